@@ -1,0 +1,127 @@
+//! Test results by name, from whatever a runner printed or wrote.
+
+use std::collections::BTreeMap;
+
+use crate::text::regex;
+
+/// Ordered so that the worst of two results under one name wins.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Case {
+    Passed,
+    Skipped,
+    Failed,
+}
+
+pub(crate) type Cases = BTreeMap<String, Case>;
+
+/// A report file is believed before the output, which tests can print into.
+pub(crate) fn read(report: Option<&str>, output: &str) -> Cases {
+    let from_report = report.and_then(|report| junit(report).or_else(|| jest(report)));
+    let printed = || [unittest, libtest, go, tap].iter().map(|format| format(output)).find(|cases| !cases.is_empty());
+    let mut cases = Cases::new();
+    for (name, case) in from_report.or_else(printed).unwrap_or_default() {
+        cases.entry(name).and_modify(|known| *known = case.max(*known)).or_insert(case);
+    }
+    cases
+}
+
+type Found = Vec<(String, Case)>;
+
+fn junit(report: &str) -> Option<Found> {
+    let document = roxmltree::Document::parse(report).ok()?;
+    let case = |node: roxmltree::Node| {
+        let has = |tag| node.children().any(|child| child.has_tag_name(tag));
+        let name = [node.attribute("classname"), node.attribute("name")].into_iter().flatten().filter(|part| !part.is_empty());
+        let case = if has("failure") || has("error") { Case::Failed } else if has("skipped") { Case::Skipped } else { Case::Passed };
+        (name.collect::<Vec<_>>().join("::"), case)
+    };
+    Some(document.descendants().filter(|node| node.has_tag_name("testcase")).map(case).collect())
+}
+
+fn jest(report: &str) -> Option<Found> {
+    let report: serde_json::Value = serde_json::from_str(report).ok()?;
+    let mut found = Found::new();
+    for file in report["testResults"].as_array()? {
+        let name = crate::text::file_name(file["name"].as_str()?);
+        let tests = file["assertionResults"].as_array()?;
+        found.extend(tests.is_empty().then(|| (name.to_owned(), Case::Failed)));
+        for test in tests {
+            found.push((format!("{name}::{}", test["fullName"].as_str()?), worded(test["status"].as_str()?)));
+        }
+    }
+    Some(found)
+}
+
+fn worded(word: &str) -> Case {
+    match word.to_lowercase().as_str() {
+        "ok" | "pass" | "passed" => Case::Passed,
+        "skip" | "skipped" | "ignored" | "pending" | "todo" | "expected failure" => Case::Skipped,
+        _ => Case::Failed,
+    }
+}
+
+/// A result may stand lines below its name, after a docstring or what the test printed.
+fn unittest(output: &str) -> Found {
+    let (mut found, mut open) = (Found::new(), None);
+    let named = |found: regex::Captures| format!("{}.{}", found[2].trim_end_matches(&format!(".{}", &found[1])), &found[1]);
+    for line in output.lines() {
+        if let Some(failure) = regex!(r"^(?:FAIL|ERROR): (\w+) \(([\w.]+)\)").captures(line) {
+            found.push((named(failure), Case::Failed));
+        }
+        open = regex!(r"^(\w+) \((\w+\.[\w.]+)\)").captures(line).map(named).or(open);
+        if let Some(result) = regex!(r"(?:^| \.\.\. )(ok$|FAIL$|ERROR$|skipped\b|expected failure$|unexpected success$)").captures(line) {
+            found.extend(open.take().map(|name| (name, worded(&result[1]))));
+        }
+    }
+    found
+}
+
+fn libtest(output: &str) -> Found {
+    let (mut found, mut target) = (Found::new(), String::new());
+    for line in output.lines() {
+        if let Some(heading) = regex!(r"^\s+(?:Running (?:unittests )?(\S+)|(Doc-tests) )").captures(line) {
+            heading.get(1).or(heading.get(2)).map_or("", |name| name.as_str()).clone_into(&mut target);
+        }
+        // A doc test's name holds its line number, which moves with every edit above it.
+        if let Some(result) = regex!(r"^test (.+?)(?: \(line \d+\).*?)? \.\.\. (ok|FAILED|ignored)").captures(line) {
+            found.push((format!("{target}::{}", &result[1]), worded(&result[2])));
+        }
+    }
+    found
+}
+
+fn go(output: &str) -> Found {
+    regex!(r"(?m)^\s*--- (PASS|FAIL|SKIP): (\S+)").captures_iter(output).map(|result| (result[2].to_owned(), worded(&result[1]))).collect()
+}
+
+fn tap(output: &str) -> Found {
+    let results = regex!(r"(?m)^\s*(not )?ok(?: \d+)?(?: -)? (.+?)( # (?i:SKIP|TODO).*)?$").captures_iter(output);
+    let case = |result: regex::Captures| {
+        let case = if result.get(3).is_some() { Case::Skipped } else if result.get(1).is_some() { Case::Failed } else { Case::Passed };
+        (result[2].to_owned(), case)
+    };
+    results.map(case).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Case::{Failed, Passed, Skipped};
+    use super::read;
+
+    #[test]
+    fn each_format_gives_results_by_name() {
+        let check = |report, output, expected: &[(&str, _)]| {
+            assert_eq!(read(report, output), expected.iter().map(|(name, case)| (name.to_string(), *case)).collect());
+        };
+        let unittest = "test_a (m.T.test_a)\nSays a. ... ok\ntest_b (m.T) ... skipped 'no'\ntest_c (m.T.test_c) ... \nFAIL: test_c (m.T.test_c) (i=1)\n";
+        check(None, unittest, &[("m.T.test_a", Passed), ("m.T.test_b", Skipped), ("m.T.test_c", Failed)]);
+        let cargo = "     Running tests/a.rs (target/a-1)\ntest x ... FAILED\n   Doc-tests a\ntest src/lib.rs - f (line 3) ... ok\n";
+        check(None, cargo, &[("tests/a.rs::x", Failed), ("Doc-tests::src/lib.rs - f", Passed)]);
+        check(None, "--- PASS: TestA (0.00s)\n    --- SKIP: TestA/b (0.00s)\nok  \tm\t0.1s\n", &[("TestA", Passed), ("TestA/b", Skipped)]);
+        check(None, "ok 1 - a\n    not ok 2 - b\nok 3 - c # SKIP\nnot ok 4 - a\n", &[("a", Failed), ("b", Failed), ("c", Skipped)]);
+        let junit = r#"<testsuite><testcase classname="m" name="a"/><testcase name="b"><error/></testcase></testsuite>"#;
+        check(Some(junit), "ok 1 - forged", &[("m::a", Passed), ("b", Failed)]);
+        let jest = r#"{"testResults": [{"name": "/x/a.test.js", "assertionResults": [{"fullName": "adds", "status": "pending"}]}]}"#;
+        check(Some(jest), "", &[("a.test.js::adds", Skipped)]);
+    }
+}

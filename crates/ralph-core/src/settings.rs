@@ -1,0 +1,120 @@
+//! Validated settings. The command line resolves flags, variables and files into these.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use ralph_model::{Address, ApiKey, Patience};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// What the library may know of the process that it runs in.
+#[derive(Clone)]
+pub struct Environment {
+    pub folder: PathBuf,
+    pub home: PathBuf,
+    /// Where worktrees and caches go.
+    pub data: PathBuf,
+    pub variables: BTreeMap<String, String>,
+}
+
+impl Environment {
+    pub fn variable(&self, name: &str) -> Option<&str> {
+        self.variables.get(name).map(String::as_str).filter(|value| !value.is_empty())
+    }
+
+    /// Where `program` is on the user's `PATH`.
+    pub fn find_program(&self, program: &str) -> Option<PathBuf> {
+        std::env::split_paths(self.variable("PATH")?).map(|folder| folder.join(program)).find(|path| path.is_file())
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Settings {
+    /// The server for a new run, or for a resumed one that recorded none.
+    pub default_server: Address,
+    pub api_key: Option<ApiKey>,
+    pub patience: Patience,
+    /// Given for this start; these override what a resumed run recorded.
+    pub given: Options,
+    /// From variables and files.
+    pub configured: Options,
+    pub max_iterations: u32,
+    pub max_time: Option<Duration>,
+    pub project: ProjectSettings,
+}
+
+/// The choices that a run records, so that `resume` needs no flags.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Options {
+    pub server: Option<String>,
+    pub model: Option<String>,
+    pub planner_model: Option<String>,
+    pub context: Option<usize>,
+    pub holdout: Option<PathBuf>,
+    pub probe: Option<PathBuf>,
+    pub score: Option<Scoring>,
+    pub merge: bool,
+}
+
+impl Options {
+    /// These options, with `others` filling the gaps.
+    pub fn or(self, others: Self) -> Self {
+        Self {
+            server: self.server.or(others.server),
+            model: self.model.or(others.model),
+            planner_model: self.planner_model.or(others.planner_model),
+            context: self.context.or(others.context),
+            holdout: self.holdout.or(others.holdout),
+            probe: self.probe.or(others.probe),
+            score: self.score.or(others.score),
+            merge: self.merge || others.merge,
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Scoring {
+    pub command: String,
+    pub target: f64,
+}
+
+/// How the project is built, tested and confined.
+#[derive(Debug, Clone)]
+pub struct ProjectSettings {
+    pub build: Option<String>,
+    pub test: Option<String>,
+    /// Runs one test file, named by `{file}`.
+    pub test_one: Option<String>,
+    /// Where a generated test goes, with `{name}` in it.
+    pub test_file: Option<String>,
+    /// The JUnit XML file that `test` writes.
+    pub junit: Option<String>,
+    pub example_time: Duration,
+    pub test_time: Duration,
+    pub install: bool,
+    pub loopback: bool,
+    /// Further paths that checks may read.
+    pub readable: Vec<PathBuf>,
+    /// The back ends to try, in order.
+    pub sandboxes: Vec<ralph_sandbox::Backend>,
+}
+
+impl Default for ProjectSettings {
+    fn default() -> Self {
+        Self {
+            build: None,
+            test: None,
+            test_one: None,
+            test_file: None,
+            junit: None,
+            example_time: Duration::from_secs(20),
+            test_time: Duration::from_secs(900),
+            install: true,
+            loopback: false,
+            readable: Vec::new(),
+            sandboxes: ralph_sandbox::Backend::NATIVE.to_vec(),
+        }
+    }
+}

@@ -1,0 +1,216 @@
+//! What is remembered between starts. `state/state.schema.json` is generated from these types.
+
+mod store;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub(crate) use store::{Lock, Store, write_atomically};
+
+use crate::Options;
+
+pub(crate) const VERSION: u32 = 1;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct State {
+    pub version: u32,
+    /// Ralph made this folder a repository, so a finished run is merged at once.
+    #[serde(default)]
+    pub made_repository: bool,
+    /// The latest run is last.
+    pub runs: Vec<Run>,
+}
+
+impl Default for State {
+    fn default() -> Self {
+        Self { version: VERSION, made_repository: false, runs: Vec::new() }
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    #[default]
+    Running,
+    Done,
+    Unverified,
+    Stuck,
+    Limit,
+    Stopped,
+    Failed,
+    Interrupted,
+}
+
+impl Status {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Running => "running",
+            Self::Done => "done",
+            Self::Unverified => "unverified",
+            Self::Stuck => "stuck",
+            Self::Limit => "limit",
+            Self::Stopped => "stopped",
+            Self::Failed => "failed",
+            Self::Interrupted => "interrupted",
+        }
+    }
+
+    pub fn is_finished(self) -> bool {
+        matches!(self, Self::Done | Self::Unverified)
+    }
+}
+
+/// One intent's work on one branch.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Run {
+    pub feature: String,
+    pub title: String,
+    pub status: Status,
+    pub branch: String,
+    pub worktree: PathBuf,
+    /// The project's folder inside the repository: empty, or ending in `/`.
+    pub prefix: String,
+    /// The commit that the run began from, and its own last one.
+    pub base: String,
+    pub head: String,
+    pub intents: Vec<PathBuf>,
+    /// The text of each intent file as last read.
+    pub intent_texts: Vec<String>,
+    pub options: Options,
+    pub pid: Option<u32>,
+    /// Milliseconds since 1970.
+    pub started: u64,
+    pub updated: u64,
+    pub iteration: u32,
+    pub current_step: Option<String>,
+    pub last_test_result: Option<String>,
+    /// The last prompt's size, and the window, in tokens.
+    pub context_used: usize,
+    pub context_window: usize,
+    pub requirements: Vec<RequirementReport>,
+    pub commits: Vec<Commit>,
+    /// Set from before the branch moves to `head` until the worktree has followed: the commit that they were at.
+    pub(crate) pending_from: Option<String>,
+    pub(crate) worktree_ready: bool,
+    pub(crate) samples: u32,
+    pub(crate) groundwork_in_a_row: u32,
+    pub(crate) progress: BTreeMap<String, Progress>,
+    pub(crate) tests: Vec<GeneratedTest>,
+    pub(crate) findings: Vec<Finding>,
+    pub(crate) reviews: u32,
+    pub flaky: BTreeSet<String>,
+    pub steering: Vec<String>,
+    pub scores: Vec<ScoreEntry>,
+    pub holdout_runs: Vec<HoldoutRun>,
+    /// The share of examples that pass, less the share of probes that pass.
+    pub probe_gap: Option<f64>,
+    /// Why the run ended without finishing.
+    pub reason: Option<String>,
+    pub handover: Option<Handover>,
+    pub merged: bool,
+    pub cleaned: bool,
+}
+
+impl Run {
+    /// For example "8 verified, 4 for you to check".
+    pub fn headline(&self) -> String {
+        let count = |verdict| self.requirements.iter().filter(|requirement| requirement.verdict == verdict).count();
+        let others = [(Verdict::Unverified, "for you to check"), (Verdict::Failing, "failing"), (Verdict::Open, "not done yet")];
+        let others = others.into_iter().filter(|(verdict, _)| count(*verdict) > 0).map(|(verdict, words)| format!(", {} {words}", count(verdict)));
+        format!("{} verified{}", count(Verdict::Verified), others.collect::<String>())
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Verified,
+    Unverified,
+    Failing,
+    Open,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct RequirementReport {
+    pub text: String,
+    pub verdict: Verdict,
+    /// In a few words, what the verdict rests on.
+    pub basis: String,
+    /// The checks behind it, by name.
+    pub evidence: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Commit {
+    pub id: String,
+    pub subject: String,
+    pub iteration: u32,
+}
+
+/// How one piece of work has gone.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct Progress {
+    /// Worked on to its end, or found satisfied.
+    pub settled: bool,
+    /// The titles of its committed steps, while more are to come.
+    pub steps: Vec<String>,
+    pub failed_attempts: u32,
+    pub dropped_tests: u32,
+    /// A test that is frozen and waits for its code.
+    pub draft: Option<Draft>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Draft {
+    pub path: String,
+    pub body: String,
+    /// Attempts that only this test stopped.
+    pub blocked: u32,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct GeneratedTest {
+    pub path: String,
+    /// The key of the requirement that it proves.
+    pub requirement: String,
+    pub cases: Vec<String>,
+}
+
+/// A difference between code and intent that the spec review reported.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Finding {
+    pub file: String,
+    pub quote: String,
+    pub problem: String,
+    pub fixed: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ScoreEntry {
+    pub iteration: u32,
+    pub hypothesis: String,
+    pub score: f64,
+    pub accepted: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct HoldoutRun {
+    pub commit: String,
+    pub passed: usize,
+    pub total: usize,
+}
+
+/// What a person needs to take over.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Handover {
+    pub step: String,
+    /// The failing check, with expected against actual.
+    pub failure: String,
+    /// A patch of the attempt that came closest.
+    pub best_attempt: Option<PathBuf>,
+    pub doubt: Option<String>,
+}

@@ -1,0 +1,27 @@
+//! Reads what a model wrote and judges the commands in it. Pure: text in, verdict out.
+
+mod pivot;
+mod refusal;
+mod reply;
+mod shell;
+
+pub use pivot::Pivot;
+pub use refusal::Refusal;
+pub use reply::{Action, Block, Placement, Reply, looks_like_path, strip_thinking};
+pub use shell::{Approved, Sed, approve};
+
+/// The longest reply that is read. A full 128k window holds about half of this.
+pub const MAX_REPLY_BYTES: usize = 1 << 20;
+
+/// Finds the command in a model's reply and judges it.
+pub fn judge(reply: &str, sed: Sed) -> Result<Approved, Refusal> {
+    approve(&command_in(reply)?, sed)
+}
+
+/// The command in a reply, with chatter, thinking, fences, prompt signs and tool-call wrapping removed.
+pub fn command_in(reply: &str) -> Result<String, Refusal> {
+    if reply.len() > MAX_REPLY_BYTES {
+        return Err(Refusal::new("the reply is longer than 1 MiB", "Send one short command"));
+    }
+    reply::command(reply)
+}

@@ -1,0 +1,63 @@
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use ralph_guard::{Action, Block, Placement, Reply};
+
+fn blocks(text: &str) -> Vec<Block> {
+    let code = |action| if let Action::Code(block) = action { Some(block) } else { None };
+    Reply::read(text).actions.into_iter().filter_map(code).collect()
+}
+
+#[test]
+fn a_label_in_any_usual_style_names_the_file() {
+    for label in ["src/a.py", "src/a.py:", "### src/a.py", "**src/a.py**", "File: `src/a.py`", "1. `src/a.py`:"] {
+        assert_eq!(blocks(&format!("{label}\n\n```python\nx = 1\n```"))[0].path.as_deref(), Some("src/a.py"), "{label}");
+    }
+    assert_eq!(blocks("```python src/a.py\nx = 1\n```")[0].path.as_deref(), Some("src/a.py"));
+    assert_eq!(blocks("`mes données/é.py`\n```\nx = 1\n```")[0].path.as_deref(), Some("mes données/é.py"));
+}
+
+#[test]
+fn a_tag_a_sentence_or_a_stand_in_is_no_path() {
+    for label in ["python", "### name", "path/to/file.py", "Here is how to use a.py:", "Node.js"] {
+        assert_eq!(blocks(&format!("{label}\n```python\nx = 1\n```"))[0].path, None, "{label}");
+    }
+}
+
+#[test]
+fn a_fence_inside_a_readme_does_not_end_it() {
+    let readme = "# A\n\n```sh\nrun\n```\n\nThen:\n\n```\nout\n```\nEnd.\n";
+    let found = blocks(&format!("README.md\n```markdown\n{readme}```\n\na.py\n```python\nx = 1\n```\n"));
+    assert_eq!(found.iter().map(|block| block.body.as_str()).collect::<Vec<_>>(), [readme, "x = 1\n"]);
+}
+
+#[test]
+fn an_unclosed_block_is_no_action() {
+    let reply = Reply::read("a.py\n```python\ndef f():\n");
+    assert!(reply.actions.is_empty() && reply.unclosed.is_some());
+}
+
+#[test]
+fn edits_appends_reads_and_tool_calls_become_actions() {
+    let edit = Action::Edit { path: Some("a.py".into()), search: "x = 1\n".into(), replace: "x = 2\n".into() };
+    assert_eq!(Reply::read("a.py\n```\n<<<<<<< SEARCH\nx = 1\n=======\nx = 2\n>>>>>>> REPLACE\n```").actions, [edit]);
+    assert_eq!(blocks("Append to a.py\n```\ny\n```")[0].placement, Placement::Append);
+    assert_eq!(Reply::read("```read\na.py:1-9\n```").actions, [Action::Read("a.py:1-9".into())]);
+    let call = blocks(r#"{"name": "write_file", "arguments": {"path": "a.py", "content": "x\n"}}"#);
+    assert_eq!((call[0].body.as_str(), call[0].placement), ("x\n", Placement::Whole));
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(2), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn a_body_is_never_rewritten(lines in prop::collection::vec(r#"[a-z “”é'"]{0,12}(\\n|&lt;|</think>|<think>)?"#, 1..8)) {
+        let body = lines.join("\n") + "\n";
+        prop_assert_eq!(&blocks(&format!("a.py\n```python\n{body}```\nThat is all."))[0].body, &body);
+    }
+
+    #[test]
+    fn no_prefix_of_a_reply_yields_a_partial_body(cut in 0..40_usize) {
+        let text = "a.py\n```python\nx = 1\ny = 2\n```\nDone now.";
+        prop_assert!(blocks(&text[..cut]).iter().all(|block| block.body == "x = 1\ny = 2\n"));
+    }
+}

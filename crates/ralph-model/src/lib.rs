@@ -1,0 +1,25 @@
+//! Talks to a local model server: the handshake, one token budget, and a class for every failure.
+
+mod address;
+mod budget;
+mod failure;
+mod handshake;
+mod http;
+mod memory;
+mod model;
+mod ollama;
+mod openai;
+mod pull;
+mod repetition;
+mod server;
+mod stream;
+
+pub use address::{Address, ApiKey};
+pub use budget::Budget;
+pub use failure::{Class, Failure};
+pub use handshake::Profile;
+pub use memory::{Memory, Recommendation};
+pub use model::{Completion, Listener, Model, Patience, Request};
+pub use pull::PullProgress;
+pub use server::{Kind, Listing, Server};
+pub use tokio_util::sync::CancellationToken;

@@ -1,0 +1,219 @@
+//! One loaded model: requests within its budget, with retries for the failures that pass.
+
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+use tokio_util::sync::CancellationToken;
+
+use crate::handshake::SMALLEST_WINDOW;
+use crate::stream::Draft;
+use crate::{Budget, Class, Failure, Kind, Profile, Server, ollama, openai};
+
+/// Tries for a server that is up and keeps failing. One that is down or loading is waited for by the clock.
+const MOST_TRIES: u32 = 5;
+const LONGEST_PAUSE: Duration = Duration::from_secs(15);
+/// Thinking that is tolerated from a model with no allowance: an empty `<think>` block, say.
+const STRAY_THINKING: usize = 64;
+
+#[derive(Debug, Clone)]
+pub struct Request {
+    pub prompt: String,
+    /// Constrains the reply to JSON. The prompt must describe the shape too.
+    pub schema: Option<Value>,
+    /// The request is not sent unless this many tokens fit after the prompt.
+    pub least_answer: usize,
+    pub most_answer: usize,
+    pub temperature: f64,
+    pub seed: u32,
+}
+
+/// A whole reply. Native tool calls appear in `text` as JSON, one to a line.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Completion {
+    pub text: String,
+    pub prompt_tokens: usize,
+    pub output_tokens: usize,
+    /// From the first token to the last.
+    pub writing: Duration,
+}
+
+/// Hears a request's progress.
+pub trait Listener {
+    /// Called with the text so far. True when all that was asked for has arrived.
+    fn has_enough(&mut self, _text: &str, _tokens: usize) -> bool {
+        false
+    }
+
+    fn retrying(&mut self, _failure: &Failure, _pause: Duration) {}
+
+    fn window_changed(&mut self, _from: usize, _to: usize) {}
+}
+
+impl Listener for () {}
+
+/// How long to wait on a server.
+#[derive(Debug, Clone, Copy)]
+pub struct Patience {
+    /// For one that is down or loading to come back.
+    pub outage: Duration,
+    /// For the next token. The first may take five times as long, and longer for a long prompt.
+    pub silence: Duration,
+}
+
+impl Default for Patience {
+    fn default() -> Self {
+        Self { outage: Duration::from_secs(600), silence: Duration::from_secs(180) }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Model {
+    server: Server,
+    profile: Profile,
+    /// Ollama's `num_ctx`, which must never change during a run.
+    requested_window: usize,
+    wanted_window: usize,
+    budget: Budget,
+    pub patience: Patience,
+}
+
+impl Model {
+    pub(crate) fn new(server: Server, profile: Profile, requested_window: usize, window: usize) -> Self {
+        let mut budget = Budget::new(window);
+        if profile.thinks && !profile.thinking_switch {
+            budget.allow_thinking();
+        }
+        Self { server, profile, requested_window, wanted_window: window, budget, patience: Patience::default() }
+    }
+
+    pub fn profile(&self) -> &Profile {
+        &self.profile
+    }
+
+    pub fn budget(&self) -> Budget {
+        self.budget
+    }
+
+    /// A whole reply, or the reason that there is none. No part of a cut reply is returned.
+    pub async fn complete(&mut self, request: &Request, listener: &mut dyn Listener, cancel: &CancellationToken) -> Result<Completion, Failure> {
+        let retried = async {
+            let (mut pause, mut tries, mut down_since) = (Duration::from_millis(500), 0, None);
+            loop {
+                let failure = match self.try_once(request, listener).await {
+                    Ok(completion) => return Ok(completion),
+                    Err(failure) => failure,
+                };
+                let may_pass = match failure.class {
+                    Class::Unreachable | Class::StillLoading => down_since.get_or_insert_with(Instant::now).elapsed() < self.patience.outage,
+                    Class::DeadStream | Class::RunnerCrash | Class::OutOfMemory => {
+                        tries += 1;
+                        tries < MOST_TRIES
+                    }
+                    _ => false,
+                };
+                if !may_pass {
+                    return Err(failure);
+                }
+                listener.retrying(&failure, pause);
+                tokio::time::sleep(pause).await;
+                pause = (pause * 2).min(LONGEST_PAUSE);
+            }
+        };
+        cancel.run_until_cancelled(retried).await.unwrap_or_else(|| Err(Failure::new(Class::Cancelled, "")))
+    }
+
+    /// Another program, or a restart, may have reloaded the model with another window.
+    async fn recheck_window(&mut self, listener: &mut dyn Listener) -> Result<(), Failure> {
+        let (http, id) = (&self.server.http, &self.profile.id);
+        let served = match self.server.kind {
+            Kind::Ollama => match ollama::served_window(http, id).await? {
+                Some(served) if served == self.profile.served_window => served,
+                _ => ollama::load(http, id, self.requested_window).await?,
+            },
+            _ => openai::served(&self.server, id).await?.0.unwrap_or(self.profile.served_window),
+        };
+        if served < SMALLEST_WINDOW {
+            return Err(Failure::new(Class::Mismatch, format!("it shrank from {} to {served} tokens", self.budget.window())));
+        }
+        self.profile.served_window = served;
+        let window = served.min(self.wanted_window);
+        if window != self.budget.window() {
+            listener.window_changed(self.budget.window(), window);
+            self.budget.resize(window);
+        }
+        Ok(())
+    }
+
+    async fn try_once(&mut self, request: &Request, listener: &mut dyn Listener) -> Result<Completion, Failure> {
+        self.recheck_window(listener).await?;
+        let exact = openai::exact_tokens(&self.server, &self.profile.id, &request.prompt).await;
+        if let Some(counted) = exact {
+            self.budget.calibrate(&request.prompt, counted);
+        }
+        let (size, window) = (exact.unwrap_or_else(|| self.budget.prompt_tokens(&request.prompt)), self.budget.window());
+        let too_long = || Failure::new(Class::WindowFull, format!("a prompt of {size} tokens leaves no room for an answer in {window}"));
+        let cap = self.budget.cap(size, request.least_answer, request.most_answer).ok_or_else(too_long)?;
+        // Hearing a reply out costs time, and its count matters only once prompts come near the window.
+        let hear_out = !self.budget.is_calibrated() && size > window / 2;
+        let mut draft = Draft::new(cap, self.budget.thinking().max(STRAY_THINKING), hear_out);
+        let streamed = self.stream(request, size, &mut draft, listener).await;
+        if let Some(counted) = draft.prompt_tokens {
+            self.budget.calibrate(&request.prompt, counted);
+        }
+        // Ollama's repeat guard ends a reply cleanly, with no last line.
+        let is_repeat_guard = self.server.kind == Kind::Ollama && draft.first_piece.is_some();
+        let result = streamed.and_then(|()| draft.finish(size, if is_repeat_guard { Class::Repetition } else { Class::DeadStream }));
+        match result.as_ref().map_err(|failure| failure.class) {
+            Err(Class::ThinkingSpent) => self.budget.allow_thinking(),
+            Err(Class::WindowFull) if draft.prompt_tokens.is_none() => self.budget.distrust(),
+            _ => {}
+        }
+        result
+    }
+
+    async fn stream(&self, request: &Request, size: usize, draft: &mut Draft, listener: &mut dyn Listener) -> Result<(), Failure> {
+        let (http, is_ollama) = (&self.server.http, self.server.kind == Kind::Ollama);
+        let (path, body) = if is_ollama {
+            (ollama::CHAT, ollama::body(&self.profile, self.requested_window, request, draft.cap))
+        } else {
+            (openai::CHAT, openai::body(self.server.kind, &self.profile, request, draft.cap, self.budget.thinking()))
+        };
+        let reading = self.patience.silence.mul_f64(5.0 + size as f64 / 1000.0);
+        let mut lines = self.unless_dead(reading, http.open(path, &body)).await?;
+        loop {
+            let limit = if draft.first_piece.is_some() { self.patience.silence } else { reading };
+            let Some(line) = self.unless_dead(limit, lines.next()).await? else { return Ok(()) };
+            let line = line.trim();
+            let data = line.strip_prefix("data:").or(line.strip_prefix("error:")).unwrap_or(line).trim_start();
+            if data.is_empty() || data == "[DONE]" || data.starts_with(':') || data.starts_with("event:") {
+                continue;
+            }
+            let value: Value = serde_json::from_str(data).map_err(|_| Failure::new(Class::DeadStream, "a line of it is not JSON"))?;
+            if let Some(failure) = http.error_in(500, &value) {
+                return Err(failure);
+            }
+            let frame = if is_ollama { ollama::frame(&value) } else { openai::frame(&value) };
+            if draft.add(&frame, listener)? || is_ollama && frame.stop.is_some() {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Tells slow from dead: a server that is only busy still answers a small request on the side.
+    async fn unless_dead<T>(&self, limit: Duration, work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
+        let path = if self.server.kind == Kind::Ollama { "/api/version" } else { "/v1/models" };
+        let gone = async {
+            let mut misses = 0;
+            while misses < 4 {
+                tokio::time::sleep(self.patience.silence / 6).await;
+                let missed = self.server.http.get(path).await.is_err_and(|failure| failure.class == Class::Unreachable);
+                misses = if missed { misses + 1 } else { 0 };
+            }
+        };
+        tokio::select! {
+            result = work => result,
+            () = gone => Err(Failure::new(Class::DeadStream, "the server no longer answers")),
+            () = tokio::time::sleep(limit) => Err(Failure::new(Class::DeadStream, format!("nothing came for {} seconds", limit.as_secs()))),
+        }
+    }
+}

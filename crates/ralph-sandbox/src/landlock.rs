@@ -1,0 +1,77 @@
+//! Landlock for files and signals; seccomp for sockets, and to keep every child in the job's process group.
+
+use std::collections::BTreeMap;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use landlock::{
+    ABI, Access as _, AccessFs, CompatLevel, Compatible, Ruleset, RulesetAttr, RulesetCreated, RulesetCreatedAttr,
+    RulesetError, Scope, path_beneath_rules,
+};
+use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
+
+use crate::{Access, Error, Network, Policy};
+
+const WRITABLE_DEVICES: [&str; 4] = ["/dev/null", "/dev/zero", "/dev/ptmx", "/dev/shm"];
+
+pub(crate) fn confine(command: &mut Command, policy: &Policy) -> Result<(), Error> {
+    let mut ruleset = Some(ruleset(policy).map_err(|error| Error::Unavailable(format!("this kernel lacks Landlock 3: {error}")))?);
+    // These two report success and do nothing, so tools that call them still work and no child can slip away.
+    let mut filters = vec![filter(&[libc::SYS_setsid, libc::SYS_setpgid], 0)?];
+    if policy.network == Network::Closed {
+        filters.push(filter(&[libc::SYS_socket, libc::SYS_io_uring_setup], libc::EPERM.unsigned_abs())?);
+    }
+    let restrict = move || {
+        let failed = || std::io::Error::from(std::io::ErrorKind::PermissionDenied);
+        ruleset.take().ok_or_else(failed)?.restrict_self().map_err(|_| failed())?;
+        filters.iter().try_for_each(|filter| seccompiler::apply_filter(filter).map_err(|_| failed()))
+    };
+    #[expect(unsafe_code, reason = "the rules must bind the child alone")]
+    // SAFETY: the rules are built before the fork; the closure only makes system calls.
+    unsafe {
+        command.pre_exec(restrict);
+    }
+    Ok(())
+}
+
+fn ruleset(policy: &Policy) -> Result<RulesetCreated, RulesetError> {
+    let everything = AccessFs::from_all(ABI::V3);
+    let mut readable = Vec::new();
+    grant_around_hidden(Path::new("/"), policy, &mut readable);
+    for (path, _) in policy.rules().filter(|(_, access)| *access == Access::Read) {
+        grant_around_hidden(path, policy, &mut readable);
+    }
+    let writable = policy.rules().filter(|(_, access)| *access == Access::Write).map(|(path, _)| path);
+    Ruleset::default()
+        .set_compatibility(CompatLevel::HardRequirement)
+        .handle_access(everything)?
+        .set_compatibility(CompatLevel::BestEffort)
+        .scope(Scope::Signal | Scope::AbstractUnixSocket)?
+        .create()?
+        .add_rules(path_beneath_rules(["/"], AccessFs::ReadDir))?
+        .add_rules(path_beneath_rules(readable, AccessFs::from_read(ABI::V3)))?
+        .add_rules(path_beneath_rules(writable.chain(WRITABLE_DEVICES.map(Path::new)), everything))
+}
+
+/// Landlock can only grant. A folder that holds something hidden is granted entry by entry.
+fn grant_around_hidden(path: &Path, policy: &Policy, granted: &mut Vec<PathBuf>) {
+    let mut hidden = policy.rules().filter(|(rule, access)| *access == Access::Hidden && rule.starts_with(path));
+    match hidden.next() {
+        None => granted.push(path.to_owned()),
+        Some((rule, _)) if rule == path => {}
+        Some(_) => {
+            // A rule on a link would grant its target, which may be hidden.
+            let entries = path.read_dir().into_iter().flatten().flatten().filter(|entry| !entry.path().is_symlink());
+            entries.for_each(|entry| grant_around_hidden(&entry.path(), policy, granted));
+        }
+    }
+}
+
+fn filter(calls: &[libc::c_long], errno: u32) -> Result<BpfProgram, Error> {
+    let build = || {
+        let rules: BTreeMap<_, _> = calls.iter().map(|call| (*call, Vec::new())).collect();
+        SeccompFilter::new(rules, SeccompAction::Allow, SeccompAction::Errno(errno), std::env::consts::ARCH.try_into()?)?.try_into()
+    };
+    build().map_err(|error: seccompiler::BackendError| Error::Unavailable(error.to_string()))
+}
