@@ -52,7 +52,9 @@ impl Error {
 impl From<std::io::Error> for Error {
     fn from(error: std::io::Error) -> Self {
         let hint = match error.kind() {
-            std::io::ErrorKind::StorageFull => "Free some disk space, then run the command again; every commit is kept.",
+            std::io::ErrorKind::StorageFull => {
+                "Free some disk space, then run the command again; every commit is kept."
+            }
             _ => "Check that the path exists and that you may use it, then run the command again.",
         };
         Self::setup(error.to_string(), hint)
@@ -61,7 +63,10 @@ impl From<std::io::Error> for Error {
 
 impl From<git2::Error> for Error {
     fn from(error: git2::Error) -> Self {
-        Self::setup(format!("git: {}", error.message()), "Check the repository (`git status`) and the free disk space, then run the command again.")
+        Self::setup(
+            format!("git: {}", error.message()),
+            "Check the repository (`git status`) and the free disk space, then run the command again.",
+        )
     }
 }
 

@@ -39,34 +39,116 @@ impl Checkpoint {
 pub enum Event {
     /// What was parsed, at the start and after each edit.
     Intent(IntentSummary),
-    Model { role: String, server: String, model: String, window: usize, thinks: bool },
+    Model {
+        role: String,
+        server: String,
+        model: String,
+        window: usize,
+        thinks: bool,
+    },
     /// The run holds its lock and is in the state file.
-    Started { feature: String, branch: String, worktree: PathBuf, sandbox: String, resumed: bool },
-    Note { text: String },
-    Warning { text: String },
-    Planned { files: Vec<String>, plan: PathBuf },
-    Observed { passing: usize, total: usize },
-    Step { iteration: u32, title: String, files: Vec<String> },
-    Attempt { number: u32, approach: String },
-    Prompt { purpose: String, model: String, text: String, tokens: usize, window: usize },
+    Started {
+        feature: String,
+        branch: String,
+        worktree: PathBuf,
+        sandbox: String,
+        resumed: bool,
+    },
+    Note {
+        text: String,
+    },
+    Warning {
+        text: String,
+    },
+    Planned {
+        files: Vec<String>,
+        plan: PathBuf,
+    },
+    Observed {
+        passing: usize,
+        total: usize,
+    },
+    Step {
+        iteration: u32,
+        title: String,
+        files: Vec<String>,
+    },
+    Attempt {
+        number: u32,
+        approach: String,
+    },
+    Prompt {
+        purpose: String,
+        model: String,
+        text: String,
+        tokens: usize,
+        window: usize,
+    },
     /// Shown live and never logged.
-    Writing { tokens: usize },
-    Reply { text: String, prompt_tokens: usize, output_tokens: usize, millis: u64, writing_millis: u64 },
+    Writing {
+        tokens: usize,
+    },
+    Reply {
+        text: String,
+        prompt_tokens: usize,
+        output_tokens: usize,
+        millis: u64,
+        writing_millis: u64,
+    },
     /// `text` is what had arrived; it is never applied.
-    NoReply { class: String, message: String, text: String, millis: u64 },
+    NoReply {
+        class: String,
+        message: String,
+        text: String,
+        millis: u64,
+    },
     /// A command that the model asked for. With a `refusal`, it did not run.
-    Command { script: String, refusal: Option<String>, output: String },
-    Check { name: String, passed: bool, output: String, millis: u64 },
+    Command {
+        script: String,
+        refusal: Option<String>,
+        output: String,
+    },
+    Check {
+        name: String,
+        passed: bool,
+        output: String,
+        millis: u64,
+    },
     /// The checkpoints that a candidate passed, and the one that stopped it.
-    Gate { passed: Vec<Checkpoint>, failed: Option<Checkpoint>, reason: String },
+    Gate {
+        passed: Vec<Checkpoint>,
+        failed: Option<Checkpoint>,
+        reason: String,
+    },
     /// An attempt that gave nothing to gate.
-    Unusable { reason: String },
+    Unusable {
+        reason: String,
+    },
     Committed(Commit),
-    Scored { score: f64, target: f64, hypothesis: String, accepted: bool },
-    Holdout { run: usize, passed: usize, total: usize },
-    Probed { passed: usize, total: usize, gap: f64 },
-    Finished { status: Status, headline: String },
-    Failed { message: String, hint: String },
+    Scored {
+        score: f64,
+        target: f64,
+        hypothesis: String,
+        accepted: bool,
+    },
+    Holdout {
+        run: usize,
+        passed: usize,
+        total: usize,
+    },
+    Probed {
+        passed: usize,
+        total: usize,
+        gap: f64,
+    },
+    Finished {
+        status: Status,
+        headline: String,
+    },
+    Failed {
+        message: String,
+        hint: String,
+    },
 }
 
 /// One line of the log.

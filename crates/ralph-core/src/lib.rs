@@ -13,6 +13,7 @@ mod project;
 mod run;
 mod settings;
 mod state;
+mod stop;
 mod text;
 
 pub use check::{FolderReport, check_folder, choose_sandbox};
@@ -20,7 +21,7 @@ pub use error::{Error, ErrorKind, Result};
 pub use event::{Checkpoint, Event, Record, read_log};
 pub use intent::{Example, ExampleBlock, Intent, Requirement, Summary as IntentSummary};
 pub use project::{Project, Survey};
-pub use run::{Launch, Target, connect, run};
+pub use run::{Launch, connect, run};
 pub use settings::{Environment, Options, ProjectSettings, Scoring, Settings};
-pub use state::{Commit, Handover, RequirementReport, Run, State, Status, Verdict};
+pub use state::{Commit, Handover, HoldoutRun, RequirementReport, Run, ScoreEntry, State, Status, Verdict};
 pub use text::{decode, one_line, plural, printable, read_text};

@@ -31,7 +31,7 @@ impl Environment {
 
 #[derive(Debug, Clone)]
 pub struct Settings {
-    /// The server for a new run, or for a resumed one that recorded none.
+    /// The server when no option names one.
     pub default_server: Address,
     pub api_key: Option<ApiKey>,
     pub patience: Patience,
@@ -44,7 +44,7 @@ pub struct Settings {
     pub project: ProjectSettings,
 }
 
-/// The choices that a run records, so that `resume` needs no flags.
+/// Choices for a run. It records those given as flags, so that `resume` needs none.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Options {

@@ -21,11 +21,18 @@ pub(crate) use regex;
 /// Reads a file that a person wrote, with `\n` for every line end.
 pub fn read_text(path: &Path) -> Result<String> {
     let mut bytes = Vec::new();
-    std::fs::File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)).map_err(Error::at(path))?;
+    std::fs::File::open(path)
+        .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))
+        .map_err(Error::at(path))?;
     if bytes.len() as u64 > MAX_FILE_BYTES {
-        return Err(Error::setup(format!("{} is larger than 1 MiB", path.display()), "Split it, or move data out of it."));
+        return Err(Error::setup(
+            format!("{} is larger than 1 MiB", path.display()),
+            "Split it, or move data out of it.",
+        ));
     }
-    decode(&bytes).ok_or_else(|| Error::setup(format!("{} is binary, or not UTF-8 text", path.display()), "Save it as plain text in UTF-8."))
+    decode(&bytes).ok_or_else(|| {
+        Error::setup(format!("{} is binary, or not UTF-8 text", path.display()), "Save it as plain text in UTF-8.")
+    })
 }
 
 /// UTF-8, or UTF-16 with a byte-order mark.
@@ -36,7 +43,9 @@ pub fn decode(bytes: &[u8]) -> Option<String> {
 
 /// `text` with nothing that a terminal would obey.
 pub fn printable(text: &str) -> String {
-    let is_obeyed = |c: char| c.is_control() && !matches!(c, '\n' | '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let is_obeyed = |c: char| {
+        c.is_control() && !matches!(c, '\n' | '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
     text.replace("\r\n", "\n").replace(is_obeyed, "\u{fffd}")
 }
 
@@ -72,7 +81,9 @@ pub(crate) fn slug(text: &str, separator: &str, most_words: usize) -> String {
 
 /// A short hash that is the same in every release, for keys in the state.
 pub(crate) fn fingerprint(text: &str) -> String {
-    git2::Oid::hash_object(git2::ObjectType::Blob, text.as_bytes()).map(|id| id.to_string()[..10].to_owned()).unwrap_or_default()
+    git2::Oid::hash_object(git2::ObjectType::Blob, text.as_bytes())
+        .map(|id| id.to_string()[..10].to_owned())
+        .unwrap_or_default()
 }
 
 pub(crate) fn identifiers(text: &str) -> impl Iterator<Item = &str> {
@@ -81,7 +92,10 @@ pub(crate) fn identifiers(text: &str) -> impl Iterator<Item = &str> {
 
 pub(crate) fn has_word(text: &str, word: &str) -> bool {
     let is_part = |c: char| c.is_alphanumeric() || c == '_';
-    !word.is_empty() && text.match_indices(word).any(|(at, _)| !text[..at].ends_with(is_part) && !text[at + word.len()..].starts_with(is_part))
+    !word.is_empty()
+        && text
+            .match_indices(word)
+            .any(|(at, _)| !text[..at].ends_with(is_part) && !text[at + word.len()..].starts_with(is_part))
 }
 
 /// `body` in a fence that nothing inside it can close.

@@ -10,7 +10,11 @@ fn blocks(text: &str) -> Vec<Block> {
 #[test]
 fn a_label_in_any_usual_style_names_the_file() {
     for label in ["src/a.py", "src/a.py:", "### src/a.py", "**src/a.py**", "File: `src/a.py`", "1. `src/a.py`:"] {
-        assert_eq!(blocks(&format!("{label}\n\n```python\nx = 1\n```"))[0].path.as_deref(), Some("src/a.py"), "{label}");
+        assert_eq!(
+            blocks(&format!("{label}\n\n```python\nx = 1\n```"))[0].path.as_deref(),
+            Some("src/a.py"),
+            "{label}"
+        );
     }
     assert_eq!(blocks("```python src/a.py\nx = 1\n```")[0].path.as_deref(), Some("src/a.py"));
     assert_eq!(blocks("`mes données/é.py`\n```\nx = 1\n```")[0].path.as_deref(), Some("mes données/é.py"));

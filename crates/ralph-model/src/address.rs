@@ -4,7 +4,15 @@ use reqwest::Url;
 
 const OLLAMA_PORT: u16 = 11434;
 const CLOUD_HOSTS: [&str; 9] = [
-    "ollama.com", "openai.com", "anthropic.com", "openrouter.ai", "groq.com", "together.xyz", "mistral.ai", "deepseek.com", "googleapis.com",
+    "ollama.com",
+    "openai.com",
+    "anthropic.com",
+    "openrouter.ai",
+    "groq.com",
+    "together.xyz",
+    "mistral.ai",
+    "deepseek.com",
+    "googleapis.com",
 ];
 
 /// Where a server is. It holds no credentials, so it may be logged.
@@ -40,7 +48,11 @@ impl std::str::FromStr for Address {
         };
         let port = port.or(scheme.is_none().then_some(OLLAMA_PORT)).map(|port| format!(":{port}")).unwrap_or_default();
         let path = format!("/{}", path.trim_end_matches('/'));
-        let url = Url::parse(&format!("{}://{host}{port}{}", scheme.unwrap_or("http"), path.strip_suffix("/v1").unwrap_or(&path)));
+        let url = Url::parse(&format!(
+            "{}://{host}{port}{}",
+            scheme.unwrap_or("http"),
+            path.strip_suffix("/v1").unwrap_or(&path)
+        ));
         let usable = url.ok().filter(|url| matches!(url.scheme(), "http" | "https"));
         usable.map(Self).ok_or_else(|| format!("{text:?} is not an address like http://127.0.0.1:11434"))
     }
@@ -58,7 +70,8 @@ impl Address {
     }
 
     pub fn is_loopback(&self) -> bool {
-        self.host() == "localhost" || self.host().trim_matches(['[', ']']).parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback())
+        self.host() == "localhost"
+            || self.host().trim_matches(['[', ']']).parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback())
     }
 
     pub(crate) fn is_https(&self) -> bool {

@@ -26,22 +26,78 @@ impl Class {
     /// A stable name for the log, what happened, and what to do.
     fn texts(self) -> (&'static str, &'static str, &'static str) {
         match self {
-            Self::WindowFull => ("window-full", "the model's window is full", "Raise --context, or split the intent into shorter requirements."),
-            Self::OutputCap => ("output-cap", "the reply was cut at the output cap", "Ralph asks for a smaller piece; a larger --context raises the cap."),
-            Self::ThinkingSpent => ("thinking-spent", "the model spent its allowance on thinking", "Use a model whose thinking can be turned off, or raise --context."),
-            Self::Repetition => ("repetition", "the reply broke off, most likely repeating itself", "Ralph samples afresh; if it goes on, try another model."),
-            Self::EmptyReply => ("empty-reply", "the model's reply was empty", "Ralph samples afresh; if it goes on, check the model's chat template."),
-            Self::DeadStream => ("dead-stream", "the reply stopped in mid-stream", "Look at the server's log, restart it, then run `ralph resume`."),
-            Self::RunnerCrash => ("runner-crash", "the server's model runner failed", "Look at the server's log, then run `ralph resume`."),
-            Self::OutOfMemory => ("out-of-memory", "the server ran out of memory", "Lower --context or choose a smaller model; `ralph model list` says which fit."),
-            Self::StillLoading => ("still-loading", "the server is still loading or busy", "Wait until it is ready, then try again."),
-            Self::UnknownModel => ("unknown-model", "the server does not have that model", "Choose one with --model, or get one with `ralph model pull NAME`."),
-            Self::KeyRefused => ("key-refused", "the server refused the API key", "Set RALPH_API_KEY to the key that the server was started with."),
+            Self::WindowFull => (
+                "window-full",
+                "the model's window is full",
+                "Raise --context, or split the intent into shorter requirements.",
+            ),
+            Self::OutputCap => (
+                "output-cap",
+                "the reply was cut at the output cap",
+                "Ralph asks for a smaller piece; a larger --context raises the cap.",
+            ),
+            Self::ThinkingSpent => (
+                "thinking-spent",
+                "the model spent its allowance on thinking",
+                "Use a model whose thinking can be turned off, or raise --context.",
+            ),
+            Self::Repetition => (
+                "repetition",
+                "the reply broke off, most likely repeating itself",
+                "Ralph samples afresh; if it goes on, try another model.",
+            ),
+            Self::EmptyReply => (
+                "empty-reply",
+                "the model's reply was empty",
+                "Ralph samples afresh; if it goes on, check the model's chat template.",
+            ),
+            Self::DeadStream => (
+                "dead-stream",
+                "the reply stopped in mid-stream",
+                "Look at the server's log, restart it, then run `ralph resume`.",
+            ),
+            Self::RunnerCrash => (
+                "runner-crash",
+                "the server's model runner failed",
+                "Look at the server's log, then run `ralph resume`.",
+            ),
+            Self::OutOfMemory => (
+                "out-of-memory",
+                "the server ran out of memory",
+                "Lower --context or choose a smaller model; `ralph model list` says which fit.",
+            ),
+            Self::StillLoading => {
+                ("still-loading", "the server is still loading or busy", "Wait until it is ready, then try again.")
+            }
+            Self::UnknownModel => (
+                "unknown-model",
+                "the server does not have that model",
+                "Choose one with --model, or get one with `ralph model pull NAME`.",
+            ),
+            Self::KeyRefused => (
+                "key-refused",
+                "the server refused the API key",
+                "Set RALPH_API_KEY to the key that the server was started with.",
+            ),
             Self::Cancelled => ("cancelled", "the request was cancelled", "Run `ralph resume` to go on."),
-            Self::Unreachable => ("unreachable", "no model server answers", "Start one (`ollama serve`), or name yours with --server URL."),
-            Self::Rejected => ("rejected", "the server rejected the request", "Check --server, and run `ralph doctor`."),
-            Self::CloudModel => ("cloud-model", "Ralph sends no prompt to a cloud model", "Choose a model on your own hardware; `ralph model list` shows them."),
-            Self::Mismatch => ("mismatch", "the window cannot be used", "Set --context to what the server gives, or start the server with a larger window."),
+            Self::Unreachable => (
+                "unreachable",
+                "no model server answers",
+                "Start one (`ollama serve`), or name yours with --server URL.",
+            ),
+            Self::Rejected => {
+                ("rejected", "the server rejected the request", "Check --server, and run `ralph doctor`.")
+            }
+            Self::CloudModel => (
+                "cloud-model",
+                "Ralph sends no prompt to a cloud model",
+                "Choose a model on your own hardware; `ralph model list` shows them.",
+            ),
+            Self::Mismatch => (
+                "mismatch",
+                "the window cannot be used",
+                "Set --context to what the server gives, or start the server with a larger window.",
+            ),
         }
     }
 
@@ -81,8 +137,25 @@ impl Failure {
             403 => Class::KeyRefused,
             _ if says(&["context size has been exceeded"]) => Class::StillLoading,
             _ if says(&["context length", "context size", "context window", "exceed_context"]) => Class::WindowFull,
-            _ if says(&["out of memory", "more system memory", "failed to allocate", "unable to allocate", "insufficient memory"]) => Class::OutOfMemory,
-            _ if says(&["invalid json schema", "unable to load model", "error loading model", "failed to load model"]) => Class::Rejected,
+            _ if says(&[
+                "out of memory",
+                "more system memory",
+                "failed to allocate",
+                "unable to allocate",
+                "insufficient memory",
+            ]) =>
+            {
+                Class::OutOfMemory
+            }
+            _ if says(&[
+                "invalid json schema",
+                "unable to load model",
+                "error loading model",
+                "failed to load model",
+            ]) =>
+            {
+                Class::Rejected
+            }
             429 | 503 => Class::StillLoading,
             _ if says(&["loading model"]) => Class::StillLoading,
             404 if says(&["model"]) => Class::UnknownModel,

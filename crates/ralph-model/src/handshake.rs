@@ -48,7 +48,8 @@ impl Server {
         };
         let (profile, requested) = match once_loaded(handshake).await {
             Err(failure) if failure.class == Class::UnknownModel => {
-                let names: Vec<String> = self.models().await?.into_iter().filter(|model| !model.is_cloud).map(|model| model.name).collect();
+                let names: Vec<String> =
+                    self.models().await?.into_iter().filter(|model| !model.is_cloud).map(|model| model.name).collect();
                 let others = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
                 return Err(Failure::new(Class::UnknownModel, format!("{name} (it has {others})")));
             }
@@ -56,10 +57,16 @@ impl Server {
         };
         let (served, window) = (profile.served_window, context.unwrap_or(profile.served_window));
         if window > served {
-            return Err(Failure::new(Class::Mismatch, format!("--context is {window} tokens, but the server gives {} only {served}", profile.id)));
+            return Err(Failure::new(
+                Class::Mismatch,
+                format!("--context is {window} tokens, but the server gives {} only {served}", profile.id),
+            ));
         }
         if window < SMALLEST_WINDOW {
-            return Err(Failure::new(Class::Mismatch, format!("it is {window} tokens, and Ralph needs at least {SMALLEST_WINDOW}")));
+            return Err(Failure::new(
+                Class::Mismatch,
+                format!("it is {window} tokens, and Ralph needs at least {SMALLEST_WINDOW}"),
+            ));
         }
         Ok(Model::new(self.clone(), profile, requested, window))
     }
@@ -75,17 +82,33 @@ impl Server {
             return cloud();
         }
         let weights = listed.as_ref().and_then(|model| model.bytes);
-        let fitting = self.memory.zip(weights).zip(card.cache_bytes_per_token).map(|((memory, weights), cache)| memory.window(weights, cache));
+        let fitting = self
+            .memory
+            .zip(weights)
+            .zip(card.cache_bytes_per_token)
+            .map(|((memory, weights), cache)| memory.window(weights, cache));
         let trained = card.trained_window.unwrap_or(usize::MAX);
-        let requested = context.unwrap_or_else(|| fitting.unwrap_or(WINDOW_FOR_UNKNOWN_MEMORY).clamp(4096, LARGEST_CHOSEN_WINDOW).min(trained));
+        let requested = context.unwrap_or_else(|| {
+            fitting.unwrap_or(WINDOW_FOR_UNKNOWN_MEMORY).clamp(4096, LARGEST_CHOSEN_WINDOW).min(trained)
+        });
         let mut warnings = Vec::new();
         if let Some(fitting) = fitting.filter(|fitting| *fitting < requested.min(trained)) {
-            warnings.push(format!("{name} with a window of {requested} may make this machine swap; its memory has room for {fitting}"));
+            warnings.push(format!(
+                "{name} with a window of {requested} may make this machine swap; its memory has room for {fitting}"
+            ));
         }
         let id = listed.map_or_else(|| name.to_owned(), |model| model.name);
         // A window above the trained one is refused anyway, and loading it could exhaust the memory.
-        let served_window = if requested > trained { trained } else { ollama::load(&self.http, &id, requested).await? };
-        let profile = Profile { id, served_window, thinks: card.thinks, thinking_switch: card.thinking_switch, refuses_overflow: true, warnings };
+        let served_window =
+            if requested > trained { trained } else { ollama::load(&self.http, &id, requested).await? };
+        let profile = Profile {
+            id,
+            served_window,
+            thinks: card.thinks,
+            thinking_switch: card.thinking_switch,
+            refuses_overflow: true,
+            warnings,
+        };
         Ok((profile, requested))
     }
 }

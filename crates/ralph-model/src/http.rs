@@ -23,9 +23,14 @@ pub(crate) struct Http {
 impl Http {
     pub(crate) fn new(address: Address, key: Option<ApiKey>) -> Result<Self, Failure> {
         // An error means that a provider is installed already.
+        #[expect(deprecated, reason = "the other provider needs a C toolchain with CMake to build")]
         let _ = rustls::crypto::ring::default_provider().install_default();
         // No idle connection is kept: one that a restarted server dropped would fail the next request.
-        let builder = Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none()).connect_timeout(CONNECT).pool_max_idle_per_host(0);
+        let builder = Client::builder()
+            .no_proxy()
+            .redirect(reqwest::redirect::Policy::none())
+            .connect_timeout(CONNECT)
+            .pool_max_idle_per_host(0);
         // Reading the system's certificates is slow, and plain HTTP needs none.
         let builder = if address.is_https() { builder } else { builder.tls_certs_only([]) };
         let client = builder.build().map_err(|error| Failure::new(Class::Unreachable, root_cause(&error)))?;
@@ -63,7 +68,8 @@ impl Http {
     }
 
     async fn send(&self, request: RequestBuilder) -> Result<Response, Failure> {
-        let unreachable = |error| Failure::new(Class::Unreachable, format!("{} ({})", self.address, root_cause(&error)));
+        let unreachable =
+            |error| Failure::new(Class::Unreachable, format!("{} ({})", self.address, root_cause(&error)));
         let response = request.send().await.map_err(unreachable)?;
         let status = response.status();
         if status.is_success() {
@@ -74,7 +80,9 @@ impl Http {
         }
         let text = read(response).await.unwrap_or_default();
         let parsed = serde_json::from_str(&text).unwrap_or_default();
-        Err(self.error_in(status.as_u16(), &parsed).unwrap_or_else(|| Failure::from_server(status.as_u16(), &self.scrub(&format!("{status} {text}")))))
+        Err(self
+            .error_in(status.as_u16(), &parsed)
+            .unwrap_or_else(|| Failure::from_server(status.as_u16(), &self.scrub(&format!("{status} {text}")))))
     }
 
     /// The failure that a body or a streamed line reports, if any.

@@ -95,7 +95,12 @@ impl Model {
     }
 
     /// A whole reply, or the reason that there is none. No part of a cut reply is returned.
-    pub async fn complete(&mut self, request: &Request, listener: &mut dyn Listener, cancel: &CancellationToken) -> Result<Completion, Failure> {
+    pub async fn complete(
+        &mut self,
+        request: &Request,
+        listener: &mut dyn Listener,
+        cancel: &CancellationToken,
+    ) -> Result<Completion, Failure> {
         let retried = async {
             let (mut pause, mut tries, mut down_since) = (Duration::from_millis(500), 0, None);
             loop {
@@ -104,7 +109,9 @@ impl Model {
                     Err(failure) => failure,
                 };
                 let may_pass = match failure.class {
-                    Class::Unreachable | Class::StillLoading => down_since.get_or_insert_with(Instant::now).elapsed() < self.patience.outage,
+                    Class::Unreachable | Class::StillLoading => {
+                        down_since.get_or_insert_with(Instant::now).elapsed() < self.patience.outage
+                    }
                     Class::DeadStream | Class::RunnerCrash | Class::OutOfMemory => {
                         tries += 1;
                         tries < MOST_TRIES
@@ -133,7 +140,10 @@ impl Model {
             _ => openai::served(&self.server, id).await?.0.unwrap_or(self.profile.served_window),
         };
         if served < SMALLEST_WINDOW {
-            return Err(Failure::new(Class::Mismatch, format!("it shrank from {} to {served} tokens", self.budget.window())));
+            return Err(Failure::new(
+                Class::Mismatch,
+                format!("it shrank from {} to {served} tokens", self.budget.window()),
+            ));
         }
         self.profile.served_window = served;
         let window = served.min(self.wanted_window);
@@ -150,8 +160,14 @@ impl Model {
         if let Some(counted) = exact {
             self.budget.calibrate(&request.prompt, counted);
         }
-        let (size, window) = (exact.unwrap_or_else(|| self.budget.prompt_tokens(&request.prompt)), self.budget.window());
-        let too_long = || Failure::new(Class::WindowFull, format!("a prompt of {size} tokens leaves no room for an answer in {window}"));
+        let (size, window) =
+            (exact.unwrap_or_else(|| self.budget.prompt_tokens(&request.prompt)), self.budget.window());
+        let too_long = || {
+            Failure::new(
+                Class::WindowFull,
+                format!("a prompt of {size} tokens leaves no room for an answer in {window}"),
+            )
+        };
         let cap = self.budget.cap(size, request.least_answer, request.most_answer).ok_or_else(too_long)?;
         // Hearing a reply out costs time, and its count matters only once prompts come near the window.
         let hear_out = !self.budget.is_calibrated() && size > window / 2;
@@ -162,7 +178,8 @@ impl Model {
         }
         // Ollama's repeat guard ends a reply cleanly, with no last line.
         let is_repeat_guard = self.server.kind == Kind::Ollama && draft.first_piece.is_some();
-        let result = streamed.and_then(|()| draft.finish(size, if is_repeat_guard { Class::Repetition } else { Class::DeadStream }));
+        let result = streamed
+            .and_then(|()| draft.finish(size, if is_repeat_guard { Class::Repetition } else { Class::DeadStream }));
         match result.as_ref().map_err(|failure| failure.class) {
             Err(Class::ThinkingSpent) => self.budget.allow_thinking(),
             Err(Class::WindowFull) if draft.prompt_tokens.is_none() => self.budget.distrust(),
@@ -171,7 +188,13 @@ impl Model {
         result
     }
 
-    async fn stream(&self, request: &Request, size: usize, draft: &mut Draft, listener: &mut dyn Listener) -> Result<(), Failure> {
+    async fn stream(
+        &self,
+        request: &Request,
+        size: usize,
+        draft: &mut Draft,
+        listener: &mut dyn Listener,
+    ) -> Result<(), Failure> {
         let (http, is_ollama) = (&self.server.http, self.server.kind == Kind::Ollama);
         let (path, body) = if is_ollama {
             (ollama::CHAT, ollama::body(&self.profile, self.requested_window, request, draft.cap))
@@ -188,7 +211,8 @@ impl Model {
             if data.is_empty() || data == "[DONE]" || data.starts_with(':') || data.starts_with("event:") {
                 continue;
             }
-            let value: Value = serde_json::from_str(data).map_err(|_| Failure::new(Class::DeadStream, "a line of it is not JSON"))?;
+            let value: Value =
+                serde_json::from_str(data).map_err(|_| Failure::new(Class::DeadStream, "a line of it is not JSON"))?;
             if let Some(failure) = http.error_in(500, &value) {
                 return Err(failure);
             }
@@ -200,7 +224,11 @@ impl Model {
     }
 
     /// Tells slow from dead: a server that is only busy still answers a small request on the side.
-    async fn unless_dead<T>(&self, limit: Duration, work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
+    async fn unless_dead<T>(
+        &self,
+        limit: Duration,
+        work: impl Future<Output = Result<T, Failure>>,
+    ) -> Result<T, Failure> {
         let path = if self.server.kind == Kind::Ollama { "/api/version" } else { "/v1/models" };
         let gone = async {
             let mut misses = 0;

@@ -58,10 +58,14 @@ fn cache_bytes_per_token<'a>(field: impl Fn(&str) -> &'a Value) -> Option<u64> {
     let heads = field("attention.head_count").as_u64();
     let width = |name| field(name).as_u64().or_else(|| field("embedding_length").as_u64()?.checked_div(heads?));
     let cached_heads = match field("attention.head_count_kv") {
-        Value::Array(layers) if !layers.is_empty() => layers.iter().filter_map(Value::as_u64).fold(0, u64::saturating_add),
+        Value::Array(layers) if !layers.is_empty() => {
+            layers.iter().filter_map(Value::as_u64).fold(0, u64::saturating_add)
+        }
         each => each.as_u64().or(heads)?.checked_mul(field("block_count").as_u64()?)?,
     };
-    cached_heads.checked_mul(width("attention.key_length")?.checked_add(width("attention.value_length")?)?)?.checked_mul(2)
+    cached_heads
+        .checked_mul(width("attention.key_length")?.checked_add(width("attention.value_length")?)?)?
+        .checked_mul(2)
 }
 
 pub(crate) async fn served_window(http: &Http, id: &str) -> Result<Option<usize>, Failure> {
@@ -103,7 +107,8 @@ pub(crate) fn frame(line: &Value) -> Frame<'_> {
         text: message["content"].as_str().unwrap_or_default(),
         thinking: message["thinking"].as_str().unwrap_or_default(),
         tool_calls: &message["tool_calls"],
-        stop: (line["done"] == true).then(|| if line["done_reason"] == "length" { Stop::Length } else { Stop::Finished }),
+        stop: (line["done"] == true)
+            .then(|| if line["done_reason"] == "length" { Stop::Length } else { Stop::Finished }),
         prompt_tokens: count(&line["prompt_eval_count"]),
         output_tokens: count(&line["eval_count"]),
     }

@@ -21,7 +21,9 @@ fn llama_routes(kind: Kind, id: &str) -> Option<String> {
 
 pub(crate) async fn profile(server: &Server, name: &str, context: Option<usize>) -> Result<Profile, Failure> {
     let mut warnings = Vec::new();
-    let is_named = |id: &str| id == name || id.rsplit('/').next().is_some_and(|file| file == name || file.strip_suffix(".gguf") == Some(name));
+    let is_named = |id: &str| {
+        id == name || id.rsplit('/').next().is_some_and(|file| file == name || file.strip_suffix(".gguf") == Some(name))
+    };
     let id = match server.models().await?.into_iter().find(|model| is_named(&model.name)) {
         Some(model) => model.name,
         None if server.kind == Kind::LlamaSwap => {
@@ -37,7 +39,9 @@ pub(crate) async fn profile(server: &Server, name: &str, context: Option<usize>)
             warnings.push(format!("the server does not tell its window, so --context {context} is taken on trust"));
             context
         }
-        (None, None) => return Err(Failure::new(Class::Mismatch, "the server does not tell its size, so --context must")),
+        (None, None) => {
+            return Err(Failure::new(Class::Mismatch, "the server does not tell its size, so --context must"));
+        }
     };
     if let Some(path) = props["model_path"].as_str().filter(|_| server.kind == Kind::LlamaSwap) {
         warnings.push(format!("llama-swap serves {id} from {path}"));
@@ -61,9 +65,11 @@ pub(crate) async fn served(server: &Server, id: &str) -> Result<(Option<usize>, 
     }
     if server.kind == Kind::LmStudio {
         let listed = server.http.get("/api/v1/models").await?;
-        let loaded = items(&listed["models"])
-            .find_map(|model| items(&model["loaded_instances"]).find(|instance| instance["id"] == id || model["key"] == id));
-        let unloaded = || Failure::new(Class::Mismatch, format!("{id} is not loaded, so it has none; run `lms load {id}`"));
+        let loaded = items(&listed["models"]).find_map(|model| {
+            items(&model["loaded_instances"]).find(|instance| instance["id"] == id || model["key"] == id)
+        });
+        let unloaded =
+            || Failure::new(Class::Mismatch, format!("{id} is not loaded, so it has none; run `lms load {id}`"));
         return Ok((count(&loaded.ok_or_else(unloaded)?["config"]["context_length"]), Value::Null));
     }
     let listed = server.http.get("/v1/models").await?;
@@ -76,7 +82,9 @@ pub(crate) async fn served(server: &Server, id: &str) -> Result<(Option<usize>, 
 pub(crate) async fn exact_tokens(server: &Server, id: &str, prompt: &str) -> Option<usize> {
     let messages = json!([{ "role": "user", "content": prompt }]);
     if server.kind == Kind::Vllm {
-        return count(&server.http.post("/tokenize", &json!({ "model": id, "messages": messages })).await.ok()?["count"]);
+        return count(
+            &server.http.post("/tokenize", &json!({ "model": id, "messages": messages })).await.ok()?["count"],
+        );
     }
     let routes = llama_routes(server.kind, id)?;
     let template = json!({ "messages": messages, "chat_template_kwargs": { "enable_thinking": false } });
@@ -103,7 +111,8 @@ pub(crate) fn body(kind: Kind, profile: &Profile, request: &Request, cap: usize,
         body["thinking_budget_tokens"] = json!((thinking / 2).max(16));
     }
     if let Some(schema) = &request.schema {
-        body["response_format"] = json!({ "type": "json_schema", "json_schema": { "name": "reply", "schema": schema } });
+        body["response_format"] =
+            json!({ "type": "json_schema", "json_schema": { "name": "reply", "schema": schema } });
     }
     body
 }
@@ -115,7 +124,9 @@ pub(crate) fn frame(line: &Value) -> Frame<'_> {
         text: delta["content"].as_str().unwrap_or_default(),
         thinking: delta["reasoning_content"].as_str().or(delta["reasoning"].as_str()).unwrap_or_default(),
         tool_calls: &delta["tool_calls"],
-        stop: choice["finish_reason"].as_str().map(|reason| if reason == "length" { Stop::Length } else { Stop::Finished }),
+        stop: choice["finish_reason"]
+            .as_str()
+            .map(|reason| if reason == "length" { Stop::Length } else { Stop::Finished }),
         prompt_tokens: count(&line["usage"]["prompt_tokens"]),
         output_tokens: count(&line["usage"]["completion_tokens"]),
     }

@@ -15,7 +15,10 @@ impl Server {
     /// Has Ollama download a model. Ollama keeps partial files, so asking again resumes.
     pub async fn pull(&self, name: &str, progress: &mut dyn FnMut(PullProgress)) -> Result<(), Failure> {
         if self.kind != Kind::Ollama {
-            return Err(Failure::new(Class::Rejected, format!("{} cannot download models; use its own tools", self.kind.name())));
+            return Err(Failure::new(
+                Class::Rejected,
+                format!("{} cannot download models; use its own tools", self.kind.name()),
+            ));
         }
         if ollama::is_cloud_name(name) {
             return Err(Failure::new(Class::CloudModel, format!("{name} is one")));
@@ -40,7 +43,11 @@ impl Server {
             if status == "success" {
                 return Ok(());
             }
-            progress(PullProgress { status, completed: line["completed"].as_u64().unwrap_or(0), total: line["total"].as_u64().unwrap_or(0) });
+            progress(PullProgress {
+                status,
+                completed: line["completed"].as_u64().unwrap_or(0),
+                total: line["total"].as_u64().unwrap_or(0),
+            });
         }
         Err(Failure::new(Class::DeadStream, "the download broke off; the same command resumes it"))
     }

@@ -7,7 +7,8 @@ pub(crate) fn is_looping(text: &str) -> bool {
     let bytes = text.as_bytes();
     (1..=LONGEST_PERIOD.min(bytes.len() / 4)).any(|period| {
         let has_words = || bytes[bytes.len() - period..].iter().any(u8::is_ascii_alphabetic);
-        let matched = bytes.iter().rev().zip(bytes.iter().rev().skip(period)).take_while(|(one, other)| one == other).count();
+        let matched =
+            bytes.iter().rev().zip(bytes.iter().rev().skip(period)).take_while(|(one, other)| one == other).count();
         matched >= 3 * period && (matched >= 2000 || matched >= 600 && has_words())
     })
 }

@@ -65,7 +65,8 @@ impl Server {
     }
 
     pub async fn models(&self) -> Result<Vec<Listing>, Failure> {
-        let (path, list, name) = if self.kind == Kind::Ollama { ("/api/tags", "models", "name") } else { ("/v1/models", "data", "id") };
+        let (path, list, name) =
+            if self.kind == Kind::Ollama { ("/api/tags", "models", "name") } else { ("/v1/models", "data", "id") };
         let listing = |entry: &Value| {
             let name = entry[name].as_str()?.to_owned();
             let is_cloud = ollama::is_remote(entry) || ollama::is_cloud_name(&name);
@@ -84,8 +85,11 @@ impl Server {
     /// The best installed model for writing code: of those that fit, the largest, and a coder before a generalist.
     pub async fn choose(&self) -> Result<String, Failure> {
         let mut best = None;
-        for model in self.models().await?.into_iter().rev().filter(|model| !model.is_cloud && !model.name.contains("embed")) {
-            let writes = self.kind != Kind::Ollama || ollama::Card::fetch(&self.http, &model.name).await.is_ok_and(|card| card.completes);
+        for model in
+            self.models().await?.into_iter().rev().filter(|model| !model.is_cloud && !model.name.contains("embed"))
+        {
+            let writes = self.kind != Kind::Ollama
+                || ollama::Card::fetch(&self.http, &model.name).await.is_ok_and(|card| card.completes);
             let fits = self.window_that_fits(&model).await.is_none_or(|window| window >= 2048);
             let is_coder = ["code", "devstral"].iter().any(|word| model.name.to_lowercase().contains(word));
             let merit = model.bytes.unwrap_or(0) * if is_coder { 2 } else { 1 };
@@ -94,8 +98,13 @@ impl Server {
             }
         }
         best.map(|(_, name)| name).ok_or_else(|| {
-            let advice = self.memory.map(|memory| format!("; for this machine, `ralph model pull {}`", memory.recommendation().name));
-            Failure::new(Class::UnknownModel, format!("none is installed that fits in memory{}", advice.unwrap_or_default()))
+            let advice = self
+                .memory
+                .map(|memory| format!("; for this machine, `ralph model pull {}`", memory.recommendation().name));
+            Failure::new(
+                Class::UnknownModel,
+                format!("none is installed that fits in memory{}", advice.unwrap_or_default()),
+            )
         })
     }
 }
@@ -107,7 +116,9 @@ pub(crate) fn items(list: &Value) -> impl Iterator<Item = &Value> {
 async fn identify(http: &Http) -> Result<Kind, Failure> {
     // LM Studio answers 200 on any path, so each probe looks for a field.
     let probe = async |path| match http.get(path).await {
-        Err(failure) if matches!(failure.class, Class::Unreachable | Class::KeyRefused | Class::StillLoading) => Err(failure),
+        Err(failure) if matches!(failure.class, Class::Unreachable | Class::KeyRefused | Class::StillLoading) => {
+            Err(failure)
+        }
         answer => Ok(answer.unwrap_or_default()),
     };
     if probe("/api/version").await?["version"].is_string() && probe("/api/tags").await?.get("models").is_some() {

@@ -122,7 +122,9 @@ impl Draft {
         let fault = match self.stop {
             _ if self.ran_on() => None,
             Some(_) if only_thought && self.calls.is_empty() => Some(Class::ThinkingSpent),
-            Some(Stop::Length) if self.counted_output.is_some_and(|count| count + 1 < self.cap) => Some(Class::WindowFull),
+            Some(Stop::Length) if self.counted_output.is_some_and(|count| count + 1 < self.cap) => {
+                Some(Class::WindowFull)
+            }
             Some(Stop::Length) => Some(Class::OutputCap),
             Some(Stop::Finished) if self.text.trim().is_empty() && self.calls.is_empty() => Some(Class::EmptyReply),
             Some(Stop::Finished) => None,
@@ -131,7 +133,11 @@ impl Draft {
         if let Some(class) = fault {
             return Err(Failure::new(class, format!("after {output_tokens} tokens")));
         }
-        let calls: Vec<String> = self.calls.iter().map(|(name, arguments)| json!({ "name": name, "arguments": arguments }).to_string()).collect();
+        let calls: Vec<String> = self
+            .calls
+            .iter()
+            .map(|(name, arguments)| json!({ "name": name, "arguments": arguments }).to_string())
+            .collect();
         Ok(Completion {
             text: if calls.is_empty() { self.text.clone() } else { calls.join("\n") },
             prompt_tokens: self.prompt_tokens.unwrap_or(estimated_prompt),

@@ -7,7 +7,8 @@ use crate::{Access, Network, Policy};
 const NEEDED_FROM_RUN: [&str; 3] = ["/run/systemd/resolve/stub-resolv.conf", "/run/current-system", "/run/resolvconf"];
 
 pub(crate) fn prefix(policy: &Policy, folder: &Path) -> Vec<OsString> {
-    let fixed = "bwrap --unshare-all --die-with-parent --cap-drop ALL --ro-bind / / --dev /dev --proc /proc --tmpfs /run";
+    let fixed =
+        "bwrap --unshare-all --die-with-parent --cap-drop ALL --ro-bind / / --dev /dev --proc /proc --tmpfs /run";
     let mut words: Vec<OsString> = fixed.split(' ').map(OsString::from).collect();
     let mut add = |option: &str, paths: &[&Path]| {
         words.push(option.into());

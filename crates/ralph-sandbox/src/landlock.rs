@@ -16,7 +16,8 @@ use crate::{Access, Error, Network, Policy};
 const WRITABLE_DEVICES: [&str; 4] = ["/dev/null", "/dev/zero", "/dev/ptmx", "/dev/shm"];
 
 pub(crate) fn confine(command: &mut Command, policy: &Policy) -> Result<(), Error> {
-    let mut ruleset = Some(ruleset(policy).map_err(|error| Error::Unavailable(format!("this kernel lacks Landlock 3: {error}")))?);
+    let mut ruleset =
+        Some(ruleset(policy).map_err(|error| Error::Unavailable(format!("this kernel lacks Landlock 3: {error}")))?);
     // These two report success and do nothing, so tools that call them still work and no child can slip away.
     let mut filters = vec![filter(&[libc::SYS_setsid, libc::SYS_setpgid], 0)?];
     if policy.network == Network::Closed {
@@ -71,7 +72,13 @@ fn grant_around_hidden(path: &Path, policy: &Policy, granted: &mut Vec<PathBuf>)
 fn filter(calls: &[libc::c_long], errno: u32) -> Result<BpfProgram, Error> {
     let build = || {
         let rules: BTreeMap<_, _> = calls.iter().map(|call| (*call, Vec::new())).collect();
-        SeccompFilter::new(rules, SeccompAction::Allow, SeccompAction::Errno(errno), std::env::consts::ARCH.try_into()?)?.try_into()
+        SeccompFilter::new(
+            rules,
+            SeccompAction::Allow,
+            SeccompAction::Errno(errno),
+            std::env::consts::ARCH.try_into()?,
+        )?
+        .try_into()
     };
     build().map_err(|error: seccompiler::BackendError| Error::Unavailable(error.to_string()))
 }

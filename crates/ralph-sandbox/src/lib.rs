@@ -27,7 +27,8 @@ pub enum Backend {
 
 impl Backend {
     /// The back ends of this operating system, the best first.
-    pub const NATIVE: &[Self] = if cfg!(target_os = "macos") { &[Self::Seatbelt] } else { &[Self::Bubblewrap, Self::Landlock] };
+    pub const NATIVE: &[Self] =
+        if cfg!(target_os = "macos") { &[Self::Seatbelt] } else { &[Self::Bubblewrap, Self::Landlock] };
 
     pub fn name(self) -> &'static str {
         match self {
@@ -70,7 +71,12 @@ impl Backend {
         #[expect(clippy::disallowed_methods, reason = "this is the sandbox")]
         let mut command = Command::new(&words[0]);
         let temporary = if self == Self::Bubblewrap { Path::new("/tmp") } else { policy.temporary() };
-        command.args(&words[1..]).current_dir(job.folder).env_clear().envs(job.variables.iter().cloned()).env("TMPDIR", temporary);
+        command
+            .args(&words[1..])
+            .current_dir(job.folder)
+            .env_clear()
+            .envs(job.variables.iter().cloned())
+            .env("TMPDIR", temporary);
         process::in_new_session(&mut command);
         if self == Self::Landlock {
             #[cfg(target_os = "linux")]
@@ -80,7 +86,9 @@ impl Backend {
         }
         tracing::debug!(backend = self.name(), script = job.script, "running");
         process::supervise(command, job.limits, cancelled).map_err(|error| match error.kind() {
-            std::io::ErrorKind::NotFound => Error::Unavailable(format!("{} is not installed", PathBuf::from(&words[0]).display())),
+            std::io::ErrorKind::NotFound => {
+                Error::Unavailable(format!("{} is not installed", PathBuf::from(&words[0]).display()))
+            }
             _ => error.into(),
         })
     }

@@ -47,7 +47,9 @@ pub(crate) fn supervise(mut command: Command, limits: Limits, cancelled: &dyn Fn
     let (began, mut counted, mut system) = (Instant::now(), Instant::now(), None);
     let ending = loop {
         if let Ok(status) = exited.recv_timeout(TICK) {
-            break status.map(|status| Ending::Exited(status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1)));
+            break status.map(|status| {
+                Ending::Exited(status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1))
+            });
         }
         if cancelled() {
             break Ok(Ending::Cancelled);
@@ -75,14 +77,22 @@ pub(crate) fn supervise(mut command: Command, limits: Limits, cancelled: &dyn Fn
 
 /// The number and resident memory of the processes in the job's session or descended from it.
 fn census(system: &mut System, root: sysinfo::Pid) -> (usize, u64) {
-    system.refresh_processes_specifics(ProcessesToUpdate::All, true, ProcessRefreshKind::nothing().without_tasks().with_memory());
+    system.refresh_processes_specifics(
+        ProcessesToUpdate::All,
+        true,
+        ProcessRefreshKind::nothing().without_tasks().with_memory(),
+    );
     let all = system.processes();
-    let mut members: HashSet<_> = all.values().filter(|process| process.session_id() == Some(root)).map(|process| process.pid()).collect();
+    let mut members: HashSet<_> =
+        all.values().filter(|process| process.session_id() == Some(root)).map(|process| process.pid()).collect();
     loop {
         let children = all.values().filter(|process| process.parent().is_some_and(|parent| members.contains(&parent)));
         let new: Vec<_> = children.map(|process| process.pid()).filter(|pid| !members.contains(pid)).collect();
         if new.is_empty() {
-            return (members.len(), members.iter().filter_map(|pid| all.get(pid)).map(|process| process.memory()).sum());
+            return (
+                members.len(),
+                members.iter().filter_map(|pid| all.get(pid)).map(|process| process.memory()).sum(),
+            );
         }
         members.extend(new);
     }

@@ -30,7 +30,9 @@ pub(crate) fn prefix(policy: &Policy) -> Vec<OsString> {
     }
     profile += match policy.network {
         Network::Closed => "",
-        Network::Loopback => "(allow network-bind network-inbound (local ip \"localhost:*\"))\n(allow network-outbound (remote ip \"localhost:*\"))\n",
+        Network::Loopback => {
+            "(allow network-bind network-inbound (local ip \"localhost:*\"))\n(allow network-outbound (remote ip \"localhost:*\"))\n"
+        }
         Network::Open => "(allow network*)\n",
     };
     words.extend(["-p".into(), profile.into()]);

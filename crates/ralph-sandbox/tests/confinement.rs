@@ -49,7 +49,10 @@ fn on_each_backend(test: impl Fn(&mut Cell)) {
 #[test]
 fn a_write_outside_fails_by_path_and_through_a_link() {
     on_each_backend(|cell| {
-        cell.run("echo > in; echo > ../outside/a; ln -s ../outside link; echo > link/b; echo > $TMPDIR/t", Limits::default());
+        cell.run(
+            "echo > in; echo > ../outside/a; ln -s ../outside link; echo > link/b; echo > $TMPDIR/t",
+            Limits::default(),
+        );
         assert!(cell.root.join("work/in").exists() && cell.root.join("tmp/t").exists());
         assert_eq!(fs::read_dir(cell.root.join("outside")).unwrap().count(), 0, "{:?}", cell.backend);
     });
@@ -63,7 +66,10 @@ fn a_made_up_credential_cannot_be_read_but_tools_beside_it_can() {
         fs::write(cell.root.join("home/tools/note"), "a tool").unwrap();
         cell.policy.set(&cell.root.join("single"), Access::Hidden);
         let output = cell.run("cat ../home/key ../single ../home/tools/note; env", Limits::default()).output;
-        assert!(output.contains("a tool") && !output.contains("made-up-secret") && !output.contains("CARGO"), "{output}");
+        assert!(
+            output.contains("a tool") && !output.contains("made-up-secret") && !output.contains("CARGO"),
+            "{output}"
+        );
     });
 }
 
@@ -83,7 +89,8 @@ fn the_tests_own_listener_is_reached_only_when_the_network_is_open() {
 #[test]
 fn an_endless_loop_ends_at_the_time_limit() {
     on_each_backend(|cell| {
-        let outcome = cell.run("echo began; while :; do :; done", Limits { time: Duration::from_secs(1), ..Limits::default() });
+        let outcome =
+            cell.run("echo began; while :; do :; done", Limits { time: Duration::from_secs(1), ..Limits::default() });
         assert_eq!(outcome, Outcome { ending: Ending::TooSlow, output: "began\n".into() });
     });
 }
@@ -110,7 +117,8 @@ fn memory_and_processes_are_limited() {
 #[test]
 fn a_child_in_its_own_session_does_not_survive() {
     on_each_backend(|cell| {
-        let script = "setsid flock held sh -c 'touch ready; sleep 20' & until [ -e ready ]; do sleep 0.01; done; exit 7";
+        let script =
+            "setsid flock held sh -c 'touch ready; sleep 20' & until [ -e ready ]; do sleep 0.01; done; exit 7";
         assert_eq!(cell.run(script, Limits::default()).ending, Ending::Exited(7));
         assert_eq!(cell.run("flock -w 5 held true", Limits::default()).ending, Ending::Exited(0), "{:?}", cell.backend);
     });

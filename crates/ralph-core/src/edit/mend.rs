@@ -39,30 +39,44 @@ pub(crate) fn with_missing_import(broken: &Broken) -> Option<String> {
 pub(crate) fn without_demonstration(broken: &Broken) -> Option<String> {
     let all = items(broken.language, broken.source);
     let is_export = |item: &Item| item.code(broken.source).contains("exports") || item.name == MAIN_GUARD;
-    let last_definition = all.iter().rposition(|item| matches!(item.kind, Kind::Function | Kind::Container) || item.name == "module.exports" && item.code(broken.source).contains('\n'))?;
+    let last_definition = all.iter().rposition(|item| {
+        matches!(item.kind, Kind::Function | Kind::Container)
+            || item.name == "module.exports" && item.code(broken.source).contains('\n')
+    })?;
     let (kept, rest) = all.split_at(last_definition + 1);
     if !broken.is_imported || !rest.iter().any(|item| item.kind == Kind::Statement && !is_export(item)) {
         return None;
     }
     let head = &broken.source[..kept.last()?.range.end];
-    let still_needed = rest.iter().filter(|item| is_export(item) || item.kind == Kind::Value && !item.code(broken.source).contains('(') && has_word(head, &item.name));
+    let still_needed = rest.iter().filter(|item| {
+        is_export(item)
+            || item.kind == Kind::Value && !item.code(broken.source).contains('(') && has_word(head, &item.name)
+    });
     Some(still_needed.fold(head.to_owned(), |text, item| format!("{text}\n\n{}", item.text(broken.source))) + "\n")
 }
 
 /// The examples show the shape of the export, which small models get wrong more often than the logic.
 pub(crate) fn with_named_exports(broken: &Broken) -> Option<String> {
     let all = items(broken.language, broken.source);
-    let is_misshapen = regex!(r"is not a (function|constructor)|Unexpected token 'export'|ERR_REQUIRE_ESM|Cannot (read|destructure) propert").is_match(broken.output);
-    let names: Vec<&str> = broken.wanted.iter().map(String::as_str).filter(|name| all.iter().any(|item| item.name == *name)).collect();
+    let is_misshapen = regex!(
+        r"is not a (function|constructor)|Unexpected token 'export'|ERR_REQUIRE_ESM|Cannot (read|destructure) propert"
+    )
+    .is_match(broken.output);
+    let names: Vec<&str> =
+        broken.wanted.iter().map(String::as_str).filter(|name| all.iter().any(|item| item.name == *name)).collect();
     if !is_misshapen || names.is_empty() {
         return None;
     }
     let is_export = |item: &&Item| item.name.contains("exports") || item.name.starts_with("export ");
-    let kept = all.iter().filter(|item| !is_export(item)).map(|item| regex!(r"(?m)^export (default )?").replace(item.text(broken.source), "").into_owned());
+    let kept = all
+        .iter()
+        .filter(|item| !is_export(item))
+        .map(|item| regex!(r"(?m)^export (default )?").replace(item.text(broken.source), "").into_owned());
     Some(format!("{}\n\nmodule.exports = {{ {} }};\n", kept.collect::<Vec<_>>().join("\n\n"), names.join(", ")))
 }
 
 pub(crate) fn with_main_called(broken: &Broken) -> Option<String> {
     let is_never_called = broken.source.contains("def main():") && broken.source.matches("main(").count() == 1;
-    (is_never_called && !broken.is_imported).then(|| format!("{}\n\n\nif __name__ == \"__main__\":\n    main()\n", broken.source.trim_end()))
+    (is_never_called && !broken.is_imported)
+        .then(|| format!("{}\n\n\nif __name__ == \"__main__\":\n    main()\n", broken.source.trim_end()))
 }

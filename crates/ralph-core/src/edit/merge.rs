@@ -22,7 +22,9 @@ pub(crate) fn merge(language: &Language, old: &str, block: &str, hint: &str) -> 
     let mut new = reindent(block, indent_of(block), "");
     if let Some(line) = first_error(language, &new) {
         let wrapped = format!("class {SOME_CLASS} {{\n{new}\n}}\n");
-        if first_error(language, &wrapped).is_some() || !items(language, &wrapped).iter().any(|item| item.kind == Kind::Container) {
+        if first_error(language, &wrapped).is_some()
+            || !items(language, &wrapped).iter().any(|item| item.kind == Kind::Container)
+        {
             // The compiler's own message is more use to the model, so the gate gets to see the block.
             tracing::debug!(line, "a block does not parse");
             return Ok(format!("{}\n\n{block}", old.trim_end()));
@@ -46,7 +48,8 @@ pub(crate) fn merge(language: &Language, old: &str, block: &str, hint: &str) -> 
 
 /// Whether an item belongs at the end of a file, after every definition.
 fn is_epilogue(item: &Item) -> bool {
-    item.kind == Kind::Statement || [MAIN_GUARD, "module.exports", "export ", "export default", "tests"].contains(&item.name.as_str())
+    item.kind == Kind::Statement
+        || [MAIN_GUARD, "module.exports", "export ", "export default", "tests"].contains(&item.name.as_str())
 }
 
 impl Merge<'_> {
@@ -55,22 +58,37 @@ impl Merge<'_> {
         let epilogue = old.iter().rev().take_while(|item| is_epilogue(item)).last();
         for (position, item) in new.iter().enumerate() {
             let text = item.text(self.new);
-            let is_method = item.kind == Kind::Function && regex!(r"\(\s*(&(mut )?|mut )?(self|cls)\b").is_match(item.signature(self.new));
+            let is_method = item.kind == Kind::Function
+                && regex!(r"\(\s*(&(mut )?|mut )?(self|cls)\b").is_match(item.signature(self.new));
             let twin = self.twin(old, item);
-            let homes = || old.iter().filter(|container| container.members.iter().any(|member| member.name == item.name));
+            let homes =
+                || old.iter().filter(|container| container.members.iter().any(|member| member.name == item.name));
             match (item.kind, twin) {
                 (Kind::Docstring, _) => {}
                 (Kind::Import, _) => self.import(old, text),
                 (Kind::Statement, _) if self.old.contains(item.code(self.new).trim()) => {}
-                (Kind::Container, _) if item.name == SOME_CLASS => item.members.iter().try_for_each(|member| self.method(old, member))?,
-                (_, None) if is_method || item.kind == Kind::Function && text.contains("@staticmethod") && homes().count() == 1 => self.method(old, item)?,
+                (Kind::Container, _) if item.name == SOME_CLASS => {
+                    item.members.iter().try_for_each(|member| self.method(old, member))?
+                }
+                (_, None)
+                    if is_method
+                        || item.kind == Kind::Function && text.contains("@staticmethod") && homes().count() == 1 =>
+                {
+                    self.method(old, item)?
+                }
                 (_, Some(twin)) => self.replace(twin, item),
                 _ => {
                     // A new constant must stand before its users; a new function goes where the block has it.
-                    let next = new[position + 1..].iter().filter(|next| !is_epilogue(next) || is_epilogue(item)).find_map(|next| self.twin(old, next));
+                    let next = new[position + 1..]
+                        .iter()
+                        .filter(|next| !is_epilogue(next) || is_epilogue(item))
+                        .find_map(|next| self.twin(old, next));
                     match next.or(epilogue.filter(|_| !is_epilogue(item))) {
                         Some(next) => self.insert(next.range.start, format!("{text}{gap}")),
-                        None => self.insert(self.old.trim_end().len(), format!("{}{text}", if self.old.trim().is_empty() { "" } else { gap })),
+                        None => self.insert(
+                            self.old.trim_end().len(),
+                            format!("{}{text}", if self.old.trim().is_empty() { "" } else { gap }),
+                        ),
                     }
                 }
             }
@@ -81,8 +99,12 @@ impl Merge<'_> {
     /// The item of the same name. Of several `impl` blocks, the one that has its first member; of overloads, the last.
     fn twin<'i>(&self, old: &'i [Item], item: &Item) -> Option<&'i Item> {
         let mut named = old.iter().filter(|other| !item.name.is_empty() && other.name == item.name);
-        let shares = |other: &&Item| other.members.iter().any(|member| item.members.iter().any(|own| own.name == member.name));
-        named.clone().find(shares).or_else(|| if item.kind == Kind::Function { named.next_back() } else { named.next() })
+        let shares =
+            |other: &&Item| other.members.iter().any(|member| item.members.iter().any(|own| own.name == member.name));
+        named
+            .clone()
+            .find(shares)
+            .or_else(|| if item.kind == Kind::Function { named.next_back() } else { named.next() })
     }
 
     fn insert(&mut self, at: usize, text: String) {
@@ -100,17 +122,23 @@ impl Merge<'_> {
         }
         let (was, now) = (old.code(self.old), new.code(self.new));
         // Comments and attributes above the old definition stay, unless the block brings its own.
-        let head_of = |item: &Item, source: &str| item.code_start + item.code(source).find(item.signature(source)).unwrap_or(0);
+        let head_of =
+            |item: &Item, source: &str| item.code_start + item.code(source).find(item.signature(source)).unwrap_or(0);
         let has_attributes = head_of(new, self.new) > new.code_start;
         let start = match () {
-            () if new.range.start < new.code_start && (has_attributes || head_of(old, self.old) == old.code_start) => (old.range.start, new.range.start),
+            () if new.range.start < new.code_start && (has_attributes || head_of(old, self.old) == old.code_start) => {
+                (old.range.start, new.range.start)
+            }
             () if has_attributes => (old.code_start, new.code_start),
             () => (head_of(old, self.old), new.code_start),
         };
         let text = match exported(was).zip(exported(now)) {
             Some((before, after)) if before.iter().any(|name| !after.contains(name)) => {
                 let added = after.iter().filter(|name| !before.contains(name));
-                format!("module.exports = {{ {} }};", before.iter().chain(added).copied().collect::<Vec<_>>().join(", "))
+                format!(
+                    "module.exports = {{ {} }};",
+                    before.iter().chain(added).copied().collect::<Vec<_>>().join(", ")
+                )
             }
             _ => reindent(&self.new[start.1..new.range.end], indent_of(now), indent_of(was)),
         };
@@ -121,7 +149,9 @@ impl Merge<'_> {
         let text = member.text(self.new);
         match (self.twin(&container.members, member), container.members.last()) {
             (Some(twin), _) => self.replace(twin, member),
-            (None, Some(last)) if !member.name.is_empty() || member.kind == Kind::Import && !self.old.contains(text.trim()) => {
+            (None, Some(last))
+                if !member.name.is_empty() || member.kind == Kind::Import && !self.old.contains(text.trim()) =>
+            {
                 let moved = reindent(text, indent_of(text), indent_of(last.text(self.old)));
                 let line_end = self.old[last.range.end..].find('\n').filter(|_| last.range.end == container.range.end);
                 self.insert(last.range.end + line_end.unwrap_or(0), format!("\n\n{moved}"));
@@ -132,28 +162,48 @@ impl Merge<'_> {
 
     /// A method with no class around it goes to the class that has it, else the one that the step speaks of.
     fn method(&mut self, old: &[Item], method: &Item) -> Result<(), String> {
-        let classes: Vec<&Item> = old.iter().filter(|item| item.kind == Kind::Container && !item.members.is_empty() && item.name != "tests").collect();
-        let owners: Vec<&Item> = classes.iter().copied().filter(|class| class.members.iter().any(|member| member.name == method.name)).collect();
-        let possible = if owners.is_empty() { classes.into_iter().filter(|class| !class.name.contains(" for ")).collect() } else { owners };
+        let classes: Vec<&Item> = old
+            .iter()
+            .filter(|item| item.kind == Kind::Container && !item.members.is_empty() && item.name != "tests")
+            .collect();
+        let owners: Vec<&Item> = classes
+            .iter()
+            .copied()
+            .filter(|class| class.members.iter().any(|member| member.name == method.name))
+            .collect();
+        let possible = if owners.is_empty() {
+            classes.into_iter().filter(|class| !class.name.contains(" for ")).collect()
+        } else {
+            owners
+        };
         let is_hinted = |class: &&&Item| identifiers(&class.name).last().is_some_and(|name| has_word(self.hint, name));
         let hinted: Vec<&Item> = possible.iter().filter(is_hinted).copied().collect();
         match (possible.as_slice(), hinted.as_slice()) {
             ([only], _) | (_, [only]) => self.member(only, method),
-            _ => return Err(format!("It is not clear which class `{}` belongs to. Put the class's first line above it.", method.name)),
+            _ => {
+                return Err(format!(
+                    "It is not clear which class `{}` belongs to. Put the class's first line above it.",
+                    method.name
+                ));
+            }
         }
         Ok(())
     }
 
     fn import(&mut self, old: &[Item], text: &str) {
         let imports: Vec<&Item> = old.iter().filter(|item| item.kind == Kind::Import).collect();
-        let covers = |wide: &str, narrow: &str| identifiers(narrow).all(|word| has_word(wide, word)) && module_of(wide) == module_of(narrow);
+        let covers = |wide: &str, narrow: &str| {
+            identifiers(narrow).all(|word| has_word(wide, word)) && module_of(wide) == module_of(narrow)
+        };
         if imports.iter().any(|import| covers(import.code(self.old), text)) {
             return;
         }
         let preamble = old.iter().take_while(|item| matches!(item.kind, Kind::Import | Kind::Docstring)).last();
         match (imports.iter().find(|import| covers(text, import.code(self.old))), preamble) {
             (Some(narrower), _) => self.edits.push((narrower.code_start..narrower.range.end, text.to_owned())),
-            (None, Some(last)) => self.insert(last.range.end, format!("{}{text}", if last.kind == Kind::Import { "\n" } else { "\n\n" })),
+            (None, Some(last)) => {
+                self.insert(last.range.end, format!("{}{text}", if last.kind == Kind::Import { "\n" } else { "\n\n" }))
+            }
             (None, None) => self.insert(old.first().map_or(0, |first| first.range.start), format!("{text}\n\n")),
         }
     }
@@ -190,7 +240,11 @@ mod tests {
     fn a_class_keeps_the_methods_that_the_block_leaves_out() {
         let old = "class A:\n    def x(self):\n        return 1\n";
         let expected = "class A:\n    def x(self):\n        return 1\n\n    def y(self):\n        return 2\n";
-        for block in ["class A:\n    def y(self):\n        return 2\n", "def y(self):\n    return 2\n", "    def y(self):\n        return 2\n"] {
+        for block in [
+            "class A:\n    def y(self):\n        return 2\n",
+            "def y(self):\n    return 2\n",
+            "    def y(self):\n        return 2\n",
+        ] {
             assert_eq!(merged("a.py", old, block), expected);
         }
     }
@@ -200,7 +254,10 @@ mod tests {
         let old = "class A:\n    def x(self): return 1\nclass B:\n    def x(self): return 1\n";
         let merge = |hint| super::merge(of_path("a.py").unwrap(), old, "def x(self): return 2\n", hint);
         assert!(merge("").is_err());
-        assert_eq!(merge("`B.x` is wrong").unwrap(), "class A:\n    def x(self): return 1\nclass B:\n    def x(self): return 2\n");
+        assert_eq!(
+            merge("`B.x` is wrong").unwrap(),
+            "class A:\n    def x(self): return 1\nclass B:\n    def x(self): return 2\n"
+        );
     }
 
     #[test]

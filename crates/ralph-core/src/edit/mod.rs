@@ -8,7 +8,10 @@ pub(crate) use merge::merge;
 pub(crate) use search::replace_once;
 
 /// Applies `change` to text with `\n` line ends, and gives a CRLF file its own back.
-pub(crate) fn keeping_line_ends(old: &str, change: impl FnOnce(&str) -> Result<String, String>) -> Result<String, String> {
+pub(crate) fn keeping_line_ends(
+    old: &str,
+    change: impl FnOnce(&str) -> Result<String, String>,
+) -> Result<String, String> {
     let pairs = old.matches("\r\n").count();
     if pairs == 0 || pairs != old.matches('\n').count() {
         return change(old);

@@ -24,7 +24,10 @@ pub(super) struct Item {
 }
 
 pub(super) enum Element {
-    Heading { level: usize, text: String },
+    Heading {
+        level: usize,
+        text: String,
+    },
     Item(Item),
     Code(Code),
     Prose(Range<usize>),
@@ -49,14 +52,18 @@ pub(super) fn respelled(text: &str) -> String {
         }
         let line = regex!(r"^(\s*)(?:[•◦▪●–—·][ \t\u{a0}]+|[-*]\u{a0})").replace(line, "$1- ");
         let line = regex!(r"^(#{2,6})\u{a0}?([^#\s])|^(#)\u{a0}?(\p{Lu})").replace(&line, "$1$3 $2$4");
-        let label = regex!(r"(?i)^[*_]*((?:[\w-]+ )?requirements|constraints|examples|non-goals|out of scope|may change|do not touch)[*_:]*[ \t]*(\n?)$");
+        let label = regex!(
+            r"(?i)^[*_]*((?:[\w-]+ )?requirements|constraints|examples|non-goals|out of scope|may change|do not touch)[*_:]*[ \t]*(\n?)$"
+        );
         result += &label.replace(&line, "## $1$2");
     }
     result
 }
 
 fn options() -> Options {
-    Options::ENABLE_TASKLISTS | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS | Options::ENABLE_PLUSES_DELIMITED_METADATA_BLOCKS
+    Options::ENABLE_TASKLISTS
+        | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS
+        | Options::ENABLE_PLUSES_DELIMITED_METADATA_BLOCKS
 }
 
 /// `None` if lists or quotes nest more than 32 deep.
@@ -64,7 +71,8 @@ pub(super) fn elements(text: &str) -> Option<Vec<Element>> {
     let (mut found, mut items, mut code) = (Vec::new(), Vec::<Item>::new(), None::<Code>);
     let (mut quotes, mut counted, mut line) = (0, 0, 1);
     // Front matter stands only at the top; further down, `---` is a rule.
-    let options = if text.starts_with("---") || text.starts_with("+++") { options() } else { Options::ENABLE_TASKLISTS };
+    let options =
+        if text.starts_with("---") || text.starts_with("+++") { options() } else { Options::ENABLE_TASKLISTS };
     for (event, range) in Parser::new_ext(text, options).into_offset_iter() {
         match event {
             Event::Start(Tag::Item) => items.push(Item { range, tick: None, code: Vec::new(), children: Vec::new() }),
@@ -79,7 +87,8 @@ pub(super) fn elements(text: &str) -> Option<Vec<Element>> {
             Event::Start(Tag::CodeBlock(kind)) => {
                 line += text[counted..range.start].matches('\n').count();
                 counted = range.start;
-                let (tag, skipped) = if let CodeBlockKind::Fenced(info) = kind { (info.to_lowercase(), 1) } else { (String::new(), 0) };
+                let (tag, skipped) =
+                    if let CodeBlockKind::Fenced(info) = kind { (info.to_lowercase(), 1) } else { (String::new(), 0) };
                 code = Some(Code { tag, body: String::new(), line: line + skipped, range });
             }
             Event::Text(piece) => code.iter_mut().for_each(|code| code.body += &piece),
@@ -92,9 +101,14 @@ pub(super) fn elements(text: &str) -> Option<Vec<Element>> {
             _ if !items.is_empty() => {}
             Event::Start(Tag::Heading { level, .. }) => {
                 let written = text[range].lines().next().unwrap_or_default();
-                found.push(Element::Heading { level: level as usize, text: written.trim_matches(['#', '*', ' ', '\t']).to_owned() });
+                found.push(Element::Heading {
+                    level: level as usize,
+                    text: written.trim_matches(['#', '*', ' ', '\t']).to_owned(),
+                });
             }
-            Event::Start(Tag::HtmlBlock) if text[range.clone()].trim_start().starts_with("<!--") => found.push(Element::Aside(range)),
+            Event::Start(Tag::HtmlBlock) if text[range.clone()].trim_start().starts_with("<!--") => {
+                found.push(Element::Aside(range))
+            }
             Event::Start(Tag::MetadataBlock(_)) => found.push(Element::Aside(range)),
             Event::Start(Tag::Paragraph | Tag::HtmlBlock) => found.push(Element::Prose(range)),
             _ => {}

@@ -39,16 +39,25 @@ pub(super) fn read(name: &str, code: &Code) -> Result<Found> {
     let indent = &first[..first.len() - first.trim_start().len()];
     let lines: Vec<&str> = code.body.lines().map(|line| line.strip_prefix(indent).unwrap_or(line)).collect();
     if first.trim_start().starts_with(">>>") {
-        return Ok(block(vec![Example { command: lines.join("\n").trim().to_owned(), is_session: true, ..Example::default() }]));
+        return Ok(block(vec![Example {
+            command: lines.join("\n").trim().to_owned(),
+            is_session: true,
+            ..Example::default()
+        }]));
     }
     let starts: Vec<usize> = (0..lines.len()).filter(|at| command_on(lines[*at]).is_some()).collect();
-    let entries: Vec<&[&str]> = starts.iter().zip(starts.iter().skip(1).chain([&lines.len()])).map(|(start, end)| &lines[*start..*end]).collect();
+    let entries: Vec<&[&str]> = starts
+        .iter()
+        .zip(starts.iter().skip(1).chain([&lines.len()]))
+        .map(|(start, end)| &lines[*start..*end])
+        .collect();
     let split = |entry: &[&str]| {
         let continued = entry[1..].iter().map_while(|line| line.strip_prefix("> ").or((*line == ">").then_some("")));
         let command: Vec<&str> = command_on(entry[0]).into_iter().chain(continued).collect();
         (command.join("\n").trim().to_owned(), entry[command.len()..].join("\n").trim_end().to_owned())
     };
-    let parts: Vec<(String, String)> = entries.into_iter().map(split).filter(|(command, output)| !command.is_empty() || !output.is_empty()).collect();
+    let parts: Vec<(String, String)> =
+        entries.into_iter().map(split).filter(|(command, output)| !command.is_empty() || !output.is_empty()).collect();
     if parts.is_empty() {
         return Ok(Found::Nothing);
     }
@@ -59,7 +68,9 @@ pub(super) fn read(name: &str, code: &Code) -> Result<Found> {
         return Ok(Found::Illustration("it shows no output; add the output or a last line `[exit 0]` to have it run"));
     }
     let examples = parts.into_iter().zip(starts).map(|((command, output), at)| {
-        example(command, &output).map_err(|(fault, hint)| Error::setup(format!("the example at {name} line {} cannot be read: {fault}", code.line + at), hint))
+        example(command, &output).map_err(|(fault, hint)| {
+            Error::setup(format!("the example at {name} line {} cannot be read: {fault}", code.line + at), hint)
+        })
     });
     Ok(block(examples.collect::<Result<_>>()?))
 }
@@ -72,7 +83,12 @@ fn has_placeholder(command: &str) -> bool {
 fn example(command: String, output: &str) -> Result<Example, (&'static str, &'static str)> {
     let (before, last) = output.rsplit_once('\n').unwrap_or(("", output));
     let (expected, exit) = match regex!(r"(?i)^\s*\[\s*exit\b\s*(.*?)\s*\]$").captures(last) {
-        Some(found) => (before, found[1].parse::<u8>().map_err(|_| ("its exit status is not a number from 0 to 255", "Write it like `[exit 1]`."))?),
+        Some(found) => (
+            before,
+            found[1]
+                .parse::<u8>()
+                .map_err(|_| ("its exit status is not a number from 0 to 255", "Write it like `[exit 1]`."))?,
+        ),
         None => (output, 0),
     };
     if command.is_empty() {
@@ -81,10 +97,16 @@ fn example(command: String, output: &str) -> Result<Example, (&'static str, &'st
     // shell-words knows only plain quoting.
     let is_plain = !["<<", "$'", "$(", "`"].iter().any(|sign| command.contains(sign));
     if is_plain && shell_words::split(&command).is_err() {
-        return Err(("a quote in its command is never closed", "Close it, or start each further line of the command with `> `."));
+        return Err((
+            "a quote in its command is never closed",
+            "Close it, or start each further line of the command with `> `.",
+        ));
     }
     if regex!(r"^[^'\x22]*\s[“‘]").is_match(&command) {
-        return Err(("its command has curly quotes, which a shell does not read as quotes", "Retype them as straight quotes."));
+        return Err((
+            "its command has curly quotes, which a shell does not read as quotes",
+            "Retype them as straight quotes.",
+        ));
     }
     Ok(Example { command, expected: expected.trim_end().to_owned(), exit: exit.into(), ..Example::default() })
 }
@@ -110,7 +132,8 @@ impl Example {
         if self.is_session {
             return self.command.clone();
         }
-        let exit = if self.exit != 0 || self.expected.is_empty() { format!("\n[exit {}]", self.exit) } else { String::new() };
+        let exit =
+            if self.exit != 0 || self.expected.is_empty() { format!("\n[exit {}]", self.exit) } else { String::new() };
         format!("$ {}\n{}", self.command.replace('\n', "\n> "), self.expected).trim_end().to_owned() + &exit
     }
 }
@@ -121,7 +144,8 @@ mod tests {
 
     #[test]
     fn dots_match_anything_and_trailing_space_is_ignored() {
-        let accepts = |expected: &str, output| Example { expected: expected.into(), ..Example::default() }.accepts(output);
+        let accepts =
+            |expected: &str, output| Example { expected: expected.into(), ..Example::default() }.accepts(output);
         assert!(accepts("a\nb", "a  \r\nb\n\n") && accepts("took ...s", "took 12s") && accepts("...", ""));
         assert!(accepts("a\n...\nz", "a\nb\nc\nz") && accepts("a\n...\nz", "a\nz") && accepts("...\nz", "z"));
         assert!(!accepts("a", " a") && !accepts("a", "a\nb") && !accepts("ab...ba", "aba") && !accepts("", "noise"));

@@ -13,13 +13,35 @@ pub(crate) fn code_spans(text: &str) -> impl Iterator<Item = &str> {
 
 /// The relative paths in `text`, each once.
 pub(crate) fn named_paths(text: &str) -> Vec<String> {
-    let is_lone_path = |span: &&str| span.contains(' ') && span.matches('.').count() == 1 && span.split(' ').next().is_some_and(|word| !crate::language::is_command(word)) && span.contains('/');
-    let words = regex!(r"[\w~/.@:+-]+\(?").find_iter(text).map(|word| word.as_str().trim_end_matches(['.', ':']).trim_start_matches("./"));
+    let is_lone_path = |span: &&str| {
+        span.contains(' ')
+            && span.matches('.').count() == 1
+            && span.split(' ').next().is_some_and(|word| !crate::language::is_command(word))
+            && span.contains('/')
+    };
+    let words = regex!(r"[\w~/.@:+-]+\(?")
+        .find_iter(text)
+        .map(|word| word.as_str().trim_end_matches(['.', ':']).trim_start_matches("./"));
     let spaced: Vec<&str> = code_spans(text).filter(is_lone_path).collect();
     let mut seen = HashSet::new();
-    let is_path = |word: &&str| ralph_guard::looks_like_path(word) && !word.starts_with(['/', '-']) && !word.contains("..");
+    let is_path =
+        |word: &&str| ralph_guard::looks_like_path(word) && !word.starts_with(['/', '-']) && !word.contains("..");
     let words = words.filter(|word| !spaced.iter().any(|span| span.contains(word)));
     spaced.iter().copied().chain(words).filter(is_path).filter(|word| seen.insert(*word)).map(str::to_owned).collect()
+}
+
+/// The paths, names and commands in a list's items, without the words around them.
+pub(super) fn entries(items: &[String]) -> Vec<String> {
+    let in_item = |item: &String| {
+        let words = item
+            .split_whitespace()
+            .map(|word| word.trim_matches(['(', ')', '"', '\'', '`']).trim_end_matches([',', '.', ':', ';', '`']));
+        let named = words.filter(|word| word.contains(['/', '.', '*', '_']) && word.contains(char::is_alphanumeric));
+        let spans: Vec<&str> = code_spans(item).map(|span| span.trim_start_matches("$ ")).collect();
+        let found = if spans.is_empty() { named.chain([item.trim_start_matches("$ ")]).collect() } else { spans };
+        found.into_iter().map(str::to_owned).collect::<Vec<_>>()
+    };
+    items.iter().flat_map(in_item).collect()
 }
 
 /// What an example must call to prove a requirement.
@@ -34,13 +56,26 @@ fn handles(requirement: &str) -> Handles {
     let called = regex!(r"([A-Za-z_]\w*)\(").captures_iter(&prose).map(|found| found[1].to_owned());
     let mut functions: Vec<String> = called.filter(|name| !NOT_THE_USERS.contains(&name.as_str())).collect();
     let is_fixed = |word: &&str| !word.contains(['<', '[', '{', '"', '\'']) && word.contains(char::is_lowercase);
-    let spans = code_spans(requirement).filter(|span| !span.contains('('));
-    let mut commands: Vec<Vec<String>> = spans.clone().filter(|span| span.contains(' ') || span.starts_with("--")).map(|span| span.split(' ').filter(is_fixed).map(str::to_owned).collect()).collect();
+    let spans = || code_spans(requirement).filter(|span| !span.contains('('));
+    let mut commands: Vec<Vec<String>> = spans()
+        .filter(|span| span.contains(' ') || span.starts_with("--"))
+        .map(|span| span.split(' ').filter(is_fixed).map(str::to_owned).collect())
+        .collect();
     commands.retain(|words| !words.is_empty());
     let is_command = |words: &Vec<String>| crate::language::is_command(&words[0]) || words[0].starts_with("--");
     if functions.is_empty() && !commands.iter().any(is_command) {
-        functions.extend(spans.filter(|span| regex!(r"^[\w.]+$").is_match(span)).filter_map(|span| span.rsplit('.').next()).map(str::to_owned));
-        commands.extend(named_paths(requirement).into_iter().filter(|path| crate::language::of_path(path).is_some()).map(|path| vec![path]));
+        functions.extend(
+            spans()
+                .filter(|span| regex!(r"^[\w.]+$").is_match(span))
+                .filter_map(|span| span.rsplit('.').next())
+                .map(str::to_owned),
+        );
+        commands.extend(
+            named_paths(requirement)
+                .into_iter()
+                .filter(|path| crate::language::of_path(path).is_some())
+                .map(|path| vec![path]),
+        );
     }
     Handles { functions, commands }
 }
@@ -49,16 +84,25 @@ pub(super) fn connect(intent: &mut Intent) {
     let all: Vec<Handles> = intent.requirements.iter().map(|requirement| handles(&requirement.text)).collect();
     for block in &mut intent.blocks {
         for example in &mut block.examples {
-            let called: HashSet<&str> = regex!(r"\w+\(").find_iter(&example.command).flat_map(|call| identifiers(call.as_str())).collect();
-            let lines: Vec<Vec<&str>> = example.command.split([';', '|', '&', '\n']).map(|line| line.split_whitespace().map(|word| word.trim_start_matches("./")).collect()).collect();
+            let called: HashSet<&str> =
+                regex!(r"\w+\(").find_iter(&example.command).flat_map(|call| identifiers(call.as_str())).collect();
+            let lines: Vec<Vec<&str>> = example
+                .command
+                .split([';', '|', '&', '\n'])
+                .map(|line| line.split_whitespace().map(|word| word.trim_start_matches("./")).collect())
+                .collect();
             let runs = |words: &Vec<String>| {
                 lines.iter().any(|line| {
                     let mut given = line.iter();
-                    !line.first().is_some_and(|first| ["cat", "ls", "rm", "test", "grep"].contains(first) && *first != words[0])
+                    !line
+                        .first()
+                        .is_some_and(|first| ["cat", "ls", "rm", "test", "grep"].contains(first) && *first != words[0])
                         && words.iter().all(|word| given.any(|given| *given == word.trim_start_matches("./")))
                 })
             };
-            let is_called = |handles: &Handles| handles.functions.iter().any(|name| called.contains(name.as_str())) || handles.commands.iter().any(runs);
+            let is_called = |handles: &Handles| {
+                handles.functions.iter().any(|name| called.contains(name.as_str())) || handles.commands.iter().any(runs)
+            };
             example.proves = match block.under {
                 Some(requirement) => vec![requirement],
                 None => (0..all.len()).filter(|index| all.len() == 1 || is_called(&all[*index])).collect(),

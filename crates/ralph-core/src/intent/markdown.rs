@@ -45,14 +45,21 @@ pub(super) fn read(name: &str, text: &str, intent: &mut Intent) -> Result<Vec<Pr
             Element::Heading { level, text } => {
                 open.retain(|(outer, _)| *outer < level);
                 let is_title = std::mem::take(&mut is_first) && level == 1 && can_be_title(&text);
-                let topic = if is_title { Topic::Other } else { Topic::of(&text, open.last().map_or(Topic::Other, |(_, topic)| *topic)) };
+                let topic = if is_title {
+                    Topic::Other
+                } else {
+                    Topic::of(&text, open.last().map_or(Topic::Other, |(_, topic)| *topic))
+                };
                 if is_title && reader.intent.title.is_empty() {
                     reader.intent.title = one_line(&text, 100);
                 }
                 open.push((level, topic));
                 if !text.trim_end_matches(':').eq_ignore_ascii_case("example") {
                     reader.current = None;
-                    sections.push(std::mem::replace(&mut reader.section, section(if is_title { String::new() } else { text }, topic)));
+                    sections.push(std::mem::replace(
+                        &mut reader.section,
+                        section(if is_title { String::new() } else { text }, topic),
+                    ));
                 }
             }
             Element::Item(item) => reader.item(&item)?,
@@ -94,7 +101,9 @@ impl Reader<'_> {
         let text = self.without(item.range.clone(), &examples);
         let words = regex!(r"^([-*+]|\d+[.)])\s*(\[[ xX]\]\s*)?").replace(&text, "").into_owned();
         if is_order_to_the_agent(&words) {
-            self.intent.remarks.push(format!("Not a requirement, as it gives the agent an order: {}", one_line(&words, 60)));
+            self.intent
+                .remarks
+                .push(format!("Not a requirement, as it gives the agent an order: {}", one_line(&words, 60)));
         } else if is_requirement && !words.is_empty() {
             self.current = Some(self.intent.requirements.len());
             self.intent.blocks[first_block..].iter_mut().for_each(|block| block.under = self.current);
@@ -125,14 +134,18 @@ impl Reader<'_> {
                 self.intent.blocks.push(block);
                 return Ok(true);
             }
-            Found::Illustration(why) => self.intent.remarks.push(format!("Skipped the block at {} line {}: {why}", self.name, code.line)),
+            Found::Illustration(why) => {
+                self.intent.remarks.push(format!("Skipped the block at {} line {}: {why}", self.name, code.line))
+            }
             Found::Nothing => {}
         }
         Ok(false)
     }
 
     fn code(&mut self, code: &Code) -> Result<()> {
-        let may_be_stories = code.tag == "json" && self.current.is_none() && matches!(self.section.topic, Topic::Other | Topic::Requirements);
+        let may_be_stories = code.tag == "json"
+            && self.current.is_none()
+            && matches!(self.section.topic, Topic::Other | Topic::Requirements);
         if may_be_stories && stories::read_block(&code.body, self.intent) {
             self.section.has_requirements = true;
         } else if !self.example(code)? {
@@ -151,7 +164,9 @@ impl Reader<'_> {
             Topic::Protected => self.intent.protected.push(text),
             Topic::Later => {}
             _ => match current.and_then(|index| self.intent.requirements.get_mut(index)) {
-                Some(requirement) if requirement.text.len() + text.len() < LONG_TEXT => requirement.text += &format!("\n\n{text}"),
+                Some(requirement) if requirement.text.len() + text.len() < LONG_TEXT => {
+                    requirement.text += &format!("\n\n{text}")
+                }
                 _ => self.section.paragraphs.push(text),
             },
         }
@@ -164,7 +179,8 @@ pub(super) fn place_prose(mut sections: Vec<Prose>, intent: &mut Intent) {
     let has_section = sections.iter().any(|section| section.topic == Topic::Requirements);
     let wanted = if has_section { Topic::Requirements } else { Topic::Other };
     let has_list = !intent.requirements.is_empty();
-    let (asked, rest): (Vec<_>, Vec<_>) = sections.into_iter().partition(|section| !has_list && section.topic == wanted && !section.has_requirements);
+    let (asked, rest): (Vec<_>, Vec<_>) =
+        sections.into_iter().partition(|section| !has_list && section.topic == wanted && !section.has_requirements);
     intent.background.extend(rest.iter().flat_map(pieces));
     if has_list {
         return;
@@ -176,7 +192,10 @@ pub(super) fn place_prose(mut sections: Vec<Prose>, intent: &mut Intent) {
             pieces(section).into_iter().for_each(|piece| add(intent, piece));
             section.blocks.iter().for_each(|block| intent.blocks[*block].under = Some(intent.requirements.len() - 1));
         }
-        intent.remarks.push(format!("{WHOLE_TEXT}, so the text is split into {} parts, at its headings where it has them", intent.requirements.len()));
+        intent.remarks.push(format!(
+            "{WHOLE_TEXT}, so the text is split into {} parts, at its headings where it has them",
+            intent.requirements.len()
+        ));
     } else if !whole.is_empty() {
         add(intent, whole);
         intent.remarks.push(format!("{WHOLE_TEXT}, so the whole text is the requirement"));
@@ -191,7 +210,11 @@ fn pieces(section: &Prose) -> Vec<String> {
     for paragraph in &section.paragraphs {
         let paragraph = format!("{paragraph}{}", if paragraph.starts_with(['-', '*']) { "\n" } else { "\n\n" });
         let is_long = paragraph.len() > LONG_TEXT;
-        let parts: Vec<&str> = if is_long { paragraph.split_inclusive('\n').flat_map(|line| line.split_inclusive(". ")).collect() } else { vec![&paragraph] };
+        let parts: Vec<&str> = if is_long {
+            paragraph.split_inclusive('\n').flat_map(|line| line.split_inclusive(". ")).collect()
+        } else {
+            vec![&paragraph]
+        };
         for part in parts {
             match pieces.last_mut() {
                 Some(piece) if piece.is_empty() || piece.len() + part.len() <= LONG_TEXT => *piece += part,
@@ -199,6 +222,7 @@ fn pieces(section: &Prose) -> Vec<String> {
             }
         }
     }
-    let heading = if section.topic == Topic::Requirements && !can_be_title(&section.heading) { "" } else { &section.heading };
+    let heading =
+        if section.topic == Topic::Requirements && !can_be_title(&section.heading) { "" } else { &section.heading };
     pieces.iter().map(|piece| format!("{heading}\n{piece}").trim().to_owned()).collect()
 }

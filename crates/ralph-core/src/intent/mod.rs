@@ -68,7 +68,10 @@ impl Intent {
     pub fn load(paths: &[PathBuf]) -> Result<Self> {
         let read = |path: &PathBuf| {
             if !path.exists() {
-                return Err(Error::setup(format!("there is no {}", path.display()), "Write it (one paragraph is enough), or run `ralph discover`."));
+                return Err(Error::setup(
+                    format!("there is no {}", path.display()),
+                    "Write it (one paragraph is enough), or run `ralph discover`.",
+                ));
             }
             Ok((path.file_name().unwrap_or_default().to_string_lossy().into_owned(), text::read_text(path)?))
         };
@@ -94,7 +97,10 @@ impl Intent {
         markdown::place_prose(prose, &mut intent);
         let names = files.iter().map(|(name, _)| name.as_str()).collect::<Vec<_>>().join(", ");
         let Some(first) = intent.requirements.first() else {
-            return Err(Error::setup(format!("{names} is empty: it asks for nothing"), "Say what you want built (one paragraph is enough), or run `ralph discover`."));
+            return Err(Error::setup(
+                format!("{names} is empty: it asks for nothing"),
+                "Say what you want built (one paragraph is enough), or run `ralph discover`.",
+            ));
         };
         if intent.title.is_empty() {
             intent.title = one_line(first.text.trim_start_matches(['#', ' ']).lines().next().unwrap_or_default(), 60);
@@ -104,6 +110,7 @@ impl Intent {
             return Err(Error::setup(message, "Split it into several intents, and run them one after another."));
         }
         link::connect(&mut intent);
+        (intent.may_change, intent.protected) = (link::entries(&intent.may_change), link::entries(&intent.protected));
         Ok(intent)
     }
 
@@ -112,7 +119,10 @@ impl Intent {
         let mut found = Self::default();
         markdown::read(&path.display().to_string(), &text::read_text(path)?, &mut found)?;
         if found.blocks.is_empty() {
-            return Err(Error::setup(format!("{} holds no example", path.display()), "Put `$ command` lines and their output in a code block."));
+            return Err(Error::setup(
+                format!("{} holds no example", path.display()),
+                "Put `$ command` lines and their output in a code block.",
+            ));
         }
         Ok(found.blocks)
     }
@@ -147,16 +157,29 @@ impl Intent {
     fn refuse_pointer(&self, path: &Path) -> Result<()> {
         let folder = path.parent().unwrap_or(Path::new(""));
         let text = self.text();
-        let pointed = regex!(r"(?i)\b(?:read|study|see|follow|from|in|of)\s+(?:the\s+)?[`@*]*([\w./-]+\.(?:md|json))\b").captures_iter(&text);
+        let pointed =
+            regex!(r"(?i)\b(?:read|study|see|follow|from|in|of)\s+(?:the\s+)?[`@*]*([\w./-]+\.(?:md|json))\b")
+                .captures_iter(&text);
         let mut tasks: Vec<&str> = pointed.filter_map(|found| Some(found.get(1)?.as_str())).collect();
-        tasks.retain(|name| regex!(r"(?i)prd|plan|task|todo|spec|stories|requirements").is_match(name) && folder.join(name).is_file() && folder.join(name) != path);
+        tasks.retain(|name| {
+            regex!(r"(?i)prd|plan|task|todo|spec|stories|requirements").is_match(name)
+                && folder.join(name).is_file()
+                && folder.join(name) != path
+        });
         tasks.sort_unstable();
         tasks.dedup();
         let hands_on = regex!(r"(?i)\b(next|highest.priority|most important|each|every|all|one|the) (\w+ )?(task|item|story|stories|thing)s?\b").is_match(&text);
-        if tasks.is_empty() || !hands_on || !self.blocks.is_empty() || !self.remarks.iter().any(|remark| remark.starts_with(markdown::WHOLE_TEXT)) {
+        if tasks.is_empty()
+            || !hands_on
+            || !self.blocks.is_empty()
+            || !self.remarks.iter().any(|remark| remark.starts_with(markdown::WHOLE_TEXT))
+        {
             return Ok(());
         }
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        Err(Error::setup(format!("{name} only points to the work in {}", tasks.join(", ")), format!("Name them too: `ralph start {name} {}`.", tasks.join(" "))))
+        Err(Error::setup(
+            format!("{name} only points to the work in {}", tasks.join(", ")),
+            format!("Name them too: `ralph start {name} {}`.", tasks.join(" ")),
+        ))
     }
 }

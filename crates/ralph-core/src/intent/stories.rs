@@ -10,17 +10,22 @@ const WORDS: [&str; 2] = ["title", "description"];
 const TICKS: [&str; 3] = ["passes", "complete", "completed"];
 
 pub(super) fn read_file(name: &str, text: &str, intent: &mut Intent) -> Result<()> {
-    let invalid = |error| Error::setup(format!("{name} is not valid JSON: {error}"), "Mend it there, or write the intent in Markdown.");
+    let invalid = |error| {
+        Error::setup(format!("{name} is not valid JSON: {error}"), "Mend it there, or write the intent in Markdown.")
+    };
     let root: Value = serde_json::from_str(text).map_err(invalid)?;
     let found = stories(&root);
     if found.is_empty() {
         return Err(Error::setup(format!("{name} has no story"), "Give each story a \"title\" or a \"description\"."));
     }
     if intent.title.is_empty() {
-        intent.title = one_line(["project", "name", "title"].iter().find_map(|key| root[key].as_str()).unwrap_or_default(), 100);
+        intent.title =
+            one_line(["project", "name", "title"].iter().find_map(|key| root[key].as_str()).unwrap_or_default(), 100);
     }
     intent.background.extend(root["description"].as_str().map(str::to_owned));
-    intent.constraints.extend(root["constraints"].as_array().into_iter().flatten().filter_map(Value::as_str).map(str::to_owned));
+    intent
+        .constraints
+        .extend(root["constraints"].as_array().into_iter().flatten().filter_map(Value::as_str).map(str::to_owned));
     intent.requirements.extend(found.into_iter().map(requirement));
     Ok(())
 }
@@ -31,7 +36,8 @@ pub(super) fn read_block(text: &str, intent: &mut Intent) -> bool {
     let found: Vec<_> = values.iter().flat_map(stories).collect();
     let marks = ["passes", "steps", "criteria", "acceptance"];
     let is_story = |story: &&Map<String, Value>| {
-        story.keys().any(|key| marks.iter().any(|mark| key.to_lowercase().contains(mark))) || story.contains_key("complete") && story.contains_key("description")
+        story.keys().any(|key| marks.iter().any(|mark| key.to_lowercase().contains(mark)))
+            || story.contains_key("complete") && story.contains_key("description")
     };
     let are_stories = !found.is_empty() && found.iter().all(is_story);
     intent.requirements.extend(found.into_iter().filter(|_| are_stories).map(requirement));
@@ -44,7 +50,9 @@ fn stories(value: &Value) -> Vec<&Map<String, Value>> {
         Value::Array(items) => items.iter().flat_map(stories).collect(),
         Value::Object(fields) => {
             let inner: Vec<_> = fields.values().flat_map(stories).collect();
-            let has_words = WORDS.iter().any(|key| fields.get(*key).and_then(Value::as_str).is_some_and(|text| !text.trim().is_empty()));
+            let has_words = WORDS
+                .iter()
+                .any(|key| fields.get(*key).and_then(Value::as_str).is_some_and(|text| !text.trim().is_empty()));
             if inner.is_empty() && has_words { vec![fields] } else { inner }
         }
         _ => Vec::new(),
@@ -53,7 +61,8 @@ fn stories(value: &Value) -> Vec<&Map<String, Value>> {
 
 fn requirement(story: &Map<String, Value>) -> Requirement {
     let words = WORDS.iter().filter_map(|key| story.get(*key)?.as_str()).map(str::to_owned);
-    let criteria = story.values().filter_map(Value::as_array).flatten().filter_map(Value::as_str).map(|line| format!("- {line}"));
+    let criteria =
+        story.values().filter_map(Value::as_array).flatten().filter_map(Value::as_str).map(|line| format!("- {line}"));
     let ticked = TICKS.iter().any(|key| story.get(*key) == Some(&Value::Bool(true)));
     Requirement { text: words.chain(criteria).collect::<Vec<_>>().join("\n").trim().to_owned(), ticked }
 }

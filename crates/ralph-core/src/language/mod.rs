@@ -76,7 +76,9 @@ pub(crate) fn tag_suits(tag: &str, path: &str) -> bool {
         (Some(tagged), Some(own)) => tagged.tool.0 == own.tool.0,
         (Some(_), None) => extension(path).is_empty() && file_name(path) != "Makefile",
         (None, Some(_)) => matches!(tag, "" | "code"),
-        (None, None) => !matches!(tag, "console" | "output") && (tag == extension(path) || !is_source(&format!("a.{tag}"))),
+        (None, None) => {
+            !matches!(tag, "console" | "output") && (tag == extension(path) || !is_source(&format!("a.{tag}")))
+        }
     }
 }
 
@@ -91,7 +93,9 @@ pub(crate) fn is_test(path: &str) -> bool {
 }
 
 pub(crate) fn is_command(word: &str) -> bool {
-    word.starts_with("./") || matches!(word, "python" | "sh" | "npm" | "npx" | "make" | "ruby" | "perl" | "java") || LANGUAGES.iter().any(|language| language.tool.0 == word)
+    word.starts_with("./")
+        || matches!(word, "python" | "sh" | "npm" | "npx" | "make" | "ruby" | "perl" | "java")
+        || LANGUAGES.iter().any(|language| language.tool.0 == word)
 }
 
 /// Dependencies, build output and caches: never committed, with or without an ignore file.
@@ -100,6 +104,7 @@ pub(crate) fn is_leftover(path: &str) -> bool {
 }
 
 pub(crate) fn is_secret(path: &str) -> bool {
-    regex!(r"^(\.env(\.\w+)?|\.netrc|\.npmrc|\.pypirc|id_(rsa|ed25519|ecdsa)|credentials(\.json)?|.*\.(pem|key|p12))$").is_match(file_name(path))
+    regex!(r"^(\.env(\.\w+)?|\.netrc|\.npmrc|\.pypirc|id_(rsa|ed25519|ecdsa)|credentials(\.json)?|.*\.(pem|key|p12))$")
+        .is_match(file_name(path))
         && !matches!(extension(path), "example" | "sample" | "template")
 }

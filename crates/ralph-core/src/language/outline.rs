@@ -58,7 +58,8 @@ impl Item {
 
     pub(crate) fn is_test_case(&self, source: &str) -> bool {
         self.kind == Kind::Function
-            && (regex!(r"^(test|Test[A-Z_]|it )").is_match(&self.name) || regex!(r"^\s*(#\[.*\]\s*)*#\[(\w+::)?test\b").is_match(self.code(source)))
+            && (regex!(r"^(test|Test[A-Z_]|it )").is_match(&self.name)
+                || regex!(r"^\s*(#\[.*\]\s*)*#\[(\w+::)?test\b").is_match(self.code(source)))
     }
 }
 
@@ -66,7 +67,8 @@ impl Item {
 pub(crate) fn flatten(items: &[Item]) -> Vec<(String, &Item)> {
     let with_members = |item| {
         let item: &Item = item;
-        let members = flatten(&item.members).into_iter().map(|(name, member)| (format!("{}.{name}", item.name), member));
+        let members =
+            flatten(&item.members).into_iter().map(|(name, member)| (format!("{}.{name}", item.name), member));
         [(item.name.clone(), item)].into_iter().chain(members).collect::<Vec<_>>()
     };
     items.iter().filter(|item| !item.name.is_empty()).flat_map(with_members).collect()
@@ -125,11 +127,20 @@ fn children(parent: Node, source: &str, depth: usize) -> Vec<Item> {
         } else {
             let code_start = attributes.take().unwrap_or(start);
             let (kind, name, body) = identify(node, source);
-            let members = body.filter(|_| kind == Kind::Container && depth < MAX_DEPTH).map(|body| children(body, source, depth + 1));
+            let members = body
+                .filter(|_| kind == Kind::Container && depth < MAX_DEPTH)
+                .map(|body| children(body, source, depth + 1));
             // A class field's semicolon is not part of its node.
             let end = previous_end + usize::from(kind == Kind::Value && source[previous_end..].starts_with(';'));
             let range = comments.take().unwrap_or(code_start).min(code_start)..end;
-            found.push(Item { kind, name, range, code_start, body: body.map(|body| body.byte_range()), members: members.unwrap_or_default() });
+            found.push(Item {
+                kind,
+                name,
+                range,
+                code_start,
+                body: body.map(|body| body.byte_range()),
+                members: members.unwrap_or_default(),
+            });
         }
     }
     found
@@ -145,17 +156,23 @@ fn identify<'a>(outer: Node<'a>, source: &str) -> (Kind, String, Option<Node<'a>
     }
     let mut node = outer;
     while is(WRAPPERS, node)
-        && let Some(inner) = node.child_by_field_name("definition").or(node.child_by_field_name("declaration")).or(node.named_child(0))
+        && let Some(inner) =
+            node.child_by_field_name("definition").or(node.child_by_field_name("declaration")).or(node.named_child(0))
     {
         node = inner;
     }
     let field = |name| node.child_by_field_name(name).map(|child| &source[child.byte_range()]);
     let name = field("name").or(field("property")).unwrap_or_default().to_owned();
     let body = node.child_by_field_name("body");
-    let function_body = |value: Option<Node<'a>>| value.filter(|value| value.kind().contains("function"))?.child_by_field_name("body");
+    let function_body =
+        |value: Option<Node<'a>>| value.filter(|value| value.kind().contains("function"))?.child_by_field_name("body");
     match node.kind() {
         "string" => (Kind::Docstring, String::new(), None),
-        "export_clause" => (Kind::Value, format!("export {}", outer.child_by_field_name("source").map_or("", |from| &source[from.byte_range()])), None),
+        "export_clause" => (
+            Kind::Value,
+            format!("export {}", outer.child_by_field_name("source").map_or("", |from| &source[from.byte_range()])),
+            None,
+        ),
         "impl_item" => {
             let implemented = field("trait").map(|name| format!("{name} for ")).unwrap_or_default();
             (Kind::Container, format!("impl {implemented}{}", field("type").unwrap_or_default()), body)
@@ -166,19 +183,28 @@ fn identify<'a>(outer: Node<'a>, source: &str) -> (Kind, String, Option<Node<'a>
         }
         "assignment" | "assignment_expression" => {
             let body = function_body(node.child_by_field_name("right"));
-            (if body.is_some() { Kind::Function } else { Kind::Value }, field("left").unwrap_or_default().to_owned(), body)
+            (
+                if body.is_some() { Kind::Function } else { Kind::Value },
+                field("left").unwrap_or_default().to_owned(),
+                body,
+            )
         }
         "call_expression" => match regex!(r#"^(test|it|describe)(?:\.\w+)?\(\s*['"`](.*?)['"`]\s*,"#).captures(whole) {
             Some(found) => {
                 let arguments = node.child_by_field_name("arguments");
                 let body = function_body(arguments.and_then(|list| list.named_children(&mut list.walk()).last()));
-                (if &found[1] == "describe" { Kind::Container } else { Kind::Function }, format!("{} {}", &found[1], &found[2]), body)
+                (
+                    if &found[1] == "describe" { Kind::Container } else { Kind::Function },
+                    format!("{} {}", &found[1], &found[2]),
+                    body,
+                )
             }
             None => (Kind::Statement, String::new(), None),
         },
         _ if is(FUNCTIONS, node) => {
             // A getter and its setter share a name.
-            let is_setter = whole.starts_with("set ") || whole.lines().next().is_some_and(|line| line.ends_with(".setter"));
+            let is_setter =
+                whole.starts_with("set ") || whole.lines().next().is_some_and(|line| line.ends_with(".setter"));
             (Kind::Function, if is_setter { format!("{name}=") } else { name }, body)
         }
         _ if is(CONTAINERS, node) && body.is_some() => (Kind::Container, name, body),

@@ -53,7 +53,8 @@ pub(super) fn none(_: &str, _: &str) -> Vec<Reference> {
 }
 
 pub(super) fn python(path: &str, source: &str) -> Vec<Reference> {
-    let imports = regex!(r"(?m)^(?:from (\.*)([\w.]*) import (\([^)]*\)|[^\n#]*)|import ([\w.]+))").captures_iter(source);
+    let imports =
+        regex!(r"(?m)^(?:from (\.*)([\w.]*) import (\([^)]*\)|[^\n#]*)|import ([\w.]+))").captures_iter(source);
     let reference = |found: regex::Captures| {
         let part = |group| found.get(group).map_or("", |part| part.as_str());
         let (dots, module) = (part(1).len(), format!("{}{}", part(2), part(4)));
@@ -75,33 +76,65 @@ pub(super) fn python(path: &str, source: &str) -> Vec<Reference> {
 
 pub(super) fn javascript(path: &str, source: &str) -> Vec<Reference> {
     let code = regex!(r"(?m)^\s*(//|/?\*).*").replace_all(source, "");
-    let imports = regex!(r#"(?:\{([\w\s,:]*)\}\s*=?\s*)?(?:require\(|from |import\(?\s*)\\?['"](\.\.?/[^'"\\?]*)\\?['"](?:\)\.(\w+))?"#).captures_iter(&code);
+    let imports = regex!(
+        r#"(?:\{([\w\s,:]*)\}\s*=?\s*)?(?:require\(|from |import\(?\s*)\\?['"](\.\.?/[^'"\\?]*)\\?['"](?:\)\.(\w+))?"#
+    )
+    .captures_iter(&code);
     let reference = |found: regex::Captures| {
         let base = beside(path, &found[2]);
-        let endings = [".js", ".ts", ".jsx", ".tsx", ".mjs", ".cjs", ".json", ".d.ts", "/index.js", "/index.ts", "/index.tsx", "/package.json"];
-        let mut candidates: Vec<String> = endings.iter().map(|ending| format!("{base}{ending}").trim_start_matches('/').to_owned()).collect();
+        let endings = [
+            ".js",
+            ".ts",
+            ".jsx",
+            ".tsx",
+            ".mjs",
+            ".cjs",
+            ".json",
+            ".d.ts",
+            "/index.js",
+            "/index.ts",
+            "/index.tsx",
+            "/package.json",
+        ];
+        let mut candidates: Vec<String> =
+            endings.iter().map(|ending| format!("{base}{ending}").trim_start_matches('/').to_owned()).collect();
         candidates.insert(if super::is_source(&base) { 0 } else { 1 }, base.clone());
         // TypeScript imports its own files by the names that they compile to.
         candidates.extend(base.strip_suffix(".js").map(|bare| format!("{bare}.ts")));
         let listed = found.get(1).or(found.get(3)).map_or("", |names| names.as_str()).split(',');
-        let names = listed.filter_map(|name| identifiers(name).find(|word| *word != "type")).map(str::to_owned).collect();
+        let names =
+            listed.filter_map(|name| identifiers(name).find(|word| *word != "type")).map(str::to_owned).collect();
         Reference { names, ..local(&found[2], candidates) }
     };
     imports.map(reference).collect()
 }
 
 pub(super) fn rust(path: &str, source: &str) -> Vec<Reference> {
-    let modules = regex!(r"(?m)^(?:pub(?:\(\w+\))? )?mod (\w+);").captures_iter(source).filter(|_| !source.contains("#[path"));
-    let files = |name: &str| [format!("{name}.rs"), format!("{name}/mod.rs"), format!("{}/{name}.rs", stem(path)), format!("{}/{name}/mod.rs", stem(path))];
+    let modules =
+        regex!(r"(?m)^(?:pub(?:\(\w+\))? )?mod (\w+);").captures_iter(source).filter(|_| !source.contains("#[path"));
+    let files = |name: &str| {
+        [
+            format!("{name}.rs"),
+            format!("{name}/mod.rs"),
+            format!("{}/{name}.rs", stem(path)),
+            format!("{}/{name}/mod.rs", stem(path)),
+        ]
+    };
     modules.map(|found| local(&found[1], files(&found[1]).map(|file| beside(path, &file)).into())).collect()
 }
 
 pub(super) fn shell(path: &str, source: &str) -> Vec<Reference> {
     let sourced = regex!(r"(?m)^\s*(?:source|\.) (\.?[\w/.-]+\.sh)\s*$").captures_iter(source);
-    sourced.map(|found| Reference { is_local: !found[1].starts_with('/'), ..local(&found[1], vec![beside("", &found[1]), beside(path, &found[1])]) }).collect()
+    sourced
+        .map(|found| Reference {
+            is_local: !found[1].starts_with('/'),
+            ..local(&found[1], vec![beside("", &found[1]), beside(path, &found[1])])
+        })
+        .collect()
 }
 
 fn html(path: &str, source: &str) -> Vec<Reference> {
-    let links = regex!(r#"<(?:script|link)\b[^>]*\b(?:src|href)=["']([\w.][\w./-]*\.(?:m?js|css))["']"#).captures_iter(source);
+    let links =
+        regex!(r#"<(?:script|link)\b[^>]*\b(?:src|href)=["']([\w.][\w./-]*\.(?:m?js|css))["']"#).captures_iter(source);
     links.map(|found| local(&found[1], vec![beside(path, &found[1])])).collect()
 }

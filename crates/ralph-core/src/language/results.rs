@@ -31,8 +31,15 @@ fn junit(report: &str) -> Option<Found> {
     let document = roxmltree::Document::parse(report).ok()?;
     let case = |node: roxmltree::Node| {
         let has = |tag| node.children().any(|child| child.has_tag_name(tag));
-        let name = [node.attribute("classname"), node.attribute("name")].into_iter().flatten().filter(|part| !part.is_empty());
-        let case = if has("failure") || has("error") { Case::Failed } else if has("skipped") { Case::Skipped } else { Case::Passed };
+        let name =
+            [node.attribute("classname"), node.attribute("name")].into_iter().flatten().filter(|part| !part.is_empty());
+        let case = if has("failure") || has("error") {
+            Case::Failed
+        } else if has("skipped") {
+            Case::Skipped
+        } else {
+            Case::Passed
+        };
         (name.collect::<Vec<_>>().join("::"), case)
     };
     Some(document.descendants().filter(|node| node.has_tag_name("testcase")).map(case).collect())
@@ -63,13 +70,16 @@ fn worded(word: &str) -> Case {
 /// A result may stand lines below its name, after a docstring or what the test printed.
 fn unittest(output: &str) -> Found {
     let (mut found, mut open) = (Found::new(), None);
-    let named = |found: regex::Captures| format!("{}.{}", found[2].trim_end_matches(&format!(".{}", &found[1])), &found[1]);
+    let named =
+        |found: regex::Captures| format!("{}.{}", found[2].trim_end_matches(&format!(".{}", &found[1])), &found[1]);
     for line in output.lines() {
         if let Some(failure) = regex!(r"^(?:FAIL|ERROR): (\w+) \(([\w.]+)\)").captures(line) {
             found.push((named(failure), Case::Failed));
         }
         open = regex!(r"^(\w+) \((\w+\.[\w.]+)\)").captures(line).map(named).or(open);
-        if let Some(result) = regex!(r"(?:^| \.\.\. )(ok$|FAIL$|ERROR$|skipped\b|expected failure$|unexpected success$)").captures(line) {
+        if let Some(result) =
+            regex!(r"(?:^| \.\.\. )(ok$|FAIL$|ERROR$|skipped\b|expected failure$|unexpected success$)").captures(line)
+        {
             found.extend(open.take().map(|name| (name, worded(&result[1]))));
         }
     }
@@ -91,13 +101,22 @@ fn libtest(output: &str) -> Found {
 }
 
 fn go(output: &str) -> Found {
-    regex!(r"(?m)^\s*--- (PASS|FAIL|SKIP): (\S+)").captures_iter(output).map(|result| (result[2].to_owned(), worded(&result[1]))).collect()
+    regex!(r"(?m)^\s*--- (PASS|FAIL|SKIP): (\S+)")
+        .captures_iter(output)
+        .map(|result| (result[2].to_owned(), worded(&result[1])))
+        .collect()
 }
 
 fn tap(output: &str) -> Found {
     let results = regex!(r"(?m)^\s*(not )?ok(?: \d+)?(?: -)? (.+?)( # (?i:SKIP|TODO).*)?$").captures_iter(output);
     let case = |result: regex::Captures| {
-        let case = if result.get(3).is_some() { Case::Skipped } else if result.get(1).is_some() { Case::Failed } else { Case::Passed };
+        let case = if result.get(3).is_some() {
+            Case::Skipped
+        } else if result.get(1).is_some() {
+            Case::Failed
+        } else {
+            Case::Passed
+        };
         (result[2].to_owned(), case)
     };
     results.map(case).collect()
@@ -117,9 +136,18 @@ mod tests {
         check(None, unittest, &[("m.T.test_a", Passed), ("m.T.test_b", Skipped), ("m.T.test_c", Failed)]);
         let cargo = "     Running tests/a.rs (target/a-1)\ntest x ... FAILED\n   Doc-tests a\ntest src/lib.rs - f (line 3) ... ok\n";
         check(None, cargo, &[("tests/a.rs::x", Failed), ("Doc-tests::src/lib.rs - f", Passed)]);
-        check(None, "--- PASS: TestA (0.00s)\n    --- SKIP: TestA/b (0.00s)\nok  \tm\t0.1s\n", &[("TestA", Passed), ("TestA/b", Skipped)]);
-        check(None, "ok 1 - a\n    not ok 2 - b\nok 3 - c # SKIP\nnot ok 4 - a\n", &[("a", Failed), ("b", Failed), ("c", Skipped)]);
-        let junit = r#"<testsuite><testcase classname="m" name="a"/><testcase name="b"><error/></testcase></testsuite>"#;
+        check(
+            None,
+            "--- PASS: TestA (0.00s)\n    --- SKIP: TestA/b (0.00s)\nok  \tm\t0.1s\n",
+            &[("TestA", Passed), ("TestA/b", Skipped)],
+        );
+        check(
+            None,
+            "ok 1 - a\n    not ok 2 - b\nok 3 - c # SKIP\nnot ok 4 - a\n",
+            &[("a", Failed), ("b", Failed), ("c", Skipped)],
+        );
+        let junit =
+            r#"<testsuite><testcase classname="m" name="a"/><testcase name="b"><error/></testcase></testsuite>"#;
         check(Some(junit), "ok 1 - forged", &[("m::a", Passed), ("b", Failed)]);
         let jest = r#"{"testResults": [{"name": "/x/a.test.js", "assertionResults": [{"fullName": "adds", "status": "pending"}]}]}"#;
         check(Some(jest), "", &[("a.test.js::adds", Skipped)]);

@@ -52,7 +52,9 @@ const JAVASCRIPT: Language = Language {
     tool: NODE,
     grammar: || tree_sitter_javascript::LANGUAGE.into(),
     // A browser's module is no valid script, and Node reads no JSX.
-    syntax: Some("node --input-type=module --check < {file} 2>/dev/null || grep -q -e '/>' -e '</' {file} || node --check {file}"),
+    syntax: Some(
+        "node --input-type=module --check < {file} 2>/dev/null || grep -q -e '/>' -e '</' {file} || node --check {file}",
+    ),
     build: None,
     scaffold: None,
     main_file: "{name}.js",
@@ -83,10 +85,20 @@ pub(super) static LANGUAGES: [Language; 7] = [
         extensions: &["py"],
         tags: &["python", "py", "python3"],
         words: &["python", "python3", "pytest", "unittest"],
-        manifests: &["pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "pytest.ini", "tox.ini", "conftest.py"],
+        manifests: &[
+            "pyproject.toml",
+            "setup.py",
+            "setup.cfg",
+            "requirements.txt",
+            "pytest.ini",
+            "tox.ini",
+            "conftest.py",
+        ],
         tool: ("python3", "Install Python 3."),
         grammar: || tree_sitter_python::LANGUAGE.into(),
-        syntax: Some("python3 -I -S -c 'import sys; sys.tracebacklimit = 0; compile(open(sys.argv[1], \"rb\").read(), sys.argv[1], \"exec\")' {file}"),
+        syntax: Some(
+            "python3 -I -S -c 'import sys; sys.tracebacklimit = 0; compile(open(sys.argv[1], \"rb\").read(), sys.argv[1], \"exec\")' {file}",
+        ),
         build: None,
         scaffold: None,
         main_file: "{name}.py",
@@ -116,7 +128,14 @@ pub(super) static LANGUAGES: [Language; 7] = [
     },
     JAVASCRIPT,
     TYPESCRIPT,
-    Language { extensions: &["tsx"], tags: &["tsx"], words: &[], grammar: || tree_sitter_typescript::LANGUAGE_TSX.into(), build: None, ..TYPESCRIPT },
+    Language {
+        extensions: &["tsx"],
+        tags: &["tsx"],
+        words: &[],
+        grammar: || tree_sitter_typescript::LANGUAGE_TSX.into(),
+        build: None,
+        ..TYPESCRIPT
+    },
     Language {
         name: "Rust",
         extensions: &["rs"],

@@ -115,11 +115,22 @@ pub struct Run {
 }
 
 impl Run {
+    /// What the spec review reported and no commit has changed.
+    pub fn open_findings(&self) -> Vec<String> {
+        let open = self.findings.iter().filter(|finding| !finding.fixed);
+        open.map(|finding| format!("{}: {} (the intent says \"{}\")", finding.file, finding.problem, finding.quote))
+            .collect()
+    }
+
     /// For example "8 verified, 4 for you to check".
     pub fn headline(&self) -> String {
         let count = |verdict| self.requirements.iter().filter(|requirement| requirement.verdict == verdict).count();
-        let others = [(Verdict::Unverified, "for you to check"), (Verdict::Failing, "failing"), (Verdict::Open, "not done yet")];
-        let others = others.into_iter().filter(|(verdict, _)| count(*verdict) > 0).map(|(verdict, words)| format!(", {} {words}", count(verdict)));
+        let others =
+            [(Verdict::Unverified, "for you to check"), (Verdict::Failing, "failing"), (Verdict::Open, "not done yet")];
+        let others = others
+            .into_iter()
+            .filter(|(verdict, _)| count(*verdict) > 0)
+            .map(|(verdict, words)| format!(", {} {words}", count(verdict)));
         format!("{} verified{}", count(Verdict::Verified), others.collect::<String>())
     }
 }
@@ -156,7 +167,7 @@ pub struct Commit {
 pub(crate) struct Progress {
     /// Worked on to its end, or found satisfied.
     pub settled: bool,
-    /// The titles of its committed steps, while more are to come.
+    /// The titles of its committed steps.
     pub steps: Vec<String>,
     pub failed_attempts: u32,
     pub dropped_tests: u32,

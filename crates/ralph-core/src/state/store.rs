@@ -57,14 +57,19 @@ impl Store {
         for _ in 0..20 {
             match file.try_lock() {
                 Ok(()) => {
-                    file.set_len(0).and_then(|()| file.write_all(std::process::id().to_string().as_bytes())).map_err(Error::at(&path))?;
+                    file.set_len(0)
+                        .and_then(|()| file.write_all(std::process::id().to_string().as_bytes()))
+                        .map_err(Error::at(&path))?;
                     return Ok(Lock(file));
                 }
                 Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(10)),
                 Err(TryLockError::Error(error)) => return Err(Error::at(&path)(error)),
             }
         }
-        Err(Error::setup("another run is alive in this repository", "Follow it with `ralph logs -f`, or end it with `ralph stop`."))
+        Err(Error::setup(
+            "another run is alive in this repository",
+            "Follow it with `ralph logs -f`, or end it with `ralph stop`.",
+        ))
     }
 
     /// The process that holds the lock.
@@ -100,15 +105,24 @@ impl Store {
         };
         let value: serde_json::Value = serde_json::from_slice(&bytes).map_err(|error| damaged(error.to_string()))?;
         if let Some(version) = value["version"].as_u64().filter(|version| *version > VERSION.into()) {
-            return Err(Error::setup(format!("{} has format version {version}, from a newer Ralph", path.display()), "Update Ralph."));
+            return Err(Error::setup(
+                format!("{} has format version {version}, from a newer Ralph", path.display()),
+                "Update Ralph.",
+            ));
         }
         let state: State = serde_json::from_value(value).map_err(|error| damaged(error.to_string()))?;
         // `clean` deletes what these name.
         let is_sound = |run: &super::Run| {
-            !run.feature.is_empty() && !run.feature.contains(['/', '.']) && run.branch == format!("ralph/{}", run.feature)
+            !run.feature.is_empty()
+                && !run.feature.contains(['/', '.'])
+                && run.branch == format!("ralph/{}", run.feature)
                 && run.worktree.ends_with(Path::new(&run.feature).join("worktree"))
         };
-        if state.runs.iter().all(is_sound) { Ok(state) } else { Err(damaged("a run's name, branch and worktree disagree".to_owned())) }
+        if state.runs.iter().all(is_sound) {
+            Ok(state)
+        } else {
+            Err(damaged("a run's name, branch and worktree disagree".to_owned()))
+        }
     }
 
     pub(crate) fn save(&self, state: &State, _proof: &Lock) -> Result<()> {
@@ -119,13 +133,17 @@ impl Store {
     pub(crate) fn post(&self, feature: &str, guidance: &str) -> Result<()> {
         let inbox = self.run_file(feature, "inbox");
         fs::create_dir_all(&inbox).map_err(Error::at(&inbox))?;
-        write_atomically(&inbox.join(format!("{}-{}.txt", crate::event::now(), std::process::id())), guidance.as_bytes())
+        write_atomically(
+            &inbox.join(format!("{}-{}.txt", crate::event::now(), std::process::id())),
+            guidance.as_bytes(),
+        )
     }
 
     /// The guidance that is waiting, oldest first.
     pub(crate) fn inbox(&self, feature: &str) -> Vec<PathBuf> {
         let entries = fs::read_dir(self.run_file(feature, "inbox")).into_iter().flatten().flatten();
-        let mut files: Vec<PathBuf> = entries.map(|entry| entry.path()).filter(|path| path.extension().is_some_and(|end| end == "txt")).collect();
+        let mut files: Vec<PathBuf> =
+            entries.map(|entry| entry.path()).filter(|path| path.extension().is_some_and(|end| end == "txt")).collect();
         files.sort();
         files
     }

@@ -37,7 +37,12 @@ fn marker(line: &str) -> Option<Marker<'_>> {
     let sign = rest.chars().next().filter(|sign| matches!(sign, '`' | '~'))?;
     let info = rest.trim_start_matches(sign);
     let length = rest.len() - info.len();
-    (length >= 3 && !info.contains('`')).then(|| Marker { indent: line.len() - rest.len(), sign, length, info: info.trim() })
+    (length >= 3 && !info.contains('`')).then(|| Marker {
+        indent: line.len() - rest.len(),
+        sign,
+        length,
+        info: info.trim(),
+    })
 }
 
 /// The blocks of `text`, and what follows the last closed one.
@@ -55,8 +60,12 @@ pub(super) fn split(text: &str) -> (Vec<Fenced>, String) {
             prose.push('\n');
             continue;
         };
-        let mut block =
-            Fenced { before: std::mem::take(&mut prose), info: open.info.to_owned(), body: String::new(), closed: false };
+        let mut block = Fenced {
+            before: std::mem::take(&mut prose),
+            info: open.info.to_owned(),
+            body: String::new(),
+            closed: false,
+        };
         let end = closing_line(&lines[at..], open, &block);
         block.closed = end.is_some();
         let length = end.unwrap_or(lines.len() - at);
@@ -137,7 +146,8 @@ impl Heredocs {
             Some(end) if line.trim_start_matches('\t') == end => drop(self.awaited.pop_front()),
             Some(_) => {}
             None if line.contains("<<") => {
-                self.awaited.extend(OPENER.captures_iter(line).filter_map(|found| Some(found.get(1)?.as_str().to_owned())));
+                self.awaited
+                    .extend(OPENER.captures_iter(line).filter_map(|found| Some(found.get(1)?.as_str().to_owned())));
             }
             None => {}
         }

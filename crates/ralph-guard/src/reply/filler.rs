@@ -7,8 +7,8 @@ use crate::refusal::{Verdict, refuse};
 const SEND_ONE: &str = "Send the command alone, in a ```bash block";
 const LABELS: [&str; 7] = ["command:", "next command:", "cmd:", "run:", "execute:", "action:", "bash:"];
 const SENTENCE_OPENERS: [&str; 18] = [
-    "i", "i'll", "i'm", "i’ll", "we", "we'll", "let's", "now", "first", "next", "here", "here's", "this", "that", "the",
-    "please", "ok", "sure",
+    "i", "i'll", "i'm", "i’ll", "we", "we'll", "let's", "now", "first", "next", "here", "here's", "this", "that",
+    "the", "please", "ok", "sure",
 ];
 const FUNCTION_WORDS: [&str; 9] = ["the", "an", "will", "should", "is", "are", "you", "me", "we"];
 const TAKES_TEXT: [&str; 6] = ["echo", "printf", "grep", "rg", "for", "touch"];
@@ -16,7 +16,10 @@ const TAKES_TEXT: [&str; 6] = ["echo", "printf", "grep", "rg", "for", "touch"];
 pub(crate) fn command(text: &str) -> Verdict<String> {
     let reply = Reply::read(text);
     if reply.unclosed.is_some() {
-        return refuse("the reply stops inside a code block or heredoc", "Send a shorter command, and close what you open");
+        return refuse(
+            "the reply stops inside a code block or heredoc",
+            "Send a shorter command, and close what you open",
+        );
     }
     let mut scripts: Vec<String> = Vec::new();
     for action in &reply.actions {
@@ -29,7 +32,9 @@ pub(crate) fn command(text: &str) -> Verdict<String> {
     if scripts.is_empty() {
         scripts.extend(match reply.actions.first() {
             None => Some(unfenced(&reply.tail)),
-            Some(Action::Code(block)) if block.tag.is_empty() && block.path.is_none() => Some(without_prompts(&block.body)),
+            Some(Action::Code(block)) if block.tag.is_empty() && block.path.is_none() => {
+                Some(without_prompts(&block.body))
+            }
             Some(_) => return refuse("the reply holds code or text, but no shell command", SEND_ONE),
         });
     }
@@ -89,7 +94,11 @@ fn unfenced(text: &str) -> String {
                 continue;
             }
             kept.push(line);
-        } else if !heredocs.are_open() && quote.is_none() && is_prose(line) && !kept.last().is_some_and(|last| last.ends_with('\\')) {
+        } else if !heredocs.are_open()
+            && quote.is_none()
+            && is_prose(line)
+            && !kept.last().is_some_and(|last| last.ends_with('\\'))
+        {
             // Commands after a sentence are kept too, so that none escapes judgement.
             continue;
         } else {
@@ -146,15 +155,23 @@ fn without_backticks(script: &str) -> &str {
 pub(crate) fn is_prose(line: &str) -> bool {
     let words: Vec<&str> = line.split_whitespace().take(40).collect();
     let words = match words.as_slice() {
-        [marker, rest @ ..] if matches!(*marker, "-" | "*") || marker.trim_end_matches(['.', ')']).parse::<u8>().is_ok() => rest,
+        [marker, rest @ ..]
+            if matches!(*marker, "-" | "*") || marker.trim_end_matches(['.', ')']).parse::<u8>().is_ok() =>
+        {
+            rest
+        }
         all => all,
     };
     let Some(first) = words.first().map(|word| word.trim_start_matches("**")) else { return false };
-    if first.contains(['=', '/', '$', '(', '{', '<', '`']) || matches!(first, "R" | "Rscript") || TAKES_TEXT.contains(&first) {
+    if first.contains(['=', '/', '$', '(', '{', '<', '`'])
+        || matches!(first, "R" | "Rscript")
+        || TAKES_TEXT.contains(&first)
+    {
         return false;
     }
     let stem = first.trim_end_matches([',', '.', '!', ':', '*']);
-    let is_capitalised = first.starts_with(char::is_uppercase) && (first.contains(char::is_lowercase) || words.len() > 1 || stem != first);
+    let is_capitalised = first.starts_with(char::is_uppercase)
+        && (first.contains(char::is_lowercase) || words.len() > 1 || stem != first);
     let is_plain = |word: &&str| word.chars().all(|c| c.is_alphabetic() || ",.'’:!?".contains(c));
     let reads_as_sentence =
         words.len() >= 3 && words.iter().all(is_plain) && words.iter().any(|word| FUNCTION_WORDS.contains(word));

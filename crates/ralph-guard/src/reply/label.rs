@@ -44,12 +44,17 @@ pub(super) fn path_alone(line: &str) -> Option<String> {
         }
     }
     // A path with spaces must be marked off, or every short sentence would be one.
-    let marked = line.contains(&format!("`{rest}`")) || introduced && line.contains(": ") || !super::is_prose(rest) && rest.matches(' ').count() < 3 && line.trim_end().ends_with(':');
+    let marked = line.contains(&format!("`{rest}`"))
+        || introduced && line.contains(": ")
+        || !super::is_prose(rest) && rest.matches(' ').count() < 3 && line.trim_end().ends_with(':');
     (looks_like_path(rest) && (marked || !rest.contains(' '))).then(|| rest.to_owned())
 }
 
 fn in_info(info: &str) -> Option<String> {
-    info.split([' ', ':', '=']).map(|word| word.trim_matches(['"', '\'', '{', '}'])).find(|word| looks_like_path(word)).map(str::to_owned)
+    info.split([' ', ':', '='])
+        .map(|word| word.trim_matches(['"', '\'', '{', '}']))
+        .find(|word| looks_like_path(word))
+        .map(str::to_owned)
 }
 
 fn in_first_comment(body: &str) -> Option<String> {

@@ -20,7 +20,8 @@ const OUTPUT_OPTIONS: [(&str, &str); 7] = [
 fn values<'a>(arguments: &'a [String], options: &str) -> Vec<&'a str> {
     let joined = arguments.iter().filter_map(|word| word.split_once('=')).filter(|(option, _)| listed(options, option));
     let ends_cluster = |word: &str| {
-        let is_cluster = word.len() > 2 && word.starts_with('-') && word[1..].bytes().all(|byte| byte.is_ascii_alphabetic());
+        let is_cluster =
+            word.len() > 2 && word.starts_with('-') && word[1..].bytes().all(|byte| byte.is_ascii_alphabetic());
         is_cluster && listed(options, &format!("-{}", &word[word.len() - 1..]))
     };
     let apart = arguments.windows(2).filter(|pair| listed(options, &pair[0]) || ends_cluster(&pair[0]));
@@ -35,20 +36,30 @@ impl Walk {
         let mut swept = Vec::new();
         let (last, sources) = given.split_last().map_or((None, &[][..]), |(last, rest)| (Some(*last), rest));
         match name {
-            "rm" | "shred" => swept.extend(given.iter().filter(|path| has_option(arguments, "rR", "recursive") || path.ends_with('*'))),
+            "rm" | "shred" => swept
+                .extend(given.iter().filter(|path| has_option(arguments, "rR", "recursive") || path.ends_with('*'))),
             "chmod" | "chown" | "chgrp" => written.extend(given.iter().skip(usize::from(given.len() > 1))),
             "mv" => swept.extend(sources),
             "ln" => {
-                if let Some(outside) = sources.iter().find(|source| source.starts_with('/') && !self.is_inside(source)) {
-                    return Some(refuse(format!("a link to {} leads out of the project", shown(outside)), "Copy the file instead"));
+                if let Some(outside) = sources.iter().find(|source| source.starts_with('/') && !self.is_inside(source))
+                {
+                    return Some(refuse(
+                        format!("a link to {} leads out of the project", shown(outside)),
+                        "Copy the file instead",
+                    ));
                 }
             }
             "rsync" if arguments.iter().any(|word| word.starts_with("--delete")) => swept.extend(last),
-            "tar" if arguments.first().is_some_and(|mode| mode.contains('x')) => written = values(arguments, "-C --directory"),
-            "tar" if arguments.first().is_some_and(|mode| mode.contains('c')) => written.extend(arguments.get(1).map(String::as_str)),
+            "tar" if arguments.first().is_some_and(|mode| mode.contains('x')) => {
+                written = values(arguments, "-C --directory")
+            }
+            "tar" if arguments.first().is_some_and(|mode| mode.contains('c')) => {
+                written.extend(arguments.get(1).map(String::as_str))
+            }
             "curl" | "wget" => {
                 self.note_download();
-                let named_by_url = given.iter().filter(|word| word.contains("://")).filter_map(|url| url.rsplit('/').next());
+                let named_by_url =
+                    given.iter().filter(|word| word.contains("://")).filter_map(|url| url.rsplit('/').next());
                 let files = written.iter().copied().chain(named_by_url).map(|file| resolve(&self.scope.folder, file));
                 self.downloaded_files.extend(files.collect::<Vec<_>>());
             }
@@ -61,7 +72,10 @@ impl Walk {
             written.extend(last);
         }
         self.changes |= name != "sort";
-        let changes = swept.into_iter().map(|path| (path, Change::Sweep)).chain(written.into_iter().map(|path| (path, Change::Write)));
+        let changes = swept
+            .into_iter()
+            .map(|path| (path, Change::Sweep))
+            .chain(written.into_iter().map(|path| (path, Change::Write)));
         Some(changes.into_iter().try_for_each(|(path, change)| self.may_change(path, change)))
     }
 }

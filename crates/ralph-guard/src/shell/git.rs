@@ -6,7 +6,8 @@ use crate::refusal::{Verdict, refuse};
 
 const READS: &str = "status log diff show blame grep ls-files ls-tree rev-parse rev-list cat-file describe shortlog \
     show-ref for-each-ref diff-tree merge-base check-ignore name-rev version";
-const INSTEAD: &str = "Ralph does all commits and rollbacks. Change the files themselves; git status, diff and log are allowed";
+const INSTEAD: &str =
+    "Ralph does all commits and rollbacks. Change the files themselves; git status, diff and log are allowed";
 
 pub(super) fn judge(mut arguments: &[String]) -> Verdict {
     while let [option, rest @ ..] = arguments

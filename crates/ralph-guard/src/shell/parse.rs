@@ -40,7 +40,9 @@ pub(super) fn program(script: &str) -> Verdict<Program> {
             ")" | "}" | "]]" | "fi" | "esac" | "done" => depth = depth.saturating_sub(1),
             _ => {}
         }
-        if depth > MAX_BLOCK_DEPTH || matches!(token, Token::Word(text, _) if !text.contains('\n') && is_too_nested(text)) {
+        if depth > MAX_BLOCK_DEPTH
+            || matches!(token, Token::Word(text, _) if !text.contains('\n') && is_too_nested(text))
+        {
             return too_deep();
         }
     }

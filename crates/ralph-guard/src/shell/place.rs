@@ -50,20 +50,27 @@ impl Walk {
 
     pub(super) fn may_change(&mut self, path: &str, change: Change) -> Verdict {
         let absolute = resolve(&self.scope.folder, path);
-        let is_stream = matches!(absolute.as_str(), "/dev/null" | "/dev/stdout" | "/dev/stderr") || absolute.starts_with("/dev/fd/");
+        let is_stream = matches!(absolute.as_str(), "/dev/null" | "/dev/stdout" | "/dev/stderr")
+            || absolute.starts_with("/dev/fd/");
         if is_stream && change == Change::Write {
             return Ok(());
         }
         self.changes = true;
         let name = shown(path);
         if path.starts_with(UNSET) {
-            return refuse(format!("{name} starts with a variable that is not set: each command gets a fresh shell"), "Write the path out");
+            return refuse(
+                format!("{name} starts with a variable that is not set: each command gets a fresh shell"),
+                "Write the path out",
+            );
         }
         let Some(inner) = beneath(&absolute, PROJECT).or(beneath(&absolute, SCRATCH)) else {
             return refuse(format!("{name} is outside the project"), STAY_INSIDE);
         };
         if inner.split('/').any(matches_git_folder) {
-            return refuse(format!("{name} reaches git's own files"), "Change only the project's files; Ralph does the commits");
+            return refuse(
+                format!("{name} reaches git's own files"),
+                "Change only the project's files; Ralph does the commits",
+            );
         }
         if inner.split('/').any(|part| part == "~") {
             return refuse("a quoted ~ is a folder named ~, one slip away from the home folder", STAY_INSIDE);
@@ -72,7 +79,10 @@ impl Walk {
         if change == Change::Sweep && !is_known(top) && !top.starts_with(|c: char| c.is_alphanumeric()) {
             return refuse(format!("what {name} stands for is known only when it runs"), "Name the folder to remove");
         }
-        if change == Change::Sweep && top.chars().all(|c| matches!(c, '*' | '?' | '.' | COMPUTED)) && (top == inner || inner.ends_with('*')) {
+        if change == Change::Sweep
+            && top.chars().all(|c| matches!(c, '*' | '?' | '.' | COMPUTED))
+            && (top == inner || inner.ends_with('*'))
+        {
             return refuse(format!("{name} is a whole tree of files"), "Name the files or the subfolder that you mean");
         }
         Ok(())

@@ -7,7 +7,11 @@ use crate::refusal::{Verdict, refuse};
 
 /// Programs that are never run: their names, why not, and the permitted way.
 const REFUSED: [(&str, &str, &str); 6] = [
-    ("sudo su doas pkexec runuser sudoedit chroot nsenter", "asks for more privilege", "Work inside the project, as you are"),
+    (
+        "sudo su doas pkexec runuser sudoedit chroot nsenter",
+        "asks for more privilege",
+        "Work inside the project, as you are",
+    ),
     (
         "shutdown reboot halt poweroff init mkfs fdisk parted wipefs diskutil mount umount systemctl service launchctl \
          crontab at iptables nft useradd userdel usermod passwd chsh swapoff modprobe",
@@ -25,7 +29,11 @@ const REFUSED: [(&str, &str, &str); 6] = [
         "Read with cat, head or grep, and change a file by sending a code block",
     ),
     ("pkill killall killall5", "ends processes by name, other people's too", "End only your own, with kill \"$!\""),
-    ("import from def class const var fn", "starts source code, not a command", "Send code in a code block, under its file's path"),
+    (
+        "import from def class const var fn",
+        "starts source code, not a command",
+        "Send code in a code block, under its file's path",
+    ),
 ];
 
 const ONLY_READ: &str = "cat head tail wc grep egrep fgrep rg cut tr uniq nl tac rev diff cmp od xxd jq sha256sum md5sum \
@@ -64,7 +72,10 @@ impl Walk {
             return refuse("the program's name is known only when the command runs", "Write the name out");
         }
         if crate::reply::is_prose(&words.join(" ")) && words.iter().all(|word| !word.contains(' ')) {
-            return refuse(format!("`{}` is a sentence, not a command", shown(&words.join(" "))), "Send only the command");
+            return refuse(
+                format!("`{}` is a sentence, not a command", shown(&words.join(" "))),
+                "Send only the command",
+            );
         }
         if self.functions.iter().any(|function| function == name) {
             return refuse(format!("`{name}` calls itself, which can start processes without end"), "Use a loop");
@@ -99,14 +110,20 @@ impl Walk {
             }
             "read" | "mapfile" | "unset" => {
                 let value = if name == "unset" { super::word::UNSET } else { COMPUTED };
-                self.scope.variables.extend(operands(arguments).into_iter().map(|name| (name.to_owned(), value.into())));
+                self.scope
+                    .variables
+                    .extend(operands(arguments).into_iter().map(|name| (name.to_owned(), value.into())));
                 Ok(())
             }
             "tail" if has_option(arguments, "fF", "follow") => refuse("`tail -f` never ends", "Use tail -n"),
             "npm" | "pnpm" | "yarn" if arguments.iter().any(|word| listed("-g --global global", word)) => {
                 refuse("a global install changes the machine", "Add the package to package.json; Ralph installs it")
             }
-            _ if listed("python node ruby perl php lua irb sqlite", name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.')) => {
+            _ if listed(
+                "python node ruby perl php lua irb sqlite",
+                name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'),
+            ) =>
+            {
                 self.interpreter(name, arguments)
             }
             _ => {
@@ -120,11 +137,16 @@ impl Walk {
         self.changes = true;
         let given = operands(arguments);
         let reads_its_program = given.is_empty() || arguments.first().is_some_and(|first| first == "-");
-        if reads_its_program && self.input == (Input::Pipe { downloaded: true }) || given.first().is_some_and(|first| self.is_download(first)) {
+        if reads_its_program && self.input == (Input::Pipe { downloaded: true })
+            || given.first().is_some_and(|first| self.is_download(first))
+        {
             return Self::refuse_download();
         }
         if self.input == Input::Nothing && arguments.iter().all(|argument| argument == "-i") {
-            return refuse(format!("`{name}` alone waits for a person to type"), "Give it a script, or code with -c or -e");
+            return refuse(
+                format!("`{name}` alone waits for a person to type"),
+                "Give it a script, or code with -c or -e",
+            );
         }
         if name == "perl" && arguments.iter().any(|word| word.starts_with("-i") || word.starts_with("-pi")) {
             return given.iter().skip(1).try_for_each(|file| self.may_change(file, super::place::Change::Write));
@@ -137,7 +159,10 @@ impl Walk {
     }
 
     pub(super) fn refuse_download() -> Verdict {
-        refuse("this would run code from a download, unseen", "Write the code in the project, or add a dependency to its manifest")
+        refuse(
+            "this would run code from a download, unseen",
+            "Write the code in the project, or add a dependency to its manifest",
+        )
     }
 }
 

@@ -41,10 +41,16 @@ fn invocation(arguments: &[String], dialect: Sed) -> Verdict<Invocation<'_>> {
                         _ => {}
                     }
                     if letter == 'i' && attached.is_none() {
-                        let has_suffix = words.next_if(|next| next.is_empty() || dialect == Sed::Bsd && next.starts_with('.')).is_some();
+                        let has_suffix = words
+                            .next_if(|next| next.is_empty() || dialect == Sed::Bsd && next.starts_with('.'))
+                            .is_some();
                         match (dialect, has_suffix) {
-                            (Sed::Gnu, true) => return refuse("GNU sed reads the '' after -i as its script", "Write sed -i with no ''"),
-                            (Sed::Bsd, false) => return refuse("BSD sed reads the word after -i as a suffix", "Write sed -i ''"),
+                            (Sed::Gnu, true) => {
+                                return refuse("GNU sed reads the '' after -i as its script", "Write sed -i with no ''");
+                            }
+                            (Sed::Bsd, false) => {
+                                return refuse("BSD sed reads the word after -i as a suffix", "Write sed -i ''");
+                            }
                             _ => {}
                         }
                     }

@@ -78,7 +78,11 @@ impl Reader<'_> {
             _ => return Err("it has an unknown command"),
         }
         self.take_while(|c| c == ' ');
-        if self.rest.peek().is_none_or(|c| matches!(c, ';' | '\n' | '}' | '#')) { Ok(()) } else { Err("extra characters follow a command") }
+        if self.rest.peek().is_none_or(|c| matches!(c, ';' | '\n' | '}' | '#')) {
+            Ok(())
+        } else {
+            Err("extra characters follow a command")
+        }
     }
 
     fn substitution(&mut self) -> Result<(), Fault> {
@@ -113,7 +117,9 @@ impl Reader<'_> {
                 _ if character == delimiter && !escaped => break,
                 '[' if !escaped => self.bracket()?,
                 '(' if escaped != self.extended => (groups, open) = (groups + 1, open + 1),
-                ')' if escaped != self.extended => open = open.checked_sub(1).ok_or("a ) in the pattern closes nothing")?,
+                ')' if escaped != self.extended => {
+                    open = open.checked_sub(1).ok_or("a ) in the pattern closes nothing")?
+                }
                 _ => {}
             }
             is_empty = false;

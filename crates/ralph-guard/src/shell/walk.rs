@@ -204,7 +204,8 @@ impl Walk {
             }
             CompoundCommand::IfClause(clause) => {
                 self.list(&clause.condition)?;
-                let others = clause.elses.iter().flatten().flat_map(|other| other.condition.iter().chain([&other.body]));
+                let others =
+                    clause.elses.iter().flatten().flat_map(|other| other.condition.iter().chain([&other.body]));
                 self.maybe(|walk| [&clause.then].into_iter().chain(others).try_for_each(|body| walk.list(body)))
             }
         }
@@ -214,10 +215,14 @@ impl Walk {
         let mut pending = vec![test];
         while let Some(test) = pending.pop() {
             match test {
-                ExtendedTestExpr::And(left, right) | ExtendedTestExpr::Or(left, right) => pending.extend([&**left, &**right]),
+                ExtendedTestExpr::And(left, right) | ExtendedTestExpr::Or(left, right) => {
+                    pending.extend([&**left, &**right])
+                }
                 ExtendedTestExpr::Not(inner) | ExtendedTestExpr::Parenthesized(inner) => pending.push(inner),
                 ExtendedTestExpr::UnaryTest(_, word) => drop(self.fields(&word.value)?),
-                ExtendedTestExpr::BinaryTest(_, left, right) => drop((self.fields(&left.value)?, self.fields(&right.value)?)),
+                ExtendedTestExpr::BinaryTest(_, left, right) => {
+                    drop((self.fields(&left.value)?, self.fields(&right.value)?))
+                }
             }
         }
         Ok(())
@@ -261,7 +266,8 @@ impl Walk {
                     AssignmentName::VariableName(name) => name,
                     AssignmentName::ArrayElementName(name, index) => self.expand_text(index).map(|_| name)?,
                 };
-                let declares = |first: &String| matches!(first.as_str(), "export" | "local" | "declare" | "readonly" | "env");
+                let declares =
+                    |first: &String| matches!(first.as_str(), "export" | "local" | "declare" | "readonly" | "env");
                 if words.first().is_none_or(declares) {
                     self.assign(name, if assignment.append { COMPUTED.into() } else { value.clone() });
                 }
@@ -288,7 +294,8 @@ impl Walk {
             IoRedirect::HereString(_, word) => self.input = Input::Text(self.expand(&word.value)?),
             IoRedirect::HereDocument(_, here) => {
                 self.spend(here.doc.value.len())?;
-                let text = if here.requires_expansion { self.expand_text(&here.doc.value)? } else { here.doc.value.clone() };
+                let text =
+                    if here.requires_expansion { self.expand_text(&here.doc.value)? } else { here.doc.value.clone() };
                 self.input = Input::Text(text);
             }
             IoRedirect::OutputAndError(word, appends) => self.write_to(&word.value, *appends)?,
@@ -305,7 +312,9 @@ impl Walk {
                 self.read.push(resolve(&self.scope.folder, &path));
                 self.input = Input::File;
             }
-            IoRedirect::File(_, kind, Filename(word) | Duplicate(word)) => self.write_to(&word.value, matches!(kind, Append))?,
+            IoRedirect::File(_, kind, Filename(word) | Duplicate(word)) => {
+                self.write_to(&word.value, matches!(kind, Append))?
+            }
         }
         Ok(())
     }

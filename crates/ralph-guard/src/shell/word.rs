@@ -66,7 +66,9 @@ impl Walk {
                 WordPiece::CommandSubstitution(script) | WordPiece::BackquotedCommandSubstitution(script) => {
                     self.substitution(script)?
                 }
-                WordPiece::ArithmeticExpression(expression) => self.expand_text(&expression.value).map(|_| "1".to_owned())?,
+                WordPiece::ArithmeticExpression(expression) => {
+                    self.expand_text(&expression.value).map(|_| "1".to_owned())?
+                }
             };
             if value.len() > MAX_VALUE_BYTES {
                 return parse::too_deep();
@@ -87,7 +89,8 @@ impl Walk {
         // Defaults, patterns and indices may hold commands of their own.
         let inside = written.strip_prefix("${").and_then(|rest| rest.strip_suffix('}')).unwrap_or_default();
         let expanded = self.expand_text(inside)?;
-        let (name, operation) = expanded.split_at(expanded.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(0));
+        let (name, operation) =
+            expanded.split_at(expanded.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(0));
         let value = self.variable(name);
         Ok(match operation.strip_prefix(":-").or(operation.strip_prefix(":=")) {
             Some(default) if value.starts_with(UNSET) => default.replacen('~', HOME, 1),
@@ -127,7 +130,11 @@ fn alternatives(word: &str) -> Vec<String> {
     match braces {
         Some((head, (choices, tail))) if choices.contains(',') && word.len() < 512 => {
             let whole = |choice| format!("{head}{choice}{tail}");
-            choices.split(',').map(whole).map(|word| word.strip_prefix('~').map_or(word.clone(), |rest| format!("{HOME}{rest}"))).collect()
+            choices
+                .split(',')
+                .map(whole)
+                .map(|word| word.strip_prefix('~').map_or(word.clone(), |rest| format!("{HOME}{rest}")))
+                .collect()
         }
         _ => vec![word.to_owned()],
     }

@@ -1,0 +1,52 @@
+//! Tool output cut to the error and the lines that matter.
+
+use crate::text::{clip, regex};
+
+const MOST_LINES: usize = 24;
+const LONGEST_LINE: usize = 240;
+
+/// `output` without the frames and counters of runtimes and runners.
+pub(crate) fn brief(output: &str) -> String {
+    let is_noise = regex!(
+        r#"(?x)^\s*(at\ .*node:|at\ (async\ )?[\w.<>]+\ \(<anonymous>\)|node:internal|Node\.js\ v|Traceback\ \(most|[\^~\ ]+$|[-=_.]{5,}\s*$|---$|\.\.\.$|duration_ms|
+        type:|failureType|stack:|location:|1\.\.\d|TAP\ version|\#\ (Subtest|tests|suites|pass|fail|cancelled|skipped|todo|duration)|ok\ \d|Compiling\ |Finished\ |
+        note:\ run\ with|Ran\ \d+\ tests?\ in|===\ RUN|---\ PASS|Require\ stack|throw\ err|.*\(node:.*\)$)|\.\.\.\ ok$"#
+    );
+    let (mut lines, mut in_library): (Vec<&str>, bool) = (Vec::new(), false);
+    for line in output.lines().map(str::trim_end).filter(|line| !line.is_empty()) {
+        in_library = regex!(r#"^\s*File "(/|<)"#).is_match(line) || in_library && line.starts_with("    ");
+        if !in_library && !is_noise.is_match(line) && !lines.iter().rev().take(4).any(|earlier| *earlier == line) {
+            lines.push(line);
+        }
+    }
+    let shorten = |lines: &[&str]| {
+        lines.iter().map(|line| clip(line, LONGEST_LINE).replace('\n', " ")).collect::<Vec<_>>().join("\n")
+    };
+    if lines.len() <= MOST_LINES {
+        return shorten(&lines);
+    }
+    let is_error = |line: &&str| {
+        regex!(r"^(FAIL:|ERROR:|E  |error\b|\s*not ok|--- FAIL|\s*●|---- )|: error\b|Error:|panicked at").is_match(line)
+    };
+    let start = lines.iter().position(is_error).unwrap_or(0).saturating_sub(4).min(lines.len() - MOST_LINES);
+    let (head, tail) = (&lines[start..start + MOST_LINES - 4], &lines[lines.len() - 4..]);
+    format!("{}\n[{} more lines]\n{}", shorten(head), lines.len() - MOST_LINES, shorten(tail))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::brief;
+
+    #[test]
+    fn the_error_survives_a_long_output_and_library_frames_do_not() {
+        let chatter: String = (0..500).map(|number| format!("line {number}\n")).collect();
+        let trace = "  File \"/usr/lib/x.py\", line 1\n    inner()\n  File \"a.py\", line 2\n    f()\nValueError: no\n";
+        let short = brief(&format!("{chatter}{trace}{chatter}"));
+        assert!(
+            short.contains("a.py")
+                && short.contains("ValueError: no")
+                && !short.contains("inner")
+                && short.lines().count() < 30
+        );
+    }
+}

@@ -1,0 +1,157 @@
+//! A project as a person meets it: its folder, its runs, and what can be done with them.
+
+mod handover;
+mod survey;
+
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use git2::Repository;
+
+pub use survey::Survey;
+
+use crate::check::{Site, choose_sandbox};
+use crate::event::Events;
+use crate::git::Snapshot;
+use crate::state::Store;
+use crate::stop::Stop;
+use crate::text::{fingerprint, slug};
+use crate::{Environment, Error, ProjectSettings, Result, Run, State};
+
+const USUAL_NAMES: [&str; 3] = ["intent.md", "INTENT.md", "Intent.md"];
+
+#[derive(Clone)]
+pub struct Project {
+    pub(crate) environment: Environment,
+    /// `None` in a plain folder.
+    pub(crate) repository: Option<Rc<Repository>>,
+    pub(crate) root: PathBuf,
+    /// Where examples and tests run: the root, or the folder of a project inside it.
+    pub folder: PathBuf,
+    pub intents: Vec<PathBuf>,
+}
+
+impl Project {
+    /// The project around the current folder. With no `intents`, it has the nearest `intent.md` at or above that folder.
+    pub fn open(environment: Environment, intents: &[PathBuf]) -> Result<Self> {
+        let here = environment.folder.canonicalize().map_err(Error::at(&environment.folder))?;
+        let repository = match Repository::discover(&here) {
+            Err(error) if error.code() == git2::ErrorCode::NotFound => None,
+            found => Some(Rc::new(found?)),
+        };
+        let root = match repository.as_ref().map(|repository| repository.workdir()) {
+            Some(Some(root)) => root.canonicalize()?,
+            Some(None) => return Err(Error::setup("this is a bare repository", "Run Ralph in a checkout of it.")),
+            None => here.clone(),
+        };
+        let above = || here.ancestors().take_while(|folder| folder.starts_with(&root));
+        let nearest =
+            || above().flat_map(|folder| USUAL_NAMES.map(|name| folder.join(name))).find(|path| path.exists());
+        // The file itself may be a link to somewhere else, and still belongs to the folder that it is in.
+        let absolute = |path: &PathBuf| {
+            let path = here.join(path);
+            path.parent()
+                .and_then(|folder| folder.canonicalize().ok())
+                .zip(path.file_name())
+                .map_or(path.clone(), |(folder, name)| folder.join(name))
+        };
+        let mut intents: Vec<PathBuf> = intents.iter().map(absolute).collect();
+        if intents.is_empty() {
+            intents.push(nearest().unwrap_or_else(|| here.join(USUAL_NAMES[0])));
+        }
+        let folder = above().find(|folder| intents[0].starts_with(folder)).unwrap_or(&here).to_owned();
+        Ok(Self { environment, repository, root, folder, intents })
+    }
+
+    /// The project that `run` works on.
+    pub fn of_run(&self, run: &Run) -> Self {
+        Self {
+            folder: self.root.join(&run.prefix).components().collect(),
+            intents: run.intents.clone(),
+            ..self.clone()
+        }
+    }
+
+    pub fn environment(&self) -> &Environment {
+        &self.environment
+    }
+
+    /// Where `ralph.toml` may be, the nearest first.
+    pub fn settings_files(&self) -> [PathBuf; 2] {
+        [self.folder.join("ralph.toml"), self.root.join("ralph.toml")]
+    }
+
+    pub(crate) fn prefix(&self) -> String {
+        self.folder
+            .strip_prefix(&self.root)
+            .into_iter()
+            .flatten()
+            .map(|part| format!("{}/", part.to_string_lossy()))
+            .collect()
+    }
+
+    pub(crate) fn store(&self) -> Store {
+        Store::new(self.repository.as_ref().map_or(&self.root.join(".git"), |repository| repository.commondir()))
+    }
+
+    pub fn state_file(&self) -> PathBuf {
+        self.store().state_file()
+    }
+
+    pub fn state(&self) -> Result<State> {
+        self.store().load()
+    }
+
+    pub fn latest_run(&self) -> Result<Run> {
+        self.state()?.runs.pop().ok_or_else(|| {
+            Error::setup("there has been no run here", "Write intent.md, or run `ralph discover`; then `ralph start`.")
+        })
+    }
+
+    /// The process of the run that is alive.
+    pub fn daemon(&self) -> Option<u32> {
+        self.store().holder()
+    }
+
+    /// One of a run's own files, such as `events.jsonl`.
+    pub fn run_file(&self, run: &Run, name: &str) -> PathBuf {
+        self.store().run_file(&run.feature, name)
+    }
+
+    /// Where a run's worktree and caches go, outside the checkout.
+    pub(crate) fn run_folder(&self, feature: &str) -> PathBuf {
+        let name = slug(&self.root.file_name().unwrap_or_default().to_string_lossy(), "-", 4);
+        self.environment
+            .data
+            .join(format!("{name}-{}", fingerprint(&self.state_file().to_string_lossy())))
+            .join(feature)
+    }
+
+    pub(crate) fn site(&self, settings: &ProjectSettings, folder: PathBuf, events: &Events) -> Result<Site> {
+        let git = self.repository.as_ref().map(|repository| repository.commondir().to_owned());
+        let hidden = [self.root.clone()].into_iter().chain(git).collect();
+        let (environment, backend) = (self.environment.clone(), choose_sandbox(settings, &self.environment)?);
+        Ok(Site {
+            environment,
+            settings: settings.clone(),
+            backend,
+            checkout: self.folder.clone(),
+            folder,
+            hidden,
+            events: events.clone(),
+            stop: Stop::default(),
+        })
+    }
+
+    /// The folder as it is now, stored under `temporary` so that the user's repository gains nothing.
+    pub(crate) fn working_tree(&self, temporary: &Path) -> Result<Snapshot> {
+        let index = self.repository.as_ref().map(|repository| repository.index()).transpose()?;
+        let is_tracked = |path: &str| index.as_ref().is_some_and(|index| index.get_path(Path::new(path), 0).is_some());
+        Snapshot::of_folder(
+            &Rc::new(Repository::init_bare(temporary.join("objects.git"))?),
+            &self.root,
+            &self.prefix(),
+            &is_tracked,
+        )
+    }
+}

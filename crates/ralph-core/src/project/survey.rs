@@ -1,0 +1,71 @@
+//! What can be told of a project by looking, for `discover` and `doctor`.
+
+use std::collections::BTreeSet;
+
+use super::Project;
+use crate::check::Checker;
+use crate::event::Events;
+use crate::git::{self, Identity, Snapshot};
+use crate::language::is_source;
+use crate::language::toolchain::Toolchain;
+use crate::{Intent, ProjectSettings, Result};
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Survey {
+    pub language: Option<String>,
+    /// Known only if the project has tests.
+    pub test_runner: Option<String>,
+    /// The top-level files and folders that hold code.
+    pub layout: Vec<String>,
+}
+
+impl Project {
+    fn tree(&self, temporary: &std::path::Path) -> Result<Snapshot> {
+        match self
+            .repository
+            .as_ref()
+            .map(|repository| git::head_commit(repository))
+            .transpose()?
+            .flatten()
+            .zip(self.repository.as_ref())
+        {
+            Some((head, repository)) => Snapshot::of_commit(repository, head, &self.prefix()),
+            None => self.working_tree(temporary),
+        }
+    }
+
+    pub fn survey(&self, settings: &ProjectSettings) -> Result<Survey> {
+        let temporary = tempfile::tempdir()?;
+        let tree = self.tree(temporary.path())?;
+        let toolchain = Toolchain::detect(&tree, None, settings);
+        let top = |path: &str| path.split_inclusive('/').next().unwrap_or(path).to_owned();
+        let layout: BTreeSet<String> = tree.paths().filter(|path| is_source(path)).map(top).collect();
+        Ok(Survey {
+            language: toolchain.language.map(|language| language.name.to_owned()),
+            test_runner: toolchain.suite(&tree).and(toolchain.runner).map(|runner| runner.name),
+            layout: layout.into_iter().take(12).collect(),
+        })
+    }
+
+    /// Who would commit, if the repository is one that Ralph can work in.
+    pub fn check_git(&self) -> Result<String> {
+        let identity = Identity::find(self.repository.as_deref(), &self.environment)?;
+        if let Some(repository) = &self.repository
+            && let Some(head) = git::head_commit(repository)?
+        {
+            git::refuse_unsupported(repository, &Snapshot::of_commit(repository, head, "")?)?;
+        }
+        Ok(format!("{} <{}>", identity.name, identity.email))
+    }
+
+    /// The tools that the project needs, each of which ran in the sandbox.
+    pub fn check_tools(&self, settings: &ProjectSettings) -> Result<Vec<String>> {
+        let temporary = tempfile::tempdir()?;
+        let tree = self.tree(temporary.path())?;
+        let toolchain = Toolchain::detect(&tree, Intent::load(&self.intents).ok().as_ref(), settings);
+        let names = toolchain.needs().into_iter().map(|(_, name, _)| name).collect();
+        Checker::new(self.site(settings, temporary.path().join("site"), &Events::new(|_| ()))?, toolchain)?
+            .require_tools(&tree)?;
+        Ok(names)
+    }
+}

@@ -1,0 +1,296 @@
+//! All that is checked before any generation. Nothing of the user's changes until all of it has passed.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::Path;
+use std::rc::Rc;
+use std::time::Instant;
+
+use git2::{Oid, Repository};
+
+use super::{Launch, Session, finish, models::Models, scorer::ScorerFiles};
+use crate::check::{Check, Checker};
+use crate::context::{Index, Notes};
+use crate::event::{Events, now};
+use crate::git::{self, Branch, Identity, Snapshot};
+use crate::language::toolchain::Toolchain;
+use crate::state::Lock;
+use crate::stop::Stop;
+use crate::text::{plural, slug};
+use crate::{Error, Event, Intent, Options, Project, Result, Run, State, Status};
+
+pub(super) enum Begun {
+    Ready(Box<Session>),
+    AlreadyFinished(Box<Run>),
+}
+
+pub(super) fn begin(launch: Launch) -> Result<Begun> {
+    let Launch { mut project, mut settings, cancel, observer, wake_server } = launch;
+    let (events, stop) = (
+        Events::new(observer),
+        Stop { cancel, deadline: settings.max_time.and_then(|time| Instant::now().checked_add(time)) },
+    );
+    let lock = project.repository.as_ref().map(|_| project.store().lock()).transpose()?;
+    let (mut state, intent) = (project.state()?, Intent::load(&project.intents)?);
+    let mut earlier = take_earlier_run(&project, &mut state, &intent, &settings.given)?;
+    let flags = settings.given.clone().or(earlier.as_ref().map(|run| run.options.clone()).unwrap_or_default());
+    if let Some(lock) = &lock
+        && let Some(mut run) = earlier.take_if(|run| is_settled(run, &intent, &flags))
+    {
+        run.options = flags;
+        events.note(format!("This intent's run is already {}.", run.status.name()));
+        finish::merge_if_wanted(&project, &state, &mut run, &settings, &events);
+        state.runs.push(run.clone());
+        project.store().save(&state, lock)?;
+        return Ok(Begun::AlreadyFinished(Box::new(run)));
+    }
+    let options = flags.clone().or(settings.configured.clone());
+    events.emit(Event::Intent(intent.summary()));
+    let load = |path: &Option<std::path::PathBuf>| path.as_deref().map_or(Ok(Vec::new()), Intent::load_examples);
+    let (holdout, probes) = (load(&options.holdout)?, load(&options.probe)?);
+    let identity = Identity::find(project.repository.as_deref(), &project.environment)?;
+    let scorer = options.score.as_ref().map(|scoring| ScorerFiles::find(&project, &scoring.command, &intent));
+    settings.project.readable.extend(scorer.iter().flat_map(|scorer| scorer.outside.clone()));
+    settings.project.sandboxes = vec![crate::choose_sandbox(&settings.project, &project.environment)?];
+    let is_home = project.environment.home.canonicalize().is_ok_and(|home| home.starts_with(&project.root));
+    if project.repository.is_none() && is_home {
+        return Err(Error::setup(
+            "Ralph will not make your home folder a git repository",
+            "Move the intent into a folder of its own, and start there.",
+        ));
+    }
+    match &project.repository {
+        Some(_) => drop(project.check_git()?),
+        None => drop(project.check_tools(&settings.project)?),
+    }
+    let models = Models::open(&settings, &options, wake_server, &stop, &events)?;
+
+    let lock = lock.map_or_else(|| make_repository(&project, &mut state, &events), Ok)?;
+    let repository = Rc::new(open_durably(&project)?);
+    project.repository = Some(Rc::clone(&repository));
+    identity.prove_signing(&repository)?;
+    let is_resumed = earlier.is_some();
+    let mut run = earlier.map_or_else(|| new_run(&project, &state, &intent, &identity), Ok)?;
+    let mut unseen = unseen(&project, &intent, &options);
+    unseen.extend(scorer.iter().flat_map(|scorer| scorer.unseen(&intent, &run.prefix)));
+    let base = Snapshot::of_commit(&repository, run.base.parse()?, &run.prefix)?.hiding(unseen);
+    let head = if run.head == run.base { base.clone() } else { base.at(run.head.parse()?)? };
+
+    let mut site = project.site(&settings.project, run.worktree.with_file_name("sandbox"), &events)?;
+    site.hidden.extend(options.holdout.iter().chain(&options.probe).cloned());
+    site.stop = stop.clone();
+    let mut checker = Checker::new(site, Toolchain::detect(&head, Some(&intent), &settings.project))?;
+    checker.require_tools(&head)?;
+    checker.scorer = scorer.map(|scorer| scorer.load(&project, &base)).transpose()?;
+
+    (run.status, run.pid, run.reason, run.options) = (Status::Running, Some(std::process::id()), None, flags);
+    (run.intent_texts, run.title, run.context_window) =
+        (intent.texts.clone(), intent.title.clone(), models.budget(super::models::Role::Coder).window());
+    let (branch, notes) = (Branch::of(&repository, &run), Notes { path: project.run_file(&run, "notes.md") });
+    let inherited = inherited_examples(&project, &state, &run, &intent);
+    let (index, pivot, tries) = (Index::default(), ralph_guard::Pivot::default(), HashMap::new());
+    let mut session = Box::new(Session {
+        project,
+        settings,
+        events,
+        stop,
+        lock,
+        state,
+        run,
+        repository,
+        identity,
+        branch,
+        intent,
+        inherited,
+        holdout,
+        probes,
+        base,
+        head,
+        checker,
+        models,
+        index,
+        notes,
+        pivot,
+        tries,
+        known_stubs: HashMap::new(),
+        planner_failures: 0,
+        intent_fault: None,
+    });
+    session.open(is_resumed)?;
+    Ok(Begun::Ready(session))
+}
+
+impl Session {
+    fn open(&mut self, resumed: bool) -> Result<()> {
+        let log = self.file("events.jsonl");
+        log.parent().map(std::fs::create_dir_all).transpose().map_err(Error::at(&log))?;
+        self.save()?;
+        self.events.log_to(&log)?;
+        self.recover()?;
+        let run = &self.run;
+        let sandbox = self.settings.project.sandboxes.iter().map(|backend| backend.name()).collect();
+        self.events.emit(Event::Started {
+            feature: run.feature.clone(),
+            branch: run.branch.clone(),
+            worktree: run.worktree.clone(),
+            sandbox,
+            resumed,
+        });
+        let mut uncommitted = if resumed || git::head_commit(&self.repository)?.is_none() {
+            Vec::new()
+        } else {
+            git::uncommitted(&self.repository)?
+        };
+        let is_ralphs = |path: &Path| {
+            self.project.intents.iter().chain(&run.options.holdout).chain(&run.options.probe).any(|own| own == path)
+                || path.ends_with("ralph.toml")
+        };
+        uncommitted.retain(|path| !is_ralphs(&self.project.root.join(path)));
+        if !uncommitted.is_empty() {
+            let names = uncommitted[..uncommitted.len().min(4)].join(", ");
+            self.events.warn(format!(
+                "the run starts from your last commit, and does not see {} ({names})",
+                plural(uncommitted.len(), "uncommitted file")
+            ));
+        }
+        let (requirements, limit) = (self.intent.requirements.len(), self.settings.max_iterations);
+        if requirements > limit as usize {
+            self.events.warn(format!("there are {requirements} requirements and only {limit} iterations; raise --max-iterations, or resume when the run stops"));
+        }
+        Ok(())
+    }
+}
+
+/// A finished run, of which nothing more is asked.
+fn is_settled(run: &Run, intent: &Intent, flags: &Options) -> bool {
+    run.status.is_finished()
+        && run.intent_texts == intent.texts
+        && (&flags.holdout, &flags.score) == (&run.options.holdout, &run.options.score)
+}
+
+/// Takes out of `state` the run that this start goes on with.
+fn take_earlier_run(project: &Project, state: &mut State, intent: &Intent, given: &Options) -> Result<Option<Run>> {
+    let Some(position) =
+        state.runs.iter().rposition(|run| run.intents == project.intents && run.prefix == project.prefix())
+    else {
+        return Ok(None);
+    };
+    let run = &state.runs[position];
+    let shares_work = run.title == intent.title
+        || run
+            .intent()
+            .is_ok_and(|old| old.requirements.iter().any(|requirement| intent.requirements.contains(requirement)));
+    let goes_on = match () {
+        () if is_settled(run, intent, &given.clone().or(run.options.clone())) => !run.cleaned || run.merged,
+        () if run.status.is_finished() => shares_work && project.has_unmerged_commits(run)?,
+        () => shares_work && !run.cleaned,
+    };
+    let mut run = goes_on.then(|| state.runs.remove(position));
+    // A run that has made nothing yet begins again from what the user has committed since.
+    if let Some(run) =
+        run.as_mut().filter(|run| !run.status.is_finished() && run.base == run.head && !project.has_hand_edits(run))
+        && Branch::of(project.git()?, run).tip().is_some_and(|tip| tip.to_string() == run.head)
+        && let Some(now) =
+            git::head_commit(project.git()?)?.map(|commit| commit.to_string()).filter(|now| *now != run.base)
+    {
+        run.pending_from = Some(std::mem::replace(&mut run.head, now.clone()));
+        run.base = now;
+    }
+    Ok(run)
+}
+
+fn make_repository(project: &Project, state: &mut State, events: &Events) -> Result<Lock> {
+    let lock = project.store().lock()?;
+    state.made_repository = true;
+    project.store().save(state, &lock)?;
+    Repository::init(&project.root)?;
+    events.note("This folder is now a git repository.");
+    Ok(lock)
+}
+
+/// The state names commits, so they must reach the disk before it does.
+fn open_durably(project: &Project) -> Result<Repository> {
+    let (repository, settings) = (Repository::open(&project.root)?, project.state_file().with_file_name("gitconfig"));
+    std::fs::write(&settings, "[core]\nfsyncObjectFiles = true\n").map_err(Error::at(&settings))?;
+    repository.config()?.add_file(&settings, git2::ConfigLevel::App, true)?;
+    Ok(repository)
+}
+
+fn new_run(project: &Project, state: &State, intent: &Intent, identity: &Identity) -> Result<Run> {
+    let repository = project.git()?;
+    let base = git::head_commit(repository)?.map_or_else(|| first_commit(project, state, identity), Ok)?.to_string();
+    let name = Some(slug(&intent.title, "-", 5)).filter(|name| !name.is_empty()).unwrap_or_else(|| "work".to_owned());
+    let is_free = |name: &String| {
+        state.runs.iter().all(|run| run.feature != *name)
+            && repository.find_reference(&format!("refs/heads/ralph/{name}")).is_err()
+    };
+    let feature =
+        [name.clone()].into_iter().chain((2..).map(|number| format!("{name}-{number}"))).find(is_free).unwrap_or(name);
+    if repository.find_reference("refs/heads/ralph").is_ok() {
+        return Err(Error::setup(
+            "a branch named `ralph` leaves no room for Ralph's own, which are named ralph/…",
+            "Rename it: `git branch -m ralph another-name`.",
+        ));
+    }
+    let (branch, worktree) = (format!("ralph/{feature}"), project.run_folder(&feature).join("worktree"));
+    Ok(Run {
+        feature,
+        branch,
+        worktree,
+        prefix: project.prefix(),
+        head: base.clone(),
+        base,
+        intents: project.intents.clone(),
+        started: now(),
+        ..Run::default()
+    })
+}
+
+/// The folder's files as a root commit. In a repository that the user made, only the run's branch has it until a merge.
+fn first_commit(project: &Project, state: &State, identity: &Identity) -> Result<Oid> {
+    let repository = project.git()?;
+    let tree = Snapshot::of_folder(repository, &project.root, "", &|_| false)?;
+    let commit = identity.commit(repository, tree.id(), &[], "Add the folder's files\n")?;
+    if state.made_repository {
+        let mut index = repository.index()?;
+        index.read_tree(&repository.find_tree(tree.id())?)?;
+        index.write()?;
+        repository.reference(
+            repository.find_reference("HEAD")?.symbolic_target()?.unwrap_or("HEAD"),
+            commit,
+            true,
+            "ralph",
+        )?;
+    }
+    Ok(commit)
+}
+
+/// Files that code could read its answers from.
+fn unseen(project: &Project, intent: &Intent, options: &Options) -> BTreeSet<String> {
+    let is_only_an_intent = |path: &&std::path::PathBuf| {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        name.to_lowercase().contains("intent") && !intent.examples().any(|example| example.command.contains(&*name))
+    };
+    let paths = project.intents.iter().filter(is_only_an_intent).chain(&options.holdout).chain(&options.probe);
+    paths.filter_map(|path| path.strip_prefix(&project.root).ok()?.to_str()).map(str::to_owned).collect()
+}
+
+fn inherited_examples(project: &Project, state: &State, run: &Run, intent: &Intent) -> Vec<Check> {
+    let is_in_base = |earlier: &Run| {
+        let ids = earlier.head.parse().ok().zip(run.base.parse().ok()).zip(project.repository.as_ref());
+        ids.is_some_and(|((tip, base), repository)| {
+            tip == base || repository.graph_descendant_of(base, tip).unwrap_or(false)
+        })
+    };
+    let merged =
+        state.runs.iter().filter(|earlier| earlier.prefix == run.prefix && (earlier.merged || is_in_base(earlier)));
+    let mut checks: Vec<Check> = merged
+        .filter_map(|earlier| earlier.intent().ok())
+        .flat_map(|earlier| Check::of_blocks(&earlier.blocks))
+        .collect();
+    let is_replaced = |command: &str| {
+        intent.examples().any(|own| own.command == command)
+            || intent.may_change.iter().any(|entry| command.contains(entry.as_str()))
+    };
+    checks.retain(|check| check.example().is_some_and(|example| !is_replaced(&example.command)));
+    checks
+}

@@ -1,0 +1,271 @@
+//! The acceptance test comes first. Where the user gave none, the model writes one, and it must fail before the code exists.
+
+use minijinja::context;
+use ralph_guard::{Action, Reply};
+
+use super::Session;
+use super::briefing::render;
+use super::goal::{Aim, is_refactoring};
+use super::listen::Ear;
+use super::models::{Question, Role};
+use super::step::Step;
+use crate::Result;
+use crate::check::Check;
+use crate::context::{Query, Room, view};
+use crate::git::Snapshot;
+use crate::language::outline::{self, Kind};
+use crate::language::results::Case;
+use crate::language::toolchain::Toolchain;
+use crate::language::{self, is_source, is_test, tag_for, tag_suits};
+use crate::state::{Draft, GeneratedTest};
+use crate::text::{fenced, has_word, regex, slug, stem};
+
+pub(super) const MOST_DROPPED: u32 = 2;
+/// Attempts that only the test stopped, after which the test is the likelier to be wrong.
+const MOST_BLOCKED: u32 = 4;
+const TRIES: u32 = 2;
+
+pub(super) enum Acceptance {
+    /// The step goes on with the checks that it has.
+    AsItIs,
+    Frozen(Draft),
+    /// The test passes already, and shows that the work is done.
+    Satisfied(Draft),
+}
+
+impl Session {
+    pub(super) fn acceptance_for(&mut self, step: &Step) -> Result<Acceptance> {
+        let Aim::Requirement(index) = step.goal.aim else { return Ok(Acceptance::AsItIs) };
+        let progress = self.run.progress.get(&step.goal.key).cloned().unwrap_or_default();
+        let has_users_checks = !step.goal.checks.is_empty();
+        if let Some(draft) = progress.draft.filter(|draft| !has_users_checks && !self.head.has(&draft.path)) {
+            return Ok(Acceptance::Frozen(draft));
+        }
+        if self.checker.toolchain.language.is_none() {
+            let sketch = self.head.with_text(&step.files[0], "")?;
+            self.checker.toolchain = Toolchain::detect(&sketch, Some(&self.intent), &self.settings.project);
+        }
+        let source = step.files.iter().find(|path| language::of_path(path).is_some()).unwrap_or(&step.files[0]);
+        let name = Some(slug(&step.title.replace(|c: char| !c.is_ascii(), " "), "_", 4))
+            .filter(|name| !name.is_empty())
+            .unwrap_or_else(|| "step".to_owned());
+        let wants_test = !has_users_checks
+            && step.is_testable
+            && !is_refactoring(&step.goal.text)
+            && progress.dropped_tests < MOST_DROPPED;
+        let Some(path) = self.checker.toolchain.new_test_path(&self.head, &name, source).filter(|_| wants_test) else {
+            return Ok(Acceptance::AsItIs);
+        };
+        let mut complaint =
+            (progress.dropped_tests > 0).then(|| "no code could pass it. Keep to what the intent states.".to_owned());
+        for number in 0..TRIES {
+            let temperature = if number + progress.dropped_tests == 0 { 0.0 } else { 0.7 };
+            let body = self.ask_for_test(step, &path, complaint.as_deref(), temperature)?;
+            let draft = Draft { path: path.clone(), body, blocked: 0 };
+            complaint = Some(match self.try_test(step, &draft)? {
+                Ok(false) => {
+                    self.events.note(format!("{path} fails before the code is written, and is now frozen."));
+                    self.run.progress.entry(step.goal.key.clone()).or_default().draft = Some(draft.clone());
+                    self.save()?;
+                    return Ok(Acceptance::Frozen(draft));
+                }
+                // A test that passed before the run began shows nothing, unless the user says that the work was done by then.
+                Ok(true) if self.intent.requirements[index].ticked || !self.passes_on_base(&draft)? => {
+                    return Ok(Acceptance::Satisfied(draft));
+                }
+                Ok(true) => "it passes already. Test what is still missing.".to_owned(),
+                Err(fault) => fault,
+            });
+            self.events.note(format!(
+                "The generated test was refused: {}",
+                crate::one_line(complaint.as_deref().unwrap_or_default(), 200)
+            ));
+        }
+        Ok(Acceptance::AsItIs)
+    }
+
+    fn passes_on_base(&mut self, draft: &Draft) -> Result<bool> {
+        Ok(self.checker.test_file(&self.base.with_text(&draft.path, &draft.body)?, &draft.path)?.passed)
+    }
+
+    fn ask_for_test(&mut self, step: &Step, path: &str, complaint: Option<&str>, temperature: f64) -> Result<String> {
+        let budget = self.models.budget(Role::Coder);
+        let (mut room, query) = (Room::new(budget, budget.code_room()), step.query(""));
+        let (runner, shape) = self
+            .checker
+            .toolchain
+            .runner
+            .as_ref()
+            .map(|runner| (runner.name.clone(), runner.shape.clone()))
+            .unwrap_or_default();
+        let shape = (!shape.is_empty()).then(|| fenced(tag_for(path), &shape));
+        let task = context! { path, runner, shape, complaint, goal => step.goal.text, title => step.is_planned.then_some(&step.title), files => step.files.iter().take(4).collect::<Vec<_>>() };
+        room.spend(&render("test", task.clone())?);
+        let (preamble, guidance) =
+            (self.preamble(&query, &[], &mut room), self.guidance(&step.goal.key, false, &mut room));
+        let own_tests = self.checker.toolchain.test_files(&self.head);
+        let sample = self
+            .index
+            .rank(&self.head, &query)
+            .into_iter()
+            .find(|path| own_tests.contains(&path.as_str()))
+            .or(own_tests.first().map(|path| (*path).to_owned()));
+        let mut views = Vec::new();
+        if let Some((text, sample)) = sample.and_then(|sample| Some((self.head.text(&sample)?, sample))) {
+            let start: Vec<&str> = text.lines().take(20).collect();
+            views.push(room.take_start(
+                &format!("{sample} (its start)\n{}", fenced(tag_for(&sample), &start.join("\n"))),
+                room.left / 4,
+            ));
+        }
+        for (file, text) in step.files.iter().take(3).filter_map(|file| Some((file, self.head.text(file)?))) {
+            let most = (room.left * 2 / 3).min(budget.window() / 4);
+            views.push(view::file(file, &text, &query, &mut room, most).text);
+        }
+        let prompt = render("test", context! { preamble, guidance, views, ..task })?;
+        let mut ear = Ear::new(path, false);
+        let question = Question {
+            purpose: "test",
+            role: Role::Coder,
+            prompt,
+            schema: None,
+            most_tokens: budget.code_room(),
+            temperature,
+            is_whole: &mut |text| ear.is_whole(text),
+        };
+        let blocks =
+            Reply::read(&self.ask(question)?.unwrap_or_default()).actions.into_iter().filter_map(
+                |action| match action {
+                    Action::Code(block) if block.path.as_deref().is_none_or(is_test) && tag_suits(&block.tag, path) => {
+                        Some(block.body)
+                    }
+                    _ => None,
+                },
+            );
+        Ok(blocks.min_by_key(|body| !asserts(body)).unwrap_or_default())
+    }
+
+    /// Whether the test passes on the last commit, or why it is no test.
+    fn try_test(&mut self, step: &Step, draft: &Draft) -> Result<Result<bool, String>> {
+        let (path, body) = (&draft.path, &draft.body);
+        let items = outline::of_file(path, body);
+        let wanted = Query::new(&step.goal.text);
+        let defined = items.iter().find(|item| {
+            matches!(item.kind, Kind::Function | Kind::Container) && wanted.code_names().any(|name| name == item.name)
+        });
+        let sources = self
+            .head
+            .paths()
+            .filter(|path| is_source(path) && !is_test(path))
+            .chain(step.files.iter().map(String::as_str));
+        let mut modules =
+            sources.flat_map(|path| [stem(path), path.trim_start_matches("src/").split('/').next().unwrap_or(path)]);
+        let reaches_code = language::of_path(path).is_some_and(|language| language.scaffold.is_some())
+            || body.contains("'..")
+            || modules.any(|module| has_word(body, module));
+        let needs_class =
+            self.checker.toolchain.runner.as_ref().is_some_and(|runner| runner.shape.contains("TestCase"));
+        let tree = self.start_for(step, Some(draft))?;
+        let fault = match defined {
+            _ if !asserts(body) || needs_class && !body.contains("TestCase") => {
+                Some("it is not a test in that shape, with an assertion.".to_owned())
+            }
+            Some(item) => Some(format!("it defines `{}` itself. Import it.", item.name)),
+            None if !reaches_code => Some(format!("it does not use `{}`.", step.files[0])),
+            None => self.checker.syntax_error(&tree, path)?,
+        };
+        if let Some(fault) = fault {
+            return Ok(Err(fault));
+        }
+        let ran = self.checker.test_file(&tree, path)?;
+        let is_broken =
+            regex!(r"NameError|ReferenceError|fixture '\w+' not found|expected one of|imported and not used")
+                .is_match(&ran.output)
+                && super::locate::file_in_error(&tree, &ran.output).is_none();
+        Ok(if !ran.passed && (is_broken || !ran.cases.values().any(|case| *case == Case::Failed)) {
+            Err(format!("it is broken itself. {}", ran.failure))
+        } else {
+            Ok(ran.passed)
+        })
+    }
+
+    /// The last commit, with the frozen test and, for a new project, its manifest.
+    pub(super) fn start_for(&self, step: &Step, draft: Option<&Draft>) -> Result<Snapshot> {
+        let mut start = draft.map_or(Ok(self.head.clone()), |draft| self.head.with_text(&draft.path, &draft.body))?;
+        let language = step.files.iter().find_map(|path| language::of_path(path));
+        if let Some((scaffold, manifest)) =
+            language.and_then(|language| language.scaffold.zip(language.manifests.first()))
+            && !start.paths().any(|path| path.ends_with(manifest))
+        {
+            let text = self.intent.text();
+            let named =
+                regex!(r"(?i)\b(?:package|crate|module|binary)(?: is)?(?: named| called)? `([A-Za-z][\w/.-]*)`")
+                    .captures(&text)
+                    .map(|found| found[1].to_owned());
+            let fallback = || {
+                format!("{}-app", slug(&self.run.feature.replace(|c: char| !c.is_ascii_alphabetic(), " "), "-", 2))
+                    .trim_start_matches('-')
+                    .to_owned()
+            };
+            start = start.with_text(manifest, &scaffold.replace("{name}", &named.unwrap_or_else(fallback)))?;
+            if *manifest == "Cargo.toml" && !start.has(".gitignore") {
+                start = start.with_text(".gitignore", "/target\n")?;
+            }
+        }
+        Ok(start)
+    }
+
+    /// Makes the frozen test part of the run's evidence, as `tree` is about to be committed with it.
+    pub(super) fn keep_test(&mut self, step: &Step, tree: &Snapshot) -> Result<()> {
+        let new = step
+            .checks
+            .iter()
+            .filter(|check| matches!(check, Check::TestFile(_)))
+            .map(Check::name)
+            .filter(|path| !self.head.has(path));
+        for path in new.collect::<Vec<_>>() {
+            let cases = self.checker.test_file(tree, &path)?.cases.keys().cloned().collect();
+            self.run.tests.retain(|test| test.path != path);
+            self.run.tests.push(GeneratedTest { path, requirement: step.goal.key.clone(), cases });
+        }
+        self.run.progress.entry(step.goal.key.clone()).or_default().draft = None;
+        Ok(())
+    }
+
+    /// Counts a candidate that only the frozen test stopped. True if the test has now been dropped.
+    pub(super) fn blame_test(&mut self, step: &Step, failed: &super::tries::Failed) -> Result<bool> {
+        let Some(path) = self
+            .run
+            .progress
+            .get(&step.goal.key)
+            .and_then(|progress| progress.draft.as_ref())
+            .map(|draft| draft.path.clone())
+        else {
+            return Ok(false);
+        };
+        let is_the_tests_verdict =
+            failed.rejection.checkpoint == crate::Checkpoint::Acceptance && !failed.rejection.breaks_a_rule;
+        if !is_the_tests_verdict
+            || self.try_gate(&failed.tree.taking(&self.head, [path.as_str()])?, &failed.named, &[])?.0.is_err()
+        {
+            return Ok(false);
+        }
+        let progress = self.run.progress.entry(step.goal.key.clone()).or_default();
+        progress.draft.iter_mut().for_each(|draft| draft.blocked += 1);
+        let is_dropped = progress.draft.take_if(|draft| draft.blocked >= MOST_BLOCKED).is_some();
+        if is_dropped {
+            progress.dropped_tests += 1;
+            self.events.warn(format!("the generated test {path} stopped {MOST_BLOCKED} attempts that were otherwise green; it is dropped, and its requirement is open again"));
+        }
+        Ok(is_dropped)
+    }
+}
+
+fn asserts(body: &str) -> bool {
+    let claims = regex!(r"(?m)(\bassert|\bexpect\(|\bt\.(Error|Fatal|Fail)|\braises\(|^\s*(if )?(! )?(test |\[\[? )|\| *(grep|diff|cmp)\b).*").find_iter(body);
+    claims.into_iter().any(|claim| {
+        !regex!(r"^assert(True|\.ok|!)?[ (]+(?i:true|1)\)?;?$|require\(|['\x22];?$|^assert from")
+            .is_match(claim.as_str())
+            || claim.as_str().contains("==")
+    })
+}

@@ -1,0 +1,161 @@
+//! How the attempts at one goal have gone, and so what the next should be.
+
+use std::collections::{HashMap, HashSet};
+
+use git2::Oid;
+
+use crate::gate::Rejection;
+use crate::git::Snapshot;
+
+const FEWEST_BEFORE_STUCK: u32 = 12;
+const MOST_BEFORE_STUCK: u32 = 40;
+/// After this many failures the other goals get their turn, and something real is changed.
+const PLATEAU: u32 = 8;
+/// A candidate this long is dearer to write again than to repair.
+const LONG_PATCH_BYTES: usize = 1800;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Approach {
+    /// From the last commit.
+    Fresh,
+    /// As if this run had not yet written the file.
+    Rewrite,
+    /// From a failed candidate, with its error.
+    Repair,
+    /// Signatures only, after a reply was cut for its length.
+    Skeleton,
+    /// One definition only, for the same reason.
+    Piece,
+}
+
+impl Approach {
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Fresh => "fresh",
+            Self::Rewrite => "rewrite",
+            Self::Repair => "repair",
+            Self::Skeleton => "skeleton",
+            Self::Piece => "smaller piece",
+        }
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Failed {
+    pub tree: Snapshot,
+    pub named: Vec<String>,
+    pub rejection: Rejection,
+    pub patch: String,
+}
+
+#[derive(Default)]
+pub(super) struct Tries {
+    pub failed: u32,
+    repeats: u32,
+    /// Repairs that only gave back what they were shown.
+    copies: u32,
+    repairs_in_a_row: u32,
+    was_repeat: bool,
+    /// Replies in a row that were cut at the output cap.
+    pub cuts: u32,
+    seen: HashSet<Oid>,
+    pub last: Option<Failed>,
+    pub best: Option<Failed>,
+    /// What the model must hear about its last reply, whatever the approach.
+    pub complaint: Option<String>,
+    /// How many different candidates gave each wrong result.
+    results: HashMap<String, u32>,
+    /// The step in hand, kept while its frozen test waits for its code.
+    pub step: Option<super::step::Step>,
+}
+
+impl Tries {
+    pub(super) fn has_stalled(&self) -> bool {
+        self.failed >= MOST_BEFORE_STUCK || self.failed >= FEWEST_BEFORE_STUCK && self.repeats * 2 >= self.failed
+    }
+
+    pub(super) fn rounds(&self) -> u32 {
+        self.failed / PLATEAU
+    }
+
+    /// Small models mostly copy what they are asked to repair, and strong ones mostly repair it: this learns which.
+    pub(super) fn approach(&self, is_new_file: bool, can_rewrite: bool) -> Approach {
+        let is_worth_repair = self.last.as_ref().is_some_and(|last| {
+            let is_dear = last.patch.len() > LONG_PATCH_BYTES;
+            let shows_an_error =
+                crate::text::regex!(r"Error\b|error\b|panicked|does not parse").is_match(&last.rejection.reason);
+            self.repairs_in_a_row < if is_dear { 3 } else { 2 }
+                && (is_dear
+                    || self.failed % 3 == 2
+                    || self.copies == 0 && (shows_an_error || self.repairs_in_a_row > 0))
+        });
+        match () {
+            () if self.cuts > 0 && is_new_file && self.cuts % 2 == 1 => Approach::Skeleton,
+            () if self.cuts > 0 => Approach::Piece,
+            () if is_worth_repair => Approach::Repair,
+            () if can_rewrite && self.failed % 2 == 1 => Approach::Rewrite,
+            () => Approach::Fresh,
+        }
+    }
+
+    pub(super) fn temperature(&self) -> f64 {
+        match (self.failed, self.was_repeat) {
+            (0, _) => 0.0,
+            (_, true) => 1.0,
+            (_, false) => 0.7,
+        }
+    }
+
+    fn count(&mut self, approach: Approach, is_repeat: bool) {
+        self.failed += 1;
+        self.was_repeat = is_repeat;
+        self.repeats += u32::from(is_repeat);
+        self.copies += u32::from(is_repeat && approach == Approach::Repair);
+        self.repairs_in_a_row =
+            if approach == Approach::Repair { self.repairs_in_a_row + 1 + 2 * u32::from(is_repeat) } else { 0 };
+    }
+
+    pub(super) fn note_unusable(&mut self, approach: Approach, reason: String) {
+        self.count(approach, true);
+        self.complaint = Some(reason);
+    }
+
+    pub(super) fn note_rejected(&mut self, approach: Approach, failed: Failed) {
+        let is_new = self.seen.insert(failed.tree.id());
+        self.count(approach, !is_new);
+        self.complaint = failed.rejection.breaks_a_rule.then(|| failed.rejection.reason.clone());
+        if failed.rejection.breaks_a_rule {
+            return;
+        }
+        if is_new && failed.rejection.reason.contains("\nActual:\n") {
+            *self.results.entry(failed.rejection.reason.clone()).or_default() += 1;
+        }
+        let merit =
+            |failed: &Failed| (failed.rejection.gained.len(), failed.rejection.checkpoint != crate::Checkpoint::Build);
+        if self.best.as_ref().is_none_or(|best| merit(&failed) >= merit(best)) {
+            self.best = Some(failed.clone());
+        }
+        // A long candidate's next error is progress, even when it is the compiler's.
+        self.last = if failed.patch.len() > LONG_PATCH_BYTES || approach == Approach::Repair {
+            Some(failed)
+        } else {
+            self.best.clone()
+        };
+    }
+
+    /// Candidates that were built on an earlier commit are of no use on a later one.
+    pub(super) fn forget_candidates(&mut self) {
+        (self.last, self.best) = (None, None);
+    }
+
+    /// Said when several different attempts agree on a result that the example does not have.
+    pub(super) fn doubt(&self) -> Option<String> {
+        let (result, count) = self
+            .results
+            .iter()
+            .filter(|(result, _)| !result.ends_with("(nothing)"))
+            .max_by_key(|(_, count)| **count)
+            .filter(|(_, count)| **count >= 3)?;
+        Some(format!("{count} different attempts agree on another output, so the example may be wrong:\n{result}"))
+    }
+}
