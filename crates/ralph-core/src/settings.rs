@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use ralph_model::{Address, ApiKey, Patience};
+use ralph_model::{ApiKey, Patience};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -31,8 +31,6 @@ impl Environment {
 
 #[derive(Debug, Clone)]
 pub struct Settings {
-    /// The server when no option names one.
-    pub default_server: Address,
     pub api_key: Option<ApiKey>,
     pub patience: Patience,
     /// Given for this start; these override what a resumed run recorded.

@@ -34,6 +34,7 @@ use executor::Executor;
 
 /// Stands for a test command whose results have no names, or that failed outside any test.
 pub(crate) const WHOLE_SUITE: &str = "(the test command)";
+pub(crate) const SCREENSHOT: &str = "page.png";
 const KEPT_OUTPUT_BYTES: usize = 64 * 1024;
 const SESSION_RUNNER: &str = include_str!("session.py");
 const SESSION_PASSED: &str = "the session ran to its end";

@@ -10,6 +10,7 @@ use crate::git::Snapshot;
 use crate::text::{extension, file_name, regex};
 
 const BROWSERS: [&str; 4] = ["chromium", "chromium-browser", "google-chrome", "chrome"];
+const BLANK: &str = "blank-page.html";
 const MAC_BROWSER: &str = "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome";
 /// The browser's log does not tell an error from a message, so the page marks its own. One line keeps line numbers.
 const WATCHER: &str = "<script>(() => { const say = console.log, fail = (what) => say('PAGE-ERROR ' + what); \
@@ -72,8 +73,8 @@ impl Checker {
                 .warn(format!("the browser did not finish loading {page}, so its smoke test shows nothing"));
             return Ok(Ran { failure: format!("`{page}` does not finish loading."), output, ..Ran::default() });
         }
-        if let Some(picture) = self.executor.collect("page.png").filter(|_| errors.is_empty()) {
-            std::fs::write(self.screenshot(), picture)?;
+        if let Some(picture) = self.executor.collect("page.png").filter(|_| errors.is_empty() && page != BLANK) {
+            std::fs::write(self.executor.site.folder.join(super::SCREENSHOT), picture)?;
         }
         let failure = format!("`{}` shows errors in a browser:\n{}", file_name(page), errors.join("\n"));
         Ok(Ran { passed: errors.is_empty(), output: errors.join("\n"), failure, ..Ran::default() })
@@ -81,12 +82,7 @@ impl Checker {
 
     /// Whether the browser works in this sandbox at all, so that a page which does not load is the page's fault.
     pub(crate) fn loads_a_blank_page(&mut self, tree: &Snapshot) -> Result<bool> {
-        let blank = ["blank.html".to_owned()];
+        let blank = [BLANK.to_owned()];
         Ok(self.page(&tree.with_text(&blank[0], "<!doctype html>")?, &blank)?.is_some_and(|ran| ran.passed))
-    }
-
-    /// The picture of the page that last loaded.
-    pub(crate) fn screenshot(&self) -> PathBuf {
-        self.executor.site.folder.join("page.png")
     }
 }

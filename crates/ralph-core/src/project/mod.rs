@@ -118,6 +118,14 @@ impl Project {
         self.store().run_file(&run.feature, name)
     }
 
+    /// Where an unfinished interview's answers are kept.
+    pub fn answers_file(&self) -> PathBuf {
+        self.environment
+            .data
+            .join("interviews")
+            .join(format!("{}.json", fingerprint(&self.environment.folder.to_string_lossy())))
+    }
+
     /// Where a run's worktree and caches go, outside the checkout.
     pub(crate) fn run_folder(&self, feature: &str) -> PathBuf {
         let name = slug(&self.root.file_name().unwrap_or_default().to_string_lossy(), "-", 4);

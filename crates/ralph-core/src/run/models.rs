@@ -19,7 +19,7 @@ pub async fn connect(settings: &Settings, options: &Options, wake: &dyn Fn(&Addr
         .map(str::parse::<Address>)
         .transpose()
         .map_err(|fault| Error::setup(fault, "Correct the server's address."))?;
-    let address = named.unwrap_or_else(|| settings.default_server.clone());
+    let address = named.unwrap_or_default();
     let reach = async || Server::connect(address.clone(), settings.api_key.clone(), Memory::of_this_machine()).await;
     let is_down =
         |answer: &Result<Server, Failure>| answer.as_ref().is_err_and(|failure| failure.class == Class::Unreachable);

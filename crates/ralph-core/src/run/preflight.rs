@@ -75,7 +75,7 @@ pub(super) fn begin(launch: Launch) -> Result<Begun> {
     let base = Snapshot::of_commit(&repository, run.base.parse()?, &run.prefix)?.hiding(unseen);
     let head = if run.head == run.base { base.clone() } else { base.at(run.head.parse()?)? };
 
-    let mut site = project.site(&settings.project, run.worktree.with_file_name("sandbox"), &events)?;
+    let mut site = project.site(&settings.project, run.sandbox_folder(), &events)?;
     site.hidden.extend(options.holdout.iter().chain(&options.probe).cloned());
     site.stop = stop.clone();
     let mut checker = Checker::new(site, Toolchain::detect(&head, Some(&intent), &settings.project))?;

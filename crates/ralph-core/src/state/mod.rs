@@ -115,6 +115,16 @@ pub struct Run {
 }
 
 impl Run {
+    /// Where the checks run, beside the worktree.
+    pub(crate) fn sandbox_folder(&self) -> PathBuf {
+        self.worktree.with_file_name("sandbox")
+    }
+
+    /// The picture of the run's web page, if it has one.
+    pub fn screenshot(&self) -> Option<Vec<u8>> {
+        std::fs::read(self.sandbox_folder().join(crate::check::SCREENSHOT)).ok()
+    }
+
     /// What the spec review reported and no commit has changed.
     pub fn open_findings(&self) -> Vec<String> {
         let open = self.findings.iter().filter(|finding| !finding.fixed);

@@ -46,7 +46,10 @@ fn invocation(arguments: &[String], dialect: Sed) -> Verdict<Invocation<'_>> {
                             .is_some();
                         match (dialect, has_suffix) {
                             (Sed::Gnu, true) => {
-                                return refuse("GNU sed reads the '' after -i as its script", "Write sed -i with no ''");
+                                return refuse(
+                                    "GNU sed reads the '' after -i as its script",
+                                    "Write sed -i with no ''",
+                                );
                             }
                             (Sed::Bsd, false) => {
                                 return refuse("BSD sed reads the word after -i as a suffix", "Write sed -i ''");

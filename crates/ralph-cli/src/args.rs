@@ -1,0 +1,211 @@
+//! The command line. The man page and `docs/cli.md` are generated from it.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, Parser, Subcommand};
+
+const EXIT_CODES: &str = "Exit codes: 0 done; 1 stuck, or a check failed; 2 bad input, usage or set-up; 3 a limit was reached; \
+    4 the model server is unusable; 5 finished, but no check shows any requirement; 130 stopped.";
+
+/// A coding agent for local models: from intent.md to tested commits.
+#[derive(Parser)]
+#[command(name = "ralph", version, after_help = EXIT_CODES)]
+pub(crate) struct Arguments {
+    #[arg(long, hide = true)]
+    pub as_daemon: bool,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Turn an idea into intent.md, by interview
+    Discover {
+        /// What you want to build, in a few words
+        idea: Vec<String>,
+        /// Take the answers from a TOML file: idea, problem, experience, constraints, examples
+        #[arg(long, value_name = "FILE")]
+        answers: Option<PathBuf>,
+        #[command(flatten)]
+        model: ModelFlags,
+    },
+    /// Start a run, or resume this intent's, and follow it
+    Start {
+        /// The files that make up the intent [default: intent.md]
+        #[arg(value_name = "INTENT")]
+        intents: Vec<PathBuf>,
+        #[command(flatten)]
+        flags: RunFlags,
+    },
+    /// Resume the latest unfinished run, with fresh limits
+    Resume {
+        #[command(flatten)]
+        flags: RunFlags,
+    },
+    /// Show how the latest run stands
+    Status {
+        /// Print one JSON object
+        #[arg(long)]
+        json: bool,
+    },
+    /// Show what the latest run has done
+    Logs {
+        /// Keep printing until the run ends
+        #[arg(short, long)]
+        follow: bool,
+        /// Print every event, one JSON object to a line
+        #[arg(long)]
+        json: bool,
+        /// Include each prompt, reply and check
+        #[arg(long, conflicts_with = "json")]
+        full: bool,
+    },
+    /// Stop the run that is alive
+    Stop,
+    /// Give guidance for the next attempt
+    Steer {
+        /// The guidance
+        #[arg(required = true)]
+        text: Vec<String>,
+    },
+    /// Show all that the latest run has changed
+    Diff,
+    /// Take the latest run's commits into your checkout
+    Merge {
+        /// If the checks must run again, run them unconfined
+        #[arg(long)]
+        no_sandbox: bool,
+    },
+    /// Remove the worktrees, caches and branches of runs that have ended
+    Clean {
+        /// Drop unmerged work too, without asking
+        #[arg(long)]
+        force: bool,
+    },
+    /// Write the latest run's report, as one HTML file
+    Report {
+        /// Where to write it [default: with the run's log, under .git/ralph]
+        #[arg(short, long, value_name = "FILE")]
+        output: Option<PathBuf>,
+    },
+    /// Run the intent's examples and the project's tests on this folder; needs no model
+    Check {
+        /// The files that make up the intent [default: intent.md]
+        #[arg(value_name = "INTENT")]
+        intents: Vec<PathBuf>,
+        /// Run them unconfined
+        #[arg(long)]
+        no_sandbox: bool,
+    },
+    /// Judge a model's command, read from standard input; runs nothing
+    Guard {
+        /// Print verdict, command and reason as JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Check the server, the model, git, the sandbox and the project's tools
+    Doctor {
+        #[command(flatten)]
+        model: ModelFlags,
+    },
+    /// See and get models
+    Model {
+        /// The model server [default: Ollama on this machine]
+        #[arg(long, value_name = "URL", global = true)]
+        server: Option<String>,
+        #[command(subcommand)]
+        command: ModelCommand,
+    },
+    /// Print a shell's completion script
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    /// Print the man page
+    Man {
+        /// Print the reference of every command, in Markdown
+        #[arg(long)]
+        markdown: bool,
+    },
+}
+
+#[derive(Subcommand)]
+pub(crate) enum ModelCommand {
+    /// List the server's models, and which fit in memory
+    List,
+    /// Have Ollama download a model; asking again resumes
+    Pull {
+        /// Its name in Ollama's library
+        name: String,
+    },
+}
+
+#[derive(Args, Default, Clone)]
+pub(crate) struct ModelFlags {
+    /// The model server [default: Ollama on this machine]
+    #[arg(long, value_name = "URL")]
+    pub server: Option<String>,
+    /// The model [default: the best installed one that fits]
+    #[arg(long, value_name = "NAME")]
+    pub model: Option<String>,
+}
+
+#[derive(Args, Default)]
+pub(crate) struct RunFlags {
+    #[command(flatten)]
+    pub model: ModelFlags,
+    /// A second model, for the plan, plateaus and the review
+    #[arg(long, value_name = "NAME")]
+    pub planner_model: Option<String>,
+    /// The window [default: what is served, or what fits in memory]
+    #[arg(long, value_name = "TOKENS", value_parser = positive::<usize>)]
+    pub context: Option<usize>,
+    /// Stop after this many iterations [default: 30]
+    #[arg(long, value_name = "N", value_parser = positive::<u32>)]
+    pub max_iterations: Option<u32>,
+    /// Stop after this long, such as 90s, 45m or 8h
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    pub max_time: Option<Duration>,
+    /// Examples that the model never sees, and that "done" needs
+    #[arg(long, value_name = "FILE")]
+    pub holdout: Option<PathBuf>,
+    /// Unseen variations of the examples, run after each commit
+    #[arg(long, value_name = "FILE")]
+    pub probe: Option<PathBuf>,
+    /// A command that prints a number last; higher is better
+    #[arg(long, value_name = "COMMAND", requires = "target")]
+    pub score: Option<String>,
+    /// The score that "done" needs
+    #[arg(long, value_name = "N", requires = "score", allow_negative_numbers = true, value_parser = finite)]
+    pub target: Option<f64>,
+    /// Return as soon as the run has begun
+    #[arg(long)]
+    pub detach: bool,
+    /// Merge when the run is done
+    #[arg(long)]
+    pub merge: bool,
+    /// Run the model's code unconfined
+    #[arg(long)]
+    pub no_sandbox: bool,
+}
+
+pub(crate) fn positive<T: std::str::FromStr + Default + PartialEq>(text: &str) -> Result<T, String> {
+    text.trim()
+        .parse()
+        .ok()
+        .filter(|number| *number != T::default())
+        .ok_or_else(|| "it must be a whole number above 0".to_owned())
+}
+
+pub(crate) fn duration(text: &str) -> Result<Duration, String> {
+    let is_sane = |time: &Duration| !time.is_zero() && time.as_secs() < 366 * 24 * 3600;
+    humantime::parse_duration(&text.trim().to_lowercase())
+        .ok()
+        .filter(is_sane)
+        .ok_or_else(|| "it must be a time with its unit, such as 90s, 45m or 8h".to_owned())
+}
+
+fn finite(text: &str) -> Result<f64, String> {
+    text.parse().ok().filter(|number: &f64| number.is_finite()).ok_or_else(|| "it must be a number".to_owned())
+}

@@ -1,0 +1,47 @@
+//! `ralph check`.
+
+use ralph_core::{Intent, Project, Result, check_folder, one_line};
+
+use crate::args::RunFlags;
+use crate::terminal::{self, Tone, indented, paint};
+use crate::{settings, view};
+
+pub(crate) fn run(project: &Project, no_sandbox: bool) -> Result<u8> {
+    let intent = Intent::load(&project.intents)?;
+    let settings = settings::resolve(project, &RunFlags { no_sandbox, ..RunFlags::default() })?;
+    terminal::line(&view::parsed(&intent.summary(), usize::MAX));
+    intent
+        .constraints
+        .iter()
+        .for_each(|constraint| terminal::say(&format!("  Constraint: {}", one_line(constraint, 100))));
+    let spinner = terminal::spinner("running the checks");
+    let report = check_folder(project, &intent, &settings.project);
+    spinner.finish_and_clear();
+    let report = report?;
+    terminal::line("");
+    for (name, failure) in &report.examples {
+        terminal::line(&paint(
+            if failure.is_some() { Tone::Bad } else { Tone::Good },
+            &format!("{} {name}", if failure.is_some() { "✗" } else { "✓" }),
+        ));
+        failure.iter().for_each(|failure| {
+            terminal::say(&indented(failure.find("\nExpected").map_or(failure, |at| &failure[at + 1..]), 4))
+        });
+    }
+    report.tests_failed.iter().for_each(|name| terminal::line(&paint(Tone::Bad, &format!("✗ {name}"))));
+    report.failure.iter().for_each(|failure| terminal::say(&indented(failure, 4)));
+    let passing = report.examples.iter().filter(|(_, failure)| failure.is_none()).count();
+    if report.is_empty() {
+        terminal::say(
+            "There is nothing to check: no example and no test. Add a code block with a `$ command` line and its output.",
+        );
+    } else {
+        terminal::say(&format!(
+            "Examples: {passing} of {} pass. Tests: {} of {} pass.",
+            report.examples.len(),
+            report.tests_passed,
+            report.tests_passed + report.tests_failed.len()
+        ));
+    }
+    Ok(u8::from(!report.passed()))
+}

@@ -1,0 +1,107 @@
+//! `ralph doctor`: every part of the set-up, each with its fix.
+
+use std::time::Duration;
+
+use ralph_core::{Error, Intent, Options, Project, Result, Settings, choose_sandbox, plural};
+use ralph_model::{CancellationToken, Class, Request, Server};
+
+use super::model::{connect, resolve};
+use crate::args::ModelFlags;
+use crate::machine;
+use crate::terminal::{self, Tone, paint};
+
+/// The exit code of the first failure.
+#[derive(Default)]
+struct Findings(u8);
+
+impl Findings {
+    fn note(&mut self, part: &str, result: Result<String>) -> bool {
+        match &result {
+            Ok(found) => terminal::line(&format!("{} {part}: {}", paint(Tone::Good, "✓"), paint(Tone::Plain, found))),
+            Err(error) => terminal::line(&format!(
+                "{} {part}: {}",
+                paint(Tone::Bad, "✗"),
+                paint(Tone::Plain, &format!("{error}\n    Fix: {}", error.hint))
+            )),
+        }
+        self.0 = result.as_ref().err().filter(|_| self.0 == 0).map_or(self.0, Error::exit_code);
+        result.is_ok()
+    }
+}
+
+pub(crate) fn run(project: &Project, flags: ModelFlags) -> Result<u8> {
+    let (settings, options) = resolve(project, flags)?;
+    let mut findings = Findings::default();
+    machine::runtime()?.block_on(async {
+        let server = connect(project, &settings, &options).await;
+        findings
+            .note("server", server.clone().map(|server| format!("{} at {}", server.kind().name(), server.address())));
+        let Ok(server) = server else { return };
+        let planner = options.planner_model.clone().map(|name| ("planner", Some(name)));
+        for (part, name) in planner.into_iter().chain([("model", options.model.clone())]) {
+            let spinner = terminal::spinner("loading the model");
+            let found = try_model(&server, name, &settings, &options).await;
+            spinner.finish_and_clear();
+            findings.note(part, found);
+        }
+    });
+    findings.note("git", project.check_git().map(|identity| format!("commits as {identity}")));
+    let sandbox = choose_sandbox(&settings.project, project.environment());
+    if findings
+        .note("sandbox", sandbox.map(|backend| format!("{}; a write outside it failed, as it must", backend.name())))
+    {
+        let tools = project.check_tools(&settings.project);
+        findings.note(
+            "tools",
+            tools.map(|names| if names.is_empty() { "none needed yet".to_owned() } else { names.join(", ") }),
+        );
+    }
+    if project.intents[0].exists() {
+        let counts = |intent: Intent| {
+            format!(
+                "{}, {}",
+                plural(intent.requirements.len(), "requirement"),
+                plural(intent.examples().count(), "example")
+            )
+        };
+        findings.note("intent", Intent::load(&project.intents).map(counts));
+    }
+    if project.state_file().exists() {
+        findings.note("state", project.state().map(|state| plural(state.runs.len(), "run")));
+    }
+    Ok(findings.0)
+}
+
+async fn try_model(server: &Server, name: Option<String>, settings: &Settings, options: &Options) -> Result<String> {
+    let name = match name {
+        Some(name) => name,
+        None => server.choose().await?,
+    };
+    let mut model = server.open(&name, options.context).await?;
+    model.patience = ralph_model::Patience { outage: Duration::ZERO, ..settings.patience };
+    let request = Request {
+        prompt: "Count from 1 to 5.".to_owned(),
+        schema: None,
+        least_answer: 16,
+        most_answer: 32,
+        temperature: 0.0,
+        seed: 1,
+    };
+    match model.complete(&request, &mut (), &CancellationToken::new()).await {
+        Err(failure) if !matches!(failure.class, Class::OutputCap | Class::ThinkingSpent) => return Err(failure.into()),
+        _ => {}
+    }
+    let profile = model.profile();
+    let thinking = match (profile.thinks, profile.thinking_switch) {
+        (false, _) => "does not think",
+        (true, true) => "thinking is turned off",
+        (true, false) => "thinking is capped",
+    };
+    let overflow = if profile.refuses_overflow {
+        "the server refuses a prompt that is too long"
+    } else {
+        "the server may cut a long prompt, so Ralph's own count guards it"
+    };
+    let warnings: String = profile.warnings.iter().map(|warning| format!("\n    Note: {warning}")).collect();
+    Ok(format!("{} answers; window {} tokens; {thinking}; {overflow}{warnings}", profile.id, profile.served_window))
+}

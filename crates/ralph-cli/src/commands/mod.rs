@@ -1,0 +1,12 @@
+//! One module for each command, or for a few small ones. Each gives the exit code.
+
+pub(crate) mod check;
+pub(crate) mod discover;
+pub(crate) mod doctor;
+pub(crate) mod guard;
+pub(crate) mod handover;
+pub(crate) mod logs;
+pub(crate) mod manual;
+pub(crate) mod model;
+pub(crate) mod start;
+pub(crate) mod status;

@@ -1,0 +1,169 @@
+//! A run lives in a process of its own, with no terminal. The command that starts it follows its events on a pipe.
+
+use std::cell::Cell;
+use std::ffi::OsString;
+use std::io::{BufRead, BufReader, Write};
+use std::os::unix::process::ExitStatusExt;
+use std::process::Stdio;
+use std::rc::Rc;
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+
+use ralph_core::{Error, ErrorKind, Event, Launch, Project, Record, Result, Settings, Status};
+use ralph_model::CancellationToken;
+use rustix::process::{Pid, Signal, kill_process};
+
+use crate::view::{Live, summary};
+use crate::{machine, terminal};
+
+/// Events wait here for a follower that is slow or suspended; beyond it they are only in the log.
+const BACKLOG: usize = 4096;
+const TIME_TO_STOP: Duration = Duration::from_millis(1700);
+
+fn exit_code(status: Status) -> u8 {
+    match status {
+        Status::Done => 0,
+        Status::Stuck => 1,
+        Status::Limit => 3,
+        Status::Unverified => 5,
+        Status::Stopped => 130,
+        Status::Running | Status::Failed | Status::Interrupted => 2,
+    }
+}
+
+fn signal(process: u32, signal: Signal) {
+    if let Some(pid) = i32::try_from(process).ok().and_then(Pid::from_raw) {
+        let _ = kill_process(pid, signal);
+    }
+}
+
+/// The daemon's side.
+pub(crate) fn serve(project: Project, settings: Result<Settings>) -> Result<u8> {
+    let _ = rustix::process::setsid();
+    let cancel = CancellationToken::new();
+    let stopper = cancel.clone();
+    machine::on_interrupt(move || stopper.cancel())?;
+    let (sender, lines) = mpsc::sync_channel::<String>(BACKLOG);
+    let (on_flushed, flushed) = mpsc::channel::<()>();
+    std::thread::spawn(move || {
+        let _ = lines.iter().try_for_each(|line| writeln!(std::io::stdout(), "{line}"));
+        drop(on_flushed);
+    });
+    let send = move |record: &Record| drop(serde_json::to_string(record).map(|line| sender.try_send(line)));
+    let has_ended = Rc::new(Cell::new(false));
+    let observer = {
+        let (send, has_ended) = (send.clone(), Rc::clone(&has_ended));
+        move |record: &Record| {
+            send(record);
+            if let Event::Finished { status, headline } = &record.event {
+                has_ended.set(true);
+                machine::notify(&format!("Ralph: {}", status.name()), headline);
+            }
+        }
+    };
+    let (awake, environment) = (machine::Awake::keep(), project.environment().clone());
+    let wake_server = |address: &_| {
+        let has_started = machine::wake_ollama(&environment, address);
+        has_started
+            .then(|| {
+                send(&Record {
+                    time: 0,
+                    event: Event::Note { text: "Started Ollama, which will keep running.".to_owned() },
+                })
+            })
+            .is_some()
+    };
+    let ending = settings.and_then(|settings| {
+        ralph_core::run(Launch { project, settings, cancel, observer: Box::new(observer), wake_server: &wake_server })
+    });
+    if let Some(error) = ending.as_ref().err().filter(|_| !has_ended.get()) {
+        send(&Record { time: 0, event: Event::Failed { message: error.message.clone(), hint: error.hint.clone() } });
+    }
+    drop((awake, send));
+    let _ = flushed.recv_timeout(Duration::from_secs(1));
+    Ok(ending.map_or_else(|error| error.exit_code(), |run| exit_code(run.status)))
+}
+
+/// Starts the daemon with these arguments, and shows its run until it ends or, with `detach`, until it has begun.
+pub(crate) fn follow(project: &Project, arguments: Vec<OsString>, detach: bool) -> Result<u8> {
+    let data = &project.environment().data;
+    let diagnostics = data.join("daemon.log");
+    let log = std::fs::create_dir_all(data)
+        .and_then(|()| std::fs::File::options().create(true).append(true).open(&diagnostics))
+        .map_err(Error::at(&diagnostics))?;
+    let errors =
+        if project.environment().variable("RALPH_LOG").is_some() && !detach { Stdio::inherit() } else { log.into() };
+    let mut child = machine::quiet(std::env::current_exe()?)
+        .arg("--as-daemon")
+        .args(arguments)
+        .stdout(Stdio::piped())
+        .stderr(errors)
+        .spawn()?;
+    let id = child.id();
+    machine::on_interrupt(move || signal(id, Signal::TERM))?;
+    let (mut live, mut failure, mut has_run) = (Live::new(), None, false);
+    let lines = child.stdout.take().into_iter().flat_map(|pipe| BufReader::new(pipe).lines().map_while(Result::ok));
+    for record in lines.filter_map(|line| serde_json::from_str::<Record>(&line).ok()) {
+        match record.event {
+            Event::Failed { message, hint } => failure = Some((message, hint)),
+            Event::Finished { .. } => {}
+            _ => {
+                live.show(&record);
+                has_run |= matches!(record.event, Event::Started { .. });
+            }
+        }
+        if has_run && detach {
+            drop(live);
+            terminal::say(
+                "It runs on by itself. See it with `ralph status` or `ralph logs -f`; end it with `ralph stop`.",
+            );
+            return Ok(0);
+        }
+    }
+    drop(live);
+    let ending = child.wait()?;
+    if has_run || failure.is_none() && ending.code().is_some() {
+        let project = Project::open(project.environment().clone(), &[])?;
+        project.latest_run().iter().for_each(|run| terminal::line(&format!("\n{}", summary(&project, run))));
+    }
+    failure.inspect(|(message, hint)| terminal::error(message, hint));
+    match ending.code().and_then(|code| u8::try_from(code).ok()).filter(|code| *code != 101) {
+        Some(code) => Ok(code),
+        None if ending.signal().is_some() => Err(Error::new(
+            ErrorKind::Stopped,
+            format!("the run's process ended ({ending})"),
+            "Every commit is kept. Go on with `ralph resume`.",
+        )),
+        None => Err(Error::setup(
+            "the run's process crashed",
+            format!("Every commit is kept; go on with `ralph resume`. The cause is in {}.", diagnostics.display()),
+        )),
+    }
+}
+
+pub(crate) fn stop(project: &Project) -> Result<u8> {
+    let Some(process) = project.daemon() else {
+        terminal::say("No run is alive.");
+        return Ok(0);
+    };
+    let wait = |limit: Duration| {
+        let began = Instant::now();
+        while project.daemon() == Some(process) && began.elapsed() < limit {
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        project.daemon() != Some(process)
+    };
+    signal(process, Signal::TERM);
+    // The state survives a kill at any moment. A merge, which also holds the lock, is left to finish.
+    if !wait(TIME_TO_STOP) && project.latest_run().is_ok_and(|run| run.pid == Some(process)) {
+        signal(process, Signal::KILL);
+    }
+    if !wait(Duration::from_secs(5)) {
+        return Err(Error::setup(
+            format!("process {process} holds the lock and has not ended"),
+            "Wait for it, then run `ralph stop` again.",
+        ));
+    }
+    terminal::say("Stopped. Go on with `ralph resume`.");
+    Ok(0)
+}

@@ -1,0 +1,78 @@
+//! `ralph report`: one HTML file that loads nothing. The template escapes every value.
+
+mod chart;
+mod history;
+
+use std::path::PathBuf;
+
+use base64::Engine;
+use minijinja::context;
+use ralph_core::{Error, Project, Result, Run, Verdict, plural, printable, read_log};
+
+use crate::terminal::{self, span};
+use crate::view::next_commands;
+use chart::Chart;
+use history::History;
+
+const MOST_DIFF_LINES: usize = 1500;
+
+pub(crate) fn write(project: &Project, output: Option<PathBuf>) -> Result<u8> {
+    let run = project.latest_run()?;
+    let history = History::of(read_log(&project.run_file(&run, "events.jsonl"))?);
+    let page = render(project, &run, &history).map_err(|error| {
+        Error::setup(format!("the report could not be made: {error}"), "This is a fault in Ralph; please report it.")
+    })?;
+    let path = output.unwrap_or_else(|| project.run_file(&run, "report.html"));
+    std::fs::write(&path, printable(&page)).map_err(Error::at(&path))?;
+    terminal::say(&path.display().to_string());
+    Ok(0)
+}
+
+fn render(project: &Project, run: &Run, history: &History) -> Result<String, minijinja::Error> {
+    let commit = |commit: &ralph_core::Commit| {
+        let (message, patch) = project
+            .show(&commit.id)
+            .unwrap_or_else(|_| (String::new(), "This commit is no longer in the repository.".to_owned()));
+        let count = |sign: char| {
+            patch
+                .lines()
+                .filter(|line| line.starts_with(sign) && !line.starts_with("+++") && !line.starts_with("---"))
+                .count()
+        };
+        context! {
+            id => format!("{:.7}", commit.id), subject => commit.subject, body => message.split_once('\n').map(|(_, body)| body.trim()),
+            added => count('+'), removed => count('-'), lines => patch.lines().take(MOST_DIFF_LINES).collect::<Vec<_>>(), more => patch.lines().count().saturating_sub(MOST_DIFF_LINES),
+        }
+    };
+    let scores: Vec<f64> = run.scores.iter().map(|entry| entry.score).collect();
+    let charts = [
+        Chart::new("Examples passing", "at each look", &history.passing, history.examples as f64),
+        Chart::new("Checkpoints passed", "by each attempt", &history.checkpoints, 5.0),
+        Chart::new(
+            "Score",
+            "of each attempt",
+            &scores,
+            run.options.score.as_ref().map_or(0.0, |scoring| scoring.target),
+        ),
+        Chart::new("Context use", "tokens in each prompt", &history.prompts, run.context_window as f64),
+    ];
+    let total =
+        history.working_millis.max(history.reading_millis + history.writing_millis + history.checking_millis).max(1);
+    let rest = total - history.reading_millis - history.writing_millis - history.checking_millis;
+    let times = [
+        ("Model reading", history.reading_millis),
+        ("Model writing", history.writing_millis),
+        ("Checks", history.checking_millis),
+        ("Everything else", rest),
+    ];
+    let values = context! {
+        run, history, headline => run.headline(), findings => run.open_findings(), next => next_commands(project, run),
+        facts => [plural(run.commits.len(), "commit"), plural(run.iteration as usize, "iteration"), span(total)],
+        to_check => run.requirements.iter().filter(|requirement| requirement.verdict != Verdict::Verified).collect::<Vec<_>>(),
+        commits => run.commits.iter().map(commit).collect::<Vec<_>>(),
+        charts => charts.into_iter().flatten().collect::<Vec<_>>(),
+        times => times.map(|(name, millis)| (name, span(millis), millis * 100 / total)),
+        screenshot => run.screenshot().map(|picture| base64::engine::general_purpose::STANDARD.encode(picture)),
+    };
+    minijinja::Environment::new().render_named_str("report.html", include_str!("report.html"), values)
+}

@@ -1,0 +1,178 @@
+//! Raw settings, resolved once: a flag, then `RALPH_*`, then `ralph.toml`, then the user's config, then the default.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use ralph_core::{Error, Options, Project, ProjectSettings, Result, Scoring, Settings, read_text};
+use ralph_model::{Address, Patience};
+use ralph_sandbox::Backend;
+
+use crate::args::{RunFlags, duration, positive};
+
+const KEYS: &str = "server model planner_model context api_key max_iterations max_time server_wait token_wait \
+    build test test_one test_file junit example_time test_time install loopback readable sandbox";
+
+/// Each key's value from the first place that has it, with the name of that place.
+#[derive(Default)]
+struct Raw(BTreeMap<&'static str, (String, String)>);
+
+impl Raw {
+    fn gather(project: &Project) -> Result<Self> {
+        let (environment, mut raw) = (project.environment(), Self::default());
+        let variables = KEYS.split_whitespace().map(|key| (key, format!("RALPH_{}", key.to_uppercase())));
+        for (key, name) in variables.chain([("server", "OLLAMA_HOST".to_owned())]) {
+            if let Some(value) = environment.variable(&name) {
+                raw.0.entry(key).or_insert((value.to_owned(), name));
+            }
+        }
+        let shared =
+            environment.variable("XDG_CONFIG_HOME").map_or_else(|| environment.home.join(".config"), PathBuf::from);
+        let files = project.settings_files().into_iter().chain([shared.join("ralph/config.toml")]);
+        files.filter(|path| path.exists()).try_for_each(|path| raw.read(&path))?;
+        Ok(raw)
+    }
+
+    fn read(&mut self, path: &Path) -> Result<()> {
+        let place = path.display().to_string();
+        let text = read_text(path)?;
+        // The parser's own message quotes the line, which may hold a key.
+        let table: toml::Table = text.parse().map_err(|error: toml::de::Error| {
+            let line = error.span().map_or(0, |span| {
+                text.as_bytes()[..span.start.min(text.len())].iter().filter(|byte| **byte == b'\n').count()
+            }) + 1;
+            Error::setup(
+                format!("{place} line {line} is not TOML: {}", error.message().trim()),
+                "Write each setting like: model = \"qwen2.5-coder:7b\"",
+            )
+        })?;
+        for (written, value) in table {
+            let plain = written.to_lowercase().replace('-', "_");
+            let known = KEYS.split_whitespace().find(|key| *key == plain && !value.is_table());
+            let keys = || KEYS.split_whitespace().collect::<Vec<_>>().join(", ");
+            let key = known.ok_or_else(|| {
+                Error::setup(
+                    format!("{place} has `{written}`, which is not a setting"),
+                    format!("The settings, all at the top level, are: {}.", keys()),
+                )
+            })?;
+            if key == "api_key" && path.ends_with("ralph.toml") {
+                return Err(Error::setup(
+                    format!("{place} holds an API key, where it could be committed"),
+                    "Move it to RALPH_API_KEY, or to ~/.config/ralph/config.toml.",
+                ));
+            }
+            let text = |value: &toml::Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+            let value = match value.as_array() {
+                Some(_) if key != "readable" => {
+                    return Err(Error::setup(
+                        format!("`{key}` in {place} is a list"),
+                        "Write it as one value; a command is one string.",
+                    ));
+                }
+                Some(list) => list.iter().map(text).collect::<Vec<_>>().join(":"),
+                None => text(&value),
+            };
+            self.0.entry(key).or_insert((value, place.clone()));
+        }
+        Ok(())
+    }
+
+    fn text(&self, key: &str) -> Option<String> {
+        self.0.get(key).map(|(value, _)| value.trim().to_owned()).filter(|value| !value.is_empty())
+    }
+
+    fn parsed<T>(&self, key: &str, parse: impl Fn(&str) -> Result<T, String>) -> Result<Option<T>> {
+        let fault = |why: String, place: &str| {
+            Error::setup(
+                format!("`{key}` in {place} cannot be used: {why}"),
+                "Correct it, or remove it to get the default.",
+            )
+        };
+        self.0.get(key).map(|(value, place)| parse(value.trim()).map_err(|why| fault(why, place))).transpose()
+    }
+}
+
+fn switch(text: &str) -> Result<bool, String> {
+    match text.to_lowercase().as_str() {
+        "true" | "1" | "yes" => Ok(true),
+        "false" | "0" | "no" => Ok(false),
+        _ => Err("it must be true or false".to_owned()),
+    }
+}
+
+fn backend(text: &str) -> Result<Vec<Backend>, String> {
+    let names = || Backend::NATIVE.iter().map(|backend| backend.name()).collect::<Vec<_>>().join(" or ");
+    let found = Backend::NATIVE.iter().find(|backend| backend.name().eq_ignore_ascii_case(text));
+    found
+        .map(|backend| vec![*backend])
+        .ok_or_else(|| format!("it must be {}; only --no-sandbox turns the sandbox off", names()))
+}
+
+fn address(text: &str) -> Result<String, String> {
+    text.parse::<Address>().map(|address| address.to_string())
+}
+
+fn project_settings(raw: &Raw, project: &Project, no_sandbox: bool) -> Result<ProjectSettings> {
+    let usual = ProjectSettings::default();
+    let place = |path: &str| {
+        path.strip_prefix("~/").map_or_else(|| project.folder.join(path), |rest| project.environment().home.join(rest))
+    };
+    Ok(ProjectSettings {
+        build: raw.text("build"),
+        test: raw.text("test"),
+        test_one: raw.text("test_one"),
+        test_file: raw.text("test_file"),
+        junit: raw.text("junit"),
+        example_time: raw.parsed("example_time", duration)?.unwrap_or(usual.example_time),
+        test_time: raw.parsed("test_time", duration)?.unwrap_or(usual.test_time),
+        install: raw.parsed("install", switch)?.unwrap_or(usual.install),
+        loopback: raw.parsed("loopback", switch)?.unwrap_or(usual.loopback),
+        readable: raw.text("readable").iter().flat_map(|list| list.split(':')).map(place).collect(),
+        sandboxes: if no_sandbox {
+            vec![Backend::Unconfined]
+        } else {
+            raw.parsed("sandbox", backend)?.unwrap_or(usual.sandboxes)
+        },
+    })
+}
+
+pub(crate) fn resolve(project: &Project, flags: &RunFlags) -> Result<Settings> {
+    let (raw, usual) = (Raw::gather(project)?, Patience::default());
+    let existing =
+        |path: &Option<PathBuf>| path.as_ref().map(|path| path.canonicalize().map_err(Error::at(path))).transpose();
+    let given = Options {
+        server: flags
+            .model
+            .server
+            .as_deref()
+            .map(address)
+            .transpose()
+            .map_err(|why| Error::setup(why, "Correct --server."))?,
+        model: flags.model.model.clone(),
+        planner_model: flags.planner_model.clone(),
+        context: flags.context,
+        holdout: existing(&flags.holdout)?,
+        probe: existing(&flags.probe)?,
+        score: flags.score.clone().zip(flags.target).map(|(command, target)| Scoring { command, target }),
+        merge: flags.merge,
+    };
+    let configured = Options {
+        server: raw.parsed("server", address)?,
+        model: raw.text("model"),
+        planner_model: raw.text("planner_model"),
+        context: raw.parsed("context", positive)?,
+        ..Options::default()
+    };
+    Ok(Settings {
+        api_key: raw.text("api_key").map(Into::into),
+        patience: Patience {
+            outage: raw.parsed("server_wait", duration)?.unwrap_or(usual.outage),
+            silence: raw.parsed("token_wait", duration)?.unwrap_or(usual.silence),
+        },
+        given,
+        configured,
+        max_iterations: flags.max_iterations.or(raw.parsed("max_iterations", positive)?).unwrap_or(30),
+        max_time: flags.max_time.or(raw.parsed("max_time", duration)?),
+        project: project_settings(&raw, project, flags.no_sandbox)?,
+    })
+}
