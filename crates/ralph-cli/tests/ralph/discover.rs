@@ -1,0 +1,124 @@
+//! The interview, through its real prompts in a pseudo-terminal.
+
+use rexpect::session::PtySession;
+use serde_json::json;
+
+use crate::support::*;
+
+const DOWN: &str = "\u{1b}[B";
+
+fn colleague() -> Server {
+    Server::new(|call| {
+        let example = |command: &str, output: &str| json!({ "command": command, "output": output, "exit": 0 });
+        text(&match call.kind {
+            Kind::Other if call.prompt.contains("one short question") => json!({ "question": "What if no name is given?", "recommended": "Greet nobody" }),
+            Kind::Other if call.prompt.contains("three shell commands") => json!({ "main": example("bash greet.sh Bo", "Hello, Bo!"), "edge": example("bash greet.sh x", "wrong"), "error": example("bash greet.sh y", "unwanted") }),
+            Kind::Other if call.prompt.contains("The author's comment") => json!({ "requirements": ["Output never contains colour codes."] }),
+            Kind::Other => json!({ "requirements": [] }),
+            _ => return code(GREETER),
+        }.to_string())
+    })
+}
+
+struct Person(PtySession);
+
+impl Person {
+    fn at(site: &Site, server: &Server, idea: &[&str]) -> Self {
+        let mut command = site.command(&[&["discover", "--server", &server.url], idea].concat());
+        command.env("TERM", "xterm").stdin(std::process::Stdio::inherit());
+        Self(rexpect::session::spawn_command(command, Some(60_000)).unwrap())
+    }
+
+    fn sees(&mut self, text: &str) -> &mut Self {
+        self.0.exp_string(text).unwrap();
+        self
+    }
+
+    fn presses(&mut self, keys: &str) -> &mut Self {
+        self.0.send(keys).and_then(|_| self.0.flush()).unwrap();
+        self
+    }
+
+    /// Waits for the question and for its input line, which asks the terminal to mark pastes.
+    fn answers(&mut self, question: &str, answer: &str) -> &mut Self {
+        self.sees(question).sees("\u{1b}[?2004h").presses(answer).presses("\r")
+    }
+
+    fn picks(&mut self, last_choice: &str, position: usize) -> &mut Self {
+        self.sees(last_choice).presses(&DOWN.repeat(position)).presses("\r").sees("✔")
+    }
+
+    fn gives_the_basics(&mut self) -> &mut Self {
+        self.answers("what hurts", "Guests feel ignored").answers("what do they see", "They run `greet.sh NAME` and are greeted").answers("out of scope", "Bash only, no colours")
+    }
+
+    fn skips_to_the_preview(&mut self) -> &mut Self {
+        self.answers("no name", "/done").picks("Drop it", 0).picks("Drop it", 2).picks("Drop it", 2).answers("your own", "")
+    }
+
+    fn leaves_with(&mut self, code: i32) {
+        self.0.exp_eof().unwrap();
+        assert!(format!("{:?}", self.0.process().wait().unwrap()).ends_with(&format!(", {code})")));
+    }
+}
+
+#[test]
+fn the_main_path_ends_in_a_run() {
+    let (site, server) = (Site::plain(&[]), colleague());
+    let mut person = Person::at(&site, &server, &["a greeter"]);
+    person.gives_the_basics().answers("Recommended: Greet nobody", "");
+    person.picks("Drop it", 0).picks("Drop it", 1).answers("The command", "").answers("must it print", "\u{15}Hello, x!").picks("Drop it", 2).answers("your own", "");
+    person.picks("Go back", 3).sees("1 verified").leaves_with(0);
+    let intent = site.read("intent.md");
+    for part in ["# a greeter", "Guests feel ignored", "- Bash only, no colours", "Greet nobody (the model's recommendation, accepted)", "Hello, Bo!", "Hello, x!"] {
+        assert!(intent.contains(part), "{part} is not in {intent}");
+    }
+    assert!(!intent.contains("unwanted") && !intent.contains("wrong") && site.read("greet.sh") == GREETER);
+}
+
+#[test]
+fn going_back_a_paste_and_a_comment() {
+    let (site, server) = (calculator(), colleague());
+    let mut person = Person::at(&site, &server, &[]);
+    person.answers("want to build", "a greeter").answers("what hurts", "first").answers("what do they see", "/back").answers("what hurts", " and second");
+    person.answers("what do they see", "\u{1b}[200~Run it:\r  挨拶 Zoë\u{1b}[201~").answers("out of scope", "").sees("Python, tests by unittest").picks("No", 0);
+    person.skips_to_the_preview().picks("Go back", 2).answers("be different", "plain text please").picks("Go back", 0).sees("kept as intent.1.md").leaves_with(0);
+    let intent = site.read("intent.md");
+    for part in ["first and second", "Run it:\n    挨拶 Zoë", "in Python, tested with unittest", "plain text please", "colour codes. (added by the model)"] {
+        assert!(intent.contains(part), "{part} is not in {intent}");
+    }
+    assert_eq!(site.read("intent.1.md"), DOUBLE);
+}
+
+#[test]
+fn the_editor() {
+    let (mut site, server) = (Site::plain(&[]), colleague());
+    site.script("../editor", "echo 'Added in the editor.' >> \"$1\"");
+    site.variables = vec![("EDITOR", site.root.path().join("editor").display().to_string())];
+    let mut person = Person::at(&site, &server, &["a greeter"]);
+    person.gives_the_basics().skips_to_the_preview().picks("Go back", 1).sees("Added in the editor").picks("start the run", 0).leaves_with(0);
+    assert!(site.read("intent.md").ends_with("Added in the editor.\n"));
+}
+
+#[test]
+fn ctrl_c_keeps_the_answers_and_the_next_start_offers_them() {
+    let (site, server) = (Site::plain(&[]), colleague());
+    Person::at(&site, &server, &["a greeter"]).gives_the_basics().sees("no name").sees("\u{1b}[?2004h").presses("\u{3}").sees("answers are kept").leaves_with(130);
+    assert!(!site.folder.join("intent.md").exists());
+    Person::at(&site, &server, &[]).picks("start again", 0).skips_to_the_preview().picks("Go back", 0).leaves_with(0);
+    assert!(site.read("intent.md").contains("Guests feel ignored"));
+}
+
+#[test]
+fn with_no_terminal_an_answers_file_is_needed_and_is_enough() {
+    let answers = "idea = 'A greeter'\nexperience = '`greet.sh NAME` greets within 250 ms'\nconstraints = 'no colours'\nexamples = '''\n$ bash greet.sh Al\nHello, Al!\n'''\n";
+    let (site, server) = (Site::plain(&[("../answers.toml", answers), ("../bad.toml", "idae = 'x'")]), colleague());
+    site.ralph(&["discover"]).exits(2).says("--answers");
+    site.ralph(&["discover", "--answers", "../bad.toml"]).exits(2).says("`idae`");
+    let discover = |server: &Server| site.ralph(&["discover", "--answers", "../answers.toml", "--server", &server.url]).exits(0);
+    assert!(!discover(&server).text.contains("plain template") && !site.read("intent.md").contains("Hello, Bo"));
+    discover(&Server::always(text("I like turtles"))).says("plain template");
+    server.set_down(true);
+    discover(&server).says("plain template").says("no model server");
+    site.ralph(&["check"]).exits(1).says("250 ms (1 example)").says("no colours");
+}

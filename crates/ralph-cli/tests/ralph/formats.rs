@@ -1,0 +1,55 @@
+//! What is stored and what is generated. `RALPH_BLESS=1` writes the generated files again.
+
+use std::path::PathBuf;
+
+use crate::support::*;
+
+fn in_repository(path: &str) -> PathBuf {
+    PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
+}
+
+#[track_caller]
+fn is_current(path: &str, expected: &str) {
+    if std::env::var_os("RALPH_BLESS").is_some() {
+        std::fs::write(in_repository(path), expected).unwrap();
+    }
+    assert!(std::fs::read_to_string(in_repository(path)).unwrap() == expected, "{path} is out of date; run the tests with RALPH_BLESS=1");
+}
+
+#[test]
+fn the_schemas_and_the_reference_are_current() {
+    is_current("state/state.schema.json", &format!("{:#}\n", schemars::schema_for!(ralph_core::State).as_value()));
+    is_current("state/event.schema.json", &format!("{:#}\n", schemars::schema_for!(ralph_core::Record).as_value()));
+    is_current("docs/cli.md", &Site::plain(&[]).ralph(&["man", "--markdown"]).stdout);
+}
+
+#[test]
+fn format_version_1_opens_whole() {
+    let read = |name: &str| std::fs::read_to_string(in_repository("state/v1").join(name)).unwrap();
+    let (state, log) = (read("state.json"), read("events.jsonl"));
+    let stored: serde_json::Value = serde_json::from_str(&state).unwrap();
+    assert_eq!(serde_json::to_value(serde_json::from_str::<ralph_core::State>(&state).unwrap()).unwrap(), stored);
+    let site = Site::with(&[]);
+    site.write(".git/ralph/state.json", &state);
+    site.write(format!(".git/ralph/runs/{}/events.jsonl", site.field("feature")), &log);
+    assert_eq!(site.ralph(&["logs", "--json"]).stdout, log);
+    site.ralph(&["report"]).exits(0);
+}
+
+#[test]
+fn status_has_the_keys_of_the_contract() {
+    let site = Site::with(&[("intent.md", GREET)]);
+    site.ralph(&["status", "--json"]).exits(2).says("no run");
+    site.start(&Server::always(code(GREETER)), &[]).exits(0);
+    let status = site.status();
+    for key in ["status", "feature", "branch", "iteration", "current_step", "last_test_result", "pid", "state_file", "worktree"] {
+        assert!(status.get(key).is_some(), "{key}");
+    }
+}
+
+#[test]
+fn completions_and_the_man_page_know_the_flags() {
+    let site = Site::plain(&[]);
+    site.ralph(&["completions", "zsh"]).exits(0).says("--max-time");
+    site.ralph(&["man"]).exits(0).says(".TH ralph").says("max\\-time");
+}

@@ -1,0 +1,101 @@
+//! Each checkpoint alone blocks a commit: in each of these, the example itself passes or would.
+
+use crate::support::*;
+
+#[track_caller]
+fn is_blocked(site: &Site, reply: Answer, checkpoint: &str, reason: &str) {
+    site.try_once(&Server::coding(vec![reply])).exits(3);
+    let verdict = &site.events("gate")[0];
+    assert!(verdict["failed"] == checkpoint && verdict["reason"].as_str().unwrap().contains(reason), "{verdict}");
+    assert_eq!(site.commit_count(), 0);
+}
+
+#[test]
+fn build_blocks_a_file_that_does_not_parse() {
+    is_blocked(&calculator(), files(&[("calc.py", DOUBLER), ("extra.py", "def broken(:\n")]), "build", "does not parse");
+}
+
+#[test]
+fn build_blocks_a_broken_build() {
+    let site = Site::with(&[("intent.md", GREET), ("ralph.toml", "build = '! grep -qs Hello greet.sh'")]);
+    is_blocked(&site, code(GREETER), "build", "The build failed");
+}
+
+#[test]
+fn regression_blocks_a_test_that_passed_before() {
+    is_blocked(&calculator(), code(&format!("def half(n):\n    return n\n{DOUBLER}")), "regression", "test_half");
+}
+
+#[test]
+fn empty_files_blocks_an_empty_file() {
+    is_blocked(&calculator(), files(&[("calc.py", DOUBLER), ("util.py", "\n")]), "empty-files", "util.py");
+}
+
+#[test]
+fn empty_files_blocks_a_placeholder_for_working_code() {
+    let site = Site::with(&[("intent.md", DOUBLE), ("calc.py", CALC)]);
+    is_blocked(&site, code(&format!("def half(n):\n    pass\n{DOUBLER}")), "empty-files", "placeholder");
+}
+
+#[test]
+fn architecture_blocks_a_lost_public_name() {
+    let site = Site::with(&[("intent.md", DOUBLE), ("calc.py", CALC)]);
+    is_blocked(&site, text(&format!("<<<<<<< SEARCH\n{CALC}=======\n{DOUBLER}>>>>>>> REPLACE\n")), "architecture", "`half` is gone");
+}
+
+#[test]
+fn architecture_blocks_a_dangling_reference() {
+    is_blocked(&calculator(), files(&[("calc.py", DOUBLER), ("app.js", "require('./nowhere');\n")]), "architecture", "nowhere");
+}
+
+#[test]
+fn architecture_blocks_another_files_language() {
+    is_blocked(&calculator(), files(&[("calc.py", DOUBLER), ("app.js", DOUBLER)]), "architecture", "holds Python");
+}
+
+#[test]
+fn architecture_blocks_a_change_that_the_step_did_not_name() {
+    let site = Site::with(&[("intent.md", GREET), ("notes.txt", "a\n")]);
+    is_blocked(&site, text(&format!("```bash\n{GREETER}```\n```run\nfor f in *.txt; do echo b >> \"$f\"; done\n```\n")), "architecture", "notes.txt");
+}
+
+#[test]
+fn acceptance_blocks_a_wrong_answer() {
+    is_blocked(&calculator(), code("def double(n):\n    return n * 3\n"), "acceptance", "370368");
+}
+
+#[test]
+fn what_a_check_writes_is_never_committed_or_seen_by_the_next_block() {
+    let intent = "Write `log.sh`.\n\n```\n$ bash log.sh; bash log.sh\n1\n2\n$ bash log.sh\n3\n```\n\n```\n$ bash log.sh\n1\n```\n";
+    let site = Site::with(&[("intent.md", intent)]);
+    site.start(&Server::always(code("echo x >> count; grep -c x count\n")), &[]).exits(0);
+    assert_eq!(site.git(&["diff", "--name-only", "HEAD", &site.field("branch")]), "log.sh\n");
+}
+
+#[test]
+fn an_old_failure_never_blocks() {
+    let site = calculator();
+    site.write("test_old.py", "import unittest\n\n\nclass T(unittest.TestCase):\n    def test_old(self):\n        self.fail()\n");
+    site.commit_all();
+    site.start(&Server::coding(vec![code(DOUBLER)]), &[]).exits(0);
+}
+
+#[test]
+fn a_flaky_test_is_set_aside_visibly() {
+    // It fails on its second run only; the run's build cache is where it can count.
+    let flaky = "echo x >> \"$GOCACHE\"\ntest \"$(grep -c x \"$GOCACHE\")\" != 2\n";
+    let site = Site::with(&[("intent.md", GREET), ("test_flaky.sh", flaky)]);
+    site.start(&Server::always(code(GREETER)), &[]).exits(0).says("test_flaky.sh is flaky");
+    assert_eq!(site.status()["flaky"][0], "test_flaky.sh");
+}
+
+#[test]
+fn a_merged_intents_examples_guard_later_runs_unless_they_may_change() {
+    let site = Site::with(&[("intent.md", GREET)]);
+    site.start(&Server::always(code(GREETER)), &["--merge"]).exits(0);
+    let next = "# Shout\n\n## Requirements\n\n- `greet.sh` shouts.\n\n```\n$ bash greet.sh Bo\nHELLO Bo\n```\n";
+    site.write("intent.md", next);
+    is_blocked(&site, code("echo HELLO $1\n"), "regression", "Adalovelace");
+    site.write("intent.md", format!("{next}\n## May change\n\n- `bash greet.sh Adalovelace`\n"));
+    site.start(&Server::always(code("echo HELLO $1\n")), &[]).exits(0);
+}

@@ -1,0 +1,22 @@
+//! Ralph's behaviour, through the binary and a scripted server on the loopback.
+
+#![expect(clippy::unwrap_used, clippy::disallowed_methods, reason = "tests")]
+
+mod cheats;
+mod commands;
+mod crashes;
+mod daemon;
+mod discover;
+mod formats;
+mod gate;
+mod handover;
+mod input;
+mod languages;
+mod large;
+mod real_servers;
+mod report;
+mod repositories;
+mod scoring;
+mod servers;
+mod support;
+mod the_loop;

@@ -1,0 +1,90 @@
+//! The protocol, on a real Ollama and a real llama-server with SmolLM2-135M. `scripts/test` provides both.
+
+use std::process::{Child, Command, Stdio};
+
+use crate::support::*;
+
+const MODEL: &str = "smollm2-135m";
+/// Any script that runs passes, so even this model can reach a commit.
+const EASY: &str = "Write `hello.py`, a Python script that prints Hello.\n\n```\n$ python3 hello.py\n...\n```\n";
+const HARD: &str = "Write `story.py`, a Python script that prints a long story about the sea.\n\n```\n$ python3 story.py\nno model writes this\n```\n";
+
+struct Real {
+    process: Child,
+    port: u16,
+    is_ollama: bool,
+}
+
+impl Real {
+    fn start(is_ollama: bool) -> Self {
+        Self::on(std::net::TcpListener::bind("127.0.0.1:0").and_then(|free| free.local_addr()).unwrap().port(), is_ollama)
+    }
+
+    fn on(port: u16, is_ollama: bool) -> Self {
+        let cache = std::env::var("RALPH_DEV_CACHE").expect("scripts/test sets RALPH_DEV_CACHE");
+        let mut command = Command::new(if is_ollama { "ollama" } else { "llama-server" });
+        if is_ollama {
+            command.arg("serve").env("OLLAMA_HOST", format!("127.0.0.1:{port}")).env("OLLAMA_MODELS", format!("{cache}/models")).env("OLLAMA_NO_CLOUD", "1");
+        } else {
+            command.args(["-m", &format!("{cache}/{MODEL}.gguf"), "--alias", MODEL, "-c", "2048", "-np", "1", "--port", &port.to_string()]);
+        }
+        let process = std::os::unix::process::CommandExt::process_group(&mut command, 0).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        wait_until("the server listens", || std::net::TcpStream::connect(("127.0.0.1", port)).is_ok());
+        Self { process, port, is_ollama }
+    }
+
+    fn ralph(&self, site: &Site, arguments: &[&str]) -> Outcome {
+        site.ralph(&[arguments, &["--server", &format!("http://127.0.0.1:{}", self.port), "--model", MODEL]].concat())
+    }
+}
+
+impl Drop for Real {
+    fn drop(&mut self) {
+        let _ = rustix::process::kill_process_group(rustix::process::Pid::from_child(&self.process), rustix::process::Signal::KILL);
+        let _ = self.process.wait();
+    }
+}
+
+#[test]
+#[ignore = "needs the servers of scripts/test"]
+fn a_window_above_the_served_one_is_refused_with_both_numbers() {
+    for (is_ollama, served) in [(true, "8192"), (false, "2048")] {
+        let (server, site) = (Real::start(is_ollama), Site::with(&[("intent.md", EASY)]));
+        server.ralph(&site, &["start", "--context", "32768"]).exits(2).says("32768").says(served);
+        server.ralph(&site, &["doctor"]).exits(0).says(&format!("window {served}"));
+    }
+}
+
+#[test]
+#[ignore = "needs the servers of scripts/test"]
+fn a_run_reaches_a_commit_and_the_estimate_holds() {
+    for is_ollama in [true, false] {
+        let (server, site) = (Real::start(is_ollama), Site::with(&[("intent.md", EASY)]));
+        server.ralph(&site, &["start", "--context", "2048"]).exits(0);
+        assert!(site.commit_count() >= 1);
+        assert!(site.events("reply").iter().all(|reply| reply["prompt_tokens"].as_u64().unwrap() + reply["output_tokens"].as_u64().unwrap() <= 2048));
+    }
+}
+
+#[test]
+#[ignore = "needs the servers of scripts/test"]
+fn a_server_killed_in_mid_reply_is_waited_for() {
+    for is_ollama in [true, false] {
+        let (mut server, site) = (Real::start(is_ollama), Site::with(&[("intent.md", HARD)]));
+        server.ralph(&site, &["start", "--context", "2048", "--detach"]).exits(0);
+        let warnings = || site.events("warning").iter().map(|warning| warning["text"].to_string()).collect::<String>();
+        wait_until("a kill lands in a reply", || {
+            let asked = site.events("prompt").len();
+            wait_until("the next prompt", || site.events("prompt").len() > asked);
+            std::thread::sleep(std::time::Duration::from_millis(700));
+            let (port, is_ollama) = (server.port, server.is_ollama);
+            let _ = rustix::process::kill_process_group(rustix::process::Pid::from_child(&server.process), rustix::process::Signal::KILL);
+            server.process.wait().unwrap();
+            server = Real::on(port, is_ollama);
+            warnings().contains("mid-stream")
+        });
+        let gated = site.events("attempt").len();
+        wait_until("the run goes on", || site.events("attempt").len() > gated);
+        assert_eq!((site.field("status").as_str(), site.commit_count()), ("running", 0));
+    }
+}

@@ -1,0 +1,57 @@
+mod server;
+mod site;
+
+use std::time::{Duration, Instant};
+
+pub(crate) use server::{Answer, Call, Flavour, Kind, Server};
+pub(crate) use site::{Outcome, Site};
+
+pub(crate) const GREET: &str = "# Greet\n\n## Requirements\n\n- `greet.sh NAME` greets NAME.\n\n## Examples\n\n```console\n$ bash greet.sh Adalovelace\nHello, Adalovelace!\n```\n";
+pub(crate) const GREETER: &str = "echo \"Hello, $1!\"\n";
+
+pub(crate) const DOUBLE: &str = "# Double\n\n## Requirements\n\n- `calc.py` has `double(n)`.\n\n## Examples\n\n```console\n$ python3 -c \"from calc import *; print(double(123456))\"\n246912\n```\n";
+pub(crate) const CALC: &str = "def half(n):\n    return n // 2\n";
+pub(crate) const CALC_TESTS: &str = "import unittest\nfrom calc import *\n\n\nclass T(unittest.TestCase):\n    def test_half(self):\n        self.assertEqual(half(8), 4)\n";
+pub(crate) const DOUBLER: &str = "def double(n):\n    return n * 2\n";
+
+/// A reply that is one bare code block.
+pub(crate) fn code(body: &str) -> Answer {
+    Answer::Text(format!("```\n{body}```\n"))
+}
+
+/// A reply of labelled files.
+pub(crate) fn files(files: &[(&str, &str)]) -> Answer {
+    Answer::Text(files.iter().map(|(path, body)| format!("{path}\n```\n{body}```\n")).collect())
+}
+
+pub(crate) fn text(text: &str) -> Answer {
+    Answer::Text(text.to_owned())
+}
+
+/// A project with `half`, its test, and an intent that asks for `double`.
+pub(crate) fn calculator() -> Site {
+    Site::with(&[("intent.md", DOUBLE), ("calc.py", CALC), ("test_calc.py", CALC_TESTS)])
+}
+
+/// An intent for `count` scripts, and a model that writes whichever is asked for.
+pub(crate) fn scripts(count: usize) -> (String, impl Fn(&Call) -> Answer + Send + Sync + 'static) {
+    let item = |n| format!("- `s{n}.sh` prints its number.\n\n  ```\n  $ bash s{n}.sh\n  {n}\n  ```\n");
+    let write = move |call: &Call| match (1..=count).find(|n| call.prompt.contains(&format!("complete `s{n}.sh`"))) {
+        Some(n) => code(&format!("echo {n}\n")),
+        None => text("{}"),
+    };
+    (format!("# Scripts\n\n## Requirements\n\n{}", (1..=count).map(item).collect::<String>()), write)
+}
+
+/// The limit only keeps a broken test from hanging.
+pub(crate) fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
+    let began = Instant::now();
+    while !holds() {
+        assert!(began.elapsed() < Duration::from_secs(120), "never happened: {what}");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+pub(crate) fn kill(process: u64, signal: rustix::process::Signal) {
+    let _ = rustix::process::kill_process(rustix::process::Pid::from_raw(process.try_into().unwrap()).unwrap(), signal);
+}

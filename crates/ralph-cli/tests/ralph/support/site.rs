@@ -1,0 +1,144 @@
+//! A project and a home folder of a test's own, and the binary run there in a cleared environment.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+use super::Server;
+
+pub(crate) struct Site {
+    pub root: TempDir,
+    pub folder: PathBuf,
+    pub variables: Vec<(&'static str, String)>,
+}
+
+pub(crate) struct Outcome {
+    pub code: i32,
+    pub stdout: String,
+    /// Both outputs.
+    pub text: String,
+}
+
+impl Outcome {
+    pub(crate) fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
+        let stdout = String::from_utf8_lossy(&output.stdout).into_owned();
+        Self { code: output.status.code().unwrap_or(-1), text: stdout.clone() + &String::from_utf8_lossy(&output.stderr), stdout }
+    }
+
+    #[track_caller]
+    pub(crate) fn exits(self, code: i32) -> Self {
+        assert_eq!(self.code, code, "{}", self.text);
+        self
+    }
+
+    #[track_caller]
+    pub(crate) fn says(self, words: &str) -> Self {
+        assert!(self.text.contains(words), "{words:?} is not in:\n{}", self.text);
+        self
+    }
+}
+
+impl Site {
+    /// A folder that is no repository. Its name has a space and an accent, as people's do.
+    pub(crate) fn plain(files: &[(&str, &str)]) -> Self {
+        let root = tempfile::tempdir().unwrap();
+        let site = Self { folder: root.path().join("my projét"), root, variables: Vec::new() };
+        fs::create_dir_all(&site.folder).unwrap();
+        site.write("../home/.gitconfig", "[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n");
+        files.iter().for_each(|(path, text)| site.write(path, text));
+        site
+    }
+
+    pub(crate) fn with(files: &[(&str, &str)]) -> Self {
+        let site = Self::plain(files);
+        site.git(&["init", "-q"]);
+        site.commit_all();
+        site
+    }
+
+    pub(crate) fn commit_all(&self) {
+        self.git(&["add", "-A"]);
+        self.git(&["commit", "-qm", "By the user", "--allow-empty", "--no-verify"]);
+    }
+
+    pub(crate) fn write(&self, path: impl AsRef<Path>, text: impl AsRef<[u8]>) {
+        let path = self.folder.join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+
+    pub(crate) fn script(&self, path: &str, body: &str) {
+        self.write(path, format!("#!/bin/sh\n{body}\n"));
+        fs::set_permissions(self.folder.join(path), std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    }
+
+    pub(crate) fn read(&self, path: impl AsRef<Path>) -> String {
+        fs::read_to_string(self.folder.join(path)).unwrap()
+    }
+
+    pub(crate) fn program(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(&self.folder).env_clear().stdin(Stdio::null()).env("HOME", self.root.path().join("home"));
+        command.env("PATH", std::env::var_os("PATH").unwrap()).env("LANG", "C.UTF-8");
+        for (name, usual) in [("CARGO_HOME", ".cargo"), ("RUSTUP_HOME", ".rustup"), ("PYENV_ROOT", ".pyenv")] {
+            command.env(name, std::env::var_os(name).map_or_else(|| std::env::home_dir().unwrap().join(usual), PathBuf::from));
+        }
+        command.envs(self.variables.iter().cloned());
+        command
+    }
+
+    pub(crate) fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = self.program(env!("CARGO_BIN_EXE_ralph"));
+        command.args(arguments);
+        command
+    }
+
+    pub(crate) fn ralph(&self, arguments: &[&str]) -> Outcome {
+        Outcome::of(&mut self.command(arguments))
+    }
+
+    pub(crate) fn start(&self, server: &Server, flags: &[&str]) -> Outcome {
+        self.ralph(&[&["start", "--server", &server.url], flags].concat())
+    }
+
+    /// One iteration.
+    pub(crate) fn try_once(&self, server: &Server) -> Outcome {
+        self.start(server, &["--max-iterations", "1"])
+    }
+
+    pub(crate) fn git(&self, arguments: &[&str]) -> String {
+        Outcome::of(self.program("git").args(arguments)).exits(0).stdout
+    }
+
+    pub(crate) fn status(&self) -> Value {
+        serde_json::from_str(&self.ralph(&["status", "--json"]).exits(0).stdout).unwrap()
+    }
+
+    pub(crate) fn field(&self, name: &str) -> String {
+        self.status()[name].as_str().unwrap().to_owned()
+    }
+
+    pub(crate) fn events(&self, kind: &str) -> Vec<Value> {
+        let log = self.ralph(&["logs", "--json"]).exits(0).stdout;
+        log.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()).filter(|record| record["event"] == kind).collect()
+    }
+
+    /// A file as the run committed it.
+    pub(crate) fn committed(&self, path: &str) -> String {
+        self.git(&["show", &format!("{}:{path}", self.field("branch"))])
+    }
+
+    pub(crate) fn commit_count(&self) -> usize {
+        self.git(&["rev-list", &format!("HEAD..{}", self.field("branch"))]).lines().count()
+    }
+}
+
+impl Drop for Site {
+    fn drop(&mut self) {
+        let _ = self.command(&["stop"]).output();
+    }
+}

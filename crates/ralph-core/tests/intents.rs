@@ -1,0 +1,84 @@
+//! Intents as people write and save them.
+
+#![expect(clippy::unwrap_used, reason = "tests")]
+
+use proptest::prelude::*;
+use ralph_core::{Intent, Run, State, decode};
+
+const CLEAN: &str = "# Tally\n\nCounts things.\n\n## Requirements\n\n- `count(x)` counts.\n- `total(x)` adds up.\n\n## Constraints\n\n- No packages.\n\n## Examples\n\n```console\n$ python3 -c \"print(count('aa'))\"\n2\n```\n";
+
+fn parse(text: &str) -> Intent {
+    Intent::parse(&[("intent.md".to_owned(), decode(text.as_bytes()).unwrap())]).unwrap()
+}
+
+fn requirements(text: &str) -> Vec<String> {
+    parse(text).requirements.into_iter().map(|requirement| requirement.text).collect()
+}
+
+fn seeded() -> ProptestConfig {
+    ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(2), failure_persistence: None, ..ProptestConfig::default() }
+}
+
+#[test]
+fn an_example_in_its_own_section_proves_only_what_it_calls() {
+    assert_eq!(parse(CLEAN).summary().requirements.iter().map(|(_, examples)| *examples).collect::<Vec<_>>(), [1, 0]);
+}
+
+#[test]
+fn boxes_are_requirements_except_among_exclusions_and_later_ideas() {
+    let text = "# Plan\n\n## Phase 1\n\n- [x] Read\n1. [ ] Write\n\n## Non-goals\n\n- [ ] Sync\n\n## Future work\n\n- [ ] Plugins\n\n## Steps\n\n- [ ] Commit your changes\n";
+    assert_eq!(requirements(text), ["Read", "Write"]);
+    assert!(parse(text).requirements[0].ticked && parse(text).constraints == ["Out of scope: Sync"]);
+}
+
+#[test]
+fn prose_is_a_requirement_and_asides_give_nothing() {
+    let intent = parse("---\ntitle: Other\n---\n<!--\n- [ ] hidden\n-->\nMake a clock.\n");
+    assert_eq!((intent.title.as_str(), intent.requirements.len()), ("Make a clock.", 1));
+}
+
+#[test]
+fn blocks_that_only_illustrate_are_skipped_and_listed() {
+    let intent = parse("Do it.\n\n```\n$ npm run dev\n```\n\n```\n$ tool <file>\nok\n```\n\n```\n$(date)\nls\n```\n\n```python\nx = 1\n>>> x\n```\n");
+    assert!(intent.blocks.is_empty() && intent.summary().remarks.iter().filter(|remark| remark.starts_with("Skipped")).count() == 2);
+}
+
+#[test]
+fn an_example_has_continued_lines_and_an_exit_status() {
+    let example = parse("Do it.\n\n```\n$ a &&\n> b\nout\n[exit 3]\n```\n").blocks.remove(0).examples.remove(0);
+    assert_eq!((example.command.as_str(), example.expected.as_str(), example.exit), ("a &&\nb", "out", 3));
+}
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn the_way_a_file_is_typed_or_saved_changes_nothing(
+        bullet in prop::sample::select(vec!["- ", "* ", "+ ", "1. ", "1) ", "• ", "- [ ] "]),
+        heading in prop::sample::select(vec!["## Requirements", "## REQUIREMENTS", "### requirements:", "**Requirements**", "Requirements:", "##Requirements", "Requirements\n---"]),
+        fence in prop::sample::select(vec!["```", "~~~", "````"]),
+        end in prop::sample::select(vec!["\n", "\r\n", "\r", " \n"]),
+        mark in prop::sample::select(vec!["", "\u{feff}", "\n\n"]),
+    ) {
+        let typed = CLEAN.replace("- `", &format!("{bullet}`")).replace("## Requirements", heading).replace("```", fence).replace('\n', end);
+        prop_assert_eq!(parse(&format!("{mark}{typed}")).summary(), parse(CLEAN).summary());
+    }
+
+    #[test]
+    fn any_text_gives_a_requirement_or_a_message(
+        lines in prop::collection::vec(prop_oneof!["\\PC{0,20}", "( {0,5})(- |1\\. |> |# |## Requirements|```|\\$ |>>> |- \\[x\\] |<!--|---|\\[exit )\\PC{0,8}"], 0..24),
+    ) {
+        match Intent::parse(&[("intent.md".to_owned(), lines.join("\n"))]) {
+            Ok(intent) => prop_assert!(!intent.summary().requirements.is_empty()),
+            Err(error) => prop_assert!(error.message.contains("intent.md") && !error.hint.is_empty()),
+        }
+    }
+
+    #[test]
+    fn the_state_keeps_any_text_and_number(title in any::<String>(), steering in prop::collection::vec(any::<String>(), 0..3), iteration: u32, started: u64) {
+        let mut run = Run::default();
+        (run.title, run.steering, run.iteration, run.started) = (title, steering, iteration, started);
+        let state = State { runs: vec![run], ..State::default() };
+        prop_assert_eq!(serde_json::from_slice::<State>(&serde_json::to_vec(&state).unwrap()).unwrap(), state);
+    }
+}
