@@ -16,6 +16,7 @@ stop_started() {
         kill "$pid" 2>/dev/null || true
         wait "$pid" 2>/dev/null || true
     done
+    STARTED=()
 }
 trap stop_started EXIT
 
