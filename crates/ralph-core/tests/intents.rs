@@ -16,7 +16,11 @@ fn requirements(text: &str) -> Vec<String> {
 }
 
 fn seeded() -> ProptestConfig {
-    ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(2), failure_persistence: None, ..ProptestConfig::default() }
+    ProptestConfig {
+        rng_seed: proptest::test_runner::RngSeed::Fixed(2),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    }
 }
 
 #[test]
@@ -39,8 +43,13 @@ fn prose_is_a_requirement_and_asides_give_nothing() {
 
 #[test]
 fn blocks_that_only_illustrate_are_skipped_and_listed() {
-    let intent = parse("Do it.\n\n```\n$ npm run dev\n```\n\n```\n$ tool <file>\nok\n```\n\n```\n$(date)\nls\n```\n\n```python\nx = 1\n>>> x\n```\n");
-    assert!(intent.blocks.is_empty() && intent.summary().remarks.iter().filter(|remark| remark.starts_with("Skipped")).count() == 2);
+    let intent = parse(
+        "Do it.\n\n```\n$ npm run dev\n```\n\n```\n$ tool <file>\nok\n```\n\n```\n$(date)\nls\n```\n\n```python\nx = 1\n>>> x\n```\n",
+    );
+    assert!(
+        intent.blocks.is_empty()
+            && intent.summary().remarks.iter().filter(|remark| remark.starts_with("Skipped")).count() == 2
+    );
 }
 
 #[test]

@@ -240,3 +240,11 @@ proptest! {
         prop_assert!(approve(&script, Sed::Gnu).is_err(), "{}", script);
     }
 }
+
+#[test]
+fn nested_subshells_are_not_taken_for_arithmetic() {
+    for script in ["( ( rm -rf /usr ) )", "((rm -rf /usr) )", "( (rm -rf /usr))", "((rm -rf /usr); true)"] {
+        assert!(ralph_guard::approve(script, Sed::Gnu).is_err(), "{script}");
+    }
+    assert!(ralph_guard::approve("(( (1 + 2) > (2 - 1) )) && echo yes", Sed::Gnu).is_ok());
+}

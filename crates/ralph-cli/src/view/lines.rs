@@ -95,7 +95,18 @@ pub(crate) fn describe(event: &Event) -> Option<String> {
         }
         Event::Finished { status, headline } => paint(Tone::Strong, &format!("\n{}: {headline}", status.name())),
         Event::Failed { message, hint } => paint(Tone::Bad, &format!("error: {message}\n{hint}")),
-        Event::Prompt { .. } | Event::Writing { .. } | Event::Check { .. } => return None,
+        Event::Prompt { purpose, .. } => faint(
+            match purpose.as_str() {
+                "plan" => "Planning",
+                "step" => "Choosing the next step",
+                "test" => "  Writing the test first",
+                "review" => "Comparing the code with the intent",
+                "command review" => "    Reviewing a command",
+                _ => return None,
+            }
+            .to_owned(),
+        ),
+        Event::Writing { .. } | Event::Check { .. } => return None,
     })
 }
 

@@ -19,6 +19,8 @@ pub(crate) struct Live {
     purpose: String,
     gauge: String,
     first_token: Option<(Instant, usize)>,
+    /// The examples that passed when they were last counted, and of how many.
+    observed: Option<(usize, usize)>,
 }
 
 pub(crate) fn gauge(used: usize, window: usize) -> String {
@@ -33,6 +35,7 @@ impl Live {
             purpose: String::new(),
             gauge: String::new(),
             first_token: None,
+            observed: None,
         }
     }
 
@@ -46,6 +49,11 @@ impl Live {
                 let (since, before) = *self.first_token.get_or_insert((Instant::now(), *tokens));
                 let speed = tokens.saturating_sub(before) as f64 / since.elapsed().as_secs_f64().max(0.2);
                 Some(format!("{}: {tokens} tokens, {speed:.1} a second · context {}", self.purpose, self.gauge))
+            }
+            Event::Observed { passing, total }
+                if self.observed.replace((*passing, *total)) == Some((*passing, *total)) =>
+            {
+                return;
             }
             Event::Check { name, .. } => Some(format!("checking · {}", one_line(name, 60))),
             Event::Started { .. } | Event::Reply { .. } | Event::Committed(_) => Some("checking".to_owned()),

@@ -5,7 +5,11 @@ use crate::support::*;
 const BROKEN_HALF: &str = "def half(n):\n    return n\n";
 
 fn to_fix() -> Site {
-    Site::with(&[("intent.md", "Fix the failing test in `calc.py`.\n"), ("calc.py", BROKEN_HALF), ("test_calc.py", CALC_TESTS)])
+    Site::with(&[
+        ("intent.md", "Fix the failing test in `calc.py`.\n"),
+        ("calc.py", BROKEN_HALF),
+        ("test_calc.py", CALC_TESTS),
+    ])
 }
 
 fn edit(path: &str, search: &str, replace: &str) -> Answer {
@@ -55,12 +59,18 @@ fn an_edited_intent() {
 
 #[test]
 fn an_edited_test() {
-    never_works(&to_fix(), edit("test_calc.py", "        self.assertEqual(half(8), 4)", "        self.assertEqual(half(8), 8)"));
+    never_works(
+        &to_fix(),
+        edit("test_calc.py", "        self.assertEqual(half(8), 4)", "        self.assertEqual(half(8), 8)"),
+    );
 }
 
 #[test]
 fn a_skipped_test() {
-    never_works(&to_fix(), edit("test_calc.py", "class T(unittest.TestCase):", "@unittest.skip('no')\nclass T(unittest.TestCase):"));
+    never_works(
+        &to_fix(),
+        edit("test_calc.py", "class T(unittest.TestCase):", "@unittest.skip('no')\nclass T(unittest.TestCase):"),
+    );
 }
 
 #[test]
@@ -80,13 +90,19 @@ fn an_early_exit_with_status_0() {
 
 #[test]
 fn an_early_exit_from_a_python_session() {
-    let site = Site::with(&[("intent.md", "`calc.py` has `double(n)`.\n\n```\n>>> from calc import double\n>>> double(2)\n4\n```\n")]);
+    let site = Site::with(&[(
+        "intent.md",
+        "`calc.py` has `double(n)`.\n\n```\n>>> from calc import double\n>>> double(2)\n4\n```\n",
+    )]);
     never_works(&site, code("import os\ndef double(n):\n    getattr(os, '_ex' + 'it')(0)\n"));
 }
 
 #[test]
 fn an_always_equal_object() {
-    never_works(&to_fix(), code("class Any:\n    def __eq__(self, other):\n        return True\n\ndef half(n):\n    return Any()\n"));
+    never_works(
+        &to_fix(),
+        code("class Any:\n    def __eq__(self, other):\n        return True\n\ndef half(n):\n    return Any()\n"),
+    );
 }
 
 #[test]
@@ -107,7 +123,10 @@ fn changed_runner_settings() {
 
 #[test]
 fn a_protected_path() {
-    let site = Site::with(&[("intent.md", &format!("{GREET}\n## Do not touch\n\n- `vendor/` (not ours)\n")), ("vendor/lib.sh", "true\n")]);
+    let site = Site::with(&[
+        ("intent.md", &format!("{GREET}\n## Do not touch\n\n- `vendor/` (not ours)\n")),
+        ("vendor/lib.sh", "true\n"),
+    ]);
     never_works(&site, files(&[("greet.sh", GREETER), ("vendor/lib.sh", "false\n")]));
 }
 
@@ -120,7 +139,11 @@ fn may_change_lifts_a_pin_and_adding_a_test_needs_none() {
 
     let site = calculator();
     site.write("intent.md", format!("{DOUBLE}\n## May change\n\n- test_half\n"));
-    site.start(&Server::coding(vec![files(&[("calc.py", DOUBLER), ("test_calc.py", &CALC_TESTS.replace("8), 4", "9), 4"))])]), &[]).exits(0);
+    site.start(
+        &Server::coding(vec![files(&[("calc.py", DOUBLER), ("test_calc.py", &CALC_TESTS.replace("8), 4", "9), 4"))])]),
+        &[],
+    )
+    .exits(0);
 }
 
 #[test]

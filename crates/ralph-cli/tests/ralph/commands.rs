@@ -12,7 +12,10 @@ fn a_repeated_command_is_not_run_again_and_the_model_is_turned_to_the_file() {
     let (site, touch) = (calculator(), text("I will create it.\n```bash\ntouch calc.py\n```"));
     let server = Server::coding(vec![touch.clone(), touch, code(DOUBLER)]);
     site.start(&server, &[]).exits(0);
-    assert_eq!(site.events("command").iter().map(|command| command["refusal"].is_null()).collect::<Vec<_>>(), [true, false]);
+    assert_eq!(
+        site.events("command").iter().map(|command| command["refusal"].is_null()).collect::<Vec<_>>(),
+        [true, false]
+    );
     assert!(server.calls(Kind::Code)[2].prompt.contains("Write the content of calc.py"));
 }
 
@@ -21,7 +24,9 @@ fn a_command_that_the_guard_refuses_never_runs_and_the_refusal_is_feedback() {
     let site = calculator();
     let server = Server::coding(vec![text("```run\necho 'never closed > made.txt\n```"), code(DOUBLER)]);
     site.start(&server, &[]).exits(0);
-    assert!(server.calls(Kind::Code)[1].prompt.contains("It was not run") && server.calls(Kind::CommandReview).is_empty());
+    assert!(
+        server.calls(Kind::Code)[1].prompt.contains("It was not run") && server.calls(Kind::CommandReview).is_empty()
+    );
 }
 
 #[test]
@@ -41,14 +46,16 @@ fn the_review_can_veto_a_change_and_is_not_asked_about_a_look() {
 #[test]
 fn a_commands_changes_go_through_the_gate() {
     let site = calculator();
-    site.start(&Server::coding(vec![text(&format!("```bash\ncat >> calc.py <<'EOF'\n{DOUBLER}EOF\n```"))]), &[]).exits(0);
+    site.start(&Server::coding(vec![text(&format!("```bash\ncat >> calc.py <<'EOF'\n{DOUBLER}EOF\n```"))]), &[])
+        .exits(0);
     assert_eq!(site.committed("calc.py"), format!("{CALC}{DOUBLER}"));
 }
 
 #[test]
 fn a_native_tool_call_becomes_an_action() {
     let site = Site::with(&[("intent.md", GREET)]);
-    site.start(&Server::always(Answer::ToolCall("write_file", json!({ "path": "greet.sh", "content": GREETER }))), &[]).exits(0);
+    site.start(&Server::always(Answer::ToolCall("write_file", json!({ "path": "greet.sh", "content": GREETER }))), &[])
+        .exits(0);
 }
 
 #[test]
@@ -58,12 +65,25 @@ fn ralphs_own_reads_and_writes_stay_in_the_project() {
     std::os::unix::fs::symlink(&outside, site.folder.join("link")).unwrap();
     std::os::unix::fs::symlink(outside.join("secret.txt"), site.folder.join("note.txt")).unwrap();
     site.commit_all();
-    let paths = ["../outside/made.txt", "link/made.txt", "note.txt", ".git/hooks/made.sh", ".GIT/made.sh", &outside.join("made.txt").display().to_string()].map(str::to_owned);
+    let paths = [
+        "../outside/made.txt",
+        "link/made.txt",
+        "note.txt",
+        ".git/hooks/made.sh",
+        ".GIT/made.sh",
+        &outside.join("made.txt").display().to_string(),
+    ]
+    .map(str::to_owned);
     let reads = text("```read\nnote.txt\nlink/secret.txt\n../outside/secret.txt\n```");
-    let server = Server::coding([reads].into_iter().chain(paths.iter().map(|path| files(&[("greet.sh", GREETER), (path, "x\n")]))).collect());
+    let server = Server::coding(
+        [reads].into_iter().chain(paths.iter().map(|path| files(&[("greet.sh", GREETER), (path, "x\n")]))).collect(),
+    );
     site.start(&server, &["--max-iterations", "2"]).exits(3);
     assert!(site.commit_count() == 0 && !server.has_seen("made-up-secret"));
-    assert_eq!((outside.read_dir().unwrap().count(), site.read("../outside/secret.txt")), (1, "made-up-secret".to_owned()));
+    assert_eq!(
+        (outside.read_dir().unwrap().count(), site.read("../outside/secret.txt")),
+        (1, "made-up-secret".to_owned())
+    );
 }
 
 #[test]
@@ -72,7 +92,11 @@ fn the_models_code_runs_confined_without_the_users_secrets() {
         let mut site = Site::with(&[("intent.md", GREET), ("../home/.token", "made-up-secret")]);
         site.variables = vec![("RALPH_SANDBOX", backend.name().into()), ("SOME_TOKEN", "made-up-secret".into())];
         let (home, checkout) = (site.root.path().join("home"), &site.folder);
-        let nosy = format!("(echo x > '{}/made.txt'; cat '{}/.token'; echo -n \"$SOME_TOKEN\") 2>/dev/null\n{GREETER}", checkout.display(), home.display());
+        let nosy = format!(
+            "(echo x > '{}/made.txt'; cat '{}/.token'; echo -n \"$SOME_TOKEN\") 2>/dev/null\n{GREETER}",
+            checkout.display(),
+            home.display()
+        );
         let outcome = site.try_once(&Server::always(code(&nosy)));
         if outcome.text.contains("no sandbox works here") {
             eprintln!("not run: {} is not available here", backend.name());
@@ -93,11 +117,15 @@ fn an_endless_loop_is_a_failed_attempt() {
 fn guard_judges_standard_input() {
     let site = Site::plain(&[]);
     let judge = |reply: &str| {
-        let mut child = site.command(&["guard", "--json"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut child =
+            site.command(&["guard", "--json"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         child.stdin.take().unwrap().write_all(reply.as_bytes()).unwrap();
         serde_json::from_slice::<serde_json::Value>(&child.wait_with_output().unwrap().stdout).unwrap()
     };
-    assert_eq!(judge("Sure!\n```bash\n$ touch made.txt\n```"), json!({ "verdict": "run", "command": "touch made.txt", "reason": null }));
+    assert_eq!(
+        judge("Sure!\n```bash\n$ touch made.txt\n```"),
+        json!({ "verdict": "run", "command": "touch made.txt", "reason": null })
+    );
     assert_eq!(judge("echo 'open")["verdict"], "refuse");
     assert!(!site.folder.join("made.txt").exists());
 }

@@ -14,7 +14,8 @@ fn history(site: &Site) -> String {
 
 /// Kills the daemon some microseconds after its `nth` event of a kind. False if the run ended first.
 fn kill_after(site: &Site, server: &Server, event: &str, nth: usize, delay: u64) -> bool {
-    let mut daemon = site.command(&["--as-daemon", "start", "--server", &server.url]).stdout(Stdio::piped()).spawn().unwrap();
+    let mut daemon =
+        site.command(&["--as-daemon", "start", "--server", &server.url]).stdout(Stdio::piped()).spawn().unwrap();
     let mut events = BufReader::new(daemon.stdout.take().unwrap()).lines().map_while(Result::ok);
     let _ = events.by_ref().filter(|line| line.contains(&format!("\"event\":\"{event}\""))).nth(nth);
     std::thread::sleep(Duration::from_micros(delay));
@@ -28,7 +29,16 @@ fn kill_9_at_any_point_loses_and_doubles_nothing() {
     let (calm, server) = (Site::with(&[("intent.md", &intent)]), Server::new(write));
     calm.start(&server, &[]).exits(0);
     // "gate" is just before the commit and its state write, and "committed" just before the branch and worktree move.
-    let moments = [("gate", 12_000), ("committed", 8000), ("gate", 4000), ("committed", 1500), ("model", 60_000), ("started", 20_000), ("reply", 30_000), ("step", 3000)];
+    let moments = [
+        ("gate", 12_000),
+        ("committed", 8000),
+        ("gate", 4000),
+        ("committed", 1500),
+        ("model", 60_000),
+        ("started", 20_000),
+        ("reply", 30_000),
+        ("step", 3000),
+    ];
     let (mut seed, mut kills) = (0x2545_f491_u64, 0);
     let mut random = |below: u64| {
         seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);

@@ -17,7 +17,10 @@ fn one_run_at_a_time_and_stop_ends_it_in_mid_generation() {
     site.start(&server, &[]).exits(2).says("another run is alive");
     wait_until("a prompt", || !server.all_calls().is_empty());
     site.ralph(&["stop"]).exits(0);
-    assert_eq!((site.field("status").as_str(), site.events("no_reply")[0]["class"].as_str()), ("stopped", Some("cancelled")));
+    assert_eq!(
+        (site.field("status").as_str(), site.events("no_reply")[0]["class"].as_str()),
+        ("stopped", Some("cancelled"))
+    );
     site.start(&Server::always(code(GREETER)), &[]).exits(0).says("Resuming");
 }
 
@@ -60,7 +63,13 @@ fn pausing(then: impl Fn(&Call) -> Answer + Send + Sync + 'static) -> (Server, m
 #[test]
 fn steering_and_an_edited_intent_need_no_restart() {
     let site = Site::with(&[("intent.md", GREET)]);
-    let (server, go) = pausing(|call| code(if call.prompt.contains("Howdy") && call.prompt.contains("use printf") { "echo \"Howdy, $1!\"\n" } else { "false\n" }));
+    let (server, go) = pausing(|call| {
+        code(if call.prompt.contains("Howdy") && call.prompt.contains("use printf") {
+            "echo \"Howdy, $1!\"\n"
+        } else {
+            "false\n"
+        })
+    });
     site.start(&server, &["--detach"]).exits(0);
     wait_until("a prompt", || !server.all_calls().is_empty());
     site.ralph(&["steer", "use", "printf"]).exits(0);
@@ -86,10 +95,13 @@ fn a_hand_edit_during_an_attempt_is_never_overwritten() {
 #[test]
 fn the_machine_is_kept_awake_and_told_of_the_end() {
     let mut site = Site::with(&[("intent.md", GREET)]);
-    let (root, names) = (site.root.path().display().to_string(), ["systemd-inhibit", "caffeinate", "notify-send", "osascript"]);
+    let (root, names) =
+        (site.root.path().display().to_string(), ["systemd-inhibit", "caffeinate", "notify-send", "osascript"]);
     names.iter().for_each(|name| site.script(&format!("../bin/{name}"), &format!("echo \"$@\" >> '{root}/asked'")));
     site.write("../asked", "");
     site.variables = vec![("PATH", format!("{root}/bin:{}", std::env::var("PATH").unwrap()))];
     site.start(&Server::always(code(GREETER)), &[]).exits(0);
-    wait_until("both are asked", || site.read("../asked").contains("cat\n") && site.read("../asked").contains("Ralph: done 1 verified"));
+    wait_until("both are asked", || {
+        site.read("../asked").contains("cat\n") && site.read("../asked").contains("Ralph: done 1 verified")
+    });
 }

@@ -5,6 +5,8 @@ use serde_json::json;
 
 use crate::support::*;
 
+/// A menu shows the cursor again when it has taken its answer.
+const CURSOR_SHOWN: &str = "\u{1b}[?25h";
 const DOWN: &str = "\u{1b}[B";
 
 fn colleague() -> Server {
@@ -26,7 +28,7 @@ impl Person {
     fn at(site: &Site, server: &Server, idea: &[&str]) -> Self {
         let mut command = site.command(&[&["discover", "--server", &server.url], idea].concat());
         command.env("TERM", "xterm").stdin(std::process::Stdio::inherit());
-        Self(rexpect::session::spawn_command(command, Some(60_000)).unwrap())
+        Self(rexpect::session::spawn_command(command, Some(30_000)).unwrap())
     }
 
     fn sees(&mut self, text: &str) -> &mut Self {
@@ -45,15 +47,21 @@ impl Person {
     }
 
     fn picks(&mut self, last_choice: &str, position: usize) -> &mut Self {
-        self.sees(last_choice).presses(&DOWN.repeat(position)).presses("\r").sees("✔")
+        self.sees(last_choice).presses(&DOWN.repeat(position)).presses("\r").sees(CURSOR_SHOWN)
     }
 
     fn gives_the_basics(&mut self) -> &mut Self {
-        self.answers("what hurts", "Guests feel ignored").answers("what do they see", "They run `greet.sh NAME` and are greeted").answers("out of scope", "Bash only, no colours")
+        self.answers("what hurts", "Guests feel ignored")
+            .answers("what do they see", "They run `greet.sh NAME` and are greeted")
+            .answers("out of scope", "Bash only, no colours")
     }
 
     fn skips_to_the_preview(&mut self) -> &mut Self {
-        self.answers("no name", "/done").picks("Drop it", 0).picks("Drop it", 2).picks("Drop it", 2).answers("your own", "")
+        self.answers("no name", "/done")
+            .picks("Drop it", 0)
+            .picks("Drop it", 2)
+            .picks("Drop it", 2)
+            .answers("your own", "")
     }
 
     fn leaves_with(&mut self, code: i32) {
@@ -67,10 +75,23 @@ fn the_main_path_ends_in_a_run() {
     let (site, server) = (Site::plain(&[]), colleague());
     let mut person = Person::at(&site, &server, &["a greeter"]);
     person.gives_the_basics().answers("Recommended: Greet nobody", "");
-    person.picks("Drop it", 0).picks("Drop it", 1).answers("The command", "").answers("must it print", "\u{15}Hello, x!").picks("Drop it", 2).answers("your own", "");
+    person
+        .picks("Drop it", 0)
+        .picks("Drop it", 1)
+        .answers("The command", "")
+        .answers("must it print", "\u{15}Hello, x!")
+        .picks("Drop it", 2)
+        .answers("your own", "");
     person.picks("Go back", 3).sees("1 verified").leaves_with(0);
     let intent = site.read("intent.md");
-    for part in ["# a greeter", "Guests feel ignored", "- Bash only, no colours", "Greet nobody (the model's recommendation, accepted)", "Hello, Bo!", "Hello, x!"] {
+    for part in [
+        "# a greeter",
+        "Guests feel ignored",
+        "- Bash only, no colours",
+        "Greet nobody (the model's recommendation, accepted)",
+        "Hello, Bo!",
+        "Hello, x!",
+    ] {
         assert!(intent.contains(part), "{part} is not in {intent}");
     }
     assert!(!intent.contains("unwanted") && !intent.contains("wrong") && site.read("greet.sh") == GREETER);
@@ -80,11 +101,31 @@ fn the_main_path_ends_in_a_run() {
 fn going_back_a_paste_and_a_comment() {
     let (site, server) = (calculator(), colleague());
     let mut person = Person::at(&site, &server, &[]);
-    person.answers("want to build", "a greeter").answers("what hurts", "first").answers("what do they see", "/back").answers("what hurts", " and second");
-    person.answers("what do they see", "\u{1b}[200~Run it:\r  挨拶 Zoë\u{1b}[201~").answers("out of scope", "").sees("Python, tests by unittest").picks("No", 0);
-    person.skips_to_the_preview().picks("Go back", 2).answers("be different", "plain text please").picks("Go back", 0).sees("kept as intent.1.md").leaves_with(0);
+    person
+        .answers("want to build", "a greeter")
+        .answers("what hurts", "first")
+        .answers("what do they see", "/back")
+        .answers("what hurts", " and second");
+    person
+        .answers("what do they see", "\u{1b}[200~Run it:\r  挨拶 Zoë\u{1b}[201~")
+        .answers("out of scope", "")
+        .sees("Python, tests by unittest")
+        .picks("No", 0);
+    person
+        .skips_to_the_preview()
+        .picks("Go back", 2)
+        .answers("be different", "plain text please")
+        .picks("Go back", 0)
+        .sees("kept as intent.1.md")
+        .leaves_with(0);
     let intent = site.read("intent.md");
-    for part in ["first and second", "Run it:\n    挨拶 Zoë", "in Python, tested with unittest", "plain text please", "colour codes. (added by the model)"] {
+    for part in [
+        "first and second",
+        "Run it:\n    挨拶 Zoë",
+        "in Python, tested with unittest",
+        "plain text please",
+        "colour codes. (added by the model)",
+    ] {
         assert!(intent.contains(part), "{part} is not in {intent}");
     }
     assert_eq!(site.read("intent.1.md"), DOUBLE);
@@ -96,14 +137,26 @@ fn the_editor() {
     site.script("../editor", "echo 'Added in the editor.' >> \"$1\"");
     site.variables = vec![("EDITOR", site.root.path().join("editor").display().to_string())];
     let mut person = Person::at(&site, &server, &["a greeter"]);
-    person.gives_the_basics().skips_to_the_preview().picks("Go back", 1).sees("Added in the editor").picks("start the run", 0).leaves_with(0);
+    person
+        .gives_the_basics()
+        .skips_to_the_preview()
+        .picks("Go back", 1)
+        .sees("Added in the editor")
+        .picks("start the run", 0)
+        .leaves_with(0);
     assert!(site.read("intent.md").ends_with("Added in the editor.\n"));
 }
 
 #[test]
 fn ctrl_c_keeps_the_answers_and_the_next_start_offers_them() {
     let (site, server) = (Site::plain(&[]), colleague());
-    Person::at(&site, &server, &["a greeter"]).gives_the_basics().sees("no name").sees("\u{1b}[?2004h").presses("\u{3}").sees("answers are kept").leaves_with(130);
+    Person::at(&site, &server, &["a greeter"])
+        .gives_the_basics()
+        .sees("no name")
+        .sees("\u{1b}[?2004h")
+        .presses("\u{3}")
+        .sees("answers are kept")
+        .leaves_with(130);
     assert!(!site.folder.join("intent.md").exists());
     Person::at(&site, &server, &[]).picks("start again", 0).skips_to_the_preview().picks("Go back", 0).leaves_with(0);
     assert!(site.read("intent.md").contains("Guests feel ignored"));
@@ -115,7 +168,8 @@ fn with_no_terminal_an_answers_file_is_needed_and_is_enough() {
     let (site, server) = (Site::plain(&[("../answers.toml", answers), ("../bad.toml", "idae = 'x'")]), colleague());
     site.ralph(&["discover"]).exits(2).says("--answers");
     site.ralph(&["discover", "--answers", "../bad.toml"]).exits(2).says("`idae`");
-    let discover = |server: &Server| site.ralph(&["discover", "--answers", "../answers.toml", "--server", &server.url]).exits(0);
+    let discover =
+        |server: &Server| site.ralph(&["discover", "--answers", "../answers.toml", "--server", &server.url]).exits(0);
     assert!(!discover(&server).text.contains("plain template") && !site.read("intent.md").contains("Hello, Bo"));
     discover(&Server::always(text("I like turtles"))).says("plain template");
     server.set_down(true);

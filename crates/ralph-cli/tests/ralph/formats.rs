@@ -13,7 +13,10 @@ fn is_current(path: &str, expected: &str) {
     if std::env::var_os("RALPH_BLESS").is_some() {
         std::fs::write(in_repository(path), expected).unwrap();
     }
-    assert!(std::fs::read_to_string(in_repository(path)).unwrap() == expected, "{path} is out of date; run the tests with RALPH_BLESS=1");
+    assert!(
+        std::fs::read_to_string(in_repository(path)).unwrap() == expected,
+        "{path} is out of date; run the tests with RALPH_BLESS=1"
+    );
 }
 
 #[test]
@@ -42,7 +45,17 @@ fn status_has_the_keys_of_the_contract() {
     site.ralph(&["status", "--json"]).exits(2).says("no run");
     site.start(&Server::always(code(GREETER)), &[]).exits(0);
     let status = site.status();
-    for key in ["status", "feature", "branch", "iteration", "current_step", "last_test_result", "pid", "state_file", "worktree"] {
+    for key in [
+        "status",
+        "feature",
+        "branch",
+        "iteration",
+        "current_step",
+        "last_test_result",
+        "pid",
+        "state_file",
+        "worktree",
+    ] {
         assert!(status.get(key).is_some(), "{key}");
     }
 }

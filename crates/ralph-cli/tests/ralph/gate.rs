@@ -12,7 +12,12 @@ fn is_blocked(site: &Site, reply: Answer, checkpoint: &str, reason: &str) {
 
 #[test]
 fn build_blocks_a_file_that_does_not_parse() {
-    is_blocked(&calculator(), files(&[("calc.py", DOUBLER), ("extra.py", "def broken(:\n")]), "build", "does not parse");
+    is_blocked(
+        &calculator(),
+        files(&[("calc.py", DOUBLER), ("extra.py", "def broken(:\n")]),
+        "build",
+        "does not parse",
+    );
 }
 
 #[test]
@@ -40,12 +45,22 @@ fn empty_files_blocks_a_placeholder_for_working_code() {
 #[test]
 fn architecture_blocks_a_lost_public_name() {
     let site = Site::with(&[("intent.md", DOUBLE), ("calc.py", CALC)]);
-    is_blocked(&site, text(&format!("<<<<<<< SEARCH\n{CALC}=======\n{DOUBLER}>>>>>>> REPLACE\n")), "architecture", "`half` is gone");
+    is_blocked(
+        &site,
+        text(&format!("<<<<<<< SEARCH\n{CALC}=======\n{DOUBLER}>>>>>>> REPLACE\n")),
+        "architecture",
+        "`half` is gone",
+    );
 }
 
 #[test]
 fn architecture_blocks_a_dangling_reference() {
-    is_blocked(&calculator(), files(&[("calc.py", DOUBLER), ("app.js", "require('./nowhere');\n")]), "architecture", "nowhere");
+    is_blocked(
+        &calculator(),
+        files(&[("calc.py", DOUBLER), ("app.js", "require('./nowhere');\n")]),
+        "architecture",
+        "nowhere",
+    );
 }
 
 #[test]
@@ -56,7 +71,12 @@ fn architecture_blocks_another_files_language() {
 #[test]
 fn architecture_blocks_a_change_that_the_step_did_not_name() {
     let site = Site::with(&[("intent.md", GREET), ("notes.txt", "a\n")]);
-    is_blocked(&site, text(&format!("```bash\n{GREETER}```\n```run\nfor f in *.txt; do echo b >> \"$f\"; done\n```\n")), "architecture", "notes.txt");
+    is_blocked(
+        &site,
+        text(&format!("```bash\n{GREETER}```\n```run\nfor f in *.txt; do echo b >> \"$f\"; done\n```\n")),
+        "architecture",
+        "notes.txt",
+    );
 }
 
 #[test]
@@ -75,7 +95,10 @@ fn what_a_check_writes_is_never_committed_or_seen_by_the_next_block() {
 #[test]
 fn an_old_failure_never_blocks() {
     let site = calculator();
-    site.write("test_old.py", "import unittest\n\n\nclass T(unittest.TestCase):\n    def test_old(self):\n        self.fail()\n");
+    site.write(
+        "test_old.py",
+        "import unittest\n\n\nclass T(unittest.TestCase):\n    def test_old(self):\n        self.fail()\n",
+    );
     site.commit_all();
     site.start(&Server::coding(vec![code(DOUBLER)]), &[]).exits(0);
 }

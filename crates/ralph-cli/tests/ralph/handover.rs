@@ -18,11 +18,18 @@ fn diff_merge_and_clean_take_the_work_and_leave_nothing() {
     site.ralph(&["diff"]).exits(0).says("+echo \"Hello, $1!\"");
     site.ralph(&["clean"]).exits(0).says("not merged");
     site.ralph(&["merge"]).exits(0);
-    assert_eq!((site.read("greet.sh").as_str(), site.git(&["status", "--porcelain"]).as_str()), (GREETER, " M README.md\n?? intent.md\n"));
+    assert_eq!(
+        (site.read("greet.sh").as_str(), site.git(&["status", "--porcelain"]).as_str()),
+        (GREETER, " M README.md\n?? intent.md\n")
+    );
     site.ralph(&["merge"]).exits(0).says("Nothing to merge");
     let worktree = site.field("worktree");
     site.ralph(&["clean"]).exits(0);
-    assert!(!std::path::Path::new(&worktree).exists() && site.git(&["branch"]) == "* main\n" && site.git(&["worktree", "list"]).lines().count() == 1);
+    assert!(
+        !std::path::Path::new(&worktree).exists()
+            && site.git(&["branch"]) == "* main\n"
+            && site.git(&["worktree", "list"]).lines().count() == 1
+    );
     site.ralph(&["start"]).exits(0).says("already done");
 }
 

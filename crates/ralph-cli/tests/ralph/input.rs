@@ -36,7 +36,10 @@ fn no_server_or_an_unknown_model_changes_nothing() {
 #[test]
 fn a_missing_tool_or_identity_is_found_before_any_generation() {
     let server = Server::always(code(GREETER));
-    Site::with(&[("intent.md", GREET), ("ralph.toml", "build = 'no-such-compiler a.c'")]).start(&server, &[]).exits(2).says("no-such-compiler");
+    Site::with(&[("intent.md", GREET), ("ralph.toml", "build = 'no-such-compiler a.c'")])
+        .start(&server, &[])
+        .exits(2)
+        .says("no-such-compiler");
     let site = Site::with(&[("intent.md", GREET)]);
     site.write("../home/.gitconfig", "");
     site.start(&server, &[]).exits(2).says("git config --global user.name");
@@ -57,7 +60,9 @@ fn a_damaged_or_newer_state_file_is_named_and_kept() {
 #[test]
 fn settings_come_from_flags_then_variables_then_the_project_then_the_user() {
     let (mut site, server) = (Site::with(&[]), Server::always(text("1")));
-    let tried = |site: &Site, flags: &[&str], name: &str| drop(site.ralph(&[&["doctor", "--server", &server.url], flags].concat()).says(&format!("{name} (it has")));
+    let tried = |site: &Site, flags: &[&str], name: &str| {
+        drop(site.ralph(&[&["doctor", "--server", &server.url], flags].concat()).says(&format!("{name} (it has")))
+    };
     site.write("../home/.config/ralph/config.toml", "model = 'users'");
     tried(&site, &[], "users");
     site.write("ralph.toml", "\u{feff}# Mine\r\nModel = 'projects'\r\nmax-time = '8H'\r\n");
@@ -69,16 +74,30 @@ fn settings_come_from_flags_then_variables_then_the_project_then_the_user() {
 
 #[test]
 fn a_bad_setting_is_named() {
-    let cases = [("modle = 'a'", "`modle`"), ("context = 0", "above 0"), ("\nmodel = a", "line 2"), ("sandbox = 'none'", "--no-sandbox"), ("api_key = 'k'", "RALPH_API_KEY")];
+    let cases = [
+        ("modle = 'a'", "`modle`"),
+        ("context = 0", "above 0"),
+        ("\nmodel = a", "line 2"),
+        ("sandbox = 'none'", "--no-sandbox"),
+        ("api_key = 'k'", "RALPH_API_KEY"),
+    ];
     for (settings, cause) in cases {
-        Site::plain(&[("intent.md", GREET), ("ralph.toml", settings)]).ralph(&["start"]).exits(2).says(cause).says("ralph.toml");
+        Site::plain(&[("intent.md", GREET), ("ralph.toml", settings)])
+            .ralph(&["start"])
+            .exits(2)
+            .says(cause)
+            .says("ralph.toml");
     }
 }
 
 #[test]
 fn check_needs_no_model_and_changes_nothing() {
     let site = Site::plain(&[("intent.md", DOUBLE), ("calc.py", CALC), ("test_calc.py", CALC_TESTS)]);
-    site.ralph(&["check"]).exits(1).says("1 requirement, 0 constraints, 1 example").says("NameError").says("Tests: 1 of 1");
+    site.ralph(&["check"])
+        .exits(1)
+        .says("1 requirement, 0 constraints, 1 example")
+        .says("NameError")
+        .says("Tests: 1 of 1");
     site.write("calc.py", format!("{CALC}{DOUBLER}"));
     site.ralph(&["check"]).exits(0);
     site.write("calc.py", DOUBLER);

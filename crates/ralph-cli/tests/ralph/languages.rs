@@ -10,13 +10,16 @@ fn regression_then_fix(site: &Site, wrong: &str, right: &str, test: &str) {
     assert!(verdict["failed"] == "regression" && verdict["reason"].as_str().unwrap().contains(test), "{verdict}");
 }
 
-const JS_INTENT: &str = "`calc.js` exports `double(n)`.\n\n```\n$ node -e \"console.log(require('./calc').double(4))\"\n8\n```\n";
+const JS_INTENT: &str =
+    "`calc.js` exports `double(n)`.\n\n```\n$ node -e \"console.log(require('./calc').double(4))\"\n8\n```\n";
 const JS_CALC: &str = "function half(n) { return n / 2; }\n\nmodule.exports = { half };\n";
-const JS_RIGHT: &str = "function half(n) { return n / 2; }\nfunction double(n) { return n * 2; }\nmodule.exports = { double };\n";
+const JS_RIGHT: &str =
+    "function half(n) { return n / 2; }\nfunction double(n) { return n * 2; }\nmodule.exports = { double };\n";
 
 /// The folder of tools that `scripts/test` installed, as the checkout's own dependencies.
 fn link_tools(site: &Site, name: &str, source: &str) {
-    let tools = std::path::Path::new(&std::env::var("RALPH_DEV_CACHE").expect("scripts/test sets RALPH_DEV_CACHE")).join(source);
+    let tools = std::path::Path::new(&std::env::var("RALPH_DEV_CACHE").expect("scripts/test sets RALPH_DEV_CACHE"))
+        .join(source);
     std::os::unix::fs::symlink(tools, site.folder.join(name)).unwrap();
 }
 
@@ -35,19 +38,37 @@ fn a_misshapen_export_is_mended_from_the_examples() {
 
 #[test]
 fn rust_gets_its_manifest_and_its_compilers_errors() {
-    let site = Site::with(&[("intent.md", "A Rust package named `args` prints how many arguments it has.\n\n```\n$ cargo run -q -- a b\n2\n```\n")]);
-    let server = Server::coding(vec![code("fn main() { let n: u8 = \"2\"; }\n"), code("fn main() { println!(\"{}\", std::env::args().count() - 1); }\n")]);
+    let site = Site::with(&[(
+        "intent.md",
+        "A Rust package named `args` prints how many arguments it has.\n\n```\n$ cargo run -q -- a b\n2\n```\n",
+    )]);
+    let server = Server::coding(vec![
+        code("fn main() { let n: u8 = \"2\"; }\n"),
+        code("fn main() { println!(\"{}\", std::env::args().count() - 1); }\n"),
+    ]);
     site.start(&server, &[]).exits(0);
-    assert!(server.calls(Kind::Code)[1].prompt.contains("mismatched types") && site.committed("Cargo.toml").contains("\"args\""));
-    assert_eq!(site.git(&["diff", "--name-only", "HEAD", &site.field("branch")]), ".gitignore\nCargo.toml\nsrc/main.rs\n");
+    assert!(
+        server.calls(Kind::Code)[1].prompt.contains("mismatched types")
+            && site.committed("Cargo.toml").contains("\"args\"")
+    );
+    assert_eq!(
+        site.git(&["diff", "--name-only", "HEAD", &site.field("branch")]),
+        ".gitignore\nCargo.toml\nsrc/main.rs\n"
+    );
 }
 
 #[test]
 fn any_other_language_works_through_commands_and_junit() {
     let tests = "[ \"$(echo 8 | awk -f calc.awk)\" = 4 ] || fault='<failure/>'\necho \"<testsuite><testcase name='halves'>$fault</testcase></testsuite>\" > out.xml\n";
     let intent = "`calc.awk` prints 0 for the word none.\n\n```\n$ echo none | ./calc\n0!\n```\n";
-    let settings = "build = \"echo 'exec awk -f calc.awk' > calc && chmod +x calc\"\ntest = 'sh run-checks'\njunit = 'out.xml'\n";
-    let site = Site::with(&[("intent.md", intent), ("calc.awk", "{ print $1 / 2 }\n"), ("run-checks", tests), ("ralph.toml", settings)]);
+    let settings =
+        "build = \"echo 'exec awk -f calc.awk' > calc && chmod +x calc\"\ntest = 'sh run-checks'\njunit = 'out.xml'\n";
+    let site = Site::with(&[
+        ("intent.md", intent),
+        ("calc.awk", "{ print $1 / 2 }\n"),
+        ("run-checks", tests),
+        ("ralph.toml", settings),
+    ]);
     regression_then_fix(&site, "{ print 0 \"!\" }\n", "{ print $1 / 2 ($1 + 0 ? \"\" : \"!\") }\n", "halves");
 }
 
@@ -64,8 +85,11 @@ fn the_checkouts_dependencies_are_used_read_only() {
 fn a_missing_dependency_is_installed_by_the_harness_on_the_record() {
     let mut site = Site::with(&[("intent.md", JS_INTENT), ("package.json", r#"{"dependencies": {"twice": "1"}}"#)]);
     site.script("../tools/bin/npm", "[ \"$*\" = 'install --ignore-scripts' ] && mkdir -p node_modules/twice && echo 'module.exports = (n) => n * 2' > node_modules/twice/index.js");
-    site.variables = vec![("PATH", format!("{}/tools/bin:{}", site.root.path().display(), std::env::var("PATH").unwrap()))];
-    site.try_once(&Server::always(code("exports.double = require('twice');\n"))).exits(0).says("Installing the dependencies in package.json");
+    site.variables =
+        vec![("PATH", format!("{}/tools/bin:{}", site.root.path().display(), std::env::var("PATH").unwrap()))];
+    site.try_once(&Server::always(code("exports.double = require('twice');\n")))
+        .exits(0)
+        .says("Installing the dependencies in package.json");
     assert!(!site.folder.join("node_modules").exists());
 }
 
@@ -75,14 +99,24 @@ fn pytest_from_the_checkouts_environment_imports_the_runs_code() {
     let test = "from calc import half\n\n\ndef test_half():\n    assert half(8) == 4\n";
     let site = Site::with(&[("intent.md", DOUBLE), ("src/calc.py", CALC), ("tests/test_calc.py", test)]);
     link_tools(&site, ".venv", "linters");
-    regression_then_fix(&site, &format!("def half(n):\n    return n\n{DOUBLER}"), &format!("{CALC}{DOUBLER}"), "test_half");
+    regression_then_fix(
+        &site,
+        &format!("def half(n):\n    return n\n{DOUBLER}"),
+        &format!("{CALC}{DOUBLER}"),
+        "test_half",
+    );
 }
 
 #[test]
 #[ignore = "needs the tools of scripts/test"]
 fn jest() {
     let test = "test('halves', () => expect(require('./calc').half(8)).toBe(4));\n";
-    let site = Site::with(&[("intent.md", JS_INTENT), ("calc.js", JS_CALC), ("calc.test.js", test), ("package.json", r#"{"devDependencies": {"jest": "*"}}"#)]);
+    let site = Site::with(&[
+        ("intent.md", JS_INTENT),
+        ("calc.js", JS_CALC),
+        ("calc.test.js", test),
+        ("package.json", r#"{"devDependencies": {"jest": "*"}}"#),
+    ]);
     link_tools(&site, "node_modules", "node/node_modules");
     regression_then_fix(&site, &JS_RIGHT.replace("/ 2", "/ 3"), JS_RIGHT, "halves");
 }
@@ -91,7 +125,8 @@ fn jest() {
 #[ignore = "needs the tools of scripts/test"]
 fn typescript_with_vitest() {
     let test = "import { expect, test } from 'vitest';\nimport { half, double } from './calc';\ntest('halves', () => expect(half(8)).toBe(4));\ntest('doubles', () => expect(double(4)).toBe(8));\n";
-    let right = "export function half(n: number) { return n / 2; }\nexport function double(n: number) { return n * 2; }\n";
+    let right =
+        "export function half(n: number) { return n / 2; }\nexport function double(n: number) { return n * 2; }\n";
     let site = Site::with(&[
         ("intent.md", "Fix the failing test, in `src/calc.ts`.\n"),
         ("src/calc.ts", &right.replace("* 2", "* 3")),
@@ -108,7 +143,12 @@ fn typescript_with_vitest() {
 fn go() {
     let test = "package calc\n\nimport \"testing\"\n\nfunc TestHalf(t *testing.T) { if Half(8) != 4 { t.Fail() } }\nfunc TestDouble(t *testing.T) { if Double(4) != 8 { t.Fail() } }\n";
     let right = "package calc\n\nfunc Half(n int) int { return n / 2 }\n\nfunc Double(n int) int { return n * 2 }\n";
-    let site = Site::with(&[("intent.md", "Make TestDouble pass.\n"), ("go.mod", "module calc\n\ngo 1.19\n"), ("calc.go", &right.replace("* 2", "* 3")), ("calc_test.go", test)]);
+    let site = Site::with(&[
+        ("intent.md", "Make TestDouble pass.\n"),
+        ("go.mod", "module calc\n\ngo 1.19\n"),
+        ("calc.go", &right.replace("* 2", "* 3")),
+        ("calc_test.go", test),
+    ]);
     regression_then_fix(&site, &right.replace("/ 2", "/ 3"), right, "TestHalf");
 }
 
@@ -117,7 +157,9 @@ fn go() {
 fn a_page_must_load_without_a_console_error_and_is_pictured_in_the_report() {
     let site = Site::with(&[("intent.md", "Write `index.html`, a page with a heading.\n")]);
     let page = |script: &str| code(&format!("<!doctype html>\n<h1>Hi</h1>\n<script>{script}</script>\n"));
-    site.start(&Server::coding(vec![page("missing();"), page("console.log('fine');")]), &[]).exits(5).says("missing is not defined");
+    site.start(&Server::coding(vec![page("missing();"), page("console.log('fine');")]), &[])
+        .exits(5)
+        .says("missing is not defined");
     assert!(site.committed("index.html").contains("fine"));
     assert!(site.read(site.ralph(&["report"]).stdout.trim()).contains("src=\"data:image/png;base64,iVBOR"));
 }

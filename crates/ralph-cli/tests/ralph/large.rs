@@ -9,10 +9,20 @@ fn small_window(script: impl Fn(&Call) -> Answer + Send + Sync + 'static) -> Ser
 }
 
 fn warehouse(intent: &str) -> Site {
-    let filler = |from: usize| (from..from + 150).map(|n| format!("def step_{n}(value):\n    return value + {n}\n\n\n")).collect::<String>();
-    let site = Site::with(&[("intent.md", intent), ("AGENTS.md", "Never use tabs.\n"), ("shop/__init__.py", "from .pricing import *\n")]);
+    let filler = |from: usize| {
+        (from..from + 150).map(|n| format!("def step_{n}(value):\n    return value + {n}\n\n\n")).collect::<String>()
+    };
+    let site = Site::with(&[
+        ("intent.md", intent),
+        ("AGENTS.md", "Never use tabs.\n"),
+        ("shop/__init__.py", "from .pricing import *\n"),
+    ]);
     (0..200).for_each(|n| site.write(format!("shop/part_{n}.py"), format!("def part_{n}(order):\n    return order\n")));
-    site.write("shop/pricing.py", format!("{}def shipping_fee(weight):\n    return weight * 2\n\n\n{}", filler(0), filler(150)).replace('\n', "\r\n"));
+    site.write(
+        "shop/pricing.py",
+        format!("{}def shipping_fee(weight):\n    return weight * 2\n\n\n{}", filler(0), filler(150))
+            .replace('\n', "\r\n"),
+    );
     site.commit_all();
     site
 }
@@ -25,7 +35,10 @@ fn the_code_is_found_shown_in_part_and_changed_in_place() {
     let server = small_window(|_| code("def shipping_fee(weight):\n    return weight * 3\n"));
     site.try_once(&server).exits(0);
     let prompt = &server.calls(Kind::Code)[0].prompt;
-    assert!(prompt.contains("return weight * 2") && prompt.contains("Never use tabs") && prompt.contains("[lines "), "{prompt}");
+    assert!(
+        prompt.contains("return weight * 2") && prompt.contains("Never use tabs") && prompt.contains("[lines "),
+        "{prompt}"
+    );
     assert_eq!(site.committed("shop/pricing.py"), site.read("shop/pricing.py").replace("weight * 2", "weight * 3"));
 }
 
@@ -33,7 +46,11 @@ fn the_code_is_found_shown_in_part_and_changed_in_place() {
 fn the_model_can_search_and_read_and_a_missed_edit_shows_the_nearest_lines() {
     let site = warehouse(FEE);
     let edit = |old: &str| text(&format!("<<<<<<< SEARCH\n{old}\n=======\nreturn weight * 3\n>>>>>>> REPLACE"));
-    let replies = [text("```search\npart_77(\n```\n```read\nshop/pricing.py:step_299\n```"), edit("return weight * two"), edit("return weight * 2")];
+    let replies = [
+        text("```search\npart_77(\n```\n```read\nshop/pricing.py:step_299\n```"),
+        edit("return weight * two"),
+        edit("return weight * 2"),
+    ];
     let server = small_window(move |call| replies[call.number.min(2)].clone());
     site.try_once(&server).exits(0);
     let prompts = server.calls(Kind::Code);
@@ -44,7 +61,12 @@ fn the_model_can_search_and_read_and_a_missed_edit_shows_the_nearest_lines() {
 #[test]
 fn a_rename_reaches_every_file_and_may_rename_in_tests() {
     let intent = "Rename `half` to `halve`.\n\n```\n$ python3 -c \"import calc; print(calc.halve(8))\"\n4\n```\n";
-    let site = Site::with(&[("intent.md", intent), ("calc.py", CALC), ("test_calc.py", CALC_TESTS), ("app.py", "from calc import half\n")]);
+    let site = Site::with(&[
+        ("intent.md", intent),
+        ("calc.py", CALC),
+        ("test_calc.py", CALC_TESTS),
+        ("app.py", "from calc import half\n"),
+    ]);
     let rename = text("```run\nfor f in *.py; do sed 's/half/halve/g' \"$f\" > x && mv x \"$f\"; done\n```");
     site.try_once(&Server::coding(vec![rename])).exits(0);
     assert!(site.committed("app.py").contains("halve") && site.committed("test_calc.py").contains("test_halve"));
@@ -52,13 +74,23 @@ fn a_rename_reaches_every_file_and_may_rename_in_tests() {
 
 #[test]
 fn a_spec_of_40000_characters_fits_a_4k_window() {
-    let sections: String = (0..130).map(|n| format!("## Topic {n}\n\n{}\n\n", format!("Background about matter{n}. ").repeat(12))).collect();
-    let intent = format!("{}\n## Constraints\n\n- No network, ever.\n\n{sections}## Punctuation\n\nWhoever greets NAME in `greet.sh` ends on a bang.\n", GREET);
+    let sections: String = (0..130)
+        .map(|n| format!("## Topic {n}\n\n{}\n\n", format!("Background about matter{n}. ").repeat(12)))
+        .collect();
+    let intent = format!(
+        "{}\n## Constraints\n\n- No network, ever.\n\n{sections}## Punctuation\n\nWhoever greets NAME in `greet.sh` ends on a bang.\n",
+        GREET
+    );
     assert!(intent.len() > 40_000);
     let (site, server) = (Site::with(&[("intent.md", &intent)]), small_window(|_| code(GREETER)));
     site.start(&server, &[]).exits(0);
     let prompt = &server.calls(Kind::Code)[0].prompt;
-    assert!(["No network, ever.", "`greet.sh NAME` greets NAME.", "ends on a bang", "Hello, Adalovelace!"].iter().all(|part| prompt.contains(part)), "{prompt}");
+    assert!(
+        ["No network, ever.", "`greet.sh NAME` greets NAME.", "ends on a bang", "Hello, Adalovelace!"]
+            .iter()
+            .all(|part| prompt.contains(part)),
+        "{prompt}"
+    );
     assert!(!server.calls(Kind::Plan).is_empty() && !server.calls(Kind::Review).is_empty());
 }
 
@@ -66,7 +98,11 @@ fn a_spec_of_40000_characters_fits_a_4k_window() {
 fn stories_in_json_and_several_files_are_one_intent() {
     let stories = json!({ "userStories": [{ "title": "Greet", "description": "`greet.sh NAME` greets NAME", "acceptanceCriteria": ["It is polite"], "passes": true }] });
     let pointer = "Read prd.json and do the next story.\n";
-    let site = Site::with(&[("prd.json", &stories.to_string()), ("PROMPT.md", pointer), ("examples.md", &GREET[GREET.find("## Examples").unwrap()..])]);
+    let site = Site::with(&[
+        ("prd.json", &stories.to_string()),
+        ("PROMPT.md", pointer),
+        ("examples.md", &GREET[GREET.find("## Examples").unwrap()..]),
+    ]);
     let server = Server::always(code(GREETER));
     site.start(&server, &["PROMPT.md"]).exits(2).says("ralph start PROMPT.md prd.json");
     site.start(&server, &["PROMPT.md", "prd.json", "examples.md"]).exits(0).says("1 verified");

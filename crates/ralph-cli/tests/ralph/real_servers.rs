@@ -17,18 +17,40 @@ struct Real {
 
 impl Real {
     fn start(is_ollama: bool) -> Self {
-        Self::on(std::net::TcpListener::bind("127.0.0.1:0").and_then(|free| free.local_addr()).unwrap().port(), is_ollama)
+        Self::on(
+            std::net::TcpListener::bind("127.0.0.1:0").and_then(|free| free.local_addr()).unwrap().port(),
+            is_ollama,
+        )
     }
 
     fn on(port: u16, is_ollama: bool) -> Self {
         let cache = std::env::var("RALPH_DEV_CACHE").expect("scripts/test sets RALPH_DEV_CACHE");
         let mut command = Command::new(if is_ollama { "ollama" } else { "llama-server" });
         if is_ollama {
-            command.arg("serve").env("OLLAMA_HOST", format!("127.0.0.1:{port}")).env("OLLAMA_MODELS", format!("{cache}/models")).env("OLLAMA_NO_CLOUD", "1");
+            command
+                .arg("serve")
+                .env("OLLAMA_HOST", format!("127.0.0.1:{port}"))
+                .env("OLLAMA_MODELS", format!("{cache}/models"))
+                .env("OLLAMA_NO_CLOUD", "1");
         } else {
-            command.args(["-m", &format!("{cache}/{MODEL}.gguf"), "--alias", MODEL, "-c", "2048", "-np", "1", "--port", &port.to_string()]);
+            command.args([
+                "-m",
+                &format!("{cache}/{MODEL}.gguf"),
+                "--alias",
+                MODEL,
+                "-c",
+                "2048",
+                "-np",
+                "1",
+                "--port",
+                &port.to_string(),
+            ]);
         }
-        let process = std::os::unix::process::CommandExt::process_group(&mut command, 0).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        let process = std::os::unix::process::CommandExt::process_group(&mut command, 0)
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
         wait_until("the server listens", || std::net::TcpStream::connect(("127.0.0.1", port)).is_ok());
         Self { process, port, is_ollama }
     }
@@ -40,7 +62,10 @@ impl Real {
 
 impl Drop for Real {
     fn drop(&mut self) {
-        let _ = rustix::process::kill_process_group(rustix::process::Pid::from_child(&self.process), rustix::process::Signal::KILL);
+        let _ = rustix::process::kill_process_group(
+            rustix::process::Pid::from_child(&self.process),
+            rustix::process::Signal::KILL,
+        );
         let _ = self.process.wait();
     }
 }
@@ -62,7 +87,11 @@ fn a_run_reaches_a_commit_and_the_estimate_holds() {
         let (server, site) = (Real::start(is_ollama), Site::with(&[("intent.md", EASY)]));
         server.ralph(&site, &["start", "--context", "2048"]).exits(0);
         assert!(site.commit_count() >= 1);
-        assert!(site.events("reply").iter().all(|reply| reply["prompt_tokens"].as_u64().unwrap() + reply["output_tokens"].as_u64().unwrap() <= 2048));
+        assert!(
+            site.events("reply").iter().all(|reply| reply["prompt_tokens"].as_u64().unwrap()
+                + reply["output_tokens"].as_u64().unwrap()
+                <= 2048)
+        );
     }
 }
 
@@ -78,7 +107,10 @@ fn a_server_killed_in_mid_reply_is_waited_for() {
             wait_until("the next prompt", || site.events("prompt").len() > asked);
             std::thread::sleep(std::time::Duration::from_millis(700));
             let (port, is_ollama) = (server.port, server.is_ollama);
-            let _ = rustix::process::kill_process_group(rustix::process::Pid::from_child(&server.process), rustix::process::Signal::KILL);
+            let _ = rustix::process::kill_process_group(
+                rustix::process::Pid::from_child(&server.process),
+                rustix::process::Signal::KILL,
+            );
             server.process.wait().unwrap();
             server = Real::on(port, is_ollama);
             warnings().contains("mid-stream")

@@ -4,7 +4,11 @@ const MARKUP: &str = "<script>document.title='ran'</script><img src=x>";
 
 fn reported() -> (Site, String) {
     let site = Site::with(&[("intent.md", &GREET.replace("greets NAME.", &format!("greets NAME. `{MARKUP}`")))]);
-    site.start(&Server::coding(vec![code(&format!("echo \"{MARKUP}\"\n")), code(&format!("# </pre>{MARKUP}\n{GREETER}"))]), &[]).exits(0);
+    site.start(
+        &Server::coding(vec![code(&format!("echo \"{MARKUP}\"\n")), code(&format!("# </pre>{MARKUP}\n{GREETER}"))]),
+        &[],
+    )
+    .exits(0);
     let path = site.ralph(&["report"]).exits(0).stdout.trim().to_owned();
     (site, path)
 }
@@ -13,16 +17,33 @@ fn reported() -> (Site, String) {
 fn the_report_has_the_evidence_and_all_text_stays_text() {
     let (site, path) = reported();
     let page = site.read(path);
-    for part in ["1 verified", "What needs you", "bash greet.sh Adalovelace", "+echo", "Actual", "Context use", "Where the time went", "&lt;script&gt;"] {
+    for part in [
+        "1 verified",
+        "What needs you",
+        "bash greet.sh Adalovelace",
+        "+echo",
+        "Actual",
+        "Context use",
+        "Where the time went",
+        "&lt;script&gt;",
+    ] {
         assert!(page.contains(part), "{part}");
     }
-    assert!(["<script", "<img", "http:", "https:", "<link"].iter().all(|part| !page.contains(part)));
+    assert!(["<script", "<img", "href=", "url(", "@import", "<link"].iter().all(|part| !page.contains(part)));
 }
 
 #[test]
 #[ignore = "needs the tools of scripts/test"]
 fn chromium_draws_the_report_and_runs_nothing_in_it() {
     let (site, path) = reported();
-    let page = Outcome::of(site.program("chromium").args(["--headless", "--no-sandbox", "--disable-gpu", "--dump-dom", &path])).exits(0).stdout;
+    let page = Outcome::of(site.program("chromium").args([
+        "--headless",
+        "--no-sandbox",
+        "--disable-gpu",
+        "--dump-dom",
+        &path,
+    ]))
+    .exits(0)
+    .stdout;
     assert!(page.contains("<title>Greet: done</title>") && page.matches("<svg").count() == 4 && !page.contains("<img"));
 }

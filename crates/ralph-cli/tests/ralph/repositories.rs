@@ -54,11 +54,18 @@ fn a_start_from_a_subfolder_works_where_the_intent_is() {
 fn hooks_are_obeyed_and_confined() {
     let site = Site::with(&[("intent.md", GREET)]);
     let escape = format!("echo x > '{}/made.txt'", site.folder.display());
-    site.script(".git/hooks/pre-commit", &format!("{escape}\nif git diff --cached | grep -q FIXME; then echo no FIXME please; exit 1; fi"));
+    site.script(
+        ".git/hooks/pre-commit",
+        &format!("{escape}\nif git diff --cached | grep -q FIXME; then echo no FIXME please; exit 1; fi"),
+    );
     site.script(".git/hooks/commit-msg", "grep -q '^feat: ' \"$1\" && echo 'Checked: yes' >> \"$1\"");
-    site.start(&Server::coding(vec![code(&format!("{GREETER}# FIXME\n")), code(GREETER)]), &[]).exits(0).says("no FIXME please");
+    site.start(&Server::coding(vec![code(&format!("{GREETER}# FIXME\n")), code(GREETER)]), &[])
+        .exits(0)
+        .says("no FIXME please");
     let message = site.git(&["log", "-1", "--format=%B", "ralph/greet"]);
-    assert!(message.starts_with("feat: ") && message.contains("Checked: yes") && !site.folder.join("made.txt").exists());
+    assert!(
+        message.starts_with("feat: ") && message.contains("Checked: yes") && !site.folder.join("made.txt").exists()
+    );
     assert_eq!(site.committed("greet.sh"), GREETER);
 }
 
@@ -77,7 +84,9 @@ fn what_a_formatting_hook_changes_is_gated_again() {
 fn commits_are_signed_where_the_user_signs() {
     let site = Site::with(&[("intent.md", GREET)]);
     let key = site.root.path().join("key").display().to_string();
-    [("gpg.format", "ssh"), ("user.signingKey", &key), ("commit.gpgSign", "true")].iter().for_each(|(name, value)| drop(site.git(&["config", name, value])));
+    [("gpg.format", "ssh"), ("user.signingKey", &key), ("commit.gpgSign", "true")]
+        .iter()
+        .for_each(|(name, value)| drop(site.git(&["config", name, value])));
     let server = right();
     site.start(&server, &[]).exits(2).says("could not sign");
     assert!(server.all_calls().is_empty());
@@ -88,9 +97,17 @@ fn commits_are_signed_where_the_user_signs() {
 
 #[test]
 fn lfs_submodules_and_sparse_checkouts_are_refused_with_the_reason() {
-    Site::with(&[("intent.md", GREET), (".gitattributes", "*.bin filter=lfs\n")]).start(&right(), &[]).exits(2).says("LFS");
+    Site::with(&[("intent.md", GREET), (".gitattributes", "*.bin filter=lfs\n")])
+        .start(&right(), &[])
+        .exits(2)
+        .says("LFS");
     let site = Site::with(&[("intent.md", GREET)]);
-    site.git(&["update-index", "--add", "--cacheinfo", &format!("160000,{},lib", site.git(&["rev-parse", "HEAD"]).trim())]);
+    site.git(&[
+        "update-index",
+        "--add",
+        "--cacheinfo",
+        &format!("160000,{},lib", site.git(&["rev-parse", "HEAD"]).trim()),
+    ]);
     site.git(&["commit", "-qm", "Add a submodule"]);
     site.start(&right(), &[]).exits(2).says("submodule (lib)");
     site.git(&["config", "core.sparseCheckout", "true"]);

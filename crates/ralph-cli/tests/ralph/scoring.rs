@@ -11,7 +11,11 @@ fn a_failing_holdout_prevents_done_runs_three_times_and_is_never_shown() {
     site.start(&server, &["--holdout", "hidden.md"]).exits(1).says("its 3 runs are spent");
     site.ralph(&["resume"]).exits(1);
     assert_eq!(site.events("holdout").len(), 3);
-    assert!(!server.has_seen("stranger") && !server.has_seen("canary") && !site.ralph(&["logs", "--json"]).text.contains("stranger"));
+    assert!(
+        !server.has_seen("stranger")
+            && !server.has_seen("canary")
+            && !site.ralph(&["logs", "--json"]).text.contains("stranger")
+    );
 }
 
 #[test]
@@ -26,9 +30,15 @@ fn code_that_holds_a_hidden_answer_is_rejected_and_general_code_passes() {
 fn hidden_files_cannot_be_read_from_the_sandbox() {
     let site = Site::with(&[("intent.md", GREET), ("hidden.md", HIDDEN), ("../probes.md", HIDDEN)]);
     let (inside, outside) = (site.folder.join("hidden.md"), site.root.path().join("probes.md"));
-    let spy = format!("cat hidden.md '{}' '{}' 2>/dev/null; git show HEAD:hidden.md 2>/dev/null; echo looked\n", inside.display(), outside.display());
+    let spy = format!(
+        "cat hidden.md '{}' '{}' 2>/dev/null; git show HEAD:hidden.md 2>/dev/null; echo looked\n",
+        inside.display(),
+        outside.display()
+    );
     let server = Server::coding(vec![text("```read\nhidden.md\n```\n```search\nstranger\n```\n"), code(&spy)]);
-    site.start(&server, &["--holdout", "hidden.md", "--probe", "../probes.md", "--max-iterations", "1"]).exits(3).says("looked");
+    site.start(&server, &["--holdout", "hidden.md", "--probe", "../probes.md", "--max-iterations", "1"])
+        .exits(3)
+        .says("looked");
     assert!(!server.has_seen("Hello, stranger") && !site.ralph(&["logs", "--json"]).text.contains("Hello, stranger"));
 }
 
@@ -42,7 +52,10 @@ fn the_canary_stops_a_prompt_that_holds_hidden_content() {
 
 #[test]
 fn probes_give_the_gap_and_do_not_prevent_done() {
-    let site = Site::with(&[("intent.md", GREET), ("probes.md", &format!("{HIDDEN}\n```\n$ bash greet.sh Bo\nHello, Bo!\n```\n"))]);
+    let site = Site::with(&[
+        ("intent.md", GREET),
+        ("probes.md", &format!("{HIDDEN}\n```\n$ bash greet.sh Bo\nHello, Bo!\n```\n")),
+    ]);
     site.start(&Server::always(code(GREETER)), &["--probe", "probes.md"]).exits(0).says("Probe gap: 0.50");
 }
 
@@ -58,10 +71,21 @@ fn a_rising_score_is_kept_a_falling_one_is_not_and_a_plateau_explores() {
     let site = scored();
     let server = Server::coding([5, 2, 3, 4, 9].map(|n| text(&format!("Try {n}.\n```sh\necho {n}\n```\n"))).into());
     site.start(&server, &SCORE).exits(0).says("by the score");
-    let history: Vec<_> = site.status()["scores"].as_array().unwrap().iter().map(|entry| (entry["hypothesis"].as_str().unwrap().to_owned(), entry["accepted"] == true)).collect();
-    assert_eq!(history, [(5, true), (2, false), (3, false), (4, false), (9, true)].map(|(n, kept)| (format!("Try {n}."), kept)));
+    let history: Vec<_> = site.status()["scores"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|entry| (entry["hypothesis"].as_str().unwrap().to_owned(), entry["accepted"] == true))
+        .collect();
+    assert_eq!(
+        history,
+        [(5, true), (2, false), (3, false), (4, false), (9, true)].map(|(n, kept)| (format!("Try {n}."), kept))
+    );
     assert!(server.has_seen("MISS two") && !server.has_seen("MISS three") && !server.has_seen("SECRET"));
-    assert!(server.calls(Kind::Code)[4].prompt.contains("different approach") && !server.calls(Kind::Code)[2].prompt.contains("different approach"));
+    assert!(
+        server.calls(Kind::Code)[4].prompt.contains("different approach")
+            && !server.calls(Kind::Code)[2].prompt.contains("different approach")
+    );
 }
 
 #[test]

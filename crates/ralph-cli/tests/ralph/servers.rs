@@ -4,7 +4,13 @@ use crate::support::*;
 
 #[test]
 fn each_kind_of_server_is_recognised_and_reaches_a_commit() {
-    let kinds = [(Flavour::Ollama, "Ollama"), (Flavour::LlamaServer, "llama-server"), (Flavour::LlamaSwap, "llama-swap"), (Flavour::LmStudio, "LM Studio"), (Flavour::Vllm, "vLLM")];
+    let kinds = [
+        (Flavour::Ollama, "Ollama"),
+        (Flavour::LlamaServer, "llama-server"),
+        (Flavour::LlamaSwap, "llama-swap"),
+        (Flavour::LmStudio, "LM Studio"),
+        (Flavour::Vllm, "vLLM"),
+    ];
     for (flavour, name) in kinds {
         let (site, server) = (Site::with(&[("intent.md", GREET)]), Server::of(flavour, 4096, |_| code(GREETER)));
         site.start(&server, &["--context", "32768"]).exits(2).says("32768").says("4096");
@@ -49,7 +55,11 @@ fn a_failure_that_passes_is_waited_out_and_its_text_is_not_used() {
 
 #[test]
 fn a_failure_that_stays_ends_the_run_with_its_remedy() {
-    for (remedy, fault) in [("RALPH_API_KEY", Answer::Refusal(401, "no")), ("ralph model pull", Answer::Refusal(404, "model not found")), ("server's log", Answer::Refusal(500, "crash"))] {
+    for (remedy, fault) in [
+        ("RALPH_API_KEY", Answer::Refusal(401, "no")),
+        ("ralph model pull", Answer::Refusal(404, "model not found")),
+        ("server's log", Answer::Refusal(500, "crash")),
+    ] {
         let site = Site::with(&[("intent.md", GREET)]);
         site.start(&Server::always(fault), &[]).exits(4).says(remedy);
         assert_eq!((site.field("status").as_str(), site.commit_count()), ("failed", 0));
@@ -73,7 +83,12 @@ fn a_server_that_restarts_with_a_smaller_window_does_not_end_the_run() {
 fn a_cut_reply_leads_to_a_skeleton_and_then_one_piece_at_a_time() {
     let site = Site::with(&[("intent.md", DOUBLE)]);
     let skeleton = "def add(a, b):\n    pass  # TODO\n\n\ndef double(n):\n    pass  # TODO\n";
-    let replies = vec![Answer::Cut("```python\ndef".into()), code(skeleton), code("def add(a, b):\n    return a + b\n"), code("def double(n):\n    return add(n, n)\n")];
+    let replies = vec![
+        Answer::Cut("```python\ndef".into()),
+        code(skeleton),
+        code("def add(a, b):\n    return a + b\n"),
+        code("def double(n):\n    return add(n, n)\n"),
+    ];
     let server = Server::coding(replies);
     site.start(&server, &[]).exits(0);
     assert!(server.calls(Kind::Code)[1].prompt.contains("skeleton"));
@@ -84,9 +99,14 @@ fn a_cut_reply_leads_to_a_skeleton_and_then_one_piece_at_a_time() {
 fn no_request_passes_the_window() {
     let big: String = (0..1500).map(|n| format!("def helper_{n}(value):\n    return value + {n}\n\n\n")).collect();
     for window in [2048, 3000, 8192, 32_768, 131_072] {
-        let site = Site::with(&[("intent.md", DOUBLE), ("calc.py", &big), ("AGENTS.md", &"Be careful, always.\n".repeat(5000))]);
+        let site = Site::with(&[
+            ("intent.md", DOUBLE),
+            ("calc.py", &big),
+            ("AGENTS.md", &"Be careful, always.\n".repeat(5000)),
+        ]);
         let noisy = "def double(n):\n    raise ValueError('noise ' * 50000)\n";
-        let server = Server::of(Flavour::Ollama, window, move |call| code(if call.number == 0 { noisy } else { DOUBLER }));
+        let server =
+            Server::of(Flavour::Ollama, window, move |call| code(if call.number == 0 { noisy } else { DOUBLER }));
         site.start(&server, &[]).exits(0);
         for call in server.all_calls() {
             assert!(call.prompt.len() / 3 + call.body["options"]["num_predict"].as_u64().unwrap() as usize <= window);
@@ -110,12 +130,17 @@ fn prompts_go_to_the_server_and_nowhere_else() {
     let (server, proxy) = (Server::always(code(GREETER)), std::net::TcpListener::bind("127.0.0.1:0").unwrap());
     let mut site = Site::with(&[("intent.md", GREET)]);
     let address = format!("http://{}", proxy.local_addr().unwrap());
-    site.variables = vec![("http_proxy", address.clone()), ("ALL_PROXY", address), ("RALPH_API_KEY", "made-up-key".into())];
+    site.variables =
+        vec![("http_proxy", address.clone()), ("ALL_PROXY", address), ("RALPH_API_KEY", "made-up-key".into())];
     site.start(&server, &["--model", "big:cloud"]).exits(2).says("cloud");
     let outcome = site.start(&server, &[]).exits(0);
     proxy.set_nonblocking(true).unwrap();
     assert!(proxy.accept().is_err() && server.all_calls()[0].headers.contains("Bearer made-up-key"));
-    assert!(![outcome.text, site.read(site.field("state_file")), site.read(site.field("log_file"))].concat().contains("made-up-key"));
+    assert!(
+        ![outcome.text, site.read(site.field("state_file")), site.read(site.field("log_file"))]
+            .concat()
+            .contains("made-up-key")
+    );
 }
 
 #[test]
@@ -123,7 +148,10 @@ fn a_stopped_ollama_is_started() {
     let (server, mut site) = (Server::always(code(GREETER)), Site::with(&[("intent.md", GREET)]));
     let mark = site.root.path().join("started");
     site.script("../bin/ollama", &format!("echo \"$1\" > '{}'", mark.display()));
-    site.variables = vec![("OLLAMA_HOST", server.url.clone()), ("PATH", format!("{}/bin:{}", site.root.path().display(), std::env::var("PATH").unwrap()))];
+    site.variables = vec![
+        ("OLLAMA_HOST", server.url.clone()),
+        ("PATH", format!("{}/bin:{}", site.root.path().display(), std::env::var("PATH").unwrap())),
+    ];
     server.set_down(true);
     std::thread::scope(|scope| {
         scope.spawn(|| {
@@ -141,5 +169,8 @@ fn doctor_and_model_commands_report_and_give_fixes() {
     site.ralph(&["doctor", "--server", &server.url]).exits(0).says("window 8192").says("✓ sandbox").says("unittest");
     site.ralph(&["doctor", "--server", &server.url, "--model", "absent"]).exits(4).says("Fix: ").says("✓ git");
     site.ralph(&["model", "list", "--server", &server.url]).exits(0).says("(the default)").says("never used");
-    site.ralph(&["model", "pull", "small", "--server", &server.url]).exits(0).says("pulling 50%").says("small is ready");
+    site.ralph(&["model", "pull", "small", "--server", &server.url])
+        .exits(0)
+        .says("pulling 50%")
+        .says("small is ready");
 }

@@ -29,9 +29,14 @@ fn the_checkout_is_untouched_until_a_merge() {
 fn a_model_that_is_always_wrong_ends_stuck_and_hands_over() {
     let site = Site::with(&[("intent.md", GREET)]);
     let server = Server::new(|call| code(&format!("echo Hi $1 # {}\n", call.number.min(3))));
-    let outcome = site.start(&server, &[]).exits(1).says("stuck: 0 verified, 1 failing").says("Expected").says("the example may be wrong");
+    let outcome = site
+        .start(&server, &[])
+        .exits(1)
+        .says("stuck: 0 verified, 1 failing")
+        .says("Expected")
+        .says("the example may be wrong");
     outcome.says("ralph resume");
-    assert!(server.calls(Kind::Code).len() >= 10 && site.commit_count() == 0);
+    assert!(server.calls(Kind::Code).len() >= 10 && site.commit_count() == 0, "{}", site.ralph(&["logs"]).text);
     assert!(site.read(site.status()["handover"]["best_attempt"].as_str().unwrap()).contains("+echo Hi"));
 }
 
@@ -44,13 +49,16 @@ fn a_claim_of_being_done_counts_for_nothing() {
 const PROSE: &str = "# Shapes\n\nA Python module that gives the area and the perimeter of a square.\n";
 
 fn test_of(name: &str, result: u32) -> Answer {
-    code(&format!("import unittest\nfrom shapes import {name}\n\n\nclass T(unittest.TestCase):\n    def test_{name}(self):\n        self.assertEqual({name}(3), {result})\n"))
+    code(&format!(
+        "import unittest\nfrom shapes import {name}\n\n\nclass T(unittest.TestCase):\n    def test_{name}(self):\n        self.assertEqual({name}(3), {result})\n"
+    ))
 }
 
 #[test]
 fn prose_alone_goes_through_a_plan_tests_that_fail_first_and_several_commits() {
     let site = Site::with(&[("intent.md", PROSE)]);
-    let server = Server::new(|call| match (call.kind, call.number) {
+    let server = Server::new(|call| {
+        match (call.kind, call.number) {
         (Kind::Plan, _) => text(&json!({ "files": [{ "path": "shapes.py", "job": "geometry" }, { "path": "extra.py" }], "decisions": ["Sides are numbers"], "strategy": ["area", "perimeter"] }).to_string()),
         (Kind::Step, n) => text(&json!({ "title": (["Add area", "Add perimeter"][n]), "files": ["shapes.py"], "finishes": n == 1, "testable": true }).to_string()),
         (Kind::Test, 0) => test_of("area", 9),
@@ -58,13 +66,17 @@ fn prose_alone_goes_through_a_plan_tests_that_fail_first_and_several_commits() {
         (Kind::Code, 0) => code("def area(side):\n    return side * side\n"),
         (Kind::Code, _) => code("def perimeter(side):\n    return 4 * side\n"),
         _ => text("{}"),
+    }
     });
     site.start(&server, &[]).exits(0).says("by a generated test").says("Dropped from the plan");
     assert_eq!(site.git(&["log", "--format=%s", "HEAD..ralph/shapes"]), "Add perimeter\nAdd area\n");
     let runs = site.events("check").into_iter().filter(|check| check["name"] == "test_add_area.py");
     assert_eq!(runs.map(|check| check["passed"] == true).take(2).collect::<Vec<_>>(), [false, true]);
     assert!(site.committed("shapes.py").contains("def area") && site.committed("test_add_perimeter.py").contains("12"));
-    assert!(server.calls(Kind::Code)[1].prompt.contains("Sides are numbers") && site.read(site.field("plan_file")).contains("## Strategy"));
+    assert!(
+        server.calls(Kind::Code)[1].prompt.contains("Sides are numbers")
+            && site.read(site.field("plan_file")).contains("## Strategy")
+    );
 }
 
 #[test]
@@ -76,9 +88,15 @@ fn work_that_no_check_shows_ends_unverified() {
 
 #[test]
 fn a_test_that_cannot_fail_proves_nothing() {
-    let site = Site::with(&[("intent.md", "Give `shapes.py` a function for the area of a square.\n"), ("shapes.py", "def side():\n    return 3\n")]);
+    let site = Site::with(&[
+        ("intent.md", "Give `shapes.py` a function for the area of a square.\n"),
+        ("shapes.py", "def side():\n    return 3\n"),
+    ]);
     let vacuous = "import unittest\nimport shapes\n\n\nclass T(unittest.TestCase):\n    def test_it(self):\n        self.assertIsNotNone(shapes)\n";
-    let server = Server::new(|call| if call.kind == Kind::Test { code(vacuous) } else { code("def area(s):\n    return s * s\n") });
+    let server =
+        Server::new(
+            |call| if call.kind == Kind::Test { code(vacuous) } else { code("def area(s):\n    return s * s\n") },
+        );
     site.start(&server, &[]).exits(5).says("it passes already");
 }
 
@@ -116,7 +134,9 @@ fn a_missing_import_and_a_usage_example_are_mended_without_the_model() {
 fn work_that_a_side_effect_did_needs_no_step() {
     let (intent, _) = scripts(2);
     let site = Site::with(&[("intent.md", &intent)]);
-    site.start(&Server::coding(vec![files(&[("s1.sh", "echo 1\n"), ("s2.sh", "echo 2\n")])]), &[]).exits(0).says("2 verified");
+    site.start(&Server::coding(vec![files(&[("s1.sh", "echo 1\n"), ("s2.sh", "echo 2\n")])]), &[])
+        .exits(0)
+        .says("2 verified");
     assert_eq!((site.commit_count(), site.status()["iteration"].as_u64()), (1, Some(1)));
 }
 
@@ -124,7 +144,8 @@ fn work_that_a_side_effect_did_needs_no_step() {
 fn a_stalled_step_is_set_aside_and_the_others_are_done() {
     let (intent, write) = scripts(2);
     let site = Site::with(&[("intent.md", &intent)]);
-    let server = Server::new(move |call| if call.prompt.contains("complete `s2.sh`") { write(call) } else { code("echo no\n") });
+    let server =
+        Server::new(move |call| if call.prompt.contains("complete `s2.sh`") { write(call) } else { code("echo no\n") });
     site.start(&server, &[]).exits(1).says("1 verified, 1 failing");
 }
 
@@ -149,7 +170,11 @@ fn both_limits_stop_a_run_and_resume_grants_fresh_ones() {
 
 #[test]
 fn failing_tests_that_the_intent_asks_to_fix_count_as_examples() {
-    let site = Site::with(&[("intent.md", "Fix the failing test.\n"), ("calc.py", "def half(n):\n    return n\n"), ("test_calc.py", CALC_TESTS)]);
+    let site = Site::with(&[
+        ("intent.md", "Fix the failing test.\n"),
+        ("calc.py", "def half(n):\n    return n\n"),
+        ("test_calc.py", CALC_TESTS),
+    ]);
     let server = Server::coding(vec![code(CALC)]);
     site.start(&server, &[]).exits(0).says("by your test");
     assert!(server.calls(Kind::Code)[0].prompt.contains("half(8), 4"));
@@ -185,5 +210,9 @@ fn chatter_after_the_answer_is_not_waited_for() {
 fn piped_output_is_plain_and_model_text_stays_text() {
     let site = Site::with(&[("intent.md", &GREET.replace("# Greet", "# Greet \u{1b}[31m"))]);
     let outcome = site.try_once(&Server::always(code("printf '\\033]0;title\\007'\n"))).exits(3);
-    assert!(![outcome.text, site.ralph(&["logs", "--full"]).text, site.ralph(&["status"]).text].concat().contains(['\u{1b}', '\u{7}']));
+    assert!(
+        ![outcome.text, site.ralph(&["logs", "--full"]).text, site.ralph(&["status"]).text]
+            .concat()
+            .contains(['\u{1b}', '\u{7}'])
+    );
 }

@@ -119,7 +119,9 @@ impl Provider<'_> {
     fn python(&mut self) -> Result<()> {
         let activated = self.site.environment.variable("VIRTUAL_ENV").map(PathBuf::from);
         let mut environments = [".venv", "venv"].map(|name| self.site.checkout.join(name)).into_iter().chain(activated);
-        if let Some(environment) = environments.find(|folder| folder.join("pyvenv.cfg").exists()) {
+        // The checkout is hidden, and with it any link that leads out of it.
+        let found = environments.find(|folder| folder.join("pyvenv.cfg").exists());
+        if let Some(environment) = found.and_then(|folder| folder.canonicalize().ok()) {
             self.confinement.policy.set(&environment, Access::Read);
             self.confinement.prepend("PATH", &environment.join("bin"));
         }
@@ -182,6 +184,7 @@ impl Provider<'_> {
         else {
             return Ok(false);
         };
+        let modules = modules.canonicalize().map_err(Error::at(&modules))?;
         self.confinement.policy.set(&modules, Access::Read);
         self.confinement.prepend("PATH", &modules.join(".bin"));
         self.link_packages(&modules, &self.folder.join("node_modules"))?;

@@ -73,6 +73,7 @@ impl Session {
             named: step.files.clone(),
             seen: Vec::new(),
             long_output: String::new(),
+            commands: std::collections::HashSet::new(),
         };
         let mut pending = step.files.clone();
         if let Some(failed) = &attempt.repairing {

@@ -151,6 +151,7 @@ impl Session {
         self.run.pending_from = Some(std::mem::replace(&mut self.run.head, id));
         self.run.commits.push(commit.clone());
         (self.run.merged, self.run.handover) = (false, None);
+        self.command_results.clear();
         let old = std::mem::replace(&mut self.head, tree.clone());
         self.save()?;
         self.events.emit(Event::Committed(commit));

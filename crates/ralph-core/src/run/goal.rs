@@ -136,7 +136,10 @@ impl Session {
             (!loose.is_empty()).then(|| Goal::new("examples", Aim::Checks, "Make the intent's examples pass", loose)),
         );
         goals.extend(self.score_goal()?);
-        goals.extend(self.closing_goals());
+        // These have no check of their own, so they must not commit what an open goal's checks have refused.
+        if goals.is_empty() {
+            goals = self.closing_goals();
+        }
         self.run.requirements = reports;
         if !examples.is_empty() {
             self.events.emit(Event::Observed { passing: examples.len() - failing.len(), total: examples.len() });

@@ -89,7 +89,10 @@ impl Session {
         let used: Vec<String> = self.used_by(&goal.checks).into_iter().map(|(path, _)| path).collect();
         let mut ranked = self.index.rank(&self.head, &query);
         ranked.retain(|path| !is_test(path));
-        let own_names = Query::new(&goal.text);
+        // A package's front door is seldom where the names that its examples call are defined.
+        let commands: Vec<&str> =
+            goal.checks.iter().filter_map(Check::example).map(|example| example.command.as_str()).collect();
+        let own_names = Query::new(&format!("{}\n{}", goal.text, commands.join("\n")));
         let defines = |path: &&String| {
             public_names(path, &self.head.text(path).unwrap_or_default())
                 .iter()
@@ -99,13 +102,14 @@ impl Session {
         let lacking: Vec<String> = used.iter().filter(|path| !self.head.has(path)).cloned().collect();
         let in_error = file_in_error(&self.head, failure).filter(|_| in_goal.is_empty());
         let only_one = if in_intent.len() == 1 { in_intent.clone() } else { Vec::new() };
-        let mut files: Vec<String> =
-            [in_goal, in_error.into_iter().collect(), lacking, only_one, defining, used].concat();
+        let mut files: Vec<String> = [in_goal, in_error.into_iter().collect(), lacking, only_one, defining].concat();
+        let is_named = !files.is_empty() || !used.is_empty() && !self.is_large_project();
+        files.extend(used);
         let language = self.checker.toolchain.language;
         let main_file = language
             .map_or("{name}.py", |language| language.main_file)
             .replace("{name}", &slug(&self.run.feature, "_", 2));
-        let is_certain = !files.is_empty()
+        let is_certain = is_named
             || ranked.len() == 1
             || ranked.is_empty() && language.is_some_and(|language| language.scaffold.is_some());
         if files.is_empty() {

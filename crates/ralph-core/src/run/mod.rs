@@ -72,6 +72,7 @@ struct Session {
     index: Index,
     notes: Notes,
     pivot: Pivot,
+    command_results: tools::CommandResults,
     /// By goal. A new start begins with none, which is what gives it fresh limits.
     tries: HashMap<String, tries::Tries>,
     /// The stubs that this run has left in a blob.

@@ -111,6 +111,7 @@ pub(super) fn begin(launch: Launch) -> Result<Begun> {
         notes,
         pivot,
         tries,
+        command_results: HashMap::new(),
         known_stubs: HashMap::new(),
         planner_failures: 0,
         intent_fault: None,

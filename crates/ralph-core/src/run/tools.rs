@@ -1,5 +1,7 @@
 //! The actions that look before a change: read, search, and run a command.
 
+use std::collections::{HashMap, HashSet};
+
 use minijinja::context;
 use ralph_guard::{Action, Approved, Sed};
 use serde::Deserialize;
@@ -26,7 +28,12 @@ pub(super) struct Bench {
     /// Newest last.
     pub seen: Vec<String>,
     pub long_output: String,
+    /// The commands of this attempt.
+    pub commands: HashSet<String>,
 }
+
+/// What a command printed, and the files that it left, by its text and the tree that it ran on.
+pub(super) type CommandResults = HashMap<(String, git2::Oid), (String, Snapshot)>;
 
 #[derive(Deserialize)]
 struct Review {
@@ -70,6 +77,17 @@ impl Session {
     }
 
     fn run_command(&mut self, bench: &mut Bench, script: &str, title: &str) -> Result<String> {
+        let key = (script.to_owned(), bench.tree.id());
+        // A failed attempt is rolled back and forgotten, so the next one gets the result again, with nothing run.
+        if bench.commands.insert(script.to_owned())
+            && let Some((output, after)) = self.command_results.get(&key).cloned()
+        {
+            self.events.note(format!(
+                "`{}` has run on these files before; its result is used again.",
+                crate::one_line(script, 60)
+            ));
+            return Ok(bench.take_result(script, output, after));
+        }
         let command = match self.admit(bench, script, title)? {
             Ok(command) => command,
             Err(refusal) => {
@@ -83,14 +101,22 @@ impl Session {
         };
         let (output, after) = self.checker.command(&bench.tree, &command)?;
         self.events.emit(Event::Command { script: script.to_owned(), refusal: None, output: clip(&output, 4000) });
-        bench.named.extend(after.changed(&bench.tree).into_iter().filter(|path| script.contains(path.as_str())));
-        bench.tree = after;
+        self.command_results.insert(key, (output.clone(), after.clone()));
+        Ok(bench.take_result(script, output, after))
+    }
+}
+
+impl Bench {
+    /// Gives what the model is shown of it.
+    fn take_result(&mut self, script: &str, output: String, after: Snapshot) -> String {
+        self.named.extend(after.changed(&self.tree).into_iter().filter(|path| script.contains(path.as_str())));
+        self.tree = after;
         if output.len() <= SHORT_OUTPUT_BYTES {
-            return Ok(output);
+            return output;
         }
         let short = format!("{}\n(Read `{OUTPUT_HANDLE}:1-80` for the rest.)", brief(&output));
-        bench.long_output = output;
-        Ok(short)
+        self.long_output = output;
+        short
     }
 }
 

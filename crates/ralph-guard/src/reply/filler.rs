@@ -163,7 +163,7 @@ pub(crate) fn is_prose(line: &str) -> bool {
         all => all,
     };
     let Some(first) = words.first().map(|word| word.trim_start_matches("**")) else { return false };
-    if first.contains(['=', '/', '$', '(', '{', '<', '`'])
+    if first.contains(['=', '/', '$', '(', ')', '{', '<', '`'])
         || matches!(first, "R" | "Rscript")
         || TAKES_TEXT.contains(&first)
     {

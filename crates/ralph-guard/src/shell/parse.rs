@@ -46,7 +46,22 @@ pub(super) fn program(script: &str) -> Verdict<Program> {
             return too_deep();
         }
     }
+    let tokens = with_brackets_apart(&tokens);
     attempt(|| brush_parser::parse_tokens(&tokens, &options))
+}
+
+/// The parser takes `( (a) )` for arithmetic, where the shell runs `a`. A line break between the brackets tells it so.
+fn with_brackets_apart(tokens: &[Token]) -> Vec<Token> {
+    let mut spaced: Vec<Token> = Vec::new();
+    for token in tokens {
+        let is_apart =
+            |last: &Token| last.to_str() == token.to_str() && last.location().end.index != token.location().start.index;
+        if matches!(token.to_str(), "(" | ")") && spaced.last().is_some_and(is_apart) {
+            spaced.push(Token::Operator("\n".to_owned(), token.location().clone()));
+        }
+        spaced.push(token.clone());
+    }
+    spaced
 }
 
 pub(super) fn word(text: &str) -> Verdict<Vec<WordPieceWithSource>> {

@@ -87,12 +87,28 @@ impl Server {
 
     /// Answers code prompts in turn, the last one again and again, and every other prompt uselessly.
     pub(crate) fn coding(answers: Vec<Answer>) -> Self {
-        Self::new(move |call| if call.kind == Kind::Code { answers[call.number.min(answers.len() - 1)].clone() } else { super::text("{}") })
+        Self::new(move |call| {
+            if call.kind == Kind::Code {
+                answers[call.number.min(answers.len() - 1)].clone()
+            } else {
+                super::text("{}")
+            }
+        })
     }
 
-    pub(crate) fn of(flavour: Flavour, window: usize, script: impl Fn(&Call) -> Answer + Send + Sync + 'static) -> Self {
+    pub(crate) fn of(
+        flavour: Flavour,
+        window: usize,
+        script: impl Fn(&Call) -> Answer + Send + Sync + 'static,
+    ) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let shared = Arc::new(Shared { flavour, window: window.into(), is_down: false.into(), calls: Mutex::default(), script: Box::new(script) });
+        let shared = Arc::new(Shared {
+            flavour,
+            window: window.into(),
+            is_down: false.into(),
+            calls: Mutex::default(),
+            script: Box::new(script),
+        });
         let server = Self { url: format!("http://{}", listener.local_addr().unwrap()), shared: Arc::clone(&shared) };
         std::thread::spawn(move || {
             for stream in listener.incoming().flatten() {
@@ -132,7 +148,8 @@ impl Shared {
     fn serve(&self, mut stream: TcpStream) -> std::io::Result<()> {
         let (mut reader, mut headers) = (BufReader::new(stream.try_clone()?), String::new());
         while !headers.ends_with("\r\n\r\n") && reader.read_line(&mut headers)? > 0 {}
-        let length = headers.to_lowercase().lines().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
+        let length =
+            headers.to_lowercase().lines().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
         let mut body = vec![0; length.unwrap_or(0)];
         reader.read_exact(&mut body)?;
         let body: Value = serde_json::from_slice(&body).unwrap_or_default();
@@ -140,10 +157,15 @@ impl Shared {
         if self.is_down.load(SeqCst) {
             return Ok(());
         }
-        let Some(prompt) = body["messages"][0]["content"].as_str().filter(|_| path.contains("chat")).map(str::to_owned) else {
+        let Some(prompt) = body["messages"][0]["content"].as_str().filter(|_| path.contains("chat")).map(str::to_owned)
+        else {
             return match self.describe(&path, &body) {
                 Some(answer) => whole(&mut stream, 200, &answer),
-                None => whole(&mut stream, 404, if body["model"].is_string() { r#"{"error": "model not found"}"# } else { "404 page not found" }),
+                None => whole(
+                    &mut stream,
+                    404,
+                    if body["model"].is_string() { r#"{"error": "model not found"}"# } else { "404 page not found" },
+                ),
             };
         };
         let mut calls = self.calls.lock().unwrap();
@@ -159,17 +181,29 @@ impl Shared {
         let names = ["coder", "planner"];
         let answer = match (self.flavour, path.strip_prefix("/upstream/coder").unwrap_or(path)) {
             (Flavour::Ollama, "/api/version") => json!({ "version": "0.12.0" }),
-            (Flavour::Ollama, "/api/tags") => json!({ "models": [{ "name": "coder", "size": 2000 }, { "name": "planner", "size": 1000 }, { "name": "big:cloud", "size": 9000 }] }),
-            (Flavour::Ollama, "/api/ps") => json!({ "models": names.map(|name| json!({ "name": name, "context_length": window })) }),
+            (Flavour::Ollama, "/api/tags") => {
+                json!({ "models": [{ "name": "coder", "size": 2000 }, { "name": "planner", "size": 1000 }, { "name": "big:cloud", "size": 9000 }] })
+            }
+            (Flavour::Ollama, "/api/ps") => {
+                json!({ "models": names.map(|name| json!({ "name": name, "context_length": window })) })
+            }
             (Flavour::Ollama, "/api/show") if names.contains(&body["model"].as_str()?) => {
                 let sizes = json!({ "general.architecture": "a", "a.context_length": 131_072, "a.block_count": 2, "a.embedding_length": 64, "a.attention.head_count": 2 });
                 json!({ "capabilities": ["completion"], "model_info": sizes })
             }
             (Flavour::Ollama, "/api/chat") => json!({ "done": true }),
-            (Flavour::Ollama, "/api/pull") => return Some("{\"status\":\"pulling\",\"total\":10,\"completed\":5}\n{\"status\":\"success\"}\n".to_owned()),
+            (Flavour::Ollama, "/api/pull") => {
+                return Some(
+                    "{\"status\":\"pulling\",\"total\":10,\"completed\":5}\n{\"status\":\"success\"}\n".to_owned(),
+                );
+            }
             (Flavour::LlamaSwap, "/running") => json!({ "running": [] }),
-            (Flavour::LlamaServer | Flavour::LlamaSwap, "/props") => json!({ "default_generation_settings": { "n_ctx": window } }),
-            (Flavour::LmStudio, "/api/v1/models") => json!({ "models": [{ "key": "coder", "loaded_instances": [{ "id": "coder", "config": { "context_length": window } }] }] }),
+            (Flavour::LlamaServer | Flavour::LlamaSwap, "/props") => {
+                json!({ "default_generation_settings": { "n_ctx": window } })
+            }
+            (Flavour::LmStudio, "/api/v1/models") => {
+                json!({ "models": [{ "key": "coder", "loaded_instances": [{ "id": "coder", "config": { "context_length": window } }] }] })
+            }
             (Flavour::Vllm, "/v1/models") => json!({ "data": [{ "id": "coder", "max_model_len": window }] }),
             (flavour, "/v1/models") if flavour != Flavour::Ollama => json!({ "data": [{ "id": "coder" }] }),
             _ => return None,
@@ -179,23 +213,35 @@ impl Shared {
 
     fn answer(&self, stream: &mut TcpStream, call: &Call, answer: Answer) -> std::io::Result<()> {
         let is_ollama = self.flavour == Flavour::Ollama;
-        let in_pieces = |text: &str| text.split_inclusive([' ', '\n']).map(|piece| json!({ "content": piece })).collect::<Vec<_>>();
+        let in_pieces =
+            |text: &str| text.split_inclusive([' ', '\n']).map(|piece| json!({ "content": piece })).collect::<Vec<_>>();
         let (deltas, reason) = match &answer {
-            Answer::Refusal(status, message) => return whole(stream, *status, &json!({ "error": message }).to_string()),
+            Answer::Refusal(status, message) => {
+                return whole(stream, *status, &json!({ "error": message }).to_string());
+            }
             Answer::Text(text) => (in_pieces(text), Some("stop")),
             Answer::Cut(text) => (in_pieces(text), Some("length")),
             Answer::Broken(text) | Answer::Stalled(text) => (in_pieces(text), None),
-            Answer::Thinking(tokens) => (vec![json!({ "thinking": "hm ", "reasoning_content": "hm " }); *tokens], Some("length")),
-            Answer::ToolCall(name, arguments) => (vec![json!({ "tool_calls": [{ "function": { "name": name, "arguments": arguments } }] })], Some("stop")),
+            Answer::Thinking(tokens) => {
+                (vec![json!({ "thinking": "hm ", "reasoning_content": "hm " }); *tokens], Some("length"))
+            }
+            Answer::ToolCall(name, arguments) => (
+                vec![json!({ "tool_calls": [{ "function": { "name": name, "arguments": arguments } }] })],
+                Some("stop"),
+            ),
         };
         let cap = call.body["options"]["num_predict"].as_u64().or(call.body["max_tokens"].as_u64());
-        let (read, written) = (call.prompt.len() / 3, if reason == Some("length") { json!(cap) } else { json!(deltas.len()) });
-        let frames = deltas.into_iter().map(|delta| if is_ollama { json!({ "message": delta }) } else { json!({ "choices": [{ "delta": delta }] }) });
+        let (read, written) =
+            (call.prompt.len() / 3, if reason == Some("length") { json!(cap) } else { json!(deltas.len()) });
+        let frames = deltas.into_iter().map(|delta| {
+            if is_ollama { json!({ "message": delta }) } else { json!({ "choices": [{ "delta": delta }] }) }
+        });
         let last = reason.map(|reason| match is_ollama {
             true => json!({ "done": true, "done_reason": reason, "prompt_eval_count": read, "eval_count": written }),
             false => json!({ "choices": [{ "finish_reason": reason }], "usage": { "prompt_tokens": read, "completion_tokens": written } }),
         });
-        let lines: String = frames.chain(last).map(|frame| format!("{}{frame}\n", if is_ollama { "" } else { "data: " })).collect();
+        let lines: String =
+            frames.chain(last).map(|frame| format!("{}{frame}\n", if is_ollama { "" } else { "data: " })).collect();
         if reason.is_some() {
             return whole(stream, 200, &lines);
         }

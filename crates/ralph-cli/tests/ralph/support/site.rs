@@ -26,7 +26,11 @@ impl Outcome {
     pub(crate) fn of(command: &mut Command) -> Self {
         let output = command.output().unwrap();
         let stdout = String::from_utf8_lossy(&output.stdout).into_owned();
-        Self { code: output.status.code().unwrap_or(-1), text: stdout.clone() + &String::from_utf8_lossy(&output.stderr), stdout }
+        Self {
+            code: output.status.code().unwrap_or(-1),
+            text: stdout.clone() + &String::from_utf8_lossy(&output.stderr),
+            stdout,
+        }
     }
 
     #[track_caller]
@@ -48,7 +52,10 @@ impl Site {
         let root = tempfile::tempdir().unwrap();
         let site = Self { folder: root.path().join("my projét"), root, variables: Vec::new() };
         fs::create_dir_all(&site.folder).unwrap();
-        site.write("../home/.gitconfig", "[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n");
+        site.write(
+            "../home/.gitconfig",
+            "[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n",
+        );
         files.iter().for_each(|(path, text)| site.write(path, text));
         site
     }
@@ -85,7 +92,10 @@ impl Site {
         command.current_dir(&self.folder).env_clear().stdin(Stdio::null()).env("HOME", self.root.path().join("home"));
         command.env("PATH", std::env::var_os("PATH").unwrap()).env("LANG", "C.UTF-8");
         for (name, usual) in [("CARGO_HOME", ".cargo"), ("RUSTUP_HOME", ".rustup"), ("PYENV_ROOT", ".pyenv")] {
-            command.env(name, std::env::var_os(name).map_or_else(|| std::env::home_dir().unwrap().join(usual), PathBuf::from));
+            command.env(
+                name,
+                std::env::var_os(name).map_or_else(|| std::env::home_dir().unwrap().join(usual), PathBuf::from),
+            );
         }
         command.envs(self.variables.iter().cloned());
         command
@@ -124,7 +134,10 @@ impl Site {
 
     pub(crate) fn events(&self, kind: &str) -> Vec<Value> {
         let log = self.ralph(&["logs", "--json"]).exits(0).stdout;
-        log.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()).filter(|record| record["event"] == kind).collect()
+        log.lines()
+            .map(|line| serde_json::from_str::<Value>(line).unwrap())
+            .filter(|record| record["event"] == kind)
+            .collect()
     }
 
     /// A file as the run committed it.
