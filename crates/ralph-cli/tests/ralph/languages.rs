@@ -32,8 +32,13 @@ fn javascript_with_nodes_own_runner() {
 
 #[test]
 fn a_misshapen_export_is_mended_from_the_examples() {
-    let site = Site::with(&[("intent.md", JS_INTENT)]);
-    site.try_once(&Server::always(code("function double(n) { return n * 2; }\nmodule.exports = double;\n"))).exits(0);
+    for misshapen in
+        ["function double(n) { return n * 2; }\nmodule.exports = double;\n", "module.exports = (n) => n * 2;\n"]
+    {
+        let (site, server) = (Site::with(&[("intent.md", JS_INTENT)]), Server::always(code(misshapen)));
+        site.try_once(&server).exits(0);
+        assert!(server.has_seen("`function double(n)` and `module.exports = { double };`"));
+    }
 }
 
 #[test]

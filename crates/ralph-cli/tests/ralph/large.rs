@@ -108,3 +108,22 @@ fn stories_in_json_and_several_files_are_one_intent() {
     site.start(&server, &["PROMPT.md", "prd.json", "examples.md"]).exits(0).says("1 verified");
     assert!(server.has_seen("It is polite"));
 }
+
+#[test]
+fn a_merged_intents_examples_follow_a_later_rename() {
+    let site = Site::with(&[("intent.md", DOUBLE)]);
+    site.start(&Server::always(code(DOUBLER)), &["--merge"]).exits(0);
+    let rename =
+        "# Twice\n\nRename `double` to `twice`.\n\n```\n$ python3 -c \"import calc; print(calc.twice(2))\"\n4\n```\n";
+    site.write("intent.md", rename);
+    let edit = text("<<<<<<< SEARCH\ndef double(n):\n=======\ndef twice(n):\n>>>>>>> REPLACE");
+    site.start(&Server::always(edit), &["--merge"]).exits(0);
+    site.write(
+        "intent.md",
+        "`calc.twice` makes 4 of 3.\n\n```\n$ python3 -c \"import calc; print(calc.twice(3))\"\n4\n```\n",
+    );
+    site.try_once(&Server::always(code("def twice(n):\n    return n + 1\n")))
+        .exits(3)
+        .says("twice(123456)")
+        .says("May change");
+}

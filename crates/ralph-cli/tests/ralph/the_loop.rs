@@ -70,9 +70,9 @@ fn prose_alone_goes_through_a_plan_tests_that_fail_first_and_several_commits() {
     });
     site.start(&server, &[]).exits(0).says("by a generated test").says("Dropped from the plan");
     assert_eq!(site.git(&["log", "--format=%s", "HEAD..ralph/shapes"]), "Add perimeter\nAdd area\n");
-    let runs = site.events("check").into_iter().filter(|check| check["name"] == "test_add_area.py");
+    let runs = site.events("check").into_iter().filter(|check| check["name"] == "test_area.py");
     assert_eq!(runs.map(|check| check["passed"] == true).take(2).collect::<Vec<_>>(), [false, true]);
-    assert!(site.committed("shapes.py").contains("def area") && site.committed("test_add_perimeter.py").contains("12"));
+    assert!(site.committed("shapes.py").contains("def area") && site.committed("test_perimeter.py").contains("12"));
     assert!(
         server.calls(Kind::Code)[1].prompt.contains("Sides are numbers")
             && site.read(site.field("plan_file")).contains("## Strategy")
@@ -215,4 +215,12 @@ fn piped_output_is_plain_and_model_text_stays_text() {
             .concat()
             .contains(['\u{1b}', '\u{7}'])
     );
+}
+
+#[test]
+fn a_model_that_copies_its_repairs_is_sampled_afresh_instead() {
+    let site = calculator();
+    site.start(&Server::always(code("def double(n):\n    return n * tow\n")), &[]).exits(1);
+    let attempts = site.events("attempt");
+    assert_eq!((attempts.len(), attempts.iter().filter(|attempt| attempt["approach"] == "repair").count()), (12, 3));
 }

@@ -8,7 +8,7 @@ const LONGEST_LINE: usize = 240;
 /// `output` without the frames and counters of runtimes and runners.
 pub(crate) fn brief(output: &str) -> String {
     let is_noise = regex!(
-        r#"(?x)^\s*(at\ .*node:|at\ (async\ )?[\w.<>]+\ \(<anonymous>\)|node:internal|Node\.js\ v|Traceback\ \(most|[\^~\ ]+$|[-=_.]{5,}\s*$|---$|\.\.\.$|duration_ms|
+        r#"(?x)^\s*(at\ .*node:|(at\ )?\[eval\]|at\ (async\ )?[\w.<>]+\ \(<anonymous>\)|node:internal|Node\.js\ v|Traceback\ \(most|[\^~\ ]+$|[-=_.]{5,}\s*$|---$|\.\.\.$|duration_ms|
         type:|failureType|stack:|location:|1\.\.\d|TAP\ version|\#\ (Subtest|tests|suites|pass|fail|cancelled|skipped|todo|duration)|ok\ \d|Compiling\ |Finished\ |
         note:\ run\ with|Ran\ \d+\ tests?\ in|===\ RUN|---\ PASS|Require\ stack|throw\ err|.*\(node:.*\)$)|\.\.\.\ ok$"#
     );

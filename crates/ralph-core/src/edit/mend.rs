@@ -62,8 +62,17 @@ pub(crate) fn with_named_exports(broken: &Broken) -> Option<String> {
         r"is not a (function|constructor)|Unexpected token 'export'|ERR_REQUIRE_ESM|Cannot (read|destructure) propert"
     )
     .is_match(broken.output);
-    let names: Vec<&str> =
-        broken.wanted.iter().map(String::as_str).filter(|name| all.iter().any(|item| item.name == *name)).collect();
+    if let ([name], true) = (broken.wanted, is_misshapen)
+        && all.iter().any(|item| item.name == "module.exports" && item.kind == Kind::Function)
+    {
+        return Some(broken.source.replacen("module.exports", &format!("module.exports.{name}"), 1));
+    }
+    let is_defined = |name: &&str| {
+        all.iter().any(|item| {
+            item.name == *name && (item.kind != Kind::Value || !broken.output.contains(&format!("{name} is not a")))
+        })
+    };
+    let names: Vec<&str> = broken.wanted.iter().map(String::as_str).filter(is_defined).collect();
     if !is_misshapen || names.is_empty() {
         return None;
     }

@@ -143,6 +143,10 @@ impl Intent {
         }
     }
 
+    pub(crate) fn has_heading(&self) -> bool {
+        self.texts.iter().any(|text| text.starts_with("# "))
+    }
+
     pub(crate) fn text(&self) -> String {
         self.texts.join("\n\n")
     }

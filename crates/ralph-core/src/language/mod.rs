@@ -36,6 +36,15 @@ pub(crate) struct Language {
     pub runners: &'static [RunnerRow],
     pub references: fn(&str, &str) -> Vec<references::Reference>,
     pub mends: &'static [Mend],
+    pub module_form: Option<ModuleForm>,
+}
+
+/// How a module that exports by hand is written.
+pub(crate) struct ModuleForm {
+    /// What an example that loads such a module holds.
+    pub loaded_by: &'static str,
+    pub function: &'static str,
+    pub exports: &'static str,
 }
 
 pub(crate) struct RunnerRow {

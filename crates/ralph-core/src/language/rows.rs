@@ -1,6 +1,6 @@
 //! The languages that Ralph knows.
 
-use super::{Language, RunnerRow, references};
+use super::{Language, ModuleForm, RunnerRow, references};
 use crate::edit::mend;
 
 const NODE: (&str, &str) = ("node", "Install Node.js 20 or later.");
@@ -62,6 +62,11 @@ const JAVASCRIPT: Language = Language {
     runners: &[VITEST, JEST, NPM_TEST, NODE_TEST],
     references: references::javascript,
     mends: &[mend::without_demonstration, mend::with_named_exports],
+    module_form: Some(ModuleForm {
+        loaded_by: "require(",
+        function: "function {signature}",
+        exports: "module.exports = { {names} };",
+    }),
 };
 
 const TYPESCRIPT: Language = Language {
@@ -76,6 +81,7 @@ const TYPESCRIPT: Language = Language {
     main_file: "src/{name}.ts",
     telltale: r"^(export )?interface \w+ \{",
     mends: &[],
+    module_form: None,
     ..JAVASCRIPT
 };
 
@@ -125,6 +131,7 @@ pub(super) static LANGUAGES: [Language; 7] = [
         ],
         references: references::python,
         mends: &[mend::with_missing_import, mend::without_demonstration, mend::with_main_called],
+        module_form: None,
     },
     JAVASCRIPT,
     TYPESCRIPT,
@@ -160,6 +167,7 @@ pub(super) static LANGUAGES: [Language; 7] = [
         }],
         references: references::rust,
         mends: &[],
+        module_form: None,
     },
     Language {
         name: "Go",
@@ -185,6 +193,7 @@ pub(super) static LANGUAGES: [Language; 7] = [
         }],
         references: references::none,
         mends: &[],
+        module_form: None,
     },
     Language {
         name: "shell",
@@ -210,5 +219,6 @@ pub(super) static LANGUAGES: [Language; 7] = [
         }],
         references: references::shell,
         mends: &[],
+        module_form: None,
     },
 ];

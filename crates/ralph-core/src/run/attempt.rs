@@ -233,8 +233,11 @@ impl Session {
             && attempt.repairing.is_none()
             && (step.checks.is_empty() || step.files.len() > 1)
             && matches!(step.goal.aim, Aim::Requirement(_) | Aim::Checks | Aim::Finding(_));
-        let task = context! {
-            file, goal, tools, is_terse, scoring, tried, may_skip, others => pending[1..].iter().take(6).collect::<Vec<_>>(), approach => attempt.approach.name(),
+        // Now and then the name is left out, in case the change belongs in another function.
+        let is_narrow = is_terse && attempt.failures % 4 != 3 && matches!(step.goal.aim, Aim::Requirement(_));
+        let only = if is_narrow { super::shape::signatures(&step.goal.text) } else { Vec::new() };
+        let shape = if is_terse && source.is_none() { self.module_shape(file) } else { Vec::new() };
+        let task = context! { file, goal, only, shape, tools, is_terse, scoring, tried, may_skip, others => pending[1..].iter().take(6).collect::<Vec<_>>(), approach => attempt.approach.name(),
             title => step.is_planned.then_some(&step.title), complaint => attempt.complaint.as_ref().map(|text| crate::text::clip(text, 900)),
         };
         room.spend(&render("code", context! { mode => "definitions", ..task.clone() })?);

@@ -79,8 +79,10 @@ impl Session {
         let may_skeleton = !self.head.has(file)
             && language::of_path(file).is_some()
             && self.run.groundwork_in_a_row < MOST_GROUNDWORK_IN_A_ROW;
+        let was_tried = self.run.progress.get(&step.goal.key).is_some_and(|progress| progress.failed_attempts > 0);
+        let habits = self.habits;
         let tries = self.tries(&step.goal);
-        let (approach, number) = (tries.approach(may_skeleton, can_rewrite), tries.failed + 1);
+        let (approach, number) = (tries.approach(habits, may_skeleton, can_rewrite), tries.failed + 1);
         let role = if tries.rounds() % 2 == 1 { Role::Planner } else { Role::Coder };
         let (repairing, complaint) =
             (tries.last.clone().filter(|_| approach == Approach::Repair), tries.complaint.take());
@@ -88,7 +90,7 @@ impl Session {
             step,
             approach,
             role,
-            temperature: tries.temperature(),
+            temperature: tries.temperature(was_tried),
             start,
             repairing,
             complaint,
@@ -98,6 +100,8 @@ impl Session {
         let drawn = self.draw(&attempt)?;
         let tries = self.tries(&step.goal);
         tries.cuts = if matches!(drawn, Drawn::TooLong) { tries.cuts + 1 } else { 0 };
+        let is_copy = matches!(drawn, Drawn::Unchanged);
+        self.habits.copies += u32::from(is_copy);
         let reason = match drawn {
             Drawn::Candidate { tree, named, hypothesis } => {
                 return self.judge_candidate(&attempt, tree, named, hypothesis);
@@ -118,7 +122,9 @@ impl Session {
             Drawn::Unusable(reason) => reason,
         };
         self.events.emit(Event::Unusable { reason: reason.clone() });
-        self.tries(&step.goal).note_unusable(approach, reason.clone());
+        // A copied repair means nothing to an attempt that starts elsewhere, and telling it would cost the server's cache.
+        let complaint = Some(reason.clone()).filter(|_| !is_copy || approach == Approach::Fresh && !can_rewrite);
+        self.tries(&step.goal).note_unusable(approach, complaint);
         self.note_failure(step, &format!("The last reply was refused: {reason}"))
     }
 
@@ -161,6 +167,7 @@ impl Session {
             (verdict, tree) = (self.gate(&step, &mended, &named, &step.checks)?, mended);
         }
         self.note_score(&tree, verdict.as_ref().err(), hypothesis, attempt.approach)?;
+        self.habits.repairs_that_passed += u32::from(verdict.is_ok() && attempt.approach == Approach::Repair);
         let rejection = match verdict {
             Ok(ready) => return self.accept(&step, &ready).map(|()| true),
             Err(rejection) => rejection,

@@ -84,15 +84,15 @@ impl Session {
         if let Some(path) = given {
             return Located { files: vec![path], is_certain: true };
         }
-        let query = Query::new(&format!("{}\n{failure}", goal.text));
+        // A package's front door is seldom where the names that its examples call are defined.
+        let commands = goal.checks.iter().filter_map(Check::example).map(|example| example.command.as_str());
+        let asked = [goal.text.as_str()].into_iter().chain(commands).collect::<Vec<_>>().join("\n");
+        let query = Query::new(&format!("{asked}\n{failure}"));
         let (in_goal, in_intent) = (self.named_sources(&goal.text), self.named_sources(&self.intent.text()));
         let used: Vec<String> = self.used_by(&goal.checks).into_iter().map(|(path, _)| path).collect();
         let mut ranked = self.index.rank(&self.head, &query);
         ranked.retain(|path| !is_test(path));
-        // A package's front door is seldom where the names that its examples call are defined.
-        let commands: Vec<&str> =
-            goal.checks.iter().filter_map(Check::example).map(|example| example.command.as_str()).collect();
-        let own_names = Query::new(&format!("{}\n{}", goal.text, commands.join("\n")));
+        let own_names = Query::new(&asked);
         let defines = |path: &&String| {
             public_names(path, &self.head.text(path).unwrap_or_default())
                 .iter()

@@ -6,6 +6,7 @@ mod briefing;
 mod commit;
 mod finish;
 mod goal;
+mod inherited;
 mod iteration;
 mod listen;
 mod locate;
@@ -15,6 +16,7 @@ mod plan;
 mod preflight;
 mod review;
 mod scorer;
+mod shape;
 mod step;
 mod test_first;
 mod tools;
@@ -72,6 +74,7 @@ struct Session {
     index: Index,
     notes: Notes,
     pivot: Pivot,
+    habits: tries::Habits,
     command_results: tools::CommandResults,
     /// By goal. A new start begins with none, which is what gives it fresh limits.
     tries: HashMap<String, tries::Tries>,

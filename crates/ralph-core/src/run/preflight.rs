@@ -8,7 +8,7 @@ use std::time::Instant;
 use git2::{Oid, Repository};
 
 use super::{Launch, Session, finish, models::Models, scorer::ScorerFiles};
-use crate::check::{Check, Checker};
+use crate::check::Checker;
 use crate::context::{Index, Notes};
 use crate::event::{Events, now};
 use crate::git::{self, Branch, Identity, Snapshot};
@@ -86,7 +86,7 @@ pub(super) fn begin(launch: Launch) -> Result<Begun> {
     (run.intent_texts, run.title, run.context_window) =
         (intent.texts.clone(), intent.title.clone(), models.budget(super::models::Role::Coder).window());
     let (branch, notes) = (Branch::of(&repository, &run), Notes { path: project.run_file(&run, "notes.md") });
-    let inherited = inherited_examples(&project, &state, &run, &intent);
+    let inherited = super::inherited::examples(&project, &state, &run, &intent);
     let (index, pivot, tries) = (Index::default(), ralph_guard::Pivot::default(), HashMap::new());
     let mut session = Box::new(Session {
         project,
@@ -112,6 +112,7 @@ pub(super) fn begin(launch: Launch) -> Result<Begun> {
         pivot,
         tries,
         command_results: HashMap::new(),
+        habits: super::tries::Habits::default(),
         known_stubs: HashMap::new(),
         planner_failures: 0,
         intent_fault: None,
@@ -273,25 +274,4 @@ fn unseen(project: &Project, intent: &Intent, options: &Options) -> BTreeSet<Str
     };
     let paths = project.intents.iter().filter(is_only_an_intent).chain(&options.holdout).chain(&options.probe);
     paths.filter_map(|path| path.strip_prefix(&project.root).ok()?.to_str()).map(str::to_owned).collect()
-}
-
-fn inherited_examples(project: &Project, state: &State, run: &Run, intent: &Intent) -> Vec<Check> {
-    let is_in_base = |earlier: &Run| {
-        let ids = earlier.head.parse().ok().zip(run.base.parse().ok()).zip(project.repository.as_ref());
-        ids.is_some_and(|((tip, base), repository)| {
-            tip == base || repository.graph_descendant_of(base, tip).unwrap_or(false)
-        })
-    };
-    let merged =
-        state.runs.iter().filter(|earlier| earlier.prefix == run.prefix && (earlier.merged || is_in_base(earlier)));
-    let mut checks: Vec<Check> = merged
-        .filter_map(|earlier| earlier.intent().ok())
-        .flat_map(|earlier| Check::of_blocks(&earlier.blocks))
-        .collect();
-    let is_replaced = |command: &str| {
-        intent.examples().any(|own| own.command == command)
-            || intent.may_change.iter().any(|entry| command.contains(entry.as_str()))
-    };
-    checks.retain(|check| check.example().is_some_and(|example| !is_replaced(&example.command)));
-    checks
 }

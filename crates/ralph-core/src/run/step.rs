@@ -64,7 +64,12 @@ impl Session {
         let (failure, output) = first.map(|ran| (ran.failure.clone(), ran.output.clone())).unwrap_or_default();
         let located = self.locate(goal, &format!("{failure}\n{}", crate::text::clip(&output, 4000)));
         let rounds = self.tries.get(&goal.key).map_or(0, super::tries::Tries::rounds) as usize;
-        let (title, files) = (title_of(&goal.text), vec![located.files[rounds % located.files.len()].clone()]);
+        // The heading of an intent that asks for one thing is a better subject than its first sentence.
+        let is_all = self.intent.requirements.len() == 1 && matches!(goal.aim, Aim::Requirement(_));
+        let (title, files) = (
+            title_of(if is_all && self.intent.has_heading() { &self.intent.title } else { &goal.text }),
+            vec![located.files[rounds % located.files.len()].clone()],
+        );
         let mut step = Step {
             goal: goal.clone(),
             title,
@@ -122,7 +127,9 @@ impl Session {
         const ANSWER_TOKENS: usize = 256;
         let (mut room, query) = (Room::new(self.models.budget(role), ANSWER_TOKENS), step.query(&step.failure));
         let done = self.run.progress.get(&step.goal.key).map(|progress| progress.steps.clone()).unwrap_or_default();
-        let task = context! { goal => step.goal.text, done };
+        // One generated test for a whole intent of prose would show too little of it.
+        let is_broad = self.intent.requirements.len() == 1 && step.checks.is_empty();
+        let task = context! { goal => step.goal.text, done, is_broad };
         room.spend(&render("step", task.clone())?);
         let (preamble, guidance) =
             (self.preamble(&query, &step.goal.checks, &mut room), self.guidance(&step.goal.key, true, &mut room));

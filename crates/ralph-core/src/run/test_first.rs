@@ -46,9 +46,7 @@ impl Session {
             self.checker.toolchain = Toolchain::detect(&sketch, Some(&self.intent), &self.settings.project);
         }
         let source = step.files.iter().find(|path| language::of_path(path).is_some()).unwrap_or(&step.files[0]);
-        let name = Some(slug(&step.title.replace(|c: char| !c.is_ascii(), " "), "_", 4))
-            .filter(|name| !name.is_empty())
-            .unwrap_or_else(|| "step".to_owned());
+        let name = test_name(&step.title);
         let wants_test = !has_users_checks
             && step.is_testable
             && !is_refactoring(&step.goal.text)
@@ -259,6 +257,18 @@ impl Session {
         }
         Ok(is_dropped)
     }
+}
+
+/// The last name in `title` that looks like code, else its first telling words.
+fn test_name(title: &str) -> String {
+    let title = title.replace(|c: char| !c.is_ascii(), " ");
+    let code = regex!(r"\w+\(|\b[a-z]+[_A-Z\d]\w+").find_iter(&title).last().map(|name| name.as_str().to_owned());
+    let filler = regex!(
+        r"(?i)^(add|implement|make|write|create|support|handle)\b|\b(an?|the|to|that|of|for|with|and|in|by|from|as|it|its)\b"
+    );
+    let words = code.unwrap_or_else(|| filler.replace_all(&title, " ").into_owned());
+    let name = slug(&regex!(r"([a-z])([A-Z])").replace_all(&words, "$1 $2"), "_", 3);
+    if name.is_empty() { "step".to_owned() } else { name }
 }
 
 fn asserts(body: &str) -> bool {

@@ -48,12 +48,19 @@ pub(super) struct Failed {
     pub patch: String,
 }
 
+/// Small models mostly copy the code that they are asked to change, and strong ones mostly change it: this learns which.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Habits {
+    /// Replies that only gave back what they were shown.
+    pub copies: u32,
+    pub repairs_that_passed: u32,
+}
+
 #[derive(Default)]
 pub(super) struct Tries {
     pub failed: u32,
     repeats: u32,
-    /// Repairs that only gave back what they were shown.
-    copies: u32,
+
     repairs_in_a_row: u32,
     was_repeat: bool,
     /// Replies in a row that were cut at the output cap.
@@ -78,29 +85,32 @@ impl Tries {
         self.failed / PLATEAU
     }
 
-    /// Small models mostly copy what they are asked to repair, and strong ones mostly repair it: this learns which.
-    pub(super) fn approach(&self, is_new_file: bool, can_rewrite: bool) -> Approach {
+    pub(super) fn approach(&self, habits: Habits, is_new_file: bool, can_rewrite: bool) -> Approach {
+        let copies = habits.copies > habits.repairs_that_passed;
         let is_worth_repair = self.last.as_ref().is_some_and(|last| {
             let is_dear = last.patch.len() > LONG_PATCH_BYTES;
             let shows_an_error =
                 crate::text::regex!(r"Error\b|error\b|panicked|does not parse").is_match(&last.rejection.reason);
-            self.repairs_in_a_row < if is_dear { 3 } else { 2 }
-                && (is_dear
-                    || self.failed % 3 == 2
-                    || self.copies == 0 && (shows_an_error || self.repairs_in_a_row > 0))
+            let is_due = if copies {
+                self.failed % 6 == 5
+            } else {
+                self.failed % 3 == 2 || shows_an_error || self.repairs_in_a_row > 0
+            };
+            self.repairs_in_a_row < if is_dear { 3 } else { 2 } && (is_dear || is_due)
         });
         match () {
             () if self.cuts > 0 && is_new_file && self.cuts % 2 == 1 => Approach::Skeleton,
             () if self.cuts > 0 => Approach::Piece,
             () if is_worth_repair => Approach::Repair,
-            () if can_rewrite && self.failed % 2 == 1 => Approach::Rewrite,
+            () if can_rewrite && if copies { self.failed % 3 != 1 } else { self.failed % 2 == 1 } => Approach::Rewrite,
             () => Approach::Fresh,
         }
     }
 
-    pub(super) fn temperature(&self) -> f64 {
+    /// A goal that `was_tried` before its last commit has had its greedy sample, and another would repeat it.
+    pub(super) fn temperature(&self, was_tried: bool) -> f64 {
         match (self.failed, self.was_repeat) {
-            (0, _) => 0.0,
+            (0, _) if !was_tried => 0.0,
             (_, true) => 1.0,
             (_, false) => 0.7,
         }
@@ -110,14 +120,14 @@ impl Tries {
         self.failed += 1;
         self.was_repeat = is_repeat;
         self.repeats += u32::from(is_repeat);
-        self.copies += u32::from(is_repeat && approach == Approach::Repair);
+
         self.repairs_in_a_row =
             if approach == Approach::Repair { self.repairs_in_a_row + 1 + 2 * u32::from(is_repeat) } else { 0 };
     }
 
-    pub(super) fn note_unusable(&mut self, approach: Approach, reason: String) {
+    pub(super) fn note_unusable(&mut self, approach: Approach, complaint: Option<String>) {
         self.count(approach, true);
-        self.complaint = Some(reason);
+        self.complaint = complaint;
     }
 
     pub(super) fn note_rejected(&mut self, approach: Approach, failed: Failed) {
@@ -148,8 +158,14 @@ impl Tries {
         (self.last, self.best) = (None, None);
     }
 
-    /// Said when several different attempts agree on a result that the example does not have.
+    /// Why the check, and not the code, may be what is wrong.
     pub(super) fn doubt(&self) -> Option<String> {
+        if self.best.as_ref().is_some_and(|best| best.rejection.checkpoint == crate::Checkpoint::Regression) {
+            return Some(
+                "If the intent changes that on purpose, list the test or the command under a heading \"May change\"."
+                    .to_owned(),
+            );
+        }
         let (result, count) = self
             .results
             .iter()
