@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # Shared by the scripts: gets tools, servers and models into a cache outside the checkout, and stops what it started.
 
+# shellcheck disable=SC2034 # The scripts that source this file use it.
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 CACHE=${RALPH_DEV_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/ralph-dev}
 STARTED=()

@@ -127,3 +127,24 @@ fn a_merged_intents_examples_follow_a_later_rename() {
         .says("twice(123456)")
         .says("May change");
 }
+
+#[test]
+fn a_named_definition_is_shown_without_padding_and_the_review_sees_what_changed() {
+    let site = warehouse(FEE);
+    let reply = "def shipping_fee(weight):\n    return weight * 3\n\ndef step_280(value):\n    return 280 + value\n";
+    let server = small_window(move |_| code(reply));
+    site.try_once(&server).exits(0);
+    let (asked, reviewed) = (&server.calls(Kind::Code)[0].prompt, &server.calls(Kind::Review)[0].prompt);
+    assert!(!asked.contains("return value +"), "{asked}");
+    assert!(reviewed.contains("return 280 + value"), "{reviewed}");
+}
+
+#[test]
+fn what_a_named_function_calls_is_shown_too() {
+    let site = warehouse(FEE);
+    site.write("shop/pricing.py", site.read("shop/pricing.py").replace("weight * 2", "step_201(weight)"));
+    site.commit_all();
+    let server = small_window(|_| code("def shipping_fee(weight):\n    return weight * 3\n"));
+    site.try_once(&server).exits(0);
+    assert!(server.has_seen("return value + 201") && !server.has_seen("return value + 202"));
+}

@@ -1,14 +1,17 @@
 //! A file as the model sees it: whole if it fits, else the definitions that bear on the step.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use super::{Query, Room};
 use crate::language::outline::{self, Item, Kind, flatten};
 use crate::language::tag_for;
-use crate::text::{fenced, identifiers, one_line};
+use crate::text::{fenced, identifiers, one_line, regex};
 
 /// A file with no grammar, and a definition too long to show, are cut into pieces of this many lines.
 const PIECE_LINES: usize = 24;
+/// A piece this heavy is named by the step or pointed at by an error.
+const NAMED_WEIGHT: f64 = 10.0;
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct View {
@@ -29,6 +32,7 @@ struct Piece {
     lines: Range<usize>,
     heading: Option<usize>,
     weight: f64,
+    is_import: bool,
 }
 
 fn pieces(path: &str, source: &str, lines: &[&str], query: &Query, room: &Room) -> (Vec<Piece>, Vec<Piece>) {
@@ -42,10 +46,17 @@ fn pieces(path: &str, source: &str, lines: &[&str], query: &Query, room: &Room) 
     };
     let cut = |range: Range<usize>, heading: Option<usize>, bonus: f64| {
         let parts = range.clone().step_by(PIECE_LINES).map(move |start| start..(start + PIECE_LINES).min(range.end));
-        parts.map(move |lines| Piece { weight: weigh(&lines) + bonus, lines, heading })
+        parts.map(move |lines| Piece { weight: weigh(&lines) + bonus, lines, heading, is_import: false })
     };
     let items = outline::of_file(path, source);
     let (mut whole, mut signatures) = (Vec::new(), Vec::new());
+    // What a named function calls is often where its fault is.
+    let named = flatten(&items)
+        .into_iter()
+        .filter(|(_, item)| item.kind == Kind::Function && query.weight_of_name(&item.name) >= NAMED_WEIGHT);
+    let calls = named.flat_map(|(_, item)| regex!(r"\w+\(").find_iter(item.code(source)));
+    let called: HashSet<&str> = calls.map(|call| call.as_str().trim_end_matches('(')).collect();
+    let is_called = |item: &Item| identifiers(&item.name).last().is_some_and(|name| called.contains(name));
     let leaves = items.iter().flat_map(|item| {
         let members = item.members.iter().map(move |member| (member, Some(item)));
         members.chain(item.members.is_empty().then_some((item, None)))
@@ -55,6 +66,7 @@ fn pieces(path: &str, source: &str, lines: &[&str], query: &Query, room: &Room) 
         let (heading, named) = (
             container.map(first_line),
             query.weight_of_name(&item.name)
+                + if is_called(item) { NAMED_WEIGHT / 2.0 } else { 0.0 }
                 + container.map_or(0.0, |container| query.weight_of_name(&container.name) / 8.0),
         );
         if room.size(item.text(source)) > room.left * 3 / 4 {
@@ -64,10 +76,16 @@ fn pieces(path: &str, source: &str, lines: &[&str], query: &Query, room: &Room) 
                 weight: weigh(&range) + named + if item.kind == Kind::Import { 1.0 } else { 0.0 },
                 lines: range,
                 heading,
+                is_import: item.kind == Kind::Import,
             });
         }
         if matches!(item.kind, Kind::Function | Kind::Container) {
-            signatures.push(Piece { lines: first_line(item)..first_line(item) + 1, heading, weight: named });
+            signatures.push(Piece {
+                lines: first_line(item)..first_line(item) + 1,
+                heading,
+                weight: named,
+                is_import: false,
+            });
         }
     }
     if items.is_empty() {
@@ -86,17 +104,19 @@ pub(crate) fn file(path: &str, source: &str, query: &Query, room: &mut Room, mos
     let lines: Vec<&str> = source.lines().collect();
     let remark = format!(" (parts of {} lines)", lines.len());
     share.spend(&labelled(path, &remark, ""));
-    let (whole, signatures) = pieces(path, source, &lines, query, &share);
+    let (mut whole, signatures) = pieces(path, source, &lines, query, &share);
+    // Where the step points at its code, far weaker matches only cost reading time.
+    let heaviest = whole.iter().map(|piece| piece.weight).fold(0.0, f64::max);
+    whole.retain(|piece| heaviest < NAMED_WEIGHT || piece.is_import || piece.weight * 4.0 >= heaviest);
     let mut shown = vec![false; lines.len()];
-    let for_signatures = share.left / 8;
-    for (mut pieces, reserve) in [(whole, for_signatures), (signatures, 0)] {
+    let mut shares = [share.share(share.left * 7 / 8), share.share(share.left / 8)];
+    for (mut pieces, share) in [whole, signatures].into_iter().zip(&mut shares) {
         pieces.sort_by(|one, other| other.weight.total_cmp(&one.weight));
         for piece in pieces {
             let new: Vec<usize> =
                 piece.lines.chain(piece.heading).filter(|at| shown.get(*at) == Some(&false)).collect();
             let cost = new.iter().fold("[lines 1000-1000]\n".to_owned(), |text, at| text + lines[*at] + "\n");
-            if !new.is_empty() && share.size(&cost) + reserve <= share.left {
-                share.spend(&cost);
+            if !new.is_empty() && share.take(&cost) {
                 new.into_iter().for_each(|at| shown[at] = true);
             }
         }
@@ -107,10 +127,11 @@ pub(crate) fn file(path: &str, source: &str, query: &Query, room: &mut Room, mos
     let (mut body, mut at) = (String::new(), 0);
     for run in shown.chunk_by(|one, other| one == other) {
         let part = &lines[at..at + run.len()];
-        if run[0] || part.iter().all(|line| line.trim().is_empty()) {
+        let gap = format!("[lines {}-{}]\n", at + 1, at + run.len());
+        if run[0] || part.iter().map(|line| line.trim().len()).sum::<usize>() < gap.len() {
             body.extend(part.iter().flat_map(|line| [line, "\n"]));
         } else {
-            body += &format!("[lines {}-{}]\n", at + 1, at + run.len());
+            body += &gap;
         }
         at += run.len();
     }

@@ -198,13 +198,20 @@ impl Merge<'_> {
         if imports.iter().any(|import| covers(import.code(self.old), text)) {
             return;
         }
-        let preamble = old.iter().take_while(|item| matches!(item.kind, Kind::Import | Kind::Docstring)).last();
-        match (imports.iter().find(|import| covers(text, import.code(self.old))), preamble) {
-            (Some(narrower), _) => self.edits.push((narrower.code_start..narrower.range.end, text.to_owned())),
-            (None, Some(last)) => {
+        let narrower = imports.iter().find(|import| covers(text, import.code(self.old)));
+        let joinable =
+            imports.iter().find_map(|import| Some((import.range.end, names_to_join(import.code(self.old), text)?)));
+        let preamble = || old.iter().take_while(|item| matches!(item.kind, Kind::Import | Kind::Docstring));
+        let is_alike = |item: &&Item| {
+            item.kind == Kind::Import && identifiers(item.code(self.old)).next() == identifiers(text).next()
+        };
+        match (narrower, joinable, preamble().filter(is_alike).last().or_else(|| preamble().last())) {
+            (Some(narrower), ..) => self.edits.push((narrower.code_start..narrower.range.end, text.to_owned())),
+            (None, Some((end, names)), _) => self.insert(end, names),
+            (None, None, Some(last)) => {
                 self.insert(last.range.end, format!("{}{text}", if last.kind == Kind::Import { "\n" } else { "\n\n" }))
             }
-            (None, None) => self.insert(old.first().map_or(0, |first| first.range.start), format!("{text}\n\n")),
+            (None, None, None) => self.insert(old.first().map_or(0, |first| first.range.start), format!("{text}\n\n")),
         }
     }
 }
@@ -213,6 +220,13 @@ impl Merge<'_> {
 fn module_of(import: &str) -> &str {
     let module = regex!(r#"^from [\w.]+|(?:from |require\()['"][^'"]+|^import \("#).find(import.trim());
     module.map_or(import.trim().trim_end_matches(';'), |module| module.as_str())
+}
+
+/// What `from a import b` lacks of `from a import b, c`: `, c`.
+fn names_to_join(old: &str, new: &str) -> Option<String> {
+    let list = regex!(r"^from ([\w.]+) import (\w+(?:, \w+)*)$");
+    let (old, new) = list.captures(old).zip(list.captures(new)).filter(|(old, new)| old[1] == new[1])?;
+    Some(new[2].split(", ").filter(|name| !has_word(&old[2], name)).flat_map(|name| [", ", name]).collect())
 }
 
 /// The names in `module.exports = { a, b }`.
@@ -234,6 +248,12 @@ mod tests {
         let expected = "\"\"\"Doc.\"\"\"\n\nimport re\n\n\n# why\n@cache\ndef a():\n    return 3\n\n\ndef b():  # odd   spacing\n    return 2\n\n\ndef c():\n    return 4\n\n\nif __name__ == '__main__':\n    a()\n";
         assert_eq!(merged("a.py", old, "import re\ndef a():\n    return 3\ndef c():\n    return 4\n"), expected);
         assert_eq!(merged("a.py", old, old), old);
+    }
+
+    #[test]
+    fn a_new_import_joins_those_of_its_kind() {
+        let (old, block) = ("import csv\nfrom os import sep\n\nA = 1\n", "import sys\nfrom os import name\n");
+        assert_eq!(merged("a.py", old, block), "import csv\nimport sys\nfrom os import sep, name\n\nA = 1\n");
     }
 
     #[test]

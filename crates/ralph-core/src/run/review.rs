@@ -3,6 +3,7 @@
 use minijinja::context;
 use serde::Deserialize;
 use serde_json::json;
+use similar::{DiffTag, TextDiff};
 
 use super::Session;
 use super::briefing::render;
@@ -49,13 +50,15 @@ impl Session {
         }
         let known = self.run.findings.len();
         let whole = Room::new(self.models.budget(Role::Planner), ANSWER_TOKENS);
+        let changed: Vec<(String, usize)> = files.iter().flat_map(|path| self.changed_lines(path)).collect();
         let mut prompts = Vec::new();
         for intent in self.intent_in_parts(&whole, whole.left * 2 / 5) {
-            let (query, mut empty) = (Query::new(&intent), whole);
+            let (mut query, mut empty) = (Query::new(&intent), whole);
+            query.places.clone_from(&changed);
             empty.spend(&render("review", context! { intent })?);
             let (mut groups, mut room): (Vec<Vec<String>>, Room) = (Vec::new(), empty.share(0));
             for (path, text) in files.iter().filter_map(|path| Some((path, self.head.text(path)?))) {
-                // Of a file that was there before, the part that bears on the intent is enough.
+                // Of a file that was there before, what changed and what bears on the intent are enough.
                 let most = if self.base.has(path) { empty.left / 2 } else { empty.left };
                 if room.left < room.size(&text).min(most) {
                     room = empty;
@@ -80,6 +83,14 @@ impl Session {
         self.run.reviews += 1;
         self.save()?;
         Ok(self.run.findings.len() > known)
+    }
+
+    /// Where each of the run's changes to an existing file begins.
+    fn changed_lines(&self, path: &str) -> Vec<(String, usize)> {
+        let Some((old, new)) = self.base.text(path).zip(self.head.text(path)) else { return Vec::new() };
+        let diff = TextDiff::from_lines(&old, &new);
+        let changes = diff.ops().iter().filter(|change| change.tag() != DiffTag::Equal);
+        changes.map(|change| (path.to_owned(), change.new_range().start + 1)).collect()
     }
 
     fn review_part(&mut self, prompt: String, files: &[String]) -> Result<()> {

@@ -55,7 +55,7 @@ struct Proposal {
 
 fn title_of(text: &str) -> String {
     let first = text.trim_start_matches(['#', ' ']).lines().next().unwrap_or_default();
-    one_line(regex!(r"\.(\s|$)").split(first).next().unwrap_or(first), 72)
+    one_line(regex!(r"\.(\s|$)").split(first).next().unwrap_or(first), 100)
 }
 
 impl Session {
