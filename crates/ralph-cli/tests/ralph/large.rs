@@ -146,5 +146,6 @@ fn what_a_named_function_calls_is_shown_too() {
     site.commit_all();
     let server = small_window(|_| code("def shipping_fee(weight):\n    return weight * 3\n"));
     site.try_once(&server).exits(0);
-    assert!(server.has_seen("return value + 201") && !server.has_seen("return value + 202"));
+    let prompt = &server.calls(Kind::Code)[0].prompt;
+    assert!(prompt.contains("return value + 201") && !prompt.contains("return value + 202"), "{prompt}");
 }

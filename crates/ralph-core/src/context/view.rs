@@ -32,7 +32,8 @@ struct Piece {
     lines: Range<usize>,
     heading: Option<usize>,
     weight: f64,
-    is_import: bool,
+    /// An import, or a function that the named one calls.
+    is_needed: bool,
 }
 
 fn pieces(path: &str, source: &str, lines: &[&str], query: &Query, room: &Room) -> (Vec<Piece>, Vec<Piece>) {
@@ -46,7 +47,7 @@ fn pieces(path: &str, source: &str, lines: &[&str], query: &Query, room: &Room) 
     };
     let cut = |range: Range<usize>, heading: Option<usize>, bonus: f64| {
         let parts = range.clone().step_by(PIECE_LINES).map(move |start| start..(start + PIECE_LINES).min(range.end));
-        parts.map(move |lines| Piece { weight: weigh(&lines) + bonus, lines, heading, is_import: false })
+        parts.map(move |lines| Piece { weight: weigh(&lines) + bonus, lines, heading, is_needed: false })
     };
     let items = outline::of_file(path, source);
     let (mut whole, mut signatures) = (Vec::new(), Vec::new());
@@ -76,7 +77,7 @@ fn pieces(path: &str, source: &str, lines: &[&str], query: &Query, room: &Room) 
                 weight: weigh(&range) + named + if item.kind == Kind::Import { 1.0 } else { 0.0 },
                 lines: range,
                 heading,
-                is_import: item.kind == Kind::Import,
+                is_needed: item.kind == Kind::Import || is_called(item),
             });
         }
         if matches!(item.kind, Kind::Function | Kind::Container) {
@@ -84,7 +85,7 @@ fn pieces(path: &str, source: &str, lines: &[&str], query: &Query, room: &Room) 
                 lines: first_line(item)..first_line(item) + 1,
                 heading,
                 weight: named,
-                is_import: false,
+                is_needed: false,
             });
         }
     }
@@ -107,7 +108,7 @@ pub(crate) fn file(path: &str, source: &str, query: &Query, room: &mut Room, mos
     let (mut whole, signatures) = pieces(path, source, &lines, query, &share);
     // Where the step points at its code, far weaker matches only cost reading time.
     let heaviest = whole.iter().map(|piece| piece.weight).fold(0.0, f64::max);
-    whole.retain(|piece| heaviest < NAMED_WEIGHT || piece.is_import || piece.weight * 4.0 >= heaviest);
+    whole.retain(|piece| heaviest < NAMED_WEIGHT || piece.is_needed || piece.weight * 4.0 >= heaviest);
     let mut shown = vec![false; lines.len()];
     let mut shares = [share.share(share.left * 7 / 8), share.share(share.left / 8)];
     for (mut pieces, share) in [whole, signatures].into_iter().zip(&mut shares) {
