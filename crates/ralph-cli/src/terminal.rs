@@ -60,6 +60,11 @@ pub(crate) fn is_interactive() -> bool {
     std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
 }
 
+/// An impatient Enter must not answer a question that nobody has seen.
+pub(crate) fn forget_typed_keys() {
+    let _ = rustix::termios::tcflush(std::io::stdin(), rustix::termios::QueueSelector::IFlush);
+}
+
 /// Draws nothing unless both outputs are a terminal.
 pub(crate) fn spinner(message: &str) -> ProgressBar {
     if !std::io::stdout().is_terminal() {

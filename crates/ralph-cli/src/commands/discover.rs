@@ -33,7 +33,7 @@ pub(crate) fn run(project: &Project, idea: &str, answers_file: Option<&Path>, fl
     let (survey, cancel) = (project.survey(&settings.project).unwrap_or_default(), CancellationToken::new());
     let stopper = cancel.clone();
     machine::on_interrupt(move || stopper.cancel())?;
-    let mut adviser = adviser(project, &settings, &options, &cancel)?;
+    let mut adviser = adviser(project, &settings, &options, &cancel, answers_file.is_none())?;
     let outcome = if let Some(path) = answers_file {
         let mut answers = Answers::load(path)?;
         answers.idea =
@@ -91,6 +91,7 @@ fn adviser<'a>(
     settings: &'a Settings,
     options: &'a Options,
     cancel: &'a CancellationToken,
+    reads_keys: bool,
 ) -> Result<Adviser<'a>> {
     let (runtime, mut loaded) = (machine::runtime()?, None::<Model>);
     Ok(Adviser::new(Box::new(move |doing: &str, request: &Request| {
@@ -121,6 +122,9 @@ fn adviser<'a>(
         let spinner = terminal::spinner(doing);
         let reply = runtime.block_on(cancel.run_until_cancelled(work));
         spinner.finish_and_clear();
+        if reads_keys {
+            terminal::forget_typed_keys();
+        }
         reply.filter(|_| !cancel.is_cancelled()).unwrap_or_else(|| Err(stopped()))
     })))
 }

@@ -176,3 +176,20 @@ fn with_no_terminal_an_answers_file_is_needed_and_is_enough() {
     discover(&server).says("plain template").says("no model server");
     site.ralph(&["check"]).exits(1).says("250 ms (1 example)").says("no colours");
 }
+
+#[test]
+fn a_key_pressed_while_the_model_works_answers_nothing() {
+    let (release, released) = std::sync::mpsc::channel::<()>();
+    let released = std::sync::Mutex::new(released);
+    let server = Server::new(move |_| {
+        let _ = released.lock().unwrap().recv();
+        text(&json!({ "question": "What if no name is given?", "recommended": "Greet nobody" }).to_string())
+    });
+    let site = Site::plain(&[]);
+    let mut person = Person::at(&site, &server, &["a greeter"]);
+    person.gives_the_basics().sees("follow-ups").presses("\r");
+    drop(release);
+    person.answers("Recommended: Greet nobody", "Greet the world").answers("your own", "");
+    person.picks("Go back", 0).leaves_with(0);
+    assert!(site.read("intent.md").contains("no name is given? Greet the world"));
+}
