@@ -74,9 +74,12 @@ pub(crate) fn describe(event: &Event) -> Option<String> {
             let marks = passed.iter().map(|checkpoint| paint(Tone::Good, &format!("✓ {}", checkpoint.name())));
             let marks: Vec<String> =
                 marks.chain(failed.map(|checkpoint| paint(Tone::Bad, &format!("✗ {}", checkpoint.name())))).collect();
+            // A stack trace names its error last.
+            let error = reason.lines().skip(REASON_LINES).filter(|line| line.contains("Error")).last();
             let reason = reason
                 .lines()
                 .take(REASON_LINES)
+                .chain(error)
                 .map(|line| format!("\n{}", faint(format!("      {}", one_line(line, 120)))));
             format!("    {}{}", marks.join("  "), reason.collect::<String>())
         }

@@ -224,3 +224,11 @@ fn a_model_that_copies_its_repairs_is_sampled_afresh_instead() {
     let attempts = site.events("attempt");
     assert_eq!((attempts.len(), attempts.iter().filter(|attempt| attempt["approach"] == "repair").count()), (12, 3));
 }
+
+#[test]
+fn the_live_view_names_the_error_at_the_end_of_a_stack_trace() {
+    let site = Site::with(&[("intent.md", DOUBLE)]);
+    let failing = "def half(n):\n    return n // 0\n\ndef double(n):\n    return half(n)\n";
+    let outcome = site.try_once(&Server::coding(vec![code(failing), code(DOUBLER)]));
+    outcome.exits(0).says("ZeroDivisionError");
+}
