@@ -248,3 +248,10 @@ fn nested_subshells_are_not_taken_for_arithmetic() {
     }
     assert!(ralph_guard::approve("(( (1 + 2) > (2 - 1) )) && echo yes", Sed::Gnu).is_ok());
 }
+
+#[test]
+fn a_number_too_large_for_a_descriptor_is_refused_by_name() {
+    let refusal = approve("echo 55555555555>out.txt", Sed::Gnu).unwrap_err();
+    assert!(refusal.to_string().contains("no file descriptor"), "{refusal}");
+    assert!(approve("echo 55555555555 >out.txt 2>&1", Sed::Gnu).is_ok());
+}

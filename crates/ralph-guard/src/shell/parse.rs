@@ -46,8 +46,18 @@ pub(super) fn program(script: &str) -> Verdict<Program> {
             return too_deep();
         }
     }
+    if tokens.windows(2).any(|pair| is_huge_descriptor(&pair[0], &pair[1])) {
+        return refuse("the number before a redirection is no file descriptor", "Put a space before the `>` or `<`");
+    }
     let tokens = with_brackets_apart(&tokens);
     attempt(|| brush_parser::parse_tokens(&tokens, &options))
+}
+
+/// The parser panics on `99999999999>file`.
+fn is_huge_descriptor(number: &Token, next: &Token) -> bool {
+    let overflows =
+        number.to_str().bytes().all(|byte| byte.is_ascii_digit()) && number.to_str().parse::<i32>().is_err();
+    overflows && next.to_str().starts_with(['<', '>']) && number.location().end.index == next.location().start.index
 }
 
 /// The parser takes `( (a) )` for arithmetic, where the shell runs `a`. A line break between the brackets tells it so.
