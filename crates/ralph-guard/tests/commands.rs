@@ -255,3 +255,11 @@ fn a_number_too_large_for_a_descriptor_is_refused_by_name() {
     assert!(refusal.to_string().contains("no file descriptor"), "{refusal}");
     assert!(approve("echo 55555555555 >out.txt 2>&1", Sed::Gnu).is_ok());
 }
+
+#[test]
+fn a_nested_word_of_several_lines_is_refused_before_the_parser_backtracks_on_it() {
+    // The stray `fi` is the error that the parser would name, had it been reached.
+    let refusal = approve("fi; a[f}${b[f}${c[f}${d[f}${e\nf}", Sed::Gnu).unwrap_err();
+    assert!(refusal.to_string().contains("nests too deeply"), "{refusal}");
+    assert!(approve("cat > a.txt <<'EOF'\n${a[${b[${c[${d}]}]}]}\nEOF", Sed::Gnu).is_ok());
+}

@@ -22,7 +22,7 @@ fn unreadable(error: impl std::fmt::Display) -> Refusal {
     )
 }
 
-/// The parser has known panics on odd heredocs; a script that it cannot read is refused.
+/// The parser has known panics on odd heredocs and huge numbers; a script that it cannot read is refused.
 fn attempt<T, E: std::fmt::Display>(parse: impl FnOnce() -> Result<T, E> + std::panic::UnwindSafe) -> Verdict<T> {
     std::panic::catch_unwind(parse).map_err(|_| unreadable("it cannot be read"))?.map_err(unreadable)
 }
@@ -34,15 +34,14 @@ pub(super) fn program(script: &str) -> Verdict<Program> {
     let options = ParserOptions::default();
     let tokens = attempt(|| brush_parser::uncached_tokenize_str(&format!("{script}\n"), &options.tokenizer_options()))?;
     let mut depth = 0_usize;
-    for token in &tokens {
+    for (position, token) in tokens.iter().enumerate() {
+        let is_heredoc_body = position.checked_sub(2).is_some_and(|at| matches!(tokens[at].to_str(), "<<" | "<<-"));
         match token.to_str() {
             "(" | "{" | "[[" | "if" | "case" | "do" | "coproc" => depth += 1,
             ")" | "}" | "]]" | "fi" | "esac" | "done" => depth = depth.saturating_sub(1),
             _ => {}
         }
-        if depth > MAX_BLOCK_DEPTH
-            || matches!(token, Token::Word(text, _) if !text.contains('\n') && is_too_nested(text))
-        {
+        if depth > MAX_BLOCK_DEPTH || matches!(token, Token::Word(text, _) if !is_heredoc_body && is_too_nested(text)) {
             return too_deep();
         }
     }
