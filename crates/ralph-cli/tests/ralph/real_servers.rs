@@ -1,6 +1,6 @@
 //! The protocol, on a real Ollama and a real llama-server with SmolLM2-135M. `scripts/test` provides both.
 
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
 
 use crate::support::*;
 
@@ -12,7 +12,6 @@ const HARD: &str = "Write `story.py`, a Python script that prints a long story a
 struct Real {
     process: Child,
     port: u16,
-    is_ollama: bool,
 }
 
 impl Real {
@@ -52,7 +51,15 @@ impl Real {
             .spawn()
             .unwrap();
         wait_until("the server listens", || std::net::TcpStream::connect(("127.0.0.1", port)).is_ok());
-        Self { process, port, is_ollama }
+        Self { process, port }
+    }
+
+    fn kill(&mut self) -> std::io::Result<ExitStatus> {
+        let _ = rustix::process::kill_process_group(
+            rustix::process::Pid::from_child(&self.process),
+            rustix::process::Signal::KILL,
+        );
+        self.process.wait()
     }
 
     fn ralph(&self, site: &Site, arguments: &[&str]) -> Outcome {
@@ -62,11 +69,7 @@ impl Real {
 
 impl Drop for Real {
     fn drop(&mut self) {
-        let _ = rustix::process::kill_process_group(
-            rustix::process::Pid::from_child(&self.process),
-            rustix::process::Signal::KILL,
-        );
-        let _ = self.process.wait();
+        let _ = self.kill();
     }
 }
 
@@ -106,13 +109,8 @@ fn a_server_killed_in_mid_reply_is_waited_for() {
             let asked = site.events("prompt").len();
             wait_until("the next prompt", || site.events("prompt").len() > asked);
             std::thread::sleep(std::time::Duration::from_millis(700));
-            let (port, is_ollama) = (server.port, server.is_ollama);
-            let _ = rustix::process::kill_process_group(
-                rustix::process::Pid::from_child(&server.process),
-                rustix::process::Signal::KILL,
-            );
-            server.process.wait().unwrap();
-            server = Real::on(port, is_ollama);
+            server.kill().unwrap();
+            server = Real::on(server.port, is_ollama);
             warnings().contains("mid-stream")
         });
         let gated = site.events("attempt").len();

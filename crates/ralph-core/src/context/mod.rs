@@ -16,6 +16,9 @@ use crate::text::{identifiers, regex};
 const COMMON: &str = "the and for with that this from are was not but has have its into when then than each any all one may must should can will \
     returns return print prints import def function const let self none true false python3 node test tests file expected actual exit line error";
 
+/// The weight of a definition that the step names as code.
+const NAMED_WEIGHT: f64 = 10.0;
+
 /// The tokens that a prompt has left.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Room {
@@ -113,7 +116,7 @@ impl Query {
             words(own).filter(|word| self.words.contains(word)).count() as f64 / words(own).count().max(1) as f64;
         2.0 * shared
             + if self.code.contains(own) {
-                10.0
+                NAMED_WEIGHT
             } else if self.names.contains(own) {
                 2.0
             } else {

@@ -3,15 +3,13 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use super::{Query, Room};
+use super::{NAMED_WEIGHT, Query, Room};
 use crate::language::outline::{self, Item, Kind, flatten};
 use crate::language::tag_for;
 use crate::text::{fenced, identifiers, one_line, regex};
 
 /// A file with no grammar, and a definition too long to show, are cut into pieces of this many lines.
 const PIECE_LINES: usize = 24;
-/// A piece this heavy is named by the step or pointed at by an error.
-const NAMED_WEIGHT: f64 = 10.0;
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct View {

@@ -60,7 +60,6 @@ pub(super) struct Habits {
 pub(super) struct Tries {
     pub failed: u32,
     repeats: u32,
-
     repairs_in_a_row: u32,
     was_repeat: bool,
     /// Replies in a row that were cut at the output cap.
@@ -120,7 +119,6 @@ impl Tries {
         self.failed += 1;
         self.was_repeat = is_repeat;
         self.repeats += u32::from(is_repeat);
-
         self.repairs_in_a_row =
             if approach == Approach::Repair { self.repairs_in_a_row + 1 + 2 * u32::from(is_repeat) } else { 0 };
     }
