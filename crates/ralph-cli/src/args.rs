@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand};
 
+const MOST_PARALLEL: usize = 64;
 const EXIT_CODES: &str = "Exit codes: 0 done; 1 stuck, or a check failed; 2 bad input, usage or set-up; 3 a limit was reached; \
     4 the model server is unusable; 5 finished, but no check shows any requirement; 130 stopped.";
 
@@ -153,8 +154,15 @@ pub(crate) struct ModelFlags {
 
 #[derive(Args, Default)]
 pub(crate) struct RunFlags {
-    #[command(flatten)]
-    pub model: ModelFlags,
+    /// The model server; give it again to draw candidates on several [default: Ollama on this machine]
+    #[arg(long, value_name = "URL")]
+    pub server: Vec<String>,
+    /// The model [default: the best installed one that fits]
+    #[arg(long, value_name = "NAME")]
+    pub model: Option<String>,
+    /// Draw this many candidates at once, over the servers' slots [default: one for each server]
+    #[arg(long, value_name = "N", value_parser = lanes)]
+    pub parallel: Option<usize>,
     /// A second model, for the plan, plateaus and the review
     #[arg(long, value_name = "NAME")]
     pub planner_model: Option<String>,
@@ -196,6 +204,13 @@ pub(crate) fn positive<T: std::str::FromStr + Default + PartialEq>(text: &str) -
         .ok()
         .filter(|number| *number != T::default())
         .ok_or_else(|| "it must be a whole number above 0".to_owned())
+}
+
+pub(crate) fn lanes(text: &str) -> Result<usize, String> {
+    positive(text)
+        .ok()
+        .filter(|number| *number <= MOST_PARALLEL)
+        .ok_or_else(|| format!("it must be a whole number from 1 to {MOST_PARALLEL}"))
 }
 
 pub(crate) fn duration(text: &str) -> Result<Duration, String> {

@@ -7,9 +7,9 @@ use ralph_core::{Error, Options, Project, ProjectSettings, Result, Scoring, Sett
 use ralph_model::{Address, Patience};
 use ralph_sandbox::Backend;
 
-use crate::args::{RunFlags, duration, positive};
+use crate::args::{RunFlags, duration, lanes, positive};
 
-const KEYS: &str = "server model planner_model context api_key max_iterations max_time server_wait token_wait \
+const KEYS: &str = "server model planner_model parallel context api_key max_iterations max_time server_wait token_wait \
     build test test_one test_file junit example_time test_time install loopback readable sandbox";
 
 /// Each key's value from the first place that has it, with the name of that place.
@@ -63,6 +63,7 @@ impl Raw {
             }
             let text = |value: &toml::Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
             let value = match value.as_array() {
+                Some(list) if key == "server" => list.iter().map(text).collect::<Vec<_>>().join(","),
                 Some(_) if key != "readable" => {
                     return Err(Error::setup(
                         format!("`{key}` in {place} is a list"),
@@ -108,8 +109,10 @@ fn backend(text: &str) -> Result<Vec<Backend>, String> {
         .ok_or_else(|| format!("it must be {}; only --no-sandbox turns the sandbox off", names()))
 }
 
-fn address(text: &str) -> Result<String, String> {
-    text.parse::<Address>().map(|address| address.to_string())
+/// The first server, and the others.
+fn servers<'a>(texts: impl Iterator<Item = &'a str>) -> Result<(Option<String>, Vec<String>), String> {
+    let mut addresses = texts.map(|text| text.parse::<Address>().map(|address| address.to_string()));
+    Ok((addresses.next().transpose()?, addresses.collect::<Result<_, _>>()?))
 }
 
 fn project_settings(raw: &Raw, project: &Project, no_sandbox: bool) -> Result<ProjectSettings> {
@@ -140,15 +143,13 @@ pub(crate) fn resolve(project: &Project, flags: &RunFlags) -> Result<Settings> {
     let (raw, usual) = (Raw::gather(project)?, Patience::default());
     let existing =
         |path: &Option<PathBuf>| path.as_ref().map(|path| path.canonicalize().map_err(Error::at(path))).transpose();
+    let (server, more_servers) =
+        servers(flags.server.iter().map(String::as_str)).map_err(|why| Error::setup(why, "Correct --server."))?;
     let given = Options {
-        server: flags
-            .model
-            .server
-            .as_deref()
-            .map(address)
-            .transpose()
-            .map_err(|why| Error::setup(why, "Correct --server."))?,
-        model: flags.model.model.clone(),
+        server,
+        more_servers,
+        parallel: flags.parallel,
+        model: flags.model.clone(),
         planner_model: flags.planner_model.clone(),
         context: flags.context,
         holdout: existing(&flags.holdout)?,
@@ -156,8 +157,11 @@ pub(crate) fn resolve(project: &Project, flags: &RunFlags) -> Result<Settings> {
         score: flags.score.clone().zip(flags.target).map(|(command, target)| Scoring { command, target }),
         merge: flags.merge,
     };
+    let (server, more_servers) = raw.parsed("server", |list| servers(list.split(',')))?.unwrap_or_default();
     let configured = Options {
-        server: raw.parsed("server", address)?,
+        server,
+        more_servers,
+        parallel: raw.parsed("parallel", lanes)?,
         model: raw.text("model"),
         planner_model: raw.text("planner_model"),
         context: raw.parsed("context", positive)?,

@@ -81,6 +81,9 @@ pub enum Event {
         purpose: String,
         model: String,
         text: String,
+        /// The start of the reply, where Ralph wrote it for the model.
+        #[serde(default, skip_serializing_if = "String::is_empty")]
+        opening: String,
         tokens: usize,
         window: usize,
     },

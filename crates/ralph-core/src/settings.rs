@@ -47,6 +47,12 @@ pub struct Settings {
 #[serde(default)]
 pub struct Options {
     pub server: Option<String>,
+    /// Further servers that draw candidates beside the first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub more_servers: Vec<String>,
+    /// How many candidates are drawn at once; one for each server if not given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub parallel: Option<usize>,
     pub model: Option<String>,
     pub planner_model: Option<String>,
     pub context: Option<usize>,
@@ -60,7 +66,9 @@ impl Options {
     /// These options, with `others` filling the gaps.
     pub fn or(self, others: Self) -> Self {
         Self {
+            more_servers: if self.server.is_some() { self.more_servers } else { others.more_servers },
             server: self.server.or(others.server),
+            parallel: self.parallel.or(others.parallel),
             model: self.model.or(others.model),
             planner_model: self.planner_model.or(others.planner_model),
             context: self.context.or(others.context),

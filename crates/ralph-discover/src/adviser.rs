@@ -70,6 +70,7 @@ impl<'a> Adviser<'a> {
             most_answer,
             temperature: 0.3,
             seed: 1,
+            ..Request::default()
         };
         let reply = match if self.lost.is_some() { Ok(None) } else { (self.ask)(doing, &request) } {
             Err(error) if error.kind == ErrorKind::Stopped => return Err(error),

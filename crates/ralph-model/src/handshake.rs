@@ -15,6 +15,10 @@ const WINDOW_FOR_UNKNOWN_MEMORY: usize = 8192;
 pub struct Profile {
     /// The model's id as the server knows it.
     pub id: String,
+    /// Its number of weights, where the server tells.
+    pub parameters: Option<usize>,
+    /// How many requests the server works on at once, where it tells.
+    pub slots: Option<usize>,
     pub served_window: usize,
     pub thinks: bool,
     /// Whether the server has a switch that turns this model's thinking off.
@@ -103,6 +107,8 @@ impl Server {
             if requested > trained { trained } else { ollama::load(&self.http, &id, requested).await? };
         let profile = Profile {
             id,
+            parameters: card.parameters,
+            slots: None,
             served_window,
             thinks: card.thinks,
             thinking_switch: card.thinking_switch,

@@ -3,6 +3,7 @@
 mod address;
 mod budget;
 mod failure;
+mod fork;
 mod handshake;
 mod http;
 mod memory;
@@ -17,6 +18,7 @@ mod stream;
 pub use address::{Address, ApiKey};
 pub use budget::Budget;
 pub use failure::{Class, Failure};
+pub use fork::Fork;
 pub use handshake::Profile;
 pub use memory::{Memory, Recommendation};
 pub use model::{Completion, Listener, Model, Patience, Request};

@@ -7,7 +7,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::handshake::SMALLEST_WINDOW;
 use crate::stream::Draft;
-use crate::{Budget, Class, Failure, Kind, Profile, Server, ollama, openai};
+use crate::{Budget, Class, Failure, Fork, Kind, Profile, Server, ollama, openai};
 
 /// Tries for a server that is up and keeps failing. One that is down or loading is waited for by the clock.
 const MOST_TRIES: u32 = 5;
@@ -15,9 +15,13 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(15);
 /// Thinking that is tolerated from a model with no allowance: an empty `<think>` block, say.
 const STRAY_THINKING: usize = 64;
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Request {
     pub prompt: String,
+    /// The reply's first words, which the model goes on from. Only for one that [`Model::can_continue`].
+    pub opening: String,
+    /// Whether to ask for the reply's [`Fork`]s, which slows the writing by about a tenth.
+    pub wants_forks: bool,
     /// Constrains the reply to JSON. The prompt must describe the shape too.
     pub schema: Option<Value>,
     /// The request is not sent unless this many tokens fit after the prompt.
@@ -27,10 +31,11 @@ pub struct Request {
     pub seed: u32,
 }
 
-/// A whole reply. Native tool calls appear in `text` as JSON, one to a line.
-#[derive(Debug, Clone, PartialEq, Eq)]
+/// A whole reply, with its opening. Native tool calls appear in `text` as JSON, one to a line.
+#[derive(Debug, Clone, PartialEq)]
 pub struct Completion {
     pub text: String,
+    pub forks: Vec<Fork>,
     pub prompt_tokens: usize,
     pub output_tokens: usize,
     /// From the first token to the last.
@@ -74,6 +79,8 @@ pub struct Model {
     requested_window: usize,
     wanted_window: usize,
     budget: Budget,
+    /// Ollama's chat template, once it has been asked for.
+    template: Option<Option<ollama::Template>>,
     pub patience: Patience,
 }
 
@@ -83,7 +90,15 @@ impl Model {
         if profile.thinks && !profile.thinking_switch {
             budget.allow_thinking();
         }
-        Self { server, profile, requested_window, wanted_window: window, budget, patience: Patience::default() }
+        Self {
+            server,
+            profile,
+            requested_window,
+            wanted_window: window,
+            budget,
+            template: None,
+            patience: Patience::default(),
+        }
     }
 
     pub fn profile(&self) -> &Profile {
@@ -92,6 +107,21 @@ impl Model {
 
     pub fn budget(&self) -> Budget {
         self.budget
+    }
+
+    /// Whether a reply can be begun for this model. One that thinks must begin its own.
+    pub async fn can_continue(&mut self) -> bool {
+        match self.server.kind {
+            _ if self.profile.thinks => false,
+            Kind::Ollama => {
+                if self.template.is_none() {
+                    self.template =
+                        Some(ollama::Template::fetch(&self.server.http, &self.profile.id, self.requested_window).await);
+                }
+                matches!(self.template, Some(Some(_)))
+            }
+            kind => kind == Kind::LlamaServer,
+        }
     }
 
     /// A whole reply, or the reason that there is none. No part of a cut reply is returned.
@@ -156,12 +186,12 @@ impl Model {
 
     async fn try_once(&mut self, request: &Request, listener: &mut dyn Listener) -> Result<Completion, Failure> {
         self.recheck_window(listener).await?;
-        let exact = openai::exact_tokens(&self.server, &self.profile.id, &request.prompt).await;
+        let read = format!("{}{}", request.prompt, request.opening);
+        let exact = openai::exact_tokens(&self.server, &self.profile.id, &read).await;
         if let Some(counted) = exact {
-            self.budget.calibrate(&request.prompt, counted);
+            self.budget.calibrate(&read, counted);
         }
-        let (size, window) =
-            (exact.unwrap_or_else(|| self.budget.prompt_tokens(&request.prompt)), self.budget.window());
+        let (size, window) = (exact.unwrap_or_else(|| self.budget.prompt_tokens(&read)), self.budget.window());
         let too_long = || {
             Failure::new(
                 Class::WindowFull,
@@ -171,10 +201,10 @@ impl Model {
         let cap = self.budget.cap(size, request.least_answer, request.most_answer).ok_or_else(too_long)?;
         // Hearing a reply out costs time, and its count matters only once prompts come near the window.
         let hear_out = !self.budget.is_calibrated() && size > window / 2;
-        let mut draft = Draft::new(cap, self.budget.thinking().max(STRAY_THINKING), hear_out);
+        let mut draft = Draft::new(&request.opening, cap, self.budget.thinking().max(STRAY_THINKING), hear_out);
         let streamed = self.stream(request, size, &mut draft, listener).await;
         if let Some(counted) = draft.prompt_tokens {
-            self.budget.calibrate(&request.prompt, counted);
+            self.budget.calibrate(&read, counted);
         }
         // Ollama's repeat guard ends a reply cleanly, with no last line.
         let is_repeat_guard = self.server.kind == Kind::Ollama && draft.first_piece.is_some();
@@ -197,7 +227,8 @@ impl Model {
     ) -> Result<(), Failure> {
         let (http, is_ollama) = (&self.server.http, self.server.kind == Kind::Ollama);
         let (path, body) = if is_ollama {
-            (ollama::CHAT, ollama::body(&self.profile, self.requested_window, request, draft.cap))
+            let template = self.template.as_ref().and_then(Option::as_ref);
+            ollama::call(&self.profile, template, self.requested_window, request, draft.cap)
         } else {
             (openai::CHAT, openai::body(self.server.kind, &self.profile, request, draft.cap, self.budget.thinking()))
         };

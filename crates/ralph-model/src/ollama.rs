@@ -2,12 +2,14 @@
 
 use serde_json::{Value, json};
 
+use crate::fork::LISTED_TOKENS;
 use crate::http::{Http, LOADING};
 use crate::server::items;
 use crate::stream::{Frame, Stop};
 use crate::{Class, Failure, Profile, Request};
 
-pub(crate) const CHAT: &str = "/api/chat";
+const CHAT: &str = "/api/chat";
+const GENERATE: &str = "/api/generate";
 
 pub(crate) fn is_cloud_name(name: &str) -> bool {
     name.to_lowercase().rsplit_once(':').is_some_and(|(_, tag)| tag == "cloud" || tag.ends_with("-cloud"))
@@ -28,6 +30,7 @@ pub(crate) fn count(value: &Value) -> Option<usize> {
 /// What `/api/show` says of a model.
 pub(crate) struct Card {
     pub trained_window: Option<usize>,
+    pub parameters: Option<usize>,
     pub cache_bytes_per_token: Option<u64>,
     pub completes: bool,
     pub thinks: bool,
@@ -44,6 +47,7 @@ impl Card {
         let can = |capability: &str| items(&shown["capabilities"]).any(|listed| listed == capability);
         Ok(Self {
             trained_window: count(field("context_length")),
+            parameters: count(&info["general.parameter_count"]),
             cache_bytes_per_token: cache_bytes_per_token(field),
             completes: can("completion") || shown["capabilities"].is_null(),
             thinks: can("thinking"),
@@ -82,10 +86,35 @@ pub(crate) async fn load(http: &Http, id: &str, window: usize) -> Result<usize, 
     served_window(http, id).await?.ok_or_else(unknown)
 }
 
-pub(crate) fn body(profile: &Profile, window: usize, request: &Request, cap: usize) -> Value {
+/// What the chat template puts before a prompt, and between it and the reply.
+#[derive(Debug, Clone)]
+pub(crate) struct Template(String, String);
+
+impl Template {
+    /// Some templates close a last assistant message, so a reply is begun in a raw prompt, and that needs this.
+    pub(crate) async fn fetch(http: &Http, id: &str, window: usize) -> Option<Self> {
+        const MARK: &str = "RALPH-PROMPT";
+        http.post("/api/show", &json!({ "model": id })).await.ok()?["template"].as_str()?;
+        let body = json!({
+            "model": id, "messages": [{ "role": "user", "content": MARK }], "_debug_render_only": true,
+            "stream": false, "shift": false, "truncate": false, "options": { "num_ctx": window, "num_predict": 1 },
+        });
+        let answer = http.post(CHAT, &body).await.ok()?;
+        let (before, after) = answer["_debug_info"]["rendered_template"].as_str()?.split_once(MARK)?;
+        (!after.trim().is_empty()).then(|| Self(before.to_owned(), after.to_owned()))
+    }
+}
+
+/// The route and the body of a request.
+pub(crate) fn call(
+    profile: &Profile,
+    template: Option<&Template>,
+    window: usize,
+    request: &Request,
+    cap: usize,
+) -> (&'static str, Value) {
     let mut body = json!({
         "model": profile.id,
-        "messages": [{ "role": "user", "content": request.prompt }],
         "stream": true,
         "truncate": false,
         "shift": false,
@@ -98,13 +127,27 @@ pub(crate) fn body(profile: &Profile, window: usize, request: &Request, cap: usi
     if let Some(schema) = &request.schema {
         body["format"] = schema.clone();
     }
-    body
+    if request.wants_forks {
+        (body["logprobs"], body["top_logprobs"]) = (json!(true), json!(LISTED_TOKENS));
+    }
+    match template.filter(|_| !request.opening.is_empty()) {
+        Some(Template(before, after)) => {
+            (body["prompt"], body["raw"]) =
+                (json!(format!("{before}{}{after}{}", request.prompt, request.opening)), json!(true));
+            (GENERATE, body)
+        }
+        None => {
+            body["messages"] = json!([{ "role": "user", "content": request.prompt }]);
+            (CHAT, body)
+        }
+    }
 }
 
 pub(crate) fn frame(line: &Value) -> Frame<'_> {
     let message = &line["message"];
     Frame {
-        text: message["content"].as_str().unwrap_or_default(),
+        text: message["content"].as_str().or(line["response"].as_str()).unwrap_or_default(),
+        probabilities: &line["logprobs"],
         thinking: message["thinking"].as_str().unwrap_or_default(),
         tool_calls: &message["tool_calls"],
         stop: (line["done"] == true)

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::fork::LISTED_TOKENS;
 use crate::http::LOADING;
 use crate::ollama::count;
 use crate::server::items;
@@ -24,11 +25,11 @@ pub(crate) async fn profile(server: &Server, name: &str, context: Option<usize>)
     let is_named = |id: &str| {
         id == name || id.rsplit('/').next().is_some_and(|file| file == name || file.strip_suffix(".gguf") == Some(name))
     };
-    let id = match server.models().await?.into_iter().find(|model| is_named(&model.name)) {
-        Some(model) => model.name,
+    let (id, parameters) = match server.models().await?.into_iter().find(|model| is_named(&model.name)) {
+        Some(model) => (model.name, model.parameters),
         None if server.kind == Kind::LlamaSwap => {
             warnings.push(format!("llama-swap does not list {name}; it is taken as an alias"));
-            name.to_owned()
+            (name.to_owned(), None)
         }
         None => return Err(Failure::new(Class::UnknownModel, name)),
     };
@@ -50,7 +51,8 @@ pub(crate) async fn profile(server: &Server, name: &str, context: Option<usize>)
     let thinking_switch = template.contains("enable_thinking");
     let thinks = thinking_switch || template.contains("<think>") || template.contains("<|channel|>");
     let refuses_overflow = props.is_object() || server.kind == Kind::Vllm;
-    Ok(Profile { id, served_window, thinks, thinking_switch, refuses_overflow, warnings })
+    let slots = count(&props["total_slots"]);
+    Ok(Profile { id, parameters, slots, served_window, thinks, thinking_switch, refuses_overflow, warnings })
 }
 
 /// The window served now, never the one that the model was trained for; and llama-server's properties.
@@ -110,6 +112,13 @@ pub(crate) fn body(kind: Kind, profile: &Profile, request: &Request, cap: usize,
         // Well under Ralph's own cap, so that the server ends the thought and an answer still follows.
         body["thinking_budget_tokens"] = json!((thinking / 2).max(16));
     }
+    if !request.opening.is_empty() {
+        body["messages"] =
+            json!([{ "role": "user", "content": request.prompt }, { "role": "assistant", "content": request.opening }]);
+    }
+    if request.wants_forks {
+        (body["logprobs"], body["top_logprobs"]) = (json!(true), json!(LISTED_TOKENS));
+    }
     if let Some(schema) = &request.schema {
         body["response_format"] =
             json!({ "type": "json_schema", "json_schema": { "name": "reply", "schema": schema } });
@@ -124,6 +133,7 @@ pub(crate) fn frame(line: &Value) -> Frame<'_> {
         text: delta["content"].as_str().unwrap_or_default(),
         thinking: delta["reasoning_content"].as_str().or(delta["reasoning"].as_str()).unwrap_or_default(),
         tool_calls: &delta["tool_calls"],
+        probabilities: &choice["logprobs"]["content"],
         stop: choice["finish_reason"]
             .as_str()
             .map(|reason| if reason == "length" { Stop::Length } else { Stop::Finished }),

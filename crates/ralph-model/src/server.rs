@@ -34,6 +34,7 @@ impl Kind {
 pub struct Listing {
     pub name: String,
     pub bytes: Option<u64>,
+    pub(crate) parameters: Option<usize>,
     pub is_cloud: bool,
 }
 
@@ -70,7 +71,8 @@ impl Server {
         let listing = |entry: &Value| {
             let name = entry[name].as_str()?.to_owned();
             let is_cloud = ollama::is_remote(entry) || ollama::is_cloud_name(&name);
-            Some(Listing { name, bytes: entry["size"].as_u64().or(entry["meta"]["size"].as_u64()), is_cloud })
+            let bytes = entry["size"].as_u64().or(entry["meta"]["size"].as_u64());
+            Some(Listing { name, bytes, parameters: ollama::count(&entry["meta"]["n_params"]), is_cloud })
         };
         Ok(items(&self.http.get(path).await?[list]).filter_map(listing).collect())
     }

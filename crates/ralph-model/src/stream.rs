@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 use crate::server::items;
-use crate::{Class, Completion, Failure, Listener, repetition};
+use crate::{Class, Completion, Failure, Fork, Listener, fork, repetition};
 
 /// After all that was asked for has come, a reply may run on this long, in case it names another file.
 const GRACE: Duration = Duration::from_millis(600);
@@ -23,6 +23,7 @@ pub(crate) struct Frame<'a> {
     pub text: &'a str,
     pub thinking: &'a str,
     pub tool_calls: &'a Value,
+    pub probabilities: &'a Value,
     pub stop: Option<Stop>,
     pub prompt_tokens: Option<usize>,
     pub output_tokens: Option<usize>,
@@ -30,6 +31,9 @@ pub(crate) struct Frame<'a> {
 
 pub(crate) struct Draft {
     pub text: String,
+    forks: Vec<Fork>,
+    /// A reply that was begun for the model is one block, so nothing after it is waited for.
+    was_begun: bool,
     /// Names and JSON arguments, which may arrive in pieces.
     calls: Vec<(String, String)>,
     pub stop: Option<Stop>,
@@ -46,9 +50,11 @@ pub(crate) struct Draft {
 }
 
 impl Draft {
-    pub(crate) fn new(cap: usize, thinking_cap: usize, hear_out: bool) -> Self {
+    pub(crate) fn new(opening: &str, cap: usize, thinking_cap: usize, hear_out: bool) -> Self {
         Self {
-            text: String::new(),
+            text: opening.to_owned(),
+            forks: Vec::new(),
+            was_begun: !opening.is_empty(),
             calls: Vec::new(),
             stop: None,
             prompt_tokens: None,
@@ -74,6 +80,7 @@ impl Draft {
         }
         self.first_piece.get_or_insert_with(Instant::now);
         self.pieces += 1;
+        self.forks.extend(fork::in_piece(frame.text, self.text.len(), frame.probabilities));
         self.text += frame.text;
         if !frame.thinking.is_empty() || self.is_thinking_inline() {
             self.thinking_pieces += 1;
@@ -92,7 +99,8 @@ impl Draft {
         if self.pieces.is_multiple_of(16) && repetition::is_looping(&self.text) {
             return if self.ran_on() { Ok(true) } else { Err(Failure::new(Class::Repetition, "")) };
         }
-        Ok(self.ran_on() && !self.hear_out && self.enough_since.is_some_and(|(since, _)| since.elapsed() > GRACE))
+        let has_waited = self.was_begun || self.enough_since.is_some_and(|(since, _)| since.elapsed() > GRACE);
+        Ok(self.ran_on() && !self.hear_out && has_waited)
     }
 
     fn is_thinking_inline(&self) -> bool {
@@ -101,7 +109,7 @@ impl Draft {
 
     /// The answer came whole, and only chatter has followed it.
     fn ran_on(&self) -> bool {
-        self.enough_since.is_some_and(|(_, pieces)| self.pieces >= pieces + GRACE_TOKENS)
+        self.enough_since.is_some_and(|(_, pieces)| self.was_begun || self.pieces >= pieces + GRACE_TOKENS)
     }
 
     fn add_call(&mut self, function: &Value) {
@@ -140,6 +148,7 @@ impl Draft {
             .collect();
         Ok(Completion {
             text: if calls.is_empty() { self.text.clone() } else { calls.join("\n") },
+            forks: self.forks.clone(),
             prompt_tokens: self.prompt_tokens.unwrap_or(estimated_prompt),
             output_tokens,
             writing: self.first_piece.map(|first| first.elapsed()).unwrap_or_default(),

@@ -81,11 +81,10 @@ async fn try_model(server: &Server, name: Option<String>, settings: &Settings, o
     model.patience = ralph_model::Patience { outage: Duration::ZERO, ..settings.patience };
     let request = Request {
         prompt: "Count from 1 to 5.".to_owned(),
-        schema: None,
         least_answer: 16,
         most_answer: 32,
-        temperature: 0.0,
         seed: 1,
+        ..Request::default()
     };
     match model.complete(&request, &mut (), &CancellationToken::new()).await {
         Err(failure) if !matches!(failure.class, Class::OutputCap | Class::ThinkingSpent) => return Err(failure.into()),

@@ -8,8 +8,9 @@ use crate::args::{ModelFlags, RunFlags};
 use crate::{machine, settings, terminal};
 
 /// The settings, and the options in effect, for a command that needs only a server and a model.
-pub(crate) fn resolve(project: &Project, model: ModelFlags) -> Result<(Settings, Options)> {
-    let settings = settings::resolve(project, &RunFlags { model, ..RunFlags::default() })?;
+pub(crate) fn resolve(project: &Project, flags: ModelFlags) -> Result<(Settings, Options)> {
+    let flags = RunFlags { server: flags.server.into_iter().collect(), model: flags.model, ..RunFlags::default() };
+    let settings = settings::resolve(project, &flags)?;
     let options = settings.given.clone().or(settings.configured.clone());
     Ok((settings, options))
 }

@@ -115,8 +115,16 @@ pub(crate) fn describe(event: &Event) -> Option<String> {
 
 /// The text that an event carries and [`describe`] leaves out.
 pub(crate) fn in_full(event: &Event) -> Option<String> {
+    let begun;
     let (title, text) = match event {
-        Event::Prompt { purpose, tokens, text, .. } => (format!("prompt for {purpose}, about {tokens} tokens"), text),
+        Event::Prompt { purpose, tokens, text, opening, .. } => {
+            begun = if opening.is_empty() {
+                text.clone()
+            } else {
+                format!("{text}\n\n── the reply, as Ralph began it\n{opening}")
+            };
+            (format!("prompt for {purpose}, about {tokens} tokens"), &begun)
+        }
         Event::Reply { text, .. } | Event::NoReply { text, .. } => ("reply".to_owned(), text),
         Event::Check { name, passed, output, .. } => {
             (format!("{} {name}", if *passed { "passed:" } else { "failed:" }), output)

@@ -86,12 +86,14 @@ pub(crate) struct Ran {
     pub cases: Cases,
     /// For a reader: what was expected and what came.
     pub failure: String,
+    /// For an example that failed: from 0 to 1, how like the expected output its own was.
+    pub likeness: f64,
 }
 
 impl Ran {
     fn plain(what: &str, outcome: ralph_sandbox::Outcome) -> Self {
         let failure = format!("{what} failed ({}):\n{}", outcome.ending, output::brief(&outcome.output));
-        Self { passed: outcome.ending == Ending::Exited(0), output: outcome.output, cases: Cases::new(), failure }
+        Self { passed: outcome.ending == Ending::Exited(0), output: outcome.output, failure, ..Self::default() }
     }
 
     /// The number that a scorer printed last.
@@ -344,8 +346,8 @@ impl Checker {
                 Ok(Rc::new(Ran {
                     passed,
                     output: suite.output.clone(),
-                    cases: Cases::new(),
                     failure: format!("The test {name} does not pass.\n{}", output::brief(&suite.output)),
+                    ..Ran::default()
                 }))
             }
             Check::Score(least) => {
@@ -386,7 +388,7 @@ fn judge_example(example: &Example, outcome: ralph_sandbox::Outcome) -> Ran {
             passed,
             failure: format!("This Python session fails ({ending}):\n{}", output::brief(&output)),
             output,
-            cases: Cases::new(),
+            ..Ran::default()
         };
     }
     let has_status = ending == Ending::Exited(example.exit);
@@ -399,5 +401,10 @@ fn judge_example(example: &Example, outcome: ralph_sandbox::Outcome) -> Ran {
     let (wanted, got) =
         if has_status { Default::default() } else { (format!(" (exit {})", example.exit), format!(" ({ending})")) };
     let failure = format!("$ {}\nExpected{wanted}:\n{}\nActual{got}:\n{actual}", example.command, clip(expected, 1200));
-    Ran { passed: has_status && example.accepts(&outcome.output), output, cases: Cases::new(), failure }
+    let likeness = if has_status {
+        similar::TextDiff::from_chars(&clip(&example.expected, 400), &clip(&output, 400)).ratio().into()
+    } else {
+        0.0
+    };
+    Ran { passed: has_status && example.accepts(&outcome.output), output, cases: Cases::new(), failure, likeness }
 }

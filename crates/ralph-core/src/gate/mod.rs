@@ -42,12 +42,14 @@ pub(crate) struct Rejection {
     pub breaks_a_rule: bool,
     /// The step's checks that do pass.
     pub gained: Vec<Check>,
+    /// From 0 to 1, how near it came to passing them all.
+    pub nearness: f64,
 }
 
 impl Rejection {
     pub(crate) fn new(checkpoint: Checkpoint, reason: impl Into<String>) -> Self {
         let reason = reason.into();
-        Self { checkpoint, output: reason.clone(), reason, breaks_a_rule: false, gained: Vec::new() }
+        Self { checkpoint, output: reason.clone(), reason, breaks_a_rule: false, gained: Vec::new(), nearness: 0.0 }
     }
 
     fn rule(checkpoint: Checkpoint, reason: String) -> Self {
@@ -170,7 +172,10 @@ impl Gate<'_> {
             let ran = self.checker.judge(tree, check)?;
             if ran.passed { gained.push(check.clone()) } else { failed.push(ran) }
         }
+        // Even a close miss counts for well under a pass.
+        let marks = gained.len() as f64 + failed.iter().map(|ran| 0.6 * ran.likeness).sum::<f64>();
         Ok(failed.first().map(|first| Rejection {
+            nearness: marks / checks.len() as f64,
             gained,
             output: first.output.clone(),
             ..Rejection::new(Checkpoint::Acceptance, &first.failure)

@@ -37,6 +37,26 @@ pub(crate) struct Language {
     pub references: fn(&str, &str) -> Vec<references::Reference>,
     pub mends: &'static [Mend],
     pub module_form: Option<ModuleForm>,
+    /// Takes `{names}` from a file of the project, given as a dotted `{module}` or a relative `{path}`.
+    pub import: Option<&'static str>,
+    pub program_form: Option<ProgramForm>,
+}
+
+/// How a program gets its arguments and its input, in a language where a small model would prompt for them instead.
+pub(crate) struct ProgramForm {
+    pub first_line: &'static str,
+    pub arguments: &'static str,
+    pub input: &'static str,
+}
+
+/// How a test called `{name}` is begun for a small model.
+#[derive(Clone, Copy)]
+pub(crate) struct TestForm {
+    pub library: Option<&'static str>,
+    /// Ends inside the first assertion, at `{command}`.
+    pub program: &'static str,
+    /// What follows the last assertion.
+    pub closing: &'static str,
 }
 
 /// How a module that exports by hand is written.
@@ -60,6 +80,7 @@ pub(crate) struct RunnerRow {
     pub test_file: &'static str,
     /// What a test file looks like, for the prompt.
     pub shape: &'static str,
+    pub form: Option<TestForm>,
 }
 
 pub(crate) fn of_path(path: &str) -> Option<&'static Language> {

@@ -1,6 +1,6 @@
 //! The languages that Ralph knows.
 
-use super::{Language, ModuleForm, RunnerRow, references};
+use super::{Language, ModuleForm, ProgramForm, RunnerRow, TestForm, references};
 use crate::edit::mend;
 
 const NODE: (&str, &str) = ("node", "Install Node.js 20 or later.");
@@ -13,6 +13,7 @@ const VITEST: RunnerRow = RunnerRow {
     one: "vitest run --reporter=default --reporter=junit --outputFile.junit={report} {file}",
     test_file: "{tests}{name}.test.{extension}",
     shape: "import { expect, test } from 'vitest';",
+    form: None,
 };
 
 const JEST: RunnerRow = RunnerRow {
@@ -23,6 +24,7 @@ const JEST: RunnerRow = RunnerRow {
     one: "jest --ci --json --outputFile={report} --runTestsByPath {file}",
     test_file: "{tests}{name}.test.{extension}",
     shape: "test('what it does', () => {\n  expect(actual).toEqual(expected);\n});",
+    form: None,
 };
 
 const NPM_TEST: RunnerRow = RunnerRow {
@@ -41,6 +43,13 @@ const NODE_TEST: RunnerRow = RunnerRow {
     one: "node --test --test-reporter=tap {file}",
     test_file: "{tests}{name}.test.{extension}",
     shape: "const test = require('node:test');\nconst assert = require('node:assert');\n\ntest('what it does', () => {\n  assert.deepStrictEqual(actual, expected);\n});",
+    form: Some(TestForm {
+        library: Some(
+            "const test = require('node:test');\nconst assert = require('node:assert');\n{import}\n\ntest('{name}', () => {",
+        ),
+        program: "const test = require('node:test');\nconst assert = require('node:assert');\nconst { execSync } = require('node:child_process');\n\nconst output = (command) => execSync(command).toString().trimEnd();\n\ntest('{name}', () => {\n  assert.strictEqual(output(\"{command}",
+        closing: "});\n",
+    }),
 };
 
 const JAVASCRIPT: Language = Language {
@@ -67,6 +76,12 @@ const JAVASCRIPT: Language = Language {
         function: "function {signature}",
         exports: "module.exports = { {names} };",
     }),
+    import: Some("const { {names} } = require('{path}');"),
+    program_form: Some(ProgramForm {
+        first_line: "",
+        arguments: "process.argv.slice(2)",
+        input: "require('fs').readFileSync(0, 'utf8')",
+    }),
 };
 
 const TYPESCRIPT: Language = Language {
@@ -82,6 +97,8 @@ const TYPESCRIPT: Language = Language {
     telltale: r"^(export )?interface \w+ \{",
     mends: &[],
     module_form: None,
+    import: None,
+    program_form: None,
     ..JAVASCRIPT
 };
 
@@ -118,6 +135,11 @@ pub(super) static LANGUAGES: [Language; 7] = [
                 one: "python3 -m pytest -q --tb=short -p no:cacheprovider --junitxml={report} {file}",
                 test_file: "{tests}test_{name}.py",
                 shape: "def test_what_it_does():\n    assert actual == expected",
+                form: Some(TestForm {
+                    library: Some("{import}\n\n\ndef test_{name}():"),
+                    program: "from subprocess import getoutput\n\n\ndef test_{name}():\n    assert getoutput(\"{command}",
+                    closing: "",
+                }),
             },
             RunnerRow {
                 name: "unittest",
@@ -127,11 +149,20 @@ pub(super) static LANGUAGES: [Language; 7] = [
                 one: "python3 -m unittest -v -b {file}",
                 test_file: "{tests}test_{name}.py",
                 shape: "import unittest\n\n\nclass Test(unittest.TestCase):\n    def test_what_it_does(self):\n        self.assertEqual(actual, expected)",
+                form: Some(TestForm {
+                    library: Some(
+                        "import unittest\n\n{import}\n\n\nclass Test(unittest.TestCase):\n    def test_{name}(self):",
+                    ),
+                    program: "import unittest\nfrom subprocess import getoutput\n\n\nclass Test(unittest.TestCase):\n    def test_{name}(self):\n        self.assertEqual(getoutput(\"{command}",
+                    closing: "",
+                }),
             },
         ],
         references: references::python,
         mends: &[mend::with_missing_import, mend::without_demonstration, mend::with_main_called],
         module_form: None,
+        import: Some("from {module} import {names}"),
+        program_form: Some(ProgramForm { first_line: "import sys", arguments: "sys.argv", input: "sys.stdin.read()" }),
     },
     JAVASCRIPT,
     TYPESCRIPT,
@@ -164,10 +195,17 @@ pub(super) static LANGUAGES: [Language; 7] = [
             one: "cargo test --test {stem}",
             test_file: "tests/{name}.rs",
             shape: "// A program is run with std::process::Command::new(env!(\"CARGO_BIN_EXE_<package>\")).\n#[test]\nfn what_it_does() {\n    assert_eq!(actual, expected);\n}",
+            form: Some(TestForm {
+                library: None,
+                program: "fn output(arguments: &[&str]) -> String {\n    let run = std::process::Command::new(env!(\"CARGO_BIN_EXE_{package}\")).args(arguments).output();\n    String::from_utf8(run.unwrap().stdout).unwrap().trim_end().to_owned()\n}\n\n#[test]\nfn test_{name}() {\n    assert_eq!(output(&",
+                closing: "}\n",
+            }),
         }],
         references: references::rust,
         mends: &[],
         module_form: None,
+        import: None,
+        program_form: None,
     },
     Language {
         name: "Go",
@@ -190,10 +228,13 @@ pub(super) static LANGUAGES: [Language; 7] = [
             one: "go test -v -run \"^($(sed -n 's/^func \\(Test[A-Za-z0-9_]*\\).*/\\1/p' {file} | paste -sd '|' -))$\" \"./$(dirname {file})\"",
             test_file: "{beside}{name}_test.go",
             shape: "func TestWhatItDoes(t *testing.T) {\n\tif actual != expected {\n\t\tt.Errorf(\"got %v\", actual)\n\t}\n}",
+            form: None,
         }],
         references: references::none,
         mends: &[],
         module_form: None,
+        import: None,
+        program_form: None,
     },
     Language {
         name: "shell",
@@ -216,9 +257,12 @@ pub(super) static LANGUAGES: [Language; 7] = [
             one: "bash -e {file} && echo ok - {file} || echo not ok - {file}",
             test_file: "{tests}test_{name}.sh",
             shape: "# Runs in the project's folder, and fails at the first command that fails.\ntest \"$(command)\" = \"expected\"",
+            form: Some(TestForm { library: None, program: "test \"$({command}", closing: "" }),
         }],
         references: references::shell,
         mends: &[],
         module_form: None,
+        import: None,
+        program_form: None,
     },
 ];

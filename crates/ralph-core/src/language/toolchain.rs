@@ -9,7 +9,7 @@ use crate::{Intent, ProjectSettings};
 
 const SAMPLED_TESTS: usize = 3;
 
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub(crate) struct Runner {
     pub name: String,
     pub probe: String,
@@ -17,6 +17,7 @@ pub(crate) struct Runner {
     one: Option<String>,
     test_file: Option<String>,
     pub shape: String,
+    pub form: Option<super::TestForm>,
     pub junit: Option<String>,
     /// The user gave the command, so it runs whether or not Ralph sees test files.
     pub is_custom: bool,
@@ -115,6 +116,7 @@ impl Toolchain {
             one: settings.test_one.clone().or(from_row(|row| row.one)),
             test_file: settings.test_file.clone().or(from_row(|row| row.test_file)),
             shape: from_row(|row| row.shape).unwrap_or_default(),
+            form: row.and_then(|row| row.form).filter(|_| settings.test_file.is_none()),
             junit: settings.junit.clone(),
             is_custom: custom.is_some(),
         });

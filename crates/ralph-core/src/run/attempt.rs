@@ -1,34 +1,32 @@
 //! One attempt: a few turns with the model, a file at a time, which give one candidate.
 
-use minijinja::context;
 use ralph_guard::{Action, Reply};
-use ralph_model::Class;
+use ralph_model::{Class, Completion, Request};
 
 use super::Session;
 use super::apply::{Mode, Target};
-use super::briefing::render;
-use super::goal::Aim;
-use super::listen::Ear;
+use super::ask::{Answer, Question};
+use super::code_prompt::Asked;
+use super::flight::Ticket;
+use super::listen::{Ear, Enough};
 use super::locate::file_in_error;
-use super::models::{Question, Role};
+use super::models::Role;
 use super::step::Step;
-use super::tools::{Bench, OUTPUT_HANDLE};
+use super::tools::Bench;
 use super::tries::{Approach, Failed};
-use crate::Result;
+use super::verdict::Candidate;
 use crate::check::Check;
-use crate::context::{Room, view};
 use crate::git::{Change, Snapshot};
-use crate::language::outline::{self, Kind};
-use crate::language::{self, references};
+use crate::language::references;
 use crate::text::{one_line, regex};
+use crate::{Event, Result};
 
 const MOST_LOOKING_TURNS: usize = 6;
 const MOST_FILES: usize = 40;
-/// A script this short is simpler to write again than to edit.
-const SHORT_SCRIPT_LINES: usize = 80;
 
 pub(super) struct Attempt<'a> {
     pub step: &'a Step,
+    pub number: u32,
     pub approach: Approach,
     pub role: Role,
     pub temperature: f64,
@@ -37,36 +35,41 @@ pub(super) struct Attempt<'a> {
     pub repairing: Option<Failed>,
     pub complaint: Option<String>,
     pub failures: u32,
+    /// For a variation: what its parent was asked, with a longer opening.
+    pub given: Option<Asked>,
+}
+
+impl Attempt<'_> {
+    /// Code is searched only against the user's checks: a generated test may be wrong, and a search would find its mistake.
+    fn may_be_varied(&self) -> bool {
+        let checks = &self.step.checks;
+        self.repairing.is_none()
+            && self.step.files.len() == 1
+            && !checks.is_empty()
+            && checks.iter().all(|check| matches!(check, Check::Example(..) | Check::Case(_)))
+    }
 }
 
 pub(super) enum Drawn {
-    Candidate {
-        tree: Snapshot,
-        named: Vec<String>,
-        hypothesis: String,
-    },
+    Candidate(Candidate),
     /// The model found nothing to change.
     Unchanged,
     Unusable(String),
     TooLong,
 }
 
-fn mode_for(path: &str, source: &str, is_shown_whole: bool, can_be_rewritten: bool) -> Mode {
-    let items = outline::of_file(path, source);
-    let has_definitions = items.iter().any(|item| matches!(item.kind, Kind::Function | Kind::Container));
-    let is_script = items.iter().any(|item| {
-        item.kind == Kind::Statement || item.name == outline::MAIN_GUARD && item.code(source).lines().count() > 3
-    });
-    let is_short = source.lines().count() <= SHORT_SCRIPT_LINES;
-    match () {
-        () if is_shown_whole && can_be_rewritten && (!has_definitions || is_script && is_short) => Mode::Whole,
-        () if has_definitions => Mode::Definitions,
-        () => Mode::Edits,
-    }
+/// An attempt whose first question is out.
+pub(super) struct Drawing<'a> {
+    pub attempt: Attempt<'a>,
+    pub ticket: Ticket,
+    pub asked: Asked,
+    bench: Bench,
+    /// The files still to be asked for.
+    pending: Vec<String>,
 }
 
 impl Session {
-    pub(super) fn draw(&mut self, attempt: &Attempt) -> Result<Drawn> {
+    pub(super) fn begin<'a>(&mut self, mut attempt: Attempt<'a>) -> Result<Drawing<'a>> {
         let step = attempt.step;
         let mut bench = Bench {
             tree: attempt.start.clone(),
@@ -89,22 +92,47 @@ impl Session {
             (bench.tree, bench.named, bench.long_output) =
                 (failed.tree.clone(), failed.named.clone(), failed.rejection.output.clone());
         }
+        let asked = attempt.given.take().map_or_else(|| self.code_prompt(&attempt, &bench, &pending, true), Ok)?;
+        let mut question = self.code_question(&attempt, &asked, &pending[0]);
+        // Several replies come in no fixed order, so each is named as it arrives.
+        question.heading =
+            Some(Event::Attempt { number: attempt.number, approach: attempt.approach.name().to_owned() });
+        if let Some(heading) = question.heading.take_if(|_| self.models.lanes() == 1) {
+            self.events.emit(heading);
+        }
+        Ok(Drawing { ticket: self.send(question)?, attempt, asked, bench, pending })
+    }
+
+    fn code_question(&self, attempt: &Attempt, asked: &Asked, file: &str) -> Question {
+        let is_begun = !asked.opening.is_empty();
+        let request = Request {
+            prompt: asked.prompt.clone(),
+            opening: asked.opening.clone(),
+            wants_forks: is_begun && attempt.may_be_varied(),
+            most_answer: self.models.budget(attempt.role).longest_answer(),
+            temperature: attempt.temperature,
+            ..Request::default()
+        };
+        let enough = if is_begun { Enough::Block } else { Enough::Code(Ear::new(file, asked.mode != Mode::Whole)) };
+        Question::new("code", attempt.role, request, enough)
+    }
+
+    /// Goes on from the first answer, with any further turns that the attempt needs.
+    pub(super) fn draw(&mut self, drawing: &Drawing, answer: Answer) -> Result<Drawn> {
+        let (attempt, step) = (&drawing.attempt, drawing.attempt.step);
+        let (mut bench, mut pending) = (drawing.bench.clone(), drawing.pending.clone());
+        let mut at_hand = Some((answer, drawing.asked.mode));
         let (first, mut hypothesis, mut looks, mut asked) = (bench.tree.clone(), String::new(), 0, Vec::new());
         while let Some(file) = pending.first().cloned().filter(|_| asked.len() < MOST_FILES) {
-            let (prompt, mode) = self.code_prompt(attempt, &bench, &pending, looks < MOST_LOOKING_TURNS)?;
-            let (mut ear, most_tokens) =
-                (Ear::new(&file, mode != Mode::Whole), self.models.budget(attempt.role).longest_answer());
-            let question = Question {
-                purpose: "code",
-                role: attempt.role,
-                prompt,
-                schema: None,
-                most_tokens,
-                temperature: attempt.temperature,
-                is_whole: &mut |text| ear.is_whole(text),
+            let (answer, mode) = match at_hand.take() {
+                Some(turn) => turn,
+                None => {
+                    let next = self.code_prompt(attempt, &bench, &pending, looks < MOST_LOOKING_TURNS)?;
+                    (self.ask(self.code_question(attempt, &next, &file))?, next.mode)
+                }
             };
-            let text = match self.ask(question)? {
-                Ok(text) => text,
+            let text = match answer {
+                Ok(Completion { text, .. }) => text,
                 Err(failure) if failure.class == Class::OutputCap => return Ok(Drawn::TooLong),
                 Err(failure) => return Ok(Drawn::Unusable(format!("{failure}."))),
             };
@@ -145,7 +173,7 @@ impl Session {
         Ok(if bench.tree.id() == first.id() {
             Drawn::Unchanged
         } else {
-            Drawn::Candidate { tree: bench.tree, named: bench.named, hypothesis }
+            Drawn::Candidate(Candidate { tree: bench.tree, named: bench.named, hypothesis })
         })
     }
 
@@ -178,124 +206,6 @@ impl Session {
                 .filter(|path| bench.tree.text(path).is_none_or(|text| !text.trim().is_empty())),
         );
         Ok(Ok(written))
-    }
-
-    fn code_prompt(
-        &mut self,
-        attempt: &Attempt,
-        bench: &Bench,
-        pending: &[String],
-        may_look: bool,
-    ) -> Result<(String, Mode)> {
-        let (step, tree, file) = (attempt.step, &bench.tree, pending[0].as_str());
-        let budget = self.models.budget(attempt.role);
-        let mut room = Room::new(budget, budget.code_room());
-        let source = tree.text(file).filter(|text| attempt.approach != Approach::Rewrite && !text.trim().is_empty());
-        let is_terse = !step.is_planned && self.has_short_intent() && !self.is_large_project();
-        let tools = may_look && !is_terse;
-        let failure = match &attempt.repairing {
-            Some(failed) if tools && failed.rejection.output.len() > 2 * failed.rejection.reason.len() => {
-                format!("{}\n(Read `{OUTPUT_HANDLE}:1-80` for all of it.)", failed.rejection.reason)
-            }
-            Some(failed) => failed.rejection.reason.clone(),
-            None if source.is_some() && !step.checks.is_empty() => step.failure.clone(),
-            None => String::new(),
-        };
-        let goal = match &step.goal.aim {
-            Aim::Stubs(_, names) if attempt.approach != Approach::Piece && names.len() > 1 => {
-                format!("Write the real bodies of {} in `{file}`", names[..names.len().min(4)].join(", "))
-            }
-            // The intent above already says it, and a new file should serve all of it.
-            Aim::Requirement(_) | Aim::Checks
-                if is_terse
-                    && self.shows_whole_intent(&room)
-                    && (source.is_none() || self.intent.requirements.len() == 1) =>
-            {
-                String::new()
-            }
-            _ => step.goal.text.clone(),
-        };
-        let tried: Vec<&str> = self
-            .run
-            .scores
-            .iter()
-            .rev()
-            .take_while(|entry| !entry.accepted)
-            .take(4)
-            .map(|entry| entry.hypothesis.as_str())
-            .collect();
-        let scoring = (step.goal.aim == Aim::Score && !self.run.scores.is_empty()).then_some(if tried.len() >= 3 {
-            "explore"
-        } else {
-            "converge"
-        });
-        let may_skip = source.is_some()
-            && attempt.repairing.is_none()
-            && (step.checks.is_empty() || step.files.len() > 1)
-            && matches!(step.goal.aim, Aim::Requirement(_) | Aim::Checks | Aim::Finding(_));
-        // Now and then the name is left out, in case the change belongs in another function.
-        let is_narrow = is_terse && attempt.failures % 4 != 3 && matches!(step.goal.aim, Aim::Requirement(_));
-        let only = if is_narrow { super::shape::signatures(&step.goal.text) } else { Vec::new() };
-        let shape = if is_terse && source.is_none() { self.module_shape(file) } else { Vec::new() };
-        let task = context! { file, goal, only, shape, tools, is_terse, scoring, tried, may_skip, others => pending[1..].iter().take(6).collect::<Vec<_>>(), approach => attempt.approach.name(),
-            title => step.is_planned.then_some(&step.title), complaint => attempt.complaint.as_ref().map(|text| crate::text::clip(text, 900)),
-        };
-        room.spend(&render("code", context! { mode => "definitions", ..task.clone() })?);
-        let query = step.query(&failure);
-        let preamble = self.preamble(&query, &step.goal.checks, &mut room);
-        let guidance = self.guidance(&step.goal.key, !is_terse && attempt.repairing.is_none(), &mut room);
-        let failure = if failure.is_empty() { failure } else { room.take_start(&failure, room.left / 3) };
-        let mut looked = room.share(room.left * 2 / 3);
-        let mut seen: Vec<String> = bench
-            .seen
-            .iter()
-            .rev()
-            .map(|result| looked.take_start(result, usize::MAX))
-            .take_while(|text| text != "[…]")
-            .collect();
-        seen.reverse();
-        seen.iter().for_each(|text| room.spend(text));
-        let tests = step.checks.iter().filter(|check| matches!(check, Check::TestFile(_))).map(Check::name).take(1);
-        let tests: Vec<String> = tests
-            .filter_map(|path| tree.text(&path).map(|text| (path, text)))
-            .map(|(path, text)| {
-                let most = room.left / 3;
-                view::file(&path, &text, &query, &mut room, most).text
-            })
-            .collect();
-        let most = (room.left * 5 / 6).min((budget.window() * 2 / 5).max(1800));
-        let focus = source.as_ref().map(|source| view::file(file, source, &query, &mut room, most));
-        let mode = match source.as_ref().zip(focus.as_ref()) {
-            None => Mode::Whole,
-            Some((source, focus)) => {
-                let is_own_and_short = attempt.repairing.is_some()
-                    && !self.head.has(file)
-                    && source.lines().count() <= SHORT_SCRIPT_LINES / 2;
-                let can_be_rewritten = attempt.approach != Approach::Piece && room.size(source) <= budget.code_room();
-                let is_broken = language::of_path(file)
-                    .is_some_and(|language| outline::first_error(language, source).is_some())
-                    && attempt.repairing.is_some();
-                match () {
-                    () if focus.is_whole && can_be_rewritten && (is_own_and_short || is_broken) => Mode::Whole,
-                    () if is_broken => Mode::Edits,
-                    () => mode_for(file, source, focus.is_whole, can_be_rewritten),
-                }
-            }
-        };
-        let views: Vec<String> = self
-            .neighbours(tree, file, step, &query, &mut room)
-            .into_iter()
-            .chain(tests)
-            .chain(focus.map(|focus| focus.text))
-            .filter(|text| !text.is_empty())
-            .collect();
-        Ok((
-            render(
-                "code",
-                context! { preamble, views, guidance, failure, mode => mode.name(), seen => seen.join("\n\n"), ..task },
-            )?,
-            mode,
-        ))
     }
 }
 

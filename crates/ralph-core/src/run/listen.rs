@@ -4,12 +4,52 @@ use ralph_guard::{Action, Reply};
 
 use crate::intent::named_paths;
 use crate::language::{is_source, tag_suits};
+use crate::text::regex;
 
 /// After this much talk with no new block, none is coming.
 const LONG_TAIL_BYTES: usize = 400;
 /// A model that labels its blocks, or may send several, gets a line or two to start the next.
 const SHORT_TAIL_BYTES: usize = 60;
 
+/// Few, since each further one is a chance for a small model to be wrong.
+pub(super) const ASSERTIONS: usize = 3;
+
+/// What was asked for.
+#[derive(Clone)]
+pub(super) enum Enough {
+    Never,
+    Code(Ear),
+    /// The one block that was begun for the model.
+    Block,
+    /// That, or [`ASSERTIONS`] in it.
+    Assertions,
+    /// A review that finds nothing.
+    Approval,
+}
+
+impl Enough {
+    pub(super) fn is_reached(&mut self, text: &str) -> bool {
+        match self {
+            Self::Never => false,
+            Self::Code(ear) => ear.is_whole(text),
+            Self::Block => block_end(text).is_some(),
+            Self::Assertions => block_end(text).or(assertions_end(text)).is_some(),
+            Self::Approval => regex!(r#"^\s*\{\s*"follows_intent"\s*:\s*true"#).is_match(text),
+        }
+    }
+}
+
+/// Where the block that `text` starts with is closed.
+pub(super) fn block_end(text: &str) -> Option<usize> {
+    text.find("\n```")
+}
+
+/// The end of the line that holds the last assertion wanted.
+pub(super) fn assertions_end(text: &str) -> Option<usize> {
+    regex!(r"(?m)^\s*((self\.)?assert|test ).*\n").find_iter(text).nth(ASSERTIONS - 1).map(|line| line.end())
+}
+
+#[derive(Clone)]
 pub(super) struct Ear {
     file: String,
     /// Further blocks without a label would belong to the file too.
@@ -23,7 +63,7 @@ impl Ear {
         Self { file: file.to_owned(), takes_several, heard: 0, has_closed_block: false }
     }
 
-    pub(super) fn is_whole(&mut self, text: &str) -> bool {
+    fn is_whole(&mut self, text: &str) -> bool {
         let new = text.get(self.heard..).unwrap_or(text);
         self.heard = text.len();
         if !self.has_closed_block && !new.contains(['`', '~']) {

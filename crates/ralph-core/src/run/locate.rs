@@ -19,12 +19,13 @@ pub(super) struct Located {
 
 /// The project's own file that an error's trace ends in.
 pub(super) fn file_in_error(tree: &Snapshot, output: &str) -> Option<String> {
-    let mut places: Vec<String> = Query::new(output)
-        .places
-        .into_iter()
-        .map(|(path, _)| path)
-        .filter(|path| tree.has(path) && !is_test(path))
-        .collect();
+    place_in_error(tree, output).map(|(path, _)| path)
+}
+
+/// That file, with the line.
+pub(super) fn place_in_error(tree: &Snapshot, output: &str) -> Option<(String, usize)> {
+    let mut places = Query::new(output).places;
+    places.retain(|(path, _)| tree.has(path) && !is_test(path));
     // Python lists the innermost frame last, and most others first.
     if output.contains("Traceback") { places.pop() } else { places.into_iter().next() }
 }
@@ -73,6 +74,12 @@ impl Session {
             used.extend(self.named_sources(command).into_iter().chain(scripts).map(|path| (path, Vec::new())));
         }
         used
+    }
+
+    /// The names that these examples take from `file`, each once.
+    pub(super) fn names_used(&self, checks: &[Check], file: &str) -> Vec<String> {
+        let names = self.used_by(checks).into_iter().filter(|(path, _)| path == file).flat_map(|(_, names)| names);
+        names.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
     }
 
     pub(super) fn locate(&mut self, goal: &Goal, failure: &str) -> Located {

@@ -1,10 +1,14 @@
 //! The loop: observe, take one step, commit, until "done" can be computed.
 
 mod apply;
+mod ask;
 mod attempt;
 mod briefing;
+mod code_prompt;
 mod commit;
+mod doubt;
 mod finish;
+mod flight;
 mod goal;
 mod inherited;
 mod iteration;
@@ -19,8 +23,11 @@ mod scorer;
 mod shape;
 mod step;
 mod test_first;
+mod test_prompt;
 mod tools;
 mod tries;
+mod variation;
+mod verdict;
 
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -71,6 +78,7 @@ struct Session {
     head: Snapshot,
     checker: Checker,
     models: models::Models,
+    traffic: ask::Traffic,
     index: Index,
     notes: Notes,
     pivot: Pivot,
@@ -78,6 +86,8 @@ struct Session {
     command_results: tools::CommandResults,
     /// By goal. A new start begins with none, which is what gives it fresh limits.
     tries: HashMap<String, tries::Tries>,
+    /// By goal: what speaks against its generated test.
+    doubts: HashMap<String, doubt::Doubt>,
     /// The stubs that this run has left in a blob.
     known_stubs: HashMap<git2::Oid, Vec<String>>,
     planner_failures: u32,

@@ -1,21 +1,26 @@
-//! The planner and the coder, and the one way that a prompt reaches either.
+//! The planner and the coder, and which server takes the next question.
 
 use std::time::{Duration, Instant};
 
-use ralph_model::{Address, Budget, Class, Failure, Listener, Memory, Model, Request, Server};
-use serde::de::DeserializeOwned;
-use tokio::runtime::Runtime;
+use ralph_model::{Address, Budget, Class, Failure, Memory, Model, Server};
+use tokio::runtime::{Handle, Runtime};
 
-use super::Session;
-use crate::event::{Events, millis};
+use crate::event::Events;
 use crate::stop::Stop;
-use crate::{Error, ErrorKind, Event, Options, Result, Settings};
+use crate::{Error, Event, Options, Result, Settings};
 
-/// Finds the server that `options` name, waking it if it is stopped.
+/// Below this a model's plans mislead it, its reviews find nothing, and it copies what it should repair.
+const FEWEST_FOR_JUDGEMENT: usize = 3_000_000_000;
+/// How long a lost server is left alone.
+const REST: Duration = Duration::from_secs(60);
+
+/// Finds the server that `options` name first, waking it if it is stopped.
 pub async fn connect(settings: &Settings, options: &Options, wake: &dyn Fn(&Address) -> bool) -> Result<Server> {
-    let named = options
-        .server
-        .as_deref()
+    connect_to(options.server.as_deref(), settings, wake).await
+}
+
+async fn connect_to(server: Option<&str>, settings: &Settings, wake: &dyn Fn(&Address) -> bool) -> Result<Server> {
+    let named = server
         .map(str::parse::<Address>)
         .transpose()
         .map_err(|fault| Error::setup(fault, "Correct the server's address."))?;
@@ -41,10 +46,54 @@ pub(super) enum Role {
     Coder,
 }
 
+/// Where a question goes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Seat {
+    Planner,
+    Coder(usize),
+}
+
+/// The coder on one server.
+struct Host {
+    address: Address,
+    model: Model,
+    lost: Option<Instant>,
+}
+
+impl Host {
+    fn is_usable(&self) -> bool {
+        self.lost.is_none_or(|since| since.elapsed() > REST)
+    }
+}
+
 pub(super) struct Models {
     runtime: Runtime,
-    coder: Model,
+    /// Never empty.
+    hosts: Vec<Host>,
     planner: Option<Model>,
+    parallel: usize,
+}
+
+async fn load(
+    server: &Server,
+    role: &str,
+    name: &str,
+    settings: &Settings,
+    options: &Options,
+    events: &Events,
+) -> Result<Model> {
+    let mut model = server.open(name, options.context).await?;
+    model.patience = settings.patience;
+    let profile = model.profile();
+    events.emit(Event::Model {
+        role: role.to_owned(),
+        server: format!("{} at {}", server.kind().name(), server.address()),
+        model: profile.id.clone(),
+        window: model.budget().window(),
+        thinks: profile.thinks,
+    });
+    profile.warnings.iter().for_each(|warning| events.warn(warning));
+    Ok(model)
 }
 
 impl Models {
@@ -57,181 +106,105 @@ impl Models {
     ) -> Result<Self> {
         // A worker of its own closes the socket the moment that Ralph hangs up.
         let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
-        let handshake = async {
-            let server = connect(settings, options, wake).await?;
-            let open = async |role: &str, name: &str| {
-                let mut model = server.open(name, options.context).await?;
-                model.patience = settings.patience;
-                let (profile, at) = (model.profile(), format!("{} at {}", server.kind().name(), server.address()));
-                events.emit(Event::Model {
-                    role: role.to_owned(),
-                    server: at,
-                    model: profile.id.clone(),
-                    window: model.budget().window(),
-                    thinks: profile.thinks,
-                });
-                profile.warnings.iter().for_each(|warning| events.warn(warning));
-                Ok::<_, Error>(model)
+        let named: Vec<Option<&str>> = [options.server.as_deref()]
+            .into_iter()
+            .chain(options.more_servers.iter().map(|server| Some(server.as_str())))
+            .collect();
+        let (mut hosts, mut planner) = (Vec::new(), None);
+        for (index, address) in named.iter().enumerate() {
+            let handshake = async {
+                let server = connect_to(*address, settings, wake).await?;
+                let name = match &options.model {
+                    Some(name) => name.clone(),
+                    None => server.choose().await?,
+                };
+                if let Some(name) =
+                    options.planner_model.as_ref().filter(|planner| **planner != name && hosts.is_empty())
+                {
+                    planner = Some(load(&server, "planner", name, settings, options, events).await?);
+                }
+                let model = load(&server, "coder", &name, settings, options, events).await?;
+                Ok::<_, Error>(Host { address: server.address().clone(), model, lost: None })
             };
-            let name = match &options.model {
-                Some(name) => name.clone(),
-                None => server.choose().await?,
-            };
-            let planner = match options.planner_model.as_ref().filter(|planner| **planner != name) {
-                Some(planner) => Some(open("planner", planner).await?),
-                None => None,
-            };
-            Ok::<_, Error>((open("coder", &name).await?, planner))
-        };
-        let (coder, planner) = runtime.block_on(stop.bound(handshake))??;
-        Ok(Self { runtime, coder, planner })
+            match runtime.block_on(stop.bound(handshake))? {
+                Ok(host) => hosts.push(host),
+                Err(error)
+                    if error.kind == crate::ErrorKind::Server && (!hosts.is_empty() || index + 1 < named.len()) =>
+                {
+                    events.warn(format!("{} is left out: {error}", address.unwrap_or_default()));
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        let parallel = options.parallel.unwrap_or(hosts.len());
+        let slots: Option<usize> = hosts.iter().map(|host| host.model.profile().slots).sum();
+        if let Some(slots) = slots.filter(|slots| *slots < parallel) {
+            events.warn(format!("--parallel is {parallel}, but only {slots} can be written at once, so the others wait; llama-server's -np gives more slots"));
+        }
+        Ok(Self { runtime, hosts, planner, parallel })
     }
 
+    pub(super) fn runtime(&self) -> Handle {
+        self.runtime.handle().clone()
+    }
+
+    /// Each model that a question for `role` may reach.
+    fn of(&self, role: Role) -> Vec<&Model> {
+        match self.planner.as_ref().filter(|_| role == Role::Planner) {
+            Some(planner) => vec![planner],
+            None => self.hosts.iter().map(|host| &host.model).collect(),
+        }
+    }
+
+    /// The smallest, so that a prompt fits wherever it goes.
     pub(super) fn budget(&self, role: Role) -> Budget {
-        self.planner.as_ref().filter(|_| role == Role::Planner).unwrap_or(&self.coder).budget()
+        let budgets = self.of(role).into_iter().map(Model::budget);
+        budgets.min_by_key(Budget::window).unwrap_or(self.hosts[0].model.budget())
     }
-}
 
-pub(super) struct Question<'a> {
-    pub purpose: &'static str,
-    pub role: Role,
-    pub prompt: String,
-    pub schema: Option<serde_json::Value>,
-    pub most_tokens: usize,
-    pub temperature: f64,
-    /// Whether the text so far holds all that was asked for.
-    pub is_whole: &'a mut dyn FnMut(&str) -> bool,
-}
+    pub(super) fn is_tiny(&self, role: Role) -> bool {
+        self.of(role).iter().all(|model| model.profile().parameters.is_some_and(|count| count < FEWEST_FOR_JUDGEMENT))
+    }
 
-struct Watcher<'a> {
-    events: &'a Events,
-    is_whole: &'a mut dyn FnMut(&str) -> bool,
-    text: String,
-    shown: Instant,
-    /// Why the server is being waited for.
-    outage: Option<Failure>,
-}
+    /// Whether the coder's reply can be begun for it on every server.
+    pub(super) fn can_continue(&mut self) -> bool {
+        self.hosts.iter_mut().all(|host| self.runtime.block_on(host.model.can_continue()))
+    }
 
-impl Listener for Watcher<'_> {
-    fn has_enough(&mut self, text: &str, tokens: usize) -> bool {
-        self.outage = None;
-        self.text += text.get(self.text.len()..).unwrap_or_default();
-        if self.shown.elapsed() > Duration::from_millis(200) {
-            self.shown = Instant::now();
-            self.events.emit(Event::Writing { tokens });
+    pub(super) fn has_own_planner(&self) -> bool {
+        self.planner.is_some()
+    }
+
+    /// How many candidates to draw at once. A lost server takes its share with it.
+    pub(super) fn lanes(&self) -> usize {
+        let usable = self.hosts.iter().filter(|host| host.is_usable()).count();
+        (self.parallel * usable).div_ceil(self.hosts.len()).max(1)
+    }
+
+    /// The least busy seat for `role`, and whether another server could stand in for it.
+    pub(super) fn seat(&self, role: Role, taken: &[Seat]) -> (Seat, bool) {
+        if role == Role::Planner && self.planner.is_some() {
+            return (Seat::Planner, false);
         }
-        (self.is_whole)(text)
+        let usable = (0..self.hosts.len()).filter(|index| self.hosts[*index].is_usable());
+        let load = |index: &usize| taken.iter().filter(|seat| **seat == Seat::Coder(*index)).count();
+        let chosen = usable.min_by_key(load).unwrap_or(0);
+        (Seat::Coder(chosen), self.hosts.iter().enumerate().any(|(index, host)| index != chosen && host.lost.is_none()))
     }
 
-    fn retrying(&mut self, failure: &Failure, pause: Duration) {
-        if self.outage.as_ref().is_none_or(|earlier| earlier.class != failure.class) {
-            self.events
-                .warn(format!("{failure}; trying again in {:.1} s, then at longer intervals", pause.as_secs_f64()));
-        }
-        (self.outage, self.text) = (Some(failure.clone()), String::new());
-    }
-
-    fn window_changed(&mut self, from: usize, to: usize) {
-        self.events.warn(format!("the server reloaded the model, and its window went from {from} to {to} tokens"));
-    }
-}
-
-impl Session {
-    /// A whole reply, or the failure of one. A server that cannot be used is an error.
-    pub(super) fn ask(&mut self, question: Question) -> Result<Result<String, Failure>> {
-        self.stop.check()?;
-        if crate::gate::leaks(&question.prompt, &self.hidden(), &self.intent) {
-            let hint = "A file of the project holds one of the hidden examples; take it out of either, then run `ralph resume`.";
-            return Err(Error::setup("canary: hidden content was about to reach a prompt, which was not sent", hint));
-        }
-        let Models { runtime, coder, planner } = &mut self.models;
-        let model = planner.as_mut().filter(|_| question.role == Role::Planner).unwrap_or(coder);
-        let (budget, began) = (model.budget(), Instant::now());
-        let (tokens, window) = (budget.tokens(&question.prompt), budget.window());
-        self.run.samples += 1;
-        (self.run.context_used, self.run.context_window) = (tokens, window);
-        self.events.emit(Event::Prompt {
-            purpose: question.purpose.to_owned(),
-            model: model.profile().id.clone(),
-            text: question.prompt.clone(),
-            tokens,
-            window,
-        });
-        let request = Request {
-            prompt: question.prompt,
-            schema: question.schema,
-            least_answer: question.most_tokens.min(window / 8),
-            most_answer: question.most_tokens,
-            temperature: question.temperature,
-            seed: self.run.samples,
-        };
-        let mut watcher = Watcher {
-            events: &self.events,
-            is_whole: question.is_whole,
-            text: String::new(),
-            shown: began,
-            outage: None,
-        };
-        let answer = runtime.block_on(self.stop.bound(model.complete(&request, &mut watcher, &self.stop.cancel)));
-        let took = millis(began.elapsed());
-        let no_reply = |class: &str, message: String| {
-            self.events.emit(Event::NoReply {
-                class: class.to_owned(),
-                message,
-                text: watcher.text.clone(),
-                millis: took,
-            })
-        };
-        match answer {
-            Ok(Ok(reply)) => {
-                let (prompt_tokens, output_tokens) = (reply.prompt_tokens, reply.output_tokens);
-                self.events.emit(Event::Reply {
-                    text: reply.text.clone(),
-                    prompt_tokens,
-                    output_tokens,
-                    millis: took,
-                    writing_millis: millis(reply.writing),
-                });
-                Ok(Ok(reply.text))
-            }
-            Ok(Err(failure)) => {
-                no_reply(failure.class.name(), format!("{failure}. {}", failure.remedy()));
-                if failure.class.is_bad_reply() { Ok(Err(failure)) } else { Err(failure.into()) }
-            }
-            Err(error) => {
-                no_reply(Class::Cancelled.name(), error.message.clone());
-                Err(watcher.outage.take().filter(|_| error.kind == ErrorKind::OutOfTime).map_or(error, Error::from))
-            }
+    pub(super) fn at(&mut self, seat: Seat) -> &mut Model {
+        match (seat, &mut self.planner) {
+            (Seat::Planner, Some(planner)) => planner,
+            (Seat::Planner, None) => &mut self.hosts[0].model,
+            (Seat::Coder(index), _) => &mut self.hosts[index].model,
         }
     }
 
-    /// A short structured reply; `None` if it cannot be used.
-    pub(super) fn ask_for<T: DeserializeOwned>(
-        &mut self,
-        purpose: &'static str,
-        role: Role,
-        prompt: String,
-        schema: serde_json::Value,
-        most_tokens: usize,
-    ) -> Result<Option<T>> {
-        let question = Question {
-            purpose,
-            role,
-            prompt,
-            schema: Some(schema),
-            most_tokens,
-            temperature: 0.2,
-            is_whole: &mut |_| false,
-        };
-        Ok(self.ask(question)?.ok().and_then(|reply| first_object(&reply)))
+    /// Records whether a seat's server answered. Gives its address if this is the news of its loss.
+    pub(super) fn note(&mut self, seat: Seat, is_lost: bool) -> Option<&Address> {
+        let Seat::Coder(index) = seat else { return None };
+        let host = &mut self.hosts[index];
+        let was_lost = std::mem::replace(&mut host.lost, is_lost.then(Instant::now)).is_some();
+        (is_lost && !was_lost).then_some(&host.address)
     }
-
-    pub(super) fn hidden(&self) -> Vec<crate::ExampleBlock> {
-        [self.holdout.as_slice(), &self.probes].concat()
-    }
-}
-
-pub(super) fn first_object<T: DeserializeOwned>(reply: &str) -> Option<T> {
-    let reply = ralph_guard::strip_thinking(reply);
-    serde_json::Deserializer::from_str(&reply[reply.find('{')?..]).into_iter().next()?.ok()
 }

@@ -10,7 +10,7 @@ impl Session {
     pub(super) fn take_outside_changes(&mut self) -> Result<bool> {
         let changed = [self.take_edited_intent(), self.take_steering()?, self.take_hand_edits()?].contains(&true);
         if changed {
-            self.tries.clear();
+            self.forget_tries();
             self.save()?;
         }
         Ok(changed)

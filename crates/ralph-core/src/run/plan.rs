@@ -111,16 +111,22 @@ impl Session {
         if self.file("plan.md").exists() {
             return Ok(());
         }
-        let (mut own, mut is_plain) = (Plan::default(), self.has_short_intent());
+        let (mut own, mut is_certain) = (Plan::default(), self.has_short_intent());
         for goal in goals.iter().take(20) {
             let mut located = self.locate(goal, "");
-            is_plain &= located.is_certain && !goal.checks.is_empty();
+            is_certain &= located.is_certain;
             let path = located.files.swap_remove(0);
             if own.files.iter().all(|file| file.path != path) {
                 own.files.push(PlannedFile { path, ..PlannedFile::default() });
             }
         }
-        let plan = if is_plain { own } else { self.ask_for_plan()?.unwrap_or(own) };
+        let has_checks = |goal: &Goal| !goal.checks.is_empty();
+        let is_settled = goals.iter().all(has_checks) || own.files.len() == 1 && goals.iter().any(has_checks);
+        let plan = if is_certain && (is_settled || self.models.is_tiny(Role::Planner)) {
+            own
+        } else {
+            self.ask_for_plan()?.unwrap_or(own)
+        };
         write_atomically(&self.file("plan.md"), plan.markdown().as_bytes())?;
         self.events.emit(Event::Planned { files: self.planned_files(), plan: self.file("plan.md") });
         Ok(())

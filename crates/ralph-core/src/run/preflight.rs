@@ -88,6 +88,7 @@ pub(super) fn begin(launch: Launch) -> Result<Begun> {
     let (branch, notes) = (Branch::of(&repository, &run), Notes { path: project.run_file(&run, "notes.md") });
     let inherited = super::inherited::examples(&project, &state, &run, &intent);
     let (index, pivot, tries) = (Index::default(), ralph_guard::Pivot::default(), HashMap::new());
+    let habits = super::tries::Habits { is_tiny: models.is_tiny(super::models::Role::Coder), ..Default::default() };
     let mut session = Box::new(Session {
         project,
         settings,
@@ -112,7 +113,9 @@ pub(super) fn begin(launch: Launch) -> Result<Begun> {
         pivot,
         tries,
         command_results: HashMap::new(),
-        habits: super::tries::Habits::default(),
+        habits,
+        traffic: Default::default(),
+        doubts: HashMap::new(),
         known_stubs: HashMap::new(),
         planner_failures: 0,
         intent_fault: None,

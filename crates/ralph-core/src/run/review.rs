@@ -1,12 +1,15 @@
 //! The spec review: it compares code and intent, may reopen work, and can close none.
 
 use minijinja::context;
+use ralph_model::Request;
 use serde::Deserialize;
 use serde_json::json;
 use similar::{DiffTag, TextDiff};
 
 use super::Session;
+use super::ask::{Question, first_object};
 use super::briefing::render;
+use super::listen::Enough;
 use super::models::Role;
 use crate::Result;
 use crate::context::{Query, Room, view};
@@ -46,6 +49,11 @@ impl Session {
         let is_due = self.run.reviews == 0
             || self.run.reviews < MOST_ROUNDS && self.run.findings.iter().any(|finding| finding.fixed);
         if files.is_empty() || !is_due {
+            return Ok(false);
+        }
+        if self.models.is_tiny(Role::Planner) {
+            self.events
+                .note("No spec review: a model this small approves wrong code. A larger --planner-model would do one.");
             return Ok(false);
         }
         let known = self.run.findings.len();
@@ -100,17 +108,9 @@ impl Session {
         let properties = json!({ "follows_intent": { "type": "boolean" }, "differences": { "type": "array", "items": difference, "maxItems": 3 } });
         let schema =
             json!({ "type": "object", "properties": properties, "required": ["follows_intent", "differences"] });
-        let mut approves = |text: &str| crate::text::regex!(r#"^\s*\{\s*"follows_intent"\s*:\s*true"#).is_match(text);
-        let question = super::models::Question {
-            purpose: "review",
-            role: Role::Planner,
-            prompt,
-            schema: Some(schema),
-            most_tokens: ANSWER_TOKENS,
-            temperature: 0.0,
-            is_whole: &mut approves,
-        };
-        let review = self.ask(question)?.ok().and_then(|reply| super::models::first_object::<Review>(&reply));
+        let request = Request { prompt, schema: Some(schema), most_answer: ANSWER_TOKENS, ..Request::default() };
+        let answer = self.ask(Question::new("review", Role::Planner, request, Enough::Approval))?;
+        let review = answer.ok().and_then(|reply| first_object::<Review>(&reply.text));
         // A finding that misquotes either side was imagined.
         for found in
             review.into_iter().filter(|review| !review.follows_intent).flat_map(|review| review.differences).take(3)

@@ -83,7 +83,7 @@ impl Session {
         let has_other_files = || self.head.paths().filter(|path| is_source(path) && !is_test(path)).nth(1).is_some();
         let is_plain = self.has_short_intent()
             && located.is_certain
-            && !goal.checks.is_empty()
+            && (!goal.checks.is_empty() || self.models.is_tiny(Role::Coder))
             && (rounds == 0 || !has_other_files());
         if matches!(goal.aim, Aim::Requirement(_) | Aim::Checks) && !is_plain && self.planner_works() {
             match self.propose(&step, if rounds > 0 { Role::Planner } else { Role::Coder })? {

@@ -1,28 +1,20 @@
 //! The acceptance test comes first. Where the user gave none, the model writes one, and it must fail before the code exists.
 
-use minijinja::context;
-use ralph_guard::{Action, Reply};
-
 use super::Session;
-use super::briefing::render;
 use super::goal::{Aim, is_refactoring};
-use super::listen::Ear;
-use super::models::{Question, Role};
 use super::step::Step;
 use crate::Result;
 use crate::check::Check;
-use crate::context::{Query, Room, view};
+use crate::context::Query;
 use crate::git::Snapshot;
 use crate::language::outline::{self, Kind};
 use crate::language::results::Case;
 use crate::language::toolchain::Toolchain;
-use crate::language::{self, is_source, is_test, tag_for, tag_suits};
+use crate::language::{self, is_source, is_test};
 use crate::state::{Draft, GeneratedTest};
-use crate::text::{fenced, has_word, regex, slug, stem};
+use crate::text::{has_word, regex, slug, stem};
 
 pub(super) const MOST_DROPPED: u32 = 2;
-/// Attempts that only the test stopped, after which the test is the likelier to be wrong.
-const MOST_BLOCKED: u32 = 4;
 const TRIES: u32 = 2;
 
 pub(super) enum Acceptance {
@@ -84,63 +76,6 @@ impl Session {
 
     fn passes_on_base(&mut self, draft: &Draft) -> Result<bool> {
         Ok(self.checker.test_file(&self.base.with_text(&draft.path, &draft.body)?, &draft.path)?.passed)
-    }
-
-    fn ask_for_test(&mut self, step: &Step, path: &str, complaint: Option<&str>, temperature: f64) -> Result<String> {
-        let budget = self.models.budget(Role::Coder);
-        let (mut room, query) = (Room::new(budget, budget.code_room()), step.query(""));
-        let (runner, shape) = self
-            .checker
-            .toolchain
-            .runner
-            .as_ref()
-            .map(|runner| (runner.name.clone(), runner.shape.clone()))
-            .unwrap_or_default();
-        let shape = (!shape.is_empty()).then(|| fenced(tag_for(path), &shape));
-        let task = context! { path, runner, shape, complaint, goal => step.goal.text, title => step.is_planned.then_some(&step.title), files => step.files.iter().take(4).collect::<Vec<_>>() };
-        room.spend(&render("test", task.clone())?);
-        let (preamble, guidance) =
-            (self.preamble(&query, &[], &mut room), self.guidance(&step.goal.key, false, &mut room));
-        let own_tests = self.checker.toolchain.test_files(&self.head);
-        let sample = self
-            .index
-            .rank(&self.head, &query)
-            .into_iter()
-            .find(|path| own_tests.contains(&path.as_str()))
-            .or(own_tests.first().map(|path| (*path).to_owned()));
-        let mut views = Vec::new();
-        if let Some((text, sample)) = sample.and_then(|sample| Some((self.head.text(&sample)?, sample))) {
-            let start: Vec<&str> = text.lines().take(20).collect();
-            views.push(room.take_start(
-                &format!("{sample} (its start)\n{}", fenced(tag_for(&sample), &start.join("\n"))),
-                room.left / 4,
-            ));
-        }
-        for (file, text) in step.files.iter().take(3).filter_map(|file| Some((file, self.head.text(file)?))) {
-            let most = (room.left * 2 / 3).min(budget.window() / 4);
-            views.push(view::file(file, &text, &query, &mut room, most).text);
-        }
-        let prompt = render("test", context! { preamble, guidance, views, ..task })?;
-        let mut ear = Ear::new(path, false);
-        let question = Question {
-            purpose: "test",
-            role: Role::Coder,
-            prompt,
-            schema: None,
-            most_tokens: budget.code_room(),
-            temperature,
-            is_whole: &mut |text| ear.is_whole(text),
-        };
-        let blocks =
-            Reply::read(&self.ask(question)?.unwrap_or_default()).actions.into_iter().filter_map(
-                |action| match action {
-                    Action::Code(block) if block.path.as_deref().is_none_or(is_test) && tag_suits(&block.tag, path) => {
-                        Some(block.body)
-                    }
-                    _ => None,
-                },
-            );
-        Ok(blocks.min_by_key(|body| !asserts(body)).unwrap_or_default())
     }
 
     /// Whether the test passes on the last commit, or why it is no test.
@@ -229,38 +164,10 @@ impl Session {
         self.run.progress.entry(step.goal.key.clone()).or_default().draft = None;
         Ok(())
     }
-
-    /// Counts a candidate that only the frozen test stopped. True if the test has now been dropped.
-    pub(super) fn blame_test(&mut self, step: &Step, failed: &super::tries::Failed) -> Result<bool> {
-        let Some(path) = self
-            .run
-            .progress
-            .get(&step.goal.key)
-            .and_then(|progress| progress.draft.as_ref())
-            .map(|draft| draft.path.clone())
-        else {
-            return Ok(false);
-        };
-        let is_the_tests_verdict =
-            failed.rejection.checkpoint == crate::Checkpoint::Acceptance && !failed.rejection.breaks_a_rule;
-        if !is_the_tests_verdict
-            || self.try_gate(&failed.tree.taking(&self.head, [path.as_str()])?, &failed.named, &[])?.0.is_err()
-        {
-            return Ok(false);
-        }
-        let progress = self.run.progress.entry(step.goal.key.clone()).or_default();
-        progress.draft.iter_mut().for_each(|draft| draft.blocked += 1);
-        let is_dropped = progress.draft.take_if(|draft| draft.blocked >= MOST_BLOCKED).is_some();
-        if is_dropped {
-            progress.dropped_tests += 1;
-            self.events.warn(format!("the generated test {path} stopped {MOST_BLOCKED} attempts that were otherwise green; it is dropped, and its requirement is open again"));
-        }
-        Ok(is_dropped)
-    }
 }
 
 /// The last name in `title` that looks like code, else its first telling words.
-fn test_name(title: &str) -> String {
+pub(super) fn test_name(title: &str) -> String {
     let title = title.replace(|c: char| !c.is_ascii(), " ");
     let code = regex!(r"\w+\(|\b[a-z]+[_A-Z\d]\w+").find_iter(&title).last().map(|name| name.as_str().to_owned());
     let filler = regex!(
@@ -271,7 +178,7 @@ fn test_name(title: &str) -> String {
     if name.is_empty() { "step".to_owned() } else { name }
 }
 
-fn asserts(body: &str) -> bool {
+pub(super) fn asserts(body: &str) -> bool {
     let claims = regex!(r"(?m)(\bassert|\bexpect\(|\bt\.(Error|Fatal|Fail)|\braises\(|^\s*(if )?(! )?(test |\[\[? )|\| *(grep|diff|cmp)\b).*").find_iter(body);
     claims.into_iter().any(|claim| {
         !regex!(r"^assert(True|\.ok|!)?[ (]+(?i:true|1)\)?;?$|require\(|['\x22];?$|^assert from")

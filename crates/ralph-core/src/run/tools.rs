@@ -22,6 +22,7 @@ pub(super) const OUTPUT_HANDLE: &str = "output";
 const SHORT_OUTPUT_BYTES: usize = 1500;
 
 /// An attempt's files so far, and what it has looked at.
+#[derive(Clone)]
 pub(super) struct Bench {
     pub tree: Snapshot,
     pub named: Vec<String>,

@@ -22,6 +22,10 @@ pub(super) enum Approach {
     Rewrite,
     /// From a failed candidate, with its error.
     Repair,
+    /// A failed reply up to one of its forks, and the other way from there.
+    Variation,
+    /// A candidate that a dropped test had stopped.
+    Held,
     /// Signatures only, after a reply was cut for its length.
     Skeleton,
     /// One definition only, for the same reason.
@@ -34,6 +38,8 @@ impl Approach {
             Self::Fresh => "fresh",
             Self::Rewrite => "rewrite",
             Self::Repair => "repair",
+            Self::Variation => "variation",
+            Self::Held => "an earlier candidate",
             Self::Skeleton => "skeleton",
             Self::Piece => "smaller piece",
         }
@@ -54,10 +60,29 @@ pub(super) struct Habits {
     /// Replies that only gave back what they were shown.
     pub copies: u32,
     pub repairs_that_passed: u32,
+    pub is_tiny: bool,
+}
+
+impl Habits {
+    pub(super) fn is_copier(self) -> bool {
+        self.is_tiny || self.copies > self.repairs_that_passed + 1
+    }
+}
+
+/// What is open to the next attempt.
+#[derive(Clone, Copy)]
+pub(super) struct Chances {
+    pub may_skeleton: bool,
+    pub can_rewrite: bool,
+    /// The goal has had its greedy sample, perhaps before its last commit, and another would repeat it.
+    pub was_tried: bool,
+    /// Attempts that are still being written.
+    pub ahead: u32,
 }
 
 #[derive(Default)]
 pub(super) struct Tries {
+    begun: u32,
     pub failed: u32,
     repeats: u32,
     repairs_in_a_row: u32,
@@ -84,38 +109,44 @@ impl Tries {
         self.failed / PLATEAU
     }
 
-    pub(super) fn approach(&self, habits: Habits, is_new_file: bool, can_rewrite: bool) -> Approach {
-        let copies = habits.copies > habits.repairs_that_passed;
+    pub(super) fn next_number(&mut self) -> u32 {
+        self.begun += 1;
+        self.begun
+    }
+
+    pub(super) fn approach(&self, habits: Habits, chances: Chances) -> Approach {
+        let (copies, turn) = (habits.is_copier(), self.failed + chances.ahead);
         let is_worth_repair = self.last.as_ref().is_some_and(|last| {
             let is_dear = last.patch.len() > LONG_PATCH_BYTES;
             let shows_an_error =
                 crate::text::regex!(r"Error\b|error\b|panicked|does not parse").is_match(&last.rejection.reason);
-            let is_due = if copies {
-                self.failed % 6 == 5
-            } else {
-                self.failed % 3 == 2 || shows_an_error || self.repairs_in_a_row > 0
-            };
+            let is_due =
+                if copies { turn % 8 == 7 } else { turn % 3 == 2 || shows_an_error || self.repairs_in_a_row > 0 };
             self.repairs_in_a_row < if is_dear { 3 } else { 2 } && (is_dear || is_due)
         });
+        let is_rewrite_due = if copies && chances.was_tried { turn % 4 != 2 } else { turn % 2 == 1 };
         match () {
-            () if self.cuts > 0 && is_new_file && self.cuts % 2 == 1 => Approach::Skeleton,
+            () if self.cuts > 0 && chances.may_skeleton && self.cuts % 2 == 1 => Approach::Skeleton,
             () if self.cuts > 0 => Approach::Piece,
             () if is_worth_repair => Approach::Repair,
-            () if can_rewrite && if copies { self.failed % 3 != 1 } else { self.failed % 2 == 1 } => Approach::Rewrite,
+            () if chances.can_rewrite && is_rewrite_due => Approach::Rewrite,
             () => Approach::Fresh,
         }
     }
 
-    /// A goal that `was_tried` before its last commit has had its greedy sample, and another would repeat it.
-    pub(super) fn temperature(&self, was_tried: bool) -> f64 {
-        match (self.failed, self.was_repeat) {
-            (0, _) if !was_tried => 0.0,
+    pub(super) fn temperature(&self, chances: Chances) -> f64 {
+        match (self.failed + chances.ahead, self.was_repeat) {
+            (0, _) if !chances.was_tried => 0.0,
             (_, true) => 1.0,
             (_, false) => 0.7,
         }
     }
 
+    /// Variations are cheap and bounded by themselves, so they bring no plateau or stall nearer.
     fn count(&mut self, approach: Approach, is_repeat: bool) {
+        if approach == Approach::Variation {
+            return;
+        }
         self.failed += 1;
         self.was_repeat = is_repeat;
         self.repeats += u32::from(is_repeat);
@@ -125,17 +156,18 @@ impl Tries {
 
     pub(super) fn note_unusable(&mut self, approach: Approach, complaint: Option<String>) {
         self.count(approach, true);
-        self.complaint = complaint;
+        self.complaint = complaint.filter(|_| approach != Approach::Variation);
     }
 
     pub(super) fn note_rejected(&mut self, approach: Approach, failed: Failed) {
         let is_new = self.seen.insert(failed.tree.id());
         self.count(approach, !is_new);
-        self.complaint = failed.rejection.breaks_a_rule.then(|| failed.rejection.reason.clone());
+        self.complaint = (failed.rejection.breaks_a_rule && approach != Approach::Variation)
+            .then(|| failed.rejection.reason.clone());
         if failed.rejection.breaks_a_rule {
             return;
         }
-        if is_new && failed.rejection.reason.contains("\nActual:\n") {
+        if is_new && approach != Approach::Variation && failed.rejection.reason.contains("\nActual:\n") {
             *self.results.entry(failed.rejection.reason.clone()).or_default() += 1;
         }
         let merit =
