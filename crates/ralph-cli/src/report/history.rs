@@ -30,7 +30,11 @@ struct Failure {
 impl History {
     pub(super) fn of(records: impl Iterator<Item = Record>) -> Self {
         let (mut history, mut step, mut attempt, mut last) = (Self::default(), String::new(), String::new(), None);
+        let mut counted_until = 0;
         for Record { time, event } in records {
+            // Replies that are drawn at once overlap each other and the checks, and each moment counts once.
+            let mut uncounted =
+                |millis: u64| millis.min(time.saturating_sub(std::mem::replace(&mut counted_until, time)));
             let is_new_start = matches!(event, Event::Intent(_));
             history.working_millis +=
                 last.replace(time).filter(|_| !is_new_start).map_or(0, |last| time.saturating_sub(last));
@@ -53,11 +57,12 @@ impl History {
                 }
                 Event::Prompt { tokens, .. } => history.prompts.push(tokens as f64),
                 Event::Reply { millis, writing_millis, .. } => {
+                    let millis = uncounted(millis);
                     history.reading_millis += millis.saturating_sub(writing_millis);
-                    history.writing_millis += writing_millis;
+                    history.writing_millis += writing_millis.min(millis);
                 }
-                Event::NoReply { millis, .. } => history.writing_millis += millis,
-                Event::Check { millis, .. } => history.checking_millis += millis,
+                Event::NoReply { millis, .. } => history.writing_millis += uncounted(millis),
+                Event::Check { millis, .. } => history.checking_millis += uncounted(millis),
                 _ => {}
             }
         }

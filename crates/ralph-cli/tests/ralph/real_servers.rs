@@ -5,6 +5,7 @@ use std::process::{Child, Command, ExitStatus, Stdio};
 use crate::support::*;
 
 const MODEL: &str = "smollm2-135m";
+const SLOTS: usize = 2;
 /// Any script that runs passes, so even this model can reach a commit.
 const EASY: &str = "Write `hello.py`, a Python script that prints Hello.\n\n```\n$ python3 hello.py\n...\n```\n";
 const HARD: &str = "Write `story.py`, a Python script that prints a long story about the sea.\n\n```\n$ python3 story.py\nno model writes this\n```\n";
@@ -38,9 +39,9 @@ impl Real {
                 "--alias",
                 MODEL,
                 "-c",
-                "2048",
+                &(2048 * SLOTS).to_string(),
                 "-np",
-                "1",
+                &SLOTS.to_string(),
                 "--port",
                 &port.to_string(),
             ]);
@@ -116,5 +117,22 @@ fn a_server_killed_in_mid_reply_is_waited_for() {
         let gated = site.events("attempt").len();
         wait_until("the run goes on", || site.events("attempt").len() > gated);
         assert_eq!((site.field("status").as_str(), site.commit_count()), ("running", 0));
+    }
+}
+
+#[test]
+#[ignore = "needs the servers of scripts/test"]
+fn begun_replies_and_their_variations_are_drawn_in_two_lanes() {
+    let intent = "`sea.py` prints the name of one sea.\n\n```\n$ python3 sea.py\nno model writes this\n```\n";
+    for is_ollama in [true, false] {
+        let (server, site) = (Real::start(is_ollama), Site::with(&[("intent.md", intent)]));
+        server.ralph(&site, &["start", "--context", "2048", "--parallel", "2", "--detach"]).exits(0);
+        wait_until("a variation is answered", || site.events("attempt").iter().any(|it| it["approach"] == "variation"));
+        site.ralph(&["stop"]).exits(0);
+        for reply in site.events("reply") {
+            let text = reply["text"].as_str().unwrap();
+            assert!(text.starts_with("```python") && text.matches("```python").count() == 1, "{text}");
+        }
+        assert!(!site.ralph(&["logs"]).text.contains("the others wait"));
     }
 }

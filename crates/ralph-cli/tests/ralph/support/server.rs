@@ -33,6 +33,8 @@ pub(crate) struct Call {
     /// How many calls of this kind came before.
     pub number: usize,
     pub prompt: String,
+    /// The start of the reply, where Ralph wrote it.
+    pub opening: String,
     pub body: Value,
     pub headers: String,
 }
@@ -46,6 +48,8 @@ pub(crate) enum Answer {
     Broken(String),
     /// This text, then nothing until the client hangs up.
     Stalled(String),
+    /// This text, and for some of its words another that was nearly chosen.
+    Unsure(String, Vec<(&'static str, &'static str)>),
     Thinking(usize),
     ToolCall(&'static str, Value),
     Refusal(u16, &'static str),
@@ -55,6 +59,8 @@ struct Shared {
     flavour: Flavour,
     window: AtomicUsize,
     is_down: AtomicBool,
+    is_tiny: AtomicBool,
+    hang_ups: AtomicUsize,
     calls: Mutex<Vec<Call>>,
     script: Box<dyn Fn(&Call) -> Answer + Send + Sync>,
 }
@@ -106,6 +112,8 @@ impl Server {
             flavour,
             window: window.into(),
             is_down: false.into(),
+            is_tiny: false.into(),
+            hang_ups: 0.into(),
             calls: Mutex::default(),
             script: Box::new(script),
         });
@@ -117,6 +125,17 @@ impl Server {
             }
         });
         server
+    }
+
+    /// Makes it a model of one billion parameters, on an Ollama that shows its template.
+    pub(crate) fn tiny(self) -> Self {
+        self.shared.is_tiny.store(true, SeqCst);
+        self
+    }
+
+    /// How many stalled replies the client has closed.
+    pub(crate) fn hang_ups(&self) -> usize {
+        self.shared.hang_ups.load(SeqCst)
     }
 
     pub(crate) fn all_calls(&self) -> Vec<Call> {
@@ -140,6 +159,25 @@ impl Server {
     }
 }
 
+/// The prompt and the opening of a request for a reply.
+fn question_in(path: &str, body: &Value) -> Option<(String, String)> {
+    let (prompt, opening) = match body["prompt"].as_str() {
+        Some(raw) if path == "/api/generate" && body["raw"] == true => {
+            raw.strip_prefix("<user>")?.split_once("<bot>")?
+        }
+        _ if !path.contains("chat") || body["_debug_render_only"] == true => return None,
+        _ => (body["messages"][0]["content"].as_str()?, body["messages"][1]["content"].as_str().unwrap_or_default()),
+    };
+    Some((prompt.to_owned(), opening.to_owned()))
+}
+
+/// Ollama's probabilities for one piece of an [`Answer::Unsure`].
+fn probabilities(piece: &Value, answer: &Answer) -> Value {
+    let Answer::Unsure(_, others) = answer else { return Value::Null };
+    let others = others.iter().filter(|(chosen, _)| piece == chosen);
+    json!([{ "token": piece, "top_logprobs": others.map(|(_, other)| json!({ "token": other, "logprob": -1.0 })).collect::<Vec<_>>() }])
+}
+
 fn whole(stream: &mut TcpStream, status: u16, body: &str) -> std::io::Result<()> {
     write!(stream, "HTTP/1.1 {status} X\r\nConnection: close\r\nContent-Length: {}\r\n\r\n{body}", body.len())
 }
@@ -157,8 +195,7 @@ impl Shared {
         if self.is_down.load(SeqCst) {
             return Ok(());
         }
-        let Some(prompt) = body["messages"][0]["content"].as_str().filter(|_| path.contains("chat")).map(str::to_owned)
-        else {
+        let Some((prompt, opening)) = question_in(&path, &body) else {
             return match self.describe(&path, &body) {
                 Some(answer) => whole(&mut stream, 200, &answer),
                 None => whole(
@@ -170,7 +207,14 @@ impl Shared {
         };
         let mut calls = self.calls.lock().unwrap();
         let kind = kind_of(&prompt);
-        let call = Call { kind, number: calls.iter().filter(|call| call.kind == kind).count(), prompt, body, headers };
+        let call = Call {
+            kind,
+            number: calls.iter().filter(|call| call.kind == kind).count(),
+            prompt,
+            opening,
+            body,
+            headers,
+        };
         calls.push(call.clone());
         drop(calls);
         self.answer(&mut stream, &call, (self.script)(&call))
@@ -189,7 +233,15 @@ impl Shared {
             }
             (Flavour::Ollama, "/api/show") if names.contains(&body["model"].as_str()?) => {
                 let sizes = json!({ "general.architecture": "a", "a.context_length": 131_072, "a.block_count": 2, "a.embedding_length": 64, "a.attention.head_count": 2 });
-                json!({ "capabilities": ["completion"], "model_info": sizes })
+                let mut card = json!({ "capabilities": ["completion"], "model_info": sizes });
+                if self.is_tiny.load(SeqCst) {
+                    card["model_info"]["general.parameter_count"] = json!(1_000_000_000);
+                    card["template"] = json!("<user>{{ .Prompt }}<bot>");
+                }
+                card
+            }
+            (Flavour::Ollama, "/api/chat") if body["_debug_render_only"] == true => {
+                json!({ "_debug_info": { "rendered_template": format!("<user>{}<bot>", body["messages"][0]["content"].as_str()?) } })
             }
             (Flavour::Ollama, "/api/chat") => json!({ "done": true }),
             (Flavour::Ollama, "/api/pull") => {
@@ -219,7 +271,7 @@ impl Shared {
             Answer::Refusal(status, message) => {
                 return whole(stream, *status, &json!({ "error": message }).to_string());
             }
-            Answer::Text(text) => (in_pieces(text), Some("stop")),
+            Answer::Text(text) | Answer::Unsure(text, _) => (in_pieces(text), Some("stop")),
             Answer::Cut(text) => (in_pieces(text), Some("length")),
             Answer::Broken(text) | Answer::Stalled(text) => (in_pieces(text), None),
             Answer::Thinking(tokens) => {
@@ -233,8 +285,13 @@ impl Shared {
         let cap = call.body["options"]["num_predict"].as_u64().or(call.body["max_tokens"].as_u64());
         let (read, written) =
             (call.prompt.len() / 3, if reason == Some("length") { json!(cap) } else { json!(deltas.len()) });
-        let frames = deltas.into_iter().map(|delta| {
-            if is_ollama { json!({ "message": delta }) } else { json!({ "choices": [{ "delta": delta }] }) }
+        let frames = deltas.into_iter().map(|delta| match is_ollama {
+            true if call.body["raw"] == true => {
+                let listed = Some(probabilities(&delta["content"], &answer)).filter(|_| call.body["logprobs"] == true);
+                json!({ "response": delta["content"], "logprobs": listed })
+            }
+            true => json!({ "message": delta }),
+            false => json!({ "choices": [{ "delta": delta }] }),
         });
         let last = reason.map(|reason| match is_ollama {
             true => json!({ "done": true, "done_reason": reason, "prompt_eval_count": read, "eval_count": written }),
@@ -246,6 +303,10 @@ impl Shared {
             return whole(stream, 200, &lines);
         }
         write!(stream, "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n{:x}\r\n{lines}\n\r\n", lines.len() + 1)?;
-        if matches!(answer, Answer::Stalled(_)) { stream.read(&mut [0]).map(drop) } else { Ok(()) }
+        if matches!(answer, Answer::Stalled(_)) {
+            let _ = stream.read(&mut [0]);
+            self.hang_ups.fetch_add(1, SeqCst);
+        }
+        Ok(())
     }
 }

@@ -1,0 +1,87 @@
+//! What Ralph does for a model that copies what it should repair, and does not do to one that needs no such help.
+
+use crate::support::*;
+
+const TRIPLE: &str = "# Triple\n\n## Requirements\n\n- `calc.py` has `triple(n)`.\n\n## Constraints\n\n- Python.\n";
+const ECHO: &str = "# Echo\n\n## Requirements\n\n- `echo.py` prints its argument.\n\n## Examples\n\n```\n$ python3 echo.py ada\nada\n```\n";
+
+/// The rest of a block that Ralph began.
+fn rest(body: &str) -> Answer {
+    Answer::Text(format!("\n{body}```\nThis works because "))
+}
+
+#[test]
+fn a_tiny_models_reply_is_begun_with_what_the_examples_show() {
+    let (site, server) = (Site::with(&[("intent.md", ECHO)]), Server::always(rest("print(sys.argv[1])\n")).tiny());
+    site.start(&server, &[]).exits(0).says("No spec review");
+    assert_eq!(site.committed("echo.py"), "import sys\nprint(sys.argv[1])\n");
+    let calls = server.all_calls();
+    assert_eq!((calls.len(), calls[0].opening.as_str()), (1, "```python\nimport sys"));
+    assert!(calls[0].prompt.contains("takes its arguments from `sys.argv`"), "{}", calls[0].prompt);
+}
+
+#[test]
+fn a_larger_model_writes_its_own_reply_and_is_reviewed() {
+    let (site, server) = (Site::with(&[("intent.md", ECHO)]), Server::always(code("import sys\nprint(sys.argv[1])\n")));
+    site.start(&server, &[]).exits(0);
+    let asked = &server.calls(Kind::Code)[0];
+    assert!(asked.opening.is_empty() && asked.body["logprobs"].is_null() && !asked.prompt.contains("sys.argv"));
+    assert_eq!(server.calls(Kind::Review).len(), 1);
+}
+
+#[test]
+fn a_failed_reply_is_varied_where_the_model_nearly_chose_otherwise() {
+    let server = Server::new(|call| match call.number {
+        0 => Answer::Unsure(
+            "\n# so ends it\necho \"Hello, $1.\"\n```\n".into(),
+            vec![("ends ", "goes "), ("$1.\"\n", "$1!\"\n")],
+        ),
+        _ => text("```\n"),
+    })
+    .tiny();
+    let site = Site::with(&[("intent.md", GREET)]);
+    site.start(&server, &[]).exits(0).says("Attempt 2, variation");
+    let calls = server.all_calls();
+    assert_eq!((calls.len(), &calls[0].prompt), (2, &calls[1].prompt));
+    assert_eq!(site.committed("greet.sh"), format!("# so ends it\n{GREETER}"));
+}
+
+#[test]
+fn an_outline_in_the_intent_is_read_once_as_the_start_of_the_reply() {
+    let outline = "def double(n):\n    \"\"\"Twice as much.\"\"\"";
+    let intent = DOUBLE.replace("## Examples", &format!("```python\n{outline}\n```\n\n## Examples"));
+    let (site, server) = (Site::with(&[("intent.md", &intent)]), Server::always(rest("    return n * 2\n")).tiny());
+    site.start(&server, &[]).exits(0);
+    assert_eq!(site.committed("calc.py"), format!("{outline}\n    return n * 2\n"));
+    assert!(!server.has_seen("Twice as much"));
+}
+
+/// A tiny model whose tests say in turn that `triple(2)` is each of `claims`, and whose code is right.
+fn claiming(claims: &'static [u32]) -> Server {
+    let script = move |call: &Call| match call.kind {
+        Kind::Test => rest(&format!("        self.assertEqual(triple(2), {})\n", claims[call.number])),
+        _ => rest(&format!("def triple(n):\n    return {}\n", ["n * 3", "3 * n"][call.number % 2])),
+    };
+    Server::new(script).tiny()
+}
+
+#[test]
+fn a_test_and_code_that_are_written_apart_are_trusted_where_they_agree() {
+    let (site, server) = (Site::with(&[("intent.md", TRIPLE)]), claiming(&[6]));
+    site.start(&server, &[]).exits(0).says("by a generated test");
+    let asked = &server.calls(Kind::Code)[0];
+    assert!(!asked.prompt.contains("assertEqual") && asked.body["logprobs"].is_null());
+}
+
+#[test]
+fn two_samples_that_agree_outvote_a_test_and_meet_the_next_one() {
+    let (site, server) = (Site::with(&[("intent.md", TRIPLE)]), claiming(&[7, 6]));
+    site.start(&server, &[]).exits(0).says("contradicted by two samples").says("an earlier candidate");
+    assert_eq!((server.calls(Kind::Code).len(), site.commit_count()), (2, 1));
+}
+
+#[test]
+fn agreement_with_no_test_that_passes_is_never_done() {
+    let site = Site::with(&[("intent.md", TRIPLE)]);
+    site.start(&claiming(&[7, 8]), &[]).exits(5).says("was dropped");
+}
