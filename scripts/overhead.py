@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures Ralph's own time and memory against a server that answers at once. Linux only; needs a release build."""
+"""Measures Ralph's time, memory and --parallel scaling on scripted servers. Linux only; needs a release build."""
 
 import json
 import os
@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from http.server import ThreadingHTTPServer
 from pathlib import Path
 
-from scripted_server import Handler
+from scripted_server import Erratic, Handler
 
 RALPH = Path(__file__).resolve().parent.parent / "target/release/ralph"
 IDENTITY = {f"GIT_{role}_{part}": "ralph" for role in ("AUTHOR", "COMMITTER") for part in ("NAME", "EMAIL")}
@@ -25,6 +25,7 @@ class Measured:
 
     first_request: float = 0
     peak_memory: float = 0
+    candidates: int = 0
     times: list[float] = field(default_factory=list)
     memory: list[float] = field(default_factory=list)
 
@@ -56,6 +57,7 @@ def measure(project: Path, url: str, *flags: str) -> Measured:
         for record in map(json.loads, daemon.stdout or []):
             if record["event"] == "prompt":
                 measured.first_request = measured.first_request or record["time"] - began
+                measured.candidates += record["purpose"] == "code"
             elif record["event"] == "check":
                 checking += record["millis"]
             elif record["event"] == "step":
@@ -79,8 +81,9 @@ def long_run(folder: Path, url: str) -> None:
         print(f"| {start + 1}-{start + 50} | {own:.0f} ms | {run.memory[start + 49]:.1f} MB |")
 
 
-def many_files(count: int) -> Iterator[tuple[str, str]]:
-    items = (f"- `s{n}.sh` prints its number.\n\n  ```\n  $ bash s{n}.sh\n  {n}\n  ```\n" for n in range(1, 9))
+def many_files(count: int, scripts: int = 8) -> Iterator[tuple[str, str]]:
+    numbers = range(1, scripts + 1)
+    items = (f"- `s{n}.sh` prints its number.\n\n  ```\n  $ bash s{n}.sh\n  {n}\n  ```\n" for n in numbers)
     yield "intent.md", "# Scripts\n\n## Requirements\n\n" + "".join(items)
     for n in range(count):
         body = "".join(f"task_{n}_{part}() {{\n    echo \"part {part} of $1\"\n}}\n\n" for part in range(12))
@@ -101,17 +104,31 @@ def large_project(folder: Path, url: str, count: int) -> None:
     print(f"| {count:,} | {own:.0f} ms | {status:.0f} ms | {run.first_request / 1000:.1f} s | {run.peak_memory:.0f} MB |")
 
 
+def lanes(folder: Path, url: str, count: int) -> None:
+    project, began = make_project(folder, many_files(0, scripts=20)), time.perf_counter()
+    run = measure(project, url, "--parallel", str(count), "--max-iterations", "200")
+    print(f"| {count} | {time.perf_counter() - began:.0f} s | {run.candidates} |")
+
+
+def serve(handler: type[Handler]) -> str:
+    server = ThreadingHTTPServer(("127.0.0.1", 0), handler)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    return f"http://127.0.0.1:{server.server_port}"
+
+
 def main() -> None:
     os.environ.update(IDENTITY)
-    server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-    threading.Thread(target=server.serve_forever, daemon=True).start()
-    url = f"http://127.0.0.1:{server.server_port}"
+    url = serve(Handler)
     with tempfile.TemporaryDirectory() as folder:
         long_run(Path(folder), url)
     print("\n| Files | Median own time | `git status` | First request | Peak memory |\n|---|---|---|---|---|")
     for count in (5000, 50_000):
         with tempfile.TemporaryDirectory() as folder:
             large_project(Path(folder), url, count)
+    print("\n| `--parallel` | Time | Candidates begun |\n|---|---|---|")
+    for count in (1, 2, 4, 8):
+        with tempfile.TemporaryDirectory() as folder:
+            lanes(Path(folder), serve(Erratic), count)
 
 
 if __name__ == "__main__":
