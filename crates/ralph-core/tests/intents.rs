@@ -29,6 +29,13 @@ fn an_example_in_its_own_section_proves_only_what_it_calls() {
 }
 
 #[test]
+fn an_example_that_shows_a_quoted_message_proves_the_requirement_that_quotes_it() {
+    let text = "## Requirements\n\n- `bash age.sh YEAR` prints an age.\n- With no year it prints `usage: age YEAR`.\n- For a later year it prints `0`.\n- For a word it prints `no such year`.\n\n## Examples\n\n```\n$ bash age.sh\nusage: age YEAR\n$ bash age.sh $(date +%Y)\n0\n```\n";
+    let proofs: Vec<usize> = parse(text).summary().requirements.iter().map(|(_, examples)| *examples).collect();
+    assert_eq!(proofs, [2, 1, 0, 0]);
+}
+
+#[test]
 fn boxes_are_requirements_except_among_exclusions_and_later_ideas() {
     let text = "# Plan\n\n## Phase 1\n\n- [x] Read\n1. [ ] Write\n\n## Non-goals\n\n- [ ] Sync\n\n## Future work\n\n- [ ] Plugins\n\n## Steps\n\n- [ ] Commit your changes\n";
     assert_eq!(requirements(text), ["Read", "Write"]);

@@ -85,3 +85,22 @@ fn agreement_with_no_test_that_passes_is_never_done() {
     let site = Site::with(&[("intent.md", TRIPLE)]);
     site.start(&claiming(&[7, 8]), &[]).exits(5).says("was dropped");
 }
+
+#[test]
+fn a_test_of_a_program_may_expect_its_last_line_end() {
+    let server = Server::new(|call| match call.kind {
+        Kind::Test => text(" ada\"), \"ada\\n\")\n```\n"),
+        _ => rest("print(sys.argv[1])\n"),
+    });
+    let intent = "# Echo\n\n## Requirements\n\n- `python3 echo.py WORD` prints the word.\n";
+    Site::with(&[("intent.md", intent)]).start(&server.tiny(), &[]).exits(0).says("by a generated test");
+}
+
+#[test]
+fn code_below_a_crash_is_not_varied() {
+    let server = Server::new(|call| match call.number {
+        0 => Answer::Unsure("\nopen('lost')\nprint(1 + 2)\n```\n".into(), vec![("+ ", "- ")]),
+        _ => rest("print(sys.argv[1])\n"),
+    });
+    Site::with(&[("intent.md", ECHO)]).start(&server.tiny(), &[]).exits(0).says("Attempt 2, fresh");
+}

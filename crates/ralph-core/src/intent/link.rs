@@ -44,11 +44,13 @@ pub(super) fn entries(items: &[String]) -> Vec<String> {
     items.iter().flat_map(in_item).collect()
 }
 
-/// What an example must call to prove a requirement.
+/// What an example must call, or else show, to prove a requirement.
 struct Handles {
     functions: Vec<String>,
     /// Each as its fixed words, in order.
     commands: Vec<Vec<String>>,
+    /// For a requirement that names nothing to call: the lines that it says are printed.
+    messages: Vec<String>,
 }
 
 fn handles(requirement: &str) -> Handles {
@@ -63,7 +65,11 @@ fn handles(requirement: &str) -> Handles {
         .collect();
     commands.retain(|words| !words.is_empty());
     let is_command = |words: &Vec<String>| crate::language::is_command(&words[0]) || words[0].starts_with("--");
+    let mut messages = Vec::new();
     if functions.is_empty() && !commands.iter().any(is_command) {
+        // One word, such as `0` or `true`, could be the answer to anything.
+        let quoted = regex!(r"(?i)\b(?:print|say|show|report|output)s? `([^`\n]+ [^`\n]+)`").captures_iter(&prose);
+        messages.extend(quoted.map(|found| found[1].to_owned()));
         functions.extend(
             spans()
                 .filter(|span| regex!(r"^[\w.]+$").is_match(span))
@@ -77,7 +83,7 @@ fn handles(requirement: &str) -> Handles {
                 .map(|path| vec![path]),
         );
     }
-    Handles { functions, commands }
+    Handles { functions, commands, messages }
 }
 
 pub(super) fn connect(intent: &mut Intent) {
@@ -101,7 +107,9 @@ pub(super) fn connect(intent: &mut Intent) {
                 })
             };
             let is_called = |handles: &Handles| {
-                handles.functions.iter().any(|name| called.contains(name.as_str())) || handles.commands.iter().any(runs)
+                handles.functions.iter().any(|name| called.contains(name.as_str()))
+                    || handles.commands.iter().any(runs)
+                    || handles.messages.iter().any(|message| example.expected.lines().any(|line| line == message))
             };
             example.proves = match block.under {
                 Some(requirement) => vec![requirement],

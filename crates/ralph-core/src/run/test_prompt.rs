@@ -22,6 +22,8 @@ use crate::text::{fenced, regex};
 struct Frame {
     opening: String,
     closing: &'static str,
+    /// It runs a program, and trims the line end from what that prints.
+    is_program: bool,
 }
 
 impl Session {
@@ -31,7 +33,8 @@ impl Session {
         let language =
             language::of_path(file).filter(|_| tag_suits(tag_for(file), path) && self.loads_with_require(file))?;
         let usage = self.usage(file);
-        let text = if usage.is_some() || language.scaffold.is_some() && file == language.main_file {
+        let is_program = usage.is_some() || language.scaffold.is_some() && file == language.main_file;
+        let text = if is_program {
             let manifest = self.start_for(step, None).ok()?.text("Cargo.toml").unwrap_or_default();
             let package = regex!(r#"(?m)^name = "(.+)""#).captures(&manifest).map(|found| found[1].to_owned());
             let command = if usage.is_some_and(|usage| usage.has_input) {
@@ -51,6 +54,7 @@ impl Session {
         Some(Frame {
             opening: format!("```{}\n{}", tag_for(path), text.replace("{name}", &test_name(&step.title))),
             closing: form.closing,
+            is_program,
         })
     }
 
@@ -113,6 +117,9 @@ impl Session {
         let request = Request { prompt, opening, most_answer: budget.code_room(), temperature, ..Request::default() };
         let mut text =
             self.ask(Question::new("test", Role::Coder, request, enough))?.map(|reply| reply.text).unwrap_or_default();
+        if frame.as_ref().is_some_and(|frame| frame.is_program) {
+            text = regex!(r#"(?m)\\n(["']\)?;?)$"#).replace_all(&text, "$1").into_owned();
+        }
         if let Some((frame, end)) = frame.zip(assertions_end(&text)).filter(|_| block_end(&text).is_none()) {
             text = format!("{}{}```", &text[..end], frame.closing);
         }

@@ -54,7 +54,9 @@ impl Variations {
             let line = source.lines().nth(line.checked_sub(1)?)?.trim();
             text.find(line).map(|at| at..at + line.len())
         });
-        forks.retain(|fork| fork.at <= text.len() && changes_meaning(&text, fork));
+        // Only a value of the wrong type is likely to come from code below the line that fails on it.
+        let last = suspect.as_ref().filter(|_| !failed.rejection.output.contains("TypeError")).map(|line| line.end);
+        forks.retain(|fork| fork.at <= last.unwrap_or(text.len()) && changes_meaning(&text, fork));
         let promise = |fork: &Fork| {
             let weight = match &suspect {
                 Some(line) if fork.at > line.end => 0.1,
