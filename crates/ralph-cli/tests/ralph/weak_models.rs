@@ -104,3 +104,44 @@ fn code_below_a_crash_is_not_varied() {
     });
     Site::with(&[("intent.md", ECHO)]).start(&server.tiny(), &[]).exits(0).says("Attempt 2, fresh");
 }
+
+#[test]
+fn a_begun_block_is_whole_when_the_model_ends_its_turn() {
+    let (site, server) = (Site::with(&[("intent.md", ECHO)]), Server::always(text("\nprint(sys.argv[1])")).tiny());
+    site.start(&server, &[]).exits(0);
+    assert_eq!(server.all_calls().len(), 1);
+}
+
+#[test]
+fn an_assertion_that_runs_on_is_left_out() {
+    let server = Server::new(|call| match call.kind {
+        Kind::Test => Answer::Stalled(format!(
+            "\n        self.assertEqual(triple(2), 6)\n        self.assertIn(triple(3), {:?}",
+            Vec::from_iter(0..90)
+        )),
+        _ => rest("def triple(n):\n    return n * 3\n"),
+    });
+    Site::with(&[("intent.md", TRIPLE)]).start(&server.tiny(), &[]).exits(0).says("by a generated test");
+}
+
+#[test]
+fn a_shell_test_may_compare_with_one_equals_sign() {
+    let server = Server::new(|call| match call.kind {
+        Kind::Test => text(" Ada)\" = \"Hello, Ada!\"\n```\n"),
+        _ => rest(GREETER),
+    });
+    let intent = "# Greet\n\n## Requirements\n\n- `bash greet.sh NAME` greets.\n";
+    Site::with(&[("intent.md", intent)]).start(&server.tiny(), &[]).exits(0).says("by a generated test");
+}
+
+#[test]
+fn samples_cannot_outvote_an_assertion_that_the_users_code_passes() {
+    let server = Server::new(|call| match call.kind {
+        Kind::Test => rest("        self.assertEqual(triple(0), 0)\n        self.assertEqual(triple(2), 6)\n"),
+        _ => rest(&format!("    return {}\n", ["n + 4", "4 + n", "n * 3"][call.number.min(2)])),
+    })
+    .tiny();
+    let site = Site::with(&[("intent.md", TRIPLE), ("calc.py", "def triple(n):\n    return n * 2\n")]);
+    site.start(&server, &[]).exits(0);
+    assert_eq!(server.calls(Kind::Test).len(), 1);
+}

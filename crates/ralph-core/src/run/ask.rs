@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 
 use super::Session;
 use super::flight::{Flight, Landing, News, Reporter, Ticket};
-use super::listen::Enough;
+use super::listen::{Enough, close_block};
 use super::models::{Role, Seat};
 use crate::event::millis;
 use crate::{Error, ErrorKind, Event, Result};
@@ -144,6 +144,10 @@ impl Session {
             *self.models.at(seat) = landing.model;
             return match landing.answer {
                 Ok(Err(failure)) if !failure.class.is_bad_reply() => Err(failure.into()),
+                Ok(Ok(mut reply)) if matches!(question.enough, Enough::Block) => {
+                    close_block(&mut reply.text);
+                    Ok((ticket, Ok(reply)))
+                }
                 Ok(answer) => Ok((ticket, answer)),
                 Err(error) => {
                     Err(landing.outage.filter(|_| error.kind == ErrorKind::OutOfTime).map_or(error, Error::from))

@@ -5,6 +5,7 @@ use super::locate::file_in_error;
 use super::step::Step;
 use super::tries::{Approach, Failed};
 use super::verdict::{Candidate, Outcome};
+use crate::context::Query;
 use crate::git::Snapshot;
 use crate::{Checkpoint, Event, Result};
 
@@ -18,6 +19,11 @@ pub(super) struct Doubt {
     failures: Vec<(String, Option<Candidate>)>,
     /// Candidates that agreed against a dropped test, without it. They are the first to meet the next.
     held: Vec<Candidate>,
+}
+
+/// The first line of the test at which `output` reports a failure.
+fn failing_line(output: &str, test: &str) -> Option<usize> {
+    Query::new(output).places.into_iter().filter(|(path, _)| path == test).map(|(_, line)| line).min()
 }
 
 impl Session {
@@ -35,6 +41,13 @@ impl Session {
         let rejection = &failed.rejection;
         let is_the_tests_verdict = rejection.checkpoint == Checkpoint::Acceptance && !rejection.breaks_a_rule;
         let Some(path) = self.frozen_test(step).filter(|_| is_the_tests_verdict) else { return Ok(false) };
+        // An assertion that the last commit gets past has that commit's word for it too.
+        let reached = failing_line(&self.checker.test_file(start, &path)?.output, &path);
+        if self.base.has(&step.files[0])
+            && failing_line(&rejection.output, &path).is_some_and(|line| Some(line) < reached)
+        {
+            return Ok(false);
+        }
         let tree = failed.tree.taking(&self.head, [path.as_str()])?;
         let is_otherwise_green = self.try_gate(&tree, &failed.named, &[])?.0.is_ok();
         let has_crashed = file_in_error(&failed.tree, &rejection.output).is_some();

@@ -13,6 +13,8 @@ const SHORT_TAIL_BYTES: usize = 60;
 
 /// Few, since each further one is a chance for a small model to be wrong.
 pub(super) const ASSERTIONS: usize = 3;
+/// A line of a test that grows past this is a list that will not end.
+const LONGEST_ASSERTION_BYTES: usize = 200;
 
 /// What was asked for.
 #[derive(Clone)]
@@ -39,14 +41,23 @@ impl Enough {
     }
 }
 
+/// A model may end its turn in place of closing a block that it did not open.
+pub(super) fn close_block(text: &mut String) {
+    if block_end(text).is_none() {
+        text.push_str(if text.ends_with('\n') { "```" } else { "\n```" });
+    }
+}
+
 /// Where the block that `text` starts with is closed.
 pub(super) fn block_end(text: &str) -> Option<usize> {
     text.find("\n```")
 }
 
-/// The end of the line that holds the last assertion wanted.
+/// The end of the line that holds the last assertion wanted, or the start of a line that runs on.
 pub(super) fn assertions_end(text: &str) -> Option<usize> {
-    regex!(r"(?m)^\s*((self\.)?assert|test ).*\n").find_iter(text).nth(ASSERTIONS - 1).map(|line| line.end())
+    let last = regex!(r"(?m)^\s*((self\.)?assert|test ).*\n").find_iter(text).nth(ASSERTIONS - 1);
+    let running_on = || text.rfind('\n').map(|at| at + 1).filter(|at| text.len() - at > LONGEST_ASSERTION_BYTES);
+    last.map(|line| line.end()).or_else(running_on)
 }
 
 #[derive(Clone)]

@@ -181,7 +181,7 @@ pub(super) fn test_name(title: &str) -> String {
 pub(super) fn asserts(body: &str) -> bool {
     let claims = regex!(r"(?m)(\bassert|\bexpect\(|\bt\.(Error|Fatal|Fail)|\braises\(|^\s*(if )?(! )?(test |\[\[? )|\| *(grep|diff|cmp)\b).*").find_iter(body);
     claims.into_iter().any(|claim| {
-        !regex!(r"^assert(True|\.ok|!)?[ (]+(?i:true|1)\)?;?$|require\(|['\x22];?$|^assert from")
+        !regex!(r"^assert(True|\.ok|!)?[ (]+(?i:true|1)\)?;?$|require\(|^assert.*['\x22];?$|^assert from")
             .is_match(claim.as_str())
             || claim.as_str().contains("==")
     })
