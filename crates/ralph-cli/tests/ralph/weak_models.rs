@@ -47,6 +47,16 @@ fn a_failed_reply_is_varied_where_the_model_nearly_chose_otherwise() {
 }
 
 #[test]
+fn a_fork_that_two_samples_share_is_taken_once() {
+    let server = Server::new(|call| match call.number {
+        0 | 2 => Answer::Unsure("\n# so ends it\necho \"Hello, $1.\"\n```\n".into(), vec![("$1.\"\n", "$1?\"\n")]),
+        1 => text("```\n"),
+        _ => rest(GREETER),
+    });
+    Site::with(&[("intent.md", GREET)]).start(&server.tiny(), &[]).exits(0).says("Attempt 4, fresh");
+}
+
+#[test]
 fn an_outline_in_the_intent_is_read_once_as_the_start_of_the_reply() {
     let outline = "def double(n):\n    \"\"\"Twice as much.\"\"\"";
     let intent = DOUBLE.replace("## Examples", &format!("```python\n{outline}\n```\n\n## Examples"));

@@ -68,7 +68,7 @@ impl Session {
             (ATTEMPTS * self.models.lanes(), Vec::<Drawing>::new(), Variations::default());
         loop {
             while out.len() < self.models.lanes() {
-                let attempt = match variations.next() {
+                let attempt = match variations.next(&mut self.tries(&step.goal).forks_taken) {
                     Some(asked) => Attempt {
                         step,
                         start,
@@ -175,6 +175,7 @@ impl Session {
             Drawn::Unusable(reason) => reason,
         };
         self.habits.copies += u32::from(is_copy);
+        self.tries(&step.goal).has_copied |= is_copy && approach == Approach::Fresh;
         self.events.emit(Event::Unusable { reason: reason.clone() });
         if is_copy && repairing.is_none() && self.stands_by_its_code(step) {
             self.tries.remove(&step.goal.key);

@@ -90,6 +90,9 @@ pub(super) struct Tries {
     /// Replies in a row that were cut at the output cap.
     pub cuts: u32,
     seen: HashSet<Oid>,
+    pub forks_taken: HashSet<String>,
+    /// Shown the committed file, the model gave it back.
+    pub has_copied: bool,
     pub last: Option<Failed>,
     pub best: Option<Failed>,
     /// What the model must hear about its last reply, whatever the approach.
@@ -124,7 +127,7 @@ impl Tries {
                 if copies { turn % 8 == 7 } else { turn % 3 == 2 || shows_an_error || self.repairs_in_a_row > 0 };
             self.repairs_in_a_row < if is_dear { 3 } else { 2 } && (is_dear || is_due)
         });
-        let is_rewrite_due = if copies && chances.was_tried { turn % 4 != 2 } else { turn % 2 == 1 };
+        let is_rewrite_due = if copies && chances.was_tried { self.has_copied || turn % 4 != 2 } else { turn % 2 == 1 };
         match () {
             () if self.cuts > 0 && chances.may_skeleton && self.cuts % 2 == 1 => Approach::Skeleton,
             () if self.cuts > 0 => Approach::Piece,

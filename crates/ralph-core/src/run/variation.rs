@@ -1,13 +1,15 @@
 //! A model that cannot repair its code has often nearly written the repair. A variation keeps a failed reply up to
 //! such a fork and takes the other token, so the server's cache holds all but the few tokens that follow.
 
+use std::collections::HashSet;
+
 use ralph_model::{Completion, Fork};
 
 use super::code_prompt::Asked;
 use super::listen::block_end;
 use super::locate::place_in_error;
 use super::tries::{Approach, Failed};
-use crate::text::regex;
+use crate::text::{fingerprint, regex};
 
 /// For one fresh sample and all that descends from it.
 const MOST_VARIATIONS: u32 = 10;
@@ -71,13 +73,19 @@ impl Variations {
     }
 
     /// The parent's question, with the reply begun up to and including its most promising fork.
-    pub(super) fn next(&mut self) -> Option<Asked> {
+    /// Samples often begin alike, so `taken` keeps two of them from taking one fork.
+    pub(super) fn next(&mut self, taken: &mut HashSet<String>) -> Option<Asked> {
         let parent = self.parent.as_mut().filter(|_| self.left > 0)?;
-        let affordable = parent.forks.iter().rposition(|fork| cost(&parent.text, fork) <= parent.allowance)?;
-        let fork = parent.forks.remove(affordable);
-        parent.allowance -= cost(&parent.text, &fork);
-        self.left -= 1;
-        Some(Asked { opening: format!("{}{}", &parent.text[..fork.at], fork.other), ..parent.asked.clone() })
+        loop {
+            let affordable = parent.forks.iter().rposition(|fork| cost(&parent.text, fork) <= parent.allowance)?;
+            let fork = parent.forks.remove(affordable);
+            let opening = format!("{}{}", &parent.text[..fork.at], fork.other);
+            if taken.insert(fingerprint(&regex!(r";?\n+").replace_all(&opening, "\n"))) {
+                parent.allowance -= cost(&parent.text, &fork);
+                self.left -= 1;
+                return Some(Asked { opening, ..parent.asked.clone() });
+            }
+        }
     }
 }
 
@@ -92,8 +100,12 @@ fn changes_meaning(text: &str, fork: &Fork) -> bool {
         (before.rsplit('\n').next().unwrap_or_default(), after.lines().next().unwrap_or_default());
     let bare = |token: &str| token.replace([' ', ';'], "").replace('"', "'");
     let indent = |token: &str| token.rsplit_once('\n').map(|(_, indent)| indent.len());
-    if fork.chosen.trim().is_empty() && fork.other.trim().is_empty() {
+    let is_gap = |token: &str| bare(token).trim().is_empty();
+    if is_gap(&fork.chosen) && is_gap(&fork.other) {
         return indent(&fork.chosen).zip(indent(&fork.other)).is_some_and(|(one, other)| one != other);
+    }
+    if line_before.is_empty() && (fork.chosen == "\n" || fork.other == "\n") {
+        return false;
     }
     let is_comment = |code: &str| regex!(r#"(^|\s)(#|//|/\*|""")"#).is_match(code);
     let is_in_docstring = before.matches("\"\"\"").count() % 2 == 1;
@@ -120,6 +132,7 @@ mod tests {
         for (chosen, other) in [(" area", " size"), (" twice", " square"), (" *", "*"), (" return", " #")] {
             assert!(!judge(chosen, other), "{chosen:?} for {other:?}");
         }
+        assert!(!judge("\n   ", ";") && !judge("def", "\n"));
         assert!(judge(" *", " **") && judge(" return", " print") && judge("\n   ", "\n       "));
     }
 }
