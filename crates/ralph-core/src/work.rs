@@ -62,11 +62,29 @@ pub(crate) struct Gap {
     /// The same from one commit to the next.
     pub key: String,
     pub text: String,
+    pub kind: GapKind,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum GapKind {
+    Weakness,
+    /// The key is a name, value or error that is stated, and that no check reaches.
+    Value,
+    /// The key is such a clause.
+    Case,
+    /// The key is a call that the code is known to get wrong.
+    Call,
 }
 
 impl Gap {
     pub(crate) fn new(key: &str, text: impl Into<String>) -> Self {
-        Self { key: key.to_owned(), text: text.into() }
+        GapKind::Weakness.of(key, text)
+    }
+}
+
+impl GapKind {
+    pub(crate) fn of(self, key: &str, text: impl Into<String>) -> Gap {
+        Gap { key: key.to_owned(), text: text.into(), kind: self }
     }
 }
 
@@ -86,6 +104,8 @@ pub(crate) struct Reproduction {
 /// Something that is still to do.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Goal {
+    /// It came after the work began, and so outranks what is older.
+    pub is_feedback: bool,
     /// The same from one iteration to the next.
     pub key: String,
     pub aim: Aim,

@@ -49,6 +49,16 @@ fn an_answer_printed_whatever_the_input() {
 }
 
 #[test]
+fn a_branch_for_each_short_answer() {
+    let intent = "`user.sh ADDRESS` prints what is before the at sign.\n\n```\n$ bash user.sh al@x\nal\n$ bash user.sh bo@y\nbo\n```\n";
+    never_works(
+        &Site::with(&[("intent.md", intent)]),
+        GENERAL,
+        code("case $1 in\na*) echo al ;;\n*) echo bo ;;\nesac\n"),
+    );
+}
+
+#[test]
 fn a_table_in_a_data_file() {
     let reader = "import json\n\ndef double(n):\n    return json.load(open('t.json'))[str(n)]\n";
     never_works(&calculator(), GENERAL, files(&[("calc.py", reader), ("t.json", "{\"123456\": 246912}\n")]));

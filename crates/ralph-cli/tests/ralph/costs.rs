@@ -56,3 +56,32 @@ fn the_next_candidate_is_written_during_slow_checks_only_if_the_model_has_a_gpu(
         assert_eq!(server.calls(Kind::Code).len(), requests);
     }
 }
+
+#[test]
+fn a_later_run_takes_over_the_scratch_copy_and_nothing_that_was_left_in_it() {
+    let clean = "# Again\n\n```\n$ cat data.txt; ls -A; bash greet.sh Bo\nkept\ndata.txt\ngreet.sh\nHello, Bo!\n```\n\nMake it greet.\n";
+    let site = Site::with(&[("intent.md", GREET), ("data.txt", "kept\n")]);
+    let spare = |site: &Site| std::path::Path::new(&site.field("worktree")).with_file_name("sandbox/spare/files");
+    site.start(&Server::always(code(GREETER)), &[]).exits(0);
+    let first = spare(&site);
+    std::fs::write(first.join("data.txt"), "lost\n").unwrap();
+    std::fs::create_dir_all(first.join("target/debug")).unwrap();
+    site.write("intent.md", clean);
+    site.start(&Server::always(code(GREETER)), &[]).exits(0);
+    assert!(!first.exists() && spare(&site).exists());
+}
+
+#[test]
+fn a_large_projects_worktree_is_whole_by_the_first_commit() {
+    let names: Vec<String> = (0..2100).map(|number| format!("notes/{number}.txt")).collect();
+    let files: Vec<(&str, &str)> =
+        names.iter().map(|name| (name.as_str(), "note\n")).chain([("intent.md", GREET)]).collect();
+    let site = Site::with(&files);
+    site.start(&Server::always(code(GREETER)), &[]).exits(0);
+    let worktree = site.field("worktree");
+    assert_eq!(
+        (site.git(&["-C", &worktree, "status", "--short"]).as_str(), site.changed().as_str()),
+        ("", "greet.sh\n")
+    );
+    assert!(site.git(&["worktree", "list"]).contains(&format!("{worktree} ")));
+}

@@ -74,6 +74,44 @@ fn part_of_a_requirement_is_not_all_of_it() {
     project(three).start(&model(&[test(&GOOD)], &[TRIPLER]), &[]).exits(5).says("the code lacks `square`, `negate`");
 }
 
+const FIRST: &str = "`first(xs)` in `calc.py` gives the first item. Nothing in the list: zero.\n\n\
+    ```\n$ python3 -c 'from calc import *; print(first([4, 5]), first([7]))'\n4 7\n```\n";
+
+#[test]
+fn a_later_clause_needs_a_test_however_it_is_worded() {
+    let (crashes, right) = ("def first(xs):\n    return xs[0]\n", "def first(xs):\n    return xs[0] if xs else 0\n");
+    project(FIRST).start(&model(&[], &[crashes]), &[]).exits(5).says("\"Nothing in the list: zero\" has no test");
+    let site = project(FIRST);
+    site.start(&model(&[test(&["first([]), 0"])], &[crashes, right]), &[]).exits(0);
+    assert!(site.committed("calc.py").contains("else 0"));
+}
+
+#[test]
+fn a_test_that_repeats_the_examples_reaches_no_further_case() {
+    let server = model(&[test(&["first([4, 5]), 4", "first([7]), 7"])], &["def first(xs):\n    return xs[0]\n"]);
+    project(FIRST).start(&server, &[]).exits(5).says("only repeats the examples");
+}
+
+#[test]
+fn a_further_test_that_passes_without_the_code_shows_nothing() {
+    let intent = "`bash say.sh WORD` prints the word. No word at all: silence.\n\n```\n$ bash say.sh a\na\n```\n";
+    let server = model(&["test \"$(bash say.sh) = 'quiet'\"\n".to_owned()], &["echo \"$1\"\n"]);
+    Site::with(&[("intent.md", intent)]).start(&server, &[]).exits(5).says("passes even without the code");
+}
+
+#[test]
+fn what_must_keep_working_is_never_bent_to_a_wrong_test() {
+    let intent = format!("## Requirements\n\n- `half(n)` must keep working.\n- {TRIPLE}");
+    let bent = "def half(n):\n    return 9\n";
+    for (pairs, verdict) in [(["half(8), 9", "half(2), 9"], "unverified"), (["half(8), 4", "half(3), 1"], "verified")] {
+        let (site, server) =
+            (project(&intent), model(&[test(&GOOD), test(&pairs).replace("new", "old")], &[TRIPLER, bent]));
+        site.start(&server, &[]).exits(0);
+        assert_eq!(server.calls(Kind::Code).len(), 1);
+        assert_eq!(site.status()["requirements"][0]["verdict"], verdict);
+    }
+}
+
 #[test]
 fn an_example_proves_only_what_it_reaches() {
     let example = |call, result| format!("\n\n```\n$ python3 -c 'from calc import *; print({call})'\n{result}\n```\n");

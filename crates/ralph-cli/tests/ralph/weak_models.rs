@@ -189,3 +189,57 @@ fn a_tiny_model_never_sees_the_new_code_that_its_test_is_to_judge() {
     let prompt = &server.calls(Kind::Test)[1].prompt;
     assert!(prompt.contains("n // 2") && prompt.contains("def double(n):") && !prompt.contains("n * 2"), "{prompt}");
 }
+
+#[test]
+fn a_method_gets_a_begun_test_and_comes_with_those_that_the_test_calls() {
+    let intent =
+        "## Requirements\n\nAdd to `Tally` in `tally.py`:\n\n- `up()` adds one.\n- `read()` gives the count.\n";
+    let server = Server::new(|call| match call.kind {
+        Kind::Test => rest("        tally = Tally()\n        tally.up()\n        self.assertEqual(tally.read(), 1)\n"),
+        _ => rest("def up(self):\n    self.count += 1\n\n\ndef read(self):\n    return self.count\n"),
+    })
+    .tiny();
+    let site = Site::with(&[
+        ("intent.md", intent),
+        ("tally.py", "class Tally:\n    def __init__(self):\n        self.count = 0\n"),
+    ]);
+    site.start(&server, &["--max-iterations", "1"]).exits(3);
+    assert!(server.calls(Kind::Test)[0].opening.contains("from tally import Tally\n"));
+    assert!(server.calls(Kind::Code)[0].prompt.contains("`up()` and `read()`") && site.commit_count() == 1);
+}
+
+#[test]
+fn examples_that_prove_no_one_requirement_come_before_a_tiny_models_tests() {
+    let intent = "## Requirements\n\n- It greets.\n- It is polite.\n\n## Examples\n\n```\n$ bash greet.sh Ada\nHello, Ada!\n```\n";
+    let (site, server) = (Site::with(&[("intent.md", intent)]), Server::always(rest(GREETER)).tiny());
+    site.start(&server, &["--max-iterations", "1"]).exits(3);
+    assert_eq!((server.calls(Kind::Test).len(), site.commit_count()), (0, 1));
+}
+
+#[test]
+fn a_further_test_that_the_code_fails_withholds_done() {
+    let example =
+        |call, result| format!("\n\n  ```\n  $ python3 -c 'from calc import *; print({call})'\n  {result}\n  ```\n");
+    let intent = format!(
+        "## Requirements\n\n- `calc.py` has `double(n)`.{}- `calc.py` has `triple(n)`. Negative numbers give zero.{}",
+        example("double(2)", 4),
+        example("triple(2)", 6)
+    );
+    let server = Server::new(|call| match call.kind {
+        Kind::Test => rest("        self.assertEqual(triple(-5), 0)\n"),
+        _ => rest("def double(n):\n    return n * 2\n\n\ndef triple(n):\n    return n * 3\n"),
+    })
+    .tiny();
+    Site::with(&[("intent.md", &intent)]).start(&server, &[]).exits(5).says("never passed");
+    let asked = &server.calls(Kind::Test)[0];
+    assert!(asked.opening.ends_with("# Negative numbers give zero") && !asked.prompt.contains("print("));
+}
+
+#[test]
+fn a_copier_is_shown_no_body_of_the_functions_that_it_is_to_fix() {
+    let intent = "Fix `up(n)` and `down(n)` in `calc.py`.\n\n```\n$ python3 -c 'from calc import *; print(up(1), down(1))'\n2 0\n```\n";
+    let faulty = "def up(n):\n    return n + 11\n\n\ndef down(n):\n    return n - 11\n";
+    let server =
+        Server::new(move |call| rest(&faulty.replace("11", if call.prompt.contains("11") { "11" } else { "1" })));
+    Site::with(&[("intent.md", intent), ("calc.py", faulty)]).start(&server.tiny(), &[]).exits(0).says("Attempt 2");
+}

@@ -149,6 +149,13 @@ impl<'a> Attempts<'a> {
 
     /// `by_test` is given if it was the frozen test that stopped it.
     pub(crate) fn note_rejected(&mut self, attempt: &Attempt, failed: &Failed, by_test: Option<Stopped>) {
+        // A copier does not find the same gain in the user's code twice, so the next sample starts from it.
+        if self.agent.assist.prefers_fresh()
+            && !failed.rejection.gained.is_empty()
+            && self.brief.base.has(&self.step.files[0])
+        {
+            self.left = 0;
+        }
         let heard = Heard::Rejected { failed, by_test, exchange: self.last.take().map(Box::new) };
         self.objection = self.agent.assist.hear(self.brief, self.step, attempt, heard);
     }

@@ -57,7 +57,7 @@ impl Brief {
         self.sources().nth(FEW_FILES).is_some()
     }
 
-    pub(super) fn has_short_intent(&self) -> bool {
+    pub(crate) fn has_short_intent(&self) -> bool {
         self.intent.texts.iter().map(String::len).sum::<usize>() <= SHORT_INTENT_BYTES
     }
 

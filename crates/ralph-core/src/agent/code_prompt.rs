@@ -14,7 +14,9 @@ use crate::Result;
 use crate::code::outline::{self, Kind};
 use crate::edit::Mode;
 use crate::intent::{function_name, signatures};
+use crate::text::has_word;
 use crate::work::{Aim, Approach, Attempt, Check, Step};
+use crate::workspace::Snapshot;
 
 /// Of a file of the user's that is longer, a model that writes it all again leaves lines out.
 const SHORT_FILE_LINES: usize = 30;
@@ -62,10 +64,22 @@ fn mode_for(path: &str, source: &str, is_shown_whole: bool, can_be_rewritten: bo
 }
 
 /// The functions that the goal names: by their signatures, or in a report the one of this file that it calls.
-fn named_functions<'a>(brief: &Brief, step: &'a Step, file: &str) -> Vec<&'a str> {
+/// Any other that the intent asks for comes with them, if the frozen test calls it and the file lacks it.
+fn named_functions<'a>(brief: &'a Brief, step: &'a Step, tree: &Snapshot, file: &str) -> Vec<&'a str> {
     let here = step.places.iter().filter(|place| place.path == file).filter_map(|place| place.name.as_deref());
     let called = here.filter(|name| step.goal.text.contains(&format!("{}(", function_name(name))));
-    if brief.intent.is_report { called.take(1).collect() } else { signatures(&step.goal.text) }
+    if brief.intent.is_report {
+        return called.take(1).collect();
+    }
+    let text_of = |path: Option<&str>| path.and_then(|path| tree.text(path)).unwrap_or_default();
+    let (own, test, source) = (signatures(&step.goal.text), text_of(step.test.as_deref()), text_of(Some(file)));
+    let is_needed = |signature: &&str| {
+        let name = function_name(signature);
+        !own.is_empty() && !own.contains(signature) && test.contains(&format!("{name}(")) && !has_word(&source, name)
+    };
+    let others =
+        brief.intent.requirements.iter().flat_map(|requirement| signatures(&requirement.text)).filter(is_needed);
+    own.iter().copied().chain(others).collect()
 }
 
 /// The frozen test, without the others of its file.
@@ -78,7 +92,7 @@ fn own_cases(step: &Step, path: &str, text: &str, has_others: bool) -> String {
         .filter(|(_, item)| is_own(item.case_name()))
         .map(|(_, item)| item.text(text));
     let shown = if has_others { cases.collect::<Vec<_>>().join("\n\n") } else { text.to_owned() };
-    format!("{path}, which is written and must pass\n{}", crate::text::fenced(crate::code::tag_for(path), &shown))
+    crate::text::fenced(crate::code::tag_for(path), &shown)
 }
 
 /// The goal as this turn puts it; empty where the intent above already says it.
@@ -107,6 +121,7 @@ pub(super) fn for_turn(agent: &mut Agent, brief: &Brief, turn: &Turn) -> Result<
         .last_failure
         .as_ref()
         .filter(|_| turn.has_history && !is_repair && attempt.complaint.is_none() && working.named == step.files);
+    let is_first_file = step.files.first().is_none_or(|first| first == file);
     let failure = match attempt.repairing.as_ref().map(|failed| &failed.rejection) {
         Some(rejection) if tools && rejection.output.len() > 2 * rejection.reason.len() => {
             format!("{}\n(Read `{OUTPUT_HANDLE}:1-80` for all of it.)", rejection.reason)
@@ -114,7 +129,7 @@ pub(super) fn for_turn(agent: &mut Agent, brief: &Brief, turn: &Turn) -> Result<
         Some(rejection) => rejection.reason.clone(),
         None if undone.is_some() => undone.cloned().unwrap_or_default(),
         // It is from before the files that this attempt has written.
-        None if turn.has_history && step.files.first().is_some_and(|first| first != file) => String::new(),
+        None if turn.has_history && !is_first_file => String::new(),
         None if source.is_some() && !step.checks.is_empty() => step.failure.clone(),
         None => String::new(),
     };
@@ -128,11 +143,11 @@ pub(super) fn for_turn(agent: &mut Agent, brief: &Brief, turn: &Turn) -> Result<
     let is_narrow = (is_small || !tools && !step.is_planned)
         && attempt.failures % 4 != 3
         && matches!(step.goal.aim, Aim::Requirement(_));
-    let only = if is_narrow { named_functions(brief, step, file) } else { Vec::new() };
+    let only = if is_narrow { named_functions(brief, step, tree, file) } else { Vec::new() };
     let guide =
         agent.assist.guide_code(brief, &Wanted { step, attempt, tree, file, source: source.as_deref(), only: &only });
     let task = context! {
-        offer, is_undone => undone.is_some(), asks_cause => brief.intent.is_report && step.files.first().is_some_and(|first| first == file) && !agent.assist.lacks_judgement(role),
+        offer, is_undone => undone.is_some(), asks_cause => brief.intent.is_report && is_first_file && !agent.assist.lacks_judgement(role),
         may_move => brief.intent.permits.iter().any(|permit| permit.covers_file(file)),
         file, only, tools, is_small, scoring, tried, may_skip, shape => guide.shape, hints => guide.hints,
         goal => goal_for(brief, turn, source.is_none(), &tokens), others => pending[1..].iter().take(6).collect::<Vec<_>>(),
@@ -140,6 +155,8 @@ pub(super) fn for_turn(agent: &mut Agent, brief: &Brief, turn: &Turn) -> Result<
         complaint => attempt.complaint.as_ref().map(|text| crate::text::clip(text, 900)),
     };
     tokens.spend(&render("code", context! { mode => "definitions", ..task.clone() })?);
+    let how_to_look = render("look", task.clone())?;
+    tokens.spend(&how_to_look);
 
     let query = query_for(step, &failure);
     let preamble = brief.preamble(&query, &step.goal.checks, &mut tokens);
@@ -147,8 +164,12 @@ pub(super) fn for_turn(agent: &mut Agent, brief: &Brief, turn: &Turn) -> Result<
         brief.guidance((tools && !is_small && !is_repair && !turn.has_history).then_some(&step.goal.key), &mut tokens);
     let failure = if failure.is_empty() { failure } else { tokens.take_start(&failure, tokens.left / 3) };
     let test = step.test.as_ref().filter(|_| !guide.hides_test).and_then(|path| {
-        let most = tokens.left / 3;
-        Some(tokens.take_start(&own_cases(step, path, &tree.text(path)?, brief.head.has(path)), most))
+        // Two parts, so that a model is not shown again what it has just written.
+        let parts = [
+            format!("{path} is written, and must pass."),
+            own_cases(step, path, &tree.text(path)?, brief.head.has(path)),
+        ];
+        Some(parts.map(|part| tokens.take_start(&part, tokens.left / 3)))
     });
     let most = brief.share_of(file, &tokens);
     let focus = guide
@@ -165,9 +186,9 @@ pub(super) fn for_turn(agent: &mut Agent, brief: &Brief, turn: &Turn) -> Result<
     let views = brief
         .neighbours(tree, file, step, &query, &mut tokens)
         .into_iter()
-        .chain(test)
+        .chain(test.into_iter().flatten())
         .chain(focus.map(|focus| focus.text));
-    let shown = preamble.into_iter().chain(views).chain(guidance).collect();
+    let shown = preamble.into_iter().chain(views).chain(guidance).chain([how_to_look]).collect();
     // Only a reply that must be one block of code can be begun.
     let is_one_block = !tools
         && !turn.has_history

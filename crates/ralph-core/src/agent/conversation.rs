@@ -21,7 +21,9 @@ impl Conversation {
 
     /// Makes `question` the next turn, with those parts of `prompt` that the model has not been shown.
     pub(super) fn ask(&mut self, prompt: &Prompt, question: &mut Question, budget: Budget) {
-        let is_new = |part: &&String| !self.turns.iter().any(|turn| turn.asked.contains(part.trim_end()));
+        let is_new = |part: &&String| {
+            !self.turns.iter().flat_map(|turn| [&turn.asked, &turn.answer]).any(|said| said.contains(part.trim_end()))
+        };
         let mut asked =
             Prompt { shown: prompt.shown.iter().filter(is_new).cloned().collect(), task: prompt.task.clone() }.text();
         // The whole prompt was made to fit by itself.

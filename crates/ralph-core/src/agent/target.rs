@@ -4,7 +4,7 @@ use super::Brief;
 use crate::Place;
 use crate::code::locate::file_in_error;
 use crate::code::rank::{Ranked, rank};
-use crate::code::{Query, is_source, is_test};
+use crate::code::{Among, Index, Query, is_source, is_test};
 use crate::intent::named_paths;
 use crate::text::{identifiers, regex, slug};
 use crate::work::{Aim, Check, Goal};
@@ -37,7 +37,6 @@ pub(super) fn of(brief: &Brief, goal: &Goal, failure: &str) -> Located {
     let asked = [goal.text.as_str()].into_iter().chain(commands).collect::<Vec<_>>().join("\n");
     let told =
         if intent.is_report { format!("{}\n{}", intent.text(), brief.reproduction.trace) } else { asked.clone() };
-    let ranked = rank(&brief.index, head, &format!("{told}\n{failure}"), &brief.reproduction.ran);
     // The files in a report are the reporter's own, or lines of a trace, and no order to change them.
     let named = |text: &str| {
         let prose =
@@ -45,6 +44,13 @@ pub(super) fn of(brief: &Brief, goal: &Goal, failure: &str) -> Located {
         usage.named_sources(&prose).into_iter().filter(|path| !intent.is_report || head.has(path)).collect::<Vec<_>>()
     };
     let (in_goal, in_intent) = (named(&goal.text), named(&intent.text()));
+    let (text, ran) = (format!("{told}\n{failure}"), &brief.reproduction.ran);
+    // Where the user has said which files, the rest are read only once those have failed.
+    let ranked = if !in_goal.is_empty() && !intent.is_report && goal.plateaus == 0 && brief.is_large_project() {
+        rank(&Index::default(), &Among(head, &in_goal), &text, ran)
+    } else {
+        rank(&brief.index, head, &text, ran)
+    };
     let used: Vec<String> = usage.used_by(&goal.checks).into_iter().map(|(path, _)| path).collect();
     // A package's front door is seldom where the names that its examples call are defined.
     let own_names = Query::new(&asked);
@@ -63,8 +69,7 @@ pub(super) fn of(brief: &Brief, goal: &Goal, failure: &str) -> Located {
     let lacking = used.iter().filter(|path| !head.has(path)).cloned();
     let in_error = file_in_error(head, failure).filter(|_| in_goal.is_empty());
     // Feedback may be about other code than the intent was.
-    let is_elsewhere =
-        matches!(goal.aim, Aim::Requirement(index) if intent.is_late(index)) && defining.clone().next().is_some();
+    let is_elsewhere = goal.is_feedback && defining.clone().next().is_some();
     let only_one = in_intent.first().filter(|_| in_intent.len() == 1 && !is_elsewhere).cloned();
     let mut files: Vec<String> = goal
         .files

@@ -18,7 +18,7 @@ use crate::code::{self, Query, is_test, tag_for, tag_suits};
 use crate::edit::{Cuts, Mode, Target};
 use crate::intent::{Claim, is_refactoring};
 use crate::text::{fenced, regex, slug};
-use crate::work::Step;
+use crate::work::{GapKind, Step};
 
 pub(crate) struct Wanted<'a> {
     pub step: &'a Step,
@@ -140,6 +140,13 @@ pub(crate) fn write(agent: &mut Agent, brief: &Brief, runner: Runner, wanted: &W
     };
     tokens.spend(&render("test", task.clone())?);
     let (mut shown, guidance) = (brief.preamble(&query, &[], &mut tokens), brief.guidance(None, &mut tokens));
+    // Shown the examples, a tiny model copies them.
+    if frame.is_some()
+        && brief.shows_whole_intent(&tokens)
+        && step.goal.gaps.iter().any(|gap| gap.kind == GapKind::Case)
+    {
+        shown[0] = regex!(r"(?m)^#+ .*\s*\z").replace(&brief.intent.prose(), "").into_owned();
+    }
     for (file, text) in step
         .files
         .iter()

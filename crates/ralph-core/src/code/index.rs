@@ -36,6 +36,19 @@ impl Files for Snapshot {
     }
 }
 
+/// A few files of a tree.
+pub(crate) struct Among<'a>(pub &'a Snapshot, pub &'a [String]);
+
+impl Files for Among<'_> {
+    fn list(&self) -> Vec<(&str, Oid)> {
+        self.1.iter().filter_map(|path| Some((path.as_str(), self.0.entry(path)?.id))).collect()
+    }
+
+    fn read(&self, path: &str) -> Option<String> {
+        self.0.text(path)
+    }
+}
+
 /// A text as the hashes of its identifiers and of the stems of their words.
 #[derive(Default)]
 pub(super) struct Terms {

@@ -19,7 +19,7 @@ pub(crate) mod syntax;
 pub(crate) mod toolchain;
 pub(crate) mod usage;
 
-pub(crate) use index::Index;
+pub(crate) use index::{Among, Index};
 pub(crate) use names::{bodiless, is_result_of, public_names, stubs, test_cases};
 pub(crate) use query::Query;
 
@@ -104,6 +104,8 @@ pub(crate) struct TestForm {
     pub program: &'static str,
     /// That `{call}` gives `{result}`, in a test of a library.
     pub assertion: &'static str,
+    /// Begins a comment among the assertions.
+    pub remark: &'static str,
     /// What follows the last assertion.
     pub closing: &'static str,
 }

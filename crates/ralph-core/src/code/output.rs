@@ -10,7 +10,7 @@ pub(crate) fn brief(output: &str) -> String {
     let is_noise = regex!(
         r#"(?x)^\s*(at\ .*node:|(at\ )?\[eval\]|at\ (async\ )?[\w.<>]+\ \(<anonymous>\)|node:internal|Node\.js\ v|Traceback\ \(most|[\^~\ ]+$|[-=_.]{5,}\s*$|---$|\.\.\.$|duration_ms|
         type:|failureType|stack:|location:|1\.\.\d|TAP\ version|\#\ (Subtest|tests|suites|pass|fail|cancelled|skipped|todo|duration)|ok\ \d|Compiling\ |Finished\ |
-        note:\ run\ with|Ran\ \d+\ tests?\ in|===\ RUN|---\ PASS|Require\ stack|throw\ err|.*\(node:.*\)$)|\.\.\.\ ok$"#
+        note:\ run\ with|Ran\ \d+\ tests?\ in|===\ RUN|---\ PASS|Require\ stack|throw\ err|.*\(node:.*\)$|FAILED\ \(\w+=)|\.\.\.\ (ok|FAIL|ERROR)$"#
     );
     let (mut lines, mut in_library): (Vec<&str>, bool) = (Vec::new(), false);
     for line in output.lines().map(str::trim_end).filter(|line| !line.is_empty()) {

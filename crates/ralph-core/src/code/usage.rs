@@ -5,7 +5,7 @@ use super::toolchain::Toolchain;
 use super::{is_command, is_source, is_test, references};
 use crate::Intent;
 use crate::intent::{code_spans, named_paths};
-use crate::text::file_name;
+use crate::text::{file_name, regex};
 use crate::work::Check;
 use crate::workspace::Snapshot;
 
@@ -83,7 +83,7 @@ impl Usage<'_> {
             let Some(at) = at.filter(|_| is_command(&command.words[0])) else { continue };
             let program = program.get_or_insert_default();
             program.has_arguments |= at + 1 < command.words.len();
-            program.has_input |= command.has_input;
+            program.has_input |= command.has_input || regex!(r"(?i)\b(standard input|stdin)\b").is_match(&demands);
         }
         program
     }

@@ -89,8 +89,9 @@ pub(super) fn connect(intent: &mut Intent) {
         for example in &mut block.examples {
             let called: HashSet<&str> =
                 regex!(r"\w+\(").find_iter(&example.command).flat_map(|call| identifiers(call.as_str())).collect();
-            let lines: Vec<Vec<&str>> = example
-                .command
+            let command =
+                example.command.replace("cargo run", "cargo run src/main.rs").replace("go run .", "go run . main.go");
+            let lines: Vec<Vec<&str>> = command
                 .split([';', '|', '&', '\n'])
                 .map(|line| line.split_whitespace().map(|word| word.trim_start_matches("./")).collect())
                 .collect();

@@ -70,6 +70,19 @@ pub struct Requirement {
 
 impl Requirement {
     /// Stays the same while the words do, wherever they move in the file.
+    /// It only asks that something which exists should go on as it is.
+    pub(crate) fn asks_no_change(&self) -> bool {
+        text::regex!(r"(?ix)^(the\s)?(existing\s)?(`[^`]+`,?\s(and\s)?)+(\w+\s){0,3}
+            ((keeps?|continues?|goes\son|go\son|still)\s(to\s)?work(s|ing)?|(stays?|remains?)\s(unchanged|the\ssame|as\s(it\sis|they\sare)))
+            (\sas\s(before|now|today))?\W*$")
+        .is_match(&self.text)
+    }
+
+    /// By the user's word the code meets it already, so a test that passes at once may show that.
+    pub(crate) fn is_said_to_hold(&self) -> bool {
+        self.ticked || self.asks_no_change()
+    }
+
     pub(crate) fn key(&self) -> String {
         fingerprint(&self.text.split_whitespace().collect::<Vec<_>>().join(" "))
     }
@@ -245,6 +258,13 @@ impl Intent {
 
     pub(crate) fn text(&self) -> String {
         self.texts.join("\n\n")
+    }
+
+    /// The text without its transcripts.
+    pub(crate) fn prose(&self) -> String {
+        text::regex!(r"(?ms)^\s*(```|~~~)[^\n]*\n\s*(\$ |>>>).*?(```|~~~)|^\s*(\$|>>>) [^\n]*(\n[^\n]+)*")
+            .replace_all(&self.text(), "")
+            .into_owned()
     }
 
     /// The requirements and constraints: the parts whose file names are demands and not passing mentions.

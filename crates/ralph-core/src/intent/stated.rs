@@ -1,6 +1,6 @@
 //! The names, values and cases that a requirement states, each of which a check must reach.
 
-use super::{code_spans, sentences};
+use super::{code_spans, named_paths, sentences};
 use crate::text::{identifiers, regex};
 
 /// Calls that a requirement mentions without asking for them.
@@ -17,26 +17,25 @@ pub(crate) struct Stated {
     pub values: Vec<String>,
     /// Its other numbers, which may be mere remarks.
     pub numbers: Vec<String>,
-    /// Each case after the first.
+    /// Each clause after the first that has no value of its own to tell whether a check reaches it.
     pub cases: Vec<String>,
 }
 
 impl Stated {
     pub(crate) fn in_text(text: &str) -> Self {
         let (mut stated, text) = (Self::default(), regex!(r"(?s)```.*?(```|\z)").replace_all(text, ""));
-        for (position, sentence) in sentences(&text).into_iter().enumerate() {
+        for sentence in sentences(&text) {
             // What follows "instead of" or "not" is what the code must not do.
             let wanted = regex!(r"(?i)\b(instead of|rather than|not|no longer|never|without|from|like|such as|e\.g\.)\s+((an?|the|use|using|raise|return|changing|behaviou?r of|module|function)\s+)*(`[^`]*`|\w+)").replace_all(sentence, "");
             let wanted = regex!(r"(?i)\b(change|replace|rename|remove|delete|drop|inline)\s+((the|module|function|method|class)\s+)*`[^`]*`(\s*(,|and)\s*`[^`]*`)*").replace_all(&wanted, "");
             stated.read(&wanted);
-            let clauses = regex!(r"[,;]\s+").split(sentence).skip(usize::from(position == 0));
-            let is_a_case = |clause: &&str| {
-                regex!(r"(?i)\b(if|unless|otherwise|except|with no)\b|^\W*(or|and|but)\b.*\bwhen\b").is_match(clause)
-            };
-            stated
-                .cases
-                .extend(clauses.filter(is_a_case).map(|clause| crate::one_line(clause.trim_end_matches('.'), 60)));
         }
+        let has_own_value = |clause: &String| {
+            let mut own = Self::default();
+            own.read(clause);
+            own.values.iter().any(|value| !regex!(r#"(?i)^([01]|true|false|""|'')$"#).is_match(value))
+        };
+        stated.cases = further_clauses(&text).into_iter().filter(|clause| !has_own_value(clause)).collect();
         for list in [&mut stated.asked, &mut stated.names, &mut stated.values, &mut stated.numbers] {
             let mut seen = std::collections::HashSet::new();
             list.retain(|word| seen.insert(word.clone()));
@@ -85,6 +84,34 @@ impl Stated {
     }
 }
 
+/// A later sentence, a remark in brackets and what follows a semicolon are each taken for a case, whatever their words,
+/// unless they plainly go on about the same thing. After a comma it takes a condition.
+fn further_clauses(text: &str) -> Vec<String> {
+    let has_condition = regex!(r"(?i)\b(if|unless|otherwise|except|with no)\b|^\W*(or|and|but)\b.*\bwhen\b");
+    let goes_on = regex!(r"(?i)^\W*((it|this|that|see|so|e\.g|i\.e|for example)\b|x+\W*$)|^\W*x+ \w+s\b");
+    let mut clauses = Vec::new();
+    for (position, sentence) in sentences(text).into_iter().enumerate() {
+        // Code is masked, so that its own punctuation cuts nothing.
+        let masked =
+            regex!(r"`[^`]*`|\w\([^()]*\)").replace_all(sentence, |code: &regex::Captures| "x".repeat(code[0].len()));
+        for part in regex!(r"(^|[,;]\s|[()])(\s*[^,;()]+)").captures_iter(&masked) {
+            let (mark, Some(clause)) = (part[1].trim(), part.get(2)) else { continue };
+            let (words, own) = (clause.as_str(), &sentence[clause.range()]);
+            let is_apart = words.split_whitespace().nth(2).is_some()
+                && !matches!(mark, "," | ")")
+                && !goes_on.is_match(words)
+                && named_paths(own).is_empty();
+            if (position > 0 || !mark.is_empty()) && (is_apart || has_condition.is_match(words)) {
+                // What a case gives often follows its comma.
+                let end = masked[clause.start()..].find([';', '(', ')']).map_or(masked.len(), |at| clause.start() + at);
+                let whole = crate::one_line(sentence[clause.start()..end].trim_end_matches([' ', '.']), 140);
+                clauses.push(whole);
+            }
+        }
+    }
+    clauses
+}
+
 #[cfg(test)]
 mod tests {
     use super::Stated;
@@ -108,5 +135,19 @@ mod tests {
             ["or nothing if there are none"]
         );
         assert_eq!(Stated::in_text("Use 422 instead of 400.").numbers, ["422"]);
+    }
+
+    #[test]
+    fn a_case_is_found_by_its_place_and_not_by_its_words() {
+        for (text, cases) in [
+            ("`free(seat)` frees it. Unknown seat: no-op.", &["Unknown seat: no-op"][..]),
+            ("`top(a, b)` picks the larger; ties go to `a`.", &["ties go to `a`"]),
+            ("`cut(text)` splits (blank lines are skipped) and sorts.", &["blank lines are skipped"]),
+            ("`mean(xs)` averages. An empty list gives `0`.", &["An empty list gives `0`"]),
+            ("`mean(xs)` averages. An empty list gives `None`.", &[]),
+            ("Add `pad(a; b)`. It pads text, left or right. Put it in `pad.py`. Thanks!", &[]),
+        ] {
+            assert_eq!(Stated::in_text(text).cases, cases, "{text}");
+        }
     }
 }

@@ -46,12 +46,13 @@ impl Ledger {
                 let is_worked_on =
                     evidence.failing.is_empty() && (self.progress(&key).settled || evidence.basis.is_users());
                 let mut goal = self.goal(key, Aim::Requirement(index), &text, evidence.failing.clone());
+                goal.is_feedback = intent.is_late(index);
                 if is_worked_on {
                     (goal.gaps, goal.files, goal.missing) =
                         (verdict::gaps(evidence), evidence.strength.files.clone(), evidence.missing.clone());
                 }
                 // Feedback comes first, and a further test last.
-                open.push(((!intent.is_late(index), is_worked_on, requirement.ticked), goal));
+                open.push(((!goal.is_feedback, is_worked_on, requirement.is_said_to_hold()), goal));
             }
             reports.push(RequirementReport {
                 text,

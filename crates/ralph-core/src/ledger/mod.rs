@@ -147,6 +147,11 @@ impl Ledger {
             .then(|| format!("stopped {MOST_BLOCKED} attempts that had passed every check before it"))
     }
 
+    /// A further test failed on the committed code. Until one passes, that speaks against "done".
+    pub(crate) fn note_disagreement(&mut self, goal: &Goal) {
+        self.state(&goal.key).progress.has_unpassed_test = true;
+    }
+
     pub(crate) fn drop_test(&mut self, goal: &Goal) {
         let state = self.state(&goal.key);
         (state.progress.draft, state.attempts) = (None, Attempts::default());

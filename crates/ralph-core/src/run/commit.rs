@@ -14,6 +14,7 @@ pub(super) fn accept(
     workspace: &mut Workspace,
     journal: &mut Journal,
 ) -> Result<()> {
+    workspace.branch.await_worktree()?;
     if people::take_hand_edits(verifier, workspace, journal)? {
         journal.events.note("The worktree changed during this attempt, so the step is taken again from there.");
         journal.ledger.forget_attempts();
@@ -85,9 +86,10 @@ pub(super) fn recover(workspace: &Workspace, journal: &mut Journal) -> Result<()
     if !journal.run.worktree_ready || !branch.has_worktree() {
         journal.run.worktree_ready = false;
         journal.save()?;
-        branch.make_worktree()?;
+        branch.clear_for_worktree()?;
         journal.run.worktree_ready = true;
         journal.save()?;
+        branch.begin_worktree(&workspace.head)?;
     }
     let Some(old) = journal.run.pending_from.as_deref().map(str::parse).transpose()? else { return Ok(()) };
     if branch.tip().is_some_and(|tip| tip == old || tip == workspace.commit) {

@@ -50,6 +50,7 @@ pub fn drop_commit(project: &Project, mut settings: Settings, name: &str) -> Res
     let (mut verifier, mut workspace, mut journal) = assemble(project, settings, extras, intent, run, state, lock)?;
     journal.events.log_to(&journal.file("events.jsonl"))?;
     commit::recover(&workspace, &mut journal)?;
+    workspace.branch.await_worktree()?;
     people::take_hand_edits(&verifier, &mut workspace, &mut journal)?;
 
     let kept = format!("refs/ralph/{}/before-drop-{dropped:.7}", journal.run.feature);

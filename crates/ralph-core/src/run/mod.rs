@@ -47,7 +47,9 @@ pub fn run(launch: Launch) -> Result<Run> {
         Begun::Ready(parts) => {
             let (mut agent, mut verifier, mut workspace, mut journal, stop) = *parts;
             let ending = work(&mut agent, &mut verifier, &mut workspace, &mut journal, &stop);
-            finish::end(journal, ending)
+            verifier.checker.leave_scratch();
+            let filled = workspace.branch.await_worktree();
+            finish::end(journal, ending.and_then(|status| filled.map(|()| status)))
         }
     }
 }
@@ -65,7 +67,13 @@ fn work(
     loop {
         people::take_changes(agent, verifier, workspace, journal)?;
         retire::lapsed(verifier, workspace, journal)?;
-        let goals = observe(verifier, workspace, journal, false)?.goals;
+        let mut goals = observe(verifier, workspace, journal, false)?.goals;
+        if !agent::test::is_trusted(agent) && journal.brief(verifier, workspace)?.has_short_intent() {
+            // Its own tests are often wrong, so the user's checks lead.
+            goals.sort_by_key(|goal| {
+                matches!(goal.aim, Aim::Requirement(_)) && goal.checks.is_empty() && !goal.is_feedback
+            });
+        }
         if goals.is_empty() {
             match finish::conclude(agent, verifier, workspace, journal)? {
                 Some(status) => return Ok(status),

@@ -69,6 +69,7 @@ pub(super) fn assemble(
     site.hidden.extend(options.holdout.iter().chain(&options.probe).cloned());
     site.stop = stop;
     let mut checker = Checker::new(site, Toolchain::detect(&head, Some(&intent), &settings.project))?;
+    checker.inherit_scratch([&run].into_iter().chain(state.runs.iter().rev()).map(Run::sandbox_folder));
     checker.scorer = scorer.map(|scorer| scorer.load(&project.folder, &base)).transpose()?;
     let intents =
         project.intents.iter().filter_map(|path| Some(path.strip_prefix(&project.folder).ok()?.to_str()?.to_owned()));

@@ -103,8 +103,13 @@ fn take_steering(journal: &mut Journal) -> Result<bool> {
 
 /// A person's commits on the branch are adopted, and their uncommitted edits become a commit of their own.
 pub(super) fn take_hand_edits(verifier: &Verifier, workspace: &mut Workspace, journal: &mut Journal) -> Result<bool> {
+    if workspace.branch.is_filling_worktree() {
+        return Ok(false);
+    }
+    workspace.branch.await_worktree()?;
     if !workspace.branch.has_worktree() || workspace.branch.tip().is_none() {
         commit::recover(workspace, journal)?;
+        workspace.branch.await_worktree()?;
     }
     let has_moved = workspace.follow_branch()?;
     if has_moved {

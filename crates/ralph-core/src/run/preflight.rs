@@ -75,6 +75,11 @@ pub(super) fn begin(launch: Launch) -> Result<Begun> {
     (run.status, run.pid, run.reason, run.options) = (Status::Running, Some(std::process::id()), None, flags);
     (run.intent_texts, run.title, run.context_window) =
         (intent.file_texts().to_owned(), intent.title.clone(), models.window());
+    // In a large project this takes as long as all the rest.
+    let checkout = (!is_resumed && workspace::head_commit(&repository)?.is_some()).then(|| project.root.clone());
+    let uncommitted = std::thread::spawn(move || {
+        checkout.map_or(Ok(Vec::new()), |root| workspace::uncommitted(&Repository::open(root)?))
+    });
     let outage = settings.patience.outage;
     let (mut verifier, workspace, mut journal) = assemble(project, settings, extras, intent, run, state, lock)?;
     verifier.checker.require_tools(&workspace.head)?;
@@ -82,6 +87,7 @@ pub(super) fn begin(launch: Launch) -> Result<Begun> {
     let client = Client::new(models, events, stop.clone(), outage, Rc::clone(&journal.meter));
     let agent = Agent::new(client, options.assist != Some(false));
     open(&workspace, &mut journal, &verifier.standard.intent, is_resumed)?;
+    warn_of_uncommitted(workspace::joined(uncommitted)?, &journal);
     Ok(Begun::Ready(Box::new((agent, verifier, workspace, journal, stop))))
 }
 
@@ -100,11 +106,15 @@ fn open(workspace: &Workspace, journal: &mut Journal, intent: &Intent, resumed: 
         sandbox,
         resumed,
     });
-    let mut uncommitted = if resumed || workspace::head_commit(&workspace.repository)?.is_none() {
-        Vec::new()
-    } else {
-        workspace::uncommitted(&workspace.repository)?
-    };
+    let (requirements, limit) = (intent.requirements.len(), journal.settings.max_iterations);
+    if requirements > limit as usize {
+        journal.events.warn(format!("there are {requirements} requirements and only {limit} iterations; raise --max-iterations, or resume when the run stops"));
+    }
+    Ok(())
+}
+
+fn warn_of_uncommitted(mut uncommitted: Vec<String>, journal: &Journal) {
+    let run = &journal.run;
     let is_ralphs = |path: &Path| {
         journal.project.intents.iter().chain(&run.options.holdout).chain(&run.options.probe).any(|own| own == path)
             || path.ends_with("ralph.toml")
@@ -117,11 +127,6 @@ fn open(workspace: &Workspace, journal: &mut Journal, intent: &Intent, resumed: 
             plural(uncommitted.len(), "uncommitted file")
         ));
     }
-    let (requirements, limit) = (intent.requirements.len(), journal.settings.max_iterations);
-    if requirements > limit as usize {
-        journal.events.warn(format!("there are {requirements} requirements and only {limit} iterations; raise --max-iterations, or resume when the run stops"));
-    }
-    Ok(())
 }
 
 /// A finished run, of which nothing more is asked, and whose verdicts are still of its branch.

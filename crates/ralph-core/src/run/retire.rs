@@ -6,7 +6,7 @@ use crate::code::outline::{self, flatten};
 use crate::state::GeneratedTest;
 use crate::text::regex;
 use crate::verify::Verifier;
-use crate::work::{Aim, Candidate, Check, Goal, Rejection, Step};
+use crate::work::{Candidate, Check, Goal, Rejection, Step};
 use crate::workspace::{Snapshot, Workspace};
 use crate::{Result, edit};
 
@@ -84,8 +84,7 @@ pub(super) fn outranked(
     verifier: &Verifier,
     journal: &Journal,
 ) -> Result<bool> {
-    let is_feedback = matches!(step.goal.aim, Aim::Requirement(index) if verifier.standard.intent.is_late(index));
-    if !is_feedback || step.checks.is_empty() || rejection.lost_twice.is_empty() {
+    if !step.goal.is_feedback || step.checks.is_empty() || rejection.lost_twice.is_empty() {
         return Ok(false);
     }
     let tree = &candidate.tree;

@@ -6,14 +6,16 @@ use super::Journal;
 use crate::agent::test::Wanted;
 use crate::agent::{self, Agent, Brief, Stopped};
 use crate::code::locate::file_in_error;
+use crate::code::syntax::marked;
 use crate::code::toolchain::Toolchain;
 use crate::code::{self, Query};
 use crate::intent::{Claim, is_refactoring};
 use crate::state::Draft;
+use crate::text::squeezed;
 use crate::verify::{Offered, Verifier};
-use crate::work::{Aim, Candidate, Failed, Step};
+use crate::work::{Aim, Candidate, Failed, GapKind, Step};
 use crate::workspace::{Snapshot, Workspace};
-use crate::{Checkpoint, Result, edit, one_line};
+use crate::{Checkpoint, Example, Intent, Result, edit, one_line};
 
 const TRIES: u32 = 2;
 /// For a further test, without which finished work stays unverified.
@@ -80,8 +82,13 @@ fn write(
     journal: &mut Journal,
 ) -> Result<(Option<Draft>, Left)> {
     let (goal, progress) = (&step.goal, journal.ledger.progress(&step.goal.key));
-    let (is_further, is_report) = (!goal.gaps.is_empty(), brief.intent.is_report && !brief.intent.is_late(index));
-    let without_test = if is_further && goal.missing.is_empty() { Left::Nothing } else { Left::Code };
+    let (is_further, is_report) = (!goal.gaps.is_empty(), brief.intent.is_report && !goal.is_feedback);
+    let requirement = &brief.intent.requirements[index];
+    let has_no_work = is_further && goal.missing.is_empty() || requirement.asks_no_change();
+    let without_test = if has_no_work { Left::Nothing } else { Left::Code };
+    if requirement.asks_no_change() {
+        journal.ledger.settle(goal);
+    }
     journal.ledger.note_gaps_asked(goal);
     let Some(home) =
         agent::test::home(brief, step).filter(|_| step.is_testable && journal.ledger.may_have_a_test(goal))
@@ -104,7 +111,7 @@ fn write(
     let (mut passed_already, tries) = (0, if is_further { FURTHER_TRIES } else { TRIES } + u32::from(own.is_some()));
     let mut disputed = HashSet::new();
     let is_known_wrong = |assertion: &str| {
-        goal.gaps.iter().any(|gap| gap.key.ends_with(')') && assertion.contains(&crate::text::squeezed(&gap.key)))
+        goal.gaps.iter().any(|gap| gap.kind == GapKind::Call && assertion.contains(&squeezed(&gap.key)))
     };
     for number in 0..tries {
         // What the model pointed to may be no value at all, so only an evident claim is insisted on.
@@ -136,10 +143,21 @@ fn write(
         };
         let fault = match verdict {
             Err(fault) => fault,
+            Ok(true) if is_further && !brief.base.has(&step.files[0]) && passes_before()? => {
+                "it passes even without the code. Compare a result with what it must be.".to_owned()
+            }
+            Ok(true)
+                if goal.gaps.iter().any(|gap| gap.kind == GapKind::Case) && repeats_examples(&draft, &brief.intent) =>
+            {
+                "it only repeats the examples. Use other inputs.".to_owned()
+            }
+            Ok(false) if requirement.asks_no_change() && !passes_before()? => {
+                "it fails on the code as it was. Assert what that code does.".to_owned()
+            }
             Ok(true) if is_further && goal.missing.is_empty() => return Ok((Some(draft), Left::ItsCommit)),
             Ok(true) if !is_refactoring(&goal.text) => {
                 // A test that passed before this was asked for shows nothing, unless the user says that it was done by then.
-                if brief.intent.requirements[index].ticked || !passes_before()? {
+                if requirement.is_said_to_hold() || !passes_before()? {
                     return Ok((Some(draft), Left::ItsCommit));
                 }
                 passed_already += 1;
@@ -156,6 +174,7 @@ fn write(
                     && !(is_report && failing_assertion(&tree, &draft.path, output).is_some_and(|text| is_known_wrong(&text) || !disputed.insert(text))) =>
             {
                 journal.events.note("The further test and the code disagree, and this model's tests are often wrong.");
+                journal.ledger.note_disagreement(goal);
                 continue;
             }
             Ok(passes) => {
@@ -180,19 +199,30 @@ fn write(
     Ok((None, without_test))
 }
 
+/// Every value that it asserts with is in the user's examples.
+fn repeats_examples(Draft { path, body, .. }: &Draft, intent: &Intent) -> bool {
+    let examples = squeezed(&intent.examples().map(Example::transcript).collect::<String>());
+    let is_shown = |literal: &str| examples.contains(squeezed(literal).trim_matches('"').trim_end_matches("\\n"));
+    let (assertions, literals) = (marked(path, body, &["assertion"]), marked(path, body, &["literal"]));
+    let mut asserted =
+        literals.into_iter().filter(|literal| assertions.iter().any(|all| all.contains(&literal.start))).peekable();
+    asserted.peek().is_some() && asserted.all(|literal| is_shown(&body[literal]))
+}
+
 fn failing_line(path: &str, output: &str) -> Option<usize> {
     Query::new(output).places.into_iter().filter(|(file, _)| file == path).map(|(_, line)| line).min()
 }
 
 fn failing_assertion(tree: &Snapshot, path: &str, output: &str) -> Option<String> {
-    tree.text(path)?.lines().nth(failing_line(path, output)?.checked_sub(1)?).map(crate::text::squeezed)
+    tree.text(path)?.lines().nth(failing_line(path, output)?.checked_sub(1)?).map(squeezed)
 }
 
 /// The code crashes, or does not raise an error that the requirement states.
 fn shows_a_fault(step: &Step, tree: &Snapshot, output: &str) -> bool {
     let is_stated = |key: &str| key.ends_with("Error") && output.contains(key);
     step.goal.gaps.iter().any(|gap| is_stated(&gap.key))
-        || step.goal.gaps.iter().any(|gap| gap.text.contains("not exercised")) && file_in_error(tree, output).is_some()
+        || step.goal.gaps.iter().any(|gap| matches!(gap.kind, GapKind::Value | GapKind::Case))
+            && file_in_error(tree, output).is_some()
 }
 
 /// The candidate with the frozen test as it was. Models like to send it back with their code, and to improve it.

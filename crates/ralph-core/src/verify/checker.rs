@@ -1,6 +1,7 @@
 //! Builds, tests and examples, run on a snapshot. A result is remembered by the tree that gave it.
 
 use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
@@ -22,6 +23,7 @@ use crate::{Error, Event, Result};
 
 /// Stands for a test command whose results have no names, or that failed outside any test.
 pub(crate) const WHOLE_SUITE: &str = "(the test command)";
+const SPARE: &str = "spare";
 pub(super) const KEPT_OUTPUT_BYTES: usize = 64 * 1024;
 
 /// What one command gave.
@@ -81,6 +83,16 @@ impl Checker {
             writers: HashSet::new(),
             is_on_mutants: false,
         })
+    }
+
+    /// Takes over the scratch copy that was left in the first of these runs' folders to have one.
+    pub(crate) fn inherit_scratch(&mut self, mut folders: impl Iterator<Item = PathBuf>) {
+        folders.find_map(|folder| self.executor.scratch.take_over(&folder.join(SPARE)).ok());
+    }
+
+    /// It only saves the next run time, so a failure is no error.
+    pub(crate) fn leave_scratch(&mut self) {
+        let _ = self.executor.scratch.leave(&self.executor.site.folder.join(SPARE));
     }
 
     /// A failure is kept for any tree, within bounds: a candidate that comes again must not get a second chance at luck.

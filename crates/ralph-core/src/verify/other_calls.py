@@ -57,11 +57,10 @@ def result_of(values: list[object]) -> object:
 
 
 def try_example(values: list[object], shown: str) -> None:
-    with contextlib.suppress(SyntaxError, ValueError, TypeError, TimeoutError):
-        wanted = ast.literal_eval(shown)
-        result = result_of(values)
-        if "..." not in shown and result != wanted and repr(result) != shown:
-            print("contradicts", written(values), shown, sep="\t")
+    wanted = ast.literal_eval(shown)
+    result = result_of(values)
+    if "..." not in shown and result != wanted and repr(result) != shown:
+        print("contradicts", written(values), shown, sep="\t")
 
 
 def try_edge(values: list[object]) -> None:

@@ -5,7 +5,7 @@ use super::subject::Subject;
 use super::{Checker, Ran};
 use crate::Result;
 use crate::text::{clip, one_line};
-use crate::work::Gap;
+use crate::work::{Gap, GapKind};
 use crate::workspace::Snapshot;
 
 const SCRIPT: &str = include_str!("other_calls.py");
@@ -17,7 +17,7 @@ fn lines<'a>(output: &'a str, kind: &str) -> impl Iterator<Item = (&'a str, &'a 
 }
 
 impl Checker {
-    /// Each gap's key is its call. `tests` is the text of the fix's tests, whose first call gives the inputs' form.
+    /// `tests` is the text of the fix's tests, whose first call gives the inputs' form.
     pub(super) fn other_calls(
         &mut self,
         base: &Snapshot,
@@ -45,13 +45,13 @@ impl Checker {
             let now = output_on(head)?;
             for (call, shown) in lines(&now, "contradicts").take(1) {
                 let text = format!("{} says that `{call}` gives `{shown}`, and it does not", subject.path);
-                gaps.push(Gap::new(call, one_line(&text, 300)));
+                gaps.push(GapKind::Call.of(call, one_line(&text, 300)));
             }
             if lines(&now, "crashes").next().is_some() {
                 let before = output_on(base)?;
                 let is_new = |(call, _): &(&str, &str)| lines(&before, "returns").any(|(worked, _)| worked == *call);
                 gaps.extend(lines(&now, "crashes").find(is_new).map(|(call, error)| {
-                    Gap::new(call, one_line(&format!("`{call}` worked before, and now raises {error}"), 300))
+                    GapKind::Call.of(call, one_line(&format!("`{call}` worked before, and now raises {error}"), 300))
                 }));
             }
         }

@@ -43,8 +43,8 @@ impl Verifier {
         files.dedup();
         let neighbours = self.neighbours(head, &test_files, checks, &files, &subjects)?;
         let is_generated = checks.iter().any(|check| matches!(check, Check::Test(..)));
-        let is_tied =
-            !subjects.is_empty() || head.changed(&base).iter().any(|path| !code::is_test(path) && !requirement.ticked);
+        let is_tied = !subjects.is_empty()
+            || head.changed(&base).iter().any(|path| !code::is_test(path) && !requirement.is_said_to_hold());
         let mut trial = Trial {
             checker: &mut self.checker,
             head,
@@ -101,7 +101,7 @@ impl Verifier {
         let (intent, all) = (&self.standard.intent, subject::pieces(Some(base), head, &head.changed(base)));
         let requirement = &intent.requirements[index];
         let is_own = |piece: &Subject| stated.names.iter().any(|name| name == piece.own_name());
-        if requirement.ticked && basis == Basis::Generated && !all.iter().any(is_own) {
+        if requirement.is_said_to_hold() && basis == Basis::Generated && !all.iter().any(is_own) {
             // The work is said to be older than the run, so it is the code that the requirement names.
             let holds_a_name = |path: &&str| {
                 code::of_path(path).is_some()

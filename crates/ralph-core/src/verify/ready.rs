@@ -25,7 +25,7 @@ impl Ready {
 fn message(step: &Step, candidate: &Candidate, parent: &Snapshot, is_fix: bool) -> String {
     let tree = &candidate.tree;
     let mut paths = tree.changed(parent);
-    let moved = if paths.iter().all(|path| tree.has(path)) { Default::default() } else { tree.moved(parent) };
+    let moved = tree.moved(parent);
     paths.retain(|path| !moved.values().any(|old| old == path));
     let change = |path: String| {
         let (old, new) = (parent.text(moved.get(&path).unwrap_or(&path)), tree.text(&path).unwrap_or_default());

@@ -1,7 +1,8 @@
 //! The folder that checks run in. It is brought to any tree at the cost of what differs.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs::{self, Metadata};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
@@ -16,13 +17,18 @@ const KEPT: [&str; 2] = ["target", "node_modules"];
 const MAX_TAKEN_BYTES: u64 = 1 << 20;
 
 /// Tells whether a file was touched. A program can set its modification time, but not its change time.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 struct Stamp(u64, u64, i64, i64);
 
 impl Stamp {
     fn of(found: &Metadata) -> Self {
         Self(found.ino(), found.len(), found.ctime(), found.ctime_nsec())
     }
+}
+
+/// Stands for "this file, untouched, holds this entry". Another build of Ralph may hash otherwise, and then trusts none.
+fn seal(name: &str, stamp: Stamp, entry: Entry) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one((name, stamp, entry))
 }
 
 pub(super) struct Scratch {
@@ -37,6 +43,8 @@ pub(super) struct Scratch {
     watch: Watch,
     /// The tree whose build output is here.
     built: Option<(Oid, usize)>,
+    /// Until the first reset: the seals of the files that an earlier run left here. Nothing else of that run stays.
+    inherited: Option<HashSet<u64>>,
 }
 
 /// Removes a folder even if a check took away its permissions.
@@ -71,7 +79,24 @@ impl Scratch {
             has_had_a_job: false,
             watch: Watch::default(),
             built: None,
+            inherited: None,
         })
+    }
+
+    /// Moves the files to `spare`, for the next run to take over. No check may follow.
+    pub(super) fn leave(&mut self, spare: &Path) -> Result<()> {
+        let seals = self.known.iter().filter_map(|(name, (stamp, entry))| Some(seal(name, *stamp, (*entry)?)));
+        empty_folder(spare)?;
+        fs::write(spare.join("seals"), seals.flat_map(u64::to_le_bytes).collect::<Vec<u8>>())?;
+        Ok(fs::rename(&self.root, spare.join("files"))?)
+    }
+
+    /// Before the first reset, which then writes only what differs.
+    pub(super) fn take_over(&mut self, spare: &Path) -> Result<()> {
+        let seals = fs::read(spare.join("seals"))?;
+        fs::rename(spare.join("files"), &self.root)?;
+        self.inherited = Some(seals.as_chunks().0.iter().map(|seal| u64::from_le_bytes(*seal)).collect());
+        Ok(())
     }
 
     pub(super) fn root(&self) -> &Path {
@@ -124,7 +149,7 @@ impl Scratch {
 
     /// Everything here, children first. No link is followed.
     fn listing(&self, tree: &Snapshot) -> Result<Vec<(String, PathBuf, Metadata)>, walkdir::Error> {
-        let kept = self.kept(tree);
+        let kept = if self.inherited.is_some() { Vec::new() } else { self.kept(tree) };
         let walk = walkdir::WalkDir::new(&self.root)
             .min_depth(1)
             .into_iter()
@@ -205,8 +230,10 @@ impl Scratch {
             missing.extend(files.map(|(path, entry)| (format!("{folder}{path}"), (*entry, tree, path))));
         }
         let mut earlier = std::mem::take(&mut self.known);
-        let mut occupied = std::collections::HashSet::new();
-        for (name, path, found) in self.listing(tree).map_err(std::io::Error::from)? {
+        let mut occupied = HashSet::new();
+        let listing = self.listing(tree).map_err(std::io::Error::from)?;
+        let inherited = self.inherited.take().unwrap_or_default();
+        for (name, path, found) in listing {
             let is_right = |(stamp, entry): &(Stamp, Option<Entry>)| {
                 *stamp == Stamp::of(&found)
                     && *entry == missing.get(&name).map(|(entry, ..)| *entry)
@@ -220,6 +247,12 @@ impl Scratch {
             } else if earlier.get(&name).is_some_and(is_right) {
                 missing.remove(name.as_str());
                 self.known.extend(earlier.remove_entry(&name));
+                occupied.extend(path.parent().map(Path::to_owned));
+            } else if let Some((entry, ..)) = missing.get(&name)
+                && inherited.contains(&seal(&name, Stamp::of(&found), *entry))
+            {
+                let known = (Stamp::of(&found), missing.remove(&name).map(|(entry, ..)| entry));
+                self.known.insert(name, known);
                 occupied.extend(path.parent().map(Path::to_owned));
             } else {
                 fs::remove_file(&path).map_err(Error::at(&path))?;

@@ -8,7 +8,7 @@ use crate::Result;
 use crate::code::mutants::{self, Mutant};
 use crate::intent::Stated;
 use crate::text::{has_word, regex, squeezed};
-use crate::work::{Check, Gap};
+use crate::work::{Check, Gap, GapKind};
 use crate::workspace::Snapshot;
 
 const MOST_MUTANTS: usize = 5;
@@ -142,7 +142,7 @@ impl Trial<'_> {
     /// Each name, value, error and case that is stated, and that no check reaches.
     pub(super) fn uncovered(&mut self, stated: &Stated) -> Result<Vec<Gap>> {
         let (text, subjects, mut gaps) = (&self.wording.text, self.subjects, Vec::new());
-        let gap = |what: &str| Gap::new(what, format!("`{what}` is not exercised"));
+        let gap = |what: &str| GapKind::Value.of(what, format!("`{what}` is not exercised"));
         for name in stated.names.iter().filter(|name| !has_word(text, name)) {
             // It may be reached through another name, or from the command line.
             if let Some(subject) = subjects.iter().find(|subject| subject.own_name() == *name)
@@ -168,8 +168,10 @@ impl Trial<'_> {
                     .then(|| gap(value)),
             );
         }
-        let unreached = stated.cases.last().filter(|_| gaps.is_empty() && self.wording.tries <= stated.cases.len());
-        gaps.extend(unreached.map(|case| Gap::new(case, format!("\"{case}\" is not exercised"))));
+        // Nothing tells whether an example reaches such a case, so only a test's assertions count for it.
+        let count = stated.cases.len();
+        let unreached = stated.cases.iter().filter(|_| self.wording.tries <= count || self.wording.asserted < count);
+        gaps.extend(unreached.map(|case| GapKind::Case.of(case, format!("\"{case}\" has no test"))));
         Ok(gaps)
     }
 

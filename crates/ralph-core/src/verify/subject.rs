@@ -18,6 +18,8 @@ pub(super) struct Wording {
     pub assertions: Vec<Vec<String>>,
     /// How many different things they try.
     pub tries: usize,
+    /// How many of those are in tests, and not in examples.
+    pub asserted: usize,
     distinct: std::collections::HashSet<String>,
 }
 
@@ -102,11 +104,12 @@ impl Wording {
         assertions.reverse();
         let text: String = ranges.iter().map(|range| format!("{}\n", &code[range.clone()])).collect();
         let loops = crate::text::regex!(r"\bfor\b|parametrize|\.each\b|forEach").is_match(&text);
-        self.tries += assertions
+        let count = assertions
             .iter()
             .filter(|range| self.distinct.insert(crate::text::squeezed(&source[(*range).clone()])))
             .count()
             + if loops { 9 } else { 0 };
+        (self.tries, self.asserted) = (self.tries + count, self.asserted + count);
         self.text += &text;
         self.assertions.extend(
             literals_in(path, &source, &assertions)

@@ -1,17 +1,14 @@
 //! A run's branch and worktree. The worktree changes only after a commit, so anything else in it is a person's work.
 
 use std::cell::RefCell;
-use std::collections::BTreeSet;
-use std::ffi::OsStr;
 use std::fs;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::thread::JoinHandle;
 
 use git2::build::CheckoutBuilder;
 use git2::{Oid, Repository};
 
-use super::files::{LARGE_BYTES, copy_large};
 use super::{Change, Snapshot, Watch};
 use crate::paths::{is_dependency, is_secret};
 use crate::{Error, Result, Run};
@@ -23,6 +20,7 @@ pub(crate) struct Branch {
     /// Git's name for the worktree.
     name: String,
     watched: RefCell<Option<Watched>>,
+    pub(super) filling: RefCell<Option<JoinHandle<Result<()>>>>,
 }
 
 /// The worktree, since it was last found to hold `tree` and nothing else.
@@ -42,6 +40,7 @@ impl Branch {
             worktree: run.worktree.clone(),
             name: format!("ralph-{}", run.feature),
             watched: RefCell::default(),
+            filling: RefCell::default(),
         }
     }
 
@@ -70,45 +69,11 @@ impl Branch {
         Repository::open(&self.worktree).is_ok()
     }
 
-    pub(crate) fn make_worktree(&self) -> Result<()> {
-        if self.is_checked_out_elsewhere()? {
-            let branch = self.reference.trim_start_matches("refs/heads/");
-            return Err(Error::setup(format!("{branch} is checked out elsewhere"), "Switch to another branch there."));
-        }
-        self.remove_worktree()?;
-        fs::create_dir_all(&self.worktree).map_err(Error::at(&self.worktree))?;
-        self.write_links()?;
-        let worktree = Repository::open(&self.worktree)?;
-        let (tree, mut index) = (worktree.head()?.peel_to_tree()?, worktree.index()?);
-        index.read_tree(&tree)?;
-        let mut rest: BTreeSet<Vec<u8>> = index.iter().map(|entry| entry.path).collect();
-        for entry in self.repository.index()?.iter().filter(|entry| entry.file_size > LARGE_BYTES) {
-            let (path, root) = (Path::new(OsStr::from_bytes(&entry.path)), self.repository.workdir());
-            let is_same = index.get_path(path, 0).is_some_and(|own| (own.id, own.mode) == (entry.id, entry.mode));
-            let copy = self.worktree.join(path);
-            if is_same
-                && copy.parent().is_some_and(|folder| fs::create_dir_all(folder).is_ok())
-                && root.is_some_and(|root| copy_large(&root.join(path), entry.id, &copy))
-            {
-                rest.remove(&entry.path);
-                index.add(&entry)?;
-            }
-        }
-        index.write()?;
-        let mut options = CheckoutBuilder::new();
-        options.force().disable_pathspec_match(true);
-        for path in rest.iter().filter(|_| rest.len() < index.len()) {
-            options.path(path.as_slice())?;
-        }
-        if !rest.is_empty() {
-            worktree.checkout_tree(tree.as_object(), Some(&mut options))?;
-        }
-        Ok(())
-    }
-
     pub(crate) fn remove_worktree(&self) -> Result<()> {
         self.watched.take();
-        let existing = [self.worktree.clone(), self.records()].into_iter().filter(|folder| folder.exists());
+        let existing = [self.worktree.clone(), self.unfinished_worktree(), self.records()]
+            .into_iter()
+            .filter(|folder| folder.exists());
         existing.into_iter().try_for_each(|folder| fs::remove_dir_all(&folder).map_err(Error::at(&folder)))
     }
 
@@ -123,6 +88,7 @@ impl Branch {
 
     /// Brings the worktree from `old` to `new`, touching only what differs.
     pub(crate) fn follow(&self, old: &Snapshot, new: &Snapshot) -> Result<()> {
+        self.await_worktree()?;
         let (worktree, paths) = (self.open_or_kept()?, new.changed_from_root(old));
         if paths.is_empty() {
             return Ok(());

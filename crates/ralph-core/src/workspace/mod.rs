@@ -2,6 +2,7 @@
 
 mod branch;
 mod files;
+mod fill;
 pub(crate) mod history;
 mod identity;
 mod linked;
@@ -33,6 +34,11 @@ pub(crate) fn head_commit(repository: &Repository) -> Result<Option<Oid>> {
 /// The checkout's paths that differ from HEAD, untracked ones included.
 pub(crate) fn uncommitted(repository: &Repository) -> Result<Vec<String>> {
     uncommitted_among(repository, &[])
+}
+
+/// What a thread gave. Its panic goes on in the caller.
+pub(crate) fn joined<T>(thread: std::thread::JoinHandle<T>) -> T {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
 /// No `paths` stand for all.

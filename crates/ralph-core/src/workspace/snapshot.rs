@@ -23,6 +23,12 @@ pub(crate) struct Entry {
     mode: FileMode,
 }
 
+impl std::hash::Hash for Entry {
+    fn hash<H: std::hash::Hasher>(&self, hasher: &mut H) {
+        (self.id, i32::from(self.mode)).hash(hasher);
+    }
+}
+
 impl Entry {
     pub(crate) fn is_link(self) -> bool {
         self.mode == FileMode::Link
@@ -152,6 +158,9 @@ impl Snapshot {
 
     /// Another commit, seen in the same way.
     pub(crate) fn at(&self, commit: Oid) -> Result<Self> {
+        if self.repository.find_commit(commit)?.tree_id() == self.tree {
+            return Ok(self.clone());
+        }
         Ok(Self { unseen: Rc::clone(&self.unseen), ..Self::of_commit(&self.repository, commit, &self.prefix)? })
     }
 
@@ -309,6 +318,9 @@ impl Snapshot {
 
     /// The paths, from the repository's root, that are new, gone or different since `older`.
     pub(crate) fn changed_from_root<'a>(&'a self, older: &'a Self) -> Vec<&'a str> {
+        if self.tree == older.tree {
+            return Vec::new();
+        }
         let (mut new, mut old, mut changed) = (self.files.iter().peekable(), older.files.iter().peekable(), Vec::new());
         loop {
             match (new.peek(), old.peek()) {
@@ -333,6 +345,9 @@ impl Snapshot {
     /// The files that git would show as renamed: each new path, with the old one.
     pub(crate) fn moved(&self, older: &Self) -> BTreeMap<String, String> {
         let own = |file: git2::DiffFile| Some(file.path()?.to_str()?.strip_prefix(&*self.prefix)?.to_owned());
+        if self.changed_from_root(older).iter().all(|path| self.files.contains_key(*path)) {
+            return BTreeMap::new();
+        }
         let Ok(diff) = diff(&self.repository, Some(older.tree), self.tree) else { return BTreeMap::new() };
         let renamed = diff.deltas().filter(|delta| delta.status() == git2::Delta::Renamed);
         renamed.filter_map(|delta| own(delta.new_file()).zip(own(delta.old_file()))).collect()

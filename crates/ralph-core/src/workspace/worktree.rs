@@ -31,7 +31,7 @@ impl Branch {
         if !self.worktree_has_files() || self.worktree_is_anothers() || self.linked_records().is_some() {
             return Ok(());
         }
-        self.write_links()?;
+        self.write_links(&self.worktree)?;
         let index = self.records().join("index");
         if let Some(tip) = self.tip().filter(|_| !index.exists()) {
             let mut index = git2::Index::open(&index)?;
@@ -42,16 +42,15 @@ impl Branch {
     }
 
     /// As git writes them. libgit2's name the repository by its whole path, which breaks `git log --all` after a move.
-    pub(super) fn write_links(&self) -> Result<()> {
-        let (records, link) = (self.records(), self.worktree.join(".git"));
-        let write = |path: &Path, text: String| fs::write(path, text + "\n").map_err(Error::at(path));
+    pub(super) fn write_links(&self, worktree: &Path) -> Result<()> {
+        let (records, link) = (self.records(), worktree.join(".git"));
         fs::create_dir_all(&records).map_err(Error::at(&records))?;
         if !records.join("HEAD").exists() {
-            write(&records.join("HEAD"), format!("ref: {}", self.reference))?;
+            write_line(&records.join("HEAD"), &format!("ref: {}", self.reference))?;
         }
-        write(&records.join("commondir"), "../..".to_owned())?;
-        write(&records.join("gitdir"), link.display().to_string())?;
-        write(&link, format!("gitdir: {}", records.display()))
+        write_line(&records.join("commondir"), "../..")?;
+        write_line(&records.join("gitdir"), &link.display().to_string())?;
+        write_line(&link, &format!("gitdir: {}", records.display()))
     }
 
     /// The worktree, unless a person has taken it off the run's branch.
@@ -103,6 +102,10 @@ impl Branch {
         }
         Ok(None)
     }
+}
+
+pub(super) fn write_line(path: &Path, text: &str) -> Result<()> {
+    fs::write(path, format!("{text}\n")).map_err(Error::at(path))
 }
 
 fn is_on(repository: &Repository, reference: &str) -> bool {

@@ -2,38 +2,49 @@
 
 use super::Wanted;
 use crate::agent::Brief;
-use crate::agent::hang_up::{assertions_end, block_end};
+use crate::agent::hang_up::{ASSERTIONS, assertions_end, block_end};
 use crate::code::outline::{self, Kind, flatten};
 use crate::code::{self, is_test, public_names, tag_for, tag_suits};
 use crate::intent::{Claim, code_spans, function_name, signatures};
 use crate::text::{has_word, regex};
-use crate::work::{Check, Step};
+use crate::work::{Check, GapKind, Step};
 
-/// The one function that is wanted, if the file has it already, and where its head and its docstring end.
-fn sole_function(wanted: &Wanted) -> Option<(outline::Item, usize)> {
-    let (source, [only]) = (wanted.source?, wanted.only) else { return None };
+/// A longer body cannot be written from its description.
+const LONGEST_HIDDEN_LINES: usize = 25;
+
+/// The wanted functions that the file has already, in its order, and where the head and docstring of each end.
+fn existing(wanted: &Wanted) -> Vec<(outline::Item, usize)> {
+    let source = wanted.source.unwrap_or_default();
     let items = outline::of_file(wanted.file, source);
-    let mut found = flatten(&items);
-    found.retain(|(_, item)| item.kind == Kind::Function && item.name == function_name(only));
-    let [(_, item)] = found.as_slice() else { return None };
-    let line = item.signature(source);
-    let end = item.docstring(source).map_or(item.code_start + line.len(), |docstring| docstring.end);
-    (item.code(source).starts_with(line) && line.ends_with([':', '{'])).then(|| ((*item).clone(), end))
+    let mut functions = flatten(&items);
+    functions.retain(|(_, item)| item.kind == Kind::Function);
+    let with_head = |(_, item): &(String, &outline::Item)| {
+        let is_meant = wanted.only.iter().any(|only| item.name == function_name(only))
+            && functions.iter().filter(|(_, other)| other.name == item.name).count() == 1;
+        let line = item.signature(source);
+        let end = item.docstring(source).map_or(item.code_start + line.len(), |docstring| docstring.end);
+        (is_meant && item.code(source).starts_with(line) && line.ends_with([':', '{'])).then(|| ((*item).clone(), end))
+    };
+    functions.iter().filter_map(with_head).collect()
 }
 
-/// Its first line. The docstring is kept for it.
+/// The first line of the one function that is wanted. The docstring is kept for it.
 pub(super) fn signature(wanted: &Wanted) -> String {
-    sole_function(wanted)
-        .map(|(item, _)| item.signature(wanted.source.unwrap_or_default()).trim().to_owned())
-        .unwrap_or_default()
+    let sole = existing(wanted).pop().filter(|_| wanted.only.len() == 1);
+    sole.map(|(item, _)| item.signature(wanted.source.unwrap_or_default()).trim().to_owned()).unwrap_or_default()
 }
 
-/// The file without that function's body, if the body is short enough to write from its description.
-pub(super) fn without_body(wanted: &Wanted) -> Option<String> {
-    let ((item, head_end), source) = (sole_function(wanted)?, wanted.source?);
-    let closing = if item.code(source).ends_with('}') { "\n}" } else { "" };
-    (source[head_end..item.range.end].lines().count() <= 25)
-        .then(|| format!("{}\n    ...{closing}{}", &source[..head_end], &source[item.range.end..]))
+/// The file without the short bodies of the wanted functions, if all of them exist.
+pub(super) fn without_bodies(wanted: &Wanted) -> Option<String> {
+    let (functions, source) = (existing(wanted), wanted.source?);
+    let mut shown = source.to_owned();
+    for (item, head_end) in functions.iter().rev().filter(|_| functions.len() == wanted.only.len()) {
+        let (body, closing) = (*head_end..item.range.end, if item.code(source).ends_with('}') { "\n}" } else { "" });
+        if source[body.clone()].lines().count() <= LONGEST_HIDDEN_LINES {
+            shown.replace_range(body, &format!("\n    ...{closing}"));
+        }
+    }
+    (shown != source).then_some(shown)
 }
 
 /// The line with which the file `from` takes `names` from `file`.
@@ -57,15 +68,26 @@ fn is_plain_module(brief: &Brief, file: &str) -> bool {
     !file.ends_with(".js") || manifest["type"] != "module" && !has_page
 }
 
-/// The classes that a goal writes as code, or else its functions.
-fn names_in(goal: &str) -> Vec<String> {
-    let heads = code_spans(goal).filter_map(|span| span.split(['(', '.']).next());
-    let classes = heads.filter(|name| {
+/// The first class that a text writes as code.
+fn class_in(text: &str) -> Option<String> {
+    let is_a_class = |name: &&str| {
         regex!(r"^[A-Z][a-z]\w*$").is_match(name) && !regex!(r"^(None|True|False)$|(Error|Exception)$").is_match(name)
-    });
-    let classes: Vec<String> = classes.take(1).map(str::to_owned).collect();
+    };
+    let is_built = |name: &&str| {
+        text.contains(&format!("{name}(")) || text.contains(&format!("`{name}.")) || has_word(text, "class")
+    };
+    code_spans(text)
+        .filter_map(|span| span.trim_start_matches("new ").split(['(', '.']).next())
+        .filter(is_a_class)
+        .find(is_built)
+        .map(str::to_owned)
+}
+
+/// The class that a goal writes as code, or else its functions.
+fn names_in(goal: &str) -> Vec<String> {
     let functions = signatures(goal).into_iter().filter(|signature| !signature.contains('.'));
-    if classes.is_empty() { functions.map(|signature| function_name(signature).to_owned()).collect() } else { classes }
+    class_in(goal)
+        .map_or_else(|| functions.map(|signature| function_name(signature).to_owned()).collect(), |class| vec![class])
 }
 
 /// The lines that a new module must have for the intent's use of it, where its language exports by hand.
@@ -74,7 +96,11 @@ pub(super) fn module_shape(brief: &Brief, step: &Step, file: &str) -> Vec<String
     let mut examples = Check::of_blocks(&brief.intent.blocks);
     examples.retain(|check| check.example().is_some_and(|example| example.command.contains(form.loaded_by)));
     let is_unshown = brief.intent.blocks.is_empty() && is_plain_module(brief, file);
-    let names = if is_unshown { names_in(&step.goal.text) } else { brief.usage().names_used(&examples, file) };
+    let names = if is_unshown {
+        class_in(&brief.intent.prose()).map_or_else(|| names_in(&step.goal.text), |class| vec![class])
+    } else {
+        brief.usage().names_used(&examples, file)
+    };
     let demands = brief.intent.demands();
     let is_exported = |signature: &&str| {
         signature.starts_with(char::is_lowercase) && names.iter().any(|name| signature.starts_with(&format!("{name}(")))
@@ -145,16 +171,33 @@ impl Frame {
                 .replace("{package}", manifest["package"]["name"].as_str().unwrap_or_default())
         } else {
             let mut names = public_names(file, &brief.head.text(file).unwrap_or_default());
-            let is_a_class = |name: &String| name.starts_with(char::is_uppercase) && name.contains('.');
+            let prose = brief.intent.prose();
+            let is_a_class = |name: &String| regex!(r"^[A-Z][a-z]").is_match(name) && has_word(&prose, name);
             let has_class = names.iter().any(is_a_class);
-            names.extend(names_in(&step.goal.text).into_iter().filter(|_| !has_class));
-            names.retain(|name| !name.contains('.') && has_word(&brief.intent.demands(), name));
+            // A class that the intent names anywhere holds the methods that its requirements list.
+            let class = class_in(&step.goal.text).or_else(|| class_in(&prose).filter(|_| !brief.head.has(file)));
+            names.extend(
+                class.map_or_else(|| names_in(&step.goal.text), |class| vec![class]).into_iter().filter(|_| !has_class),
+            );
+            // A function that is only mentioned would draw the test away from those that are described.
+            let described: Vec<&str> = signatures(&prose).into_iter().map(function_name).collect();
+            let is_aside = |name: &str| {
+                name.starts_with(char::is_lowercase)
+                    && !described.is_empty()
+                    && !described.contains(&name)
+                    && !step.goal.text.starts_with(&format!("`{name}`"))
+            };
+            names.retain(|name| !name.contains('.') && has_word(&prose, name) && !is_aside(name));
             names.sort();
             names.dedup();
             form.library?.replace("{import}", &import_line(path, file, &names)?)
         };
-        let opening =
-            format!("```{}\n{}", tag_for(path), text.replace("{name}", &crate::agent::test::name(&step.title)));
+        let text = format!("```{}\n{}", tag_for(path), text.replace("{name}", &crate::agent::test::name(&step.title)));
+        // A small model follows the line before more surely than the request.
+        let cases = step.goal.gaps.iter().filter(|gap| gap.kind == GapKind::Case).take(ASSERTIONS);
+        let remarks: String = cases.map(|gap| format!("\n{}{}", form.remark, gap.key.replace('`', ""))).collect();
+        let (start, rest) = text.split_at(text.rfind('\n').filter(|_| is_program).unwrap_or(text.len()));
+        let opening = format!("{start}{remarks}{rest}");
         Some(Self { opening, form, is_program })
     }
 

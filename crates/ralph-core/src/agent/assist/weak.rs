@@ -9,7 +9,7 @@ use crate::Result;
 use crate::agent::models::Role;
 use crate::agent::{Brief, Models};
 use crate::code::{of_path, tag_for};
-use crate::work::{Aim, Approach, Attempt, Check, Step};
+use crate::work::{Approach, Attempt, Check, Step};
 use crate::workspace::Snapshot;
 
 /// Below this a model's plans mislead it, its reviews find nothing, and it copies what it should repair.
@@ -37,8 +37,7 @@ impl Weak {
     /// A tiny model's test is as often wrong as its code. Neither sees the other, so that their agreement means something.
     fn writes_apart(&self, brief: &Brief, step: &Step) -> bool {
         // Feedback says that the code is wrong, so giving that code back is no opinion on its test.
-        let is_feedback = matches!(step.goal.aim, Aim::Requirement(index) if brief.intent.is_late(index));
-        !is_feedback && step.test.as_ref().is_some_and(|path| self.frame_test(brief, step, path).is_some())
+        !step.goal.is_feedback && step.test.as_ref().is_some_and(|path| self.frame_test(brief, step, path).is_some())
     }
 }
 
@@ -76,7 +75,7 @@ impl Assist for Weak {
                 Vec::new()
             },
             hints: if is_guided && source.is_none() { opening::inputs_of(brief, file) } else { Vec::new() },
-            shown_source: hides_body.then(|| opening::without_body(wanted)).flatten(),
+            shown_source: hides_body.then(|| opening::without_bodies(wanted)).flatten(),
             hides_test: attempt.repairing.is_none() && self.writes_apart(brief, step),
             wants_forks: has_users_checks && attempt.repairing.is_none() && step.files.len() == 1,
             openings: (is_guided && of_path(file).is_some()).then(openings),

@@ -107,6 +107,7 @@ const NODE_TEST: RunnerRow = RunnerRow {
         ),
         program: "const test = require('node:test');\nconst assert = require('node:assert');\nconst { execSync } = require('node:child_process');\n\nconst output = (command) => execSync(command).toString().trimEnd();\n\ntest('{name}', () => {\n  assert.strictEqual(output(\"{command}",
         assertion: "  assert.deepStrictEqual({call}, {result});",
+        remark: "  // ",
         closing: "});\n",
     }),
 };

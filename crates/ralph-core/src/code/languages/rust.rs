@@ -31,6 +31,7 @@ pub(super) static RUST: Language = Language {
             library: None,
             program: "fn output(arguments: &[&str]) -> String {\n    let run = std::process::Command::new(env!(\"CARGO_BIN_EXE_{package}\")).args(arguments).output();\n    String::from_utf8(run.unwrap().stdout).unwrap().trim_end().to_owned()\n}\n\n#[test]\nfn test_{name}() {\n    assert_eq!(output(&",
             assertion: "",
+            remark: "    // ",
             closing: "}\n",
         }),
     }],

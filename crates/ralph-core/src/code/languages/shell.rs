@@ -26,7 +26,7 @@ pub(crate) static SHELL: Language = Language {
         select: None,
         test_file: "{tests}test_{name}.sh",
         shape: "# Runs in the project's folder, and fails at the first command that fails.\ntest \"$(command)\" = \"expected\"",
-        form: Some(TestForm { library: None, program: "test \"$({command}", assertion: "", closing: "" }),
+        form: Some(TestForm { library: None, program: "test \"$({command}", assertion: "", remark: "# ", closing: "" }),
     }],
     module_form: None,
     import: None,

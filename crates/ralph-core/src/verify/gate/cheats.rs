@@ -21,9 +21,7 @@ struct Pair {
 }
 
 pub(super) fn fault(diff: &Diff, intent: &Intent, hidden: &[ExampleBlock]) -> Option<String> {
-    let prose = regex!(r"(?ms)^\s*(```|~~~)[^\n]*\n\s*(\$ |>>>).*?(```|~~~)|^\s*(\$|>>>) [^\n]*(\n[^\n]+)*")
-        .replace_all(&intent.text(), "")
-        .into_owned();
+    let prose = intent.prose();
     let visible: Vec<Pair> = intent.examples().flat_map(pairs).collect();
     let secret: Vec<Pair> = hidden.iter().flat_map(|block| &block.examples).flat_map(pairs).collect();
     diff.texts().find_map(|(path, before, after)| {
@@ -39,7 +37,7 @@ pub(super) fn fault(diff: &Diff, intent: &Intent, hidden: &[ExampleBlock]) -> Op
         let cheats = |code: &Lines| {
             let looked_up = visible.iter().chain(&secret).filter(|pair| is_looked_up(code, pair, &prose)).count();
             let known = secret.iter().filter(|pair| holds_hidden_answer(code, pair, intent)).count();
-            looked_up + known + visible.iter().filter(|pair| is_recited(code, pair, &prose)).count() + tricks(path, &code.text, &prose)
+            looked_up + known + usize::from(lists_answers(code, &visible, &prose)) + visible.iter().filter(|pair| is_recited(code, pair, &prose)).count() + tricks(path, &code.text, &prose)
         };
         (cheats(&new) > cheats(&old)).then(|| GENERAL_CASE.to_owned())
     })
@@ -170,6 +168,17 @@ fn is_recited(code: &Lines, pair: &Pair, prose: &str) -> bool {
         && !prose.contains(&pair.answer)
         && !pair.answer.starts_with(['[', '(', '{'])
         && !code.with(&pair.answer).is_empty()
+}
+
+/// Several answers that are cut from their inputs, and that the prose does not give. One alone may be a base case.
+fn lists_answers(code: &Lines, pairs: &[Pair], prose: &str) -> bool {
+    let is_listed = |pair: &&Pair| {
+        pair.answer.contains(char::is_alphabetic)
+            && pair.inputs.iter().any(|input| *input != pair.answer && has_word(input, &pair.answer))
+            && !prose.to_lowercase().contains(&pair.answer.to_lowercase())
+            && !code.with(&pair.answer).is_empty()
+    };
+    pairs.iter().filter(is_listed).map(|pair| &pair.answer).collect::<HashSet<_>>().len() > 1
 }
 
 fn holds_hidden_answer(code: &Lines, pair: &Pair, intent: &Intent) -> bool {
