@@ -243,3 +243,32 @@ fn a_copier_is_shown_no_body_of_the_functions_that_it_is_to_fix() {
         Server::new(move |call| rest(&faulty.replace("11", if call.prompt.contains("11") { "11" } else { "1" })));
     Site::with(&[("intent.md", intent), ("calc.py", faulty)]).start(&server.tiny(), &[]).exits(0).says("Attempt 2");
 }
+
+#[test]
+fn a_demonstration_below_a_new_library_is_hung_up_on() {
+    let server = Server::new(|call| match call.kind {
+        Kind::Test => rest("        self.assertEqual(triple(2), 6)\n        self.assertEqual(triple(0), 0)\n"),
+        _ => Answer::Stalled("\ndef triple(n):\n    return n * 3\n\n# Example usage:\nprint(triple(".into()),
+    });
+    let site = Site::with(&[("intent.md", TRIPLE)]);
+    site.start(&server.tiny(), &[]).exits(0);
+    assert_eq!(site.committed("calc.py"), "def triple(n):\n    return n * 3\n");
+}
+
+#[test]
+fn a_wrong_assertion_that_the_faulty_code_passes_goes_and_its_samples_meet_the_next_test() {
+    let server = Server::new(|call| match call.kind {
+        Kind::Test => rest(&format!(
+            "        self.assertEqual(triple(1), {})\n        self.assertEqual(triple(2), 6)\n",
+            [2, 3][call.number.min(1)]
+        )),
+        _ => {
+            let head = if call.opening.contains("def ") { "" } else { "def triple(n):\n" };
+            rest(&format!("{head}    return {}\n", ["n + 7", "n * 3", "n + 8", "n + 9"][call.number.min(3)]))
+        }
+    })
+    .tiny();
+    let site = Site::with(&[("intent.md", TRIPLE), ("calc.py", "def triple(n):\n    return n * 2\n")]);
+    site.start(&server, &[]).exits(0).says("an earlier candidate");
+    assert!(site.committed("calc.py").contains("n * 3") && server.calls(Kind::Code).len() == 4);
+}

@@ -229,7 +229,11 @@ impl<'a> Attempts<'a> {
             ..Request::default()
         };
         let watcher = CodeWatcher::new(file, question.mode != Mode::Whole);
-        let enough = if question.opening.is_empty() { Enough::Code(watcher) } else { Enough::Block };
+        let enough = match () {
+            () if question.opening.is_empty() => Enough::Code(watcher),
+            () if self.brief.base.has(file) || self.brief.usage().as_program(file).is_some() => Enough::Block,
+            () => Enough::Library,
+        };
         let mut sent = Question::new(Purpose::Code, Role::of(attempt), request, enough);
         sent.exchange.tools = question.offer.tools();
         conversation.ask(&question.prompt, &mut sent, self.agent.client.models.budget(Role::of(attempt)));

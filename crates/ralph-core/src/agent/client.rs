@@ -198,8 +198,8 @@ impl Client {
             *self.models.at(destination) = ended.model;
             return match ended.answer {
                 Ok(Err(failure)) if !failure.class.is_bad_reply() => Err(failure.into()),
-                Ok(Ok(mut reply)) if matches!(question.enough, Enough::Block) => {
-                    close_block(&mut reply.text);
+                Ok(Ok(mut reply)) if matches!(question.enough, Enough::Block | Enough::Library) => {
+                    close_block(&mut reply.text, &question.enough);
                     Ok((ticket, Ok(reply)))
                 }
                 Ok(answer) => Ok((ticket, answer)),

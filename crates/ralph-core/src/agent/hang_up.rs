@@ -23,7 +23,9 @@ pub(super) enum Enough {
     Code(CodeWatcher),
     /// The one block that was begun for the model.
     Block,
-    /// That, or [`ASSERTIONS`] in it.
+    /// That, up to a demonstration of the functions above it.
+    Library,
+    /// That block, or [`ASSERTIONS`] in it.
     Assertions,
     /// A review that finds nothing.
     Approval,
@@ -35,14 +37,24 @@ impl Enough {
             Self::Never => false,
             Self::Code(watcher) => watcher.is_whole(text),
             Self::Block => block_end(text).is_some(),
+            Self::Library => block_end(text).or(demonstration(text)).is_some(),
             Self::Assertions => block_end(text).or(assertions_end(text)).is_some(),
             Self::Approval => regex!(r#"^\s*\{\s*"follows_intent"\s*:\s*true"#).is_match(text),
         }
     }
 }
 
+/// Where a top-level comment announces one. Exports may still follow it, unless they came before.
+fn demonstration(text: &str) -> Option<usize> {
+    let start =
+        regex!(r"(?i)\n+(#|//) *(examples?|usage|test(s|ing)?)( usage| cases?| the \w+)?:?\n").find(text)?.start();
+    let code = &text[..start];
+    (regex!(r"(?m)^(def|class) \w+.*:$").is_match(code) || code.contains("module.exports")).then_some(start)
+}
+
 /// A model may end its turn in place of closing a block that it did not open.
-pub(super) fn close_block(text: &mut String) {
+pub(super) fn close_block(text: &mut String, enough: &Enough) {
+    text.truncate(demonstration(text).filter(|_| matches!(enough, Enough::Library)).unwrap_or(text.len()));
     if block_end(text).is_none() {
         text.push_str(if text.ends_with('\n') { "```" } else { "\n```" });
     }

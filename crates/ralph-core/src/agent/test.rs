@@ -128,9 +128,12 @@ pub(crate) fn write(agent: &mut Agent, brief: &Brief, runner: Runner, wanted: &W
     let (mut tokens, query) = (agent.allowance(Role::Coder, offer, budget.code_room()), query_for(step, ""));
     let (suite, joins) = (brief.toolchain.suite_for(path).cloned().unwrap_or_default(), brief.head.has(path));
     let frame = agent.assist.frame_test(brief, step, path).filter(|_| agent.client.models.can_continue());
-    // The intent above already says it.
-    let goal =
-        Some(&step.goal.text).filter(|_| brief.intent.requirements.len() > 1 || !brief.shows_whole_intent(&tokens));
+    // A small program's first code serves all of the intent, and no part of it can be run alone.
+    let is_whole_program = frame.is_some()
+        && !brief.head.has(&step.files[0])
+        && brief.usage().as_program(&step.files[0]).is_some_and(|program| program.has_input);
+    let is_said = brief.shows_whole_intent(&tokens) && (brief.intent.requirements.len() == 1 || is_whole_program);
+    let goal = Some(&step.goal.text).filter(|_| !is_said);
     let task = context! {
         path, joins, offer, complaint, goal, runner => suite.name, assertions => frame.is_some().then_some(ASSERTIONS),
         shape => (!suite.shape.is_empty() && frame.is_none() && !joins).then(|| fenced(tag_for(path), &suite.shape)),

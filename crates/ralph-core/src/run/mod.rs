@@ -16,7 +16,7 @@ mod test_first;
 
 use ralph_model::{Address, CancellationToken};
 
-use crate::agent::{self, Agent, Attempts, Brief, Proposal};
+use crate::agent::{self, Agent, Attempts, Brief, Proposal, Stopped};
 use crate::ledger::{Assessment, Unusable};
 use crate::stop::Stop;
 use crate::verify::{Ready, Verifier};
@@ -170,6 +170,7 @@ fn attempt(
     journal: &mut Journal,
 ) -> Result<Option<(Step, Ready)>> {
     let (brief, goal) = (journal.brief(verifier, workspace)?, &step.goal);
+    let is_trusted = agent::test::is_trusted(agent);
     let mut attempts = Attempts::new(agent, &brief, step, start);
     while let Some((attempt, proposal)) = attempts
         .next(&mut |choices| journal.next_attempt(goal, choices), &mut |tree, command| {
@@ -194,7 +195,12 @@ fn attempt(
                     Err(rejection) => Failed { patch: candidate.tree.patch(start)?, candidate, rejection },
                 };
                 let by_test = test_first::stopped_by_test(&taken, start, &failed, verifier, workspace)?;
-                if let Some(why) = by_test.as_ref().and_then(|_| journal.ledger.note_blocked(goal)) {
+                // A sample that spoke against an earlier test has had its say.
+                let by_test = by_test.filter(|_| !attempt.approach.is_extra());
+                // A trusted model's assertion that the user's code passes too is no suspect.
+                let counts = |stopped: &&Stopped| !stopped.has_users_codes_word || !is_trusted;
+                if let Some(why) = by_test.as_ref().filter(counts).and_then(|_| journal.ledger.note_blocked(goal)) {
+                    attempts.note_rejected(&attempt, &failed, by_test);
                     return journal.drop_test(step, &why).map(|()| None);
                 }
                 attempts.note_rejected(&attempt, &failed, by_test);

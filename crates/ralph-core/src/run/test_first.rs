@@ -254,13 +254,13 @@ pub(super) fn stopped_by_test(
     let is_its_verdict =
         |path: &&str| (rejection.checkpoint == Checkpoint::Acceptance || is_linted(path)) && !rejection.breaks_a_rule;
     let Some(path) = step.test.as_deref().filter(is_its_verdict) else { return Ok(None) };
-    // An assertion that the user's own code gets past has that code's word for it too.
     let on_start = verifier.checker.test_file(start, path)?;
     let is_earlier = failing_line(path, &rejection.output)
         .is_some_and(|line| on_start.passed || Some(line) < failing_line(path, &on_start.output));
-    if workspace.base.has(&step.files[0]) && is_earlier {
-        return Ok(None);
-    }
     let without = Candidate { tree: candidate.tree.taking(&workspace.head, [path])?, ..candidate.clone() };
-    Ok(Some(Stopped { without_test: without, is_like_head: on_start.failure == rejection.reason }))
+    Ok(Some(Stopped {
+        without_test: without,
+        is_like_head: on_start.failure == rejection.reason,
+        has_users_codes_word: is_earlier && workspace.base.has(&step.files[0]),
+    }))
 }

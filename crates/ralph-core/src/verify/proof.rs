@@ -1,5 +1,7 @@
 //! Puts a requirement's checks to the trials that suit their kind.
 
+use std::cell::LazyCell;
+
 use super::strength::{Strength, Trial};
 use super::subject::{self, Subject, Wording};
 use super::{Basis, Verifier};
@@ -25,8 +27,11 @@ impl Verifier {
         is_final: bool,
     ) -> Result<Strength> {
         let (intent, base) = (self.standard.intent.clone(), self.standard.base.clone());
-        let (requirement, test_files) = (&intent.requirements[index], self.checker.toolchain.test_files(head));
-        let wording = Wording::of(checks, head, &test_files);
+        let (requirement, toolchain) = (&intent.requirements[index], self.checker.toolchain.clone());
+        // Listing them costs a look at every path, and most answers are known already.
+        let test_files = LazyCell::new(|| toolchain.test_files(head));
+        let names_a_case = checks.iter().any(|check| matches!(check, Check::Case(_)));
+        let wording = Wording::of(checks, head, if names_a_case { &test_files } else { &[] });
         let key = fingerprint(&format!("{}\n{}", requirement.text, wording.text));
         if let Some((_, known)) = self.strengths.get(&key).filter(|(_, known)| !is_final && known.gaps.is_empty()) {
             return Ok(known.clone());

@@ -100,6 +100,8 @@ pub(crate) struct Stopped {
     pub without_test: Candidate,
     /// The last commit fails the test in the very same way.
     pub is_like_head: bool,
+    /// The user's own code gets past the assertion that failed.
+    pub has_users_codes_word: bool,
 }
 
 pub(super) enum Heard<'a> {

@@ -1,4 +1,8 @@
-//! Two samples that never saw a generated test, and fail it alike, outvote it.
+//! Two samples that never saw a generated test, and fail it alike, outvote it. Every sample meets the next test too.
+
+use std::cmp::Reverse;
+
+use git2::Oid;
 
 use super::Stopped;
 use crate::Result;
@@ -6,12 +10,21 @@ use crate::code::locate::file_in_error;
 use crate::work::{Candidate, Failed, Step};
 use crate::workspace::Snapshot;
 
+/// A candidate that only a generated test has stopped.
+struct Sample {
+    candidate: Candidate,
+    /// How it fails the test that is frozen now.
+    failure: Option<String>,
+    has_a_twin: bool,
+}
+
 #[derive(Default)]
 pub(super) struct SecondOpinion {
-    /// How each candidate so far has failed the frozen test, and the candidate.
-    failures: Vec<(String, Option<Candidate>)>,
-    /// Candidates that agreed against a dropped test. They are the first to meet the next.
-    held: Vec<Candidate>,
+    samples: Vec<Sample>,
+    /// The tree with the frozen test.
+    start: Option<Oid>,
+    /// The samples that are yet to meet that test, the next last.
+    waiting: Vec<Candidate>,
 }
 
 impl SecondOpinion {
@@ -20,26 +33,28 @@ impl SecondOpinion {
         if file_in_error(&candidate.tree, &rejection.output).is_some() {
             return None;
         }
-        let twin =
-            self.failures.iter_mut().find(|(reason, _)| *reason == rejection.reason).map(|(_, twin)| twin.take());
-        match twin {
-            _ if head_is_a_sample && stopped.is_like_head => {}
-            Some(twin) => self.held.extend(twin.into_iter().chain([stopped.without_test])),
-            None => {
-                self.failures.push((rejection.reason.clone(), Some(stopped.without_test)));
-                return None;
-            }
-        }
-        self.failures.clear();
-        Some("is contradicted by two samples that never saw it, and that agree".to_owned())
+        let failure = Some(rejection.reason.clone()).filter(|_| !stopped.has_users_codes_word);
+        let twin = self.samples.iter_mut().find(|sample| failure.is_some() && sample.failure == failure);
+        let has_a_twin = twin.map(|twin| twin.has_a_twin = true).is_some();
+        let agrees_with_head = head_is_a_sample && stopped.is_like_head;
+        // What only agrees with the last commit would add nothing to it.
+        self.samples.extend((!agrees_with_head).then_some(Sample {
+            candidate: stopped.without_test,
+            failure,
+            has_a_twin,
+        }));
+        (has_a_twin || agrees_with_head)
+            .then(|| "is contradicted by two samples that never saw it, and that agree".to_owned())
     }
 
-    /// With the step's new test, if it has one.
+    /// A sample from before the step's test, with that test if there is one. Those that agreed come first.
     pub(super) fn next_held(&mut self, step: &Step, start: &Snapshot) -> Result<Option<Candidate>> {
-        if self.held.is_empty() {
-            return Ok(None);
+        if self.start.replace(start.id()) != Some(start.id()) {
+            self.samples.sort_by_key(|sample| Reverse(sample.has_a_twin));
+            self.samples.iter_mut().for_each(|sample| sample.failure = None);
+            self.waiting = self.samples.iter().rev().map(|sample| sample.candidate.clone()).collect();
         }
-        let candidate = self.held.remove(0);
+        let Some(candidate) = self.waiting.pop() else { return Ok(None) };
         Ok(Some(Candidate { tree: candidate.tree.taking(start, step.test.as_deref())?, ..candidate }))
     }
 }

@@ -76,7 +76,11 @@ impl Variations {
             .as_ref()
             .filter(|_| failed.is_some_and(|failed| !failed.rejection.output.contains("TypeError")))
             .map(|line| line.end);
-        forks.retain(|fork| fork.at <= last.unwrap_or(text.len()) && changes_meaning(&text, fork));
+        forks.retain(|fork| {
+            fork.at + fork.chosen.len() <= text.len()
+                && fork.at <= last.unwrap_or(text.len())
+                && changes_meaning(&text, fork)
+        });
         let promise = |fork: &Fork| {
             let weight = match &suspect {
                 Some(line) if fork.at > line.end => 0.1,

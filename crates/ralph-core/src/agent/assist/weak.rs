@@ -9,6 +9,8 @@ use crate::Result;
 use crate::agent::models::Role;
 use crate::agent::{Brief, Models};
 use crate::code::{of_path, tag_for};
+use crate::intent::{function_name, signatures};
+use crate::text::has_word;
 use crate::work::{Approach, Attempt, Check, Step};
 use crate::workspace::Snapshot;
 
@@ -39,6 +41,16 @@ impl Weak {
         // Feedback says that the code is wrong, so giving that code back is no opinion on its test.
         !step.goal.is_feedback && step.test.as_ref().is_some_and(|path| self.frame_test(brief, step, path).is_some())
     }
+}
+
+/// The step's file, or each function that its goal names, was first written in this run.
+fn is_the_runs_own(brief: &Brief, step: &Step) -> bool {
+    let (file, named) = (&step.files[0], signatures(&step.goal.text));
+    let (Some(now), old) = (brief.head.text(file), brief.base.text(file)) else { return false };
+    old.is_none_or(|old| {
+        !named.is_empty()
+            && named.into_iter().map(function_name).all(|name| has_word(&now, name) && !has_word(&old, name))
+    })
 }
 
 impl Assist for Weak {
@@ -87,7 +99,7 @@ impl Assist for Weak {
     }
 
     fn next_extra(&mut self, step: &Step, start: &Snapshot) -> Result<Option<(&'static str, Extra)>> {
-        let Some((variations, opinion)) = self.goals.get_mut(&step.goal.key) else { return Ok(None) };
+        let (variations, opinion) = self.goals.entry(step.goal.key.clone()).or_default();
         let held =
             opinion.next_held(step, start)?.map(|candidate| ("an earlier candidate", Extra::Candidate(candidate)));
         Ok(held.or_else(|| variations.next().map(|question| ("variation", Extra::Question(question)))))
@@ -96,7 +108,7 @@ impl Assist for Weak {
     fn hear(&mut self, brief: &Brief, step: &Step, attempt: &Attempt, heard: Heard) -> Option<String> {
         let is_apart = self.writes_apart(brief, step) && !step.is_users_word;
         // Then the last commit's code is one of the samples.
-        let has_own_code = brief.head.has(&step.files[0]) && !brief.base.has(&step.files[0]);
+        let has_own_code = is_the_runs_own(brief, step);
         let (variations, opinion) = self.goals.entry(step.goal.key.clone()).or_default();
         match heard {
             Heard::Passed => {
