@@ -272,3 +272,34 @@ fn a_wrong_assertion_that_the_faulty_code_passes_goes_and_its_samples_meet_the_n
     site.start(&server, &[]).exits(0).says("an earlier candidate");
     assert!(site.committed("calc.py").contains("n * 3") && server.calls(Kind::Code).len() == 4);
 }
+
+#[test]
+fn a_shell_test_may_write_line_ends_as_escapes() {
+    let server = Server::new(|call| match call.kind {
+        Kind::Test => text(" a)\" = \"a\\na\"\ntest \"$(bash two.sh b)\" = \"b\\nb\"\n```\n"),
+        _ => rest("echo \"$1\"\necho \"$1\"\n"),
+    });
+    let intent = "# Two\n\n## Requirements\n\n- `bash two.sh WORD` prints the word twice.\n";
+    Site::with(&[("intent.md", intent)]).start(&server.tiny(), &[]).exits(0).says("by a generated test");
+}
+
+#[test]
+fn the_last_assertion_may_take_two_lines() {
+    let assertion = |n: u32| format!("        self.assertEqual(triple({n}),\n                         {})\n", 3 * n);
+    let server = Server::new(move |call| match call.kind {
+        Kind::Test => Answer::Stalled(format!("\n{}", [1, 2, 3].map(assertion).concat())),
+        _ => rest("def triple(n):\n    return n * 3\n"),
+    });
+    Site::with(&[("intent.md", TRIPLE)]).start(&server.tiny(), &[]).exits(0).says("by a generated test");
+}
+
+#[test]
+fn samples_that_lack_what_was_asked_for_outvote_no_test() {
+    let server = Server::new(|call| match call.kind {
+        Kind::Test => rest("        self.assertEqual(triple(2), 6)\n        self.assertEqual(triple(0), 0)\n"),
+        _ => rest(&format!("def {}(n):\n    return n * 3\n", ["thrice", "treble", "triple"][call.number.min(2)])),
+    })
+    .tiny();
+    Site::with(&[("intent.md", TRIPLE)]).start(&server, &[]).exits(0);
+    assert_eq!(server.calls(Kind::Test).len(), 1);
+}

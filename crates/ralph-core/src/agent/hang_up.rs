@@ -65,9 +65,9 @@ pub(super) fn block_end(text: &str) -> Option<usize> {
     text.find("\n```")
 }
 
-/// The end of the line that holds the last assertion wanted, or the start of a line that runs on.
+/// The end of the last assertion wanted, or the start of a line that runs on.
 pub(super) fn assertions_end(text: &str) -> Option<usize> {
-    let last = regex!(r"(?m)^\s*((self\.)?assert|test ).*\n").find_iter(text).nth(ASSERTIONS - 1);
+    let last = regex!(r"(?m)^\s*((self\.)?assert|test )(.*[,(\[]\n)*.*[^,(\[\n]\n").find_iter(text).nth(ASSERTIONS - 1);
     let running_on = || text.rfind('\n').map(|at| at + 1).filter(|at| text.len() - at > LONGEST_ASSERTION_BYTES);
     last.map(|line| line.end()).or_else(running_on)
 }

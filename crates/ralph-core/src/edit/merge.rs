@@ -20,6 +20,9 @@ struct Merge<'a> {
 
 pub(crate) fn merge(language: &'static Language, old: &str, block: &str, hint: &str) -> Result<String, String> {
     let mut new = reindent(block, indent_of(block), "");
+    if are_methods(language, old, &new) {
+        new = regex!(r"(?m)^(async )?function ").replace_all(&new, "$1").into_owned();
+    }
     if let Some(line) = first_error(language, &new) {
         let wrapped = format!("class {SOME_CLASS} {{\n{new}\n}}\n");
         if first_error(language, &wrapped).is_some()
@@ -44,6 +47,21 @@ pub(crate) fn merge(language: &'static Language, old: &str, block: &str, hint: &
     }
     result += &old[at..];
     Ok(if result.ends_with('\n') || merge.edits.is_empty() { result } else { result + "\n" })
+}
+
+/// JavaScript functions that use `this` are meant for the file's class, unless the file has them as functions.
+fn are_methods(language: &'static Language, old: &str, block: &str) -> bool {
+    if !block.contains("this.") {
+        return false;
+    }
+    let (old, new) = (items(language, old), items(language, block));
+    let is_a_method = |item: &Item| {
+        let code = item.code(block);
+        regex!(r"^(async )?function [a-z_]").is_match(code)
+            && code.contains("this.")
+            && old.iter().all(|own| own.name != item.name)
+    };
+    old.iter().any(|item| item.kind == Kind::Container) && new.iter().all(is_a_method)
 }
 
 /// Whether an item belongs at the end of a file, after every definition.
@@ -302,6 +320,14 @@ mod tests {
             "class A {\n  x() { return 1; }\n}\n\nconst b = () => 2;\n\nmodule.exports = { A, b };\n"
         );
         assert_eq!(merged("a.js", old, "x() { return 3; }\n"), old.replace('1', "3"));
+    }
+
+    #[test]
+    fn a_function_that_uses_this_joins_the_class() {
+        let old = "class A {\n  x() { return 1; }\n}\n";
+        let joined = merged("a.js", old, "function y() {\n  return this.x();\n}\n");
+        assert_eq!(joined, "class A {\n  x() { return 1; }\n\n  y() {\n    return this.x();\n  }\n}\n");
+        assert!(merged("a.js", old, "function B() {\n  this.x = 1;\n}\n").contains("\nfunction B()"));
     }
 
     #[test]

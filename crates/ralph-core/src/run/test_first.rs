@@ -11,7 +11,7 @@ use crate::code::toolchain::Toolchain;
 use crate::code::{self, Query};
 use crate::intent::{Claim, is_refactoring};
 use crate::state::Draft;
-use crate::text::squeezed;
+use crate::text::{regex, squeezed};
 use crate::verify::{Offered, Verifier};
 use crate::work::{Aim, Candidate, Failed, GapKind, Step};
 use crate::workspace::{Snapshot, Workspace};
@@ -254,6 +254,13 @@ pub(super) fn stopped_by_test(
     let is_its_verdict =
         |path: &&str| (rejection.checkpoint == Checkpoint::Acceptance || is_linted(path)) && !rejection.breaks_a_rule;
     let Some(path) = step.test.as_deref().filter(is_its_verdict) else { return Ok(None) };
+    let lacking = regex!(r"(\w+) is not a function|has no attribute '(\w+)'|cannot import name '(\w+)'")
+        .captures(&rejection.output);
+    let lacking = lacking.and_then(|found| found.iter().skip(1).flatten().next());
+    // Code that lacks what was asked for says nothing of the test.
+    if lacking.is_some_and(|name| step.goal.text.contains(&format!("{}(", name.as_str()))) {
+        return Ok(None);
+    }
     let on_start = verifier.checker.test_file(start, path)?;
     let is_earlier = failing_line(path, &rejection.output)
         .is_some_and(|line| on_start.passed || Some(line) < failing_line(path, &on_start.output));

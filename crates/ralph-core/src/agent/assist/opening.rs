@@ -217,6 +217,9 @@ impl Frame {
     pub(crate) fn complete(&self, reply: &str) -> String {
         let text =
             if self.is_program { regex!(r#"(?m)\\n(["']\)?;?)$"#).replace_all(reply, "$1") } else { reply.into() };
+        // A shell takes `\n` between quotes for two characters.
+        let text =
+            regex!(r#"(?m)^(test .* ==? )"([^"'\n]*\\n[^"'\n]*)"$"#).replace_all(&text, r#"$1"$$(printf '%b' '$2')""#);
         match assertions_end(&text).filter(|_| block_end(&text).is_none()) {
             Some(end) => format!("{}{}```", &text[..end], self.form.closing),
             None => text.into_owned(),
