@@ -129,3 +129,15 @@ pub(crate) fn signatures(text: &str) -> Vec<&str> {
 pub(crate) fn function_name(signature: &str) -> &str {
     identifiers(signature.split('(').next().unwrap_or_default()).last().unwrap_or_default()
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::Intent;
+
+    #[test]
+    fn cargo_run_proves_a_requirement_that_names_the_main_file() {
+        let text = "## Requirements\n\n- `src/main.rs` greets.\n- It is fast.\n\n## Examples\n\n```\n$ cargo run -q\nHello\n```\n";
+        let intent = Intent::parse(&[("intent.md".to_owned(), text.to_owned())]).unwrap();
+        assert_eq!(intent.examples().next().unwrap().proves, [0]);
+    }
+}

@@ -72,7 +72,8 @@ impl Requirement {
     /// Stays the same while the words do, wherever they move in the file.
     /// It only asks that something which exists should go on as it is.
     pub(crate) fn asks_no_change(&self) -> bool {
-        text::regex!(r"(?ix)^(the\s)?(existing\s)?(`[^`]+`,?\s(and\s)?)+(\w+\s){0,3}
+        text::regex!(r"(?ix)^(the\s)?(existing\s)?(`[^`]+`,?\s(and\s)?)+((function|method|command|flag|option)s?\s)?
+            ((must|should|will|ha(s|ve)\sto|needs?\sto)\s)?
             ((keeps?|continues?|goes\son|go\son|still)\s(to\s)?work(s|ing)?|(stays?|remains?)\s(unchanged|the\ssame|as\s(it\sis|they\sare)))
             (\sas\s(before|now|today))?\W*$")
         .is_match(&self.text)

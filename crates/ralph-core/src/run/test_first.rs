@@ -11,7 +11,7 @@ use crate::code::toolchain::Toolchain;
 use crate::code::{self, Query};
 use crate::intent::{Claim, is_refactoring};
 use crate::state::Draft;
-use crate::text::{regex, squeezed};
+use crate::text::{has_word, regex, squeezed};
 use crate::verify::{Offered, Verifier};
 use crate::work::{Aim, Candidate, Failed, GapKind, Step};
 use crate::workspace::{Snapshot, Workspace};
@@ -201,8 +201,12 @@ fn write(
 
 /// Every value that it asserts with is in the user's examples.
 fn repeats_examples(Draft { path, body, .. }: &Draft, intent: &Intent) -> bool {
-    let examples = squeezed(&intent.examples().map(Example::transcript).collect::<String>());
-    let is_shown = |literal: &str| examples.contains(squeezed(literal).trim_matches('"').trim_end_matches("\\n"));
+    let examples = intent.examples().map(Example::transcript).collect::<Vec<_>>().join("\n");
+    let packed = squeezed(&examples);
+    let is_shown = |literal: &str| match literal.parse::<f64>() {
+        Ok(_) => has_word(&examples, literal),
+        Err(_) => packed.contains(squeezed(literal).trim_matches('"').trim_end_matches("\\n")),
+    };
     let (assertions, literals) = (marked(path, body, &["assertion"]), marked(path, body, &["literal"]));
     let mut asserted =
         literals.into_iter().filter(|literal| assertions.iter().any(|all| all.contains(&literal.start))).peekable();
