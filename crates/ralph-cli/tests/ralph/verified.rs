@@ -67,6 +67,14 @@ fn a_stronger_test_is_asked_for_and_finds_the_fault() {
 }
 
 #[test]
+fn a_second_answer_that_any_value_gives_does_not_excuse_a_constant() {
+    for vague in ["triple(7) is None, False", "bool(triple(7)), True", "len(str(triple(3))), 1"] {
+        let server = model(&[test(&[GOOD[0], vague])], &["def triple(n):\n    return 6\n"]);
+        project(TRIPLE).start(&server, &[]).exits(5).says("always gives 6");
+    }
+}
+
+#[test]
 fn part_of_a_requirement_is_not_all_of_it() {
     let whole = "`triple(n)` in `calc.py` returns three times n, raises `ValueError` for a negative n, and returns 0 for `None`.\n";
     project(whole).start(&model(&[test(&GOOD)], &[TRIPLER]), &[]).exits(5).says("`ValueError` is not exercised");

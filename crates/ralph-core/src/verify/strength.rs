@@ -80,13 +80,6 @@ impl Trial<'_> {
         let gap = |value: &str| {
             Some(Gap::new("constant", format!("code that always gives {} would pass it", crate::one_line(value, 40))))
         };
-        let answers: std::collections::HashSet<&String> =
-            assertions.iter().filter(|literals| literals.len() > 1).filter_map(|literals| literals.last()).collect();
-        if answers.len() > 1
-            && !regex!(r"!=|[<>]|\b(not|in)\b|Not|\.not\.|Greater|Less|Instance").is_match(&text.replace("=>", ""))
-        {
-            return Ok(None);
-        }
         let first = assertions.first().cloned().unwrap_or_default();
         let called = self
             .subjects
