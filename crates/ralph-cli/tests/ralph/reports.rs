@@ -165,6 +165,22 @@ fn one_call_is_not_enough() {
 }
 
 #[test]
+fn a_test_is_not_committed_twice_under_any_name() {
+    for last_name in ["a", "b"] {
+        let server = fixing(move |number| {
+            let pairs = ["mean([1, 2]), 1.5", "mean([7]) is None, False"];
+            let (name, count) = [("a", 1), ("a", 2), (last_name, 2)][number.min(2)];
+            code(&unit_test("from stats.core import mean", name, &pairs[..count]))
+        });
+        let site = project(CLAIM);
+        site.write("tests/test_core.py", unit_test("from stats.core import mean", "old", &["callable(mean), True"]));
+        site.commit_all();
+        site.start(&server, &[]).exits(5).says("adds no test case");
+        assert_eq!(site.committed("tests/test_core.py").matches("mean([7])").count(), 1);
+    }
+}
+
+#[test]
 fn a_report_that_cannot_be_reproduced_says_so_and_changes_nothing() {
     let site =
         project("# Crash in mean\n\n```\n>>> mean([2, 2])\nTraceback (most recent call last):\nKeyError: 2\n```\n");

@@ -26,25 +26,32 @@ pub(crate) fn with_test(tree: &Snapshot, path: &str, block: &str) -> Result<(Sna
     Ok((tree.with(changes)?, Check::Test(path.to_owned(), names)))
 }
 
-/// `block` without what the file has already. A different case with a name that is taken gets another.
+/// `block` without what the file has already, under any name. A different case with a name that is taken gets another.
 fn only_new(path: &str, old: &str, block: &str) -> String {
     let (theirs, ours) = (outline::of_file(path, old), outline::of_file(path, block));
     let theirs = flatten(&theirs);
-    let plain = |text: &str| text.split_whitespace().collect::<String>();
+    let unnamed = |case: &Item, source: &str| {
+        case.code(source).replacen(case.case_name(), "", 1).split_whitespace().collect::<String>()
+    };
     let edit = |item: &Item, owner: &str| -> Option<(Range<usize>, String)> {
         let is_case = item.is_test_case(block);
         let twin = theirs.iter().find(|(name, other)| {
             if is_case { other.name == item.name } else { *name == format!("{owner}{}", item.name) }
         });
-        if item.name != MAIN_GUARD && item.kind != Kind::Docstring && twin.is_none() {
+        // In another class the same lines may meet another set-up.
+        let is_repeat = is_case
+            && theirs.iter().any(|(name, other)| {
+                (twin.is_some() || *name == format!("{owner}{}", other.name))
+                    && unnamed(other, old) == unnamed(item, block)
+            });
+        if item.name != MAIN_GUARD && item.kind != Kind::Docstring && twin.is_none() && !is_repeat {
             return None;
         }
-        let is_another = is_case && !theirs.iter().any(|(_, other)| plain(other.code(old)) == plain(item.code(block)));
         let free = (2..)
             .map(|number| format!("_{number}"))
             .find(|suffix| theirs.iter().all(|(_, other)| other.name != format!("{}{suffix}", item.name)))?;
         let renamed = || item.text(block).replacen(item.case_name(), &format!("{}{free}", item.case_name()), 1);
-        Some((item.range.clone(), if is_another { renamed() } else { String::new() }))
+        Some((item.range.clone(), if is_case && !is_repeat { renamed() } else { String::new() }))
     };
     let mut edits = Vec::new();
     for item in &ours {
