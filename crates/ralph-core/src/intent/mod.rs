@@ -69,7 +69,6 @@ pub struct Requirement {
 }
 
 impl Requirement {
-    /// Stays the same while the words do, wherever they move in the file.
     /// It only asks that something which exists should go on as it is.
     pub(crate) fn asks_no_change(&self) -> bool {
         text::regex!(r"(?ix)^(the\s)?(existing\s)?(`[^`]+`,?\s(and\s)?)+((function|method|command|flag|option)s?\s)?
@@ -84,6 +83,7 @@ impl Requirement {
         self.ticked || self.asks_no_change()
     }
 
+    /// Stays the same while the words do, wherever they move in the file.
     pub(crate) fn key(&self) -> String {
         fingerprint(&self.text.split_whitespace().collect::<Vec<_>>().join(" "))
     }
