@@ -268,7 +268,7 @@ pub(crate) struct RunFlags {
     /// The model [default: the best installed one that fits]
     #[arg(long, value_name = "NAME")]
     pub model: Option<String>,
-    /// Draw this many candidates at once, over the servers' slots [default: one for each server]
+    /// Hold this many conversations on a step at once, over the servers' slots [default: one for each server]
     #[arg(long, value_name = "N", value_parser = lanes)]
     pub parallel: Option<usize>,
     /// A second model, for the plan, plateaus and the review

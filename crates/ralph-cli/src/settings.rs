@@ -10,7 +10,7 @@ use ralph_sandbox::Backend;
 use crate::args::{RunFlags, duration, lanes, positive};
 
 const KEYS: &str = "server model planner_model parallel context api_key max_iterations max_time server_wait token_wait \
-    build test test_one test_file junit example_time test_time install loopback readable sandbox assist think";
+    build test test_one test_file junit example_time test_time install loopback readable sandbox think";
 
 /// Each key's value from the first place that has it, with the name of that place.
 #[derive(Default)]
@@ -168,7 +168,6 @@ pub(crate) fn resolve(project: &Project, flags: &RunFlags) -> Result<Settings> {
         think: raw
             .parsed("think", |text| if text.eq_ignore_ascii_case("auto") { Ok(None) } else { switch(text).map(Some) })?
             .flatten(),
-        assist: raw.parsed("assist", switch)?,
         context: raw.parsed("context", positive)?,
         ..Options::default()
     };

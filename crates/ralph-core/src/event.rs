@@ -80,8 +80,9 @@ pub enum Event {
     Prompt {
         purpose: String,
         model: String,
+        /// What is new since the last request. The results of calls are in their own events.
         text: String,
-        /// The start of the reply, where Ralph wrote it for the model.
+        /// In older logs: the start of the reply, which Ralph wrote for the model.
         #[serde(default, skip_serializing_if = "String::is_empty")]
         opening: String,
         tokens: usize,
@@ -93,6 +94,8 @@ pub enum Event {
     },
     Reply {
         text: String,
+        #[serde(default, skip_serializing_if = "String::is_empty")]
+        thinking: String,
         prompt_tokens: usize,
         output_tokens: usize,
         millis: u64,
@@ -104,6 +107,16 @@ pub enum Event {
         message: String,
         text: String,
         millis: u64,
+    },
+    /// One call of a tool, and its result.
+    Call {
+        tool: String,
+        /// The path, text or command that it is about.
+        subject: String,
+        /// As JSON, cut if they are long.
+        arguments: String,
+        result: String,
+        failed: bool,
     },
     /// A command that the model asked for. With a `refusal`, it did not run.
     Command {

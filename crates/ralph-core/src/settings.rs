@@ -50,7 +50,7 @@ pub struct Options {
     /// Further servers that draw candidates beside the first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub more_servers: Vec<String>,
-    /// How many candidates are drawn at once; one for each server if not given.
+    /// How many conversations work on a step at once; one for each server if not given.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub parallel: Option<usize>,
     pub model: Option<String>,
@@ -60,9 +60,6 @@ pub struct Options {
     pub probe: Option<PathBuf>,
     pub score: Option<Scoring>,
     pub merge: bool,
-    /// Whether a weak model gets help; it does if this is not given.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub assist: Option<bool>,
     /// Whether a model that can think does; if this is not given, only for the plan and on a plateau.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub think: Option<bool>,
@@ -82,7 +79,6 @@ impl Options {
             probe: self.probe.or(others.probe),
             score: self.score.or(others.score),
             think: self.think.or(others.think),
-            assist: self.assist.or(others.assist),
             merge: self.merge || others.merge,
         }
     }

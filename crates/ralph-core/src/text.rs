@@ -90,12 +90,22 @@ pub(crate) fn identifiers(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
 }
 
+/// Each name that a bracket follows, as in a call.
+pub(crate) fn called_names(text: &str) -> impl Iterator<Item = &str> {
+    let names = text.match_indices('(').filter_map(|(at, _)| text[..at].rsplit(|letter| !is_in_a_name(letter)).next());
+    names.filter(|name| !name.is_empty())
+}
+
+/// Scripts that put no spaces between words may touch a name, so their letters are no part of it.
+fn is_in_a_name(letter: char) -> bool {
+    letter == '_' || letter.is_alphanumeric() && letter < '\u{2e80}'
+}
+
 pub(crate) fn has_word(text: &str, word: &str) -> bool {
-    let is_part = |c: char| c.is_alphanumeric() || c == '_';
     !word.is_empty()
         && text
             .match_indices(word)
-            .any(|(at, _)| !text[..at].ends_with(is_part) && !text[at + word.len()..].starts_with(is_part))
+            .any(|(at, _)| !text[..at].ends_with(is_in_a_name) && !text[at + word.len()..].starts_with(is_in_a_name))
 }
 
 /// `body` in a fence that nothing inside it can close.

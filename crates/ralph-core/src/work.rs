@@ -1,7 +1,9 @@
 //! The plain data that rooms pass to each other, in the manual's words.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use crate::state::{GeneratedTest, Progress, Sensitive};
 use crate::workspace::Snapshot;
 use crate::{Checkpoint, Example, ExampleBlock};
 
@@ -35,9 +37,40 @@ impl Check {
     pub(crate) fn name(&self) -> String {
         match self {
             Self::Example(block, index) => block.examples[*index].name(),
+            Self::Test(path, names) if !names.is_empty() => format!("{path}: {}", names.join(", ")),
             Self::Test(name, _) | Self::Case(name) => name.clone(),
             Self::Score(_) => "the score".to_owned(),
         }
+    }
+
+    /// A check for each test case in it.
+    pub(crate) fn one_by_one(&self) -> Vec<Self> {
+        match self {
+            Self::Test(path, names) if !names.is_empty() => {
+                names.iter().map(|name| Self::Test(path.clone(), vec![name.clone()])).collect()
+            }
+            other => vec![other.clone()],
+        }
+    }
+}
+
+impl GeneratedTest {
+    pub(crate) fn check(&self) -> Check {
+        Check::Test(self.path.clone(), self.names.clone())
+    }
+}
+
+/// What the run has on record for its requirements. Only `verify` can tell what it is worth.
+#[derive(Default)]
+pub(crate) struct Claims {
+    pub tests: Vec<GeneratedTest>,
+    pub progress: BTreeMap<String, Progress>,
+    pub sensitive: Vec<Sensitive>,
+}
+
+impl Claims {
+    pub(crate) fn progress(&self, key: &str) -> Progress {
+        self.progress.get(key).cloned().unwrap_or_default()
     }
 }
 
@@ -54,38 +87,6 @@ pub(crate) enum Aim {
     Finding(usize, String),
     Holdout,
     Score,
-}
-
-/// Something that a requirement's checks do not show, though they pass.
-#[derive(Debug, Clone, PartialEq)]
-pub(crate) struct Gap {
-    /// The same from one commit to the next.
-    pub key: String,
-    pub text: String,
-    pub kind: GapKind,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum GapKind {
-    Weakness,
-    /// The key is a name, value or error that is stated, and that no check reaches.
-    Value,
-    /// The key is such a clause.
-    Case,
-    /// The key is a call that the code is known to get wrong.
-    Call,
-}
-
-impl Gap {
-    pub(crate) fn new(key: &str, text: impl Into<String>) -> Self {
-        GapKind::Weakness.of(key, text)
-    }
-}
-
-impl GapKind {
-    pub(crate) fn of(self, key: &str, text: impl Into<String>) -> Gap {
-        Gap { key: key.to_owned(), text: text.into(), kind: self }
-    }
 }
 
 /// What came of running the transcripts and scripts of a report.
@@ -112,11 +113,8 @@ pub(crate) struct Goal {
     pub text: String,
     /// Those that fail now.
     pub checks: Vec<Check>,
-    /// For a requirement whose checks pass: what they leave open, and the files that they are about.
-    pub gaps: Vec<Gap>,
-    pub files: Vec<String>,
-    /// Names that it asks for, and that the code still lacks.
-    pub missing: Vec<String>,
+    /// For a requirement whose checks pass: what they leave open.
+    pub gaps: Vec<String>,
     /// How often the attempts at it have reached a plateau.
     pub plateaus: usize,
     /// The titles of its committed steps.
@@ -130,14 +128,10 @@ pub(crate) struct Goal {
 pub(crate) struct Step {
     pub goal: Goal,
     pub title: String,
-    /// Never empty.
+    /// Where the work is likeliest to be. They are a hint, and no limit.
     pub files: Vec<String>,
     /// Its acceptance.
     pub checks: Vec<Check>,
-    /// The file of its frozen test, which is among those checks.
-    pub test: Option<String>,
-    /// That test says no more than the user's own words do.
-    pub is_users_word: bool,
     /// Generated tests that it takes out, by their files and names.
     pub retires: Vec<(String, String)>,
     /// The definitions in its files that are likeliest to matter.
@@ -151,82 +145,32 @@ pub(crate) struct Step {
     pub is_testable: bool,
 }
 
-impl Step {
-    pub(crate) fn is_groundwork(&self) -> bool {
-        self.checks.is_empty() && !self.finishes
-    }
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) enum Approach {
-    /// From the last commit.
-    #[default]
-    Fresh,
-    /// As if this run had not yet written the file.
-    Rewrite,
-    /// From a failed candidate, with its error.
-    Repair,
-    /// Signatures only, after a reply was cut for its length.
-    Skeleton,
-    /// One definition only, for the same reason.
-    Piece,
-    /// A cheap one that the agent adds by itself, under this name. It brings no stall nearer.
-    Extra(&'static str),
-}
-
-impl Approach {
-    pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::Fresh => "fresh",
-            Self::Rewrite => "rewrite",
-            Self::Repair => "repair",
-            Self::Skeleton => "skeleton",
-            Self::Piece => "smaller piece",
-            Self::Extra(name) => name,
-        }
-    }
-
-    pub(crate) fn is_extra(self) -> bool {
-        matches!(self, Self::Extra(_))
-    }
-}
-
-/// What is open to the next attempt.
-#[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Choices {
-    pub may_skeleton: bool,
-    pub can_rewrite: bool,
-    pub prefers_fresh: bool,
-    /// Attempts that are still being written.
-    pub ahead: u32,
-    pub extra: Option<&'static str>,
-}
-
-/// How one candidate is to be made.
+/// How a conversation on a step begins.
 #[derive(Clone, Default)]
-pub(crate) struct Attempt {
-    pub number: u32,
-    pub approach: Approach,
+pub(crate) struct Start {
     pub asks_planner: bool,
     pub temperature: f64,
-    pub repairing: Option<Failed>,
-    /// What the model must hear about its last reply.
-    pub complaint: Option<String>,
-    /// Why the attempt before it was stopped.
-    pub last_failure: Option<String>,
-    /// The attempts before it at this goal.
-    pub failures: u32,
-    /// Once anything has been scored: the ideas that have not raised the score since it last rose.
-    pub unhelpful: Option<Vec<String>>,
+    /// The candidate that it goes on from, in place of the last commit.
+    pub from: Option<Failed>,
+    /// The ideas that have not raised the score since it last rose.
+    pub unhelpful: Vec<String>,
 }
 
 #[derive(Clone)]
 pub(crate) struct Candidate {
     pub tree: Snapshot,
-    /// The files that it may change.
-    pub named: Vec<String>,
-    /// What the model said before its code.
-    pub hypothesis: String,
+    /// What the model said of it.
+    pub summary: String,
+}
+
+/// What a model's command gave.
+pub(crate) struct CommandRun {
+    pub output: String,
+    pub ending: ralph_sandbox::Ending,
+    /// The candidate, with what the command changed.
+    pub tree: Snapshot,
+    /// Files that it wrote, and that a candidate cannot take.
+    pub not_kept: Vec<String>,
 }
 
 /// Why the gate stopped a candidate.
@@ -241,10 +185,10 @@ pub(crate) struct Rejection {
     pub breaks_a_rule: bool,
     /// The step's checks that do pass.
     pub gained: Vec<Check>,
-    /// From 0 to 1, how near it came to passing them all.
-    pub nearness: f64,
-    /// For a regression that has stopped an earlier candidate too: all that was lost, by name.
-    pub lost_twice: Vec<String>,
+    /// Only a test that came with the candidate stopped it.
+    pub is_by_own_test: bool,
+    /// Old tests that the candidate changed, or that have stopped an earlier one too.
+    pub outdated: Vec<String>,
 }
 
 impl Rejection {
@@ -256,8 +200,8 @@ impl Rejection {
             reason,
             breaks_a_rule: false,
             gained: Vec::new(),
-            nearness: 0.0,
-            lost_twice: Vec::new(),
+            is_by_own_test: false,
+            outdated: Vec::new(),
         }
     }
 
@@ -268,9 +212,8 @@ impl Rejection {
 
 #[derive(Clone)]
 pub(crate) struct Failed {
-    pub candidate: Candidate,
+    pub tree: Snapshot,
     pub rejection: Rejection,
-    pub patch: String,
 }
 
 /// A file, and a definition in it.

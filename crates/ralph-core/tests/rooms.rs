@@ -19,8 +19,8 @@ const ROOMS: [(&str, &[&str]); 10] = [
 ];
 
 /// What the crate's root gives out of the two rooms at the top.
-const GIVEN_OUT: [(&str, &str); 4] =
-    [("Project", "project"), ("Survey", "project"), ("Launch", "run"), ("connect", "agent")];
+const GIVEN_OUT: [(&str, &str); 5] =
+    [("try_tools", "agent"), ("Project", "project"), ("Survey", "project"), ("Launch", "run"), ("connect", "agent")];
 
 /// The first name of each path that starts with `crate::`, in a list too.
 #[cfg(test)]

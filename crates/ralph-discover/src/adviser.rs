@@ -2,7 +2,7 @@
 
 use minijinja::context;
 use ralph_core::{ErrorKind, Project, Result, one_line, printable};
-use ralph_model::Request;
+use ralph_model::{Message, Purpose, Request};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -106,7 +106,8 @@ impl<'a> Adviser<'a> {
             .render_str(task, context! { intent => synthesize(answers).split("\n<!-- ").next(), ..values })
             .unwrap_or_default();
         let request = Request {
-            prompt,
+            purpose: Purpose::Interview,
+            messages: vec![Message::User(prompt)],
             schema: Some(ralph_core::reply_schema::<T>()),
             least_answer: most_answer / 2,
             most_answer,

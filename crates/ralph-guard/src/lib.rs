@@ -1,10 +1,12 @@
 //! Reads what a model wrote and judges the commands in it. Pure: text in, verdict out.
 
+mod call;
 mod pivot;
 mod refusal;
 mod reply;
 mod shell;
 
+pub use call::Call;
 pub use pivot::Pivot;
 pub use refusal::Refusal;
 pub use reply::{Action, Block, Placement, Reply, is_patch, looks_like_path, strip_thinking};

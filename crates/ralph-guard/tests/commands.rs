@@ -188,8 +188,15 @@ fn only_known_readers_skip_the_review() {
 }
 
 #[test]
+fn only_a_command_that_names_what_it_destroys_is_marked_for_review() {
+    let overwrites = |script| approve(script, Sed::Gnu).unwrap().overwrites();
+    assert!(["rm a.py", "mv a b", "sed -i s/a/b/ f", "echo x > f"].into_iter().all(overwrites));
+    assert!(!["pytest -q", "mkdir a && touch a/b", "ls > /tmp/list", "cat a 2>/dev/null"].into_iter().any(overwrites));
+}
+
+#[test]
 fn a_repeat_or_cycle_on_an_unchanged_tree_pivots() {
-    let command = |script| approve(script, Sed::Gnu).unwrap();
+    let command = |script| ralph_guard::Call::new("run", serde_json::json!({ "command": script }));
     let mut pivot = Pivot::default();
     assert!(pivot.admit(&command("touch a.py"), "tree").is_ok());
     assert!(pivot.admit(&command("ls"), "tree").is_ok());

@@ -1,6 +1,7 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use ralph_guard::{Action, Block, Placement, Reply};
+use ralph_guard::{Action, Block, Call, Placement, Reply};
+use serde_json::json;
 
 fn blocks(text: &str) -> Vec<Block> {
     let code = |action| if let Action::Code(block) = action { Some(block) } else { None };
@@ -45,9 +46,28 @@ fn edits_appends_reads_and_tool_calls_become_actions() {
     let edit = Action::Edit { path: Some("a.py".into()), search: "x = 1\n".into(), replace: "x = 2\n".into() };
     assert_eq!(Reply::read("a.py\n```\n<<<<<<< SEARCH\nx = 1\n=======\nx = 2\n>>>>>>> REPLACE\n```").actions, [edit]);
     assert_eq!(blocks("Append to a.py\n```\ny\n```")[0].placement, Placement::Append);
-    assert_eq!(Reply::read("```read\na.py:1-9\n```").actions, [Action::Read("a.py:1-9".into())]);
-    let call = blocks(r#"{"name": "write_file", "arguments": {"path": "a.py", "content": "x\n"}}"#);
-    assert_eq!((call[0].body.as_str(), call[0].placement), ("x\n", Placement::Whole));
+}
+
+#[test]
+fn a_call_that_arrives_as_text_is_read_in_each_form() {
+    let read = Action::Call(Call::new("read", json!({ "path": "a.py" })));
+    for text in [
+        "```read\na.py\n```",
+        r#"{"name": "read", "arguments": {"path": "a.py"}}"#,
+        r#"Let me look. <tool_call>{"name": "read", "arguments": "{\"path\": \"a.py\"}"}</tool_call>"#,
+        r#"[TOOL_CALLS]read[ARGS]{"path": "a.py"}"#,
+        r#"[TOOL_CALLS][{"name": "read", "arguments": {"path": "a.py"}}]"#,
+        r#"<|tool_call|>[{"name": "read", "arguments": {"path": "a.py"}}]"#,
+        r#"{"tool_calls": [{"function": {"name": "read", "arguments": {"path": "a.py"}}}]}"#,
+        "<tool_call>read\n<arg_key>path</arg_key>\n<arg_value>a.py</arg_value>\n</tool_call>",
+    ] {
+        assert_eq!(Reply::read(text).actions, std::slice::from_ref(&read), "{text}");
+    }
+}
+
+#[test]
+fn a_manifest_with_a_name_is_no_call() {
+    assert_eq!(blocks("```json\n{\"name\": \"app\", \"version\": \"1\"}\n```").len(), 1);
 }
 
 proptest! {

@@ -7,6 +7,10 @@ pub enum Class {
     ThinkingSpent,
     Repetition,
     EmptyReply,
+    /// The server could not parse the call that the model wrote.
+    BadCall,
+    /// The server takes no tools for this model.
+    NoTools,
     DeadStream,
     RunnerCrash,
     OutOfMemory,
@@ -50,6 +54,16 @@ impl Class {
                 "empty-reply",
                 "the model's reply was empty",
                 "Ralph samples afresh; if it goes on, check the model's chat template.",
+            ),
+            Self::BadCall => (
+                "bad-call",
+                "the model's tool call could not be read",
+                "Ralph tells the model; if it goes on, Ralph asks for fenced blocks instead.",
+            ),
+            Self::NoTools => (
+                "no-tools",
+                "the server takes no tools for this model",
+                "Ralph asks for fenced blocks instead.",
             ),
             Self::DeadStream => (
                 "dead-stream",
@@ -107,7 +121,7 @@ impl Class {
 
     /// The reply was at fault and the server is fine, so a different request may succeed.
     pub fn is_bad_reply(self) -> bool {
-        matches!(self, Self::WindowFull | Self::OutputCap | Self::ThinkingSpent | Self::Repetition | Self::EmptyReply)
+        matches!(self, Self::WindowFull | Self::OutputCap | Self::ThinkingSpent | Self::Repetition | Self::EmptyReply | Self::BadCall | Self::NoTools)
     }
 }
 
@@ -135,6 +149,9 @@ impl Failure {
             401 => Class::KeyRefused,
             403 if says(&["cloud"]) => Class::CloudModel,
             403 => Class::KeyRefused,
+            // These quote the model's own text, which may hold any of the phrases below.
+            _ if says(&["parsing tool call", "parse tool call", "xml syntax error", "failed to parse input"]) => Class::BadCall,
+            _ if says(&["does not support tools", "tool-call-parser", "tools param requires"]) => Class::NoTools,
             _ if says(&["context size has been exceeded"]) => Class::StillLoading,
             _ if says(&["context length", "context size", "context window", "exceed_context"]) => Class::WindowFull,
             _ if says(&[

@@ -2,27 +2,27 @@
 
 mod address;
 mod budget;
-mod exchange;
 mod failure;
-mod fork;
 mod handshake;
 mod http;
 mod memory;
+mod message;
 mod model;
 mod pull;
 mod repetition;
+mod request;
 mod server;
 mod servers;
 mod stream;
 
 pub use address::{Address, ApiKey};
 pub use budget::Budget;
-pub use exchange::{Exchange, Purpose, Turn};
 pub use failure::{Class, Failure};
-pub use fork::Fork;
 pub use handshake::Profile;
 pub use memory::{Memory, Recommendation};
-pub use model::{Completion, Listener, Model, Patience, Request};
+pub use message::{Message, Reply, ToolCall};
+pub use model::{Listener, Model, Patience};
+pub use request::{Completion, Purpose, Request};
 pub use pull::PullProgress;
 pub use server::{Kind, Listing, Server};
 pub use tokio_util::sync::CancellationToken;

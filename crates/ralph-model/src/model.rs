@@ -8,40 +8,19 @@ use tokio_util::sync::CancellationToken;
 use crate::handshake::SMALLEST_WINDOW;
 use crate::servers::{Call, Loaded};
 use crate::stream::Draft;
-use crate::{Budget, Class, Exchange, Failure, Fork, Profile, Server};
+use crate::{Budget, Class, Completion, Failure, Profile, Request, Server};
 
 /// Tries for a server that is up and keeps failing. One that is down or loading is waited for by the clock.
 const MOST_TRIES: u32 = 5;
 const LONGEST_PAUSE: Duration = Duration::from_secs(15);
 /// Thinking that is tolerated from a model with no allowance: an empty `<think>` block, say.
 const STRAY_THINKING: usize = 64;
-
-#[derive(Debug, Clone, Default)]
-pub struct Request {
-    pub prompt: String,
-    /// The reply's first words, which the model goes on from. Only for one that [`Model::can_continue`].
-    pub opening: String,
-    /// Whether to ask for the reply's [`Fork`]s, which slows the writing by about a tenth.
-    pub wants_forks: bool,
-    /// Constrains the reply to JSON. The prompt must describe the shape too.
-    pub schema: Option<Value>,
-    /// The request is not sent unless this many tokens fit after the prompt.
-    pub least_answer: usize,
-    pub most_answer: usize,
-    pub temperature: f64,
-    pub seed: u32,
-}
-
-/// A whole reply, with its opening. Native tool calls appear in `text` as JSON, one to a line.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Completion {
-    pub text: String,
-    pub forks: Vec<Fork>,
-    pub prompt_tokens: usize,
-    pub output_tokens: usize,
-    /// From the first token to the last.
-    pub writing: Duration,
-}
+/// Tokens a second, for the time that a buffered call may take. The slowest is assumed until a reply
+/// has been timed. No more than the fastest is believed, since a short reply says little.
+const SLOWEST_SPEED: f64 = 2.0;
+const FASTEST_SPEED: f64 = 50.0;
+/// Keeps the seeds of further tries apart from those of other requests.
+const SEED_STRIDE: u32 = 1_000_003;
 
 /// Hears a request's progress.
 pub trait Listener {
@@ -78,23 +57,18 @@ pub struct Model {
     loaded: Loaded,
     wanted_window: usize,
     budget: Budget,
-    /// Once the server has been asked.
-    can_continue: Option<bool>,
+    /// Tokens a second.
+    speed: f64,
     pub patience: Patience,
 }
 
 impl Model {
-    /// Whether it is known to write without using this machine's cores.
-    pub fn runs_apart(&self) -> bool {
-        self.loaded.is_on_a_gpu || !self.server.address().is_loopback()
-    }
-
     pub(crate) fn new(server: Server, loaded: Loaded, window: usize) -> Self {
         let mut budget = Budget::new(window);
         if loaded.profile.thinks && !loaded.profile.thinking_switch {
             budget.allow_thinking();
         }
-        Self { server, loaded, wanted_window: window, budget, can_continue: None, patience: Patience::default() }
+        Self { server, loaded, wanted_window: window, budget, speed: SLOWEST_SPEED, patience: Patience::default() }
     }
 
     pub fn profile(&self) -> &Profile {
@@ -105,17 +79,9 @@ impl Model {
         self.budget
     }
 
-    /// Whether the server says that it takes tools in its own form.
+    /// Whether the server takes tools in its own form. One that does not say is taken to, until it refuses.
     pub fn calls_tools(&self) -> bool {
         self.loaded.calls_tools
-    }
-
-    /// Whether a reply can be begun for this model. One that thinks must begin its own.
-    pub async fn can_continue(&mut self) -> bool {
-        if self.can_continue.is_none() && !self.loaded.profile.thinks {
-            self.can_continue = Some(self.server.protocol.can_continue(&self.server.http, &mut self.loaded).await);
-        }
-        self.can_continue == Some(true)
     }
 
     /// A whole reply, or the reason that there is none. No part of a cut reply is returned.
@@ -125,22 +91,15 @@ impl Model {
         listener: &mut dyn Listener,
         cancel: &CancellationToken,
     ) -> Result<Completion, Failure> {
-        self.complete_in(&Exchange::default(), request, listener, cancel).await
-    }
-
-    /// As [`Self::complete`], for a request that is part of `exchange`.
-    pub async fn complete_in(
-        &mut self,
-        exchange: &Exchange,
-        request: &Request,
-        listener: &mut dyn Listener,
-        cancel: &CancellationToken,
-    ) -> Result<Completion, Failure> {
         let retried = async {
-            let (mut pause, mut tries, mut down_since) = (Duration::from_millis(500), 0, None);
-            let mut thinks = exchange.thinks && self.loaded.profile.thinks && request.opening.is_empty();
+            let mut pause = Duration::from_millis(500);
+let mut tries = 0;
+let mut down_since = None;
+            let mut thinks = request.thinks && self.loaded.profile.thinks;
             loop {
-                let failure = match self.try_once(exchange, request, thinks, listener).await {
+                // The same seed would meet the same fault.
+let seed = request.seed.wrapping_add(tries * SEED_STRIDE);
+let failure = match self.try_once(request, seed, thinks, listener).await {
                     Ok(completion) => return Ok(completion),
                     // Thinking was only a wish, so an answer without it is better than none.
                     Err(failure) if thinks && matches!(failure.class, Class::ThinkingSpent | Class::WindowFull) => {
@@ -190,18 +149,19 @@ impl Model {
 
     async fn try_once(
         &mut self,
-        exchange: &Exchange,
         request: &Request,
+        seed: u32,
         thinks: bool,
         listener: &mut dyn Listener,
     ) -> Result<Completion, Failure> {
         self.recheck_window(listener).await?;
-        let read = format!("{}{}{}", exchange.text(), request.prompt, request.opening);
-        let exact = self.server.protocol.count_tokens(&self.server.http, &self.loaded.profile.id, &read).await;
+        let read = request.text();
+        let exact = self.server.protocol.count_tokens(&self.server.http, &self.loaded.profile.id, request).await;
         if let Some(counted) = exact {
             self.budget.calibrate(&read, counted);
         }
-        let (size, window) = (exact.unwrap_or_else(|| self.budget.prompt_tokens(&read)), self.budget.window());
+        let size = exact.unwrap_or_else(|| self.budget.prompt_tokens(&read));
+let window = self.budget.window();
         let too_long = || {
             Failure::new(
                 Class::WindowFull,
@@ -215,8 +175,9 @@ impl Model {
         let cap = budget.cap(size, request.least_answer, request.most_answer).ok_or_else(too_long)?;
         // Hearing a reply out costs time, and its count matters only once prompts come near the window.
         let hear_out = !self.budget.is_calibrated() && size > window / 2;
-        let mut draft = Draft::new(&request.opening, cap, budget.thinking().max(STRAY_THINKING), hear_out);
-        let call = Call { request, exchange, cap, thinking: budget.thinking(), thinks };
+        let mut draft = Draft::new(cap, budget.thinking().max(STRAY_THINKING), hear_out);
+        let call = Call { request, seed, cap, thinking: budget.thinking(), thinks };
+        let began = Instant::now();
         let streamed = self.stream(&call, size, &mut draft, listener).await;
         if let Some(counted) = draft.prompt_tokens {
             self.budget.calibrate(&read, counted);
@@ -224,6 +185,11 @@ impl Model {
         let unmarked = draft.first_piece.map_or(Class::DeadStream, |_| self.server.protocol.unmarked_end());
         let result = streamed.and_then(|()| draft.finish(size, unmarked));
         match result.as_ref().map_err(|failure| failure.class) {
+            Ok(whole) => {
+                let speed = whole.output_tokens as f64 / began.elapsed().as_secs_f64();
+                self.speed = speed.clamp(SLOWEST_SPEED, FASTEST_SPEED);
+            }
+            Err(Class::NoTools) => self.loaded.calls_tools = false,
             Err(Class::ThinkingSpent) if !thinks => self.budget.allow_thinking(),
             Err(Class::WindowFull) if draft.prompt_tokens.is_none() => self.budget.distrust(),
             _ => {}
@@ -240,10 +206,16 @@ impl Model {
     ) -> Result<(), Failure> {
         let Server { http, protocol, .. } = &self.server;
         let (path, body) = protocol.call(&self.loaded, call);
-        let reading = self.patience.silence.mul_f64(5.0 + size as f64 / 1000.0);
-        let mut lines = self.unless_dead(reading, http.open(path, &body, Some(call.exchange.purpose))).await?;
+        // Some servers send nothing of a tool call until it is whole.
+        let buffering = if call.request.tools.is_empty() {
+            Duration::ZERO
+        } else {
+            Duration::from_secs_f64(call.cap as f64 / self.speed)
+        };
+        let reading = self.patience.silence.mul_f64(5.0 + size as f64 / 1000.0) + buffering;
+        let mut lines = self.unless_dead(reading, http.open(path, &body, Some(call.request.purpose))).await?;
         loop {
-            let limit = if draft.first_piece.is_some() { self.patience.silence } else { reading };
+            let limit = if draft.first_piece.is_some() { self.patience.silence + buffering } else { reading };
             let Some(line) = self.unless_dead(limit, lines.next()).await? else { return Ok(()) };
             let line = line.trim();
             let data = line.strip_prefix("data:").or(line.strip_prefix("error:")).unwrap_or(line).trim_start();
@@ -258,7 +230,7 @@ impl Model {
             let mut frame = protocol.frame(&value);
             // A reply that is held to a schema has no room to think, and a server may still file it as thinking.
             let opens_json =
-                draft.thinking_pieces == 0 && format!("{}{}", draft.text, frame.thinking).trim_start().starts_with('{');
+                draft.thinking_pieces == 0 && format!("{}{}", draft.text(), frame.thinking).trim_start().starts_with('{');
             if call.request.schema.is_some() && frame.text.is_empty() && opens_json {
                 frame.text = std::mem::take(&mut frame.thinking);
             }

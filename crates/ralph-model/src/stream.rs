@@ -2,10 +2,11 @@
 
 use std::time::{Duration, Instant};
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::servers::items;
-use crate::{Class, Completion, Failure, Fork, Listener, fork, repetition};
+use crate::repetition::is_looping;
+use crate::{Class, Completion, Failure, Listener, Reply, ToolCall};
 
 /// After all that was asked for has come, a reply may run on this long, in case it names another file.
 const GRACE: Duration = Duration::from_millis(600);
@@ -23,19 +24,24 @@ pub(crate) struct Frame<'a> {
     pub text: &'a str,
     pub thinking: &'a str,
     pub tool_calls: &'a Value,
-    pub probabilities: &'a Value,
     pub stop: Option<Stop>,
     pub prompt_tokens: Option<usize>,
     pub output_tokens: Option<usize>,
 }
 
+/// A call whose arguments may still be arriving.
+#[derive(Default)]
+struct PartialCall {
+    index: Option<u64>,
+    name: String,
+    arguments: String,
+}
+
+#[derive(Default)]
 pub(crate) struct Draft {
-    pub text: String,
-    forks: Vec<Fork>,
-    /// A reply that was begun for the model is one block, so nothing after it is waited for.
-    was_begun: bool,
-    /// Names and JSON arguments, which may arrive in pieces.
-    calls: Vec<(String, String)>,
+    text: String,
+    thinking: String,
+    calls: Vec<PartialCall>,
     pub stop: Option<Stop>,
     pub prompt_tokens: Option<usize>,
     counted_output: Option<usize>,
@@ -50,23 +56,12 @@ pub(crate) struct Draft {
 }
 
 impl Draft {
-    pub(crate) fn new(opening: &str, cap: usize, thinking_cap: usize, hear_out: bool) -> Self {
-        Self {
-            text: opening.to_owned(),
-            forks: Vec::new(),
-            was_begun: !opening.is_empty(),
-            calls: Vec::new(),
-            stop: None,
-            prompt_tokens: None,
-            counted_output: None,
-            pieces: 0,
-            thinking_pieces: 0,
-            first_piece: None,
-            enough_since: None,
-            cap,
-            thinking_cap,
-            hear_out,
-        }
+    pub(crate) fn new(cap: usize, thinking_cap: usize, hear_out: bool) -> Self {
+        Self { cap, thinking_cap, hear_out, ..Self::default() }
+    }
+
+    pub(crate) fn text(&self) -> &str {
+        &self.text
     }
 
     /// Takes a frame in. `Ok(true)` means hang up: the answer is whole.
@@ -74,13 +69,13 @@ impl Draft {
         self.stop = frame.stop.or(self.stop);
         self.prompt_tokens = frame.prompt_tokens.or(self.prompt_tokens);
         self.counted_output = frame.output_tokens.or(self.counted_output);
-        items(frame.tool_calls).for_each(|call| self.add_call(&call["function"]));
-        if frame.text.is_empty() && frame.thinking.is_empty() {
+        items(frame.tool_calls).for_each(|piece| self.add_call(piece));
+        if frame.text.is_empty() && frame.thinking.is_empty() && items(frame.tool_calls).next().is_none() {
             return Ok(false);
         }
         self.first_piece.get_or_insert_with(Instant::now);
         self.pieces += 1;
-        self.forks.extend(fork::in_piece(frame.text, self.text.len(), frame.probabilities));
+        self.thinking += frame.thinking;
         self.text += frame.text;
         if !frame.thinking.is_empty() || self.is_thinking_inline() {
             self.thinking_pieces += 1;
@@ -88,7 +83,8 @@ impl Draft {
         if self.thinking_pieces > self.thinking_cap {
             return Err(Failure::new(Class::ThinkingSpent, format!("{} tokens", self.thinking_cap)));
         }
-        if self.text.len() > MAX_REPLY_BYTES {
+        let arguments: usize = self.calls.iter().map(|call| call.arguments.len()).sum();
+if self.text.len() + arguments > MAX_REPLY_BYTES {
             return Err(Failure::new(Class::OutputCap, "the server ignored it"));
         }
         if !listener.has_enough(&self.text, self.pieces) {
@@ -96,11 +92,16 @@ impl Draft {
         } else if self.enough_since.is_none() {
             self.enough_since = Some((Instant::now(), self.pieces));
         }
-        if self.pieces.is_multiple_of(16) && repetition::is_looping(&self.text) {
+        if self.pieces.is_multiple_of(16) && self.is_looping() {
             return if self.ran_on() { Ok(true) } else { Err(Failure::new(Class::Repetition, "")) };
         }
-        let has_waited = self.was_begun || self.enough_since.is_some_and(|(since, _)| since.elapsed() > GRACE);
+        let has_waited = self.enough_since.is_some_and(|(since, _)| since.elapsed() > GRACE);
         Ok(self.ran_on() && !self.hear_out && has_waited)
+    }
+
+    fn is_looping(&self) -> bool {
+        let arguments = self.calls.last().map_or("", |call| &call.arguments);
+        [&self.text, &self.thinking, arguments].into_iter().any(is_looping)
     }
 
     fn is_thinking_inline(&self) -> bool {
@@ -109,17 +110,24 @@ impl Draft {
 
     /// The answer came whole, and only chatter has followed it.
     fn ran_on(&self) -> bool {
-        self.enough_since.is_some_and(|(_, pieces)| self.was_begun || self.pieces >= pieces + GRACE_TOKENS)
+        self.enough_since.is_some_and(|(_, pieces)| self.pieces >= pieces + GRACE_TOKENS)
     }
 
-    fn add_call(&mut self, function: &Value) {
-        if let Some(name) = function["name"].as_str().filter(|name| !name.is_empty()) {
-            self.calls.push((name.to_owned(), String::new()));
-        }
-        match (self.calls.last_mut(), &function["arguments"]) {
-            (Some((_, arguments)), Value::String(piece)) => *arguments += piece,
-            (Some((_, arguments)), whole @ Value::Object(_)) => *arguments = whole.to_string(),
-            _ => {}
+    /// Pieces belong together by their index. Where there is none, a name begins the next call.
+    fn add_call(&mut self, piece: &Value) {
+        let index = piece["index"].as_u64();
+        let name = piece["function"]["name"].as_str().unwrap_or_default();
+        let is_open = |call: &PartialCall| serde_json::from_str::<Value>(&call.arguments).is_err();
+        let earlier = self.calls.iter().rposition(|call| call.index == index || index.is_none());
+        let continued = earlier.filter(|at| name.is_empty() || index.is_some() && is_open(&self.calls[*at]));
+        let at = continued.unwrap_or_else(|| {
+            self.calls.push(PartialCall { index, name: name.to_owned(), arguments: String::new() });
+            self.calls.len() - 1
+        });
+        match &piece["function"]["arguments"] {
+            Value::Null => {}
+            Value::String(part) => self.calls[at].arguments += part,
+            whole => self.calls[at].arguments = whole.to_string(),
         }
     }
 
@@ -141,17 +149,56 @@ impl Draft {
         if let Some(class) = fault {
             return Err(Failure::new(class, format!("after {output_tokens} tokens")));
         }
-        let calls: Vec<String> = self
-            .calls
-            .iter()
-            .map(|(name, arguments)| json!({ "name": name, "arguments": arguments }).to_string())
-            .collect();
+        let whole = |call: &PartialCall| ToolCall {
+            id: String::new(),
+            name: call.name.clone(),
+            arguments: serde_json::from_str(&call.arguments).unwrap_or_else(|_| call.arguments.as_str().into()),
+        };
+        let calls = self.calls.iter().map(whole).collect();
         Ok(Completion {
-            text: if calls.is_empty() { self.text.clone() } else { calls.join("\n") },
-            forks: self.forks.clone(),
+            reply: Reply { text: self.text.clone(), thinking: self.thinking.clone(), calls },
             prompt_tokens: self.prompt_tokens.unwrap_or(estimated_prompt),
             output_tokens,
             writing: self.first_piece.map(|first| first.elapsed()).unwrap_or_default(),
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn add(draft: &mut Draft, thinking: &str, calls: &Value) -> Result<bool, Failure> {
+        let stop = Some(Stop::Finished);
+        let frame = Frame { text: "", thinking, tool_calls: calls, stop, prompt_tokens: None, output_tokens: None };
+        draft.add(&frame, &mut ())
+    }
+
+    fn piece(index: u64, name: &str, arguments: &str) -> Value {
+        json!([{ "index": index, "function": { "name": name, "arguments": arguments } }])
+    }
+
+    #[test]
+    fn the_pieces_of_several_calls_are_joined_by_their_index() {
+        let mut draft = Draft::new(100, 100, false);
+        let pieces = [(0, "read", "{\"path\":"), (1, "search", "{}"), (0, "", "\"a\"}"), (1, "run", "{")];
+        for (index, name, arguments) in pieces {
+            add(&mut draft, "", &piece(index, name, arguments)).unwrap();
+        }
+        let calls = draft.finish(0, Class::DeadStream).unwrap().reply.calls;
+        let found: Vec<_> = calls.iter().map(|call| (call.name.as_str(), &call.arguments)).collect();
+        assert_eq!(found, [("read", &json!({ "path": "a" })), ("search", &json!({})), ("run", &json!("{"))]);
+    }
+
+    #[test]
+    fn a_loop_is_seen_in_thinking_and_in_arguments() {
+        let again = "the same words again ";
+        for (thinking, calls) in [(again, Value::Null), ("", piece(0, "", again))] {
+            let mut draft = Draft::new(9000, 9000, false);
+            let failure = (0..200).find_map(|_| add(&mut draft, thinking, &calls).err());
+            assert_eq!(failure.map(|failure| failure.class), Some(Class::Repetition));
+        }
     }
 }

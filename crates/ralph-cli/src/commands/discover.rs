@@ -114,9 +114,9 @@ fn adviser<'a>(
             };
             // A person is waiting.
             model.patience = ralph_model::Patience { outage: Duration::from_secs(2), ..settings.patience };
-            match model.complete_in(&ralph_model::Purpose::Interview.into(), request, &mut (), cancel).await {
+            match model.complete(request, &mut (), cancel).await {
                 Err(failure) if failure.class.is_bad_reply() => Ok(None),
-                reply => Ok(Some(reply?.text)),
+                completion => Ok(Some(completion?.reply.text)),
             }
         };
         let spinner = terminal::spinner(doing);

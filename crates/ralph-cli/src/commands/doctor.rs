@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use ralph_core::{Error, Intent, Options, Project, Result, Settings, choose_sandbox, plural};
-use ralph_model::{CancellationToken, Class, Request, Server};
+use ralph_model::{CancellationToken, Class, Message, Request, Server};
 
 use super::model::{connect, resolve};
 use crate::args::ModelFlags;
@@ -88,7 +88,7 @@ async fn try_model(server: &Server, name: Option<String>, settings: &Settings, o
     let mut model = server.open(&name, options.context).await?;
     model.patience = ralph_model::Patience { outage: Duration::ZERO, ..settings.patience };
     let request = Request {
-        prompt: "Count from 1 to 5.".to_owned(),
+        messages: vec![Message::User("Count from 1 to 5.".to_owned())],
         least_answer: 16,
         most_answer: 32,
         seed: 1,
@@ -98,6 +98,7 @@ async fn try_model(server: &Server, name: Option<String>, settings: &Settings, o
         Err(failure) if !matches!(failure.class, Class::OutputCap | Class::ThinkingSpent) => return Err(failure.into()),
         _ => {}
     }
+    let tools = ralph_core::try_tools(&mut model).await?;
     let profile = model.profile();
     let thinking = match (profile.thinks, profile.thinking_switch) {
         (false, _) => "does not think",
@@ -108,7 +109,6 @@ async fn try_model(server: &Server, name: Option<String>, settings: &Settings, o
         },
         (true, false) => "always thinks, within a cap",
     };
-    let tools = if model.calls_tools() { "calls tools" } else { "looks around by fenced blocks" };
     let overflow = if profile.refuses_overflow {
         "the server refuses a prompt that is too long"
     } else {
@@ -116,7 +116,7 @@ async fn try_model(server: &Server, name: Option<String>, settings: &Settings, o
     };
     let warnings: String = profile.warnings.iter().map(|warning| format!("\n    Note: {warning}")).collect();
     Ok(format!(
-        "{} answers; window {} tokens; {thinking}; {tools}; {overflow}{warnings}",
+        "{} answers; window {} tokens; {thinking}; {overflow}\n    It {tools}{warnings}",
         profile.id, profile.served_window
     ))
 }

@@ -10,6 +10,7 @@ pub(super) struct History {
     model: String,
     warnings: Vec<String>,
     failures: Vec<Failure>,
+    steps: Vec<Conversation>,
     pub examples: usize,
     pub passing: Vec<f64>,
     pub checkpoints: Vec<f64>,
@@ -21,6 +22,37 @@ pub(super) struct History {
     pub checking_millis: u64,
     /// Without the time between one start's end and the next.
     pub working_millis: u64,
+}
+
+/// All that was said for one step.
+#[derive(Serialize)]
+struct Conversation {
+    title: String,
+    turns: Vec<Turn>,
+}
+
+#[derive(Serialize)]
+struct Turn {
+    label: String,
+    text: String,
+    failed: bool,
+}
+
+/// The page of a whole night must still open.
+const MOST_TURN_LETTERS: usize = 6000;
+
+impl Turn {
+    fn of(event: &Event) -> Option<Self> {
+        let (label, text, failed) = match event {
+            Event::Prompt { purpose, text, .. } => (format!("Ralph ({purpose})"), text.clone(), false),
+            Event::Reply { text, thinking, .. } => ("The model".to_owned(), format!("{thinking}\n\n{text}"), false),
+            Event::Call { tool, subject, arguments, result, failed } => (format!("{tool} {subject}"), format!("{arguments}\n\n{result}"), *failed),
+            Event::Gate { failed: Some(checkpoint), reason, .. } => (format!("The gate: {}", checkpoint.name()), reason.clone(), true),
+            _ => return None,
+        };
+        let text: String = text.trim().chars().take(MOST_TURN_LETTERS).collect();
+        (!text.is_empty()).then_some(Self { label, text, failed })
+    }
 }
 
 #[derive(Serialize)]
@@ -45,10 +77,23 @@ struct Stage {
 const TOKEN_BYTES: usize = 3;
 
 impl History {
+    fn add_turn(&mut self, event: &Event) {
+        if let Event::Step { iteration, title, .. } = event {
+            self.steps.push(Conversation { title: format!("Step {iteration}: {title}"), turns: Vec::new() });
+        }
+        let Some(turn) = Turn::of(event) else { return };
+        match self.steps.last_mut() {
+            Some(step) => step.turns.push(turn),
+            None => self.steps.push(Conversation { title: "Before the first step".to_owned(), turns: vec![turn] }),
+        }
+    }
+
     pub(super) fn of(records: impl Iterator<Item = Record>) -> Self {
         let (mut history, mut step, mut attempt, mut last) = (Self::default(), String::new(), String::new(), None);
         let (mut counted_until, mut last_purpose, mut last_prompt) = (0, String::new(), String::new());
+        let mut last_tokens = 0;
         for Record { time, event } in records {
+            history.add_turn(&event);
             let is_check = matches!(event, Event::Check { .. });
             // Replies that are drawn at once overlap each other and the checks, and each moment counts once.
             let mut uncounted = |millis: u64| {
@@ -83,7 +128,10 @@ impl History {
                     let shared = prompt.bytes().zip(last_prompt.bytes()).take_while(|(now, then)| now == then).count();
                     stage.requests += 1;
                     stage.read += tokens;
-                    stage.uncached += tokens.min((prompt.len() - shared).div_ceil(TOKEN_BYTES));
+                    // A turn of a conversation logs only what is new, and the rest is what the last one had.
+                    let grown = if prompt.is_empty() { tokens.checked_sub(last_tokens).unwrap_or(tokens) } else { 0 };
+                    stage.uncached += tokens.min((prompt.len() - shared).div_ceil(TOKEN_BYTES)).max(grown);
+                    last_tokens = tokens;
                     (last_purpose, last_prompt) = (purpose, prompt);
                 }
                 Event::Reply { millis, writing_millis, output_tokens, .. } => {

@@ -28,10 +28,23 @@ pub(crate) fn print(project: &Project) -> Result<u8> {
     let requirements = run.requirements.iter().map(|report| {
         let tick = if report.verdict == Verdict::Verified { 'x' } else { ' ' };
         let basis = if report.basis.is_empty() { "not done yet" } else { &report.basis };
-        format!("[{tick}] {} ({})", literal(&report.text), literal(basis))
+        let mut item = format!("[{tick}] {} ({})", literal(&report.text), literal(basis));
+        for clause in &report.clauses {
+            let check = literal(clause.check.as_deref().unwrap_or("not tested"));
+            // A sole clause is the requirement itself.
+            item += &match report.clauses.len() {
+                1 => format!("\n  - {check}"),
+                _ => format!("\n  - {} — {check}", literal(&clause.text)),
+            };
+        }
+        if let Some(failure) = &report.disagreement {
+            item += &format!("\n\n  The second reading's test fails so:\n\n{}\n", terminal::indented(failure, 6));
+        }
+        item
     });
     let constraints = project.intent_of(&run).map(|intent| intent.constraints).unwrap_or_default();
     let notes = (run.open_findings().into_iter().map(|finding| format!("The spec review doubts {finding}")))
+        .chain(run.notices.iter().map(|notice| format!("This change {}", notice.text)))
         .chain(run.unguarded.iter().map(|suite| format!("Could not run {suite}")))
         .chain(run.flaky.iter().map(|name| format!("Flaky before the run: {name}")))
         .chain(run.caveats.clone())
@@ -42,7 +55,7 @@ pub(crate) fn print(project: &Project) -> Result<u8> {
         "## {}\n\n**{}**: {}. A ticked requirement is shown by a check that ran.\n{}{}{}\n### Files\n\n{files}",
         literal(&run.title),
         run.status.name(),
-        run.headline(),
+        literal(&run.headline()),
         section("Requirements", requirements),
         section("For the reviewer", notes.map(|note| literal(&note))),
         section("Commits", commits),

@@ -53,6 +53,8 @@ pub(crate) fn describe(event: &Event) -> Option<String> {
             faint(format!("({})", one_line(&files.join(", "), 80)))
         ),
         Event::Attempt { number, approach } => paint(Tone::Plain, &format!("  Attempt {number}, {approach}")),
+        // The reply's calls have their own lines.
+        Event::Reply { text, .. } if text.is_empty() => return None,
         Event::Reply { output_tokens, millis, writing_millis, .. } => {
             let speed = if *writing_millis < 100 {
                 String::new()
@@ -63,6 +65,12 @@ pub(crate) fn describe(event: &Event) -> Option<String> {
         }
         Event::NoReply { class, .. } if class == "cancelled" => return None,
         Event::NoReply { message, .. } => paint(Tone::Warn, &format!("    {message}")),
+        // A command has an event of its own, and the gate answers a `submit`.
+        Event::Call { tool, .. } if tool == "run" => return None,
+        Event::Call { tool, subject, result, failed: true, .. } => {
+            paint(Tone::Warn, &format!("    {} {}: {}", one_line(tool, 30), one_line(subject, 40), one_line(result, 100)))
+        }
+        Event::Call { tool, subject, .. } => faint(format!("    {tool} {}", one_line(subject, 90))),
         Event::Command { script, refusal: Some(refusal), .. } => {
             paint(Tone::Warn, &format!("    refused `{}`: {refusal}", one_line(script, 60)))
         }
@@ -95,6 +103,7 @@ pub(crate) fn describe(event: &Event) -> Option<String> {
         }
         Event::Finished { status, headline } => paint(Tone::Strong, &format!("\n{}: {headline}", status.name())),
         Event::Failed { message, hint } => paint(Tone::Bad, &format!("error: {message}\n{hint}")),
+        Event::Prompt { purpose, text, .. } if text.is_empty() && purpose != "command review" => return None,
         Event::Prompt { purpose, .. } => faint(
             match purpose.as_str() {
                 "intent" => "Reading the intent",
@@ -113,17 +122,25 @@ pub(crate) fn describe(event: &Event) -> Option<String> {
 
 /// The text that an event carries and [`describe`] leaves out.
 pub(crate) fn in_full(event: &Event) -> Option<String> {
-    let begun;
+    let whole;
     let (title, text) = match event {
         Event::Prompt { purpose, tokens, text, opening, .. } => {
-            begun = if opening.is_empty() {
+            whole = if opening.is_empty() {
                 text.clone()
             } else {
                 format!("{text}\n\n── the reply, as Ralph began it\n{opening}")
             };
-            (format!("prompt for {purpose}, about {tokens} tokens"), &begun)
+            (format!("prompt for {purpose}, about {tokens} tokens"), &whole)
         }
-        Event::Reply { text, .. } | Event::NoReply { text, .. } => ("reply".to_owned(), text),
+        Event::Reply { text, thinking, .. } => {
+            whole = format!("{thinking}\n\n{text}").trim_start().to_owned();
+            ("reply".to_owned(), &whole)
+        }
+        Event::NoReply { text, .. } => ("reply".to_owned(), text),
+        Event::Call { tool, arguments, result, .. } => {
+            whole = format!("{arguments}\n\n{result}");
+            (format!("call of {}", one_line(tool, 30)), &whole)
+        }
         Event::Check { name, passed, output, .. } => {
             (format!("{} {name}", if *passed { "passed:" } else { "failed:" }), output)
         }

@@ -52,6 +52,7 @@ pub(crate) fn summary(project: &Project, run: &Run) -> String {
             paint(Tone::Faint, &format!(" ({})", requirement.basis))
         };
         lines.push(format!("  {} {}{basis}", paint(tone, mark), one_line(&requirement.text, 90)));
+        lines.extend(requirement.disagreement.as_ref().map(|failure| paint(Tone::Faint, &indented(failure, 6))));
     }
     lines.extend(
         run.open_findings()

@@ -54,7 +54,7 @@ fn a_commands_changes_go_through_the_gate() {
 #[test]
 fn a_native_tool_call_becomes_an_action() {
     let site = Site::with(&[("intent.md", GREET)]);
-    site.start(&Server::always(Answer::ToolCall("write_file", json!({ "path": "greet.sh", "content": GREETER }))), &[])
+    site.start(&Server::always(calling("write_file", json!({ "path": "greet.sh", "content": GREETER }))), &[])
         .exits(0);
 }
 

@@ -47,17 +47,6 @@ fn a_large_file_is_as_committed_whatever_the_checkout_holds() {
 }
 
 #[test]
-fn the_next_candidate_is_written_during_slow_checks_only_if_the_model_has_a_gpu() {
-    for (has_gpu, requests) in [(true, 2), (false, 1)] {
-        let site = Site::with(&[("intent.md", GREET), ("ralph.toml", "test = 'sleep 2.2'\n")]);
-        let server = Server::coding(vec![code(GREETER)]);
-        let server = if has_gpu { server.on_a_gpu() } else { server };
-        site.start(&server, &[]).exits(0);
-        assert_eq!(server.calls(Kind::Code).len(), requests);
-    }
-}
-
-#[test]
 fn a_later_run_takes_over_the_scratch_copy_and_nothing_that_was_left_in_it() {
     let clean = "# Again\n\n```\n$ cat data.txt; ls -A; bash greet.sh Bo\nkept\ndata.txt\ngreet.sh\nHello, Bo!\n```\n\nMake it greet.\n";
     let site = Site::with(&[("intent.md", GREET), ("data.txt", "kept\n")]);

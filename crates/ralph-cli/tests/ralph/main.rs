@@ -30,4 +30,3 @@ mod the_loop;
 mod toolchains;
 mod users_work;
 mod verified;
-mod weak_models;

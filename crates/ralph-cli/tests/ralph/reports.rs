@@ -190,34 +190,6 @@ fn a_report_that_cannot_be_reproduced_says_so_and_changes_nothing() {
 }
 
 #[test]
-fn a_tiny_model_gets_the_claims_test_from_ralph_and_a_short_prompt() {
-    let server = Server::new(|call| match call.kind {
-        Kind::Test => text("\n        self.assertEqual(mean([1, 4]), 2.5)\n```\n"),
-        _ => text("\n    return sum(values) / len(values)\n```\n"),
-    })
-    .tiny();
-    let site = project(CLAIM);
-    site.start(&server, &[]).exits(0);
-    assert!(site.committed("tests/test_core.py").contains("self.assertEqual(mean([1, 2]), 1.5)"));
-    assert!(server.all_calls()[0].kind == Kind::Code && !server.has_seen("part_"));
-}
-
-#[test]
-fn an_assertion_that_a_tiny_model_makes_twice_outweighs_a_fix_that_rests_on_one_call() {
-    let server = Server::new(|call| match (call.kind, call.number) {
-        (Kind::Test, _) => text("\n        self.assertEqual(mean([1, 2, 6]), 3)\n```\n"),
-        (_, 0) => text("\n    return sum(values) / 2\n```\n"),
-        _ => text("\n    return sum(values) / len(values)\n```\n"),
-    })
-    .tiny();
-    let site = project(CLAIM);
-    site.write("stats/core.py", "def mean(values):\n    return values[0]\n");
-    site.commit_all();
-    site.start(&server, &[]).exits(0).says("disagree");
-    assert!(site.committed("stats/core.py").contains("len(values)"));
-}
-
-#[test]
 fn locate_follows_frames_from_another_machine_and_quoted_messages() {
     let first = |report: &str| {
         let site = project(report);
@@ -305,25 +277,6 @@ fn old_output_is_elided_when_the_window_fills() {
     assert!(
         last.contains("no longer shown") && last.contains("note number 271") && last.contains("It should give"),
         "{last}"
-    );
-}
-
-#[test]
-fn a_model_that_calls_tools_gets_them_and_their_results_natively() {
-    let server = Server::new(|call| match (call.kind, call.number) {
-        (Kind::Test, _) => good_test(),
-        (Kind::Code, 0) => Answer::ToolCall("read", json!({ "path": "stats/part_4.py", "part": "part_4" })),
-        (Kind::Code, _) => Answer::ToolCall("edit", json!({ "path": "stats/core.py", "old": "//", "new": "/" })),
-        _ => text("{}"),
-    })
-    .able_to("tools");
-    project(CLAIM).start(&server, &[]).exits(0);
-    let body = &server.calls(Kind::Code)[1].body;
-    let [.., call, result] = body["messages"].as_array().unwrap().as_slice() else { panic!("{body}") };
-    assert!(call["tool_calls"][0]["function"]["arguments"]["part"] == "part_4" && result["role"] == "tool", "{body}");
-    assert!(
-        result["content"].as_str().unwrap().contains("def part_4")
-            && body["tools"] == server.calls(Kind::Test)[0].body["tools"]
     );
 }
 

@@ -52,7 +52,7 @@ impl Allowance {
         fits
     }
 
-    /// The first lines of `text` that fit in `most` tokens.
+    /// The first lines of `text` that fit in `most` tokens. A mark stands for the rest.
     pub(crate) fn take_start(&mut self, text: &str, most: usize) -> String {
         let mut share = self.share(most);
         let start = if share.fits(text) {

@@ -11,9 +11,9 @@ use crate::Intent;
 use crate::code::rank::rank;
 use crate::code::toolchain::Toolchain;
 use crate::code::usage::Usage;
-use crate::code::{Index, Query, is_secret, is_source, is_test, references};
-use crate::text::{fenced, has_word, regex, stem};
-use crate::work::{Check, Reproduction, Step};
+use crate::code::{Index, Query, is_secret, is_source, is_test};
+use crate::text::{extension, fenced, has_word, stem};
+use crate::work::{Aim, Check, Reproduction, Step};
 use crate::workspace::Snapshot;
 
 /// A project with more source files than this is searched; a smaller one is simply shown.
@@ -45,7 +45,7 @@ pub(super) fn query_for(step: &Step, failure: &str) -> Query {
 }
 
 impl Brief {
-    pub(crate) fn usage(&self) -> Usage<'_> {
+    pub(super) fn usage(&self) -> Usage<'_> {
         Usage { tree: &self.head, intent: &self.intent, toolchain: &self.toolchain }
     }
 
@@ -57,13 +57,24 @@ impl Brief {
         self.sources().nth(FEW_FILES).is_some()
     }
 
-    pub(crate) fn has_short_intent(&self) -> bool {
+    pub(super) fn has_short_intent(&self) -> bool {
         self.intent.texts.iter().map(String::len).sum::<usize>() <= SHORT_INTENT_BYTES
     }
 
-    /// It needs no tools and few words.
-    pub(super) fn is_small_job(&self, step: &Step) -> bool {
-        !step.is_planned && self.has_short_intent() && !self.is_large_project()
+    /// The goal, unless the intent above it says no more than that.
+    pub(super) fn goal_text<'a>(&self, step: &'a Step, tokens: &Allowance) -> Option<&'a str> {
+        let is_all = self.intent.requirements.len() == 1 && matches!(step.goal.aim, Aim::Requirement(_));
+        (!is_all || !self.shows_whole_intent(tokens)).then_some(&step.goal.text)
+    }
+
+    /// The file that a test of the step belongs in; `None` if the project has no way to run one.
+    pub(crate) fn test_home(&self, step: &Step) -> Option<String> {
+        let is_code = |path: &&String| (is_source(path) || !path.contains('.')) && !is_test(path);
+        let source = step.files.iter().find(is_code)?;
+        let names: Vec<&str> = step.places.iter().filter_map(|place| place.name.as_deref()).collect();
+        let text = format!("{}\n{}\n{source} {}", step.title, step.goal.text, names.join(" "));
+        let nearest = self.index.nearest(&self.head, &|path| is_test(path) && is_source(path), &text);
+        self.toolchain.suite_for(source)?.home_for_tests(&self.head, source, &nearest)
     }
 
     /// The tokens that a prompt gives to the file in hand. One that this run wrote is shown whole if it can be.
@@ -115,13 +126,12 @@ impl Brief {
         parts
     }
 
-    /// The intent whole if it is short, else its rules and the parts that bear on the step; then the plan.
-    pub(super) fn preamble(&self, query: &Query, checks: &[Check], tokens: &mut Allowance) -> Vec<String> {
+    /// The intent whole if it is short, else its rules and the parts that bear on the step.
+    pub(super) fn intent_parts(&self, query: &Query, checks: &[Check], tokens: &mut Allowance) -> Vec<String> {
         let is_whole = self.shows_whole_intent(tokens);
         let intent = if is_whole { self.intent.text() } else { self.standing_rules() };
         tokens.spend(&intent);
         let mut parts = vec![intent, self.agents_file(tokens)];
-        parts.extend(self.plan.guidance().map(|plan| tokens.take_start(plan.trim(), tokens.window() / 8)));
         if !is_whole {
             let mut share = tokens.share(tokens.window() / 6);
             let examples = checks.iter().filter_map(Check::example).map(|example| fenced("", &example.transcript()));
@@ -136,6 +146,12 @@ impl Brief {
             let chosen = examples.chain(sections.into_iter().map(|(_, text)| text.clone()));
             parts.extend(chosen.filter(|text| share.take(text) && tokens.take(text)));
         }
+        parts
+    }
+
+    /// The plan, and what came of running a report's code.
+    pub(super) fn findings_so_far(&self, tokens: &mut Allowance) -> Vec<String> {
+        let mut parts = Vec::from_iter(self.plan.guidance().map(|plan| tokens.take_start(plan.trim(), tokens.window() / 8)));
         let Reproduction { tried, alike, output, .. } = &*self.reproduction;
         let is_news = *tried > 0 && self.head.id() == self.base.id() && (*alike == 0 || output.contains("File \""));
         let lead = if *alike > 0 {
@@ -161,7 +177,7 @@ impl Brief {
     pub(super) fn project_outline(&self, text: &str, tokens: &mut Allowance) -> String {
         let (mut share, query) = (tokens.share((tokens.window() / 6).min(600)), &Query::new(text));
         let others = self.head.paths().filter(|path| !path.contains('/') && !is_source(path) && !path.starts_with('.'));
-        let is_page = |path: &str| regex!(r"(?i)\.(md|rst|adoc)$|change(s|log)").is_match(path);
+        let is_page = |path: &str| matches!(extension(path), "md" | "rst" | "adoc") || path.to_lowercase().contains("change");
         let pages =
             self.index.nearest(&self.head, &is_page, text).into_iter().filter(|path| path.contains('/')).take(3);
         let ranked = rank(&self.index, &self.head, text, &self.reproduction.ran);
@@ -187,53 +203,26 @@ impl Brief {
         }
     }
 
-    /// The files that `focus` must work with: the step's others, the tests at stake, and what it or its examples import.
-    pub(super) fn neighbours(
-        &self,
-        tree: &Snapshot,
-        focus: &str,
-        step: &Step,
-        query: &Query,
-        tokens: &mut Allowance,
-    ) -> Vec<String> {
-        let cases: Vec<String> =
-            step.checks.iter().filter(|check| matches!(check, Check::Case(_))).map(Check::name).collect();
-        let holds_case = |path: &&str| {
-            cases.iter().any(|case| {
-                has_word(case, stem(path)) || tree.text(path).is_some_and(|text| text.contains(case.as_str()))
-            })
-        };
-        let tests = self.toolchain.test_files(tree).into_iter().filter(holds_case).take(2).map(str::to_owned);
-        let imports = references::of_file(focus, &tree.text(focus).unwrap_or_default());
-        let imported: Vec<String> = imports.into_iter().flat_map(|reference| reference.candidates).collect();
-        let used = self.usage().used_by(&step.goal.checks).into_iter().map(|(path, _)| path);
-        let named = crate::intent::named_paths(&step.goal.text);
-        let mut paths: Vec<String> = tests.chain(step.files.clone()).chain(named).chain(used).collect();
-        if self.is_large_project() {
-            // The step's other files get their own turn, and the rest the model can ask for.
-            paths.retain(|path| !step.files.contains(path) || !self.base.has(path));
-        } else {
-            let others = self.sources().filter(|_| !tree.has(focus) || step.is_planned).map(str::to_owned);
-            paths.extend(imported.into_iter().chain(others));
+    /// The step's first file, after those that it must work with: the tests at stake, and what the examples use.
+    pub(super) fn views(&self, tree: &Snapshot, step: &Step, query: &Query, tokens: &mut Allowance) -> Vec<String> {
+        let cases: Vec<String> = step.checks.iter().filter(|check| matches!(check, Check::Case(_))).map(Check::name).collect();
+        let holds_case = |path: &&str| cases.iter().any(|case| has_word(case, stem(path)));
+        let mut paths = step.files[..1].to_vec();
+        paths.extend(self.toolchain.test_files(tree).into_iter().filter(holds_case).take(2).map(str::to_owned));
+        paths.extend(crate::intent::named_paths(&step.goal.text));
+        paths.extend(self.usage().used_by(&step.goal.checks).into_iter().map(|(path, _)| path));
+        if !self.is_large_project() && (step.is_planned || !tree.has(&step.files[0])) {
+            paths.extend(self.sources().map(str::to_owned));
         }
-        let mut seen = HashSet::from([focus.to_owned()]);
+        let mut seen = HashSet::new();
         paths.retain(|path| seen.insert(path.clone()) && !is_secret(path));
-        let mut files: Vec<(String, String)> =
-            paths.into_iter().filter_map(|path| Some((tree.text(&path)?, path))).collect();
-        files.retain(|(text, _)| !text.trim().is_empty());
-        let (mut share, mut views) = (
-            tokens.share((tokens.window() / if tree.has(focus) { 5 } else { 3 }).min(if self.is_large_project() {
-                EXCERPT_TOKENS
-            } else {
-                usize::MAX
-            })),
-            Vec::new(),
-        );
-        for (position, (text, path)) in files.iter().enumerate() {
-            let most = if position + 1 == files.len() { share.left } else { share.left * 2 / 3 };
-            views.extend((most > 60).then(|| view::file(path, text, query, &mut share, most).text));
+        let mut views = Vec::new();
+        for path in paths {
+            let most = self.share_of(&path, tokens) / if views.is_empty() { 1 } else { 2 };
+            let source = tree.text(&path).filter(|source| !source.trim().is_empty() && most > 60);
+            views.extend(source.map(|source| view::file(&path, &source, query, tokens, most)));
         }
-        views.iter().for_each(|text| tokens.spend(text));
+        views.reverse();
         views
     }
 }

@@ -6,15 +6,16 @@ use std::rc::Rc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::Duration;
 
-use ralph_model::{Class, Completion, Exchange, Failure, Purpose, Request};
+use ralph_model::{Class, Completion, Failure, Message, Purpose, Request};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
 use super::Models;
-use super::hang_up::{Enough, close_block};
+use super::hang_up::Enough;
 use super::models::{Destination, Role};
 use super::prompt::Prompt;
-use super::request::{Ended, News, Pending, Reporter, Ticket};
+pub(super) use super::request::Ticket;
+use super::request::{Ended, News, Pending, Reporter};
 use crate::event::{Events, millis};
 use crate::stop::Stop;
 use crate::{Error, ErrorKind, Event, Result};
@@ -24,25 +25,24 @@ pub(super) type Answer = Result<Completion, Failure>;
 
 #[derive(Clone)]
 pub(super) struct Question {
-    pub exchange: Exchange,
     pub role: Role,
-    /// The seed and the least answer are set when it is sent.
+    /// The seed, the least answer and the switch for thinking are set when it is sent.
     pub request: Request,
     pub enough: Enough,
-    /// Logged just before the reply, to say whose it is.
-    pub heading: Option<Event>,
 }
 
 impl Question {
-    pub(super) fn new(purpose: Purpose, role: Role, request: Request, enough: Enough) -> Self {
-        Self { exchange: purpose.into(), role, request, enough, heading: None }
-    }
-
     /// For a reply that is a `T` in JSON.
     pub(super) fn for_json<T: JsonSchema>(purpose: Purpose, role: Role, prompt: &Prompt, most_answer: usize) -> Self {
-        let schema = Some(crate::reply_schema::<T>());
-        let request = Request { prompt: prompt.text(), schema, most_answer, temperature: 0.2, ..Request::default() };
-        Self::new(purpose, role, request, Enough::Never)
+        let request = Request {
+            purpose,
+            messages: vec![Message::User(prompt.text())],
+            schema: Some(crate::reply_schema::<T>()),
+            most_answer,
+            temperature: 0.2,
+            ..Request::default()
+        };
+        Self { role, request, enough: Enough::Never }
     }
 }
 
@@ -73,7 +73,7 @@ pub(crate) struct Client {
     outage: Duration,
     meter: Rc<Cell<Meter>>,
     /// A prompt that holds one of these is never sent.
-    pub secrets: Vec<String>,
+    pub(super) secrets: Vec<String>,
     /// The questions that are out.
     sent: BTreeMap<Ticket, Sent>,
     /// Those of them that are over, in the order that they ended.
@@ -104,7 +104,8 @@ impl Client {
     /// Asks without waiting.
     pub(super) fn send(&mut self, mut question: Question) -> Result<Ticket> {
         self.stop.check()?;
-        if self.secrets.iter().any(|secret| question.request.prompt.contains(secret)) {
+        let text = question.request.text();
+if self.secrets.iter().any(|secret| text.contains(secret)) {
             let hint = "A file of the project holds one of the hidden examples; take it out of either, then run `ralph resume`.";
             return Err(Error::setup("canary: hidden content was about to reach a prompt, which was not sent", hint));
         }
@@ -113,8 +114,8 @@ impl Client {
         question.request.seed = ticket;
         // The planner is asked for the plan and on a plateau, which is where thought pays for its time.
         let is_hard =
-            question.role == Role::Planner && !matches!(question.exchange.purpose, Purpose::Intent | Purpose::Review);
-        question.exchange.thinks = self.models.think.unwrap_or(is_hard);
+            question.role == Role::Planner && !matches!(question.request.purpose, Purpose::Intent | Purpose::Review);
+        question.request.thinks = self.models.think.unwrap_or(is_hard);
         self.dispatch(ticket, question);
         Ok(ticket)
     }
@@ -122,32 +123,26 @@ impl Client {
     fn dispatch(&mut self, ticket: Ticket, mut question: Question) {
         let taken: Vec<Destination> = self.sent.values().map(|sent| sent.destination).collect();
         let (destination, has_stand_in) = self.models.destination(question.role, &taken);
-        let (mut model, request) = (self.models.at(destination).clone(), &mut question.request);
+        let mut model = self.models.at(destination).clone();
         model.patience.outage = if has_stand_in { Duration::ZERO } else { self.outage };
-        let budget = model.budget();
-        let (tokens, window) = (
-            budget.tokens(&question.exchange.text()) + budget.tokens(&request.prompt) + budget.tokens(&request.opening),
-            budget.window(),
-        );
+        let request = &mut question.request;
+        let tokens = model.budget().tokens(&request.text());
+        let window = model.budget().window();
         request.least_answer = request.most_answer.min(window / 8);
         self.meter.update(|meter| Meter { last_size: tokens, window, ..meter });
-        self.events.emit(Event::Prompt {
-            // Released logs have this name for it.
-            purpose: Some(question.exchange.purpose)
-                .filter(|purpose| *purpose != Purpose::Command)
-                .map_or("command review", Purpose::name)
-                .to_owned(),
-            model: model.profile().id.clone(),
-            text: request.prompt.clone(),
-            opening: request.opening.clone(),
-            tokens,
-            window,
-        });
+        let text = match request.messages.last() {
+            Some(Message::User(text)) => text.clone(),
+            _ => String::new(),
+        };
+        // Released logs have this name for it.
+        let purpose = if request.purpose == Purpose::Command { "command review" } else { request.purpose.name() };
+        let id = model.profile().id.clone();
+        self.events.emit(Event::Prompt { purpose: purpose.to_owned(), model: id, text, opening: String::new(), tokens, window });
         let reporter = Reporter { ticket, news: self.news.0.clone() };
         let pending = Pending::start(
             self.models.runtime(),
             model,
-            (question.exchange.clone(), request.clone()),
+            request.clone(),
             question.enough.clone(),
             &self.stop,
             reporter,
@@ -193,25 +188,16 @@ impl Client {
                 self.dispatch(ticket, question);
                 continue;
             }
-            question.heading.into_iter().for_each(|heading| self.events.emit(heading));
             self.log_reply(&ended);
             *self.models.at(destination) = ended.model;
             return match ended.answer {
                 Ok(Err(failure)) if !failure.class.is_bad_reply() => Err(failure.into()),
-                Ok(Ok(mut reply)) if matches!(question.enough, Enough::Block | Enough::Library) => {
-                    close_block(&mut reply.text, &question.enough);
-                    Ok((ticket, Ok(reply)))
-                }
                 Ok(answer) => Ok((ticket, answer)),
                 Err(error) => {
                     Err(ended.outage.filter(|_| error.kind == ErrorKind::OutOfTime).map_or(error, Error::from))
                 }
             };
         }
-    }
-
-    pub(super) fn is_waiting(&self) -> bool {
-        self.sent.values().any(|sent| !sent.pending.is_over())
     }
 
     /// Cancels every question that is still out.
@@ -235,7 +221,8 @@ impl Client {
         };
         self.events.emit(match &ended.answer {
             Ok(Ok(reply)) => Event::Reply {
-                text: reply.text.clone(),
+                text: reply.reply.text.clone(),
+thinking: reply.reply.thinking.clone(),
                 prompt_tokens: reply.prompt_tokens,
                 output_tokens: reply.output_tokens,
                 millis: millis(ended.took),
@@ -257,7 +244,7 @@ impl Client {
         Ok(self
             .ask(Question::for_json::<T>(purpose, role, prompt, most_answer))?
             .ok()
-            .and_then(|reply| first_object(&reply.text)))
+            .and_then(|completion| first_object(&completion.reply.text)))
     }
 }
 

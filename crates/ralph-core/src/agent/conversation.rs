@@ -1,70 +1,344 @@
-//! Within a step the conversation only grows, so the server's cache holds and what was read stays read.
+//! The one loop over a model's turns. Plans, tests and code all come from it.
 
-use ralph_model::{Budget, Turn};
+use ralph_guard::{Action, Call, Pivot};
+use ralph_model::{Class, Failure, Purpose, Reply, Request, ToolCall};
 
-use super::allowance::Allowance;
-use super::client::{Answer, Question};
-use super::prompt::Prompt;
+use super::client::{Answer, Question, Ticket};
+use super::fenced::Adapter;
+use super::hang_up::Enough;
+use super::history::History;
+use super::models::Role;
+use super::shell::ReviewedShell;
+use super::tools::{self, Fault, Workbench};
+use super::{Agent, Runner};
+use crate::text::{clip, one_line};
+use crate::work::Candidate;
+use crate::workspace::Snapshot;
+use crate::{Event, Result};
 
-const ELIDED: &str = "[This output is no longer shown.]";
+const MOST_TURNS: u32 = 150;
+/// A conversation has stalled after this many turns in a row in which nothing worked.
+const MOST_WASTED_TURNS: u32 = 4;
+const MOST_CALLS_IN_A_TURN: usize = 32;
 
-#[derive(Clone, Default)]
-pub(super) struct Conversation {
-    /// The last has no answer while its question is out.
-    turns: Vec<Turn>,
+/// What a conversation is for.
+pub(super) struct Task {
+    pub purpose: Purpose,
+    pub role: Role,
+    pub temperature: f64,
+    pub has_tools: bool,
+    pub prompt: String,
+    pub start: Snapshot,
+    /// `None` for a question, whose answer is the text of a reply.
+    pub adapter: Option<Adapter>,
+}
+
+pub(crate) enum Outcome {
+    Submitted(Candidate),
+    /// The conversation is over, with these files. It counts as `failures` failed attempts.
+    Stalled { reason: String, tree: Snapshot, failures: u32 },
+}
+
+/// Why a submission was not taken.
+pub(crate) struct Feedback {
+    pub text: String,
+    /// All that the failing check printed.
+    pub output: String,
+    pub wants: Wants,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Wants {
+    Code,
+    /// Other code, since this broke a rule.
+    OtherCode,
+    /// Code or a test, since only the candidate's own test fails.
+    Agreement,
+    /// Code, unless the model holds that it is right.
+    Opinion,
+    Test,
+}
+
+/// What came of one reply.
+enum Turn {
+    Useful,
+    Wasted(String),
+    Submitted(String),
+}
+
+pub(crate) struct Conversation {
+    task: Task,
+    history: History,
+    bench: Workbench,
+    pivot: Pivot,
+    /// The tree as it was at the last submission.
+    judged: Snapshot,
+    /// Which of the last reply's calls were a `submit`.
+    submits: Vec<usize>,
+    turns: u32,
+    wasted: u32,
+    pub(super) rejections: u32,
+    /// Whether a native call has changed a file.
+    pub(super) has_used_tools: bool,
+    /// Its request, while that is out.
+    pub(super) ticket: Option<Ticket>,
 }
 
 impl Conversation {
-    pub(super) fn is_empty(&self) -> bool {
-        self.turns.is_empty()
-    }
-
-    /// Makes `question` the next turn, with those parts of `prompt` that the model has not been shown.
-    pub(super) fn ask(&mut self, prompt: &Prompt, question: &mut Question, budget: Budget) {
-        let is_new = |part: &&String| {
-            !self.turns.iter().flat_map(|turn| [&turn.asked, &turn.answer]).any(|said| said.contains(part.trim_end()))
-        };
-        let mut asked =
-            Prompt { shown: prompt.shown.iter().filter(is_new).cloned().collect(), task: prompt.task.clone() }.text();
-        // The whole prompt was made to fit by itself.
-        if !self.make_room(&asked, question, budget).fits(&asked) {
-            (self.turns, asked) = (Vec::new(), prompt.text());
+    pub(super) fn new(agent: &Agent, mut task: Task) -> Result<Self> {
+        let mut bench = Workbench::new(task.start.clone(), agent.client.models.budget(task.role));
+        bench.seen.add(&task.prompt);
+        let mut prompt = std::mem::take(&mut task.prompt);
+        if let Some(adapter) = task.adapter.as_mut().filter(|_| !task.has_tools) {
+            prompt = format!("{prompt}\n\n{}", adapter.instruction(&mut bench)?);
         }
-        self.push(Turn { asked, ..Turn::default() }, question);
+        Ok(Self {
+            judged: task.start.clone(),
+            task,
+            history: History::new(prompt),
+            bench,
+            pivot: Pivot::default(),
+            submits: Vec::new(),
+            turns: 0,
+            wasted: 0,
+            rejections: 0,
+            has_used_tools: false,
+            ticket: None,
+        })
     }
 
-    /// Makes `question` the next turn, which gives the model what it asked to see, and then any `order`.
-    pub(super) fn show(&mut self, results: &str, order: &str, question: &mut Question, budget: Budget) {
-        let most = budget.window() / 3;
-        let results = Allowance::new(budget, 0).take_start(results, most);
-        let mut left = self.make_room(&results, question, budget);
-        left.spend(order);
-        let asked = format!("{}\n\n{order}", left.take_start(&results, most)).trim_end().to_owned();
-        self.push(Turn { asked, is_result: true, answer: String::new() }, question);
+    pub(super) fn has_tools(&self) -> bool {
+        self.task.has_tools
     }
 
-    pub(super) fn note_answer(&mut self, answer: &Answer) {
-        let text = answer.as_ref().map_or("[This reply broke off.]", |reply| ralph_guard::strip_thinking(&reply.text));
-        self.turns.last_mut().into_iter().for_each(|turn| text.clone_into(&mut turn.answer));
-    }
-
-    /// Elides the oldest outputs until `text` fits, and gives the tokens that are then left.
-    fn make_room(&mut self, text: &str, question: &mut Question, budget: Budget) -> Allowance {
+    /// Goes on until the model submits or stalls.
+    pub(crate) fn run(&mut self, agent: &mut Agent, runner: Runner) -> Result<Outcome> {
         loop {
-            question.exchange.history.clone_from(&self.turns);
-            let mut left = Allowance::new(budget, question.request.most_answer.min(budget.code_room()));
-            left.spend(&question.exchange.text());
-            match self.turns.iter_mut().find(|turn| turn.is_result && turn.asked != ELIDED).filter(|_| !left.fits(text))
-            {
-                Some(oldest) => ELIDED.clone_into(&mut oldest.asked),
-                None => return left,
+            let answer = agent.client.ask(self.question(agent))?;
+            if let Some(outcome) = self.hear(answer, agent, runner)? {
+                return Ok(outcome);
             }
         }
     }
 
-    fn push(&mut self, turn: Turn, question: &mut Question) {
-        (question.exchange.history, question.exchange.is_result) = (self.turns.clone(), turn.is_result);
-        question.request.prompt.clone_from(&turn.asked);
-        self.turns.push(turn);
+    /// The next request, cut to fit the window.
+    pub(super) fn question(&mut self, agent: &Agent) -> Question {
+        let budget = agent.client.models.budget(self.task.role);
+        self.bench.budget = budget;
+        let changed = one_line(&self.bench.tree.changed(&self.task.start).join(", "), 300);
+        let gap = format!("[Your first turns are no longer shown. The files that you have changed: {changed}]");
+        let room = agent.allowance(self.task.role, self.task.has_tools).left;
+        if self.history.fit(budget, room, &gap) {
+            // The model may need again what it can no longer see.
+            self.pivot = Pivot::default();
+        }
+        let adapter = self.task.adapter.as_ref();
+        let request = Request {
+            purpose: adapter.map_or(self.task.purpose, Adapter::purpose),
+            messages: self.history.messages(),
+            tools: if self.task.has_tools { tools::definitions() } else { Vec::new() },
+            most_answer: budget.longest_answer(),
+            temperature: self.task.temperature,
+            ..Request::default()
+        };
+        let enough = adapter.filter(|_| !self.task.has_tools).map_or(Enough::Never, Adapter::enough);
+        Question { role: self.task.role, request, enough }
+    }
+
+    /// Acts on the answer to the last question. `None` if the conversation simply goes on.
+    pub(super) fn hear(&mut self, answer: Answer, agent: &mut Agent, runner: Runner) -> Result<Option<Outcome>> {
+        self.turns += 1;
+        self.submits.clear();
+        let turn = match answer {
+            Ok(completion) => self.take(completion.reply, agent, runner)?,
+            Err(failure) if failure.class == Class::NoTools => return Ok(Some(self.stalled(failure.to_string()))),
+            Err(failure) => self.take_failure(&failure, agent),
+        };
+        match turn {
+            Turn::Submitted(summary) => return Ok(Some(Outcome::Submitted(Candidate { tree: self.bench.tree.clone(), summary }))),
+            Turn::Useful => self.wasted = 0,
+            Turn::Wasted(reason) => {
+                self.wasted += 1;
+                self.warm_up();
+                if self.wasted >= MOST_WASTED_TURNS {
+                    return Ok(Some(self.stalled(reason)));
+                }
+            }
+        }
+        Ok((self.turns >= MOST_TURNS).then(|| self.stalled(format!("It reached its limit of {MOST_TURNS} turns."))))
+    }
+
+    /// Tells the model why its submission was not taken, and the conversation goes on.
+    pub(crate) fn reject(&mut self, feedback: &Feedback) -> Result<()> {
+        self.wasted = 0;
+        self.warm_up();
+        let mut text = self.bench.shortened(&feedback.text);
+        if self.task.has_tools && feedback.output.len() > 2 * feedback.text.len() {
+            text += &format!("\n[{}]", self.bench.keep_output(&feedback.output, 1));
+        }
+        // Without tools a model has no way to take a change back.
+        if feedback.wants == Wants::OtherCode && !self.task.has_tools {
+            self.bench.tree = self.judged.clone();
+            text += "\nYour last change was undone.";
+        }
+        if let Some(adapter) = &mut self.task.adapter {
+            adapter.after(feedback, &mut self.bench)?;
+            if !self.task.has_tools {
+                text = format!("{text}\n\n{}", adapter.instruction(&mut self.bench)?);
+            }
+        }
+        self.judged = self.bench.tree.clone();
+        if self.submits.is_empty() {
+            self.submits.push(0);
+        }
+        for position in std::mem::take(&mut self.submits) {
+            self.history.answer(position, text.clone());
+        }
+        Ok(())
+    }
+
+    /// At temperature 0 a model that has failed once tends to say the same again.
+    fn warm_up(&mut self) {
+        self.task.temperature = self.task.temperature.max(0.7);
+    }
+
+    fn stalled(&self, reason: String) -> Outcome {
+        Outcome::Stalled { reason, tree: self.bench.tree.clone(), failures: self.wasted.max(1) }
+    }
+
+    /// No part of a failed reply is kept.
+    fn take_failure(&mut self, failure: &Failure, agent: &mut Agent) -> Turn {
+        let advice = match failure.class {
+            Class::OutputCap => "Your reply was too long, and was cut off. Send a smaller piece: a skeleton first, or one function.",
+            Class::BadCall => {
+                agent.note_call(false);
+                "Your tool call could not be parsed. Send it again, with valid arguments."
+            }
+            // Another sample, or a shorter prompt, is all that these need.
+            _ => return Turn::Wasted(format!("{failure}.")),
+        };
+        self.history.begin_turn(Reply { text: "[This reply could not be used.]".to_owned(), ..Reply::default() });
+        self.history.answer(0, advice.to_owned());
+        Turn::Wasted(format!("{failure}."))
+    }
+
+    fn take(&mut self, mut reply: Reply, agent: &mut Agent, runner: Runner) -> Result<Turn> {
+        let written = ralph_guard::Reply::read(&reply.text);
+        let as_call = |action: &Action| match action {
+            Action::Call(call) => Some(ToolCall { id: String::new(), name: call.name.clone(), arguments: call.arguments.clone() }),
+            _ => None,
+        };
+        // The server's parser may have missed a call. It goes back in the form that the server should have given it.
+        let missed: Option<Vec<ToolCall>> = written.actions.iter().map(as_call).collect();
+        if let Some(calls) = missed.filter(|calls| self.task.has_tools && reply.calls.is_empty() && !calls.is_empty()) {
+            reply = Reply { text: String::new(), calls, ..reply };
+        }
+        let calls: Vec<Call> = reply.calls.iter().map(|call| Call::new(&call.name, call.arguments.clone())).collect();
+        let text = ralph_guard::strip_thinking(&reply.text).trim().to_owned();
+        self.history.begin_turn(reply);
+        if calls.is_empty() {
+            return self.take_text(text, &written, agent, runner);
+        }
+        let before = self.bench.tree.id();
+        let mut failures = Vec::new();
+        for (position, call) in calls.iter().enumerate() {
+            failures.extend(self.make_call(position, call, agent, runner)?.err());
+        }
+        self.has_used_tools |= self.bench.tree.id() != before;
+        Ok(match self.bench.submitted.take() {
+            Some(summary) => Turn::Submitted(summary),
+            None if failures.len() == calls.len() => Turn::Wasted(failures.swap_remove(0)),
+            None => Turn::Useful,
+        })
+    }
+
+    /// A reply without calls is a `submit`, after any blocks in it have become calls.
+    fn take_text(&mut self, text: String, written: &ralph_guard::Reply, agent: &mut Agent, runner: Runner) -> Result<Turn> {
+        let has_calls = written.actions.iter().any(|action| matches!(action, Action::Call(_)));
+        // After work with tools, a block among sentences only shows what was done.
+        let is_bare = written.lead.lines().count() <= 1 && !written.lead.contains(' ') && written.tail.trim().is_empty();
+        let is_summary = written.actions.is_empty() && written.unclosed.is_none() || self.bench.tree.id() != self.judged.id() && !is_bare;
+        let is_final = if self.task.adapter.is_some() { self.task.has_tools && is_summary } else { !has_calls };
+        if is_final {
+            return Ok(Turn::Submitted(text));
+        }
+        let mut answered = Vec::new();
+        let mut failure = Adapter::fault(written);
+        let mut has_looked = false;
+        for action in &written.actions {
+            if failure.is_some() {
+                break;
+            }
+            let before = self.bench.tree.clone();
+            let call = match (action, &self.task.adapter) {
+                (Action::Call(call), _) => Ok(Some(call.clone())),
+                (_, Some(adapter)) => adapter.call_for(action, written, &self.bench, &mut answered),
+                (_, None) => Ok(None),
+            };
+            match call {
+                Ok(Some(call)) => {
+                    has_looked = true;
+                    failure = self.make_call(0, &call, agent, runner)?.err();
+                }
+                Ok(None) => {}
+                Err(fault) => {
+                    self.history.answer(0, fault.clone());
+                    failure = Some(fault);
+                }
+            }
+            answered.extend(self.bench.tree.changed(&before));
+        }
+        let has_submitted = self.bench.submitted.take().is_some();
+        let Some(adapter) = &mut self.task.adapter else { return Ok(failure.map_or(Turn::Useful, Turn::Wasted)) };
+        let is_only_a_look = failure.is_none() && has_looked && answered.is_empty() && !has_submitted;
+        let verdict = if is_only_a_look { Ok(()) } else { adapter.note_reply(&text, &answered, failure) };
+        if let Err(reason) = &verdict {
+            agent.client.events.emit(Event::Unusable { reason: reason.clone() });
+        }
+        if verdict.is_ok() && !is_only_a_look && (adapter.is_through() || self.task.has_tools) || has_submitted {
+            return Ok(Turn::Submitted(one_line(written.lead.lines().next().unwrap_or_default(), 400)));
+        }
+        self.history.answer(0, adapter.instruction(&mut self.bench)?);
+        Ok(verdict.map_or_else(Turn::Wasted, |()| Turn::Useful))
+    }
+
+    /// Makes one call, and records its result. The inner error is the result of a call that did nothing.
+    fn make_call(&mut self, position: usize, call: &Call, agent: &mut Agent, runner: Runner) -> Result<Result<(), String>> {
+        let tool = tools::name_of(call).to_owned();
+        let admitted = match tool.as_str() {
+            _ if position >= MOST_CALLS_IN_A_TURN => Err(format!("Not made: a reply may have {MOST_CALLS_IN_A_TURN} calls.")),
+            "submit" => Ok(()),
+            "edit" | "write" if !self.task.has_tools => Ok(()),
+            _ => self.pivot.admit(call, &self.bench.version()).map_err(|refusal| format!("Not made again: {refusal}.")),
+        };
+        if admitted.is_err() && tool == "run" {
+            agent.client.events.note("    A command was repeated, and was not run again.");
+        }
+        let mut shell = ReviewedShell { client: &mut agent.client, runner, task: &self.task, history: &self.history, position };
+        let outcome = admitted.map_err(Fault::Refused).and_then(|()| tools::carry_out(call, &mut self.bench, &mut shell));
+        if self.task.has_tools {
+            agent.note_call(!matches!(outcome, Err(Fault::Malformed(_))));
+        }
+        let (result, failed) = match outcome {
+            Ok(result) => (result, false),
+            Err(Fault::Malformed(reason) | Fault::Refused(reason)) => (self.bench.shortened(&reason), true),
+            Err(Fault::Fatal(error)) => return Err(error),
+        };
+        self.bench.seen.add(&result);
+        let is_a_change = matches!(tool.as_str(), "edit" | "write");
+        if tool == "submit" {
+            self.submits.push(position);
+        } else if self.task.has_tools || failed || !is_a_change {
+            // A model that has just written a block is not shown it again.
+            self.history.answer(position, result.clone());
+        }
+        agent.client.events.emit(Event::Call {
+            tool,
+            subject: one_line(&tools::subject_of(call), 200),
+            arguments: clip(&call.arguments.to_string(), 8000),
+            result: result.clone(),
+            failed,
+        });
+        Ok(if failed { Err(result) } else { Ok(()) })
     }
 }

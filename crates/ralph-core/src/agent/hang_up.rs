@@ -4,29 +4,17 @@ use ralph_guard::{Action, Reply};
 
 use crate::code::{is_source, tag_suits};
 use crate::intent::named_paths;
-use crate::text::regex;
 
 /// After this much talk with no new block, none is coming.
 const LONG_TAIL_BYTES: usize = 400;
 /// A model that labels its blocks, or may send several, gets a line or two to start the next.
 const SHORT_TAIL_BYTES: usize = 60;
 
-/// Few, since each further one is a chance for a small model to be wrong.
-pub(super) const ASSERTIONS: usize = 3;
-/// A line of a test that grows past this is a list that will not end.
-const LONGEST_ASSERTION_BYTES: usize = 200;
-
 /// What was asked for.
 #[derive(Clone)]
 pub(super) enum Enough {
     Never,
     Code(CodeWatcher),
-    /// The one block that was begun for the model.
-    Block,
-    /// That, up to a demonstration of the functions above it.
-    Library,
-    /// That block, or [`ASSERTIONS`] in it.
-    Assertions,
     /// A review that finds nothing.
     Approval,
 }
@@ -36,40 +24,9 @@ impl Enough {
         match self {
             Self::Never => false,
             Self::Code(watcher) => watcher.is_whole(text),
-            Self::Block => block_end(text).is_some(),
-            Self::Library => block_end(text).or(demonstration(text)).is_some(),
-            Self::Assertions => block_end(text).or(assertions_end(text)).is_some(),
-            Self::Approval => regex!(r#"^\s*\{\s*"follows_intent"\s*:\s*true"#).is_match(text),
+            Self::Approval => text.split_whitespace().take(4).collect::<String>().starts_with(r#"{"follows_intent":true"#),
         }
     }
-}
-
-/// Where a top-level comment announces one. Exports may still follow it, unless they came before.
-fn demonstration(text: &str) -> Option<usize> {
-    let start =
-        regex!(r"(?i)\n+(#|//) *(examples?|usage|test(s|ing)?)( usage| cases?| the \w+)?:?\n").find(text)?.start();
-    let code = &text[..start];
-    (regex!(r"(?m)^(def|class) \w+.*:$").is_match(code) || code.contains("module.exports")).then_some(start)
-}
-
-/// A model may end its turn in place of closing a block that it did not open.
-pub(super) fn close_block(text: &mut String, enough: &Enough) {
-    text.truncate(demonstration(text).filter(|_| matches!(enough, Enough::Library)).unwrap_or(text.len()));
-    if block_end(text).is_none() {
-        text.push_str(if text.ends_with('\n') { "```" } else { "\n```" });
-    }
-}
-
-/// Where the block that `text` starts with is closed.
-pub(super) fn block_end(text: &str) -> Option<usize> {
-    text.find("\n```")
-}
-
-/// The end of the last assertion wanted, or the start of a line that runs on.
-pub(super) fn assertions_end(text: &str) -> Option<usize> {
-    let last = regex!(r"(?m)^\s*((self\.)?assert|test )(.*[,(\[]\n)*.*[^,(\[\n]\n").find_iter(text).nth(ASSERTIONS - 1);
-    let running_on = || text.rfind('\n').map(|at| at + 1).filter(|at| text.len() - at > LONGEST_ASSERTION_BYTES);
-    last.map(|line| line.end()).or_else(running_on)
 }
 
 #[derive(Clone)]
@@ -115,7 +72,7 @@ impl CodeWatcher {
                 let is_more = block.path.is_some()
                     || block.mentioned.as_ref().is_some_and(is_new)
                     || self.takes_several && tag_suits(&block.tag, &self.file)
-                    || ["read", "search", "outline", "references", "run", "move", "delete", "diff"]
+                    || ["read", "search", "run", "move", "delete", "diff"]
                         .contains(&block.tag.as_str());
                 self.has_closed_block = !is_more;
                 !is_more && !block.body.contains("<<<<")

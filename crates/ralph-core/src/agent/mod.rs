@@ -1,79 +1,138 @@
-//! Talks to the model, and returns proposals: a plan, a step, a test, a candidate. It cannot judge or commit.
+//! Talks to the model, and returns proposals: a plan, a step, a candidate. It cannot judge or commit.
 
 mod allowance;
-mod assist;
-mod attempts;
 mod brief;
 mod client;
-mod code_prompt;
 mod conversation;
+mod fenced;
 mod hang_up;
-mod look;
+mod history;
+mod lanes;
 mod models;
 mod notes;
+pub(crate) mod pairs;
 pub(crate) mod plan;
 mod prompt;
 pub(crate) mod reading;
 mod request;
 pub(crate) mod review;
+mod shell;
 pub(crate) mod step;
 mod target;
-pub(crate) mod test;
+pub(crate) mod task;
 mod tools;
 mod view;
 
-pub(crate) use assist::Stopped;
-pub(crate) use attempts::{Attempts, Proposal};
 pub(crate) use brief::Brief;
 pub(crate) use client::{Client, Meter};
+pub(crate) use conversation::{Conversation, Feedback, Outcome, Wants};
+pub(crate) use lanes::Lanes;
 pub(crate) use models::Models;
-pub use models::connect;
+pub use models::{connect, try_tools};
 pub(crate) use notes::Notes;
 use ralph_guard::Approved;
+use ralph_model::Purpose;
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
 
 use crate::Result;
+use crate::work::CommandRun;
 use crate::workspace::Snapshot;
+use allowance::Allowance;
+use models::Role;
+use prompt::Prompt;
 
 const MOST_PLANNER_FAILURES: u32 = 2;
+/// In a smaller window the tools' own text leaves too little room.
+const SMALLEST_WINDOW_FOR_TOOLS: usize = 4096;
+/// A model loses its tools once most of its calls, and this many, were malformed.
+const MOST_MALFORMED_CALLS: u32 = 4;
+/// It also does once this many conversations in a row have failed with no file changed by a call.
+const MOST_IDLE_CONVERSATIONS: u32 = 2;
 
-/// Runs a model's command on a tree: what it printed, and the tree that it left.
-pub(crate) type Runner<'a> = &'a mut dyn FnMut(&Snapshot, &Approved) -> Result<(String, Snapshot)>;
+/// Runs a model's command on a tree.
+pub(crate) type Runner<'a, 'r> = &'a mut (dyn FnMut(&Snapshot, &Approved) -> Result<CommandRun> + 'r);
 
 pub(crate) struct Agent {
-    pub client: Client,
-    assist: Box<dyn assist::Assist>,
-    commands: tools::Commands,
-    /// That of the step in hand.
-    conversation: conversation::Conversation,
+    client: Client,
     planner_failures: u32,
+    well_formed_calls: u32,
+    malformed_calls: u32,
+    idle_conversations: u32,
 }
 
 impl Agent {
-    pub(crate) fn new(client: Client, is_assisted: bool) -> Self {
-        let assist = assist::choose(&client.models, is_assisted);
-        Self {
-            client,
-            assist,
-            commands: tools::Commands::default(),
-            conversation: conversation::Conversation::default(),
-            planner_failures: 0,
+    pub(crate) fn new(client: Client) -> Self {
+        Self { client, planner_failures: 0, well_formed_calls: 0, malformed_calls: 0, idle_conversations: 0 }
+    }
+
+    /// A prompt that holds one of these is never sent.
+    pub(crate) fn set_secrets(&mut self, secrets: Vec<String>) {
+        self.client.secrets = secrets;
+    }
+
+    /// How many conversations work on a step at once.
+    pub(crate) fn lanes(&self) -> usize {
+        self.client.models.lanes()
+    }
+
+    /// Cancels every request that is still out.
+    pub(crate) fn hang_up(&mut self) {
+        self.client.hang_up();
+    }
+
+    /// Whether a new conversation gets tools, or the adapter. The server's word counts until the model belies it.
+    fn has_tools(&self, role: Role) -> bool {
+        let models = &self.client.models;
+        let is_offered = models.call_tools(role) && models.budget(role).window() >= SMALLEST_WINDOW_FOR_TOOLS;
+        let garbles = self.malformed_calls >= MOST_MALFORMED_CALLS && self.malformed_calls > self.well_formed_calls;
+        let has_failed = garbles || self.idle_conversations >= MOST_IDLE_CONVERSATIONS;
+        if is_offered && has_failed {
+            self.client.events.warn_once("the model does not get on with tools, so it is asked for fenced blocks".to_owned());
+        }
+        is_offered && !has_failed
+    }
+
+    fn note_call(&mut self, is_well_formed: bool) {
+        if is_well_formed {
+            self.well_formed_calls += 1;
+        } else {
+            self.malformed_calls += 1;
         }
     }
 
-    /// The files or the intent have changed, so what it remembers of them no longer holds.
-    pub(crate) fn forget(&mut self) {
-        self.assist.forget();
-        self.commands.forget_results();
+    fn note_failed(&mut self, conversation: &Conversation) {
+        if conversation.has_tools() {
+            self.idle_conversations = if conversation.has_used_tools { 0 } else { self.idle_conversations + 1 };
+        }
     }
 
-    /// Each step starts from nothing.
-    pub(crate) fn begin_step(&mut self) {
-        self.conversation = conversation::Conversation::default();
+    /// The tokens for a request's messages.
+    fn allowance(&self, role: Role, has_tools: bool) -> Allowance {
+        let budget = self.client.models.budget(role);
+        let mut tokens = Allowance::new(budget, budget.code_room());
+        if has_tools {
+            tools::definitions().iter().for_each(|tool| tokens.spend(&tool.to_string()));
+        }
+        tokens
     }
 
-    /// A model that copies what it is shown is not shown its earlier replies.
-    fn conversation_so_far(&self) -> conversation::Conversation {
-        if self.assist.prefers_fresh() { conversation::Conversation::default() } else { self.conversation.clone() }
+    /// A structured answer, before which the model may look around; `None` if it cannot be used.
+    /// A schema would leave it no way to look, so that is the second resort.
+    fn look_and_answer<T: DeserializeOwned + JsonSchema>(&mut self, brief: &Brief, runner: Runner, purpose: Purpose, role: Role, prompt: &Prompt) -> Result<Option<T>> {
+        let has_tools = self.has_tools(role);
+        if brief.is_large_project() || has_tools && brief.sources().next().is_some() {
+            let how = prompt::render("look", minijinja::context! { has_tools })?;
+            let prompt = format!("{}\n\n{how}", prompt.text());
+            let start = brief.head.clone();
+            let task = conversation::Task { purpose, role, temperature: 0.2, has_tools, prompt, start, adapter: None };
+            if let Outcome::Submitted(answer) = Conversation::new(self, task)?.run(self, runner)?
+                && let Some(found) = client::first_object(&answer.summary)
+            {
+                return Ok(Some(found));
+            }
+        }
+        self.client.ask_for(purpose, role, prompt, self.client.models.budget(role).code_room())
     }
 
     fn planner_works(&self) -> bool {

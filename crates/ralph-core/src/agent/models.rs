@@ -2,7 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use ralph_model::{Address, Budget, Class, Failure, Memory, Model, Server};
+use ralph_guard::{Action, Call};
+use ralph_model::{Address, Budget, CancellationToken, Class, Failure, Memory, Message, Model, Reply, Request, Server};
 use tokio::runtime::{Handle, Runtime};
 
 use crate::event::Events;
@@ -37,17 +38,46 @@ async fn connect_to(server: Option<&str>, settings: &Settings, wake: &dyn Fn(&Ad
     Ok(answer?)
 }
 
+/// Has `model` make one call, and says whether it gets tools or the adapter, and why.
+pub async fn try_tools(model: &mut Model) -> Result<String> {
+    let adapter = |why: &str| Ok(format!("gets the adapter, which asks for fenced blocks, since {why}"));
+    if !model.calls_tools() {
+        return adapter("the server says that it takes no tools");
+    }
+    if model.budget().window() < super::SMALLEST_WINDOW_FOR_TOOLS {
+        return adapter(&format!("tools need a window of {}", super::SMALLEST_WINDOW_FOR_TOOLS));
+    }
+    let request = Request {
+        messages: vec![Message::User("Use a tool to read the file notes.txt.".to_owned())],
+        tools: super::tools::definitions(),
+        least_answer: 64,
+        most_answer: 128,
+        seed: 1,
+        ..Request::default()
+    };
+    let reply = match model.complete(&request, &mut (), &CancellationToken::new()).await {
+        Ok(completion) => completion.reply,
+        Err(failure) if failure.class == Class::NoTools => return adapter("the server refused a request with tools"),
+        Err(failure) if failure.class.is_bad_reply() => Reply::default(),
+        Err(failure) => return Err(failure.into()),
+    };
+    let is_right = |call: &Call| call.path().is_some_and(|path| path.ends_with("notes.txt"));
+    let is_right_as_text = |action: &Action| matches!(action, Action::Call(call) if is_right(call));
+    let verdict = if reply.calls.iter().any(|call| is_right(&Call::new(&call.name, call.arguments.clone()))) {
+        "gets tools, since the server offers them and a trial call was well formed"
+    } else if ralph_guard::Reply::read(&reply.text).actions.iter().any(is_right_as_text) {
+        "gets tools; its trial call came as text, which Ralph reads too"
+    } else {
+        "gets tools at first, but its trial call failed; a run turns to the adapter if that goes on"
+    };
+    Ok(verdict.to_owned())
+}
+
 /// With two models, the planner is kept for the plan, plateaus and the review, so that the server seldom swaps.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Role {
     Planner,
     Coder,
-}
-
-impl Role {
-    pub(super) fn of(attempt: &crate::work::Attempt) -> Self {
-        if attempt.asks_planner { Self::Planner } else { Self::Coder }
-    }
 }
 
 /// Where a question goes.
@@ -177,24 +207,11 @@ impl Models {
         self.budget(Role::Coder).window()
     }
 
-    /// Whether the coder's reply can be begun for it on every server.
-    pub(super) fn can_continue(&mut self) -> bool {
-        self.hosts.iter_mut().all(|host| self.runtime.block_on(host.model.can_continue()))
-    }
-
     pub(super) fn call_tools(&self, role: Role) -> bool {
         self.of(role).iter().all(|model| model.calls_tools())
     }
 
-    pub(super) fn run_apart(&self) -> bool {
-        self.hosts.iter().all(|host| host.model.runs_apart())
-    }
-
-    pub(super) fn has_own_planner(&self) -> bool {
-        self.planner.is_some()
-    }
-
-    /// How many candidates to draw at once. A lost server takes its share with it.
+    /// How many conversations to hold at once. A lost server takes its share with it.
     pub(super) fn lanes(&self) -> usize {
         let usable = self.hosts.iter().filter(|host| host.is_usable()).count();
         (self.parallel * usable).div_ceil(self.hosts.len()).max(1)

@@ -7,13 +7,12 @@ use ralph_model::Purpose;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::client::Question;
 use super::models::Role;
 use super::prompt::{Prompt, render};
 use super::{Agent, Brief, Runner, target};
 use crate::code::is_test;
 use crate::state::write_atomically;
-use crate::text::{one_line, regex};
+use crate::text::one_line;
 use crate::work::Goal;
 use crate::workspace::Snapshot;
 use crate::{Event, Result};
@@ -69,13 +68,18 @@ impl PlanFile {
 
     /// Its text, unless that only lists files and so says nothing that a prompt does not.
     pub(super) fn guidance(&self) -> Option<String> {
-        Some(self.text()).filter(|plan| regex!(r"`: |(?m)^[^-#\s]|^- [^`]").is_match(plan))
+        let is_bare = |line: &str| line.is_empty() || line.starts_with('#') || line.starts_with("- `") && line.ends_with('`');
+        Some(self.text()).filter(|plan| !plan.lines().all(is_bare))
     }
 
     pub(crate) fn files(&self, tree: &Snapshot) -> Vec<String> {
         let text = self.text();
-        let listed = text.lines().take_while(|line| !regex!(r"^#+ (Decisions|Strategy)").is_match(line));
-        listed.filter_map(|line| tree.writable(&regex!(r"^[-*] `([^`]+)`").captures(line)?[1]).ok()).collect()
+        let ends_the_list = |line: &str| line.starts_with('#') && (line.contains("Decisions") || line.contains("Strategy"));
+        let path_in = |line: &str| {
+            let (path, _) = line.strip_prefix(['-', '*'])?.strip_prefix(" `")?.split_once('`')?;
+            tree.writable(path).ok()
+        };
+        text.lines().take_while(|line| !ends_the_list(line)).filter_map(path_in).collect()
     }
 
     /// A step's files amend the schema.
@@ -98,7 +102,8 @@ pub(crate) fn make(agent: &mut Agent, brief: &Brief, runner: Runner, goals: &[Go
     if brief.plan.0.exists() {
         return Ok(());
     }
-    let (mut own, mut is_certain) = (Plan::default(), brief.has_short_intent());
+    let mut own = Plan::default();
+    let mut is_certain = brief.has_short_intent();
     for goal in goals.iter().take(20) {
         let mut located = target::of(brief, goal, "");
         is_certain &= located.is_certain;
@@ -107,10 +112,9 @@ pub(crate) fn make(agent: &mut Agent, brief: &Brief, runner: Runner, goals: &[Go
             own.files.push(PlannedFile { path, ..PlannedFile::default() });
         }
     }
-    let has_checks = |goal: &Goal| !goal.checks.is_empty();
-    let is_settled = goals.iter().all(has_checks) || own.files.len() == 1 && goals.iter().any(has_checks);
-    // One fault needs no strategy: the step finds its files.
-    let is_plain = brief.intent.is_report || is_certain && (is_settled || agent.assist.lacks_judgement(Role::Planner));
+    // One requirement against code that exists needs no strategy, and neither does work that its checks lay out.
+    let is_one_change = goals.len() == 1 && (is_certain || brief.sources().next().is_some());
+    let is_plain = is_one_change || is_certain && (own.files.len() == 1 || goals.iter().all(|goal| !goal.checks.is_empty()));
     let plan = if is_plain { own } else { ask(agent, brief, runner)?.unwrap_or(own) };
     write_atomically(&brief.plan.0, plan.markdown().as_bytes())?;
     agent.client.events.emit(Event::Planned { files: brief.plan.files(&brief.head), plan: brief.plan.0.clone() });
@@ -118,19 +122,18 @@ pub(crate) fn make(agent: &mut Agent, brief: &Brief, runner: Runner, goals: &[Go
 }
 
 fn ask(agent: &mut Agent, brief: &Brief, runner: Runner) -> Result<Option<Plan>> {
-    let budget = agent.client.models.budget(Role::Planner);
-    let offer = agent.offer(brief, Role::Planner, !brief.is_large_project());
-    let (whole, mut plan) = (agent.allowance(Role::Planner, offer, budget.code_room()), Plan::default());
+    let whole = agent.allowance(Role::Planner, agent.has_tools(Role::Planner));
+    let mut plan = Plan::default();
     for part in brief.intent_in_parts(whole.share(whole.left * 3 / 5)).into_iter().take(MOST_PARTS) {
-        let (mut tokens, task) = (whole, context! { offer, goes_on => !plan.files.is_empty() });
+        let mut tokens = whole;
+let task = context! { goes_on => !plan.files.is_empty() };
         tokens.spend(&(render("plan", task.clone())? + &part));
         let so_far =
             if plan.files.is_empty() { String::new() } else { tokens.take_start(&plan.markdown(), tokens.left / 2) };
-        let (agents, project) = (brief.agents_file(&mut tokens), brief.project_outline(&part, &mut tokens));
+        let agents = brief.agents_file(&mut tokens);
+let project = brief.project_outline(&part, &mut tokens);
         let prompt = Prompt::new(vec![part, agents, project, so_far], "plan", task)?;
-        agent.begin_step();
-        let question = Question::for_json::<Plan>(Purpose::Plan, Role::Planner, &prompt, budget.code_room());
-        let Some(more) = agent.ask_looking_for::<Plan>(brief, runner, &prompt, question, offer)? else {
+        let Some(more) = agent.look_and_answer::<Plan>(brief, runner, Purpose::Plan, Role::Planner, &prompt)? else {
             break;
         };
         for file in more.files {
@@ -141,7 +144,7 @@ fn ask(agent: &mut Agent, brief: &Brief, runner: Runner) -> Result<Option<Plan>>
             plan.files.extend(path.map(|path| PlannedFile { path, ..file }));
         }
         // A weak model gives back the sample that shows it the form.
-        let sample = render("plan", context! { offer })?;
+        let sample = render("plan", context! {})?;
         let is_its_own = |line: &String| !sample.contains(&format!("\"{line}\""));
         plan.decisions.extend(more.decisions.into_iter().filter(is_its_own));
         plan.strategy.extend(more.strategy.into_iter().filter(is_its_own));

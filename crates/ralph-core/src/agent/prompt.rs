@@ -4,17 +4,13 @@ use std::sync::LazyLock;
 
 use crate::{Error, Result};
 
-const TEMPLATES: [(&str, &str); 10] = [
-    ("code", include_str!("prompts/code.j2")),
-    ("command", include_str!("prompts/command.j2")),
-    ("claim", include_str!("prompts/claim.j2")),
-    ("label", include_str!("prompts/label.j2")),
-    ("look", include_str!("prompts/look.j2")),
-    ("transcript", include_str!("prompts/transcript.j2")),
-    ("plan", include_str!("prompts/plan.j2")),
-    ("review", include_str!("prompts/review.j2")),
-    ("step", include_str!("prompts/step.j2")),
-    ("test", include_str!("prompts/test.j2")),
+macro_rules! templates {
+    ($($name:literal),*) => { [$(($name, include_str!(concat!("prompts/", $name, ".j2")))),*] };
+}
+
+const TEMPLATES: &[(&str, &str)] = &templates![
+    "command", "fenced", "label", "look", "old_tests", "pairs", "plan", "remarks", "review", "second_reading", "step",
+    "step_task", "tests", "transcript"
 ];
 
 #[derive(Debug, Clone, Default)]
@@ -38,6 +34,8 @@ pub(super) fn render(name: &str, values: minijinja::Value) -> Result<String> {
     static ENGINE: LazyLock<minijinja::Environment> = LazyLock::new(|| {
         let mut engine = minijinja::Environment::new();
         engine.set_trim_blocks(true);
+        // A template is sized before all of its values are known.
+        engine.set_undefined_behavior(minijinja::UndefinedBehavior::Chainable);
         for (name, source) in TEMPLATES {
             engine.add_template(name, source).expect("a valid template");
         }

@@ -6,20 +6,19 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::allowance::Allowance;
-use super::client::Question;
-use super::look::Offer;
 use super::models::Role;
 use super::prompt::Prompt;
-use super::{Agent, Brief, Runner};
-use crate::intent::{Claim, Label, Reading, Undecided};
-use crate::text::{clip, fenced, one_line, regex};
-use crate::work::Step;
+use super::Agent;
+use crate::intent::{Label, Reading, Undecided};
+use crate::text::{clip, fenced, one_line};
 use crate::{ExampleBlock, Intent, Result};
 
 const BLOCKS_AT_ONCE: usize = 12;
 /// A block's start says what it is.
 const SHOWN_LETTERS: usize = 220;
 const MOST_TRANSCRIPTS: usize = 4;
+/// Smaller models take real work for context, which would leave it undone.
+const FEWEST_PARAMETERS: usize = 3_000_000_000;
 
 #[derive(Deserialize, JsonSchema)]
 struct Labels {
@@ -38,23 +37,13 @@ struct Transcript {
     shows_the_fault: bool,
 }
 
-#[derive(Deserialize, JsonSchema)]
-struct Quotes {
-    #[schemars(length(max = 300))]
-    call: String,
-    #[schemars(length(max = 300))]
-    #[serde(default)]
-    gives_now: String,
-    #[schemars(length(max = 300))]
-    should_give: String,
-}
-
 /// A line of the reading for each of `blocks`. An unusable answer leaves the label that structure gave.
 pub(crate) fn of_blocks(agent: &mut Agent, intent: &Intent, mut blocks: Vec<Undecided>) -> Result<String> {
     let tokens = Allowance::new(agent.client.models.budget(Role::Planner), 16 * BLOCKS_AT_ONCE + 300);
     let at_once = (tokens.left / (SHOWN_LETTERS / 2)).clamp(1, BLOCKS_AT_ONCE);
-    // A sole block must be the work. A tiny model reads worse than structure alone.
-    let is_asked = intent.undecided.len() > 1 && !agent.assist.lacks_judgement(Role::Planner);
+    let can_label = agent.client.models.parameters(Role::Planner).is_none_or(|count| count >= FEWEST_PARAMETERS);
+    // A sole block must be the work.
+    let is_asked = intent.undecided.len() > 1 && can_label;
     for batch in blocks.chunks_mut(at_once).filter(|_| is_asked) {
         let shown: Vec<String> =
             batch.iter().map(|block| one_line(&block.text.replacen('\n', ": ", 1), SHOWN_LETTERS)).collect();
@@ -88,21 +77,4 @@ pub(crate) fn of_transcripts(agent: &mut Agent, intent: &Intent, blocks: &[Examp
         );
     }
     Ok(lines)
-}
-
-/// The call and the right result that a report states, as the model points to them.
-pub(crate) fn claim(agent: &mut Agent, brief: &Brief, runner: Runner, step: &Step) -> Result<Option<Claim>> {
-    let prose = regex!(r"(?s)```.*?```").replace_all(&step.goal.text, "");
-    if !regex!(r"\w\([^\n]*\)").is_match(&prose) {
-        return Ok(None);
-    }
-    let offer = if agent.offer(brief, Role::Coder, true) == Offer::Native { Offer::Native } else { Offer::Nothing };
-    let mut tokens = agent.allowance(Role::Coder, offer, 400);
-    let report = (!brief.shows_whole_intent(&tokens)).then(|| tokens.take_start(&step.goal.text, tokens.left / 2));
-    let shown =
-        brief.preamble(&super::brief::query_for(step, ""), &[], &mut tokens).into_iter().chain(report).collect();
-    let prompt = Prompt::new(shown, "claim", context! {})?;
-    let question = Question::for_json::<Quotes>(Purpose::Intent, Role::Coder, &prompt, 200);
-    let quotes = agent.ask_looking_for::<Quotes>(brief, runner, &prompt, question, offer)?;
-    Ok(quotes.and_then(|quotes| Claim::quoted(&step.goal.text, &quotes.call, &quotes.should_give, &quotes.gives_now)))
 }

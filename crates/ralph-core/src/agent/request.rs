@@ -4,7 +4,7 @@ use std::sync::mpsc::Sender;
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use ralph_model::{CancellationToken, Completion, Exchange, Failure, Listener, Model, Request};
+use ralph_model::{CancellationToken, Completion, Failure, Listener, Model, Request};
 use tokio::runtime::Handle;
 
 use super::hang_up::Enough;
@@ -42,7 +42,7 @@ impl Pending {
     pub(super) fn start(
         runtime: Handle,
         mut model: Model,
-        (exchange, request): (Exchange, Request),
+        request: Request,
         enough: Enough,
         stop: &Stop,
         reporter: Reporter,
@@ -52,14 +52,10 @@ impl Pending {
         let thread = std::thread::spawn(move || {
             let mut watcher = Watcher { reporter, enough, text: String::new(), shown: began, outage: None };
             let answer =
-                runtime.block_on(stop.bound(model.complete_in(&exchange, &request, &mut watcher, &stop.cancel)));
+                runtime.block_on(stop.bound(model.complete(&request, &mut watcher, &stop.cancel)));
             Ended { model, answer, text: watcher.text, outage: watcher.outage, took: began.elapsed() }
         });
         Self { thread, cancel }
-    }
-
-    pub(super) fn is_over(&self) -> bool {
-        self.thread.is_finished()
     }
 
     pub(super) fn cancel(&self) {

@@ -53,13 +53,8 @@ pub(crate) fn findings(agent: &mut Agent, brief: &Brief, caveats: &mut Vec<Strin
     if files.is_empty() {
         return Ok(None);
     }
-    let (client, mut findings) = (&mut agent.client, Vec::new());
-    if agent.assist.lacks_judgement(Role::Planner) {
-        client
-            .events
-            .note("No spec review: a model this small approves wrong code. A larger --planner-model would do one.");
-        return Ok(None);
-    }
+    let client = &mut agent.client;
+    let mut findings = Vec::new();
     let prompts = prompts(brief, &files, Allowance::new(client.models.budget(Role::Planner), ANSWER_TOKENS))?;
     if prompts.len() > MOST_PROMPTS {
         caveats.push(format!(
@@ -69,8 +64,9 @@ pub(crate) fn findings(agent: &mut Agent, brief: &Brief, caveats: &mut Vec<Strin
     }
     for prompt in prompts.iter().take(MOST_PROMPTS) {
         let mut question = Question::for_json::<Review>(Purpose::Review, Role::Planner, prompt, ANSWER_TOKENS);
-        (question.enough, question.request.temperature) = (Enough::Approval, 0.0);
-        let text = client.ask(question)?.map(|reply| reply.text).unwrap_or_default();
+        question.enough = Enough::Approval;
+question.request.temperature = 0.0;
+        let text = client.ask(question)?.map(|completion| completion.reply.text).unwrap_or_default();
         let review = first_object::<Review>(&text);
         if review.is_none() && !Enough::Approval.is_reached(&text) {
             caveats.push("the spec review gave an answer that could not be read, so it approved nothing".to_owned());

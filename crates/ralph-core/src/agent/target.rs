@@ -4,9 +4,9 @@ use super::Brief;
 use crate::Place;
 use crate::code::locate::file_in_error;
 use crate::code::rank::{Ranked, rank};
-use crate::code::{Among, Index, Query, is_source, is_test};
-use crate::intent::named_paths;
-use crate::text::{identifiers, regex, slug};
+use crate::code::{Among, Index, Query, is_source};
+use crate::intent::{named_paths, outside_blocks};
+use crate::text::{identifiers, slug};
 use crate::work::{Aim, Check, Goal};
 
 pub(super) struct Located {
@@ -14,6 +14,8 @@ pub(super) struct Located {
     pub files: Vec<String>,
     /// The intent or its examples name the first, so there is nothing to ask.
     pub is_certain: bool,
+    /// The goal names further files, or a name that several files use.
+    pub has_rivals: bool,
     /// The likeliest definitions in the likeliest files.
     pub places: Vec<Place>,
 }
@@ -31,7 +33,7 @@ fn places(ranked: &[Ranked]) -> Vec<Place> {
 pub(super) fn of(brief: &Brief, goal: &Goal, failure: &str) -> Located {
     let (usage, intent, head) = (brief.usage(), &brief.intent, &brief.head);
     if let Aim::Stubs(path, _) | Aim::MissingFile(path) | Aim::Finding(_, path) = &goal.aim {
-        return Located { files: vec![path.clone()], is_certain: true, places: Vec::new() };
+        return Located { files: vec![path.clone()], is_certain: true, has_rivals: false, places: Vec::new() };
     }
     let commands = goal.checks.iter().filter_map(Check::example).map(|example| example.command.as_str());
     let asked = [goal.text.as_str()].into_iter().chain(commands).collect::<Vec<_>>().join("\n");
@@ -39,8 +41,11 @@ pub(super) fn of(brief: &Brief, goal: &Goal, failure: &str) -> Located {
         if intent.is_report { format!("{}\n{}", intent.text(), brief.reproduction.trace) } else { asked.clone() };
     // The files in a report are the reporter's own, or lines of a trace, and no order to change them.
     let named = |text: &str| {
-        let prose =
-            if intent.is_report { regex!(r#"(?s)```.*?```|File "[^"]*""#).replace_all(text, "") } else { text.into() };
+        let is_a_frame = |line: &&str| line.trim_start().starts_with("File \"");
+        let prose = match intent.is_report {
+            true => outside_blocks(text).lines().filter(|line| !is_a_frame(line)).collect::<Vec<_>>().join("\n"),
+            false => text.to_owned(),
+        };
         usage.named_sources(&prose).into_iter().filter(|path| !intent.is_report || head.has(path)).collect::<Vec<_>>()
     };
     let (in_goal, in_intent) = (named(&goal.text), named(&intent.text()));
@@ -61,22 +66,13 @@ pub(super) fn of(brief: &Brief, goal: &Goal, failure: &str) -> Located {
     };
     let defining =
         ranked.iter().take(if intent.is_report { 1 } else { 3 }).filter(defines).map(|file| file.path.clone());
-    let renamed = head.paths().filter(|path| {
-        intent.permits.iter().any(|permit| permit.covers_file(path) && goal.text.contains(&permit.object))
-            && is_source(path)
-            && !is_test(path)
-    });
     let lacking = used.iter().filter(|path| !head.has(path)).cloned();
     let in_error = file_in_error(head, failure).filter(|_| in_goal.is_empty());
     // Feedback may be about other code than the intent was.
     let is_elsewhere = goal.is_feedback && defining.clone().next().is_some();
     let only_one = in_intent.first().filter(|_| in_intent.len() == 1 && !is_elsewhere).cloned();
-    let mut files: Vec<String> = goal
-        .files
-        .iter()
-        .cloned()
-        .chain(in_goal)
-        .chain(renamed.map(str::to_owned))
+    let mut files: Vec<String> = in_goal
+        .into_iter()
         .chain(in_error)
         .chain(lacking)
         .chain(only_one)
@@ -110,5 +106,8 @@ pub(super) fn of(brief: &Brief, goal: &Goal, failure: &str) -> Located {
     let main_file =
         || language.map_or("{name}.py", |language| language.main_file).replace("{name}", &slug(&intent.title, "_", 2));
     files.extend(files.is_empty().then(main_file));
-    Located { files, is_certain, places: places(&ranked) }
+    let is_widely_used = |name: &str| brief.index.users(head, name).iter().filter(|path| !crate::code::is_test(path)).count() > 1;
+    let has_rivals = !intent.is_report
+        && (named_paths(&goal.text).len() > 1 || !brief.is_large_project() && own_names.code_names().take(4).any(is_widely_used));
+    Located { files, is_certain, has_rivals, places: places(&ranked) }
 }

@@ -7,24 +7,13 @@ use super::allowance::Allowance;
 use crate::code::outline::{self, Item, Kind, flatten};
 use crate::code::query::{NAMED_WEIGHT, Query};
 use crate::code::tag_for;
-use crate::text::{fenced, identifiers, one_line, regex};
+use crate::text::{called_names, fenced, identifiers, one_line};
 
 /// A file with no grammar, and a definition too long to show, are cut into pieces of this many lines.
 const PIECE_LINES: usize = 24;
-const MOST_READ_LINES: usize = 200;
-
-#[derive(Debug, Clone, Default)]
-pub(crate) struct View {
-    pub text: String,
-    pub is_whole: bool,
-}
 
 fn labelled(path: &str, remark: &str, body: &str) -> String {
     format!("{path}{remark}\n{}", fenced(tag_for(path), body))
-}
-
-fn line_of(source: &str, at: usize) -> usize {
-    source.as_bytes()[..at].iter().filter(|byte| **byte == b'\n').count()
 }
 
 /// Lines that are shown together or not at all.
@@ -71,8 +60,7 @@ fn pieces(path: &str, source: &str, lines: &[&str], query: &Query, tokens: &Allo
     let named = flatten(&items)
         .into_iter()
         .filter(|(_, item)| item.kind == Kind::Function && query.weight_of_name(&item.name) >= NAMED_WEIGHT);
-    let calls = named.flat_map(|(_, item)| regex!(r"\w+\(").find_iter(item.code(source)));
-    let called: HashSet<&str> = calls.map(|call| call.as_str().trim_end_matches('(')).collect();
+    let called: HashSet<&str> = named.flat_map(|(_, item)| called_names(item.code(source))).collect();
     let is_called = |item: &Item| identifiers(&item.name).last().is_some_and(|name| called.contains(name));
     let leaves = items.iter().flat_map(|item| {
         let members = item.members.iter().map(move |member| (member, Some(item)));
@@ -122,11 +110,11 @@ fn pieces(path: &str, source: &str, lines: &[&str], query: &Query, tokens: &Allo
 }
 
 /// As much of a file as fits in `most` tokens.
-pub(crate) fn file(path: &str, source: &str, query: &Query, tokens: &mut Allowance, most: usize) -> View {
+pub(crate) fn file(path: &str, source: &str, query: &Query, tokens: &mut Allowance, most: usize) -> String {
     let (mut share, text) = (tokens.share(most), labelled(path, "", source));
     if share.fits(&text) {
         tokens.spend(&text);
-        return View { text, is_whole: true };
+        return text;
     }
     let lines: Vec<&str> = source.lines().collect();
     let remark = format!(" (parts of {} lines)", lines.len());
@@ -149,7 +137,7 @@ pub(crate) fn file(path: &str, source: &str, query: &Query, tokens: &mut Allowan
         }
     }
     if !shown.contains(&true) {
-        return View::default();
+        return String::new();
     }
     let (mut body, mut at) = (String::new(), 0);
     for run in shown.chunk_by(|one, other| one == other) {
@@ -164,7 +152,7 @@ pub(crate) fn file(path: &str, source: &str, query: &Query, tokens: &mut Allowan
     }
     let text = labelled(path, &remark, &body);
     tokens.spend(&text);
-    View { text, is_whole: false }
+    text
 }
 
 /// One line for a file: its path and the names in it, those that bear on the step first.
@@ -179,39 +167,21 @@ pub(crate) fn summary(path: &str, source: &str, query: &Query) -> String {
     one_line(&format!("{path}{}{}", if names.is_empty() { "" } else { ": " }, names.join(", ")), 180)
 }
 
-/// What a `read` action asks for: a range of lines such as `10-40`, a definition's name, or with nothing the start.
-pub(crate) fn slice(path: &str, source: &str, part: &str) -> String {
-    let numbers: Vec<usize> = identifiers(part).map_while(|number| number.parse().ok()).collect();
+/// A file of tests: its imports, and the case that is nearest to the step.
+pub(super) fn test_sample(path: &str, source: &str, query: &Query, tokens: &mut Allowance) -> String {
     let items = outline::of_file(path, source);
-    let is_named = |name: &str| name == part || identifiers(name).last() == identifiers(part).last();
-    let (from, to) = match (
-        numbers.as_slice(),
-        flatten(&items).into_iter().filter(|(name, _)| is_named(name)).min_by_key(|(name, _)| name != part),
-    ) {
-        ([from, to, ..], _) => (*from, *to),
-        ([line], _) => (line.saturating_sub(10), line.saturating_add(30)),
-        (_, Some((_, item))) => (line_of(source, item.range.start) + 1, line_of(source, item.range.end) + 1),
-        _ if part.is_empty() => (1, usize::MAX),
-        _ => return format!("{path} has no definition named `{part}`."),
+    let cases = flatten(&items).into_iter().map(|(_, item)| item);
+    let cases = cases.filter(|item| item.is_test_case(source) && item.text(source).len() < 1200);
+    let weight = |item: &Item| query.weight_of_text(item.text(source));
+    let body = match cases.max_by(|one, other| weight(one).total_cmp(&weight(other))) {
+        Some(case) => {
+            let imports = items.iter().filter(|item| item.kind == Kind::Import).take(12).map(|item| item.code(source));
+            let owner = items.iter().find(|item| item.kind == Kind::Container && item.range.contains(&case.range.start));
+            let parts = imports.chain([""]).chain(owner.map(|class| class.signature(source))).chain([case.text(source)]);
+            parts.collect::<Vec<_>>().join("\n")
+        }
+        None => source.lines().take(20).collect::<Vec<_>>().join("\n"),
     };
-    let count = source.lines().count();
-    if part.is_empty() && count > MOST_READ_LINES && !items.is_empty() {
-        return format!("{}\nIt has {count} lines; read the part that you need.", outline(path, source));
-    }
-    let lines: Vec<&str> = source.lines().take(to).skip(from.saturating_sub(1)).take(MOST_READ_LINES).collect();
-    labelled(
-        path,
-        &format!(" (lines {}-{} of {count})", from.max(1), from.max(1) + lines.len().saturating_sub(1)),
-        &lines.join("\n"),
-    )
-}
-
-/// A file's definitions, each with its line.
-pub(crate) fn outline(path: &str, source: &str) -> String {
-    let items = outline::of_file(path, source);
-    let definitions =
-        flatten(&items).into_iter().filter(|(_, item)| matches!(item.kind, Kind::Function | Kind::Container));
-    let lines: Vec<String> =
-        definitions.map(|(name, item)| format!("{} {name}", line_of(source, item.code_start) + 1)).collect();
-    format!("The definitions in {path}, by line:\n{}", lines.join("\n"))
+    let shown = tokens.take_start(body.trim_start(), tokens.left / 4);
+    labelled(path, " (in part)", &shown)
 }

@@ -5,8 +5,6 @@ use super::syntax::Parsed;
 
 pub(crate) struct Simple {
     pub words: Vec<String>,
-    /// It is fed by a pipe or a redirection.
-    pub has_input: bool,
     here_document: Option<String>,
 }
 
@@ -14,14 +12,12 @@ pub(crate) fn simple_commands(script: &str) -> Vec<Simple> {
     let Some(parsed) = Parsed::new(&SHELL, script) else { return Vec::new() };
     let simple = |command: tree_sitter::Node| {
         let outer = command.parent().filter(|parent| parent.kind() == "redirected_statement").unwrap_or(command);
-        let is_piped = outer.prev_sibling().is_some_and(|before| before.kind() == "|");
         let feed = outer
             .children_by_field_name("redirect", &mut outer.walk())
             .find(|redirect| parsed.text(*redirect).starts_with('<'));
         let body = feed.and_then(|feed| feed.children(&mut feed.walk()).find(|part| part.kind() == "heredoc_body"));
         Simple {
             words: shell_words::split(parsed.text(command)).unwrap_or_default(),
-            has_input: is_piped || feed.is_some(),
             here_document: body.map(|body| parsed.text(body).to_owned()),
         }
     };

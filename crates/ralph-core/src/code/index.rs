@@ -8,7 +8,7 @@ use std::rc::Rc;
 use git2::Oid;
 use rust_stemmers::{Algorithm, Stemmer};
 
-use super::{is_secret, is_source, is_test};
+use super::{is_secret, is_source, is_test, outline};
 use crate::paths::is_dependency;
 use crate::text::{has_word, identifiers, one_line};
 use crate::workspace::Snapshot;
@@ -203,17 +203,34 @@ impl Index {
 }
 
 /// The lines that `fits` chooses, as `path:line: text`, code before tests and documents.
-pub(crate) fn search(tree: &Snapshot, fits: &dyn Fn(&str) -> bool, most: usize) -> Option<String> {
+pub(crate) fn search(tree: &Snapshot, fits: &dyn Fn(&str) -> bool, most: usize) -> Vec<Hit> {
     let mut paths: Vec<&str> = tree.paths().filter(|path| is_searched(path)).collect();
     paths.sort_by_key(|path| (!is_source(path), is_test(path)));
-    let hits = paths.into_iter().flat_map(|path| {
-        let text = tree.text(path).filter(|text| fits(text)).unwrap_or_default();
-        let lines = text.lines().zip(1..).filter(|(line, _)| fits(line));
-        lines.map(|(line, number)| format!("{path}:{number}: {}", one_line(line, 120))).take(8).collect::<Vec<_>>()
-    });
-    let mut hits: Vec<String> = hits.take(most + 1).collect();
-    if hits.len() > most {
-        hits[most] = "[more]".to_owned();
+    let mut hits = Vec::new();
+    for path in paths {
+        let Some(text) = tree.text(path).filter(|text| fits(text)) else { continue };
+        let items = outline::of_file(path, &text);
+        let definitions = outline::flatten(&items);
+        let mut start = 0;
+        for (line, number) in text.split_inclusive('\n').zip(1..) {
+            if fits(line) {
+                let holder = definitions.iter().rfind(|(_, item)| item.body.is_some() && item.range.contains(&start));
+                let definition = holder.map(|(name, _)| name.clone());
+                hits.push(Hit { path: path.to_owned(), number, definition, line: one_line(line, 160) });
+            }
+            if hits.len() == most {
+                return hits;
+            }
+            start += line.len();
+        }
     }
-    (!hits.is_empty()).then(|| hits.join("\n"))
+    hits
+}
+
+pub(crate) struct Hit {
+    pub path: String,
+    pub number: usize,
+    /// The function or class that the line is in.
+    pub definition: Option<String>,
+    pub line: String,
 }

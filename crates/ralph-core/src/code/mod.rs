@@ -2,8 +2,9 @@
 
 mod clues;
 pub(crate) mod commands;
-pub(crate) mod fixup;
+mod data;
 pub(crate) mod index;
+mod interface;
 pub(crate) mod languages;
 pub(crate) mod locate;
 pub(crate) mod mutants;
@@ -19,11 +20,13 @@ pub(crate) mod syntax;
 pub(crate) mod toolchain;
 pub(crate) mod usage;
 
+pub(crate) use data::broken_format;
 pub(crate) use index::{Among, Index};
-pub(crate) use names::{bodiless, is_result_of, public_names, stubs, test_cases};
+pub(crate) use interface::without_work;
+pub(crate) use names::{bodiless, is_result_of, public_names, stubs, test_cases, without_cases};
 pub(crate) use query::Query;
 
-pub(crate) use crate::paths::{is_command, is_secret, is_test};
+pub(crate) use crate::paths::{is_secret, is_test};
 use crate::text::{extension, file_name};
 
 pub(crate) struct Language {
@@ -64,11 +67,6 @@ pub(crate) struct Language {
     /// What the file at a path means by an `@module` of its own.
     pub resolve: fn(&str, &str) -> Option<references::Target>,
     pub is_public: fn(&outline::Item, &str) -> bool,
-    pub fixups: &'static [fn(&fixup::Broken) -> Option<fixup::Fixup>],
-    pub module_form: Option<ModuleForm>,
-    /// Takes `{names}` from a file of the project, given as a dotted `{module}` or a relative `{path}`.
-    pub import: Option<&'static str>,
-    pub program_form: Option<ProgramForm>,
 }
 
 /// A tool that the project may have settings for. One that is not installed is passed over.
@@ -84,38 +82,9 @@ pub(crate) struct Linter {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum LinterRole {
     Formats,
-    /// It reads one file at a time, so it can judge a test before the code exists.
+    /// It reads only the files that it is given.
     ChecksFiles,
     ChecksProject,
-}
-
-/// How a program gets its arguments and its input, in a language where a small model would prompt for them instead.
-pub(crate) struct ProgramForm {
-    pub first_line: &'static str,
-    pub arguments: &'static str,
-    pub input: &'static str,
-}
-
-/// How a test called `{name}` is begun for a small model.
-#[derive(Clone, Copy)]
-pub(crate) struct TestForm {
-    pub library: Option<&'static str>,
-    /// Ends inside the first assertion, at `{command}`.
-    pub program: &'static str,
-    /// That `{call}` gives `{result}`, in a test of a library.
-    pub assertion: &'static str,
-    /// Begins a comment among the assertions.
-    pub remark: &'static str,
-    /// What follows the last assertion.
-    pub closing: &'static str,
-}
-
-/// How a module that exports by hand is written.
-pub(crate) struct ModuleForm {
-    /// What an example that loads such a module holds.
-    pub loaded_by: &'static str,
-    pub function: &'static str,
-    pub exports: &'static str,
 }
 
 pub(crate) struct RunnerRow {
@@ -133,7 +102,6 @@ pub(crate) struct RunnerRow {
     pub test_file: &'static str,
     /// What a test file looks like, for the prompt.
     pub shape: &'static str,
-    pub form: Option<TestForm>,
 }
 
 pub(crate) fn of_path(path: &str) -> Option<&'static Language> {
@@ -165,4 +133,14 @@ pub(crate) fn tag_suits(tag: &str, path: &str) -> bool {
 /// Code, in a language that Ralph knows or not.
 pub(crate) fn is_source(path: &str) -> bool {
     of_path(path).is_some() || crate::paths::is_code(path)
+}
+
+/// What the grammar or the file's format says against `new`, if it said nothing against `old`.
+pub(crate) fn new_syntax_error(path: &str, old: &str, new: &str) -> Option<String> {
+    let Some(language) = of_path(path) else { return broken_format(path, old, new) };
+    let line = outline::first_error(language, new)?;
+    if outline::first_error(language, old).is_some() {
+        return None;
+    }
+    Some(format!("line {line}: {}", new.lines().nth(line - 1).unwrap_or_default()))
 }

@@ -51,6 +51,21 @@ pub(crate) fn test_cases(path: &str, source: &str) -> Vec<String> {
         .collect()
 }
 
+/// `source` without the test cases whose names fit, and without a class that has no others.
+pub(crate) fn without_cases(path: &str, source: &str, fits: &dyn Fn(&str) -> bool) -> String {
+    let items = outline::of_file(path, source);
+    let goes = |item: &Item| item.is_test_case(source) && fits(item.case_name());
+    let is_emptied = |item: &Item| !item.members.is_empty() && item.members.iter().all(goes);
+    let gone = flatten(&items).into_iter().filter(|(_, item)| goes(item) || is_emptied(item));
+    let mut ranges: Vec<_> = gone.map(|(_, item)| source[..item.range.start].trim_end().len()..item.range.end).collect();
+    ranges.dedup_by(|inner, outer| outer.contains(&inner.start));
+    let mut text = source.to_owned();
+    for range in ranges.into_iter().rev() {
+        text.replace_range(range, "");
+    }
+    text
+}
+
 /// Whether a runner's `result` is that of the test case `name`.
 pub(crate) fn is_result_of(result: &str, name: &str) -> bool {
     let bare = result

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use regex::Regex;
 
-use super::{Language, RunnerRow, TestForm, is_test, of_path, test_cases};
+use super::{Language, RunnerRow, is_test, of_path, test_cases};
 use crate::text::{extension, file_name, has_word, regex, stem};
 use crate::workspace::Snapshot;
 
@@ -22,7 +22,6 @@ pub(crate) struct Suite {
     pub(super) select: Option<fn(&[String]) -> String>,
     pub(super) test_file: Option<String>,
     pub shape: String,
-    pub form: Option<TestForm>,
     pub junit: Option<String>,
     /// It runs whether or not Ralph sees test files.
     pub is_custom: bool,
@@ -49,7 +48,7 @@ fn project_of<'a>(tree: &Snapshot, path: &'a str) -> &'a str {
 }
 
 /// A test's helpers hold none.
-pub(super) fn holds_tests(path: &str) -> bool {
+pub(crate) fn holds_tests(path: &str) -> bool {
     (path.contains("test") || path.contains("spec"))
         && of_path(path).is_some()
         && (is_test(file_name(path))
@@ -117,7 +116,6 @@ impl Suite {
             select: row.select,
             test_file: Some(row.test_file.into()),
             shape: row.shape.into(),
-            form: row.form,
             ..bare
         })
     }
@@ -170,6 +168,16 @@ impl Suite {
 
     pub(crate) fn command_for(&self, path: &str) -> Option<String> {
         Some(self.in_folder(&for_file(self.one.as_ref()?, path.strip_prefix(&self.folder)?)))
+    }
+
+    /// That command as a person would type it, without the options that write Ralph's report.
+    pub(crate) fn plain_command_for(&self, path: &str) -> Option<String> {
+        let command = for_file(self.one.as_ref()?, path.strip_prefix(&self.folder)?);
+        let is_for_ralph = |word: &str| ["{report}", "--json", "reporter="].iter().any(|sign| word.contains(sign));
+        let last = command.rsplit("; ").next().unwrap_or(&command);
+        let words: Vec<&str> = last.split(' ').filter(|word| !is_for_ralph(word)).collect();
+        let enter = if self.folder.is_empty() { String::new() } else { format!("cd {} && ", quoted(&self.folder)) };
+        Some(enter + &words.join(" "))
     }
 
     /// Where a test of `source` goes: among its neighbours, or else in a new file that is named after it.

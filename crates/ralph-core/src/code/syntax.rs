@@ -19,8 +19,8 @@ impl Queries {
     /// item as `@import`, `@function`, `@container`, `@value` or `@docstring`, with its `@name` and `@body`, or else
     /// the `@inner` node to try instead. `(#set! name "{a}.{b}")` makes a name of several captures.
     ///
-    /// `marks` captures, anywhere, each `@comment`, `@assertion`, `@literal` and `@operator`, and each imported
-    /// `@module` with an `@imported` name.
+    /// `marks` captures, anywhere, each `@comment`, `@assertion`, `@literal` and `@operator`, each imported
+    /// `@module` with an `@imported` name, and as `@disarm` what would keep other tests from running or failing.
     pub(super) const fn new(outline: &'static [&'static str], marks: &'static str) -> Self {
         Self { outline, marks, compiled: [OnceLock::new(), OnceLock::new()] }
     }
@@ -90,7 +90,11 @@ impl<'a> Parsed<'a> {
 
 /// Where a file has any of these marks, in order. A language that Ralph does not know has none.
 pub(crate) fn marked(path: &str, source: &str, wanted: &[&str]) -> Vec<Range<usize>> {
-    let Some(parsed) = Parsed::of_file(path, source) else { return Vec::new() };
+    super::of_path(path).map(|language| marked_in(language, source, wanted)).unwrap_or_default()
+}
+
+pub(super) fn marked_in(language: &'static Language, source: &str, wanted: &[&str]) -> Vec<Range<usize>> {
+    let Some(parsed) = Parsed::new(language, source) else { return Vec::new() };
     let captures = parsed.marks().into_iter().flat_map(|found| found.captures);
     let mut ranges: Vec<_> =
         captures.filter(|(name, _)| wanted.contains(name)).map(|(_, node)| node.byte_range()).collect();

@@ -4,7 +4,7 @@ use regex::Regex;
 
 use super::suites::{self, Suite, quoted};
 use super::{Language, Linter, is_test, of_path};
-use crate::intent::sentences;
+use crate::intent::cues;
 use crate::text::{extension, has_word, regex};
 use crate::workspace::Snapshot;
 use crate::{Intent, ProjectSettings};
@@ -23,7 +23,7 @@ pub(crate) struct Toolchain {
 fn stated(intent: &str, pattern: &Regex) -> Option<String> {
     let command = pattern.captures(intent)?.get(1)?.as_str();
     let program = command.split(' ').next()?;
-    let is_program = super::is_command(program)
+    let is_program = crate::paths::is_command(program)
         || ["mvn", "gradle", "gcc", "cc", "g++", "bundle", "prove", "ctest", "dotnet", "mix"].contains(&program);
     // A runner that has a row is run the row's way, which gives results by name.
     (is_program && !is_a_known_runner(command)).then(|| command.to_owned())
@@ -32,20 +32,6 @@ fn stated(intent: &str, pattern: &Regex) -> Option<String> {
 pub(super) fn is_a_known_runner(command: &str) -> bool {
     regex!(r"\b(unittest|pytest|vitest|jest|npm (run )?test|node --test|cargo (test|build)|go (test|build))\b")
         .is_match(command)
-}
-
-/// The sentences that may choose a runner. One that is only mentioned, or given as an example, is not demanded.
-fn wishes(demands: &str) -> String {
-    let chooses = regex!(
-        r"(?i)\b(use|using|with|run|runs|under|framework|runner|stack|tests?|testing)\b|^\W*\w+(\W+\w+){0,3}\W*$"
-    );
-    let hedges = regex!(r"(?i)\b(not|no|never|like|such as|or|e\.g|for example|parses?|output of|optional)\b");
-    demands
-        .lines()
-        .flat_map(sentences)
-        .filter(|sentence| chooses.is_match(sentence) && !hedges.is_match(sentence))
-        .collect::<Vec<_>>()
-        .join("\n")
 }
 
 fn linters(tree: &Snapshot) -> Vec<(&'static Language, &'static Linter)> {
@@ -108,15 +94,15 @@ impl Toolchain {
         // A report's commands are its reporter's, and not orders.
         let demands = if intent.is_some_and(|intent| intent.is_report) { "" } else { &demands };
         let build = settings.build.clone().or_else(|| {
-            stated(demands, regex!(r"(?i)\b(?:builds?|built|compiles?)\b[^`\n]{0,12}(?:with|by|:) *`([^`\n]+)`"))
+            stated(demands, cues::build_command())
         });
         let custom = settings
             .test
             .clone()
-            .or_else(|| stated(demands, regex!(r"(?i)\btests?\b[^`\n]{0,16}(?:with|by|command is|:) *`([^`\n]+)`")));
+            .or_else(|| stated(demands, cues::test_command()));
         let others = if settings.test.is_some() { Vec::new() } else { suites::others(tree, language) };
         let others = others.into_iter().filter(|suite| custom.as_ref() != Some(&suite.all)).collect();
-        let row = language.and_then(|language| Suite::of(tree, "", language, &wishes(demands)));
+        let row = language.and_then(|language| Suite::of(tree, "", language, &cues::runner_wishes(demands)));
         let runner = match custom {
             Some(all) => Some(Suite {
                 name: all.clone(),
@@ -130,7 +116,6 @@ impl Toolchain {
         let runner = runner.map(|runner| Suite {
             one: settings.test_one.clone().or(runner.one),
             select: runner.select.filter(|_| settings.test_one.is_none()),
-            form: runner.form.filter(|_| settings.test_file.is_none()),
             test_file: settings.test_file.clone().or(runner.test_file),
             junit: settings.junit.clone(),
             ..runner
@@ -164,6 +149,13 @@ impl Toolchain {
             .chain(&self.others)
             .filter_map(|suite| Some((suite.clone(), suite.command(tree, &self.others)?)))
             .collect()
+    }
+
+    /// Whether a suite would run tests that stand in the file at `path`.
+    pub(crate) fn runs(&self, path: &str) -> bool {
+        let has_them_inside = of_path(path).is_some_and(|language| language.scaffold.is_some());
+        let speaks = self.runner.iter().chain(&self.others).any(|suite| suite.speaks(path));
+        speaks && (suites::holds_tests(path) || has_them_inside)
     }
 
     /// The suite that tests the file at `path`.

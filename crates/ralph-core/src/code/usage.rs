@@ -2,10 +2,10 @@
 
 use super::commands::simple_commands;
 use super::toolchain::Toolchain;
-use super::{is_command, is_source, is_test, references};
+use super::{is_source, is_test, references};
 use crate::Intent;
-use crate::intent::{code_spans, named_paths};
-use crate::text::{file_name, regex};
+use crate::intent::named_paths;
+use crate::text::file_name;
 use crate::work::Check;
 use crate::workspace::Snapshot;
 
@@ -13,13 +13,6 @@ pub(crate) struct Usage<'a> {
     pub tree: &'a Snapshot,
     pub intent: &'a Intent,
     pub toolchain: &'a Toolchain,
-}
-
-/// How a file is run as a program.
-#[derive(Default)]
-pub(crate) struct Program {
-    pub has_arguments: bool,
-    pub has_input: bool,
 }
 
 impl Usage<'_> {
@@ -66,25 +59,5 @@ impl Usage<'_> {
             used.extend(self.named_sources(command).into_iter().chain(scripts).map(|path| (path, Vec::new())));
         }
         used
-    }
-
-    /// The names that these examples take from `file`, each once.
-    pub(crate) fn names_used(&self, checks: &[Check], file: &str) -> Vec<String> {
-        let names = self.used_by(checks).into_iter().filter(|(path, _)| path == file).flat_map(|(_, names)| names);
-        names.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
-    }
-
-    /// `None` if neither an example nor a requirement runs `file`.
-    pub(crate) fn as_program(&self, file: &str) -> Option<Program> {
-        let (demands, mut program) = (self.intent.demands(), None::<Program>);
-        let scripts = self.intent.examples().map(|example| example.command.as_str()).chain(code_spans(&demands));
-        for command in scripts.filter(|script| script.contains(file)).flat_map(simple_commands) {
-            let at = command.words.iter().position(|word| word.trim_start_matches("./") == file);
-            let Some(at) = at.filter(|_| is_command(&command.words[0])) else { continue };
-            let program = program.get_or_insert_default();
-            program.has_arguments |= at + 1 < command.words.len();
-            program.has_input |= command.has_input || regex!(r"(?i)\b(standard input|stdin)\b").is_match(&demands);
-        }
-        program
     }
 }

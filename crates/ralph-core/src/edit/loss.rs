@@ -6,68 +6,44 @@ use std::ops::Range;
 
 use similar::{Algorithm, DiffTag, TextDiff, capture_diff_slices};
 
+use super::line_ends::keeping_line_ends;
 use crate::code::outline::{self, Kind};
 use crate::code::{of_path, syntax};
-use crate::intent::sentences;
-use crate::text::{extension, identifiers, one_line, regex};
+use crate::text::{extension, has_word, identifiers, one_line};
 
 /// Lines are paired with their changed forms only in a stretch this small, since that costs its square.
 const MOST_PAIRS: usize = 40_000;
 
-/// What the step and the intent allow a change to take out.
-pub(crate) struct Cuts {
-    /// The words of the sentences that ask for a removal.
-    words: HashSet<String>,
-    is_rewrite: bool,
-    /// A fault is to be fixed, or code reshaped, which may well take fewer lines.
-    pub may_shorten_code: bool,
+/// The lines that a model has been shown, or has written itself.
+#[derive(Default)]
+pub(crate) struct Seen(HashSet<String>);
+
+impl Seen {
+    pub(crate) fn add(&mut self, text: &str) {
+        self.0.extend(text.lines().map(|line| line.trim().to_owned()));
+    }
+
+    pub(crate) fn has(&self, text: &str) -> bool {
+        text.lines().all(|line| !has_words(line) || self.0.contains(line.trim()))
+    }
 }
 
-impl Cuts {
-    pub(crate) fn asked_in(text: &str) -> Self {
-        let asks = |verbs: &regex::Regex, sentence: &str| {
-            verbs.find(sentence).is_some_and(|verb| {
-                !regex!(r"(?i)\b(not|never|without)\b|n['’]t\b").is_match(&sentence[..verb.start()])
-            })
-        };
-        let removes = regex!(
-            r"(?i)\b(remove|delete|drop|strip|cut|get rid|no longer|replace|move|extract|inline|retire|rename)\b"
-        );
-        let sentences = sentences(text);
-        let named = sentences
-            .iter()
-            .filter(|sentence| asks(removes, sentence))
-            .map(|sentence| regex!(r"\S+\.\w{1,6}\b").replace_all(sentence, ""));
-        let words = named.flat_map(|sentence| identifiers(&sentence).map(str::to_lowercase).collect::<Vec<_>>());
-        Self {
-            words: words
-                .filter(|word| word.len() > 2 && !regex!(r"^(the|and|from|with|for|its|all|that|this)$").is_match(word))
-                .collect(),
-            is_rewrite: sentences
-                .iter()
-                .any(|sentence| asks(regex!(r"(?i)^\W*(rewrite|shorten|condense|translate|redesign)\b"), sentence)),
-            may_shorten_code: sentences
-                .iter()
-                .any(|sentence| asks(regex!(r"(?i)\b(fix|bug|refactor|simplify|faster|speed up|score)\b"), sentence)),
+/// Which of these vanishing lines stand under a heading or key that `asked` names.
+fn under_a_named_key(lines: &[&str], asked: &str) -> Vec<bool> {
+    let depth = |line: &&str| super::indent_of(line).len();
+    let is_heading = |line: &&str| line.starts_with(['[', '#']);
+    let has_headings = lines.iter().any(is_heading);
+    let outermost = lines.iter().filter(|line| has_words(line)).map(depth).min().unwrap_or(0);
+    let asked = asked.to_lowercase();
+    let mut is_named = false;
+    let mut judge = |line: &&str| {
+        let is_key = if has_headings { is_heading(line) } else { has_words(line) && depth(line) == outermost };
+        if is_key {
+            is_named = identifiers(line).next().is_some_and(|key| has_word(&asked, &key.to_lowercase()));
         }
-    }
-
-    /// Which of these vanishing lines were asked to go. Each goes with the heading or key that it stands under.
-    fn asked(&self, lines: &[&str]) -> Vec<bool> {
-        let depth = |line: &&str| super::indent_of(line).len();
-        let is_heading = |line: &&str| line.starts_with(['[', '#']);
-        let has_headings = lines.iter().any(is_heading);
-        let outermost = lines.iter().filter(|line| has_words(line)).map(depth).min().unwrap_or(0);
-        let starts =
-            |line: &&str| if has_headings { is_heading(line) } else { has_words(line) && depth(line) == outermost };
-        let mut is_asked = false;
-        let mut judge = |line: &&str| {
-            let is_named = identifiers(line).any(|word| self.words.contains(&word.to_lowercase()));
-            is_asked = if starts(line) { is_named } else { is_asked };
-            is_asked || is_named
-        };
-        lines.iter().map(&mut judge).collect()
-    }
+        is_named
+    };
+    lines.iter().map(&mut judge).collect()
 }
 
 fn has_words(line: &str) -> bool {
@@ -76,9 +52,12 @@ fn has_words(line: &str) -> bool {
 
 /// A line that holds no content of the file's kind: a comment, an ellipsis, or an aside in brackets.
 fn is_aside(path: &str, line: &str) -> bool {
-    let (line, has_headings) = (line.trim(), matches!(extension(path), "md" | "markdown" | "css"));
-    regex!(r"^(//|/\*|\{/\*|<!--|-- |; |% |\.\. |\.\.\.|…|\([^()]* [^()]*\)$|\[\.\.\.)").is_match(line)
-        || line.starts_with('#') && !has_headings
+    const OPENERS: [&str; 11] = ["//", "/*", "{/*", "<!--", "-- ", "; ", "% ", ".. ", "...", "…", "[..."];
+    let line = line.trim();
+    let in_brackets = line.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
+    OPENERS.iter().any(|opener| line.starts_with(opener))
+        || in_brackets.is_some_and(|words| words.contains(' ') && !words.contains(['(', ')']))
+        || line.starts_with('#') && !matches!(extension(path), "md" | "markdown" | "css")
 }
 
 /// For each old line, the new one that is its changed form. Pairs keep their order.
@@ -122,19 +101,30 @@ fn written_anew(path: &str, old: &str, new: &str) -> Vec<Range<usize>> {
     functions(&old_code).into_iter().filter_map(anew).collect()
 }
 
-/// One change to a file. With `is_deliberate`, the reply spelt out each line that it takes away.
+/// A reply that replaces a file, or whole definitions in it.
 pub(super) struct Rewrite<'a> {
     pub path: &'a str,
     pub old: &'a str,
     pub new: &'a str,
-    pub is_deliberate: bool,
+    pub seen: &'a Seen,
+    /// It came by the tool that replaces a file, so it is no fragment.
+    pub is_meant_whole: bool,
+    /// The words of the step.
+    pub asked: &'a str,
+}
+
+/// The text of a file whose `old` content the tool `write` replaces.
+pub(crate) fn replace_whole(path: &str, old: &str, content: &str, seen: &Seen) -> Result<String, String> {
+    if old.is_empty() {
+        return Ok(content.to_owned());
+    }
+    let new = &content.replace("\r\n", "\n");
+    keeping_line_ends(old, |old| without_loss(&Rewrite { path, old, new, seen, is_meant_whole: true, asked: "" }))
 }
 
 /// The new text with what it would lose put back. The error is written for the model.
-pub(super) fn without_loss(
-    &Rewrite { path, old, new, is_deliberate }: &Rewrite,
-    cuts: &Cuts,
-) -> Result<String, String> {
+pub(super) fn without_loss(rewrite: &Rewrite) -> Result<String, String> {
+    let &Rewrite { path, old, new, seen, is_meant_whole, asked } = rewrite;
     let (before, after): (Vec<&str>, Vec<&str>) = (old.lines().collect(), new.lines().collect());
     let (is_code, code) = (of_path(path).is_some(), syntax::without_comments(path, old));
     let is_remark: Vec<bool> = code.lines().map(|line| is_code && line.trim().is_empty()).collect();
@@ -144,16 +134,20 @@ pub(super) fn without_loss(
         changes.iter().filter(|change| change.tag() != DiffTag::Equal).flat_map(|change| &after[change.new_range()]);
     let moved: HashSet<&str> = arrivals.map(|line| line.trim()).collect();
     let (mut kept, mut restored) = (Vec::<&str>::new(), None);
-    let anew = if is_code && cuts.may_shorten_code { written_anew(path, old, new) } else { Vec::new() };
+    let anew = written_anew(path, old, new);
+    // A fragment changes some line. A reply that only takes lines out means to.
+    let only_removes = moved.is_empty();
     for change in &changes {
         let is_anew =
             anew.iter().any(|lines| lines.start <= change.old_range().start && change.old_range().end <= lines.end);
         let (gone, come) = (&before[change.old_range()], &after[change.new_range()]);
-        if matches!(change.tag(), DiffTag::Equal | DiffTag::Insert) || cuts.is_rewrite || is_anew {
+        let is_seen = gone.iter().all(|line| seen.has(line));
+if matches!(change.tag(), DiffTag::Equal | DiffTag::Insert) || is_anew && is_seen {
             kept.extend(come);
             continue;
         }
-        let (forms, asked) = (changed_forms(gone, come, path), cuts.asked(gone));
+        let forms = changed_forms(gone, come, path);
+let asked = under_a_named_key(gone, if only_removes { asked } else { "" });
         let is_lost = |at: &usize| {
             forms[*at].is_none() && !asked[*at] && has_words(gone[*at]) && !moved.contains(gone[*at].trim())
         };
@@ -164,11 +158,11 @@ pub(super) fn without_loss(
             added.filter(|line| has_words(line) || is_aside(path, line)).partition(|line| is_aside(path, line));
         let stands_in = !asides.is_empty() && substance > 0;
         let is_sound = match (is_code, content.len()) {
-            _ if lost.is_empty() || is_deliberate && !stands_in => true,
+            _ if lost.is_empty() || is_meant_whole && is_seen && !stands_in => true,
             (true, 0) if substance == 0 => !asides.is_empty(),
-            (true, 0) => !stands_in && cuts.may_shorten_code,
+            (true, 0) => !stands_in && is_seen,
             (true, added) => {
-                substance < if stands_in { added + 3 } else { 2 * added + 4 } || !stands_in && cuts.may_shorten_code
+                substance < if stands_in { added + 3 } else { 2 * added + 4 } || !stands_in && is_seen
             }
             (false, added) => substance <= added || substance == added + 1 && added > 1 && !stands_in,
         };
@@ -180,7 +174,7 @@ pub(super) fn without_loss(
         // Code that is simply left out may have been meant to go, so only the model can say.
         let is_plain = content.is_empty()
             && extension(path) != "json"
-            && (!is_code || substance == 0 || stands_in && !cuts.may_shorten_code);
+            && (!is_code || substance == 0 || stands_in);
         if !is_plain {
             return Err(restored.unwrap_or_default());
         }
@@ -200,7 +194,7 @@ pub(super) fn without_loss(
 
 fn refusal(path: &str, first: &str, count: usize) -> String {
     format!(
-        "It would remove {} of `{path}`, from `{}` on. Keep every line that the step is not about, or send a SEARCH and REPLACE edit of just the lines that change.",
+        "It would remove {} of `{path}`, from `{}` on. Keep every line that the step is not about, or send an edit of just the lines that change.",
         crate::plural(count, "line"),
         one_line(first, 60)
     )

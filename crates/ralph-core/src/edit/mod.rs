@@ -1,6 +1,5 @@
 //! An action and a tree in; a candidate tree, or the reason why not, out.
 
-mod fixup;
 mod line_ends;
 mod loss;
 mod merge;
@@ -8,13 +7,15 @@ mod place;
 mod scaffold;
 mod search;
 mod test_file;
+mod transport;
 
-pub(crate) use fixup::fixed_up;
-pub(crate) use loss::Cuts;
+pub(crate) use loss::{Seen, replace_whole};
 use merge::merge;
 pub(crate) use place::{Mode, Target};
-pub(crate) use scaffold::{with_basics, with_manifest};
-pub(crate) use test_file::{with_test, without_tests};
+pub(crate) use scaffold::with_scaffold;
+pub(crate) use search::replace_text;
+pub(crate) use test_file::{with_rewritten_tests, with_test, without_tests};
+pub(crate) use transport::leak;
 
 fn indent_of(text: &str) -> &str {
     let line = text.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
@@ -35,13 +36,10 @@ fn reindent(text: &str, from: &str, to: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use std::rc::Rc;
-
     use proptest::prelude::*;
     use ralph_guard::Reply;
 
-    use super::{Cuts, Mode, Target};
-    use crate::workspace::Snapshot;
+    use super::{Mode, Seen, Target};
 
     proptest! {
         #![proptest_config(crate::seeded(7))]
@@ -61,18 +59,19 @@ mod tests {
             let part: String = (0..lines.len()).filter(|n| *n == at || lines[*n].2).map(|n| line(n, if n == at { 2 } else { 1 }) + "\n").collect();
             let reply = match form {
                 0 => format!("{path}\n```\n{part}{aside}```\n"),
-                1 => serde_json::json!({ "name": "write", "arguments": { "path": path, "content": part + aside } }).to_string(),
+                1 => part + aside,
                 2 => format!("<<<<<<< SEARCH\n{}\n=======\n{}\n>>>>>>> REPLACE\n", line(at, 1), line(at, 2)),
                 _ => format!("```diff\n@@ -90,4 +3,7 @@\n-{}\n+{}\n```\n", line(at, 1), line(at, 2)),
             };
-            let folder = tempfile::tempdir().unwrap();
-            let repository = Rc::new(git2::Repository::init_bare(folder.path()).unwrap());
-            let empty = Snapshot::of_tree(&repository, repository.treebuilder(None).unwrap().write().unwrap(), "").unwrap();
-            let tree = empty.with_text(path, &file(1)).unwrap();
-            let target = Target { tree: &tree, file: path, mode: Mode::Whole, others: &[], hint: "", cuts: &Cuts::asked_in("Set it to 2.") };
-            match target.apply(&Reply::read(&reply).actions) {
-                Ok((after, _)) => {
-                    let (text, right) = (after.text(path).unwrap(), file(2));
+            let (_folder, tree) = crate::workspace::tree_of(&[(path, &file(1))]);
+            let target = Target { tree: &tree, file: path, mode: Mode::Whole, others: &[], hint: "Set it to 2.", seen: &Seen::default() };
+            let changed = match form {
+                1 => super::replace_whole(path, &file(1), &reply, &Seen::default()),
+                _ => target.change(&Reply::read(&reply).actions[0], &[]).map(|change| change.unwrap().1),
+            };
+            match changed {
+                Ok(text) => {
+                    let right = file(2);
                     // An aside that stands for nothing is only an addition.
                     let kept: String = text.split_inclusive('\n').filter(|line| line.contains('=')).collect();
                     prop_assert_eq!(kept, right);

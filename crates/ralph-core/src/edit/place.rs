@@ -1,17 +1,15 @@
 //! From a reply's blocks and edits to changed files. Every error here is written for the model.
 
-use std::collections::BTreeMap;
-
 use ralph_guard::{Action, Block, Placement};
 
 use super::line_ends::keeping_line_ends;
-use super::loss::{Cuts, Rewrite, without_loss};
+use super::loss::{Rewrite, Seen, without_loss};
 use super::merge;
 use super::search::{Hint, replace_near, replace_once};
 use crate::code::outline::{self, Item, Kind, MAIN_GUARD};
 use crate::code::{self, public_names, tag_suits};
 use crate::text::{extension, file_name};
-use crate::workspace::{Change, Snapshot};
+use crate::workspace::Snapshot;
 
 /// What the prompt asked for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -37,45 +35,15 @@ pub(crate) struct Target<'a> {
     pub mode: Mode,
     /// The step's other files, which take blocks that cannot be this one's.
     pub others: &'a [String],
-    /// The step's words, which may say whose method a bare one is.
+    /// The step's words, which may say whose method a bare one is, or name a section that goes.
     pub hint: &'a str,
-    pub cuts: &'a Cuts,
+    pub seen: &'a Seen,
 }
 
 impl Target<'_> {
-    /// The tree after `actions`, and the files that they wrote, moved or deleted.
-    pub(crate) fn apply(&self, actions: &[Action]) -> Result<(Snapshot, Vec<String>), String> {
-        let (mut tree, mut written) = (self.tree.clone(), Vec::<String>::new());
-        for action in actions {
-            let changes = match action {
-                Action::Delete(path) => BTreeMap::from([(self.existing(&tree, path)?, Change::Delete)]),
-                Action::Move { from, to } => {
-                    let (from, to) = (self.existing(&tree, from)?, tree.writable(to)?);
-                    if tree.has(&to) {
-                        return Err(format!("`{to}` exists already. Edit it, or choose another name."));
-                    }
-                    BTreeMap::from([(to, tree.content(&from).map_err(|error| error.message)?), (from, Change::Delete)])
-                }
-                _ => self
-                    .write(&tree, action, &written)?
-                    .into_iter()
-                    .map(|(path, text)| (path, Change::Text(text)))
-                    .collect(),
-            };
-            written.extend(changes.keys().filter(|path| !written.contains(path)).cloned().collect::<Vec<_>>());
-            tree = tree.with(changes).map_err(|error| error.message)?;
-        }
-        Ok((tree, written))
-    }
-
-    fn existing(&self, tree: &Snapshot, path: &str) -> Result<String, String> {
-        Some(tree.writable(self.resolve(path))?)
-            .filter(|path| tree.has(path))
-            .ok_or_else(|| format!("There is no file `{path}`."))
-    }
-
-    /// The file that `action` writes, if any, with its new text.
-    fn write(&self, tree: &Snapshot, action: &Action, written: &[String]) -> Result<Option<(String, String)>, String> {
+    /// The file that `action` writes, if any, with its new text. `written` has the reply's earlier files.
+    pub(crate) fn change(&self, action: &Action, written: &[String]) -> Result<Option<(String, String)>, String> {
+        let tree = self.tree;
         let path = match action {
             Action::Code(block) => self.path_for(block, written),
             Action::Edit { path, search, .. } | Action::Hunk { path, search, .. } => {
@@ -89,24 +57,27 @@ impl Target<'_> {
         let Some(path) = path.map(|path| tree.writable(&path)).transpose()? else { return Ok(None) };
         let new = keeping_line_ends(&tree.text(&path).unwrap_or_default(), |old| {
             let in_file = |fault| format!("In `{path}`: {fault}");
-            let new = match action {
-                Action::Edit { search, replace, .. } => replace_once(old, search, replace).map_err(in_file)?,
+            match action {
+                Action::Edit { search, replace, .. } => replace_once(old, search, replace).map_err(in_file),
                 Action::Hunk { line, below, search, replace, .. } => {
-                    replace_near(old, search, replace, &Hint { line: *line, below }).map_err(in_file)?
+                    replace_near(old, search, replace, &Hint { line: *line, below }).map_err(in_file)
                 }
-                Action::Code(block) => self.place(&path, old, block)?,
-                _ => old.to_owned(),
-            };
-            without_loss(
-                &Rewrite { path: &path, old, new: &new, is_deliberate: !matches!(action, Action::Code(_)) },
-                self.cuts,
-            )
+                Action::Code(block) => without_loss(&Rewrite {
+                    path: &path,
+                    old,
+                    new: &self.place(&path, old, block)?,
+                    seen: self.seen,
+                    is_meant_whole: false,
+                    asked: self.hint,
+                }),
+                _ => Ok(old.to_owned()),
+            }
         })?;
         Ok(Some((path, new)))
     }
 
     /// A label that has only the file's name means the step's file of that name.
-    fn resolve<'a>(&'a self, label: &'a str) -> &'a str {
+    pub(crate) fn resolve<'a>(&'a self, label: &'a str) -> &'a str {
         let mut own = [self.file].into_iter().chain(self.others.iter().map(String::as_str));
         own.find(|path| file_name(path) == label && !self.tree.has(label)).unwrap_or(label)
     }

@@ -1,20 +1,42 @@
-//! The files that a new project needs before its first line of code.
+//! The files that a new project needs beside its first code.
 
-use crate::code::toolchain::Toolchain;
-use crate::text::{one_line, regex, slug};
+use crate::intent::cues;
+use crate::text::{one_line, slug};
 use crate::workspace::{Change, Snapshot};
 use crate::{Intent, Result, code};
 
+/// `tree` with what its new files lack. `is_free` says that the user's folder has no file of that name.
+pub(crate) fn with_scaffold(
+    parent: &Snapshot,
+    tree: &Snapshot,
+    intent: &Intent,
+    is_free: &dyn Fn(&str) -> bool,
+) -> Result<Snapshot> {
+    let changed = tree.changed(parent);
+    let mut tree = with_manifest(tree, &changed, intent)?;
+    // A lone shell script is no project.
+    let is_first_code = changed.iter().any(|path| code::is_source(path) && !path.ends_with(".sh"))
+        && !parent.paths().any(code::is_source);
+    if is_first_code {
+        tree = with_basics(&tree, &changed, intent, is_free)?;
+    }
+    // Without it, neither of Python's runners finds both the tests and the code beside their folder.
+    let has_python_tests = changed.iter().any(|path| path.starts_with("tests/") && path.ends_with(".py"));
+    if has_python_tests && !parent.has_folder("tests") && !tree.has("tests/__init__.py") {
+        tree = tree.with_text("tests/__init__.py", "")?;
+    }
+    Ok(tree)
+}
+
 /// `tree` with a manifest, if the language of `files` builds nothing without one.
-pub(crate) fn with_manifest(tree: &Snapshot, files: &[String], intent: &Intent) -> Result<Snapshot> {
+fn with_manifest(tree: &Snapshot, files: &[String], intent: &Intent) -> Result<Snapshot> {
     let language = files.iter().find_map(|path| code::of_path(path));
     let needed = language.and_then(|language| language.scaffold.zip(language.manifests.first()));
     let Some((scaffold, manifest)) = needed.filter(|(_, manifest)| !tree.paths().any(|path| path.ends_with(*manifest)))
     else {
         return Ok(tree.clone());
     };
-    let named = regex!(r"(?i)\b(?:package|crate|module|binary)(?: is)?(?: named| called)? `([A-Za-z][\w/.-]*)`");
-    let name = named.captures(&intent.text()).map(|found| found[1].to_owned()).unwrap_or_else(|| {
+    let name = cues::package_name(&intent.text()).unwrap_or_else(|| {
         let words = slug(&intent.title.replace(|c: char| !c.is_ascii_alphabetic(), " "), "-", 2);
         format!("{words}-app").trim_start_matches('-').to_owned()
     });
@@ -22,10 +44,10 @@ pub(crate) fn with_manifest(tree: &Snapshot, files: &[String], intent: &Intent) 
 }
 
 /// `tree` with the README and the ignore file that a new project should have, where `is_missing` says so.
-pub(crate) fn with_basics(
+fn with_basics(
     tree: &Snapshot,
+    files: &[String],
     intent: &Intent,
-    toolchain: &Toolchain,
     is_missing: &dyn Fn(&str) -> bool,
 ) -> Result<Snapshot> {
     let features: String = intent
@@ -35,7 +57,7 @@ pub(crate) fn with_basics(
         .map(|requirement| format!("- {}\n", one_line(&requirement.text, 400)))
         .collect();
     let readme = Some(format!("# {}\n\n{features}", intent.title)).filter(|_| !intent.text().contains("README"));
-    let ignored = toolchain.language.map(|language| language.ignored.to_owned()).filter(|text| !text.is_empty());
+    let ignored = files.iter().find_map(|path| code::of_path(path)).map(|language| language.ignored.to_owned()).filter(|text| !text.is_empty());
     let files = [("README.md", readme), (".gitignore", ignored)]
         .into_iter()
         .filter(|(path, _)| !tree.has(path) && is_missing(path));

@@ -6,24 +6,38 @@ use super::line_ends::keeping_line_ends;
 use crate::Result;
 use crate::code::outline::{self, Item, Kind, MAIN_GUARD, flatten};
 use crate::code::{self, test_cases};
-use crate::work::Check;
 use crate::workspace::{Change, Snapshot};
 
-/// `tree` with the cases of `block` in the file at `path`, and the check that is those cases.
-pub(crate) fn with_test(tree: &Snapshot, path: &str, block: &str) -> Result<(Snapshot, Check)> {
+/// The text of the test file at `path`, with the cases of `block` added.
+pub(crate) fn with_test(tree: &Snapshot, path: &str, block: &str) -> String {
     let old = tree.text(path).unwrap_or_default();
-    let joined = code::of_path(path)
-        .filter(|_| !old.trim().is_empty())
-        .map(|language| keeping_line_ends(&old, |old| super::merge(language, old, &only_new(path, old, block), "")));
-    let text = joined.map_or_else(|| block.to_owned(), |joined| joined.unwrap_or_else(|_| old.clone()));
-    let (known, mut names) = (test_cases(path, &old), test_cases(path, &text));
-    names.retain(|name| !known.contains(name));
-    let mut changes = crate::workspace::Changes::from([(path.to_owned(), Change::Text(text))]);
-    // Without it, neither of Python's runners finds both the tests and the code beside their folder.
-    if path.starts_with("tests/") && path.ends_with(".py") && !tree.has_folder("tests") {
-        changes.insert("tests/__init__.py".to_owned(), Change::Text(String::new()));
+    match code::of_path(path) {
+        Some(language) if !old.trim().is_empty() => {
+            let joined = keeping_line_ends(&old, |old| super::merge(language, old, &only_new(path, old, block), ""));
+            joined.unwrap_or(old)
+        }
+        _ => block.to_owned(),
     }
-    Ok((tree.with(changes)?, Check::Test(path.to_owned(), names)))
+}
+
+/// `candidate` with the test files at `paths` as `rewritten` has them. The cases that it added to `parent` stay.
+pub(crate) fn with_rewritten_tests(
+    parent: &Snapshot,
+    candidate: &Snapshot,
+    rewritten: &Snapshot,
+    paths: &[String],
+) -> Result<Snapshot> {
+    let mut tree = candidate.taking(rewritten, paths.iter().map(String::as_str))?;
+    for path in paths {
+        let cases = |tree: &Snapshot| test_cases(path, &tree.text(path).unwrap_or_default());
+        let known = [cases(parent), cases(rewritten)].concat();
+        let source = candidate.text(path).unwrap_or_default();
+        let added = code::without_cases(path, &source, &|case| known.iter().any(|name| name == case));
+        if !test_cases(path, &added).is_empty() {
+            tree = tree.with_text(path, &with_test(&tree, path, &added))?;
+        }
+    }
+    Ok(tree)
 }
 
 /// `block` without what the file has already, under any name. A different case with a name that is taken gets another.
@@ -69,18 +83,8 @@ fn only_new(path: &str, old: &str, block: &str) -> String {
 
 /// `tree` without these cases, and without their file if it has no others. No names stand for the whole file.
 pub(crate) fn without_tests(tree: &Snapshot, path: &str, names: &[String]) -> Result<Snapshot> {
-    let mut text = tree.text(path).unwrap_or_default();
-    let items = outline::of_file(path, &text);
-    let is_named = |item: &&Item| item.is_test_case(&text) && names.iter().any(|name| name == item.case_name());
-    let ranges = |item: &Item| -> Vec<Range<usize>> {
-        let named: Vec<&Item> = item.members.iter().filter(is_named).collect();
-        let is_whole = is_named(&item) || !named.is_empty() && named.len() == item.members.len();
-        if is_whole { vec![item] } else { named }
-            .into_iter()
-            .map(|item| text[..item.range.start].trim_end().len()..item.range.end)
-            .collect()
-    };
-    items.iter().flat_map(ranges).collect::<Vec<_>>().into_iter().rev().for_each(|range| text.replace_range(range, ""));
+    let source = tree.text(path).unwrap_or_default();
+    let text = code::without_cases(path, &source, &|case| names.iter().any(|name| name == case));
     let is_gone = names.is_empty() || test_cases(path, &text).is_empty();
     tree.with([(path.to_owned(), if is_gone { Change::Delete } else { Change::Text(text) })].into())
 }

@@ -89,25 +89,3 @@ pub(super) fn can_be_title(heading: &str) -> bool {
     !regex!(r"(?i)^\W*((functional )?requirements|constraints|examples)\W*$").is_match(heading)
 }
 
-/// Orders about signals, ticks and commits were written for other agents. Here those belong to the harness.
-pub(super) fn is_order_to_the_agent(text: &str) -> bool {
-    text.len() < 300
-        && regex!(
-            r"(?ix)<promise>
-            | ^\W*(when|once|if|after)\b.{0,60}\b(done|finished|complete|completed|pass)\b.{0,20}\b(output|print|say|reply|respond|emit)\b.{0,20}(?-i:DONE|COMPLETE)
-            | ^\W*(run|re-?run)\ (the|all)\ (tests?|linters?|checks)\ (after|before)\ (each|every|commit)
-        | ^\W*(git\ commit|commit\ (your|the|all|after|each|with|often|changes))\b
-            | ^\W*(tick|check\ off|mark)\b.{0,40}\b(box|boxes|checkbox|in\ this\ (file|plan|list))\b"
-        )
-        .is_match(text)
-}
-
-/// "As a cook, I want…" is work by its form, under whatever heading.
-pub(super) fn tells_a_story(text: &str) -> bool {
-    regex!(r"(?is)^\W*([\w-]+\d\W+)?as an? .{2,120}\bI( want| need| would like|['’]d like)\b").is_match(text)
-}
-
-/// Boxes under "Would you like to help?" are answers, and no tasks.
-pub(super) fn asks_the_writer(heading: &str) -> bool {
-    regex!(r"(?i)^\W*(would|will|do|did|are|have|can|could) you\b.*\?\W*$").is_match(heading)
-}

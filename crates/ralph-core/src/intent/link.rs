@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::Intent;
-use crate::text::{identifiers, regex};
+use crate::text::{called_names, regex};
 
 const NOT_THE_USERS: [&str; 8] = ["print", "len", "str", "int", "repr", "require", "log", "list"];
 
@@ -49,13 +49,13 @@ struct Handles {
     functions: Vec<String>,
     /// Each as its fixed words, in order.
     commands: Vec<Vec<String>>,
-    /// For a requirement that names nothing to call: the lines that it says are printed.
+    /// For a requirement that names nothing to call: its quoted messages.
     messages: Vec<String>,
 }
 
 fn handles(requirement: &str) -> Handles {
-    let prose = regex!(r"(?s)```.*?```").replace_all(requirement, "");
-    let called = regex!(r"([A-Za-z_]\w*)\(").captures_iter(&prose).map(|found| found[1].to_owned());
+    let prose = outside_blocks(requirement);
+    let called = called_names(&prose).map(str::to_owned);
     let mut functions: Vec<String> = called.filter(|name| !NOT_THE_USERS.contains(&name.as_str())).collect();
     let is_fixed = |word: &&str| !word.contains(['<', '[', '{', '"', '\'']) && word.contains(char::is_lowercase);
     let spans = || code_spans(requirement).filter(|span| !span.contains('('));
@@ -68,11 +68,9 @@ fn handles(requirement: &str) -> Handles {
     let mut messages = Vec::new();
     if functions.is_empty() && !commands.iter().any(is_command) {
         // One word, such as `0` or `true`, could be the answer to anything.
-        let quoted = regex!(r"(?i)\b(?:print|say|show|report|output)s? `([^`\n]+ [^`\n]+)`").captures_iter(&prose);
-        messages.extend(quoted.map(|found| found[1].to_owned()));
+        messages.extend(spans().filter(|span| span.contains(' ')).map(str::to_owned));
         functions.extend(
-            spans()
-                .filter(|span| regex!(r"^[\w.]+$").is_match(span))
+            spans().filter(|span| is_a_name(span))
                 .filter_map(|span| span.rsplit('.').next())
                 .map(str::to_owned),
         );
@@ -88,7 +86,7 @@ pub(super) fn connect(intent: &mut Intent) {
     for block in &mut intent.blocks {
         for example in &mut block.examples {
             let called: HashSet<&str> =
-                regex!(r"\w+\(").find_iter(&example.command).flat_map(|call| identifiers(call.as_str())).collect();
+                called_names(&example.command).collect();
             let command =
                 example.command.replace("cargo run", "cargo run src/main.rs").replace("go run .", "go run . main.go");
             let lines: Vec<Vec<&str>> = command
@@ -117,17 +115,15 @@ pub(super) fn connect(intent: &mut Intent) {
     }
 }
 
-/// The functions that `text` names with their parameters, such as `Shelf.take(title)`.
-pub(crate) fn signatures(text: &str) -> Vec<&str> {
-    let mut seen = std::collections::HashSet::new();
-    code_spans(text)
-        .filter(|span| regex!(r"^[A-Za-z_][\w.]*\([\w\s,=*]*\)$").is_match(span) && seen.insert(*span))
-        .collect()
+/// Such as `parse` or `Shelf.take`.
+pub(super) fn is_a_name(span: &str) -> bool {
+    span.starts_with(|letter: char| letter.is_alphabetic() || letter == '_')
+        && span.chars().all(|letter| letter.is_alphanumeric() || matches!(letter, '_' | '.'))
 }
 
-/// The name in a signature, without its owner.
-pub(crate) fn function_name(signature: &str) -> &str {
-    identifiers(signature.split('(').next().unwrap_or_default()).last().unwrap_or_default()
+/// `text` without its fenced blocks.
+pub(crate) fn outside_blocks(text: &str) -> String {
+    text.split("```").step_by(2).collect::<Vec<_>>().join("\n\n")
 }
 
 #[cfg(test)]

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use super::elements::{Code, Element, Item, elements, respelled};
 use super::example::{self, Found};
-use super::headings::{Topic, can_be_title, is_order_to_the_agent, is_story, tells_a_story};
+use super::cues::{is_order_to_the_agent, tells_a_story};
+use super::headings::{Topic, can_be_title, is_story};
 use super::{Intent, Requirement, stories};
 use crate::text::{one_line, regex};
 use crate::{Error, Result};

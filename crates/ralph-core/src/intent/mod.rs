@@ -1,5 +1,7 @@
 //! What the user asked for: requirements, constraints and examples.
 
+mod clauses;
+pub(crate) mod cues;
 mod directives;
 mod elements;
 mod example;
@@ -18,15 +20,14 @@ use std::path::{Path, PathBuf};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use directives::{Permit, is_refactoring, renames};
+pub(crate) use clauses::clauses;
+pub(crate) use directives::covers;
 pub use example::{Example, ExampleBlock};
-pub(crate) use link::{code_spans, function_name, named_paths, signatures};
-pub(crate) use prose::sentences;
+pub(crate) use link::{code_spans, named_paths, outside_blocks};
 pub(crate) use reading::{Label, Reading, Undecided};
-pub(crate) use report::Claim;
 pub(crate) use stated::Stated;
 
-use crate::text::{self, fingerprint, one_line, regex};
+use crate::text::{self, fingerprint, one_line};
 use crate::{Error, Result};
 
 const MAX_REQUIREMENTS: usize = 1000;
@@ -50,8 +51,9 @@ pub struct Intent {
     /// Each block that is not work, with the reason.
     pub(crate) left_out: Vec<String>,
     pub(crate) undecided: Vec<Undecided>,
-    pub(crate) permits: Vec<Permit>,
-    /// It tells of a fault that is there today.
+    /// Names that the prose says must stay.
+    pub(crate) kept: Vec<String>,
+    /// It reads as a bug report. That is a guess, so it only shapes prompts and withholds evidence.
     pub(crate) is_report: bool,
     /// Transcripts of that fault. They are run to find it, and never have to pass.
     pub(crate) symptoms: Vec<ExampleBlock>,
@@ -69,20 +71,6 @@ pub struct Requirement {
 }
 
 impl Requirement {
-    /// It only asks that something which exists should go on as it is.
-    pub(crate) fn asks_no_change(&self) -> bool {
-        text::regex!(r"(?ix)^(the\s)?(existing\s)?(`[^`]+`,?\s(and\s)?)+((function|method|command|flag|option)s?\s)?
-            ((must|should|will|ha(s|ve)\sto|needs?\sto)\s)?
-            ((keeps?|continues?|goes\son|go\son|still)\s(to\s)?work(s|ing)?|(stays?|remains?)\s(unchanged|the\ssame|as\s(it\sis|they\sare)))
-            (\sas\s(before|now|today))?\W*$")
-        .is_match(&self.text)
-    }
-
-    /// By the user's word the code meets it already, so a test that passes at once may show that.
-    pub(crate) fn is_said_to_hold(&self) -> bool {
-        self.ticked || self.asks_no_change()
-    }
-
     /// Stays the same while the words do, wherever they move in the file.
     pub(crate) fn key(&self) -> String {
         fingerprint(&self.text.split_whitespace().collect::<Vec<_>>().join(" "))
@@ -156,16 +144,8 @@ impl Intent {
         }
         link::connect(&mut intent);
         (intent.may_change, intent.protected) = (link::entries(&intent.may_change), link::entries(&intent.protected));
-        intent.read_directives();
+        intent.add_protections();
         Ok(intent)
-    }
-
-    fn read_directives(&mut self) {
-        let asked = self.requirements.iter().map(|requirement| requirement.text.as_str());
-        self.permits = directives::permits(&asked.collect::<Vec<_>>().join("\n\n"));
-        let mut protected = directives::protections(&self.text());
-        protected.retain(|path| !self.protected.contains(path) && !self.may_change.contains(path));
-        self.protected.extend(protected);
     }
 
     pub(crate) fn revised(mut self, revisions: &[String]) -> Result<Self> {
@@ -204,8 +184,13 @@ impl Intent {
         });
         self.texts.push(format!("## Review feedback, which outranks all above\n\n{text}"));
         self.late += 1;
-        self.read_directives();
+        self.add_protections();
         Ok(())
+    }
+
+    /// Whether an example that passed from the start still shows the requirement at `index`. In a report it shows no fix.
+    pub(crate) fn vouches_for(&self, block: &ExampleBlock, index: usize) -> bool {
+        block.is_declared && (!self.is_report || self.is_late(index))
     }
 
     pub(crate) fn is_late(&self, requirement: usize) -> bool {
@@ -237,7 +222,6 @@ impl Intent {
     pub fn summary(&self) -> Summary {
         let mut proofs = vec![0; self.requirements.len()];
         self.examples().flat_map(|example| &example.proves).for_each(|index| proofs[*index] += 1);
-        let permits = self.permits.iter().map(Permit::describe);
         let protected =
             self.protected.iter().filter(|path| !path.contains(' ')).map(|path| format!("Protects `{path}`"));
         Summary {
@@ -245,8 +229,7 @@ impl Intent {
             requirements: self.requirements.iter().map(|requirement| requirement.text.clone()).zip(proofs).collect(),
             constraints: self.constraints.clone(),
             examples: self.examples().count(),
-            remarks: permits
-                .chain(protected)
+            remarks: protected
                 .chain(self.remarks.clone())
                 .chain(self.left_out.iter().map(|block| format!("Left out as {block}")))
                 .collect(),
@@ -278,20 +261,9 @@ impl Intent {
     fn refuse_pointer(&self, path: &Path) -> Result<()> {
         let folder = path.parent().unwrap_or(Path::new(""));
         let text = self.text();
-        let pointed =
-            regex!(r"(?i)\b(?:read|study|see|follow|from|in|of)\s+(?:the\s+)?[`@*]*([\w./-]+\.(?:md|json))\b")
-                .captures_iter(&text);
-        let mut tasks: Vec<&str> = pointed.filter_map(|found| Some(found.get(1)?.as_str())).collect();
-        tasks.retain(|name| {
-            regex!(r"(?i)prd|plan|task|todo|spec|stories|requirements").is_match(name)
-                && folder.join(name).is_file()
-                && folder.join(name) != path
-        });
-        tasks.sort_unstable();
-        tasks.dedup();
-        let hands_on = regex!(r"(?i)\b(next|highest.priority|most important|each|every|all|one|the) (\w+ )?(task|item|story|stories|thing)s?\b").is_match(&text);
+        let mut tasks = cues::task_files(&text);
+        tasks.retain(|name| folder.join(name).is_file() && folder.join(name) != path);
         if tasks.is_empty()
-            || !hands_on
             || !self.blocks.is_empty()
             || !self.remarks.iter().any(|remark| remark.starts_with(sort::WHOLE_TEXT))
         {

@@ -1,10 +1,12 @@
 //! Sorts sections into work, constraints and what is left out. Structure decides; a reading settles the rest.
 
-use super::headings::{Topic, asks_the_writer, can_be_title, is_numbered_work, tells_a_story};
+use super::cues::{asks_the_writer, is_a_pledge, tells_a_story};
+use super::clauses::item_text;
+use super::headings::{Topic, can_be_title, is_numbered_work};
 use super::markdown::{Part, Section};
 use super::reading::{Label, Reading, Undecided};
 use super::{Intent, Requirement, prose, report};
-use crate::text::{one_line, regex};
+use crate::text::one_line;
 
 pub(super) const WHOLE_TEXT: &str = "No list of requirements was found";
 
@@ -41,13 +43,6 @@ impl Block {
             if self.topic == Topic::Requirements && !can_be_title(&self.heading) { "" } else { &self.heading };
         prose::pieces(heading, &self.paragraphs)
     }
-}
-
-/// A box that a form has its reporter tick.
-fn is_a_pledge(words: &str) -> bool {
-    regex!(r"^(I|I've|I’ve|I'm|I’m)\s+(\w+ed|have|am|use|agree|read|ran|can|confirm|understand|will|would)\b")
-        .is_match(words)
-        && !words.contains("I can ")
 }
 
 /// One box in the whole text, in the midst of a plain list, is no checklist.
@@ -132,10 +127,6 @@ fn split(section: &Section, is_form: bool, is_stray: bool, intent: &mut Intent) 
     [list, rest]
 }
 
-fn is_an_item(text: &str) -> bool {
-    regex!(r"^([-*+]|\d+[.)])\s").is_match(text)
-}
-
 /// The label that structure gives each block of prose.
 fn label_prose(blocks: &mut [Block], has_list: bool, is_report: bool) {
     let has = |wanted: &dyn Fn(&Block) -> bool| blocks.iter().any(wanted);
@@ -159,7 +150,7 @@ fn label_prose(blocks: &mut [Block], has_list: bool, is_report: bool) {
             Topic::Context | Topic::Examples => (Label::Context, true),
             Topic::Requirements if !has_list => (Label::Work, true),
             // A list of features may stand beside the section that is called "requirements".
-            Topic::Other if has_section && !is_opening && block.paragraphs.iter().any(|text| is_an_item(text)) => {
+            Topic::Other if has_section && !is_opening && block.paragraphs.iter().any(|text| item_text(text).is_some()) => {
                 (Label::Context, false)
             }
             _ if has_section => (Label::Context, true),
@@ -188,9 +179,6 @@ pub(super) fn sort(sections: &[Section], reading: &Reading, intent: &mut Intent)
     let has_list = !intent.requirements.is_empty() || blocks.iter().any(|block| !block.listed.is_empty());
     intent.is_report = !has_list && is_form && reads_as_report;
     label_prose(&mut blocks, has_list, is_form);
-    if !has_list && !is_form && !has_section {
-        blocks = blocks.into_iter().flat_map(by_demand).collect();
-    }
     let label_of = |block: &Block| {
         reading.of(&block.text()).filter(|label| !block.is_decided && *label != Label::Symptom).unwrap_or(block.label)
     };
@@ -238,29 +226,6 @@ pub(super) fn sort(sections: &[Section], reading: &Reading, intent: &mut Intent)
     }
     report::set_symptoms_apart(sections, has_list, reading, intent);
     intent.is_report |= !has_list && !intent.symptoms.is_empty() && intent.requirements.len() == 1;
-}
-
-/// A long paragraph with several demands is a block for each.
-fn by_demand(block: Block) -> Vec<Block> {
-    let is_plain = block.label == Label::Work
-        && block.heading.is_empty()
-        && block
-            .paragraphs
-            .iter()
-            .all(|text| text.starts_with(|c: char| c.is_alphabetic() || c == '`') && !text.starts_with("```"));
-    let demands: Vec<String> = block.paragraphs.iter().flat_map(|text| prose::demands(text)).collect();
-    if !is_plain || demands.len() == block.paragraphs.len() {
-        return vec![block];
-    }
-    let one = |text| Block {
-        paragraphs: Vec::new(),
-        listed: vec![(Requirement { text, ticked: false }, Vec::new())],
-        transcripts: Vec::new(),
-        heading: String::new(),
-        is_decided: false,
-        ..block
-    };
-    demands.into_iter().map(one).collect()
 }
 
 fn as_work(block: &Block) -> Vec<Work> {

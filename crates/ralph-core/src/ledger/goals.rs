@@ -36,30 +36,20 @@ impl Ledger {
             let text = format!("Write the real body of `{}` in `{path}`", names[0]);
             self.goal(format!("stubs {path}"), Aim::Stubs(path.clone(), names.clone()), text, Vec::new())
         }));
-        let (mut reports, mut open, mut is_withheld) = (Vec::new(), Vec::new(), false);
+        let mut reports = Vec::new();
+        let mut open = Vec::new();
         for (index, (requirement, evidence)) in intent.requirements.iter().zip(&seen.requirements).enumerate() {
-            let (key, text) = (requirement.key(), requirement.text.clone());
-            let (verdict, basis) = verdict::of(evidence, &self.progress(&key));
-            is_withheld |= verdict::withholds_done(evidence, &self.progress(&key))
-                || intent.is_late(index) && verdict == Verdict::Unverified && !self.progress(&key).is_outranked;
-            if matches!(verdict, Verdict::Open | Verdict::Failing) && evidence.basis != Basis::Score {
-                let is_worked_on =
-                    evidence.failing.is_empty() && (self.progress(&key).settled || evidence.basis.is_users());
-                let mut goal = self.goal(key, Aim::Requirement(index), &text, evidence.failing.clone());
-                goal.is_feedback = intent.is_late(index);
-                if is_worked_on {
-                    (goal.gaps, goal.files, goal.missing) =
-                        (verdict::gaps(evidence), evidence.strength.files.clone(), evidence.missing.clone());
-                }
-                // Feedback comes first, and a further test last.
-                open.push(((!goal.is_feedback, is_worked_on, requirement.is_said_to_hold()), goal));
+            let report = verdict::report(&requirement.text, evidence, &self.progress(&requirement.key()));
+            if matches!(report.verdict, Verdict::Open | Verdict::Failing) && evidence.basis != Basis::Score {
+                let goal = Goal {
+                    is_feedback: intent.is_late(index),
+                    gaps: evidence.gaps.clone(),
+                    ..self.goal(requirement.key(), Aim::Requirement(index), &requirement.text, evidence.failing.clone())
+                };
+                // Feedback comes first. What only lacks a test, or is ticked, comes last.
+                open.push(((!goal.is_feedback, !goal.gaps.is_empty(), requirement.ticked), goal));
             }
-            reports.push(RequirementReport {
-                text,
-                verdict,
-                basis,
-                evidence: evidence.checks.iter().map(Check::name).collect(),
-            });
+            reports.push(report);
         }
         open.sort_by_key(|(order, _)| *order);
         goals.extend(open.into_iter().map(|(_, goal)| goal));
@@ -71,7 +61,9 @@ impl Ledger {
             },
         ));
         Assessment {
-            may_be_done: !is_withheld && reports.iter().any(|report| report.verdict == Verdict::Verified),
+            may_be_done: reports.iter().all(|report| report.verdict == Verdict::Verified)
+                && seen.unguarded.is_empty()
+                && !seen.notices.iter().any(|notice| notice.needs_a_look),
             reports,
             goals,
         }

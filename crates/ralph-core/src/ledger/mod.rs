@@ -8,18 +8,16 @@ mod verdict;
 use std::collections::BTreeMap;
 
 use attempts::Attempts;
-pub(crate) use attempts::Unusable;
 pub(crate) use goals::Assessment;
 
 use crate::Run;
-use crate::state::{Draft, Finding, GeneratedTest, Progress};
-use crate::work::{Aim, Attempt, Choices, Goal, Step};
+use crate::text::fingerprint;
+use crate::state::{Finding, GeneratedTest, Progress, Sensitive};
+use crate::work::{Aim, Claims, Goal, Start, Step};
 
 const MOST_GROUNDWORK_IN_A_ROW: u32 = 3;
-/// After this many, a requirement gets no further generated test.
+/// After this many conversations that only their own tests stopped, the next is asked for none.
 const MOST_DROPPED: u32 = 2;
-/// Attempts that only the test stopped, after which the test is the likelier to be wrong.
-const MOST_BLOCKED: u32 = 4;
 /// A review's finding may be mistaken, so it gets few.
 const ATTEMPTS_AT_A_FINDING: u32 = 2;
 
@@ -31,27 +29,79 @@ struct GoalState {
     attempts: Attempts,
 }
 
+impl GoalState {
+    /// Each is a file and a title.
+    fn forget_tests(&mut self, gone: &[(String, String)]) {
+        self.tests.retain_mut(|test| {
+            let is_hit = gone.iter().any(|(path, title)| test.holds(path, title));
+            test.names.retain(|name| !gone.iter().any(|(path, title)| *path == test.path && title == name));
+            !is_hit || !test.names.is_empty()
+        });
+    }
+}
+
+/// What a step's commit brings.
+#[derive(Default)]
+pub(crate) struct Landed {
+    /// False for a step that found its work done.
+    pub has_commit: bool,
+    pub tests: Vec<GeneratedTest>,
+    /// The tests that it rewrote or took out, by file and title.
+    pub replaced_tests: Vec<(String, String)>,
+    pub sensitive: Vec<Sensitive>,
+    pub repairs_suite: bool,
+}
+
 #[derive(Default)]
 pub(crate) struct Ledger {
     goals: BTreeMap<String, GoalState>,
     findings: Vec<Finding>,
+    sensitive: Vec<Sensitive>,
     groundwork_in_a_row: u32,
 }
 
 impl Ledger {
     pub(crate) fn of(run: &Run) -> Self {
-        let mut ledger =
-            Self { findings: run.findings.clone(), groundwork_in_a_row: run.groundwork_in_a_row, ..Self::default() };
-        run.progress.iter().for_each(|(key, progress)| ledger.state(key).progress = progress.clone());
-        run.tests.iter().for_each(|test| ledger.state(&test.requirement).tests.push(test.clone()));
+        let mut ledger = Self {
+            goals: BTreeMap::new(),
+            findings: run.findings.clone(),
+            sensitive: run.sensitive.clone(),
+            groundwork_in_a_row: run.groundwork_in_a_row,
+        };
+        for (key, progress) in &run.progress {
+            ledger.state(key).progress = progress.clone();
+        }
+        for test in &run.tests {
+            ledger.state(&test.requirement).tests.push(test.clone());
+        }
         ledger
     }
 
     pub(crate) fn store_in(&self, run: &mut Run) {
+        let Claims { tests, progress, sensitive } = self.claims();
+        run.tests = tests;
+        run.progress = progress;
+        run.sensitive = sensitive;
+        run.findings = self.findings.clone();
+        run.groundwork_in_a_row = self.groundwork_in_a_row;
+    }
+
+    pub(crate) fn claims(&self) -> Claims {
         let begun = self.goals.iter().filter(|(_, state)| state.progress != Progress::default());
-        run.progress = begun.map(|(key, state)| (key.clone(), state.progress.clone())).collect();
-        (run.tests, run.findings, run.groundwork_in_a_row) =
-            (self.tests(), self.findings.clone(), self.groundwork_in_a_row);
+        Claims {
+            tests: self.tests(),
+            progress: begun.map(|(key, state)| (key.clone(), state.progress.clone())).collect(),
+            sensitive: self.sensitive.clone(),
+        }
+    }
+
+    /// The claims as they would be with this step landed.
+    pub(crate) fn claims_after(&self, step: &Step, landed: &Landed) -> Claims {
+        let mut run = Run::default();
+        self.store_in(&mut run);
+        let mut after = Self::of(&run);
+        after.note_step(step, landed);
+        after.claims()
     }
 
     fn state(&mut self, key: &str) -> &mut GoalState {
@@ -76,16 +126,9 @@ impl Ledger {
         self.goals.values_mut().for_each(|state| state.attempts = Attempts::default());
     }
 
-    /// The step in hand, while its frozen test waits for its code.
-    pub(crate) fn waiting_step(&mut self, goal: &Goal) -> Option<Step> {
+    pub(crate) fn next_start(&mut self, goal: &Goal) -> Start {
         let state = self.state(&goal.key);
-        state.attempts.step.take().filter(|_| state.progress.draft.is_some())
-    }
-
-    pub(crate) fn next_attempt(&mut self, goal: &Goal, choices: Choices) -> Attempt {
-        let may_skeleton = choices.may_skeleton && self.groundwork_in_a_row < MOST_GROUNDWORK_IN_A_ROW;
-        let state = self.state(&goal.key);
-        state.attempts.next(Choices { may_skeleton, ..choices }, state.progress.failed_attempts > 0)
+        state.attempts.next_start(state.progress.failed_attempts > 0)
     }
 
     /// Counts an attempt that gave no commit. True if the goal is given up.
@@ -97,19 +140,21 @@ impl Ledger {
         is_given_up
     }
 
-    /// The model found nothing to change.
-    pub(crate) fn settle(&mut self, goal: &Goal) {
-        self.state(&goal.key).progress.settled = true;
-    }
-
-    pub(crate) fn note_unreproduced(&mut self, goal: &Goal) {
+    /// Each is a clause with the name of its check.
+    pub(crate) fn note_pairs(&mut self, goal: &Goal, pairs: &[(String, String)], remarks: &[String]) {
         let progress = &mut self.state(&goal.key).progress;
-        (progress.is_unreproduced, progress.settled) = (true, true);
+        progress.pairs = pairs.iter().map(|(clause, check)| (fingerprint(clause), check.clone())).collect();
+        progress.remarks.extend(remarks.iter().map(|clause| fingerprint(clause)));
     }
 
-    /// A further test is asked for once for each gap.
-    pub(crate) fn note_gaps_asked(&mut self, goal: &Goal) {
-        self.state(&goal.key).progress.gaps_asked.extend(goal.gaps.iter().map(|gap| gap.key.clone()));
+    pub(crate) fn note_second_reading(&mut self, goal: &Goal, files: BTreeMap<String, String>) {
+        self.state(&goal.key).progress.second_reading = Some(files);
+    }
+
+    /// Gives the tests of the goal `from` to the goal `to`, whose text holds the other's.
+    pub(crate) fn hand_over(&mut self, from: &str, to: &str) {
+        let tests = self.reopen(from).into_iter();
+        self.state(to).tests.extend(tests.map(|test| GeneratedTest { requirement: to.to_owned(), ..test }));
     }
 
     /// The requirement `key` was worded when the run was at `commit`.
@@ -135,51 +180,43 @@ impl Ledger {
         self.progress(&goal.key).dropped_tests < MOST_DROPPED
     }
 
-    pub(crate) fn freeze(&mut self, goal: &Goal, draft: Draft) {
-        self.state(&goal.key).progress.draft = Some(draft);
-    }
-
-    /// Counts a candidate that only the frozen test stopped. Gives the reason if the test should now go.
-    pub(crate) fn note_blocked(&mut self, goal: &Goal) -> Option<String> {
-        let draft = self.state(&goal.key).progress.draft.as_mut().filter(|draft| !draft.is_users_word)?;
-        draft.blocked += 1;
-        (draft.blocked >= MOST_BLOCKED)
-            .then(|| format!("stopped {MOST_BLOCKED} attempts that had passed every check before it"))
-    }
-
-    /// A further test failed on the committed code. Until one passes, that speaks against "done".
-    pub(crate) fn note_disagreement(&mut self, goal: &Goal) {
-        self.state(&goal.key).progress.has_unpassed_test = true;
-    }
-
+    /// A conversation has ended with code that only its own test stopped. Either may be what is wrong.
     pub(crate) fn drop_test(&mut self, goal: &Goal) {
-        let state = self.state(&goal.key);
-        (state.progress.draft, state.attempts) = (None, Attempts::default());
-        state.progress.dropped_tests += 1;
-        state.progress.has_unpassed_test = true;
+        let progress = &mut self.state(&goal.key).progress;
+        progress.draft = None;
+        progress.dropped_tests += 1;
+        progress.has_unpassed_test = true;
     }
 
-    /// `step` is about to be committed, with `test` if it had one.
-    pub(crate) fn note_commit(&mut self, step: &Step, test: Option<GeneratedTest>) {
-        self.groundwork_in_a_row = if step.is_groundwork() { self.groundwork_in_a_row + 1 } else { 0 };
-        for state in self.goals.values_mut() {
+    /// `step` is over, and any commit of it is about to be made.
+    pub(crate) fn note_step(&mut self, step: &Step, landed: &Landed) {
+        let is_groundwork = step.checks.is_empty() && landed.tests.is_empty() && !step.finishes;
+        self.groundwork_in_a_row = if is_groundwork { self.groundwork_in_a_row + 1 } else { 0 };
+        for change in &landed.sensitive {
+            if !self.sensitive.contains(change) {
+                self.sensitive.push(change.clone());
+            }
+        }
+        for (key, state) in &mut self.goals {
             state.attempts.forget_candidates();
-            let is_retired = |test: &GeneratedTest, name: &String| {
-                step.retires.iter().any(|(_, retired)| retired == name) && step.goal.key != test.requirement
-            };
-            let has_retired =
-                |test: &GeneratedTest| test.names.iter().chain([&test.path]).any(|name| is_retired(test, name));
-            state.progress.is_outranked |= state.tests.iter().any(has_retired);
-            state.tests.retain(|test| !has_retired(test));
+            let is_replaced = |test: &GeneratedTest| landed.replaced_tests.iter().any(|(path, title)| test.holds(path, title));
+            if *key == step.goal.key {
+                state.forget_tests(&landed.replaced_tests);
+            } else if step.goal.is_feedback && state.tests.iter().any(is_replaced) {
+                state.progress.is_outranked = true;
+                state.forget_tests(&landed.replaced_tests);
+            }
         }
         let state = self.state(&step.goal.key);
-        (state.progress.settled, state.attempts) = (step.finishes, Attempts::default());
-        state.progress.draft.take_if(|_| !step.is_groundwork());
-        state.progress.has_unpassed_test &= test.is_none();
-        state.tests.extend(test);
+        state.attempts = Attempts::default();
+        state.progress.settled = step.finishes;
+        state.progress.draft = None;
+        state.progress.has_unpassed_test &= landed.tests.is_empty();
+        state.progress.repaired_suite |= landed.repairs_suite;
+        state.tests.extend(landed.tests.clone());
         match step.goal.aim {
-            Aim::Requirement(_) => state.progress.steps.push(step.title.clone()),
-            Aim::Finding(index, _) => self.findings[index].fixed = true,
+            Aim::Requirement(_) if landed.has_commit => state.progress.steps.push(step.title.clone()),
+            Aim::Finding(index, _) => self.findings[index].fixed = landed.has_commit,
             _ => {}
         }
     }

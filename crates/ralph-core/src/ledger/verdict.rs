@@ -1,119 +1,128 @@
 //! A requirement's verdict, as a function of its evidence and of the work done on it.
 
-use super::MOST_DROPPED;
 use crate::Verdict::{self, Failing, Open, Unverified, Verified};
 use crate::state::Progress;
 use crate::text::plural;
-use crate::verify::Evidence;
-use crate::work::Gap;
+use crate::verify::{Agreement, Basis, Evidence};
+use crate::work::Check;
+use crate::{ClauseReport, RequirementReport};
 
-/// Past this many, no further test is asked for.
-const MOST_GAPS: usize = 12;
-
-/// What its checks leave open. A missing name is one, anew each time that fewer are missing.
-pub(super) fn gaps(evidence: &Evidence) -> Vec<Gap> {
-    let names = evidence.missing.iter().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ");
-    let missing = (!names.is_empty()).then(|| Gap::new(&names, format!("the code lacks {names}")));
-    missing.into_iter().chain(evidence.strength.gaps.clone()).collect()
-}
-
-/// The verdict, and in a few words what it rests on.
-pub(super) fn of(evidence: &Evidence, progress: &Progress) -> (Verdict, String) {
-    let (basis, is_users, gaps) = (evidence.basis.name(), evidence.basis.is_users(), gaps(evidence));
-    let (is_failing, is_written) = (!evidence.failing.is_empty(), !progress.steps.is_empty());
-    let is_shown = !evidence.checks.is_empty() || evidence.strength.rests_on_old_tests && is_written;
-    let may_ask = progress.gaps_asked.len() < MOST_GAPS
-        && progress.dropped_tests < MOST_DROPPED
-        && (is_shown || !evidence.missing.is_empty());
-    let has_new_gap = may_ask && gaps.iter().any(|gap| !progress.gaps_asked.contains(&gap.key));
-    let shortfall = gaps.iter().map(|gap| gap.text.as_str()).collect::<Vec<_>>().join("; ");
-    let caught = match evidence.strength.caught {
-        (_, 0) => String::new(),
-        (caught, of) => format!("; caught {caught} of {}", plural(of, "mutation")),
+pub(super) fn report(text: &str, evidence: &Evidence, progress: &Progress) -> RequirementReport {
+    let (verdict, basis) = verdict(evidence, progress);
+    let clauses = evidence.clauses.iter().map(|clause| ClauseReport {
+        text: clause.text.clone(),
+        check: clause.offer().map(|offer| offer.name.clone()),
+    });
+    let disagreement = match &evidence.agreement {
+        Agreement::Disagrees(failure) => Some(failure.clone()),
+        _ => None,
     };
-    let unverified = |why: &str| (Unverified, why.to_owned());
-    match () {
-        () if progress.is_outranked => unverified("later feedback outranks it, and tests of it were retired"),
-        () if is_failing && (progress.failed_attempts > 0 || progress.settled) => (Failing, format!("{basis} fails")),
-        () if is_failing || !is_users && !progress.settled => (Open, String::new()),
-        () if has_new_gap || progress.draft.is_some() && !gaps.is_empty() => (Open, shortfall),
-        () if progress.has_unpassed_test || progress.dropped_tests >= MOST_DROPPED => {
-            let also =
-                if gaps.is_empty() || evidence.checks.is_empty() { String::new() } else { format!("; {shortfall}") };
-            (Unverified, format!("its generated test never passed, and was dropped{also}"))
-        }
-        () if is_shown && gaps.is_empty() => (Verified, format!("by {basis}{caught}")),
-        () if is_shown && !evidence.checks.is_empty() => (Unverified, format!("its checks pass{caught}; {shortfall}")),
-        () if !gaps.is_empty() => (Unverified, shortfall),
-        () if progress.is_unreproduced => unverified("the report could not be reproduced"),
-        () if is_written => unverified("written, but no check shows it"),
-        () => unverified("the model found nothing to change, and no check shows it"),
+    RequirementReport {
+        text: text.to_owned(),
+        verdict,
+        basis,
+        evidence: evidence.checks.iter().map(Check::name).collect(),
+        clauses: clauses.collect(),
+        disagreement,
     }
 }
 
-/// Whether this requirement keeps the whole run from "done", whatever else is verified.
-pub(super) fn withholds_done(evidence: &Evidence, progress: &Progress) -> bool {
-    !progress.is_outranked
-        && (progress.has_unpassed_test || progress.dropped_tests >= MOST_DROPPED || !evidence.missing.is_empty())
+/// The verdict, and in a few words what it rests on.
+fn verdict(evidence: &Evidence, progress: &Progress) -> (Verdict, String) {
+    if progress.is_outranked {
+        return (Unverified, "later feedback outranks it, and its tests were changed or retired".to_owned());
+    }
+    if !evidence.failing.is_empty() {
+        let was_tried = progress.failed_attempts > 0 || progress.settled;
+        let basis = if evidence.checks.is_empty() { Basis::UsersTest } else { evidence.basis };
+        return if was_tried { (Failing, format!("{} fails", basis.name())) } else { (Open, String::new()) };
+    }
+    let doubts = doubts(evidence, progress);
+    // The user's own checks need no step to show that the work is there.
+    let is_worked_through = progress.settled || doubts.is_empty() && evidence.basis != Basis::Generated;
+    if !is_worked_through {
+        return (Open, evidence.gaps.join("; "));
+    }
+    if !doubts.is_empty() {
+        return (Unverified, doubts.join("; "));
+    }
+    let mut parts = vec![format!("by {}", evidence.basis.name())];
+    if let (caught, total @ 1..) = evidence.caught {
+        parts.push(format!("caught {caught} of {}", plural(total, "mutation")));
+    }
+    match evidence.agreement {
+        Agreement::Agrees => parts.push("a second reading agrees".to_owned()),
+        _ if evidence.basis == Basis::Generated || progress.second_reading.is_some() => parts.push("no second reading could be had".to_owned()),
+        _ => {}
+    }
+    (Verified, parts.join("; "))
+}
+
+fn doubts(evidence: &Evidence, progress: &Progress) -> Vec<String> {
+    let mut doubts = Vec::new();
+    if progress.has_unpassed_test && evidence.basis == Basis::Generated {
+        doubts.push("its generated test never passed, and was dropped");
+    } else if evidence.checks.is_empty() && progress.steps.is_empty() {
+        doubts.push("the model found nothing to change, and no check shows it");
+    } else if evidence.checks.is_empty() {
+        doubts.push("written, but no check shows it");
+    }
+    if matches!(evidence.agreement, Agreement::Disagrees(_)) {
+        doubts.push("a second reading disagrees with the code");
+    }
+    doubts.into_iter().map(str::to_owned).chain(evidence.gaps.clone()).collect()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::verify::Basis;
+
+    fn evidence(basis: Basis, checks: usize, failing: usize) -> Evidence {
+        let mut evidence = Evidence::default();
+        evidence.basis = basis;
+        evidence.checks = vec![Check::Case(String::new()); checks];
+        evidence.failing = evidence.checks[..failing].to_vec();
+        evidence
+    }
+
+    fn written() -> Progress {
+        Progress { settled: true, steps: vec!["Add it".into()], ..Progress::default() }
+    }
 
     #[test]
     fn the_table_of_verdicts() {
-        let written = Progress { settled: true, steps: vec!["Add it".into()], ..Progress::default() };
         let tried = Progress { failed_attempts: 1, ..Progress::default() };
-        let dropped = Progress { dropped_tests: 2, ..written.clone() };
+        let dropped = Progress { has_unpassed_test: true, ..written() };
+        let outranked = Progress { is_outranked: true, ..written() };
         let untouched = Progress::default();
         // The basis, its checks, those of them that fail, the work so far, and the verdict.
         let table = [
             (Basis::Example, 1, 0, &untouched, Verified),
             (Basis::Example, 2, 1, &untouched, Open),
             (Basis::Example, 2, 1, &tried, Failing),
-            (Basis::UsersTest, 1, 1, &written, Failing),
+            (Basis::UsersTest, 1, 1, &written(), Failing),
             (Basis::Generated, 0, 0, &untouched, Open),
-            (Basis::Generated, 0, 0, &written, Unverified),
+            (Basis::Generated, 0, 0, &written(), Unverified),
             (Basis::Generated, 1, 0, &tried, Open),
-            (Basis::Generated, 1, 0, &written, Verified),
+            (Basis::Generated, 1, 0, &written(), Verified),
             (Basis::Generated, 1, 0, &dropped, Unverified),
-            (Basis::OldTests, 0, 0, &untouched, Open),
-            (Basis::OldTests, 0, 0, &written, Unverified),
-            (Basis::OldTests, 1, 0, &written, Verified),
+            (Basis::Generated, 1, 0, &outranked, Unverified),
         ];
-        for (row, (basis, checks, failing, progress, verdict)) in table.into_iter().enumerate() {
-            assert_eq!(of(&Evidence::assumed(basis, checks, failing), progress).0, verdict, "row {row}");
-        }
-    }
-
-    proptest::proptest! {
-        #![proptest_config(crate::seeded(6))]
-
-        /// An intent's words choose only the basis. With no check that ran, and no trial that passed, none verifies.
-        #[test]
-        fn no_basis_is_verified_without_a_check(basis in 0..5_usize, settled: bool, ticks in 0..3_usize, asked: bool) {
-            let mut evidence = Evidence::assumed([Basis::Example, Basis::UsersTest, Basis::Score, Basis::Generated, Basis::OldTests][basis], 0, 0);
-            let progress = Progress { settled, steps: vec![String::new(); ticks], gaps_asked: vec!["unreached".into(); asked.into()], ..Progress::default() };
-            proptest::prop_assert_ne!(of(&evidence, &progress).0, Verified);
-            evidence.strength.gaps.push(Gap::new("unreached", "no test runs it"));
-            proptest::prop_assert_ne!(of(&evidence, &progress).0, Verified);
+        for (row, (basis, checks, failing, progress, expected)) in table.into_iter().enumerate() {
+            assert_eq!(verdict(&evidence(basis, checks, failing), progress).0, expected, "row {row}");
         }
     }
 
     #[test]
-    fn a_gap_is_asked_about_once_and_is_never_verified() {
-        for basis in [Basis::Example, Basis::UsersTest, Basis::Generated, Basis::OldTests] {
-            let mut evidence = Evidence::assumed(basis, 1, 0);
-            let mut progress = Progress { settled: true, steps: vec!["Add it".into()], ..Progress::default() };
-            evidence.strength.gaps.push(Gap::new("None", "`None` is not exercised"));
-            assert_eq!(of(&evidence, &progress).0, Open);
-            progress.gaps_asked.push("None".into());
-            assert_eq!(of(&evidence, &progress), (Unverified, "its checks pass; `None` is not exercised".into()));
-            assert!(!withholds_done(&evidence, &progress));
-            evidence.missing.push("square".into());
-            assert!(withholds_done(&evidence, &progress) && of(&evidence, &progress).0 == Open);
+    fn no_basis_is_verified_with_a_gap_a_disagreement_or_no_check() {
+        for basis in [Basis::Example, Basis::UsersTest, Basis::Score, Basis::Generated] {
+            let mut doubted = [evidence(basis, 1, 0), evidence(basis, 1, 0), evidence(basis, 0, 0)];
+            doubted[0].gaps.push("`None` is not exercised".into());
+            doubted[1].agreement = Agreement::Disagrees("4 != 2".into());
+            for evidence in doubted {
+                assert_eq!(verdict(&evidence, &Progress::default()).0, Open);
+                assert_eq!(verdict(&evidence, &written()).0, Unverified);
+            }
         }
     }
 }

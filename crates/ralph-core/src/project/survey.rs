@@ -74,9 +74,9 @@ impl Project {
         let tree = Snapshot::of_commit(git, head, &self.prefix())?;
         let site = self.site(settings, temporary.path().join("site"), &Events::new(|_| ()))?;
         let mut checker = Checker::new(site, Toolchain::detect(&tree, None, settings))?;
-        checker.prove_hooks(git, &Identity::find(Some(git), &self.environment)?, head, &tree)?;
+        checker.prove_hooks(&Identity::find(Some(git), &self.environment)?, head, &tree)?;
         let suite = checker.suite(&tree)?;
-        if let Some(fault) = suite.unguarded.first() {
+        if let Some((_, fault)) = suite.unguarded.first() {
             return Err(crate::Error::setup(
                 format!("these tests cannot run: {fault}"),
                 "Until they can, they guard nothing.",

@@ -1,56 +1,52 @@
 //! One step, one commit. It is in the state before it is on the branch, so a resume adopts it and never repeats it.
 
 use super::{Journal, people};
-use crate::state::GeneratedTest;
-use crate::verify::{Ready, Verifier};
-use crate::work::{Check, Step};
+use crate::ledger::Landed;
+use crate::verify::{Count, Ready, Verifier};
+use crate::work::Step;
 use crate::workspace::{Snapshot, Workspace};
-use crate::{Commit, Event, Result};
+use crate::{Commit, Event, Result, code, one_line};
 
-pub(super) fn accept(
-    step: &Step,
-    ready: &Ready,
-    verifier: &mut Verifier,
-    workspace: &mut Workspace,
-    journal: &mut Journal,
-) -> Result<()> {
+/// A candidate that passed the gate, with what it brings.
+pub(super) struct Accepted {
+    pub step: Step,
+    pub ready: Ready,
+    pub landed: Landed,
+}
+
+/// Records the step, and makes its commit if it changed anything.
+pub(super) fn accept(accepted: &Accepted, verifier: &mut Verifier, workspace: &mut Workspace, journal: &mut Journal) -> Result<()> {
+    let Accepted { step, ready, landed } = accepted;
     workspace.branch.await_worktree()?;
     if people::take_hand_edits(verifier, workspace, journal)? {
         journal.events.note("The worktree changed during this attempt, so the step is taken again from there.");
         journal.ledger.forget_attempts();
         return Ok(());
     }
-    let tree = ready.tree();
-    let test = step.checks.iter().find_map(|check| match check {
-        Check::Test(path, names) if step.test.as_ref() == Some(path) => Some(GeneratedTest {
-            path: path.clone(),
-            requirement: step.goal.key.clone(),
-            cases: Vec::new(),
-            names: names.clone(),
-        }),
-        _ => None,
-    });
-    journal.ledger.note_commit(step, test);
-    for (path, name) in &step.retires {
-        journal.caveat(format!(
-            "the generated test {name} in {path} was retired. {}",
-            crate::one_line(&step.goal.text, 100)
-        ));
-    }
-    journal.plan().amend(
-        tree,
-        &tree.changed(&workspace.head).into_iter().filter(|path| crate::code::is_source(path)).collect::<Vec<_>>(),
-        &[],
-    )?;
+    journal.ledger.note_step(step, landed);
     journal.notes().close(&step.goal.key)?;
+    if !landed.has_commit {
+        journal.events.note("The model found nothing to change.");
+        return journal.save();
+    }
+    for (path, name) in &step.retires {
+        journal.caveat(format!("the generated test {name} in {path} was retired. {}", one_line(&step.goal.text, 100)));
+    }
+    let tree = ready.tree();
+    let mut sources = tree.changed(&workspace.head);
+    sources.retain(|path| code::is_source(path));
+    journal.plan().amend(tree, &sources, &[])?;
     record(tree, &ready.message, workspace, journal)?;
-    let secrets = verifier.standard.secrets();
-    if !secrets.is_empty()
-        && tree.patch(&workspace.base).is_ok_and(|patch| secrets.iter().any(|secret| patch.contains(secret)))
-    {
+    let secrets = verifier.secrets();
+    let holds_a_secret = |patch: String| secrets.iter().any(|secret| patch.contains(secret));
+    if !secrets.is_empty() && tree.patch(&workspace.base).is_ok_and(holds_a_secret) {
         journal.events.warn("canary: the tree holds the text of a hidden example, so the holdout and the probes may show less than they seem to");
     }
-    probe(tree, verifier, journal)
+    if let Some((Count { passed, total }, gap)) = verifier.probe(tree)? {
+        journal.run.probe_gap = Some(gap);
+        journal.events.emit(Event::Probed { passed, total, gap });
+    }
+    Ok(())
 }
 
 /// Whatever else has changed in the journal is saved with the commit, in one write.
@@ -99,14 +95,3 @@ pub(super) fn recover(workspace: &Workspace, journal: &mut Journal) -> Result<()
     Ok(())
 }
 
-fn probe(tree: &Snapshot, verifier: &mut Verifier, journal: &mut Journal) -> Result<()> {
-    let (probes, intent) = (verifier.standard.probes.clone(), verifier.standard.intent.clone());
-    if !probes.is_empty() {
-        let share = |(passed, total): (usize, usize)| if total == 0 { 1.0 } else { passed as f64 / total as f64 };
-        let (passed, total) = verifier.count_unlogged(tree, &probes)?;
-        let gap = share(verifier.count_unlogged(tree, &intent.blocks)?) - share((passed, total));
-        journal.run.probe_gap = Some(gap);
-        journal.events.emit(Event::Probed { passed, total, gap });
-    }
-    Ok(())
-}

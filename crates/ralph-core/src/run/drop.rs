@@ -66,8 +66,8 @@ pub fn drop_commit(project: &Project, mut settings: Settings, name: &str) -> Res
     journal.events.note(format!("Dropped {dropped:.7} {subject}"));
 
     let assessment = observe(&mut verifier, &workspace, &mut journal, true)?;
-    let builds = verifier.checker.build(&workspace.head)?.is_none_or(|ran| ran.passed);
-    if was_finished && builds && assessment.goals.is_empty() && verifier.standard.holdout.is_empty() {
+    let builds = verifier.broken_build(&workspace.head)?.is_none();
+    if was_finished && builds && assessment.goals.is_empty() && !verifier.has_holdout() {
         journal.run.status = if assessment.may_be_done { Status::Done } else { Status::Unverified };
     }
     journal.save()?;

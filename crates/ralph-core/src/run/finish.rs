@@ -4,7 +4,7 @@ use super::{Journal, observe, people};
 use crate::agent::{Agent, review};
 use crate::event::Events;
 use crate::intent::named_paths;
-use crate::verify::Verifier;
+use crate::verify::{Count, Verifier};
 use crate::work::Goal;
 use crate::workspace::Workspace;
 use crate::{ErrorKind, Event, HoldoutRun, Project, Result, Run, Settings, State, Status, code};
@@ -15,11 +15,11 @@ const MOST_REVIEWS: u32 = 2;
 /// The files that the intent asks for and that are missing, the review's findings, and a failed holdout.
 pub(super) fn closing_goals(verifier: &Verifier, workspace: &Workspace, journal: &Journal) -> Vec<Goal> {
     let (demanded, mut missing) =
-        (named_paths(&verifier.standard.intent.demands()), journal.plan().files(&workspace.head));
+        (named_paths(&verifier.intent().demands()), journal.plan().files(&workspace.head));
     missing.retain(|path| {
         code::is_source(path) && demanded.contains(path) && !workspace.head.has(path) && !workspace.base.has(path)
     });
-    let may_try_again = !verifier.standard.holdout.is_empty() && journal.run.holdout_runs.len() < MOST_HOLDOUT_RUNS;
+    let may_try_again = verifier.has_holdout() && journal.run.holdout_runs.len() < MOST_HOLDOUT_RUNS;
     journal.ledger.closing_goals(missing, may_try_again && holdout_passed(&journal.run) == Some(false))
 }
 
@@ -30,16 +30,14 @@ pub(super) fn conclude(
     workspace: &mut Workspace,
     journal: &mut Journal,
 ) -> Result<Option<Status>> {
-    verifier.checker.start_afresh(&workspace.head)?;
+    verifier.start_afresh(&workspace.head)?;
     let assessment = observe(verifier, workspace, journal, true)?;
     if !assessment.goals.is_empty() {
         journal.events.warn("a last look at the checks, on a clean checkout, found more to do");
         return Ok(None);
     }
-    if let Some(build) = verifier.checker.build(&workspace.head)?.filter(|ran| !ran.passed)
-        && verifier.checker.build(&workspace.base)?.is_none_or(|before| before.passed)
-    {
-        let reason = format!("the last commit does not build on a clean checkout. {}", build.failure);
+    if let Some(failure) = verifier.broken_build(&workspace.head)? {
+        let reason = format!("the last commit does not build on a clean checkout. {failure}");
         return Ok(Some(journal.because(Status::Stuck, &reason)));
     }
     if review_reopens(agent, verifier, workspace, journal)?
@@ -100,17 +98,16 @@ fn holdout_passed(run: &Run) -> Option<bool> {
 }
 
 fn passes_holdout(verifier: &mut Verifier, workspace: &Workspace, journal: &mut Journal) -> Result<bool> {
-    let holdout = verifier.standard.holdout.clone();
-    if !holdout.is_empty()
+    if verifier.has_holdout()
         && holdout_passed(&journal.run).is_none()
         && journal.run.holdout_runs.len() < MOST_HOLDOUT_RUNS
     {
-        let (passed, total) = verifier.count_unlogged(&workspace.head, &holdout)?;
+        let Count { passed, total } = verifier.holdout(&workspace.head)?;
         journal.run.holdout_runs.push(HoldoutRun { commit: journal.run.head.clone(), passed, total });
         journal.save()?;
         journal.events.emit(Event::Holdout { run: journal.run.holdout_runs.len(), passed, total });
     }
-    Ok(holdout.is_empty() || holdout_passed(&journal.run) == Some(true))
+    Ok(!verifier.has_holdout() || holdout_passed(&journal.run) == Some(true))
 }
 
 /// Records how the run ended, and tells it.

@@ -9,12 +9,12 @@ use crate::agent::{Brief, Meter, Notes};
 use crate::code::Index;
 use crate::event::{Events, now};
 use crate::intent::Reading;
-use crate::ledger::{Ledger, Unusable};
+use crate::ledger::Ledger;
 use crate::state::Lock;
 use crate::text::plural;
 use crate::verify::{Observation, Verifier};
-use crate::work::{Approach, Attempt, Candidate, Choices, Goal, Rejection, Step};
-use crate::workspace::Workspace;
+use crate::work::{Candidate, Goal, Rejection, Start, Step};
+use crate::workspace::{Snapshot, Workspace};
 use crate::{
     Checkpoint, Event, Handover, Project, RequirementReport, Result, Run, ScoreEntry, Settings, State, Status,
 };
@@ -72,10 +72,10 @@ impl Journal {
     pub(super) fn brief(&self, verifier: &mut Verifier, workspace: &Workspace) -> Result<Brief> {
         Ok(Brief {
             reproduction: verifier.reproduce(&workspace.base)?,
-            intent: Rc::clone(&verifier.standard.intent),
+            intent: verifier.intent(),
             base: workspace.base.clone(),
             head: workspace.head.clone(),
-            toolchain: verifier.checker.toolchain.clone(),
+            toolchain: verifier.toolchain().clone(),
             index: Rc::clone(&self.index),
             plan: self.plan(),
             notes: self.notes(),
@@ -91,7 +91,9 @@ impl Journal {
 
     pub(super) fn note_observed(&mut self, reports: &[RequirementReport], seen: &Observation) -> Result<()> {
         let (passing, total) = seen.examples;
-        (self.run.requirements, self.run.unguarded) = (reports.to_owned(), seen.unguarded.clone());
+        self.run.requirements = reports.to_owned();
+self.run.unguarded = seen.unguarded.clone();
+self.run.notices = seen.notices.clone();
         seen.unguarded
             .iter()
             .for_each(|suite| self.events.warn_once(format!("these tests cannot run, and guard nothing: {suite}")));
@@ -112,62 +114,46 @@ impl Journal {
         self.save()
     }
 
-    pub(super) fn next_attempt(&mut self, goal: &Goal, choices: Choices) -> Attempt {
+    pub(super) fn next_start(&mut self, goal: &Goal) -> Start {
         let since_rise = self.run.scores.iter().rev().take_while(|entry| !entry.accepted).take(4);
-        let unhelpful =
-            (!self.run.scores.is_empty()).then(|| since_rise.map(|entry| entry.hypothesis.clone()).collect());
-        Attempt { unhelpful, ..self.ledger.next_attempt(goal, choices) }
+        Start { unhelpful: since_rise.map(|entry| entry.hypothesis.clone()).collect(), ..self.ledger.next_start(goal) }
     }
 
-    /// Gives the reason as the notes have it.
-    pub(super) fn note_unusable(&mut self, goal: &Goal, attempt: &Attempt, kind: &Unusable, reason: &str) -> String {
-        self.events.emit(Event::Unusable { reason: reason.to_owned() });
-        self.ledger.attempts(goal).note_unusable(attempt.approach, kind, reason);
-        format!("The last reply was refused: {reason}")
+    /// Announces the next attempt at `goal`.
+    pub(super) fn note_attempt(&mut self, goal: &Goal, approach: &str) {
+        let number = self.ledger.attempts(goal).failed() + 1;
+        self.events.emit(Event::Attempt { number, approach: approach.to_owned() });
     }
 
     /// Keeps what a person would need to take over. True if the goal is given up.
-    pub(super) fn note_failure(&mut self, step: &Step, reason: &str) -> Result<bool> {
+    pub(super) fn note_failure(&mut self, step: &Step, head: &Snapshot, reason: &str) -> Result<bool> {
         self.notes().add(&step.goal.key, reason)?;
-        let (path, attempts) = (self.file("best-attempt.patch"), self.ledger.attempts(&step.goal));
-        let best = attempts.best.as_ref();
-        best.map(|best| std::fs::write(&path, &best.patch)).transpose()?;
-        let failure = best.map_or_else(
-            || format!("{}\n{reason}", step.failure).trim().to_owned(),
-            |best| best.rejection.reason.clone(),
-        );
-        self.run.handover = Some(Handover {
+        let path = self.file("best-attempt.patch");
+        let attempts = self.ledger.attempts(&step.goal);
+        let mut handover = Handover {
             step: step.title.clone(),
-            failure,
-            best_attempt: best.map(|_| path),
+            failure: format!("{}\n{reason}", step.failure).trim().to_owned(),
+            best_attempt: None,
             doubt: attempts.suspicion(),
-        });
+        };
+        if let Some(best) = &attempts.best {
+            std::fs::write(&path, best.tree.patch(head)?)?;
+            handover.failure = best.rejection.reason.clone();
+            handover.best_attempt = Some(path);
+        }
+        self.run.handover = Some(handover);
         let is_given_up = self.ledger.note_failure(&step.goal);
         self.save().map(|()| is_given_up)
     }
 
-    pub(super) fn drop_test(&mut self, step: &Step, why: &str) -> Result<()> {
-        self.ledger.drop_test(&step.goal);
-        let path = step.test.as_deref().unwrap_or_default();
-        self.events.warn(format!("the generated test {path} {why}; it is dropped, and its requirement is open again"));
-        self.save()
-    }
-
-    pub(super) fn note_score(
-        &mut self,
-        verifier: &mut Verifier,
-        candidate: &Candidate,
-        rejection: Option<&Rejection>,
-        approach: Approach,
-    ) -> Result<()> {
-        let is_runnable = rejection.is_none_or(|rejection| {
-            !rejection.breaks_a_rule && matches!(rejection.checkpoint, Checkpoint::Acceptance | Checkpoint::Regression)
-        });
-        let Some(target) = verifier.standard.target.filter(|_| is_runnable) else { return Ok(()) };
-        let Some(score) = verifier.checker.score(&candidate.tree)?.score() else { return Ok(()) };
-        let given = Some(candidate.hypothesis.clone()).filter(|text| !text.is_empty());
-        let (hypothesis, accepted) =
-            (given.unwrap_or_else(|| format!("(none given; {} attempt)", approach.name())), rejection.is_none());
+    pub(super) fn note_score(&mut self, verifier: &mut Verifier, candidate: &Candidate, rejection: Option<&Rejection>) -> Result<()> {
+        let has_run = |rejection: &Rejection| !rejection.breaks_a_rule && matches!(rejection.checkpoint, Checkpoint::Acceptance | Checkpoint::Regression);
+        if !rejection.is_none_or(has_run) {
+            return Ok(());
+        }
+        let Some((score, target)) = verifier.score(&candidate.tree)? else { return Ok(()) };
+        let hypothesis = if candidate.summary.is_empty() { "(none given)".to_owned() } else { crate::one_line(&candidate.summary, 400) };
+        let accepted = rejection.is_none();
         self.events.emit(Event::Scored { score, target, hypothesis: hypothesis.clone(), accepted });
         self.run.scores.push(ScoreEntry { iteration: self.run.iteration, hypothesis, score, accepted });
         Ok(())

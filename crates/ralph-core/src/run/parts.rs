@@ -14,8 +14,7 @@ use crate::event::Events;
 use crate::ledger::Ledger;
 use crate::state::Lock;
 use crate::stop::Stop;
-use crate::verify::scorer::ScorerFiles;
-use crate::verify::{Checker, Standard, Verifier, inherited};
+use crate::verify::{Checker, ScorerFiles, Standard, Verifier, inherited_examples};
 use crate::workspace::{Branch, Identity, Snapshot, Workspace};
 use crate::{Error, ExampleBlock, Intent, Options, Project, Result, Run, Settings, State};
 
@@ -74,7 +73,7 @@ pub(super) fn assemble(
     let intents =
         project.intents.iter().filter_map(|path| Some(path.strip_prefix(&project.folder).ok()?.to_str()?.to_owned()));
     let standard = Standard {
-        inherited: inherited::examples(&repository, &state, &run, &intent),
+        inherited: inherited_examples(&repository, &state, &run, &intent),
         intent: Rc::new(intent),
         base: base.clone(),
         holdout,

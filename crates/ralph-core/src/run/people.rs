@@ -1,12 +1,10 @@
 //! What people do while a run is alive or stopped: edit the intent, steer, and change the worktree.
 
-use std::rc::Rc;
-
 use super::{Journal, commit};
 use crate::agent::Agent;
 use crate::code::toolchain::Toolchain;
 use crate::text::one_line;
-use crate::verify::{Verifier, inherited};
+use crate::verify::{Verifier, inherited_examples};
 use crate::workspace::Workspace;
 use crate::{Event, Intent, Result};
 
@@ -20,10 +18,9 @@ pub(super) fn take_changes(
     let has_changed = take_hand_edits(verifier, workspace, journal)?
         | take_steering(journal)?
         | take_intent(verifier, workspace, journal);
-    agent.client.secrets = verifier.standard.secrets();
+    agent.set_secrets(verifier.secrets());
     if has_changed {
         journal.ledger.forget_attempts();
-        agent.forget();
         journal.save()?;
     }
     Ok(has_changed)
@@ -45,7 +42,7 @@ fn differs(one: &Intent, other: &Intent) -> bool {
 }
 
 pub(super) fn take_intent(verifier: &mut Verifier, workspace: &Workspace, journal: &mut Journal) -> bool {
-    let old = Rc::clone(&verifier.standard.intent);
+    let old = verifier.intent();
     let has_work = workspace.head.id() != workspace.base.id();
     // A constraint that comes after the code is work of its own, which no verdict so far covers.
     if let Some(now) = load(journal).ok().filter(|now| has_work && now.file_texts() != old.file_texts()) {
@@ -74,11 +71,12 @@ pub(super) fn take_intent(verifier: &mut Verifier, workspace: &Workspace, journa
     {
         journal.ledger.note_wording(&new.key(), &journal.run.head);
     }
-    verifier.checker.toolchain = Toolchain::detect(&workspace.head, Some(&intent), &journal.settings.project);
-    (journal.run.intent_texts, journal.run.title, journal.run.reviews) =
-        (intent.file_texts().to_owned(), intent.title.clone(), 0);
-    verifier.standard.inherited = inherited::examples(&workspace.repository, &journal.state, &journal.run, &intent);
-    verifier.standard.intent = Rc::new(intent);
+    verifier.set_toolchain(Toolchain::detect(&workspace.head, Some(&intent), &journal.settings.project));
+    journal.run.intent_texts = intent.file_texts().to_owned();
+    journal.run.title = intent.title.clone();
+    journal.run.reviews = 0;
+    let inherited = inherited_examples(&workspace.repository, &journal.state, &journal.run, &intent);
+    verifier.set_intent(intent, inherited);
     true
 }
 

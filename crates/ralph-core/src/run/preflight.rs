@@ -82,11 +82,10 @@ pub(super) fn begin(launch: Launch) -> Result<Begun> {
     });
     let outage = settings.patience.outage;
     let (mut verifier, workspace, mut journal) = assemble(project, settings, extras, intent, run, state, lock)?;
-    verifier.checker.require_tools(&workspace.head)?;
-    verifier.checker.prove_hooks(&workspace.repository, &workspace.identity, workspace.commit, &workspace.head)?;
+    verifier.prove_set_up(&workspace)?;
     let client = Client::new(models, events, stop.clone(), outage, Rc::clone(&journal.meter));
-    let agent = Agent::new(client, options.assist != Some(false));
-    open(&workspace, &mut journal, &verifier.standard.intent, is_resumed)?;
+    let agent = Agent::new(client);
+    open(&workspace, &mut journal, &verifier.intent(), is_resumed)?;
     warn_of_uncommitted(workspace::joined(uncommitted)?, &journal);
     Ok(Begun::Ready(Box::new((agent, verifier, workspace, journal, stop))))
 }

@@ -17,7 +17,9 @@ pub(super) fn intent(
     workspace: &Workspace,
     journal: &mut Journal,
 ) -> Result<()> {
-    let (intent, reading, path) = (verifier.standard.intent.clone(), journal.reading(), journal.file(Reading::FILE));
+    let intent = verifier.intent();
+let reading = journal.reading();
+let path = journal.file(Reading::FILE);
     let blocks: Vec<_> = intent.undecided.iter().filter(|block| reading.of(&block.text).is_none()).cloned().collect();
     let (mut passing, mut elsewhere) = (Vec::new(), String::new());
     let reproduction = verifier.reproduce(&workspace.base)?;
@@ -30,7 +32,7 @@ pub(super) fn intent(
         }
         let results = Check::of_blocks(std::slice::from_ref(block))
             .iter()
-            .map(|check| verifier.checker.judge(&workspace.base, check))
+            .map(|check| verifier.judge(&workspace.base, check))
             .collect::<Result<Vec<_>>>()?;
         passing.extend(results.iter().all(|ran| ran.passed).then(|| block.clone()));
     }

@@ -18,6 +18,7 @@ pub(crate) const STEERING: &str = "txt";
 pub(crate) const FEEDBACK: &str = "revise";
 pub(crate) const SCREENSHOT: &str = "page.png";
 pub(crate) const VERSION: u32 = 1;
+const NOTICES_IN_A_HEADLINE: usize = 3;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct State {
@@ -128,6 +129,31 @@ pub struct Run {
     pub caveats: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) copied: Option<Copied>,
+    /// The run's changes that the user must be told of.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) sensitive: Vec<Sensitive>,
+    /// Those of them that the last commit still has, as the headline names them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notices: Vec<Notice>,
+}
+
+/// A change that is often right, and never silent.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub(crate) enum Sensitive {
+    /// A file of the user's went.
+    File { path: String },
+    /// A public name went.
+    Name { path: String, name: String },
+    /// A test of the user's was rewritten, or went. With no name it is the whole file.
+    Test { path: String, name: String, title: String },
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Notice {
+    pub text: String,
+    /// No order of the user's and no blind check covers it, so the run is not done.
+    pub needs_a_look: bool,
 }
 
 /// A merge that squashed or replayed the run: its tip then, and the checkout's commit that stands for it.
@@ -169,7 +195,13 @@ impl Run {
         } else {
             format!("; {} could not run", crate::plural(self.unguarded.len(), "test suite"))
         };
-        format!("{} verified{}{unguarded}", count(Verdict::Verified), others.collect::<String>())
+        let mut notices: Vec<&Notice> = self.notices.iter().collect();
+        notices.sort_by_key(|notice| !notice.needs_a_look);
+        let mut changes: String = notices.iter().take(NOTICES_IN_A_HEADLINE).map(|notice| format!("; {}", notice.text)).collect();
+        if notices.len() > NOTICES_IN_A_HEADLINE {
+            changes += &format!(", and {} more", notices.len() - NOTICES_IN_A_HEADLINE);
+        }
+        format!("{} verified{}{unguarded}{changes}", count(Verdict::Verified), others.collect::<String>())
     }
 }
 
@@ -190,6 +222,18 @@ pub struct RequirementReport {
     pub basis: String,
     /// The checks behind it, by name.
     pub evidence: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub clauses: Vec<ClauseReport>,
+    /// How a test of the second reading fails: the input, and both answers.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub disagreement: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ClauseReport {
+    pub text: String,
+    /// Its test or example. With none, the clause is not tested.
+    pub check: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -209,23 +253,29 @@ pub(crate) struct Progress {
     pub steps: Vec<String>,
     pub failed_attempts: u32,
     pub dropped_tests: u32,
-    /// A test that is frozen and waits for its code.
+    /// A test that waits for its code. The next step starts from it.
     pub draft: Option<Draft>,
-    /// The gaps in its checks that a further test has been asked for.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub gaps_asked: Vec<String>,
     /// Its last generated test was dropped, and none has passed since.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub has_unpassed_test: bool,
-    /// It is a report, and no test of it fails.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub is_unreproduced: bool,
     /// A later requirement contradicts its tests.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_outranked: bool,
     /// For a wording that came after the work began: the commit then, on which its test must fail.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub since: Option<String>,
+    /// One of its steps made the last of the user's failing tests pass.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub repaired_suite: bool,
+    /// The check that the model proposes for a clause, by the clause's fingerprint.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub pairs: BTreeMap<String, String>,
+    /// The fingerprints of the clauses that two readings found to ask for nothing.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub remarks: Vec<String>,
+    /// The test files of its second reading, by path. Empty if that gave none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub second_reading: Option<BTreeMap<String, String>>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -234,9 +284,6 @@ pub(crate) struct Draft {
     pub body: String,
     /// Attempts that only this test stopped.
     pub blocked: u32,
-    /// It says no more than the user's own words do, and is never dropped.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub is_users_word: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -249,6 +296,15 @@ pub(crate) struct GeneratedTest {
     /// Its cases, as the file names them. None stand for the whole file.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub names: Vec<String>,
+    /// It passed before its step too, so it came with no work of its own.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub passed_on_parent: bool,
+}
+
+impl GeneratedTest {
+    pub(crate) fn holds(&self, path: &str, title: &str) -> bool {
+        self.path == path && (self.names.is_empty() || self.names.iter().any(|name| name == title))
+    }
 }
 
 /// A difference between code and intent that the spec review reported.

@@ -6,20 +6,19 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use git2::Oid;
-use ralph_guard::Approved;
 use ralph_sandbox::Ending;
 
-use super::executor::{Executor, Site};
+use crate::verify::sandbox::executor::{Executor, Site};
 use crate::code::output;
 use crate::code::results::{Case, Cases};
 use crate::code::suites::for_file;
 use crate::code::toolchain::Toolchain;
-use crate::code::{self, outline};
+use crate::code::{self, Language};
 use crate::event::{Events, millis};
-use crate::text::{clip, extension, one_line, regex};
-use crate::work::Check;
+use crate::text::{clip, one_line};
+use crate::work::{Check, Rejection};
 use crate::workspace::Snapshot;
-use crate::{Error, Event, Result};
+use crate::{Checkpoint, Error, Event, Result};
 
 /// Stands for a test command whose results have no names, or that failed outside any test.
 pub(crate) const WHOLE_SUITE: &str = "(the test command)";
@@ -34,10 +33,8 @@ pub(crate) struct Ran {
     pub cases: Cases,
     /// For a reader: what was expected and what came.
     pub failure: String,
-    /// For an example that failed: from 0 to 1, how like the expected output its own was.
-    pub likeness: f64,
-    /// Each suite that could not run in full, with the reason.
-    pub unguarded: Vec<String>,
+    /// The folder of each suite that could not run in full, with the reason.
+    pub unguarded: Vec<(String, String)>,
     pub millis: u64,
 }
 
@@ -45,6 +42,10 @@ impl Ran {
     pub(super) fn plain(what: &str, outcome: ralph_sandbox::Outcome) -> Self {
         let failure = format!("{what} failed ({}):\n{}", outcome.ending, output::brief(&outcome.output));
         Self { passed: outcome.ending == Ending::Exited(0), output: outcome.output, failure, ..Self::default() }
+    }
+
+    pub(super) fn rejection(&self, checkpoint: Checkpoint) -> Rejection {
+        Rejection { output: self.output.clone(), ..Rejection::new(checkpoint, &self.failure) }
     }
 
     /// The number that a scorer printed last.
@@ -119,11 +120,6 @@ impl Checker {
         &self.executor.site.events
     }
 
-    /// Whether a model could write a reply in the time that the tests take.
-    pub(crate) fn is_slow(&self) -> bool {
-        self.suite_time > Duration::from_secs(2)
-    }
-
     pub(super) fn test_time(&self) -> Duration {
         self.executor.site.settings.test_time
     }
@@ -189,38 +185,18 @@ impl Checker {
         Ok(())
     }
 
-    /// Why the file does not parse.
-    pub(crate) fn syntax_error(&mut self, tree: &Snapshot, path: &str) -> Result<Option<String>> {
+    /// Why the source file does not parse.
+    pub(super) fn syntax_error(&mut self, language: &'static Language, tree: &Snapshot, path: &str) -> Result<Option<String>> {
         let Some(text) = tree.text(path) else { return Ok(None) };
-        let fault = match (code::of_path(path), extension(path)) {
-            (Some(language), _) => {
-                match language.syntax.filter(|_| self.executor.site.environment.find_program(language.tool.0).is_some())
-                {
-                    Some(command) => {
-                        self.executor.enter(tree)?;
-                        let outcome = self.executor.run(&for_file(command, path), self.test_time())?;
-                        (outcome.ending != Ending::Exited(0)).then(|| output::brief(&outcome.output))
-                    }
-                    // A compiler knows more than the grammar, which trails the language.
-                    None if language.scaffold.is_some() && self.toolchain.build(tree).is_some() => None,
-                    None => outline::first_error(language, &text)
-                        .map(|line| format!("line {line}: {}", text.lines().nth(line - 1).unwrap_or_default())),
-                }
-            }
-            // Aliases are not followed, since a few lines of them can fill any memory.
-            (_, "yaml" | "yml") if !text.contains("{{") => {
-                yaml_rust2::YamlLoader::load_from_str(&regex!(r"(^|[\s\[])\*[\w-]+").replace_all(&text, "${1}alias"))
-                    .err()
-                    .map(|error| error.to_string())
-            }
-            // These are known to take comments.
-            (_, "json") if !regex!(r"[tj]sconfig|\.vscode/|devcontainer|eslintrc").is_match(path) => {
-                serde_json::from_str::<serde_json::Value>(&text).err().map(|error| error.to_string())
-            }
-            (_, "toml") => text.parse::<toml::Table>().err().map(|error| error.to_string()),
-            _ => None,
-        };
-        Ok(fault.map(|fault| format!("`{path}` does not parse:\n{fault}")))
+        let is_installed = self.executor.site.environment.find_program(language.tool.0).is_some();
+        if let Some(command) = language.syntax.filter(|_| is_installed) {
+            self.executor.enter(tree)?;
+            let outcome = self.executor.run(&for_file(command, path), self.test_time())?;
+            return Ok((outcome.ending != Ending::Exited(0)).then(|| output::brief(&outcome.output)));
+        }
+        // A compiler knows more than the grammar, which trails the language.
+        let is_compiled = language.scaffold.is_some() && self.toolchain.build(tree).is_some();
+        Ok(if is_compiled { None } else { code::new_syntax_error(path, "", &text) })
     }
 
     fn run_build(&mut self, tree: &Snapshot, command: &str) -> Result<Ran> {
@@ -300,35 +276,16 @@ impl Checker {
         }
     }
 
-    /// What a report's script prints, and the functions of the project's that it runs.
-    pub(super) fn traced(&mut self, tree: &Snapshot, script: &str) -> Result<(String, String)> {
-        self.enter_built(tree)?;
-        std::fs::write(self.executor.site.temporary().join("sitecustomize.py"), include_str!("tracer.py"))?;
-        let (began, script) = (
-            Instant::now(),
-            format!("export PYTHONPATH=$TMPDIR:$PYTHONPATH; python() {{ python3 \"$@\"; }}\n{script}"),
-        );
-        let ran = Ran::plain("It", self.executor.run(&script, self.executor.site.settings.example_time * 2)?);
-        self.log("what the report shows", &Ran { passed: true, ..ran.clone() }, began.elapsed());
-        Ok((ran.output, String::from_utf8_lossy(&self.executor.collect("ran").unwrap_or_default()).into_owned()))
-    }
-
-    /// Runs a model's command on `tree`: what it printed, and the tree that it left.
-    pub(crate) fn command(&mut self, tree: &Snapshot, command: &Approved) -> Result<(String, Snapshot)> {
-        self.executor.enter(tree)?;
-        let outcome = self
-            .executor
-            .run(command.script(), (self.executor.site.settings.example_time * 6).min(self.test_time()))?;
-        let after = if command.only_reads() { tree.clone() } else { tree.with(self.executor.scratch.changes(tree)?)? };
-        Ok((format!("{}\n[{}]", clip(outcome.output.trim_end(), KEPT_OUTPUT_BYTES), outcome.ending), after))
-    }
 }
 
 /// Whether a result's name stands for a whole file or command, and not for one test.
 pub(crate) fn is_load_failure(name: &str) -> bool {
     let name = name.split_once("/::").map_or(name, |(_, own)| own);
+    let last = name.rsplit('.').next().unwrap_or(name);
+    let is_dotted = name.chars().all(|letter| letter.is_lowercase() || letter.is_ascii_digit() || "_.".contains(letter));
+    let is_a_test_module = is_dotted && (last.starts_with("test_") || last.ends_with("_test"));
     name.ends_with(WHOLE_SUITE)
         || name.contains("_FailedTest")
         || code::is_source(name)
-        || regex!(r"^(\w+\.)*(test_\w+|\w+_test)$").is_match(name) && !name.contains(char::is_uppercase)
+        || is_a_test_module
 }

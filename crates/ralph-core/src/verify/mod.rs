@@ -1,41 +1,28 @@
 //! Runs checks on a tree. Only this room makes [`Evidence`], and the [`Ready`] that a commit needs.
 
+mod browser;
 mod checker;
-mod confine;
-mod dependencies;
-mod evidence;
 mod examples;
-mod executor;
 mod gate;
-mod generated;
-mod hooks;
-pub(crate) mod inherited;
-mod installed;
-mod linters;
-mod other_calls;
-mod page;
-mod proof;
-mod ready;
-mod reproduce;
-pub(crate) mod scorer;
-mod scratch;
-mod strength;
-mod subject;
-mod suite;
+mod proofs;
+mod sandbox;
+mod suites;
 
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
 pub(crate) use checker::{Checker, Ran};
-pub use confine::choose_sandbox;
-pub(crate) use evidence::{Basis, Evidence, Observation};
-pub(crate) use executor::Site;
-pub(crate) use generated::Offered;
-pub(crate) use ready::Ready;
-pub(crate) use scratch::remove_folder;
+pub(crate) use examples::inherited::examples as inherited_examples;
+pub(crate) use gate::{Ready, Submission};
+pub(crate) use proofs::{Agreement, Basis, Evidence, Observation};
+pub use sandbox::confine::choose_sandbox;
+pub(crate) use sandbox::executor::Site;
+pub(crate) use sandbox::scratch::remove_folder;
+pub(crate) use suites::scorer::ScorerFiles;
 
+use crate::code::toolchain::Toolchain;
 use crate::work::{Check, Reproduction};
-use crate::workspace::Snapshot;
+use crate::workspace::{Snapshot, Workspace};
 use crate::{ExampleBlock, Intent, Result};
 
 /// What a run is held to, beside the project's own tests.
@@ -57,22 +44,23 @@ impl Standard {
     fn hidden(&self) -> Vec<ExampleBlock> {
         [self.holdout.as_slice(), &self.probes].concat()
     }
-
-    /// Text of the hidden examples that must reach no prompt and no commit.
-    pub(crate) fn secrets(&self) -> Vec<String> {
-        gate::secrets(&self.hidden(), &self.intent)
-    }
 }
 
 pub(crate) struct Verifier {
-    pub checker: Checker,
-    pub standard: Standard,
+    checker: Checker,
+    standard: Standard,
     steadiness: gate::Steadiness,
     /// By requirement and checks: the code that was tried, and the result.
-    strengths: HashMap<String, (String, strength::Strength)>,
+    strengths: HashMap<String, (String, proofs::Strength)>,
     reproductions: HashMap<(git2::Oid, String), Rc<Reproduction>>,
     /// The stubs that this run has left in a blob.
     known_stubs: HashMap<git2::Oid, Vec<String>>,
+}
+
+/// How many examples pass, of how many.
+pub(crate) struct Count {
+    pub passed: usize,
+    pub total: usize,
 }
 
 impl Verifier {
@@ -87,19 +75,94 @@ impl Verifier {
         }
     }
 
+    pub(crate) fn intent(&self) -> Rc<Intent> {
+        Rc::clone(&self.standard.intent)
+    }
+
+    pub(crate) fn set_intent(&mut self, intent: Intent, inherited: Vec<Check>) {
+        self.standard.intent = Rc::new(intent);
+        self.standard.inherited = inherited;
+    }
+
+    pub(crate) fn toolchain(&self) -> &Toolchain {
+        &self.checker.toolchain
+    }
+
+    pub(crate) fn set_toolchain(&mut self, toolchain: Toolchain) {
+        self.checker.toolchain = toolchain;
+    }
+
     pub(crate) fn flaky(&self) -> &BTreeSet<String> {
         &self.steadiness.flaky
     }
 
-    /// How many of these examples pass, and of how many. Nothing of them is logged.
-    pub(crate) fn count_unlogged(&mut self, tree: &Snapshot, blocks: &[ExampleBlock]) -> Result<(usize, usize)> {
-        let results =
-            blocks.iter().map(|block| self.checker.block(tree, block, true)).collect::<Result<Vec<_>>>()?.concat();
-        Ok((results.iter().filter(|ran| ran.passed).count(), results.len()))
+    /// Text of the hidden examples that must reach no prompt and no commit.
+    pub(crate) fn secrets(&self) -> Vec<String> {
+        gate::secrets(&self.standard.hidden(), &self.standard.intent)
+    }
+
+    /// Fails, with the remedy, if a tool is missing or the hooks cannot run.
+    pub(crate) fn prove_set_up(&mut self, workspace: &Workspace) -> Result<()> {
+        self.checker.require_tools(&workspace.head)?;
+        self.checker.prove_hooks(&workspace.identity, workspace.commit, &workspace.head)
+    }
+
+    pub(crate) fn judge(&mut self, tree: &Snapshot, check: &Check) -> Result<Rc<Ran>> {
+        self.checker.judge(tree, check)
+    }
+
+    /// The score of `tree` and the target, if the run has one and the scorer gives a number.
+    pub(crate) fn score(&mut self, tree: &Snapshot) -> Result<Option<(f64, f64)>> {
+        Ok(self.checker.score(tree)?.score().zip(self.standard.target))
+    }
+
+    /// The next checks of `head` run as on a clean checkout.
+    pub(crate) fn start_afresh(&mut self, head: &Snapshot) -> Result<()> {
+        self.checker.start_afresh(head)
+    }
+
+    /// How the build of `head` fails, unless it failed before the run too.
+    pub(crate) fn broken_build(&mut self, head: &Snapshot) -> Result<Option<String>> {
+        let Some(build) = self.checker.build(head)?.filter(|ran| !ran.passed) else { return Ok(None) };
+        let built_before = self.checker.build(&self.standard.base)?.is_none_or(|ran| ran.passed);
+        Ok(built_before.then(|| build.failure.clone()))
+    }
+
+    pub(crate) fn has_holdout(&self) -> bool {
+        !self.standard.holdout.is_empty()
+    }
+
+    pub(crate) fn holdout(&mut self, tree: &Snapshot) -> Result<Count> {
+        count_unlogged(&mut self.checker, tree, &self.standard.holdout)
+    }
+
+    /// The probes that pass, and the probe gap. `None` if the run has no probes.
+    pub(crate) fn probe(&mut self, tree: &Snapshot) -> Result<Option<(Count, f64)>> {
+        if self.standard.probes.is_empty() {
+            return Ok(None);
+        }
+        let share = |count: &Count| if count.total == 0 { 1.0 } else { count.passed as f64 / count.total as f64 };
+        let probes = count_unlogged(&mut self.checker, tree, &self.standard.probes)?;
+        let examples = count_unlogged(&mut self.checker, tree, &self.standard.intent.blocks)?;
+        let gap = share(&examples) - share(&probes);
+        Ok(Some((probes, gap)))
     }
 
     /// Forgets the results of candidates, which no later check will ask for.
     pub(crate) fn forget_candidates(&mut self, head: &Snapshot) {
         self.checker.remember_only(&[self.standard.base.id(), head.id()]);
     }
+
+    /// Leaves the scratch copy for the next run.
+    pub(crate) fn close(mut self) {
+        self.checker.leave_scratch();
+    }
+}
+
+fn count_unlogged(checker: &mut Checker, tree: &Snapshot, blocks: &[ExampleBlock]) -> Result<Count> {
+    let mut results = Vec::new();
+    for block in blocks {
+        results.extend(checker.block(tree, block, true)?);
+    }
+    Ok(Count { passed: results.iter().filter(|ran| ran.passed).count(), total: results.len() })
 }

@@ -68,3 +68,14 @@ pub(crate) fn refuse_unsupported(repository: &Repository) -> Result<()> {
     }
     Ok(repository.index().map(drop)?)
 }
+
+/// A tree of these files, in a repository that lasts as long as the folder.
+#[cfg(test)]
+pub(crate) fn tree_of(files: &[(&str, &str)]) -> (tempfile::TempDir, Snapshot) {
+    let folder = tempfile::tempdir().unwrap();
+    let repository = std::rc::Rc::new(Repository::init(folder.path()).unwrap());
+    let empty = repository.treebuilder(None).unwrap().write().unwrap();
+    let changes = files.iter().map(|(path, text)| ((*path).to_owned(), Change::Text((*text).to_owned())));
+    let tree = Snapshot::of_tree(&repository, empty, "").unwrap().with(changes.collect()).unwrap();
+    (folder, tree)
+}

@@ -168,6 +168,15 @@ impl Snapshot {
         self.tree
     }
 
+    /// The repository's own git folder, which its worktrees share.
+    pub(crate) fn git_folder(&self) -> &Path {
+        self.repository.commondir()
+    }
+
+    pub(crate) fn repository(&self) -> &Repository {
+        &self.repository
+    }
+
     pub(crate) fn prefix(&self) -> &str {
         &self.prefix
     }
@@ -274,6 +283,9 @@ impl Snapshot {
     }
 
     pub(crate) fn with(&self, changes: Changes) -> Result<Self> {
+        if changes.is_empty() {
+            return Ok(self.clone());
+        }
         self.updated(changes.into_iter().map(|(path, change)| Ok((format!("{}{path}", self.prefix), change))))
     }
 

@@ -24,7 +24,7 @@ pub(crate) fn command(text: &str) -> Verdict<String> {
     let mut scripts: Vec<String> = Vec::new();
     for action in &reply.actions {
         match action {
-            Action::Run(script) => scripts.push(script.clone()),
+            Action::Call(call) => scripts.extend(call.script()),
             Action::Code(block) => scripts.extend(block.script()),
             _ => {}
         }

@@ -13,6 +13,9 @@ pub use patch::is_patch;
 pub use thinking::strip_thinking;
 
 use fence::Fenced;
+use serde_json::json;
+
+use crate::Call;
 
 /// One thing that a reply asks for.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -25,16 +28,8 @@ pub enum Action {
         search: String,
         replace: String,
     },
-    /// A shell script that has yet to pass the guard.
-    Run(String),
-    /// A path, alone or with `:FROM-TO` or a definition's name.
-    Read(String),
-    /// Text to look for in the project.
-    Search(String),
-    /// A path whose definitions are to be listed.
-    Outline(String),
-    /// A name whose uses are to be listed.
-    References(String),
+    /// A tool call that was written as text, or as a block that is tagged with the tool.
+    Call(Call),
     /// An edit from a patch, which may say near which `line`, or `below` which text, it belongs.
     Hunk {
         path: Option<String>,
@@ -69,7 +64,7 @@ pub enum Placement {
     #[default]
     AsAsked,
     Append,
-    /// A tool call that carries the whole file.
+    /// A patch that makes a new file.
     Whole,
 }
 
@@ -142,12 +137,13 @@ impl Reply {
 
 fn actions_of(fenced: &Fenced, block: Block) -> Vec<Action> {
     let lines = || block.body.lines().map(str::trim).filter(|line| !line.is_empty()).map(str::to_owned);
+    let call = |tool: &str, arguments| Action::Call(Call::new(tool, arguments));
     match fenced.tag().as_str() {
-        "run" => return vec![Action::Run(filler::without_prompts(&block.body))],
-        "read" => return lines().map(Action::Read).collect(),
-        "search" if !block.body.contains("<<<<") => return lines().map(Action::Search).collect(),
-        "outline" => return lines().map(Action::Outline).collect(),
-        "references" => return lines().map(Action::References).collect(),
+        "run" => return vec![call("run", json!({ "command": filler::without_prompts(&block.body) }))],
+        "read" => return lines().map(|path| call("read", json!({ "path": path }))).collect(),
+        "search" if !block.body.contains("<<<<") => {
+            return lines().map(|text| call("search", json!({ "text": text }))).collect();
+        }
         "delete" => return lines().map(Action::Delete).collect(),
         "move" | "rename" => return lines().filter_map(|line| moved(&line)).collect(),
         _ => {}

@@ -3,15 +3,21 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
-use super::{Action, Block, Placement, patch};
+use super::{Action, patch};
+use crate::Call;
 
-const OPENERS: [&str; 6] = ["<tool_call>", "<function", "<invoke", "[TOOL_CALLS]", "{", "[{"];
+const OPENERS: [&str; 7] = ["<tool_call>", "<|tool_call|>", "<function", "<invoke", "[TOOL_CALLS]", "{", "[{"];
 
 /// The actions of a reply that is tool calls, after any sentences that announce them.
 pub(super) fn actions(text: &str) -> Option<Vec<Action>> {
     let mut rest = text.trim_start();
+    // These marks cannot be prose, so they may stand in the middle of a line.
+    let marked = ["<tool_call>", "[TOOL_CALLS]", "<|tool_call|>"].iter().filter_map(|mark| rest.find(mark)).min();
+    if let Some(at) = marked.filter(|at| !rest[..*at].contains(['`', '{', '<'])) {
+        rest = &rest[at..];
+    }
     while !OPENERS.iter().any(|opener| rest.starts_with(opener)) && tool_tag(rest).is_none() {
         let (line, after) = rest.split_once('\n')?;
         if !super::is_prose(line) {
@@ -22,6 +28,7 @@ pub(super) fn actions(text: &str) -> Option<Vec<Action>> {
     let calls = match tool_tag(rest) {
         Some(_) => tag_calls(rest),
         None if rest.starts_with('<') && rest.contains("<parameter") => xml_calls(rest),
+        None if rest.contains("<arg_key>") => keyed_calls(rest),
         None => json_calls(rest),
     };
     let found: Vec<Action> = calls.iter().map(actions_of).collect::<Option<Vec<_>>>()?.concat();
@@ -30,20 +37,43 @@ pub(super) fn actions(text: &str) -> Option<Vec<Action>> {
 
 fn json_calls(mut text: &str) -> Vec<Value> {
     let mut calls = Vec::new();
+    // Mistral's form has the name outside the JSON: `[TOOL_CALLS]name[ARGS]{…}`.
+    let mut name = None;
     while let Some(start) = text.find(['{', '[']) {
         if let Some(after) = text[start..].strip_prefix("[TOOL_CALLS]") {
-            text = after;
+            let end = after.find(['{', '[']).unwrap_or(after.len());
+            name = Some(after[..end].trim()).filter(|name| !name.is_empty());
+            text = if name.is_some() { after.trim_start_matches(|letter| letter != '{') } else { after };
             continue;
         }
         let mut values = serde_json::Deserializer::from_str(&text[start..]).into_iter::<Value>();
-        match values.next() {
-            Some(Ok(Value::Array(several))) => calls.extend(several),
-            Some(Ok(one)) => calls.push(one),
-            _ => return Vec::new(),
+        let Some(Ok(mut value)) = values.next() else { return Vec::new() };
+        if let Some(listed) = value.get_mut("tool_calls") {
+            value = listed.take();
+        }
+        match (name.take(), value) {
+            (Some(name), arguments) => calls.push(json!({ "name": name, "arguments": arguments })),
+            (None, Value::Array(several)) => calls.extend(several),
+            (None, one) => calls.push(one),
         }
         text = &text[start + values.byte_offset()..];
     }
     calls
+}
+
+/// GLM's form: the name, and then pairs of `<arg_key>` and `<arg_value>`.
+fn keyed_calls(text: &str) -> Vec<Value> {
+    let pair = |part: &str| {
+        let (key, rest) = part.split_once("</arg_key>")?;
+        let (value, _) = rest.split_once("<arg_value>")?.1.rsplit_once("</arg_value>")?;
+        Some((key.to_owned(), Value::from(value)))
+    };
+    let call = |call: &str| {
+        let mut parts = call.split("<arg_key>");
+        let name = parts.next().unwrap_or_default().trim();
+        json!({ "name": name, "arguments": parts.filter_map(pair).collect::<Map<_, _>>() })
+    };
+    text.split("<tool_call>").skip(1).map(call).collect()
 }
 
 fn xml_calls(text: &str) -> Vec<Value> {
@@ -84,77 +114,28 @@ fn tag_calls(mut text: &str) -> Vec<Value> {
             arguments.insert(key.to_owned(), value.strip_prefix('\n').unwrap_or(value).into());
             inner = rest;
         }
-        calls.push(serde_json::json!({ "name": name, "arguments": arguments }));
+        calls.push(json!({ "name": name, "arguments": arguments }));
         text = after;
     }
     calls
 }
 
-/// The value of the first of `keys`, however the call spells it: `old_string`, `oldString` or `old-string`.
-fn argument<'a>(arguments: &'a Value, keys: &str) -> Option<&'a Value> {
-    let plain = |key: &str| key.replace(['_', '-'], "").to_lowercase();
-    keys.split(' ')
-        .find_map(|wanted| arguments.as_object()?.iter().find(|(key, _)| plain(key) == wanted))
-        .map(|(_, value)| value)
-}
-
-fn edit_in(arguments: &Value, path: Option<&String>) -> Option<Action> {
-    let text = |keys| argument(arguments, keys)?.as_str().map(str::to_owned);
-    let (search, replace) = (
-        text("oldstr oldstring oldtext oldcontent search find old")?,
-        text("newstr newstring newtext newcontent replace replacement new")?,
-    );
-    Some(Action::Edit { path: Some(path?.clone()), search, replace })
-}
-
-fn actions_of(call: &Value) -> Option<Vec<Action>> {
-    let call = call.get("function").filter(|inner| inner.is_object()).unwrap_or(call);
-    let name = argument(call, "name tool").and_then(Value::as_str).unwrap_or_default().to_lowercase();
-    let arguments = match argument(call, "arguments parameters args input") {
-        Some(Value::String(encoded)) => serde_json::from_str(encoded).unwrap_or_else(|_| call.clone()),
-        Some(given) => given.clone(),
-        None => call.clone(),
+/// `None` for JSON that is no call, such as a manifest.
+fn actions_of(written: &Value) -> Option<Vec<Action>> {
+    let inner = written.get("function").filter(|inner| inner.is_object());
+    let fields = Call::new("", inner.unwrap_or(written).clone());
+    let name = fields.text(&["name", "tool"]).unwrap_or_default();
+    let call = match fields.get(&["arguments", "parameters", "args", "input"]) {
+        Some(arguments) if !name.is_empty() => Call::new(&name, arguments.clone()),
+        _ if fields.script().is_some() => Call::new(if name.is_empty() { "run" } else { &name }, fields.arguments),
+        _ if !name.is_empty() && fields.get(&["path", "filepath", "summary", "text"]).is_some() => Call::new(&name, fields.arguments),
+        _ => return None,
     };
-    let text = |keys| argument(&arguments, keys)?.as_str().map(str::to_owned);
-    // One tool may do several things, by its `command`.
-    let name = text("command").filter(|_| name.contains("edit")).unwrap_or(name);
-    let named = |words: &str| words.split(' ').any(|word| name.contains(word));
-    let path = text("path filepath filename file targetfile").map(|path| path.trim().to_owned());
-    if let Some(edits) = argument(&arguments, "edits").and_then(Value::as_array) {
-        return edits.iter().map(|edit| edit_in(edit, path.as_ref())).collect();
+    let given = call.text(&["diff", "patch", "input"]).or_else(|| call.arguments.as_str().map(str::to_owned));
+    let path = call.path();
+    let mut edits = patch::search_blocks(path.clone(), given.as_deref().unwrap_or_default());
+    if edits.is_empty() {
+        edits = patch::actions(path, given.as_deref().unwrap_or_default());
     }
-    if let Some(given) = text("diff patch input").filter(|_| named("patch diff replace edit")) {
-        let blocks = patch::search_blocks(path.clone(), &given);
-        return Some(if blocks.is_empty() { patch::actions(path, &given) } else { blocks });
-    }
-    let action = match edit_in(&arguments, path.as_ref()) {
-        Some(edit) => edit,
-        None if named("write create append edit") => {
-            let placement = if named("append") { Placement::Append } else { Placement::Whole };
-            Action::Code(Block {
-                path: Some(path?),
-                body: text("content contents filetext text")?,
-                placement,
-                ..Block::default()
-            })
-        }
-        None if named("read view") => Action::Read(
-            [path?].into_iter().chain(text("part").filter(|part| !part.is_empty())).collect::<Vec<_>>().join(":"),
-        ),
-        None if named("search grep") => Action::Search(text("query pattern text regex")?),
-        None if named("outline") => Action::Outline(path?),
-        None if named("references") => Action::References(text("symbol name")?),
-        None if named("delete remove") => Action::Delete(path?),
-        None if named("move rename") => {
-            Action::Move { from: text("from source oldpath")?, to: text("to destination newpath")? }
-        }
-        None if !name.is_empty() && !named("sh run exec command terminal") => return None,
-        None => match argument(&arguments, "command cmd script")? {
-            Value::Array(words) => {
-                Action::Run(shell_words::join(words.iter().map(Value::as_str).collect::<Option<Vec<_>>>()?))
-            }
-            script => Action::Run(script.as_str()?.to_owned()),
-        },
-    };
-    Some(vec![action])
+    Some(if edits.is_empty() { vec![Action::Call(call)] } else { edits })
 }

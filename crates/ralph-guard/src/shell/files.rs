@@ -76,6 +76,11 @@ impl Walk {
             .into_iter()
             .map(|path| (path, Change::Sweep))
             .chain(written.into_iter().map(|path| (path, Change::Write)));
-        Some(changes.into_iter().try_for_each(|(path, change)| self.may_change(path, change)))
+        let overwrote = self.overwrites;
+        let verdict = changes.into_iter().try_for_each(|(path, change)| self.may_change(path, change));
+        if listed("touch mkdir", name) {
+            self.overwrites = overwrote;
+        }
+        Some(verdict)
     }
 }

@@ -33,6 +33,8 @@ impl Sed {
 pub struct Approved {
     script: String,
     only_reads: bool,
+    overwrites: bool,
+    detaches: bool,
 }
 
 impl Approved {
@@ -44,12 +46,22 @@ impl Approved {
     pub fn only_reads(&self) -> bool {
         self.only_reads
     }
+
+    /// True when the script names a file of the project to delete or write over.
+    pub fn overwrites(&self) -> bool {
+        self.overwrites
+    }
+
+    /// True when the script starts a process in the background.
+    pub fn detaches(&self) -> bool {
+        self.detaches
+    }
 }
 
 /// Judges a script that will run in a fresh Bash at the project's root.
 pub fn approve(script: &str, sed: Sed) -> Result<Approved, Refusal> {
     if script.len() > MAX_SCRIPT_BYTES {
-        return refuse("the command is longer than 64 KiB", "Write long content as a file, in a code block");
+        return refuse("the command is longer than 64 KiB", "Write long content as a file");
     }
     if script.contains(|c: char| c.is_control() && !matches!(c, '\n' | '\t')) {
         return refuse("the command holds a control character", "Write it as an escape, such as $'\\r'");
@@ -59,5 +71,5 @@ pub fn approve(script: &str, sed: Sed) -> Result<Approved, Refusal> {
     if walk.commands == 0 {
         return refuse("the reply holds no command", "Send the command alone, in a ```bash block");
     }
-    Ok(Approved { script: script.to_owned(), only_reads: !walk.changes })
+    Ok(Approved { script: script.to_owned(), only_reads: !walk.changes, overwrites: walk.overwrites, detaches: walk.detaches })
 }

@@ -56,6 +56,7 @@ impl Walk {
             return Ok(());
         }
         self.changes = true;
+        self.overwrites |= beneath(&absolute, SCRATCH).is_none();
         let name = shown(path);
         if path.starts_with(UNSET) {
             return refuse(

@@ -26,13 +26,13 @@ const REFUSED: [(&str, &str, &str); 6] = [
     (
         "vi vim nvim view nano pico emacs less more most man top htop watch ssh telnet ftp sftp tmux screen",
         "waits for a person at a terminal",
-        "Read with cat, head or grep, and change a file by sending a code block",
+        "Read with cat, head or grep, and change a file with an edit",
     ),
     ("pkill killall killall5", "ends processes by name, other people's too", "End only your own, with kill \"$!\""),
     (
         "import from def class const var fn",
         "starts source code, not a command",
-        "Send code in a code block, under its file's path",
+        "Write code to a file",
     ),
 ];
 
@@ -68,6 +68,7 @@ impl Walk {
         if path.contains(DOWNLOADED) || self.is_download(path) && path.contains('/') {
             return Self::refuse_download();
         }
+        self.detaches |= listed("setsid nohup", name);
         if !is_known(name) {
             return refuse("the program's name is known only when the command runs", "Write the name out");
         }

@@ -81,7 +81,7 @@ impl Walk {
             let script = sed_script::read(&text.replace([COMPUTED, UNSET, OWN_CHILD], "1"), call.extended).map_err(|fault| {
                 Refusal::new(
                     format!("the sed script is broken: {fault}"),
-                    "Escape special characters or use another delimiter, as in s|old|new|; or send the change as a code block",
+                    "Escape special characters or use another delimiter, as in s|old|new|; or make the change with an edit",
                 )
             })?;
             script.written.iter().try_for_each(|file| self.may_change(file, Change::Write))?;

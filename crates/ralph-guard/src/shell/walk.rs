@@ -42,6 +42,8 @@ pub(super) struct Walk {
     pub input: Input,
     pub commands: usize,
     pub changes: bool,
+    pub overwrites: bool,
+    pub detaches: bool,
     pub downloads: usize,
     pub downloaded_files: Vec<String>,
     /// What the `find` of the current pipeline prints.
@@ -64,6 +66,8 @@ impl Walk {
             input: Input::Nothing,
             commands: 0,
             changes: false,
+            overwrites: false,
+            detaches: false,
             downloads: 0,
             downloaded_files: Vec::new(),
             found: None,
@@ -119,6 +123,7 @@ impl Walk {
 
     fn list(&mut self, list: &CompoundList) -> Verdict {
         for item in &list.0 {
+            self.detaches |= matches!(item.1, brush_parser::ast::SeparatorOperator::Async);
             self.pipeline(&item.0.first)?;
             for AndOr::And(next) | AndOr::Or(next) in &item.0.additional {
                 self.maybe(|walk| walk.pipeline(next))?;

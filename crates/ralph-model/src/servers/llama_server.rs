@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::{Call, Loaded, Protocol, Served, count, openai, probe};
 use crate::http::{Http, LOADING};
-use crate::{Class, Failure, Kind};
+use crate::{Class, Failure, Kind, Request};
 
 #[derive(Debug)]
 pub(super) struct LlamaServer;
@@ -25,12 +25,8 @@ impl Protocol for LlamaServer {
         Ok(served(http, "", id).await?.0)
     }
 
-    async fn can_continue(&self, _: &Http, _: &mut Loaded) -> bool {
-        true
-    }
-
-    async fn count_tokens(&self, http: &Http, id: &str, prompt: &str) -> Option<usize> {
-        count_tokens(http, "", id, prompt).await
+    async fn count_tokens(&self, http: &Http, id: &str, request: &Request) -> Option<usize> {
+        count_tokens(http, "", id, request).await
     }
 
     fn call(&self, model: &Loaded, call: &Call) -> (&'static str, Value) {
@@ -61,6 +57,7 @@ pub(super) async fn served(http: &Http, routes: &str, id: &str) -> Result<(Serve
         slots: count(&props["total_slots"]),
         thinks: thinking_switch || template.contains("<think>") || template.contains("<|channel|>"),
         thinking_switch,
+        thinks_by_level: template.contains("reasoning_effort"),
         refuses_overflow: true,
         calls_tools: props["chat_template_caps"]["supports_tools"] == true,
         warning: None,
@@ -68,9 +65,8 @@ pub(super) async fn served(http: &Http, routes: &str, id: &str) -> Result<(Serve
     Ok((served, props))
 }
 
-pub(super) async fn count_tokens(http: &Http, routes: &str, id: &str, prompt: &str) -> Option<usize> {
-    let messages = json!([{ "role": "user", "content": prompt }]);
-    let template = json!({ "model": id, "messages": messages, "chat_template_kwargs": { "enable_thinking": false } });
+pub(super) async fn count_tokens(http: &Http, routes: &str, id: &str, request: &Request) -> Option<usize> {
+    let template = openai::prompt(id, request, false);
     let rendered = http.post(&format!("{routes}/apply-template"), &template).await.ok()?;
     let content = json!({ "model": id, "content": rendered["prompt"].as_str()?, "add_special": true });
     http.post(&format!("{routes}/tokenize"), &content).await.ok()?["tokens"].as_array().map(Vec::len)

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::{Call, Loaded, Protocol, Served, llama_server, probe};
 use crate::http::Http;
-use crate::{Failure, Kind};
+use crate::{Failure, Kind, Request};
 
 #[derive(Debug)]
 pub(super) struct LlamaSwap;
@@ -30,8 +30,8 @@ impl Protocol for LlamaSwap {
         Ok(Served { warning, ..served })
     }
 
-    async fn count_tokens(&self, http: &Http, id: &str, prompt: &str) -> Option<usize> {
-        llama_server::count_tokens(http, &format!("/upstream/{id}"), id, prompt).await
+    async fn count_tokens(&self, http: &Http, id: &str, request: &Request) -> Option<usize> {
+        llama_server::count_tokens(http, &format!("/upstream/{id}"), id, request).await
     }
 
     fn call(&self, model: &Loaded, call: &Call) -> (&'static str, Value) {

@@ -53,13 +53,8 @@ impl Protocol for LmStudio {
     fn call(&self, model: &Loaded, call: &Call) -> (&'static str, Value) {
         let (route, mut body) = openai::call(model, call);
         if model.profile.thinks {
-            body["reasoning_effort"] = json!(if call.thinks {
-                "medium"
-            } else if model.profile.thinking_switch {
-                "none"
-            } else {
-                "low"
-            });
+            let is_off = !call.thinks && model.profile.thinking_switch;
+            body["reasoning_effort"] = json!(if is_off { "none" } else { call.thinking_level() });
         }
         (route, body)
     }

@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use crate::http::{Http, Lines};
 use crate::stream::Frame;
-use crate::{Class, Exchange, Failure, Kind, Listing, Memory, Profile, Request, Server};
+use crate::{Class, Failure, Kind, Listing, Memory, Profile, Request, Server};
 
 /// In the order that they are tried: the last fits any server that speaks the OpenAI-style API.
 pub(crate) static ALL: [&dyn Protocol; 6] = [
@@ -31,13 +31,9 @@ pub(crate) struct Loaded {
     pub profile: Profile,
     /// The window that requests name, where they must. A change would reload the model.
     pub requested_window: usize,
-    /// What the chat template puts around a prompt, where a begun reply needs that.
-    pub template: Option<(String, String)>,
     pub calls_tools: bool,
     /// It takes a level of thinking, and cannot be told to do none.
     pub thinks_by_level: bool,
-    /// Wholly, as far as the server tells.
-    pub is_on_a_gpu: bool,
 }
 
 /// What a server tells of a model that it has loaded.
@@ -48,6 +44,7 @@ pub(crate) struct Served {
     pub slots: Option<usize>,
     pub thinks: bool,
     pub thinking_switch: bool,
+    pub thinks_by_level: bool,
     pub refuses_overflow: bool,
     pub calls_tools: bool,
     pub warning: Option<String>,
@@ -56,11 +53,23 @@ pub(crate) struct Served {
 /// One request, with the tokens that it may write and, of those, think.
 pub(crate) struct Call<'a> {
     pub request: &'a Request,
-    pub exchange: &'a Exchange,
+    pub seed: u32,
     pub cap: usize,
     pub thinking: usize,
     /// Whether its switch for thinking is to be on.
     pub thinks: bool,
+}
+
+impl Call<'_> {
+    /// The makers of thinking models advise their own sampling: at a low temperature they loop.
+    fn keeps_default_sampling(&self, model: &Loaded) -> bool {
+        model.profile.thinks && (self.thinks || !model.profile.thinking_switch)
+    }
+
+    /// For a model that cannot be told to do no thinking.
+    fn thinking_level(&self) -> &'static str {
+        if self.thinks { "medium" } else { "low" }
+    }
 }
 
 /// How to talk to one kind of server. The defaults are the OpenAI-style API.
@@ -106,13 +115,8 @@ pub(crate) trait Protocol: std::fmt::Debug + Sync {
         Ok(self.served(http, &model.profile.id).await?.window.unwrap_or(model.profile.served_window))
     }
 
-    /// Whether it goes on from a reply that was begun for the model.
-    async fn can_continue(&self, _http: &Http, _model: &mut Loaded) -> bool {
-        false
-    }
-
     /// A prompt's exact size, with its chat template.
-    async fn count_tokens(&self, _http: &Http, _id: &str, _prompt: &str) -> Option<usize> {
+    async fn count_tokens(&self, _http: &Http, _id: &str, _request: &Request) -> Option<usize> {
         None
     }
 

@@ -5,17 +5,18 @@ use serde_json::{Value, json};
 
 use super::ollama_card::Card;
 use super::{Call, Loaded, Protocol, count, items, probe};
-use crate::fork::LISTED_TOKENS;
 use crate::http::{Http, LOADING, Lines};
+use crate::message::Dialect;
 use crate::stream::{Frame, Stop};
 use crate::{Class, Failure, Kind, Listing, Memory, Profile, Server};
 
 const CHAT: &str = "/api/chat";
-const GENERATE: &str = "/api/generate";
 
 /// Small models lose the thread in more, and a CPU takes many minutes to read it. `--context` may ask for more.
 const LARGEST_CHOSEN_WINDOW: usize = 32_768;
 const WINDOW_FOR_UNKNOWN_MEMORY: usize = 8192;
+/// For each token, where the card does not tell: MLX models list no heads. A dense 14B model takes this.
+const USUAL_CACHE_BYTES: u64 = 160 << 10;
 
 #[derive(Debug)]
 pub(super) struct Ollama;
@@ -63,8 +64,7 @@ impl Protocol for Ollama {
         let fitting = server
             .memory
             .zip(weights)
-            .zip(card.cache_bytes_per_token)
-            .map(|((memory, weights), cache)| memory.window(weights, cache));
+            .map(|(memory, weights)| memory.window(weights, card.cache_bytes_per_token.unwrap_or(USUAL_CACHE_BYTES)));
         let trained = card.trained_window.unwrap_or(usize::MAX);
         let requested = context.unwrap_or_else(|| {
             fitting.unwrap_or(WINDOW_FOR_UNKNOWN_MEMORY).clamp(4096, LARGEST_CHOSEN_WINDOW).min(trained)
@@ -99,9 +99,7 @@ impl Protocol for Ollama {
         Ok(Loaded {
             profile,
             requested_window: requested,
-            template: None,
             calls_tools: card.calls_tools,
-            is_on_a_gpu: taken.is_some() && running["size_vram"].as_u64() >= taken,
             thinks_by_level: card.thinks_by_level,
         })
     }
@@ -113,54 +111,44 @@ impl Protocol for Ollama {
         }
     }
 
-    async fn can_continue(&self, http: &Http, model: &mut Loaded) -> bool {
-        model.template = template(http, &model.profile.id, model.requested_window).await;
-        model.template.is_some()
-    }
-
-    fn call(&self, model: &Loaded, Call { request, exchange, cap, thinks, .. }: &Call) -> (&'static str, Value) {
-        let Loaded { profile, requested_window: window, template, .. } = model;
-        // Code repeats itself by nature, so no penalty is left on. The rest of the sampling is the model's own.
+    fn call(&self, model: &Loaded, call: &Call) -> (&'static str, Value) {
+        let request = call.request;
+        let keeps_defaults = call.keeps_default_sampling(model);
+        let think = if model.thinks_by_level { json!(call.thinking_level()) } else { json!(keeps_defaults) };
+        // Code repeats itself by nature, so Ollama's own penalty for that is switched off.
+        let mut options = json!({
+            "num_ctx": model.requested_window,
+            "num_predict": call.cap,
+            "seed": call.seed,
+            "repeat_penalty": 1.0,
+        });
+        if !keeps_defaults {
+            options["temperature"] = json!(request.temperature);
+            options["presence_penalty"] = json!(0.0);
+            options["frequency_penalty"] = json!(0.0);
+        }
         let mut body = json!({
-            "model": profile.id,
+            "model": model.profile.id,
+            "messages": request.messages_on_the_wire(Dialect::Ollama),
             "stream": true,
             "truncate": false,
             "shift": false,
-            "think": if model.thinks_by_level { json!(if *thinks { "medium" } else { "low" }) } else { json!(profile.thinks && (*thinks || !profile.thinking_switch)) },
-            "options": {
-                "num_ctx": window, "num_predict": cap, "temperature": request.temperature, "seed": request.seed,
-                "repeat_penalty": 1.0, "presence_penalty": 0.0, "frequency_penalty": 0.0,
-            },
+            "think": think,
+            "options": options,
         });
         if let Some(schema) = &request.schema {
             body["format"] = schema.clone();
         }
-        if !exchange.tools.is_empty() {
-            body["tools"] = json!(exchange.tools);
+        if !request.tools.is_empty() {
+            body["tools"] = json!(request.tools);
         }
-        if request.wants_forks {
-            (body["logprobs"], body["top_logprobs"]) = (json!(true), json!(LISTED_TOKENS));
-        }
-        match template.as_ref().filter(|_| !request.opening.is_empty()) {
-            Some((before, after)) => {
-                (body["prompt"], body["raw"]) =
-                    (json!(format!("{before}{}{after}{}", request.prompt, request.opening)), json!(true));
-                (GENERATE, body)
-            }
-            None => {
-                body["messages"] = json!(
-                    exchange.messages(&request.prompt, |text| serde_json::from_str(text).unwrap_or_else(|_| json!({})))
-                );
-                (CHAT, body)
-            }
-        }
+        (CHAT, body)
     }
 
     fn frame<'a>(&self, line: &'a Value) -> Frame<'a> {
         let message = &line["message"];
         Frame {
-            text: message["content"].as_str().or(line["response"].as_str()).unwrap_or_default(),
-            probabilities: &line["logprobs"],
+            text: message["content"].as_str().unwrap_or_default(),
             thinking: message["thinking"].as_str().unwrap_or_default(),
             tool_calls: &message["tool_calls"],
             stop: (line["done"] == true)
@@ -182,19 +170,6 @@ impl Protocol for Ollama {
     async fn pull(&self, http: &Http, name: &str) -> Result<Lines, Failure> {
         http.open("/api/pull", &json!({ "model": name, "stream": true }), None).await
     }
-}
-
-/// Some templates close a last assistant message, so a reply is begun in a raw prompt, and that needs this.
-async fn template(http: &Http, id: &str, window: usize) -> Option<(String, String)> {
-    const MARK: &str = "RALPH-PROMPT";
-    http.post("/api/show", &json!({ "model": id })).await.ok()?["template"].as_str()?;
-    let body = json!({
-        "model": id, "messages": [{ "role": "user", "content": MARK }], "_debug_render_only": true,
-        "stream": false, "shift": false, "truncate": false, "options": { "num_ctx": window, "num_predict": 1 },
-    });
-    let answer = http.post(CHAT, &body).await.ok()?;
-    let (before, after) = answer["_debug_info"]["rendered_template"].as_str()?.split_once(MARK)?;
-    (!after.trim().is_empty()).then(|| (before.to_owned(), after.to_owned()))
 }
 
 pub(crate) fn is_cloud_name(name: &str) -> bool {

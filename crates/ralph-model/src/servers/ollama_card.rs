@@ -41,7 +41,7 @@ impl Card {
         let ignores_switch =
             template.contains("<think>") && !template.contains("IsThinkSet") && !template.contains(".Think ");
         Self {
-            trained_window: field("context_length").and_then(count),
+            trained_window: field("context_length").and_then(count).or_else(|| window_under_any_key(shown)),
             parameters: count(&info["general.parameter_count"]),
             cache_bytes_per_token: cache_bytes_per_token(field),
             completes: can("completion") || shown["capabilities"].is_null(),
@@ -52,6 +52,16 @@ impl Card {
             is_remote: ollama::is_remote(shown),
         }
     }
+}
+
+/// MLX models give their window under another prefix than their architecture, or in their details.
+fn window_under_any_key(shown: &Value) -> Option<usize> {
+    let fields = ["model_info", "details"].into_iter().filter_map(|part| shown[part].as_object()).flatten();
+    let is_a_window = |key: &str| {
+        let name = key.rsplit('.').next().unwrap_or(key);
+        matches!(name, "context_length" | "max_position_embeddings")
+    };
+    fields.filter(|(key, _)| is_a_window(key)).filter_map(|(_, value)| count(value)).max()
 }
 
 /// A key and a value of 16-bit numbers for each head of each layer whose cache grows with the window. In a hybrid model
@@ -92,6 +102,17 @@ mod tests {
             Some(512)
         );
         assert_eq!(cost(json!({ "a.attention.head_count_kv": null })), None);
+    }
+
+    #[test]
+    fn the_window_of_an_mlx_model_is_found_under_its_own_key() {
+        for shown in [
+            json!({ "model_info": { "general.architecture": "a", "a_text.context_length": 40_960 } }),
+            json!({ "model_info": { "text_config.max_position_embeddings": 40_960 } }),
+            json!({ "details": { "context_length": 40_960 } }),
+        ] {
+            assert_eq!(Card::of(&shown).trained_window, Some(40_960), "{shown}");
+        }
     }
 
     #[test]

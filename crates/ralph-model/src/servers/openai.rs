@@ -4,10 +4,10 @@ use async_trait::async_trait;
 use serde_json::{Value, json};
 
 use super::{Call, Loaded, Protocol, Served, count, items, ollama, probe};
-use crate::fork::LISTED_TOKENS;
 use crate::http::Http;
+use crate::message::Dialect;
 use crate::stream::{Frame, Stop};
-use crate::{Class, Failure, Kind, Listing, Profile, Server};
+use crate::{Class, Failure, Kind, Listing, Profile, Request, Server};
 
 /// A server that says no more of itself.
 #[derive(Debug)]
@@ -21,6 +21,15 @@ impl Protocol for Plain {
 
     async fn recognises(&self, http: &Http) -> Result<bool, Failure> {
         Ok(probe(http, "/v1/models").await?["data"].is_array())
+    }
+
+    /// mlx-lm does not batch requests that carry a seed. Without one, each sample differs anyway.
+    fn call(&self, model: &Loaded, asked: &Call) -> (&'static str, Value) {
+        let (route, mut body) = call(model, asked);
+        if let Some(fields) = body.as_object_mut() {
+            fields.remove("seed");
+        }
+        (route, body)
     }
 }
 
@@ -46,7 +55,7 @@ pub(super) async fn open(server: &Server, name: &str, context: Option<usize>) ->
         }
         None => return Err(Failure::new(Class::UnknownModel, name)),
     };
-    let Served { window, slots, thinks, thinking_switch, refuses_overflow, calls_tools, warning } =
+    let Served { window, slots, thinks, thinking_switch, thinks_by_level, refuses_overflow, calls_tools, warning } =
         server.protocol.served(&server.http, &id).await?;
     let untold = || Failure::new(Class::Mismatch, "the server does not tell its size, so --context must");
     let served_window = window.or(context).ok_or_else(untold)?;
@@ -58,10 +67,8 @@ pub(super) async fn open(server: &Server, name: &str, context: Option<usize>) ->
     Ok(Loaded {
         profile,
         requested_window: served_window,
-        template: None,
         calls_tools,
-        thinks_by_level: false,
-        is_on_a_gpu: false,
+        thinks_by_level,
     })
 }
 
@@ -70,29 +77,38 @@ pub(super) async fn served(http: &Http, id: &str) -> Result<Served, Failure> {
     let find = |id: &str| items(&listed["data"]).find(|model| model["id"] == id);
     let model = find(id).map(|model| model["parent"].as_str().and_then(find).unwrap_or(model));
     let window = model.and_then(|model| count(&model["max_model_len"]).or(count(&model["meta"]["n_ctx"])));
-    Ok(Served { window, ..Served::default() })
+    // This API does not say whether a model takes tools. The first request that offers them finds out.
+    Ok(Served { window, calls_tools: true, ..Served::default() })
 }
 
-pub(super) fn call(model: &Loaded, Call { request, exchange, cap, thinks, .. }: &Call) -> (&'static str, Value) {
-    let mut messages = exchange.messages(&request.prompt, |text| json!(text));
-    messages.extend((!request.opening.is_empty()).then(|| json!({ "role": "assistant", "content": request.opening })));
+/// The part of a request that its chat template renders.
+pub(super) fn prompt(id: &str, request: &Request, thinks: bool) -> Value {
     let mut body = json!({
-        "model": model.profile.id,
-        "messages": messages,
-        "stream": true,
-        "stream_options": { "include_usage": true },
-        "max_tokens": cap,
-        "temperature": request.temperature,
-        "top_p": 0.95,
-        "presence_penalty": 0.0,
-        "seed": request.seed,
+        "model": id,
+        "messages": request.messages_on_the_wire(Dialect::OpenAi),
         "chat_template_kwargs": { "enable_thinking": thinks },
     });
-    if !exchange.tools.is_empty() {
-        body["tools"] = json!(exchange.tools);
+    if !request.tools.is_empty() {
+        body["tools"] = json!(request.tools);
     }
-    if request.wants_forks {
-        (body["logprobs"], body["top_logprobs"]) = (json!(true), json!(LISTED_TOKENS));
+    body
+}
+
+pub(super) fn call(model: &Loaded, call: &Call) -> (&'static str, Value) {
+    let request = call.request;
+    let mut body = prompt(&model.profile.id, request, call.thinks);
+    body["stream"] = json!(true);
+    body["stream_options"] = json!({ "include_usage": true });
+    body["max_tokens"] = json!(call.cap);
+    body["seed"] = json!(call.seed);
+    if !call.keeps_default_sampling(model) {
+        body["temperature"] = json!(request.temperature);
+        body["top_p"] = json!(0.95);
+        body["presence_penalty"] = json!(0.0);
+    }
+    if model.thinks_by_level {
+        body["reasoning_effort"] = json!(call.thinking_level());
+        body["chat_template_kwargs"]["reasoning_effort"] = json!(call.thinking_level());
     }
     if let Some(schema) = &request.schema {
         body["response_format"] =
@@ -108,7 +124,6 @@ pub(super) fn frame(line: &Value) -> Frame<'_> {
         text: delta["content"].as_str().unwrap_or_default(),
         thinking: delta["reasoning_content"].as_str().or(delta["reasoning"].as_str()).unwrap_or_default(),
         tool_calls: &delta["tool_calls"],
-        probabilities: &choice["logprobs"]["content"],
         stop: choice["finish_reason"]
             .as_str()
             .map(|reason| if reason == "length" { Stop::Length } else { Stop::Finished }),

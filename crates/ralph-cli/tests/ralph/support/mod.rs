@@ -24,6 +24,11 @@ pub(crate) fn files(files: &[(&str, &str)]) -> Answer {
     Answer::Text(files.iter().map(|(path, body)| format!("{path}\n```\n{body}```\n")).collect())
 }
 
+/// A reply that is one native call.
+pub(crate) fn calling(tool: &'static str, arguments: serde_json::Value) -> Answer {
+    Answer::Calls(vec![(tool, arguments)])
+}
+
 pub(crate) fn text(text: &str) -> Answer {
     Answer::Text(text.to_owned())
 }

@@ -4,6 +4,7 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
@@ -34,8 +35,6 @@ pub(crate) struct Call {
     /// How many calls of this kind came before.
     pub number: usize,
     pub prompt: String,
-    /// The start of the reply, where Ralph wrote it.
-    pub opening: String,
     pub body: Value,
     pub headers: String,
 }
@@ -49,10 +48,11 @@ pub(crate) enum Answer {
     Broken(String),
     /// This text, then nothing until the client hangs up.
     Stalled(String),
-    /// This text, and for some of its words another that was nearly chosen.
-    Unsure(String, Vec<(&'static str, &'static str)>),
     Thinking(usize),
-    ToolCall(&'static str, Value),
+    /// Native calls, after some thinking and a sentence.
+    Calls(Vec<(&'static str, Value)>),
+    /// A word, then silence for this many seconds, then the rest.
+    Buffered(u64, Box<Answer>),
     Refusal(u16, &'static str),
 }
 
@@ -61,7 +61,6 @@ struct Shared {
     window: AtomicUsize,
     is_down: AtomicBool,
     is_tiny: AtomicBool,
-    has_gpu: AtomicBool,
     capabilities: Mutex<Vec<&'static str>>,
     hang_ups: AtomicUsize,
     calls: Mutex<Vec<Call>>,
@@ -91,11 +90,6 @@ impl Server {
         Self::of(Flavour::Ollama, 8192, script)
     }
 
-    pub(crate) fn on_a_gpu(self) -> Self {
-        self.shared.has_gpu.store(true, SeqCst);
-        self
-    }
-
     pub(crate) fn always(answer: Answer) -> Self {
         Self::new(move |_| answer.clone())
     }
@@ -122,7 +116,6 @@ impl Server {
             window: window.into(),
             is_down: false.into(),
             is_tiny: false.into(),
-            has_gpu: AtomicBool::new(false),
             capabilities: Mutex::new(vec!["completion"]),
             hang_ups: 0.into(),
             calls: Mutex::default(),
@@ -138,7 +131,7 @@ impl Server {
         server
     }
 
-    /// Makes it a model of one billion parameters, on an Ollama that shows its template.
+    /// Makes it a model of one billion parameters.
     pub(crate) fn tiny(self) -> Self {
         self.shared.is_tiny.store(true, SeqCst);
         self
@@ -175,28 +168,31 @@ impl Server {
     }
 }
 
-/// The prompt and the opening of a request for a reply.
-fn question_in(path: &str, body: &Value) -> Option<(String, String)> {
-    let (prompt, opening) = match body["prompt"].as_str() {
-        Some(raw) if path == "/api/generate" && body["raw"] == true => {
-            raw.strip_prefix("<user>")?.split_once("<bot>")?
-        }
-        _ if !path.contains("chat") || body["_debug_render_only"] == true => return None,
-        _ => {
-            let mut messages = body["messages"].as_array().filter(|messages| !messages.is_empty())?.clone();
-            let opening = messages.pop_if(|last| last["role"] == "assistant").unwrap_or_default();
-            let said: Vec<&str> = messages.iter().filter_map(|message| message["content"].as_str()).collect();
-            return Some((said.join("\n\n"), opening["content"].as_str().unwrap_or_default().to_owned()));
-        }
-    };
-    Some((prompt.to_owned(), opening.to_owned()))
+/// All that a request for a reply says.
+fn prompt_in(path: &str, body: &Value) -> Option<String> {
+    let messages = body["messages"].as_array().filter(|messages| path.contains("chat") && !messages.is_empty())?;
+    let said: Vec<&str> = messages.iter().filter_map(|message| message["content"].as_str()).collect();
+    Some(said.join("\n\n"))
 }
 
-/// Ollama's probabilities for one piece of an [`Answer::Unsure`].
-fn probabilities(piece: &Value, answer: &Answer) -> Value {
-    let Answer::Unsure(_, others) = answer else { return Value::Null };
-    let others = others.iter().filter(|(chosen, _)| piece == chosen);
-    json!([{ "token": piece, "top_logprobs": others.map(|(_, other)| json!({ "token": other, "logprob": -1.0 })).collect::<Vec<_>>() }])
+impl Call {
+    pub(crate) fn messages(&self) -> &[Value] {
+        self.body["messages"].as_array().unwrap()
+    }
+
+    /// How many replies the conversation has had.
+    pub(crate) fn turn(&self) -> usize {
+        self.messages().iter().filter(|message| message["role"] == "assistant").count()
+    }
+
+    /// The text of the last message.
+    pub(crate) fn last(&self) -> &str {
+        self.messages().last().unwrap()["content"].as_str().unwrap()
+    }
+
+    pub(crate) fn has_tools(&self) -> bool {
+        self.body["tools"].is_array()
+    }
 }
 
 fn whole(stream: &mut TcpStream, status: u16, body: &str) -> std::io::Result<()> {
@@ -216,7 +212,7 @@ impl Shared {
         if self.is_down.load(SeqCst) {
             return Ok(());
         }
-        let Some((prompt, opening)) = question_in(&path, &body) else {
+        let Some(prompt) = prompt_in(&path, &body) else {
             return match self.describe(&path, &body) {
                 Some(answer) => whole(&mut stream, 200, &answer),
                 None => whole(
@@ -232,7 +228,6 @@ impl Shared {
             kind,
             number: calls.iter().filter(|call| call.kind == kind).count(),
             prompt,
-            opening,
             body,
             headers,
         };
@@ -250,9 +245,7 @@ impl Shared {
                 json!({ "models": [{ "name": "coder", "size": 2000 }, { "name": "planner", "size": 1000 }, { "name": "big:cloud", "size": 9000 }] })
             }
             (Flavour::Ollama, "/api/ps") => {
-                let on_a_gpu = if self.has_gpu.load(SeqCst) { 1000 } else { 0 };
-                let running =
-                    |name| json!({ "name": name, "context_length": window, "size": 1000, "size_vram": on_a_gpu });
+                let running = |name| json!({ "name": name, "context_length": window, "size": 1000 });
                 json!({ "models": names.map(running) })
             }
             (Flavour::Ollama, "/api/show") if names.contains(&body["model"].as_str()?) => {
@@ -260,12 +253,8 @@ impl Shared {
                 let mut card = json!({ "capabilities": *self.capabilities.lock().unwrap(), "model_info": sizes });
                 if self.is_tiny.load(SeqCst) {
                     card["model_info"]["general.parameter_count"] = json!(1_000_000_000);
-                    card["template"] = json!("<user>{{ .Prompt }}<bot>");
                 }
                 card
-            }
-            (Flavour::Ollama, "/api/chat") if body["_debug_render_only"] == true => {
-                json!({ "_debug_info": { "rendered_template": format!("<user>{}<bot>", body["messages"][0]["content"].as_str()?) } })
             }
             (Flavour::Ollama, "/api/chat") => json!({ "done": true }),
             (Flavour::Ollama, "/api/pull") => {
@@ -289,31 +278,36 @@ impl Shared {
 
     fn answer(&self, stream: &mut TcpStream, call: &Call, answer: Answer) -> std::io::Result<()> {
         let is_ollama = self.flavour == Flavour::Ollama;
+        let (pause, answer) = match answer {
+            Answer::Buffered(seconds, rest) => (Some(Duration::from_secs(seconds)), *rest),
+            answer => (None, answer),
+        };
         let in_pieces =
             |text: &str| text.split_inclusive([' ', '\n']).map(|piece| json!({ "content": piece })).collect::<Vec<_>>();
         let (deltas, reason) = match &answer {
             Answer::Refusal(status, message) => {
                 return whole(stream, *status, &json!({ "error": message }).to_string());
             }
-            Answer::Text(text) | Answer::Unsure(text, _) => (in_pieces(text), Some("stop")),
+            Answer::Text(text) => (in_pieces(text), Some("stop")),
             Answer::Cut(text) => (in_pieces(text), Some("length")),
             Answer::Broken(text) | Answer::Stalled(text) => (in_pieces(text), None),
             Answer::Thinking(tokens) => {
                 (vec![json!({ "thinking": "hm ", "reasoning_content": "hm " }); *tokens], Some("length"))
             }
-            Answer::ToolCall(name, arguments) => (
-                vec![json!({ "tool_calls": [{ "function": { "name": name, "arguments": arguments } }] })],
-                Some("stop"),
-            ),
+            Answer::Calls(calls) => {
+                let said = json!({ "content": "On it.", "thinking": "Hm.", "reasoning_content": "Hm." });
+                let piece = |(index, (name, arguments)): (usize, &(&str, Value))| {
+                    let arguments = if is_ollama { arguments.clone() } else { arguments.to_string().into() };
+                    json!({ "tool_calls": [{ "index": index, "function": { "name": name, "arguments": arguments } }] })
+                };
+                ([said].into_iter().chain(calls.iter().enumerate().map(piece)).collect(), Some("stop"))
+            }
+            Answer::Buffered(..) => unreachable!("its pause is taken above"),
         };
         let cap = call.body["options"]["num_predict"].as_u64().or(call.body["max_tokens"].as_u64());
         let (read, written) =
             (call.prompt.len() / 3, if reason == Some("length") { json!(cap) } else { json!(deltas.len()) });
         let frames = deltas.into_iter().map(|delta| match is_ollama {
-            true if call.body["raw"] == true => {
-                let listed = Some(probabilities(&delta["content"], &answer)).filter(|_| call.body["logprobs"] == true);
-                json!({ "response": delta["content"], "logprobs": listed })
-            }
             true => json!({ "message": delta }),
             false => json!({ "choices": [{ "delta": delta }] }),
         });
@@ -323,6 +317,11 @@ impl Shared {
         });
         let lines: String =
             frames.chain(last).map(|frame| format!("{}{frame}\n", if is_ollama { "" } else { "data: " })).collect();
+        if let Some((pause, (first, rest))) = pause.zip(lines.split_once('\n')) {
+            write!(stream, "HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n{first}\n")?;
+            std::thread::sleep(pause);
+            return write!(stream, "{rest}");
+        }
         if reason.is_some() {
             return whole(stream, 200, &lines);
         }

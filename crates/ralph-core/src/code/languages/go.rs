@@ -25,11 +25,7 @@ pub(super) static GO: Language = Language {
         select: None,
         test_file: "{beside}{name}_test.go",
         shape: "func TestWhatItDoes(t *testing.T) {\n\tif actual != expected {\n\t\tt.Errorf(\"got %v\", actual)\n\t}\n}",
-        form: None,
     }],
-    module_form: None,
-    import: None,
-    program_form: None,
     queries: &QUERIES,
     project_files: &["go.mod"],
     has_workspaces: false,
@@ -39,7 +35,6 @@ pub(super) static GO: Language = Language {
     linters: &[Linter { name: "gofmt", signs: r"go\.mod", role: LinterRole::Formats, command: "gofmt {file}" }],
     resolve: |_, _| None,
     is_public: |item, _| item.own_name().starts_with(char::is_uppercase),
-    fixups: &[],
 };
 
 static QUERIES: Queries = Queries::new(&[OUTLINE], MARKS);

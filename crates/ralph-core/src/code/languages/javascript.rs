@@ -1,11 +1,8 @@
 //! JavaScript. TypeScript shares its runners and queries.
 
-use crate::code::fixup::{Broken, Fixup, without_demonstration};
-use crate::code::outline::{Item, Kind, items};
 use crate::code::references::{Target, beside};
 use crate::code::syntax::Queries;
-use crate::code::{Language, Linter, LinterRole, ModuleForm, ProgramForm, RunnerRow, TestForm, is_source};
-use crate::text::regex;
+use crate::code::{Language, Linter, LinterRole, RunnerRow, is_source};
 
 pub(super) const JAVASCRIPT: Language = Language {
     name: "JavaScript",
@@ -41,23 +38,11 @@ pub(super) const JAVASCRIPT: Language = Language {
     ],
     resolve,
     is_public: super::is_definition,
-    fixups: &[without_demonstration, with_named_exports],
     build: None,
     scaffold: None,
     main_file: "{name}.js",
     telltale: r"^(const \w+ = require\(|module\.exports\b|console\.log\(|export (default|function|const) )",
     runners: &[VITEST, JEST, NPM_TEST, NODE_TEST],
-    module_form: Some(ModuleForm {
-        loaded_by: "require(",
-        function: "function {signature}",
-        exports: "module.exports = { {names} };",
-    }),
-    import: Some("const { {names} } = require('{path}');"),
-    program_form: Some(ProgramForm {
-        first_line: "",
-        arguments: "process.argv.slice(2)",
-        input: "require('fs').readFileSync(0, 'utf8')",
-    }),
 };
 
 const VITEST: RunnerRow = RunnerRow {
@@ -69,7 +54,6 @@ const VITEST: RunnerRow = RunnerRow {
     select: None,
     test_file: "{tests}{name}.test.{extension}",
     shape: "import { expect, test } from 'vitest';",
-    form: None,
 };
 
 const JEST: RunnerRow = RunnerRow {
@@ -81,7 +65,6 @@ const JEST: RunnerRow = RunnerRow {
     select: None,
     test_file: "{tests}{name}.test.{extension}",
     shape: "test('what it does', () => {\n  expect(actual).toEqual(expected);\n});",
-    form: None,
 };
 
 const NPM_TEST: RunnerRow = RunnerRow {
@@ -101,15 +84,6 @@ const NODE_TEST: RunnerRow = RunnerRow {
     select: None,
     test_file: "{tests}{name}.test.{extension}",
     shape: "const test = require('node:test');\nconst assert = require('node:assert');\n\ntest('what it does', () => {\n  assert.deepStrictEqual(actual, expected);\n});",
-    form: Some(TestForm {
-        library: Some(
-            "const test = require('node:test');\nconst assert = require('node:assert');\n{import}\n\ntest('{name}', () => {",
-        ),
-        program: "const test = require('node:test');\nconst assert = require('node:assert');\nconst { execSync } = require('node:child_process');\n\nconst output = (command) => execSync(command).toString().trimEnd();\n\ntest('{name}', () => {\n  assert.strictEqual(output(\"{command}",
-        assertion: "  assert.deepStrictEqual({call}, {result});",
-        remark: "  // ",
-        closing: "});\n",
-    }),
 };
 
 static QUERIES: Queries = Queries::new(&[OUTLINE, "(field_definition property: (_) @name) @value"], MARKS);
@@ -145,6 +119,8 @@ pub(super) const OUTLINE: &str = r#"
 
 pub(super) const MARKS: &str = r#"
 (comment) @comment
+(call_expression function: (member_expression) @_name (#any-of? @_name "test.only" "it.only" "describe.only" "suite.only" "process.exit")) @disarm
+(assignment_expression left: (member_expression object: (_) @_name) (#eq? @_name "assert")) @disarm
 (call_expression function: (_) @_name (#match? @_name "^(console.)?assert|^expect[(.]|^t[.](is|equal|deepEqual|same|true|ok|throws)$")) @assertion
 [(import_statement source: (string (string_fragment) @module)) (export_statement source: (string (string_fragment) @module))]
 (import_statement (import_clause (named_imports (import_specifier name: (_) @imported))) source: (string (string_fragment) @module))
@@ -168,37 +144,4 @@ fn resolve(from: &str, target: &str) -> Option<Target> {
     // TypeScript imports its own files by the names that they compile to.
     files.extend(base.strip_suffix(".js").map(|bare| format!("{bare}.ts")));
     Some((files, true))
-}
-
-/// The examples show the shape of the export, which small models get wrong more often than the logic.
-fn with_named_exports(broken: &Broken) -> Option<Fixup> {
-    let all = items(broken.language, broken.source);
-    let is_misshapen = regex!(
-        r"is not a (function|constructor)|Unexpected token 'export'|ERR_REQUIRE_ESM|Cannot (read|destructure) propert"
-    )
-    .is_match(broken.output);
-    if let ([name], true) = (broken.wanted, is_misshapen)
-        && all.iter().any(|item| item.name == "module.exports" && item.kind == Kind::Function)
-    {
-        return Some(Fixup::Replace(broken.source.replacen("module.exports", &format!("module.exports.{name}"), 1)));
-    }
-    let is_defined = |name: &&str| {
-        all.iter().any(|item| {
-            item.name == *name && (item.kind != Kind::Value || !broken.output.contains(&format!("{name} is not a")))
-        })
-    };
-    let names: Vec<&str> = broken.wanted.iter().map(String::as_str).filter(is_defined).collect();
-    if !is_misshapen || names.is_empty() {
-        return None;
-    }
-    let is_export = |item: &&Item| item.name.contains("exports") || item.name.starts_with("export ");
-    let kept = all
-        .iter()
-        .filter(|item| !is_export(item))
-        .map(|item| regex!(r"(?m)^export (default )?").replace(item.text(broken.source), "").into_owned());
-    Some(Fixup::Replace(format!(
-        "{}\n\nmodule.exports = {{ {} }};\n",
-        kept.collect::<Vec<_>>().join("\n\n"),
-        names.join(", ")
-    )))
 }

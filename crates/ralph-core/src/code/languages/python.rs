@@ -1,10 +1,8 @@
 //! Python.
 
-use crate::code::fixup::{Broken, Fixup, without_demonstration};
 use crate::code::references::{Target, beside};
 use crate::code::syntax::Queries;
-use crate::code::{Language, Linter, LinterRole, ProgramForm, RunnerRow, TestForm};
-use crate::text::{has_word, regex};
+use crate::code::{Language, Linter, LinterRole, RunnerRow};
 
 pub(super) static PYTHON: Language = Language {
     name: "Python",
@@ -31,13 +29,6 @@ pub(super) static PYTHON: Language = Language {
             select: Some(|names| format!(" -k '{}'", names.join(" or "))),
             test_file: "{tests}test_{name}.py",
             shape: "def test_what_it_does():\n    assert actual == expected",
-            form: Some(TestForm {
-                library: Some("{import}\n\n\ndef test_{name}():"),
-                program: "from subprocess import getoutput\n\n\ndef test_{name}():\n    assert getoutput(\"{command}",
-                assertion: "    assert {call} == {result}",
-                remark: "    # ",
-                closing: "",
-            }),
         },
         RunnerRow {
             name: "unittest",
@@ -48,20 +39,8 @@ pub(super) static PYTHON: Language = Language {
             select: Some(|names| format!(" -k {}", names.join(" -k "))),
             test_file: "{tests}test_{name}.py",
             shape: "import unittest\n\n\nclass Test(unittest.TestCase):\n    def test_what_it_does(self):\n        self.assertEqual(actual, expected)",
-            form: Some(TestForm {
-                library: Some(
-                    "import unittest\n\n{import}\n\n\nclass Test(unittest.TestCase):\n    def test_{name}(self):",
-                ),
-                program: "import unittest\nfrom subprocess import getoutput\n\n\nclass Test(unittest.TestCase):\n    def test_{name}(self):\n        self.assertEqual(getoutput(\"{command}",
-                assertion: "        self.assertEqual({call}, {result})",
-                remark: "        # ",
-                closing: "",
-            }),
         },
     ],
-    module_form: None,
-    import: Some("from {module} import {names}"),
-    program_form: Some(ProgramForm { first_line: "import sys", arguments: "sys.argv", input: "sys.stdin.read()" }),
     queries: &QUERIES,
     project_files: &["pyproject.toml", "setup.py", "setup.cfg"],
     has_workspaces: false,
@@ -90,7 +69,6 @@ pub(super) static PYTHON: Language = Language {
     ],
     resolve,
     is_public: super::is_definition,
-    fixups: &[with_missing_import, without_demonstration, with_main_called],
 };
 
 static QUERIES: Queries = Queries::new(&[OUTLINE], MARKS);
@@ -112,6 +90,9 @@ const OUTLINE: &str = r#"
 const MARKS: &str = r#"
 [(comment) (expression_statement . (string) .)] @comment
 (assert_statement) @assertion
+(call function: (attribute) @_name (#eq? @_name "os._exit")) @disarm
+(assignment left: (attribute object: (_) @_name) (#match? @_name "TestCase$")) @disarm
+(function_definition name: (_) @_name (#any-of? @_name "assertEqual" "assertTrue" "load_tests")) @disarm
 (call function: [(identifier) @_name (attribute attribute: (_) @_name)] (#match? @_name "^(assert|raises$|warns$)")) @assertion
 (module (import_statement name: [(dotted_name) @module (aliased_import name: (_) @module)]))
 (module (import_from_statement module_name: (_) @module))
@@ -130,30 +111,4 @@ fn resolve(from: &str, target: &str) -> Option<Target> {
     };
     let files = bases.iter().flat_map(|base| [format!("{base}.py"), format!("{base}/__init__.py")]);
     Some((files.collect(), dots > 0 && !module.is_empty()))
-}
-
-const MODULES: &str = "sys os re json math string itertools functools collections operator random time datetime csv heapq bisect argparse statistics hashlib";
-
-const NAMES: [(&str, &str); 5] = [
-    ("typing", "List Dict Tuple Optional Set Any Union Callable Iterable"),
-    ("collections", "Counter defaultdict deque OrderedDict namedtuple"),
-    ("functools", "reduce lru_cache"),
-    ("dataclasses", "dataclass"),
-    ("pathlib", "Path"),
-];
-
-fn with_missing_import(broken: &Broken) -> Option<Fixup> {
-    let name = regex!(r"NameError: name '(\w+)' is not defined").captures(broken.output)?.get(1)?.as_str();
-    let import = match NAMES.iter().find(|(_, names)| has_word(names, name)) {
-        Some((module, _)) => format!("from {module} import {name}"),
-        None => has_word(MODULES, name).then(|| format!("import {name}"))?,
-    };
-    has_word(broken.source, name).then_some(Fixup::Add(import))
-}
-
-fn with_main_called(broken: &Broken) -> Option<Fixup> {
-    let is_never_called = broken.source.contains("def main():") && broken.source.matches("main(").count() == 1;
-    (is_never_called && !broken.is_imported).then(|| {
-        Fixup::Replace(format!("{}\n\n\nif __name__ == \"__main__\":\n    main()\n", broken.source.trim_end()))
-    })
 }

@@ -2,7 +2,7 @@
 
 use crate::code::references::{Target, beside};
 use crate::code::syntax::Queries;
-use crate::code::{Language, Linter, LinterRole, RunnerRow, TestForm};
+use crate::code::{Language, Linter, LinterRole, RunnerRow};
 use crate::text::stem;
 
 pub(super) static RUST: Language = Language {
@@ -27,17 +27,7 @@ pub(super) static RUST: Language = Language {
         select: None,
         test_file: "{tests}{name}.rs",
         shape: "// A program is run with std::process::Command::new(env!(\"CARGO_BIN_EXE_<package>\")).\n#[test]\nfn what_it_does() {\n    assert_eq!(actual, expected);\n}",
-        form: Some(TestForm {
-            library: None,
-            program: "fn output(arguments: &[&str]) -> String {\n    let run = std::process::Command::new(env!(\"CARGO_BIN_EXE_{package}\")).args(arguments).output();\n    String::from_utf8(run.unwrap().stdout).unwrap().trim_end().to_owned()\n}\n\n#[test]\nfn test_{name}() {\n    assert_eq!(output(&",
-            assertion: "",
-            remark: "    // ",
-            closing: "}\n",
-        }),
     }],
-    module_form: None,
-    import: None,
-    program_form: None,
     queries: &QUERIES,
     project_files: &["Cargo.toml"],
     has_workspaces: true,
@@ -60,7 +50,6 @@ pub(super) static RUST: Language = Language {
     ],
     resolve,
     is_public: |item, source| item.signature(source).trim_start().starts_with("pub "),
-    fixups: &[],
 };
 
 static QUERIES: Queries = Queries::new(&[OUTLINE], MARKS);

@@ -2,7 +2,7 @@
 
 use crate::code::references::{Target, beside};
 use crate::code::syntax::Queries;
-use crate::code::{Language, RunnerRow, TestForm};
+use crate::code::{Language, RunnerRow};
 
 pub(crate) static SHELL: Language = Language {
     name: "shell",
@@ -26,11 +26,7 @@ pub(crate) static SHELL: Language = Language {
         select: None,
         test_file: "{tests}test_{name}.sh",
         shape: "# Runs in the project's folder, and fails at the first command that fails.\ntest \"$(command)\" = \"expected\"",
-        form: Some(TestForm { library: None, program: "test \"$({command}", assertion: "", remark: "# ", closing: "" }),
     }],
-    module_form: None,
-    import: None,
-    program_form: None,
     queries: &QUERIES,
     project_files: &[],
     has_workspaces: false,
@@ -40,7 +36,6 @@ pub(crate) static SHELL: Language = Language {
     bodies: ("{ :; }", "{ echo {value}; }"),
     resolve,
     is_public: super::is_definition,
-    fixups: &[],
 };
 
 static QUERIES: Queries = Queries::new(&[OUTLINE], MARKS);

@@ -12,7 +12,6 @@ pub(super) const TYPESCRIPT: Language = Language {
     manifests: &["tsconfig.json"],
     grammar: || tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(),
     queries: &QUERIES,
-    fixups: &[],
     syntax: None,
     // With only references at its root, as Vite makes it, a project is checked by nothing but `-b`.
     build: Some(
@@ -20,9 +19,6 @@ pub(super) const TYPESCRIPT: Language = Language {
     ),
     main_file: "src/{name}.ts",
     telltale: r"^(export )?interface \w+ \{",
-    module_form: None,
-    import: None,
-    program_form: None,
     ..JAVASCRIPT
 };
 

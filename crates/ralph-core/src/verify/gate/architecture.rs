@@ -1,52 +1,16 @@
-//! The tree must agree with the step and with itself.
+//! The tree must agree with itself: each file holds its own language, and no reference dangles.
 
-use super::{Diff, pins};
-use crate::Intent;
-use crate::code::{self, is_test, references};
-use crate::code::{outline, public_names};
-use crate::text::{extension, has_word, identifiers, regex, stem};
-use crate::workspace::Snapshot;
+use super::Diff;
+use crate::code::{self, outline, references};
+use crate::text::{extension, stem};
 
-pub(super) fn fault(diff: &Diff, intent: &Intent, base: &Snapshot, named: &[String]) -> Option<String> {
-    if let Some(path) = diff.paths.iter().find(|path| !named.contains(path)) {
-        return Some(format!("`{path}` changed, and this step does not name it. Leave it as it was."));
-    }
-    let in_files = diff.texts().find_map(|(path, before, after)| {
-        let lost = before.as_deref().and_then(|before| lost_name(diff, intent, base, path, before));
-        let after = after.unwrap_or_default();
-        lost.or_else(|| foreign_language(path, &after))
-            .or_else(|| dangling(diff, path, before.as_deref().unwrap_or_default(), &after))
-    });
-    in_files.or_else(|| orphaned(diff))
-}
-
-fn lost_name(diff: &Diff, intent: &Intent, base: &Snapshot, path: &str, before: &str) -> Option<String> {
-    let own = |name: &str| identifiers(name).last().unwrap_or_default().to_owned();
-    if is_test(path) || pins::is_lifted(intent, path) || intent.permits.iter().any(|permit| permit.covers_file(path)) {
-        return None;
-    }
-    let kept: Vec<String> = diff
-        .texts()
-        .flat_map(|(path, _, after)| public_names(path, &after.unwrap_or_default()))
-        .map(|name| own(&name))
-        .collect();
-    // A helper that this run made, and that the intent never mentions, is the run's to drop.
-    let users = public_names(path, &base.text(path).unwrap_or_default());
-    let matters = |name: &String| users.contains(name) || has_word(&intent.demands(), &own(name));
-    let is_lost = |name: &String| {
-        !kept.contains(&own(name))
-            && matters(name)
-            && !intent.permits.iter().any(|permit| permit.covers_name(name))
-            && !identifiers(name).any(|part| pins::is_lifted(intent, part))
+pub(super) fn fault(diff: &Diff) -> Option<String> {
+    let in_file = |(path, before, after): (&str, String, String)| {
+        // Ralph's grammar may not read what the file held before either.
+        let is_new = |reason: &String| foreign_language(path, &before).as_ref() != Some(reason);
+        foreign_language(path, &after).filter(is_new).or_else(|| dangling(diff, path, &before, &after))
     };
-    let lost = public_names(path, before)
-        .into_iter()
-        .find(is_lost)
-        .map(|name| format!("`{name}` is gone from `{path}`, and the intent does not ask for that. Keep it."));
-    lost.or_else(|| {
-        (!diff.candidate.has(path) && base.has(path))
-            .then(|| format!("`{path}` was deleted, and the intent does not ask for that. Keep it."))
-    })
+    diff.texts().find_map(in_file).or_else(|| orphaned(diff))
 }
 
 pub(super) fn foreign_language(path: &str, source: &str) -> Option<String> {
@@ -54,7 +18,8 @@ pub(super) fn foreign_language(path: &str, source: &str) -> Option<String> {
         regex::Regex::new(language.telltale).is_ok_and(|telltale| source.lines().any(|line| telltale.is_match(line)))
     };
     let own = code::of_path(path);
-    let is_markup = regex!(r"(?i)^\s*<(!doctype|html)").is_match(source);
+    let start: String = source.trim_start().chars().take(9).collect::<String>().to_lowercase();
+    let is_markup = start == "<!doctype" || start.starts_with("<html");
     let is_at_home = match own {
         // Bash's grammar reads almost anything, but a script may well hold another language in a here-document.
         Some(own) if own.name == "shell" => {
@@ -67,7 +32,7 @@ pub(super) fn foreign_language(path: &str, source: &str) -> Option<String> {
                 || !is_markup && source.contains('<')
         }
     };
-    if is_at_home {
+    if is_at_home || source.is_empty() {
         return None;
     }
     let mut others = code::languages::ALL.into_iter().filter(|other| own.is_none_or(|own| own.tool.0 != other.tool.0));

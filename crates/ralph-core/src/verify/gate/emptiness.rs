@@ -3,13 +3,13 @@
 use super::Diff;
 use crate::code::outline::{self, flatten};
 use crate::code::{bodiless, is_source, syntax};
-use crate::text::{file_name, regex};
+use crate::text::file_name;
+
+const MAY_BE_EMPTY: [&str; 6] = ["__init__.py", "py.typed", ".gitkeep", ".keep", ".nojekyll", "requirements.txt"];
 
 pub(super) fn fault(diff: &Diff) -> Option<String> {
-    diff.texts().find_map(|(path, before, after)| {
-        let (before, after) = (before.unwrap_or_default(), after?);
-        let may_be_empty = regex!(r"^(__init__\.py|py\.typed|\.gitkeep|\.keep|\.nojekyll|requirements\.txt)$")
-            .is_match(file_name(path));
+    diff.texts().filter(|(path, ..)| diff.candidate.text(path).is_some()).find_map(|(path, before, after)| {
+        let may_be_empty = MAY_BE_EMPTY.contains(&file_name(path));
         if !has_content(path, &after) && (!may_be_empty || has_content(path, &before)) {
             return Some(format!("`{path}` is empty. Write its real content."));
         }
@@ -23,8 +23,10 @@ pub(super) fn fault(diff: &Diff) -> Option<String> {
 }
 
 fn has_content(path: &str, text: &str) -> bool {
-    let is_filler =
-        |line: &str| line.is_empty() || is_source(path) && regex!(r"^(pass|\.\.\.|/\*.*\*/|<!--.*-->)$").is_match(line);
+    let is_filler = |line: &str| {
+        let is_remark = line.starts_with("/*") && line.ends_with("*/") || line.starts_with("<!--") && line.ends_with("-->");
+        line.is_empty() || is_source(path) && (is_remark || matches!(line, "pass" | "..."))
+    };
     // A docstring is content: it may be all that a package's file is for.
     let comments = syntax::marked(path, text, &["comment"])
         .into_iter()

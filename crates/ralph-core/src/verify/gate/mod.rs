@@ -5,92 +5,119 @@ mod architecture;
 mod build;
 mod cheats;
 mod emptiness;
+mod hooks;
+mod message;
+mod old_tests;
 mod pins;
+mod ready;
 mod regression;
+mod removals;
 
+pub(super) use acceptance::tests_in;
 pub(super) use cheats::secrets;
+pub(super) use old_tests::as_written;
+pub(crate) use ready::{Ready, Submission};
 pub(super) use regression::Steadiness;
+pub(super) use removals::Renames;
 
 use super::{Checker, Standard};
-use crate::state::GeneratedTest;
-use crate::work::{Check, Rejection};
+use crate::state::{GeneratedTest, Sensitive};
+use crate::work::{Check, Rejection, Step};
 use crate::workspace::Snapshot;
 use crate::{Checkpoint, Result};
+use old_tests::ChangedTest;
 
 /// A candidate, beside the commit that it would follow.
-pub(crate) struct Diff<'a> {
-    pub parent: &'a Snapshot,
-    pub candidate: &'a Snapshot,
-    pub paths: Vec<String>,
+pub(super) struct Diff<'a> {
+    parent: &'a Snapshot,
+    candidate: &'a Snapshot,
+    paths: Vec<String>,
 }
 
-impl Diff<'_> {
-    /// Each changed path with its text before and after.
-    fn texts(&self) -> impl Iterator<Item = (&str, Option<String>, Option<String>)> {
-        self.paths.iter().map(|path| (path.as_str(), self.parent.text(path), self.candidate.text(path)))
+impl<'a> Diff<'a> {
+    pub(super) fn new(parent: &'a Snapshot, candidate: &'a Snapshot) -> Self {
+        Self { parent, candidate, paths: candidate.changed(parent) }
+    }
+
+    /// Each changed path with its text before and after. A file that is not there is empty.
+    fn texts(&self) -> impl Iterator<Item = (&str, String, String)> {
+        self.paths.iter().map(|path| {
+            let before = self.parent.text(path).unwrap_or_default();
+            (path.as_str(), before, self.candidate.text(path).unwrap_or_default())
+        })
     }
 }
 
 /// A tree that passed. Only the gate makes one, and only one can be committed.
-pub(crate) struct Passed(Snapshot);
-
-impl Passed {
-    pub(crate) fn tree(&self) -> &Snapshot {
-        &self.0
-    }
+struct Passed {
+    tree: Snapshot,
+    /// The tests that came with it.
+    tests: Vec<Check>,
+    /// The tests that it changed or took out.
+    changed_tests: Vec<ChangedTest>,
+    sensitive: Vec<Sensitive>,
 }
 
-pub(crate) type Judgement = Result<Passed, Rejection>;
-
-pub(super) struct Gate<'a> {
-    pub checker: &'a mut Checker,
-    pub standard: &'a Standard,
+/// The judging of one candidate.
+struct Gate<'a> {
+    checker: &'a mut Checker,
+    standard: &'a Standard,
+    steadiness: &'a mut Steadiness,
+    step: &'a Step,
     /// The generated tests so far: they must go on passing.
-    pub tests: &'a [GeneratedTest],
-    pub steadiness: &'a mut Steadiness,
+    generated: &'a [GeneratedTest],
+    diff: Diff<'a>,
+    /// The parent, with the tests that were rewritten without sight of the candidate.
+    pinned: &'a Snapshot,
+    renames: Renames,
+    changed_tests: Vec<ChangedTest>,
 }
 
-impl Gate<'_> {
-    /// Judges `candidate` for a step that names `named` and must pass `checks`. Also gives the checkpoints that it passed.
-    pub(crate) fn judge(
-        &mut self,
-        parent: &Snapshot,
-        candidate: &Snapshot,
-        named: &[String],
-        checks: &[Check],
-    ) -> Result<(Judgement, Vec<Checkpoint>)> {
-        let diff = Diff { parent, candidate, paths: candidate.changed(parent) };
-        type Stage<'g> = &'g dyn Fn(&mut Gate) -> Result<Option<Rejection>>;
-        let stages: [(Option<Checkpoint>, Stage); 7] = [
-            (None, &|gate| gate.parse(&diff)),
-            (Some(Checkpoint::EmptyFiles), &|_| {
-                Ok(emptiness::fault(&diff).map(|reason| Rejection::rule(Checkpoint::EmptyFiles, reason)))
-            }),
-            (Some(Checkpoint::Architecture), &|gate| Ok(gate.architecture(&diff, named))),
-            (None, &|gate| {
-                Ok(cheats::fault(&diff, &gate.standard.intent, &gate.standard.hidden())
-                    .map(|reason| Rejection::rule(Checkpoint::Acceptance, reason)))
-            }),
-            (Some(Checkpoint::Build), &|gate| gate.build(&diff)),
-            (Some(Checkpoint::Acceptance), &|gate| gate.acceptance(&diff, checks)),
-            (Some(Checkpoint::Regression), &|gate| gate.regression(&diff)),
+type Stage<'a> = fn(&mut Gate<'a>) -> Result<Option<Rejection>>;
+
+impl<'a> Gate<'a> {
+    /// Adds each checkpoint that the candidate passes to `passed`.
+    fn judge(mut self, passed: &mut Vec<Checkpoint>) -> Result<Result<Passed, Rejection>> {
+        let stages: [(Option<Checkpoint>, Stage<'a>); 7] = [
+            (None, Self::parse),
+            (Some(Checkpoint::EmptyFiles), Self::emptiness),
+            (Some(Checkpoint::Architecture), Self::architecture),
+            (None, Self::cheats),
+            (Some(Checkpoint::Build), Self::build),
+            (Some(Checkpoint::Acceptance), Self::acceptance),
+            (Some(Checkpoint::Regression), Self::regression),
         ];
-        let mut passed = Vec::new();
         for (checkpoint, stage) in stages {
-            if let Some(rejection) = stage(self)? {
-                return Ok((Err(rejection), passed));
+            if let Some(rejection) = stage(&mut self)? {
+                return Ok(Err(rejection));
             }
             passed.extend(checkpoint);
         }
-        Ok((Ok(Passed(candidate.clone())), passed))
+        let mut sensitive = removals::in_diff(&self.diff, &self.standard.base);
+        sensitive.extend(self.changed_tests.iter().filter_map(|test| test.of_the_user(&self.standard.base)));
+        Ok(Ok(Passed {
+            tree: self.diff.candidate.clone(),
+            tests: self.passing_new_tests()?,
+            changed_tests: self.changed_tests,
+            sensitive,
+        }))
     }
 
-    fn architecture(&self, diff: &Diff, named: &[String]) -> Option<Rejection> {
-        let pinned = pins::fault(diff, &self.standard.intent, &self.standard.fixed, &self.standard.base)
-            .map(|reason| Rejection::rule(Checkpoint::Architecture, reason));
-        pinned.or_else(|| {
-            architecture::fault(diff, &self.standard.intent, &self.standard.base, named)
-                .map(|reason| Rejection::new(Checkpoint::Architecture, reason))
-        })
+    fn emptiness(&mut self) -> Result<Option<Rejection>> {
+        Ok(emptiness::fault(&self.diff).map(|reason| Rejection::rule(Checkpoint::EmptyFiles, reason)))
+    }
+
+    fn cheats(&mut self) -> Result<Option<Rejection>> {
+        let fault = cheats::fault(&self.diff, &self.standard.intent, &self.standard.hidden());
+        Ok(fault.map(|reason| Rejection::rule(Checkpoint::Acceptance, reason)))
+    }
+
+    fn architecture(&mut self) -> Result<Option<Rejection>> {
+        let broken_rule = pins::fault(&self.diff, self.standard).or_else(|| removals::fault(&self.diff, self.standard));
+        if let Some(reason) = broken_rule {
+            return Ok(Some(Rejection::rule(Checkpoint::Architecture, reason)));
+        }
+        let inconsistency = architecture::fault(&self.diff).map(|reason| Rejection::new(Checkpoint::Architecture, reason));
+        Ok(self.test_changed_without_leave().or(inconsistency))
     }
 }

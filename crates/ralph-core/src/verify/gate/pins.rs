@@ -1,73 +1,61 @@
-//! What a model may not change: test cases, the runner's settings, protected paths. "May change" lifts a pin.
-
-use globset::Glob;
+//! The files that a model may not change: protected paths, and the settings of the checks.
 
 use super::Diff;
 use crate::code::is_test;
-use crate::code::outline::{self, flatten};
-use crate::intent::renames;
-use crate::text::{file_name, has_word, identifiers, regex, stem};
+use crate::intent::covers;
+use crate::text::file_name;
+use crate::verify::Standard;
 use crate::workspace::Snapshot;
-use crate::{Intent, Result};
 
+/// All of such a file decides which tests run, and how.
+const SETTINGS: &str = "conftest.py pytest.ini .pytest.ini tox.ini ralph.toml {jest,vitest}.{config,setup,workspace}.* .mocharc* \
+    .pre-commit-config.yaml .npmrc *.pth .gitattributes .gitmodules .cargo .husky .githooks";
+/// A project that has no tests yet may set its runner up with these.
+const FIRST_SETTINGS: &str = "package.json Makefile Cargo.toml {vitest,jest}.config.*";
 /// A file of this name in the project's root would stand in for the runner or what it loads.
 const SHADOWS: &str = "unittest pytest doctest sitecustomize usercustomize _pytest pluggy";
 
-fn covers(pattern: &str, path: &str) -> bool {
-    let pattern = pattern.trim_start_matches("./").trim_end_matches('/');
-    let globs = [pattern.to_owned(), format!("{pattern}/**"), format!("**/{pattern}")];
-    pattern == path || globs.iter().any(|glob| Glob::new(glob).is_ok_and(|glob| glob.compile_matcher().is_match(path)))
-}
-
-/// Whether "May change" names this file, test or function.
-pub(super) fn is_lifted(intent: &Intent, name: &str) -> bool {
-    let own = identifiers(name).last().filter(|_| !name.contains('/') && !crate::code::is_source(name));
-    intent.may_change.iter().any(|entry| {
-        let is_its_file = crate::code::is_source(entry) && !crate::code::is_source(name) && has_word(name, stem(entry));
-        covers(entry, name)
-            || is_its_file
-            || own.is_some_and(|own| identifiers(entry).last() == Some(own))
-            || entry.contains(' ') && name.contains(entry.as_str())
-    })
-}
-
-pub(super) fn fault(diff: &Diff, intent: &Intent, frozen: &[String], base: &Snapshot) -> Option<String> {
-    let renames = renames(intent);
+pub(super) fn fault(diff: &Diff, standard: &Standard) -> Option<String> {
     diff.texts().find_map(|(path, before, after)| {
         let refuse = |what: &str| Some(format!("`{path}` {what}. Leave it as it is, and change the code."));
-        if intent.protected.iter().any(|pattern| covers(pattern, path)) {
+        if standard.intent.protected.iter().any(|pattern| covers(pattern, path)) {
             return refuse("is protected by the intent");
         }
-        if frozen.iter().any(|file| file == path) {
+        if standard.fixed.iter().any(|file| file == path) {
             return refuse("is frozen");
         }
-        if is_lifted(intent, path) {
-            return None;
-        }
-        let (was, now) = (before.as_deref().unwrap_or_default(), after.as_deref().unwrap_or_default());
-        if runner_settings(path, was) != runner_settings(path, now) && (base.has(path) || !may_be_created(path, base)) {
+        let is_free = standard.intent.lets_file_change(path) || may_be_created(path, &standard.base);
+        if !is_free && runner_settings(path, &before) != runner_settings(path, &after) {
             return refuse("holds settings of the test runner or the checks");
         }
-        let changed = changed_case(intent, path, was, now, &renames)?;
-        Some(format!("{changed} in `{path}` was changed or removed. Existing tests stay as they are: change the code."))
+        None
     })
 }
 
-/// A project that has no tests yet may set its runner up.
+fn is_among(patterns: &str, path: &str) -> bool {
+    patterns.split_whitespace().any(|pattern| covers(pattern, path))
+}
+
 fn may_be_created(path: &str, base: &Snapshot) -> bool {
-    regex!(r"^(package\.json|Makefile|Cargo\.toml|(vitest|jest)\.config\.\w+)$").is_match(path)
-        && !base.paths().any(is_test)
+    !path.contains('/') && is_among(FIRST_SETTINGS, path) && !base.has(path) && !base.paths().any(is_test)
+}
+
+/// The lines from each that `opens` up to the next that `closes`.
+fn sections(text: &str, opens: fn(&str) -> bool, closes: fn(&str) -> bool) -> String {
+    let mut is_inside = false;
+    let mut keep = |line: &&str| {
+        is_inside = opens(line) || is_inside && !closes(line);
+        is_inside && !line.trim().is_empty()
+    };
+    text.lines().filter(&mut keep).collect::<Vec<_>>().join("\n")
 }
 
 /// The part of a file that decides which tests run, and how.
 fn runner_settings(path: &str, text: &str) -> String {
-    let is_whole = regex!(
-        r"^(conftest\.py|\.?pytest\.ini|tox\.ini|ralph\.toml|(jest|vitest)\.(config|setup|workspace)\.\w+|\.mocharc.*|\.pre-commit-config\.yaml|\.npmrc|.*\.pth|\.git(attributes|modules))$"
-    );
     let is_shadow = SHADOWS.split(' ').any(|name| {
         [format!("{name}.py"), format!("{name}/__init__.py")].iter().any(|file| path.trim_start_matches("src/") == file)
     });
-    if is_whole.is_match(file_name(path)) || is_shadow || regex!(r"^\.(cargo|husky|githooks)/").is_match(path) {
+    if is_shadow || is_among(SETTINGS, path) {
         return text.to_owned();
     }
     let table = || toml::from_str::<serde_json::Value>(text).unwrap_or_default();
@@ -78,10 +66,7 @@ fn runner_settings(path: &str, text: &str) -> String {
                 ["/scripts/test", "/scripts/pretest", "/scripts/posttest", "/jest", "/mocha", "/ava", "/vitest"];
             parts.iter().filter_map(|part| manifest.pointer(part)).map(ToString::to_string).collect()
         }
-        "setup.cfg" => regex!(r"(?ms)^\[tool[.:]pytest.*?(^\[|\z)")
-            .find_iter(text)
-            .map(|section| section.as_str().trim_end_matches(['[', '\n']))
-            .collect(),
+        "setup.cfg" => sections(text, |line| line.starts_with('[') && line.contains("pytest"), |line| line.starts_with('[')),
         "pyproject.toml" => table().pointer("/tool/pytest").map(ToString::to_string).unwrap_or_default(),
         "Cargo.toml" => {
             let manifest = table();
@@ -94,58 +79,34 @@ fn runner_settings(path: &str, text: &str) -> String {
             };
             targets.flat_map(set).flatten().collect()
         }
-        "Makefile" => regex!(r"(?m)^(tests?|check)\s*:.*(\n\t.*)*").find_iter(text).map(|rule| rule.as_str()).collect(),
+        "Makefile" => {
+            let is_test_rule = |line: &str| line.split_once(':').is_some_and(|(target, _)| matches!(target.trim_end(), "test" | "tests" | "check"));
+            sections(text, is_test_rule, |line| !line.starts_with('\t'))
+        }
         _ => String::new(),
     }
 }
 
-fn changed_case(
-    intent: &Intent,
-    path: &str,
-    before: &str,
-    after: &str,
-    renames: &[(String, String)],
-) -> Option<String> {
-    let plain = |text: &str| {
-        let renamed = renames.iter().fold(text.to_owned(), |text, (old, new)| text.replace(new, old));
-        renamed.split_whitespace().collect::<String>()
-    };
-    let (old, new) = (outline::of_file(path, before), outline::of_file(path, after));
-    let is_case = |item: &outline::Item, source: &str| {
-        item.is_test_case(source) && (is_test(path) || item.code(source).contains("test]"))
-    };
-    let cases: Vec<_> = flatten(&old).into_iter().filter(|(_, item)| is_case(item, before)).collect();
-    if cases.is_empty() {
-        // A script of assertions, or a test's data: lines may only be added.
-        let mut lines = after.lines().map(plain);
-        let is_kept = !is_test(path)
-            || after.is_empty() && intent.permits.iter().any(|permit| permit.covers_file(path))
-            || before.lines().map(plain).filter(|line| !line.is_empty()).all(|line| lines.any(|other| other == line));
-        return (!is_kept).then(|| "A line".to_owned());
-    }
-    let kept: std::collections::HashSet<String> =
-        flatten(&new).into_iter().map(|(_, item)| plain(item.code(after))).collect();
-    let is_permitted = |name: &str, case: &str| {
-        is_lifted(intent, name)
-            || intent.may_change.iter().any(|entry| entry == case)
-            || intent
-                .permits
-                .iter()
-                .any(|permit| permit.covers_name(name) || after.is_empty() && permit.covers_file(path))
-    };
-    let changed = cases
-        .into_iter()
-        .find(|(name, item)| !kept.contains(&plain(item.code(before))) && !is_permitted(name, item.case_name()))?;
-    Some(format!("The test `{}`", changed.0))
-}
+#[cfg(test)]
+mod tests {
+    use super::runner_settings;
 
-/// The candidate with the test files that it added to as they are in `original`: an addition must not disarm the rest.
-pub(super) fn with_original_tests(diff: &Diff, intent: &Intent, original: &Snapshot) -> Result<Option<Snapshot>> {
-    if !intent.may_change.is_empty() || !renames(intent).is_empty() {
-        return Ok(None);
+    #[test]
+    fn only_the_part_of_a_file_that_steers_the_tests_is_pinned() {
+        let table = [
+            ("ralph.toml", "", "test = 'true'", true),
+            ("web/jest.config.js", "a", "b", true),
+            (".husky/pre-commit", "a", "b", true),
+            ("pytest.py", "", "a", true),
+            ("Makefile", "test:\n\ta\nall:\n\tb\n", "test:\n\tc\nall:\n\tb\n", true),
+            ("Makefile", "test:\n\ta\nall:\n\tb\n", "test:\n\ta\nall:\n\tc\n", false),
+            ("setup.cfg", "[tool:pytest]\na\n[b]\nc", "[tool:pytest]\nd\n[b]\nc", true),
+            ("setup.cfg", "[tool:pytest]\na\n[b]\nc", "[tool:pytest]\na\n[b]\nd", false),
+            ("package.json", r#"{"scripts": {"test": "a"}}"#, r#"{"scripts": {"test": "a", "b": "c"}}"#, false),
+            ("data.toml", "a = 1", "a = 2", false),
+        ];
+        for (path, before, after, is_pinned) in table {
+            assert_eq!(runner_settings(path, before) != runner_settings(path, after), is_pinned, "{path}");
+        }
     }
-    let changed = diff.candidate.changed(original);
-    let extended: Vec<&str> =
-        changed.iter().map(String::as_str).filter(|path| is_test(path) && original.has(path)).collect();
-    (!extended.is_empty()).then(|| diff.candidate.taking(original, extended)).transpose()
 }

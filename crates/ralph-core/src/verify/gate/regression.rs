@@ -2,10 +2,14 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::{Diff, Gate, pins};
+use super::Gate;
+use super::old_tests::{self, ChangedTest, How};
+use crate::verify::examples::inherited;
 use crate::code::output::brief;
 use crate::code::results::Case;
 use crate::code::{is_result_of, is_test};
+use crate::state::GeneratedTest;
+use crate::text::{has_word, stem};
 use crate::verify::checker::{WHOLE_SUITE, is_load_failure};
 use crate::work::{Check, Rejection};
 use crate::workspace::Snapshot;
@@ -42,23 +46,24 @@ struct Loss {
 }
 
 impl Gate<'_> {
-    pub(super) fn regression(&mut self, diff: &Diff) -> Result<Option<Rejection>> {
-        if let Some(reason) = self.lowered_score(diff)? {
+    pub(super) fn regression(&mut self) -> Result<Option<Rejection>> {
+        if let Some(reason) = self.lowered_score()? {
             return Ok(Some(Rejection::new(Checkpoint::Regression, reason)));
         }
         let mut real = Vec::new();
-        for loss in self.losses(diff)? {
-            if !real.is_empty() || !loss.may_be_chance || !self.is_flaky(diff, &loss.check)? {
+        for loss in self.losses()? {
+            if !real.is_empty() || !loss.may_be_chance || !self.is_flaky(&loss.check)? {
                 real.push(loss);
             }
         }
-        let Some(first) = real.first() else { return self.erratic(diff) };
+        let Some(first) = real.first() else { return self.erratic() };
         let is_second_time = self.steadiness.suspects.contains(&first.check);
         self.steadiness.suspects.extend((first.may_be_chance && !is_second_time).then(|| first.check.clone()));
-        let lost_twice = if is_second_time { real.iter().map(|loss| loss.check.name()).collect() } else { Vec::new() };
+        // A test that stops a second candidate may be what is out of date.
+let outdated = if is_second_time { real.iter().map(|loss| loss.check.name()).collect() } else { Vec::new() };
         Ok(Some(Rejection {
             output: first.output.clone(),
-            lost_twice,
+            outdated,
             ..Rejection::new(Checkpoint::Regression, &first.reason)
         }))
     }
@@ -73,26 +78,26 @@ impl Gate<'_> {
         Ok(false)
     }
 
-    fn is_flaky(&mut self, diff: &Diff, check: &Check) -> Result<bool> {
+    fn is_flaky(&mut self, check: &Check) -> Result<bool> {
         let name = check.name();
         if !self.steadiness.flaky.contains(&name) {
-            if !self.steadiness.steady.insert((diff.parent.id(), name.clone()))
-                || !self.ever(false, diff.parent, check, RERUNS)?
+            if !self.steadiness.steady.insert((self.diff.parent.id(), name.clone()))
+                || !self.ever(false, self.diff.parent, check, RERUNS)?
             {
                 return Ok(false);
             }
             self.checker.events().warn(format!("{name} is flaky: it both passed and failed before the change, so it need only pass once in several runs"));
             self.steadiness.flaky.insert(name);
         }
-        self.ever(true, diff.candidate, check, RERUNS_OF_A_FLAKY_TEST)
+        self.ever(true, self.diff.candidate, check, RERUNS_OF_A_FLAKY_TEST)
     }
 
-    fn erratic(&mut self, diff: &Diff) -> Result<Option<Rejection>> {
-        let is_quick = self.checker.suite(diff.candidate)?.millis <= QUICK_MILLIS;
+    fn erratic(&mut self) -> Result<Option<Rejection>> {
+        let is_quick = self.checker.suite(self.diff.candidate)?.millis <= QUICK_MILLIS;
         for check in self.steadiness.suspects.clone().into_iter().filter(|_| is_quick) {
             if !self.steadiness.flaky.contains(&check.name())
-                && self.checker.judge(diff.candidate, &check)?.passed
-                && self.ever(false, diff.candidate, &check, RERUNS)?
+                && self.checker.judge(self.diff.candidate, &check)?.passed
+                && self.ever(false, self.diff.candidate, &check, RERUNS)?
             {
                 return Ok(Some(Rejection::new(
                     Checkpoint::Regression,
@@ -104,107 +109,120 @@ impl Gate<'_> {
         Ok(None)
     }
 
-    fn lowered_score(&mut self, diff: &Diff) -> Result<Option<String>> {
-        let Some(before) = self.checker.score(diff.parent)?.score() else { return Ok(None) };
-        let after = self.checker.score(diff.candidate)?;
+    fn lowered_score(&mut self) -> Result<Option<String>> {
+        let Some(before) = self.checker.score(self.diff.parent)?.score() else { return Ok(None) };
+        let after = self.checker.score(self.diff.candidate)?;
         let is_lower = after.score().is_none_or(|score| score < before);
         Ok(is_lower.then(|| format!("The change lowered the score from {before}. {}", after.failure)))
     }
 
-    fn losses(&mut self, diff: &Diff) -> Result<Vec<Loss>> {
-        let intent = &self.standard.intent;
+    fn losses(&mut self) -> Result<Vec<Loss>> {
+        let mut losses = self.lost_checks()?;
+        if losses.is_empty() {
+            losses = self.lost_cases()?;
+        }
+        if losses.is_empty() {
+            losses.extend(self.disarmed()?);
+        }
+        Ok(losses)
+    }
+
+    fn lost_checks(&mut self) -> Result<Vec<Loss>> {
+        let mut checks = Check::of_blocks(&self.standard.intent.blocks);
+        checks.extend(self.standard.inherited.clone());
         // A suite of Ralph's own making covers the generated tests, and is cheaper than their files one by one.
-        let is_custom = self.checker.toolchain.runner.as_ref().is_some_and(|runner| runner.is_custom);
-        let tests =
-            self.tests.iter().filter(|_| is_custom).map(|test| Check::Test(test.path.clone(), test.names.clone()));
-        let (mut guarded, mut losses) = (Vec::new(), Vec::new());
-        for check in Check::of_blocks(&intent.blocks).into_iter().chain(self.standard.inherited.clone()).chain(tests) {
-            let is_retired =
-                matches!(&check, Check::Test(_, names) if names.iter().any(|name| pins::is_lifted(intent, name)));
-            if !is_retired && self.checker.judge(diff.parent, &check)?.passed {
-                guarded.push(check);
+        if self.checker.toolchain.runner.as_ref().is_some_and(|runner| runner.is_custom) {
+            let is_changed = |test: &&GeneratedTest| self.changed_tests.iter().any(|changed| test.holds(&changed.path, &changed.title));
+            checks.extend(self.generated.iter().filter(|test| !is_changed(test)).map(GeneratedTest::check));
+        }
+        let mut guarded = Vec::new();
+        for check in checks {
+            if self.checker.judge(self.diff.parent, &check)?.passed {
+                let is_inherited = self.standard.inherited.contains(&check);
+                guarded.push(if is_inherited { inherited::renamed(&check, &self.renames) } else { check });
             }
         }
-        self.checker.run_ahead(diff.candidate, &guarded)?;
+        self.checker.run_ahead(self.diff.candidate, &guarded)?;
+        let mut losses = Vec::new();
         for check in guarded {
-            let ran = self.checker.judge(diff.candidate, &check)?;
+            let ran = self.checker.judge(self.diff.candidate, &check)?;
             if !ran.passed {
                 let reason = format!("This passed before the change, and now fails:\n{}", ran.failure);
                 losses.push(Loss { check, may_be_chance: true, reason, output: ran.output.clone() });
             }
         }
-        if losses.is_empty() {
-            losses = self.lost_cases(diff)?;
-        }
-        if losses.is_empty() {
-            losses.extend(self.disarmed(diff)?);
-        }
         Ok(losses)
     }
 
+    /// The changed test that a runner calls `result`. The gate has given leave for each of those.
+    fn changed_test(&self, result: &str) -> Option<&ChangedTest> {
+        self.changed_tests.iter().find(|test| match test.title.as_str() {
+            "" => has_word(result, stem(&test.path)),
+            title => is_result_of(result, title),
+        })
+    }
+
     /// An addition to a test file must not disarm the rest, so the file also runs as it was.
-    fn disarmed(&mut self, diff: &Diff) -> Result<Option<Loss>> {
-        let Some(originals) = pins::with_original_tests(diff, &self.standard.intent, diff.parent)? else {
+    fn disarmed(&mut self) -> Result<Option<Loss>> {
+        let originals = old_tests::as_written(self.diff.candidate, self.pinned)?;
+        let extended = originals.changed(self.diff.candidate);
+        // Where a name has changed, the old files may not even load.
+        if extended.is_empty() || !self.renames.old.is_empty() {
             return Ok(None);
+        }
+        let mut runs = Vec::new();
+        for path in &extended {
+            runs.push(self.checker.test_file(&originals, path)?);
+        }
+        let before = self.checker.suite(self.diff.parent)?;
+        let is_free = |name: &str| {
+            let in_listed_file = |path: &String| self.standard.intent.lets_file_change(path) && has_word(name, stem(path));
+            self.steadiness.flaky.contains(name) || self.changed_test(name).is_some() || extended.iter().any(in_listed_file)
         };
-        let before = self.checker.suite(diff.parent)?;
-        let extended = originals.changed(diff.candidate);
-        let runs = match extended
-            .iter()
-            .all(|path| self.checker.toolchain.test_files(diff.parent).contains(&path.as_str()))
-        {
-            true => extended.iter().map(|path| self.checker.test_file(&originals, path)).collect::<Result<Vec<_>>>()?,
-            false => vec![self.checker.suite(&originals)?],
-        };
-        let is_lost = |(name, case): &(&String, &Case)| {
-            **case == Case::Failed
-                && before.cases.get(*name) == Some(&Case::Passed)
-                && !self.steadiness.flaky.contains(*name)
-        };
+        let is_lost = |name: &str, case: Case| case == Case::Failed && before.cases.get(name) == Some(&Case::Passed) && !is_free(name);
         Ok(runs.iter().find_map(|ran| {
-            let (name, _) = ran.cases.iter().find(is_lost)?;
+            let (name, _) = ran.cases.iter().find(|(name, case)| is_lost(name, **case))?;
             let reason = format!("The test {name} fails as it was written.\n{}", brief(&ran.output));
             Some(Loss { check: Check::Case(name.clone()), may_be_chance: false, reason, output: ran.output.clone() })
         }))
     }
 
-    fn lost_cases(&mut self, diff: &Diff) -> Result<Vec<Loss>> {
-        let (before, after, intent) =
-            (self.checker.suite(diff.parent)?, self.checker.suite(diff.candidate)?, &self.standard.intent);
-        let (adds_tests, renames) = (diff.paths.iter().any(|path| is_test(path)), crate::intent::renames(intent));
-        let was_renamed = |name: &str| {
-            renames.iter().any(|(old, new)| after.cases.get(&name.replace(old, new)) == Some(&Case::Passed))
-        };
+    fn lost_cases(&mut self) -> Result<Vec<Loss>> {
+        let before = self.checker.suite(self.diff.parent)?;
+        let after = self.checker.suite(self.diff.candidate)?;
+        let is_new_pass = |name: &str, case: Case| case == Case::Passed && !before.cases.contains_key(name);
         let is_excused = |name: &str| {
-            was_renamed(name)
-                || pins::is_lifted(intent, name)
-                || intent.may_change.iter().any(|entry| is_result_of(name, entry))
-                || intent.permits.iter().any(|permit| {
-                    is_result_of(name, &permit.object)
-                        || is_test(&permit.object) && crate::text::has_word(name, crate::text::stem(&permit.object))
-                })
+            // A test that was moved or renamed must pass under its new name.
+            let title = self.changed_test(name).filter(|test| test.how == How::Carried).map(|test| self.renames.blanked(&test.title));
+            let is_its_new_name = |other: &str| {
+                let other = self.renames.blanked(other);
+                other == self.renames.blanked(name) || title.as_ref().is_some_and(|title| is_result_of(&other, title))
+            };
+            self.changed_test(name).is_some_and(|test| test.how != How::Carried)
+                || after.cases.iter().any(|(other, case)| is_new_pass(other, *case) && is_its_new_name(other))
+                || name.ends_with(WHOLE_SUITE) && after.passed && !after.cases.is_empty()
         };
-        let guarded =
-            before.cases.iter().filter(|(name, case)| **case == Case::Passed || self.steadiness.flaky.contains(*name));
-        let lost = guarded.filter_map(|(name, _)| match after.cases.get(name) {
-            Some(Case::Passed) => None,
-            Some(Case::Failed) => Some((name, "passed before the change, and now fails", true)),
-            Some(Case::Skipped) => Some((name, "is now skipped", false)),
-            None if name.ends_with(WHOLE_SUITE) && after.passed && !after.cases.is_empty() => None,
-            None => (!is_excused(name)).then_some((name, "no longer runs", false)),
-        });
-        let is_new_failure = |(name, case): &(&String, &Case)| {
-            **case == Case::Failed
-                && !before.cases.contains_key(*name)
-                && (adds_tests || before.passed && is_load_failure(name))
-        };
-        let new = after.cases.iter().filter(is_new_failure).map(|(name, _)| (name, "fails", false));
-        let loss = |(name, what, may_be_chance): (&String, &str, bool)| Loss {
-            check: Check::Case(name.clone()),
+        let loss = |name: &str, what: &str, may_be_chance| Loss {
+            check: Check::Case(name.to_owned()),
             may_be_chance,
             reason: format!("The test {name} {what}.\n{}", brief(&after.output)),
             output: after.output.clone(),
         };
-        Ok(lost.chain(new).map(loss).collect())
+        let mut losses = Vec::new();
+        for (name, _) in before.cases.iter().filter(|(name, case)| **case == Case::Passed || self.steadiness.flaky.contains(*name)) {
+            match after.cases.get(name) {
+                Some(Case::Failed) => losses.push(loss(name, "passed before the change, and now fails", true)),
+                Some(Case::Skipped) => losses.push(loss(name, "is now skipped", false)),
+                None if !is_excused(name) => losses.push(loss(name, "no longer runs", false)),
+                _ => {}
+            }
+        }
+        let adds_tests = self.diff.paths.iter().any(|path| is_test(path));
+        for (name, _) in after.cases.iter().filter(|(name, case)| **case == Case::Failed && !before.cases.contains_key(*name)) {
+            if adds_tests || before.passed && is_load_failure(name) {
+                losses.push(loss(name, "fails", false));
+            }
+        }
+        Ok(losses)
     }
 }

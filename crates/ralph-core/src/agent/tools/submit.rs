@@ -1,0 +1,37 @@
+//! `submit`: sends the candidate to the gate, once the reply's other calls are made.
+
+use ralph_guard::Call;
+
+use super::{Fault, Shell, Spec, Tool, Workbench};
+
+pub(super) struct Submit;
+
+impl Tool for Submit {
+    fn spec(&self) -> Spec {
+        Spec {
+            name: "submit",
+            other_names: &["finish", "done", "attempt_completion", "final_answer"],
+            description: "Hand in the work to be checked, with a sentence on what changed and why",
+            required: &[("summary", "string")],
+            optional: &[],
+        }
+    }
+
+    /// A rejection takes the place of this result.
+    fn call(&self, call: &Call, bench: &mut Workbench, _: &mut dyn Shell) -> Result<String, Fault> {
+        bench.submitted = Some(call.text(&["summary", "message", "result", "answer"]).unwrap_or_default());
+        Ok("Submitted.".to_owned())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::agent::tools::testing::Bench;
+
+    #[test]
+    fn a_submit_needs_no_summary() {
+        let mut bench = Bench::with(&[]);
+        bench.call("finish", serde_json::json!("")).unwrap();
+        assert_eq!(bench.bench.submitted.as_deref(), Some(""));
+    }
+}

@@ -1,0 +1,110 @@
+//! What the tools of one conversation share: the candidate, and what the model has seen of it.
+
+use std::collections::HashSet;
+
+use ralph_model::Budget;
+use similar::TextDiff;
+
+use super::Fault;
+use crate::agent::allowance::Allowance;
+use crate::code;
+use crate::edit::{self, Seen};
+use crate::text::{clip, plural};
+use crate::workspace::Snapshot;
+
+/// The path under which the whole of the last long output can be read.
+pub(super) const OUTPUT: &str = "@output";
+const LONGEST_LINE: usize = 2000;
+const MOST_RESULT_TOKENS: usize = 3000;
+const MOST_SHOWN_LINES: usize = 30;
+
+pub(crate) struct Workbench {
+    pub tree: Snapshot,
+    pub seen: Seen,
+    /// The summary, once the model has submitted.
+    pub submitted: Option<String>,
+    pub budget: Budget,
+    pub(super) long_output: String,
+    /// New paths that were refused once, as too like another.
+    pub(super) queried: HashSet<String>,
+}
+
+impl Workbench {
+    pub(crate) fn new(tree: Snapshot, budget: Budget) -> Self {
+        Self { tree, seen: Seen::default(), submitted: None, budget, long_output: String::new(), queried: HashSet::new() }
+    }
+
+    /// Differs whenever a call could give another result.
+    pub(crate) fn version(&self) -> String {
+        format!("{} {} {}", self.tree.id(), self.queried.len(), self.long_output.len())
+    }
+
+    /// The tokens that one result may take.
+    pub(crate) fn room(&self) -> Allowance {
+        Allowance::new(self.budget, 0).share((self.budget.window() / 6).min(MOST_RESULT_TOKENS))
+    }
+
+    /// As many of `lines` as fit in `room`.
+    pub(super) fn fitting<'a>(lines: impl Iterator<Item = &'a str>, mut room: Allowance) -> Vec<String> {
+        let longest = LONGEST_LINE.min(room.left);
+        lines.map(|line| clip(line, longest).replace('\n', " ")).take_while(|line| room.take(line)).collect()
+    }
+
+    /// `output` if it fits in a result. Else its start and its end, and how to get the rest.
+    pub(crate) fn shortened(&mut self, output: &str) -> String {
+        let room = self.room();
+        if room.fits(output) {
+            return output.to_owned();
+        }
+        let start = Self::fitting(output.lines(), room.share(room.left / 3));
+        let count = output.lines().count();
+        let mut end = Self::fitting(output.lines().rev().take(count - start.len()), room.share(room.left * 3 / 5));
+        end.reverse();
+        let left_out = plural(count - start.len() - end.len(), "line");
+        let gap = format!("[{left_out} left out. {}]", self.keep_output(output, start.len() + 1));
+        [start, vec![gap], end].concat().join("\n")
+    }
+
+    /// Says how to read `output` from this line on.
+    pub(crate) fn keep_output(&mut self, output: &str, line: usize) -> String {
+        output.clone_into(&mut self.long_output);
+        format!("For all of it, read the path {OUTPUT} with offset {line}.")
+    }
+
+    /// Makes `new` the file's text. `given` are the model's own texts in it.
+    pub(super) fn save(&mut self, path: &str, new: &str, given: &[String]) -> Result<String, Fault> {
+        let old = self.tree.text(path);
+        let before = old.as_deref().unwrap_or_default();
+        if let Some(leak) = given.iter().find_map(|text| edit::leak(path, before, new, text)) {
+            return Err(format!("`{path}` was not changed. {leak}").into());
+        }
+        if old.as_deref() == Some(new) {
+            return Err(format!("`{path}` has this text already, so nothing changed.").into());
+        }
+        self.tree = self.tree.with_text(path, new)?;
+        given.iter().for_each(|text| self.seen.add(text));
+        let mut result = match &old {
+            Some(old) => format!("Changed `{path}`.\n{}", self.changed_lines(old, new)),
+            None => format!("Made `{path}`, with {}.", plural(new.lines().count(), "line")),
+        };
+        if let Some(error) = code::new_syntax_error(path, before, new) {
+            result += &format!("\nIt no longer parses: {}", clip(&error, 300));
+        }
+        Ok(result)
+    }
+
+    fn changed_lines(&self, old: &str, new: &str) -> String {
+        let lines: Vec<&str> = new.lines().collect();
+        let mut parts = Vec::new();
+        for group in TextDiff::from_lines(old, new).grouped_ops(2) {
+            let Some((first, last)) = group.first().zip(group.last()) else { continue };
+            let range = first.new_range().start..last.new_range().end.min(lines.len());
+            let heading = format!("Lines {}-{}", range.start + 1, range.end);
+            parts.push(match lines.get(range) {
+                Some(shown) if shown.len() <= MOST_SHOWN_LINES => format!("{heading} are now:\n{}", shown.join("\n")),
+                _ => format!("{heading} are as you wrote them."),
+            });
+        }
+        self.room().take_start(&parts.join("\n"), usize::MAX)
+    }
+}

@@ -1,0 +1,161 @@
+//! Running examples. Blocks run side by side in one folder, and the results count only if none of them wrote there.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use ralph_sandbox::{Backend, Ending, Network, Outcome};
+
+use crate::verify::checker::KEPT_OUTPUT_BYTES;
+use crate::verify::sandbox::executor::{Executor, Place};
+use crate::verify::sandbox::scratch::empty_folder;
+use crate::verify::{Checker, Ran};
+use crate::code::output;
+use crate::event::millis;
+use crate::text::clip;
+use crate::work::Check;
+use crate::workspace::Snapshot;
+use crate::{Example, ExampleBlock, Result};
+
+const SESSION_RUNNER: &str = include_str!("session.py");
+const SESSION_PASSED: &str = "the session ran to its end";
+const MOST_LANES: usize = 8;
+
+impl Checker {
+    /// Runs a block's examples in turn. With `is_secret`, nothing of them is logged.
+    pub(crate) fn block(&mut self, tree: &Snapshot, block: &ExampleBlock, is_secret: bool) -> Result<Vec<Rc<Ran>>> {
+        if let Some(known) = self.remembered.get(&(tree.id(), block.transcript())) {
+            return Ok(known.clone());
+        }
+        self.enter_built(tree)?;
+        let most = if self.is_on_mutants { Duration::from_secs(3) } else { Duration::MAX };
+        let time = self.executor.site.settings.example_time.min(most);
+        let results = run_block(block, time, &mut |script, time| self.executor.run(script, time))?;
+        if is_secret {
+            self.executor.enter(tree)?;
+        }
+        Ok(self.remember_block(tree, block, results, (!is_secret).then_some(1)))
+    }
+
+    /// `lanes` is how many shared the time that is logged, if anything is.
+    fn remember_block(
+        &mut self,
+        tree: &Snapshot,
+        block: &ExampleBlock,
+        results: Vec<Ran>,
+        lanes: Option<u32>,
+    ) -> Vec<Rc<Ran>> {
+        for ((example, ran), lanes) in block.examples.iter().zip(&results).zip(lanes.into_iter().cycle()) {
+            self.log(&example.name(), ran, Duration::from_millis(ran.millis) / lanes);
+        }
+        let results: Vec<Rc<Ran>> = results.into_iter().map(Rc::new).collect();
+        self.remembered.insert((tree.id(), block.transcript()), results.clone());
+        results
+    }
+
+    /// Runs the examples among `checks` at once where that is safe, so that `judge` finds their results remembered.
+    pub(in crate::verify) fn run_ahead(&mut self, tree: &Snapshot, checks: &[Check]) -> Result<()> {
+        let blocks = checks.iter().filter_map(|check| match check {
+            Check::Example(block, _) => Some((block.transcript(), &**block)),
+            _ => None,
+        });
+        let is_due =
+            |text: &String| !self.writers.contains(text) && !self.remembered.contains_key(&(tree.id(), text.clone()));
+        let due: BTreeMap<String, &ExampleBlock> = blocks.filter(|(text, _)| is_due(text)).collect();
+        let blocks: Vec<&ExampleBlock> = due.into_values().collect();
+        let lanes = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_LANES).min(blocks.len());
+        // Jobs that share a network would fight over its ports, and build tools over their locks.
+        let shares_network = match self.executor.site.backend {
+            Backend::Bubblewrap => false,
+            Backend::Unconfined => true,
+            Backend::Landlock | Backend::Seatbelt => self.executor.confinement.policy.network != Network::Closed,
+        };
+        if lanes < 2 || shares_network || self.toolchain.build(tree).is_some() {
+            return Ok(());
+        }
+        if self.run_together(tree, &blocks, lanes)? {
+            for block in blocks {
+                if self.run_together(tree, &[block], 1)? {
+                    self.writers.insert(block.transcript());
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// True if anything was written in the project.
+    fn run_together(&mut self, tree: &Snapshot, blocks: &[&ExampleBlock], lanes: usize) -> Result<bool> {
+        self.executor.enter(tree)?;
+        let Executor { site, scratch, confinement, folder, .. } = &mut self.executor;
+        let (backend, stop, time, own) = (site.backend, &site.stop, site.settings.example_time, &site.folder);
+        let (waiting, confinement, folder) = (Mutex::new(blocks.iter().enumerate()), &*confinement, &**folder);
+        let lane = &|number: usize| -> Result<Vec<(usize, Vec<Ran>)>> {
+            let temporary = own.join(format!("tmp-{number}"));
+            let next = || waiting.lock().ok()?.next();
+            let run = |(position, block): (usize, &&ExampleBlock)| {
+                empty_folder(&temporary)?;
+                let place = Place { backend, stop, confinement: &confinement.with_temporary(&temporary), folder };
+                Ok((position, run_block(block, time, &mut |script, time| place.check(script, time))?))
+            };
+            std::iter::from_fn(next).map(run).collect()
+        };
+        let (results, has_written) = scratch.observing(tree, || {
+            std::thread::scope(|scope| {
+                let threads: Vec<_> = (0..lanes).map(|number| scope.spawn(move || lane(number))).collect();
+                let ended = threads.into_iter().map(|thread| thread.join());
+                ended
+                    .map(|ended| ended.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+                    .collect::<Result<Vec<_>>>()
+            })
+        });
+        let results: BTreeMap<usize, Vec<Ran>> = results?.into_iter().flatten().collect();
+        for (position, results) in results.into_iter().filter(|_| lanes == 1 || !has_written) {
+            self.remember_block(tree, blocks[position], results, u32::try_from(lanes).ok());
+        }
+        Ok(has_written)
+    }
+}
+
+fn run_block(
+    block: &ExampleBlock,
+    mut time: Duration,
+    run: &mut dyn FnMut(&str, Duration) -> Result<Outcome>,
+) -> Result<Vec<Ran>> {
+    let one = |example: &Example| {
+        let began = Instant::now();
+        let session =
+            || format!("python3 -c {} {}", shell_words::quote(SESSION_RUNNER), shell_words::quote(&example.command));
+        let outcome = run(&if example.is_session { session() } else { example.command.clone() }, time)?;
+        // An endless loop is not waited for in full again and again.
+        if outcome.ending == Ending::TooSlow {
+            time = time.min(Duration::from_secs(2));
+        }
+        Ok(Ran { millis: millis(began.elapsed()), ..judge_example(example, outcome) })
+    };
+    block.examples.iter().map(one).collect()
+}
+
+fn judge_example(example: &Example, outcome: Outcome) -> Ran {
+    let (ending, output) = (outcome.ending, clip(outcome.output.trim_end(), KEPT_OUTPUT_BYTES));
+    if example.is_session {
+        let passed = ending == Ending::Exited(0) && output.ends_with(SESSION_PASSED);
+        return Ran {
+            passed,
+            failure: format!("This Python session fails ({ending}):\n{}", output::brief(&output)),
+            output,
+            ..Ran::default()
+        };
+    }
+    let has_status = ending == Ending::Exited(example.exit);
+    let actual = match () {
+        () if output.is_empty() => "(nothing)".to_owned(),
+        () if has_status => clip(&output, 1200),
+        () => output::brief(&output),
+    };
+    let expected = if example.expected.is_empty() { "(nothing)" } else { &example.expected };
+    let (wanted, got) =
+        if has_status { Default::default() } else { (format!(" (exit {})", example.exit), format!(" ({ending})")) };
+    let failure = format!("$ {}\nExpected{wanted}:\n{}\nActual{got}:\n{actual}", example.command, clip(expected, 1200));
+    Ran { passed: has_status && example.accepts(&outcome.output), output, failure, ..Ran::default() }
+}

@@ -1,0 +1,91 @@
+//! Changes that are often right and never silent: what went, and which of the user's tests changed.
+
+use crate::code::outline::{self, flatten};
+use crate::state::Sensitive;
+use crate::verify::Verifier;
+use crate::work::{Check, Claims};
+use crate::workspace::Snapshot;
+use crate::{Notice, Result};
+
+impl Verifier {
+    /// A notice for each such change that `head` still has.
+    pub(super) fn notices(&mut self, head: &Snapshot, claims: &Claims) -> Result<Vec<Notice>> {
+        let base = self.standard.base.clone();
+        let mut notices = Vec::new();
+        for change in &claims.sensitive {
+            let (text, restored) = match change {
+                Sensitive::File { path } if !head.has(path) => {
+                    (format!("removes {path}"), Some(head.taking(&base, [path.as_str()])?))
+                }
+                Sensitive::Name { path, name } => match with_definition(&base, head, path, name) {
+                    Some(source) => (format!("removes `{name}`"), Some(head.with_text(path, &source)?)),
+                    None => continue,
+                },
+                Sensitive::Test { path, title, .. } if head.entry(path) != base.entry(path) => {
+                    let is_there = head.text(path).is_some_and(|text| text.contains(title.as_str()));
+                    let verb = if is_there { "rewrites" } else { "removes" };
+                    (format!("{verb} your test {}", if title.is_empty() { path } else { title }), None)
+                }
+                _ => continue,
+            };
+            let is_ordered = change.is_ordered_by(&self.standard.intent);
+            let is_demanded = match restored {
+                Some(restored) if !is_ordered => self.blind_check_fails(head, &restored, claims)?,
+                _ => false,
+            };
+            notices.push(Notice { text, needs_a_look: !is_ordered && !is_demanded });
+        }
+        Ok(notices)
+    }
+
+    /// Whether a check that was written without sight of the code passes on `head` and fails on `restored`.
+    fn blind_check_fails(&mut self, head: &Snapshot, restored: &Snapshot, claims: &Claims) -> Result<bool> {
+        let mut trials = vec![(head.clone(), restored.clone(), Check::of_blocks(&self.standard.intent.blocks))];
+        for files in claims.progress.values().filter_map(|progress| progress.second_reading.as_ref()) {
+            let (with_tests, checks) = self.with_reading(head, files)?;
+            trials.push((with_tests, self.with_reading(restored, files)?.0, checks));
+        }
+        for (head, restored, checks) in trials {
+            for check in checks {
+                if self.checker.judge(&head, &check)?.passed && !self.checker.judge(&restored, &check)?.passed {
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(false)
+    }
+}
+
+/// The file at `head` with the definition `name` put back. `None` if it is there.
+fn with_definition(base: &Snapshot, head: &Snapshot, path: &str, name: &str) -> Option<String> {
+    let old = base.text(path)?;
+    let mut source = head.text(path).unwrap_or_default();
+    let old_items = outline::of_file(path, &old);
+    let (_, definition) = flatten(&old_items).into_iter().find(|(known, _)| known == name)?;
+    let items = outline::of_file(path, &source);
+    let all = flatten(&items);
+    if all.iter().any(|(known, _)| known == name) {
+        return None;
+    }
+    let owner = name.rsplit_once('.').and_then(|(owner, _)| all.iter().find(|(known, _)| known == owner));
+    let last_member = owner.and_then(|(_, class)| class.members.last());
+    let at = last_member.map_or(source.len(), |member| member.range.end);
+    source.insert_str(at, &format!("\n\n{}\n", definition.text(&old)));
+    Some(source)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::with_definition;
+    use crate::workspace::tree_of;
+
+    #[test]
+    fn a_method_goes_back_into_its_class() {
+        let kept = "class A:\n    def b(self):\n        return 1";
+        let gone = "\n\n    def c(self):\n        return 2\n";
+        let (_folder, base) = tree_of(&[("a.py", &format!("{kept}{gone}"))]);
+        let head = base.with_text("a.py", &format!("{kept}\nX = 1\n")).unwrap();
+        assert_eq!(with_definition(&base, &head, "a.py", "A.c"), Some(format!("{kept}{gone}\nX = 1\n")));
+        assert_eq!(with_definition(&base, &head, "a.py", "A.b"), None);
+    }
+}

@@ -1,0 +1,146 @@
+//! Runs scripts on a tree, in the sandbox. Only this module's own commands and the guard's `Approved` reach it.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use ralph_sandbox::{Access, Backend, Ending, Job, Limits, Network, Outcome};
+
+use super::confine::Confinement;
+use super::dependencies::Dependencies;
+use super::scratch::{Scratch, empty_folder};
+use crate::event::Events;
+use crate::stop::Stop;
+use crate::text::regex;
+use crate::workspace::Snapshot;
+use crate::{Environment, Error, ProjectSettings, Result};
+
+/// Where and how a project's checks run.
+#[derive(Clone)]
+pub(crate) struct Site {
+    pub environment: Environment,
+    pub settings: ProjectSettings,
+    pub backend: Backend,
+    /// The user's project folder, for its installed dependencies.
+    pub checkout: PathBuf,
+    /// A folder of the run's own.
+    pub folder: PathBuf,
+    pub hidden: Vec<PathBuf>,
+    pub events: Events,
+    pub stop: Stop,
+}
+
+pub(in crate::verify) struct Executor {
+    pub site: Site,
+    pub scratch: Scratch,
+    /// The rules without any dependencies.
+    bare: Confinement,
+    pub confinement: Confinement,
+    dependencies: Dependencies,
+    /// The project's folder inside the scratch one.
+    pub folder: PathBuf,
+}
+
+impl Site {
+    pub(in crate::verify) fn temporary(&self) -> PathBuf {
+        self.folder.join("tmp")
+    }
+
+    pub(in crate::verify) fn run(
+        &self,
+        confinement: &Confinement,
+        folder: &Path,
+        script: &str,
+        time: Duration,
+    ) -> Result<Outcome> {
+        Place { backend: self.backend, stop: &self.stop, confinement, folder }.run(script, time)
+    }
+}
+
+/// All that a job needs, in a form that threads can share.
+pub(in crate::verify) struct Place<'a> {
+    pub backend: Backend,
+    pub stop: &'a Stop,
+    pub confinement: &'a Confinement,
+    pub folder: &'a Path,
+}
+
+impl Place<'_> {
+    fn run(&self, script: &str, time: Duration) -> Result<Outcome> {
+        let (variables, limits) = (self.confinement.variables(), Limits { time, ..Limits::default() });
+        let job = Job { script, folder: self.folder, variables, limits };
+        let outcome = self.backend.run(&self.confinement.policy, &job, &|| self.stop.ends_checks())?;
+        if outcome.ending == Ending::Cancelled { Err(self.stop.reason()) } else { Ok(outcome) }
+    }
+
+    /// Paths in the output are made relative.
+    pub(in crate::verify) fn check(&self, script: &str, time: Duration) -> Result<Outcome> {
+        let mut outcome = self.run(script, time)?;
+        outcome.output = outcome.output.replace(&format!("{}/", self.folder.display()), "");
+        let lacks_loopback = matches!(self.backend, Backend::Landlock | Backend::Seatbelt)
+            && self.confinement.policy.network == Network::Closed;
+        if lacks_loopback
+            && outcome.ending != Ending::Exited(0)
+            && regex!(r"(?is)(socket|listen|bind|connect).*(not permitted|EPERM)").is_match(&outcome.output)
+        {
+            outcome.output += "\n(This sandbox has no network. If the check needs this machine's own, set `loopback = true` in ralph.toml.)";
+        }
+        Ok(outcome)
+    }
+}
+
+impl Executor {
+    pub(in crate::verify) fn new(mut site: Site) -> Result<Self> {
+        let cache = site.folder.join("cache");
+        std::fs::create_dir_all(&cache).map_err(Error::at(&cache))?;
+        site.folder = site.folder.canonicalize()?;
+        empty_folder(&site.temporary())?;
+        let scratch = Scratch::new(site.folder.join("checks"), site.checkout.clone())?;
+        let mut bare = Confinement::new(&site.environment, &site.settings, &site.temporary(), &site.hidden);
+        bare.policy.set(&cache, Access::Write);
+        bare.set("GOCACHE", cache.join("go"));
+        Ok(Self {
+            folder: scratch.root().to_owned(),
+            scratch,
+            confinement: bare.clone(),
+            bare,
+            dependencies: Dependencies::default(),
+            site,
+        })
+    }
+
+    /// Forgets all that earlier checks left behind.
+    pub(in crate::verify) fn start_afresh(&mut self) -> Result<()> {
+        self.scratch = Scratch::new(self.scratch.root().to_owned(), self.site.checkout.clone())?;
+        self.dependencies = Dependencies::default();
+        Ok(())
+    }
+
+    /// Lays out `tree` with its dependencies, and an empty temporary folder.
+    pub(in crate::verify) fn enter(&mut self, tree: &Snapshot) -> Result<()> {
+        self.scratch.reset(tree)?;
+        empty_folder(&self.site.temporary())?;
+        self.folder = self.scratch.root().join(tree.prefix()).components().collect();
+        if self.dependencies.are_stale(tree, &self.folder) {
+            self.confinement = self.bare.clone();
+            self.confinement.policy.set(self.scratch.root(), Access::Write);
+            self.dependencies.provide(&self.site, tree, &self.folder, &mut self.confinement)?;
+        }
+        Ok(())
+    }
+
+    /// Runs in the tree last entered.
+    pub(in crate::verify) fn run(&mut self, script: &str, time: Duration) -> Result<Outcome> {
+        self.scratch.touch();
+        let Self { site, confinement, folder, .. } = self;
+        Place { backend: site.backend, stop: &site.stop, confinement, folder }.check(script, time)
+    }
+
+    /// A file that a job left in its temporary folder. A link there could lead anywhere, and is not followed.
+    pub(in crate::verify) fn collect(&self, name: &str) -> Option<Vec<u8>> {
+        let path = self.site.temporary().join(name);
+        path.symlink_metadata()
+            .ok()
+            .filter(|found| found.is_file() && found.len() < 64 << 20)
+            .and_then(|_| std::fs::read(path).ok())
+    }
+}

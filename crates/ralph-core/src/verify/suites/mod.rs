@@ -1,0 +1,5 @@
+//! The project's own checks: its tests, its linters, and the user's scorer.
+
+mod linters;
+mod run;
+pub(crate) mod scorer;
