@@ -35,6 +35,9 @@ pub use verify::choose_sandbox;
 pub use work::Place;
 
 #[cfg(test)]
+use workspace::tree_of;
+
+#[cfg(test)]
 fn seeded(seed: u64) -> proptest::test_runner::Config {
     let rng_seed = proptest::test_runner::RngSeed::Fixed(seed);
     proptest::test_runner::Config { rng_seed, failure_persistence: None, ..Default::default() }

@@ -4,6 +4,7 @@
 
 mod cheats;
 mod commands;
+mod conversation;
 mod costs;
 mod crashes;
 mod daemon;
@@ -27,6 +28,8 @@ mod scoring;
 mod servers;
 mod support;
 mod the_loop;
+mod tool_calls;
 mod toolchains;
 mod users_work;
+mod verdicts;
 mod verified;

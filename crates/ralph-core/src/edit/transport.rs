@@ -49,7 +49,8 @@ fn has_escaped_line_ends(path: &str, old: &str, new: &str, given: &str) -> bool 
 
 /// How often `\n` follows other text, outside quotes, on a line that is no Windows path.
 fn bare_escapes(path: &str, text: &str) -> usize {
-    let text = syntax::blanked(text, syntax::marked(path, text, &["literal"]));
+    let literals = syntax::marked(path, text, &["literal"]);
+    let text = syntax::blanked(text, literals.into_iter().filter(|range| text[range.clone()].contains('\\')));
     let in_line = |line: &str| {
         let is_bare = |before: &str| {
             let is_quoted = ['"', '\'', '`'].iter().any(|quote| before.matches(*quote).count() % 2 == 1);

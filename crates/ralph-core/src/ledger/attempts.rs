@@ -105,7 +105,7 @@ mod tests {
 
     #[test]
     fn a_fresh_conversation_goes_on_from_the_best_candidate_unless_the_model_only_repeated_it() {
-        let (_folder, tree) = crate::workspace::tree_of(&[("a", "1")]);
+        let (_folder, tree) = crate::tree_of(&[("a", "1")]);
         let failed = Failed { tree, rejection: Rejection::new(Checkpoint::Acceptance, "no") };
         for (rejections, goes_on) in [(1, true), (2, false)] {
             let mut attempts = Attempts::default();

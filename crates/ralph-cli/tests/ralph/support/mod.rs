@@ -3,6 +3,7 @@ mod site;
 
 use std::time::{Duration, Instant};
 
+use serde_json::json;
 pub(crate) use server::{Answer, Call, Flavour, Kind, Server};
 pub(crate) use site::{Outcome, Site};
 
@@ -27,6 +28,22 @@ pub(crate) fn files(files: &[(&str, &str)]) -> Answer {
 /// A reply that is one native call.
 pub(crate) fn calling(tool: &'static str, arguments: serde_json::Value) -> Answer {
     Answer::Calls(vec![(tool, arguments)])
+}
+
+pub(crate) fn edit(path: &str, old: &str, new: &str) -> Answer {
+    calling("edit", json!({ "path": path, "old": old, "new": new }))
+}
+
+pub(crate) fn write(path: &str, content: &str) -> Answer {
+    calling("write", json!({ "path": path, "content": content }))
+}
+
+pub(crate) fn run(command: &str) -> Answer {
+    calling("run", json!({ "command": command }))
+}
+
+pub(crate) fn submit() -> Answer {
+    calling("submit", json!({ "summary": "Done." }))
 }
 
 pub(crate) fn text(text: &str) -> Answer {

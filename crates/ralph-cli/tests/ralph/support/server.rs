@@ -105,6 +105,11 @@ impl Server {
         })
     }
 
+    /// A model with tools. It answers turns of the code in order, the last one again and again, and any other prompt uselessly.
+    pub(crate) fn working(answers: Vec<Answer>) -> Self {
+        Self::coding(answers).able_to("tools")
+    }
+
     pub(crate) fn of(
         flavour: Flavour,
         window: usize,
