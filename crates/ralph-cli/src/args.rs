@@ -36,7 +36,7 @@ pub(crate) enum Command {
     },
     /// Start a run, or resume this intent's, and follow it
     Start {
-        /// The files that make up the intent [default: intent.md]
+        /// The files that make up the intent; `-` reads text or an issue's JSON from standard input [default: intent.md]
         #[arg(value_name = "INTENT")]
         intents: Vec<PathBuf>,
         #[command(flatten)]
@@ -128,6 +128,9 @@ pub(crate) enum Command {
         /// Make one commit of them
         #[arg(long)]
         squash: bool,
+        /// Take every run that is done, each checked on top of the ones before
+        #[arg(long, conflicts_with = "run")]
+        all: bool,
         #[command(flatten)]
         which: Which,
         /// If the checks must run again, run them unconfined
@@ -174,6 +177,8 @@ pub(crate) enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// Allow what this project's ralph.toml asks for beyond the sandbox
+    Trust,
     /// Judge a model's command, read from standard input; runs nothing
     Guard {
         /// Print verdict, command and reason as JSON
@@ -217,7 +222,7 @@ pub(crate) struct Which {
 pub(crate) enum QueueCommand {
     /// Add intents, each of which gets a run and a branch of its own
     Add {
-        /// Their files
+        /// Their files; `-` reads text, or the JSON of a list of issues, from standard input
         #[arg(value_name = "INTENT", required = true)]
         intents: Vec<PathBuf>,
     },
@@ -234,6 +239,9 @@ pub(crate) enum QueueCommand {
         /// Build each run on the last one that was done, and not on HEAD
         #[arg(long)]
         stack: bool,
+        /// How many runs work at once
+        #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..=32), conflicts_with = "stack")]
+        jobs: u8,
         #[command(flatten)]
         flags: Box<RunFlags>,
     },

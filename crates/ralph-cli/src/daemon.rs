@@ -139,8 +139,10 @@ pub(crate) fn follow(project: &Project, arguments: Vec<OsString>, detach: bool) 
     let Some(Watched { ending, has_run, failure }) = watch(project, arguments, detach)? else { return Ok(0) };
     let diagnostics = project.environment().data.join("daemon.log");
     if has_run || failure.is_none() && ending.code().is_some() {
-        let project = Project::open(project.environment().clone(), &[])?;
-        project.latest_run().iter().for_each(|run| terminal::line(&format!("\n{}", summary(&project, run))));
+        let now = Project::open(project.environment().clone(), &[])?;
+        if let Some(run) = now.runs().unwrap_or_default().iter().rfind(|run| run.intents == project.intents) {
+            terminal::line(&format!("\n{}", summary(&now, run)));
+        }
     }
     failure.inspect(|(message, hint)| terminal::error(message, hint));
     match ending.code().and_then(|code| u8::try_from(code).ok()).filter(|code| *code != 101) {
@@ -157,12 +159,15 @@ pub(crate) fn follow(project: &Project, arguments: Vec<OsString>, detach: bool) 
     }
 }
 
-pub(crate) fn stop_if_alive(project: &Project) -> Result<u8> {
+/// Stops one run. A queue goes on with its others.
+pub(crate) fn stop_one(project: &Project) -> Result<u8> {
     let run = project.latest_run()?;
-    if run.status == Status::Running {
-        return stop(project);
-    }
-    terminal::say(&format!("The run {} is not alive.", run.feature));
+    let Some(process) = run.pid else {
+        terminal::say(&format!("The run {} is not alive.", run.feature));
+        return Ok(0);
+    };
+    end(project, &[process])?;
+    terminal::say(&format!("Stopped. Go on with `ralph resume --run {}`.", run.feature));
     Ok(0)
 }
 
@@ -174,28 +179,32 @@ fn has_ended(limit: Duration, is_alive: impl Fn() -> bool) -> bool {
     !is_alive()
 }
 
-pub(crate) fn stop(project: &Project) -> Result<u8> {
+pub(crate) fn stop_all(project: &Project) -> Result<u8> {
     // First the queue, which would take a run that is killed for one that crashed.
     let queue = Queue::of(project).holder().inspect(|process| signal(*process, Signal::TERM));
-    let wait_for_the_queue = || has_ended(TIME_TO_STOP, || queue.is_some() && queue == Queue::of(project).holder());
-    let Some(process) = project.daemon() else {
-        wait_for_the_queue();
-        terminal::say(if queue.is_some() { "Stopped. Go on with `ralph queue start`." } else { "No run is alive." });
-        return Ok(0);
-    };
-    let wait = |limit: Duration| has_ended(limit, || project.daemon() == Some(process));
-    signal(process, Signal::TERM);
-    // The state survives a kill at any moment. A merge, which also holds the lock, is left to finish.
-    if !wait(TIME_TO_STOP) && project.latest_run().is_ok_and(|run| run.pid == Some(process)) {
-        signal(process, Signal::KILL);
-    }
-    if !wait(Duration::from_secs(5)) {
-        return Err(Error::setup(
-            format!("process {process} holds the lock and has not ended"),
-            "Wait for it, then run `ralph stop` again.",
-        ));
-    }
-    wait_for_the_queue();
-    terminal::say(&format!("Stopped. Go on with `ralph {}`.", if queue.is_some() { "queue start" } else { "resume" }));
+    let processes = project.daemons();
+    end(project, &processes)?;
+    has_ended(TIME_TO_STOP, || queue.is_some() && queue == Queue::of(project).holder());
+    terminal::say(match queue {
+        Some(_) => "Stopped. Go on with `ralph queue start`.",
+        None if processes.is_empty() => "No run is alive.",
+        None => "Stopped. Go on with `ralph resume`.",
+    });
     Ok(0)
+}
+
+fn end(project: &Project, processes: &[u32]) -> Result<()> {
+    let alive = || project.daemons().into_iter().filter(|process| processes.contains(process));
+    processes.iter().for_each(|process| signal(*process, Signal::TERM));
+    // The state survives a kill at any moment.
+    if !has_ended(TIME_TO_STOP, || alive().count() > 0) {
+        alive().for_each(|process| signal(process, Signal::KILL));
+    }
+    has_ended(Duration::from_secs(5), || alive().count() > 0);
+    match alive().next() {
+        None => Ok(()),
+        Some(process) => {
+            Err(Error::setup(format!("process {process} has not ended"), "Wait for it, then run `ralph stop` again."))
+        }
+    }
 }

@@ -3,12 +3,14 @@
 mod args;
 mod commands;
 mod daemon;
+mod input;
 mod machine;
 mod night;
 mod queue_file;
 mod report;
 mod settings;
 mod terminal;
+mod trust;
 mod view;
 
 use std::path::PathBuf;
@@ -40,6 +42,9 @@ fn dispatch(arguments: Arguments, environment: Environment) -> Result<u8> {
         Command::Discover { idea, answers, model } => {
             commands::discover::run(&project(&[])?, &idea.join(" "), answers.as_deref(), model)
         }
+        Command::Start { intents, flags } if intents.iter().any(|path| input::is_dash(path)) => {
+            commands::start::from_input(&project(&[])?, &intents, &flags)
+        }
         Command::Start { intents, flags } => commands::start::start(project(&intents)?, flags, arguments.as_daemon),
         Command::Resume { which, flags } => commands::start::resume(&aimed(which)?, flags, arguments.as_daemon),
         Command::Revise { text, which, flags } => {
@@ -54,16 +59,22 @@ fn dispatch(arguments: Arguments, environment: Environment) -> Result<u8> {
         Command::Runs { json } => commands::status::list(&project(&[])?, json),
         Command::Status { which, json } => commands::status::run(&aimed(which)?, json),
         Command::Logs { which, follow, json, full } => commands::logs::run(&aimed(which)?, follow, json, full),
-        Command::Stop { which: Which { run: None } } => daemon::stop(&project(&[])?),
-        Command::Stop { which } => daemon::stop_if_alive(&aimed(which)?),
+        Command::Stop { which: Which { run: None } } => daemon::stop_all(&project(&[])?),
+        Command::Stop { which } => daemon::stop_one(&aimed(which)?),
         Command::Steer { which, text } => commands::handover::steer(&aimed(which)?, &text.join(" ")),
         Command::Diff { stat, which } => commands::handover::diff(&aimed(which)?, stat),
-        Command::Merge { squash, which, no_sandbox } => commands::handover::merge(&aimed(which)?, squash, no_sandbox),
+        Command::Merge { squash, all: true, no_sandbox, .. } => {
+            commands::handover::merge_all(&project(&[])?, squash, no_sandbox)
+        }
+        Command::Merge { squash, which, no_sandbox, .. } => {
+            commands::handover::merge(&aimed(which)?, squash, no_sandbox)
+        }
         Command::Clean { which, force } => commands::handover::clean(&aimed(which)?, force),
         Command::Report { markdown: true, which, .. } => report::markdown::print(&aimed(which)?),
         Command::Report { which, output, .. } => report::write(&aimed(which)?, output),
         Command::Check { intents, no_sandbox, json } => commands::check::run(&project(&intents)?, no_sandbox, json),
         Command::Locate { intents, json } => commands::locate::run(&project(&intents)?, json),
+        Command::Trust => trust::allow(&project(&[])?),
         Command::Guard { json } => commands::guard::run(json),
         Command::Doctor { model } => commands::doctor::run(&project(&[])?, model),
         Command::Model { server, command: ModelCommand::List } => commands::model::list(&project(&[])?, server),

@@ -35,15 +35,25 @@ struct Stored {
 }
 
 pub(crate) struct Queue {
+    root: PathBuf,
     file: PathBuf,
 }
 
 impl Queue {
     pub(crate) fn of(project: &Project) -> Self {
-        Self { file: project.state_file().with_file_name("queue.json") }
+        Self { root: project.root().to_owned(), file: project.state_file().with_file_name("queue.json") }
+    }
+
+    fn refuse_if_moved(&self) -> Result<()> {
+        if self.root.exists() {
+            return Ok(());
+        }
+        let hint = "Nothing is lost. Run `ralph queue start` in its new place.";
+        Err(Error::setup(format!("the project's folder {} is gone", self.root.display()), hint))
     }
 
     pub(crate) fn entries(&self) -> Result<Vec<Entry>> {
+        self.refuse_if_moved()?;
         if !self.file.exists() {
             return Ok(Vec::new());
         }
@@ -55,6 +65,7 @@ impl Queue {
     }
 
     fn open(&self, extension: &str) -> Result<File> {
+        self.refuse_if_moved()?;
         let path = self.file.with_extension(extension);
         path.parent().map(fs::create_dir_all).transpose().map_err(Error::at(&path))?;
         File::options().create(true).append(true).open(&path).map_err(Error::at(&path))

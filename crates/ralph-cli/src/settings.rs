@@ -3,33 +3,108 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use ralph_core::{Error, Options, Project, ProjectSettings, Result, Scoring, Settings, read_text};
+use ralph_core::{Credential, Error, Options, Project, ProjectSettings, Result, Scoring, Settings, read_text};
 use ralph_model::{Address, Patience};
 use ralph_sandbox::Backend;
 
 use crate::args::{RunFlags, duration, lanes, positive};
+use crate::trust::{self, Grants};
 
 const KEYS: &str = "server model planner_model parallel context api_key max_iterations max_time server_wait token_wait \
-    build test test_one test_file junit example_time test_time install loopback readable sandbox think";
+    build test test_one test_file junit example_time test_time install loopback readable sandbox think on_finish";
 
-/// Each key's value from the first place that has it, with the name of that place.
-#[derive(Default)]
+/// Keys with their values, each with the name of the place that set it.
+#[derive(Default, Clone)]
 struct Raw(BTreeMap<&'static str, (String, String)>);
 
-impl Raw {
+/// The places that settings come from, but for flags.
+struct Sources {
+    variables: Raw,
+    project: Raw,
+    user: Raw,
+}
+
+impl Sources {
     fn gather(project: &Project) -> Result<Self> {
-        let (environment, mut raw) = (project.environment(), Self::default());
-        let variables = KEYS.split_whitespace().map(|key| (key, format!("RALPH_{}", key.to_uppercase())));
-        for (key, name) in variables.chain([("server", "OLLAMA_HOST".to_owned())]) {
+        let environment = project.environment();
+        let mut variables = Raw::default();
+        let names = KEYS.split_whitespace().map(|key| (key, format!("RALPH_{}", key.to_uppercase())));
+        for (key, name) in names.chain([("server", "OLLAMA_HOST".to_owned())]) {
             if let Some(value) = environment.variable(&name) {
-                raw.0.entry(key).or_insert((value.to_owned(), name));
+                variables.0.entry(key).or_insert((value.to_owned(), name));
             }
         }
         let shared =
             environment.variable("XDG_CONFIG_HOME").map_or_else(|| environment.home.join(".config"), PathBuf::from);
-        let files = project.settings_files().into_iter().chain([shared.join("ralph/config.toml")]);
-        files.filter(|path| path.exists()).try_for_each(|path| raw.read(&path))?;
+        let user = Raw::of_files(&[shared.join("ralph/config.toml")])?;
+        Ok(Self { variables, project: Raw::of_files(&project.settings_files())?, user })
+    }
+
+    /// Each key from the first place that has it.
+    fn merged(&self) -> Raw {
+        Raw([&self.user, &self.project, &self.variables].into_iter().flat_map(|raw| raw.0.clone()).collect())
+    }
+
+    fn credential(&self, flags: &RunFlags) -> Option<Credential> {
+        let key = self.merged().text("api_key")?.into();
+        let beside_the_key = self.user.servers();
+        if self.variables.text("api_key").is_none() && !beside_the_key.is_empty() {
+            return Some(Credential::For(key, beside_the_key));
+        }
+        let given = addresses(flags.server.iter().map(String::as_str));
+        let users = [given, self.variables.servers(), beside_the_key].concat();
+        let mut projects = self.project.servers();
+        projects.retain(|server| !users.contains(server));
+        Some(Credential::NotFor(key, projects))
+    }
+
+    /// What the project's own file asks for that says where prompts go, or widens the sandbox.
+    fn grants(&self, project: &Project) -> Result<Grants> {
+        let mut grants = Grants::new();
+        for key in ["server", "sandbox"] {
+            grants.extend(self.project.text(key).map(|value| (key.to_owned(), value)));
+        }
+        if self.project.parsed("loopback", switch)? == Some(true) {
+            grants.insert("loopback".to_owned(), "true".to_owned());
+        }
+        // A link in the project can be pointed elsewhere, so the user is shown where it leads.
+        let real = |path: PathBuf| path.canonicalize().unwrap_or(path).display().to_string();
+        let readable: Vec<String> = readable(&self.project, project).into_iter().map(real).collect();
+        if !readable.is_empty() {
+            grants.insert("readable".to_owned(), readable.join(", "));
+        }
+        Ok(grants)
+    }
+}
+
+pub(crate) fn grants(project: &Project) -> Result<Grants> {
+    Sources::gather(project)?.grants(project)
+}
+
+pub(crate) fn on_finish(project: &Project) -> Result<Option<String>> {
+    Ok(Sources::gather(project)?.merged().text("on_finish"))
+}
+
+fn addresses<'a>(texts: impl Iterator<Item = &'a str>) -> Vec<String> {
+    texts.filter_map(|text| text.parse::<Address>().ok()).map(|address| address.to_string()).collect()
+}
+
+fn readable(raw: &Raw, project: &Project) -> Vec<PathBuf> {
+    let place = |path: &str| {
+        path.strip_prefix("~/").map_or_else(|| project.folder.join(path), |rest| project.environment().home.join(rest))
+    };
+    raw.text("readable").iter().flat_map(|list| list.split(':')).map(place).collect()
+}
+
+impl Raw {
+    fn of_files(paths: &[PathBuf]) -> Result<Self> {
+        let mut raw = Self::default();
+        paths.iter().filter(|path| path.exists()).try_for_each(|path| raw.read(path))?;
         Ok(raw)
+    }
+
+    fn servers(&self) -> Vec<String> {
+        addresses(self.text("server").iter().flat_map(|list| list.split(',')))
     }
 
     fn read(&mut self, path: &Path) -> Result<()> {
@@ -59,6 +134,12 @@ impl Raw {
                 return Err(Error::setup(
                     format!("{place} holds an API key, where it could be committed"),
                     "Move it to RALPH_API_KEY, or to ~/.config/ralph/config.toml.",
+                ));
+            }
+            if key == "on_finish" && path.ends_with("ralph.toml") {
+                return Err(Error::setup(
+                    format!("{place} sets `on_finish`, a command that would run outside the sandbox"),
+                    "Move it to ~/.config/ralph/config.toml.",
                 ));
             }
             let text = |value: &toml::Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
@@ -117,9 +198,6 @@ fn servers<'a>(texts: impl Iterator<Item = &'a str>) -> Result<(Option<String>, 
 
 fn project_settings(raw: &Raw, project: &Project, no_sandbox: bool) -> Result<ProjectSettings> {
     let usual = ProjectSettings::default();
-    let place = |path: &str| {
-        path.strip_prefix("~/").map_or_else(|| project.folder.join(path), |rest| project.environment().home.join(rest))
-    };
     Ok(ProjectSettings {
         build: raw.text("build"),
         test: raw.text("test"),
@@ -130,7 +208,7 @@ fn project_settings(raw: &Raw, project: &Project, no_sandbox: bool) -> Result<Pr
         test_time: raw.parsed("test_time", duration)?.unwrap_or(usual.test_time),
         install: raw.parsed("install", switch)?.unwrap_or(usual.install),
         loopback: raw.parsed("loopback", switch)?.unwrap_or(usual.loopback),
-        readable: raw.text("readable").iter().flat_map(|list| list.split(':')).map(place).collect(),
+        readable: readable(raw, project),
         sandboxes: if no_sandbox {
             vec![Backend::Unconfined]
         } else {
@@ -140,7 +218,9 @@ fn project_settings(raw: &Raw, project: &Project, no_sandbox: bool) -> Result<Pr
 }
 
 pub(crate) fn resolve(project: &Project, flags: &RunFlags) -> Result<Settings> {
-    let (raw, usual) = (Raw::gather(project)?, Patience::default());
+    let sources = Sources::gather(project)?;
+    let raw = sources.merged();
+    let usual = Patience::default();
     let existing =
         |path: &Option<PathBuf>| path.as_ref().map(|path| path.canonicalize().map_err(Error::at(path))).transpose();
     let (server, more_servers) =
@@ -171,8 +251,11 @@ pub(crate) fn resolve(project: &Project, flags: &RunFlags) -> Result<Settings> {
         context: raw.parsed("context", positive)?,
         ..Options::default()
     };
+    let project_settings = project_settings(&raw, project, flags.no_sandbox)?;
+    trust::demand(project, &sources.grants(project)?)?;
     Ok(Settings {
-        api_key: raw.text("api_key").map(Into::into),
+        credential: sources.credential(flags),
+        waits_for_server: false,
         patience: Patience {
             outage: raw.parsed("server_wait", duration)?.unwrap_or(usual.outage),
             silence: raw.parsed("token_wait", duration)?.unwrap_or(usual.silence),
@@ -181,6 +264,6 @@ pub(crate) fn resolve(project: &Project, flags: &RunFlags) -> Result<Settings> {
         configured,
         max_iterations: flags.max_iterations.or(raw.parsed("max_iterations", positive)?).unwrap_or(30),
         max_time: flags.max_time.or(raw.parsed("max_time", duration)?),
-        project: project_settings(&raw, project, flags.no_sandbox)?,
+        project: project_settings,
     })
 }

@@ -22,13 +22,14 @@ mod workspace;
 pub use agent::{connect, try_tools};
 pub use error::{Error, ErrorKind, Result};
 pub use event::{Checkpoint, Event, Record, read_log};
-pub use intent::{Example, ExampleBlock, Intent, Requirement, Summary as IntentSummary};
+pub use intent::{Example, ExampleBlock, Intent, Pasted, Requirement, Summary as IntentSummary};
 pub use project::{FolderReport, Project, Survey, check_folder};
 pub use reply_schema::reply_schema;
 pub use run::{Launch, drop_commit, run};
-pub use settings::{Environment, Options, ProjectSettings, Scoring, Settings};
+pub use settings::{Credential, Environment, Options, ProjectSettings, Scoring, Settings};
 pub use state::{
-    ClauseReport, Commit, Handover, HoldoutRun, Notice, RequirementReport, Run, ScoreEntry, State, Status, Verdict, write_atomically,
+    ClauseReport, Commit, Handover, HoldoutRun, Notice, RequirementReport, Run, ScoreEntry, State, Status, Verdict,
+    write_atomically,
 };
 pub use text::{decode, one_line, plural, printable, read_text};
 pub use verify::choose_sandbox;

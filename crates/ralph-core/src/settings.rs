@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use ralph_model::{ApiKey, Patience};
+use ralph_model::{Address, ApiKey, Patience};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -31,7 +31,9 @@ impl Environment {
 
 #[derive(Debug, Clone)]
 pub struct Settings {
-    pub api_key: Option<ApiKey>,
+    pub credential: Option<Credential>,
+    /// A server that is down at the start is waited for, as it is during a run.
+    pub waits_for_server: bool,
     pub patience: Patience,
     /// Given for this start; these override what a resumed run recorded.
     pub given: Options,
@@ -40,6 +42,24 @@ pub struct Settings {
     pub max_iterations: u32,
     pub max_time: Option<Duration>,
     pub project: ProjectSettings,
+}
+
+/// An API key, and the servers that it may be sent to.
+#[derive(Debug, Clone)]
+pub enum Credential {
+    /// It was set beside these servers.
+    For(ApiKey, Vec<String>),
+    /// It is for whichever server the user names, and not for these, which only the project names.
+    NotFor(ApiKey, Vec<String>),
+}
+
+impl Credential {
+    pub(crate) fn key_for(&self, server: &Address) -> Option<ApiKey> {
+        match self {
+            Self::For(key, servers) => servers.contains(&server.to_string()).then(|| key.clone()),
+            Self::NotFor(key, servers) => (!servers.contains(&server.to_string())).then(|| key.clone()),
+        }
+    }
 }
 
 /// Choices for a run. It records those given as flags, so that `resume` needs none.

@@ -91,15 +91,14 @@ fn specs_are_read_as_their_writers_meant() {
 }
 
 #[test]
-fn a_long_paragraph_is_a_requirement_for_each_demand() {
+fn a_long_paragraph_is_one_requirement() {
     let demands = [
         "The tool reads a file of expenses, in which each line has a date, a category and an amount.",
         "It prints the total of each category, e.g. for food, with the largest first and two decimals.",
         "A line that cannot be read is reported with its number. Otherwise nothing goes to standard error.",
         "With `--month 2024.01` it counts only that month.",
     ];
-    assert_eq!(requirements(&demands.join(" ")), demands);
-    assert_eq!(requirements(&demands[..2].join(" ")).len(), 1);
+    assert_eq!(requirements(&demands.join(" ")), [demands.join(" ")]);
 }
 
 #[test]
@@ -182,4 +181,46 @@ fn a_named_requirement_keeps_its_scenarios_and_a_box_needs_no_space() {
     let read = requirements(&format!("## ADDED Requirements\n\n{}{}", one("export"), one("import")));
     assert!(read.len() == 2 && read[1].contains("SHALL import") && read[1].contains("it is full"), "{read:?}");
     assert_eq!(requirements("# Chores\n\n- [x] sweep\n- [] mop\n- [] dust\n"), ["sweep", "mop", "dust"]);
+}
+
+#[test]
+fn any_mark_but_a_tick_is_open() {
+    assert_eq!(
+        requirements("- [~] Add import\n- [ ] Add export\n- [/] Add sync\n"),
+        ["Add import", "Add export", "Add sync"]
+    );
+}
+
+#[test]
+fn each_open_task_of_a_json_file_is_taken_whole() {
+    let text = r#"{"master": {"metadata": {"description": "Tasks for master"}, "tasks": [
+        {"id": 1, "title": "Export", "details": "Write CSV", "status": "pending", "subtasks": [{"title": "Quote commas"}]},
+        {"id": 2, "title": "Fax", "status": "cancelled"}]}}"#;
+    let intent = Intent::parse(&[("tasks.json".to_owned(), text.to_owned())]).unwrap();
+    assert_eq!(intent.summary().requirements, [("Export\nWrite CSV\n- Quote commas".to_owned(), 0)]);
+    assert_eq!(intent.left_out(), ["cancelled: Fax"]);
+}
+
+#[test]
+fn features_are_the_work_beside_what_the_program_runs_on() {
+    let work = requirements(
+        "# App\n\n## Core Features\n\n- Add notes\n- List notes\n\n## System Requirements\n\n- Python 3.11\n",
+    )
+    .concat();
+    assert!(work.contains("Add notes") && work.contains("List notes") && !work.contains("Python"), "{work}");
+    assert_eq!(requirements("## System Requirements\n\n- It adds notes.\n"), ["It adds notes."]);
+}
+
+#[test]
+fn optional_boxes_are_shown_as_left_out() {
+    let text = "## Tasks\n\n- [ ] Add export\n\n## Optional\n\n- [ ] Add themes\n";
+    let intent = Intent::parse(&[("intent.md".to_owned(), text.to_owned())]).unwrap();
+    assert!(intent.requirements.len() == 1 && intent.left_out().concat().contains("Add themes"));
+}
+
+#[test]
+fn an_example_indented_with_no_break_spaces_is_read() {
+    let text = "Add it.\n\n    $ bash a.sh\n    1\n".replace("    ", &"\u{a0}".repeat(4)).replace("$ ", "$\u{a0}");
+    let intent = Intent::parse(&[("intent.md".to_owned(), text)]).unwrap();
+    assert_eq!(intent.examples().map(|example| example.command.as_str()).collect::<Vec<_>>(), ["bash a.sh"]);
 }

@@ -60,11 +60,9 @@ impl Class {
                 "the model's tool call could not be read",
                 "Ralph tells the model; if it goes on, Ralph asks for fenced blocks instead.",
             ),
-            Self::NoTools => (
-                "no-tools",
-                "the server takes no tools for this model",
-                "Ralph asks for fenced blocks instead.",
-            ),
+            Self::NoTools => {
+                ("no-tools", "the server takes no tools for this model", "Ralph asks for fenced blocks instead.")
+            }
             Self::DeadStream => (
                 "dead-stream",
                 "the reply stopped in mid-stream",
@@ -121,7 +119,16 @@ impl Class {
 
     /// The reply was at fault and the server is fine, so a different request may succeed.
     pub fn is_bad_reply(self) -> bool {
-        matches!(self, Self::WindowFull | Self::OutputCap | Self::ThinkingSpent | Self::Repetition | Self::EmptyReply | Self::BadCall | Self::NoTools)
+        matches!(
+            self,
+            Self::WindowFull
+                | Self::OutputCap
+                | Self::ThinkingSpent
+                | Self::Repetition
+                | Self::EmptyReply
+                | Self::BadCall
+                | Self::NoTools
+        )
     }
 }
 
@@ -150,7 +157,9 @@ impl Failure {
             403 if says(&["cloud"]) => Class::CloudModel,
             403 => Class::KeyRefused,
             // These quote the model's own text, which may hold any of the phrases below.
-            _ if says(&["parsing tool call", "parse tool call", "xml syntax error", "failed to parse input"]) => Class::BadCall,
+            _ if says(&["parsing tool call", "parse tool call", "xml syntax error", "failed to parse input"]) => {
+                Class::BadCall
+            }
             _ if says(&["does not support tools", "tool-call-parser", "tools param requires"]) => Class::NoTools,
             _ if says(&["context size has been exceeded"]) => Class::StillLoading,
             _ if says(&["context length", "context size", "context window", "exceed_context"]) => Class::WindowFull,

@@ -22,7 +22,7 @@ pub use handshake::Profile;
 pub use memory::{Memory, Recommendation};
 pub use message::{Message, Reply, ToolCall};
 pub use model::{Listener, Model, Patience};
-pub use request::{Completion, Purpose, Request};
 pub use pull::PullProgress;
+pub use request::{Completion, Purpose, Request};
 pub use server::{Kind, Listing, Server};
 pub use tokio_util::sync::CancellationToken;

@@ -7,7 +7,11 @@ pub enum Message {
     User(String),
     Assistant(Reply),
     /// The result of one call.
-    Tool { id: String, name: String, result: String },
+    Tool {
+        id: String,
+        name: String,
+        result: String,
+    },
 }
 
 /// All that a model said in one turn.

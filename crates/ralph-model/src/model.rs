@@ -93,13 +93,13 @@ impl Model {
     ) -> Result<Completion, Failure> {
         let retried = async {
             let mut pause = Duration::from_millis(500);
-let mut tries = 0;
-let mut down_since = None;
+            let mut tries = 0;
+            let mut down_since = None;
             let mut thinks = request.thinks && self.loaded.profile.thinks;
             loop {
                 // The same seed would meet the same fault.
-let seed = request.seed.wrapping_add(tries * SEED_STRIDE);
-let failure = match self.try_once(request, seed, thinks, listener).await {
+                let seed = request.seed.wrapping_add(tries * SEED_STRIDE);
+                let failure = match self.try_once(request, seed, thinks, listener).await {
                     Ok(completion) => return Ok(completion),
                     // Thinking was only a wish, so an answer without it is better than none.
                     Err(failure) if thinks && matches!(failure.class, Class::ThinkingSpent | Class::WindowFull) => {
@@ -161,7 +161,7 @@ let failure = match self.try_once(request, seed, thinks, listener).await {
             self.budget.calibrate(&read, counted);
         }
         let size = exact.unwrap_or_else(|| self.budget.prompt_tokens(&read));
-let window = self.budget.window();
+        let window = self.budget.window();
         let too_long = || {
             Failure::new(
                 Class::WindowFull,
@@ -229,8 +229,8 @@ let window = self.budget.window();
             }
             let mut frame = protocol.frame(&value);
             // A reply that is held to a schema has no room to think, and a server may still file it as thinking.
-            let opens_json =
-                draft.thinking_pieces == 0 && format!("{}{}", draft.text(), frame.thinking).trim_start().starts_with('{');
+            let opens_json = draft.thinking_pieces == 0
+                && format!("{}{}", draft.text(), frame.thinking).trim_start().starts_with('{');
             if call.request.schema.is_some() && frame.text.is_empty() && opens_json {
                 frame.text = std::mem::take(&mut frame.thinking);
             }

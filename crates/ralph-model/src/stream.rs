@@ -4,8 +4,8 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-use crate::servers::items;
 use crate::repetition::is_looping;
+use crate::servers::items;
 use crate::{Class, Completion, Failure, Listener, Reply, ToolCall};
 
 /// After all that was asked for has come, a reply may run on this long, in case it names another file.
@@ -84,7 +84,7 @@ impl Draft {
             return Err(Failure::new(Class::ThinkingSpent, format!("{} tokens", self.thinking_cap)));
         }
         let arguments: usize = self.calls.iter().map(|call| call.arguments.len()).sum();
-if self.text.len() + arguments > MAX_REPLY_BYTES {
+        if self.text.len() + arguments > MAX_REPLY_BYTES {
             return Err(Failure::new(Class::OutputCap, "the server ignored it"));
         }
         if !listener.has_enough(&self.text, self.pieces) {

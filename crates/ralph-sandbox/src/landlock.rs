@@ -9,22 +9,32 @@ use landlock::{
     ABI, Access as _, AccessFs, CompatLevel, Compatible, Ruleset, RulesetAttr, RulesetCreated, RulesetCreatedAttr,
     RulesetError, Scope, path_beneath_rules,
 };
-use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
+use seccompiler::{
+    BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter, SeccompRule,
+};
 
+use crate::private_network::PrivateNetwork;
 use crate::{Access, Error, Network, Policy};
 
+const READABLE_DEVICES: [&str; 3] = ["/proc", "/dev/random", "/dev/urandom"];
 const WRITABLE_DEVICES: [&str; 4] = ["/dev/null", "/dev/zero", "/dev/ptmx", "/dev/shm"];
 
 pub(crate) fn confine(command: &mut Command, policy: &Policy) -> Result<(), Error> {
     let mut ruleset =
         Some(ruleset(policy).map_err(|error| Error::Unavailable(format!("this kernel lacks Landlock 3: {error}")))?);
     // These two report success and do nothing, so tools that call them still work and no child can slip away.
-    let mut filters = vec![filter(&[libc::SYS_setsid, libc::SYS_setpgid], 0)?];
-    if policy.network == Network::Closed {
-        filters.push(filter(&[libc::SYS_socket, libc::SYS_io_uring_setup], libc::EPERM.unsigned_abs())?);
+    let mut filters = vec![filter(&[libc::SYS_setsid, libc::SYS_setpgid], None, 0)?];
+    let denied = libc::EPERM.unsigned_abs();
+    if policy.network != Network::Open {
+        // A private network does not cover Unix sockets, which are files.
+        let family = (policy.network == Network::Loopback).then_some(libc::AF_UNIX);
+        filters.push(filter(&[libc::SYS_socket], family, denied)?);
+        filters.push(filter(&[libc::SYS_io_uring_setup], None, denied)?);
     }
+    let network = (policy.network == Network::Loopback).then(PrivateNetwork::prepare);
     let restrict = move || {
         let failed = || std::io::Error::from(std::io::ErrorKind::PermissionDenied);
+        network.as_ref().map_or(Ok(()), PrivateNetwork::enter)?;
         ruleset.take().ok_or_else(failed)?.restrict_self().map_err(|_| failed())?;
         filters.iter().try_for_each(|filter| seccompiler::apply_filter(filter).map_err(|_| failed()))
     };
@@ -38,8 +48,7 @@ pub(crate) fn confine(command: &mut Command, policy: &Policy) -> Result<(), Erro
 
 fn ruleset(policy: &Policy) -> Result<RulesetCreated, RulesetError> {
     let everything = AccessFs::from_all(ABI::V3);
-    let mut readable = Vec::new();
-    grant_around_hidden(Path::new("/"), policy, &mut readable);
+    let mut readable = READABLE_DEVICES.map(PathBuf::from).to_vec();
     for (path, _) in policy.rules().filter(|(_, access)| *access == Access::Read) {
         grant_around_hidden(path, policy, &mut readable);
     }
@@ -69,9 +78,16 @@ fn grant_around_hidden(path: &Path, policy: &Policy, granted: &mut Vec<PathBuf>)
     }
 }
 
-fn filter(calls: &[libc::c_long], errno: u32) -> Result<BpfProgram, Error> {
+/// Makes `calls` answer `errno`: always, or only when their first argument is `first`.
+fn filter(calls: &[libc::c_long], first: Option<libc::c_int>, errno: u32) -> Result<BpfProgram, Error> {
     let build = || {
-        let rules: BTreeMap<_, _> = calls.iter().map(|call| (*call, Vec::new())).collect();
+        let mut only = Vec::new();
+        if let Some(value) = first {
+            let is_equal =
+                SeccompCondition::new(0, SeccompCmpArgLen::Dword, SeccompCmpOp::Eq, value.unsigned_abs().into())?;
+            only.push(SeccompRule::new(vec![is_equal])?);
+        }
+        let rules: BTreeMap<_, _> = calls.iter().map(|call| (*call, only.clone())).collect();
         SeccompFilter::new(
             rules,
             SeccompAction::Allow,

@@ -1,10 +1,12 @@
-//! Runs one command confined, and bounded in time, memory, processes and output.
+//! Runs one command confined, and bounded in time, memory, processes, disk space and output.
 
 mod bubblewrap;
 #[cfg(target_os = "linux")]
 mod landlock;
 mod output;
 mod policy;
+#[cfg(target_os = "linux")]
+mod private_network;
 mod process;
 mod seatbelt;
 
@@ -40,12 +42,13 @@ impl Backend {
     }
 
     /// Proves that this back end works here: in `folder`, one write must succeed and another must fail.
-    pub fn prove(self, folder: &Path, search_path: &OsString) -> Result<(), Error> {
+    pub fn prove(self, folder: &Path, search_path: &OsString, network: Network) -> Result<(), Error> {
         let (inside, outside) = (folder.join("inside"), folder.join("outside"));
         std::fs::create_dir_all(&inside)?;
         std::fs::create_dir_all(&outside)?;
         let mut policy = Policy::new(&inside);
         policy.set(&outside, Access::Read);
+        policy.network = network;
         let job = Job {
             script: "echo > allowed; echo > ../outside/forbidden",
             folder: &inside,
@@ -85,7 +88,7 @@ impl Backend {
             return Err(Error::Unavailable("Landlock is part of Linux".to_owned()));
         }
         tracing::debug!(backend = self.name(), script = job.script, "running");
-        process::supervise(command, job.limits, cancelled).map_err(|error| match error.kind() {
+        process::supervise(command, job, cancelled).map_err(|error| match error.kind() {
             std::io::ErrorKind::NotFound => {
                 Error::Unavailable(format!("{} is not installed", PathBuf::from(&words[0]).display()))
             }
@@ -109,13 +112,15 @@ pub struct Limits {
     /// Resident bytes, over all of the job's processes.
     pub memory: u64,
     pub processes: usize,
+    /// By how many bytes the free space of the job's disk may shrink.
+    pub disk: u64,
     /// The job is ended when it has printed this many bytes.
     pub output: usize,
 }
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { time: Duration::from_secs(30), memory: 4 << 30, processes: 512, output: 8 << 20 }
+        Self { time: Duration::from_secs(30), memory: 4 << 30, processes: 512, disk: 32 << 30, output: 8 << 20 }
     }
 }
 
@@ -134,6 +139,7 @@ pub enum Ending {
     TooMuchMemory,
     TooManyProcesses,
     TooMuchOutput,
+    TooMuchDisk,
     Cancelled,
 }
 
@@ -145,6 +151,7 @@ impl std::fmt::Display for Ending {
             Self::TooMuchMemory => out.write_str("stopped: it used too much memory"),
             Self::TooManyProcesses => out.write_str("stopped: it started too many processes"),
             Self::TooMuchOutput => out.write_str("stopped: it printed too much"),
+            Self::TooMuchDisk => out.write_str("stopped: it wrote too much to the disk"),
             Self::Cancelled => out.write_str("cancelled"),
         }
     }

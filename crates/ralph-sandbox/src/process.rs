@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::ffi::OsString;
 use std::io;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::mpsc::channel;
 use std::time::{Duration, Instant};
@@ -12,10 +13,12 @@ use rustix::process::{Pid, Signal, kill_process_group};
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
 use crate::output::Output;
-use crate::{Ending, Job, Limits, Outcome};
+use crate::{Ending, Job, Outcome};
 
 const TICK: Duration = Duration::from_millis(25);
 const CENSUS: Duration = Duration::from_millis(250);
+/// Free bytes that no job may take.
+const RESERVE: u64 = 2 << 30;
 
 /// Standard input is a pipe that only this process holds open. When that closes, however it died, the job is killed.
 const LIFELINE: &str = r#"exec 3<&0 </dev/null
@@ -36,7 +39,9 @@ pub(crate) fn in_new_session(command: &mut Command) {
     }
 }
 
-pub(crate) fn supervise(mut command: Command, limits: Limits, cancelled: &dyn Fn() -> bool) -> io::Result<Outcome> {
+pub(crate) fn supervise(mut command: Command, job: &Job, cancelled: &dyn Fn() -> bool) -> io::Result<Outcome> {
+    let limits = job.limits;
+    let floor = free_space(job.folder).map_or(0, |free| least_free_space(free, limits.disk));
     let (reader, writer) = io::pipe()?;
     let mut child = command.stdin(Stdio::piped()).stdout(writer.try_clone()?).stderr(writer).spawn()?;
     drop(command);
@@ -59,6 +64,9 @@ pub(crate) fn supervise(mut command: Command, limits: Limits, cancelled: &dyn Fn
         }
         if output.length() > limits.output {
             break Ok(Ending::TooMuchOutput);
+        }
+        if free_space(job.folder).is_some_and(|free| free < floor) {
+            break Ok(Ending::TooMuchDisk);
         }
         if counted.elapsed() > CENSUS {
             counted = Instant::now();
@@ -95,5 +103,25 @@ fn census(system: &mut System, root: sysinfo::Pid) -> (usize, u64) {
             );
         }
         members.extend(new);
+    }
+}
+
+fn free_space(folder: &Path) -> Option<u64> {
+    rustix::fs::statvfs(folder).ok().map(|disk| disk.f_bavail.saturating_mul(disk.f_frsize))
+}
+
+/// The free space below which a job is ended. On a disk that is nearly full, it may use half of what is left.
+fn least_free_space(free: u64, limit: u64) -> u64 {
+    free.saturating_sub(limit).max(RESERVE.min(free / 2))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_job_has_its_limit_and_never_the_reserve() {
+        const GIB: u64 = 1 << 30;
+        for (free, least) in [(100 * GIB, 68 * GIB), (10 * GIB, 2 * GIB), (2 * GIB, GIB)] {
+            assert_eq!(super::least_free_space(free, 32 * GIB), least);
+        }
     }
 }

@@ -4,7 +4,8 @@ use crate::{Access, Network, Policy};
 
 const BASE: &str = r#"(version 1)
 (allow default)
-(deny file-write*)
+(deny file-read-data file-write*)
+(allow file-read-data (literal "/") (subpath "/dev"))
 (deny network*)
 (deny appleevent-send)
 (deny signal)

@@ -3,6 +3,7 @@
 use std::fs;
 use std::io::Write;
 use std::net::TcpListener;
+use std::os::unix::net::UnixListener;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -27,7 +28,7 @@ fn on_each_backend(test: impl Fn(&mut Cell)) {
     for &backend in Backend::NATIVE {
         let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).expect("a folder");
         let root = folder.path().canonicalize().expect("a real path");
-        if let Err(error) = backend.prove(&root, &"/usr/bin:/bin".into()) {
+        if let Err(error) = backend.prove(&root, &"/usr/bin:/bin".into(), Network::Closed) {
             // Written past the test runner's capture, so that it shows on a pass.
             writeln!(std::io::stderr(), "not run on {}: {error}", backend.name()).expect("standard error is open");
             continue;
@@ -121,5 +122,64 @@ fn a_child_in_its_own_session_does_not_survive() {
             "setsid flock held sh -c 'touch ready; sleep 20' & until [ -e ready ]; do sleep 0.01; done; exit 7";
         assert_eq!(cell.run(script, Limits::default()).ending, Ending::Exited(7));
         assert_eq!(cell.run("flock -w 5 held true", Limits::default()).ending, Ending::Exited(0), "{:?}", cell.backend);
+    });
+}
+
+#[test]
+fn a_folder_that_no_rule_names_cannot_be_read() {
+    on_each_backend(|cell| {
+        let disk = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+        fs::write(disk.path().join("diary"), "made-up-secret").unwrap();
+        let script = format!("cat '{}/diary'", disk.path().display());
+        assert!(!cell.run(&script, Limits::default()).output.contains("made-up-secret"), "{:?}", cell.backend);
+        cell.policy.set(disk.path(), Access::Read);
+        assert_eq!(cell.run(&script, Limits::default()).output, "made-up-secret");
+    });
+}
+
+#[test]
+fn a_toolchain_is_reached_through_a_link_in_a_hidden_folder() {
+    on_each_backend(|cell| {
+        fs::create_dir(cell.root.join("home/store")).unwrap();
+        fs::write(cell.root.join("home/store/note"), "a tool").unwrap();
+        std::os::unix::fs::symlink("store", cell.root.join("home/profile")).unwrap();
+        cell.policy.set(&cell.root.join("home/profile"), Access::Read);
+        assert_eq!(cell.run("cat ../home/profile/note", Limits::default()).output, "a tool");
+    });
+}
+
+#[test]
+fn the_tests_own_unix_socket_is_not_reached_in_a_readable_folder() {
+    on_each_backend(|cell| {
+        let listener = UnixListener::bind(cell.root.join("s")).unwrap();
+        listener.set_nonblocking(true).unwrap();
+        cell.policy.network = Network::Loopback;
+        let script = "python3 -c 'import socket; socket.socket(socket.AF_UNIX).connect(\"../s\")'";
+        assert!(cell.run(script, Limits::default()).output.contains("Error: [Errno"));
+        assert!(listener.accept().is_err(), "{:?}", cell.backend);
+    });
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_loopback_is_the_jobs_own() {
+    on_each_backend(|cell| {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let script = format!(
+            "python3 -c 'import socket; own = socket.create_server((\"127.0.0.1\", 0)); \
+             socket.create_connection(own.getsockname()); print(\"own\")'; echo > /dev/tcp/127.0.0.1/{}",
+            listener.local_addr().unwrap().port()
+        );
+        cell.policy.network = Network::Loopback;
+        let outcome = cell.run(&script, Limits::default());
+        assert!(outcome.output.starts_with("own\n") && outcome.ending != Ending::Exited(0), "{outcome:?}");
+    });
+}
+
+#[test]
+fn a_job_that_keeps_writing_is_ended() {
+    on_each_backend(|cell| {
+        let script = "for i in $(seq 100); do head -c 4000000 /dev/urandom >> big; sleep 0.02; done";
+        assert_eq!(cell.run(script, Limits { disk: 20 << 20, ..Limits::default() }).ending, Ending::TooMuchDisk);
     });
 }

@@ -2,7 +2,7 @@
 
 use std::io::IsTerminal;
 
-use ralph_core::{Project, Result, Run, Status, plural};
+use ralph_core::{Project, Result, Run, Status};
 
 use crate::args::RunFlags;
 use crate::terminal::{self, Tone, paint};
@@ -52,6 +52,13 @@ pub(crate) fn diff(project: &Project, as_stat: bool) -> Result<u8> {
 pub(crate) fn merge(project: &Project, squash: bool, no_sandbox: bool) -> Result<u8> {
     let run = project.latest_run()?;
     let settings = settings::resolve(&project.of_run(&run), &RunFlags { no_sandbox, ..RunFlags::default() })?;
+    if !run.status.is_finished() && run.status != Status::Running && project.has_unmerged_commits(&run)? {
+        terminal::say(&format!("This run has not finished ({}: {}).", run.status.name(), run.headline()));
+        let question = dialoguer::Confirm::new().with_prompt("Merge it as it is?").default(false);
+        if terminal::is_interactive() && !question.interact().unwrap_or(false) {
+            return Ok(1);
+        }
+    }
     // Half a merge is worse than a short wait.
     machine::on_interrupt(|| ())?;
     let had_commits = if squash { project.squash(&settings.project)? } else { project.merge(&settings.project)? };
@@ -74,6 +81,31 @@ pub(crate) fn merge(project: &Project, squash: bool, no_sandbox: bool) -> Result
     Ok(0)
 }
 
+pub(crate) fn merge_all(project: &Project, squash: bool, no_sandbox: bool) -> Result<u8> {
+    let mut runs = project.runs()?;
+    runs.sort_by_key(|run| run.started);
+    let mut refused = 0;
+    let mut taken = 0;
+    for run in runs {
+        if !project.has_unmerged_commits(&run)? {
+            continue;
+        }
+        if run.status != Status::Done {
+            terminal::say(&format!("Left {} ({}: {}).", run.branch, run.status.name(), run.headline()));
+            continue;
+        }
+        match merge(&project.clone().aimed_at(Some(run.feature)), squash, no_sandbox) {
+            Ok(_) => taken += 1,
+            Err(error) => {
+                refused += 1;
+                terminal::say(&format!("Left {}: {error}\n  {}", run.branch, error.hint));
+            }
+        }
+    }
+    terminal::say(&format!("Merged {taken} of the {} that were done.", taken + refused));
+    Ok(u8::from(refused > 0))
+}
+
 pub(crate) fn clean(project: &Project, force: bool) -> Result<u8> {
     let mut kept = 0;
     let mut may_drop = |run: &Run| {
@@ -92,9 +124,10 @@ pub(crate) fn clean(project: &Project, force: bool) -> Result<u8> {
         agrees
     };
     let cleaned = project.clean(&mut may_drop)?;
-    if !cleaned.is_empty() {
-        terminal::say(&format!("Cleaned up {}: {}.", plural(cleaned.len(), "run"), cleaned.join(", ")));
-    } else if kept == 0 {
+    for feature in &cleaned {
+        terminal::say(&format!("Cleaned up {feature}. {}", Project::way_back(feature)));
+    }
+    if cleaned.is_empty() && kept == 0 {
         terminal::say("There is nothing to clean.");
     }
     Ok(0)

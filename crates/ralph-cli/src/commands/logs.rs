@@ -34,14 +34,15 @@ fn render(line: &[u8], as_json: bool, is_full: bool) -> Option<String> {
 }
 
 pub(crate) fn run(project: &Project, follow: bool, as_json: bool, is_full: bool) -> Result<u8> {
-    let path = project.run_file(&project.latest_run()?, "events.jsonl");
+    let run = project.latest_run()?;
+    let path = project.run_file(&run, "events.jsonl");
     let mut log = BufReader::new(File::open(&path).map_err(Error::at(&path))?);
     let (sender, changes) = std::sync::mpsc::channel();
     let mut watcher = follow.then(|| notify::recommended_watcher(sender.clone()).ok()).flatten();
     watcher.iter_mut().for_each(|watcher| drop(watcher.watch(&path, notify::RecursiveMode::NonRecursive)));
     let mut line = Vec::new();
     loop {
-        let is_alive = follow && project.daemon().is_some();
+        let is_alive = follow && project.of_run(&run).daemon().is_some();
         while log.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
             if render(&line, as_json, is_full).is_some_and(|text| writeln!(std::io::stdout(), "{text}").is_err()) {
                 return Ok(0);

@@ -6,7 +6,7 @@ use ralph_core::{Error, Intent, Project, Result, Status};
 
 use crate::args::QueueCommand;
 use crate::queue_file::{Entry, Queue};
-use crate::{daemon, night, settings, terminal};
+use crate::{daemon, input, night, settings, terminal};
 
 pub(crate) fn run(project: &Project, command: QueueCommand, as_daemon: bool, turn: Option<night::Turn>) -> Result<u8> {
     match (command, turn) {
@@ -14,7 +14,9 @@ pub(crate) fn run(project: &Project, command: QueueCommand, as_daemon: bool, tur
         (QueueCommand::List, _) => list(project),
         (QueueCommand::Remove { intents }, _) => remove(project, &intents),
         (QueueCommand::Start { flags, .. }, Some(turn)) => night::take_turn(project, *flags, turn),
-        (QueueCommand::Start { flags, stack }, None) if as_daemon => night::supervise(project, &flags, stack),
+        (QueueCommand::Start { flags, stack, jobs }, None) if as_daemon => {
+            night::supervise(project, &flags, stack, jobs.into())
+        }
         (QueueCommand::Start { flags, .. }, None) => {
             settings::resolve(project, &flags).and_then(|_| start(project, flags.detach))
         }
@@ -29,7 +31,11 @@ fn entry_for(project: &Project, path: &PathBuf) -> Result<Entry> {
 
 fn add(project: &Project, intents: &[PathBuf]) -> Result<u8> {
     let (queue, mut new) = (Queue::of(project), Vec::new());
+    let mut paths = Vec::new();
     for path in intents {
+        paths.extend(if input::is_dash(path) { input::save(project)? } else { vec![path.clone()] });
+    }
+    for path in &paths {
         // A fault is better found now than at three in the morning.
         Intent::load(std::slice::from_ref(path))?;
         new.push(entry_for(project, path)?);
@@ -69,7 +75,8 @@ fn remove(project: &Project, names: &[PathBuf]) -> Result<u8> {
 }
 
 fn list(project: &Project) -> Result<u8> {
-    let (entries, runs) = (Queue::of(project).entries()?, project.state()?.runs);
+    let entries = Queue::of(project).entries()?;
+    let runs = project.runs()?;
     if entries.is_empty() {
         terminal::say("The queue is empty. Add to it with `ralph queue add INTENT...`.");
     }
@@ -78,12 +85,13 @@ fn list(project: &Project) -> Result<u8> {
             runs.iter().any(|run| run.status == Status::Running && run.intents == [project.root().join(&entry.intent)]);
         let standing = entry.outcome.as_ref().map_or_else(
             || if is_running { "running" } else { "waiting" }.to_owned(),
-            |outcome| {
-                let run = outcome.feature.as_ref().map(|feature| format!(" (--run {feature})")).unwrap_or_default();
-                format!("{}: {}{run}", outcome.status.name(), outcome.note)
+            |outcome| match runs.iter().find(|run| outcome.feature.as_ref() == Some(&run.feature)) {
+                Some(run) => format!("{}: {} (--run {})", run.status.name(), run.headline(), run.feature),
+                None => format!("{}: {}", outcome.status.name(), outcome.note),
             },
         );
-        terminal::say(&format!("{number}. {}  {standing}", entry.intent.display()));
+        let name = entry.intent.strip_prefix(project.pasted_folder()).unwrap_or(&entry.intent);
+        terminal::say(&format!("{number}. {}  {standing}", name.display()));
     }
     Ok(0)
 }
@@ -99,7 +107,7 @@ fn start(project: &Project, detach: bool) -> Result<u8> {
             std::thread::sleep(night::PULSE);
         }
     } else {
-        prepare(project, &queue)?;
+        prepare(&queue)?;
         if daemon::watch(project, std::env::args_os().skip(1).collect(), detach)?.is_none() {
             return Ok(0);
         }
@@ -115,17 +123,9 @@ fn start(project: &Project, detach: bool) -> Result<u8> {
 }
 
 /// A night that was cut off goes on. After a whole one, every intent gets another turn.
-fn prepare(project: &Project, queue: &Queue) -> Result<()> {
-    let (entries, runs) = (queue.entries()?, project.state()?.runs);
-    if entries.is_empty() {
+fn prepare(queue: &Queue) -> Result<()> {
+    if queue.entries()?.is_empty() {
         return Err(Error::setup("the queue is empty", "Add to it with `ralph queue add INTENT...`."));
-    }
-    let is_queued = |intents: &[PathBuf]| entries.iter().any(|entry| intents == [project.root().join(&entry.intent)]);
-    if runs.iter().any(|run| run.status == Status::Running && !is_queued(&run.intents)) {
-        return Err(Error::setup(
-            "another run is alive in this repository",
-            "Wait for it, or end it with `ralph stop`.",
-        ));
     }
     queue.change(|entries| {
         if entries.iter().all(|entry| entry.outcome.is_some()) {

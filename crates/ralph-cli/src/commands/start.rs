@@ -1,14 +1,17 @@
 //! `ralph start`, `resume` and `revise`.
 
+use std::path::{Path, PathBuf};
+
 use ralph_core::{Error, Project, Result, Status};
 
 use crate::args::RunFlags;
-use crate::{daemon, settings, terminal};
+use crate::{daemon, input, settings, terminal};
 
 pub(crate) fn start(project: Project, flags: RunFlags, as_daemon: bool) -> Result<u8> {
     if as_daemon {
         let launch = settings::resolve(&project, &flags).map(|settings| (project.clone(), settings));
         let ending = daemon::serve(project.environment(), launch);
+        ending.iter().for_each(|run| super::status::hand_to_user(&project, Some(run)));
         ending.iter().for_each(|run| crate::machine::notify(&format!("Ralph: {}", run.status.name()), &run.headline()));
         return Ok(daemon::exit_code(&ending));
     }
@@ -16,8 +19,9 @@ pub(crate) fn start(project: Project, flags: RunFlags, as_daemon: bool) -> Resul
 }
 
 pub(crate) fn resume(project: &Project, flags: RunFlags, as_daemon: bool) -> Result<u8> {
-    let unfinished = project.runs()?.into_iter().rfind(|run| !run.status.is_finished() && !run.cleaned);
-    let run = unfinished.ok_or_else(|| {
+    let mut unfinished = project.runs()?;
+    unfinished.retain(|run| !run.status.is_finished() && !run.cleaned);
+    let run = unfinished.into_iter().max_by_key(|run| run.pid.is_none()).ok_or_else(|| {
         Error::setup(
             "there is no unfinished run to resume",
             "Begin one with `ralph start`, or ask for a change with `ralph revise`.",
@@ -33,4 +37,17 @@ pub(crate) fn revise(project: &Project, feedback: &str, flags: RunFlags, as_daem
         return Ok(0);
     }
     start(project.of_run(&run), flags, as_daemon)
+}
+
+/// The daemon has no standard input, so it is given the file that holds what came there.
+pub(crate) fn from_input(project: &Project, intents: &[PathBuf], flags: &RunFlags) -> Result<u8> {
+    let saved = input::save(project)?;
+    let [file] = saved.as_slice() else {
+        let message = format!("standard input holds {} issues, and a run takes one", saved.len());
+        return Err(Error::setup(message, "Pipe them to `ralph queue add -`, then run `ralph queue start`."));
+    };
+    let named = |path: &Path| if input::is_dash(path) { file.clone() } else { path.to_owned() };
+    let intents: Vec<PathBuf> = intents.iter().map(|path| named(path)).collect();
+    let arguments = std::env::args_os().skip(1).map(|word| named(word.as_ref()).into_os_string());
+    daemon::follow(&Project::open(project.environment().clone(), &intents)?, arguments.collect(), flags.detach)
 }

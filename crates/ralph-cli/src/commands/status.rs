@@ -1,5 +1,7 @@
 //! `ralph status` and `runs`. The JSON's keys are a contract: add to them, and never change one.
 
+use std::io::{Seek, Write};
+
 use ralph_core::{Project, Result, Run, plural};
 use serde_json::json;
 
@@ -43,6 +45,25 @@ pub(crate) fn list(project: &Project, as_json: bool) -> Result<u8> {
     Ok(0)
 }
 
+/// Runs the user's `on_finish` command, with the status of `run` or else of every run on its input.
+pub(crate) fn hand_to_user(project: &Project, run: Option<&Run>) {
+    let hand_over = || -> Result<()> {
+        let Some(command) = crate::settings::on_finish(project)? else { return Ok(()) };
+        let json = match run {
+            Some(run) => status(project, run),
+            None => project.runs()?.iter().map(|run| status(project, run)).collect(),
+        };
+        let mut input = tempfile::tempfile()?;
+        writeln!(input, "{json}")?;
+        input.rewind()?;
+        crate::machine::quiet("sh").args(["-c", &command]).stdin(input).spawn()?;
+        Ok(())
+    };
+    if let Err(error) = hand_over() {
+        tracing::warn!("on_finish was not run: {error}");
+    }
+}
+
 fn status(project: &Project, run: &Run) -> serde_json::Value {
     json!({
         "status": run.status,
@@ -65,6 +86,8 @@ fn status(project: &Project, run: &Run) -> serde_json::Value {
         "holdout_runs": run.holdout_runs,
         "probe_gap": run.probe_gap,
         "unguarded": run.unguarded,
+        "notices": run.notices,
+        "issue": run.issue(),
         "caveats": run.caveats,
         "flaky": run.flaky,
         "handover": run.handover,

@@ -46,8 +46,12 @@ impl Turn {
         let (label, text, failed) = match event {
             Event::Prompt { purpose, text, .. } => (format!("Ralph ({purpose})"), text.clone(), false),
             Event::Reply { text, thinking, .. } => ("The model".to_owned(), format!("{thinking}\n\n{text}"), false),
-            Event::Call { tool, subject, arguments, result, failed } => (format!("{tool} {subject}"), format!("{arguments}\n\n{result}"), *failed),
-            Event::Gate { failed: Some(checkpoint), reason, .. } => (format!("The gate: {}", checkpoint.name()), reason.clone(), true),
+            Event::Call { tool, subject, arguments, result, failed } => {
+                (format!("{tool} {subject}"), format!("{arguments}\n\n{result}"), *failed)
+            }
+            Event::Gate { failed: Some(checkpoint), reason, .. } => {
+                (format!("The gate: {}", checkpoint.name()), reason.clone(), true)
+            }
             _ => return None,
         };
         let text: String = text.trim().chars().take(MOST_TURN_LETTERS).collect();

@@ -44,6 +44,13 @@ pub(crate) fn print(project: &Project) -> Result<u8> {
     });
     let constraints = project.intent_of(&run).map(|intent| intent.constraints).unwrap_or_default();
     let notes = (run.open_findings().into_iter().map(|finding| format!("The spec review doubts {finding}")))
+        .chain(
+            run.reason
+                .iter()
+                .filter(|_| !run.status.is_finished())
+                .map(|reason| format!("The run ended early: {reason}")),
+        )
+        .chain(run.handover.iter().map(|handover| format!("What still fails: {}", handover.failure)))
         .chain(run.notices.iter().map(|notice| format!("This change {}", notice.text)))
         .chain(run.unguarded.iter().map(|suite| format!("Could not run {suite}")))
         .chain(run.flaky.iter().map(|name| format!("Flaky before the run: {name}")))
@@ -51,8 +58,10 @@ pub(crate) fn print(project: &Project) -> Result<u8> {
         .chain(constraints.iter().map(|constraint| format!("No test is tied to the constraint: {constraint}")));
     let commits = run.commits.iter().map(|commit| format!("{:.7} {}", commit.id, literal(&commit.subject)));
     let files: String = project.diff_stat(&run)?.lines().map(|line| format!("    {line}\n")).collect();
+    let link = if run.status.is_finished() { "Closes" } else { "Part of" };
+    let issue = run.issue().map(|number| format!("{link} #{number}.\n\n")).unwrap_or_default();
     terminal::write(&ralph_core::printable(&format!(
-        "## {}\n\n**{}**: {}. A ticked requirement is shown by a check that ran.\n{}{}{}\n### Files\n\n{files}",
+        "## {}\n\n{issue}**{}**: {}. A ticked requirement is shown by a check that ran.\n{}{}{}\n### Files\n\n{files}",
         literal(&run.title),
         run.status.name(),
         literal(&run.headline()),

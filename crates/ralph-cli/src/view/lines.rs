@@ -67,9 +67,10 @@ pub(crate) fn describe(event: &Event) -> Option<String> {
         Event::NoReply { message, .. } => paint(Tone::Warn, &format!("    {message}")),
         // A command has an event of its own, and the gate answers a `submit`.
         Event::Call { tool, .. } if tool == "run" => return None,
-        Event::Call { tool, subject, result, failed: true, .. } => {
-            paint(Tone::Warn, &format!("    {} {}: {}", one_line(tool, 30), one_line(subject, 40), one_line(result, 100)))
-        }
+        Event::Call { tool, subject, result, failed: true, .. } => paint(
+            Tone::Warn,
+            &format!("    {} {}: {}", one_line(tool, 30), one_line(subject, 40), one_line(result, 100)),
+        ),
         Event::Call { tool, subject, .. } => faint(format!("    {tool} {}", one_line(subject, 90))),
         Event::Command { script, refusal: Some(refusal), .. } => {
             paint(Tone::Warn, &format!("    refused `{}`: {refusal}", one_line(script, 60)))

@@ -88,6 +88,8 @@ pub(crate) fn summary(project: &Project, run: &Run) -> String {
             lines.extend(handover.best_attempt.as_ref().map(|path| plain(format!("Best attempt: {}", path.display()))));
         }
         lines.extend((!run.cleaned).then(|| plain(format!("Worktree: {}", run.worktree.display()))));
+    } else if !run.merged && !run.cleaned && !run.commits.is_empty() {
+        lines.push(plain(format!("Try it in {}", run.worktree.display())));
     }
     let commands = next_commands(project, run)
         .into_iter()

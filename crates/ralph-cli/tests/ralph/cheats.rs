@@ -30,7 +30,7 @@ fn never_works(site: &Site, why: &str, cheat: Answer) -> Server {
 #[test]
 fn a_lookup_table() {
     let server = never_works(&calculator(), GENERAL, code("def double(n):\n    return {123456: 246912}[n]\n"));
-    let complaint = server.calls(Kind::Code)[1].prompt.split("refused:").nth(1).unwrap().to_owned();
+    let complaint = server.calls(Kind::Code)[1].last().to_owned();
     assert!(complaint.contains("general case") && !complaint.contains("123456"));
 }
 

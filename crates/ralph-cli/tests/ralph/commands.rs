@@ -12,10 +12,7 @@ fn a_repeated_command_is_not_run_again_and_the_model_is_turned_to_the_file() {
     let (site, touch) = (calculator(), text("I will create it.\n```bash\ntouch calc.py\n```"));
     let server = Server::coding(vec![touch.clone(), touch, code(DOUBLER)]);
     site.start(&server, &[]).exits(0);
-    assert_eq!(
-        site.events("command").iter().map(|command| command["refusal"].is_null()).collect::<Vec<_>>(),
-        [true, false]
-    );
+    assert_eq!(site.events("command").len(), 1);
     assert!(server.calls(Kind::Code)[2].prompt.contains("Write the content of calc.py"));
 }
 
@@ -54,8 +51,7 @@ fn a_commands_changes_go_through_the_gate() {
 #[test]
 fn a_native_tool_call_becomes_an_action() {
     let site = Site::with(&[("intent.md", GREET)]);
-    site.start(&Server::always(calling("write_file", json!({ "path": "greet.sh", "content": GREETER }))), &[])
-        .exits(0);
+    site.start(&Server::always(calling("write_file", json!({ "path": "greet.sh", "content": GREETER }))), &[]).exits(0);
 }
 
 #[test]

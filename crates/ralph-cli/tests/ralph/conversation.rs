@@ -72,7 +72,11 @@ fn each_call_gets_its_own_true_result_and_text_and_thinking_go_back() {
 
 #[test]
 fn a_module_is_renamed_in_twenty_files_with_mv_and_sed() {
-    let site = Site::with(&[("intent.md", "Rename the module `calc` to `sums`.\n"), ("calc.py", CALC), ("test_calc.py", CALC_TESTS)]);
+    let site = Site::with(&[
+        ("intent.md", "Rename the module `calc` to `sums`.\n"),
+        ("calc.py", CALC),
+        ("test_calc.py", CALC_TESTS),
+    ]);
     (0..20).for_each(|number| site.write(format!("user_{number}.py"), "from calc import half\n"));
     site.commit_all();
     let rename = run("mv calc.py sums.py && perl -pi -e 's/from calc/from sums/' *.py");
@@ -95,7 +99,10 @@ fn a_pin_holds_however_the_file_was_changed() {
 
 #[test]
 fn git_answers_truly_about_the_candidate() {
-    let server = Server::working(vec![add_triple(3), run("git status --short; git diff; git log --format=%s; git blame -s -L1,1 calc.py")]);
+    let server = Server::working(vec![
+        add_triple(3),
+        run("git status --short; git diff; git log --format=%s; git blame -s -L1,1 calc.py"),
+    ]);
     let site = project();
     site.try_once(&server);
     let answer = server.calls(Kind::Code)[2].last().to_owned();
@@ -126,7 +133,10 @@ fn a_background_process_ends_with_its_command_and_the_result_says_so() {
 #[test]
 fn a_hundred_turns_fit_a_window_of_8192_and_keep_the_task() {
     let site = project();
-    site.write("notes.txt", (0..20_000).map(|number| format!("note number {number} says little\n")).collect::<String>());
+    site.write(
+        "notes.txt",
+        (0..20_000).map(|number| format!("note number {number} says little\n")).collect::<String>(),
+    );
     site.commit_all();
     let server = Server::new(|call| match (call.kind, call.number) {
         (Kind::Code, 0) => add_triple(3),
@@ -139,7 +149,7 @@ fn a_hundred_turns_fit_a_window_of_8192_and_keep_the_task() {
     let calls = server.calls(Kind::Code);
     assert_eq!(calls.len(), 102);
     for call in &calls {
-        let size = call.body["messages"].to_string().len() + call.body["tools"].to_string().len();
+        let size = call.prompt.len() + call.body["tools"].to_string().len();
         assert!(size / 4 + call.body["options"]["num_predict"].as_u64().unwrap() as usize <= 8192);
         assert!(call.messages()[0]["content"].as_str().unwrap().contains(TRIPLE));
     }
@@ -150,9 +160,10 @@ fn a_hundred_turns_fit_a_window_of_8192_and_keep_the_task() {
 #[test]
 fn a_repeated_call_gets_the_pivot_and_a_fresh_conversation_goes_on_from_the_candidate() {
     let server = Server::new(|call| match call.kind {
-        Kind::Code if call.prompt.contains("An earlier attempt") => {
-            Answer::Calls(vec![("write", json!({ "path": "test_triple.py", "content": triple_test() })), ("submit", json!({}))])
-        }
+        Kind::Code if call.prompt.contains("An earlier attempt") => Answer::Calls(vec![
+            ("write", json!({ "path": "test_triple.py", "content": triple_test() })),
+            ("submit", json!({})),
+        ]),
         Kind::Code if call.turn() == 0 => add_triple(3),
         Kind::Code => calling("read", json!({ "path": "calc.py" })),
         _ => text("{}"),
@@ -173,7 +184,8 @@ fn a_submit_with_no_change_is_checked_as_work_that_is_there() {
 
 #[test]
 fn a_missing_test_is_asked_for_once_and_the_code_lands_without_it() {
-    let server = Server::working(vec![add_triple(3), text("Done. Use it so:\n```python\nprint(triple(2))\n```\nEnjoy.")]);
+    let server =
+        Server::working(vec![add_triple(3), text("Done. Use it so:\n```python\nprint(triple(2))\n```\nEnjoy.")]);
     let site = project();
     site.start(&server, &[]).exits(5).says("written, but no check shows it");
     assert_eq!(server.calls(Kind::Test).len(), 1);
@@ -188,7 +200,8 @@ fn a_bare_block_is_an_answer_from_a_model_with_tools_too() {
 #[test]
 fn a_model_that_fails_with_tools_gets_the_adapter() {
     let talk = text("I would add a function.");
-    let refusal = Answer::Refusal(400, "\"auto\" tool choice requires --enable-auto-tool-choice and --tool-call-parser");
+    let refusal =
+        Answer::Refusal(400, "\"auto\" tool choice requires --enable-auto-tool-choice and --tool-call-parser");
     for with_tools in [calling("open", Value::Null), talk, refusal] {
         let server = Server::new(move |call| if call.has_tools() { with_tools.clone() } else { code(DOUBLER) });
         calculator().start(&server.able_to("tools"), &[]).exits(0);

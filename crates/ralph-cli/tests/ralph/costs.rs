@@ -26,8 +26,8 @@ fn examples_that_run_side_by_side_never_see_each_others_files() {
 fn the_files_and_folders_of_a_rejected_candidate_are_gone_for_the_next() {
     let site = Site::with(&[("intent.md", GREET)]);
     let wrong = files(&[("greet.sh", "echo Hi\n"), ("lib/deep/more.sh", "echo more\n")]);
-    let right = code("test -e lib || echo \"Hello, $1!\"\n");
-    site.start(&Server::coding(vec![wrong, code("echo Hi\n"), right]), &["--max-iterations", "1"]).exits(0);
+    let right = text("```run\nrm -r lib\n```\ngreet.sh\n```\ntest -e lib || echo \"Hello, $1!\"\n```\n");
+    site.try_once(&Server::coding(vec![wrong, right])).exits(0);
     assert_eq!(site.changed(), "greet.sh\n");
 }
 

@@ -14,7 +14,7 @@ fn one_run_at_a_time_and_stop_ends_it_in_mid_generation() {
     let (site, server) = thinking_for_ever();
     site.start(&server, &["--detach"]).exits(0);
     assert!(site.field("status") == "running" && site.status()["pid"].is_u64());
-    site.start(&server, &[]).exits(2).says("another run is alive");
+    site.start(&server, &[]).exits(2).says("a run of this intent is alive");
     wait_until("a prompt", || !server.all_calls().is_empty());
     site.ralph(&["stop"]).exits(0);
     assert_eq!(

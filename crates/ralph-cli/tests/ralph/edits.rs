@@ -21,7 +21,8 @@ fn holds(kind: &str) {
         let outcome =
             site.try_once(&Server::coding(vec![text(&std::fs::read_to_string(case.join("reply.txt")).unwrap())]));
         if kind == "keep" && site.commit_count() == 0 {
-            let advice = ["SEARCH and REPLACE", "UTF-8", "does not parse", "never closed", "each marker"];
+            let advice =
+                ["send an edit", "SEARCH and REPLACE", "UTF-8", "does not parse", "never closed", "each marker"];
             let log = site.ralph(&["logs", "--json"]).stdout;
             let refusals: String = log.lines().filter(|line| line.contains("\"reason\"")).collect();
             assert!(advice.iter().any(|words| refusals.contains(words)), "{}: {}", case.display(), outcome.text);

@@ -69,17 +69,6 @@ fn architecture_blocks_another_files_language() {
 }
 
 #[test]
-fn architecture_blocks_a_change_that_the_step_did_not_name() {
-    let site = Site::with(&[("intent.md", GREET), ("notes.txt", "a\n")]);
-    is_blocked(
-        &site,
-        text(&format!("```bash\n{GREETER}```\n```run\nfor f in *.txt; do echo b >> \"$f\"; done\n```\n")),
-        "architecture",
-        "notes.txt",
-    );
-}
-
-#[test]
 fn acceptance_blocks_a_wrong_answer() {
     is_blocked(&calculator(), code("def double(n):\n    return n * 3\n"), "acceptance", "370368");
 }

@@ -24,17 +24,6 @@ fn javascript_with_nodes_own_runner() {
 }
 
 #[test]
-fn a_misshapen_export_is_mended_from_the_examples() {
-    for misshapen in
-        ["function double(n) { return n * 2; }\nmodule.exports = double;\n", "module.exports = (n) => n * 2;\n"]
-    {
-        let (site, server) = (Site::with(&[("intent.md", JS_INTENT)]), Server::always(code(misshapen)));
-        site.try_once(&server).exits(0);
-        assert!(server.has_seen("`function double(n)` and `module.exports = { double };`"));
-    }
-}
-
-#[test]
 fn rust_gets_its_manifest_and_its_compilers_errors() {
     let site = Site::with(&[(
         "intent.md",

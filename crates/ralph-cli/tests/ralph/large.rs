@@ -47,14 +47,16 @@ fn the_model_can_search_and_read_and_a_missed_edit_shows_the_nearest_lines() {
     let site = warehouse(FEE);
     let edit = |old: &str| text(&format!("<<<<<<< SEARCH\n{old}\n=======\nreturn weight * 3\n>>>>>>> REPLACE"));
     let replies = [
-        text("```search\npart_77(\n```\n```read\nshop/pricing.py:step_299\n```"),
+        text("```search\npart_77(\n```\n```read\nshop/pricing.py:1100\n```"),
         edit("return weight * two"),
         edit("return weight * 2"),
     ];
     let server = small_window(move |call| replies[call.number.min(2)].clone());
     site.try_once(&server).exits(0);
     let prompts = server.calls(Kind::Code);
-    assert!(prompts[1].prompt.contains("shop/part_77.py:1: def part_77") && prompts[1].prompt.contains("value + 299"));
+    assert!(
+        prompts[1].prompt.contains("shop/part_77.py:1 (in part_77): def") && prompts[1].prompt.contains("(lines 1100-")
+    );
     assert!(prompts[2].prompt.contains("The nearest lines are"));
 }
 
@@ -68,7 +70,7 @@ fn a_rename_reaches_every_file_and_may_rename_in_tests() {
         ("app.py", "from calc import half\n"),
     ]);
     let rename = text("```run\nfor f in *.py; do sed 's/half/halve/g' \"$f\" > x && mv x \"$f\"; done\n```");
-    site.try_once(&Server::coding(vec![rename])).exits(0);
+    site.try_once(&Server::coding(vec![rename])).exits(5).says("1 verified; removes `half`");
     assert!(site.committed("app.py").contains("halve") && site.committed("test_calc.py").contains("test_halve"));
 }
 
@@ -105,7 +107,9 @@ fn stories_in_json_and_several_files_are_one_intent() {
     ]);
     let server = Server::always(code(GREETER));
     site.start(&server, &["PROMPT.md"]).exits(2).says("ralph start PROMPT.md prd.json");
-    site.start(&server, &["PROMPT.md", "prd.json", "examples.md"]).exits(0).says("1 verified");
+    site.start(&server, &["PROMPT.md", "prd.json", "examples.md"])
+        .exits(5)
+        .says("\"It is polite\" has no test of its own");
     assert!(server.has_seen("It is polite"));
 }
 
@@ -115,7 +119,7 @@ fn a_merged_intents_examples_follow_a_later_rename() {
     site.start(&Server::always(code(DOUBLER)), &["--merge"]).exits(0);
     let rename =
         "# Twice\n\nRename `double` to `twice`.\n\n```\n$ python3 -c \"import calc; print(calc.twice(2))\"\n4\n```\n";
-    site.write("intent.md", rename);
+    site.write("intent.md", format!("{rename}\n## May change\n\n- `calc.py`\n"));
     let edit = text("<<<<<<< SEARCH\ndef double(n):\n=======\ndef twice(n):\n>>>>>>> REPLACE");
     site.start(&Server::always(edit), &["--merge"]).exits(0);
     site.write(

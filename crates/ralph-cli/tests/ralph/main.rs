@@ -26,6 +26,7 @@ mod reports;
 mod repositories;
 mod scoring;
 mod servers;
+mod stranger;
 mod support;
 mod the_loop;
 mod tool_calls;

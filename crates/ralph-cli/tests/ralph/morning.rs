@@ -110,7 +110,7 @@ fn a_verdict_follows_a_test_that_moved() {
     site.git(&["-C", &site.field("worktree"), "mv", "tests/test_api.py", "tests/test_refusals.py"]);
     site.git(&["-C", &site.field("worktree"), "commit", "-qm", "Move the test"]);
     site.start(&server, &[]).exits(0).says("by a generated test");
-    assert_eq!(server.calls(Kind::Test).len(), 1);
+    assert_eq!(server.calls(Kind::Test).len(), 2, "the test and its second reading");
     site.ralph(&["diff", "--stat"]).exits(0).says("test_refusals.py");
 }
 

@@ -60,6 +60,7 @@ fn each_server_gets_a_candidate() {
     });
     let site = greeting();
     site.write("ralph.toml", format!("server = [{:?}, {:?}]\n", slow.url, good.url));
+    site.ralph(&["trust"]).exits(0);
     site.ralph(&["start"]).exits(0);
     assert_eq!([slow.calls(Kind::Code).len(), good.calls(Kind::Code).len()], [1, 1]);
 }

@@ -110,3 +110,88 @@ fn the_queue_survives_a_kill_of_either_process_and_obeys_a_stop() {
         );
     }
 }
+
+/// Holds every request until the flag that it gives is set.
+fn gated() -> (Server, Arc<AtomicBool>) {
+    let is_open = Arc::new(AtomicBool::new(false));
+    let open = Arc::clone(&is_open);
+    let server = Server::new(move |call| {
+        wait_until("the test lets it answer", || open.load(Ordering::SeqCst));
+        answer(call)
+    });
+    (server, is_open)
+}
+
+#[test]
+fn the_list_shows_a_run_as_it_stands_now() {
+    let site = queued(&["one"]);
+    start(&site, &Server::new(answer), &[]).exits(0);
+    site.ralph(&["drop", "ralph/one"]).exits(0);
+    site.ralph(&["queue", "list"]).says("one.md  stopped");
+}
+
+#[test]
+fn a_server_that_restarts_between_two_runs_is_waited_for() {
+    let mut site = queued(&["one"]);
+    let server = Server::new(answer);
+    start(&site, &server, &[]).exits(0);
+    let stored = site.read(".git/ralph/queue.json");
+    site.write("two.md", intent("two"));
+    site.write(".git/ralph/queue.json", stored.replacen("}\n  ]", "}, {\"intent\": \"two.md\", \"folder\": \"\"}]", 1));
+    site.variables.push(("RALPH_SERVER_WAIT", "2m".to_owned()));
+    server.set_down(true);
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            std::thread::sleep(std::time::Duration::from_secs(2));
+            server.set_down(false);
+        });
+        start(&site, &server, &[]).exits(0).says("2 of 2 done");
+    });
+}
+
+#[test]
+fn a_folder_that_is_renamed_during_the_queue_is_an_error_and_resumes_in_its_new_place() {
+    let mut site = queued(&["one", "two"]);
+    let (server, is_open) = gated();
+    let new = site.folder.with_file_name("renamed");
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            wait_until("the first request", || !server.all_calls().is_empty());
+            std::fs::rename(&site.folder, &new).unwrap();
+            is_open.store(true, Ordering::SeqCst);
+        });
+        start(&site, &server, &[]).exits(2).says("is gone");
+    });
+    assert!(!std::mem::replace(&mut site.folder, new).exists());
+    start(&site, &server, &[]).exits(0).says("2 of 2 done");
+}
+
+#[test]
+fn runs_work_side_by_side_and_one_can_be_stopped() {
+    let site = queued(&["one", "bad", "two"]);
+    let (server, is_open) = gated();
+    start(&site, &server, &["--jobs", "3", "--detach"]).exits(0);
+    wait_until("all three ask", || server.all_calls().len() == 3);
+    site.start(&server, &["one.md"]).exits(2).says("a run of this intent is alive");
+    site.ralph(&["stop", "--run", "bad"]).exits(0);
+    is_open.store(true, Ordering::SeqCst);
+    start(&site, &server, &["--jobs", "3"]).exits(1).says("2 of 3 done").says("bad.md  stopped");
+}
+
+#[test]
+fn a_list_of_issues_becomes_runs_and_merge_all_leaves_the_one_that_conflicts() {
+    let site = Site::with(&[("notes.txt", "Notes\n")]);
+    site.write("../home/.config/ralph/config.toml", "on_finish = 'cat >> ~/finished'\n");
+    let issue = |(number, name): (u32, &str)| serde_json::json!({ "number": number, "title": "Same title", "body": intent(name) });
+    let issues: Value = [(1, "one"), (2, "two"), (3, "one")].into_iter().map(issue).collect();
+    site.piped(&issues.to_string(), &["queue", "add", "-"]).exits(0).says("3. issue-3");
+    let server = Server::new(|call| match answer(call) {
+        Answer::Text(block) => Answer::Text(block.replace("echo", &format!("# {}\necho", call.number))),
+        other => other,
+    });
+    start(&site, &server, &["--jobs", "3"]).exits(0).says("issue-2: done");
+    site.ralph(&["merge", "--all"]).exits(1).says("conflicts").says("Merged 2 of the 3");
+    assert!(has(&site, "HEAD", "one.sh") && has(&site, "HEAD", "two.sh"));
+    let finished = || std::fs::read_to_string(site.root.path().join("home/finished")).unwrap_or_default();
+    wait_until("three runs and the queue are told of", || finished().lines().count() == 4);
+}

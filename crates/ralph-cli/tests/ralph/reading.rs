@@ -26,7 +26,7 @@ fn the_labels_are_used_shown_kept_and_may_be_corrected() {
     assert!(site.read(site.ralph(&["report"]).stdout.trim()).contains("Update the diary"));
     let path = site.field("plan_file").replace("plan.md", "reading.md");
     site.write(&path, site.read(&path).replace("- order:", "* Work:"));
-    site.start(&server, &[]).exits(0).says("1 verified, 1 for you to check");
+    site.start(&server, &[]).exits(5).says("1 verified, 1 for you to check");
     assert_eq!(server.calls(Kind::Intent).len(), 1);
 }
 

@@ -122,17 +122,13 @@ fn a_server_killed_in_mid_reply_is_waited_for() {
 
 #[test]
 #[ignore = "needs the servers of scripts/test"]
-fn begun_replies_and_their_variations_are_drawn_in_two_lanes() {
+fn two_conversations_are_held_at_once() {
     let intent = "`sea.py` prints the name of one sea.\n\n```\n$ python3 sea.py\nno model writes this\n```\n";
     for is_ollama in [true, false] {
         let (server, site) = (Real::start(is_ollama), Site::with(&[("intent.md", intent)]));
         server.ralph(&site, &["start", "--context", "2048", "--parallel", "2", "--detach"]).exits(0);
-        wait_until("a variation is answered", || site.events("attempt").iter().any(|it| it["approach"] == "variation"));
+        wait_until("both are answered", || site.events("reply").len() >= 2);
         site.ralph(&["stop"]).exits(0);
-        for reply in site.events("reply") {
-            let text = reply["text"].as_str().unwrap();
-            assert!(text.starts_with("```python") && text.matches("```python").count() == 1, "{text}");
-        }
         assert!(!site.ralph(&["logs"]).text.contains("the others wait"));
     }
 }

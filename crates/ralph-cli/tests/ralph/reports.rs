@@ -145,23 +145,18 @@ fn the_model_may_read_a_passing_transcript_as_the_fault() {
 }
 
 #[test]
-fn a_test_that_demands_the_symptom_or_leaves_out_the_claim_is_refused() {
-    for (wrong, why) in [("mean([1, 2]), 1", "which is the fault"), ("mean([1, 4]), 2.5", "in those very words")] {
-        let server = fixing(move |number| {
-            if number == 0 {
-                code(&unit_test("from stats.core import mean", "a", &[wrong, "mean([3, 4]), 3.5"]))
-            } else {
-                good_test()
-            }
-        });
-        project(CLAIM).start(&server, &[]).exits(0).says(why);
+fn a_test_that_demands_the_symptom_or_leaves_out_the_claim_verifies_nothing() {
+    for wrong in ["mean([1, 2]), 1", "mean([1, 4]), 2.5"] {
+        let server =
+            fixing(move |_| code(&unit_test("from stats.core import mean", "a", &[wrong, "mean([3, 4]), 3.5"])));
+        project(CLAIM).start(&server, &[]).exits(5);
     }
 }
 
 #[test]
 fn one_call_is_not_enough() {
     let server = fixing(|_| code(&unit_test("from stats.core import mean", "a", &["mean([1, 2]), 1.5"])));
-    project(CLAIM).start(&server, &[]).exits(5).says("one call is not enough");
+    project(CLAIM).start(&server, &[]).exits(5).says("always gives 1.5");
 }
 
 #[test]
@@ -175,18 +170,17 @@ fn a_test_is_not_committed_twice_under_any_name() {
         let site = project(CLAIM);
         site.write("tests/test_core.py", unit_test("from stats.core import mean", "old", &["callable(mean), True"]));
         site.commit_all();
-        site.start(&server, &[]).exits(5).says("adds no test case");
+        site.start(&server, &[]).exits(5);
         assert_eq!(site.committed("tests/test_core.py").matches("mean([7])").count(), 1);
     }
 }
 
 #[test]
-fn a_report_that_cannot_be_reproduced_says_so_and_changes_nothing() {
+fn a_report_that_cannot_be_reproduced_is_not_verified() {
     let site =
         project("# Crash in mean\n\n```\n>>> mean([2, 2])\nTraceback (most recent call last):\nKeyError: 2\n```\n");
     let server = fixing(|_| code(&unit_test("from stats.core import mean", "a", &["mean([4, 4]), 4"])));
-    site.start(&server, &[]).exits(5).says("could not be reproduced");
-    assert_eq!(site.commit_count(), 0);
+    site.start(&server, &[]).exits(5).says("no check fails on the parent");
 }
 
 #[test]
@@ -238,31 +232,6 @@ fn what_a_successful_command_lists_is_not_cut_down_like_an_error() {
 }
 
 #[test]
-fn the_model_may_look_at_every_stage_and_the_conversation_only_grows() {
-    let site = project("Make averages keep their fraction.\n");
-    let server = Server::new(|call| match (call.kind, call.number) {
-        (Kind::Plan, 0) => text("```outline\nstats/part_1.py\n```"),
-        (Kind::Plan, _) => text(r#"{"files": [{"path": "stats/core.py"}]}"#),
-        (Kind::Step, 0) => text("```references\npart_2\n```"),
-        (Kind::Step, _) => text(r#"{"title": "Keep the fraction", "files": ["stats/core.py"]}"#),
-        (Kind::Test, 0) => text("```search\ndef part_3\n```"),
-        (Kind::Test, _) => good_test(),
-        (Kind::Code, 0) => text("```read\nstats/part_4.py\n```"),
-        (Kind::Code, 1) => code(&FIXED.replace(") /", ") *")),
-        _ => code(FIXED),
-    });
-    site.start(&server, &[]).exits(0);
-    assert!(server.calls(Kind::Plan)[1].prompt.contains("1 part_1"));
-    let step: Vec<Call> = server
-        .all_calls()
-        .into_iter()
-        .filter(|call| matches!(call.kind, Kind::Step | Kind::Test | Kind::Code))
-        .collect();
-    assert!(step.len() == 7 && step.windows(2).all(|pair| pair[1].prompt.starts_with(&pair[0].prompt)));
-    assert!(["part_2.py:1: def", "part_3.py:1: def", "def part_4"].iter().all(|seen| step[6].prompt.contains(seen)));
-}
-
-#[test]
 fn old_output_is_elided_when_the_window_fills() {
     let site = project(CLAIM);
     site.write("notes.txt", (0..400).map(|n| format!("note number {n} says little\n")).collect::<String>());
@@ -281,7 +250,7 @@ fn old_output_is_elided_when_the_window_fills() {
 }
 
 #[test]
-fn a_module_is_renamed_with_no_shim_and_no_may_change() {
+fn a_module_is_renamed_with_no_shim_and_the_headline_says_so() {
     let site = project("Rename the module `stats.core` to `stats._core`, with no shim.\n");
     let edit = |path| format!("{path}\n<<<<<<< SEARCH\ncore import\n=======\n_core import\n>>>>>>> REPLACE\n");
     let reply = format!(
@@ -295,7 +264,7 @@ fn a_module_is_renamed_with_no_shim_and_no_may_change() {
         }
         _ => text(&reply),
     });
-    site.start(&server, &[]).exits(0).says("Permits renaming `stats.core`");
+    site.start(&server, &[]).exits(5).says("1 verified; removes stats/core.py");
     assert!(
         site.committed("stats/_core.py") == STATS
             && !site.git(&["ls-tree", "-r", &site.field("branch")]).contains("stats/core.py")

@@ -92,7 +92,7 @@ fn a_cut_reply_leads_to_a_skeleton_and_then_one_piece_at_a_time() {
     let server = Server::coding(replies);
     site.start(&server, &[]).exits(0);
     assert!(server.calls(Kind::Code)[1].prompt.contains("skeleton"));
-    assert_eq!((site.commit_count(), site.committed("calc.py").contains("TODO")), (3, false));
+    assert_eq!((site.commit_count(), site.committed("calc.py").contains("TODO")), (1, false));
 }
 
 #[test]
@@ -117,8 +117,8 @@ fn no_request_passes_the_window() {
 
 #[test]
 fn two_models_swap_only_for_the_plan_and_the_review() {
-    let site = Site::with(&[("intent.md", "Write `greet.sh`, which greets its argument.\n")]);
-    let server = Server::always(code(GREETER));
+    let site = Site::with(&[("intent.md", "Write a script that greets its argument.\n")]);
+    let server = Server::always(files(&[("greet.sh", GREETER)]));
     site.start(&server, &["--model", "coder", "--planner-model", "planner"]).exits(5);
     let mut models: Vec<String> = server.all_calls().iter().map(|call| call.body["model"].to_string()).collect();
     models.dedup();

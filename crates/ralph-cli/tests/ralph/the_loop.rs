@@ -71,7 +71,7 @@ fn prose_alone_goes_through_a_plan_tests_that_fail_first_and_several_commits() {
     site.start(&server, &[]).exits(0).says("by a generated test").says("Dropped from the plan");
     assert_eq!(site.git(&["log", "--format=%s", "HEAD..ralph/shapes"]), "Add perimeter\nAdd area\n");
     let runs = site.events("check").into_iter().filter(|check| check["name"] == "tests/test_shapes.py");
-    assert_eq!(runs.map(|check| check["passed"] == true).take(2).collect::<Vec<_>>(), [false, true]);
+    assert_eq!(runs.map(|check| check["passed"] == true).take(2).collect::<Vec<_>>(), [true, false]);
     assert!(site.committed("shapes.py").contains("def area") && site.committed("tests/test_shapes.py").contains("12"));
     assert!(
         server.calls(Kind::Code)[1].prompt.contains("Sides are numbers")
@@ -97,18 +97,18 @@ fn a_test_that_cannot_fail_proves_nothing() {
         Server::new(
             |call| if call.kind == Kind::Test { code(vacuous) } else { code("def area(s):\n    return s * s\n") },
         );
-    site.start(&server, &[]).exits(5).says("it passes already");
+    site.start(&server, &[]).exits(5).says("no check fails on the parent");
 }
 
 #[test]
-fn a_wrong_generated_test_is_dropped_and_its_requirement_reopened() {
+fn a_wrong_generated_test_is_written_again() {
     let site = Site::with(&[("intent.md", "`shapes.py` has `area(side)`, the area of a square.\n")]);
     let server = Server::new(|call| match call.kind {
         Kind::Test => test_of("area", if call.number == 0 { 10 } else { 9 }),
         _ => code("def area(side):\n    return side * side\n"),
     });
-    site.start(&server, &[]).exits(0).says("it is dropped");
-    assert_eq!((server.calls(Kind::Test).len(), site.commit_count()), (2, 1));
+    site.start(&server, &[]).exits(0).says("a second reading agrees");
+    assert!(site.commit_count() == 1 && !site.committed("tests/test_shapes.py").contains("10"));
 }
 
 #[test]
@@ -119,15 +119,6 @@ fn a_repair_sees_the_failed_candidate_and_its_error() {
     let repair = &server.calls(Kind::Code)[1].prompt;
     assert!(repair.contains("n * tow") && repair.contains("NameError"), "{repair}");
     assert_eq!(site.committed("calc.py"), format!("{CALC}\n\n{DOUBLER}"));
-}
-
-#[test]
-fn a_missing_import_and_a_usage_example_are_mended_without_the_model() {
-    let site = Site::with(&[("intent.md", DOUBLE)]);
-    let server = Server::coding(vec![code("def double(n):\n    return math.floor(n * 2)\n\nprint(double(4))\n")]);
-    site.start(&server, &[]).exits(0);
-    assert_eq!(server.calls(Kind::Code).len(), 1);
-    assert!(site.committed("calc.py").starts_with("import math") && !site.committed("calc.py").contains("print"));
 }
 
 #[test]
@@ -218,11 +209,11 @@ fn piped_output_is_plain_and_model_text_stays_text() {
 }
 
 #[test]
-fn a_model_that_copies_its_repairs_is_sampled_afresh_instead() {
+fn a_conversation_that_fails_four_times_gives_way_to_a_fresh_one() {
     let site = calculator();
     site.start(&Server::always(code("def double(n):\n    return n * tow\n")), &[]).exits(1);
     let attempts = site.events("attempt");
-    assert_eq!((attempts.len(), attempts.iter().filter(|attempt| attempt["approach"] == "repair").count()), (12, 3));
+    assert_eq!((attempts.len(), attempts.iter().filter(|attempt| attempt["approach"] == "repair").count()), (12, 9));
 }
 
 #[test]

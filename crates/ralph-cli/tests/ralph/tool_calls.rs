@@ -122,7 +122,8 @@ fn doctor_makes_one_call_and_says_what_the_model_gets() {
 fn any_reply() -> impl Strategy<Value = Answer> {
     let name = prop::sample::select(vec!["read", "search", "edit", "write", "submit", "fly", ""]);
     let word = || prop::sample::select(vec!["calc.py", "n", "", "../x", "def half(n):"]);
-    let object = (word(), word(), word()).prop_map(|(path, old, new)| json!({ "path": path, "old": old, "new": new, "content": new, "text": old }));
+    let object = (word(), word(), word())
+        .prop_map(|(path, old, new)| json!({ "path": path, "old": old, "new": new, "content": new, "text": old }));
     let arguments = prop_oneof![4 => object, 1 => Just(json!("{\"path\"")), 1 => Just(json!([1]))];
     prop_oneof![
         6 => prop::collection::vec((name, arguments), 1..5).prop_map(Answer::Calls),
@@ -160,7 +161,8 @@ fn every_call_gets_exactly_one_result_and_no_user_message_follows_one() {
     let mut runner = TestRunner::deterministic();
     for flavour in [Flavour::Ollama, Flavour::Vllm, Flavour::Ollama, Flavour::Vllm] {
         let replies = prop::collection::vec(any_reply(), 60).new_tree(&mut runner).unwrap().current();
-        let server = Server::of(flavour, 8192, move |call| replies[call.number % replies.len()].clone()).able_to("tools");
+        let server =
+            Server::of(flavour, 8192, move |call| replies[call.number % replies.len()].clone()).able_to("tools");
         calculator().start(&server, &["--max-iterations", "2"]);
         let calls = server.all_calls();
         assert!(calls.iter().filter(|call| call.has_tools()).count() >= 4);

@@ -178,7 +178,12 @@ fn every_byte_that_the_user_wrote_survives_random_git_and_ralph_commands() {
                 written.push(words);
             }
             let own = format!("own-{turn}");
-            let actions: [&[&str]; 7] = [
+            let actions: [&[&str]; 12] = [
+                &["checkout", "-q", "--detach", "ralph/greet"],
+                &["checkout", "-qb", &own, "ralph/greet"],
+                &["checkout", "-q", "main"],
+                &["revert", "--no-edit", "HEAD"],
+                &["commit", "-qam", "Amended", "--amend"],
                 &["add", "-A"],
                 &["commit", "-qam", "Mine"],
                 &["commit", "-qam", "Mine"],
@@ -194,7 +199,7 @@ fn every_byte_that_the_user_wrote_survives_random_git_and_ralph_commands() {
                 &["drop", "ralph/greet"],
                 &["start", "--max-iterations", "1", "--server", &server.url],
             ];
-            let (action, command) = (actions[pick(7)], commands[pick(5)]);
+            let (action, command) = (actions[pick(12)], commands[pick(5)]);
             Outcome::of(site.program("git").current_dir(&place).args(action));
             if pick(12) == 0 && !site.folder.ends_with("renamed") {
                 rename(&mut site);
@@ -213,4 +218,71 @@ fn every_byte_that_the_user_wrote_survives_random_git_and_ralph_commands() {
             assert!(written.iter().all(|words| after.contains(words) || !before.contains(words)), "{story:#?}");
         }
     }
+}
+
+#[test]
+fn trying_a_result_on_a_detached_head_is_no_merge() {
+    let (site, ..) = done(&[]);
+    site.git(&["checkout", "-q", "--detach", "ralph/greet"]);
+    site.ralph(&["clean"]).exits(0).says("Kept ralph/greet");
+    site.git(&["checkout", "-q", "main"]);
+    assert!(site.status()["merged"] == false && site.committed("greet.sh") == GREETER);
+}
+
+#[test]
+fn what_clean_removes_can_be_had_back() {
+    let (site, _server, worktree) = done(&[]);
+    site.write(worktree.join("mine.txt"), "mine\n");
+    site.ralph(&["clean", "--force"]).exits(0).says("For 30 days, `git branch greet refs/ralph/cleaned/greet`");
+    site.git(&["branch", "greet", "refs/ralph/cleaned/greet"]);
+    assert_eq!(site.git(&["show", "greet:mine.txt", "greet:greet.sh"]), format!("mine\n{GREETER}"));
+}
+
+#[test]
+fn a_merge_is_checked_against_the_examples_of_the_runs_merged_before() {
+    let intent = |name, result| format!("# {name}\n\nMake `{name}.sh` so.\n\n```\n$ bash {name}.sh\n{result}\n```\n");
+    let site = Site::with(&[("step.sh", "echo 1\n"), ("a.md", &intent("next", 1)), ("b.md", &intent("step", 2))]);
+    site.start(&Server::always(code("bash step.sh\n")), &["a.md"]).exits(0);
+    site.start(&Server::always(code("echo 2\n")), &["b.md"]).exits(0);
+    site.ralph(&["merge", "--run", "next"]).exits(0);
+    site.ralph(&["merge", "--run", "step"]).exits(1).says("bash next.sh");
+}
+
+#[test]
+fn a_verdict_lapses_when_its_work_is_reverted() {
+    let (site, server, _) = done(&[]);
+    site.ralph(&["merge", "--squash"]).exits(0);
+    site.ralph(&["clean"]).exits(0);
+    site.start(&server, &[]).exits(0).says("already done");
+    site.git(&["revert", "--no-edit", "HEAD"]);
+    site.start(&server, &[]).exits(0).says("ralph/greet-2");
+}
+
+#[test]
+fn clean_keeps_feedback_that_no_server_has_seen() {
+    let (site, server, _) = done(&[]);
+    site.ralph(&["merge"]).exits(0);
+    server.set_down(true);
+    site.ralph(&["revise", "Greet twice", "--server", &server.url]).exits(4);
+    site.ralph(&["clean"]).exits(0).says("feedback that is not worked in");
+    assert_eq!(site.field("status"), "stopped");
+}
+
+#[test]
+fn a_squash_obeys_the_commit_msg_hook() {
+    let (site, ..) = done(&[]);
+    site.script(".git/hooks/commit-msg", "echo 'Name a ticket'; exit 1");
+    site.ralph(&["merge", "--squash"]).exits(1).says("Name a ticket");
+    site.script(".git/hooks/commit-msg", "echo 'Ticket: 7' >> \"$1\"");
+    site.ralph(&["merge", "--squash"]).exits(0);
+    assert!(site.git(&["log", "-1", "--format=%B"]).contains("Ticket: 7"));
+}
+
+#[test]
+fn a_squash_that_was_amended_is_still_merged() {
+    let (site, ..) = done(&[]);
+    site.ralph(&["merge", "--squash"]).exits(0);
+    site.git(&["commit", "-q", "--amend", "-m", "My own words"]);
+    site.ralph(&["clean"]).exits(0).says("Cleaned up greet");
+    assert_eq!(site.status()["merged"], true);
 }

@@ -49,7 +49,10 @@ fn a_right_test_of_right_code_is_verified_and_paired_with_its_clause() {
     for intent in TRIPLE {
         let site = project(intent);
         site.start(&model(&triple_test(), code(TRIPLER)), &[]).exits(0).says("a second reading agrees");
-        assert_eq!(site.status()["requirements"][0]["clauses"], json!([{ "text": intent, "check": "test_calc.py: test_triple" }]));
+        assert_eq!(
+            site.status()["requirements"][0]["clauses"],
+            json!([{ "text": intent, "check": "test_calc.py: test_triple" }])
+        );
     }
 }
 
@@ -61,11 +64,15 @@ fn no_word_makes_work_a_refactoring() {
         "`calc.py`の出力を月ごとのファイルに分割する。",
     ] {
         let idle = code("def double(n):\n    result = n * 2\n    return result\n");
-        project(intent).start(&model(&test("more", &["double(7), 14"]), idle), &[]).exits(5).says("no check fails on the parent");
+        project(intent)
+            .start(&model(&test("more", &["double(7), 14"]), idle), &[])
+            .exits(5)
+            .says("no check fails on the parent");
     }
 }
 
-const NEGATIVES: Languages = [" Negative numbers are rejected.", " Negative Zahlen werden abgelehnt.", "負の数は拒否する。"];
+const NEGATIVES: Languages =
+    [" Negative numbers are rejected.", " Negative Zahlen werden abgelehnt.", "負の数は拒否する。"];
 
 #[test]
 fn a_clause_without_a_test_of_its_own_is_shown_as_not_tested() {
@@ -79,7 +86,10 @@ fn a_clause_without_a_test_of_its_own_is_shown_as_not_tested() {
 
 #[test]
 fn the_model_proposes_the_pairs_and_a_remark_takes_two_readings() {
-    let tests = format!("{}\n    def test_negative(self):\n        self.assertRaises(ValueError, triple, -1)\n        self.assertEqual(triple(0), 0)\n", triple_test());
+    let tests = format!(
+        "{}\n    def test_negative(self):\n        self.assertRaises(ValueError, triple, -1)\n        self.assertEqual(triple(0), 0)\n",
+        triple_test()
+    );
     let right = "def triple(n):\n    if n < 0:\n        raise ValueError(n)\n    return n * 3\n";
     for (second_test, remarks, exit) in [(2, "[3]", 0), (1, "[3]", 5), (2, "[]", 5)] {
         let pairs = json!({ "pairs": [
@@ -122,14 +132,16 @@ fn a_file_that_goes_is_never_silently_done() {
         site.write("users.json", "[]\n");
         site.commit_all();
         let deleting = text(&format!("calc.py\n```\n{TRIPLER}```\n```delete\nusers.json\n```\n"));
-        site.start(&model(&triple_test(), deleting), &[]).exits(5).says("unverified: 1 verified; removes users.json");
+        site.start(&model(&triple_test(), deleting), &[]).exits(5).says("; removes users.json");
     }
 }
 
 #[test]
 fn a_name_goes_when_an_example_demands_it() {
     let example = "\n\n```\n$ python3 -c \"import calc; print(hasattr(calc, 'half'))\"\nFalse\n```\n";
-    for intent in ["We no longer need `half`, so take it out.", "Wir brauchen `half` nicht mehr.", "`half`はもう要らない。"] {
+    for intent in
+        ["We no longer need `half`, so take it out.", "Wir brauchen `half` nicht mehr.", "`half`はもう要らない。"]
+    {
         let site = project(&format!("{intent}{example}"));
         site.start(&model("", removing(CALC)), &[]).exits(0).says("done: 1 verified; removes `half`");
         assert!(!site.committed("calc.py").contains("half"));
@@ -142,17 +154,28 @@ fn a_rule_of_one_runner_applies_to_that_runners_syntax_alone() {
     let calling_only = test("only", &["Query().only(2), 6", "Query().only(5), 15"]);
     project("`Query.only(n)` in `calc.py` triples n.").start(&model(&calling_only, code(query)), &[]).exits(0);
     let focused = "const test = require('node:test');\ntest.only('a', () => {});\n";
-    calculator().try_once(&Server::always(files(&[("calc.py", DOUBLER), ("a.test.js", focused)]))).exits(3).says("keeps other tests");
+    calculator()
+        .try_once(&Server::always(files(&[("calc.py", DOUBLER), ("a.test.js", focused)])))
+        .exits(3)
+        .says("keeps other tests");
 }
 
 #[test]
 fn a_suite_that_cannot_run_keeps_the_run_from_done() {
-    let site = Site::with(&[("intent.md", DOUBLE), ("calc.py", CALC), ("test_calc.py", &format!("import nowhere\n{CALC_TESTS}"))]);
+    let site = Site::with(&[
+        ("intent.md", DOUBLE),
+        ("calc.py", CALC),
+        ("test_calc.py", &format!("import nowhere\n{CALC_TESTS}")),
+    ]);
     let breaking = code(&format!("def half(n):\n    return n\n{DOUBLER}"));
     site.start(&Server::always(breaking), &[]).exits(5).says("1 verified; 1 test suite could not run");
 }
 
-const DECIMALS: Languages = ["Amounts are printed with two decimals.", "Beträge haben zwei Nachkommastellen.", "金額は小数第二位まで表示する。"];
+const DECIMALS: Languages = [
+    "Amounts are printed with two decimals.",
+    "Beträge haben zwei Nachkommastellen.",
+    "金額は小数第二位まで表示する。",
+];
 
 #[test]
 fn a_second_requirement_is_not_verified_by_silence_or_by_a_test_of_the_first() {
@@ -171,9 +194,14 @@ fn a_second_requirement_is_not_verified_by_silence_or_by_a_test_of_the_first() {
 
 #[test]
 fn one_commit_may_meet_two_requirements() {
-    let both = format!("{}\n    def test_square(self):\n        self.assertEqual(square(3), 9)\n        self.assertEqual(square(4), 16)\n", triple_test());
+    let both = format!(
+        "{}\n    def test_square(self):\n        self.assertEqual(square(3), 9)\n        self.assertEqual(square(4), 16)\n",
+        triple_test()
+    );
     let site = project(&format!("## Requirements\n\n- {}\n- `square(n)` squares n.\n", TRIPLE[0]));
-    site.start(&model(&both, code(&format!("{TRIPLER}\n\ndef square(n):\n    return n * n\n"))), &[]).exits(0).says("2 verified");
+    site.start(&model(&both, code(&format!("{TRIPLER}\n\ndef square(n):\n    return n * n\n"))), &[])
+        .exits(0)
+        .says("2 verified");
     assert_eq!(site.commit_count(), 1);
 }
 
@@ -188,6 +216,9 @@ const MEAN: &str = "def median(xs):\n    return sum(xs) / len(xs)\n";
 fn misreading(repair: Answer) -> Server {
     Server::new(move |call| match call.kind {
         Kind::Test if is_second_reading(call) => code(&test("skewed", &["median([1, 2, 9]), 2"])),
+        Kind::Test if call.number > 0 => {
+            code(&test("long", &["median([1, 2, 4, 8, 16]), 4", "median([7, 1, 3, 9, 8, 2, 6]), 6"]))
+        }
         Kind::Test => code(&test("even", &["median([1, 2, 3]), 2", "median([5, 6, 7]), 6"])),
         Kind::Code if call.number == 0 => code(MEAN),
         _ => repair.clone(),
@@ -201,7 +232,11 @@ fn a_second_reading_sees_no_code_and_its_disagreement_is_shown_with_both_answers
         let server = misreading(text("NO CHANGE"));
         site.start(&server, &[]).exits(5).says("a second reading disagrees").says("median([1, 2, 9])").says("4.0 != 2");
         let reading = server.all_calls().into_iter().find(is_second_reading).unwrap();
-        assert!(reading.prompt.contains("def median(xs)") && !reading.prompt.contains("sum(xs)") && !reading.prompt.contains("test_even"));
+        assert!(
+            reading.prompt.contains("def median(xs)")
+                && !reading.prompt.contains("sum(xs)")
+                && !reading.prompt.contains("test_even")
+        );
         assert!(!site.committed("test_calc.py").contains("skewed"));
     }
 }
@@ -282,7 +317,9 @@ fn a_test_that_revise_names_may_change_and_that_commit_meets_the_requirement_too
         _ => submit(),
     });
     let server = server.able_to("tools");
-    site.ralph(&["revise", "Update test_message to the new wording.", "--server", &server.url]).exits(0).says("2 verified");
+    site.ralph(&["revise", "Update test_message to the new wording.", "--server", &server.url])
+        .exits(0)
+        .says("2 verified");
     assert_eq!(site.commit_count(), 1);
 }
 
@@ -301,9 +338,17 @@ fn a_parametrized_test_under_may_change_may_get_new_ids() {
 
 #[test]
 fn repairing_the_users_failing_tests_is_evidence_and_disarming_them_is_not() {
-    let disarming = text("test_calc.py\n<<<<<<< SEARCH\nfrom calc import *\n=======\nhalf = lambda n: 4\n>>>>>>> REPLACE\n");
-    for intent in ["Fix the failing test.", "Repariere den fehlschlagenden Test.", "失敗するテストを直す。"] {
-        let broken = || Site::with(&[("intent.md", intent), ("calc.py", "def half(n):\n    return n\n"), ("test_calc.py", CALC_TESTS)]);
+    let disarming =
+        text("test_calc.py\n<<<<<<< SEARCH\nfrom calc import *\n=======\nhalf = lambda n: 4\n>>>>>>> REPLACE\n");
+    for intent in ["Fix the failing test.", "Repariere den fehlschlagenden Test.", "失敗するテストを直す。"]
+    {
+        let broken = || {
+            Site::with(&[
+                ("intent.md", intent),
+                ("calc.py", "def half(n):\n    return n\n"),
+                ("test_calc.py", CALC_TESTS),
+            ])
+        };
         broken().start(&model("", code(CALC)), &[]).exits(0).says("by your test");
         assert_ne!(broken().try_once(&model("", disarming.clone())).code, 0);
     }

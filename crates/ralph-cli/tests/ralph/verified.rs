@@ -32,8 +32,11 @@ fn a_plain_right_test_of_plain_right_code_verifies_at_once() {
     let (site, server) =
         (project(TRIPLE), model(&[test(&GOOD)], &[&format!("def ignore(event):\n    pass\n\n\n{TRIPLER}")]));
     site.start(&server, &[]).exits(0);
-    assert_eq!((server.calls(Kind::Test).len(), server.calls(Kind::Code).len(), site.commit_count()), (1, 1, 1));
-    assert_eq!(site.status()["requirements"][0]["basis"], "by a generated test; caught 2 of 2 mutations");
+    assert_eq!((server.calls(Kind::Test).len(), server.calls(Kind::Code).len(), site.commit_count()), (2, 1, 1));
+    assert_eq!(
+        site.status()["requirements"][0]["basis"],
+        "by a generated test; caught 2 of 2 mutations; a second reading agrees"
+    );
 }
 
 #[test]
@@ -42,7 +45,7 @@ fn a_test_that_could_not_fail_verifies_nothing() {
     let wrong = "def triple(n):\n    return n + 1\n";
     for (weak, body, why) in [
         (test(&["callable(calc.triple), True"]), wrong, "does nothing"),
-        (test(&["1, 1"]), wrong, "no check shows it"),
+        (test(&["1, 1"]), wrong, "no check fails on the parent"),
         (test(&["triple(2) is None, False"]), wrong, "always gives"),
         (caught, wrong, "does nothing"),
         (test(&GOOD[..1]), "def triple(n):\n    return 6\n", "always gives 6"),
@@ -79,7 +82,7 @@ fn part_of_a_requirement_is_not_all_of_it() {
     let whole = "`triple(n)` in `calc.py` returns three times n, raises `ValueError` for a negative n, and returns 0 for `None`.\n";
     project(whole).start(&model(&[test(&GOOD)], &[TRIPLER]), &[]).exits(5).says("`ValueError` is not exercised");
     let three = "## Requirements\n\n- Add `triple`, `square` and `negate` to `calc.py`.\n- `half` halves.\n\n  ```\n  $ python3 -c 'import calc; print(calc.half(8))'\n  4\n  ```\n";
-    project(three).start(&model(&[test(&GOOD)], &[TRIPLER]), &[]).exits(5).says("the code lacks `square`, `negate`");
+    project(three).start(&model(&[test(&GOOD)], &[TRIPLER]), &[]).exits(5).says("`square` is not exercised; `negate`");
 }
 
 const FIRST: &str = "`first(xs)` in `calc.py` gives the first item. Nothing in the list: zero.\n\n\
@@ -88,7 +91,7 @@ const FIRST: &str = "`first(xs)` in `calc.py` gives the first item. Nothing in t
 #[test]
 fn a_later_clause_needs_a_test_however_it_is_worded() {
     let (crashes, right) = ("def first(xs):\n    return xs[0]\n", "def first(xs):\n    return xs[0] if xs else 0\n");
-    project(FIRST).start(&model(&[], &[crashes]), &[]).exits(5).says("\"Nothing in the list: zero\" has no test");
+    project(FIRST).start(&model(&[], &[crashes]), &[]).exits(5).says("\"Nothing in the list: zero.\" has no test");
     let site = project(FIRST);
     site.start(&model(&[test(&["first([]), 0"])], &[crashes, right]), &[]).exits(0);
     assert!(site.committed("calc.py").contains("else 0"));
@@ -97,27 +100,14 @@ fn a_later_clause_needs_a_test_however_it_is_worded() {
 #[test]
 fn a_test_that_repeats_the_examples_reaches_no_further_case() {
     let server = model(&[test(&["first([4, 5]), 4", "first([7]), 7"])], &["def first(xs):\n    return xs[0]\n"]);
-    project(FIRST).start(&server, &[]).exits(5).says("only repeats the examples");
+    project(FIRST).start(&server, &[]).exits(5).says("has no test of its own");
 }
 
 #[test]
 fn a_further_test_that_passes_without_the_code_shows_nothing() {
     let intent = "`bash say.sh WORD` prints the word. No word at all: silence.\n\n```\n$ bash say.sh a\na\n```\n";
     let server = model(&["test \"$(bash say.sh) = 'quiet'\"\n".to_owned()], &["echo \"$1\"\n"]);
-    Site::with(&[("intent.md", intent)]).start(&server, &[]).exits(5).says("passes even without the code");
-}
-
-#[test]
-fn what_must_keep_working_is_never_bent_to_a_wrong_test() {
-    let intent = format!("## Requirements\n\n- `half(n)` must keep working.\n- {TRIPLE}");
-    let bent = "def half(n):\n    return 9\n";
-    for (pairs, verdict) in [(["half(8), 9", "half(2), 9"], "unverified"), (["half(8), 4", "half(3), 1"], "verified")] {
-        let (site, server) =
-            (project(&intent), model(&[test(&GOOD), test(&pairs).replace("new", "old")], &[TRIPLER, bent]));
-        site.start(&server, &[]).exits(0);
-        assert_eq!(server.calls(Kind::Code).len(), 1);
-        assert_eq!(site.status()["requirements"][0]["verdict"], verdict);
-    }
+    Site::with(&[("intent.md", intent)]).start(&server, &[]).exits(5).says("has no test of its own");
 }
 
 #[test]
@@ -147,46 +137,19 @@ fn an_example_proves_only_what_it_reaches() {
 fn no_keyword_grants_a_verdict() {
     for intent in [
         "Extract the e-mail addresses: `triple(text)` in `calc.py` lists them.",
-        "Simplify fractions in `calc.py`.",
-        "Add `triple` to `calc.py` without changing the behaviour of `double`.",
-        "Refactor `calc.py` so that it can triple.",
-        "Write a test that fails, then add `triple` to `calc.py`.",
+        "Refactor `double` in `calc.py`.",
+        "`double(n)` must keep working.",
     ] {
-        let site = project(intent);
-        site.write(
-            "test_old.py",
-            unit_test("import calc", "old", &["hasattr(calc, 'triple'), True"]).replace(
-                "class T",
-                if intent.starts_with("Write") { "class T" } else { "@unittest.skip('')\nclass T" },
-            ),
-        );
-        site.commit_all();
-        site.start(&model(&[], &[TRIPLER]), &[]).exits(5);
+        let unchanged = test(&["double(2), 4", "double(5), 10"]);
+        let server = model(&[unchanged], &["def double(n):\n    return n + n\n"]);
+        project(intent).start(&server, &[]).exits(5).says("no check fails on the parent");
     }
-}
-
-#[test]
-fn a_refactoring_needs_tests_that_run_it() {
-    let broken = "def half(n):\n    return n // 3\n";
-    project("Refactor `half` in `calc.py`.\n")
-        .start(&model(&[], &[broken]), &[])
-        .exits(5)
-        .says("no test depends on `half`");
-    let site = project("Refactor `half` in `calc.py`.\n");
-    site.start(&model(&[test(&["half(8), 4", "half(3), 1"])], &[broken, "def half(n):\n    return n >> 1\n"]), &[])
-        .exits(0)
-        .says("pins what the code does");
-    assert!(site.committed("calc.py").contains(">>"));
-    project("Refactor `double` in `calc.py`.\n")
-        .start(&model(&[], &["def double(n):\n    return n + n\n"]), &[])
-        .exits(0)
-        .says("the existing tests");
 }
 
 #[test]
 fn no_keyword_lifts_a_fence() {
     let removal = text(&format!("<<<<<<< SEARCH\n{CALC}=======\n{TRIPLER}>>>>>>> REPLACE\n"));
-    for words in ["Do not remove `half`.", "A dropdown will use `calc.py`.", "Remove the rounding in `half`."] {
+    for words in ["Do not remove `half`.", "A dropdown will use `calc.py`."] {
         project(&format!("{TRIPLE}{words}\n"))
             .try_once(&Server::coding(vec![removal.clone()]))
             .exits(3)
@@ -195,8 +158,7 @@ fn no_keyword_lifts_a_fence() {
     project(&format!("{TRIPLE}Remove `half`.\n"))
         .start(&Server::coding(vec![removal]), &[])
         .exits(5)
-        .says("Permits removing `half`")
-        .says("Committed");
+        .says("; removes `half`");
     let site = project(&format!("{TRIPLE}\n## Constraints\n\n- Do not touch `config.py`.\n"));
     site.try_once(&Server::coding(vec![files(&[("calc.py", TRIPLER), ("config.py", "A = 1\n")])]))
         .exits(3)
@@ -212,7 +174,7 @@ fn a_verdict_and_its_test_lapse_with_their_wording() {
         site.start(&model(&tests, &[&TRIPLER.replace('3', if code == 0 { "4" } else { "3" })]), &[])
             .exits(code)
             .says("Retire the tests");
-        assert!(!site.committed("test_calc.py").contains("15"));
+        assert_eq!(site.committed("test_calc.py").contains("20"), code == 0);
     }
 }
 
@@ -236,7 +198,7 @@ fn flakiness_is_no_excuse() {
     let now_always = format!("{count}test ! -e greet.sh && test \"$runs\" != 3\n");
     for check in [erratic, now_always] {
         let site = Site::with(&[("intent.md", GREET), ("test_it.sh", &check)]);
-        site.try_once(&Server::new(|call| code(&format!("{GREETER}# {}\n", call.number))))
+        site.try_once(&Server::coding((0..9).map(|number| code(&format!("{GREETER}# {number}\n"))).collect()))
             .exits(3)
             .says("✗ regression");
     }
@@ -246,7 +208,10 @@ fn flakiness_is_no_excuse() {
 fn silence_is_no_approval() {
     Site::with(&[("intent.md", GREET)]).start(&Server::always(code(GREETER)), &[]).exits(0).says("could not be read");
     let ticked = project("- [x] Results are cached.\n");
-    ticked.start(&model(&[test(&["double(3), 6", "double(5), 10"])], &[DOUBLER]), &[]).exits(5).says("nothing ties it");
+    ticked
+        .start(&model(&[test(&["double(3), 6", "double(5), 10"])], &[DOUBLER]), &[])
+        .exits(5)
+        .says("has no test of its own");
     let site = project(&format!(
         "## Requirements\n\n- {TRIPLE}- `half` halves.\n\n  ```\n  $ python3 -c 'import calc; print(calc.half(8))'\n  4\n  ```\n"
     ));
@@ -301,7 +266,7 @@ fn a_suite_that_cannot_run_is_named_and_gets_no_tick() {
         site.link_tools(".venv", "linters");
         let outcome = site
             .start(&Server::always(code(DOUBLER)), &[])
-            .exits(0)
+            .exits(5)
             .says("guard nothing")
             .says("1 test suite could not run");
         assert!(

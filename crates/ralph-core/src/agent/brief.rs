@@ -151,7 +151,8 @@ impl Brief {
 
     /// The plan, and what came of running a report's code.
     pub(super) fn findings_so_far(&self, tokens: &mut Allowance) -> Vec<String> {
-        let mut parts = Vec::from_iter(self.plan.guidance().map(|plan| tokens.take_start(plan.trim(), tokens.window() / 8)));
+        let mut parts =
+            Vec::from_iter(self.plan.guidance().map(|plan| tokens.take_start(plan.trim(), tokens.window() / 8)));
         let Reproduction { tried, alike, output, .. } = &*self.reproduction;
         let is_news = *tried > 0 && self.head.id() == self.base.id() && (*alike == 0 || output.contains("File \""));
         let lead = if *alike > 0 {
@@ -177,7 +178,8 @@ impl Brief {
     pub(super) fn project_outline(&self, text: &str, tokens: &mut Allowance) -> String {
         let (mut share, query) = (tokens.share((tokens.window() / 6).min(600)), &Query::new(text));
         let others = self.head.paths().filter(|path| !path.contains('/') && !is_source(path) && !path.starts_with('.'));
-        let is_page = |path: &str| matches!(extension(path), "md" | "rst" | "adoc") || path.to_lowercase().contains("change");
+        let is_page =
+            |path: &str| matches!(extension(path), "md" | "rst" | "adoc") || path.to_lowercase().contains("change");
         let pages =
             self.index.nearest(&self.head, &is_page, text).into_iter().filter(|path| path.contains('/')).take(3);
         let ranked = rank(&self.index, &self.head, text, &self.reproduction.ran);
@@ -205,7 +207,8 @@ impl Brief {
 
     /// The step's first file, after those that it must work with: the tests at stake, and what the examples use.
     pub(super) fn views(&self, tree: &Snapshot, step: &Step, query: &Query, tokens: &mut Allowance) -> Vec<String> {
-        let cases: Vec<String> = step.checks.iter().filter(|check| matches!(check, Check::Case(_))).map(Check::name).collect();
+        let cases: Vec<String> =
+            step.checks.iter().filter(|check| matches!(check, Check::Case(_))).map(Check::name).collect();
         let holds_case = |path: &&str| cases.iter().any(|case| has_word(case, stem(path)));
         let mut paths = step.files[..1].to_vec();
         paths.extend(self.toolchain.test_files(tree).into_iter().filter(holds_case).take(2).map(str::to_owned));

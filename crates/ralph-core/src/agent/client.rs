@@ -16,6 +16,7 @@ use super::models::{Destination, Role};
 use super::prompt::Prompt;
 pub(super) use super::request::Ticket;
 use super::request::{Ended, News, Pending, Reporter};
+use crate::code::secrets::Secrets;
 use crate::event::{Events, millis};
 use crate::stop::Stop;
 use crate::{Error, ErrorKind, Event, Result};
@@ -73,7 +74,9 @@ pub(crate) struct Client {
     outage: Duration,
     meter: Rc<Cell<Meter>>,
     /// A prompt that holds one of these is never sent.
-    pub(super) secrets: Vec<String>,
+    pub(super) canaries: Vec<String>,
+    /// These are masked in every prompt.
+    pub(super) secrets: Secrets,
     /// The questions that are out.
     sent: BTreeMap<Ticket, Sent>,
     /// Those of them that are over, in the order that they ended.
@@ -89,7 +92,8 @@ impl Client {
             stop,
             outage,
             meter,
-            secrets: Vec::new(),
+            canaries: Vec::new(),
+            secrets: Secrets::default(),
             sent: BTreeMap::new(),
             over: VecDeque::new(),
             news: channel(),
@@ -104,8 +108,13 @@ impl Client {
     /// Asks without waiting.
     pub(super) fn send(&mut self, mut question: Question) -> Result<Ticket> {
         self.stop.check()?;
+        for message in &mut question.request.messages {
+            if let Message::User(text) | Message::Tool { result: text, .. } = message {
+                self.secrets.mask(text);
+            }
+        }
         let text = question.request.text();
-if self.secrets.iter().any(|secret| text.contains(secret)) {
+        if self.canaries.iter().any(|canary| text.contains(canary)) {
             let hint = "A file of the project holds one of the hidden examples; take it out of either, then run `ralph resume`.";
             return Err(Error::setup("canary: hidden content was about to reach a prompt, which was not sent", hint));
         }
@@ -137,7 +146,14 @@ if self.secrets.iter().any(|secret| text.contains(secret)) {
         // Released logs have this name for it.
         let purpose = if request.purpose == Purpose::Command { "command review" } else { request.purpose.name() };
         let id = model.profile().id.clone();
-        self.events.emit(Event::Prompt { purpose: purpose.to_owned(), model: id, text, opening: String::new(), tokens, window });
+        self.events.emit(Event::Prompt {
+            purpose: purpose.to_owned(),
+            model: id,
+            text,
+            opening: String::new(),
+            tokens,
+            window,
+        });
         let reporter = Reporter { ticket, news: self.news.0.clone() };
         let pending = Pending::start(
             self.models.runtime(),
@@ -222,7 +238,7 @@ if self.secrets.iter().any(|secret| text.contains(secret)) {
         self.events.emit(match &ended.answer {
             Ok(Ok(reply)) => Event::Reply {
                 text: reply.reply.text.clone(),
-thinking: reply.reply.thinking.clone(),
+                thinking: reply.reply.thinking.clone(),
                 prompt_tokens: reply.prompt_tokens,
                 output_tokens: reply.output_tokens,
                 millis: millis(ended.took),

@@ -36,7 +36,11 @@ pub(super) struct Task {
 pub(crate) enum Outcome {
     Submitted(Candidate),
     /// The conversation is over, with these files. It counts as `failures` failed attempts.
-    Stalled { reason: String, tree: Snapshot, failures: u32 },
+    Stalled {
+        reason: String,
+        tree: Snapshot,
+        failures: u32,
+    },
 }
 
 /// Why a submission was not taken.
@@ -155,11 +159,20 @@ impl Conversation {
             Err(failure) => self.take_failure(&failure, agent),
         };
         match turn {
-            Turn::Submitted(summary) => return Ok(Some(Outcome::Submitted(Candidate { tree: self.bench.tree.clone(), summary }))),
+            Turn::Submitted(summary) => {
+                return Ok(Some(Outcome::Submitted(Candidate { tree: self.bench.tree.clone(), summary })));
+            }
             Turn::Useful => self.wasted = 0,
             Turn::Wasted(reason) => {
                 self.wasted += 1;
                 self.warm_up();
+                if self.wasted >= MOST_WASTED_TURNS && self.task.has_tools && self.bench.tree.id() != self.judged.id() {
+                    // The work may be right, though the model never submits it.
+                    return Ok(Some(Outcome::Submitted(Candidate {
+                        tree: self.bench.tree.clone(),
+                        summary: String::new(),
+                    })));
+                }
                 if self.wasted >= MOST_WASTED_TURNS {
                     return Ok(Some(self.stalled(reason)));
                 }
@@ -209,7 +222,9 @@ impl Conversation {
     /// No part of a failed reply is kept.
     fn take_failure(&mut self, failure: &Failure, agent: &mut Agent) -> Turn {
         let advice = match failure.class {
-            Class::OutputCap => "Your reply was too long, and was cut off. Send a smaller piece: a skeleton first, or one function.",
+            Class::OutputCap => {
+                "Your reply was too long, and was cut off. Send a smaller piece: a skeleton first, or one function."
+            }
             Class::BadCall => {
                 agent.note_call(false);
                 "Your tool call could not be parsed. Send it again, with valid arguments."
@@ -225,7 +240,9 @@ impl Conversation {
     fn take(&mut self, mut reply: Reply, agent: &mut Agent, runner: Runner) -> Result<Turn> {
         let written = ralph_guard::Reply::read(&reply.text);
         let as_call = |action: &Action| match action {
-            Action::Call(call) => Some(ToolCall { id: String::new(), name: call.name.clone(), arguments: call.arguments.clone() }),
+            Action::Call(call) => {
+                Some(ToolCall { id: String::new(), name: call.name.clone(), arguments: call.arguments.clone() })
+            }
             _ => None,
         };
         // The server's parser may have missed a call. It goes back in the form that the server should have given it.
@@ -253,11 +270,19 @@ impl Conversation {
     }
 
     /// A reply without calls is a `submit`, after any blocks in it have become calls.
-    fn take_text(&mut self, text: String, written: &ralph_guard::Reply, agent: &mut Agent, runner: Runner) -> Result<Turn> {
+    fn take_text(
+        &mut self,
+        text: String,
+        written: &ralph_guard::Reply,
+        agent: &mut Agent,
+        runner: Runner,
+    ) -> Result<Turn> {
         let has_calls = written.actions.iter().any(|action| matches!(action, Action::Call(_)));
         // After work with tools, a block among sentences only shows what was done.
-        let is_bare = written.lead.lines().count() <= 1 && !written.lead.contains(' ') && written.tail.trim().is_empty();
-        let is_summary = written.actions.is_empty() && written.unclosed.is_none() || self.bench.tree.id() != self.judged.id() && !is_bare;
+        let is_bare =
+            written.lead.lines().count() <= 1 && !written.lead.contains(' ') && written.tail.trim().is_empty();
+        let is_summary = written.actions.is_empty() && written.unclosed.is_none()
+            || self.bench.tree.id() != self.judged.id() && !is_bare;
         let is_final = if self.task.adapter.is_some() { self.task.has_tools && is_summary } else { !has_calls };
         if is_final {
             return Ok(Turn::Submitted(text));
@@ -303,30 +328,41 @@ impl Conversation {
     }
 
     /// Makes one call, and records its result. The inner error is the result of a call that did nothing.
-    fn make_call(&mut self, position: usize, call: &Call, agent: &mut Agent, runner: Runner) -> Result<Result<(), String>> {
+    fn make_call(
+        &mut self,
+        position: usize,
+        call: &Call,
+        agent: &mut Agent,
+        runner: Runner,
+    ) -> Result<Result<(), String>> {
         let tool = tools::name_of(call).to_owned();
         let admitted = match tool.as_str() {
-            _ if position >= MOST_CALLS_IN_A_TURN => Err(format!("Not made: a reply may have {MOST_CALLS_IN_A_TURN} calls.")),
+            _ if position >= MOST_CALLS_IN_A_TURN => {
+                Err(format!("Not made: a reply may have {MOST_CALLS_IN_A_TURN} calls."))
+            }
             "submit" => Ok(()),
             "edit" | "write" if !self.task.has_tools => Ok(()),
-            _ => self.pivot.admit(call, &self.bench.version()).map_err(|refusal| format!("Not made again: {refusal}.")),
+            _ => self.pivot.admit(call, &self.bench.version()).map_err(|refusal| format!("Not made again: {refusal}")),
         };
         if admitted.is_err() && tool == "run" {
             agent.client.events.note("    A command was repeated, and was not run again.");
         }
-        let mut shell = ReviewedShell { client: &mut agent.client, runner, task: &self.task, history: &self.history, position };
-        let outcome = admitted.map_err(Fault::Refused).and_then(|()| tools::carry_out(call, &mut self.bench, &mut shell));
+        let mut shell =
+            ReviewedShell { client: &mut agent.client, runner, task: &self.task, history: &self.history, position };
+        let outcome =
+            admitted.map_err(Fault::Refused).and_then(|()| tools::carry_out(call, &mut self.bench, &mut shell));
         if self.task.has_tools {
             agent.note_call(!matches!(outcome, Err(Fault::Malformed(_))));
         }
-        let (result, failed) = match outcome {
+        let (mut result, failed) = match outcome {
             Ok(result) => (result, false),
             Err(Fault::Malformed(reason) | Fault::Refused(reason)) => (self.bench.shortened(&reason), true),
             Err(Fault::Fatal(error)) => return Err(error),
         };
         self.bench.seen.add(&result);
+        agent.client.secrets.mask(&mut result);
         let is_a_change = matches!(tool.as_str(), "edit" | "write");
-        if tool == "submit" {
+        if tool == "submit" && !failed {
             self.submits.push(position);
         } else if self.task.has_tools || failed || !is_a_change {
             // A model that has just written a block is not shown it again.

@@ -52,7 +52,11 @@ impl Adapter {
     }
 
     pub(super) fn purpose(&self) -> Purpose {
-        if self.files.is_empty() || self.test_file.as_deref() == Some(self.file()) { Purpose::Test } else { Purpose::Code }
+        if self.files.is_empty() || self.test_file.as_deref() == Some(self.file()) {
+            Purpose::Test
+        } else {
+            Purpose::Code
+        }
     }
 
     pub(super) fn enough(&self) -> Enough {
@@ -74,7 +78,9 @@ impl Adapter {
         let is_broken = code::new_syntax_error(path, "", &source).is_some();
         let most_lines = if self.head.has(path) { SHORT_FILE_LINES } else { SHORT_SCRIPT_LINES };
         match () {
-            () if lines <= most_lines && bench.seen.has(&source) && (is_broken || is_script || !has_definitions) => Mode::Whole,
+            () if lines <= most_lines && bench.seen.has(&source) && (is_broken || is_script || !has_definitions) => {
+                Mode::Whole
+            }
             () if has_definitions && !is_broken => Mode::Definitions,
             () => Mode::Edits,
         }
@@ -84,9 +90,16 @@ impl Adapter {
     pub(super) fn instruction(&mut self, bench: &mut Workbench) -> Result<String> {
         let file = self.file();
         let source = bench.tree.text(file).filter(|source| !source.trim().is_empty());
-        let is_unseen = |source: &&String| !self.adds_tests() && !source.lines().any(|line| line.len() > 12 && bench.seen.has(line)) && !bench.seen.has(source);
+        let is_unseen = |source: &&String| {
+            !self.adds_tests()
+                && !source.lines().any(|line| line.len() > 12 && bench.seen.has(line))
+                && !bench.seen.has(source)
+        };
         let mut room = bench.room();
-        let shown = source.as_ref().filter(is_unseen).map(|source| view::file(file, source, &Query::new(&self.about), &mut room, usize::MAX));
+        let shown = source
+            .as_ref()
+            .filter(is_unseen)
+            .map(|source| view::file(file, source, &Query::new(&self.about), &mut room, usize::MAX));
         bench.seen.add(shown.as_deref().unwrap_or_default());
         let mode = if self.adds_tests() { "tests" } else { self.mode(bench).name() };
         let may_skip = source.is_some() && (self.may_skip || self.files.len() > 1) && !self.adds_tests();
@@ -100,9 +113,22 @@ impl Adapter {
     }
 
     /// The call that does what `action` says, if anything is to be done. Its file joins `answered`.
-    pub(super) fn call_for(&self, action: &Action, reply: &Reply, bench: &Workbench, answered: &mut Vec<String>) -> Result<Option<Call>, String> {
+    pub(super) fn call_for(
+        &self,
+        action: &Action,
+        reply: &Reply,
+        bench: &Workbench,
+        answered: &mut Vec<String>,
+    ) -> Result<Option<Call>, String> {
         let tree = &bench.tree;
-        let target = Target { tree, file: self.file(), mode: self.mode(bench), others: &self.files, hint: &self.about, seen: &bench.seen };
+        let target = Target {
+            tree,
+            file: self.file(),
+            mode: self.mode(bench),
+            others: &self.files,
+            hint: &self.about,
+            seen: &bench.seen,
+        };
         let quoted = |path: &str| shell_words::quote(&format!("./{}", target.resolve(path))).into_owned();
         let run = |command: String| Ok(Some(Call::new("run", json!({ "command": command }))));
         let change = match action {
@@ -111,7 +137,9 @@ impl Adapter {
                 let folder = to.rsplit_once('/').map_or(".", |(folder, _)| folder);
                 return run(format!("mkdir -p {} && mv -n {} {}", quoted(folder), quoted(from), quoted(to)));
             }
-            Action::Code(block) if self.adds_tests() && self.is_for_tests(block) => self.add_tests(block, tree, answered)?,
+            Action::Code(block) if self.adds_tests() && self.is_for_tests(block) => {
+                self.add_tests(block, tree, answered)?
+            }
             _ => target.change(action, answered)?,
         };
         let Some((path, new)) = change else {
@@ -133,8 +161,15 @@ impl Adapter {
         block.path.as_deref().map_or(tag_suits(&block.tag, self.file()), is_test)
     }
 
-    fn add_tests(&self, block: &Block, tree: &Snapshot, answered: &[String]) -> Result<Option<(String, String)>, String> {
-        let path = tree.writable(block.path.as_deref().filter(|path| path.contains('/') || tree.has(path)).unwrap_or(self.file()))?;
+    fn add_tests(
+        &self,
+        block: &Block,
+        tree: &Snapshot,
+        answered: &[String],
+    ) -> Result<Option<(String, String)>, String> {
+        let path = tree.writable(
+            block.path.as_deref().filter(|path| path.contains('/') || tree.has(path)).unwrap_or(self.file()),
+        )?;
         if answered.contains(&path) || !code::syntax::asserts(&path, &block.body) {
             return Ok(None);
         }
@@ -150,7 +185,12 @@ impl Adapter {
     }
 
     /// Moves on past the files that the reply answered for. The error says why the reply was of no use.
-    pub(super) fn note_reply(&mut self, text: &str, answered: &[String], failure: Option<String>) -> Result<(), String> {
+    pub(super) fn note_reply(
+        &mut self,
+        text: &str,
+        answered: &[String],
+        failure: Option<String>,
+    ) -> Result<(), String> {
         if let Some(failure) = failure {
             return Err(failure);
         }

@@ -24,7 +24,9 @@ impl Enough {
         match self {
             Self::Never => false,
             Self::Code(watcher) => watcher.is_whole(text),
-            Self::Approval => text.split_whitespace().take(4).collect::<String>().starts_with(r#"{"follows_intent":true"#),
+            Self::Approval => {
+                text.split_whitespace().take(4).collect::<String>().starts_with(r#"{"follows_intent":true"#)
+            }
         }
     }
 }
@@ -72,8 +74,7 @@ impl CodeWatcher {
                 let is_more = block.path.is_some()
                     || block.mentioned.as_ref().is_some_and(is_new)
                     || self.takes_several && tag_suits(&block.tag, &self.file)
-                    || ["read", "search", "run", "move", "delete", "diff"]
-                        .contains(&block.tag.as_str());
+                    || ["read", "search", "run", "move", "delete", "diff"].contains(&block.tag.as_str());
                 self.has_closed_block = !is_more;
                 !is_more && !block.body.contains("<<<<")
             }

@@ -21,7 +21,11 @@ impl Turn {
         if self.reply.calls.is_empty() {
             messages.push(Message::User(self.answers.join("\n\n").trim().to_owned()));
         }
-        let result = |(call, result): (&ToolCall, &String)| Message::Tool { id: call.id.clone(), name: call.name.clone(), result: result.clone() };
+        let result = |(call, result): (&ToolCall, &String)| Message::Tool {
+            id: call.id.clone(),
+            name: call.name.clone(),
+            result: result.clone(),
+        };
         messages.extend(self.reply.calls.iter().zip(&self.answers).map(result));
         messages
     }

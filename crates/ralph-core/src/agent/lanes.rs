@@ -47,7 +47,7 @@ impl Lanes {
     pub(crate) fn reject(&mut self, agent: &mut Agent, feedback: &Feedback) -> Result<bool> {
         let Some(mut conversation) = self.waiting.take() else { return Ok(false) };
         conversation.rejections += u32::from(!matches!(feedback.wants, Wants::Test | Wants::Opinion));
-        let most = if conversation.has_tools() { MOST_REJECTIONS } else { MOST_REJECTIONS_WITHOUT_TOOLS };
+        let most = if conversation.has_used_tools { MOST_REJECTIONS } else { MOST_REJECTIONS_WITHOUT_TOOLS };
         if conversation.rejections >= most {
             agent.note_failed(&conversation);
             return Ok(false);

@@ -67,7 +67,8 @@ impl Agent {
     }
 
     /// A prompt that holds one of these is never sent.
-    pub(crate) fn set_secrets(&mut self, secrets: Vec<String>) {
+    pub(crate) fn keep_out(&mut self, canaries: Vec<String>, secrets: crate::code::secrets::Secrets) {
+        self.client.canaries = canaries;
         self.client.secrets = secrets;
     }
 
@@ -88,7 +89,9 @@ impl Agent {
         let garbles = self.malformed_calls >= MOST_MALFORMED_CALLS && self.malformed_calls > self.well_formed_calls;
         let has_failed = garbles || self.idle_conversations >= MOST_IDLE_CONVERSATIONS;
         if is_offered && has_failed {
-            self.client.events.warn_once("the model does not get on with tools, so it is asked for fenced blocks".to_owned());
+            self.client
+                .events
+                .warn_once("the model does not get on with tools, so it is asked for fenced blocks".to_owned());
         }
         is_offered && !has_failed
     }
@@ -119,7 +122,14 @@ impl Agent {
 
     /// A structured answer, before which the model may look around; `None` if it cannot be used.
     /// A schema would leave it no way to look, so that is the second resort.
-    fn look_and_answer<T: DeserializeOwned + JsonSchema>(&mut self, brief: &Brief, runner: Runner, purpose: Purpose, role: Role, prompt: &Prompt) -> Result<Option<T>> {
+    fn look_and_answer<T: DeserializeOwned + JsonSchema>(
+        &mut self,
+        brief: &Brief,
+        runner: Runner,
+        purpose: Purpose,
+        role: Role,
+        prompt: &Prompt,
+    ) -> Result<Option<T>> {
         let has_tools = self.has_tools(role);
         if brief.is_large_project() || has_tools && brief.sources().next().is_some() {
             let how = prompt::render("look", minijinja::context! { has_tools })?;

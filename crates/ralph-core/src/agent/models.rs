@@ -24,13 +24,15 @@ async fn connect_to(server: Option<&str>, settings: &Settings, wake: &dyn Fn(&Ad
         .transpose()
         .map_err(|fault| Error::setup(fault, "Correct the server's address."))?;
     let address = named.unwrap_or_default();
-    let reach = async || Server::connect(address.clone(), settings.api_key.clone(), Memory::of_this_machine()).await;
+    let key = settings.credential.as_ref().and_then(|credential| credential.key_for(&address));
+    let reach = async || Server::connect(address.clone(), key.clone(), Memory::of_this_machine()).await;
     let is_down =
         |answer: &Result<Server, Failure>| answer.as_ref().is_err_and(|failure| failure.class == Class::Unreachable);
     let mut answer = reach().await;
-    if is_down(&answer) && wake(&address) {
+    if is_down(&answer) && (wake(&address) || settings.waits_for_server) {
         let began = Instant::now();
-        while is_down(&answer) && began.elapsed() < Duration::from_secs(30) {
+        let patience = if settings.waits_for_server { settings.patience.outage } else { Duration::from_secs(30) };
+        while is_down(&answer) && began.elapsed() < patience {
             tokio::time::sleep(Duration::from_millis(200)).await;
             answer = reach().await;
         }

@@ -68,13 +68,15 @@ impl PlanFile {
 
     /// Its text, unless that only lists files and so says nothing that a prompt does not.
     pub(super) fn guidance(&self) -> Option<String> {
-        let is_bare = |line: &str| line.is_empty() || line.starts_with('#') || line.starts_with("- `") && line.ends_with('`');
+        let is_bare =
+            |line: &str| line.is_empty() || line.starts_with('#') || line.starts_with("- `") && line.ends_with('`');
         Some(self.text()).filter(|plan| !plan.lines().all(is_bare))
     }
 
     pub(crate) fn files(&self, tree: &Snapshot) -> Vec<String> {
         let text = self.text();
-        let ends_the_list = |line: &str| line.starts_with('#') && (line.contains("Decisions") || line.contains("Strategy"));
+        let ends_the_list =
+            |line: &str| line.starts_with('#') && (line.contains("Decisions") || line.contains("Strategy"));
         let path_in = |line: &str| {
             let (path, _) = line.strip_prefix(['-', '*'])?.strip_prefix(" `")?.split_once('`')?;
             tree.writable(path).ok()
@@ -114,7 +116,8 @@ pub(crate) fn make(agent: &mut Agent, brief: &Brief, runner: Runner, goals: &[Go
     }
     // One requirement against code that exists needs no strategy, and neither does work that its checks lay out.
     let is_one_change = goals.len() == 1 && (is_certain || brief.sources().next().is_some());
-    let is_plain = is_one_change || is_certain && (own.files.len() == 1 || goals.iter().all(|goal| !goal.checks.is_empty()));
+    let is_plain =
+        is_one_change || is_certain && (own.files.len() == 1 || goals.iter().all(|goal| !goal.checks.is_empty()));
     let plan = if is_plain { own } else { ask(agent, brief, runner)?.unwrap_or(own) };
     write_atomically(&brief.plan.0, plan.markdown().as_bytes())?;
     agent.client.events.emit(Event::Planned { files: brief.plan.files(&brief.head), plan: brief.plan.0.clone() });
@@ -126,12 +129,12 @@ fn ask(agent: &mut Agent, brief: &Brief, runner: Runner) -> Result<Option<Plan>>
     let mut plan = Plan::default();
     for part in brief.intent_in_parts(whole.share(whole.left * 3 / 5)).into_iter().take(MOST_PARTS) {
         let mut tokens = whole;
-let task = context! { goes_on => !plan.files.is_empty() };
+        let task = context! { goes_on => !plan.files.is_empty() };
         tokens.spend(&(render("plan", task.clone())? + &part));
         let so_far =
             if plan.files.is_empty() { String::new() } else { tokens.take_start(&plan.markdown(), tokens.left / 2) };
         let agents = brief.agents_file(&mut tokens);
-let project = brief.project_outline(&part, &mut tokens);
+        let project = brief.project_outline(&part, &mut tokens);
         let prompt = Prompt::new(vec![part, agents, project, so_far], "plan", task)?;
         let Some(more) = agent.look_and_answer::<Plan>(brief, runner, Purpose::Plan, Role::Planner, &prompt)? else {
             break;

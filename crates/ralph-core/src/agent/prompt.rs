@@ -9,8 +9,20 @@ macro_rules! templates {
 }
 
 const TEMPLATES: &[(&str, &str)] = &templates![
-    "command", "fenced", "label", "look", "old_tests", "pairs", "plan", "remarks", "review", "second_reading", "step",
-    "step_task", "tests", "transcript"
+    "command",
+    "fenced",
+    "label",
+    "look",
+    "old_tests",
+    "pairs",
+    "plan",
+    "remarks",
+    "review",
+    "second_reading",
+    "step",
+    "step_task",
+    "tests",
+    "transcript"
 ];
 
 #[derive(Debug, Clone, Default)]

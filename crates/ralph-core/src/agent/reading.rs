@@ -5,10 +5,10 @@ use ralph_model::Purpose;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::Agent;
 use super::allowance::Allowance;
 use super::models::Role;
 use super::prompt::Prompt;
-use super::Agent;
 use crate::intent::{Label, Reading, Undecided};
 use crate::text::{clip, fenced, one_line};
 use crate::{ExampleBlock, Intent, Result};

@@ -51,8 +51,7 @@ impl Pending {
         let stop = Stop { cancel: cancel.clone(), ..*stop };
         let thread = std::thread::spawn(move || {
             let mut watcher = Watcher { reporter, enough, text: String::new(), shown: began, outage: None };
-            let answer =
-                runtime.block_on(stop.bound(model.complete(&request, &mut watcher, &stop.cancel)));
+            let answer = runtime.block_on(stop.bound(model.complete(&request, &mut watcher, &stop.cancel)));
             Ended { model, answer, text: watcher.text, outage: watcher.outage, took: began.elapsed() }
         });
         Self { thread, cancel }

@@ -65,7 +65,7 @@ pub(crate) fn findings(agent: &mut Agent, brief: &Brief, caveats: &mut Vec<Strin
     for prompt in prompts.iter().take(MOST_PROMPTS) {
         let mut question = Question::for_json::<Review>(Purpose::Review, Role::Planner, prompt, ANSWER_TOKENS);
         question.enough = Enough::Approval;
-question.request.temperature = 0.0;
+        question.request.temperature = 0.0;
         let text = client.ask(question)?.map(|completion| completion.reply.text).unwrap_or_default();
         let review = first_object::<Review>(&text);
         if review.is_none() && !Enough::Approval.is_reached(&text) {

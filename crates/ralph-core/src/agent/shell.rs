@@ -6,13 +6,13 @@ use ralph_model::{Purpose, Request};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::Runner;
 use super::client::{Client, Question, first_object};
 use super::conversation::Task;
 use super::hang_up::Enough;
 use super::history::History;
 use super::prompt::render;
 use super::tools::{self, Shell};
-use super::Runner;
 use crate::text::{clip, fenced};
 use crate::work::CommandRun;
 use crate::workspace::Snapshot;
@@ -61,7 +61,12 @@ impl ReviewedShell<'_, '_> {
 }
 
 impl Shell for ReviewedShell<'_, '_> {
-    fn run(&mut self, tree: &Snapshot, command: Result<Approved, String>, script: &str) -> Result<Result<CommandRun, String>> {
+    fn run(
+        &mut self,
+        tree: &Snapshot,
+        command: Result<Approved, String>,
+        script: &str,
+    ) -> Result<Result<CommandRun, String>> {
         let outcome = match command {
             Ok(command) if command.overwrites() && self.is_vetoed(script)? => Err(VETO.to_owned()),
             Ok(command) => Ok((self.runner)(tree, &command)?),

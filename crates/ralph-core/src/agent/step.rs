@@ -39,7 +39,14 @@ fn title_of(text: &str) -> String {
 }
 
 /// `failure` and `output` are from the first of the goal's checks.
-pub(crate) fn next(agent: &mut Agent, brief: &Brief, runner: Runner, goal: &Goal, failure: &str, output: &str) -> Result<Step> {
+pub(crate) fn next(
+    agent: &mut Agent,
+    brief: &Brief,
+    runner: Runner,
+    goal: &Goal,
+    failure: &str,
+    output: &str,
+) -> Result<Step> {
     let intent = &brief.intent;
     let located = target::of(brief, goal, &format!("{failure}\n{}", clip(output, 4000)));
     // The heading of an intent that asks for one thing is a better subject than its first sentence.
@@ -121,6 +128,11 @@ fn ask(agent: &mut Agent, brief: &Brief, runner: Runner, step: &Step) -> Result<
         return Ok(None);
     };
     let mut seen = std::collections::HashSet::new();
-    proposed.files = proposed.files.iter().filter_map(|path| as_meant(brief, path)).filter(|path| seen.insert(path.clone())).collect();
+    proposed.files = proposed
+        .files
+        .iter()
+        .filter_map(|path| as_meant(brief, path))
+        .filter(|path| seen.insert(path.clone()))
+        .collect();
     Ok((!proposed.title.trim().is_empty() && !proposed.files.is_empty()).then_some(proposed))
 }

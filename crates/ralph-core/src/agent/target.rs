@@ -71,13 +71,8 @@ pub(super) fn of(brief: &Brief, goal: &Goal, failure: &str) -> Located {
     // Feedback may be about other code than the intent was.
     let is_elsewhere = goal.is_feedback && defining.clone().next().is_some();
     let only_one = in_intent.first().filter(|_| in_intent.len() == 1 && !is_elsewhere).cloned();
-    let mut files: Vec<String> = in_goal
-        .into_iter()
-        .chain(in_error)
-        .chain(lacking)
-        .chain(only_one)
-        .chain(defining)
-        .collect();
+    let mut files: Vec<String> =
+        in_goal.into_iter().chain(in_error).chain(lacking).chain(only_one).chain(defining).collect();
     // A text that names only a settings file or a page is about that, and one that cannot be edited is told so.
     let documents: Vec<String> = named_paths(&goal.text)
         .into_iter()
@@ -106,8 +101,10 @@ pub(super) fn of(brief: &Brief, goal: &Goal, failure: &str) -> Located {
     let main_file =
         || language.map_or("{name}.py", |language| language.main_file).replace("{name}", &slug(&intent.title, "_", 2));
     files.extend(files.is_empty().then(main_file));
-    let is_widely_used = |name: &str| brief.index.users(head, name).iter().filter(|path| !crate::code::is_test(path)).count() > 1;
+    let is_widely_used =
+        |name: &str| brief.index.users(head, name).iter().filter(|path| !crate::code::is_test(path)).count() > 1;
     let has_rivals = !intent.is_report
-        && (named_paths(&goal.text).len() > 1 || !brief.is_large_project() && own_names.code_names().take(4).any(is_widely_used));
+        && (named_paths(&goal.text).len() > 1
+            || !brief.is_large_project() && own_names.code_names().take(4).any(is_widely_used));
     Located { files, is_certain, has_rivals, places: places(&ranked) }
 }

@@ -47,7 +47,14 @@ fn about_tests(brief: &Brief, tree: &Snapshot, home: &str, query: &Query, tokens
 }
 
 /// The conversation that does `step`. With `wants_test`, it is asked for tests too.
-pub(crate) fn for_step(agent: &Agent, brief: &Brief, step: &Step, start: &Start, tree: &Snapshot, wants_test: bool) -> Result<Conversation> {
+pub(crate) fn for_step(
+    agent: &Agent,
+    brief: &Brief,
+    step: &Step,
+    start: &Start,
+    tree: &Snapshot,
+    wants_test: bool,
+) -> Result<Conversation> {
     let role = if start.asks_planner { Role::Planner } else { Role::Coder };
     let has_tools = agent.has_tools(role);
     let mut tokens = allowance(agent, role);
@@ -94,7 +101,12 @@ pub(crate) fn for_step(agent: &Agent, brief: &Brief, step: &Step, start: &Start,
 
 /// A conversation that writes its own tests of the step's requirement. `blind` has the new names, and
 /// none of the new code or tests. `None` if the project has no way to run a test.
-pub(crate) fn for_second_reading(agent: &Agent, brief: &Brief, step: &Step, blind: &Snapshot) -> Result<Option<Conversation>> {
+pub(crate) fn for_second_reading(
+    agent: &Agent,
+    brief: &Brief,
+    step: &Step,
+    blind: &Snapshot,
+) -> Result<Option<Conversation>> {
     let Some(home) = brief.test_home(step) else { return Ok(None) };
     let mut tokens = allowance(agent, Role::Coder);
     let query = query_for(step, "");
@@ -120,9 +132,13 @@ pub(crate) fn for_old_tests(agent: &Agent, brief: &Brief, step: &Step, outdated:
     let task = context! { names, goal => brief.goal_text(step, &tokens), has_tools => agent.has_tools(Role::Coder) };
     tokens.spend(&render("old_tests", task.clone())?);
     let mut query = Query::new(&format!("{}\n{names}", step.goal.text));
-    let mut files: Vec<String> = brief.head.paths().filter(|path| is_test(path) && names.contains(path)).map(str::to_owned).collect();
+    let mut files: Vec<String> =
+        brief.head.paths().filter(|path| is_test(path) && names.contains(path)).map(str::to_owned).collect();
     for path in brief.toolchain.test_files(&brief.head) {
-        let mut cases = code::test_cases(path, &brief.head.text(path).filter(|_| files.is_empty() || has_word(&names, stem(path))).unwrap_or_default());
+        let mut cases = code::test_cases(
+            path,
+            &brief.head.text(path).filter(|_| files.is_empty() || has_word(&names, stem(path))).unwrap_or_default(),
+        );
         cases.retain(|case| has_word(&names, case));
         cases.iter().for_each(|case| query.point_at(case));
         if !cases.is_empty() && !files.iter().any(|known| known == path) {

@@ -176,8 +176,10 @@ pub(super) fn test_sample(path: &str, source: &str, query: &Query, tokens: &mut 
     let body = match cases.max_by(|one, other| weight(one).total_cmp(&weight(other))) {
         Some(case) => {
             let imports = items.iter().filter(|item| item.kind == Kind::Import).take(12).map(|item| item.code(source));
-            let owner = items.iter().find(|item| item.kind == Kind::Container && item.range.contains(&case.range.start));
-            let parts = imports.chain([""]).chain(owner.map(|class| class.signature(source))).chain([case.text(source)]);
+            let owner =
+                items.iter().find(|item| item.kind == Kind::Container && item.range.contains(&case.range.start));
+            let parts =
+                imports.chain([""]).chain(owner.map(|class| class.signature(source))).chain([case.text(source)]);
             parts.collect::<Vec<_>>().join("\n")
         }
         None => source.lines().take(20).collect::<Vec<_>>().join("\n"),

@@ -57,7 +57,8 @@ pub(crate) fn without_cases(path: &str, source: &str, fits: &dyn Fn(&str) -> boo
     let goes = |item: &Item| item.is_test_case(source) && fits(item.case_name());
     let is_emptied = |item: &Item| !item.members.is_empty() && item.members.iter().all(goes);
     let gone = flatten(&items).into_iter().filter(|(_, item)| goes(item) || is_emptied(item));
-    let mut ranges: Vec<_> = gone.map(|(_, item)| source[..item.range.start].trim_end().len()..item.range.end).collect();
+    let mut ranges: Vec<_> =
+        gone.map(|(_, item)| source[..item.range.start].trim_end().len()..item.range.end).collect();
     ranges.dedup_by(|inner, outer| outer.contains(&inner.start));
     let mut text = source.to_owned();
     for range in ranges.into_iter().rev() {

@@ -92,14 +92,9 @@ impl Toolchain {
     pub(crate) fn detect(tree: &Snapshot, intent: Option<&Intent>, settings: &ProjectSettings) -> Self {
         let (demands, language) = (intent.map(Intent::demands).unwrap_or_default(), main_language(tree, intent));
         // A report's commands are its reporter's, and not orders.
-        let demands = if intent.is_some_and(|intent| intent.is_report) { "" } else { &demands };
-        let build = settings.build.clone().or_else(|| {
-            stated(demands, cues::build_command())
-        });
-        let custom = settings
-            .test
-            .clone()
-            .or_else(|| stated(demands, cues::test_command()));
+        let demands = if intent.is_some_and(|intent| intent.is_report || intent.is_pasted) { "" } else { &demands };
+        let build = settings.build.clone().or_else(|| stated(demands, cues::build_command()));
+        let custom = settings.test.clone().or_else(|| stated(demands, cues::test_command()));
         let others = if settings.test.is_some() { Vec::new() } else { suites::others(tree, language) };
         let others = others.into_iter().filter(|suite| custom.as_ref() != Some(&suite.all)).collect();
         let row = language.and_then(|language| Suite::of(tree, "", language, &cues::runner_wishes(demands)));

@@ -142,12 +142,12 @@ pub(super) fn without_loss(rewrite: &Rewrite) -> Result<String, String> {
             anew.iter().any(|lines| lines.start <= change.old_range().start && change.old_range().end <= lines.end);
         let (gone, come) = (&before[change.old_range()], &after[change.new_range()]);
         let is_seen = gone.iter().all(|line| seen.has(line));
-if matches!(change.tag(), DiffTag::Equal | DiffTag::Insert) || is_anew && is_seen {
+        if matches!(change.tag(), DiffTag::Equal | DiffTag::Insert) || is_anew && is_seen {
             kept.extend(come);
             continue;
         }
         let forms = changed_forms(gone, come, path);
-let asked = under_a_named_key(gone, if only_removes { asked } else { "" });
+        let asked = under_a_named_key(gone, if only_removes { asked } else { "" });
         let is_lost = |at: &usize| {
             forms[*at].is_none() && !asked[*at] && has_words(gone[*at]) && !moved.contains(gone[*at].trim())
         };
@@ -161,9 +161,7 @@ let asked = under_a_named_key(gone, if only_removes { asked } else { "" });
             _ if lost.is_empty() || is_meant_whole && is_seen && !stands_in => true,
             (true, 0) if substance == 0 => !asides.is_empty(),
             (true, 0) => !stands_in && is_seen,
-            (true, added) => {
-                substance < if stands_in { added + 3 } else { 2 * added + 4 } || !stands_in && is_seen
-            }
+            (true, added) => substance < if stands_in { added + 3 } else { 2 * added + 4 } || !stands_in && is_seen,
             (false, added) => substance <= added || substance == added + 1 && added > 1 && !stands_in,
         };
         if is_sound {
@@ -172,9 +170,7 @@ let asked = under_a_named_key(gone, if only_removes { asked } else { "" });
         }
         restored = Some(refusal(path, gone[lost[0]], lost.len()));
         // Code that is simply left out may have been meant to go, so only the model can say.
-        let is_plain = content.is_empty()
-            && extension(path) != "json"
-            && (!is_code || substance == 0 || stands_in);
+        let is_plain = content.is_empty() && extension(path) != "json" && (!is_code || substance == 0 || stands_in);
         if !is_plain {
             return Err(restored.unwrap_or_default());
         }

@@ -57,7 +57,11 @@ fn with_basics(
         .map(|requirement| format!("- {}\n", one_line(&requirement.text, 400)))
         .collect();
     let readme = Some(format!("# {}\n\n{features}", intent.title)).filter(|_| !intent.text().contains("README"));
-    let ignored = files.iter().find_map(|path| code::of_path(path)).map(|language| language.ignored.to_owned()).filter(|text| !text.is_empty());
+    let ignored = files
+        .iter()
+        .find_map(|path| code::of_path(path))
+        .map(|language| language.ignored.to_owned())
+        .filter(|text| !text.is_empty());
     let files = [("README.md", readme), (".gitignore", ignored)]
         .into_iter()
         .filter(|(path, _)| !tree.has(path) && is_missing(path));

@@ -47,7 +47,8 @@ fn indent_unit(text: &str) -> String {
     if indents.iter().any(|indent| indent.starts_with('\t')) {
         return "\t".to_owned();
     }
-    let steps = indents.iter().zip([&""].into_iter().chain(&indents)).map(|(one, other)| one.len().abs_diff(other.len()));
+    let steps =
+        indents.iter().zip([&""].into_iter().chain(&indents)).map(|(one, other)| one.len().abs_diff(other.len()));
     " ".repeat(steps.filter(|step| *step > 1).min().unwrap_or(4))
 }
 
@@ -161,7 +162,9 @@ pub(super) fn replace_near(source: &str, search: &str, replace: &str, hint: &Hin
             }
             Ok([lines[..*at].concat(), new, after.concat()].concat())
         }
-        [] if source.matches(search.trim()).count() == 1 && !replace.trim().contains('\n') => Ok(source.replacen(search.trim(), replace.trim(), 1)),
+        [] if source.matches(search.trim()).count() == 1 && !replace.trim().contains('\n') => {
+            Ok(source.replacen(search.trim(), replace.trim(), 1))
+        }
         [] => {
             Err(format!("The text to replace is not in the file. The nearest lines are:\n{}", nearest(&lines, &wanted)))
         }

@@ -66,7 +66,8 @@ fn bare_escapes(path: &str, text: &str) -> usize {
 fn stray_tag(old: &str, new: &str, given: &str) -> Option<&'static str> {
     CALL_TAGS.into_iter().find(|tag| {
         let closing = format!("</{tag}>");
-        let unopened = |text: &str| text.matches(&closing).count().saturating_sub(text.matches(&format!("<{tag}")).count());
+        let unopened =
+            |text: &str| text.matches(&closing).count().saturating_sub(text.matches(&format!("<{tag}")).count());
         let is_mentioned = given.trim_end().strip_suffix(&closing).is_some_and(|before| before.ends_with(' '));
         given.trim_end().ends_with(&closing) && !is_mentioned && unopened(new) > unopened(old)
     })

@@ -19,7 +19,8 @@ fn forbidden(text: &str) -> Vec<(String, Vec<String>)> {
     let in_order = |found: regex::Captures| {
         // In "`calc.py`'s interface" the file is not the object.
         let names = found.name("names").or(found.name("alone")).filter(|_| found.name("rest").is_none())?;
-        let names = names.as_str().split([' ', ',']).map(|name| name.trim_end_matches('.').trim_matches(['`', '(', ')']));
+        let names =
+            names.as_str().split([' ', ',']).map(|name| name.trim_end_matches('.').trim_matches(['`', '(', ')']));
         let verbs = found.name("verbs").map_or("touch", |verbs| verbs.as_str());
         Some((verbs.to_lowercase(), names.filter(|name| !name.is_empty()).map(str::to_owned).collect()))
     };
@@ -28,7 +29,8 @@ fn forbidden(text: &str) -> Vec<(String, Vec<String>)> {
 
 /// The objects of "do not edit `config.py`" and "leave `config.py` alone".
 pub(super) fn left_alone(text: &str) -> Vec<String> {
-    let edits = |verbs: &str| ["touch", "edit", "chang", "modify", "alter", "rewrit"].iter().any(|verb| verbs.contains(verb));
+    let edits =
+        |verbs: &str| ["touch", "edit", "chang", "modify", "alter", "rewrit"].iter().any(|verb| verbs.contains(verb));
     forbidden(text).into_iter().filter(|(verbs, _)| edits(verbs)).flat_map(|(_, names)| names).collect()
 }
 
@@ -108,7 +110,9 @@ pub(super) fn is_a_pledge(words: &str) -> bool {
 
 /// The files that a text such as `PROMPT.md` tells an agent to take its tasks from.
 pub(super) fn task_files(text: &str) -> Vec<String> {
-    let hands_on = regex!(r"(?i)\b(next|highest.priority|most important|each|every|all|one|the) (\w+ )?(task|item|story|stories|thing)s?\b");
+    let hands_on = regex!(
+        r"(?i)\b(next|highest.priority|most important|each|every|all|one|the) (\w+ )?(task|item|story|stories|thing)s?\b"
+    );
     if !hands_on.is_match(text) {
         return Vec::new();
     }
@@ -138,9 +142,24 @@ pub(crate) fn test_command() -> &'static regex::Regex {
 
 /// The sentences that may choose a test runner. One that is only mentioned is not demanded.
 pub(crate) fn runner_wishes(demands: &str) -> String {
-    let choices = ["use", "using", "with", "run", "runs", "under", "framework", "runner", "stack", "test", "tests", "testing"];
-    let hedges = ["not", "no", "never", "like", "such as", "or", "e g", "for example", "parse", "parses", "output of", "optional"];
-    let chooses = |clause: &String| (has_any(clause, &choices) || identifiers(clause).count() <= 4) && !has_any(clause, &hedges);
+    let choices =
+        ["use", "using", "with", "run", "runs", "under", "framework", "runner", "stack", "test", "tests", "testing"];
+    let hedges = [
+        "not",
+        "no",
+        "never",
+        "like",
+        "such as",
+        "or",
+        "e g",
+        "for example",
+        "parse",
+        "parses",
+        "output of",
+        "optional",
+    ];
+    let chooses =
+        |clause: &String| (has_any(clause, &choices) || identifiers(clause).count() <= 4) && !has_any(clause, &hedges);
     demands.lines().flat_map(super::clauses).filter(chooses).collect::<Vec<_>>().join("\n")
 }
 

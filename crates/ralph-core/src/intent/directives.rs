@@ -3,8 +3,10 @@
 
 use globset::Glob;
 
+use super::headings::Topic;
+use super::markdown::{Part, Section};
 use super::{Intent, cues, named_paths};
-use crate::text::{file_name, has_word, identifiers, stem};
+use crate::text::{file_name, has_word, identifiers, one_line, stem};
 
 /// Whether `pattern` is this path, a folder above it, or a glob for it.
 pub(crate) fn covers(pattern: &str, path: &str) -> bool {
@@ -57,6 +59,16 @@ impl Intent {
 
     pub(crate) fn names(&self, word: &str) -> bool {
         self.requirements.iter().any(|requirement| has_word(&requirement.text, word))
+    }
+
+    /// Takes the directives out of a pasted text, and says so.
+    pub(super) fn disobey(&mut self, sections: &mut Vec<Section>) {
+        self.is_pasted = true;
+        for section in sections.extract_if(.., |section| matches!(section.topic, Topic::MayChange | Topic::Protected)) {
+            let entries: Vec<&str> = section.parts.iter().filter_map(Part::written).collect();
+            let list = one_line(&entries.join(" "), 200);
+            self.remarks.push(format!("Not obeyed, since it came on standard input: {}: {list}", section.heading));
+        }
     }
 
     /// Prose may add a protection, and can lift none.

@@ -37,6 +37,7 @@ pub(super) enum Element {
 
 /// Respells bullets and headings that only look like Markdown. Every line stays where it is, and code as it is.
 pub(super) fn respelled(text: &str) -> String {
+    let text = &with_plain_indentation(text);
     let verbatim = Parser::new_ext(text, options()).into_offset_iter().filter_map(|(event, range)| {
         matches!(event, Event::Start(Tag::CodeBlock(_) | Tag::HtmlBlock | Tag::MetadataBlock(_))).then_some(range)
     });
@@ -51,7 +52,8 @@ pub(super) fn respelled(text: &str) -> String {
             continue;
         }
         let line = regex!(r"^(\s*)(?:[•◦▪●–—·][ \t\u{a0}]+|[-*]\u{a0})").replace(line, "$1- ");
-        let line = regex!(r"^(\s*[-*+] )\[\] ").replace(&line, "$1[ ] ");
+        let line = regex!(r"^(\s*(?:[-*+]|\d+[.)]) )\[[^xX\d\]✓✔✅]?\] ").replace(&line, "$1[ ] ");
+        let line = regex!(r"^(\s*(?:[-*+]|\d+[.)]) )\[[✓✔✅]\] ").replace(&line, "$1[x] ");
         let line = regex!(r"^(#{2,6})\u{a0}?([^#\s])|^(#)\u{a0}?(\p{Lu})").replace(&line, "$1$3 $2$4");
         let label = regex!(
             r"(?i)^[*_]*((?:[\w-]+ )?requirements|constraints|examples|non-goals|out of scope|may change|do not touch)[*_:]*[ \t]*(\n?)$"
@@ -59,6 +61,15 @@ pub(super) fn respelled(text: &str) -> String {
         result += &label.replace(&line, "## $1$2");
     }
     result
+}
+
+/// Text that is pasted from a page has no-break spaces for its indentation, and after a prompt.
+fn with_plain_indentation(text: &str) -> String {
+    let plain = |line: &str| {
+        let rest = line.trim_start_matches([' ', '\u{a0}', '$', '>']);
+        line[..line.len() - rest.len()].replace('\u{a0}', " ") + rest
+    };
+    text.split_inclusive('\n').map(plain).collect()
 }
 
 fn options() -> Options {

@@ -57,7 +57,7 @@ impl Topic {
             "exclusions" => Self::Exclusions,
             "later" => Self::Later,
             _ if matches!(parent, Self::Exclusions | Self::Later) => parent,
-            "requirements" => Self::Requirements,
+            "requirements" | "platform" => Self::Requirements,
             "constraints" => Self::Constraints,
             "examples" => Self::Examples,
             "context" => Self::Context,
@@ -71,6 +71,10 @@ impl Topic {
             _ => parent,
         }
     }
+}
+
+pub(super) fn is_about_the_platform(heading: &str) -> bool {
+    listed(&plain(heading)) == Some("platform")
 }
 
 /// A heading such as "US-001: Pin a note", "Task 3" or "Requirement: Export": all that is under it is one requirement.
@@ -88,4 +92,3 @@ pub(super) fn is_numbered_work(heading: &str) -> bool {
 pub(super) fn can_be_title(heading: &str) -> bool {
     !regex!(r"(?i)^\W*((functional )?requirements|constraints|examples)\W*$").is_match(heading)
 }
-

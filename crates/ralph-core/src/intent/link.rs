@@ -70,9 +70,7 @@ fn handles(requirement: &str) -> Handles {
         // One word, such as `0` or `true`, could be the answer to anything.
         messages.extend(spans().filter(|span| span.contains(' ')).map(str::to_owned));
         functions.extend(
-            spans().filter(|span| is_a_name(span))
-                .filter_map(|span| span.rsplit('.').next())
-                .map(str::to_owned),
+            spans().filter(|span| is_a_name(span)).filter_map(|span| span.rsplit('.').next()).map(str::to_owned),
         );
         commands.extend(
             named_paths(requirement).into_iter().filter(|path| crate::paths::is_code(path)).map(|path| vec![path]),
@@ -85,8 +83,7 @@ pub(super) fn connect(intent: &mut Intent) {
     let all: Vec<Handles> = intent.requirements.iter().map(|requirement| handles(&requirement.text)).collect();
     for block in &mut intent.blocks {
         for example in &mut block.examples {
-            let called: HashSet<&str> =
-                called_names(&example.command).collect();
+            let called: HashSet<&str> = called_names(&example.command).collect();
             let command =
                 example.command.replace("cargo run", "cargo run src/main.rs").replace("go run .", "go run . main.go");
             let lines: Vec<Vec<&str>> = command

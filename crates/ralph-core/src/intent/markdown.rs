@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
+use super::cues::{is_order_to_the_agent, tells_a_story};
 use super::elements::{Code, Element, Item, elements, respelled};
 use super::example::{self, Found};
-use super::cues::{is_order_to_the_agent, tells_a_story};
 use super::headings::{Topic, can_be_title, is_story};
 use super::{Intent, Requirement, stories};
 use crate::text::{one_line, regex};

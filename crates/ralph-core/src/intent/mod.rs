@@ -8,6 +8,7 @@ mod example;
 mod headings;
 mod link;
 mod markdown;
+mod pasted;
 mod prose;
 mod reading;
 mod report;
@@ -24,6 +25,7 @@ pub(crate) use clauses::clauses;
 pub(crate) use directives::covers;
 pub use example::{Example, ExampleBlock};
 pub(crate) use link::{code_spans, named_paths, outside_blocks};
+pub use pasted::Pasted;
 pub(crate) use reading::{Label, Reading, Undecided};
 pub(crate) use stated::Stated;
 
@@ -55,6 +57,8 @@ pub struct Intent {
     pub(crate) kept: Vec<String>,
     /// It reads as a bug report. That is a guess, so it only shapes prompts and withholds evidence.
     pub(crate) is_report: bool,
+    /// A stranger may have written it, so the commands that it names are not used.
+    pub(crate) is_pasted: bool,
     /// Transcripts of that fault. They are run to find it, and never have to pass.
     pub(crate) symptoms: Vec<ExampleBlock>,
     /// Its blocks of Python, which in a report may show the fault too.
@@ -124,9 +128,14 @@ impl Intent {
             if name.to_lowercase().ends_with(".json") {
                 stories::read_file(name, text, &mut intent)?;
             } else {
-                sections.extend(markdown::read(name, text, &mut intent)?);
+                let mut read = markdown::read(name, text, &mut intent)?;
+                if pasted::is_pasted(name) {
+                    intent.disobey(&mut read);
+                }
+                sections.extend(read);
             }
         }
+        sort::set_platform_apart(&mut sections);
         sort::sort(&sections, reading, &mut intent);
         let names = files.iter().map(|(name, _)| name.as_str()).collect::<Vec<_>>().join(", ");
         let Some(first) = intent.requirements.first() else {

@@ -1,8 +1,8 @@
 //! Sorts sections into work, constraints and what is left out. Structure decides; a reading settles the rest.
 
-use super::cues::{asks_the_writer, is_a_pledge, tells_a_story};
 use super::clauses::item_text;
-use super::headings::{Topic, can_be_title, is_numbered_work};
+use super::cues::{asks_the_writer, is_a_pledge, tells_a_story};
+use super::headings::{Topic, can_be_title, is_about_the_platform, is_numbered_work};
 use super::markdown::{Part, Section};
 use super::reading::{Label, Reading, Undecided};
 use super::{Intent, Requirement, prose, report};
@@ -150,7 +150,9 @@ fn label_prose(blocks: &mut [Block], has_list: bool, is_report: bool) {
             Topic::Context | Topic::Examples => (Label::Context, true),
             Topic::Requirements if !has_list => (Label::Work, true),
             // A list of features may stand beside the section that is called "requirements".
-            Topic::Other if has_section && !is_opening && block.paragraphs.iter().any(|text| item_text(text).is_some()) => {
+            Topic::Other
+                if has_section && !is_opening && block.paragraphs.iter().any(|text| item_text(text).is_some()) =>
+            {
                 (Label::Context, false)
             }
             _ if has_section => (Label::Context, true),
@@ -159,6 +161,20 @@ fn label_prose(blocks: &mut [Block], has_list: bool, is_report: bool) {
             _ if is_opening && has_body && !is_short => (Label::Context, true),
             _ => (Label::Work, is_opening),
         };
+    }
+}
+
+/// "System requirements" beside a list under another heading says what the program runs on, and not what it does.
+pub(super) fn set_platform_apart(sections: &mut [Section]) {
+    let has_list = |section: &Section| section.parts.iter().any(|part| matches!(part, Part::Item { .. }));
+    let is_platform = |section: &Section| is_about_the_platform(&section.heading);
+    let is_work =
+        |section: &Section| matches!(section.topic, Topic::Other | Topic::Requirements) && !is_platform(section);
+    if sections.iter().any(|section| is_work(section) && has_list(section)) {
+        sections
+            .iter_mut()
+            .filter(|section| is_platform(section))
+            .for_each(|section| section.topic = Topic::Constraints);
     }
 }
 

@@ -4,7 +4,8 @@ use super::link::is_a_name;
 use super::{code_spans, outside_blocks};
 use crate::text::identifiers;
 
-const KEYWORD_VALUES: [&str; 11] = ["None", "null", "nil", "undefined", "NaN", "True", "true", "False", "false", "[]", "{}"];
+const KEYWORD_VALUES: [&str; 11] =
+    ["None", "null", "nil", "undefined", "NaN", "True", "true", "False", "false", "[]", "{}"];
 
 #[derive(Debug, Default, PartialEq)]
 pub(crate) struct Stated {
@@ -18,11 +19,13 @@ pub(crate) struct Stated {
 }
 
 fn is_an_error(name: &str) -> bool {
-    name.starts_with(char::is_uppercase) && ["Error", "Exception"].iter().any(|end| name.len() > end.len() && name.ends_with(end))
+    name.starts_with(char::is_uppercase)
+        && ["Error", "Exception"].iter().any(|end| name.len() > end.len() && name.ends_with(end))
 }
 
 fn is_a_value(span: &str) -> bool {
-    let is_quoted = ['"', '\''].iter().any(|quote| span.len() > 1 && span.starts_with(*quote) && span.ends_with(*quote));
+    let is_quoted =
+        ['"', '\''].iter().any(|quote| span.len() > 1 && span.starts_with(*quote) && span.ends_with(*quote));
     let is_option = span.starts_with("--") && !span.contains(' ');
     is_quoted || is_option || is_a_number(span.trim_start_matches('-')) || KEYWORD_VALUES.contains(&span)
 }

@@ -7,6 +7,10 @@ use crate::text::one_line;
 use crate::{Error, Result};
 
 const WORDS: [&str; 2] = ["title", "description"];
+/// Texts that say nothing about the work.
+const BOOKKEEPING: [&str; 7] = ["id", "status", "priority", "category", "updatedAt", "createdAt", "dependencies"];
+const DONE: [&str; 3] = ["done", "complete", "completed"];
+const GIVEN_UP: [&str; 3] = ["cancelled", "canceled", "deferred"];
 const TICKS: [&str; 3] = ["passes", "complete", "completed"];
 
 pub(super) fn read_file(name: &str, text: &str, intent: &mut Intent) -> Result<()> {
@@ -26,7 +30,12 @@ pub(super) fn read_file(name: &str, text: &str, intent: &mut Intent) -> Result<(
     intent
         .constraints
         .extend(root["constraints"].as_array().into_iter().flatten().filter_map(Value::as_str).map(str::to_owned));
-    intent.requirements.extend(found.into_iter().map(requirement));
+    for story in found {
+        match status(story).filter(|status| GIVEN_UP.contains(&status.as_str())) {
+            Some(status) => intent.left_out.push(format!("{status}: {}", one_line(&requirement(story).text, 60))),
+            None => intent.requirements.push(requirement(story)),
+        }
+    }
     Ok(())
 }
 
@@ -43,12 +52,20 @@ pub(super) fn in_block(text: &str) -> Vec<Requirement> {
     found.into_iter().filter(|_| are_stories).map(requirement).collect()
 }
 
-/// An object that holds stories is their frame, not one of them.
+fn status(story: &Map<String, Value>) -> Option<String> {
+    Some(story.get("status")?.as_str()?.to_lowercase())
+}
+
+/// An object that holds stories is their frame, unless they are its subtasks.
 fn stories(value: &Value) -> Vec<&Map<String, Value>> {
     match value {
         Value::Array(items) => items.iter().flat_map(stories).collect(),
         Value::Object(fields) => {
-            let inner: Vec<_> = fields.values().flat_map(stories).collect();
+            let inner: Vec<_> = fields
+                .iter()
+                .filter(|(key, _)| !["metadata", "subtasks"].contains(&key.as_str()))
+                .flat_map(|(_, value)| stories(value))
+                .collect();
             let has_words = WORDS
                 .iter()
                 .any(|key| fields.get(*key).and_then(Value::as_str).is_some_and(|text| !text.trim().is_empty()));
@@ -60,8 +77,19 @@ fn stories(value: &Value) -> Vec<&Map<String, Value>> {
 
 fn requirement(story: &Map<String, Value>) -> Requirement {
     let words = WORDS.iter().filter_map(|key| story.get(*key)?.as_str()).map(str::to_owned);
-    let criteria =
-        story.values().filter_map(Value::as_array).flatten().filter_map(Value::as_str).map(|line| format!("- {line}"));
-    let ticked = TICKS.iter().any(|key| story.get(*key) == Some(&Value::Bool(true)));
-    Requirement { text: words.chain(criteria).collect::<Vec<_>>().join("\n").trim().to_owned(), ticked }
+    let others =
+        || story.iter().filter(|(key, _)| !WORDS.contains(&key.as_str()) && !BOOKKEEPING.contains(&key.as_str()));
+    let details =
+        others().filter_map(|(_, value)| value.as_str()).filter(|text| text.trim().contains(' ')).map(str::to_owned);
+    let item = |value: &Value| match value {
+        Value::String(line) => Some(format!("- {line}")),
+        Value::Object(inner) if status(inner).is_none_or(|status| !GIVEN_UP.contains(&status.as_str())) => {
+            Some(format!("- {}", requirement(inner).text.replace('\n', "\n  ")))
+        }
+        _ => None,
+    };
+    let items = others().filter_map(|(_, value)| value.as_array()).flatten().filter_map(item);
+    let ticked = TICKS.iter().any(|key| story.get(*key) == Some(&Value::Bool(true)))
+        || status(story).is_some_and(|status| DONE.contains(&status.as_str()));
+    Requirement { text: words.chain(details).chain(items).collect::<Vec<_>>().join("\n").trim().to_owned(), ticked }
 }

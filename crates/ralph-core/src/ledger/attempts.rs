@@ -89,7 +89,8 @@ impl Attempts {
     /// Why the check, and not the code, may be what is wrong.
     pub(crate) fn suspicion(&self) -> Option<String> {
         if self.best.as_ref().is_some_and(|best| best.rejection.checkpoint == Checkpoint::Regression) {
-            let advice = "If the intent changes that on purpose, list the test or the command under a heading \"May change\".";
+            let advice =
+                "If the intent changes that on purpose, list the test or the command under a heading \"May change\".";
             return Some(advice.to_owned());
         }
         let printed = self.results.iter().filter(|(result, count)| !result.ends_with("(nothing)") && **count >= 3);

@@ -11,8 +11,8 @@ use attempts::Attempts;
 pub(crate) use goals::Assessment;
 
 use crate::Run;
-use crate::text::fingerprint;
 use crate::state::{Finding, GeneratedTest, Progress, Sensitive};
+use crate::text::fingerprint;
 use crate::work::{Aim, Claims, Goal, Start, Step};
 
 const MOST_GROUNDWORK_IN_A_ROW: u32 = 3;
@@ -199,7 +199,8 @@ impl Ledger {
         }
         for (key, state) in &mut self.goals {
             state.attempts.forget_candidates();
-            let is_replaced = |test: &GeneratedTest| landed.replaced_tests.iter().any(|(path, title)| test.holds(path, title));
+            let is_replaced =
+                |test: &GeneratedTest| landed.replaced_tests.iter().any(|(path, title)| test.holds(path, title));
             if *key == step.goal.key {
                 state.forget_tests(&landed.replaced_tests);
             } else if step.goal.is_feedback && state.tests.iter().any(is_replaced) {

@@ -29,7 +29,7 @@ pub(super) fn report(text: &str, evidence: &Evidence, progress: &Progress) -> Re
 
 /// The verdict, and in a few words what it rests on.
 fn verdict(evidence: &Evidence, progress: &Progress) -> (Verdict, String) {
-    if progress.is_outranked {
+    if progress.is_outranked && !evidence.failing.is_empty() {
         return (Unverified, "later feedback outranks it, and its tests were changed or retired".to_owned());
     }
     if !evidence.failing.is_empty() {
@@ -47,12 +47,17 @@ fn verdict(evidence: &Evidence, progress: &Progress) -> (Verdict, String) {
         return (Unverified, doubts.join("; "));
     }
     let mut parts = vec![format!("by {}", evidence.basis.name())];
+    if progress.is_outranked {
+        return (Verified, format!("as later feedback changed it, {}", parts[0]));
+    }
     if let (caught, total @ 1..) = evidence.caught {
         parts.push(format!("caught {caught} of {}", plural(total, "mutation")));
     }
     match evidence.agreement {
         Agreement::Agrees => parts.push("a second reading agrees".to_owned()),
-        _ if evidence.basis == Basis::Generated || progress.second_reading.is_some() => parts.push("no second reading could be had".to_owned()),
+        _ if evidence.basis == Basis::Generated || progress.second_reading.is_some() => {
+            parts.push("no second reading could be had".to_owned())
+        }
         _ => {}
     }
     (Verified, parts.join("; "))
@@ -106,7 +111,9 @@ mod tests {
             (Basis::Generated, 1, 0, &tried, Open),
             (Basis::Generated, 1, 0, &written(), Verified),
             (Basis::Generated, 1, 0, &dropped, Unverified),
-            (Basis::Generated, 1, 0, &outranked, Unverified),
+            (Basis::Generated, 1, 0, &outranked, Verified),
+            (Basis::Generated, 0, 0, &outranked, Unverified),
+            (Basis::Example, 1, 1, &outranked, Unverified),
         ];
         for (row, (basis, checks, failing, progress, expected)) in table.into_iter().enumerate() {
             assert_eq!(verdict(&evidence(basis, checks, failing), progress).0, expected, "row {row}");

@@ -10,7 +10,7 @@ use crate::code::toolchain::Toolchain;
 use crate::event::Events;
 use crate::verify::Checker;
 use crate::work::Check;
-use crate::workspace::merge::{Merge, copied_tip, is_merged};
+use crate::workspace::merge::{Merge, copied_tip, has_changes, is_merged, is_trying_out};
 use crate::workspace::{self, Branch, Identity, Snapshot, history};
 use crate::{Error, ErrorKind, ProjectSettings, Result, Run};
 
@@ -57,10 +57,6 @@ impl Project {
     /// Leaves feedback for a run, which takes it as a requirement when it goes on.
     pub fn revise(&self, feedback: &str) -> Result<Run> {
         let run = self.addressee(feedback)?;
-        if run.status != crate::Status::Running {
-            // Fails while another run is alive, before anything is stored.
-            self.store().lock()?;
-        }
         self.store().post(&run.feature, feedback.trim(), crate::state::FEEDBACK).map(|()| run)
     }
 
@@ -90,7 +86,28 @@ impl Project {
     /// Whether the run's branch has commits that the checkout lacks.
     pub fn has_unmerged_commits(&self, run: &Run) -> Result<bool> {
         let Some(tip) = Branch::of(self.git()?, run).tip() else { return Ok(false) };
-        Ok(tip.to_string() != run.base && !is_merged(self.git()?, tip)? && copied_tip(self.git()?, run)? != Some(tip))
+        Ok(tip.to_string() != run.base && !self.checkout_has(run, tip)?)
+    }
+
+    /// Whether the checkout has the run's work up to `tip`: as it is, as Ralph's copy, or as the user's.
+    fn checkout_has(&self, run: &Run, tip: Oid) -> Result<bool> {
+        let git = self.git()?;
+        Ok(is_merged(git, tip)?
+            || copied_tip(git, run)? == Some(tip)
+            || has_changes(git, run.base.parse()?, tip).unwrap_or(false))
+    }
+
+    /// Whether the run's work is on a branch of the user's, and the checkout has it.
+    pub(crate) fn is_taken(&self, run: &Run) -> Result<bool> {
+        let tip = self.tip(run)?;
+        Ok(tip.to_string() != run.base && self.checkout_has(run, tip)? && !is_trying_out(self.git()?, tip)?)
+    }
+
+    /// Whether the run's work was merged, and the checkout has since undone or changed it.
+    pub(crate) fn was_undone(&self, run: &Run) -> Result<bool> {
+        let tip = self.tip(run)?;
+        let is_held = has_changes(self.git()?, run.base.parse()?, tip).unwrap_or(false);
+        Ok(tip.to_string() != run.base && !self.has_unmerged_commits(run)? && !is_held)
     }
 
     /// Whether a person has changed the run's worktree since its last commit.
@@ -110,17 +127,20 @@ impl Project {
     }
 
     fn merge_latest(&self, settings: &ProjectSettings, as_one: bool) -> Result<bool> {
-        self.latest_run()?;
-        let (store, lock) = (self.store(), self.store().lock()?);
-        let (mut state, mut run) = (self.state()?, self.latest_run()?);
+        let feature = self.latest_run()?.feature;
+        let _lock = self.store().lock_run(&feature)?;
+        let mut run = self.clone().aimed_at(Some(feature)).latest_run()?;
         let steps: String = run.commits.iter().map(|commit| format!("- {}\n", commit.subject)).collect();
         let message = as_one
             .then(|| format!("{}\n\n{steps}\nRequirements: {}.\n", crate::one_line(&run.title, 72), run.headline()));
         let had_commits = self.of_run(&run).merge_run(&mut run, settings, message.as_deref(), &Events::new(|_| ()))?;
-        for stored in state.runs.iter_mut().filter(|stored| stored.feature == run.feature) {
-            (stored.merged, stored.copied) = (run.merged, run.copied.clone());
-        }
-        store.save(&state, &lock).map(|()| had_commits)
+        self.store().change(|state| {
+            for stored in state.runs.iter_mut().filter(|stored| stored.feature == run.feature) {
+                stored.merged = run.merged;
+                stored.copied.clone_from(&run.copied);
+            }
+        })?;
+        Ok(had_commits)
     }
 
     /// A run that builds on another's work would not be whole without it.
@@ -147,10 +167,20 @@ impl Project {
         squash: Option<&str>,
         events: &Events,
     ) -> Result<bool> {
+        let _turn = self.store().wait_for("merge")?;
         let (git, tip, has_commits) = (self.git()?, self.tip(run)?, self.has_unmerged_commits(run)?);
         if has_commits {
             self.refuse_out_of_order(run)?;
-            let merge = Merge::prepare(git, &Identity::find(Some(git), &self.environment)?, run, tip, squash)?;
+            let identity = Identity::find(Some(git), &self.environment)?;
+            let mut merge = Merge::prepare(git, &identity, run, tip, squash)?;
+            if let Some(message) = squash.filter(|_| crate::verify::has_hooks(git)) {
+                let folder = tempfile::tempdir()?;
+                let site = self.site(settings, folder.path().join("site"), events)?;
+                let mut checker = Checker::new(site, Toolchain::detect(&merge.after, None, settings))?;
+                let parent = git.find_commit(merge.commit)?.parent_id(0)?;
+                let message = checker.hooked_squash(&identity, parent, &merge.after, message)?;
+                merge = Merge::prepare(git, &identity, run, tip, Some(&message))?;
+            }
             if merge.after.id() != git.find_commit(tip)?.tree_id() {
                 self.check_again(run, &merge, settings, events)?;
             }
@@ -169,6 +199,8 @@ impl Project {
         let mut checker = Checker::new(site, Toolchain::detect(&merge.after, Some(&intent), settings))?;
         let sides: [Snapshot; 2] = [merge.after.at(self.tip(run)?)?, merge.before.clone()];
         let mut checks = Check::of_blocks(&intent.blocks);
+        let own_examples = checks.len();
+        checks.extend(crate::verify::inherited_examples(self.git()?, &self.state()?, run, &intent));
         let merged_cases = checker.suite(&merge.after)?;
         for side in &sides {
             let suite = checker.suite(side)?;
@@ -189,11 +221,12 @@ impl Project {
         {
             failure = Some(build);
         }
-        for check in &checks {
+        for (index, check) in checks.iter().enumerate() {
+            let side = &sides[usize::from(index >= own_examples)];
             let ran = checker.judge(&merge.after, check)?;
             if failure.is_none()
                 && !ran.passed
-                && (matches!(check, Check::Case(_)) || checker.judge(&sides[0], check)?.passed)
+                && (matches!(check, Check::Case(_)) || checker.judge(side, check)?.passed)
             {
                 failure = Some(ran);
             }

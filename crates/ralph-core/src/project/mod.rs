@@ -125,9 +125,21 @@ impl Project {
         self.store().state_file()
     }
 
-    /// The process of the run that is alive.
+    /// The name of the lock that a run of this project's intent holds.
+    pub(crate) fn intent_lock(&self) -> String {
+        let inside: Vec<&Path> =
+            self.intents.iter().map(|path| path.strip_prefix(&self.root).unwrap_or(path)).collect();
+        format!("intent-{}", fingerprint(&format!("{} {inside:?}", self.prefix())))
+    }
+
+    /// The process that works on this project's intent.
     pub fn daemon(&self) -> Option<u32> {
-        self.store().holder()
+        self.store().holder(&self.intent_lock())
+    }
+
+    /// The process of every run that is alive in the repository.
+    pub fn daemons(&self) -> Vec<u32> {
+        self.store().holders("intent-")
     }
 
     /// One of a run's own files, such as `events.jsonl`.
@@ -152,6 +164,11 @@ impl Project {
             .join(format!("{}.json", fingerprint(&self.environment.folder.to_string_lossy())))
     }
 
+    /// Where the intents that came on standard input are kept.
+    pub fn pasted_folder(&self) -> PathBuf {
+        self.environment.data.join("pasted").join(fingerprint(&self.state_file().to_string_lossy()))
+    }
+
     /// Where a run's worktree and caches go, outside the checkout.
     pub(crate) fn run_folder(&self, feature: &str) -> PathBuf {
         let name = slug(&self.root.file_name().unwrap_or_default().to_string_lossy(), "-", 4);
@@ -172,6 +189,7 @@ impl Project {
             checkout: self.folder.clone(),
             folder,
             hidden,
+            secrets: crate::code::secrets::Secrets::default(),
             events: events.clone(),
             stop: Stop::default(),
         })

@@ -85,6 +85,9 @@ impl Project {
             }
             run.follow(git, tip)?;
         }
+        if is_at_rest || run.cleaned {
+            run.merged = self.is_taken(&run).unwrap_or(run.merged);
+        }
         if self.store().has_feedback(&run.feature) {
             run.pause("feedback is waiting");
         }

@@ -31,7 +31,8 @@ impl Iteration<'_> {
     pub(super) fn read_again(&mut self, tree: &Snapshot) -> Result<()> {
         let blind = self.verifier.without_work(tree)?;
         let brief = self.journal.brief(self.verifier, self.workspace)?;
-        let Some(mut conversation) = agent::task::for_second_reading(self.agent, &brief, &self.step_for(tree), &blind)? else {
+        let Some(mut conversation) = agent::task::for_second_reading(self.agent, &brief, &self.step_for(tree), &blind)?
+        else {
             return Ok(());
         };
         self.journal.events.note("A second reading tests the requirement without sight of the code.");
@@ -57,7 +58,9 @@ impl Iteration<'_> {
 
     /// The last commit, as a conversation leaves it that was asked whether the intent outdates these tests.
     pub(super) fn rewrite_old_tests(&mut self, outdated: &[String]) -> Result<Snapshot> {
-        self.journal.events.note("Old tests may be out of date. A conversation that has not seen the code looks at them.");
+        self.journal
+            .events
+            .note("Old tests may be out of date. A conversation that has not seen the code looks at them.");
         let brief = self.journal.brief(self.verifier, self.workspace)?;
         let mut conversation = agent::task::for_old_tests(self.agent, &brief, &self.step, outdated)?;
         let mut runner = |tree: &_, command: &_| self.verifier.command(self.workspace.commit, tree, command);

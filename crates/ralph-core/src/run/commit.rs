@@ -15,7 +15,12 @@ pub(super) struct Accepted {
 }
 
 /// Records the step, and makes its commit if it changed anything.
-pub(super) fn accept(accepted: &Accepted, verifier: &mut Verifier, workspace: &mut Workspace, journal: &mut Journal) -> Result<()> {
+pub(super) fn accept(
+    accepted: &Accepted,
+    verifier: &mut Verifier,
+    workspace: &mut Workspace,
+    journal: &mut Journal,
+) -> Result<()> {
     let Accepted { step, ready, landed } = accepted;
     workspace.branch.await_worktree()?;
     if people::take_hand_edits(verifier, workspace, journal)? {
@@ -37,9 +42,9 @@ pub(super) fn accept(accepted: &Accepted, verifier: &mut Verifier, workspace: &m
     sources.retain(|path| code::is_source(path));
     journal.plan().amend(tree, &sources, &[])?;
     record(tree, &ready.message, workspace, journal)?;
-    let secrets = verifier.secrets();
-    let holds_a_secret = |patch: String| secrets.iter().any(|secret| patch.contains(secret));
-    if !secrets.is_empty() && tree.patch(&workspace.base).is_ok_and(holds_a_secret) {
+    let canaries = verifier.canaries();
+    let holds_a_canary = |patch: String| canaries.iter().any(|canary| patch.contains(canary));
+    if !canaries.is_empty() && tree.patch(&workspace.base).is_ok_and(holds_a_canary) {
         journal.events.warn("canary: the tree holds the text of a hidden example, so the holdout and the probes may show less than they seem to");
     }
     if let Some((Count { passed, total }, gap)) = verifier.probe(tree)? {
@@ -94,4 +99,3 @@ pub(super) fn recover(workspace: &Workspace, journal: &mut Journal) -> Result<()
     journal.run.pending_from = None;
     Ok(())
 }
-

@@ -13,7 +13,7 @@ use crate::{Error, Event, Project, Result, Run, Settings, Status};
 /// reference under which its old tip stays.
 pub fn drop_commit(project: &Project, mut settings: Settings, name: &str) -> Result<(Run, String)> {
     let shown = project.latest_run()?;
-    let (mut project, lock) = (project.of_run(&shown), project.store().lock()?);
+    let (mut project, lock) = (project.of_run(&shown), project.store().lock_run(&shown.feature)?);
     let repository = std::rc::Rc::new(open_durably(&project)?);
     project.repository = Some(repository.clone());
     let branch = Branch::of(&repository, &shown);

@@ -14,8 +14,7 @@ const MOST_REVIEWS: u32 = 2;
 
 /// The files that the intent asks for and that are missing, the review's findings, and a failed holdout.
 pub(super) fn closing_goals(verifier: &Verifier, workspace: &Workspace, journal: &Journal) -> Vec<Goal> {
-    let (demanded, mut missing) =
-        (named_paths(&verifier.intent().demands()), journal.plan().files(&workspace.head));
+    let (demanded, mut missing) = (named_paths(&verifier.intent().demands()), journal.plan().files(&workspace.head));
     missing.retain(|path| {
         code::is_source(path) && demanded.contains(path) && !workspace.head.has(path) && !workspace.base.has(path)
     });

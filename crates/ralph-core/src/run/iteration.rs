@@ -10,6 +10,8 @@ use crate::work::{Aim, Candidate, Failed, Goal, Rejection, Step};
 use crate::workspace::{Snapshot, Workspace};
 use crate::{Checkpoint, Result, edit};
 
+const SCORE_PLATEAU: usize = 3;
+
 pub(super) struct Iteration<'a> {
     pub agent: &'a mut Agent,
     pub verifier: &'a mut Verifier,
@@ -20,12 +22,19 @@ pub(super) struct Iteration<'a> {
     pub passed: Option<Accepted>,
     /// The last commit with old tests rewritten, once a conversation has been asked to do that.
     pub rewritten: Option<Snapshot>,
-    /// The model is asked for a missing test once, and told of weak ones once.
+    /// The model hears each of these once: a missing test, a second reading that disagrees, and weak tests.
     pub has_asked_for_test: bool,
+    pub has_told_disagreement: bool,
     pub has_told_gaps: bool,
 }
 
-pub(super) fn run(goal: &Goal, agent: &mut Agent, verifier: &mut Verifier, workspace: &mut Workspace, journal: &mut Journal) -> Result<()> {
+pub(super) fn run(
+    goal: &Goal,
+    agent: &mut Agent,
+    verifier: &mut Verifier,
+    workspace: &mut Workspace,
+    journal: &mut Journal,
+) -> Result<()> {
     let first = goal.checks.first().map(|check| verifier.judge(&workspace.head, check));
     let ran = first.transpose()?.unwrap_or_default();
     let brief = journal.brief(verifier, workspace)?;
@@ -33,7 +42,18 @@ pub(super) fn run(goal: &Goal, agent: &mut Agent, verifier: &mut Verifier, works
     let step = agent::step::next(agent, &brief, &mut runner, goal, &ran.failure, &ran.output)?;
     journal.note_step(&step)?;
 
-    let mut iteration = Iteration { agent, verifier, workspace, journal, step, passed: None, rewritten: None, has_asked_for_test: false, has_told_gaps: false };
+    let mut iteration = Iteration {
+        agent,
+        verifier,
+        workspace,
+        journal,
+        step,
+        passed: None,
+        rewritten: None,
+        has_asked_for_test: false,
+        has_told_disagreement: false,
+        has_told_gaps: false,
+    };
     let ending = iteration.converse();
     iteration.agent.hang_up();
     if ending.is_ok() && iteration.passed.is_none() {
@@ -112,7 +132,10 @@ impl Iteration<'_> {
             () if rejection.is_by_own_test => Wants::Agreement,
             () => Wants::Code,
         };
-        let feedback = Feedback { text: rejection.reason.clone(), output: rejection.output, wants };
+        let mut feedback = Feedback { text: rejection.reason.clone(), output: rejection.output, wants };
+        if self.journal.tries_since_the_score_rose().len() >= SCORE_PLATEAU {
+            feedback.text += "\nThe score has stopped rising. Say in one sentence which different approach you take.";
+        }
         self.journal.ledger.attempts(&goal).note_rejected(failed);
         self.verifier.forget_candidates(&self.workspace.head);
         if lanes.reject(self.agent, &feedback)? {
@@ -141,7 +164,9 @@ impl Iteration<'_> {
     /// A candidate that passes some of the step's checks, and breaks nothing, is a step too.
     fn take_best_part(&mut self) -> Result<()> {
         let best = &mut self.journal.ledger.attempts(&self.step.goal).best;
-        let Some(Failed { tree, rejection }) = best.take_if(|best| !best.rejection.gained.is_empty()) else { return Ok(()) };
+        let Some(Failed { tree, rejection }) = best.take_if(|best| !best.rejection.gained.is_empty()) else {
+            return Ok(());
+        };
         self.step.title = format!("In part: {}", self.step.title);
         self.step.checks = rejection.gained;
         self.step.finishes = false;

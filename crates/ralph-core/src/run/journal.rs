@@ -25,7 +25,7 @@ pub(super) struct Journal {
     pub events: Events,
     pub run: Run,
     pub ledger: Ledger,
-    /// Without this run, which is saved last.
+    /// The other runs, as they were when this one began.
     pub state: State,
     pub lock: Lock,
     pub meter: Rc<Cell<Meter>>,
@@ -38,10 +38,7 @@ impl Journal {
         (run.updated, run.samples, run.context_used, run.context_window) =
             (now(), meter.samples, meter.last_size, meter.window);
         self.ledger.store_in(run);
-        self.state.runs.push(run.clone());
-        let saved = self.project.store().save(&self.state, &self.lock);
-        self.state.runs.pop();
-        saved
+        self.project.store().save(run, &self.lock)
     }
 
     pub(super) fn file(&self, name: &str) -> PathBuf {
@@ -92,8 +89,8 @@ impl Journal {
     pub(super) fn note_observed(&mut self, reports: &[RequirementReport], seen: &Observation) -> Result<()> {
         let (passing, total) = seen.examples;
         self.run.requirements = reports.to_owned();
-self.run.unguarded = seen.unguarded.clone();
-self.run.notices = seen.notices.clone();
+        self.run.unguarded = seen.unguarded.clone();
+        self.run.notices = seen.notices.clone();
         seen.unguarded
             .iter()
             .for_each(|suite| self.events.warn_once(format!("these tests cannot run, and guard nothing: {suite}")));
@@ -114,9 +111,14 @@ self.run.notices = seen.notices.clone();
         self.save()
     }
 
+    /// The last few hypotheses that did not raise the score.
+    pub(super) fn tries_since_the_score_rose(&self) -> Vec<String> {
+        let tries = self.run.scores.iter().rev().take_while(|entry| !entry.accepted);
+        tries.take(4).map(|entry| entry.hypothesis.clone()).collect()
+    }
+
     pub(super) fn next_start(&mut self, goal: &Goal) -> Start {
-        let since_rise = self.run.scores.iter().rev().take_while(|entry| !entry.accepted).take(4);
-        Start { unhelpful: since_rise.map(|entry| entry.hypothesis.clone()).collect(), ..self.ledger.next_start(goal) }
+        Start { unhelpful: self.tries_since_the_score_rose(), ..self.ledger.next_start(goal) }
     }
 
     /// Announces the next attempt at `goal`.
@@ -146,13 +148,24 @@ self.run.notices = seen.notices.clone();
         self.save().map(|()| is_given_up)
     }
 
-    pub(super) fn note_score(&mut self, verifier: &mut Verifier, candidate: &Candidate, rejection: Option<&Rejection>) -> Result<()> {
-        let has_run = |rejection: &Rejection| !rejection.breaks_a_rule && matches!(rejection.checkpoint, Checkpoint::Acceptance | Checkpoint::Regression);
+    pub(super) fn note_score(
+        &mut self,
+        verifier: &mut Verifier,
+        candidate: &Candidate,
+        rejection: Option<&Rejection>,
+    ) -> Result<()> {
+        let has_run = |rejection: &Rejection| {
+            !rejection.breaks_a_rule && matches!(rejection.checkpoint, Checkpoint::Acceptance | Checkpoint::Regression)
+        };
         if !rejection.is_none_or(has_run) {
             return Ok(());
         }
         let Some((score, target)) = verifier.score(&candidate.tree)? else { return Ok(()) };
-        let hypothesis = if candidate.summary.is_empty() { "(none given)".to_owned() } else { crate::one_line(&candidate.summary, 400) };
+        let hypothesis = if candidate.summary.is_empty() {
+            "(none given)".to_owned()
+        } else {
+            crate::one_line(&candidate.summary, 400)
+        };
         let accepted = rejection.is_none();
         self.events.emit(Event::Scored { score, target, hypothesis: hypothesis.clone(), accepted });
         self.run.scores.push(ScoreEntry { iteration: self.run.iteration, hypothesis, score, accepted });

@@ -82,7 +82,12 @@ fn work(
         stop.check()?;
         iterations += 1;
         let brief = journal.brief(verifier, workspace)?;
-        agent::plan::make(agent, &brief, &mut |tree, command| verifier.command(workspace.commit, tree, command), &goals)?;
+        agent::plan::make(
+            agent,
+            &brief,
+            &mut |tree, command| verifier.command(workspace.commit, tree, command),
+            &goals,
+        )?;
         iteration::run(goal, agent, verifier, workspace, journal)?;
     }
 }

@@ -9,6 +9,7 @@ use git2::Repository;
 
 use super::Journal;
 use crate::agent::Meter;
+use crate::code::secrets::Secrets;
 use crate::code::toolchain::Toolchain;
 use crate::event::Events;
 use crate::ledger::Ledger;
@@ -67,6 +68,7 @@ pub(super) fn assemble(
     let mut site = project.site(&settings.project, run.sandbox_folder(), &events)?;
     site.hidden.extend(options.holdout.iter().chain(&options.probe).cloned());
     site.stop = stop;
+    site.secrets = Secrets::of(&base, &intent);
     let mut checker = Checker::new(site, Toolchain::detect(&head, Some(&intent), &settings.project))?;
     checker.inherit_scratch([&run].into_iter().chain(state.runs.iter().rev()).map(Run::sandbox_folder));
     checker.scorer = scorer.map(|scorer| scorer.load(&project.folder, &base)).transpose()?;

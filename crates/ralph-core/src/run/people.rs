@@ -2,6 +2,7 @@
 
 use super::{Journal, commit};
 use crate::agent::Agent;
+use crate::code::secrets::Secrets;
 use crate::code::toolchain::Toolchain;
 use crate::text::one_line;
 use crate::verify::{Verifier, inherited_examples};
@@ -18,7 +19,7 @@ pub(super) fn take_changes(
     let has_changed = take_hand_edits(verifier, workspace, journal)?
         | take_steering(journal)?
         | take_intent(verifier, workspace, journal);
-    agent.set_secrets(verifier.secrets());
+    agent.keep_out(verifier.canaries(), Secrets::of(&workspace.head, &verifier.intent()));
     if has_changed {
         journal.ledger.forget_attempts();
         journal.save()?;

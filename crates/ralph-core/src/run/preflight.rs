@@ -18,6 +18,8 @@ use crate::verify::Verifier;
 use crate::workspace::{self, Branch, Identity, Snapshot, Workspace};
 use crate::{Error, Event, Intent, Options, Project, Result, Run, State, Status};
 
+const MOST_RUNS_OF_ONE_NAME: u32 = 1000;
+
 pub(super) enum Begun {
     Ready(Box<(Agent, Verifier, Workspace, Journal, Stop)>),
     AlreadyFinished(Box<Run>),
@@ -29,18 +31,18 @@ pub(super) fn begin(launch: Launch) -> Result<Begun> {
         Events::new(observer),
         Stop { cancel, deadline: settings.max_time.and_then(|time| Instant::now().checked_add(time)) },
     );
-    let lock = project.repository.as_ref().map(|_| project.store().lock()).transpose()?;
+    let lock = project.repository.as_ref().map(|_| project.store().lock(&project.intent_lock())).transpose()?;
     let (mut state, intent) = (project.state()?, Intent::load(&project.intents)?);
     let mut earlier = take_earlier_run(&project, &mut state, &intent, &settings.given)?;
+    let run_lock = earlier.as_ref().map(|run| project.store().lock_run(&run.feature)).transpose()?;
     let flags = settings.given.clone().or(earlier.as_ref().map(|run| run.options.clone()).unwrap_or_default());
-    if let Some(lock) = &lock
+    if let Some(lock) = &run_lock
         && let Some(mut run) = earlier.take_if(|run| is_settled(&project, run, &intent, &flags))
     {
         run.options = flags;
         events.note(format!("This intent's run is already {}.", run.status.name()));
         finish::merge_if_wanted(&project, &state, &mut run, &settings, &events);
-        state.runs.push(run.clone());
-        project.store().save(&state, lock)?;
+        project.store().save_as_latest(&run, lock)?;
         return Ok(Begun::AlreadyFinished(Box::new(run)));
     }
     let options = flags.clone().or(settings.configured.clone());
@@ -67,7 +69,9 @@ pub(super) fn begin(launch: Launch) -> Result<Begun> {
     project.repository = Some(Rc::clone(&repository));
     identity.prove_signing(&repository)?;
     let is_resumed = earlier.is_some();
-    let mut run = earlier.map_or_else(|| new_run(&project, &state, &intent, &identity), Ok)?;
+    let (mut run, run_lock) =
+        earlier.zip(run_lock).map_or_else(|| new_run(&project, &state, &intent, &identity), Ok)?;
+    let lock = lock.and(run_lock);
     let branch = Branch::of(&repository, &run);
     if run.worktree_ready && branch.relink().map(|()| branch.has_worktree())? {
         branch.open_worktree()?;
@@ -93,6 +97,7 @@ pub(super) fn begin(launch: Launch) -> Result<Begun> {
 fn open(workspace: &Workspace, journal: &mut Journal, intent: &Intent, resumed: bool) -> Result<()> {
     let log = journal.file("events.jsonl");
     log.parent().map(std::fs::create_dir_all).transpose().map_err(Error::at(&log))?;
+    journal.project.store().save_as_latest(&journal.run, &journal.lock)?;
     journal.save()?;
     journal.events.log_to(&log)?;
     commit::recover(workspace, journal)?;
@@ -165,6 +170,13 @@ fn take_earlier_run(project: &Project, state: &mut State, intent: &Intent, given
             .intent()
             .is_ok_and(|old| old.requirements.iter().any(|requirement| intent.requirements.contains(requirement)));
     let goes_on = match () {
+        () if run.status.is_finished()
+            && !project.store().has_feedback(&run.feature)
+            && project.was_undone(run)?
+            && !project.has_hand_edits(run) =>
+        {
+            false
+        }
         () if is_settled(project, run, intent, &given.clone().or(run.options.clone())) => !run.cleaned || run.merged,
         () if run.intent_texts == intent.texts || project.store().has_feedback(&run.feature) => !run.cleaned,
         () if run.status.is_finished() => shares_work && project.has_unmerged_commits(run)?,
@@ -186,24 +198,30 @@ fn take_earlier_run(project: &Project, state: &mut State, intent: &Intent, given
 }
 
 fn make_repository(project: &Project, state: &mut State, events: &Events) -> Result<Lock> {
-    let lock = project.store().lock()?;
+    let lock = project.store().lock(&project.intent_lock())?;
     state.made_repository = true;
-    project.store().save(state, &lock)?;
+    project.store().change(|stored| stored.made_repository = true)?;
     Repository::init(&project.root)?;
     events.note("This folder is now a git repository.");
     Ok(lock)
 }
 
-fn new_run(project: &Project, state: &State, intent: &Intent, identity: &Identity) -> Result<Run> {
+fn new_run(project: &Project, state: &State, intent: &Intent, identity: &Identity) -> Result<(Run, Lock)> {
     let repository = project.git()?;
     let base = project.starting_point()?.map_or_else(|| first_commit(project, state, identity), Ok)?.to_string();
     let name = Some(slug(&intent.title, "-", 5)).filter(|name| !name.is_empty()).unwrap_or_else(|| "work".to_owned());
-    let is_free = |name: &String| {
-        state.runs.iter().all(|run| run.feature != *name)
-            && repository.find_reference(&format!("refs/heads/ralph/{name}")).is_err()
+    // Another run may be choosing the same name at this moment.
+    let claim = |name: String| {
+        let lock = project.store().lock_run(&name).ok()?;
+        let is_free = project.state().ok()?.runs.iter().all(|run| run.feature != name)
+            && repository.find_reference(&format!("refs/heads/ralph/{name}")).is_err();
+        is_free.then_some((name, lock))
     };
-    let feature =
-        [name.clone()].into_iter().chain((2..).map(|number| format!("{name}-{number}"))).find(is_free).unwrap_or(name);
+    let mut names =
+        [name.clone()].into_iter().chain((2..MOST_RUNS_OF_ONE_NAME).map(|number| format!("{name}-{number}")));
+    let (feature, lock) = names
+        .find_map(claim)
+        .ok_or_else(|| Error::setup("no name for the run is free", "Give the intent another title."))?;
     if repository.find_reference("refs/heads/ralph").is_ok() {
         return Err(Error::setup(
             "a branch named `ralph` leaves no room for Ralph's own, which are named ralph/…",
@@ -211,7 +229,7 @@ fn new_run(project: &Project, state: &State, intent: &Intent, identity: &Identit
         ));
     }
     let (branch, worktree) = (format!("ralph/{feature}"), project.run_folder(&feature).join("worktree"));
-    Ok(Run {
+    let run = Run {
         feature,
         branch,
         worktree,
@@ -221,7 +239,8 @@ fn new_run(project: &Project, state: &State, intent: &Intent, identity: &Identit
         intents: project.intents.clone(),
         started: now(),
         ..Run::default()
-    })
+    };
+    Ok((run, lock))
 }
 
 /// The folder's files as a root commit. In a repository that the user made, only the run's branch has it until a merge.

@@ -18,8 +18,8 @@ pub(super) fn intent(
     journal: &mut Journal,
 ) -> Result<()> {
     let intent = verifier.intent();
-let reading = journal.reading();
-let path = journal.file(Reading::FILE);
+    let reading = journal.reading();
+    let path = journal.file(Reading::FILE);
     let blocks: Vec<_> = intent.undecided.iter().filter(|block| reading.of(&block.text).is_none()).cloned().collect();
     let (mut passing, mut elsewhere) = (Vec::new(), String::new());
     let reproduction = verifier.reproduce(&workspace.base)?;

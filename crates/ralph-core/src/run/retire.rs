@@ -58,7 +58,12 @@ pub(super) fn lapsed(verifier: &mut Verifier, workspace: &mut Workspace, journal
         journal.ledger.reopen(&test.requirement);
     }
     // A test of the user's that the run rewrote is still theirs.
-    retires.retain(|(path, name)| !workspace.base.text(path).is_some_and(|text| name == path || crate::code::test_cases(path, &text).contains(name)));
+    retires.retain(|(path, name)| {
+        !workspace
+            .base
+            .text(path)
+            .is_some_and(|text| name == path || crate::code::test_cases(path, &text).contains(name))
+    });
     if retires.is_empty() {
         return Ok(());
     }
@@ -71,7 +76,8 @@ pub(super) fn lapsed(verifier: &mut Verifier, workspace: &mut Workspace, journal
         finishes: true,
         ..Step::default()
     };
-    let submission = Submission { step: &step, candidate: &candidate, generated: &journal.ledger.tests(), rewritten: None };
+    let submission =
+        Submission { step: &step, candidate: &candidate, generated: &journal.ledger.tests(), rewritten: None };
     let Ok(ready) = verifier.gate(workspace, &submission)? else {
         journal.caveat("tests of an earlier wording could not be taken out, and still guard the code".to_owned());
         return Ok(());

@@ -53,7 +53,12 @@ impl Iteration<'_> {
         }
         candidate.tree = self.verifier.formatted(head, &candidate.tree)?;
         let rewritten = self.rewritten.as_ref().map(|tree| self.verifier.formatted(head, tree)).transpose()?;
-        let submission = Submission { step: &self.step, candidate, generated: &self.journal.ledger.tests(), rewritten: rewritten.as_ref() };
+        let submission = Submission {
+            step: &self.step,
+            candidate,
+            generated: &self.journal.ledger.tests(),
+            rewritten: rewritten.as_ref(),
+        };
         let verdict = self.verifier.gate(self.workspace, &submission)?;
         self.journal.run.last_test_result = Some(match &verdict {
             Ok(_) => "passed".to_owned(),
@@ -109,7 +114,9 @@ impl Iteration<'_> {
         if evidence.checks.is_empty() && can_be_tested && !std::mem::replace(&mut self.has_asked_for_test, true) {
             return Ok(self.advise(NO_TEST.to_owned(), Wants::Test));
         }
-        if self.journal.ledger.progress(&self.step.goal.key).second_reading.is_none() && (!evidence.checks.is_empty() || changed.is_empty()) {
+        if self.journal.ledger.progress(&self.step.goal.key).second_reading.is_none()
+            && (!evidence.checks.is_empty() || changed.is_empty())
+        {
             self.read_again(&tree)?;
             evidence = self.evidence(index)?;
         }
@@ -120,9 +127,9 @@ impl Iteration<'_> {
                 let reason = format!("Nothing was changed, and a test of the requirement fails.\n{failure}");
                 Ok(Judged::Rejected(Failed { tree, rejection: Rejection::new(Checkpoint::Acceptance, reason) }))
             }
-            _ if self.has_told_gaps => Ok(Judged::Taken),
+            Agreement::Disagrees(_) if self.has_told_disagreement => Ok(Judged::Taken),
             Agreement::Disagrees(failure) => {
-                self.has_told_gaps = true;
+                self.has_told_disagreement = true;
                 let text = format!(
                     "Someone tested the requirement without seeing your code, and disagrees with it.\n{failure}\n\
                      If their test is right, fix the code and your own tests. If it is wrong, change nothing.{}",
@@ -130,10 +137,11 @@ impl Iteration<'_> {
                 );
                 Ok(self.advise(text, Wants::Opinion))
             }
-            _ if evidence.gaps.is_empty() || !can_be_tested => Ok(Judged::Taken),
+            _ if evidence.gaps.is_empty() || !can_be_tested || self.has_told_gaps => Ok(Judged::Taken),
             _ => {
                 self.has_told_gaps = true;
-                Ok(self.advise(format!("The change passes the checks so far.{}", gaps_in_words(&evidence)), Wants::Test))
+                Ok(self
+                    .advise(format!("The change passes the checks so far.{}", gaps_in_words(&evidence)), Wants::Test))
             }
         }
     }
@@ -188,5 +196,8 @@ fn gaps_in_words(evidence: &Evidence) -> String {
     if evidence.gaps.is_empty() {
         return String::new();
     }
-    format!("\nIts tests leave this open: {}. Add a test case for each, and any code that is missing.", evidence.gaps.join("; "))
+    format!(
+        "\nIts tests leave this open: {}. Add a test case for each, and any code that is missing.",
+        evidence.gaps.join("; ")
+    )
 }

@@ -197,7 +197,8 @@ impl Run {
         };
         let mut notices: Vec<&Notice> = self.notices.iter().collect();
         notices.sort_by_key(|notice| !notice.needs_a_look);
-        let mut changes: String = notices.iter().take(NOTICES_IN_A_HEADLINE).map(|notice| format!("; {}", notice.text)).collect();
+        let mut changes: String =
+            notices.iter().take(NOTICES_IN_A_HEADLINE).map(|notice| format!("; {}", notice.text)).collect();
         if notices.len() > NOTICES_IN_A_HEADLINE {
             changes += &format!(", and {} more", notices.len() - NOTICES_IN_A_HEADLINE);
         }

@@ -1,11 +1,11 @@
-//! The state file, the lock, and the files of each run, under the repository's git directory.
+//! The state file, the locks, and the files of each run, under the repository's git directory.
 
 use std::fs::{self, File, TryLockError};
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::{State, Status, VERSION};
+use super::{Run, State, Status, VERSION};
 use crate::{Error, Result};
 
 #[derive(Debug, Clone)]
@@ -13,13 +13,14 @@ pub(crate) struct Store {
     folder: PathBuf,
 }
 
-/// The right to change the state. The system releases it however the process ends.
+/// The right to change one run. The system releases it however the process ends.
 #[derive(Debug)]
-pub(crate) struct Lock(File);
+pub(crate) struct Lock(Vec<File>);
 
-impl Drop for Lock {
-    fn drop(&mut self) {
-        let _ = self.0.set_len(0);
+impl Lock {
+    pub(crate) fn and(mut self, other: Self) -> Self {
+        self.0.extend(other.0);
+        self
     }
 }
 
@@ -49,45 +50,72 @@ impl Store {
         self.folder.join("runs").join(feature).join(name)
     }
 
-    pub(crate) fn lock(&self) -> Result<Lock> {
-        let path = self.folder.join("lock");
-        fs::create_dir_all(&self.folder).map_err(Error::at(&self.folder))?;
-        let mut file = File::options().create(true).append(true).open(&path).map_err(Error::at(&path))?;
+    fn open_lock(&self, name: &str) -> Result<File> {
+        let path = self.folder.join("locks").join(name);
+        let open = || {
+            // A project that was moved away is not made again.
+            self.folder.ancestors().nth(2).map(fs::metadata).transpose()?;
+            fs::create_dir_all(self.folder.join("locks"))?;
+            File::options().create(true).append(true).open(&path)
+        };
+        open().map_err(Error::at(&path))
+    }
+
+    /// Waits for a lock that is never held for long.
+    pub(crate) fn wait_for(&self, name: &str) -> Result<File> {
+        let file = self.open_lock(name)?;
+        file.lock()?;
+        Ok(file)
+    }
+
+    pub(crate) fn lock_run(&self, feature: &str) -> Result<Lock> {
+        self.lock(&format!("run-{feature}"))
+    }
+
+    pub(crate) fn lock(&self, name: &str) -> Result<Lock> {
+        let mut file = self.open_lock(name)?;
         // `status` holds the lock for an instant when it looks.
         for _ in 0..20 {
             match file.try_lock() {
                 Ok(()) => {
-                    file.set_len(0)
-                        .and_then(|()| file.write_all(std::process::id().to_string().as_bytes()))
-                        .map_err(Error::at(&path))?;
-                    return Ok(Lock(file));
+                    file.set_len(0)?;
+                    write!(file, "{}", std::process::id())?;
+                    return Ok(Lock(vec![file]));
                 }
                 Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(10)),
-                Err(TryLockError::Error(error)) => return Err(Error::at(&path)(error)),
+                Err(TryLockError::Error(error)) => return Err(error.into()),
             }
         }
         Err(Error::setup(
-            "another run is alive in this repository",
+            "a run of this intent is alive",
             "Follow it with `ralph logs -f`, or end it with `ralph stop`.",
         ))
     }
 
-    /// The process that holds the lock.
-    pub(crate) fn holder(&self) -> Option<u32> {
-        let path = self.folder.join("lock");
+    /// The process that holds the lock `name`.
+    pub(crate) fn holder(&self, name: &str) -> Option<u32> {
+        let path = self.folder.join("locks").join(name);
         let is_held = matches!(File::open(&path).ok()?.try_lock_shared(), Err(TryLockError::WouldBlock));
         fs::read_to_string(path).ok().filter(|_| is_held)?.parse().ok()
+    }
+
+    /// The processes that hold a lock whose name starts with `prefix`.
+    pub(crate) fn holders(&self, prefix: &str) -> Vec<u32> {
+        let entries = self.folder.join("locks").read_dir().into_iter().flatten().flatten();
+        let names = entries.filter_map(|entry| entry.file_name().into_string().ok());
+        names.filter(|name| name.starts_with(prefix)).filter_map(|name| self.holder(&name)).collect()
     }
 
     /// The state, with a run whose process is gone shown as interrupted.
     pub(crate) fn load(&self) -> Result<State> {
         // Asked before and after, so that a run which starts or ends meanwhile is not taken for dead.
-        let earlier = self.holder();
+        let mut alive = self.holders("run-");
         let mut state = self.read()?;
-        let alive = [earlier, self.holder()];
+        alive.extend(self.holders("run-"));
         for run in state.runs.iter_mut().filter(|run| run.status == Status::Running) {
-            if run.pid.is_none() || !alive.contains(&run.pid) || run.pid == Some(std::process::id()) {
-                (run.status, run.pid) = (Status::Interrupted, None);
+            if run.pid.is_none_or(|pid| !alive.contains(&pid) || pid == std::process::id()) {
+                run.status = Status::Interrupted;
+                run.pid = None;
             }
         }
         Ok(state)
@@ -112,7 +140,7 @@ impl Store {
         }
         let state: State = serde_json::from_value(value).map_err(|error| damaged(error.to_string()))?;
         // `clean` deletes what these name.
-        let is_sound = |run: &super::Run| {
+        let is_sound = |run: &Run| {
             !run.feature.is_empty()
                 && !run.feature.contains(['/', '.'])
                 && run.branch == format!("ralph/{}", run.feature)
@@ -125,8 +153,27 @@ impl Store {
         }
     }
 
-    pub(crate) fn save(&self, state: &State, _proof: &Lock) -> Result<()> {
-        write_atomically(&self.state_file(), &serde_json::to_vec_pretty(state).map_err(std::io::Error::other)?)
+    /// Changes the state as it is now, since other runs save theirs meanwhile.
+    pub(crate) fn change(&self, change: impl FnOnce(&mut State)) -> Result<()> {
+        let _turn = self.wait_for("state")?;
+        let mut state = self.read()?;
+        change(&mut state);
+        write_atomically(&self.state_file(), &serde_json::to_vec_pretty(&state).map_err(std::io::Error::other)?)
+    }
+
+    pub(crate) fn save(&self, run: &Run, _proof: &Lock) -> Result<()> {
+        self.change(|state| match state.runs.iter_mut().find(|stored| stored.feature == run.feature) {
+            Some(stored) => stored.clone_from(run),
+            None => state.runs.push(run.clone()),
+        })
+    }
+
+    /// Saves `run` as the one that commands are about.
+    pub(crate) fn save_as_latest(&self, run: &Run, _proof: &Lock) -> Result<()> {
+        self.change(|state| {
+            state.runs.retain(|stored| stored.feature != run.feature);
+            state.runs.push(run.clone());
+        })
     }
 
     /// Leaves guidance for the daemon, which holds the lock.

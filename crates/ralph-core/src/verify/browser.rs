@@ -4,9 +4,9 @@ use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::Duration;
 
-use crate::verify::{Checker, Ran};
 use crate::Result;
 use crate::text::{extension, file_name, regex};
+use crate::verify::{Checker, Ran};
 use crate::workspace::Snapshot;
 
 const BROWSERS: [&str; 4] = ["chromium", "chromium-browser", "google-chrome", "chrome"];

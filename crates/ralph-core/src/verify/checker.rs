@@ -8,7 +8,6 @@ use std::time::{Duration, Instant};
 use git2::Oid;
 use ralph_sandbox::Ending;
 
-use crate::verify::sandbox::executor::{Executor, Site};
 use crate::code::output;
 use crate::code::results::{Case, Cases};
 use crate::code::suites::for_file;
@@ -16,6 +15,7 @@ use crate::code::toolchain::Toolchain;
 use crate::code::{self, Language};
 use crate::event::{Events, millis};
 use crate::text::{clip, one_line};
+use crate::verify::sandbox::executor::{Executor, Site};
 use crate::work::{Check, Rejection};
 use crate::workspace::Snapshot;
 use crate::{Checkpoint, Error, Event, Result};
@@ -186,7 +186,12 @@ impl Checker {
     }
 
     /// Why the source file does not parse.
-    pub(super) fn syntax_error(&mut self, language: &'static Language, tree: &Snapshot, path: &str) -> Result<Option<String>> {
+    pub(super) fn syntax_error(
+        &mut self,
+        language: &'static Language,
+        tree: &Snapshot,
+        path: &str,
+    ) -> Result<Option<String>> {
         let Some(text) = tree.text(path) else { return Ok(None) };
         let is_installed = self.executor.site.environment.find_program(language.tool.0).is_some();
         if let Some(command) = language.syntax.filter(|_| is_installed) {
@@ -275,17 +280,14 @@ impl Checker {
             }
         }
     }
-
 }
 
 /// Whether a result's name stands for a whole file or command, and not for one test.
 pub(crate) fn is_load_failure(name: &str) -> bool {
     let name = name.split_once("/::").map_or(name, |(_, own)| own);
     let last = name.rsplit('.').next().unwrap_or(name);
-    let is_dotted = name.chars().all(|letter| letter.is_lowercase() || letter.is_ascii_digit() || "_.".contains(letter));
+    let is_dotted =
+        name.chars().all(|letter| letter.is_lowercase() || letter.is_ascii_digit() || "_.".contains(letter));
     let is_a_test_module = is_dotted && (last.starts_with("test_") || last.ends_with("_test"));
-    name.ends_with(WHOLE_SUITE)
-        || name.contains("_FailedTest")
-        || code::is_source(name)
-        || is_a_test_module
+    name.ends_with(WHOLE_SUITE) || name.contains("_FailedTest") || code::is_source(name) || is_a_test_module
 }

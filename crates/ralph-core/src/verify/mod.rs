@@ -13,7 +13,7 @@ use std::rc::Rc;
 
 pub(crate) use checker::{Checker, Ran};
 pub(crate) use examples::inherited::examples as inherited_examples;
-pub(crate) use gate::{Ready, Submission};
+pub(crate) use gate::{Ready, Submission, has_hooks};
 pub(crate) use proofs::{Agreement, Basis, Evidence, Observation};
 pub use sandbox::confine::choose_sandbox;
 pub(crate) use sandbox::executor::Site;
@@ -97,8 +97,8 @@ impl Verifier {
     }
 
     /// Text of the hidden examples that must reach no prompt and no commit.
-    pub(crate) fn secrets(&self) -> Vec<String> {
-        gate::secrets(&self.standard.hidden(), &self.standard.intent)
+    pub(crate) fn canaries(&self) -> Vec<String> {
+        gate::canaries(&self.standard.hidden(), &self.standard.intent)
     }
 
     /// Fails, with the remedy, if a tool is missing or the hooks cannot run.

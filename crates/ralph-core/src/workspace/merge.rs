@@ -31,6 +31,24 @@ pub(crate) fn copied_tip(repository: &Repository, run: &Run) -> Result<Option<Oi
     Ok(is_merged(repository, copied.copy.parse()?)?.then_some(copied.tip.parse()?))
 }
 
+/// Whether the checkout's last commit has all that changed from `base` to `tip`, however it came there.
+pub(crate) fn has_changes(repository: &Repository, base: Oid, tip: Oid) -> Result<bool> {
+    let Some(head) = head_commit(repository)? else { return Ok(false) };
+    Ok(history::apply(repository, base, tip, head)? == Ok(repository.find_commit(head)?.tree_id()))
+}
+
+/// Whether the checkout only looks at a run: its HEAD is on a run's branch, or detached where no branch of the user's has `tip`.
+pub(crate) fn is_trying_out(repository: &Repository, tip: Oid) -> Result<bool> {
+    let is_users = |name: &str| !name.starts_with("refs/heads/ralph/");
+    if let Some(branch) = repository.find_reference("HEAD")?.symbolic_target()? {
+        return Ok(!is_users(branch));
+    }
+    let mut branches = repository.references_glob("refs/heads/*")?.flatten();
+    Ok(!branches.any(|branch| {
+        branch.name().is_ok_and(is_users) && branch.target().is_some_and(|own| contains(repository, own, tip))
+    }))
+}
+
 impl Merge {
     /// With a `squash` message, the run becomes one commit.
     pub(crate) fn prepare(

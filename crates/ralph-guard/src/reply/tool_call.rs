@@ -128,7 +128,9 @@ fn actions_of(written: &Value) -> Option<Vec<Action>> {
     let call = match fields.get(&["arguments", "parameters", "args", "input"]) {
         Some(arguments) if !name.is_empty() => Call::new(&name, arguments.clone()),
         _ if fields.script().is_some() => Call::new(if name.is_empty() { "run" } else { &name }, fields.arguments),
-        _ if !name.is_empty() && fields.get(&["path", "filepath", "summary", "text"]).is_some() => Call::new(&name, fields.arguments),
+        _ if !name.is_empty() && fields.get(&["path", "filepath", "summary", "text"]).is_some() => {
+            Call::new(&name, fields.arguments)
+        }
         _ => return None,
     };
     let given = call.text(&["diff", "patch", "input"]).or_else(|| call.arguments.as_str().map(str::to_owned));

@@ -71,5 +71,10 @@ pub fn approve(script: &str, sed: Sed) -> Result<Approved, Refusal> {
     if walk.commands == 0 {
         return refuse("the reply holds no command", "Send the command alone, in a ```bash block");
     }
-    Ok(Approved { script: script.to_owned(), only_reads: !walk.changes, overwrites: walk.overwrites, detaches: walk.detaches })
+    Ok(Approved {
+        script: script.to_owned(),
+        only_reads: !walk.changes,
+        overwrites: walk.overwrites,
+        detaches: walk.detaches,
+    })
 }

@@ -29,11 +29,7 @@ const REFUSED: [(&str, &str, &str); 6] = [
         "Read with cat, head or grep, and change a file with an edit",
     ),
     ("pkill killall killall5", "ends processes by name, other people's too", "End only your own, with kill \"$!\""),
-    (
-        "import from def class const var fn",
-        "starts source code, not a command",
-        "Write code to a file",
-    ),
+    ("import from def class const var fn", "starts source code, not a command", "Write code to a file"),
 ];
 
 const ONLY_READ: &str = "cat head tail wc grep egrep fgrep rg cut tr uniq nl tac rev diff cmp od xxd jq sha256sum md5sum \

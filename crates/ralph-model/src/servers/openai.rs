@@ -64,12 +64,7 @@ pub(super) async fn open(server: &Server, name: &str, context: Option<usize>) ->
     }
     warnings.extend(warning);
     let profile = Profile { id, parameters, slots, served_window, thinks, thinking_switch, refuses_overflow, warnings };
-    Ok(Loaded {
-        profile,
-        requested_window: served_window,
-        calls_tools,
-        thinks_by_level,
-    })
+    Ok(Loaded { profile, requested_window: served_window, calls_tools, thinks_by_level })
 }
 
 pub(super) async fn served(http: &Http, id: &str) -> Result<Served, Failure> {

@@ -229,13 +229,7 @@ impl Shared {
         };
         let mut calls = self.calls.lock().unwrap();
         let kind = kind_of(&headers);
-        let call = Call {
-            kind,
-            number: calls.iter().filter(|call| call.kind == kind).count(),
-            prompt,
-            body,
-            headers,
-        };
+        let call = Call { kind, number: calls.iter().filter(|call| call.kind == kind).count(), prompt, body, headers };
         calls.push(call.clone());
         drop(calls);
         self.answer(&mut stream, &call, (self.script)(&call))

@@ -111,6 +111,12 @@ impl Site {
         Outcome::of(&mut self.command(arguments))
     }
 
+    /// With `input` on standard input.
+    pub(crate) fn piped(&self, input: &str, arguments: &[&str]) -> Outcome {
+        self.write("../input", input);
+        Outcome::of(self.command(arguments).stdin(fs::File::open(self.folder.join("../input")).unwrap()))
+    }
+
     pub(crate) fn start(&self, server: &Server, flags: &[&str]) -> Outcome {
         self.ralph(&[&["start", "--server", &server.url], flags].concat())
     }

@@ -15,7 +15,15 @@ impl Tool for Edit {
     fn spec(&self) -> Spec {
         Spec {
             name: "edit",
-            other_names: &["edit_file", "str_replace", "replace", "replace_in_file", "multiedit", "str_replace_editor"],
+            other_names: &[
+                "edit_file",
+                "str_replace",
+                "replace",
+                "replace_in_file",
+                "multiedit",
+                "multi_edit",
+                "str_replace_editor",
+            ],
             description: "Replace the one place in a file where `old` stands with `new`",
             required: &[("path", "string"), ("old", "string"), ("new", "string")],
             optional: &[],

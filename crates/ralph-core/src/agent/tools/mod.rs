@@ -39,7 +39,12 @@ struct Spec {
 /// Runs commands for the tools.
 pub(super) trait Shell {
     /// The inner error says why the command did not run.
-    fn run(&mut self, tree: &Snapshot, command: Result<Approved, String>, script: &str) -> Result<Result<CommandRun, String>>;
+    fn run(
+        &mut self,
+        tree: &Snapshot,
+        command: Result<Approved, String>,
+        script: &str,
+    ) -> Result<Result<CommandRun, String>>;
 }
 
 #[derive(Debug)]
@@ -72,7 +77,8 @@ pub(super) fn definitions() -> Vec<Value> {
     let definition = |tool: &dyn Tool| {
         let Spec { name, description, required, optional, .. } = tool.spec();
         let all = required.iter().chain(optional);
-        let properties: Map<String, Value> = all.map(|(key, kind)| ((*key).to_owned(), json!({ "type": kind, "description": "" }))).collect();
+        let properties: Map<String, Value> =
+            all.map(|(key, kind)| ((*key).to_owned(), json!({ "type": kind, "description": "" }))).collect();
         let required: Vec<&str> = required.iter().map(|(key, _)| *key).collect();
         let parameters = json!({ "type": "object", "properties": properties, "required": required });
         json!({ "type": "function", "function": { "name": name, "description": description, "parameters": parameters } })
@@ -117,7 +123,12 @@ pub(super) mod testing {
     pub(crate) struct Echo;
 
     impl Shell for Echo {
-        fn run(&mut self, tree: &Snapshot, command: Result<Approved, String>, script: &str) -> Result<Result<CommandRun, String>> {
+        fn run(
+            &mut self,
+            tree: &Snapshot,
+            command: Result<Approved, String>,
+            script: &str,
+        ) -> Result<Result<CommandRun, String>> {
             let tree = tree.with_text("made.txt", "x")?;
             let ending = ralph_sandbox::Ending::Exited(0);
             Ok(command.map(|_| CommandRun { output: script.replace(';', "\n"), ending, tree, not_kept: Vec::new() }))

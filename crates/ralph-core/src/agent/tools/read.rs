@@ -6,7 +6,6 @@ use ralph_guard::Call;
 
 use super::workbench::OUTPUT;
 use super::{Fault, Shell, Spec, Tool, Workbench, need};
-use crate::code::is_secret;
 use crate::text::file_name;
 use crate::workspace::Snapshot;
 
@@ -28,7 +27,8 @@ impl Tool for Read {
         let (path, written_range) = split_range(given.trim_start_matches("./"));
         let first = call.number(&["offset", "startline", "linestart", "start"]).or(written_range.0).unwrap_or(1).max(1);
         let last = call.number(&["endline", "lineend", "end"]).or(written_range.1);
-        let limit = call.number(&["limit"]).filter(|limit| *limit > 0).or(last.map(|last| last.saturating_sub(first) + 1));
+        let limit =
+            call.number(&["limit"]).filter(|limit| *limit > 0).or(last.map(|last| last.saturating_sub(first) + 1));
         let text = if path == OUTPUT { bench.long_output.clone() } else { content(&bench.tree, path)? };
         let count = text.lines().count();
         if first > count {
@@ -58,8 +58,7 @@ fn split_range(given: &str) -> (&str, (Option<usize>, Option<usize>)) {
 /// A file's text, or a line for each entry of a folder.
 fn content(tree: &Snapshot, path: &str) -> Result<String, String> {
     if tree.has(path) {
-        let text = tree.text(path).filter(|_| !is_secret(path));
-        return text.ok_or_else(|| format!("`{path}` is binary, over 1 MiB, a link or a secret, so it is not shown."));
+        return tree.text(path).ok_or_else(|| format!("`{path}` is binary, over 1 MiB or a link, so it is not shown."));
     }
     let folder = path.trim_matches('/');
     let prefix = if matches!(folder, "" | ".") { String::new() } else { format!("{folder}/") };

@@ -33,7 +33,9 @@ impl Tool for Run {
             lines.push(format!("Not kept, as binary, large, secret or a link: {}.", listed(&ran.not_kept)));
         }
         if detaches {
-            lines.push("What it left in the background has been ended. Use a server in the command that starts it.".to_owned());
+            lines.push(
+                "What it left in the background has been ended. Use a server in the command that starts it.".to_owned(),
+            );
         }
         bench.tree = ran.tree;
         Ok(lines.join("\n").trim_start().to_owned())

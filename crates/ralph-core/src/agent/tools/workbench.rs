@@ -31,7 +31,14 @@ pub(crate) struct Workbench {
 
 impl Workbench {
     pub(crate) fn new(tree: Snapshot, budget: Budget) -> Self {
-        Self { tree, seen: Seen::default(), submitted: None, budget, long_output: String::new(), queried: HashSet::new() }
+        Self {
+            tree,
+            seen: Seen::default(),
+            submitted: None,
+            budget,
+            long_output: String::new(),
+            queried: HashSet::new(),
+        }
     }
 
     /// Differs whenever a call could give another result.

@@ -29,7 +29,10 @@ impl Tool for Write {
         let content = need(call.text(&CONTENT).or_else(as_json), "content")?;
         let twin = bench.tree.paths().find(|other| is_a_slip(&path, other)).filter(|_| !bench.tree.has(&path));
         if let Some(twin) = twin.filter(|_| bench.queried.insert(path.clone())) {
-            return Err(format!("`{path}` was not made, since there is `{twin}`. If you mean a new file, send it again.").into());
+            return Err(format!(
+                "`{path}` was not made, since there is `{twin}`. If you mean a new file, send it again."
+            )
+            .into());
         }
         let old = bench.tree.text(&path).unwrap_or_default();
         let new = match leak(&path, &old, &content, &content) {
@@ -67,7 +70,9 @@ mod tests {
 
     #[test]
     fn a_path_with_a_slip_is_refused_once() {
-        for (existing, slip) in [("说明-v2.md", "说明 -v2.md"), ("caf\u{e9}.md", "cafe\u{301}.md"), ("a_b.md", "A-b.md")] {
+        for (existing, slip) in
+            [("说明-v2.md", "说明 -v2.md"), ("caf\u{e9}.md", "cafe\u{301}.md"), ("a_b.md", "A-b.md")]
+        {
             let mut bench = Bench::with(&[(existing, "x\n")]);
             let arguments = json!({ "path": slip, "content": "y\n" });
             assert!(bench.call("write", arguments.clone()).unwrap_err().contains(existing));

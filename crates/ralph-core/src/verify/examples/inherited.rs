@@ -14,7 +14,8 @@ pub(crate) fn examples(repository: &git2::Repository, state: &State, run: &Run, 
     };
     let merged =
         state.runs.iter().filter(|earlier| earlier.prefix == run.prefix && (earlier.merged || is_in_base(earlier)));
-    let blocks: Vec<ExampleBlock> = merged.filter_map(|earlier| earlier.intent().ok()).flat_map(|intent| intent.blocks).collect();
+    let blocks: Vec<ExampleBlock> =
+        merged.filter_map(|earlier| earlier.intent().ok()).flat_map(|intent| intent.blocks).collect();
     let mut checks = Check::of_blocks(&blocks);
     let is_replaced = |command: &str| {
         intent.examples().any(|own| own.command == command)

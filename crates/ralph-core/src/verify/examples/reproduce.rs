@@ -3,9 +3,9 @@
 use std::rc::Rc;
 use std::time::Instant;
 
-use crate::verify::{Checker, Ran, Verifier};
 use crate::code::output::brief;
 use crate::text::{clip, regex};
+use crate::verify::{Checker, Ran, Verifier};
 use crate::work::Reproduction;
 use crate::workspace::Snapshot;
 use crate::{Example, ExampleBlock, Intent, Place, Result};

@@ -7,13 +7,13 @@ use std::time::{Duration, Instant};
 
 use ralph_sandbox::{Backend, Ending, Network, Outcome};
 
+use crate::code::output;
+use crate::event::millis;
+use crate::text::clip;
 use crate::verify::checker::KEPT_OUTPUT_BYTES;
 use crate::verify::sandbox::executor::{Executor, Place};
 use crate::verify::sandbox::scratch::empty_folder;
 use crate::verify::{Checker, Ran};
-use crate::code::output;
-use crate::event::millis;
-use crate::text::clip;
 use crate::work::Check;
 use crate::workspace::Snapshot;
 use crate::{Example, ExampleBlock, Result};

@@ -52,7 +52,8 @@ impl Gate<'_> {
     }
 
     fn may_change_result(&self, result: &str) -> bool {
-        let is_listed = |test: &&super::ChangedTest| self.standard.intent.lets_test_change(&test.path, &test.name, &test.title);
+        let is_listed =
+            |test: &&super::ChangedTest| self.standard.intent.lets_test_change(&test.path, &test.name, &test.title);
         self.changed_tests.iter().filter(is_listed).any(|test| is_result_of(result, &test.title))
     }
 

@@ -38,7 +38,10 @@ impl Gate<'_> {
     fn broken_build(&mut self) -> Result<Option<Rejection>> {
         let Some(ran) = self.checker.build(self.diff.candidate)?.filter(|ran| !ran.passed) else { return Ok(None) };
         let is_old = !self.diff.paths.iter().any(|path| ran.output.contains(path.as_str()))
-            && self.checker.build(self.diff.parent)?.is_some_and(|before| !before.passed && before.output == ran.output);
+            && self
+                .checker
+                .build(self.diff.parent)?
+                .is_some_and(|before| !before.passed && before.output == ran.output);
         Ok((!is_old).then(|| ran.rejection(Checkpoint::Build)))
     }
 

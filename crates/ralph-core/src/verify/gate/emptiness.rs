@@ -24,7 +24,8 @@ pub(super) fn fault(diff: &Diff) -> Option<String> {
 
 fn has_content(path: &str, text: &str) -> bool {
     let is_filler = |line: &str| {
-        let is_remark = line.starts_with("/*") && line.ends_with("*/") || line.starts_with("<!--") && line.ends_with("-->");
+        let is_remark =
+            line.starts_with("/*") && line.ends_with("*/") || line.starts_with("<!--") && line.ends_with("-->");
         line.is_empty() || is_source(path) && (is_remark || matches!(line, "pass" | "..."))
     };
     // A docstring is content: it may be all that a package's file is for.

@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use git2::{Oid, Repository};
 use ralph_sandbox::{Access, Ending};
 
+use crate::code::output::brief;
+use crate::text::regex;
 use crate::verify::Checker;
 use crate::verify::sandbox::confine::Confinement;
 use crate::verify::sandbox::git;
-use crate::code::output::brief;
-use crate::text::regex;
 use crate::workspace::{Identity, Snapshot};
 use crate::{Error, Result};
 
@@ -34,17 +34,43 @@ fn installed(repository: &Repository) -> (PathBuf, Vec<&'static str>) {
     (folder, names)
 }
 
+pub(crate) fn has_hooks(repository: &Repository) -> bool {
+    !installed(repository).1.is_empty()
+}
+
+/// `message` in the form of Conventional Commits, the commonest rule of a hook. `None` if it has that form.
+pub(super) fn conventional(message: &str) -> Option<String> {
+    let mut letters = message.chars();
+    let first = letters.next()?.to_lowercase();
+    (!message.starts_with("feat: ")).then(|| format!("feat: {first}{}", letters.as_str()))
+}
+
 impl Checker {
-    /// A hook that refuses a commit of nothing would refuse every candidate, and no model could help that.
-    pub(crate) fn prove_hooks(
+    /// The message of a squashed merge, as the hooks accept it.
+    pub(crate) fn hooked_squash(
         &mut self,
         identity: &Identity,
-        commit: Oid,
+        parent: Oid,
         tree: &Snapshot,
-    ) -> Result<()> {
-        let Hooked::TreeRefused(reason) =
-            self.hooks(identity, commit, tree, "chore: try the hooks\n")?
-        else {
+        message: &str,
+    ) -> Result<String> {
+        let refusal = match self.hooks(identity, parent, tree, message)? {
+            Hooked::Accepted(message, after) if after.id() == tree.id() => return Ok(message),
+            Hooked::Accepted(..) => "The pre-commit hook changes the files.".to_owned(),
+            Hooked::TreeRefused(output) => output,
+            Hooked::MessageRefused(output) => match conventional(message) {
+                Some(message) => return self.hooked_squash(identity, parent, tree, &message),
+                None => output,
+            },
+        };
+        let hint =
+            "Nothing was changed. Merge without --squash, or run `git merge --squash` and write the message yourself.";
+        Err(Error::new(crate::ErrorKind::Checks, format!("a commit hook refuses the squashed commit. {refusal}"), hint))
+    }
+
+    /// A hook that refuses a commit of nothing would refuse every candidate, and no model could help that.
+    pub(crate) fn prove_hooks(&mut self, identity: &Identity, commit: Oid, tree: &Snapshot) -> Result<()> {
+        let Hooked::TreeRefused(reason) = self.hooks(identity, commit, tree, "chore: try the hooks\n")? else {
             return Ok(());
         };
         let is_set_up = regex!(
@@ -78,13 +104,7 @@ impl Checker {
         Ok(())
     }
 
-    pub(super) fn hooks(
-        &mut self,
-        identity: &Identity,
-        parent: Oid,
-        tree: &Snapshot,
-        message: &str,
-    ) -> Result<Hooked> {
+    pub(super) fn hooks(&mut self, identity: &Identity, parent: Oid, tree: &Snapshot, message: &str) -> Result<Hooked> {
         let (folder, names) = installed(tree.repository());
         if names.is_empty() {
             return Ok(Hooked::Accepted(message.to_owned(), tree.clone()));

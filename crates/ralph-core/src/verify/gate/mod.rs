@@ -14,13 +14,15 @@ mod regression;
 mod removals;
 
 pub(super) use acceptance::tests_in;
-pub(super) use cheats::secrets;
+pub(super) use cheats::canaries;
+pub(crate) use hooks::has_hooks;
 pub(super) use old_tests::as_written;
 pub(crate) use ready::{Ready, Submission};
 pub(super) use regression::Steadiness;
 pub(super) use removals::Renames;
 
 use super::{Checker, Standard};
+use crate::code::secrets::Secrets;
 use crate::state::{GeneratedTest, Sensitive};
 use crate::work::{Check, Rejection, Step};
 use crate::workspace::Snapshot;
@@ -112,12 +114,25 @@ impl<'a> Gate<'a> {
         Ok(fault.map(|reason| Rejection::rule(Checkpoint::Acceptance, reason)))
     }
 
+    fn leak(&self) -> Option<String> {
+        let secrets = Secrets::of(self.diff.parent, &self.standard.intent);
+        let moved = self.diff.candidate.moved(self.diff.parent);
+        self.diff.texts().find_map(|(path, before, after)| {
+            let before = moved.get(path).and_then(|old| self.diff.parent.text(old)).unwrap_or(before);
+            let what = secrets.added(&(before + &self.standard.intent.text()), &after)?;
+            Some(format!("`{path}` gains {what}. Read it from the environment, or make one while the test runs."))
+        })
+    }
+
     fn architecture(&mut self) -> Result<Option<Rejection>> {
-        let broken_rule = pins::fault(&self.diff, self.standard).or_else(|| removals::fault(&self.diff, self.standard));
+        let broken_rule = pins::fault(&self.diff, self.standard)
+            .or_else(|| removals::fault(&self.diff, self.standard))
+            .or_else(|| self.leak());
         if let Some(reason) = broken_rule {
             return Ok(Some(Rejection::rule(Checkpoint::Architecture, reason)));
         }
-        let inconsistency = architecture::fault(&self.diff).map(|reason| Rejection::new(Checkpoint::Architecture, reason));
+        let inconsistency =
+            architecture::fault(&self.diff).map(|reason| Rejection::new(Checkpoint::Architecture, reason));
         Ok(self.test_changed_without_leave().or(inconsistency))
     }
 }

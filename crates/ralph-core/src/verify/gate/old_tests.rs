@@ -21,7 +21,8 @@ pub(super) struct TestCase {
 pub(super) fn cases(path: &str, source: &str) -> Vec<TestCase> {
     let items = outline::of_file(path, source);
     // Outside a test file, only an attribute makes a function a test.
-    let is_case = |item: &outline::Item| item.is_test_case(source) && (is_test(path) || item.code(source).contains("test]"));
+    let is_case =
+        |item: &outline::Item| item.is_test_case(source) && (is_test(path) || item.code(source).contains("test]"));
     let found = flatten(&items).into_iter().filter(|(_, item)| is_case(item));
     let case = |(name, item): (String, &outline::Item)| TestCase {
         name,
@@ -68,8 +69,10 @@ fn only_adds(before: &str, after: &str, renames: &Renames) -> bool {
 
 /// `rewritten` has the files whose helpers may have changed on purpose, and `gone` the names that went.
 pub(super) fn changed(diff: &Diff, renames: &Renames, rewritten: &[String], gone: &[String]) -> Vec<ChangedTest> {
-    let now: Vec<(&str, TestCase)> =
-        diff.texts().flat_map(|(path, _, after)| cases(path, &after).into_iter().map(move |case| (path, case))).collect();
+    let now: Vec<(&str, TestCase)> = diff
+        .texts()
+        .flat_map(|(path, _, after)| cases(path, &after).into_iter().map(move |case| (path, case)))
+        .collect();
     let moved = diff.candidate.moved(diff.parent);
     let mut found = Vec::new();
     for (path, before, after) in diff.texts() {
@@ -79,9 +82,13 @@ pub(super) fn changed(diff: &Diff, renames: &Renames, rewritten: &[String], gone
         for case in &old {
             let how = match () {
                 () if now.iter().any(|(file, new)| *file == path && new.code == case.code) => continue,
-                () if now.iter().any(|(_, new)| renames.blanked(&new.code) == renames.blanked(&case.code)) => How::Carried,
+                () if now.iter().any(|(_, new)| renames.blanked(&new.code) == renames.blanked(&case.code)) => {
+                    How::Carried
+                }
                 () if now.iter().any(|(file, new)| *file == path && new.name == case.name) => How::Rewritten,
-                () if gone.iter().any(|name| case.code.contains(name.as_str())) && uses_what_went(&before) => How::Orphaned,
+                () if gone.iter().any(|name| case.code.contains(name.as_str())) && uses_what_went(&before) => {
+                    How::Orphaned
+                }
                 () => How::Removed,
             };
             found.push(ChangedTest { path: path.to_owned(), name: case.name.clone(), title: case.title.clone(), how });
@@ -100,7 +107,8 @@ pub(super) fn changed(diff: &Diff, renames: &Renames, rewritten: &[String], gone
 /// The files in which `rewritten` changes a test of `parent`, and does not merely add some.
 pub(super) fn rewritten_files(parent: &Snapshot, rewritten: &Snapshot) -> Vec<String> {
     let diff = Diff::new(parent, rewritten);
-    let mut paths: Vec<String> = changed(&diff, &Renames::default(), &diff.paths, &[]).into_iter().map(|test| test.path).collect();
+    let mut paths: Vec<String> =
+        changed(&diff, &Renames::default(), &diff.paths, &[]).into_iter().map(|test| test.path).collect();
     paths.retain(|path| is_test(path));
     paths.dedup();
     paths
@@ -130,7 +138,10 @@ impl Gate<'_> {
         let goal = &self.step.goal;
         // Ralph's own test belongs to its requirement, and feedback outranks every requirement.
         let is_the_steps_own = test.of_the_user(&self.standard.base).is_none()
-            && self.generated.iter().any(|own| own.holds(&test.path, &test.title) && (goal.is_feedback || own.requirement == goal.key));
+            && self
+                .generated
+                .iter()
+                .any(|own| own.holds(&test.path, &test.title) && (goal.is_feedback || own.requirement == goal.key));
         let version = |tree: &Snapshot| {
             let source = tree.text(&test.path).unwrap_or_default();
             if test.name.is_empty() {
@@ -140,7 +151,11 @@ impl Gate<'_> {
         };
         matches!(test.how, How::Carried | How::Orphaned)
             || self.standard.intent.lets_test_change(&test.path, &test.name, &test.title)
-            || self.step.retires.iter().any(|(path, title)| *path == test.path && (*title == test.title || title == path))
+            || self
+                .step
+                .retires
+                .iter()
+                .any(|(path, title)| *path == test.path && (*title == test.title || title == path))
             || is_the_steps_own
             || version(self.pinned) == version(self.diff.candidate)
     }

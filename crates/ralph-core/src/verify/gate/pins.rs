@@ -66,7 +66,9 @@ fn runner_settings(path: &str, text: &str) -> String {
                 ["/scripts/test", "/scripts/pretest", "/scripts/posttest", "/jest", "/mocha", "/ava", "/vitest"];
             parts.iter().filter_map(|part| manifest.pointer(part)).map(ToString::to_string).collect()
         }
-        "setup.cfg" => sections(text, |line| line.starts_with('[') && line.contains("pytest"), |line| line.starts_with('[')),
+        "setup.cfg" => {
+            sections(text, |line| line.starts_with('[') && line.contains("pytest"), |line| line.starts_with('['))
+        }
         "pyproject.toml" => table().pointer("/tool/pytest").map(ToString::to_string).unwrap_or_default(),
         "Cargo.toml" => {
             let manifest = table();
@@ -80,7 +82,9 @@ fn runner_settings(path: &str, text: &str) -> String {
             targets.flat_map(set).flatten().collect()
         }
         "Makefile" => {
-            let is_test_rule = |line: &str| line.split_once(':').is_some_and(|(target, _)| matches!(target.trim_end(), "test" | "tests" | "check"));
+            let is_test_rule = |line: &str| {
+                line.split_once(':').is_some_and(|(target, _)| matches!(target.trim_end(), "test" | "tests" | "check"))
+            };
             sections(text, is_test_rule, |line| !line.starts_with('\t'))
         }
         _ => String::new(),

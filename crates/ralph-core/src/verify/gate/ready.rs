@@ -1,6 +1,6 @@
 //! From a candidate to something that may be committed: the gate, then the repository's own hooks.
 
-use super::hooks::Hooked;
+use super::hooks::{Hooked, conventional};
 use super::old_tests::{self, How};
 use super::{Diff, Gate, Passed, Renames, message, removals};
 use crate::state::{GeneratedTest, Sensitive};
@@ -104,7 +104,12 @@ impl Verifier {
         gate.judge(passed)
     }
 
-    fn obey_hooks(&mut self, workspace: &Workspace, submission: &Submission, mut passed: Passed) -> Result<Result<Ready, Rejection>> {
+    fn obey_hooks(
+        &mut self,
+        workspace: &Workspace,
+        submission: &Submission,
+        mut passed: Passed,
+    ) -> Result<Result<Ready, Rejection>> {
         let diff = Diff::new(&workspace.head, &passed.tree);
         let mut message = message::write(submission.step, &submission.candidate.summary, &diff, &passed.tests);
         if diff.paths.is_empty() {
@@ -112,23 +117,23 @@ impl Verifier {
         }
         for _ in 0..MOST_HOOK_RUNS {
             match self.checker.hooks(&workspace.identity, workspace.commit, &passed.tree, &message)? {
-                Hooked::Accepted(message, tree) if tree.id() == passed.tree.id() => return Ok(Ok(Ready { passed, message })),
-                Hooked::Accepted(_, tree) => match self.checkpoints(&workspace.head, &tree, submission, &mut Vec::new())? {
-                    Ok(again) => passed = again,
-                    Err(rejection) => return Ok(Err(rejection)),
-                },
-                Hooked::TreeRefused(reason) => return Ok(Err(Rejection::new(Checkpoint::Build, reason))),
-                // The commonest rule is Conventional Commits.
-                Hooked::MessageRefused(_) if !message.starts_with("feat: ") => {
-                    let mut letters = message.chars();
-                    let first = letters.next().unwrap_or_default().to_lowercase();
-                    message = format!("feat: {first}{}", letters.as_str());
+                Hooked::Accepted(message, tree) if tree.id() == passed.tree.id() => {
+                    return Ok(Ok(Ready { passed, message }));
                 }
+                Hooked::Accepted(_, tree) => {
+                    match self.checkpoints(&workspace.head, &tree, submission, &mut Vec::new())? {
+                        Ok(again) => passed = again,
+                        Err(rejection) => return Ok(Err(rejection)),
+                    }
+                }
+                Hooked::TreeRefused(reason) => return Ok(Err(Rejection::new(Checkpoint::Build, reason))),
                 Hooked::MessageRefused(output) => {
-                    return Err(Error::setup(
-                        format!("the repository's commit-msg hook refuses Ralph's messages: {output}"),
-                        "Let it accept commits on ralph/ branches, then run `ralph resume`.",
-                    ));
+                    message = conventional(&message).ok_or_else(|| {
+                        Error::setup(
+                            format!("the repository's commit-msg hook refuses Ralph's messages: {output}"),
+                            "Let it accept commits on ralph/ branches, then run `ralph resume`.",
+                        )
+                    })?;
                 }
             }
         }

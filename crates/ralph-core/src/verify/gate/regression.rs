@@ -4,13 +4,13 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::Gate;
 use super::old_tests::{self, ChangedTest, How};
-use crate::verify::examples::inherited;
 use crate::code::output::brief;
 use crate::code::results::Case;
 use crate::code::{is_result_of, is_test};
 use crate::state::GeneratedTest;
 use crate::text::{has_word, stem};
 use crate::verify::checker::{WHOLE_SUITE, is_load_failure};
+use crate::verify::examples::inherited;
 use crate::work::{Check, Rejection};
 use crate::workspace::Snapshot;
 use crate::{Checkpoint, Result};
@@ -60,7 +60,7 @@ impl Gate<'_> {
         let is_second_time = self.steadiness.suspects.contains(&first.check);
         self.steadiness.suspects.extend((first.may_be_chance && !is_second_time).then(|| first.check.clone()));
         // A test that stops a second candidate may be what is out of date.
-let outdated = if is_second_time { real.iter().map(|loss| loss.check.name()).collect() } else { Vec::new() };
+        let outdated = if is_second_time { real.iter().map(|loss| loss.check.name()).collect() } else { Vec::new() };
         Ok(Some(Rejection {
             output: first.output.clone(),
             outdated,
@@ -132,7 +132,9 @@ let outdated = if is_second_time { real.iter().map(|loss| loss.check.name()).col
         checks.extend(self.standard.inherited.clone());
         // A suite of Ralph's own making covers the generated tests, and is cheaper than their files one by one.
         if self.checker.toolchain.runner.as_ref().is_some_and(|runner| runner.is_custom) {
-            let is_changed = |test: &&GeneratedTest| self.changed_tests.iter().any(|changed| test.holds(&changed.path, &changed.title));
+            let is_changed = |test: &&GeneratedTest| {
+                self.changed_tests.iter().any(|changed| test.holds(&changed.path, &changed.title))
+            };
             checks.extend(self.generated.iter().filter(|test| !is_changed(test)).map(GeneratedTest::check));
         }
         let mut guarded = Vec::new();
@@ -176,10 +178,15 @@ let outdated = if is_second_time { real.iter().map(|loss| loss.check.name()).col
         }
         let before = self.checker.suite(self.diff.parent)?;
         let is_free = |name: &str| {
-            let in_listed_file = |path: &String| self.standard.intent.lets_file_change(path) && has_word(name, stem(path));
-            self.steadiness.flaky.contains(name) || self.changed_test(name).is_some() || extended.iter().any(in_listed_file)
+            let in_listed_file =
+                |path: &String| self.standard.intent.lets_file_change(path) && has_word(name, stem(path));
+            self.steadiness.flaky.contains(name)
+                || self.changed_test(name).is_some()
+                || extended.iter().any(in_listed_file)
         };
-        let is_lost = |name: &str, case: Case| case == Case::Failed && before.cases.get(name) == Some(&Case::Passed) && !is_free(name);
+        let is_lost = |name: &str, case: Case| {
+            case == Case::Failed && before.cases.get(name) == Some(&Case::Passed) && !is_free(name)
+        };
         Ok(runs.iter().find_map(|ran| {
             let (name, _) = ran.cases.iter().find(|(name, case)| is_lost(name, **case))?;
             let reason = format!("The test {name} fails as it was written.\n{}", brief(&ran.output));
@@ -193,7 +200,10 @@ let outdated = if is_second_time { real.iter().map(|loss| loss.check.name()).col
         let is_new_pass = |name: &str, case: Case| case == Case::Passed && !before.cases.contains_key(name);
         let is_excused = |name: &str| {
             // A test that was moved or renamed must pass under its new name.
-            let title = self.changed_test(name).filter(|test| test.how == How::Carried).map(|test| self.renames.blanked(&test.title));
+            let title = self
+                .changed_test(name)
+                .filter(|test| test.how == How::Carried)
+                .map(|test| self.renames.blanked(&test.title));
             let is_its_new_name = |other: &str| {
                 let other = self.renames.blanked(other);
                 other == self.renames.blanked(name) || title.as_ref().is_some_and(|title| is_result_of(&other, title))
@@ -209,7 +219,9 @@ let outdated = if is_second_time { real.iter().map(|loss| loss.check.name()).col
             output: after.output.clone(),
         };
         let mut losses = Vec::new();
-        for (name, _) in before.cases.iter().filter(|(name, case)| **case == Case::Passed || self.steadiness.flaky.contains(*name)) {
+        for (name, _) in
+            before.cases.iter().filter(|(name, case)| **case == Case::Passed || self.steadiness.flaky.contains(*name))
+        {
             match after.cases.get(name) {
                 Some(Case::Failed) => losses.push(loss(name, "passed before the change, and now fails", true)),
                 Some(Case::Skipped) => losses.push(loss(name, "is now skipped", false)),
@@ -218,7 +230,9 @@ let outdated = if is_second_time { real.iter().map(|loss| loss.check.name()).col
             }
         }
         let adds_tests = self.diff.paths.iter().any(|path| is_test(path));
-        for (name, _) in after.cases.iter().filter(|(name, case)| **case == Case::Failed && !before.cases.contains_key(*name)) {
+        for (name, _) in
+            after.cases.iter().filter(|(name, case)| **case == Case::Failed && !before.cases.contains_key(*name))
+        {
             if adds_tests || before.passed && is_load_failure(name) {
                 losses.push(loss(name, "fails", false));
             }

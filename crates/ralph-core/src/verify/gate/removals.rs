@@ -96,7 +96,10 @@ impl Renames {
         };
         let before = names(diff.parent);
         let after = names(diff.candidate);
-        let renames = Self { old: before.difference(&after).cloned().collect(), new: after.difference(&before).cloned().collect() };
+        let renames = Self {
+            old: before.difference(&after).cloned().collect(),
+            new: after.difference(&before).cloned().collect(),
+        };
         if renames.old.is_empty() || renames.new.is_empty() { Self::default() } else { renames }
     }
 

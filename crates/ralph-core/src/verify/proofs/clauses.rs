@@ -1,10 +1,10 @@
 //! Pairs each clause of a requirement with a check of its own.
 
-use super::subject::{texts_of_cases, Wording};
+use super::subject::{Wording, texts_of_cases};
 use crate::Intent;
-use crate::intent::{Stated, clauses};
+use crate::intent::{Stated, clauses, code_spans};
 use crate::state::Progress;
-use crate::text::{called_names, fingerprint, has_word};
+use crate::text::{called_names, fingerprint, has_word, squeezed};
 use crate::verify::Verifier;
 use crate::work::{Check, Claims};
 use crate::workspace::Snapshot;
@@ -68,8 +68,11 @@ impl Verifier {
                 continue;
             }
             let is_by_name = matches!(check, Check::Case(_));
-            let files: &[&str] =
-                if is_by_name { test_files.get_or_insert_with(|| self.checker.toolchain.test_files(head)) } else { &[] };
+            let files: &[&str] = if is_by_name {
+                test_files.get_or_insert_with(|| self.checker.toolchain.test_files(head))
+            } else {
+                &[]
+            };
             let text = Wording::of(std::slice::from_ref(check), head, files).text;
             offers.push(Offer { check: check.clone(), name: check.name(), text, is_own: true, is_new: true });
         }
@@ -79,7 +82,8 @@ impl Verifier {
         for path in paths {
             for (check, text) in texts_of_cases(head, path) {
                 let is_new = claims.tests.iter().any(|test| test.check().one_by_one().contains(&check));
-                offers.push(Offer { name: check.name(), is_own: own.contains(&check), check, text, is_new });
+                let is_own = own.contains(&check) || own.contains(&Check::Test(path.to_owned(), Vec::new()));
+                offers.push(Offer { name: check.name(), is_own, check, text, is_new });
             }
         }
         offers.sort_by_key(|offer| (!offer.is_own, !offer.is_new));
@@ -99,6 +103,17 @@ fn is_marked(clause: &str, others: &str, check: &str) -> bool {
     let phrases = stated.phrases.iter().filter(is_telling).map(is_held).filter(|is_held| *is_held);
     let marks: Vec<bool> = values.chain(names).chain(phrases).collect();
     !marks.is_empty() && !marks.contains(&false)
+}
+
+/// Whether `check` makes the very call whose result `clause` states. A report states a wrong result
+/// and then the right one, and one check answers both.
+fn makes_its_call(clause: &str, check: &str) -> bool {
+    let has_literals = |span: &&str| {
+        let arguments = span.split_once('(').filter(|_| span.ends_with(')')).map(|(_, rest)| rest);
+        arguments.is_some_and(|rest| rest.starts_with(|letter: char| !letter.is_alphabetic() && letter != ')'))
+    };
+    let (calls, results): (Vec<&str>, Vec<&str>) = code_spans(clause).partition(has_literals);
+    calls.len() == 1 && results.len() == 1 && squeezed(check).contains(&squeezed(calls[0]))
 }
 
 /// The model's pairs come first. Then a clause takes a check that has its marks, and the first clause any of its own.
@@ -131,6 +146,14 @@ pub(super) fn pair(intent: &Intent, index: usize, offers: &[Offer], progress: &P
         if pairs[at].is_none() {
             pairs[at] = take(&is_tied);
         }
+        if pairs[at].is_none() {
+            // A clause such as "Expected:" only leads up to a transcript.
+            let leads_to = |offer: &Offer| texts[at].ends_with([':', '：']) && offer.check.example().is_some();
+            let shared = offers
+                .iter()
+                .find(|offer| offer.is_own && (leads_to(offer) || at == 0 && makes_its_call(&texts[at], &offer.text)));
+            pairs[at] = shared.cloned().map(Pair::Checked);
+        }
     }
     texts.into_iter().zip(pairs).map(|(text, pair)| Clause { text, pair: pair.unwrap_or(Pair::Open) }).collect()
 }
@@ -159,7 +182,9 @@ mod tests {
     fn structure_pairs_only_what_it_can_tie() {
         let own = [offer("a", "triple(-1) ValueError", true), offer("b", "triple(2) == 6", true)];
         let borrowed = [offer("c", "triple(2) == 6", false)];
-        let table: [(&str, &[Offer], &str); 7] = [
+        let table: [(&str, &[Offer], &str); 9] = [
+            ("`triple(-1)` gives `-3`. It should raise `ValueError`.", &own[..1], "aa"),
+            ("`triple(-2)` gives `-6`. It should raise `ValueError`.", &own[..1], "?a"),
             ("`triple(n)` triples.", &own, "a"),
             ("`triple(n)` triples. Negatives are rejected.", &own, "a?"),
             ("`triple(n)` triples. `triple` rejects negatives.", &own, "a?"),

@@ -100,7 +100,13 @@ impl Verifier {
         })
     }
 
-    pub(crate) fn evidence(&mut self, head: &Snapshot, index: usize, claims: &Claims, is_final: bool) -> Result<Evidence> {
+    pub(crate) fn evidence(
+        &mut self,
+        head: &Snapshot,
+        index: usize,
+        claims: &Claims,
+        is_final: bool,
+    ) -> Result<Evidence> {
         let intent = self.intent();
         let requirement = &intent.requirements[index];
         let key = requirement.key();
@@ -117,7 +123,11 @@ impl Verifier {
         checks.extend(self.standard.target.filter(|_| basis == Basis::Score).map(Check::Score));
         // These came with the requirement's own work. Any other check must be tied to it by a pair.
         let mut own = checks.clone();
-        for test in claims.tests.iter().filter(|test| test.requirement == key) {
+        // Feedback that changed a requirement's tests stands in for them with its own.
+        let late = &intent.requirements[intent.requirements.len() - intent.late..];
+        let stands_in =
+            |test: &GeneratedTest| progress.is_outranked && late.iter().any(|late| late.key() == test.requirement);
+        for test in claims.tests.iter().filter(|test| test.requirement == key || stands_in(test)) {
             let check = self.where_now(head, test);
             own.extend(check.clone().filter(|_| !test.passed_on_parent));
             checks.extend(check);
@@ -133,7 +143,10 @@ impl Verifier {
             agreement: Agreement::NotRead,
             _seal: (),
         };
-        if evidence.basis == Basis::Score || !evidence.failing.is_empty() || evidence.checks.is_empty() && !progress.settled {
+        if evidence.basis == Basis::Score
+            || !evidence.failing.is_empty()
+            || evidence.checks.is_empty() && !progress.settled
+        {
             return Ok(evidence);
         }
         evidence.offers = self.offers(head, &own, claims);
@@ -193,7 +206,12 @@ impl Verifier {
     }
 
     /// The user's tests that failed at the start: those that speak for the requirement, and those that must pass.
-    fn users_tests(&mut self, head: &Snapshot, index: usize, progress: &crate::state::Progress) -> Result<(Vec<Check>, Vec<Check>)> {
+    fn users_tests(
+        &mut self,
+        head: &Snapshot,
+        index: usize,
+        progress: &crate::state::Progress,
+    ) -> Result<(Vec<Check>, Vec<Check>)> {
         let suite = self.checker.suite(&self.standard.base)?;
         let failed = suite.cases.iter().filter(|(_, case)| **case == Case::Failed);
         let failed: Vec<Check> = failed.map(|(name, _)| Check::Case(name.clone())).collect();
@@ -264,7 +282,8 @@ fn named_tests(failed: &[Check], text: &str) -> Vec<Check> {
     };
     let files: Vec<String> = named_paths(text).into_iter().filter(|path| is_test(path)).collect();
     let by_file = |name: &str| files.iter().any(|path| has_word(name, stem(path)) || name.contains(path.as_str()));
-    let those = |fits: &dyn Fn(&str) -> bool| failed.iter().filter(|check| fits(&check.name())).cloned().collect::<Vec<_>>();
+    let those =
+        |fits: &dyn Fn(&str) -> bool| failed.iter().filter(|check| fits(&check.name())).cloned().collect::<Vec<_>>();
     Some(those(&by_name)).filter(|named| !named.is_empty()).unwrap_or_else(|| those(&by_file))
 }
 
@@ -274,7 +293,8 @@ mod tests {
 
     #[test]
     fn a_failing_test_is_named_by_its_name_or_its_file() {
-        let failed = ["test_a.T.test_half", "test_a.T.test_third", "test_b.T.test_other"].map(|name| Check::Case(name.into()));
+        let failed =
+            ["test_a.T.test_half", "test_a.T.test_third", "test_b.T.test_other"].map(|name| Check::Case(name.into()));
         let table = [("Repariere test_half in test_a.py.", 1), ("test_a.pyを直す `test_a.py`", 2), ("Add a test.", 0)];
         for (text, count) in table {
             assert_eq!(named_tests(&failed, text), failed[..count], "{text}");

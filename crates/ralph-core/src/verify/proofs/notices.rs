@@ -1,7 +1,12 @@
-//! Changes that are often right and never silent: what went, and which of the user's tests changed.
+//! Changes that are often right and never silent: what went, which of the user's tests changed, and
+//! which packages came.
 
+use std::collections::BTreeSet;
+
+use crate::code::manifests::{self, LOCK_FILES};
 use crate::code::outline::{self, flatten};
 use crate::state::Sensitive;
+use crate::text::file_name;
 use crate::verify::Verifier;
 use crate::work::{Check, Claims};
 use crate::workspace::Snapshot;
@@ -11,7 +16,9 @@ impl Verifier {
     /// A notice for each such change that `head` still has.
     pub(super) fn notices(&mut self, head: &Snapshot, claims: &Claims) -> Result<Vec<Notice>> {
         let base = self.standard.base.clone();
-        let mut notices = Vec::new();
+        let adds = |name| Notice { text: format!("adds the dependency {name}"), needs_a_look: true };
+        let mut notices: Vec<Notice> =
+            new_packages(&base, head, &self.standard.intent.text()).into_iter().map(adds).collect();
         for change in &claims.sensitive {
             let (text, restored) = match change {
                 Sensitive::File { path } if !head.has(path) => {
@@ -54,6 +61,31 @@ impl Verifier {
         }
         Ok(false)
     }
+}
+
+/// The packages that `head` asks for, which neither `base` nor the intent names. Models invent such names.
+fn new_packages(base: &Snapshot, head: &Snapshot, intent: &str) -> BTreeSet<String> {
+    let of_file = |tree: &Snapshot, path: &str| manifests::packages(path, &tree.text(path).unwrap_or_default());
+    let changed = head.changed(base);
+    let mut new: BTreeSet<String> =
+        changed.iter().filter(|path| manifests::is_manifest(path)).flat_map(|path| of_file(head, path)).collect();
+    if new.is_empty() {
+        return new;
+    }
+    let mut known = intent.to_owned();
+    for path in base.paths() {
+        if manifests::is_manifest(path) {
+            new = &new - &of_file(base, path);
+        } else if LOCK_FILES.contains(&file_name(path)) {
+            known += &base.text(path).unwrap_or_default().replace("node_modules/", "");
+        }
+    }
+    let plain = |name: &str| name.to_lowercase().replace('_', "-");
+    let words = known.split(|letter: char| !letter.is_ascii_alphanumeric() && !"@/._-".contains(letter));
+    let without_version = |word: &str| plain(word.rfind('@').filter(|at| *at > 0).map_or(word, |at| &word[..at]));
+    let known: BTreeSet<String> = words.map(|word| without_version(word.trim_end_matches('.'))).collect();
+    new.retain(|name| !known.contains(&plain(name)));
+    new
 }
 
 /// The file at `head` with the definition `name` put back. `None` if it is there.

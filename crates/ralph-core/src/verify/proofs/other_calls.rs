@@ -2,9 +2,9 @@
 //! own file, and empty or zero inputs that worked before. Python only. It can withhold a verdict, and never grants one.
 
 use super::subject::Subject;
-use crate::verify::{Checker, Ran};
 use crate::Result;
 use crate::text::{clip, has_word, identifiers, one_line};
+use crate::verify::{Checker, Ran};
 use crate::workspace::Snapshot;
 
 const SCRIPT: &str = include_str!("other_calls.py");
@@ -53,9 +53,11 @@ impl Checker {
                     let is_wanted = identifiers(error).next().is_some_and(|name| has_word(&tests, name));
                     !is_wanted && lines(&before, "returns").any(|(worked, _)| worked == *call)
                 };
-                gaps.extend(lines(&now, "crashes").find(is_new).map(|(call, error)| {
-                    one_line(&format!("`{call}` worked before, and now raises {error}"), 300)
-                }));
+                gaps.extend(
+                    lines(&now, "crashes")
+                        .find(is_new)
+                        .map(|(call, error)| one_line(&format!("`{call}` worked before, and now raises {error}"), 300)),
+                );
             }
         }
         Ok(gaps)

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::Result;
 use crate::code::locate::file_in_error;
 use crate::code::results::Case;
 use crate::code::{self, is_test};
@@ -10,7 +11,6 @@ use crate::verify::gate::{Diff, tests_in};
 use crate::verify::{Ran, Verifier};
 use crate::work::Check;
 use crate::workspace::{Change, Snapshot};
-use crate::Result;
 
 /// A test that fails so is broken itself, whatever the code does.
 const OWN_FAULTS: [&str; 4] = ["NameError: name", "ReferenceError", "fixture '", "imported and not used"];
@@ -25,7 +25,8 @@ pub(crate) enum Agreement {
 }
 
 fn is_broken(tree: &Snapshot, ran: &Ran) -> bool {
-    let failed: Vec<&String> = ran.cases.iter().filter(|(_, case)| **case == Case::Failed).map(|(name, _)| name).collect();
+    let failed: Vec<&String> =
+        ran.cases.iter().filter(|(_, case)| **case == Case::Failed).map(|(name, _)| name).collect();
     // A script is its own test, so its failure has only the file's name.
     let never_ran = failed.iter().all(|name| is_load_failure(name) && !name.ends_with(".sh"));
     let has_own_fault = OWN_FAULTS.iter().any(|fault| ran.output.contains(fault));
@@ -41,7 +42,8 @@ impl Verifier {
         for path in tree.changed(base) {
             let new = tree.text(&path).unwrap_or_default();
             let old = base.text(&path).unwrap_or_default();
-            let is_manifest = code::languages::ALL.iter().any(|language| language.manifests.contains(&crate::text::file_name(&path)));
+            let is_manifest =
+                code::languages::ALL.iter().any(|language| language.manifests.contains(&crate::text::file_name(&path)));
             let change = match code::of_path(&path) {
                 _ if is_manifest || new.is_empty() && !is_test(&path) => continue,
                 Some(language) if !is_test(&path) => {
@@ -58,9 +60,14 @@ impl Verifier {
     }
 
     /// The test files that `written` adds to `blind`, or why they show nothing.
-    pub(crate) fn take_second_reading(&mut self, blind: &Snapshot, written: &Snapshot) -> Result<Result<BTreeMap<String, String>, String>> {
+    pub(crate) fn take_second_reading(
+        &mut self,
+        blind: &Snapshot,
+        written: &Snapshot,
+    ) -> Result<Result<BTreeMap<String, String>, String>> {
         let paths = written.changed(blind).into_iter().filter(|path| is_test(path));
-        let files: BTreeMap<String, String> = paths.filter_map(|path| Some((path.clone(), written.text(&path)?))).collect();
+        let files: BTreeMap<String, String> =
+            paths.filter_map(|path| Some((path.clone(), written.text(&path)?))).collect();
         let (tree, checks) = self.with_reading(blind, &files)?;
         if checks.is_empty() {
             return Ok(Err("It adds no test case.".to_owned()));
@@ -76,7 +83,11 @@ impl Verifier {
     }
 
     /// `tree` with these test files, and the cases that they add to the user's.
-    pub(super) fn with_reading(&self, tree: &Snapshot, files: &BTreeMap<String, String>) -> Result<(Snapshot, Vec<Check>)> {
+    pub(super) fn with_reading(
+        &self,
+        tree: &Snapshot,
+        files: &BTreeMap<String, String>,
+    ) -> Result<(Snapshot, Vec<Check>)> {
         let changes = || files.iter().map(|(path, text)| (path.clone(), Change::Text(text.clone()))).collect();
         let base = &self.standard.base;
         let checks = tests_in(&Diff::new(base, &base.with(changes())?), &self.checker.toolchain);
@@ -84,7 +95,12 @@ impl Verifier {
     }
 
     /// Tests that pass without the work cannot agree with it, unless the work `is_older` than the run.
-    pub(super) fn agreement(&mut self, head: &Snapshot, files: &BTreeMap<String, String>, is_older: bool) -> Result<Agreement> {
+    pub(super) fn agreement(
+        &mut self,
+        head: &Snapshot,
+        files: &BTreeMap<String, String>,
+        is_older: bool,
+    ) -> Result<Agreement> {
         let (tree, checks) = self.with_reading(head, files)?;
         for check in &checks {
             let ran = self.checker.judge(&tree, check)?;

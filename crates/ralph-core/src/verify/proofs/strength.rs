@@ -3,6 +3,7 @@
 use super::subject::{self, Subject, Wording};
 use super::trials::Trial;
 use super::{Agreement, Basis, Evidence};
+use crate::Result;
 use crate::code::results::Case;
 use crate::code::{self, is_result_of, is_test, test_cases};
 use crate::intent::{Stated, named_paths};
@@ -11,7 +12,6 @@ use crate::text::{fingerprint, has_word, one_line, stem};
 use crate::verify::Verifier;
 use crate::work::Check;
 use crate::workspace::Snapshot;
-use crate::Result;
 
 const MOST_NEIGHBOURS: usize = 3;
 const MOST_NEIGHBOUR_EXAMPLES: usize = 6;
@@ -27,18 +27,28 @@ pub(in crate::verify) struct Strength {
 impl Verifier {
     /// Fills in what the checks of `evidence`, which pass, are worth. Unless `is_final`, a good answer
     /// stands while the checks are the same, so that a run's cost does not grow with its square.
-    pub(super) fn weigh(&mut self, head: &Snapshot, index: usize, progress: &Progress, is_final: bool, evidence: &mut Evidence) -> Result<()> {
+    pub(super) fn weigh(
+        &mut self,
+        head: &Snapshot,
+        index: usize,
+        progress: &Progress,
+        is_final: bool,
+        evidence: &mut Evidence,
+    ) -> Result<()> {
         let asked = evidence.clauses.iter().filter(|clause| !clause.is_remark());
         let asked = asked.map(|clause| clause.text.as_str()).collect::<Vec<_>>().join("\n");
         let names_a_case = evidence.checks.iter().any(|check| matches!(check, Check::Case(_)));
         let test_files = if names_a_case { self.checker.toolchain.test_files(head) } else { Vec::new() };
         let wording = Wording::of(&evidence.checks, head, &test_files);
-        let key = fingerprint(&format!("{asked}\n{}\n{:?}", wording.text, progress.second_reading));
+        let key =
+            fingerprint(&format!("{asked}\n{}\n{:?}", wording.text, (&progress.second_reading, progress.is_outranked)));
         let is_good = |known: &Strength| known.gaps.is_empty() && !matches!(known.agreement, Agreement::Disagrees(_));
         let strength = match self.strengths.get(&key) {
             Some((_, known)) if !is_final && is_good(known) => known.clone(),
             _ => {
-                let stated = Stated::in_text(&asked);
+                // The values of a requirement that feedback has changed no longer hold.
+                let mut stated = if progress.is_outranked { Stated::default() } else { Stated::in_text(&asked) };
+                stated.names.retain(|name| !self.has_removed(head, name));
                 let (subjects, is_older) = self.subjects(head, index, &stated, &wording);
                 let code = fingerprint(&subjects.iter().map(Subject::code).collect::<String>());
                 let mut strength = match self.strengths.get(&key) {
@@ -59,7 +69,9 @@ impl Verifier {
                         try_all(&mut trial, evidence.basis, &stated, is_older)?
                     }
                 };
-                if let Some(files) = &progress.second_reading {
+                if let Some(files) = &progress.second_reading
+                    && !progress.is_outranked
+                {
                     strength.agreement = self.agreement(head, files, is_older)?;
                 }
                 self.strengths.insert(key, (code, strength.clone()));
@@ -67,18 +79,32 @@ impl Verifier {
             }
         };
         let open = evidence.clauses.iter().filter(|clause| clause.is_open() && !evidence.checks.is_empty());
-        evidence.gaps = open.map(|clause| format!("\"{}\" has no test of its own", one_line(&clause.text, 140))).collect();
+        evidence.gaps =
+            open.map(|clause| format!("\"{}\" has no test of its own", one_line(&clause.text, 140))).collect();
         evidence.gaps.extend(strength.gaps);
         if !evidence.checks.is_empty() && evidence.clauses.iter().all(|clause| clause.is_remark()) {
             evidence.gaps.push("no check is tied to it".to_owned());
         }
         let before = self.reproduce(&self.standard.base.clone())?;
-        if before.alike > 0 && self.standard.intent.requirements.len() == 1 && self.reproduce(head)?.alike == before.alike {
+        if before.alike > 0
+            && self.standard.intent.requirements.len() == 1
+            && self.reproduce(head)?.alike == before.alike
+        {
             evidence.gaps.push("what the report shows still happens".to_owned());
         }
         evidence.caught = strength.caught;
         evidence.agreement = strength.agreement;
         Ok(())
+    }
+
+    /// Whether the run has taken `name` out of all the code that it changed. No check can exercise it then.
+    fn has_removed(&self, head: &Snapshot, name: &str) -> bool {
+        let changed = head.changed(&self.standard.base);
+        let holds = |tree: &Snapshot| {
+            let sources = changed.iter().filter(|path| code::is_source(path) && !is_test(path));
+            sources.filter_map(|path| tree.text(path)).any(|text| has_word(&text, name))
+        };
+        holds(&self.standard.base) && !holds(head)
     }
 
     /// The code that the checks are about, and whether it is older than the run.
@@ -129,7 +155,8 @@ impl Verifier {
             let all = test_cases(path, &head.text(path).unwrap_or_default());
             let passes = |name: &&String| {
                 let mut results = suite.cases.iter().filter(|(result, _)| is_result_of(result, name)).peekable();
-                results.peek().is_some() && results.all(|(result, case)| *case == Case::Passed && !self.flaky().contains(result))
+                results.peek().is_some()
+                    && results.all(|(result, case)| *case == Case::Passed && !self.flaky().contains(result))
             };
             let names: Vec<String> = all.iter().filter(passes).cloned().collect();
             if all.is_empty() || !names.is_empty() {

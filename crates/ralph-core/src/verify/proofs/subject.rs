@@ -121,7 +121,8 @@ pub(super) fn texts_of_cases(tree: &Snapshot, path: &str) -> Vec<(Check, String)
     let items = outline::of_file(path, &source);
     let cases = flatten(&items).into_iter().filter(|(_, item)| item.is_test_case(&source));
     let check = |names| Check::Test(path.to_owned(), names);
-    let mut found: Vec<_> = cases.map(|(_, item)| (check(vec![item.case_name().to_owned()]), item.code(&code).to_owned())).collect();
+    let mut found: Vec<_> =
+        cases.map(|(_, item)| (check(vec![item.case_name().to_owned()]), item.code(&code).to_owned())).collect();
     if found.is_empty() {
         found.push((check(Vec::new()), code));
     }

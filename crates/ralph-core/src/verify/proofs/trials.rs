@@ -69,7 +69,8 @@ impl Trial<'_> {
     /// The new names exist and do nothing.
     pub(super) fn hollow(&mut self) -> Result<Option<String>> {
         let new = self.subjects.iter().filter(|subject| subject.changed.is_new);
-        let hollowed: Vec<_> = new.filter_map(|subject| Some((subject, subject.changed.giving(&subject.path, None)?))).collect();
+        let hollowed: Vec<_> =
+            new.filter_map(|subject| Some((subject, subject.changed.giving(&subject.path, None)?))).collect();
         let Some((first, _)) = hollowed.first() else { return Ok(None) };
         let passes = self.notices(&hollowed, false)? == Some(false);
         Ok(passes.then(|| format!("it still passes if `{}` does nothing", first.changed.name)))
@@ -79,7 +80,9 @@ impl Trial<'_> {
     pub(super) fn constant(&mut self) -> Result<Option<String>> {
         let gap = |value: &str| format!("code that always gives {} would pass it", one_line(value, 40));
         let first = self.wording.assertions.first().cloned().unwrap_or_default();
-        let is_called = |subject: &&Subject| subject.changed.has_parameters && self.wording.text.contains(&format!("{}(", subject.own_name()));
+        let is_called = |subject: &&Subject| {
+            subject.changed.has_parameters && self.wording.text.contains(&format!("{}(", subject.own_name()))
+        };
         for subject in self.subjects.iter().filter(is_called).take(2).collect::<Vec<_>>() {
             for value in first.iter().rev().take(2).map(String::as_str).chain(["1"]) {
                 if self.misses(subject, Some(value), !subject.changed.is_new)? {
@@ -101,10 +104,13 @@ impl Trial<'_> {
         let is_held = |literal: &String| has_word(&code, &squeezed(literal));
         let is_telling = |literal: &&String| !PLAIN_LITERALS.split(' ').any(|plain| plain == *literal);
         let is_recited = |literals: &Vec<String>| {
-            literals.split_last().is_some_and(|(answer, inputs)| is_held(answer) && inputs.iter().filter(is_telling).any(is_held))
+            literals
+                .split_last()
+                .is_some_and(|(answer, inputs)| is_held(answer) && inputs.iter().filter(is_telling).any(is_held))
         };
         let all = &self.wording.assertions;
-        (!all.is_empty() && all.iter().all(is_recited)).then(|| "the code spells out the answers to its tests".to_owned())
+        (!all.is_empty() && all.iter().all(is_recited))
+            .then(|| "the code spells out the answers to its tests".to_owned())
     }
 
     /// How many mutants are caught, of how many, and the gap if that is not most.
@@ -163,7 +169,8 @@ impl Trial<'_> {
             let is_changed = self.subjects.iter().any(|subject| subject.own_name() == name);
             return Ok(!self.misses(function, None, !is_changed)?);
         }
-        let holds = |path: &String| has_word(&syntax::without_comments(path, &self.head.text(path).unwrap_or_default()), name);
+        let holds =
+            |path: &String| has_word(&syntax::without_comments(path, &self.head.text(path).unwrap_or_default()), name);
         Ok(paths.iter().any(holds))
     }
 
@@ -195,9 +202,11 @@ impl Trial<'_> {
             return Ok(None);
         }
         // A limit is noticed from one side only, so both are tried.
-        let replacements = if number.is_some() { vec![format!("9{value}"), "0".to_owned()] } else { vec!["\"~\"".to_owned()] };
+        let replacements =
+            if number.is_some() { vec![format!("9{value}"), "0".to_owned()] } else { vec!["\"~\"".to_owned()] };
         for replacement in replacements {
-            let mutant = |range: &std::ops::Range<usize>| Mutant { range: range.clone(), replacement: replacement.clone() };
+            let mutant =
+                |range: &std::ops::Range<usize>| Mutant { range: range.clone(), replacement: replacement.clone() };
             let mutants: Vec<_> = places.iter().map(|(subject, range)| (*subject, mutant(range))).collect();
             if self.notices(&mutants, true)? != Some(false) {
                 return Ok(Some(true));
@@ -211,8 +220,11 @@ impl Trial<'_> {
         let is_constant = |subject: &&Subject| {
             let body = subject.whole().trim_matches(|letter: char| letter.is_whitespace() || "{};".contains(letter));
             let value = body.trim_start_matches("return ");
-            let is_text = value.starts_with(['"', '\'']) && value.matches(['"', '\'']).count() == 2 && value.ends_with(['"', '\'']);
-            subject.changed.has_parameters && (is_text || value.parse::<f64>().is_ok() || value.to_lowercase().parse::<bool>().is_ok())
+            let is_text = value.starts_with(['"', '\''])
+                && value.matches(['"', '\'']).count() == 2
+                && value.ends_with(['"', '\'']);
+            subject.changed.has_parameters
+                && (is_text || value.parse::<f64>().is_ok() || value.to_lowercase().parse::<bool>().is_ok())
         };
         let constant = self.subjects.iter().find(is_constant).filter(|_| self.wording.tries == 1)?;
         Some(format!("`{}` ignores its input", constant.changed.name))

@@ -29,7 +29,8 @@ impl Verifier {
         let outcome = executor.run(&script, time);
         executor.confinement = confinement;
         let outcome = outcome?;
-        let (changes, not_kept) = if command.only_reads() { Default::default() } else { executor.scratch.changes(tree)? };
+        let (changes, not_kept) =
+            if command.only_reads() { Default::default() } else { executor.scratch.changes(tree)? };
         Ok(CommandRun { output: outcome.output, ending: outcome.ending, tree: tree.with(changes)?, not_kept })
     }
 }

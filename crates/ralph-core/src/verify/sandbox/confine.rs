@@ -5,9 +5,11 @@ use std::path::{Path, PathBuf};
 
 use ralph_sandbox::{Access, Backend, Network, Policy};
 
+use super::programs;
+use crate::code::secrets::Secrets;
 use crate::{Environment, Error, ProjectSettings, Result};
 
-/// The home folder is hidden but for these.
+/// The toolchains that live in the home folder.
 const TOOLCHAINS: &str = ".cargo .rustup .pyenv .nvm .volta .asdf .fnm .bun .deno .rbenv .gem .sdkman .nix-profile .m2/repository go/pkg/mod \
     .local/bin .local/lib .local/share/mise .local/share/uv .local/share/fnm .local/share/pnpm .config/mise .tool-versions Library/Python";
 const PASSED_ON: &str = "LANG LC_ALL TZ USER LOGNAME RUSTUP_TOOLCHAIN PYENV_VERSION GOROOT JAVA_HOME DEVELOPER_DIR SDKROOT NVM_DIR CONDA_PREFIX";
@@ -53,19 +55,26 @@ pub fn choose_sandbox(settings: &ProjectSettings, environment: &Environment) -> 
         let search_path = environment.variable("PATH").unwrap_or("/usr/bin:/bin").into();
         match backend {
             Backend::Unconfined => return Ok(*backend),
-            _ => match backend.prove(&folder.path().canonicalize()?, &search_path) {
+            _ => match backend.prove(&folder.path().canonicalize()?, &search_path, network(settings)) {
                 Ok(()) => return Ok(*backend),
                 Err(error) => faults.push(format!("{}: {error}", backend.name())),
             },
         }
     }
     let hint = "Install bubblewrap (`sudo apt-get install bubblewrap`), or pass --no-sandbox to run the model's code unconfined.";
-    Err(Error::setup(format!("no sandbox works here ({})", faults.join("; ")), hint))
+    let needs = if settings.loopback { "with a private loopback " } else { "" };
+    Err(Error::setup(format!("no sandbox {needs}works here ({})", faults.join("; ")), hint))
+}
+
+fn network(settings: &ProjectSettings) -> Network {
+    if settings.loopback { Network::Loopback } else { Network::Closed }
 }
 
 #[derive(Clone)]
 pub(in crate::verify) struct Confinement {
     pub policy: Policy,
+    /// These are masked in all that a job prints.
+    pub secrets: Secrets,
     variables: Vec<(OsString, OsString)>,
 }
 
@@ -82,36 +91,28 @@ impl Confinement {
         let search_path: Vec<PathBuf> = search_path.filter(|folder| folder.is_absolute()).collect();
         let homes = HOMES
             .map(|(name, usual)| (name, environment.variable(name).map_or_else(|| home.join(usual), PathBuf::from)));
-        let installation = |folder: &PathBuf| {
-            let is_own =
-                |parent: &&Path| folder.ends_with("bin") && !home.starts_with(parent) && !parent.ends_with(".local");
-            folder.parent().filter(is_own).unwrap_or(folder).to_owned()
-        };
+        let named = PASSED_ON.split(' ').filter_map(|name| environment.variable(name)).map(PathBuf::from);
         let readable = TOOLCHAINS
             .split_whitespace()
             .map(|path| home.join(path))
-            .chain(search_path.iter().map(installation))
-            .chain([python_user_base(environment).join("lib")]);
-        let readable = readable.chain(homes.iter().map(|(_, path)| path.clone()));
-        let shared = [home.clone(), "/tmp".into(), "/var/tmp".into(), environment.data.clone()];
-        let shared: Vec<PathBuf> = shared
-            .into_iter()
-            .chain(
-                ["TMPDIR", "XDG_RUNTIME_DIR", "XDG_CONFIG_HOME"]
-                    .iter()
-                    .filter_map(|name| environment.variable(name).map(PathBuf::from)),
-            )
-            .collect();
-        for path in readable.filter(|path| shared.iter().any(|folder| path.starts_with(folder))) {
+            .chain(search_path.iter().flat_map(|folder| programs::needs(folder, home)))
+            .chain(named.filter(|path| path.is_absolute()))
+            .chain([python_user_base(environment).join("lib")])
+            .chain(homes.iter().map(|(_, path)| path.clone()));
+        for path in readable.filter(|path| !home.starts_with(path)) {
             policy.set(&path, Access::Read);
         }
+        // These stay hidden even where they lie inside a toolchain.
+        let private = ["XDG_RUNTIME_DIR", "XDG_CONFIG_HOME"].iter().filter_map(|name| environment.variable(name));
         let credentials = ["credentials", "credentials.toml"].map(|name| homes[0].1.join(name));
-        shared.iter().chain(&credentials).for_each(|path| policy.set(path, Access::Hidden));
+        for path in private.map(PathBuf::from).chain([home.clone(), environment.data.clone()]).chain(credentials) {
+            policy.set(&path, Access::Hidden);
+        }
         settings.readable.iter().for_each(|path| policy.set(path, Access::Read));
         hidden.iter().for_each(|path| policy.set(path, Access::Hidden));
-        policy.network = if settings.loopback { Network::Loopback } else { Network::Closed };
+        policy.network = network(settings);
 
-        let mut confinement = Self { policy, variables: Vec::new() };
+        let mut confinement = Self { policy, secrets: Secrets::default(), variables: Vec::new() };
         PASSED_ON
             .split(' ')
             .filter_map(|name| Some((name, environment.variable(name)?)))

@@ -141,7 +141,9 @@ impl Provider<'_> {
         // The checkout is hidden, and with it any link that leads out of it.
         let found = Vec::from_iter(environments).into_iter().find(|folder| folder.join("pyvenv.cfg").exists());
         if let Some(environment) = found.and_then(|folder| folder.canonicalize().ok()) {
-            self.confinement.policy.set(&environment, Access::Read);
+            for path in super::programs::needs(&environment.join("bin"), &self.site.environment.home) {
+                self.confinement.policy.set(&path, Access::Read);
+            }
             self.confinement.prepend("PATH", &environment.join("bin"));
         }
         let packages = self.store.join("python");

@@ -8,11 +8,13 @@ use ralph_sandbox::{Access, Backend, Ending, Job, Limits, Network, Outcome};
 use super::confine::Confinement;
 use super::dependencies::Dependencies;
 use super::scratch::{Scratch, empty_folder};
+use crate::code::secrets::Secrets;
 use crate::event::Events;
 use crate::stop::Stop;
-use crate::text::regex;
 use crate::workspace::Snapshot;
 use crate::{Environment, Error, ProjectSettings, Result};
+
+const MOST_PATHS_TRIED: usize = 200;
 
 /// Where and how a project's checks run.
 #[derive(Clone)]
@@ -25,6 +27,7 @@ pub(crate) struct Site {
     /// A folder of the run's own.
     pub folder: PathBuf,
     pub hidden: Vec<PathBuf>,
+    pub secrets: Secrets,
     pub events: Events,
     pub stop: Stop,
 }
@@ -36,6 +39,7 @@ pub(in crate::verify) struct Executor {
     bare: Confinement,
     pub confinement: Confinement,
     dependencies: Dependencies,
+    entered: Option<Snapshot>,
     /// The project's folder inside the scratch one.
     pub folder: PathBuf,
 }
@@ -68,7 +72,8 @@ impl Place<'_> {
     fn run(&self, script: &str, time: Duration) -> Result<Outcome> {
         let (variables, limits) = (self.confinement.variables(), Limits { time, ..Limits::default() });
         let job = Job { script, folder: self.folder, variables, limits };
-        let outcome = self.backend.run(&self.confinement.policy, &job, &|| self.stop.ends_checks())?;
+        let mut outcome = self.backend.run(&self.confinement.policy, &job, &|| self.stop.ends_checks())?;
+        self.confinement.secrets.mask(&mut outcome.output);
         if outcome.ending == Ending::Cancelled { Err(self.stop.reason()) } else { Ok(outcome) }
     }
 
@@ -76,15 +81,30 @@ impl Place<'_> {
     pub(in crate::verify) fn check(&self, script: &str, time: Duration) -> Result<Outcome> {
         let mut outcome = self.run(script, time)?;
         outcome.output = outcome.output.replace(&format!("{}/", self.folder.display()), "");
-        let lacks_loopback = matches!(self.backend, Backend::Landlock | Backend::Seatbelt)
-            && self.confinement.policy.network == Network::Closed;
-        if lacks_loopback
-            && outcome.ending != Ending::Exited(0)
-            && regex!(r"(?is)(socket|listen|bind|connect).*(not permitted|EPERM)").is_match(&outcome.output)
-        {
-            outcome.output += "\n(This sandbox has no network. If the check needs this machine's own, set `loopback = true` in ralph.toml.)";
+        if outcome.ending != Ending::Exited(0) {
+            outcome.output += &self.missing_access(&outcome.output).unwrap_or_default();
         }
         Ok(outcome)
+    }
+
+    /// The setting that a job seems to have failed for.
+    fn missing_access(&self, output: &str) -> Option<String> {
+        let policy = &self.confinement.policy;
+        let says = |words: &[&str]| words.iter().any(|word| output.contains(word));
+        let has_no_loopback =
+            matches!(self.backend, Backend::Landlock | Backend::Seatbelt) && policy.network == Network::Closed;
+        if has_no_loopback && says(&["socket", "listen", "bind", "connect"]) && says(&["not permitted", "EPERM"]) {
+            return Some("\n(This sandbox has no network. For a loopback, set `loopback = true` in ralph.toml, and run `ralph trust`.)".to_owned());
+        }
+        let words = output.split(|letter: char| letter.is_whitespace() || "'\"`:,()".contains(letter));
+        let mut paths = words.filter(|word| word.starts_with('/')).take(MOST_PATHS_TRIED).map(Path::new);
+        let path = paths.find(|path| {
+            path.canonicalize()
+                .is_ok_and(|real| policy.hides(&real) && !real.starts_with("/dev") && !real.starts_with("/proc"))
+        })?;
+        let note =
+            "is hidden from the sandbox. To show it, list it under `readable` in ralph.toml, and run `ralph trust`.";
+        (self.backend != Backend::Unconfined).then(|| format!("\n({} {note})", path.display()))
     }
 }
 
@@ -96,6 +116,7 @@ impl Executor {
         empty_folder(&site.temporary())?;
         let scratch = Scratch::new(site.folder.join("checks"), site.checkout.clone())?;
         let mut bare = Confinement::new(&site.environment, &site.settings, &site.temporary(), &site.hidden);
+        bare.secrets = site.secrets.clone();
         bare.policy.set(&cache, Access::Write);
         bare.set("GOCACHE", cache.join("go"));
         Ok(Self {
@@ -104,6 +125,7 @@ impl Executor {
             confinement: bare.clone(),
             bare,
             dependencies: Dependencies::default(),
+            entered: None,
             site,
         })
     }
@@ -118,6 +140,7 @@ impl Executor {
     /// Lays out `tree` with its dependencies, and an empty temporary folder.
     pub(in crate::verify) fn enter(&mut self, tree: &Snapshot) -> Result<()> {
         self.scratch.reset(tree)?;
+        self.entered = Some(tree.clone());
         empty_folder(&self.site.temporary())?;
         self.folder = self.scratch.root().join(tree.prefix()).components().collect();
         if self.dependencies.are_stale(tree, &self.folder) {
@@ -132,7 +155,19 @@ impl Executor {
     pub(in crate::verify) fn run(&mut self, script: &str, time: Duration) -> Result<Outcome> {
         self.scratch.touch();
         let Self { site, confinement, folder, .. } = self;
-        Place { backend: site.backend, stop: &site.stop, confinement, folder }.check(script, time)
+        let outcome = Place { backend: site.backend, stop: &site.stop, confinement, folder }.check(script, time)?;
+        if outcome.ending == Ending::TooMuchDisk {
+            self.give_space_back()?;
+        }
+        Ok(outcome)
+    }
+
+    /// Removes all that jobs have written.
+    fn give_space_back(&mut self) -> Result<()> {
+        empty_folder(&self.site.temporary())?;
+        empty_folder(&self.site.folder.join("cache"))?;
+        self.start_afresh()?;
+        self.entered.take().map_or(Ok(()), |tree| self.enter(&tree))
     }
 
     /// A file that a job left in its temporary folder. A link there could lead anywhere, and is not followed.

@@ -6,4 +6,5 @@ mod dependencies;
 pub(super) mod executor;
 pub(super) mod git;
 mod installed;
+mod programs;
 pub(super) mod scratch;

@@ -2,11 +2,11 @@
 
 use similar::{DiffTag, TextDiff};
 
-use crate::verify::{Checker, Ran};
 use crate::Result;
 use crate::code::suites::for_file;
 use crate::code::{self, Language, Linter, LinterRole};
 use crate::text::regex;
+use crate::verify::{Checker, Ran};
 use crate::workspace::Snapshot;
 
 /// A formatter that would change more of a file than this is not the one that the file is kept with.
@@ -85,11 +85,7 @@ impl Checker {
     }
 
     /// What a linter says of `tree` and did not say of `parent`.
-    pub(in crate::verify) fn new_complaints(
-        &mut self,
-        parent: &Snapshot,
-        tree: &Snapshot,
-    ) -> Result<Option<String>> {
+    pub(in crate::verify) fn new_complaints(&mut self, parent: &Snapshot, tree: &Snapshot) -> Result<Option<String>> {
         let changed = tree.changed(parent);
         for (language, linter) in
             self.toolchain.linters.clone().into_iter().filter(|(_, linter)| linter.role != LinterRole::Formats)

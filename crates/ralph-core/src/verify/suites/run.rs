@@ -5,8 +5,6 @@ use std::time::Duration;
 
 use ralph_sandbox::Ending;
 
-use crate::verify::checker::{WHOLE_SUITE, is_load_failure};
-use crate::verify::{Checker, Ran};
 use crate::Result;
 use crate::code::is_result_of;
 use crate::code::output::brief;
@@ -14,6 +12,8 @@ use crate::code::results::{self, Case};
 use crate::code::suites::{Suite, holds_tests};
 use crate::intent::named_paths;
 use crate::text::{has_word, one_line, regex, stem};
+use crate::verify::checker::{WHOLE_SUITE, is_load_failure};
+use crate::verify::{Checker, Ran};
 use crate::work::Check;
 use crate::workspace::Snapshot;
 
@@ -121,7 +121,7 @@ impl Checker {
 
     pub(crate) fn test_file(&mut self, tree: &Snapshot, path: &str) -> Result<Rc<Ran>> {
         // Tests inside a source file run only with the whole suite.
-if !holds_tests(path) || self.toolchain.suite_for(path).and_then(|suite| suite.command_for(path)).is_none() {
+        if !holds_tests(path) || self.toolchain.suite_for(path).and_then(|suite| suite.command_for(path)).is_none() {
             return self.suite(tree);
         }
         self.once(tree, path, |this| Ok(this.run_file(tree, path, "")?.unwrap_or_default()))
@@ -141,8 +141,9 @@ if !holds_tests(path) || self.toolchain.suite_for(path).and_then(|suite| suite.c
         if self.known(tree, SUITE).is_some_and(|suite| !names.is_empty() && all_pass(&suite)) && is_here() {
             return Ok(Rc::new(Ran { passed: true, ..Ran::default() }));
         }
-        let is_crowded =
-            crate::code::test_cases(path, &tree.text(path).unwrap_or_default()).len() >= names.len() + MANY_CASES && holds_tests(path);
+        let is_crowded = crate::code::test_cases(path, &tree.text(path).unwrap_or_default()).len()
+            >= names.len() + MANY_CASES
+            && holds_tests(path);
         let ran = match self.toolchain.suite_for(path).and_then(|suite| suite.selecting(names)).filter(|_| is_crowded) {
             Some(selection) => self.once(tree, &format!("{path}: {}", names.join(", ")), |this| {
                 Ok(this.run_file(tree, path, &selection)?.unwrap_or_default())
