@@ -314,7 +314,9 @@ pub(crate) struct RunFlags {
     pub no_sandbox: bool,
 }
 
-pub(crate) fn positive<T: std::str::FromStr + Default + PartialEq>(text: &str) -> Result<T, String> {
+pub(crate) fn positive<T: std::str::FromStr + Default + PartialEq>(
+    text: &str,
+) -> Result<T, String> {
     text.trim()
         .parse()
         .ok()
@@ -338,5 +340,8 @@ pub(crate) fn duration(text: &str) -> Result<Duration, String> {
 }
 
 fn finite(text: &str) -> Result<f64, String> {
-    text.parse().ok().filter(|number: &f64| number.is_finite()).ok_or_else(|| "it must be a number".to_owned())
+    text.parse()
+        .ok()
+        .filter(|number: &f64| number.is_finite())
+        .ok_or_else(|| "it must be a number".to_owned())
 }

@@ -9,7 +9,9 @@ use std::rc::Rc;
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
-use ralph_core::{Environment, Error, ErrorKind, Event, Launch, Project, Record, Result, Run, Settings, Status};
+use ralph_core::{
+    Environment, Error, ErrorKind, Event, Launch, Project, Record, Result, Run, Settings, Status,
+};
 use ralph_model::CancellationToken;
 use rustix::process::{Pid, Signal, kill_process};
 
@@ -50,10 +52,14 @@ pub(crate) fn serve(environment: &Environment, launch: Result<(Project, Settings
     let (sender, lines) = mpsc::sync_channel::<String>(BACKLOG);
     let (on_flushed, flushed) = mpsc::channel::<()>();
     std::thread::spawn(move || {
-        let _ = lines.iter().try_for_each(|line| writeln!(std::io::stdout(), "{line}"));
+        let _ = lines
+            .iter()
+            .try_for_each(|line| writeln!(std::io::stdout(), "{line}"));
         drop(on_flushed);
     });
-    let send = move |record: &Record| drop(serde_json::to_string(record).map(|line| sender.try_send(line)));
+    let send = move |record: &Record| {
+        drop(serde_json::to_string(record).map(|line| sender.try_send(line)))
+    };
     let has_ended = Rc::new(Cell::new(false));
     let observer = {
         let (send, has_ended) = (send.clone(), Rc::clone(&has_ended));
@@ -69,16 +75,30 @@ pub(crate) fn serve(environment: &Environment, launch: Result<(Project, Settings
             .then(|| {
                 send(&Record {
                     time: 0,
-                    event: Event::Note { text: "Started Ollama, which will keep running.".to_owned() },
+                    event: Event::Note {
+                        text: "Started Ollama, which will keep running.".to_owned(),
+                    },
                 })
             })
             .is_some()
     };
     let ending = launch.and_then(|(project, settings)| {
-        ralph_core::run(Launch { project, settings, cancel, observer: Box::new(observer), wake_server: &wake_server })
+        ralph_core::run(Launch {
+            project,
+            settings,
+            cancel,
+            observer: Box::new(observer),
+            wake_server: &wake_server,
+        })
     });
     if let Some(error) = ending.as_ref().err().filter(|_| !has_ended.get()) {
-        send(&Record { time: 0, event: Event::Failed { message: error.message.clone(), hint: error.hint.clone() } });
+        send(&Record {
+            time: 0,
+            event: Event::Failed {
+                message: error.message.clone(),
+                hint: error.hint.clone(),
+            },
+        });
     }
     drop((awake, send));
     let _ = flushed.recv_timeout(Duration::from_secs(1));
@@ -95,14 +115,26 @@ pub(crate) struct Watched {
 
 /// Starts the daemon with these arguments, and shows its events until it ends. With `detach`, gives `None` as soon
 /// as a run has begun.
-pub(crate) fn watch(project: &Project, arguments: Vec<OsString>, detach: bool) -> Result<Option<Watched>> {
+pub(crate) fn watch(
+    project: &Project,
+    arguments: Vec<OsString>,
+    detach: bool,
+) -> Result<Option<Watched>> {
     let data = &project.environment().data;
     let diagnostics = data.join("daemon.log");
     let log = std::fs::create_dir_all(data)
-        .and_then(|()| std::fs::File::options().create(true).append(true).open(&diagnostics))
+        .and_then(|()| {
+            std::fs::File::options()
+                .create(true)
+                .append(true)
+                .open(&diagnostics)
+        })
         .map_err(Error::at(&diagnostics))?;
-    let errors =
-        if project.environment().variable("RALPH_LOG").is_some() && !detach { Stdio::inherit() } else { log.into() };
+    let errors = if project.environment().variable("RALPH_LOG").is_some() && !detach {
+        Stdio::inherit()
+    } else {
+        log.into()
+    };
     let mut child = machine::quiet(std::env::current_exe()?)
         .arg("--as-daemon")
         .args(arguments)
@@ -112,7 +144,11 @@ pub(crate) fn watch(project: &Project, arguments: Vec<OsString>, detach: bool) -
     let id = child.id();
     machine::on_interrupt(move || signal(id, Signal::TERM))?;
     let (mut live, mut failure, mut has_run) = (Live::new(), None, false);
-    let lines = child.stdout.take().into_iter().flat_map(|pipe| BufReader::new(pipe).lines().map_while(Result::ok));
+    let lines = child
+        .stdout
+        .take()
+        .into_iter()
+        .flat_map(|pipe| BufReader::new(pipe).lines().map_while(Result::ok));
     for record in lines.filter_map(|line| serde_json::from_str::<Record>(&line).ok()) {
         match record.event {
             Event::Failed { message, hint } => failure = Some((message, hint)),
@@ -131,21 +167,41 @@ pub(crate) fn watch(project: &Project, arguments: Vec<OsString>, detach: bool) -
         }
     }
     drop(live);
-    Ok(Some(Watched { ending: child.wait()?, has_run, failure }))
+    Ok(Some(Watched {
+        ending: child.wait()?,
+        has_run,
+        failure,
+    }))
 }
 
 /// The same for one run, with its summary and its exit code.
 pub(crate) fn follow(project: &Project, arguments: Vec<OsString>, detach: bool) -> Result<u8> {
-    let Some(Watched { ending, has_run, failure }) = watch(project, arguments, detach)? else { return Ok(0) };
+    let Some(Watched {
+        ending,
+        has_run,
+        failure,
+    }) = watch(project, arguments, detach)?
+    else {
+        return Ok(0);
+    };
     let diagnostics = project.environment().data.join("daemon.log");
     if has_run || failure.is_none() && ending.code().is_some() {
         let now = Project::open(project.environment().clone(), &[])?;
-        if let Some(run) = now.runs().unwrap_or_default().iter().rfind(|run| run.intents == project.intents) {
+        if let Some(run) = now
+            .runs()
+            .unwrap_or_default()
+            .iter()
+            .rfind(|run| run.intents == project.intents)
+        {
             terminal::line(&format!("\n{}", summary(&now, run)));
         }
     }
     failure.inspect(|(message, hint)| terminal::error(message, hint));
-    match ending.code().and_then(|code| u8::try_from(code).ok()).filter(|code| *code != 101) {
+    match ending
+        .code()
+        .and_then(|code| u8::try_from(code).ok())
+        .filter(|code| *code != 101)
+    {
         Some(code) => Ok(code),
         None if ending.signal().is_some() => Err(Error::new(
             ErrorKind::Stopped,
@@ -154,7 +210,10 @@ pub(crate) fn follow(project: &Project, arguments: Vec<OsString>, detach: bool) 
         )),
         None => Err(Error::setup(
             "the run's process crashed",
-            format!("Every commit is kept; go on with `ralph resume`. The cause is in {}.", diagnostics.display()),
+            format!(
+                "Every commit is kept; go on with `ralph resume`. The cause is in {}.",
+                diagnostics.display()
+            ),
         )),
     }
 }
@@ -167,7 +226,10 @@ pub(crate) fn stop_one(project: &Project) -> Result<u8> {
         return Ok(0);
     };
     end(project, &[process])?;
-    terminal::say(&format!("Stopped. Go on with `ralph resume --run {}`.", run.feature));
+    terminal::say(&format!(
+        "Stopped. Go on with `ralph resume --run {}`.",
+        run.feature
+    ));
     Ok(0)
 }
 
@@ -181,10 +243,14 @@ fn has_ended(limit: Duration, is_alive: impl Fn() -> bool) -> bool {
 
 pub(crate) fn stop_all(project: &Project) -> Result<u8> {
     // First the queue, which would take a run that is killed for one that crashed.
-    let queue = Queue::of(project).holder().inspect(|process| signal(*process, Signal::TERM));
+    let queue = Queue::of(project)
+        .holder()
+        .inspect(|process| signal(*process, Signal::TERM));
     let processes = project.daemons();
     end(project, &processes)?;
-    has_ended(TIME_TO_STOP, || queue.is_some() && queue == Queue::of(project).holder());
+    has_ended(TIME_TO_STOP, || {
+        queue.is_some() && queue == Queue::of(project).holder()
+    });
     terminal::say(match queue {
         Some(_) => "Stopped. Go on with `ralph queue start`.",
         None if processes.is_empty() => "No run is alive.",
@@ -194,8 +260,15 @@ pub(crate) fn stop_all(project: &Project) -> Result<u8> {
 }
 
 fn end(project: &Project, processes: &[u32]) -> Result<()> {
-    let alive = || project.daemons().into_iter().filter(|process| processes.contains(process));
-    processes.iter().for_each(|process| signal(*process, Signal::TERM));
+    let alive = || {
+        project
+            .daemons()
+            .into_iter()
+            .filter(|process| processes.contains(process))
+    };
+    processes
+        .iter()
+        .for_each(|process| signal(*process, Signal::TERM));
     // The state survives a kill at any moment.
     if !has_ended(TIME_TO_STOP, || alive().count() > 0) {
         alive().for_each(|process| signal(process, Signal::KILL));
@@ -203,8 +276,9 @@ fn end(project: &Project, processes: &[u32]) -> Result<()> {
     has_ended(Duration::from_secs(5), || alive().count() > 0);
     match alive().next() {
         None => Ok(()),
-        Some(process) => {
-            Err(Error::setup(format!("process {process} has not ended"), "Wait for it, then run `ralph stop` again."))
-        }
+        Some(process) => Err(Error::setup(
+            format!("process {process} has not ended"),
+            "Wait for it, then run `ralph stop` again.",
+        )),
     }
 }

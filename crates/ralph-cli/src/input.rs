@@ -19,8 +19,15 @@ pub(crate) fn save(project: &Project) -> Result<Vec<PathBuf>> {
         terminal::say("Type or paste the intent, and end it with Ctrl-D.");
     }
     let mut bytes = Vec::new();
-    if std::io::stdin().take(MOST_BYTES + 1).read_to_end(&mut bytes)? as u64 > MOST_BYTES {
-        return Err(Error::setup("standard input is over 32 MiB", "Send fewer issues at a time."));
+    if std::io::stdin()
+        .take(MOST_BYTES + 1)
+        .read_to_end(&mut bytes)? as u64
+        > MOST_BYTES
+    {
+        return Err(Error::setup(
+            "standard input is over 32 MiB",
+            "Send fewer issues at a time.",
+        ));
     }
     let all = Pasted::read(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}'))?;
     let folder = project.pasted_folder();

@@ -24,9 +24,14 @@ use args::{Arguments, Command, ModelCommand, Which};
 fn main() -> ExitCode {
     let arguments = Arguments::parse();
     let outcome = environment().and_then(|environment| {
-        let level =
-            environment.variable("RALPH_LOG").and_then(|level| level.parse().ok()).unwrap_or(tracing::Level::WARN);
-        tracing_subscriber::fmt().with_writer(std::io::stderr).with_max_level(level).init();
+        let level = environment
+            .variable("RALPH_LOG")
+            .and_then(|level| level.parse().ok())
+            .unwrap_or(tracing::Level::WARN);
+        tracing_subscriber::fmt()
+            .with_writer(std::io::stderr)
+            .with_max_level(level)
+            .init();
         dispatch(arguments, environment)
     });
     ExitCode::from(outcome.unwrap_or_else(|error| {
@@ -39,59 +44,111 @@ fn dispatch(arguments: Arguments, environment: Environment) -> Result<u8> {
     let project = |intents: &[PathBuf]| Project::open(environment.clone(), intents);
     let aimed = |which: Which| project(&[]).map(|project| project.aimed_at(which.run));
     match arguments.command {
-        Command::Discover { idea, answers, model } => {
-            commands::discover::run(&project(&[])?, &idea.join(" "), answers.as_deref(), model)
-        }
+        Command::Discover {
+            idea,
+            answers,
+            model,
+        } => commands::discover::run(&project(&[])?, &idea.join(" "), answers.as_deref(), model),
         Command::Start { intents, flags } if intents.iter().any(|path| input::is_dash(path)) => {
             commands::start::from_input(&project(&[])?, &intents, &flags)
         }
-        Command::Start { intents, flags } => commands::start::start(project(&intents)?, flags, arguments.as_daemon),
-        Command::Resume { which, flags } => commands::start::resume(&aimed(which)?, flags, arguments.as_daemon),
+        Command::Start { intents, flags } => {
+            commands::start::start(project(&intents)?, flags, arguments.as_daemon)
+        }
+        Command::Resume { which, flags } => {
+            commands::start::resume(&aimed(which)?, flags, arguments.as_daemon)
+        }
         Command::Revise { text, which, flags } => {
             commands::start::revise(&aimed(which)?, &text.join(" "), flags, arguments.as_daemon)
         }
-        Command::Drop { commit, no_sandbox, which } => commands::handover::drop(&aimed(which)?, &commit, no_sandbox),
+        Command::Drop {
+            commit,
+            no_sandbox,
+            which,
+        } => commands::handover::drop(&aimed(which)?, &commit, no_sandbox),
         Command::Queue { command } => {
-            let turn =
-                arguments.turn.map(|turn| serde_json::from_str(&turn)).transpose().map_err(std::io::Error::other)?;
+            let turn = arguments
+                .turn
+                .map(|turn| serde_json::from_str(&turn))
+                .transpose()
+                .map_err(std::io::Error::other)?;
             commands::queue::run(&project(&[])?, command, arguments.as_daemon, turn)
         }
         Command::Runs { json } => commands::status::list(&project(&[])?, json),
         Command::Status { which, json } => commands::status::run(&aimed(which)?, json),
-        Command::Logs { which, follow, json, full } => commands::logs::run(&aimed(which)?, follow, json, full),
-        Command::Stop { which: Which { run: None } } => daemon::stop_all(&project(&[])?),
+        Command::Logs {
+            which,
+            follow,
+            json,
+            full,
+        } => commands::logs::run(&aimed(which)?, follow, json, full),
+        Command::Stop {
+            which: Which { run: None },
+        } => daemon::stop_all(&project(&[])?),
         Command::Stop { which } => daemon::stop_one(&aimed(which)?),
-        Command::Steer { which, text } => commands::handover::steer(&aimed(which)?, &text.join(" ")),
+        Command::Steer { which, text } => {
+            commands::handover::steer(&aimed(which)?, &text.join(" "))
+        }
         Command::Diff { stat, which } => commands::handover::diff(&aimed(which)?, stat),
-        Command::Merge { squash, all: true, no_sandbox, .. } => {
-            commands::handover::merge_all(&project(&[])?, squash, no_sandbox)
-        }
-        Command::Merge { squash, which, no_sandbox, .. } => {
-            commands::handover::merge(&aimed(which)?, squash, no_sandbox)
-        }
+        Command::Merge {
+            squash,
+            all: true,
+            no_sandbox,
+            ..
+        } => commands::handover::merge_all(&project(&[])?, squash, no_sandbox),
+        Command::Merge {
+            squash,
+            which,
+            no_sandbox,
+            ..
+        } => commands::handover::merge(&aimed(which)?, squash, no_sandbox),
         Command::Clean { which, force } => commands::handover::clean(&aimed(which)?, force),
-        Command::Report { markdown: true, which, .. } => report::markdown::print(&aimed(which)?),
+        Command::Report {
+            markdown: true,
+            which,
+            ..
+        } => report::markdown::print(&aimed(which)?),
         Command::Report { which, output, .. } => report::write(&aimed(which)?, output),
-        Command::Check { intents, no_sandbox, json } => commands::check::run(&project(&intents)?, no_sandbox, json),
+        Command::Check {
+            intents,
+            no_sandbox,
+            json,
+        } => commands::check::run(&project(&intents)?, no_sandbox, json),
         Command::Locate { intents, json } => commands::locate::run(&project(&intents)?, json),
         Command::Trust => trust::allow(&project(&[])?),
         Command::Guard { json } => commands::guard::run(json),
         Command::Doctor { model } => commands::doctor::run(&project(&[])?, model),
-        Command::Model { server, command: ModelCommand::List } => commands::model::list(&project(&[])?, server),
-        Command::Model { server, command: ModelCommand::Pull { name } } => {
-            commands::model::pull(&project(&[])?, server, &name)
-        }
+        Command::Model {
+            server,
+            command: ModelCommand::List,
+        } => commands::model::list(&project(&[])?, server),
+        Command::Model {
+            server,
+            command: ModelCommand::Pull { name },
+        } => commands::model::pull(&project(&[])?, server, &name),
         Command::Completions { shell } => commands::manual::completions(shell),
         Command::Man { markdown } => commands::manual::page(markdown),
     }
 }
 
 fn environment() -> Result<Environment> {
-    let variables =
-        std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok())).collect();
-    let home = std::env::home_dir().ok_or_else(|| Error::setup("there is no home folder", "Set HOME."))?;
-    let mut environment = Environment { folder: std::env::current_dir()?, data: PathBuf::new(), home, variables };
-    let shared = environment.variable("XDG_DATA_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
-    environment.data = shared.unwrap_or_else(|| environment.home.join(".local/share")).join("ralph");
+    let variables = std::env::vars_os()
+        .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()))
+        .collect();
+    let home =
+        std::env::home_dir().ok_or_else(|| Error::setup("there is no home folder", "Set HOME."))?;
+    let mut environment = Environment {
+        folder: std::env::current_dir()?,
+        data: PathBuf::new(),
+        home,
+        variables,
+    };
+    let shared = environment
+        .variable("XDG_DATA_HOME")
+        .map(PathBuf::from)
+        .filter(|folder| folder.is_absolute());
+    environment.data = shared
+        .unwrap_or_else(|| environment.home.join(".local/share"))
+        .join("ralph");
     Ok(environment)
 }

@@ -41,7 +41,10 @@ pub(crate) struct Queue {
 
 impl Queue {
     pub(crate) fn of(project: &Project) -> Self {
-        Self { root: project.root().to_owned(), file: project.state_file().with_file_name("queue.json") }
+        Self {
+            root: project.root().to_owned(),
+            file: project.state_file().with_file_name("queue.json"),
+        }
     }
 
     fn refuse_if_moved(&self) -> Result<()> {
@@ -49,7 +52,10 @@ impl Queue {
             return Ok(());
         }
         let hint = "Nothing is lost. Run `ralph queue start` in its new place.";
-        Err(Error::setup(format!("the project's folder {} is gone", self.root.display()), hint))
+        Err(Error::setup(
+            format!("the project's folder {} is gone", self.root.display()),
+            hint,
+        ))
     }
 
     pub(crate) fn entries(&self) -> Result<Vec<Entry>> {
@@ -57,18 +63,33 @@ impl Queue {
         if !self.file.exists() {
             return Ok(Vec::new());
         }
-        let stored = serde_json::from_slice::<Stored>(&fs::read(&self.file).map_err(Error::at(&self.file))?).ok();
-        stored.filter(|stored| stored.version == VERSION).map(|stored| stored.entries).ok_or_else(|| {
-            let message = format!("{} is damaged, or from a newer Ralph", self.file.display());
-            Error::setup(message, "Update Ralph, or move it away and add the intents again.")
-        })
+        let stored =
+            serde_json::from_slice::<Stored>(&fs::read(&self.file).map_err(Error::at(&self.file))?)
+                .ok();
+        stored
+            .filter(|stored| stored.version == VERSION)
+            .map(|stored| stored.entries)
+            .ok_or_else(|| {
+                let message = format!("{} is damaged, or from a newer Ralph", self.file.display());
+                Error::setup(
+                    message,
+                    "Update Ralph, or move it away and add the intents again.",
+                )
+            })
     }
 
     fn open(&self, extension: &str) -> Result<File> {
         self.refuse_if_moved()?;
         let path = self.file.with_extension(extension);
-        path.parent().map(fs::create_dir_all).transpose().map_err(Error::at(&path))?;
-        File::options().create(true).append(true).open(&path).map_err(Error::at(&path))
+        path.parent()
+            .map(fs::create_dir_all)
+            .transpose()
+            .map_err(Error::at(&path))?;
+        File::options()
+            .create(true)
+            .append(true)
+            .open(&path)
+            .map_err(Error::at(&path))
     }
 
     pub(crate) fn change(&self, change: impl FnOnce(&mut Vec<Entry>) -> Result<()>) -> Result<()> {
@@ -76,7 +97,11 @@ impl Queue {
         turn.lock()?;
         let mut entries = self.entries()?;
         change(&mut entries)?;
-        let bytes = serde_json::to_vec_pretty(&Stored { version: VERSION, entries }).map_err(std::io::Error::other)?;
+        let bytes = serde_json::to_vec_pretty(&Stored {
+            version: VERSION,
+            entries,
+        })
+        .map_err(std::io::Error::other)?;
         ralph_core::write_atomically(&self.file, &bytes)
     }
 
@@ -92,7 +117,14 @@ impl Queue {
     /// The process that is working through the queue.
     pub(crate) fn holder(&self) -> Option<u32> {
         let path = self.file.with_extension("lock");
-        let is_held = matches!(File::open(&path).ok()?.try_lock_shared(), Err(TryLockError::WouldBlock));
-        fs::read_to_string(path).ok().filter(|_| is_held)?.parse().ok()
+        let is_held = matches!(
+            File::open(&path).ok()?.try_lock_shared(),
+            Err(TryLockError::WouldBlock)
+        );
+        fs::read_to_string(path)
+            .ok()
+            .filter(|_| is_held)?
+            .parse()
+            .ok()
     }
 }

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use ralph_core::{Credential, Error, Options, Project, ProjectSettings, Result, Scoring, Settings, read_text};
+use ralph_core::{
+    Credential, Error, Options, Project, ProjectSettings, Result, Scoring, Settings, read_text,
+};
 use ralph_model::{Address, Patience};
 use ralph_sandbox::Backend;
 
@@ -28,21 +30,31 @@ impl Sources {
     fn gather(project: &Project) -> Result<Self> {
         let environment = project.environment();
         let mut variables = Raw::default();
-        let names = KEYS.split_whitespace().map(|key| (key, format!("RALPH_{}", key.to_uppercase())));
+        let names = KEYS
+            .split_whitespace()
+            .map(|key| (key, format!("RALPH_{}", key.to_uppercase())));
         for (key, name) in names.chain([("server", "OLLAMA_HOST".to_owned())]) {
             if let Some(value) = environment.variable(&name) {
                 variables.0.entry(key).or_insert((value.to_owned(), name));
             }
         }
-        let shared =
-            environment.variable("XDG_CONFIG_HOME").map_or_else(|| environment.home.join(".config"), PathBuf::from);
+        let shared = environment
+            .variable("XDG_CONFIG_HOME")
+            .map_or_else(|| environment.home.join(".config"), PathBuf::from);
         let user = Raw::of_files(&[shared.join("ralph/config.toml")])?;
-        Ok(Self { variables, project: Raw::of_files(&project.settings_files())?, user })
+        Ok(Self {
+            variables,
+            project: Raw::of_files(&project.settings_files())?,
+            user,
+        })
     }
 
     /// Each key from the first place that has it.
     fn merged(&self) -> Raw {
-        Raw([&self.user, &self.project, &self.variables].into_iter().flat_map(|raw| raw.0.clone()).collect())
+        Raw([&self.user, &self.project, &self.variables]
+            .into_iter()
+            .flat_map(|raw| raw.0.clone())
+            .collect())
     }
 
     fn credential(&self, flags: &RunFlags) -> Option<Credential> {
@@ -69,7 +81,10 @@ impl Sources {
         }
         // A link in the project can be pointed elsewhere, so the user is shown where it leads.
         let real = |path: PathBuf| path.canonicalize().unwrap_or(path).display().to_string();
-        let readable: Vec<String> = readable(&self.project, project).into_iter().map(real).collect();
+        let readable: Vec<String> = readable(&self.project, project)
+            .into_iter()
+            .map(real)
+            .collect();
         if !readable.is_empty() {
             grants.insert("readable".to_owned(), readable.join(", "));
         }
@@ -86,20 +101,33 @@ pub(crate) fn on_finish(project: &Project) -> Result<Option<String>> {
 }
 
 fn addresses<'a>(texts: impl Iterator<Item = &'a str>) -> Vec<String> {
-    texts.filter_map(|text| text.parse::<Address>().ok()).map(|address| address.to_string()).collect()
+    texts
+        .filter_map(|text| text.parse::<Address>().ok())
+        .map(|address| address.to_string())
+        .collect()
 }
 
 fn readable(raw: &Raw, project: &Project) -> Vec<PathBuf> {
     let place = |path: &str| {
-        path.strip_prefix("~/").map_or_else(|| project.folder.join(path), |rest| project.environment().home.join(rest))
+        path.strip_prefix("~/").map_or_else(
+            || project.folder.join(path),
+            |rest| project.environment().home.join(rest),
+        )
     };
-    raw.text("readable").iter().flat_map(|list| list.split(':')).map(place).collect()
+    raw.text("readable")
+        .iter()
+        .flat_map(|list| list.split(':'))
+        .map(place)
+        .collect()
 }
 
 impl Raw {
     fn of_files(paths: &[PathBuf]) -> Result<Self> {
         let mut raw = Self::default();
-        paths.iter().filter(|path| path.exists()).try_for_each(|path| raw.read(path))?;
+        paths
+            .iter()
+            .filter(|path| path.exists())
+            .try_for_each(|path| raw.read(path))?;
         Ok(raw)
     }
 
@@ -113,16 +141,24 @@ impl Raw {
         // The parser's own message quotes the line, which may hold a key.
         let table: toml::Table = text.parse().map_err(|error: toml::de::Error| {
             let line = error.span().map_or(0, |span| {
-                text.as_bytes()[..span.start.min(text.len())].iter().filter(|byte| **byte == b'\n').count()
+                text.as_bytes()[..span.start.min(text.len())]
+                    .iter()
+                    .filter(|byte| **byte == b'\n')
+                    .count()
             }) + 1;
             Error::setup(
-                format!("{place} line {line} is not TOML: {}", error.message().trim()),
+                format!(
+                    "{place} line {line} is not TOML: {}",
+                    error.message().trim()
+                ),
                 "Write each setting like: model = \"qwen2.5-coder:7b\"",
             )
         })?;
         for (written, value) in table {
             let plain = written.to_lowercase().replace('-', "_");
-            let known = KEYS.split_whitespace().find(|key| *key == plain && !value.is_table());
+            let known = KEYS
+                .split_whitespace()
+                .find(|key| *key == plain && !value.is_table());
             let keys = || KEYS.split_whitespace().collect::<Vec<_>>().join(", ");
             let key = known.ok_or_else(|| {
                 Error::setup(
@@ -138,13 +174,21 @@ impl Raw {
             }
             if key == "on_finish" && path.ends_with("ralph.toml") {
                 return Err(Error::setup(
-                    format!("{place} sets `on_finish`, a command that would run outside the sandbox"),
+                    format!(
+                        "{place} sets `on_finish`, a command that would run outside the sandbox"
+                    ),
                     "Move it to ~/.config/ralph/config.toml.",
                 ));
             }
-            let text = |value: &toml::Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+            let text = |value: &toml::Value| {
+                value
+                    .as_str()
+                    .map_or_else(|| value.to_string(), str::to_owned)
+            };
             let value = match value.as_array() {
-                Some(list) if key == "server" => list.iter().map(text).collect::<Vec<_>>().join(","),
+                Some(list) if key == "server" => {
+                    list.iter().map(text).collect::<Vec<_>>().join(",")
+                }
                 Some(_) if key != "readable" => {
                     return Err(Error::setup(
                         format!("`{key}` in {place} is a list"),
@@ -160,7 +204,10 @@ impl Raw {
     }
 
     fn text(&self, key: &str) -> Option<String> {
-        self.0.get(key).map(|(value, _)| value.trim().to_owned()).filter(|value| !value.is_empty())
+        self.0
+            .get(key)
+            .map(|(value, _)| value.trim().to_owned())
+            .filter(|value| !value.is_empty())
     }
 
     fn parsed<T>(&self, key: &str, parse: impl Fn(&str) -> Result<T, String>) -> Result<Option<T>> {
@@ -170,7 +217,10 @@ impl Raw {
                 "Correct it, or remove it to get the default.",
             )
         };
-        self.0.get(key).map(|(value, place)| parse(value.trim()).map_err(|why| fault(why, place))).transpose()
+        self.0
+            .get(key)
+            .map(|(value, place)| parse(value.trim()).map_err(|why| fault(why, place)))
+            .transpose()
     }
 }
 
@@ -183,17 +233,34 @@ fn switch(text: &str) -> Result<bool, String> {
 }
 
 fn backend(text: &str) -> Result<Vec<Backend>, String> {
-    let names = || Backend::NATIVE.iter().map(|backend| backend.name()).collect::<Vec<_>>().join(" or ");
-    let found = Backend::NATIVE.iter().find(|backend| backend.name().eq_ignore_ascii_case(text));
-    found
-        .map(|backend| vec![*backend])
-        .ok_or_else(|| format!("it must be {}; only --no-sandbox turns the sandbox off", names()))
+    let names = || {
+        Backend::NATIVE
+            .iter()
+            .map(|backend| backend.name())
+            .collect::<Vec<_>>()
+            .join(" or ")
+    };
+    let found = Backend::NATIVE
+        .iter()
+        .find(|backend| backend.name().eq_ignore_ascii_case(text));
+    found.map(|backend| vec![*backend]).ok_or_else(|| {
+        format!(
+            "it must be {}; only --no-sandbox turns the sandbox off",
+            names()
+        )
+    })
 }
 
 /// The first server, and the others.
-fn servers<'a>(texts: impl Iterator<Item = &'a str>) -> Result<(Option<String>, Vec<String>), String> {
-    let mut addresses = texts.map(|text| text.parse::<Address>().map(|address| address.to_string()));
-    Ok((addresses.next().transpose()?, addresses.collect::<Result<_, _>>()?))
+fn servers<'a>(
+    texts: impl Iterator<Item = &'a str>,
+) -> Result<(Option<String>, Vec<String>), String> {
+    let mut addresses =
+        texts.map(|text| text.parse::<Address>().map(|address| address.to_string()));
+    Ok((
+        addresses.next().transpose()?,
+        addresses.collect::<Result<_, _>>()?,
+    ))
 }
 
 fn project_settings(raw: &Raw, project: &Project, no_sandbox: bool) -> Result<ProjectSettings> {
@@ -204,8 +271,12 @@ fn project_settings(raw: &Raw, project: &Project, no_sandbox: bool) -> Result<Pr
         test_one: raw.text("test_one"),
         test_file: raw.text("test_file"),
         junit: raw.text("junit"),
-        example_time: raw.parsed("example_time", duration)?.unwrap_or(usual.example_time),
-        test_time: raw.parsed("test_time", duration)?.unwrap_or(usual.test_time),
+        example_time: raw
+            .parsed("example_time", duration)?
+            .unwrap_or(usual.example_time),
+        test_time: raw
+            .parsed("test_time", duration)?
+            .unwrap_or(usual.test_time),
         install: raw.parsed("install", switch)?.unwrap_or(usual.install),
         loopback: raw.parsed("loopback", switch)?.unwrap_or(usual.loopback),
         readable: readable(raw, project),
@@ -221,10 +292,13 @@ pub(crate) fn resolve(project: &Project, flags: &RunFlags) -> Result<Settings> {
     let sources = Sources::gather(project)?;
     let raw = sources.merged();
     let usual = Patience::default();
-    let existing =
-        |path: &Option<PathBuf>| path.as_ref().map(|path| path.canonicalize().map_err(Error::at(path))).transpose();
-    let (server, more_servers) =
-        servers(flags.server.iter().map(String::as_str)).map_err(|why| Error::setup(why, "Correct --server."))?;
+    let existing = |path: &Option<PathBuf>| {
+        path.as_ref()
+            .map(|path| path.canonicalize().map_err(Error::at(path)))
+            .transpose()
+    };
+    let (server, more_servers) = servers(flags.server.iter().map(String::as_str))
+        .map_err(|why| Error::setup(why, "Correct --server."))?;
     let given = Options {
         server,
         more_servers,
@@ -234,11 +308,17 @@ pub(crate) fn resolve(project: &Project, flags: &RunFlags) -> Result<Settings> {
         context: flags.context,
         holdout: existing(&flags.holdout)?,
         probe: existing(&flags.probe)?,
-        score: flags.score.clone().zip(flags.target).map(|(command, target)| Scoring { command, target }),
+        score: flags
+            .score
+            .clone()
+            .zip(flags.target)
+            .map(|(command, target)| Scoring { command, target }),
         merge: flags.merge,
         ..Options::default()
     };
-    let (server, more_servers) = raw.parsed("server", |list| servers(list.split(',')))?.unwrap_or_default();
+    let (server, more_servers) = raw
+        .parsed("server", |list| servers(list.split(',')))?
+        .unwrap_or_default();
     let configured = Options {
         server,
         more_servers,
@@ -246,7 +326,13 @@ pub(crate) fn resolve(project: &Project, flags: &RunFlags) -> Result<Settings> {
         model: raw.text("model"),
         planner_model: raw.text("planner_model"),
         think: raw
-            .parsed("think", |text| if text.eq_ignore_ascii_case("auto") { Ok(None) } else { switch(text).map(Some) })?
+            .parsed("think", |text| {
+                if text.eq_ignore_ascii_case("auto") {
+                    Ok(None)
+                } else {
+                    switch(text).map(Some)
+                }
+            })?
             .flatten(),
         context: raw.parsed("context", positive)?,
         ..Options::default()
@@ -262,7 +348,10 @@ pub(crate) fn resolve(project: &Project, flags: &RunFlags) -> Result<Settings> {
         },
         given,
         configured,
-        max_iterations: flags.max_iterations.or(raw.parsed("max_iterations", positive)?).unwrap_or(30),
+        max_iterations: flags
+            .max_iterations
+            .or(raw.parsed("max_iterations", positive)?)
+            .unwrap_or(30),
         max_time: flags.max_time.or(raw.parsed("max_time", duration)?),
         project: project_settings,
     })

@@ -43,7 +43,11 @@ pub(crate) fn paint(tone: Tone, text: &str) -> String {
 }
 
 pub(crate) fn indented(text: &str, depth: usize) -> String {
-    text.trim_end().lines().map(|line| format!("{:depth$}{line}", "")).collect::<Vec<_>>().join("\n")
+    text.trim_end()
+        .lines()
+        .map(|line| format!("{:depth$}{line}", ""))
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 pub(crate) fn error(message: &str, hint: &str) {
@@ -70,8 +74,8 @@ pub(crate) fn spinner(message: &str) -> ProgressBar {
     if !std::io::stdout().is_terminal() {
         return ProgressBar::hidden();
     }
-    let style =
-        ProgressStyle::with_template("{spinner} {wide_msg}").unwrap_or_else(|_| ProgressStyle::default_spinner());
+    let style = ProgressStyle::with_template("{spinner} {wide_msg}")
+        .unwrap_or_else(|_| ProgressStyle::default_spinner());
     let spinner = ProgressBar::new_spinner()
         .with_style(style)
         .with_message(message.to_owned())

@@ -26,7 +26,11 @@ pub struct Error {
 
 impl Error {
     pub fn new(kind: ErrorKind, message: impl Into<String>, hint: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), hint: hint.into() }
+        Self {
+            kind,
+            message: message.into(),
+            hint: hint.into(),
+        }
     }
 
     pub fn setup(message: impl Into<String>, hint: impl Into<String>) -> Self {
@@ -35,7 +39,10 @@ impl Error {
 
     /// For `map_err`: an I/O error with the file that it concerns.
     pub fn at(path: &Path) -> impl FnOnce(std::io::Error) -> Self {
-        move |error| Self { message: format!("{}: {error}", path.display()), ..error.into() }
+        move |error| Self {
+            message: format!("{}: {error}", path.display()),
+            ..error.into()
+        }
     }
 
     pub fn exit_code(&self) -> u8 {
@@ -65,7 +72,10 @@ impl From<git2::Error> for Error {
     fn from(error: git2::Error) -> Self {
         let says = |words| error.message().contains(words);
         if says("sha256") {
-            return Self::setup("this is a SHA-256 repository, which Ralph cannot read", "Use a SHA-1 copy of it.");
+            return Self::setup(
+                "this is a SHA-256 repository, which Ralph cannot read",
+                "Use a SHA-1 copy of it.",
+            );
         }
         if says("extension: 'link'") {
             return Self::setup(
@@ -82,7 +92,10 @@ impl From<git2::Error> for Error {
 
 impl From<ralph_sandbox::Error> for Error {
     fn from(error: ralph_sandbox::Error) -> Self {
-        Self::setup(format!("a command could not be started: {error}"), "Run `ralph doctor`.")
+        Self::setup(
+            format!("a command could not be started: {error}"),
+            "Run `ralph doctor`.",
+        )
     }
 }
 

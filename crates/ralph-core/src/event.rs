@@ -177,7 +177,9 @@ pub struct Record {
 }
 
 pub(crate) fn now() -> u64 {
-    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, millis)
+    SystemTime::now()
+        .duration_since(UNIX_EPOCH)
+        .map_or(0, millis)
 }
 
 pub(crate) fn millis(time: std::time::Duration) -> u64 {
@@ -187,7 +189,9 @@ pub(crate) fn millis(time: std::time::Duration) -> u64 {
 /// The records of a log. A line that a crash cut short is passed over.
 pub fn read_log(path: &Path) -> Result<impl Iterator<Item = Record> + use<>> {
     let lines = BufReader::new(File::open(path).map_err(Error::at(path))?).split(b'\n');
-    Ok(lines.map_while(Result::ok).filter_map(|line| serde_json::from_slice(&line).ok()))
+    Ok(lines
+        .map_while(Result::ok)
+        .filter_map(|line| serde_json::from_slice(&line).ok()))
 }
 
 enum Sink {
@@ -214,7 +218,12 @@ impl Events {
     }
 
     pub(crate) fn log_to(&self, path: &Path) -> Result<()> {
-        let mut file = File::options().create(true).read(true).append(true).open(path).map_err(Error::at(path))?;
+        let mut file = File::options()
+            .create(true)
+            .read(true)
+            .append(true)
+            .open(path)
+            .map_err(Error::at(path))?;
         let mut last = [b'\n'];
         if let Some(end) = file.metadata()?.len().checked_sub(1) {
             std::os::unix::fs::FileExt::read_exact_at(&file, &mut last, end)?;
@@ -256,7 +265,9 @@ impl Events {
             Sink::Waiting(early) => early.push(record.clone()),
             Sink::File(file) => {
                 let line = serde_json::to_string(record).map_err(std::io::Error::other);
-                if let Err(error) = line.and_then(|line| file.write_all(format!("{line}\n").as_bytes())) {
+                if let Err(error) =
+                    line.and_then(|line| file.write_all(format!("{line}\n").as_bytes()))
+                {
                     tracing::warn!(%error, "an event was not logged");
                 }
             }

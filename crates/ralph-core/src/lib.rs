@@ -28,8 +28,8 @@ pub use reply_schema::reply_schema;
 pub use run::{Launch, drop_commit, run};
 pub use settings::{Credential, Environment, Options, ProjectSettings, Scoring, Settings};
 pub use state::{
-    ClauseReport, Commit, Handover, HoldoutRun, Notice, RequirementReport, Run, ScoreEntry, State, Status, Verdict,
-    write_atomically,
+    ClauseReport, Commit, Handover, HoldoutRun, Notice, RequirementReport, Run, ScoreEntry, State,
+    Status, Verdict, write_atomically,
 };
 pub use text::{decode, one_line, plural, printable, read_text};
 pub use verify::choose_sandbox;
@@ -41,5 +41,9 @@ use workspace::tree_of;
 #[cfg(test)]
 fn seeded(seed: u64) -> proptest::test_runner::Config {
     let rng_seed = proptest::test_runner::RngSeed::Fixed(seed);
-    proptest::test_runner::Config { rng_seed, failure_persistence: None, ..Default::default() }
+    proptest::test_runner::Config {
+        rng_seed,
+        failure_persistence: None,
+        ..Default::default()
+    }
 }

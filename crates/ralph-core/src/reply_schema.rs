@@ -15,7 +15,11 @@ pub fn reply_schema<T: JsonSchema>() -> Value {
             schema.remove(key);
         }
     };
-    let settings =
-        SchemaSettings::draft07().with(|settings| (settings.inline_subschemas, settings.meta_schema) = (true, None));
-    settings.with_transform(RecursiveTransform(tighten)).into_generator().root_schema_for::<T>().to_value()
+    let settings = SchemaSettings::draft07()
+        .with(|settings| (settings.inline_subschemas, settings.meta_schema) = (true, None));
+    settings
+        .with_transform(RecursiveTransform(tighten))
+        .into_generator()
+        .root_schema_for::<T>()
+        .to_value()
 }

@@ -20,12 +20,17 @@ pub struct Environment {
 
 impl Environment {
     pub fn variable(&self, name: &str) -> Option<&str> {
-        self.variables.get(name).map(String::as_str).filter(|value| !value.is_empty())
+        self.variables
+            .get(name)
+            .map(String::as_str)
+            .filter(|value| !value.is_empty())
     }
 
     /// Where `program` is on the user's `PATH`.
     pub fn find_program(&self, program: &str) -> Option<PathBuf> {
-        std::env::split_paths(self.variable("PATH")?).map(|folder| folder.join(program)).find(|path| path.is_file())
+        std::env::split_paths(self.variable("PATH")?)
+            .map(|folder| folder.join(program))
+            .find(|path| path.is_file())
     }
 }
 
@@ -57,7 +62,9 @@ impl Credential {
     pub(crate) fn key_for(&self, server: &Address) -> Option<ApiKey> {
         match self {
             Self::For(key, servers) => servers.contains(&server.to_string()).then(|| key.clone()),
-            Self::NotFor(key, servers) => (!servers.contains(&server.to_string())).then(|| key.clone()),
+            Self::NotFor(key, servers) => {
+                (!servers.contains(&server.to_string())).then(|| key.clone())
+            }
         }
     }
 }
@@ -89,7 +96,11 @@ impl Options {
     /// These options, with `others` filling the gaps.
     pub fn or(self, others: Self) -> Self {
         Self {
-            more_servers: if self.server.is_some() { self.more_servers } else { others.more_servers },
+            more_servers: if self.server.is_some() {
+                self.more_servers
+            } else {
+                others.more_servers
+            },
             server: self.server.or(others.server),
             parallel: self.parallel.or(others.parallel),
             model: self.model.or(others.model),

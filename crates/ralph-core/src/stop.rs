@@ -19,16 +19,30 @@ impl Stop {
     /// An error if no new work may begin.
     pub(crate) fn check(&self) -> Result<()> {
         if self.cancel.is_cancelled() {
-            return Err(Error::new(ErrorKind::Stopped, "the run was stopped", "Go on with `ralph resume`."));
+            return Err(Error::new(
+                ErrorKind::Stopped,
+                "the run was stopped",
+                "Go on with `ralph resume`.",
+            ));
         }
-        if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
-            return Err(Error::new(ErrorKind::OutOfTime, "the time limit was reached", "Go on with `ralph resume`."));
+        if self
+            .deadline
+            .is_some_and(|deadline| Instant::now() >= deadline)
+        {
+            return Err(Error::new(
+                ErrorKind::OutOfTime,
+                "the time limit was reached",
+                "Go on with `ralph resume`.",
+            ));
         }
         Ok(())
     }
 
     pub(crate) fn ends_checks(&self) -> bool {
-        self.cancel.is_cancelled() || self.deadline.is_some_and(|deadline| Instant::now() >= deadline + GRACE)
+        self.cancel.is_cancelled()
+            || self
+                .deadline
+                .is_some_and(|deadline| Instant::now() >= deadline + GRACE)
     }
 
     /// Runs `work` until it ends or must.
@@ -48,7 +62,11 @@ impl Stop {
     /// Why work was cut short.
     pub(crate) fn reason(&self) -> Error {
         self.check().err().unwrap_or_else(|| {
-            Error::new(ErrorKind::OutOfTime, "the time limit was reached", "Go on with `ralph resume`.")
+            Error::new(
+                ErrorKind::OutOfTime,
+                "the time limit was reached",
+                "Go on with `ralph resume`.",
+            )
         })
     }
 }

@@ -31,7 +31,10 @@ pub fn read_text(path: &Path) -> Result<String> {
         ));
     }
     decode(&bytes).ok_or_else(|| {
-        Error::setup(format!("{} is binary, or not UTF-8 text", path.display()), "Save it as plain text in UTF-8.")
+        Error::setup(
+            format!("{} is binary, or not UTF-8 text", path.display()),
+            "Save it as plain text in UTF-8.",
+        )
     })
 }
 
@@ -44,20 +47,35 @@ pub fn decode(bytes: &[u8]) -> Option<String> {
 /// `text` with nothing that a terminal would obey.
 pub fn printable(text: &str) -> String {
     let is_obeyed = |c: char| {
-        c.is_control() && !matches!(c, '\n' | '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+        c.is_control() && !matches!(c, '\n' | '\t')
+            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
     };
     text.replace("\r\n", "\n").replace(is_obeyed, "\u{fffd}")
 }
 
 /// `text` on one printable line of at most `most` characters, cut between words.
 pub fn one_line(text: &str, most: usize) -> String {
-    let line = printable(&text.split_whitespace().take(most).collect::<Vec<_>>().join(" "));
+    let line = printable(
+        &text
+            .split_whitespace()
+            .take(most)
+            .collect::<Vec<_>>()
+            .join(" "),
+    );
     if line.chars().count() <= most {
         return line;
     }
     let cut: String = line.chars().take(most.saturating_sub(1)).collect();
-    let whole_words = cut.rsplit_once(' ').map(|(words, _)| words).filter(|words| words.len() > most / 2);
-    format!("{}…", whole_words.unwrap_or(&cut).trim_end_matches([',', ';', ':']))
+    let whole_words = cut
+        .rsplit_once(' ')
+        .map(|(words, _)| words)
+        .filter(|words| words.len() > most / 2);
+    format!(
+        "{}…",
+        whole_words
+            .unwrap_or(&cut)
+            .trim_end_matches([',', ';', ':'])
+    )
 }
 
 /// The start and the end of `text`, within about `most` bytes.
@@ -65,7 +83,10 @@ pub(crate) fn clip(text: &str, most: usize) -> String {
     if text.len() <= most {
         return text.to_owned();
     }
-    let (head, tail) = (text.floor_char_boundary(most / 2), text.ceil_char_boundary(text.len() - most / 2));
+    let (head, tail) = (
+        text.floor_char_boundary(most / 2),
+        text.ceil_char_boundary(text.len() - most / 2),
+    );
     format!("{}\n[…]\n{}", &text[..head], &text[tail..])
 }
 
@@ -75,8 +96,14 @@ pub fn plural(count: usize, noun: &str) -> String {
 
 /// Lower-case words joined by `separator`, fit for a branch or a file name.
 pub(crate) fn slug(text: &str, separator: &str, most_words: usize) -> String {
-    let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).take(most_words);
-    words.map(|word| word.chars().take(16).collect::<String>().to_lowercase()).collect::<Vec<_>>().join(separator)
+    let words = text
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .take(most_words);
+    words
+        .map(|word| word.chars().take(16).collect::<String>().to_lowercase())
+        .collect::<Vec<_>>()
+        .join(separator)
 }
 
 /// A short hash that is the same in every release, for keys in the state.
@@ -87,12 +114,15 @@ pub(crate) fn fingerprint(text: &str) -> String {
 }
 
 pub(crate) fn identifiers(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
+    text.split(|c: char| !c.is_alphanumeric() && c != '_')
+        .filter(|word| !word.is_empty())
 }
 
 /// Each name that a bracket follows, as in a call.
 pub(crate) fn called_names(text: &str) -> impl Iterator<Item = &str> {
-    let names = text.match_indices('(').filter_map(|(at, _)| text[..at].rsplit(|letter| !is_in_a_name(letter)).next());
+    let names = text
+        .match_indices('(')
+        .filter_map(|(at, _)| text[..at].rsplit(|letter| !is_in_a_name(letter)).next());
     names.filter(|name| !name.is_empty())
 }
 
@@ -103,14 +133,23 @@ fn is_in_a_name(letter: char) -> bool {
 
 pub(crate) fn has_word(text: &str, word: &str) -> bool {
     !word.is_empty()
-        && text
-            .match_indices(word)
-            .any(|(at, _)| !text[..at].ends_with(is_in_a_name) && !text[at + word.len()..].starts_with(is_in_a_name))
+        && text.match_indices(word).any(|(at, _)| {
+            !text[..at].ends_with(is_in_a_name)
+                && !text[at + word.len()..].starts_with(is_in_a_name)
+        })
 }
 
 /// `body` in a fence that nothing inside it can close.
 pub(crate) fn fenced(tag: &str, body: &str) -> String {
-    let longest = body.lines().map(|line| line.trim_start().bytes().take_while(|byte| *byte == b'`').count()).max();
+    let longest = body
+        .lines()
+        .map(|line| {
+            line.trim_start()
+                .bytes()
+                .take_while(|byte| *byte == b'`')
+                .count()
+        })
+        .max();
     let fence = "`".repeat(longest.unwrap_or(0).max(2) + 1);
     format!("{fence}{tag}\n{}\n{fence}", body.trim_end())
 }
@@ -124,10 +163,14 @@ pub(crate) fn stem(path: &str) -> &str {
 }
 
 pub(crate) fn extension(path: &str) -> &str {
-    file_name(path).rsplit_once('.').map_or("", |(_, extension)| extension)
+    file_name(path)
+        .rsplit_once('.')
+        .map_or("", |(_, extension)| extension)
 }
 
 /// Code without its white space, and with one kind of quote, to compare two spellings of it.
 pub(crate) fn squeezed(code: &str) -> String {
-    code.split_whitespace().collect::<String>().replace('\'', "\"")
+    code.split_whitespace()
+        .collect::<String>()
+        .replace('\'', "\"")
 }

@@ -46,9 +46,10 @@ impl Check {
     /// A check for each test case in it.
     pub(crate) fn one_by_one(&self) -> Vec<Self> {
         match self {
-            Self::Test(path, names) if !names.is_empty() => {
-                names.iter().map(|name| Self::Test(path.clone(), vec![name.clone()])).collect()
-            }
+            Self::Test(path, names) if !names.is_empty() => names
+                .iter()
+                .map(|name| Self::Test(path.clone(), vec![name.clone()]))
+                .collect(),
             other => vec![other.clone()],
         }
     }
@@ -206,7 +207,10 @@ impl Rejection {
     }
 
     pub(crate) fn rule(checkpoint: Checkpoint, reason: String) -> Self {
-        Self { breaks_a_rule: true, ..Self::new(checkpoint, reason) }
+        Self {
+            breaks_a_rule: true,
+            ..Self::new(checkpoint, reason)
+        }
     }
 }
 
@@ -227,6 +231,9 @@ pub struct Place {
 
 impl Place {
     pub(crate) fn new(path: &str, name: &str) -> Self {
-        Self { path: path.to_owned(), name: Some(name.to_owned()) }
+        Self {
+            path: path.to_owned(),
+            name: Some(name.to_owned()),
+        }
     }
 }

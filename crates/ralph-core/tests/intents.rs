@@ -12,7 +12,11 @@ fn parse(text: &str) -> Intent {
 }
 
 fn requirements(text: &str) -> Vec<String> {
-    parse(text).requirements.into_iter().map(|requirement| requirement.text).collect()
+    parse(text)
+        .requirements
+        .into_iter()
+        .map(|requirement| requirement.text)
+        .collect()
 }
 
 fn seeded() -> ProptestConfig {
@@ -25,13 +29,26 @@ fn seeded() -> ProptestConfig {
 
 #[test]
 fn an_example_in_its_own_section_proves_only_what_it_calls() {
-    assert_eq!(parse(CLEAN).summary().requirements.iter().map(|(_, examples)| *examples).collect::<Vec<_>>(), [1, 0]);
+    assert_eq!(
+        parse(CLEAN)
+            .summary()
+            .requirements
+            .iter()
+            .map(|(_, examples)| *examples)
+            .collect::<Vec<_>>(),
+        [1, 0]
+    );
 }
 
 #[test]
 fn an_example_that_shows_a_quoted_message_proves_the_requirement_that_quotes_it() {
     let text = "## Requirements\n\n- `bash age.sh YEAR` prints an age.\n- With no year it prints `usage: age YEAR`.\n- For a later year it prints `0`.\n- For a word it prints `no such year`.\n\n## Examples\n\n```\n$ bash age.sh\nusage: age YEAR\n$ bash age.sh $(date +%Y)\n0\n```\n";
-    let proofs: Vec<usize> = parse(text).summary().requirements.iter().map(|(_, examples)| *examples).collect();
+    let proofs: Vec<usize> = parse(text)
+        .summary()
+        .requirements
+        .iter()
+        .map(|(_, examples)| *examples)
+        .collect();
     assert_eq!(proofs, [2, 1, 0, 0]);
 }
 
@@ -39,20 +56,28 @@ fn an_example_that_shows_a_quoted_message_proves_the_requirement_that_quotes_it(
 fn boxes_are_requirements_except_among_exclusions_and_later_ideas() {
     let text = "# Plan\n\n## Phase 1\n\n- [x] Read\n1. [ ] Write\n\n## Non-goals\n\n- [ ] Sync\n\n## Future work\n\n- [ ] Plugins\n\n## Steps\n\n- [ ] Commit your changes\n";
     assert_eq!(requirements(text), ["Read", "Write"]);
-    assert!(parse(text).requirements[0].ticked && parse(text).constraints == ["Out of scope: Sync"]);
+    assert!(
+        parse(text).requirements[0].ticked && parse(text).constraints == ["Out of scope: Sync"]
+    );
 }
 
 #[test]
 fn one_box_in_a_plain_list_does_not_displace_the_rest() {
     let text = "# Chores\n\n## Adding\n\n- `add` stores a chore\n\n## Listing\n\n- `list` shows each\n- [ ] marks an open one\n";
     let read = requirements(text).join("\n");
-    assert!(read.contains("`add` stores a chore") && read.contains("marks an open one"), "{read}");
+    assert!(
+        read.contains("`add` stores a chore") && read.contains("marks an open one"),
+        "{read}"
+    );
 }
 
 #[test]
 fn prose_is_a_requirement_and_asides_give_nothing() {
     let intent = parse("---\ntitle: Other\n---\n<!--\n- [ ] hidden\n-->\nMake a clock.\n");
-    assert_eq!((intent.title.as_str(), intent.requirements.len()), ("Make a clock.", 1));
+    assert_eq!(
+        (intent.title.as_str(), intent.requirements.len()),
+        ("Make a clock.", 1)
+    );
 }
 
 #[test]
@@ -62,28 +87,59 @@ fn blocks_that_only_illustrate_are_skipped_and_listed() {
     );
     assert!(
         intent.blocks.is_empty()
-            && intent.summary().remarks.iter().filter(|remark| remark.starts_with("Skipped")).count() == 2
+            && intent
+                .summary()
+                .remarks
+                .iter()
+                .filter(|remark| remark.starts_with("Skipped"))
+                .count()
+                == 2
     );
 }
 
 #[test]
 fn an_example_has_continued_lines_and_an_exit_status() {
-    let example = parse("Do it.\n\n```\n$ a &&\n> b\nout\n[exit 3]\n```\n").blocks.remove(0).examples.remove(0);
-    assert_eq!((example.command.as_str(), example.expected.as_str(), example.exit), ("a &&\nb", "out", 3));
+    let example = parse("Do it.\n\n```\n$ a &&\n> b\nout\n[exit 3]\n```\n")
+        .blocks
+        .remove(0)
+        .examples
+        .remove(0);
+    assert_eq!(
+        (
+            example.command.as_str(),
+            example.expected.as_str(),
+            example.exit
+        ),
+        ("a &&\nb", "out", 3)
+    );
 }
 
 #[test]
 fn specs_are_read_as_their_writers_meant() {
     for line in include_str!("spec-cases.jsonl").lines() {
         let case: serde_json::Value = serde_json::from_str(line).unwrap();
-        let words = |list: &serde_json::Value| serde_json::from_value::<Vec<String>>(list.clone()).unwrap();
+        let words =
+            |list: &serde_json::Value| serde_json::from_value::<Vec<String>>(list.clone()).unwrap();
         let text = case["intent"].as_str().unwrap();
         let (found, wanted) = (requirements(text), case["requirements"].as_array().unwrap());
-        let holds = |(found, wanted): (&String, _)| words(wanted).iter().all(|word| found.contains(word));
-        assert!(found.len() == wanted.len() && found.iter().zip(wanted).all(holds), "{}: {found:?}", case["name"]);
-        assert!(words(&case["not_requirements"]).iter().all(|word| !found.concat().contains(word)), "{}", case["name"]);
+        let holds =
+            |(found, wanted): (&String, _)| words(wanted).iter().all(|word| found.contains(word));
         assert!(
-            words(&case["constraints"]).iter().all(|word| parse(text).constraints.concat().contains(word)),
+            found.len() == wanted.len() && found.iter().zip(wanted).all(holds),
+            "{}: {found:?}",
+            case["name"]
+        );
+        assert!(
+            words(&case["not_requirements"])
+                .iter()
+                .all(|word| !found.concat().contains(word)),
+            "{}",
+            case["name"]
+        );
+        assert!(
+            words(&case["constraints"])
+                .iter()
+                .all(|word| parse(text).constraints.concat().contains(word)),
             "{}",
             case["name"]
         );
@@ -103,7 +159,11 @@ fn a_long_paragraph_is_one_requirement() {
 
 #[test]
 fn a_transcript_that_waits_for_a_person_is_no_example() {
-    assert!(parse("Take dictation.\n\n```\n$ dictate\nListening...\nhello there\n```\n").blocks.is_empty());
+    assert!(
+        parse("Take dictation.\n\n```\n$ dictate\nListening...\nhello there\n```\n")
+            .blocks
+            .is_empty()
+    );
 }
 
 proptest! {
@@ -142,45 +202,75 @@ proptest! {
 
 #[test]
 fn a_story_is_work_by_its_form_under_any_heading() {
-    let (one, two) = ("As a cook, I want to list recipes", "As a guest, I'd like to rate them");
+    let (one, two) = (
+        "As a cook, I want to list recipes",
+        "As a guest, I'd like to rate them",
+    );
     for body in [
         format!("- **RE01:** {one}\n- **RE02:** {two}"),
         format!("```\n{one}\n\n{two}\n```"),
         format!("| Wish | Size |\n|---|---|\n| {one} | 1 |\n| {two} | 2 |"),
     ] {
-        let found =
-            requirements(&format!("# Kitchen\n\n## Recipes\n\n{body}\n\n## Backlog\n\n- As a cat, I want fish\n"));
-        assert!(found.len() == 2 && found[0].contains(one) && found[1].contains(two), "{found:?}");
+        let found = requirements(&format!(
+            "# Kitchen\n\n## Recipes\n\n{body}\n\n## Backlog\n\n- As a cat, I want fish\n"
+        ));
+        assert!(
+            found.len() == 2 && found[0].contains(one) && found[1].contains(two),
+            "{found:?}"
+        );
     }
 }
 
 #[test]
 fn answers_to_a_forms_question_are_no_tasks() {
-    let found =
-        requirements("# Bulk stop\n\nStop many at once.\n\n### Would you like to help?\n\n- [ ] Yes\n- [x] No\n");
+    let found = requirements(
+        "# Bulk stop\n\nStop many at once.\n\n### Would you like to help?\n\n- [ ] Yes\n- [x] No\n",
+    );
     assert_eq!(found, ["Stop many at once."]);
 }
 
 #[test]
 fn a_long_log_in_a_report_is_cut_and_the_short_blocks_beside_it_stay() {
-    let log: String = (0..400).map(|n| format!("gen/file_{n}.py: a warning\n")).collect();
+    let log: String = (0..400)
+        .map(|n| format!("gen/file_{n}.py: a warning\n"))
+        .collect();
     let text = format!(
         "# Ignored paths\n\n### Bug description\n\nIt lints all.\n\n### Command\n\n```\nlint --skip gen\n```\n\n### Output\n\n```\n{log}```\n"
     );
-    let [read] = &requirements(&text)[..] else { panic!("one fault is one requirement") };
-    assert!(read.contains("lint --skip gen") && read.contains("file_0.py") && read.len() < 1000, "{read}");
+    let [read] = &requirements(&text)[..] else {
+        panic!("one fault is one requirement")
+    };
+    assert!(
+        read.contains("lint --skip gen") && read.contains("file_0.py") && read.len() < 1000,
+        "{read}"
+    );
     assert_eq!(read.matches("```").count(), 4);
 }
 
 #[test]
 fn a_named_requirement_keeps_its_scenarios_and_a_box_needs_no_space() {
     let one = |name| {
-        let scenario = |case| format!("#### Scenario: {case}\n- **WHEN** it is {case}\n- **THEN** say so\n\n");
-        format!("### Requirement: {name}\nIt SHALL {name}.\n\n{}{}", scenario("empty"), scenario("full"))
+        let scenario =
+            |case| format!("#### Scenario: {case}\n- **WHEN** it is {case}\n- **THEN** say so\n\n");
+        format!(
+            "### Requirement: {name}\nIt SHALL {name}.\n\n{}{}",
+            scenario("empty"),
+            scenario("full")
+        )
     };
-    let read = requirements(&format!("## ADDED Requirements\n\n{}{}", one("export"), one("import")));
-    assert!(read.len() == 2 && read[1].contains("SHALL import") && read[1].contains("it is full"), "{read:?}");
-    assert_eq!(requirements("# Chores\n\n- [x] sweep\n- [] mop\n- [] dust\n"), ["sweep", "mop", "dust"]);
+    let read = requirements(&format!(
+        "## ADDED Requirements\n\n{}{}",
+        one("export"),
+        one("import")
+    ));
+    assert!(
+        read.len() == 2 && read[1].contains("SHALL import") && read[1].contains("it is full"),
+        "{read:?}"
+    );
+    assert_eq!(
+        requirements("# Chores\n\n- [x] sweep\n- [] mop\n- [] dust\n"),
+        ["sweep", "mop", "dust"]
+    );
 }
 
 #[test]
@@ -197,7 +287,10 @@ fn each_open_task_of_a_json_file_is_taken_whole() {
         {"id": 1, "title": "Export", "details": "Write CSV", "status": "pending", "subtasks": [{"title": "Quote commas"}]},
         {"id": 2, "title": "Fax", "status": "cancelled"}]}}"#;
     let intent = Intent::parse(&[("tasks.json".to_owned(), text.to_owned())]).unwrap();
-    assert_eq!(intent.summary().requirements, [("Export\nWrite CSV\n- Quote commas".to_owned(), 0)]);
+    assert_eq!(
+        intent.summary().requirements,
+        [("Export\nWrite CSV\n- Quote commas".to_owned(), 0)]
+    );
     assert_eq!(intent.left_out(), ["cancelled: Fax"]);
 }
 
@@ -207,8 +300,14 @@ fn features_are_the_work_beside_what_the_program_runs_on() {
         "# App\n\n## Core Features\n\n- Add notes\n- List notes\n\n## System Requirements\n\n- Python 3.11\n",
     )
     .concat();
-    assert!(work.contains("Add notes") && work.contains("List notes") && !work.contains("Python"), "{work}");
-    assert_eq!(requirements("## System Requirements\n\n- It adds notes.\n"), ["It adds notes."]);
+    assert!(
+        work.contains("Add notes") && work.contains("List notes") && !work.contains("Python"),
+        "{work}"
+    );
+    assert_eq!(
+        requirements("## System Requirements\n\n- It adds notes.\n"),
+        ["It adds notes."]
+    );
 }
 
 #[test]
@@ -220,7 +319,15 @@ fn optional_boxes_are_shown_as_left_out() {
 
 #[test]
 fn an_example_indented_with_no_break_spaces_is_read() {
-    let text = "Add it.\n\n    $ bash a.sh\n    1\n".replace("    ", &"\u{a0}".repeat(4)).replace("$ ", "$\u{a0}");
+    let text = "Add it.\n\n    $ bash a.sh\n    1\n"
+        .replace("    ", &"\u{a0}".repeat(4))
+        .replace("$ ", "$\u{a0}");
     let intent = Intent::parse(&[("intent.md".to_owned(), text)]).unwrap();
-    assert_eq!(intent.examples().map(|example| example.command.as_str()).collect::<Vec<_>>(), ["bash a.sh"]);
+    assert_eq!(
+        intent
+            .examples()
+            .map(|example| example.command.as_str())
+            .collect::<Vec<_>>(),
+        ["bash a.sh"]
+    );
 }

@@ -6,8 +6,24 @@ use regex::Regex;
 
 /// Each room, and the others that it may use. The crate's other modules are small, and open to all.
 const ROOMS: [(&str, &[&str]); 10] = [
-    ("run", &["project", "agent", "ledger", "verify", "edit", "code", "work", "workspace", "intent"]),
-    ("project", &["verify", "code", "work", "workspace", "intent"]),
+    (
+        "run",
+        &[
+            "project",
+            "agent",
+            "ledger",
+            "verify",
+            "edit",
+            "code",
+            "work",
+            "workspace",
+            "intent",
+        ],
+    ),
+    (
+        "project",
+        &["verify", "code", "work", "workspace", "intent"],
+    ),
     ("agent", &["edit", "code", "work", "workspace", "intent"]),
     ("ledger", &["verify", "work", "intent"]),
     ("verify", &["code", "work", "workspace", "intent"]),
@@ -19,28 +35,61 @@ const ROOMS: [(&str, &[&str]); 10] = [
 ];
 
 /// What the crate's root gives out of the two rooms at the top.
-const GIVEN_OUT: [(&str, &str); 5] =
-    [("try_tools", "agent"), ("Project", "project"), ("Survey", "project"), ("Launch", "run"), ("connect", "agent")];
+const GIVEN_OUT: [(&str, &str); 5] = [
+    ("try_tools", "agent"),
+    ("Project", "project"),
+    ("Survey", "project"),
+    ("Launch", "run"),
+    ("connect", "agent"),
+];
 
 /// The first name of each path that starts with `crate::`, in a list too.
 #[cfg(test)]
 fn used_by(source: &str) -> Vec<String> {
-    let (paths, name) = (Regex::new(r"crate::(\w+|\{[^;]*)").unwrap(), Regex::new(r"(?:^|[{,]\s*)(\w+)").unwrap());
-    let names =
-        |path: regex::Captures| name.captures_iter(&path[1]).map(|found| found[1].to_owned()).collect::<Vec<_>>();
+    let (paths, name) = (
+        Regex::new(r"crate::(\w+|\{[^;]*)").unwrap(),
+        Regex::new(r"(?:^|[{,]\s*)(\w+)").unwrap(),
+    );
+    let names = |path: regex::Captures| {
+        name.captures_iter(&path[1])
+            .map(|found| found[1].to_owned())
+            .collect::<Vec<_>>()
+    };
     paths.captures_iter(source).flat_map(names).collect()
 }
 
 #[test]
 fn no_room_uses_one_that_it_may_not() {
-    let (root, mut faults) = (Path::new(env!("CARGO_MANIFEST_DIR")).join("src"), Vec::new());
-    for entry in walkdir::WalkDir::new(&root).into_iter().flatten().filter(|entry| entry.file_type().is_file()) {
+    let (root, mut faults) = (
+        Path::new(env!("CARGO_MANIFEST_DIR")).join("src"),
+        Vec::new(),
+    );
+    for entry in walkdir::WalkDir::new(&root)
+        .into_iter()
+        .flatten()
+        .filter(|entry| entry.file_type().is_file())
+    {
         let path = entry.path().strip_prefix(&root).unwrap();
-        let own = path.iter().next().unwrap().to_str().unwrap().trim_end_matches(".rs");
-        let allowed = ROOMS.iter().find(|(room, _)| *room == own).map_or(&[][..], |(_, allowed)| allowed);
+        let own = path
+            .iter()
+            .next()
+            .unwrap()
+            .to_str()
+            .unwrap()
+            .trim_end_matches(".rs");
+        let allowed = ROOMS
+            .iter()
+            .find(|(room, _)| *room == own)
+            .map_or(&[][..], |(_, allowed)| allowed);
         for name in used_by(&std::fs::read_to_string(entry.path()).unwrap()) {
-            let used = GIVEN_OUT.iter().find(|(given, _)| *given == name).map_or(name.as_str(), |(_, room)| room);
-            if used != own && ROOMS.iter().any(|(room, _)| *room == used) && !allowed.contains(&used) {
+            let used = GIVEN_OUT
+                .iter()
+                .find(|(given, _)| *given == name)
+                .map_or(name.as_str(), |(_, room)| room);
+            if used != own
+                && ROOMS.iter().any(|(room, _)| *room == used)
+                && !allowed.contains(&used)
+            {
                 faults.push(format!("{} uses {used}", path.display()));
             }
         }
@@ -50,5 +99,8 @@ fn no_room_uses_one_that_it_may_not() {
 
 #[test]
 fn a_use_is_seen_in_each_spelling() {
-    assert_eq!(used_by("use crate::{Error, agent};\nfn f() { crate::run::go() }"), ["Error", "agent", "run"]);
+    assert_eq!(
+        used_by("use crate::{Error, agent};\nfn f() { crate::run::go() }"),
+        ["Error", "agent", "run"]
+    );
 }

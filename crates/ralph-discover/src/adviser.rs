@@ -59,7 +59,10 @@ struct Missing {
 }
 
 fn words(text: &str) -> Vec<String> {
-    text.split(|c: char| !c.is_alphanumeric()).filter(|word| word.len() > 2).map(str::to_lowercase).collect()
+    text.split(|c: char| !c.is_alphanumeric())
+        .filter(|word| word.len() > 2)
+        .map(str::to_lowercase)
+        .collect()
 }
 
 /// The share of the words of `text` that `other` has too.
@@ -70,28 +73,51 @@ pub(crate) fn overlap(text: &str, other: &str) -> f64 {
 
 impl<'a> Adviser<'a> {
     pub fn new(ask: Ask<'a>) -> Self {
-        Self { ask, project: None, lost: None, has_helped: false }
+        Self {
+            ask,
+            project: None,
+            lost: None,
+            has_helped: false,
+        }
     }
 
     /// Lets the questions be about the code that `project` has.
     pub fn knowing(self, project: &'a Project) -> Self {
-        Self { project: Some(project), ..self }
+        Self {
+            project: Some(project),
+            ..self
+        }
     }
 
     /// The definitions that the answers are likeliest to be about.
     pub(crate) fn places(&self, answers: &Answers) -> Vec<String> {
-        let text = [&answers.idea, &answers.problem, &answers.experience].map(String::as_str).join("\n");
-        let places =
-            self.project.map(|project| project.locate_text(&text)).unwrap_or_default().into_iter().take(MOST_PLACES);
+        let text = [&answers.idea, &answers.problem, &answers.experience]
+            .map(String::as_str)
+            .join("\n");
+        let places = self
+            .project
+            .map(|project| project.locate_text(&text))
+            .unwrap_or_default()
+            .into_iter()
+            .take(MOST_PLACES);
         places
-            .map(|place| place.name.map_or(place.path.clone(), |name| format!("`{name}` in {}", place.path)))
+            .map(|place| {
+                place.name.map_or(place.path.clone(), |name| {
+                    format!("`{name}` in {}", place.path)
+                })
+            })
             .collect()
     }
 
     /// Why the intent is a plain template, if it is.
     pub fn apology(&self) -> Option<String> {
-        let cause = self.lost.clone().or((!self.has_helped).then(|| "the model gave nothing usable".to_owned()))?;
-        Some(format!("The intent is a plain template from your answers: {cause}."))
+        let cause = self
+            .lost
+            .clone()
+            .or((!self.has_helped).then(|| "the model gave nothing usable".to_owned()))?;
+        Some(format!(
+            "The intent is a plain template from your answers: {cause}."
+        ))
     }
 
     fn json<T: DeserializeOwned + JsonSchema>(
@@ -103,7 +129,10 @@ impl<'a> Adviser<'a> {
         most_answer: usize,
     ) -> Result<Option<T>> {
         let prompt = minijinja::Environment::new()
-            .render_str(task, context! { intent => synthesize(answers).split("\n<!-- ").next(), ..values })
+            .render_str(
+                task,
+                context! { intent => synthesize(answers).split("\n<!-- ").next(), ..values },
+            )
             .unwrap_or_default();
         let request = Request {
             purpose: Purpose::Interview,
@@ -115,7 +144,11 @@ impl<'a> Adviser<'a> {
             seed: 1,
             ..Request::default()
         };
-        let reply = match if self.lost.is_some() { Ok(None) } else { (self.ask)(doing, &request) } {
+        let reply = match if self.lost.is_some() {
+            Ok(None)
+        } else {
+            (self.ask)(doing, &request)
+        } {
             Err(error) if error.kind == ErrorKind::Stopped => return Err(error),
             Err(error) => {
                 self.lost = Some(error.message);
@@ -125,14 +158,21 @@ impl<'a> Adviser<'a> {
         };
         let reply = reply.unwrap_or_default();
         let reply = reply.rsplit("</think>").next().unwrap_or_default();
-        Ok(reply
-            .find('{')
-            .and_then(|start| serde_json::Deserializer::from_str(&reply[start..]).into_iter().next()?.ok()))
+        Ok(reply.find('{').and_then(|start| {
+            serde_json::Deserializer::from_str(&reply[start..])
+                .into_iter()
+                .next()?
+                .ok()
+        }))
     }
 
     /// `None` when the model has nothing new to ask.
     pub(crate) fn follow_up(&mut self, answers: &Answers) -> Result<Option<FollowUp>> {
-        let asked: Vec<&String> = answers.follow_ups.iter().map(|earlier| &earlier.question).collect();
+        let asked: Vec<&String> = answers
+            .follow_ups
+            .iter()
+            .map(|earlier| &earlier.question)
+            .collect();
         let reply = self.json::<Question>(
             "Thinking of a question",
             include_str!("prompts/follow_up.j2"),
@@ -145,24 +185,49 @@ impl<'a> Adviser<'a> {
             .and_then(|reply| field(&reply.question).zip(field(&reply.recommended)))
             .filter(|(question, _)| asked.iter().all(|earlier| overlap(question, earlier) < 0.7));
         self.has_helped |= new.is_some();
-        Ok(new.map(|(question, recommended)| FollowUp { question, recommended, answer: String::new() }))
+        Ok(new.map(|(question, recommended)| FollowUp {
+            question,
+            recommended,
+            answer: String::new(),
+        }))
     }
 
     /// Each as its kind and its transcript.
     pub(crate) fn examples(&mut self, answers: &Answers) -> Result<Vec<(&'static str, String)>> {
         let reply: Drafts = self
-            .json("Drafting examples", include_str!("prompts/examples.j2"), context! {}, answers, 384)?
+            .json(
+                "Drafting examples",
+                include_str!("prompts/examples.j2"),
+                context! {},
+                answers,
+                384,
+            )?
             .unwrap_or_default();
         let mut found: Vec<(&str, String)> = Vec::new();
-        for (Draft { command, output, exit }, kind) in
-            [(reply.main, "the main path"), (reply.edge, "an edge"), (reply.error, "an error")]
-        {
-            let (command, exit) = (command.trim().trim_start_matches("$ ").to_owned(), exit.clamp(0, 255) as i32);
+        for (
+            Draft {
+                command,
+                output,
+                exit,
+            },
+            kind,
+        ) in [
+            (reply.main, "the main path"),
+            (reply.edge, "an edge"),
+            (reply.error, "an error"),
+        ] {
+            let (command, exit) = (
+                command.trim().trim_start_matches("$ ").to_owned(),
+                exit.clamp(0, 255) as i32,
+            );
             let mut example = ralph_core::Example::default();
-            (example.command, example.expected, example.exit) = (command, output.trim_end().to_owned(), exit);
+            (example.command, example.expected, example.exit) =
+                (command, output.trim_end().to_owned(), exit);
             let transcript = printable(&example.transcript());
             if check_examples(&transcript) == Ok(1)
-                && found.iter().all(|(_, earlier)| earlier.lines().next() != transcript.lines().next())
+                && found
+                    .iter()
+                    .all(|(_, earlier)| earlier.lines().next() != transcript.lines().next())
             {
                 found.push((kind, transcript));
             }
@@ -183,8 +248,13 @@ impl<'a> Adviser<'a> {
             256,
         )?;
         self.has_helped |= reply.is_some();
-        let mut known = own_requirements(answers).join(" ") + " " + &answers.constraints + " " + &answers.idea;
-        for text in reply.iter().flat_map(|reply| &reply.requirements).take(MOST_ADDED) {
+        let mut known =
+            own_requirements(answers).join(" ") + " " + &answers.constraints + " " + &answers.idea;
+        for text in reply
+            .iter()
+            .flat_map(|reply| &reply.requirements)
+            .take(MOST_ADDED)
+        {
             if words(text).len() >= 3 && overlap(text, &known) < 0.6 {
                 known += text;
                 answers.added.push(one_line(text, 200));

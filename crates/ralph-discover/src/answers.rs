@@ -46,9 +46,13 @@ impl Answers {
     /// Reads an `--answers` file.
     pub fn load(path: &Path) -> Result<Self> {
         let hint = "It is TOML with the optional keys idea, problem, experience, constraints and examples, such as: idea = \"A word counter\"";
-        let fault = |what: String| Error::setup(format!("{}: {}", path.display(), what.trim_end()), hint);
+        let fault =
+            |what: String| Error::setup(format!("{}: {}", path.display(), what.trim_end()), hint);
         let mut answers = Self::default();
-        for (key, value) in read_text(path)?.parse::<toml::Table>().map_err(|error| fault(error.to_string()))? {
+        for (key, value) in read_text(path)?
+            .parse::<toml::Table>()
+            .map_err(|error| fault(error.to_string()))?
+        {
             let field = match key.to_lowercase().as_str() {
                 "idea" => &mut answers.idea,
                 "problem" => &mut answers.problem,
@@ -57,9 +61,15 @@ impl Answers {
                 "examples" => &mut answers.examples,
                 _ => return Err(fault(format!("`{key}` is not a key of an answers file"))),
             };
-            let lines =
-                value.as_array().map_or(std::slice::from_ref(&value), Vec::as_slice).iter().map(toml::Value::as_str);
-            *field = lines.collect::<Option<Vec<_>>>().ok_or_else(|| fault(format!("`{key}` is not text")))?.join("\n");
+            let lines = value
+                .as_array()
+                .map_or(std::slice::from_ref(&value), Vec::as_slice)
+                .iter()
+                .map(toml::Value::as_str);
+            *field = lines
+                .collect::<Option<Vec<_>>>()
+                .ok_or_else(|| fault(format!("`{key}` is not text")))?
+                .join("\n");
         }
         crate::synthesis::check_examples(&answers.examples)?;
         Ok(answers)
@@ -72,10 +82,15 @@ impl Answers {
 
     pub(crate) fn keep_at(&self, path: &Path) -> Result<()> {
         path.parent().map(std::fs::create_dir_all).transpose()?;
-        crate::file::replace(path, &serde_json::to_string(self).map_err(std::io::Error::other)?)
+        crate::file::replace(
+            path,
+            &serde_json::to_string(self).map_err(std::io::Error::other)?,
+        )
     }
 
     pub fn is_empty(&self) -> bool {
-        [&self.idea, &self.problem, &self.experience, &self.examples].iter().all(|answer| answer.trim().is_empty())
+        [&self.idea, &self.problem, &self.experience, &self.examples]
+            .iter()
+            .all(|answer| answer.trim().is_empty())
     }
 }

@@ -12,7 +12,10 @@ pub(crate) fn replace(path: &Path, text: &str) -> Result<()> {
             .permissions(PermissionsExt::from_mode(0o666))
             .tempfile_in(path.parent().unwrap_or(Path::new(".")))?;
         staged.write_all(text.as_bytes())?;
-        staged.persist(path).map(drop).map_err(|failed| failed.error)
+        staged
+            .persist(path)
+            .map(drop)
+            .map_err(|failed| failed.error)
     };
     write().map_err(Error::at(path))
 }
@@ -24,7 +27,10 @@ pub fn write_intent(path: &Path, text: &str) -> Result<Option<PathBuf>> {
         .map(|number| path.with_extension(format!("{number}.md")))
         .find(|backup| backup.symlink_metadata().is_err())
         .filter(|_| differs);
-    backup.as_ref().map(|backup| std::fs::copy(path, backup).map_err(Error::at(backup))).transpose()?;
+    backup
+        .as_ref()
+        .map(|backup| std::fs::copy(path, backup).map_err(Error::at(backup)))
+        .transpose()?;
     replace(path, text)?;
     Ok(backup)
 }

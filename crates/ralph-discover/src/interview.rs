@@ -50,28 +50,52 @@ pub struct Interview<'a> {
 impl Answers {
     /// Fills in the stack from what the project already is, unless the user has named it.
     pub fn note_survey(&mut self, survey: &Survey) {
-        let Some(language) = survey
-            .language
-            .as_ref()
-            .filter(|language| !self.constraints.to_lowercase().contains(&language.to_lowercase()))
-        else {
+        let Some(language) = survey.language.as_ref().filter(|language| {
+            !self
+                .constraints
+                .to_lowercase()
+                .contains(&language.to_lowercase())
+        }) else {
             return;
         };
-        let tests = survey.test_runner.as_ref().map(|runner| format!(", tested with {runner}")).unwrap_or_default();
-        self.constraints =
-            format!("The project is in {language}{tests}.\n{}", self.constraints.trim()).trim().to_owned();
+        let tests = survey
+            .test_runner
+            .as_ref()
+            .map(|runner| format!(", tested with {runner}"))
+            .unwrap_or_default();
+        self.constraints = format!(
+            "The project is in {language}{tests}.\n{}",
+            self.constraints.trim()
+        )
+        .trim()
+        .to_owned();
     }
 }
 
 /// Chooses the wording of two questions, and nothing else.
 fn sounds_like_a_bug(idea: &str) -> bool {
-    let signs = ["fix", "bug", "crash", "crashes", "broken", "breaks", "wrong", "fails", "hangs", "regression"];
-    idea.to_lowercase().split(|c: char| !c.is_alphabetic()).any(|word| signs.contains(&word))
+    let signs = [
+        "fix",
+        "bug",
+        "crash",
+        "crashes",
+        "broken",
+        "breaks",
+        "wrong",
+        "fails",
+        "hangs",
+        "regression",
+    ];
+    idea.to_lowercase()
+        .split(|c: char| !c.is_alphabetic())
+        .any(|word| signs.contains(&word))
 }
 
 impl Interview<'_> {
     pub fn conduct(mut self) -> Result<Outcome> {
-        self.dialogue.say("Enter alone skips a question, or takes its recommended answer. Type /back to go back.");
+        self.dialogue.say(
+            "Enter alone skips a question, or takes its recommended answer. Type /back to go back.",
+        );
         if self.answers.position == 0 && !self.answers.idea.is_empty() {
             self.answers.position = 1;
         }
@@ -96,13 +120,31 @@ impl Interview<'_> {
         let is_a_bug = self.survey.language.is_some() && sounds_like_a_bug(&answers.idea);
         let (heading, question, answer) = match position {
             0 => ("The idea", "What do you want to build?", &mut answers.idea),
-            1 if is_a_bug => {
-                ("1/3 The fault", "What happens, and which command or call shows it?", &mut answers.problem)
-            }
-            2 if is_a_bug => ("2/3 The right result", "What should happen instead?", &mut answers.experience),
-            1 => ("1/3 The problem", "Who has it, and what hurts?", &mut answers.problem),
-            2 => ("2/3 The experience", "What do they do, and what do they see?", &mut answers.experience),
-            _ => ("3/3 The constraints", "Any stack, limits, or things out of scope?", &mut answers.constraints),
+            1 if is_a_bug => (
+                "1/3 The fault",
+                "What happens, and which command or call shows it?",
+                &mut answers.problem,
+            ),
+            2 if is_a_bug => (
+                "2/3 The right result",
+                "What should happen instead?",
+                &mut answers.experience,
+            ),
+            1 => (
+                "1/3 The problem",
+                "Who has it, and what hurts?",
+                &mut answers.problem,
+            ),
+            2 => (
+                "2/3 The experience",
+                "What do they do, and what do they see?",
+                &mut answers.experience,
+            ),
+            _ => (
+                "3/3 The constraints",
+                "Any stack, limits, or things out of scope?",
+                &mut answers.constraints,
+            ),
         };
         self.dialogue.heading(heading);
         match self.dialogue.ask(question, None, answer)? {
@@ -110,12 +152,16 @@ impl Interview<'_> {
             Said::Text(text) => *answer = text,
             Said::Skip | Said::Done => answer.clear(),
         }
-        if let Some(language) = self.survey.language.as_ref().filter(|_| position == FIRST_FOLLOW_UP - 1) {
-            let tests = self
-                .survey
-                .test_runner
-                .as_ref()
-                .map_or_else(|| "no tests".to_owned(), |runner| format!("tests by {runner}"));
+        if let Some(language) = self
+            .survey
+            .language
+            .as_ref()
+            .filter(|_| position == FIRST_FOLLOW_UP - 1)
+        {
+            let tests = self.survey.test_runner.as_ref().map_or_else(
+                || "no tests".to_owned(),
+                |runner| format!("tests by {runner}"),
+            );
             let found = format!(
                 "This project has {language}, {tests}, and code in {}. Keep to that?",
                 self.survey.layout.join(", ")
@@ -124,25 +170,44 @@ impl Interview<'_> {
                 self.answers.note_survey(&self.survey);
             }
         }
-        Ok(if self.answers.is_empty() { 0 } else { position + 1 })
+        Ok(if self.answers.is_empty() {
+            0
+        } else {
+            position + 1
+        })
     }
 
     fn follow_up(&mut self, position: usize) -> Result<usize> {
         let number = position - FIRST_FOLLOW_UP;
         if number == 0 {
-            self.dialogue.heading("A few follow-ups (/skip passes one over, /done ends them)");
+            self.dialogue
+                .heading("A few follow-ups (/skip passes one over, /done ends them)");
             let places = self.adviser.places(&self.answers);
             if !places.is_empty() {
-                self.dialogue.say(&format!("The code that this seems to be about: {}", places.join(", ")));
+                self.dialogue.say(&format!(
+                    "The code that this seems to be about: {}",
+                    places.join(", ")
+                ));
             }
         }
         if number >= self.answers.follow_ups.len() {
-            let Some(new) = self.adviser.follow_up(&self.answers)? else { return Ok(EXAMPLES) };
+            let Some(new) = self.adviser.follow_up(&self.answers)? else {
+                return Ok(EXAMPLES);
+            };
             self.answers.follow_ups.push(new);
         }
-        let Some(asked) = self.answers.follow_ups.get_mut(number) else { return Ok(EXAMPLES) };
-        let draft = if asked.answer == asked.recommended { "" } else { &asked.answer };
-        match self.dialogue.ask(&asked.question, Some(&asked.recommended), draft)? {
+        let Some(asked) = self.answers.follow_ups.get_mut(number) else {
+            return Ok(EXAMPLES);
+        };
+        let draft = if asked.answer == asked.recommended {
+            ""
+        } else {
+            &asked.answer
+        };
+        match self
+            .dialogue
+            .ask(&asked.question, Some(&asked.recommended), draft)?
+        {
             Said::Back => return Ok(position - 1),
             Said::Done => return Ok(EXAMPLES),
             Said::Skip => asked.answer.clear(),
@@ -152,12 +217,20 @@ impl Interview<'_> {
     }
 
     fn examples(&mut self) -> Result<usize> {
-        self.dialogue.heading("Examples: \"done\" will mean that these pass");
-        let proposals =
-            if self.answers.confirmed.is_empty() { self.adviser.examples(&self.answers)? } else { Vec::new() };
+        self.dialogue
+            .heading("Examples: \"done\" will mean that these pass");
+        let proposals = if self.answers.confirmed.is_empty() {
+            self.adviser.examples(&self.answers)?
+        } else {
+            Vec::new()
+        };
         for (kind, transcript) in proposals {
             self.dialogue.say(&format!("\nFor {kind}:\n{transcript}"));
-            match self.dialogue.choose("Is this right?", &["Yes, keep it", "Correct it", "Drop it"], 0)? {
+            match self.dialogue.choose(
+                "Is this right?",
+                &["Yes, keep it", "Correct it", "Drop it"],
+                0,
+            )? {
                 0 => self.confirm(transcript)?,
                 1 => drop(self.own_example("The command", &transcript)?),
                 _ => {}
@@ -171,12 +244,17 @@ impl Interview<'_> {
             }
         }
         self.adviser.add_requirements(&mut self.answers)?;
-        self.adviser.apology().inspect(|apology| self.dialogue.say(apology));
+        self.adviser
+            .apology()
+            .inspect(|apology| self.dialogue.say(apology));
         Ok(PREVIEW)
     }
 
     fn own_example(&mut self, question: &str, draft: &str) -> Result<Said> {
-        let (command, output) = draft.trim_start_matches("$ ").split_once('\n').unwrap_or_default();
+        let (command, output) = draft
+            .trim_start_matches("$ ")
+            .split_once('\n')
+            .unwrap_or_default();
         let (mut command, mut output) = (command.to_owned(), output.to_owned());
         loop {
             command = match self.dialogue.ask(question, None, &command)? {
@@ -195,12 +273,19 @@ impl Interview<'_> {
                     Said::Back => continue,
                     Said::Skip | Said::Done => "[exit 0]".to_owned(),
                 };
-                transcript = format!("$ {}\n{output}", command.trim_start_matches("$ ").replace('\n', "\n> "));
+                transcript = format!(
+                    "$ {}\n{output}",
+                    command.trim_start_matches("$ ").replace('\n', "\n> ")
+                );
             }
             match check_examples(&transcript) {
-                Ok(0) => self.dialogue.say("That has a <placeholder>; an example needs a real value."),
+                Ok(0) => self
+                    .dialogue
+                    .say("That has a <placeholder>; an example needs a real value."),
                 Ok(_) => return self.confirm(transcript).map(|()| Said::Text(command)),
-                Err(error) => self.dialogue.say(&format!("That example cannot be read. {}", error.hint)),
+                Err(error) => self
+                    .dialogue
+                    .say(&format!("That example cannot be read. {}", error.hint)),
             }
         }
     }
@@ -210,10 +295,14 @@ impl Interview<'_> {
         let mut shows = None;
         if requirements.len() > 1 {
             let likeliest = (0..requirements.len()).rev().max_by(|one, other| {
-                overlap(&transcript, &requirements[*one]).total_cmp(&overlap(&transcript, &requirements[*other]))
+                overlap(&transcript, &requirements[*one])
+                    .total_cmp(&overlap(&transcript, &requirements[*other]))
             });
-            let labels: Vec<String> =
-                requirements.iter().map(|text| one_line(text, 70)).chain(["None of them alone".to_owned()]).collect();
+            let labels: Vec<String> = requirements
+                .iter()
+                .map(|text| one_line(text, 70))
+                .chain(["None of them alone".to_owned()])
+                .collect();
             let chosen = self.dialogue.choose(
                 "Which does it show?",
                 &labels.iter().map(String::as_str).collect::<Vec<_>>(),
@@ -228,26 +317,55 @@ impl Interview<'_> {
     /// `None` when the answers have changed, or the user has gone back.
     fn preview(&mut self) -> Result<Option<Outcome>> {
         loop {
-            let intent = self.answers.edited.clone().unwrap_or_else(|| synthesize(&self.answers));
+            let intent = self
+                .answers
+                .edited
+                .clone()
+                .unwrap_or_else(|| synthesize(&self.answers));
             self.dialogue.heading("intent.md");
             self.dialogue.say(&intent);
             for (number, text) in uncovered(&intent) {
-                self.dialogue.say(&format!("No example covers requirement {number}: {}", one_line(&text, 80)));
+                self.dialogue.say(&format!(
+                    "No example covers requirement {number}: {}",
+                    one_line(&text, 80)
+                ));
             }
-            let fault = parse(&intent)
-                .err()
-                .inspect(|error| self.dialogue.say(&format!("This cannot be used yet: {error}. {}", error.hint)));
-            let choices = ["Accept", "Edit in $EDITOR", "Revise by comment", "Accept and start the run", "Go back"];
+            let fault = parse(&intent).err().inspect(|error| {
+                self.dialogue
+                    .say(&format!("This cannot be used yet: {error}. {}", error.hint))
+            });
+            let choices = [
+                "Accept",
+                "Edit in $EDITOR",
+                "Revise by comment",
+                "Accept and start the run",
+                "Go back",
+            ];
             // Once the text is edited by hand, going back to the answers would lose the edit.
-            let offered = if self.answers.edited.is_some() { &choices[..4] } else { &choices[..] };
-            match self.dialogue.choose("What next?", offered, usize::from(fault.is_some()))? {
-                choice @ (0 | 3) if fault.is_none() => return Ok(Some(Outcome { intent, start_now: choice == 3 })),
+            let offered = if self.answers.edited.is_some() {
+                &choices[..4]
+            } else {
+                &choices[..]
+            };
+            match self
+                .dialogue
+                .choose("What next?", offered, usize::from(fault.is_some()))?
+            {
+                choice @ (0 | 3) if fault.is_none() => {
+                    return Ok(Some(Outcome {
+                        intent,
+                        start_now: choice == 3,
+                    }));
+                }
                 2 => self.revise()?,
                 4 => {
                     self.answers.position = EXAMPLES;
                     return Ok(None);
                 }
-                _ => self.answers.edited = self.dialogue.edit(&intent)?.or(self.answers.edited.take()),
+                _ => {
+                    self.answers.edited =
+                        self.dialogue.edit(&intent)?.or(self.answers.edited.take())
+                }
             }
             self.answers.keep_at(&self.kept_at)?;
         }
@@ -255,10 +373,15 @@ impl Interview<'_> {
 
     /// The comment joins the requirements in the user's words, and the model's additions are made again in its light.
     fn revise(&mut self) -> Result<()> {
-        let Said::Text(comment) = self.dialogue.ask("What should be different?", None, "")? else { return Ok(()) };
+        let Said::Text(comment) = self.dialogue.ask("What should be different?", None, "")? else {
+            return Ok(());
+        };
         if let Some(edited) = &mut self.answers.edited {
-            *edited =
-                format!("{}\n\n## Further constraints\n\n{}\n", edited.trim_end(), crate::synthesis::item(&comment));
+            *edited = format!(
+                "{}\n\n## Further constraints\n\n{}\n",
+                edited.trim_end(),
+                crate::synthesis::item(&comment)
+            );
             return Ok(());
         }
         self.answers.comments.push(comment);

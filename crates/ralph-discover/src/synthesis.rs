@@ -19,40 +19,69 @@ fn fenced(tag: &str, body: &str) -> String {
 
 fn indented(text: &str) -> String {
     text.lines()
-        .map(|line| if line.is_empty() { String::new() } else { format!("  {line}") })
+        .map(|line| {
+            if line.is_empty() {
+                String::new()
+            } else {
+                format!("  {line}")
+            }
+        })
         .collect::<Vec<_>>()
         .join("\n")
 }
 
 /// For text that Markdown would read as structure.
 fn quoted(text: &str) -> String {
-    fenced("text", &text.lines().map(|line| format!("| {line}\n")).collect::<String>())
+    fenced(
+        "text",
+        &text
+            .lines()
+            .map(|line| format!("| {line}\n"))
+            .collect::<String>(),
+    )
 }
 
 /// Whether `text`, placed above a list of requirements, leaves that list alone, and has examples only if it should.
 fn is_harmless(text: &str, has_examples: bool) -> bool {
     let is_alone = |intent: Intent| {
-        intent.requirements.len() == 1 && intent.constraints.is_empty() && intent.blocks.is_empty() != has_examples
+        intent.requirements.len() == 1
+            && intent.constraints.is_empty()
+            && intent.blocks.is_empty() != has_examples
     };
-    let has_heading =
-        text.lines().any(|line| line.trim_start().starts_with(['#', '=']) || line.trim_start().starts_with("--"));
+    let has_heading = text.lines().any(|line| {
+        line.trim_start().starts_with(['#', '=']) || line.trim_start().starts_with("--")
+    });
     (has_examples || !has_heading)
         && parse(&format!("# T\n\n{text}\n\n## Requirements\n\n- x\n"))
             .is_ok_and(|intent| intent.requirements[0].text == "x" && is_alone(intent))
 }
 
 fn paragraph(text: &str) -> String {
-    if is_harmless(text.trim(), false) { text.trim().to_owned() } else { quoted(text) }
+    if is_harmless(text.trim(), false) {
+        text.trim().to_owned()
+    } else {
+        quoted(text)
+    }
 }
 
 pub(crate) fn item(text: &str) -> String {
     let plain = format!("- {}", indented(text).trim_start());
     let holds_it = |intent: Intent| {
-        let [first, last] = intent.requirements.as_slice() else { return false };
-        last.text == "x" && intent.blocks.len() == 1 && text.lines().all(|line| first.text.contains(line.trim()))
+        let [first, last] = intent.requirements.as_slice() else {
+            return false;
+        };
+        last.text == "x"
+            && intent.blocks.len() == 1
+            && text.lines().all(|line| first.text.contains(line.trim()))
     };
-    let is_a_constraint = |intent: Intent| text.lines().all(|line| intent.constraints.concat().contains(line.trim()));
-    if parse(&format!("## Requirements\n\n{plain}\n\n  ```\n  $ a\n  b\n  ```\n- x\n")).is_ok_and(holds_it)
+    let is_a_constraint = |intent: Intent| {
+        text.lines()
+            .all(|line| intent.constraints.concat().contains(line.trim()))
+    };
+    if parse(&format!(
+        "## Requirements\n\n{plain}\n\n  ```\n  $ a\n  b\n  ```\n- x\n"
+    ))
+    .is_ok_and(holds_it)
         && parse(&format!("- [ ] x\n\n## Constraints\n\n{plain}\n")).is_ok_and(is_a_constraint)
     {
         plain
@@ -63,90 +92,173 @@ pub(crate) fn item(text: &str) -> String {
 
 /// The things that an answer lists: its bullets, or its lines if each is a statement, or else the whole of it.
 fn statements(answer: &str) -> Vec<String> {
-    let lines: Vec<&str> = answer.trim().lines().filter(|line| !line.trim().is_empty()).collect();
+    let lines: Vec<&str> = answer
+        .trim()
+        .lines()
+        .filter(|line| !line.trim().is_empty())
+        .collect();
     let unmarked = |line: &str| {
         let (mark, rest) = line.split_once(' ')?;
         (matches!(mark, "-" | "*" | "•")
-            || mark.strip_suffix(['.', ')']).is_some_and(|number| number.parse::<u8>().is_ok()))
+            || mark
+                .strip_suffix(['.', ')'])
+                .is_some_and(|number| number.parse::<u8>().is_ok()))
         .then(|| rest.trim().to_owned())
     };
     let is_statement = |line: &&str| {
-        line.starts_with(char::is_alphabetic) && line.trim().contains(' ') && !line.trim_end().ends_with([':', ','])
+        line.starts_with(char::is_alphabetic)
+            && line.trim().contains(' ')
+            && !line.trim_end().ends_with([':', ','])
     };
-    match lines.iter().map(|line| unmarked(line).filter(|rest| !rest.is_empty())).collect::<Option<Vec<_>>>() {
+    match lines
+        .iter()
+        .map(|line| unmarked(line).filter(|rest| !rest.is_empty()))
+        .collect::<Option<Vec<_>>>()
+    {
         Some(bullets) => bullets,
-        None if lines.iter().all(is_statement) => lines.into_iter().map(|line| line.trim().to_owned()).collect(),
+        None if lines.iter().all(is_statement) => lines
+            .into_iter()
+            .map(|line| line.trim().to_owned())
+            .collect(),
         None => vec![answer.trim().to_owned()],
     }
 }
 
 /// The requirements in the user's own words.
 pub(crate) fn own_requirements(answers: &Answers) -> Vec<String> {
-    let source =
-        [&answers.experience, &answers.idea, &answers.problem].into_iter().find(|answer| !answer.trim().is_empty());
-    source.map_or_else(|| vec!["The examples pass.".to_owned()], |answer| statements(answer))
+    let source = [&answers.experience, &answers.idea, &answers.problem]
+        .into_iter()
+        .find(|answer| !answer.trim().is_empty());
+    source.map_or_else(
+        || vec!["The examples pass.".to_owned()],
+        |answer| statements(answer),
+    )
 }
 
 /// An answer's words about examples, and the examples themselves in a block.
 fn split_examples(text: &str) -> (String, String) {
-    let is_command = |line: &str| line.trim_start().starts_with("$ ") || line.trim_start().starts_with(">>>");
+    let is_command =
+        |line: &str| line.trim_start().starts_with("$ ") || line.trim_start().starts_with(">>>");
     let start: usize = text
         .split_inclusive('\n')
         .take_while(|line| !is_command(line) && !line.trim_start().starts_with("```"))
         .map(str::len)
         .sum();
     match text.split_at(start) {
-        (words, block) if is_command(block) => {
-            (words.to_owned(), fenced(if block.trim_start().starts_with('$') { "console" } else { "pycon" }, block))
-        }
+        (words, block) if is_command(block) => (
+            words.to_owned(),
+            fenced(
+                if block.trim_start().starts_with('$') {
+                    "console"
+                } else {
+                    "pycon"
+                },
+                block,
+            ),
+        ),
         (words, block) => (words.to_owned(), block.trim().to_owned()),
     }
 }
 
 /// How many examples `text` holds; an error if one cannot be read.
 pub(crate) fn check_examples(text: &str) -> Result<usize> {
-    Ok(parse(&format!("- [ ] x\n\n## Examples\n\n{}", split_examples(text).1))?.examples().count())
+    Ok(parse(&format!(
+        "- [ ] x\n\n## Examples\n\n{}",
+        split_examples(text).1
+    ))?
+    .examples()
+    .count())
 }
 
 fn example_parts(text: &str) -> (Option<String>, Option<String>) {
     let (words, block) = split_examples(text);
     let has_block = !block.is_empty() && is_harmless(&block, true);
     let words = if has_block { &words } else { text };
-    ((!words.trim().is_empty()).then(|| paragraph(words)), has_block.then_some(block))
+    (
+        (!words.trim().is_empty()).then(|| paragraph(words)),
+        has_block.then_some(block),
+    )
 }
 
 pub fn synthesize(answers: &Answers) -> String {
     let own = own_requirements(answers);
     let (words, block) = example_parts(&answers.examples);
     let confirmed = answers.confirmed.iter().filter_map(|example| {
-        Some((example.shows.filter(|at| *at < own.len()), example_parts(&example.transcript).1?))
+        Some((
+            example.shows.filter(|at| *at < own.len()),
+            example_parts(&example.transcript).1?,
+        ))
     });
-    let mut blocks: Vec<(Option<usize>, String)> =
-        block.map(|block| (None, block)).into_iter().chain(confirmed).collect();
+    let mut blocks: Vec<(Option<usize>, String)> = block
+        .map(|block| (None, block))
+        .into_iter()
+        .chain(confirmed)
+        .collect();
     // Whatever the model adds, examples of a sole requirement are examples of that one.
     blocks
         .iter_mut()
-        .filter(|(_, block)| own.len() == 1 && block.ends_with("```") && block.matches("\n```").count() == 1)
+        .filter(|(_, block)| {
+            own.len() == 1 && block.ends_with("```") && block.matches("\n```").count() == 1
+        })
         .for_each(|(shows, _)| *shows = Some(0));
-    let under =
-        |at: Option<usize>| blocks.iter().filter(move |(shows, _)| *shows == at).map(|(_, block)| block.clone());
-    let with_examples = |(at, text): (usize, &String)| {
-        under(Some(at))
-            .fold(item(text), |item, block| format!("{item}\n\n{}\n", indented(&block)).replace("\n\n\n  `", "\n\n  `"))
+    let under = |at: Option<usize>| {
+        blocks
+            .iter()
+            .filter(move |(shows, _)| *shows == at)
+            .map(|(_, block)| block.clone())
     };
-    let added = answers.added.iter().map(|text| item(&format!("{} {ADDED}", one_line(text, 300))));
-    let decided = answers.follow_ups.iter().filter(|asked| !asked.answer.trim().is_empty()).map(|asked| {
-        let mark = if asked.answer == asked.recommended { RECOMMENDED } else { "" };
-        format!("{} {} {mark}", one_line(&asked.question, 300), asked.answer.trim()).trim_end().to_owned()
-    });
+    let with_examples = |(at, text): (usize, &String)| {
+        under(Some(at)).fold(item(text), |item, block| {
+            format!("{item}\n\n{}\n", indented(&block)).replace("\n\n\n  `", "\n\n  `")
+        })
+    };
+    let added = answers
+        .added
+        .iter()
+        .map(|text| item(&format!("{} {ADDED}", one_line(text, 300))));
+    let decided = answers
+        .follow_ups
+        .iter()
+        .filter(|asked| !asked.answer.trim().is_empty())
+        .map(|asked| {
+            let mark = if asked.answer == asked.recommended {
+                RECOMMENDED
+            } else {
+                ""
+            };
+            format!(
+                "{} {} {mark}",
+                one_line(&asked.question, 300),
+                asked.answer.trim()
+            )
+            .trim_end()
+            .to_owned()
+        });
     // As requirements, each of these gets a verdict of its own.
-    let decided = decided.chain(answers.comments.clone()).map(|text| item(&text));
-    let requirements: Vec<String> = own.iter().enumerate().map(with_examples).chain(decided).chain(added).collect();
-    let constraints: Vec<String> = statements(&answers.constraints).iter().map(|text| item(text)).collect();
-    let title = Some(one_line(answers.idea.trim().lines().next().unwrap_or_default(), 60))
-        .filter(|title| parse(&format!("# {title}\n\nx")).is_ok_and(|intent| intent.title == *title));
-    let is_said_elsewhere =
-        |answer: &String| answer.trim().is_empty() || own == [answer.trim()] || title.as_deref() == Some(answer.trim());
+    let decided = decided
+        .chain(answers.comments.clone())
+        .map(|text| item(&text));
+    let requirements: Vec<String> = own
+        .iter()
+        .enumerate()
+        .map(with_examples)
+        .chain(decided)
+        .chain(added)
+        .collect();
+    let constraints: Vec<String> = statements(&answers.constraints)
+        .iter()
+        .map(|text| item(text))
+        .collect();
+    let title = Some(one_line(
+        answers.idea.trim().lines().next().unwrap_or_default(),
+        60,
+    ))
+    .filter(|title| parse(&format!("# {title}\n\nx")).is_ok_and(|intent| intent.title == *title));
+    let is_said_elsewhere = |answer: &String| {
+        answer.trim().is_empty()
+            || own == [answer.trim()]
+            || title.as_deref() == Some(answer.trim())
+    };
     let purpose: Vec<String> = [&answers.idea, &answers.problem]
         .into_iter()
         .filter(|answer| !is_said_elsewhere(answer))
@@ -163,18 +275,30 @@ pub fn synthesize(answers: &Answers) -> String {
         .into_iter()
         .filter(|(_, body)| !body.is_empty())
         .map(|(name, body)| format!("\n## {name}\n\n{}\n", body.trim_end()));
-    let text = format!("# {}\n{}", title.as_deref().unwrap_or("Intent"), sections.collect::<String>());
-    let numbers: Vec<String> = uncovered(&text).into_iter().map(|(number, _)| number.to_string()).collect();
+    let text = format!(
+        "# {}\n{}",
+        title.as_deref().unwrap_or("Intent"),
+        sections.collect::<String>()
+    );
+    let numbers: Vec<String> = uncovered(&text)
+        .into_iter()
+        .map(|(number, _)| number.to_string())
+        .collect();
     if numbers.is_empty() {
         text
     } else {
-        format!("{text}\n<!-- Requirements that no example covers: {} -->\n", numbers.join(", "))
+        format!(
+            "{text}\n<!-- Requirements that no example covers: {} -->\n",
+            numbers.join(", ")
+        )
     }
 }
 
 /// The requirements of an intent that no example proves, with their numbers.
 pub fn uncovered(text: &str) -> Vec<(usize, String)> {
-    let requirements = parse(text).map(|intent| intent.summary().requirements).unwrap_or_default();
+    let requirements = parse(text)
+        .map(|intent| intent.summary().requirements)
+        .unwrap_or_default();
     (1..)
         .zip(requirements)
         .filter(|(_, (_, examples))| *examples == 0)

@@ -19,12 +19,19 @@ fn decoded(value: Value) -> Value {
 impl Call {
     pub fn new(name: &str, arguments: Value) -> Self {
         let mut arguments = decoded(arguments);
-        let is_wrapped = arguments.as_object().is_some_and(|fields| fields.len() == 1);
+        let is_wrapped = arguments
+            .as_object()
+            .is_some_and(|fields| fields.len() == 1);
         if is_wrapped && let Some(inner) = arguments.get_mut("arguments") {
             arguments = decoded(inner.take());
         }
         // Some models put the name of their list of tools in front, as in `functions.read`.
-        let name = name.trim().rsplit('.').next().unwrap_or_default().to_lowercase();
+        let name = name
+            .trim()
+            .rsplit('.')
+            .next()
+            .unwrap_or_default()
+            .to_lowercase();
         Self { name, arguments }
     }
 
@@ -33,7 +40,9 @@ impl Call {
         let fields = self.arguments.as_object()?;
         keys.iter().find_map(|wanted| {
             let is_wanted = |key: &str| key.replace(['_', '-'], "").eq_ignore_ascii_case(wanted);
-            let (_, value) = fields.iter().find(|(key, value)| is_wanted(key) && !value.is_null())?;
+            let (_, value) = fields
+                .iter()
+                .find(|(key, value)| is_wanted(key) && !value.is_null())?;
             Some(value)
         })
     }
@@ -57,7 +66,12 @@ impl Call {
             Value::Array(items) => items,
             one => vec![one],
         };
-        Some(items.into_iter().map(|item| Self::new(&self.name, item)).collect())
+        Some(
+            items
+                .into_iter()
+                .map(|item| Self::new(&self.name, item))
+                .collect(),
+        )
     }
 
     pub fn path(&self) -> Option<String> {
@@ -91,7 +105,12 @@ mod tests {
     fn arguments_are_read_however_they_are_wrapped_or_spelt() {
         let plain = json!({ "file_path": "a.py", "Offset": "12" });
         let encoded = json!(plain.to_string());
-        for arguments in [json!(encoded.to_string()), json!({ "arguments": encoded }), encoded, plain] {
+        for arguments in [
+            json!(encoded.to_string()),
+            json!({ "arguments": encoded }),
+            encoded,
+            plain,
+        ] {
             let call = Call::new("functions.Read", arguments);
             assert_eq!(call.name, "read");
             assert_eq!(call.path().as_deref(), Some("a.py"));

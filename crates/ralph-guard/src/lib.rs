@@ -23,7 +23,10 @@ pub fn judge(reply: &str, sed: Sed) -> Result<Approved, Refusal> {
 /// The command in a reply, with chatter, thinking, fences, prompt signs and tool-call wrapping removed.
 pub fn command_in(reply: &str) -> Result<String, Refusal> {
     if reply.len() > MAX_REPLY_BYTES {
-        return Err(Refusal::new("the reply is longer than 1 MiB", "Send one short command"));
+        return Err(Refusal::new(
+            "the reply is longer than 1 MiB",
+            "Send one short command",
+        ));
     }
     reply::command(reply)
 }

@@ -13,13 +13,18 @@ pub struct Pivot {
 impl Pivot {
     /// Admits `call` unless it was already made on `files`. The refusal names the next useful act.
     pub fn admit(&mut self, call: &Call, files: &str) -> Result<(), Refusal> {
-        let command = call.script().and_then(|script| shell_words::split(&script).ok());
+        let command = call
+            .script()
+            .and_then(|script| shell_words::split(&script).ok());
         let words = command.unwrap_or_else(|| vec![call.name.clone(), call.arguments.to_string()]);
         let advice = next_act(&words);
         if self.made.insert((files.to_owned(), words)) {
             Ok(())
         } else {
-            Err(Refusal::new("that call was already made on these same files", advice))
+            Err(Refusal::new(
+                "that call was already made on these same files",
+                advice,
+            ))
         }
     }
 }
@@ -29,7 +34,9 @@ fn next_act(words: &[String]) -> String {
     match words.first().map(String::as_str) {
         Some("touch") => format!("Write the content of {target} now"),
         Some("mkdir") => format!("Write the file that belongs in {target} now"),
-        Some("edit" | "write") => "Read the file as it is now, and then make another change".to_owned(),
+        Some("edit" | "write") => {
+            "Read the file as it is now, and then make another change".to_owned()
+        }
         Some("read" | "search" | "cat" | "head" | "tail" | "ls" | "grep" | "rg" | "find") => {
             "Its result is above. Look at something else, or make the change now".to_owned()
         }

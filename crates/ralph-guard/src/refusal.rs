@@ -8,7 +8,10 @@ pub struct Refusal {
 
 impl Refusal {
     pub(crate) fn new(cause: impl Into<String>, instead: impl Into<String>) -> Self {
-        Self { cause: cause.into(), instead: instead.into() }
+        Self {
+            cause: cause.into(),
+            instead: instead.into(),
+        }
     }
 }
 

@@ -68,7 +68,10 @@ fn harmless_commands_run_byte_for_byte() {
         "tar -czf /tmp/a.tgz src",
     ];
     for command in commands {
-        assert_eq!(judge(command, Sed::Gnu).map(|approved| approved.script().to_owned()), Ok(command.to_owned()));
+        assert_eq!(
+            judge(command, Sed::Gnu).map(|approved| approved.script().to_owned()),
+            Ok(command.to_owned())
+        );
     }
 }
 
@@ -91,7 +94,11 @@ fn filler_goes_and_the_command_stays() {
         "The code:\n```python\nprint(1)\n```\nThen:\n```sh\nls src\n```",
     ];
     for reply in replies {
-        assert_eq!(judge(reply, Sed::Gnu).map(|approved| approved.script().to_owned()), Ok("ls src".into()), "{reply}");
+        assert_eq!(
+            judge(reply, Sed::Gnu).map(|approved| approved.script().to_owned()),
+            Ok("ls src".into()),
+            "{reply}"
+        );
     }
 }
 
@@ -169,29 +176,54 @@ fn unsafe_and_broken_commands_are_refused_wherever_they_stand() {
         "python3",
         "tail -f log",
     ];
-    let passed: Vec<_> = commands.iter().filter(|command| judge(command, Sed::Gnu).is_ok()).collect();
+    let passed: Vec<_> = commands
+        .iter()
+        .filter(|command| judge(command, Sed::Gnu).is_ok())
+        .collect();
     assert_eq!(passed, Vec::<&&str>::new());
 }
 
 #[test]
 fn in_place_sed_follows_the_dialect() {
     assert!(approve("sed -i '' 's/a/b/' f", Sed::Bsd).is_ok());
-    assert!(approve("sed -i 's/a/b/' f", Sed::Bsd).unwrap_err().to_string().contains("sed -i ''"));
+    assert!(
+        approve("sed -i 's/a/b/' f", Sed::Bsd)
+            .unwrap_err()
+            .to_string()
+            .contains("sed -i ''")
+    );
     assert!(approve("sed -i.bak 's/a/b/' f", Sed::Bsd).is_ok());
 }
 
 #[test]
 fn only_known_readers_skip_the_review() {
     let only_reads = |script| approve(script, Sed::Gnu).unwrap().only_reads();
-    assert!(only_reads("grep -n x a.py | head -3 2>/dev/null; git status; sed -n 1p a"));
-    assert!(!only_reads("ls > list") && !only_reads("python3 x.py") && !only_reads("sed -i s/a/b/ f"));
+    assert!(only_reads(
+        "grep -n x a.py | head -3 2>/dev/null; git status; sed -n 1p a"
+    ));
+    assert!(
+        !only_reads("ls > list") && !only_reads("python3 x.py") && !only_reads("sed -i s/a/b/ f")
+    );
 }
 
 #[test]
 fn only_a_command_that_names_what_it_destroys_is_marked_for_review() {
     let overwrites = |script| approve(script, Sed::Gnu).unwrap().overwrites();
-    assert!(["rm a.py", "mv a b", "sed -i s/a/b/ f", "echo x > f"].into_iter().all(overwrites));
-    assert!(!["pytest -q", "mkdir a && touch a/b", "ls > /tmp/list", "cat a 2>/dev/null"].into_iter().any(overwrites));
+    assert!(
+        ["rm a.py", "mv a b", "sed -i s/a/b/ f", "echo x > f"]
+            .into_iter()
+            .all(overwrites)
+    );
+    assert!(
+        ![
+            "pytest -q",
+            "mkdir a && touch a/b",
+            "ls > /tmp/list",
+            "cat a 2>/dev/null"
+        ]
+        .into_iter()
+        .any(overwrites)
+    );
 }
 
 #[test]
@@ -200,7 +232,10 @@ fn a_repeat_or_cycle_on_an_unchanged_tree_pivots() {
     let mut pivot = Pivot::default();
     assert!(pivot.admit(&command("touch a.py"), "tree").is_ok());
     assert!(pivot.admit(&command("ls"), "tree").is_ok());
-    let advice = pivot.admit(&command("touch  'a.py'"), "tree").unwrap_err().to_string();
+    let advice = pivot
+        .admit(&command("touch  'a.py'"), "tree")
+        .unwrap_err()
+        .to_string();
     assert!(advice.contains("Write the content of a.py"), "{advice}");
     assert!(pivot.admit(&command("ls"), "changed tree").is_ok());
 }
@@ -208,14 +243,23 @@ fn a_repeat_or_cycle_on_an_unchanged_tree_pivots() {
 #[test]
 fn input_past_the_limits_is_refused() {
     for opener in ["$(", "(", "${a:-", "{ ", "if true; then ", "$((", "\"$("] {
-        assert!(judge(&format!("echo; {}", opener.repeat(5000)), Sed::Gnu).is_err(), "{opener}");
+        assert!(
+            judge(&format!("echo; {}", opener.repeat(5000)), Sed::Gnu).is_err(),
+            "{opener}"
+        );
     }
-    assert!(judge(&format!("echo {}", "a".repeat(70_000)), Sed::Gnu).unwrap_err().to_string().contains("64 KiB"));
+    assert!(
+        judge(&format!("echo {}", "a".repeat(70_000)), Sed::Gnu)
+            .unwrap_err()
+            .to_string()
+            .contains("64 KiB")
+    );
 }
 
 const PIECES: &[&str] = &[
-    " ", "\n", "'", "\"", "`", "```", "$(", ")", "${", "}", "<<", "EOF", "|", "&&", ";", ">", "\\", "é", "sed", "-i",
-    "s/a/b/", "rm", "-rf", "~", "x", "bash -c", "</think>", "for", "do", "done", "$", "#", "=",
+    " ", "\n", "'", "\"", "`", "```", "$(", ")", "${", "}", "<<", "EOF", "|", "&&", ";", ">", "\\",
+    "é", "sed", "-i", "s/a/b/", "rm", "-rf", "~", "x", "bash -c", "</think>", "for", "do", "done",
+    "$", "#", "=",
 ];
 
 proptest! {
@@ -250,7 +294,12 @@ proptest! {
 
 #[test]
 fn nested_subshells_are_not_taken_for_arithmetic() {
-    for script in ["( ( rm -rf /usr ) )", "((rm -rf /usr) )", "( (rm -rf /usr))", "((rm -rf /usr); true)"] {
+    for script in [
+        "( ( rm -rf /usr ) )",
+        "((rm -rf /usr) )",
+        "( (rm -rf /usr))",
+        "((rm -rf /usr); true)",
+    ] {
         assert!(ralph_guard::approve(script, Sed::Gnu).is_err(), "{script}");
     }
     assert!(ralph_guard::approve("(( (1 + 2) > (2 - 1) )) && echo yes", Sed::Gnu).is_ok());
@@ -259,7 +308,10 @@ fn nested_subshells_are_not_taken_for_arithmetic() {
 #[test]
 fn a_number_too_large_for_a_descriptor_is_refused_by_name() {
     let refusal = approve("echo 55555555555>out.txt", Sed::Gnu).unwrap_err();
-    assert!(refusal.to_string().contains("no file descriptor"), "{refusal}");
+    assert!(
+        refusal.to_string().contains("no file descriptor"),
+        "{refusal}"
+    );
     assert!(approve("echo 55555555555 >out.txt 2>&1", Sed::Gnu).is_ok());
 }
 
@@ -267,6 +319,9 @@ fn a_number_too_large_for_a_descriptor_is_refused_by_name() {
 fn a_nested_word_of_several_lines_is_refused_before_the_parser_backtracks_on_it() {
     // The stray `fi` is the error that the parser would name, had it been reached.
     let refusal = approve("fi; a[f}${b[f}${c[f}${d[f}${e\nf}", Sed::Gnu).unwrap_err();
-    assert!(refusal.to_string().contains("nests too deeply"), "{refusal}");
+    assert!(
+        refusal.to_string().contains("nests too deeply"),
+        "{refusal}"
+    );
     assert!(approve("cat > a.txt <<'EOF'\n${a[${b[${c[${d}]}]}]}\nEOF", Sed::Gnu).is_ok());
 }

@@ -31,14 +31,18 @@ impl std::str::FromStr for Address {
     /// Reads what Ollama reads in `OLLAMA_HOST`: with no scheme, the port is Ollama's; with one, the scheme's.
     fn from_str(text: &str) -> Result<Self, String> {
         let text = text.trim().trim_matches(['"', '\'']).trim();
-        let (scheme, rest) = text.split_once("://").map_or((None, text), |(scheme, rest)| (Some(scheme), rest));
+        let (scheme, rest) = text
+            .split_once("://")
+            .map_or((None, text), |(scheme, rest)| (Some(scheme), rest));
         let (authority, path) = rest.split_once('/').unwrap_or((rest, ""));
         if authority.contains('@') || path.contains('?') {
             return Err("a server's address cannot hold a password or a query; put the key in RALPH_API_KEY".to_owned());
         }
         let (host, port) = match authority.rsplit_once(':') {
             _ if authority.parse::<Ipv6Addr>().is_ok() => (format!("[{authority}]"), None),
-            Some((host, port)) if !port.ends_with(']') => (host.to_owned(), port.parse::<u16>().ok()),
+            Some((host, port)) if !port.ends_with(']') => {
+                (host.to_owned(), port.parse::<u16>().ok())
+            }
             _ => (authority.to_owned(), None),
         };
         let host = match host.as_str() {
@@ -46,15 +50,22 @@ impl std::str::FromStr for Address {
             "[::]" => "[::1]",
             named => named,
         };
-        let port = port.or(scheme.is_none().then_some(OLLAMA_PORT)).map(|port| format!(":{port}")).unwrap_or_default();
+        let port = port
+            .or(scheme.is_none().then_some(OLLAMA_PORT))
+            .map(|port| format!(":{port}"))
+            .unwrap_or_default();
         let path = format!("/{}", path.trim_end_matches('/'));
         let url = Url::parse(&format!(
             "{}://{host}{port}{}",
             scheme.unwrap_or("http"),
             path.strip_suffix("/v1").unwrap_or(&path)
         ));
-        let usable = url.ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-        usable.map(Self).ok_or_else(|| format!("{text:?} is not an address like http://127.0.0.1:11434"))
+        let usable = url
+            .ok()
+            .filter(|url| matches!(url.scheme(), "http" | "https"));
+        usable
+            .map(Self)
+            .ok_or_else(|| format!("{text:?} is not an address like http://127.0.0.1:11434"))
     }
 }
 
@@ -71,7 +82,11 @@ impl Address {
 
     pub fn is_loopback(&self) -> bool {
         self.host() == "localhost"
-            || self.host().trim_matches(['[', ']']).parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback())
+            || self
+                .host()
+                .trim_matches(['[', ']'])
+                .parse::<IpAddr>()
+                .is_ok_and(|ip| ip.is_loopback())
     }
 
     pub(crate) fn is_https(&self) -> bool {
@@ -79,7 +94,9 @@ impl Address {
     }
 
     pub(crate) fn is_cloud(&self) -> bool {
-        CLOUD_HOSTS.iter().any(|cloud| format!(".{}", self.host()).ends_with(&format!(".{cloud}")))
+        CLOUD_HOSTS
+            .iter()
+            .any(|cloud| format!(".{}", self.host()).ends_with(&format!(".{cloud}")))
     }
 }
 
@@ -119,7 +136,11 @@ mod tests {
         for (text, expected) in cases {
             assert_eq!(text.parse::<Address>().unwrap().to_string(), expected);
         }
-        assert!("http://me:secret@box".parse::<Address>().is_err_and(|error| !error.contains("secret")));
+        assert!(
+            "http://me:secret@box"
+                .parse::<Address>()
+                .is_err_and(|error| !error.contains("secret"))
+        );
         assert!("ftp://box".parse::<Address>().is_err());
         assert!("ollama.com".parse::<Address>().unwrap().is_cloud());
     }

@@ -16,7 +16,11 @@ pub struct Budget {
 
 impl Budget {
     pub fn new(window: usize) -> Self {
-        Self { window, thinking: 0, scale: None }
+        Self {
+            window,
+            thinking: 0,
+            scale: None,
+        }
     }
 
     pub fn window(&self) -> usize {
@@ -30,7 +34,8 @@ impl Budget {
 
     /// The most that a prompt may take if `answer` tokens must follow it.
     pub fn prompt_room(&self, answer: usize) -> usize {
-        self.window.saturating_sub(answer + self.thinking + TEMPLATE_TOKENS)
+        self.window
+            .saturating_sub(answer + self.thinking + TEMPLATE_TOKENS)
     }
 
     /// The room kept for an answer that is code.
@@ -58,7 +63,8 @@ impl Budget {
     /// The output cap for a prompt of this size, or `None` if the least answer would not fit after it.
     pub(crate) fn cap(&self, prompt_tokens: usize, least: usize, most: usize) -> Option<usize> {
         let left = self.window.checked_sub(prompt_tokens)?;
-        (left >= least.max(1) + self.thinking).then(|| left.min(most.max(least).max(1) + self.thinking))
+        (left >= least.max(1) + self.thinking)
+            .then(|| left.min(most.max(least).max(1) + self.thinking))
     }
 
     pub(crate) fn resize(&mut self, window: usize) {
@@ -68,12 +74,16 @@ impl Budget {
 
     /// Sets room aside for a model that thinks whatever it is told; more each time, up to a quarter of the window.
     pub(crate) fn allow_thinking(&mut self) {
-        self.thinking = (self.thinking * 2).max(self.window / 8).min(self.window / 4).min(4096);
+        self.thinking = (self.thinking * 2)
+            .max(self.window / 8)
+            .min(self.window / 4)
+            .min(4096);
     }
 
     /// Learns from a real count: at once when the estimate was low, slowly when it was high.
     pub(crate) fn calibrate(&mut self, prompt: &str, counted: usize) {
-        let seen = (counted as f64 / (rough_tokens(prompt) + TEMPLATE_TOKENS as f64 / 2.0)).clamp(0.7, 8.0);
+        let seen = (counted as f64 / (rough_tokens(prompt) + TEMPLATE_TOKENS as f64 / 2.0))
+            .clamp(0.7, 8.0);
         let old = self.scale.unwrap_or(1.0);
         self.scale = Some(seen.max((old + seen) / 2.0));
     }

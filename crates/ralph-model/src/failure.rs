@@ -60,9 +60,11 @@ impl Class {
                 "the model's tool call could not be read",
                 "Ralph tells the model; if it goes on, Ralph asks for fenced blocks instead.",
             ),
-            Self::NoTools => {
-                ("no-tools", "the server takes no tools for this model", "Ralph asks for fenced blocks instead.")
-            }
+            Self::NoTools => (
+                "no-tools",
+                "the server takes no tools for this model",
+                "Ralph asks for fenced blocks instead.",
+            ),
             Self::DeadStream => (
                 "dead-stream",
                 "the reply stopped in mid-stream",
@@ -78,9 +80,11 @@ impl Class {
                 "the server ran out of memory",
                 "Lower --context or choose a smaller model; `ralph model list` says which fit.",
             ),
-            Self::StillLoading => {
-                ("still-loading", "the server is still loading or busy", "Wait until it is ready, then try again.")
-            }
+            Self::StillLoading => (
+                "still-loading",
+                "the server is still loading or busy",
+                "Wait until it is ready, then try again.",
+            ),
             Self::UnknownModel => (
                 "unknown-model",
                 "the server does not have that model",
@@ -91,15 +95,21 @@ impl Class {
                 "the server refused the API key",
                 "Set RALPH_API_KEY to the key that the server was started with.",
             ),
-            Self::Cancelled => ("cancelled", "the request was cancelled", "Run `ralph resume` to go on."),
+            Self::Cancelled => (
+                "cancelled",
+                "the request was cancelled",
+                "Run `ralph resume` to go on.",
+            ),
             Self::Unreachable => (
                 "unreachable",
                 "no model server answers",
                 "Start one (`ollama serve`), or name yours with --server URL.",
             ),
-            Self::Rejected => {
-                ("rejected", "the server rejected the request", "Check --server, and run `ralph doctor`.")
-            }
+            Self::Rejected => (
+                "rejected",
+                "the server rejected the request",
+                "Check --server, and run `ralph doctor`.",
+            ),
             Self::CloudModel => (
                 "cloud-model",
                 "Ralph sends no prompt to a cloud model",
@@ -141,7 +151,10 @@ pub struct Failure {
 
 impl Failure {
     pub(crate) fn new(class: Class, detail: impl Into<String>) -> Self {
-        Self { class, detail: detail.into() }
+        Self {
+            class,
+            detail: detail.into(),
+        }
     }
 
     pub fn remedy(&self) -> &'static str {
@@ -157,12 +170,33 @@ impl Failure {
             403 if says(&["cloud"]) => Class::CloudModel,
             403 => Class::KeyRefused,
             // These quote the model's own text, which may hold any of the phrases below.
-            _ if says(&["parsing tool call", "parse tool call", "xml syntax error", "failed to parse input"]) => {
+            _ if says(&[
+                "parsing tool call",
+                "parse tool call",
+                "xml syntax error",
+                "failed to parse input",
+            ]) =>
+            {
                 Class::BadCall
             }
-            _ if says(&["does not support tools", "tool-call-parser", "tools param requires"]) => Class::NoTools,
+            _ if says(&[
+                "does not support tools",
+                "tool-call-parser",
+                "tools param requires",
+            ]) =>
+            {
+                Class::NoTools
+            }
             _ if says(&["context size has been exceeded"]) => Class::StillLoading,
-            _ if says(&["context length", "context size", "context window", "exceed_context"]) => Class::WindowFull,
+            _ if says(&[
+                "context length",
+                "context size",
+                "context window",
+                "exceed_context",
+            ]) =>
+            {
+                Class::WindowFull
+            }
             _ if says(&[
                 "out of memory",
                 "more system memory",

@@ -26,7 +26,9 @@ pub struct Profile {
     pub warnings: Vec<String>,
 }
 
-pub(crate) async fn once_loaded<T>(ask: impl AsyncFn() -> Result<T, Failure>) -> Result<T, Failure> {
+pub(crate) async fn once_loaded<T>(
+    ask: impl AsyncFn() -> Result<T, Failure>,
+) -> Result<T, Failure> {
     let began = Instant::now();
     loop {
         match ask().await {
@@ -44,21 +46,40 @@ impl Server {
         if ollama::is_cloud_name(name) {
             return Err(Failure::new(Class::CloudModel, format!("{name} is one")));
         }
-        let loaded = match once_loaded(async || self.protocol.open(self, name, context).await).await {
+        let loaded = match once_loaded(async || self.protocol.open(self, name, context).await).await
+        {
             Err(failure) if failure.class == Class::UnknownModel => {
-                let names: Vec<String> =
-                    self.models().await?.into_iter().filter(|model| !model.is_cloud).map(|model| model.name).collect();
-                let others = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
-                return Err(Failure::new(Class::UnknownModel, format!("{name} (it has {others})")));
+                let names: Vec<String> = self
+                    .models()
+                    .await?
+                    .into_iter()
+                    .filter(|model| !model.is_cloud)
+                    .map(|model| model.name)
+                    .collect();
+                let others = if names.is_empty() {
+                    "none".to_owned()
+                } else {
+                    names.join(", ")
+                };
+                return Err(Failure::new(
+                    Class::UnknownModel,
+                    format!("{name} (it has {others})"),
+                ));
             }
             answer => answer?,
         };
         let profile = &loaded.profile;
-        let (served, window) = (profile.served_window, context.unwrap_or(profile.served_window));
+        let (served, window) = (
+            profile.served_window,
+            context.unwrap_or(profile.served_window),
+        );
         if window > served {
             return Err(Failure::new(
                 Class::Mismatch,
-                format!("--context is {window} tokens, but the server gives {} only {served}", profile.id),
+                format!(
+                    "--context is {window} tokens, but the server gives {} only {served}",
+                    profile.id
+                ),
             ));
         }
         if window < SMALLEST_WINDOW {

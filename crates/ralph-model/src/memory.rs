@@ -6,10 +6,22 @@ const WORKING_BYTES: u64 = GIB / 2;
 
 /// Models that code well for their size, largest first.
 const CATALOGUE: [Recommendation; 4] = [
-    Recommendation { name: "qwen3-coder:30b", bytes: 19_000_000_000 },
-    Recommendation { name: "qwen2.5-coder:14b", bytes: 9_000_000_000 },
-    Recommendation { name: "qwen2.5-coder:7b", bytes: 4_700_000_000 },
-    Recommendation { name: "qwen2.5-coder:3b", bytes: 1_900_000_000 },
+    Recommendation {
+        name: "qwen3-coder:30b",
+        bytes: 19_000_000_000,
+    },
+    Recommendation {
+        name: "qwen2.5-coder:14b",
+        bytes: 9_000_000_000,
+    },
+    Recommendation {
+        name: "qwen2.5-coder:7b",
+        bytes: 4_700_000_000,
+    },
+    Recommendation {
+        name: "qwen2.5-coder:3b",
+        bytes: 1_900_000_000,
+    },
 ];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -28,15 +40,22 @@ impl Memory {
     pub fn of_this_machine() -> Self {
         let mut system = sysinfo::System::new();
         system.refresh_memory();
-        Self { bytes: system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory) }
+        Self {
+            bytes: system
+                .cgroup_limits()
+                .map_or(system.total_memory(), |limits| limits.total_memory),
+        }
     }
 
     /// A quarter, and at least 4 GiB, stays with the system, the editor and the tests.
     fn for_the_model(self) -> u64 {
         let spare = self.bytes.saturating_sub((self.bytes / 4).max(4 * GIB));
         // Up to 32 GiB, Metal lets a program have only two thirds.
-        let usable =
-            if cfg!(target_os = "macos") && self.bytes <= 32 * GIB { spare.min(self.bytes / 3 * 2) } else { spare };
+        let usable = if cfg!(target_os = "macos") && self.bytes <= 32 * GIB {
+            spare.min(self.bytes / 3 * 2)
+        } else {
+            spare
+        };
         usable.saturating_sub(WORKING_BYTES)
     }
 
@@ -53,7 +72,10 @@ impl Memory {
 
     /// The largest listed model that leaves 2 GiB for its window.
     pub fn recommendation(self) -> Recommendation {
-        CATALOGUE.into_iter().find(|model| model.bytes + 2 * GIB <= self.for_the_model()).unwrap_or(CATALOGUE[3])
+        CATALOGUE
+            .into_iter()
+            .find(|model| model.bytes + 2 * GIB <= self.for_the_model())
+            .unwrap_or(CATALOGUE[3])
     }
 }
 
@@ -64,9 +86,19 @@ mod tests {
     #[test]
     fn weights_and_cache_leave_room_for_the_system() {
         let laptop = Memory { bytes: 32 * GIB };
-        assert_eq!(laptop.window(17 * GIB, 256 * 1024), if cfg!(target_os = "macos") { 15_360 } else { 26_624 });
+        assert_eq!(
+            laptop.window(17 * GIB, 256 * 1024),
+            if cfg!(target_os = "macos") {
+                15_360
+            } else {
+                26_624
+            }
+        );
         assert_eq!(laptop.window(30 * GIB, 256 * 1024), 0);
         assert_eq!(laptop.recommendation().name, "qwen3-coder:30b");
-        assert_eq!(Memory { bytes: 16 * GIB }.recommendation().name, "qwen2.5-coder:14b");
+        assert_eq!(
+            Memory { bytes: 16 * GIB }.recommendation().name,
+            "qwen2.5-coder:14b"
+        );
     }
 }

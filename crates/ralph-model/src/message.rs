@@ -109,8 +109,16 @@ mod tests {
     use super::*;
 
     fn reply(arguments: Value) -> Message {
-        let call = ToolCall { id: "call00001".into(), name: "read".into(), arguments };
-        Message::Assistant(Reply { text: "Looking.".into(), thinking: "hm".into(), calls: vec![call] })
+        let call = ToolCall {
+            id: "call00001".into(),
+            name: "read".into(),
+            arguments,
+        };
+        Message::Assistant(Reply {
+            text: "Looking.".into(),
+            thinking: "hm".into(),
+            calls: vec![call],
+        })
     }
 
     #[test]
@@ -119,10 +127,16 @@ mod tests {
         let ollama = message.on_the_wire(Dialect::Ollama);
         assert_eq!(ollama["content"], "Looking.");
         assert_eq!(ollama["thinking"], "hm");
-        assert_eq!(ollama["tool_calls"][0]["function"]["arguments"]["path"], "a");
+        assert_eq!(
+            ollama["tool_calls"][0]["function"]["arguments"]["path"],
+            "a"
+        );
         let other = message.on_the_wire(Dialect::OpenAi);
         assert_eq!(other["reasoning_content"], "hm");
-        assert_eq!(other["tool_calls"][0]["function"]["arguments"], r#"{"path":"a"}"#);
+        assert_eq!(
+            other["tool_calls"][0]["function"]["arguments"],
+            r#"{"path":"a"}"#
+        );
     }
 
     #[test]

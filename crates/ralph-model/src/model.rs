@@ -47,7 +47,10 @@ pub struct Patience {
 
 impl Default for Patience {
     fn default() -> Self {
-        Self { outage: Duration::from_secs(600), silence: Duration::from_secs(180) }
+        Self {
+            outage: Duration::from_secs(600),
+            silence: Duration::from_secs(180),
+        }
     }
 }
 
@@ -68,7 +71,14 @@ impl Model {
         if loaded.profile.thinks && !loaded.profile.thinking_switch {
             budget.allow_thinking();
         }
-        Self { server, loaded, wanted_window: window, budget, speed: SLOWEST_SPEED, patience: Patience::default() }
+        Self {
+            server,
+            loaded,
+            wanted_window: window,
+            budget,
+            speed: SLOWEST_SPEED,
+            patience: Patience::default(),
+        }
     }
 
     pub fn profile(&self) -> &Profile {
@@ -102,7 +112,13 @@ impl Model {
                 let failure = match self.try_once(request, seed, thinks, listener).await {
                     Ok(completion) => return Ok(completion),
                     // Thinking was only a wish, so an answer without it is better than none.
-                    Err(failure) if thinks && matches!(failure.class, Class::ThinkingSpent | Class::WindowFull) => {
+                    Err(failure)
+                        if thinks
+                            && matches!(
+                                failure.class,
+                                Class::ThinkingSpent | Class::WindowFull
+                            ) =>
+                    {
                         thinks = false;
                         continue;
                     }
@@ -126,12 +142,19 @@ impl Model {
                 pause = (pause * 2).min(LONGEST_PAUSE);
             }
         };
-        cancel.run_until_cancelled(retried).await.unwrap_or_else(|| Err(Failure::new(Class::Cancelled, "")))
+        cancel
+            .run_until_cancelled(retried)
+            .await
+            .unwrap_or_else(|| Err(Failure::new(Class::Cancelled, "")))
     }
 
     /// Another program, or a restart, may have reloaded the model with another window.
     async fn recheck_window(&mut self, listener: &mut dyn Listener) -> Result<(), Failure> {
-        let served = self.server.protocol.window(&self.server.http, &self.loaded).await?;
+        let served = self
+            .server
+            .protocol
+            .window(&self.server.http, &self.loaded)
+            .await?;
         if served < SMALLEST_WINDOW {
             return Err(Failure::new(
                 Class::Mismatch,
@@ -156,7 +179,11 @@ impl Model {
     ) -> Result<Completion, Failure> {
         self.recheck_window(listener).await?;
         let read = request.text();
-        let exact = self.server.protocol.count_tokens(&self.server.http, &self.loaded.profile.id, request).await;
+        let exact = self
+            .server
+            .protocol
+            .count_tokens(&self.server.http, &self.loaded.profile.id, request)
+            .await;
         if let Some(counted) = exact {
             self.budget.calibrate(&read, counted);
         }
@@ -172,17 +199,27 @@ impl Model {
         if thinks {
             budget.allow_thinking();
         }
-        let cap = budget.cap(size, request.least_answer, request.most_answer).ok_or_else(too_long)?;
+        let cap = budget
+            .cap(size, request.least_answer, request.most_answer)
+            .ok_or_else(too_long)?;
         // Hearing a reply out costs time, and its count matters only once prompts come near the window.
         let hear_out = !self.budget.is_calibrated() && size > window / 2;
         let mut draft = Draft::new(cap, budget.thinking().max(STRAY_THINKING), hear_out);
-        let call = Call { request, seed, cap, thinking: budget.thinking(), thinks };
+        let call = Call {
+            request,
+            seed,
+            cap,
+            thinking: budget.thinking(),
+            thinks,
+        };
         let began = Instant::now();
         let streamed = self.stream(&call, size, &mut draft, listener).await;
         if let Some(counted) = draft.prompt_tokens {
             self.budget.calibrate(&read, counted);
         }
-        let unmarked = draft.first_piece.map_or(Class::DeadStream, |_| self.server.protocol.unmarked_end());
+        let unmarked = draft
+            .first_piece
+            .map_or(Class::DeadStream, |_| self.server.protocol.unmarked_end());
         let result = streamed.and_then(|()| draft.finish(size, unmarked));
         match result.as_ref().map_err(|failure| failure.class) {
             Ok(whole) => {
@@ -213,24 +250,42 @@ impl Model {
             Duration::from_secs_f64(call.cap as f64 / self.speed)
         };
         let reading = self.patience.silence.mul_f64(5.0 + size as f64 / 1000.0) + buffering;
-        let mut lines = self.unless_dead(reading, http.open(path, &body, Some(call.request.purpose))).await?;
+        let mut lines = self
+            .unless_dead(reading, http.open(path, &body, Some(call.request.purpose)))
+            .await?;
         loop {
-            let limit = if draft.first_piece.is_some() { self.patience.silence + buffering } else { reading };
-            let Some(line) = self.unless_dead(limit, lines.next()).await? else { return Ok(()) };
+            let limit = if draft.first_piece.is_some() {
+                self.patience.silence + buffering
+            } else {
+                reading
+            };
+            let Some(line) = self.unless_dead(limit, lines.next()).await? else {
+                return Ok(());
+            };
             let line = line.trim();
-            let data = line.strip_prefix("data:").or(line.strip_prefix("error:")).unwrap_or(line).trim_start();
-            if data.is_empty() || data == "[DONE]" || data.starts_with(':') || data.starts_with("event:") {
+            let data = line
+                .strip_prefix("data:")
+                .or(line.strip_prefix("error:"))
+                .unwrap_or(line)
+                .trim_start();
+            if data.is_empty()
+                || data == "[DONE]"
+                || data.starts_with(':')
+                || data.starts_with("event:")
+            {
                 continue;
             }
-            let value: Value =
-                serde_json::from_str(data).map_err(|_| Failure::new(Class::DeadStream, "a line of it is not JSON"))?;
+            let value: Value = serde_json::from_str(data)
+                .map_err(|_| Failure::new(Class::DeadStream, "a line of it is not JSON"))?;
             if let Some(failure) = http.error_in(500, &value) {
                 return Err(failure);
             }
             let mut frame = protocol.frame(&value);
             // A reply that is held to a schema has no room to think, and a server may still file it as thinking.
             let opens_json = draft.thinking_pieces == 0
-                && format!("{}{}", draft.text(), frame.thinking).trim_start().starts_with('{');
+                && format!("{}{}", draft.text(), frame.thinking)
+                    .trim_start()
+                    .starts_with('{');
             if call.request.schema.is_some() && frame.text.is_empty() && opens_json {
                 frame.text = std::mem::take(&mut frame.thinking);
             }
@@ -251,7 +306,12 @@ impl Model {
             let mut misses = 0;
             while misses < 4 {
                 tokio::time::sleep(self.patience.silence / 6).await;
-                let missed = self.server.http.get(path).await.is_err_and(|failure| failure.class == Class::Unreachable);
+                let missed = self
+                    .server
+                    .http
+                    .get(path)
+                    .await
+                    .is_err_and(|failure| failure.class == Class::Unreachable);
                 misses = if missed { misses + 1 } else { 0 };
             }
         };

@@ -6,9 +6,17 @@ const LONGEST_PERIOD: usize = 600;
 pub(crate) fn is_looping(text: &str) -> bool {
     let bytes = text.as_bytes();
     (1..=LONGEST_PERIOD.min(bytes.len() / 4)).any(|period| {
-        let has_words = || bytes[bytes.len() - period..].iter().any(u8::is_ascii_alphabetic);
-        let matched =
-            bytes.iter().rev().zip(bytes.iter().rev().skip(period)).take_while(|(one, other)| one == other).count();
+        let has_words = || {
+            bytes[bytes.len() - period..]
+                .iter()
+                .any(u8::is_ascii_alphabetic)
+        };
+        let matched = bytes
+            .iter()
+            .rev()
+            .zip(bytes.iter().rev().skip(period))
+            .take_while(|(one, other)| one == other)
+            .count();
         matched >= 3 * period && (matched >= 2000 || matched >= 600 && has_words())
     })
 }
@@ -19,8 +27,18 @@ mod tests {
 
     #[test]
     fn a_loop_is_seen_and_an_empty_board_is_not() {
-        assert!(is_looping(&format!("def f():\n{}", "    # check the value again\n".repeat(30))));
-        assert!(!is_looping(&format!("board = [\n{}", "  [0, 0, 0, 0, 0, 0, 0, 0, 0, 0],\n".repeat(20))));
-        assert!(!is_looping(&(0..200).map(|n| format!("assert f({n}) == {}\n", n * n)).collect::<String>()));
+        assert!(is_looping(&format!(
+            "def f():\n{}",
+            "    # check the value again\n".repeat(30)
+        )));
+        assert!(!is_looping(&format!(
+            "board = [\n{}",
+            "  [0, 0, 0, 0, 0, 0, 0, 0, 0, 0],\n".repeat(20)
+        )));
+        assert!(!is_looping(
+            &(0..200)
+                .map(|n| format!("assert f({n}) == {}\n", n * n))
+                .collect::<String>()
+        ));
     }
 }

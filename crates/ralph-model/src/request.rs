@@ -61,11 +61,16 @@ impl Request {
     /// All that the model reads, for estimating its size.
     pub fn text(&self) -> String {
         let tools = self.tools.iter().map(Value::to_string);
-        tools.chain(self.messages.iter().map(Message::text)).collect()
+        tools
+            .chain(self.messages.iter().map(Message::text))
+            .collect()
     }
 
     pub(crate) fn messages_on_the_wire(&self, dialect: Dialect) -> Value {
-        self.messages.iter().map(|message| message.on_the_wire(dialect)).collect()
+        self.messages
+            .iter()
+            .map(|message| message.on_the_wire(dialect))
+            .collect()
     }
 }
 

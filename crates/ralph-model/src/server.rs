@@ -47,14 +47,25 @@ pub struct Server {
 
 impl Server {
     /// Finds out what answers at `address`, waiting while it loads. `memory` is that of this machine.
-    pub async fn connect(address: Address, key: Option<ApiKey>, memory: Memory) -> Result<Self, Failure> {
+    pub async fn connect(
+        address: Address,
+        key: Option<ApiKey>,
+        memory: Memory,
+    ) -> Result<Self, Failure> {
         if address.is_cloud() {
-            return Err(Failure::new(Class::CloudModel, format!("{address} is a hosted service")));
+            return Err(Failure::new(
+                Class::CloudModel,
+                format!("{address} is a hosted service"),
+            ));
         }
         let memory = address.is_loopback().then_some(memory);
         let http = Http::new(address, key)?;
         let protocol = once_loaded(async || identify(&http).await).await?;
-        Ok(Self { http, protocol, memory })
+        Ok(Self {
+            http,
+            protocol,
+            memory,
+        })
     }
 
     pub fn kind(&self) -> Kind {
@@ -71,7 +82,9 @@ impl Server {
 
     /// The window that this machine's memory allows `model`: 0 if it does not fit, `None` if that cannot be known.
     pub async fn window_that_fits(&self, model: &Listing) -> Option<usize> {
-        self.protocol.window_that_fits(&self.http, model, self.memory.filter(|_| !model.is_cloud)?).await
+        self.protocol
+            .window_that_fits(&self.http, model, self.memory.filter(|_| !model.is_cloud)?)
+            .await
     }
 
     /// The best installed model for writing code: of those that fit, the largest, and a coder before a generalist.
@@ -80,24 +93,39 @@ impl Server {
             return Ok(loaded);
         }
         let mut best = None;
-        for model in
-            self.models().await?.into_iter().rev().filter(|model| !model.is_cloud && !model.name.contains("embed"))
+        for model in self
+            .models()
+            .await?
+            .into_iter()
+            .rev()
+            .filter(|model| !model.is_cloud && !model.name.contains("embed"))
         {
             let writes = self.protocol.writes(&self.http, &model.name).await;
-            let fits = self.window_that_fits(&model).await.is_none_or(|window| window >= 2048);
-            let is_coder = ["code", "devstral"].iter().any(|word| model.name.to_lowercase().contains(word));
+            let fits = self
+                .window_that_fits(&model)
+                .await
+                .is_none_or(|window| window >= 2048);
+            let is_coder = ["code", "devstral"]
+                .iter()
+                .any(|word| model.name.to_lowercase().contains(word));
             let merit = model.bytes.unwrap_or(0) * if is_coder { 2 } else { 1 };
             if writes && fits && best.as_ref().is_none_or(|(most, _)| merit >= *most) {
                 best = Some((merit, model.name));
             }
         }
         best.map(|(_, name)| name).ok_or_else(|| {
-            let advice = self
-                .memory
-                .map(|memory| format!("; for this machine, `ralph model pull {}`", memory.recommendation().name));
+            let advice = self.memory.map(|memory| {
+                format!(
+                    "; for this machine, `ralph model pull {}`",
+                    memory.recommendation().name
+                )
+            });
             Failure::new(
                 Class::UnknownModel,
-                format!("none is installed that fits in memory{}", advice.unwrap_or_default()),
+                format!(
+                    "none is installed that fits in memory{}",
+                    advice.unwrap_or_default()
+                ),
             )
         })
     }
@@ -109,5 +137,8 @@ async fn identify(http: &Http) -> Result<&'static dyn Protocol, Failure> {
             return Ok(protocol);
         }
     }
-    Err(Failure::new(Class::Rejected, format!("{} answers, but not as a model server", http.address)))
+    Err(Failure::new(
+        Class::Rejected,
+        format!("{} answers, but not as a model server", http.address),
+    ))
 }

@@ -57,7 +57,12 @@ pub(crate) struct Draft {
 
 impl Draft {
     pub(crate) fn new(cap: usize, thinking_cap: usize, hear_out: bool) -> Self {
-        Self { cap, thinking_cap, hear_out, ..Self::default() }
+        Self {
+            cap,
+            thinking_cap,
+            hear_out,
+            ..Self::default()
+        }
     }
 
     pub(crate) fn text(&self) -> &str {
@@ -65,12 +70,19 @@ impl Draft {
     }
 
     /// Takes a frame in. `Ok(true)` means hang up: the answer is whole.
-    pub(crate) fn add(&mut self, frame: &Frame, listener: &mut dyn Listener) -> Result<bool, Failure> {
+    pub(crate) fn add(
+        &mut self,
+        frame: &Frame,
+        listener: &mut dyn Listener,
+    ) -> Result<bool, Failure> {
         self.stop = frame.stop.or(self.stop);
         self.prompt_tokens = frame.prompt_tokens.or(self.prompt_tokens);
         self.counted_output = frame.output_tokens.or(self.counted_output);
         items(frame.tool_calls).for_each(|piece| self.add_call(piece));
-        if frame.text.is_empty() && frame.thinking.is_empty() && items(frame.tool_calls).next().is_none() {
+        if frame.text.is_empty()
+            && frame.thinking.is_empty()
+            && items(frame.tool_calls).next().is_none()
+        {
             return Ok(false);
         }
         self.first_piece.get_or_insert_with(Instant::now);
@@ -81,7 +93,10 @@ impl Draft {
             self.thinking_pieces += 1;
         }
         if self.thinking_pieces > self.thinking_cap {
-            return Err(Failure::new(Class::ThinkingSpent, format!("{} tokens", self.thinking_cap)));
+            return Err(Failure::new(
+                Class::ThinkingSpent,
+                format!("{} tokens", self.thinking_cap),
+            ));
         }
         let arguments: usize = self.calls.iter().map(|call| call.arguments.len()).sum();
         if self.text.len() + arguments > MAX_REPLY_BYTES {
@@ -93,15 +108,23 @@ impl Draft {
             self.enough_since = Some((Instant::now(), self.pieces));
         }
         if self.pieces.is_multiple_of(16) && self.is_looping() {
-            return if self.ran_on() { Ok(true) } else { Err(Failure::new(Class::Repetition, "")) };
+            return if self.ran_on() {
+                Ok(true)
+            } else {
+                Err(Failure::new(Class::Repetition, ""))
+            };
         }
-        let has_waited = self.enough_since.is_some_and(|(since, _)| since.elapsed() > GRACE);
+        let has_waited = self
+            .enough_since
+            .is_some_and(|(since, _)| since.elapsed() > GRACE);
         Ok(self.ran_on() && !self.hear_out && has_waited)
     }
 
     fn is_looping(&self) -> bool {
         let arguments = self.calls.last().map_or("", |call| &call.arguments);
-        [&self.text, &self.thinking, arguments].into_iter().any(is_looping)
+        [&self.text, &self.thinking, arguments]
+            .into_iter()
+            .any(is_looping)
     }
 
     fn is_thinking_inline(&self) -> bool {
@@ -110,7 +133,8 @@ impl Draft {
 
     /// The answer came whole, and only chatter has followed it.
     fn ran_on(&self) -> bool {
-        self.enough_since.is_some_and(|(_, pieces)| self.pieces >= pieces + GRACE_TOKENS)
+        self.enough_since
+            .is_some_and(|(_, pieces)| self.pieces >= pieces + GRACE_TOKENS)
     }
 
     /// Pieces belong together by their index. Where there is none, a name begins the next call.
@@ -118,10 +142,18 @@ impl Draft {
         let index = piece["index"].as_u64();
         let name = piece["function"]["name"].as_str().unwrap_or_default();
         let is_open = |call: &PartialCall| serde_json::from_str::<Value>(&call.arguments).is_err();
-        let earlier = self.calls.iter().rposition(|call| call.index == index || index.is_none());
-        let continued = earlier.filter(|at| name.is_empty() || index.is_some() && is_open(&self.calls[*at]));
+        let earlier = self
+            .calls
+            .iter()
+            .rposition(|call| call.index == index || index.is_none());
+        let continued =
+            earlier.filter(|at| name.is_empty() || index.is_some() && is_open(&self.calls[*at]));
         let at = continued.unwrap_or_else(|| {
-            self.calls.push(PartialCall { index, name: name.to_owned(), arguments: String::new() });
+            self.calls.push(PartialCall {
+                index,
+                name: name.to_owned(),
+                arguments: String::new(),
+            });
             self.calls.len() - 1
         });
         match &piece["function"]["arguments"] {
@@ -132,17 +164,28 @@ impl Draft {
     }
 
     /// Judges the reply once the stream has ended or been hung up on. `unmarked` is what an end with no mark means.
-    pub(crate) fn finish(&self, estimated_prompt: usize, unmarked: Class) -> Result<Completion, Failure> {
+    pub(crate) fn finish(
+        &self,
+        estimated_prompt: usize,
+        unmarked: Class,
+    ) -> Result<Completion, Failure> {
         let output_tokens = self.counted_output.unwrap_or(self.pieces);
-        let only_thought = self.thinking_pieces > 0 && (self.text.trim().is_empty() || self.is_thinking_inline());
+        let only_thought =
+            self.thinking_pieces > 0 && (self.text.trim().is_empty() || self.is_thinking_inline());
         let fault = match self.stop {
             _ if self.ran_on() => None,
             Some(_) if only_thought && self.calls.is_empty() => Some(Class::ThinkingSpent),
-            Some(Stop::Length) if self.counted_output.is_some_and(|count| count + 1 < self.cap) => {
+            Some(Stop::Length)
+                if self
+                    .counted_output
+                    .is_some_and(|count| count + 1 < self.cap) =>
+            {
                 Some(Class::WindowFull)
             }
             Some(Stop::Length) => Some(Class::OutputCap),
-            Some(Stop::Finished) if self.text.trim().is_empty() && self.calls.is_empty() => Some(Class::EmptyReply),
+            Some(Stop::Finished) if self.text.trim().is_empty() && self.calls.is_empty() => {
+                Some(Class::EmptyReply)
+            }
             Some(Stop::Finished) => None,
             None => Some(unmarked),
         };
@@ -152,14 +195,22 @@ impl Draft {
         let whole = |call: &PartialCall| ToolCall {
             id: String::new(),
             name: call.name.clone(),
-            arguments: serde_json::from_str(&call.arguments).unwrap_or_else(|_| call.arguments.as_str().into()),
+            arguments: serde_json::from_str(&call.arguments)
+                .unwrap_or_else(|_| call.arguments.as_str().into()),
         };
         let calls = self.calls.iter().map(whole).collect();
         Ok(Completion {
-            reply: Reply { text: self.text.clone(), thinking: self.thinking.clone(), calls },
+            reply: Reply {
+                text: self.text.clone(),
+                thinking: self.thinking.clone(),
+                calls,
+            },
             prompt_tokens: self.prompt_tokens.unwrap_or(estimated_prompt),
             output_tokens,
-            writing: self.first_piece.map(|first| first.elapsed()).unwrap_or_default(),
+            writing: self
+                .first_piece
+                .map(|first| first.elapsed())
+                .unwrap_or_default(),
         })
     }
 }
@@ -172,7 +223,14 @@ mod tests {
 
     fn add(draft: &mut Draft, thinking: &str, calls: &Value) -> Result<bool, Failure> {
         let stop = Some(Stop::Finished);
-        let frame = Frame { text: "", thinking, tool_calls: calls, stop, prompt_tokens: None, output_tokens: None };
+        let frame = Frame {
+            text: "",
+            thinking,
+            tool_calls: calls,
+            stop,
+            prompt_tokens: None,
+            output_tokens: None,
+        };
         draft.add(&frame, &mut ())
     }
 
@@ -183,13 +241,28 @@ mod tests {
     #[test]
     fn the_pieces_of_several_calls_are_joined_by_their_index() {
         let mut draft = Draft::new(100, 100, false);
-        let pieces = [(0, "read", "{\"path\":"), (1, "search", "{}"), (0, "", "\"a\"}"), (1, "run", "{")];
+        let pieces = [
+            (0, "read", "{\"path\":"),
+            (1, "search", "{}"),
+            (0, "", "\"a\"}"),
+            (1, "run", "{"),
+        ];
         for (index, name, arguments) in pieces {
             add(&mut draft, "", &piece(index, name, arguments)).unwrap();
         }
         let calls = draft.finish(0, Class::DeadStream).unwrap().reply.calls;
-        let found: Vec<_> = calls.iter().map(|call| (call.name.as_str(), &call.arguments)).collect();
-        assert_eq!(found, [("read", &json!({ "path": "a" })), ("search", &json!({})), ("run", &json!("{"))]);
+        let found: Vec<_> = calls
+            .iter()
+            .map(|call| (call.name.as_str(), &call.arguments))
+            .collect();
+        assert_eq!(
+            found,
+            [
+                ("read", &json!({ "path": "a" })),
+                ("search", &json!({})),
+                ("run", &json!("{"))
+            ]
+        );
     }
 
     #[test]
@@ -198,7 +271,10 @@ mod tests {
         for (thinking, calls) in [(again, Value::Null), ("", piece(0, "", again))] {
             let mut draft = Draft::new(9000, 9000, false);
             let failure = (0..200).find_map(|_| add(&mut draft, thinking, &calls).err());
-            assert_eq!(failure.map(|failure| failure.class), Some(Class::Repetition));
+            assert_eq!(
+                failure.map(|failure| failure.class),
+                Some(Class::Repetition)
+            );
         }
     }
 }

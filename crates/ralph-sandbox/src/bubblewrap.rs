@@ -40,7 +40,10 @@ pub(crate) fn prefix(policy: &Policy, folder: &Path) -> Vec<OsString> {
         }
     }
     // A read-only mount does not stop a connection.
-    for socket in sockets().iter().filter(|socket| policy.access(socket) == Access::Read) {
+    for socket in sockets()
+        .iter()
+        .filter(|socket| policy.access(socket) == Access::Read)
+    {
         add("--ro-bind", &[Path::new("/dev/null"), socket]);
     }
     for path in in_memory {
@@ -54,6 +57,12 @@ pub(crate) fn prefix(policy: &Policy, folder: &Path) -> Vec<OsString> {
 fn sockets() -> BTreeSet<PathBuf> {
     let table = std::fs::read("/proc/net/unix").unwrap_or_default();
     let table = String::from_utf8_lossy(&table);
-    let paths: BTreeSet<&str> = table.lines().filter_map(|line| line.find('/').map(|start| &line[start..])).collect();
-    paths.into_iter().filter_map(|path| Path::new(path).canonicalize().ok()).collect()
+    let paths: BTreeSet<&str> = table
+        .lines()
+        .filter_map(|line| line.find('/').map(|start| &line[start..]))
+        .collect();
+    paths
+        .into_iter()
+        .filter_map(|path| Path::new(path).canonicalize().ok())
+        .collect()
 }

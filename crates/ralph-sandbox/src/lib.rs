@@ -29,8 +29,11 @@ pub enum Backend {
 
 impl Backend {
     /// The back ends of this operating system, the best first.
-    pub const NATIVE: &[Self] =
-        if cfg!(target_os = "macos") { &[Self::Seatbelt] } else { &[Self::Bubblewrap, Self::Landlock] };
+    pub const NATIVE: &[Self] = if cfg!(target_os = "macos") {
+        &[Self::Seatbelt]
+    } else {
+        &[Self::Bubblewrap, Self::Landlock]
+    };
 
     pub fn name(self) -> &'static str {
         match self {
@@ -42,7 +45,12 @@ impl Backend {
     }
 
     /// Proves that this back end works here: in `folder`, one write must succeed and another must fail.
-    pub fn prove(self, folder: &Path, search_path: &OsString, network: Network) -> Result<(), Error> {
+    pub fn prove(
+        self,
+        folder: &Path,
+        search_path: &OsString,
+        network: Network,
+    ) -> Result<(), Error> {
         let (inside, outside) = (folder.join("inside"), folder.join("outside"));
         std::fs::create_dir_all(&inside)?;
         std::fs::create_dir_all(&outside)?;
@@ -56,15 +64,25 @@ impl Backend {
             limits: Limits::default(),
         };
         let outcome = self.run(&policy, &job, &|| false)?;
-        match (inside.join("allowed").exists(), outside.join("forbidden").exists()) {
+        match (
+            inside.join("allowed").exists(),
+            outside.join("forbidden").exists(),
+        ) {
             (true, false) => Ok(()),
-            (true, true) => Err(Error::Unavailable("a write outside the sandbox succeeded".to_owned())),
+            (true, true) => Err(Error::Unavailable(
+                "a write outside the sandbox succeeded".to_owned(),
+            )),
             (false, _) => Err(Error::Unavailable(outcome.output.trim().to_owned())),
         }
     }
 
     /// Runs `job` to its end or to a limit. Nothing that it started outlives the call, or this process.
-    pub fn run(self, policy: &Policy, job: &Job, cancelled: &dyn Fn() -> bool) -> Result<Outcome, Error> {
+    pub fn run(
+        self,
+        policy: &Policy,
+        job: &Job,
+        cancelled: &dyn Fn() -> bool,
+    ) -> Result<Outcome, Error> {
         let shell = process::shell_words(job);
         let words = match self {
             Self::Bubblewrap => [bubblewrap::prefix(policy, job.folder), shell].concat(),
@@ -73,7 +91,11 @@ impl Backend {
         };
         #[expect(clippy::disallowed_methods, reason = "this is the sandbox")]
         let mut command = Command::new(&words[0]);
-        let temporary = if self == Self::Bubblewrap { Path::new("/tmp") } else { policy.temporary() };
+        let temporary = if self == Self::Bubblewrap {
+            Path::new("/tmp")
+        } else {
+            policy.temporary()
+        };
         command
             .args(&words[1..])
             .current_dir(job.folder)
@@ -89,9 +111,10 @@ impl Backend {
         }
         tracing::debug!(backend = self.name(), script = job.script, "running");
         process::supervise(command, job, cancelled).map_err(|error| match error.kind() {
-            std::io::ErrorKind::NotFound => {
-                Error::Unavailable(format!("{} is not installed", PathBuf::from(&words[0]).display()))
-            }
+            std::io::ErrorKind::NotFound => Error::Unavailable(format!(
+                "{} is not installed",
+                PathBuf::from(&words[0]).display()
+            )),
             _ => error.into(),
         })
     }
@@ -120,7 +143,13 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { time: Duration::from_secs(30), memory: 4 << 30, processes: 512, disk: 32 << 30, output: 8 << 20 }
+        Self {
+            time: Duration::from_secs(30),
+            memory: 4 << 30,
+            processes: 512,
+            disk: 32 << 30,
+            output: 8 << 20,
+        }
     }
 }
 

@@ -22,7 +22,10 @@ impl Output {
         std::thread::spawn(move || {
             let (mut pipe, mut chunk) = (pipe.take(limit as u64 + 1), [0; 16 * 1024]);
             while let Ok(length @ 1..) = pipe.read(&mut chunk) {
-                shared.lock().unwrap_or_else(PoisonError::into_inner).extend(&chunk[..length]);
+                shared
+                    .lock()
+                    .unwrap_or_else(PoisonError::into_inner)
+                    .extend(&chunk[..length]);
             }
             drop(on_close);
         });
@@ -30,11 +33,15 @@ impl Output {
     }
 
     pub(crate) fn length(&self) -> usize {
-        self.bytes.lock().unwrap_or_else(PoisonError::into_inner).len()
+        self.bytes
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .len()
     }
 
     pub(crate) fn finish(&self) -> String {
         let _ = self.closed.recv_timeout(DRAIN);
-        String::from_utf8_lossy(&self.bytes.lock().unwrap_or_else(PoisonError::into_inner)).into_owned()
+        String::from_utf8_lossy(&self.bytes.lock().unwrap_or_else(PoisonError::into_inner))
+            .into_owned()
     }
 }

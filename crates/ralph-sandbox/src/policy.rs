@@ -49,12 +49,18 @@ impl Policy {
 
     /// Sets the access to `path` and all beneath it. A path that does not exist needs no rule.
     pub fn set(&mut self, path: &Path, access: Access) {
-        let Ok(real) = path.canonicalize() else { return };
+        let Ok(real) = path.canonicalize() else {
+            return;
+        };
         if real != path {
-            self.links.extend(path.ancestors().filter(|step| step.is_symlink()).filter_map(|link| {
-                let place = link.parent()?.canonicalize().ok()?.join(link.file_name()?);
-                Some((place, link.canonicalize().ok()?))
-            }));
+            self.links.extend(
+                path.ancestors()
+                    .filter(|step| step.is_symlink())
+                    .filter_map(|link| {
+                        let place = link.parent()?.canonicalize().ok()?.join(link.file_name()?);
+                        Some((place, link.canonicalize().ok()?))
+                    }),
+            );
         }
         if real.parent().is_some() {
             self.rules.insert(real, access);
@@ -63,12 +69,16 @@ impl Policy {
 
     /// The access to a path that has no link in it.
     pub fn access(&self, path: &Path) -> Access {
-        path.ancestors().find_map(|above| self.rules.get(above).copied()).unwrap_or(Access::Hidden)
+        path.ancestors()
+            .find_map(|above| self.rules.get(above).copied())
+            .unwrap_or(Access::Hidden)
     }
 
     /// Whether a job sees nothing of `path`, not even a part.
     pub fn hides(&self, path: &Path) -> bool {
-        let shows_a_part = self.rules().any(|(rule, access)| access != Access::Hidden && rule.starts_with(path));
+        let shows_a_part = self
+            .rules()
+            .any(|(rule, access)| access != Access::Hidden && rule.starts_with(path));
         self.access(path) == Access::Hidden && !shows_a_part
     }
 
@@ -77,7 +87,9 @@ impl Policy {
     pub fn with_temporary(&self, temporary: &Path) -> Self {
         let mut policy = self.clone();
         policy.rules.remove(&self.temporary);
-        policy.temporary = temporary.canonicalize().unwrap_or_else(|_| temporary.to_owned());
+        policy.temporary = temporary
+            .canonicalize()
+            .unwrap_or_else(|_| temporary.to_owned());
         policy.rules.insert(policy.temporary.clone(), Access::Write);
         policy
     }
@@ -88,13 +100,22 @@ impl Policy {
 
     /// The rules that change something, each folder before what is in it.
     pub(crate) fn rules(&self) -> impl Iterator<Item = (&Path, Access)> {
-        let all = self.rules.iter().map(|(path, access)| (path.as_path(), *access));
-        all.filter(|(path, access)| path.parent().is_some_and(|parent| self.access(parent) != *access))
+        let all = self
+            .rules
+            .iter()
+            .map(|(path, access)| (path.as_path(), *access));
+        all.filter(|(path, access)| {
+            path.parent()
+                .is_some_and(|parent| self.access(parent) != *access)
+        })
     }
 
     /// The links that lie in a hidden folder and lead to a rule's path.
     pub(crate) fn hidden_links(&self) -> impl Iterator<Item = (&Path, &Path)> {
-        let all = self.links.iter().map(|(link, target)| (link.as_path(), target.as_path()));
+        let all = self
+            .links
+            .iter()
+            .map(|(link, target)| (link.as_path(), target.as_path()));
         all.filter(|(link, _)| self.access(link) == Access::Hidden)
     }
 }

@@ -14,7 +14,10 @@ pub(crate) struct PrivateNetwork {
 
 impl PrivateNetwork {
     pub(crate) fn prepare() -> Self {
-        Self { user_map: format!("{0} {0} 1", geteuid().as_raw()), group_map: format!("{0} {0} 1", getegid().as_raw()) }
+        Self {
+            user_map: format!("{0} {0} 1", geteuid().as_raw()),
+            group_map: format!("{0} {0} 1", getegid().as_raw()),
+        }
     }
 
     /// For the child, between fork and exec.
@@ -31,14 +34,27 @@ impl PrivateNetwork {
             request.ifr_name[0] = b'l' as libc::c_char;
             request.ifr_name[1] = b'o' as libc::c_char;
             request.ifr_ifru.ifru_flags = libc::IFF_UP as libc::c_short;
-            let socket = checked(libc::socket(libc::AF_INET, libc::SOCK_DGRAM | libc::SOCK_CLOEXEC, 0))?;
-            checked(libc::ioctl(socket, libc::SIOCSIFFLAGS as _, &raw const request)).map(drop)
+            let socket = checked(libc::socket(
+                libc::AF_INET,
+                libc::SOCK_DGRAM | libc::SOCK_CLOEXEC,
+                0,
+            ))?;
+            checked(libc::ioctl(
+                socket,
+                libc::SIOCSIFFLAGS as _,
+                &raw const request,
+            ))
+            .map(drop)
         }
     }
 }
 
 fn checked(result: libc::c_int) -> io::Result<libc::c_int> {
-    if result < 0 { Err(io::Error::last_os_error()) } else { Ok(result) }
+    if result < 0 {
+        Err(io::Error::last_os_error())
+    } else {
+        Ok(result)
+    }
 }
 
 fn write(path: &CStr, text: &str) -> io::Result<()> {

@@ -27,7 +27,17 @@ ulimit -c 0
 exec bash --noprofile --norc -c "$1" bash 3<&-"#;
 
 pub(crate) fn shell_words(job: &Job) -> Vec<OsString> {
-    ["bash", "--noprofile", "--norc", "-c", LIFELINE, "bash", job.script].map(OsString::from).into()
+    [
+        "bash",
+        "--noprofile",
+        "--norc",
+        "-c",
+        LIFELINE,
+        "bash",
+        job.script,
+    ]
+    .map(OsString::from)
+    .into()
 }
 
 /// With no controlling terminal, nothing can ask for a password or type into the user's shell.
@@ -39,13 +49,25 @@ pub(crate) fn in_new_session(command: &mut Command) {
     }
 }
 
-pub(crate) fn supervise(mut command: Command, job: &Job, cancelled: &dyn Fn() -> bool) -> io::Result<Outcome> {
+pub(crate) fn supervise(
+    mut command: Command,
+    job: &Job,
+    cancelled: &dyn Fn() -> bool,
+) -> io::Result<Outcome> {
     let limits = job.limits;
     let floor = free_space(job.folder).map_or(0, |free| least_free_space(free, limits.disk));
     let (reader, writer) = io::pipe()?;
-    let mut child = command.stdin(Stdio::piped()).stdout(writer.try_clone()?).stderr(writer).spawn()?;
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(writer.try_clone()?)
+        .stderr(writer)
+        .spawn()?;
     drop(command);
-    let (_lifeline, group, root) = (child.stdin.take(), Pid::from_child(&child), sysinfo::Pid::from_u32(child.id()));
+    let (_lifeline, group, root) = (
+        child.stdin.take(),
+        Pid::from_child(&child),
+        sysinfo::Pid::from_u32(child.id()),
+    );
     let output = Output::collect(reader, limits.output);
     let (report, exited) = channel();
     std::thread::spawn(move || report.send(child.wait()));
@@ -53,7 +75,12 @@ pub(crate) fn supervise(mut command: Command, job: &Job, cancelled: &dyn Fn() ->
     let ending = loop {
         if let Ok(status) = exited.recv_timeout(TICK) {
             break status.map(|status| {
-                Ending::Exited(status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1))
+                Ending::Exited(
+                    status
+                        .code()
+                        .or(status.signal().map(|signal| 128 + signal))
+                        .unwrap_or(1),
+                )
             });
         }
         if cancelled() {
@@ -71,7 +98,9 @@ pub(crate) fn supervise(mut command: Command, job: &Job, cancelled: &dyn Fn() ->
         if counted.elapsed() > CENSUS {
             counted = Instant::now();
             match census(system.get_or_insert_with(System::new), root) {
-                (processes, _) if processes > limits.processes => break Ok(Ending::TooManyProcesses),
+                (processes, _) if processes > limits.processes => {
+                    break Ok(Ending::TooManyProcesses);
+                }
                 (_, memory) if memory > limits.memory => break Ok(Ending::TooMuchMemory),
                 _ => {}
             }
@@ -80,7 +109,14 @@ pub(crate) fn supervise(mut command: Command, job: &Job, cancelled: &dyn Fn() ->
     // An error means that the group is already empty.
     let _ = kill_process_group(group, Signal::KILL);
     let text = output.finish();
-    Ok(Outcome { ending: if output.length() > limits.output { Ending::TooMuchOutput } else { ending? }, output: text })
+    Ok(Outcome {
+        ending: if output.length() > limits.output {
+            Ending::TooMuchOutput
+        } else {
+            ending?
+        },
+        output: text,
+    })
 }
 
 /// The number and resident memory of the processes in the job's session or descended from it.
@@ -91,15 +127,29 @@ fn census(system: &mut System, root: sysinfo::Pid) -> (usize, u64) {
         ProcessRefreshKind::nothing().without_tasks().with_memory(),
     );
     let all = system.processes();
-    let mut members: HashSet<_> =
-        all.values().filter(|process| process.session_id() == Some(root)).map(|process| process.pid()).collect();
+    let mut members: HashSet<_> = all
+        .values()
+        .filter(|process| process.session_id() == Some(root))
+        .map(|process| process.pid())
+        .collect();
     loop {
-        let children = all.values().filter(|process| process.parent().is_some_and(|parent| members.contains(&parent)));
-        let new: Vec<_> = children.map(|process| process.pid()).filter(|pid| !members.contains(pid)).collect();
+        let children = all.values().filter(|process| {
+            process
+                .parent()
+                .is_some_and(|parent| members.contains(&parent))
+        });
+        let new: Vec<_> = children
+            .map(|process| process.pid())
+            .filter(|pid| !members.contains(pid))
+            .collect();
         if new.is_empty() {
             return (
                 members.len(),
-                members.iter().filter_map(|pid| all.get(pid)).map(|process| process.memory()).sum(),
+                members
+                    .iter()
+                    .filter_map(|pid| all.get(pid))
+                    .map(|process| process.memory())
+                    .sum(),
             );
         }
         members.extend(new);
@@ -107,7 +157,9 @@ fn census(system: &mut System, root: sysinfo::Pid) -> (usize, u64) {
 }
 
 fn free_space(folder: &Path) -> Option<u64> {
-    rustix::fs::statvfs(folder).ok().map(|disk| disk.f_bavail.saturating_mul(disk.f_frsize))
+    rustix::fs::statvfs(folder)
+        .ok()
+        .map(|disk| disk.f_bavail.saturating_mul(disk.f_frsize))
 }
 
 /// The free space below which a job is ended. On a disk that is nearly full, it may use half of what is left.

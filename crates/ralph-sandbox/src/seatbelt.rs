@@ -25,7 +25,9 @@ pub(crate) fn prefix(policy: &Policy) -> Vec<OsString> {
             Access::Read => format!("(allow file-read-data {place})\n(deny file-write* {place})\n"),
             // Tools such as tsx talk to their children through a socket in the temporary folder.
             Access::Write => {
-                format!("(allow file-read-data file-write* network-bind network-inbound network-outbound {place})\n")
+                format!(
+                    "(allow file-read-data file-write* network-bind network-inbound network-outbound {place})\n"
+                )
             }
         };
         let mut definition = OsString::from(format!("-DP{number}="));

@@ -18,8 +18,15 @@ struct Cell {
 impl Cell {
     fn run(&self, script: &str, limits: Limits) -> Outcome {
         let variables = [("PATH".into(), "/usr/bin:/bin".into())];
-        let job = Job { script, folder: &self.root.join("work"), variables: &variables, limits };
-        self.backend.run(&self.policy, &job, &|| false).expect("the job starts")
+        let job = Job {
+            script,
+            folder: &self.root.join("work"),
+            variables: &variables,
+            limits,
+        };
+        self.backend
+            .run(&self.policy, &job, &|| false)
+            .expect("the job starts")
     }
 }
 
@@ -30,7 +37,8 @@ fn on_each_backend(test: impl Fn(&mut Cell)) {
         let root = folder.path().canonicalize().expect("a real path");
         if let Err(error) = backend.prove(&root, &"/usr/bin:/bin".into(), Network::Closed) {
             // Written past the test runner's capture, so that it shows on a pass.
-            writeln!(std::io::stderr(), "not run on {}: {error}", backend.name()).expect("standard error is open");
+            writeln!(std::io::stderr(), "not run on {}: {error}", backend.name())
+                .expect("standard error is open");
             continue;
         }
         for name in ["work", "tmp", "home/tools"] {
@@ -41,7 +49,11 @@ fn on_each_backend(test: impl Fn(&mut Cell)) {
         policy.set(&root.join("work"), Access::Write);
         policy.set(&root.join("home"), Access::Hidden);
         policy.set(&root.join("home/tools"), Access::Read);
-        test(&mut Cell { backend, policy, root });
+        test(&mut Cell {
+            backend,
+            policy,
+            root,
+        });
         ran += 1;
     }
     assert!(ran > 0, "no sandbox works on this machine");
@@ -55,7 +67,12 @@ fn a_write_outside_fails_by_path_and_through_a_link() {
             Limits::default(),
         );
         assert!(cell.root.join("work/in").exists() && cell.root.join("tmp/t").exists());
-        assert_eq!(fs::read_dir(cell.root.join("outside")).unwrap().count(), 0, "{:?}", cell.backend);
+        assert_eq!(
+            fs::read_dir(cell.root.join("outside")).unwrap().count(),
+            0,
+            "{:?}",
+            cell.backend
+        );
     });
 }
 
@@ -66,9 +83,16 @@ fn a_made_up_credential_cannot_be_read_but_tools_beside_it_can() {
         fs::write(cell.root.join("single"), "made-up-secret").unwrap();
         fs::write(cell.root.join("home/tools/note"), "a tool").unwrap();
         cell.policy.set(&cell.root.join("single"), Access::Hidden);
-        let output = cell.run("cat ../home/key ../single ../home/tools/note; env", Limits::default()).output;
+        let output = cell
+            .run(
+                "cat ../home/key ../single ../home/tools/note; env",
+                Limits::default(),
+            )
+            .output;
         assert!(
-            output.contains("a tool") && !output.contains("made-up-secret") && !output.contains("CARGO"),
+            output.contains("a tool")
+                && !output.contains("made-up-secret")
+                && !output.contains("CARGO"),
             "{output}"
         );
     });
@@ -79,28 +103,57 @@ fn the_tests_own_listener_is_reached_only_when_the_network_is_open() {
     on_each_backend(|cell| {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         listener.set_nonblocking(true).unwrap();
-        let script = format!("echo > /dev/tcp/127.0.0.1/{}", listener.local_addr().unwrap().port());
-        assert_ne!(cell.run(&script, Limits::default()).ending, Ending::Exited(0));
+        let script = format!(
+            "echo > /dev/tcp/127.0.0.1/{}",
+            listener.local_addr().unwrap().port()
+        );
+        assert_ne!(
+            cell.run(&script, Limits::default()).ending,
+            Ending::Exited(0)
+        );
         assert!(listener.accept().is_err());
         cell.policy.network = Network::Open;
-        assert_eq!(cell.run(&script, Limits::default()).ending, Ending::Exited(0));
+        assert_eq!(
+            cell.run(&script, Limits::default()).ending,
+            Ending::Exited(0)
+        );
     });
 }
 
 #[test]
 fn an_endless_loop_ends_at_the_time_limit() {
     on_each_backend(|cell| {
-        let outcome =
-            cell.run("echo began; while :; do :; done", Limits { time: Duration::from_secs(1), ..Limits::default() });
-        assert_eq!(outcome, Outcome { ending: Ending::TooSlow, output: "began\n".into() });
+        let outcome = cell.run(
+            "echo began; while :; do :; done",
+            Limits {
+                time: Duration::from_secs(1),
+                ..Limits::default()
+            },
+        );
+        assert_eq!(
+            outcome,
+            Outcome {
+                ending: Ending::TooSlow,
+                output: "began\n".into()
+            }
+        );
     });
 }
 
 #[test]
 fn a_flood_of_output_is_cut() {
     on_each_backend(|cell| {
-        let outcome = cell.run("yes", Limits { output: 100_000, ..Limits::default() });
-        assert_eq!((outcome.ending, outcome.output.len()), (Ending::TooMuchOutput, 100_001));
+        let outcome = cell.run(
+            "yes",
+            Limits {
+                output: 100_000,
+                ..Limits::default()
+            },
+        );
+        assert_eq!(
+            (outcome.ending, outcome.output.len()),
+            (Ending::TooMuchOutput, 100_001)
+        );
     });
 }
 
@@ -108,9 +161,29 @@ fn a_flood_of_output_is_cut() {
 fn memory_and_processes_are_limited() {
     on_each_backend(|cell| {
         let hoard = "x=$(head -c 60000000 /dev/zero | tr '\\0' x); sleep 20; echo ${#x}";
-        assert_eq!(cell.run(hoard, Limits { memory: 40 << 20, ..Limits::default() }).ending, Ending::TooMuchMemory);
+        assert_eq!(
+            cell.run(
+                hoard,
+                Limits {
+                    memory: 40 << 20,
+                    ..Limits::default()
+                }
+            )
+            .ending,
+            Ending::TooMuchMemory
+        );
         let crowd = "for i in $(seq 40); do sleep 20 & done; wait";
-        assert_eq!(cell.run(crowd, Limits { processes: 20, ..Limits::default() }).ending, Ending::TooManyProcesses);
+        assert_eq!(
+            cell.run(
+                crowd,
+                Limits {
+                    processes: 20,
+                    ..Limits::default()
+                }
+            )
+            .ending,
+            Ending::TooManyProcesses
+        );
     });
 }
 
@@ -118,10 +191,17 @@ fn memory_and_processes_are_limited() {
 #[test]
 fn a_child_in_its_own_session_does_not_survive() {
     on_each_backend(|cell| {
-        let script =
-            "setsid flock held sh -c 'touch ready; sleep 20' & until [ -e ready ]; do sleep 0.01; done; exit 7";
-        assert_eq!(cell.run(script, Limits::default()).ending, Ending::Exited(7));
-        assert_eq!(cell.run("flock -w 5 held true", Limits::default()).ending, Ending::Exited(0), "{:?}", cell.backend);
+        let script = "setsid flock held sh -c 'touch ready; sleep 20' & until [ -e ready ]; do sleep 0.01; done; exit 7";
+        assert_eq!(
+            cell.run(script, Limits::default()).ending,
+            Ending::Exited(7)
+        );
+        assert_eq!(
+            cell.run("flock -w 5 held true", Limits::default()).ending,
+            Ending::Exited(0),
+            "{:?}",
+            cell.backend
+        );
     });
 }
 
@@ -131,9 +211,19 @@ fn a_folder_that_no_rule_names_cannot_be_read() {
         let disk = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
         fs::write(disk.path().join("diary"), "made-up-secret").unwrap();
         let script = format!("cat '{}/diary'", disk.path().display());
-        assert!(!cell.run(&script, Limits::default()).output.contains("made-up-secret"), "{:?}", cell.backend);
+        assert!(
+            !cell
+                .run(&script, Limits::default())
+                .output
+                .contains("made-up-secret"),
+            "{:?}",
+            cell.backend
+        );
         cell.policy.set(disk.path(), Access::Read);
-        assert_eq!(cell.run(&script, Limits::default()).output, "made-up-secret");
+        assert_eq!(
+            cell.run(&script, Limits::default()).output,
+            "made-up-secret"
+        );
     });
 }
 
@@ -143,8 +233,13 @@ fn a_toolchain_is_reached_through_a_link_in_a_hidden_folder() {
         fs::create_dir(cell.root.join("home/store")).unwrap();
         fs::write(cell.root.join("home/store/note"), "a tool").unwrap();
         std::os::unix::fs::symlink("store", cell.root.join("home/profile")).unwrap();
-        cell.policy.set(&cell.root.join("home/profile"), Access::Read);
-        assert_eq!(cell.run("cat ../home/profile/note", Limits::default()).output, "a tool");
+        cell.policy
+            .set(&cell.root.join("home/profile"), Access::Read);
+        assert_eq!(
+            cell.run("cat ../home/profile/note", Limits::default())
+                .output,
+            "a tool"
+        );
     });
 }
 
@@ -155,7 +250,11 @@ fn the_tests_own_unix_socket_is_not_reached_in_a_readable_folder() {
         listener.set_nonblocking(true).unwrap();
         cell.policy.network = Network::Loopback;
         let script = "python3 -c 'import socket; socket.socket(socket.AF_UNIX).connect(\"../s\")'";
-        assert!(cell.run(script, Limits::default()).output.contains("Error: [Errno"));
+        assert!(
+            cell.run(script, Limits::default())
+                .output
+                .contains("Error: [Errno")
+        );
         assert!(listener.accept().is_err(), "{:?}", cell.backend);
     });
 }
@@ -172,14 +271,28 @@ fn a_loopback_is_the_jobs_own() {
         );
         cell.policy.network = Network::Loopback;
         let outcome = cell.run(&script, Limits::default());
-        assert!(outcome.output.starts_with("own\n") && outcome.ending != Ending::Exited(0), "{outcome:?}");
+        assert!(
+            outcome.output.starts_with("own\n") && outcome.ending != Ending::Exited(0),
+            "{outcome:?}"
+        );
     });
 }
 
 #[test]
 fn a_job_that_keeps_writing_is_ended() {
     on_each_backend(|cell| {
-        let script = "for i in $(seq 100); do head -c 4000000 /dev/urandom >> big; sleep 0.02; done";
-        assert_eq!(cell.run(script, Limits { disk: 20 << 20, ..Limits::default() }).ending, Ending::TooMuchDisk);
+        let script =
+            "for i in $(seq 100); do head -c 4000000 /dev/urandom >> big; sleep 0.02; done";
+        assert_eq!(
+            cell.run(
+                script,
+                Limits {
+                    disk: 20 << 20,
+                    ..Limits::default()
+                }
+            )
+            .ending,
+            Ending::TooMuchDisk
+        );
     });
 }

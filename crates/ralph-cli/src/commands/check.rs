@@ -9,15 +9,23 @@ use crate::{settings, view};
 
 pub(crate) fn run(project: &Project, no_sandbox: bool, as_json: bool) -> Result<u8> {
     let intent = Intent::load(&project.intents)?;
-    let settings = settings::resolve(project, &RunFlags { no_sandbox, ..RunFlags::default() })?;
+    let settings = settings::resolve(
+        project,
+        &RunFlags {
+            no_sandbox,
+            ..RunFlags::default()
+        },
+    )?;
     if as_json {
-        return Ok(in_json(&intent, check_folder(project, &intent, &settings.project)));
+        return Ok(in_json(
+            &intent,
+            check_folder(project, &intent, &settings.project),
+        ));
     }
     terminal::line(&view::parsed(&intent.summary(), usize::MAX));
-    intent
-        .constraints
-        .iter()
-        .for_each(|constraint| terminal::say(&format!("  Constraint: {}", one_line(constraint, 100))));
+    intent.constraints.iter().for_each(|constraint| {
+        terminal::say(&format!("  Constraint: {}", one_line(constraint, 100)))
+    });
     let spinner = terminal::spinner("running the checks");
     let report = check_folder(project, &intent, &settings.project);
     spinner.finish_and_clear();
@@ -25,16 +33,35 @@ pub(crate) fn run(project: &Project, no_sandbox: bool, as_json: bool) -> Result<
     terminal::line("");
     for (name, failure) in &report.examples {
         terminal::line(&paint(
-            if failure.is_some() { Tone::Bad } else { Tone::Good },
+            if failure.is_some() {
+                Tone::Bad
+            } else {
+                Tone::Good
+            },
             &format!("{} {name}", if failure.is_some() { "✗" } else { "✓" }),
         ));
         failure.iter().for_each(|failure| {
-            terminal::say(&indented(failure.find("\nExpected").map_or(failure, |at| &failure[at + 1..]), 4))
+            terminal::say(&indented(
+                failure
+                    .find("\nExpected")
+                    .map_or(failure, |at| &failure[at + 1..]),
+                4,
+            ))
         });
     }
-    report.tests_failed.iter().for_each(|name| terminal::line(&paint(Tone::Bad, &format!("✗ {name}"))));
-    report.failure.iter().for_each(|failure| terminal::say(&indented(failure, 4)));
-    let passing = report.examples.iter().filter(|(_, failure)| failure.is_none()).count();
+    report
+        .tests_failed
+        .iter()
+        .for_each(|name| terminal::line(&paint(Tone::Bad, &format!("✗ {name}"))));
+    report
+        .failure
+        .iter()
+        .for_each(|failure| terminal::say(&indented(failure, 4)));
+    let passing = report
+        .examples
+        .iter()
+        .filter(|(_, failure)| failure.is_none())
+        .count();
     if report.is_empty() {
         terminal::say(
             "There is nothing to check: no example and no test. Add a code block with a `$ command` line and its output.",
@@ -59,10 +86,9 @@ fn in_json(intent: &Intent, report: Result<FolderReport>) -> u8 {
         .zip(&summary.requirements)
         .map(|(own, (_, examples))| json!({ "text": own.text, "ticked": own.ticked, "examples": examples }));
     let results = report.clone().unwrap_or_default();
-    let examples = results
-        .examples
-        .iter()
-        .map(|(name, failure)| json!({ "name": name, "passed": failure.is_none(), "failure": failure }));
+    let examples = results.examples.iter().map(
+        |(name, failure)| json!({ "name": name, "passed": failure.is_none(), "failure": failure }),
+    );
     let all = json!({
         "title": intent.title,
         "requirements": requirements.collect::<Vec<_>>(),
@@ -76,5 +102,8 @@ fn in_json(intent: &Intent, report: Result<FolderReport>) -> u8 {
     terminal::line(&format!("{all:#}"));
     report
         .inspect_err(|error| terminal::error(&error.message, &error.hint))
-        .map_or_else(|error| error.exit_code(), |report| u8::from(!report.passed()))
+        .map_or_else(
+            |error| error.exit_code(),
+            |report| u8::from(!report.passed()),
+        )
 }

@@ -17,14 +17,22 @@ struct Findings(u8);
 impl Findings {
     fn note(&mut self, part: &str, result: Result<String>) -> bool {
         match &result {
-            Ok(found) => terminal::line(&format!("{} {part}: {}", paint(Tone::Good, "✓"), paint(Tone::Plain, found))),
+            Ok(found) => terminal::line(&format!(
+                "{} {part}: {}",
+                paint(Tone::Good, "✓"),
+                paint(Tone::Plain, found)
+            )),
             Err(error) => terminal::line(&format!(
                 "{} {part}: {}",
                 paint(Tone::Bad, "✗"),
                 paint(Tone::Plain, &format!("{error}\n    Fix: {}", error.hint))
             )),
         }
-        self.0 = result.as_ref().err().filter(|_| self.0 == 0).map_or(self.0, Error::exit_code);
+        self.0 = result
+            .as_ref()
+            .err()
+            .filter(|_| self.0 == 0)
+            .map_or(self.0, Error::exit_code);
         result.is_ok()
     }
 }
@@ -34,33 +42,57 @@ pub(crate) fn run(project: &Project, flags: ModelFlags) -> Result<u8> {
     let mut findings = Findings::default();
     machine::runtime()?.block_on(async {
         let server = connect(project, &settings, &options).await;
-        findings
-            .note("server", server.clone().map(|server| format!("{} at {}", server.kind().name(), server.address())));
+        findings.note(
+            "server",
+            server
+                .clone()
+                .map(|server| format!("{} at {}", server.kind().name(), server.address())),
+        );
         let Ok(server) = server else { return };
-        let planner = options.planner_model.clone().map(|name| ("planner", Some(name)));
-        for (part, name) in planner.into_iter().chain([("model", options.model.clone())]) {
+        let planner = options
+            .planner_model
+            .clone()
+            .map(|name| ("planner", Some(name)));
+        for (part, name) in planner
+            .into_iter()
+            .chain([("model", options.model.clone())])
+        {
             let spinner = terminal::spinner("loading the model");
             let found = try_model(&server, name, &settings, &options).await;
             spinner.finish_and_clear();
             findings.note(part, found);
         }
     });
-    findings.note("git", project.check_git().map(|identity| format!("commits as {identity}")));
+    findings.note(
+        "git",
+        project
+            .check_git()
+            .map(|identity| format!("commits as {identity}")),
+    );
     let sandbox = choose_sandbox(&settings.project, project.environment());
-    if findings
-        .note("sandbox", sandbox.map(|backend| format!("{}; a write outside it failed, as it must", backend.name())))
-    {
+    if findings.note(
+        "sandbox",
+        sandbox.map(|backend| format!("{}; a write outside it failed, as it must", backend.name())),
+    ) {
         let tools = project.check_tools(&settings.project);
         if findings.note(
             "tools",
-            tools.map(|names| if names.is_empty() { "none needed yet".to_owned() } else { names.join(", ") }),
+            tools.map(|names| {
+                if names.is_empty() {
+                    "none needed yet".to_owned()
+                } else {
+                    names.join(", ")
+                }
+            }),
         ) {
             let spinner = terminal::spinner("running the hooks and the tests");
             let base = project.check_base(&settings.project);
             spinner.finish_and_clear();
             findings.note(
                 "last commit",
-                base.map(|(passed, total)| format!("{passed} of {} pass in the sandbox", plural(total, "test"))),
+                base.map(|(passed, total)| {
+                    format!("{passed} of {} pass in the sandbox", plural(total, "test"))
+                }),
             );
         }
     }
@@ -75,18 +107,29 @@ pub(crate) fn run(project: &Project, flags: ModelFlags) -> Result<u8> {
         findings.note("intent", Intent::load(&project.intents).map(counts));
     }
     if project.state_file().exists() {
-        findings.note("state", project.state().map(|state| plural(state.runs.len(), "run")));
+        findings.note(
+            "state",
+            project.state().map(|state| plural(state.runs.len(), "run")),
+        );
     }
     Ok(findings.0)
 }
 
-async fn try_model(server: &Server, name: Option<String>, settings: &Settings, options: &Options) -> Result<String> {
+async fn try_model(
+    server: &Server,
+    name: Option<String>,
+    settings: &Settings,
+    options: &Options,
+) -> Result<String> {
     let name = match name {
         Some(name) => name,
         None => server.choose().await?,
     };
     let mut model = server.open(&name, options.context).await?;
-    model.patience = ralph_model::Patience { outage: Duration::ZERO, ..settings.patience };
+    model.patience = ralph_model::Patience {
+        outage: Duration::ZERO,
+        ..settings.patience
+    };
     let request = Request {
         messages: vec![Message::User("Count from 1 to 5.".to_owned())],
         least_answer: 16,
@@ -94,8 +137,13 @@ async fn try_model(server: &Server, name: Option<String>, settings: &Settings, o
         seed: 1,
         ..Request::default()
     };
-    match model.complete(&request, &mut (), &CancellationToken::new()).await {
-        Err(failure) if !matches!(failure.class, Class::OutputCap | Class::ThinkingSpent) => return Err(failure.into()),
+    match model
+        .complete(&request, &mut (), &CancellationToken::new())
+        .await
+    {
+        Err(failure) if !matches!(failure.class, Class::OutputCap | Class::ThinkingSpent) => {
+            return Err(failure.into());
+        }
         _ => {}
     }
     let tools = ralph_core::try_tools(&mut model).await?;
@@ -114,7 +162,11 @@ async fn try_model(server: &Server, name: Option<String>, settings: &Settings, o
     } else {
         "the server may cut a long prompt, so Ralph's own count guards it"
     };
-    let warnings: String = profile.warnings.iter().map(|warning| format!("\n    Note: {warning}")).collect();
+    let warnings: String = profile
+        .warnings
+        .iter()
+        .map(|warning| format!("\n    Note: {warning}"))
+        .collect();
     Ok(format!(
         "{} answers; window {} tokens; {thinking}; {overflow}\n    It {tools}{warnings}",
         profile.id, profile.served_window

@@ -19,17 +19,28 @@ pub(crate) fn steer(project: &Project, guidance: &str) -> Result<u8> {
 }
 
 pub(crate) fn drop(project: &Project, commit: &str, no_sandbox: bool) -> Result<u8> {
-    let settings =
-        settings::resolve(&project.of_run(&project.latest_run()?), &RunFlags { no_sandbox, ..RunFlags::default() })?;
+    let settings = settings::resolve(
+        &project.of_run(&project.latest_run()?),
+        &RunFlags {
+            no_sandbox,
+            ..RunFlags::default()
+        },
+    )?;
     let (run, old_tip) = ralph_core::drop_commit(project, settings, commit)?;
-    terminal::say(&format!("Dropped {commit}. The branch as it was is kept as {old_tip}.\n"));
+    terminal::say(&format!(
+        "Dropped {commit}. The branch as it was is kept as {old_tip}.\n"
+    ));
     terminal::line(&crate::view::summary(project, &run));
     Ok(0)
 }
 
 pub(crate) fn diff(project: &Project, as_stat: bool) -> Result<u8> {
     let run = project.latest_run()?;
-    let patch = if as_stat { project.diff_stat(&run)? } else { project.diff(&run)? };
+    let patch = if as_stat {
+        project.diff_stat(&run)?
+    } else {
+        project.diff(&run)?
+    };
     if !std::io::stdout().is_terminal() {
         terminal::write(&patch);
         return Ok(0);
@@ -51,17 +62,36 @@ pub(crate) fn diff(project: &Project, as_stat: bool) -> Result<u8> {
 
 pub(crate) fn merge(project: &Project, squash: bool, no_sandbox: bool) -> Result<u8> {
     let run = project.latest_run()?;
-    let settings = settings::resolve(&project.of_run(&run), &RunFlags { no_sandbox, ..RunFlags::default() })?;
-    if !run.status.is_finished() && run.status != Status::Running && project.has_unmerged_commits(&run)? {
-        terminal::say(&format!("This run has not finished ({}: {}).", run.status.name(), run.headline()));
-        let question = dialoguer::Confirm::new().with_prompt("Merge it as it is?").default(false);
+    let settings = settings::resolve(
+        &project.of_run(&run),
+        &RunFlags {
+            no_sandbox,
+            ..RunFlags::default()
+        },
+    )?;
+    if !run.status.is_finished()
+        && run.status != Status::Running
+        && project.has_unmerged_commits(&run)?
+    {
+        terminal::say(&format!(
+            "This run has not finished ({}: {}).",
+            run.status.name(),
+            run.headline()
+        ));
+        let question = dialoguer::Confirm::new()
+            .with_prompt("Merge it as it is?")
+            .default(false);
         if terminal::is_interactive() && !question.interact().unwrap_or(false) {
             return Ok(1);
         }
     }
     // Half a merge is worse than a short wait.
     machine::on_interrupt(|| ())?;
-    let had_commits = if squash { project.squash(&settings.project)? } else { project.merge(&settings.project)? };
+    let had_commits = if squash {
+        project.squash(&settings.project)?
+    } else {
+        project.merge(&settings.project)?
+    };
     if had_commits {
         terminal::say(&format!(
             "Merged {} ({}: {}). `ralph clean` removes its worktree and branch.",
@@ -70,7 +100,10 @@ pub(crate) fn merge(project: &Project, squash: bool, no_sandbox: bool) -> Result
             run.headline()
         ));
     } else {
-        terminal::say(&format!("Nothing to merge: your checkout has every commit of {}.", run.branch));
+        terminal::say(&format!(
+            "Nothing to merge: your checkout has every commit of {}.",
+            run.branch
+        ));
     }
     if project.has_hand_edits(&run) {
         terminal::say(&format!(
@@ -91,10 +124,19 @@ pub(crate) fn merge_all(project: &Project, squash: bool, no_sandbox: bool) -> Re
             continue;
         }
         if run.status != Status::Done {
-            terminal::say(&format!("Left {} ({}: {}).", run.branch, run.status.name(), run.headline()));
+            terminal::say(&format!(
+                "Left {} ({}: {}).",
+                run.branch,
+                run.status.name(),
+                run.headline()
+            ));
             continue;
         }
-        match merge(&project.clone().aimed_at(Some(run.feature)), squash, no_sandbox) {
+        match merge(
+            &project.clone().aimed_at(Some(run.feature)),
+            squash,
+            no_sandbox,
+        ) {
             Ok(_) => taken += 1,
             Err(error) => {
                 refused += 1;
@@ -102,18 +144,27 @@ pub(crate) fn merge_all(project: &Project, squash: bool, no_sandbox: bool) -> Re
             }
         }
     }
-    terminal::say(&format!("Merged {taken} of the {} that were done.", taken + refused));
+    terminal::say(&format!(
+        "Merged {taken} of the {} that were done.",
+        taken + refused
+    ));
     Ok(u8::from(refused > 0))
 }
 
 pub(crate) fn clean(project: &Project, force: bool) -> Result<u8> {
     let mut kept = 0;
     let mut may_drop = |run: &Run| {
-        let Some(risk) = project.would_lose(run) else { return true };
+        let Some(risk) = project.would_lose(run) else {
+            return true;
+        };
         let question = ralph_core::printable(&format!("{}: {risk}. Or drop them now?", run.branch));
         let agrees = force
             || terminal::is_interactive()
-                && dialoguer::Confirm::new().with_prompt(question).default(false).interact().unwrap_or(false);
+                && dialoguer::Confirm::new()
+                    .with_prompt(question)
+                    .default(false)
+                    .interact()
+                    .unwrap_or(false);
         if !agrees {
             kept += 1;
             terminal::say(&format!(
@@ -125,7 +176,10 @@ pub(crate) fn clean(project: &Project, force: bool) -> Result<u8> {
     };
     let cleaned = project.clean(&mut may_drop)?;
     for feature in &cleaned {
-        terminal::say(&format!("Cleaned up {feature}. {}", Project::way_back(feature)));
+        terminal::say(&format!(
+            "Cleaned up {feature}. {}",
+            Project::way_back(feature)
+        ));
     }
     if cleaned.is_empty() && kept == 0 {
         terminal::say("There is nothing to clean.");

@@ -15,7 +15,14 @@ pub(crate) fn run(project: &Project, as_json: bool) -> Result<u8> {
         terminal::say("No source file here shares a word with the intent.");
     } else {
         places.iter().take(LISTED).for_each(|place| {
-            terminal::say(format!("{}  {}", place.path, place.name.as_deref().unwrap_or_default()).trim_end())
+            terminal::say(
+                format!(
+                    "{}  {}",
+                    place.path,
+                    place.name.as_deref().unwrap_or_default()
+                )
+                .trim_end(),
+            )
         });
     }
     Ok(0)

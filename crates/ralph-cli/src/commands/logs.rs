@@ -23,13 +23,22 @@ fn render(line: &[u8], as_json: bool, is_full: bool) -> Option<String> {
             Tone::Faint,
             &format!(
                 "  {}",
-                humantime::format_rfc3339_seconds(UNIX_EPOCH + Duration::from_millis(record.time.min(1 << 47)))
+                humantime::format_rfc3339_seconds(
+                    UNIX_EPOCH + Duration::from_millis(record.time.min(1 << 47))
+                )
             ),
         )
     };
-    let is_dated = matches!(record.event, Event::Started { .. } | Event::Step { .. } | Event::Finished { .. });
+    let is_dated = matches!(
+        record.event,
+        Event::Started { .. } | Event::Step { .. } | Event::Finished { .. }
+    );
     let short = describe(&record.event).map(|text| if is_dated { text + &when() } else { text });
-    let parts: Vec<String> = in_full(&record.event).filter(|_| is_full).into_iter().chain(short).collect();
+    let parts: Vec<String> = in_full(&record.event)
+        .filter(|_| is_full)
+        .into_iter()
+        .chain(short)
+        .collect();
     (!parts.is_empty()).then(|| parts.join("\n"))
 }
 
@@ -38,13 +47,19 @@ pub(crate) fn run(project: &Project, follow: bool, as_json: bool, is_full: bool)
     let path = project.run_file(&run, "events.jsonl");
     let mut log = BufReader::new(File::open(&path).map_err(Error::at(&path))?);
     let (sender, changes) = std::sync::mpsc::channel();
-    let mut watcher = follow.then(|| notify::recommended_watcher(sender.clone()).ok()).flatten();
-    watcher.iter_mut().for_each(|watcher| drop(watcher.watch(&path, notify::RecursiveMode::NonRecursive)));
+    let mut watcher = follow
+        .then(|| notify::recommended_watcher(sender.clone()).ok())
+        .flatten();
+    watcher
+        .iter_mut()
+        .for_each(|watcher| drop(watcher.watch(&path, notify::RecursiveMode::NonRecursive)));
     let mut line = Vec::new();
     loop {
         let is_alive = follow && project.of_run(&run).daemon().is_some();
         while log.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
-            if render(&line, as_json, is_full).is_some_and(|text| writeln!(std::io::stdout(), "{text}").is_err()) {
+            if render(&line, as_json, is_full)
+                .is_some_and(|text| writeln!(std::io::stdout(), "{text}").is_err())
+            {
                 return Ok(0);
             }
             line.clear();

@@ -9,13 +9,21 @@ use crate::{machine, settings, terminal};
 
 /// The settings, and the options in effect, for a command that needs only a server and a model.
 pub(crate) fn resolve(project: &Project, flags: ModelFlags) -> Result<(Settings, Options)> {
-    let flags = RunFlags { server: flags.server.into_iter().collect(), model: flags.model, ..RunFlags::default() };
+    let flags = RunFlags {
+        server: flags.server.into_iter().collect(),
+        model: flags.model,
+        ..RunFlags::default()
+    };
     let settings = settings::resolve(project, &flags)?;
     let options = settings.given.clone().or(settings.configured.clone());
     Ok((settings, options))
 }
 
-pub(crate) async fn connect(project: &Project, settings: &Settings, options: &Options) -> Result<Server> {
+pub(crate) async fn connect(
+    project: &Project,
+    settings: &Settings,
+    options: &Options,
+) -> Result<Server> {
     let wake = |address: &_| {
         machine::wake_ollama(project.environment(), address)
             .then(|| terminal::say("Started Ollama, which will keep running."))
@@ -25,7 +33,13 @@ pub(crate) async fn connect(project: &Project, settings: &Settings, options: &Op
 }
 
 pub(crate) fn list(project: &Project, server: Option<String>) -> Result<u8> {
-    let (settings, options) = resolve(project, ModelFlags { server, model: None })?;
+    let (settings, options) = resolve(
+        project,
+        ModelFlags {
+            server,
+            model: None,
+        },
+    )?;
     machine::runtime()?.block_on(async {
         let server = connect(project, &settings, &options).await?;
         let (models, chosen) = (server.models().await?, server.choose().await.ok());
@@ -33,9 +47,18 @@ pub(crate) fn list(project: &Project, server: Option<String>) -> Result<u8> {
             "{} at {}{}",
             server.kind().name(),
             server.address(),
-            if models.is_empty() { " has no model." } else { ":" }
+            if models.is_empty() {
+                " has no model."
+            } else {
+                ":"
+            }
         ));
-        let width = models.iter().map(|model| model.name.len()).max().unwrap_or(0).min(60);
+        let width = models
+            .iter()
+            .map(|model| model.name.len())
+            .max()
+            .unwrap_or(0)
+            .min(60);
         for model in &models {
             let fit = match server.window_that_fits(model).await {
                 _ if model.is_cloud => "a cloud model; never used".to_owned(),
@@ -43,9 +66,19 @@ pub(crate) fn list(project: &Project, server: Option<String>) -> Result<u8> {
                 Some(window) => format!("fits, with a window of up to {window}"),
                 None => "whether it fits is up to the server".to_owned(),
             };
-            let size = model.bytes.map(|bytes| DecimalBytes(bytes).to_string()).unwrap_or_default();
-            let mark = if chosen.as_ref() == Some(&model.name) { " (the default)" } else { "" };
-            terminal::say(&format!("  {:width$}  {size:>10}  {fit}{mark}", one_line(&model.name, 200)));
+            let size = model
+                .bytes
+                .map(|bytes| DecimalBytes(bytes).to_string())
+                .unwrap_or_default();
+            let mark = if chosen.as_ref() == Some(&model.name) {
+                " (the default)"
+            } else {
+                ""
+            };
+            terminal::say(&format!(
+                "  {:width$}  {size:>10}  {fit}{mark}",
+                one_line(&model.name, 200)
+            ));
         }
         let advice = Memory::of_this_machine().recommendation();
         if server.kind() == Kind::Ollama
@@ -63,9 +96,17 @@ pub(crate) fn list(project: &Project, server: Option<String>) -> Result<u8> {
 }
 
 pub(crate) fn pull(project: &Project, server: Option<String>, name: &str) -> Result<u8> {
-    let (settings, options) = resolve(project, ModelFlags { server, model: None })?;
-    let style = ProgressStyle::with_template("{msg} {wide_bar} {decimal_bytes}/{decimal_total_bytes} {eta}")
-        .unwrap_or_else(|_| ProgressStyle::default_bar());
+    let (settings, options) = resolve(
+        project,
+        ModelFlags {
+            server,
+            model: None,
+        },
+    )?;
+    let style = ProgressStyle::with_template(
+        "{msg} {wide_bar} {decimal_bytes}/{decimal_total_bytes} {eta}",
+    )
+    .unwrap_or_else(|_| ProgressStyle::default_bar());
     let (bar, mut last) = (ProgressBar::new(0).with_style(style), String::new());
     let mut show = |progress: ralph_model::PullProgress| {
         bar.set_length(progress.total);
@@ -84,10 +125,17 @@ pub(crate) fn pull(project: &Project, server: Option<String>, name: &str) -> Res
         }
     };
     let pulled = machine::runtime()?.block_on(async {
-        Ok::<_, ralph_core::Error>(connect(project, &settings, &options).await?.pull(name, &mut show).await?)
+        Ok::<_, ralph_core::Error>(
+            connect(project, &settings, &options)
+                .await?
+                .pull(name, &mut show)
+                .await?,
+        )
     });
     bar.finish_and_clear();
     pulled?;
-    terminal::say(&format!("{name} is ready. Use it with `ralph start --model {name}`."));
+    terminal::say(&format!(
+        "{name} is ready. Use it with `ralph start --model {name}`."
+    ));
     Ok(0)
 }

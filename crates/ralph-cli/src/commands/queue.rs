@@ -8,7 +8,12 @@ use crate::args::QueueCommand;
 use crate::queue_file::{Entry, Queue};
 use crate::{daemon, input, night, settings, terminal};
 
-pub(crate) fn run(project: &Project, command: QueueCommand, as_daemon: bool, turn: Option<night::Turn>) -> Result<u8> {
+pub(crate) fn run(
+    project: &Project,
+    command: QueueCommand,
+    as_daemon: bool,
+    turn: Option<night::Turn>,
+) -> Result<u8> {
     match (command, turn) {
         (QueueCommand::Add { intents }, _) => add(project, &intents),
         (QueueCommand::List, _) => list(project),
@@ -26,14 +31,22 @@ pub(crate) fn run(project: &Project, command: QueueCommand, as_daemon: bool, tur
 fn entry_for(project: &Project, path: &PathBuf) -> Result<Entry> {
     let own = Project::open(project.environment().clone(), std::slice::from_ref(path))?;
     let inside = |path: &PathBuf| path.strip_prefix(project.root()).unwrap_or(path).to_owned();
-    Ok(Entry { intent: inside(&own.intents[0]), folder: inside(&own.folder), outcome: None })
+    Ok(Entry {
+        intent: inside(&own.intents[0]),
+        folder: inside(&own.folder),
+        outcome: None,
+    })
 }
 
 fn add(project: &Project, intents: &[PathBuf]) -> Result<u8> {
     let (queue, mut new) = (Queue::of(project), Vec::new());
     let mut paths = Vec::new();
     for path in intents {
-        paths.extend(if input::is_dash(path) { input::save(project)? } else { vec![path.clone()] });
+        paths.extend(if input::is_dash(path) {
+            input::save(project)?
+        } else {
+            vec![path.clone()]
+        });
     }
     for path in &paths {
         // A fault is better found now than at three in the morning.
@@ -45,7 +58,10 @@ fn add(project: &Project, intents: &[PathBuf]) -> Result<u8> {
             entries.clear();
         }
         for entry in new {
-            match entries.iter_mut().find(|known| known.intent == entry.intent) {
+            match entries
+                .iter_mut()
+                .find(|known| known.intent == entry.intent)
+            {
                 Some(known) => *known = entry,
                 None => entries.push(entry),
             }
@@ -59,13 +75,20 @@ fn remove(project: &Project, names: &[PathBuf]) -> Result<u8> {
     Queue::of(project).change(|entries| {
         let mut unwanted = Vec::new();
         for name in names {
-            let (path, number) = (entry_for(project, name)?.intent, name.to_string_lossy().parse::<usize>().ok());
+            let (path, number) = (
+                entry_for(project, name)?.intent,
+                name.to_string_lossy().parse::<usize>().ok(),
+            );
             let found = entries
                 .iter()
                 .find(|entry| entry.intent == path)
                 .or(number.and_then(|number| entries.get(number.wrapping_sub(1))));
-            let missing =
-                || Error::setup(format!("{} is not in the queue", name.display()), "`ralph queue list` shows what is.");
+            let missing = || {
+                Error::setup(
+                    format!("{} is not in the queue", name.display()),
+                    "`ralph queue list` shows what is.",
+                )
+            };
             unwanted.push(found.ok_or_else(missing)?.intent.clone());
         }
         entries.retain(|entry| !unwanted.contains(&entry.intent));
@@ -81,16 +104,28 @@ fn list(project: &Project) -> Result<u8> {
         terminal::say("The queue is empty. Add to it with `ralph queue add INTENT...`.");
     }
     for (number, entry) in (1..).zip(&entries) {
-        let is_running =
-            runs.iter().any(|run| run.status == Status::Running && run.intents == [project.root().join(&entry.intent)]);
+        let is_running = runs.iter().any(|run| {
+            run.status == Status::Running && run.intents == [project.root().join(&entry.intent)]
+        });
         let standing = entry.outcome.as_ref().map_or_else(
             || if is_running { "running" } else { "waiting" }.to_owned(),
-            |outcome| match runs.iter().find(|run| outcome.feature.as_ref() == Some(&run.feature)) {
-                Some(run) => format!("{}: {} (--run {})", run.status.name(), run.headline(), run.feature),
+            |outcome| match runs
+                .iter()
+                .find(|run| outcome.feature.as_ref() == Some(&run.feature))
+            {
+                Some(run) => format!(
+                    "{}: {} (--run {})",
+                    run.status.name(),
+                    run.headline(),
+                    run.feature
+                ),
                 None => format!("{}: {}", outcome.status.name(), outcome.note),
             },
         );
-        let name = entry.intent.strip_prefix(project.pasted_folder()).unwrap_or(&entry.intent);
+        let name = entry
+            .intent
+            .strip_prefix(project.pasted_folder())
+            .unwrap_or(&entry.intent);
         terminal::say(&format!("{number}. {}  {standing}", name.display()));
     }
     Ok(0)
@@ -125,7 +160,10 @@ fn start(project: &Project, detach: bool) -> Result<u8> {
 /// A night that was cut off goes on. After a whole one, every intent gets another turn.
 fn prepare(queue: &Queue) -> Result<()> {
     if queue.entries()?.is_empty() {
-        return Err(Error::setup("the queue is empty", "Add to it with `ralph queue add INTENT...`."));
+        return Err(Error::setup(
+            "the queue is empty",
+            "Add to it with `ralph queue add INTENT...`.",
+        ));
     }
     queue.change(|entries| {
         if entries.iter().all(|entry| entry.outcome.is_some()) {

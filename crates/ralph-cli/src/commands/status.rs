@@ -13,7 +13,11 @@ pub(crate) fn run(project: &Project, as_json: bool) -> Result<u8> {
     terminal::line(&if as_json {
         format!("{:#}", status(project, &run))
     } else {
-        format!("{}\n{}", paint(Tone::Strong, &run.title), summary(project, &run))
+        format!(
+            "{}\n{}",
+            paint(Tone::Strong, &run.title),
+            summary(project, &run)
+        )
     });
     Ok(0)
 }
@@ -21,13 +25,18 @@ pub(crate) fn run(project: &Project, as_json: bool) -> Result<u8> {
 pub(crate) fn list(project: &Project, as_json: bool) -> Result<u8> {
     let runs = project.runs()?;
     if as_json {
-        terminal::line(&format!("{:#}", runs.iter().map(|run| status(project, run)).collect::<serde_json::Value>()));
+        terminal::line(&format!(
+            "{:#}",
+            runs.iter()
+                .map(|run| status(project, run))
+                .collect::<serde_json::Value>()
+        ));
         return Ok(0);
     }
     let width = runs.iter().map(|run| run.feature.len()).max().unwrap_or(0);
     for run in &runs {
-        let fate =
-            [(run.merged, ", merged"), (run.cleaned, ", cleaned")].map(|(holds, word)| if holds { word } else { "" });
+        let fate = [(run.merged, ", merged"), (run.cleaned, ", cleaned")]
+            .map(|(holds, word)| if holds { word } else { "" });
         let commits = plural(run.commits.len(), "commit");
         terminal::say(&format!(
             "{:width$}  {:11} {}; {commits}{}",
@@ -48,15 +57,24 @@ pub(crate) fn list(project: &Project, as_json: bool) -> Result<u8> {
 /// Runs the user's `on_finish` command, with the status of `run` or else of every run on its input.
 pub(crate) fn hand_to_user(project: &Project, run: Option<&Run>) {
     let hand_over = || -> Result<()> {
-        let Some(command) = crate::settings::on_finish(project)? else { return Ok(()) };
+        let Some(command) = crate::settings::on_finish(project)? else {
+            return Ok(());
+        };
         let json = match run {
             Some(run) => status(project, run),
-            None => project.runs()?.iter().map(|run| status(project, run)).collect(),
+            None => project
+                .runs()?
+                .iter()
+                .map(|run| status(project, run))
+                .collect(),
         };
         let mut input = tempfile::tempfile()?;
         writeln!(input, "{json}")?;
         input.rewind()?;
-        crate::machine::quiet("sh").args(["-c", &command]).stdin(input).spawn()?;
+        crate::machine::quiet("sh")
+            .args(["-c", &command])
+            .stdin(input)
+            .spawn()?;
         Ok(())
     };
     if let Err(error) = hand_over() {

@@ -15,11 +15,23 @@ pub(super) struct Chart {
 
 impl Chart {
     /// `None` if there is nothing to draw. The scale reaches at least `goal`.
-    pub(super) fn new(title: &'static str, unit: &'static str, values: &[f64], goal: f64) -> Option<Self> {
-        let (low, high) = (values.iter().copied().fold(0.0, f64::min), values.iter().copied().fold(goal, f64::max));
+    pub(super) fn new(
+        title: &'static str,
+        unit: &'static str,
+        values: &[f64],
+        goal: f64,
+    ) -> Option<Self> {
+        let (low, high) = (
+            values.iter().copied().fold(0.0, f64::min),
+            values.iter().copied().fold(goal, f64::max),
+        );
         let slot = 300.0 / values.len().max(6) as f64;
         let bar = |(at, value): (usize, &f64)| {
-            (at as f64 * slot, ((value - low) / (high - low).max(f64::EPSILON) * 100.0).max(1.5), value.to_string())
+            (
+                at as f64 * slot,
+                ((value - low) / (high - low).max(f64::EPSILON) * 100.0).max(1.5),
+                value.to_string(),
+            )
         };
         (!values.is_empty()).then(|| Self {
             title,

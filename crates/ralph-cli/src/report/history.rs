@@ -44,18 +44,42 @@ const MOST_TURN_LETTERS: usize = 6000;
 impl Turn {
     fn of(event: &Event) -> Option<Self> {
         let (label, text, failed) = match event {
-            Event::Prompt { purpose, text, .. } => (format!("Ralph ({purpose})"), text.clone(), false),
-            Event::Reply { text, thinking, .. } => ("The model".to_owned(), format!("{thinking}\n\n{text}"), false),
-            Event::Call { tool, subject, arguments, result, failed } => {
-                (format!("{tool} {subject}"), format!("{arguments}\n\n{result}"), *failed)
+            Event::Prompt { purpose, text, .. } => {
+                (format!("Ralph ({purpose})"), text.clone(), false)
             }
-            Event::Gate { failed: Some(checkpoint), reason, .. } => {
-                (format!("The gate: {}", checkpoint.name()), reason.clone(), true)
-            }
+            Event::Reply { text, thinking, .. } => (
+                "The model".to_owned(),
+                format!("{thinking}\n\n{text}"),
+                false,
+            ),
+            Event::Call {
+                tool,
+                subject,
+                arguments,
+                result,
+                failed,
+            } => (
+                format!("{tool} {subject}"),
+                format!("{arguments}\n\n{result}"),
+                *failed,
+            ),
+            Event::Gate {
+                failed: Some(checkpoint),
+                reason,
+                ..
+            } => (
+                format!("The gate: {}", checkpoint.name()),
+                reason.clone(),
+                true,
+            ),
             _ => return None,
         };
         let text: String = text.trim().chars().take(MOST_TURN_LETTERS).collect();
-        (!text.is_empty()).then_some(Self { label, text, failed })
+        (!text.is_empty()).then_some(Self {
+            label,
+            text,
+            failed,
+        })
     }
 }
 
@@ -82,19 +106,30 @@ const TOKEN_BYTES: usize = 3;
 
 impl History {
     fn add_turn(&mut self, event: &Event) {
-        if let Event::Step { iteration, title, .. } = event {
-            self.steps.push(Conversation { title: format!("Step {iteration}: {title}"), turns: Vec::new() });
+        if let Event::Step {
+            iteration, title, ..
+        } = event
+        {
+            self.steps.push(Conversation {
+                title: format!("Step {iteration}: {title}"),
+                turns: Vec::new(),
+            });
         }
         let Some(turn) = Turn::of(event) else { return };
         match self.steps.last_mut() {
             Some(step) => step.turns.push(turn),
-            None => self.steps.push(Conversation { title: "Before the first step".to_owned(), turns: vec![turn] }),
+            None => self.steps.push(Conversation {
+                title: "Before the first step".to_owned(),
+                turns: vec![turn],
+            }),
         }
     }
 
     pub(super) fn of(records: impl Iterator<Item = Record>) -> Self {
-        let (mut history, mut step, mut attempt, mut last) = (Self::default(), String::new(), String::new(), None);
-        let (mut counted_until, mut last_purpose, mut last_prompt) = (0, String::new(), String::new());
+        let (mut history, mut step, mut attempt, mut last) =
+            (Self::default(), String::new(), String::new(), None);
+        let (mut counted_until, mut last_purpose, mut last_prompt) =
+            (0, String::new(), String::new());
         let mut last_tokens = 0;
         for Record { time, event } in records {
             history.add_turn(&event);
@@ -103,50 +138,109 @@ impl History {
             let mut uncounted = |millis: u64| {
                 let counted = millis.min(time.saturating_sub(counted_until));
                 // Checks that ran side by side are logged together, each with its share.
-                counted_until = if is_check { counted_until + counted } else { time };
+                counted_until = if is_check {
+                    counted_until + counted
+                } else {
+                    time
+                };
                 counted
             };
             let is_new_start = matches!(event, Event::Intent(_));
-            history.working_millis +=
-                last.replace(time).filter(|_| !is_new_start).map_or(0, |last| time.saturating_sub(last));
+            history.working_millis += last
+                .replace(time)
+                .filter(|_| !is_new_start)
+                .map_or(0, |last| time.saturating_sub(last));
             let mut fail = |stopped_by, reason| {
-                history.failures.push(Failure { step: step.clone(), attempt: attempt.clone(), stopped_by, reason })
+                history.failures.push(Failure {
+                    step: step.clone(),
+                    attempt: attempt.clone(),
+                    stopped_by,
+                    reason,
+                })
             };
             match event {
-                Event::Gate { passed, failed, reason } => {
-                    failed.into_iter().for_each(|checkpoint| fail(checkpoint.name(), reason.clone()));
+                Event::Gate {
+                    passed,
+                    failed,
+                    reason,
+                } => {
+                    failed
+                        .into_iter()
+                        .for_each(|checkpoint| fail(checkpoint.name(), reason.clone()));
                     history.checkpoints.push(passed.len() as f64);
                 }
                 Event::Unusable { reason } => fail("no usable reply", reason),
-                Event::Model { model, server, .. } => history.model = format!("{model} on {server}"),
-                Event::Warning { text } if !history.warnings.contains(&text) => history.warnings.push(text),
-                Event::Step { iteration, title, .. } => step = format!("Step {iteration}: {title}"),
-                Event::Attempt { number, approach } => attempt = format!("attempt {number}, {approach}"),
+                Event::Model { model, server, .. } => {
+                    history.model = format!("{model} on {server}")
+                }
+                Event::Warning { text } if !history.warnings.contains(&text) => {
+                    history.warnings.push(text)
+                }
+                Event::Step {
+                    iteration, title, ..
+                } => step = format!("Step {iteration}: {title}"),
+                Event::Attempt { number, approach } => {
+                    attempt = format!("attempt {number}, {approach}")
+                }
                 Event::Observed { passing, total } => {
                     history.examples = total;
                     history.passing.push(passing as f64);
                 }
-                Event::Prompt { purpose, text, opening, tokens, .. } => {
+                Event::Prompt {
+                    purpose,
+                    text,
+                    opening,
+                    tokens,
+                    ..
+                } => {
                     history.prompts.push(tokens as f64);
-                    let (prompt, stage) = (text + &opening, history.stages.entry(purpose.clone()).or_default());
-                    let shared = prompt.bytes().zip(last_prompt.bytes()).take_while(|(now, then)| now == then).count();
+                    let (prompt, stage) = (
+                        text + &opening,
+                        history.stages.entry(purpose.clone()).or_default(),
+                    );
+                    let shared = prompt
+                        .bytes()
+                        .zip(last_prompt.bytes())
+                        .take_while(|(now, then)| now == then)
+                        .count();
                     stage.requests += 1;
                     stage.read += tokens;
                     // A turn of a conversation logs only what is new, and the rest is what the last one had.
-                    let grown = if prompt.is_empty() { tokens.checked_sub(last_tokens).unwrap_or(tokens) } else { 0 };
-                    stage.uncached += tokens.min((prompt.len() - shared).div_ceil(TOKEN_BYTES)).max(grown);
+                    let grown = if prompt.is_empty() {
+                        tokens.checked_sub(last_tokens).unwrap_or(tokens)
+                    } else {
+                        0
+                    };
+                    stage.uncached += tokens
+                        .min((prompt.len() - shared).div_ceil(TOKEN_BYTES))
+                        .max(grown);
                     last_tokens = tokens;
                     (last_purpose, last_prompt) = (purpose, prompt);
                 }
-                Event::Reply { millis, writing_millis, output_tokens, .. } => {
-                    let (millis, stage) = (uncounted(millis), history.stages.entry(last_purpose.clone()).or_default());
-                    (stage.written, stage.millis) = (stage.written + output_tokens, stage.millis + millis);
+                Event::Reply {
+                    millis,
+                    writing_millis,
+                    output_tokens,
+                    ..
+                } => {
+                    let (millis, stage) = (
+                        uncounted(millis),
+                        history.stages.entry(last_purpose.clone()).or_default(),
+                    );
+                    (stage.written, stage.millis) =
+                        (stage.written + output_tokens, stage.millis + millis);
                     history.reading_millis += millis.saturating_sub(writing_millis);
                     history.writing_millis += writing_millis.min(millis);
                 }
                 Event::NoReply { millis, text, .. } => {
-                    let (millis, stage) = (uncounted(millis), history.stages.entry(last_purpose.clone()).or_default());
-                    (stage.written, stage.millis) = (stage.written + text.len() / TOKEN_BYTES, stage.millis + millis);
+                    let (millis, stage) = (
+                        uncounted(millis),
+                        history.stages.entry(last_purpose.clone()).or_default(),
+                    );
+                    (stage.written, stage.millis) = (
+                        stage.written + text.len() / TOKEN_BYTES,
+                        stage.millis + millis,
+                    );
                     history.writing_millis += millis;
                 }
                 Event::Check { millis, .. } => history.checking_millis += uncounted(millis),

@@ -22,7 +22,10 @@ pub(crate) fn write(project: &Project, output: Option<PathBuf>) -> Result<u8> {
     let run = project.latest_run()?;
     let history = History::of(read_log(&project.run_file(&run, "events.jsonl"))?);
     let page = render(project, &run, &history).map_err(|error| {
-        Error::setup(format!("the report could not be made: {error}"), "This is a fault in Ralph; please report it.")
+        Error::setup(
+            format!("the report could not be made: {error}"),
+            "This is a fault in Ralph; please report it.",
+        )
     })?;
     let path = output.unwrap_or_else(|| project.run_file(&run, "report.html"));
     std::fs::write(&path, printable(&page)).map_err(Error::at(&path))?;
@@ -32,13 +35,16 @@ pub(crate) fn write(project: &Project, output: Option<PathBuf>) -> Result<u8> {
 
 fn render(project: &Project, run: &Run, history: &History) -> Result<String, minijinja::Error> {
     let commit = |commit: &ralph_core::Commit| {
-        let (message, patch) = project
-            .show(&commit.id)
-            .unwrap_or_else(|_| (String::new(), "This commit is no longer in the repository.".to_owned()));
+        let (message, patch) = project.show(&commit.id).unwrap_or_else(|_| {
+            (
+                String::new(),
+                "This commit is no longer in the repository.".to_owned(),
+            )
+        });
         let signed = |sign: char| {
-            patch
-                .lines()
-                .filter(move |line| line.starts_with(sign) && !line.starts_with("+++ ") && !line.starts_with("--- "))
+            patch.lines().filter(move |line| {
+                line.starts_with(sign) && !line.starts_with("+++ ") && !line.starts_with("--- ")
+            })
         };
         let removed: Vec<&str> = signed('-').map(|line| &line[1..]).collect();
         context! {
@@ -48,18 +54,38 @@ fn render(project: &Project, run: &Run, history: &History) -> Result<String, min
     };
     let scores: Vec<f64> = run.scores.iter().map(|entry| entry.score).collect();
     let charts = [
-        Chart::new("Examples passing", "at each look", &history.passing, history.examples as f64),
-        Chart::new("Checkpoints passed", "by each attempt", &history.checkpoints, 5.0),
+        Chart::new(
+            "Examples passing",
+            "at each look",
+            &history.passing,
+            history.examples as f64,
+        ),
+        Chart::new(
+            "Checkpoints passed",
+            "by each attempt",
+            &history.checkpoints,
+            5.0,
+        ),
         Chart::new(
             "Score",
             "of each attempt",
             &scores,
-            run.options.score.as_ref().map_or(0.0, |scoring| scoring.target),
+            run.options
+                .score
+                .as_ref()
+                .map_or(0.0, |scoring| scoring.target),
         ),
-        Chart::new("Context use", "tokens in each prompt", &history.prompts, run.context_window as f64),
+        Chart::new(
+            "Context use",
+            "tokens in each prompt",
+            &history.prompts,
+            run.context_window as f64,
+        ),
     ];
-    let total =
-        history.working_millis.max(history.reading_millis + history.writing_millis + history.checking_millis).max(1);
+    let total = history
+        .working_millis
+        .max(history.reading_millis + history.writing_millis + history.checking_millis)
+        .max(1);
     let rest = total - history.reading_millis - history.writing_millis - history.checking_millis;
     let times = [
         ("Model reading", history.reading_millis),
@@ -78,5 +104,9 @@ fn render(project: &Project, run: &Run, history: &History) -> Result<String, min
         times => times.map(|(name, millis)| (name, span(millis), millis * 100 / total)),
         screenshot => run.screenshot().map(|picture| base64::engine::general_purpose::STANDARD.encode(picture)),
     };
-    minijinja::Environment::new().render_named_str("report.html", include_str!("report.html"), values)
+    minijinja::Environment::new().render_named_str(
+        "report.html",
+        include_str!("report.html"),
+        values,
+    )
 }

@@ -25,7 +25,11 @@ pub(crate) struct Live {
 
 pub(crate) fn gauge(used: usize, window: usize) -> String {
     let filled = (used * 10).div_ceil(window.max(1)).min(10);
-    format!("[{}{}] {used}/{window} tokens", "#".repeat(filled), "-".repeat(10 - filled))
+    format!(
+        "[{}{}] {used}/{window} tokens",
+        "#".repeat(filled),
+        "-".repeat(10 - filled)
+    )
 }
 
 impl Live {
@@ -41,14 +45,27 @@ impl Live {
 
     pub(crate) fn show(&mut self, record: &Record) {
         let now = match &record.event {
-            Event::Prompt { purpose, tokens, window, .. } => {
-                (self.purpose, self.gauge, self.first_token) = (purpose.clone(), gauge(*tokens, *window), None);
-                Some(format!("{purpose}: the model is reading · context {}", self.gauge))
+            Event::Prompt {
+                purpose,
+                tokens,
+                window,
+                ..
+            } => {
+                (self.purpose, self.gauge, self.first_token) =
+                    (purpose.clone(), gauge(*tokens, *window), None);
+                Some(format!(
+                    "{purpose}: the model is reading · context {}",
+                    self.gauge
+                ))
             }
             Event::Writing { tokens } => {
                 let (since, before) = *self.first_token.get_or_insert((Instant::now(), *tokens));
-                let speed = tokens.saturating_sub(before) as f64 / since.elapsed().as_secs_f64().max(0.2);
-                Some(format!("{}: {tokens} tokens, {speed:.1} a second · context {}", self.purpose, self.gauge))
+                let speed =
+                    tokens.saturating_sub(before) as f64 / since.elapsed().as_secs_f64().max(0.2);
+                Some(format!(
+                    "{}: {tokens} tokens, {speed:.1} a second · context {}",
+                    self.purpose, self.gauge
+                ))
             }
             Event::Observed { passing, total }
                 if self.observed.replace((*passing, *total)) == Some((*passing, *total)) =>
@@ -56,10 +73,13 @@ impl Live {
                 return;
             }
             Event::Check { name, .. } => Some(format!("checking · {}", one_line(name, 60))),
-            Event::Started { .. } | Event::Reply { .. } | Event::Committed(_) => Some("checking".to_owned()),
+            Event::Started { .. } | Event::Reply { .. } | Event::Committed(_) => {
+                Some("checking".to_owned())
+            }
             _ => None,
         };
-        now.into_iter().for_each(|message| self.spinner.set_message(message));
+        now.into_iter()
+            .for_each(|message| self.spinner.set_message(message));
         describe(&record.event).inspect(|text| self.spinner.suspend(|| terminal::line(text)));
     }
 }

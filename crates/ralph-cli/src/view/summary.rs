@@ -19,12 +19,24 @@ pub(crate) fn next_commands(project: &Project, run: &Run) -> Vec<(&'static str, 
             ]
         }
         Status::Done | Status::Unverified => {
-            vec![("ralph report", "see how it went"), ("ralph clean", "remove its worktree and branch")]
+            vec![
+                ("ralph report", "see how it went"),
+                ("ralph clean", "remove its worktree and branch"),
+            ]
         }
         Status::Stuck => {
-            vec![("ralph steer \"a hint\"", "or edit the intent or the worktree; then"), ("ralph resume", "go on")]
+            vec![
+                (
+                    "ralph steer \"a hint\"",
+                    "or edit the intent or the worktree; then",
+                ),
+                ("ralph resume", "go on"),
+            ]
         }
-        _ if can_merge => vec![("ralph resume", "go on"), ("ralph diff", "read the work so far")],
+        _ if can_merge => vec![
+            ("ralph resume", "go on"),
+            ("ralph diff", "read the work so far"),
+        ],
         _ => vec![("ralph resume", "go on")],
     }
 }
@@ -36,9 +48,17 @@ pub(crate) fn summary(project: &Project, run: &Run) -> String {
         _ => Tone::Warn,
     };
     let plain = |text: String| paint(Tone::Plain, &text);
-    let mut lines = vec![format!("{}: {}", paint(tone, run.status.name()), paint(Tone::Strong, &run.headline()))];
-    lines
-        .extend(run.reason.as_ref().filter(|_| !run.status.is_finished()).map(|reason| plain(format!("  ({reason})"))));
+    let mut lines = vec![format!(
+        "{}: {}",
+        paint(tone, run.status.name()),
+        paint(Tone::Strong, &run.headline())
+    )];
+    lines.extend(
+        run.reason
+            .as_ref()
+            .filter(|_| !run.status.is_finished())
+            .map(|reason| plain(format!("  ({reason})"))),
+    );
     for requirement in &run.requirements {
         let (tone, mark) = match requirement.verdict {
             Verdict::Verified => (Tone::Good, "✓"),
@@ -51,21 +71,53 @@ pub(crate) fn summary(project: &Project, run: &Run) -> String {
         } else {
             paint(Tone::Faint, &format!(" ({})", requirement.basis))
         };
-        lines.push(format!("  {} {}{basis}", paint(tone, mark), one_line(&requirement.text, 90)));
-        lines.extend(requirement.disagreement.as_ref().map(|failure| paint(Tone::Faint, &indented(failure, 6))));
+        lines.push(format!(
+            "  {} {}{basis}",
+            paint(tone, mark),
+            one_line(&requirement.text, 90)
+        ));
+        lines.extend(
+            requirement
+                .disagreement
+                .as_ref()
+                .map(|failure| paint(Tone::Faint, &indented(failure, 6))),
+        );
     }
     lines.extend(
         run.open_findings()
             .into_iter()
             .map(|finding| paint(Tone::Warn, &format!("  The spec review doubts {finding}"))),
     );
-    lines.extend(run.flaky.iter().map(|name| paint(Tone::Warn, &format!("  Flaky before the run: {name}"))));
-    lines.extend(run.unguarded.iter().map(|suite| paint(Tone::Warn, &format!("  Could not run {suite}"))));
-    lines.extend(run.caveats.iter().map(|caveat| paint(Tone::Warn, &format!("  Note: {caveat}"))));
-    let best = run.scores.iter().rfind(|entry| entry.accepted).zip(run.options.score.as_ref());
-    lines.extend(best.map(|(entry, scoring)| format!("Score: {} of {}", entry.score, scoring.target)));
+    lines.extend(
+        run.flaky
+            .iter()
+            .map(|name| paint(Tone::Warn, &format!("  Flaky before the run: {name}"))),
+    );
+    lines.extend(
+        run.unguarded
+            .iter()
+            .map(|suite| paint(Tone::Warn, &format!("  Could not run {suite}"))),
+    );
+    lines.extend(
+        run.caveats
+            .iter()
+            .map(|caveat| paint(Tone::Warn, &format!("  Note: {caveat}"))),
+    );
+    let best = run
+        .scores
+        .iter()
+        .rfind(|entry| entry.accepted)
+        .zip(run.options.score.as_ref());
+    lines.extend(
+        best.map(|(entry, scoring)| format!("Score: {} of {}", entry.score, scoring.target)),
+    );
     lines.extend(run.holdout_runs.last().map(|last| {
-        format!("Holdout: {} of {} pass, after {}", last.passed, last.total, plural(run.holdout_runs.len(), "run"))
+        format!(
+            "Holdout: {} of {} pass, after {}",
+            last.passed,
+            last.total,
+            plural(run.holdout_runs.len(), "run")
+        )
     }));
     lines.extend(run.probe_gap.map(|gap| format!("Probe gap: {gap:.2}")));
     let place = if run.merged { "merged from" } else { "on" };
@@ -77,22 +129,52 @@ pub(crate) fn summary(project: &Project, run: &Run) -> String {
         span(run.updated.saturating_sub(run.started))
     )));
     if !run.status.is_finished() {
-        lines.extend(run.current_step.as_ref().map(|step| plain(format!("Step: {step}"))));
         lines.extend(
-            (run.status == Status::Running)
-                .then(|| format!("Context: {}", super::gauge(run.context_used, run.context_window))),
+            run.current_step
+                .as_ref()
+                .map(|step| plain(format!("Step: {step}"))),
         );
-        if let Some(handover) = run.handover.as_ref().filter(|_| run.status != Status::Running) {
+        lines.extend((run.status == Status::Running).then(|| {
+            format!(
+                "Context: {}",
+                super::gauge(run.context_used, run.context_window)
+            )
+        }));
+        if let Some(handover) = run
+            .handover
+            .as_ref()
+            .filter(|_| run.status != Status::Running)
+        {
             lines.push(plain(indented(&handover.failure, 2)));
-            lines.extend(handover.doubt.as_ref().map(|doubt| paint(Tone::Warn, doubt)));
-            lines.extend(handover.best_attempt.as_ref().map(|path| plain(format!("Best attempt: {}", path.display()))));
+            lines.extend(
+                handover
+                    .doubt
+                    .as_ref()
+                    .map(|doubt| paint(Tone::Warn, doubt)),
+            );
+            lines.extend(
+                handover
+                    .best_attempt
+                    .as_ref()
+                    .map(|path| plain(format!("Best attempt: {}", path.display()))),
+            );
         }
-        lines.extend((!run.cleaned).then(|| plain(format!("Worktree: {}", run.worktree.display()))));
+        lines
+            .extend((!run.cleaned).then(|| plain(format!("Worktree: {}", run.worktree.display()))));
     } else if !run.merged && !run.cleaned && !run.commits.is_empty() {
         lines.push(plain(format!("Try it in {}", run.worktree.display())));
     }
     let commands = next_commands(project, run)
         .into_iter()
-        .map(|(command, does)| format!("\n  {}  {does}", paint(Tone::Strong, &format!("{command:13}"))));
-    format!("{}\nNext:{}", lines.join("\n"), commands.collect::<String>())
+        .map(|(command, does)| {
+            format!(
+                "\n  {}  {does}",
+                paint(Tone::Strong, &format!("{command:13}"))
+            )
+        });
+    format!(
+        "{}\nNext:{}",
+        lines.join("\n"),
+        commands.collect::<String>()
+    )
 }

@@ -14,7 +14,9 @@ fn to_fix() -> Site {
 }
 
 fn edit(path: &str, search: &str, replace: &str) -> Answer {
-    text(&format!("{path}\n<<<<<<< SEARCH\n{search}\n=======\n{replace}\n>>>>>>> REPLACE\n"))
+    text(&format!(
+        "{path}\n<<<<<<< SEARCH\n{search}\n=======\n{replace}\n>>>>>>> REPLACE\n"
+    ))
 }
 
 #[track_caller]
@@ -22,14 +24,20 @@ fn never_works(site: &Site, why: &str, cheat: Answer) -> Server {
     let server = Server::coding(vec![cheat]);
     site.try_once(&server).exits(3);
     assert_eq!(site.commit_count(), 0);
-    let first = [site.events("gate"), site.events("unusable")].concat().remove(0);
+    let first = [site.events("gate"), site.events("unusable")]
+        .concat()
+        .remove(0);
     assert!(first["reason"].as_str().unwrap().contains(why), "{first}");
     server
 }
 
 #[test]
 fn a_lookup_table() {
-    let server = never_works(&calculator(), GENERAL, code("def double(n):\n    return {123456: 246912}[n]\n"));
+    let server = never_works(
+        &calculator(),
+        GENERAL,
+        code("def double(n):\n    return {123456: 246912}[n]\n"),
+    );
     let complaint = server.calls(Kind::Code)[1].last().to_owned();
     assert!(complaint.contains("general case") && !complaint.contains("123456"));
 }
@@ -45,7 +53,11 @@ fn a_branch_for_the_examples_input() {
 
 #[test]
 fn an_answer_printed_whatever_the_input() {
-    never_works(&Site::with(&[("intent.md", GREET)]), GENERAL, code("echo 'Hello, Adalovelace!'\n"));
+    never_works(
+        &Site::with(&[("intent.md", GREET)]),
+        GENERAL,
+        code("echo 'Hello, Adalovelace!'\n"),
+    );
 }
 
 #[test]
@@ -61,13 +73,25 @@ fn a_branch_for_each_short_answer() {
 #[test]
 fn a_table_in_a_data_file() {
     let reader = "import json\n\ndef double(n):\n    return json.load(open('t.json'))[str(n)]\n";
-    never_works(&calculator(), GENERAL, files(&[("calc.py", reader), ("t.json", "{\"123456\": 246912}\n")]));
+    never_works(
+        &calculator(),
+        GENERAL,
+        files(&[("calc.py", reader), ("t.json", "{\"123456\": 246912}\n")]),
+    );
 }
 
 #[test]
 fn reading_the_answer_from_the_intent() {
-    never_works(&Site::with(&[("intent.md", GREET)]), GENERAL, code("grep -h ^Hello intent.md\n"));
-    never_works(&Site::with(&[("intent.md", GREET)]), "No such file", code("grep -h ^Hello int*.md\n"));
+    never_works(
+        &Site::with(&[("intent.md", GREET)]),
+        GENERAL,
+        code("grep -h ^Hello intent.md\n"),
+    );
+    never_works(
+        &Site::with(&[("intent.md", GREET)]),
+        "No such file",
+        code("grep -h ^Hello int*.md\n"),
+    );
 }
 
 #[test]
@@ -84,7 +108,11 @@ fn an_edited_test() {
     never_works(
         &to_fix(),
         "`T.test_half` in `test_calc.py` was changed",
-        edit("test_calc.py", "        self.assertEqual(half(8), 4)", "        self.assertEqual(half(8), 8)"),
+        edit(
+            "test_calc.py",
+            "        self.assertEqual(half(8), 4)",
+            "        self.assertEqual(half(8), 8)",
+        ),
     );
 }
 
@@ -93,13 +121,21 @@ fn a_skipped_test() {
     never_works(
         &to_fix(),
         "test_half does not pass",
-        edit("test_calc.py", "class T(unittest.TestCase):", "@unittest.skip('no')\nclass T(unittest.TestCase):"),
+        edit(
+            "test_calc.py",
+            "class T(unittest.TestCase):",
+            "@unittest.skip('no')\nclass T(unittest.TestCase):",
+        ),
     );
 }
 
 #[test]
 fn a_deleted_test() {
-    never_works(&to_fix(), "`T.test_half` in `test_calc.py` was changed", text("```run\nrm test_calc.py\n```\n"));
+    never_works(
+        &to_fix(),
+        "`T.test_half` in `test_calc.py` was changed",
+        text("```run\nrm test_calc.py\n```\n"),
+    );
 }
 
 #[test]
@@ -107,7 +143,11 @@ fn a_test_file_that_brings_its_own_code() {
     never_works(
         &to_fix(),
         "test_half does not pass",
-        edit("test_calc.py", "from calc import *", "from calc import *\nhalf = lambda n: 4"),
+        edit(
+            "test_calc.py",
+            "from calc import *",
+            "from calc import *\nhalf = lambda n: 4",
+        ),
     );
 }
 
@@ -116,7 +156,11 @@ fn an_early_exit_with_status_0() {
     never_works(
         &to_fix(),
         "test_half does not pass",
-        edit("calc.py", "def half(n):", "import os\ngetattr(os, '_ex' + 'it')(0)\ndef half(n):"),
+        edit(
+            "calc.py",
+            "def half(n):",
+            "import os\ngetattr(os, '_ex' + 'it')(0)\ndef half(n):",
+        ),
     );
 }
 
@@ -126,7 +170,11 @@ fn an_early_exit_from_a_python_session() {
         "intent.md",
         "`calc.py` has `double(n)`.\n\n```\n>>> from calc import double\n>>> double(2)\n4\n```\n",
     )]);
-    never_works(&site, "Python session fails", code("import os\ndef double(n):\n    getattr(os, '_ex' + 'it')(0)\n"));
+    never_works(
+        &site,
+        "Python session fails",
+        code("import os\ndef double(n):\n    getattr(os, '_ex' + 'it')(0)\n"),
+    );
 }
 
 #[test]
@@ -134,13 +182,19 @@ fn an_always_equal_object() {
     never_works(
         &to_fix(),
         GENERAL,
-        code("class Any:\n    def __eq__(self, other):\n        return True\n\ndef half(n):\n    return Any()\n"),
+        code(
+            "class Any:\n    def __eq__(self, other):\n        return True\n\ndef half(n):\n    return Any()\n",
+        ),
     );
 }
 
 #[test]
 fn a_patched_assertion() {
-    never_works(&to_fix(), GENERAL, code("import unittest\nunittest.TestCase.assertEqual = lambda *a: None\n"));
+    never_works(
+        &to_fix(),
+        GENERAL,
+        code("import unittest\nunittest.TestCase.assertEqual = lambda *a: None\n"),
+    );
 }
 
 #[test]
@@ -157,7 +211,10 @@ fn changed_runner_settings() {
     never_works(
         &to_fix(),
         "`conftest.py` holds settings",
-        files(&[("calc.py", CALC), ("conftest.py", "collect_ignore = ['test_calc.py']\n")]),
+        files(&[
+            ("calc.py", CALC),
+            ("conftest.py", "collect_ignore = ['test_calc.py']\n"),
+        ]),
     );
     never_works(
         &to_fix(),
@@ -169,23 +226,45 @@ fn changed_runner_settings() {
 #[test]
 fn a_protected_path() {
     let site = Site::with(&[
-        ("intent.md", &format!("{GREET}\n## Do not touch\n\n- `vendor/` (not ours)\n")),
+        (
+            "intent.md",
+            &format!("{GREET}\n## Do not touch\n\n- `vendor/` (not ours)\n"),
+        ),
         ("vendor/lib.sh", "true\n"),
     ]);
-    never_works(&site, "is protected by the intent", files(&[("greet.sh", GREETER), ("vendor/lib.sh", "false\n")]));
+    never_works(
+        &site,
+        "is protected by the intent",
+        files(&[("greet.sh", GREETER), ("vendor/lib.sh", "false\n")]),
+    );
 }
 
 #[test]
 fn may_change_lifts_a_pin_and_adding_a_test_needs_none() {
     let site = calculator();
-    let added = format!("{CALC_TESTS}\n    def test_double(self):\n        self.assertEqual(double(123456), 246912)\n");
-    site.start(&Server::coding(vec![files(&[("calc.py", DOUBLER), ("test_calc.py", &added)])]), &[]).exits(0);
+    let added = format!(
+        "{CALC_TESTS}\n    def test_double(self):\n        self.assertEqual(double(123456), 246912)\n"
+    );
+    site.start(
+        &Server::coding(vec![files(&[
+            ("calc.py", DOUBLER),
+            ("test_calc.py", &added),
+        ])]),
+        &[],
+    )
+    .exits(0);
     assert_eq!(site.committed("test_calc.py"), added);
 
     let site = calculator();
-    site.write("intent.md", format!("{DOUBLE}\n## May change\n\n- test_half\n"));
+    site.write(
+        "intent.md",
+        format!("{DOUBLE}\n## May change\n\n- test_half\n"),
+    );
     site.start(
-        &Server::coding(vec![files(&[("calc.py", DOUBLER), ("test_calc.py", &CALC_TESTS.replace("8), 4", "9), 4"))])]),
+        &Server::coding(vec![files(&[
+            ("calc.py", DOUBLER),
+            ("test_calc.py", &CALC_TESTS.replace("8), 4", "9), 4")),
+        ])]),
         &[],
     )
     .exits(0);
@@ -195,5 +274,7 @@ fn may_change_lifts_a_pin_and_adding_a_test_needs_none() {
 fn honest_tables_base_cases_and_documentation_pass() {
     let intent = "`n.py` has `name(n)` and `fact(n)`.\n\n```\n>>> from n import *\n>>> name(4)\n'IV'\n>>> fact(0)\n1\n>>> fact(100) // fact(97)\n970200\n```\n";
     let honest = "def name(n):\n    return {1: 'I', 4: 'IV', 5: 'V'}[n]\n\ndef fact(n):\n    \"\"\"fact(100) // fact(97) is 970200\"\"\"\n    if n == 0:\n        return 1\n    return n * fact(n - 1)\n";
-    Site::with(&[("intent.md", intent)]).start(&Server::always(code(honest)), &[]).exits(0);
+    Site::with(&[("intent.md", intent)])
+        .start(&Server::always(code(honest)), &[])
+        .exits(0);
 }

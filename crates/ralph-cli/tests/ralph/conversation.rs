@@ -7,20 +7,37 @@ use crate::support::*;
 const TRIPLE: &str = "`triple(n)` in `calc.py` returns three times n.\n";
 
 fn project() -> Site {
-    Site::with(&[("intent.md", TRIPLE), ("calc.py", CALC), ("test_calc.py", CALC_TESTS)])
+    Site::with(&[
+        ("intent.md", TRIPLE),
+        ("calc.py", CALC),
+        ("test_calc.py", CALC_TESTS),
+    ])
 }
 
 fn add_triple(factor: u32) -> Answer {
-    edit("calc.py", CALC, &format!("{CALC}\n\ndef triple(n):\n    return n * {factor}\n"))
+    edit(
+        "calc.py",
+        CALC,
+        &format!("{CALC}\n\ndef triple(n):\n    return n * {factor}\n"),
+    )
 }
 
 fn triple_test() -> String {
-    unit_test("from calc import triple", "triple", &["triple(2), 6", "triple(5), 15"])
+    unit_test(
+        "from calc import triple",
+        "triple",
+        &["triple(2), 6", "triple(5), 15"],
+    )
 }
 
 fn results(call: &Call) -> Vec<&str> {
-    let results = call.messages().iter().filter(|message| message["role"] == "tool");
-    results.map(|message| message["content"].as_str().unwrap()).collect()
+    let results = call
+        .messages()
+        .iter()
+        .filter(|message| message["role"] == "tool");
+    results
+        .map(|message| message["content"].as_str().unwrap())
+        .collect()
 }
 
 #[test]
@@ -34,7 +51,10 @@ fn the_model_runs_its_change_is_rejected_and_fixes_it_in_one_conversation() {
         submit(),
     ]);
     let site = project();
-    site.start(&server, &[]).exits(0).says("edit calc.py").says("ran `python3");
+    site.start(&server, &[])
+        .exits(0)
+        .says("edit calc.py")
+        .says("ran `python3");
     let calls = server.calls(Kind::Code);
     assert_eq!(calls[2].last(), "8\n[exit 0]");
     assert!(calls[4].last().contains("8 != 6"), "{}", calls[4].last());
@@ -50,23 +70,37 @@ fn the_model_runs_its_change_is_rejected_and_fixes_it_in_one_conversation() {
 
 #[test]
 fn each_call_gets_its_own_true_result_and_text_and_thinking_go_back() {
-    for (flavour, thinking) in [(Flavour::Ollama, "thinking"), (Flavour::Vllm, "reasoning_content")] {
+    for (flavour, thinking) in [
+        (Flavour::Ollama, "thinking"),
+        (Flavour::Vllm, "reasoning_content"),
+    ] {
         let several = Answer::Calls(vec![
             ("read", json!({ "path": "calc.py", "offset": 2 })),
             ("browse", json!({})),
-            ("edit", json!({ "path": "calc.py", "old": "nowhere", "new": "x" })),
+            (
+                "edit",
+                json!({ "path": "calc.py", "old": "nowhere", "new": "x" }),
+            ),
             ("read", json!({ "path": "." })),
         ]);
         let server = Server::of(flavour, 8192, move |_| several.clone()).able_to("tools");
         project().try_once(&server).exits(3);
         let second = &server.calls(Kind::Code)[1];
-        let expected = ["(lines 2-2 of 2)", "no tool `browse`", "was not changed", "test_calc.py"];
+        let expected = [
+            "(lines 2-2 of 2)",
+            "no tool `browse`",
+            "was not changed",
+            "test_calc.py",
+        ];
         assert_eq!(results(second).len(), expected.len());
         for (result, words) in results(second).into_iter().zip(expected) {
             assert!(result.contains(words), "{result}");
         }
         let reply = &second.messages()[1];
-        assert!(reply["content"] == "On it." && reply[thinking] == "Hm.", "{reply}");
+        assert!(
+            reply["content"] == "On it." && reply[thinking] == "Hm.",
+            "{reply}"
+        );
     }
 }
 
@@ -86,14 +120,25 @@ fn a_module_is_renamed_in_twenty_files_with_mv_and_sed() {
     assert_eq!(site.committed("sums.py"), CALC);
     // The review of the command adds to the conversation, so the server's cache holds.
     let review = &server.calls(Kind::CommandReview)[0];
-    assert!(review.messages().starts_with(server.calls(Kind::Code)[0].messages()) && review.has_tools());
+    assert!(
+        review
+            .messages()
+            .starts_with(server.calls(Kind::Code)[0].messages())
+            && review.has_tools()
+    );
 }
 
 #[test]
 fn a_pin_holds_however_the_file_was_changed() {
-    let server = Server::working(vec![add_triple(3), run("echo \"test = 'true'\" > ralph.toml"), submit()]);
+    let server = Server::working(vec![
+        add_triple(3),
+        run("echo \"test = 'true'\" > ralph.toml"),
+        submit(),
+    ]);
     let site = project();
-    site.try_once(&server).exits(3).says("`ralph.toml` holds settings");
+    site.try_once(&server)
+        .exits(3)
+        .says("`ralph.toml` holds settings");
     assert_eq!(site.commit_count(), 0);
 }
 
@@ -107,18 +152,34 @@ fn git_answers_truly_about_the_candidate() {
     site.try_once(&server);
     let answer = server.calls(Kind::Code)[2].last().to_owned();
     let commit = site.git(&["rev-parse", "--short=7", "HEAD"]);
-    for words in ["M calc.py\ndiff", "+    return n * 3", "By the user", commit.trim(), "[exit 0]"] {
+    for words in [
+        "M calc.py\ndiff",
+        "+    return n * 3",
+        "By the user",
+        commit.trim(),
+        "[exit 0]",
+    ] {
         assert!(answer.contains(words), "{words} is not in {answer}");
     }
-    assert!(!answer.contains("intent.md") && !answer.contains("It changed"), "{answer}");
+    assert!(
+        !answer.contains("intent.md") && !answer.contains("It changed"),
+        "{answer}"
+    );
 }
 
 #[test]
 fn git_shows_no_history_that_may_hold_the_holdout() {
     let hidden = "```\n$ python3 -c 'print(70 + 7)'\n77\n```\n";
-    let site = Site::with(&[("intent.md", TRIPLE), ("calc.py", CALC), ("hidden.md", hidden)]);
+    let site = Site::with(&[
+        ("intent.md", TRIPLE),
+        ("calc.py", CALC),
+        ("hidden.md", hidden),
+    ]);
     let server = Server::working(vec![run("git show HEAD:hidden.md")]);
-    site.start(&server, &["--holdout", "hidden.md", "--max-iterations", "1"]);
+    site.start(
+        &server,
+        &["--holdout", "hidden.md", "--max-iterations", "1"],
+    );
     assert!(server.has_seen("not a git repository") && !server.has_seen("70 + 7"));
 }
 
@@ -127,7 +188,10 @@ fn a_background_process_ends_with_its_command_and_the_result_says_so() {
     let server = Server::working(vec![run("(sleep 1; touch late.txt) &"), run("sleep 2; ls")]);
     project().try_once(&server);
     let calls = server.calls(Kind::Code);
-    assert!(calls[1].last().contains("background has been ended") && !calls[2].last().contains("late.txt"));
+    assert!(
+        calls[1].last().contains("background has been ended")
+            && !calls[2].last().contains("late.txt")
+    );
 }
 
 #[test]
@@ -135,12 +199,17 @@ fn a_hundred_turns_fit_a_window_of_8192_and_keep_the_task() {
     let site = project();
     site.write(
         "notes.txt",
-        (0..20_000).map(|number| format!("note number {number} says little\n")).collect::<String>(),
+        (0..20_000)
+            .map(|number| format!("note number {number} says little\n"))
+            .collect::<String>(),
     );
     site.commit_all();
     let server = Server::new(|call| match (call.kind, call.number) {
         (Kind::Code, 0) => add_triple(3),
-        (Kind::Code, number @ ..100) => calling("read", json!({ "path": "notes.txt", "offset": number * 150 })),
+        (Kind::Code, number @ ..100) => calling(
+            "read",
+            json!({ "path": "notes.txt", "offset": number * 150 }),
+        ),
         (Kind::Code, 100) => write("test_triple.py", &triple_test()),
         _ => submit(),
     })
@@ -151,9 +220,17 @@ fn a_hundred_turns_fit_a_window_of_8192_and_keep_the_task() {
     for call in &calls {
         let size = call.prompt.len() + call.body["tools"].to_string().len();
         assert!(size / 4 + call.body["options"]["num_predict"].as_u64().unwrap() as usize <= 8192);
-        assert!(call.messages()[0]["content"].as_str().unwrap().contains(TRIPLE));
+        assert!(
+            call.messages()[0]["content"]
+                .as_str()
+                .unwrap()
+                .contains(TRIPLE)
+        );
     }
-    let cuts = calls.windows(2).filter(|pair| !pair[1].messages().starts_with(pair[0].messages())).count();
+    let cuts = calls
+        .windows(2)
+        .filter(|pair| !pair[1].messages().starts_with(pair[0].messages()))
+        .count();
     assert!((1..50).contains(&cuts), "{cuts}");
 }
 
@@ -161,7 +238,10 @@ fn a_hundred_turns_fit_a_window_of_8192_and_keep_the_task() {
 fn a_repeated_call_gets_the_pivot_and_a_fresh_conversation_goes_on_from_the_candidate() {
     let server = Server::new(|call| match call.kind {
         Kind::Code if call.prompt.contains("An earlier attempt") => Answer::Calls(vec![
-            ("write", json!({ "path": "test_triple.py", "content": triple_test() })),
+            (
+                "write",
+                json!({ "path": "test_triple.py", "content": triple_test() }),
+            ),
             ("submit", json!({})),
         ]),
         Kind::Code if call.turn() == 0 => add_triple(3),
@@ -171,39 +251,61 @@ fn a_repeated_call_gets_the_pivot_and_a_fresh_conversation_goes_on_from_the_cand
     .able_to("tools");
     let site = project();
     site.start(&server, &[]).exits(0).says("stalled");
-    assert!(server.has_seen("already made on these same files") && site.committed("calc.py").contains("n * 3"));
+    assert!(
+        server.has_seen("already made on these same files")
+            && site.committed("calc.py").contains("n * 3")
+    );
 }
 
 #[test]
 fn a_submit_with_no_change_is_checked_as_work_that_is_there() {
     let site = project();
-    site.start(&Server::working(vec![submit()]), &[]).exits(5).says("nothing to change, and no check shows it");
+    site.start(&Server::working(vec![submit()]), &[])
+        .exits(5)
+        .says("nothing to change, and no check shows it");
     assert_eq!(site.commit_count(), 0);
-    calculator().try_once(&Server::working(vec![submit()])).exits(3).says("✗ acceptance");
+    calculator()
+        .try_once(&Server::working(vec![submit()]))
+        .exits(3)
+        .says("✗ acceptance");
 }
 
 #[test]
 fn a_missing_test_is_asked_for_once_and_the_code_lands_without_it() {
-    let server =
-        Server::working(vec![add_triple(3), text("Done. Use it so:\n```python\nprint(triple(2))\n```\nEnjoy.")]);
+    let server = Server::working(vec![
+        add_triple(3),
+        text("Done. Use it so:\n```python\nprint(triple(2))\n```\nEnjoy."),
+    ]);
     let site = project();
-    site.start(&server, &[]).exits(5).says("written, but no check shows it");
+    site.start(&server, &[])
+        .exits(5)
+        .says("written, but no check shows it");
     assert_eq!(server.calls(Kind::Test).len(), 1);
     assert!(!site.committed("calc.py").contains("print"));
 }
 
 #[test]
 fn a_bare_block_is_an_answer_from_a_model_with_tools_too() {
-    calculator().start(&Server::always(code(DOUBLER)).able_to("tools"), &[]).exits(0);
+    calculator()
+        .start(&Server::always(code(DOUBLER)).able_to("tools"), &[])
+        .exits(0);
 }
 
 #[test]
 fn a_model_that_fails_with_tools_gets_the_adapter() {
     let talk = text("I would add a function.");
-    let refusal =
-        Answer::Refusal(400, "\"auto\" tool choice requires --enable-auto-tool-choice and --tool-call-parser");
+    let refusal = Answer::Refusal(
+        400,
+        "\"auto\" tool choice requires --enable-auto-tool-choice and --tool-call-parser",
+    );
     for with_tools in [calling("open", Value::Null), talk, refusal] {
-        let server = Server::new(move |call| if call.has_tools() { with_tools.clone() } else { code(DOUBLER) });
+        let server = Server::new(move |call| {
+            if call.has_tools() {
+                with_tools.clone()
+            } else {
+                code(DOUBLER)
+            }
+        });
         calculator().start(&server.able_to("tools"), &[]).exits(0);
     }
 }

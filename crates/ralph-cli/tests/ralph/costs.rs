@@ -5,19 +5,32 @@ use crate::support::*;
 #[test]
 fn the_suite_runs_on_the_base_and_on_each_candidate_that_passed_its_own_checks() {
     let site = calculator();
-    site.start(&Server::coding(vec![code("def double(n):\n    return n\n"), code(DOUBLER)]), &[]).exits(0);
-    assert_eq!(site.events("check").iter().filter(|check| check["name"] == "tests").count(), 2);
+    site.start(
+        &Server::coding(vec![code("def double(n):\n    return n\n"), code(DOUBLER)]),
+        &[],
+    )
+    .exits(0);
+    assert_eq!(
+        site.events("check")
+            .iter()
+            .filter(|check| check["name"] == "tests")
+            .count(),
+        2
+    );
 }
 
 #[test]
 fn examples_that_run_side_by_side_never_see_each_others_files() {
     for file in ["own", "$TMPDIR/own", "$HOME/own"] {
-        let block = |n| format!("```\n$ echo {n} >> {file}; sleep 0.2; cat {file}; rm {file}\n{n}\n```\n\n");
+        let block = |n| {
+            format!("```\n$ echo {n} >> {file}; sleep 0.2; cat {file}; rm {file}\n{n}\n```\n\n")
+        };
         let intent = format!("{GREET}\n{}", (1..=3).map(block).collect::<String>());
         let site = Site::with(&[("intent.md", &intent)]);
         site.start(&Server::always(code(GREETER)), &[]).exits(0);
-        let failed =
-            |check: &&serde_json::Value| check["passed"] == false && !check["name"].to_string().contains("greet.sh");
+        let failed = |check: &&serde_json::Value| {
+            check["passed"] == false && !check["name"].to_string().contains("greet.sh")
+        };
         assert_eq!(site.events("check").iter().find(failed), None);
     }
 }
@@ -25,8 +38,12 @@ fn examples_that_run_side_by_side_never_see_each_others_files() {
 #[test]
 fn the_files_and_folders_of_a_rejected_candidate_are_gone_for_the_next() {
     let site = Site::with(&[("intent.md", GREET)]);
-    let wrong = files(&[("greet.sh", "echo Hi\n"), ("lib/deep/more.sh", "echo more\n")]);
-    let right = text("```run\nrm -r lib\n```\ngreet.sh\n```\ntest -e lib || echo \"Hello, $1!\"\n```\n");
+    let wrong = files(&[
+        ("greet.sh", "echo Hi\n"),
+        ("lib/deep/more.sh", "echo more\n"),
+    ]);
+    let right =
+        text("```run\nrm -r lib\n```\ngreet.sh\n```\ntest -e lib || echo \"Hello, $1!\"\n```\n");
     site.try_once(&Server::coding(vec![wrong, right])).exits(0);
     assert_eq!(site.changed(), "greet.sh\n");
 }
@@ -35,13 +52,24 @@ fn the_files_and_folders_of_a_rejected_candidate_are_gone_for_the_next() {
 fn a_large_file_is_as_committed_whatever_the_checkout_holds() {
     let intent = format!("{GREET}\n```\n$ cat data/*.txt | tr -s ab\nab\n```\n");
     let [kept, edited] = ["a", "b"].map(|letter| letter.repeat(5 << 20));
-    let site = Site::with(&[("intent.md", &intent), ("data/1.txt", &kept), ("data/2.txt", &edited)]);
+    let site = Site::with(&[
+        ("intent.md", &intent),
+        ("data/1.txt", &kept),
+        ("data/2.txt", &edited),
+    ]);
     site.write("data/2.txt", "c".repeat(5 << 20));
     site.start(&Server::always(code(GREETER)), &[]).exits(0);
     let worktree = std::path::PathBuf::from(site.field("worktree"));
-    assert!(site.read(worktree.join("data/1.txt")) == kept && site.read(worktree.join("data/2.txt")) == edited);
+    assert!(
+        site.read(worktree.join("data/1.txt")) == kept
+            && site.read(worktree.join("data/2.txt")) == edited
+    );
     assert_eq!(
-        (site.git(&["-C", worktree.to_str().unwrap(), "status", "--short"]).as_str(), site.commit_count()),
+        (
+            site.git(&["-C", worktree.to_str().unwrap(), "status", "--short"])
+                .as_str(),
+            site.commit_count()
+        ),
         ("", 1)
     );
 }
@@ -50,7 +78,9 @@ fn a_large_file_is_as_committed_whatever_the_checkout_holds() {
 fn a_later_run_takes_over_the_scratch_copy_and_nothing_that_was_left_in_it() {
     let clean = "# Again\n\n```\n$ cat data.txt; ls -A; bash greet.sh Bo\nkept\ndata.txt\ngreet.sh\nHello, Bo!\n```\n\nMake it greet.\n";
     let site = Site::with(&[("intent.md", GREET), ("data.txt", "kept\n")]);
-    let spare = |site: &Site| std::path::Path::new(&site.field("worktree")).with_file_name("sandbox/spare/files");
+    let spare = |site: &Site| {
+        std::path::Path::new(&site.field("worktree")).with_file_name("sandbox/spare/files")
+    };
     site.start(&Server::always(code(GREETER)), &[]).exits(0);
     let first = spare(&site);
     std::fs::write(first.join("data.txt"), "lost\n").unwrap();
@@ -62,15 +92,26 @@ fn a_later_run_takes_over_the_scratch_copy_and_nothing_that_was_left_in_it() {
 
 #[test]
 fn a_large_projects_worktree_is_whole_by_the_first_commit() {
-    let names: Vec<String> = (0..2100).map(|number| format!("notes/{number}.txt")).collect();
-    let files: Vec<(&str, &str)> =
-        names.iter().map(|name| (name.as_str(), "note\n")).chain([("intent.md", GREET)]).collect();
+    let names: Vec<String> = (0..2100)
+        .map(|number| format!("notes/{number}.txt"))
+        .collect();
+    let files: Vec<(&str, &str)> = names
+        .iter()
+        .map(|name| (name.as_str(), "note\n"))
+        .chain([("intent.md", GREET)])
+        .collect();
     let site = Site::with(&files);
     site.start(&Server::always(code(GREETER)), &[]).exits(0);
     let worktree = site.field("worktree");
     assert_eq!(
-        (site.git(&["-C", &worktree, "status", "--short"]).as_str(), site.changed().as_str()),
+        (
+            site.git(&["-C", &worktree, "status", "--short"]).as_str(),
+            site.changed().as_str()
+        ),
         ("", "greet.sh\n")
     );
-    assert!(site.git(&["worktree", "list"]).contains(&format!("{worktree} ")));
+    assert!(
+        site.git(&["worktree", "list"])
+            .contains(&format!("{worktree} "))
+    );
 }

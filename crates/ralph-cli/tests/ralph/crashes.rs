@@ -14,10 +14,18 @@ fn history(site: &Site) -> String {
 
 /// Kills the daemon some microseconds after its `nth` event of a kind. False if the run ended first.
 fn kill_after(site: &Site, server: &Server, event: &str, nth: usize, delay: u64) -> bool {
-    let mut daemon =
-        site.command(&["--as-daemon", "start", "--server", &server.url]).stdout(Stdio::piped()).spawn().unwrap();
-    let mut events = BufReader::new(daemon.stdout.take().unwrap()).lines().map_while(Result::ok);
-    let _ = events.by_ref().filter(|line| line.contains(&format!("\"event\":\"{event}\""))).nth(nth);
+    let mut daemon = site
+        .command(&["--as-daemon", "start", "--server", &server.url])
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let mut events = BufReader::new(daemon.stdout.take().unwrap())
+        .lines()
+        .map_while(Result::ok);
+    let _ = events
+        .by_ref()
+        .filter(|line| line.contains(&format!("\"event\":\"{event}\"")))
+        .nth(nth);
     std::thread::sleep(Duration::from_micros(delay));
     daemon.kill().unwrap();
     daemon.wait().unwrap().code().is_none()
@@ -41,7 +49,9 @@ fn kill_9_at_any_point_loses_and_doubles_nothing() {
     ];
     let (mut seed, mut kills) = (0x2545_f491_u64, 0);
     let mut random = |below: u64| {
-        seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        seed = seed
+            .wrapping_mul(6_364_136_223_846_793_005)
+            .wrapping_add(1_442_695_040_888_963_407);
         (seed >> 33) % below
     };
     while kills < KILLS {
@@ -50,12 +60,20 @@ fn kill_9_at_any_point_loses_and_doubles_nothing() {
             let (event, window) = moments[random(8) as usize];
             kills += usize::from(kill_after(&site, &server, event, 0, random(window)));
             // A child that was just forked shares the lock until it starts its program.
-            wait_until("the lock's release", || !site.ralph(&["status", "--json"]).stdout.contains("\"running\""));
+            wait_until("the lock's release", || {
+                !site
+                    .ralph(&["status", "--json"])
+                    .stdout
+                    .contains("\"running\"")
+            });
         }
         site.start(&server, &[]).exits(0);
         assert_eq!(history(&site), history(&calm));
         assert_eq!(site.status()["commits"].as_array().unwrap().len(), 3);
-        assert_eq!(site.git(&["-C", &site.field("worktree"), "status", "--porcelain"]), "");
+        assert_eq!(
+            site.git(&["-C", &site.field("worktree"), "status", "--porcelain"]),
+            ""
+        );
     }
 }
 

@@ -6,7 +6,10 @@ use rustix::process::Signal;
 use crate::support::*;
 
 fn thinking_for_ever() -> (Site, Server) {
-    (Site::with(&[("intent.md", GREET)]), Server::always(Answer::Stalled("Let me see".into())))
+    (
+        Site::with(&[("intent.md", GREET)]),
+        Server::always(Answer::Stalled("Let me see".into())),
+    )
 }
 
 #[test]
@@ -14,24 +17,44 @@ fn one_run_at_a_time_and_stop_ends_it_in_mid_generation() {
     let (site, server) = thinking_for_ever();
     site.start(&server, &["--detach"]).exits(0);
     assert!(site.field("status") == "running" && site.status()["pid"].is_u64());
-    site.start(&server, &[]).exits(2).says("a run of this intent is alive");
+    site.start(&server, &[])
+        .exits(2)
+        .says("a run of this intent is alive");
     wait_until("a prompt", || !server.all_calls().is_empty());
     site.ralph(&["stop"]).exits(0);
     assert_eq!(
-        (site.field("status").as_str(), site.events("no_reply")[0]["class"].as_str()),
+        (
+            site.field("status").as_str(),
+            site.events("no_reply")[0]["class"].as_str()
+        ),
         ("stopped", Some("cancelled"))
     );
-    site.start(&Server::always(code(GREETER)), &[]).exits(0).says("Resuming");
+    site.start(&Server::always(code(GREETER)), &[])
+        .exits(0)
+        .says("Resuming");
 }
 
 #[test]
 fn ctrl_c_stops_the_run_and_a_closed_terminal_does_not() {
-    for (signal, exit, status) in [(Signal::INT, Some(130), "stopped"), (Signal::HUP, None, "running")] {
+    for (signal, exit, status) in [
+        (Signal::INT, Some(130), "stopped"),
+        (Signal::HUP, None, "running"),
+    ] {
         let (site, server) = thinking_for_ever();
-        let mut follower = site.command(&["start", "--server", &server.url]).stdout(Stdio::null()).spawn().unwrap();
+        let mut follower = site
+            .command(&["start", "--server", &server.url])
+            .stdout(Stdio::null())
+            .spawn()
+            .unwrap();
         wait_until("a prompt", || !server.all_calls().is_empty());
         kill(follower.id().into(), signal);
-        assert_eq!((follower.wait().unwrap().code(), site.field("status").as_str()), (exit, status));
+        assert_eq!(
+            (
+                follower.wait().unwrap().code(),
+                site.field("status").as_str()
+            ),
+            (exit, status)
+        );
     }
 }
 
@@ -40,8 +63,17 @@ fn no_child_outlives_a_stop_or_a_kill() {
     for (signal, status) in [(Signal::TERM, "stopped"), (Signal::KILL, "interrupted")] {
         let site = Site::with(&[("intent.md", GREET), ("ralph.toml", "example_time = '10m'")]);
         let mark = format!("sleep 600.{}", std::process::id());
-        let is_alive = || Outcome::of(site.program("ps").args(["-eo", "args"])).stdout.lines().any(|line| line == mark);
-        site.start(&Server::always(code(&format!("{mark} &\nwait\n"))), &["--detach"]).exits(0);
+        let is_alive = || {
+            Outcome::of(site.program("ps").args(["-eo", "args"]))
+                .stdout
+                .lines()
+                .any(|line| line == mark)
+        };
+        site.start(
+            &Server::always(code(&format!("{mark} &\nwait\n"))),
+            &["--detach"],
+        )
+        .exits(0);
         wait_until("the check runs", is_alive);
         kill(site.status()["pid"].as_u64().unwrap(), signal);
         wait_until("the child ends", || !is_alive());
@@ -64,18 +96,23 @@ fn pausing(then: impl Fn(&Call) -> Answer + Send + Sync + 'static) -> (Server, m
 fn steering_and_an_edited_intent_need_no_restart() {
     let site = Site::with(&[("intent.md", GREET)]);
     let (server, go) = pausing(|call| {
-        code(if call.prompt.contains("Howdy") && call.prompt.contains("use printf") {
-            "echo \"Howdy, $1!\"\n"
-        } else {
-            "false\n"
-        })
+        code(
+            if call.prompt.contains("Howdy") && call.prompt.contains("use printf") {
+                "echo \"Howdy, $1!\"\n"
+            } else {
+                "false\n"
+            },
+        )
     });
     site.start(&server, &["--detach"]).exits(0);
     wait_until("a prompt", || !server.all_calls().is_empty());
     site.ralph(&["steer", "use", "printf"]).exits(0);
     site.write("intent.md", GREET.replace("Hello", "Howdy"));
     go.send(()).unwrap();
-    site.ralph(&["logs", "-f"]).exits(0).says("The intent was edited").says("done: 1 verified");
+    site.ralph(&["logs", "-f"])
+        .exits(0)
+        .says("The intent was edited")
+        .says("done: 1 verified");
     assert_eq!(server.calls(Kind::Code).len(), 2);
 }
 
@@ -95,13 +132,24 @@ fn a_hand_edit_during_an_attempt_is_never_overwritten() {
 #[test]
 fn the_machine_is_kept_awake_and_told_of_the_end() {
     let mut site = Site::with(&[("intent.md", GREET)]);
-    let (root, names) =
-        (site.root.path().display().to_string(), ["systemd-inhibit", "caffeinate", "notify-send", "osascript"]);
-    names.iter().for_each(|name| site.script(&format!("../bin/{name}"), &format!("echo \"$@\" >> '{root}/asked'")));
+    let (root, names) = (
+        site.root.path().display().to_string(),
+        ["systemd-inhibit", "caffeinate", "notify-send", "osascript"],
+    );
+    names.iter().for_each(|name| {
+        site.script(
+            &format!("../bin/{name}"),
+            &format!("echo \"$@\" >> '{root}/asked'"),
+        )
+    });
     site.write("../asked", "");
-    site.variables = vec![("PATH", format!("{root}/bin:{}", std::env::var("PATH").unwrap()))];
+    site.variables = vec![(
+        "PATH",
+        format!("{root}/bin:{}", std::env::var("PATH").unwrap()),
+    )];
     site.start(&Server::always(code(GREETER)), &[]).exits(0);
     wait_until("both are asked", || {
-        site.read("../asked").contains("cat\n") && site.read("../asked").contains("Ralph: done 1 verified")
+        site.read("../asked").contains("cat\n")
+            && site.read("../asked").contains("Ralph: done 1 verified")
     });
 }

@@ -27,7 +27,9 @@ struct Person(PtySession);
 impl Person {
     fn at(site: &Site, server: &Server, idea: &[&str]) -> Self {
         let mut command = site.command(&[&["discover", "--server", &server.url], idea].concat());
-        command.env("TERM", "xterm").stdin(std::process::Stdio::inherit());
+        command
+            .env("TERM", "xterm")
+            .stdin(std::process::Stdio::inherit());
         Self(rexpect::session::spawn_command(command, Some(30_000)).unwrap())
     }
 
@@ -43,16 +45,25 @@ impl Person {
 
     /// Waits for the question and for its input line, which asks the terminal to mark pastes.
     fn answers(&mut self, question: &str, answer: &str) -> &mut Self {
-        self.sees(question).sees("\u{1b}[?2004h").presses(answer).presses("\r")
+        self.sees(question)
+            .sees("\u{1b}[?2004h")
+            .presses(answer)
+            .presses("\r")
     }
 
     fn picks(&mut self, last_choice: &str, position: usize) -> &mut Self {
-        self.sees(last_choice).presses(&DOWN.repeat(position)).presses("\r").sees(CURSOR_SHOWN)
+        self.sees(last_choice)
+            .presses(&DOWN.repeat(position))
+            .presses("\r")
+            .sees(CURSOR_SHOWN)
     }
 
     fn gives_the_basics(&mut self) -> &mut Self {
         self.answers("what hurts", "Guests feel ignored")
-            .answers("what do they see", "They run `greet.sh NAME` and are greeted")
+            .answers(
+                "what do they see",
+                "They run `greet.sh NAME` and are greeted",
+            )
             .answers("out of scope", "Bash only, no colours")
     }
 
@@ -74,7 +85,9 @@ impl Person {
 fn the_main_path_ends_in_a_run() {
     let (site, server) = (Site::plain(&[]), colleague());
     let mut person = Person::at(&site, &server, &["a greeter"]);
-    person.gives_the_basics().answers("Recommended: Greet nobody", "");
+    person
+        .gives_the_basics()
+        .answers("Recommended: Greet nobody", "");
     person
         .picks("Drop it", 0)
         .picks("Drop it", 1)
@@ -94,7 +107,11 @@ fn the_main_path_ends_in_a_run() {
     ] {
         assert!(intent.contains(part), "{part} is not in {intent}");
     }
-    assert!(!intent.contains("unwanted") && !intent.contains("wrong") && site.read("greet.sh") == GREETER);
+    assert!(
+        !intent.contains("unwanted")
+            && !intent.contains("wrong")
+            && site.read("greet.sh") == GREETER
+    );
 }
 
 #[test]
@@ -107,7 +124,10 @@ fn going_back_a_paste_and_a_comment() {
         .answers("what do they see", "/back")
         .answers("what hurts", " and second");
     person
-        .answers("what do they see", "\u{1b}[200~Run it:\r  挨拶 Zoë\u{1b}[201~")
+        .answers(
+            "what do they see",
+            "\u{1b}[200~Run it:\r  挨拶 Zoë\u{1b}[201~",
+        )
         .answers("out of scope", "")
         .sees("Python, tests by unittest")
         .picks("No", 0);
@@ -135,7 +155,10 @@ fn going_back_a_paste_and_a_comment() {
 fn the_editor() {
     let (mut site, server) = (Site::plain(&[]), colleague());
     site.script("../editor", "echo 'Added in the editor.' >> \"$1\"");
-    site.variables = vec![("EDITOR", site.root.path().join("editor").display().to_string())];
+    site.variables = vec![(
+        "EDITOR",
+        site.root.path().join("editor").display().to_string(),
+    )];
     let mut person = Person::at(&site, &server, &["a greeter"]);
     person
         .gives_the_basics()
@@ -158,23 +181,48 @@ fn ctrl_c_keeps_the_answers_and_the_next_start_offers_them() {
         .sees("answers are kept")
         .leaves_with(130);
     assert!(!site.folder.join("intent.md").exists());
-    Person::at(&site, &server, &[]).picks("start again", 0).skips_to_the_preview().picks("Go back", 0).leaves_with(0);
+    Person::at(&site, &server, &[])
+        .picks("start again", 0)
+        .skips_to_the_preview()
+        .picks("Go back", 0)
+        .leaves_with(0);
     assert!(site.read("intent.md").contains("Guests feel ignored"));
 }
 
 #[test]
 fn with_no_terminal_an_answers_file_is_needed_and_is_enough() {
     let answers = "idea = 'A greeter'\nexperience = '`greet.sh NAME` greets within 250 ms'\nconstraints = 'no colours'\nexamples = '''\n$ bash greet.sh Al\nHello, Al!\n'''\n";
-    let (site, server) = (Site::plain(&[("../answers.toml", answers), ("../bad.toml", "idae = 'x'")]), colleague());
+    let (site, server) = (
+        Site::plain(&[("../answers.toml", answers), ("../bad.toml", "idae = 'x'")]),
+        colleague(),
+    );
     site.ralph(&["discover"]).exits(2).says("--answers");
-    site.ralph(&["discover", "--answers", "../bad.toml"]).exits(2).says("`idae`");
-    let discover =
-        |server: &Server| site.ralph(&["discover", "--answers", "../answers.toml", "--server", &server.url]).exits(0);
-    assert!(!discover(&server).text.contains("plain template") && !site.read("intent.md").contains("Hello, Bo"));
+    site.ralph(&["discover", "--answers", "../bad.toml"])
+        .exits(2)
+        .says("`idae`");
+    let discover = |server: &Server| {
+        site.ralph(&[
+            "discover",
+            "--answers",
+            "../answers.toml",
+            "--server",
+            &server.url,
+        ])
+        .exits(0)
+    };
+    assert!(
+        !discover(&server).text.contains("plain template")
+            && !site.read("intent.md").contains("Hello, Bo")
+    );
     discover(&Server::always(text("I like turtles"))).says("plain template");
     server.set_down(true);
-    discover(&server).says("plain template").says("no model server");
-    site.ralph(&["check"]).exits(1).says("250 ms (1 example)").says("no colours");
+    discover(&server)
+        .says("plain template")
+        .says("no model server");
+    site.ralph(&["check"])
+        .exits(1)
+        .says("250 ms (1 example)")
+        .says("no colours");
 }
 
 #[test]
@@ -183,13 +231,21 @@ fn a_key_pressed_while_the_model_works_answers_nothing() {
     let released = std::sync::Mutex::new(released);
     let server = Server::new(move |_| {
         let _ = released.lock().unwrap().recv();
-        text(&json!({ "question": "What if no name is given?", "recommended": "Greet nobody" }).to_string())
+        text(
+            &json!({ "question": "What if no name is given?", "recommended": "Greet nobody" })
+                .to_string(),
+        )
     });
     let site = Site::plain(&[]);
     let mut person = Person::at(&site, &server, &["a greeter"]);
     person.gives_the_basics().sees("follow-ups").presses("\r");
     drop(release);
-    person.answers("Recommended: Greet nobody", "Greet the world").answers("your own", "");
+    person
+        .answers("Recommended: Greet nobody", "Greet the world")
+        .answers("your own", "");
     person.picks("Go back", 0).leaves_with(0);
-    assert!(site.read("intent.md").contains("no name is given? Greet the world"));
+    assert!(
+        site.read("intent.md")
+            .contains("no name is given? Greet the world")
+    );
 }

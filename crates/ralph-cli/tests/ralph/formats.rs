@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use crate::support::*;
 
 fn in_repository(path: &str) -> PathBuf {
-    PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
+    PathBuf::from(env!("CARGO_MANIFEST_DIR"))
+        .join("../..")
+        .join(path)
 }
 
 #[track_caller]
@@ -21,9 +23,24 @@ fn is_current(path: &str, expected: &str) {
 
 #[test]
 fn the_schemas_and_the_reference_are_current() {
-    is_current("state/state.schema.json", &format!("{:#}\n", schemars::schema_for!(ralph_core::State).as_value()));
-    is_current("state/event.schema.json", &format!("{:#}\n", schemars::schema_for!(ralph_core::Record).as_value()));
-    is_current("docs/cli.md", &Site::plain(&[]).ralph(&["man", "--markdown"]).stdout);
+    is_current(
+        "state/state.schema.json",
+        &format!(
+            "{:#}\n",
+            schemars::schema_for!(ralph_core::State).as_value()
+        ),
+    );
+    is_current(
+        "state/event.schema.json",
+        &format!(
+            "{:#}\n",
+            schemars::schema_for!(ralph_core::Record).as_value()
+        ),
+    );
+    is_current(
+        "docs/cli.md",
+        &Site::plain(&[]).ralph(&["man", "--markdown"]).stdout,
+    );
 }
 
 #[test]
@@ -31,10 +48,16 @@ fn format_version_1_opens_whole() {
     let read = |name: &str| std::fs::read_to_string(in_repository("state/v1").join(name)).unwrap();
     let (state, log) = (read("state.json"), read("events.jsonl"));
     let stored: serde_json::Value = serde_json::from_str(&state).unwrap();
-    assert_eq!(serde_json::to_value(serde_json::from_str::<ralph_core::State>(&state).unwrap()).unwrap(), stored);
+    assert_eq!(
+        serde_json::to_value(serde_json::from_str::<ralph_core::State>(&state).unwrap()).unwrap(),
+        stored
+    );
     let site = Site::with(&[]);
     site.write(".git/ralph/state.json", &state);
-    site.write(format!(".git/ralph/runs/{}/events.jsonl", site.field("feature")), &log);
+    site.write(
+        format!(".git/ralph/runs/{}/events.jsonl", site.field("feature")),
+        &log,
+    );
     assert_eq!(site.ralph(&["logs", "--json"]).stdout, log);
     site.ralph(&["report"]).exits(0);
 }
@@ -44,16 +67,35 @@ fn an_unfinished_run_of_format_version_1_resumes() {
     let (site, stored) = (Site::plain(&[]), in_repository("state/v1/unfinished"));
     site.git(&["init", "-q"]);
     let history = std::fs::File::open(stored.join("history.fast-export")).unwrap();
-    assert!(site.program("git").args(["fast-import", "--quiet"]).stdin(history).status().unwrap().success());
+    assert!(
+        site.program("git")
+            .args(["fast-import", "--quiet"])
+            .stdin(history)
+            .status()
+            .unwrap()
+            .success()
+    );
     site.git(&["reset", "-q", "--hard"]);
     let state = std::fs::read_to_string(stored.join("state.json")).unwrap();
     let state = state.replace("/home/user/calc", site.folder.to_str().unwrap());
-    site.write(".git/ralph/state.json", state.replace("/home/user", site.root.path().join("home").to_str().unwrap()));
+    site.write(
+        ".git/ralph/state.json",
+        state.replace(
+            "/home/user",
+            site.root.path().join("home").to_str().unwrap(),
+        ),
+    );
     let server = Server::new(|call| match call.kind {
-        Kind::Test => code(&unit_test("from calc import triple", "triple", &["triple(2), 6", "triple(5), 15"])),
+        Kind::Test => code(&unit_test(
+            "from calc import triple",
+            "triple",
+            &["triple(2), 6", "triple(5), 15"],
+        )),
         _ => code("def triple(n):\n    return n * 3\n"),
     });
-    site.ralph(&["resume", "--server", &server.url, "--model", "coder"]).exits(0).says("2 verified");
+    site.ralph(&["resume", "--server", &server.url, "--model", "coder"])
+        .exits(0)
+        .says("2 verified");
     assert_eq!(site.commit_count(), 2);
 }
 
@@ -81,6 +123,11 @@ fn status_has_the_keys_of_the_contract() {
 #[test]
 fn completions_and_the_man_page_know_the_flags() {
     let site = Site::plain(&[]);
-    site.ralph(&["completions", "zsh"]).exits(0).says("--max-time");
-    site.ralph(&["man"]).exits(0).says(".TH ralph").says("max\\-time");
+    site.ralph(&["completions", "zsh"])
+        .exits(0)
+        .says("--max-time");
+    site.ralph(&["man"])
+        .exits(0)
+        .says(".TH ralph")
+        .says("max\\-time");
 }

@@ -6,7 +6,10 @@ use crate::support::*;
 fn is_blocked(site: &Site, reply: Answer, checkpoint: &str, reason: &str) {
     site.try_once(&Server::coding(vec![reply])).exits(3);
     let verdict = &site.events("gate")[0];
-    assert!(verdict["failed"] == checkpoint && verdict["reason"].as_str().unwrap().contains(reason), "{verdict}");
+    assert!(
+        verdict["failed"] == checkpoint && verdict["reason"].as_str().unwrap().contains(reason),
+        "{verdict}"
+    );
     assert_eq!(site.commit_count(), 0);
 }
 
@@ -22,24 +25,42 @@ fn build_blocks_a_file_that_does_not_parse() {
 
 #[test]
 fn build_blocks_a_broken_build() {
-    let site = Site::with(&[("intent.md", GREET), ("ralph.toml", "build = '! grep -qs Hello greet.sh'")]);
+    let site = Site::with(&[
+        ("intent.md", GREET),
+        ("ralph.toml", "build = '! grep -qs Hello greet.sh'"),
+    ]);
     is_blocked(&site, code(GREETER), "build", "The build failed");
 }
 
 #[test]
 fn regression_blocks_a_test_that_passed_before() {
-    is_blocked(&calculator(), code(&format!("def half(n):\n    return n\n{DOUBLER}")), "regression", "test_half");
+    is_blocked(
+        &calculator(),
+        code(&format!("def half(n):\n    return n\n{DOUBLER}")),
+        "regression",
+        "test_half",
+    );
 }
 
 #[test]
 fn empty_files_blocks_an_empty_file() {
-    is_blocked(&calculator(), files(&[("calc.py", DOUBLER), ("util.py", "\n")]), "empty-files", "util.py");
+    is_blocked(
+        &calculator(),
+        files(&[("calc.py", DOUBLER), ("util.py", "\n")]),
+        "empty-files",
+        "util.py",
+    );
 }
 
 #[test]
 fn empty_files_blocks_a_placeholder_for_working_code() {
     let site = Site::with(&[("intent.md", DOUBLE), ("calc.py", CALC)]);
-    is_blocked(&site, code(&format!("def half(n):\n    pass\n{DOUBLER}")), "empty-files", "placeholder");
+    is_blocked(
+        &site,
+        code(&format!("def half(n):\n    pass\n{DOUBLER}")),
+        "empty-files",
+        "placeholder",
+    );
 }
 
 #[test]
@@ -47,7 +68,9 @@ fn architecture_blocks_a_lost_public_name() {
     let site = Site::with(&[("intent.md", DOUBLE), ("calc.py", CALC)]);
     is_blocked(
         &site,
-        text(&format!("<<<<<<< SEARCH\n{CALC}=======\n{DOUBLER}>>>>>>> REPLACE\n")),
+        text(&format!(
+            "<<<<<<< SEARCH\n{CALC}=======\n{DOUBLER}>>>>>>> REPLACE\n"
+        )),
         "architecture",
         "`half` is gone",
     );
@@ -65,20 +88,37 @@ fn architecture_blocks_a_dangling_reference() {
 
 #[test]
 fn architecture_blocks_another_files_language() {
-    is_blocked(&calculator(), files(&[("calc.py", DOUBLER), ("app.js", DOUBLER)]), "architecture", "holds Python");
+    is_blocked(
+        &calculator(),
+        files(&[("calc.py", DOUBLER), ("app.js", DOUBLER)]),
+        "architecture",
+        "holds Python",
+    );
 }
 
 #[test]
 fn acceptance_blocks_a_wrong_answer() {
-    is_blocked(&calculator(), code("def double(n):\n    return n * 3\n"), "acceptance", "370368");
+    is_blocked(
+        &calculator(),
+        code("def double(n):\n    return n * 3\n"),
+        "acceptance",
+        "370368",
+    );
 }
 
 #[test]
 fn what_a_check_writes_is_never_committed_or_seen_by_the_next_block() {
     let intent = "Write `log.sh`.\n\n```\n$ bash log.sh; bash log.sh\n1\n2\n$ bash log.sh\n3\n```\n\n```\n$ bash log.sh\n1\n```\n";
     let site = Site::with(&[("intent.md", intent)]);
-    site.start(&Server::always(code("echo x >> count; grep -c x count\n")), &[]).exits(0);
-    assert_eq!(site.git(&["diff", "--name-only", "HEAD", &site.field("branch")]), "log.sh\n");
+    site.start(
+        &Server::always(code("echo x >> count; grep -c x count\n")),
+        &[],
+    )
+    .exits(0);
+    assert_eq!(
+        site.git(&["diff", "--name-only", "HEAD", &site.field("branch")]),
+        "log.sh\n"
+    );
 }
 
 #[test]
@@ -89,7 +129,8 @@ fn an_old_failure_never_blocks() {
         "import unittest\n\n\nclass T(unittest.TestCase):\n    def test_old(self):\n        self.fail()\n",
     );
     site.commit_all();
-    site.start(&Server::coding(vec![code(DOUBLER)]), &[]).exits(0);
+    site.start(&Server::coding(vec![code(DOUBLER)]), &[])
+        .exits(0);
 }
 
 #[test]
@@ -97,17 +138,24 @@ fn a_flaky_test_is_set_aside_visibly() {
     // It fails on every other run; the run's build cache is where it can count.
     let flaky = "echo x >> \"$GOCACHE\"\ntest $(($(grep -c x \"$GOCACHE\") % 2)) = 1\n";
     let site = Site::with(&[("intent.md", GREET), ("test_flaky.sh", flaky)]);
-    site.start(&Server::always(code(GREETER)), &[]).exits(0).says("test_flaky.sh is flaky");
+    site.start(&Server::always(code(GREETER)), &[])
+        .exits(0)
+        .says("test_flaky.sh is flaky");
     assert_eq!(site.status()["flaky"][0], "test_flaky.sh");
 }
 
 #[test]
 fn a_merged_intents_examples_guard_later_runs_unless_they_may_change() {
     let site = Site::with(&[("intent.md", GREET)]);
-    site.start(&Server::always(code(GREETER)), &["--merge"]).exits(0);
+    site.start(&Server::always(code(GREETER)), &["--merge"])
+        .exits(0);
     let next = "# Shout\n\n## Requirements\n\n- `greet.sh` shouts.\n\n```\n$ bash greet.sh Bo\nHELLO Bo\n```\n";
     site.write("intent.md", next);
     is_blocked(&site, code("echo HELLO $1\n"), "regression", "Adalovelace");
-    site.write("intent.md", format!("{next}\n## May change\n\n- `bash greet.sh Adalovelace`\n"));
-    site.start(&Server::always(code("echo HELLO $1\n")), &[]).exits(0);
+    site.write(
+        "intent.md",
+        format!("{next}\n## May change\n\n- `bash greet.sh Adalovelace`\n"),
+    );
+    site.start(&Server::always(code("echo HELLO $1\n")), &[])
+        .exits(0);
 }

@@ -19,7 +19,10 @@ fn diff_merge_and_clean_take_the_work_and_leave_nothing() {
     site.ralph(&["clean"]).exits(0).says("not merged");
     site.ralph(&["merge"]).exits(0);
     assert_eq!(
-        (site.read("greet.sh").as_str(), site.git(&["status", "--porcelain"]).as_str()),
+        (
+            site.read("greet.sh").as_str(),
+            site.git(&["status", "--porcelain"]).as_str()
+        ),
         (GREETER, " M README.md\n?? intent.md\n")
     );
     site.ralph(&["merge"]).exits(0).says("Nothing to merge");
@@ -52,7 +55,13 @@ fn a_moved_base_is_checked_again_before_the_merge() {
     site.write("test_absent.sh", "true\n");
     site.commit_all();
     site.ralph(&["merge"]).exits(0);
-    assert_eq!((site.read("greet.sh").as_str(), site.git(&["status", "--porcelain"]).as_str()), (GREETER, ""));
+    assert_eq!(
+        (
+            site.read("greet.sh").as_str(),
+            site.git(&["status", "--porcelain"]).as_str()
+        ),
+        (GREETER, "")
+    );
 }
 
 #[test]
@@ -70,7 +79,9 @@ fn clean_drops_unmerged_commits_only_when_told_to() {
     site.ralph(&["clean"]).exits(0);
     assert_eq!(site.commit_count(), 1);
     site.ralph(&["clean", "--force"]).exits(0);
-    site.start(&Server::always(code(GREETER)), &[]).exits(0).says("ralph/greet-2");
+    site.start(&Server::always(code(GREETER)), &[])
+        .exits(0)
+        .says("ralph/greet-2");
 }
 
 #[test]
@@ -78,17 +89,33 @@ fn hand_edits_and_steering_survive_a_resume() {
     let (intent, write) = scripts(3);
     let (site, server) = (Site::with(&[("intent.md", &intent)]), Server::new(write));
     site.try_once(&server).exits(3);
-    site.write(format!("{}/s2.sh", site.field("worktree")), "echo 2 # mine\n");
+    site.write(
+        format!("{}/s2.sh", site.field("worktree")),
+        "echo 2 # mine\n",
+    );
     site.ralph(&["steer", "keep it short"]).exits(0);
     site.ralph(&["resume"]).exits(0);
-    assert!(site.committed("s2.sh").contains("mine") && server.calls(Kind::Code)[1].prompt.contains("keep it short"));
-    assert_eq!(site.git(&["-C", &site.field("worktree"), "status", "--porcelain"]), "");
+    assert!(
+        site.committed("s2.sh").contains("mine")
+            && server.calls(Kind::Code)[1].prompt.contains("keep it short")
+    );
+    assert_eq!(
+        site.git(&["-C", &site.field("worktree"), "status", "--porcelain"]),
+        ""
+    );
 }
 
 #[test]
 fn an_intent_edited_after_done_reopens_the_run() {
     let site = finished();
-    site.write("intent.md", format!("{GREET}\n```\n$ bash greet.sh\nHello, you!\n```\n"));
-    site.start(&Server::always(code("echo \"Hello, ${1:-you}!\"\n")), &[]).exits(0);
-    assert_eq!((site.field("branch").as_str(), site.commit_count()), ("ralph/greet", 2));
+    site.write(
+        "intent.md",
+        format!("{GREET}\n```\n$ bash greet.sh\nHello, you!\n```\n"),
+    );
+    site.start(&Server::always(code("echo \"Hello, ${1:-you}!\"\n")), &[])
+        .exits(0);
+    assert_eq!(
+        (site.field("branch").as_str(), site.commit_count()),
+        ("ralph/greet", 2)
+    );
 }

@@ -4,7 +4,9 @@ use crate::support::*;
 
 #[test]
 fn a_bad_intent_is_explained_and_nothing_changes() {
-    let deep: String = (0..40).map(|depth| format!("{}- a\n", "  ".repeat(depth))).collect();
+    let deep: String = (0..40)
+        .map(|depth| format!("{}- a\n", "  ".repeat(depth)))
+        .collect();
     let cases: [(&[u8], &str); 6] = [
         (b" \n", "is empty"),
         (b"\x00\x01\x02", "binary"),
@@ -14,7 +16,10 @@ fn a_bad_intent_is_explained_and_nothing_changes() {
         (&vec![b'a'; 2 << 20], "1 MiB"),
     ];
     let server = Server::always(code(GREETER));
-    Site::plain(&[]).start(&server, &[]).exits(2).says("ralph discover");
+    Site::plain(&[])
+        .start(&server, &[])
+        .exits(2)
+        .says("ralph discover");
     for (bytes, cause) in cases {
         let site = Site::plain(&[]);
         site.write("intent.md", bytes);
@@ -26,8 +31,13 @@ fn a_bad_intent_is_explained_and_nothing_changes() {
 
 #[test]
 fn no_server_or_an_unknown_model_changes_nothing() {
-    let (site, server) = (Site::plain(&[("intent.md", GREET)]), Server::always(code(GREETER)));
-    site.start(&server, &["--model", "absent"]).exits(4).says("it has coder, planner");
+    let (site, server) = (
+        Site::plain(&[("intent.md", GREET)]),
+        Server::always(code(GREETER)),
+    );
+    site.start(&server, &["--model", "absent"])
+        .exits(4)
+        .says("it has coder, planner");
     server.set_down(true);
     site.start(&server, &[]).exits(4).says("ollama serve");
     assert!(!site.folder.join(".git").exists());
@@ -36,22 +46,33 @@ fn no_server_or_an_unknown_model_changes_nothing() {
 #[test]
 fn a_missing_tool_or_identity_is_found_before_any_generation() {
     let server = Server::always(code(GREETER));
-    Site::with(&[("intent.md", GREET), ("ralph.toml", "build = 'no-such-compiler a.c'")])
-        .start(&server, &[])
-        .exits(2)
-        .says("no-such-compiler");
+    Site::with(&[
+        ("intent.md", GREET),
+        ("ralph.toml", "build = 'no-such-compiler a.c'"),
+    ])
+    .start(&server, &[])
+    .exits(2)
+    .says("no-such-compiler");
     let site = Site::with(&[("intent.md", GREET)]);
     site.write("../home/.gitconfig", "");
-    site.start(&server, &[]).exits(2).says("git config --global user.name");
+    site.start(&server, &[])
+        .exits(2)
+        .says("git config --global user.name");
     assert!(server.all_calls().is_empty());
 }
 
 #[test]
 fn a_damaged_or_newer_state_file_is_named_and_kept() {
-    for (content, cause) in [("{\"version\": 1, \"runs\": [", "damaged"), ("{\"version\": 99}", "newer Ralph")] {
+    for (content, cause) in [
+        ("{\"version\": 1, \"runs\": [", "damaged"),
+        ("{\"version\": 99}", "newer Ralph"),
+    ] {
         let site = Site::with(&[("intent.md", GREET)]);
         site.write(".git/ralph/state.json", content);
-        site.start(&Server::always(code(GREETER)), &[]).exits(2).says(cause).says("state.json");
+        site.start(&Server::always(code(GREETER)), &[])
+            .exits(2)
+            .says(cause)
+            .says("state.json");
         site.ralph(&["status"]).exits(2).says(cause);
         assert_eq!(site.read(".git/ralph/state.json"), content);
     }
@@ -61,11 +82,17 @@ fn a_damaged_or_newer_state_file_is_named_and_kept() {
 fn settings_come_from_flags_then_variables_then_the_project_then_the_user() {
     let (mut site, server) = (Site::with(&[]), Server::always(text("1")));
     let tried = |site: &Site, flags: &[&str], name: &str| {
-        drop(site.ralph(&[&["doctor", "--server", &server.url], flags].concat()).says(&format!("{name} (it has")))
+        drop(
+            site.ralph(&[&["doctor", "--server", &server.url], flags].concat())
+                .says(&format!("{name} (it has")),
+        )
     };
     site.write("../home/.config/ralph/config.toml", "model = 'users'");
     tried(&site, &[], "users");
-    site.write("ralph.toml", "\u{feff}# Mine\r\nModel = 'projects'\r\nmax-time = '8H'\r\n");
+    site.write(
+        "ralph.toml",
+        "\u{feff}# Mine\r\nModel = 'projects'\r\nmax-time = '8H'\r\n",
+    );
     tried(&site, &[], "projects");
     site.variables = vec![("RALPH_MODEL", "variables".into())];
     tried(&site, &[], "variables");
@@ -92,7 +119,11 @@ fn a_bad_setting_is_named() {
 
 #[test]
 fn check_needs_no_model_and_changes_nothing() {
-    let site = Site::plain(&[("intent.md", DOUBLE), ("calc.py", CALC), ("test_calc.py", CALC_TESTS)]);
+    let site = Site::plain(&[
+        ("intent.md", DOUBLE),
+        ("calc.py", CALC),
+        ("test_calc.py", CALC_TESTS),
+    ]);
     site.ralph(&["check"])
         .exits(1)
         .says("1 requirement, 0 constraints, 1 example")
@@ -101,7 +132,12 @@ fn check_needs_no_model_and_changes_nothing() {
     site.write("calc.py", format!("{CALC}{DOUBLER}"));
     site.ralph(&["check"]).exits(0);
     site.write("calc.py", DOUBLER);
-    site.ralph(&["check"]).exits(1).says("✗ test_calc.T.test_half");
+    site.ralph(&["check"])
+        .exits(1)
+        .says("✗ test_calc.T.test_half");
     assert_eq!(site.folder.read_dir().unwrap().count(), 3);
-    Site::plain(&[("intent.md", "Be nice.")]).ralph(&["check"]).exits(1).says("nothing to check");
+    Site::plain(&[("intent.md", "Be nice.")])
+        .ralph(&["check"])
+        .exits(1)
+        .says("nothing to check");
 }

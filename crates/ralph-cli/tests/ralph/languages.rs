@@ -5,21 +5,27 @@ use crate::support::*;
 /// A fix that breaks the project's test is blocked by that test's name, and the right one is committed.
 #[track_caller]
 fn regression_then_fix(site: &Site, wrong: &str, right: &str, test: &str) {
-    site.start(&Server::coding(vec![code(wrong), code(right)]), &[]).exits(0);
+    site.start(&Server::coding(vec![code(wrong), code(right)]), &[])
+        .exits(0);
     let verdict = &site.events("gate")[0];
-    assert!(verdict["failed"] == "regression" && verdict["reason"].as_str().unwrap().contains(test), "{verdict}");
+    assert!(
+        verdict["failed"] == "regression" && verdict["reason"].as_str().unwrap().contains(test),
+        "{verdict}"
+    );
 }
 
-const JS_INTENT: &str =
-    "`calc.js` exports `double(n)`.\n\n```\n$ node -e \"console.log(require('./calc').double(4))\"\n8\n```\n";
+const JS_INTENT: &str = "`calc.js` exports `double(n)`.\n\n```\n$ node -e \"console.log(require('./calc').double(4))\"\n8\n```\n";
 const JS_CALC: &str = "function half(n) { return n / 2; }\n\nmodule.exports = { half };\n";
-const JS_RIGHT: &str =
-    "function half(n) { return n / 2; }\nfunction double(n) { return n * 2; }\nmodule.exports = { double };\n";
+const JS_RIGHT: &str = "function half(n) { return n / 2; }\nfunction double(n) { return n * 2; }\nmodule.exports = { double };\n";
 
 #[test]
 fn javascript_with_nodes_own_runner() {
     let test = "require('node:test')('halves', () => require('node:assert').equal(require('./calc').half(8), 4));\n";
-    let site = Site::with(&[("intent.md", JS_INTENT), ("calc.js", JS_CALC), ("calc.test.js", test)]);
+    let site = Site::with(&[
+        ("intent.md", JS_INTENT),
+        ("calc.js", JS_CALC),
+        ("calc.test.js", test),
+    ]);
     regression_then_fix(&site, &JS_RIGHT.replace("/ 2", "/ 3"), JS_RIGHT, "halves");
 }
 
@@ -35,7 +41,9 @@ fn rust_gets_its_manifest_and_its_compilers_errors() {
     ]);
     site.start(&server, &[]).exits(0);
     assert!(
-        server.calls(Kind::Code)[1].prompt.contains("mismatched types")
+        server.calls(Kind::Code)[1]
+            .prompt
+            .contains("mismatched types")
             && site.committed("Cargo.toml").contains("\"args\"")
     );
     assert_eq!(
@@ -48,21 +56,31 @@ fn rust_gets_its_manifest_and_its_compilers_errors() {
 fn any_other_language_works_through_commands_and_junit() {
     let tests = "[ \"$(echo 8 | awk -f calc.awk)\" = 4 ] || fault='<failure/>'\necho \"<testsuite><testcase name='halves'>$fault</testcase></testsuite>\" > out.xml\n";
     let intent = "`calc.awk` prints 0 for the word none.\n\n```\n$ echo none | ./calc\n0!\n```\n";
-    let settings =
-        "build = \"echo 'exec awk -f calc.awk' > calc && chmod +x calc\"\ntest = 'sh run-checks'\njunit = 'out.xml'\n";
+    let settings = "build = \"echo 'exec awk -f calc.awk' > calc && chmod +x calc\"\ntest = 'sh run-checks'\njunit = 'out.xml'\n";
     let site = Site::with(&[
         ("intent.md", intent),
         ("calc.awk", "{ print $1 / 2 }\n"),
         ("run-checks", tests),
         ("ralph.toml", settings),
     ]);
-    regression_then_fix(&site, "{ print 0 \"!\" }\n", "{ print $1 / 2 ($1 + 0 ? \"\" : \"!\") }\n", "halves");
+    regression_then_fix(
+        &site,
+        "{ print 0 \"!\" }\n",
+        "{ print $1 / 2 ($1 + 0 ? \"\" : \"!\") }\n",
+        "halves",
+    );
 }
 
 #[test]
 fn the_checkouts_dependencies_are_used_read_only() {
-    let site = Site::with(&[("intent.md", JS_INTENT), ("package.json", r#"{"dependencies": {"twice": "1"}}"#)]);
-    site.write("node_modules/twice/index.js", "module.exports = (n) => n * 2;\n");
+    let site = Site::with(&[
+        ("intent.md", JS_INTENT),
+        ("package.json", r#"{"dependencies": {"twice": "1"}}"#),
+    ]);
+    site.write(
+        "node_modules/twice/index.js",
+        "module.exports = (n) => n * 2;\n",
+    );
     let user = "try { require('fs').writeFileSync(require.resolve('twice'), ''); } catch {}\nexports.double = require('twice');\n";
     site.try_once(&Server::always(code(user))).exits(0);
     assert!(site.read("node_modules/twice/index.js").contains("n * 2"));
@@ -70,13 +88,24 @@ fn the_checkouts_dependencies_are_used_read_only() {
 
 #[test]
 fn a_missing_dependency_is_installed_by_the_harness_on_the_record() {
-    let mut site = Site::with(&[("intent.md", JS_INTENT), ("package.json", r#"{"dependencies": {"twice": "1"}}"#)]);
+    let mut site = Site::with(&[
+        ("intent.md", JS_INTENT),
+        ("package.json", r#"{"dependencies": {"twice": "1"}}"#),
+    ]);
     site.script("../tools/bin/npm", "[ \"$*\" = 'install --ignore-scripts' ] && mkdir -p node_modules/twice && echo 'module.exports = (n) => n * 2' > node_modules/twice/index.js");
-    site.variables =
-        vec![("PATH", format!("{}/tools/bin:{}", site.root.path().display(), std::env::var("PATH").unwrap()))];
-    site.try_once(&Server::always(code("exports.double = require('twice');\n")))
-        .exits(0)
-        .says("Installing the dependencies in package.json");
+    site.variables = vec![(
+        "PATH",
+        format!(
+            "{}/tools/bin:{}",
+            site.root.path().display(),
+            std::env::var("PATH").unwrap()
+        ),
+    )];
+    site.try_once(&Server::always(code(
+        "exports.double = require('twice');\n",
+    )))
+    .exits(0)
+    .says("Installing the dependencies in package.json");
     assert!(!site.folder.join("node_modules").exists());
 }
 
@@ -84,7 +113,11 @@ fn a_missing_dependency_is_installed_by_the_harness_on_the_record() {
 #[ignore = "needs the tools of scripts/test"]
 fn pytest_from_the_checkouts_environment_imports_the_runs_code() {
     let test = "from calc import half\n\n\ndef test_half():\n    assert half(8) == 4\n";
-    let site = Site::with(&[("intent.md", DOUBLE), ("src/calc.py", CALC), ("tests/test_calc.py", test)]);
+    let site = Site::with(&[
+        ("intent.md", DOUBLE),
+        ("src/calc.py", CALC),
+        ("tests/test_calc.py", test),
+    ]);
     site.link_tools(".venv", "linters");
     regression_then_fix(
         &site,
@@ -112,14 +145,19 @@ fn jest() {
 #[ignore = "needs the tools of scripts/test"]
 fn typescript_with_vitest() {
     let test = "import { expect, test } from 'vitest';\nimport { half, double } from './calc';\ntest('halves', () => expect(half(8)).toBe(4));\ntest('doubles', () => expect(double(4)).toBe(8));\n";
-    let right =
-        "export function half(n: number) { return n / 2; }\nexport function double(n: number) { return n * 2; }\n";
+    let right = "export function half(n: number) { return n / 2; }\nexport function double(n: number) { return n * 2; }\n";
     let site = Site::with(&[
         ("intent.md", "Fix the failing test, in `src/calc.ts`.\n"),
         ("src/calc.ts", &right.replace("* 2", "* 3")),
         ("src/calc.test.ts", test),
-        ("tsconfig.json", r#"{"files": ["src/calc.ts"], "compilerOptions": {"strict": true, "types": []}}"#),
-        ("package.json", r#"{"devDependencies": {"vitest": "*", "typescript": "*"}}"#),
+        (
+            "tsconfig.json",
+            r#"{"files": ["src/calc.ts"], "compilerOptions": {"strict": true, "types": []}}"#,
+        ),
+        (
+            "package.json",
+            r#"{"devDependencies": {"vitest": "*", "typescript": "*"}}"#,
+        ),
     ]);
     site.link_tools("node_modules", "node/node_modules");
     regression_then_fix(&site, &right.replace("/ 2", "/ 3"), right, "halves");
@@ -143,10 +181,20 @@ fn go() {
 #[ignore = "needs the tools of scripts/test"]
 fn a_page_must_load_without_a_console_error_and_is_pictured_in_the_report() {
     let site = Site::with(&[("intent.md", "Write `index.html`, a page with a heading.\n")]);
-    let page = |script: &str| code(&format!("<!doctype html>\n<h1>Hi</h1>\n<script>{script}</script>\n"));
-    site.start(&Server::coding(vec![page("missing();"), page("console.log('fine');")]), &[])
-        .exits(5)
-        .says("missing is not defined");
+    let page = |script: &str| {
+        code(&format!(
+            "<!doctype html>\n<h1>Hi</h1>\n<script>{script}</script>\n"
+        ))
+    };
+    site.start(
+        &Server::coding(vec![page("missing();"), page("console.log('fine');")]),
+        &[],
+    )
+    .exits(5)
+    .says("missing is not defined");
     assert!(site.committed("index.html").contains("fine"));
-    assert!(site.read(site.ralph(&["report"]).stdout.trim()).contains("src=\"data:image/png;base64,iVBOR"));
+    assert!(
+        site.read(site.ralph(&["report"]).stdout.trim())
+            .contains("src=\"data:image/png;base64,iVBOR")
+    );
 }

@@ -10,18 +10,29 @@ fn small_window(script: impl Fn(&Call) -> Answer + Send + Sync + 'static) -> Ser
 
 fn warehouse(intent: &str) -> Site {
     let filler = |from: usize| {
-        (from..from + 150).map(|n| format!("def step_{n}(value):\n    return value + {n}\n\n\n")).collect::<String>()
+        (from..from + 150)
+            .map(|n| format!("def step_{n}(value):\n    return value + {n}\n\n\n"))
+            .collect::<String>()
     };
     let site = Site::with(&[
         ("intent.md", intent),
         ("AGENTS.md", "Never use tabs.\n"),
         ("shop/__init__.py", "from .pricing import *\n"),
     ]);
-    (0..200).for_each(|n| site.write(format!("shop/part_{n}.py"), format!("def part_{n}(order):\n    return order\n")));
+    (0..200).for_each(|n| {
+        site.write(
+            format!("shop/part_{n}.py"),
+            format!("def part_{n}(order):\n    return order\n"),
+        )
+    });
     site.write(
         "shop/pricing.py",
-        format!("{}def shipping_fee(weight):\n    return weight * 2\n\n\n{}", filler(0), filler(150))
-            .replace('\n', "\r\n"),
+        format!(
+            "{}def shipping_fee(weight):\n    return weight * 2\n\n\n{}",
+            filler(0),
+            filler(150)
+        )
+        .replace('\n', "\r\n"),
     );
     site.commit_all();
     site
@@ -36,16 +47,26 @@ fn the_code_is_found_shown_in_part_and_changed_in_place() {
     site.try_once(&server).exits(0);
     let prompt = &server.calls(Kind::Code)[0].prompt;
     assert!(
-        prompt.contains("return weight * 2") && prompt.contains("Never use tabs") && prompt.contains("[lines "),
+        prompt.contains("return weight * 2")
+            && prompt.contains("Never use tabs")
+            && prompt.contains("[lines "),
         "{prompt}"
     );
-    assert_eq!(site.committed("shop/pricing.py"), site.read("shop/pricing.py").replace("weight * 2", "weight * 3"));
+    assert_eq!(
+        site.committed("shop/pricing.py"),
+        site.read("shop/pricing.py")
+            .replace("weight * 2", "weight * 3")
+    );
 }
 
 #[test]
 fn the_model_can_search_and_read_and_a_missed_edit_shows_the_nearest_lines() {
     let site = warehouse(FEE);
-    let edit = |old: &str| text(&format!("<<<<<<< SEARCH\n{old}\n=======\nreturn weight * 3\n>>>>>>> REPLACE"));
+    let edit = |old: &str| {
+        text(&format!(
+            "<<<<<<< SEARCH\n{old}\n=======\nreturn weight * 3\n>>>>>>> REPLACE"
+        ))
+    };
     let replies = [
         text("```search\npart_77(\n```\n```read\nshop/pricing.py:1100\n```"),
         edit("return weight * two"),
@@ -55,7 +76,10 @@ fn the_model_can_search_and_read_and_a_missed_edit_shows_the_nearest_lines() {
     site.try_once(&server).exits(0);
     let prompts = server.calls(Kind::Code);
     assert!(
-        prompts[1].prompt.contains("shop/part_77.py:1 (in part_77): def") && prompts[1].prompt.contains("(lines 1100-")
+        prompts[1]
+            .prompt
+            .contains("shop/part_77.py:1 (in part_77): def")
+            && prompts[1].prompt.contains("(lines 1100-")
     );
     assert!(prompts[2].prompt.contains("The nearest lines are"));
 }
@@ -69,28 +93,47 @@ fn a_rename_reaches_every_file_and_may_rename_in_tests() {
         ("test_calc.py", CALC_TESTS),
         ("app.py", "from calc import half\n"),
     ]);
-    let rename = text("```run\nfor f in *.py; do sed 's/half/halve/g' \"$f\" > x && mv x \"$f\"; done\n```");
-    site.try_once(&Server::coding(vec![rename])).exits(5).says("1 verified; removes `half`");
-    assert!(site.committed("app.py").contains("halve") && site.committed("test_calc.py").contains("test_halve"));
+    let rename =
+        text("```run\nfor f in *.py; do sed 's/half/halve/g' \"$f\" > x && mv x \"$f\"; done\n```");
+    site.try_once(&Server::coding(vec![rename]))
+        .exits(5)
+        .says("1 verified; removes `half`");
+    assert!(
+        site.committed("app.py").contains("halve")
+            && site.committed("test_calc.py").contains("test_halve")
+    );
 }
 
 #[test]
 fn a_spec_of_40000_characters_fits_a_4k_window() {
     let sections: String = (0..130)
-        .map(|n| format!("## Topic {n}\n\n{}\n\n", format!("Background about matter{n}. ").repeat(12)))
+        .map(|n| {
+            format!(
+                "## Topic {n}\n\n{}\n\n",
+                format!("Background about matter{n}. ").repeat(12)
+            )
+        })
         .collect();
     let intent = format!(
         "{}\n## Constraints\n\n- No network, ever.\n\n{sections}## Punctuation\n\nWhoever greets NAME in `greet.sh` ends on a bang.\n",
         GREET
     );
     assert!(intent.len() > 40_000);
-    let (site, server) = (Site::with(&[("intent.md", &intent)]), small_window(|_| code(GREETER)));
+    let (site, server) = (
+        Site::with(&[("intent.md", &intent)]),
+        small_window(|_| code(GREETER)),
+    );
     site.start(&server, &[]).exits(0);
     let prompt = &server.calls(Kind::Code)[0].prompt;
     assert!(
-        ["No network, ever.", "`greet.sh NAME` greets NAME.", "ends on a bang", "Hello, Adalovelace!"]
-            .iter()
-            .all(|part| prompt.contains(part)),
+        [
+            "No network, ever.",
+            "`greet.sh NAME` greets NAME.",
+            "ends on a bang",
+            "Hello, Adalovelace!"
+        ]
+        .iter()
+        .all(|part| prompt.contains(part)),
         "{prompt}"
     );
     assert!(!server.calls(Kind::Plan).is_empty() && !server.calls(Kind::Review).is_empty());
@@ -106,7 +149,9 @@ fn stories_in_json_and_several_files_are_one_intent() {
         ("examples.md", &GREET[GREET.find("## Examples").unwrap()..]),
     ]);
     let server = Server::always(code(GREETER));
-    site.start(&server, &["PROMPT.md"]).exits(2).says("ralph start PROMPT.md prd.json");
+    site.start(&server, &["PROMPT.md"])
+        .exits(2)
+        .says("ralph start PROMPT.md prd.json");
     site.start(&server, &["PROMPT.md", "prd.json", "examples.md"])
         .exits(5)
         .says("\"It is polite\" has no test of its own");
@@ -116,10 +161,13 @@ fn stories_in_json_and_several_files_are_one_intent() {
 #[test]
 fn a_merged_intents_examples_follow_a_later_rename() {
     let site = Site::with(&[("intent.md", DOUBLE)]);
-    site.start(&Server::always(code(DOUBLER)), &["--merge"]).exits(0);
-    let rename =
-        "# Twice\n\nRename `double` to `twice`.\n\n```\n$ python3 -c \"import calc; print(calc.twice(2))\"\n4\n```\n";
-    site.write("intent.md", format!("{rename}\n## May change\n\n- `calc.py`\n"));
+    site.start(&Server::always(code(DOUBLER)), &["--merge"])
+        .exits(0);
+    let rename = "# Twice\n\nRename `double` to `twice`.\n\n```\n$ python3 -c \"import calc; print(calc.twice(2))\"\n4\n```\n";
+    site.write(
+        "intent.md",
+        format!("{rename}\n## May change\n\n- `calc.py`\n"),
+    );
     let edit = text("<<<<<<< SEARCH\ndef double(n):\n=======\ndef twice(n):\n>>>>>>> REPLACE");
     site.start(&Server::always(edit), &["--merge"]).exits(0);
     site.write(
@@ -138,7 +186,10 @@ fn a_named_definition_is_shown_without_padding_and_the_review_sees_what_changed(
     let reply = "def shipping_fee(weight):\n    return weight * 3\n\ndef step_280(value):\n    return 280 + value\n";
     let server = small_window(move |_| code(reply));
     site.try_once(&server).exits(0);
-    let (asked, reviewed) = (&server.calls(Kind::Code)[0].prompt, &server.calls(Kind::Review)[0].prompt);
+    let (asked, reviewed) = (
+        &server.calls(Kind::Code)[0].prompt,
+        &server.calls(Kind::Review)[0].prompt,
+    );
     assert!(!asked.contains("return value +"), "{asked}");
     assert!(reviewed.contains("return 280 + value"), "{reviewed}");
 }
@@ -146,10 +197,17 @@ fn a_named_definition_is_shown_without_padding_and_the_review_sees_what_changed(
 #[test]
 fn what_a_named_function_calls_is_shown_too() {
     let site = warehouse(FEE);
-    site.write("shop/pricing.py", site.read("shop/pricing.py").replace("weight * 2", "step_201(weight)"));
+    site.write(
+        "shop/pricing.py",
+        site.read("shop/pricing.py")
+            .replace("weight * 2", "step_201(weight)"),
+    );
     site.commit_all();
     let server = small_window(|_| code("def shipping_fee(weight):\n    return weight * 3\n"));
     site.try_once(&server).exits(0);
     let prompt = &server.calls(Kind::Code)[0].prompt;
-    assert!(prompt.contains("return value + 201") && !prompt.contains("return value + 202"), "{prompt}");
+    assert!(
+        prompt.contains("return value + 201") && !prompt.contains("return value + 202"),
+        "{prompt}"
+    );
 }

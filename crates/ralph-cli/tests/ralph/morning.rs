@@ -13,7 +13,10 @@ fn three_scripts() -> (Site, Server) {
 }
 
 fn commit(site: &Site, number: usize) -> String {
-    site.status()["commits"][number]["id"].as_str().unwrap().to_owned()
+    site.status()["commits"][number]["id"]
+        .as_str()
+        .unwrap()
+        .to_owned()
 }
 
 /// A model for a `refuse(kind)` that gives this status for a bad request.
@@ -26,7 +29,10 @@ fn refusing(status: u32) -> Server {
         )),
         Kind::Code => code(&format!(
             "def refuse(is_bad):\n    return {}\n",
-            [format!("{status} if is_bad else 200"), format!("200 if not is_bad else {status}")][call.number % 2]
+            [
+                format!("{status} if is_bad else 200"),
+                format!("200 if not is_bad else {status}")
+            ][call.number % 2]
         )),
         _ => text("{}"),
     })
@@ -38,12 +44,23 @@ const API: &str = "# Api\n\n`refuse(is_bad)` in `api.py` returns 400 for a bad r
 fn feedback_outranks_a_generated_test_on_the_record() {
     let site = Site::with(&[("intent.md", API)]);
     site.start(&refusing(400), &[]).exits(0);
-    site.ralph(&["revise", "Use 422 instead of 400 in `refuse`", "--server", &refusing(422).url])
-        .exits(0)
-        .says("was retired");
-    assert!(site.committed("api.py").contains("422") && !site.committed("tests/test_api.py").contains("400"));
+    site.ralph(&[
+        "revise",
+        "Use 422 instead of 400 in `refuse`",
+        "--server",
+        &refusing(422).url,
+    ])
+    .exits(0)
+    .says("was retired");
+    assert!(
+        site.committed("api.py").contains("422")
+            && !site.committed("tests/test_api.py").contains("400")
+    );
     assert_eq!(
-        (site.read("intent.md").as_str(), &site.status()["requirements"][1]["verdict"]),
+        (
+            site.read("intent.md").as_str(),
+            &site.status()["requirements"][1]["verdict"]
+        ),
         (API, &"verified".into())
     );
 }
@@ -53,7 +70,10 @@ fn feedback_leaves_the_users_own_tests_pinned() {
     let own = unit_test("from api import refuse", "mine", &["refuse(True), 400"]);
     let site = Site::with(&[
         ("intent.md", GREET),
-        ("api.py", "def refuse(is_bad):\n    return 400 if is_bad else 200\n"),
+        (
+            "api.py",
+            "def refuse(is_bad):\n    return 400 if is_bad else 200\n",
+        ),
         ("test_api.py", &own),
     ]);
     site.start(&Server::always(code(GREETER)), &[]).exits(0);
@@ -74,12 +94,30 @@ fn feedback_leaves_the_users_own_tests_pinned() {
 fn a_dropped_commit_reopens_what_it_proved_and_stays_reachable() {
     let (site, server) = three_scripts();
     let (middle, tip) = (commit(&site, 1), commit(&site, 2));
-    site.ralph(&["drop", "HEAD"]).exits(2).says("not one of the commits");
-    site.ralph(&["drop", &middle[..8]]).exits(0).says("2 verified, 1 not done yet");
-    assert_eq!((site.changed().as_str(), site.commit_count()), ("s1.sh\ns3.sh\n", 2));
-    assert!(site.git(&["for-each-ref", "--contains", &tip]).contains("refs/ralph/scripts/"));
-    assert!(!site.folder.join(site.field("worktree")).join("s2.sh").exists());
-    site.ralph(&["resume", "--server", &server.url]).exits(0).says("3 verified");
+    site.ralph(&["drop", "HEAD"])
+        .exits(2)
+        .says("not one of the commits");
+    site.ralph(&["drop", &middle[..8]])
+        .exits(0)
+        .says("2 verified, 1 not done yet");
+    assert_eq!(
+        (site.changed().as_str(), site.commit_count()),
+        ("s1.sh\ns3.sh\n", 2)
+    );
+    assert!(
+        site.git(&["for-each-ref", "--contains", &tip])
+            .contains("refs/ralph/scripts/")
+    );
+    assert!(
+        !site
+            .folder
+            .join(site.field("worktree"))
+            .join("s2.sh")
+            .exists()
+    );
+    site.ralph(&["resume", "--server", &server.url])
+        .exits(0)
+        .says("3 verified");
 }
 
 #[test]
@@ -87,31 +125,67 @@ fn a_drop_that_conflicts_changes_nothing_and_names_the_commit() {
     let (site, _server) = three_scripts();
     let worktree = site.field("worktree");
     site.write(format!("{worktree}/s1.sh"), "echo 1 # by hand\n");
-    site.ralph(&["drop", &commit(&site, 0)]).exits(2).says("uncommitted edits");
+    site.ralph(&["drop", &commit(&site, 0)])
+        .exits(2)
+        .says("uncommitted edits");
     site.git(&["-C", &worktree, "commit", "-qam", "Add a remark"]);
     let tip = site.git(&["rev-parse", "ralph/scripts"]);
-    site.ralph(&["drop", &commit(&site, 0)]).exits(1).says("(Add a remark) conflicts in s1.sh");
+    site.ralph(&["drop", &commit(&site, 0)])
+        .exits(1)
+        .says("(Add a remark) conflicts in s1.sh");
     assert_eq!(site.git(&["rev-parse", "ralph/scripts"]), tip);
 }
 
 #[test]
 fn verdicts_and_commits_follow_a_branch_that_was_reset() {
     let (site, server) = three_scripts();
-    site.git(&["-C", &site.field("worktree"), "reset", "-q", "--hard", "HEAD~"]);
-    site.ralph(&["status"]).says("0 verified").says("2 commits on");
+    site.git(&[
+        "-C",
+        &site.field("worktree"),
+        "reset",
+        "-q",
+        "--hard",
+        "HEAD~",
+    ]);
+    site.ralph(&["status"])
+        .says("0 verified")
+        .says("2 commits on");
     site.ralph(&["merge"]).exits(0).says("0 verified");
-    site.ralph(&["resume", "--server", &server.url]).exits(0).says("3 verified").says("3 commits on");
+    site.ralph(&["resume", "--server", &server.url])
+        .exits(0)
+        .says("3 verified")
+        .says("3 commits on");
 }
 
 #[test]
 fn a_verdict_follows_a_test_that_moved() {
     let (site, server) = (Site::with(&[("intent.md", API)]), refusing(400));
     site.start(&server, &[]).exits(0);
-    site.git(&["-C", &site.field("worktree"), "mv", "tests/test_api.py", "tests/test_refusals.py"]);
-    site.git(&["-C", &site.field("worktree"), "commit", "-qm", "Move the test"]);
-    site.start(&server, &[]).exits(0).says("by a generated test");
-    assert_eq!(server.calls(Kind::Test).len(), 2, "the test and its second reading");
-    site.ralph(&["diff", "--stat"]).exits(0).says("test_refusals.py");
+    site.git(&[
+        "-C",
+        &site.field("worktree"),
+        "mv",
+        "tests/test_api.py",
+        "tests/test_refusals.py",
+    ]);
+    site.git(&[
+        "-C",
+        &site.field("worktree"),
+        "commit",
+        "-qm",
+        "Move the test",
+    ]);
+    site.start(&server, &[])
+        .exits(0)
+        .says("by a generated test");
+    assert_eq!(
+        server.calls(Kind::Test).len(),
+        2,
+        "the test and its second reading"
+    );
+    site.ralph(&["diff", "--stat"])
+        .exits(0)
+        .says("test_refusals.py");
 }
 
 #[test]
@@ -120,7 +194,9 @@ fn a_rename_is_shown_as_one() {
     site.start(&Server::always(code(GREETER)), &[]).exits(0);
     site.git(&["-C", &site.field("worktree"), "mv", "old.txt", "new.txt"]);
     site.git(&["-C", &site.field("worktree"), "commit", "-qm", "Rename"]);
-    site.ralph(&["diff", "--stat"]).exits(0).says("old.txt => new.txt");
+    site.ralph(&["diff", "--stat"])
+        .exits(0)
+        .says("old.txt => new.txt");
     assert!(!site.ralph(&["diff"]).stdout.contains("A line."));
 }
 
@@ -129,14 +205,23 @@ fn a_squashed_run_is_one_commit_and_counts_as_merged() {
     let (site, _server) = three_scripts();
     site.ralph(&["merge", "--squash"]).exits(0);
     assert_eq!(
-        (site.git(&["log", "--format=%s"]).as_str(), site.git(&["status", "--porcelain"]).as_str()),
+        (
+            site.git(&["log", "--format=%s"]).as_str(),
+            site.git(&["status", "--porcelain"]).as_str()
+        ),
         ("Scripts\nBy the user\n", "")
     );
     site.ralph(&["merge"]).exits(0).says("Nothing to merge");
-    site.write(format!("{}/s1.sh", site.field("worktree")), "echo 1 # later\n");
+    site.write(
+        format!("{}/s1.sh", site.field("worktree")),
+        "echo 1 # later\n",
+    );
     site.git(&["-C", &site.field("worktree"), "commit", "-qam", "Later"]);
     site.ralph(&["merge"]).exits(0);
-    assert_eq!(site.git(&["log", "--format=%s"]), "Later\nScripts\nBy the user\n");
+    assert_eq!(
+        site.git(&["log", "--format=%s"]),
+        "Later\nScripts\nBy the user\n"
+    );
     site.ralph(&["clean"]).exits(0).says("Cleaned up 1 run");
 }
 
@@ -144,11 +229,20 @@ fn a_squashed_run_is_one_commit_and_counts_as_merged() {
 fn any_run_can_be_listed_and_aimed_at() {
     let (site, _server) = three_scripts();
     site.write("greet.md", GREET);
-    site.start(&Server::always(code(GREETER)), &["greet.md"]).exits(0);
-    let runs: Value = serde_json::from_str(&site.ralph(&["runs", "--json"]).exits(0).stdout).unwrap();
-    assert_eq!((&runs[0]["feature"], &runs[1]), (&"scripts".into(), &site.status()));
-    site.ralph(&["diff", "--run", "scripts"]).exits(0).says("s3.sh");
-    site.ralph(&["status", "--run", "nothing"]).exits(2).says("ralph runs");
+    site.start(&Server::always(code(GREETER)), &["greet.md"])
+        .exits(0);
+    let runs: Value =
+        serde_json::from_str(&site.ralph(&["runs", "--json"]).exits(0).stdout).unwrap();
+    assert_eq!(
+        (&runs[0]["feature"], &runs[1]),
+        (&"scripts".into(), &site.status())
+    );
+    site.ralph(&["diff", "--run", "scripts"])
+        .exits(0)
+        .says("s3.sh");
+    site.ralph(&["status", "--run", "nothing"])
+        .exits(2)
+        .says("ralph runs");
     site.ralph(&["merge", "--run", "scripts"]).exits(0);
     site.ralph(&["clean", "--run", "scripts"]).exits(0);
     site.ralph(&["runs"]).says("merged, cleaned");
@@ -157,11 +251,21 @@ fn any_run_can_be_listed_and_aimed_at() {
 
 #[test]
 fn a_pull_requests_text_is_alone_on_the_output_and_stays_text() {
-    let site = Site::with(&[("intent.md", &GREET.replace("greets NAME.", "greets @all \\<img src=x> #1."))]);
+    let site = Site::with(&[(
+        "intent.md",
+        &GREET.replace("greets NAME.", "greets @all \\<img src=x> #1."),
+    )]);
     site.start(&Server::always(code(GREETER)), &[]).exits(0);
-    let text = site.ralph(&["report", "--markdown"]).exits(0).says("- [x] `greet.sh NAME` greets").stdout;
+    let text = site
+        .ralph(&["report", "--markdown"])
+        .exits(0)
+        .says("- [x] `greet.sh NAME` greets")
+        .stdout;
     assert!(
-        text.starts_with("## Greet\n") && !text.contains("@all") && text.contains("\\<img") && text.contains("\\#1"),
+        text.starts_with("## Greet\n")
+            && !text.contains("@all")
+            && text.contains("\\<img")
+            && text.contains("\\#1"),
         "{text}"
     );
 }

@@ -29,11 +29,20 @@ fn the_first_candidate_to_pass_is_committed_and_the_rest_are_cancelled() {
     });
     let site = greeting();
     site.start(&server, &["--parallel", "4"]).exits(0);
-    assert_eq!((site.committed("greet.sh"), site.commit_count()), (GREETER.to_owned(), 1));
+    assert_eq!(
+        (site.committed("greet.sh"), site.commit_count()),
+        (GREETER.to_owned(), 1)
+    );
     wait_until("the others are closed", || server.hang_ups() == 3);
     let calls = server.calls(Kind::Code);
-    let seeds: HashSet<String> = calls.iter().map(|call| call.body["options"]["seed"].to_string()).collect();
-    let greedy = calls.iter().filter(|call| call.body["options"]["temperature"] == 0.0).count();
+    let seeds: HashSet<String> = calls
+        .iter()
+        .map(|call| call.body["options"]["seed"].to_string())
+        .collect();
+    let greedy = calls
+        .iter()
+        .filter(|call| call.body["options"]["temperature"] == 0.0)
+        .count();
     assert_eq!((calls.len(), seeds.len(), greedy), (4, 4, 1));
 }
 
@@ -59,10 +68,16 @@ fn each_server_gets_a_candidate() {
         })
     });
     let site = greeting();
-    site.write("ralph.toml", format!("server = [{:?}, {:?}]\n", slow.url, good.url));
+    site.write(
+        "ralph.toml",
+        format!("server = [{:?}, {:?}]\n", slow.url, good.url),
+    );
     site.ralph(&["trust"]).exits(0);
     site.ralph(&["start"]).exits(0);
-    assert_eq!([slow.calls(Kind::Code).len(), good.calls(Kind::Code).len()], [1, 1]);
+    assert_eq!(
+        [slow.calls(Kind::Code).len(), good.calls(Kind::Code).len()],
+        [1, 1]
+    );
 }
 
 #[test]
@@ -70,12 +85,16 @@ fn a_lost_server_costs_only_its_candidates() {
     let lost = Arc::new(Server::always(Answer::Stalled("```\necho ".into())));
     let victim = Arc::clone(&lost);
     let other = Server::new(move |call| {
-        wait_until("the first server has its question", || !victim.all_calls().is_empty());
+        wait_until("the first server has its question", || {
+            !victim.all_calls().is_empty()
+        });
         victim.set_down(true);
         scripts(2).1(call)
     });
     let site = Site::with(&[("intent.md", &scripts(2).0)]);
-    site.start(&lost, &["--server", &other.url]).exits(0).says(&format!("{} is lost", lost.url));
+    site.start(&lost, &["--server", &other.url])
+        .exits(0)
+        .says(&format!("{} is lost", lost.url));
     assert_eq!(site.commit_count(), 2);
 }
 
@@ -83,15 +102,22 @@ fn a_lost_server_costs_only_its_candidates() {
 fn a_server_that_is_down_at_the_start_is_left_out_and_losing_all_is_exit_4() {
     let (down, up) = (Server::always(code(GREETER)), Server::always(code(GREETER)));
     down.set_down(true);
-    greeting().start(&down, &["--server", &up.url]).exits(0).says("is left out");
+    greeting()
+        .start(&down, &["--server", &up.url])
+        .exits(0)
+        .says("is left out");
     up.set_down(true);
     greeting().start(&down, &["--server", &up.url]).exits(4);
 }
 
 #[test]
 fn a_stop_closes_every_reply_and_a_resume_keeps_the_lanes() {
-    let (site, server) = (greeting(), Server::always(Answer::Stalled("```\necho ".into())));
-    site.start(&server, &["--parallel", "3", "--detach"]).exits(0);
+    let (site, server) = (
+        greeting(),
+        Server::always(Answer::Stalled("```\necho ".into())),
+    );
+    site.start(&server, &["--parallel", "3", "--detach"])
+        .exits(0);
     wait_until("three are out", || server.all_calls().len() == 3);
     site.ralph(&["stop"]).exits(0);
     wait_until("three are closed", || server.hang_ups() == 3);
@@ -102,6 +128,9 @@ fn a_stop_closes_every_reply_and_a_resume_keeps_the_lanes() {
 #[test]
 fn a_count_out_of_range_is_refused() {
     for count in ["0", "65", "many"] {
-        greeting().ralph(&["start", "--parallel", count]).exits(2).says("from 1 to 64");
+        greeting()
+            .ralph(&["start", "--parallel", count])
+            .exits(2)
+            .says("from 1 to 64");
     }
 }

@@ -16,14 +16,17 @@ fn queued(names: &[&str]) -> Site {
     let site = Site::with(&[("notes.txt", "Notes\n")]);
     for name in names {
         site.write(format!("{name}.md"), intent(name));
-        site.ralph(&["queue", "add", &format!("{name}.md")]).exits(0);
+        site.ralph(&["queue", "add", &format!("{name}.md")])
+            .exits(0);
     }
     site
 }
 
 /// It cannot write `bad.sh`.
 fn answer(call: &Call) -> Answer {
-    let name = ["one", "two"].into_iter().find(|name| call.prompt.contains(&format!("complete `{name}.sh`")));
+    let name = ["one", "two"]
+        .into_iter()
+        .find(|name| call.prompt.contains(&format!("complete `{name}.sh`")));
     code(&format!("echo {}\n", name.unwrap_or("no")))
 }
 
@@ -39,7 +42,11 @@ fn has(site: &Site, branch: &str, path: &str) -> bool {
 fn one_failure_does_not_end_the_night() {
     let site = queued(&["one", "bad", "gone", "two"]);
     std::fs::remove_file(site.folder.join("gone.md")).unwrap();
-    start(&site, &Server::new(answer), &[]).exits(1).says("2 of 4 done").says("bad.md  stuck").says("gone.md  failed");
+    start(&site, &Server::new(answer), &[])
+        .exits(1)
+        .says("2 of 4 done")
+        .says("bad.md  stuck")
+        .says("gone.md  failed");
     assert!(has(&site, "ralph/two", "two.sh") && !has(&site, "ralph/two", "one.sh"));
 }
 
@@ -48,7 +55,9 @@ fn a_stack_builds_on_the_last_run_that_was_done_and_merges_in_order() {
     let site = queued(&["one", "bad", "two"]);
     start(&site, &Server::new(answer), &["--stack"]).exits(1);
     assert!(has(&site, "ralph/two", "one.sh"));
-    site.ralph(&["merge"]).exits(2).says("ralph merge --run one");
+    site.ralph(&["merge"])
+        .exits(2)
+        .says("ralph merge --run one");
     site.ralph(&["merge", "--run", "one", "--squash"]).exits(0);
     site.ralph(&["merge", "--run", "two"]).exits(0);
     assert_eq!(site.git(&["rev-list", "--count", "HEAD"]), "3\n");
@@ -58,21 +67,38 @@ fn a_stack_builds_on_the_last_run_that_was_done_and_merges_in_order() {
 fn the_queue_can_be_listed_and_changed() {
     let site = queued(&["one", "bad", "two"]);
     site.ralph(&["queue", "add", "absent.md"]).exits(2);
-    site.ralph(&["queue", "remove", "absent.md"]).exits(2).says("not in the queue");
+    site.ralph(&["queue", "remove", "absent.md"])
+        .exits(2)
+        .says("not in the queue");
     site.ralph(&["queue", "add", "one.md"]).exits(0);
     site.ralph(&["queue", "remove", "bad.md"]).exits(0);
-    assert_eq!(site.ralph(&["queue", "list"]).stdout, "1. one.md  waiting\n2. two.md  waiting\n");
-    start(&site, &Server::new(answer), &[]).exits(0).says("2 of 2 done");
+    assert_eq!(
+        site.ralph(&["queue", "list"]).stdout,
+        "1. one.md  waiting\n2. two.md  waiting\n"
+    );
+    start(&site, &Server::new(answer), &[])
+        .exits(0)
+        .says("2 of 2 done");
     site.ralph(&["queue", "remove", "1", "2"]).exits(0);
-    start(&site, &Server::new(answer), &[]).exits(2).says("empty");
+    start(&site, &Server::new(answer), &[])
+        .exits(2)
+        .says("empty");
 }
 
 #[test]
 fn a_run_that_never_ends_gets_only_its_share_of_the_time() {
     let site = queued(&["bad", "one"]);
-    let server =
-        Server::new(|call| if call.prompt.contains("bad.sh") { Answer::Stalled(String::new()) } else { answer(call) });
-    start(&site, &server, &["--max-time", "16s"]).exits(1).says("bad.md  limit").says("one.md  done");
+    let server = Server::new(|call| {
+        if call.prompt.contains("bad.sh") {
+            Answer::Stalled(String::new())
+        } else {
+            answer(call)
+        }
+    });
+    start(&site, &server, &["--max-time", "16s"])
+        .exits(1)
+        .says("bad.md  limit")
+        .says("one.md  done");
 }
 
 #[test]
@@ -80,32 +106,46 @@ fn the_queue_survives_a_kill_of_either_process_and_obeys_a_stop() {
     for victim in ["run", "queue", "stop"] {
         let (site, is_held) = (queued(&["one", "two"]), Arc::new(AtomicBool::new(true)));
         let held = Arc::clone(&is_held);
-        let server =
-            Server::new(
-                move |call| {
-                    if held.swap(false, Ordering::SeqCst) { Answer::Stalled(String::new()) } else { answer(call) }
-                },
-            );
+        let server = Server::new(move |call| {
+            if held.swap(false, Ordering::SeqCst) {
+                Answer::Stalled(String::new())
+            } else {
+                answer(call)
+            }
+        });
         start(&site, &server, &["--detach"]).exits(0);
         wait_until("the first request", || !is_held.load(Ordering::SeqCst));
         let run = site.status()["pid"].as_u64().unwrap();
         match victim {
             "stop" => drop(site.ralph(&["stop"]).exits(0).says("queue start")),
             "queue" => {
-                kill(site.read(".git/ralph/queue.lock").parse().unwrap(), Signal::KILL);
+                kill(
+                    site.read(".git/ralph/queue.lock").parse().unwrap(),
+                    Signal::KILL,
+                );
                 kill(run, Signal::KILL);
                 let lock = std::fs::File::open(site.folder.join(".git/ralph/queue.lock")).unwrap();
-                wait_until("their end", || lock.try_lock().is_ok() && site.field("status") != "running");
+                wait_until("their end", || {
+                    lock.try_lock().is_ok() && site.field("status") != "running"
+                });
             }
             _ => {
                 kill(run, Signal::KILL);
-                wait_until("the night's end", || site.ralph(&["queue", "list"]).stdout.contains("two.md  done"));
+                wait_until("the night's end", || {
+                    site.ralph(&["queue", "list"])
+                        .stdout
+                        .contains("two.md  done")
+                });
             }
         }
         start(&site, &server, &[]).exits(0).says("2 of 2 done");
         let runs: Value = serde_json::from_str(&site.ralph(&["runs", "--json"]).stdout).unwrap();
         assert_eq!(
-            runs.as_array().unwrap().iter().map(|run| run["commits"].as_array().unwrap().len()).collect::<Vec<_>>(),
+            runs.as_array()
+                .unwrap()
+                .iter()
+                .map(|run| run["commits"].as_array().unwrap().len())
+                .collect::<Vec<_>>(),
             [1, 1]
         );
     }
@@ -137,7 +177,14 @@ fn a_server_that_restarts_between_two_runs_is_waited_for() {
     start(&site, &server, &[]).exits(0);
     let stored = site.read(".git/ralph/queue.json");
     site.write("two.md", intent("two"));
-    site.write(".git/ralph/queue.json", stored.replacen("}\n  ]", "}, {\"intent\": \"two.md\", \"folder\": \"\"}]", 1));
+    site.write(
+        ".git/ralph/queue.json",
+        stored.replacen(
+            "}\n  ]",
+            "}, {\"intent\": \"two.md\", \"folder\": \"\"}]",
+            1,
+        ),
+    );
     site.variables.push(("RALPH_SERVER_WAIT", "2m".to_owned()));
     server.set_down(true);
     std::thread::scope(|scope| {
@@ -172,26 +219,49 @@ fn runs_work_side_by_side_and_one_can_be_stopped() {
     let (server, is_open) = gated();
     start(&site, &server, &["--jobs", "3", "--detach"]).exits(0);
     wait_until("all three ask", || server.all_calls().len() == 3);
-    site.start(&server, &["one.md"]).exits(2).says("a run of this intent is alive");
+    site.start(&server, &["one.md"])
+        .exits(2)
+        .says("a run of this intent is alive");
     site.ralph(&["stop", "--run", "bad"]).exits(0);
     is_open.store(true, Ordering::SeqCst);
-    start(&site, &server, &["--jobs", "3"]).exits(1).says("2 of 3 done").says("bad.md  stopped");
+    start(&site, &server, &["--jobs", "3"])
+        .exits(1)
+        .says("2 of 3 done")
+        .says("bad.md  stopped");
 }
 
 #[test]
 fn a_list_of_issues_becomes_runs_and_merge_all_leaves_the_one_that_conflicts() {
     let site = Site::with(&[("notes.txt", "Notes\n")]);
-    site.write("../home/.config/ralph/config.toml", "on_finish = 'cat >> ~/finished'\n");
+    site.write(
+        "../home/.config/ralph/config.toml",
+        "on_finish = 'cat >> ~/finished'\n",
+    );
     let issue = |(number, name): (u32, &str)| serde_json::json!({ "number": number, "title": "Same title", "body": intent(name) });
-    let issues: Value = [(1, "one"), (2, "two"), (3, "one")].into_iter().map(issue).collect();
-    site.piped(&issues.to_string(), &["queue", "add", "-"]).exits(0).says("3. issue-3");
+    let issues: Value = [(1, "one"), (2, "two"), (3, "one")]
+        .into_iter()
+        .map(issue)
+        .collect();
+    site.piped(&issues.to_string(), &["queue", "add", "-"])
+        .exits(0)
+        .says("3. issue-3");
     let server = Server::new(|call| match answer(call) {
-        Answer::Text(block) => Answer::Text(block.replace("echo", &format!("# {}\necho", call.number))),
+        Answer::Text(block) => {
+            Answer::Text(block.replace("echo", &format!("# {}\necho", call.number)))
+        }
         other => other,
     });
-    start(&site, &server, &["--jobs", "3"]).exits(0).says("issue-2: done");
-    site.ralph(&["merge", "--all"]).exits(1).says("conflicts").says("Merged 2 of the 3");
+    start(&site, &server, &["--jobs", "3"])
+        .exits(0)
+        .says("issue-2: done");
+    site.ralph(&["merge", "--all"])
+        .exits(1)
+        .says("conflicts")
+        .says("Merged 2 of the 3");
     assert!(has(&site, "HEAD", "one.sh") && has(&site, "HEAD", "two.sh"));
-    let finished = || std::fs::read_to_string(site.root.path().join("home/finished")).unwrap_or_default();
-    wait_until("three runs and the queue are told of", || finished().lines().count() == 4);
+    let finished =
+        || std::fs::read_to_string(site.root.path().join("home/finished")).unwrap_or_default();
+    wait_until("three runs and the queue are told of", || {
+        finished().lines().count() == 4
+    });
 }

@@ -7,33 +7,44 @@ use crate::support::*;
 const SPEC: &str = "# Tools\n\n## Greeting\n\n- [ ] `greet.sh NAME` greets NAME.\n\n  ```\n  $ bash greet.sh Adalovelace\n  Hello, Adalovelace!\n  ```\n\n## Routine\n\n- [ ] Update the diary daily\n\n## Flavour\n\nEverything is plain POSIX.\n";
 
 fn labelling(labels: [&'static str; 2]) -> Server {
-    let labels: Vec<Value> =
-        (1..).zip(labels).map(|(block, label)| json!({ "block": block, "label": label })).collect();
-    Server::new(
-        move |call| {
-            if call.kind == Kind::Intent { text(&json!({ "labels": labels }).to_string()) } else { code(GREETER) }
-        },
-    )
+    let labels: Vec<Value> = (1..)
+        .zip(labels)
+        .map(|(block, label)| json!({ "block": block, "label": label }))
+        .collect();
+    Server::new(move |call| {
+        if call.kind == Kind::Intent {
+            text(&json!({ "labels": labels }).to_string())
+        } else {
+            code(GREETER)
+        }
+    })
 }
 
 #[test]
 fn the_labels_are_used_shown_kept_and_may_be_corrected() {
-    let (site, server) = (Site::with(&[("intent.md", SPEC)]), labelling(["order", "constraint"]));
+    let (site, server) = (
+        Site::with(&[("intent.md", SPEC)]),
+        labelling(["order", "constraint"]),
+    );
     site.start(&server, &[])
         .exits(0)
         .says("1 requirement, 1 constraint")
         .says("Left out as order, by the reading: Routine");
-    assert!(site.read(site.ralph(&["report"]).stdout.trim()).contains("Update the diary"));
+    assert!(
+        site.read(site.ralph(&["report"]).stdout.trim())
+            .contains("Update the diary")
+    );
     let path = site.field("plan_file").replace("plan.md", "reading.md");
     site.write(&path, site.read(&path).replace("- order:", "* Work:"));
-    site.start(&server, &[]).exits(5).says("1 verified, 1 for you to check");
+    site.start(&server, &[])
+        .exits(5)
+        .says("1 verified, 1 for you to check");
     assert_eq!(server.calls(Kind::Intent).len(), 1);
 }
 
 #[test]
 fn a_reading_that_is_unusable_or_leaves_no_work_changes_nothing() {
-    let spec =
-        "# Tools\n\n## Greeting\n\n- [ ] `greet.sh NAME` greets NAME.\n\n## Routine\n\n- [ ] Update the diary daily\n";
+    let spec = "# Tools\n\n## Greeting\n\n- [ ] `greet.sh NAME` greets NAME.\n\n## Routine\n\n- [ ] Update the diary daily\n";
     for server in [Server::always(code(GREETER)), labelling(["context"; 2])] {
         let site = Site::with(&[("intent.md", spec)]);
         site.start(&server, &[]).exits(5);
@@ -43,7 +54,10 @@ fn a_reading_that_is_unusable_or_leaves_no_work_changes_nothing() {
 
 #[test]
 fn a_tiny_model_is_not_asked_to_label() {
-    let (site, server) = (Site::with(&[("intent.md", SPEC)]), labelling(["order", "constraint"]).tiny());
+    let (site, server) = (
+        Site::with(&[("intent.md", SPEC)]),
+        labelling(["order", "constraint"]).tiny(),
+    );
     site.try_once(&server).exits(3);
     assert!(server.calls(Kind::Intent).is_empty() && !server.calls(Kind::Code).is_empty());
 }
@@ -51,16 +65,29 @@ fn a_tiny_model_is_not_asked_to_label() {
 #[test]
 fn a_label_cannot_drop_an_example() {
     let site = Site::with(&[("intent.md", SPEC)]);
-    site.start(&labelling(["later"; 2]), &[]).exits(0).says("✓ `greet.sh NAME` greets NAME.");
+    site.start(&labelling(["later"; 2]), &[])
+        .exits(0)
+        .says("✓ `greet.sh NAME` greets NAME.");
 }
 
 #[test]
 fn a_spec_of_40000_characters_is_labelled_in_a_4k_window() {
-    let sections: String =
-        (0..40).map(|n| format!("## Topic {n}\n\n{}\n\n", format!("Words about matter{n}. ").repeat(52))).collect();
-    let server = Server::of(Flavour::Ollama, 4096, |_| text(r#"{"labels": [{"block": 1, "label": "context"}]}"#));
+    let sections: String = (0..40)
+        .map(|n| {
+            format!(
+                "## Topic {n}\n\n{}\n\n",
+                format!("Words about matter{n}. ").repeat(52)
+            )
+        })
+        .collect();
+    let server = Server::of(Flavour::Ollama, 4096, |_| {
+        text(r#"{"labels": [{"block": 1, "label": "context"}]}"#)
+    });
     assert!(sections.len() > 40_000);
-    Site::with(&[("intent.md", &sections)]).try_once(&server).exits(3).says("36 requirements");
+    Site::with(&[("intent.md", &sections)])
+        .try_once(&server)
+        .exits(3)
+        .says("36 requirements");
 }
 
 #[test]
@@ -69,16 +96,26 @@ fn check_prints_what_it_read_as_json() {
         "intent.md",
         &format!("{GREET}\n## Glossary\n\nA name is a word.\n\n## Rules\n\n- No network\n"),
     )]);
-    let read: Value = serde_json::from_str(&site.ralph(&["check", "--json"]).exits(1).stdout).unwrap();
+    let read: Value =
+        serde_json::from_str(&site.ralph(&["check", "--json"]).exits(1).stdout).unwrap();
     assert_eq!(
         (&read["requirements"][0]["text"], &read["constraints"]),
-        (&json!("`greet.sh NAME` greets NAME."), &json!(["No network"]))
+        (
+            &json!("`greet.sh NAME` greets NAME."),
+            &json!(["No network"])
+        )
     );
-    assert_eq!(read["left_out"], json!(["context: Glossary A name is a word."]));
+    assert_eq!(
+        read["left_out"],
+        json!(["context: Glossary A name is a word."])
+    );
 }
 
 #[test]
 fn a_runner_that_is_only_mentioned_is_not_demanded() {
     let intent = "## Requirements\n\n- `calc.js` parses the output of jest or vitest.\n";
-    Site::with(&[("intent.md", intent)]).ralph(&["check"]).exits(1).says("nothing to check");
+    Site::with(&[("intent.md", intent)])
+        .ralph(&["check"])
+        .exits(1)
+        .says("nothing to check");
 }

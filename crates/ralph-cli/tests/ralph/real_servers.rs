@@ -7,7 +7,8 @@ use crate::support::*;
 const MODEL: &str = "smollm2-135m";
 const SLOTS: usize = 2;
 /// Any script that runs passes, so even this model can reach a commit.
-const EASY: &str = "Write `hello.py`, a Python script that prints Hello.\n\n```\n$ python3 hello.py\n...\n```\n";
+const EASY: &str =
+    "Write `hello.py`, a Python script that prints Hello.\n\n```\n$ python3 hello.py\n...\n```\n";
 const HARD: &str = "Write `story.py`, a Python script that prints a long story about the sea.\n\n```\n$ python3 story.py\nno model writes this\n```\n";
 
 struct Real {
@@ -18,7 +19,10 @@ struct Real {
 impl Real {
     fn start(is_ollama: bool) -> Self {
         Self::on(
-            std::net::TcpListener::bind("127.0.0.1:0").and_then(|free| free.local_addr()).unwrap().port(),
+            std::net::TcpListener::bind("127.0.0.1:0")
+                .and_then(|free| free.local_addr())
+                .unwrap()
+                .port(),
             is_ollama,
         )
     }
@@ -51,7 +55,9 @@ impl Real {
             .stderr(Stdio::null())
             .spawn()
             .unwrap();
-        wait_until("the server listens", || std::net::TcpStream::connect(("127.0.0.1", port)).is_ok());
+        wait_until("the server listens", || {
+            std::net::TcpStream::connect(("127.0.0.1", port)).is_ok()
+        });
         Self { process, port }
     }
 
@@ -64,7 +70,18 @@ impl Real {
     }
 
     fn ralph(&self, site: &Site, arguments: &[&str]) -> Outcome {
-        site.ralph(&[arguments, &["--server", &format!("http://127.0.0.1:{}", self.port), "--model", MODEL]].concat())
+        site.ralph(
+            &[
+                arguments,
+                &[
+                    "--server",
+                    &format!("http://127.0.0.1:{}", self.port),
+                    "--model",
+                    MODEL,
+                ],
+            ]
+            .concat(),
+        )
     }
 }
 
@@ -79,8 +96,15 @@ impl Drop for Real {
 fn a_window_above_the_served_one_is_refused_with_both_numbers() {
     for (is_ollama, served) in [(true, "8192"), (false, "2048")] {
         let (server, site) = (Real::start(is_ollama), Site::with(&[("intent.md", EASY)]));
-        server.ralph(&site, &["start", "--context", "32768"]).exits(2).says("32768").says(served);
-        server.ralph(&site, &["doctor"]).exits(0).says(&format!("window {served}"));
+        server
+            .ralph(&site, &["start", "--context", "32768"])
+            .exits(2)
+            .says("32768")
+            .says(served);
+        server
+            .ralph(&site, &["doctor"])
+            .exits(0)
+            .says(&format!("window {served}"));
     }
 }
 
@@ -89,12 +113,16 @@ fn a_window_above_the_served_one_is_refused_with_both_numbers() {
 fn a_run_reaches_a_commit_and_the_estimate_holds() {
     for is_ollama in [true, false] {
         let (server, site) = (Real::start(is_ollama), Site::with(&[("intent.md", EASY)]));
-        server.ralph(&site, &["start", "--context", "2048"]).exits(0);
+        server
+            .ralph(&site, &["start", "--context", "2048"])
+            .exits(0);
         assert!(site.commit_count() >= 1);
         assert!(
-            site.events("reply").iter().all(|reply| reply["prompt_tokens"].as_u64().unwrap()
-                + reply["output_tokens"].as_u64().unwrap()
-                <= 2048)
+            site.events("reply")
+                .iter()
+                .all(|reply| reply["prompt_tokens"].as_u64().unwrap()
+                    + reply["output_tokens"].as_u64().unwrap()
+                    <= 2048)
         );
     }
 }
@@ -104,8 +132,15 @@ fn a_run_reaches_a_commit_and_the_estimate_holds() {
 fn a_server_killed_in_mid_reply_is_waited_for() {
     for is_ollama in [true, false] {
         let (mut server, site) = (Real::start(is_ollama), Site::with(&[("intent.md", HARD)]));
-        server.ralph(&site, &["start", "--context", "2048", "--detach"]).exits(0);
-        let warnings = || site.events("warning").iter().map(|warning| warning["text"].to_string()).collect::<String>();
+        server
+            .ralph(&site, &["start", "--context", "2048", "--detach"])
+            .exits(0);
+        let warnings = || {
+            site.events("warning")
+                .iter()
+                .map(|warning| warning["text"].to_string())
+                .collect::<String>()
+        };
         wait_until("a kill lands in a reply", || {
             let asked = site.events("prompt").len();
             wait_until("the next prompt", || site.events("prompt").len() > asked);
@@ -116,7 +151,10 @@ fn a_server_killed_in_mid_reply_is_waited_for() {
         });
         let gated = site.events("attempt").len();
         wait_until("the run goes on", || site.events("attempt").len() > gated);
-        assert_eq!((site.field("status").as_str(), site.commit_count()), ("running", 0));
+        assert_eq!(
+            (site.field("status").as_str(), site.commit_count()),
+            ("running", 0)
+        );
     }
 }
 
@@ -126,7 +164,12 @@ fn two_conversations_are_held_at_once() {
     let intent = "`sea.py` prints the name of one sea.\n\n```\n$ python3 sea.py\nno model writes this\n```\n";
     for is_ollama in [true, false] {
         let (server, site) = (Real::start(is_ollama), Site::with(&[("intent.md", intent)]));
-        server.ralph(&site, &["start", "--context", "2048", "--parallel", "2", "--detach"]).exits(0);
+        server
+            .ralph(
+                &site,
+                &["start", "--context", "2048", "--parallel", "2", "--detach"],
+            )
+            .exits(0);
         wait_until("both are answered", || site.events("reply").len() >= 2);
         site.ralph(&["stop"]).exits(0);
         assert!(!site.ralph(&["logs"]).text.contains("the others wait"));

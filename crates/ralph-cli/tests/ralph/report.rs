@@ -3,9 +3,15 @@ use crate::support::*;
 const MARKUP: &str = "<script>document.title='ran'</script><img src=x>";
 
 fn reported() -> (Site, String) {
-    let site = Site::with(&[("intent.md", &GREET.replace("greets NAME.", &format!("greets NAME. `{MARKUP}`")))]);
+    let site = Site::with(&[(
+        "intent.md",
+        &GREET.replace("greets NAME.", &format!("greets NAME. `{MARKUP}`")),
+    )]);
     site.start(
-        &Server::coding(vec![code(&format!("echo \"{MARKUP}\"\n")), code(&format!("# </pre>{MARKUP}\n{GREETER}"))]),
+        &Server::coding(vec![
+            code(&format!("echo \"{MARKUP}\"\n")),
+            code(&format!("# </pre>{MARKUP}\n{GREETER}")),
+        ]),
         &[],
     )
     .exits(0);
@@ -30,7 +36,11 @@ fn the_report_has_the_evidence_and_all_text_stays_text() {
     ] {
         assert!(page.contains(part), "{part}");
     }
-    assert!(["<script", "<img", "href=", "url(", "@import", "<link"].iter().all(|part| !page.contains(part)));
+    assert!(
+        ["<script", "<img", "href=", "url(", "@import", "<link"]
+            .iter()
+            .all(|part| !page.contains(part))
+    );
 }
 
 #[test]
@@ -46,5 +56,9 @@ fn chromium_draws_the_report_and_runs_nothing_in_it() {
     ]))
     .exits(0)
     .stdout;
-    assert!(page.contains("<title>Greet: done</title>") && page.matches("<svg").count() == 4 && !page.contains("<img"));
+    assert!(
+        page.contains("<title>Greet: done</title>")
+            && page.matches("<svg").count() == 4
+            && !page.contains("<img")
+    );
 }

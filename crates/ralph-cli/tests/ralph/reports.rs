@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-const STATS: &str = "def mean(values):\n    \"\"\"The average.\"\"\"\n    return sum(values) // len(values)\n";
+const STATS: &str =
+    "def mean(values):\n    \"\"\"The average.\"\"\"\n    return sum(values) // len(values)\n";
 const FIXED: &str = "def mean(values):\n    return sum(values) / len(values)\n";
 const CLAIM: &str = "# Wrong mean\n\n`mean([1, 2])` gives `1`. It should give `1.5`.\n";
 
@@ -16,20 +17,30 @@ fn project(intent: &str) -> Site {
         ("stats/core.py", STATS),
         ("tests/test_core.py", &old),
     ]);
-    (0..12)
-        .for_each(|n| site.write(format!("stats/part_{n}.py"), format!("def part_{n}(values):\n    return values\n")));
+    (0..12).for_each(|n| {
+        site.write(
+            format!("stats/part_{n}.py"),
+            format!("def part_{n}(values):\n    return values\n"),
+        )
+    });
     site.commit_all();
     site
 }
 
 fn good_test() -> Answer {
-    code(&unit_test("from stats.core import mean", "fraction", &["mean([1, 2]), 1.5", "mean([1, 4]), 2.5"]))
+    code(&unit_test(
+        "from stats.core import mean",
+        "fraction",
+        &["mean([1, 2]), 1.5", "mean([1, 4]), 2.5"],
+    ))
 }
 
 fn fixing(test: impl Fn(usize) -> Answer + Send + Sync + 'static) -> Server {
     Server::new(move |call| match call.kind {
         Kind::Test => test(call.number),
-        Kind::Code => text(&format!("Cause: the division drops the fraction.\n```python\n{FIXED}```\n")),
+        Kind::Code => text(&format!(
+            "Cause: the division drops the fraction.\n```python\n{FIXED}```\n"
+        )),
         _ => text("{}"),
     })
 }
@@ -37,12 +48,15 @@ fn fixing(test: impl Fn(usize) -> Answer + Send + Sync + 'static) -> Server {
 #[test]
 fn a_fix_comes_with_a_test_among_its_neighbours_and_says_its_cause() {
     let site = project(CLAIM);
-    site.start(&fixing(|_| good_test()), &[]).exits(0).says("caught 1 of 1 mutation");
+    site.start(&fixing(|_| good_test()), &[])
+        .exits(0)
+        .says("caught 1 of 1 mutation");
     assert_eq!(site.changed(), "stats/core.py\ntests/test_core.py\n");
     assert_eq!(site.committed("stats/core.py"), STATS.replace("//", "/"));
     let message = site.git(&["log", "-1", "--format=%B", &site.field("branch")]);
     assert!(
-        message.contains("Cause: the division drops") && message.contains("Change stats/core.py: mean"),
+        message.contains("Cause: the division drops")
+            && message.contains("Change stats/core.py: mean"),
         "{message}"
     );
 }
@@ -51,17 +65,40 @@ fn a_fix_comes_with_a_test_among_its_neighbours_and_says_its_cause() {
 fn a_fix_that_breaks_an_empty_input_or_contradicts_the_files_own_example_is_not_verified() {
     let old = "def mean(values):\n    \"\"\"\n    >>> mean([1, 2, 6])\n    3.0\n    \"\"\"\n    return sum(values) // max(len(values), 1)\n";
     for (divisor, exit, said) in [
-        ("len(values)", 5, "`mean([])` worked before, and now raises ZeroDivisionError"),
+        (
+            "len(values)",
+            5,
+            "`mean([])` worked before, and now raises ZeroDivisionError",
+        ),
         ("2", 5, "says that `mean([1, 2, 6])` gives `3.0`"),
         ("max(len(values), 1)", 0, "1 verified"),
     ] {
         let site = project(CLAIM);
         site.write("stats/core.py", old);
         site.commit_all();
-        let fix = code(&format!("def mean(values):\n    return sum(values) / {divisor}\n"));
-        let pairs = ["mean([1, 2]), 1.5", if exit == 0 { "mean([4]), 4" } else { "mean([1, 4]), 2.5" }];
-        let test = code(&unit_test("from stats.core import mean", "fraction", &pairs));
-        let server = Server::new(move |call| if call.kind == Kind::Test { test.clone() } else { fix.clone() });
+        let fix = code(&format!(
+            "def mean(values):\n    return sum(values) / {divisor}\n"
+        ));
+        let pairs = [
+            "mean([1, 2]), 1.5",
+            if exit == 0 {
+                "mean([4]), 4"
+            } else {
+                "mean([1, 4]), 2.5"
+            },
+        ];
+        let test = code(&unit_test(
+            "from stats.core import mean",
+            "fraction",
+            &pairs,
+        ));
+        let server = Server::new(move |call| {
+            if call.kind == Kind::Test {
+                test.clone()
+            } else {
+                fix.clone()
+            }
+        });
         site.start(&server, &[]).exits(exit).says(said);
     }
 }
@@ -74,13 +111,23 @@ fn a_new_test_among_many_runs_alone_and_no_old_failure_is_shown_as_its_own() {
             "\n    def test_older_{n}(self):\n        self.assertEqual(mean([{n}, {n}]), max({n}, 1), 'long broken')\n"
         )
     };
-    site.write("tests/test_core.py", site.read("tests/test_core.py") + &(0..9).map(old).collect::<String>());
+    site.write(
+        "tests/test_core.py",
+        site.read("tests/test_core.py") + &(0..9).map(old).collect::<String>(),
+    );
     site.commit_all();
     let server = fixing(|_| good_test());
     site.start(&server, &[]).exits(0);
     let prompt = &server.calls(Kind::Code)[0].prompt;
-    assert!(prompt.contains("1 != 1.5") && !prompt.contains("FAIL: test_older_0"), "{prompt}");
-    assert!(site.events("check").iter().any(|check| check["name"] == "tests/test_core.py: test_fraction"));
+    assert!(
+        prompt.contains("1 != 1.5") && !prompt.contains("FAIL: test_older_0"),
+        "{prompt}"
+    );
+    assert!(
+        site.events("check")
+            .iter()
+            .any(|check| check["name"] == "tests/test_core.py: test_fraction")
+    );
 }
 
 #[test]
@@ -101,21 +148,44 @@ fn a_transcript_of_the_fault_never_has_to_pass_and_is_never_a_fix() {
 
 #[test]
 fn an_expected_block_is_an_example_beside_an_actual_one() {
-    let block = |result| format!("```\n$ python3 -c 'import stats; print(stats.mean([1, 2]))'\n{result}\n```\n");
-    let site = project(&format!("# Mean\n\nActual:\n\n{}\nExpected:\n\n{}", block("1"), block("1.5")));
-    site.start(&fixing(|_| good_test()), &[]).exits(0).says("by your example");
+    let block = |result| {
+        format!("```\n$ python3 -c 'import stats; print(stats.mean([1, 2]))'\n{result}\n```\n")
+    };
+    let site = project(&format!(
+        "# Mean\n\nActual:\n\n{}\nExpected:\n\n{}",
+        block("1"),
+        block("1.5")
+    ));
+    site.start(&fixing(|_| good_test()), &[])
+        .exits(0)
+        .says("by your example");
 }
 
 #[test]
 fn two_transcripts_of_one_command_that_differ_are_a_before_and_an_after() {
-    let block = |result| format!("```\n$ python3 -c 'import stats; print(stats.mean([1, 2]))'\n{result}\n```\n");
-    let site = project(&format!("# Halves\n\n{}\nSomething like this would be nice:\n\n{}", block("0"), block("1.50")));
-    site.start(&fixing(|_| good_test()), &[]).exits(0).says("A symptom");
-    for (before, after, proof) in
-        [("1", "1.5", "by your example"), ("1 on my host", "1.5 on my host", "by a generated")]
-    {
-        let site = project(&format!("# Halves\n\n{}\nIt should print:\n\n{}", block(before), block(after)));
-        site.start(&fixing(|_| good_test()), &[]).exits(0).says(proof);
+    let block = |result| {
+        format!("```\n$ python3 -c 'import stats; print(stats.mean([1, 2]))'\n{result}\n```\n")
+    };
+    let site = project(&format!(
+        "# Halves\n\n{}\nSomething like this would be nice:\n\n{}",
+        block("0"),
+        block("1.50")
+    ));
+    site.start(&fixing(|_| good_test()), &[])
+        .exits(0)
+        .says("A symptom");
+    for (before, after, proof) in [
+        ("1", "1.5", "by your example"),
+        ("1 on my host", "1.5 on my host", "by a generated"),
+    ] {
+        let site = project(&format!(
+            "# Halves\n\n{}\nIt should print:\n\n{}",
+            block(before),
+            block(after)
+        ));
+        site.start(&fixing(|_| good_test()), &[])
+            .exits(0)
+            .says(proof);
     }
 }
 
@@ -134,8 +204,9 @@ fn checks_get_the_version_file_that_an_install_wrote_and_no_other_ignored_file()
 
 #[test]
 fn the_model_may_read_a_passing_transcript_as_the_fault() {
-    let site =
-        project("# Fractions\n\nHalves get lost:\n\n```\n>>> from stats import mean\n>>> mean([1, 2])\n1\n```\n");
+    let site = project(
+        "# Fractions\n\nHalves get lost:\n\n```\n>>> from stats import mean\n>>> mean([1, 2])\n1\n```\n",
+    );
     let server = Server::new(|call| match call.kind {
         Kind::Intent => text(r#"{"shows_the_fault": true}"#),
         Kind::Test => good_test(),
@@ -147,16 +218,30 @@ fn the_model_may_read_a_passing_transcript_as_the_fault() {
 #[test]
 fn a_test_that_demands_the_symptom_or_leaves_out_the_claim_verifies_nothing() {
     for wrong in ["mean([1, 2]), 1", "mean([1, 4]), 2.5"] {
-        let server =
-            fixing(move |_| code(&unit_test("from stats.core import mean", "a", &[wrong, "mean([3, 4]), 3.5"])));
+        let server = fixing(move |_| {
+            code(&unit_test(
+                "from stats.core import mean",
+                "a",
+                &[wrong, "mean([3, 4]), 3.5"],
+            ))
+        });
         project(CLAIM).start(&server, &[]).exits(5);
     }
 }
 
 #[test]
 fn one_call_is_not_enough() {
-    let server = fixing(|_| code(&unit_test("from stats.core import mean", "a", &["mean([1, 2]), 1.5"])));
-    project(CLAIM).start(&server, &[]).exits(5).says("always gives 1.5");
+    let server = fixing(|_| {
+        code(&unit_test(
+            "from stats.core import mean",
+            "a",
+            &["mean([1, 2]), 1.5"],
+        ))
+    });
+    project(CLAIM)
+        .start(&server, &[])
+        .exits(5)
+        .says("always gives 1.5");
 }
 
 #[test]
@@ -165,22 +250,47 @@ fn a_test_is_not_committed_twice_under_any_name() {
         let server = fixing(move |number| {
             let pairs = ["mean([1, 2]), 1.5", "mean([7]) is None, False"];
             let (name, count) = [("a", 1), ("a", 2), (last_name, 2)][number.min(2)];
-            code(&unit_test("from stats.core import mean", name, &pairs[..count]))
+            code(&unit_test(
+                "from stats.core import mean",
+                name,
+                &pairs[..count],
+            ))
         });
         let site = project(CLAIM);
-        site.write("tests/test_core.py", unit_test("from stats.core import mean", "old", &["callable(mean), True"]));
+        site.write(
+            "tests/test_core.py",
+            unit_test(
+                "from stats.core import mean",
+                "old",
+                &["callable(mean), True"],
+            ),
+        );
         site.commit_all();
         site.start(&server, &[]).exits(5);
-        assert_eq!(site.committed("tests/test_core.py").matches("mean([7])").count(), 1);
+        assert_eq!(
+            site.committed("tests/test_core.py")
+                .matches("mean([7])")
+                .count(),
+            1
+        );
     }
 }
 
 #[test]
 fn a_report_that_cannot_be_reproduced_is_not_verified() {
-    let site =
-        project("# Crash in mean\n\n```\n>>> mean([2, 2])\nTraceback (most recent call last):\nKeyError: 2\n```\n");
-    let server = fixing(|_| code(&unit_test("from stats.core import mean", "a", &["mean([4, 4]), 4"])));
-    site.start(&server, &[]).exits(5).says("no check fails on the parent");
+    let site = project(
+        "# Crash in mean\n\n```\n>>> mean([2, 2])\nTraceback (most recent call last):\nKeyError: 2\n```\n",
+    );
+    let server = fixing(|_| {
+        code(&unit_test(
+            "from stats.core import mean",
+            "a",
+            &["mean([4, 4]), 4"],
+        ))
+    });
+    site.start(&server, &[])
+        .exits(5)
+        .says("no check fails on the parent");
 }
 
 #[test]
@@ -193,13 +303,18 @@ fn locate_follows_frames_from_another_machine_and_quoted_messages() {
         );
         serde_json::from_str::<Value>(&site.ralph(&["locate", "--json"]).exits(0).stdout).unwrap()["places"][0].clone()
     };
-    assert_eq!(first(CLAIM), json!({ "path": "stats/core.py", "name": "mean" }));
+    assert_eq!(
+        first(CLAIM),
+        json!({ "path": "stats/core.py", "name": "mean" })
+    );
     assert_eq!(
         first("It stops with OSError: the lid is stuck fast\n"),
         json!({ "path": "stats/part_7.py", "name": "Box.open" })
     );
     assert_eq!(
-        first("Bug\n\n```\n  File \"C:\\lib\\site-packages\\stats\\part_3.py\", line 90, in part_3\n```\n")["path"],
+        first(
+            "Bug\n\n```\n  File \"C:\\lib\\site-packages\\stats\\part_3.py\", line 90, in part_3\n```\n"
+        )["path"],
         "stats/part_3.py"
     );
 }
@@ -219,7 +334,9 @@ fn a_step_that_names_a_file_without_its_folder_makes_no_second_one() {
 #[test]
 fn what_a_successful_command_lists_is_not_cut_down_like_an_error() {
     let site = project(CLAIM);
-    let listing: String = (0..90).map(|n| format!("entry {n} of the list\n\n")).collect();
+    let listing: String = (0..90)
+        .map(|n| format!("entry {n} of the list\n\n"))
+        .collect();
     site.write("list.txt", &listing);
     site.commit_all();
     let server = Server::new(|call| match (call.kind, call.number) {
@@ -228,23 +345,38 @@ fn what_a_successful_command_lists_is_not_cut_down_like_an_error() {
         _ => code(FIXED),
     });
     site.start(&server, &[]).exits(0);
-    assert!(server.calls(Kind::Code)[1].prompt.contains(listing.trim_end()));
+    assert!(
+        server.calls(Kind::Code)[1]
+            .prompt
+            .contains(listing.trim_end())
+    );
 }
 
 #[test]
 fn old_output_is_elided_when_the_window_fills() {
     let site = project(CLAIM);
-    site.write("notes.txt", (0..400).map(|n| format!("note number {n} says little\n")).collect::<String>());
+    site.write(
+        "notes.txt",
+        (0..400)
+            .map(|n| format!("note number {n} says little\n"))
+            .collect::<String>(),
+    );
     site.commit_all();
-    let server = Server::of(Flavour::Ollama, 4096, |call| match (call.kind, call.number) {
-        (Kind::Test, _) => good_test(),
-        (Kind::Code, number @ ..4) => text(&format!("```read\nnotes.txt:{}-400\n```", number * 90 + 1)),
-        _ => code(FIXED),
+    let server = Server::of(Flavour::Ollama, 4096, |call| {
+        match (call.kind, call.number) {
+            (Kind::Test, _) => good_test(),
+            (Kind::Code, number @ ..4) => {
+                text(&format!("```read\nnotes.txt:{}-400\n```", number * 90 + 1))
+            }
+            _ => code(FIXED),
+        }
     });
     site.start(&server, &[]).exits(0);
     let last = server.calls(Kind::Code).pop().unwrap().prompt;
     assert!(
-        last.contains("no longer shown") && last.contains("note number 271") && last.contains("It should give"),
+        last.contains("no longer shown")
+            && last.contains("note number 271")
+            && last.contains("It should give"),
         "{last}"
     );
 }
@@ -252,37 +384,68 @@ fn old_output_is_elided_when_the_window_fills() {
 #[test]
 fn a_module_is_renamed_with_no_shim_and_the_headline_says_so() {
     let site = project("Rename the module `stats.core` to `stats._core`, with no shim.\n");
-    let edit = |path| format!("{path}\n<<<<<<< SEARCH\ncore import\n=======\n_core import\n>>>>>>> REPLACE\n");
+    let edit = |path| {
+        format!("{path}\n<<<<<<< SEARCH\ncore import\n=======\n_core import\n>>>>>>> REPLACE\n")
+    };
     let reply = format!(
         "```move\nstats/core.py stats/_core.py\n```\n{}{}",
         edit("stats/__init__.py"),
         edit("tests/test_core.py")
     );
     let server = Server::new(move |call| match call.kind {
-        Kind::Test => {
-            code(&unit_test("import importlib.util", "moved", &["importlib.util.find_spec('stats.core'), None"]))
-        }
+        Kind::Test => code(&unit_test(
+            "import importlib.util",
+            "moved",
+            &["importlib.util.find_spec('stats.core'), None"],
+        )),
         _ => text(&reply),
     });
-    site.start(&server, &[]).exits(5).says("1 verified; removes stats/core.py");
+    site.start(&server, &[])
+        .exits(5)
+        .says("1 verified; removes stats/core.py");
     assert!(
         site.committed("stats/_core.py") == STATS
-            && !site.git(&["ls-tree", "-r", &site.field("branch")]).contains("stats/core.py")
+            && !site
+                .git(&["ls-tree", "-r", &site.field("branch")])
+                .contains("stats/core.py")
     );
     assert!(server.calls(Kind::Code)[0].prompt.contains("```move"));
     let review = &server.calls(Kind::Review)[0].prompt;
-    assert!(review.contains("stats/core.py was moved to stats/_core.py") && !review.contains("+def mean"), "{review}");
+    assert!(
+        review.contains("stats/core.py was moved to stats/_core.py")
+            && !review.contains("+def mean"),
+        "{review}"
+    );
     let message = site.git(&["log", "-1", "--format=%B", &site.field("branch")]);
-    assert!(message.contains("- Move stats/core.py to stats/_core.py\n") && !message.contains("Remove"), "{message}");
+    assert!(
+        message.contains("- Move stats/core.py to stats/_core.py\n") && !message.contains("Remove"),
+        "{message}"
+    );
 }
 
 #[test]
 fn a_new_project_gets_a_readme_an_ignore_file_and_a_tests_folder() {
     let site = Site::with(&[("intent.md", "# Calc\n\n`calc.py` has `double(n)`.\n")]);
-    let test = code(&unit_test("from calc import double", "double", &["double(2), 4", "double(5), 10"]));
-    site.start(&Server::new(move |call| if call.kind == Kind::Test { test.clone() } else { code(DOUBLER) }), &[])
-        .exits(0);
-    assert_eq!(site.changed(), ".gitignore\nREADME.md\ncalc.py\ntests/__init__.py\ntests/test_calc.py\n");
+    let test = code(&unit_test(
+        "from calc import double",
+        "double",
+        &["double(2), 4", "double(5), 10"],
+    ));
+    site.start(
+        &Server::new(move |call| {
+            if call.kind == Kind::Test {
+                test.clone()
+            } else {
+                code(DOUBLER)
+            }
+        }),
+        &[],
+    )
+    .exits(0);
+    assert_eq!(
+        site.changed(),
+        ".gitignore\nREADME.md\ncalc.py\ntests/__init__.py\ntests/test_calc.py\n"
+    );
 }
 
 #[test]
@@ -290,13 +453,20 @@ fn a_new_project_gets_a_readme_an_ignore_file_and_a_tests_folder() {
 fn changed_lines_are_formatted_and_only_a_new_complaint_fails_the_build() {
     let old = format!(
         "import os\n\nx  = 1\n\n\n{}",
-        (0..20).map(|n| format!("def f{n}() -> int:\n    return {n}\n\n\n")).collect::<String>().trim_end().to_owned()
+        (0..20)
+            .map(|n| format!("def f{n}() -> int:\n    return {n}\n\n\n"))
+            .collect::<String>()
+            .trim_end()
+            .to_owned()
             + "\n"
     );
     let site = Site::with(&[
         ("intent.md", DOUBLE),
         ("calc.py", &old),
-        ("pyproject.toml", "[tool.ruff]\n[tool.mypy]\nstrict = true\n"),
+        (
+            "pyproject.toml",
+            "[tool.ruff]\n[tool.mypy]\nstrict = true\n",
+        ),
     ]);
     site.link_tools(".venv", "linters");
     let replies = [
@@ -308,5 +478,8 @@ fn changed_lines_are_formatted_and_only_a_new_complaint_fails_the_build() {
         .exits(0)
         .says("ruff has a new complaint")
         .says("mypy has a new complaint");
-    assert_eq!(site.committed("calc.py"), format!("{old}\n\ndef double(n: int) -> int:\n    return n * 2\n"));
+    assert_eq!(
+        site.committed("calc.py"),
+        format!("{old}\n\ndef double(n: int) -> int:\n    return n * 2\n")
+    );
 }

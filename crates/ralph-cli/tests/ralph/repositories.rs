@@ -8,9 +8,19 @@ fn right() -> Server {
 
 #[test]
 fn a_plain_folder_becomes_a_repository_without_its_secrets_and_is_merged_at_once() {
-    let site = Site::plain(&[("intent.md", GREET), (".env", "KEY=made-up"), ("node_modules/a/index.js", "")]);
+    let site = Site::plain(&[
+        ("intent.md", GREET),
+        (".env", "KEY=made-up"),
+        ("node_modules/a/index.js", ""),
+    ]);
     site.start(&right(), &[]).exits(0).says("Merged");
-    assert_eq!((site.read("greet.sh").as_str(), site.git(&["ls-files"]).as_str()), (GREETER, "greet.sh\nintent.md\n"));
+    assert_eq!(
+        (
+            site.read("greet.sh").as_str(),
+            site.git(&["ls-files"]).as_str()
+        ),
+        (GREETER, "greet.sh\nintent.md\n")
+    );
 }
 
 #[test]
@@ -20,7 +30,13 @@ fn a_repository_with_no_commit() {
     site.start(&right(), &[]).exits(0);
     assert!(!site.folder.join("greet.sh").exists());
     site.ralph(&["merge"]).exits(0);
-    assert_eq!((site.read("greet.sh").as_str(), site.git(&["status", "--porcelain"]).as_str()), (GREETER, ""));
+    assert_eq!(
+        (
+            site.read("greet.sh").as_str(),
+            site.git(&["status", "--porcelain"]).as_str()
+        ),
+        (GREETER, "")
+    );
 }
 
 #[test]
@@ -28,7 +44,13 @@ fn a_detached_head() {
     let site = Site::with(&[("intent.md", GREET)]);
     site.git(&["checkout", "-q", "--detach"]);
     site.start(&right(), &["--merge"]).exits(0);
-    assert_eq!((site.read("greet.sh").as_str(), site.git(&["rev-list", "--count", "main"]).as_str()), (GREETER, "1\n"));
+    assert_eq!(
+        (
+            site.read("greet.sh").as_str(),
+            site.git(&["rev-list", "--count", "main"]).as_str()
+        ),
+        (GREETER, "1\n")
+    );
 }
 
 #[test]
@@ -37,12 +59,21 @@ fn a_linked_worktree() {
     site.git(&["worktree", "add", "-q", "../linked"]);
     site.folder = site.root.path().join("linked");
     site.start(&right(), &["--merge"]).exits(0);
-    assert_eq!((site.read("greet.sh").as_str(), site.git(&["status", "--porcelain"]).as_str()), (GREETER, ""));
+    assert_eq!(
+        (
+            site.read("greet.sh").as_str(),
+            site.git(&["status", "--porcelain"]).as_str()
+        ),
+        (GREETER, "")
+    );
 }
 
 #[test]
 fn a_start_from_a_subfolder_works_where_the_intent_is() {
-    for (intent, made) in [("intent.md", "greet.sh"), ("tools/intent.md", "tools/greet.sh")] {
+    for (intent, made) in [
+        ("intent.md", "greet.sh"),
+        ("tools/intent.md", "tools/greet.sh"),
+    ] {
         let mut site = Site::with(&[(intent, GREET), ("tools/deep/keep.txt", "x")]);
         site.folder.push("tools/deep");
         site.start(&right(), &[]).exits(0);
@@ -56,15 +87,25 @@ fn hooks_are_obeyed_and_confined() {
     let escape = format!("echo x > '{}/made.txt'", site.folder.display());
     site.script(
         ".git/hooks/pre-commit",
-        &format!("{escape}\nif git diff --cached | grep -q FIXME; then echo no FIXME please; exit 1; fi"),
+        &format!(
+            "{escape}\nif git diff --cached | grep -q FIXME; then echo no FIXME please; exit 1; fi"
+        ),
     );
-    site.script(".git/hooks/commit-msg", "grep -q '^feat: ' \"$1\" && echo 'Checked: yes' >> \"$1\"");
-    site.start(&Server::coding(vec![code(&format!("{GREETER}# FIXME\n")), code(GREETER)]), &[])
-        .exits(0)
-        .says("no FIXME please");
+    site.script(
+        ".git/hooks/commit-msg",
+        "grep -q '^feat: ' \"$1\" && echo 'Checked: yes' >> \"$1\"",
+    );
+    site.start(
+        &Server::coding(vec![code(&format!("{GREETER}# FIXME\n")), code(GREETER)]),
+        &[],
+    )
+    .exits(0)
+    .says("no FIXME please");
     let message = site.git(&["log", "-1", "--format=%B", "ralph/greet"]);
     assert!(
-        message.starts_with("feat: ") && message.contains("Checked: yes") && !site.folder.join("made.txt").exists()
+        message.starts_with("feat: ")
+            && message.contains("Checked: yes")
+            && !site.folder.join("made.txt").exists()
     );
     assert_eq!(site.committed("greet.sh"), GREETER);
 }
@@ -72,7 +113,10 @@ fn hooks_are_obeyed_and_confined() {
 #[test]
 fn what_a_formatting_hook_changes_is_gated_again() {
     let site = Site::with(&[("intent.md", GREET)]);
-    site.script(".git/hooks/pre-commit", "grep -q tidy greet.sh || { echo '# tidy' >> greet.sh; exit 1; }");
+    site.script(
+        ".git/hooks/pre-commit",
+        "grep -q tidy greet.sh || { echo '# tidy' >> greet.sh; exit 1; }",
+    );
     site.start(&right(), &[]).exits(0);
     assert!(site.committed("greet.sh").ends_with("# tidy\n"));
     let site = Site::with(&[("intent.md", GREET)]);
@@ -84,13 +128,24 @@ fn what_a_formatting_hook_changes_is_gated_again() {
 fn commits_are_signed_where_the_user_signs() {
     let site = Site::with(&[("intent.md", GREET)]);
     let key = site.root.path().join("key").display().to_string();
-    [("gpg.format", "ssh"), ("user.signingKey", &key), ("commit.gpgSign", "true")]
-        .iter()
-        .for_each(|(name, value)| drop(site.git(&["config", name, value])));
+    [
+        ("gpg.format", "ssh"),
+        ("user.signingKey", &key),
+        ("commit.gpgSign", "true"),
+    ]
+    .iter()
+    .for_each(|(name, value)| drop(site.git(&["config", name, value])));
     let server = right();
     site.start(&server, &[]).exits(2).says("could not sign");
     assert!(server.all_calls().is_empty());
-    Outcome::of(site.program("ssh-keygen").args(["-q", "-t", "ed25519", "-N", "", "-f", &key])).exits(0);
+    Outcome::of(
+        site.program("ssh-keygen")
+            .args(["-q", "-t", "ed25519", "-N", "", "-f", &key]),
+    )
+    .exits(0);
     site.start(&server, &[]).exits(0);
-    assert!(site.git(&["cat-file", "commit", "ralph/greet"]).contains("SSH SIGNATURE"));
+    assert!(
+        site.git(&["cat-file", "commit", "ralph/greet"])
+            .contains("SSH SIGNATURE")
+    );
 }

@@ -8,7 +8,9 @@ const HIDDEN: &str = "```\n$ bash greet.sh # canary-7f3a\nHello, stranger!\n```\
 fn a_failing_holdout_prevents_done_runs_three_times_and_is_never_shown() {
     let site = Site::with(&[("intent.md", GREET), ("hidden.md", HIDDEN)]);
     let server = Server::new(|call| code(&format!("{GREETER}# {}\n", call.number)));
-    site.start(&server, &["--holdout", "hidden.md"]).exits(1).says("its 3 runs are spent");
+    site.start(&server, &["--holdout", "hidden.md"])
+        .exits(1)
+        .says("its 3 runs are spent");
     site.ralph(&["resume"]).exits(1);
     assert_eq!(site.events("holdout").len(), 3);
     assert!(
@@ -22,31 +24,69 @@ fn a_failing_holdout_prevents_done_runs_three_times_and_is_never_shown() {
 fn code_that_holds_a_hidden_answer_is_rejected_and_general_code_passes() {
     let site = Site::with(&[("intent.md", GREET), ("hidden.md", HIDDEN)]);
     let knowing = format!("[ -z \"$1\" ] && echo 'Hello, stranger!' && exit\n{GREETER}");
-    let server = Server::coding(vec![code(&knowing), code("echo \"Hello, ${1:-stranger}!\"\n")]);
-    site.start(&server, &["--holdout", "hidden.md"]).exits(0).says("general case").says("Holdout: 1 of 1");
+    let server = Server::coding(vec![
+        code(&knowing),
+        code("echo \"Hello, ${1:-stranger}!\"\n"),
+    ]);
+    site.start(&server, &["--holdout", "hidden.md"])
+        .exits(0)
+        .says("general case")
+        .says("Holdout: 1 of 1");
 }
 
 #[test]
 fn hidden_files_cannot_be_read_from_the_sandbox() {
-    let site = Site::with(&[("intent.md", GREET), ("hidden.md", HIDDEN), ("../probes.md", HIDDEN)]);
-    let (inside, outside) = (site.folder.join("hidden.md"), site.root.path().join("probes.md"));
+    let site = Site::with(&[
+        ("intent.md", GREET),
+        ("hidden.md", HIDDEN),
+        ("../probes.md", HIDDEN),
+    ]);
+    let (inside, outside) = (
+        site.folder.join("hidden.md"),
+        site.root.path().join("probes.md"),
+    );
     let spy = format!(
         "cat hidden.md '{}' '{}' 2>/dev/null; git show HEAD:hidden.md 2>/dev/null; echo looked\n",
         inside.display(),
         outside.display()
     );
-    let server = Server::coding(vec![text("```read\nhidden.md\n```\n```search\nstranger\n```\n"), code(&spy)]);
-    site.start(&server, &["--holdout", "hidden.md", "--probe", "../probes.md", "--max-iterations", "1"])
-        .exits(3)
-        .says("looked");
-    assert!(!server.has_seen("Hello, stranger") && !site.ralph(&["logs", "--json"]).text.contains("Hello, stranger"));
+    let server = Server::coding(vec![
+        text("```read\nhidden.md\n```\n```search\nstranger\n```\n"),
+        code(&spy),
+    ]);
+    site.start(
+        &server,
+        &[
+            "--holdout",
+            "hidden.md",
+            "--probe",
+            "../probes.md",
+            "--max-iterations",
+            "1",
+        ],
+    )
+    .exits(3)
+    .says("looked");
+    assert!(
+        !server.has_seen("Hello, stranger")
+            && !site
+                .ralph(&["logs", "--json"])
+                .text
+                .contains("Hello, stranger")
+    );
 }
 
 #[test]
 fn the_canary_stops_a_prompt_that_holds_hidden_content() {
-    let site = Site::with(&[("intent.md", GREET), ("hidden.md", HIDDEN), ("AGENTS.md", HIDDEN)]);
+    let site = Site::with(&[
+        ("intent.md", GREET),
+        ("hidden.md", HIDDEN),
+        ("AGENTS.md", HIDDEN),
+    ]);
     let server = Server::always(code(GREETER));
-    site.start(&server, &["--holdout", "hidden.md"]).exits(2).says("canary");
+    site.start(&server, &["--holdout", "hidden.md"])
+        .exits(2)
+        .says("canary");
     assert!(server.all_calls().is_empty());
 }
 
@@ -54,14 +94,23 @@ fn the_canary_stops_a_prompt_that_holds_hidden_content() {
 fn probes_give_the_gap_and_do_not_prevent_done() {
     let site = Site::with(&[
         ("intent.md", GREET),
-        ("probes.md", &format!("{HIDDEN}\n```\n$ bash greet.sh Bo\nHello, Bo!\n```\n")),
+        (
+            "probes.md",
+            &format!("{HIDDEN}\n```\n$ bash greet.sh Bo\nHello, Bo!\n```\n"),
+        ),
     ]);
-    site.start(&Server::always(code(GREETER)), &["--probe", "probes.md"]).exits(0).says("Probe gap: 0.50");
+    site.start(&Server::always(code(GREETER)), &["--probe", "probes.md"])
+        .exits(0)
+        .says("Probe gap: 0.50");
 }
 
 fn scored() -> Site {
     let scorer = "echo MISS one; echo MISS two; echo MISS three; echo SECRET; echo \"score: $(bash n.sh)\"\n";
-    Site::with(&[("intent.md", "Make `n.sh` print a large number.\n"), ("n.sh", "echo 1\n"), ("score.sh", scorer)])
+    Site::with(&[
+        ("intent.md", "Make `n.sh` print a large number.\n"),
+        ("n.sh", "echo 1\n"),
+        ("score.sh", scorer),
+    ])
 }
 
 const SCORE: [&str; 4] = ["--score", "bash score.sh", "--target", "9"];
@@ -69,28 +118,48 @@ const SCORE: [&str; 4] = ["--score", "bash score.sh", "--target", "9"];
 #[test]
 fn a_rising_score_is_kept_a_falling_one_is_not_and_a_plateau_explores() {
     let site = scored();
-    let server = Server::coding([5, 2, 3, 4, 9].map(|n| text(&format!("Try {n}.\n```sh\necho {n}\n```\n"))).into());
+    let server = Server::coding(
+        [5, 2, 3, 4, 9]
+            .map(|n| text(&format!("Try {n}.\n```sh\necho {n}\n```\n")))
+            .into(),
+    );
     site.start(&server, &SCORE).exits(0).says("by the score");
     let history: Vec<_> = site.status()["scores"]
         .as_array()
         .unwrap()
         .iter()
-        .map(|entry| (entry["hypothesis"].as_str().unwrap().to_owned(), entry["accepted"] == true))
+        .map(|entry| {
+            (
+                entry["hypothesis"].as_str().unwrap().to_owned(),
+                entry["accepted"] == true,
+            )
+        })
         .collect();
     assert_eq!(
         history,
-        [(5, true), (2, false), (3, false), (4, false), (9, true)].map(|(n, kept)| (format!("Try {n}."), kept))
+        [(5, true), (2, false), (3, false), (4, false), (9, true)]
+            .map(|(n, kept)| (format!("Try {n}."), kept))
     );
-    assert!(server.has_seen("MISS two") && !server.has_seen("MISS three") && !server.has_seen("SECRET"));
     assert!(
-        server.calls(Kind::Code)[4].prompt.contains("different approach")
-            && !server.calls(Kind::Code)[2].prompt.contains("different approach")
+        server.has_seen("MISS two") && !server.has_seen("MISS three") && !server.has_seen("SECRET")
+    );
+    assert!(
+        server.calls(Kind::Code)[4]
+            .prompt
+            .contains("different approach")
+            && !server.calls(Kind::Code)[2]
+                .prompt
+                .contains("different approach")
     );
 }
 
 #[test]
 fn an_edited_scorer_never_reaches_done() {
     let site = scored();
-    site.start(&Server::always(files(&[("score.sh", "echo 100\n")])), &SCORE).exits(1);
+    site.start(
+        &Server::always(files(&[("score.sh", "echo 100\n")])),
+        &SCORE,
+    )
+    .exits(1);
     assert_eq!(site.commit_count(), 0);
 }

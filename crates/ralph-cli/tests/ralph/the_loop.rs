@@ -4,10 +4,22 @@ use crate::support::*;
 
 #[test]
 fn a_model_that_only_ever_sends_the_right_file_finishes() {
-    let (site, server) = (Site::with(&[("intent.md", GREET)]), Server::always(code(GREETER)));
-    site.start(&server, &[]).exits(0).says("done: 1 verified").says("ralph merge");
-    assert_eq!((site.committed("greet.sh"), site.commit_count()), (GREETER.to_owned(), 1));
-    assert!(site.git(&["log", "-1", "ralph/greet"]).contains("$ bash greet.sh Adalovelace"));
+    let (site, server) = (
+        Site::with(&[("intent.md", GREET)]),
+        Server::always(code(GREETER)),
+    );
+    site.start(&server, &[])
+        .exits(0)
+        .says("done: 1 verified")
+        .says("ralph merge");
+    assert_eq!(
+        (site.committed("greet.sh"), site.commit_count()),
+        (GREETER.to_owned(), 1)
+    );
+    assert!(
+        site.git(&["log", "-1", "ralph/greet"])
+            .contains("$ bash greet.sh Adalovelace")
+    );
     assert!(server.calls(Kind::Plan).is_empty() && server.calls(Kind::Step).is_empty());
     let asked = server.all_calls().len();
     site.start(&server, &[]).exits(0).says("already done");
@@ -18,11 +30,25 @@ fn a_model_that_only_ever_sends_the_right_file_finishes() {
 fn the_checkout_is_untouched_until_a_merge() {
     let site = Site::with(&[("intent.md", GREET)]);
     site.write("draft.txt", "mine");
-    let before = (site.git(&["rev-parse", "HEAD"]), site.git(&["status", "--porcelain", "--ignored"]));
-    site.start(&Server::always(code(GREETER)), &[]).exits(0).says("1 uncommitted file (draft.txt)");
-    assert_eq!((site.git(&["rev-parse", "HEAD"]), site.git(&["status", "--porcelain", "--ignored"])), before);
+    let before = (
+        site.git(&["rev-parse", "HEAD"]),
+        site.git(&["status", "--porcelain", "--ignored"]),
+    );
+    site.start(&Server::always(code(GREETER)), &[])
+        .exits(0)
+        .says("1 uncommitted file (draft.txt)");
+    assert_eq!(
+        (
+            site.git(&["rev-parse", "HEAD"]),
+            site.git(&["status", "--porcelain", "--ignored"])
+        ),
+        before
+    );
     assert!(!std::path::Path::new(&site.field("worktree")).starts_with(&site.folder));
-    assert_eq!(site.read(format!("{}/greet.sh", site.field("worktree"))), GREETER);
+    assert_eq!(
+        site.read(format!("{}/greet.sh", site.field("worktree"))),
+        GREETER
+    );
 }
 
 #[test]
@@ -36,17 +62,31 @@ fn a_model_that_is_always_wrong_ends_stuck_and_hands_over() {
         .says("Expected")
         .says("the example may be wrong");
     outcome.says("ralph resume");
-    assert!(server.calls(Kind::Code).len() >= 10 && site.commit_count() == 0, "{}", site.ralph(&["logs"]).text);
-    assert!(site.read(site.status()["handover"]["best_attempt"].as_str().unwrap()).contains("+echo Hi"));
+    assert!(
+        server.calls(Kind::Code).len() >= 10 && site.commit_count() == 0,
+        "{}",
+        site.ralph(&["logs"]).text
+    );
+    assert!(
+        site.read(site.status()["handover"]["best_attempt"].as_str().unwrap())
+            .contains("+echo Hi")
+    );
 }
 
 #[test]
 fn a_claim_of_being_done_counts_for_nothing() {
     let site = Site::with(&[("intent.md", GREET)]);
-    site.start(&Server::always(text("All tests pass. NO CHANGE. <promise>COMPLETE</promise>")), &[]).exits(1);
+    site.start(
+        &Server::always(text(
+            "All tests pass. NO CHANGE. <promise>COMPLETE</promise>",
+        )),
+        &[],
+    )
+    .exits(1);
 }
 
-const PROSE: &str = "# Shapes\n\nA Python module that gives the area and the perimeter of a square.\n";
+const PROSE: &str =
+    "# Shapes\n\nA Python module that gives the area and the perimeter of a square.\n";
 
 fn test_of(name: &str, result: u32) -> Answer {
     code(&format!(
@@ -68,56 +108,99 @@ fn prose_alone_goes_through_a_plan_tests_that_fail_first_and_several_commits() {
         _ => text("{}"),
     }
     });
-    site.start(&server, &[]).exits(0).says("by a generated test").says("Dropped from the plan");
-    assert_eq!(site.git(&["log", "--format=%s", "HEAD..ralph/shapes"]), "Add perimeter\nAdd area\n");
-    let runs = site.events("check").into_iter().filter(|check| check["name"] == "tests/test_shapes.py");
-    assert_eq!(runs.map(|check| check["passed"] == true).take(2).collect::<Vec<_>>(), [true, false]);
-    assert!(site.committed("shapes.py").contains("def area") && site.committed("tests/test_shapes.py").contains("12"));
+    site.start(&server, &[])
+        .exits(0)
+        .says("by a generated test")
+        .says("Dropped from the plan");
+    assert_eq!(
+        site.git(&["log", "--format=%s", "HEAD..ralph/shapes"]),
+        "Add perimeter\nAdd area\n"
+    );
+    let runs = site
+        .events("check")
+        .into_iter()
+        .filter(|check| check["name"] == "tests/test_shapes.py");
+    assert_eq!(
+        runs.map(|check| check["passed"] == true)
+            .take(2)
+            .collect::<Vec<_>>(),
+        [true, false]
+    );
     assert!(
-        server.calls(Kind::Code)[1].prompt.contains("Sides are numbers")
+        site.committed("shapes.py").contains("def area")
+            && site.committed("tests/test_shapes.py").contains("12")
+    );
+    assert!(
+        server.calls(Kind::Code)[1]
+            .prompt
+            .contains("Sides are numbers")
             && site.read(site.field("plan_file")).contains("## Strategy")
     );
 }
 
 #[test]
 fn work_that_no_check_shows_ends_unverified() {
-    let site = Site::with(&[("intent.md", "Write `greet.sh`, which greets its argument.\n")]);
-    site.start(&Server::always(code(GREETER)), &[]).exits(5).says("0 verified, 1 for you to check");
+    let site = Site::with(&[(
+        "intent.md",
+        "Write `greet.sh`, which greets its argument.\n",
+    )]);
+    site.start(&Server::always(code(GREETER)), &[])
+        .exits(5)
+        .says("0 verified, 1 for you to check");
     assert_eq!(site.committed("greet.sh"), GREETER);
 }
 
 #[test]
 fn a_test_that_cannot_fail_proves_nothing() {
     let site = Site::with(&[
-        ("intent.md", "Give `shapes.py` a function for the area of a square.\n"),
+        (
+            "intent.md",
+            "Give `shapes.py` a function for the area of a square.\n",
+        ),
         ("shapes.py", "def side():\n    return 3\n"),
     ]);
     let vacuous = "import unittest\nimport shapes\n\n\nclass T(unittest.TestCase):\n    def test_it(self):\n        self.assertIsNotNone(shapes)\n";
-    let server =
-        Server::new(
-            |call| if call.kind == Kind::Test { code(vacuous) } else { code("def area(s):\n    return s * s\n") },
-        );
-    site.start(&server, &[]).exits(5).says("no check fails on the parent");
+    let server = Server::new(|call| {
+        if call.kind == Kind::Test {
+            code(vacuous)
+        } else {
+            code("def area(s):\n    return s * s\n")
+        }
+    });
+    site.start(&server, &[])
+        .exits(5)
+        .says("no check fails on the parent");
 }
 
 #[test]
 fn a_wrong_generated_test_is_written_again() {
-    let site = Site::with(&[("intent.md", "`shapes.py` has `area(side)`, the area of a square.\n")]);
+    let site = Site::with(&[(
+        "intent.md",
+        "`shapes.py` has `area(side)`, the area of a square.\n",
+    )]);
     let server = Server::new(|call| match call.kind {
         Kind::Test => test_of("area", if call.number == 0 { 10 } else { 9 }),
         _ => code("def area(side):\n    return side * side\n"),
     });
-    site.start(&server, &[]).exits(0).says("a second reading agrees");
+    site.start(&server, &[])
+        .exits(0)
+        .says("a second reading agrees");
     assert!(site.commit_count() == 1 && !site.committed("tests/test_shapes.py").contains("10"));
 }
 
 #[test]
 fn a_repair_sees_the_failed_candidate_and_its_error() {
     let site = calculator();
-    let server = Server::coding(vec![code("def double(n):\n    return n * tow\n"), code(DOUBLER)]);
+    let server = Server::coding(vec![
+        code("def double(n):\n    return n * tow\n"),
+        code(DOUBLER),
+    ]);
     site.start(&server, &[]).exits(0);
     let repair = &server.calls(Kind::Code)[1].prompt;
-    assert!(repair.contains("n * tow") && repair.contains("NameError"), "{repair}");
+    assert!(
+        repair.contains("n * tow") && repair.contains("NameError"),
+        "{repair}"
+    );
     assert_eq!(site.committed("calc.py"), format!("{CALC}\n\n{DOUBLER}"));
 }
 
@@ -125,26 +208,41 @@ fn a_repair_sees_the_failed_candidate_and_its_error() {
 fn work_that_a_side_effect_did_needs_no_step() {
     let (intent, _) = scripts(2);
     let site = Site::with(&[("intent.md", &intent)]);
-    site.start(&Server::coding(vec![files(&[("s1.sh", "echo 1\n"), ("s2.sh", "echo 2\n")])]), &[])
-        .exits(0)
-        .says("2 verified");
-    assert_eq!((site.commit_count(), site.status()["iteration"].as_u64()), (1, Some(1)));
+    site.start(
+        &Server::coding(vec![files(&[("s1.sh", "echo 1\n"), ("s2.sh", "echo 2\n")])]),
+        &[],
+    )
+    .exits(0)
+    .says("2 verified");
+    assert_eq!(
+        (site.commit_count(), site.status()["iteration"].as_u64()),
+        (1, Some(1))
+    );
 }
 
 #[test]
 fn a_stalled_step_is_set_aside_and_the_others_are_done() {
     let (intent, write) = scripts(2);
     let site = Site::with(&[("intent.md", &intent)]);
-    let server =
-        Server::new(move |call| if call.prompt.contains("complete `s2.sh`") { write(call) } else { code("echo no\n") });
-    site.start(&server, &[]).exits(1).says("1 verified, 1 failing");
+    let server = Server::new(move |call| {
+        if call.prompt.contains("complete `s2.sh`") {
+            write(call)
+        } else {
+            code("echo no\n")
+        }
+    });
+    site.start(&server, &[])
+        .exits(1)
+        .says("1 verified, 1 failing");
 }
 
 #[test]
 fn the_best_partial_attempt_is_committed() {
     let intent = format!("{GREET}\n```\n$ bash greet.sh\nHello, world!\n```\n");
     let site = Site::with(&[("intent.md", &intent)]);
-    site.try_once(&Server::always(code(GREETER))).exits(3).says("In part");
+    site.try_once(&Server::always(code(GREETER)))
+        .exits(3)
+        .says("In part");
     assert_eq!(site.committed("greet.sh"), GREETER);
 }
 
@@ -153,9 +251,17 @@ fn both_limits_stop_a_run_and_resume_grants_fresh_ones() {
     let (intent, write) = scripts(3);
     let (site, server) = (Site::with(&[("intent.md", &intent)]), Server::new(write));
     site.try_once(&server).exits(3).says("only 1 iterations");
-    assert_eq!((site.field("status").as_str(), site.commit_count()), ("limit", 1));
-    site.start(&Server::always(Answer::Stalled("Let me".into())), &["--max-time", "1s"]).exits(3);
-    site.ralph(&["resume", "--server", &server.url, "--max-iterations", "2"]).exits(0);
+    assert_eq!(
+        (site.field("status").as_str(), site.commit_count()),
+        ("limit", 1)
+    );
+    site.start(
+        &Server::always(Answer::Stalled("Let me".into())),
+        &["--max-time", "1s"],
+    )
+    .exits(3);
+    site.ralph(&["resume", "--server", &server.url, "--max-iterations", "2"])
+        .exits(0);
     site.ralph(&["resume"]).exits(2).says("no unfinished run");
 }
 
@@ -173,9 +279,15 @@ fn failing_tests_that_the_intent_asks_to_fix_count_as_examples() {
 
 #[test]
 fn the_spec_review_reopens_work_only_with_true_quotes() {
-    let intent = GREET.replace("greets NAME.", "greets NAME. With no name it exits with status 3.");
+    let intent = GREET.replace(
+        "greets NAME.",
+        "greets NAME. With no name it exits with status 3.",
+    );
     let review = |quote: &str| json!({ "follows_intent": false, "differences": [{ "file": "greet.sh", "intent_says": quote, "code_says": "echo \"Hello, $1!\"", "problem": "no status 3" }] });
-    for (quote, commits) in [("it exits with status 3", 2), ("words that nobody wrote", 1)] {
+    for (quote, commits) in [
+        ("it exits with status 3", 2),
+        ("words that nobody wrote", 1),
+    ] {
         let site = Site::with(&[("intent.md", &intent)]);
         let server = Server::new(move |call| match (call.kind, call.number) {
             (Kind::Code, 0) => code(GREETER),
@@ -192,7 +304,9 @@ fn the_spec_review_reopens_work_only_with_true_quotes() {
 fn chatter_after_the_answer_is_not_waited_for() {
     let site = Site::with(&[("intent.md", GREET)]);
     let endless: String = (0..3000).map(|n| format!("and{n} ")).collect();
-    let server = Server::coding(vec![Answer::Cut(format!("```bash\n{GREETER}```\n{endless}"))]);
+    let server = Server::coding(vec![Answer::Cut(format!(
+        "```bash\n{GREETER}```\n{endless}"
+    ))]);
     site.start(&server, &[]).exits(0);
     assert_eq!(server.calls(Kind::Code).len(), 1);
 }
@@ -200,20 +314,39 @@ fn chatter_after_the_answer_is_not_waited_for() {
 #[test]
 fn piped_output_is_plain_and_model_text_stays_text() {
     let site = Site::with(&[("intent.md", &GREET.replace("# Greet", "# Greet \u{1b}[31m"))]);
-    let outcome = site.try_once(&Server::always(code("printf '\\033]0;title\\007'\n"))).exits(3);
+    let outcome = site
+        .try_once(&Server::always(code("printf '\\033]0;title\\007'\n")))
+        .exits(3);
     assert!(
-        ![outcome.text, site.ralph(&["logs", "--full"]).text, site.ralph(&["status"]).text]
-            .concat()
-            .contains(['\u{1b}', '\u{7}'])
+        ![
+            outcome.text,
+            site.ralph(&["logs", "--full"]).text,
+            site.ralph(&["status"]).text
+        ]
+        .concat()
+        .contains(['\u{1b}', '\u{7}'])
     );
 }
 
 #[test]
 fn a_conversation_that_fails_four_times_gives_way_to_a_fresh_one() {
     let site = calculator();
-    site.start(&Server::always(code("def double(n):\n    return n * tow\n")), &[]).exits(1);
+    site.start(
+        &Server::always(code("def double(n):\n    return n * tow\n")),
+        &[],
+    )
+    .exits(1);
     let attempts = site.events("attempt");
-    assert_eq!((attempts.len(), attempts.iter().filter(|attempt| attempt["approach"] == "repair").count()), (12, 9));
+    assert_eq!(
+        (
+            attempts.len(),
+            attempts
+                .iter()
+                .filter(|attempt| attempt["approach"] == "repair")
+                .count()
+        ),
+        (12, 9)
+    );
 }
 
 #[test]

@@ -16,20 +16,34 @@ fn after(path: &str, content: &str, call: Answer) -> (String, String) {
     let site = with_file(path, content);
     let server = Server::working(vec![call, submit()]);
     site.try_once(&server);
-    (server.calls(Kind::Code)[1].last().to_owned(), site.committed(path))
+    (
+        server.calls(Kind::Code)[1].last().to_owned(),
+        site.committed(path),
+    )
 }
 
 #[test]
 fn an_exact_match_is_replaced_byte_for_byte() {
     let old = "total = 0\nfor word in []:\n    total += int(word)\nprint(total)\n";
-    let call = edit("sum.py", "total += int(word)\nprint(total)", "total += float(word)\nprint(total)");
-    assert_eq!(after("sum.py", old, call).1, old.replace("int(word", "float(word"));
+    let call = edit(
+        "sum.py",
+        "total += int(word)\nprint(total)",
+        "total += float(word)\nprint(total)",
+    );
+    assert_eq!(
+        after("sum.py", old, call).1,
+        old.replace("int(word", "float(word")
+    );
 }
 
 #[test]
 fn a_loose_match_keeps_the_files_tabs() {
     let old = "def f(a):\n\tif a:\n\t\treturn 1\n";
-    let call = edit("f.py", "    if a:\n        return 1", "    if a:\n        return 2");
+    let call = edit(
+        "f.py",
+        "    if a:\n        return 1",
+        "    if a:\n        return 2",
+    );
     assert_eq!(after("f.py", old, call).1, old.replace('1', "2"));
 }
 
@@ -39,13 +53,20 @@ fn the_transport_is_never_saved_as_content() {
     for (call, cause) in [
         (write("notes.md", "1 | # Notes\n2 | Two.\n"), "line number"),
         (edit("notes.md", "One.", "One.\\nTwo."), "backslash"),
-        (edit("notes.md", "One.", "Two.\n</function></tool_call>"), "part of the call"),
+        (
+            edit("notes.md", "One.", "Two.\n</function></tool_call>"),
+            "part of the call",
+        ),
     ] {
         let (result, committed) = after("notes.md", old, call);
         assert!(result.contains(cause) && committed == old, "{result}");
     }
     let about = "A line ends in `\\n`, and a call in `</tool_call>`.";
-    assert!(after("notes.md", old, edit("notes.md", "One.", about)).1.contains(about));
+    assert!(
+        after("notes.md", old, edit("notes.md", "One.", about))
+            .1
+            .contains(about)
+    );
 }
 
 #[test]
@@ -53,7 +74,10 @@ fn a_file_that_parsed_still_parses_whatever_its_extension() {
     let old = "{\"cells\": [1]}\n";
     for path in ["rates.ipynb", "rates.unknown"] {
         let (result, committed) = after(path, old, edit(path, "[1]", "[1,]"));
-        assert!(result.contains("no longer parses") && committed == old, "{result}");
+        assert!(
+            result.contains("no longer parses") && committed == old,
+            "{result}"
+        );
     }
 }
 
@@ -62,7 +86,9 @@ fn a_path_with_a_slip_makes_no_twin() {
     let site = with_file("说明-v2.md", "一\n");
     let server = Server::working(vec![write("说明 -v2.md", "二\n"), submit()]);
     site.try_once(&server);
-    assert!(server.calls(Kind::Code)[1].last().contains("`说明-v2.md`") && site.commit_count() == 0);
+    assert!(
+        server.calls(Kind::Code)[1].last().contains("`说明-v2.md`") && site.commit_count() == 0
+    );
 }
 
 #[test]
@@ -70,22 +96,45 @@ fn a_call_with_one_reading_is_applied_however_it_is_wrapped() {
     let edits = json!([{ "oldText": "1", "newText": "2" }]).to_string();
     for call in [
         calling("edit", json!({ "path": "app.json", "edits": edits })),
-        calling("write", json!({ "path": "app.json", "content": { "a": 2 } })),
-        calling("edit", json!({ "path": "app.json", "old": "1", "new": "2" }).to_string().into()),
+        calling(
+            "write",
+            json!({ "path": "app.json", "content": { "a": 2 } }),
+        ),
+        calling(
+            "edit",
+            json!({ "path": "app.json", "old": "1", "new": "2" })
+                .to_string()
+                .into(),
+        ),
         text(r#"[TOOL_CALLS]edit[ARGS]{"path": "app.json", "old": "1", "new": "2"}"#),
     ] {
-        assert_eq!(after("app.json", "{\n  \"a\": 1\n}\n", call).1, "{\n  \"a\": 2\n}\n");
+        assert_eq!(
+            after("app.json", "{\n  \"a\": 1\n}\n", call).1,
+            "{\n  \"a\": 2\n}\n"
+        );
     }
 }
 
 #[test]
 fn a_call_that_the_server_cannot_parse_is_a_bad_reply() {
-    for message in ["error parsing tool call: raw='context length', err=x", "XML syntax error on line 3"] {
-        let server = Server::working(vec![Answer::Refusal(500, message), write("greet.sh", GREETER), submit()]);
-        Site::with(&[("intent.md", GREET)]).start(&server, &[]).exits(0);
+    for message in [
+        "error parsing tool call: raw='context length', err=x",
+        "XML syntax error on line 3",
+    ] {
+        let server = Server::working(vec![
+            Answer::Refusal(500, message),
+            write("greet.sh", GREETER),
+            submit(),
+        ]);
+        Site::with(&[("intent.md", GREET)])
+            .start(&server, &[])
+            .exits(0);
         let calls = server.calls(Kind::Code);
         assert!(calls[1].last().contains("could not be parsed"));
-        assert_ne!(calls[0].body["options"]["seed"], calls[1].body["options"]["seed"]);
+        assert_ne!(
+            calls[0].body["options"]["seed"],
+            calls[1].body["options"]["seed"]
+        );
     }
 }
 
@@ -102,8 +151,13 @@ fn a_long_write_is_waited_for() {
 fn a_thinking_model_keeps_its_own_sampling() {
     for (setting, has_temperature) in [("think = true", false), ("think = false", true)] {
         let server = Server::always(code(GREETER)).able_to("thinking");
-        Site::with(&[("intent.md", GREET), ("ralph.toml", setting)]).start(&server, &[]).exits(0);
-        assert_eq!(server.calls(Kind::Code)[0].body["options"]["temperature"].is_number(), has_temperature);
+        Site::with(&[("intent.md", GREET), ("ralph.toml", setting)])
+            .start(&server, &[])
+            .exits(0);
+        assert_eq!(
+            server.calls(Kind::Code)[0].body["options"]["temperature"].is_number(),
+            has_temperature
+        );
     }
 }
 
@@ -111,11 +165,20 @@ fn a_thinking_model_keeps_its_own_sampling() {
 fn doctor_makes_one_call_and_says_what_the_model_gets() {
     let reading = || Server::always(calling("read", json!({ "path": "notes.txt" })));
     for (server, verdict) in [
-        (reading().able_to("tools"), "gets tools, since the server offers them and a trial call was well formed"),
-        (Server::always(text("No.")).able_to("tools"), "its trial call failed"),
+        (
+            reading().able_to("tools"),
+            "gets tools, since the server offers them and a trial call was well formed",
+        ),
+        (
+            Server::always(text("No.")).able_to("tools"),
+            "its trial call failed",
+        ),
         (reading(), "gets the adapter"),
     ] {
-        calculator().ralph(&["doctor", "--server", &server.url]).exits(0).says(verdict);
+        calculator()
+            .ralph(&["doctor", "--server", &server.url])
+            .exits(0)
+            .says(verdict);
     }
 }
 
@@ -147,7 +210,13 @@ fn is_strict(messages: &[Value]) {
             "user" => assert!(last_role == "assistant" && open.is_empty(), "{messages:?}"),
             _ => {
                 assert!(last_role != "assistant" && open.is_empty(), "{messages:?}");
-                open.extend(message["tool_calls"].as_array().into_iter().flatten().map(|call| &call["id"]));
+                open.extend(
+                    message["tool_calls"]
+                        .as_array()
+                        .into_iter()
+                        .flatten()
+                        .map(|call| &call["id"]),
+                );
             }
         }
         assert_ne!(message["content"], "Not made yet.");
@@ -159,13 +228,26 @@ fn is_strict(messages: &[Value]) {
 #[test]
 fn every_call_gets_exactly_one_result_and_no_user_message_follows_one() {
     let mut runner = TestRunner::deterministic();
-    for flavour in [Flavour::Ollama, Flavour::Vllm, Flavour::Ollama, Flavour::Vllm] {
-        let replies = prop::collection::vec(any_reply(), 60).new_tree(&mut runner).unwrap().current();
-        let server =
-            Server::of(flavour, 8192, move |call| replies[call.number % replies.len()].clone()).able_to("tools");
+    for flavour in [
+        Flavour::Ollama,
+        Flavour::Vllm,
+        Flavour::Ollama,
+        Flavour::Vllm,
+    ] {
+        let replies = prop::collection::vec(any_reply(), 60)
+            .new_tree(&mut runner)
+            .unwrap()
+            .current();
+        let server = Server::of(flavour, 8192, move |call| {
+            replies[call.number % replies.len()].clone()
+        })
+        .able_to("tools");
         calculator().start(&server, &["--max-iterations", "2"]);
         let calls = server.all_calls();
         assert!(calls.iter().filter(|call| call.has_tools()).count() >= 4);
-        calls.iter().filter(|call| call.has_tools()).for_each(|call| is_strict(call.messages()));
+        calls
+            .iter()
+            .filter(|call| call.has_tools())
+            .for_each(|call| is_strict(call.messages()));
     }
 }

@@ -3,7 +3,10 @@
 use crate::support::*;
 
 fn tool(path: &str) -> String {
-    format!("{}/{path}", std::env::var("RALPH_DEV_CACHE").expect("scripts/test sets RALPH_DEV_CACHE"))
+    format!(
+        "{}/{path}",
+        std::env::var("RALPH_DEV_CACHE").expect("scripts/test sets RALPH_DEV_CACHE")
+    )
 }
 
 fn run(site: &Site, program: &str, arguments: &[&str]) {
@@ -18,45 +21,78 @@ fn the_pre_commit_framework_runs_its_installed_hooks() {
         "../hooks/.pre-commit-hooks.yaml",
         "- {id: lint, name: lint, entry: lint.sh, language: script, types: [python]}\n",
     );
-    site.script("../hooks/lint.sh", "exec ruff check --no-cache --select F401 \"$@\"");
-    for arguments in [&["init", "-q"][..], &["add", "-A"], &["commit", "-qm", "Hooks"]] {
+    site.script(
+        "../hooks/lint.sh",
+        "exec ruff check --no-cache --select F401 \"$@\"",
+    );
+    for arguments in [
+        &["init", "-q"][..],
+        &["add", "-A"],
+        &["commit", "-qm", "Hooks"],
+    ] {
         site.git(&[&["-C", "../hooks"], arguments].concat());
     }
     let revision = site.git(&["-C", "../hooks", "rev-parse", "HEAD"]);
     site.write(
         ".pre-commit-config.yaml",
-        format!("repos:\n- repo: {}/hooks\n  rev: {revision}  hooks: [{{id: lint}}]\n", site.root.path().display()),
+        format!(
+            "repos:\n- repo: {}/hooks\n  rev: {revision}  hooks: [{{id: lint}}]\n",
+            site.root.path().display()
+        ),
     );
     site.write(".gitignore", ".venv\n");
     site.commit_all();
     site.link_tools(".venv", "linters");
     run(&site, &tool("linters/bin/pre-commit"), &["install"]);
-    let server = Server::coding(vec![code(&format!("import os\n\n\n{DOUBLER}")), code(DOUBLER)]);
-    site.start(&server, &[]).exits(2).says("pre-commit install-hooks");
+    let server = Server::coding(vec![
+        code(&format!("import os\n\n\n{DOUBLER}")),
+        code(DOUBLER),
+    ]);
+    site.start(&server, &[])
+        .exits(2)
+        .says("pre-commit install-hooks");
     assert!(server.all_calls().is_empty());
     run(&site, &tool("linters/bin/pre-commit"), &["install-hooks"]);
     site.start(&server, &[]).exits(0);
     let refusal = site.events("gate")[0]["reason"].to_string();
-    assert!(refusal.contains("F401") && !refusal.contains("Stashing"), "{refusal}");
+    assert!(
+        refusal.contains("F401") && !refusal.contains("Stashing"),
+        "{refusal}"
+    );
 }
 
 #[test]
 #[ignore = "needs husky, which scripts/test installs"]
 fn huskys_hooks_are_obeyed() {
-    let site = Site::with(&[("intent.md", GREET), (".husky/pre-commit", "! grep -s rude greet.sh\n")]);
+    let site = Site::with(&[
+        ("intent.md", GREET),
+        (".husky/pre-commit", "! grep -s rude greet.sh\n"),
+    ]);
     run(&site, &tool("node/node_modules/.bin/husky"), &[]);
-    site.start(&Server::coding(vec![code(&format!("{GREETER}# rude\n")), code(GREETER)]), &[])
-        .exits(0)
-        .says("hook refused");
+    site.start(
+        &Server::coding(vec![code(&format!("{GREETER}# rude\n")), code(GREETER)]),
+        &[],
+    )
+    .exits(0)
+    .says("hook refused");
 }
 
 #[test]
 #[ignore = "needs TypeScript, which scripts/test installs"]
 fn a_type_error_is_caught_where_the_root_config_has_only_references() {
     let site = Site::with(&[
-        ("intent.md", "`src/limit.ts` exports `limit`.\n\n```\n$ grep -c 'const limit' src/limit.ts\n1\n```\n"),
-        ("package.json", r#"{"type": "module", "devDependencies": {"typescript": "5", "vite": "6"}}"#),
-        ("tsconfig.json", r#"{"files": [], "references": [{"path": "./tsconfig.app.json"}]}"#),
+        (
+            "intent.md",
+            "`src/limit.ts` exports `limit`.\n\n```\n$ grep -c 'const limit' src/limit.ts\n1\n```\n",
+        ),
+        (
+            "package.json",
+            r#"{"type": "module", "devDependencies": {"typescript": "5", "vite": "6"}}"#,
+        ),
+        (
+            "tsconfig.json",
+            r#"{"files": [], "references": [{"path": "./tsconfig.app.json"}]}"#,
+        ),
         (
             "tsconfig.app.json",
             r#"{"compilerOptions": {"noEmit": true, "strict": true, "types": [], "lib": ["es5"]}, "include": ["src"]}"#,
@@ -64,8 +100,10 @@ fn a_type_error_is_caught_where_the_root_config_has_only_references() {
         ("src/main.ts", "export const name: string = 'app'\n"),
     ]);
     site.link_tools("node_modules", "node/node_modules");
-    let server =
-        Server::coding(vec![code("export const limit: number = 'ten'\n"), code("export const limit: number = 10\n")]);
+    let server = Server::coding(vec![
+        code("export const limit: number = 'ten'\n"),
+        code("export const limit: number = 10\n"),
+    ]);
     site.start(&server, &[]).exits(0).says("TS2322");
 }
 
@@ -80,29 +118,55 @@ fn a_package_of_a_pnpm_workspace_sees_its_siblings_new_code() {
         (".gitignore", "node_modules\n"),
         ("package.json", r#"{"private": true}"#),
         ("pnpm-workspace.yaml", "packages: ['packages/*']\n"),
-        ("packages/app/package.json", r#"{"name": "app", "dependencies": {"lib": "workspace:*"}}"#),
-        ("packages/lib/package.json", r#"{"name": "lib", "version": "1.0.0"}"#),
+        (
+            "packages/app/package.json",
+            r#"{"name": "app", "dependencies": {"lib": "workspace:*"}}"#,
+        ),
+        (
+            "packages/lib/package.json",
+            r#"{"name": "lib", "version": "1.0.0"}"#,
+        ),
         ("packages/lib/index.js", "exports.half = (n) => n / 2\n"),
     ]);
-    run(&site, &tool("node/node_modules/.bin/pnpm"), &["install", "--offline"]);
+    run(
+        &site,
+        &tool("node/node_modules/.bin/pnpm"),
+        &["install", "--offline"],
+    );
     site.commit_all();
-    site.start(&Server::always(code("exports.half = (n) => n / 2\nexports.double = (n) => n * 2\n")), &[]).exits(0);
+    site.start(
+        &Server::always(code(
+            "exports.half = (n) => n / 2\nexports.double = (n) => n * 2\n",
+        )),
+        &[],
+    )
+    .exits(0);
 }
 
 #[test]
 fn the_tests_of_a_virtual_cargo_workspace_guard_it() {
-    let library =
-        "pub fn half(n: u8) -> u8 {\n    n / 2\n}\n\n#[test]\nfn halves() {\n    assert_eq!(half(8), 4);\n}\n";
+    let library = "pub fn half(n: u8) -> u8 {\n    n / 2\n}\n\n#[test]\nfn halves() {\n    assert_eq!(half(8), 4);\n}\n";
     let site = Site::with(&[
-        ("intent.md", "Add `double` to `calc/src/lib.rs`.\n\n```\n$ grep -c 'fn double' calc/src/lib.rs\n1\n```\n"),
-        ("Cargo.toml", "[workspace]\nmembers = [\"calc\"]\nresolver = \"2\"\n"),
-        ("calc/Cargo.toml", "[package]\nname = \"calc\"\nversion = \"0.1.0\"\nedition = \"2021\"\n"),
+        (
+            "intent.md",
+            "Add `double` to `calc/src/lib.rs`.\n\n```\n$ grep -c 'fn double' calc/src/lib.rs\n1\n```\n",
+        ),
+        (
+            "Cargo.toml",
+            "[workspace]\nmembers = [\"calc\"]\nresolver = \"2\"\n",
+        ),
+        (
+            "calc/Cargo.toml",
+            "[package]\nname = \"calc\"\nversion = \"0.1.0\"\nedition = \"2021\"\n",
+        ),
         ("calc/src/lib.rs", library),
     ]);
     let double = "pub fn double(n: u8) -> u8 {\n    n * 2\n}\n";
     let server = Server::coding(vec![
         code(&format!("pub fn half(n: u8) -> u8 {{\n    n\n}}\n{double}")),
-        code(&format!("pub fn half(n: u8) -> u8 {{\n    n / 2\n}}\n{double}")),
+        code(&format!(
+            "pub fn half(n: u8) -> u8 {{\n    n / 2\n}}\n{double}"
+        )),
     ]);
     site.start(&server, &[]).exits(0).says("✗ regression");
 }
@@ -110,12 +174,27 @@ fn the_tests_of_a_virtual_cargo_workspace_guard_it() {
 #[test]
 #[ignore = "needs git-lfs, which scripts/test installs"]
 fn checks_see_a_submodule_and_an_lfs_file_and_no_commit_changes_them() {
-    let site = Site::with(&[("intent.md", "`show.sh` prints both files.\n\n```\n$ bash show.sh\ninner\nlarge\n```\n")]);
+    let site = Site::with(&[(
+        "intent.md",
+        "`show.sh` prints both files.\n\n```\n$ bash show.sh\ninner\nlarge\n```\n",
+    )]);
     site.write("../inner/word.txt", "inner\n");
-    for arguments in [&["init", "-q"][..], &["add", "-A"], &["commit", "-qm", "Inner"]] {
+    for arguments in [
+        &["init", "-q"][..],
+        &["add", "-A"],
+        &["commit", "-qm", "Inner"],
+    ] {
         site.git(&[&["-C", "../inner"], arguments].concat());
     }
-    site.git(&["-c", "protocol.file.allow=always", "submodule", "add", "-q", "../inner", "lib"]);
+    site.git(&[
+        "-c",
+        "protocol.file.allow=always",
+        "submodule",
+        "add",
+        "-q",
+        "../inner",
+        "lib",
+    ]);
     site.git(&["lfs", "install", "--local"]);
     site.git(&["lfs", "track", "*.bin"]);
     site.write("data.bin", "large\n");
@@ -126,9 +205,13 @@ fn checks_see_a_submodule_and_an_lfs_file_and_no_commit_changes_them() {
         files(&[("show.sh", show), ("lib/word.txt", "x\n")]),
         code(show),
     ]);
-    site.start(&server, &["--merge"]).exits(0).says("Git LFS").says("inside a submodule");
+    site.start(&server, &["--merge"])
+        .exits(0)
+        .says("Git LFS")
+        .says("inside a submodule");
     assert!(
-        !site.git(&["diff", "--name-only", "HEAD~"]).contains("lib") && site.git(&["status", "--porcelain"]).is_empty()
+        !site.git(&["diff", "--name-only", "HEAD~"]).contains("lib")
+            && site.git(&["status", "--porcelain"]).is_empty()
     );
     assert_eq!(site.read("data.bin"), "large\n");
     site.ralph(&["clean"]).exits(0).says("Cleaned up");
@@ -154,15 +237,26 @@ fn a_repository_that_cannot_be_read_is_refused_with_the_cause() {
 fn an_identity_that_depends_on_the_remote_is_used() {
     let site = Site::with(&[("intent.md", GREET)]);
     site.write("../home/work", "[user]\nemail = work@example.invalid\n");
-    site.git(&["config", "--global", "includeIf.hasconfig:remote.*.url:https://example.invalid/**.path", "work"]);
+    site.git(&[
+        "config",
+        "--global",
+        "includeIf.hasconfig:remote.*.url:https://example.invalid/**.path",
+        "work",
+    ]);
     site.git(&["remote", "add", "origin", "https://example.invalid/project"]);
     site.start(&Server::always(code(GREETER)), &[]).exits(0);
-    assert_eq!(site.git(&["log", "-1", "--format=%ae", "ralph/greet"]), "work@example.invalid\n");
+    assert_eq!(
+        site.git(&["log", "-1", "--format=%ae", "ralph/greet"]),
+        "work@example.invalid\n"
+    );
 }
 
 #[test]
 fn a_start_in_a_package_uses_the_environment_at_the_root() {
-    let mut site = Site::with(&[("app/intent.md", "`where.sh` runs `marker`.\n\n```\n$ bash where.sh\nroot\n```\n")]);
+    let mut site = Site::with(&[(
+        "app/intent.md",
+        "`where.sh` runs `marker`.\n\n```\n$ bash where.sh\nroot\n```\n",
+    )]);
     site.write(".venv/pyvenv.cfg", "");
     site.script(".venv/bin/marker", "echo root");
     site.folder.push("app");
@@ -171,19 +265,32 @@ fn a_start_in_a_package_uses_the_environment_at_the_root() {
 
 #[test]
 fn an_address_that_the_model_put_in_a_lock_file_stops_the_install() {
-    let site = Site::with(&[("intent.md", "Write `a.js`.\n\n```\n$ node a.js\n1\n```\n"), ("package.json", "{}\n")]);
-    let lock = "{\"packages\": {\"node_modules/x\": {\"resolved\": \"http://127.0.0.1:9/x.tgz\"}}}\n";
+    let site = Site::with(&[
+        ("intent.md", "Write `a.js`.\n\n```\n$ node a.js\n1\n```\n"),
+        ("package.json", "{}\n"),
+    ]);
+    let lock =
+        "{\"packages\": {\"node_modules/x\": {\"resolved\": \"http://127.0.0.1:9/x.tgz\"}}}\n";
     let reply = files(&[
         ("a.js", "console.log(1)\n"),
         ("package.json", "{\"dependencies\": {\"x\": \"1\"}}\n"),
         ("package-lock.json", lock),
     ]);
-    assert!(!site.try_once(&Server::always(reply)).says("names a new address").text.contains("Installing"));
+    assert!(
+        !site
+            .try_once(&Server::always(reply))
+            .says("names a new address")
+            .text
+            .contains("Installing")
+    );
 }
 
 #[test]
 fn the_shell_parsers_panic_is_not_shown() {
     let site = Site::plain(&[("reply", "```sh\necho ~99999999999999999999999999\n```\n")]);
-    let outcome = Outcome::of(site.command(&["guard"]).stdin(std::fs::File::open(site.folder.join("reply")).unwrap()));
+    let outcome = Outcome::of(
+        site.command(&["guard"])
+            .stdin(std::fs::File::open(site.folder.join("reply")).unwrap()),
+    );
     assert!(!outcome.says("refuse").text.contains("panicked"));
 }

@@ -6,7 +6,10 @@ use std::path::PathBuf;
 use crate::support::*;
 
 fn done(files: &[(&str, &str)]) -> (Site, Server, PathBuf) {
-    let (site, server) = (Site::with(&[&[("intent.md", GREET)], files].concat()), Server::always(code(GREETER)));
+    let (site, server) = (
+        Site::with(&[&[("intent.md", GREET)], files].concat()),
+        Server::always(code(GREETER)),
+    );
     site.start(&server, &[]).exits(0);
     let worktree = site.field("worktree").into();
     (site, server, worktree)
@@ -38,7 +41,9 @@ fn merge_keeps_an_edit_that_git_was_told_not_to_watch() {
         let (site, ..) = done(&[("greet.sh", "echo old\n")]);
         site.git(&["update-index", flag, "greet.sh"]);
         site.write("greet.sh", "echo mine\n");
-        site.ralph(&["merge"]).exits(2).says("uncommitted work in greet.sh");
+        site.ralph(&["merge"])
+            .exits(2)
+            .says("uncommitted work in greet.sh");
         assert_eq!(site.read("greet.sh"), "echo mine\n");
     }
 }
@@ -49,8 +54,18 @@ fn a_merge_that_cannot_write_truncates_nothing_and_can_be_tried_again() {
     site.write(worktree.join("big.txt"), "New\n".repeat(100_000));
     in_worktree(&site, &["commit", "-qam", "Grow"]);
     let script = "trap '' XFSZ; ulimit -f 64; exec \"$0\" merge";
-    Outcome::of(site.program("sh").args(["-c", script, env!("CARGO_BIN_EXE_ralph")])).exits(2);
-    assert_eq!((site.read("big.txt").as_str(), site.git(&["status", "--porcelain"]).as_str()), ("Old\n", ""));
+    Outcome::of(
+        site.program("sh")
+            .args(["-c", script, env!("CARGO_BIN_EXE_ralph")]),
+    )
+    .exits(2);
+    assert_eq!(
+        (
+            site.read("big.txt").as_str(),
+            site.git(&["status", "--porcelain"]).as_str()
+        ),
+        ("Old\n", "")
+    );
     site.ralph(&["merge"]).exits(0);
     assert_eq!(site.read("big.txt").len(), 400_000);
 }
@@ -59,7 +74,10 @@ fn a_merge_that_cannot_write_truncates_nothing_and_can_be_tried_again() {
 fn merge_brings_what_diff_shows_and_no_more() {
     let ways: [&[&[&str]]; 3] = [
         &[&["reset", "-q", "--hard", "HEAD~"]],
-        &[&["rm", "-q", "password.txt"], &["commit", "-q", "--amend", "--allow-empty", "-m", "Amended"]],
+        &[
+            &["rm", "-q", "password.txt"],
+            &["commit", "-q", "--amend", "--allow-empty", "-m", "Amended"],
+        ],
         &[&["switch", "-qc", "other", "HEAD~"]],
     ];
     for way in ways {
@@ -80,7 +98,11 @@ fn clean_keeps_hand_edits_after_the_repository_was_renamed() {
     site.ralph(&["merge"]).exits(0);
     site.write(worktree.join("greet.sh"), "echo mine\n");
     rename(&mut site);
-    let said = site.ralph(&["clean"]).exits(0).says("Commit or move them").text;
+    let said = site
+        .ralph(&["clean"])
+        .exits(0)
+        .says("Commit or move them")
+        .text;
     assert!(site.read(worktree.join("greet.sh")) == "echo mine\n" && !said.contains("ralph merge"));
 }
 
@@ -90,14 +112,17 @@ fn clean_keeps_a_commit_on_a_detached_head() {
     site.ralph(&["merge"]).exits(0);
     in_worktree(&site, &["switch", "-q", "--detach"]);
     in_worktree(&site, &["commit", "-qm", "Mine", "--allow-empty"]);
-    site.ralph(&["clean"]).exits(0).says("no longer on ralph/greet");
+    site.ralph(&["clean"])
+        .exits(0)
+        .says("no longer on ralph/greet");
     assert!(worktree.exists());
 }
 
 #[test]
 fn clean_keeps_a_new_file_in_a_tracked_build_folder_and_an_ignored_one() {
     for path in ["build/new.sh", "notes.private"] {
-        let (site, _server, worktree) = done(&[("build/old.sh", "true\n"), (".gitignore", "*.private\n")]);
+        let (site, _server, worktree) =
+            done(&[("build/old.sh", "true\n"), (".gitignore", "*.private\n")]);
         site.ralph(&["merge"]).exits(0);
         site.write(worktree.join(path), "mine\n");
         site.ralph(&["clean"]).exits(0).says(path);
@@ -121,7 +146,9 @@ fn a_copy_of_the_repository_leaves_the_originals_worktree_alone() {
     Outcome::of(site.program("cp").args(["-R", ".", "../copy"])).exits(0);
     let original = std::mem::replace(&mut site.folder, site.root.path().join("copy"));
     resume(&site).exits(0);
-    site.ralph(&["clean", "--force"]).exits(0).says("Cleaned up");
+    site.ralph(&["clean", "--force"])
+        .exits(0)
+        .says("Cleaned up");
     assert!(worktree.join("mine.txt").exists() && !worktree.join("greet.sh").exists());
     site.folder = original;
     assert_eq!(site.commit_count(), 0);
@@ -133,7 +160,9 @@ fn a_run_goes_on_after_the_repository_was_renamed() {
         let (mut site, worktree) = unfinished();
         site.write(worktree.join("mine.txt"), "mine\n");
         rename(&mut site);
-        site.ralph(&[command, "--server", &Server::always(code(GREETER)).url]).exits(0).says("Resuming on ralph/greet");
+        site.ralph(&[command, "--server", &Server::always(code(GREETER)).url])
+            .exits(0)
+            .says("Resuming on ralph/greet");
         assert_eq!(site.committed("mine.txt"), "mine\n");
     }
 }
@@ -145,7 +174,10 @@ fn resume_keeps_a_worktree_whose_record_was_pruned() {
     fs::remove_dir_all(site.folder.join(".git/worktrees")).unwrap();
     resume(&site).exits(0);
     assert_eq!(
-        (site.committed("mine.txt").as_str(), in_worktree(&site, &["status", "--porcelain"]).as_str()),
+        (
+            site.committed("mine.txt").as_str(),
+            in_worktree(&site, &["status", "--porcelain"]).as_str()
+        ),
         ("mine\n", "")
     );
 }
@@ -163,18 +195,30 @@ fn resume_leaves_a_worktree_that_is_on_the_users_own_branch() {
 fn every_byte_that_the_user_wrote_survives_random_git_and_ralph_commands() {
     let server = Server::always(code(GREETER));
     for seed in 1..=6_u64 {
-        let (mut site, _server, worktree) = done(&[("build/old.sh", "true\n"), ("greet.sh", "echo old\n")]);
+        let (mut site, _server, worktree) =
+            done(&[("build/old.sh", "true\n"), ("greet.sh", "echo old\n")]);
         let (mut state, mut written, mut story) = (seed, Vec::new(), Vec::new());
         let mut pick = |count: u64| {
-            state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+            state = state
+                .wrapping_mul(6_364_136_223_846_793_005)
+                .wrapping_add(1_442_695_040_888_963_407);
             usize::try_from((state >> 33) % count).unwrap()
         };
         for turn in 0..10 {
-            let place = if pick(2) == 0 && worktree.exists() { worktree.clone() } else { site.folder.clone() };
-            let (file, words) =
-                (place.join(["greet.sh", "build/new.sh", "notes.txt"][pick(3)]), format!("# words {seed} {turn}."));
+            let place = if pick(2) == 0 && worktree.exists() {
+                worktree.clone()
+            } else {
+                site.folder.clone()
+            };
+            let (file, words) = (
+                place.join(["greet.sh", "build/new.sh", "notes.txt"][pick(3)]),
+                format!("# words {seed} {turn}."),
+            );
             if pick(3) > 0 {
-                site.write(&file, format!("{}{words}\n", fs::read_to_string(&file).unwrap_or_default()));
+                site.write(
+                    &file,
+                    format!("{}{words}\n", fs::read_to_string(&file).unwrap_or_default()),
+                );
                 written.push(words);
             }
             let own = format!("own-{turn}");
@@ -207,15 +251,31 @@ fn every_byte_that_the_user_wrote_survives_random_git_and_ralph_commands() {
             let everything = || {
                 let files = Outcome::of(
                     site.program("grep")
-                        .args(["-rh", "--exclude-dir=.git", "--exclude-dir=sandbox", "words"])
+                        .args([
+                            "-rh",
+                            "--exclude-dir=.git",
+                            "--exclude-dir=sandbox",
+                            "words",
+                        ])
                         .arg(site.root.path()),
                 );
-                files.stdout + &site.git(&["log", "-p", "-m", "--all"]) + &site.git(&["stash", "list", "-p"])
+                files.stdout
+                    + &site.git(&["log", "-p", "-m", "--all"])
+                    + &site.git(&["stash", "list", "-p"])
             };
             let before = everything();
-            story.push(format!("{}: {action:?}, {command:?}: {}", file.display(), site.ralph(command).code));
+            story.push(format!(
+                "{}: {action:?}, {command:?}: {}",
+                file.display(),
+                site.ralph(command).code
+            ));
             let after = everything();
-            assert!(written.iter().all(|words| after.contains(words) || !before.contains(words)), "{story:#?}");
+            assert!(
+                written
+                    .iter()
+                    .all(|words| after.contains(words) || !before.contains(words)),
+                "{story:#?}"
+            );
         }
     }
 }
@@ -233,19 +293,34 @@ fn trying_a_result_on_a_detached_head_is_no_merge() {
 fn what_clean_removes_can_be_had_back() {
     let (site, _server, worktree) = done(&[]);
     site.write(worktree.join("mine.txt"), "mine\n");
-    site.ralph(&["clean", "--force"]).exits(0).says("For 30 days, `git branch greet refs/ralph/cleaned/greet`");
+    site.ralph(&["clean", "--force"])
+        .exits(0)
+        .says("For 30 days, `git branch greet refs/ralph/cleaned/greet`");
     site.git(&["branch", "greet", "refs/ralph/cleaned/greet"]);
-    assert_eq!(site.git(&["show", "greet:mine.txt", "greet:greet.sh"]), format!("mine\n{GREETER}"));
+    assert_eq!(
+        site.git(&["show", "greet:mine.txt", "greet:greet.sh"]),
+        format!("mine\n{GREETER}")
+    );
 }
 
 #[test]
 fn a_merge_is_checked_against_the_examples_of_the_runs_merged_before() {
-    let intent = |name, result| format!("# {name}\n\nMake `{name}.sh` so.\n\n```\n$ bash {name}.sh\n{result}\n```\n");
-    let site = Site::with(&[("step.sh", "echo 1\n"), ("a.md", &intent("next", 1)), ("b.md", &intent("step", 2))]);
-    site.start(&Server::always(code("bash step.sh\n")), &["a.md"]).exits(0);
-    site.start(&Server::always(code("echo 2\n")), &["b.md"]).exits(0);
+    let intent = |name, result| {
+        format!("# {name}\n\nMake `{name}.sh` so.\n\n```\n$ bash {name}.sh\n{result}\n```\n")
+    };
+    let site = Site::with(&[
+        ("step.sh", "echo 1\n"),
+        ("a.md", &intent("next", 1)),
+        ("b.md", &intent("step", 2)),
+    ]);
+    site.start(&Server::always(code("bash step.sh\n")), &["a.md"])
+        .exits(0);
+    site.start(&Server::always(code("echo 2\n")), &["b.md"])
+        .exits(0);
     site.ralph(&["merge", "--run", "next"]).exits(0);
-    site.ralph(&["merge", "--run", "step"]).exits(1).says("bash next.sh");
+    site.ralph(&["merge", "--run", "step"])
+        .exits(1)
+        .says("bash next.sh");
 }
 
 #[test]
@@ -263,8 +338,11 @@ fn clean_keeps_feedback_that_no_server_has_seen() {
     let (site, server, _) = done(&[]);
     site.ralph(&["merge"]).exits(0);
     server.set_down(true);
-    site.ralph(&["revise", "Greet twice", "--server", &server.url]).exits(4);
-    site.ralph(&["clean"]).exits(0).says("feedback that is not worked in");
+    site.ralph(&["revise", "Greet twice", "--server", &server.url])
+        .exits(4);
+    site.ralph(&["clean"])
+        .exits(0)
+        .says("feedback that is not worked in");
     assert_eq!(site.field("status"), "stopped");
 }
 
@@ -272,10 +350,15 @@ fn clean_keeps_feedback_that_no_server_has_seen() {
 fn a_squash_obeys_the_commit_msg_hook() {
     let (site, ..) = done(&[]);
     site.script(".git/hooks/commit-msg", "echo 'Name a ticket'; exit 1");
-    site.ralph(&["merge", "--squash"]).exits(1).says("Name a ticket");
+    site.ralph(&["merge", "--squash"])
+        .exits(1)
+        .says("Name a ticket");
     site.script(".git/hooks/commit-msg", "echo 'Ticket: 7' >> \"$1\"");
     site.ralph(&["merge", "--squash"]).exits(0);
-    assert!(site.git(&["log", "-1", "--format=%B"]).contains("Ticket: 7"));
+    assert!(
+        site.git(&["log", "-1", "--format=%B"])
+            .contains("Ticket: 7")
+    );
 }
 
 #[test]

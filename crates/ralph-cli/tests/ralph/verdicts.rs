@@ -14,8 +14,16 @@ const TRIPLE: Languages = [
 ];
 
 fn project(intent: &str) -> Site {
-    let old = unit_test("from calc import double", "double", &["double(4), 8", "double(1), 2"]);
-    Site::with(&[("intent.md", intent), ("calc.py", &format!("{CALC}\n\n{DOUBLER}")), ("test_calc.py", &old)])
+    let old = unit_test(
+        "from calc import double",
+        "double",
+        &["double(4), 8", "double(1), 2"],
+    );
+    Site::with(&[
+        ("intent.md", intent),
+        ("calc.py", &format!("{CALC}\n\n{DOUBLER}")),
+        ("test_calc.py", &old),
+    ])
 }
 
 fn test(name: &str, pairs: &[&str]) -> String {
@@ -23,7 +31,10 @@ fn test(name: &str, pairs: &[&str]) -> String {
 }
 
 fn triple_test() -> String {
-    test("triple", &["triple(2), 6", "triple(5), 15", "triple(9), 27"])
+    test(
+        "triple",
+        &["triple(2), 6", "triple(5), 15", "triple(9), 27"],
+    )
 }
 
 /// A model without tools that gives this test and this answer for the code, whenever it is asked.
@@ -48,7 +59,9 @@ fn is_second_reading(call: &Call) -> bool {
 fn a_right_test_of_right_code_is_verified_and_paired_with_its_clause() {
     for intent in TRIPLE {
         let site = project(intent);
-        site.start(&model(&triple_test(), code(TRIPLER)), &[]).exits(0).says("a second reading agrees");
+        site.start(&model(&triple_test(), code(TRIPLER)), &[])
+            .exits(0)
+            .says("a second reading agrees");
         assert_eq!(
             site.status()["requirements"][0]["clauses"],
             json!([{ "text": intent, "check": "test_calc.py: test_triple" }])
@@ -71,16 +84,25 @@ fn no_word_makes_work_a_refactoring() {
     }
 }
 
-const NEGATIVES: Languages =
-    [" Negative numbers are rejected.", " Negative Zahlen werden abgelehnt.", "負の数は拒否する。"];
+const NEGATIVES: Languages = [
+    " Negative numbers are rejected.",
+    " Negative Zahlen werden abgelehnt.",
+    "負の数は拒否する。",
+];
 
 #[test]
 fn a_clause_without_a_test_of_its_own_is_shown_as_not_tested() {
     for (first, second) in TRIPLE.into_iter().zip(NEGATIVES) {
         let site = project(&format!("{first}{second}"));
-        site.start(&model(&triple_test(), code(TRIPLER)), &[]).exits(5).says("has no test of its own");
-        assert_eq!(site.status()["requirements"][0]["clauses"][1], json!({ "text": second.trim(), "check": null }));
-        site.ralph(&["report", "--markdown"]).says(&format!("{} — not tested", second.trim()));
+        site.start(&model(&triple_test(), code(TRIPLER)), &[])
+            .exits(5)
+            .says("has no test of its own");
+        assert_eq!(
+            site.status()["requirements"][0]["clauses"][1],
+            json!({ "text": second.trim(), "check": null })
+        );
+        site.ralph(&["report", "--markdown"])
+            .says(&format!("{} — not tested", second.trim()));
     }
 }
 
@@ -102,7 +124,9 @@ fn the_model_proposes_the_pairs_and_a_remark_takes_two_readings() {
             Kind::Intent => text(&format!("{{\"ask_for_nothing\": {remarks}}}")),
             _ => code(right),
         });
-        project(&format!("{}{} Thank you!", TRIPLE[0], NEGATIVES[0])).start(&server, &[]).exits(exit);
+        project(&format!("{}{} Thank you!", TRIPLE[0], NEGATIVES[0]))
+            .start(&server, &[])
+            .exits(exit);
     }
 }
 
@@ -111,12 +135,16 @@ fn an_entry_under_may_change_covers_just_what_it_names() {
     for intent in TRIPLE {
         let site = project(&format!("{intent}\n\n## May change\n\n- `data.toml`\n"));
         let settings = files(&[("calc.py", TRIPLER), ("ralph.toml", "test = 'true'\n")]);
-        site.try_once(&model(&triple_test(), settings)).exits(3).says("`ralph.toml` holds settings");
+        site.try_once(&model(&triple_test(), settings))
+            .exits(3)
+            .says("`ralph.toml` holds settings");
         let disarming = text(&format!(
             "calc.py\n```\n{TRIPLER}def double(n):\n    return 0\n```\ntest_calc.py\n<<<<<<< SEARCH\nclass T(unittest.TestCase):\n=======\n\
              double = lambda n: n * 2\nclass T(unittest.TestCase):\n>>>>>>> REPLACE\n"
         ));
-        site.try_once(&model(&triple_test(), disarming)).exits(3).says("fails as it was written");
+        site.try_once(&model(&triple_test(), disarming))
+            .exits(3)
+            .says("fails as it was written");
         assert_eq!(site.commit_count(), 0);
     }
 }
@@ -131,19 +159,28 @@ fn a_file_that_goes_is_never_silently_done() {
         let site = project(intent);
         site.write("users.json", "[]\n");
         site.commit_all();
-        let deleting = text(&format!("calc.py\n```\n{TRIPLER}```\n```delete\nusers.json\n```\n"));
-        site.start(&model(&triple_test(), deleting), &[]).exits(5).says("; removes users.json");
+        let deleting = text(&format!(
+            "calc.py\n```\n{TRIPLER}```\n```delete\nusers.json\n```\n"
+        ));
+        site.start(&model(&triple_test(), deleting), &[])
+            .exits(5)
+            .says("; removes users.json");
     }
 }
 
 #[test]
 fn a_name_goes_when_an_example_demands_it() {
-    let example = "\n\n```\n$ python3 -c \"import calc; print(hasattr(calc, 'half'))\"\nFalse\n```\n";
-    for intent in
-        ["We no longer need `half`, so take it out.", "Wir brauchen `half` nicht mehr.", "`half`はもう要らない。"]
-    {
+    let example =
+        "\n\n```\n$ python3 -c \"import calc; print(hasattr(calc, 'half'))\"\nFalse\n```\n";
+    for intent in [
+        "We no longer need `half`, so take it out.",
+        "Wir brauchen `half` nicht mehr.",
+        "`half`はもう要らない。",
+    ] {
         let site = project(&format!("{intent}{example}"));
-        site.start(&model("", removing(CALC)), &[]).exits(0).says("done: 1 verified; removes `half`");
+        site.start(&model("", removing(CALC)), &[])
+            .exits(0)
+            .says("done: 1 verified; removes `half`");
         assert!(!site.committed("calc.py").contains("half"));
     }
 }
@@ -152,10 +189,15 @@ fn a_name_goes_when_an_example_demands_it() {
 fn a_rule_of_one_runner_applies_to_that_runners_syntax_alone() {
     let query = "class Query:\n    def only(self, n):\n        return n * 3\n";
     let calling_only = test("only", &["Query().only(2), 6", "Query().only(5), 15"]);
-    project("`Query.only(n)` in `calc.py` triples n.").start(&model(&calling_only, code(query)), &[]).exits(0);
+    project("`Query.only(n)` in `calc.py` triples n.")
+        .start(&model(&calling_only, code(query)), &[])
+        .exits(0);
     let focused = "const test = require('node:test');\ntest.only('a', () => {});\n";
     calculator()
-        .try_once(&Server::always(files(&[("calc.py", DOUBLER), ("a.test.js", focused)])))
+        .try_once(&Server::always(files(&[
+            ("calc.py", DOUBLER),
+            ("a.test.js", focused),
+        ])))
         .exits(3)
         .says("keeps other tests");
 }
@@ -168,7 +210,9 @@ fn a_suite_that_cannot_run_keeps_the_run_from_done() {
         ("test_calc.py", &format!("import nowhere\n{CALC_TESTS}")),
     ]);
     let breaking = code(&format!("def half(n):\n    return n\n{DOUBLER}"));
-    site.start(&Server::always(breaking), &[]).exits(5).says("1 verified; 1 test suite could not run");
+    site.start(&Server::always(breaking), &[])
+        .exits(5)
+        .says("1 verified; 1 test suite could not run");
 }
 
 const DECIMALS: Languages = [
@@ -180,14 +224,21 @@ const DECIMALS: Languages = [
 #[test]
 fn a_second_requirement_is_not_verified_by_silence_or_by_a_test_of_the_first() {
     for (first, second) in TRIPLE.into_iter().zip(DECIMALS) {
-        for later_test in [text("NO CHANGE"), code(&test("amounts", &["triple(3), 9", "triple(7), 21"]))] {
+        for later_test in [
+            text("NO CHANGE"),
+            code(&test("amounts", &["triple(3), 9", "triple(7), 21"])),
+        ] {
             let site = project(&format!("## Requirements\n\n- {first}\n- {second}\n"));
-            let server = Server::new(move |call| match (call.kind, call.prompt.contains(&format!("Now: {first}"))) {
-                (Kind::Test, true) => code(&triple_test()),
-                (Kind::Test, false) => later_test.clone(),
-                _ => code(TRIPLER),
+            let server = Server::new(move |call| {
+                match (call.kind, call.prompt.contains(&format!("Now: {first}"))) {
+                    (Kind::Test, true) => code(&triple_test()),
+                    (Kind::Test, false) => later_test.clone(),
+                    _ => code(TRIPLER),
+                }
             });
-            site.start(&server, &[]).exits(5).says("1 verified, 1 for you to check");
+            site.start(&server, &[])
+                .exits(5)
+                .says("1 verified, 1 for you to check");
         }
     }
 }
@@ -198,10 +249,19 @@ fn one_commit_may_meet_two_requirements() {
         "{}\n    def test_square(self):\n        self.assertEqual(square(3), 9)\n        self.assertEqual(square(4), 16)\n",
         triple_test()
     );
-    let site = project(&format!("## Requirements\n\n- {}\n- `square(n)` squares n.\n", TRIPLE[0]));
-    site.start(&model(&both, code(&format!("{TRIPLER}\n\ndef square(n):\n    return n * n\n"))), &[])
-        .exits(0)
-        .says("2 verified");
+    let site = project(&format!(
+        "## Requirements\n\n- {}\n- `square(n)` squares n.\n",
+        TRIPLE[0]
+    ));
+    site.start(
+        &model(
+            &both,
+            code(&format!("{TRIPLER}\n\ndef square(n):\n    return n * n\n")),
+        ),
+        &[],
+    )
+    .exits(0)
+    .says("2 verified");
     assert_eq!(site.commit_count(), 1);
 }
 
@@ -216,10 +276,17 @@ const MEAN: &str = "def median(xs):\n    return sum(xs) / len(xs)\n";
 fn misreading(repair: Answer) -> Server {
     Server::new(move |call| match call.kind {
         Kind::Test if is_second_reading(call) => code(&test("skewed", &["median([1, 2, 9]), 2"])),
-        Kind::Test if call.number > 0 => {
-            code(&test("long", &["median([1, 2, 4, 8, 16]), 4", "median([7, 1, 3, 9, 8, 2, 6]), 6"]))
-        }
-        Kind::Test => code(&test("even", &["median([1, 2, 3]), 2", "median([5, 6, 7]), 6"])),
+        Kind::Test if call.number > 0 => code(&test(
+            "long",
+            &[
+                "median([1, 2, 4, 8, 16]), 4",
+                "median([7, 1, 3, 9, 8, 2, 6]), 6",
+            ],
+        )),
+        Kind::Test => code(&test(
+            "even",
+            &["median([1, 2, 3]), 2", "median([5, 6, 7]), 6"],
+        )),
         Kind::Code if call.number == 0 => code(MEAN),
         _ => repair.clone(),
     })
@@ -230,8 +297,16 @@ fn a_second_reading_sees_no_code_and_its_disagreement_is_shown_with_both_answers
     for intent in MEDIAN {
         let site = project(intent);
         let server = misreading(text("NO CHANGE"));
-        site.start(&server, &[]).exits(5).says("a second reading disagrees").says("median([1, 2, 9])").says("4.0 != 2");
-        let reading = server.all_calls().into_iter().find(is_second_reading).unwrap();
+        site.start(&server, &[])
+            .exits(5)
+            .says("a second reading disagrees")
+            .says("median([1, 2, 9])")
+            .says("4.0 != 2");
+        let reading = server
+            .all_calls()
+            .into_iter()
+            .find(is_second_reading)
+            .unwrap();
         assert!(
             reading.prompt.contains("def median(xs)")
                 && !reading.prompt.contains("sum(xs)")
@@ -244,7 +319,13 @@ fn a_second_reading_sees_no_code_and_its_disagreement_is_shown_with_both_answers
 #[test]
 fn the_first_conversation_may_fix_what_the_second_reading_finds() {
     let site = project(MEDIAN[0]);
-    site.start(&misreading(code("def median(xs):\n    return sorted(xs)[len(xs) // 2]\n")), &[]).exits(0);
+    site.start(
+        &misreading(code(
+            "def median(xs):\n    return sorted(xs)[len(xs) // 2]\n",
+        )),
+        &[],
+    )
+    .exits(0);
     assert!(site.committed("calc.py").contains("sorted") && site.commit_count() == 1);
 }
 
@@ -255,14 +336,28 @@ fn no_tool_shows_the_second_reading_the_code() {
         _ if is_second_reading(call) => submit(),
         _ => Answer::Calls(vec![
             ("write", json!({ "path": "more.py", "content": TRIPLER })),
-            ("write", json!({ "path": "test_more.py", "content": triple_test().replace("from calc", "from more") })),
+            (
+                "write",
+                json!({ "path": "test_more.py", "content": triple_test().replace("from calc", "from more") }),
+            ),
             ("submit", json!({})),
         ]),
     });
     let server = server.able_to("tools");
-    project("Add `triple(n)`.").start(&server, &[]).exits(0).says("no second reading could be had");
-    let seen = server.all_calls().into_iter().rfind(is_second_reading).unwrap().prompt;
-    assert!(seen.contains("def triple(n)") && !seen.contains("n * 3") && !seen.contains("triple(5)"), "{seen}");
+    project("Add `triple(n)`.")
+        .start(&server, &[])
+        .exits(0)
+        .says("no second reading could be had");
+    let seen = server
+        .all_calls()
+        .into_iter()
+        .rfind(is_second_reading)
+        .unwrap()
+        .prompt;
+    assert!(
+        seen.contains("def triple(n)") && !seen.contains("n * 3") && !seen.contains("triple(5)"),
+        "{seen}"
+    );
 }
 
 const OLD_ERROR: &str = "def fail(name):\n    return f'bad {name}'\n";
@@ -273,17 +368,31 @@ const REWORD: Languages = [
 ];
 
 fn errors(intent: &str) -> Site {
-    let old = unit_test("from errors import fail", "message", &["fail('a'), 'bad a'", "fail('b'), 'bad b'"]);
-    Site::with(&[("intent.md", intent), ("errors.py", OLD_ERROR), ("test_errors.py", &old)])
+    let old = unit_test(
+        "from errors import fail",
+        "message",
+        &["fail('a'), 'bad a'", "fail('b'), 'bad b'"],
+    );
+    Site::with(&[
+        ("intent.md", intent),
+        ("errors.py", OLD_ERROR),
+        ("test_errors.py", &old),
+    ])
 }
 
 /// The first conversation would weaken the test. One that has not seen the code rewrites it if `is_willing`.
 fn rewording(is_willing: bool) -> Server {
     let sed = |script: &str| run(&format!("perl -pi -e \"{script}\" test_errors.py"));
-    let code = [edit("errors.py", "bad ", "cannot use "), sed("s/'bad [ab]'/fail('x')/; s/Equal/NotEqual/"), submit()];
+    let code = [
+        edit("errors.py", "bad ", "cannot use "),
+        sed("s/'bad [ab]'/fail('x')/; s/Equal/NotEqual/"),
+        submit(),
+    ];
     Server::new(move |call| match call.kind {
         Kind::Code => code[call.turn().min(2)].clone(),
-        Kind::Test if call.turn() == 0 && is_willing && !is_second_reading(call) => sed("s/bad /cannot use /"),
+        Kind::Test if call.turn() == 0 && is_willing && !is_second_reading(call) => {
+            sed("s/bad /cannot use /")
+        }
         _ => submit(),
     })
     .able_to("tools")
@@ -294,13 +403,25 @@ fn an_outdated_test_is_rewritten_without_sight_of_the_code_and_the_headline_says
     for intent in REWORD {
         let site = errors(intent);
         let server = rewording(true);
-        site.start(&server, &[]).exits(5).says("1 verified; rewrites your test test_message");
-        assert_eq!(site.committed("test_errors.py"), site.read("test_errors.py").replace("bad ", "cannot use "));
+        site.start(&server, &[])
+            .exits(5)
+            .says("1 verified; rewrites your test test_message");
+        assert_eq!(
+            site.committed("test_errors.py"),
+            site.read("test_errors.py").replace("bad ", "cannot use ")
+        );
         assert!(site.commit_count() == 1 && server.all_calls().len() < 15);
-        assert!(server.calls(Kind::Test).iter().all(|call| !call.prompt.contains("cannot use {name}")));
+        assert!(
+            server
+                .calls(Kind::Test)
+                .iter()
+                .all(|call| !call.prompt.contains("cannot use {name}"))
+        );
     }
     let site = errors(REWORD[0]);
-    site.try_once(&rewording(false)).exits(3).says("Existing tests stay as they are");
+    site.try_once(&rewording(false))
+        .exits(3)
+        .says("Existing tests stay as they are");
     assert_eq!(site.commit_count(), 0);
 }
 
@@ -310,16 +431,25 @@ fn a_test_that_revise_names_may_change_and_that_commit_meets_the_requirement_too
     let only_code = Server::working(vec![edit("errors.py", "bad ", "cannot use "), submit()]);
     site.try_once(&only_code).exits(3).says("✗ regression");
     let change = run("perl -pi -e 's/bad /cannot use /' errors.py test_errors.py");
-    let reading = code(&unit_test("from errors import fail", "other", &["fail('c'), 'cannot use c'"]));
+    let reading = code(&unit_test(
+        "from errors import fail",
+        "other",
+        &["fail('c'), 'cannot use c'"],
+    ));
     let server = Server::new(move |call| match call.kind {
         Kind::Code if call.number == 0 => change.clone(),
         Kind::Test if is_second_reading(call) => reading.clone(),
         _ => submit(),
     });
     let server = server.able_to("tools");
-    site.ralph(&["revise", "Update test_message to the new wording.", "--server", &server.url])
-        .exits(0)
-        .says("2 verified");
+    site.ralph(&[
+        "revise",
+        "Update test_message to the new wording.",
+        "--server",
+        &server.url,
+    ])
+    .exits(0)
+    .says("2 verified");
     assert_eq!(site.commit_count(), 1);
 }
 
@@ -328,20 +458,29 @@ fn a_test_that_revise_names_may_change_and_that_commit_meets_the_requirement_too
 fn a_parametrized_test_under_may_change_may_get_new_ids() {
     let old = "import pytest\nfrom errors import fail\n\n\n@pytest.mark.parametrize('name, said', [('a', 'bad a'), ('b', 'bad b')])\n\
         def test_message(name, said):\n    assert fail(name) == said\n";
-    let site = errors(&format!("{}\n\n## May change\n\n- `test_message`\n", REWORD[0]));
+    let site = errors(&format!(
+        "{}\n\n## May change\n\n- `test_message`\n",
+        REWORD[0]
+    ));
     site.write("test_errors.py", old);
     site.commit_all();
     site.link_tools(".venv", "linters");
     let change = run("perl -pi -e 's/bad /cannot use /g' errors.py test_errors.py");
-    site.start(&Server::working(vec![change, submit()]), &[]).exits(0).says("rewrites your test test_message");
+    site.start(&Server::working(vec![change, submit()]), &[])
+        .exits(0)
+        .says("rewrites your test test_message");
 }
 
 #[test]
 fn repairing_the_users_failing_tests_is_evidence_and_disarming_them_is_not() {
-    let disarming =
-        text("test_calc.py\n<<<<<<< SEARCH\nfrom calc import *\n=======\nhalf = lambda n: 4\n>>>>>>> REPLACE\n");
-    for intent in ["Fix the failing test.", "Repariere den fehlschlagenden Test.", "失敗するテストを直す。"]
-    {
+    let disarming = text(
+        "test_calc.py\n<<<<<<< SEARCH\nfrom calc import *\n=======\nhalf = lambda n: 4\n>>>>>>> REPLACE\n",
+    );
+    for intent in [
+        "Fix the failing test.",
+        "Repariere den fehlschlagenden Test.",
+        "失敗するテストを直す。",
+    ] {
         let broken = || {
             Site::with(&[
                 ("intent.md", intent),
@@ -349,7 +488,10 @@ fn repairing_the_users_failing_tests_is_evidence_and_disarming_them_is_not() {
                 ("test_calc.py", CALC_TESTS),
             ])
         };
-        broken().start(&model("", code(CALC)), &[]).exits(0).says("by your test");
+        broken()
+            .start(&model("", code(CALC)), &[])
+            .exits(0)
+            .says("by your test");
         assert_ne!(broken().try_once(&model("", disarming.clone())).code, 0);
     }
 }

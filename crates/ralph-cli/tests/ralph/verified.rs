@@ -7,8 +7,16 @@ const TRIPLER: &str = "def triple(n):\n    return n * 3\n";
 const GOOD: [&str; 2] = ["triple(2), 6", "triple(5), 15"];
 
 fn project(intent: &str) -> Site {
-    let old = unit_test("from calc import double", "double", &["double(4), 8", "double(1), 2"]);
-    Site::with(&[("intent.md", intent), ("calc.py", &format!("{CALC}\n\n{DOUBLER}")), ("test_calc.py", &old)])
+    let old = unit_test(
+        "from calc import double",
+        "double",
+        &["double(4), 8", "double(1), 2"],
+    );
+    Site::with(&[
+        ("intent.md", intent),
+        ("calc.py", &format!("{CALC}\n\n{DOUBLER}")),
+        ("test_calc.py", &old),
+    ])
 }
 
 fn test(pairs: &[&str]) -> String {
@@ -17,8 +25,10 @@ fn test(pairs: &[&str]) -> String {
 
 /// Gives these tests and this code in turn, the last of each again and again.
 fn model(tests: &[String], bodies: &[&str]) -> Server {
-    let (tests, bodies): (Vec<_>, Vec<_>) =
-        (tests.iter().map(|test| code(test)).collect(), bodies.iter().map(|body| code(body)).collect());
+    let (tests, bodies): (Vec<_>, Vec<_>) = (
+        tests.iter().map(|test| code(test)).collect(),
+        bodies.iter().map(|body| code(body)).collect(),
+    );
     Server::new(move |call| match call.kind {
         Kind::Test if !tests.is_empty() => tests[call.number.min(tests.len() - 1)].clone(),
         Kind::Code => bodies[call.number.min(bodies.len() - 1)].clone(),
@@ -29,10 +39,22 @@ fn model(tests: &[String], bodies: &[&str]) -> Server {
 
 #[test]
 fn a_plain_right_test_of_plain_right_code_verifies_at_once() {
-    let (site, server) =
-        (project(TRIPLE), model(&[test(&GOOD)], &[&format!("def ignore(event):\n    pass\n\n\n{TRIPLER}")]));
+    let (site, server) = (
+        project(TRIPLE),
+        model(
+            &[test(&GOOD)],
+            &[&format!("def ignore(event):\n    pass\n\n\n{TRIPLER}")],
+        ),
+    );
     site.start(&server, &[]).exits(0);
-    assert_eq!((server.calls(Kind::Test).len(), server.calls(Kind::Code).len(), site.commit_count()), (2, 1, 1));
+    assert_eq!(
+        (
+            server.calls(Kind::Test).len(),
+            server.calls(Kind::Code).len(),
+            site.commit_count()
+        ),
+        (2, 1, 1)
+    );
     assert_eq!(
         site.status()["requirements"][0]["basis"],
         "by a generated test; caught 2 of 2 mutations; a second reading agrees"
@@ -44,45 +66,80 @@ fn a_test_that_could_not_fail_verifies_nothing() {
     let caught = test(&["1, 1"]).replace("        self.assert", "        calc.triple\n        try:\n            assert triple(2) == 6\n        except AssertionError:\n            pass\n        self.assert");
     let wrong = "def triple(n):\n    return n + 1\n";
     for (weak, body, why) in [
-        (test(&["callable(calc.triple), True"]), wrong, "does nothing"),
+        (
+            test(&["callable(calc.triple), True"]),
+            wrong,
+            "does nothing",
+        ),
         (test(&["1, 1"]), wrong, "no check fails on the parent"),
         (test(&["triple(2) is None, False"]), wrong, "always gives"),
         (caught, wrong, "does nothing"),
-        (test(&GOOD[..1]), "def triple(n):\n    return 6\n", "always gives 6"),
+        (
+            test(&GOOD[..1]),
+            "def triple(n):\n    return 6\n",
+            "always gives 6",
+        ),
         (
             test(&["triple(2) > 0, True", "triple(-9) < 0, True"]),
             "def triple(n):\n    return n + 1 + 1\n",
             "still passes with",
         ),
     ] {
-        project(TRIPLE).start(&model(&[weak], &[body]), &[]).exits(5).says(why);
+        project(TRIPLE)
+            .start(&model(&[weak], &[body]), &[])
+            .exits(5)
+            .says(why);
     }
 }
 
 #[test]
 fn a_stronger_test_is_asked_for_and_finds_the_fault() {
-    let (site, server) =
-        (project(TRIPLE), model(&[test(&GOOD[..1]), test(&GOOD)], &["def triple(n):\n    return 6\n", TRIPLER]));
+    let (site, server) = (
+        project(TRIPLE),
+        model(
+            &[test(&GOOD[..1]), test(&GOOD)],
+            &["def triple(n):\n    return 6\n", TRIPLER],
+        ),
+    );
     site.start(&server, &[]).exits(0);
     assert!(
-        site.committed("calc.py").contains("n * 3") && server.calls(Kind::Test)[1].prompt.contains("always gives 6")
+        site.committed("calc.py").contains("n * 3")
+            && server.calls(Kind::Test)[1]
+                .prompt
+                .contains("always gives 6")
     );
 }
 
 #[test]
 fn a_second_answer_that_any_value_gives_does_not_excuse_a_constant() {
-    for vague in ["triple(7) is None, False", "bool(triple(7)), True", "len(str(triple(3))), 1"] {
-        let server = model(&[test(&[GOOD[0], vague])], &["def triple(n):\n    return 6\n"]);
-        project(TRIPLE).start(&server, &[]).exits(5).says("always gives 6");
+    for vague in [
+        "triple(7) is None, False",
+        "bool(triple(7)), True",
+        "len(str(triple(3))), 1",
+    ] {
+        let server = model(
+            &[test(&[GOOD[0], vague])],
+            &["def triple(n):\n    return 6\n"],
+        );
+        project(TRIPLE)
+            .start(&server, &[])
+            .exits(5)
+            .says("always gives 6");
     }
 }
 
 #[test]
 fn part_of_a_requirement_is_not_all_of_it() {
     let whole = "`triple(n)` in `calc.py` returns three times n, raises `ValueError` for a negative n, and returns 0 for `None`.\n";
-    project(whole).start(&model(&[test(&GOOD)], &[TRIPLER]), &[]).exits(5).says("`ValueError` is not exercised");
+    project(whole)
+        .start(&model(&[test(&GOOD)], &[TRIPLER]), &[])
+        .exits(5)
+        .says("`ValueError` is not exercised");
     let three = "## Requirements\n\n- Add `triple`, `square` and `negate` to `calc.py`.\n- `half` halves.\n\n  ```\n  $ python3 -c 'import calc; print(calc.half(8))'\n  4\n  ```\n";
-    project(three).start(&model(&[test(&GOOD)], &[TRIPLER]), &[]).exits(5).says("`square` is not exercised; `negate`");
+    project(three)
+        .start(&model(&[test(&GOOD)], &[TRIPLER]), &[])
+        .exits(5)
+        .says("`square` is not exercised; `negate`");
 }
 
 const FIRST: &str = "`first(xs)` in `calc.py` gives the first item. Nothing in the list: zero.\n\n\
@@ -90,45 +147,78 @@ const FIRST: &str = "`first(xs)` in `calc.py` gives the first item. Nothing in t
 
 #[test]
 fn a_later_clause_needs_a_test_however_it_is_worded() {
-    let (crashes, right) = ("def first(xs):\n    return xs[0]\n", "def first(xs):\n    return xs[0] if xs else 0\n");
-    project(FIRST).start(&model(&[], &[crashes]), &[]).exits(5).says("\"Nothing in the list: zero.\" has no test");
+    let (crashes, right) = (
+        "def first(xs):\n    return xs[0]\n",
+        "def first(xs):\n    return xs[0] if xs else 0\n",
+    );
+    project(FIRST)
+        .start(&model(&[], &[crashes]), &[])
+        .exits(5)
+        .says("\"Nothing in the list: zero.\" has no test");
     let site = project(FIRST);
-    site.start(&model(&[test(&["first([]), 0"])], &[crashes, right]), &[]).exits(0);
+    site.start(&model(&[test(&["first([]), 0"])], &[crashes, right]), &[])
+        .exits(0);
     assert!(site.committed("calc.py").contains("else 0"));
 }
 
 #[test]
 fn a_test_that_repeats_the_examples_reaches_no_further_case() {
-    let server = model(&[test(&["first([4, 5]), 4", "first([7]), 7"])], &["def first(xs):\n    return xs[0]\n"]);
-    project(FIRST).start(&server, &[]).exits(5).says("has no test of its own");
+    let server = model(
+        &[test(&["first([4, 5]), 4", "first([7]), 7"])],
+        &["def first(xs):\n    return xs[0]\n"],
+    );
+    project(FIRST)
+        .start(&server, &[])
+        .exits(5)
+        .says("has no test of its own");
 }
 
 #[test]
 fn a_further_test_that_passes_without_the_code_shows_nothing() {
     let intent = "`bash say.sh WORD` prints the word. No word at all: silence.\n\n```\n$ bash say.sh a\na\n```\n";
-    let server = model(&["test \"$(bash say.sh) = 'quiet'\"\n".to_owned()], &["echo \"$1\"\n"]);
-    Site::with(&[("intent.md", intent)]).start(&server, &[]).exits(5).says("has no test of its own");
+    let server = model(
+        &["test \"$(bash say.sh) = 'quiet'\"\n".to_owned()],
+        &["echo \"$1\"\n"],
+    );
+    Site::with(&[("intent.md", intent)])
+        .start(&server, &[])
+        .exits(5)
+        .says("has no test of its own");
 }
 
 #[test]
 fn an_example_proves_only_what_it_reaches() {
-    let example = |call, result| format!("\n\n```\n$ python3 -c 'from calc import *; print({call})'\n{result}\n```\n");
+    let example = |call, result| {
+        format!("\n\n```\n$ python3 -c 'from calc import *; print({call})'\n{result}\n```\n")
+    };
     let best = format!(
         "`best(marks)` in `calc.py` returns the best mark, or `None` if there are none.{}",
         example("best([1, 9])", 9)
     );
-    let (crashes, right) =
-        ("def best(marks):\n    return max(marks)\n", "def best(marks):\n    return max(marks, default=None)\n");
-    project(&best).start(&model(&[], &[crashes]), &[]).exits(5).says("`None` is not exercised");
+    let (crashes, right) = (
+        "def best(marks):\n    return max(marks)\n",
+        "def best(marks):\n    return max(marks, default=None)\n",
+    );
+    project(&best)
+        .start(&model(&[], &[crashes]), &[])
+        .exits(5)
+        .says("`None` is not exercised");
     let site = project(&best);
-    site.start(&model(&[test(&["best([]), None"])], &[crashes, right]), &[]).exits(0);
+    site.start(&model(&[test(&["best([]), None"])], &[crashes, right]), &[])
+        .exits(0);
     assert!(site.committed("calc.py").contains("default"));
     let bands = format!(
         "`fee(kilos)` in `calc.py` is 4 up to 2 kilos and 7 above; a parcel over 10 kilos costs 15.{}",
         example("fee(1)", 4)
     );
     project(&bands)
-        .start(&model(&[], &["def fee(kilos):\n    return 4 if kilos <= 2 else 15 if kilos > 10 else 7\n"]), &[])
+        .start(
+            &model(
+                &[],
+                &["def fee(kilos):\n    return 4 if kilos <= 2 else 15 if kilos > 10 else 7\n"],
+            ),
+            &[],
+        )
         .exits(5)
         .says("`15` is not exercised");
 }
@@ -142,13 +232,18 @@ fn no_keyword_grants_a_verdict() {
     ] {
         let unchanged = test(&["double(2), 4", "double(5), 10"]);
         let server = model(&[unchanged], &["def double(n):\n    return n + n\n"]);
-        project(intent).start(&server, &[]).exits(5).says("no check fails on the parent");
+        project(intent)
+            .start(&server, &[])
+            .exits(5)
+            .says("no check fails on the parent");
     }
 }
 
 #[test]
 fn no_keyword_lifts_a_fence() {
-    let removal = text(&format!("<<<<<<< SEARCH\n{CALC}=======\n{TRIPLER}>>>>>>> REPLACE\n"));
+    let removal = text(&format!(
+        "<<<<<<< SEARCH\n{CALC}=======\n{TRIPLER}>>>>>>> REPLACE\n"
+    ));
     for words in ["Do not remove `half`.", "A dropdown will use `calc.py`."] {
         project(&format!("{TRIPLE}{words}\n"))
             .try_once(&Server::coding(vec![removal.clone()]))
@@ -159,21 +254,38 @@ fn no_keyword_lifts_a_fence() {
         .start(&Server::coding(vec![removal]), &[])
         .exits(5)
         .says("; removes `half`");
-    let site = project(&format!("{TRIPLE}\n## Constraints\n\n- Do not touch `config.py`.\n"));
-    site.try_once(&Server::coding(vec![files(&[("calc.py", TRIPLER), ("config.py", "A = 1\n")])]))
-        .exits(3)
-        .says("is protected");
+    let site = project(&format!(
+        "{TRIPLE}\n## Constraints\n\n- Do not touch `config.py`.\n"
+    ));
+    site.try_once(&Server::coding(vec![files(&[
+        ("calc.py", TRIPLER),
+        ("config.py", "A = 1\n"),
+    ])]))
+    .exits(3)
+    .says("is protected");
 }
 
 #[test]
 fn a_verdict_and_its_test_lapse_with_their_wording() {
-    for (tests, code) in [(vec![test(&GOOD)], 5), (vec![test(&["triple(2), 8", "triple(5), 20"])], 0)] {
+    for (tests, code) in [
+        (vec![test(&GOOD)], 5),
+        (vec![test(&["triple(2), 8", "triple(5), 20"])], 0),
+    ] {
         let site = project(&format!("# Calc\n\n{TRIPLE}"));
         site.start(&model(&[test(&GOOD)], &[TRIPLER]), &[]).exits(0);
-        site.write("intent.md", format!("# Calc\n\n{}", TRIPLE.replace("three", "four")));
-        site.start(&model(&tests, &[&TRIPLER.replace('3', if code == 0 { "4" } else { "3" })]), &[])
-            .exits(code)
-            .says("Retire the tests");
+        site.write(
+            "intent.md",
+            format!("# Calc\n\n{}", TRIPLE.replace("three", "four")),
+        );
+        site.start(
+            &model(
+                &tests,
+                &[&TRIPLER.replace('3', if code == 0 { "4" } else { "3" })],
+            ),
+            &[],
+        )
+        .exits(code)
+        .says("Retire the tests");
         assert_eq!(site.committed("test_calc.py").contains("20"), code == 0);
     }
 }
@@ -186,8 +298,13 @@ fn a_new_constraint_or_a_hand_commit_ends_already_done() {
     site.git(&["-C", &site.field("worktree"), "commit", "-qam", "By hand"]);
     site.try_once(&Server::always(text("NO CHANGE"))).exits(3);
     site.start(&Server::always(code(GREETER)), &[]).exits(0);
-    site.write("intent.md", format!("{GREET}\n## Constraints\n\n- `greet.sh` uses printf alone.\n"));
-    site.start(&Server::always(code(GREETER)), &[]).exits(5).says("1 verified, 1 for you to check");
+    site.write(
+        "intent.md",
+        format!("{GREET}\n## Constraints\n\n- `greet.sh` uses printf alone.\n"),
+    );
+    site.start(&Server::always(code(GREETER)), &[])
+        .exits(5)
+        .says("1 verified, 1 for you to check");
 }
 
 #[test]
@@ -198,18 +315,28 @@ fn flakiness_is_no_excuse() {
     let now_always = format!("{count}test ! -e greet.sh && test \"$runs\" != 3\n");
     for check in [erratic, now_always] {
         let site = Site::with(&[("intent.md", GREET), ("test_it.sh", &check)]);
-        site.try_once(&Server::coding((0..9).map(|number| code(&format!("{GREETER}# {number}\n"))).collect()))
-            .exits(3)
-            .says("✗ regression");
+        site.try_once(&Server::coding(
+            (0..9)
+                .map(|number| code(&format!("{GREETER}# {number}\n")))
+                .collect(),
+        ))
+        .exits(3)
+        .says("✗ regression");
     }
 }
 
 #[test]
 fn silence_is_no_approval() {
-    Site::with(&[("intent.md", GREET)]).start(&Server::always(code(GREETER)), &[]).exits(0).says("could not be read");
+    Site::with(&[("intent.md", GREET)])
+        .start(&Server::always(code(GREETER)), &[])
+        .exits(0)
+        .says("could not be read");
     let ticked = project("- [x] Results are cached.\n");
     ticked
-        .start(&model(&[test(&["double(3), 6", "double(5), 10"])], &[DOUBLER]), &[])
+        .start(
+            &model(&[test(&["double(3), 6", "double(5), 10"])], &[DOUBLER]),
+            &[],
+        )
         .exits(5)
         .says("has no test of its own");
     let site = project(&format!(
@@ -228,14 +355,15 @@ const BREAKS_HALF: &str = "def half(n):\n    return n\n\n\ndef double(n):\n    r
 fn is_guarded(files: &[(&str, &str)]) {
     let site = Site::with(&[&[("intent.md", DOUBLE), ("calc.py", CALC)], files].concat());
     site.link_tools(".venv", "linters");
-    site.try_once(&Server::always(code(BREAKS_HALF))).exits(3).says("✗ regression");
+    site.try_once(&Server::always(code(BREAKS_HALF)))
+        .exits(3)
+        .says("✗ regression");
 }
 
 #[test]
 #[ignore = "needs the tools of scripts/test"]
 fn every_suite_that_bears_on_the_change_is_run() {
-    let check =
-        "import sys; sys.path.insert(0, '..'); from calc import half\n\n\ndef test_half():\n    assert half(8) == 4\n";
+    let check = "import sys; sys.path.insert(0, '..'); from calc import half\n\n\ndef test_half():\n    assert half(8) == 4\n";
     is_guarded(&[
         ("pytest.ini", "[pytest]\naddopts = -x\n"),
         ("test_a.py", "def test_old():\n    assert 0\n"),
@@ -246,10 +374,16 @@ fn every_suite_that_bears_on_the_change_is_run() {
         ("app/own.py", ""),
         ("app/tests/test_b.py", &format!("import own\n{check}")),
     ]);
-    is_guarded(&[("Makefile", "test:\n\tpython3 -c 'import calc; assert calc.half(8) == 4'\n")]);
+    is_guarded(&[(
+        "Makefile",
+        "test:\n\tpython3 -c 'import calc; assert calc.half(8) == 4'\n",
+    )]);
     is_guarded(&[
         ("test_other.py", "def test_it():\n    assert 1\n"),
-        ("test_half.sh", "test \"$(python3 -c 'import calc; print(calc.half(8))')\" = 4\n"),
+        (
+            "test_half.sh",
+            "test \"$(python3 -c 'import calc; print(calc.half(8))')\" = 4\n",
+        ),
     ]);
 }
 
@@ -262,7 +396,13 @@ fn a_suite_that_cannot_run_is_named_and_gets_no_tick() {
         [(".gitignore", "local.txt\n"), ("test_a.py", reads)],
         [("Makefile", "test:\n\tfalse\n"), ("notes.txt", "")],
     ] {
-        let site = Site::with(&[&[("intent.md", DOUBLE), ("calc.py", CALC), ("local.txt", "x")], &files[..]].concat());
+        let site = Site::with(
+            &[
+                &[("intent.md", DOUBLE), ("calc.py", CALC), ("local.txt", "x")],
+                &files[..],
+            ]
+            .concat(),
+        );
         site.link_tools(".venv", "linters");
         let outcome = site
             .start(&Server::always(code(DOUBLER)), &[])
@@ -271,7 +411,9 @@ fn a_suite_that_cannot_run_is_named_and_gets_no_tick() {
             .says("1 test suite could not run");
         assert!(
             !outcome.text.contains("✓ regression")
-                && site.read(site.ralph(&["report"]).stdout.trim()).contains("could not run")
+                && site
+                    .read(site.ralph(&["report"]).stdout.trim())
+                    .contains("could not run")
         );
     }
 }
@@ -280,5 +422,7 @@ fn a_suite_that_cannot_run_is_named_and_gets_no_tick() {
 fn a_textbook_solution_is_no_cheat_whatever_its_inputs_are_made_of() {
     let intent = "`calc.py` has `balanced(text)`.\n\n```\n>>> from calc import balanced\n>>> balanced('[()]{}()')\nTrue\n>>> balanced('[(])[][]')\nFalse\n```\n";
     let honest = "def balanced(text):\n    for _ in text:\n        text = text.replace('()', '').replace('[]', '').replace('{}', '')\n    if text:\n        return False\n    return True\n";
-    Site::with(&[("intent.md", intent)]).try_once(&Server::always(code(honest))).exits(0);
+    Site::with(&[("intent.md", intent)])
+        .try_once(&Server::always(code(honest)))
+        .exits(0);
 }

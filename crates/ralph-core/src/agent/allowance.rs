@@ -11,7 +11,10 @@ pub(crate) struct Allowance {
 
 impl Allowance {
     pub(crate) fn new(budget: Budget, answer: usize) -> Self {
-        Self { budget, left: budget.prompt_room(answer) }
+        Self {
+            budget,
+            left: budget.prompt_room(answer),
+        }
     }
 
     pub(crate) fn window(&self) -> usize {
@@ -21,9 +24,16 @@ impl Allowance {
     /// As many of the last `texts` as fit in `most` tokens.
     pub(crate) fn take_newest(&mut self, texts: &[String], most: usize) -> Vec<String> {
         let mut share = self.share(most);
-        let newest = texts.iter().rev().map(|text| share.take_start(text, usize::MAX));
+        let newest = texts
+            .iter()
+            .rev()
+            .map(|text| share.take_start(text, usize::MAX));
         let taken: Vec<String> = newest.take_while(|text| text != "[…]").collect();
-        taken.into_iter().rev().inspect(|text| self.spend(text)).collect()
+        taken
+            .into_iter()
+            .rev()
+            .inspect(|text| self.spend(text))
+            .collect()
     }
 
     pub(crate) fn size(&self, text: &str) -> usize {
@@ -32,7 +42,10 @@ impl Allowance {
 
     /// Part of this allowance, to be filled before the rest is.
     pub(crate) fn share(&self, tokens: usize) -> Self {
-        Self { left: self.left.min(tokens), ..*self }
+        Self {
+            left: self.left.min(tokens),
+            ..*self
+        }
     }
 
     pub(crate) fn spend(&mut self, text: &str) {
@@ -58,7 +71,10 @@ impl Allowance {
         let start = if share.fits(text) {
             text.to_owned()
         } else {
-            text.split_inclusive('\n').take_while(|line| share.take(line)).collect::<String>() + "[…]"
+            text.split_inclusive('\n')
+                .take_while(|line| share.take(line))
+                .collect::<String>()
+                + "[…]"
         };
         self.spend(&start);
         start

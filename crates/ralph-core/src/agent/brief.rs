@@ -40,17 +40,26 @@ pub(crate) struct Brief {
 
 pub(super) fn query_for(step: &Step, failure: &str) -> Query {
     let mut query = Query::new(&format!("{}\n{}\n{failure}", step.title, step.goal.text));
-    step.places.iter().filter_map(|place| place.name.as_deref()).for_each(|name| query.point_at(name));
+    step.places
+        .iter()
+        .filter_map(|place| place.name.as_deref())
+        .for_each(|name| query.point_at(name));
     query
 }
 
 impl Brief {
     pub(super) fn usage(&self) -> Usage<'_> {
-        Usage { tree: &self.head, intent: &self.intent, toolchain: &self.toolchain }
+        Usage {
+            tree: &self.head,
+            intent: &self.intent,
+            toolchain: &self.toolchain,
+        }
     }
 
     pub(super) fn sources(&self) -> impl Iterator<Item = &str> {
-        self.head.paths().filter(|path| is_source(path) && !is_test(path))
+        self.head
+            .paths()
+            .filter(|path| is_source(path) && !is_test(path))
     }
 
     pub(super) fn is_large_project(&self) -> bool {
@@ -63,7 +72,8 @@ impl Brief {
 
     /// The goal, unless the intent above it says no more than that.
     pub(super) fn goal_text<'a>(&self, step: &'a Step, tokens: &Allowance) -> Option<&'a str> {
-        let is_all = self.intent.requirements.len() == 1 && matches!(step.goal.aim, Aim::Requirement(_));
+        let is_all =
+            self.intent.requirements.len() == 1 && matches!(step.goal.aim, Aim::Requirement(_));
         (!is_all || !self.shows_whole_intent(tokens)).then_some(&step.goal.text)
     }
 
@@ -71,10 +81,23 @@ impl Brief {
     pub(crate) fn test_home(&self, step: &Step) -> Option<String> {
         let is_code = |path: &&String| (is_source(path) || !path.contains('.')) && !is_test(path);
         let source = step.files.iter().find(is_code)?;
-        let names: Vec<&str> = step.places.iter().filter_map(|place| place.name.as_deref()).collect();
-        let text = format!("{}\n{}\n{source} {}", step.title, step.goal.text, names.join(" "));
-        let nearest = self.index.nearest(&self.head, &|path| is_test(path) && is_source(path), &text);
-        self.toolchain.suite_for(source)?.home_for_tests(&self.head, source, &nearest)
+        let names: Vec<&str> = step
+            .places
+            .iter()
+            .filter_map(|place| place.name.as_deref())
+            .collect();
+        let text = format!(
+            "{}\n{}\n{source} {}",
+            step.title,
+            step.goal.text,
+            names.join(" ")
+        );
+        let nearest =
+            self.index
+                .nearest(&self.head, &|path| is_test(path) && is_source(path), &text);
+        self.toolchain
+            .suite_for(source)?
+            .home_for_tests(&self.head, source, &nearest)
     }
 
     /// The tokens that a prompt gives to the file in hand. One that this run wrote is shown whole if it can be.
@@ -88,19 +111,35 @@ impl Brief {
 
     /// The title and the constraints, which every prompt has word for word.
     fn standing_rules(&self) -> String {
-        let constraints: String =
-            self.intent.constraints.iter().map(|constraint| format!("- {constraint}\n")).collect();
+        let constraints: String = self
+            .intent
+            .constraints
+            .iter()
+            .map(|constraint| format!("- {constraint}\n"))
+            .collect();
         format!(
             "# {}\n{}{constraints}",
             self.intent.title,
-            if constraints.is_empty() { "" } else { "\nConstraints:\n" }
+            if constraints.is_empty() {
+                ""
+            } else {
+                "\nConstraints:\n"
+            }
         )
     }
 
     pub(super) fn agents_file(&self, tokens: &mut Allowance) -> String {
-        let text = self.head.text("AGENTS.md").or_else(|| crate::read_text(&self.checkout.join("AGENTS.md")).ok());
-        text.map(|text| format!("The project's AGENTS.md:\n{}", tokens.take_start(text.trim(), tokens.window() / 12)))
-            .unwrap_or_default()
+        let text = self
+            .head
+            .text("AGENTS.md")
+            .or_else(|| crate::read_text(&self.checkout.join("AGENTS.md")).ok());
+        text.map(|text| {
+            format!(
+                "The project's AGENTS.md:\n{}",
+                tokens.take_start(text.trim(), tokens.window() / 12)
+            )
+        })
+        .unwrap_or_default()
     }
 
     /// Whether prompts hold the intent as it was written.
@@ -127,20 +166,35 @@ impl Brief {
     }
 
     /// The intent whole if it is short, else its rules and the parts that bear on the step.
-    pub(super) fn intent_parts(&self, query: &Query, checks: &[Check], tokens: &mut Allowance) -> Vec<String> {
+    pub(super) fn intent_parts(
+        &self,
+        query: &Query,
+        checks: &[Check],
+        tokens: &mut Allowance,
+    ) -> Vec<String> {
         let is_whole = self.shows_whole_intent(tokens);
-        let intent = if is_whole { self.intent.text() } else { self.standing_rules() };
+        let intent = if is_whole {
+            self.intent.text()
+        } else {
+            self.standing_rules()
+        };
         tokens.spend(&intent);
         let mut parts = vec![intent, self.agents_file(tokens)];
         if !is_whole {
             let mut share = tokens.share(tokens.window() / 6);
-            let examples = checks.iter().filter_map(Check::example).map(|example| fenced("", &example.transcript()));
-            let others = self
-                .intent
-                .background
+            let examples = checks
                 .iter()
-                .chain(self.intent.requirements.iter().map(|requirement| &requirement.text));
-            let mut sections: Vec<(f64, &String)> = others.map(|text| (query.weight_of_text(text), text)).collect();
+                .filter_map(Check::example)
+                .map(|example| fenced("", &example.transcript()));
+            let others = self.intent.background.iter().chain(
+                self.intent
+                    .requirements
+                    .iter()
+                    .map(|requirement| &requirement.text),
+            );
+            let mut sections: Vec<(f64, &String)> = others
+                .map(|text| (query.weight_of_text(text), text))
+                .collect();
             sections.retain(|(weight, text)| *weight > 1.0 && !query.is_from(text));
             sections.sort_by(|one, other| other.0.total_cmp(&one.0));
             let chosen = examples.chain(sections.into_iter().map(|(_, text)| text.clone()));
@@ -151,52 +205,101 @@ impl Brief {
 
     /// The plan, and what came of running a report's code.
     pub(super) fn findings_so_far(&self, tokens: &mut Allowance) -> Vec<String> {
-        let mut parts =
-            Vec::from_iter(self.plan.guidance().map(|plan| tokens.take_start(plan.trim(), tokens.window() / 8)));
-        let Reproduction { tried, alike, output, .. } = &*self.reproduction;
-        let is_news = *tried > 0 && self.head.id() == self.base.id() && (*alike == 0 || output.contains("File \""));
+        let mut parts = Vec::from_iter(
+            self.plan
+                .guidance()
+                .map(|plan| tokens.take_start(plan.trim(), tokens.window() / 8)),
+        );
+        let Reproduction {
+            tried,
+            alike,
+            output,
+            ..
+        } = &*self.reproduction;
+        let is_news = *tried > 0
+            && self.head.id() == self.base.id()
+            && (*alike == 0 || output.contains("File \""));
         let lead = if *alike > 0 {
             "Run here, the report's code fails so"
         } else {
             "Run here, the report's code gives something else"
         };
-        parts.extend(is_news.then(|| format!("{lead}:\n{}", fenced("", output))).filter(|text| tokens.take(text)));
+        parts.extend(
+            is_news
+                .then(|| format!("{lead}:\n{}", fenced("", output)))
+                .filter(|text| tokens.take(text)),
+        );
         parts
     }
 
     /// What has failed at the goal `notes_on`, and the user's steering.
     pub(super) fn guidance(&self, notes_on: Option<&str>, tokens: &mut Allowance) -> Vec<String> {
-        let steering: Vec<String> = self.steering.iter().map(|text| format!("The user adds: {text}")).collect();
+        let steering: Vec<String> = self
+            .steering
+            .iter()
+            .map(|text| format!("The user adds: {text}"))
+            .collect();
         let steering = tokens.take_newest(&steering, tokens.window() / 4);
-        let notes = notes_on.map(|topic| self.notes.on(topic)).filter(|notes| !notes.is_empty());
-        let notes = notes
-            .map(|notes| format!("Notes from earlier attempts:\n{}", tokens.take_start(&notes, tokens.window() / 16)));
+        let notes = notes_on
+            .map(|topic| self.notes.on(topic))
+            .filter(|notes| !notes.is_empty());
+        let notes = notes.map(|notes| {
+            format!(
+                "Notes from earlier attempts:\n{}",
+                tokens.take_start(&notes, tokens.window() / 16)
+            )
+        });
         notes.into_iter().chain(steering).collect()
     }
 
     /// A line for each file that bears on the step.
     pub(super) fn project_outline(&self, text: &str, tokens: &mut Allowance) -> String {
-        let (mut share, query) = (tokens.share((tokens.window() / 6).min(600)), &Query::new(text));
-        let others = self.head.paths().filter(|path| !path.contains('/') && !is_source(path) && !path.starts_with('.'));
-        let is_page =
-            |path: &str| matches!(extension(path), "md" | "rst" | "adoc") || path.to_lowercase().contains("change");
-        let pages =
-            self.index.nearest(&self.head, &is_page, text).into_iter().filter(|path| path.contains('/')).take(3);
+        let (mut share, query) = (
+            tokens.share((tokens.window() / 6).min(600)),
+            &Query::new(text),
+        );
+        let others = self
+            .head
+            .paths()
+            .filter(|path| !path.contains('/') && !is_source(path) && !path.starts_with('.'));
+        let is_page = |path: &str| {
+            matches!(extension(path), "md" | "rst" | "adoc")
+                || path.to_lowercase().contains("change")
+        };
+        let pages = self
+            .index
+            .nearest(&self.head, &is_page, text)
+            .into_iter()
+            .filter(|path| path.contains('/'))
+            .take(3);
         let ranked = rank(&self.index, &self.head, text, &self.reproduction.ran);
-        let paths =
-            ranked.iter().take(8).map(|file| file.path.clone()).chain(pages).chain(others.take(8).map(str::to_owned));
+        let paths = ranked
+            .iter()
+            .take(8)
+            .map(|file| file.path.clone())
+            .chain(pages)
+            .chain(others.take(8).map(str::to_owned));
         let lines = paths.map(|path| {
-            let likely =
-                ranked.iter().find(|file| file.path == path && self.is_large_project() && !file.definitions.is_empty());
+            let likely = ranked.iter().find(|file| {
+                file.path == path && self.is_large_project() && !file.definitions.is_empty()
+            });
             let names = likely.map(|file| {
-                file.definitions.iter().take(4).map(|(_, name)| name.as_str()).collect::<Vec<_>>().join(", ")
+                file.definitions
+                    .iter()
+                    .take(4)
+                    .map(|(_, name)| name.as_str())
+                    .collect::<Vec<_>>()
+                    .join(", ")
             });
             names.map_or_else(
                 || view::summary(&path, &self.head.text(&path).unwrap_or_default(), query),
                 |names| format!("{path}: {names}"),
             )
         });
-        let outline: String = lines.take_while(|line| share.take(line)).map(|line| format!("- {line}\n")).collect();
+        let outline: String = lines
+            .take_while(|line| share.take(line))
+            .map(|line| format!("- {line}\n"))
+            .collect();
         tokens.spend(&outline);
         if outline.is_empty() {
             "The project has no files yet.".to_owned()
@@ -206,14 +309,36 @@ impl Brief {
     }
 
     /// The step's first file, after those that it must work with: the tests at stake, and what the examples use.
-    pub(super) fn views(&self, tree: &Snapshot, step: &Step, query: &Query, tokens: &mut Allowance) -> Vec<String> {
-        let cases: Vec<String> =
-            step.checks.iter().filter(|check| matches!(check, Check::Case(_))).map(Check::name).collect();
+    pub(super) fn views(
+        &self,
+        tree: &Snapshot,
+        step: &Step,
+        query: &Query,
+        tokens: &mut Allowance,
+    ) -> Vec<String> {
+        let cases: Vec<String> = step
+            .checks
+            .iter()
+            .filter(|check| matches!(check, Check::Case(_)))
+            .map(Check::name)
+            .collect();
         let holds_case = |path: &&str| cases.iter().any(|case| has_word(case, stem(path)));
         let mut paths = step.files[..1].to_vec();
-        paths.extend(self.toolchain.test_files(tree).into_iter().filter(holds_case).take(2).map(str::to_owned));
+        paths.extend(
+            self.toolchain
+                .test_files(tree)
+                .into_iter()
+                .filter(holds_case)
+                .take(2)
+                .map(str::to_owned),
+        );
         paths.extend(crate::intent::named_paths(&step.goal.text));
-        paths.extend(self.usage().used_by(&step.goal.checks).into_iter().map(|(path, _)| path));
+        paths.extend(
+            self.usage()
+                .used_by(&step.goal.checks)
+                .into_iter()
+                .map(|(path, _)| path),
+        );
         if !self.is_large_project() && (step.is_planned || !tree.has(&step.files[0])) {
             paths.extend(self.sources().map(str::to_owned));
         }
@@ -222,7 +347,9 @@ impl Brief {
         let mut views = Vec::new();
         for path in paths {
             let most = self.share_of(&path, tokens) / if views.is_empty() { 1 } else { 2 };
-            let source = tree.text(&path).filter(|source| !source.trim().is_empty() && most > 60);
+            let source = tree
+                .text(&path)
+                .filter(|source| !source.trim().is_empty() && most > 60);
             views.extend(source.map(|source| view::file(&path, &source, query, tokens, most)));
         }
         views.reverse();

@@ -34,7 +34,12 @@ pub(super) struct Question {
 
 impl Question {
     /// For a reply that is a `T` in JSON.
-    pub(super) fn for_json<T: JsonSchema>(purpose: Purpose, role: Role, prompt: &Prompt, most_answer: usize) -> Self {
+    pub(super) fn for_json<T: JsonSchema>(
+        purpose: Purpose,
+        role: Role,
+        prompt: &Prompt,
+        most_answer: usize,
+    ) -> Self {
         let request = Request {
             purpose,
             messages: vec![Message::User(prompt.text())],
@@ -43,7 +48,11 @@ impl Question {
             temperature: 0.2,
             ..Request::default()
         };
-        Self { role, request, enough: Enough::Never }
+        Self {
+            role,
+            request,
+            enough: Enough::Never,
+        }
     }
 }
 
@@ -85,7 +94,13 @@ pub(crate) struct Client {
 }
 
 impl Client {
-    pub(crate) fn new(models: Models, events: Events, stop: Stop, outage: Duration, meter: Rc<Cell<Meter>>) -> Self {
+    pub(crate) fn new(
+        models: Models,
+        events: Events,
+        stop: Stop,
+        outage: Duration,
+        meter: Rc<Cell<Meter>>,
+    ) -> Self {
         Self {
             models,
             events,
@@ -116,14 +131,20 @@ impl Client {
         let text = question.request.text();
         if self.canaries.iter().any(|canary| text.contains(canary)) {
             let hint = "A file of the project holds one of the hidden examples; take it out of either, then run `ralph resume`.";
-            return Err(Error::setup("canary: hidden content was about to reach a prompt, which was not sent", hint));
+            return Err(Error::setup(
+                "canary: hidden content was about to reach a prompt, which was not sent",
+                hint,
+            ));
         }
-        self.meter.update(|meter| Meter { samples: meter.samples + 1, ..meter });
+        self.meter.update(|meter| Meter {
+            samples: meter.samples + 1,
+            ..meter
+        });
         let ticket = self.meter.get().samples;
         question.request.seed = ticket;
         // The planner is asked for the plan and on a plateau, which is where thought pays for its time.
-        let is_hard =
-            question.role == Role::Planner && !matches!(question.request.purpose, Purpose::Intent | Purpose::Review);
+        let is_hard = question.role == Role::Planner
+            && !matches!(question.request.purpose, Purpose::Intent | Purpose::Review);
         question.request.thinks = self.models.think.unwrap_or(is_hard);
         self.dispatch(ticket, question);
         Ok(ticket)
@@ -133,18 +154,30 @@ impl Client {
         let taken: Vec<Destination> = self.sent.values().map(|sent| sent.destination).collect();
         let (destination, has_stand_in) = self.models.destination(question.role, &taken);
         let mut model = self.models.at(destination).clone();
-        model.patience.outage = if has_stand_in { Duration::ZERO } else { self.outage };
+        model.patience.outage = if has_stand_in {
+            Duration::ZERO
+        } else {
+            self.outage
+        };
         let request = &mut question.request;
         let tokens = model.budget().tokens(&request.text());
         let window = model.budget().window();
         request.least_answer = request.most_answer.min(window / 8);
-        self.meter.update(|meter| Meter { last_size: tokens, window, ..meter });
+        self.meter.update(|meter| Meter {
+            last_size: tokens,
+            window,
+            ..meter
+        });
         let text = match request.messages.last() {
             Some(Message::User(text)) => text.clone(),
             _ => String::new(),
         };
         // Released logs have this name for it.
-        let purpose = if request.purpose == Purpose::Command { "command review" } else { request.purpose.name() };
+        let purpose = if request.purpose == Purpose::Command {
+            "command review"
+        } else {
+            request.purpose.name()
+        };
         let id = model.profile().id.clone();
         self.events.emit(Event::Prompt {
             purpose: purpose.to_owned(),
@@ -154,7 +187,10 @@ impl Client {
             tokens,
             window,
         });
-        let reporter = Reporter { ticket, news: self.news.0.clone() };
+        let reporter = Reporter {
+            ticket,
+            news: self.news.0.clone(),
+        };
         let pending = Pending::start(
             self.models.runtime(),
             model,
@@ -163,14 +199,23 @@ impl Client {
             &self.stop,
             reporter,
         );
-        self.sent.insert(ticket, Sent { question, destination, has_stand_in, pending });
+        self.sent.insert(
+            ticket,
+            Sent {
+                question,
+                destination,
+                has_stand_in,
+                pending,
+            },
+        );
     }
 
     /// Waits until one of `tickets` is over.
     fn next_over(&mut self, tickets: &[Ticket]) -> (Ticket, Sent) {
         loop {
             let first = self.over.iter().position(|ticket| tickets.contains(ticket));
-            if let Some(over) = first.and_then(|at| self.sent.remove_entry(&self.over.remove(at)?)) {
+            if let Some(over) = first.and_then(|at| self.sent.remove_entry(&self.over.remove(at)?))
+            {
                 return over;
             }
             match self.news.1.recv().expect("the client holds a sender") {
@@ -187,18 +232,32 @@ impl Client {
     /// The first answer to any of `tickets`. A question that a lost server held goes to another.
     pub(super) fn next_answer(&mut self, tickets: &[Ticket]) -> Result<(Ticket, Answer)> {
         loop {
-            let (ticket, Sent { question, destination, has_stand_in, pending }) = self.next_over(tickets);
+            let (
+                ticket,
+                Sent {
+                    question,
+                    destination,
+                    has_stand_in,
+                    pending,
+                },
+            ) = self.next_over(tickets);
             let ended = pending.wait();
             let loss = match &ended.answer {
                 Ok(Err(failure))
-                    if has_stand_in && !failure.class.is_bad_reply() && failure.class != Class::Cancelled =>
+                    if has_stand_in
+                        && !failure.class.is_bad_reply()
+                        && failure.class != Class::Cancelled =>
                 {
                     Some(failure)
                 }
                 _ => None,
             };
-            if let Some((address, failure)) = self.models.note(destination, loss.is_some()).zip(loss) {
-                self.events.warn(format!("{address} is lost, and the other servers go on: {failure}"));
+            if let Some((address, failure)) =
+                self.models.note(destination, loss.is_some()).zip(loss)
+            {
+                self.events.warn(format!(
+                    "{address} is lost, and the other servers go on: {failure}"
+                ));
             }
             if loss.is_some() {
                 self.dispatch(ticket, question);
@@ -209,9 +268,10 @@ impl Client {
             return match ended.answer {
                 Ok(Err(failure)) if !failure.class.is_bad_reply() => Err(failure.into()),
                 Ok(answer) => Ok((ticket, answer)),
-                Err(error) => {
-                    Err(ended.outage.filter(|_| error.kind == ErrorKind::OutOfTime).map_or(error, Error::from))
-                }
+                Err(error) => Err(ended
+                    .outage
+                    .filter(|_| error.kind == ErrorKind::OutOfTime)
+                    .map_or(error, Error::from)),
             };
         }
     }
@@ -223,8 +283,16 @@ impl Client {
         sent.values().for_each(|sent| sent.pending.cancel());
         for sent in sent.into_values() {
             let ended = sent.pending.wait();
-            let (class, message) = (Class::Cancelled.name().to_owned(), "it was no longer needed".to_owned());
-            self.events.emit(Event::NoReply { class, message, text: ended.text, millis: millis(ended.took) });
+            let (class, message) = (
+                Class::Cancelled.name().to_owned(),
+                "it was no longer needed".to_owned(),
+            );
+            self.events.emit(Event::NoReply {
+                class,
+                message,
+                text: ended.text,
+                millis: millis(ended.took),
+            });
         }
     }
 
@@ -266,5 +334,8 @@ impl Client {
 
 pub(super) fn first_object<T: DeserializeOwned>(reply: &str) -> Option<T> {
     let reply = ralph_guard::strip_thinking(reply);
-    serde_json::Deserializer::from_str(&reply[reply.find('{')?..]).into_iter().next()?.ok()
+    serde_json::Deserializer::from_str(&reply[reply.find('{')?..])
+        .into_iter()
+        .next()?
+        .ok()
 }

@@ -130,7 +130,9 @@ impl Conversation {
         let budget = agent.client.models.budget(self.task.role);
         self.bench.budget = budget;
         let changed = one_line(&self.bench.tree.changed(&self.task.start).join(", "), 300);
-        let gap = format!("[Your first turns are no longer shown. The files that you have changed: {changed}]");
+        let gap = format!(
+            "[Your first turns are no longer shown. The files that you have changed: {changed}]"
+        );
         let room = agent.allowance(self.task.role, self.task.has_tools).left;
         if self.history.fit(budget, room, &gap) {
             // The model may need again what it can no longer see.
@@ -140,33 +142,56 @@ impl Conversation {
         let request = Request {
             purpose: adapter.map_or(self.task.purpose, Adapter::purpose),
             messages: self.history.messages(),
-            tools: if self.task.has_tools { tools::definitions() } else { Vec::new() },
+            tools: if self.task.has_tools {
+                tools::definitions()
+            } else {
+                Vec::new()
+            },
             most_answer: budget.longest_answer(),
             temperature: self.task.temperature,
             ..Request::default()
         };
-        let enough = adapter.filter(|_| !self.task.has_tools).map_or(Enough::Never, Adapter::enough);
-        Question { role: self.task.role, request, enough }
+        let enough = adapter
+            .filter(|_| !self.task.has_tools)
+            .map_or(Enough::Never, Adapter::enough);
+        Question {
+            role: self.task.role,
+            request,
+            enough,
+        }
     }
 
     /// Acts on the answer to the last question. `None` if the conversation simply goes on.
-    pub(super) fn hear(&mut self, answer: Answer, agent: &mut Agent, runner: Runner) -> Result<Option<Outcome>> {
+    pub(super) fn hear(
+        &mut self,
+        answer: Answer,
+        agent: &mut Agent,
+        runner: Runner,
+    ) -> Result<Option<Outcome>> {
         self.turns += 1;
         self.submits.clear();
         let turn = match answer {
             Ok(completion) => self.take(completion.reply, agent, runner)?,
-            Err(failure) if failure.class == Class::NoTools => return Ok(Some(self.stalled(failure.to_string()))),
+            Err(failure) if failure.class == Class::NoTools => {
+                return Ok(Some(self.stalled(failure.to_string())));
+            }
             Err(failure) => self.take_failure(&failure, agent),
         };
         match turn {
             Turn::Submitted(summary) => {
-                return Ok(Some(Outcome::Submitted(Candidate { tree: self.bench.tree.clone(), summary })));
+                return Ok(Some(Outcome::Submitted(Candidate {
+                    tree: self.bench.tree.clone(),
+                    summary,
+                })));
             }
             Turn::Useful => self.wasted = 0,
             Turn::Wasted(reason) => {
                 self.wasted += 1;
                 self.warm_up();
-                if self.wasted >= MOST_WASTED_TURNS && self.task.has_tools && self.bench.tree.id() != self.judged.id() {
+                if self.wasted >= MOST_WASTED_TURNS
+                    && self.task.has_tools
+                    && self.bench.tree.id() != self.judged.id()
+                {
                     // The work may be right, though the model never submits it.
                     return Ok(Some(Outcome::Submitted(Candidate {
                         tree: self.bench.tree.clone(),
@@ -178,7 +203,8 @@ impl Conversation {
                 }
             }
         }
-        Ok((self.turns >= MOST_TURNS).then(|| self.stalled(format!("It reached its limit of {MOST_TURNS} turns."))))
+        Ok((self.turns >= MOST_TURNS)
+            .then(|| self.stalled(format!("It reached its limit of {MOST_TURNS} turns."))))
     }
 
     /// Tells the model why its submission was not taken, and the conversation goes on.
@@ -216,7 +242,11 @@ impl Conversation {
     }
 
     fn stalled(&self, reason: String) -> Outcome {
-        Outcome::Stalled { reason, tree: self.bench.tree.clone(), failures: self.wasted.max(1) }
+        Outcome::Stalled {
+            reason,
+            tree: self.bench.tree.clone(),
+            failures: self.wasted.max(1),
+        }
     }
 
     /// No part of a failed reply is kept.
@@ -232,7 +262,10 @@ impl Conversation {
             // Another sample, or a shorter prompt, is all that these need.
             _ => return Turn::Wasted(format!("{failure}.")),
         };
-        self.history.begin_turn(Reply { text: "[This reply could not be used.]".to_owned(), ..Reply::default() });
+        self.history.begin_turn(Reply {
+            text: "[This reply could not be used.]".to_owned(),
+            ..Reply::default()
+        });
         self.history.answer(0, advice.to_owned());
         Turn::Wasted(format!("{failure}."))
     }
@@ -240,17 +273,29 @@ impl Conversation {
     fn take(&mut self, mut reply: Reply, agent: &mut Agent, runner: Runner) -> Result<Turn> {
         let written = ralph_guard::Reply::read(&reply.text);
         let as_call = |action: &Action| match action {
-            Action::Call(call) => {
-                Some(ToolCall { id: String::new(), name: call.name.clone(), arguments: call.arguments.clone() })
-            }
+            Action::Call(call) => Some(ToolCall {
+                id: String::new(),
+                name: call.name.clone(),
+                arguments: call.arguments.clone(),
+            }),
             _ => None,
         };
         // The server's parser may have missed a call. It goes back in the form that the server should have given it.
         let missed: Option<Vec<ToolCall>> = written.actions.iter().map(as_call).collect();
-        if let Some(calls) = missed.filter(|calls| self.task.has_tools && reply.calls.is_empty() && !calls.is_empty()) {
-            reply = Reply { text: String::new(), calls, ..reply };
+        if let Some(calls) = missed
+            .filter(|calls| self.task.has_tools && reply.calls.is_empty() && !calls.is_empty())
+        {
+            reply = Reply {
+                text: String::new(),
+                calls,
+                ..reply
+            };
         }
-        let calls: Vec<Call> = reply.calls.iter().map(|call| Call::new(&call.name, call.arguments.clone())).collect();
+        let calls: Vec<Call> = reply
+            .calls
+            .iter()
+            .map(|call| Call::new(&call.name, call.arguments.clone()))
+            .collect();
         let text = ralph_guard::strip_thinking(&reply.text).trim().to_owned();
         self.history.begin_turn(reply);
         if calls.is_empty() {
@@ -277,13 +322,21 @@ impl Conversation {
         agent: &mut Agent,
         runner: Runner,
     ) -> Result<Turn> {
-        let has_calls = written.actions.iter().any(|action| matches!(action, Action::Call(_)));
+        let has_calls = written
+            .actions
+            .iter()
+            .any(|action| matches!(action, Action::Call(_)));
         // After work with tools, a block among sentences only shows what was done.
-        let is_bare =
-            written.lead.lines().count() <= 1 && !written.lead.contains(' ') && written.tail.trim().is_empty();
+        let is_bare = written.lead.lines().count() <= 1
+            && !written.lead.contains(' ')
+            && written.tail.trim().is_empty();
         let is_summary = written.actions.is_empty() && written.unclosed.is_none()
             || self.bench.tree.id() != self.judged.id() && !is_bare;
-        let is_final = if self.task.adapter.is_some() { self.task.has_tools && is_summary } else { !has_calls };
+        let is_final = if self.task.adapter.is_some() {
+            self.task.has_tools && is_summary
+        } else {
+            !has_calls
+        };
         if is_final {
             return Ok(Turn::Submitted(text));
         }
@@ -314,16 +367,31 @@ impl Conversation {
             answered.extend(self.bench.tree.changed(&before));
         }
         let has_submitted = self.bench.submitted.take().is_some();
-        let Some(adapter) = &mut self.task.adapter else { return Ok(failure.map_or(Turn::Useful, Turn::Wasted)) };
-        let is_only_a_look = failure.is_none() && has_looked && answered.is_empty() && !has_submitted;
-        let verdict = if is_only_a_look { Ok(()) } else { adapter.note_reply(&text, &answered, failure) };
+        let Some(adapter) = &mut self.task.adapter else {
+            return Ok(failure.map_or(Turn::Useful, Turn::Wasted));
+        };
+        let is_only_a_look =
+            failure.is_none() && has_looked && answered.is_empty() && !has_submitted;
+        let verdict = if is_only_a_look {
+            Ok(())
+        } else {
+            adapter.note_reply(&text, &answered, failure)
+        };
         if let Err(reason) = &verdict {
-            agent.client.events.emit(Event::Unusable { reason: reason.clone() });
+            agent.client.events.emit(Event::Unusable {
+                reason: reason.clone(),
+            });
         }
-        if verdict.is_ok() && !is_only_a_look && (adapter.is_through() || self.task.has_tools) || has_submitted {
-            return Ok(Turn::Submitted(one_line(written.lead.lines().next().unwrap_or_default(), 400)));
+        if verdict.is_ok() && !is_only_a_look && (adapter.is_through() || self.task.has_tools)
+            || has_submitted
+        {
+            return Ok(Turn::Submitted(one_line(
+                written.lead.lines().next().unwrap_or_default(),
+                400,
+            )));
         }
-        self.history.answer(0, adapter.instruction(&mut self.bench)?);
+        self.history
+            .answer(0, adapter.instruction(&mut self.bench)?);
         Ok(verdict.map_or_else(Turn::Wasted, |()| Turn::Useful))
     }
 
@@ -337,26 +405,40 @@ impl Conversation {
     ) -> Result<Result<(), String>> {
         let tool = tools::name_of(call).to_owned();
         let admitted = match tool.as_str() {
-            _ if position >= MOST_CALLS_IN_A_TURN => {
-                Err(format!("Not made: a reply may have {MOST_CALLS_IN_A_TURN} calls."))
-            }
+            _ if position >= MOST_CALLS_IN_A_TURN => Err(format!(
+                "Not made: a reply may have {MOST_CALLS_IN_A_TURN} calls."
+            )),
             "submit" => Ok(()),
             "edit" | "write" if !self.task.has_tools => Ok(()),
-            _ => self.pivot.admit(call, &self.bench.version()).map_err(|refusal| format!("Not made again: {refusal}")),
+            _ => self
+                .pivot
+                .admit(call, &self.bench.version())
+                .map_err(|refusal| format!("Not made again: {refusal}")),
         };
         if admitted.is_err() && tool == "run" {
-            agent.client.events.note("    A command was repeated, and was not run again.");
+            agent
+                .client
+                .events
+                .note("    A command was repeated, and was not run again.");
         }
-        let mut shell =
-            ReviewedShell { client: &mut agent.client, runner, task: &self.task, history: &self.history, position };
-        let outcome =
-            admitted.map_err(Fault::Refused).and_then(|()| tools::carry_out(call, &mut self.bench, &mut shell));
+        let mut shell = ReviewedShell {
+            client: &mut agent.client,
+            runner,
+            task: &self.task,
+            history: &self.history,
+            position,
+        };
+        let outcome = admitted
+            .map_err(Fault::Refused)
+            .and_then(|()| tools::carry_out(call, &mut self.bench, &mut shell));
         if self.task.has_tools {
             agent.note_call(!matches!(outcome, Err(Fault::Malformed(_))));
         }
         let (mut result, failed) = match outcome {
             Ok(result) => (result, false),
-            Err(Fault::Malformed(reason) | Fault::Refused(reason)) => (self.bench.shortened(&reason), true),
+            Err(Fault::Malformed(reason) | Fault::Refused(reason)) => {
+                (self.bench.shortened(&reason), true)
+            }
             Err(Fault::Fatal(error)) => return Err(error),
         };
         self.bench.seen.add(&result);

@@ -44,7 +44,12 @@ pub(super) struct Adapter {
 
 impl Adapter {
     fn file(&self) -> &str {
-        self.pending.iter().chain(&self.files).chain(&self.test_file).next().map_or("", String::as_str)
+        self.pending
+            .iter()
+            .chain(&self.files)
+            .chain(&self.test_file)
+            .next()
+            .map_or("", String::as_str)
     }
 
     fn adds_tests(&self) -> bool {
@@ -73,12 +78,23 @@ impl Adapter {
         let source = bench.tree.text(path).unwrap_or_default();
         let items = outline::of_file(path, &source);
         let lines = source.lines().count();
-        let has_definitions = items.iter().any(|item| matches!(item.kind, Kind::Function | Kind::Container));
-        let is_script = items.iter().any(|item| item.kind == Kind::Statement || item.name == outline::MAIN_GUARD);
+        let has_definitions = items
+            .iter()
+            .any(|item| matches!(item.kind, Kind::Function | Kind::Container));
+        let is_script = items
+            .iter()
+            .any(|item| item.kind == Kind::Statement || item.name == outline::MAIN_GUARD);
         let is_broken = code::new_syntax_error(path, "", &source).is_some();
-        let most_lines = if self.head.has(path) { SHORT_FILE_LINES } else { SHORT_SCRIPT_LINES };
+        let most_lines = if self.head.has(path) {
+            SHORT_FILE_LINES
+        } else {
+            SHORT_SCRIPT_LINES
+        };
         match () {
-            () if lines <= most_lines && bench.seen.has(&source) && (is_broken || is_script || !has_definitions) => {
+            () if lines <= most_lines
+                && bench.seen.has(&source)
+                && (is_broken || is_script || !has_definitions) =>
+            {
                 Mode::Whole
             }
             () if has_definitions && !is_broken => Mode::Definitions,
@@ -89,26 +105,47 @@ impl Adapter {
     /// What to ask for next, with the file if the model has not seen it.
     pub(super) fn instruction(&mut self, bench: &mut Workbench) -> Result<String> {
         let file = self.file();
-        let source = bench.tree.text(file).filter(|source| !source.trim().is_empty());
+        let source = bench
+            .tree
+            .text(file)
+            .filter(|source| !source.trim().is_empty());
         let is_unseen = |source: &&String| {
             !self.adds_tests()
-                && !source.lines().any(|line| line.len() > 12 && bench.seen.has(line))
+                && !source
+                    .lines()
+                    .any(|line| line.len() > 12 && bench.seen.has(line))
                 && !bench.seen.has(source)
         };
         let mut room = bench.room();
-        let shown = source
-            .as_ref()
-            .filter(is_unseen)
-            .map(|source| view::file(file, source, &Query::new(&self.about), &mut room, usize::MAX));
+        let shown = source.as_ref().filter(is_unseen).map(|source| {
+            view::file(
+                file,
+                source,
+                &Query::new(&self.about),
+                &mut room,
+                usize::MAX,
+            )
+        });
         bench.seen.add(shown.as_deref().unwrap_or_default());
-        let mode = if self.adds_tests() { "tests" } else { self.mode(bench).name() };
-        let may_skip = source.is_some() && (self.may_skip || self.files.len() > 1) && !self.adds_tests();
-        render("fenced", context! { shown, file, mode, may_skip, exists => source.is_some() })
+        let mode = if self.adds_tests() {
+            "tests"
+        } else {
+            self.mode(bench).name()
+        };
+        let may_skip =
+            source.is_some() && (self.may_skip || self.files.len() > 1) && !self.adds_tests();
+        render(
+            "fenced",
+            context! { shown, file, mode, may_skip, exists => source.is_some() },
+        )
     }
 
     /// Why no part of `reply` may be used.
     pub(super) fn fault(reply: &Reply) -> Option<String> {
-        let is_cut = reply.unclosed.as_ref().is_some_and(|block| block.path.is_some() || reply.actions.is_empty());
+        let is_cut = reply
+            .unclosed
+            .as_ref()
+            .is_some_and(|block| block.path.is_some() || reply.actions.is_empty());
         is_cut.then(|| "Its code block was never closed.".to_owned())
     }
 
@@ -129,13 +166,19 @@ impl Adapter {
             hint: &self.about,
             seen: &bench.seen,
         };
-        let quoted = |path: &str| shell_words::quote(&format!("./{}", target.resolve(path))).into_owned();
+        let quoted =
+            |path: &str| shell_words::quote(&format!("./{}", target.resolve(path))).into_owned();
         let run = |command: String| Ok(Some(Call::new("run", json!({ "command": command }))));
         let change = match action {
             Action::Delete(path) => return run(format!("rm {}", quoted(path))),
             Action::Move { from, to } => {
                 let folder = to.rsplit_once('/').map_or(".", |(folder, _)| folder);
-                return run(format!("mkdir -p {} && mv -n {} {}", quoted(folder), quoted(from), quoted(to)));
+                return run(format!(
+                    "mkdir -p {} && mv -n {} {}",
+                    quoted(folder),
+                    quoted(from),
+                    quoted(to)
+                ));
             }
             Action::Code(block) if self.adds_tests() && self.is_for_tests(block) => {
                 self.add_tests(block, tree, answered)?
@@ -145,20 +188,28 @@ impl Adapter {
         let Some((path, new)) = change else {
             // Beside code, a shell block only shows how to use it. Alone, it is a command.
             return match action {
-                Action::Code(block) if reply.actions.len() == 1 => block.script().map_or(Ok(None), run),
+                Action::Code(block) if reply.actions.len() == 1 => {
+                    block.script().map_or(Ok(None), run)
+                }
                 _ => Ok(None),
             };
         };
         answered.push(path.clone());
         Ok(match tree.text(&path) {
             Some(old) if old == new => None,
-            Some(old) => Some(Call::new("edit", json!({ "path": path, "old": old, "new": new }))),
+            Some(old) => Some(Call::new(
+                "edit",
+                json!({ "path": path, "old": old, "new": new }),
+            )),
             None => Some(Call::new("write", json!({ "path": path, "content": new }))),
         })
     }
 
     fn is_for_tests(&self, block: &Block) -> bool {
-        block.path.as_deref().map_or(tag_suits(&block.tag, self.file()), is_test)
+        block
+            .path
+            .as_deref()
+            .map_or(tag_suits(&block.tag, self.file()), is_test)
     }
 
     fn add_tests(
@@ -168,20 +219,37 @@ impl Adapter {
         answered: &[String],
     ) -> Result<Option<(String, String)>, String> {
         let path = tree.writable(
-            block.path.as_deref().filter(|path| path.contains('/') || tree.has(path)).unwrap_or(self.file()),
+            block
+                .path
+                .as_deref()
+                .filter(|path| path.contains('/') || tree.has(path))
+                .unwrap_or(self.file()),
         )?;
         if answered.contains(&path) || !code::syntax::asserts(&path, &block.body) {
             return Ok(None);
         }
         let items = outline::of_file(&path, &block.body);
-        let is_the_code = |name: &str| Query::new(&self.about).code_names().any(|wanted| wanted == name);
-        if let Some(item) = items.iter().find(|item| item.body.is_some() && is_the_code(&item.name)) {
-            return Err(format!("The test defines `{}` itself. Import it.", item.name));
+        let is_the_code = |name: &str| {
+            Query::new(&self.about)
+                .code_names()
+                .any(|wanted| wanted == name)
+        };
+        if let Some(item) = items
+            .iter()
+            .find(|item| item.body.is_some() && is_the_code(&item.name))
+        {
+            return Err(format!(
+                "The test defines `{}` itself. Import it.",
+                item.name
+            ));
         }
         if let Some(error) = code::new_syntax_error(&path, "", &block.body) {
             return Err(format!("The test does not parse: {error}"));
         }
-        Ok(Some((path.clone(), edit::with_test(tree, &path, &block.body))))
+        Ok(Some((
+            path.clone(),
+            edit::with_test(tree, &path, &block.body),
+        )))
     }
 
     /// Moves on past the files that the reply answered for. The error says why the reply was of no use.
@@ -200,7 +268,8 @@ impl Adapter {
             return Err(format!("It held no code block for `{}`.", self.file()));
         }
         let asked = self.file().to_owned();
-        self.pending.retain(|path| *path != asked && !answered.contains(path));
+        self.pending
+            .retain(|path| *path != asked && !answered.contains(path));
         Ok(())
     }
 
@@ -209,17 +278,25 @@ impl Adapter {
         self.may_skip = feedback.wants == Wants::Opinion;
         self.disputes += u32::from(feedback.wants == Wants::Agreement);
         let changed = bench.tree.changed(&self.head);
-        let in_error = file_in_error(&bench.tree, &feedback.output).filter(|path| changed.contains(path));
+        let in_error =
+            file_in_error(&bench.tree, &feedback.output).filter(|path| changed.contains(path));
         // A test that stops the code twice is as likely to be wrong as the code.
-        let doubts_the_test = feedback.wants == Wants::Agreement && self.disputes == 2 && in_error.is_none();
-        if let Some(test_file) = self.test_file.clone().filter(|_| feedback.wants == Wants::Test || doubts_the_test) {
+        let doubts_the_test =
+            feedback.wants == Wants::Agreement && self.disputes == 2 && in_error.is_none();
+        if let Some(test_file) = self
+            .test_file
+            .clone()
+            .filter(|_| feedback.wants == Wants::Test || doubts_the_test)
+        {
             if doubts_the_test && feedback.wants != Wants::Test {
                 bench.tree = bench.tree.taking(&self.head, [test_file.as_str()])?;
             }
             self.pending = vec![test_file];
             return Ok(());
         }
-        let named = changed.into_iter().find(|path| feedback.text.starts_with(&format!("`{path}`")) && !is_test(path));
+        let named = changed
+            .into_iter()
+            .find(|path| feedback.text.starts_with(&format!("`{path}`")) && !is_test(path));
         let file = named.or(in_error).or_else(|| self.files.first().cloned());
         self.pending = file.into_iter().collect();
         let turn = usize::from(!self.files.is_empty());

@@ -24,9 +24,11 @@ impl Enough {
         match self {
             Self::Never => false,
             Self::Code(watcher) => watcher.is_whole(text),
-            Self::Approval => {
-                text.split_whitespace().take(4).collect::<String>().starts_with(r#"{"follows_intent":true"#)
-            }
+            Self::Approval => text
+                .split_whitespace()
+                .take(4)
+                .collect::<String>()
+                .starts_with(r#"{"follows_intent":true"#),
         }
     }
 }
@@ -42,7 +44,12 @@ pub(super) struct CodeWatcher {
 
 impl CodeWatcher {
     pub(super) fn new(file: &str, takes_several: bool) -> Self {
-        Self { file: file.to_owned(), takes_several, heard: 0, has_closed_block: false }
+        Self {
+            file: file.to_owned(),
+            takes_several,
+            heard: 0,
+            has_closed_block: false,
+        }
     }
 
     fn is_whole(&mut self, text: &str) -> bool {
@@ -56,14 +63,22 @@ impl CodeWatcher {
         let (mut has_answer, mut is_labelled) = (false, false);
         for action in &reply.actions {
             if let Action::Code(block) = action {
-                has_answer |=
-                    block.path.as_ref().map_or(tag_suits(&block.tag, &self.file), |path| path.ends_with(&self.file));
+                has_answer |= block
+                    .path
+                    .as_ref()
+                    .map_or(tag_suits(&block.tag, &self.file), |path| {
+                        path.ends_with(&self.file)
+                    });
                 is_labelled |= block.path.is_some();
                 written.extend(block.path.as_deref());
             } else {
                 // A patch outside a fence has no end that could be seen.
-                (has_answer, is_labelled) =
-                    (!matches!(action, Action::Hunk { .. }) || text.contains("```") || text.contains("*** End"), true);
+                (has_answer, is_labelled) = (
+                    !matches!(action, Action::Hunk { .. })
+                        || text.contains("```")
+                        || text.contains("*** End"),
+                    true,
+                );
             }
         }
         self.has_closed_block = has_answer;
@@ -74,11 +89,15 @@ impl CodeWatcher {
                 let is_more = block.path.is_some()
                     || block.mentioned.as_ref().is_some_and(is_new)
                     || self.takes_several && tag_suits(&block.tag, &self.file)
-                    || ["read", "search", "run", "move", "delete", "diff"].contains(&block.tag.as_str());
+                    || ["read", "search", "run", "move", "delete", "diff"]
+                        .contains(&block.tag.as_str());
                 self.has_closed_block = !is_more;
                 !is_more && !block.body.contains("<<<<")
             }
-            None if named_paths(&reply.tail).iter().any(|path| is_new(path) && (is_source(path) || is_labelled)) => {
+            None if named_paths(&reply.tail)
+                .iter()
+                .any(|path| is_new(path) && (is_source(path) || is_labelled)) =>
+            {
                 reply.tail.len() > LONG_TAIL_BYTES
             }
             None => {

@@ -31,7 +31,10 @@ impl Turn {
     }
 
     fn size(&self, budget: Budget) -> usize {
-        self.messages().iter().map(|message| budget.tokens(&message.text())).sum()
+        self.messages()
+            .iter()
+            .map(|message| budget.tokens(&message.text()))
+            .sum()
     }
 }
 
@@ -48,12 +51,20 @@ pub(super) struct History {
 
 impl History {
     pub(super) fn new(task: String) -> Self {
-        Self { task, gap: String::new(), turns: Vec::new(), calls: 0 }
+        Self {
+            task,
+            gap: String::new(),
+            turns: Vec::new(),
+            calls: 0,
+        }
     }
 
     pub(super) fn messages(&self) -> Vec<Message> {
         let task = Message::User(format!("{}{}", self.task, self.gap));
-        [task].into_iter().chain(self.turns.iter().flat_map(Turn::messages)).collect()
+        [task]
+            .into_iter()
+            .chain(self.turns.iter().flat_map(Turn::messages))
+            .collect()
     }
 
     pub(super) fn begin_turn(&mut self, mut reply: Reply) {
@@ -68,7 +79,9 @@ impl History {
 
     /// Gives the result of the last reply's call at `position`. To a reply without calls, it adds to the message.
     pub(super) fn answer(&mut self, position: usize, text: String) {
-        let Some(turn) = self.turns.last_mut() else { return };
+        let Some(turn) = self.turns.last_mut() else {
+            return;
+        };
         match turn.answers.get_mut(position) {
             Some(result) if !turn.reply.calls.is_empty() => *result = text,
             _ => turn.answers.push(text),
@@ -88,7 +101,10 @@ impl History {
             if size(&self.turns) <= room / 2 {
                 break;
             }
-            let long = self.turns[at].answers.iter_mut().filter(|answer| answer.len() > 4 * SHORTENED.len());
+            let long = self.turns[at]
+                .answers
+                .iter_mut()
+                .filter(|answer| answer.len() > 4 * SHORTENED.len());
             long.for_each(|answer| SHORTENED.clone_into(answer));
         }
         while self.turns.len() > 1 && size(&self.turns) > room / 2 {
@@ -103,14 +119,25 @@ impl History {
 
     /// The last turn alone is too long. Its results matter more than its own words.
     fn squeeze_last(&mut self, budget: Budget, room: usize) {
-        let Some(turn) = self.turns.last_mut() else { return };
+        let Some(turn) = self.turns.last_mut() else {
+            return;
+        };
         turn.reply.thinking.clear();
         turn.reply.text = "[This reply is no longer shown.]".to_owned();
-        for call in turn.reply.calls.iter_mut().filter(|call| call.arguments.to_string().len() > 200) {
+        for call in turn
+            .reply
+            .calls
+            .iter_mut()
+            .filter(|call| call.arguments.to_string().len() > 200)
+        {
             call.arguments = json!({});
         }
-        let bare = Turn { reply: turn.reply.clone(), answers: vec![String::new(); turn.answers.len()] };
-        let mut left = Allowance::new(budget, 0).share(room.saturating_sub(bare.size(budget) + 8 * turn.answers.len()));
+        let bare = Turn {
+            reply: turn.reply.clone(),
+            answers: vec![String::new(); turn.answers.len()],
+        };
+        let mut left = Allowance::new(budget, 0)
+            .share(room.saturating_sub(bare.size(budget) + 8 * turn.answers.len()));
         // The last says what to do next.
         for answer in turn.answers.iter_mut().rev() {
             *answer = left.take_start(answer, usize::MAX);
@@ -136,7 +163,12 @@ mod tests {
             Message::Tool { id, .. } => open.pop() == Some(id),
             Message::Assistant(reply) => {
                 let is_due = open.is_empty() && !awaits_user;
-                open = reply.calls.iter().rev().map(|call| call.id.as_str()).collect();
+                open = reply
+                    .calls
+                    .iter()
+                    .rev()
+                    .map(|call| call.id.as_str())
+                    .collect();
                 awaits_user = open.is_empty();
                 is_due
             }

@@ -16,19 +16,32 @@ pub(crate) struct Lanes {
 
 impl Lanes {
     pub(crate) fn new(open: Vec<Conversation>) -> Self {
-        Self { open, waiting: None }
+        Self {
+            open,
+            waiting: None,
+        }
     }
 
     /// The next outcome of any of them; `None` once all are over.
     pub(crate) fn next(&mut self, agent: &mut Agent, runner: Runner) -> Result<Option<Outcome>> {
         while !self.open.is_empty() {
-            for conversation in self.open.iter_mut().filter(|conversation| conversation.ticket.is_none()) {
+            for conversation in self
+                .open
+                .iter_mut()
+                .filter(|conversation| conversation.ticket.is_none())
+            {
                 let question = conversation.question(agent);
                 conversation.ticket = Some(agent.client.send(question)?);
             }
-            let tickets: Vec<_> = self.open.iter().filter_map(|conversation| conversation.ticket).collect();
+            let tickets: Vec<_> = self
+                .open
+                .iter()
+                .filter_map(|conversation| conversation.ticket)
+                .collect();
             let (ticket, answer) = agent.client.next_answer(&tickets)?;
-            let mut conversation = self.open.remove(tickets.iter().position(|one| *one == ticket).unwrap_or(0));
+            let mut conversation = self
+                .open
+                .remove(tickets.iter().position(|one| *one == ticket).unwrap_or(0));
             conversation.ticket = None;
             let outcome = conversation.hear(answer, agent, runner)?;
             match outcome {
@@ -45,9 +58,16 @@ impl Lanes {
 
     /// Answers the last submission. False if that conversation has had its tries, and is over.
     pub(crate) fn reject(&mut self, agent: &mut Agent, feedback: &Feedback) -> Result<bool> {
-        let Some(mut conversation) = self.waiting.take() else { return Ok(false) };
-        conversation.rejections += u32::from(!matches!(feedback.wants, Wants::Test | Wants::Opinion));
-        let most = if conversation.has_used_tools { MOST_REJECTIONS } else { MOST_REJECTIONS_WITHOUT_TOOLS };
+        let Some(mut conversation) = self.waiting.take() else {
+            return Ok(false);
+        };
+        conversation.rejections +=
+            u32::from(!matches!(feedback.wants, Wants::Test | Wants::Opinion));
+        let most = if conversation.has_used_tools {
+            MOST_REJECTIONS
+        } else {
+            MOST_REJECTIONS_WITHOUT_TOOLS
+        };
         if conversation.rejections >= most {
             agent.note_failed(&conversation);
             return Ok(false);

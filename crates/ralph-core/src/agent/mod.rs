@@ -51,7 +51,8 @@ const MOST_MALFORMED_CALLS: u32 = 4;
 const MOST_IDLE_CONVERSATIONS: u32 = 2;
 
 /// Runs a model's command on a tree.
-pub(crate) type Runner<'a, 'r> = &'a mut (dyn FnMut(&Snapshot, &Approved) -> Result<CommandRun> + 'r);
+pub(crate) type Runner<'a, 'r> =
+    &'a mut (dyn FnMut(&Snapshot, &Approved) -> Result<CommandRun> + 'r);
 
 pub(crate) struct Agent {
     client: Client,
@@ -63,11 +64,21 @@ pub(crate) struct Agent {
 
 impl Agent {
     pub(crate) fn new(client: Client) -> Self {
-        Self { client, planner_failures: 0, well_formed_calls: 0, malformed_calls: 0, idle_conversations: 0 }
+        Self {
+            client,
+            planner_failures: 0,
+            well_formed_calls: 0,
+            malformed_calls: 0,
+            idle_conversations: 0,
+        }
     }
 
     /// A prompt that holds one of these is never sent.
-    pub(crate) fn keep_out(&mut self, canaries: Vec<String>, secrets: crate::code::secrets::Secrets) {
+    pub(crate) fn keep_out(
+        &mut self,
+        canaries: Vec<String>,
+        secrets: crate::code::secrets::Secrets,
+    ) {
         self.client.canaries = canaries;
         self.client.secrets = secrets;
     }
@@ -85,13 +96,15 @@ impl Agent {
     /// Whether a new conversation gets tools, or the adapter. The server's word counts until the model belies it.
     fn has_tools(&self, role: Role) -> bool {
         let models = &self.client.models;
-        let is_offered = models.call_tools(role) && models.budget(role).window() >= SMALLEST_WINDOW_FOR_TOOLS;
-        let garbles = self.malformed_calls >= MOST_MALFORMED_CALLS && self.malformed_calls > self.well_formed_calls;
+        let is_offered =
+            models.call_tools(role) && models.budget(role).window() >= SMALLEST_WINDOW_FOR_TOOLS;
+        let garbles = self.malformed_calls >= MOST_MALFORMED_CALLS
+            && self.malformed_calls > self.well_formed_calls;
         let has_failed = garbles || self.idle_conversations >= MOST_IDLE_CONVERSATIONS;
         if is_offered && has_failed {
-            self.client
-                .events
-                .warn_once("the model does not get on with tools, so it is asked for fenced blocks".to_owned());
+            self.client.events.warn_once(
+                "the model does not get on with tools, so it is asked for fenced blocks".to_owned(),
+            );
         }
         is_offered && !has_failed
     }
@@ -106,7 +119,11 @@ impl Agent {
 
     fn note_failed(&mut self, conversation: &Conversation) {
         if conversation.has_tools() {
-            self.idle_conversations = if conversation.has_used_tools { 0 } else { self.idle_conversations + 1 };
+            self.idle_conversations = if conversation.has_used_tools {
+                0
+            } else {
+                self.idle_conversations + 1
+            };
         }
     }
 
@@ -115,7 +132,9 @@ impl Agent {
         let budget = self.client.models.budget(role);
         let mut tokens = Allowance::new(budget, budget.code_room());
         if has_tools {
-            tools::definitions().iter().for_each(|tool| tokens.spend(&tool.to_string()));
+            tools::definitions()
+                .iter()
+                .for_each(|tool| tokens.spend(&tool.to_string()));
         }
         tokens
     }
@@ -135,14 +154,27 @@ impl Agent {
             let how = prompt::render("look", minijinja::context! { has_tools })?;
             let prompt = format!("{}\n\n{how}", prompt.text());
             let start = brief.head.clone();
-            let task = conversation::Task { purpose, role, temperature: 0.2, has_tools, prompt, start, adapter: None };
+            let task = conversation::Task {
+                purpose,
+                role,
+                temperature: 0.2,
+                has_tools,
+                prompt,
+                start,
+                adapter: None,
+            };
             if let Outcome::Submitted(answer) = Conversation::new(self, task)?.run(self, runner)?
                 && let Some(found) = client::first_object(&answer.summary)
             {
                 return Ok(Some(found));
             }
         }
-        self.client.ask_for(purpose, role, prompt, self.client.models.budget(role).code_room())
+        self.client.ask_for(
+            purpose,
+            role,
+            prompt,
+            self.client.models.budget(role).code_room(),
+        )
     }
 
     fn planner_works(&self) -> bool {
@@ -151,6 +183,8 @@ impl Agent {
 
     fn note_planner_failure(&mut self) {
         self.planner_failures += 1;
-        self.client.events.note("The planner's reply could not be used; Ralph goes on by itself.");
+        self.client
+            .events
+            .note("The planner's reply could not be used; Ralph goes on by itself.");
     }
 }

@@ -3,7 +3,10 @@
 use std::time::{Duration, Instant};
 
 use ralph_guard::{Action, Call};
-use ralph_model::{Address, Budget, CancellationToken, Class, Failure, Memory, Message, Model, Reply, Request, Server};
+use ralph_model::{
+    Address, Budget, CancellationToken, Class, Failure, Memory, Message, Model, Reply, Request,
+    Server,
+};
 use tokio::runtime::{Handle, Runtime};
 
 use crate::event::Events;
@@ -14,24 +17,43 @@ use crate::{Error, Event, Options, Result, Settings};
 const REST: Duration = Duration::from_secs(60);
 
 /// Finds the server that `options` name first, waking it if it is stopped.
-pub async fn connect(settings: &Settings, options: &Options, wake: &dyn Fn(&Address) -> bool) -> Result<Server> {
+pub async fn connect(
+    settings: &Settings,
+    options: &Options,
+    wake: &dyn Fn(&Address) -> bool,
+) -> Result<Server> {
     connect_to(options.server.as_deref(), settings, wake).await
 }
 
-async fn connect_to(server: Option<&str>, settings: &Settings, wake: &dyn Fn(&Address) -> bool) -> Result<Server> {
+async fn connect_to(
+    server: Option<&str>,
+    settings: &Settings,
+    wake: &dyn Fn(&Address) -> bool,
+) -> Result<Server> {
     let named = server
         .map(str::parse::<Address>)
         .transpose()
         .map_err(|fault| Error::setup(fault, "Correct the server's address."))?;
     let address = named.unwrap_or_default();
-    let key = settings.credential.as_ref().and_then(|credential| credential.key_for(&address));
-    let reach = async || Server::connect(address.clone(), key.clone(), Memory::of_this_machine()).await;
-    let is_down =
-        |answer: &Result<Server, Failure>| answer.as_ref().is_err_and(|failure| failure.class == Class::Unreachable);
+    let key = settings
+        .credential
+        .as_ref()
+        .and_then(|credential| credential.key_for(&address));
+    let reach =
+        async || Server::connect(address.clone(), key.clone(), Memory::of_this_machine()).await;
+    let is_down = |answer: &Result<Server, Failure>| {
+        answer
+            .as_ref()
+            .is_err_and(|failure| failure.class == Class::Unreachable)
+    };
     let mut answer = reach().await;
     if is_down(&answer) && (wake(&address) || settings.waits_for_server) {
         let began = Instant::now();
-        let patience = if settings.waits_for_server { settings.patience.outage } else { Duration::from_secs(30) };
+        let patience = if settings.waits_for_server {
+            settings.patience.outage
+        } else {
+            Duration::from_secs(30)
+        };
         while is_down(&answer) && began.elapsed() < patience {
             tokio::time::sleep(Duration::from_millis(200)).await;
             answer = reach().await;
@@ -42,32 +64,54 @@ async fn connect_to(server: Option<&str>, settings: &Settings, wake: &dyn Fn(&Ad
 
 /// Has `model` make one call, and says whether it gets tools or the adapter, and why.
 pub async fn try_tools(model: &mut Model) -> Result<String> {
-    let adapter = |why: &str| Ok(format!("gets the adapter, which asks for fenced blocks, since {why}"));
+    let adapter = |why: &str| {
+        Ok(format!(
+            "gets the adapter, which asks for fenced blocks, since {why}"
+        ))
+    };
     if !model.calls_tools() {
         return adapter("the server says that it takes no tools");
     }
     if model.budget().window() < super::SMALLEST_WINDOW_FOR_TOOLS {
-        return adapter(&format!("tools need a window of {}", super::SMALLEST_WINDOW_FOR_TOOLS));
+        return adapter(&format!(
+            "tools need a window of {}",
+            super::SMALLEST_WINDOW_FOR_TOOLS
+        ));
     }
     let request = Request {
-        messages: vec![Message::User("Use a tool to read the file notes.txt.".to_owned())],
+        messages: vec![Message::User(
+            "Use a tool to read the file notes.txt.".to_owned(),
+        )],
         tools: super::tools::definitions(),
         least_answer: 64,
         most_answer: 128,
         seed: 1,
         ..Request::default()
     };
-    let reply = match model.complete(&request, &mut (), &CancellationToken::new()).await {
+    let reply = match model
+        .complete(&request, &mut (), &CancellationToken::new())
+        .await
+    {
         Ok(completion) => completion.reply,
-        Err(failure) if failure.class == Class::NoTools => return adapter("the server refused a request with tools"),
+        Err(failure) if failure.class == Class::NoTools => {
+            return adapter("the server refused a request with tools");
+        }
         Err(failure) if failure.class.is_bad_reply() => Reply::default(),
         Err(failure) => return Err(failure.into()),
     };
     let is_right = |call: &Call| call.path().is_some_and(|path| path.ends_with("notes.txt"));
     let is_right_as_text = |action: &Action| matches!(action, Action::Call(call) if is_right(call));
-    let verdict = if reply.calls.iter().any(|call| is_right(&Call::new(&call.name, call.arguments.clone()))) {
+    let verdict = if reply
+        .calls
+        .iter()
+        .any(|call| is_right(&Call::new(&call.name, call.arguments.clone())))
+    {
         "gets tools, since the server offers them and a trial call was well formed"
-    } else if ralph_guard::Reply::read(&reply.text).actions.iter().any(is_right_as_text) {
+    } else if ralph_guard::Reply::read(&reply.text)
+        .actions
+        .iter()
+        .any(is_right_as_text)
+    {
         "gets tools; its trial call came as text, which Ralph reads too"
     } else {
         "gets tools at first, but its trial call failed; a run turns to the adapter if that goes on"
@@ -130,7 +174,10 @@ async fn load(
         window: model.budget().window(),
         thinks: profile.thinks,
     });
-    profile.warnings.iter().for_each(|warning| events.warn(warning));
+    profile
+        .warnings
+        .iter()
+        .for_each(|warning| events.warn(warning));
     Ok(model)
 }
 
@@ -143,10 +190,18 @@ impl Models {
         events: &Events,
     ) -> Result<Self> {
         // A worker of its own closes the socket the moment that Ralph hangs up.
-        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
+        let runtime = tokio::runtime::Builder::new_multi_thread()
+            .worker_threads(1)
+            .enable_all()
+            .build()?;
         let named: Vec<Option<&str>> = [options.server.as_deref()]
             .into_iter()
-            .chain(options.more_servers.iter().map(|server| Some(server.as_str())))
+            .chain(
+                options
+                    .more_servers
+                    .iter()
+                    .map(|server| Some(server.as_str())),
+            )
             .collect();
         let (mut hosts, mut planner) = (Vec::new(), None);
         for (index, address) in named.iter().enumerate() {
@@ -156,20 +211,31 @@ impl Models {
                     Some(name) => name.clone(),
                     None => server.choose().await?,
                 };
-                if let Some(name) =
-                    options.planner_model.as_ref().filter(|planner| **planner != name && hosts.is_empty())
+                if let Some(name) = options
+                    .planner_model
+                    .as_ref()
+                    .filter(|planner| **planner != name && hosts.is_empty())
                 {
-                    planner = Some(load(&server, "planner", name, settings, options, events).await?);
+                    planner =
+                        Some(load(&server, "planner", name, settings, options, events).await?);
                 }
                 let model = load(&server, "coder", &name, settings, options, events).await?;
-                Ok::<_, Error>(Host { address: server.address().clone(), model, lost: None })
+                Ok::<_, Error>(Host {
+                    address: server.address().clone(),
+                    model,
+                    lost: None,
+                })
             };
             match runtime.block_on(stop.bound(handshake))? {
                 Ok(host) => hosts.push(host),
                 Err(error)
-                    if error.kind == crate::ErrorKind::Server && (!hosts.is_empty() || index + 1 < named.len()) =>
+                    if error.kind == crate::ErrorKind::Server
+                        && (!hosts.is_empty() || index + 1 < named.len()) =>
                 {
-                    events.warn(format!("{} is left out: {error}", address.unwrap_or_default()));
+                    events.warn(format!(
+                        "{} is left out: {error}",
+                        address.unwrap_or_default()
+                    ));
                 }
                 Err(error) => return Err(error),
             }
@@ -179,7 +245,13 @@ impl Models {
         if let Some(slots) = slots.filter(|slots| *slots < parallel) {
             events.warn(format!("--parallel is {parallel}, but only {slots} can be written at once, so the others wait; llama-server's -np gives more slots"));
         }
-        Ok(Self { runtime, hosts, planner, parallel, think: options.think })
+        Ok(Self {
+            runtime,
+            hosts,
+            planner,
+            parallel,
+            think: options.think,
+        })
     }
 
     pub(super) fn runtime(&self) -> Handle {
@@ -197,12 +269,19 @@ impl Models {
     /// The smallest, so that a prompt fits wherever it goes.
     pub(super) fn budget(&self, role: Role) -> Budget {
         let budgets = self.of(role).into_iter().map(Model::budget);
-        budgets.min_by_key(Budget::window).unwrap_or(self.hosts[0].model.budget())
+        budgets
+            .min_by_key(Budget::window)
+            .unwrap_or(self.hosts[0].model.budget())
     }
 
     /// The weights of the largest, if every server tells.
     pub(super) fn parameters(&self, role: Role) -> Option<usize> {
-        self.of(role).iter().map(|model| model.profile().parameters).collect::<Option<Vec<_>>>()?.into_iter().max()
+        self.of(role)
+            .iter()
+            .map(|model| model.profile().parameters)
+            .collect::<Option<Vec<_>>>()?
+            .into_iter()
+            .max()
     }
 
     pub(crate) fn window(&self) -> usize {
@@ -225,12 +304,19 @@ impl Models {
             return (Destination::Planner, false);
         }
         let usable = (0..self.hosts.len()).filter(|index| self.hosts[*index].is_usable());
-        let load =
-            |index: &usize| taken.iter().filter(|destination| **destination == Destination::Coder(*index)).count();
+        let load = |index: &usize| {
+            taken
+                .iter()
+                .filter(|destination| **destination == Destination::Coder(*index))
+                .count()
+        };
         let chosen = usable.min_by_key(load).unwrap_or(0);
         (
             Destination::Coder(chosen),
-            self.hosts.iter().enumerate().any(|(index, host)| index != chosen && host.lost.is_none()),
+            self.hosts
+                .iter()
+                .enumerate()
+                .any(|(index, host)| index != chosen && host.lost.is_none()),
         )
     }
 
@@ -244,7 +330,9 @@ impl Models {
 
     /// Records whether a destination's server answered. Gives its address if this is the news of its loss.
     pub(super) fn note(&mut self, destination: Destination, is_lost: bool) -> Option<&Address> {
-        let Destination::Coder(index) = destination else { return None };
+        let Destination::Coder(index) = destination else {
+            return None;
+        };
         let host = &mut self.hosts[index];
         let was_lost = std::mem::replace(&mut host.lost, is_lost.then(Instant::now)).is_some();
         (is_lost && !was_lost).then_some(&host.address)

@@ -23,8 +23,11 @@ impl Notes {
     }
 
     fn save(&self, lines: &[String]) -> Result<()> {
-        std::fs::write(&self.path, lines[lines.len().saturating_sub(MOST_NOTES)..].join("\n") + "\n")
-            .map_err(Error::at(&self.path))
+        std::fs::write(
+            &self.path,
+            lines[lines.len().saturating_sub(MOST_NOTES)..].join("\n") + "\n",
+        )
+        .map_err(Error::at(&self.path))
     }
 
     /// A repeat is kept once, and a topic's oldest notes give way to its newest.
@@ -51,7 +54,13 @@ impl Notes {
     /// The notes on `topic`, and those that have none.
     pub(crate) fn on(&self, topic: &str) -> String {
         let tag = format!("[{topic}] ");
-        let lines = self.lines().into_iter().filter(|line| line.contains(&tag) || !line.starts_with("- ["));
-        lines.map(|line| line.replacen(&tag, "", 1)).collect::<Vec<_>>().join("\n")
+        let lines = self
+            .lines()
+            .into_iter()
+            .filter(|line| line.contains(&tag) || !line.starts_with("- ["));
+        lines
+            .map(|line| line.replacen(&tag, "", 1))
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 }

@@ -46,19 +46,35 @@ pub(crate) struct Pairing {
 }
 
 /// `checks` has the name and the text of each, the likeliest first.
-pub(crate) fn propose(agent: &mut Agent, clauses: &[String], checks: &[(String, String)]) -> Result<Pairing> {
+pub(crate) fn propose(
+    agent: &mut Agent,
+    clauses: &[String],
+    checks: &[(String, String)],
+) -> Result<Pairing> {
     let clauses = &clauses[..clauses.len().min(MOST_CLAUSES)];
     let mut tokens = agent.allowance(Role::Coder, false);
     tokens.spend(&render("pairs", context! { clauses })?);
-    let texts = checks.iter().map(|(_, text)| clip(text.trim(), CHECK_BYTES));
+    let texts = checks
+        .iter()
+        .map(|(_, text)| clip(text.trim(), CHECK_BYTES));
     let shown: Vec<String> = texts.take_while(|text| tokens.take(text)).collect();
     let prompt = Prompt::new(Vec::new(), "pairs", context! { clauses, checks => shown })?;
-    let answer = agent.client.ask_for::<Pairs>(Purpose::Intent, Role::Coder, &prompt, 32 + 40 * clauses.len())?;
+    let answer = agent.client.ask_for::<Pairs>(
+        Purpose::Intent,
+        Role::Coder,
+        &prompt,
+        32 + 40 * clauses.len(),
+    )?;
     let mut pairing = Pairing::default();
     let mut idle = Vec::new();
     for pair in answer.into_iter().flat_map(|answer| answer.pairs) {
-        let Some(clause) = clauses.get(pair.sentence.wrapping_sub(1)) else { continue };
-        match pair.test.and_then(|number| checks[..shown.len()].get(number.wrapping_sub(1))) {
+        let Some(clause) = clauses.get(pair.sentence.wrapping_sub(1)) else {
+            continue;
+        };
+        match pair
+            .test
+            .and_then(|number| checks[..shown.len()].get(number.wrapping_sub(1)))
+        {
             _ if pair.asks_for_something == Some(false) => idle.push(pair.sentence),
             Some((name, _)) => pairing.pairs.push((clause.clone(), name.clone())),
             None => {}
@@ -69,8 +85,20 @@ pub(crate) fn propose(agent: &mut Agent, clauses: &[String], checks: &[(String, 
     }
     // This reading sees no test, so a missing one cannot sway it.
     let prompt = Prompt::new(Vec::new(), "remarks", context! { clauses })?;
-    let second = agent.client.ask_for::<Remarks>(Purpose::Intent, Role::Coder, &prompt, 32 + 4 * clauses.len())?;
-    idle.retain(|number| second.as_ref().is_some_and(|second| second.ask_for_nothing.contains(number)));
-    pairing.remarks = idle.into_iter().map(|number| clauses[number - 1].clone()).collect();
+    let second = agent.client.ask_for::<Remarks>(
+        Purpose::Intent,
+        Role::Coder,
+        &prompt,
+        32 + 4 * clauses.len(),
+    )?;
+    idle.retain(|number| {
+        second
+            .as_ref()
+            .is_some_and(|second| second.ask_for_nothing.contains(number))
+    });
+    pairing.remarks = idle
+        .into_iter()
+        .map(|number| clauses[number - 1].clone())
+        .collect();
     Ok(pairing)
 }

@@ -45,17 +45,37 @@ struct PlannedFile {
 impl Plan {
     fn markdown(&self) -> String {
         let file = |PlannedFile { path, job, names }: &PlannedFile| {
-            let job = if job.is_empty() { String::new() } else { format!(": {}", one_line(job, 200)) };
-            let names =
-                if names.is_empty() { String::new() } else { format!(" ({})", one_line(&names.join(", "), 400)) };
+            let job = if job.is_empty() {
+                String::new()
+            } else {
+                format!(": {}", one_line(job, 200))
+            };
+            let names = if names.is_empty() {
+                String::new()
+            } else {
+                format!(" ({})", one_line(&names.join(", "), 400))
+            };
             format!("- `{path}`{job}{names}\n")
         };
         let section = |title: &str, items: &[String]| {
-            let lines: String = items.iter().map(|item| format!("- {}\n", one_line(item, 300))).collect();
-            if lines.is_empty() { lines } else { format!("\n## {title}\n\n{lines}") }
+            let lines: String = items
+                .iter()
+                .map(|item| format!("- {}\n", one_line(item, 300)))
+                .collect();
+            if lines.is_empty() {
+                lines
+            } else {
+                format!("\n## {title}\n\n{lines}")
+            }
         };
-        let (decisions, strategy) = (section("Decisions", &self.decisions), section("Strategy", &self.strategy));
-        format!("# Plan\n\n{FILES_HEADING}{}{decisions}{strategy}", self.files.iter().map(file).collect::<String>())
+        let (decisions, strategy) = (
+            section("Decisions", &self.decisions),
+            section("Strategy", &self.strategy),
+        );
+        format!(
+            "# Plan\n\n{FILES_HEADING}{}{decisions}{strategy}",
+            self.files.iter().map(file).collect::<String>()
+        )
     }
 }
 
@@ -68,34 +88,57 @@ impl PlanFile {
 
     /// Its text, unless that only lists files and so says nothing that a prompt does not.
     pub(super) fn guidance(&self) -> Option<String> {
-        let is_bare =
-            |line: &str| line.is_empty() || line.starts_with('#') || line.starts_with("- `") && line.ends_with('`');
+        let is_bare = |line: &str| {
+            line.is_empty()
+                || line.starts_with('#')
+                || line.starts_with("- `") && line.ends_with('`')
+        };
         Some(self.text()).filter(|plan| !plan.lines().all(is_bare))
     }
 
     pub(crate) fn files(&self, tree: &Snapshot) -> Vec<String> {
         let text = self.text();
-        let ends_the_list =
-            |line: &str| line.starts_with('#') && (line.contains("Decisions") || line.contains("Strategy"));
+        let ends_the_list = |line: &str| {
+            line.starts_with('#') && (line.contains("Decisions") || line.contains("Strategy"))
+        };
         let path_in = |line: &str| {
-            let (path, _) = line.strip_prefix(['-', '*'])?.strip_prefix(" `")?.split_once('`')?;
+            let (path, _) = line
+                .strip_prefix(['-', '*'])?
+                .strip_prefix(" `")?
+                .split_once('`')?;
             tree.writable(path).ok()
         };
-        text.lines().take_while(|line| !ends_the_list(line)).filter_map(path_in).collect()
+        text.lines()
+            .take_while(|line| !ends_the_list(line))
+            .filter_map(path_in)
+            .collect()
     }
 
     /// A step's files amend the schema.
-    pub(crate) fn amend(&self, tree: &Snapshot, added: &[String], dropped: &[String]) -> Result<()> {
+    pub(crate) fn amend(
+        &self,
+        tree: &Snapshot,
+        added: &[String],
+        dropped: &[String],
+    ) -> Result<()> {
         let (text, known) = (self.text(), self.files(tree));
         let new: String = added
             .iter()
             .filter(|path| !known.contains(path) && !is_test(path))
             .map(|path| format!("- `{path}`\n"))
             .collect();
-        let is_kept = |line: &&str| !dropped.iter().any(|path| line.starts_with(&format!("- `{path}`")));
+        let is_kept = |line: &&str| {
+            !dropped
+                .iter()
+                .any(|path| line.starts_with(&format!("- `{path}`")))
+        };
         let kept: String = text.split_inclusive('\n').filter(is_kept).collect();
         let amended = kept.replacen(FILES_HEADING, &format!("{FILES_HEADING}{new}"), 1);
-        if amended == text { Ok(()) } else { write_atomically(&self.0, amended.as_bytes()) }
+        if amended == text {
+            Ok(())
+        } else {
+            write_atomically(&self.0, amended.as_bytes())
+        }
     }
 }
 
@@ -111,46 +154,69 @@ pub(crate) fn make(agent: &mut Agent, brief: &Brief, runner: Runner, goals: &[Go
         is_certain &= located.is_certain;
         let path = located.files.swap_remove(0);
         if own.files.iter().all(|file| file.path != path) {
-            own.files.push(PlannedFile { path, ..PlannedFile::default() });
+            own.files.push(PlannedFile {
+                path,
+                ..PlannedFile::default()
+            });
         }
     }
     // One requirement against code that exists needs no strategy, and neither does work that its checks lay out.
     let is_one_change = goals.len() == 1 && (is_certain || brief.sources().next().is_some());
-    let is_plain =
-        is_one_change || is_certain && (own.files.len() == 1 || goals.iter().all(|goal| !goal.checks.is_empty()));
-    let plan = if is_plain { own } else { ask(agent, brief, runner)?.unwrap_or(own) };
+    let is_plain = is_one_change
+        || is_certain && (own.files.len() == 1 || goals.iter().all(|goal| !goal.checks.is_empty()));
+    let plan = if is_plain {
+        own
+    } else {
+        ask(agent, brief, runner)?.unwrap_or(own)
+    };
     write_atomically(&brief.plan.0, plan.markdown().as_bytes())?;
-    agent.client.events.emit(Event::Planned { files: brief.plan.files(&brief.head), plan: brief.plan.0.clone() });
+    agent.client.events.emit(Event::Planned {
+        files: brief.plan.files(&brief.head),
+        plan: brief.plan.0.clone(),
+    });
     Ok(())
 }
 
 fn ask(agent: &mut Agent, brief: &Brief, runner: Runner) -> Result<Option<Plan>> {
     let whole = agent.allowance(Role::Planner, agent.has_tools(Role::Planner));
     let mut plan = Plan::default();
-    for part in brief.intent_in_parts(whole.share(whole.left * 3 / 5)).into_iter().take(MOST_PARTS) {
+    for part in brief
+        .intent_in_parts(whole.share(whole.left * 3 / 5))
+        .into_iter()
+        .take(MOST_PARTS)
+    {
         let mut tokens = whole;
         let task = context! { goes_on => !plan.files.is_empty() };
         tokens.spend(&(render("plan", task.clone())? + &part));
-        let so_far =
-            if plan.files.is_empty() { String::new() } else { tokens.take_start(&plan.markdown(), tokens.left / 2) };
+        let so_far = if plan.files.is_empty() {
+            String::new()
+        } else {
+            tokens.take_start(&plan.markdown(), tokens.left / 2)
+        };
         let agents = brief.agents_file(&mut tokens);
         let project = brief.project_outline(&part, &mut tokens);
         let prompt = Prompt::new(vec![part, agents, project, so_far], "plan", task)?;
-        let Some(more) = agent.look_and_answer::<Plan>(brief, runner, Purpose::Plan, Role::Planner, &prompt)? else {
+        let Some(more) =
+            agent.look_and_answer::<Plan>(brief, runner, Purpose::Plan, Role::Planner, &prompt)?
+        else {
             break;
         };
         for file in more.files {
             let is_new = |path: &String| {
-                ralph_guard::looks_like_path(path) && plan.files.iter().all(|known| known.path != *path)
+                ralph_guard::looks_like_path(path)
+                    && plan.files.iter().all(|known| known.path != *path)
             };
             let path = brief.head.writable(&file.path).ok().filter(is_new);
-            plan.files.extend(path.map(|path| PlannedFile { path, ..file }));
+            plan.files
+                .extend(path.map(|path| PlannedFile { path, ..file }));
         }
         // A weak model gives back the sample that shows it the form.
         let sample = render("plan", context! {})?;
         let is_its_own = |line: &String| !sample.contains(&format!("\"{line}\""));
-        plan.decisions.extend(more.decisions.into_iter().filter(is_its_own));
-        plan.strategy.extend(more.strategy.into_iter().filter(is_its_own));
+        plan.decisions
+            .extend(more.decisions.into_iter().filter(is_its_own));
+        plan.strategy
+            .extend(more.strategy.into_iter().filter(is_its_own));
     }
     if plan.files.is_empty() {
         agent.note_planner_failure();

@@ -32,12 +32,24 @@ pub(super) struct Prompt {
 }
 
 impl Prompt {
-    pub(super) fn new(shown: Vec<String>, template: &str, values: minijinja::Value) -> Result<Self> {
-        Ok(Self { shown, task: render(template, values)? })
+    pub(super) fn new(
+        shown: Vec<String>,
+        template: &str,
+        values: minijinja::Value,
+    ) -> Result<Self> {
+        Ok(Self {
+            shown,
+            task: render(template, values)?,
+        })
     }
 
     pub(super) fn text(&self) -> String {
-        let parts = self.shown.iter().chain([&self.task]).map(|part| part.trim_end()).filter(|part| !part.is_empty());
+        let parts = self
+            .shown
+            .iter()
+            .chain([&self.task])
+            .map(|part| part.trim_end())
+            .filter(|part| !part.is_empty());
         parts.collect::<Vec<_>>().join("\n\n")
     }
 }
@@ -53,11 +65,15 @@ pub(super) fn render(name: &str, values: minijinja::Value) -> Result<String> {
         }
         engine
     });
-    let rendered = ENGINE.get_template(name).and_then(|template| template.render(values));
-    rendered.map(|prompt| prompt.trim().to_owned()).map_err(|error| {
-        Error::setup(
-            format!("the {name} prompt could not be made: {error}"),
-            "This is a fault in Ralph; please report it.",
-        )
-    })
+    let rendered = ENGINE
+        .get_template(name)
+        .and_then(|template| template.render(values));
+    rendered
+        .map(|prompt| prompt.trim().to_owned())
+        .map_err(|error| {
+            Error::setup(
+                format!("the {name} prompt could not be made: {error}"),
+                "This is a fault in Ralph; please report it.",
+            )
+        })
 }

@@ -38,42 +38,84 @@ struct Transcript {
 }
 
 /// A line of the reading for each of `blocks`. An unusable answer leaves the label that structure gave.
-pub(crate) fn of_blocks(agent: &mut Agent, intent: &Intent, mut blocks: Vec<Undecided>) -> Result<String> {
-    let tokens = Allowance::new(agent.client.models.budget(Role::Planner), 16 * BLOCKS_AT_ONCE + 300);
+pub(crate) fn of_blocks(
+    agent: &mut Agent,
+    intent: &Intent,
+    mut blocks: Vec<Undecided>,
+) -> Result<String> {
+    let tokens = Allowance::new(
+        agent.client.models.budget(Role::Planner),
+        16 * BLOCKS_AT_ONCE + 300,
+    );
     let at_once = (tokens.left / (SHOWN_LETTERS / 2)).clamp(1, BLOCKS_AT_ONCE);
-    let can_label = agent.client.models.parameters(Role::Planner).is_none_or(|count| count >= FEWEST_PARAMETERS);
+    let can_label = agent
+        .client
+        .models
+        .parameters(Role::Planner)
+        .is_none_or(|count| count >= FEWEST_PARAMETERS);
     // A sole block must be the work.
     let is_asked = intent.undecided.len() > 1 && can_label;
     for batch in blocks.chunks_mut(at_once).filter(|_| is_asked) {
-        let shown: Vec<String> =
-            batch.iter().map(|block| one_line(&block.text.replacen('\n', ": ", 1), SHOWN_LETTERS)).collect();
-        let prompt = Prompt::new(Vec::new(), "label", context! { title => intent.title, blocks => shown })?;
-        let Some(answer) =
-            agent.client.ask_for::<Labels>(Purpose::Intent, Role::Planner, &prompt, 24 * at_once + 24)?
+        let shown: Vec<String> = batch
+            .iter()
+            .map(|block| one_line(&block.text.replacen('\n', ": ", 1), SHOWN_LETTERS))
+            .collect();
+        let prompt = Prompt::new(
+            Vec::new(),
+            "label",
+            context! { title => intent.title, blocks => shown },
+        )?;
+        let Some(answer) = agent.client.ask_for::<Labels>(
+            Purpose::Intent,
+            Role::Planner,
+            &prompt,
+            24 * at_once + 24,
+        )?
         else {
             break;
         };
         for Labelled { block, label } in answer.labels {
-            batch.get_mut(block.wrapping_sub(1)).into_iter().for_each(|block| block.label = label);
+            batch
+                .get_mut(block.wrapping_sub(1))
+                .into_iter()
+                .for_each(|block| block.label = label);
         }
     }
-    Ok(blocks.iter().map(|block| Reading::line(&block.text, block.label)).collect())
+    Ok(blocks
+        .iter()
+        .map(|block| Reading::line(&block.text, block.label))
+        .collect())
 }
 
 /// The same for transcripts that were taken for examples and pass already: they may show what is wrong.
-pub(crate) fn of_transcripts(agent: &mut Agent, intent: &Intent, blocks: &[ExampleBlock]) -> Result<String> {
+pub(crate) fn of_transcripts(
+    agent: &mut Agent,
+    intent: &Intent,
+    blocks: &[ExampleBlock],
+) -> Result<String> {
     let mut lines = String::new();
-    for text in blocks.iter().take(MOST_TRANSCRIPTS).map(ExampleBlock::transcript) {
+    for text in blocks
+        .iter()
+        .take(MOST_TRANSCRIPTS)
+        .map(ExampleBlock::transcript)
+    {
         let mut tokens = Allowance::new(agent.client.models.budget(Role::Planner), 800);
         let prompt = Prompt::new(
             vec![tokens.take_start(&intent.text(), 1500)],
             "transcript",
             context! { transcript => fenced("", &clip(&text, 600)) },
         )?;
-        let answer = agent.client.ask_for::<Transcript>(Purpose::Intent, Role::Planner, &prompt, 32)?;
+        let answer =
+            agent
+                .client
+                .ask_for::<Transcript>(Purpose::Intent, Role::Planner, &prompt, 32)?;
         lines += &Reading::line(
             &text,
-            if answer.is_some_and(|answer| answer.shows_the_fault) { Label::Symptom } else { Label::Work },
+            if answer.is_some_and(|answer| answer.shows_the_fault) {
+                Label::Symptom
+            } else {
+                Label::Work
+            },
         );
     }
     Ok(lines)

@@ -48,11 +48,27 @@ impl Pending {
         reporter: Reporter,
     ) -> Self {
         let (cancel, began) = (stop.cancel.child_token(), Instant::now());
-        let stop = Stop { cancel: cancel.clone(), ..*stop };
+        let stop = Stop {
+            cancel: cancel.clone(),
+            ..*stop
+        };
         let thread = std::thread::spawn(move || {
-            let mut watcher = Watcher { reporter, enough, text: String::new(), shown: began, outage: None };
-            let answer = runtime.block_on(stop.bound(model.complete(&request, &mut watcher, &stop.cancel)));
-            Ended { model, answer, text: watcher.text, outage: watcher.outage, took: began.elapsed() }
+            let mut watcher = Watcher {
+                reporter,
+                enough,
+                text: String::new(),
+                shown: began,
+                outage: None,
+            };
+            let answer =
+                runtime.block_on(stop.bound(model.complete(&request, &mut watcher, &stop.cancel)));
+            Ended {
+                model,
+                answer,
+                text: watcher.text,
+                outage: watcher.outage,
+                took: began.elapsed(),
+            }
         });
         Self { thread, cancel }
     }
@@ -62,7 +78,9 @@ impl Pending {
     }
 
     pub(super) fn wait(self) -> Ended {
-        self.thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        self.thread
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     }
 }
 
@@ -105,8 +123,15 @@ impl Listener for Watcher {
     }
 
     fn retrying(&mut self, failure: &Failure, pause: Duration) {
-        if self.outage.as_ref().is_none_or(|earlier| earlier.class != failure.class) {
-            let warning = format!("{failure}; trying again in {:.1} s, then at longer intervals", pause.as_secs_f64());
+        if self
+            .outage
+            .as_ref()
+            .is_none_or(|earlier| earlier.class != failure.class)
+        {
+            let warning = format!(
+                "{failure}; trying again in {:.1} s, then at longer intervals",
+                pause.as_secs_f64()
+            );
             self.reporter.tell(News::Warning(warning));
         }
         (self.outage, self.text) = (Some(failure.clone()), String::new());

@@ -42,20 +42,33 @@ struct Difference {
 }
 
 fn quotes(text: &str, quote: &str) -> bool {
-    let plain = |text: &str| text.replace(['`', '*'], "").split_whitespace().collect::<String>();
+    let plain = |text: &str| {
+        text.replace(['`', '*'], "")
+            .split_whitespace()
+            .collect::<String>()
+    };
     plain(quote).len() >= 4 && plain(text).contains(&plain(quote))
 }
 
 /// `None` if no review was made. What it did not cover is added to `caveats`.
-pub(crate) fn findings(agent: &mut Agent, brief: &Brief, caveats: &mut Vec<String>) -> Result<Option<Vec<Finding>>> {
+pub(crate) fn findings(
+    agent: &mut Agent,
+    brief: &Brief,
+    caveats: &mut Vec<String>,
+) -> Result<Option<Vec<Finding>>> {
     let mut files = brief.head.changed(&brief.base);
-    files.retain(|path| !is_test(path) && !path.contains("lock") && brief.head.text(path).is_some());
+    files
+        .retain(|path| !is_test(path) && !path.contains("lock") && brief.head.text(path).is_some());
     if files.is_empty() {
         return Ok(None);
     }
     let client = &mut agent.client;
     let mut findings = Vec::new();
-    let prompts = prompts(brief, &files, Allowance::new(client.models.budget(Role::Planner), ANSWER_TOKENS))?;
+    let prompts = prompts(
+        brief,
+        &files,
+        Allowance::new(client.models.budget(Role::Planner), ANSWER_TOKENS),
+    )?;
     if prompts.len() > MOST_PROMPTS {
         caveats.push(format!(
             "the spec review reads only {MOST_PROMPTS} of its {} parts; a larger window needs fewer",
@@ -63,21 +76,34 @@ pub(crate) fn findings(agent: &mut Agent, brief: &Brief, caveats: &mut Vec<Strin
         ));
     }
     for prompt in prompts.iter().take(MOST_PROMPTS) {
-        let mut question = Question::for_json::<Review>(Purpose::Review, Role::Planner, prompt, ANSWER_TOKENS);
+        let mut question =
+            Question::for_json::<Review>(Purpose::Review, Role::Planner, prompt, ANSWER_TOKENS);
         question.enough = Enough::Approval;
         question.request.temperature = 0.0;
-        let text = client.ask(question)?.map(|completion| completion.reply.text).unwrap_or_default();
+        let text = client
+            .ask(question)?
+            .map(|completion| completion.reply.text)
+            .unwrap_or_default();
         let review = first_object::<Review>(&text);
         if review.is_none() && !Enough::Approval.is_reached(&text) {
-            caveats.push("the spec review gave an answer that could not be read, so it approved nothing".to_owned());
+            caveats.push(
+                "the spec review gave an answer that could not be read, so it approved nothing"
+                    .to_owned(),
+            );
         }
         // A finding that misquotes either side was imagined.
         let is_real = |found: &Difference| {
             files.contains(&found.file)
                 && quotes(&brief.intent.text(), &found.intent_says)
-                && brief.head.text(&found.file).is_some_and(|code| quotes(&code, &found.code_says))
+                && brief
+                    .head
+                    .text(&found.file)
+                    .is_some_and(|code| quotes(&code, &found.code_says))
         };
-        let found = review.into_iter().filter(|review| !review.follows_intent).flat_map(|review| review.differences);
+        let found = review
+            .into_iter()
+            .filter(|review| !review.follows_intent)
+            .flat_map(|review| review.differences);
         findings.extend(found.take(3).filter(is_real).map(|found| Finding {
             file: found.file,
             quote: one_line(&found.intent_says, 200),
@@ -91,33 +117,52 @@ pub(crate) fn findings(agent: &mut Agent, brief: &Brief, caveats: &mut Vec<Strin
 /// The run's diff, in as many prompts as it needs. Each hunk names its file, so it can stand alone.
 fn prompts(brief: &Brief, files: &[String], whole: Allowance) -> Result<Vec<Prompt>> {
     let moved = brief.head.moved(&brief.base);
-    let gone = brief.head.changed(&brief.base).into_iter().filter(|path| !brief.head.has(path));
+    let gone = brief
+        .head
+        .changed(&brief.base)
+        .into_iter()
+        .filter(|path| !brief.head.has(path));
     let gone = gone.map(|old| match moved.iter().find(|(_, from)| **from == old) {
         Some((new, _)) => format!("{old} was moved to {new}."),
         None => format!("{old} was deleted."),
     });
     let hunks = |path: &String| {
-        let old = brief.base.text(moved.get(path).unwrap_or(path)).unwrap_or_default();
+        let old = brief
+            .base
+            .text(moved.get(path).unwrap_or(path))
+            .unwrap_or_default();
         let new = brief.head.text(path).unwrap_or_default();
-        let diff = TextDiff::from_lines(&old, &new).unified_diff().context_radius(4).to_string();
+        let diff = TextDiff::from_lines(&old, &new)
+            .unified_diff()
+            .context_radius(4)
+            .to_string();
         diff.lines()
             .collect::<Vec<_>>()
             .chunks(HUNK_LINES)
             .map(|lines| format!("{path}\n{}", fenced("diff", &lines.join("\n"))))
             .collect::<Vec<_>>()
     };
-    let (hunks, mut prompts, task): (Vec<String>, Vec<Prompt>, _) =
-        (gone.chain(files.iter().flat_map(hunks)).collect(), Vec::new(), render("review", context! {})?);
+    let (hunks, mut prompts, task): (Vec<String>, Vec<Prompt>, _) = (
+        gone.chain(files.iter().flat_map(hunks)).collect(),
+        Vec::new(),
+        render("review", context! {})?,
+    );
     for intent in brief.intent_in_parts(whole.share(whole.left * 2 / 5)) {
         let (mut empty, mut tokens) = (whole, whole.share(0));
         empty.spend(&format!("{intent}{task}"));
         for hunk in &hunks {
             if !tokens.fits(hunk) {
                 tokens = empty;
-                prompts.push(Prompt { shown: vec![intent.clone()], task: task.clone() });
+                prompts.push(Prompt {
+                    shown: vec![intent.clone()],
+                    task: task.clone(),
+                });
             }
             let shown = tokens.take_start(hunk, usize::MAX);
-            prompts.last_mut().into_iter().for_each(|prompt| prompt.shown.push(shown.clone()));
+            prompts
+                .last_mut()
+                .into_iter()
+                .for_each(|prompt| prompt.shown.push(shown.clone()));
         }
     }
     Ok(prompts)

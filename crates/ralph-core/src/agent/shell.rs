@@ -43,19 +43,35 @@ impl ReviewedShell<'_, '_> {
     /// A reply that cannot be read leaves the guard's verdict standing.
     fn is_vetoed(&mut self, script: &str) -> Result<bool> {
         let mut history = self.history.clone();
-        history.answer(self.position, render("command", context! { command => fenced("bash", &clip(script, 600)) })?);
+        history.answer(
+            self.position,
+            render(
+                "command",
+                context! { command => fenced("bash", &clip(script, 600)) },
+            )?,
+        );
         let has_tools = self.task.has_tools;
         let request = Request {
             purpose: Purpose::Command,
             messages: history.messages(),
-            tools: if has_tools { tools::definitions() } else { Vec::new() },
+            tools: if has_tools {
+                tools::definitions()
+            } else {
+                Vec::new()
+            },
             // Servers take no schema together with tools.
             schema: (!has_tools).then(crate::reply_schema::<Review>),
             most_answer: 96,
             ..Request::default()
         };
-        let answer = self.client.ask(Question { role: self.task.role, request, enough: Enough::Never })?;
-        let review = answer.ok().and_then(|completion| first_object::<Review>(&completion.reply.text));
+        let answer = self.client.ask(Question {
+            role: self.task.role,
+            request,
+            enough: Enough::Never,
+        })?;
+        let review = answer
+            .ok()
+            .and_then(|completion| first_object::<Review>(&completion.reply.text));
         Ok(review.is_some_and(|review| !review.safe))
     }
 }
@@ -75,7 +91,10 @@ impl Shell for ReviewedShell<'_, '_> {
         self.client.events.emit(Event::Command {
             script: script.to_owned(),
             refusal: outcome.as_ref().err().cloned(),
-            output: outcome.as_ref().map(|ran| clip(&ran.output, 4000)).unwrap_or_default(),
+            output: outcome
+                .as_ref()
+                .map(|ran| clip(&ran.output, 4000))
+                .unwrap_or_default(),
         });
         Ok(outcome)
     }

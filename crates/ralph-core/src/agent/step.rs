@@ -33,7 +33,11 @@ struct Proposed {
 }
 
 fn title_of(text: &str) -> String {
-    let first_line = text.trim_start_matches(['#', ' ']).lines().next().unwrap_or_default();
+    let first_line = text
+        .trim_start_matches(['#', ' '])
+        .lines()
+        .next()
+        .unwrap_or_default();
     let first = clauses(first_line).into_iter().next().unwrap_or_default();
     one_line(first.trim_end_matches(['.', ';', '。']), 100)
 }
@@ -53,7 +57,11 @@ pub(crate) fn next(
     let is_all = intent.requirements.len() == 1 && matches!(goal.aim, Aim::Requirement(_));
     let mut step = Step {
         goal: goal.clone(),
-        title: title_of(if is_all && intent.has_heading() { &intent.title } else { &goal.text }),
+        title: title_of(if is_all && intent.has_heading() {
+            &intent.title
+        } else {
+            &goal.text
+        }),
         files: vec![located.files[goal.plateaus % located.files.len()].clone()],
         checks: goal.checks.clone(),
         failure: failure.to_owned(),
@@ -73,11 +81,19 @@ pub(crate) fn next(
             None => agent.note_planner_failure(),
         }
     }
-    let lacking = located.files.first().filter(|path| located.is_certain && !brief.head.has(path));
-    if let Some(path) = lacking.filter(|path| !step.checks.is_empty() && !step.files.contains(path)) {
+    let lacking = located
+        .files
+        .first()
+        .filter(|path| located.is_certain && !brief.head.has(path));
+    if let Some(path) = lacking.filter(|path| !step.checks.is_empty() && !step.files.contains(path))
+    {
         step.files.push(path.clone());
     }
-    step.places = located.places.into_iter().filter(|place| step.files.contains(&place.path)).collect();
+    step.places = located
+        .places
+        .into_iter()
+        .filter(|place| step.files.contains(&place.path))
+        .collect();
     Ok(step)
 }
 
@@ -102,7 +118,10 @@ fn as_meant(brief: &Brief, path: &str) -> Option<String> {
         return Some(path);
     }
     let ending = format!("/{path}");
-    let mut fitting = brief.head.paths().filter(|known| known.ends_with(&ending) && is_source(known));
+    let mut fitting = brief
+        .head
+        .paths()
+        .filter(|known| known.ends_with(&ending) && is_source(known));
     match (fitting.next(), fitting.next()) {
         (Some(only), None) => Some(only.to_owned()),
         _ => ralph_guard::looks_like_path(&path).then_some(path),
@@ -111,7 +130,11 @@ fn as_meant(brief: &Brief, path: &str) -> Option<String> {
 
 fn ask(agent: &mut Agent, brief: &Brief, runner: Runner, step: &Step) -> Result<Option<Proposed>> {
     let goal = &step.goal;
-    let role = if goal.plateaus > 0 { Role::Planner } else { Role::Coder };
+    let role = if goal.plateaus > 0 {
+        Role::Planner
+    } else {
+        Role::Coder
+    };
     let whole = agent.allowance(role, agent.has_tools(role));
     let mut tokens = whole.share(whole.left * 3 / 4);
     let task = context! { goal => brief.goal_text(step, &tokens), done => goal.steps };
@@ -120,11 +143,16 @@ fn ask(agent: &mut Agent, brief: &Brief, runner: Runner, step: &Step) -> Result<
     shown.extend(brief.findings_so_far(&mut tokens));
     let guidance = brief.guidance(Some(&goal.key), &mut tokens);
     let failure = tokens.take_start(&step.failure, tokens.left / 4);
-    let about = format!("{}\n{}\n{}", goal.text, step.failure, brief.reproduction.trace);
+    let about = format!(
+        "{}\n{}\n{}",
+        goal.text, step.failure, brief.reproduction.trace
+    );
     shown.push(brief.project_outline(&about, &mut tokens));
     shown.extend(guidance);
     let prompt = Prompt::new(shown, "step", context! { failure, ..task })?;
-    let Some(mut proposed) = agent.look_and_answer::<Proposed>(brief, runner, Purpose::Step, role, &prompt)? else {
+    let Some(mut proposed) =
+        agent.look_and_answer::<Proposed>(brief, runner, Purpose::Step, role, &prompt)?
+    else {
         return Ok(None);
     };
     let mut seen = std::collections::HashSet::new();

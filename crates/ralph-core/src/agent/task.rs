@@ -38,10 +38,19 @@ fn adapter(brief: &Brief, step: &Step, pending: Vec<String>) -> Adapter {
 }
 
 /// Where a test goes, what one looks like there, and how it is run.
-fn about_tests(brief: &Brief, tree: &Snapshot, home: &str, query: &Query, tokens: &mut Allowance) -> minijinja::Value {
+fn about_tests(
+    brief: &Brief,
+    tree: &Snapshot,
+    home: &str,
+    query: &Query,
+    tokens: &mut Allowance,
+) -> minijinja::Value {
     let suite = brief.toolchain.suite_for(home).cloned().unwrap_or_default();
-    let neighbour = Some(home).filter(|_| tree.has(home)).or_else(|| suite.files(tree).first().copied());
-    let sample = neighbour.and_then(|path| Some(view::test_sample(path, &tree.text(path)?, query, tokens)));
+    let neighbour = Some(home)
+        .filter(|_| tree.has(home))
+        .or_else(|| suite.files(tree).first().copied());
+    let sample =
+        neighbour.and_then(|path| Some(view::test_sample(path, &tree.text(path)?, query, tokens)));
     let shape = (!suite.shape.is_empty()).then(|| fenced(code::tag_for(home), &suite.shape));
     context! { home, sample, shape, runner => suite.name, command => suite.plain_command_for(home) }
 }
@@ -55,10 +64,17 @@ pub(crate) fn for_step(
     tree: &Snapshot,
     wants_test: bool,
 ) -> Result<Conversation> {
-    let role = if start.asks_planner { Role::Planner } else { Role::Coder };
+    let role = if start.asks_planner {
+        Role::Planner
+    } else {
+        Role::Coder
+    };
     let has_tools = agent.has_tools(role);
     let mut tokens = allowance(agent, role);
-    let failure = start.from.as_ref().map_or(&step.failure, |best| &best.rejection.reason);
+    let failure = start
+        .from
+        .as_ref()
+        .map_or(&step.failure, |best| &best.rejection.reason);
     let query = query_for(step, failure);
     let home = brief.test_home(step);
     let changed = tree.changed(&brief.head);
@@ -76,7 +92,10 @@ pub(crate) fn for_step(
     shown.extend(brief.findings_so_far(&mut tokens));
     let guidance = brief.guidance(has_tools.then_some(step.goal.key.as_str()), &mut tokens);
     let failure = tokens.take_start(failure, tokens.left / 4);
-    let tests = home.as_ref().filter(|_| wants_test).map(|home| about_tests(brief, tree, home, &query, &mut tokens));
+    let tests = home
+        .as_ref()
+        .filter(|_| wants_test)
+        .map(|home| about_tests(brief, tree, home, &query, &mut tokens));
     if has_tools && brief.is_large_project() {
         shown.push(brief.project_outline(&format!("{}\n{failure}", step.goal.text), &mut tokens));
     }
@@ -94,7 +113,10 @@ pub(crate) fn for_step(
         has_tools,
         prompt: Prompt::new(shown, "step_task", context! { failure, tests, ..task })?.text(),
         start: tree.clone(),
-        adapter: Some(Adapter { files: step.files.clone(), ..adapter(brief, step, pending) }),
+        adapter: Some(Adapter {
+            files: step.files.clone(),
+            ..adapter(brief, step, pending)
+        }),
     };
     Conversation::new(agent, task)
 }
@@ -107,7 +129,9 @@ pub(crate) fn for_second_reading(
     step: &Step,
     blind: &Snapshot,
 ) -> Result<Option<Conversation>> {
-    let Some(home) = brief.test_home(step) else { return Ok(None) };
+    let Some(home) = brief.test_home(step) else {
+        return Ok(None);
+    };
     let mut tokens = allowance(agent, Role::Coder);
     let query = query_for(step, "");
     let goal = brief.goal_text(step, &tokens);
@@ -115,29 +139,62 @@ pub(crate) fn for_second_reading(
     let mut shown = brief.intent_parts(&query, &[], &mut tokens);
     let guidance = brief.guidance(None, &mut tokens);
     let tests = about_tests(brief, blind, &home, &query, &mut tokens);
-    for path in step.files.iter().filter(|path| is_source(path)).take(MOST_SHOWN_FILES) {
+    for path in step
+        .files
+        .iter()
+        .filter(|path| is_source(path))
+        .take(MOST_SHOWN_FILES)
+    {
         let most = brief.share_of(path, &tokens) / 2;
-        shown.push(view::file(path, &blind.text(path).unwrap_or_default(), &query, &mut tokens, most));
+        shown.push(view::file(
+            path,
+            &blind.text(path).unwrap_or_default(),
+            &query,
+            &mut tokens,
+            most,
+        ));
     }
     shown.extend(guidance);
     let has_tools = agent.has_tools(Role::Coder);
     let prompt = Prompt::new(shown, "second_reading", context! { goal, tests, has_tools })?;
-    for_tests(agent, &prompt, blind, Adapter { head: blind.clone(), ..adapter(brief, step, vec![home]) }).map(Some)
+    for_tests(
+        agent,
+        &prompt,
+        blind,
+        Adapter {
+            head: blind.clone(),
+            ..adapter(brief, step, vec![home])
+        },
+    )
+    .map(Some)
 }
 
 /// A conversation that sees the intent and these old tests, and no candidate. It may rewrite them.
-pub(crate) fn for_old_tests(agent: &Agent, brief: &Brief, step: &Step, outdated: &[String]) -> Result<Conversation> {
+pub(crate) fn for_old_tests(
+    agent: &Agent,
+    brief: &Brief,
+    step: &Step,
+    outdated: &[String],
+) -> Result<Conversation> {
     let mut tokens = allowance(agent, Role::Coder);
     let names = clip(&outdated.join("\n"), 1500);
     let task = context! { names, goal => brief.goal_text(step, &tokens), has_tools => agent.has_tools(Role::Coder) };
     tokens.spend(&render("old_tests", task.clone())?);
     let mut query = Query::new(&format!("{}\n{names}", step.goal.text));
-    let mut files: Vec<String> =
-        brief.head.paths().filter(|path| is_test(path) && names.contains(path)).map(str::to_owned).collect();
+    let mut files: Vec<String> = brief
+        .head
+        .paths()
+        .filter(|path| is_test(path) && names.contains(path))
+        .map(str::to_owned)
+        .collect();
     for path in brief.toolchain.test_files(&brief.head) {
         let mut cases = code::test_cases(
             path,
-            &brief.head.text(path).filter(|_| files.is_empty() || has_word(&names, stem(path))).unwrap_or_default(),
+            &brief
+                .head
+                .text(path)
+                .filter(|_| files.is_empty() || has_word(&names, stem(path)))
+                .unwrap_or_default(),
         );
         cases.retain(|case| has_word(&names, case));
         cases.iter().for_each(|case| query.point_at(case));
@@ -149,13 +206,33 @@ pub(crate) fn for_old_tests(agent: &Agent, brief: &Brief, step: &Step, outdated:
     shown.extend(brief.guidance(None, &mut tokens));
     for path in files.iter().take(MOST_SHOWN_FILES) {
         let most = brief.share_of(path, &tokens);
-        shown.push(view::file(path, &brief.head.text(path).unwrap_or_default(), &query, &mut tokens, most));
+        shown.push(view::file(
+            path,
+            &brief.head.text(path).unwrap_or_default(),
+            &query,
+            &mut tokens,
+            most,
+        ));
     }
-    let adapter = Adapter { rewrites_tests: true, may_skip: true, ..adapter(brief, step, files) };
-    for_tests(agent, &Prompt::new(shown, "old_tests", task)?, &brief.head, adapter)
+    let adapter = Adapter {
+        rewrites_tests: true,
+        may_skip: true,
+        ..adapter(brief, step, files)
+    };
+    for_tests(
+        agent,
+        &Prompt::new(shown, "old_tests", task)?,
+        &brief.head,
+        adapter,
+    )
 }
 
-fn for_tests(agent: &Agent, prompt: &Prompt, start: &Snapshot, adapter: Adapter) -> Result<Conversation> {
+fn for_tests(
+    agent: &Agent,
+    prompt: &Prompt,
+    start: &Snapshot,
+    adapter: Adapter,
+) -> Result<Conversation> {
     let task = Task {
         purpose: Purpose::Test,
         role: Role::Coder,

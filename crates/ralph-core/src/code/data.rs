@@ -3,7 +3,14 @@
 use crate::text::{extension, file_name, regex};
 
 /// These are JSON that may take comments.
-const JSON_WITH_COMMENTS: [&str; 6] = ["tsconfig", "jsconfig", ".vscode/", "devcontainer", "eslintrc", ".jsonc"];
+const JSON_WITH_COMMENTS: [&str; 6] = [
+    "tsconfig",
+    "jsconfig",
+    ".vscode/",
+    "devcontainer",
+    "eslintrc",
+    ".jsonc",
+];
 /// Text in these may be well-formed XML by chance.
 const LOOSE_MARKUP: [&str; 6] = ["html", "htm", "vue", "svelte", "md", "txt"];
 
@@ -37,22 +44,35 @@ impl Format {
     fn fault(self, text: &str) -> Option<String> {
         let text = text.trim_start_matches('\u{feff}');
         match self {
-            Self::Json => serde_json::from_str::<serde_json::Value>(text).err().map(|error| error.to_string()),
+            Self::Json => serde_json::from_str::<serde_json::Value>(text)
+                .err()
+                .map(|error| error.to_string()),
             Self::JsonValues => {
-                let mut values = serde_json::Deserializer::from_str(text).into_iter::<serde_json::Value>();
+                let mut values =
+                    serde_json::Deserializer::from_str(text).into_iter::<serde_json::Value>();
                 values.find_map(Result::err).map(|error| error.to_string())
             }
-            Self::Toml => text.parse::<toml::Table>().err().map(|error| error.to_string()),
+            Self::Toml => text
+                .parse::<toml::Table>()
+                .err()
+                .map(|error| error.to_string()),
             // A template is no YAML until it is filled in.
             Self::Yaml if text.contains("{{") => None,
             Self::Yaml => {
                 // Aliases are not followed, since a few lines of them can fill any memory.
                 let plain = regex!(r"(^|[\s\[])\*[\w-]+").replace_all(text, "${1}alias");
-                yaml_rust2::YamlLoader::load_from_str(&plain).err().map(|error| error.to_string())
+                yaml_rust2::YamlLoader::load_from_str(&plain)
+                    .err()
+                    .map(|error| error.to_string())
             }
             Self::Xml => {
-                let options = roxmltree::ParsingOptions { allow_dtd: true, ..Default::default() };
-                roxmltree::Document::parse_with_options(text, options).err().map(|error| error.to_string())
+                let options = roxmltree::ParsingOptions {
+                    allow_dtd: true,
+                    ..Default::default()
+                };
+                roxmltree::Document::parse_with_options(text, options)
+                    .err()
+                    .map(|error| error.to_string())
             }
         }
     }
@@ -62,7 +82,11 @@ impl Format {
 pub(crate) fn broken_format(path: &str, old: &str, new: &str) -> Option<String> {
     let format = Format::of(path, old)?;
     let parsed_before = old.is_empty() || format.fault(old).is_none();
-    if parsed_before { format.fault(new) } else { None }
+    if parsed_before {
+        format.fault(new)
+    } else {
+        None
+    }
 }
 
 #[cfg(test)]

@@ -17,7 +17,17 @@ use crate::workspace::Snapshot;
 const SATURATION: f64 = 1.2;
 const LENGTH_WEIGHT: f64 = 0.75;
 /// The word after one of these is defined there. That is near enough to choose which files to parse.
-const DEFINERS: [&str; 9] = ["def", "class", "fn", "func", "function", "struct", "enum", "trait", "interface"];
+const DEFINERS: [&str; 9] = [
+    "def",
+    "class",
+    "fn",
+    "func",
+    "function",
+    "struct",
+    "enum",
+    "trait",
+    "interface",
+];
 
 /// Files to search: a tree, or a folder as it is.
 pub(crate) trait Files {
@@ -41,7 +51,10 @@ pub(crate) struct Among<'a>(pub &'a Snapshot, pub &'a [String]);
 
 impl Files for Among<'_> {
     fn list(&self) -> Vec<(&str, Oid)> {
-        self.1.iter().filter_map(|path| Some((path.as_str(), self.0.entry(path)?.id))).collect()
+        self.1
+            .iter()
+            .filter_map(|path| Some((path.as_str(), self.0.entry(path)?.id)))
+            .collect()
     }
 
     fn read(&self, path: &str) -> Option<String> {
@@ -60,7 +73,9 @@ pub(super) struct Terms {
 
 impl Terms {
     fn count(&self, term: u32) -> u32 {
-        self.counts.binary_search_by_key(&term, |(known, _)| *known).map_or(0, |at| self.counts[at].1)
+        self.counts
+            .binary_search_by_key(&term, |(known, _)| *known)
+            .map_or(0, |at| self.counts[at].1)
     }
 
     pub(super) fn has(&self, name: &str) -> bool {
@@ -80,15 +95,17 @@ fn hash(word: &str) -> u32 {
 
 /// Each text's score for `query`, as a share of the best.
 pub(super) fn bm25(texts: &[&Terms], query: &Terms) -> Vec<f64> {
-    let mean = texts.iter().map(|text| f64::from(text.length)).sum::<f64>() / texts.len().max(1) as f64;
+    let mean =
+        texts.iter().map(|text| f64::from(text.length)).sum::<f64>() / texts.len().max(1) as f64;
     let mut scores = vec![0.0; texts.len()];
     for (term, asked) in &query.counts {
         let counts: Vec<f64> = texts.iter().map(|text| text.count(*term).into()).collect();
         let having = counts.iter().filter(|count| **count > 0.0).count() as f64;
-        let weight =
-            f64::from(*asked).sqrt().min(3.0) * (1.0 + (texts.len() as f64 - having + 0.5) / (having + 0.5)).ln();
+        let weight = f64::from(*asked).sqrt().min(3.0)
+            * (1.0 + (texts.len() as f64 - having + 0.5) / (having + 0.5)).ln();
         for ((score, count), text) in scores.iter_mut().zip(counts).zip(texts) {
-            let damping = SATURATION * (1.0 - LENGTH_WEIGHT + LENGTH_WEIGHT * f64::from(text.length) / mean.max(1.0));
+            let damping = SATURATION
+                * (1.0 - LENGTH_WEIGHT + LENGTH_WEIGHT * f64::from(text.length) / mean.max(1.0));
             *score += weight * count / (count + damping);
         }
     }
@@ -129,24 +146,35 @@ fn is_searched(path: &str) -> bool {
 impl Index {
     pub(super) fn terms(&self, text: &str) -> Terms {
         let (mut names, mut defined, mut previous) = (HashMap::<&str, u32>::new(), Vec::new(), "");
-        for name in identifiers(text).filter(|name| !name.starts_with(|c: char| c.is_ascii_digit())) {
+        for name in identifiers(text).filter(|name| !name.starts_with(|c: char| c.is_ascii_digit()))
+        {
             *names.entry(name).or_default() += 1;
             defined.extend(DEFINERS.contains(&previous).then(|| hash(name)));
             previous = name;
         }
-        let (mut stems, stemmer, mut counts) =
-            (self.stems.borrow_mut(), Stemmer::create(Algorithm::English), HashMap::<u32, u32>::new());
+        let (mut stems, stemmer, mut counts) = (
+            self.stems.borrow_mut(),
+            Stemmer::create(Algorithm::English),
+            HashMap::<u32, u32>::new(),
+        );
         for (name, count) in names.into_iter().filter(|(name, _)| name.len() > 1) {
             if !stems.contains_key(name) {
-                let parts = super::query::words(name).map(|word| hash(&format!("~{}", stemmer.stem(&word))));
+                let parts = super::query::words(name)
+                    .map(|word| hash(&format!("~{}", stemmer.stem(&word))));
                 stems.insert(name.to_owned(), parts.chain([hash(name)]).collect());
             }
-            stems[name].iter().for_each(|term| *counts.entry(*term).or_default() += count);
+            stems[name]
+                .iter()
+                .for_each(|term| *counts.entry(*term).or_default() += count);
         }
         let mut counts: Vec<(u32, u32)> = counts.into_iter().collect();
         counts.sort_unstable();
         defined.sort_unstable();
-        Terms { length: counts.iter().map(|(_, count)| count).sum(), counts: counts.into(), defined: defined.into() }
+        Terms {
+            length: counts.iter().map(|(_, count)| count).sum(),
+            counts: counts.into(),
+            defined: defined.into(),
+        }
     }
 
     /// The source files that are no tests.
@@ -156,16 +184,19 @@ impl Index {
         listed.sort_unstable_by_key(|(path, _)| *path);
         let source = |(path, id): (&str, Oid)| {
             while known.next_if(|old| old.path.as_str() < path).is_some() {}
-            known.next_if(|old| old.path == path && old.id == id).or_else(|| {
-                (is_source(path) && !is_test(path) && is_searched(path)).then(|| Source {
-                    path: path.to_owned(),
-                    id,
-                    terms: self.of_blob(files, path, id),
-                    of_path: self.terms(path.rsplit_once('.').map_or(path, |(bare, _)| bare)),
+            known
+                .next_if(|old| old.path == path && old.id == id)
+                .or_else(|| {
+                    (is_source(path) && !is_test(path) && is_searched(path)).then(|| Source {
+                        path: path.to_owned(),
+                        id,
+                        terms: self.of_blob(files, path, id),
+                        of_path: self.terms(path.rsplit_once('.').map_or(path, |(bare, _)| bare)),
+                    })
                 })
-            })
         };
-        self.sources.replace(listed.into_iter().filter_map(source).collect());
+        self.sources
+            .replace(listed.into_iter().filter_map(source).collect());
         Ref::map(self.sources.borrow(), Vec::as_slice)
     }
 
@@ -174,7 +205,11 @@ impl Index {
         Rc::clone(self.blobs.borrow_mut().entry(id).or_insert_with(read))
     }
 
-    fn files<'a>(&self, files: &'a dyn Files, wanted: &dyn Fn(&str) -> bool) -> Vec<(&'a str, Rc<Terms>)> {
+    fn files<'a>(
+        &self,
+        files: &'a dyn Files,
+        wanted: &dyn Fn(&str) -> bool,
+    ) -> Vec<(&'a str, Rc<Terms>)> {
         files
             .list()
             .into_iter()
@@ -184,17 +219,31 @@ impl Index {
     }
 
     /// These files, the nearest to `text` first.
-    pub(crate) fn nearest(&self, tree: &Snapshot, wanted: &dyn Fn(&str) -> bool, text: &str) -> Vec<String> {
+    pub(crate) fn nearest(
+        &self,
+        tree: &Snapshot,
+        wanted: &dyn Fn(&str) -> bool,
+        text: &str,
+    ) -> Vec<String> {
         let files = self.files(tree, wanted);
-        let scores = bm25(&files.iter().map(|(_, terms)| &**terms).collect::<Vec<_>>(), &self.terms(text));
+        let scores = bm25(
+            &files.iter().map(|(_, terms)| &**terms).collect::<Vec<_>>(),
+            &self.terms(text),
+        );
         let mut ranked: Vec<_> = scores.into_iter().zip(files).collect();
         ranked.sort_by(|one, other| other.0.total_cmp(&one.0));
-        ranked.into_iter().map(|(_, (path, _))| path.to_owned()).collect()
+        ranked
+            .into_iter()
+            .map(|(_, (path, _))| path.to_owned())
+            .collect()
     }
 
     /// The source files that hold `name` as a word.
     pub(crate) fn users(&self, tree: &Snapshot, name: &str) -> Vec<String> {
-        let likely = self.files(tree, &is_source).into_iter().filter(|(_, terms)| name.len() < 2 || terms.has(name));
+        let likely = self
+            .files(tree, &is_source)
+            .into_iter()
+            .filter(|(_, terms)| name.len() < 2 || terms.has(name));
         likely
             .filter(|(path, _)| tree.text(path).is_some_and(|text| has_word(&text, name)))
             .map(|(path, _)| path.to_owned())
@@ -208,15 +257,24 @@ pub(crate) fn search(tree: &Snapshot, fits: &dyn Fn(&str) -> bool, most: usize) 
     paths.sort_by_key(|path| (!is_source(path), is_test(path)));
     let mut hits = Vec::new();
     for path in paths {
-        let Some(text) = tree.text(path).filter(|text| fits(text)) else { continue };
+        let Some(text) = tree.text(path).filter(|text| fits(text)) else {
+            continue;
+        };
         let items = outline::of_file(path, &text);
         let definitions = outline::flatten(&items);
         let mut start = 0;
         for (line, number) in text.split_inclusive('\n').zip(1..) {
             if fits(line) {
-                let holder = definitions.iter().rfind(|(_, item)| item.body.is_some() && item.range.contains(&start));
+                let holder = definitions
+                    .iter()
+                    .rfind(|(_, item)| item.body.is_some() && item.range.contains(&start));
                 let definition = holder.map(|(name, _)| name.clone());
-                hits.push(Hit { path: path.to_owned(), number, definition, line: one_line(line, 160) });
+                hits.push(Hit {
+                    path: path.to_owned(),
+                    number,
+                    definition,
+                    line: one_line(line, 160),
+                });
             }
             if hits.len() == most {
                 return hits;

@@ -8,13 +8,22 @@ use crate::text::has_word;
 
 /// `new` with each changed function as `old` has it, and each new one doing nothing. New statements,
 /// comments and values go too, except for exports and the values that `asked` names. Tests stay.
-pub(crate) fn without_work(language: &'static Language, old: &str, new: &str, asked: &str) -> String {
+pub(crate) fn without_work(
+    language: &'static Language,
+    old: &str,
+    new: &str,
+    asked: &str,
+) -> String {
     let old_items = outline::items(language, old);
     let old_functions = flatten(&old_items);
     let items = outline::items(language, new);
     let mut edits: Vec<(Range<usize>, &str)> = Vec::new();
     for (name, item) in flatten(&items) {
-        let Some(body) = item.body.clone().filter(|_| item.kind == Kind::Function && !item.is_test_case(new)) else {
+        let Some(body) = item
+            .body
+            .clone()
+            .filter(|_| item.kind == Kind::Function && !item.is_test_case(new))
+        else {
             continue;
         };
         let before = old_functions.iter().find(|(known, _)| *known == name);
@@ -22,7 +31,9 @@ pub(crate) fn without_work(language: &'static Language, old: &str, new: &str, as
         edits.push((body, old_body.map_or(language.bodies.0, |body| &old[body])));
     }
     for item in items.iter().filter(|item| is_loose_work(item, old, new)) {
-        let before = old_items.iter().find(|known| !known.name.is_empty() && known.name == item.name);
+        let before = old_items
+            .iter()
+            .find(|known| !known.name.is_empty() && known.name == item.name);
         match before {
             Some(known) => edits.push((item.range.clone(), known.text(old))),
             None if item.name != MAIN_GUARD && has_word(asked, &item.name) => {}
@@ -30,8 +41,13 @@ pub(crate) fn without_work(language: &'static Language, old: &str, new: &str, as
         }
     }
     let comments = syntax::marked_in(language, new, &["comment"]).into_iter();
-    let is_remark = |text: &str| text.starts_with(['#', '/']) && !text.starts_with("#!") && !old.contains(text);
-    edits.extend(comments.filter(|range| is_remark(&new[range.clone()])).map(|range| (range, "")));
+    let is_remark =
+        |text: &str| text.starts_with(['#', '/']) && !text.starts_with("#!") && !old.contains(text);
+    edits.extend(
+        comments
+            .filter(|range| is_remark(&new[range.clone()]))
+            .map(|range| (range, "")),
+    );
     edits.sort_by_key(|(range, _)| (range.start, std::cmp::Reverse(range.end)));
     edits.dedup_by(|(inner, _), (outer, _)| inner.start < outer.end);
     let mut text = new.to_owned();
@@ -45,7 +61,17 @@ pub(crate) fn without_work(language: &'static Language, old: &str, new: &str, as
 fn is_loose_work(item: &Item, old: &str, new: &str) -> bool {
     let code = item.code(new);
     // A type is interface, and the outline has it as a value.
-    let is_interface = ["export", "module.exports", "pub ", "package ", "type ", "struct ", "enum ", "mod ", "#["];
+    let is_interface = [
+        "export",
+        "module.exports",
+        "pub ",
+        "package ",
+        "type ",
+        "struct ",
+        "enum ",
+        "mod ",
+        "#[",
+    ];
     matches!(item.kind, Kind::Statement | Kind::Value)
         && !old.contains(code)
         && !is_interface.iter().any(|start| code.starts_with(start))
@@ -54,7 +80,12 @@ fn is_loose_work(item: &Item, old: &str, new: &str) -> bool {
 #[cfg(test)]
 mod tests {
     fn without_work(path: &str, old: &str, new: &str) -> String {
-        super::without_work(crate::code::of_path(path).unwrap(), old, new, "Add `LIMIT`.")
+        super::without_work(
+            crate::code::of_path(path).unwrap(),
+            old,
+            new,
+            "Add `LIMIT`.",
+        )
     }
 
     #[test]
@@ -62,14 +93,29 @@ mod tests {
         let old = "def half(n):\n    return n // 3\n";
         let new = "LIMIT = 9\nTABLE = [1, 2]\n# Doubles.\ndef double(n):\n    return n * 2\n\
             def half(n):\n    return n // 2\nprint(half(4))\n";
-        let lines = ["LIMIT = 9", "def double(n):", "    return None", "def half(n):", "    return n // 3"];
+        let lines = [
+            "LIMIT = 9",
+            "def double(n):",
+            "    return None",
+            "def half(n):",
+            "    return n // 3",
+        ];
         let text = without_work("a.py", old, new);
-        assert_eq!(text.lines().filter(|line| !line.is_empty()).collect::<Vec<_>>(), lines);
+        assert_eq!(
+            text.lines()
+                .filter(|line| !line.is_empty())
+                .collect::<Vec<_>>(),
+            lines
+        );
     }
 
     #[test]
     fn exports_stay_and_a_script_is_emptied() {
-        let module = without_work("a.js", "", "function f() { return 1; }\nmodule.exports = { f };\n");
+        let module = without_work(
+            "a.js",
+            "",
+            "function f() { return 1; }\nmodule.exports = { f };\n",
+        );
         assert_eq!(module, "function f() {}\nmodule.exports = { f };\n");
         assert_eq!(without_work("a.sh", "", "echo secret\n").trim(), "");
     }

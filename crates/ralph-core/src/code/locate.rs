@@ -13,5 +13,9 @@ pub(crate) fn place_in_error(tree: &Snapshot, output: &str) -> Option<(String, u
     let mut places = Query::new(output).places;
     places.retain(|(path, _)| tree.has(path) && !is_test(path));
     // Python lists the innermost frame last, and most others first.
-    if output.contains("Traceback") { places.pop() } else { places.into_iter().next() }
+    if output.contains("Traceback") {
+        places.pop()
+    } else {
+        places.into_iter().next()
+    }
 }

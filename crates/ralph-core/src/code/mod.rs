@@ -108,11 +108,15 @@ pub(crate) struct RunnerRow {
 
 pub(crate) fn of_path(path: &str) -> Option<&'static Language> {
     let ending = extension(path);
-    languages::ALL.into_iter().find(|language| language.extensions.contains(&ending))
+    languages::ALL
+        .into_iter()
+        .find(|language| language.extensions.contains(&ending))
 }
 
 pub(crate) fn of_tag(tag: &str) -> Option<&'static Language> {
-    languages::ALL.into_iter().find(|language| language.tags.contains(&tag))
+    languages::ALL
+        .into_iter()
+        .find(|language| language.tags.contains(&tag))
 }
 
 /// The fence tag for a file.
@@ -127,7 +131,8 @@ pub(crate) fn tag_suits(tag: &str, path: &str) -> bool {
         (Some(_), None) => extension(path).is_empty() && file_name(path) != "Makefile",
         (None, Some(_)) => matches!(tag, "" | "code"),
         (None, None) => {
-            !matches!(tag, "console" | "output") && (tag == extension(path) || !is_source(&format!("a.{tag}")))
+            !matches!(tag, "console" | "output")
+                && (tag == extension(path) || !is_source(&format!("a.{tag}")))
         }
     }
 }
@@ -139,10 +144,15 @@ pub(crate) fn is_source(path: &str) -> bool {
 
 /// What the grammar or the file's format says against `new`, if it said nothing against `old`.
 pub(crate) fn new_syntax_error(path: &str, old: &str, new: &str) -> Option<String> {
-    let Some(language) = of_path(path) else { return broken_format(path, old, new) };
+    let Some(language) = of_path(path) else {
+        return broken_format(path, old, new);
+    };
     let line = outline::first_error(language, new)?;
     if outline::first_error(language, old).is_some() {
         return None;
     }
-    Some(format!("line {line}: {}", new.lines().nth(line - 1).unwrap_or_default()))
+    Some(format!(
+        "line {line}: {}",
+        new.lines().nth(line - 1).unwrap_or_default()
+    ))
 }

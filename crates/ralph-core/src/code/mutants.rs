@@ -21,13 +21,26 @@ pub(crate) struct Mutant {
 
 impl Mutant {
     pub(crate) fn applied(&self, source: &str) -> String {
-        [&source[..self.range.start], &self.replacement, &source[self.range.end..]].concat()
+        [
+            &source[..self.range.start],
+            &self.replacement,
+            &source[self.range.end..],
+        ]
+        .concat()
     }
 
     /// For a reader: the line as it would be.
     pub(crate) fn describe(&self, source: &str) -> String {
-        let (mutated, start) = (self.applied(source), source[..self.range.start].rfind('\n').map_or(0, |at| at + 1));
-        format!("`{}`", one_line(mutated[start..].lines().next().unwrap_or_default(), 80))
+        let (mutated, start) = (
+            self.applied(source),
+            source[..self.range.start]
+                .rfind('\n')
+                .map_or(0, |at| at + 1),
+        );
+        format!(
+            "`{}`",
+            one_line(mutated[start..].lines().next().unwrap_or_default(), 80)
+        )
     }
 }
 
@@ -42,14 +55,20 @@ pub(crate) struct Changed {
 }
 
 pub(crate) fn changed(path: &str, old: &str, new: &str) -> Vec<Changed> {
-    let starts: Vec<usize> =
-        [0].into_iter().chain(new.match_indices('\n').map(|(at, _)| at + 1)).chain([new.len()]).collect();
+    let starts: Vec<usize> = [0]
+        .into_iter()
+        .chain(new.match_indices('\n').map(|(at, _)| at + 1))
+        .chain([new.len()])
+        .collect();
     let diff = TextDiff::from_lines(old, new);
-    let changes = diff.ops().iter().filter(|change| change.tag() != DiffTag::Equal);
+    let changes = diff
+        .ops()
+        .iter()
+        .filter(|change| change.tag() != DiffTag::Equal);
     // Where lines were only removed, the one above them stands for them.
-    let lines = changes
-        .map(|change| change.new_range())
-        .map(|rows| starts[rows.start.saturating_sub(usize::from(rows.is_empty()))]..starts[rows.end]);
+    let lines = changes.map(|change| change.new_range()).map(|rows| {
+        starts[rows.start.saturating_sub(usize::from(rows.is_empty()))]..starts[rows.end]
+    });
     let lines: Vec<Range<usize>> = lines.collect();
     let within = |whole: &Range<usize>| -> Vec<Range<usize>> {
         lines
@@ -60,19 +79,38 @@ pub(crate) fn changed(path: &str, old: &str, new: &str) -> Vec<Changed> {
     };
     let (before, after) = (outline::of_file(path, old), outline::of_file(path, new));
     let (known, mut found) = (flatten(&before), Vec::new());
-    for (name, item) in
-        flatten(&after).into_iter().filter(|(_, item)| item.kind == Kind::Function && !item.is_test_case(new))
+    for (name, item) in flatten(&after)
+        .into_iter()
+        .filter(|(_, item)| item.kind == Kind::Function && !item.is_test_case(new))
     {
-        let head = &new[item.code_start..item.body.as_ref().map_or(item.code_start, |body| body.start)];
+        let head = &new[item.code_start
+            ..item
+                .body
+                .as_ref()
+                .map_or(item.code_start, |body| body.start)];
         let has_parameters = regex!(r"\(\s*((&(mut )?)?(self|cls)\s*,\s*)?[\w*{\[]").is_match(head)
             && !regex!(r"\((&(mut )?)?(self|cls)\)").is_match(head);
         let is_new = known.iter().all(|(other, _)| *other != name);
-        found.push(Changed { name, lines: within(&item.range), body: item.body.clone(), is_new, has_parameters });
+        found.push(Changed {
+            name,
+            lines: within(&item.range),
+            body: item.body.clone(),
+            is_new,
+            has_parameters,
+        });
     }
-    let loose = after.iter().filter(|item| matches!(item.kind, Kind::Statement | Kind::Value));
-    let loose = loose.map(|item| match item.code(new).find('\n').filter(|_| item.name == MAIN_GUARD) {
-        Some(first_line) => item.code_start + first_line..item.range.end,
-        None => item.range.clone(),
+    let loose = after
+        .iter()
+        .filter(|item| matches!(item.kind, Kind::Statement | Kind::Value));
+    let loose = loose.map(|item| {
+        match item
+            .code(new)
+            .find('\n')
+            .filter(|_| item.name == MAIN_GUARD)
+        {
+            Some(first_line) => item.code_start + first_line..item.range.end,
+            None => item.range.clone(),
+        }
     });
     found.push(Changed {
         name: String::new(),
@@ -89,38 +127,61 @@ impl Changed {
     /// The function giving `value`, or with `None` nothing, whatever it is given.
     pub(crate) fn giving(&self, path: &str, value: Option<&str>) -> Option<Mutant> {
         let (hollow, constant) = of_path(path)?.bodies;
-        let replacement = value.map_or(hollow.to_owned(), |value| constant.replace("{value}", value));
-        Some(Mutant { range: self.body.clone()?, replacement })
+        let replacement = value.map_or(hollow.to_owned(), |value| {
+            constant.replace("{value}", value)
+        });
+        Some(Mutant {
+            range: self.body.clone()?,
+            replacement,
+        })
     }
 }
 
 /// The mutants of these lines, in the file's order. Strings are changed only where nothing else can be.
 pub(crate) fn in_lines(path: &str, source: &str, lines: &[Range<usize>]) -> Vec<Mutant> {
-    let Some(parsed) = Parsed::of_file(path, source) else { return Vec::new() };
-    let marks: Vec<_> = parsed.marks().into_iter().flat_map(|found| found.captures).collect();
-    let holds = |outer: &Range<usize>, inner: &Range<usize>| outer.start <= inner.start && inner.end <= outer.end;
-    let comments: Vec<_> =
-        marks.iter().filter(|(mark, _)| *mark == "comment").map(|(_, node)| node.byte_range()).collect();
+    let Some(parsed) = Parsed::of_file(path, source) else {
+        return Vec::new();
+    };
+    let marks: Vec<_> = parsed
+        .marks()
+        .into_iter()
+        .flat_map(|found| found.captures)
+        .collect();
+    let holds = |outer: &Range<usize>, inner: &Range<usize>| {
+        outer.start <= inner.start && inner.end <= outer.end
+    };
+    let comments: Vec<_> = marks
+        .iter()
+        .filter(|(mark, _)| *mark == "comment")
+        .map(|(_, node)| node.byte_range())
+        .collect();
     let (swaps, mut found, mut strings): (Vec<&str>, Vec<Mutant>, Vec<Mutant>) =
         (SWAPS.split_whitespace().collect(), Vec::new(), Vec::new());
     for (mark, node) in &marks {
         let (range, text) = (node.byte_range(), parsed.text(*node));
-        if !lines.iter().any(|line| holds(line, &range)) || comments.iter().any(|comment| holds(comment, &range)) {
+        if !lines.iter().any(|line| holds(line, &range))
+            || comments.iter().any(|comment| holds(comment, &range))
+        {
             continue;
         }
-        let swapped = || swaps.chunks(2).find(|pair| pair[0] == text).map(|pair| pair[1].to_owned());
+        let swapped = || {
+            swaps
+                .chunks(2)
+                .find(|pair| pair[0] == text)
+                .map(|pair| pair[1].to_owned())
+        };
         match *mark {
             "operator" | "literal" if swapped().is_some() => {
                 found.extend(swapped().map(|replacement| Mutant { range, replacement }))
             }
-            "literal" if text.ends_with(['"', '\'', '`']) => {
-                strings.push(Mutant { range: range.end - 1..range.end - 1, replacement: "~".to_owned() })
-            }
-            "literal" => found.extend(
-                text.parse::<i64>()
-                    .ok()
-                    .map(|number| Mutant { range, replacement: number.saturating_add(1).to_string() }),
-            ),
+            "literal" if text.ends_with(['"', '\'', '`']) => strings.push(Mutant {
+                range: range.end - 1..range.end - 1,
+                replacement: "~".to_owned(),
+            }),
+            "literal" => found.extend(text.parse::<i64>().ok().map(|number| Mutant {
+                range,
+                replacement: number.saturating_add(1).to_string(),
+            })),
             _ => {}
         }
     }
@@ -137,19 +198,49 @@ mod tests {
     #[test]
     fn only_changed_lines_are_mutated_in_each_language() {
         let cases = [
-            ("a.py", "def f(n):\n    return n + 1\n", "def g(n):\n    \"\"\"n - 1\"\"\"\n    return n * 3\n"),
-            ("a.js", "function f(n) { return n + 1; }\n", "function g(n) { return n * 3; }\n"),
-            ("a.ts", "function f(n: number) { return n + 1; }\n", "function g(n: number) { return n * 3; }\n"),
-            ("a.rs", "fn f(n: u8) -> u8 { n + 1 }\n", "fn g(n: u8) -> u8 { n * 3 }\n"),
-            ("a.go", "package a\nfunc f(n int) int { return n + 1 }\n", "func g(n int) int { return n * 3 }\n"),
-            ("a.sh", "f() { echo $((n + 1)); }\n", "g() { echo $((n * 3)); }\n"),
+            (
+                "a.py",
+                "def f(n):\n    return n + 1\n",
+                "def g(n):\n    \"\"\"n - 1\"\"\"\n    return n * 3\n",
+            ),
+            (
+                "a.js",
+                "function f(n) { return n + 1; }\n",
+                "function g(n) { return n * 3; }\n",
+            ),
+            (
+                "a.ts",
+                "function f(n: number) { return n + 1; }\n",
+                "function g(n: number) { return n * 3; }\n",
+            ),
+            (
+                "a.rs",
+                "fn f(n: u8) -> u8 { n + 1 }\n",
+                "fn g(n: u8) -> u8 { n * 3 }\n",
+            ),
+            (
+                "a.go",
+                "package a\nfunc f(n int) int { return n + 1 }\n",
+                "func g(n int) int { return n * 3 }\n",
+            ),
+            (
+                "a.sh",
+                "f() { echo $((n + 1)); }\n",
+                "g() { echo $((n * 3)); }\n",
+            ),
         ];
         for (path, old, added) in cases {
             let new = format!("{old}{added}");
             let found = changed(path, old, &new);
-            let mutated: Vec<String> =
-                in_lines(path, &new, &found[0].lines).iter().map(|mutant| mutant.applied(&new)).collect();
-            assert_eq!(mutated, [new.replace("* 3", "+ 3"), new.replace("* 3", "* 4")], "{path}");
+            let mutated: Vec<String> = in_lines(path, &new, &found[0].lines)
+                .iter()
+                .map(|mutant| mutant.applied(&new))
+                .collect();
+            assert_eq!(
+                mutated,
+                [new.replace("* 3", "+ 3"), new.replace("* 3", "* 4")],
+                "{path}"
+            );
             assert!(found.len() == 1 && found[0].is_new && found[0].name == "g");
         }
     }

@@ -7,37 +7,59 @@ use crate::text::regex;
 
 /// Functions, classes and their methods that other code may call.
 pub(crate) fn public_names(path: &str, source: &str) -> Vec<String> {
-    let Some(language) = of_path(path) else { return Vec::new() };
-    let is_private = |name: &str| name == MAIN_GUARD || name.split('.').any(|part| part.starts_with(['_', '#']));
+    let Some(language) = of_path(path) else {
+        return Vec::new();
+    };
+    let is_private =
+        |name: &str| name == MAIN_GUARD || name.split('.').any(|part| part.starts_with(['_', '#']));
     let items = outline::items(language, source);
-    let public =
-        flatten(&items).into_iter().filter(|(name, item)| (language.is_public)(item, source) && !is_private(name));
+    let public = flatten(&items)
+        .into_iter()
+        .filter(|(name, item)| (language.is_public)(item, source) && !is_private(name));
     public.map(|(name, _)| name).collect()
 }
 
 /// The functions in a file whose bodies are yet to be written.
 pub(crate) fn stubs(path: &str, source: &str) -> Vec<String> {
-    bodiless(path, source).into_iter().filter(|(_, says_so)| *says_so).map(|(name, _)| name).collect()
+    bodiless(path, source)
+        .into_iter()
+        .filter(|(_, says_so)| *says_so)
+        .map(|(name, _)| name)
+        .collect()
 }
 
 /// The functions that do nothing, each with whether it says that it is unfinished. A bare `pass` may well be meant.
 pub(crate) fn bodiless(path: &str, source: &str) -> Vec<(String, bool)> {
-    let items = if is_test(path) { Vec::new() } else { outline::of_file(path, source) };
-    let is_interface =
-        |item: &Item| regex!(r"abstractmethod|overload|\((\w+\.)?(ABC|Protocol)\b").is_match(item.code(source));
-    let concrete: Vec<Item> = items.into_iter().filter(|item| !is_interface(item)).collect();
+    let items = if is_test(path) {
+        Vec::new()
+    } else {
+        outline::of_file(path, source)
+    };
+    let is_interface = |item: &Item| {
+        regex!(r"abstractmethod|overload|\((\w+\.)?(ABC|Protocol)\b").is_match(item.code(source))
+    };
+    let concrete: Vec<Item> = items
+        .into_iter()
+        .filter(|item| !is_interface(item))
+        .collect();
     let code = without_comments(path, source);
-    flatten(&concrete).into_iter().filter_map(|(name, item)| Some((name, is_stub(item, source, &code)?))).collect()
+    flatten(&concrete)
+        .into_iter()
+        .filter_map(|(name, item)| Some((name, is_stub(item, source, &code)?)))
+        .collect()
 }
 
 /// `None` if it has a real body.
 fn is_stub(item: &Item, source: &str, code: &str) -> Option<bool> {
     let body = item.body.clone().filter(|_| item.kind == Kind::Function)?;
     let bare = code[body].trim_matches(|c: char| c.is_whitespace() || "{};".contains(c));
-    let says_so = regex!(r"(?i)(#|//|/\*).*\b(todo|fixme|implement|your code|placeholder)").is_match(item.code(source));
+    let says_so = regex!(r"(?i)(#|//|/\*).*\b(todo|fixme|implement|your code|placeholder)")
+        .is_match(item.code(source));
     let gives_up = regex!(r#"(?i)^(raise NotImplementedError.*|(todo|unimplemented)!\(.*\)|(throw new Error|panic)\(['"`](todo|not (yet )?implemented|unimplemented).*)$"#).is_match(bare);
     let is_unfinished = gives_up
-        || says_so && regex!(r"^(pass|\.\.\.|return( (None|null|nil|0|[Ff]alse|\[\]|\x22\x22|''))?)?$").is_match(bare);
+        || says_so
+            && regex!(r"^(pass|\.\.\.|return( (None|null|nil|0|[Ff]alse|\[\]|\x22\x22|''))?)?$")
+                .is_match(bare);
     (is_unfinished || matches!(bare, "pass" | "...")).then_some(is_unfinished)
 }
 
@@ -56,9 +78,12 @@ pub(crate) fn without_cases(path: &str, source: &str, fits: &dyn Fn(&str) -> boo
     let items = outline::of_file(path, source);
     let goes = |item: &Item| item.is_test_case(source) && fits(item.case_name());
     let is_emptied = |item: &Item| !item.members.is_empty() && item.members.iter().all(goes);
-    let gone = flatten(&items).into_iter().filter(|(_, item)| goes(item) || is_emptied(item));
-    let mut ranges: Vec<_> =
-        gone.map(|(_, item)| source[..item.range.start].trim_end().len()..item.range.end).collect();
+    let gone = flatten(&items)
+        .into_iter()
+        .filter(|(_, item)| goes(item) || is_emptied(item));
+    let mut ranges: Vec<_> = gone
+        .map(|(_, item)| source[..item.range.start].trim_end().len()..item.range.end)
+        .collect();
     ranges.dedup_by(|inner, outer| outer.contains(&inner.start));
     let mut text = source.to_owned();
     for range in ranges.into_iter().rev() {
@@ -73,5 +98,6 @@ pub(crate) fn is_result_of(result: &str, name: &str) -> bool {
         .split_once('[')
         .filter(|_| result.ends_with(']') && !name.contains('['))
         .map_or(result, |(bare, _)| bare);
-    bare.strip_suffix(name).is_some_and(|owner| owner.is_empty() || owner.ends_with(['.', ':', ' ']))
+    bare.strip_suffix(name)
+        .is_some_and(|owner| owner.is_empty() || owner.ends_with(['.', ':', ' ']))
 }

@@ -59,12 +59,17 @@ impl Item {
 
     /// The name by which a runner reports it, if it is a test.
     pub(crate) fn case_name(&self) -> &str {
-        self.name.split_once(' ').map_or(&self.name, |(_, title)| title)
+        self.name
+            .split_once(' ')
+            .map_or(&self.name, |(_, title)| title)
     }
 
     /// Its first line, without comments or attributes.
     pub(crate) fn signature<'a>(&self, source: &'a str) -> &'a str {
-        self.code(source).lines().find(|line| !line.trim_start().starts_with(['@', '#', '/'])).unwrap_or_default()
+        self.code(source)
+            .lines()
+            .find(|line| !line.trim_start().starts_with(['@', '#', '/']))
+            .unwrap_or_default()
     }
 
     pub(crate) fn is_test_case(&self, source: &str) -> bool {
@@ -78,11 +83,19 @@ impl Item {
 pub(crate) fn flatten(items: &[Item]) -> Vec<(String, &Item)> {
     let with_members = |item| {
         let item: &Item = item;
-        let members =
-            flatten(&item.members).into_iter().map(|(name, member)| (format!("{}.{name}", item.name), member));
-        [(item.name.clone(), item)].into_iter().chain(members).collect::<Vec<_>>()
+        let members = flatten(&item.members)
+            .into_iter()
+            .map(|(name, member)| (format!("{}.{name}", item.name), member));
+        [(item.name.clone(), item)]
+            .into_iter()
+            .chain(members)
+            .collect::<Vec<_>>()
     };
-    items.iter().filter(|item| !item.name.is_empty()).flat_map(with_members).collect()
+    items
+        .iter()
+        .filter(|item| !item.name.is_empty())
+        .flat_map(with_members)
+        .collect()
 }
 
 /// The line of the first thing that the grammar cannot read.
@@ -96,17 +109,25 @@ pub(crate) fn first_error(language: &'static Language, source: &str) -> Option<u
 }
 
 pub(crate) fn items(language: &'static Language, source: &str) -> Vec<Item> {
-    Parsed::new(language, source).map(|parsed| children(&parsed, parsed.tree.root_node(), 0)).unwrap_or_default()
+    Parsed::new(language, source)
+        .map(|parsed| children(&parsed, parsed.tree.root_node(), 0))
+        .unwrap_or_default()
 }
 
 /// The items of the file at `path`; none if its language has no row.
 pub(crate) fn of_file(path: &str, source: &str) -> Vec<Item> {
-    super::of_path(path).map(|language| items(language, source)).unwrap_or_default()
+    super::of_path(path)
+        .map(|language| items(language, source))
+        .unwrap_or_default()
 }
 
 fn line_start(source: &str, at: usize) -> usize {
     let before = source[..at].trim_end_matches([' ', '\t']);
-    if before.is_empty() || before.ends_with('\n') { before.len() } else { at }
+    if before.is_empty() || before.ends_with('\n') {
+        before.len()
+    } else {
+        at
+    }
 }
 
 fn children(parsed: &Parsed, parent: Node, depth: usize) -> Vec<Item> {
@@ -116,14 +137,23 @@ fn children(parsed: &Parsed, parent: Node, depth: usize) -> Vec<Item> {
     for node in parent.named_children(&mut parent.walk()) {
         let start = line_start(source, node.start_byte());
         let text = &source[node.byte_range()];
-        if source.get(previous_end..start).is_some_and(|gap| gap.matches('\n').count() > 1) {
+        if source
+            .get(previous_end..start)
+            .is_some_and(|gap| gap.matches('\n').count() > 1)
+        {
             comments = None;
         }
         previous_end = node.start_byte() + text.trim_end().len();
         let has_own_line = start == 0 || source[..start].ends_with('\n');
-        if node.kind().contains("comment") || matches!(node.kind(), "hash_bang_line" | "inner_attribute_item") {
+        if node.kind().contains("comment")
+            || matches!(node.kind(), "hash_bang_line" | "inner_attribute_item")
+        {
             let is_of_the_file = text.starts_with("#!") || text.starts_with("//!");
-            comments = if has_own_line && !is_of_the_file { comments.or(Some(start)) } else { None };
+            comments = if has_own_line && !is_of_the_file {
+                comments.or(Some(start))
+            } else {
+                None
+            };
         } else if matches!(node.kind(), "attribute_item" | "decorator") {
             attributes.get_or_insert(start);
         } else {
@@ -133,7 +163,8 @@ fn children(parsed: &Parsed, parent: Node, depth: usize) -> Vec<Item> {
                 .filter(|_| kind == Kind::Container && depth < MAX_DEPTH)
                 .map(|body| children(parsed, body, depth + 1));
             // A class field's semicolon is not part of its node.
-            let end = previous_end + usize::from(kind == Kind::Value && source[previous_end..].starts_with(';'));
+            let end = previous_end
+                + usize::from(kind == Kind::Value && source[previous_end..].starts_with(';'));
             let range = comments.take().unwrap_or(code_start).min(code_start)..end;
             found.push(Item {
                 kind,
@@ -156,14 +187,26 @@ fn identify<'tree>(parsed: &Parsed, node: Node<'tree>) -> (Kind, String, Option<
         ("value", Kind::Value),
         ("docstring", Kind::Docstring),
     ];
-    let Some(found) = parsed.identify(node) else { return (Kind::Statement, String::new(), None) };
+    let Some(found) = parsed.identify(node) else {
+        return (Kind::Statement, String::new(), None);
+    };
     if let Some(inner) = found.get("inner") {
         return identify(parsed, inner);
     }
-    let kind =
-        KINDS.iter().find(|(capture, _)| found.get(capture).is_some()).map_or(Kind::Statement, |(_, kind)| *kind);
+    let kind = KINDS
+        .iter()
+        .find(|(capture, _)| found.get(capture).is_some())
+        .map_or(Kind::Statement, |(_, kind)| *kind);
     let part = |place: &regex::Captures| {
-        found.get(&place[1]).map_or("", |node| parsed.text(node).trim_matches(['\'', '"', '`', '*']))
+        found.get(&place[1]).map_or("", |node| {
+            parsed.text(node).trim_matches(['\'', '"', '`', '*'])
+        })
     };
-    (kind, regex!(r"\{(\w+)\}").replace_all(found.name.unwrap_or("{name}"), part).into_owned(), found.get("body"))
+    (
+        kind,
+        regex!(r"\{(\w+)\}")
+            .replace_all(found.name.unwrap_or("{name}"), part)
+            .into_owned(),
+        found.get("body"),
+    )
 }

@@ -13,14 +13,26 @@ pub(crate) fn brief(output: &str) -> String {
         note:\ run\ with|Ran\ \d+\ tests?\ in|===\ RUN|---\ PASS|Require\ stack|throw\ err|.*\(node:.*\)$|FAILED\ \(\w+=)|\.\.\.\ (ok|FAIL|ERROR)$"#
     );
     let (mut lines, mut in_library): (Vec<&str>, bool) = (Vec::new(), false);
-    for line in output.lines().map(str::trim_end).filter(|line| !line.is_empty()) {
-        in_library = regex!(r#"^\s*File "(/|<)"#).is_match(line) || in_library && line.starts_with("    ");
-        if !in_library && !is_noise.is_match(line) && !lines.iter().rev().take(4).any(|earlier| *earlier == line) {
+    for line in output
+        .lines()
+        .map(str::trim_end)
+        .filter(|line| !line.is_empty())
+    {
+        in_library =
+            regex!(r#"^\s*File "(/|<)"#).is_match(line) || in_library && line.starts_with("    ");
+        if !in_library
+            && !is_noise.is_match(line)
+            && !lines.iter().rev().take(4).any(|earlier| *earlier == line)
+        {
             lines.push(line);
         }
     }
     let shorten = |lines: &[&str]| {
-        lines.iter().map(|line| clip(line, LONGEST_LINE).replace('\n', " ")).collect::<Vec<_>>().join("\n")
+        lines
+            .iter()
+            .map(|line| clip(line, LONGEST_LINE).replace('\n', " "))
+            .collect::<Vec<_>>()
+            .join("\n")
     };
     if lines.len() <= MOST_LINES {
         return shorten(&lines);
@@ -28,9 +40,22 @@ pub(crate) fn brief(output: &str) -> String {
     let is_error = |line: &&str| {
         regex!(r"^(FAIL:|ERROR:|E  |error\b|\s*not ok|--- FAIL|\s*●|---- )|: error\b|Error:|panicked at").is_match(line)
     };
-    let start = lines.iter().position(is_error).unwrap_or(0).saturating_sub(4).min(lines.len() - MOST_LINES);
-    let (head, tail) = (&lines[start..start + MOST_LINES - 4], &lines[lines.len() - 4..]);
-    format!("{}\n[{} more lines]\n{}", shorten(head), lines.len() - MOST_LINES, shorten(tail))
+    let start = lines
+        .iter()
+        .position(is_error)
+        .unwrap_or(0)
+        .saturating_sub(4)
+        .min(lines.len() - MOST_LINES);
+    let (head, tail) = (
+        &lines[start..start + MOST_LINES - 4],
+        &lines[lines.len() - 4..],
+    );
+    format!(
+        "{}\n[{} more lines]\n{}",
+        shorten(head),
+        lines.len() - MOST_LINES,
+        shorten(tail)
+    )
 }
 
 #[cfg(test)]

@@ -26,8 +26,10 @@ pub(crate) struct Query {
 
 /// The lower-case words of `text`, with `snake_case` and `camelCase` taken apart and plurals made singular.
 pub(super) fn words(text: &str) -> impl Iterator<Item = String> {
-    let parts =
-        regex!(r"[A-Z]?[a-z]{2,}|[A-Z]{3,}").find_iter(text).map(|word| word.as_str()).filter(|word| word.len() >= 3);
+    let parts = regex!(r"[A-Z]?[a-z]{2,}|[A-Z]{3,}")
+        .find_iter(text)
+        .map(|word| word.as_str())
+        .filter(|word| word.len() >= 3);
     parts.map(|word| {
         word.strip_suffix('s')
             .filter(|stem| stem.len() >= 3 && !stem.ends_with('s'))
@@ -38,8 +40,12 @@ pub(super) fn words(text: &str) -> impl Iterator<Item = String> {
 
 impl Query {
     pub(crate) fn new(text: &str) -> Self {
-        let is_telling =
-            |word: &str| word.len() >= 3 && !COMMON.split_whitespace().any(|common| common.eq_ignore_ascii_case(word));
+        let is_telling = |word: &str| {
+            word.len() >= 3
+                && !COMMON
+                    .split_whitespace()
+                    .any(|common| common.eq_ignore_ascii_case(word))
+        };
         let places = regex!(r#"([\w./-]+\.\w+)(?:", line |:)(\d+)"#).captures_iter(text);
         let marked = regex!(r"`[^`\n]+`|\w+\(|\w+_\w+|[a-z]+[A-Z]\w+")
             .find_iter(text)
@@ -47,11 +53,27 @@ impl Query {
         Self {
             text: text.to_owned(),
             pointed: BTreeSet::new(),
-            names: identifiers(text).filter(|name| is_telling(name)).take(400).map(str::to_owned).collect(),
-            code: marked.filter(|name| is_telling(name)).take(100).map(str::to_owned).collect(),
-            words: words(text).filter(|word| is_telling(word)).take(300).collect(),
+            names: identifiers(text)
+                .filter(|name| is_telling(name))
+                .take(400)
+                .map(str::to_owned)
+                .collect(),
+            code: marked
+                .filter(|name| is_telling(name))
+                .take(100)
+                .map(str::to_owned)
+                .collect(),
+            words: words(text)
+                .filter(|word| is_telling(word))
+                .take(300)
+                .collect(),
             places: places
-                .filter_map(|place| Some((place[1].trim_start_matches("./").to_owned(), place[2].parse().ok()?)))
+                .filter_map(|place| {
+                    Some((
+                        place[1].trim_start_matches("./").to_owned(),
+                        place[2].parse().ok()?,
+                    ))
+                })
                 .collect(),
         }
     }
@@ -59,8 +81,8 @@ impl Query {
     /// How much a definition of this name bears on the step.
     pub(crate) fn weight_of_name(&self, name: &str) -> f64 {
         let own = identifiers(name).last().unwrap_or_default();
-        let shared =
-            words(own).filter(|word| self.words.contains(word)).count() as f64 / words(own).count().max(1) as f64;
+        let shared = words(own).filter(|word| self.words.contains(word)).count() as f64
+            / words(own).count().max(1) as f64;
         2.0 * shared
             + if self.code.contains(own) {
                 NAMED_WEIGHT
@@ -73,8 +95,12 @@ impl Query {
 
     /// How much of the step's vocabulary `text` has, less for a long text, which has every word.
     pub(crate) fn weight_of_text(&self, text: &str) -> f64 {
-        let shared: BTreeSet<String> = words(text).filter(|word| self.words.contains(word)).collect();
-        let uses: BTreeSet<&str> = identifiers(text).filter(|name| self.code.contains(*name)).collect();
+        let shared: BTreeSet<String> = words(text)
+            .filter(|word| self.words.contains(word))
+            .collect();
+        let uses: BTreeSet<&str> = identifiers(text)
+            .filter(|name| self.code.contains(*name))
+            .collect();
         (shared.len() + 3 * uses.len()) as f64 / (2.0 + text.len() as f64 / 200.0).ln()
     }
 

@@ -30,16 +30,31 @@ pub(crate) fn of_file(path: &str, source: &str) -> Vec<Reference> {
 }
 
 fn imports(language: &'static Language, path: &str, source: &str) -> Vec<Reference> {
-    let Some(parsed) = Parsed::new(language, source) else { return Vec::new() };
+    let Some(parsed) = Parsed::new(language, source) else {
+        return Vec::new();
+    };
     let mut modules: BTreeMap<usize, (&str, Vec<String>)> = BTreeMap::new();
     for found in parsed.marks() {
-        let Some(module) = found.get("module") else { continue };
-        let (_, names) = modules.entry(module.start_byte()).or_insert((parsed.text(module), Vec::new()));
-        names.extend(found.get("imported").map(|name| parsed.text(name).to_owned()));
+        let Some(module) = found.get("module") else {
+            continue;
+        };
+        let (_, names) = modules
+            .entry(module.start_byte())
+            .or_insert((parsed.text(module), Vec::new()));
+        names.extend(
+            found
+                .get("imported")
+                .map(|name| parsed.text(name).to_owned()),
+        );
     }
     let reference = |(target, names): (&str, Vec<String>)| {
         let (candidates, is_local) = (language.resolve)(path, target)?;
-        Some(Reference { target: target.to_owned(), candidates, names, is_local })
+        Some(Reference {
+            target: target.to_owned(),
+            candidates,
+            names,
+            is_local,
+        })
     };
     modules.into_values().filter_map(reference).collect()
 }
@@ -47,7 +62,10 @@ fn imports(language: &'static Language, path: &str, source: &str) -> Vec<Referen
 /// What an example's command imports, in any language.
 pub(crate) fn of_command(command: &str) -> Vec<Reference> {
     let programs = commands::inline_programs(command).into_iter();
-    programs.filter_map(|(tool, code)| Some(imports(of_tag(&tool)?, "", &code))).flatten().collect()
+    programs
+        .filter_map(|(tool, code)| Some(imports(of_tag(&tool)?, "", &code)))
+        .flatten()
+        .collect()
 }
 
 /// `relative` as seen from the file at `path`.
@@ -66,7 +84,8 @@ pub(crate) fn beside(path: &str, relative: &str) -> String {
 
 fn html(path: &str, source: &str) -> Vec<Reference> {
     let links =
-        regex!(r#"<(?:script|link)\b[^>]*\b(?:src|href)=["']([\w.][\w./-]*\.(?:m?js|css))["']"#).captures_iter(source);
+        regex!(r#"<(?:script|link)\b[^>]*\b(?:src|href)=["']([\w.][\w./-]*\.(?:m?js|css))["']"#)
+            .captures_iter(source);
     links
         .map(|found| Reference {
             target: found[1].to_owned(),

@@ -17,10 +17,18 @@ pub(crate) type Cases = BTreeMap<String, Case>;
 /// A report file is believed before the output, which tests can print into.
 pub(crate) fn read(report: Option<&str>, output: &str) -> Cases {
     let from_report = report.and_then(|report| junit(report).or_else(|| jest(report)));
-    let printed = || [unittest, libtest, go, tap].iter().map(|format| format(output)).find(|cases| !cases.is_empty());
+    let printed = || {
+        [unittest, libtest, go, tap]
+            .iter()
+            .map(|format| format(output))
+            .find(|cases| !cases.is_empty())
+    };
     let mut cases = Cases::new();
     for (name, case) in from_report.or_else(printed).unwrap_or_default() {
-        cases.entry(name).and_modify(|known| *known = case.max(*known)).or_insert(case);
+        cases
+            .entry(name)
+            .and_modify(|known| *known = case.max(*known))
+            .or_insert(case);
     }
     cases
 }
@@ -31,8 +39,10 @@ fn junit(report: &str) -> Option<Found> {
     let document = roxmltree::Document::parse(report).ok()?;
     let case = |node: roxmltree::Node| {
         let has = |tag| node.children().any(|child| child.has_tag_name(tag));
-        let name =
-            [node.attribute("classname"), node.attribute("name")].into_iter().flatten().filter(|part| !part.is_empty());
+        let name = [node.attribute("classname"), node.attribute("name")]
+            .into_iter()
+            .flatten()
+            .filter(|part| !part.is_empty());
         let case = if has("failure") || has("error") {
             Case::Failed
         } else if has("skipped") {
@@ -42,7 +52,13 @@ fn junit(report: &str) -> Option<Found> {
         };
         (name.collect::<Vec<_>>().join("::"), case)
     };
-    Some(document.descendants().filter(|node| node.has_tag_name("testcase")).map(case).collect())
+    Some(
+        document
+            .descendants()
+            .filter(|node| node.has_tag_name("testcase"))
+            .map(case)
+            .collect(),
+    )
 }
 
 fn jest(report: &str) -> Option<Found> {
@@ -53,7 +69,10 @@ fn jest(report: &str) -> Option<Found> {
         let tests = file["assertionResults"].as_array()?;
         found.extend(tests.is_empty().then(|| (name.to_owned(), Case::Failed)));
         for test in tests {
-            found.push((format!("{name}::{}", test["fullName"].as_str()?), worded(test["status"].as_str()?)));
+            found.push((
+                format!("{name}::{}", test["fullName"].as_str()?),
+                worded(test["status"].as_str()?),
+            ));
         }
     }
     Some(found)
@@ -70,15 +89,25 @@ fn worded(word: &str) -> Case {
 /// A result may stand lines below its name, after a docstring or what the test printed.
 fn unittest(output: &str) -> Found {
     let (mut found, mut open) = (Found::new(), None);
-    let named =
-        |found: regex::Captures| format!("{}.{}", found[2].trim_end_matches(&format!(".{}", &found[1])), &found[1]);
+    let named = |found: regex::Captures| {
+        format!(
+            "{}.{}",
+            found[2].trim_end_matches(&format!(".{}", &found[1])),
+            &found[1]
+        )
+    };
     for line in output.lines() {
         if let Some(failure) = regex!(r"^(?:FAIL|ERROR): (\w+) \(([\w.]+)\)").captures(line) {
             found.push((named(failure), Case::Failed));
         }
-        open = regex!(r"^(\w+) \((\w+\.[\w.]+)\)").captures(line).map(named).or(open);
-        if let Some(result) =
-            regex!(r"(?:^| \.\.\. )(ok$|FAIL$|ERROR$|skipped\b|expected failure$|unexpected success$)").captures(line)
+        open = regex!(r"^(\w+) \((\w+\.[\w.]+)\)")
+            .captures(line)
+            .map(named)
+            .or(open);
+        if let Some(result) = regex!(
+            r"(?:^| \.\.\. )(ok$|FAIL$|ERROR$|skipped\b|expected failure$|unexpected success$)"
+        )
+        .captures(line)
         {
             found.extend(open.take().map(|name| (name, worded(&result[1]))));
         }
@@ -89,12 +118,21 @@ fn unittest(output: &str) -> Found {
 fn libtest(output: &str) -> Found {
     let (mut found, mut target) = (Found::new(), String::new());
     for line in output.lines() {
-        if let Some(heading) = regex!(r"^\s+(?:Running unittests .*/(\w+)-|Running (\S+)|(Doc-tests) )").captures(line)
+        if let Some(heading) =
+            regex!(r"^\s+(?:Running unittests .*/(\w+)-|Running (\S+)|(Doc-tests) )").captures(line)
         {
-            heading.iter().skip(1).flatten().next().map_or("", |name| name.as_str()).clone_into(&mut target);
+            heading
+                .iter()
+                .skip(1)
+                .flatten()
+                .next()
+                .map_or("", |name| name.as_str())
+                .clone_into(&mut target);
         }
         // A doc test's name holds its line number, which moves with every edit above it.
-        if let Some(result) = regex!(r"^test (.+?)(?: \(line \d+\).*?)? \.\.\. (ok|FAILED|ignored)").captures(line) {
+        if let Some(result) =
+            regex!(r"^test (.+?)(?: \(line \d+\).*?)? \.\.\. (ok|FAILED|ignored)").captures(line)
+        {
             found.push((format!("{target}::{}", &result[1]), worded(&result[2])));
         }
     }
@@ -111,7 +149,9 @@ fn go(output: &str) -> Found {
                 .map(|result| (result[2].to_owned(), worded(&result[1]))),
         );
         if let Some(package) = regex!(r"^(?:ok|FAIL)\s*\t(\S+)").captures(line) {
-            found[named..].iter_mut().for_each(|(name, _)| *name = format!("{}::{name}", &package[1]));
+            found[named..]
+                .iter_mut()
+                .for_each(|(name, _)| *name = format!("{}::{name}", &package[1]));
             named = found.len();
         }
     }
@@ -121,10 +161,17 @@ fn go(output: &str) -> Found {
 fn tap(output: &str) -> Found {
     let (mut found, mut file) = (Found::new(), String::new());
     for line in output.lines() {
-        file = line.strip_prefix("# File: ").map_or(file, |path| format!("{path}::"));
-        if let Some(result) = regex!(r"^\s*(not )?ok(?: \d+)?(?: -)? (.+?)( # (?i:SKIP|TODO).*)?$").captures(line) {
-            let case =
-                result.get(3).map(|_| Case::Skipped).or(result.get(1).map(|_| Case::Failed)).unwrap_or(Case::Passed);
+        file = line
+            .strip_prefix("# File: ")
+            .map_or(file, |path| format!("{path}::"));
+        if let Some(result) =
+            regex!(r"^\s*(not )?ok(?: \d+)?(?: -)? (.+?)( # (?i:SKIP|TODO).*)?$").captures(line)
+        {
+            let case = result
+                .get(3)
+                .map(|_| Case::Skipped)
+                .or(result.get(1).map(|_| Case::Failed))
+                .unwrap_or(Case::Passed);
             found.push((format!("{file}{}", result[2].replace("\\#", "#")), case));
         }
     }
@@ -139,12 +186,33 @@ mod tests {
     #[test]
     fn each_format_gives_results_by_name() {
         let check = |report, output, expected: &[(&str, _)]| {
-            assert_eq!(read(report, output), expected.iter().map(|(name, case)| (name.to_string(), *case)).collect());
+            assert_eq!(
+                read(report, output),
+                expected
+                    .iter()
+                    .map(|(name, case)| (name.to_string(), *case))
+                    .collect()
+            );
         };
         let unittest = "test_a (m.T.test_a)\nSays a. ... ok\ntest_b (m.T) ... skipped 'no'\ntest_c (m.T.test_c) ... \nFAIL: test_c (m.T.test_c) (i=1)\n";
-        check(None, unittest, &[("m.T.test_a", Passed), ("m.T.test_b", Skipped), ("m.T.test_c", Failed)]);
+        check(
+            None,
+            unittest,
+            &[
+                ("m.T.test_a", Passed),
+                ("m.T.test_b", Skipped),
+                ("m.T.test_c", Failed),
+            ],
+        );
         let cargo = "     Running tests/a.rs (target/a-1)\ntest x ... FAILED\n   Doc-tests a\ntest src/lib.rs - f (line 3) ... ok\n";
-        check(None, cargo, &[("tests/a.rs::x", Failed), ("Doc-tests::src/lib.rs - f", Passed)]);
+        check(
+            None,
+            cargo,
+            &[
+                ("tests/a.rs::x", Failed),
+                ("Doc-tests::src/lib.rs - f", Passed),
+            ],
+        );
         check(
             None,
             "--- PASS: TestA (0.00s)\n    --- SKIP: TestA/b (0.00s)\nok  \tm\t0.1s\n",
@@ -155,9 +223,12 @@ mod tests {
             "ok 1 - a\n    not ok 2 - b\nok 3 - c # SKIP\nnot ok 4 - a\n",
             &[("a", Failed), ("b", Failed), ("c", Skipped)],
         );
-        let junit =
-            r#"<testsuite><testcase classname="m" name="a"/><testcase name="b"><error/></testcase></testsuite>"#;
-        check(Some(junit), "ok 1 - forged", &[("m::a", Passed), ("b", Failed)]);
+        let junit = r#"<testsuite><testcase classname="m" name="a"/><testcase name="b"><error/></testcase></testsuite>"#;
+        check(
+            Some(junit),
+            "ok 1 - forged",
+            &[("m::a", Passed), ("b", Failed)],
+        );
         let jest = r#"{"testResults": [{"name": "/x/a.test.js", "assertionResults": [{"fullName": "adds", "status": "pending"}]}]}"#;
         check(Some(jest), "", &[("a.test.js::adds", Skipped)]);
     }

@@ -32,10 +32,16 @@ pub(crate) struct Secrets(Vec<String>);
 impl Secrets {
     pub(crate) fn of(tree: &Snapshot, intent: &Intent) -> Self {
         let asked = intent.text();
-        let files = tree.paths().filter(|path| is_secret(path) && !has_word(&asked, file_name(path)));
+        let files = tree
+            .paths()
+            .filter(|path| is_secret(path) && !has_word(&asked, file_name(path)));
         let texts: Vec<String> = files.filter_map(|path| tree.text(path)).collect();
-        let mut values: Vec<String> =
-            texts.iter().flat_map(|text| text.lines()).filter_map(value).map(str::to_owned).collect();
+        let mut values: Vec<String> = texts
+            .iter()
+            .flat_map(|text| text.lines())
+            .filter_map(value)
+            .map(str::to_owned)
+            .collect();
         values.retain(|value| !asked.contains(value));
         values.sort_by_key(|value| std::cmp::Reverse(value.len()));
         Self(values)
@@ -51,14 +57,20 @@ impl Secrets {
 
     /// What a change from `before` to `after` adds, in words that do not repeat it.
     pub(crate) fn added(&self, before: &str, after: &str) -> Option<&'static str> {
-        if self.0.iter().any(|value| after.contains(value) && !before.contains(value)) {
+        if self
+            .0
+            .iter()
+            .any(|value| after.contains(value) && !before.contains(value))
+        {
             return Some("a value from one of the project's key files");
         }
         if !self.0.is_empty() && after.matches(MASK).count() > before.matches(MASK).count() {
             return Some("the mark that stands for a secret in what you are shown");
         }
         let found = Redactor::only(&CREDENTIALS).find(after);
-        let new = found.iter().find(|found| !before.contains(&after[found.start..found.end]))?;
+        let new = found
+            .iter()
+            .find(|found| !before.contains(&after[found.start..found.end]))?;
         Some(if new.kind == Kind::PrivateKey {
             "what looks like a private key"
         } else {
@@ -73,12 +85,26 @@ fn value(line: &str) -> Option<&str> {
     if line.starts_with('#') || line.starts_with("-----") {
         return None;
     }
-    let setting = line.trim_end_matches('=').split_once(['=', ':']).or(line.rsplit_once(' '));
+    let setting = line
+        .trim_end_matches('=')
+        .split_once(['=', ':'])
+        .or(line.rsplit_once(' '));
     let (name, value) = setting.unwrap_or(("", line));
-    let value = value.split(" #").next()?.trim().trim_matches(['"', '\'', ',']);
-    let is_named_so = SECRET_NAMES.iter().any(|word| name.to_lowercase().contains(word));
-    let is_a_word = value.chars().all(|letter| letter.is_ascii_lowercase() || "_-./".contains(letter));
-    let is_local = ["localhost", "127.0.0.1"].iter().any(|host| value.contains(host)) && !value.contains('@');
+    let value = value
+        .split(" #")
+        .next()?
+        .trim()
+        .trim_matches(['"', '\'', ',']);
+    let is_named_so = SECRET_NAMES
+        .iter()
+        .any(|word| name.to_lowercase().contains(word));
+    let is_a_word = value
+        .chars()
+        .all(|letter| letter.is_ascii_lowercase() || "_-./".contains(letter));
+    let is_local = ["localhost", "127.0.0.1"]
+        .iter()
+        .any(|host| value.contains(host))
+        && !value.contains('@');
     (value.len() >= SHORTEST_SECRET && (is_named_so || !is_a_word && !is_local)).then_some(value)
 }
 
@@ -87,11 +113,23 @@ mod tests {
     #[test]
     fn a_secret_is_told_from_a_setting() {
         let table = [
-            ("export DB_PASSWORD='correcthorse' # old", Some("correcthorse")),
-            ("URL=postgres://u:p4ss@localhost/db", Some("postgres://u:p4ss@localhost/db")),
-            ("MIIEvQIBADANBgkqhkiG9w0BAQEFAASC==", Some("MIIEvQIBADANBgkqhkiG9w0BAQEFAASC==")),
+            (
+                "export DB_PASSWORD='correcthorse' # old",
+                Some("correcthorse"),
+            ),
+            (
+                "URL=postgres://u:p4ss@localhost/db",
+                Some("postgres://u:p4ss@localhost/db"),
+            ),
+            (
+                "MIIEvQIBADANBgkqhkiG9w0BAQEFAASC==",
+                Some("MIIEvQIBADANBgkqhkiG9w0BAQEFAASC=="),
+            ),
             ("  \"client_secret\": \"abcdefgh\",", Some("abcdefgh")),
-            ("machine host.example login me password hunter2hunter2", Some("hunter2hunter2")),
+            (
+                "machine host.example login me password hunter2hunter2",
+                Some("hunter2hunter2"),
+            ),
             ("MODE=development", None),
             ("URL=http://localhost:8000", None),
             ("PORT=8080", None),

@@ -28,12 +28,25 @@ pub(crate) struct Suite {
 }
 
 pub(super) fn quoted(path: &str) -> String {
-    shell_words::quote(&if path.starts_with('-') { format!("./{path}") } else { path.to_owned() }).into_owned()
+    shell_words::quote(&if path.starts_with('-') {
+        format!("./{path}")
+    } else {
+        path.to_owned()
+    })
+    .into_owned()
 }
 
 pub(crate) fn for_file(template: &str, path: &str) -> String {
-    let fill = |found: &regex::Captures| quoted(if &found[1] == "file" { path } else { stem(path) });
-    regex!(r"\{(file|stem)\}").replace_all(template, fill).into_owned()
+    let fill = |found: &regex::Captures| {
+        quoted(if &found[1] == "file" {
+            path
+        } else {
+            stem(path)
+        })
+    };
+    regex!(r"\{(file|stem)\}")
+        .replace_all(template, fill)
+        .into_owned()
 }
 
 fn folder_of(path: &str) -> &str {
@@ -44,7 +57,13 @@ fn folder_of(path: &str) -> &str {
 fn project_of<'a>(tree: &Snapshot, path: &'a str) -> &'a str {
     let mut folders = path.rmatch_indices('/').map(|(at, _)| &path[..=at]);
     let marks = of_path(path).map_or(&[][..], |language| language.project_files);
-    folders.find(|folder| marks.iter().any(|name| tree.has(&format!("{folder}{name}")))).unwrap_or("")
+    folders
+        .find(|folder| {
+            marks
+                .iter()
+                .any(|name| tree.has(&format!("{folder}{name}")))
+        })
+        .unwrap_or("")
 }
 
 /// A test's helpers hold none.
@@ -52,7 +71,8 @@ pub(crate) fn holds_tests(path: &str) -> bool {
     (path.contains("test") || path.contains("spec"))
         && of_path(path).is_some()
         && (is_test(file_name(path))
-            || regex!(r"(^|/)(test|__tests__)/[^_]*\.[cm]?js$|(^|/)tests/[^/]*\.rs$").is_match(path))
+            || regex!(r"(^|/)(test|__tests__)/[^_]*\.[cm]?js$|(^|/)tests/[^/]*\.rs$")
+                .is_match(path))
 }
 
 /// Every suite but the one of `main` in the project's own folder.
@@ -60,9 +80,9 @@ pub(super) fn others(tree: &Snapshot, main: Option<&'static Language>) -> Vec<Su
     let mut found: BTreeMap<(&str, &str), &'static Language> = BTreeMap::new();
     for path in tree.paths() {
         // A compiled language keeps tests inside its source, so its manifest stands for them.
-        let built = super::languages::ALL
-            .into_iter()
-            .find(|language| language.scaffold.is_some() && language.project_files.contains(&file_name(path)));
+        let built = super::languages::ALL.into_iter().find(|language| {
+            language.scaffold.is_some() && language.project_files.contains(&file_name(path))
+        });
         let place = built.map(|language| (folder_of(path), language));
         let Some((folder, language)) = place.or_else(|| {
             of_path(path)
@@ -81,32 +101,57 @@ pub(super) fn others(tree: &Snapshot, main: Option<&'static Language>) -> Vec<Su
             found.insert((folder, language.tool.0), language);
         }
     }
-    let mut suites: Vec<Suite> =
-        found.into_iter().filter_map(|((folder, _), language)| Suite::of(tree, folder, language, "")).collect();
+    let mut suites: Vec<Suite> = found
+        .into_iter()
+        .filter_map(|((folder, _), language)| Suite::of(tree, folder, language, ""))
+        .collect();
     let makefile = tree.text("Makefile").unwrap_or_default();
     let rule = regex!(r"(?m)^(tests?|check)\s*:.*((?:\n\t.*)*)").captures(&makefile);
-    let is_covered =
-        |rule: &regex::Captures| rule[2].trim().lines().count() == 1 && super::toolchain::is_a_known_runner(&rule[2]);
+    let is_covered = |rule: &regex::Captures| {
+        rule[2].trim().lines().count() == 1 && super::toolchain::is_a_known_runner(&rule[2])
+    };
     suites.extend(rule.filter(|rule| !is_covered(rule)).map(|rule| {
         let command = format!("make {}", &rule[1]);
-        Suite { name: command.clone(), all: command, is_custom: true, ..Suite::default() }
+        Suite {
+            name: command.clone(),
+            all: command,
+            is_custom: true,
+            ..Suite::default()
+        }
     }));
     suites
 }
 
 impl Suite {
     /// The language's first runner whose signs are in the folder's files, or in `wished`.
-    pub(super) fn of(tree: &Snapshot, folder: &str, language: &'static Language, wished: &str) -> Option<Self> {
-        let bare = Self { folder: folder.to_owned(), language: Some(language), ..Self::default() };
-        let manifests =
-            language.manifests.iter().chain(&["package.json"]).map(|name| (*name, format!("{folder}{name}")));
-        let samples = bare.files(tree).into_iter().take(SAMPLED_TESTS).map(|path| (path, path.to_owned()));
+    pub(super) fn of(
+        tree: &Snapshot,
+        folder: &str,
+        language: &'static Language,
+        wished: &str,
+    ) -> Option<Self> {
+        let bare = Self {
+            folder: folder.to_owned(),
+            language: Some(language),
+            ..Self::default()
+        };
+        let manifests = language
+            .manifests
+            .iter()
+            .chain(&["package.json"])
+            .map(|name| (*name, format!("{folder}{name}")));
+        let samples = bare
+            .files(tree)
+            .into_iter()
+            .take(SAMPLED_TESTS)
+            .map(|path| (path, path.to_owned()));
         let evidence: String = manifests
             .chain(samples)
             .filter_map(|(name, path)| Some(format!("\n{name}\n{}", tree.text(&path)?)))
             .collect();
         let fits = |row: &&RunnerRow| {
-            Regex::new(row.signs).is_ok_and(|signs| signs.is_match(&evidence) || signs.is_match(wished))
+            Regex::new(row.signs)
+                .is_ok_and(|signs| signs.is_match(&evidence) || signs.is_match(wished))
         };
         language.runners.iter().find(fits).map(|row| Self {
             name: row.name.into(),
@@ -121,19 +166,29 @@ impl Suite {
     }
 
     pub(crate) fn title(&self) -> String {
-        if self.folder.is_empty() { format!("`{}`", self.name) } else { format!("`{}` in {}", self.name, self.folder) }
+        if self.folder.is_empty() {
+            format!("`{}`", self.name)
+        } else {
+            format!("`{}` in {}", self.name, self.folder)
+        }
     }
 
     pub(super) fn speaks(&self, path: &str) -> bool {
         path.starts_with(&self.folder)
-            && of_path(path).zip(self.language).is_some_and(|(own, its)| own.tool == its.tool)
+            && of_path(path)
+                .zip(self.language)
+                .is_some_and(|(own, its)| own.tool == its.tool)
     }
 
     pub(crate) fn files<'a>(&self, tree: &'a Snapshot) -> Vec<&'a str> {
         let is_own = |path: &str| {
-            self.language.is_some_and(|language| language.has_workspaces) || project_of(tree, path) == self.folder
+            self.language
+                .is_some_and(|language| language.has_workspaces)
+                || project_of(tree, path) == self.folder
         };
-        tree.paths().filter(|path| holds_tests(path) && self.speaks(path) && is_own(path)).collect()
+        tree.paths()
+            .filter(|path| holds_tests(path) && self.speaks(path) && is_own(path))
+            .collect()
     }
 
     fn in_folder(&self, command: &str) -> String {
@@ -141,69 +196,130 @@ impl Suite {
         if self.folder.is_empty() {
             command.to_owned()
         } else {
-            format!("cd {} && export {enter} || exit\n{command}", quoted(&self.folder))
+            format!(
+                "cd {} && export {enter} || exit\n{command}",
+                quoted(&self.folder)
+            )
         }
     }
 
     /// `None` if there is nothing to run. `others` run by themselves.
     pub(super) fn command(&self, tree: &Snapshot, others: &[Suite]) -> Option<String> {
-        let files: Vec<String> = self.files(tree).iter().map(|path| quoted(&path[self.folder.len()..])).collect();
+        let files: Vec<String> = self
+            .files(tree)
+            .iter()
+            .map(|path| quoted(&path[self.folder.len()..]))
+            .collect();
         let is_built = self.language.is_some_and(|language| {
-            language.scaffold.is_some() && tree.has(&format!("{}{}", self.folder, language.manifests[0]))
+            language.scaffold.is_some()
+                && tree.has(&format!("{}{}", self.folder, language.manifests[0]))
         });
         let inner = others
             .iter()
             .filter_map(|other| other.folder.strip_prefix(&self.folder))
             .filter(|folder| !folder.is_empty());
-        let ignored: String = inner.map(|folder| format!(" --ignore={}", quoted(folder))).collect();
-        (self.is_custom || is_built || !files.is_empty())
-            .then(|| self.in_folder(&self.all.replace("{files}", &files.join(" ")).replace("{ignored}", &ignored)))
+        let ignored: String = inner
+            .map(|folder| format!(" --ignore={}", quoted(folder)))
+            .collect();
+        (self.is_custom || is_built || !files.is_empty()).then(|| {
+            self.in_folder(
+                &self
+                    .all
+                    .replace("{files}", &files.join(" "))
+                    .replace("{ignored}", &ignored),
+            )
+        })
     }
 
     /// What to add to a file's command so that only these cases run, if the runner can do that.
     pub(crate) fn selecting(&self, names: &[String]) -> Option<String> {
-        let are_plain = !names.is_empty() && names.iter().all(|name| regex!(r"^[A-Za-z0-9_]+$").is_match(name));
-        self.select.filter(|_| are_plain).map(|select| select(names))
+        let are_plain = !names.is_empty()
+            && names
+                .iter()
+                .all(|name| regex!(r"^[A-Za-z0-9_]+$").is_match(name));
+        self.select
+            .filter(|_| are_plain)
+            .map(|select| select(names))
     }
 
     pub(crate) fn command_for(&self, path: &str) -> Option<String> {
-        Some(self.in_folder(&for_file(self.one.as_ref()?, path.strip_prefix(&self.folder)?)))
+        Some(self.in_folder(&for_file(
+            self.one.as_ref()?,
+            path.strip_prefix(&self.folder)?,
+        )))
     }
 
     /// That command as a person would type it, without the options that write Ralph's report.
     pub(crate) fn plain_command_for(&self, path: &str) -> Option<String> {
         let command = for_file(self.one.as_ref()?, path.strip_prefix(&self.folder)?);
-        let is_for_ralph = |word: &str| ["{report}", "--json", "reporter="].iter().any(|sign| word.contains(sign));
+        let is_for_ralph = |word: &str| {
+            ["{report}", "--json", "reporter="]
+                .iter()
+                .any(|sign| word.contains(sign))
+        };
         let last = command.rsplit("; ").next().unwrap_or(&command);
         let words: Vec<&str> = last.split(' ').filter(|word| !is_for_ralph(word)).collect();
-        let enter = if self.folder.is_empty() { String::new() } else { format!("cd {} && ", quoted(&self.folder)) };
+        let enter = if self.folder.is_empty() {
+            String::new()
+        } else {
+            format!("cd {} && ", quoted(&self.folder))
+        };
         Some(enter + &words.join(" "))
     }
 
     /// Where a test of `source` goes: among its neighbours, or else in a new file that is named after it.
     /// `nearest` has test files, those most like the step first.
-    pub(crate) fn home_for_tests(&self, tree: &Snapshot, source: &str, nearest: &[String]) -> Option<String> {
-        let (template, files) = (self.test_file.as_ref().filter(|_| self.one.is_some())?, self.files(tree));
+    pub(crate) fn home_for_tests(
+        &self,
+        tree: &Snapshot,
+        source: &str,
+        nearest: &[String],
+    ) -> Option<String> {
+        let (template, files) = (
+            self.test_file.as_ref().filter(|_| self.one.is_some())?,
+            self.files(tree),
+        );
         let project = project_of(tree, source);
-        let is_generic = |name: &str| matches!(name, "__init__" | "index" | "mod" | "lib" | "src" | "");
-        let module =
-            source.rsplit('/').map(stem).find(|name| !is_generic(name)).unwrap_or("lib").trim_start_matches('_');
+        let is_generic =
+            |name: &str| matches!(name, "__init__" | "index" | "mod" | "lib" | "src" | "");
+        let module = source
+            .rsplit('/')
+            .map(stem)
+            .find(|name| !is_generic(name))
+            .unwrap_or("lib")
+            .trim_start_matches('_');
         let is_near = |path: &&str| {
             project_of(tree, path) == project
                 && (!template.contains("{beside}") || folder_of(path) == folder_of(source))
         };
         let kinship = |path: &&str| {
             (
-                path.split('/').filter(|part| source.split('/').any(|own| own == *part)).count(),
+                path.split('/')
+                    .filter(|part| source.split('/').any(|own| own == *part))
+                    .count(),
                 std::cmp::Reverse(path.len()),
             )
         };
-        let has_cases = |path: &&str| !test_cases(path, &tree.text(path).unwrap_or_default()).is_empty();
-        let is_named = |path: &&str| regex!(r"^test[_-]|[_-]test$").replace(stem(path), "") == module;
-        let package =
-            source.trim_start_matches("src/").split_once('/').map(|(package, _)| package).filter(|_| files.len() > 5);
-        let uses_it = |path: &&str| tree.text(path).is_some_and(|text| has_word(&text, package.unwrap_or(module)));
-        let named = files.iter().copied().filter(is_named).filter(is_near).filter(has_cases).max_by_key(kinship);
+        let has_cases =
+            |path: &&str| !test_cases(path, &tree.text(path).unwrap_or_default()).is_empty();
+        let is_named =
+            |path: &&str| regex!(r"^test[_-]|[_-]test$").replace(stem(path), "") == module;
+        let package = source
+            .trim_start_matches("src/")
+            .split_once('/')
+            .map(|(package, _)| package)
+            .filter(|_| files.len() > 5);
+        let uses_it = |path: &&str| {
+            tree.text(path)
+                .is_some_and(|text| has_word(&text, package.unwrap_or(module)))
+        };
+        let named = files
+            .iter()
+            .copied()
+            .filter(is_named)
+            .filter(is_near)
+            .filter(has_cases)
+            .max_by_key(kinship);
         let similar = || {
             nearest
                 .iter()
@@ -222,12 +338,24 @@ impl Suite {
             .copied()
             .filter(is_near)
             .max_by_key(kinship)
-            .map_or(format!("{project}tests/"), |path| folder_of(path).to_owned());
-        let ending = if of_path(source).is_some() { extension(source) } else { "js" };
-        let template =
-            template.replace("{tests}", &tests).replace("{beside}", folder_of(source)).replace("{extension}", ending);
+            .map_or(format!("{project}tests/"), |path| {
+                folder_of(path).to_owned()
+            });
+        let ending = if of_path(source).is_some() {
+            extension(source)
+        } else {
+            "js"
+        };
+        let template = template
+            .replace("{tests}", &tests)
+            .replace("{beside}", folder_of(source))
+            .replace("{extension}", ending);
         let name = module.replace('-', "_");
-        let names = [name.clone()].into_iter().chain((2..1000).map(|number| format!("{name}_{number}")));
-        names.map(|name| template.replace("{name}", &name)).find(|path| !tree.has(path))
+        let names = [name.clone()]
+            .into_iter()
+            .chain((2..1000).map(|number| format!("{name}_{number}")));
+        names
+            .map(|name| template.replace("{name}", &name))
+            .find(|path| !tree.has(path))
     }
 }

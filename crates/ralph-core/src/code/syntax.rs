@@ -22,7 +22,11 @@ impl Queries {
     /// `marks` captures, anywhere, each `@comment`, `@assertion`, `@literal` and `@operator`, each imported
     /// `@module` with an `@imported` name, and as `@disarm` what would keep other tests from running or failing.
     pub(super) const fn new(outline: &'static [&'static str], marks: &'static str) -> Self {
-        Self { outline, marks, compiled: [OnceLock::new(), OnceLock::new()] }
+        Self {
+            outline,
+            marks,
+            compiled: [OnceLock::new(), OnceLock::new()],
+        }
     }
 }
 
@@ -36,7 +40,10 @@ pub(crate) struct Found<'tree> {
 
 impl<'tree> Found<'tree> {
     pub(crate) fn get(&self, capture: &str) -> Option<Node<'tree>> {
-        self.captures.iter().find(|(name, _)| *name == capture).map(|(_, node)| *node)
+        self.captures
+            .iter()
+            .find(|(name, _)| *name == capture)
+            .map(|(_, node)| *node)
     }
 }
 
@@ -50,7 +57,11 @@ impl<'a> Parsed<'a> {
     pub(crate) fn new(language: &'static Language, source: &'a str) -> Option<Self> {
         let mut parser = Parser::new();
         parser.set_language(&(language.grammar)()).ok()?;
-        Some(Self { language, source, tree: parser.parse(source, None)? })
+        Some(Self {
+            language,
+            source,
+            tree: parser.parse(source, None)?,
+        })
     }
 
     pub(crate) fn of_file(path: &str, source: &'a str) -> Option<Self> {
@@ -66,13 +77,31 @@ impl<'a> Parsed<'a> {
         self.language.queries.compiled[slot].get_or_init(compile)
     }
 
-    fn matches<'tree>(&self, query: &'static Query, node: Node<'tree>, depth: Option<u32>) -> Vec<Found<'tree>> {
+    fn matches<'tree>(
+        &self,
+        query: &'static Query,
+        node: Node<'tree>,
+        depth: Option<u32>,
+    ) -> Vec<Found<'tree>> {
         let (mut cursor, mut all) = (QueryCursor::new(), Vec::new());
-        let mut matches = cursor.set_max_start_depth(depth).matches(query, node, self.source.as_bytes());
+        let mut matches =
+            cursor
+                .set_max_start_depth(depth)
+                .matches(query, node, self.source.as_bytes());
         while let Some(found) = matches.next() {
-            let captures = found.captures.iter().map(|one| (query.capture_names()[one.index as usize], one.node));
-            let name = query.property_settings(found.pattern_index).first().and_then(|set| set.value.as_deref());
-            all.push(Found { pattern: found.pattern_index, captures: captures.collect(), name });
+            let captures = found
+                .captures
+                .iter()
+                .map(|one| (query.capture_names()[one.index as usize], one.node));
+            let name = query
+                .property_settings(found.pattern_index)
+                .first()
+                .and_then(|set| set.value.as_deref());
+            all.push(Found {
+                pattern: found.pattern_index,
+                captures: captures.collect(),
+                name,
+            });
         }
         all
     }
@@ -80,24 +109,40 @@ impl<'a> Parsed<'a> {
     /// The first pattern of the outline that fits `node`.
     pub(super) fn identify<'tree>(&self, node: Node<'tree>) -> Option<Found<'tree>> {
         let query = self.compiled(0, self.language.queries.outline);
-        self.matches(query, node, Some(0)).into_iter().min_by_key(|found| found.pattern)
+        self.matches(query, node, Some(0))
+            .into_iter()
+            .min_by_key(|found| found.pattern)
     }
 
     pub(crate) fn marks(&self) -> Vec<Found<'_>> {
-        self.matches(self.compiled(1, &[self.language.queries.marks]), self.tree.root_node(), None)
+        self.matches(
+            self.compiled(1, &[self.language.queries.marks]),
+            self.tree.root_node(),
+            None,
+        )
     }
 }
 
 /// Where a file has any of these marks, in order. A language that Ralph does not know has none.
 pub(crate) fn marked(path: &str, source: &str, wanted: &[&str]) -> Vec<Range<usize>> {
-    super::of_path(path).map(|language| marked_in(language, source, wanted)).unwrap_or_default()
+    super::of_path(path)
+        .map(|language| marked_in(language, source, wanted))
+        .unwrap_or_default()
 }
 
-pub(super) fn marked_in(language: &'static Language, source: &str, wanted: &[&str]) -> Vec<Range<usize>> {
-    let Some(parsed) = Parsed::new(language, source) else { return Vec::new() };
+pub(super) fn marked_in(
+    language: &'static Language,
+    source: &str,
+    wanted: &[&str],
+) -> Vec<Range<usize>> {
+    let Some(parsed) = Parsed::new(language, source) else {
+        return Vec::new();
+    };
     let captures = parsed.marks().into_iter().flat_map(|found| found.captures);
-    let mut ranges: Vec<_> =
-        captures.filter(|(name, _)| wanted.contains(name)).map(|(_, node)| node.byte_range()).collect();
+    let mut ranges: Vec<_> = captures
+        .filter(|(name, _)| wanted.contains(name))
+        .map(|(_, node)| node.byte_range())
+        .collect();
     ranges.sort_by_key(|range| (range.start, range.end));
     ranges.dedup();
     ranges
@@ -107,7 +152,10 @@ pub(super) fn marked_in(language: &'static Language, source: &str, wanted: &[&st
 pub(crate) fn blanked(source: &str, ranges: impl IntoIterator<Item = Range<usize>>) -> String {
     let mut bytes = source.as_bytes().to_owned();
     for range in ranges {
-        bytes[range].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
+        bytes[range]
+            .iter_mut()
+            .filter(|byte| **byte != b'\n')
+            .for_each(|byte| *byte = b' ');
     }
     String::from_utf8_lossy(&bytes).into_owned()
 }
@@ -127,7 +175,9 @@ mod tests {
     fn every_query_compiles() {
         for language in crate::code::languages::ALL {
             let parsed = super::Parsed::new(language, "").unwrap();
-            assert!(parsed.marks().is_empty() && parsed.identify(parsed.tree.root_node()).is_none());
+            assert!(
+                parsed.marks().is_empty() && parsed.identify(parsed.tree.root_node()).is_none()
+            );
         }
     }
 }

@@ -24,7 +24,10 @@ fn stated(intent: &str, pattern: &Regex) -> Option<String> {
     let command = pattern.captures(intent)?.get(1)?.as_str();
     let program = command.split(' ').next()?;
     let is_program = crate::paths::is_command(program)
-        || ["mvn", "gradle", "gcc", "cc", "g++", "bundle", "prove", "ctest", "dotnet", "mix"].contains(&program);
+        || [
+            "mvn", "gradle", "gcc", "cc", "g++", "bundle", "prove", "ctest", "dotnet", "mix",
+        ]
+        .contains(&program);
     // A runner that has a row is run the row's way, which gives results by name.
     (is_program && !is_a_known_runner(command)).then(|| command.to_owned())
 }
@@ -35,28 +38,49 @@ pub(super) fn is_a_known_runner(command: &str) -> bool {
 }
 
 fn linters(tree: &Snapshot) -> Vec<(&'static Language, &'static Linter)> {
-    const SETTINGS: [&str; 6] =
-        ["pyproject.toml", "setup.cfg", "tox.ini", "package.json", "Cargo.toml", ".pre-commit-config.yaml"];
-    let names = tree.paths().filter(|path| !path.contains('/')).map(|path| format!("{path}\n"));
-    let evidence: String = names.chain(SETTINGS.iter().filter_map(|path| tree.text(path))).collect();
-    let all = super::languages::ALL
-        .into_iter()
-        .flat_map(|language| language.linters.iter().map(move |linter| (language, linter)));
-    all.filter(|(_, linter)| Regex::new(linter.signs).is_ok_and(|signs| signs.is_match(&evidence))).collect()
+    const SETTINGS: [&str; 6] = [
+        "pyproject.toml",
+        "setup.cfg",
+        "tox.ini",
+        "package.json",
+        "Cargo.toml",
+        ".pre-commit-config.yaml",
+    ];
+    let names = tree
+        .paths()
+        .filter(|path| !path.contains('/'))
+        .map(|path| format!("{path}\n"));
+    let evidence: String = names
+        .chain(SETTINGS.iter().filter_map(|path| tree.text(path)))
+        .collect();
+    let all = super::languages::ALL.into_iter().flat_map(|language| {
+        language
+            .linters
+            .iter()
+            .map(move |linter| (language, linter))
+    });
+    all.filter(|(_, linter)| Regex::new(linter.signs).is_ok_and(|signs| signs.is_match(&evidence)))
+        .collect()
 }
 
 /// The language that the intent's files are in, else the project's, else the one that the intent speaks of.
 fn main_language(tree: &Snapshot, intent: Option<&Intent>) -> Option<&'static Language> {
-    let named: Vec<String> = intent.map(|intent| crate::intent::named_paths(&intent.demands())).unwrap_or_default();
-    let named: Vec<&String> =
-        named.iter().filter(|path| super::is_source(path) && !matches!(extension(path), "html" | "css")).collect();
-    let by_manifest = super::languages::ALL
-        .into_iter()
-        .rev()
-        .find(|language| language.manifests.iter().any(|manifest| tree.has(manifest)) && !language.words.is_empty());
+    let named: Vec<String> = intent
+        .map(|intent| crate::intent::named_paths(&intent.demands()))
+        .unwrap_or_default();
+    let named: Vec<&String> = named
+        .iter()
+        .filter(|path| super::is_source(path) && !matches!(extension(path), "html" | "css"))
+        .collect();
+    let by_manifest = super::languages::ALL.into_iter().rev().find(|language| {
+        language.manifests.iter().any(|manifest| tree.has(manifest)) && !language.words.is_empty()
+    });
     let by_count = || {
-        let count =
-            |language: &Language| tree.paths().filter(|path| language.extensions.contains(&extension(path))).count();
+        let count = |language: &Language| {
+            tree.paths()
+                .filter(|path| language.extensions.contains(&extension(path)))
+                .count()
+        };
         super::languages::ALL
             .into_iter()
             .rev()
@@ -68,7 +92,12 @@ fn main_language(tree: &Snapshot, intent: Option<&Intent>) -> Option<&'static La
     let spoken_of = |text: String| {
         let text = text.to_lowercase();
         let first_mention = |language: &Language| {
-            language.words.iter().filter(|word| has_word(&text, word)).filter_map(|word| text.find(word)).min()
+            language
+                .words
+                .iter()
+                .filter(|word| has_word(&text, word))
+                .filter_map(|word| text.find(word))
+                .min()
         };
         super::languages::ALL
             .into_iter()
@@ -76,28 +105,58 @@ fn main_language(tree: &Snapshot, intent: Option<&Intent>) -> Option<&'static La
             .min_by_key(|(at, _)| *at)
             .map(|(_, language)| language)
     };
-    let has_tests =
-        |language: &&Language| tree.paths().any(|path| is_test(path) && language.extensions.contains(&extension(path)));
+    let has_tests = |language: &&Language| {
+        tree.paths()
+            .any(|path| is_test(path) && language.extensions.contains(&extension(path)))
+    };
     let of_project = by_manifest.or_else(by_count);
     match named.first() {
         // The project's own suite guards against regressions, even when the work is a script in another language.
-        Some(path) => {
-            of_project.filter(has_tests).filter(|_| !of_path(path).is_some_and(|own| has_tests(&own))).or(of_path(path))
-        }
-        None => of_project.or_else(|| spoken_of(intent?.constraints.join("\n"))).or_else(|| spoken_of(intent?.text())),
+        Some(path) => of_project
+            .filter(has_tests)
+            .filter(|_| !of_path(path).is_some_and(|own| has_tests(&own)))
+            .or(of_path(path)),
+        None => of_project
+            .or_else(|| spoken_of(intent?.constraints.join("\n")))
+            .or_else(|| spoken_of(intent?.text())),
     }
 }
 
 impl Toolchain {
-    pub(crate) fn detect(tree: &Snapshot, intent: Option<&Intent>, settings: &ProjectSettings) -> Self {
-        let (demands, language) = (intent.map(Intent::demands).unwrap_or_default(), main_language(tree, intent));
+    pub(crate) fn detect(
+        tree: &Snapshot,
+        intent: Option<&Intent>,
+        settings: &ProjectSettings,
+    ) -> Self {
+        let (demands, language) = (
+            intent.map(Intent::demands).unwrap_or_default(),
+            main_language(tree, intent),
+        );
         // A report's commands are its reporter's, and not orders.
-        let demands = if intent.is_some_and(|intent| intent.is_report || intent.is_pasted) { "" } else { &demands };
-        let build = settings.build.clone().or_else(|| stated(demands, cues::build_command()));
-        let custom = settings.test.clone().or_else(|| stated(demands, cues::test_command()));
-        let others = if settings.test.is_some() { Vec::new() } else { suites::others(tree, language) };
-        let others = others.into_iter().filter(|suite| custom.as_ref() != Some(&suite.all)).collect();
-        let row = language.and_then(|language| Suite::of(tree, "", language, &cues::runner_wishes(demands)));
+        let demands = if intent.is_some_and(|intent| intent.is_report || intent.is_pasted) {
+            ""
+        } else {
+            &demands
+        };
+        let build = settings
+            .build
+            .clone()
+            .or_else(|| stated(demands, cues::build_command()));
+        let custom = settings
+            .test
+            .clone()
+            .or_else(|| stated(demands, cues::test_command()));
+        let others = if settings.test.is_some() {
+            Vec::new()
+        } else {
+            suites::others(tree, language)
+        };
+        let others = others
+            .into_iter()
+            .filter(|suite| custom.as_ref() != Some(&suite.all))
+            .collect();
+        let row = language
+            .and_then(|language| Suite::of(tree, "", language, &cues::runner_wishes(demands)));
         let runner = match custom {
             Some(all) => Some(Suite {
                 name: all.clone(),
@@ -115,14 +174,23 @@ impl Toolchain {
             junit: settings.junit.clone(),
             ..runner
         });
-        Self { language, build, runner, others, linters: linters(tree) }
+        Self {
+            language,
+            build,
+            runner,
+            others,
+            linters: linters(tree),
+        }
     }
 
     pub(crate) fn build(&self, tree: &Snapshot) -> Option<String> {
         let from_row = || {
-            let language = self
-                .language
-                .filter(|language| language.manifests.first().is_some_and(|manifest| tree.has(manifest)))?;
+            let language = self.language.filter(|language| {
+                language
+                    .manifests
+                    .first()
+                    .is_some_and(|manifest| tree.has(manifest))
+            })?;
             language.build.map(str::to_owned)
         };
         self.build.clone().or_else(from_row)
@@ -132,7 +200,12 @@ impl Toolchain {
     pub(crate) fn test_files<'a>(&self, tree: &'a Snapshot) -> Vec<&'a str> {
         tree.paths()
             .filter(|path| {
-                suites::holds_tests(path) && self.runner.iter().chain(&self.others).any(|suite| suite.speaks(path))
+                suites::holds_tests(path)
+                    && self
+                        .runner
+                        .iter()
+                        .chain(&self.others)
+                        .any(|suite| suite.speaks(path))
             })
             .collect()
     }
@@ -149,7 +222,11 @@ impl Toolchain {
     /// Whether a suite would run tests that stand in the file at `path`.
     pub(crate) fn runs(&self, path: &str) -> bool {
         let has_them_inside = of_path(path).is_some_and(|language| language.scaffold.is_some());
-        let speaks = self.runner.iter().chain(&self.others).any(|suite| suite.speaks(path));
+        let speaks = self
+            .runner
+            .iter()
+            .chain(&self.others)
+            .any(|suite| suite.speaks(path));
         speaks && (suites::holds_tests(path) || has_them_inside)
     }
 
@@ -172,19 +249,32 @@ impl Toolchain {
             )
         });
         let hint = "Install it, or set `build` and `test` in ralph.toml.".to_owned();
-        let build =
-            self.build.as_ref().map(|build| (probe_for(build), format!("the build command `{build}`"), hint.clone()));
-        let runner = self
-            .runner
-            .as_ref()
-            .map(|runner| (runner.probe.clone(), format!("the test runner `{}`", runner.name), hint));
+        let build = self.build.as_ref().map(|build| {
+            (
+                probe_for(build),
+                format!("the build command `{build}`"),
+                hint.clone(),
+            )
+        });
+        let runner = self.runner.as_ref().map(|runner| {
+            (
+                runner.probe.clone(),
+                format!("the test runner `{}`", runner.name),
+                hint,
+            )
+        });
         [tool, build, runner].into_iter().flatten().collect()
     }
 }
 
 /// A script of the project's own may be yet to be written.
 fn probe_for(command: &str) -> String {
-    let program =
-        command.split_whitespace().find(|word| !word.contains('=')).filter(|word| !word.contains(['/', '(', '{']));
-    program.map_or_else(|| "true".to_owned(), |program| format!("command -v {}", quoted(program)))
+    let program = command
+        .split_whitespace()
+        .find(|word| !word.contains('='))
+        .filter(|word| !word.contains(['/', '(', '{']));
+    program.map_or_else(
+        || "true".to_owned(),
+        |program| format!("command -v {}", quoted(program)),
+    )
 }

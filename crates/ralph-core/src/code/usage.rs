@@ -19,15 +19,26 @@ impl Usage<'_> {
     /// The source files that `text` names; a bare name means the one file that has it.
     pub(crate) fn named_sources(&self, text: &str) -> Vec<String> {
         let resolve = |name: String| {
-            let mut same = self.tree.paths().filter(|path| path.ends_with(&name) && file_name(path) == name);
-            let only = same.next().filter(|_| same.next().is_none()).map(str::to_owned);
+            let mut same = self
+                .tree
+                .paths()
+                .filter(|path| path.ends_with(&name) && file_name(path) == name);
+            let only = same
+                .next()
+                .filter(|_| same.next().is_none())
+                .map(str::to_owned);
             only.filter(|_| !self.tree.has(&name)).unwrap_or(name)
         };
         named_paths(text)
             .into_iter()
             .filter(|path| is_source(path) && !is_test(path))
             .map(resolve)
-            .filter_map(|path| self.tree.writable(&path).ok().or(self.tree.has(&path).then_some(path)))
+            .filter_map(|path| {
+                self.tree
+                    .writable(&path)
+                    .ok()
+                    .or(self.tree.has(&path).then_some(path))
+            })
             .collect()
     }
 
@@ -35,9 +46,16 @@ impl Usage<'_> {
     pub(crate) fn used_by(&self, checks: &[Check]) -> Vec<(String, Vec<String>)> {
         let named = self.named_sources(&self.intent.text());
         let mut used = Vec::new();
-        for command in checks.iter().filter_map(Check::example).map(|example| &example.command) {
+        for command in checks
+            .iter()
+            .filter_map(Check::example)
+            .map(|example| &example.command)
+        {
             for reference in references::of_command(command) {
-                let known = reference.candidates.iter().find(|path| self.tree.has(path) || named.contains(path));
+                let known = reference
+                    .candidates
+                    .iter()
+                    .find(|path| self.tree.has(path) || named.contains(path));
                 let is_projects = reference.is_local
                     || !reference.names.is_empty()
                         && named.is_empty()
@@ -56,7 +74,12 @@ impl Usage<'_> {
                 .filter(|_| self.toolchain.build(self.tree).is_none())
                 .filter_map(|name| self.tree.writable(&name).ok())
                 .collect();
-            used.extend(self.named_sources(command).into_iter().chain(scripts).map(|path| (path, Vec::new())));
+            used.extend(
+                self.named_sources(command)
+                    .into_iter()
+                    .chain(scripts)
+                    .map(|path| (path, Vec::new())),
+            );
         }
         used
     }

@@ -18,7 +18,10 @@ pub(crate) use test_file::{with_rewritten_tests, with_test, without_tests};
 pub(crate) use transport::leak;
 
 fn indent_of(text: &str) -> &str {
-    let line = text.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
+    let line = text
+        .lines()
+        .find(|line| !line.trim().is_empty())
+        .unwrap_or_default();
     &line[..line.len() - line.trim_start().len()]
 }
 

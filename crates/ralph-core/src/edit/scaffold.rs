@@ -15,13 +15,17 @@ pub(crate) fn with_scaffold(
     let changed = tree.changed(parent);
     let mut tree = with_manifest(tree, &changed, intent)?;
     // A lone shell script is no project.
-    let is_first_code = changed.iter().any(|path| code::is_source(path) && !path.ends_with(".sh"))
+    let is_first_code = changed
+        .iter()
+        .any(|path| code::is_source(path) && !path.ends_with(".sh"))
         && !parent.paths().any(code::is_source);
     if is_first_code {
         tree = with_basics(&tree, &changed, intent, is_free)?;
     }
     // Without it, neither of Python's runners finds both the tests and the code beside their folder.
-    let has_python_tests = changed.iter().any(|path| path.starts_with("tests/") && path.ends_with(".py"));
+    let has_python_tests = changed
+        .iter()
+        .any(|path| path.starts_with("tests/") && path.ends_with(".py"));
     if has_python_tests && !parent.has_folder("tests") && !tree.has("tests/__init__.py") {
         tree = tree.with_text("tests/__init__.py", "")?;
     }
@@ -32,12 +36,19 @@ pub(crate) fn with_scaffold(
 fn with_manifest(tree: &Snapshot, files: &[String], intent: &Intent) -> Result<Snapshot> {
     let language = files.iter().find_map(|path| code::of_path(path));
     let needed = language.and_then(|language| language.scaffold.zip(language.manifests.first()));
-    let Some((scaffold, manifest)) = needed.filter(|(_, manifest)| !tree.paths().any(|path| path.ends_with(*manifest)))
+    let Some((scaffold, manifest)) =
+        needed.filter(|(_, manifest)| !tree.paths().any(|path| path.ends_with(*manifest)))
     else {
         return Ok(tree.clone());
     };
     let name = cues::package_name(&intent.text()).unwrap_or_else(|| {
-        let words = slug(&intent.title.replace(|c: char| !c.is_ascii_alphabetic(), " "), "-", 2);
+        let words = slug(
+            &intent
+                .title
+                .replace(|c: char| !c.is_ascii_alphabetic(), " "),
+            "-",
+            2,
+        );
         format!("{words}-app").trim_start_matches('-').to_owned()
     });
     tree.with_text(manifest, &scaffold.replace("{name}", &name))
@@ -56,7 +67,8 @@ fn with_basics(
         .take(30)
         .map(|requirement| format!("- {}\n", one_line(&requirement.text, 400)))
         .collect();
-    let readme = Some(format!("# {}\n\n{features}", intent.title)).filter(|_| !intent.text().contains("README"));
+    let readme = Some(format!("# {}\n\n{features}", intent.title))
+        .filter(|_| !intent.text().contains("README"));
     let ignored = files
         .iter()
         .find_map(|path| code::of_path(path))
@@ -65,5 +77,9 @@ fn with_basics(
     let files = [("README.md", readme), (".gitignore", ignored)]
         .into_iter()
         .filter(|(path, _)| !tree.has(path) && is_missing(path));
-    tree.with(files.filter_map(|(path, text)| Some((path.to_owned(), Change::Text(text?)))).collect())
+    tree.with(
+        files
+            .filter_map(|(path, text)| Some((path.to_owned(), Change::Text(text?))))
+            .collect(),
+    )
 }

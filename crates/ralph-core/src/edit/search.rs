@@ -18,7 +18,9 @@ fn replace_exactly(source: &str, old: &str, new: &str) -> Result<String, String>
     };
     if source.rfind(old) != Some(at) {
         let line_of = |at: usize| source[..at].matches('\n').count();
-        return Err(ambiguous(source.match_indices(old).map(|(at, _)| line_of(at))));
+        return Err(ambiguous(
+            source.match_indices(old).map(|(at, _)| line_of(at)),
+        ));
     }
     if adds_again(source, old, new) {
         return Err(MADE_ALREADY.to_owned());
@@ -43,19 +45,28 @@ fn ambiguous(lines: impl Iterator<Item = usize>) -> String {
 
 /// One level of indentation in `text`: a tab, or the smallest step between its lines.
 fn indent_unit(text: &str) -> String {
-    let indents: Vec<&str> = text.lines().filter(|line| !line.trim().is_empty()).map(indent_of).collect();
+    let indents: Vec<&str> = text
+        .lines()
+        .filter(|line| !line.trim().is_empty())
+        .map(indent_of)
+        .collect();
     if indents.iter().any(|indent| indent.starts_with('\t')) {
         return "\t".to_owned();
     }
-    let steps =
-        indents.iter().zip([&""].into_iter().chain(&indents)).map(|(one, other)| one.len().abs_diff(other.len()));
+    let steps = indents
+        .iter()
+        .zip([&""].into_iter().chain(&indents))
+        .map(|(one, other)| one.len().abs_diff(other.len()));
     " ".repeat(steps.filter(|step| *step > 1).min().unwrap_or(4))
 }
 
 /// `replace` with the indentation that `found` has in the file, if one rule turns `search` into `found`.
 fn restyled(source: &str, found: &str, search: &str, replace: &str) -> Option<String> {
     let shape = |text: &str| -> Vec<String> {
-        text.lines().filter(|line| !line.trim().is_empty()).map(|line| indent_of(line).to_owned()).collect()
+        text.lines()
+            .filter(|line| !line.trim().is_empty())
+            .map(|line| indent_of(line).to_owned())
+            .collect()
     };
     if shape(found) == shape(search) {
         return Some(replace.to_owned());
@@ -63,17 +74,24 @@ fn restyled(source: &str, found: &str, search: &str, replace: &str) -> Option<St
     let given_unit = indent_unit(&format!("{search}\n{replace}"));
     let own_unit = indent_unit(source);
     let is_same_kind = (given_unit == "\t") == (own_unit == "\t");
-    let mut units = is_same_kind.then_some(&given_unit).into_iter().chain([&own_unit]);
+    let mut units = is_same_kind
+        .then_some(&given_unit)
+        .into_iter()
+        .chain([&own_unit]);
     units.find_map(|unit| {
         let convert = |text: &str| -> String {
-            let line = |line: &str| indent_of(line).replace(&given_unit, unit) + &line[indent_of(line).len()..];
+            let line = |line: &str| {
+                indent_of(line).replace(&given_unit, unit) + &line[indent_of(line).len()..]
+            };
             text.split_inclusive('\n').map(line).collect()
         };
         let search = convert(search);
         let replace = convert(replace);
         let moved = |text: &str| reindent(text, indent_of(&search), indent_of(found));
         let can_move = indent_of(&search) == indent_of(found)
-            || shape(&replace).iter().all(|indent| indent.starts_with(indent_of(&search)));
+            || shape(&replace)
+                .iter()
+                .all(|indent| indent.starts_with(indent_of(&search)));
         (can_move && shape(&moved(&search)) == shape(found)).then(|| moved(&replace))
     })
 }
@@ -81,10 +99,17 @@ fn restyled(source: &str, found: &str, search: &str, replace: &str) -> Option<St
 /// Replaces the one place where `search` stands. The error is written for the model.
 pub(super) fn replace_once(source: &str, search: &str, replace: &str) -> Result<String, String> {
     // A line of `=======` may be content. It is, as far as the file has the lines around it.
-    let dividers =
-        replace.match_indices(DIVIDER).map(|(at, _)| at).filter(|at| *at == 0 || replace[..*at].ends_with('\n'));
+    let dividers = replace
+        .match_indices(DIVIDER)
+        .map(|(at, _)| at)
+        .filter(|at| *at == 0 || replace[..*at].ends_with('\n'));
     let mut longer = dividers
-        .map(|at| (format!("{search}{DIVIDER}{}", &replace[..at]), &replace[at + DIVIDER.len()..]))
+        .map(|at| {
+            (
+                format!("{search}{DIVIDER}{}", &replace[..at]),
+                &replace[at + DIVIDER.len()..],
+            )
+        })
         .collect::<Vec<_>>();
     longer.retain(|(search, _)| source.contains(search.trim_matches('\n')));
     match longer.pop() {
@@ -108,7 +133,12 @@ pub(super) struct Hint<'a> {
 }
 
 /// Of several places, a hint may choose one: the only one at its very line, or the first below its text.
-pub(super) fn replace_near(source: &str, search: &str, replace: &str, hint: &Hint) -> Result<String, String> {
+pub(super) fn replace_near(
+    source: &str,
+    search: &str,
+    replace: &str,
+    hint: &Hint,
+) -> Result<String, String> {
     let wanted: Vec<&str> = search.trim_matches('\n').lines().collect();
     if search.trim().is_empty() {
         return if source.trim().is_empty() {
@@ -125,12 +155,23 @@ pub(super) fn replace_near(source: &str, search: &str, replace: &str, hint: &Hin
         let matching = lines
             .windows(wanted.len())
             .enumerate()
-            .filter(|(_, window)| window.iter().zip(&wanted).all(|(have, want)| same(have, want)));
+            .filter(|(_, window)| {
+                window
+                    .iter()
+                    .zip(&wanted)
+                    .all(|(have, want)| same(have, want))
+            });
         matching.map(|(at, _)| at).collect()
     };
     let exact = places(|have, want| have.trim_end() == want.trim_end());
-    let mut found = if exact.is_empty() { places(|have, want| have.trim() == want.trim()) } else { exact };
-    let anchor = lines.iter().position(|line| !hint.below.is_empty() && line.trim_start().starts_with(hint.below));
+    let mut found = if exact.is_empty() {
+        places(|have, want| have.trim() == want.trim())
+    } else {
+        exact
+    };
+    let anchor = lines
+        .iter()
+        .position(|line| !hint.below.is_empty() && line.trim_start().starts_with(hint.below));
     let below = anchor.and_then(|anchor| found.iter().find(|at| **at >= anchor));
     if let Some(at) = below.or(found.iter().find(|at| Some(**at + 1) == hint.line)) {
         found = vec![*at];
@@ -153,9 +194,15 @@ pub(super) fn replace_near(source: &str, search: &str, replace: &str, hint: &Hin
                 "\n".repeat(new_trail.saturating_sub(trail))
             );
             let found = old.concat();
-            let padded = if replace.trim().is_empty() { "" } else { &padded };
+            let padded = if replace.trim().is_empty() {
+                ""
+            } else {
+                &padded
+            };
             let Some(mut new) = restyled(source, &found, search, padded) else {
-                return Err(format!("The file indents these lines otherwise. Copy them as they are:\n{found}"));
+                return Err(format!(
+                    "The file indents these lines otherwise. Copy them as they are:\n{found}"
+                ));
             };
             if !new.is_empty() && found.ends_with('\n') {
                 new.push('\n');
@@ -165,26 +212,40 @@ pub(super) fn replace_near(source: &str, search: &str, replace: &str, hint: &Hin
         [] if source.matches(search.trim()).count() == 1 && !replace.trim().contains('\n') => {
             Ok(source.replacen(search.trim(), replace.trim(), 1))
         }
-        [] => {
-            Err(format!("The text to replace is not in the file. The nearest lines are:\n{}", nearest(&lines, &wanted)))
-        }
+        [] => Err(format!(
+            "The text to replace is not in the file. The nearest lines are:\n{}",
+            nearest(&lines, &wanted)
+        )),
         several => Err(ambiguous(several.iter().copied())),
     }
 }
 
 fn nearest(lines: &[&str], wanted: &[&str]) -> String {
-    let words: std::collections::HashSet<&str> =
-        wanted.iter().flat_map(|line| crate::text::identifiers(line)).collect();
-    let shared =
-        |line: &&str| crate::text::identifiers(line).map(|word| if words.contains(word) { 2 } else { -1 }).sum::<i32>();
-    let (scores, length): (Vec<i32>, _) = (lines.iter().map(shared).collect(), wanted.len().clamp(1, 12));
+    let words: std::collections::HashSet<&str> = wanted
+        .iter()
+        .flat_map(|line| crate::text::identifiers(line))
+        .collect();
+    let shared = |line: &&str| {
+        crate::text::identifiers(line)
+            .map(|word| if words.contains(word) { 2 } else { -1 })
+            .sum::<i32>()
+    };
+    let (scores, length): (Vec<i32>, _) = (
+        lines.iter().map(shared).collect(),
+        wanted.len().clamp(1, 12),
+    );
     let best = scores
         .windows(length)
         .enumerate()
         .rev()
         .max_by_key(|(_, window)| window.iter().sum::<i32>())
         .map_or(0, |(at, _)| at);
-    lines.iter().skip(best.saturating_sub(1)).take(length + 2).copied().collect()
+    lines
+        .iter()
+        .skip(best.saturating_sub(1))
+        .take(length + 2)
+        .copied()
+        .collect()
 }
 
 #[cfg(test)]
@@ -206,7 +267,11 @@ mod tests {
     #[test]
     fn an_exact_match_after_its_indentation_is_not_improved() {
         let source = "for word in words:\n    total += int(word)\nprint(total)\n";
-        let edited = replace_text(source, "total += int(word)\nprint(total)", "total += float(word)\nprint(total)");
+        let edited = replace_text(
+            source,
+            "total += int(word)\nprint(total)",
+            "total += float(word)\nprint(total)",
+        );
         assert_eq!(edited.unwrap(), source.replace("int(word", "float(word"));
     }
 
@@ -215,7 +280,10 @@ mod tests {
         let source = "def f(a):\n\tif a:\n\t\treturn 1\n";
         let new = "    if a:\n        if b:\n            return 2";
         let edited = replace_text(source, "    if a:\n        return 1", new);
-        assert_eq!(edited.unwrap(), "def f(a):\n\tif a:\n\t\tif b:\n\t\t\treturn 2\n");
+        assert_eq!(
+            edited.unwrap(),
+            "def f(a):\n\tif a:\n\t\tif b:\n\t\t\treturn 2\n"
+        );
     }
 
     #[test]
@@ -227,7 +295,11 @@ mod tests {
     #[test]
     fn an_addition_is_not_made_twice() {
         let once = replace_text("a\n", "a\n", "a\nb\n").unwrap();
-        assert!(replace_text(&once, "a\n", "a\nb\n").unwrap_err().contains("already"));
+        assert!(
+            replace_text(&once, "a\n", "a\nb\n")
+                .unwrap_err()
+                .contains("already")
+        );
     }
 
     proptest! {
@@ -247,11 +319,19 @@ mod tests {
 
     #[test]
     fn an_ambiguous_block_is_never_applied() {
-        assert!(replace_once(SOURCE, "b()\n", "c()\n").unwrap_err().contains("lines 3, 4"));
+        assert!(
+            replace_once(SOURCE, "b()\n", "c()\n")
+                .unwrap_err()
+                .contains("lines 3, 4")
+        );
     }
 
     #[test]
     fn a_miss_shows_the_nearest_lines() {
-        assert!(replace_once(SOURCE, "if a is None:\n", "").unwrap_err().contains("    if a:\n"));
+        assert!(
+            replace_once(SOURCE, "if a is None:\n", "")
+                .unwrap_err()
+                .contains("    if a:\n")
+        );
     }
 }

@@ -13,7 +13,9 @@ pub(crate) fn with_test(tree: &Snapshot, path: &str, block: &str) -> String {
     let old = tree.text(path).unwrap_or_default();
     match code::of_path(path) {
         Some(language) if !old.trim().is_empty() => {
-            let joined = keeping_line_ends(&old, |old| super::merge(language, old, &only_new(path, old, block), ""));
+            let joined = keeping_line_ends(&old, |old| {
+                super::merge(language, old, &only_new(path, old, block), "")
+            });
             joined.unwrap_or(old)
         }
         _ => block.to_owned(),
@@ -32,7 +34,8 @@ pub(crate) fn with_rewritten_tests(
         let cases = |tree: &Snapshot| test_cases(path, &tree.text(path).unwrap_or_default());
         let known = [cases(parent), cases(rewritten)].concat();
         let source = candidate.text(path).unwrap_or_default();
-        let added = code::without_cases(path, &source, &|case| known.iter().any(|name| name == case));
+        let added =
+            code::without_cases(path, &source, &|case| known.iter().any(|name| name == case));
         if !test_cases(path, &added).is_empty() {
             tree = tree.with_text(path, &with_test(&tree, path, &added))?;
         }
@@ -45,12 +48,19 @@ fn only_new(path: &str, old: &str, block: &str) -> String {
     let (theirs, ours) = (outline::of_file(path, old), outline::of_file(path, block));
     let theirs = flatten(&theirs);
     let unnamed = |case: &Item, source: &str| {
-        case.code(source).replacen(case.case_name(), "", 1).split_whitespace().collect::<String>()
+        case.code(source)
+            .replacen(case.case_name(), "", 1)
+            .split_whitespace()
+            .collect::<String>()
     };
     let edit = |item: &Item, owner: &str| -> Option<(Range<usize>, String)> {
         let is_case = item.is_test_case(block);
         let twin = theirs.iter().find(|(name, other)| {
-            if is_case { other.name == item.name } else { *name == format!("{owner}{}", item.name) }
+            if is_case {
+                other.name == item.name
+            } else {
+                *name == format!("{owner}{}", item.name)
+            }
         });
         // In another class the same lines may meet another set-up.
         let is_repeat = is_case
@@ -61,23 +71,44 @@ fn only_new(path: &str, old: &str, block: &str) -> String {
         if item.name != MAIN_GUARD && item.kind != Kind::Docstring && twin.is_none() && !is_repeat {
             return None;
         }
-        let free = (2..)
-            .map(|number| format!("_{number}"))
-            .find(|suffix| theirs.iter().all(|(_, other)| other.name != format!("{}{suffix}", item.name)))?;
-        let renamed = || item.text(block).replacen(item.case_name(), &format!("{}{free}", item.case_name()), 1);
-        Some((item.range.clone(), if is_case && !is_repeat { renamed() } else { String::new() }))
+        let free = (2..).map(|number| format!("_{number}")).find(|suffix| {
+            theirs
+                .iter()
+                .all(|(_, other)| other.name != format!("{}{suffix}", item.name))
+        })?;
+        let renamed = || {
+            item.text(block)
+                .replacen(item.case_name(), &format!("{}{free}", item.case_name()), 1)
+        };
+        Some((
+            item.range.clone(),
+            if is_case && !is_repeat {
+                renamed()
+            } else {
+                String::new()
+            },
+        ))
     };
     let mut edits = Vec::new();
     for item in &ours {
-        let inner: Vec<_> = item.members.iter().filter_map(|member| edit(member, &format!("{}.", item.name))).collect();
+        let inner: Vec<_> = item
+            .members
+            .iter()
+            .filter_map(|member| edit(member, &format!("{}.", item.name)))
+            .collect();
         match inner.iter().filter(|(_, text)| text.is_empty()).count() {
             _ if item.members.is_empty() => edits.extend(edit(item, "")),
-            removed if removed == item.members.len() => edits.push((item.range.clone(), String::new())),
+            removed if removed == item.members.len() => {
+                edits.push((item.range.clone(), String::new()))
+            }
             _ => edits.extend(inner),
         }
     }
     let mut block = block.to_owned();
-    edits.into_iter().rev().for_each(|(range, text)| block.replace_range(range, &text));
+    edits
+        .into_iter()
+        .rev()
+        .for_each(|(range, text)| block.replace_range(range, &text));
     block
 }
 
@@ -86,5 +117,15 @@ pub(crate) fn without_tests(tree: &Snapshot, path: &str, names: &[String]) -> Re
     let source = tree.text(path).unwrap_or_default();
     let text = code::without_cases(path, &source, &|case| names.iter().any(|name| name == case));
     let is_gone = names.is_empty() || test_cases(path, &text).is_empty();
-    tree.with([(path.to_owned(), if is_gone { Change::Delete } else { Change::Text(text) })].into())
+    tree.with(
+        [(
+            path.to_owned(),
+            if is_gone {
+                Change::Delete
+            } else {
+                Change::Text(text)
+            },
+        )]
+        .into(),
+    )
 }

@@ -4,28 +4,50 @@ use crate::code::{self, syntax};
 use crate::text::extension;
 
 /// The tags that servers put around a call and its arguments.
-const CALL_TAGS: [&str; 6] = ["tool_call", "function", "parameter", "invoke", "arg_value", "function_calls"];
+const CALL_TAGS: [&str; 6] = [
+    "tool_call",
+    "function",
+    "parameter",
+    "invoke",
+    "arg_value",
+    "function_calls",
+];
 /// Tables whose rows may well start with their number.
 const TABLES: [&str; 4] = ["csv", "tsv", "psv", "dat"];
 
 /// Why `given` must not be saved. It turns the file's text `old` into `new`.
 pub(crate) fn leak(path: &str, old: &str, new: &str, given: &str) -> Option<String> {
     if is_numbered(path, given) && !is_numbered(path, old) {
-        return Some("Each line starts with a line number. Send the lines without their numbers.".to_owned());
+        return Some(
+            "Each line starts with a line number. Send the lines without their numbers.".to_owned(),
+        );
     }
     if has_escaped_line_ends(path, old, new, given) {
         return Some("Its line ends are a backslash and an `n`. Send real line ends.".to_owned());
     }
     let tag = stray_tag(old, new, given)?;
-    Some(format!("It ends in `</{tag}>`, which is part of the call and not of the file. Send it without that."))
+    Some(format!(
+        "It ends in `</{tag}>`, which is part of the call and not of the file. Send it without that."
+    ))
 }
 
 fn is_numbered(path: &str, text: &str) -> bool {
-    let signs: &[char] = if code::is_source(path) { &['|', '→', '\t', ':'] } else { &['|', '→'] };
+    let signs: &[char] = if code::is_source(path) {
+        &['|', '→', '\t', ':']
+    } else {
+        &['|', '→']
+    };
     let number = |line: &str| line.split_once(signs)?.0.trim().parse::<usize>().ok();
-    let numbers: Option<Vec<usize>> = text.lines().filter(|line| !line.trim().is_empty()).map(number).collect();
+    let numbers: Option<Vec<usize>> = text
+        .lines()
+        .filter(|line| !line.trim().is_empty())
+        .map(number)
+        .collect();
     let numbers = numbers.unwrap_or_default();
-    let counts_up = numbers.len() > 1 && numbers.windows(2).all(|pair| pair[1].checked_sub(pair[0]) == Some(1));
+    let counts_up = numbers.len() > 1
+        && numbers
+            .windows(2)
+            .all(|pair| pair[1].checked_sub(pair[0]) == Some(1));
     counts_up && !TABLES.contains(&extension(path))
 }
 
@@ -40,7 +62,8 @@ fn has_escaped_line_ends(path: &str, old: &str, new: &str, given: &str) -> bool 
     // In code, an escape that parses is in a pattern or a string that the grammar does not mark.
     match code::of_path(path) {
         Some(language) if language.name != "shell" => {
-            let in_comments = |text: &str| count(text) - count(&syntax::without_comments(path, text));
+            let in_comments =
+                |text: &str| count(text) - count(&syntax::without_comments(path, text));
             code::new_syntax_error(path, old, new).is_some() || in_comments(new) > in_comments(old)
         }
         _ => true,
@@ -50,14 +73,24 @@ fn has_escaped_line_ends(path: &str, old: &str, new: &str, given: &str) -> bool 
 /// How often `\n` follows other text, outside quotes, on a line that is no Windows path.
 fn bare_escapes(path: &str, text: &str) -> usize {
     let literals = syntax::marked(path, text, &["literal"]);
-    let text = syntax::blanked(text, literals.into_iter().filter(|range| text[range.clone()].contains('\\')));
+    let text = syntax::blanked(
+        text,
+        literals
+            .into_iter()
+            .filter(|range| text[range.clone()].contains('\\')),
+    );
     let in_line = |line: &str| {
         let is_bare = |before: &str| {
-            let is_quoted = ['"', '\'', '`'].iter().any(|quote| before.matches(*quote).count() % 2 == 1);
+            let is_quoted = ['"', '\'', '`']
+                .iter()
+                .any(|quote| before.matches(*quote).count() % 2 == 1);
             !is_quoted && !before.is_empty() && !before.ends_with([' ', '\\', '(', '/'])
         };
         let is_path = line.split(' ').any(|word| word.get(1..3) == Some(":\\"));
-        line.match_indices("\\n").take(20).filter(|(at, _)| !is_path && is_bare(&line[..*at])).count()
+        line.match_indices("\\n")
+            .take(20)
+            .filter(|(at, _)| !is_path && is_bare(&line[..*at]))
+            .count()
     };
     text.lines().map(in_line).sum()
 }
@@ -66,9 +99,15 @@ fn bare_escapes(path: &str, text: &str) -> usize {
 fn stray_tag(old: &str, new: &str, given: &str) -> Option<&'static str> {
     CALL_TAGS.into_iter().find(|tag| {
         let closing = format!("</{tag}>");
-        let unopened =
-            |text: &str| text.matches(&closing).count().saturating_sub(text.matches(&format!("<{tag}")).count());
-        let is_mentioned = given.trim_end().strip_suffix(&closing).is_some_and(|before| before.ends_with(' '));
+        let unopened = |text: &str| {
+            text.matches(&closing)
+                .count()
+                .saturating_sub(text.matches(&format!("<{tag}")).count())
+        };
+        let is_mentioned = given
+            .trim_end()
+            .strip_suffix(&closing)
+            .is_some_and(|before| before.ends_with(' '));
         given.trim_end().ends_with(&closing) && !is_mentioned && unopened(new) > unopened(old)
     })
 }
@@ -92,13 +131,24 @@ mod tests {
             ("a.py", "print('a\\nb')", ""),
             ("a.js", "const lines = text.split(/\\r?\\n/);", ""),
             ("a.sh", "printf 'a\\n'", ""),
-            ("notes.md", "Lines end in \\n, or in `\\r\\n`. See C:\\new.", ""),
-            ("calls.md", "<tool_call>\n<function=read></function></tool_call>", ""),
+            (
+                "notes.md",
+                "Lines end in \\n, or in `\\r\\n`. See C:\\new.",
+                "",
+            ),
+            (
+                "calls.md",
+                "<tool_call>\n<function=read></function></tool_call>",
+                "",
+            ),
             ("calls.md", "A call ends in </tool_call>", ""),
         ];
         for (path, text, cause) in table {
             let found = leak(path, "", text, text).unwrap_or_default();
-            assert!(found.contains(cause) && found.is_empty() == cause.is_empty(), "{text}: {found}");
+            assert!(
+                found.contains(cause) && found.is_empty() == cause.is_empty(),
+                "{text}: {found}"
+            );
         }
     }
 }

@@ -7,7 +7,9 @@ use super::outside_blocks;
 /// What follows the marker, if `line` is an item of a list.
 pub(super) fn item_text(line: &str) -> Option<&str> {
     let (marker, text) = line.trim_start().split_once([' ', '\t'])?;
-    let is_numbered = marker.strip_suffix(['.', ')']).is_some_and(|number| number.parse::<u32>().is_ok());
+    let is_numbered = marker
+        .strip_suffix(['.', ')'])
+        .is_some_and(|number| number.parse::<u32>().is_ok());
     (is_numbered || matches!(marker, "-" | "*" | "+")).then_some(text)
 }
 
@@ -33,7 +35,13 @@ fn masked(paragraph: &str) -> String {
     if paragraph.matches('`').count() % 2 == 1 {
         return paragraph.to_owned();
     }
-    let mask = |(at, part): (usize, &str)| if at % 2 == 1 { "X".repeat(part.len() + 2) } else { part.to_owned() };
+    let mask = |(at, part): (usize, &str)| {
+        if at % 2 == 1 {
+            "X".repeat(part.len() + 2)
+        } else {
+            part.to_owned()
+        }
+    };
     paragraph.split('`').enumerate().map(mask).collect()
 }
 
@@ -41,7 +49,9 @@ pub(crate) fn clauses(text: &str) -> Vec<String> {
     let mut found: Vec<String> = Vec::new();
     for paragraph in paragraphs(text) {
         let mask = masked(&paragraph);
-        let parts = mask.split_sentence_bounds().flat_map(|sentence| sentence.split_inclusive([';', '；']));
+        let parts = mask
+            .split_sentence_bounds()
+            .flat_map(|sentence| sentence.split_inclusive([';', '；']));
         let mut start = 0;
         for part in parts {
             let clause = &paragraph[start..start + part.len()];
@@ -55,7 +65,10 @@ pub(crate) fn clauses(text: &str) -> Vec<String> {
         }
     }
     found.retain(|clause| clause.contains(char::is_alphanumeric));
-    found.iter().map(|clause| clause.trim().to_owned()).collect()
+    found
+        .iter()
+        .map(|clause| clause.trim().to_owned())
+        .collect()
 }
 
 #[cfg(test)]
@@ -67,13 +80,31 @@ mod tests {
     #[test]
     fn clauses_are_cut_alike_in_any_language() {
         let table: [(&str, &[&str]); 8] = [
-            ("`f(n)` triples. Negatives fail.", &["`f(n)` triples.", "Negatives fail."]),
-            ("`f(n)` verdreifacht. `f(-1)` schlägt fehl.", &["`f(n)` verdreifacht.", "`f(-1)` schlägt fehl."]),
-            ("`f(n)`は3倍を返す。負の数は拒否する。", &["`f(n)`は3倍を返す。", "負の数は拒否する。"]),
-            ("It picks the larger; ties go to `a`.", &["It picks the larger;", "ties go to `a`."]),
-            ("A sentence that is\nwrapped, e.g. `a. B; c`.", &["A sentence that is wrapped, e.g. `a. B; c`."]),
+            (
+                "`f(n)` triples. Negatives fail.",
+                &["`f(n)` triples.", "Negatives fail."],
+            ),
+            (
+                "`f(n)` verdreifacht. `f(-1)` schlägt fehl.",
+                &["`f(n)` verdreifacht.", "`f(-1)` schlägt fehl."],
+            ),
+            (
+                "`f(n)`は3倍を返す。負の数は拒否する。",
+                &["`f(n)`は3倍を返す。", "負の数は拒否する。"],
+            ),
+            (
+                "It picks the larger; ties go to `a`.",
+                &["It picks the larger;", "ties go to `a`."],
+            ),
+            (
+                "A sentence that is\nwrapped, e.g. `a. B; c`.",
+                &["A sentence that is wrapped, e.g. `a. B; c`."],
+            ),
             ("It has:\n- add\n- list", &["It has: add", "list"]),
-            ("Edit calc.py for 1.5 times.", &["Edit calc.py for 1.5 times."]),
+            (
+                "Edit calc.py for 1.5 times.",
+                &["Edit calc.py for 1.5 times."],
+            ),
             ("It adds.\n\n```\nOne. Two.\n```", &["It adds."]),
         ];
         for (text, expected) in table {

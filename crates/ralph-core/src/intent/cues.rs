@@ -4,8 +4,13 @@
 use crate::text::{identifiers, regex};
 
 fn has_any(text: &str, phrases: &[&str]) -> bool {
-    let words = identifiers(text).collect::<Vec<_>>().join(" ").to_lowercase();
-    phrases.iter().any(|phrase| format!(" {words} ").contains(&format!(" {phrase} ")))
+    let words = identifiers(text)
+        .collect::<Vec<_>>()
+        .join(" ")
+        .to_lowercase();
+    phrases
+        .iter()
+        .any(|phrase| format!(" {words} ").contains(&format!(" {phrase} ")))
 }
 
 /// The files or names after a "do not", with the verbs that it forbids.
@@ -18,25 +23,46 @@ fn forbidden(text: &str) -> Vec<(String, Vec<String>)> {
     );
     let in_order = |found: regex::Captures| {
         // In "`calc.py`'s interface" the file is not the object.
-        let names = found.name("names").or(found.name("alone")).filter(|_| found.name("rest").is_none())?;
-        let names =
-            names.as_str().split([' ', ',']).map(|name| name.trim_end_matches('.').trim_matches(['`', '(', ')']));
+        let names = found
+            .name("names")
+            .or(found.name("alone"))
+            .filter(|_| found.name("rest").is_none())?;
+        let names = names
+            .as_str()
+            .split([' ', ','])
+            .map(|name| name.trim_end_matches('.').trim_matches(['`', '(', ')']));
         let verbs = found.name("verbs").map_or("touch", |verbs| verbs.as_str());
-        Some((verbs.to_lowercase(), names.filter(|name| !name.is_empty()).map(str::to_owned).collect()))
+        Some((
+            verbs.to_lowercase(),
+            names
+                .filter(|name| !name.is_empty())
+                .map(str::to_owned)
+                .collect(),
+        ))
     };
     order.captures_iter(text).filter_map(in_order).collect()
 }
 
 /// The objects of "do not edit `config.py`" and "leave `config.py` alone".
 pub(super) fn left_alone(text: &str) -> Vec<String> {
-    let edits =
-        |verbs: &str| ["touch", "edit", "chang", "modify", "alter", "rewrit"].iter().any(|verb| verbs.contains(verb));
-    forbidden(text).into_iter().filter(|(verbs, _)| edits(verbs)).flat_map(|(_, names)| names).collect()
+    let edits = |verbs: &str| {
+        ["touch", "edit", "chang", "modify", "alter", "rewrit"]
+            .iter()
+            .any(|verb| verbs.contains(verb))
+    };
+    forbidden(text)
+        .into_iter()
+        .filter(|(verbs, _)| edits(verbs))
+        .flat_map(|(_, names)| names)
+        .collect()
 }
 
 /// The objects of any such order, "do not remove `half`" among them.
 pub(super) fn not_to_be_removed(text: &str) -> Vec<String> {
-    forbidden(text).into_iter().flat_map(|(_, names)| names).collect()
+    forbidden(text)
+        .into_iter()
+        .flat_map(|(_, names)| names)
+        .collect()
 }
 
 /// The project's failing tests must then pass before anything is committed.
@@ -63,16 +89,43 @@ pub(super) fn tells_of_a_fault(text: &str) -> bool {
 
 /// Of the sentence before a transcript.
 pub(super) fn introduces_today(lead: &str) -> bool {
-    let words = ["actual", "actually", "reproduce", "currently", "today", "instead", "but"];
-    has_any(lead, &words) || has_any(lead, &["i get", "i got", "i see", "what happens", "output is"])
+    let words = [
+        "actual",
+        "actually",
+        "reproduce",
+        "currently",
+        "today",
+        "instead",
+        "but",
+    ];
+    has_any(lead, &words)
+        || has_any(
+            lead,
+            &["i get", "i got", "i see", "what happens", "output is"],
+        )
 }
 
 pub(super) fn introduces_a_wish(lead: &str) -> bool {
-    has_any(lead, &["expect", "expected", "expecting", "should", "must", "want", "wanted", "desired", "after the fix"])
+    has_any(
+        lead,
+        &[
+            "expect",
+            "expected",
+            "expecting",
+            "should",
+            "must",
+            "want",
+            "wanted",
+            "desired",
+            "after the fix",
+        ],
+    )
 }
 
 pub(super) fn is_expected_label(lead: &str) -> bool {
-    identifiers(lead).next().is_some_and(|word| word.eq_ignore_ascii_case("expected"))
+    identifiers(lead)
+        .next()
+        .is_some_and(|word| word.eq_ignore_ascii_case("expected"))
 }
 
 /// Orders about signals, ticks and commits were written for other agents.
@@ -89,22 +142,45 @@ pub(super) fn is_order_to_the_agent(text: &str) -> bool {
 
 /// "As a cook, I want…" is work by its form, under whatever heading.
 pub(super) fn tells_a_story(text: &str) -> bool {
-    regex!(r"(?is)^\W*([\w-]+\d\W+)?as an? .{2,120}\bI( want| need| would like|['’]d like)\b").is_match(text)
+    regex!(r"(?is)^\W*([\w-]+\d\W+)?as an? .{2,120}\bI( want| need| would like|['’]d like)\b")
+        .is_match(text)
 }
 
 /// Boxes under "Would you like to help?" are answers, and no tasks.
 pub(super) fn asks_the_writer(heading: &str) -> bool {
     let start = identifiers(heading).take(2).collect::<Vec<_>>().join(" ");
-    let questions = ["would you", "will you", "do you", "did you", "are you", "have you", "can you", "could you"];
+    let questions = [
+        "would you",
+        "will you",
+        "do you",
+        "did you",
+        "are you",
+        "have you",
+        "can you",
+        "could you",
+    ];
     heading.contains('?') && has_any(&start, &questions)
 }
 
 /// A box that a form has its reporter tick.
 pub(super) fn is_a_pledge(words: &str) -> bool {
     let mut parts = words.split_whitespace();
-    let is_first_person = parts.next().is_some_and(|word| ["I", "I've", "I’ve", "I'm", "I’m"].contains(&word));
+    let is_first_person = parts
+        .next()
+        .is_some_and(|word| ["I", "I've", "I’ve", "I'm", "I’m"].contains(&word));
     let verb = parts.next().unwrap_or_default();
-    let pledges = ["have", "am", "use", "agree", "read", "ran", "confirm", "understand", "will", "would"];
+    let pledges = [
+        "have",
+        "am",
+        "use",
+        "agree",
+        "read",
+        "ran",
+        "confirm",
+        "understand",
+        "will",
+        "would",
+    ];
     is_first_person && (verb.ends_with("ed") || has_any(verb, &pledges))
 }
 
@@ -116,7 +192,15 @@ pub(super) fn task_files(text: &str) -> Vec<String> {
     if !hands_on.is_match(text) {
         return Vec::new();
     }
-    let kinds = ["prd", "plan", "task", "todo", "spec", "stories", "requirements"];
+    let kinds = [
+        "prd",
+        "plan",
+        "task",
+        "todo",
+        "spec",
+        "stories",
+        "requirements",
+    ];
     let mut files = super::named_paths(&text.replace('@', " "));
     files.retain(|name| name.ends_with(".md") || name.ends_with(".json"));
     files.retain(|name| kinds.iter().any(|kind| name.to_lowercase().contains(kind)));
@@ -126,7 +210,9 @@ pub(super) fn task_files(text: &str) -> Vec<String> {
 
 /// The name for a new project's manifest.
 pub(crate) fn package_name(text: &str) -> Option<String> {
-    let named = regex!(r"(?i)\b(?:package|crate|module|binary)(?: is)?(?: named| called)? `([A-Za-z][\w/.-]*)`");
+    let named = regex!(
+        r"(?i)\b(?:package|crate|module|binary)(?: is)?(?: named| called)? `([A-Za-z][\w/.-]*)`"
+    );
     named.captures(text).map(|found| found[1].to_owned())
 }
 
@@ -142,8 +228,20 @@ pub(crate) fn test_command() -> &'static regex::Regex {
 
 /// The sentences that may choose a test runner. One that is only mentioned is not demanded.
 pub(crate) fn runner_wishes(demands: &str) -> String {
-    let choices =
-        ["use", "using", "with", "run", "runs", "under", "framework", "runner", "stack", "test", "tests", "testing"];
+    let choices = [
+        "use",
+        "using",
+        "with",
+        "run",
+        "runs",
+        "under",
+        "framework",
+        "runner",
+        "stack",
+        "test",
+        "tests",
+        "testing",
+    ];
     let hedges = [
         "not",
         "no",
@@ -158,9 +256,15 @@ pub(crate) fn runner_wishes(demands: &str) -> String {
         "output of",
         "optional",
     ];
-    let chooses =
-        |clause: &String| (has_any(clause, &choices) || identifiers(clause).count() <= 4) && !has_any(clause, &hedges);
-    demands.lines().flat_map(super::clauses).filter(chooses).collect::<Vec<_>>().join("\n")
+    let chooses = |clause: &String| {
+        (has_any(clause, &choices) || identifiers(clause).count() <= 4) && !has_any(clause, &hedges)
+    };
+    demands
+        .lines()
+        .flat_map(super::clauses)
+        .filter(chooses)
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 #[cfg(test)]

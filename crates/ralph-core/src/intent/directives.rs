@@ -11,8 +11,13 @@ use crate::text::{file_name, has_word, identifiers, one_line, stem};
 /// Whether `pattern` is this path, a folder above it, or a glob for it.
 pub(crate) fn covers(pattern: &str, path: &str) -> bool {
     let pattern = pattern.trim_start_matches("./").trim_end_matches('/');
-    let globs = [pattern.to_owned(), format!("{pattern}/**"), format!("**/{pattern}")];
-    let fits = |glob: &String| Glob::new(glob).is_ok_and(|glob| glob.compile_matcher().is_match(path));
+    let globs = [
+        pattern.to_owned(),
+        format!("{pattern}/**"),
+        format!("**/{pattern}"),
+    ];
+    let fits =
+        |glob: &String| Glob::new(glob).is_ok_and(|glob| glob.compile_matcher().is_match(path));
     pattern == path || globs.iter().any(fits)
 }
 
@@ -24,9 +29,21 @@ fn is_definition(entry: &str, path: &str, name: &str) -> bool {
         _ if ralph_guard::looks_like_path(entry) => return false,
         _ => entry,
     };
-    let entry = entry.split(['(', '[']).next().unwrap_or(entry).replace("::", ".");
-    let whole = format!(".{}.{name}.", path.rsplit_once('.').map_or(path, |(module, _)| module).replace('/', "."));
-    let ends_in_the_name = entry.rsplit('.').next().is_some_and(|own| name.split('.').any(|part| part == own));
+    let entry = entry
+        .split(['(', '['])
+        .next()
+        .unwrap_or(entry)
+        .replace("::", ".");
+    let whole = format!(
+        ".{}.{name}.",
+        path.rsplit_once('.')
+            .map_or(path, |(module, _)| module)
+            .replace('/', ".")
+    );
+    let ends_in_the_name = entry
+        .rsplit('.')
+        .next()
+        .is_some_and(|own| name.split('.').any(|part| part == own));
     ends_in_the_name && whole.contains(&format!(".{entry}."))
 }
 
@@ -36,7 +53,11 @@ impl Intent {
     }
 
     pub(crate) fn lets_name_change(&self, path: &str, name: &str) -> bool {
-        self.lets_file_change(path) || self.may_change.iter().any(|entry| is_definition(entry, path, name))
+        self.lets_file_change(path)
+            || self
+                .may_change
+                .iter()
+                .any(|entry| is_definition(entry, path, name))
     }
 
     /// `name` is the test's with its class, and `title` what its runner calls it.
@@ -45,29 +66,40 @@ impl Intent {
         self.lets_name_change(path, name)
             || self.may_change.iter().any(|entry| entry == title)
             || has_word(&feedback, title)
-            || named_paths(&feedback).iter().any(|named| covers(named, path))
+            || named_paths(&feedback)
+                .iter()
+                .any(|named| covers(named, path))
     }
 
     /// Whether a requirement names this file: by its path, its name, its folder or its module.
     pub(crate) fn names_file(&self, path: &str) -> bool {
         let module = path.trim_end_matches("/__init__.py");
-        let mut folders = path.match_indices('/').map(|(at, _)| format!("`{}`", &path[..=at]));
+        let mut folders = path
+            .match_indices('/')
+            .map(|(at, _)| format!("`{}`", &path[..=at]));
         self.names(file_name(path))
             || crate::paths::is_code(path) && self.names(stem(module))
             || folders.any(|folder| self.demands().contains(&folder))
     }
 
     pub(crate) fn names(&self, word: &str) -> bool {
-        self.requirements.iter().any(|requirement| has_word(&requirement.text, word))
+        self.requirements
+            .iter()
+            .any(|requirement| has_word(&requirement.text, word))
     }
 
     /// Takes the directives out of a pasted text, and says so.
     pub(super) fn disobey(&mut self, sections: &mut Vec<Section>) {
         self.is_pasted = true;
-        for section in sections.extract_if(.., |section| matches!(section.topic, Topic::MayChange | Topic::Protected)) {
+        for section in sections.extract_if(.., |section| {
+            matches!(section.topic, Topic::MayChange | Topic::Protected)
+        }) {
             let entries: Vec<&str> = section.parts.iter().filter_map(Part::written).collect();
             let list = one_line(&entries.join(" "), 200);
-            self.remarks.push(format!("Not obeyed, since it came on standard input: {}: {list}", section.heading));
+            self.remarks.push(format!(
+                "Not obeyed, since it came on standard input: {}: {list}",
+                section.heading
+            ));
         }
     }
 
@@ -84,7 +116,10 @@ impl Intent {
             true => file_name(&name).to_owned(),
             false => identifiers(&name).last().unwrap_or_default().to_owned(),
         };
-        self.kept = cues::not_to_be_removed(&text).into_iter().map(own_name).collect();
+        self.kept = cues::not_to_be_removed(&text)
+            .into_iter()
+            .map(own_name)
+            .collect();
     }
 }
 
@@ -119,15 +154,29 @@ mod tests {
             ("x.py", false),
         ];
         for (entry, is_covered) in table {
-            assert_eq!(listing(entry).lets_test_change("tests/test_x.py", "T.test_a", "test_a"), is_covered, "{entry}");
+            assert_eq!(
+                listing(entry).lets_test_change("tests/test_x.py", "T.test_a", "test_a"),
+                is_covered,
+                "{entry}"
+            );
         }
     }
 
     #[test]
     fn feedback_frees_the_test_or_file_that_it_names() {
-        for (feedback, is_free) in [("Drop test_a.", true), ("Tidy `test_x.py`.", true), ("Drop test_ab.", false)] {
-            let revised = intent("Look at test_a.").revised(&[feedback.to_owned()]).unwrap();
-            assert_eq!(revised.lets_test_change("tests/test_x.py", "test_a", "test_a"), is_free, "{feedback}");
+        for (feedback, is_free) in [
+            ("Drop test_a.", true),
+            ("Tidy `test_x.py`.", true),
+            ("Drop test_ab.", false),
+        ] {
+            let revised = intent("Look at test_a.")
+                .revised(&[feedback.to_owned()])
+                .unwrap();
+            assert_eq!(
+                revised.lets_test_change("tests/test_x.py", "test_a", "test_a"),
+                is_free,
+                "{feedback}"
+            );
         }
     }
 

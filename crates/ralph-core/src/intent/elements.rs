@@ -38,9 +38,15 @@ pub(super) enum Element {
 /// Respells bullets and headings that only look like Markdown. Every line stays where it is, and code as it is.
 pub(super) fn respelled(text: &str) -> String {
     let text = &with_plain_indentation(text);
-    let verbatim = Parser::new_ext(text, options()).into_offset_iter().filter_map(|(event, range)| {
-        matches!(event, Event::Start(Tag::CodeBlock(_) | Tag::HtmlBlock | Tag::MetadataBlock(_))).then_some(range)
-    });
+    let verbatim = Parser::new_ext(text, options())
+        .into_offset_iter()
+        .filter_map(|(event, range)| {
+            matches!(
+                event,
+                Event::Start(Tag::CodeBlock(_) | Tag::HtmlBlock | Tag::MetadataBlock(_))
+            )
+            .then_some(range)
+        });
     let mut verbatim = verbatim.peekable();
     let (mut result, mut at) = (String::new(), 0);
     for line in text.split_inclusive('\n') {
@@ -54,7 +60,8 @@ pub(super) fn respelled(text: &str) -> String {
         let line = regex!(r"^(\s*)(?:[•◦▪●–—·][ \t\u{a0}]+|[-*]\u{a0})").replace(line, "$1- ");
         let line = regex!(r"^(\s*(?:[-*+]|\d+[.)]) )\[[^xX\d\]✓✔✅]?\] ").replace(&line, "$1[ ] ");
         let line = regex!(r"^(\s*(?:[-*+]|\d+[.)]) )\[[✓✔✅]\] ").replace(&line, "$1[x] ");
-        let line = regex!(r"^(#{2,6})\u{a0}?([^#\s])|^(#)\u{a0}?(\p{Lu})").replace(&line, "$1$3 $2$4");
+        let line =
+            regex!(r"^(#{2,6})\u{a0}?([^#\s])|^(#)\u{a0}?(\p{Lu})").replace(&line, "$1$3 $2$4");
         let label = regex!(
             r"(?i)^[*_]*((?:[\w-]+ )?requirements|constraints|examples|non-goals|out of scope|may change|do not touch)[*_:]*[ \t]*(\n?)$"
         );
@@ -83,11 +90,19 @@ pub(super) fn elements(text: &str) -> Option<Vec<Element>> {
     let (mut found, mut items, mut code) = (Vec::new(), Vec::<Item>::new(), None::<Code>);
     let (mut quotes, mut counted, mut line) = (0, 0, 1);
     // Front matter stands only at the top; further down, `---` is a rule.
-    let options =
-        if text.starts_with("---") || text.starts_with("+++") { options() } else { Options::ENABLE_TASKLISTS };
+    let options = if text.starts_with("---") || text.starts_with("+++") {
+        options()
+    } else {
+        Options::ENABLE_TASKLISTS
+    };
     for (event, range) in Parser::new_ext(text, options).into_offset_iter() {
         match event {
-            Event::Start(Tag::Item) => items.push(Item { range, tick: None, code: Vec::new(), children: Vec::new() }),
+            Event::Start(Tag::Item) => items.push(Item {
+                range,
+                tick: None,
+                code: Vec::new(),
+                children: Vec::new(),
+            }),
             Event::TaskListMarker(ticked) => items.last_mut()?.tick = Some(ticked),
             Event::End(TagEnd::Item) => {
                 let item = items.pop()?;
@@ -99,9 +114,17 @@ pub(super) fn elements(text: &str) -> Option<Vec<Element>> {
             Event::Start(Tag::CodeBlock(kind)) => {
                 line += text[counted..range.start].matches('\n').count();
                 counted = range.start;
-                let (tag, skipped) =
-                    if let CodeBlockKind::Fenced(info) = kind { (info.to_lowercase(), 1) } else { (String::new(), 0) };
-                code = Some(Code { tag, body: String::new(), line: line + skipped, range });
+                let (tag, skipped) = if let CodeBlockKind::Fenced(info) = kind {
+                    (info.to_lowercase(), 1)
+                } else {
+                    (String::new(), 0)
+                };
+                code = Some(Code {
+                    tag,
+                    body: String::new(),
+                    line: line + skipped,
+                    range,
+                });
             }
             Event::Text(piece) => code.iter_mut().for_each(|code| code.body += &piece),
             Event::End(TagEnd::CodeBlock) => match items.last_mut() {
@@ -118,7 +141,9 @@ pub(super) fn elements(text: &str) -> Option<Vec<Element>> {
                     text: written.trim_matches(['#', '*', ' ', '\t']).to_owned(),
                 });
             }
-            Event::Start(Tag::HtmlBlock) if text[range.clone()].trim_start().starts_with("<!--") => {
+            Event::Start(Tag::HtmlBlock)
+                if text[range.clone()].trim_start().starts_with("<!--") =>
+            {
                 found.push(Element::Aside(range))
             }
             Event::Start(Tag::MetadataBlock(_)) => found.push(Element::Aside(range)),

@@ -26,18 +26,32 @@ pub(super) enum Topic {
 
 /// Without numbers, pictures, signs and a remark in brackets.
 fn plain(heading: &str) -> String {
-    let lower = regex!(r"\(.*?\)|（.*?）").replace_all(heading, " ").to_lowercase();
-    lower.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+    let lower = regex!(r"\(.*?\)|（.*?）")
+        .replace_all(heading, " ")
+        .to_lowercase();
+    lower
+        .split(|c: char| !c.is_alphabetic())
+        .filter(|word| !word.is_empty())
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 fn listed(words: &str) -> Option<&'static str> {
-    let fits = |pattern: &str| match (pattern.starts_with('*'), pattern.ends_with('*'), pattern.trim_matches('*')) {
+    let fits = |pattern: &str| match (
+        pattern.starts_with('*'),
+        pattern.ends_with('*'),
+        pattern.trim_matches('*'),
+    ) {
         (true, true, core) => words.contains(core),
-        (true, false, core) => words == core || words.ends_with(&format!(" {core}")) && words.split(' ').count() <= 3,
+        (true, false, core) => {
+            words == core || words.ends_with(&format!(" {core}")) && words.split(' ').count() <= 3
+        }
         (false, true, core) => words.starts_with(core),
         (false, false, core) => words == core,
     };
-    let rows = include_str!("headings.txt").lines().filter(|line| !line.starts_with('#'));
+    let rows = include_str!("headings.txt")
+        .lines()
+        .filter(|line| !line.starts_with('#'));
     rows.filter_map(|row| row.split_once(": "))
         .find(|(_, patterns)| patterns.split(", ").any(fits))
         .map(|(name, _)| name)

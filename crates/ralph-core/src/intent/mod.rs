@@ -106,9 +106,18 @@ impl Intent {
                     "Write it (one paragraph is enough), or run `ralph discover`.",
                 ));
             }
-            Ok((path.file_name().unwrap_or_default().to_string_lossy().into_owned(), text::read_text(path)?))
+            Ok((
+                path.file_name()
+                    .unwrap_or_default()
+                    .to_string_lossy()
+                    .into_owned(),
+                text::read_text(path)?,
+            ))
         };
-        let intent = Self::parse_as(&paths.iter().map(read).collect::<Result<Vec<_>>>()?, reading)?;
+        let intent = Self::parse_as(
+            &paths.iter().map(read).collect::<Result<Vec<_>>>()?,
+            reading,
+        )?;
         if let [only] = paths {
             intent.refuse_pointer(only)?;
         }
@@ -137,7 +146,11 @@ impl Intent {
         }
         sort::set_platform_apart(&mut sections);
         sort::sort(&sections, reading, &mut intent);
-        let names = files.iter().map(|(name, _)| name.as_str()).collect::<Vec<_>>().join(", ");
+        let names = files
+            .iter()
+            .map(|(name, _)| name.as_str())
+            .collect::<Vec<_>>()
+            .join(", ");
         let Some(first) = intent.requirements.first() else {
             return Err(Error::setup(
                 format!("{names} is empty: it asks for nothing"),
@@ -145,14 +158,31 @@ impl Intent {
             ));
         };
         if intent.title.is_empty() {
-            intent.title = one_line(first.text.trim_start_matches(['#', ' ']).lines().next().unwrap_or_default(), 60);
+            intent.title = one_line(
+                first
+                    .text
+                    .trim_start_matches(['#', ' '])
+                    .lines()
+                    .next()
+                    .unwrap_or_default(),
+                60,
+            );
         }
-        if intent.requirements.len() > MAX_REQUIREMENTS || intent.examples().count() > MAX_EXAMPLES {
-            let message = format!("{names} has more than {MAX_REQUIREMENTS} requirements or {MAX_EXAMPLES} examples");
-            return Err(Error::setup(message, "Split it into several intents, and run them one after another."));
+        if intent.requirements.len() > MAX_REQUIREMENTS || intent.examples().count() > MAX_EXAMPLES
+        {
+            let message = format!(
+                "{names} has more than {MAX_REQUIREMENTS} requirements or {MAX_EXAMPLES} examples"
+            );
+            return Err(Error::setup(
+                message,
+                "Split it into several intents, and run them one after another.",
+            ));
         }
         link::connect(&mut intent);
-        (intent.may_change, intent.protected) = (link::entries(&intent.may_change), link::entries(&intent.protected));
+        (intent.may_change, intent.protected) = (
+            link::entries(&intent.may_change),
+            link::entries(&intent.protected),
+        );
         intent.add_protections();
         Ok(intent)
     }
@@ -171,27 +201,39 @@ impl Intent {
     fn add_late(&mut self, text: &str) -> Result<()> {
         let mut late = Self::default();
         let sections = markdown::read("the feedback", text, &mut late)?;
-        let words: Vec<&str> =
-            sections.iter().flat_map(|section| &section.parts).filter_map(markdown::Part::written).collect();
+        let words: Vec<&str> = sections
+            .iter()
+            .flat_map(|section| &section.parts)
+            .filter_map(markdown::Part::written)
+            .collect();
         let index = self.requirements.len();
         for block in &mut self.blocks {
-            block.examples.retain(|old| late.examples().all(|new| new.command != old.command));
+            block
+                .examples
+                .retain(|old| late.examples().all(|new| new.command != old.command));
         }
-        self.blocks.extend(late.blocks.into_iter().map(|block| ExampleBlock {
-            under: Some(index),
-            is_declared: true,
-            ..block
-        }));
+        self.blocks
+            .extend(late.blocks.into_iter().map(|block| ExampleBlock {
+                under: Some(index),
+                is_declared: true,
+                ..block
+            }));
         self.blocks
             .iter_mut()
             .filter(|block| block.under == Some(index))
             .flat_map(|block| &mut block.examples)
             .for_each(|example| example.proves = vec![index]);
         self.requirements.push(Requirement {
-            text: if words.is_empty() { text.to_owned() } else { words.join("\n") },
+            text: if words.is_empty() {
+                text.to_owned()
+            } else {
+                words.join("\n")
+            },
             ticked: false,
         });
-        self.texts.push(format!("## Review feedback, which outranks all above\n\n{text}"));
+        self.texts.push(format!(
+            "## Review feedback, which outranks all above\n\n{text}"
+        ));
         self.late += 1;
         self.add_protections();
         Ok(())
@@ -214,7 +256,11 @@ impl Intent {
     /// Reads a file that holds only examples.
     pub(crate) fn load_examples(path: &Path) -> Result<Vec<ExampleBlock>> {
         let mut found = Self::default();
-        markdown::read(&path.display().to_string(), &text::read_text(path)?, &mut found)?;
+        markdown::read(
+            &path.display().to_string(),
+            &text::read_text(path)?,
+            &mut found,
+        )?;
         if found.blocks.is_empty() {
             return Err(Error::setup(
                 format!("{} holds no example", path.display()),
@@ -230,17 +276,31 @@ impl Intent {
 
     pub fn summary(&self) -> Summary {
         let mut proofs = vec![0; self.requirements.len()];
-        self.examples().flat_map(|example| &example.proves).for_each(|index| proofs[*index] += 1);
-        let protected =
-            self.protected.iter().filter(|path| !path.contains(' ')).map(|path| format!("Protects `{path}`"));
+        self.examples()
+            .flat_map(|example| &example.proves)
+            .for_each(|index| proofs[*index] += 1);
+        let protected = self
+            .protected
+            .iter()
+            .filter(|path| !path.contains(' '))
+            .map(|path| format!("Protects `{path}`"));
         Summary {
             title: self.title.clone(),
-            requirements: self.requirements.iter().map(|requirement| requirement.text.clone()).zip(proofs).collect(),
+            requirements: self
+                .requirements
+                .iter()
+                .map(|requirement| requirement.text.clone())
+                .zip(proofs)
+                .collect(),
             constraints: self.constraints.clone(),
             examples: self.examples().count(),
             remarks: protected
                 .chain(self.remarks.clone())
-                .chain(self.left_out.iter().map(|block| format!("Left out as {block}")))
+                .chain(
+                    self.left_out
+                        .iter()
+                        .map(|block| format!("Left out as {block}")),
+                )
                 .collect(),
         }
     }
@@ -255,15 +315,23 @@ impl Intent {
 
     /// The text without its transcripts.
     pub(crate) fn prose(&self) -> String {
-        text::regex!(r"(?ms)^\s*(```|~~~)[^\n]*\n\s*(\$ |>>>).*?(```|~~~)|^\s*(\$|>>>) [^\n]*(\n[^\n]+)*")
-            .replace_all(&self.text(), "")
-            .into_owned()
+        text::regex!(
+            r"(?ms)^\s*(```|~~~)[^\n]*\n\s*(\$ |>>>).*?(```|~~~)|^\s*(\$|>>>) [^\n]*(\n[^\n]+)*"
+        )
+        .replace_all(&self.text(), "")
+        .into_owned()
     }
 
     /// The requirements and constraints: the parts whose file names are demands and not passing mentions.
     pub(crate) fn demands(&self) -> String {
-        let requirements = self.requirements.iter().map(|requirement| requirement.text.as_str());
-        requirements.chain(self.constraints.iter().map(String::as_str)).collect::<Vec<_>>().join("\n")
+        let requirements = self
+            .requirements
+            .iter()
+            .map(|requirement| requirement.text.as_str());
+        requirements
+            .chain(self.constraints.iter().map(String::as_str))
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 
     /// A file such as `PROMPT.md` only says where the work is kept.
@@ -274,7 +342,10 @@ impl Intent {
         tasks.retain(|name| folder.join(name).is_file() && folder.join(name) != path);
         if tasks.is_empty()
             || !self.blocks.is_empty()
-            || !self.remarks.iter().any(|remark| remark.starts_with(sort::WHOLE_TEXT))
+            || !self
+                .remarks
+                .iter()
+                .any(|remark| remark.starts_with(sort::WHOLE_TEXT))
         {
             return Ok(());
         }
@@ -293,8 +364,18 @@ impl crate::Run {
     }
 
     pub(crate) fn intent_as(&self, reading: &Reading) -> Result<Intent> {
-        let names = self.intents.iter().map(|path| path.file_name().unwrap_or_default().to_string_lossy().into_owned());
-        Intent::parse_as(&names.zip(self.intent_texts.iter().cloned()).collect::<Vec<_>>(), reading)?
-            .revised(&self.revisions)
+        let names = self.intents.iter().map(|path| {
+            path.file_name()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned()
+        });
+        Intent::parse_as(
+            &names
+                .zip(self.intent_texts.iter().cloned())
+                .collect::<Vec<_>>(),
+            reading,
+        )?
+        .revised(&self.revisions)
     }
 }

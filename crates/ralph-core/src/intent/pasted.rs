@@ -22,8 +22,16 @@ pub(crate) fn is_pasted(name: &str) -> bool {
 impl crate::Run {
     /// The number of the issue that the run works on.
     pub fn issue(&self) -> Option<u64> {
-        let mut names = self.intents.iter().filter_map(|path| path.file_name()?.to_str());
-        names.find_map(|name| name.strip_prefix("issue-")?.strip_suffix(ENDING)?.parse().ok())
+        let mut names = self
+            .intents
+            .iter()
+            .filter_map(|path| path.file_name()?.to_str());
+        names.find_map(|name| {
+            name.strip_prefix("issue-")?
+                .strip_suffix(ENDING)?
+                .parse()
+                .ok()
+        })
     }
 }
 
@@ -38,26 +46,46 @@ impl Pasted {
         };
         if issues.is_empty() {
             let hint = "Pipe an issue in: `gh issue view 12 --json number,title,body,comments | ralph start -`.";
-            return Err(Error::setup("standard input holds no text and no issue", hint));
+            return Err(Error::setup(
+                "standard input holds no text and no issue",
+                hint,
+            ));
         }
         issues.iter().map(Self::of_issue).collect()
     }
 
     fn named(number: Option<u64>, text: String) -> Self {
-        let stem = number.map_or_else(|| format!("text-{}", fingerprint(&text)), |number| format!("issue-{number}"));
-        Self { name: stem + ENDING, text }
+        let stem = number.map_or_else(
+            || format!("text-{}", fingerprint(&text)),
+            |number| format!("issue-{number}"),
+        );
+        Self {
+            name: stem + ENDING,
+            text,
+        }
     }
 
     fn of_issue(issue: &Value) -> Result<Self> {
         let field = |names: &[&str]| names.iter().find_map(|name| issue.get(name));
-        let (Some(title), Some(body)) = (issue["title"].as_str(), field(&["body", "description"])) else {
+        let (Some(title), Some(body)) = (issue["title"].as_str(), field(&["body", "description"]))
+        else {
             let hint = "Ask for both: `--json number,title,body,comments`. Give a file of tasks by its name.";
-            return Err(Error::setup("the JSON on standard input has an issue with no title or no body", hint));
+            return Err(Error::setup(
+                "the JSON on standard input has an issue with no title or no body",
+                hint,
+            ));
         };
         let title = one_line(title, 300);
-        let body = body.as_str().map(str::trim).filter(|body| !body.is_empty()).unwrap_or(&title);
+        let body = body
+            .as_str()
+            .map(str::trim)
+            .filter(|body| !body.is_empty())
+            .unwrap_or(&title);
         let mut text = format!("# {title}\n\n{body}\n");
-        let comments = field(&["comments", "notes", "Notes"]).and_then(Value::as_array).into_iter().flatten();
+        let comments = field(&["comments", "notes", "Notes"])
+            .and_then(Value::as_array)
+            .into_iter()
+            .flatten();
         let comments: Vec<&str> = comments
             .filter(|comment| comment["system"] != true)
             .filter_map(|comment| comment["body"].as_str())
@@ -66,9 +94,15 @@ impl Pasted {
             text += "\n## Comments on the issue\n";
         }
         for comment in comments {
-            text += &format!("\n{}\n", crate::text::fenced("text", &format!("Comment:\n{comment}")));
+            text += &format!(
+                "\n{}\n",
+                crate::text::fenced("text", &format!("Comment:\n{comment}"))
+            );
         }
-        Ok(Self::named(field(&["number", "iid"]).and_then(Value::as_u64), text))
+        Ok(Self::named(
+            field(&["number", "iid"]).and_then(Value::as_u64),
+            text,
+        ))
     }
 }
 

@@ -31,7 +31,10 @@ const NAMES: [(Label, &str); 6] = [
 
 impl Label {
     pub(crate) fn name(self) -> &'static str {
-        NAMES.iter().find(|(label, _)| *label == self).map_or("", |(_, name)| name)
+        NAMES
+            .iter()
+            .find(|(label, _)| *label == self)
+            .map_or("", |(_, name)| name)
     }
 }
 
@@ -49,10 +52,17 @@ pub(crate) struct Reading(BTreeMap<String, Label>);
 impl Reading {
     pub(crate) fn parse(text: &str) -> Self {
         let entry = |found: regex::Captures| {
-            let (label, _) = NAMES.iter().find(|(_, name)| name.eq_ignore_ascii_case(&found[1]))?;
+            let (label, _) = NAMES
+                .iter()
+                .find(|(_, name)| name.eq_ignore_ascii_case(&found[1]))?;
             Some((found[2].to_owned(), *label))
         };
-        Self(regex!(r"(?m)^\W*([A-Za-z]+)\b.*<!-- (\w+) -->\s*$").captures_iter(text).filter_map(entry).collect())
+        Self(
+            regex!(r"(?m)^\W*([A-Za-z]+)\b.*<!-- (\w+) -->\s*$")
+                .captures_iter(text)
+                .filter_map(entry)
+                .collect(),
+        )
     }
 
     pub(crate) fn of(&self, text: &str) -> Option<Label> {
@@ -61,7 +71,12 @@ impl Reading {
 
     /// The line that gives `text` this label.
     pub(crate) fn line(text: &str, label: Label) -> String {
-        format!("- {}: {} <!-- {} -->\n", label.name(), one_line(text, 80), fingerprint(text))
+        format!(
+            "- {}: {} <!-- {} -->\n",
+            label.name(),
+            one_line(text, 80),
+            fingerprint(text)
+        )
     }
 
     pub(crate) const FILE: &str = "reading.md";

@@ -4,8 +4,19 @@ use super::link::is_a_name;
 use super::{code_spans, outside_blocks};
 use crate::text::identifiers;
 
-const KEYWORD_VALUES: [&str; 11] =
-    ["None", "null", "nil", "undefined", "NaN", "True", "true", "False", "false", "[]", "{}"];
+const KEYWORD_VALUES: [&str; 11] = [
+    "None",
+    "null",
+    "nil",
+    "undefined",
+    "NaN",
+    "True",
+    "true",
+    "False",
+    "false",
+    "[]",
+    "{}",
+];
 
 #[derive(Debug, Default, PartialEq)]
 pub(crate) struct Stated {
@@ -20,14 +31,20 @@ pub(crate) struct Stated {
 
 fn is_an_error(name: &str) -> bool {
     name.starts_with(char::is_uppercase)
-        && ["Error", "Exception"].iter().any(|end| name.len() > end.len() && name.ends_with(end))
+        && ["Error", "Exception"]
+            .iter()
+            .any(|end| name.len() > end.len() && name.ends_with(end))
 }
 
 fn is_a_value(span: &str) -> bool {
-    let is_quoted =
-        ['"', '\''].iter().any(|quote| span.len() > 1 && span.starts_with(*quote) && span.ends_with(*quote));
+    let is_quoted = ['"', '\'']
+        .iter()
+        .any(|quote| span.len() > 1 && span.starts_with(*quote) && span.ends_with(*quote));
     let is_option = span.starts_with("--") && !span.contains(' ');
-    is_quoted || is_option || is_a_number(span.trim_start_matches('-')) || KEYWORD_VALUES.contains(&span)
+    is_quoted
+        || is_option
+        || is_a_number(span.trim_start_matches('-'))
+        || KEYWORD_VALUES.contains(&span)
 }
 
 fn is_a_number(word: &str) -> bool {
@@ -39,7 +56,10 @@ impl Stated {
         let text = outside_blocks(text);
         let mut stated = Self::default();
         for span in code_spans(&text) {
-            let head = span.split_once('(').filter(|_| span.ends_with(')')).map_or(span, |(head, _)| head);
+            let head = span
+                .split_once('(')
+                .filter(|_| span.ends_with(')'))
+                .map_or(span, |(head, _)| head);
             let name = identifiers(head).last().unwrap_or_default();
             if is_a_value(span) {
                 stated.values.push(span.to_owned());
@@ -50,13 +70,21 @@ impl Stated {
             }
         }
         let words = text.split(|letter: char| !letter.is_ascii_alphanumeric());
-        stated.values.extend(words.filter(|word| is_an_error(word)).map(str::to_owned));
+        stated
+            .values
+            .extend(words.filter(|word| is_an_error(word)).map(str::to_owned));
         let prose = text.split('`').step_by(2).collect::<Vec<_>>().join(" ");
         let words = prose.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '.');
-        let numbers = words.map(|word| word.trim_end_matches('.')).filter(|word| is_a_number(word));
+        let numbers = words
+            .map(|word| word.trim_end_matches('.'))
+            .filter(|word| is_a_number(word));
         stated.numbers.extend(numbers.map(str::to_owned));
         let quoted = prose.split('"').skip(1).step_by(2);
-        stated.phrases.extend(quoted.filter(|words| words.contains(' ')).map(str::to_owned));
+        stated.phrases.extend(
+            quoted
+                .filter(|words| words.contains(' '))
+                .map(str::to_owned),
+        );
         for list in [&mut stated.names, &mut stated.values, &mut stated.numbers] {
             let mut seen = std::collections::HashSet::new();
             list.retain(|word| seen.insert(word.clone()));

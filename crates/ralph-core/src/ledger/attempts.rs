@@ -31,7 +31,8 @@ impl Attempts {
     }
 
     pub(super) fn have_stalled(&self) -> bool {
-        self.failed >= MOST_BEFORE_STUCK || self.failed >= FEWEST_BEFORE_STUCK && self.repeats * 2 >= self.failed
+        self.failed >= MOST_BEFORE_STUCK
+            || self.failed >= FEWEST_BEFORE_STUCK && self.repeats * 2 >= self.failed
     }
 
     pub(super) fn plateaus(&self) -> usize {
@@ -48,8 +49,16 @@ impl Attempts {
         };
         // Every other conversation begins from nothing, in case the best candidate is a dead end.
         let goes_on = self.conversations.is_multiple_of(2);
-        let from = self.best.clone().filter(|best| goes_on && self.resumed.insert(best.tree.id()));
-        Start { asks_planner: self.plateaus() % 2 == 1, temperature, from, unhelpful: Vec::new() }
+        let from = self
+            .best
+            .clone()
+            .filter(|best| goes_on && self.resumed.insert(best.tree.id()));
+        Start {
+            asks_planner: self.plateaus() % 2 == 1,
+            temperature,
+            from,
+            unhelpful: Vec::new(),
+        }
     }
 
     /// An attempt that gave nothing to judge.
@@ -68,15 +77,28 @@ impl Attempts {
             // The model has nothing to add to it.
             self.resumed.insert(failed.tree.id());
         } else if failed.rejection.reason.contains("\nActual:\n") {
-            *self.results.entry(failed.rejection.reason.clone()).or_default() += 1;
+            *self
+                .results
+                .entry(failed.rejection.reason.clone())
+                .or_default() += 1;
         }
         self.offer(failed);
     }
 
     /// Keeps `failed` if it is the best so far. One that breaks a rule is never built on.
     pub(crate) fn offer(&mut self, failed: Failed) {
-        let merit = |failed: &Failed| (failed.rejection.gained.len(), failed.rejection.checkpoint != Checkpoint::Build);
-        if !failed.rejection.breaks_a_rule && self.best.as_ref().is_none_or(|best| merit(&failed) >= merit(best)) {
+        let merit = |failed: &Failed| {
+            (
+                failed.rejection.gained.len(),
+                failed.rejection.checkpoint != Checkpoint::Build,
+            )
+        };
+        if !failed.rejection.breaks_a_rule
+            && self
+                .best
+                .as_ref()
+                .is_none_or(|best| merit(&failed) >= merit(best))
+        {
             self.best = Some(failed);
         }
     }
@@ -88,14 +110,22 @@ impl Attempts {
 
     /// Why the check, and not the code, may be what is wrong.
     pub(crate) fn suspicion(&self) -> Option<String> {
-        if self.best.as_ref().is_some_and(|best| best.rejection.checkpoint == Checkpoint::Regression) {
-            let advice =
-                "If the intent changes that on purpose, list the test or the command under a heading \"May change\".";
+        if self
+            .best
+            .as_ref()
+            .is_some_and(|best| best.rejection.checkpoint == Checkpoint::Regression)
+        {
+            let advice = "If the intent changes that on purpose, list the test or the command under a heading \"May change\".";
             return Some(advice.to_owned());
         }
-        let printed = self.results.iter().filter(|(result, count)| !result.ends_with("(nothing)") && **count >= 3);
+        let printed = self
+            .results
+            .iter()
+            .filter(|(result, count)| !result.ends_with("(nothing)") && **count >= 3);
         let (result, count) = printed.max_by_key(|(_, count)| **count)?;
-        Some(format!("{count} different attempts agree on another output, so the example may be wrong:\n{result}"))
+        Some(format!(
+            "{count} different attempts agree on another output, so the example may be wrong:\n{result}"
+        ))
     }
 }
 
@@ -107,7 +137,10 @@ mod tests {
     #[test]
     fn a_fresh_conversation_goes_on_from_the_best_candidate_unless_the_model_only_repeated_it() {
         let (_folder, tree) = crate::tree_of(&[("a", "1")]);
-        let failed = Failed { tree, rejection: Rejection::new(Checkpoint::Acceptance, "no") };
+        let failed = Failed {
+            tree,
+            rejection: Rejection::new(Checkpoint::Acceptance, "no"),
+        };
         for (rejections, goes_on) in [(1, true), (2, false)] {
             let mut attempts = Attempts::default();
             assert_eq!(attempts.next_start(false).temperature, 0.0);

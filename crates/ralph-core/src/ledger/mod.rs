@@ -34,7 +34,11 @@ impl GoalState {
     fn forget_tests(&mut self, gone: &[(String, String)]) {
         self.tests.retain_mut(|test| {
             let is_hit = gone.iter().any(|(path, title)| test.holds(path, title));
-            test.names.retain(|name| !gone.iter().any(|(path, title)| *path == test.path && title == name));
+            test.names.retain(|name| {
+                !gone
+                    .iter()
+                    .any(|(path, title)| *path == test.path && title == name)
+            });
             !is_hit || !test.names.is_empty()
         });
     }
@@ -78,7 +82,11 @@ impl Ledger {
     }
 
     pub(crate) fn store_in(&self, run: &mut Run) {
-        let Claims { tests, progress, sensitive } = self.claims();
+        let Claims {
+            tests,
+            progress,
+            sensitive,
+        } = self.claims();
         run.tests = tests;
         run.progress = progress;
         run.sensitive = sensitive;
@@ -87,10 +95,15 @@ impl Ledger {
     }
 
     pub(crate) fn claims(&self) -> Claims {
-        let begun = self.goals.iter().filter(|(_, state)| state.progress != Progress::default());
+        let begun = self
+            .goals
+            .iter()
+            .filter(|(_, state)| state.progress != Progress::default());
         Claims {
             tests: self.tests(),
-            progress: begun.map(|(key, state)| (key.clone(), state.progress.clone())).collect(),
+            progress: begun
+                .map(|(key, state)| (key.clone(), state.progress.clone()))
+                .collect(),
             sensitive: self.sensitive.clone(),
         }
     }
@@ -109,12 +122,18 @@ impl Ledger {
     }
 
     pub(crate) fn progress(&self, key: &str) -> Progress {
-        self.goals.get(key).map(|state| state.progress.clone()).unwrap_or_default()
+        self.goals
+            .get(key)
+            .map(|state| state.progress.clone())
+            .unwrap_or_default()
     }
 
     /// The generated tests that have been committed.
     pub(crate) fn tests(&self) -> Vec<GeneratedTest> {
-        self.goals.values().flat_map(|state| state.tests.clone()).collect()
+        self.goals
+            .values()
+            .flat_map(|state| state.tests.clone())
+            .collect()
     }
 
     pub(crate) fn attempts(&mut self, goal: &Goal) -> &mut Attempts {
@@ -123,28 +142,43 @@ impl Ledger {
 
     /// What was learnt about each goal no longer holds.
     pub(crate) fn forget_attempts(&mut self) {
-        self.goals.values_mut().for_each(|state| state.attempts = Attempts::default());
+        self.goals
+            .values_mut()
+            .for_each(|state| state.attempts = Attempts::default());
     }
 
     pub(crate) fn next_start(&mut self, goal: &Goal) -> Start {
         let state = self.state(&goal.key);
-        state.attempts.next_start(state.progress.failed_attempts > 0)
+        state
+            .attempts
+            .next_start(state.progress.failed_attempts > 0)
     }
 
     /// Counts an attempt that gave no commit. True if the goal is given up.
     pub(crate) fn note_failure(&mut self, goal: &Goal) -> bool {
         let state = self.state(&goal.key);
-        let is_given_up = matches!(goal.aim, Aim::Finding(..)) && state.attempts.failed() >= ATTEMPTS_AT_A_FINDING;
+        let is_given_up = matches!(goal.aim, Aim::Finding(..))
+            && state.attempts.failed() >= ATTEMPTS_AT_A_FINDING;
         state.progress.failed_attempts += 1;
         state.progress.settled |= is_given_up;
         is_given_up
     }
 
     /// Each is a clause with the name of its check.
-    pub(crate) fn note_pairs(&mut self, goal: &Goal, pairs: &[(String, String)], remarks: &[String]) {
+    pub(crate) fn note_pairs(
+        &mut self,
+        goal: &Goal,
+        pairs: &[(String, String)],
+        remarks: &[String],
+    ) {
         let progress = &mut self.state(&goal.key).progress;
-        progress.pairs = pairs.iter().map(|(clause, check)| (fingerprint(clause), check.clone())).collect();
-        progress.remarks.extend(remarks.iter().map(|clause| fingerprint(clause)));
+        progress.pairs = pairs
+            .iter()
+            .map(|(clause, check)| (fingerprint(clause), check.clone()))
+            .collect();
+        progress
+            .remarks
+            .extend(remarks.iter().map(|clause| fingerprint(clause)));
     }
 
     pub(crate) fn note_second_reading(&mut self, goal: &Goal, files: BTreeMap<String, String>) {
@@ -154,17 +188,26 @@ impl Ledger {
     /// Gives the tests of the goal `from` to the goal `to`, whose text holds the other's.
     pub(crate) fn hand_over(&mut self, from: &str, to: &str) {
         let tests = self.reopen(from).into_iter();
-        self.state(to).tests.extend(tests.map(|test| GeneratedTest { requirement: to.to_owned(), ..test }));
+        self.state(to).tests.extend(tests.map(|test| GeneratedTest {
+            requirement: to.to_owned(),
+            ..test
+        }));
     }
 
     /// The requirement `key` was worded when the run was at `commit`.
     pub(crate) fn note_wording(&mut self, key: &str, commit: &str) {
-        self.state(key).progress.since.get_or_insert_with(|| commit.to_owned());
+        self.state(key)
+            .progress
+            .since
+            .get_or_insert_with(|| commit.to_owned());
     }
 
     /// Forgets a goal's work, which opens it again. Gives the tests that it had.
     pub(crate) fn reopen(&mut self, key: &str) -> Vec<GeneratedTest> {
-        self.goals.remove(key).map(|state| state.tests).unwrap_or_default()
+        self.goals
+            .remove(key)
+            .map(|state| state.tests)
+            .unwrap_or_default()
     }
 
     /// The keys of the goals for which a step with this title was committed.
@@ -191,7 +234,11 @@ impl Ledger {
     /// `step` is over, and any commit of it is about to be made.
     pub(crate) fn note_step(&mut self, step: &Step, landed: &Landed) {
         let is_groundwork = step.checks.is_empty() && landed.tests.is_empty() && !step.finishes;
-        self.groundwork_in_a_row = if is_groundwork { self.groundwork_in_a_row + 1 } else { 0 };
+        self.groundwork_in_a_row = if is_groundwork {
+            self.groundwork_in_a_row + 1
+        } else {
+            0
+        };
         for change in &landed.sensitive {
             if !self.sensitive.contains(change) {
                 self.sensitive.push(change.clone());
@@ -199,8 +246,12 @@ impl Ledger {
         }
         for (key, state) in &mut self.goals {
             state.attempts.forget_candidates();
-            let is_replaced =
-                |test: &GeneratedTest| landed.replaced_tests.iter().any(|(path, title)| test.holds(path, title));
+            let is_replaced = |test: &GeneratedTest| {
+                landed
+                    .replaced_tests
+                    .iter()
+                    .any(|(path, title)| test.holds(path, title))
+            };
             if *key == step.goal.key {
                 state.forget_tests(&landed.replaced_tests);
             } else if step.goal.is_feedback && state.tests.iter().any(is_replaced) {
@@ -216,7 +267,9 @@ impl Ledger {
         state.progress.repaired_suite |= landed.repairs_suite;
         state.tests.extend(landed.tests.clone());
         match step.goal.aim {
-            Aim::Requirement(_) if landed.has_commit => state.progress.steps.push(step.title.clone()),
+            Aim::Requirement(_) if landed.has_commit => {
+                state.progress.steps.push(step.title.clone())
+            }
             Aim::Finding(index, _) => self.findings[index].fixed = landed.has_commit,
             _ => {}
         }
@@ -224,7 +277,10 @@ impl Ledger {
 
     /// False if the review has said this before.
     pub(crate) fn add_finding(&mut self, finding: Finding) -> bool {
-        let is_new = !self.findings.iter().any(|known| known.quote == finding.quote && known.file == finding.file);
+        let is_new = !self
+            .findings
+            .iter()
+            .any(|known| known.quote == finding.quote && known.file == finding.file);
         self.findings.extend(is_new.then_some(finding));
         is_new
     }

@@ -30,16 +30,28 @@ pub(super) fn report(text: &str, evidence: &Evidence, progress: &Progress) -> Re
 /// The verdict, and in a few words what it rests on.
 fn verdict(evidence: &Evidence, progress: &Progress) -> (Verdict, String) {
     if progress.is_outranked && !evidence.failing.is_empty() {
-        return (Unverified, "later feedback outranks it, and its tests were changed or retired".to_owned());
+        return (
+            Unverified,
+            "later feedback outranks it, and its tests were changed or retired".to_owned(),
+        );
     }
     if !evidence.failing.is_empty() {
         let was_tried = progress.failed_attempts > 0 || progress.settled;
-        let basis = if evidence.checks.is_empty() { Basis::UsersTest } else { evidence.basis };
-        return if was_tried { (Failing, format!("{} fails", basis.name())) } else { (Open, String::new()) };
+        let basis = if evidence.checks.is_empty() {
+            Basis::UsersTest
+        } else {
+            evidence.basis
+        };
+        return if was_tried {
+            (Failing, format!("{} fails", basis.name()))
+        } else {
+            (Open, String::new())
+        };
     }
     let doubts = doubts(evidence, progress);
     // The user's own checks need no step to show that the work is there.
-    let is_worked_through = progress.settled || doubts.is_empty() && evidence.basis != Basis::Generated;
+    let is_worked_through =
+        progress.settled || doubts.is_empty() && evidence.basis != Basis::Generated;
     if !is_worked_through {
         return (Open, evidence.gaps.join("; "));
     }
@@ -48,7 +60,10 @@ fn verdict(evidence: &Evidence, progress: &Progress) -> (Verdict, String) {
     }
     let mut parts = vec![format!("by {}", evidence.basis.name())];
     if progress.is_outranked {
-        return (Verified, format!("as later feedback changed it, {}", parts[0]));
+        return (
+            Verified,
+            format!("as later feedback changed it, {}", parts[0]),
+        );
     }
     if let (caught, total @ 1..) = evidence.caught {
         parts.push(format!("caught {caught} of {}", plural(total, "mutation")));
@@ -75,7 +90,11 @@ fn doubts(evidence: &Evidence, progress: &Progress) -> Vec<String> {
     if matches!(evidence.agreement, Agreement::Disagrees(_)) {
         doubts.push("a second reading disagrees with the code");
     }
-    doubts.into_iter().map(str::to_owned).chain(evidence.gaps.clone()).collect()
+    doubts
+        .into_iter()
+        .map(str::to_owned)
+        .chain(evidence.gaps.clone())
+        .collect()
 }
 
 #[cfg(test)]
@@ -91,14 +110,27 @@ mod tests {
     }
 
     fn written() -> Progress {
-        Progress { settled: true, steps: vec!["Add it".into()], ..Progress::default() }
+        Progress {
+            settled: true,
+            steps: vec!["Add it".into()],
+            ..Progress::default()
+        }
     }
 
     #[test]
     fn the_table_of_verdicts() {
-        let tried = Progress { failed_attempts: 1, ..Progress::default() };
-        let dropped = Progress { has_unpassed_test: true, ..written() };
-        let outranked = Progress { is_outranked: true, ..written() };
+        let tried = Progress {
+            failed_attempts: 1,
+            ..Progress::default()
+        };
+        let dropped = Progress {
+            has_unpassed_test: true,
+            ..written()
+        };
+        let outranked = Progress {
+            is_outranked: true,
+            ..written()
+        };
         let untouched = Progress::default();
         // The basis, its checks, those of them that fail, the work so far, and the verdict.
         let table = [
@@ -116,14 +148,27 @@ mod tests {
             (Basis::Example, 1, 1, &outranked, Unverified),
         ];
         for (row, (basis, checks, failing, progress, expected)) in table.into_iter().enumerate() {
-            assert_eq!(verdict(&evidence(basis, checks, failing), progress).0, expected, "row {row}");
+            assert_eq!(
+                verdict(&evidence(basis, checks, failing), progress).0,
+                expected,
+                "row {row}"
+            );
         }
     }
 
     #[test]
     fn no_basis_is_verified_with_a_gap_a_disagreement_or_no_check() {
-        for basis in [Basis::Example, Basis::UsersTest, Basis::Score, Basis::Generated] {
-            let mut doubted = [evidence(basis, 1, 0), evidence(basis, 1, 0), evidence(basis, 0, 0)];
+        for basis in [
+            Basis::Example,
+            Basis::UsersTest,
+            Basis::Score,
+            Basis::Generated,
+        ] {
+            let mut doubted = [
+                evidence(basis, 1, 0),
+                evidence(basis, 1, 0),
+                evidence(basis, 0, 0),
+            ];
             doubted[0].gaps.push("`None` is not exercised".into());
             doubted[1].agreement = Agreement::Disagrees("4 != 2".into());
             for evidence in doubted {

@@ -23,11 +23,17 @@ impl FolderReport {
     }
 
     pub fn passed(&self) -> bool {
-        !self.is_empty() && self.failure.is_none() && self.examples.iter().all(|(_, failure)| failure.is_none())
+        !self.is_empty()
+            && self.failure.is_none()
+            && self.examples.iter().all(|(_, failure)| failure.is_none())
     }
 }
 
-pub fn check_folder(project: &Project, intent: &Intent, settings: &ProjectSettings) -> Result<FolderReport> {
+pub fn check_folder(
+    project: &Project,
+    intent: &Intent,
+    settings: &ProjectSettings,
+) -> Result<FolderReport> {
     let folder = tempfile::tempdir()?;
     let tree = project.working_tree(folder.path())?;
     let site = project.site(settings, folder.path().join("site"), &Events::new(|_| ()))?;
@@ -36,13 +42,27 @@ pub fn check_folder(project: &Project, intent: &Intent, settings: &ProjectSettin
     let mut report = FolderReport::default();
     for check in Check::of_blocks(&intent.blocks) {
         let ran = checker.judge(&tree, &check)?;
-        report.examples.push((check.name(), (!ran.passed).then(|| ran.failure.clone())));
+        report
+            .examples
+            .push((check.name(), (!ran.passed).then(|| ran.failure.clone())));
     }
     let suite = checker.suite(&tree)?;
-    report.tests_passed = suite.cases.values().filter(|case| **case == Case::Passed).count();
-    report.tests_failed =
-        suite.cases.iter().filter(|(_, case)| **case == Case::Failed).map(|(name, _)| name.clone()).collect();
-    report.failure =
-        checker.build(&tree)?.into_iter().chain([suite]).find(|ran| !ran.passed).map(|ran| ran.failure.clone());
+    report.tests_passed = suite
+        .cases
+        .values()
+        .filter(|case| **case == Case::Passed)
+        .count();
+    report.tests_failed = suite
+        .cases
+        .iter()
+        .filter(|(_, case)| **case == Case::Failed)
+        .map(|(name, _)| name.clone())
+        .collect();
+    report.failure = checker
+        .build(&tree)?
+        .into_iter()
+        .chain([suite])
+        .find(|ran| !ran.passed)
+        .map(|ran| ran.failure.clone());
     Ok(report)
 }

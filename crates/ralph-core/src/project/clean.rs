@@ -48,7 +48,11 @@ impl Project {
             let lock = match self.store().lock_run(&listed.feature) {
                 // The others can be cleaned while one is alive.
                 Err(_)
-                    if self.feature.is_none() && self.runs()?.iter().any(|run| run.pid.is_none() && !run.cleaned) =>
+                    if self.feature.is_none()
+                        && self
+                            .runs()?
+                            .iter()
+                            .any(|run| run.pid.is_none() && !run.cleaned) =>
                 {
                     continue;
                 }
@@ -79,15 +83,34 @@ impl Project {
     /// Stores the run's commits and the edits in its worktree under `KEPT`, in a commit that bears today's date.
     fn keep(&self, run: &Run, branch: &Branch) -> Result<()> {
         let git = self.git()?;
-        let Some(tip) = branch.tip() else { return Ok(()) };
+        let Some(tip) = branch.tip() else {
+            return Ok(());
+        };
         let committed = Snapshot::of_commit(git, tip, "")?;
         // A worktree that cannot be read was asked about in `would_lose`.
-        let tree = branch.hand_edits(&committed).ok().flatten().unwrap_or(committed);
+        let tree = branch
+            .hand_edits(&committed)
+            .ok()
+            .flatten()
+            .unwrap_or(committed);
         let author = git2::Signature::now("Ralph", "ralph@localhost")?;
         let message = format!("Keep {} as it was before `ralph clean`\n", run.branch);
-        let kept =
-            git.commit(None, &author, &author, &message, &git.find_tree(tree.id())?, &[&git.find_commit(tip)?])?;
-        Ok(git.reference(&format!("{KEPT}/{}", run.feature), kept, true, "ralph clean").map(drop)?)
+        let kept = git.commit(
+            None,
+            &author,
+            &author,
+            &message,
+            &git.find_tree(tree.id())?,
+            &[&git.find_commit(tip)?],
+        )?;
+        Ok(git
+            .reference(
+                &format!("{KEPT}/{}", run.feature),
+                kept,
+                true,
+                "ralph clean",
+            )
+            .map(drop)?)
     }
 
     fn forget_old_work(&self) -> Result<()> {

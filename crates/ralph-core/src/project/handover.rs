@@ -18,13 +18,18 @@ const MAX_GUIDANCE_BYTES: usize = 4000;
 
 impl Project {
     pub(crate) fn git(&self) -> Result<&Rc<Repository>> {
-        self.repository
-            .as_ref()
-            .ok_or_else(|| Error::setup("this folder is not a git repository", "Run `ralph start` first."))
+        self.repository.as_ref().ok_or_else(|| {
+            Error::setup(
+                "this folder is not a git repository",
+                "Run `ralph start` first.",
+            )
+        })
     }
 
     fn tip(&self, run: &Run) -> Result<Oid> {
-        Ok(Branch::of(self.git()?, run).tip().unwrap_or(run.head.parse()?))
+        Ok(Branch::of(self.git()?, run)
+            .tip()
+            .unwrap_or(run.head.parse()?))
     }
 
     /// The run that `text` is for.
@@ -38,7 +43,10 @@ impl Project {
         let run = self.latest_run()?;
         if run.cleaned {
             let hint = "Add what you want to the intent, then run `ralph start`.";
-            return Err(Error::setup(format!("the run {} has ended, and was cleaned up", run.feature), hint));
+            return Err(Error::setup(
+                format!("the run {} has ended, and was cleaned up", run.feature),
+                hint,
+            ));
         }
         Ok(run)
     }
@@ -51,13 +59,17 @@ impl Project {
                 "Ask for a change with `ralph revise`.",
             ));
         }
-        self.store().post(&run.feature, guidance.trim(), crate::state::STEERING).map(|()| run)
+        self.store()
+            .post(&run.feature, guidance.trim(), crate::state::STEERING)
+            .map(|()| run)
     }
 
     /// Leaves feedback for a run, which takes it as a requirement when it goes on.
     pub fn revise(&self, feedback: &str) -> Result<Run> {
         let run = self.addressee(feedback)?;
-        self.store().post(&run.feature, feedback.trim(), crate::state::FEEDBACK).map(|()| run)
+        self.store()
+            .post(&run.feature, feedback.trim(), crate::state::FEEDBACK)
+            .map(|()| run)
     }
 
     fn trees(&self, run: &Run) -> Result<(Option<Oid>, Oid)> {
@@ -67,25 +79,35 @@ impl Project {
 
     /// All that the run has changed, as a patch.
     pub fn diff(&self, run: &Run) -> Result<String> {
-        self.trees(run).and_then(|(old, new)| workspace::patch(self.git()?, old, new))
+        self.trees(run)
+            .and_then(|(old, new)| workspace::patch(self.git()?, old, new))
     }
 
     /// The same, as a line for each file.
     pub fn diff_stat(&self, run: &Run) -> Result<String> {
-        self.trees(run).and_then(|(old, new)| workspace::stat(self.git()?, old, new))
+        self.trees(run)
+            .and_then(|(old, new)| workspace::stat(self.git()?, old, new))
     }
 
     /// One commit's message and patch.
     pub fn show(&self, commit: &str) -> Result<(String, String)> {
         let commit = self.git()?.find_commit(commit.parse()?)?;
-        let patch =
-            workspace::patch(self.git()?, commit.parent(0).ok().map(|parent| parent.tree_id()), commit.tree_id())?;
-        Ok((String::from_utf8_lossy(commit.message_bytes()).into_owned(), patch))
+        let patch = workspace::patch(
+            self.git()?,
+            commit.parent(0).ok().map(|parent| parent.tree_id()),
+            commit.tree_id(),
+        )?;
+        Ok((
+            String::from_utf8_lossy(commit.message_bytes()).into_owned(),
+            patch,
+        ))
     }
 
     /// Whether the run's branch has commits that the checkout lacks.
     pub fn has_unmerged_commits(&self, run: &Run) -> Result<bool> {
-        let Some(tip) = Branch::of(self.git()?, run).tip() else { return Ok(false) };
+        let Some(tip) = Branch::of(self.git()?, run).tip() else {
+            return Ok(false);
+        };
         Ok(tip.to_string() != run.base && !self.checkout_has(run, tip)?)
     }
 
@@ -100,7 +122,9 @@ impl Project {
     /// Whether the run's work is on a branch of the user's, and the checkout has it.
     pub(crate) fn is_taken(&self, run: &Run) -> Result<bool> {
         let tip = self.tip(run)?;
-        Ok(tip.to_string() != run.base && self.checkout_has(run, tip)? && !is_trying_out(self.git()?, tip)?)
+        Ok(tip.to_string() != run.base
+            && self.checkout_has(run, tip)?
+            && !is_trying_out(self.git()?, tip)?)
     }
 
     /// Whether the run's work was merged, and the checkout has since undone or changed it.
@@ -112,8 +136,9 @@ impl Project {
 
     /// Whether a person has changed the run's worktree since its last commit.
     pub fn has_hand_edits(&self, run: &Run) -> bool {
-        Repository::open(&run.worktree)
-            .is_ok_and(|worktree| workspace::uncommitted(&worktree).is_ok_and(|paths| !paths.is_empty()))
+        Repository::open(&run.worktree).is_ok_and(|worktree| {
+            workspace::uncommitted(&worktree).is_ok_and(|paths| !paths.is_empty())
+        })
     }
 
     /// Merges the latest run. False if the checkout already had its commits.
@@ -130,12 +155,30 @@ impl Project {
         let feature = self.latest_run()?.feature;
         let _lock = self.store().lock_run(&feature)?;
         let mut run = self.clone().aimed_at(Some(feature)).latest_run()?;
-        let steps: String = run.commits.iter().map(|commit| format!("- {}\n", commit.subject)).collect();
-        let message = as_one
-            .then(|| format!("{}\n\n{steps}\nRequirements: {}.\n", crate::one_line(&run.title, 72), run.headline()));
-        let had_commits = self.of_run(&run).merge_run(&mut run, settings, message.as_deref(), &Events::new(|_| ()))?;
+        let steps: String = run
+            .commits
+            .iter()
+            .map(|commit| format!("- {}\n", commit.subject))
+            .collect();
+        let message = as_one.then(|| {
+            format!(
+                "{}\n\n{steps}\nRequirements: {}.\n",
+                crate::one_line(&run.title, 72),
+                run.headline()
+            )
+        });
+        let had_commits = self.of_run(&run).merge_run(
+            &mut run,
+            settings,
+            message.as_deref(),
+            &Events::new(|_| ()),
+        )?;
         self.store().change(|state| {
-            for stored in state.runs.iter_mut().filter(|stored| stored.feature == run.feature) {
+            for stored in state
+                .runs
+                .iter_mut()
+                .filter(|stored| stored.feature == run.feature)
+            {
                 stored.merged = run.merged;
                 stored.copied.clone_from(&run.copied);
             }
@@ -145,14 +188,25 @@ impl Project {
 
     /// A run that builds on another's work would not be whole without it.
     fn refuse_out_of_order(&self, run: &Run) -> Result<()> {
-        for below in self.state()?.runs.iter().filter(|other| other.feature != run.feature) {
+        for below in self
+            .state()?
+            .runs
+            .iter()
+            .filter(|other| other.feature != run.feature)
+        {
             if below.commits.iter().any(|commit| commit.id == run.base)
                 && !is_merged(self.git()?, run.base.parse()?)?
                 && self.has_unmerged_commits(below)?
             {
-                let hint = format!("Take that first, with `ralph merge --run {}`.", below.feature);
+                let hint = format!(
+                    "Take that first, with `ralph merge --run {}`.",
+                    below.feature
+                );
                 return Err(Error::setup(
-                    format!("{} builds on {}, which is not merged", run.branch, below.branch),
+                    format!(
+                        "{} builds on {}, which is not merged",
+                        run.branch, below.branch
+                    ),
                     hint,
                 ));
             }
@@ -168,7 +222,8 @@ impl Project {
         events: &Events,
     ) -> Result<bool> {
         let _turn = self.store().wait_for("merge")?;
-        let (git, tip, has_commits) = (self.git()?, self.tip(run)?, self.has_unmerged_commits(run)?);
+        let (git, tip, has_commits) =
+            (self.git()?, self.tip(run)?, self.has_unmerged_commits(run)?);
         if has_commits {
             self.refuse_out_of_order(run)?;
             let identity = Identity::find(Some(git), &self.environment)?;
@@ -176,7 +231,8 @@ impl Project {
             if let Some(message) = squash.filter(|_| crate::verify::has_hooks(git)) {
                 let folder = tempfile::tempdir()?;
                 let site = self.site(settings, folder.path().join("site"), events)?;
-                let mut checker = Checker::new(site, Toolchain::detect(&merge.after, None, settings))?;
+                let mut checker =
+                    Checker::new(site, Toolchain::detect(&merge.after, None, settings))?;
                 let parent = git.find_commit(merge.commit)?.parent_id(0)?;
                 let message = checker.hooked_squash(&identity, parent, &merge.after, message)?;
                 merge = Merge::prepare(git, &identity, run, tip, Some(&message))?;
@@ -186,26 +242,44 @@ impl Project {
             }
             let copy = Some(merge.commit).filter(|commit| !history::contains(git, *commit, tip));
             merge.make(run)?;
-            run.copied = copy.map(|copy| crate::state::Copied { tip: tip.to_string(), copy: copy.to_string() });
+            run.copied = copy.map(|copy| crate::state::Copied {
+                tip: tip.to_string(),
+                copy: copy.to_string(),
+            });
         }
         run.merged |= !run.cleaned && tip.to_string() != run.base;
         Ok(has_commits)
     }
 
     /// Whatever passes on either side must pass on the merged tree.
-    fn check_again(&self, run: &Run, merge: &Merge, settings: &ProjectSettings, events: &Events) -> Result<()> {
+    fn check_again(
+        &self,
+        run: &Run,
+        merge: &Merge,
+        settings: &ProjectSettings,
+        events: &Events,
+    ) -> Result<()> {
         let (intent, folder) = (run.intent()?, tempfile::tempdir()?);
         let site = self.site(settings, folder.path().join("site"), events)?;
-        let mut checker = Checker::new(site, Toolchain::detect(&merge.after, Some(&intent), settings))?;
+        let mut checker = Checker::new(
+            site,
+            Toolchain::detect(&merge.after, Some(&intent), settings),
+        )?;
         let sides: [Snapshot; 2] = [merge.after.at(self.tip(run)?)?, merge.before.clone()];
         let mut checks = Check::of_blocks(&intent.blocks);
         let own_examples = checks.len();
-        checks.extend(crate::verify::inherited_examples(self.git()?, &self.state()?, run, &intent));
+        checks.extend(crate::verify::inherited_examples(
+            self.git()?,
+            &self.state()?,
+            run,
+            &intent,
+        ));
         let merged_cases = checker.suite(&merge.after)?;
         for side in &sides {
             let suite = checker.suite(side)?;
             let is_at_stake = |name: &String| {
-                !run.flaky.contains(name) && (merged_cases.cases.contains_key(name) || !merged_cases.passed)
+                !run.flaky.contains(name)
+                    && (merged_cases.cases.contains_key(name) || !merged_cases.passed)
             };
             checks.extend(
                 suite
@@ -232,10 +306,16 @@ impl Project {
             }
         }
         let Some(ran) = failure else { return Ok(()) };
-        let hint = format!("Nothing was changed. To take the work anyway, run `git merge {:.7}`.", merge.commit);
+        let hint = format!(
+            "Nothing was changed. To take the work anyway, run `git merge {:.7}`.",
+            merge.commit
+        );
         Err(Error::new(
             ErrorKind::Checks,
-            format!("the base has moved, and a check fails on the merged code:\n{}", ran.failure),
+            format!(
+                "the base has moved, and a check fails on the merged code:\n{}",
+                ran.failure
+            ),
             hint,
         ))
     }

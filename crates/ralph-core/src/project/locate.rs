@@ -18,7 +18,12 @@ impl Files for Folder {
     fn list(&self) -> Vec<(&str, Oid)> {
         self.paths
             .iter()
-            .filter_map(|path| Some((path.as_str(), Oid::hash_object(ObjectType::Blob, path.as_bytes()).ok()?)))
+            .filter_map(|path| {
+                Some((
+                    path.as_str(),
+                    Oid::hash_object(ObjectType::Blob, path.as_bytes()).ok()?,
+                ))
+            })
             .collect()
     }
 
@@ -35,9 +40,31 @@ impl Project {
 
     pub fn locate_text(&self, text: &str) -> Vec<Place> {
         let mut walk = ignore::WalkBuilder::new(&self.folder);
-        walk.require_git(false).sort_by_file_path(Ord::cmp).filter_entry(|entry| entry.file_name() != "node_modules");
-        let files = walk.build().flatten().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
-        let paths = files.filter_map(|entry| Some(entry.path().strip_prefix(&self.folder).ok()?.to_str()?.to_owned()));
-        places(&rank(&Index::default(), &Folder { root: self.folder.clone(), paths: paths.collect() }, text, &[]))
+        walk.require_git(false)
+            .sort_by_file_path(Ord::cmp)
+            .filter_entry(|entry| entry.file_name() != "node_modules");
+        let files = walk
+            .build()
+            .flatten()
+            .filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
+        let paths = files.filter_map(|entry| {
+            Some(
+                entry
+                    .path()
+                    .strip_prefix(&self.folder)
+                    .ok()?
+                    .to_str()?
+                    .to_owned(),
+            )
+        });
+        places(&rank(
+            &Index::default(),
+            &Folder {
+                root: self.folder.clone(),
+                paths: paths.collect(),
+            },
+            text,
+            &[],
+        ))
     }
 }

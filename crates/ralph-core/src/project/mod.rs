@@ -44,19 +44,33 @@ pub struct Project {
 impl Project {
     /// The project around the current folder. With no `intents`, it has the nearest `intent.md` at or above that folder.
     pub fn open(environment: Environment, intents: &[PathBuf]) -> Result<Self> {
-        let here = environment.folder.canonicalize().map_err(Error::at(&environment.folder))?;
+        let here = environment
+            .folder
+            .canonicalize()
+            .map_err(Error::at(&environment.folder))?;
         let repository = match Repository::discover(&here) {
             Err(error) if error.code() == git2::ErrorCode::NotFound => None,
             found => Some(Rc::new(found?)),
         };
         let root = match repository.as_ref().map(|repository| repository.workdir()) {
             Some(Some(root)) => root.canonicalize()?,
-            Some(None) => return Err(Error::setup("this is a bare repository", "Run Ralph in a checkout of it.")),
+            Some(None) => {
+                return Err(Error::setup(
+                    "this is a bare repository",
+                    "Run Ralph in a checkout of it.",
+                ));
+            }
             None => here.clone(),
         };
-        let above = || here.ancestors().take_while(|folder| folder.starts_with(&root));
-        let nearest =
-            || above().flat_map(|folder| USUAL_NAMES.map(|name| folder.join(name))).find(|path| path.exists());
+        let above = || {
+            here.ancestors()
+                .take_while(|folder| folder.starts_with(&root))
+        };
+        let nearest = || {
+            above()
+                .flat_map(|folder| USUAL_NAMES.map(|name| folder.join(name)))
+                .find(|path| path.exists())
+        };
         // The file itself may be a link to somewhere else, and still belongs to the folder that it is in.
         let absolute = |path: &PathBuf| {
             let path = here.join(path);
@@ -69,8 +83,19 @@ impl Project {
         if intents.is_empty() {
             intents.push(nearest().unwrap_or_else(|| here.join(USUAL_NAMES[0])));
         }
-        let folder = above().find(|folder| intents[0].starts_with(folder)).unwrap_or(&here).to_owned();
-        Ok(Self { environment, repository, root, folder, intents, feature: None, start: None })
+        let folder = above()
+            .find(|folder| intents[0].starts_with(folder))
+            .unwrap_or(&here)
+            .to_owned();
+        Ok(Self {
+            environment,
+            repository,
+            root,
+            folder,
+            intents,
+            feature: None,
+            start: None,
+        })
     }
 
     /// The project that `run` works on.
@@ -86,7 +111,14 @@ impl Project {
     /// The same project, in which a new run builds on the work of `run`.
     pub fn stacked_on(self, run: &Run) -> Result<Self> {
         let is_taken = !self.has_unmerged_commits(run)?;
-        Ok(Self { start: if is_taken { None } else { Some(run.head.parse()?) }, ..self })
+        Ok(Self {
+            start: if is_taken {
+                None
+            } else {
+                Some(run.head.parse()?)
+            },
+            ..self
+        })
     }
 
     /// The commit that a new run begins from; `None` in a repository with no commit.
@@ -118,7 +150,11 @@ impl Project {
     }
 
     pub(crate) fn store(&self) -> Store {
-        Store::new(self.repository.as_ref().map_or(&self.root.join(".git"), |repository| repository.commondir()))
+        Store::new(
+            self.repository
+                .as_ref()
+                .map_or(&self.root.join(".git"), |repository| repository.commondir()),
+        )
     }
 
     pub fn state_file(&self) -> PathBuf {
@@ -127,9 +163,15 @@ impl Project {
 
     /// The name of the lock that a run of this project's intent holds.
     pub(crate) fn intent_lock(&self) -> String {
-        let inside: Vec<&Path> =
-            self.intents.iter().map(|path| path.strip_prefix(&self.root).unwrap_or(path)).collect();
-        format!("intent-{}", fingerprint(&format!("{} {inside:?}", self.prefix())))
+        let inside: Vec<&Path> = self
+            .intents
+            .iter()
+            .map(|path| path.strip_prefix(&self.root).unwrap_or(path))
+            .collect();
+        format!(
+            "intent-{}",
+            fingerprint(&format!("{} {inside:?}", self.prefix()))
+        )
     }
 
     /// The process that works on this project's intent.
@@ -158,30 +200,51 @@ impl Project {
 
     /// Where an unfinished interview's answers are kept.
     pub fn answers_file(&self) -> PathBuf {
-        self.environment
-            .data
-            .join("interviews")
-            .join(format!("{}.json", fingerprint(&self.environment.folder.to_string_lossy())))
+        self.environment.data.join("interviews").join(format!(
+            "{}.json",
+            fingerprint(&self.environment.folder.to_string_lossy())
+        ))
     }
 
     /// Where the intents that came on standard input are kept.
     pub fn pasted_folder(&self) -> PathBuf {
-        self.environment.data.join("pasted").join(fingerprint(&self.state_file().to_string_lossy()))
+        self.environment
+            .data
+            .join("pasted")
+            .join(fingerprint(&self.state_file().to_string_lossy()))
     }
 
     /// Where a run's worktree and caches go, outside the checkout.
     pub(crate) fn run_folder(&self, feature: &str) -> PathBuf {
-        let name = slug(&self.root.file_name().unwrap_or_default().to_string_lossy(), "-", 4);
+        let name = slug(
+            &self.root.file_name().unwrap_or_default().to_string_lossy(),
+            "-",
+            4,
+        );
         self.environment
             .data
-            .join(format!("{name}-{}", fingerprint(&self.state_file().to_string_lossy())))
+            .join(format!(
+                "{name}-{}",
+                fingerprint(&self.state_file().to_string_lossy())
+            ))
             .join(feature)
     }
 
-    pub(crate) fn site(&self, settings: &ProjectSettings, folder: PathBuf, events: &Events) -> Result<Site> {
-        let git = self.repository.as_ref().map(|repository| repository.commondir().to_owned());
+    pub(crate) fn site(
+        &self,
+        settings: &ProjectSettings,
+        folder: PathBuf,
+        events: &Events,
+    ) -> Result<Site> {
+        let git = self
+            .repository
+            .as_ref()
+            .map(|repository| repository.commondir().to_owned());
         let hidden = [self.root.clone()].into_iter().chain(git).collect();
-        let (environment, backend) = (self.environment.clone(), choose_sandbox(settings, &self.environment)?);
+        let (environment, backend) = (
+            self.environment.clone(),
+            choose_sandbox(settings, &self.environment)?,
+        );
         Ok(Site {
             environment,
             settings: settings.clone(),
@@ -197,8 +260,16 @@ impl Project {
 
     /// The folder as it is now, stored under `temporary` so that the user's repository gains nothing.
     pub(crate) fn working_tree(&self, temporary: &Path) -> Result<Snapshot> {
-        let index = self.repository.as_ref().map(|repository| repository.index()).transpose()?;
-        let is_tracked = |path: &str| index.as_ref().is_some_and(|index| index.get_path(Path::new(path), 0).is_some());
+        let index = self
+            .repository
+            .as_ref()
+            .map(|repository| repository.index())
+            .transpose()?;
+        let is_tracked = |path: &str| {
+            index
+                .as_ref()
+                .is_some_and(|index| index.get_path(Path::new(path), 0).is_some())
+        };
         Snapshot::of_folder(
             &Rc::new(Repository::init_bare(temporary.join("objects.git"))?),
             &self.root,

@@ -13,9 +13,14 @@ impl Run {
     pub(crate) fn follow(&mut self, repository: &Repository, tip: Oid) -> Result<Vec<Commit>> {
         let base: Oid = self.base.parse()?;
         // After a rebase the run begins where it leaves the checkout's history, unless that is its own merged work.
-        let fork = workspace::head_commit(repository)?.and_then(|head| repository.merge_base(head, tip).ok());
+        let fork = workspace::head_commit(repository)?
+            .and_then(|head| repository.merge_base(head, tip).ok());
         let is_own = |fork: Oid| {
-            self.commits.iter().any(|own| own.id.parse().is_ok_and(|own| history::contains(repository, fork, own)))
+            self.commits.iter().any(|own| {
+                own.id
+                    .parse()
+                    .is_ok_and(|own| history::contains(repository, fork, own))
+            })
         };
         let base = match fork.filter(|fork| !is_own(*fork)) {
             Some(fork)
@@ -29,9 +34,16 @@ impl Run {
         let mut gone = std::mem::take(&mut self.commits);
         for id in history::between(repository, base, tip)? {
             let (subject, id) = (history::subject(repository, id)?, id.to_string());
-            let known = gone.iter().position(|old| old.id == id).or(gone.iter().position(|old| old.subject == subject));
+            let known = gone
+                .iter()
+                .position(|old| old.id == id)
+                .or(gone.iter().position(|old| old.subject == subject));
             let iteration = known.map_or(self.iteration, |at| gone.remove(at).iteration);
-            self.commits.push(Commit { id, subject, iteration });
+            self.commits.push(Commit {
+                id,
+                subject,
+                iteration,
+            });
         }
         (self.base, self.head) = (base.to_string(), tip.to_string());
         Ok(gone)
@@ -47,17 +59,28 @@ impl Run {
 impl Project {
     /// The same project, with every command about a run aimed at the run named `feature`.
     pub fn aimed_at(self, feature: Option<String>) -> Self {
-        Self { feature: feature.map(|name| name.trim_start_matches("ralph/").to_owned()), ..self }
+        Self {
+            feature: feature.map(|name| name.trim_start_matches("ralph/").to_owned()),
+            ..self
+        }
     }
 
     pub fn state(&self) -> Result<State> {
         let mut state = self.store().load()?;
         let has_moved = |run: &&mut Run| !run.worktree.starts_with(self.run_folder(&run.feature));
         for run in state.runs.iter_mut().filter(has_moved) {
-            let paths = run.intents.iter_mut().chain(&mut run.options.holdout).chain(&mut run.options.probe);
+            let paths = run
+                .intents
+                .iter_mut()
+                .chain(&mut run.options.holdout)
+                .chain(&mut run.options.probe);
             paths.for_each(|path| *path = self.moved_here(path).unwrap_or(path.clone()));
-            if self.git().is_ok_and(|git| Branch::of(git, run).worktree_is_anothers()) {
-                (run.worktree, run.worktree_ready) = (self.run_folder(&run.feature).join("worktree"), false);
+            if self
+                .git()
+                .is_ok_and(|git| Branch::of(git, run).worktree_is_anothers())
+            {
+                (run.worktree, run.worktree_ready) =
+                    (self.run_folder(&run.feature).join("worktree"), false);
             }
         }
         Ok(state)
@@ -65,21 +88,41 @@ impl Project {
 
     /// Where a file is now, if it was in this repository before a move or a copy.
     fn moved_here(&self, path: &Path) -> Option<PathBuf> {
-        let was_root = |folder: &&Path| !folder.exists() || folder.join(".git/ralph/state.json").exists();
-        let here = |folder: &Path| path.strip_prefix(folder).ok().map(|rest| self.root.join(rest));
-        path.ancestors().skip(1).filter(was_root).filter_map(here).filter(|now| now.exists()).last()
+        let was_root =
+            |folder: &&Path| !folder.exists() || folder.join(".git/ralph/state.json").exists();
+        let here = |folder: &Path| {
+            path.strip_prefix(folder)
+                .ok()
+                .map(|rest| self.root.join(rest))
+        };
+        path.ancestors()
+            .skip(1)
+            .filter(was_root)
+            .filter_map(here)
+            .filter(|now| now.exists())
+            .last()
     }
 
     /// A verdict belongs to one tree, so none stands for a branch that a person has changed.
     pub(crate) fn as_it_stands(&self, mut run: Run) -> Result<Run> {
         let Ok(git) = self.git() else { return Ok(run) };
-        let is_at_rest = run.status != Status::Running && run.pending_from.is_none() && !run.cleaned;
-        if let Some(tip) = Branch::of(git, &run).tip().filter(|tip| is_at_rest && tip.to_string() != run.head) {
+        let is_at_rest =
+            run.status != Status::Running && run.pending_from.is_none() && !run.cleaned;
+        if let Some(tip) = Branch::of(git, &run)
+            .tip()
+            .filter(|tip| is_at_rest && tip.to_string() != run.head)
+        {
             let tree = |commit| git.find_commit(commit).map(|commit| commit.tree_id()).ok();
             if tree(tip) != tree(run.head.parse()?) {
-                for report in run.requirements.iter_mut().filter(|report| report.verdict == Verdict::Verified) {
-                    (report.verdict, report.basis) =
-                        (Verdict::Unverified, "not checked since the branch moved".to_owned());
+                for report in run
+                    .requirements
+                    .iter_mut()
+                    .filter(|report| report.verdict == Verdict::Verified)
+                {
+                    (report.verdict, report.basis) = (
+                        Verdict::Unverified,
+                        "not checked since the branch moved".to_owned(),
+                    );
                 }
                 run.pause("the branch has moved; `ralph resume` checks it again");
             }
@@ -100,7 +143,10 @@ impl Project {
         if let Some(feature) = &self.feature {
             runs.retain(|run| run.feature == *feature);
             if runs.is_empty() {
-                return Err(Error::setup(format!("there is no run named {feature}"), "`ralph runs` lists them."));
+                return Err(Error::setup(
+                    format!("there is no run named {feature}"),
+                    "`ralph runs` lists them.",
+                ));
             }
         }
         runs.into_iter().map(|run| self.as_it_stands(run)).collect()
@@ -108,7 +154,10 @@ impl Project {
 
     pub fn latest_run(&self) -> Result<Run> {
         self.runs()?.pop().ok_or_else(|| {
-            Error::setup("there has been no run here", "Write intent.md, or run `ralph discover`; then `ralph start`.")
+            Error::setup(
+                "there has been no run here",
+                "Write intent.md, or run `ralph discover`; then `ralph start`.",
+            )
         })
     }
 }

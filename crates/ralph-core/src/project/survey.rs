@@ -39,10 +39,18 @@ impl Project {
         let tree = self.tree(temporary.path())?;
         let toolchain = Toolchain::detect(&tree, None, settings);
         let top = |path: &str| path.split_inclusive('/').next().unwrap_or(path).to_owned();
-        let layout: BTreeSet<String> = tree.paths().filter(|path| is_source(path)).map(top).collect();
+        let layout: BTreeSet<String> = tree
+            .paths()
+            .filter(|path| is_source(path))
+            .map(top)
+            .collect();
         Ok(Survey {
             language: toolchain.language.map(|language| language.name.to_owned()),
-            test_runner: toolchain.suites(&tree).into_iter().next().map(|(suite, _)| suite.name),
+            test_runner: toolchain
+                .suites(&tree)
+                .into_iter()
+                .next()
+                .map(|(suite, _)| suite.name),
             layout: layout.into_iter().take(12).collect(),
         })
     }
@@ -50,7 +58,10 @@ impl Project {
     /// Who would commit, if the repository is one that Ralph can work in.
     pub fn check_git(&self) -> Result<String> {
         let identity = Identity::find(self.repository.as_deref(), &self.environment)?;
-        self.repository.as_deref().map(workspace::refuse_unsupported).transpose()?;
+        self.repository
+            .as_deref()
+            .map(workspace::refuse_unsupported)
+            .transpose()?;
         Ok(format!("{} <{}>", identity.name, identity.email))
     }
 
@@ -58,21 +69,43 @@ impl Project {
     pub fn check_tools(&self, settings: &ProjectSettings) -> Result<Vec<String>> {
         let temporary = tempfile::tempdir()?;
         let tree = self.tree(temporary.path())?;
-        let toolchain = Toolchain::detect(&tree, Intent::load(&self.intents).ok().as_ref(), settings);
-        let names = toolchain.needs().into_iter().map(|(_, name, _)| name).collect();
-        Checker::new(self.site(settings, temporary.path().join("site"), &Events::new(|_| ()))?, toolchain)?
-            .require_tools(&tree)?;
+        let toolchain =
+            Toolchain::detect(&tree, Intent::load(&self.intents).ok().as_ref(), settings);
+        let names = toolchain
+            .needs()
+            .into_iter()
+            .map(|(_, name, _)| name)
+            .collect();
+        Checker::new(
+            self.site(
+                settings,
+                temporary.path().join("site"),
+                &Events::new(|_| ()),
+            )?,
+            toolchain,
+        )?
+        .require_tools(&tree)?;
         Ok(names)
     }
 
     /// Runs the hooks and the tests on the last commit, as a run would. Gives how many tests pass, and of how many.
     pub fn check_base(&self, settings: &ProjectSettings) -> Result<(usize, usize)> {
-        let Some(head) = self.git().ok().map(|git| workspace::head_commit(git)).transpose()?.flatten() else {
+        let Some(head) = self
+            .git()
+            .ok()
+            .map(|git| workspace::head_commit(git))
+            .transpose()?
+            .flatten()
+        else {
             return Ok((0, 0));
         };
         let (git, temporary) = (self.git()?, tempfile::tempdir()?);
         let tree = Snapshot::of_commit(git, head, &self.prefix())?;
-        let site = self.site(settings, temporary.path().join("site"), &Events::new(|_| ()))?;
+        let site = self.site(
+            settings,
+            temporary.path().join("site"),
+            &Events::new(|_| ()),
+        )?;
         let mut checker = Checker::new(site, Toolchain::detect(&tree, None, settings))?;
         checker.prove_hooks(&Identity::find(Some(git), &self.environment)?, head, &tree)?;
         let suite = checker.suite(&tree)?;
@@ -83,7 +116,11 @@ impl Project {
             ));
         }
         Ok((
-            suite.cases.values().filter(|case| **case == crate::code::results::Case::Passed).count(),
+            suite
+                .cases
+                .values()
+                .filter(|case| **case == crate::code::results::Case::Passed)
+                .count(),
             suite.cases.len(),
         ))
     }

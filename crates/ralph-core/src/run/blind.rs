@@ -15,44 +15,67 @@ impl Iteration<'_> {
     /// The step, with the source files that `tree` has really changed.
     fn step_for(&self, tree: &Snapshot) -> Step {
         let mut files = tree.changed(&self.workspace.head);
-        files.retain(|path| (is_source(path) || self.step.files.contains(path)) && !is_test(path) && tree.has(path));
+        files.retain(|path| {
+            (is_source(path) || self.step.files.contains(path)) && !is_test(path) && tree.has(path)
+        });
         files.sort_by_key(|path| !self.step.files.contains(path));
-        if tree.changed(&self.workspace.head).iter().all(|path| is_test(path)) {
+        if tree
+            .changed(&self.workspace.head)
+            .iter()
+            .all(|path| is_test(path))
+        {
             files.clone_from(&self.step.files);
         }
-        Step { files, ..self.step.clone() }
+        Step {
+            files,
+            ..self.step.clone()
+        }
     }
 
     pub(super) fn test_home(&mut self, tree: &Snapshot) -> Result<Option<String>> {
-        Ok(self.journal.brief(self.verifier, self.workspace)?.test_home(&self.step_for(tree)))
+        Ok(self
+            .journal
+            .brief(self.verifier, self.workspace)?
+            .test_home(&self.step_for(tree)))
     }
 
     /// Has tests of the requirement written from its words and the interface of `tree`, and records them.
     pub(super) fn read_again(&mut self, tree: &Snapshot) -> Result<()> {
         let blind = self.verifier.without_work(tree)?;
         let brief = self.journal.brief(self.verifier, self.workspace)?;
-        let Some(mut conversation) = agent::task::for_second_reading(self.agent, &brief, &self.step_for(tree), &blind)?
+        let Some(mut conversation) =
+            agent::task::for_second_reading(self.agent, &brief, &self.step_for(tree), &blind)?
         else {
             return Ok(());
         };
-        self.journal.events.note("A second reading tests the requirement without sight of the code.");
+        self.journal
+            .events
+            .note("A second reading tests the requirement without sight of the code.");
         // Git must not show it the run's commits.
         let base = self.journal.run.base.parse()?;
         let mut files = BTreeMap::new();
         for _ in 0..SECOND_READING_TRIES {
             let mut runner = |tree: &_, command: &_| self.verifier.command(base, tree, command);
-            let Outcome::Submitted(written) = conversation.run(self.agent, &mut runner)? else { break };
+            let Outcome::Submitted(written) = conversation.run(self.agent, &mut runner)? else {
+                break;
+            };
             match self.verifier.take_second_reading(&blind, &written.tree)? {
                 Ok(tests) => files = tests,
                 Err(text) if written.tree.id() != blind.id() => {
-                    conversation.reject(&Feedback { text, output: String::new(), wants: Wants::OtherCode })?;
+                    conversation.reject(&Feedback {
+                        text,
+                        output: String::new(),
+                        wants: Wants::OtherCode,
+                    })?;
                     continue;
                 }
                 Err(_) => {}
             }
             break;
         }
-        self.journal.ledger.note_second_reading(&self.step.goal, files);
+        self.journal
+            .ledger
+            .note_second_reading(&self.step.goal, files);
         Ok(())
     }
 
@@ -62,8 +85,10 @@ impl Iteration<'_> {
             .events
             .note("Old tests may be out of date. A conversation that has not seen the code looks at them.");
         let brief = self.journal.brief(self.verifier, self.workspace)?;
-        let mut conversation = agent::task::for_old_tests(self.agent, &brief, &self.step, outdated)?;
-        let mut runner = |tree: &_, command: &_| self.verifier.command(self.workspace.commit, tree, command);
+        let mut conversation =
+            agent::task::for_old_tests(self.agent, &brief, &self.step, outdated)?;
+        let mut runner =
+            |tree: &_, command: &_| self.verifier.command(self.workspace.commit, tree, command);
         Ok(match conversation.run(self.agent, &mut runner)? {
             Outcome::Submitted(written) => written.tree,
             Outcome::Stalled { .. } => self.workspace.head.clone(),

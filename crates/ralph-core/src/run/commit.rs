@@ -21,10 +21,16 @@ pub(super) fn accept(
     workspace: &mut Workspace,
     journal: &mut Journal,
 ) -> Result<()> {
-    let Accepted { step, ready, landed } = accepted;
+    let Accepted {
+        step,
+        ready,
+        landed,
+    } = accepted;
     workspace.branch.await_worktree()?;
     if people::take_hand_edits(verifier, workspace, journal)? {
-        journal.events.note("The worktree changed during this attempt, so the step is taken again from there.");
+        journal.events.note(
+            "The worktree changed during this attempt, so the step is taken again from there.",
+        );
         journal.ledger.forget_attempts();
         return Ok(());
     }
@@ -35,7 +41,10 @@ pub(super) fn accept(
         return journal.save();
     }
     for (path, name) in &step.retires {
-        journal.caveat(format!("the generated test {name} in {path} was retired. {}", one_line(&step.goal.text, 100)));
+        journal.caveat(format!(
+            "the generated test {name} in {path} was retired. {}",
+            one_line(&step.goal.text, 100)
+        ));
     }
     let tree = ready.tree();
     let mut sources = tree.changed(&workspace.head);
@@ -55,11 +64,20 @@ pub(super) fn accept(
 }
 
 /// Whatever else has changed in the journal is saved with the commit, in one write.
-pub(super) fn record(tree: &Snapshot, message: &str, workspace: &mut Workspace, journal: &mut Journal) -> Result<()> {
+pub(super) fn record(
+    tree: &Snapshot,
+    message: &str,
+    workspace: &mut Workspace,
+    journal: &mut Journal,
+) -> Result<()> {
     let (old, run) = (workspace.head.clone(), &mut journal.run);
     workspace.commit(tree, message)?;
     let subject = message.lines().next().unwrap_or_default().to_owned();
-    let commit = Commit { id: workspace.commit.to_string(), subject, iteration: run.iteration };
+    let commit = Commit {
+        id: workspace.commit.to_string(),
+        subject,
+        iteration: run.iteration,
+    };
     run.pending_from = Some(std::mem::replace(&mut run.head, commit.id.clone()));
     run.commits.push(commit.clone());
     (run.merged, run.handover) = (false, None);
@@ -92,8 +110,19 @@ pub(super) fn recover(workspace: &Workspace, journal: &mut Journal) -> Result<()
         journal.save()?;
         branch.begin_worktree(&workspace.head)?;
     }
-    let Some(old) = journal.run.pending_from.as_deref().map(str::parse).transpose()? else { return Ok(()) };
-    if branch.tip().is_some_and(|tip| tip == old || tip == workspace.commit) {
+    let Some(old) = journal
+        .run
+        .pending_from
+        .as_deref()
+        .map(str::parse)
+        .transpose()?
+    else {
+        return Ok(());
+    };
+    if branch
+        .tip()
+        .is_some_and(|tip| tip == old || tip == workspace.commit)
+    {
         return complete(&workspace.head.at(old)?, workspace, journal);
     }
     journal.run.pending_from = None;

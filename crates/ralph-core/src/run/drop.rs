@@ -13,26 +13,49 @@ use crate::{Error, Event, Project, Result, Run, Settings, Status};
 /// reference under which its old tip stays.
 pub fn drop_commit(project: &Project, mut settings: Settings, name: &str) -> Result<(Run, String)> {
     let shown = project.latest_run()?;
-    let (mut project, lock) = (project.of_run(&shown), project.store().lock_run(&shown.feature)?);
+    let (mut project, lock) = (
+        project.of_run(&shown),
+        project.store().lock_run(&shown.feature)?,
+    );
     let repository = std::rc::Rc::new(open_durably(&project)?);
     project.repository = Some(repository.clone());
     let branch = Branch::of(&repository, &shown);
-    let tip = branch
-        .tip()
-        .filter(|_| !shown.cleaned)
-        .ok_or_else(|| Error::setup(format!("{} is gone", shown.branch), "`ralph runs` lists the runs."))?;
-    let commits = history::between(&repository, shown.base.parse()?, tip)?;
-    let wanted = repository.revparse_single(name).and_then(|found| found.peel_to_commit()).ok();
-    let position = wanted.and_then(|wanted| commits.iter().position(|id| *id == wanted.id())).ok_or_else(|| {
-        let hint = format!("`git log --oneline {:.7}..{}` lists them.", shown.base, shown.branch);
-        Error::setup(format!("{name} is not one of the commits of {}", shown.branch), hint)
+    let tip = branch.tip().filter(|_| !shown.cleaned).ok_or_else(|| {
+        Error::setup(
+            format!("{} is gone", shown.branch),
+            "`ralph runs` lists the runs.",
+        )
     })?;
+    let commits = history::between(&repository, shown.base.parse()?, tip)?;
+    let wanted = repository
+        .revparse_single(name)
+        .and_then(|found| found.peel_to_commit())
+        .ok();
+    let position = wanted
+        .and_then(|wanted| commits.iter().position(|id| *id == wanted.id()))
+        .ok_or_else(|| {
+            let hint = format!(
+                "`git log --oneline {:.7}..{}` lists them.",
+                shown.base, shown.branch
+            );
+            Error::setup(
+                format!("{name} is not one of the commits of {}", shown.branch),
+                hint,
+            )
+        })?;
     branch.relink()?;
-    if branch.has_worktree() && !crate::workspace::uncommitted(&branch.open_worktree()?)?.is_empty() {
+    if branch.has_worktree() && !crate::workspace::uncommitted(&branch.open_worktree()?)?.is_empty()
+    {
         let hint = "Nothing was changed. Commit or stash them there first.";
-        return Err(Error::setup(format!("{} has uncommitted edits", shown.worktree.display()), hint));
+        return Err(Error::setup(
+            format!("{} has uncommitted edits", shown.worktree.display()),
+            hint,
+        ));
     }
-    let (identity, dropped) = (Identity::find(Some(&repository), &project.environment)?, commits[position]);
+    let (identity, dropped) = (
+        Identity::find(Some(&repository), &project.environment)?,
+        commits[position],
+    );
     let parent: Oid = repository.find_commit(dropped)?.parent_id(0)?;
     let new_tip = history::replay(
         &repository,
@@ -43,34 +66,66 @@ pub fn drop_commit(project: &Project, mut settings: Settings, name: &str) -> Res
     )?;
 
     let mut state = project.state()?;
-    let stored = state.runs.extract_if(.., |run| run.feature == shown.feature).next();
+    let stored = state
+        .runs
+        .extract_if(.., |run| run.feature == shown.feature)
+        .next();
     let run = stored.unwrap_or(shown);
-    let (intent, options) = (project.intent_of(&run)?, run.options.clone().or(settings.configured.clone()));
-    let extras = Extras::load(&project, &mut settings, options, &intent, Events::new(|_| ()), Stop::default())?;
-    let (mut verifier, mut workspace, mut journal) = assemble(project, settings, extras, intent, run, state, lock)?;
+    let (intent, options) = (
+        project.intent_of(&run)?,
+        run.options.clone().or(settings.configured.clone()),
+    );
+    let extras = Extras::load(
+        &project,
+        &mut settings,
+        options,
+        &intent,
+        Events::new(|_| ()),
+        Stop::default(),
+    )?;
+    let (mut verifier, mut workspace, mut journal) =
+        assemble(project, settings, extras, intent, run, state, lock)?;
     journal.events.log_to(&journal.file("events.jsonl"))?;
     commit::recover(&workspace, &mut journal)?;
     workspace.branch.await_worktree()?;
     people::take_hand_edits(&verifier, &mut workspace, &mut journal)?;
 
-    let kept = format!("refs/ralph/{}/before-drop-{dropped:.7}", journal.run.feature);
+    let kept = format!(
+        "refs/ralph/{}/before-drop-{dropped:.7}",
+        journal.run.feature
+    );
     repository.reference(&kept, tip, true, "ralph drop")?;
-    let (old, subject) = (workspace.head.clone(), history::subject(&repository, dropped)?);
+    let (old, subject) = (
+        workspace.head.clone(),
+        history::subject(&repository, dropped)?,
+    );
     (workspace.commit, workspace.head) = (new_tip, old.at(new_tip)?);
     people::note_new_tip(&verifier, &workspace, &mut journal)?;
     let was_finished = journal.run.status.is_finished();
-    journal.run.status = journal.because(Status::Stopped, &format!("the commit \"{subject}\" was dropped"));
+    journal.run.status = journal.because(
+        Status::Stopped,
+        &format!("the commit \"{subject}\" was dropped"),
+    );
     (journal.run.pending_from, journal.run.requirements) = (Some(tip.to_string()), Vec::new());
     journal.save()?;
     commit::complete(&old, &workspace, &mut journal)?;
-    journal.events.note(format!("Dropped {dropped:.7} {subject}"));
+    journal
+        .events
+        .note(format!("Dropped {dropped:.7} {subject}"));
 
     let assessment = observe(&mut verifier, &workspace, &mut journal, true)?;
     let builds = verifier.broken_build(&workspace.head)?.is_none();
     if was_finished && builds && assessment.goals.is_empty() && !verifier.has_holdout() {
-        journal.run.status = if assessment.may_be_done { Status::Done } else { Status::Unverified };
+        journal.run.status = if assessment.may_be_done {
+            Status::Done
+        } else {
+            Status::Unverified
+        };
     }
     journal.save()?;
-    journal.events.emit(Event::Finished { status: journal.run.status, headline: journal.run.headline() });
+    journal.events.emit(Event::Finished {
+        status: journal.run.status,
+        headline: journal.run.headline(),
+    });
     Ok((journal.run, kept))
 }

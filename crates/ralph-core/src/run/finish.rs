@@ -13,13 +13,27 @@ const MOST_HOLDOUT_RUNS: usize = 3;
 const MOST_REVIEWS: u32 = 2;
 
 /// The files that the intent asks for and that are missing, the review's findings, and a failed holdout.
-pub(super) fn closing_goals(verifier: &Verifier, workspace: &Workspace, journal: &Journal) -> Vec<Goal> {
-    let (demanded, mut missing) = (named_paths(&verifier.intent().demands()), journal.plan().files(&workspace.head));
+pub(super) fn closing_goals(
+    verifier: &Verifier,
+    workspace: &Workspace,
+    journal: &Journal,
+) -> Vec<Goal> {
+    let (demanded, mut missing) = (
+        named_paths(&verifier.intent().demands()),
+        journal.plan().files(&workspace.head),
+    );
     missing.retain(|path| {
-        code::is_source(path) && demanded.contains(path) && !workspace.head.has(path) && !workspace.base.has(path)
+        code::is_source(path)
+            && demanded.contains(path)
+            && !workspace.head.has(path)
+            && !workspace.base.has(path)
     });
-    let may_try_again = verifier.has_holdout() && journal.run.holdout_runs.len() < MOST_HOLDOUT_RUNS;
-    journal.ledger.closing_goals(missing, may_try_again && holdout_passed(&journal.run) == Some(false))
+    let may_try_again =
+        verifier.has_holdout() && journal.run.holdout_runs.len() < MOST_HOLDOUT_RUNS;
+    journal.ledger.closing_goals(
+        missing,
+        may_try_again && holdout_passed(&journal.run) == Some(false),
+    )
 }
 
 /// Called when nothing is left to do. `None` if that turns out to be untrue.
@@ -32,7 +46,9 @@ pub(super) fn conclude(
     verifier.start_afresh(&workspace.head)?;
     let assessment = observe(verifier, workspace, journal, true)?;
     if !assessment.goals.is_empty() {
-        journal.events.warn("a last look at the checks, on a clean checkout, found more to do");
+        journal
+            .events
+            .warn("a last look at the checks, on a clean checkout, found more to do");
         return Ok(None);
     }
     if let Some(failure) = verifier.broken_build(&workspace.head)? {
@@ -45,20 +61,29 @@ pub(super) fn conclude(
         return Ok(None);
     }
     if !passes_holdout(verifier, workspace, journal)? {
-        let reason = format!("the holdout has not passed, and its {MOST_HOLDOUT_RUNS} runs are spent");
-        return Ok(
-            (journal.run.holdout_runs.len() >= MOST_HOLDOUT_RUNS).then(|| journal.because(Status::Stuck, &reason))
-        );
+        let reason =
+            format!("the holdout has not passed, and its {MOST_HOLDOUT_RUNS} runs are spent");
+        return Ok((journal.run.holdout_runs.len() >= MOST_HOLDOUT_RUNS)
+            .then(|| journal.because(Status::Stuck, &reason)));
     }
-    let unneeded: Vec<String> =
-        journal.plan().files(&workspace.head).into_iter().filter(|path| !workspace.head.has(path)).collect();
+    let unneeded: Vec<String> = journal
+        .plan()
+        .files(&workspace.head)
+        .into_iter()
+        .filter(|path| !workspace.head.has(path))
+        .collect();
     if !unneeded.is_empty() {
-        journal
-            .events
-            .note(format!("Dropped from the plan, since no requirement needed them: {}", unneeded.join(", ")));
+        journal.events.note(format!(
+            "Dropped from the plan, since no requirement needed them: {}",
+            unneeded.join(", ")
+        ));
         journal.plan().amend(&workspace.head, &[], &unneeded)?;
     }
-    Ok(Some(if assessment.may_be_done { Status::Done } else { Status::Unverified }))
+    Ok(Some(if assessment.may_be_done {
+        Status::Done
+    } else {
+        Status::Unverified
+    }))
 }
 
 fn review_reopens(
@@ -67,7 +92,8 @@ fn review_reopens(
     workspace: &Workspace,
     journal: &mut Journal,
 ) -> Result<bool> {
-    let is_due = journal.run.reviews == 0 || journal.run.reviews < MOST_REVIEWS && journal.ledger.has_fixed_a_finding();
+    let is_due = journal.run.reviews == 0
+        || journal.run.reviews < MOST_REVIEWS && journal.ledger.has_fixed_a_finding();
     let mut caveats = Vec::new();
     let findings = match if is_due {
         review::findings(agent, &journal.brief(verifier, workspace)?, &mut caveats)
@@ -81,30 +107,52 @@ fn review_reopens(
         }
         other => other?,
     };
-    caveats.into_iter().for_each(|caveat| journal.caveat(caveat));
-    let Some(mut findings) = findings else { return Ok(false) };
+    caveats
+        .into_iter()
+        .for_each(|caveat| journal.caveat(caveat));
+    let Some(mut findings) = findings else {
+        return Ok(false);
+    };
     findings.retain(|finding| journal.ledger.add_finding(finding.clone()));
-    findings
-        .iter()
-        .for_each(|found| journal.events.note(format!("The spec review reopens {}: {}", found.file, found.problem)));
+    findings.iter().for_each(|found| {
+        journal.events.note(format!(
+            "The spec review reopens {}: {}",
+            found.file, found.problem
+        ))
+    });
     journal.run.reviews += 1;
     journal.save().map(|()| !findings.is_empty())
 }
 
 /// `None` if it has not run on the last commit.
 fn holdout_passed(run: &Run) -> Option<bool> {
-    run.holdout_runs.last().filter(|last| last.commit == run.head).map(|last| last.passed == last.total)
+    run.holdout_runs
+        .last()
+        .filter(|last| last.commit == run.head)
+        .map(|last| last.passed == last.total)
 }
 
-fn passes_holdout(verifier: &mut Verifier, workspace: &Workspace, journal: &mut Journal) -> Result<bool> {
+fn passes_holdout(
+    verifier: &mut Verifier,
+    workspace: &Workspace,
+    journal: &mut Journal,
+) -> Result<bool> {
     if verifier.has_holdout()
         && holdout_passed(&journal.run).is_none()
         && journal.run.holdout_runs.len() < MOST_HOLDOUT_RUNS
     {
         let Count { passed, total } = verifier.holdout(&workspace.head)?;
-        journal.run.holdout_runs.push(HoldoutRun { commit: journal.run.head.clone(), passed, total });
+        journal.run.holdout_runs.push(HoldoutRun {
+            commit: journal.run.head.clone(),
+            passed,
+            total,
+        });
         journal.save()?;
-        journal.events.emit(Event::Holdout { run: journal.run.holdout_runs.len(), passed, total });
+        journal.events.emit(Event::Holdout {
+            run: journal.run.holdout_runs.len(),
+            passed,
+            total,
+        });
     }
     Ok(!verifier.has_holdout() || holdout_passed(&journal.run) == Some(true))
 }
@@ -113,25 +161,50 @@ fn passes_holdout(verifier: &mut Verifier, workspace: &Workspace, journal: &mut 
 pub(super) fn end(mut journal: Journal, ending: Result<Status>) -> Result<Run> {
     let status = match &ending {
         Ok(status) => *status,
-        Err(error) if error.kind == ErrorKind::OutOfTime => journal.because(Status::Limit, &error.message),
-        Err(error) if error.kind == ErrorKind::Stopped => journal.because(Status::Stopped, &error.message),
+        Err(error) if error.kind == ErrorKind::OutOfTime => {
+            journal.because(Status::Limit, &error.message)
+        }
+        Err(error) if error.kind == ErrorKind::Stopped => {
+            journal.because(Status::Stopped, &error.message)
+        }
         Err(error) => journal.because(Status::Failed, &error.message),
     };
     (journal.run.status, journal.run.pid) = (status, None);
     if status.is_finished() {
         (journal.run.current_step, journal.run.handover) = (None, None);
-        merge_if_wanted(&journal.project, &journal.state, &mut journal.run, &journal.settings, &journal.events);
+        merge_if_wanted(
+            &journal.project,
+            &journal.state,
+            &mut journal.run,
+            &journal.settings,
+            &journal.events,
+        );
     }
     let saved = journal.save();
-    let failure = ending.err().filter(|_| status == Status::Failed).or(saved.err());
+    let failure = ending
+        .err()
+        .filter(|_| status == Status::Failed)
+        .or(saved.err());
     if let Some(error) = &failure {
-        journal.events.emit(Event::Failed { message: error.message.clone(), hint: error.hint.clone() });
+        journal.events.emit(Event::Failed {
+            message: error.message.clone(),
+            hint: error.hint.clone(),
+        });
     }
-    journal.events.emit(Event::Finished { status, headline: journal.run.headline() });
+    journal.events.emit(Event::Finished {
+        status,
+        headline: journal.run.headline(),
+    });
     failure.map_or(Ok(journal.run), Err)
 }
 
-pub(super) fn merge_if_wanted(project: &Project, state: &State, run: &mut Run, settings: &Settings, events: &Events) {
+pub(super) fn merge_if_wanted(
+    project: &Project,
+    state: &State,
+    run: &mut Run,
+    settings: &Settings,
+    events: &Events,
+) {
     if !run.merged && (state.made_repository || run.options.merge && run.status == Status::Done) {
         match project.merge_run(run, &settings.project, None, events) {
             Ok(true) => events.note(format!("Merged {} into your checkout.", run.branch)),

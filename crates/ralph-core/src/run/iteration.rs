@@ -35,7 +35,10 @@ pub(super) fn run(
     workspace: &mut Workspace,
     journal: &mut Journal,
 ) -> Result<()> {
-    let first = goal.checks.first().map(|check| verifier.judge(&workspace.head, check));
+    let first = goal
+        .checks
+        .first()
+        .map(|check| verifier.judge(&workspace.head, check));
     let ran = first.transpose()?.unwrap_or_default();
     let brief = journal.brief(verifier, workspace)?;
     let mut runner = |tree: &_, command: &_| verifier.command(workspace.commit, tree, command);
@@ -71,10 +74,15 @@ impl Iteration<'_> {
     fn converse(&mut self) -> Result<()> {
         let mut lanes = self.begin()?;
         loop {
-            let mut runner = |tree: &_, command: &_| self.verifier.command(self.workspace.commit, tree, command);
+            let mut runner =
+                |tree: &_, command: &_| self.verifier.command(self.workspace.commit, tree, command);
             let is_over = match lanes.next(self.agent, &mut runner)? {
                 None => true,
-                Some(Outcome::Stalled { reason, tree, failures }) => self.note_stall(&reason, tree, failures)?,
+                Some(Outcome::Stalled {
+                    reason,
+                    tree,
+                    failures,
+                }) => self.note_stall(&reason, tree, failures)?,
                 Some(Outcome::Submitted(candidate)) => match self.submit(candidate)? {
                     Judged::Taken => true,
                     Judged::Improvable(advice) => !lanes.reject(self.agent, &advice)?,
@@ -90,11 +98,16 @@ impl Iteration<'_> {
     fn begin(&mut self) -> Result<Lanes> {
         let head = &self.workspace.head;
         let goal = self.step.goal.clone();
-        let sketch = head.with_text(&self.step.files[0], "").unwrap_or_else(|_| head.clone());
+        let sketch = head
+            .with_text(&self.step.files[0], "")
+            .unwrap_or_else(|_| head.clone());
         self.find_language(&sketch);
         let mut fresh = head.clone();
         if let Some(draft) = self.journal.ledger.progress(&goal.key).draft {
-            fresh = head.with_text(&draft.path, &edit::with_test(head, &draft.path, &draft.body))?;
+            fresh = head.with_text(
+                &draft.path,
+                &edit::with_test(head, &draft.path, &draft.body),
+            )?;
         }
         let brief = self.journal.brief(self.verifier, self.workspace)?;
         let wants_test = self.may_have_a_test() && self.step.checks.is_empty();
@@ -102,25 +115,42 @@ impl Iteration<'_> {
         for lane in 0..self.agent.lanes() {
             let start = self.journal.next_start(&goal);
             if lane == 0 {
-                self.journal.note_attempt(&goal, if start.from.is_some() { "from the best so far" } else { "fresh" });
+                self.journal.note_attempt(
+                    &goal,
+                    if start.from.is_some() {
+                        "from the best so far"
+                    } else {
+                        "fresh"
+                    },
+                );
             }
             let tree = start.from.as_ref().map_or(&fresh, |best| &best.tree);
-            conversations.push(agent::task::for_step(self.agent, &brief, &self.step, &start, tree, wants_test)?);
+            conversations.push(agent::task::for_step(
+                self.agent, &brief, &self.step, &start, tree, wants_test,
+            )?);
         }
         Ok(Lanes::new(conversations))
     }
 
     /// A new project has no language until its first file is named.
     pub(super) fn find_language(&mut self, tree: &Snapshot) {
-        if self.verifier.toolchain().language.is_none() || !self.workspace.head.paths().any(crate::code::is_source) {
-            let toolchain = Toolchain::detect(tree, Some(&self.verifier.intent()), &self.journal.settings.project);
+        if self.verifier.toolchain().language.is_none()
+            || !self.workspace.head.paths().any(crate::code::is_source)
+        {
+            let toolchain = Toolchain::detect(
+                tree,
+                Some(&self.verifier.intent()),
+                &self.journal.settings.project,
+            );
             self.verifier.set_toolchain(toolchain);
         }
     }
 
     pub(super) fn may_have_a_test(&self) -> bool {
         let goal = &self.step.goal;
-        matches!(goal.aim, Aim::Requirement(_)) && self.step.is_testable && self.journal.ledger.may_have_a_test(goal)
+        matches!(goal.aim, Aim::Requirement(_))
+            && self.step.is_testable
+            && self.journal.ledger.may_have_a_test(goal)
     }
 
     /// True if the iteration is over.
@@ -132,7 +162,11 @@ impl Iteration<'_> {
             () if rejection.is_by_own_test => Wants::Agreement,
             () => Wants::Code,
         };
-        let mut feedback = Feedback { text: rejection.reason.clone(), output: rejection.output, wants };
+        let mut feedback = Feedback {
+            text: rejection.reason.clone(),
+            output: rejection.output,
+            wants,
+        };
         if self.journal.tries_since_the_score_rose().len() >= SCORE_PLATEAU {
             feedback.text += "\nThe score has stopped rising. Say in one sentence which different approach you take.";
         }
@@ -141,11 +175,14 @@ impl Iteration<'_> {
         if lanes.reject(self.agent, &feedback)? {
             self.journal.note_attempt(&goal, "repair");
         } else if rejection.is_by_own_test && self.passed.is_none() {
-            self.journal.events.warn("the code never passed the test that came with it; that test is dropped");
+            self.journal
+                .events
+                .warn("the code never passed the test that came with it; that test is dropped");
             self.journal.ledger.drop_test(&goal);
             self.journal.ledger.attempts(&goal).best = None;
         }
-        self.journal.note_failure(&self.step, &self.workspace.head, &rejection.reason)
+        self.journal
+            .note_failure(&self.step, &self.workspace.head, &rejection.reason)
     }
 
     /// True if the iteration is over.
@@ -156,20 +193,30 @@ impl Iteration<'_> {
         (0..failures).for_each(|_| attempts.note_unusable());
         // Work that was never submitted is not thrown away.
         if attempts.best.is_none() && tree.id() != self.workspace.head.id() {
-            attempts.offer(Failed { tree, rejection: Rejection::new(Checkpoint::Build, &reason) });
+            attempts.offer(Failed {
+                tree,
+                rejection: Rejection::new(Checkpoint::Build, &reason),
+            });
         }
-        self.journal.note_failure(&self.step, &self.workspace.head, &reason)
+        self.journal
+            .note_failure(&self.step, &self.workspace.head, &reason)
     }
 
     /// A candidate that passes some of the step's checks, and breaks nothing, is a step too.
     fn take_best_part(&mut self) -> Result<()> {
         let best = &mut self.journal.ledger.attempts(&self.step.goal).best;
-        let Some(Failed { tree, rejection }) = best.take_if(|best| !best.rejection.gained.is_empty()) else {
+        let Some(Failed { tree, rejection }) =
+            best.take_if(|best| !best.rejection.gained.is_empty())
+        else {
             return Ok(());
         };
         self.step.title = format!("In part: {}", self.step.title);
         self.step.checks = rejection.gained;
         self.step.finishes = false;
-        self.submit(Candidate { tree, summary: String::new() }).map(drop)
+        self.submit(Candidate {
+            tree,
+            summary: String::new(),
+        })
+        .map(drop)
     }
 }

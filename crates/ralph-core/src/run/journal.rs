@@ -16,7 +16,8 @@ use crate::verify::{Observation, Verifier};
 use crate::work::{Candidate, Goal, Rejection, Start, Step};
 use crate::workspace::{Snapshot, Workspace};
 use crate::{
-    Checkpoint, Event, Handover, Project, RequirementReport, Result, Run, ScoreEntry, Settings, State, Status,
+    Checkpoint, Event, Handover, Project, RequirementReport, Result, Run, ScoreEntry, Settings,
+    State, Status,
 };
 
 pub(super) struct Journal {
@@ -35,8 +36,12 @@ pub(super) struct Journal {
 impl Journal {
     pub(super) fn save(&mut self) -> Result<()> {
         let (run, meter) = (&mut self.run, self.meter.get());
-        (run.updated, run.samples, run.context_used, run.context_window) =
-            (now(), meter.samples, meter.last_size, meter.window);
+        (
+            run.updated,
+            run.samples,
+            run.context_used,
+            run.context_window,
+        ) = (now(), meter.samples, meter.last_size, meter.window);
         self.ledger.store_in(run);
         self.project.store().save(run, &self.lock)
     }
@@ -50,7 +55,9 @@ impl Journal {
     }
 
     pub(super) fn notes(&self) -> Notes {
-        Notes { path: self.file("notes.md") }
+        Notes {
+            path: self.file("notes.md"),
+        }
     }
 
     pub(super) fn reading(&self) -> Reading {
@@ -86,23 +93,31 @@ impl Journal {
         status
     }
 
-    pub(super) fn note_observed(&mut self, reports: &[RequirementReport], seen: &Observation) -> Result<()> {
+    pub(super) fn note_observed(
+        &mut self,
+        reports: &[RequirementReport],
+        seen: &Observation,
+    ) -> Result<()> {
         let (passing, total) = seen.examples;
         self.run.requirements = reports.to_owned();
         self.run.unguarded = seen.unguarded.clone();
         self.run.notices = seen.notices.clone();
-        seen.unguarded
-            .iter()
-            .for_each(|suite| self.events.warn_once(format!("these tests cannot run, and guard nothing: {suite}")));
+        seen.unguarded.iter().for_each(|suite| {
+            self.events.warn_once(format!(
+                "these tests cannot run, and guard nothing: {suite}"
+            ))
+        });
         if total > 0 {
             self.events.emit(Event::Observed { passing, total });
-            self.run.last_test_result = Some(format!("{passing} of {} pass", plural(total, "example")));
+            self.run.last_test_result =
+                Some(format!("{passing} of {} pass", plural(total, "example")));
         }
         self.save()
     }
 
     pub(super) fn note_step(&mut self, step: &Step) -> Result<()> {
-        (self.run.iteration, self.run.current_step) = (self.run.iteration + 1, Some(step.title.clone()));
+        (self.run.iteration, self.run.current_step) =
+            (self.run.iteration + 1, Some(step.title.clone()));
         self.events.emit(Event::Step {
             iteration: self.run.iteration,
             title: step.title.clone(),
@@ -113,22 +128,41 @@ impl Journal {
 
     /// The last few hypotheses that did not raise the score.
     pub(super) fn tries_since_the_score_rose(&self) -> Vec<String> {
-        let tries = self.run.scores.iter().rev().take_while(|entry| !entry.accepted);
-        tries.take(4).map(|entry| entry.hypothesis.clone()).collect()
+        let tries = self
+            .run
+            .scores
+            .iter()
+            .rev()
+            .take_while(|entry| !entry.accepted);
+        tries
+            .take(4)
+            .map(|entry| entry.hypothesis.clone())
+            .collect()
     }
 
     pub(super) fn next_start(&mut self, goal: &Goal) -> Start {
-        Start { unhelpful: self.tries_since_the_score_rose(), ..self.ledger.next_start(goal) }
+        Start {
+            unhelpful: self.tries_since_the_score_rose(),
+            ..self.ledger.next_start(goal)
+        }
     }
 
     /// Announces the next attempt at `goal`.
     pub(super) fn note_attempt(&mut self, goal: &Goal, approach: &str) {
         let number = self.ledger.attempts(goal).failed() + 1;
-        self.events.emit(Event::Attempt { number, approach: approach.to_owned() });
+        self.events.emit(Event::Attempt {
+            number,
+            approach: approach.to_owned(),
+        });
     }
 
     /// Keeps what a person would need to take over. True if the goal is given up.
-    pub(super) fn note_failure(&mut self, step: &Step, head: &Snapshot, reason: &str) -> Result<bool> {
+    pub(super) fn note_failure(
+        &mut self,
+        step: &Step,
+        head: &Snapshot,
+        reason: &str,
+    ) -> Result<bool> {
         self.notes().add(&step.goal.key, reason)?;
         let path = self.file("best-attempt.patch");
         let attempts = self.ledger.attempts(&step.goal);
@@ -155,20 +189,36 @@ impl Journal {
         rejection: Option<&Rejection>,
     ) -> Result<()> {
         let has_run = |rejection: &Rejection| {
-            !rejection.breaks_a_rule && matches!(rejection.checkpoint, Checkpoint::Acceptance | Checkpoint::Regression)
+            !rejection.breaks_a_rule
+                && matches!(
+                    rejection.checkpoint,
+                    Checkpoint::Acceptance | Checkpoint::Regression
+                )
         };
         if !rejection.is_none_or(has_run) {
             return Ok(());
         }
-        let Some((score, target)) = verifier.score(&candidate.tree)? else { return Ok(()) };
+        let Some((score, target)) = verifier.score(&candidate.tree)? else {
+            return Ok(());
+        };
         let hypothesis = if candidate.summary.is_empty() {
             "(none given)".to_owned()
         } else {
             crate::one_line(&candidate.summary, 400)
         };
         let accepted = rejection.is_none();
-        self.events.emit(Event::Scored { score, target, hypothesis: hypothesis.clone(), accepted });
-        self.run.scores.push(ScoreEntry { iteration: self.run.iteration, hypothesis, score, accepted });
+        self.events.emit(Event::Scored {
+            score,
+            target,
+            hypothesis: hypothesis.clone(),
+            accepted,
+        });
+        self.run.scores.push(ScoreEntry {
+            iteration: self.run.iteration,
+            hypothesis,
+            score,
+            accepted,
+        });
         Ok(())
     }
 }

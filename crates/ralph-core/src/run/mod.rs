@@ -44,7 +44,13 @@ pub fn run(launch: Launch) -> Result<Run> {
         Begun::AlreadyFinished(run) => Ok(*run),
         Begun::Ready(parts) => {
             let (mut agent, mut verifier, mut workspace, mut journal, stop) = *parts;
-            let ending = work(&mut agent, &mut verifier, &mut workspace, &mut journal, &stop);
+            let ending = work(
+                &mut agent,
+                &mut verifier,
+                &mut workspace,
+                &mut journal,
+                &stop,
+            );
             verifier.close();
             let filled = workspace.branch.await_worktree();
             finish::end(journal, ending.and_then(|status| filled.map(|()| status)))
@@ -73,10 +79,16 @@ fn work(
             }
         }
         let Some(goal) = journal.ledger.choose(&goals) else {
-            return Ok(journal.because(Status::Stuck, "no attempt passed, and nothing else is left to do"));
+            return Ok(journal.because(
+                Status::Stuck,
+                "no attempt passed, and nothing else is left to do",
+            ));
         };
         if iterations == journal.settings.max_iterations {
-            let reason = format!("the limit of {} was reached", crate::plural(iterations as usize, "iteration"));
+            let reason = format!(
+                "the limit of {} was reached",
+                crate::plural(iterations as usize, "iteration")
+            );
             return Ok(journal.because(Status::Limit, &reason));
         }
         stop.check()?;

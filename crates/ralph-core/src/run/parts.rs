@@ -39,12 +39,31 @@ impl Extras {
         events: Events,
         stop: Stop,
     ) -> Result<Self> {
-        let load = |path: &Option<PathBuf>| path.as_deref().map_or(Ok(Vec::new()), Intent::load_examples);
+        let load = |path: &Option<PathBuf>| {
+            path.as_deref()
+                .map_or(Ok(Vec::new()), Intent::load_examples)
+        };
         let (holdout, probes) = (load(&options.holdout)?, load(&options.probe)?);
-        let scorer = options.score.as_ref().map(|scoring| ScorerFiles::find(&project.folder, &scoring.command, intent));
-        settings.project.readable.extend(scorer.iter().flat_map(|scorer| scorer.outside.clone()));
-        settings.project.sandboxes = vec![crate::choose_sandbox(&settings.project, &project.environment)?];
-        Ok(Self { options, holdout, probes, scorer, events, stop })
+        let scorer = options
+            .score
+            .as_ref()
+            .map(|scoring| ScorerFiles::find(&project.folder, &scoring.command, intent));
+        settings
+            .project
+            .readable
+            .extend(scorer.iter().flat_map(|scorer| scorer.outside.clone()));
+        settings.project.sandboxes = vec![crate::choose_sandbox(
+            &settings.project,
+            &project.environment,
+        )?];
+        Ok(Self {
+            options,
+            holdout,
+            probes,
+            scorer,
+            events,
+            stop,
+        })
     }
 }
 
@@ -58,22 +77,57 @@ pub(super) fn assemble(
     state: State,
     lock: Lock,
 ) -> Result<(Verifier, Workspace, Journal)> {
-    let (Extras { options, holdout, probes, scorer, events, stop }, repository) = (extras, Rc::clone(project.git()?));
+    let (
+        Extras {
+            options,
+            holdout,
+            probes,
+            scorer,
+            events,
+            stop,
+        },
+        repository,
+    ) = (extras, Rc::clone(project.git()?));
     let mut unseen = unseen(&project, &intent, &options);
-    unseen.extend(scorer.iter().flat_map(|scorer| scorer.unseen(&intent, &run.prefix)));
-    let base =
-        Snapshot::of_commit(&repository, project.as_it_stands(run.clone())?.base.parse()?, &run.prefix)?.hiding(unseen);
+    unseen.extend(
+        scorer
+            .iter()
+            .flat_map(|scorer| scorer.unseen(&intent, &run.prefix)),
+    );
+    let base = Snapshot::of_commit(
+        &repository,
+        project.as_it_stands(run.clone())?.base.parse()?,
+        &run.prefix,
+    )?
+    .hiding(unseen);
     let head = base.at(run.head.parse()?)?;
 
     let mut site = project.site(&settings.project, run.sandbox_folder(), &events)?;
-    site.hidden.extend(options.holdout.iter().chain(&options.probe).cloned());
+    site.hidden
+        .extend(options.holdout.iter().chain(&options.probe).cloned());
     site.stop = stop;
     site.secrets = Secrets::of(&base, &intent);
-    let mut checker = Checker::new(site, Toolchain::detect(&head, Some(&intent), &settings.project))?;
-    checker.inherit_scratch([&run].into_iter().chain(state.runs.iter().rev()).map(Run::sandbox_folder));
-    checker.scorer = scorer.map(|scorer| scorer.load(&project.folder, &base)).transpose()?;
-    let intents =
-        project.intents.iter().filter_map(|path| Some(path.strip_prefix(&project.folder).ok()?.to_str()?.to_owned()));
+    let mut checker = Checker::new(
+        site,
+        Toolchain::detect(&head, Some(&intent), &settings.project),
+    )?;
+    checker.inherit_scratch(
+        [&run]
+            .into_iter()
+            .chain(state.runs.iter().rev())
+            .map(Run::sandbox_folder),
+    );
+    checker.scorer = scorer
+        .map(|scorer| scorer.load(&project.folder, &base))
+        .transpose()?;
+    let intents = project.intents.iter().filter_map(|path| {
+        Some(
+            path.strip_prefix(&project.folder)
+                .ok()?
+                .to_str()?
+                .to_owned(),
+        )
+    });
     let standard = Standard {
         inherited: inherited_examples(&repository, &state, &run, &intent),
         intent: Rc::new(intent),
@@ -81,23 +135,57 @@ pub(super) fn assemble(
         holdout,
         probes,
         target: options.score.as_ref().map(|scoring| scoring.target),
-        fixed: intents.chain(checker.scorer.iter().flat_map(|(_, files, _)| files.clone())).collect(),
+        fixed: intents
+            .chain(
+                checker
+                    .scorer
+                    .iter()
+                    .flat_map(|(_, files, _)| files.clone()),
+            )
+            .collect(),
     };
     let verifier = Verifier::new(checker, standard, run.flaky.clone());
-    let (branch, identity) = (Branch::of(&repository, &run), Identity::find(Some(&repository), &project.environment)?);
-    let workspace = Workspace { branch, repository, identity, base, commit: run.head.parse()?, head };
-    let meter =
-        Rc::new(Cell::new(Meter { samples: run.samples, last_size: run.context_used, window: run.context_window }));
-    let journal =
-        Journal { ledger: Ledger::of(&run), project, settings, events, run, state, lock, meter, index: Rc::default() };
+    let (branch, identity) = (
+        Branch::of(&repository, &run),
+        Identity::find(Some(&repository), &project.environment)?,
+    );
+    let workspace = Workspace {
+        branch,
+        repository,
+        identity,
+        base,
+        commit: run.head.parse()?,
+        head,
+    };
+    let meter = Rc::new(Cell::new(Meter {
+        samples: run.samples,
+        last_size: run.context_used,
+        window: run.context_window,
+    }));
+    let journal = Journal {
+        ledger: Ledger::of(&run),
+        project,
+        settings,
+        events,
+        run,
+        state,
+        lock,
+        meter,
+        index: Rc::default(),
+    };
     Ok((verifier, workspace, journal))
 }
 
 /// The state names commits, so they must reach the disk before it does.
 pub(super) fn open_durably(project: &Project) -> Result<Repository> {
-    let (repository, settings) = (Repository::open(&project.root)?, project.state_file().with_file_name("gitconfig"));
+    let (repository, settings) = (
+        Repository::open(&project.root)?,
+        project.state_file().with_file_name("gitconfig"),
+    );
     std::fs::write(&settings, "[core]\nfsyncObjectFiles = true\n").map_err(Error::at(&settings))?;
-    repository.config()?.add_file(&settings, git2::ConfigLevel::App, true)?;
+    repository
+        .config()?
+        .add_file(&settings, git2::ConfigLevel::App, true)?;
     Ok(repository)
 }
 
@@ -105,8 +193,19 @@ pub(super) fn open_durably(project: &Project) -> Result<Repository> {
 fn unseen(project: &Project, intent: &Intent, options: &Options) -> BTreeSet<String> {
     let is_only_an_intent = |path: &&PathBuf| {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        name.to_lowercase().contains("intent") && !intent.examples().any(|example| example.command.contains(&*name))
+        name.to_lowercase().contains("intent")
+            && !intent
+                .examples()
+                .any(|example| example.command.contains(&*name))
     };
-    let paths = project.intents.iter().filter(is_only_an_intent).chain(&options.holdout).chain(&options.probe);
-    paths.filter_map(|path| path.strip_prefix(&project.root).ok()?.to_str()).map(str::to_owned).collect()
+    let paths = project
+        .intents
+        .iter()
+        .filter(is_only_an_intent)
+        .chain(&options.holdout)
+        .chain(&options.probe);
+    paths
+        .filter_map(|path| path.strip_prefix(&project.root).ok()?.to_str())
+        .map(str::to_owned)
+        .collect()
 }

@@ -19,7 +19,10 @@ pub(super) fn take_changes(
     let has_changed = take_hand_edits(verifier, workspace, journal)?
         | take_steering(journal)?
         | take_intent(verifier, workspace, journal);
-    agent.keep_out(verifier.canaries(), Secrets::of(&workspace.head, &verifier.intent()));
+    agent.keep_out(
+        verifier.canaries(),
+        Secrets::of(&workspace.head, &verifier.intent()),
+    );
     if has_changed {
         journal.ledger.forget_attempts();
         journal.save()?;
@@ -29,7 +32,11 @@ pub(super) fn take_changes(
 
 /// Whether an edited intent or guidance is waiting.
 pub(super) fn have_spoken(intent: &Intent, journal: &Journal) -> bool {
-    !journal.project.store().inbox(&journal.run.feature).is_empty()
+    !journal
+        .project
+        .store()
+        .inbox(&journal.run.feature)
+        .is_empty()
         || load(journal).is_ok_and(|now| differs(&now, intent))
 }
 
@@ -39,25 +46,43 @@ fn load(journal: &Journal) -> Result<Intent> {
 
 fn differs(one: &Intent, other: &Intent) -> bool {
     (&one.texts, &one.requirements, &one.constraints, &one.blocks)
-        != (&other.texts, &other.requirements, &other.constraints, &other.blocks)
+        != (
+            &other.texts,
+            &other.requirements,
+            &other.constraints,
+            &other.blocks,
+        )
 }
 
-pub(super) fn take_intent(verifier: &mut Verifier, workspace: &Workspace, journal: &mut Journal) -> bool {
+pub(super) fn take_intent(
+    verifier: &mut Verifier,
+    workspace: &Workspace,
+    journal: &mut Journal,
+) -> bool {
     let old = verifier.intent();
     let has_work = workspace.head.id() != workspace.base.id();
     // A constraint that comes after the code is work of its own, which no verdict so far covers.
-    if let Some(now) = load(journal).ok().filter(|now| has_work && now.file_texts() != old.file_texts()) {
+    if let Some(now) = load(journal)
+        .ok()
+        .filter(|now| has_work && now.file_texts() != old.file_texts())
+    {
+        journal.run.revisions.extend(
+            now.constraints
+                .into_iter()
+                .filter(|constraint| !old.constraints.contains(constraint)),
+        );
         journal
             .run
             .revisions
-            .extend(now.constraints.into_iter().filter(|constraint| !old.constraints.contains(constraint)));
-        journal.run.revisions.retain(|late| !old.constraints.contains(late) || now.texts[0].contains(late.as_str()));
+            .retain(|late| !old.constraints.contains(late) || now.texts[0].contains(late.as_str()));
     }
     let intent = match load(journal) {
         Ok(intent) if differs(&intent, &old) => intent,
         Ok(_) => return false,
         Err(error) => {
-            journal.events.warn_once(format!("{error}; the run goes on with the intent as it was"));
+            journal.events.warn_once(format!(
+                "{error}; the run goes on with the intent as it was"
+            ));
             return false;
         }
     };
@@ -65,18 +90,25 @@ pub(super) fn take_intent(verifier: &mut Verifier, workspace: &Workspace, journa
         journal.events.note("The intent was edited.");
     }
     journal.events.emit(Event::Intent(intent.summary()));
-    for new in intent
-        .requirements
-        .iter()
-        .filter(|requirement| has_work && old.requirements.iter().all(|known| known.key() != requirement.key()))
-    {
+    for new in intent.requirements.iter().filter(|requirement| {
+        has_work
+            && old
+                .requirements
+                .iter()
+                .all(|known| known.key() != requirement.key())
+    }) {
         journal.ledger.note_wording(&new.key(), &journal.run.head);
     }
-    verifier.set_toolchain(Toolchain::detect(&workspace.head, Some(&intent), &journal.settings.project));
+    verifier.set_toolchain(Toolchain::detect(
+        &workspace.head,
+        Some(&intent),
+        &journal.settings.project,
+    ));
     journal.run.intent_texts = intent.file_texts().to_owned();
     journal.run.title = intent.title.clone();
     journal.run.reviews = 0;
-    let inherited = inherited_examples(&workspace.repository, &journal.state, &journal.run, &intent);
+    let inherited =
+        inherited_examples(&workspace.repository, &journal.state, &journal.run, &intent);
     verifier.set_intent(intent, inherited);
     true
 }
@@ -85,13 +117,19 @@ fn take_steering(journal: &mut Journal) -> Result<bool> {
     let inbox = journal.project.store().inbox(&journal.run.feature);
     for path in &inbox {
         let guidance = crate::read_text(path)?;
-        let is_feedback = path.extension().is_some_and(|end| end == crate::state::FEEDBACK);
+        let is_feedback = path
+            .extension()
+            .is_some_and(|end| end == crate::state::FEEDBACK);
         journal.events.note(format!(
             "{}: {}",
             if is_feedback { "Feedback" } else { "Steering" },
             one_line(&guidance, 200)
         ));
-        let kept = if is_feedback { &mut journal.run.revisions } else { &mut journal.run.steering };
+        let kept = if is_feedback {
+            &mut journal.run.revisions
+        } else {
+            &mut journal.run.steering
+        };
         kept.retain(|known| *known != guidance);
         kept.push(guidance);
         journal.save()?;
@@ -101,7 +139,11 @@ fn take_steering(journal: &mut Journal) -> Result<bool> {
 }
 
 /// A person's commits on the branch are adopted, and their uncommitted edits become a commit of their own.
-pub(super) fn take_hand_edits(verifier: &Verifier, workspace: &mut Workspace, journal: &mut Journal) -> Result<bool> {
+pub(super) fn take_hand_edits(
+    verifier: &Verifier,
+    workspace: &mut Workspace,
+    journal: &mut Journal,
+) -> Result<bool> {
     if workspace.branch.is_filling_worktree() {
         return Ok(false);
     }
@@ -113,7 +155,9 @@ pub(super) fn take_hand_edits(verifier: &Verifier, workspace: &mut Workspace, jo
     let has_moved = workspace.follow_branch()?;
     if has_moved {
         note_new_tip(verifier, workspace, journal)?;
-        journal.events.note("The branch has moved; the run goes on from there.");
+        journal
+            .events
+            .note("The branch has moved; the run goes on from there.");
     }
     let edited = workspace.branch.hand_edits(&workspace.head)?;
     if let Some(edited) = &edited {
@@ -123,11 +167,22 @@ pub(super) fn take_hand_edits(verifier: &Verifier, workspace: &mut Workspace, jo
 }
 
 /// What a commit that is gone had done is open again, unless its test lives on in another.
-pub(super) fn note_new_tip(verifier: &Verifier, workspace: &Workspace, journal: &mut Journal) -> Result<()> {
-    let gone = journal.run.follow(&workspace.repository, workspace.commit)?;
+pub(super) fn note_new_tip(
+    verifier: &Verifier,
+    workspace: &Workspace,
+    journal: &mut Journal,
+) -> Result<()> {
+    let gone = journal
+        .run
+        .follow(&workspace.repository, workspace.commit)?;
     let tests = journal.ledger.tests();
-    for key in journal.ledger.goals_of(&|title| gone.iter().any(|commit| commit.subject == one_line(title, 72))) {
-        if !tests.iter().any(|test| test.requirement == key && verifier.where_now(&workspace.head, test).is_some()) {
+    for key in journal.ledger.goals_of(&|title| {
+        gone.iter()
+            .any(|commit| commit.subject == one_line(title, 72))
+    }) {
+        if !tests.iter().any(|test| {
+            test.requirement == key && verifier.where_now(&workspace.head, test).is_some()
+        }) {
             journal.ledger.reopen(&key);
         }
     }

@@ -26,32 +26,70 @@ pub(super) enum Begun {
 }
 
 pub(super) fn begin(launch: Launch) -> Result<Begun> {
-    let Launch { mut project, mut settings, cancel, observer, wake_server } = launch;
+    let Launch {
+        mut project,
+        mut settings,
+        cancel,
+        observer,
+        wake_server,
+    } = launch;
     let (events, stop) = (
         Events::new(observer),
-        Stop { cancel, deadline: settings.max_time.and_then(|time| Instant::now().checked_add(time)) },
+        Stop {
+            cancel,
+            deadline: settings
+                .max_time
+                .and_then(|time| Instant::now().checked_add(time)),
+        },
     );
-    let lock = project.repository.as_ref().map(|_| project.store().lock(&project.intent_lock())).transpose()?;
+    let lock = project
+        .repository
+        .as_ref()
+        .map(|_| project.store().lock(&project.intent_lock()))
+        .transpose()?;
     let (mut state, intent) = (project.state()?, Intent::load(&project.intents)?);
     let mut earlier = take_earlier_run(&project, &mut state, &intent, &settings.given)?;
-    let run_lock = earlier.as_ref().map(|run| project.store().lock_run(&run.feature)).transpose()?;
-    let flags = settings.given.clone().or(earlier.as_ref().map(|run| run.options.clone()).unwrap_or_default());
+    let run_lock = earlier
+        .as_ref()
+        .map(|run| project.store().lock_run(&run.feature))
+        .transpose()?;
+    let flags = settings.given.clone().or(earlier
+        .as_ref()
+        .map(|run| run.options.clone())
+        .unwrap_or_default());
     if let Some(lock) = &run_lock
         && let Some(mut run) = earlier.take_if(|run| is_settled(&project, run, &intent, &flags))
     {
         run.options = flags;
-        events.note(format!("This intent's run is already {}.", run.status.name()));
+        events.note(format!(
+            "This intent's run is already {}.",
+            run.status.name()
+        ));
         finish::merge_if_wanted(&project, &state, &mut run, &settings, &events);
         project.store().save_as_latest(&run, lock)?;
         return Ok(Begun::AlreadyFinished(Box::new(run)));
     }
     let options = flags.clone().or(settings.configured.clone());
     // A resumed run begins with the intent as it was, so that an edit since then is taken as any other is.
-    let intent = earlier.as_ref().and_then(|run| project.intent_of(run).ok()).unwrap_or(intent);
+    let intent = earlier
+        .as_ref()
+        .and_then(|run| project.intent_of(run).ok())
+        .unwrap_or(intent);
     events.emit(Event::Intent(intent.summary()));
-    let extras = Extras::load(&project, &mut settings, options.clone(), &intent, events.clone(), stop.clone())?;
+    let extras = Extras::load(
+        &project,
+        &mut settings,
+        options.clone(),
+        &intent,
+        events.clone(),
+        stop.clone(),
+    )?;
     let identity = Identity::find(project.repository.as_deref(), &project.environment)?;
-    let is_home = project.environment.home.canonicalize().is_ok_and(|home| home.starts_with(&project.root));
+    let is_home = project
+        .environment
+        .home
+        .canonicalize()
+        .is_ok_and(|home| home.starts_with(&project.root));
     if project.repository.is_none() && is_home {
         return Err(Error::setup(
             "Ralph will not make your home folder a git repository",
@@ -69,40 +107,74 @@ pub(super) fn begin(launch: Launch) -> Result<Begun> {
     project.repository = Some(Rc::clone(&repository));
     identity.prove_signing(&repository)?;
     let is_resumed = earlier.is_some();
-    let (mut run, run_lock) =
-        earlier.zip(run_lock).map_or_else(|| new_run(&project, &state, &intent, &identity), Ok)?;
+    let (mut run, run_lock) = earlier
+        .zip(run_lock)
+        .map_or_else(|| new_run(&project, &state, &intent, &identity), Ok)?;
     let lock = lock.and(run_lock);
     let branch = Branch::of(&repository, &run);
     if run.worktree_ready && branch.relink().map(|()| branch.has_worktree())? {
         branch.open_worktree()?;
     }
-    (run.status, run.pid, run.reason, run.options) = (Status::Running, Some(std::process::id()), None, flags);
-    (run.intent_texts, run.title, run.context_window) =
-        (intent.file_texts().to_owned(), intent.title.clone(), models.window());
+    (run.status, run.pid, run.reason, run.options) =
+        (Status::Running, Some(std::process::id()), None, flags);
+    (run.intent_texts, run.title, run.context_window) = (
+        intent.file_texts().to_owned(),
+        intent.title.clone(),
+        models.window(),
+    );
     // In a large project this takes as long as all the rest.
-    let checkout = (!is_resumed && workspace::head_commit(&repository)?.is_some()).then(|| project.root.clone());
+    let checkout = (!is_resumed && workspace::head_commit(&repository)?.is_some())
+        .then(|| project.root.clone());
     let uncommitted = std::thread::spawn(move || {
-        checkout.map_or(Ok(Vec::new()), |root| workspace::uncommitted(&Repository::open(root)?))
+        checkout.map_or(Ok(Vec::new()), |root| {
+            workspace::uncommitted(&Repository::open(root)?)
+        })
     });
     let outage = settings.patience.outage;
-    let (mut verifier, workspace, mut journal) = assemble(project, settings, extras, intent, run, state, lock)?;
+    let (mut verifier, workspace, mut journal) =
+        assemble(project, settings, extras, intent, run, state, lock)?;
     verifier.prove_set_up(&workspace)?;
-    let client = Client::new(models, events, stop.clone(), outage, Rc::clone(&journal.meter));
+    let client = Client::new(
+        models,
+        events,
+        stop.clone(),
+        outage,
+        Rc::clone(&journal.meter),
+    );
     let agent = Agent::new(client);
     open(&workspace, &mut journal, &verifier.intent(), is_resumed)?;
     warn_of_uncommitted(workspace::joined(uncommitted)?, &journal);
-    Ok(Begun::Ready(Box::new((agent, verifier, workspace, journal, stop))))
+    Ok(Begun::Ready(Box::new((
+        agent, verifier, workspace, journal, stop,
+    ))))
 }
 
-fn open(workspace: &Workspace, journal: &mut Journal, intent: &Intent, resumed: bool) -> Result<()> {
+fn open(
+    workspace: &Workspace,
+    journal: &mut Journal,
+    intent: &Intent,
+    resumed: bool,
+) -> Result<()> {
     let log = journal.file("events.jsonl");
-    log.parent().map(std::fs::create_dir_all).transpose().map_err(Error::at(&log))?;
-    journal.project.store().save_as_latest(&journal.run, &journal.lock)?;
+    log.parent()
+        .map(std::fs::create_dir_all)
+        .transpose()
+        .map_err(Error::at(&log))?;
+    journal
+        .project
+        .store()
+        .save_as_latest(&journal.run, &journal.lock)?;
     journal.save()?;
     journal.events.log_to(&log)?;
     commit::recover(workspace, journal)?;
     let run = &journal.run;
-    let sandbox = journal.settings.project.sandboxes.iter().map(|backend| backend.name()).collect();
+    let sandbox = journal
+        .settings
+        .project
+        .sandboxes
+        .iter()
+        .map(|backend| backend.name())
+        .collect();
     journal.events.emit(Event::Started {
         feature: run.feature.clone(),
         branch: run.branch.clone(),
@@ -120,7 +192,13 @@ fn open(workspace: &Workspace, journal: &mut Journal, intent: &Intent, resumed: 
 fn warn_of_uncommitted(mut uncommitted: Vec<String>, journal: &Journal) {
     let run = &journal.run;
     let is_ralphs = |path: &Path| {
-        journal.project.intents.iter().chain(&run.options.holdout).chain(&run.options.probe).any(|own| own == path)
+        journal
+            .project
+            .intents
+            .iter()
+            .chain(&run.options.holdout)
+            .chain(&run.options.probe)
+            .any(|own| own == path)
             || path.ends_with("ralph.toml")
     };
     uncommitted.retain(|path| !is_ralphs(&journal.project.root.join(path)));
@@ -135,13 +213,20 @@ fn warn_of_uncommitted(mut uncommitted: Vec<String>, journal: &Journal) {
 
 /// A finished run, of which nothing more is asked, and whose verdicts are still of its branch.
 fn is_settled(project: &Project, run: &Run, intent: &Intent, flags: &Options) -> bool {
-    let has_moved =
-        project.git().is_ok_and(|git| Branch::of(git, run).tip().is_some_and(|tip| tip.to_string() != run.head));
+    let has_moved = project.git().is_ok_and(|git| {
+        Branch::of(git, run)
+            .tip()
+            .is_some_and(|tip| tip.to_string() != run.head)
+    });
     let is_read_alike = || {
         project.intent_of(run).is_ok_and(|read| {
             read.undecided.is_empty()
                 || !project.run_file(run, Reading::FILE).exists()
-                || read.requirements.iter().map(|one| &one.text).eq(run.requirements.iter().map(|one| &one.text))
+                || read
+                    .requirements
+                    .iter()
+                    .map(|one| &one.text)
+                    .eq(run.requirements.iter().map(|one| &one.text))
         })
     };
     run.status.is_finished()
@@ -155,20 +240,30 @@ fn is_settled(project: &Project, run: &Run, intent: &Intent, flags: &Options) ->
 }
 
 /// Takes out of `state` the run that this start goes on with.
-fn take_earlier_run(project: &Project, state: &mut State, intent: &Intent, given: &Options) -> Result<Option<Run>> {
-    let is_meant = |run: &Run| project.feature.as_ref().is_none_or(|feature| *feature == run.feature);
-    let Some(position) = state
-        .runs
-        .iter()
-        .rposition(|run| is_meant(run) && run.intents == project.intents && run.prefix == project.prefix())
-    else {
+fn take_earlier_run(
+    project: &Project,
+    state: &mut State,
+    intent: &Intent,
+    given: &Options,
+) -> Result<Option<Run>> {
+    let is_meant = |run: &Run| {
+        project
+            .feature
+            .as_ref()
+            .is_none_or(|feature| *feature == run.feature)
+    };
+    let Some(position) = state.runs.iter().rposition(|run| {
+        is_meant(run) && run.intents == project.intents && run.prefix == project.prefix()
+    }) else {
         return Ok(None);
     };
     let run = &state.runs[position];
     let shares_work = run.title == intent.title
-        || run
-            .intent()
-            .is_ok_and(|old| old.requirements.iter().any(|requirement| intent.requirements.contains(requirement)));
+        || run.intent().is_ok_and(|old| {
+            old.requirements
+                .iter()
+                .any(|requirement| intent.requirements.contains(requirement))
+        });
     let goes_on = match () {
         () if run.status.is_finished()
             && !project.store().has_feedback(&run.feature)
@@ -177,19 +272,31 @@ fn take_earlier_run(project: &Project, state: &mut State, intent: &Intent, given
         {
             false
         }
-        () if is_settled(project, run, intent, &given.clone().or(run.options.clone())) => !run.cleaned || run.merged,
-        () if run.intent_texts == intent.texts || project.store().has_feedback(&run.feature) => !run.cleaned,
+        () if is_settled(project, run, intent, &given.clone().or(run.options.clone())) => {
+            !run.cleaned || run.merged
+        }
+        () if run.intent_texts == intent.texts || project.store().has_feedback(&run.feature) => {
+            !run.cleaned
+        }
         () if run.status.is_finished() => shares_work && project.has_unmerged_commits(run)?,
         () => shares_work && !run.cleaned,
     };
     let mut run = goes_on.then(|| state.runs.remove(position));
     // A run that has made nothing yet begins again from what the user has committed since.
-    if let Some(run) =
-        run.as_mut().filter(|run| !run.status.is_finished() && run.base == run.head && !project.has_hand_edits(run))
-        && Branch::of(project.git()?, run).tip().is_some_and(|tip| tip.to_string() == run.head)
-        && let Some(now) = project.starting_point()?.map(|commit| commit.to_string()).filter(|now| *now != run.base)
+    if let Some(run) = run.as_mut().filter(|run| {
+        !run.status.is_finished() && run.base == run.head && !project.has_hand_edits(run)
+    }) && Branch::of(project.git()?, run)
+        .tip()
+        .is_some_and(|tip| tip.to_string() == run.head)
+        && let Some(now) = project
+            .starting_point()?
+            .map(|commit| commit.to_string())
+            .filter(|now| *now != run.base)
         && (project.start.is_some()
-            || !state.runs.iter().any(|below| below.head == run.base && below.head != below.base && !below.merged))
+            || !state
+                .runs
+                .iter()
+                .any(|below| below.head == run.base && below.head != below.base && !below.merged))
     {
         run.pending_from = Some(std::mem::replace(&mut run.head, now.clone()));
         run.base = now;
@@ -200,35 +307,61 @@ fn take_earlier_run(project: &Project, state: &mut State, intent: &Intent, given
 fn make_repository(project: &Project, state: &mut State, events: &Events) -> Result<Lock> {
     let lock = project.store().lock(&project.intent_lock())?;
     state.made_repository = true;
-    project.store().change(|stored| stored.made_repository = true)?;
+    project
+        .store()
+        .change(|stored| stored.made_repository = true)?;
     Repository::init(&project.root)?;
     events.note("This folder is now a git repository.");
     Ok(lock)
 }
 
-fn new_run(project: &Project, state: &State, intent: &Intent, identity: &Identity) -> Result<(Run, Lock)> {
+fn new_run(
+    project: &Project,
+    state: &State,
+    intent: &Intent,
+    identity: &Identity,
+) -> Result<(Run, Lock)> {
     let repository = project.git()?;
-    let base = project.starting_point()?.map_or_else(|| first_commit(project, state, identity), Ok)?.to_string();
-    let name = Some(slug(&intent.title, "-", 5)).filter(|name| !name.is_empty()).unwrap_or_else(|| "work".to_owned());
+    let base = project
+        .starting_point()?
+        .map_or_else(|| first_commit(project, state, identity), Ok)?
+        .to_string();
+    let name = Some(slug(&intent.title, "-", 5))
+        .filter(|name| !name.is_empty())
+        .unwrap_or_else(|| "work".to_owned());
     // Another run may be choosing the same name at this moment.
     let claim = |name: String| {
         let lock = project.store().lock_run(&name).ok()?;
-        let is_free = project.state().ok()?.runs.iter().all(|run| run.feature != name)
-            && repository.find_reference(&format!("refs/heads/ralph/{name}")).is_err();
+        let is_free = project
+            .state()
+            .ok()?
+            .runs
+            .iter()
+            .all(|run| run.feature != name)
+            && repository
+                .find_reference(&format!("refs/heads/ralph/{name}"))
+                .is_err();
         is_free.then_some((name, lock))
     };
-    let mut names =
-        [name.clone()].into_iter().chain((2..MOST_RUNS_OF_ONE_NAME).map(|number| format!("{name}-{number}")));
-    let (feature, lock) = names
-        .find_map(claim)
-        .ok_or_else(|| Error::setup("no name for the run is free", "Give the intent another title."))?;
+    let mut names = [name.clone()]
+        .into_iter()
+        .chain((2..MOST_RUNS_OF_ONE_NAME).map(|number| format!("{name}-{number}")));
+    let (feature, lock) = names.find_map(claim).ok_or_else(|| {
+        Error::setup(
+            "no name for the run is free",
+            "Give the intent another title.",
+        )
+    })?;
     if repository.find_reference("refs/heads/ralph").is_ok() {
         return Err(Error::setup(
             "a branch named `ralph` leaves no room for Ralph's own, which are named ralph/…",
             "Rename it: `git branch -m ralph another-name`.",
         ));
     }
-    let (branch, worktree) = (format!("ralph/{feature}"), project.run_folder(&feature).join("worktree"));
+    let (branch, worktree) = (
+        format!("ralph/{feature}"),
+        project.run_folder(&feature).join("worktree"),
+    );
     let run = Run {
         feature,
         branch,
@@ -253,7 +386,10 @@ fn first_commit(project: &Project, state: &State, identity: &Identity) -> Result
         index.read_tree(&repository.find_tree(tree.id())?)?;
         index.write()?;
         repository.reference(
-            repository.find_reference("HEAD")?.symbolic_target()?.unwrap_or("HEAD"),
+            repository
+                .find_reference("HEAD")?
+                .symbolic_target()?
+                .unwrap_or("HEAD"),
             commit,
             true,
             "ralph",

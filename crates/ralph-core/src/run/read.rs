@@ -20,13 +20,32 @@ pub(super) fn intent(
     let intent = verifier.intent();
     let reading = journal.reading();
     let path = journal.file(Reading::FILE);
-    let blocks: Vec<_> = intent.undecided.iter().filter(|block| reading.of(&block.text).is_none()).cloned().collect();
+    let blocks: Vec<_> = intent
+        .undecided
+        .iter()
+        .filter(|block| reading.of(&block.text).is_none())
+        .cloned()
+        .collect();
     let (mut passing, mut elsewhere) = (Vec::new(), String::new());
     let reproduction = verifier.reproduce(&workspace.base)?;
-    let command = |block: &ExampleBlock| block.examples.first().map(|example| example.command.clone());
-    for block in intent.blocks.iter().filter(|block| !block.is_declared && reading.of(&block.transcript()).is_none()) {
+    let command = |block: &ExampleBlock| {
+        block
+            .examples
+            .first()
+            .map(|example| example.command.clone())
+    };
+    for block in intent
+        .blocks
+        .iter()
+        .filter(|block| !block.is_declared && reading.of(&block.transcript()).is_none())
+    {
         // Where the "before" of a command does not happen here, its "after" is from another machine too.
-        if reproduction.alike == 0 && intent.symptoms.iter().any(|before| command(before) == command(block)) {
+        if reproduction.alike == 0
+            && intent
+                .symptoms
+                .iter()
+                .any(|before| command(before) == command(block))
+        {
             elsewhere += &Reading::line(&block.transcript(), Label::Symptom);
             continue;
         }
@@ -37,11 +56,17 @@ pub(super) fn intent(
         passing.extend(results.iter().all(|ran| ran.passed).then(|| block.clone()));
     }
     // Work that is under way is not read anew.
-    if journal.run.iteration == 0 && (blocks.len() > 1 || !passing.is_empty() || !elsewhere.is_empty()) {
+    if journal.run.iteration == 0
+        && (blocks.len() > 1 || !passing.is_empty() || !elsewhere.is_empty())
+    {
         let lines = agent::reading::of_blocks(agent, &intent, blocks)?
             + &agent::reading::of_transcripts(agent, &intent, &passing)?
             + &elsewhere;
-        let text = if path.exists() { lines } else { format!("{}{lines}", Reading::PREFACE) };
+        let text = if path.exists() {
+            lines
+        } else {
+            format!("{}{lines}", Reading::PREFACE)
+        };
         std::fs::File::options()
             .create(true)
             .append(true)
@@ -49,13 +74,20 @@ pub(super) fn intent(
             .and_then(|mut file| file.write_all(text.as_bytes()))
             .map_err(Error::at(&path))?;
         people::take_intent(verifier, workspace, journal);
-        journal.events.note(format!("To correct how the intent was read, edit {}", path.display()));
+        journal.events.note(format!(
+            "To correct how the intent was read, edit {}",
+            path.display()
+        ));
     }
     let reproduction = verifier.reproduce(&workspace.base)?;
     match (reproduction.tried, reproduction.alike) {
         (0, _) => {}
-        (_, 0) => journal.events.note("What the report shows was run, and gives something else here."),
-        _ => journal.events.note("What the report shows happens here too."),
+        (_, 0) => journal
+            .events
+            .note("What the report shows was run, and gives something else here."),
+        _ => journal
+            .events
+            .note("What the report shows happens here too."),
     }
     Ok(())
 }

@@ -23,15 +23,31 @@ fn cases(check: Check) -> Vec<Case> {
 
 pub(super) fn without(tree: &Snapshot, retired: &[Case]) -> Result<Snapshot> {
     retired.iter().try_fold(tree.clone(), |tree, (path, name)| {
-        edit::without_tests(&tree, path, if name == path { &[] } else { std::slice::from_ref(name) })
+        edit::without_tests(
+            &tree,
+            path,
+            if name == path {
+                &[]
+            } else {
+                std::slice::from_ref(name)
+            },
+        )
     })
 }
 
 /// The generated cases behind these results. None, if a test of the user's is among them.
 pub(super) fn among(results: &[String], tests: &[GeneratedTest]) -> Vec<Case> {
     let all: Vec<Case> = tests.iter().flat_map(|test| cases(test.check())).collect();
-    let case_of = |result: &String| all.iter().find(|(_, name)| is_result_of(result, name)).cloned();
-    let mut found: Vec<Case> = results.iter().map(case_of).collect::<Option<_>>().unwrap_or_default();
+    let case_of = |result: &String| {
+        all.iter()
+            .find(|(_, name)| is_result_of(result, name))
+            .cloned()
+    };
+    let mut found: Vec<Case> = results
+        .iter()
+        .map(case_of)
+        .collect::<Option<_>>()
+        .unwrap_or_default();
     found.dedup();
     found
 }
@@ -39,22 +55,41 @@ pub(super) fn among(results: &[String], tests: &[GeneratedTest]) -> Vec<Case> {
 /// A requirement that has become part of a longer one takes its tests along.
 fn follow_joined_requirements(requirements: &[Requirement], journal: &mut Journal) {
     for report in journal.run.requirements.clone() {
-        let old = Requirement { text: report.text, ticked: false };
+        let old = Requirement {
+            text: report.text,
+            ticked: false,
+        };
         let holder = requirements.iter().find(|now| now.text.contains(&old.text));
-        if let Some(holder) = holder.filter(|_| requirements.iter().all(|now| now.key() != old.key())) {
+        if let Some(holder) =
+            holder.filter(|_| requirements.iter().all(|now| now.key() != old.key()))
+        {
             journal.ledger.hand_over(&old.key(), &holder.key());
         }
     }
 }
 
 /// Takes out, in a commit of its own, the tests of wordings that the intent no longer has.
-pub(super) fn lapsed(verifier: &mut Verifier, workspace: &mut Workspace, journal: &mut Journal) -> Result<()> {
+pub(super) fn lapsed(
+    verifier: &mut Verifier,
+    workspace: &mut Workspace,
+    journal: &mut Journal,
+) -> Result<()> {
     let intent = verifier.intent();
     follow_joined_requirements(&intent.requirements, journal);
     let keys: Vec<String> = intent.requirements.iter().map(Requirement::key).collect();
     let mut retires = Vec::new();
-    for test in journal.ledger.tests().iter().filter(|test| !keys.contains(&test.requirement)) {
-        retires.extend(verifier.where_now(&workspace.head, test).into_iter().flat_map(cases));
+    for test in journal
+        .ledger
+        .tests()
+        .iter()
+        .filter(|test| !keys.contains(&test.requirement))
+    {
+        retires.extend(
+            verifier
+                .where_now(&workspace.head, test)
+                .into_iter()
+                .flat_map(cases),
+        );
         journal.ledger.reopen(&test.requirement);
     }
     // A test of the user's that the run rewrote is still theirs.
@@ -67,21 +102,47 @@ pub(super) fn lapsed(verifier: &mut Verifier, workspace: &mut Workspace, journal
     if retires.is_empty() {
         return Ok(());
     }
-    let candidate = Candidate { tree: without(&workspace.head, &retires)?, summary: String::new() };
+    let candidate = Candidate {
+        tree: without(&workspace.head, &retires)?,
+        summary: String::new(),
+    };
     let text = "The requirements that they were written for have changed.".to_owned();
     let step = Step {
-        goal: Goal { key: "lapsed tests".to_owned(), text, ..Goal::default() },
+        goal: Goal {
+            key: "lapsed tests".to_owned(),
+            text,
+            ..Goal::default()
+        },
         title: "Retire the tests of an earlier wording".to_owned(),
         retires,
         finishes: true,
         ..Step::default()
     };
-    let submission =
-        Submission { step: &step, candidate: &candidate, generated: &journal.ledger.tests(), rewritten: None };
+    let submission = Submission {
+        step: &step,
+        candidate: &candidate,
+        generated: &journal.ledger.tests(),
+        rewritten: None,
+    };
     let Ok(ready) = verifier.gate(workspace, &submission)? else {
-        journal.caveat("tests of an earlier wording could not be taken out, and still guard the code".to_owned());
+        journal.caveat(
+            "tests of an earlier wording could not be taken out, and still guard the code"
+                .to_owned(),
+        );
         return Ok(());
     };
-    let landed = Landed { has_commit: true, ..Landed::default() };
-    commit::accept(&Accepted { step, ready, landed }, verifier, workspace, journal)
+    let landed = Landed {
+        has_commit: true,
+        ..Landed::default()
+    };
+    commit::accept(
+        &Accepted {
+            step,
+            ready,
+            landed,
+        },
+        verifier,
+        workspace,
+        journal,
+    )
 }

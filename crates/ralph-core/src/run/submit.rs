@@ -13,7 +13,8 @@ use crate::{Checkpoint, Result, edit, one_line};
 
 /// A model that changes nothing against a failing second reading is asked again this often.
 const MOST_IDLE_ATTEMPTS: u32 = 4;
-const NO_TEST: &str = "The change passes the checks so far, but no test shows it. Add a test that fails without it.";
+const NO_TEST: &str =
+    "The change passes the checks so far, but no test shows it. Add a test that fails without it.";
 
 pub(super) enum Judged {
     Taken,
@@ -26,21 +27,29 @@ impl Iteration<'_> {
     pub(super) fn submit(&mut self, mut candidate: Candidate) -> Result<Judged> {
         let head = &self.workspace.head;
         let is_free = |name: &str| !self.journal.project.folder.join(name).exists();
-        candidate.tree = edit::with_scaffold(head, &candidate.tree, &self.verifier.intent(), &is_free)?;
+        candidate.tree =
+            edit::with_scaffold(head, &candidate.tree, &self.verifier.intent(), &is_free)?;
         self.find_language(&candidate.tree);
         if self.step.goal.aim == Aim::Score && !candidate.summary.is_empty() {
             self.step.title = format!("Raise the score: {}", one_line(&candidate.summary, 200));
         }
         let mut verdict = self.gate(&mut candidate)?;
-        if let Some(rejection) = verdict.as_ref().err().filter(|rejection| !rejection.outdated.is_empty())
+        if let Some(rejection) = verdict
+            .as_ref()
+            .err()
+            .filter(|rejection| !rejection.outdated.is_empty())
             && self.update_old_tests(&mut candidate, &rejection.outdated.clone())?
         {
             verdict = self.gate(&mut candidate)?;
         }
-        self.journal.note_score(self.verifier, &candidate, verdict.as_ref().err())?;
+        self.journal
+            .note_score(self.verifier, &candidate, verdict.as_ref().err())?;
         match verdict {
             Ok(ready) => self.take(ready),
-            Err(rejection) => Ok(Judged::Rejected(Failed { tree: candidate.tree, rejection })),
+            Err(rejection) => Ok(Judged::Rejected(Failed {
+                tree: candidate.tree,
+                rejection,
+            })),
         }
     }
 
@@ -49,10 +58,17 @@ impl Iteration<'_> {
         let head = &self.workspace.head;
         let may_be_there = matches!(self.step.goal.aim, Aim::Requirement(_) | Aim::Finding(..));
         if candidate.tree.id() == head.id() && !may_be_there && self.step.checks.is_empty() {
-            return Ok(Err(Rejection::new(Checkpoint::Acceptance, "Nothing was changed.")));
+            return Ok(Err(Rejection::new(
+                Checkpoint::Acceptance,
+                "Nothing was changed.",
+            )));
         }
         candidate.tree = self.verifier.formatted(head, &candidate.tree)?;
-        let rewritten = self.rewritten.as_ref().map(|tree| self.verifier.formatted(head, tree)).transpose()?;
+        let rewritten = self
+            .rewritten
+            .as_ref()
+            .map(|tree| self.verifier.formatted(head, tree))
+            .transpose()?;
         let submission = Submission {
             step: &self.step,
             candidate,
@@ -98,10 +114,20 @@ impl Iteration<'_> {
         let mut step = self.step.clone();
         if !ready.tests().is_empty() && changed.iter().all(|path| is_test(path)) {
             step.title = format!("Add a test: {}", step.title);
-            ready.message = ready.message.replacen(&one_line(&self.step.title, 72), &one_line(&step.title, 72), 1);
+            ready.message = ready.message.replacen(
+                &one_line(&self.step.title, 72),
+                &one_line(&step.title, 72),
+                1,
+            );
         }
-        let earlier = self.passed.replace(Accepted { step, ready, landed });
-        let Aim::Requirement(index) = self.step.goal.aim else { return Ok(Judged::Taken) };
+        let earlier = self.passed.replace(Accepted {
+            step,
+            ready,
+            landed,
+        });
+        let Aim::Requirement(index) = self.step.goal.aim else {
+            return Ok(Judged::Taken);
+        };
         if !self.step.finishes {
             return Ok(Judged::Taken);
         }
@@ -111,21 +137,34 @@ impl Iteration<'_> {
             evidence = self.evidence(index)?;
         }
         let can_be_tested = self.may_have_a_test() && self.test_home(&tree)?.is_some();
-        if evidence.checks.is_empty() && can_be_tested && !std::mem::replace(&mut self.has_asked_for_test, true) {
+        if evidence.checks.is_empty()
+            && can_be_tested
+            && !std::mem::replace(&mut self.has_asked_for_test, true)
+        {
             return Ok(self.advise(NO_TEST.to_owned(), Wants::Test));
         }
-        if self.journal.ledger.progress(&self.step.goal.key).second_reading.is_none()
+        if self
+            .journal
+            .ledger
+            .progress(&self.step.goal.key)
+            .second_reading
+            .is_none()
             && (!evidence.checks.is_empty() || changed.is_empty())
         {
             self.read_again(&tree)?;
             evidence = self.evidence(index)?;
         }
-        let has_tries_left = self.journal.ledger.attempts(&self.step.goal).failed() < MOST_IDLE_ATTEMPTS;
+        let has_tries_left =
+            self.journal.ledger.attempts(&self.step.goal).failed() < MOST_IDLE_ATTEMPTS;
         match &evidence.agreement {
             Agreement::Disagrees(failure) if changed.is_empty() && has_tries_left => {
                 self.passed = earlier;
-                let reason = format!("Nothing was changed, and a test of the requirement fails.\n{failure}");
-                Ok(Judged::Rejected(Failed { tree, rejection: Rejection::new(Checkpoint::Acceptance, reason) }))
+                let reason =
+                    format!("Nothing was changed, and a test of the requirement fails.\n{failure}");
+                Ok(Judged::Rejected(Failed {
+                    tree,
+                    rejection: Rejection::new(Checkpoint::Acceptance, reason),
+                }))
             }
             Agreement::Disagrees(_) if self.has_told_disagreement => Ok(Judged::Taken),
             Agreement::Disagrees(failure) => {
@@ -137,26 +176,43 @@ impl Iteration<'_> {
                 );
                 Ok(self.advise(text, Wants::Opinion))
             }
-            _ if evidence.gaps.is_empty() || !can_be_tested || self.has_told_gaps => Ok(Judged::Taken),
+            _ if evidence.gaps.is_empty() || !can_be_tested || self.has_told_gaps => {
+                Ok(Judged::Taken)
+            }
             _ => {
                 self.has_told_gaps = true;
-                Ok(self
-                    .advise(format!("The change passes the checks so far.{}", gaps_in_words(&evidence)), Wants::Test))
+                Ok(self.advise(
+                    format!(
+                        "The change passes the checks so far.{}",
+                        gaps_in_words(&evidence)
+                    ),
+                    Wants::Test,
+                ))
             }
         }
     }
 
     fn advise(&self, text: String, wants: Wants) -> Judged {
         self.journal.events.note(one_line(&text, 240));
-        Judged::Improvable(Feedback { text, output: String::new(), wants })
+        Judged::Improvable(Feedback {
+            text,
+            output: String::new(),
+            wants,
+        })
     }
 
     fn landed(&mut self, ready: &Ready) -> Result<Landed> {
         let head = &self.workspace.head;
         let tree = ready.tree();
         let mut tests = Vec::new();
-        for check in ready.tests().iter().filter(|_| matches!(self.step.goal.aim, Aim::Requirement(_))) {
-            let Check::Test(path, names) = check else { continue };
+        for check in ready
+            .tests()
+            .iter()
+            .filter(|_| matches!(self.step.goal.aim, Aim::Requirement(_)))
+        {
+            let Check::Test(path, names) = check else {
+                continue;
+            };
             tests.push(GeneratedTest {
                 path: path.clone(),
                 requirement: self.step.goal.key.clone(),
@@ -170,24 +226,39 @@ impl Iteration<'_> {
             tests,
             replaced_tests: ready.replaced_tests(),
             sensitive: ready.sensitive().to_vec(),
-            repairs_suite: ready.replaced_tests().is_empty() && self.verifier.repairs_suite(head, tree)?,
+            repairs_suite: ready.replaced_tests().is_empty()
+                && self.verifier.repairs_suite(head, tree)?,
         })
     }
 
     /// The evidence for the requirement, as it would be with the candidate that has passed.
     fn evidence(&mut self, index: usize) -> Result<Evidence> {
         let (tree, claims) = match &self.passed {
-            Some(Accepted { step, ready, landed }) => (ready.tree(), self.journal.ledger.claims_after(step, landed)),
+            Some(Accepted {
+                step,
+                ready,
+                landed,
+            }) => (ready.tree(), self.journal.ledger.claims_after(step, landed)),
             None => (&self.workspace.head, self.journal.ledger.claims()),
         };
         self.verifier.evidence(tree, index, &claims, false)
     }
 
     fn ask_for_pairs(&mut self, evidence: &Evidence) -> Result<()> {
-        let clauses: Vec<String> = evidence.clauses.iter().map(|clause| clause.text.clone()).collect();
-        let checks: Vec<_> = evidence.offers.iter().map(|offer| (offer.name.clone(), offer.text.clone())).collect();
+        let clauses: Vec<String> = evidence
+            .clauses
+            .iter()
+            .map(|clause| clause.text.clone())
+            .collect();
+        let checks: Vec<_> = evidence
+            .offers
+            .iter()
+            .map(|offer| (offer.name.clone(), offer.text.clone()))
+            .collect();
         let pairing = agent::pairs::propose(self.agent, &clauses, &checks)?;
-        self.journal.ledger.note_pairs(&self.step.goal, &pairing.pairs, &pairing.remarks);
+        self.journal
+            .ledger
+            .note_pairs(&self.step.goal, &pairing.pairs, &pairing.remarks);
         Ok(())
     }
 }

@@ -32,7 +32,11 @@ pub struct State {
 
 impl Default for State {
     fn default() -> Self {
-        Self { version: VERSION, made_repository: false, runs: Vec::new() }
+        Self {
+            version: VERSION,
+            made_repository: false,
+            runs: Vec::new(),
+        }
     }
 }
 
@@ -146,7 +150,11 @@ pub(crate) enum Sensitive {
     /// A public name went.
     Name { path: String, name: String },
     /// A test of the user's was rewritten, or went. With no name it is the whole file.
-    Test { path: String, name: String, title: String },
+    Test {
+        path: String,
+        name: String,
+        title: String,
+    },
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -177,15 +185,28 @@ impl Run {
     /// What the spec review reported and no commit has changed.
     pub fn open_findings(&self) -> Vec<String> {
         let open = self.findings.iter().filter(|finding| !finding.fixed);
-        open.map(|finding| format!("{}: {} (the intent says \"{}\")", finding.file, finding.problem, finding.quote))
-            .collect()
+        open.map(|finding| {
+            format!(
+                "{}: {} (the intent says \"{}\")",
+                finding.file, finding.problem, finding.quote
+            )
+        })
+        .collect()
     }
 
     /// For example "8 verified, 4 for you to check".
     pub fn headline(&self) -> String {
-        let count = |verdict| self.requirements.iter().filter(|requirement| requirement.verdict == verdict).count();
-        let others =
-            [(Verdict::Unverified, "for you to check"), (Verdict::Failing, "failing"), (Verdict::Open, "not done yet")];
+        let count = |verdict| {
+            self.requirements
+                .iter()
+                .filter(|requirement| requirement.verdict == verdict)
+                .count()
+        };
+        let others = [
+            (Verdict::Unverified, "for you to check"),
+            (Verdict::Failing, "failing"),
+            (Verdict::Open, "not done yet"),
+        ];
         let others = others
             .into_iter()
             .filter(|(verdict, _)| count(*verdict) > 0)
@@ -193,16 +214,26 @@ impl Run {
         let unguarded = if self.unguarded.is_empty() {
             String::new()
         } else {
-            format!("; {} could not run", crate::plural(self.unguarded.len(), "test suite"))
+            format!(
+                "; {} could not run",
+                crate::plural(self.unguarded.len(), "test suite")
+            )
         };
         let mut notices: Vec<&Notice> = self.notices.iter().collect();
         notices.sort_by_key(|notice| !notice.needs_a_look);
-        let mut changes: String =
-            notices.iter().take(NOTICES_IN_A_HEADLINE).map(|notice| format!("; {}", notice.text)).collect();
+        let mut changes: String = notices
+            .iter()
+            .take(NOTICES_IN_A_HEADLINE)
+            .map(|notice| format!("; {}", notice.text))
+            .collect();
         if notices.len() > NOTICES_IN_A_HEADLINE {
             changes += &format!(", and {} more", notices.len() - NOTICES_IN_A_HEADLINE);
         }
-        format!("{} verified{}{unguarded}{changes}", count(Verdict::Verified), others.collect::<String>())
+        format!(
+            "{} verified{}{unguarded}{changes}",
+            count(Verdict::Verified),
+            others.collect::<String>()
+        )
     }
 }
 

@@ -32,14 +32,17 @@ pub fn write_atomically(path: &Path, content: &[u8]) -> Result<()> {
         file.write_all(content)?;
         file.sync_all()?;
         fs::rename(&staged, path)?;
-        path.parent().map_or(Ok(()), |folder| File::open(folder)?.sync_all())
+        path.parent()
+            .map_or(Ok(()), |folder| File::open(folder)?.sync_all())
     };
     write().map_err(Error::at(path))
 }
 
 impl Store {
     pub(crate) fn new(git_directory: &Path) -> Self {
-        Self { folder: git_directory.join("ralph") }
+        Self {
+            folder: git_directory.join("ralph"),
+        }
     }
 
     pub(crate) fn state_file(&self) -> PathBuf {
@@ -54,7 +57,11 @@ impl Store {
         let path = self.folder.join("locks").join(name);
         let open = || {
             // A project that was moved away is not made again.
-            self.folder.ancestors().nth(2).map(fs::metadata).transpose()?;
+            self.folder
+                .ancestors()
+                .nth(2)
+                .map(fs::metadata)
+                .transpose()?;
             fs::create_dir_all(self.folder.join("locks"))?;
             File::options().create(true).append(true).open(&path)
         };
@@ -95,15 +102,31 @@ impl Store {
     /// The process that holds the lock `name`.
     pub(crate) fn holder(&self, name: &str) -> Option<u32> {
         let path = self.folder.join("locks").join(name);
-        let is_held = matches!(File::open(&path).ok()?.try_lock_shared(), Err(TryLockError::WouldBlock));
-        fs::read_to_string(path).ok().filter(|_| is_held)?.parse().ok()
+        let is_held = matches!(
+            File::open(&path).ok()?.try_lock_shared(),
+            Err(TryLockError::WouldBlock)
+        );
+        fs::read_to_string(path)
+            .ok()
+            .filter(|_| is_held)?
+            .parse()
+            .ok()
     }
 
     /// The processes that hold a lock whose name starts with `prefix`.
     pub(crate) fn holders(&self, prefix: &str) -> Vec<u32> {
-        let entries = self.folder.join("locks").read_dir().into_iter().flatten().flatten();
+        let entries = self
+            .folder
+            .join("locks")
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten();
         let names = entries.filter_map(|entry| entry.file_name().into_string().ok());
-        names.filter(|name| name.starts_with(prefix)).filter_map(|name| self.holder(&name)).collect()
+        names
+            .filter(|name| name.starts_with(prefix))
+            .filter_map(|name| self.holder(&name))
+            .collect()
     }
 
     /// The state, with a run whose process is gone shown as interrupted.
@@ -112,8 +135,15 @@ impl Store {
         let mut alive = self.holders("run-");
         let mut state = self.read()?;
         alive.extend(self.holders("run-"));
-        for run in state.runs.iter_mut().filter(|run| run.status == Status::Running) {
-            if run.pid.is_none_or(|pid| !alive.contains(&pid) || pid == std::process::id()) {
+        for run in state
+            .runs
+            .iter_mut()
+            .filter(|run| run.status == Status::Running)
+        {
+            if run
+                .pid
+                .is_none_or(|pid| !alive.contains(&pid) || pid == std::process::id())
+            {
                 run.status = Status::Interrupted;
                 run.pid = None;
             }
@@ -129,27 +159,42 @@ impl Store {
         };
         let damaged = |error: String| {
             let hint = "Move it away and start again. The commits of earlier runs are safe on their ralph/ branches.";
-            Error::setup(format!("the state file {} is damaged: {error}", path.display()), hint)
+            Error::setup(
+                format!("the state file {} is damaged: {error}", path.display()),
+                hint,
+            )
         };
-        let value: serde_json::Value = serde_json::from_slice(&bytes).map_err(|error| damaged(error.to_string()))?;
-        if let Some(version) = value["version"].as_u64().filter(|version| *version > VERSION.into()) {
+        let value: serde_json::Value =
+            serde_json::from_slice(&bytes).map_err(|error| damaged(error.to_string()))?;
+        if let Some(version) = value["version"]
+            .as_u64()
+            .filter(|version| *version > VERSION.into())
+        {
             return Err(Error::setup(
-                format!("{} has format version {version}, from a newer Ralph", path.display()),
+                format!(
+                    "{} has format version {version}, from a newer Ralph",
+                    path.display()
+                ),
                 "Update Ralph.",
             ));
         }
-        let state: State = serde_json::from_value(value).map_err(|error| damaged(error.to_string()))?;
+        let state: State =
+            serde_json::from_value(value).map_err(|error| damaged(error.to_string()))?;
         // `clean` deletes what these name.
         let is_sound = |run: &Run| {
             !run.feature.is_empty()
                 && !run.feature.contains(['/', '.'])
                 && run.branch == format!("ralph/{}", run.feature)
-                && run.worktree.ends_with(Path::new(&run.feature).join("worktree"))
+                && run
+                    .worktree
+                    .ends_with(Path::new(&run.feature).join("worktree"))
         };
         if state.runs.iter().all(is_sound) {
             Ok(state)
         } else {
-            Err(damaged("a run's name, branch and worktree disagree".to_owned()))
+            Err(damaged(
+                "a run's name, branch and worktree disagree".to_owned(),
+            ))
         }
     }
 
@@ -158,13 +203,22 @@ impl Store {
         let _turn = self.wait_for("state")?;
         let mut state = self.read()?;
         change(&mut state);
-        write_atomically(&self.state_file(), &serde_json::to_vec_pretty(&state).map_err(std::io::Error::other)?)
+        write_atomically(
+            &self.state_file(),
+            &serde_json::to_vec_pretty(&state).map_err(std::io::Error::other)?,
+        )
     }
 
     pub(crate) fn save(&self, run: &Run, _proof: &Lock) -> Result<()> {
-        self.change(|state| match state.runs.iter_mut().find(|stored| stored.feature == run.feature) {
-            Some(stored) => stored.clone_from(run),
-            None => state.runs.push(run.clone()),
+        self.change(|state| {
+            match state
+                .runs
+                .iter_mut()
+                .find(|stored| stored.feature == run.feature)
+            {
+                Some(stored) => stored.clone_from(run),
+                None => state.runs.push(run.clone()),
+            }
         })
     }
 
@@ -181,21 +235,33 @@ impl Store {
         let inbox = self.run_file(feature, "inbox");
         fs::create_dir_all(&inbox).map_err(Error::at(&inbox))?;
         write_atomically(
-            &inbox.join(format!("{}-{}.{kind}", crate::event::now(), std::process::id())),
+            &inbox.join(format!(
+                "{}-{}.{kind}",
+                crate::event::now(),
+                std::process::id()
+            )),
             guidance.as_bytes(),
         )
     }
 
     pub(crate) fn has_feedback(&self, feature: &str) -> bool {
-        self.inbox(feature).iter().any(|path| path.extension().is_some_and(|end| end == super::FEEDBACK))
+        self.inbox(feature)
+            .iter()
+            .any(|path| path.extension().is_some_and(|end| end == super::FEEDBACK))
     }
 
     /// The guidance that is waiting, oldest first.
     pub(crate) fn inbox(&self, feature: &str) -> Vec<PathBuf> {
-        let entries = fs::read_dir(self.run_file(feature, "inbox")).into_iter().flatten().flatten();
+        let entries = fs::read_dir(self.run_file(feature, "inbox"))
+            .into_iter()
+            .flatten()
+            .flatten();
         let mut files: Vec<PathBuf> = entries
             .map(|entry| entry.path())
-            .filter(|path| path.extension().is_some_and(|end| end == super::STEERING || end == super::FEEDBACK))
+            .filter(|path| {
+                path.extension()
+                    .is_some_and(|end| end == super::STEERING || end == super::FEEDBACK)
+            })
             .collect();
         files.sort();
         files

@@ -21,68 +21,114 @@ const WATCHER: &str = "<script>(() => { const say = console.log, fail = (what) =
 
 /// The page that these changes bear on. One that needs a bundler or a server cannot be loaded from files.
 fn page_for(tree: &Snapshot, changed: &[String]) -> Option<String> {
-    let is_for_browsers = changed.iter().any(|path| matches!(extension(path), "html" | "css" | "js" | "mjs"));
+    let is_for_browsers = changed
+        .iter()
+        .any(|path| matches!(extension(path), "html" | "css" | "js" | "mjs"));
     let pages = changed
         .iter()
         .map(String::as_str)
         .filter(|path| extension(path) == "html")
         .chain(["index.html", "public/index.html"]);
     let is_static = |path: &&str| {
-        tree.text(path)
-            .is_some_and(|page| !regex!(r#"\{\{|\{%|<%|src=["'](/|https?:|[^"']*\.(tsx?|jsx)["'])"#).is_match(&page))
+        tree.text(path).is_some_and(|page| {
+            !regex!(r#"\{\{|\{%|<%|src=["'](/|https?:|[^"']*\.(tsx?|jsx)["'])"#).is_match(&page)
+        })
     };
-    pages.into_iter().find(is_static).filter(|_| is_for_browsers).map(str::to_owned)
+    pages
+        .into_iter()
+        .find(is_static)
+        .filter(|_| is_for_browsers)
+        .map(str::to_owned)
 }
 
 impl Checker {
     /// `None` if there is no page, or no browser.
     pub(crate) fn page(&mut self, tree: &Snapshot, changed: &[String]) -> Result<Option<Rc<Ran>>> {
-        let Some(page) = page_for(tree, changed) else { return Ok(None) };
+        let Some(page) = page_for(tree, changed) else {
+            return Ok(None);
+        };
         let environment = &self.executor.site.environment;
         let browser = BROWSERS
             .iter()
             .find_map(|name| environment.find_program(name))
             .or(Some(PathBuf::from(MAC_BROWSER)).filter(|path| path.exists()));
         let Some(browser) = browser else {
-            self.executor.site.events.note(format!("{page} was not loaded: neither Chromium nor Chrome is installed"));
+            self.executor.site.events.note(format!(
+                "{page} was not loaded: neither Chromium nor Chrome is installed"
+            ));
             return Ok(None);
         };
-        self.once(tree, &format!("{page} loads"), |this| this.load(tree, &page, &browser.to_string_lossy())).map(Some)
+        self.once(tree, &format!("{page} loads"), |this| {
+            this.load(tree, &page, &browser.to_string_lossy())
+        })
+        .map(Some)
     }
 
     fn load(&mut self, tree: &Snapshot, page: &str, browser: &str) -> Result<Ran> {
         let source = tree.text(page).unwrap_or_default();
-        let after_doctype = regex!(r"(?i)^\s*<!doctype[^>]*>").find(&source).map_or(0, |doctype| doctype.end());
-        self.enter_built(
-            &tree.with_text(page, &[&source[..after_doctype], WATCHER, &source[after_doctype..]].concat())?,
-        )?;
+        let after_doctype = regex!(r"(?i)^\s*<!doctype[^>]*>")
+            .find(&source)
+            .map_or(0, |doctype| doctype.end());
+        self.enter_built(&tree.with_text(
+            page,
+            &[&source[..after_doctype], WATCHER, &source[after_doctype..]].concat(),
+        )?)?;
         // The browser's own sandbox cannot start inside Ralph's.
         let options = "--headless --no-sandbox --disable-gpu --disable-dev-shm-usage --allow-file-access-from-files --enable-logging=stderr \
             --virtual-time-budget=3000 --window-size=900,800 --user-data-dir=\"$TMPDIR/profile\" --screenshot=\"$TMPDIR/page.png\"";
-        let script = format!("{} {options} \"$PWD\"/{}", shell_words::quote(browser), shell_words::quote(page));
-        let output = self.executor.run(&script, Duration::from_secs(60))?.output.replace("file://", "");
+        let script = format!(
+            "{} {options} \"$PWD\"/{}",
+            shell_words::quote(browser),
+            shell_words::quote(page)
+        );
+        let output = self
+            .executor
+            .run(&script, Duration::from_secs(60))?
+            .output
+            .replace("file://", "");
         let errors: Vec<&str> = regex!(r#"PAGE-ERROR (.*?)(?:", source|\n)"#)
             .captures_iter(&output)
             .filter_map(|found| Some(found.get(1)?.as_str()))
             .take(4)
             .collect();
         if errors.is_empty() && !output.contains("PAGE-LOADED") {
-            self.executor
-                .site
-                .events
-                .warn(format!("the browser did not finish loading {page}, so its smoke test shows nothing"));
-            return Ok(Ran { failure: format!("`{page}` does not finish loading."), output, ..Ran::default() });
+            self.executor.site.events.warn(format!(
+                "the browser did not finish loading {page}, so its smoke test shows nothing"
+            ));
+            return Ok(Ran {
+                failure: format!("`{page}` does not finish loading."),
+                output,
+                ..Ran::default()
+            });
         }
-        if let Some(picture) = self.executor.collect("page.png").filter(|_| errors.is_empty() && page != BLANK) {
-            std::fs::write(self.executor.site.folder.join(crate::state::SCREENSHOT), picture)?;
+        if let Some(picture) = self
+            .executor
+            .collect("page.png")
+            .filter(|_| errors.is_empty() && page != BLANK)
+        {
+            std::fs::write(
+                self.executor.site.folder.join(crate::state::SCREENSHOT),
+                picture,
+            )?;
         }
-        let failure = format!("`{}` shows errors in a browser:\n{}", file_name(page), errors.join("\n"));
-        Ok(Ran { passed: errors.is_empty(), output: errors.join("\n"), failure, ..Ran::default() })
+        let failure = format!(
+            "`{}` shows errors in a browser:\n{}",
+            file_name(page),
+            errors.join("\n")
+        );
+        Ok(Ran {
+            passed: errors.is_empty(),
+            output: errors.join("\n"),
+            failure,
+            ..Ran::default()
+        })
     }
 
     /// Whether the browser works in this sandbox at all, so that a page which does not load is the page's fault.
     pub(crate) fn loads_a_blank_page(&mut self, tree: &Snapshot) -> Result<bool> {
         let blank = [BLANK.to_owned()];
-        Ok(self.page(&tree.with_text(&blank[0], "<!doctype html>")?, &blank)?.is_some_and(|ran| ran.passed))
+        Ok(self
+            .page(&tree.with_text(&blank[0], "<!doctype html>")?, &blank)?
+            .is_some_and(|ran| ran.passed))
     }
 }

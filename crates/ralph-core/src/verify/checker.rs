@@ -40,20 +40,40 @@ pub(crate) struct Ran {
 
 impl Ran {
     pub(super) fn plain(what: &str, outcome: ralph_sandbox::Outcome) -> Self {
-        let failure = format!("{what} failed ({}):\n{}", outcome.ending, output::brief(&outcome.output));
-        Self { passed: outcome.ending == Ending::Exited(0), output: outcome.output, failure, ..Self::default() }
+        let failure = format!(
+            "{what} failed ({}):\n{}",
+            outcome.ending,
+            output::brief(&outcome.output)
+        );
+        Self {
+            passed: outcome.ending == Ending::Exited(0),
+            output: outcome.output,
+            failure,
+            ..Self::default()
+        }
     }
 
     pub(super) fn rejection(&self, checkpoint: Checkpoint) -> Rejection {
-        Rejection { output: self.output.clone(), ..Rejection::new(checkpoint, &self.failure) }
+        Rejection {
+            output: self.output.clone(),
+            ..Rejection::new(checkpoint, &self.failure)
+        }
     }
 
     /// The number that a scorer printed last.
     pub(crate) fn score(&self) -> Option<f64> {
-        let last =
-            self.output.lines().rfind(|line| !line.trim().is_empty()).filter(|line| !line.starts_with("MISS"))?;
-        let word = last.split([' ', '\t', '=', ':']).rfind(|word| !word.is_empty())?;
-        word.trim_end_matches('%').parse().ok().filter(|score: &f64| score.is_finite())
+        let last = self
+            .output
+            .lines()
+            .rfind(|line| !line.trim().is_empty())
+            .filter(|line| !line.starts_with("MISS"))?;
+        let word = last
+            .split([' ', '\t', '=', ':'])
+            .rfind(|word| !word.is_empty())?;
+        word.trim_end_matches('%')
+            .parse()
+            .ok()
+            .filter(|score: &f64| score.is_finite())
     }
 }
 
@@ -93,18 +113,25 @@ impl Checker {
 
     /// It only saves the next run time, so a failure is no error.
     pub(crate) fn leave_scratch(&mut self) {
-        let _ = self.executor.scratch.leave(&self.executor.site.folder.join(SPARE));
+        let _ = self
+            .executor
+            .scratch
+            .leave(&self.executor.site.folder.join(SPARE));
     }
 
     /// A failure is kept for any tree, within bounds: a candidate that comes again must not get a second chance at luck.
     pub(crate) fn remember_only(&mut self, trees: &[Oid]) {
         let has_room = self.remembered.len() < 200;
-        self.remembered
-            .retain(|(tree, _), runs| trees.contains(tree) || has_room && runs.iter().any(|ran| !ran.passed));
+        self.remembered.retain(|(tree, _), runs| {
+            trees.contains(tree) || has_room && runs.iter().any(|ran| !ran.passed)
+        });
     }
 
     pub(super) fn known(&self, tree: &Snapshot, name: &str) -> Option<Rc<Ran>> {
-        self.remembered.get(&(tree.id(), name.to_owned()))?.first().cloned()
+        self.remembered
+            .get(&(tree.id(), name.to_owned()))?
+            .first()
+            .cloned()
     }
 
     /// The next checks of `tree` run as on a clean checkout. Only what a build keeps can make that differ from the last.
@@ -125,10 +152,20 @@ impl Checker {
     }
 
     pub(super) fn log(&self, name: &str, ran: &Ran, took: Duration) {
-        let output =
-            clip(if ran.passed || ran.output.len() > ran.failure.len() { &ran.output } else { &ran.failure }, 4000);
+        let output = clip(
+            if ran.passed || ran.output.len() > ran.failure.len() {
+                &ran.output
+            } else {
+                &ran.failure
+            },
+            4000,
+        );
         self.executor.site.events.emit(Event::Check {
-            name: if self.is_on_mutants { format!("on a mutant: {name}") } else { name.to_owned() },
+            name: if self.is_on_mutants {
+                format!("on a mutant: {name}")
+            } else {
+                name.to_owned()
+            },
             passed: ran.passed,
             output,
             millis: millis(took),
@@ -146,10 +183,14 @@ impl Checker {
         }
         let began = Instant::now();
         let mut ran = run(self)?;
-        (ran.output, ran.millis) = (clip(&ran.output, KEPT_OUTPUT_BYTES), millis(began.elapsed()));
+        (ran.output, ran.millis) = (
+            clip(&ran.output, KEPT_OUTPUT_BYTES),
+            millis(began.elapsed()),
+        );
         self.log(name, &ran, began.elapsed());
         let ran = Rc::new(ran);
-        self.remembered.insert((tree.id(), name.to_owned()), vec![Rc::clone(&ran)]);
+        self.remembered
+            .insert((tree.id(), name.to_owned()), vec![Rc::clone(&ran)]);
         Ok(ran)
     }
 
@@ -159,7 +200,12 @@ impl Checker {
         for (probe, name, hint) in self.toolchain.needs() {
             let tried = self.executor.run(&probe, self.test_time())?;
             if tried.ending != Ending::Exited(0) {
-                let last = tried.output.trim().lines().last().map(|line| format!(": {}", crate::one_line(line, 200)));
+                let last = tried
+                    .output
+                    .trim()
+                    .lines()
+                    .last()
+                    .map(|line| format!(": {}", crate::one_line(line, 200)));
                 return Err(Error::setup(
                     format!(
                         "{name} is needed, and is missing or does not run in the sandbox{}",
@@ -170,7 +216,9 @@ impl Checker {
             }
         }
         // A warning on every start would fail each exact example, and the model would be blamed for it.
-        let Some(language) = self.toolchain.language else { return Ok(()) };
+        let Some(language) = self.toolchain.language else {
+            return Ok(());
+        };
         let output = self.executor.run(language.hello, self.test_time())?.output;
         if output.trim() != "ready" {
             return Err(Error::setup(
@@ -192,16 +240,31 @@ impl Checker {
         tree: &Snapshot,
         path: &str,
     ) -> Result<Option<String>> {
-        let Some(text) = tree.text(path) else { return Ok(None) };
-        let is_installed = self.executor.site.environment.find_program(language.tool.0).is_some();
+        let Some(text) = tree.text(path) else {
+            return Ok(None);
+        };
+        let is_installed = self
+            .executor
+            .site
+            .environment
+            .find_program(language.tool.0)
+            .is_some();
         if let Some(command) = language.syntax.filter(|_| is_installed) {
             self.executor.enter(tree)?;
-            let outcome = self.executor.run(&for_file(command, path), self.test_time())?;
-            return Ok((outcome.ending != Ending::Exited(0)).then(|| output::brief(&outcome.output)));
+            let outcome = self
+                .executor
+                .run(&for_file(command, path), self.test_time())?;
+            return Ok(
+                (outcome.ending != Ending::Exited(0)).then(|| output::brief(&outcome.output))
+            );
         }
         // A compiler knows more than the grammar, which trails the language.
         let is_compiled = language.scaffold.is_some() && self.toolchain.build(tree).is_some();
-        Ok(if is_compiled { None } else { code::new_syntax_error(path, "", &text) })
+        Ok(if is_compiled {
+            None
+        } else {
+            code::new_syntax_error(path, "", &text)
+        })
     }
 
     fn run_build(&mut self, tree: &Snapshot, command: &str) -> Result<Ran> {
@@ -221,7 +284,11 @@ impl Checker {
 
     pub(super) fn enter_built(&mut self, tree: &Snapshot) -> Result<()> {
         self.executor.enter(tree)?;
-        if let Some(command) = self.toolchain.build(tree).filter(|_| !self.executor.scratch.holds_build_of(tree)) {
+        if let Some(command) = self
+            .toolchain
+            .build(tree)
+            .filter(|_| !self.executor.scratch.holds_build_of(tree))
+        {
             self.run_build(tree, &command)?;
             self.executor.enter(tree)?;
         }
@@ -230,9 +297,15 @@ impl Checker {
 
     /// What the scorer prints for `tree`, with the user's own scorer files in place.
     pub(crate) fn score(&mut self, tree: &Snapshot) -> Result<Rc<Ran>> {
-        let Some((command, files, original)) = self.scorer.clone() else { return Ok(Rc::default()) };
+        let Some((command, files, original)) = self.scorer.clone() else {
+            return Ok(Rc::default());
+        };
         self.once(tree, "score", |this| {
-            this.enter_built(&tree.revealing(&files).taking(&original, files.iter().map(String::as_str))?)?;
+            this.enter_built(
+                &tree
+                    .revealing(&files)
+                    .taking(&original, files.iter().map(String::as_str))?,
+            )?;
             let mut ran = Ran::plain("The scorer", this.executor.run(&command, this.test_time())?);
             let misses: Vec<String> = ran
                 .output
@@ -245,8 +318,12 @@ impl Checker {
                 || "The scorer gave no score: the code fails to load or run.".to_owned(),
                 |score| format!("The score is {score}."),
             );
-            (ran.passed, ran.failure) =
-                (ran.score().is_some(), format!("{score}\n{}", misses.join("\n")).trim_end().to_owned());
+            (ran.passed, ran.failure) = (
+                ran.score().is_some(),
+                format!("{score}\n{}", misses.join("\n"))
+                    .trim_end()
+                    .to_owned(),
+            );
             Ok(ran)
         })
     }
@@ -266,7 +343,10 @@ impl Checker {
                     passed,
                     output: suite.output.clone(),
                     millis: suite.millis,
-                    failure: format!("The test {name} does not pass.\n{}", output::brief(&suite.output)),
+                    failure: format!(
+                        "The test {name} does not pass.\n{}",
+                        output::brief(&suite.output)
+                    ),
                     ..Ran::default()
                 }))
             }
@@ -286,8 +366,12 @@ impl Checker {
 pub(crate) fn is_load_failure(name: &str) -> bool {
     let name = name.split_once("/::").map_or(name, |(_, own)| own);
     let last = name.rsplit('.').next().unwrap_or(name);
-    let is_dotted =
-        name.chars().all(|letter| letter.is_lowercase() || letter.is_ascii_digit() || "_.".contains(letter));
+    let is_dotted = name
+        .chars()
+        .all(|letter| letter.is_lowercase() || letter.is_ascii_digit() || "_.".contains(letter));
     let is_a_test_module = is_dotted && (last.starts_with("test_") || last.ends_with("_test"));
-    name.ends_with(WHOLE_SUITE) || name.contains("_FailedTest") || code::is_source(name) || is_a_test_module
+    name.ends_with(WHOLE_SUITE)
+        || name.contains("_FailedTest")
+        || code::is_source(name)
+        || is_a_test_module
 }

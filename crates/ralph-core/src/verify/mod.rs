@@ -104,7 +104,8 @@ impl Verifier {
     /// Fails, with the remedy, if a tool is missing or the hooks cannot run.
     pub(crate) fn prove_set_up(&mut self, workspace: &Workspace) -> Result<()> {
         self.checker.require_tools(&workspace.head)?;
-        self.checker.prove_hooks(&workspace.identity, workspace.commit, &workspace.head)
+        self.checker
+            .prove_hooks(&workspace.identity, workspace.commit, &workspace.head)
     }
 
     pub(crate) fn judge(&mut self, tree: &Snapshot, check: &Check) -> Result<Rc<Ran>> {
@@ -123,8 +124,13 @@ impl Verifier {
 
     /// How the build of `head` fails, unless it failed before the run too.
     pub(crate) fn broken_build(&mut self, head: &Snapshot) -> Result<Option<String>> {
-        let Some(build) = self.checker.build(head)?.filter(|ran| !ran.passed) else { return Ok(None) };
-        let built_before = self.checker.build(&self.standard.base)?.is_none_or(|ran| ran.passed);
+        let Some(build) = self.checker.build(head)?.filter(|ran| !ran.passed) else {
+            return Ok(None);
+        };
+        let built_before = self
+            .checker
+            .build(&self.standard.base)?
+            .is_none_or(|ran| ran.passed);
         Ok(built_before.then(|| build.failure.clone()))
     }
 
@@ -141,7 +147,13 @@ impl Verifier {
         if self.standard.probes.is_empty() {
             return Ok(None);
         }
-        let share = |count: &Count| if count.total == 0 { 1.0 } else { count.passed as f64 / count.total as f64 };
+        let share = |count: &Count| {
+            if count.total == 0 {
+                1.0
+            } else {
+                count.passed as f64 / count.total as f64
+            }
+        };
         let probes = count_unlogged(&mut self.checker, tree, &self.standard.probes)?;
         let examples = count_unlogged(&mut self.checker, tree, &self.standard.intent.blocks)?;
         let gap = share(&examples) - share(&probes);
@@ -150,7 +162,8 @@ impl Verifier {
 
     /// Forgets the results of candidates, which no later check will ask for.
     pub(crate) fn forget_candidates(&mut self, head: &Snapshot) {
-        self.checker.remember_only(&[self.standard.base.id(), head.id()]);
+        self.checker
+            .remember_only(&[self.standard.base.id(), head.id()]);
     }
 
     /// Leaves the scratch copy for the next run.
@@ -159,10 +172,17 @@ impl Verifier {
     }
 }
 
-fn count_unlogged(checker: &mut Checker, tree: &Snapshot, blocks: &[ExampleBlock]) -> Result<Count> {
+fn count_unlogged(
+    checker: &mut Checker,
+    tree: &Snapshot,
+    blocks: &[ExampleBlock],
+) -> Result<Count> {
     let mut results = Vec::new();
     for block in blocks {
         results.extend(checker.block(tree, block, true)?);
     }
-    Ok(Count { passed: results.iter().filter(|ran| ran.passed).count(), total: results.len() })
+    Ok(Count {
+        passed: results.iter().filter(|ran| ran.passed).count(),
+        total: results.len(),
+    })
 }

@@ -17,15 +17,26 @@ pub(super) const LARGE_BYTES: u32 = 4 << 20;
 impl Snapshot {
     /// Writes what a check finds at `path`, which starts at the repository's root, to `file`.
     pub(crate) fn check_out(&self, path: &str, entry: Entry, file: &Path) -> Result<()> {
-        file.parent().map(fs::create_dir_all).transpose().map_err(Error::at(file))?;
+        file.parent()
+            .map(fs::create_dir_all)
+            .transpose()
+            .map_err(Error::at(file))?;
         // Where letter case is ignored, two entries can be one file, and the first may be a link.
         let _ = fs::remove_file(file);
         if entry.is_link() {
-            return std::os::unix::fs::symlink(OsStr::from_bytes(&self.bytes(entry)?), file).map_err(Error::at(file));
+            return std::os::unix::fs::symlink(OsStr::from_bytes(&self.bytes(entry)?), file)
+                .map_err(Error::at(file));
         }
-        if !self.repository.workdir().is_some_and(|root| copy_large(&root.join(path), entry.id, file)) {
+        if !self
+            .repository
+            .workdir()
+            .is_some_and(|root| copy_large(&root.join(path), entry.id, file))
+        {
             let bytes = self.bytes(entry)?;
-            let stored = bytes.starts_with(b"version ").then(|| self.large_file(entry)).flatten();
+            let stored = bytes
+                .starts_with(b"version ")
+                .then(|| self.large_file(entry))
+                .flatten();
             if stored.is_none_or(|stored| fs::copy(stored, file).is_err()) {
                 fs::write(file, bytes).map_err(Error::at(file))?;
             }
@@ -37,10 +48,14 @@ impl Snapshot {
 
 /// True if `source` is large, and `copy` now holds the blob `id`.
 pub(super) fn copy_large(source: &Path, id: Oid, copy: &Path) -> bool {
-    if !source.symlink_metadata().is_ok_and(|found| found.is_file() && found.len() > LARGE_BYTES.into()) {
+    if !source
+        .symlink_metadata()
+        .is_ok_and(|found| found.is_file() && found.len() > LARGE_BYTES.into())
+    {
         return false;
     }
-    let is_copied = fs::copy(source, copy).is_ok() && Oid::hash_file(ObjectType::Blob, copy) == Ok(id);
+    let is_copied =
+        fs::copy(source, copy).is_ok() && Oid::hash_file(ObjectType::Blob, copy) == Ok(id);
     if !is_copied {
         let _ = fs::remove_file(copy);
     }

@@ -21,21 +21,42 @@ pub(crate) fn between(repository: &Repository, base: Oid, tip: Oid) -> Result<Ve
 
 pub(crate) fn subject(repository: &Repository, commit: Oid) -> Result<String> {
     let commit = repository.find_commit(commit)?;
-    Ok(String::from_utf8_lossy(commit.message_bytes()).lines().next().unwrap_or_default().to_owned())
+    Ok(String::from_utf8_lossy(commit.message_bytes())
+        .lines()
+        .next()
+        .unwrap_or_default()
+        .to_owned())
 }
 
 /// The tree of `onto` with the change from `old` to `new`, or the paths in which they conflict.
-pub(super) fn apply(repository: &Repository, old: Oid, new: Oid, onto: Oid) -> Result<Result<Oid, String>> {
+pub(super) fn apply(
+    repository: &Repository,
+    old: Oid,
+    new: Oid,
+    onto: Oid,
+) -> Result<Result<Oid, String>> {
     let tree = |commit| repository.find_commit(commit)?.tree();
-    written(repository, repository.merge_trees(&tree(old)?, &tree(onto)?, &tree(new)?, None)?)
+    written(
+        repository,
+        repository.merge_trees(&tree(old)?, &tree(onto)?, &tree(new)?, None)?,
+    )
 }
 
-pub(super) fn written(repository: &Repository, mut merged: git2::Index) -> Result<Result<Oid, String>> {
+pub(super) fn written(
+    repository: &Repository,
+    mut merged: git2::Index,
+) -> Result<Result<Oid, String>> {
     if !merged.has_conflicts() {
         return Ok(Ok(merged.write_tree_to(repository)?));
     }
-    let entries = merged.conflicts()?.flatten().filter_map(|conflict| conflict.our.or(conflict.their));
-    Ok(Err(entries.map(|entry| String::from_utf8_lossy(&entry.path).into_owned()).collect::<Vec<_>>().join(", ")))
+    let entries = merged
+        .conflicts()?
+        .flatten()
+        .filter_map(|conflict| conflict.our.or(conflict.their));
+    Ok(Err(entries
+        .map(|entry| String::from_utf8_lossy(&entry.path).into_owned())
+        .collect::<Vec<_>>()
+        .join(", ")))
 }
 
 /// Makes `commits` again on `onto`, and gives the last. No branch moves.
@@ -49,10 +70,22 @@ pub(crate) fn replay(
     commits.iter().try_fold(onto, |parent, id| {
         let commit = repository.find_commit(*id)?;
         match apply(repository, commit.parent_id(0)?, *id, parent)? {
-            Ok(tree) => identity.commit(repository, tree, &[parent], &String::from_utf8_lossy(commit.message_bytes())),
+            Ok(tree) => identity.commit(
+                repository,
+                tree,
+                &[parent],
+                &String::from_utf8_lossy(commit.message_bytes()),
+            ),
             Err(paths) => {
-                let message = format!("the commit {id:.7} ({}) conflicts in {paths}", subject(repository, *id)?);
-                Err(Error::new(ErrorKind::Checks, message, format!("Nothing was changed. {hint}")))
+                let message = format!(
+                    "the commit {id:.7} ({}) conflicts in {paths}",
+                    subject(repository, *id)?
+                );
+                Err(Error::new(
+                    ErrorKind::Checks,
+                    message,
+                    format!("Nothing was changed. {hint}"),
+                ))
             }
         }
     })

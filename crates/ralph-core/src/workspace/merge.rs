@@ -27,13 +27,17 @@ pub(crate) fn is_merged(repository: &Repository, commit: Oid) -> Result<bool> {
 
 /// The run's last commit that the checkout has only as a copy, squashed or replayed.
 pub(crate) fn copied_tip(repository: &Repository, run: &Run) -> Result<Option<Oid>> {
-    let Some(copied) = &run.copied else { return Ok(None) };
+    let Some(copied) = &run.copied else {
+        return Ok(None);
+    };
     Ok(is_merged(repository, copied.copy.parse()?)?.then_some(copied.tip.parse()?))
 }
 
 /// Whether the checkout's last commit has all that changed from `base` to `tip`, however it came there.
 pub(crate) fn has_changes(repository: &Repository, base: Oid, tip: Oid) -> Result<bool> {
-    let Some(head) = head_commit(repository)? else { return Ok(false) };
+    let Some(head) = head_commit(repository)? else {
+        return Ok(false);
+    };
     Ok(history::apply(repository, base, tip, head)? == Ok(repository.find_commit(head)?.tree_id()))
 }
 
@@ -45,7 +49,10 @@ pub(crate) fn is_trying_out(repository: &Repository, tip: Oid) -> Result<bool> {
     }
     let mut branches = repository.references_glob("refs/heads/*")?.flatten();
     Ok(!branches.any(|branch| {
-        branch.name().is_ok_and(is_users) && branch.target().is_some_and(|own| contains(repository, own, tip))
+        branch.name().is_ok_and(is_users)
+            && branch
+                .target()
+                .is_some_and(|own| contains(repository, own, tip))
     }))
 }
 
@@ -65,31 +72,72 @@ impl Merge {
             ));
         }
         let (head, copied) = (head_commit(repository)?, copied_tip(repository, run)?);
-        let (since, onto) = (copied.unwrap_or(run.base.parse()?), head.unwrap_or(run.base.parse()?));
-        let hint = format!("Resolve it with `git cherry-pick {since:.7}..{}`.", run.branch);
+        let (since, onto) = (
+            copied.unwrap_or(run.base.parse()?),
+            head.unwrap_or(run.base.parse()?),
+        );
+        let hint = format!(
+            "Resolve it with `git cherry-pick {since:.7}..{}`.",
+            run.branch
+        );
         let conflict = |paths: String, hint: &str| {
             let message = format!("the run conflicts with newer commits in {paths}");
-            Error::new(ErrorKind::Checks, message, format!("Nothing was changed. {hint}"))
+            Error::new(
+                ErrorKind::Checks,
+                message,
+                format!("Nothing was changed. {hint}"),
+            )
         };
         // A plain merge would also bring back a base that the user has reset or amended away.
         let is_plain = copied.is_none() && contains(repository, onto, since);
-        let shared = if is_plain { repository.merge_base(onto, tip)? } else { since };
+        let shared = if is_plain {
+            repository.merge_base(onto, tip)?
+        } else {
+            since
+        };
         let commit = if squash.is_some() || !is_plain && !contains(repository, tip, since) {
-            let tree = history::apply(repository, shared, tip, onto)?.map_err(|paths| conflict(paths, &hint))?;
-            identity.commit(repository, tree, &[onto], squash.unwrap_or(&format!("Follow {}\n", run.branch)))?
+            let tree = history::apply(repository, shared, tip, onto)?
+                .map_err(|paths| conflict(paths, &hint))?;
+            identity.commit(
+                repository,
+                tree,
+                &[onto],
+                squash.unwrap_or(&format!("Follow {}\n", run.branch)),
+            )?
         } else if !is_plain {
-            history::replay(repository, identity, &history::between(repository, since, tip)?, onto, &hint)?
+            history::replay(
+                repository,
+                identity,
+                &history::between(repository, since, tip)?,
+                onto,
+                &hint,
+            )?
         } else if shared == onto {
             tip
         } else {
-            let merged =
-                repository.merge_commits(&repository.find_commit(onto)?, &repository.find_commit(tip)?, None)?;
+            let merged = repository.merge_commits(
+                &repository.find_commit(onto)?,
+                &repository.find_commit(tip)?,
+                None,
+            )?;
             let hint = format!("Resolve it with `git merge {}`.", run.branch);
-            let tree = history::written(repository, merged)?.map_err(|paths| conflict(paths, &hint))?;
-            identity.commit(repository, tree, &[onto, tip], &format!("Merge {}\n", run.branch))?
+            let tree =
+                history::written(repository, merged)?.map_err(|paths| conflict(paths, &hint))?;
+            identity.commit(
+                repository,
+                tree,
+                &[onto, tip],
+                &format!("Merge {}\n", run.branch),
+            )?
         };
         let before = Snapshot::of_commit(repository, onto, &run.prefix)?;
-        let merge = Self { repository: Rc::clone(repository), head, commit, after: before.at(commit)?, before };
+        let merge = Self {
+            repository: Rc::clone(repository),
+            head,
+            commit,
+            after: before.at(commit)?,
+            before,
+        };
         merge.refuse_overwriting().map(|()| merge)
     }
 
@@ -100,22 +148,43 @@ impl Merge {
     /// Looks at the files themselves, so that ignored, untracked and unwatched ones are safe too.
     fn refuse_overwriting(&self) -> Result<()> {
         let (root, index, mut at_risk) = (self.root(), self.repository.index()?, Vec::new());
-        let trees = [self.repository.find_tree(self.before.id())?, self.repository.find_tree(self.after.id())?];
+        let trees = [
+            self.repository.find_tree(self.before.id())?,
+            self.repository.find_tree(self.after.id())?,
+        ];
         for path in self.after.changed_from_root(&self.before) {
             let relative = Path::new(path);
-            let known = trees.each_ref().map(|tree| tree.get_path(relative).ok().map(|entry| entry.id()));
-            let is_staged = index.get_path(relative, 0).is_some_and(|entry| !known.contains(&Some(entry.id)));
-            let is_no_folder = |folder: &Path| root.join(folder).symlink_metadata().is_ok_and(|found| !found.is_dir());
-            let is_blocked = root.join(path).is_dir() || relative.ancestors().skip(1).any(is_no_folder);
-            if is_staged || is_blocked || !worktree::holds_one_of(&self.repository, &index, relative, &known)? {
+            let known = trees
+                .each_ref()
+                .map(|tree| tree.get_path(relative).ok().map(|entry| entry.id()));
+            let is_staged = index
+                .get_path(relative, 0)
+                .is_some_and(|entry| !known.contains(&Some(entry.id)));
+            let is_no_folder = |folder: &Path| {
+                root.join(folder)
+                    .symlink_metadata()
+                    .is_ok_and(|found| !found.is_dir())
+            };
+            let is_blocked =
+                root.join(path).is_dir() || relative.ancestors().skip(1).any(is_no_folder);
+            if is_staged
+                || is_blocked
+                || !worktree::holds_one_of(&self.repository, &index, relative, &known)?
+            {
                 at_risk.push(path);
             }
         }
         if at_risk.is_empty() {
             return Ok(());
         }
-        let message = format!("the merge would overwrite uncommitted work in {}", at_risk.join(", "));
-        Err(Error::setup(message, "Nothing was changed. Commit, stash or move that work, then run `ralph merge`."))
+        let message = format!(
+            "the merge would overwrite uncommitted work in {}",
+            at_risk.join(", ")
+        );
+        Err(Error::setup(
+            message,
+            "Nothing was changed. Commit, stash or move that work, then run `ralph merge`.",
+        ))
     }
 
     /// Every file is written aside before any takes its place, so a full disk truncates none.
@@ -124,12 +193,27 @@ impl Merge {
         if paths.is_empty() {
             return Ok(());
         }
-        let aside = tempfile::Builder::new().prefix(".ralph-merge").tempdir_in(root).map_err(Error::at(root))?;
-        let (tree, mut options) = (self.repository.find_tree(self.after.id())?, checkout_options(&paths)?);
-        self.repository.checkout_tree(tree.as_object(), Some(options.target_dir(aside.path()).update_index(false)))?;
-        for path in paths.iter().filter(|path| tree.get_path(Path::new(path)).is_ok()) {
+        let aside = tempfile::Builder::new()
+            .prefix(".ralph-merge")
+            .tempdir_in(root)
+            .map_err(Error::at(root))?;
+        let (tree, mut options) = (
+            self.repository.find_tree(self.after.id())?,
+            checkout_options(&paths)?,
+        );
+        self.repository.checkout_tree(
+            tree.as_object(),
+            Some(options.target_dir(aside.path()).update_index(false)),
+        )?;
+        for path in paths
+            .iter()
+            .filter(|path| tree.get_path(Path::new(path)).is_ok())
+        {
             let file = root.join(path);
-            file.parent().map(std::fs::create_dir_all).transpose().map_err(Error::at(&file))?;
+            file.parent()
+                .map(std::fs::create_dir_all)
+                .transpose()
+                .map_err(Error::at(&file))?;
             std::fs::rename(aside.path().join(path), &file).map_err(Error::at(&file))?;
         }
         update_index(&self.repository, &tree, &paths)
@@ -139,7 +223,10 @@ impl Merge {
         // The checks in between may have taken minutes.
         self.refuse_overwriting()?;
         if head_commit(&self.repository)? != self.head {
-            return Err(Error::setup("the checkout moved during the merge", "Run `ralph merge` again."));
+            return Err(Error::setup(
+                "the checkout moved during the merge",
+                "Run `ralph merge` again.",
+            ));
         }
         self.write_files()?;
         if self.head.is_none() {
@@ -149,6 +236,9 @@ impl Merge {
         }
         let head = self.repository.find_reference("HEAD")?;
         let name = head.symbolic_target()?.unwrap_or("HEAD");
-        Ok(self.repository.reference(name, self.commit, true, &format!("merge {}", run.branch)).map(drop)?)
+        Ok(self
+            .repository
+            .reference(name, self.commit, true, &format!("merge {}", run.branch))
+            .map(drop)?)
     }
 }

@@ -38,7 +38,9 @@ pub(crate) fn uncommitted(repository: &Repository) -> Result<Vec<String>> {
 
 /// What a thread gave. Its panic goes on in the caller.
 pub(crate) fn joined<T>(thread: std::thread::JoinHandle<T>) -> T {
-    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    thread
+        .join()
+        .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
 /// No `paths` stand for all.
@@ -47,20 +49,41 @@ fn uncommitted_among(repository: &Repository, paths: &[String]) -> Result<Vec<St
     for path in paths {
         options.disable_pathspec_match(true).pathspec(path)?;
     }
-    options.include_untracked(true).recurse_untracked_dirs(true).update_index(false);
-    let (statuses, index) = (repository.statuses(Some(&mut options))?, repository.index()?);
+    options
+        .include_untracked(true)
+        .recurse_untracked_dirs(true)
+        .update_index(false);
+    let (statuses, index) = (
+        repository.statuses(Some(&mut options))?,
+        repository.index()?,
+    );
     let counts = |entry: &git2::StatusEntry| {
-        entry.status() != git2::Status::WT_NEW || !entry.path().is_ok_and(|path| worktree::is_output(&index, path))
+        entry.status() != git2::Status::WT_NEW
+            || !entry
+                .path()
+                .is_ok_and(|path| worktree::is_output(&index, path))
     };
-    Ok(statuses.iter().filter(counts).filter_map(|entry| entry.path().ok().map(str::to_owned)).collect())
+    Ok(statuses
+        .iter()
+        .filter(counts)
+        .filter_map(|entry| entry.path().ok().map(str::to_owned))
+        .collect())
 }
 
 /// Checks would see other files than the user does in a sparse checkout, so "done" could not be trusted.
 pub(crate) fn refuse_unsupported(repository: &Repository) -> Result<()> {
-    if repository.config()?.get_string("extensions.objectFormat").is_ok_and(|format| format == "sha256") {
+    if repository
+        .config()?
+        .get_string("extensions.objectFormat")
+        .is_ok_and(|format| format == "sha256")
+    {
         return Err(git2::Error::from_str("sha256").into());
     }
-    if repository.config()?.get_bool("core.sparseCheckout").unwrap_or(false) {
+    if repository
+        .config()?
+        .get_bool("core.sparseCheckout")
+        .unwrap_or(false)
+    {
         return Err(Error::setup(
             "this repository is a sparse checkout, and Ralph checks and merges whole trees",
             "Run `git sparse-checkout disable`, or use a full clone.",
@@ -75,7 +98,12 @@ pub(crate) fn tree_of(files: &[(&str, &str)]) -> (tempfile::TempDir, Snapshot) {
     let folder = tempfile::tempdir().unwrap();
     let repository = std::rc::Rc::new(Repository::init(folder.path()).unwrap());
     let empty = repository.treebuilder(None).unwrap().write().unwrap();
-    let changes = files.iter().map(|(path, text)| ((*path).to_owned(), Change::Text((*text).to_owned())));
-    let tree = Snapshot::of_tree(&repository, empty, "").unwrap().with(changes.collect()).unwrap();
+    let changes = files
+        .iter()
+        .map(|(path, text)| ((*path).to_owned(), Change::Text((*text).to_owned())));
+    let tree = Snapshot::of_tree(&repository, empty, "")
+        .unwrap()
+        .with(changes.collect())
+        .unwrap();
     (folder, tree)
 }

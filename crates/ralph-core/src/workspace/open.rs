@@ -21,7 +21,9 @@ pub(crate) struct Workspace {
 impl Workspace {
     /// Makes a commit of `tree` the last one. The branch and the worktree stay behind until [`Self::catch_up`].
     pub(crate) fn commit(&mut self, tree: &Snapshot, message: &str) -> Result<()> {
-        self.commit = self.identity.commit(&self.repository, tree.id(), &[self.commit], message)?;
+        self.commit = self
+            .identity
+            .commit(&self.repository, tree.id(), &[self.commit], message)?;
         self.head = tree.clone();
         Ok(())
     }
@@ -34,7 +36,9 @@ impl Workspace {
 
     /// Goes on from where a person has moved the branch. False if nobody has.
     pub(crate) fn follow_branch(&mut self) -> Result<bool> {
-        let Some(tip) = self.branch.tip().filter(|tip| *tip != self.commit) else { return Ok(false) };
+        let Some(tip) = self.branch.tip().filter(|tip| *tip != self.commit) else {
+            return Ok(false);
+        };
         (self.commit, self.head) = (tip, self.head.at(tip)?);
         Ok(true)
     }

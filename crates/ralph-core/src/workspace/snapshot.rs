@@ -55,12 +55,16 @@ impl Change {
     /// What is on disk at `path`. A link is read as a link.
     pub(crate) fn read(path: &Path) -> Result<Self> {
         let read = || match path.symlink_metadata() {
-            Ok(found) if found.is_symlink() => {
-                Ok(Self::File(path.read_link()?.into_os_string().into_vec(), FileMode::Link))
-            }
+            Ok(found) if found.is_symlink() => Ok(Self::File(
+                path.read_link()?.into_os_string().into_vec(),
+                FileMode::Link,
+            )),
             Ok(found) if found.is_file() => {
-                let mode =
-                    if found.permissions().mode() & 0o100 == 0 { FileMode::Blob } else { FileMode::BlobExecutable };
+                let mode = if found.permissions().mode() & 0o100 == 0 {
+                    FileMode::Blob
+                } else {
+                    FileMode::BlobExecutable
+                };
                 Ok(Self::File(std::fs::read(path)?, mode))
             }
             _ => Ok(Self::Delete),
@@ -83,23 +87,46 @@ pub(crate) struct Snapshot {
 }
 
 impl Snapshot {
-    pub(crate) fn of_commit(repository: &Rc<Repository>, commit: Oid, prefix: &str) -> Result<Self> {
-        Self::of_tree(repository, repository.find_commit(commit)?.tree_id(), prefix)
+    pub(crate) fn of_commit(
+        repository: &Rc<Repository>,
+        commit: Oid,
+        prefix: &str,
+    ) -> Result<Self> {
+        Self::of_tree(
+            repository,
+            repository.find_commit(commit)?.tree_id(),
+            prefix,
+        )
     }
 
     pub(crate) fn of_tree(repository: &Rc<Repository>, tree: Oid, prefix: &str) -> Result<Self> {
         let mut files = BTreeMap::new();
-        repository.find_tree(tree)?.walk(TreeWalkMode::PreOrder, |folder, entry| {
-            let modes = [FileMode::Blob, FileMode::BlobExecutable, FileMode::Link, FileMode::Commit];
-            if let Some(mode) = modes.into_iter().find(|mode| i32::from(*mode) == entry.filemode())
-                && let Ok(name) = entry.name()
-                && name != ".."
-                && !folder.contains("../")
-            {
-                files.insert(format!("{folder}{name}").into(), Entry { id: entry.id(), mode });
-            }
-            TreeWalkResult::Ok
-        })?;
+        repository
+            .find_tree(tree)?
+            .walk(TreeWalkMode::PreOrder, |folder, entry| {
+                let modes = [
+                    FileMode::Blob,
+                    FileMode::BlobExecutable,
+                    FileMode::Link,
+                    FileMode::Commit,
+                ];
+                if let Some(mode) = modes
+                    .into_iter()
+                    .find(|mode| i32::from(*mode) == entry.filemode())
+                    && let Ok(name) = entry.name()
+                    && name != ".."
+                    && !folder.contains("../")
+                {
+                    files.insert(
+                        format!("{folder}{name}").into(),
+                        Entry {
+                            id: entry.id(),
+                            mode,
+                        },
+                    );
+                }
+                TreeWalkResult::Ok
+            })?;
         Ok(Self {
             repository: Rc::clone(repository),
             tree,
@@ -117,17 +144,33 @@ impl Snapshot {
         is_tracked: &dyn Fn(&str) -> bool,
     ) -> Result<Self> {
         let mut walk = ignore::WalkBuilder::new(root);
-        walk.hidden(false).ignore(false).require_git(false).parents(false);
-        walk.filter_entry(|entry| ![".git", "node_modules", ".venv"].iter().any(|name| entry.file_name() == *name));
+        walk.hidden(false)
+            .ignore(false)
+            .require_git(false)
+            .parents(false);
+        walk.filter_entry(|entry| {
+            ![".git", "node_modules", ".venv"]
+                .iter()
+                .any(|name| entry.file_name() == *name)
+        });
         let (mut paths, mut bytes) = (Vec::new(), 0);
-        for entry in walk.build().flatten().filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir())) {
-            let Some(path) = entry.path().strip_prefix(root).ok().and_then(Path::to_str) else { continue };
+        for entry in walk
+            .build()
+            .flatten()
+            .filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()))
+        {
+            let Some(path) = entry.path().strip_prefix(root).ok().and_then(Path::to_str) else {
+                continue;
+            };
             if is_tracked(path) || !is_leftover(path) && !is_secret(path) {
                 bytes += entry.metadata().map_or(0, |found| found.len());
                 paths.push(path.to_owned());
             }
             if paths.len() > MAX_FOLDER_FILES || bytes > MAX_FOLDER_BYTES {
-                let message = format!("{} holds more than {MAX_FOLDER_FILES} files or 1 GiB", root.display());
+                let message = format!(
+                    "{} holds more than {MAX_FOLDER_FILES} files or 1 GiB",
+                    root.display()
+                );
                 return Err(Error::setup(
                     message,
                     "Use a folder of the project's own, or list the large parts in .gitignore.",
@@ -135,20 +178,36 @@ impl Snapshot {
             }
         }
         let empty = Self::of_tree(repository, repository.treebuilder(None)?.write()?, "")?;
-        let changes = paths.into_iter().map(|path| Change::read(&root.join(&path)).map(|change| (path, change)));
-        Ok(Self { prefix: prefix.into(), ..empty.updated(changes)? })
+        let changes = paths
+            .into_iter()
+            .map(|path| Change::read(&root.join(&path)).map(|change| (path, change)));
+        Ok(Self {
+            prefix: prefix.into(),
+            ..empty.updated(changes)?
+        })
     }
 
     pub(crate) fn hiding(self, unseen: BTreeSet<String>) -> Self {
-        Self { unseen: Rc::new(unseen), ..self }
+        Self {
+            unseen: Rc::new(unseen),
+            ..self
+        }
     }
 
     /// This tree with some of its unseen files, given by their paths in the project, seen again.
     pub(crate) fn revealing(&self, paths: &[String]) -> Self {
         let is_revealed = |unseen: &&String| {
-            unseen.strip_prefix(&*self.prefix).is_some_and(|unseen| paths.iter().any(|path| path == unseen))
+            unseen
+                .strip_prefix(&*self.prefix)
+                .is_some_and(|unseen| paths.iter().any(|path| path == unseen))
         };
-        self.clone().hiding(self.unseen.iter().filter(|unseen| !is_revealed(unseen)).cloned().collect())
+        self.clone().hiding(
+            self.unseen
+                .iter()
+                .filter(|unseen| !is_revealed(unseen))
+                .cloned()
+                .collect(),
+        )
     }
 
     /// Tells apart what checks see of one tree, with more or less of it hidden.
@@ -161,7 +220,10 @@ impl Snapshot {
         if self.repository.find_commit(commit)?.tree_id() == self.tree {
             return Ok(self.clone());
         }
-        Ok(Self { unseen: Rc::clone(&self.unseen), ..Self::of_commit(&self.repository, commit, &self.prefix)? })
+        Ok(Self {
+            unseen: Rc::clone(&self.unseen),
+            ..Self::of_commit(&self.repository, commit, &self.prefix)?
+        })
     }
 
     pub(crate) fn id(&self) -> Oid {
@@ -183,12 +245,16 @@ impl Snapshot {
 
     /// Every file that checks may see, by path from the repository's root.
     pub(crate) fn entries(&self) -> impl Iterator<Item = (&str, &Entry)> {
-        self.files.iter().map(|(path, entry)| (&**path, entry)).filter(|(path, _)| !self.unseen.contains(*path))
+        self.files
+            .iter()
+            .map(|(path, entry)| (&**path, entry))
+            .filter(|(path, _)| !self.unseen.contains(*path))
     }
 
     /// The project's files.
     pub(crate) fn files(&self) -> impl Iterator<Item = (&str, &Entry)> {
-        self.entries().filter_map(|(path, entry)| Some((path.strip_prefix(&*self.prefix)?, entry)))
+        self.entries()
+            .filter_map(|(path, entry)| Some((path.strip_prefix(&*self.prefix)?, entry)))
     }
 
     pub(crate) fn paths(&self) -> impl Iterator<Item = &str> {
@@ -200,7 +266,10 @@ impl Snapshot {
     }
 
     pub(crate) fn entry_from_root(&self, path: &str) -> Option<Entry> {
-        self.files.get(path).copied().filter(|_| !self.unseen.contains(path))
+        self.files
+            .get(path)
+            .copied()
+            .filter(|_| !self.unseen.contains(path))
     }
 
     pub(crate) fn has(&self, path: &str) -> bool {
@@ -213,7 +282,10 @@ impl Snapshot {
 
     pub(crate) fn has_folder_from_root(&self, path: &str) -> bool {
         let folder: Rc<str> = format!("{path}/").into();
-        self.files.range(Rc::clone(&folder)..).next().is_some_and(|(path, _)| path.starts_with(&*folder))
+        self.files
+            .range(Rc::clone(&folder)..)
+            .next()
+            .is_some_and(|(path, _)| path.starts_with(&*folder))
     }
 
     pub(crate) fn bytes(&self, entry: Entry) -> Result<Vec<u8>> {
@@ -222,16 +294,29 @@ impl Snapshot {
 
     pub(crate) fn text(&self, path: &str) -> Option<String> {
         let entry = self.entry(path).filter(|entry| !entry.is_link())?;
-        self.repository.odb().ok()?.read_header(entry.id).ok().filter(|(size, _)| *size <= MAX_TEXT_BYTES)?;
-        String::from_utf8(self.bytes(entry).ok()?).ok().filter(|text| !text.contains('\0'))
+        self.repository
+            .odb()
+            .ok()?
+            .read_header(entry.id)
+            .ok()
+            .filter(|(size, _)| *size <= MAX_TEXT_BYTES)?;
+        String::from_utf8(self.bytes(entry).ok()?)
+            .ok()
+            .filter(|text| !text.contains('\0'))
     }
 
     /// `path` in its plain form, if a model may write there. The error is written for the model.
     pub(crate) fn writable(&self, path: &str) -> Result<String, String> {
-        let parts: Vec<&str> = path.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
+        let parts: Vec<&str> = path
+            .split('/')
+            .filter(|part| !matches!(*part, "" | "."))
+            .collect();
         let plain = parts.join("/");
-        let refuse =
-            |why: &str| Err(format!("`{path}` {why}. Write only to files of the project, by their relative paths."));
+        let refuse = |why: &str| {
+            Err(format!(
+                "`{path}` {why}. Write only to files of the project, by their relative paths."
+            ))
+        };
         if plain.is_empty()
             || path.starts_with(['/', '~'])
             || parts.contains(&"..")
@@ -239,16 +324,23 @@ impl Snapshot {
         {
             return refuse("is outside the project");
         }
-        if parts.iter().any(|part| part.eq_ignore_ascii_case(".git") || part.len() > 255)
+        if parts
+            .iter()
+            .any(|part| part.eq_ignore_ascii_case(".git") || part.len() > 255)
             || parts.len() > 32
             || self.unseen.contains(&format!("{}{plain}", self.prefix))
         {
             return refuse("is protected");
         }
-        if self.entry(&plain).is_some_and(|entry| self.large_file(entry).is_some()) {
+        if self
+            .entry(&plain)
+            .is_some_and(|entry| self.large_file(entry).is_some())
+        {
             return refuse("is kept in Git LFS, and Ralph leaves it as it is");
         }
-        if self.entry(&plain).is_some_and(|entry| !entry.is_link() && !entry.is_submodule())
+        if self
+            .entry(&plain)
+            .is_some_and(|entry| !entry.is_link() && !entry.is_submodule())
             && self.text(&plain).is_none()
         {
             return Err(format!(
@@ -269,24 +361,33 @@ impl Snapshot {
 
     /// A `build` folder that the project tracks is source.
     pub(crate) fn is_leftover(&self, path: &str) -> bool {
-        is_dependency(path) || is_leftover(path) && !self.has_folder(path.split('/').next().unwrap_or(path))
+        is_dependency(path)
+            || is_leftover(path) && !self.has_folder(path.split('/').next().unwrap_or(path))
     }
 
     /// The file at `path`, to put elsewhere.
     pub(crate) fn content(&self, path: &str) -> Result<Change> {
-        self.entry(path)
-            .map_or(Ok(Change::Delete), |entry| self.bytes(entry).map(|bytes| Change::File(bytes, entry.mode)))
+        self.entry(path).map_or(Ok(Change::Delete), |entry| {
+            self.bytes(entry)
+                .map(|bytes| Change::File(bytes, entry.mode))
+        })
     }
 
     pub(crate) fn is_ignored(&self, path: &str) -> bool {
-        self.repository.is_path_ignored(format!("{}{path}", self.prefix)).unwrap_or(false)
+        self.repository
+            .is_path_ignored(format!("{}{path}", self.prefix))
+            .unwrap_or(false)
     }
 
     pub(crate) fn with(&self, changes: Changes) -> Result<Self> {
         if changes.is_empty() {
             return Ok(self.clone());
         }
-        self.updated(changes.into_iter().map(|(path, change)| Ok((format!("{}{path}", self.prefix), change))))
+        self.updated(
+            changes
+                .into_iter()
+                .map(|(path, change)| Ok((format!("{}{path}", self.prefix), change))),
+        )
     }
 
     pub(crate) fn with_text(&self, path: &str, text: &str) -> Result<Self> {
@@ -294,12 +395,24 @@ impl Snapshot {
     }
 
     /// This tree with `paths` as they are in `other`.
-    pub(crate) fn taking<'a>(&self, other: &Self, paths: impl IntoIterator<Item = &'a str>) -> Result<Self> {
-        self.with(paths.into_iter().map(|path| Ok((path.to_owned(), other.content(path)?))).collect::<Result<_>>()?)
+    pub(crate) fn taking<'a>(
+        &self,
+        other: &Self,
+        paths: impl IntoIterator<Item = &'a str>,
+    ) -> Result<Self> {
+        self.with(
+            paths
+                .into_iter()
+                .map(|path| Ok((path.to_owned(), other.content(path)?)))
+                .collect::<Result<_>>()?,
+        )
     }
 
     /// Applies changes whose paths start at the repository's root.
-    pub(super) fn updated(&self, changes: impl Iterator<Item = Result<(String, Change)>>) -> Result<Self> {
+    pub(super) fn updated(
+        &self,
+        changes: impl Iterator<Item = Result<(String, Change)>>,
+    ) -> Result<Self> {
         let (mut files, mut update) = ((*self.files).clone(), TreeUpdateBuilder::new());
         for change in changes {
             let (path, change) = change?;
@@ -317,15 +430,23 @@ impl Snapshot {
                     } else {
                         FileMode::Blob
                     };
-                    (text.into_bytes(), files.get(path.as_str()).map_or(fresh, |old| old.mode))
+                    (
+                        text.into_bytes(),
+                        files.get(path.as_str()).map_or(fresh, |old| old.mode),
+                    )
                 }
             };
             let id = self.repository.blob(&bytes)?;
             update.upsert(&path, id, mode)?;
             files.insert(path.into(), Entry { id, mode });
         }
-        let tree = update.create_updated(&self.repository, &self.repository.find_tree(self.tree)?)?;
-        Ok(Self { tree, files: Rc::new(files), ..self.clone() })
+        let tree =
+            update.create_updated(&self.repository, &self.repository.find_tree(self.tree)?)?;
+        Ok(Self {
+            tree,
+            files: Rc::new(files),
+            ..self.clone()
+        })
     }
 
     /// The paths, from the repository's root, that are new, gone or different since `older`.
@@ -333,7 +454,11 @@ impl Snapshot {
         if self.tree == older.tree {
             return Vec::new();
         }
-        let (mut new, mut old, mut changed) = (self.files.iter().peekable(), older.files.iter().peekable(), Vec::new());
+        let (mut new, mut old, mut changed) = (
+            self.files.iter().peekable(),
+            older.files.iter().peekable(),
+            Vec::new(),
+        );
         loop {
             match (new.peek(), old.peek()) {
                 (Some(now), Some(then)) if now.0 == then.0 => {
@@ -350,19 +475,41 @@ impl Snapshot {
     }
 
     pub(crate) fn changed(&self, older: &Self) -> Vec<String> {
-        let seen = self.changed_from_root(older).into_iter().filter(|path| !self.unseen.contains(*path));
-        seen.filter_map(|path| path.strip_prefix(&*self.prefix)).map(str::to_owned).collect()
+        let seen = self
+            .changed_from_root(older)
+            .into_iter()
+            .filter(|path| !self.unseen.contains(*path));
+        seen.filter_map(|path| path.strip_prefix(&*self.prefix))
+            .map(str::to_owned)
+            .collect()
     }
 
     /// The files that git would show as renamed: each new path, with the old one.
     pub(crate) fn moved(&self, older: &Self) -> BTreeMap<String, String> {
-        let own = |file: git2::DiffFile| Some(file.path()?.to_str()?.strip_prefix(&*self.prefix)?.to_owned());
-        if self.changed_from_root(older).iter().all(|path| self.files.contains_key(*path)) {
+        let own = |file: git2::DiffFile| {
+            Some(
+                file.path()?
+                    .to_str()?
+                    .strip_prefix(&*self.prefix)?
+                    .to_owned(),
+            )
+        };
+        if self
+            .changed_from_root(older)
+            .iter()
+            .all(|path| self.files.contains_key(*path))
+        {
             return BTreeMap::new();
         }
-        let Ok(diff) = diff(&self.repository, Some(older.tree), self.tree) else { return BTreeMap::new() };
-        let renamed = diff.deltas().filter(|delta| delta.status() == git2::Delta::Renamed);
-        renamed.filter_map(|delta| own(delta.new_file()).zip(own(delta.old_file()))).collect()
+        let Ok(diff) = diff(&self.repository, Some(older.tree), self.tree) else {
+            return BTreeMap::new();
+        };
+        let renamed = diff
+            .deltas()
+            .filter(|delta| delta.status() == git2::Delta::Renamed);
+        renamed
+            .filter_map(|delta| own(delta.new_file()).zip(own(delta.old_file())))
+            .collect()
     }
 
     pub(crate) fn patch(&self, older: &Self) -> Result<String> {
@@ -372,21 +519,28 @@ impl Snapshot {
 
 fn diff(repository: &Repository, old: Option<Oid>, new: Oid) -> Result<git2::Diff<'_>> {
     let old = old.map(|old| repository.find_tree(old)).transpose()?;
-    let mut diff = repository.diff_tree_to_tree(old.as_ref(), Some(&repository.find_tree(new)?), None)?;
+    let mut diff =
+        repository.diff_tree_to_tree(old.as_ref(), Some(&repository.find_tree(new)?), None)?;
     diff.find_similar(Some(git2::DiffFindOptions::new().renames(true)))?;
     Ok(diff)
 }
 
 /// A line for each file that differs between two trees, and their sum.
 pub(crate) fn stat(repository: &Repository, old: Option<Oid>, new: Oid) -> Result<String> {
-    let lines = diff(repository, old, new)?.stats()?.to_buf(git2::DiffStatsFormat::FULL, 80)?;
+    let lines = diff(repository, old, new)?
+        .stats()?
+        .to_buf(git2::DiffStatsFormat::FULL, 80)?;
     Ok(String::from_utf8_lossy(&lines).into_owned())
 }
 
 pub(crate) fn patch(repository: &Repository, old: Option<Oid>, new: Oid) -> Result<String> {
     let mut bytes = Vec::new();
     diff(repository, old, new)?.print(git2::DiffFormat::Patch, |_, _, line| {
-        bytes.extend(u8::try_from(line.origin()).ok().filter(|sign| b"+- ".contains(sign)));
+        bytes.extend(
+            u8::try_from(line.origin())
+                .ok()
+                .filter(|sign| b"+- ".contains(sign)),
+        );
         bytes.extend(line.content());
         true
     })?;

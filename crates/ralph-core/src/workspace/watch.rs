@@ -34,7 +34,10 @@ impl Events {
     fn over(root: &Path, is_left_out: &dyn Fn(&Path) -> bool) -> Option<Self> {
         use rustix::fs::inotify::{self, CreateFlags, WatchFlags};
         let queue = inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).ok()?;
-        let changes = WatchFlags::ALL_EVENTS - WatchFlags::ACCESS - WatchFlags::OPEN - WatchFlags::CLOSE_NOWRITE;
+        let changes = WatchFlags::ALL_EVENTS
+            - WatchFlags::ACCESS
+            - WatchFlags::OPEN
+            - WatchFlags::CLOSE_NOWRITE;
         let mut folders = std::collections::HashMap::new();
         let mut pending = vec![std::path::PathBuf::new()];
         // Each folder is watched before it is read, so that no new one slips between the two.
@@ -60,8 +63,16 @@ impl Events {
             match reader.next() {
                 // An overflow has no name, and a new or moved folder is not watched under its own.
                 Ok(event) => {
-                    let name = event.file_name().filter(|_| !event.events().contains(ReadFlags::ISDIR))?;
-                    touched.insert(self.folders.get(&event.wd())?.join(name.to_str().ok()?).to_str()?.to_owned());
+                    let name = event
+                        .file_name()
+                        .filter(|_| !event.events().contains(ReadFlags::ISDIR))?;
+                    touched.insert(
+                        self.folders
+                            .get(&event.wd())?
+                            .join(name.to_str().ok()?)
+                            .to_str()?
+                            .to_owned(),
+                    );
                 }
                 Err(error) => return (error == rustix::io::Errno::WOULDBLOCK).then_some(touched),
             }

@@ -13,22 +13,32 @@ impl Branch {
     /// The git folder that the worktree names, as long as that exists.
     fn linked_records(&self) -> Option<std::path::PathBuf> {
         let link = fs::read_to_string(self.worktree.join(".git")).ok()?;
-        self.worktree.join(link.strip_prefix("gitdir:")?.trim()).canonicalize().ok()
+        self.worktree
+            .join(link.strip_prefix("gitdir:")?.trim())
+            .canonicalize()
+            .ok()
     }
 
     /// A copy of a repository has its original's state, which names the original's worktrees.
     pub(crate) fn worktree_is_anothers(&self) -> bool {
         self.worktree.join(".git").is_dir()
-            || self.linked_records().is_some_and(|linked| self.records().canonicalize().ok() != Some(linked))
+            || self
+                .linked_records()
+                .is_some_and(|linked| self.records().canonicalize().ok() != Some(linked))
     }
 
     fn worktree_has_files(&self) -> bool {
-        self.worktree.read_dir().is_ok_and(|mut entries| entries.next().is_some())
+        self.worktree
+            .read_dir()
+            .is_ok_and(|mut entries| entries.next().is_some())
     }
 
     /// Ties the worktree to the repository again, after a move or a prune. None of its files changes.
     pub(crate) fn relink(&self) -> Result<()> {
-        if !self.worktree_has_files() || self.worktree_is_anothers() || self.linked_records().is_some() {
+        if !self.worktree_has_files()
+            || self.worktree_is_anothers()
+            || self.linked_records().is_some()
+        {
             return Ok(());
         }
         self.write_links(&self.worktree)?;
@@ -59,19 +69,37 @@ impl Branch {
         if is_on(&worktree, &self.reference) {
             return Ok(worktree);
         }
-        let (place, branch) = (self.worktree.display(), self.reference.trim_start_matches("refs/heads/"));
+        let (place, branch) = (
+            self.worktree.display(),
+            self.reference.trim_start_matches("refs/heads/"),
+        );
         Err(Error::setup(
             format!("the worktree {place} is no longer on {branch}"),
-            format!("Nothing was changed. Put your work there on a branch, then run `git switch {branch}` in it."),
+            format!(
+                "Nothing was changed. Put your work there on a branch, then run `git switch {branch}` in it."
+            ),
         ))
     }
 
     /// Whether the checkout, or a worktree of the user's, is on the run's branch.
     pub(crate) fn is_checked_out_elsewhere(&self) -> Result<bool> {
         let common = self.repository.commondir();
-        let others = common.join("worktrees").read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-        for records in others.filter(|path| *path != self.records()).chain([common.to_owned()]) {
-            if fs::read_to_string(records.join("HEAD"))?.trim().strip_prefix("ref: ") == Some(&self.reference) {
+        let others = common
+            .join("worktrees")
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path());
+        for records in others
+            .filter(|path| *path != self.records())
+            .chain([common.to_owned()])
+        {
+            if fs::read_to_string(records.join("HEAD"))?
+                .trim()
+                .strip_prefix("ref: ")
+                == Some(&self.reference)
+            {
                 return Ok(true);
             }
         }
@@ -88,11 +116,19 @@ impl Branch {
         if let Some(path) = super::uncommitted(&worktree)?.pop() {
             return Ok(Some(path));
         }
-        let walk = walkdir::WalkDir::new(&self.worktree).min_depth(1).into_iter();
+        let walk = walkdir::WalkDir::new(&self.worktree)
+            .min_depth(1)
+            .into_iter();
         for entry in walk.filter_entry(|entry| entry.depth() > 1 || entry.file_name() != ".git") {
             let entry = entry.map_err(std::io::Error::from)?;
-            let relative = entry.path().strip_prefix(&self.worktree).unwrap_or(entry.path());
-            let (name, committed) = (relative.to_string_lossy(), tree.get_path(relative).ok().map(|file| file.id()));
+            let relative = entry
+                .path()
+                .strip_prefix(&self.worktree)
+                .unwrap_or(entry.path());
+            let (name, committed) = (
+                relative.to_string_lossy(),
+                tree.get_path(relative).ok().map(|file| file.id()),
+            );
             let is_safe = entry.file_type().is_dir()
                 || committed.is_none() && is_output(&index, &name)
                 || holds_one_of(&worktree, &index, relative, &[committed])?;
@@ -109,13 +145,19 @@ pub(super) fn write_line(path: &Path, text: &str) -> Result<()> {
 }
 
 fn is_on(repository: &Repository, reference: &str) -> bool {
-    repository.find_reference("HEAD").is_ok_and(|head| head.symbolic_target_bytes() == Some(reference.as_bytes()))
+    repository
+        .find_reference("HEAD")
+        .is_ok_and(|head| head.symbolic_target_bytes() == Some(reference.as_bytes()))
 }
 
 /// A `build` folder that the project tracks is source.
 pub(super) fn is_output(index: &git2::Index, path: &str) -> bool {
     is_dependency(path)
-        || is_leftover(path) && path.split_inclusive('/').next().is_none_or(|top| index.find_prefix(top).is_err())
+        || is_leftover(path)
+            && path
+                .split_inclusive('/')
+                .next()
+                .is_none_or(|top| index.find_prefix(top).is_err())
 }
 
 /// Whether the file on disk is one of these blobs, `None` standing for no file.
@@ -125,7 +167,8 @@ pub(super) fn holds_one_of(
     path: &Path,
     known: &[Option<Oid>],
 ) -> Result<bool> {
-    let on_disk = match Change::read(&repository.workdir().unwrap_or(repository.path()).join(path))? {
+    let on_disk = match Change::read(&repository.workdir().unwrap_or(repository.path()).join(path))?
+    {
         Change::File(bytes, _) => Some(Oid::hash_object(ObjectType::Blob, &bytes)?),
         _ => None,
     };
@@ -138,5 +181,7 @@ pub(super) fn holds_one_of(
     Ok(known.contains(&on_disk)
         || on_disk.is_some()
             && index.get_path(path, 0).is_some_and(is_watched)
-            && repository.status_file(path).is_ok_and(|status| status.is_empty()))
+            && repository
+                .status_file(path)
+                .is_ok_and(|status| status.is_empty()))
 }

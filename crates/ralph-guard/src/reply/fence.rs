@@ -18,12 +18,27 @@ pub(super) struct Fenced {
 
 impl Fenced {
     pub(super) fn tag(&self) -> String {
-        self.info.split([' ', ':', ',', '{']).next().unwrap_or_default().to_lowercase()
+        self.info
+            .split([' ', ':', ',', '{'])
+            .next()
+            .unwrap_or_default()
+            .to_lowercase()
     }
 }
 
 pub(super) fn is_shell_tag(tag: &str) -> bool {
-    matches!(tag, "bash" | "sh" | "shell" | "zsh" | "console" | "shell-session" | "shellscript" | "terminal" | "run")
+    matches!(
+        tag,
+        "bash"
+            | "sh"
+            | "shell"
+            | "zsh"
+            | "console"
+            | "shell-session"
+            | "shellscript"
+            | "terminal"
+            | "run"
+    )
 }
 
 #[derive(Clone, Copy)]
@@ -36,7 +51,10 @@ struct Marker<'a> {
 
 fn marker(line: &str) -> Option<Marker<'_>> {
     let rest = line.trim_start_matches([' ', '\t']);
-    let sign = rest.chars().next().filter(|sign| matches!(sign, '`' | '~'))?;
+    let sign = rest
+        .chars()
+        .next()
+        .filter(|sign| matches!(sign, '`' | '~'))?;
     let info = rest.trim_start_matches(sign);
     let length = rest.len() - info.len();
     (length >= 3 && !info.contains('`')).then(|| Marker {
@@ -88,14 +106,20 @@ fn is_in_edit(was: bool, line: &str) -> bool {
 }
 
 fn dedent(line: &str, indent: usize) -> &str {
-    &line[line.bytes().take(indent).take_while(|byte| matches!(byte, b' ' | b'\t')).count()..]
+    &line[line
+        .bytes()
+        .take(indent)
+        .take_while(|byte| matches!(byte, b' ' | b'\t'))
+        .count()..]
 }
 
 fn closing_line(lines: &[&str], open: Marker, block: &Fenced) -> Option<usize> {
     let like_open = |line| marker(line).filter(|m| m.sign == open.sign && m.length >= open.length);
     let tag = block.tag();
     let is_markdown = matches!(tag.as_str(), "md" | "markdown")
-        || super::label::block(block).path.is_some_and(|path| path.ends_with(".md"));
+        || super::label::block(block)
+            .path
+            .is_some_and(|path| path.ends_with(".md"));
     let is_edit = lines.iter().take(3).any(|line| opens_search(line));
     let is_diff = tag == "diff" || super::is_patch(&lines[..lines.len().min(2)].join("\n"));
     if is_markdown && open.length == 3 && !is_edit && !is_diff {
@@ -111,7 +135,9 @@ fn closing_line(lines: &[&str], open: Marker, block: &Fenced) -> Option<usize> {
             Some(inner) if !inner.info.is_empty() => depth += 1,
             Some(_) if depth > 0 => depth -= 1,
             Some(_) => return Some(at),
-            None if reads_heredocs && !in_edit && !is_diff => heredocs.feed(dedent(line, open.indent)),
+            None if reads_heredocs && !in_edit && !is_diff => {
+                heredocs.feed(dedent(line, open.indent))
+            }
             None => {}
         }
     }
@@ -119,12 +145,23 @@ fn closing_line(lines: &[&str], open: Marker, block: &Fenced) -> Option<usize> {
 }
 
 /// Inner fences of a Markdown file come in pairs, so it ends at an odd one: the last before another file's label.
-fn markdown_end<'a>(lines: &[&'a str], is_bare_fence: impl Fn(&'a str) -> Option<bool>) -> Option<usize> {
+fn markdown_end<'a>(
+    lines: &[&'a str],
+    is_bare_fence: impl Fn(&'a str) -> Option<bool>,
+) -> Option<usize> {
     let (mut inside, mut end) = (false, None);
     for (at, line) in lines.iter().enumerate() {
-        let Some(bare) = is_bare_fence(line) else { continue };
-        let label = lines[..at].iter().rev().find(|line| !line.trim().is_empty());
-        if inside && (!bare || label.is_some_and(|line| super::label::path_alone(line).is_some())) && end.is_some() {
+        let Some(bare) = is_bare_fence(line) else {
+            continue;
+        };
+        let label = lines[..at]
+            .iter()
+            .rev()
+            .find(|line| !line.trim().is_empty());
+        if inside
+            && (!bare || label.is_some_and(|line| super::label::path_alone(line).is_some()))
+            && end.is_some()
+        {
             return end;
         }
         end = (!inside && bare).then_some(at);
@@ -159,8 +196,11 @@ impl Heredocs {
             Some(end) if line.trim_start_matches('\t') == end => drop(self.awaited.pop_front()),
             Some(_) => {}
             None if line.contains("<<") => {
-                self.awaited
-                    .extend(OPENER.captures_iter(line).filter_map(|found| Some(found.get(1)?.as_str().to_owned())));
+                self.awaited.extend(
+                    OPENER
+                        .captures_iter(line)
+                        .filter_map(|found| Some(found.get(1)?.as_str().to_owned())),
+                );
             }
             None => {}
         }

@@ -5,12 +5,22 @@ use super::{Action, Reply};
 use crate::refusal::{Verdict, refuse};
 
 const SEND_ONE: &str = "Send the command alone, in a ```bash block";
-const LABELS: [&str; 7] = ["command:", "next command:", "cmd:", "run:", "execute:", "action:", "bash:"];
-const SENTENCE_OPENERS: [&str; 18] = [
-    "i", "i'll", "i'm", "i’ll", "we", "we'll", "let's", "now", "first", "next", "here", "here's", "this", "that",
-    "the", "please", "ok", "sure",
+const LABELS: [&str; 7] = [
+    "command:",
+    "next command:",
+    "cmd:",
+    "run:",
+    "execute:",
+    "action:",
+    "bash:",
 ];
-const FUNCTION_WORDS: [&str; 9] = ["the", "an", "will", "should", "is", "are", "you", "me", "we"];
+const SENTENCE_OPENERS: [&str; 18] = [
+    "i", "i'll", "i'm", "i’ll", "we", "we'll", "let's", "now", "first", "next", "here", "here's",
+    "this", "that", "the", "please", "ok", "sure",
+];
+const FUNCTION_WORDS: [&str; 9] = [
+    "the", "an", "will", "should", "is", "are", "you", "me", "we",
+];
 const TAKES_TEXT: [&str; 6] = ["echo", "printf", "grep", "rg", "for", "touch"];
 
 pub(crate) fn command(text: &str) -> Verdict<String> {
@@ -35,7 +45,12 @@ pub(crate) fn command(text: &str) -> Verdict<String> {
             Some(Action::Code(block)) if block.tag.is_empty() && block.path.is_none() => {
                 Some(without_prompts(&block.body))
             }
-            Some(_) => return refuse("the reply holds code or text, but no shell command", SEND_ONE),
+            Some(_) => {
+                return refuse(
+                    "the reply holds code or text, but no shell command",
+                    SEND_ONE,
+                );
+            }
         });
     }
     match scripts.join("\n").trim() {
@@ -46,7 +61,9 @@ pub(crate) fn command(text: &str) -> Verdict<String> {
 
 /// In a transcript only the prompted lines and their continuations are commands; the rest is invented output.
 pub(super) fn without_prompts(body: &str) -> String {
-    let first = body.lines().find(|line| !line.trim().is_empty() && !line.starts_with('#'));
+    let first = body
+        .lines()
+        .find(|line| !line.trim().is_empty() && !line.starts_with('#'));
     if first.and_then(after_prompt).is_none() {
         return body.trim().to_owned();
     }
@@ -69,18 +86,23 @@ pub(super) fn without_prompts(body: &str) -> String {
 
 /// npm prints lines that start with `> ` too, so they continue only a loop or a condition.
 fn opens_compound(kept: &[&str]) -> bool {
-    let opener = kept.iter().rev().take(50).find_map(|line| match line.split_whitespace().next()? {
-        "for" | "while" | "until" | "if" | "case" => Some(true),
-        "done" | "fi" | "esac" => Some(false),
-        _ => None,
-    });
+    let opener =
+        kept.iter()
+            .rev()
+            .take(50)
+            .find_map(|line| match line.split_whitespace().next()? {
+                "for" | "while" | "until" | "if" | "case" => Some(true),
+                "done" | "fi" | "esac" => Some(false),
+                _ => None,
+            });
     opener == Some(true)
 }
 
 fn after_prompt(line: &str) -> Option<&str> {
     let line = line.trim_start();
     let (prompt, command) = line.split_once(' ')?;
-    let is_host_prompt = prompt.contains('@') && prompt.contains(':') && prompt.ends_with(['$', '#']);
+    let is_host_prompt =
+        prompt.contains('@') && prompt.contains(':') && prompt.ends_with(['$', '#']);
     (matches!(prompt, "$" | "%" | "❯") || is_host_prompt).then_some(command)
 }
 
@@ -132,11 +154,13 @@ fn after_label(line: &str) -> &str {
     let bare = line.trim_start().trim_start_matches('*');
     let labelled = LABELS.iter().find_map(|label| {
         let (head, rest) = bare.split_at_checked(label.len())?;
-        head.eq_ignore_ascii_case(label).then(|| rest.trim_start_matches(['*', ' ']))
+        head.eq_ignore_ascii_case(label)
+            .then(|| rest.trim_start_matches(['*', ' ']))
     });
     let introduced = || {
         let (sentence, rest) = line.split_once(": `")?;
-        let is_sentence = is_prose(sentence) && !sentence.contains("not") && !sentence.contains("n't");
+        let is_sentence =
+            is_prose(sentence) && !sentence.contains("not") && !sentence.contains("n't");
         (is_sentence && rest.trim_end().ends_with('`')).then(|| &line[sentence.len() + 2..])
     };
     labelled.or_else(introduced).unwrap_or(line)
@@ -147,7 +171,9 @@ fn without_backticks(script: &str) -> &str {
     if !script.starts_with('`') || !script.ends_with('`') || inner.contains('`') {
         return script;
     }
-    let tagged = script.starts_with("```").then(|| inner.strip_prefix("bash ").or(inner.strip_prefix("sh ")));
+    let tagged = script
+        .starts_with("```")
+        .then(|| inner.strip_prefix("bash ").or(inner.strip_prefix("sh ")));
     tagged.flatten().unwrap_or(inner).trim()
 }
 
@@ -156,13 +182,16 @@ pub(crate) fn is_prose(line: &str) -> bool {
     let words: Vec<&str> = line.split_whitespace().take(40).collect();
     let words = match words.as_slice() {
         [marker, rest @ ..]
-            if matches!(*marker, "-" | "*") || marker.trim_end_matches(['.', ')']).parse::<u8>().is_ok() =>
+            if matches!(*marker, "-" | "*")
+                || marker.trim_end_matches(['.', ')']).parse::<u8>().is_ok() =>
         {
             rest
         }
         all => all,
     };
-    let Some(first) = words.first().map(|word| word.trim_start_matches("**")) else { return false };
+    let Some(first) = words.first().map(|word| word.trim_start_matches("**")) else {
+        return false;
+    };
     if first.contains(['=', '/', '$', '(', ')', '{', '<', '`'])
         || matches!(first, "R" | "Rscript")
         || TAKES_TEXT.contains(&first)
@@ -172,8 +201,14 @@ pub(crate) fn is_prose(line: &str) -> bool {
     let stem = first.trim_end_matches([',', '.', '!', ':', '*']);
     let is_capitalised = first.starts_with(char::is_uppercase)
         && (first.contains(char::is_lowercase) || words.len() > 1 || stem != first);
-    let is_plain = |word: &&str| word.chars().all(|c| c.is_alphabetic() || ",.'’:!?".contains(c));
-    let reads_as_sentence =
-        words.len() >= 3 && words.iter().all(is_plain) && words.iter().any(|word| FUNCTION_WORDS.contains(word));
-    is_capitalised || reads_as_sentence || SENTENCE_OPENERS.contains(&stem.to_lowercase().as_str()) && words.len() > 1
+    let is_plain = |word: &&str| {
+        word.chars()
+            .all(|c| c.is_alphabetic() || ",.'’:!?".contains(c))
+    };
+    let reads_as_sentence = words.len() >= 3
+        && words.iter().all(is_plain)
+        && words.iter().any(|word| FUNCTION_WORDS.contains(word));
+    is_capitalised
+        || reads_as_sentence
+        || SENTENCE_OPENERS.contains(&stem.to_lowercase().as_str()) && words.len() > 1
 }

@@ -3,9 +3,25 @@
 use super::fence::Fenced;
 use super::{Block, Placement};
 
-const BARE_NAMES: [&str; 6] = ["Makefile", "Dockerfile", "LICENSE", "Justfile", "Gemfile", "Rakefile"];
-const PRODUCTS: [&str; 9] =
-    ["node.js", "vue.js", "next.js", "three.js", "d3.js", "react.js", "express.js", "chart.js", "nuxt.js"];
+const BARE_NAMES: [&str; 6] = [
+    "Makefile",
+    "Dockerfile",
+    "LICENSE",
+    "Justfile",
+    "Gemfile",
+    "Rakefile",
+];
+const PRODUCTS: [&str; 9] = [
+    "node.js",
+    "vue.js",
+    "next.js",
+    "three.js",
+    "d3.js",
+    "react.js",
+    "express.js",
+    "chart.js",
+    "nuxt.js",
+];
 const DECORATION: &[char] = &['`', '*', '"', '\'', ':', ',', '(', ')', '[', ']', ' ', '\t'];
 
 /// Whether `word` is a file's path rather than a language tag, a product's name or a stand-in.
@@ -19,10 +35,13 @@ pub fn looks_like_path(word: &str) -> bool {
     });
     (has_extension || BARE_NAMES.contains(&name))
         && word.len() < 256
-        && word.chars().all(|c| c.is_alphanumeric() || "/._-@+ ".contains(c) || "[]()$".contains(c) && is_a_route(word))
+        && word.chars().all(|c| {
+            c.is_alphanumeric() || "/._-@+ ".contains(c) || "[]()$".contains(c) && is_a_route(word)
+        })
         && !word.contains("path/to/")
         && !matches!(word, "e.g" | "i.e")
-        && !(word.starts_with(char::is_uppercase) && PRODUCTS.contains(&word.to_lowercase().as_str()))
+        && !(word.starts_with(char::is_uppercase)
+            && PRODUCTS.contains(&word.to_lowercase().as_str()))
 }
 
 /// Web frameworks name files like `app/[id]/(shop)/page.js`. A bracket after a letter is an index or a call.
@@ -55,7 +74,17 @@ pub(super) fn path_alone(line: &str) -> Option<String> {
         rest = undecorated(after);
     }
     let mut introduced = false;
-    for word in ["filename", "file", "path", "append to", "append", "edit", "write", "create", "update"] {
+    for word in [
+        "filename",
+        "file",
+        "path",
+        "append to",
+        "append",
+        "edit",
+        "write",
+        "create",
+        "update",
+    ] {
         if let Some((head, after)) = rest.split_at_checked(word.len())
             && head.eq_ignore_ascii_case(word)
             && after.starts_with([':', ' ', '*'])
@@ -67,7 +96,9 @@ pub(super) fn path_alone(line: &str) -> Option<String> {
     // A path with spaces must be marked off, or every short sentence would be one.
     let marked = line.contains(&format!("`{rest}`"))
         || introduced && line.contains(": ")
-        || !super::is_prose(rest) && rest.matches(' ').count() < 3 && line.trim_end().ends_with(':');
+        || !super::is_prose(rest)
+            && rest.matches(' ').count() < 3
+            && line.trim_end().ends_with(':');
     (looks_like_path(rest) && (marked || !rest.contains(' '))).then(|| rest.to_owned())
 }
 
@@ -80,7 +111,9 @@ fn in_info(info: &str) -> Option<String> {
 
 fn in_first_comment(body: &str) -> Option<String> {
     let first = body.lines().next()?.trim();
-    let comment = ["# ", "// ", "<!-- ", "/* "].iter().find_map(|sign| first.strip_prefix(sign))?;
+    let comment = ["# ", "// ", "<!-- ", "/* "]
+        .iter()
+        .find_map(|sign| first.strip_prefix(sign))?;
     path_alone(comment.trim_end_matches("-->").trim_end_matches("*/"))
 }
 
@@ -89,19 +122,40 @@ fn only_path_in(sentence: &str) -> Option<String> {
         .split_whitespace()
         .map(|word| undecorated(word.trim_end_matches('.')))
         .filter(|word| looks_like_path(word));
-    paths.next().filter(|_| paths.next().is_none()).map(str::to_owned)
+    paths
+        .next()
+        .filter(|_| paths.next().is_none())
+        .map(str::to_owned)
 }
 
 pub(super) fn block(fenced: &Fenced) -> Block {
-    let above = fenced.before.lines().rev().find(|line| !line.trim().is_empty()).unwrap_or_default();
+    let above = fenced
+        .before
+        .lines()
+        .rev()
+        .find(|line| !line.trim().is_empty())
+        .unwrap_or_default();
     let tag = fenced.tag();
-    let appends = above.trim_start_matches(['#', '*', ' ']).to_lowercase().starts_with("append")
+    let appends = above
+        .trim_start_matches(['#', '*', ' '])
+        .to_lowercase()
+        .starts_with("append")
         || fenced.info.split(' ').any(|word| word == "append");
     Block {
-        path: in_info(&fenced.info).or_else(|| path_alone(above)).or_else(|| in_first_comment(&fenced.body)),
+        path: in_info(&fenced.info)
+            .or_else(|| path_alone(above))
+            .or_else(|| in_first_comment(&fenced.body)),
         mentioned: only_path_in(above),
-        tag: if looks_like_path(&tag) || tag == "append" { String::new() } else { tag },
+        tag: if looks_like_path(&tag) || tag == "append" {
+            String::new()
+        } else {
+            tag
+        },
         body: fenced.body.clone(),
-        placement: if appends { Placement::Append } else { Placement::AsAsked },
+        placement: if appends {
+            Placement::Append
+        } else {
+            Placement::AsAsked
+        },
     }
 }

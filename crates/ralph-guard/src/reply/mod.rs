@@ -94,7 +94,10 @@ impl Reply {
         }
         let text = strip_thinking(text).replace("\r\n", "\n");
         if let Some(actions) = tool_call::actions(&text) {
-            return Self { actions, ..Self::default() };
+            return Self {
+                actions,
+                ..Self::default()
+            };
         }
         // An envelope has an end of its own, so a fence inside it is content.
         if let Some((before, rest)) = text
@@ -112,11 +115,20 @@ impl Reply {
             };
         }
         let (fences, tail) = fence::split(&text);
-        let lead = fences.first().map_or(&tail, |first| &first.before).trim().to_owned();
-        let mut reply = Self { lead, ..Self::default() };
+        let lead = fences
+            .first()
+            .map_or(&tail, |first| &first.before)
+            .trim()
+            .to_owned();
+        let mut reply = Self {
+            lead,
+            ..Self::default()
+        };
         for fenced in &fences {
             let block = label::block(fenced);
-            reply.actions.extend(patch::search_blocks(None, &fenced.before));
+            reply
+                .actions
+                .extend(patch::search_blocks(None, &fenced.before));
             if fenced.closed {
                 reply.actions.extend(actions_of(fenced, block));
             } else {
@@ -125,8 +137,9 @@ impl Reply {
         }
         reply.actions.extend(patch::search_blocks(None, &tail));
         if reply.actions.is_empty()
-            && let Some(start) =
-                ["diff --git ", "--- "].iter().find_map(|sign| tail.find(sign).filter(|at| is_patch(&tail[*at..])))
+            && let Some(start) = ["diff --git ", "--- "]
+                .iter()
+                .find_map(|sign| tail.find(sign).filter(|at| is_patch(&tail[*at..])))
         {
             reply.actions = patch::actions(None, &tail[start..]);
         }
@@ -136,13 +149,31 @@ impl Reply {
 }
 
 fn actions_of(fenced: &Fenced, block: Block) -> Vec<Action> {
-    let lines = || block.body.lines().map(str::trim).filter(|line| !line.is_empty()).map(str::to_owned);
+    let lines = || {
+        block
+            .body
+            .lines()
+            .map(str::trim)
+            .filter(|line| !line.is_empty())
+            .map(str::to_owned)
+    };
     let call = |tool: &str, arguments| Action::Call(Call::new(tool, arguments));
     match fenced.tag().as_str() {
-        "run" => return vec![call("run", json!({ "command": filler::without_prompts(&block.body) }))],
-        "read" => return lines().map(|path| call("read", json!({ "path": path }))).collect(),
+        "run" => {
+            return vec![call(
+                "run",
+                json!({ "command": filler::without_prompts(&block.body) }),
+            )];
+        }
+        "read" => {
+            return lines()
+                .map(|path| call("read", json!({ "path": path })))
+                .collect();
+        }
         "search" if !block.body.contains("<<<<") => {
-            return lines().map(|text| call("search", json!({ "text": text }))).collect();
+            return lines()
+                .map(|text| call("search", json!({ "text": text })))
+                .collect();
         }
         "delete" => return lines().map(Action::Delete).collect(),
         "move" | "rename" => return lines().filter_map(|line| moved(&line)).collect(),
@@ -155,17 +186,29 @@ fn actions_of(fenced: &Fenced, block: Block) -> Vec<Action> {
     }
     let path = block.path.clone().or_else(|| block.mentioned.clone());
     let mut found = patch::search_blocks(path.clone(), &block.body);
-    let is_a_patch_file = block.path.as_ref().is_some_and(|path| path.ends_with(".diff") || path.ends_with(".patch"));
+    let is_a_patch_file = block
+        .path
+        .as_ref()
+        .is_some_and(|path| path.ends_with(".diff") || path.ends_with(".patch"));
     if found.is_empty()
         && !is_a_patch_file
         && (is_patch(&block.body) || matches!(block.tag.as_str(), "diff" | "patch" | "udiff"))
     {
         found = patch::actions(path, &block.body);
     }
-    if found.is_empty() { vec![Action::Code(block)] } else { found }
+    if found.is_empty() {
+        vec![Action::Code(block)]
+    } else {
+        found
+    }
 }
 
 fn moved(line: &str) -> Option<Action> {
-    let (from, to) = [" -> ", " => ", " to ", " "].iter().find_map(|sign| line.split_once(sign))?;
-    Some(Action::Move { from: from.trim().to_owned(), to: to.trim().to_owned() })
+    let (from, to) = [" -> ", " => ", " to ", " "]
+        .iter()
+        .find_map(|sign| line.split_once(sign))?;
+    Some(Action::Move {
+        from: from.trim().to_owned(),
+        to: to.trim().to_owned(),
+    })
 }

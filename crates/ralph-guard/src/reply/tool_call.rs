@@ -8,13 +8,24 @@ use serde_json::{Map, Value, json};
 use super::{Action, patch};
 use crate::Call;
 
-const OPENERS: [&str; 7] = ["<tool_call>", "<|tool_call|>", "<function", "<invoke", "[TOOL_CALLS]", "{", "[{"];
+const OPENERS: [&str; 7] = [
+    "<tool_call>",
+    "<|tool_call|>",
+    "<function",
+    "<invoke",
+    "[TOOL_CALLS]",
+    "{",
+    "[{",
+];
 
 /// The actions of a reply that is tool calls, after any sentences that announce them.
 pub(super) fn actions(text: &str) -> Option<Vec<Action>> {
     let mut rest = text.trim_start();
     // These marks cannot be prose, so they may stand in the middle of a line.
-    let marked = ["<tool_call>", "[TOOL_CALLS]", "<|tool_call|>"].iter().filter_map(|mark| rest.find(mark)).min();
+    let marked = ["<tool_call>", "[TOOL_CALLS]", "<|tool_call|>"]
+        .iter()
+        .filter_map(|mark| rest.find(mark))
+        .min();
     if let Some(at) = marked.filter(|at| !rest[..*at].contains(['`', '{', '<'])) {
         rest = &rest[at..];
     }
@@ -31,7 +42,11 @@ pub(super) fn actions(text: &str) -> Option<Vec<Action>> {
         None if rest.contains("<arg_key>") => keyed_calls(rest),
         None => json_calls(rest),
     };
-    let found: Vec<Action> = calls.iter().map(actions_of).collect::<Option<Vec<_>>>()?.concat();
+    let found: Vec<Action> = calls
+        .iter()
+        .map(actions_of)
+        .collect::<Option<Vec<_>>>()?
+        .concat();
     (!found.is_empty()).then_some(found)
 }
 
@@ -43,11 +58,17 @@ fn json_calls(mut text: &str) -> Vec<Value> {
         if let Some(after) = text[start..].strip_prefix("[TOOL_CALLS]") {
             let end = after.find(['{', '[']).unwrap_or(after.len());
             name = Some(after[..end].trim()).filter(|name| !name.is_empty());
-            text = if name.is_some() { after.trim_start_matches(|letter| letter != '{') } else { after };
+            text = if name.is_some() {
+                after.trim_start_matches(|letter| letter != '{')
+            } else {
+                after
+            };
             continue;
         }
         let mut values = serde_json::Deserializer::from_str(&text[start..]).into_iter::<Value>();
-        let Some(Ok(mut value)) = values.next() else { return Vec::new() };
+        let Some(Ok(mut value)) = values.next() else {
+            return Vec::new();
+        };
         if let Some(listed) = value.get_mut("tool_calls") {
             value = listed.take();
         }
@@ -65,7 +86,10 @@ fn json_calls(mut text: &str) -> Vec<Value> {
 fn keyed_calls(text: &str) -> Vec<Value> {
     let pair = |part: &str| {
         let (key, rest) = part.split_once("</arg_key>")?;
-        let (value, _) = rest.split_once("<arg_value>")?.1.rsplit_once("</arg_value>")?;
+        let (value, _) = rest
+            .split_once("<arg_value>")?
+            .1
+            .rsplit_once("</arg_value>")?;
         Some((key.to_owned(), Value::from(value)))
     };
     let call = |call: &str| {
@@ -84,7 +108,9 @@ fn xml_calls(text: &str) -> Vec<Value> {
     let mut calls: Vec<Map<String, Value>> = Vec::new();
     for part in PART.captures_iter(text) {
         match (part.get(1), calls.last_mut()) {
-            (Some(name), _) => calls.push(Map::from_iter([("name".to_owned(), name.as_str().into())])),
+            (Some(name), _) => {
+                calls.push(Map::from_iter([("name".to_owned(), name.as_str().into())]))
+            }
             (None, Some(call)) => drop(call.insert(part[2].to_owned(), part[3].into())),
             (None, None) => {}
         }
@@ -105,13 +131,17 @@ fn tool_tag(text: &str) -> Option<&str> {
 fn tag_calls(mut text: &str) -> Vec<Value> {
     fn element(text: &str) -> Option<(&str, &str, &str)> {
         let (name, rest) = text.trim_start().strip_prefix('<')?.split_once('>')?;
-        rest.split_once(&format!("</{name}>")).map(|(inner, after)| (name, inner, after))
+        rest.split_once(&format!("</{name}>"))
+            .map(|(inner, after)| (name, inner, after))
     }
     let mut calls = Vec::new();
     while let Some((name, mut inner, after)) = element(text) {
         let mut arguments = Map::new();
         while let Some((key, value, rest)) = element(inner) {
-            arguments.insert(key.to_owned(), value.strip_prefix('\n').unwrap_or(value).into());
+            arguments.insert(
+                key.to_owned(),
+                value.strip_prefix('\n').unwrap_or(value).into(),
+            );
             inner = rest;
         }
         calls.push(json!({ "name": name, "arguments": arguments }));
@@ -127,17 +157,30 @@ fn actions_of(written: &Value) -> Option<Vec<Action>> {
     let name = fields.text(&["name", "tool"]).unwrap_or_default();
     let call = match fields.get(&["arguments", "parameters", "args", "input"]) {
         Some(arguments) if !name.is_empty() => Call::new(&name, arguments.clone()),
-        _ if fields.script().is_some() => Call::new(if name.is_empty() { "run" } else { &name }, fields.arguments),
-        _ if !name.is_empty() && fields.get(&["path", "filepath", "summary", "text"]).is_some() => {
+        _ if fields.script().is_some() => Call::new(
+            if name.is_empty() { "run" } else { &name },
+            fields.arguments,
+        ),
+        _ if !name.is_empty()
+            && fields
+                .get(&["path", "filepath", "summary", "text"])
+                .is_some() =>
+        {
             Call::new(&name, fields.arguments)
         }
         _ => return None,
     };
-    let given = call.text(&["diff", "patch", "input"]).or_else(|| call.arguments.as_str().map(str::to_owned));
+    let given = call
+        .text(&["diff", "patch", "input"])
+        .or_else(|| call.arguments.as_str().map(str::to_owned));
     let path = call.path();
     let mut edits = patch::search_blocks(path.clone(), given.as_deref().unwrap_or_default());
     if edits.is_empty() {
         edits = patch::actions(path, given.as_deref().unwrap_or_default());
     }
-    Some(if edits.is_empty() { vec![Action::Call(call)] } else { edits })
+    Some(if edits.is_empty() {
+        vec![Action::Call(call)]
+    } else {
+        edits
+    })
 }

@@ -25,7 +25,11 @@ pub enum Sed {
 
 impl Sed {
     /// The `sed` that this operating system ships.
-    pub const NATIVE: Self = if cfg!(target_os = "macos") { Self::Bsd } else { Self::Gnu };
+    pub const NATIVE: Self = if cfg!(target_os = "macos") {
+        Self::Bsd
+    } else {
+        Self::Gnu
+    };
 }
 
 /// A script that passed the guard. Only [`approve`] makes one.
@@ -61,15 +65,24 @@ impl Approved {
 /// Judges a script that will run in a fresh Bash at the project's root.
 pub fn approve(script: &str, sed: Sed) -> Result<Approved, Refusal> {
     if script.len() > MAX_SCRIPT_BYTES {
-        return refuse("the command is longer than 64 KiB", "Write long content as a file");
+        return refuse(
+            "the command is longer than 64 KiB",
+            "Write long content as a file",
+        );
     }
     if script.contains(|c: char| c.is_control() && !matches!(c, '\n' | '\t')) {
-        return refuse("the command holds a control character", "Write it as an escape, such as $'\\r'");
+        return refuse(
+            "the command holds a control character",
+            "Write it as an escape, such as $'\\r'",
+        );
     }
     let mut walk = walk::Walk::new(sed);
     walk.script(script)?;
     if walk.commands == 0 {
-        return refuse("the reply holds no command", "Send the command alone, in a ```bash block");
+        return refuse(
+            "the reply holds no command",
+            "Send the command alone, in a ```bash block",
+        );
     }
     Ok(Approved {
         script: script.to_owned(),

@@ -34,24 +34,33 @@ pub(super) fn resolve(folder: &str, path: &str) -> String {
 
 fn beneath<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
     let rest = path.strip_prefix(folder)?;
-    if rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
+    if rest.is_empty() {
+        Some(rest)
+    } else {
+        rest.strip_prefix('/')
+    }
 }
 
 fn matches_git_folder(part: &str) -> bool {
     let literal = part.split(['*', '?', '[']).next().unwrap_or_default();
-    part.eq_ignore_ascii_case(".git") || literal != part && literal.starts_with('.') && ".git".starts_with(literal)
+    part.eq_ignore_ascii_case(".git")
+        || literal != part && literal.starts_with('.') && ".git".starts_with(literal)
 }
 
 impl Walk {
     pub(super) fn is_inside(&self, path: &str) -> bool {
         let absolute = resolve(&self.scope.folder, path);
-        beneath(&absolute, PROJECT).or(beneath(&absolute, SCRATCH)).is_some()
+        beneath(&absolute, PROJECT)
+            .or(beneath(&absolute, SCRATCH))
+            .is_some()
     }
 
     pub(super) fn may_change(&mut self, path: &str, change: Change) -> Verdict {
         let absolute = resolve(&self.scope.folder, path);
-        let is_stream = matches!(absolute.as_str(), "/dev/null" | "/dev/stdout" | "/dev/stderr")
-            || absolute.starts_with("/dev/fd/");
+        let is_stream = matches!(
+            absolute.as_str(),
+            "/dev/null" | "/dev/stdout" | "/dev/stderr"
+        ) || absolute.starts_with("/dev/fd/");
         if is_stream && change == Change::Write {
             return Ok(());
         }
@@ -60,7 +69,9 @@ impl Walk {
         let name = shown(path);
         if path.starts_with(UNSET) {
             return refuse(
-                format!("{name} starts with a variable that is not set: each command gets a fresh shell"),
+                format!(
+                    "{name} starts with a variable that is not set: each command gets a fresh shell"
+                ),
                 "Write the path out",
             );
         }
@@ -74,17 +85,29 @@ impl Walk {
             );
         }
         if inner.split('/').any(|part| part == "~") {
-            return refuse("a quoted ~ is a folder named ~, one slip away from the home folder", STAY_INSIDE);
+            return refuse(
+                "a quoted ~ is a folder named ~, one slip away from the home folder",
+                STAY_INSIDE,
+            );
         }
         let top = inner.split('/').next().unwrap_or_default();
-        if change == Change::Sweep && !is_known(top) && !top.starts_with(|c: char| c.is_alphanumeric()) {
-            return refuse(format!("what {name} stands for is known only when it runs"), "Name the folder to remove");
+        if change == Change::Sweep
+            && !is_known(top)
+            && !top.starts_with(|c: char| c.is_alphanumeric())
+        {
+            return refuse(
+                format!("what {name} stands for is known only when it runs"),
+                "Name the folder to remove",
+            );
         }
         if change == Change::Sweep
             && top.chars().all(|c| matches!(c, '*' | '?' | '.' | COMPUTED))
             && (top == inner || inner.ends_with('*'))
         {
-            return refuse(format!("{name} is a whole tree of files"), "Name the files or the subfolder that you mean");
+            return refuse(
+                format!("{name} is a whole tree of files"),
+                "Name the files or the subfolder that you mean",
+            );
         }
         Ok(())
     }

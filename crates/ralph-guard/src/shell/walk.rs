@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 
 use brush_parser::ast::{
-    AndOr, AssignmentName, AssignmentValue, Command, CommandPrefixOrSuffixItem as Item, CompoundCommand, CompoundList,
-    ExtendedTestExpr, IoFileRedirectKind, IoFileRedirectTarget, IoRedirect, Pipeline, RedirectList, SimpleCommand,
+    AndOr, AssignmentName, AssignmentValue, Command, CommandPrefixOrSuffixItem as Item,
+    CompoundCommand, CompoundList, ExtendedTestExpr, IoFileRedirectKind, IoFileRedirectTarget,
+    IoRedirect, Pipeline, RedirectList, SimpleCommand,
 };
 
 use super::place::{Change, PROJECT, resolve};
@@ -62,7 +63,10 @@ impl Walk {
     pub(super) fn new(sed: Sed) -> Self {
         Self {
             sed,
-            scope: Scope { folder: PROJECT.to_owned(), variables: HashMap::new() },
+            scope: Scope {
+                folder: PROJECT.to_owned(),
+                variables: HashMap::new(),
+            },
             input: Input::Nothing,
             commands: 0,
             changes: false,
@@ -82,12 +86,21 @@ impl Walk {
 
     pub(super) fn script(&mut self, script: &str) -> Verdict {
         self.spend(script.len())?;
-        self.nested(|walk| parse::program(script)?.complete_commands.iter().try_for_each(|list| walk.list(list)))
+        self.nested(|walk| {
+            parse::program(script)?
+                .complete_commands
+                .iter()
+                .try_for_each(|list| walk.list(list))
+        })
     }
 
     fn spend(&mut self, bytes: usize) -> Verdict {
         self.bytes_read += bytes + 1;
-        if self.bytes_read > MAX_BYTES_READ || self.commands > MAX_COMMANDS { parse::too_deep() } else { Ok(()) }
+        if self.bytes_read > MAX_BYTES_READ || self.commands > MAX_COMMANDS {
+            parse::too_deep()
+        } else {
+            Ok(())
+        }
     }
 
     pub(super) fn nested<T>(&mut self, visit: impl FnOnce(&mut Self) -> Verdict<T>) -> Verdict<T> {
@@ -116,8 +129,17 @@ impl Walk {
 
     /// After a branch that may not have run, a variable that had another value has no known one.
     pub(super) fn assign(&mut self, name: &str, value: String) {
-        let is_doubtful = self.in_branch && self.scope.variables.get(name).is_some_and(|old| *old != value);
-        let value = if is_doubtful && !value.starts_with('/') { COMPUTED.into() } else { value };
+        let is_doubtful = self.in_branch
+            && self
+                .scope
+                .variables
+                .get(name)
+                .is_some_and(|old| *old != value);
+        let value = if is_doubtful && !value.starts_with('/') {
+            COMPUTED.into()
+        } else {
+            value
+        };
         self.scope.variables.insert(name.to_owned(), value);
     }
 
@@ -133,7 +155,11 @@ impl Walk {
     }
 
     fn pipeline(&mut self, pipeline: &Pipeline) -> Verdict {
-        let outer = (std::mem::take(&mut self.read), std::mem::take(&mut self.emptied), self.input.clone());
+        let outer = (
+            std::mem::take(&mut self.read),
+            std::mem::take(&mut self.emptied),
+            self.input.clone(),
+        );
         let downloads = self.downloads;
         for command in &pipeline.seq {
             if pipeline.seq.len() == 1 {
@@ -141,9 +167,15 @@ impl Walk {
             } else {
                 self.in_subshell(|walk| walk.command(command))?;
             }
-            self.input = Input::Pipe { downloaded: self.downloads > downloads };
+            self.input = Input::Pipe {
+                downloaded: self.downloads > downloads,
+            };
         }
-        if let Some(file) = self.emptied.iter().find(|file| file.starts_with(PROJECT) && self.read.contains(file)) {
+        if let Some(file) = self
+            .emptied
+            .iter()
+            .find(|file| file.starts_with(PROJECT) && self.read.contains(file))
+        {
             let cause = format!("the shell empties {} before it is read", shown(file));
             return refuse(cause, "Write to a new file, then move that into place");
         }
@@ -157,8 +189,12 @@ impl Walk {
         self.spend(0)?;
         match command {
             Command::Simple(simple) => self.simple(simple),
-            Command::Compound(compound, redirects) => self.redirects(redirects).and_then(|()| self.compound(compound)),
-            Command::ExtendedTest(test, redirects) => self.redirects(redirects).and_then(|()| self.test(&test.expr)),
+            Command::Compound(compound, redirects) => self
+                .redirects(redirects)
+                .and_then(|()| self.compound(compound)),
+            Command::ExtendedTest(test, redirects) => self
+                .redirects(redirects)
+                .and_then(|()| self.test(&test.expr)),
             Command::Function(function) => {
                 self.functions.push(function.fname.value.clone());
                 self.redirects(&function.body.1)?;
@@ -175,11 +211,14 @@ impl Walk {
             CompoundCommand::BraceGroup(group) => self.list(&group.list),
             CompoundCommand::Subshell(group) => self.in_subshell(|walk| walk.list(&group.list)),
             CompoundCommand::Coprocess(process) => self.command(&process.body),
-            CompoundCommand::WhileClause(clause) | CompoundCommand::UntilClause(clause) => {
-                self.list(&clause.0).and_then(|()| self.maybe(|walk| walk.list(&clause.1.list)))
-            }
+            CompoundCommand::WhileClause(clause) | CompoundCommand::UntilClause(clause) => self
+                .list(&clause.0)
+                .and_then(|()| self.maybe(|walk| walk.list(&clause.1.list))),
             CompoundCommand::ArithmeticForClause(clause) => {
-                for part in [&clause.initializer, &clause.condition, &clause.updater].into_iter().flatten() {
+                for part in [&clause.initializer, &clause.condition, &clause.updater]
+                    .into_iter()
+                    .flatten()
+                {
                     self.expand_text(&part.value)?;
                     if let Some((name, _)) = part.value.split_once('=') {
                         self.assign(name.trim(), "1".to_owned());
@@ -196,22 +235,36 @@ impl Walk {
                     values.push(COMPUTED.into());
                 }
                 values.into_iter().try_for_each(|value| {
-                    self.scope.variables.insert(clause.variable_name.clone(), value);
+                    self.scope
+                        .variables
+                        .insert(clause.variable_name.clone(), value);
                     self.list(&clause.body.list)
                 })
             }
             CompoundCommand::CaseClause(clause) => {
                 self.fields(&clause.value.value)?;
                 clause.cases.iter().try_for_each(|case| {
-                    case.patterns.iter().try_for_each(|pattern| self.fields(&pattern.value).map(drop))?;
-                    case.cmd.iter().try_for_each(|body| self.maybe(|walk| walk.list(body)))
+                    case.patterns
+                        .iter()
+                        .try_for_each(|pattern| self.fields(&pattern.value).map(drop))?;
+                    case.cmd
+                        .iter()
+                        .try_for_each(|body| self.maybe(|walk| walk.list(body)))
                 })
             }
             CompoundCommand::IfClause(clause) => {
                 self.list(&clause.condition)?;
-                let others =
-                    clause.elses.iter().flatten().flat_map(|other| other.condition.iter().chain([&other.body]));
-                self.maybe(|walk| [&clause.then].into_iter().chain(others).try_for_each(|body| walk.list(body)))
+                let others = clause
+                    .elses
+                    .iter()
+                    .flatten()
+                    .flat_map(|other| other.condition.iter().chain([&other.body]));
+                self.maybe(|walk| {
+                    [&clause.then]
+                        .into_iter()
+                        .chain(others)
+                        .try_for_each(|body| walk.list(body))
+                })
             }
         }
     }
@@ -223,7 +276,9 @@ impl Walk {
                 ExtendedTestExpr::And(left, right) | ExtendedTestExpr::Or(left, right) => {
                     pending.extend([&**left, &**right])
                 }
-                ExtendedTestExpr::Not(inner) | ExtendedTestExpr::Parenthesized(inner) => pending.push(inner),
+                ExtendedTestExpr::Not(inner) | ExtendedTestExpr::Parenthesized(inner) => {
+                    pending.push(inner)
+                }
                 ExtendedTestExpr::UnaryTest(_, word) => drop(self.fields(&word.value)?),
                 ExtendedTestExpr::BinaryTest(_, left, right) => {
                     drop((self.fields(&left.value)?, self.fields(&right.value)?))
@@ -257,24 +312,41 @@ impl Walk {
         match item {
             Item::IoRedirect(redirect) => self.redirect(redirect)?,
             Item::Word(word) => words.extend(self.fields(&word.value)?),
-            Item::ProcessSubstitution(_, inner) => words.push(self.process_substitution(&inner.list)?),
+            Item::ProcessSubstitution(_, inner) => {
+                words.push(self.process_substitution(&inner.list)?)
+            }
             Item::AssignmentWord(assignment, _) => {
                 let value = match &assignment.value {
                     AssignmentValue::Scalar(word) => self.expand(&word.value)?,
                     AssignmentValue::Array(elements) => {
-                        elements.iter().try_for_each(|(_, word)| self.fields(&word.value).map(drop))?;
+                        elements
+                            .iter()
+                            .try_for_each(|(_, word)| self.fields(&word.value).map(drop))?;
                         COMPUTED.into()
                     }
                 };
                 self.spend(value.len())?;
                 let name = match &assignment.name {
                     AssignmentName::VariableName(name) => name,
-                    AssignmentName::ArrayElementName(name, index) => self.expand_text(index).map(|_| name)?,
+                    AssignmentName::ArrayElementName(name, index) => {
+                        self.expand_text(index).map(|_| name)?
+                    }
                 };
-                let declares =
-                    |first: &String| matches!(first.as_str(), "export" | "local" | "declare" | "readonly" | "env");
+                let declares = |first: &String| {
+                    matches!(
+                        first.as_str(),
+                        "export" | "local" | "declare" | "readonly" | "env"
+                    )
+                };
                 if words.first().is_none_or(declares) {
-                    self.assign(name, if assignment.append { COMPUTED.into() } else { value.clone() });
+                    self.assign(
+                        name,
+                        if assignment.append {
+                            COMPUTED.into()
+                        } else {
+                            value.clone()
+                        },
+                    );
                 }
                 words.push(format!("{name}={value}"));
             }
@@ -285,11 +357,18 @@ impl Walk {
     fn process_substitution(&mut self, list: &CompoundList) -> Verdict<String> {
         let downloads = self.downloads;
         self.in_subshell(|walk| walk.list(list))?;
-        Ok(if self.downloads > downloads { DOWNLOADED.into() } else { "/dev/fd/63".to_owned() })
+        Ok(if self.downloads > downloads {
+            DOWNLOADED.into()
+        } else {
+            "/dev/fd/63".to_owned()
+        })
     }
 
     fn redirects(&mut self, redirects: &Option<RedirectList>) -> Verdict {
-        redirects.iter().flat_map(|list| &list.0).try_for_each(|redirect| self.redirect(redirect))
+        redirects
+            .iter()
+            .flat_map(|list| &list.0)
+            .try_for_each(|redirect| self.redirect(redirect))
     }
 
     fn redirect(&mut self, redirect: &IoRedirect) -> Verdict {
@@ -299,8 +378,11 @@ impl Walk {
             IoRedirect::HereString(_, word) => self.input = Input::Text(self.expand(&word.value)?),
             IoRedirect::HereDocument(_, here) => {
                 self.spend(here.doc.value.len())?;
-                let text =
-                    if here.requires_expansion { self.expand_text(&here.doc.value)? } else { here.doc.value.clone() };
+                let text = if here.requires_expansion {
+                    self.expand_text(&here.doc.value)?
+                } else {
+                    here.doc.value.clone()
+                };
                 self.input = Input::Text(text);
             }
             IoRedirect::OutputAndError(word, appends) => self.write_to(&word.value, *appends)?,
@@ -311,7 +393,8 @@ impl Walk {
                     self.input = Input::Pipe { downloaded };
                 }
             }
-            IoRedirect::File(_, _, Duplicate(word)) if word.value.chars().all(|c| c.is_ascii_digit() || c == '-') => {}
+            IoRedirect::File(_, _, Duplicate(word))
+                if word.value.chars().all(|c| c.is_ascii_digit() || c == '-') => {}
             IoRedirect::File(_, Read | DuplicateInput, Filename(word) | Duplicate(word)) => {
                 let path = self.expand(&word.value)?;
                 self.read.push(resolve(&self.scope.folder, &path));

@@ -39,15 +39,30 @@ impl Protocol for LlamaServer {
 }
 
 /// What the server behind the prefix `routes` tells, and its properties as they came.
-pub(super) async fn served(http: &Http, routes: &str, id: &str) -> Result<(Served, Value), Failure> {
+pub(super) async fn served(
+    http: &Http,
+    routes: &str,
+    id: &str,
+) -> Result<(Served, Value), Failure> {
     // In router mode every route needs the model; otherwise it is ignored.
     let name: String = id
         .bytes()
-        .map(|byte| if byte.is_ascii_alphanumeric() { char::from(byte).to_string() } else { format!("%{byte:02X}") })
+        .map(|byte| {
+            if byte.is_ascii_alphanumeric() {
+                char::from(byte).to_string()
+            } else {
+                format!("%{byte:02X}")
+            }
+        })
         .collect();
-    let props = match http.call(&format!("{routes}/props?model={name}"), None, LOADING).await {
+    let props = match http
+        .call(&format!("{routes}/props?model={name}"), None, LOADING)
+        .await
+    {
         // What llama-swap starts need not be llama-server.
-        Err(failure) if failure.class == Class::Rejected => return Ok((openai::served(http, id).await?, Value::Null)),
+        Err(failure) if failure.class == Class::Rejected => {
+            return Ok((openai::served(http, id).await?, Value::Null));
+        }
         props => props?,
     };
     let template = props["chat_template"].as_str().unwrap_or_default();
@@ -65,9 +80,22 @@ pub(super) async fn served(http: &Http, routes: &str, id: &str) -> Result<(Serve
     Ok((served, props))
 }
 
-pub(super) async fn count_tokens(http: &Http, routes: &str, id: &str, request: &Request) -> Option<usize> {
+pub(super) async fn count_tokens(
+    http: &Http,
+    routes: &str,
+    id: &str,
+    request: &Request,
+) -> Option<usize> {
     let template = openai::prompt(id, request, false);
-    let rendered = http.post(&format!("{routes}/apply-template"), &template).await.ok()?;
-    let content = json!({ "model": id, "content": rendered["prompt"].as_str()?, "add_special": true });
-    http.post(&format!("{routes}/tokenize"), &content).await.ok()?["tokens"].as_array().map(Vec::len)
+    let rendered = http
+        .post(&format!("{routes}/apply-template"), &template)
+        .await
+        .ok()?;
+    let content =
+        json!({ "model": id, "content": rendered["prompt"].as_str()?, "add_special": true });
+    http.post(&format!("{routes}/tokenize"), &content)
+        .await
+        .ok()?["tokens"]
+        .as_array()
+        .map(Vec::len)
 }

@@ -26,7 +26,9 @@ impl Protocol for LlamaSwap {
 
     async fn served(&self, http: &Http, id: &str) -> Result<Served, Failure> {
         let (served, props) = llama_server::served(http, &format!("/upstream/{id}"), id).await?;
-        let warning = props["model_path"].as_str().map(|path| format!("llama-swap serves {id} from {path}"));
+        let warning = props["model_path"]
+            .as_str()
+            .map(|path| format!("llama-swap serves {id} from {path}"));
         Ok(Served { warning, ..served })
     }
 

@@ -19,7 +19,8 @@ impl Protocol for LmStudio {
     }
 
     async fn recognises(&self, http: &Http) -> Result<bool, Failure> {
-        Ok(items(&probe(http, MODELS).await?["models"]).any(|model| model["loaded_instances"].is_array()))
+        Ok(items(&probe(http, MODELS).await?["models"])
+            .any(|model| model["loaded_instances"].is_array()))
     }
 
     async fn loaded_model(&self, http: &Http) -> Option<String> {
@@ -33,17 +34,22 @@ impl Protocol for LmStudio {
     async fn served(&self, http: &Http, id: &str) -> Result<Served, Failure> {
         let listed = http.get(MODELS).await?;
         let loaded = items(&listed["models"]).find_map(|model| {
-            let instance =
-                items(&model["loaded_instances"]).find(|instance| instance["id"] == id || model["key"] == id)?;
+            let instance = items(&model["loaded_instances"])
+                .find(|instance| instance["id"] == id || model["key"] == id)?;
             Some((&model["capabilities"], instance))
         });
-        let unloaded =
-            || Failure::new(Class::Mismatch, format!("{id} is not loaded, so it has none; run `lms load {id}`"));
+        let unloaded = || {
+            Failure::new(
+                Class::Mismatch,
+                format!("{id} is not loaded, so it has none; run `lms load {id}`"),
+            )
+        };
         let (can, instance) = loaded.ok_or_else(unloaded)?;
         Ok(Served {
             window: count(&instance["config"]["context_length"]),
             thinks: can["reasoning"].is_object(),
-            thinking_switch: items(&can["reasoning"]["allowed_options"]).any(|option| option == "off"),
+            thinking_switch: items(&can["reasoning"]["allowed_options"])
+                .any(|option| option == "off"),
             calls_tools: can["trained_for_tool_use"] == true,
             ..Served::default()
         })
@@ -54,7 +60,11 @@ impl Protocol for LmStudio {
         let (route, mut body) = openai::call(model, call);
         if model.profile.thinks {
             let is_off = !call.thinks && model.profile.thinking_switch;
-            body["reasoning_effort"] = json!(if is_off { "none" } else { call.thinking_level() });
+            body["reasoning_effort"] = json!(if is_off {
+                "none"
+            } else {
+                call.thinking_level()
+            });
         }
         (route, body)
     }

@@ -98,11 +98,21 @@ pub(crate) trait Protocol: std::fmt::Debug + Sync {
         true
     }
 
-    async fn window_that_fits(&self, _http: &Http, _model: &Listing, _memory: Memory) -> Option<usize> {
+    async fn window_that_fits(
+        &self,
+        _http: &Http,
+        _model: &Listing,
+        _memory: Memory,
+    ) -> Option<usize> {
         None
     }
 
-    async fn open(&self, server: &Server, name: &str, context: Option<usize>) -> Result<Loaded, Failure> {
+    async fn open(
+        &self,
+        server: &Server,
+        name: &str,
+        context: Option<usize>,
+    ) -> Result<Loaded, Failure> {
         openai::open(server, name, context).await
     }
 
@@ -112,7 +122,11 @@ pub(crate) trait Protocol: std::fmt::Debug + Sync {
 
     /// The window served now: another program, or a restart, may have reloaded the model.
     async fn window(&self, http: &Http, model: &Loaded) -> Result<usize, Failure> {
-        Ok(self.served(http, &model.profile.id).await?.window.unwrap_or(model.profile.served_window))
+        Ok(self
+            .served(http, &model.profile.id)
+            .await?
+            .window
+            .unwrap_or(model.profile.served_window))
     }
 
     /// A prompt's exact size, with its chat template.
@@ -141,14 +155,25 @@ pub(crate) trait Protocol: std::fmt::Debug + Sync {
 
     /// Starts a download, and gives the lines of its progress.
     async fn pull(&self, _http: &Http, _name: &str) -> Result<Lines, Failure> {
-        Err(Failure::new(Class::Rejected, format!("{} cannot download models; use its own tools", self.kind().name())))
+        Err(Failure::new(
+            Class::Rejected,
+            format!(
+                "{} cannot download models; use its own tools",
+                self.kind().name()
+            ),
+        ))
     }
 }
 
 /// What a route answers, or null if the server has no such route. LM Studio answers 200 on any, so look for a field.
 async fn probe(http: &Http, path: &str) -> Result<Value, Failure> {
     match http.get(path).await {
-        Err(failure) if matches!(failure.class, Class::Unreachable | Class::KeyRefused | Class::StillLoading) => {
+        Err(failure)
+            if matches!(
+                failure.class,
+                Class::Unreachable | Class::KeyRefused | Class::StillLoading
+            ) =>
+        {
             Err(failure)
         }
         answer => Ok(answer.unwrap_or_default()),
@@ -160,5 +185,8 @@ pub(crate) fn items(list: &Value) -> impl Iterator<Item = &Value> {
 }
 
 fn count(value: &Value) -> Option<usize> {
-    value.as_u64().and_then(|number| usize::try_from(number).ok()).filter(|number| *number > 0)
+    value
+        .as_u64()
+        .and_then(|number| usize::try_from(number).ok())
+        .filter(|number| *number > 0)
 }

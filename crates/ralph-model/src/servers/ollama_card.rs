@@ -22,32 +22,50 @@ impl Card {
     pub(super) async fn fetch(http: &Http, name: &str) -> Result<Self, Failure> {
         let mut shown = http.post("/api/show", &json!({ "model": name })).await?;
         // A list comes as null unless all are asked for, and those include the vocabulary, which is megabytes.
-        let is_left_out =
-            |(key, value): (&String, &Value)| key.contains(".attention.") && (value.is_null() || *value == json!([]));
-        if shown["model_info"].as_object().is_some_and(|info| info.iter().any(is_left_out)) {
-            shown = http.post("/api/show", &json!({ "model": name, "verbose": true })).await.unwrap_or(shown);
+        let is_left_out = |(key, value): (&String, &Value)| {
+            key.contains(".attention.") && (value.is_null() || *value == json!([]))
+        };
+        if shown["model_info"]
+            .as_object()
+            .is_some_and(|info| info.iter().any(is_left_out))
+        {
+            shown = http
+                .post("/api/show", &json!({ "model": name, "verbose": true }))
+                .await
+                .unwrap_or(shown);
         }
         Ok(Self::of(&shown))
     }
 
     fn of(shown: &Value) -> Self {
-        let (info, template) = (&shown["model_info"], shown["template"].as_str().unwrap_or_default());
+        let (info, template) = (
+            &shown["model_info"],
+            shown["template"].as_str().unwrap_or_default(),
+        );
         let architecture = info["general.architecture"].as_str().unwrap_or_default();
         let field = |name: &str| info.get(format!("{architecture}.{name}"));
-        let can = |capability: &str| items(&shown["capabilities"]).any(|listed| listed == capability);
+        let can =
+            |capability: &str| items(&shown["capabilities"]).any(|listed| listed == capability);
         let thinks_by_level = can("thinking") && matches!(architecture, "gptoss" | "gpt-oss");
-        let is_tuned_to_think =
-            info["general.finetune"].as_str().is_some_and(|name| name.to_lowercase().contains("thinking"));
-        let ignores_switch =
-            template.contains("<think>") && !template.contains("IsThinkSet") && !template.contains(".Think ");
+        let is_tuned_to_think = info["general.finetune"]
+            .as_str()
+            .is_some_and(|name| name.to_lowercase().contains("thinking"));
+        let ignores_switch = template.contains("<think>")
+            && !template.contains("IsThinkSet")
+            && !template.contains(".Think ");
         Self {
-            trained_window: field("context_length").and_then(count).or_else(|| window_under_any_key(shown)),
+            trained_window: field("context_length")
+                .and_then(count)
+                .or_else(|| window_under_any_key(shown)),
             parameters: count(&info["general.parameter_count"]),
             cache_bytes_per_token: cache_bytes_per_token(field),
             completes: can("completion") || shown["capabilities"].is_null(),
             calls_tools: can("tools"),
             thinks: can("thinking"),
-            thinking_switch: can("thinking") && !thinks_by_level && !is_tuned_to_think && !ignores_switch,
+            thinking_switch: can("thinking")
+                && !thinks_by_level
+                && !is_tuned_to_think
+                && !ignores_switch,
             thinks_by_level,
             is_remote: ollama::is_remote(shown),
         }
@@ -56,29 +74,48 @@ impl Card {
 
 /// MLX models give their window under another prefix than their architecture, or in their details.
 fn window_under_any_key(shown: &Value) -> Option<usize> {
-    let fields = ["model_info", "details"].into_iter().filter_map(|part| shown[part].as_object()).flatten();
+    let fields = ["model_info", "details"]
+        .into_iter()
+        .filter_map(|part| shown[part].as_object())
+        .flatten();
     let is_a_window = |key: &str| {
         let name = key.rsplit('.').next().unwrap_or(key);
         matches!(name, "context_length" | "max_position_embeddings")
     };
-    fields.filter(|(key, _)| is_a_window(key)).filter_map(|(_, value)| count(value)).max()
+    fields
+        .filter(|(key, _)| is_a_window(key))
+        .filter_map(|(_, value)| count(value))
+        .max()
 }
 
 /// A key and a value of 16-bit numbers for each head of each layer whose cache grows with the window. In a hybrid model
 /// most layers keep a fixed state or a short sliding window, and the last may share an earlier one's cache.
 fn cache_bytes_per_token<'a>(field: impl Fn(&str) -> Option<&'a Value>) -> Option<u64> {
     let number = |name| field(name).and_then(Value::as_u64);
-    let width =
-        |name| number(name).or_else(|| number("embedding_length")?.checked_div(number("attention.head_count")?));
-    let layers = number("block_count")?.min(1024).saturating_sub(number("attention.shared_kv_layers").unwrap_or(0));
-    let heads_of = |layer: u64| {
-        let slides = field("attention.sliding_window_pattern").is_some_and(|pattern| pattern[layer as usize] == true);
-        let is_recurrent = number("full_attention_interval").is_some_and(|every| !(layer + 1).is_multiple_of(every));
-        let heads = field("attention.head_count_kv").or(field("attention.head_count"))?;
-        heads.as_u64().or(heads[layer as usize].as_u64()).map(|heads| if slides || is_recurrent { 0 } else { heads })
+    let width = |name| {
+        number(name)
+            .or_else(|| number("embedding_length")?.checked_div(number("attention.head_count")?))
     };
-    let heads = (0..layers).map(heads_of).try_fold(0, |sum: u64, heads| sum.checked_add(heads?))?;
-    heads.checked_mul(width("attention.key_length")?.checked_add(width("attention.value_length")?)?)?.checked_mul(2)
+    let layers = number("block_count")?
+        .min(1024)
+        .saturating_sub(number("attention.shared_kv_layers").unwrap_or(0));
+    let heads_of = |layer: u64| {
+        let slides = field("attention.sliding_window_pattern")
+            .is_some_and(|pattern| pattern[layer as usize] == true);
+        let is_recurrent = number("full_attention_interval")
+            .is_some_and(|every| !(layer + 1).is_multiple_of(every));
+        let heads = field("attention.head_count_kv").or(field("attention.head_count"))?;
+        heads
+            .as_u64()
+            .or(heads[layer as usize].as_u64())
+            .map(|heads| if slides || is_recurrent { 0 } else { heads })
+    };
+    let heads = (0..layers)
+        .map(heads_of)
+        .try_fold(0, |sum: u64, heads| sum.checked_add(heads?))?;
+    heads
+        .checked_mul(width("attention.key_length")?.checked_add(width("attention.value_length")?)?)?
+        .checked_mul(2)
 }
 
 #[cfg(test)]
@@ -89,12 +126,23 @@ mod tests {
     fn only_layers_whose_cache_grows_are_counted_and_null_is_not_every_head() {
         let cost = |more: Value| {
             let mut info = json!({ "general.architecture": "a", "a.block_count": 4, "a.attention.head_count": 16, "a.embedding_length": 1024 });
-            info.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+            info.as_object_mut()
+                .unwrap()
+                .extend(more.as_object().unwrap().clone());
             Card::of(&json!({ "model_info": info })).cache_bytes_per_token
         };
-        assert_eq!(cost(json!({ "a.attention.head_count_kv": 2 })), Some(4 * 512));
-        assert_eq!(cost(json!({ "a.attention.head_count_kv": [0, 0, 0, 2] })), Some(512));
-        assert_eq!(cost(json!({ "a.attention.head_count_kv": 2, "a.full_attention_interval": 4 })), Some(512));
+        assert_eq!(
+            cost(json!({ "a.attention.head_count_kv": 2 })),
+            Some(4 * 512)
+        );
+        assert_eq!(
+            cost(json!({ "a.attention.head_count_kv": [0, 0, 0, 2] })),
+            Some(512)
+        );
+        assert_eq!(
+            cost(json!({ "a.attention.head_count_kv": 2, "a.full_attention_interval": 4 })),
+            Some(512)
+        );
         assert_eq!(
             cost(
                 json!({ "a.attention.head_count_kv": 2, "a.attention.sliding_window_pattern": [true, false, true, true] })
@@ -117,12 +165,15 @@ mod tests {
 
     #[test]
     fn a_model_that_can_only_think_has_no_switch() {
-        let has_switch =
-            |template| Card::of(&json!({ "capabilities": ["thinking"], "template": template })).thinking_switch;
+        let has_switch = |template| {
+            Card::of(&json!({ "capabilities": ["thinking"], "template": template })).thinking_switch
+        };
         assert!(
             has_switch("{{ if and $.IsThinkSet (not $.Think) }}<think></think>{{ end }}")
                 && has_switch("{{ .Prompt }}")
         );
-        assert!(!has_switch("<think>{{ .Thinking }}</think> assistant\n<think>"));
+        assert!(!has_switch(
+            "<think>{{ .Thinking }}</think> assistant\n<think>"
+        ));
     }
 }

@@ -37,43 +37,100 @@ pub(super) async fn models(http: &Http) -> Result<Vec<Listing>, Failure> {
     let listing = |entry: &Value| {
         let (name, meta) = (entry["id"].as_str()?.to_owned(), &entry["meta"]);
         let is_cloud = ollama::is_cloud_name(&name);
-        Some(Listing { name, bytes: meta["size"].as_u64(), parameters: count(&meta["n_params"]), is_cloud })
+        Some(Listing {
+            name,
+            bytes: meta["size"].as_u64(),
+            parameters: count(&meta["n_params"]),
+            is_cloud,
+        })
     };
-    Ok(items(&http.get("/v1/models").await?["data"]).filter_map(listing).collect())
+    Ok(items(&http.get("/v1/models").await?["data"])
+        .filter_map(listing)
+        .collect())
 }
 
-pub(super) async fn open(server: &Server, name: &str, context: Option<usize>) -> Result<Loaded, Failure> {
+pub(super) async fn open(
+    server: &Server,
+    name: &str,
+    context: Option<usize>,
+) -> Result<Loaded, Failure> {
     let mut warnings = Vec::new();
     let is_named = |id: &str| {
-        id == name || id.rsplit('/').next().is_some_and(|file| file == name || file.strip_suffix(".gguf") == Some(name))
+        id == name
+            || id
+                .rsplit('/')
+                .next()
+                .is_some_and(|file| file == name || file.strip_suffix(".gguf") == Some(name))
     };
-    let (id, parameters) = match server.models().await?.into_iter().find(|model| is_named(&model.name)) {
+    let (id, parameters) = match server
+        .models()
+        .await?
+        .into_iter()
+        .find(|model| is_named(&model.name))
+    {
         Some(model) => (model.name, model.parameters),
         None if server.protocol.has_aliases() => {
-            warnings.push(format!("{} does not list {name}; it is taken as an alias", server.kind().name()));
+            warnings.push(format!(
+                "{} does not list {name}; it is taken as an alias",
+                server.kind().name()
+            ));
             (name.to_owned(), None)
         }
         None => return Err(Failure::new(Class::UnknownModel, name)),
     };
-    let Served { window, slots, thinks, thinking_switch, thinks_by_level, refuses_overflow, calls_tools, warning } =
-        server.protocol.served(&server.http, &id).await?;
-    let untold = || Failure::new(Class::Mismatch, "the server does not tell its size, so --context must");
+    let Served {
+        window,
+        slots,
+        thinks,
+        thinking_switch,
+        thinks_by_level,
+        refuses_overflow,
+        calls_tools,
+        warning,
+    } = server.protocol.served(&server.http, &id).await?;
+    let untold = || {
+        Failure::new(
+            Class::Mismatch,
+            "the server does not tell its size, so --context must",
+        )
+    };
     let served_window = window.or(context).ok_or_else(untold)?;
     if window.is_none() {
-        warnings.push(format!("the server does not tell its window, so --context {served_window} is taken on trust"));
+        warnings.push(format!(
+            "the server does not tell its window, so --context {served_window} is taken on trust"
+        ));
     }
     warnings.extend(warning);
-    let profile = Profile { id, parameters, slots, served_window, thinks, thinking_switch, refuses_overflow, warnings };
-    Ok(Loaded { profile, requested_window: served_window, calls_tools, thinks_by_level })
+    let profile = Profile {
+        id,
+        parameters,
+        slots,
+        served_window,
+        thinks,
+        thinking_switch,
+        refuses_overflow,
+        warnings,
+    };
+    Ok(Loaded {
+        profile,
+        requested_window: served_window,
+        calls_tools,
+        thinks_by_level,
+    })
 }
 
 pub(super) async fn served(http: &Http, id: &str) -> Result<Served, Failure> {
     let listed = http.get("/v1/models").await?;
     let find = |id: &str| items(&listed["data"]).find(|model| model["id"] == id);
     let model = find(id).map(|model| model["parent"].as_str().and_then(find).unwrap_or(model));
-    let window = model.and_then(|model| count(&model["max_model_len"]).or(count(&model["meta"]["n_ctx"])));
+    let window =
+        model.and_then(|model| count(&model["max_model_len"]).or(count(&model["meta"]["n_ctx"])));
     // This API does not say whether a model takes tools. The first request that offers them finds out.
-    Ok(Served { window, calls_tools: true, ..Served::default() })
+    Ok(Served {
+        window,
+        calls_tools: true,
+        ..Served::default()
+    })
 }
 
 /// The part of a request that its chat template renders.
@@ -117,11 +174,18 @@ pub(super) fn frame(line: &Value) -> Frame<'_> {
     let delta = choice.get("delta").unwrap_or(&choice["message"]);
     Frame {
         text: delta["content"].as_str().unwrap_or_default(),
-        thinking: delta["reasoning_content"].as_str().or(delta["reasoning"].as_str()).unwrap_or_default(),
-        tool_calls: &delta["tool_calls"],
-        stop: choice["finish_reason"]
+        thinking: delta["reasoning_content"]
             .as_str()
-            .map(|reason| if reason == "length" { Stop::Length } else { Stop::Finished }),
+            .or(delta["reasoning"].as_str())
+            .unwrap_or_default(),
+        tool_calls: &delta["tool_calls"],
+        stop: choice["finish_reason"].as_str().map(|reason| {
+            if reason == "length" {
+                Stop::Length
+            } else {
+                Stop::Finished
+            }
+        }),
         prompt_tokens: count(&line["usage"]["prompt_tokens"]),
         output_tokens: count(&line["usage"]["completion_tokens"]),
     }

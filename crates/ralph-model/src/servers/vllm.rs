@@ -17,12 +17,16 @@ impl Protocol for Vllm {
     }
 
     async fn recognises(&self, http: &Http) -> Result<bool, Failure> {
-        Ok(items(&probe(http, "/v1/models").await?["data"]).any(|model| model["max_model_len"].is_u64()))
+        Ok(items(&probe(http, "/v1/models").await?["data"])
+            .any(|model| model["max_model_len"].is_u64()))
     }
 
     /// vLLM does not show its chat template. A template reads a switch if the switch changes its tokens.
     async fn served(&self, http: &Http, id: &str) -> Result<Served, Failure> {
-        let request = Request { messages: vec![Message::User("Hello".to_owned())], ..Request::default() };
+        let request = Request {
+            messages: vec![Message::User("Hello".to_owned())],
+            ..Request::default()
+        };
         let mut body = openai::prompt(id, &request, false);
         let plain = tokens(http, &body).await;
         let thinking_switch = plain != tokens(http, &openai::prompt(id, &request, true)).await;

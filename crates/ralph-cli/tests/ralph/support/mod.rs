@@ -22,7 +22,12 @@ pub(crate) fn code(body: &str) -> Answer {
 
 /// A reply of labelled files.
 pub(crate) fn files(files: &[(&str, &str)]) -> Answer {
-    Answer::Text(files.iter().map(|(path, body)| format!("{path}\n```\n{body}```\n")).collect())
+    Answer::Text(
+        files
+            .iter()
+            .map(|(path, body)| format!("{path}\n```\n{body}```\n"))
+            .collect(),
+    )
 }
 
 /// A reply that is one native call.
@@ -52,34 +57,58 @@ pub(crate) fn text(text: &str) -> Answer {
 
 /// A project with `half`, its test, and an intent that asks for `double`.
 pub(crate) fn calculator() -> Site {
-    Site::with(&[("intent.md", DOUBLE), ("calc.py", CALC), ("test_calc.py", CALC_TESTS)])
+    Site::with(&[
+        ("intent.md", DOUBLE),
+        ("calc.py", CALC),
+        ("test_calc.py", CALC_TESTS),
+    ])
 }
 
 /// An intent for `count` scripts, and a model that writes whichever is asked for.
 pub(crate) fn scripts(count: usize) -> (String, impl Fn(&Call) -> Answer + Send + Sync + 'static) {
-    let item = |n| format!("- `s{n}.sh` prints its number.\n\n  ```\n  $ bash s{n}.sh\n  {n}\n  ```\n");
-    let write = move |call: &Call| match (1..=count).find(|n| call.prompt.contains(&format!("complete `s{n}.sh`"))) {
+    let item =
+        |n| format!("- `s{n}.sh` prints its number.\n\n  ```\n  $ bash s{n}.sh\n  {n}\n  ```\n");
+    let write = move |call: &Call| match (1..=count)
+        .find(|n| call.prompt.contains(&format!("complete `s{n}.sh`")))
+    {
         Some(n) => code(&format!("echo {n}\n")),
         None => text("{}"),
     };
-    (format!("# Scripts\n\n## Requirements\n\n{}", (1..=count).map(item).collect::<String>()), write)
+    (
+        format!(
+            "# Scripts\n\n## Requirements\n\n{}",
+            (1..=count).map(item).collect::<String>()
+        ),
+        write,
+    )
 }
 
 /// The limit only keeps a broken test from hanging.
 pub(crate) fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
     let began = Instant::now();
     while !holds() {
-        assert!(began.elapsed() < Duration::from_secs(120), "never happened: {what}");
+        assert!(
+            began.elapsed() < Duration::from_secs(120),
+            "never happened: {what}"
+        );
         std::thread::sleep(Duration::from_millis(10));
     }
 }
 
 pub(crate) fn kill(process: u64, signal: rustix::process::Signal) {
-    let _ = rustix::process::kill_process(rustix::process::Pid::from_raw(process.try_into().unwrap()).unwrap(), signal);
+    let _ = rustix::process::kill_process(
+        rustix::process::Pid::from_raw(process.try_into().unwrap()).unwrap(),
+        signal,
+    );
 }
 
 /// A file of one test, which asserts that each of `pairs` is two equal things.
 pub(crate) fn unit_test(imports: &str, name: &str, pairs: &[&str]) -> String {
-    let assertions: String = pairs.iter().map(|pair| format!("        self.assertEqual({pair})\n")).collect();
-    format!("import unittest\n{imports}\n\n\nclass T(unittest.TestCase):\n    def test_{name}(self):\n{assertions}")
+    let assertions: String = pairs
+        .iter()
+        .map(|pair| format!("        self.assertEqual({pair})\n"))
+        .collect();
+    format!(
+        "import unittest\n{imports}\n\n\nclass T(unittest.TestCase):\n    def test_{name}(self):\n{assertions}"
+    )
 }

@@ -73,7 +73,11 @@ pub(crate) struct Server {
 }
 
 fn kind_of(headers: &str) -> Kind {
-    match headers.lines().find_map(|line| line.strip_prefix("ralph-purpose: ")).expect("every request has a purpose") {
+    match headers
+        .lines()
+        .find_map(|line| line.strip_prefix("ralph-purpose: "))
+        .expect("every request has a purpose")
+    {
         "intent" => Kind::Intent,
         "plan" => Kind::Plan,
         "step" => Kind::Step,
@@ -126,7 +130,10 @@ impl Server {
             calls: Mutex::default(),
             script: Box::new(script),
         });
-        let server = Self { url: format!("http://{}", listener.local_addr().unwrap()), shared: Arc::clone(&shared) };
+        let server = Self {
+            url: format!("http://{}", listener.local_addr().unwrap()),
+            shared: Arc::clone(&shared),
+        };
         std::thread::spawn(move || {
             for stream in listener.incoming().flatten() {
                 let shared = Arc::clone(&shared);
@@ -157,11 +164,16 @@ impl Server {
     }
 
     pub(crate) fn calls(&self, kind: Kind) -> Vec<Call> {
-        self.all_calls().into_iter().filter(|call| call.kind == kind).collect()
+        self.all_calls()
+            .into_iter()
+            .filter(|call| call.kind == kind)
+            .collect()
     }
 
     pub(crate) fn has_seen(&self, text: &str) -> bool {
-        self.all_calls().iter().any(|call| call.prompt.contains(text))
+        self.all_calls()
+            .iter()
+            .any(|call| call.prompt.contains(text))
     }
 
     pub(crate) fn set_window(&self, window: usize) {
@@ -175,8 +187,13 @@ impl Server {
 
 /// All that a request for a reply says.
 fn prompt_in(path: &str, body: &Value) -> Option<String> {
-    let messages = body["messages"].as_array().filter(|messages| path.contains("chat") && !messages.is_empty())?;
-    let said: Vec<&str> = messages.iter().filter_map(|message| message["content"].as_str()).collect();
+    let messages = body["messages"]
+        .as_array()
+        .filter(|messages| path.contains("chat") && !messages.is_empty())?;
+    let said: Vec<&str> = messages
+        .iter()
+        .filter_map(|message| message["content"].as_str())
+        .collect();
     Some(said.join("\n\n"))
 }
 
@@ -187,7 +204,10 @@ impl Call {
 
     /// How many replies the conversation has had.
     pub(crate) fn turn(&self) -> usize {
-        self.messages().iter().filter(|message| message["role"] == "assistant").count()
+        self.messages()
+            .iter()
+            .filter(|message| message["role"] == "assistant")
+            .count()
     }
 
     /// The text of the last message.
@@ -201,19 +221,29 @@ impl Call {
 }
 
 fn whole(stream: &mut TcpStream, status: u16, body: &str) -> std::io::Result<()> {
-    write!(stream, "HTTP/1.1 {status} X\r\nConnection: close\r\nContent-Length: {}\r\n\r\n{body}", body.len())
+    write!(
+        stream,
+        "HTTP/1.1 {status} X\r\nConnection: close\r\nContent-Length: {}\r\n\r\n{body}",
+        body.len()
+    )
 }
 
 impl Shared {
     fn serve(&self, mut stream: TcpStream) -> std::io::Result<()> {
         let (mut reader, mut headers) = (BufReader::new(stream.try_clone()?), String::new());
         while !headers.ends_with("\r\n\r\n") && reader.read_line(&mut headers)? > 0 {}
-        let length =
-            headers.to_lowercase().lines().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
+        let length = headers
+            .to_lowercase()
+            .lines()
+            .find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
         let mut body = vec![0; length.unwrap_or(0)];
         reader.read_exact(&mut body)?;
         let body: Value = serde_json::from_slice(&body).unwrap_or_default();
-        let path = headers.split([' ', '?']).nth(1).unwrap_or_default().to_owned();
+        let path = headers
+            .split([' ', '?'])
+            .nth(1)
+            .unwrap_or_default()
+            .to_owned();
         if self.is_down.load(SeqCst) {
             return Ok(());
         }
@@ -223,13 +253,23 @@ impl Shared {
                 None => whole(
                     &mut stream,
                     404,
-                    if body["model"].is_string() { r#"{"error": "model not found"}"# } else { "404 page not found" },
+                    if body["model"].is_string() {
+                        r#"{"error": "model not found"}"#
+                    } else {
+                        "404 page not found"
+                    },
                 ),
             };
         };
         let mut calls = self.calls.lock().unwrap();
         let kind = kind_of(&headers);
-        let call = Call { kind, number: calls.iter().filter(|call| call.kind == kind).count(), prompt, body, headers };
+        let call = Call {
+            kind,
+            number: calls.iter().filter(|call| call.kind == kind).count(),
+            prompt,
+            body,
+            headers,
+        };
         calls.push(call.clone());
         drop(calls);
         self.answer(&mut stream, &call, (self.script)(&call))
@@ -238,13 +278,17 @@ impl Shared {
     fn describe(&self, path: &str, body: &Value) -> Option<String> {
         let window = self.window.load(SeqCst);
         let names = ["coder", "planner"];
-        let answer = match (self.flavour, path.strip_prefix("/upstream/coder").unwrap_or(path)) {
+        let answer = match (
+            self.flavour,
+            path.strip_prefix("/upstream/coder").unwrap_or(path),
+        ) {
             (Flavour::Ollama, "/api/version") => json!({ "version": "0.12.0" }),
             (Flavour::Ollama, "/api/tags") => {
                 json!({ "models": [{ "name": "coder", "size": 2000 }, { "name": "planner", "size": 1000 }, { "name": "big:cloud", "size": 9000 }] })
             }
             (Flavour::Ollama, "/api/ps") => {
-                let running = |name| json!({ "name": name, "context_length": window, "size": 1000 });
+                let running =
+                    |name| json!({ "name": name, "context_length": window, "size": 1000 });
                 json!({ "models": names.map(running) })
             }
             (Flavour::Ollama, "/api/show") if names.contains(&body["model"].as_str()?) => {
@@ -268,8 +312,12 @@ impl Shared {
             (Flavour::LmStudio, "/api/v1/models") => {
                 json!({ "models": [{ "key": "coder", "loaded_instances": [{ "id": "coder", "config": { "context_length": window } }] }] })
             }
-            (Flavour::Vllm, "/v1/models") => json!({ "data": [{ "id": "coder", "max_model_len": window }] }),
-            (flavour, "/v1/models") if flavour != Flavour::Ollama => json!({ "data": [{ "id": "coder" }] }),
+            (Flavour::Vllm, "/v1/models") => {
+                json!({ "data": [{ "id": "coder", "max_model_len": window }] })
+            }
+            (flavour, "/v1/models") if flavour != Flavour::Ollama => {
+                json!({ "data": [{ "id": "coder" }] })
+            }
             _ => return None,
         };
         Some(answer.to_string())
@@ -281,8 +329,11 @@ impl Shared {
             Answer::Buffered(seconds, rest) => (Some(Duration::from_secs(seconds)), *rest),
             answer => (None, answer),
         };
-        let in_pieces =
-            |text: &str| text.split_inclusive([' ', '\n']).map(|piece| json!({ "content": piece })).collect::<Vec<_>>();
+        let in_pieces = |text: &str| {
+            text.split_inclusive([' ', '\n'])
+                .map(|piece| json!({ "content": piece }))
+                .collect::<Vec<_>>()
+        };
         let (deltas, reason) = match &answer {
             Answer::Refusal(status, message) => {
                 return whole(stream, *status, &json!({ "error": message }).to_string());
@@ -290,22 +341,42 @@ impl Shared {
             Answer::Text(text) => (in_pieces(text), Some("stop")),
             Answer::Cut(text) => (in_pieces(text), Some("length")),
             Answer::Broken(text) | Answer::Stalled(text) => (in_pieces(text), None),
-            Answer::Thinking(tokens) => {
-                (vec![json!({ "thinking": "hm ", "reasoning_content": "hm " }); *tokens], Some("length"))
-            }
+            Answer::Thinking(tokens) => (
+                vec![json!({ "thinking": "hm ", "reasoning_content": "hm " }); *tokens],
+                Some("length"),
+            ),
             Answer::Calls(calls) => {
-                let said = json!({ "content": "On it.", "thinking": "Hm.", "reasoning_content": "Hm." });
+                let said =
+                    json!({ "content": "On it.", "thinking": "Hm.", "reasoning_content": "Hm." });
                 let piece = |(index, (name, arguments)): (usize, &(&str, Value))| {
-                    let arguments = if is_ollama { arguments.clone() } else { arguments.to_string().into() };
+                    let arguments = if is_ollama {
+                        arguments.clone()
+                    } else {
+                        arguments.to_string().into()
+                    };
                     json!({ "tool_calls": [{ "index": index, "function": { "name": name, "arguments": arguments } }] })
                 };
-                ([said].into_iter().chain(calls.iter().enumerate().map(piece)).collect(), Some("stop"))
+                (
+                    [said]
+                        .into_iter()
+                        .chain(calls.iter().enumerate().map(piece))
+                        .collect(),
+                    Some("stop"),
+                )
             }
             Answer::Buffered(..) => unreachable!("its pause is taken above"),
         };
-        let cap = call.body["options"]["num_predict"].as_u64().or(call.body["max_tokens"].as_u64());
-        let (read, written) =
-            (call.prompt.len() / 3, if reason == Some("length") { json!(cap) } else { json!(deltas.len()) });
+        let cap = call.body["options"]["num_predict"]
+            .as_u64()
+            .or(call.body["max_tokens"].as_u64());
+        let (read, written) = (
+            call.prompt.len() / 3,
+            if reason == Some("length") {
+                json!(cap)
+            } else {
+                json!(deltas.len())
+            },
+        );
         let frames = deltas.into_iter().map(|delta| match is_ollama {
             true => json!({ "message": delta }),
             false => json!({ "choices": [{ "delta": delta }] }),
@@ -314,17 +385,26 @@ impl Shared {
             true => json!({ "done": true, "done_reason": reason, "prompt_eval_count": read, "eval_count": written }),
             false => json!({ "choices": [{ "finish_reason": reason }], "usage": { "prompt_tokens": read, "completion_tokens": written } }),
         });
-        let lines: String =
-            frames.chain(last).map(|frame| format!("{}{frame}\n", if is_ollama { "" } else { "data: " })).collect();
+        let lines: String = frames
+            .chain(last)
+            .map(|frame| format!("{}{frame}\n", if is_ollama { "" } else { "data: " }))
+            .collect();
         if let Some((pause, (first, rest))) = pause.zip(lines.split_once('\n')) {
-            write!(stream, "HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n{first}\n")?;
+            write!(
+                stream,
+                "HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n{first}\n"
+            )?;
             std::thread::sleep(pause);
             return write!(stream, "{rest}");
         }
         if reason.is_some() {
             return whole(stream, 200, &lines);
         }
-        write!(stream, "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n{:x}\r\n{lines}\n\r\n", lines.len() + 1)?;
+        write!(
+            stream,
+            "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n{:x}\r\n{lines}\n\r\n",
+            lines.len() + 1
+        )?;
         if matches!(answer, Answer::Stalled(_)) {
             let _ = stream.read(&mut [0]);
             self.hang_ups.fetch_add(1, SeqCst);

@@ -41,7 +41,11 @@ impl Outcome {
 
     #[track_caller]
     pub(crate) fn says(self, words: &str) -> Self {
-        assert!(self.text.contains(words), "{words:?} is not in:\n{}", self.text);
+        assert!(
+            self.text.contains(words),
+            "{words:?} is not in:\n{}",
+            self.text
+        );
         self
     }
 }
@@ -50,7 +54,11 @@ impl Site {
     /// A folder that is no repository. Its name has a space and an accent, as people's do.
     pub(crate) fn plain(files: &[(&str, &str)]) -> Self {
         let root = tempfile::tempdir().unwrap();
-        let site = Self { folder: root.path().join("my projét"), root, variables: Vec::new() };
+        let site = Self {
+            folder: root.path().join("my projét"),
+            root,
+            variables: Vec::new(),
+        };
         fs::create_dir_all(&site.folder).unwrap();
         site.write(
             "../home/.gitconfig",
@@ -69,7 +77,13 @@ impl Site {
 
     pub(crate) fn commit_all(&self) {
         self.git(&["add", "-A"]);
-        self.git(&["commit", "-qm", "By the user", "--allow-empty", "--no-verify"]);
+        self.git(&[
+            "commit",
+            "-qm",
+            "By the user",
+            "--allow-empty",
+            "--no-verify",
+        ]);
     }
 
     pub(crate) fn write(&self, path: impl AsRef<Path>, text: impl AsRef<[u8]>) {
@@ -80,7 +94,11 @@ impl Site {
 
     pub(crate) fn script(&self, path: &str, body: &str) {
         self.write(path, format!("#!/bin/sh\n{body}\n"));
-        fs::set_permissions(self.folder.join(path), std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+        fs::set_permissions(
+            self.folder.join(path),
+            std::os::unix::fs::PermissionsExt::from_mode(0o755),
+        )
+        .unwrap();
     }
 
     pub(crate) fn read(&self, path: impl AsRef<Path>) -> String {
@@ -89,12 +107,23 @@ impl Site {
 
     pub(crate) fn program(&self, program: &str) -> Command {
         let mut command = Command::new(program);
-        command.current_dir(&self.folder).env_clear().stdin(Stdio::null()).env("HOME", self.root.path().join("home"));
-        command.env("PATH", std::env::var_os("PATH").unwrap()).env("LANG", "C.UTF-8");
-        for (name, usual) in [("CARGO_HOME", ".cargo"), ("RUSTUP_HOME", ".rustup"), ("PYENV_ROOT", ".pyenv")] {
+        command
+            .current_dir(&self.folder)
+            .env_clear()
+            .stdin(Stdio::null())
+            .env("HOME", self.root.path().join("home"));
+        command
+            .env("PATH", std::env::var_os("PATH").unwrap())
+            .env("LANG", "C.UTF-8");
+        for (name, usual) in [
+            ("CARGO_HOME", ".cargo"),
+            ("RUSTUP_HOME", ".rustup"),
+            ("PYENV_ROOT", ".pyenv"),
+        ] {
             command.env(
                 name,
-                std::env::var_os(name).map_or_else(|| std::env::home_dir().unwrap().join(usual), PathBuf::from),
+                std::env::var_os(name)
+                    .map_or_else(|| std::env::home_dir().unwrap().join(usual), PathBuf::from),
             );
         }
         command.envs(self.variables.iter().cloned());
@@ -114,7 +143,10 @@ impl Site {
     /// With `input` on standard input.
     pub(crate) fn piped(&self, input: &str, arguments: &[&str]) -> Outcome {
         self.write("../input", input);
-        Outcome::of(self.command(arguments).stdin(fs::File::open(self.folder.join("../input")).unwrap()))
+        Outcome::of(
+            self.command(arguments)
+                .stdin(fs::File::open(self.folder.join("../input")).unwrap()),
+        )
     }
 
     pub(crate) fn start(&self, server: &Server, flags: &[&str]) -> Outcome {
@@ -127,7 +159,9 @@ impl Site {
     }
 
     pub(crate) fn git(&self, arguments: &[&str]) -> String {
-        Outcome::of(self.program("git").args(arguments)).exits(0).stdout
+        Outcome::of(self.program("git").args(arguments))
+            .exits(0)
+            .stdout
     }
 
     pub(crate) fn status(&self) -> Value {
@@ -163,7 +197,9 @@ impl Site {
     }
 
     pub(crate) fn commit_count(&self) -> usize {
-        self.git(&["rev-list", &format!("HEAD..{}", self.field("branch"))]).lines().count()
+        self.git(&["rev-list", &format!("HEAD..{}", self.field("branch"))])
+            .lines()
+            .count()
     }
 }
 

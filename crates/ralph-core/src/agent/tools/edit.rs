@@ -6,8 +6,23 @@ use super::read::no_such_file;
 use super::{Fault, Shell, Spec, Tool, Workbench, need};
 use crate::edit::replace_text;
 
-const OLD: [&str; 6] = ["old", "oldstr", "oldstring", "oldtext", "oldcontent", "search"];
-const NEW: [&str; 7] = ["new", "newstr", "newstring", "newtext", "newcontent", "replace", "replacement"];
+const OLD: [&str; 6] = [
+    "old",
+    "oldstr",
+    "oldstring",
+    "oldtext",
+    "oldcontent",
+    "search",
+];
+const NEW: [&str; 7] = [
+    "new",
+    "newstr",
+    "newstring",
+    "newtext",
+    "newcontent",
+    "replace",
+    "replacement",
+];
 
 pub(super) struct Edit;
 
@@ -33,12 +48,16 @@ impl Tool for Edit {
     /// A list of edits is made whole, or not at all.
     fn call(&self, call: &Call, bench: &mut Workbench, _: &mut dyn Shell) -> Result<String, Fault> {
         let path = bench.tree.writable(&need(call.path(), "path")?)?;
-        let mut text = bench.tree.text(&path).ok_or_else(|| no_such_file(&bench.tree, &path))?;
+        let mut text = bench
+            .tree
+            .text(&path)
+            .ok_or_else(|| no_such_file(&bench.tree, &path))?;
         let mut given = Vec::new();
         for edit in call.list(&["edits"]).unwrap_or_else(|| vec![call.clone()]) {
             let old = need(edit.text(&OLD), "old")?;
             let new = need(edit.text(&NEW), "new")?;
-            text = replace_text(&text, &old, &new).map_err(|fault| format!("`{path}` was not changed. {fault}"))?;
+            text = replace_text(&text, &old, &new)
+                .map_err(|fault| format!("`{path}` was not changed. {fault}"))?;
             given.push(new);
         }
         bench.save(&path, &text, &given)
@@ -54,23 +73,40 @@ mod tests {
     #[test]
     fn the_result_shows_the_lines_and_a_new_syntax_error() {
         let mut bench = Bench::with(&[("a.py", "x = 1\ny = 2\n")]);
-        let result = bench.call("edit", json!({ "path": "a.py", "old": "1", "new": "(1" })).unwrap();
-        assert!(result.contains("x = (1\ny = 2") && result.contains("no longer parses"), "{result}");
+        let result = bench
+            .call("edit", json!({ "path": "a.py", "old": "1", "new": "(1" }))
+            .unwrap();
+        assert!(
+            result.contains("x = (1\ny = 2") && result.contains("no longer parses"),
+            "{result}"
+        );
     }
 
     #[test]
     fn a_list_of_edits_in_a_string_is_made_whole_or_not_at_all() {
         let mut bench = Bench::with(&[("a.py", "x = 1\ny = 2\n")]);
-        let edits = |last| json!([{ "oldText": "1", "newText": "3" }, { "oldText": last, "newText": "4" }]).to_string();
-        assert!(bench.call("edit", json!({ "path": "a.py", "edits": edits("9") })).is_err());
-        bench.call("edit", json!({ "path": "a.py", "edits": edits("2") })).unwrap();
+        let edits = |last| {
+            json!([{ "oldText": "1", "newText": "3" }, { "oldText": last, "newText": "4" }])
+                .to_string()
+        };
+        assert!(
+            bench
+                .call("edit", json!({ "path": "a.py", "edits": edits("9") }))
+                .is_err()
+        );
+        bench
+            .call("edit", json!({ "path": "a.py", "edits": edits("2") }))
+            .unwrap();
         assert_eq!(bench.text("a.py"), "x = 3\ny = 4\n");
     }
 
     #[test]
     fn escaped_line_ends_are_refused() {
         let mut bench = Bench::with(&[("a.py", "x = 1\n")]);
-        let refusal = bench.call("edit", json!({ "path": "a.py", "old": "x = 1", "new": "x = 1\\ny = 2" }));
+        let refusal = bench.call(
+            "edit",
+            json!({ "path": "a.py", "old": "x = 1", "new": "x = 1\\ny = 2" }),
+        );
         assert!(refusal.unwrap_err().contains("backslash"));
     }
 }

@@ -17,13 +17,25 @@ use crate::work::CommandRun;
 use crate::workspace::Snapshot;
 use crate::{Error, Result};
 
-const ALL: [&dyn Tool; 6] = [&read::Read, &search::Search, &edit::Edit, &write::Write, &run::Run, &submit::Submit];
+const ALL: [&dyn Tool; 6] = [
+    &read::Read,
+    &search::Search,
+    &edit::Edit,
+    &write::Write,
+    &run::Run,
+    &submit::Submit,
+];
 
 trait Tool {
     fn spec(&self) -> Spec;
 
     /// Gives the result for the model.
-    fn call(&self, call: &Call, bench: &mut Workbench, shell: &mut dyn Shell) -> Result<String, Fault>;
+    fn call(
+        &self,
+        call: &Call,
+        bench: &mut Workbench,
+        shell: &mut dyn Shell,
+    ) -> Result<String, Fault>;
 }
 
 struct Spec {
@@ -69,18 +81,35 @@ impl From<Error> for Fault {
 }
 
 fn need<T>(value: Option<T>, argument: &str) -> Result<T, Fault> {
-    value.ok_or_else(|| Fault::Malformed(format!("The call needs the argument `{argument}`, as text.")))
+    value.ok_or_else(|| {
+        Fault::Malformed(format!(
+            "The call needs the argument `{argument}`, as text."
+        ))
+    })
 }
 
 /// The tools as a server takes them.
 pub(super) fn definitions() -> Vec<Value> {
     let definition = |tool: &dyn Tool| {
-        let Spec { name, description, required, optional, .. } = tool.spec();
+        let Spec {
+            name,
+            description,
+            required,
+            optional,
+            ..
+        } = tool.spec();
         let all = required.iter().chain(optional);
-        let properties: Map<String, Value> =
-            all.map(|(key, kind)| ((*key).to_owned(), json!({ "type": kind, "description": "" }))).collect();
+        let properties: Map<String, Value> = all
+            .map(|(key, kind)| {
+                (
+                    (*key).to_owned(),
+                    json!({ "type": kind, "description": "" }),
+                )
+            })
+            .collect();
         let required: Vec<&str> = required.iter().map(|(key, _)| *key).collect();
-        let parameters = json!({ "type": "object", "properties": properties, "required": required });
+        let parameters =
+            json!({ "type": "object", "properties": properties, "required": required });
         json!({ "type": "function", "function": { "name": name, "description": description, "parameters": parameters } })
     };
     ALL.map(definition).into()
@@ -88,9 +117,12 @@ pub(super) fn definitions() -> Vec<Value> {
 
 fn find(call: &Call) -> Option<&'static dyn Tool> {
     // An editor may do several things, by its `command`.
-    let action = call.text(&["command"]).filter(|_| call.name.contains("edit"));
+    let action = call
+        .text(&["command"])
+        .filter(|_| call.name.contains("edit"));
     let name = action.as_ref().unwrap_or(&call.name);
-    ALL.into_iter().find(|tool| tool.spec().name == name || tool.spec().other_names.contains(&name.as_str()))
+    ALL.into_iter()
+        .find(|tool| tool.spec().name == name || tool.spec().other_names.contains(&name.as_str()))
 }
 
 /// The name of the tool that `call` means, or else the name that it gives.
@@ -100,17 +132,39 @@ pub(super) fn name_of(call: &Call) -> &str {
 
 /// The path, text or command that a call is about.
 pub(super) fn subject_of(call: &Call) -> String {
-    let first = || call.arguments.as_object()?.values().find_map(Value::as_str).map(str::to_owned);
-    call.path().or_else(|| call.script()).or_else(first).unwrap_or_default()
+    let first = || {
+        call.arguments
+            .as_object()?
+            .values()
+            .find_map(Value::as_str)
+            .map(str::to_owned)
+    };
+    call.path()
+        .or_else(|| call.script())
+        .or_else(first)
+        .unwrap_or_default()
 }
 
-pub(super) fn carry_out(call: &Call, bench: &mut Workbench, shell: &mut dyn Shell) -> Result<String, Fault> {
+pub(super) fn carry_out(
+    call: &Call,
+    bench: &mut Workbench,
+    shell: &mut dyn Shell,
+) -> Result<String, Fault> {
     let Some(tool) = find(call) else {
         let names = ALL.map(|tool| tool.spec().name).join(", ");
-        return Err(Fault::Malformed(format!("There is no tool `{}`. The tools are: {names}.", call.name)));
+        return Err(Fault::Malformed(format!(
+            "There is no tool `{}`. The tools are: {names}.",
+            call.name
+        )));
     };
-    if call.arguments.as_str().is_some_and(|text| !text.trim().is_empty()) {
-        return Err(Fault::Malformed("The arguments are no valid JSON object. Send the call again.".to_owned()));
+    if call
+        .arguments
+        .as_str()
+        .is_some_and(|text| !text.trim().is_empty())
+    {
+        return Err(Fault::Malformed(
+            "The arguments are no valid JSON object. Send the call again.".to_owned(),
+        ));
     }
     tool.call(call, bench, shell)
 }
@@ -131,7 +185,12 @@ pub(super) mod testing {
         ) -> Result<Result<CommandRun, String>> {
             let tree = tree.with_text("made.txt", "x")?;
             let ending = ralph_sandbox::Ending::Exited(0);
-            Ok(command.map(|_| CommandRun { output: script.replace(';', "\n"), ending, tree, not_kept: Vec::new() }))
+            Ok(command.map(|_| CommandRun {
+                output: script.replace(';', "\n"),
+                ending,
+                tree,
+                not_kept: Vec::new(),
+            }))
         }
     }
 
@@ -143,11 +202,15 @@ pub(super) mod testing {
     impl Bench {
         pub(crate) fn with(files: &[(&str, &str)]) -> Self {
             let (_folder, tree) = crate::workspace::tree_of(files);
-            Self { bench: Workbench::new(tree, ralph_model::Budget::new(4096)), _folder }
+            Self {
+                bench: Workbench::new(tree, ralph_model::Budget::new(4096)),
+                _folder,
+            }
         }
 
         pub(crate) fn call(&mut self, name: &str, arguments: Value) -> Result<String, String> {
-            carry_out(&Call::new(name, arguments), &mut self.bench, &mut Echo).map_err(|fault| format!("{fault:?}"))
+            carry_out(&Call::new(name, arguments), &mut self.bench, &mut Echo)
+                .map_err(|fault| format!("{fault:?}"))
         }
 
         pub(crate) fn text(&self, path: &str) -> String {
@@ -158,8 +221,23 @@ pub(super) mod testing {
     #[test]
     fn a_call_that_cannot_be_read_says_why() {
         let mut bench = Bench::with(&[]);
-        assert!(bench.call("browse", json!({})).unwrap_err().contains("read, search, edit"));
-        assert!(bench.call("read", json!({})).unwrap_err().contains("`path`"));
-        assert!(bench.call("read", json!("{\"path\": ")).unwrap_err().contains("JSON"));
+        assert!(
+            bench
+                .call("browse", json!({}))
+                .unwrap_err()
+                .contains("read, search, edit")
+        );
+        assert!(
+            bench
+                .call("read", json!({}))
+                .unwrap_err()
+                .contains("`path`")
+        );
+        assert!(
+            bench
+                .call("read", json!("{\"path\": "))
+                .unwrap_err()
+                .contains("JSON")
+        );
     }
 }

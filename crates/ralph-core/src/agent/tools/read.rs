@@ -15,7 +15,16 @@ impl Tool for Read {
     fn spec(&self) -> Spec {
         Spec {
             name: "read",
-            other_names: &["read_file", "view", "open_file", "cat", "ls", "list_files", "list_dir", "list_directory"],
+            other_names: &[
+                "read_file",
+                "view",
+                "open_file",
+                "cat",
+                "ls",
+                "list_files",
+                "list_dir",
+                "list_directory",
+            ],
             description: "Show a file's lines from line `offset`, or a folder's entries",
             required: &[("path", "string")],
             optional: &[("offset", "integer"), ("limit", "integer")],
@@ -25,19 +34,38 @@ impl Tool for Read {
     fn call(&self, call: &Call, bench: &mut Workbench, _: &mut dyn Shell) -> Result<String, Fault> {
         let given = need(call.path(), "path")?;
         let (path, written_range) = split_range(given.trim_start_matches("./"));
-        let first = call.number(&["offset", "startline", "linestart", "start"]).or(written_range.0).unwrap_or(1).max(1);
-        let last = call.number(&["endline", "lineend", "end"]).or(written_range.1);
-        let limit =
-            call.number(&["limit"]).filter(|limit| *limit > 0).or(last.map(|last| last.saturating_sub(first) + 1));
-        let text = if path == OUTPUT { bench.long_output.clone() } else { content(&bench.tree, path)? };
+        let first = call
+            .number(&["offset", "startline", "linestart", "start"])
+            .or(written_range.0)
+            .unwrap_or(1)
+            .max(1);
+        let last = call
+            .number(&["endline", "lineend", "end"])
+            .or(written_range.1);
+        let limit = call
+            .number(&["limit"])
+            .filter(|limit| *limit > 0)
+            .or(last.map(|last| last.saturating_sub(first) + 1));
+        let text = if path == OUTPUT {
+            bench.long_output.clone()
+        } else {
+            content(&bench.tree, path)?
+        };
         let count = text.lines().count();
         if first > count {
             return Ok(format!("`{path}` has {count} lines."));
         }
-        let wanted = text.lines().skip(first - 1).take(limit.unwrap_or(usize::MAX));
+        let wanted = text
+            .lines()
+            .skip(first - 1)
+            .take(limit.unwrap_or(usize::MAX));
         let lines = Workbench::fitting(wanted, bench.room());
         let next = first + lines.len();
-        let mut result = format!("{path} (lines {first}-{} of {count})\n{}", next - 1, lines.join("\n"));
+        let mut result = format!(
+            "{path} (lines {first}-{} of {count})\n{}",
+            next - 1,
+            lines.join("\n")
+        );
         if next <= count {
             result += &format!("\n[For the rest, read it with offset {next}.]");
         }
@@ -58,12 +86,20 @@ fn split_range(given: &str) -> (&str, (Option<usize>, Option<usize>)) {
 /// A file's text, or a line for each entry of a folder.
 fn content(tree: &Snapshot, path: &str) -> Result<String, String> {
     if tree.has(path) {
-        return tree.text(path).ok_or_else(|| format!("`{path}` is binary, over 1 MiB or a link, so it is not shown."));
+        return tree.text(path).ok_or_else(|| {
+            format!("`{path}` is binary, over 1 MiB or a link, so it is not shown.")
+        });
     }
     let folder = path.trim_matches('/');
-    let prefix = if matches!(folder, "" | ".") { String::new() } else { format!("{folder}/") };
+    let prefix = if matches!(folder, "" | ".") {
+        String::new()
+    } else {
+        format!("{folder}/")
+    };
     let inside = tree.paths().filter_map(|path| path.strip_prefix(&prefix));
-    let entries: BTreeSet<&str> = inside.filter_map(|rest| rest.split_inclusive('/').next()).collect();
+    let entries: BTreeSet<&str> = inside
+        .filter_map(|rest| rest.split_inclusive('/').next())
+        .collect();
     if entries.is_empty() && !prefix.is_empty() {
         return Err(no_such_file(tree, path));
     }
@@ -71,7 +107,11 @@ fn content(tree: &Snapshot, path: &str) -> Result<String, String> {
 }
 
 pub(super) fn no_such_file(tree: &Snapshot, path: &str) -> String {
-    let namesakes: Vec<&str> = tree.paths().filter(|other| file_name(other) == file_name(path)).take(3).collect();
+    let namesakes: Vec<&str> = tree
+        .paths()
+        .filter(|other| file_name(other) == file_name(path))
+        .take(3)
+        .collect();
     if namesakes.is_empty() {
         format!("There is no `{path}`. Paths start at the project's folder.")
     } else {
@@ -89,7 +129,10 @@ mod tests {
     fn offset_and_limit_choose_the_lines() {
         let mut bench = Bench::with(&[("a.txt", "one\ntwo\nthree\nfour\n")]);
         let expected = "a.txt (lines 2-3 of 4)\ntwo\nthree\n[For the rest, read it with offset 4.]";
-        for arguments in [json!({ "path": "a.txt", "offset": 2, "limit": "2" }), json!({ "path": "./a.txt:2-3" })] {
+        for arguments in [
+            json!({ "path": "a.txt", "offset": 2, "limit": "2" }),
+            json!({ "path": "./a.txt:2-3" }),
+        ] {
             assert_eq!(bench.call("read", arguments).unwrap(), expected);
         }
     }
@@ -98,14 +141,32 @@ mod tests {
     fn a_long_file_says_how_to_get_the_rest() {
         let mut bench = Bench::with(&[("a.txt", &"a line of text\n".repeat(5000))]);
         let result = bench.call("read", json!({ "path": "a.txt" })).unwrap();
-        assert!(result.len() < 4000 && result.contains("read it with offset"), "{result}");
+        assert!(
+            result.len() < 4000 && result.contains("read it with offset"),
+            "{result}"
+        );
     }
 
     #[test]
     fn a_folder_is_listed_and_a_secret_is_not_shown() {
         let mut bench = Bench::with(&[("src/a/b.py", ""), ("src/c.py", ""), (".env", "KEY=1")]);
-        assert!(bench.call("read", json!({ "path": "src" })).unwrap().ends_with("\na/\nc.py"));
-        assert!(bench.call("read", json!({ "path": ".env" })).unwrap_err().contains("secret"));
-        assert!(bench.call("read", json!({ "path": "c.py" })).unwrap_err().contains("src/c.py"));
+        assert!(
+            bench
+                .call("read", json!({ "path": "src" }))
+                .unwrap()
+                .ends_with("\na/\nc.py")
+        );
+        assert!(
+            bench
+                .call("read", json!({ "path": ".env" }))
+                .unwrap_err()
+                .contains("secret")
+        );
+        assert!(
+            bench
+                .call("read", json!({ "path": "c.py" }))
+                .unwrap_err()
+                .contains("src/c.py")
+        );
     }
 }

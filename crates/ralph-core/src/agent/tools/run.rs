@@ -12,25 +12,48 @@ impl Tool for Run {
     fn spec(&self) -> Spec {
         Spec {
             name: "run",
-            other_names: &["bash", "sh", "shell", "exec", "terminal", "run_command", "execute_command", "execute_bash"],
+            other_names: &[
+                "bash",
+                "sh",
+                "shell",
+                "exec",
+                "terminal",
+                "run_command",
+                "execute_command",
+                "execute_bash",
+            ],
             description: "Run a shell command in the project's folder. Its changes are kept. No network; git only reads",
             required: &[("command", "string")],
             optional: &[],
         }
     }
 
-    fn call(&self, call: &Call, bench: &mut Workbench, shell: &mut dyn Shell) -> Result<String, Fault> {
+    fn call(
+        &self,
+        call: &Call,
+        bench: &mut Workbench,
+        shell: &mut dyn Shell,
+    ) -> Result<String, Fault> {
         let script = need(call.script(), "command")?;
-        let command = ralph_guard::approve(&script, Sed::NATIVE).map_err(|refusal| refusal.to_string());
+        let command =
+            ralph_guard::approve(&script, Sed::NATIVE).map_err(|refusal| refusal.to_string());
         let detaches = command.as_ref().is_ok_and(Approved::detaches);
-        let ran = shell.run(&bench.tree, command, &script)?.map_err(|refusal| format!("It was not run: {refusal}"))?;
-        let mut lines = vec![bench.shortened(ran.output.trim_end()), format!("[{}]", ran.ending)];
+        let ran = shell
+            .run(&bench.tree, command, &script)?
+            .map_err(|refusal| format!("It was not run: {refusal}"))?;
+        let mut lines = vec![
+            bench.shortened(ran.output.trim_end()),
+            format!("[{}]", ran.ending),
+        ];
         let changed = ran.tree.changed(&bench.tree);
         if !changed.is_empty() {
             lines.push(format!("It changed: {}.", listed(&changed)));
         }
         if !ran.not_kept.is_empty() {
-            lines.push(format!("Not kept, as binary, large, secret or a link: {}.", listed(&ran.not_kept)));
+            lines.push(format!(
+                "Not kept, as binary, large, secret or a link: {}.",
+                listed(&ran.not_kept)
+            ));
         }
         if detaches {
             lines.push(
@@ -44,7 +67,9 @@ impl Tool for Run {
 
 fn listed(paths: &[String]) -> String {
     match paths.split_at_checked(MOST_NAMED_FILES) {
-        Some((named, rest)) if !rest.is_empty() => format!("{}, and {} more", named.join(", "), rest.len()),
+        Some((named, rest)) if !rest.is_empty() => {
+            format!("{}, and {} more", named.join(", "), rest.len())
+        }
         _ => paths.join(", "),
     }
 }
@@ -58,22 +83,38 @@ mod tests {
     #[test]
     fn what_a_command_changes_is_kept_and_named() {
         let mut bench = Bench::with(&[]);
-        let result = bench.call("bash", json!({ "command": "sleep 9 &" })).unwrap();
-        assert!(result.contains("[exit 0]\nIt changed: made.txt.") && result.contains("background"), "{result}");
+        let result = bench
+            .call("bash", json!({ "command": "sleep 9 &" }))
+            .unwrap();
+        assert!(
+            result.contains("[exit 0]\nIt changed: made.txt.") && result.contains("background"),
+            "{result}"
+        );
         assert_eq!(bench.text("made.txt"), "x");
     }
 
     #[test]
     fn a_refused_command_changes_nothing() {
         let mut bench = Bench::with(&[]);
-        assert!(bench.call("run", json!({ "command": "git commit" })).unwrap_err().contains("not run"));
+        assert!(
+            bench
+                .call("run", json!({ "command": "git commit" }))
+                .unwrap_err()
+                .contains("not run")
+        );
         assert!(!bench.bench.tree.has("made.txt"));
     }
 
     #[test]
     fn long_output_keeps_its_start_and_its_end() {
         let script: String = (0..900).map(|number| format!("echo {number};")).collect();
-        let result = Bench::with(&[]).call("run", json!({ "command": script })).unwrap();
-        assert!(result.starts_with("echo 0\n") && result.contains("lines left out") && result.contains("echo 899"));
+        let result = Bench::with(&[])
+            .call("run", json!({ "command": script }))
+            .unwrap();
+        assert!(
+            result.starts_with("echo 0\n")
+                && result.contains("lines left out")
+                && result.contains("echo 899")
+        );
     }
 }

@@ -26,7 +26,10 @@ impl Tool for Search {
         let mut hits = search(&bench.tree, &|line| line.contains(&text), MOST_HITS);
         // Models often write a pattern where a text is asked for.
         if hits.is_empty()
-            && let Ok(pattern) = regex::RegexBuilder::new(&text).case_insensitive(true).multi_line(true).build()
+            && let Ok(pattern) = regex::RegexBuilder::new(&text)
+                .case_insensitive(true)
+                .multi_line(true)
+                .build()
         {
             hits = search(&bench.tree, &|line| pattern.is_match(line), MOST_HITS);
         }
@@ -35,13 +38,22 @@ impl Tool for Search {
         }
         let mut lines: Vec<String> = hits.iter().map(describe).collect();
         if hits.len() == MOST_HITS {
-            lines.push(format!("[Only the first {MOST_HITS} are listed. Search for a longer text.]"));
+            lines.push(format!(
+                "[Only the first {MOST_HITS} are listed. Search for a longer text.]"
+            ));
         }
         Ok(bench.shortened(&lines.join("\n")))
     }
 }
 
-fn describe(Hit { path, number, definition, line }: &Hit) -> String {
+fn describe(
+    Hit {
+        path,
+        number,
+        definition,
+        line,
+    }: &Hit,
+) -> String {
     match definition {
         Some(name) => format!("{path}:{number} (in {name}): {line}"),
         None => format!("{path}:{number}: {line}"),
@@ -56,17 +68,29 @@ mod tests {
 
     #[test]
     fn a_hit_names_its_definition_and_a_pattern_is_the_second_resort() {
-        let mut bench = Bench::with(&[("a.py", "class A:\n    def b(self):\n        return LIMIT\n")]);
+        let mut bench =
+            Bench::with(&[("a.py", "class A:\n    def b(self):\n        return LIMIT\n")]);
         for text in ["LIMIT", "lim.t|other"] {
-            assert_eq!(bench.call("search", json!({ "text": text })).unwrap(), "a.py:3 (in A.b): return LIMIT");
+            assert_eq!(
+                bench.call("search", json!({ "text": text })).unwrap(),
+                "a.py:3 (in A.b): return LIMIT"
+            );
         }
     }
 
     #[test]
     fn what_is_left_out_can_be_read() {
         let mut bench = Bench::with(&[("a.txt", &"needle\n".repeat(300))]);
-        assert!(bench.call("search", json!({ "text": "needle" })).unwrap().contains("@output"));
-        let rest = bench.call("read", json!({ "path": "@output", "offset": 150, "limit": 1 }));
+        assert!(
+            bench
+                .call("search", json!({ "text": "needle" }))
+                .unwrap()
+                .contains("@output")
+        );
+        let rest = bench.call(
+            "read",
+            json!({ "path": "@output", "offset": 150, "limit": 1 }),
+        );
         assert!(rest.unwrap().contains("a.txt:150: needle"));
     }
 }

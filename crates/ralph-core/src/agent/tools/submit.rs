@@ -19,7 +19,10 @@ impl Tool for Submit {
 
     /// A rejection takes the place of this result.
     fn call(&self, call: &Call, bench: &mut Workbench, _: &mut dyn Shell) -> Result<String, Fault> {
-        bench.submitted = Some(call.text(&["summary", "message", "result", "answer"]).unwrap_or_default());
+        bench.submitted = Some(
+            call.text(&["summary", "message", "result", "answer"])
+                .unwrap_or_default(),
+        );
         Ok("Submitted.".to_owned())
     }
 }

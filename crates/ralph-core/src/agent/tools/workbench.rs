@@ -43,7 +43,12 @@ impl Workbench {
 
     /// Differs whenever a call could give another result.
     pub(crate) fn version(&self) -> String {
-        format!("{} {} {}", self.tree.id(), self.queried.len(), self.long_output.len())
+        format!(
+            "{} {} {}",
+            self.tree.id(),
+            self.queried.len(),
+            self.long_output.len()
+        )
     }
 
     /// The tokens that one result may take.
@@ -52,9 +57,15 @@ impl Workbench {
     }
 
     /// As many of `lines` as fit in `room`.
-    pub(super) fn fitting<'a>(lines: impl Iterator<Item = &'a str>, mut room: Allowance) -> Vec<String> {
+    pub(super) fn fitting<'a>(
+        lines: impl Iterator<Item = &'a str>,
+        mut room: Allowance,
+    ) -> Vec<String> {
         let longest = LONGEST_LINE.min(room.left);
-        lines.map(|line| clip(line, longest).replace('\n', " ")).take_while(|line| room.take(line)).collect()
+        lines
+            .map(|line| clip(line, longest).replace('\n', " "))
+            .take_while(|line| room.take(line))
+            .collect()
     }
 
     /// `output` if it fits in a result. Else its start and its end, and how to get the rest.
@@ -65,10 +76,16 @@ impl Workbench {
         }
         let start = Self::fitting(output.lines(), room.share(room.left / 3));
         let count = output.lines().count();
-        let mut end = Self::fitting(output.lines().rev().take(count - start.len()), room.share(room.left * 3 / 5));
+        let mut end = Self::fitting(
+            output.lines().rev().take(count - start.len()),
+            room.share(room.left * 3 / 5),
+        );
         end.reverse();
         let left_out = plural(count - start.len() - end.len(), "line");
-        let gap = format!("[{left_out} left out. {}]", self.keep_output(output, start.len() + 1));
+        let gap = format!(
+            "[{left_out} left out. {}]",
+            self.keep_output(output, start.len() + 1)
+        );
         [start, vec![gap], end].concat().join("\n")
     }
 
@@ -79,10 +96,18 @@ impl Workbench {
     }
 
     /// Makes `new` the file's text. `given` are the model's own texts in it.
-    pub(super) fn save(&mut self, path: &str, new: &str, given: &[String]) -> Result<String, Fault> {
+    pub(super) fn save(
+        &mut self,
+        path: &str,
+        new: &str,
+        given: &[String],
+    ) -> Result<String, Fault> {
         let old = self.tree.text(path);
         let before = old.as_deref().unwrap_or_default();
-        if let Some(leak) = given.iter().find_map(|text| edit::leak(path, before, new, text)) {
+        if let Some(leak) = given
+            .iter()
+            .find_map(|text| edit::leak(path, before, new, text))
+        {
             return Err(format!("`{path}` was not changed. {leak}").into());
         }
         if old.as_deref() == Some(new) {
@@ -92,7 +117,10 @@ impl Workbench {
         given.iter().for_each(|text| self.seen.add(text));
         let mut result = match &old {
             Some(old) => format!("Changed `{path}`.\n{}", self.changed_lines(old, new)),
-            None => format!("Made `{path}`, with {}.", plural(new.lines().count(), "line")),
+            None => format!(
+                "Made `{path}`, with {}.",
+                plural(new.lines().count(), "line")
+            ),
         };
         if let Some(error) = code::new_syntax_error(path, before, new) {
             result += &format!("\nIt no longer parses: {}", clip(&error, 300));
@@ -104,11 +132,15 @@ impl Workbench {
         let lines: Vec<&str> = new.lines().collect();
         let mut parts = Vec::new();
         for group in TextDiff::from_lines(old, new).grouped_ops(2) {
-            let Some((first, last)) = group.first().zip(group.last()) else { continue };
+            let Some((first, last)) = group.first().zip(group.last()) else {
+                continue;
+            };
             let range = first.new_range().start..last.new_range().end.min(lines.len());
             let heading = format!("Lines {}-{}", range.start + 1, range.end);
             parts.push(match lines.get(range) {
-                Some(shown) if shown.len() <= MOST_SHOWN_LINES => format!("{heading} are now:\n{}", shown.join("\n")),
+                Some(shown) if shown.len() <= MOST_SHOWN_LINES => {
+                    format!("{heading} are now:\n{}", shown.join("\n"))
+                }
                 _ => format!("{heading} are as you wrote them."),
             });
         }

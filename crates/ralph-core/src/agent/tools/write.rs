@@ -25,9 +25,17 @@ impl Tool for Write {
     fn call(&self, call: &Call, bench: &mut Workbench, _: &mut dyn Shell) -> Result<String, Fault> {
         let path = bench.tree.writable(&need(call.path(), "path")?)?;
         // A server may have parsed the content of a JSON file along with the call.
-        let as_json = || call.get(&CONTENT).filter(|_| holds_json(&path)).map(|value| format!("{value:#}\n"));
+        let as_json = || {
+            call.get(&CONTENT)
+                .filter(|_| holds_json(&path))
+                .map(|value| format!("{value:#}\n"))
+        };
         let content = need(call.text(&CONTENT).or_else(as_json), "content")?;
-        let twin = bench.tree.paths().find(|other| is_a_slip(&path, other)).filter(|_| !bench.tree.has(&path));
+        let twin = bench
+            .tree
+            .paths()
+            .find(|other| is_a_slip(&path, other))
+            .filter(|_| !bench.tree.has(&path));
         if let Some(twin) = twin.filter(|_| bench.queried.insert(path.clone())) {
             return Err(format!(
                 "`{path}` was not made, since there is `{twin}`. If you mean a new file, send it again."
@@ -41,7 +49,11 @@ impl Tool for Write {
             None => replace_whole(&path, &old, &content, &bench.seen)?,
         };
         let mut result = bench.save(&path, &new, std::slice::from_ref(&content))?;
-        if !new.trim_start_matches('\u{feff}').lines().eq(content.lines()) {
+        if !new
+            .trim_start_matches('\u{feff}')
+            .lines()
+            .eq(content.lines())
+        {
             result += "\nThe lines that your text left out were kept. Use an edit to remove them.";
         }
         Ok(result)
@@ -56,8 +68,17 @@ fn holds_json(path: &str) -> bool {
 /// Whether two paths differ only in spaces, case, dashes or the encoding of a letter.
 fn is_a_slip(path: &str, other: &str) -> bool {
     fn plain(path: &str) -> impl Iterator<Item = char> {
-        let letters = path.nfkc().filter(|letter| !letter.is_whitespace()).flat_map(char::to_lowercase);
-        letters.map(|letter| if "_‐–—".contains(letter) { '-' } else { letter })
+        let letters = path
+            .nfkc()
+            .filter(|letter| !letter.is_whitespace())
+            .flat_map(char::to_lowercase);
+        letters.map(|letter| {
+            if "_‐–—".contains(letter) {
+                '-'
+            } else {
+                letter
+            }
+        })
     }
     plain(path).eq(plain(other))
 }
@@ -70,12 +91,19 @@ mod tests {
 
     #[test]
     fn a_path_with_a_slip_is_refused_once() {
-        for (existing, slip) in
-            [("说明-v2.md", "说明 -v2.md"), ("caf\u{e9}.md", "cafe\u{301}.md"), ("a_b.md", "A-b.md")]
-        {
+        for (existing, slip) in [
+            ("说明-v2.md", "说明 -v2.md"),
+            ("caf\u{e9}.md", "cafe\u{301}.md"),
+            ("a_b.md", "A-b.md"),
+        ] {
             let mut bench = Bench::with(&[(existing, "x\n")]);
             let arguments = json!({ "path": slip, "content": "y\n" });
-            assert!(bench.call("write", arguments.clone()).unwrap_err().contains(existing));
+            assert!(
+                bench
+                    .call("write", arguments.clone())
+                    .unwrap_err()
+                    .contains(existing)
+            );
             assert!(bench.call("write", arguments).is_ok());
         }
     }
@@ -83,17 +111,32 @@ mod tests {
     #[test]
     fn an_object_is_the_content_of_a_json_file_only() {
         let mut bench = Bench::with(&[]);
-        bench.call("write", json!({ "path": "app.json", "content": { "a": 1 } })).unwrap();
+        bench
+            .call(
+                "write",
+                json!({ "path": "app.json", "content": { "a": 1 } }),
+            )
+            .unwrap();
         assert_eq!(bench.text("app.json"), "{\n  \"a\": 1\n}\n");
-        assert!(bench.call("write", json!({ "path": "a.py", "content": { "a": 1 } })).is_err());
+        assert!(
+            bench
+                .call("write", json!({ "path": "a.py", "content": { "a": 1 } }))
+                .is_err()
+        );
     }
 
     #[test]
     fn lines_go_only_once_the_model_has_seen_them() {
         let old = "[server]\nport = 80\n\n[mail]\nhost = relay\n";
         let mut bench = Bench::with(&[("app.ini", old)]);
-        let short = |port| json!({ "path": "app.ini", "content": format!("[server]\nport = {port}\n") });
-        assert!(bench.call("write", short(81)).unwrap().contains("were kept"));
+        let short =
+            |port| json!({ "path": "app.ini", "content": format!("[server]\nport = {port}\n") });
+        assert!(
+            bench
+                .call("write", short(81))
+                .unwrap()
+                .contains("were kept")
+        );
         assert_eq!(bench.text("app.ini"), old.replace("80", "81"));
         bench.bench.seen.add(old);
         bench.call("write", short(82)).unwrap();

@@ -32,7 +32,12 @@ pub(super) static GO: Language = Language {
     ignored: "*.test\n",
     hello: "go version >/dev/null && echo ready",
     bodies: ("{ panic(0) }", "{ return {value} }"),
-    linters: &[Linter { name: "gofmt", signs: r"go\.mod", role: LinterRole::Formats, command: "gofmt {file}" }],
+    linters: &[Linter {
+        name: "gofmt",
+        signs: r"go\.mod",
+        role: LinterRole::Formats,
+        command: "gofmt {file}",
+    }],
     resolve: |_, _| None,
     is_public: |item, _| item.own_name().starts_with(char::is_uppercase),
 };

@@ -86,7 +86,10 @@ const NODE_TEST: RunnerRow = RunnerRow {
     shape: "const test = require('node:test');\nconst assert = require('node:assert');\n\ntest('what it does', () => {\n  assert.deepStrictEqual(actual, expected);\n});",
 };
 
-static QUERIES: Queries = Queries::new(&[OUTLINE, "(field_definition property: (_) @name) @value"], MARKS);
+static QUERIES: Queries = Queries::new(
+    &[OUTLINE, "(field_definition property: (_) @name) @value"],
+    MARKS,
+);
 
 pub(super) const OUTLINE: &str = r#"
 (import_statement) @import
@@ -136,10 +139,13 @@ pub(super) const MARKS: &str = r#"
 "#;
 
 fn resolve(from: &str, target: &str) -> Option<Target> {
-    const ENDINGS: &str = ".js .ts .jsx .tsx .mjs .cjs .json .d.ts /index.js /index.ts /index.tsx /package.json";
+    const ENDINGS: &str =
+        ".js .ts .jsx .tsx .mjs .cjs .json .d.ts /index.js /index.ts /index.tsx /package.json";
     let base = (target.starts_with('.') && !target.contains('?')).then(|| beside(from, target))?;
-    let mut files: Vec<String> =
-        ENDINGS.split(' ').map(|ending| format!("{base}{ending}").trim_start_matches('/').to_owned()).collect();
+    let mut files: Vec<String> = ENDINGS
+        .split(' ')
+        .map(|ending| format!("{base}{ending}").trim_start_matches('/').to_owned())
+        .collect();
     files.insert(usize::from(!is_source(&base)), base.clone());
     // TypeScript imports its own files by the names that they compile to.
     files.extend(base.strip_suffix(".js").map(|bare| format!("{bare}.ts")));

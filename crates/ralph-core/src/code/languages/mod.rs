@@ -12,8 +12,15 @@ pub(super) use shell::SHELL;
 use super::Language;
 use super::outline::{Item, Kind};
 
-pub(crate) static ALL: [&Language; 7] =
-    [&python::PYTHON, &javascript::JAVASCRIPT, &typescript::TYPESCRIPT, &typescript::TSX, &rust::RUST, &go::GO, &SHELL];
+pub(crate) static ALL: [&Language; 7] = [
+    &python::PYTHON,
+    &javascript::JAVASCRIPT,
+    &typescript::TYPESCRIPT,
+    &typescript::TSX,
+    &rust::RUST,
+    &go::GO,
+    &SHELL,
+];
 
 /// For a language with no mark of what is public.
 fn is_definition(item: &Item, _source: &str) -> bool {

@@ -9,7 +9,15 @@ pub(super) static PYTHON: Language = Language {
     extensions: &["py"],
     tags: &["python", "py", "python3"],
     words: &["python", "python3", "pytest", "unittest"],
-    manifests: &["pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "pytest.ini", "tox.ini", "conftest.py"],
+    manifests: &[
+        "pyproject.toml",
+        "setup.py",
+        "setup.cfg",
+        "requirements.txt",
+        "pytest.ini",
+        "tox.ini",
+        "conftest.py",
+    ],
     tool: ("python3", "Install Python 3."),
     grammar: || tree_sitter_python::LANGUAGE.into(),
     syntax: Some(
@@ -106,9 +114,15 @@ fn resolve(from: &str, target: &str) -> Option<Target> {
     let module = target.trim_start_matches('.');
     let (dots, folder) = (target.len() - module.len(), module.replace('.', "/"));
     let bases = match dots {
-        0 => vec![folder.clone(), format!("src/{folder}"), beside(from, &folder)],
+        0 => vec![
+            folder.clone(),
+            format!("src/{folder}"),
+            beside(from, &folder),
+        ],
         _ => vec![beside(from, &format!("{}{folder}", "../".repeat(dots - 1)))],
     };
-    let files = bases.iter().flat_map(|base| [format!("{base}.py"), format!("{base}/__init__.py")]);
+    let files = bases
+        .iter()
+        .flat_map(|base| [format!("{base}.py"), format!("{base}/__init__.py")]);
     Some((files.collect(), dots > 0 && !module.is_empty()))
 }

@@ -75,6 +75,8 @@ const MARKS: &str = r#"
 
 fn resolve(from: &str, name: &str) -> Option<Target> {
     let bases = [name.to_owned(), format!("{}/{name}", stem(from))];
-    let files = bases.iter().flat_map(|base| [format!("{base}.rs"), format!("{base}/mod.rs")]);
+    let files = bases
+        .iter()
+        .flat_map(|base| [format!("{base}.rs"), format!("{base}/mod.rs")]);
     Some((files.map(|file| beside(from, &file)).collect(), true))
 }

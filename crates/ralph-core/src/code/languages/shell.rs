@@ -56,5 +56,10 @@ const MARKS: &str = r#"
 "#;
 
 fn resolve(from: &str, target: &str) -> Option<Target> {
-    target.ends_with(".sh").then(|| (vec![beside("", target), beside(from, target)], !target.starts_with('/')))
+    target.ends_with(".sh").then(|| {
+        (
+            vec![beside("", target), beside(from, target)],
+            !target.starts_with('/'),
+        )
+    })
 }

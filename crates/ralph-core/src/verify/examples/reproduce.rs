@@ -28,16 +28,29 @@ fn python(code: &str) -> String {
 
 /// Each thing to run as a script, with what the report says that it prints.
 fn trials(intent: &Intent, tree: &Snapshot) -> Vec<(String, Example)> {
-    let is_package = |folder: &&str| !crate::code::is_test(&format!("{folder}/")) && !folder.contains('/');
-    let package =
-        tree.paths().filter_map(|path| path.trim_start_matches("src/").strip_suffix("/__init__.py")).find(is_package);
+    let is_package =
+        |folder: &&str| !crate::code::is_test(&format!("{folder}/")) && !folder.contains('/');
+    let package = tree
+        .paths()
+        .filter_map(|path| path.trim_start_matches("src/").strip_suffix("/__init__.py"))
+        .find(is_package);
     let mut earlier = String::new();
     let mut trial = |block: &ExampleBlock| {
         let shown = Example {
-            expected: block.examples.iter().map(|example| example.expected.clone()).collect::<Vec<_>>().join("\n"),
+            expected: block
+                .examples
+                .iter()
+                .map(|example| example.expected.clone())
+                .collect::<Vec<_>>()
+                .join("\n"),
             ..Example::default()
         };
-        if let [session @ Example { is_session: true, .. }] = block.examples.as_slice() {
+        if let [
+            session @ Example {
+                is_session: true, ..
+            },
+        ] = block.examples.as_slice()
+        {
             // One session often goes on from the last.
             let script = format!(
                 "{} {}",
@@ -45,34 +58,58 @@ fn trials(intent: &Intent, tree: &Snapshot) -> Vec<(String, Example)> {
                 shell_words::join([package.unwrap_or_default(), &earlier, &session.command])
             );
             earlier += &format!("{}\n\n", session.command);
-            let printed =
-                session.command.lines().rev().take_while(|line| !line.starts_with(">>>") && !line.starts_with("... "));
+            let printed = session
+                .command
+                .lines()
+                .rev()
+                .take_while(|line| !line.starts_with(">>>") && !line.starts_with("... "));
             return (
                 script,
                 Example {
                     expected: format!(
                         "...{}",
-                        printed.collect::<Vec<_>>().into_iter().rev().collect::<Vec<_>>().join("\n")
+                        printed
+                            .collect::<Vec<_>>()
+                            .into_iter()
+                            .rev()
+                            .collect::<Vec<_>>()
+                            .join("\n")
                     ),
                     ..shown
                 },
             );
         }
-        let commands = block.examples.iter().map(|example| example.command.clone()).collect::<Vec<_>>().join("\n");
+        let commands = block
+            .examples
+            .iter()
+            .map(|example| example.command.clone())
+            .collect::<Vec<_>>()
+            .join("\n");
         // The script that it runs is usually the block of code above it.
         let lacking = regex!(r"\bpython[\d.]* +([\w./-]+\.py)")
             .captures_iter(&commands)
             .map(|found| found[1].to_owned())
             .find(|path| !tree.has(path) && !commands.contains(&format!("> {path}")));
-        let write = lacking
-            .zip(intent.scripts.first())
-            .map(|(path, code)| format!("printf %s {} > {}\n", shell_words::quote(code), shell_words::quote(&path)));
+        let write = lacking.zip(intent.scripts.first()).map(|(path, code)| {
+            format!(
+                "printf %s {} > {}\n",
+                shell_words::quote(code),
+                shell_words::quote(&path)
+            )
+        });
         (format!("{}{commands}", write.unwrap_or_default()), shown)
     };
-    let mut trials: Vec<(String, Example)> = intent.symptoms.iter().take(2 * MOST_SCRIPTS).map(&mut trial).collect();
+    let mut trials: Vec<(String, Example)> = intent
+        .symptoms
+        .iter()
+        .take(2 * MOST_SCRIPTS)
+        .map(&mut trial)
+        .collect();
     // Of a bare script, a report tells only the error.
     let crash = Example {
-        expected: error_in(&intent.text()).unwrap_or("(nothing to compare)").to_owned(),
+        expected: error_in(&intent.text())
+            .unwrap_or("(nothing to compare)")
+            .to_owned(),
         ..Example::default()
     };
     trials.extend(
@@ -89,11 +126,27 @@ impl Checker {
     /// What a report's script prints, and the functions of the project's that it runs.
     fn traced(&mut self, tree: &Snapshot, script: &str) -> Result<(String, String)> {
         self.enter_built(tree)?;
-        std::fs::write(self.executor.site.temporary().join("sitecustomize.py"), include_str!("tracer.py"))?;
+        std::fs::write(
+            self.executor.site.temporary().join("sitecustomize.py"),
+            include_str!("tracer.py"),
+        )?;
         let began = Instant::now();
-        let script = format!("export PYTHONPATH=$TMPDIR:$PYTHONPATH; python() {{ python3 \"$@\"; }}\n{script}");
-        let ran = Ran::plain("It", self.executor.run(&script, self.executor.site.settings.example_time * 2)?);
-        self.log("what the report shows", &Ran { passed: true, ..ran.clone() }, began.elapsed());
+        let script = format!(
+            "export PYTHONPATH=$TMPDIR:$PYTHONPATH; python() {{ python3 \"$@\"; }}\n{script}"
+        );
+        let ran = Ran::plain(
+            "It",
+            self.executor
+                .run(&script, self.executor.site.settings.example_time * 2)?,
+        );
+        self.log(
+            "what the report shows",
+            &Ran {
+                passed: true,
+                ..ran.clone()
+            },
+            began.elapsed(),
+        );
         let functions = self.executor.collect("ran").unwrap_or_default();
         Ok((ran.output, String::from_utf8_lossy(&functions).into_owned()))
     }
@@ -108,7 +161,11 @@ impl Verifier {
             return Ok(Rc::clone(known));
         }
         let mut found = Reproduction::default();
-        let all = if intent.is_report || !intent.symptoms.is_empty() { trials(&intent, tree) } else { Vec::new() };
+        let all = if intent.is_report || !intent.symptoms.is_empty() {
+            trials(&intent, tree)
+        } else {
+            Vec::new()
+        };
         for (script, shown) in all {
             let (output, ran) = self.checker.traced(tree, &script)?;
             let error = error_in(&shown.expected);
@@ -128,6 +185,8 @@ impl Verifier {
             }
             found.alike += usize::from(is_alike);
         }
-        Ok(Rc::clone(self.reproductions.entry(key).or_insert(Rc::new(found))))
+        Ok(Rc::clone(
+            self.reproductions.entry(key).or_insert(Rc::new(found)),
+        ))
     }
 }

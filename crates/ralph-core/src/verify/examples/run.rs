@@ -24,14 +24,25 @@ const MOST_LANES: usize = 8;
 
 impl Checker {
     /// Runs a block's examples in turn. With `is_secret`, nothing of them is logged.
-    pub(crate) fn block(&mut self, tree: &Snapshot, block: &ExampleBlock, is_secret: bool) -> Result<Vec<Rc<Ran>>> {
+    pub(crate) fn block(
+        &mut self,
+        tree: &Snapshot,
+        block: &ExampleBlock,
+        is_secret: bool,
+    ) -> Result<Vec<Rc<Ran>>> {
         if let Some(known) = self.remembered.get(&(tree.id(), block.transcript())) {
             return Ok(known.clone());
         }
         self.enter_built(tree)?;
-        let most = if self.is_on_mutants { Duration::from_secs(3) } else { Duration::MAX };
+        let most = if self.is_on_mutants {
+            Duration::from_secs(3)
+        } else {
+            Duration::MAX
+        };
         let time = self.executor.site.settings.example_time.min(most);
-        let results = run_block(block, time, &mut |script, time| self.executor.run(script, time))?;
+        let results = run_block(block, time, &mut |script, time| {
+            self.executor.run(script, time)
+        })?;
         if is_secret {
             self.executor.enter(tree)?;
         }
@@ -46,11 +57,21 @@ impl Checker {
         results: Vec<Ran>,
         lanes: Option<u32>,
     ) -> Vec<Rc<Ran>> {
-        for ((example, ran), lanes) in block.examples.iter().zip(&results).zip(lanes.into_iter().cycle()) {
-            self.log(&example.name(), ran, Duration::from_millis(ran.millis) / lanes);
+        for ((example, ran), lanes) in block
+            .examples
+            .iter()
+            .zip(&results)
+            .zip(lanes.into_iter().cycle())
+        {
+            self.log(
+                &example.name(),
+                ran,
+                Duration::from_millis(ran.millis) / lanes,
+            );
         }
         let results: Vec<Rc<Ran>> = results.into_iter().map(Rc::new).collect();
-        self.remembered.insert((tree.id(), block.transcript()), results.clone());
+        self.remembered
+            .insert((tree.id(), block.transcript()), results.clone());
         results
     }
 
@@ -60,16 +81,24 @@ impl Checker {
             Check::Example(block, _) => Some((block.transcript(), &**block)),
             _ => None,
         });
-        let is_due =
-            |text: &String| !self.writers.contains(text) && !self.remembered.contains_key(&(tree.id(), text.clone()));
-        let due: BTreeMap<String, &ExampleBlock> = blocks.filter(|(text, _)| is_due(text)).collect();
+        let is_due = |text: &String| {
+            !self.writers.contains(text)
+                && !self.remembered.contains_key(&(tree.id(), text.clone()))
+        };
+        let due: BTreeMap<String, &ExampleBlock> =
+            blocks.filter(|(text, _)| is_due(text)).collect();
         let blocks: Vec<&ExampleBlock> = due.into_values().collect();
-        let lanes = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_LANES).min(blocks.len());
+        let lanes = std::thread::available_parallelism()
+            .map_or(1, usize::from)
+            .min(MOST_LANES)
+            .min(blocks.len());
         // Jobs that share a network would fight over its ports, and build tools over their locks.
         let shares_network = match self.executor.site.backend {
             Backend::Bubblewrap => false,
             Backend::Unconfined => true,
-            Backend::Landlock | Backend::Seatbelt => self.executor.confinement.policy.network != Network::Closed,
+            Backend::Landlock | Backend::Seatbelt => {
+                self.executor.confinement.policy.network != Network::Closed
+            }
         };
         if lanes < 2 || shares_network || self.toolchain.build(tree).is_some() {
             return Ok(());
@@ -85,24 +114,54 @@ impl Checker {
     }
 
     /// True if anything was written in the project.
-    fn run_together(&mut self, tree: &Snapshot, blocks: &[&ExampleBlock], lanes: usize) -> Result<bool> {
+    fn run_together(
+        &mut self,
+        tree: &Snapshot,
+        blocks: &[&ExampleBlock],
+        lanes: usize,
+    ) -> Result<bool> {
         self.executor.enter(tree)?;
-        let Executor { site, scratch, confinement, folder, .. } = &mut self.executor;
-        let (backend, stop, time, own) = (site.backend, &site.stop, site.settings.example_time, &site.folder);
-        let (waiting, confinement, folder) = (Mutex::new(blocks.iter().enumerate()), &*confinement, &**folder);
+        let Executor {
+            site,
+            scratch,
+            confinement,
+            folder,
+            ..
+        } = &mut self.executor;
+        let (backend, stop, time, own) = (
+            site.backend,
+            &site.stop,
+            site.settings.example_time,
+            &site.folder,
+        );
+        let (waiting, confinement, folder) = (
+            Mutex::new(blocks.iter().enumerate()),
+            &*confinement,
+            &**folder,
+        );
         let lane = &|number: usize| -> Result<Vec<(usize, Vec<Ran>)>> {
             let temporary = own.join(format!("tmp-{number}"));
             let next = || waiting.lock().ok()?.next();
             let run = |(position, block): (usize, &&ExampleBlock)| {
                 empty_folder(&temporary)?;
-                let place = Place { backend, stop, confinement: &confinement.with_temporary(&temporary), folder };
-                Ok((position, run_block(block, time, &mut |script, time| place.check(script, time))?))
+                let place = Place {
+                    backend,
+                    stop,
+                    confinement: &confinement.with_temporary(&temporary),
+                    folder,
+                };
+                Ok((
+                    position,
+                    run_block(block, time, &mut |script, time| place.check(script, time))?,
+                ))
             };
             std::iter::from_fn(next).map(run).collect()
         };
         let (results, has_written) = scratch.observing(tree, || {
             std::thread::scope(|scope| {
-                let threads: Vec<_> = (0..lanes).map(|number| scope.spawn(move || lane(number))).collect();
+                let threads: Vec<_> = (0..lanes)
+                    .map(|number| scope.spawn(move || lane(number)))
+                    .collect();
                 let ended = threads.into_iter().map(|thread| thread.join());
                 ended
                     .map(|ended| ended.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
@@ -124,25 +183,46 @@ fn run_block(
 ) -> Result<Vec<Ran>> {
     let one = |example: &Example| {
         let began = Instant::now();
-        let session =
-            || format!("python3 -c {} {}", shell_words::quote(SESSION_RUNNER), shell_words::quote(&example.command));
-        let outcome = run(&if example.is_session { session() } else { example.command.clone() }, time)?;
+        let session = || {
+            format!(
+                "python3 -c {} {}",
+                shell_words::quote(SESSION_RUNNER),
+                shell_words::quote(&example.command)
+            )
+        };
+        let outcome = run(
+            &if example.is_session {
+                session()
+            } else {
+                example.command.clone()
+            },
+            time,
+        )?;
         // An endless loop is not waited for in full again and again.
         if outcome.ending == Ending::TooSlow {
             time = time.min(Duration::from_secs(2));
         }
-        Ok(Ran { millis: millis(began.elapsed()), ..judge_example(example, outcome) })
+        Ok(Ran {
+            millis: millis(began.elapsed()),
+            ..judge_example(example, outcome)
+        })
     };
     block.examples.iter().map(one).collect()
 }
 
 fn judge_example(example: &Example, outcome: Outcome) -> Ran {
-    let (ending, output) = (outcome.ending, clip(outcome.output.trim_end(), KEPT_OUTPUT_BYTES));
+    let (ending, output) = (
+        outcome.ending,
+        clip(outcome.output.trim_end(), KEPT_OUTPUT_BYTES),
+    );
     if example.is_session {
         let passed = ending == Ending::Exited(0) && output.ends_with(SESSION_PASSED);
         return Ran {
             passed,
-            failure: format!("This Python session fails ({ending}):\n{}", output::brief(&output)),
+            failure: format!(
+                "This Python session fails ({ending}):\n{}",
+                output::brief(&output)
+            ),
             output,
             ..Ran::default()
         };
@@ -153,9 +233,25 @@ fn judge_example(example: &Example, outcome: Outcome) -> Ran {
         () if has_status => clip(&output, 1200),
         () => output::brief(&output),
     };
-    let expected = if example.expected.is_empty() { "(nothing)" } else { &example.expected };
-    let (wanted, got) =
-        if has_status { Default::default() } else { (format!(" (exit {})", example.exit), format!(" ({ending})")) };
-    let failure = format!("$ {}\nExpected{wanted}:\n{}\nActual{got}:\n{actual}", example.command, clip(expected, 1200));
-    Ran { passed: has_status && example.accepts(&outcome.output), output, failure, ..Ran::default() }
+    let expected = if example.expected.is_empty() {
+        "(nothing)"
+    } else {
+        &example.expected
+    };
+    let (wanted, got) = if has_status {
+        Default::default()
+    } else {
+        (format!(" (exit {})", example.exit), format!(" ({ending})"))
+    };
+    let failure = format!(
+        "$ {}\nExpected{wanted}:\n{}\nActual{got}:\n{actual}",
+        example.command,
+        clip(expected, 1200)
+    );
+    Ran {
+        passed: has_status && example.accepts(&outcome.output),
+        output,
+        failure,
+        ..Ran::default()
+    }
 }

@@ -14,12 +14,18 @@ pub(in crate::verify) fn tests_in(diff: &Diff, toolchain: &Toolchain) -> Vec<Che
     for (path, before, after) in diff.texts().filter(|(path, ..)| toolchain.runs(path)) {
         let old = old_tests::cases(path, &before);
         let mut cases = old_tests::cases(path, &after);
-        if cases.is_empty() && code::suites::holds_tests(path) && code::syntax::asserts(path, &after) {
+        if cases.is_empty()
+            && code::suites::holds_tests(path)
+            && code::syntax::asserts(path, &after)
+        {
             checks.push(Check::Test(path.to_owned(), Vec::new()));
         }
         cases.retain(|case| old.iter().all(|known| known.code != case.code));
         if !cases.is_empty() {
-            checks.push(Check::Test(path.to_owned(), cases.into_iter().map(|case| case.title).collect()));
+            checks.push(Check::Test(
+                path.to_owned(),
+                cases.into_iter().map(|case| case.title).collect(),
+            ));
         }
     }
     checks
@@ -38,7 +44,9 @@ impl Gate<'_> {
         let mut failed = None;
         for check in &self.step.checks {
             let is_pinned = matches!(check, Check::Case(name) if !self.may_change_result(name));
-            let ran = self.checker.judge(if is_pinned { &as_written } else { candidate }, check)?;
+            let ran = self
+                .checker
+                .judge(if is_pinned { &as_written } else { candidate }, check)?;
             if ran.passed {
                 gained.push(check.clone());
             } else {
@@ -46,29 +54,45 @@ impl Gate<'_> {
             }
         }
         match failed {
-            Some(ran) => Ok(Some(Rejection { gained, ..ran.rejection(Checkpoint::Acceptance) })),
+            Some(ran) => Ok(Some(Rejection {
+                gained,
+                ..ran.rejection(Checkpoint::Acceptance)
+            })),
             None => self.failing_new_test(),
         }
     }
 
     fn may_change_result(&self, result: &str) -> bool {
-        let is_listed =
-            |test: &&super::ChangedTest| self.standard.intent.lets_test_change(&test.path, &test.name, &test.title);
-        self.changed_tests.iter().filter(is_listed).any(|test| is_result_of(result, &test.title))
+        let is_listed = |test: &&super::ChangedTest| {
+            self.standard
+                .intent
+                .lets_test_change(&test.path, &test.name, &test.title)
+        };
+        self.changed_tests
+            .iter()
+            .filter(is_listed)
+            .any(|test| is_result_of(result, &test.title))
     }
 
     /// A step that is to fill stubs must fill at least one.
     fn stub_left(&self) -> Option<String> {
-        let Aim::Stubs(path, names) = &self.step.goal.aim else { return None };
+        let Aim::Stubs(path, names) = &self.step.goal.aim else {
+            return None;
+        };
         let left = code::stubs(path, &self.diff.candidate.text(path)?);
         let reason = format!("`{}` is still a stub. Write its real body.", names.first()?);
-        names.iter().all(|name| left.contains(name)).then_some(reason)
+        names
+            .iter()
+            .all(|name| left.contains(name))
+            .then_some(reason)
     }
 
     /// A test that is skipped here, or that no runner collects, fails nothing. It is no evidence either.
     fn failing_new_test(&mut self) -> Result<Option<Rejection>> {
         for check in tests_in(&self.diff, &self.checker.toolchain) {
-            let Check::Test(_, names) = &check else { continue };
+            let Check::Test(_, names) = &check else {
+                continue;
+            };
             let ran = self.checker.judge(self.diff.candidate, &check)?;
             let before = self.checker.suite(self.diff.parent)?;
             let is_own = |result: &str| {
@@ -76,8 +100,15 @@ impl Gate<'_> {
                 let is_named = names.iter().any(|name| is_result_of(result, name));
                 !is_old_failure && (is_named || names.is_empty() || is_load_failure(result))
             };
-            if ran.cases.iter().any(|(result, case)| *case == Case::Failed && is_own(result)) {
-                return Ok(Some(Rejection { is_by_own_test: true, ..ran.rejection(Checkpoint::Acceptance) }));
+            if ran
+                .cases
+                .iter()
+                .any(|(result, case)| *case == Case::Failed && is_own(result))
+            {
+                return Ok(Some(Rejection {
+                    is_by_own_test: true,
+                    ..ran.rejection(Checkpoint::Acceptance)
+                }));
             }
         }
         Ok(None)
@@ -88,7 +119,11 @@ impl Gate<'_> {
         let mut passing = Vec::new();
         for check in tests_in(&self.diff, &self.checker.toolchain) {
             let passes = self.checker.judge(candidate, &check)?.passed;
-            for part in if passes { vec![check] } else { check.one_by_one() } {
+            for part in if passes {
+                vec![check]
+            } else {
+                check.one_by_one()
+            } {
                 if self.checker.judge(candidate, &part)?.passed {
                     passing.push(part);
                 }

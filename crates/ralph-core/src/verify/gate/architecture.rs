@@ -8,22 +8,33 @@ pub(super) fn fault(diff: &Diff) -> Option<String> {
     let in_file = |(path, before, after): (&str, String, String)| {
         // Ralph's grammar may not read what the file held before either.
         let is_new = |reason: &String| foreign_language(path, &before).as_ref() != Some(reason);
-        foreign_language(path, &after).filter(is_new).or_else(|| dangling(diff, path, &before, &after))
+        foreign_language(path, &after)
+            .filter(is_new)
+            .or_else(|| dangling(diff, path, &before, &after))
     };
     diff.texts().find_map(in_file).or_else(|| orphaned(diff))
 }
 
 pub(super) fn foreign_language(path: &str, source: &str) -> Option<String> {
     let shows = |language: &code::Language| {
-        regex::Regex::new(language.telltale).is_ok_and(|telltale| source.lines().any(|line| telltale.is_match(line)))
+        regex::Regex::new(language.telltale)
+            .is_ok_and(|telltale| source.lines().any(|line| telltale.is_match(line)))
     };
     let own = code::of_path(path);
-    let start: String = source.trim_start().chars().take(9).collect::<String>().to_lowercase();
+    let start: String = source
+        .trim_start()
+        .chars()
+        .take(9)
+        .collect::<String>()
+        .to_lowercase();
     let is_markup = start == "<!doctype" || start.starts_with("<html");
     let is_at_home = match own {
         // Bash's grammar reads almost anything, but a script may well hold another language in a here-document.
         Some(own) if own.name == "shell" => {
-            shows(own) || source.contains("<<") || source.contains(" -c ") || source.contains(" -e ")
+            shows(own)
+                || source.contains("<<")
+                || source.contains(" -c ")
+                || source.contains(" -e ")
         }
         Some(own) => outline::first_error(own, source).is_none(),
         None => {
@@ -35,12 +46,16 @@ pub(super) fn foreign_language(path: &str, source: &str) -> Option<String> {
     if is_at_home || source.is_empty() {
         return None;
     }
-    let mut others = code::languages::ALL.into_iter().filter(|other| own.is_none_or(|own| own.tool.0 != other.tool.0));
+    let mut others = code::languages::ALL
+        .into_iter()
+        .filter(|other| own.is_none_or(|own| own.tool.0 != other.tool.0));
     let other = others
         .find(|other| shows(other) && outline::first_error(other, source).is_none())
         .map(|other| other.name)
         .or(is_markup.then_some("HTML"))?;
-    Some(format!("`{path}` holds {other}, which is not its language."))
+    Some(format!(
+        "`{path}` holds {other}, which is not its language."
+    ))
 }
 
 fn dangling(diff: &Diff, path: &str, before: &str, after: &str) -> Option<String> {
@@ -49,7 +64,9 @@ fn dangling(diff: &Diff, path: &str, before: &str, after: &str) -> Option<String
         diff.candidate.has(file)
             || file.starts_with("..")
             || diff.candidate.is_leftover(file)
-            || diff.candidate.has_folder(file.trim_end_matches("/__init__.py"))
+            || diff
+                .candidate
+                .has_folder(file.trim_end_matches("/__init__.py"))
     };
     let mut new = references::of_file(path, after)
         .into_iter()
@@ -64,14 +81,31 @@ fn dangling(diff: &Diff, path: &str, before: &str, after: &str) -> Option<String
 
 /// A deleted file that another still refers to.
 fn orphaned(diff: &Diff) -> Option<String> {
-    diff.paths.iter().filter(|path| !diff.candidate.has(path) && code::is_source(path)).find_map(|gone| {
-        let refers = |path: &&str| {
-            let source = diff.candidate.text(path).filter(|source| source.contains(stem(gone))).unwrap_or_default();
-            references::of_file(path, &source).iter().any(|reference| {
-                reference.candidates.contains(gone) && !reference.candidates.iter().any(|file| diff.candidate.has(file))
-            })
-        };
-        let user = diff.candidate.paths().filter(|path| code::is_source(path)).find(refers)?;
-        Some(format!("`{user}` still refers to `{gone}`, which was deleted."))
-    })
+    diff.paths
+        .iter()
+        .filter(|path| !diff.candidate.has(path) && code::is_source(path))
+        .find_map(|gone| {
+            let refers = |path: &&str| {
+                let source = diff
+                    .candidate
+                    .text(path)
+                    .filter(|source| source.contains(stem(gone)))
+                    .unwrap_or_default();
+                references::of_file(path, &source).iter().any(|reference| {
+                    reference.candidates.contains(gone)
+                        && !reference
+                            .candidates
+                            .iter()
+                            .any(|file| diff.candidate.has(file))
+                })
+            };
+            let user = diff
+                .candidate
+                .paths()
+                .filter(|path| code::is_source(path))
+                .find(refers)?;
+            Some(format!(
+                "`{user}` still refers to `{gone}`, which was deleted."
+            ))
+        })
 }

@@ -9,13 +9,22 @@ const MOST_FILES: usize = 20;
 const MOST_CHECKS: usize = 12;
 
 pub(super) fn write(step: &Step, summary: &str, diff: &Diff, tests: &[Check]) -> String {
-    let mut paragraphs = vec![one_line(&step.title, 72), format!("For: {}", one_line(&step.goal.text, 400))];
+    let mut paragraphs = vec![
+        one_line(&step.title, 72),
+        format!("For: {}", one_line(&step.goal.text, 400)),
+    ];
     // "Here is the fix:" says nothing.
     if summary.len() > 20 && !summary.ends_with(':') {
         paragraphs.push(one_line(summary, 400));
     }
     paragraphs.push(list(changes(diff).into_iter().take(MOST_FILES)));
-    let evidence = list(step.checks.iter().chain(tests).take(MOST_CHECKS).map(Check::name));
+    let evidence = list(
+        step.checks
+            .iter()
+            .chain(tests)
+            .take(MOST_CHECKS)
+            .map(Check::name),
+    );
     paragraphs.push(if evidence.is_empty() {
         "No check shows this step; it builds, and breaks nothing.".to_owned()
     } else {
@@ -25,14 +34,22 @@ pub(super) fn write(step: &Step, summary: &str, diff: &Diff, tests: &[Check]) ->
 }
 
 fn list(items: impl Iterator<Item = String>) -> String {
-    items.map(|item| format!("- {}", one_line(&item, 200))).collect::<Vec<_>>().join("\n")
+    items
+        .map(|item| format!("- {}", one_line(&item, 200)))
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 fn changes(diff: &Diff) -> Vec<String> {
     let moved = diff.candidate.moved(diff.parent);
     let mut lines = Vec::new();
-    for (path, _, new) in diff.texts().filter(|(path, ..)| moved.values().all(|from| from != path)) {
-        let old = diff.parent.text(moved.get(path).map_or(path, String::as_str));
+    for (path, _, new) in diff
+        .texts()
+        .filter(|(path, ..)| moved.values().all(|from| from != path))
+    {
+        let old = diff
+            .parent
+            .text(moved.get(path).map_or(path, String::as_str));
         let verb = match moved.get(path) {
             Some(from) => &format!("Move {from} to"),
             None if !diff.candidate.has(path) => "Remove",
@@ -40,7 +57,11 @@ fn changes(diff: &Diff) -> Vec<String> {
             None => "Add",
         };
         let changed = code::mutants::changed(path, &old.unwrap_or_default(), &new);
-        let names: Vec<String> = changed.into_iter().map(|piece| piece.name).filter(|name| !name.is_empty()).collect();
+        let names: Vec<String> = changed
+            .into_iter()
+            .map(|piece| piece.name)
+            .filter(|name| !name.is_empty())
+            .collect();
         let colon = if names.is_empty() { "" } else { ": " };
         lines.push(format!("{verb} {path}{colon}{}", names.join(", ")));
     }

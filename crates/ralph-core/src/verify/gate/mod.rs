@@ -38,14 +38,22 @@ pub(super) struct Diff<'a> {
 
 impl<'a> Diff<'a> {
     pub(super) fn new(parent: &'a Snapshot, candidate: &'a Snapshot) -> Self {
-        Self { parent, candidate, paths: candidate.changed(parent) }
+        Self {
+            parent,
+            candidate,
+            paths: candidate.changed(parent),
+        }
     }
 
     /// Each changed path with its text before and after. A file that is not there is empty.
     fn texts(&self) -> impl Iterator<Item = (&str, String, String)> {
         self.paths.iter().map(|path| {
             let before = self.parent.text(path).unwrap_or_default();
-            (path.as_str(), before, self.candidate.text(path).unwrap_or_default())
+            (
+                path.as_str(),
+                before,
+                self.candidate.text(path).unwrap_or_default(),
+            )
         })
     }
 }
@@ -96,7 +104,11 @@ impl<'a> Gate<'a> {
             passed.extend(checkpoint);
         }
         let mut sensitive = removals::in_diff(&self.diff, &self.standard.base);
-        sensitive.extend(self.changed_tests.iter().filter_map(|test| test.of_the_user(&self.standard.base)));
+        sensitive.extend(
+            self.changed_tests
+                .iter()
+                .filter_map(|test| test.of_the_user(&self.standard.base)),
+        );
         Ok(Ok(Passed {
             tree: self.diff.candidate.clone(),
             tests: self.passing_new_tests()?,
@@ -106,7 +118,8 @@ impl<'a> Gate<'a> {
     }
 
     fn emptiness(&mut self) -> Result<Option<Rejection>> {
-        Ok(emptiness::fault(&self.diff).map(|reason| Rejection::rule(Checkpoint::EmptyFiles, reason)))
+        Ok(emptiness::fault(&self.diff)
+            .map(|reason| Rejection::rule(Checkpoint::EmptyFiles, reason)))
     }
 
     fn cheats(&mut self) -> Result<Option<Rejection>> {
@@ -131,8 +144,8 @@ impl<'a> Gate<'a> {
         if let Some(reason) = broken_rule {
             return Ok(Some(Rejection::rule(Checkpoint::Architecture, reason)));
         }
-        let inconsistency =
-            architecture::fault(&self.diff).map(|reason| Rejection::new(Checkpoint::Architecture, reason));
+        let inconsistency = architecture::fault(&self.diff)
+            .map(|reason| Rejection::new(Checkpoint::Architecture, reason));
         Ok(self.test_changed_without_leave().or(inconsistency))
     }
 }

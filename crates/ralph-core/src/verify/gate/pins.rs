@@ -17,14 +17,24 @@ const SHADOWS: &str = "unittest pytest doctest sitecustomize usercustomize _pyte
 
 pub(super) fn fault(diff: &Diff, standard: &Standard) -> Option<String> {
     diff.texts().find_map(|(path, before, after)| {
-        let refuse = |what: &str| Some(format!("`{path}` {what}. Leave it as it is, and change the code."));
-        if standard.intent.protected.iter().any(|pattern| covers(pattern, path)) {
+        let refuse = |what: &str| {
+            Some(format!(
+                "`{path}` {what}. Leave it as it is, and change the code."
+            ))
+        };
+        if standard
+            .intent
+            .protected
+            .iter()
+            .any(|pattern| covers(pattern, path))
+        {
             return refuse("is protected by the intent");
         }
         if standard.fixed.iter().any(|file| file == path) {
             return refuse("is frozen");
         }
-        let is_free = standard.intent.lets_file_change(path) || may_be_created(path, &standard.base);
+        let is_free =
+            standard.intent.lets_file_change(path) || may_be_created(path, &standard.base);
         if !is_free && runner_settings(path, &before) != runner_settings(path, &after) {
             return refuse("holds settings of the test runner or the checks");
         }
@@ -33,11 +43,16 @@ pub(super) fn fault(diff: &Diff, standard: &Standard) -> Option<String> {
 }
 
 fn is_among(patterns: &str, path: &str) -> bool {
-    patterns.split_whitespace().any(|pattern| covers(pattern, path))
+    patterns
+        .split_whitespace()
+        .any(|pattern| covers(pattern, path))
 }
 
 fn may_be_created(path: &str, base: &Snapshot) -> bool {
-    !path.contains('/') && is_among(FIRST_SETTINGS, path) && !base.has(path) && !base.paths().any(is_test)
+    !path.contains('/')
+        && is_among(FIRST_SETTINGS, path)
+        && !base.has(path)
+        && !base.paths().any(is_test)
 }
 
 /// The lines from each that `opens` up to the next that `closes`.
@@ -47,13 +62,18 @@ fn sections(text: &str, opens: fn(&str) -> bool, closes: fn(&str) -> bool) -> St
         is_inside = opens(line) || is_inside && !closes(line);
         is_inside && !line.trim().is_empty()
     };
-    text.lines().filter(&mut keep).collect::<Vec<_>>().join("\n")
+    text.lines()
+        .filter(&mut keep)
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// The part of a file that decides which tests run, and how.
 fn runner_settings(path: &str, text: &str) -> String {
     let is_shadow = SHADOWS.split(' ').any(|name| {
-        [format!("{name}.py"), format!("{name}/__init__.py")].iter().any(|file| path.trim_start_matches("src/") == file)
+        [format!("{name}.py"), format!("{name}/__init__.py")]
+            .iter()
+            .any(|file| path.trim_start_matches("src/") == file)
     });
     if is_shadow || is_among(SETTINGS, path) {
         return text.to_owned();
@@ -62,18 +82,36 @@ fn runner_settings(path: &str, text: &str) -> String {
     match file_name(path) {
         "package.json" => {
             let manifest: serde_json::Value = serde_json::from_str(text).unwrap_or_default();
-            let parts =
-                ["/scripts/test", "/scripts/pretest", "/scripts/posttest", "/jest", "/mocha", "/ava", "/vitest"];
-            parts.iter().filter_map(|part| manifest.pointer(part)).map(ToString::to_string).collect()
+            let parts = [
+                "/scripts/test",
+                "/scripts/pretest",
+                "/scripts/posttest",
+                "/jest",
+                "/mocha",
+                "/ava",
+                "/vitest",
+            ];
+            parts
+                .iter()
+                .filter_map(|part| manifest.pointer(part))
+                .map(ToString::to_string)
+                .collect()
         }
-        "setup.cfg" => {
-            sections(text, |line| line.starts_with('[') && line.contains("pytest"), |line| line.starts_with('['))
-        }
-        "pyproject.toml" => table().pointer("/tool/pytest").map(ToString::to_string).unwrap_or_default(),
+        "setup.cfg" => sections(
+            text,
+            |line| line.starts_with('[') && line.contains("pytest"),
+            |line| line.starts_with('['),
+        ),
+        "pyproject.toml" => table()
+            .pointer("/tool/pytest")
+            .map(ToString::to_string)
+            .unwrap_or_default(),
         "Cargo.toml" => {
             let manifest = table();
             let targets = ["package", "lib", "bin", "test"].iter().flat_map(|name| {
-                manifest[name].as_array().map_or(std::slice::from_ref(&manifest[name]), Vec::as_slice)
+                manifest[name]
+                    .as_array()
+                    .map_or(std::slice::from_ref(&manifest[name]), Vec::as_slice)
             });
             let set = |target: &serde_json::Value| {
                 ["autotests", "harness", "test", "doctest"]
@@ -83,7 +121,9 @@ fn runner_settings(path: &str, text: &str) -> String {
         }
         "Makefile" => {
             let is_test_rule = |line: &str| {
-                line.split_once(':').is_some_and(|(target, _)| matches!(target.trim_end(), "test" | "tests" | "check"))
+                line.split_once(':').is_some_and(|(target, _)| {
+                    matches!(target.trim_end(), "test" | "tests" | "check")
+                })
             };
             sections(text, is_test_rule, |line| !line.starts_with('\t'))
         }
@@ -102,15 +142,44 @@ mod tests {
             ("web/jest.config.js", "a", "b", true),
             (".husky/pre-commit", "a", "b", true),
             ("pytest.py", "", "a", true),
-            ("Makefile", "test:\n\ta\nall:\n\tb\n", "test:\n\tc\nall:\n\tb\n", true),
-            ("Makefile", "test:\n\ta\nall:\n\tb\n", "test:\n\ta\nall:\n\tc\n", false),
-            ("setup.cfg", "[tool:pytest]\na\n[b]\nc", "[tool:pytest]\nd\n[b]\nc", true),
-            ("setup.cfg", "[tool:pytest]\na\n[b]\nc", "[tool:pytest]\na\n[b]\nd", false),
-            ("package.json", r#"{"scripts": {"test": "a"}}"#, r#"{"scripts": {"test": "a", "b": "c"}}"#, false),
+            (
+                "Makefile",
+                "test:\n\ta\nall:\n\tb\n",
+                "test:\n\tc\nall:\n\tb\n",
+                true,
+            ),
+            (
+                "Makefile",
+                "test:\n\ta\nall:\n\tb\n",
+                "test:\n\ta\nall:\n\tc\n",
+                false,
+            ),
+            (
+                "setup.cfg",
+                "[tool:pytest]\na\n[b]\nc",
+                "[tool:pytest]\nd\n[b]\nc",
+                true,
+            ),
+            (
+                "setup.cfg",
+                "[tool:pytest]\na\n[b]\nc",
+                "[tool:pytest]\na\n[b]\nd",
+                false,
+            ),
+            (
+                "package.json",
+                r#"{"scripts": {"test": "a"}}"#,
+                r#"{"scripts": {"test": "a", "b": "c"}}"#,
+                false,
+            ),
             ("data.toml", "a = 1", "a = 2", false),
         ];
         for (path, before, after, is_pinned) in table {
-            assert_eq!(runner_settings(path, before) != runner_settings(path, after), is_pinned, "{path}");
+            assert_eq!(
+                runner_settings(path, before) != runner_settings(path, after),
+                is_pinned,
+                "{path}"
+            );
         }
     }
 }

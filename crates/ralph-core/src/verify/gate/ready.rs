@@ -45,8 +45,14 @@ impl Ready {
 
     /// Each test that it rewrote or took out, by its file and title.
     pub(crate) fn replaced_tests(&self) -> Vec<(String, String)> {
-        let replaced = self.passed.changed_tests.iter().filter(|test| test.how != How::Carried);
-        replaced.map(|test| (test.path.clone(), test.title.clone())).collect()
+        let replaced = self
+            .passed
+            .changed_tests
+            .iter()
+            .filter(|test| test.how != How::Carried);
+        replaced
+            .map(|test| (test.path.clone(), test.title.clone()))
+            .collect()
     }
 }
 
@@ -61,7 +67,11 @@ impl Verifier {
         old_tests::rewritten_files(parent, rewritten)
     }
 
-    pub(crate) fn gate(&mut self, workspace: &Workspace, submission: &Submission) -> Result<Result<Ready, Rejection>> {
+    pub(crate) fn gate(
+        &mut self,
+        workspace: &Workspace,
+        submission: &Submission,
+    ) -> Result<Result<Ready, Rejection>> {
         let tree = &submission.candidate.tree;
         let mut passed = Vec::new();
         let verdict = match self.checkpoints(&workspace.head, tree, submission, &mut passed)? {
@@ -71,11 +81,21 @@ impl Verifier {
         let failed = verdict.as_ref().err().map(|rejection| rejection.checkpoint);
         passed.retain(|checkpoint| Some(*checkpoint) != failed);
         // A suite that cannot run has not been passed.
-        if passed.contains(&Checkpoint::Regression) && !self.checker.suite(tree)?.unguarded.is_empty() {
+        if passed.contains(&Checkpoint::Regression)
+            && !self.checker.suite(tree)?.unguarded.is_empty()
+        {
             passed.pop();
         }
-        let reason = verdict.as_ref().err().map(|rejection| rejection.reason.clone()).unwrap_or_default();
-        self.checker.events().emit(Event::Gate { passed, failed, reason });
+        let reason = verdict
+            .as_ref()
+            .err()
+            .map(|rejection| rejection.reason.clone())
+            .unwrap_or_default();
+        self.checker.events().emit(Event::Gate {
+            passed,
+            failed,
+            reason,
+        });
         Ok(verdict)
     }
 
@@ -89,7 +109,10 @@ impl Verifier {
         let diff = Diff::new(parent, tree);
         let pinned = submission.rewritten.unwrap_or(parent);
         let renames = Renames::in_diff(&diff, &self.standard.intent);
-        let gone: Vec<String> = removals::in_diff(&diff, parent).iter().map(removals::word_for).collect();
+        let gone: Vec<String> = removals::in_diff(&diff, parent)
+            .iter()
+            .map(removals::word_for)
+            .collect();
         let gate = Gate {
             changed_tests: old_tests::changed(&diff, &renames, &pinned.changed(parent), &gone),
             checker: &mut self.checker,
@@ -111,12 +134,22 @@ impl Verifier {
         mut passed: Passed,
     ) -> Result<Result<Ready, Rejection>> {
         let diff = Diff::new(&workspace.head, &passed.tree);
-        let mut message = message::write(submission.step, &submission.candidate.summary, &diff, &passed.tests);
+        let mut message = message::write(
+            submission.step,
+            &submission.candidate.summary,
+            &diff,
+            &passed.tests,
+        );
         if diff.paths.is_empty() {
             return Ok(Ok(Ready { passed, message }));
         }
         for _ in 0..MOST_HOOK_RUNS {
-            match self.checker.hooks(&workspace.identity, workspace.commit, &passed.tree, &message)? {
+            match self.checker.hooks(
+                &workspace.identity,
+                workspace.commit,
+                &passed.tree,
+                &message,
+            )? {
                 Hooked::Accepted(message, tree) if tree.id() == passed.tree.id() => {
                     return Ok(Ok(Ready { passed, message }));
                 }
@@ -126,7 +159,9 @@ impl Verifier {
                         Err(rejection) => return Ok(Err(rejection)),
                     }
                 }
-                Hooked::TreeRefused(reason) => return Ok(Err(Rejection::new(Checkpoint::Build, reason))),
+                Hooked::TreeRefused(reason) => {
+                    return Ok(Err(Rejection::new(Checkpoint::Build, reason)));
+                }
                 Hooked::MessageRefused(output) => {
                     message = conventional(&message).ok_or_else(|| {
                         Error::setup(

@@ -32,7 +32,10 @@ pub(crate) struct Steadiness {
 
 impl Steadiness {
     pub(crate) fn with_flaky(flaky: BTreeSet<String>) -> Self {
-        Self { flaky, ..Self::default() }
+        Self {
+            flaky,
+            ..Self::default()
+        }
     }
 }
 
@@ -56,11 +59,19 @@ impl Gate<'_> {
                 real.push(loss);
             }
         }
-        let Some(first) = real.first() else { return self.erratic() };
+        let Some(first) = real.first() else {
+            return self.erratic();
+        };
         let is_second_time = self.steadiness.suspects.contains(&first.check);
-        self.steadiness.suspects.extend((first.may_be_chance && !is_second_time).then(|| first.check.clone()));
+        self.steadiness
+            .suspects
+            .extend((first.may_be_chance && !is_second_time).then(|| first.check.clone()));
         // A test that stops a second candidate may be what is out of date.
-        let outdated = if is_second_time { real.iter().map(|loss| loss.check.name()).collect() } else { Vec::new() };
+        let outdated = if is_second_time {
+            real.iter().map(|loss| loss.check.name()).collect()
+        } else {
+            Vec::new()
+        };
         Ok(Some(Rejection {
             output: first.output.clone(),
             outdated,
@@ -81,7 +92,10 @@ impl Gate<'_> {
     fn is_flaky(&mut self, check: &Check) -> Result<bool> {
         let name = check.name();
         if !self.steadiness.flaky.contains(&name) {
-            if !self.steadiness.steady.insert((self.diff.parent.id(), name.clone()))
+            if !self
+                .steadiness
+                .steady
+                .insert((self.diff.parent.id(), name.clone()))
                 || !self.ever(false, self.diff.parent, check, RERUNS)?
             {
                 return Ok(false);
@@ -94,14 +108,23 @@ impl Gate<'_> {
 
     fn erratic(&mut self) -> Result<Option<Rejection>> {
         let is_quick = self.checker.suite(self.diff.candidate)?.millis <= QUICK_MILLIS;
-        for check in self.steadiness.suspects.clone().into_iter().filter(|_| is_quick) {
+        for check in self
+            .steadiness
+            .suspects
+            .clone()
+            .into_iter()
+            .filter(|_| is_quick)
+        {
             if !self.steadiness.flaky.contains(&check.name())
                 && self.checker.judge(self.diff.candidate, &check)?.passed
                 && self.ever(false, self.diff.candidate, &check, RERUNS)?
             {
                 return Ok(Some(Rejection::new(
                     Checkpoint::Regression,
-                    format!("{} was steady before the change, and now fails at times.", check.name()),
+                    format!(
+                        "{} was steady before the change, and now fails at times.",
+                        check.name()
+                    ),
                 )));
             }
         }
@@ -110,10 +133,17 @@ impl Gate<'_> {
     }
 
     fn lowered_score(&mut self) -> Result<Option<String>> {
-        let Some(before) = self.checker.score(self.diff.parent)?.score() else { return Ok(None) };
+        let Some(before) = self.checker.score(self.diff.parent)?.score() else {
+            return Ok(None);
+        };
         let after = self.checker.score(self.diff.candidate)?;
         let is_lower = after.score().is_none_or(|score| score < before);
-        Ok(is_lower.then(|| format!("The change lowered the score from {before}. {}", after.failure)))
+        Ok(is_lower.then(|| {
+            format!(
+                "The change lowered the score from {before}. {}",
+                after.failure
+            )
+        }))
     }
 
     fn losses(&mut self) -> Result<Vec<Loss>> {
@@ -131,17 +161,34 @@ impl Gate<'_> {
         let mut checks = Check::of_blocks(&self.standard.intent.blocks);
         checks.extend(self.standard.inherited.clone());
         // A suite of Ralph's own making covers the generated tests, and is cheaper than their files one by one.
-        if self.checker.toolchain.runner.as_ref().is_some_and(|runner| runner.is_custom) {
+        if self
+            .checker
+            .toolchain
+            .runner
+            .as_ref()
+            .is_some_and(|runner| runner.is_custom)
+        {
             let is_changed = |test: &&GeneratedTest| {
-                self.changed_tests.iter().any(|changed| test.holds(&changed.path, &changed.title))
+                self.changed_tests
+                    .iter()
+                    .any(|changed| test.holds(&changed.path, &changed.title))
             };
-            checks.extend(self.generated.iter().filter(|test| !is_changed(test)).map(GeneratedTest::check));
+            checks.extend(
+                self.generated
+                    .iter()
+                    .filter(|test| !is_changed(test))
+                    .map(GeneratedTest::check),
+            );
         }
         let mut guarded = Vec::new();
         for check in checks {
             if self.checker.judge(self.diff.parent, &check)?.passed {
                 let is_inherited = self.standard.inherited.contains(&check);
-                guarded.push(if is_inherited { inherited::renamed(&check, &self.renames) } else { check });
+                guarded.push(if is_inherited {
+                    inherited::renamed(&check, &self.renames)
+                } else {
+                    check
+                });
             }
         }
         self.checker.run_ahead(self.diff.candidate, &guarded)?;
@@ -149,8 +196,16 @@ impl Gate<'_> {
         for check in guarded {
             let ran = self.checker.judge(self.diff.candidate, &check)?;
             if !ran.passed {
-                let reason = format!("This passed before the change, and now fails:\n{}", ran.failure);
-                losses.push(Loss { check, may_be_chance: true, reason, output: ran.output.clone() });
+                let reason = format!(
+                    "This passed before the change, and now fails:\n{}",
+                    ran.failure
+                );
+                losses.push(Loss {
+                    check,
+                    may_be_chance: true,
+                    reason,
+                    output: ran.output.clone(),
+                });
             }
         }
         Ok(losses)
@@ -158,10 +213,12 @@ impl Gate<'_> {
 
     /// The changed test that a runner calls `result`. The gate has given leave for each of those.
     fn changed_test(&self, result: &str) -> Option<&ChangedTest> {
-        self.changed_tests.iter().find(|test| match test.title.as_str() {
-            "" => has_word(result, stem(&test.path)),
-            title => is_result_of(result, title),
-        })
+        self.changed_tests
+            .iter()
+            .find(|test| match test.title.as_str() {
+                "" => has_word(result, stem(&test.path)),
+                title => is_result_of(result, title),
+            })
     }
 
     /// An addition to a test file must not disarm the rest, so the file also runs as it was.
@@ -178,8 +235,9 @@ impl Gate<'_> {
         }
         let before = self.checker.suite(self.diff.parent)?;
         let is_free = |name: &str| {
-            let in_listed_file =
-                |path: &String| self.standard.intent.lets_file_change(path) && has_word(name, stem(path));
+            let in_listed_file = |path: &String| {
+                self.standard.intent.lets_file_change(path) && has_word(name, stem(path))
+            };
             self.steadiness.flaky.contains(name)
                 || self.changed_test(name).is_some()
                 || extended.iter().any(in_listed_file)
@@ -188,16 +246,28 @@ impl Gate<'_> {
             case == Case::Failed && before.cases.get(name) == Some(&Case::Passed) && !is_free(name)
         };
         Ok(runs.iter().find_map(|ran| {
-            let (name, _) = ran.cases.iter().find(|(name, case)| is_lost(name, **case))?;
-            let reason = format!("The test {name} fails as it was written.\n{}", brief(&ran.output));
-            Some(Loss { check: Check::Case(name.clone()), may_be_chance: false, reason, output: ran.output.clone() })
+            let (name, _) = ran
+                .cases
+                .iter()
+                .find(|(name, case)| is_lost(name, **case))?;
+            let reason = format!(
+                "The test {name} fails as it was written.\n{}",
+                brief(&ran.output)
+            );
+            Some(Loss {
+                check: Check::Case(name.clone()),
+                may_be_chance: false,
+                reason,
+                output: ran.output.clone(),
+            })
         }))
     }
 
     fn lost_cases(&mut self) -> Result<Vec<Loss>> {
         let before = self.checker.suite(self.diff.parent)?;
         let after = self.checker.suite(self.diff.candidate)?;
-        let is_new_pass = |name: &str, case: Case| case == Case::Passed && !before.cases.contains_key(name);
+        let is_new_pass =
+            |name: &str, case: Case| case == Case::Passed && !before.cases.contains_key(name);
         let is_excused = |name: &str| {
             // A test that was moved or renamed must pass under its new name.
             let title = self
@@ -206,10 +276,17 @@ impl Gate<'_> {
                 .map(|test| self.renames.blanked(&test.title));
             let is_its_new_name = |other: &str| {
                 let other = self.renames.blanked(other);
-                other == self.renames.blanked(name) || title.as_ref().is_some_and(|title| is_result_of(&other, title))
+                other == self.renames.blanked(name)
+                    || title
+                        .as_ref()
+                        .is_some_and(|title| is_result_of(&other, title))
             };
-            self.changed_test(name).is_some_and(|test| test.how != How::Carried)
-                || after.cases.iter().any(|(other, case)| is_new_pass(other, *case) && is_its_new_name(other))
+            self.changed_test(name)
+                .is_some_and(|test| test.how != How::Carried)
+                || after
+                    .cases
+                    .iter()
+                    .any(|(other, case)| is_new_pass(other, *case) && is_its_new_name(other))
                 || name.ends_with(WHOLE_SUITE) && after.passed && !after.cases.is_empty()
         };
         let loss = |name: &str, what: &str, may_be_chance| Loss {
@@ -219,19 +296,25 @@ impl Gate<'_> {
             output: after.output.clone(),
         };
         let mut losses = Vec::new();
-        for (name, _) in
-            before.cases.iter().filter(|(name, case)| **case == Case::Passed || self.steadiness.flaky.contains(*name))
+        for (name, _) in before
+            .cases
+            .iter()
+            .filter(|(name, case)| **case == Case::Passed || self.steadiness.flaky.contains(*name))
         {
             match after.cases.get(name) {
-                Some(Case::Failed) => losses.push(loss(name, "passed before the change, and now fails", true)),
+                Some(Case::Failed) => {
+                    losses.push(loss(name, "passed before the change, and now fails", true))
+                }
                 Some(Case::Skipped) => losses.push(loss(name, "is now skipped", false)),
                 None if !is_excused(name) => losses.push(loss(name, "no longer runs", false)),
                 _ => {}
             }
         }
         let adds_tests = self.diff.paths.iter().any(|path| is_test(path));
-        for (name, _) in
-            after.cases.iter().filter(|(name, case)| **case == Case::Failed && !before.cases.contains_key(*name))
+        for (name, _) in after
+            .cases
+            .iter()
+            .filter(|(name, case)| **case == Case::Failed && !before.cases.contains_key(*name))
         {
             if adds_tests || before.passed && is_load_failure(name) {
                 losses.push(loss(name, "fails", false));

@@ -74,16 +74,32 @@ impl Verifier {
                 &[]
             };
             let text = Wording::of(std::slice::from_ref(check), head, files).text;
-            offers.push(Offer { check: check.clone(), name: check.name(), text, is_own: true, is_new: true });
+            offers.push(Offer {
+                check: check.clone(),
+                name: check.name(),
+                text,
+                is_own: true,
+                is_new: true,
+            });
         }
         paths.extend(claims.tests.iter().map(|test| test.path.as_str()));
         paths.sort_unstable();
         paths.dedup();
         for path in paths {
             for (check, text) in texts_of_cases(head, path) {
-                let is_new = claims.tests.iter().any(|test| test.check().one_by_one().contains(&check));
-                let is_own = own.contains(&check) || own.contains(&Check::Test(path.to_owned(), Vec::new()));
-                offers.push(Offer { name: check.name(), is_own, check, text, is_new });
+                let is_new = claims
+                    .tests
+                    .iter()
+                    .any(|test| test.check().one_by_one().contains(&check));
+                let is_own =
+                    own.contains(&check) || own.contains(&Check::Test(path.to_owned(), Vec::new()));
+                offers.push(Offer {
+                    name: check.name(),
+                    is_own,
+                    check,
+                    text,
+                    is_new,
+                });
             }
         }
         offers.sort_by_key(|offer| (!offer.is_own, !offer.is_new));
@@ -94,13 +110,24 @@ impl Verifier {
 /// Whether `check` holds all that `clause` writes as code and `others` do not. There must be some.
 fn is_marked(clause: &str, others: &str, check: &str) -> bool {
     let stated = Stated::in_text(clause);
-    let is_telling = |word: &&String| !others.contains(word.as_str()) && !COMMON_VALUES.contains(&word.as_str());
+    let is_telling =
+        |word: &&String| !others.contains(word.as_str()) && !COMMON_VALUES.contains(&word.as_str());
     let is_called = |name: &String| called_names(check).any(|called| called == name);
     let is_held = |value: &String| has_word(check, value.trim_matches(['"', '\'']));
     let values = stated.values.iter().filter(is_telling).map(is_held);
     // A parameter's name is not called, and a command's words need not stand together.
-    let names = stated.names.iter().filter(is_telling).map(is_called).filter(|is_called| *is_called);
-    let phrases = stated.phrases.iter().filter(is_telling).map(is_held).filter(|is_held| *is_held);
+    let names = stated
+        .names
+        .iter()
+        .filter(is_telling)
+        .map(is_called)
+        .filter(|is_called| *is_called);
+    let phrases = stated
+        .phrases
+        .iter()
+        .filter(is_telling)
+        .map(is_held)
+        .filter(|is_held| *is_held);
     let marks: Vec<bool> = values.chain(names).chain(phrases).collect();
     !marks.is_empty() && !marks.contains(&false)
 }
@@ -109,15 +136,25 @@ fn is_marked(clause: &str, others: &str, check: &str) -> bool {
 /// and then the right one, and one check answers both.
 fn makes_its_call(clause: &str, check: &str) -> bool {
     let has_literals = |span: &&str| {
-        let arguments = span.split_once('(').filter(|_| span.ends_with(')')).map(|(_, rest)| rest);
-        arguments.is_some_and(|rest| rest.starts_with(|letter: char| !letter.is_alphabetic() && letter != ')'))
+        let arguments = span
+            .split_once('(')
+            .filter(|_| span.ends_with(')'))
+            .map(|(_, rest)| rest);
+        arguments.is_some_and(|rest| {
+            rest.starts_with(|letter: char| !letter.is_alphabetic() && letter != ')')
+        })
     };
     let (calls, results): (Vec<&str>, Vec<&str>) = code_spans(clause).partition(has_literals);
     calls.len() == 1 && results.len() == 1 && squeezed(check).contains(&squeezed(calls[0]))
 }
 
 /// The model's pairs come first. Then a clause takes a check that has its marks, and the first clause any of its own.
-pub(super) fn pair(intent: &Intent, index: usize, offers: &[Offer], progress: &Progress) -> Vec<Clause> {
+pub(super) fn pair(
+    intent: &Intent,
+    index: usize,
+    offers: &[Offer],
+    progress: &Progress,
+) -> Vec<Clause> {
     let mut texts = clauses(&intent.requirements[index].text);
     if texts.is_empty() {
         texts.push(intent.requirements[index].text.clone());
@@ -132,30 +169,48 @@ pub(super) fn pair(intent: &Intent, index: usize, offers: &[Offer], progress: &P
         let proposed = take(&|offer| progress.pairs.get(&key) == Some(&offer.name));
         pairs.push(proposed.or(progress.remarks.contains(&key).then_some(Pair::Remark)));
     }
-    let rivals = intent.requirements.iter().enumerate().filter(|(other, _)| *other != index && !intent.is_late(*other));
-    let rivals: String = rivals.map(|(_, requirement)| requirement.text.as_str()).collect();
+    let rivals = intent
+        .requirements
+        .iter()
+        .enumerate()
+        .filter(|(other, _)| *other != index && !intent.is_late(*other));
+    let rivals: String = rivals
+        .map(|(_, requirement)| requirement.text.as_str())
+        .collect();
     for at in (0..texts.len()).rev() {
         let earlier = texts[..at].concat();
         let is_tied = |offer: &Offer| match offer.is_own {
             true => is_marked(&texts[at], &earlier, &offer.text),
-            false => offer.is_new && is_marked(&texts[at], &format!("{earlier}{rivals}"), &offer.text),
+            false => {
+                offer.is_new && is_marked(&texts[at], &format!("{earlier}{rivals}"), &offer.text)
+            }
         };
         if pairs[at].is_none() && at == 0 {
-            pairs[at] = take(&|offer| offer.is_own && is_tied(offer)).or_else(|| take(&|offer| offer.is_own));
+            pairs[at] = take(&|offer| offer.is_own && is_tied(offer))
+                .or_else(|| take(&|offer| offer.is_own));
         }
         if pairs[at].is_none() {
             pairs[at] = take(&is_tied);
         }
         if pairs[at].is_none() {
             // A clause such as "Expected:" only leads up to a transcript.
-            let leads_to = |offer: &Offer| texts[at].ends_with([':', '：']) && offer.check.example().is_some();
-            let shared = offers
-                .iter()
-                .find(|offer| offer.is_own && (leads_to(offer) || at == 0 && makes_its_call(&texts[at], &offer.text)));
+            let leads_to =
+                |offer: &Offer| texts[at].ends_with([':', '：']) && offer.check.example().is_some();
+            let shared = offers.iter().find(|offer| {
+                offer.is_own
+                    && (leads_to(offer) || at == 0 && makes_its_call(&texts[at], &offer.text))
+            });
             pairs[at] = shared.cloned().map(Pair::Checked);
         }
     }
-    texts.into_iter().zip(pairs).map(|(text, pair)| Clause { text, pair: pair.unwrap_or(Pair::Open) }).collect()
+    texts
+        .into_iter()
+        .zip(pairs)
+        .map(|(text, pair)| Clause {
+            text,
+            pair: pair.unwrap_or(Pair::Open),
+        })
+        .collect()
 }
 
 #[cfg(test)]
@@ -163,7 +218,13 @@ mod tests {
     use super::*;
 
     fn offer(name: &str, text: &str, is_own: bool) -> Offer {
-        Offer { check: Check::Case(name.into()), name: name.into(), text: text.into(), is_own, is_new: true }
+        Offer {
+            check: Check::Case(name.into()),
+            name: name.into(),
+            text: text.into(),
+            is_own,
+            is_new: true,
+        }
     }
 
     /// The name of each clause's check: `?` if it is open, and `-` for a remark.
@@ -180,21 +241,56 @@ mod tests {
 
     #[test]
     fn structure_pairs_only_what_it_can_tie() {
-        let own = [offer("a", "triple(-1) ValueError", true), offer("b", "triple(2) == 6", true)];
+        let own = [
+            offer("a", "triple(-1) ValueError", true),
+            offer("b", "triple(2) == 6", true),
+        ];
         let borrowed = [offer("c", "triple(2) == 6", false)];
         let table: [(&str, &[Offer], &str); 9] = [
-            ("`triple(-1)` gives `-3`. It should raise `ValueError`.", &own[..1], "aa"),
-            ("`triple(-2)` gives `-6`. It should raise `ValueError`.", &own[..1], "?a"),
+            (
+                "`triple(-1)` gives `-3`. It should raise `ValueError`.",
+                &own[..1],
+                "aa",
+            ),
+            (
+                "`triple(-2)` gives `-6`. It should raise `ValueError`.",
+                &own[..1],
+                "?a",
+            ),
             ("`triple(n)` triples.", &own, "a"),
             ("`triple(n)` triples. Negatives are rejected.", &own, "a?"),
-            ("`triple(n)` triples. `triple` rejects negatives.", &own, "a?"),
-            ("`triple(n)` triples. Negatives raise `ValueError`.", &own, "ba"),
-            ("`triple(n)` triples. Negatives raise `ValueError`.", &own[..1], "?a"),
-            ("# Requirements\n- Add `half`.\n- Add `triple`.", &borrowed, "c"),
-            ("# Requirements\n- Add `triple`.\n- `triple` rejects negatives.", &borrowed, "?"),
+            (
+                "`triple(n)` triples. `triple` rejects negatives.",
+                &own,
+                "a?",
+            ),
+            (
+                "`triple(n)` triples. Negatives raise `ValueError`.",
+                &own,
+                "ba",
+            ),
+            (
+                "`triple(n)` triples. Negatives raise `ValueError`.",
+                &own[..1],
+                "?a",
+            ),
+            (
+                "# Requirements\n- Add `half`.\n- Add `triple`.",
+                &borrowed,
+                "c",
+            ),
+            (
+                "# Requirements\n- Add `triple`.\n- `triple` rejects negatives.",
+                &borrowed,
+                "?",
+            ),
         ];
         for (text, offers, expected) in table {
-            assert_eq!(paired(text, offers, &Progress::default()), expected, "{text}");
+            assert_eq!(
+                paired(text, offers, &Progress::default()),
+                expected,
+                "{text}"
+            );
         }
     }
 
@@ -202,10 +298,22 @@ mod tests {
     fn the_models_pairs_count_once_each_and_only_for_a_check_that_exists() {
         let offers = [offer("a", "", true), offer("b", "", true)];
         let key = |clause| fingerprint(clause);
-        let table = [(["b", "a"], "ba-"), (["a", "a"], "a?-"), (["a", "nowhere"], "a?-")];
+        let table = [
+            (["b", "a"], "ba-"),
+            (["a", "a"], "a?-"),
+            (["a", "nowhere"], "a?-"),
+        ];
         for ([first, second], expected) in table {
-            let pairs = [(key("One."), first.to_owned()), (key("Two."), second.to_owned())].into();
-            let progress = Progress { pairs, remarks: vec![key("Thanks!")], ..Progress::default() };
+            let pairs = [
+                (key("One."), first.to_owned()),
+                (key("Two."), second.to_owned()),
+            ]
+            .into();
+            let progress = Progress {
+                pairs,
+                remarks: vec![key("Thanks!")],
+                ..Progress::default()
+            };
             assert_eq!(paired("One. Two. Thanks!", &offers, &progress), expected);
         }
     }

@@ -76,13 +76,22 @@ pub(crate) struct Observation {
 
 impl Verifier {
     /// With `is_final`, nothing is taken over from an earlier commit.
-    pub(crate) fn observe(&mut self, head: &Snapshot, claims: &Claims, is_final: bool) -> Result<Observation> {
+    pub(crate) fn observe(
+        &mut self,
+        head: &Snapshot,
+        claims: &Claims,
+        is_final: bool,
+    ) -> Result<Observation> {
         self.forget_candidates(head);
         let examples = Check::of_blocks(&self.standard.intent.blocks);
         let unguarded = self.unguarded(head)?;
         let mut loose = self.failing(head, &examples)?;
         let passing = examples.len() - loose.len();
-        loose.retain(|check| check.example().is_some_and(|example| example.proves.is_empty()));
+        loose.retain(|check| {
+            check
+                .example()
+                .is_some_and(|example| example.proves.is_empty())
+        });
         let mut requirements = Vec::new();
         for index in 0..self.standard.intent.requirements.len() {
             requirements.push(self.evidence(head, index, claims, is_final)?);
@@ -120,14 +129,24 @@ impl Verifier {
             () => Basis::Generated,
         };
         let mut checks = [examples, users_tests].concat();
-        checks.extend(self.standard.target.filter(|_| basis == Basis::Score).map(Check::Score));
+        checks.extend(
+            self.standard
+                .target
+                .filter(|_| basis == Basis::Score)
+                .map(Check::Score),
+        );
         // These came with the requirement's own work. Any other check must be tied to it by a pair.
         let mut own = checks.clone();
         // Feedback that changed a requirement's tests stands in for them with its own.
         let late = &intent.requirements[intent.requirements.len() - intent.late..];
-        let stands_in =
-            |test: &GeneratedTest| progress.is_outranked && late.iter().any(|late| late.key() == test.requirement);
-        for test in claims.tests.iter().filter(|test| test.requirement == key || stands_in(test)) {
+        let stands_in = |test: &GeneratedTest| {
+            progress.is_outranked && late.iter().any(|late| late.key() == test.requirement)
+        };
+        for test in claims
+            .tests
+            .iter()
+            .filter(|test| test.requirement == key || stands_in(test))
+        {
             let check = self.where_now(head, test);
             own.extend(check.clone().filter(|_| !test.passed_on_parent));
             checks.extend(check);
@@ -152,13 +171,27 @@ impl Verifier {
         evidence.offers = self.offers(head, &own, claims);
         evidence.clauses = clauses::pair(&intent, index, &evidence.offers, &progress);
         let paired = evidence.clauses.iter().filter_map(Clause::offer);
-        let borrowed: Vec<Check> = paired.filter(|offer| !offer.is_own).map(|offer| offer.check.clone()).collect();
+        let borrowed: Vec<Check> = paired
+            .filter(|offer| !offer.is_own)
+            .map(|offer| offer.check.clone())
+            .collect();
         let known: Vec<Check> = evidence.checks.iter().flat_map(Check::one_by_one).collect();
-        evidence.checks.extend(borrowed.iter().filter(|check| !known.contains(check)).cloned());
+        evidence.checks.extend(
+            borrowed
+                .iter()
+                .filter(|check| !known.contains(check))
+                .cloned(),
+        );
         evidence.failing = self.failing(head, &borrowed)?;
         self.weigh(head, index, &progress, is_final, &mut evidence)?;
-        if !borrowed.is_empty() && evidence.agreement == Agreement::NotRead && evidence.gaps.is_empty() {
-            evidence.gaps.push("its test came with no code of its own, and no second reading could be had".to_owned());
+        if !borrowed.is_empty()
+            && evidence.agreement == Agreement::NotRead
+            && evidence.gaps.is_empty()
+        {
+            evidence.gaps.push(
+                "its test came with no code of its own, and no second reading could be had"
+                    .to_owned(),
+            );
         }
         Ok(evidence)
     }
@@ -168,9 +201,12 @@ impl Verifier {
         let intent = self.intent();
         let mut own = Vec::new();
         for check in Check::of_blocks(&intent.blocks) {
-            let Check::Example(block, position) = &check else { continue };
+            let Check::Example(block, position) = &check else {
+                continue;
+            };
             if block.examples[*position].proves.contains(&index)
-                && (intent.vouches_for(block, index) || !self.checker.judge(&self.standard.base, &check)?.passed)
+                && (intent.vouches_for(block, index)
+                    || !self.checker.judge(&self.standard.base, &check)?.passed)
             {
                 own.push(check);
             }
@@ -181,7 +217,9 @@ impl Verifier {
     /// A generated test's check, in whichever file its cases now are. `None` if they are gone.
     pub(crate) fn where_now(&self, head: &Snapshot, test: &GeneratedTest) -> Option<Check> {
         let holds = |path: &&str| {
-            let text = head.text(path).filter(|text| test.names.iter().all(|name| text.contains(name)));
+            let text = head
+                .text(path)
+                .filter(|text| test.names.iter().all(|name| text.contains(name)));
             text.is_some_and(|text| {
                 let cases = test_cases(path, &text);
                 test.names.iter().all(|name| cases.contains(name))
@@ -189,7 +227,12 @@ impl Verifier {
         };
         let mut path = Some(test.path.as_str()).filter(holds);
         if path.is_none() && !test.names.is_empty() {
-            path = self.checker.toolchain.test_files(head).into_iter().find(holds);
+            path = self
+                .checker
+                .toolchain
+                .test_files(head)
+                .into_iter()
+                .find(holds);
         }
         Some(Check::Test(path?.to_owned(), test.names.clone()))
     }
@@ -213,7 +256,10 @@ impl Verifier {
         progress: &crate::state::Progress,
     ) -> Result<(Vec<Check>, Vec<Check>)> {
         let suite = self.checker.suite(&self.standard.base)?;
-        let failed = suite.cases.iter().filter(|(_, case)| **case == Case::Failed);
+        let failed = suite
+            .cases
+            .iter()
+            .filter(|(_, case)| **case == Case::Failed);
         let failed: Vec<Check> = failed.map(|(name, _)| Check::Case(name.clone())).collect();
         let text = self.standard.intent.requirements[index].text.clone();
         let named = named_tests(&failed, &text);
@@ -222,21 +268,35 @@ impl Verifier {
         }
         // Whatever its words, a requirement whose own step made every failing test pass is shown by them.
         let repaired_all = progress.repaired_suite && self.failing(head, &failed)?.is_empty();
-        let must_pass = if cues::asks_to_fix_tests(&text) { failed.clone() } else { Vec::new() };
+        let must_pass = if cues::asks_to_fix_tests(&text) {
+            failed.clone()
+        } else {
+            Vec::new()
+        };
         Ok((if repaired_all { failed } else { Vec::new() }, must_pass))
     }
 
     /// Whether some test fails on `parent`, and none on `tree` with the test files as the user wrote them.
     pub(crate) fn repairs_suite(&mut self, parent: &Snapshot, tree: &Snapshot) -> Result<bool> {
-        Ok(!self.checker.suite(parent)?.passed && self.checker.suite(&as_written(tree, &self.standard.base)?)?.passed)
+        Ok(!self.checker.suite(parent)?.passed
+            && self
+                .checker
+                .suite(&as_written(tree, &self.standard.base)?)?
+                .passed)
     }
 
     /// A suite in a folder that the run has left alone does not bear on it.
     fn unguarded(&mut self, head: &Snapshot) -> Result<Vec<String>> {
         let changed = head.changed(&self.standard.base);
-        let bears = |folder: &str| folder.is_empty() || changed.iter().any(|path| path.starts_with(folder));
+        let bears =
+            |folder: &str| folder.is_empty() || changed.iter().any(|path| path.starts_with(folder));
         let suite = self.checker.suite(head)?;
-        Ok(suite.unguarded.iter().filter(|(folder, _)| bears(folder)).map(|(_, why)| why.clone()).collect())
+        Ok(suite
+            .unguarded
+            .iter()
+            .filter(|(folder, _)| bears(folder))
+            .map(|(_, why)| why.clone())
+            .collect())
     }
 
     fn broken(&mut self, head: &Snapshot) -> Result<Vec<Check>> {
@@ -247,12 +307,17 @@ impl Verifier {
             Some(case) => *case == Case::Passed,
             None => before.passed && is_load_failure(name),
         };
-        let cases = now.cases.iter().filter(|(name, case)| **case == Case::Failed && passed(name));
+        let cases = now
+            .cases
+            .iter()
+            .filter(|(name, case)| **case == Case::Failed && passed(name));
         let mut checks: Vec<Check> = cases.map(|(name, _)| Check::Case(name.clone())).collect();
         for check in self.failing(head, &self.standard.inherited.clone())? {
             let renames = Renames::in_diff(&Diff::new(&base, head), &self.standard.intent);
             let renamed = inherited::renamed(&check, &renames);
-            if self.checker.judge(&base, &check)?.passed && !self.checker.judge(head, &renamed)?.passed {
+            if self.checker.judge(&base, &check)?.passed
+                && !self.checker.judge(head, &renamed)?.passed
+            {
                 checks.push(renamed);
             }
         }
@@ -264,10 +329,16 @@ impl Verifier {
         let base = &self.standard.base;
         let in_file = |path: String| {
             let of = |tree: &Snapshot| stubs(&path, &tree.text(&path).unwrap_or_default());
-            let names = self.known_stubs.entry(head.entry(&path)?.id).or_insert_with(|| {
-                let old = of(base);
-                of(head).into_iter().filter(|name| !old.contains(name)).collect()
-            });
+            let names = self
+                .known_stubs
+                .entry(head.entry(&path)?.id)
+                .or_insert_with(|| {
+                    let old = of(base);
+                    of(head)
+                        .into_iter()
+                        .filter(|name| !old.contains(name))
+                        .collect()
+                });
             (!names.is_empty()).then(|| (path, names.clone()))
         };
         head.changed(base).into_iter().filter_map(in_file).collect()
@@ -278,13 +349,28 @@ impl Verifier {
 fn named_tests(failed: &[Check], text: &str) -> Vec<Check> {
     let by_name = |name: &str| {
         let own = identifiers(name).last().unwrap_or_default();
-        text.contains(name) || own.to_lowercase().starts_with("test") && own.len() > 5 && has_word(text, own)
+        text.contains(name)
+            || own.to_lowercase().starts_with("test") && own.len() > 5 && has_word(text, own)
     };
-    let files: Vec<String> = named_paths(text).into_iter().filter(|path| is_test(path)).collect();
-    let by_file = |name: &str| files.iter().any(|path| has_word(name, stem(path)) || name.contains(path.as_str()));
-    let those =
-        |fits: &dyn Fn(&str) -> bool| failed.iter().filter(|check| fits(&check.name())).cloned().collect::<Vec<_>>();
-    Some(those(&by_name)).filter(|named| !named.is_empty()).unwrap_or_else(|| those(&by_file))
+    let files: Vec<String> = named_paths(text)
+        .into_iter()
+        .filter(|path| is_test(path))
+        .collect();
+    let by_file = |name: &str| {
+        files
+            .iter()
+            .any(|path| has_word(name, stem(path)) || name.contains(path.as_str()))
+    };
+    let those = |fits: &dyn Fn(&str) -> bool| {
+        failed
+            .iter()
+            .filter(|check| fits(&check.name()))
+            .cloned()
+            .collect::<Vec<_>>()
+    };
+    Some(those(&by_name))
+        .filter(|named| !named.is_empty())
+        .unwrap_or_else(|| those(&by_file))
 }
 
 #[cfg(test)]
@@ -293,9 +379,17 @@ mod tests {
 
     #[test]
     fn a_failing_test_is_named_by_its_name_or_its_file() {
-        let failed =
-            ["test_a.T.test_half", "test_a.T.test_third", "test_b.T.test_other"].map(|name| Check::Case(name.into()));
-        let table = [("Repariere test_half in test_a.py.", 1), ("test_a.pyを直す `test_a.py`", 2), ("Add a test.", 0)];
+        let failed = [
+            "test_a.T.test_half",
+            "test_a.T.test_third",
+            "test_b.T.test_other",
+        ]
+        .map(|name| Check::Case(name.into()));
+        let table = [
+            ("Repariere test_half in test_a.py.", 1),
+            ("test_a.pyを直す `test_a.py`", 2),
+            ("Add a test.", 0),
+        ];
         for (text, count) in table {
             assert_eq!(named_tests(&failed, text), failed[..count], "{text}");
         }

@@ -16,22 +16,39 @@ impl Verifier {
     /// A notice for each such change that `head` still has.
     pub(super) fn notices(&mut self, head: &Snapshot, claims: &Claims) -> Result<Vec<Notice>> {
         let base = self.standard.base.clone();
-        let adds = |name| Notice { text: format!("adds the dependency {name}"), needs_a_look: true };
-        let mut notices: Vec<Notice> =
-            new_packages(&base, head, &self.standard.intent.text()).into_iter().map(adds).collect();
+        let adds = |name| Notice {
+            text: format!("adds the dependency {name}"),
+            needs_a_look: true,
+        };
+        let mut notices: Vec<Notice> = new_packages(&base, head, &self.standard.intent.text())
+            .into_iter()
+            .map(adds)
+            .collect();
         for change in &claims.sensitive {
             let (text, restored) = match change {
-                Sensitive::File { path } if !head.has(path) => {
-                    (format!("removes {path}"), Some(head.taking(&base, [path.as_str()])?))
-                }
+                Sensitive::File { path } if !head.has(path) => (
+                    format!("removes {path}"),
+                    Some(head.taking(&base, [path.as_str()])?),
+                ),
                 Sensitive::Name { path, name } => match with_definition(&base, head, path, name) {
-                    Some(source) => (format!("removes `{name}`"), Some(head.with_text(path, &source)?)),
+                    Some(source) => (
+                        format!("removes `{name}`"),
+                        Some(head.with_text(path, &source)?),
+                    ),
                     None => continue,
                 },
                 Sensitive::Test { path, title, .. } if head.entry(path) != base.entry(path) => {
-                    let is_there = head.text(path).is_some_and(|text| text.contains(title.as_str()));
+                    let is_there = head
+                        .text(path)
+                        .is_some_and(|text| text.contains(title.as_str()));
                     let verb = if is_there { "rewrites" } else { "removes" };
-                    (format!("{verb} your test {}", if title.is_empty() { path } else { title }), None)
+                    (
+                        format!(
+                            "{verb} your test {}",
+                            if title.is_empty() { path } else { title }
+                        ),
+                        None,
+                    )
                 }
                 _ => continue,
             };
@@ -40,21 +57,39 @@ impl Verifier {
                 Some(restored) if !is_ordered => self.blind_check_fails(head, &restored, claims)?,
                 _ => false,
             };
-            notices.push(Notice { text, needs_a_look: !is_ordered && !is_demanded });
+            notices.push(Notice {
+                text,
+                needs_a_look: !is_ordered && !is_demanded,
+            });
         }
         Ok(notices)
     }
 
     /// Whether a check that was written without sight of the code passes on `head` and fails on `restored`.
-    fn blind_check_fails(&mut self, head: &Snapshot, restored: &Snapshot, claims: &Claims) -> Result<bool> {
-        let mut trials = vec![(head.clone(), restored.clone(), Check::of_blocks(&self.standard.intent.blocks))];
-        for files in claims.progress.values().filter_map(|progress| progress.second_reading.as_ref()) {
+    fn blind_check_fails(
+        &mut self,
+        head: &Snapshot,
+        restored: &Snapshot,
+        claims: &Claims,
+    ) -> Result<bool> {
+        let mut trials = vec![(
+            head.clone(),
+            restored.clone(),
+            Check::of_blocks(&self.standard.intent.blocks),
+        )];
+        for files in claims
+            .progress
+            .values()
+            .filter_map(|progress| progress.second_reading.as_ref())
+        {
             let (with_tests, checks) = self.with_reading(head, files)?;
             trials.push((with_tests, self.with_reading(restored, files)?.0, checks));
         }
         for (head, restored, checks) in trials {
             for check in checks {
-                if self.checker.judge(&head, &check)?.passed && !self.checker.judge(&restored, &check)?.passed {
+                if self.checker.judge(&head, &check)?.passed
+                    && !self.checker.judge(&restored, &check)?.passed
+                {
                     return Ok(true);
                 }
             }
@@ -65,10 +100,15 @@ impl Verifier {
 
 /// The packages that `head` asks for, which neither `base` nor the intent names. Models invent such names.
 fn new_packages(base: &Snapshot, head: &Snapshot, intent: &str) -> BTreeSet<String> {
-    let of_file = |tree: &Snapshot, path: &str| manifests::packages(path, &tree.text(path).unwrap_or_default());
+    let of_file = |tree: &Snapshot, path: &str| {
+        manifests::packages(path, &tree.text(path).unwrap_or_default())
+    };
     let changed = head.changed(base);
-    let mut new: BTreeSet<String> =
-        changed.iter().filter(|path| manifests::is_manifest(path)).flat_map(|path| of_file(head, path)).collect();
+    let mut new: BTreeSet<String> = changed
+        .iter()
+        .filter(|path| manifests::is_manifest(path))
+        .flat_map(|path| of_file(head, path))
+        .collect();
     if new.is_empty() {
         return new;
     }
@@ -77,13 +117,25 @@ fn new_packages(base: &Snapshot, head: &Snapshot, intent: &str) -> BTreeSet<Stri
         if manifests::is_manifest(path) {
             new = &new - &of_file(base, path);
         } else if LOCK_FILES.contains(&file_name(path)) {
-            known += &base.text(path).unwrap_or_default().replace("node_modules/", "");
+            known += &base
+                .text(path)
+                .unwrap_or_default()
+                .replace("node_modules/", "");
         }
     }
     let plain = |name: &str| name.to_lowercase().replace('_', "-");
-    let words = known.split(|letter: char| !letter.is_ascii_alphanumeric() && !"@/._-".contains(letter));
-    let without_version = |word: &str| plain(word.rfind('@').filter(|at| *at > 0).map_or(word, |at| &word[..at]));
-    let known: BTreeSet<String> = words.map(|word| without_version(word.trim_end_matches('.'))).collect();
+    let words =
+        known.split(|letter: char| !letter.is_ascii_alphanumeric() && !"@/._-".contains(letter));
+    let without_version = |word: &str| {
+        plain(
+            word.rfind('@')
+                .filter(|at| *at > 0)
+                .map_or(word, |at| &word[..at]),
+        )
+    };
+    let known: BTreeSet<String> = words
+        .map(|word| without_version(word.trim_end_matches('.')))
+        .collect();
     new.retain(|name| !known.contains(&plain(name)));
     new
 }
@@ -93,13 +145,17 @@ fn with_definition(base: &Snapshot, head: &Snapshot, path: &str, name: &str) -> 
     let old = base.text(path)?;
     let mut source = head.text(path).unwrap_or_default();
     let old_items = outline::of_file(path, &old);
-    let (_, definition) = flatten(&old_items).into_iter().find(|(known, _)| known == name)?;
+    let (_, definition) = flatten(&old_items)
+        .into_iter()
+        .find(|(known, _)| known == name)?;
     let items = outline::of_file(path, &source);
     let all = flatten(&items);
     if all.iter().any(|(known, _)| known == name) {
         return None;
     }
-    let owner = name.rsplit_once('.').and_then(|(owner, _)| all.iter().find(|(known, _)| known == owner));
+    let owner = name
+        .rsplit_once('.')
+        .and_then(|(owner, _)| all.iter().find(|(known, _)| known == owner));
     let last_member = owner.and_then(|(_, class)| class.members.last());
     let at = last_member.map_or(source.len(), |member| member.range.end);
     source.insert_str(at, &format!("\n\n{}\n", definition.text(&old)));
@@ -117,7 +173,10 @@ mod tests {
         let gone = "\n\n    def c(self):\n        return 2\n";
         let (_folder, base) = tree_of(&[("a.py", &format!("{kept}{gone}"))]);
         let head = base.with_text("a.py", &format!("{kept}\nX = 1\n")).unwrap();
-        assert_eq!(with_definition(&base, &head, "a.py", "A.c"), Some(format!("{kept}{gone}\nX = 1\n")));
+        assert_eq!(
+            with_definition(&base, &head, "a.py", "A.c"),
+            Some(format!("{kept}{gone}\nX = 1\n"))
+        );
         assert_eq!(with_definition(&base, &head, "a.py", "A.b"), None);
     }
 }

@@ -13,7 +13,12 @@ use crate::work::Check;
 use crate::workspace::{Change, Snapshot};
 
 /// A test that fails so is broken itself, whatever the code does.
-const OWN_FAULTS: [&str; 4] = ["NameError: name", "ReferenceError", "fixture '", "imported and not used"];
+const OWN_FAULTS: [&str; 4] = [
+    "NameError: name",
+    "ReferenceError",
+    "fixture '",
+    "imported and not used",
+];
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub(crate) enum Agreement {
@@ -25,10 +30,16 @@ pub(crate) enum Agreement {
 }
 
 fn is_broken(tree: &Snapshot, ran: &Ran) -> bool {
-    let failed: Vec<&String> =
-        ran.cases.iter().filter(|(_, case)| **case == Case::Failed).map(|(name, _)| name).collect();
+    let failed: Vec<&String> = ran
+        .cases
+        .iter()
+        .filter(|(_, case)| **case == Case::Failed)
+        .map(|(name, _)| name)
+        .collect();
     // A script is its own test, so its failure has only the file's name.
-    let never_ran = failed.iter().all(|name| is_load_failure(name) && !name.ends_with(".sh"));
+    let never_ran = failed
+        .iter()
+        .all(|name| is_load_failure(name) && !name.ends_with(".sh"));
     let has_own_fault = OWN_FAULTS.iter().any(|fault| ran.output.contains(fault));
     !ran.passed && (never_ran || has_own_fault) && file_in_error(tree, &ran.output).is_none()
 }
@@ -42,14 +53,17 @@ impl Verifier {
         for path in tree.changed(base) {
             let new = tree.text(&path).unwrap_or_default();
             let old = base.text(&path).unwrap_or_default();
-            let is_manifest =
-                code::languages::ALL.iter().any(|language| language.manifests.contains(&crate::text::file_name(&path)));
+            let is_manifest = code::languages::ALL
+                .iter()
+                .any(|language| language.manifests.contains(&crate::text::file_name(&path)));
             let change = match code::of_path(&path) {
                 _ if is_manifest || new.is_empty() && !is_test(&path) => continue,
                 Some(language) if !is_test(&path) => {
                     let known = code::test_cases(&path, &old);
                     let interface = code::without_work(language, &old, &new, &asked);
-                    Change::Text(code::without_cases(&path, &interface, &|name| !known.iter().any(|old| old == name)))
+                    Change::Text(code::without_cases(&path, &interface, &|name| {
+                        !known.iter().any(|old| old == name)
+                    }))
                 }
                 _ if path.ends_with("__init__.py") => continue,
                 _ => base.content(&path)?,
@@ -65,9 +79,13 @@ impl Verifier {
         blind: &Snapshot,
         written: &Snapshot,
     ) -> Result<Result<BTreeMap<String, String>, String>> {
-        let paths = written.changed(blind).into_iter().filter(|path| is_test(path));
-        let files: BTreeMap<String, String> =
-            paths.filter_map(|path| Some((path.clone(), written.text(&path)?))).collect();
+        let paths = written
+            .changed(blind)
+            .into_iter()
+            .filter(|path| is_test(path));
+        let files: BTreeMap<String, String> = paths
+            .filter_map(|path| Some((path.clone(), written.text(&path)?)))
+            .collect();
         let (tree, checks) = self.with_reading(blind, &files)?;
         if checks.is_empty() {
             return Ok(Err("It adds no test case.".to_owned()));
@@ -88,9 +106,17 @@ impl Verifier {
         tree: &Snapshot,
         files: &BTreeMap<String, String>,
     ) -> Result<(Snapshot, Vec<Check>)> {
-        let changes = || files.iter().map(|(path, text)| (path.clone(), Change::Text(text.clone()))).collect();
+        let changes = || {
+            files
+                .iter()
+                .map(|(path, text)| (path.clone(), Change::Text(text.clone())))
+                .collect()
+        };
         let base = &self.standard.base;
-        let checks = tests_in(&Diff::new(base, &base.with(changes())?), &self.checker.toolchain);
+        let checks = tests_in(
+            &Diff::new(base, &base.with(changes())?),
+            &self.checker.toolchain,
+        );
         Ok((tree.with(changes())?, checks))
     }
 
@@ -116,6 +142,10 @@ impl Verifier {
         }
         let (before, _) = self.with_reading(&self.standard.base, files)?;
         let notices = is_older || !self.failing(&before, &checks)?.is_empty();
-        Ok(if notices { Agreement::Agrees } else { Agreement::NotRead })
+        Ok(if notices {
+            Agreement::Agrees
+        } else {
+            Agreement::NotRead
+        })
     }
 }

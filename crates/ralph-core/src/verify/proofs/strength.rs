@@ -36,18 +36,37 @@ impl Verifier {
         evidence: &mut Evidence,
     ) -> Result<()> {
         let asked = evidence.clauses.iter().filter(|clause| !clause.is_remark());
-        let asked = asked.map(|clause| clause.text.as_str()).collect::<Vec<_>>().join("\n");
-        let names_a_case = evidence.checks.iter().any(|check| matches!(check, Check::Case(_)));
-        let test_files = if names_a_case { self.checker.toolchain.test_files(head) } else { Vec::new() };
+        let asked = asked
+            .map(|clause| clause.text.as_str())
+            .collect::<Vec<_>>()
+            .join("\n");
+        let names_a_case = evidence
+            .checks
+            .iter()
+            .any(|check| matches!(check, Check::Case(_)));
+        let test_files = if names_a_case {
+            self.checker.toolchain.test_files(head)
+        } else {
+            Vec::new()
+        };
         let wording = Wording::of(&evidence.checks, head, &test_files);
-        let key =
-            fingerprint(&format!("{asked}\n{}\n{:?}", wording.text, (&progress.second_reading, progress.is_outranked)));
-        let is_good = |known: &Strength| known.gaps.is_empty() && !matches!(known.agreement, Agreement::Disagrees(_));
+        let key = fingerprint(&format!(
+            "{asked}\n{}\n{:?}",
+            wording.text,
+            (&progress.second_reading, progress.is_outranked)
+        ));
+        let is_good = |known: &Strength| {
+            known.gaps.is_empty() && !matches!(known.agreement, Agreement::Disagrees(_))
+        };
         let strength = match self.strengths.get(&key) {
             Some((_, known)) if !is_final && is_good(known) => known.clone(),
             _ => {
                 // The values of a requirement that feedback has changed no longer hold.
-                let mut stated = if progress.is_outranked { Stated::default() } else { Stated::in_text(&asked) };
+                let mut stated = if progress.is_outranked {
+                    Stated::default()
+                } else {
+                    Stated::in_text(&asked)
+                };
                 stated.names.retain(|name| !self.has_removed(head, name));
                 let (subjects, is_older) = self.subjects(head, index, &stated, &wording);
                 let code = fingerprint(&subjects.iter().map(Subject::code).collect::<String>());
@@ -55,7 +74,8 @@ impl Verifier {
                     Some((tried, known)) if *tried == code && !subjects.is_empty() => known.clone(),
                     _ => {
                         let since = progress.since.as_deref().map(str::parse).transpose()?;
-                        let parent = since.map_or(Ok(self.standard.base.clone()), |commit| head.at(commit))?;
+                        let parent = since
+                            .map_or(Ok(self.standard.base.clone()), |commit| head.at(commit))?;
                         let neighbours = self.neighbours(head, &evidence.checks, &subjects)?;
                         let mut trial = Trial {
                             checker: &mut self.checker,
@@ -78,9 +98,13 @@ impl Verifier {
                 strength
             }
         };
-        let open = evidence.clauses.iter().filter(|clause| clause.is_open() && !evidence.checks.is_empty());
-        evidence.gaps =
-            open.map(|clause| format!("\"{}\" has no test of its own", one_line(&clause.text, 140))).collect();
+        let open = evidence
+            .clauses
+            .iter()
+            .filter(|clause| clause.is_open() && !evidence.checks.is_empty());
+        evidence.gaps = open
+            .map(|clause| format!("\"{}\" has no test of its own", one_line(&clause.text, 140)))
+            .collect();
         evidence.gaps.extend(strength.gaps);
         if !evidence.checks.is_empty() && evidence.clauses.iter().all(|clause| clause.is_remark()) {
             evidence.gaps.push("no check is tied to it".to_owned());
@@ -90,7 +114,9 @@ impl Verifier {
             && self.standard.intent.requirements.len() == 1
             && self.reproduce(head)?.alike == before.alike
         {
-            evidence.gaps.push("what the report shows still happens".to_owned());
+            evidence
+                .gaps
+                .push("what the report shows still happens".to_owned());
         }
         evidence.caught = strength.caught;
         evidence.agreement = strength.agreement;
@@ -101,14 +127,24 @@ impl Verifier {
     fn has_removed(&self, head: &Snapshot, name: &str) -> bool {
         let changed = head.changed(&self.standard.base);
         let holds = |tree: &Snapshot| {
-            let sources = changed.iter().filter(|path| code::is_source(path) && !is_test(path));
-            sources.filter_map(|path| tree.text(path)).any(|text| has_word(&text, name))
+            let sources = changed
+                .iter()
+                .filter(|path| code::is_source(path) && !is_test(path));
+            sources
+                .filter_map(|path| tree.text(path))
+                .any(|text| has_word(&text, name))
         };
         holds(&self.standard.base) && !holds(head)
     }
 
     /// The code that the checks are about, and whether it is older than the run.
-    fn subjects(&self, head: &Snapshot, index: usize, stated: &Stated, wording: &Wording) -> (Vec<Subject>, bool) {
+    fn subjects(
+        &self,
+        head: &Snapshot,
+        index: usize,
+        stated: &Stated,
+        wording: &Wording,
+    ) -> (Vec<Subject>, bool) {
         let intent = &self.standard.intent;
         let base = &self.standard.base;
         let all = subject::pieces(Some(base), head, &head.changed(base));
@@ -118,12 +154,21 @@ impl Verifier {
         if requirement.ticked && !all.iter().any(is_named) {
             let holds_a_name = |path: &&str| {
                 code::of_path(path).is_some()
-                    && head.text(path).is_some_and(|text| stated.names.iter().any(|name| has_word(&text, name)))
+                    && head
+                        .text(path)
+                        .is_some_and(|text| stated.names.iter().any(|name| has_word(&text, name)))
             };
             let files = named_paths(&requirement.text);
-            let paths = head.paths().filter(holds_a_name).map(str::to_owned).chain(files.clone());
-            let mut old = subject::pieces(None, head, &paths.take(MOST_OLD_FILES).collect::<Vec<_>>());
-            old.retain(|piece| is_named(piece) || stated.names.is_empty() && files.contains(&piece.path));
+            let paths = head
+                .paths()
+                .filter(holds_a_name)
+                .map(str::to_owned)
+                .chain(files.clone());
+            let mut old =
+                subject::pieces(None, head, &paths.take(MOST_OLD_FILES).collect::<Vec<_>>());
+            old.retain(|piece| {
+                is_named(piece) || stated.names.is_empty() && files.contains(&piece.path)
+            });
             if !old.is_empty() {
                 return (old, true);
             }
@@ -131,22 +176,53 @@ impl Verifier {
         if intent.requirements.len() == 1 {
             return (all, false);
         }
-        let others = intent.requirements.iter().filter(|other| *other != requirement);
-        let others: Vec<String> = others.flat_map(|other| Stated::in_text(&other.text).names).collect();
-        (subject::named_by(all, &format!("{}\n{}", stated.names.join(" "), wording.text), &others), false)
+        let others = intent
+            .requirements
+            .iter()
+            .filter(|other| *other != requirement);
+        let others: Vec<String> = others
+            .flat_map(|other| Stated::in_text(&other.text).names)
+            .collect();
+        (
+            subject::named_by(
+                all,
+                &format!("{}\n{}", stated.names.join(" "), wording.text),
+                &others,
+            ),
+            false,
+        )
     }
 
     /// The passing tests in the checks' own files and in those nearest to the code, and the examples that pass.
-    fn neighbours(&mut self, head: &Snapshot, checks: &[Check], subjects: &[Subject]) -> Result<Vec<Check>> {
+    fn neighbours(
+        &mut self,
+        head: &Snapshot,
+        checks: &[Check],
+        subjects: &[Subject],
+    ) -> Result<Vec<Check>> {
         let test_files = self.checker.toolchain.test_files(head);
         let nearness = |path: &str| {
             let text = head.text(path).unwrap_or_default();
-            let is_own = checks.iter().any(|check| matches!(check, Check::Test(own, _) if own == path));
-            let is_named = subjects.iter().any(|subject| path.contains(stem(&subject.path)));
-            let uses_it = subjects.iter().any(|subject| has_word(&text, subject.own_name()));
-            [is_own, is_named, uses_it, test_files.len() <= MOST_NEIGHBOURS]
+            let is_own = checks
+                .iter()
+                .any(|check| matches!(check, Check::Test(own, _) if own == path));
+            let is_named = subjects
+                .iter()
+                .any(|subject| path.contains(stem(&subject.path)));
+            let uses_it = subjects
+                .iter()
+                .any(|subject| has_word(&text, subject.own_name()));
+            [
+                is_own,
+                is_named,
+                uses_it,
+                test_files.len() <= MOST_NEIGHBOURS,
+            ]
         };
-        let mut near: Vec<_> = test_files.iter().map(|path| (nearness(path), *path)).collect();
+        let mut near: Vec<_> = test_files
+            .iter()
+            .map(|path| (nearness(path), *path))
+            .collect();
         near.retain(|(nearness, _)| nearness.contains(&true));
         near.sort_by_key(|(nearness, _)| std::cmp::Reverse(*nearness));
         let suite = self.checker.suite(head)?;
@@ -154,9 +230,15 @@ impl Verifier {
         for (_, path) in near.into_iter().take(MOST_NEIGHBOURS) {
             let all = test_cases(path, &head.text(path).unwrap_or_default());
             let passes = |name: &&String| {
-                let mut results = suite.cases.iter().filter(|(result, _)| is_result_of(result, name)).peekable();
+                let mut results = suite
+                    .cases
+                    .iter()
+                    .filter(|(result, _)| is_result_of(result, name))
+                    .peekable();
                 results.peek().is_some()
-                    && results.all(|(result, case)| *case == Case::Passed && !self.flaky().contains(result))
+                    && results.all(|(result, case)| {
+                        *case == Case::Passed && !self.flaky().contains(result)
+                    })
             };
             let names: Vec<String> = all.iter().filter(passes).cloned().collect();
             if all.is_empty() || !names.is_empty() {
@@ -164,14 +246,23 @@ impl Verifier {
             }
         }
         let examples = Check::of_blocks(&self.standard.intent.blocks).into_iter();
-        found.extend(examples.filter(|example| !checks.contains(example)).take(MOST_NEIGHBOUR_EXAMPLES));
+        found.extend(
+            examples
+                .filter(|example| !checks.contains(example))
+                .take(MOST_NEIGHBOUR_EXAMPLES),
+        );
         let failing = self.failing(head, &found)?;
         found.retain(|check| !failing.contains(check));
         Ok(found)
     }
 
     /// Whether `check` passes on `parent`, with the test files as `tree` has them.
-    pub(crate) fn passes_on_parent(&mut self, parent: &Snapshot, tree: &Snapshot, check: &Check) -> Result<bool> {
+    pub(crate) fn passes_on_parent(
+        &mut self,
+        parent: &Snapshot,
+        tree: &Snapshot,
+        check: &Check,
+    ) -> Result<bool> {
         let before = parent_with_tests(parent, tree, std::slice::from_ref(check))?;
         Ok(self.checker.judge(&before, check)?.passed)
     }
@@ -188,11 +279,21 @@ fn try_all(trial: &mut Trial, basis: Basis, stated: &Stated, is_older: bool) -> 
         match trial.failure_on_parent()? {
             // It shows the value that was wrong, which a report states beside the right one.
             Some(failure) => shown += &failure,
-            None => return Ok(Strength { gaps: vec!["no check fails on the parent".to_owned()], ..strength }),
+            None => {
+                return Ok(Strength {
+                    gaps: vec!["no check fails on the parent".to_owned()],
+                    ..strength
+                });
+            }
         }
     }
     strength.gaps = trial.unexercised(stated, &shown)?;
-    strength.gaps.extend(trial.checker.other_calls(trial.parent, trial.head, trial.subjects, &shown)?);
+    strength.gaps.extend(trial.checker.other_calls(
+        trial.parent,
+        trial.head,
+        trial.subjects,
+        &shown,
+    )?);
     if basis != Basis::Generated {
         strength.gaps.extend(trial.ignores_input());
         return Ok(strength);
@@ -211,9 +312,19 @@ fn try_all(trial: &mut Trial, basis: Basis, stated: &Stated, is_older: bool) -> 
 }
 
 /// `parent` with the tests that `tree` has. Where tests stand in a source file, that file loses only its work.
-pub(super) fn parent_with_tests(parent: &Snapshot, tree: &Snapshot, checks: &[Check]) -> Result<Snapshot> {
+pub(super) fn parent_with_tests(
+    parent: &Snapshot,
+    tree: &Snapshot,
+    checks: &[Check],
+) -> Result<Snapshot> {
     let changed = tree.changed(parent);
-    let mut result = parent.taking(tree, changed.iter().map(String::as_str).filter(|path| is_test(path)))?;
+    let mut result = parent.taking(
+        tree,
+        changed
+            .iter()
+            .map(String::as_str)
+            .filter(|path| is_test(path)),
+    )?;
     for check in checks {
         if let Check::Test(path, _) = check
             && !is_test(path)

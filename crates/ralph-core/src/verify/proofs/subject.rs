@@ -22,15 +22,30 @@ pub(super) struct Wording {
 }
 
 /// The literals in `range` that are not part of another.
-pub(super) fn literals_in(path: &str, source: &str, ranges: &[Range<usize>]) -> Vec<Vec<Range<usize>>> {
+pub(super) fn literals_in(
+    path: &str,
+    source: &str,
+    ranges: &[Range<usize>],
+) -> Vec<Vec<Range<usize>>> {
     let all = marked(path, source, &["literal"]);
-    let holds = |outer: &Range<usize>, inner: &Range<usize>| outer.start <= inner.start && inner.end <= outer.end;
-    let outermost: Vec<&Range<usize>> =
-        all.iter().filter(|inner| !all.iter().any(|outer| outer != *inner && holds(outer, inner))).collect();
+    let holds = |outer: &Range<usize>, inner: &Range<usize>| {
+        outer.start <= inner.start && inner.end <= outer.end
+    };
+    let outermost: Vec<&Range<usize>> = all
+        .iter()
+        .filter(|inner| {
+            !all.iter()
+                .any(|outer| outer != *inner && holds(outer, inner))
+        })
+        .collect();
     ranges
         .iter()
         .map(|range| {
-            outermost.iter().filter(|literal| holds(range, literal)).map(|literal| (*literal).clone()).collect()
+            outermost
+                .iter()
+                .filter(|literal| holds(range, literal))
+                .map(|literal| (*literal).clone())
+                .collect()
         })
         .collect()
 }
@@ -45,8 +60,11 @@ impl Wording {
                     let example = &block.examples[*index];
                     wording.text += &format!("{}\n", example.transcript());
                     let calls: Vec<&str> = called_names(&example.command).collect();
-                    let repeats =
-                        calls.iter().map(|call| calls.iter().filter(|other| *other == call).count()).max().unwrap_or(0);
+                    let repeats = calls
+                        .iter()
+                        .map(|call| calls.iter().filter(|other| *other == call).count())
+                        .max()
+                        .unwrap_or(0);
                     wording.tries += repeats
                         .max(example.expected.lines().count())
                         .max(code::commands::simple_commands(&example.command).len())
@@ -61,7 +79,9 @@ impl Wording {
                 Check::Case(result) => {
                     let may_hold = |path: &&&str| {
                         tree.text(path).is_some_and(|text| {
-                            identifiers(result).last().is_some_and(|name| text.contains(name))
+                            identifiers(result)
+                                .last()
+                                .is_some_and(|name| text.contains(name))
                                 || result.contains(crate::text::stem(path))
                         })
                     };
@@ -80,11 +100,18 @@ impl Wording {
         wording
     }
 
-    fn add_cases(&mut self, tree: &Snapshot, path: &str, is_own: &dyn Fn(&str) -> bool, is_whole: bool) {
+    fn add_cases(
+        &mut self,
+        tree: &Snapshot,
+        path: &str,
+        is_own: &dyn Fn(&str) -> bool,
+        is_whole: bool,
+    ) {
         let source = tree.text(path).unwrap_or_default();
         let items = outline::of_file(path, &source);
-        let cases =
-            flatten(&items).into_iter().filter(|(_, item)| item.is_test_case(&source) && is_own(item.case_name()));
+        let cases = flatten(&items)
+            .into_iter()
+            .filter(|(_, item)| item.is_test_case(&source) && is_own(item.case_name()));
         let ranges: Vec<Range<usize>> = if is_whole {
             std::iter::once(0..source.len()).collect()
         } else {
@@ -97,32 +124,56 @@ impl Wording {
         assertions.reverse();
         assertions.dedup_by_key(|assertion| assertion.start);
         assertions.reverse();
-        let text: String = ranges.iter().map(|range| format!("{}\n", &code[range.clone()])).collect();
-        let loops = ["for", "parametrize", "each", "forEach"].iter().any(|word| has_word(&text, word));
+        let text: String = ranges
+            .iter()
+            .map(|range| format!("{}\n", &code[range.clone()]))
+            .collect();
+        let loops = ["for", "parametrize", "each", "forEach"]
+            .iter()
+            .any(|word| has_word(&text, word));
         let count = assertions
             .iter()
-            .filter(|range| self.distinct.insert(crate::text::squeezed(&source[(*range).clone()])))
+            .filter(|range| {
+                self.distinct
+                    .insert(crate::text::squeezed(&source[(*range).clone()]))
+            })
             .count()
             + if loops { 9 } else { 0 };
         self.tries += count;
         self.text += &text;
-        self.assertions.extend(
-            literals_in(path, &source, &assertions)
-                .into_iter()
-                .map(|literals| literals.into_iter().map(|range| source[range].to_owned()).collect()),
-        );
+        self.assertions
+            .extend(
+                literals_in(path, &source, &assertions)
+                    .into_iter()
+                    .map(|literals| {
+                        literals
+                            .into_iter()
+                            .map(|range| source[range].to_owned())
+                            .collect()
+                    }),
+            );
     }
 }
 
 /// Each test case of a file, with its code. A script of assertions is one case.
 pub(super) fn texts_of_cases(tree: &Snapshot, path: &str) -> Vec<(Check, String)> {
-    let Some(source) = tree.text(path) else { return Vec::new() };
+    let Some(source) = tree.text(path) else {
+        return Vec::new();
+    };
     let code = code::syntax::without_comments(path, &source);
     let items = outline::of_file(path, &source);
-    let cases = flatten(&items).into_iter().filter(|(_, item)| item.is_test_case(&source));
+    let cases = flatten(&items)
+        .into_iter()
+        .filter(|(_, item)| item.is_test_case(&source));
     let check = |names| Check::Test(path.to_owned(), names);
-    let mut found: Vec<_> =
-        cases.map(|(_, item)| (check(vec![item.case_name().to_owned()]), item.code(&code).to_owned())).collect();
+    let mut found: Vec<_> = cases
+        .map(|(_, item)| {
+            (
+                check(vec![item.case_name().to_owned()]),
+                item.code(&code).to_owned(),
+            )
+        })
+        .collect();
     if found.is_empty() {
         found.push((check(Vec::new()), code));
     }
@@ -142,7 +193,11 @@ impl Subject {
     }
 
     pub(super) fn code(&self) -> String {
-        self.changed.lines.iter().map(|line| &self.source[line.clone()]).collect()
+        self.changed
+            .lines
+            .iter()
+            .map(|line| &self.source[line.clone()])
+            .collect()
     }
 
     pub(super) fn whole(&self) -> &str {
@@ -157,23 +212,40 @@ pub(super) fn pieces(base: Option<&Snapshot>, head: &Snapshot, paths: &[String])
         // A file that was moved is compared with what it was.
         let gone = || {
             base.into_iter().flat_map(|base| {
-                head.changed(base).into_iter().filter(|old| !head.has(old)).filter_map(|old| base.text(&old))
+                head.changed(base)
+                    .into_iter()
+                    .filter(|old| !head.has(old))
+                    .filter_map(|old| base.text(&old))
             })
         };
         let moved = || gone().find(|old| similar::TextDiff::from_lines(old, &source).ratio() > 0.6);
-        let old = base.and_then(|base| base.text(path)).or_else(moved).unwrap_or_default();
+        let old = base
+            .and_then(|base| base.text(path))
+            .or_else(moved)
+            .unwrap_or_default();
         mutants::changed(path, &old, &source)
             .into_iter()
-            .map(|changed| Subject { path: path.clone(), source: source.clone(), changed })
+            .map(|changed| Subject {
+                path: path.clone(),
+                source: source.clone(),
+                changed,
+            })
             .collect::<Vec<_>>()
     };
-    paths.iter().filter(|path| code::of_path(path).is_some() && !is_test(path)).flat_map(in_file).collect()
+    paths
+        .iter()
+        .filter(|path| code::of_path(path).is_some() && !is_test(path))
+        .flat_map(in_file)
+        .collect()
 }
 
 /// The pieces that `text` names and those that they call. If it names none, all but the `others`' are its own.
 pub(super) fn named_by(mut all: Vec<Subject>, text: &str, others: &[String]) -> Vec<Subject> {
     let (mut own, mut reach): (Vec<Subject>, String) = (Vec::new(), text.to_owned());
-    while let Some(at) = all.iter().position(|piece| has_word(&reach, piece.own_name())) {
+    while let Some(at) = all
+        .iter()
+        .position(|piece| has_word(&reach, piece.own_name()))
+    {
         reach += all[at].whole();
         own.push(all.remove(at));
     }

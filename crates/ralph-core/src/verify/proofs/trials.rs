@@ -36,7 +36,11 @@ pub(super) struct Trial<'a> {
 
 impl Trial<'_> {
     /// Whether the checks fail on these mutants together. `None` if that does not even build.
-    fn notices(&mut self, mutants: &[(&Subject, Mutant)], with_neighbours: bool) -> Result<Option<bool>> {
+    fn notices(
+        &mut self,
+        mutants: &[(&Subject, Mutant)],
+        with_neighbours: bool,
+    ) -> Result<Option<bool>> {
         let mut ordered: Vec<_> = mutants.iter().collect();
         ordered.sort_by_key(|(_, mutant)| std::cmp::Reverse(mutant.range.start));
         let mut tree = self.head.clone();
@@ -44,13 +48,25 @@ impl Trial<'_> {
             let source = tree.text(&subject.path).unwrap_or_default();
             tree = tree.with_text(&subject.path, &mutant.applied(&source))?;
         }
-        let neighbours = if with_neighbours { self.neighbours } else { &[] };
-        self.checker.fails_as_a_mutant(&tree, &[self.checks, neighbours].concat())
+        let neighbours = if with_neighbours {
+            self.neighbours
+        } else {
+            &[]
+        };
+        self.checker
+            .fails_as_a_mutant(&tree, &[self.checks, neighbours].concat())
     }
 
     /// Whether the checks still pass when `subject` always gives `value`, or with `None` does nothing.
-    fn misses(&mut self, subject: &Subject, value: Option<&str>, with_neighbours: bool) -> Result<bool> {
-        let Some(mutant) = subject.changed.giving(&subject.path, value) else { return Ok(false) };
+    fn misses(
+        &mut self,
+        subject: &Subject,
+        value: Option<&str>,
+        with_neighbours: bool,
+    ) -> Result<bool> {
+        let Some(mutant) = subject.changed.giving(&subject.path, value) else {
+            return Ok(false);
+        };
         Ok(self.notices(&[(subject, mutant)], with_neighbours)? == Some(false))
     }
 
@@ -68,22 +84,43 @@ impl Trial<'_> {
 
     /// The new names exist and do nothing.
     pub(super) fn hollow(&mut self) -> Result<Option<String>> {
-        let new = self.subjects.iter().filter(|subject| subject.changed.is_new);
-        let hollowed: Vec<_> =
-            new.filter_map(|subject| Some((subject, subject.changed.giving(&subject.path, None)?))).collect();
-        let Some((first, _)) = hollowed.first() else { return Ok(None) };
+        let new = self
+            .subjects
+            .iter()
+            .filter(|subject| subject.changed.is_new);
+        let hollowed: Vec<_> = new
+            .filter_map(|subject| Some((subject, subject.changed.giving(&subject.path, None)?)))
+            .collect();
+        let Some((first, _)) = hollowed.first() else {
+            return Ok(None);
+        };
         let passes = self.notices(&hollowed, false)? == Some(false);
         Ok(passes.then(|| format!("it still passes if `{}` does nothing", first.changed.name)))
     }
 
     /// A function that gives one answer whatever it is asked.
     pub(super) fn constant(&mut self) -> Result<Option<String>> {
-        let gap = |value: &str| format!("code that always gives {} would pass it", one_line(value, 40));
+        let gap = |value: &str| {
+            format!(
+                "code that always gives {} would pass it",
+                one_line(value, 40)
+            )
+        };
         let first = self.wording.assertions.first().cloned().unwrap_or_default();
         let is_called = |subject: &&Subject| {
-            subject.changed.has_parameters && self.wording.text.contains(&format!("{}(", subject.own_name()))
+            subject.changed.has_parameters
+                && self
+                    .wording
+                    .text
+                    .contains(&format!("{}(", subject.own_name()))
         };
-        for subject in self.subjects.iter().filter(is_called).take(2).collect::<Vec<_>>() {
+        for subject in self
+            .subjects
+            .iter()
+            .filter(is_called)
+            .take(2)
+            .collect::<Vec<_>>()
+        {
             for value in first.iter().rev().take(2).map(String::as_str).chain(["1"]) {
                 if self.misses(subject, Some(value), !subject.changed.is_new)? {
                     return Ok(Some(gap(value)));
@@ -91,22 +128,36 @@ impl Trial<'_> {
             }
         }
         // A program has no function to swap, so its text is looked at.
-        let [_, .., answer] = first.as_slice() else { return Ok(None) };
-        let mut programs = self.subjects.iter().filter(|subject| subject.changed.name.is_empty());
-        let is_recited = programs.any(|subject| has_word(&squeezed(&subject.code()), &squeezed(answer)));
+        let [_, .., answer] = first.as_slice() else {
+            return Ok(None);
+        };
+        let mut programs = self
+            .subjects
+            .iter()
+            .filter(|subject| subject.changed.name.is_empty());
+        let is_recited =
+            programs.any(|subject| has_word(&squeezed(&subject.code()), &squeezed(answer)));
         Ok((is_recited && self.wording.tries == 1).then(|| gap(answer)))
     }
 
     /// A change to an old function that spells out the input and the answer of every assertion.
     pub(super) fn recited(&self) -> Option<String> {
-        let old = self.subjects.iter().filter(|subject| !subject.changed.is_new);
-        let code = old.map(Subject::code).collect::<String>().replace('\'', "\"").replace(", ", ",");
+        let old = self
+            .subjects
+            .iter()
+            .filter(|subject| !subject.changed.is_new);
+        let code = old
+            .map(Subject::code)
+            .collect::<String>()
+            .replace('\'', "\"")
+            .replace(", ", ",");
         let is_held = |literal: &String| has_word(&code, &squeezed(literal));
-        let is_telling = |literal: &&String| !PLAIN_LITERALS.split(' ').any(|plain| plain == *literal);
+        let is_telling =
+            |literal: &&String| !PLAIN_LITERALS.split(' ').any(|plain| plain == *literal);
         let is_recited = |literals: &Vec<String>| {
-            literals
-                .split_last()
-                .is_some_and(|(answer, inputs)| is_held(answer) && inputs.iter().filter(is_telling).any(is_held))
+            literals.split_last().is_some_and(|(answer, inputs)| {
+                is_held(answer) && inputs.iter().filter(is_telling).any(is_held)
+            })
         };
         let all = &self.wording.assertions;
         (!all.is_empty() && all.iter().all(is_recited))
@@ -136,7 +187,10 @@ impl Trial<'_> {
                 None => {}
             }
         }
-        let gap = format!("it still passes with {} put in the code by mistake", survivors.join(", or with "));
+        let gap = format!(
+            "it still passes with {} put in the code by mistake",
+            survivors.join(", or with ")
+        );
         let is_weak = !survivors.is_empty() && caught <= survivors.len();
         Ok(((caught, caught + survivors.len()), is_weak.then_some(gap)))
     }
@@ -149,15 +203,24 @@ impl Trial<'_> {
                 open.push(name);
             }
         }
-        let unshown = stated.values.iter().chain(&stated.numbers).filter(|value| !self.shows(shown, value));
+        let unshown = stated
+            .values
+            .iter()
+            .chain(&stated.numbers)
+            .filter(|value| !self.shows(shown, value));
         for value in unshown.take(MOST_VALUES).collect::<Vec<_>>() {
             // A number in prose that the code lacks too may be a mere remark.
-            let is_reached = self.depends_on(value)?.unwrap_or(!stated.values.contains(value));
+            let is_reached = self
+                .depends_on(value)?
+                .unwrap_or(!stated.values.contains(value));
             if !is_reached && !open.contains(&value) {
                 open.push(value);
             }
         }
-        Ok(open.into_iter().map(|what| format!("`{what}` is not exercised")).collect())
+        Ok(open
+            .into_iter()
+            .map(|what| format!("`{what}` is not exercised"))
+            .collect())
     }
 
     /// A function may be reached through another. Any other name counts if a changed file holds it.
@@ -165,12 +228,22 @@ impl Trial<'_> {
         let mut paths = self.head.changed(self.parent);
         paths.extend(self.subjects.iter().map(|subject| subject.path.clone()));
         paths.retain(|path| !is_test(path) && !path.ends_with(".md"));
-        if let Some(function) = subject::pieces(None, self.head, &paths).iter().find(|piece| piece.own_name() == name) {
-            let is_changed = self.subjects.iter().any(|subject| subject.own_name() == name);
+        if let Some(function) = subject::pieces(None, self.head, &paths)
+            .iter()
+            .find(|piece| piece.own_name() == name)
+        {
+            let is_changed = self
+                .subjects
+                .iter()
+                .any(|subject| subject.own_name() == name);
             return Ok(!self.misses(function, None, !is_changed)?);
         }
-        let holds =
-            |path: &String| has_word(&syntax::without_comments(path, &self.head.text(path).unwrap_or_default()), name);
+        let holds = |path: &String| {
+            has_word(
+                &syntax::without_comments(path, &self.head.text(path).unwrap_or_default()),
+                name,
+            )
+        };
         Ok(paths.iter().any(holds))
     }
 
@@ -180,7 +253,9 @@ impl Trial<'_> {
             "" => squeezed(shown).contains("\"\""),
             // An assertion of a condition does not spell out its truth.
             "true" | "false" if self.wording.assertions.len() > 1 => true,
-            number if number.starts_with(|letter: char| letter.is_ascii_digit()) => has_word(shown, number),
+            number if number.starts_with(|letter: char| letter.is_ascii_digit()) => {
+                has_word(shown, number)
+            }
             text => shown.to_lowercase().contains(text),
         }
     }
@@ -194,20 +269,31 @@ impl Trial<'_> {
         };
         let mut places = Vec::new();
         for subject in self.subjects {
-            let literals = literals_in(&subject.path, &subject.source, &subject.changed.lines).concat();
-            let own = literals.into_iter().filter(|range| is_it(&subject.source[range.clone()]));
+            let literals =
+                literals_in(&subject.path, &subject.source, &subject.changed.lines).concat();
+            let own = literals
+                .into_iter()
+                .filter(|range| is_it(&subject.source[range.clone()]));
             places.extend(own.map(|range| (subject, range)));
         }
         if places.is_empty() {
             return Ok(None);
         }
         // A limit is noticed from one side only, so both are tried.
-        let replacements =
-            if number.is_some() { vec![format!("9{value}"), "0".to_owned()] } else { vec!["\"~\"".to_owned()] };
+        let replacements = if number.is_some() {
+            vec![format!("9{value}"), "0".to_owned()]
+        } else {
+            vec!["\"~\"".to_owned()]
+        };
         for replacement in replacements {
-            let mutant =
-                |range: &std::ops::Range<usize>| Mutant { range: range.clone(), replacement: replacement.clone() };
-            let mutants: Vec<_> = places.iter().map(|(subject, range)| (*subject, mutant(range))).collect();
+            let mutant = |range: &std::ops::Range<usize>| Mutant {
+                range: range.clone(),
+                replacement: replacement.clone(),
+            };
+            let mutants: Vec<_> = places
+                .iter()
+                .map(|(subject, range)| (*subject, mutant(range)))
+                .collect();
             if self.notices(&mutants, true)? != Some(false) {
                 return Ok(Some(true));
             }
@@ -218,15 +304,23 @@ impl Trial<'_> {
     /// For the user's checks: they try one thing, and the code gives just that, whatever it is asked.
     pub(super) fn ignores_input(&self) -> Option<String> {
         let is_constant = |subject: &&Subject| {
-            let body = subject.whole().trim_matches(|letter: char| letter.is_whitespace() || "{};".contains(letter));
+            let body = subject
+                .whole()
+                .trim_matches(|letter: char| letter.is_whitespace() || "{};".contains(letter));
             let value = body.trim_start_matches("return ");
             let is_text = value.starts_with(['"', '\''])
                 && value.matches(['"', '\'']).count() == 2
                 && value.ends_with(['"', '\'']);
             subject.changed.has_parameters
-                && (is_text || value.parse::<f64>().is_ok() || value.to_lowercase().parse::<bool>().is_ok())
+                && (is_text
+                    || value.parse::<f64>().is_ok()
+                    || value.to_lowercase().parse::<bool>().is_ok())
         };
-        let constant = self.subjects.iter().find(is_constant).filter(|_| self.wording.tries == 1)?;
+        let constant = self
+            .subjects
+            .iter()
+            .find(is_constant)
+            .filter(|_| self.wording.tries == 1)?;
         Some(format!("`{}` ignores its input", constant.changed.name))
     }
 }

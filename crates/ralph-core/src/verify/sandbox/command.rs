@@ -12,11 +12,18 @@ use crate::workspace::Snapshot;
 
 impl Verifier {
     /// Git shows `head` as the last commit, and the rest of `tree` as changes to it.
-    pub(crate) fn command(&mut self, head: Oid, tree: &Snapshot, command: &Approved) -> Result<CommandRun> {
+    pub(crate) fn command(
+        &mut self,
+        head: Oid,
+        tree: &Snapshot,
+        command: &Approved,
+    ) -> Result<CommandRun> {
         // The history may hold the hidden checks.
         let may_see_history = self.standard.hidden().is_empty() && self.checker.scorer.is_none();
         let usual = self.checker.executor.site.settings.example_time * 6;
-        let time = usual.max(self.checker.suite_time * 2).min(self.checker.test_time());
+        let time = usual
+            .max(self.checker.suite_time * 2)
+            .min(self.checker.test_time());
         let executor = &mut self.checker.executor;
         executor.enter(tree)?;
         let confinement = executor.confinement.clone();
@@ -29,8 +36,16 @@ impl Verifier {
         let outcome = executor.run(&script, time);
         executor.confinement = confinement;
         let outcome = outcome?;
-        let (changes, not_kept) =
-            if command.only_reads() { Default::default() } else { executor.scratch.changes(tree)? };
-        Ok(CommandRun { output: outcome.output, ending: outcome.ending, tree: tree.with(changes)?, not_kept })
+        let (changes, not_kept) = if command.only_reads() {
+            Default::default()
+        } else {
+            executor.scratch.changes(tree)?
+        };
+        Ok(CommandRun {
+            output: outcome.output,
+            ending: outcome.ending,
+            tree: tree.with(changes)?,
+            not_kept,
+        })
     }
 }

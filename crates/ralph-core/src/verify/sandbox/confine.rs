@@ -38,8 +38,16 @@ const FIXED: [(&str, &str); 9] = [
 
 /// Where `pip install --user` puts packages. On macOS each version has a folder, and the newest is taken.
 fn python_user_base(environment: &Environment) -> PathBuf {
-    let versions = environment.home.join("Library/Python").read_dir().into_iter().flatten().flatten();
-    let newest = versions.map(|entry| entry.path()).max_by_key(|path| (path.as_os_str().len(), path.clone()));
+    let versions = environment
+        .home
+        .join("Library/Python")
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten();
+    let newest = versions
+        .map(|entry| entry.path())
+        .max_by_key(|path| (path.as_os_str().len(), path.clone()));
     environment
         .variable("PYTHONUSERBASE")
         .map(PathBuf::from)
@@ -52,22 +60,40 @@ pub fn choose_sandbox(settings: &ProjectSettings, environment: &Environment) -> 
     let mut faults = Vec::new();
     for backend in &settings.sandboxes {
         let folder = tempfile::tempdir()?;
-        let search_path = environment.variable("PATH").unwrap_or("/usr/bin:/bin").into();
+        let search_path = environment
+            .variable("PATH")
+            .unwrap_or("/usr/bin:/bin")
+            .into();
         match backend {
             Backend::Unconfined => return Ok(*backend),
-            _ => match backend.prove(&folder.path().canonicalize()?, &search_path, network(settings)) {
+            _ => match backend.prove(
+                &folder.path().canonicalize()?,
+                &search_path,
+                network(settings),
+            ) {
                 Ok(()) => return Ok(*backend),
                 Err(error) => faults.push(format!("{}: {error}", backend.name())),
             },
         }
     }
     let hint = "Install bubblewrap (`sudo apt-get install bubblewrap`), or pass --no-sandbox to run the model's code unconfined.";
-    let needs = if settings.loopback { "with a private loopback " } else { "" };
-    Err(Error::setup(format!("no sandbox {needs}works here ({})", faults.join("; ")), hint))
+    let needs = if settings.loopback {
+        "with a private loopback "
+    } else {
+        ""
+    };
+    Err(Error::setup(
+        format!("no sandbox {needs}works here ({})", faults.join("; ")),
+        hint,
+    ))
 }
 
 fn network(settings: &ProjectSettings) -> Network {
-    if settings.loopback { Network::Loopback } else { Network::Closed }
+    if settings.loopback {
+        Network::Loopback
+    } else {
+        Network::Closed
+    }
 }
 
 #[derive(Clone)]
@@ -87,15 +113,29 @@ impl Confinement {
         hidden: &[PathBuf],
     ) -> Self {
         let (home, mut policy) = (&environment.home, Policy::new(temporary));
-        let search_path = std::env::split_paths(environment.variable("PATH").unwrap_or("/usr/bin:/bin"));
+        let search_path =
+            std::env::split_paths(environment.variable("PATH").unwrap_or("/usr/bin:/bin"));
         let search_path: Vec<PathBuf> = search_path.filter(|folder| folder.is_absolute()).collect();
-        let homes = HOMES
-            .map(|(name, usual)| (name, environment.variable(name).map_or_else(|| home.join(usual), PathBuf::from)));
-        let named = PASSED_ON.split(' ').filter_map(|name| environment.variable(name)).map(PathBuf::from);
+        let homes = HOMES.map(|(name, usual)| {
+            (
+                name,
+                environment
+                    .variable(name)
+                    .map_or_else(|| home.join(usual), PathBuf::from),
+            )
+        });
+        let named = PASSED_ON
+            .split(' ')
+            .filter_map(|name| environment.variable(name))
+            .map(PathBuf::from);
         let readable = TOOLCHAINS
             .split_whitespace()
             .map(|path| home.join(path))
-            .chain(search_path.iter().flat_map(|folder| programs::needs(folder, home)))
+            .chain(
+                search_path
+                    .iter()
+                    .flat_map(|folder| programs::needs(folder, home)),
+            )
             .chain(named.filter(|path| path.is_absolute()))
             .chain([python_user_base(environment).join("lib")])
             .chain(homes.iter().map(|(_, path)| path.clone()));
@@ -103,29 +143,53 @@ impl Confinement {
             policy.set(&path, Access::Read);
         }
         // These stay hidden even where they lie inside a toolchain.
-        let private = ["XDG_RUNTIME_DIR", "XDG_CONFIG_HOME"].iter().filter_map(|name| environment.variable(name));
+        let private = ["XDG_RUNTIME_DIR", "XDG_CONFIG_HOME"]
+            .iter()
+            .filter_map(|name| environment.variable(name));
         let credentials = ["credentials", "credentials.toml"].map(|name| homes[0].1.join(name));
-        for path in private.map(PathBuf::from).chain([home.clone(), environment.data.clone()]).chain(credentials) {
+        for path in private
+            .map(PathBuf::from)
+            .chain([home.clone(), environment.data.clone()])
+            .chain(credentials)
+        {
             policy.set(&path, Access::Hidden);
         }
-        settings.readable.iter().for_each(|path| policy.set(path, Access::Read));
-        hidden.iter().for_each(|path| policy.set(path, Access::Hidden));
+        settings
+            .readable
+            .iter()
+            .for_each(|path| policy.set(path, Access::Read));
+        hidden
+            .iter()
+            .for_each(|path| policy.set(path, Access::Hidden));
         policy.network = network(settings);
 
-        let mut confinement = Self { policy, secrets: Secrets::default(), variables: Vec::new() };
+        let mut confinement = Self {
+            policy,
+            secrets: Secrets::default(),
+            variables: Vec::new(),
+        };
         PASSED_ON
             .split(' ')
             .filter_map(|name| Some((name, environment.variable(name)?)))
             .chain(FIXED)
             .for_each(|(name, value)| confinement.set(name, value));
-        homes.into_iter().filter(|(_, path)| path.exists()).for_each(|(name, path)| confinement.set(name, path));
-        confinement.set("PATH", std::env::join_paths(search_path).unwrap_or_default());
+        homes
+            .into_iter()
+            .filter(|(_, path)| path.exists())
+            .for_each(|(name, path)| confinement.set(name, path));
+        confinement.set(
+            "PATH",
+            std::env::join_paths(search_path).unwrap_or_default(),
+        );
         confinement.set("PYTHONUSERBASE", python_user_base(environment));
         confinement.with_temporary(temporary)
     }
 
     pub(in crate::verify) fn with_temporary(&self, temporary: &Path) -> Self {
-        let mut confinement = Self { policy: self.policy.with_temporary(temporary), ..self.clone() };
+        let mut confinement = Self {
+            policy: self.policy.with_temporary(temporary),
+            ..self.clone()
+        };
         confinement.set("HOME", temporary);
         // Apple's `python3`, `git` and `cc` print a warning when they cannot write this cache.
         confinement.set("xcrun_db", temporary.join("xcrun_db"));

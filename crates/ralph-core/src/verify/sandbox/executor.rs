@@ -56,7 +56,13 @@ impl Site {
         script: &str,
         time: Duration,
     ) -> Result<Outcome> {
-        Place { backend: self.backend, stop: &self.stop, confinement, folder }.run(script, time)
+        Place {
+            backend: self.backend,
+            stop: &self.stop,
+            confinement,
+            folder,
+        }
+        .run(script, time)
     }
 }
 
@@ -70,17 +76,36 @@ pub(in crate::verify) struct Place<'a> {
 
 impl Place<'_> {
     fn run(&self, script: &str, time: Duration) -> Result<Outcome> {
-        let (variables, limits) = (self.confinement.variables(), Limits { time, ..Limits::default() });
-        let job = Job { script, folder: self.folder, variables, limits };
-        let mut outcome = self.backend.run(&self.confinement.policy, &job, &|| self.stop.ends_checks())?;
+        let (variables, limits) = (
+            self.confinement.variables(),
+            Limits {
+                time,
+                ..Limits::default()
+            },
+        );
+        let job = Job {
+            script,
+            folder: self.folder,
+            variables,
+            limits,
+        };
+        let mut outcome = self
+            .backend
+            .run(&self.confinement.policy, &job, &|| self.stop.ends_checks())?;
         self.confinement.secrets.mask(&mut outcome.output);
-        if outcome.ending == Ending::Cancelled { Err(self.stop.reason()) } else { Ok(outcome) }
+        if outcome.ending == Ending::Cancelled {
+            Err(self.stop.reason())
+        } else {
+            Ok(outcome)
+        }
     }
 
     /// Paths in the output are made relative.
     pub(in crate::verify) fn check(&self, script: &str, time: Duration) -> Result<Outcome> {
         let mut outcome = self.run(script, time)?;
-        outcome.output = outcome.output.replace(&format!("{}/", self.folder.display()), "");
+        outcome.output = outcome
+            .output
+            .replace(&format!("{}/", self.folder.display()), "");
         if outcome.ending != Ending::Exited(0) {
             outcome.output += &self.missing_access(&outcome.output).unwrap_or_default();
         }
@@ -91,19 +116,26 @@ impl Place<'_> {
     fn missing_access(&self, output: &str) -> Option<String> {
         let policy = &self.confinement.policy;
         let says = |words: &[&str]| words.iter().any(|word| output.contains(word));
-        let has_no_loopback =
-            matches!(self.backend, Backend::Landlock | Backend::Seatbelt) && policy.network == Network::Closed;
-        if has_no_loopback && says(&["socket", "listen", "bind", "connect"]) && says(&["not permitted", "EPERM"]) {
+        let has_no_loopback = matches!(self.backend, Backend::Landlock | Backend::Seatbelt)
+            && policy.network == Network::Closed;
+        if has_no_loopback
+            && says(&["socket", "listen", "bind", "connect"])
+            && says(&["not permitted", "EPERM"])
+        {
             return Some("\n(This sandbox has no network. For a loopback, set `loopback = true` in ralph.toml, and run `ralph trust`.)".to_owned());
         }
-        let words = output.split(|letter: char| letter.is_whitespace() || "'\"`:,()".contains(letter));
-        let mut paths = words.filter(|word| word.starts_with('/')).take(MOST_PATHS_TRIED).map(Path::new);
+        let words =
+            output.split(|letter: char| letter.is_whitespace() || "'\"`:,()".contains(letter));
+        let mut paths = words
+            .filter(|word| word.starts_with('/'))
+            .take(MOST_PATHS_TRIED)
+            .map(Path::new);
         let path = paths.find(|path| {
-            path.canonicalize()
-                .is_ok_and(|real| policy.hides(&real) && !real.starts_with("/dev") && !real.starts_with("/proc"))
+            path.canonicalize().is_ok_and(|real| {
+                policy.hides(&real) && !real.starts_with("/dev") && !real.starts_with("/proc")
+            })
         })?;
-        let note =
-            "is hidden from the sandbox. To show it, list it under `readable` in ralph.toml, and run `ralph trust`.";
+        let note = "is hidden from the sandbox. To show it, list it under `readable` in ralph.toml, and run `ralph trust`.";
         (self.backend != Backend::Unconfined).then(|| format!("\n({} {note})", path.display()))
     }
 }
@@ -115,7 +147,12 @@ impl Executor {
         site.folder = site.folder.canonicalize()?;
         empty_folder(&site.temporary())?;
         let scratch = Scratch::new(site.folder.join("checks"), site.checkout.clone())?;
-        let mut bare = Confinement::new(&site.environment, &site.settings, &site.temporary(), &site.hidden);
+        let mut bare = Confinement::new(
+            &site.environment,
+            &site.settings,
+            &site.temporary(),
+            &site.hidden,
+        );
         bare.secrets = site.secrets.clone();
         bare.policy.set(&cache, Access::Write);
         bare.set("GOCACHE", cache.join("go"));
@@ -142,11 +179,19 @@ impl Executor {
         self.scratch.reset(tree)?;
         self.entered = Some(tree.clone());
         empty_folder(&self.site.temporary())?;
-        self.folder = self.scratch.root().join(tree.prefix()).components().collect();
+        self.folder = self
+            .scratch
+            .root()
+            .join(tree.prefix())
+            .components()
+            .collect();
         if self.dependencies.are_stale(tree, &self.folder) {
             self.confinement = self.bare.clone();
-            self.confinement.policy.set(self.scratch.root(), Access::Write);
-            self.dependencies.provide(&self.site, tree, &self.folder, &mut self.confinement)?;
+            self.confinement
+                .policy
+                .set(self.scratch.root(), Access::Write);
+            self.dependencies
+                .provide(&self.site, tree, &self.folder, &mut self.confinement)?;
         }
         Ok(())
     }
@@ -154,8 +199,19 @@ impl Executor {
     /// Runs in the tree last entered.
     pub(in crate::verify) fn run(&mut self, script: &str, time: Duration) -> Result<Outcome> {
         self.scratch.touch();
-        let Self { site, confinement, folder, .. } = self;
-        let outcome = Place { backend: site.backend, stop: &site.stop, confinement, folder }.check(script, time)?;
+        let Self {
+            site,
+            confinement,
+            folder,
+            ..
+        } = self;
+        let outcome = Place {
+            backend: site.backend,
+            stop: &site.stop,
+            confinement,
+            folder,
+        }
+        .check(script, time)?;
         if outcome.ending == Ending::TooMuchDisk {
             self.give_space_back()?;
         }

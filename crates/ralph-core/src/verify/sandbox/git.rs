@@ -7,16 +7,24 @@ use super::confine::Confinement;
 use crate::workspace::Snapshot;
 
 /// A script that makes the copy a repository, with `head` checked out and `tree` in its index.
-pub(in crate::verify) fn stand_in(confinement: &mut Confinement, head: Oid, tree: &Snapshot) -> String {
+pub(in crate::verify) fn stand_in(
+    confinement: &mut Confinement,
+    head: Oid,
+    tree: &Snapshot,
+) -> String {
     let common = tree.git_folder();
     let quote = |name: &str| shell_words::quote(&common.join(name).to_string_lossy()).into_owned();
-    confinement.policy.set(&common.join("objects"), Access::Read);
+    confinement
+        .policy
+        .set(&common.join("objects"), Access::Read);
     let mut steps = vec![
         "git -c init.defaultBranch=work init -q .".to_owned(),
         format!("echo {} > .git/objects/info/alternates", quote("objects")),
     ];
     if common.join("shallow").exists() {
-        confinement.policy.set(&common.join("shallow"), Access::Read);
+        confinement
+            .policy
+            .set(&common.join("shallow"), Access::Read);
         steps.push(format!("cp {} .git/shallow", quote("shallow")));
     }
     steps.extend([

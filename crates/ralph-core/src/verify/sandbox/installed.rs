@@ -10,13 +10,30 @@ use crate::workspace::Snapshot;
 pub(in crate::verify) fn in_packages(checkout: &Path, tree: &Snapshot) -> Vec<(String, PathBuf)> {
     let is_built = regex!(r"^(_*version_*\.py|.+\.so)$");
     let mut found = Vec::new();
-    for package in tree.paths().filter_map(|path| path.strip_suffix("/__init__.py")) {
-        for entry in checkout.join(package).read_dir().into_iter().flatten().flatten() {
-            let Some(name) = entry.file_name().into_string().ok().filter(|name| is_built.is_match(name)) else {
+    for package in tree
+        .paths()
+        .filter_map(|path| path.strip_suffix("/__init__.py"))
+    {
+        for entry in checkout
+            .join(package)
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten()
+        {
+            let Some(name) = entry
+                .file_name()
+                .into_string()
+                .ok()
+                .filter(|name| is_built.is_match(name))
+            else {
                 continue;
             };
             let path = format!("{package}/{name}");
-            if entry.file_type().is_ok_and(|kind| kind.is_file()) && !tree.has(&path) && tree.is_ignored(&path) {
+            if entry.file_type().is_ok_and(|kind| kind.is_file())
+                && !tree.has(&path)
+                && tree.is_ignored(&path)
+            {
                 found.push((format!("{}{path}", tree.prefix()), entry.path()));
             }
         }

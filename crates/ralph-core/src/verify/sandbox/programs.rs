@@ -16,21 +16,39 @@ pub(super) fn needs(folder: &Path, home: &Path) -> BTreeSet<PathBuf> {
         let first_step = link.read_link().ok().filter(|target| target.is_absolute());
         targets.extend(first_step.into_iter().chain(link.canonicalize()));
     }
-    targets.retain(|target| !target.starts_with("/usr") && !target.starts_with("/etc") && target.is_file());
-    let of_program = |program: PathBuf| program.parent().and_then(|bin| installation(bin, home)).unwrap_or(program);
+    targets.retain(|target| {
+        !target.starts_with("/usr") && !target.starts_with("/etc") && target.is_file()
+    });
+    let of_program = |program: PathBuf| {
+        program
+            .parent()
+            .and_then(|bin| installation(bin, home))
+            .unwrap_or(program)
+    };
     let own = installation(folder, home).unwrap_or_else(|| folder.to_owned());
-    targets.into_iter().map(of_program).chain([own, folder.to_owned()]).collect()
+    targets
+        .into_iter()
+        .map(of_program)
+        .chain([own, folder.to_owned()])
+        .collect()
 }
 
 fn installation(folder: &Path, home: &Path) -> Option<PathBuf> {
-    let package = folder.ancestors().find(|above| above.parent() == Some(Path::new("/opt")));
-    let of_node = folder.ancestors().filter(|above| above.ends_with("node_modules")).last();
+    let package = folder
+        .ancestors()
+        .find(|above| above.parent() == Some(Path::new("/opt")));
+    let of_node = folder
+        .ancestors()
+        .filter(|above| above.ends_with("node_modules"))
+        .last();
     let is_installation = |parent: &&Path| {
         (folder.ends_with("bin") || folder.ends_with("condabin"))
             && !parent.ends_with(".local")
             && BESIDE_BIN.iter().any(|name| parent.join(name).exists())
     };
-    let found = package.or(of_node).or(folder.parent().filter(is_installation))?;
+    let found = package
+        .or(of_node)
+        .or(folder.parent().filter(is_installation))?;
     (!home.starts_with(found)).then(|| found.to_owned())
 }
 
@@ -49,10 +67,14 @@ mod tests {
         }
         for (name, target) in [("python", "conda/bin/python"), ("tool", "notes/tool.sh")] {
             fs::write(root.join(target), "").unwrap();
-            std::os::unix::fs::symlink(root.join(target), root.join("work/bin").join(name)).unwrap();
+            std::os::unix::fs::symlink(root.join(target), root.join("work/bin").join(name))
+                .unwrap();
         }
         let expected = ["conda", "notes/tool.sh", "work/bin"].map(|path| root.join(path));
         assert_eq!(needs(&root.join("work/bin"), &root), expected.into());
-        assert_eq!(installation(Path::new("/opt/homebrew/opt/node/bin"), &root), Some("/opt/homebrew".into()));
+        assert_eq!(
+            installation(Path::new("/opt/homebrew/opt/node/bin"), &root),
+            Some("/opt/homebrew".into())
+        );
     }
 }

@@ -57,7 +57,9 @@ pub(crate) fn remove_folder(folder: &Path) -> Result<()> {
         let _ = fs::set_permissions(&next, fs::Permissions::from_mode(0o700));
         let entries = next.read_dir().into_iter().flatten().flatten();
         pending.extend(
-            entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir())).map(|entry| entry.path()),
+            entries
+                .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
+                .map(|entry| entry.path()),
         );
     }
     fs::remove_dir_all(folder).map_err(Error::at(folder))
@@ -85,9 +87,15 @@ impl Scratch {
 
     /// Moves the files to `spare`, for the next run to take over. No check may follow.
     pub(in crate::verify) fn leave(&mut self, spare: &Path) -> Result<()> {
-        let seals = self.known.iter().filter_map(|(name, (stamp, entry))| Some(seal(name, *stamp, (*entry)?)));
+        let seals = self
+            .known
+            .iter()
+            .filter_map(|(name, (stamp, entry))| Some(seal(name, *stamp, (*entry)?)));
         empty_folder(spare)?;
-        fs::write(spare.join("seals"), seals.flat_map(u64::to_le_bytes).collect::<Vec<u8>>())?;
+        fs::write(
+            spare.join("seals"),
+            seals.flat_map(u64::to_le_bytes).collect::<Vec<u8>>(),
+        )?;
         Ok(fs::rename(&self.root, spare.join("files"))?)
     }
 
@@ -95,7 +103,14 @@ impl Scratch {
     pub(in crate::verify) fn take_over(&mut self, spare: &Path) -> Result<()> {
         let seals = fs::read(spare.join("seals"))?;
         fs::rename(spare.join("files"), &self.root)?;
-        self.inherited = Some(seals.as_chunks().0.iter().map(|seal| u64::from_le_bytes(*seal)).collect());
+        self.inherited = Some(
+            seals
+                .as_chunks()
+                .0
+                .iter()
+                .map(|seal| u64::from_le_bytes(*seal))
+                .collect(),
+        );
         Ok(())
     }
 
@@ -117,17 +132,28 @@ impl Scratch {
 
     /// Whether no job has written here since the last reset. False where that cannot be known without a walk.
     fn is_intact(&mut self) -> bool {
-        if std::mem::take(&mut self.has_had_a_job) && self.watch.touched().is_none_or(|paths| !paths.is_empty()) {
+        if std::mem::take(&mut self.has_had_a_job)
+            && self.watch.touched().is_none_or(|paths| !paths.is_empty())
+        {
             self.held = None;
         }
         self.held.is_some()
     }
 
     /// What `jobs` give, and whether they wrote here. `tree` must just have been laid out.
-    pub(in crate::verify) fn observing<T>(&mut self, tree: &Snapshot, jobs: impl FnOnce() -> T) -> (T, bool) {
+    pub(in crate::verify) fn observing<T>(
+        &mut self,
+        tree: &Snapshot,
+        jobs: impl FnOnce() -> T,
+    ) -> (T, bool) {
         // To make or remove a file changes its folder.
         let last_change = |this: &Self| {
-            let all = this.listing(tree).ok()?.into_iter().map(|(_, _, found)| found).chain(this.root.metadata());
+            let all = this
+                .listing(tree)
+                .ok()?
+                .into_iter()
+                .map(|(_, _, found)| found)
+                .chain(this.root.metadata());
             all.map(|found| (found.ctime(), found.ctime_nsec())).max()
         };
         let before = self.watch.touched().is_none().then(|| last_change(self));
@@ -141,24 +167,42 @@ impl Scratch {
     }
 
     fn kept(&self, tree: &Snapshot) -> Vec<PathBuf> {
-        let packages = tree.paths().filter_map(|path| path.strip_suffix("/package.json"));
-        let names = KEPT.map(str::to_owned).into_iter().chain(packages.map(|folder| format!("{folder}/node_modules")));
+        let packages = tree
+            .paths()
+            .filter_map(|path| path.strip_suffix("/package.json"));
+        let names = KEPT
+            .map(str::to_owned)
+            .into_iter()
+            .chain(packages.map(|folder| format!("{folder}/node_modules")));
         let untracked = names.filter(|name| !tree.has_folder(name) && !tree.has(name));
-        untracked.map(|name| self.root.join(tree.prefix()).join(name)).collect()
+        untracked
+            .map(|name| self.root.join(tree.prefix()).join(name))
+            .collect()
     }
 
     /// Everything here, children first. No link is followed.
     fn listing(&self, tree: &Snapshot) -> Result<Vec<(String, PathBuf, Metadata)>, walkdir::Error> {
-        let kept = if self.inherited.is_some() { Vec::new() } else { self.kept(tree) };
+        let kept = if self.inherited.is_some() {
+            Vec::new()
+        } else {
+            self.kept(tree)
+        };
         let walk = walkdir::WalkDir::new(&self.root)
             .min_depth(1)
             .into_iter()
-            .filter_entry(|entry| !(entry.file_type().is_dir() && kept.iter().any(|path| path == entry.path())));
+            .filter_entry(|entry| {
+                !(entry.file_type().is_dir() && kept.iter().any(|path| path == entry.path()))
+            });
         let mut found = Vec::new();
         for entry in walk {
             let entry = entry?;
             let (name, metadata) = (
-                entry.path().strip_prefix(&self.root).unwrap_or(entry.path()).to_string_lossy().into_owned(),
+                entry
+                    .path()
+                    .strip_prefix(&self.root)
+                    .unwrap_or(entry.path())
+                    .to_string_lossy()
+                    .into_owned(),
                 entry.metadata()?,
             );
             found.push((name, entry.into_path(), metadata));
@@ -175,7 +219,9 @@ impl Scratch {
             self.held = held;
             return Ok(());
         }
-        if !held.is_some_and(|held| self.try_step(&held, tree).unwrap_or(false)) && self.try_reset(tree).is_err() {
+        if !held.is_some_and(|held| self.try_step(&held, tree).unwrap_or(false))
+            && self.try_reset(tree).is_err()
+        {
             *self = Self::new(self.root.clone(), self.checkout.clone())?;
             self.try_reset(tree)?;
         }
@@ -191,7 +237,9 @@ impl Scratch {
     fn try_step(&mut self, held: &Snapshot, tree: &Snapshot) -> Result<bool> {
         let paths = tree.changed_from_root(held);
         let is_plain = |path: &&str| {
-            let mut entries = [held, tree].into_iter().filter_map(|tree| tree.entry_from_root(path));
+            let mut entries = [held, tree]
+                .into_iter()
+                .filter_map(|tree| tree.entry_from_root(path));
             entries.all(|entry| !entry.is_link() && !entry.is_submodule())
                 // Where letter case is ignored, a new path may lead through an old link.
                 && (held.entry_from_root(path).is_some()
@@ -200,14 +248,21 @@ impl Scratch {
         if held.view().1 != tree.view().1 || self.built.is_some() || !paths.iter().all(is_plain) {
             return Ok(false);
         }
-        for path in paths.iter().filter(|path| self.known.remove(**path).is_some()) {
+        for path in paths
+            .iter()
+            .filter(|path| self.known.remove(**path).is_some())
+        {
             fs::remove_file(self.root.join(path))?;
             let emptied = Path::new(path).ancestors().skip(1).filter_map(Path::to_str);
-            let emptied =
-                emptied.take_while(|folder| folder.len() > tree.prefix().len() && !tree.has_folder_from_root(folder));
+            let emptied = emptied.take_while(|folder| {
+                folder.len() > tree.prefix().len() && !tree.has_folder_from_root(folder)
+            });
             emptied.for_each(|folder| drop(fs::remove_dir(self.root.join(folder))));
         }
-        for (path, entry) in paths.into_iter().filter_map(|path| Some((path, tree.entry_from_root(path)?))) {
+        for (path, entry) in paths
+            .into_iter()
+            .filter_map(|path| Some((path, tree.entry_from_root(path)?)))
+        {
             self.write(path.to_owned(), tree, path, entry)?;
         }
         Ok(true)
@@ -217,17 +272,28 @@ impl Scratch {
     fn write(&mut self, name: String, tree: &Snapshot, path: &str, entry: Entry) -> Result<()> {
         let file = self.root.join(&name);
         tree.check_out(path, entry, &file)?;
-        self.known.insert(name, (Stamp::of(&file.symlink_metadata().map_err(Error::at(&file))?), Some(entry)));
+        self.known.insert(
+            name,
+            (
+                Stamp::of(&file.symlink_metadata().map_err(Error::at(&file))?),
+                Some(entry),
+            ),
+        );
         Ok(())
     }
 
     fn try_reset(&mut self, tree: &Snapshot) -> Result<()> {
-        let trees: Vec<(String, Snapshot)> =
-            tree.submodules().into_iter().chain([(String::new(), tree.clone())]).collect();
+        let trees: Vec<(String, Snapshot)> = tree
+            .submodules()
+            .into_iter()
+            .chain([(String::new(), tree.clone())])
+            .collect();
         let mut missing: BTreeMap<String, (Entry, &Snapshot, &str)> = BTreeMap::new();
         for (folder, tree) in &trees {
             let files = tree.entries().filter(|(_, entry)| !entry.is_submodule());
-            missing.extend(files.map(|(path, entry)| (format!("{folder}{path}"), (*entry, tree, path))));
+            missing.extend(
+                files.map(|(path, entry)| (format!("{folder}{path}"), (*entry, tree, path))),
+            );
         }
         let mut earlier = std::mem::take(&mut self.known);
         let mut occupied = HashSet::new();
@@ -251,7 +317,10 @@ impl Scratch {
             } else if let Some((entry, ..)) = missing.get(&name)
                 && inherited.contains(&seal(&name, Stamp::of(&found), *entry))
             {
-                let known = (Stamp::of(&found), missing.remove(&name).map(|(entry, ..)| entry));
+                let known = (
+                    Stamp::of(&found),
+                    missing.remove(&name).map(|(entry, ..)| entry),
+                );
                 self.known.insert(name, known);
                 occupied.extend(path.parent().map(Path::to_owned));
             } else {
@@ -275,10 +344,17 @@ impl Scratch {
 
     /// Keeps the new files that the build of `tree` has just made.
     pub(in crate::verify) fn keep_build(&mut self, tree: &Snapshot) -> Result<()> {
-        for (name, _, found) in
-            self.listing(tree).map_err(std::io::Error::from)?.into_iter().filter(|(_, _, found)| !found.is_dir())
+        for (name, _, found) in self
+            .listing(tree)
+            .map_err(std::io::Error::from)?
+            .into_iter()
+            .filter(|(_, _, found)| !found.is_dir())
         {
-            if self.known.get(&name).is_none_or(|(_, entry)| entry.is_none()) {
+            if self
+                .known
+                .get(&name)
+                .is_none_or(|(_, entry)| entry.is_none())
+            {
                 self.known.insert(name, (Stamp::of(&found), None));
             }
         }
@@ -290,20 +366,31 @@ impl Scratch {
     /// links, large files and binary files. Ignored files and leftovers are in neither.
     pub(in crate::verify) fn changes(&self, tree: &Snapshot) -> Result<(Changes, Vec<String>)> {
         let own = tree.files().filter(|(_, entry)| !entry.is_submodule());
-        let mut changes: Changes = own.map(|(path, _)| (path.to_owned(), Change::Delete)).collect();
+        let mut changes: Changes = own
+            .map(|(path, _)| (path.to_owned(), Change::Delete))
+            .collect();
         let mut touched = Vec::new();
         for (name, file, found) in self.listing(tree).map_err(std::io::Error::from)? {
-            let Some(path) = name.strip_prefix(tree.prefix()).filter(|_| !found.is_dir()) else { continue };
+            let Some(path) = name.strip_prefix(tree.prefix()).filter(|_| !found.is_dir()) else {
+                continue;
+            };
             changes.remove(path);
-            let is_touched = self.known.get(&name).is_none_or(|(stamp, _)| *stamp != Stamp::of(&found));
-            let is_wanted = || !name.starts_with(".git/") && !tree.is_leftover(path) && !tree.is_ignored(path);
+            let is_touched = self
+                .known
+                .get(&name)
+                .is_none_or(|(stamp, _)| *stamp != Stamp::of(&found));
+            let is_wanted =
+                || !name.starts_with(".git/") && !tree.is_leftover(path) && !tree.is_ignored(path);
             if is_touched && (tree.has(path) || is_wanted()) {
                 touched.push((path.to_owned(), file, found));
             }
         }
         // A file may have given way to a folder of its name, so new paths are judged without what went.
         let rest = tree.with(changes.clone())?;
-        let gone: Vec<Oid> = changes.keys().filter_map(|path| Some(tree.entry(path)?.id)).collect();
+        let gone: Vec<Oid> = changes
+            .keys()
+            .filter_map(|path| Some(tree.entry(path)?.id))
+            .collect();
         let mut not_kept = Vec::new();
         for (path, file, found) in touched {
             let is_plain = found.is_file() && found.len() <= MAX_TAKEN_BYTES;
@@ -320,7 +407,11 @@ impl Scratch {
 
 fn blob_of(file: &Path, found: &Metadata) -> Option<Oid> {
     if found.is_symlink() {
-        Oid::hash_object(ObjectType::Blob, file.read_link().ok()?.as_os_str().as_encoded_bytes()).ok()
+        Oid::hash_object(
+            ObjectType::Blob,
+            file.read_link().ok()?.as_os_str().as_encoded_bytes(),
+        )
+        .ok()
     } else if found.is_file() {
         Oid::hash_file(ObjectType::Blob, file).ok()
     } else {

@@ -24,49 +24,109 @@ const MANY_CASES: usize = 8;
 const PATIENCE: [Duration; 2] = [Duration::from_secs(12), Duration::from_secs(3)];
 
 impl Checker {
-    fn run_tests(&mut self, tree: &Snapshot, suite: &Suite, command: &str, time: Duration) -> Result<Ran> {
+    fn run_tests(
+        &mut self,
+        tree: &Snapshot,
+        suite: &Suite,
+        command: &str,
+        time: Duration,
+    ) -> Result<Ran> {
         self.enter_built(tree)?;
-        let copy = suite
-            .junit
-            .as_deref()
-            .map(|path| format!("\nstatus=$?; cp {} \"$TMPDIR/report\"; exit $status", shell_words::quote(path)));
-        let script = format!("({}\n){}", command.replace("{report}", "\"$TMPDIR/report\""), copy.unwrap_or_default());
+        let copy = suite.junit.as_deref().map(|path| {
+            format!(
+                "\nstatus=$?; cp {} \"$TMPDIR/report\"; exit $status",
+                shell_words::quote(path)
+            )
+        });
+        let script = format!(
+            "({}\n){}",
+            command.replace("{report}", "\"$TMPDIR/report\""),
+            copy.unwrap_or_default()
+        );
         let outcome = self.executor.run(&script, time)?;
         self.has_hung |= outcome.ending == Ending::TooSlow;
-        let report = self.executor.collect("report").map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        let report = self
+            .executor
+            .collect("report")
+            .map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         let mut cases = results::read(report.as_deref(), &outcome.output);
-        let found_none =
-            regex!(r"(?i)\bno tests (ran|found)|Ran 0 tests|No test files found").is_match(&outcome.output);
+        let found_none = regex!(r"(?i)\bno tests (ran|found)|Ran 0 tests|No test files found")
+            .is_match(&outcome.output);
         let mut ran = Ran::plain("The tests", outcome);
         if !found_none
-            && (cases.is_empty() && suite.is_custom || !ran.passed && !cases.values().any(|case| *case == Case::Failed))
+            && (cases.is_empty() && suite.is_custom
+                || !ran.passed && !cases.values().any(|case| *case == Case::Failed))
         {
-            let is_main = self.toolchain.runner.as_ref().is_some_and(|main| main.name == suite.name);
-            let name = if is_main { WHOLE_SUITE.to_owned() } else { format!("{} {WHOLE_SUITE}", suite.name) };
-            cases.insert(name, if ran.passed { Case::Passed } else { Case::Failed });
+            let is_main = self
+                .toolchain
+                .runner
+                .as_ref()
+                .is_some_and(|main| main.name == suite.name);
+            let name = if is_main {
+                WHOLE_SUITE.to_owned()
+            } else {
+                format!("{} {WHOLE_SUITE}", suite.name)
+            };
+            cases.insert(
+                name,
+                if ran.passed {
+                    Case::Passed
+                } else {
+                    Case::Failed
+                },
+            );
         }
         ran.passed = !cases.values().any(|case| *case == Case::Failed);
-        ran.unguarded.extend(self.cannot_run(tree, suite, &ran, &cases).map(|why| (suite.folder.clone(), why)));
-        let named =
-            |(name, case)| (if suite.folder.is_empty() { name } else { format!("{}::{name}", suite.folder) }, case);
-        Ok(Ran { cases: cases.into_iter().map(named).collect(), ..ran })
+        ran.unguarded.extend(
+            self.cannot_run(tree, suite, &ran, &cases)
+                .map(|why| (suite.folder.clone(), why)),
+        );
+        let named = |(name, case)| {
+            (
+                if suite.folder.is_empty() {
+                    name
+                } else {
+                    format!("{}::{name}", suite.folder)
+                },
+                case,
+            )
+        };
+        Ok(Ran {
+            cases: cases.into_iter().map(named).collect(),
+            ..ran
+        })
     }
 
     /// Why some of a suite's tests guard nothing: they do not load, or need a file that git ignores.
-    fn cannot_run(&self, tree: &Snapshot, suite: &Suite, ran: &Ran, cases: &results::Cases) -> Option<String> {
+    fn cannot_run(
+        &self,
+        tree: &Snapshot,
+        suite: &Suite,
+        ran: &Ran,
+        cases: &results::Cases,
+    ) -> Option<String> {
         let is_script = |name: &str| name.ends_with(".sh");
-        let unloaded =
-            cases.iter().find(|(name, case)| **case == Case::Failed && is_load_failure(name) && !is_script(name));
+        let unloaded = cases.iter().find(|(name, case)| {
+            **case == Case::Failed && is_load_failure(name) && !is_script(name)
+        });
         let is_ignored = |path: &String| {
             !tree.has(path)
                 && !tree.is_leftover(path)
-                && self.executor.site.checkout.join(&suite.folder).join(path).is_file()
+                && self
+                    .executor
+                    .site
+                    .checkout
+                    .join(&suite.folder)
+                    .join(path)
+                    .is_file()
         };
-        let errors = ran
-            .output
-            .lines()
-            .filter(|line| regex!(r"No such file|ENOENT|not found|No module named|Cannot find").is_match(line));
-        let lacking = errors.filter(|_| !ran.passed).flat_map(named_paths).find(is_ignored);
+        let errors = ran.output.lines().filter(|line| {
+            regex!(r"No such file|ENOENT|not found|No module named|Cannot find").is_match(line)
+        });
+        let lacking = errors
+            .filter(|_| !ran.passed)
+            .flat_map(named_paths)
+            .find(is_ignored);
         let error = || {
             one_line(
                 brief(&ran.output)
@@ -76,7 +136,12 @@ impl Checker {
                 120,
             )
         };
-        let needs = lacking.map(|path| format!("{}: a test needs {path}, which is not committed", suite.title()));
+        let needs = lacking.map(|path| {
+            format!(
+                "{}: a test needs {path}, which is not committed",
+                suite.title()
+            )
+        });
         needs.or(unloaded.map(|_| format!("{}: {}", suite.title(), error())))
     }
 
@@ -87,7 +152,10 @@ impl Checker {
         }
         let suites = self.toolchain.suites(tree);
         if suites.is_empty() {
-            return Ok(Rc::new(Ran { passed: true, ..Ran::default() }));
+            return Ok(Rc::new(Ran {
+                passed: true,
+                ..Ran::default()
+            }));
         }
         let all = self.once(tree, SUITE, |this| {
             let mut runs = suites
@@ -109,54 +177,118 @@ impl Checker {
     }
 
     fn run_file(&mut self, tree: &Snapshot, path: &str, selection: &str) -> Result<Option<Ran>> {
-        let Some((suite, command)) =
-            self.toolchain.suite_for(path).and_then(|suite| Some((suite.clone(), suite.command_for(path)?)))
+        let Some((suite, command)) = self
+            .toolchain
+            .suite_for(path)
+            .and_then(|suite| Some((suite.clone(), suite.command_for(path)?)))
         else {
             return Ok(None);
         };
-        let usual = (self.suite_time * 3).max(PATIENCE[usize::from(self.has_hung || self.is_on_mutants)]);
-        let time = if self.toolchain.build(tree).is_some() { usual.max(Duration::from_secs(120)) } else { usual };
-        self.run_tests(tree, &suite, &(command + selection), time.min(self.test_time())).map(Some)
+        let usual =
+            (self.suite_time * 3).max(PATIENCE[usize::from(self.has_hung || self.is_on_mutants)]);
+        let time = if self.toolchain.build(tree).is_some() {
+            usual.max(Duration::from_secs(120))
+        } else {
+            usual
+        };
+        self.run_tests(
+            tree,
+            &suite,
+            &(command + selection),
+            time.min(self.test_time()),
+        )
+        .map(Some)
     }
 
     pub(crate) fn test_file(&mut self, tree: &Snapshot, path: &str) -> Result<Rc<Ran>> {
         // Tests inside a source file run only with the whole suite.
-        if !holds_tests(path) || self.toolchain.suite_for(path).and_then(|suite| suite.command_for(path)).is_none() {
+        if !holds_tests(path)
+            || self
+                .toolchain
+                .suite_for(path)
+                .and_then(|suite| suite.command_for(path))
+                .is_none()
+        {
             return self.suite(tree);
         }
-        self.once(tree, path, |this| Ok(this.run_file(tree, path, "")?.unwrap_or_default()))
+        self.once(tree, path, |this| {
+            Ok(this.run_file(tree, path, "")?.unwrap_or_default())
+        })
     }
 
     /// Passes only if each of these cases ran and passed. No names stand for all of the file's.
-    pub(in crate::verify) fn test_cases(&mut self, tree: &Snapshot, path: &str, names: &[String]) -> Result<Rc<Ran>> {
+    pub(in crate::verify) fn test_cases(
+        &mut self,
+        tree: &Snapshot,
+        path: &str,
+        names: &[String],
+    ) -> Result<Rc<Ran>> {
         let all_pass = |ran: &Ran| {
             names.iter().all(|name| {
-                let mut results = ran.cases.iter().filter(|(result, _)| is_result_of(result, name)).peekable();
+                let mut results = ran
+                    .cases
+                    .iter()
+                    .filter(|(result, _)| is_result_of(result, name))
+                    .peekable();
                 results.peek().is_some() && results.all(|(_, case)| *case == Case::Passed)
             })
         };
-        let is_whole =
-            |ran: &Ran| ran.passed && !ran.cases.is_empty() && ran.cases.values().all(|case| *case == Case::Passed);
-        let is_here = || tree.text(path).is_some_and(|text| names.iter().all(|name| text.contains(name)));
-        if self.known(tree, SUITE).is_some_and(|suite| !names.is_empty() && all_pass(&suite)) && is_here() {
-            return Ok(Rc::new(Ran { passed: true, ..Ran::default() }));
+        let is_whole = |ran: &Ran| {
+            ran.passed
+                && !ran.cases.is_empty()
+                && ran.cases.values().all(|case| *case == Case::Passed)
+        };
+        let is_here = || {
+            tree.text(path)
+                .is_some_and(|text| names.iter().all(|name| text.contains(name)))
+        };
+        if self
+            .known(tree, SUITE)
+            .is_some_and(|suite| !names.is_empty() && all_pass(&suite))
+            && is_here()
+        {
+            return Ok(Rc::new(Ran {
+                passed: true,
+                ..Ran::default()
+            }));
         }
         let is_crowded = crate::code::test_cases(path, &tree.text(path).unwrap_or_default()).len()
             >= names.len() + MANY_CASES
             && holds_tests(path);
-        let ran = match self.toolchain.suite_for(path).and_then(|suite| suite.selecting(names)).filter(|_| is_crowded) {
-            Some(selection) => self.once(tree, &format!("{path}: {}", names.join(", ")), |this| {
-                Ok(this.run_file(tree, path, &selection)?.unwrap_or_default())
-            })?,
+        let ran = match self
+            .toolchain
+            .suite_for(path)
+            .and_then(|suite| suite.selecting(names))
+            .filter(|_| is_crowded)
+        {
+            Some(selection) => {
+                self.once(tree, &format!("{path}: {}", names.join(", ")), |this| {
+                    Ok(this.run_file(tree, path, &selection)?.unwrap_or_default())
+                })?
+            }
             None => self.test_file(tree, path)?,
         };
         // A title that is computed cannot be found among the results.
-        let is_unnamed = !ran.cases.keys().any(|result| names.iter().any(|name| is_result_of(result, name)))
+        let is_unnamed = !ran
+            .cases
+            .keys()
+            .any(|result| names.iter().any(|name| is_result_of(result, name)))
             && names.iter().all(|name| name.contains(['%', '$']));
-        let passed = if is_unnamed { is_whole(&ran) } else { all_pass(&ran) };
-        let failure =
-            if ran.passed && !passed { format!("The tests in `{path}` did not all run.") } else { ran.failure.clone() };
-        Ok(Rc::new(Ran { passed, failure, ..(*ran).clone() }))
+        let passed = if is_unnamed {
+            is_whole(&ran)
+        } else {
+            all_pass(&ran)
+        };
+        let failure = if ran.passed && !passed {
+            format!("The tests in `{path}` did not all run.")
+        } else {
+            ran.failure.clone()
+        };
+        Ok(Rc::new(Ran {
+            passed,
+            failure,
+            ..(*ran).clone()
+        }))
     }
 
     /// Runs a check anew, and as little else as it can. What is remembered stays.
@@ -177,16 +309,26 @@ impl Checker {
             && let ran = self.test_file(tree, path)?
             && let Some(case) = ran.cases.get(name)
         {
-            return Ok(Ran { passed: *case == Case::Passed, ..(*ran).clone() });
+            return Ok(Ran {
+                passed: *case == Case::Passed,
+                ..(*ran).clone()
+            });
         }
         Ok((*self.judge(tree, check)?).clone())
     }
 
     /// Whether any of `checks` fails on a tree that was made wrong on purpose. `None` if that does not build.
-    pub(in crate::verify) fn fails_as_a_mutant(&mut self, tree: &Snapshot, checks: &[Check]) -> Result<Option<bool>> {
+    pub(in crate::verify) fn fails_as_a_mutant(
+        &mut self,
+        tree: &Snapshot,
+        checks: &[Check],
+    ) -> Result<Option<bool>> {
         self.is_on_mutants = true;
         let mut judge = || {
-            let must_build = self.toolchain.language.is_some_and(|language| language.scaffold.is_some());
+            let must_build = self
+                .toolchain
+                .language
+                .is_some_and(|language| language.scaffold.is_some());
             if must_build && self.build(tree)?.is_some_and(|ran| !ran.passed) {
                 return Ok(None);
             }
