@@ -177,6 +177,11 @@ pub(crate) enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// Try models on this repository's own past commits
+    Bench {
+        #[command(flatten)]
+        flags: BenchFlags,
+    },
     /// Allow what this project's ralph.toml asks for beyond the sandbox
     Trust,
     /// Judge a model's command, read from standard input; runs nothing
@@ -216,6 +221,28 @@ pub(crate) struct Which {
     /// The run that is meant, as `ralph runs` names it
     #[arg(long, value_name = "FEATURE")]
     pub run: Option<String>,
+}
+
+#[derive(Args)]
+pub(crate) struct BenchFlags {
+    /// A model to try; may be repeated [default: the configured one, or else all that the server has]
+    #[arg(long, value_name = "NAME")]
+    pub model: Vec<String>,
+    /// The model server
+    #[arg(long, value_name = "URL")]
+    pub server: Option<String>,
+    /// How many commits to try
+    #[arg(long, value_name = "N", default_value_t = 10, value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(1..=100))]
+    pub tasks: usize,
+    /// Stop after this long; the next `ralph bench` goes on
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    pub max_time: Option<Duration>,
+    /// Print the results as JSON
+    #[arg(long)]
+    pub json: bool,
+    /// Run the models' code unconfined
+    #[arg(long)]
+    pub no_sandbox: bool,
 }
 
 #[derive(Subcommand)]

@@ -115,6 +115,7 @@ fn dispatch(arguments: Arguments, environment: Environment) -> Result<u8> {
             json,
         } => commands::check::run(&project(&intents)?, no_sandbox, json),
         Command::Locate { intents, json } => commands::locate::run(&project(&intents)?, json),
+        Command::Bench { flags } => commands::bench::run(&project(&[])?, &flags),
         Command::Trust => trust::allow(&project(&[])?),
         Command::Guard { json } => commands::guard::run(json),
         Command::Doctor { model } => commands::doctor::run(&project(&[])?, model),

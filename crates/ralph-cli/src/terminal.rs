@@ -92,3 +92,8 @@ pub(crate) fn span(millis: u64) -> String {
         seconds => format!("{}h {}m", seconds / 3600, seconds % 3600 / 60),
     }
 }
+
+/// On standard error, which leaves standard output to the result.
+pub(crate) fn progress(text: &str) {
+    let _ = writeln!(std::io::stderr(), "{}", ralph_core::printable(text));
+}

@@ -23,7 +23,7 @@ pub use agent::{connect, try_tools};
 pub use error::{Error, ErrorKind, Result};
 pub use event::{Checkpoint, Event, Record, read_log};
 pub use intent::{Example, ExampleBlock, Intent, Pasted, Requirement, Summary as IntentSummary};
-pub use project::{FolderReport, Project, Survey, check_folder};
+pub use project::{FolderReport, PastTask, Project, Survey, check_folder};
 pub use reply_schema::reply_schema;
 pub use run::{Launch, drop_commit, run};
 pub use settings::{Credential, Environment, Options, ProjectSettings, Scoring, Settings};

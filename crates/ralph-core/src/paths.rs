@@ -1,6 +1,6 @@
 //! What a name alone says of a file or a program.
 
-use crate::text::{extension, file_name, regex};
+use crate::text::{extension, file_name};
 
 const CODE: &str = "py js mjs cjs jsx ts mts cts tsx rs go sh bash html css c h cc cpp hpp java kt rb php pl lua swift \
     cs ex exs hs zig sql awk vue svelte tcl";
@@ -15,25 +15,103 @@ pub(crate) fn is_command(word: &str) -> bool {
     word.starts_with("./") || PROGRAMS.split(' ').any(|known| known == word)
 }
 
+/// Whether one of the folders above `path` has one of these names.
+pub(crate) fn is_under(path: &str, names: &[&str]) -> bool {
+    path.rsplit('/')
+        .skip(1)
+        .any(|folder| names.contains(&folder))
+}
+
 pub(crate) fn is_test(path: &str) -> bool {
-    // Whole trees are asked, and few of their paths get as far as the pattern.
-    (path.contains("test") || path.contains("spec"))
-        && regex!(r"(^|/)(tests?|__tests__|spec)/|(^|/)(test[_-][^/]*|tests?\.\w+)$|[._-](test|spec)\.\w+$")
-            .is_match(path)
+    // Whole trees are asked, and few of their paths get further.
+    if !path.contains("est") && !path.contains("spec") {
+        return false;
+    }
+    let name = file_name(path);
+    let (stem, ending) = name.rsplit_once('.').unwrap_or_default();
+    let is_a_class = ["java", "cs", "php", "kt", "swift"].contains(&ending)
+        && (stem.ends_with("Test") || stem.ends_with("Tests"));
+    let last_word = stem.rsplit_once(['.', '_', '-']).map(|(_, word)| word);
+    is_under(path, &["test", "tests", "Tests", "__tests__", "spec"])
+        || path.contains(".Tests/")
+        || name.starts_with("test_")
+        || name.starts_with("test-")
+        || matches!(stem, "test" | "tests")
+        || matches!(last_word, Some("test" | "spec"))
+        || is_a_class
 }
 
 /// Installed packages and caches, which are never source.
 pub(crate) fn is_dependency(path: &str) -> bool {
-    regex!(r"(^|/)(node_modules|\.venv|venv|__pycache__|\.pytest_cache|\.mypy_cache|\.ruff_cache|\.tox|[^/]+\.egg-info|\.DS_Store|\.coverage)(/|$)|\.(pyc|o|so|class|swp)$").is_match(path)
+    const NAMES: [&str; 10] = [
+        "node_modules",
+        ".venv",
+        "venv",
+        "__pycache__",
+        ".pytest_cache",
+        ".mypy_cache",
+        ".ruff_cache",
+        ".tox",
+        ".DS_Store",
+        ".coverage",
+    ];
+    path.split('/')
+        .any(|part| NAMES.contains(&part) || part.ends_with(".egg-info"))
+        || matches!(extension(path), "pyc" | "o" | "so" | "class" | "swp")
 }
 
 /// Those, and what a build usually makes. Neither is committed, unless the project tracks such a folder.
 pub(crate) fn is_leftover(path: &str) -> bool {
-    is_dependency(path) || regex!(r"^(target|dist|build|coverage)(/|$)").is_match(path)
+    is_dependency(path)
+        || matches!(
+            path.split('/').next(),
+            Some("target" | "dist" | "build" | "coverage")
+        )
 }
 
 pub(crate) fn is_secret(path: &str) -> bool {
-    regex!(r"^(\.env(\.\w+)?|\.netrc|\.npmrc|\.pypirc|id_(rsa|ed25519|ecdsa)|credentials(\.json)?|.*\.(pem|key|p12))$")
-        .is_match(file_name(path))
-        && !matches!(extension(path), "example" | "sample" | "template")
+    const NAMES: [&str; 9] = [
+        ".env",
+        ".netrc",
+        ".npmrc",
+        ".pypirc",
+        "id_rsa",
+        "id_ed25519",
+        "id_ecdsa",
+        "credentials",
+        "credentials.json",
+    ];
+    let name = file_name(path);
+    match extension(path) {
+        "example" | "sample" | "template" => false,
+        "pem" | "key" | "p12" => true,
+        _ => NAMES.contains(&name) || name.starts_with(".env."),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_test_is_known_by_its_folder_or_its_name() {
+        for path in [
+            "test/res.send.js",
+            "shop/tests.py",
+            "a_test.go",
+            "a.spec.ts",
+            "Foo.Tests/Data.cs",
+            "FooTest.java",
+            "test_a",
+        ] {
+            assert!(super::is_test(path), "{path}");
+        }
+        for path in [
+            "latest.py",
+            "contest/a.py",
+            "Request.java",
+            "testing.py",
+            "spec.md",
+        ] {
+            assert!(!super::is_test(path), "{path}");
+        }
+    }
 }

@@ -139,6 +139,12 @@ pub(crate) fn has_word(text: &str, word: &str) -> bool {
         })
 }
 
+/// Whether `text` holds any of `words`, in either letter case. The words are in lower case.
+pub(crate) fn holds_any(text: &str, words: &[&str]) -> bool {
+    let text = text.to_lowercase();
+    words.iter().any(|word| text.contains(word))
+}
+
 /// `body` in a fence that nothing inside it can close.
 pub(crate) fn fenced(tag: &str, body: &str) -> String {
     let longest = body

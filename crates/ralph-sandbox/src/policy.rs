@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 
 /// The system's programs, libraries and settings, on Linux and on macOS.
 const SYSTEM: &str = "/usr /bin /sbin /lib /lib32 /lib64 /libx32 /etc /sys /nix /gnu/store /snap /var/lib/snapd/snap \
-    /var/cache/fontconfig /run/current-system /run/resolvconf /run/systemd/resolve/stub-resolv.conf \
+    /var/cache/fontconfig /var/lib/gems /run/current-system /run/resolvconf /run/systemd/resolve/stub-resolv.conf \
     /System/Library /System/Cryptexes /System/Volumes/Preboot /Library /Applications /private/var/db /private/var/select";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

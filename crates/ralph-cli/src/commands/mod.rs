@@ -1,5 +1,6 @@
 //! One module for each command, or for a few small ones. Each gives the exit code.
 
+pub(crate) mod bench;
 pub(crate) mod check;
 pub(crate) mod discover;
 pub(crate) mod doctor;

@@ -2,6 +2,7 @@
 
 #![expect(clippy::unwrap_used, clippy::disallowed_methods, reason = "tests")]
 
+mod bench;
 mod cheats;
 mod commands;
 mod conversation;
@@ -17,6 +18,7 @@ mod input;
 mod languages;
 mod large;
 mod morning;
+mod pages;
 mod parallel;
 mod queue;
 mod reading;
@@ -24,6 +26,7 @@ mod real_servers;
 mod report;
 mod reports;
 mod repositories;
+mod runners;
 mod scoring;
 mod servers;
 mod stranger;

@@ -95,8 +95,13 @@ impl Brief {
         let nearest =
             self.index
                 .nearest(&self.head, &|path| is_test(path) && is_source(path), &text);
-        self.toolchain
-            .suite_for(source)?
+        let is_of_a_page = || {
+            step.files.iter().any(|path| path.ends_with(".html"))
+                || crate::code::pages::page_of(&self.head, &step.files).is_some()
+        };
+        let for_pages = self.toolchain.page_suite().filter(|_| is_of_a_page());
+        for_pages
+            .or(self.toolchain.suite_for(source))?
             .home_for_tests(&self.head, source, &nearest)
     }
 

@@ -89,7 +89,12 @@ impl Clues {
             .filter(|run| run.len() >= 15)
             .take(12)
             .collect();
-        let prose = regex!(r#"(?m)^\s*File ".*\n.*$"#).replace_all(text, "");
+        let mut is_under_a_frame = false;
+        let is_prose = |line: &&str| {
+            let is_a_frame = line.trim_start().starts_with("File \"");
+            !std::mem::replace(&mut is_under_a_frame, is_a_frame) && !is_a_frame
+        };
+        let prose = text.lines().filter(is_prose).collect::<Vec<_>>().join("\n");
         let mut names = BTreeMap::new();
         let mut note = |text: &str, weight: f64| {
             for name in identifiers(text).filter(|name| name.len() > 2).take(400) {

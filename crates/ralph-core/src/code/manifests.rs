@@ -103,7 +103,7 @@ fn listed(list: &Value, names: &mut BTreeSet<String>) {
     }
 }
 
-fn python_name(line: &str) -> Option<String> {
+pub(crate) fn python_name(line: &str) -> Option<String> {
     let name = line
         .split(|letter: char| !letter.is_ascii_alphanumeric() && !"._-".contains(letter))
         .next()?;

@@ -12,6 +12,7 @@ pub(crate) mod mutants;
 mod names;
 pub(crate) mod outline;
 pub(crate) mod output;
+pub(crate) mod pages;
 pub(crate) mod query;
 pub(crate) mod rank;
 pub(crate) mod references;
@@ -43,6 +44,8 @@ pub(crate) struct Language {
     pub project_files: &'static [&'static str],
     /// Whether the runner of a project also runs the tests of those inside it.
     pub has_workspaces: bool,
+    /// Wrong code may well not build, which shows nothing about a test.
+    pub is_compiled: bool,
     /// A new project's `.gitignore`.
     pub ignored: &'static str,
     /// Prints `ready` and nothing else, if the toolchain works.
@@ -63,7 +66,7 @@ pub(crate) struct Language {
     pub main_file: &'static str,
     /// A line that only this language starts with.
     pub telltale: &'static str,
-    /// The first whose signs are found is used; the last needs none.
+    /// The first whose signs are found is used.
     pub runners: &'static [RunnerRow],
     pub queries: &'static syntax::Queries,
     /// What the file at a path means by an `@module` of its own.

@@ -7,7 +7,7 @@ use similar::{DiffTag, TextDiff};
 use super::of_path;
 use super::outline::{self, Kind, MAIN_GUARD, flatten};
 use super::syntax::Parsed;
-use crate::text::{one_line, regex};
+use crate::text::one_line;
 
 /// Each gives a plainly different program, so that a survivor is seldom the same one in other words.
 const SWAPS: &str = "+ - - + * + / * // * % * ** * < >= > <= <= > >= < == != != == === !== !== === and or or and && || || && \
@@ -88,8 +88,12 @@ pub(crate) fn changed(path: &str, old: &str, new: &str) -> Vec<Changed> {
                 .body
                 .as_ref()
                 .map_or(item.code_start, |body| body.start)];
-        let has_parameters = regex!(r"\(\s*((&(mut )?)?(self|cls)\s*,\s*)?[\w*{\[]").is_match(head)
-            && !regex!(r"\((&(mut )?)?(self|cls)\)").is_match(head);
+        let parameters = head
+            .split_once('(')
+            .and_then(|(_, rest)| rest.split(')').next())
+            .unwrap_or_default();
+        let has_parameters = crate::text::identifiers(parameters)
+            .any(|word| !["self", "cls", "mut", "void"].contains(&word));
         let is_new = known.iter().all(|(other, _)| *other != name);
         found.push(Changed {
             name,

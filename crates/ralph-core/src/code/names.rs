@@ -3,7 +3,12 @@
 use super::outline::{self, Item, Kind, MAIN_GUARD, flatten};
 use super::syntax::without_comments;
 use super::{is_test, of_path};
-use crate::text::regex;
+use crate::text::{has_word, regex};
+
+/// What a body that does nothing holds, or returns.
+const EMPTY_BODIES: [&str; 12] = [
+    "", "pass", "...", "None", "null", "nil", "0", "False", "false", "[]", "\"\"", "''",
+];
 
 /// Functions, classes and their methods that other code may call.
 pub(crate) fn public_names(path: &str, source: &str) -> Vec<String> {
@@ -36,7 +41,9 @@ pub(crate) fn bodiless(path: &str, source: &str) -> Vec<(String, bool)> {
         outline::of_file(path, source)
     };
     let is_interface = |item: &Item| {
-        regex!(r"abstractmethod|overload|\((\w+\.)?(ABC|Protocol)\b").is_match(item.code(source))
+        ["abstractmethod", "overload", "ABC", "Protocol"]
+            .iter()
+            .any(|word| has_word(item.code(source), word))
     };
     let concrete: Vec<Item> = items
         .into_iter()
@@ -57,9 +64,7 @@ fn is_stub(item: &Item, source: &str, code: &str) -> Option<bool> {
         .is_match(item.code(source));
     let gives_up = regex!(r#"(?i)^(raise NotImplementedError.*|(todo|unimplemented)!\(.*\)|(throw new Error|panic)\(['"`](todo|not (yet )?implemented|unimplemented).*)$"#).is_match(bare);
     let is_unfinished = gives_up
-        || says_so
-            && regex!(r"^(pass|\.\.\.|return( (None|null|nil|0|[Ff]alse|\[\]|\x22\x22|''))?)?$")
-                .is_match(bare);
+        || says_so && EMPTY_BODIES.contains(&bare.strip_prefix("return").unwrap_or(bare).trim());
     (is_unfinished || matches!(bare, "pass" | "...")).then_some(is_unfinished)
 }
 
@@ -98,6 +103,10 @@ pub(crate) fn is_result_of(result: &str, name: &str) -> bool {
         .split_once('[')
         .filter(|_| result.ends_with(']') && !name.contains('['))
         .map_or(result, |(bare, _)| bare);
+    // Gradle puts brackets behind a method's name.
     bare.strip_suffix(name)
+        .or(bare
+            .strip_suffix("()")
+            .and_then(|method| method.strip_suffix(name)))
         .is_some_and(|owner| owner.is_empty() || owner.ends_with(['.', ':', ' ']))
 }

@@ -8,7 +8,17 @@ use super::Language;
 use super::syntax::Parsed;
 use crate::text::{identifiers, regex};
 
-const MAX_DEPTH: usize = 4;
+const MAX_DEPTH: usize = 8;
+/// The attributes and annotations that make a function a test.
+const TEST_MARKS: [&str; 7] = [
+    "test",
+    "Test",
+    "ParameterizedTest",
+    "Fact",
+    "Theory",
+    "TestMethod",
+    "TestCase",
+];
 pub(crate) const MAIN_GUARD: &str = "if main";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -48,8 +58,13 @@ impl Item {
     /// The string that opens its body, in a language that documents so.
     pub(crate) fn docstring(&self, source: &str) -> Option<Range<usize>> {
         let body = self.body.clone()?;
-        let found = regex!(r#"(?s)^r?(""".*?"""|'''.*?''')"#).find(&source[body.clone()])?;
-        Some(body.start..body.start + found.end())
+        let text = &source[body.clone()];
+        let opened = text.strip_prefix('r').unwrap_or(text);
+        let quotes = ["\"\"\"", "'''"]
+            .into_iter()
+            .find(|quotes| opened.starts_with(quotes))?;
+        let (_, after) = opened[quotes.len()..].split_once(quotes)?;
+        Some(body.start..body.end - after.len())
     }
 
     /// The last part of its name.
@@ -68,14 +83,28 @@ impl Item {
     pub(crate) fn signature<'a>(&self, source: &'a str) -> &'a str {
         self.code(source)
             .lines()
-            .find(|line| !line.trim_start().starts_with(['@', '#', '/']))
+            .find(|line| !line.trim_start().starts_with(['@', '#', '/', '[']))
             .unwrap_or_default()
     }
 
     pub(crate) fn is_test_case(&self, source: &str) -> bool {
-        self.kind == Kind::Function
-            && (regex!(r"^(test|Test[A-Z_]|it )").is_match(&self.name)
-                || regex!(r"^\s*(#\[.*\]\s*)*#\[(\w+::)?test\b").is_match(self.code(source)))
+        let is_of_go =
+            |rest: &str| rest.starts_with(|letter: char| letter.is_uppercase() || letter == '_');
+        let is_named_so = self.name.starts_with("test")
+            || self.name.starts_with("it ")
+            || self.name.strip_prefix("Test").is_some_and(is_of_go);
+        let mut marks = self
+            .code(source)
+            .lines()
+            .map(str::trim)
+            .take_while(|line| line.starts_with(['#', '@', '[']));
+        let is_a_mark = |line: &str| {
+            let mark = line.split(['(', ']', ' ']).next().unwrap_or(line);
+            identifiers(mark)
+                .last()
+                .is_some_and(|name| TEST_MARKS.contains(&name))
+        };
+        self.kind == Kind::Function && (is_named_so || marks.any(is_a_mark))
     }
 }
 

@@ -18,8 +18,11 @@ pub(crate) fn brief(output: &str) -> String {
         .map(str::trim_end)
         .filter(|line| !line.is_empty())
     {
-        in_library =
-            regex!(r#"^\s*File "(/|<)"#).is_match(line) || in_library && line.starts_with("    ");
+        in_library = line
+            .trim_start()
+            .strip_prefix("File \"")
+            .is_some_and(|path| path.starts_with(['/', '<']))
+            || in_library && line.starts_with("    ");
         if !in_library
             && !is_noise.is_match(line)
             && !lines.iter().rev().take(4).any(|earlier| *earlier == line)

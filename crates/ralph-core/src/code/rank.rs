@@ -4,7 +4,7 @@ use super::clues::{Clues, Frame};
 use super::index::{Files, Index, Source, Terms, bm25, shares};
 use super::outline::{self, Kind, flatten};
 use crate::Place;
-use crate::text::{has_word, regex, stem};
+use crate::text::{has_word, stem};
 
 /// Only this many of the likeliest files are parsed.
 const PARSED: usize = 12;
@@ -107,8 +107,20 @@ pub(crate) fn rank(index: &Index, files: &dyn Files, text: &str, ran: &[Place]) 
             is_named.into(),
             was_run.into(),
         ];
-        let is_aside =
-            regex!(r"(^|/)(docs?|examples?|benchmarks?|testing|vendor(ed)?)/").is_match(path);
+        let is_aside = crate::paths::is_under(
+            path,
+            &[
+                "doc",
+                "docs",
+                "example",
+                "examples",
+                "benchmark",
+                "benchmarks",
+                "testing",
+                "vendor",
+                "vendored",
+            ],
+        );
         tracing::trace!(path, ?signs, is_aside, "a file's signs");
         Ranked {
             path: path.clone(),

@@ -16,9 +16,13 @@ pub(crate) type Cases = BTreeMap<String, Case>;
 
 /// A report file is believed before the output, which tests can print into.
 pub(crate) fn read(report: Option<&str>, output: &str) -> Cases {
-    let from_report = report.and_then(|report| junit(report).or_else(|| jest(report)));
+    let from_report = report.and_then(|report| {
+        junit(report)
+            .or_else(|| jest(report))
+            .or_else(|| rspec(report))
+    });
     let printed = || {
-        [unittest, libtest, go, tap]
+        [unittest, libtest, go, tap, ruby, dotnet]
             .iter()
             .map(|format| format(output))
             .find(|cases| !cases.is_empty())
@@ -78,6 +82,57 @@ fn jest(report: &str) -> Option<Found> {
     Some(found)
 }
 
+fn rspec(report: &str) -> Option<Found> {
+    let report: serde_json::Value = serde_json::from_str(report).ok()?;
+    let case = |example: &serde_json::Value| {
+        Some((
+            example["full_description"].as_str()?.to_owned(),
+            worded(example["status"].as_str()?),
+        ))
+    };
+    report["examples"].as_array()?.iter().map(case).collect()
+}
+
+/// Minitest prints `Class#name = 0.01 s = .`, and test-unit `  name:<tabs>.: (0.01)` under its class.
+fn ruby(output: &str) -> Found {
+    let mut class = "";
+    let mut found = Found::new();
+    for line in output.lines() {
+        class = line
+            .trim()
+            .strip_suffix(':')
+            .filter(|name| name.starts_with(char::is_uppercase))
+            .unwrap_or(class);
+        let of_minitest = || {
+            let (start, mark) = line.rsplit_once(" s = ")?;
+            Some((start.rsplit_once(" = ")?.0.replacen('#', "::", 1), mark))
+        };
+        let of_test_unit = || {
+            let (name, rest) = line.split_once(":\t")?;
+            Some((format!("{class}::{}", name.trim()), rest.trim().get(..1)?))
+        };
+        match of_minitest().or_else(of_test_unit) {
+            Some((name, ".")) => found.push((name, Case::Passed)),
+            Some((name, "S" | "O" | "P")) => found.push((name, Case::Skipped)),
+            Some((name, "F" | "E")) => found.push((name, Case::Failed)),
+            _ => {}
+        }
+    }
+    found
+}
+
+/// `  Passed Name [1 ms]`.
+fn dotnet(output: &str) -> Found {
+    let case = |line: &str| {
+        let (word, rest) = line.strip_prefix("  ")?.split_once(' ')?;
+        let name = rest.rsplit_once(" [")?.0;
+        ["Passed", "Failed", "Skipped"]
+            .contains(&word)
+            .then(|| (name.to_owned(), worded(word)))
+    };
+    output.lines().filter_map(case).collect()
+}
+
 fn worded(word: &str) -> Case {
     match word.to_lowercase().as_str() {
         "ok" | "pass" | "passed" => Case::Passed,
@@ -131,7 +186,8 @@ fn libtest(output: &str) -> Found {
         }
         // A doc test's name holds its line number, which moves with every edit above it.
         if let Some(result) =
-            regex!(r"^test (.+?)(?: \(line \d+\).*?)? \.\.\. (ok|FAILED|ignored)").captures(line)
+            regex!(r"^test (.+?)(?: \(line \d+\).*?| - should panic)? \.\.\. (ok|FAILED|ignored)")
+                .captures(line)
         {
             found.push((format!("{target}::{}", &result[1]), worded(&result[2])));
         }
@@ -222,6 +278,22 @@ mod tests {
             None,
             "ok 1 - a\n    not ok 2 - b\nok 3 - c # SKIP\nnot ok 4 - a\n",
             &[("a", Failed), ("b", Failed), ("c", Skipped)],
+        );
+        check(None, "test x - should panic ... ok\n", &[("::x", Passed)]);
+        check(
+            None,
+            "T#test_a = 0.00 s = .\nT#test_b = 0.01 s = F\n",
+            &[("T::test_a", Passed), ("T::test_b", Failed)],
+        );
+        check(
+            None,
+            "T: \n  test_a:\t\t.: (0.01)\n  test_b:\t\tF\n",
+            &[("T::test_a", Passed), ("T::test_b", Failed)],
+        );
+        check(
+            None,
+            "  Passed T.A [1 ms]\n  Failed T.B [2 ms]\n",
+            &[("T.A", Passed), ("T.B", Failed)],
         );
         let junit = r#"<testsuite><testcase classname="m" name="a"/><testcase name="b"><error/></testcase></testsuite>"#;
         check(

@@ -4,11 +4,29 @@ use std::collections::BTreeMap;
 
 use regex::Regex;
 
+use super::pages::PageTests;
 use super::{Language, RunnerRow, is_test, of_path, test_cases};
+use crate::paths::is_under;
 use crate::text::{extension, file_name, has_word, regex, stem};
 use crate::workspace::Snapshot;
 
 const SAMPLED_TESTS: usize = 3;
+/// The tests in such a folder are not the project's.
+const SAMPLES: [&str; 13] = [
+    "example",
+    "examples",
+    "fixture",
+    "fixtures",
+    "testdata",
+    "vendor",
+    "third_party",
+    "node_modules",
+    "doc",
+    "docs",
+    "template",
+    "templates",
+    "fuzz",
+];
 
 #[derive(Clone, Default)]
 pub(crate) struct Suite {
@@ -25,6 +43,9 @@ pub(crate) struct Suite {
     pub junit: Option<String>,
     /// It runs whether or not Ralph sees test files.
     pub is_custom: bool,
+    /// The project's Playwright tests. They are this suite's if it `drives_pages`, and else they are not.
+    pub(super) page_tests: Option<PageTests>,
+    pub drives_pages: bool,
 }
 
 pub(super) fn quoted(path: &str) -> String {
@@ -37,16 +58,10 @@ pub(super) fn quoted(path: &str) -> String {
 }
 
 pub(crate) fn for_file(template: &str, path: &str) -> String {
-    let fill = |found: &regex::Captures| {
-        quoted(if &found[1] == "file" {
-            path
-        } else {
-            stem(path)
-        })
-    };
-    regex!(r"\{(file|stem)\}")
-        .replace_all(template, fill)
-        .into_owned()
+    let pieces = template
+        .split("{file}")
+        .map(|piece| piece.replace("{stem}", &quoted(stem(path))));
+    pieces.collect::<Vec<_>>().join(&quoted(path))
 }
 
 fn folder_of(path: &str) -> &str {
@@ -68,11 +83,16 @@ fn project_of<'a>(tree: &Snapshot, path: &'a str) -> &'a str {
 
 /// A test's helpers hold none.
 pub(crate) fn holds_tests(path: &str) -> bool {
-    (path.contains("test") || path.contains("spec"))
-        && of_path(path).is_some()
-        && (is_test(file_name(path))
-            || regex!(r"(^|/)(test|__tests__)/[^_]*\.[cm]?js$|(^|/)tests/[^/]*\.rs$")
-                .is_match(path))
+    if !is_test(path) || of_path(path).is_none() {
+        return false;
+    }
+    let name = file_name(path);
+    let is_a_script =
+        matches!(extension(path), "js" | "cjs" | "mjs") && is_under(path, &["test", "__tests__"]);
+    let is_a_helper = name.starts_with('_') || is_under(path, &["fixtures", "support", "helpers"]);
+    let is_a_program = matches!(extension(path), "rs" | "c" | "cc" | "cpp")
+        && folder_of(path).rsplit('/').nth(1) == Some("tests");
+    is_test(name) && name != "test_helper.rb" || is_a_script && !is_a_helper || is_a_program
 }
 
 /// Every suite but the one of `main` in the project's own folder.
@@ -93,10 +113,7 @@ pub(super) fn others(tree: &Snapshot, main: Option<&'static Language>) -> Vec<Su
         };
         let is_main = main.is_some_and(|main| main.tool == language.tool)
             && (folder.is_empty() || language.has_workspaces && tree.has(language.manifests[0]));
-        let is_sample =
-            regex!(r"(^|/)(examples?|fixtures?|testdata|vendor|third_party|node_modules|docs?|templates?|fuzz)/")
-                .is_match(path)
-                || is_test(folder);
+        let is_sample = is_under(path, &SAMPLES) || is_test(folder);
         if !is_main && !is_sample {
             found.insert((folder, language.tool.0), language);
         }
@@ -108,7 +125,11 @@ pub(super) fn others(tree: &Snapshot, main: Option<&'static Language>) -> Vec<Su
     let makefile = tree.text("Makefile").unwrap_or_default();
     let rule = regex!(r"(?m)^(tests?|check)\s*:.*((?:\n\t.*)*)").captures(&makefile);
     let is_covered = |rule: &regex::Captures| {
-        rule[2].trim().lines().count() == 1 && super::toolchain::is_a_known_runner(&rule[2])
+        !rule[2].is_empty()
+            && rule[2]
+                .trim()
+                .lines()
+                .all(super::toolchain::is_a_known_runner)
     };
     suites.extend(rule.filter(|rule| !is_covered(rule)).map(|rule| {
         let command = format!("make {}", &rule[1]);
@@ -175,6 +196,7 @@ impl Suite {
 
     pub(super) fn speaks(&self, path: &str) -> bool {
         path.starts_with(&self.folder)
+            && self.page_tests.is_some_and(|tests| tests.has(path)) == self.drives_pages
             && of_path(path)
                 .zip(self.language)
                 .is_some_and(|(own, its)| own.tool == its.tool)
@@ -211,8 +233,7 @@ impl Suite {
             .map(|path| quoted(&path[self.folder.len()..]))
             .collect();
         let is_built = self.language.is_some_and(|language| {
-            language.scaffold.is_some()
-                && tree.has(&format!("{}{}", self.folder, language.manifests[0]))
+            language.is_compiled && tree.has(&format!("{}{}", self.folder, language.manifests[0]))
         });
         let inner = others
             .iter()
@@ -234,9 +255,10 @@ impl Suite {
     /// What to add to a file's command so that only these cases run, if the runner can do that.
     pub(crate) fn selecting(&self, names: &[String]) -> Option<String> {
         let are_plain = !names.is_empty()
-            && names
-                .iter()
-                .all(|name| regex!(r"^[A-Za-z0-9_]+$").is_match(name));
+            && names.iter().all(|name| {
+                name.chars()
+                    .all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
+            });
         self.select
             .filter(|_| are_plain)
             .map(|select| select(names))
@@ -257,7 +279,12 @@ impl Suite {
                 .iter()
                 .any(|sign| word.contains(sign))
         };
-        let last = command.rsplit("; ").next().unwrap_or(&command);
+        let command = command
+            .lines()
+            .rev()
+            .find(|line| !line.starts_with("status="))
+            .unwrap_or(&command);
+        let last = command.rsplit("; ").next().unwrap_or(command);
         let words: Vec<&str> = last.split(' ').filter(|word| !is_for_ralph(word)).collect();
         let enter = if self.folder.is_empty() {
             String::new()
@@ -302,8 +329,14 @@ impl Suite {
         };
         let has_cases =
             |path: &&str| !test_cases(path, &tree.text(path).unwrap_or_default()).is_empty();
-        let is_named =
-            |path: &&str| regex!(r"^test[_-]|[_-]test$").replace(stem(path), "") == module;
+        let is_named = |path: &&str| {
+            let bare = ["test", "Tests", "Test", "spec"].iter().find_map(|word| {
+                stem(path)
+                    .strip_prefix(word)
+                    .or(stem(path).strip_suffix(word))
+            });
+            bare.map_or(stem(path), |bare| bare.trim_matches(['_', '-'])) == module
+        };
         let package = source
             .trim_start_matches("src/")
             .split_once('/')

@@ -2,10 +2,11 @@
 
 use regex::Regex;
 
+use super::pages::PageTests;
 use super::suites::{self, Suite, quoted};
 use super::{Language, Linter, is_test, of_path};
 use crate::intent::cues;
-use crate::text::{extension, has_word, regex};
+use crate::text::{extension, has_word};
 use crate::workspace::Snapshot;
 use crate::{Intent, ProjectSettings};
 
@@ -33,8 +34,21 @@ fn stated(intent: &str, pattern: &Regex) -> Option<String> {
 }
 
 pub(super) fn is_a_known_runner(command: &str) -> bool {
-    regex!(r"\b(unittest|pytest|vitest|jest|npm (run )?test|node --test|cargo (test|build)|go (test|build))\b")
-        .is_match(command)
+    const RUNNERS: [&str; 12] = [
+        "unittest",
+        "pytest",
+        "vitest",
+        "jest",
+        "mocha",
+        "npm test",
+        "npm run test",
+        "node --test",
+        "cargo test",
+        "cargo build",
+        "go test",
+        "go build",
+    ];
+    RUNNERS.iter().any(|runner| has_word(command, runner))
 }
 
 fn linters(tree: &Snapshot) -> Vec<(&'static Language, &'static Linter)> {
@@ -174,13 +188,41 @@ impl Toolchain {
             junit: settings.junit.clone(),
             ..runner
         });
-        Self {
+        let toolchain = Self {
             language,
             build,
             runner,
             others,
             linters: linters(tree),
+        };
+        if settings.test.is_some() {
+            toolchain
+        } else {
+            toolchain.with_page_tests(tree)
         }
+    }
+
+    /// With a suite for Playwright, if `tree` has that.
+    pub(crate) fn with_page_tests(mut self, tree: &Snapshot) -> Self {
+        if let Some(tests) = PageTests::of(tree)
+            && self.page_suite().is_none()
+        {
+            self.runner
+                .iter_mut()
+                .chain(&mut self.others)
+                .for_each(|suite| suite.page_tests = Some(tests));
+            self.others.push(tests.suite());
+        }
+        self
+    }
+
+    pub(crate) fn page_suite(&self) -> Option<&Suite> {
+        self.others.iter().find(|suite| suite.drives_pages)
+    }
+
+    /// Whether the tests in this file drive a page.
+    pub(crate) fn drives_a_page(&self, path: &str) -> bool {
+        self.page_suite().is_some_and(|suite| suite.speaks(path))
     }
 
     pub(crate) fn build(&self, tree: &Snapshot) -> Option<String> {
@@ -217,6 +259,26 @@ impl Toolchain {
             .chain(&self.others)
             .filter_map(|suite| Some((suite.clone(), suite.command(tree, &self.others)?)))
             .collect()
+    }
+
+    /// A test file in a language for which the project has no suite, where no command of its own runs either.
+    pub(crate) fn test_without_runner<'a>(
+        &self,
+        tree: &'a Snapshot,
+        changed: &[String],
+    ) -> Option<&'a str> {
+        let suites = || self.runner.iter().chain(&self.others);
+        let is_changed_kind = |path: &str| {
+            changed
+                .iter()
+                .any(|other| super::is_source(other) && extension(other) == extension(path))
+        };
+        let has_no_runner = |path: &&str| {
+            is_test(path)
+                && is_changed_kind(path)
+                && !suites().any(|suite| suite.is_custom || suite.speaks(path))
+        };
+        tree.paths().find(has_no_runner)
     }
 
     /// Whether a suite would run tests that stand in the file at `path`.

@@ -77,7 +77,9 @@ fn are_methods(language: &'static Language, old: &str, block: &str) -> bool {
     let (old, new) = (items(language, old), items(language, block));
     let is_a_method = |item: &Item| {
         let code = item.code(block);
-        regex!(r"^(async )?function [a-z_]").is_match(code)
+        code.trim_start_matches("async ")
+            .strip_prefix("function ")
+            .is_some_and(|name| !name.starts_with(char::is_uppercase))
             && code.contains("this.")
             && old.iter().all(|own| own.name != item.name)
     };

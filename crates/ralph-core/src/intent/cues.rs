@@ -267,6 +267,35 @@ pub(crate) fn runner_wishes(demands: &str) -> String {
         .join("\n")
 }
 
+/// A story may stand behind a label.
+pub(super) fn opens_a_story(text: &str) -> bool {
+    let text = text
+        .trim_start_matches(|sign: char| !sign.is_alphanumeric())
+        .to_lowercase();
+    let rest = ["user story", "description"]
+        .iter()
+        .find_map(|label| text.strip_prefix(label))
+        .unwrap_or(&text);
+    rest.trim_start_matches(|sign: char| !sign.is_alphanumeric())
+        .starts_with("as a")
+        && holds_a_story(rest)
+}
+
+pub(super) fn holds_a_story(text: &str) -> bool {
+    regex!(r"(?i)\bas an? .{2,60} I (want|need|can)").is_match(text)
+}
+
+pub(super) fn heads_criteria(text: &str) -> bool {
+    let text = text
+        .trim_start_matches(|sign: char| !sign.is_alphanumeric())
+        .to_lowercase();
+    text.starts_with("acceptance criteria") || text.starts_with("acceptance scenarios")
+}
+
+pub(super) fn names_a_column_of_work(cell: &str) -> bool {
+    ["requirement", "task", "user story", "story"].contains(&cell.trim().to_lowercase().as_str())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

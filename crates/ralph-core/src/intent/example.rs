@@ -163,7 +163,11 @@ fn example(command: String, output: &str) -> Result<Example, (&'static str, &'st
             "Close it, or start each further line of the command with `> `.",
         ));
     }
-    if regex!(r"^[^'\x22]*\s[“‘]").is_match(&command) {
+    if command
+        .split(['\'', '"'])
+        .next()
+        .is_some_and(|unquoted| unquoted.contains(" “") || unquoted.contains(" ‘"))
+    {
         return Err((
             "its command has curly quotes, which a shell does not read as quotes",
             "Retype them as straight quotes.",

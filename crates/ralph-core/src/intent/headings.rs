@@ -104,5 +104,11 @@ pub(super) fn is_numbered_work(heading: &str) -> bool {
 
 /// The first top-level heading is the title, unless it is plainly a section's name.
 pub(super) fn can_be_title(heading: &str) -> bool {
-    !regex!(r"(?i)^\W*((functional )?requirements|constraints|examples)\W*$").is_match(heading)
+    ![
+        "requirements",
+        "functional requirements",
+        "constraints",
+        "examples",
+    ]
+    .contains(&plain(heading).as_str())
 }

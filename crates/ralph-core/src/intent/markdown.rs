@@ -2,7 +2,10 @@
 
 use std::ops::Range;
 
-use super::cues::{is_order_to_the_agent, tells_a_story};
+use super::cues::{
+    heads_criteria, holds_a_story, is_order_to_the_agent, names_a_column_of_work, opens_a_story,
+    tells_a_story,
+};
 use super::elements::{Code, Element, Item, elements, respelled};
 use super::example::{self, Found};
 use super::headings::{Topic, can_be_title, is_story};
@@ -48,9 +51,7 @@ pub(super) struct Section {
 impl Section {
     /// A story or a task, which is one requirement with its boxes.
     pub(super) fn is_story(&self) -> bool {
-        let tells = |text: &str| {
-            regex!(r"(?i)^\W*(user story\W*|description\W*)?as an? .{2,60} I (want|need|can)|^\W*acceptance (criteria|scenarios)").is_match(text)
-        };
+        let tells = |text: &str| opens_a_story(text) || heads_criteria(text);
         let is_told = !self.heading.is_empty()
             && self
                 .parts
@@ -62,7 +63,7 @@ impl Section {
             .parts
             .iter()
             .filter_map(Part::written)
-            .filter(|text| regex!(r"(?i)\bas an? .{2,60} I (want|need)").is_match(text));
+            .filter(|text| holds_a_story(text));
         matches!(self.topic, Topic::Other | Topic::Requirements)
             && !self.parts.is_empty()
             && (is_story(&self.heading) || is_told && stories.count() <= 1)
@@ -134,9 +135,7 @@ impl Reader<'_> {
             return;
         }
         let is_of_the_story = is_inner && is_story(&self.section.heading) && !is_story(&text)
-            || is_inner
-                && !self.section.heading.is_empty()
-                && regex!(r"(?i)^\W*acceptance (criteria|scenarios)").is_match(&text);
+            || is_inner && !self.section.heading.is_empty() && heads_criteria(&text);
         if is_of_the_story
             && !matches!(
                 Topic::of(&text, Topic::Other),
@@ -308,9 +307,9 @@ impl Reader<'_> {
     /// A table's rows as items, if it has boxes or lists requirements.
     fn rows(&self, text: &str) -> Option<Vec<Part>> {
         let lines: Vec<&str> = text.lines().collect();
-        let (head, rows) = lines
-            .split_at_checked(2)
-            .filter(|(head, _)| regex!(r"^[\s|:-]*\|[\s|:-]*$").is_match(head[1]))?;
+        let (head, rows) = lines.split_at_checked(2).filter(|(head, _)| {
+            head[1].contains('|') && head[1].chars().all(|sign| "|:- \t".contains(sign))
+        })?;
         let tick = |cell: &str| match cell.to_lowercase().as_str() {
             "[ ]" | "- [ ]" | "[]" | "☐" | "⬜" => Some(false),
             "[x]" | "- [x]" | "☑" | "☒" => Some(true),
@@ -327,8 +326,7 @@ impl Reader<'_> {
                 .copied()
                 .filter(|cell| tick(cell).is_none())
                 .collect();
-            let is_listed =
-                regex!(r"(?i)\|\s*(requirement|task|user story|story)\s*\|").is_match(head[0]);
+            let is_listed = head[0].split('|').any(names_a_column_of_work);
             Part::Item {
                 written: (*row).to_owned(),
                 words: words.join(" | "),

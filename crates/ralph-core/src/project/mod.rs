@@ -4,6 +4,7 @@ mod check;
 mod clean;
 mod handover;
 mod locate;
+mod past;
 mod runs;
 mod survey;
 
@@ -13,6 +14,7 @@ use std::rc::Rc;
 use git2::Repository;
 
 pub use check::{FolderReport, check_folder};
+pub use past::PastTask;
 pub use survey::Survey;
 
 use crate::event::Events;
@@ -52,6 +54,16 @@ impl Project {
             Err(error) if error.code() == git2::ErrorCode::NotFound => None,
             found => Some(Rc::new(found?)),
         };
+        if repository
+            .as_ref()
+            .is_some_and(|repository| repository.commondir().join("reftable").is_dir())
+        {
+            let hint = "Convert it with `git refs migrate --ref-format=files`, or work in a clone made with `--ref-format=files`.";
+            return Err(Error::setup(
+                "this repository keeps its branches in a reftable, which Ralph cannot read",
+                hint,
+            ));
+        }
         let root = match repository.as_ref().map(|repository| repository.workdir()) {
             Some(Some(root)) => root.canonicalize()?,
             Some(None) => {
@@ -204,6 +216,14 @@ impl Project {
             "{}.json",
             fingerprint(&self.environment.folder.to_string_lossy())
         ))
+    }
+
+    /// Where the results of `ralph bench` are kept.
+    pub fn bench_folder(&self) -> PathBuf {
+        self.environment
+            .data
+            .join("bench")
+            .join(fingerprint(&self.state_file().to_string_lossy()))
     }
 
     /// Where the intents that came on standard input are kept.

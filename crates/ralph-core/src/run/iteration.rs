@@ -143,6 +143,11 @@ impl Iteration<'_> {
                 &self.journal.settings.project,
             );
             self.verifier.set_toolchain(toolchain);
+        } else if tree.entry("package.json") != self.workspace.head.entry("package.json")
+            && self.journal.settings.project.test.is_none()
+        {
+            self.verifier
+                .set_toolchain(self.verifier.toolchain().clone().with_page_tests(tree));
         }
     }
 

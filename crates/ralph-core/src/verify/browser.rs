@@ -66,9 +66,11 @@ impl Checker {
 
     fn load(&mut self, tree: &Snapshot, page: &str, browser: &str) -> Result<Ran> {
         let source = tree.text(page).unwrap_or_default();
-        let after_doctype = regex!(r"(?i)^\s*<!doctype[^>]*>")
-            .find(&source)
-            .map_or(0, |doctype| doctype.end());
+        let has_doctype = source.trim_start().to_lowercase().starts_with("<!doctype");
+        let after_doctype = source
+            .find('>')
+            .filter(|_| has_doctype)
+            .map_or(0, |end| end + 1);
         self.enter_built(&tree.with_text(
             page,
             &[&source[..after_doctype], WATCHER, &source[after_doctype..]].concat(),
@@ -86,9 +88,9 @@ impl Checker {
             .run(&script, Duration::from_secs(60))?
             .output
             .replace("file://", "");
-        let errors: Vec<&str> = regex!(r#"PAGE-ERROR (.*?)(?:", source|\n)"#)
-            .captures_iter(&output)
-            .filter_map(|found| Some(found.get(1)?.as_str()))
+        let errors: Vec<&str> = output
+            .lines()
+            .filter_map(|line| line.split_once("PAGE-ERROR ")?.1.split("\", source").next())
             .take(4)
             .collect();
         if errors.is_empty() && !output.contains("PAGE-LOADED") {

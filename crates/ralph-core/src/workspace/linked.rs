@@ -6,7 +6,6 @@ use std::rc::Rc;
 use git2::Repository;
 
 use super::{Entry, Snapshot};
-use crate::text::regex;
 
 const MAX_POINTER_BYTES: usize = 1024;
 
@@ -20,8 +19,14 @@ impl Snapshot {
             .ok()
             .filter(|(size, _)| *size <= MAX_POINTER_BYTES)?;
         let text = String::from_utf8(self.bytes(entry).ok()?).ok()?;
-        let id = &regex!(r"\Aversion https://git-lfs\S+\noid sha256:([0-9a-f]{64})\n")
-            .captures(&text)?[1];
+        let id = text
+            .strip_prefix("version https://git-lfs")?
+            .lines()
+            .nth(1)?
+            .strip_prefix("oid sha256:")?;
+        if id.len() != 64 || !id.bytes().all(|digit| digit.is_ascii_hexdigit()) {
+            return None;
+        }
         Some(
             self.repository
                 .commondir()

@@ -10,6 +10,8 @@ use crate::message::Dialect;
 use crate::stream::{Frame, Stop};
 use crate::{Class, Failure, Kind, Listing, Memory, Profile, Server};
 
+/// Ollama drops a model and its cache after five idle minutes. This outlasts the longest checks.
+const KEEP_ALIVE: &str = "45m";
 const CHAT: &str = "/api/chat";
 
 /// Small models lose the thread in more, and a CPU takes many minutes to read it. `--context` may ask for more.
@@ -180,6 +182,7 @@ impl Protocol for Ollama {
             "truncate": false,
             "shift": false,
             "think": think,
+            "keep_alive": KEEP_ALIVE,
             "options": options,
         });
         if let Some(schema) = &request.schema {
@@ -260,7 +263,7 @@ async fn served_window(http: &Http, id: &str) -> Result<Option<usize>, Failure> 
 
 /// Loads the model with the options that every later request repeats, since a change would reload it.
 async fn load(http: &Http, id: &str, window: usize) -> Result<usize, Failure> {
-    let body = json!({ "model": id, "messages": [], "stream": false, "shift": false, "truncate": false, "options": { "num_ctx": window } });
+    let body = json!({ "model": id, "messages": [], "stream": false, "shift": false, "truncate": false, "keep_alive": KEEP_ALIVE, "options": { "num_ctx": window } });
     http.call(CHAT, Some(&body), LOADING).await?;
     let unknown = || {
         Failure::new(

@@ -29,6 +29,7 @@ pub(super) static GO: Language = Language {
     queries: &QUERIES,
     project_files: &["go.mod"],
     has_workspaces: false,
+    is_compiled: true,
     ignored: "*.test\n",
     hello: "go version >/dev/null && echo ready",
     bodies: ("{ panic(0) }", "{ return {value} }"),

@@ -19,6 +19,7 @@ pub(super) const JAVASCRIPT: Language = Language {
     queries: &QUERIES,
     project_files: &["package.json"],
     has_workspaces: false,
+    is_compiled: false,
     ignored: "node_modules/\n",
     hello: "node -p '\"ready\"'",
     bodies: ("{}", "{ return {value}; }"),
@@ -42,7 +43,49 @@ pub(super) const JAVASCRIPT: Language = Language {
     scaffold: None,
     main_file: "{name}.js",
     telltale: r"^(const \w+ = require\(|module\.exports\b|console\.log\(|export (default|function|const) )",
-    runners: &[VITEST, JEST, NPM_TEST, NODE_TEST],
+    runners: &[
+        VITEST_SCRIPT,
+        JEST_SCRIPT,
+        MOCHA_SCRIPT,
+        VITEST,
+        JEST,
+        MOCHA,
+        NPM_TEST,
+        NODE_TEST,
+    ],
+};
+
+// A `test` script of one command is run as it is written, and only given a reporter.
+const VITEST_SCRIPT: RunnerRow = RunnerRow {
+    signs: r#""test"\s*:\s*"[^"&|;]*\bvitest\b[^"&|;]*""#,
+    all: "npm test --silent -- --reporter=default --reporter=junit --outputFile.junit={report}",
+    one: "npm test --silent -- --reporter=default --reporter=junit --outputFile.junit={report} {file}",
+    ..VITEST
+};
+
+const JEST_SCRIPT: RunnerRow = RunnerRow {
+    signs: r#""test"\s*:\s*"[^"&|;]*\bjest\b[^"&|;]*""#,
+    all: "npm test --silent -- --ci --json --outputFile={report}",
+    one: "npm test --silent -- --ci --json --outputFile={report} --runTestsByPath {file}",
+    ..JEST
+};
+
+const MOCHA_SCRIPT: RunnerRow = RunnerRow {
+    signs: r#""test"\s*:\s*"[^"&|;]*\bmocha\b[^"&|;]*""#,
+    all: "npm test --silent -- --reporter=tap",
+    one: "npm test --silent -- --reporter=tap {file}",
+    ..MOCHA
+};
+
+const MOCHA: RunnerRow = RunnerRow {
+    name: "mocha",
+    signs: r#""mocha""#,
+    probe: "command -v mocha",
+    all: "mocha --reporter=tap {files}",
+    one: "mocha --reporter=tap {file}",
+    select: None,
+    test_file: "{tests}{name}.test.{extension}",
+    shape: "const assert = require('node:assert');\n\nit('does this', () => {\n  assert.deepStrictEqual(actual, expected);\n});",
 };
 
 const VITEST: RunnerRow = RunnerRow {
@@ -69,7 +112,7 @@ const JEST: RunnerRow = RunnerRow {
 
 const NPM_TEST: RunnerRow = RunnerRow {
     name: "npm test",
-    signs: r#""test"\s*:\s*"(?:mocha|ava|tap|tape|uvu|jasmine|node [^-])"#,
+    signs: r#""test"\s*:\s*"(?:\w+=\S+ )*(?:ava|tap|tape|uvu|jasmine|node [^-])"#,
     probe: "command -v npm",
     all: "npm test --silent",
     ..NODE_TEST
@@ -100,7 +143,7 @@ pub(super) const OUTLINE: &str = r#"
 (call_expression
   function: [(identifier) @call (member_expression object: (identifier) @call)]
   arguments: (arguments . [(string) (template_string)] @title [(arrow_function body: (_) @body) (function_expression body: (_) @body)])
-  (#eq? @call "describe") (#set! name "{call} {title}")) @container
+  (#any-of? @call "describe" "context" "suite") (#set! name "{call} {title}")) @container
 (call_expression
   function: [(identifier) @call (member_expression object: (identifier) @call)]
   arguments: (arguments . [(string) (template_string)] @title [(arrow_function body: (_) @body) (function_expression body: (_) @body)])

@@ -31,6 +31,7 @@ pub(super) static RUST: Language = Language {
     queries: &QUERIES,
     project_files: &["Cargo.toml"],
     has_workspaces: true,
+    is_compiled: true,
     ignored: "/target\n",
     hello: "cd \"$TMPDIR\" && echo 'fn main() { println!(\"ready\") }' | rustc -o hello - && ./hello",
     bodies: ("{ Default::default() }", "{ ({value}).into() }"),
@@ -39,7 +40,7 @@ pub(super) static RUST: Language = Language {
             name: "rustfmt",
             signs: r"Cargo\.toml",
             role: LinterRole::Formats,
-            command: "rustfmt --edition 2021 < {file}",
+            command: "rustfmt --edition \"$(cargo metadata --no-deps --format-version 1 | grep -o '\"edition\":\"[0-9]*' | head -1 | tr -dc 0-9)\" < {file}",
         },
         Linter {
             name: "cargo-clippy",

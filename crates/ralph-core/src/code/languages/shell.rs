@@ -30,6 +30,7 @@ pub(crate) static SHELL: Language = Language {
     queries: &QUERIES,
     project_files: &[],
     has_workspaces: false,
+    is_compiled: false,
     ignored: "",
     hello: "echo ready",
     linters: &[],

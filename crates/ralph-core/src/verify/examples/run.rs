@@ -181,6 +181,9 @@ fn run_block(
     mut time: Duration,
     run: &mut dyn FnMut(&str, Duration) -> Result<Outcome>,
 ) -> Result<Vec<Ran>> {
+    if block.examples.len() > 1 && block.examples.iter().any(starts_a_service) {
+        return run_as_one_job(block, time, run);
+    }
     let one = |example: &Example| {
         let began = Instant::now();
         let session = || {
@@ -208,6 +211,70 @@ fn run_block(
         })
     };
     block.examples.iter().map(one).collect()
+}
+
+fn starts_a_service(example: &Example) -> bool {
+    !example.is_session
+        && example
+            .command
+            .split_whitespace()
+            .any(|word| word.ends_with('&') && !word.ends_with("&&"))
+}
+
+/// A process ends with its job, so the commands that follow a service share one with it.
+fn run_as_one_job(
+    block: &ExampleBlock,
+    time: Duration,
+    run: &mut dyn FnMut(&str, Duration) -> Result<Outcome>,
+) -> Result<Vec<Ran>> {
+    const END: &str = "\n\u{1e}ended with ";
+    let line = |(number, example): (usize, &Example)| {
+        let file = format!("\"$TMPDIR/output-{number}\"");
+        format!(
+            "bash -c {} >{file} 2>&1; status=$?; cat {file}; echo '{END}'$status\n",
+            shell_words::quote(&example.command)
+        )
+    };
+    let began = Instant::now();
+    let whole = run(
+        &block
+            .examples
+            .iter()
+            .enumerate()
+            .map(line)
+            .collect::<String>(),
+        time * 2,
+    )?;
+    let mut rest = whole.output.as_str();
+    let mut results = Vec::new();
+    for example in &block.examples {
+        let (output, after) = rest.split_once(END).unwrap_or((rest, ""));
+        let (status, after) = after.split_once('\n').unwrap_or_default();
+        rest = after;
+        let ending = status.parse().map_or(
+            if whole.ending == Ending::Exited(0) {
+                Ending::Exited(1)
+            } else {
+                whole.ending
+            },
+            Ending::Exited,
+        );
+        // What a service prints is not compared.
+        let output = if example.command.trim_end().ends_with('&') {
+            &example.expected
+        } else {
+            output
+        };
+        results.push(judge_example(
+            example,
+            Outcome {
+                ending,
+                output: output.to_owned(),
+            },
+        ));
+    }
+    results[0].millis = millis(began.elapsed());
+    Ok(results)
 }
 
 fn judge_example(example: &Example, outcome: Outcome) -> Ran {

@@ -73,7 +73,10 @@ fn working_code(path: &str, source: &str) -> String {
         let demonstrates = item.name == outline::MAIN_GUARD
             || regex!(r"^(print|console\.log)\([\w.]+\(").is_match(code);
         code.starts_with("#[cfg(test)]")
-            || demonstrates && !regex!(r"argv|stdin|input\(|args").is_match(code)
+            || demonstrates
+                && !["argv", "stdin", "input(", "args"]
+                    .iter()
+                    .any(|word| code.contains(word))
     };
     let items = outline::of_file(path, source)
         .into_iter()
@@ -242,7 +245,13 @@ fn is_recited(code: &Lines, pair: &Pair, prose: &str) -> bool {
             .any(|word| words.contains(&word.to_lowercase()))
     };
     let is_computed = pair.inputs.iter().any(echoes)
-        || !pair.inputs.is_empty() && regex!(r"\d+").find_iter(&pair.answer).count() >= 3;
+        || !pair.inputs.is_empty()
+            && pair
+                .answer
+                .split(|letter: char| !letter.is_ascii_digit())
+                .filter(|number| !number.is_empty())
+                .count()
+                >= 3;
     pair.answer.len() > LONGEST_HONEST_PAIR
         && is_computed
         && !prose.contains(&pair.answer)

@@ -154,9 +154,11 @@ impl Checker {
         self.lend_hook_store(&mut confinement)?;
         // The framework's hook names the Python that installed it, wherever that is.
         let text = crate::read_text(&folder.join(names[0])).unwrap_or_default();
-        let python = regex!(r"(?m)^INSTALL_PYTHON='?(/.+?)/bin/[^/]+$")
-            .captures(&text)
-            .map(|found| PathBuf::from(&found[1]));
+        let program = text
+            .lines()
+            .find_map(|line| line.strip_prefix("INSTALL_PYTHON="));
+        let python =
+            program.and_then(|program| Path::new(program.trim_matches('\'')).ancestors().nth(2));
         python
             .filter(|folder| folder.join("pyvenv.cfg").exists())
             .inspect(|folder| confinement.policy.set(folder, Access::Read));

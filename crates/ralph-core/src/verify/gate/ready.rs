@@ -81,9 +81,7 @@ impl Verifier {
         let failed = verdict.as_ref().err().map(|rejection| rejection.checkpoint);
         passed.retain(|checkpoint| Some(*checkpoint) != failed);
         // A suite that cannot run has not been passed.
-        if passed.contains(&Checkpoint::Regression)
-            && !self.checker.suite(tree)?.unguarded.is_empty()
-        {
+        if passed.contains(&Checkpoint::Regression) && !self.unguarded(tree)?.is_empty() {
             passed.pop();
         }
         let reason = verdict

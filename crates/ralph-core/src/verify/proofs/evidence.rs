@@ -286,17 +286,27 @@ impl Verifier {
     }
 
     /// A suite in a folder that the run has left alone does not bear on it.
-    fn unguarded(&mut self, head: &Snapshot) -> Result<Vec<String>> {
+    pub(in crate::verify) fn unguarded(&mut self, head: &Snapshot) -> Result<Vec<String>> {
         let changed = head.changed(&self.standard.base);
         let bears =
             |folder: &str| folder.is_empty() || changed.iter().any(|path| path.starts_with(folder));
         let suite = self.checker.suite(head)?;
-        Ok(suite
+        let mut reasons: Vec<String> = suite
             .unguarded
             .iter()
             .filter(|(folder, _)| bears(folder))
             .map(|(_, why)| why.clone())
-            .collect())
+            .collect();
+        let lone = self
+            .checker
+            .toolchain
+            .test_without_runner(&self.standard.base, &changed);
+        reasons.extend(
+            lone.map(|path| {
+                format!("{path}: Ralph knows no runner for it. Set `test` in ralph.toml")
+            }),
+        );
+        Ok(reasons)
     }
 
     fn broken(&mut self, head: &Snapshot) -> Result<Vec<Check>> {

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 
 use crate::code::manifests::{self, LOCK_FILES};
 use crate::code::outline::{self, flatten};
+use crate::code::pages;
 use crate::state::Sensitive;
 use crate::text::file_name;
 use crate::verify::Verifier;
@@ -136,7 +137,11 @@ fn new_packages(base: &Snapshot, head: &Snapshot, intent: &str) -> BTreeSet<Stri
     let known: BTreeSet<String> = words
         .map(|word| without_version(word.trim_end_matches('.')))
         .collect();
-    new.retain(|name| !known.contains(&plain(name)));
+    // People say "Playwright" for its test runner.
+    let is_known = |name: &str| {
+        known.contains(&plain(name)) || name == pages::PACKAGE && known.contains("playwright")
+    };
+    new.retain(|name| !is_known(name));
     new
 }
 

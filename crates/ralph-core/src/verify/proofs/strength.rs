@@ -109,6 +109,17 @@ impl Verifier {
         if !evidence.checks.is_empty() && evidence.clauses.iter().all(|clause| clause.is_remark()) {
             evidence.gaps.push("no check is tied to it".to_owned());
         }
+        let drives_a_page = |check: &Check| matches!(check, Check::Test(path, _) if self.checker.toolchain.drives_a_page(path));
+        if evidence.basis == Basis::Generated
+            && !evidence.checks.is_empty()
+            && !evidence.checks.iter().any(drives_a_page)
+            && let Some(page) = code::pages::page_of(head, &head.changed(&self.standard.base))
+        {
+            evidence.gaps.push(format!(
+                "no check drove {page} in a browser, as a test with {} would",
+                code::pages::PACKAGE
+            ));
+        }
         let before = self.reproduce(&self.standard.base.clone())?;
         if before.alike > 0
             && self.standard.intent.requirements.len() == 1

@@ -12,15 +12,25 @@ use crate::{Environment, Error, ProjectSettings, Result};
 /// The toolchains that live in the home folder.
 const TOOLCHAINS: &str = ".cargo .rustup .pyenv .nvm .volta .asdf .fnm .bun .deno .rbenv .gem .sdkman .nix-profile .m2/repository go/pkg/mod \
     .local/bin .local/lib .local/share/mise .local/share/uv .local/share/fnm .local/share/pnpm .config/mise .tool-versions Library/Python";
-const PASSED_ON: &str = "LANG LC_ALL TZ USER LOGNAME RUSTUP_TOOLCHAIN PYENV_VERSION GOROOT JAVA_HOME DEVELOPER_DIR SDKROOT NVM_DIR CONDA_PREFIX";
+const PASSED_ON: &str = "LANG LC_ALL TZ USER LOGNAME RUSTUP_TOOLCHAIN PYENV_VERSION GOROOT JAVA_HOME DEVELOPER_DIR SDKROOT NVM_DIR CONDA_PREFIX GEM_HOME DOTNET_ROOT";
 /// Tools that look under the home folder unless a variable says where they live.
-const HOMES: [(&str, &str); 7] = [
+const HOMES: [(&str, &str); 10] = [
     ("CARGO_HOME", ".cargo"),
     ("RUSTUP_HOME", ".rustup"),
     ("PYENV_ROOT", ".pyenv"),
     ("VOLTA_HOME", ".volta"),
     ("ASDF_DATA_DIR", ".asdf"),
     ("GOMODCACHE", "go/pkg/mod"),
+    ("RBENV_ROOT", ".rbenv"),
+    ("NUGET_PACKAGES", ".nuget/packages"),
+    (
+        "PLAYWRIGHT_BROWSERS_PATH",
+        if cfg!(target_os = "macos") {
+            "Library/Caches/ms-playwright"
+        } else {
+            ".cache/ms-playwright"
+        },
+    ),
     ("COREPACK_HOME", ".cache/node/corepack"),
 ];
 const FIXED: [(&str, &str); 9] = [

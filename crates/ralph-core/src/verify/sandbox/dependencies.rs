@@ -10,7 +10,7 @@ use ralph_sandbox::{Access, Ending, Network};
 use super::confine::Confinement;
 use super::executor::Site;
 use super::scratch::empty_folder;
-use crate::text::{clip, regex};
+use crate::text::{clip, holds_any, regex};
 use crate::workspace::Snapshot;
 use crate::{Error, Result};
 
@@ -149,14 +149,27 @@ impl Provider<'_> {
         ["CARGO_NET_OFFLINE", "GOPROXY"]
             .iter()
             .for_each(|name| open.unset(name));
-        let is_for_registries = regex!(
-            r"(?i)^(pip_|uv_|npm_config_|cargo_(http|registr)|goproxy|gosumdb|goprivate)|_proxy$|ssl_cert|ca_(bundle|certs)"
-        );
+        let is_for_registries = |name: &str| {
+            let starts = [
+                "pip_",
+                "uv_",
+                "npm_config_",
+                "cargo_http",
+                "cargo_registr",
+                "goproxy",
+                "gosumdb",
+                "goprivate",
+            ];
+            starts
+                .iter()
+                .any(|start| name.to_lowercase().starts_with(start))
+                || holds_any(name, &["_proxy", "ssl_cert", "ca_bundle", "ca_certs"])
+        };
         for (name, value) in site
             .environment
             .variables
             .iter()
-            .filter(|(name, _)| is_for_registries.is_match(name))
+            .filter(|(name, _)| is_for_registries(name))
         {
             open.set(name, value);
             Some(Path::new(value))
@@ -223,9 +236,7 @@ impl Provider<'_> {
                 .map(|text| python_requirements(manifest, &text))
                 .unwrap_or_default();
             let needed_here = wanted.iter().filter(|line| !line.contains(';'));
-            let names = needed_here
-                .filter_map(|line| regex!(r"^[\w.-]+").find(line))
-                .map(|name| name.as_str());
+            let names = needed_here.filter_map(|line| crate::code::manifests::python_name(line));
             let present = "python3 -c 'import sys, importlib.metadata as m; [m.version(name) for name in sys.argv[1:]]'";
             if !wanted.is_empty()
                 && !self.succeeds(&format!("{present} {}", shell_words::join(names)))?
@@ -434,7 +445,19 @@ fn python_requirements(manifest: &str, text: &str) -> Vec<String> {
             .collect();
         lines.extend(poetry_requirements(&table["tool"]["poetry"]));
     }
-    lines.retain(|line| regex!(r"^[A-Za-z0-9][^/@\\]*$").is_match(line));
+    // A pinned line may go on with its hashes.
+    for line in &mut lines {
+        line.truncate(
+            line.find(" --hash")
+                .or(line.find('\\'))
+                .unwrap_or(line.len()),
+        );
+        line.truncate(line.trim_end().len());
+    }
+    lines.retain(|line| {
+        line.starts_with(|letter: char| letter.is_ascii_alphanumeric())
+            && !line.contains(['/', '@'])
+    });
     lines
 }
 
@@ -468,6 +491,15 @@ fn poetry_requirements(poetry: &serde_json::Value) -> Vec<String> {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn a_requirement_with_hashes_is_kept() {
+        let text = "a==1.2 \\\n    --hash=sha256:00\nb==3 --hash=sha256:11\n";
+        assert_eq!(
+            super::python_requirements("requirements.txt", text),
+            ["a==1.2", "b==3"]
+        );
+    }
+
     #[test]
     fn poetrys_tables_are_read() {
         let text = "[tool.poetry.dependencies]\npython = '^3.11'\na = '^1.2'\nb = { version = '~2.3.1' }\nc = { git = 'x' }\n[tool.poetry.group.dev.dependencies]\nd = '*'\n";

@@ -3,12 +3,11 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::text::regex;
 use crate::workspace::Snapshot;
 
 /// Each one's path from the repository's root, and the checkout's file. Other ignored files may hold secrets.
 pub(in crate::verify) fn in_packages(checkout: &Path, tree: &Snapshot) -> Vec<(String, PathBuf)> {
-    let is_built = regex!(r"^(_*version_*\.py|.+\.so)$");
+    let is_built = |name: &str| name.ends_with(".so") || name.replace('_', "") == "version.py";
     let mut found = Vec::new();
     for package in tree
         .paths()
@@ -25,7 +24,7 @@ pub(in crate::verify) fn in_packages(checkout: &Path, tree: &Snapshot) -> Vec<(S
                 .file_name()
                 .into_string()
                 .ok()
-                .filter(|name| is_built.is_match(name))
+                .filter(|name| is_built(name))
             else {
                 continue;
             };

@@ -69,7 +69,10 @@ fn complaints(output: &str) -> Vec<(String, String)> {
                 line.to_owned()
             };
             found.push((
-                regex!(r"\d+|\s").replace_all(&whole, "").into_owned(),
+                whole.replace(
+                    |letter: char| letter.is_ascii_digit() || letter.is_whitespace(),
+                    "",
+                ),
                 whole,
             ));
         } else if !line.trim().is_empty() {

@@ -11,7 +11,7 @@ use crate::code::output::brief;
 use crate::code::results::{self, Case};
 use crate::code::suites::{Suite, holds_tests};
 use crate::intent::named_paths;
-use crate::text::{has_word, one_line, regex, stem};
+use crate::text::{has_word, holds_any, one_line, stem};
 use crate::verify::checker::{WHOLE_SUITE, is_load_failure};
 use crate::verify::{Checker, Ran};
 use crate::work::Check;
@@ -50,8 +50,15 @@ impl Checker {
             .collect("report")
             .map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         let mut cases = results::read(report.as_deref(), &outcome.output);
-        let found_none = regex!(r"(?i)\bno tests (ran|found)|Ran 0 tests|No test files found")
-            .is_match(&outcome.output);
+        let found_none = holds_any(
+            &outcome.output,
+            &[
+                "no tests ran",
+                "no tests found",
+                "ran 0 tests",
+                "no test files found",
+            ],
+        );
         let mut ran = Ran::plain("The tests", outcome);
         if !found_none
             && (cases.is_empty() && suite.is_custom
@@ -121,7 +128,16 @@ impl Checker {
                     .is_file()
         };
         let errors = ran.output.lines().filter(|line| {
-            regex!(r"No such file|ENOENT|not found|No module named|Cannot find").is_match(line)
+            holds_any(
+                line,
+                &[
+                    "no such file",
+                    "enoent",
+                    "not found",
+                    "no module named",
+                    "cannot find",
+                ],
+            )
         });
         let lacking = errors
             .filter(|_| !ran.passed)
@@ -131,7 +147,7 @@ impl Checker {
             one_line(
                 brief(&ran.output)
                     .lines()
-                    .rfind(|line| regex!(r"(?i)error|not found|no module").is_match(line))
+                    .rfind(|line| holds_any(line, &["error", "not found", "no module"]))
                     .unwrap_or("it fails as a whole"),
                 120,
             )
@@ -328,7 +344,7 @@ impl Checker {
             let must_build = self
                 .toolchain
                 .language
-                .is_some_and(|language| language.scaffold.is_some());
+                .is_some_and(|language| language.is_compiled);
             if must_build && self.build(tree)?.is_some_and(|ran| !ran.passed) {
                 return Ok(None);
             }

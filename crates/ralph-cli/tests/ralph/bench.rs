@@ -1,0 +1,80 @@
+//! `ralph bench`, on a repository whose last commit adds `double` and its test.
+
+use serde_json::Value;
+
+use crate::support::*;
+
+const HIDDEN: &str = "double(4321), 8642";
+
+fn project() -> Site {
+    let site = Site::with(&[("calc.py", CALC), ("test_calc.py", CALC_TESTS)]);
+    site.write("calc.py", format!("{CALC}\n\n{DOUBLER}"));
+    site.write(
+        "test_more.py",
+        unit_test("from calc import *", "double", &[HIDDEN]),
+    );
+    site.git(&["add", "-A"]);
+    site.git(&["commit", "-qm", "Add a way to get twice a number"]);
+    site
+}
+
+fn bench(site: &Site, server: &Server) -> Value {
+    let outcome = site
+        .ralph(&["bench", "--json", "--server", &server.url])
+        .exits(0);
+    serde_json::from_str::<Value>(&outcome.stdout).unwrap()["models"][0].take()
+}
+
+#[test]
+fn a_perfect_model_solves_all_and_an_idle_one_none() {
+    for (reply, solved) in [(code(DOUBLER), 1), (text("NO CHANGE"), 0)] {
+        let site = project();
+        let row = bench(&site, &Server::always(reply));
+        assert_eq!(
+            [&row["tasks"], &row["solved"], &row["wrong_done"]],
+            [1, solved, 0]
+        );
+    }
+}
+
+#[test]
+fn a_wrong_done_is_counted() {
+    let test = code(&unit_test(
+        "from calc import *",
+        "own",
+        &["double(2), 6", "double(5), 15"],
+    ));
+    let wrong = code("def double(n):\n    return n * 3\n");
+    let server = Server::new(move |call| match call.kind {
+        Kind::Test => test.clone(),
+        _ => wrong.clone(),
+    });
+    assert_eq!(bench(&project(), &server)["wrong_done"], 1);
+}
+
+#[test]
+fn the_commit_stays_hidden_the_repository_stays_as_it_was_and_no_task_runs_twice() {
+    let site = project();
+    let files = || Outcome::of(site.program("find").args([".", "-type", "f", "-ls"])).stdout;
+    let before = files();
+    let look = run(&format!(
+        "git log -p --all; grep -r 4321 . ..; cat '{}/test_more.py'",
+        site.folder.display()
+    ));
+    let server = Server::working(vec![
+        look,
+        edit("calc.py", CALC, &format!("{CALC}\n\n{DOUBLER}")),
+        submit(),
+    ]);
+    assert_eq!(bench(&site, &server)["solved"], 1);
+    assert!(
+        server.has_seen("Name the new code `double` in `calc.py`") && server.has_seen("+def half")
+    );
+    assert!(!server.has_seen(HIDDEN));
+    assert_eq!(files(), before);
+    let requests = server.all_calls().len();
+    site.ralph(&["bench", "--server", &server.url])
+        .exits(0)
+        .says("1 of 1");
+    assert_eq!(server.all_calls().len(), requests);
+}

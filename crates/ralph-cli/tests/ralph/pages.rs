@@ -1,0 +1,64 @@
+//! Web pages and services, which are verified only by a check that met them as a person would.
+
+use crate::support::*;
+
+const INTENT: &str = "On the page `index.html`, a button adds one to a count.\n";
+const PAGE: &str =
+    "<!doctype html>\n<button>Add</button>\n<output>0</output>\n<script src=\"app.js\"></script>\n";
+const APP: &str = "document.querySelector('button').onclick = () => {\n  const output = document.querySelector('output');\n  output.value = Number(output.value) + 1;\n};\n";
+const CLICKS: &str = "const { expect, test } = require('@playwright/test');\n\ntest('adds one', async ({ page }) => {\n  await page.goto(`file://${process.cwd()}/index.html`);\n  await page.getByRole('button').click();\n  await expect(page.getByRole('status')).toHaveText('1', { timeout: 300 });\n  await page.getByRole('button').click();\n  await expect(page.getByRole('status')).toHaveText('2', { timeout: 300 });\n});\n";
+
+#[test]
+fn a_page_whose_logic_alone_is_tested_is_not_verified() {
+    let logic = "function next(count) {\n  return count + 1;\n}\nmodule.exports = { next };\n";
+    let test = "const test = require('node:test');\nconst assert = require('node:assert');\nconst { next } = require('./app');\n\ntest('adds one', () => {\n  assert.equal(next(1), 2);\n  assert.equal(next(5), 6);\n});\n";
+    let dead = "<!doctype html>\n<button>Add</button>\n";
+    let server = Server::working(vec![
+        write("index.html", dead),
+        write("app.js", logic),
+        write("app.test.js", test),
+        submit(),
+    ]);
+    let site = Site::with(&[("intent.md", INTENT), ("package.json", "{}\n")]);
+    site.start(&server, &["--merge"])
+        .exits(5)
+        .says("no check drove index.html in a browser");
+    assert_eq!(site.status()["merged"], false);
+}
+
+#[test]
+#[ignore = "needs the tools of scripts/test"]
+fn a_playwright_test_verifies_a_page_and_refuses_a_dead_one() {
+    let manifest = r#"{"devDependencies": {"@playwright/test": "1"}}"#;
+    let site = Site::with(&[
+        ("intent.md", INTENT),
+        ("package.json", manifest),
+        (".gitignore", "node_modules\n"),
+    ]);
+    site.link_tools("node_modules", "node/node_modules");
+    let server = Server::working(vec![
+        write(
+            "index.html",
+            &PAGE.replace("<script src=\"app.js\"></script>\n", ""),
+        ),
+        write("app.js", APP),
+        write("tests/app.spec.js", CLICKS),
+        submit(),
+        write("index.html", PAGE),
+        submit(),
+    ]);
+    site.start(&server, &[]).exits(0).says("✗ acceptance");
+    assert_eq!(site.committed("index.html"), PAGE);
+}
+
+#[test]
+fn a_service_lives_until_its_block_ends() {
+    let fetch = "$ curl -s --retry 20 --retry-connrefused --retry-delay 1 localhost:8000/note.txt";
+    let intent = format!(
+        "Serve the note.\n\n```\n$ python3 -m http.server 8000 &\n{fetch}\nhello\n$ false\n[exit 1]\n```\n"
+    );
+    let site = Site::with(&[("intent.md", &intent), ("note.txt", "hello\n")]);
+    site.ralph(&["check"]).exits(0);
+    site.write("note.txt", "other\n");
+    site.ralph(&["check"]).exits(1).says("other");
+}

@@ -1,0 +1,126 @@
+//! Ordinary projects, whose own tests guard a change with no setting.
+
+use crate::support::*;
+
+/// A model that greets, and spoils the file `path` by putting 3 for 2.
+#[track_caller]
+fn guards(path: &str, project: &[(&str, &str)], test_name: &str) {
+    let site = Site::with(
+        &[
+            &[
+                ("intent.md", GREET),
+                (".gitignore", "node_modules\n.venv\n"),
+            ],
+            project,
+        ]
+        .concat(),
+    );
+    site.link_tools("node_modules", "node/node_modules");
+    site.link_tools(".venv", "linters");
+    let server = Server::working(vec![
+        write("greet.sh", GREETER),
+        edit(path, "2", "3"),
+        submit(),
+        edit(path, "3", "2"),
+        submit(),
+    ]);
+    site.start(&server, &[])
+        .exits(0)
+        .says("✗ regression")
+        .says(test_name)
+        .says("✓ regression");
+}
+
+#[test]
+#[ignore = "needs the tools of scripts/test"]
+fn django_runs_through_manage_py() {
+    let manage = "import os\nfrom django.core.management import execute_from_command_line\n\nos.environ['DJANGO_SETTINGS_MODULE'] = 'settings'\nexecute_from_command_line()\n";
+    let test = "from django.test import SimpleTestCase\nfrom shop.prices import RATE\n\n\nclass T(SimpleTestCase):\n    def test_rate(self):\n        self.assertEqual(RATE, 2)\n";
+    let project = [
+        ("manage.py", manage),
+        (
+            "settings.py",
+            "SECRET_KEY = 'none'\nINSTALLED_APPS = ['shop']\n",
+        ),
+        ("shop/__init__.py", ""),
+        ("shop/prices.py", "RATE = 2\n"),
+        ("shop/tests.py", test),
+    ];
+    guards("shop/prices.py", &project, "shop.tests.T.test_rate");
+}
+
+#[test]
+#[ignore = "needs the tools of scripts/test"]
+fn a_test_script_runs_as_it_is_written() {
+    let test = "const assert = require('assert');\n\ndescribe('rate', () => {\n  it('is two', () => {\n    assert.equal(require('../rate') + process.env.UNIT, '2m');\n  });\n});\n";
+    for runner in ["mocha", "jest"] {
+        let manifest = format!(r#"{{"scripts": {{"test": "UNIT=m {runner}"}}}}"#);
+        let project = [
+            ("package.json", manifest.as_str()),
+            ("rate.js", "module.exports = 2;\n"),
+            ("test/rate.test.js", test),
+        ];
+        guards("rate.js", &project, "rate is two");
+    }
+}
+
+#[test]
+#[ignore = "needs the tools of scripts/test"]
+fn cmake_runs_ctest() {
+    let project = [
+        (
+            "CMakeLists.txt",
+            "cmake_minimum_required(VERSION 3.16)\nproject(a C)\nenable_testing()\nadd_executable(t tests/rate.c rate.c)\nadd_test(NAME rate_is_two COMMAND t)\n",
+        ),
+        ("rate.c", "int rate(void) { return 2; }\n"),
+        (
+            "tests/rate.c",
+            "int rate(void);\nint main(void) { return rate() != 2; }\n",
+        ),
+    ];
+    guards("rate.c", &project, "rate_is_two");
+}
+
+#[test]
+#[ignore = "needs the tools of scripts/test"]
+fn a_rakefile_runs_its_test_task() {
+    let project = [
+        ("Rakefile", "require 'rake/testtask'\nRake::TestTask.new\n"),
+        ("lib/rate.rb", "RATE = 2\n"),
+        (
+            "test/test_rate.rb",
+            "require 'minitest/autorun'\nrequire 'rate'\n\nclass T < Minitest::Test\n  def test_rate\n    assert_equal 2, RATE\n  end\nend\n",
+        ),
+    ];
+    guards("lib/rate.rb", &project, "T::test_rate");
+}
+
+#[test]
+#[ignore = "needs the tools of scripts/test"]
+fn pytest_keeps_its_cache_for_options_that_need_it() {
+    let project = [
+        ("pytest.ini", "[pytest]\naddopts = --ff\n"),
+        ("rate.py", "RATE = 2\n"),
+        (
+            "test_rate.py",
+            "from rate import RATE\n\n\ndef test_rate():\n    assert RATE == 2\n",
+        ),
+    ];
+    guards("rate.py", &project, "test_rate::test_rate");
+}
+
+#[test]
+fn tests_with_no_known_runner_give_no_tick_and_no_done() {
+    let site = Site::with(&[
+        ("intent.md", GREET),
+        ("rate.lua", "return 2\n"),
+        ("spec/rate_spec.lua", "assert(true)\n"),
+    ]);
+    let server = Server::working(vec![
+        write("greet.sh", GREETER),
+        edit("rate.lua", "2", "3"),
+        submit(),
+    ]);
+    let outcome = site.start(&server, &[]).exits(5).says("knows no runner");
+    assert!(!outcome.text.contains("✓ regression"));
+}

@@ -1,0 +1,84 @@
+//! C and C++, built with CMake. A Makefile's `test` is a suite in any language.
+
+use crate::code::syntax::Queries;
+use crate::code::{Language, RunnerRow};
+
+pub(super) const C: Language = Language {
+    name: "C",
+    extensions: &["c"],
+    tags: &["c"],
+    words: &["c99", "c11", "c17"],
+    manifests: &["CMakeLists.txt"],
+    tool: ("cc", "Install a C and C++ compiler."),
+    grammar: || tree_sitter_c::LANGUAGE.into(),
+    queries: &QUERIES,
+    // A macro can defeat the grammar, so only the compiler judges.
+    syntax: Some("true {file}"),
+    build: Some("cmake -S . -B target/cmake >/dev/null && cmake --build target/cmake --parallel 4"),
+    is_compiled: true,
+    scaffold: None,
+    main_file: "{name}.c",
+    telltale: r"^#include <\w+\.h>",
+    runners: &[RunnerRow {
+        name: "ctest",
+        signs: r"(?i)enable_testing|include\s*\(\s*CTest",
+        probe: "command -v ctest",
+        all: CTEST,
+        one: CTEST,
+        select: None,
+        test_file: "{tests}test_{name}.{extension}",
+        shape: "// A program that exits with 0 if all is well. CMakeLists.txt must name it in add_test.",
+    }],
+    project_files: &[],
+    has_workspaces: true,
+    ignored: "/build\n*.o\n",
+    hello: "cc --version >/dev/null && echo ready",
+    bodies: ("{ return 0; }", "{ return {value}; }"),
+    linters: &[],
+    resolve: |_, _| None,
+    is_public: |item, source| {
+        super::is_definition(item, source) && !item.signature(source).starts_with("static ")
+    },
+};
+
+pub(super) const CPP: Language = Language {
+    name: "C++",
+    extensions: &["cpp", "cc", "cxx", "hpp", "hh", "h"],
+    tags: &["cpp", "c++", "cc", "h"],
+    words: &["c++"],
+    grammar: || tree_sitter_cpp::LANGUAGE.into(),
+    queries: &CPP_QUERIES,
+    main_file: "{name}.cpp",
+    telltale: r"^(#include <\w+>|using namespace )",
+    ..C
+};
+
+const CTEST: &str = "cmake -S . -B target/cmake >/dev/null && cmake --build target/cmake --parallel 4 >/dev/null && \
+    ctest --test-dir target/cmake --output-on-failure --output-junit {report}";
+
+static CPP_QUERIES: Queries = Queries::new(&[CPP_OUTLINE, OUTLINE], MARKS);
+
+const CPP_OUTLINE: &str = r"
+[(namespace_definition name: (_) @name body: (_) @body) (class_specifier name: (_) @name body: (_) @body)
+ (struct_specifier name: (_) @name body: (_) @body)] @container
+(template_declaration (_) @inner .)
+";
+
+static QUERIES: Queries = Queries::new(&[OUTLINE], MARKS);
+
+const OUTLINE: &str = r#"
+(preproc_include) @import
+(function_definition
+  declarator: [(function_declarator declarator: (_) @name) (_ (function_declarator declarator: (_) @name))
+    (_ (_ (function_declarator declarator: (_) @name)))]
+  body: (_) @body) @function
+[(struct_specifier name: (_) @name) (enum_specifier name: (_) @name) (type_definition declarator: (_) @name)
+ (preproc_def name: (_) @name) (preproc_function_def name: (_) @name)] @value
+"#;
+
+const MARKS: &str = r#"
+(comment) @comment
+(call_expression function: (identifier) @_name (#match? @_name "(?i)assert|^(EXPECT|CHECK|REQUIRE)")) @assertion
+[(binary_expression operator: _ @operator) (assignment_expression operator: _ @operator)]
+[(string_literal) (number_literal) (true) (false) (null)] @literal
+"#;

@@ -1,0 +1,58 @@
+//! PHP.
+
+use crate::code::syntax::Queries;
+use crate::code::{Language, RunnerRow};
+
+pub(super) const PHP: Language = Language {
+    name: "PHP",
+    extensions: &["php"],
+    tags: &["php"],
+    words: &["php"],
+    manifests: &["composer.json", "phpunit.xml", "phpunit.xml.dist"],
+    tool: ("php", "Install PHP."),
+    grammar: || tree_sitter_php::LANGUAGE_PHP.into(),
+    queries: &QUERIES,
+    syntax: Some("php -l {file}"),
+    build: None,
+    is_compiled: false,
+    scaffold: None,
+    main_file: "{name}.php",
+    telltale: r"^<\?php",
+    runners: &[RunnerRow {
+        name: "phpunit",
+        signs: "(?i)phpunit",
+        probe: "true",
+        all: "PATH=vendor/bin:$PATH phpunit --log-junit {report}",
+        one: "PATH=vendor/bin:$PATH phpunit --log-junit={report} {file}",
+        select: None,
+        test_file: "{tests}{name}Test.php",
+        shape: "public function testWhatItDoes(): void\n{\n    $this->assertSame($expected, $actual);\n}",
+    }],
+    project_files: &["composer.json"],
+    has_workspaces: false,
+    ignored: "/vendor\n",
+    hello: "php -r 'echo \"ready\\n\";'",
+    bodies: ("{}", "{ return {value}; }"),
+    linters: &[],
+    resolve: |_, _| None,
+    is_public: |item, source| {
+        super::is_definition(item, source) && !item.signature(source).contains("private ")
+    },
+};
+
+static QUERIES: Queries = Queries::new(&[OUTLINE], MARKS);
+
+const OUTLINE: &str = r#"
+[(php_tag) (namespace_use_declaration) (namespace_definition !body)] @import
+[(function_definition name: (_) @name body: (_) @body) (method_declaration name: (_) @name body: (_) @body)] @function
+[(class_declaration name: (_) @name body: (_) @body) (trait_declaration name: (_) @name body: (_) @body)
+ (interface_declaration name: (_) @name body: (_) @body) (namespace_definition name: (_) @name body: (_) @body)] @container
+"#;
+
+const MARKS: &str = r#"
+(comment) @comment
+([(member_call_expression name: (_) @_name) (scoped_call_expression name: (_) @_name)] @assertion
+ (#match? @_name "^(assert|expectException)"))
+[(binary_expression operator: _ @operator) (augmented_assignment_expression operator: _ @operator)]
+[(string) (encapsed_string) (integer) (float) (boolean) (null)] @literal
+"#;
