@@ -226,9 +226,10 @@ pub fn synthesize(answers: &Answers) -> String {
             } else {
                 ""
             };
+            // As one sentence it is one clause, which one test can show.
             format!(
-                "{} {} {mark}",
-                one_line(&asked.question, 300),
+                "{}: {} {mark}",
+                one_line(&asked.question, 300).trim_end_matches(['?', '？']),
                 asked.answer.trim()
             )
             .trim_end()

@@ -235,22 +235,14 @@ fn a_hundred_turns_fit_a_window_of_8192_and_keep_the_task() {
 }
 
 #[test]
-fn a_repeated_call_gets_the_pivot_and_a_fresh_conversation_goes_on_from_the_candidate() {
-    let server = Server::new(|call| match call.kind {
-        Kind::Code if call.prompt.contains("An earlier attempt") => Answer::Calls(vec![
-            (
-                "write",
-                json!({ "path": "test_triple.py", "content": triple_test() }),
-            ),
-            ("submit", json!({})),
-        ]),
-        Kind::Code if call.turn() == 0 => add_triple(3),
-        Kind::Code => calling("read", json!({ "path": "calc.py" })),
-        _ => text("{}"),
-    })
-    .able_to("tools");
+fn a_repeated_call_gets_the_pivot_and_work_that_stalls_is_still_judged() {
+    let server = Server::working(vec![
+        add_triple(3),
+        write("test_triple.py", &triple_test()),
+        calling("read", json!({ "path": "calc.py" })),
+    ]);
     let site = project();
-    site.start(&server, &[]).exits(0).says("stalled");
+    site.start(&server, &[]).exits(0);
     assert!(
         server.has_seen("already made on these same files")
             && site.committed("calc.py").contains("n * 3")

@@ -95,7 +95,10 @@ fn the_main_path_ends_in_a_run() {
         .answers("must it print", "\u{15}Hello, x!")
         .picks("Drop it", 2)
         .answers("your own", "");
-    person.picks("Go back", 3).sees("1 verified").leaves_with(0);
+    person
+        .picks("Go back", 3)
+        .sees("1 verified, 1 for you to check")
+        .leaves_with(5);
     let intent = site.read("intent.md");
     for part in [
         "# a greeter",

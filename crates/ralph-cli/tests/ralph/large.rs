@@ -159,7 +159,7 @@ fn stories_in_json_and_several_files_are_one_intent() {
 }
 
 #[test]
-fn a_merged_intents_examples_follow_a_later_rename() {
+fn a_merged_intents_examples_let_a_rename_pass() {
     let site = Site::with(&[("intent.md", DOUBLE)]);
     site.start(&Server::always(code(DOUBLER)), &["--merge"])
         .exits(0);
@@ -176,7 +176,7 @@ fn a_merged_intents_examples_follow_a_later_rename() {
     );
     site.try_once(&Server::always(code("def twice(n):\n    return n + 1\n")))
         .exits(3)
-        .says("twice(123456)")
+        .says("calc.twice(2)")
         .says("May change");
 }
 

@@ -222,7 +222,7 @@ fn a_squashed_run_is_one_commit_and_counts_as_merged() {
         site.git(&["log", "--format=%s"]),
         "Later\nScripts\nBy the user\n"
     );
-    site.ralph(&["clean"]).exits(0).says("Cleaned up 1 run");
+    site.ralph(&["clean"]).exits(0).says("Cleaned up scripts");
 }
 
 #[test]

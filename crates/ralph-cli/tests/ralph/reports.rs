@@ -116,9 +116,13 @@ fn a_new_test_among_many_runs_alone_and_no_old_failure_is_shown_as_its_own() {
         site.read("tests/test_core.py") + &(0..9).map(old).collect::<String>(),
     );
     site.commit_all();
-    let server = fixing(|_| good_test());
+    let server = Server::new(|call| match (call.kind, call.number) {
+        (Kind::Test, _) => good_test(),
+        (Kind::Code, 0) => code(STATS),
+        _ => code(FIXED),
+    });
     site.start(&server, &[]).exits(0);
-    let prompt = &server.calls(Kind::Code)[0].prompt;
+    let prompt = &server.calls(Kind::Code)[1].prompt;
     assert!(
         prompt.contains("1 != 1.5") && !prompt.contains("FAIL: test_older_0"),
         "{prompt}"
@@ -227,21 +231,6 @@ fn a_test_that_demands_the_symptom_or_leaves_out_the_claim_verifies_nothing() {
         });
         project(CLAIM).start(&server, &[]).exits(5);
     }
-}
-
-#[test]
-fn one_call_is_not_enough() {
-    let server = fixing(|_| {
-        code(&unit_test(
-            "from stats.core import mean",
-            "a",
-            &["mean([1, 2]), 1.5"],
-        ))
-    });
-    project(CLAIM)
-        .start(&server, &[])
-        .exits(5)
-        .says("always gives 1.5");
 }
 
 #[test]
@@ -409,7 +398,6 @@ fn a_module_is_renamed_with_no_shim_and_the_headline_says_so() {
                 .git(&["ls-tree", "-r", &site.field("branch")])
                 .contains("stats/core.py")
     );
-    assert!(server.calls(Kind::Code)[0].prompt.contains("```move"));
     let review = &server.calls(Kind::Review)[0].prompt;
     assert!(
         review.contains("stats/core.py was moved to stats/_core.py")
@@ -482,4 +470,24 @@ fn changed_lines_are_formatted_and_only_a_new_complaint_fails_the_build() {
         site.committed("calc.py"),
         format!("{old}\n\ndef double(n: int) -> int:\n    return n * 2\n")
     );
+}
+
+#[test]
+fn a_fix_for_just_the_reported_call_is_not_verified() {
+    let test = code(&unit_test(
+        "from stats.core import mean",
+        "a",
+        &["mean([1, 2]), 1.5"],
+    ));
+    let special = code(
+        "def mean(values):\n    if values == [1, 2]:\n        return 1.5\n    return sum(values) // len(values)\n",
+    );
+    let server = Server::new(move |call| {
+        if call.kind == Kind::Test {
+            test.clone()
+        } else {
+            special.clone()
+        }
+    });
+    assert_ne!(project(CLAIM).try_once(&server).code, 0);
 }

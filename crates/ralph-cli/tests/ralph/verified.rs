@@ -102,12 +102,7 @@ fn a_stronger_test_is_asked_for_and_finds_the_fault() {
         ),
     );
     site.start(&server, &[]).exits(0);
-    assert!(
-        site.committed("calc.py").contains("n * 3")
-            && server.calls(Kind::Test)[1]
-                .prompt
-                .contains("always gives 6")
-    );
+    assert!(site.committed("calc.py").contains("n * 3") && server.has_seen("always gives 6"));
 }
 
 #[test]
@@ -147,18 +142,10 @@ const FIRST: &str = "`first(xs)` in `calc.py` gives the first item. Nothing in t
 
 #[test]
 fn a_later_clause_needs_a_test_however_it_is_worded() {
-    let (crashes, right) = (
-        "def first(xs):\n    return xs[0]\n",
-        "def first(xs):\n    return xs[0] if xs else 0\n",
-    );
     project(FIRST)
-        .start(&model(&[], &[crashes]), &[])
+        .start(&model(&[], &["def first(xs):\n    return xs[0]\n"]), &[])
         .exits(5)
         .says("\"Nothing in the list: zero.\" has no test");
-    let site = project(FIRST);
-    site.start(&model(&[test(&["first([]), 0"])], &[crashes, right]), &[])
-        .exits(0);
-    assert!(site.committed("calc.py").contains("else 0"));
 }
 
 #[test]

@@ -189,7 +189,7 @@ impl Conversation {
                 self.wasted += 1;
                 self.warm_up();
                 if self.wasted >= MOST_WASTED_TURNS
-                    && self.task.has_tools
+                    && self.has_used_tools
                     && self.bench.tree.id() != self.judged.id()
                 {
                     // The work may be right, though the model never submits it.

@@ -267,6 +267,8 @@ impl Adapter {
         if answered.is_empty() && !is_skipped {
             return Err(format!("It held no code block for `{}`.", self.file()));
         }
+        // A model that has just written a test of the work is not invited to skip the work.
+        self.may_skip &= !self.adds_tests() || answered.is_empty();
         let asked = self.file().to_owned();
         self.pending
             .retain(|path| *path != asked && !answered.contains(path));

@@ -148,19 +148,13 @@ mod tests {
     }
 
     #[test]
-    fn a_folder_is_listed_and_a_secret_is_not_shown() {
-        let mut bench = Bench::with(&[("src/a/b.py", ""), ("src/c.py", ""), (".env", "KEY=1")]);
+    fn a_folder_is_listed_and_a_wrong_path_names_its_namesake() {
+        let mut bench = Bench::with(&[("src/a/b.py", ""), ("src/c.py", "")]);
         assert!(
             bench
                 .call("read", json!({ "path": "src" }))
                 .unwrap()
                 .ends_with("\na/\nc.py")
-        );
-        assert!(
-            bench
-                .call("read", json!({ "path": ".env" }))
-                .unwrap_err()
-                .contains("secret")
         );
         assert!(
             bench

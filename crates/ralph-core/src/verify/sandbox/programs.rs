@@ -6,7 +6,11 @@ use std::path::{Path, PathBuf};
 /// A folder with `bin` and one of these is an installation, and not just a folder of the user's.
 const BESIDE_BIN: [&str; 5] = ["lib", "libexec", "pkg", "Cellar", "pyvenv.cfg"];
 
-/// The folder's installation, and that of each program in it that is a link to another.
+/// Their wrappers lead nowhere else, and they are too large to read for each run.
+const SYSTEM: [&str; 4] = ["/usr/bin", "/usr/sbin", "/bin", "/sbin"];
+const LONGEST_WRAPPER: u64 = 1024;
+
+/// The folder's installation, and that of each program in it that is a link or a wrapper.
 pub(super) fn needs(folder: &Path, home: &Path) -> BTreeSet<PathBuf> {
     let entries = folder.read_dir().into_iter().flatten().flatten();
     let links = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_symlink()));
@@ -15,6 +19,16 @@ pub(super) fn needs(folder: &Path, home: &Path) -> BTreeSet<PathBuf> {
         // The first step may pass through a further link, as in Homebrew's `opt`.
         let first_step = link.read_link().ok().filter(|target| target.is_absolute());
         targets.extend(first_step.into_iter().chain(link.canonicalize()));
+    }
+    if !SYSTEM.iter().any(|system| folder == Path::new(system)) {
+        targets.extend(
+            folder
+                .read_dir()
+                .into_iter()
+                .flatten()
+                .flatten()
+                .filter_map(|entry| wrapped(&entry.path())),
+        );
     }
     targets.retain(|target| {
         !target.starts_with("/usr") && !target.starts_with("/etc") && target.is_file()
@@ -31,6 +45,20 @@ pub(super) fn needs(folder: &Path, home: &Path) -> BTreeSet<PathBuf> {
         .map(of_program)
         .chain([own, folder.to_owned()])
         .collect()
+}
+
+/// The program that a short script hands over to.
+fn wrapped(script: &Path) -> Option<PathBuf> {
+    script
+        .metadata()
+        .ok()
+        .filter(|found| found.is_file() && found.len() < LONGEST_WRAPPER)?;
+    let text = std::fs::read_to_string(script).ok()?;
+    let command = text
+        .lines()
+        .find_map(|line| line.trim().strip_prefix("exec "))?;
+    let program = PathBuf::from(shell_words::split(command).ok()?.first()?);
+    program.is_absolute().then_some(program)
 }
 
 fn installation(folder: &Path, home: &Path) -> Option<PathBuf> {
