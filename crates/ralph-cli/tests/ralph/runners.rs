@@ -124,3 +124,39 @@ fn tests_with_no_known_runner_give_no_tick_and_no_done() {
     let outcome = site.start(&server, &[]).exits(5).says("knows no runner");
     assert!(!outcome.text.contains("✓ regression"));
 }
+
+#[test]
+fn a_slow_suite_runs_whole_only_at_the_end_and_a_late_regression_is_mended() {
+    let mut site = calculator();
+    (0..20).for_each(|number| {
+        site.write(
+            format!("test_{number}.py"),
+            unit_test("", "true", &["1, 1"]),
+        )
+    });
+    site.write("rate.txt", "2");
+    site.write(
+        "test_far.py",
+        unit_test(
+            "import time",
+            "far",
+            &["time.sleep(4) or open('rate.txt').read(), '2'"],
+        ),
+    );
+    site.commit_all();
+    site.variables.push(("RALPH_TEST_TIME", "30s".to_owned()));
+    let doubled = edit("calc.py", CALC, &format!("{CALC}\n\n{DOUBLER}"));
+    let server = Server::working(vec![
+        doubled,
+        write("rate.txt", "3"),
+        submit(),
+        write("rate.txt", "2"),
+        submit(),
+    ]);
+    let outcome = site.start(&server, &[]).exits(0).says("The suite is slow");
+    assert!(outcome.text.find("Committed") < outcome.text.find("Running the whole suite"));
+    assert_eq!(
+        (site.commit_count(), site.changed().as_str()),
+        (2, "calc.py\n")
+    );
+}

@@ -67,6 +67,7 @@ fn work(
 ) -> Result<Status> {
     let mut iterations = 0;
     people::take_changes(agent, verifier, workspace, journal)?;
+    verifier.time_the_suite()?;
     read::intent(agent, verifier, workspace, journal)?;
     loop {
         people::take_changes(agent, verifier, workspace, journal)?;

@@ -16,6 +16,7 @@ use crate::code::{self, Language};
 use crate::event::{Events, millis};
 use crate::text::{clip, one_line};
 use crate::verify::sandbox::executor::{Executor, Site};
+use crate::verify::suites::slow::Reach;
 use crate::work::{Check, Rejection};
 use crate::workspace::Snapshot;
 use crate::{Checkpoint, Error, Event, Result};
@@ -36,6 +37,7 @@ pub(crate) struct Ran {
     /// The folder of each suite that could not run in full, with the reason.
     pub unguarded: Vec<(String, String)>,
     pub millis: u64,
+    pub ran_out_of_time: bool,
 }
 
 impl Ran {
@@ -47,6 +49,7 @@ impl Ran {
         );
         Self {
             passed: outcome.ending == Ending::Exited(0),
+            ran_out_of_time: outcome.ending == Ending::TooSlow,
             output: outcome.output,
             failure,
             ..Self::default()
@@ -85,6 +88,7 @@ pub(crate) struct Checker {
     pub(super) remembered: HashMap<(Oid, String), Vec<Rc<Ran>>>,
     /// The longest that the whole suite has taken.
     pub(super) suite_time: Duration,
+    pub(super) reach: Reach,
     pub(super) has_hung: bool,
     /// The example blocks that were seen to write in the project, and so run alone.
     pub(super) writers: HashSet<String>,
@@ -100,6 +104,7 @@ impl Checker {
             scorer: None,
             remembered: HashMap::new(),
             suite_time: Duration::ZERO,
+            reach: Reach::Whole,
             has_hung: false,
             writers: HashSet::new(),
             is_on_mutants: false,

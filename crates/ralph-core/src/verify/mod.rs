@@ -119,7 +119,12 @@ impl Verifier {
 
     /// The next checks of `head` run as on a clean checkout.
     pub(crate) fn start_afresh(&mut self, head: &Snapshot) -> Result<()> {
-        self.checker.start_afresh(head)
+        self.checker.start_afresh(head)?;
+        self.checker.widen(head)
+    }
+
+    pub(crate) fn time_the_suite(&mut self) -> Result<()> {
+        self.checker.time_the_suite(&self.standard.base)
     }
 
     /// How the build of `head` fails, unless it failed before the run too.

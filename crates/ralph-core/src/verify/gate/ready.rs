@@ -104,6 +104,7 @@ impl Verifier {
         submission: &Submission,
         passed: &mut Vec<Checkpoint>,
     ) -> Result<Result<Passed, Rejection>> {
+        self.checker.aim_at(&self.standard.base, tree);
         let diff = Diff::new(parent, tree);
         let pinned = submission.rewritten.unwrap_or(parent);
         let renames = Renames::in_diff(&diff, &self.standard.intent);

@@ -83,6 +83,7 @@ impl Verifier {
         is_final: bool,
     ) -> Result<Observation> {
         self.forget_candidates(head);
+        self.checker.aim_at(&self.standard.base, head);
         let examples = Check::of_blocks(&self.standard.intent.blocks);
         let unguarded = self.unguarded(head)?;
         let mut loose = self.failing(head, &examples)?;

@@ -3,3 +3,4 @@
 mod linters;
 mod run;
 pub(crate) mod scorer;
+pub(super) mod slow;

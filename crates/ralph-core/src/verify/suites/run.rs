@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use ralph_sandbox::Ending;
 
+use super::slow::Reach;
 use crate::Result;
 use crate::code::is_result_of;
 use crate::code::output::brief;
@@ -17,11 +18,28 @@ use crate::verify::{Checker, Ran};
 use crate::work::Check;
 use crate::workspace::Snapshot;
 
-const SUITE: &str = "tests";
+pub(super) const SUITE: &str = "tests";
 /// Beside fewer, a test runs with its whole file, and other tests share that result.
 const MANY_CASES: usize = 8;
 /// What a test file gets at least, before one has been seen to hang and after.
 const PATIENCE: [Duration; 2] = [Duration::from_secs(12), Duration::from_secs(3)];
+
+pub(super) fn joined(mut runs: Vec<Ran>) -> Ran {
+    // A reader is shown the start of the output, so that is a failure if there is one.
+    runs.sort_by_key(|ran| (ran.passed, !ran.unguarded.is_empty()));
+    let all = runs.into_iter().reduce(|mut all, ran| {
+        all.output += &ran.output;
+        all.cases.extend(ran.cases);
+        all.unguarded.extend(ran.unguarded);
+        all.millis += ran.millis;
+        all.ran_out_of_time |= ran.ran_out_of_time;
+        all
+    });
+    all.unwrap_or(Ran {
+        passed: true,
+        ..Ran::default()
+    })
+}
 
 impl Checker {
     fn run_tests(
@@ -163,6 +181,13 @@ impl Checker {
 
     /// Every suite of the project's.
     pub(crate) fn suite(&mut self, tree: &Snapshot) -> Result<Rc<Ran>> {
+        match self.reach.clone() {
+            Reach::Whole => self.whole_suite(tree, self.test_time()),
+            Reach::Near { files, .. } => self.some_files(tree, &files),
+        }
+    }
+
+    pub(super) fn whole_suite(&mut self, tree: &Snapshot, time: Duration) -> Result<Rc<Ran>> {
         if let Some(known) = self.known(tree, SUITE) {
             return Ok(known);
         }
@@ -174,19 +199,10 @@ impl Checker {
             }));
         }
         let all = self.once(tree, SUITE, |this| {
-            let mut runs = suites
+            let runs = suites
                 .iter()
-                .map(|(suite, command)| this.run_tests(tree, suite, command, this.test_time()))
-                .collect::<Result<Vec<_>>>()?;
-            // A reader is shown the start of the output, so that is a failure if there is one.
-            runs.sort_by_key(|ran| (ran.passed, !ran.unguarded.is_empty()));
-            let joined = runs.into_iter().reduce(|mut all, ran| {
-                all.output += &ran.output;
-                all.cases.extend(ran.cases);
-                all.unguarded.extend(ran.unguarded);
-                all
-            });
-            Ok(joined.unwrap_or_default())
+                .map(|(suite, command)| this.run_tests(tree, suite, command, time));
+            Ok(joined(runs.collect::<Result<_>>()?))
         })?;
         self.suite_time = self.suite_time.max(Duration::from_millis(all.millis));
         Ok(all)
