@@ -165,7 +165,7 @@ fn called_by_tests(before: &Snapshot, after: &Snapshot) -> String {
         return String::new();
     }
     format!(
-        "\nName the new code {}.\n",
+        "\n## Constraints\n\n- Name the new code {}.\n",
         Vec::from_iter(names).join(" and ")
     )
 }

@@ -21,14 +21,11 @@ pub(super) fn needs(folder: &Path, home: &Path) -> BTreeSet<PathBuf> {
         targets.extend(first_step.into_iter().chain(link.canonicalize()));
     }
     if !SYSTEM.iter().any(|system| folder == Path::new(system)) {
-        targets.extend(
-            folder
-                .read_dir()
-                .into_iter()
-                .flatten()
-                .flatten()
-                .filter_map(|entry| wrapped(&entry.path())),
-        );
+        let entries = folder.read_dir().into_iter().flatten().flatten();
+        for program in entries.filter_map(|entry| wrapped(&entry.path())) {
+            targets.extend(program.canonicalize());
+            targets.insert(program);
+        }
     }
     targets.retain(|target| {
         !target.starts_with("/usr") && !target.starts_with("/etc") && target.is_file()
