@@ -160,3 +160,34 @@ fn a_slow_suite_runs_whole_only_at_the_end_and_a_late_regression_is_mended() {
         (2, "calc.py\n")
     );
 }
+
+#[test]
+fn a_makefile_that_needs_a_missing_tool_yields_to_the_suite_that_runs() {
+    let site = calculator();
+    site.write("Makefile", "test:\n\tno-such-tool run test-all\n");
+    site.commit_all();
+    site.start(&Server::always(code(DOUBLER)), &[])
+        .exits(0)
+        .says("not installed")
+        .says("✓ regression");
+}
+
+#[test]
+#[ignore = "needs the tools of scripts/test"]
+fn a_further_row_of_inputs_rewrites_no_test() {
+    let test = "import pytest\nfrom calc import *\n\n\n@pytest.mark.parametrize('n', [\n    2,\n])\ndef test_half(n):\n    assert half(n * 2) == n\n";
+    let site = Site::with(&[
+        ("intent.md", DOUBLE),
+        ("calc.py", CALC),
+        ("test_calc.py", test),
+    ]);
+    site.link_tools(".venv", "linters");
+    let doubled = edit("calc.py", CALC, &format!("{CALC}\n\n{DOUBLER}"));
+    let server = Server::working(vec![
+        doubled,
+        edit("test_calc.py", "    2,\n", "    2,\n    5,\n"),
+        submit(),
+    ]);
+    site.start(&server, &[]).exits(0);
+    assert!(site.committed("test_calc.py").contains("5,"));
+}

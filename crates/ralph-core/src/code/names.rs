@@ -15,6 +15,13 @@ pub(crate) fn public_names(path: &str, source: &str) -> Vec<String> {
     let Some(language) = of_path(path) else {
         return Vec::new();
     };
+    // Python marks a module as private by its name.
+    if crate::text::stem(path)
+        .strip_prefix('_')
+        .is_some_and(|rest| !rest.starts_with('_'))
+    {
+        return Vec::new();
+    }
     let is_private =
         |name: &str| name == MAIN_GUARD || name.split('.').any(|part| part.starts_with(['_', '#']));
     let items = outline::items(language, source);

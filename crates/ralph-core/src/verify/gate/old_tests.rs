@@ -16,6 +16,28 @@ pub(super) struct TestCase {
     pub title: String,
     /// Without white space.
     pub code: String,
+    /// The decorators above it, as written.
+    decorators: String,
+}
+
+impl TestCase {
+    /// Whether it is `old` with further rows in a decorator's table of inputs.
+    fn extends(&self, old: &Self) -> bool {
+        let function = |case: &Self| case.code[squeezed_length(&case.decorators)..].to_owned();
+        let count = |case: &Self| {
+            case.decorators
+                .lines()
+                .filter(|line| line.trim_start().starts_with('@'))
+                .count()
+        };
+        function(self) == function(old)
+            && count(self) == count(old)
+            && only_adds(&old.decorators, &self.decorators, &Renames::default())
+    }
+}
+
+fn squeezed_length(text: &str) -> usize {
+    text.split_whitespace().map(str::len).sum()
 }
 
 pub(super) fn cases(path: &str, source: &str) -> Vec<TestCase> {
@@ -31,6 +53,11 @@ pub(super) fn cases(path: &str, source: &str) -> Vec<TestCase> {
         name,
         title: item.case_name().to_owned(),
         code: item.code(source).split_whitespace().collect(),
+        decorators: item
+            .code(source)
+            .split_once(&format!("def {}(", item.name))
+            .map_or("", |(above, _)| above)
+            .to_owned(),
     };
     found.map(case).collect()
 }
@@ -104,9 +131,9 @@ pub(super) fn changed(
         let uses_what_went = |code: &str| gone.iter().any(|name| has_word(code, name));
         for case in &old {
             let how = match () {
-                () if now
-                    .iter()
-                    .any(|(file, new)| *file == path && new.code == case.code) =>
+                () if now.iter().any(|(file, new)| {
+                    *file == path && (new.code == case.code || new.extends(case))
+                }) =>
                 {
                     continue;
                 }

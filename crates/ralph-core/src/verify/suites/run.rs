@@ -202,7 +202,14 @@ impl Checker {
             let runs = suites
                 .iter()
                 .map(|(suite, command)| this.run_tests(tree, suite, command, time));
-            Ok(joined(runs.collect::<Result<_>>()?))
+            let mut runs: Vec<Ran> = runs.collect::<Result<_>>()?;
+            // A Makefile often wraps the same tests in a tool that is not installed.
+            let lacks_its_tool = |ran: &Ran| !ran.passed && ran.output.trim_end().ends_with("] Error 127");
+            if runs.iter().any(lacks_its_tool) && runs.iter().any(|ran| ran.cases.values().any(|case| *case == Case::Passed)) {
+                runs.retain(|ran| !lacks_its_tool(ran));
+                this.events().warn_once("the Makefile's tests need a program that is not installed, so only the other suites run".to_owned());
+            }
+            Ok(joined(runs))
         })?;
         self.suite_time = self.suite_time.max(Duration::from_millis(all.millis));
         Ok(all)
