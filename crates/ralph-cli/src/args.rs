@@ -7,7 +7,7 @@ use clap::{Args, Parser, Subcommand};
 
 const MOST_PARALLEL: usize = 64;
 const EXIT_CODES: &str = "Exit codes: 0 done; 1 stuck, or a check failed; 2 bad input, usage or set-up; 3 a limit was reached; \
-    4 the model server is unusable; 5 finished, but no check shows any requirement, or a generated test never passed; 130 stopped.";
+    4 the model server is unusable; 5 finished, with something for you to check; 130 stopped.";
 
 /// A coding agent for local models: from intent.md to tested commits.
 #[derive(Parser)]
@@ -150,6 +150,9 @@ pub(crate) enum Command {
         /// Print the text of a pull request instead
         #[arg(long, conflicts_with = "output")]
         markdown: bool,
+        /// Write one page for every run that is not merged
+        #[arg(long, conflicts_with_all = ["markdown", "run"])]
+        all: bool,
         #[command(flatten)]
         which: Which,
         /// Where to write it [default: with the run's log, under .git/ralph]

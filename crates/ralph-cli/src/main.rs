@@ -108,6 +108,16 @@ fn dispatch(arguments: Arguments, environment: Environment) -> Result<u8> {
             which,
             ..
         } => report::markdown::print(&aimed(which)?),
+        Command::Report {
+            all: true, output, ..
+        } => {
+            terminal::say(
+                &report::all::write(&project(&[])?, output)?
+                    .display()
+                    .to_string(),
+            );
+            Ok(0)
+        }
         Command::Report { which, output, .. } => report::write(&aimed(which)?, output),
         Command::Check {
             intents,

@@ -13,7 +13,7 @@ use crate::args::{RunFlags, duration, lanes, positive};
 use crate::trust::{self, Grants};
 
 const KEYS: &str = "server model planner_model parallel context api_key max_iterations max_time server_wait token_wait \
-    build test test_one test_file junit example_time test_time install loopback readable sandbox think on_finish";
+    build start test test_one test_file junit example_time test_time install loopback readable sandbox think on_finish";
 
 /// Keys with their values, each with the name of the place that set it.
 #[derive(Default, Clone)]
@@ -268,6 +268,7 @@ fn project_settings(raw: &Raw, project: &Project, no_sandbox: bool) -> Result<Pr
     Ok(ProjectSettings {
         build: raw.text("build"),
         test: raw.text("test"),
+        start: raw.text("start"),
         test_one: raw.text("test_one"),
         test_file: raw.text("test_file"),
         junit: raw.text("junit"),
@@ -342,6 +343,7 @@ pub(crate) fn resolve(project: &Project, flags: &RunFlags) -> Result<Settings> {
     Ok(Settings {
         credential: sources.credential(flags),
         waits_for_server: false,
+        proven_models: crate::commands::bench::Results::load(project).proven_models(),
         patience: Patience {
             outage: raw.parsed("server_wait", duration)?.unwrap_or(usual.outage),
             silence: raw.parsed("token_wait", duration)?.unwrap_or(usual.silence),

@@ -87,6 +87,12 @@ pub enum Event {
         opening: String,
         tokens: usize,
         window: usize,
+        /// How many of the tokens are the start of the request before, and so can come from the server's cache.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        repeated: Option<usize>,
+        /// Why earlier turns of its conversation cannot.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        cache_break: Option<String>,
     },
     /// Shown live and never logged.
     Writing {

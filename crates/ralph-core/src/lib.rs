@@ -19,7 +19,7 @@ mod verify;
 mod work;
 mod workspace;
 
-pub use agent::{connect, try_tools};
+pub use agent::{connect, default_model, try_tools};
 pub use error::{Error, ErrorKind, Result};
 pub use event::{Checkpoint, Event, Record, read_log};
 pub use intent::{Example, ExampleBlock, Intent, Pasted, Requirement, Summary as IntentSummary};

@@ -65,7 +65,7 @@ pub(crate) fn is_leftover(path: &str) -> bool {
     is_dependency(path)
         || matches!(
             path.split('/').next(),
-            Some("target" | "dist" | "build" | "coverage")
+            Some("target" | "dist" | "build" | "coverage" | "test-results" | "playwright-report")
         )
 }
 

@@ -40,6 +40,8 @@ pub struct Settings {
     /// A server that is down at the start is waited for, as it is during a run.
     pub waits_for_server: bool,
     pub patience: Patience,
+    /// The models that `ralph bench` saw solve tasks in this repository, the best first.
+    pub proven_models: Vec<String>,
     /// Given for this start; these override what a resumed run recorded.
     pub given: Options,
     /// From variables and files.
@@ -126,6 +128,8 @@ pub struct Scoring {
 pub struct ProjectSettings {
     pub build: Option<String>,
     pub test: Option<String>,
+    /// Starts the service that examples call.
+    pub start: Option<String>,
     /// Runs one test file, named by `{file}`.
     pub test_one: Option<String>,
     /// Where a generated test goes, with `{name}` in it.
@@ -142,11 +146,26 @@ pub struct ProjectSettings {
     pub sandboxes: Vec<ralph_sandbox::Backend>,
 }
 
+impl ProjectSettings {
+    /// These settings, with the command that a run has found if they name none.
+    pub(crate) fn or_testing_with(mut self, found: Option<&crate::state::TestCommand>) -> Self {
+        if let Some(found) = found
+            && self.test.is_none()
+        {
+            self.test = Some(found.test.clone());
+            self.test_one.get_or_insert_with(|| found.test.clone());
+            self.junit.clone_from(&found.junit);
+        }
+        self
+    }
+}
+
 impl Default for ProjectSettings {
     fn default() -> Self {
         Self {
             build: None,
             test: None,
+            start: None,
             test_one: None,
             test_file: None,
             junit: None,

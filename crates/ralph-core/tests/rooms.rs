@@ -35,7 +35,8 @@ const ROOMS: [(&str, &[&str]); 10] = [
 ];
 
 /// What the crate's root gives out of the two rooms at the top.
-const GIVEN_OUT: [(&str, &str); 5] = [
+const GIVEN_OUT: [(&str, &str); 6] = [
+    ("default_model", "agent"),
     ("try_tools", "agent"),
     ("Project", "project"),
     ("Survey", "project"),

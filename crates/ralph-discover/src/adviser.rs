@@ -1,5 +1,6 @@
 //! What the model offers: follow-up questions, examples, and requirements that the user left unsaid.
 
+use crate::draft::{Change, keep_the_words};
 use minijinja::context;
 use ralph_core::{ErrorKind, Project, Result, one_line, printable};
 use ralph_model::{Message, Purpose, Request};
@@ -56,6 +57,20 @@ struct Draft {
 struct Missing {
     #[schemars(length(max = MOST_ADDED), inner(length(max = 200)))]
     requirements: Vec<String>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+struct Scenarios {
+    #[schemars(length(max = 20), inner(length(max = 300)))]
+    scenarios: Vec<String>,
+    is_a_web_page: bool,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Revision {
+    #[schemars(length(max = 12))]
+    changes: Vec<Change>,
 }
 
 fn words(text: &str) -> Vec<String> {
@@ -236,14 +251,44 @@ impl<'a> Adviser<'a> {
         Ok(found)
     }
 
+    /// Makes a requirement of each thing that a person does, if the model can cut the user's words so.
+    pub fn cut_into_scenarios(&mut self, answers: &mut Answers) -> Result<()> {
+        let own = own_requirements(answers);
+        let said = own.join("\n");
+        let task = include_str!("prompts/scenarios.j2");
+        let reply: Scenarios = self
+            .json("Writing scenarios", task, context! { said }, answers, 768)?
+            .unwrap_or_default();
+        answers.is_a_web_page = reply.is_a_web_page;
+        // An example that is tied to a requirement would lose its place.
+        let may_cut = answers.confirmed.is_empty() && answers.examples.trim().is_empty();
+        if may_cut && reply.scenarios.len() > own.len() && keep_the_words(&said, &reply.scenarios) {
+            answers.scenarios = reply.scenarios;
+            self.has_helped = true;
+        }
+        Ok(())
+    }
+
+    /// Changes the requirements as `comment` asks. False if the model changed none.
+    pub(crate) fn revise(&mut self, answers: &mut Answers, comment: &str) -> Result<bool> {
+        let values = context! { comment, requirements => answers.requirements() };
+        let reply = self.json::<Revision>(
+            "Revising",
+            include_str!("prompts/revision.j2"),
+            values,
+            answers,
+            768,
+        )?;
+        Ok(reply.is_some_and(|reply| answers.apply(reply.changes)))
+    }
+
     /// Sets the requirements that the model adds. It never rewrites the user's.
     pub fn add_requirements(&mut self, answers: &mut Answers) -> Result<()> {
-        let earlier = std::mem::take(&mut answers.added);
-        let values = context! { earlier, comment => answers.comments.last() };
+        answers.added.clear();
         let reply = self.json::<Missing>(
             "Looking for what is missing",
             include_str!("prompts/requirements.j2"),
-            values,
+            context! {},
             answers,
             256,
         )?;

@@ -18,8 +18,15 @@ pub struct Answers {
     pub(crate) confirmed: Vec<Confirmed>,
     /// Requirements in the model's words.
     pub(crate) added: Vec<String>,
-    /// What the user said about a preview.
+    /// Comments on a preview that the user chose to make requirements.
     pub(crate) comments: Vec<String>,
+    /// The user's requirements, once the model has cut or revised them.
+    pub(crate) scenarios: Vec<String>,
+    /// A comment has changed them, so the first answer may no longer hold.
+    pub(crate) is_revised: bool,
+    /// The model takes it that a person uses the program in a browser.
+    pub(crate) is_a_web_page: bool,
+    pub(crate) may_use_playwright: bool,
     /// The whole intent, once it has been edited by hand.
     pub(crate) edited: Option<String>,
     /// How far the interview has come.

@@ -152,6 +152,8 @@ impl Interview<'_> {
             Said::Text(text) => *answer = text,
             Said::Skip | Said::Done => answer.clear(),
         }
+        self.answers.scenarios.clear();
+        self.answers.is_revised = false;
         if let Some(language) = self
             .survey
             .language
@@ -217,6 +219,12 @@ impl Interview<'_> {
     }
 
     fn examples(&mut self) -> Result<usize> {
+        if self.answers.scenarios.is_empty() {
+            self.adviser.cut_into_scenarios(&mut self.answers)?;
+        }
+        if self.answers.is_a_web_page && self.ask_about_the_browser()? {
+            return self.complete();
+        }
         self.dialogue
             .heading("Examples: \"done\" will mean that these pass");
         let proposals = if self.answers.confirmed.is_empty() {
@@ -243,6 +251,24 @@ impl Interview<'_> {
                 Said::Skip | Said::Done => break,
             }
         }
+        self.complete()
+    }
+
+    /// True if the page is to be checked in a browser, where a shell command would show nothing.
+    fn ask_about_the_browser(&mut self) -> Result<bool> {
+        self.dialogue
+            .heading("Checks: \"done\" will mean that a browser has seen each requirement work");
+        let question =
+            "May the project have Playwright, as a development dependency, for its tests?";
+        let agrees =
+            self.dialogue
+                .choose(question, &["Yes", "No, I will check the page myself"], 0)?
+                == 0;
+        self.answers.may_use_playwright = agrees;
+        Ok(agrees)
+    }
+
+    fn complete(&mut self) -> Result<usize> {
         self.adviser.add_requirements(&mut self.answers)?;
         self.adviser
             .apology()
@@ -324,7 +350,12 @@ impl Interview<'_> {
                 .unwrap_or_else(|| synthesize(&self.answers));
             self.dialogue.heading("intent.md");
             self.dialogue.say(&intent);
-            for (number, text) in uncovered(&intent) {
+            let uncovered = if self.answers.may_use_playwright {
+                Vec::new()
+            } else {
+                uncovered(&intent)
+            };
+            for (number, text) in uncovered {
                 self.dialogue.say(&format!(
                     "No example covers requirement {number}: {}",
                     one_line(&text, 80)
@@ -371,20 +402,26 @@ impl Interview<'_> {
         }
     }
 
-    /// The comment joins the requirements in the user's words, and the model's additions are made again in its light.
+    /// The model changes the draft. The comment itself joins it only if the user says so.
     fn revise(&mut self) -> Result<()> {
         let Said::Text(comment) = self.dialogue.ask("What should be different?", None, "")? else {
             return Ok(());
         };
-        if let Some(edited) = &mut self.answers.edited {
-            *edited = format!(
-                "{}\n\n## Further constraints\n\n{}\n",
-                edited.trim_end(),
-                crate::synthesis::item(&comment)
-            );
+        if self.answers.edited.is_some() {
+            self.dialogue
+                .say("You have edited the draft by hand, so please change it in the editor.");
             return Ok(());
         }
-        self.answers.comments.push(comment);
-        self.adviser.add_requirements(&mut self.answers)
+        if !self.adviser.revise(&mut self.answers, &comment)? {
+            let choices = ["Leave the draft as it is", "Add my words as a requirement"];
+            if self
+                .dialogue
+                .choose("The model changed nothing.", &choices, 0)?
+                == 1
+            {
+                self.answers.comments.push(comment);
+            }
+        }
+        Ok(())
     }
 }

@@ -2,6 +2,7 @@
 
 mod adviser;
 mod answers;
+mod draft;
 mod file;
 mod interview;
 mod synthesis;

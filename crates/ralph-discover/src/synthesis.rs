@@ -4,6 +4,8 @@ use ralph_core::{Intent, Result, one_line};
 
 use crate::Answers;
 
+const PLAYWRIGHT: &str =
+    "Tests drive the page with Playwright, which is allowed as a development dependency.";
 const ADDED: &str = "(added by the model)";
 const RECOMMENDED: &str = "(the model's recommendation, accepted)";
 
@@ -126,6 +128,9 @@ fn statements(answer: &str) -> Vec<String> {
 
 /// The requirements in the user's own words.
 pub(crate) fn own_requirements(answers: &Answers) -> Vec<String> {
+    if !answers.scenarios.is_empty() {
+        return answers.scenarios.clone();
+    }
     let source = [&answers.experience, &answers.idea, &answers.problem]
         .into_iter()
         .find(|answer| !answer.trim().is_empty());
@@ -248,7 +253,9 @@ pub fn synthesize(answers: &Answers) -> String {
         .collect();
     let constraints: Vec<String> = statements(&answers.constraints)
         .iter()
-        .map(|text| item(text))
+        .map(String::as_str)
+        .chain(answers.may_use_playwright.then_some(PLAYWRIGHT))
+        .map(item)
         .collect();
     let title = Some(one_line(
         answers.idea.trim().lines().next().unwrap_or_default(),
@@ -260,8 +267,11 @@ pub fn synthesize(answers: &Answers) -> String {
             || own == [answer.trim()]
             || title.as_deref() == Some(answer.trim())
     };
+    // Scenarios are the model's cut, so the answer that they came from stays too.
+    let cut = (!answers.scenarios.is_empty() && !answers.is_revised).then_some(&answers.experience);
     let purpose: Vec<String> = [&answers.idea, &answers.problem]
         .into_iter()
+        .chain(cut)
         .filter(|answer| !is_said_elsewhere(answer))
         .map(|answer| paragraph(answer))
         .collect();

@@ -2,6 +2,8 @@ use std::ffi::OsString;
 
 use crate::{Access, Network, Policy};
 
+/// Chrome aborts unless it can register with Launch Services. So that is reachable, and only its opening of
+/// other programs, which would run unconfined, is denied.
 const BASE: &str = r#"(version 1)
 (allow default)
 (deny file-read-data file-write*)
@@ -10,7 +12,9 @@ const BASE: &str = r#"(version 1)
 (deny appleevent-send)
 (deny signal)
 (allow signal (target same-sandbox))
-(deny mach-lookup (global-name "com.apple.SecurityServer") (global-name "com.apple.coreservices.launchservicesd"))
+(deny mach-lookup (global-name "com.apple.SecurityServer"))
+(deny lsopen)
+(deny job-creation)
 (allow file-write* (literal "/dev/null") (literal "/dev/dtracehelper") (regex #"^/dev/(fd/|ttys|ptmx)"))
 "#;
 

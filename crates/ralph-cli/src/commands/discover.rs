@@ -70,6 +70,7 @@ pub(crate) fn run(
             ));
         }
         answers.note_survey(&survey);
+        adviser.cut_into_scenarios(&mut answers)?;
         adviser.add_requirements(&mut answers)?;
         adviser.apology().inspect(|apology| terminal::say(apology));
         let intent = synthesize(&answers);
@@ -164,7 +165,7 @@ fn adviser<'a>(
                             .or(options.model.clone())
                         {
                             Some(name) => name,
-                            None => server.choose().await?,
+                            None => ralph_core::default_model(&server, settings).await?,
                         };
                         loaded.insert(server.open(&name, options.context).await?)
                     }

@@ -96,6 +96,9 @@ pub(crate) fn run(project: &Project, flags: ModelFlags) -> Result<u8> {
             );
         }
     }
+    if let Some(standings) = super::bench::Results::load(project).standings() {
+        findings.note("bench", Ok(standings));
+    }
     if project.intents[0].exists() {
         let counts = |intent: Intent| {
             format!(
@@ -123,7 +126,7 @@ async fn try_model(
 ) -> Result<String> {
     let name = match name {
         Some(name) => name,
-        None => server.choose().await?,
+        None => ralph_core::default_model(server, settings).await?,
     };
     let mut model = server.open(&name, options.context).await?;
     model.patience = ralph_model::Patience {

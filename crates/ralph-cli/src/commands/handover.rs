@@ -57,6 +57,15 @@ pub(crate) fn diff(project: &Project, as_stat: bool) -> Result<u8> {
     if patch.is_empty() {
         terminal::say("The run has changed nothing.");
     }
+    if run
+        .requirements
+        .iter()
+        .any(|requirement| run.picture_of(requirement).is_some())
+    {
+        terminal::say(
+            "\n`ralph report` shows a picture of the page for each requirement that a browser checked.",
+        );
+    }
     Ok(0)
 }
 
@@ -133,14 +142,20 @@ pub(crate) fn merge_all(project: &Project, squash: bool, no_sandbox: bool) -> Re
             continue;
         }
         match merge(
-            &project.clone().aimed_at(Some(run.feature)),
+            &project.clone().aimed_at(Some(run.feature.clone())),
             squash,
             no_sandbox,
         ) {
             Ok(_) => taken += 1,
             Err(error) => {
                 refused += 1;
-                terminal::say(&format!("Left {}: {error}\n  {}", run.branch, error.hint));
+                let hint = if error.kind == ralph_core::ErrorKind::Checks {
+                    project.note_behind(&run.feature)?;
+                    &format!("`ralph resume --run {}` brings it up to date.", run.feature)
+                } else {
+                    &error.hint
+                };
+                terminal::say(&format!("Left {}: {error}\n  {hint}", run.branch));
             }
         }
     }

@@ -42,7 +42,10 @@ pub(crate) fn list(project: &Project, server: Option<String>) -> Result<u8> {
     )?;
     machine::runtime()?.block_on(async {
         let server = connect(project, &settings, &options).await?;
-        let (models, chosen) = (server.models().await?, server.choose().await.ok());
+        let (models, chosen) = (
+            server.models().await?,
+            ralph_core::default_model(&server, &settings).await.ok(),
+        );
         terminal::say(&format!(
             "{} at {}{}",
             server.kind().name(),

@@ -149,7 +149,12 @@ fn start(project: &Project, detach: bool) -> Result<u8> {
     }
     let entries = queue.entries()?;
     terminal::say(&format!("\nThe queue: {}", night::tally(&entries)));
-    list(&Project::open(project.environment().clone(), &[])?)?;
+    let now = Project::open(project.environment().clone(), &[])?;
+    list(&now)?;
+    terminal::say(&format!(
+        "One page for all: {}",
+        crate::report::all::write(&now, None)?.display()
+    ));
     if entries.iter().any(|entry| entry.outcome.is_none()) {
         terminal::say("Go on with `ralph queue start`.");
         return Ok(daemon::STOPPED);

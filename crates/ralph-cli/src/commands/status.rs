@@ -110,5 +110,6 @@ fn status(project: &Project, run: &Run) -> serde_json::Value {
         "flaky": run.flaky,
         "handover": run.handover,
         "merged": run.merged,
+        "start_command": run.start_command,
     })
 }

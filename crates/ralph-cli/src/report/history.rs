@@ -17,6 +17,8 @@ pub(super) struct History {
     pub prompts: Vec<f64>,
     /// By the purpose of the requests.
     stages: BTreeMap<String, Stage>,
+    /// How often each cause made the server read a conversation again.
+    cache_breaks: BTreeMap<String, usize>,
     pub reading_millis: u64,
     pub writing_millis: u64,
     pub checking_millis: u64,
@@ -95,8 +97,8 @@ struct Failure {
 struct Stage {
     requests: usize,
     read: usize,
-    /// An estimate, since not every server tells what it took from its cache.
-    uncached: usize,
+    /// Those that a server can take from its cache. Older logs do not tell.
+    repeated: Option<usize>,
     written: usize,
     millis: u64,
 }
@@ -128,9 +130,8 @@ impl History {
     pub(super) fn of(records: impl Iterator<Item = Record>) -> Self {
         let (mut history, mut step, mut attempt, mut last) =
             (Self::default(), String::new(), String::new(), None);
-        let (mut counted_until, mut last_purpose, mut last_prompt) =
-            (0, String::new(), String::new());
-        let mut last_tokens = 0;
+        let mut counted_until = 0;
+        let mut last_purpose = String::new();
         for Record { time, event } in records {
             history.add_turn(&event);
             let is_check = matches!(event, Event::Check { .. });
@@ -188,34 +189,22 @@ impl History {
                 }
                 Event::Prompt {
                     purpose,
-                    text,
-                    opening,
                     tokens,
+                    repeated,
+                    cache_break,
                     ..
                 } => {
                     history.prompts.push(tokens as f64);
-                    let (prompt, stage) = (
-                        text + &opening,
-                        history.stages.entry(purpose.clone()).or_default(),
-                    );
-                    let shared = prompt
-                        .bytes()
-                        .zip(last_prompt.bytes())
-                        .take_while(|(now, then)| now == then)
-                        .count();
+                    let stage = history.stages.entry(purpose.clone()).or_default();
                     stage.requests += 1;
                     stage.read += tokens;
-                    // A turn of a conversation logs only what is new, and the rest is what the last one had.
-                    let grown = if prompt.is_empty() {
-                        tokens.checked_sub(last_tokens).unwrap_or(tokens)
-                    } else {
-                        0
-                    };
-                    stage.uncached += tokens
-                        .min((prompt.len() - shared).div_ceil(TOKEN_BYTES))
-                        .max(grown);
-                    last_tokens = tokens;
-                    (last_purpose, last_prompt) = (purpose, prompt);
+                    if let Some(repeated) = repeated {
+                        *stage.repeated.get_or_insert(0) += repeated;
+                    }
+                    if let Some(cause) = cache_break {
+                        *history.cache_breaks.entry(cause).or_default() += 1;
+                    }
+                    last_purpose = purpose;
                 }
                 Event::Reply {
                     millis,

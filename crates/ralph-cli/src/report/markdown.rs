@@ -1,5 +1,6 @@
 //! `ralph report --markdown`: the text of a pull request.
 
+use ralph_core::{Commit, Run};
 use ralph_core::{Project, Result, Verdict, one_line};
 
 use crate::terminal;
@@ -36,6 +37,64 @@ fn section(heading: &str, items: impl Iterator<Item = String>) -> String {
     }
 }
 
+/// What a reviewer should know beside the verdicts.
+pub(super) fn notes(project: &Project, run: &Run) -> Vec<String> {
+    let mut notes = Vec::new();
+    let mut note = |lead: &str, items: &[String]| {
+        notes.extend(items.iter().map(|item| format!("{lead}{item}")))
+    };
+    note("The spec review doubts ", &run.open_findings());
+    if !run.status.is_finished() {
+        note("The run ended early: ", run.reason.as_slice());
+    }
+    note(
+        "What still fails: ",
+        run.handover
+            .clone()
+            .map(|handover| handover.failure)
+            .as_slice(),
+    );
+    note(
+        "This change ",
+        &Vec::from_iter(run.notices.iter().map(|notice| notice.text.clone())),
+    );
+    note("Could not run ", &run.unguarded);
+    note("Flaky before the run: ", &Vec::from_iter(run.flaky.clone()));
+    note("", &run.caveats);
+    let constraints = project
+        .intent_of(run)
+        .map(|intent| intent.constraints)
+        .unwrap_or_default();
+    note("No test is tied to the constraint: ", &constraints);
+    notes
+}
+
+/// One step's subject is in the project's style. A heading stands for several steps better than the first does.
+fn title<'a>(project: &Project, run: &'a Run) -> &'a str {
+    let has_heading = project
+        .intent_of(run)
+        .is_ok_and(|intent| intent.has_heading());
+    match run.commits.as_slice() {
+        [only] => &only.subject,
+        [first, ..] if !has_heading => &first.subject,
+        _ => &run.title,
+    }
+}
+
+/// A commit's subject, and what the model said of it.
+fn commit_item(project: &Project, commit: &Commit) -> String {
+    let (message, _) = project.show(&commit.id).unwrap_or_default();
+    // The summary follows the subject and the goal, and comes before the list of files.
+    let summary = message
+        .split("\n\n")
+        .nth(2)
+        .filter(|paragraph| !paragraph.starts_with("- "));
+    let summary = summary
+        .map(|summary| format!(" — {}", literal(summary)))
+        .unwrap_or_default();
+    format!("{:.7} {}{summary}", commit.id, literal(&commit.subject))
+}
+
 pub(crate) fn print(project: &Project) -> Result<u8> {
     let run = project.latest_run()?;
     let requirements = run.requirements.iter().map(|report| {
@@ -66,50 +125,26 @@ pub(crate) fn print(project: &Project) -> Result<u8> {
         }
         item
     });
-    let constraints = project
-        .intent_of(&run)
-        .map(|intent| intent.constraints)
-        .unwrap_or_default();
-    let notes = (run
-        .open_findings()
-        .into_iter()
-        .map(|finding| format!("The spec review doubts {finding}")))
-    .chain(
-        run.reason
-            .iter()
-            .filter(|_| !run.status.is_finished())
-            .map(|reason| format!("The run ended early: {reason}")),
-    )
-    .chain(
-        run.handover
-            .iter()
-            .map(|handover| format!("What still fails: {}", handover.failure)),
-    )
-    .chain(
-        run.notices
-            .iter()
-            .map(|notice| format!("This change {}", notice.text)),
-    )
-    .chain(
-        run.unguarded
-            .iter()
-            .map(|suite| format!("Could not run {suite}")),
-    )
-    .chain(
-        run.flaky
-            .iter()
-            .map(|name| format!("Flaky before the run: {name}")),
-    )
-    .chain(run.caveats.clone())
-    .chain(
-        constraints
-            .iter()
-            .map(|constraint| format!("No test is tied to the constraint: {constraint}")),
-    );
     let commits = run
         .commits
         .iter()
-        .map(|commit| format!("{:.7} {}", commit.id, literal(&commit.subject)));
+        .map(|commit| commit_item(project, commit));
+    let mut notes = notes(project, &run);
+    notes.extend(
+        run.start_command
+            .as_ref()
+            .map(|command| format!("Start the app with `{command}`")),
+    );
+    if run
+        .requirements
+        .iter()
+        .any(|requirement| run.picture_of(requirement).is_some())
+    {
+        notes.push(format!(
+            "`ralph report --run {}` has a picture of each page that a browser checked",
+            run.feature
+        ));
+    }
     let files: String = project
         .diff_stat(&run)?
         .lines()
@@ -125,12 +160,16 @@ pub(crate) fn print(project: &Project) -> Result<u8> {
         .map(|number| format!("{link} #{number}.\n\n"))
         .unwrap_or_default();
     terminal::write(&ralph_core::printable(&format!(
-        "## {}\n\n{issue}**{}**: {}. A ticked requirement is shown by a check that ran.\n{}{}{}\n### Files\n\n{files}",
-        literal(&run.title),
+        "## {}\n\n{issue}**{}**: {}. A ticked requirement is shown by a check that ran.\n{}{}{}{}\n### Files\n\n{files}",
+        literal(title(project, &run)),
         run.status.name(),
         literal(&run.headline()),
         section("Requirements", requirements),
-        section("For the reviewer", notes.map(|note| literal(&note))),
+        section(
+            "Checks that ran",
+            run.checks_run.iter().map(|checks| literal(checks))
+        ),
+        section("For the reviewer", notes.iter().map(|note| literal(note))),
         section("Commits", commits),
     )));
     Ok(0)

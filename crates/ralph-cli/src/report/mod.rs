@@ -1,10 +1,11 @@
 //! `ralph report`: one HTML file that loads nothing. The template escapes every value.
 
+pub(crate) mod all;
 mod chart;
 mod history;
 pub(crate) mod markdown;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use base64::Engine;
 use minijinja::context;
@@ -21,19 +22,36 @@ const MOST_DIFF_LINES: usize = 1500;
 pub(crate) fn write(project: &Project, output: Option<PathBuf>) -> Result<u8> {
     let run = project.latest_run()?;
     let history = History::of(read_log(&project.run_file(&run, "events.jsonl"))?);
-    let page = render(project, &run, &history).map_err(|error| {
-        Error::setup(
-            format!("the report could not be made: {error}"),
-            "This is a fault in Ralph; please report it.",
-        )
-    })?;
     let path = output.unwrap_or_else(|| project.run_file(&run, "report.html"));
-    std::fs::write(&path, printable(&page)).map_err(Error::at(&path))?;
+    save(
+        include_str!("report.html"),
+        values(project, &run, &history),
+        &path,
+    )?;
     terminal::say(&path.display().to_string());
     Ok(0)
 }
 
-fn render(project: &Project, run: &Run, history: &History) -> Result<String, minijinja::Error> {
+fn save(template: &str, values: minijinja::Value, path: &Path) -> Result<()> {
+    let values = context! { style => include_str!("style.css"), ..values };
+    let page = minijinja::Environment::new()
+        .render_named_str("page.html", template, values)
+        .map_err(|error| {
+            Error::setup(
+                format!("the report could not be made: {error}"),
+                "This is a fault in Ralph; please report it.",
+            )
+        })?;
+    std::fs::write(path, printable(&page)).map_err(Error::at(path))
+}
+
+fn values(project: &Project, run: &Run, history: &History) -> minijinja::Value {
+    let encoded = |picture: Vec<u8>| base64::engine::general_purpose::STANDARD.encode(picture);
+    let picture = |requirement| {
+        std::fs::read(run.picture_of(requirement)?)
+            .ok()
+            .map(encoded)
+    };
     let commit = |commit: &ralph_core::Commit| {
         let (message, patch) = project.show(&commit.id).unwrap_or_else(|_| {
             (
@@ -94,7 +112,7 @@ fn render(project: &Project, run: &Run, history: &History) -> Result<String, min
         ("Ralph itself", rest),
     ];
     let read = project.intent_of(run).ok().map(|intent| intent.summary());
-    let values = context! {
+    context! {
         constraints => read.as_ref().map(|read| &read.constraints), remarks => read.as_ref().map(|read| &read.remarks),
         run, history, headline => run.headline(), findings => run.open_findings(), next => next_commands(project, run),
         facts => [plural(run.commits.len(), "commit"), plural(run.iteration as usize, "iteration"), span(total)],
@@ -102,11 +120,7 @@ fn render(project: &Project, run: &Run, history: &History) -> Result<String, min
         commits => run.commits.iter().map(commit).collect::<Vec<_>>(),
         charts => charts.into_iter().flatten().collect::<Vec<_>>(),
         times => times.map(|(name, millis)| (name, span(millis), millis * 100 / total)),
-        screenshot => run.screenshot().map(|picture| base64::engine::general_purpose::STANDARD.encode(picture)),
-    };
-    minijinja::Environment::new().render_named_str(
-        "report.html",
-        include_str!("report.html"),
-        values,
-    )
+        screenshot => run.screenshot().map(encoded),
+        pictures => run.requirements.iter().map(picture).collect::<Vec<_>>(),
+    }
 }

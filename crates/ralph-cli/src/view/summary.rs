@@ -162,7 +162,12 @@ pub(crate) fn summary(project: &Project, run: &Run) -> String {
         lines
             .extend((!run.cleaned).then(|| plain(format!("Worktree: {}", run.worktree.display()))));
     } else if !run.merged && !run.cleaned && !run.commits.is_empty() {
-        lines.push(plain(format!("Try it in {}", run.worktree.display())));
+        let how = run
+            .start_command
+            .as_ref()
+            .map(|command| format!(", with: {command}"))
+            .unwrap_or_default();
+        lines.push(plain(format!("Try it in {}{how}", run.worktree.display())));
     }
     let commands = next_commands(project, run)
         .into_iter()

@@ -15,7 +15,8 @@ fn colleague() -> Server {
         text(&match call.kind {
             Kind::Other if call.prompt.contains("one short question") => json!({ "question": "What if no name is given?", "recommended": "Greet nobody" }),
             Kind::Other if call.prompt.contains("three shell commands") => json!({ "main": example("bash greet.sh Bo", "Hello, Bo!"), "edge": example("bash greet.sh x", "wrong"), "error": example("bash greet.sh y", "unwanted") }),
-            Kind::Other if call.prompt.contains("The author's comment") => json!({ "requirements": ["Output never contains colour codes."] }),
+            Kind::Other if call.prompt.contains("The author's comment") => json!({ "changes": [{ "number": 0, "becomes": ["Output never contains colour codes."] }] }),
+            Kind::Other if call.prompt.contains("Cut this into scenarios") && call.prompt.contains("tick") => json!({ "scenarios": ["I add a task.", "I tick it off, and", "I reload the page."], "is_a_web_page": true }),
             Kind::Other => json!({ "requirements": [] }),
             _ => return code(GREETER),
         }.to_string())
@@ -146,12 +147,12 @@ fn going_back_a_paste_and_a_comment() {
         "first and second",
         "Run it:\n    挨拶 Zoë",
         "in Python, tested with unittest",
-        "plain text please",
         "colour codes. (added by the model)",
     ] {
         assert!(intent.contains(part), "{part} is not in {intent}");
     }
-    assert_eq!(site.read("intent.1.md"), DOUBLE);
+    assert!(!intent.contains("plain text please"));
+ assert_eq!(site.read("intent.1.md"), DOUBLE);
 }
 
 #[test]
@@ -251,4 +252,17 @@ fn a_key_pressed_while_the_model_works_answers_nothing() {
         site.read("intent.md")
             .contains("no name is given? Greet the world")
     );
+}
+
+#[test]
+fn an_app_gets_a_requirement_for_each_scenario_and_no_shell_example() {
+    let site = Site::plain(&[]);
+    let server = colleague();
+    let said = "I add a task, tick it off and reload the page";
+    let mut person = Person::at(&site, &server, &["a to-do list"]);
+    person.answers("what hurts", "").answers("what do they see", said).answers("out of scope", "").answers("no name", "/done");
+    person.picks("check the page myself", 0).picks("Go back", 0).leaves_with(0);
+    let intent = site.read("intent.md");
+    assert!(intent.contains(said) && intent.contains("Playwright") && intent.contains("- I add a task.\n- I tick"));
+    assert!(!server.has_seen("three shell commands"));
 }

@@ -48,7 +48,7 @@ fn rust_gets_its_manifest_and_its_compilers_errors() {
     );
     assert_eq!(
         site.git(&["diff", "--name-only", "HEAD", &site.field("branch")]),
-        ".gitignore\nCargo.toml\nREADME.md\nsrc/main.rs\n"
+        ".gitignore\nCargo.lock\nCargo.toml\nREADME.md\nsrc/main.rs\n"
     );
 }
 

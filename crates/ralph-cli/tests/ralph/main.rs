@@ -29,6 +29,7 @@ mod repositories;
 mod runners;
 mod scoring;
 mod servers;
+mod set_up;
 mod stranger;
 mod support;
 mod the_loop;

@@ -36,24 +36,25 @@ fn a_playwright_test_verifies_a_page_and_refuses_a_dead_one() {
         (".gitignore", "node_modules\n"),
     ]);
     site.link_tools("node_modules", "node/node_modules");
-    let server = Server::working(vec![
-        write(
-            "index.html",
-            &PAGE.replace("<script src=\"app.js\"></script>\n", ""),
+    let browse = serde_json::json!({ "url": "index.html", "actions": "await page.getByRole('button').click()" });
+    let server = Server::working(vec![ write( "index.html", &PAGE.replace("<script src=\"app.js\"></script>\n", ""),
         ),
         write("app.js", APP),
         write("tests/app.spec.js", CLICKS),
         submit(),
-        write("index.html", PAGE),
-        submit(),
+        write("index.html", PAGE), calling("browse", browse), submit(),
     ]);
     site.start(&server, &[]).exits(0).says("✗ acceptance");
     assert_eq!(site.committed("index.html"), PAGE);
+    assert!(server.has_seen("status: \"1\""));
+    site.ralph(&["report", "-o", "../report.html"]).exits(0);
+    assert!(site.read("../report.html").contains("The page as its test left it"));
+    site.ralph(&["report", "--markdown"]).says("open index.html").says("`playwright`: 1 passed");
 }
 
 #[test]
 fn a_service_lives_until_its_block_ends() {
-    let fetch = "$ curl -s --retry 20 --retry-connrefused --retry-delay 1 localhost:8000/note.txt";
+    let fetch = "$ curl -s localhost:8000/note.txt";
     let intent = format!(
         "Serve the note.\n\n```\n$ python3 -m http.server 8000 &\n{fetch}\nhello\n$ false\n[exit 1]\n```\n"
     );
@@ -61,4 +62,29 @@ fn a_service_lives_until_its_block_ends() {
     site.ralph(&["check"]).exits(0);
     site.write("note.txt", "other\n");
     site.ralph(&["check"]).exits(1).says("other");
+}
+
+#[test]
+#[ignore = "needs the tools of scripts/test"]
+fn a_button_that_does_nothing_and_a_count_that_a_reload_loses_are_refused() {
+    let kept = CLICKS.replace("300 });\n});", "300 });\n  await page.reload();\n  await expect(page.getByRole('status')).toHaveText('2', { timeout: 300 });\n});");
+    for (app, test) in [("document.title = 'Count';\n", CLICKS), (APP, kept.as_str())] {
+        let manifest = r#"{"devDependencies": {"@playwright/test": "1"}}"#;
+        let site = Site::with(&[("intent.md", INTENT), ("package.json", manifest), (".gitignore", "node_modules\n")]);
+        site.link_tools("node_modules", "node/node_modules");
+        let files = [write("index.html", PAGE), write("app.js", app), write("tests/app.spec.js", test), submit(), Answer::Refusal(401, "no key")];
+        site.start(&Server::working(files.into()), &[]).exits(4).says("✗ acceptance");
+        assert_eq!(site.commit_count(), 0);
+    }
+}
+
+#[test]
+fn an_example_that_calls_a_service_gets_it_started() {
+    let intent = "Serve the note.\n\n```\n$ curl -s localhost:8123/note.txt\nhello\n```\n";
+    let site = Site::with(&[("intent.md", intent), ("note.txt", "hello\n")]);
+    site.ralph(&["check"]).exits(1);
+    site.write("Procfile", "web: python3 -m http.server $PORT\n");
+    site.ralph(&["check"]).exits(0);
+    site.write("ralph.toml", "start = 'echo No such table'\nexample_time = '2s'\n");
+    site.ralph(&["check"]).exits(1).says("No such table");
 }

@@ -62,3 +62,18 @@ fn chromium_draws_the_report_and_runs_nothing_in_it() {
             && !page.contains("<img")
     );
 }
+
+#[test]
+fn the_report_names_what_broke_the_cache() {
+    let site = Site::with(&[("intent.md", GREET)]);
+    let server = Server::new(|call| match (call.kind, call.number) {
+        (Kind::Code, number @ 0..8) => run(&format!("seq {number}0000 {number}2000")),
+        (Kind::Code, 8) => write("greet.sh", GREETER),
+        _ => submit(),
+    });
+    site.start(&server.able_to("tools"), &[]).exits(0);
+    let prompts = site.events("prompt");
+    assert!(prompts[1]["cache_break"].is_null() && prompts[1]["repeated"].as_u64() > Some(100));
+    site.ralph(&["report", "-o", "../report.html"]).exits(0);
+    assert!(site.read("../report.html").contains("the window was full"));
+}

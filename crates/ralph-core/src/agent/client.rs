@@ -1,5 +1,6 @@
 //! The one way that a prompt reaches a model, and its reply the log.
 
+use super::slots::Slots;
 use std::cell::Cell;
 use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
@@ -24,8 +25,18 @@ use crate::{Error, ErrorKind, Event, Result};
 /// A whole reply, or the failure of one. A server that cannot be used is an error instead.
 pub(super) type Answer = Result<Completion, Failure>;
 
+/// Where a question stands among the others.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Position {
+    Alone,
+    InConversation,
+    /// In a conversation that has just been cut to fit the window.
+    AfterCut,
+}
+
 #[derive(Clone)]
 pub(super) struct Question {
+    pub position: Position,
     pub role: Role,
     /// The seed, the least answer and the switch for thinking are set when it is sent.
     pub request: Request,
@@ -49,6 +60,7 @@ impl Question {
             ..Request::default()
         };
         Self {
+            position: Position::Alone,
             role,
             request,
             enough: Enough::Never,
@@ -91,6 +103,9 @@ pub(crate) struct Client {
     /// Those of them that are over, in the order that they ended.
     over: VecDeque<Ticket>,
     news: Channel<(Ticket, News)>,
+    pub(super) slots: Slots,
+    /// The text of the last request, which a server with one slot has in its cache.
+    last_text: String,
 }
 
 impl Client {
@@ -100,6 +115,7 @@ impl Client {
         stop: Stop,
         outage: Duration,
         meter: Rc<Cell<Meter>>,
+        slots: Slots,
     ) -> Self {
         Self {
             models,
@@ -112,17 +128,25 @@ impl Client {
             sent: BTreeMap::new(),
             over: VecDeque::new(),
             news: channel(),
+            slots,
+            last_text: String::new(),
         }
     }
 
     pub(super) fn ask(&mut self, question: Question) -> Result<Answer> {
+        let is_alone = question.position == Position::Alone;
         let ticket = self.send(question)?;
-        Ok(self.next_answer(&[ticket])?.1)
+        let (_, answer) = self.next_answer(&[ticket])?;
+        if is_alone {
+            self.slots.release();
+        }
+        Ok(answer)
     }
 
     /// Asks without waiting.
     pub(super) fn send(&mut self, mut question: Question) -> Result<Ticket> {
         self.stop.check()?;
+        self.slots.take(&self.stop)?;
         for message in &mut question.request.messages {
             if let Message::User(text) | Message::Tool { result: text, .. } = message {
                 self.secrets.mask(text);
@@ -159,8 +183,17 @@ impl Client {
         } else {
             self.outage
         };
+        let cache_break = self.cache_break(&question);
         let request = &mut question.request;
-        let tokens = model.budget().tokens(&request.text());
+        let whole = request.text();
+        let tokens = model.budget().tokens(&whole);
+        let shared = whole
+            .bytes()
+            .zip(self.last_text.bytes())
+            .take_while(|(now, then)| now == then)
+            .count();
+        let repeated = Some(tokens * shared / whole.len().max(1));
+        self.last_text = whole;
         let window = model.budget().window();
         request.least_answer = request.most_answer.min(window / 8);
         self.meter.update(|meter| Meter {
@@ -186,6 +219,8 @@ impl Client {
             opening: String::new(),
             tokens,
             window,
+            repeated,
+            cache_break,
         });
         let reporter = Reporter {
             ticket,
@@ -208,6 +243,27 @@ impl Client {
                 pending,
             },
         );
+    }
+
+    /// Why the server must read earlier turns of the question's conversation again, if it must.
+    fn cache_break(&self, question: &Question) -> Option<String> {
+        let Request {
+            messages, tools, ..
+        } = &question.request;
+        let last_reply = messages
+            .iter()
+            .rposition(|message| matches!(message, Message::Assistant(_)))?;
+        let earlier = Request {
+            messages: messages[..last_reply].to_vec(),
+            tools: tools.clone(),
+            ..Request::default()
+        };
+        let cause = match question.position {
+            _ if self.last_text.starts_with(&earlier.text()) => return None,
+            Position::AfterCut => "the window was full, and old results were shortened",
+            _ => "another request came between two turns",
+        };
+        Some(cause.to_owned())
     }
 
     /// Waits until one of `tickets` is over.
@@ -278,6 +334,7 @@ impl Client {
 
     /// Cancels every question that is still out.
     pub(super) fn hang_up(&mut self) {
+        self.slots.release();
         let sent = std::mem::take(&mut self.sent);
         (self.over, self.news) = (VecDeque::new(), channel());
         sent.values().for_each(|sent| sent.pending.cancel());

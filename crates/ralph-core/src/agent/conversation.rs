@@ -1,5 +1,6 @@
 //! The one loop over a model's turns. Plans, tests and code all come from it.
 
+use super::client::Position;
 use ralph_guard::{Action, Call, Pivot};
 use ralph_model::{Class, Failure, Purpose, Reply, Request, ToolCall};
 
@@ -72,6 +73,8 @@ enum Turn {
 
 pub(crate) struct Conversation {
     task: Task,
+    /// As a server takes them.
+    tools: Vec<serde_json::Value>,
     history: History,
     bench: Workbench,
     pivot: Pivot,
@@ -98,6 +101,11 @@ impl Conversation {
         }
         Ok(Self {
             judged: task.start.clone(),
+            tools: if task.has_tools {
+                tools::definitions(agent.has_browser)
+            } else {
+                Vec::new()
+            },
             task,
             history: History::new(prompt),
             bench,
@@ -134,7 +142,8 @@ impl Conversation {
             "[Your first turns are no longer shown. The files that you have changed: {changed}]"
         );
         let room = agent.allowance(self.task.role, self.task.has_tools).left;
-        if self.history.fit(budget, room, &gap) {
+        let was_cut = self.history.fit(budget, room, &gap);
+        if was_cut {
             // The model may need again what it can no longer see.
             self.pivot = Pivot::default();
         }
@@ -142,11 +151,7 @@ impl Conversation {
         let request = Request {
             purpose: adapter.map_or(self.task.purpose, Adapter::purpose),
             messages: self.history.messages(),
-            tools: if self.task.has_tools {
-                tools::definitions()
-            } else {
-                Vec::new()
-            },
+            tools: self.tools.clone(),
             most_answer: budget.longest_answer(),
             temperature: self.task.temperature,
             ..Request::default()
@@ -155,6 +160,11 @@ impl Conversation {
             .filter(|_| !self.task.has_tools)
             .map_or(Enough::Never, Adapter::enough);
         Question {
+            position: if was_cut {
+                Position::AfterCut
+            } else {
+                Position::InConversation
+            },
             role: self.task.role,
             request,
             enough,
@@ -163,6 +173,20 @@ impl Conversation {
 
     /// Acts on the answer to the last question. `None` if the conversation simply goes on.
     pub(super) fn hear(
+        &mut self,
+        answer: Answer,
+        agent: &mut Agent,
+        runner: Runner,
+    ) -> Result<Option<Outcome>> {
+        let outcome = self.act_on(answer, agent, runner)?;
+        if outcome.is_some() {
+            // Another run can write while this one's checks run.
+            agent.client.slots.release();
+        }
+        Ok(outcome)
+    }
+
+    fn act_on(
         &mut self,
         answer: Answer,
         agent: &mut Agent,
@@ -424,7 +448,8 @@ impl Conversation {
         let mut shell = ReviewedShell {
             client: &mut agent.client,
             runner,
-            task: &self.task,
+            role: self.task.role,
+            tools: &self.tools,
             history: &self.history,
             position,
         };

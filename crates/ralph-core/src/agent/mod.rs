@@ -16,8 +16,11 @@ mod prompt;
 pub(crate) mod reading;
 mod request;
 pub(crate) mod review;
+pub(crate) mod set_up;
 mod shell;
+mod slots;
 pub(crate) mod step;
+pub(crate) mod subject;
 mod target;
 pub(crate) mod task;
 mod tools;
@@ -28,7 +31,7 @@ pub(crate) use client::{Client, Meter};
 pub(crate) use conversation::{Conversation, Feedback, Outcome, Wants};
 pub(crate) use lanes::Lanes;
 pub(crate) use models::Models;
-pub use models::{connect, try_tools};
+pub use models::{connect, default_model, try_tools};
 pub(crate) use notes::Notes;
 use ralph_guard::Approved;
 use ralph_model::Purpose;
@@ -60,6 +63,7 @@ pub(crate) struct Agent {
     well_formed_calls: u32,
     malformed_calls: u32,
     idle_conversations: u32,
+    has_browser: bool,
 }
 
 impl Agent {
@@ -70,6 +74,7 @@ impl Agent {
             well_formed_calls: 0,
             malformed_calls: 0,
             idle_conversations: 0,
+            has_browser: false,
         }
     }
 
@@ -81,6 +86,11 @@ impl Agent {
     ) {
         self.client.canaries = canaries;
         self.client.secrets = secrets;
+    }
+
+    /// Whether later conversations get the tool that opens pages.
+    pub(crate) fn offer_browser(&mut self, is_offered: bool) {
+        self.has_browser = is_offered;
     }
 
     /// How many conversations work on a step at once.
@@ -132,7 +142,7 @@ impl Agent {
         let budget = self.client.models.budget(role);
         let mut tokens = Allowance::new(budget, budget.code_room());
         if has_tools {
-            tools::definitions()
+            tools::definitions(self.has_browser)
                 .iter()
                 .for_each(|tool| tokens.spend(&tool.to_string()));
         }

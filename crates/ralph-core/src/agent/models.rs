@@ -1,5 +1,6 @@
 //! The planner and the coder, and which server takes the next question.
 
+use super::slots::Slots;
 use std::time::{Duration, Instant};
 
 use ralph_guard::{Action, Call};
@@ -62,6 +63,20 @@ async fn connect_to(
     Ok(answer?)
 }
 
+/// The model for a user who names none: the best in `ralph bench`, or else the server's best by its size.
+pub async fn default_model(server: &Server, settings: &Settings) -> Result<String> {
+    if !settings.proven_models.is_empty() {
+        let listed = server.models().await?;
+        let plain = |name: &str| name.trim_end_matches(":latest").to_owned();
+        let is_listed =
+            |name: &&String| listed.iter().any(|model| plain(&model.name) == plain(name));
+        if let Some(name) = settings.proven_models.iter().find(is_listed) {
+            return Ok(name.clone());
+        }
+    }
+    Ok(server.choose().await?)
+}
+
 /// Has `model` make one call, and says whether it gets tools or the adapter, and why.
 pub async fn try_tools(model: &mut Model) -> Result<String> {
     let adapter = |why: &str| {
@@ -82,7 +97,7 @@ pub async fn try_tools(model: &mut Model) -> Result<String> {
         messages: vec![Message::User(
             "Use a tool to read the file notes.txt.".to_owned(),
         )],
-        tools: super::tools::definitions(),
+        tools: super::tools::definitions(false),
         least_answer: 64,
         most_answer: 128,
         seed: 1,
@@ -209,7 +224,7 @@ impl Models {
                 let server = connect_to(*address, settings, wake).await?;
                 let name = match &options.model {
                     Some(name) => name.clone(),
-                    None => server.choose().await?,
+                    None => default_model(&server, settings).await?,
                 };
                 if let Some(name) = options
                     .planner_model
@@ -252,6 +267,16 @@ impl Models {
             parallel,
             think: options.think,
         })
+    }
+
+    /// They are shared only where a run has one conversation on one server that tells their number.
+    pub(crate) fn slots(&self, data: &std::path::Path) -> Result<Slots> {
+        match (self.hosts.as_slice(), self.hosts[0].model.profile().slots) {
+            ([host], Some(count)) if self.parallel == 1 => {
+                Slots::of(data, &host.address.to_string(), count)
+            }
+            _ => Ok(Slots::default()),
+        }
     }
 
     pub(super) fn runtime(&self) -> Handle {

@@ -19,7 +19,9 @@ const TEMPLATES: &[(&str, &str)] = &templates![
     "remarks",
     "review",
     "second_reading",
+    "set_up",
     "step",
+    "subject",
     "step_task",
     "tests",
     "transcript"

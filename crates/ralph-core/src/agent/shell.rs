@@ -7,12 +7,13 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Runner;
+use super::client::Position;
 use super::client::{Client, Question, first_object};
-use super::conversation::Task;
 use super::hang_up::Enough;
 use super::history::History;
+use super::models::Role;
 use super::prompt::render;
-use super::tools::{self, Shell};
+use super::tools::Shell;
 use crate::text::{clip, fenced};
 use crate::work::CommandRun;
 use crate::workspace::Snapshot;
@@ -32,7 +33,8 @@ struct Review {
 pub(super) struct ReviewedShell<'a, 'r> {
     pub client: &'a mut Client,
     pub runner: Runner<'a, 'r>,
-    pub task: &'a Task,
+    pub role: Role,
+    pub tools: &'a [serde_json::Value],
     pub history: &'a History,
     /// Of the call in the last reply.
     pub position: usize,
@@ -50,22 +52,19 @@ impl ReviewedShell<'_, '_> {
                 context! { command => fenced("bash", &clip(script, 600)) },
             )?,
         );
-        let has_tools = self.task.has_tools;
+
         let request = Request {
             purpose: Purpose::Command,
             messages: history.messages(),
-            tools: if has_tools {
-                tools::definitions()
-            } else {
-                Vec::new()
-            },
+            tools: self.tools.to_vec(),
             // Servers take no schema together with tools.
-            schema: (!has_tools).then(crate::reply_schema::<Review>),
+            schema: self.tools.is_empty().then(crate::reply_schema::<Review>),
             most_answer: 96,
             ..Request::default()
         };
         let answer = self.client.ask(Question {
-            role: self.task.role,
+            role: self.role,
+            position: Position::InConversation,
             request,
             enough: Enough::Never,
         })?;

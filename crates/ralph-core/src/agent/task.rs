@@ -1,5 +1,6 @@
 //! The first message of each conversation that changes files: a step, a second reading, a rewrite of old tests.
 
+use crate::code::pages;
 use minijinja::context;
 use ralph_model::Purpose;
 
@@ -84,6 +85,8 @@ pub(crate) fn for_step(
         title => step.is_planned.then_some(&step.title),
         gaps => step.goal.gaps,
         can_look => brief.is_large_project(),
+        is_new => brief.sources().next().is_none(),
+        needs_playwright => pages::may_use_playwright(tree, &brief.intent) && !pages::has_playwright(tree),
         is_scored => step.goal.aim == Aim::Score,
         unhelpful => start.unhelpful,
     };

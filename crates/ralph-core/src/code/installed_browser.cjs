@@ -8,11 +8,33 @@ const installed = process.env.PATH.split(":")
   .concat("/Applications/Google Chrome.app/Contents/MacOS/Google Chrome")
   .find((program) => fs.existsSync(program));
 
-// Only Playwright's workers start a browser.
-if (installed && /playwright/.test(process.argv[1] ?? "") && process.send) {
-  const { chromium } = require(require.resolve("playwright-core", { paths: [fs.realpathSync(process.argv[1])] }));
-  if (!fs.existsSync(chromium.executablePath())) {
-    const launch = chromium.launch.bind(chromium);
-    chromium.launch = (options) => launch({ executablePath: installed, ...options });
-  }
+// Takes a picture of each page as its test leaves it.
+function photograph(browser, picture) {
+  const newContext = browser.newContext.bind(browser);
+  browser.newContext = async (options) => {
+    const context = await newContext(options);
+    const close = context.close.bind(context);
+    context.close = async (reason) => {
+      await context.pages().at(-1)?.screenshot({ path: picture }).catch(() => {});
+      return close(reason);
+    };
+    return context;
+  };
 }
+
+function adapt(chromium) {
+  const launch = chromium.launch.bind(chromium);
+  const own = fs.existsSync(chromium.executablePath()) ? {} : { executablePath: installed };
+  chromium.launch = async (options) => {
+    const browser = await launch({ ...own, ...options });
+    if (process.env.RALPH_PICTURE) photograph(browser, process.env.RALPH_PICTURE);
+    return browser;
+  };
+  return chromium;
+}
+
+// Of Playwright's own processes, only its workers start a browser.
+if (/playwright/.test(process.argv[1] ?? "") && process.send) {
+  adapt(require(require.resolve("playwright-core", { paths: [fs.realpathSync(process.argv[1])] })).chromium);
+}
+globalThis.withInstalledBrowser = adapt;

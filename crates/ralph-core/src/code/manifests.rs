@@ -1,6 +1,6 @@
 //! The packages that a manifest asks a registry for.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
@@ -101,6 +101,30 @@ fn listed(list: &Value, names: &mut BTreeSet<String>) {
             );
         }
     }
+}
+
+/// The versions that a `uv.lock` or `poetry.lock` holds, as constraints for pip. A package with several
+/// versions is left to pip.
+pub(crate) fn locked_python_versions(lock: &str) -> Vec<String> {
+    let lock: Value = toml::from_str(lock).unwrap_or_default();
+    let is_plain = |word: &&str| {
+        word.starts_with(|letter: char| letter.is_ascii_alphanumeric())
+            && word
+                .chars()
+                .all(|letter| letter.is_ascii_alphanumeric() || "._-+!".contains(letter))
+    };
+    let mut versions: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
+    for package in lock["package"].as_array().into_iter().flatten() {
+        let field = |key: &str| package[key].as_str().filter(is_plain);
+        if let Some((name, version)) = field("name").zip(field("version")) {
+            versions.entry(name).or_default().insert(version);
+        }
+    }
+    versions.retain(|_, versions| versions.len() == 1);
+    let line = |(name, versions): (&str, BTreeSet<&str>)| {
+        format!("{name}=={}", String::from_iter(versions))
+    };
+    versions.into_iter().map(line).collect()
 }
 
 pub(crate) fn python_name(line: &str) -> Option<String> {

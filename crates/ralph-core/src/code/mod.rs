@@ -18,6 +18,7 @@ pub(crate) mod rank;
 pub(crate) mod references;
 pub(crate) mod results;
 pub(crate) mod secrets;
+pub(crate) mod start;
 pub(crate) mod suites;
 pub(crate) mod syntax;
 pub(crate) mod toolchain;

@@ -24,8 +24,9 @@ pub(crate) struct PageTests {
 impl PageTests {
     /// `None` if the project does not have Playwright.
     pub(super) fn of(tree: &Snapshot) -> Option<Self> {
-        tree.text("package.json")
-            .filter(|manifest| manifest.contains(PACKAGE))?;
+        if !has_playwright(tree) {
+            return None;
+        }
         let mut specs = tree.paths().filter(|path| is_spec(path)).peekable();
         let takes_specs = specs.peek().is_none()
             || specs.any(|path| {
@@ -40,10 +41,9 @@ impl PageTests {
     }
 
     pub(super) fn suite(self) -> Suite {
-        let hook = shell_words::quote(include_str!("installed_browser.cjs"));
         let all = format!(
-            "printf %s {hook} > \"$TMPDIR/hook.cjs\"; export NODE_OPTIONS=\"--require=$TMPDIR/hook.cjs\"; \
-             PLAYWRIGHT_JUNIT_OUTPUT_NAME={{report}} playwright test --reporter=line,junit"
+            "{}; PLAYWRIGHT_JUNIT_OUTPUT_NAME={{report}} playwright test --reporter=line,junit",
+            with_installed_browser()
         );
         Suite {
             name: "playwright".to_owned(),
@@ -65,6 +65,24 @@ impl PageTests {
             ..Suite::default()
         }
     }
+}
+
+/// A script after which Playwright starts the browser that is installed.
+pub(crate) fn with_installed_browser() -> String {
+    let hook = shell_words::quote(include_str!("installed_browser.cjs"));
+    format!(
+        "printf %s {hook} > \"$TMPDIR/hook.cjs\"; export NODE_OPTIONS=\"--require=$TMPDIR/hook.cjs\""
+    )
+}
+
+pub(crate) fn has_playwright(tree: &Snapshot) -> bool {
+    tree.text("package.json")
+        .is_some_and(|manifest| manifest.contains(PACKAGE))
+}
+
+/// Whether the project has Playwright, or the intent names it.
+pub(crate) fn may_use_playwright(tree: &Snapshot, intent: &crate::Intent) -> bool {
+    has_playwright(tree) || intent.text().to_lowercase().contains("playwright")
 }
 
 fn is_spec(path: &str) -> bool {

@@ -35,7 +35,16 @@ impl Secrets {
         let files = tree
             .paths()
             .filter(|path| is_secret(path) && !has_word(&asked, file_name(path)));
-        let texts: Vec<String> = files.filter_map(|path| tree.text(path)).collect();
+        // A filter may decrypt a key file for the checks.
+        let checked_out = |path: &str| {
+            let from_root = format!("{}{path}", tree.prefix());
+            if tree.is_filtered(&from_root) {
+                String::from_utf8(tree.smudged(&from_root, tree.entry(path)?).ok()?).ok()
+            } else {
+                tree.text(path)
+            }
+        };
+        let texts: Vec<String> = files.filter_map(checked_out).collect();
         let mut values: Vec<String> = texts
             .iter()
             .flat_map(|text| text.lines())

@@ -5,6 +5,9 @@ use crate::text::{one_line, slug};
 use crate::workspace::{Change, Snapshot};
 use crate::{Intent, Result, code};
 
+/// What running an app or its tests leaves behind, in any language.
+const MADE_BY_USE: &str = "*.db\n*.sqlite*\n*.log\n.env\n/dist\n/test-results\n";
+
 /// `tree` with what its new files lack. `is_free` says that the user's folder has no file of that name.
 pub(crate) fn with_scaffold(
     parent: &Snapshot,
@@ -67,13 +70,24 @@ fn with_basics(
         .take(30)
         .map(|requirement| format!("- {}\n", one_line(&requirement.text, 400)))
         .collect();
-    let readme = Some(format!("# {}\n\n{features}", intent.title))
-        .filter(|_| !intent.text().contains("README"));
+    let first_example = intent
+        .examples()
+        .find(|example| !example.is_session)
+        .map(|example| example.command.clone());
+    let how = code::start::for_a_person(tree)
+        .or(first_example)
+        .map(|command| format!("\n## Run it\n\n{}\n", crate::text::fenced("sh", &command)));
+    let readme = Some(format!(
+        "# {}\n\n{features}{}",
+        intent.title,
+        how.unwrap_or_default()
+    ))
+    .filter(|_| !intent.text().contains("README"));
     let ignored = files
         .iter()
+        .filter(|path| !path.ends_with(".sh"))
         .find_map(|path| code::of_path(path))
-        .map(|language| language.ignored.to_owned())
-        .filter(|text| !text.is_empty());
+        .map(|language| format!("{}{MADE_BY_USE}", language.ignored));
     let files = [("README.md", readme), (".gitignore", ignored)]
         .into_iter()
         .filter(|(path, _)| !tree.has(path) && is_missing(path));

@@ -305,7 +305,7 @@ impl Intent {
         }
     }
 
-    pub(crate) fn has_heading(&self) -> bool {
+    pub fn has_heading(&self) -> bool {
         self.texts.iter().any(|text| text.starts_with("# "))
     }
 

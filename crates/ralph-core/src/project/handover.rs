@@ -259,7 +259,9 @@ impl Project {
         settings: &ProjectSettings,
         events: &Events,
     ) -> Result<()> {
-        let (intent, folder) = (run.intent()?, tempfile::tempdir()?);
+        let intent = run.intent()?;
+        let folder = tempfile::tempdir()?;
+        let settings = &settings.clone().or_testing_with(run.test_command.as_ref());
         let site = self.site(settings, folder.path().join("site"), events)?;
         let mut checker = Checker::new(
             site,

@@ -103,6 +103,22 @@ impl Project {
             .last()
     }
 
+    /// Records that the run conflicts with the checkout, or breaks it, so that a resume brings it up to date.
+    pub fn note_behind(&self, feature: &str) -> Result<()> {
+        let _lock = self.store().lock_run(feature)?;
+        self.store().change(|state| {
+            state
+                .runs
+                .iter_mut()
+                .filter(|run| run.feature == feature)
+                .for_each(|run| run.is_behind = true);
+        })
+    }
+
+    pub(crate) fn is_behind(&self, run: &Run) -> bool {
+        run.is_behind && self.has_unmerged_commits(run).unwrap_or(false)
+    }
+
     /// A verdict belongs to one tree, so none stands for a branch that a person has changed.
     pub(crate) fn as_it_stands(&self, mut run: Run) -> Result<Run> {
         let Ok(git) = self.git() else { return Ok(run) };
@@ -130,6 +146,9 @@ impl Project {
         }
         if is_at_rest || run.cleaned {
             run.merged = self.is_taken(&run).unwrap_or(run.merged);
+        }
+        if self.is_behind(&run) {
+            run.pause("it does not merge with newer commits; `ralph resume` brings it up to date");
         }
         if self.store().has_feedback(&run.feature) {
             run.pause("feedback is waiting");

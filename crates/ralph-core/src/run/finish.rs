@@ -66,6 +66,13 @@ pub(super) fn conclude(
         return Ok((journal.run.holdout_runs.len() >= MOST_HOLDOUT_RUNS)
             .then(|| journal.because(Status::Stuck, &reason)));
     }
+    verifier.photograph(&workspace.head, &journal.ledger.tests())?;
+    journal.run.start_command = journal
+        .settings
+        .project
+        .start
+        .clone()
+        .or_else(|| code::start::for_a_person(&workspace.head));
     let unneeded: Vec<String> = journal
         .plan()
         .files(&workspace.head)

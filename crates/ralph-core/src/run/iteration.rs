@@ -7,10 +7,12 @@ use crate::agent::{self, Agent, Feedback, Lanes, Outcome, Wants};
 use crate::code::toolchain::Toolchain;
 use crate::verify::Verifier;
 use crate::work::{Aim, Candidate, Failed, Goal, Rejection, Step};
+use crate::workspace::history;
 use crate::workspace::{Snapshot, Workspace};
 use crate::{Checkpoint, Result, edit};
 
 const SCORE_PLATEAU: usize = 3;
+const SAMPLE_SUBJECTS: usize = 8;
 
 pub(super) struct Iteration<'a> {
     pub agent: &'a mut Agent,
@@ -42,7 +44,17 @@ pub(super) fn run(
     let ran = first.transpose()?.unwrap_or_default();
     let brief = journal.brief(verifier, workspace)?;
     let mut runner = |tree: &_, command: &_| verifier.command(workspace.commit, tree, command);
-    let step = agent::step::next(agent, &brief, &mut runner, goal, &ran.failure, &ran.output)?;
+    let mut step = agent::step::next(agent, &brief, &mut runner, goal, &ran.failure, &ran.output)?;
+    if matches!(goal.aim, Aim::Requirement(_)) {
+        let subjects = history::latest_subjects(
+            &workspace.repository,
+            journal.run.base.parse()?,
+            SAMPLE_SUBJECTS,
+        )?;
+        if let Some(subject) = agent::subject::in_style(agent, &step, &subjects)? {
+            step.title = subject;
+        }
+    }
     journal.note_step(&step)?;
 
     let mut iteration = Iteration {

@@ -102,12 +102,16 @@ impl Journal {
         self.run.requirements = reports.to_owned();
         self.run.unguarded = seen.unguarded.clone();
         self.run.notices = seen.notices.clone();
+        self.run.checks_run = seen.checks_run.clone();
         seen.unguarded.iter().for_each(|suite| {
             self.events.warn_once(format!(
                 "these tests cannot run, and guard nothing: {suite}"
             ))
         });
         if total > 0 {
+            self.run.checks_run.push(format!(
+                "The intent's examples: {passing} of {total} passed"
+            ));
             self.events.emit(Event::Observed { passing, total });
             self.run.last_test_result =
                 Some(format!("{passing} of {} pass", plural(total, "example")));

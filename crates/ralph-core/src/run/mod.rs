@@ -14,7 +14,9 @@ mod people;
 mod preflight;
 mod read;
 mod retire;
+mod set_up;
 mod submit;
+mod update;
 
 use ralph_model::{Address, CancellationToken};
 
@@ -68,6 +70,7 @@ fn work(
     let mut iterations = 0;
     people::take_changes(agent, verifier, workspace, journal)?;
     verifier.time_the_suite()?;
+    set_up::find_test_command(agent, verifier, workspace, journal)?;
     read::intent(agent, verifier, workspace, journal)?;
     loop {
         people::take_changes(agent, verifier, workspace, journal)?;

@@ -70,7 +70,7 @@ impl Extras {
 /// `state` is without `run`.
 pub(super) fn assemble(
     project: Project,
-    settings: Settings,
+    mut settings: Settings,
     extras: Extras,
     intent: Intent,
     run: Run,
@@ -88,6 +88,7 @@ pub(super) fn assemble(
         },
         repository,
     ) = (extras, Rc::clone(project.git()?));
+    settings.project = settings.project.or_testing_with(run.test_command.as_ref());
     let mut unseen = unseen(&project, &intent, &options);
     unseen.extend(
         scorer

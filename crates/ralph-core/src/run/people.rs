@@ -19,6 +19,10 @@ pub(super) fn take_changes(
     let has_changed = take_hand_edits(verifier, workspace, journal)?
         | take_steering(journal)?
         | take_intent(verifier, workspace, journal);
+    agent.offer_browser(crate::code::pages::may_use_playwright(
+        &workspace.head,
+        &verifier.intent(),
+    ));
     agent.keep_out(
         verifier.canaries(),
         Secrets::of(&workspace.head, &verifier.intent()),

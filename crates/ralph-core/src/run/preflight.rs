@@ -115,6 +115,10 @@ pub(super) fn begin(launch: Launch) -> Result<Begun> {
     if run.worktree_ready && branch.relink().map(|()| branch.has_worktree())? {
         branch.open_worktree()?;
     }
+    let is_updated = project.is_behind(&run);
+    if is_updated {
+        super::update::onto_the_checkout(&project, &mut run, &identity, &events)?;
+    }
     (run.status, run.pid, run.reason, run.options) =
         (Status::Running, Some(std::process::id()), None, flags);
     (run.intent_texts, run.title, run.context_window) = (
@@ -133,13 +137,18 @@ pub(super) fn begin(launch: Launch) -> Result<Begun> {
     let outage = settings.patience.outage;
     let (mut verifier, workspace, mut journal) =
         assemble(project, settings, extras, intent, run, state, lock)?;
+    if is_updated {
+        super::people::note_new_tip(&verifier, &workspace, &mut journal)?;
+    }
     verifier.prove_set_up(&workspace)?;
+    let slots = models.slots(&journal.project.environment.data)?;
     let client = Client::new(
         models,
         events,
         stop.clone(),
         outage,
         Rc::clone(&journal.meter),
+        slots,
     );
     let agent = Agent::new(client);
     open(&workspace, &mut journal, &verifier.intent(), is_resumed)?;
@@ -230,6 +239,7 @@ fn is_settled(project: &Project, run: &Run, intent: &Intent, flags: &Options) ->
         })
     };
     run.status.is_finished()
+        && !project.is_behind(run)
         && run.intent_texts == intent.texts
         && (&flags.holdout, &flags.score) == (&run.options.holdout, &run.options.score)
         && (run.cleaned

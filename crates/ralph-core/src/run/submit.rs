@@ -29,6 +29,7 @@ impl Iteration<'_> {
         let is_free = |name: &str| !self.journal.project.folder.join(name).exists();
         candidate.tree =
             edit::with_scaffold(head, &candidate.tree, &self.verifier.intent(), &is_free)?;
+        candidate.tree = self.verifier.with_lock(head, &candidate.tree)?;
         self.find_language(&candidate.tree);
         if self.step.goal.aim == Aim::Score && !candidate.summary.is_empty() {
             self.step.title = format!("Raise the score: {}", one_line(&candidate.summary, 200));
@@ -113,7 +114,7 @@ impl Iteration<'_> {
         let changed = tree.changed(&self.workspace.head);
         let mut step = self.step.clone();
         if !ready.tests().is_empty() && changed.iter().all(|path| is_test(path)) {
-            step.title = format!("Add a test: {}", step.title);
+            step.title = title_for_tests(&step.title);
             ready.message = ready.message.replacen(
                 &one_line(&self.step.title, 72),
                 &one_line(&step.title, 72),
@@ -260,6 +261,15 @@ impl Iteration<'_> {
             .ledger
             .note_pairs(&self.step.goal, &pairing.pairs, &pairing.remarks);
         Ok(())
+    }
+}
+
+/// The subject of a commit that only tests what `title` says. One of the form `type(scope): words` keeps that form.
+fn title_for_tests(title: &str) -> String {
+    let is_a_type = |word: &str| ["feat", "fix", "perf", "refactor", "test"].contains(&word);
+    match title.find(['(', ':']).map(|at| title.split_at(at)) {
+        Some((kind, rest)) if is_a_type(kind) => format!("test{rest}"),
+        _ => format!("Test: {title}"),
     }
 }
 

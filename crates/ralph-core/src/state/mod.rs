@@ -139,6 +139,34 @@ pub struct Run {
     /// Those of them that the last commit still has, as the headline names them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notices: Vec<Notice>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) test_command: Option<TestCommand>,
+    /// What ran on the last commit, with the counts.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub checks_run: Vec<String>,
+    /// The command that starts the app, if it has one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub start_command: Option<String>,
+    /// `merge --all` left it, since it conflicts with newer commits or breaks them.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_behind: bool,
+}
+
+/// A way to run the project's tests that the model found, and that has shown its worth.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct TestCommand {
+    pub test: String,
+    pub junit: Option<String>,
+}
+
+impl TestCommand {
+    pub(crate) fn as_settings(&self) -> String {
+        let test = toml::Value::from(self.test.as_str());
+        match self.junit.as_deref().map(toml::Value::from) {
+            Some(junit) => format!("test = {test} and junit = {junit}"),
+            None => format!("test = {test}"),
+        }
+    }
 }
 
 /// A change that is often right, and never silent.
@@ -171,7 +199,20 @@ pub(crate) struct Copied {
     pub copy: String,
 }
 
+/// Where the picture of a requirement's page is kept, in a run's sandbox folder.
+pub(crate) fn picture_file(folder: &std::path::Path, requirement: &str) -> PathBuf {
+    folder.join(format!(
+        "page-{}.png",
+        crate::text::fingerprint(requirement)
+    ))
+}
+
 impl Run {
+    /// The page as the requirement's test left it, if a browser checked it.
+    pub fn picture_of(&self, requirement: &RequirementReport) -> Option<PathBuf> {
+        Some(picture_file(&self.sandbox_folder(), &requirement.text)).filter(|file| file.is_file())
+    }
+
     /// Where the checks run, beside the worktree.
     pub(crate) fn sandbox_folder(&self) -> PathBuf {
         self.worktree.with_file_name("sandbox")

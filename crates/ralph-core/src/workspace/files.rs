@@ -27,7 +27,9 @@ impl Snapshot {
             return std::os::unix::fs::symlink(OsStr::from_bytes(&self.bytes(entry)?), file)
                 .map_err(Error::at(file));
         }
-        if !self
+        if self.is_filtered(path) {
+            fs::write(file, self.smudged(path, entry)?).map_err(Error::at(file))?;
+        } else if !self
             .repository
             .workdir()
             .is_some_and(|root| copy_large(&root.join(path), entry.id, file))

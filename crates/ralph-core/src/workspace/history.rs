@@ -28,6 +28,26 @@ pub(crate) fn subject(repository: &Repository, commit: Oid) -> Result<String> {
         .to_owned())
 }
 
+/// The subjects of the latest commits up to `tip`, merges aside.
+pub(crate) fn latest_subjects(
+    repository: &Repository,
+    tip: Oid,
+    most: usize,
+) -> Result<Vec<String>> {
+    let mut walk = repository.revwalk()?;
+    walk.push(tip)?;
+    let is_plain = |id: &Oid| {
+        repository
+            .find_commit(*id)
+            .is_ok_and(|commit| commit.parent_count() < 2)
+    };
+    walk.flatten()
+        .filter(is_plain)
+        .take(most)
+        .map(|id| subject(repository, id))
+        .collect()
+}
+
 /// The tree of `onto` with the change from `old` to `new`, or the paths in which they conflict.
 pub(super) fn apply(
     repository: &Repository,

@@ -216,7 +216,8 @@ impl Merge {
                 .map_err(Error::at(&file))?;
             std::fs::rename(aside.path().join(path), &file).map_err(Error::at(&file))?;
         }
-        update_index(&self.repository, &tree, &paths)
+        update_index(&self.repository, &tree, &paths)?;
+        self.after.smudge_checkout(&paths)
     }
 
     pub(crate) fn make(self, run: &Run) -> Result<()> {

@@ -3,6 +3,7 @@
 mod branch;
 mod files;
 mod fill;
+mod filters;
 pub(crate) mod history;
 mod identity;
 mod linked;

@@ -84,6 +84,7 @@ pub(crate) struct Snapshot {
     files: Rc<BTreeMap<Rc<str>, Entry>>,
     /// In the tree, and kept from the model and the checks; by path from the root.
     unseen: Rc<BTreeSet<String>>,
+    pub(super) filters: Rc<[String]>,
 }
 
 impl Snapshot {
@@ -133,6 +134,7 @@ impl Snapshot {
             prefix: prefix.into(),
             files: Rc::new(files),
             unseen: Rc::default(),
+            filters: super::filters::defined(repository)?.into(),
         })
     }
 

@@ -12,7 +12,8 @@ use ralph_model::CancellationToken;
 
 use crate::args::{BenchFlags, RunFlags};
 use crate::{daemon, machine, settings, terminal};
-use results::{Results, Trial};
+pub(crate) use results::Results;
+use results::Trial;
 
 const TIME_FOR_A_TASK: Duration = Duration::from_secs(30 * 60);
 const ITERATIONS_FOR_A_TASK: u32 = 6;

@@ -18,7 +18,7 @@ pub(super) struct Trial {
 }
 
 #[derive(Default, Serialize, Deserialize)]
-pub(super) struct Results {
+pub(crate) struct Results {
     #[serde(skip)]
     folder: PathBuf,
     /// The tests that grade each commit.
@@ -41,7 +41,7 @@ struct Row<'a> {
 }
 
 impl Results {
-    pub(super) fn load(project: &Project) -> Self {
+    pub(crate) fn load(project: &Project) -> Self {
         let folder = project.bench_folder();
         let stored = std::fs::read(folder.join("results.json"))
             .ok()
@@ -113,6 +113,41 @@ impl Results {
                 .checked_div(solved),
             likely_rate: likely_rate(solved, trials.len()),
         }
+    }
+
+    /// Every model on all that it was tried on, the best first. A wrong "done" cancels a solve.
+    fn ranking(&self) -> Vec<Row<'_>> {
+        let commits: Vec<String> = self.graders.keys().cloned().collect();
+        let mut rows: Vec<Row> = self
+            .trials
+            .keys()
+            .map(|name| self.row(name, &commits))
+            .collect();
+        rows.sort_by_key(|row| {
+            let [least_rate, _] = likely_rate(row.solved.saturating_sub(row.wrong_done), row.tasks);
+            (std::cmp::Reverse(least_rate), row.tokens_per_solve)
+        });
+        rows
+    }
+
+    pub(crate) fn proven_models(&self) -> Vec<String> {
+        let proven = self
+            .ranking()
+            .into_iter()
+            .filter(|row| row.solved > row.wrong_done);
+        proven.map(|row| row.name.to_owned()).collect()
+    }
+
+    /// In a line; `None` if no model has been tried.
+    pub(crate) fn standings(&self) -> Option<String> {
+        let words = |row: &Row| format!("{} solved {} of {}", row.name, row.solved, row.tasks);
+        (!self.trials.is_empty()).then(|| {
+            self.ranking()
+                .iter()
+                .map(words)
+                .collect::<Vec<_>>()
+                .join("; ")
+        })
     }
 
     pub(super) fn show(&self, models: &[String], commits: &[String], as_json: bool) -> Result<()> {

@@ -307,7 +307,12 @@ impl Shared {
             }
             (Flavour::LlamaSwap, "/running") => json!({ "running": [] }),
             (Flavour::LlamaServer | Flavour::LlamaSwap, "/props") => {
-                json!({ "default_generation_settings": { "n_ctx": window } })
+                let has = |capability| self.capabilities.lock().unwrap().contains(&capability);
+                json!({
+                    "default_generation_settings": { "n_ctx": window },
+                    "chat_template_caps": { "supports_tools": has("tools") },
+                    "total_slots": has("one slot").then_some(1),
+                })
             }
             (Flavour::LmStudio, "/api/v1/models") => {
                 json!({ "models": [{ "key": "coder", "loaded_instances": [{ "id": "coder", "config": { "context_length": window } }] }] })

@@ -1,5 +1,6 @@
 //! The tools that a model works with. A new one is a file here, and a line in [`ALL`].
 
+mod browse;
 mod edit;
 mod read;
 mod run;
@@ -17,13 +18,14 @@ use crate::work::CommandRun;
 use crate::workspace::Snapshot;
 use crate::{Error, Result};
 
-const ALL: [&dyn Tool; 6] = [
+const ALL: [&dyn Tool; 7] = [
     &read::Read,
     &search::Search,
     &edit::Edit,
     &write::Write,
     &run::Run,
     &submit::Submit,
+    &browse::Browse,
 ];
 
 trait Tool {
@@ -89,7 +91,7 @@ fn need<T>(value: Option<T>, argument: &str) -> Result<T, Fault> {
 }
 
 /// The tools as a server takes them.
-pub(super) fn definitions() -> Vec<Value> {
+pub(super) fn definitions(with_browser: bool) -> Vec<Value> {
     let definition = |tool: &dyn Tool| {
         let Spec {
             name,
@@ -112,7 +114,10 @@ pub(super) fn definitions() -> Vec<Value> {
             json!({ "type": "object", "properties": properties, "required": required });
         json!({ "type": "function", "function": { "name": name, "description": description, "parameters": parameters } })
     };
-    ALL.map(definition).into()
+    ALL.into_iter()
+        .filter(|tool| with_browser || tool.spec().name != browse::NAME)
+        .map(definition)
+        .collect()
 }
 
 fn find(call: &Call) -> Option<&'static dyn Tool> {
@@ -151,7 +156,9 @@ pub(super) fn carry_out(
     shell: &mut dyn Shell,
 ) -> Result<String, Fault> {
     let Some(tool) = find(call) else {
-        let names = ALL.map(|tool| tool.spec().name).join(", ");
+        let mut names = ALL.map(|tool| tool.spec().name).to_vec();
+        names.retain(|name| *name != browse::NAME);
+        let names = names.join(", ");
         return Err(Fault::Malformed(format!(
             "There is no tool `{}`. The tools are: {names}.",
             call.name
@@ -223,7 +230,7 @@ pub(super) mod testing {
         let mut bench = Bench::with(&[]);
         assert!(
             bench
-                .call("browse", json!({}))
+                .call("fly", json!({}))
                 .unwrap_err()
                 .contains("read, search, edit")
         );

@@ -1,5 +1,6 @@
 //! Running examples. Blocks run side by side in one folder, and the results count only if none of them wrote there.
 
+use crate::code::start;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Mutex;
@@ -40,13 +41,23 @@ impl Checker {
             Duration::MAX
         };
         let time = self.executor.site.settings.example_time.min(most);
-        let results = run_block(block, time, &mut |script, time| {
+        let start = self.start_command(tree);
+        let results = run_block(block, start.as_deref(), time, &mut |script, time| {
             self.executor.run(script, time)
         })?;
         if is_secret {
             self.executor.enter(tree)?;
         }
         Ok(self.remember_block(tree, block, results, (!is_secret).then_some(1)))
+    }
+
+    fn start_command(&self, tree: &Snapshot) -> Option<String> {
+        self.executor
+            .site
+            .settings
+            .start
+            .clone()
+            .or_else(|| start::command(tree))
     }
 
     /// `lanes` is how many shared the time that is logged, if anything is.
@@ -121,6 +132,8 @@ impl Checker {
         lanes: usize,
     ) -> Result<bool> {
         self.executor.enter(tree)?;
+        let start = self.start_command(tree);
+        let start = start.as_deref();
         let Executor {
             site,
             scratch,
@@ -152,7 +165,9 @@ impl Checker {
                 };
                 Ok((
                     position,
-                    run_block(block, time, &mut |script, time| place.check(script, time))?,
+                    run_block(block, start, time, &mut |script, time| {
+                        place.check(script, time)
+                    })?,
                 ))
             };
             std::iter::from_fn(next).map(run).collect()
@@ -176,13 +191,23 @@ impl Checker {
     }
 }
 
+/// `start` starts the project's service, for a block that calls one and starts none.
 fn run_block(
     block: &ExampleBlock,
+    start: Option<&str>,
     mut time: Duration,
     run: &mut dyn FnMut(&str, Duration) -> Result<Outcome>,
 ) -> Result<Vec<Ran>> {
     if block.examples.len() > 1 && block.examples.iter().any(starts_a_service) {
-        return run_as_one_job(block, time, run);
+        return run_as_one_job(block, None, time, run);
+    }
+    if start.is_some()
+        && block
+            .examples
+            .iter()
+            .any(|example| port_of(example).is_some())
+    {
+        return run_as_one_job(block, start, time, run);
     }
     let one = |example: &Example| {
         let began = Instant::now();
@@ -221,30 +246,41 @@ fn starts_a_service(example: &Example) -> bool {
             .any(|word| word.ends_with('&') && !word.ends_with("&&"))
 }
 
+fn port_of(example: &Example) -> Option<u16> {
+    if example.is_session || starts_a_service(example) {
+        None
+    } else {
+        start::port_in(&example.command)
+    }
+}
+
 /// A process ends with its job, so the commands that follow a service share one with it.
 fn run_as_one_job(
     block: &ExampleBlock,
+    start: Option<&str>,
     time: Duration,
     run: &mut dyn FnMut(&str, Duration) -> Result<Outcome>,
 ) -> Result<Vec<Ran>> {
     const END: &str = "\n\u{1e}ended with ";
-    let line = |(number, example): (usize, &Example)| {
+    let mut script = String::new();
+    let mut has_waited = false;
+    for (number, example) in block.examples.iter().enumerate() {
+        let is_started = start.is_some() || block.examples[..number].iter().any(starts_a_service);
+        if let Some(port) = port_of(example)
+            && is_started
+            && !has_waited
+        {
+            script += &await_service(start, port, time);
+            has_waited = true;
+        }
         let file = format!("\"$TMPDIR/output-{number}\"");
-        format!(
-            "bash -c {} >{file} 2>&1; status=$?; cat {file}; echo '{END}'$status\n",
-            shell_words::quote(&example.command)
-        )
-    };
+        let command = shell_words::quote(&example.command);
+        script += &format!(
+            "bash -c {command} >{file} 2>&1; status=$?; cat {file}; echo '{END}'$status\n"
+        );
+    }
     let began = Instant::now();
-    let whole = run(
-        &block
-            .examples
-            .iter()
-            .enumerate()
-            .map(line)
-            .collect::<String>(),
-        time * 2,
-    )?;
+    let whole = run(&script, time * 2)?;
     let mut rest = whole.output.as_str();
     let mut results = Vec::new();
     for example in &block.examples {
@@ -275,6 +311,27 @@ fn run_as_one_job(
     }
     results[0].millis = millis(began.elapsed());
     Ok(results)
+}
+
+/// A script that runs `start`, and waits a while for the port to open. What a service
+/// that never listens has printed becomes the next example's output.
+fn await_service(start: Option<&str>, port: u16, time: Duration) -> String {
+    let launch = start.map(|start| {
+        format!(
+            "PORT={port} bash -c {} >\"$TMPDIR/service\" 2>&1 &\n",
+            shell_words::quote(start)
+        )
+    });
+    format!(
+        "{}until (: </dev/tcp/localhost/{port}) 2>/dev/null; do\n\
+         [ $SECONDS -lt {} ] || {{ cat \"$TMPDIR/service\" 2>/dev/null; break; }}; sleep 0.05\ndone\n",
+        launch.unwrap_or_default(),
+        if start.is_some() {
+            time.as_secs() / 2
+        } else {
+            time.as_secs().min(3)
+        }
+    )
 }
 
 fn judge_example(example: &Example, outcome: Outcome) -> Ran {

@@ -70,6 +70,8 @@ pub(crate) struct Observation {
     /// Each suite that bears on the change and cannot run, with the reason.
     pub unguarded: Vec<String>,
     pub notices: Vec<Notice>,
+    /// What ran, with the counts.
+    pub checks_run: Vec<String>,
     /// The score if the scorer gave one, and the target.
     pub score: Option<(Option<f64>, f64)>,
 }
@@ -106,6 +108,7 @@ impl Verifier {
             stubs: self.stubs(head),
             unguarded,
             notices: self.notices(head, claims)?,
+            checks_run: self.checks_run(head)?,
             score: self.standard.target.map(|target| (score, target)),
         })
     }
@@ -308,6 +311,35 @@ impl Verifier {
             }),
         );
         Ok(reasons)
+    }
+
+    fn checks_run(&mut self, head: &Snapshot) -> Result<Vec<String>> {
+        let ran = self.checker.suite(head)?;
+        let toolchain = &self.checker.toolchain;
+        let suites: Vec<String> = toolchain
+            .suites(head)
+            .iter()
+            .map(|(suite, _)| suite.title())
+            .collect();
+        let counts = [
+            (Case::Passed, "passed"),
+            (Case::Failed, "failed"),
+            (Case::Skipped, "skipped"),
+        ]
+        .map(|(wanted, word)| {
+            (
+                ran.cases.values().filter(|case| **case == wanted).count(),
+                word,
+            )
+        });
+        let counts: Vec<String> = counts
+            .iter()
+            .filter(|(count, _)| *count > 0)
+            .map(|(count, word)| format!("{count} {word}"))
+            .collect();
+        Ok(Vec::from_iter((!counts.is_empty()).then(|| {
+            format!("{}: {}", suites.join(", "), counts.join(", "))
+        })))
     }
 
     fn broken(&mut self, head: &Snapshot) -> Result<Vec<Check>> {

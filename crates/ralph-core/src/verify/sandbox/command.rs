@@ -1,5 +1,6 @@
 //! Runs a model's command on its candidate.
 
+use crate::code::pages;
 use git2::Oid;
 use ralph_guard::Approved;
 
@@ -32,6 +33,9 @@ impl Verifier {
             let stand_in = git::stand_in(&mut executor.confinement, head, tree);
             let root = shell_words::quote(&executor.scratch.root().to_string_lossy()).into_owned();
             script = format!("(cd {root} && {stand_in}git reset -q) || exit 1\n{script}");
+        }
+        if pages::has_playwright(tree) {
+            script = format!("{}\n{script}", pages::with_installed_browser());
         }
         let outcome = executor.run(&script, time);
         executor.confinement = confinement;

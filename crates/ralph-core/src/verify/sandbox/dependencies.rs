@@ -14,12 +14,8 @@ use crate::text::{clip, holds_any, regex};
 use crate::workspace::Snapshot;
 use crate::{Error, Result};
 
-const NODE_FILES: [&str; 4] = [
-    "package.json",
-    "package-lock.json",
-    "pnpm-lock.yaml",
-    "yarn.lock",
-];
+pub(super) const NPM_LOCK: &str = "package-lock.json";
+const NODE_FILES: [&str; 4] = ["package.json", NPM_LOCK, "pnpm-lock.yaml", "yarn.lock"];
 const PYTHON_FILES: [&str; 3] = ["requirements.txt", "requirements-dev.txt", "pyproject.toml"];
 const OTHER_FILES: [&str; 4] = ["Cargo.toml", "Cargo.lock", "go.mod", "go.sum"];
 /// Given only to an install, in which none of the project's code runs.
@@ -108,6 +104,11 @@ impl Provider<'_> {
             == Ending::Exited(0))
     }
 
+    /// The lock that Ralph gave a new project follows its manifest, so an install does not read it.
+    fn is_read(&self, file: &str) -> bool {
+        file != NPM_LOCK || self.site.checkout.join(file).exists()
+    }
+
     /// Whether the model has put an address in a manifest: an install must not carry anything to a host of its choice.
     fn has_new_address(&self, manifest: &str) -> bool {
         let with_locks = match manifest {
@@ -115,18 +116,21 @@ impl Provider<'_> {
             "Cargo.toml" => &OTHER_FILES[..2],
             _ => &[manifest],
         };
-        with_locks.iter().any(|file| {
-            let address = regex!(r#"(\w+://|git@|github:|file:)[^\s"']*"#);
-            let own = fs::read_to_string(self.site.checkout.join(file)).unwrap_or_default();
-            let known: HashSet<&str> = address
-                .find_iter(&own)
-                .map(|found| found.as_str())
-                .collect();
-            let is_new = |found: &str| !known.contains(found) && found != CRATES_INDEX;
-            address
-                .find_iter(&self.tree.text(file).unwrap_or_default())
-                .any(|found| is_new(found.as_str()))
-        })
+        with_locks
+            .iter()
+            .filter(|file| self.is_read(file))
+            .any(|file| {
+                let address = regex!(r#"(\w+://|git@|github:|file:)[^\s"']*"#);
+                let own = fs::read_to_string(self.site.checkout.join(file)).unwrap_or_default();
+                let known: HashSet<&str> = address
+                    .find_iter(&own)
+                    .map(|found| found.as_str())
+                    .collect();
+                let is_new = |found: &str| !known.contains(found) && found != CRATES_INDEX;
+                address
+                    .find_iter(&self.tree.text(file).unwrap_or_default())
+                    .any(|found| is_new(found.as_str()))
+            })
     }
 
     /// The checkout's folders from the project's own up to the repository's root.
@@ -241,8 +245,14 @@ impl Provider<'_> {
             if !wanted.is_empty()
                 && !self.succeeds(&format!("{present} {}", shell_words::join(names)))?
             {
+                let lock = ["uv.lock", "poetry.lock"]
+                    .into_iter()
+                    .find_map(|name| self.tree.text(name));
+                let locked =
+                    crate::code::manifests::locked_python_versions(&lock.unwrap_or_default());
+                fs::write(self.store.join("locked.txt"), locked.join("\n"))?;
                 let arguments = format!(
-                    "install -q --only-binary :all: --target python {}",
+                    "install -q --only-binary :all: --target python --constraint locked.txt {}",
                     shell_words::join(&wanted)
                 );
                 let uses_uv =
@@ -290,6 +300,7 @@ impl Provider<'_> {
                 empty_folder(&own)?;
                 NODE_FILES
                     .iter()
+                    .filter(|name| self.is_read(name))
                     .filter_map(|name| Some((name, self.tree.text(name)?)))
                     .try_for_each(|(name, text)| fs::write(own.join(name), text))?;
                 let uses = |lock, tool| {
@@ -308,7 +319,7 @@ impl Provider<'_> {
                         "YARN_NODE_LINKER=node-modules yarn install --mode=skip-build --no-immutable"
                     }
                     () if uses("yarn.lock", "yarn") => "yarn install --ignore-scripts",
-                    () => "npm install --ignore-scripts",
+                    () => "npm install --ignore-scripts --omit-lockfile-registry-resolved",
                 };
                 self.install("package.json", &own, command)?;
             }

@@ -6,5 +6,6 @@ mod dependencies;
 pub(super) mod executor;
 pub(super) mod git;
 mod installed;
+mod locks;
 mod programs;
 pub(super) mod scratch;

@@ -396,7 +396,8 @@ impl Scratch {
             let is_plain = found.is_file() && found.len() <= MAX_TAKEN_BYTES;
             let is_moved = || blob_of(&file, &found).is_some_and(|blob| gone.contains(&blob));
             if rest.writable(&path).is_ok() && (is_plain || is_moved()) {
-                changes.insert(path, Change::read(&file)?);
+                let change = tree.cleaned(&format!("{}{path}", tree.prefix()), &file)?;
+                changes.insert(path, change);
             } else {
                 not_kept.push(path);
             }

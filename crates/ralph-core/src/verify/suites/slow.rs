@@ -42,6 +42,10 @@ impl Checker {
         Ok(())
     }
 
+    pub(super) fn is_slow(&self) -> bool {
+        matches!(self.reach, Reach::Near { .. })
+    }
+
     fn finishes(&mut self, tree: &Snapshot, time: Duration) -> Result<bool> {
         let has_finished = !self.whole_suite(tree, time)?.ran_out_of_time;
         if !has_finished {

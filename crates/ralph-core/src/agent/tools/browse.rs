@@ -1,0 +1,61 @@
+//! `browse`: a page of the candidate, as a person would meet it. It is offered where Playwright is.
+
+use ralph_guard::{Call, Sed};
+
+use super::{Fault, Shell, Spec, Tool, Workbench, need};
+use crate::code::{pages, start};
+
+pub(super) const NAME: &str = "browse";
+
+pub(super) struct Browse;
+
+impl Tool for Browse {
+    fn spec(&self) -> Spec {
+        Spec {
+            name: NAME,
+            other_names: &["browser", "open_page"],
+            description: "Open an HTML file or a localhost address, run `actions` (Playwright code on `page`), and show \
+                          the page and its console. `start` is the command that starts a server",
+            required: &[("url", "string")],
+            optional: &[("actions", "string"), ("start", "string")],
+        }
+    }
+
+    fn call(
+        &self,
+        call: &Call,
+        bench: &mut Workbench,
+        shell: &mut dyn Shell,
+    ) -> Result<String, Fault> {
+        let url = need(call.text(&["url"]).or(call.path()), "url")?;
+        if !pages::has_playwright(&bench.tree) {
+            return Err(format!(
+                "First list {} in the devDependencies of package.json.",
+                pages::PACKAGE
+            )
+            .into());
+        }
+        let actions = call.text(&["actions"]).unwrap_or_default();
+        let mut script = shell_words::join([
+            "node",
+            "-e",
+            include_str!("browse.cjs"),
+            "--",
+            &url,
+            &actions,
+        ]);
+        if let Some(port) = start::port_in(&url)
+            && let Some(start) = call
+                .text(&["start"])
+                .or_else(|| start::command(&bench.tree))
+        {
+            script = format!("export PORT={port}\n(\n{start}\n) &\n{script}");
+        }
+        let command =
+            ralph_guard::approve(&script, Sed::NATIVE).map_err(|refusal| refusal.to_string());
+        let ran = shell
+            .run(&bench.tree, command, &format!("browse {url}"))?
+            .map_err(|refusal| format!("It was not opened: {refusal}"))?;
+        Ok(bench.shortened(ran.output.trim_end()))
+    }
+}
