@@ -17,7 +17,7 @@ from http.server import ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
-from scripted_server import Erratic, Fixer, Handler, WrongAtFirst
+from scripted_server import Caller, Erratic, Fixer, Handler, Slow, WrongAtFirst
 
 RALPH = os.environ.get("RALPH", str(Path(__file__).resolve().parent.parent / "target/release/ralph"))
 IDENTITY = {f"GIT_{role}_{part}": "ralph" for role in ("AUTHOR", "COMMITTER") for part in ("NAME", "EMAIL")}
@@ -92,10 +92,29 @@ def suite_seconds(folder: Path, seconds: int) -> str:
     return f"it runs {runs} times for two candidates, one rejected; {ahead} more written meanwhile"
 
 
-def files(folder: Path, count: int) -> str:
+def modules(count: int) -> dict[str, str]:
     function = 'task_{0}_{1}() {{\n    echo "part {1} of $1"\n}}\n\n'
-    modules = {f"lib/group{n // 100}/module{n}.sh": "".join(function.format(n, p) for p in range(12)) for n in range(count)}
-    project = make_project(folder, modules | {"intent.md": intent(range(1, 9)), "intent2.md": intent(range(9, 10))})
+    return {f"lib/group{n // 100}/module{n}.sh": "".join(function.format(n, p) for p in range(12)) for n in range(count)}
+
+
+def turns(folder: Path, count: int) -> str:
+    project = make_project(folder, modules(count) | {"intent.md": intent(range(1, 2)), "s1.sh": "echo 16\n"})
+    run = measure(project, handler=Caller)
+    spans = itertools.pairwise(reply["after"] for reply in run.all("reply"))
+    calls = list(zip((call["tool"] for call in run.all("call")), spans))
+    times = {tool: statistics.median(b - a for name, (a, b) in calls if name == tool) for tool in ("read", "edit", "run")}
+    return ", ".join(f"{tool} {millis:.0f} ms" for tool, millis in times.items()) + f"; {run.peak_memory():.0f} MB"
+
+
+def queue_jobs(folder: Path, jobs: int) -> str:
+    project = make_project(folder, {f"intent{n}.md": intent(range(n, n + 1)) for n in range(1, 9)})
+    ralph = f"XDG_DATA_HOME={folder}/data {RALPH}"
+    took = seconds_of(project, f"{ralph} queue add *.md && {ralph} queue start --jobs {jobs} --server {serve(Slow)}")
+    return f"{took:.1f} s for eight intents"
+
+
+def files(folder: Path, count: int) -> str:
+    project = make_project(folder, modules(count) | {"intent.md": intent(range(1, 9)), "intent2.md": intent(range(9, 10))})
     status = statistics.median(seconds_of(project, "git status") for _ in range(5))
     first, second = measure(project), measure(project, "intent2.md")
     waits = [run.all("prompt")[0]["after"] / 1000 for run in (first, second)]
@@ -145,6 +164,8 @@ def parallel(folder: Path, count: int) -> str:
 JOBS: dict[Callable[[Path, int], str], tuple[int, int]] = {
     suite_seconds: (6, 60),
     files: (5000, 50_000),
+    turns: (5000, 50_000),
+    queue_jobs: (1, 4),
     requirements: (50, 500),
     file_megabytes: (20, 200),
     fix_among_files: (30, 300),

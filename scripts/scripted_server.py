@@ -5,9 +5,10 @@ import json
 import random
 import re
 import sys
+import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from typing import ClassVar
+from typing import Any, ClassVar
 
 SIZES = {"context_length": 8192, "block_count": 2, "embedding_length": 64, "attention.head_count": 2}
 FACTS = {
@@ -30,6 +31,9 @@ class Handler(BaseHTTPRequestHandler):
     def write(self, prompt: str, seed: int) -> str:
         return reply_to(prompt)
 
+    def speak(self, request: dict[str, Any], prompt: str) -> dict[str, Any]:
+        return {"content": self.write(prompt, request.get("options", {}).get("seed", 0))}
+
     def answer(self, body: object) -> None:
         self.send_response(200 if body else 404)
         self.end_headers()
@@ -42,8 +46,8 @@ class Handler(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         prompt = "".join(message["content"] for message in request.get("messages", []))
         counts = {"prompt_eval_count": len(prompt) // 3, "eval_count": 10}
-        text = self.write(prompt, request.get("options", {}).get("seed", 0))
-        chat = {"message": {"content": text}, "done": True, "done_reason": "stop"} | counts
+        message = self.speak(request, prompt) if prompt else {"content": ""}
+        chat = {"message": message, "done": True, "done_reason": "stop"} | counts
         self.answer(chat if self.path == "/api/chat" else FACTS.get(self.path))
 
     def handle(self) -> None:
@@ -86,6 +90,37 @@ class Fixer(Handler):
         test += "\n        self.assertEqual(total_7([1]), 7)"
         reply = f"```python\nimport unittest\nfrom sums.part_7 import total_7\n\n\n{test}\n```\n"
         return reply if self.headers["Ralph-Purpose"] == "test" else "{}"
+
+
+class Slow(Handler):
+    """Takes two seconds for each reply, and writes four at once."""
+
+    slots = threading.Semaphore(4)
+
+    def write(self, prompt: str, seed: int) -> str:
+        with self.slots:
+            time.sleep(2)
+        return reply_to(prompt)
+
+
+class Caller(Handler):
+    """Reads, edits and runs in turn, 15 times each, and then submits `s1.sh`."""
+
+    def answer(self, body: object) -> None:
+        is_card = self.path == "/api/show" and isinstance(body, dict)
+        super().answer(FACTS["/api/show"] | {"capabilities": ["completion", "tools"]} if is_card else body)
+
+    def speak(self, request: dict[str, Any], prompt: str) -> dict[str, Any]:
+        if self.headers["Ralph-Purpose"] != "code":
+            return super().speak(request, prompt)
+        cycle, turn = divmod(sum(message["role"] == "assistant" for message in request["messages"]), 3)
+        calls = [
+            ("read", {"path": "s1.sh"}),
+            ("edit", {"path": "s1.sh", "old": str(16 - cycle), "new": str(15 - cycle)}),
+            ("run", {"command": "true"}),
+        ]
+        name, arguments = calls[turn] if cycle < 15 else ("submit", {"summary": "Done."})
+        return {"content": "", "tool_calls": [{"function": {"name": name, "arguments": arguments}}]}
 
 
 if __name__ == "__main__":

@@ -82,13 +82,25 @@ fn the_commit_stays_hidden_the_repository_stays_as_it_was_and_no_task_runs_twice
 #[test]
 fn the_model_that_did_best_becomes_the_default() {
     let site = project();
-    let server = Server::new(|call| if call.body["model"] == "planner" { code(DOUBLER) } else { text("NO CHANGE") });
+    let server = Server::new(|call| {
+        if call.body["model"] == "planner" {
+            code(DOUBLER)
+        } else {
+            text("NO CHANGE")
+        }
+    });
     let default = || {
-        let list = site.ralph(&["model", "list", "--server", &server.url]).stdout;
-        list.lines().find(|line| line.ends_with("(the default)")).unwrap().to_owned()
+        let list = site
+            .ralph(&["model", "list", "--server", &server.url])
+            .stdout;
+        list.lines()
+            .find(|line| line.ends_with("(the default)"))
+            .unwrap()
+            .to_owned()
     };
     assert!(default().contains("coder"));
     site.ralph(&["bench", "--server", &server.url]).exits(0);
     assert!(default().contains("planner"));
-    site.ralph(&["doctor", "--server", &server.url]).says("planner solved 1 of 1; coder solved 0 of 1");
+    site.ralph(&["doctor", "--server", &server.url])
+        .says("planner solved 1 of 1; coder solved 0 of 1");
 }

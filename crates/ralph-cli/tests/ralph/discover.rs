@@ -152,7 +152,7 @@ fn going_back_a_paste_and_a_comment() {
         assert!(intent.contains(part), "{part} is not in {intent}");
     }
     assert!(!intent.contains("plain text please"));
- assert_eq!(site.read("intent.1.md"), DOUBLE);
+    assert_eq!(site.read("intent.1.md"), DOUBLE);
 }
 
 #[test]
@@ -260,9 +260,20 @@ fn an_app_gets_a_requirement_for_each_scenario_and_no_shell_example() {
     let server = colleague();
     let said = "I add a task, tick it off and reload the page";
     let mut person = Person::at(&site, &server, &["a to-do list"]);
-    person.answers("what hurts", "").answers("what do they see", said).answers("out of scope", "").answers("no name", "/done");
-    person.picks("check the page myself", 0).picks("Go back", 0).leaves_with(0);
+    person
+        .answers("what hurts", "")
+        .answers("what do they see", said)
+        .answers("out of scope", "")
+        .answers("no name", "/done");
+    person
+        .picks("check the page myself", 0)
+        .picks("Go back", 0)
+        .leaves_with(0);
     let intent = site.read("intent.md");
-    assert!(intent.contains(said) && intent.contains("Playwright") && intent.contains("- I add a task.\n- I tick"));
+    assert!(
+        intent.contains(said)
+            && intent.contains("Playwright")
+            && intent.contains("- I add a task.\n- I tick")
+    );
     assert!(!server.has_seen("three shell commands"));
 }

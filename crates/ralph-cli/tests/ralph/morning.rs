@@ -274,13 +274,26 @@ fn a_pull_requests_text_is_alone_on_the_output_and_stays_text() {
 fn a_commit_and_its_pull_request_are_named_in_the_style_of_the_history() {
     let site = Site::with(&[("intent.md", GREET)]);
     for part in ["parser", "cli", "docs", "core", "net"] {
-        site.git(&["commit", "-q", "--allow-empty", "-m", &format!("fix({part}): mend it")]);
+        site.git(&[
+            "commit",
+            "-q",
+            "--allow-empty",
+            "-m",
+            &format!("fix({part}): mend it"),
+        ]);
     }
     let server = Server::new(|call| match call.kind {
-        Kind::Other if call.prompt.contains("fix(net): mend it") => text(r#"{"subject": "feat(cli): greet by name"}"#),
+        Kind::Other if call.prompt.contains("fix(net): mend it") => {
+            text(r#"{"subject": "feat(cli): greet by name"}"#)
+        }
         _ => code(GREETER),
     });
     site.start(&server, &[]).exits(0);
-    assert_eq!(site.git(&["log", "-1", "--format=%s", "ralph/greet"]), "feat(cli): greet by name\n");
-    site.ralph(&["report", "--markdown"]).says("## feat(cli): greet by name").says("examples: 1 of 1 passed");
+    assert_eq!(
+        site.git(&["log", "-1", "--format=%s", "ralph/greet"]),
+        "feat(cli): greet by name\n"
+    );
+    site.ralph(&["report", "--markdown"])
+        .says("## feat(cli): greet by name")
+        .says("examples: 1 of 1 passed");
 }

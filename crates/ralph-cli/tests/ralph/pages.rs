@@ -37,19 +37,29 @@ fn a_playwright_test_verifies_a_page_and_refuses_a_dead_one() {
     ]);
     site.link_tools("node_modules", "node/node_modules");
     let browse = serde_json::json!({ "url": "index.html", "actions": "await page.getByRole('button').click()" });
-    let server = Server::working(vec![ write( "index.html", &PAGE.replace("<script src=\"app.js\"></script>\n", ""),
+    let server = Server::working(vec![
+        write(
+            "index.html",
+            &PAGE.replace("<script src=\"app.js\"></script>\n", ""),
         ),
         write("app.js", APP),
         write("tests/app.spec.js", CLICKS),
         submit(),
-        write("index.html", PAGE), calling("browse", browse), submit(),
+        write("index.html", PAGE),
+        calling("browse", browse),
+        submit(),
     ]);
     site.start(&server, &[]).exits(0).says("✗ acceptance");
     assert_eq!(site.committed("index.html"), PAGE);
     assert!(server.has_seen("status: \"1\""));
     site.ralph(&["report", "-o", "../report.html"]).exits(0);
-    assert!(site.read("../report.html").contains("The page as its test left it"));
-    site.ralph(&["report", "--markdown"]).says("open index.html").says("`playwright`: 1 passed");
+    assert!(
+        site.read("../report.html")
+            .contains("The page as its test left it")
+    );
+    site.ralph(&["report", "--markdown"])
+        .says("open index.html")
+        .says("`playwright`: 1 passed");
 }
 
 #[test]
@@ -68,12 +78,27 @@ fn a_service_lives_until_its_block_ends() {
 #[ignore = "needs the tools of scripts/test"]
 fn a_button_that_does_nothing_and_a_count_that_a_reload_loses_are_refused() {
     let kept = CLICKS.replace("300 });\n});", "300 });\n  await page.reload();\n  await expect(page.getByRole('status')).toHaveText('2', { timeout: 300 });\n});");
-    for (app, test) in [("document.title = 'Count';\n", CLICKS), (APP, kept.as_str())] {
+    for (app, test) in [
+        ("document.title = 'Count';\n", CLICKS),
+        (APP, kept.as_str()),
+    ] {
         let manifest = r#"{"devDependencies": {"@playwright/test": "1"}}"#;
-        let site = Site::with(&[("intent.md", INTENT), ("package.json", manifest), (".gitignore", "node_modules\n")]);
+        let site = Site::with(&[
+            ("intent.md", INTENT),
+            ("package.json", manifest),
+            (".gitignore", "node_modules\n"),
+        ]);
         site.link_tools("node_modules", "node/node_modules");
-        let files = [write("index.html", PAGE), write("app.js", app), write("tests/app.spec.js", test), submit(), Answer::Refusal(401, "no key")];
-        site.start(&Server::working(files.into()), &[]).exits(4).says("✗ acceptance");
+        let files = [
+            write("index.html", PAGE),
+            write("app.js", app),
+            write("tests/app.spec.js", test),
+            submit(),
+            Answer::Refusal(401, "no key"),
+        ];
+        site.start(&Server::working(files.into()), &[])
+            .exits(4)
+            .says("✗ acceptance");
         assert_eq!(site.commit_count(), 0);
     }
 }
@@ -85,6 +110,9 @@ fn an_example_that_calls_a_service_gets_it_started() {
     site.ralph(&["check"]).exits(1);
     site.write("Procfile", "web: python3 -m http.server $PORT\n");
     site.ralph(&["check"]).exits(0);
-    site.write("ralph.toml", "start = 'echo No such table'\nexample_time = '2s'\n");
+    site.write(
+        "ralph.toml",
+        "start = 'echo No such table'\nexample_time = '2s'\n",
+    );
     site.ralph(&["check"]).exits(1).says("No such table");
 }

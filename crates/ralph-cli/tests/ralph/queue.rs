@@ -262,11 +262,20 @@ fn a_list_of_issues_becomes_runs_and_merge_all_leaves_the_one_that_conflicts() {
     let finished =
         || std::fs::read_to_string(site.root.path().join("home/finished")).unwrap_or_default();
     wait_until("three runs and the queue are told of", || {
-        finished().lines().count() == 4 });
-    site.ralph(&["report", "--all", "-o", "../all.html"]).exits(0);
+        finished().lines().count() == 4
+    });
+    site.ralph(&["report", "--all", "-o", "../all.html"])
+        .exits(0);
     let page = site.read("../all.html");
-    assert!(page.matches("<h2>").count() == 1 && page.contains("does not merge") && page.contains("+echo one"));
-    site.ralph(&["resume", "--server", &server.url]).exits(0).says("conflicts in one.sh").says("before-update");
+    assert!(
+        page.matches("<h2>").count() == 1
+            && page.contains("does not merge")
+            && page.contains("+echo one")
+    );
+    site.ralph(&["resume", "--server", &server.url])
+        .exits(0)
+        .says("conflicts in one.sh")
+        .says("before-update");
     site.ralph(&["merge", "--all"]).exits(0);
 }
 
@@ -274,21 +283,37 @@ fn a_list_of_issues_becomes_runs_and_merge_all_leaves_the_one_that_conflicts() {
 fn a_run_that_breaks_merged_work_is_repaired_by_resume() {
     let site = Site::with(&[("name.sh", "echo one\n")]);
     site.write("one.md", intent("one"));
-    site.write("two.md", "# Rename\n\n`name.sh` prints two.\n\n```\n$ bash name.sh\ntwo\n```\n");
-    site.start(&Server::always(code("bash name.sh\n")), &["one.md"]).exits(0);
-    site.start(&Server::always(code("echo two\n")), &["two.md"]).exits(0);
-    site.ralph(&["merge", "--all"]).exits(1).says("ralph resume --run rename");
+    site.write(
+        "two.md",
+        "# Rename\n\n`name.sh` prints two.\n\n```\n$ bash name.sh\ntwo\n```\n",
+    );
+    site.start(&Server::always(code("bash name.sh\n")), &["one.md"])
+        .exits(0);
+    site.start(&Server::always(code("echo two\n")), &["two.md"])
+        .exits(0);
+    site.ralph(&["merge", "--all"])
+        .exits(1)
+        .says("ralph resume --run rename");
     let repairer = Server::always(files(&[("one.sh", "echo one\n")]));
     site.ralph(&["resume", "--server", &repairer.url]).exits(0);
-    site.ralph(&["merge", "--all"]).exits(0).says("Merged 1 of the 1");
-    assert_eq!([site.read("one.sh"), site.read("name.sh")], ["echo one\n", "echo two\n"]);
+    site.ralph(&["merge", "--all"])
+        .exits(0)
+        .says("Merged 1 of the 1");
+    assert_eq!(
+        [site.read("one.sh"), site.read("name.sh")],
+        ["echo one\n", "echo two\n"]
+    );
 }
 
 #[test]
 fn runs_take_turns_at_a_single_slot_a_conversation_at_a_time() {
     let site = queued(&["one", "two"]);
     let server = Server::of(Flavour::LlamaServer, 8192, |call| {
-        let name = if call.prompt.contains("one.sh") { "one" } else { "two" };
+        let name = if call.prompt.contains("one.sh") {
+            "one"
+        } else {
+            "two"
+        };
         match (call.kind, call.turn()) {
             (Kind::Code, turn @ 0..4) => run(&format!("sleep 0.2; echo {turn}")),
             (Kind::Code, 4) => write(&format!("{name}.sh"), &format!("echo {name}\n")),

@@ -153,15 +153,22 @@ fn commits_are_signed_where_the_user_signs() {
 #[test]
 fn checks_see_filtered_files_as_a_checkout_has_them_and_commits_store_them_cleaned() {
     let intent = "The note is changed.\n\n```\n$ cat note.txt\nhello there\n```\n";
-    let site = Site::with(&[("intent.md", intent), (".gitattributes", "*.txt filter=shout\n")]);
+    let site = Site::with(&[
+        ("intent.md", intent),
+        (".gitattributes", "*.txt filter=shout\n"),
+    ]);
     site.git(&["config", "filter.shout.clean", "tr a-z A-Z"]);
     site.git(&["config", "filter.shout.smudge", "tr A-Z a-z"]);
     site.write("note.txt", "hello\n");
     // Git trusts the index only for a file that is older than it.
     let file = std::fs::File::open(site.folder.join("note.txt")).unwrap();
-    file.set_modified(std::time::UNIX_EPOCH + std::time::Duration::from_secs(1_000_000)).unwrap();
+    file.set_modified(std::time::UNIX_EPOCH + std::time::Duration::from_secs(1_000_000))
+        .unwrap();
     site.commit_all();
-    let server = Server::working(vec![run("echo \"$(cat note.txt) there\" > new && mv new note.txt"), submit()]);
+    let server = Server::working(vec![
+        run("echo \"$(cat note.txt) there\" > new && mv new note.txt"),
+        submit(),
+    ]);
     site.start(&server, &["--merge"]).exits(0);
     assert_eq!(site.committed("note.txt"), "HELLO THERE\n");
     assert_eq!(site.read("note.txt"), "hello there\n");

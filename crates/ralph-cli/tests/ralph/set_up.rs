@@ -8,14 +8,26 @@ const PROVE: &str = "perl -I. tests/rate.pl";
 
 fn project() -> Site {
     let test = "require './rate.pl';\nprint rate() == 2 ? '' : 'not ', \"ok 1 - rate is two\\n\";\nexit(rate() != 2);\n";
-    Site::with(&[("intent.md", GREET), ("rate.pl", "sub rate { 2 }\n1;\n"), ("tests/rate.pl", test)])
+    Site::with(&[
+        ("intent.md", GREET),
+        ("rate.pl", "sub rate { 2 }\n1;\n"),
+        ("tests/rate.pl", test),
+    ])
 }
 
 /// It proposes `commands` in turn. Then it greets, and spoils the rate once.
 fn model(commands: &'static [&'static str]) -> Server {
-    let work = [write("greet.sh", GREETER), edit("rate.pl", "2", "3"), submit(), edit("rate.pl", "3", "2"), submit()];
+    let work = [
+        write("greet.sh", GREETER),
+        edit("rate.pl", "2", "3"),
+        submit(),
+        edit("rate.pl", "3", "2"),
+        submit(),
+    ];
     Server::new(move |call| match call.kind {
-        Kind::Plan => text(&json!({ "command": commands[call.number.min(commands.len() - 1)] }).to_string()),
+        Kind::Plan => {
+            text(&json!({ "command": commands[call.number.min(commands.len() - 1)] }).to_string())
+        }
         Kind::Code => work[call.number.min(work.len() - 1)].clone(),
         _ => text("{}"),
     })
@@ -42,5 +54,8 @@ fn with_no_command_that_works_a_change_to_that_code_is_not_done() {
         (Kind::Code, 1) => edit("rate.pl", "2", "3"),
         _ => submit(),
     });
-    project().start(&server.able_to("tools"), &[]).exits(5).says("knows no runner");
+    project()
+        .start(&server.able_to("tools"), &[])
+        .exits(5)
+        .says("knows no runner");
 }
