@@ -364,7 +364,13 @@ impl Scratch {
 
     /// What the last job did to the project's own files, and the new or changed ones that cannot be taken:
     /// links, large files and binary files. Ignored files and leftovers are in neither.
-    pub(in crate::verify) fn changes(&self, tree: &Snapshot) -> Result<(Changes, Vec<String>)> {
+    pub(in crate::verify) fn changes(
+        &mut self,
+        tree: &Snapshot,
+    ) -> Result<(Changes, Vec<String>)> {
+        if self.is_intact() {
+            return Ok(Default::default());
+        }
         let own = tree.files().filter(|(_, entry)| !entry.is_submodule());
         let mut changes: Changes = own
             .map(|(path, _)| (path.to_owned(), Change::Delete))
