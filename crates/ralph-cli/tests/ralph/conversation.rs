@@ -76,7 +76,7 @@ fn each_call_gets_its_own_true_result_and_text_and_thinking_go_back() {
     ] {
         let several = Answer::Calls(vec![
             ("read", json!({ "path": "calc.py", "offset": 2 })),
-            ("browse", json!({})),
+            ("fly", json!({})),
             (
                 "edit",
                 json!({ "path": "calc.py", "old": "nowhere", "new": "x" }),
@@ -88,7 +88,7 @@ fn each_call_gets_its_own_true_result_and_text_and_thinking_go_back() {
         let second = &server.calls(Kind::Code)[1];
         let expected = [
             "(lines 2-2 of 2)",
-            "no tool `browse`",
+            "no tool `fly`",
             "was not changed",
             "test_calc.py",
         ];

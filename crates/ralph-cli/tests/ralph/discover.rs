@@ -250,7 +250,7 @@ fn a_key_pressed_while_the_model_works_answers_nothing() {
     person.picks("Go back", 0).leaves_with(0);
     assert!(
         site.read("intent.md")
-            .contains("no name is given? Greet the world")
+            .contains("no name is given: Greet the world")
     );
 }
 

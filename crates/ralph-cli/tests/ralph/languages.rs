@@ -92,7 +92,7 @@ fn a_missing_dependency_is_installed_by_the_harness_on_the_record() {
         ("intent.md", JS_INTENT),
         ("package.json", r#"{"dependencies": {"twice": "1"}}"#),
     ]);
-    site.script("../tools/bin/npm", "[ \"$*\" = 'install --ignore-scripts' ] && mkdir -p node_modules/twice && echo 'module.exports = (n) => n * 2' > node_modules/twice/index.js");
+    site.script("../tools/bin/npm", "[ \"$1 $2\" = 'install --ignore-scripts' ] && mkdir -p node_modules/twice && echo 'module.exports = (n) => n * 2' > node_modules/twice/index.js");
     site.variables = vec![(
         "PATH",
         format!(

@@ -238,20 +238,25 @@ fn a_list_of_issues_becomes_runs_and_merge_all_leaves_the_one_that_conflicts() {
         "on_finish = 'cat >> ~/finished'\n",
     );
     let issue = |(number, name): (u32, &str)| serde_json::json!({ "number": number, "title": "Same title", "body": intent(name) });
-    let issues: Value = [(1, "one"), (2, "two"), (3, "one")]
+    let issues: Value = [(1, "one"), (2, "two"), (3, "three")]
         .into_iter()
         .map(issue)
         .collect();
     site.piped(&issues.to_string(), &["queue", "add", "-"])
         .exits(0)
         .says("3. issue-3");
-    let server = Server::new(|call| match answer(call) {
-        Answer::Text(block) => {
-            Answer::Text(block.replace("echo", &format!("# {}\necho", call.number)))
-        }
-        other => other,
+    // The first and the third both make `shared.sh`.
+    let server = Server::new(|call| {
+        let is_asked = |name: &&str| call.prompt.contains(&format!("complete `{name}.sh`"));
+        let Some(name) = ["one", "three"].into_iter().find(is_asked) else {
+            return answer(call);
+        };
+        files(&[
+            (&format!("{name}.sh"), &format!("echo {name}\n")),
+            ("shared.sh", &format!("NAME={name}\n")),
+        ])
     });
-    start(&site, &server, &["--jobs", "3"])
+    start(&site, &server, &["--jobs", "2"])
         .exits(0)
         .says("issue-2: done");
     site.ralph(&["merge", "--all"])
@@ -270,11 +275,11 @@ fn a_list_of_issues_becomes_runs_and_merge_all_leaves_the_one_that_conflicts() {
     assert!(
         page.matches("<h2>").count() == 1
             && page.contains("does not merge")
-            && page.contains("+echo one")
+            && page.contains("+echo three")
     );
     site.ralph(&["resume", "--server", &server.url])
         .exits(0)
-        .says("conflicts in one.sh")
+        .says("conflicts in shared.sh")
         .says("before-update");
     site.ralph(&["merge", "--all"]).exits(0);
 }

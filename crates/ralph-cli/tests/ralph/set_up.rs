@@ -26,7 +26,7 @@ fn model(commands: &'static [&'static str]) -> Server {
     ];
     Server::new(move |call| match call.kind {
         Kind::Plan => {
-            text(&json!({ "command": commands[call.number.min(commands.len() - 1)] }).to_string())
+            text(&json!({ "test": commands[call.number.min(commands.len() - 1)] }).to_string())
         }
         Kind::Code => work[call.number.min(work.len() - 1)].clone(),
         _ => text("{}"),
@@ -49,7 +49,7 @@ fn a_proposed_command_guards_the_run_once_it_has_shown_its_worth() {
 #[test]
 fn with_no_command_that_works_a_change_to_that_code_is_not_done() {
     let server = Server::new(|call| match (call.kind, call.number) {
-        (Kind::Plan, _) => text(r#"{"command": "echo ok 1 - made_up; test -s rate.pl"}"#),
+        (Kind::Plan, _) => text(r#"{"test": "echo ok 1 - made_up; test -s rate.pl"}"#),
         (Kind::Code, 0) => write("greet.sh", GREETER),
         (Kind::Code, 1) => edit("rate.pl", "2", "3"),
         _ => submit(),

@@ -268,6 +268,7 @@ fn an_address_that_the_model_put_in_a_lock_file_stops_the_install() {
     let site = Site::with(&[
         ("intent.md", "Write `a.js`.\n\n```\n$ node a.js\n1\n```\n"),
         ("package.json", "{}\n"),
+        ("package-lock.json", "{}\n"),
     ]);
     let lock =
         "{\"packages\": {\"node_modules/x\": {\"resolved\": \"http://127.0.0.1:9/x.tgz\"}}}\n";

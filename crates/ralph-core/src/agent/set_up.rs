@@ -16,8 +16,9 @@ const MOST_SHOWN_FILES: usize = 6;
 
 #[derive(Deserialize, JsonSchema)]
 struct Proposed {
+    /// JSON with the key `command` would be read as a call of `run`.
     #[schemars(length(max = 400))]
-    command: String,
+    test: String,
     #[serde(default)]
     #[schemars(length(max = 200))]
     junit: String,
@@ -71,9 +72,9 @@ pub(crate) fn propose(
     )?;
     let proposed =
         agent.look_and_answer::<Proposed>(brief, runner, Purpose::Plan, Role::Planner, &prompt)?;
-    Ok(proposed.and_then(|Proposed { command, junit }| {
+    Ok(proposed.and_then(|Proposed { test, junit }| {
         Some((
-            ralph_guard::approve(&command, Sed::NATIVE).ok()?,
+            ralph_guard::approve(&test, Sed::NATIVE).ok()?,
             brief.base.writable(&junit).ok(),
         ))
     }))

@@ -174,8 +174,18 @@ mod tests {
 
     #[test]
     fn a_lock_gives_one_version_for_each_package_and_no_option() {
-        let package = |(name, version)| format!("[[package]]\nname = {name:?}\nversion = {version:?}\n");
-        let lock = [("six", "1.16.0"), ("numpy", "1.0"), ("numpy", "2.0"), ("--index-url", "1"), ("a", "1\n-e .")];
-        assert_eq!(super::locked_python_versions(&lock.map(package).concat()), ["six==1.16.0"]);
+        let package =
+            |(name, version)| format!("[[package]]\nname = {name:?}\nversion = {version:?}\n");
+        let lock = [
+            ("six", "1.16.0"),
+            ("numpy", "1.0"),
+            ("numpy", "2.0"),
+            ("--index-url", "1"),
+            ("a", "1\n-e ."),
+        ];
+        assert_eq!(
+            super::locked_python_versions(&lock.map(package).concat()),
+            ["six==1.16.0"]
+        );
     }
 }

@@ -364,10 +364,7 @@ impl Scratch {
 
     /// What the last job did to the project's own files, and the new or changed ones that cannot be taken:
     /// links, large files and binary files. Ignored files and leftovers are in neither.
-    pub(in crate::verify) fn changes(
-        &mut self,
-        tree: &Snapshot,
-    ) -> Result<(Changes, Vec<String>)> {
+    pub(in crate::verify) fn changes(&mut self, tree: &Snapshot) -> Result<(Changes, Vec<String>)> {
         if self.is_intact() {
             return Ok(Default::default());
         }
