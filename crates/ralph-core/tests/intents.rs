@@ -331,3 +331,10 @@ fn an_example_indented_with_no_break_spaces_is_read() {
         ["bash a.sh"]
     );
 }
+
+#[test]
+fn the_opening_of_a_long_text_without_a_list_is_work() {
+    let errors = "A wrong number raises an error. ".repeat(90);
+    let text = format!("# Numbers\n\nClean up phone numbers.\n\n## Errors\n\n{errors}\n");
+    assert!(requirements(&text)[0].contains("Clean up phone numbers."));
+}

@@ -236,7 +236,11 @@ fn label_prose(blocks: &mut [Block], has_list: bool, is_report: bool) {
             _ if has_section => (Label::Context, true),
             _ if has_list => (Label::Context, is_opening),
             _ if is_report || is_numbered_work(&block.heading) => (Label::Work, true),
-            _ if is_opening && has_body && !is_short => (Label::Context, true),
+            _ if is_opening && has_body && !is_short && !block.heading.is_empty() => {
+                (Label::Context, true)
+            }
+            // The text under the title may be the main job, or only lead up to it.
+            _ if has_body && !is_short => (Label::Work, false),
             _ => (Label::Work, is_opening),
         };
     }
