@@ -338,3 +338,13 @@ fn the_opening_of_a_long_text_without_a_list_is_work() {
     let text = format!("# Numbers\n\nClean up phone numbers.\n\n## Errors\n\n{errors}\n");
     assert!(requirements(&text)[0].contains("Clean up phone numbers."));
 }
+
+#[test]
+fn a_long_code_block_is_not_cut_into_requirements() {
+    let song = "Take one down. Pass it around.\n".repeat(400);
+    let found = requirements(&format!(
+        "Print the song.\n\n```\n{song}```\n\nUse `song.py`.\n"
+    ));
+    assert_eq!(found.len(), 1);
+    assert!(found[0].contains("Print the song.") && found[0].contains("Use `song.py`."));
+}

@@ -69,7 +69,10 @@ pub(crate) fn summary(project: &Project, run: &Run) -> String {
         let basis = if requirement.basis.is_empty() {
             String::new()
         } else {
-            paint(Tone::Faint, &format!(" ({})", requirement.basis))
+            paint(
+                Tone::Faint,
+                &format!(" ({})", one_line(&requirement.basis, 400)),
+            )
         };
         lines.push(format!(
             "  {} {}{basis}",

@@ -191,3 +191,47 @@ fn a_further_row_of_inputs_rewrites_no_test() {
     site.start(&server, &[]).exits(0);
     assert!(site.committed("test_calc.py").contains("5,"));
 }
+
+#[test]
+fn an_old_test_that_passes_only_after_another_is_judged_by_the_whole_suite() {
+    let second = unit_test("import calc", "ready", &["calc.is_ready, True"]);
+    let site = Site::with(&[
+        (
+            "intent.md",
+            &format!("{DOUBLE}\n## May change\n\n- test_b.py\n"),
+        ),
+        ("calc.py", CALC),
+        (
+            "test_a.py",
+            &unit_test(
+                "import calc\ncalc.is_ready = True",
+                "half",
+                &["calc.half(8), 4"],
+            ),
+        ),
+        ("test_b.py", &second),
+    ]);
+    let server = Server::working(vec![
+        write("calc.py", &format!("{CALC}\n\n{DOUBLER}")),
+        edit("test_b.py", "calc.is_ready, True", "True, calc.is_ready"),
+        submit(),
+    ]);
+    site.try_once(&server).exits(0);
+    assert_eq!(site.changed(), "calc.py\ntest_b.py\n");
+}
+
+#[test]
+#[ignore = "needs the tools of scripts/test"]
+fn to_repair_a_build_is_no_evidence_where_the_user_has_no_test() {
+    let site = Site::with(&[
+        ("intent.md", "`Double` in `calc.go` doubles a number.\n"),
+        ("go.mod", "module calc\n\ngo 1.19\n"),
+        (
+            "calc.go",
+            "package calc\n\nfunc Double(n Number) Number { return n }\n",
+        ),
+    ]);
+    let wrong = "package calc\n\nfunc Double(n int) int { return n }\n";
+    site.try_once(&Server::working(vec![write("calc.go", wrong), submit()]))
+        .exits(5);
+}

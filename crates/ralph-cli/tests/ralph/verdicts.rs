@@ -115,8 +115,8 @@ fn the_model_proposes_the_pairs_and_a_remark_takes_two_readings() {
     let right = "def triple(n):\n    if n < 0:\n        raise ValueError(n)\n    return n * 3\n";
     for (second_test, remarks, exit) in [(2, "[3]", 0), (1, "[3]", 5), (2, "[]", 5)] {
         let pairs = json!({ "pairs": [
-            { "sentence": 1, "test": 1 }, { "sentence": 2, "test": second_test }, { "sentence": 3, "asks_for_something": false },
-        ]});
+            { "sentence": 1, "test": 1 }, { "sentence": 2, "test": second_test },
+        ], "ask_for_nothing": [3]});
         let tests = tests.clone();
         let server = Server::new(move |call| match call.kind {
             Kind::Test => code(&tests),

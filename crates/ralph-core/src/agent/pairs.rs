@@ -18,6 +18,9 @@ const CHECK_BYTES: usize = 700;
 struct Pairs {
     #[schemars(length(max = MOST_CLAUSES))]
     pairs: Vec<Pair>,
+    #[serde(default)]
+    #[schemars(length(max = MOST_CLAUSES))]
+    ask_for_nothing: Vec<usize>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -26,9 +29,6 @@ struct Pair {
     #[serde(default)]
     #[schemars(with = "usize")]
     test: Option<usize>,
-    #[serde(default)]
-    #[schemars(with = "bool")]
-    asks_for_something: Option<bool>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -45,11 +45,12 @@ pub(crate) struct Pairing {
     pub remarks: Vec<String>,
 }
 
-/// `checks` has the name and the text of each, the likeliest first.
+/// `checks` has the name and the text of each, the likeliest first. `remarks` are the clauses known to be that.
 pub(crate) fn propose(
     agent: &mut Agent,
     clauses: &[String],
     checks: &[(String, String)],
+    remarks: &[String],
 ) -> Result<Pairing> {
     let clauses = &clauses[..clauses.len().min(MOST_CLAUSES)];
     let mut tokens = agent.allowance(Role::Coder, false);
@@ -63,23 +64,22 @@ pub(crate) fn propose(
         Purpose::Intent,
         Role::Coder,
         &prompt,
-        32 + 40 * clauses.len(),
+        48 + 24 * clauses.len(),
     )?;
     let mut pairing = Pairing::default();
-    let mut idle = Vec::new();
-    for pair in answer.into_iter().flat_map(|answer| answer.pairs) {
-        let Some(clause) = clauses.get(pair.sentence.wrapping_sub(1)) else {
-            continue;
-        };
-        match pair
-            .test
-            .and_then(|number| checks[..shown.len()].get(number.wrapping_sub(1)))
+    let Some(answer) = answer else {
+        return Ok(pairing);
+    };
+    let clause = |number: usize| clauses.get(number.checked_sub(1)?);
+    let check = |number: usize| checks[..shown.len()].get(number.checked_sub(1)?);
+    for pair in answer.pairs {
+        if let (Some(clause), Some((name, _))) = (clause(pair.sentence), pair.test.and_then(check))
         {
-            _ if pair.asks_for_something == Some(false) => idle.push(pair.sentence),
-            Some((name, _)) => pairing.pairs.push((clause.clone(), name.clone())),
-            None => {}
+            pairing.pairs.push((clause.clone(), name.clone()));
         }
     }
+    let mut idle = answer.ask_for_nothing;
+    idle.retain(|number| clause(*number).is_some_and(|clause| !remarks.contains(clause)));
     if idle.is_empty() {
         return Ok(pairing);
     }

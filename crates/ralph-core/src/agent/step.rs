@@ -4,6 +4,7 @@ use minijinja::context;
 use ralph_model::Purpose;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use unicode_segmentation::UnicodeSegmentation;
 
 use super::brief::query_for;
 use super::models::Role;
@@ -32,13 +33,17 @@ struct Proposed {
     testable: Option<bool>,
 }
 
+/// The first sentence that has several words. A heading such as "Task" says nothing of the work.
 fn title_of(text: &str) -> String {
-    let first_line = text
-        .trim_start_matches(['#', ' '])
-        .lines()
-        .next()
-        .unwrap_or_default();
-    let first = clauses(first_line).into_iter().next().unwrap_or_default();
+    let lines = text.trim_start_matches(['#', ' ']).lines();
+    let openings: Vec<String> = lines
+        .filter_map(|line| clauses(line).into_iter().next())
+        .take(2)
+        .collect();
+    let telling = openings
+        .iter()
+        .find(|opening| opening.unicode_words().nth(1).is_some());
+    let first = telling.or(openings.first()).map_or("", String::as_str);
     one_line(first.trim_end_matches(['.', ';', '。']), 100)
 }
 
@@ -57,11 +62,11 @@ pub(crate) fn next(
     let is_all = intent.requirements.len() == 1 && matches!(goal.aim, Aim::Requirement(_));
     let mut step = Step {
         goal: goal.clone(),
-        title: title_of(if is_all && intent.has_heading() {
-            &intent.title
+        title: if is_all && intent.has_heading() {
+            title_of(&format!("{}\n{}", intent.title, goal.text))
         } else {
-            &goal.text
-        }),
+            title_of(&goal.text)
+        },
         files: vec![located.files[goal.plateaus % located.files.len()].clone()],
         checks: goal.checks.clone(),
         failure: failure.to_owned(),

@@ -1,5 +1,6 @@
 //! A requirement's clauses: its sentences and nested items, cut by Unicode's rules.
 
+use pulldown_cmark::{Event, Parser};
 use unicode_segmentation::UnicodeSegmentation;
 
 use super::outside_blocks;
@@ -32,17 +33,13 @@ fn paragraphs(text: &str) -> Vec<String> {
 
 /// `paragraph` with capitals in place of its code, so that the code's punctuation cuts nothing.
 fn masked(paragraph: &str) -> String {
-    if paragraph.matches('`').count() % 2 == 1 {
-        return paragraph.to_owned();
-    }
-    let mask = |(at, part): (usize, &str)| {
-        if at % 2 == 1 {
-            "X".repeat(part.len() + 2)
-        } else {
-            part.to_owned()
+    let mut mask = paragraph.to_owned();
+    for (event, place) in Parser::new(paragraph).into_offset_iter() {
+        if matches!(event, Event::Code(_)) {
+            mask.replace_range(place.clone(), &"X".repeat(place.len()));
         }
-    };
-    paragraph.split('`').enumerate().map(mask).collect()
+    }
+    mask
 }
 
 pub(crate) fn clauses(text: &str) -> Vec<String> {
@@ -79,7 +76,8 @@ mod tests {
 
     #[test]
     fn clauses_are_cut_alike_in_any_language() {
-        let table: [(&str, &[&str]); 8] = [
+        let table: [(&str, &[&str]); 9] = [
+            ("Add ``(?! `a)`` there.", &["Add ``(?! `a)`` there."]),
             (
                 "`f(n)` triples. Negatives fail.",
                 &["`f(n)` triples.", "Negatives fail."],

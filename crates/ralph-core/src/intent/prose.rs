@@ -40,6 +40,18 @@ pub(super) fn pieces(heading: &str, paragraphs: &[String]) -> Vec<String> {
         .collect()
 }
 
+/// Shortens each long code block, which is data and no list of work, and gives it whole, in pieces.
+pub(super) fn set_long_blocks_apart(paragraphs: &mut [String]) -> Vec<String> {
+    let mut whole = Vec::new();
+    for paragraph in paragraphs {
+        if paragraph.starts_with("```") && paragraph.len() > LONG_TEXT {
+            whole.extend(pieces("", std::slice::from_ref(paragraph)));
+            *paragraph = crate::text::clip(paragraph, EXCERPT);
+        }
+    }
+    whole
+}
+
 /// Brings `paragraphs` within `LONG_TEXT`, and gives in pieces those that it cut. Long ones keep their start and end,
 /// logs before prose; only then are any left out.
 pub(super) fn shorten(paragraphs: &mut Vec<String>) -> Vec<String> {

@@ -298,6 +298,11 @@ pub(super) fn sort(sections: &[Section], reading: &Reading, intent: &mut Intent)
     let has_list =
         !intent.requirements.is_empty() || blocks.iter().any(|block| !block.listed.is_empty());
     intent.is_report = !has_list && is_form && reads_as_report;
+    for block in blocks.iter_mut().filter(|_| !has_list && !is_form) {
+        intent
+            .background
+            .extend(prose::set_long_blocks_apart(&mut block.paragraphs));
+    }
     label_prose(&mut blocks, has_list, is_form);
     let label_of = |block: &Block| {
         reading

@@ -24,6 +24,8 @@ pub(super) struct Iteration<'a> {
     pub passed: Option<Accepted>,
     /// The last commit with old tests rewritten, once a conversation has been asked to do that.
     pub rewritten: Option<Snapshot>,
+    /// The name and text of each check, as they were when the model last paired them with clauses.
+    pub paired_checks: Vec<(String, String)>,
     /// The model hears each of these once: a missing test, a second reading that disagrees, and weak tests.
     pub has_asked_for_test: bool,
     pub has_told_disagreement: bool,
@@ -65,6 +67,7 @@ pub(super) fn run(
         step,
         passed: None,
         rewritten: None,
+        paired_checks: Vec::new(),
         has_asked_for_test: false,
         has_told_disagreement: false,
         has_told_gaps: false,

@@ -256,7 +256,17 @@ impl Iteration<'_> {
             .iter()
             .map(|offer| (offer.name.clone(), offer.text.clone()))
             .collect();
-        let pairing = agent::pairs::propose(self.agent, &clauses, &checks)?;
+        if checks == self.paired_checks {
+            return Ok(());
+        }
+        let remarks: Vec<String> = evidence
+            .clauses
+            .iter()
+            .filter(|clause| clause.is_remark())
+            .map(|clause| clause.text.clone())
+            .collect();
+        let pairing = agent::pairs::propose(self.agent, &clauses, &checks, &remarks)?;
+        self.paired_checks = checks;
         self.journal
             .ledger
             .note_pairs(&self.step.goal, &pairing.pairs, &pairing.remarks);

@@ -86,10 +86,9 @@ pub(crate) struct Checker {
     /// The scorer's command, and a tree that holds the user's version of its files.
     pub scorer: Option<(String, Vec<String>, Snapshot)>,
     pub(super) remembered: HashMap<(Oid, String), Vec<Rc<Ran>>>,
-    /// The longest that the whole suite has taken.
+    /// The longest that the suite, or a file of it, has taken.
     pub(super) suite_time: Duration,
     pub(super) reach: Reach,
-    pub(super) has_hung: bool,
     /// The example blocks that were seen to write in the project, and so run alone.
     pub(super) writers: HashSet<String>,
     /// A mutant may well loop for ever, and is not waited for long.
@@ -105,7 +104,6 @@ impl Checker {
             remembered: HashMap::new(),
             suite_time: Duration::ZERO,
             reach: Reach::Whole,
-            has_hung: false,
             writers: HashSet::new(),
             is_on_mutants: false,
         })

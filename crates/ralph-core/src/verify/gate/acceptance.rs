@@ -4,6 +4,7 @@ use super::{Diff, Gate, old_tests};
 use crate::code::results::Case;
 use crate::code::toolchain::Toolchain;
 use crate::code::{self, is_result_of};
+use crate::verify::Ran;
 use crate::verify::checker::is_load_failure;
 use crate::work::{Aim, Check, Rejection};
 use crate::{Checkpoint, Result};
@@ -100,24 +101,47 @@ impl Gate<'_> {
                 let is_named = names.iter().any(|name| is_result_of(result, name));
                 !is_old_failure && (is_named || names.is_empty() || is_load_failure(result))
             };
-            if ran
-                .cases
-                .iter()
-                .any(|(result, case)| *case == Case::Failed && is_own(result))
-            {
+            let failed = ran.cases.iter().filter(|(_, case)| **case == Case::Failed);
+            let failed: Vec<String> = failed
+                .map(|(result, _)| result.clone())
+                .filter(|result| is_own(result))
+                .collect();
+            if !failed.is_empty() && !self.need_the_suite(&check, &failed)? {
                 return Ok(Some(Rejection {
                     is_by_own_test: true,
                     ..ran.rejection(Checkpoint::Acceptance)
                 }));
             }
+            self.dependent_tests.extend(failed);
         }
         Ok(None)
+    }
+
+    /// Whether each of `results` passes in the parent's suite, and fails there when `check` runs alone.
+    fn need_the_suite(&mut self, check: &Check, results: &[String]) -> Result<bool> {
+        let are_all = |ran: &Ran, case| {
+            results
+                .iter()
+                .all(|name| ran.cases.get(name) == Some(&case))
+        };
+        let parent = self.diff.parent;
+        Ok(are_all(&*self.checker.suite(parent)?, Case::Passed)
+            && are_all(&self.checker.judge_again(parent, check)?, Case::Failed))
     }
 
     pub(super) fn passing_new_tests(&mut self) -> Result<Vec<Check>> {
         let candidate = self.diff.candidate;
         let mut passing = Vec::new();
-        for check in tests_in(&self.diff, &self.checker.toolchain) {
+        for mut check in tests_in(&self.diff, &self.checker.toolchain) {
+            if let Check::Test(_, names) = &mut check
+                && !names.is_empty()
+            {
+                let dependent = &self.dependent_tests;
+                names.retain(|name| !dependent.iter().any(|result| is_result_of(result, name)));
+                if names.is_empty() {
+                    continue;
+                }
+            }
             let passes = self.checker.judge(candidate, &check)?.passed;
             for part in if passes {
                 vec![check]

@@ -81,6 +81,8 @@ struct Gate<'a> {
     pinned: &'a Snapshot,
     renames: Renames,
     changed_tests: Vec<ChangedTest>,
+    /// Old tests that pass only after others. The whole suite judges them, and they are no evidence.
+    dependent_tests: Vec<String>,
 }
 
 type Stage<'a> = fn(&mut Gate<'a>) -> Result<Option<Rejection>>;

@@ -114,6 +114,7 @@ impl Verifier {
             .collect();
         let gate = Gate {
             changed_tests: old_tests::changed(&diff, &renames, &pinned.changed(parent), &gone),
+            dependent_tests: Vec::new(),
             checker: &mut self.checker,
             standard: &self.standard,
             steadiness: &mut self.steadiness,

@@ -50,7 +50,7 @@ impl Clause {
         self.pair == Pair::Open
     }
 
-    pub(super) fn is_remark(&self) -> bool {
+    pub(crate) fn is_remark(&self) -> bool {
         self.pair == Pair::Remark
     }
 }

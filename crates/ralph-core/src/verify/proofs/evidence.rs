@@ -266,6 +266,17 @@ impl Verifier {
             .filter(|(_, case)| **case == Case::Failed);
         let failed: Vec<Check> = failed.map(|(name, _)| Check::Case(name.clone())).collect();
         let text = self.standard.intent.requirements[index].text.clone();
+        // Code that does not build fails its runner, though the user has written no test.
+        if failed.iter().all(|check| is_load_failure(&check.name()))
+            && self.checker.executor.site.settings.test.is_none()
+            && self
+                .checker
+                .toolchain
+                .test_files(&self.standard.base)
+                .is_empty()
+        {
+            return Ok((Vec::new(), Vec::new()));
+        }
         let named = named_tests(&failed, &text);
         if !named.is_empty() {
             return Ok((named, Vec::new()));

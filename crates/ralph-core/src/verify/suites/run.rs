@@ -3,8 +3,6 @@
 use std::rc::Rc;
 use std::time::Duration;
 
-use ralph_sandbox::Ending;
-
 use super::slow::Reach;
 use crate::Result;
 use crate::code::is_result_of;
@@ -21,8 +19,8 @@ use crate::workspace::Snapshot;
 pub(super) const SUITE: &str = "tests";
 /// Beside fewer, a test runs with its whole file, and other tests share that result.
 const MANY_CASES: usize = 8;
-/// What a test file gets at least, before one has been seen to hang and after.
-const PATIENCE: [Duration; 2] = [Duration::from_secs(12), Duration::from_secs(3)];
+/// A mutation often makes an endless loop, so a test file gets less time on one.
+const LEAST_TIME_ON_A_MUTANT: Duration = Duration::from_secs(3);
 
 pub(super) fn joined(mut runs: Vec<Ran>) -> Ran {
     // A reader is shown the start of the output, so that is a failure if there is one.
@@ -62,7 +60,6 @@ impl Checker {
             copy.unwrap_or_default()
         );
         let outcome = self.executor.run(&script, time)?;
-        self.has_hung |= outcome.ending == Ending::TooSlow;
         let report = self
             .executor
             .collect("report")
@@ -223,20 +220,23 @@ impl Checker {
         else {
             return Ok(None);
         };
-        let usual =
-            (self.suite_time * 3).max(PATIENCE[usize::from(self.has_hung || self.is_on_mutants)]);
+        let least = if self.is_on_mutants {
+            LEAST_TIME_ON_A_MUTANT
+        } else {
+            self.executor.site.settings.example_time * 2
+        };
+        let usual = least.max(self.suite_time * 3);
         let time = if self.toolchain.build(tree).is_some() {
             usual.max(Duration::from_secs(120))
         } else {
             usual
         };
-        self.run_tests(
-            tree,
-            &suite,
-            &(command + selection),
-            time.min(self.test_time()),
-        )
-        .map(Some)
+        let time = time.min(self.test_time());
+        let ran = self.run_tests(tree, &suite, &(command + selection), time)?;
+        if !ran.ran_out_of_time && !self.is_on_mutants {
+            self.suite_time = self.suite_time.max(Duration::from_millis(ran.millis));
+        }
+        Ok(Some(ran))
     }
 
     pub(crate) fn test_file(&mut self, tree: &Snapshot, path: &str) -> Result<Rc<Ran>> {
