@@ -32,6 +32,26 @@ impl Environment {
             .map(|folder| folder.join(program))
             .find(|path| path.is_file())
     }
+
+    /// The Chromium or Chrome that is installed.
+    pub(crate) fn browser(&self) -> Option<PathBuf> {
+        const ON_A_MAC: &str = "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome";
+        ["chromium", "chromium-browser", "google-chrome", "chrome"]
+            .iter()
+            .find_map(|name| self.find_program(name))
+            .or(Some(PathBuf::from(ON_A_MAC)).filter(|path| path.exists()))
+    }
+
+    /// Why no test can drive a page here, and how to mend that. `None` if there is a browser.
+    pub fn lack_of_a_browser(&self) -> Option<&'static str> {
+        let has_playwrights_own = self.variable("PLAYWRIGHT_BROWSERS_PATH").is_some()
+            || [".cache", "Library/Caches"]
+                .iter()
+                .any(|caches| self.home.join(caches).join("ms-playwright").exists());
+        (self.browser().is_none() && !has_playwrights_own).then_some(
+            "no browser is installed, so no check can drive a page. Install Chromium or Chrome, or run `npx playwright install chromium`",
+        )
+    }
 }
 
 #[derive(Debug, Clone)]

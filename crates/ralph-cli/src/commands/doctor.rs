@@ -96,6 +96,10 @@ pub(crate) fn run(project: &Project, flags: ModelFlags) -> Result<u8> {
             );
         }
     }
+    // Most projects have no page, so this fails nothing.
+    if let Some(lack) = project.environment().lack_of_a_browser() {
+        terminal::line(&paint(Tone::Plain, &format!("  Note: {lack}")));
+    }
     if let Some(standings) = super::bench::Results::load(project).standings() {
         findings.note("bench", Ok(standings));
     }

@@ -116,3 +116,40 @@ fn an_example_that_calls_a_service_gets_it_started() {
     );
     site.ralph(&["check"]).exits(1).says("No such table");
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+#[ignore = "needs the tools of scripts/test"]
+fn with_no_browser_the_user_hears_how_to_get_one_and_the_page_ends_unverified() {
+    let mut site = Site::with(&[
+        ("intent.md", INTENT),
+        (
+            "package.json",
+            r#"{"devDependencies": {"@playwright/test": "1"}}"#,
+        ),
+        (".gitignore", "node_modules\n"),
+    ]);
+    site.link_tools("node_modules", "node/node_modules");
+    let programs = site.root.path().join("programs/bin");
+    std::fs::create_dir_all(&programs).unwrap();
+    for folder in std::env::split_paths(&std::env::var("PATH").unwrap()) {
+        for entry in folder.read_dir().into_iter().flatten().flatten() {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            if !name.contains("chrom") {
+                // The first of a name wins, as on the PATH.
+                let _ = std::os::unix::fs::symlink(entry.path(), programs.join(name));
+            }
+        }
+    }
+    site.variables = vec![("PATH", programs.display().to_string())];
+    let server = Server::working(vec![
+        write("index.html", PAGE),
+        write("app.js", APP),
+        write("tests/app.spec.js", CLICKS),
+        submit(),
+    ]);
+    site.ralph(&["doctor", "--server", &server.url])
+        .says("Install Chromium");
+    site.start(&server, &[]).exits(5).says("Install Chromium");
+    assert_eq!(site.committed("app.js"), APP);
+}

@@ -50,9 +50,10 @@ pub(crate) fn merge(
         edits: Vec::new(),
     };
     merge.top_level(&items(language, old), &items(language, &new))?;
+    // Further names of an import go in before a line that follows it.
     merge
         .edits
-        .sort_by_key(|(range, _)| (range.start, range.end));
+        .sort_by_key(|(range, text)| (range.start, range.end, !text.starts_with(',')));
     let (mut result, mut at) = (String::new(), 0);
     for (range, text) in &merge.edits {
         // A name that the block defines twice is replaced once.
@@ -452,6 +453,10 @@ mod tests {
         assert_eq!(
             merged("a.py", old, block),
             "import csv\nimport sys\nfrom os import sep, name\n\nA = 1\n"
+        );
+        assert_eq!(
+            merged("a.py", "from os import sep\n", block),
+            "from os import sep, name\nimport sys\n"
         );
     }
 

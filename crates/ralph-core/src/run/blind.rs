@@ -59,7 +59,10 @@ impl Iteration<'_> {
             let Outcome::Submitted(written) = conversation.run(self.agent, &mut runner)? else {
                 break;
             };
-            match self.verifier.take_second_reading(&blind, &written.tree)? {
+            match self
+                .verifier
+                .take_second_reading(&blind, &written.tree, tree)?
+            {
                 Ok(tests) => files = tests,
                 Err(text) if written.tree.id() != blind.id() => {
                     conversation.reject(&Feedback {

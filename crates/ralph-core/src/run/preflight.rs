@@ -191,6 +191,11 @@ fn open(
         sandbox,
         resumed,
     });
+    if crate::code::pages::may_use_playwright(&workspace.head, intent)
+        && let Some(lack) = journal.project.environment.lack_of_a_browser()
+    {
+        journal.events.warn(lack);
+    }
     let (requirements, limit) = (intent.requirements.len(), journal.settings.max_iterations);
     if requirements > limit as usize {
         journal.events.warn(format!("there are {requirements} requirements and only {limit} iterations; raise --max-iterations, or resume when the run stops"));

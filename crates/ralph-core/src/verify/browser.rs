@@ -1,6 +1,5 @@
 //! The smoke test for web pages: each loads in a headless browser with no error on its console.
 
-use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -9,9 +8,7 @@ use crate::text::{extension, file_name, regex};
 use crate::verify::{Checker, Ran};
 use crate::workspace::Snapshot;
 
-const BROWSERS: [&str; 4] = ["chromium", "chromium-browser", "google-chrome", "chrome"];
 const BLANK: &str = "blank-page.html";
-const MAC_BROWSER: &str = "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome";
 /// The browser's log does not tell an error from a message, so the page marks its own. One line keeps line numbers.
 const WATCHER: &str = "<script>(() => { const say = console.log, fail = (what) => say('PAGE-ERROR ' + what); \
     console.error = (...parts) => fail(parts.join(' ')); \
@@ -47,12 +44,7 @@ impl Checker {
         let Some(page) = page_for(tree, changed) else {
             return Ok(None);
         };
-        let environment = &self.executor.site.environment;
-        let browser = BROWSERS
-            .iter()
-            .find_map(|name| environment.find_program(name))
-            .or(Some(PathBuf::from(MAC_BROWSER)).filter(|path| path.exists()));
-        let Some(browser) = browser else {
+        let Some(browser) = self.executor.site.environment.browser() else {
             self.executor.site.events.note(format!(
                 "{page} was not loaded: neither Chromium nor Chrome is installed"
             ));

@@ -73,11 +73,12 @@ impl Verifier {
         tree.with(changes)
     }
 
-    /// The test files that `written` adds to `blind`, or why they show nothing.
+    /// The test files that `written` adds to `blind`, or why they show nothing. `real` has the work.
     pub(crate) fn take_second_reading(
         &mut self,
         blind: &Snapshot,
         written: &Snapshot,
+        real: &Snapshot,
     ) -> Result<Result<BTreeMap<String, String>, String>> {
         let paths = written
             .changed(blind)
@@ -92,8 +93,12 @@ impl Verifier {
         }
         for check in &checks {
             let ran = self.checker.judge(&tree, check)?;
-            // An interface may lack what its module needs to load. The real code will tell.
-            if is_broken(&tree, &ran) && OWN_FAULTS.iter().any(|fault| ran.output.contains(fault)) {
+            if !is_broken(&tree, &ran) {
+                continue;
+            }
+            // An interface may lack what its module needs to load. The real code tells, and its output is not shown.
+            let (real, _) = self.with_reading(real, &files)?;
+            if is_broken(&real, &*self.checker.judge(&real, check)?) {
                 return Ok(Err(format!("The test is broken itself. {}", ran.failure)));
             }
         }

@@ -47,6 +47,15 @@ impl Checker {
         command: &str,
         time: Duration,
     ) -> Result<Ran> {
+        if suite.drives_pages
+            && let Some(lack) = self.executor.site.environment.lack_of_a_browser()
+        {
+            return Ok(Ran {
+                passed: true,
+                unguarded: vec![(suite.folder.clone(), lack.to_owned())],
+                ..Ran::default()
+            });
+        }
         self.enter_built(tree)?;
         let copy = suite.junit.as_deref().map(|path| {
             format!(
