@@ -212,11 +212,25 @@ fn the_model_may_read_a_passing_transcript_as_the_fault() {
         "# Fractions\n\nHalves get lost:\n\n```\n>>> from stats import mean\n>>> mean([1, 2])\n1\n```\n",
     );
     let server = Server::new(|call| match call.kind {
-        Kind::Intent => text(r#"{"shows_the_fault": true}"#),
+        Kind::Intent => text(r#"{"is_only_reported": true}"#),
         Kind::Test => good_test(),
         _ => code(FIXED),
     });
     site.start(&server, &[]).exits(0).says("A symptom");
+}
+
+#[test]
+fn the_model_may_read_a_failing_transcript_as_the_authors_set_up() {
+    let site = project(
+        "# Fractions\n\n## Wish\n\n`mean` in `stats/core.py` keeps halves.\n\n## My machine\n\nA laptop.\n\n```\n$ uname\nPlan9\n```\n",
+    );
+    let server = Server::new(|call| match call.kind {
+        Kind::Intent => text(r#"{"is_only_reported": true}"#),
+        Kind::Test => good_test(),
+        _ => code(FIXED),
+    });
+    site.try_once(&server).exits(5).says("A symptom");
+    assert_eq!(site.commit_count(), 1);
 }
 
 #[test]

@@ -34,7 +34,12 @@ struct Labelled {
 
 #[derive(Deserialize, JsonSchema)]
 struct Transcript {
-    shows_the_fault: bool,
+    is_only_reported: bool,
+}
+
+pub(crate) fn can_label(agent: &Agent) -> bool {
+    let parameters = agent.client.models.parameters(Role::Planner);
+    parameters.is_none_or(|count| count >= FEWEST_PARAMETERS)
 }
 
 /// A line of the reading for each of `blocks`. An unusable answer leaves the label that structure gave.
@@ -48,13 +53,8 @@ pub(crate) fn of_blocks(
         16 * BLOCKS_AT_ONCE + 300,
     );
     let at_once = (tokens.left / (SHOWN_LETTERS / 2)).clamp(1, BLOCKS_AT_ONCE);
-    let can_label = agent
-        .client
-        .models
-        .parameters(Role::Planner)
-        .is_none_or(|count| count >= FEWEST_PARAMETERS);
     // A sole block must be the work.
-    let is_asked = intent.undecided.len() > 1 && can_label;
+    let is_asked = intent.undecided.len() > 1 && can_label(agent);
     for batch in blocks.chunks_mut(at_once).filter(|_| is_asked) {
         let shown: Vec<String> = batch
             .iter()
@@ -87,7 +87,7 @@ pub(crate) fn of_blocks(
         .collect())
 }
 
-/// The same for transcripts that were taken for examples and pass already: they may show what is wrong.
+/// The same for transcripts that were only guessed to be examples. They may show what is wrong, or the author's machine.
 pub(crate) fn of_transcripts(
     agent: &mut Agent,
     intent: &Intent,
@@ -111,7 +111,7 @@ pub(crate) fn of_transcripts(
                 .ask_for::<Transcript>(Purpose::Intent, Role::Planner, &prompt, 32)?;
         lines += &Reading::line(
             &text,
-            if answer.is_some_and(|answer| answer.shows_the_fault) {
+            if answer.is_some_and(|answer| answer.is_only_reported) {
                 Label::Symptom
             } else {
                 Label::Work

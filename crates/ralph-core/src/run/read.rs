@@ -26,7 +26,7 @@ pub(super) fn intent(
         .filter(|block| reading.of(&block.text).is_none())
         .cloned()
         .collect();
-    let (mut passing, mut elsewhere) = (Vec::new(), String::new());
+    let (mut doubtful, mut elsewhere) = (Vec::new(), String::new());
     let reproduction = verifier.reproduce(&workspace.base)?;
     let command = |block: &ExampleBlock| {
         block
@@ -53,14 +53,18 @@ pub(super) fn intent(
             .iter()
             .map(|check| verifier.judge(&workspace.base, check))
             .collect::<Result<Vec<_>>>()?;
-        passing.extend(results.iter().all(|ran| ran.passed).then(|| block.clone()));
+        // A text of several parts may hold any output, such as a list of the author's packages.
+        let may_be_anything = blocks.len() > 1 && agent::reading::can_label(agent);
+        if may_be_anything || results.iter().all(|ran| ran.passed) {
+            doubtful.push(block.clone());
+        }
     }
     // Work that is under way is not read anew.
     if journal.run.iteration == 0
-        && (blocks.len() > 1 || !passing.is_empty() || !elsewhere.is_empty())
+        && (blocks.len() > 1 || !doubtful.is_empty() || !elsewhere.is_empty())
     {
         let lines = agent::reading::of_blocks(agent, &intent, blocks)?
-            + &agent::reading::of_transcripts(agent, &intent, &passing)?
+            + &agent::reading::of_transcripts(agent, &intent, &doubtful)?
             + &elsewhere;
         let text = if path.exists() {
             lines
