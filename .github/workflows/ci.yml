@@ -25,36 +25,33 @@ jobs:
       - run: rustup update stable
       - run: scripts/test
 
-  binaries:
+  archives:
     if: startsWith(github.ref, 'refs/tags/v')
     needs: test
     strategy:
       matrix:
-        os: [ubuntu-22.04, ubuntu-22.04-arm, macos-15]
+        os: [ubuntu-22.04, ubuntu-22.04-arm, macos-15, macos-15-intel]
     runs-on: ${{ matrix.os }}
     steps:
       - uses: actions/checkout@v4
-      - run: rustup update stable && cargo build --release --locked
-      - name: Pack the binary, its man page and its completions
-        run: |
-          mkdir ralph && cp target/release/ralph LICENSE README.md ralph/
-          ralph/ralph man > ralph/ralph.1
-          for shell in bash zsh fish; do ralph/ralph completions "$shell" > "ralph/ralph.$shell"; done
-          tar -czf "ralph-$(uname -s)-$(uname -m).tar.gz" ralph
+      - run: rustup update stable && scripts/release archive "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.os }}
-          path: ralph-*.tar.gz
+          path: target/distrib/ralph-local-*.tar.gz*
 
   release:
-    needs: binaries
+    needs: archives
     runs-on: ubuntu-24.04
     permissions:
       contents: write
     steps:
+      - uses: actions/checkout@v4
+      - run: rustup update stable && scripts/release installer "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
       - uses: actions/download-artifact@v4
         with:
           merge-multiple: true
-      - run: gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --generate-notes ralph-*.tar.gz
+          path: archives
+      - run: gh release create "$GITHUB_REF_NAME" --generate-notes archives/* target/distrib/ralph-local-installer.sh
         env:
           GH_TOKEN: ${{ github.token }}

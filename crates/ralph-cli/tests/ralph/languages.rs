@@ -87,6 +87,27 @@ fn the_checkouts_dependencies_are_used_read_only() {
 }
 
 #[test]
+fn the_checkouts_packages_serve_where_one_is_missing_and_installs_are_off() {
+    let site = Site::with(&[
+        ("intent.md", JS_INTENT),
+        (".gitignore", "node_modules\n"),
+        ("ralph.toml", "install = false\n"),
+        (
+            "package.json",
+            r#"{"dependencies": {"twice": "1", "unused": "1"}}"#,
+        ),
+    ]);
+    site.write(
+        "node_modules/twice/index.js",
+        "module.exports = (n) => n * 2;\n",
+    );
+    site.try_once(&Server::always(code(
+        "exports.double = require('twice');\n",
+    )))
+    .exits(0);
+}
+
+#[test]
 fn a_missing_dependency_is_installed_by_the_harness_on_the_record() {
     let mut site = Site::with(&[
         ("intent.md", JS_INTENT),

@@ -244,6 +244,26 @@ fn a_second_requirement_is_not_verified_by_silence_or_by_a_test_of_the_first() {
 }
 
 #[test]
+fn a_test_need_not_notice_faults_in_another_requirements_code() {
+    let first = "def price(n):\n    if n == 0:\n        return 0\n    if n == 1:\n        return 7 + 1 - 2 + 3 - 4 + 5\n    return n * 5\n";
+    let second = "def bill(n):\n    return price(n) + 2\n";
+    let bill_test = test("bill", &["bill(3), 17", "bill(4), 22"]);
+    let work = [
+        write("calc.py", &format!("{CALC}\n\n{DOUBLER}\n\n{first}")),
+        submit(),
+        write(
+            "calc.py",
+            &format!("{CALC}\n\n{DOUBLER}\n\n{first}\n\n{second}"),
+        ),
+        write("test_bill.py", &bill_test),
+        submit(),
+    ];
+    project("## Requirements\n\n- `price(n)` prices items.\n\n  ```\n  >>> from calc import price\n  >>> price(3), price(5)\n  (15, 25)\n  ```\n\n- `bill(n)` adds the postage.\n")
+        .start(&Server::working(work.into()), &[])
+        .exits(0);
+}
+
+#[test]
 fn one_commit_may_meet_two_requirements() {
     let both = format!(
         "{}\n    def test_square(self):\n        self.assertEqual(square(3), 9)\n        self.assertEqual(square(4), 16)\n",

@@ -57,7 +57,14 @@ pub(crate) fn propose(
     tokens.spend(&render("pairs", context! { clauses })?);
     let texts = checks
         .iter()
-        .map(|(_, text)| clip(text.trim(), CHECK_BYTES));
+        .map(|(_, text)| {
+            text.lines()
+                .map(str::trim_end)
+                .filter(|line| !line.is_empty())
+                .collect::<Vec<_>>()
+                .join("\n")
+        })
+        .map(|text| clip(&text, CHECK_BYTES));
     let shown: Vec<String> = texts.take_while(|text| tokens.take(text)).collect();
     let prompt = Prompt::new(Vec::new(), "pairs", context! { clauses, checks => shown })?;
     let answer = agent.client.ask_for::<Pairs>(

@@ -54,6 +54,8 @@ pub(crate) struct Landed {
     pub replaced_tests: Vec<(String, String)>,
     pub sensitive: Vec<Sensitive>,
     pub repairs_suite: bool,
+    /// The pieces of code that it changes.
+    pub pieces: Vec<String>,
 }
 
 #[derive(Default)]
@@ -265,6 +267,7 @@ impl Ledger {
         state.progress.draft = None;
         state.progress.has_unpassed_test &= landed.tests.is_empty();
         state.progress.repaired_suite |= landed.repairs_suite;
+        state.progress.pieces.extend(landed.pieces.clone());
         state.tests.extend(landed.tests.clone());
         match step.goal.aim {
             Aim::Requirement(_) if landed.has_commit => {

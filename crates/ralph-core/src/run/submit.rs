@@ -1,5 +1,8 @@
 //! What a `submit` does: the gate, and then the proofs of the tests that came with the candidate.
 
+use std::cmp::Reverse;
+use std::collections::HashSet;
+
 use super::commit::Accepted;
 use super::iteration::Iteration;
 use super::retire;
@@ -7,12 +10,15 @@ use crate::agent::{self, Feedback, Wants};
 use crate::code::is_test;
 use crate::ledger::Landed;
 use crate::state::GeneratedTest;
+use crate::text::identifiers;
 use crate::verify::{Agreement, Evidence, Ready, Submission, Verifier};
 use crate::work::{Aim, Candidate, Check, Failed, Rejection};
 use crate::{Checkpoint, Result, edit, one_line};
 
 /// A model that changes nothing against a failing second reading is asked again this often.
 const MOST_IDLE_ATTEMPTS: u32 = 4;
+/// Those that share most words with the requirement are shown.
+const MOST_OLD_TESTS_TO_PAIR: usize = 6;
 const NO_TEST: &str =
     "The change passes the checks so far, but no test shows it. Add a test that fails without it.";
 
@@ -224,6 +230,7 @@ impl Iteration<'_> {
         }
         Ok(Landed {
             has_commit: tree.id() != head.id(),
+            pieces: Verifier::changed_pieces(head, tree),
             tests,
             replaced_tests: ready.replaced_tests(),
             sensitive: ready.sensitive().to_vec(),
@@ -251,9 +258,16 @@ impl Iteration<'_> {
             .iter()
             .map(|clause| clause.text.clone())
             .collect();
-        let checks: Vec<_> = evidence
-            .offers
-            .iter()
+        let (mut offers, mut old): (Vec<_>, Vec<_>) =
+            evidence.offers.iter().partition(|offer| offer.is_new);
+        let words: HashSet<&str> = identifiers(&self.step.goal.text).collect();
+        old.sort_by_cached_key(|offer| {
+            let own: HashSet<&str> = identifiers(&offer.text).collect();
+            Reverse(own.intersection(&words).count())
+        });
+        offers.extend(old.into_iter().take(MOST_OLD_TESTS_TO_PAIR));
+        let checks: Vec<_> = offers
+            .into_iter()
             .map(|offer| (offer.name.clone(), offer.text.clone()))
             .collect();
         if checks == self.paired_checks {

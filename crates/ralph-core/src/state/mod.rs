@@ -340,6 +340,9 @@ pub(crate) struct Progress {
     /// One of its steps made the last of the user's failing tests pass.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub repaired_suite: bool,
+    /// The pieces of code that its own commits changed, each as a path and a name.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub pieces: Vec<String>,
     /// The check that the model proposes for a clause, by the clause's fingerprint.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub pairs: BTreeMap<String, String>,

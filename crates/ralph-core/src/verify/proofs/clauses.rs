@@ -21,7 +21,7 @@ pub(crate) struct Offer {
     /// The user gave it for this requirement, or it came with this requirement's work.
     pub(super) is_own: bool,
     /// It is not from before the run.
-    is_new: bool,
+    pub is_new: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]

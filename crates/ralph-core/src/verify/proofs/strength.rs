@@ -68,7 +68,7 @@ impl Verifier {
                     Stated::in_text(&asked)
                 };
                 stated.names.retain(|name| !self.has_removed(head, name));
-                let (subjects, is_older) = self.subjects(head, index, &stated, &wording);
+                let (subjects, is_older) = self.subjects(head, index, progress, &stated, &wording);
                 let code = fingerprint(&subjects.iter().map(Subject::code).collect::<String>());
                 let mut strength = match self.strengths.get(&key) {
                     Some((tried, known)) if *tried == code && !subjects.is_empty() => known.clone(),
@@ -134,6 +134,11 @@ impl Verifier {
         Ok(())
     }
 
+    pub(crate) fn changed_pieces(parent: &Snapshot, tree: &Snapshot) -> Vec<String> {
+        let pieces = subject::pieces(Some(parent), tree, &tree.changed(parent));
+        pieces.iter().map(Subject::place).collect()
+    }
+
     /// Whether the run has taken `name` out of all the code that it changed. No check can exercise it then.
     fn has_removed(&self, head: &Snapshot, name: &str) -> bool {
         let changed = head.changed(&self.standard.base);
@@ -153,12 +158,13 @@ impl Verifier {
         &self,
         head: &Snapshot,
         index: usize,
+        progress: &Progress,
         stated: &Stated,
         wording: &Wording,
     ) -> (Vec<Subject>, bool) {
         let intent = &self.standard.intent;
         let base = &self.standard.base;
-        let all = subject::pieces(Some(base), head, &head.changed(base));
+        let mut all = subject::pieces(Some(base), head, &head.changed(base));
         let requirement = &intent.requirements[index];
         let is_named = |piece: &Subject| stated.names.iter().any(|name| name == piece.own_name());
         // A tick says that the work is there already, so it is the code that the requirement names.
@@ -186,6 +192,11 @@ impl Verifier {
         }
         if intent.requirements.len() == 1 {
             return (all, false);
+        }
+        // Its tests need not notice a fault in another requirement's code.
+        let is_its_own = |piece: &Subject| progress.pieces.contains(&piece.place());
+        if all.iter().any(is_its_own) {
+            all.retain(|piece| is_its_own(piece) || is_named(piece));
         }
         let others = intent
             .requirements

@@ -192,6 +192,10 @@ impl Subject {
         identifiers(&self.changed.name).last().unwrap_or_default()
     }
 
+    pub(super) fn place(&self) -> String {
+        format!("{}: {}", self.path, self.changed.name)
+    }
+
     pub(super) fn code(&self) -> String {
         self.changed
             .lines

@@ -323,7 +323,12 @@ impl Provider<'_> {
                 };
                 self.install("package.json", &own, command)?;
             }
-            modules = Some(own.join("node_modules")).filter(|modules| modules.is_dir());
+            // Where the install failed, the checkout's packages may still be enough.
+            modules = [own.as_path()]
+                .into_iter()
+                .chain(self.upwards())
+                .map(|folder| folder.join("node_modules"))
+                .find(|modules| modules.is_dir());
         }
         let Some(modules) = modules
             .filter(|_| !self.tree.has_folder("node_modules") && !self.tree.has("node_modules"))
