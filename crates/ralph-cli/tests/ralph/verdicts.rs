@@ -337,6 +337,20 @@ fn a_second_reading_sees_no_code_and_its_disagreement_is_shown_with_both_answers
 }
 
 #[test]
+fn code_that_hangs_on_the_second_readings_input_is_not_verified() {
+    let site = project(TRIPLE[0]);
+    site.write("ralph.toml", "example_time = '2s'\n");
+    let server = Server::new(|call| match call.kind {
+        Kind::Test if is_second_reading(call) => code(&test("negative", &["triple(-1), -3"])),
+        Kind::Test => code(&triple_test()),
+        _ => code("def triple(n):\n    while n < 0:\n        pass\n    return n * 3\n"),
+    });
+    site.start(&server, &[])
+        .exits(5)
+        .says("a second reading disagrees");
+}
+
+#[test]
 fn the_first_conversation_may_fix_what_the_second_reading_finds() {
     let site = project(MEDIAN[0]);
     site.start(

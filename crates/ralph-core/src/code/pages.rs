@@ -67,6 +67,16 @@ impl PageTests {
     }
 }
 
+/// The option that has Playwright run only these tests. `None` if a title is computed.
+pub(super) fn selecting(titles: &[String]) -> Option<String> {
+    if titles.is_empty() || titles.iter().any(|title| title.contains(['$', '%', '\\'])) {
+        return None;
+    }
+    let patterns: Vec<String> = titles.iter().map(|title| regex::escape(title)).collect();
+    let pattern = format!(" ({})( @|$)", patterns.join("|"));
+    Some(format!(" --grep {}", shell_words::quote(&pattern)))
+}
+
 /// A script after which Playwright starts the browser that is installed.
 pub(crate) fn with_installed_browser() -> String {
     let hook = shell_words::quote(include_str!("installed_browser.cjs"));

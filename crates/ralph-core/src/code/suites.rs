@@ -254,6 +254,9 @@ impl Suite {
 
     /// What to add to a file's command so that only these cases run, if the runner can do that.
     pub(crate) fn selecting(&self, names: &[String]) -> Option<String> {
+        if self.drives_pages {
+            return super::pages::selecting(names);
+        }
         let are_plain = !names.is_empty()
             && names.iter().all(|name| {
                 name.chars()

@@ -41,7 +41,9 @@ fn is_broken(tree: &Snapshot, ran: &Ran) -> bool {
         .iter()
         .all(|name| is_load_failure(name) && !name.ends_with(".sh"));
     let has_own_fault = OWN_FAULTS.iter().any(|fault| ran.output.contains(fault));
-    !ran.passed && (never_ran || has_own_fault) && file_in_error(tree, &ran.output).is_none()
+    // Code that never answers leaves no result either, and that is its own fault.
+    let has_failed = !ran.passed && !ran.ran_out_of_time;
+    has_failed && (never_ran || has_own_fault) && file_in_error(tree, &ran.output).is_none()
 }
 
 impl Verifier {

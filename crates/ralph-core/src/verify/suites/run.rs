@@ -241,7 +241,12 @@ impl Checker {
             usual
         };
         let time = time.min(self.test_time());
-        let ran = self.run_tests(tree, &suite, &(command + selection), time)?;
+        let mut command = command + selection;
+        // Each page test that fails waits out its time, and on a mutant one failure is enough.
+        if suite.drives_pages && self.is_on_mutants && !selection.is_empty() {
+            command += " --max-failures=1";
+        }
+        let ran = self.run_tests(tree, &suite, &command, time)?;
         if !ran.ran_out_of_time && !self.is_on_mutants {
             self.suite_time = self.suite_time.max(Duration::from_millis(ran.millis));
         }
@@ -307,7 +312,7 @@ impl Checker {
             .toolchain
             .suite_for(path)
             .and_then(|suite| suite.selecting(names))
-            .filter(|_| is_crowded)
+            .filter(|_| is_crowded || self.toolchain.drives_a_page(path))
         {
             Some(selection) => {
                 self.once(tree, &format!("{path}: {}", names.join(", ")), |this| {
