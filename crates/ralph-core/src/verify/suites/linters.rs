@@ -5,7 +5,7 @@ use similar::{DiffTag, TextDiff};
 use crate::Result;
 use crate::code::suites::for_file;
 use crate::code::{self, Language, Linter, LinterRole};
-use crate::text::regex;
+use crate::text::{identifiers, regex};
 use crate::verify::{Checker, Ran};
 use crate::workspace::Snapshot;
 
@@ -55,7 +55,29 @@ fn only_changed_lines(parent: &str, text: &str, formatted: &str) -> String {
             old
         }
     });
-    lines.copied().collect()
+    let partly: String = lines.copied().collect();
+    if has_the_same_code(text, &partly) {
+        partly
+    } else {
+        text.to_owned()
+    }
+}
+
+/// Whether both have the same words, in any order, and leave as many brackets open. Half of a change that
+/// moves a line, or wraps a block, does not.
+fn has_the_same_code(one: &str, other: &str) -> bool {
+    let summary = |text| {
+        let mut words: Vec<&str> = identifiers(text).collect();
+        words.sort_unstable();
+        let closing = text.matches([')', ']', '}']).count();
+        (
+            words,
+            text.matches(['(', '[', '{'])
+                .count()
+                .checked_signed_diff(closing),
+        )
+    };
+    summary(one) == summary(other)
 }
 
 /// Each line that names a place, and that line without its numbers, which move with every edit.
@@ -213,5 +235,22 @@ impl Checker {
             }
         }
         Ok(None)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::only_changed_lines;
+
+    #[test]
+    fn half_of_a_moved_line_is_never_taken() {
+        let parent = "mod d;\nmod b;\nmod c;\nmod a;\n";
+        let text = format!("{parent}mod e ;\n");
+        let formatted = "mod a;\nmod b;\nmod c;\nmod d;\nmod e;\n";
+        assert_eq!(only_changed_lines(parent, &text, formatted), text);
+        assert_eq!(
+            only_changed_lines("a ;\nb;\n", "a ;\nb;\nc ;\n", "a;\nb;\nc;\n"),
+            "a ;\nb;\nc;\n"
+        );
     }
 }
