@@ -348,3 +348,22 @@ fn a_long_code_block_is_not_cut_into_requirements() {
     assert_eq!(found.len(), 1);
     assert!(found[0].contains("Print the song.") && found[0].contains("Use `song.py`."));
 }
+
+#[test]
+fn a_list_under_the_title_that_is_not_work_is_shown_as_left_out() {
+    let intent = parse("# To do\n\n- Fix the crash\n\n## Features\n\n- [ ] Add login\n");
+    assert!(intent.summary().remarks.concat().contains("Fix the crash"));
+}
+
+#[test]
+fn a_task_keeps_its_nested_parts_and_is_open_while_one_is() {
+    let json = r#"[{"title": "A", "status": "done", "scenario": {"steps": "Open the page"},
+        "subtasks": [{"title": "Add watch", "status": "pending"}]}]"#;
+    let intent = Intent::parse(&[("tasks.json".to_owned(), json.to_owned())]).unwrap();
+    assert_eq!(
+        intent.requirements[0].text,
+        "A\n- Open the page\n- Add watch"
+    );
+    assert!(!intent.requirements[0].ticked);
+    assert!(!parse("- [x] A\n  - [ ] Add watch\n").requirements[0].ticked);
+}

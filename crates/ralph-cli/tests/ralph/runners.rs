@@ -175,7 +175,7 @@ fn a_makefile_that_needs_a_missing_tool_yields_to_the_suite_that_runs() {
 #[test]
 #[ignore = "needs the tools of scripts/test"]
 fn a_further_row_of_inputs_rewrites_no_test() {
-    let test = "import pytest\nfrom calc import *\n\n\n@pytest.mark.parametrize('n', [\n    2,\n])\ndef test_half(n):\n    assert half(n * 2) == n\n";
+    let test = "import pytest\nfrom calc import *\n\n\n@pytest.mark.parametrize('pair, name', [\n    ([4, 2], 'a'),\n])\ndef test_half(pair, name):\n    assert half(pair[0]) == pair[1]\n";
     let site = Site::with(&[
         ("intent.md", DOUBLE),
         ("calc.py", CALC),
@@ -185,11 +185,11 @@ fn a_further_row_of_inputs_rewrites_no_test() {
     let doubled = edit("calc.py", CALC, &format!("{CALC}\n\n{DOUBLER}"));
     let server = Server::working(vec![
         doubled,
-        edit("test_calc.py", "    2,\n", "    2,\n    5,\n"),
+        edit("test_calc.py", "    ([4", "    ([10, 5], 'b'),\n    ([4"),
         submit(),
     ]);
     site.start(&server, &[]).exits(0);
-    assert!(site.committed("test_calc.py").contains("5,"));
+    assert!(site.committed("test_calc.py").contains("[10, 5]"));
 }
 
 #[test]

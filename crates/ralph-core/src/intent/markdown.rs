@@ -124,6 +124,10 @@ fn all_code(item: &Item) -> Vec<&Code> {
     found
 }
 
+fn holds_an_open_box(item: &Item) -> bool {
+    item.tick == Some(false) || item.children.iter().any(holds_an_open_box)
+}
+
 fn holds_a_box(item: &Item) -> bool {
     item.tick.is_some() || item.children.iter().any(holds_a_box)
 }
@@ -193,6 +197,7 @@ impl Reader<'_> {
         } else if !words.is_empty() {
             let tick = item
                 .tick
+                .map(|ticked| ticked && !item.children.iter().any(holds_an_open_box))
                 .or((is_task && holds_a_box(item)).then_some(false));
             self.section.parts.push(Part::Item {
                 written,

@@ -351,7 +351,12 @@ pub(super) fn sort(sections: &[Section], reading: &Reading, intent: &mut Intent)
                 } else {
                     ", by the reading"
                 };
-                let is_worth_a_line = !block.heading.is_empty() && block.topic != Topic::Examples
+                let holds_a_list = block
+                    .paragraphs
+                    .iter()
+                    .any(|text| item_text(text).is_some());
+                let is_worth_a_line = (holds_a_list || !block.heading.is_empty())
+                    && block.topic != Topic::Examples
                     || label != block.label;
                 intent.left_out.extend(
                     is_worth_a_line

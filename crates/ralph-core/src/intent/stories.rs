@@ -146,11 +146,18 @@ fn requirement(story: &Map<String, Value>) -> Requirement {
         }
         _ => None,
     };
-    let items = others()
-        .filter_map(|(_, value)| value.as_array())
-        .flatten()
-        .filter_map(item);
-    let ticked = TICKS
+    let parts = || {
+        others().flat_map(|(_, value)| match value {
+            Value::Array(items) => items.as_slice(),
+            Value::Object(_) => std::slice::from_ref(value),
+            _ => &[],
+        })
+    };
+    let items = parts().filter_map(item).filter(|item| item != "- ");
+    let has_open_part = parts()
+        .filter_map(|part| status(part.as_object()?))
+        .any(|status| !DONE.contains(&status.as_str()) && !GIVEN_UP.contains(&status.as_str()));
+    let is_marked = TICKS
         .iter()
         .any(|key| story.get(*key) == Some(&Value::Bool(true)))
         || status(story).is_some_and(|status| DONE.contains(&status.as_str()));
@@ -162,6 +169,6 @@ fn requirement(story: &Map<String, Value>) -> Requirement {
             .join("\n")
             .trim()
             .to_owned(),
-        ticked,
+        ticked: is_marked && !has_open_part,
     }
 }

@@ -276,7 +276,7 @@ impl Gate<'_> {
                 .map(|test| self.renames.blanked(&test.title));
             let is_its_new_name = |other: &str| {
                 let other = self.renames.blanked(other);
-                other == self.renames.blanked(name)
+                without_row_numbers(&other) == without_row_numbers(&self.renames.blanked(name))
                     || title
                         .as_ref()
                         .is_some_and(|title| is_result_of(&other, title))
@@ -321,5 +321,16 @@ impl Gate<'_> {
             }
         }
         Ok(losses)
+    }
+}
+
+/// A runner may number the rows of a parametrized test, as in `test[row0-a]`. A new row then renames the later ones.
+fn without_row_numbers(result: &str) -> String {
+    match result.split_once('[') {
+        Some((test, row)) => format!(
+            "{test}[{}",
+            row.replace(|letter: char| letter.is_ascii_digit(), "")
+        ),
+        None => result.to_owned(),
     }
 }
