@@ -218,6 +218,16 @@ fn an_old_test_that_passes_only_after_another_is_judged_by_the_whole_suite() {
     ]);
     site.try_once(&server).exits(0);
     assert_eq!(site.changed(), "calc.py\ntest_b.py\n");
+
+    site.write("other.md", format!("# Other\n\n{DOUBLE}"));
+    let further = "\n    def test_double(self):\n        self.assertEqual(calc.double(4), 8)\n";
+    let server = Server::working(vec![
+        write("calc.py", &format!("{CALC}\n\n{DOUBLER}")),
+        write("test_b.py", &format!("{second}{further}")),
+        submit(),
+    ]);
+    site.start(&server, &["other.md", "--max-iterations", "1"])
+        .exits(0);
 }
 
 #[test]

@@ -30,6 +30,9 @@ pub(crate) fn brief(output: &str) -> String {
             lines.push(line);
         }
     }
+    if lines.len() > MOST_LINES {
+        drop_warnings(&mut lines);
+    }
     let shorten = |lines: &[&str]| {
         lines
             .iter()
@@ -61,9 +64,33 @@ pub(crate) fn brief(output: &str) -> String {
     )
 }
 
+/// A compiler's warnings, each with the source lines and hints under it, crowd out the failure.
+fn drop_warnings(lines: &mut Vec<&str>) {
+    let mut in_warning = false;
+    lines.retain(|line| {
+        let goes_on = line.starts_with(|letter: char| letter == ' ' || letter.is_ascii_digit())
+            || ["help:", "note:", "..."]
+                .iter()
+                .any(|start| line.starts_with(start));
+        in_warning = line.starts_with("warning: ") || in_warning && goes_on;
+        !in_warning
+    });
+}
+
 #[cfg(test)]
 mod tests {
     use super::brief;
+
+    #[test]
+    fn warnings_give_way_to_the_failure() {
+        let warning = |line| {
+            format!(
+                "warning: old {line}\n --> a.rs:{line}\n{line} | Error::new()\nhelp: mend {line}\n"
+            )
+        };
+        let warnings: String = (0..30).map(warning).collect();
+        assert_eq!(brief(&format!("{warnings}left: 1\n")), "left: 1");
+    }
 
     #[test]
     fn the_error_survives_a_long_output_and_library_frames_do_not() {

@@ -230,8 +230,19 @@ impl Gate<'_> {
             return Ok(None);
         }
         let mut runs = Vec::new();
+        // Some tests pass only in the whole suite. They fail in their file on the parent too.
+        let mut dependent = Vec::new();
         for path in &extended {
-            runs.push(self.checker.test_file(&originals, path)?);
+            let ran = self.checker.test_file(&originals, path)?;
+            if !ran.passed {
+                let alone = self.checker.test_file(self.diff.parent, path)?;
+                let failed = alone
+                    .cases
+                    .iter()
+                    .filter(|(_, case)| **case == Case::Failed);
+                dependent.extend(failed.map(|(name, _)| name.clone()));
+            }
+            runs.push(ran);
         }
         let before = self.checker.suite(self.diff.parent)?;
         let is_free = |name: &str| {
@@ -239,6 +250,7 @@ impl Gate<'_> {
                 self.standard.intent.lets_file_change(path) && has_word(name, stem(path))
             };
             self.steadiness.flaky.contains(name)
+                || dependent.iter().any(|other| other == name)
                 || self.changed_test(name).is_some()
                 || extended.iter().any(in_listed_file)
         };
