@@ -11,7 +11,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, ClassVar
 
 SIZES = {"context_length": 8192, "block_count": 2, "embedding_length": 64, "attention.head_count": 2}
-FACTS = {
+FACTS: dict[str, dict[str, Any]] = {
     "/api/version": {"version": "0.24.0"},
     "/api/tags": {"models": [{"name": "scripted", "size": 1000}]},
     "/api/ps": {"models": [{"name": "scripted", "context_length": 8192, "size": 1000, "size_vram": 1000}]},
