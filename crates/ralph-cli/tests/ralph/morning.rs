@@ -262,7 +262,7 @@ fn a_pull_requests_text_is_alone_on_the_output_and_stays_text() {
         .says("- [x] `greet.sh NAME` greets")
         .stdout;
     assert!(
-        text.starts_with("## Greet\n")
+        text.starts_with("## `greet.sh NAME` greets")
             && !text.contains("@all")
             && text.contains("\\<img")
             && text.contains("\\#1"),
