@@ -70,6 +70,20 @@ fn a_right_test_of_right_code_is_verified_and_paired_with_its_clause() {
 }
 
 #[test]
+fn a_test_that_lacks_an_import_is_mended_and_the_code_is_not_blamed() {
+    let right = triple_test();
+    for import in ["import unittest\n", "from calc import *"] {
+        let tests = [right.replace(import, ""), right.clone()];
+        let server = Server::new(move |call| match call.kind {
+            Kind::Test => code(&tests[call.number.min(1)]),
+            _ => code(TRIPLER),
+        });
+        project(TRIPLE[0]).start(&server, &[]).exits(0);
+        assert_eq!(server.calls(Kind::Code).len(), 1, "{import}");
+    }
+}
+
+#[test]
 fn no_word_makes_work_a_refactoring() {
     for intent in [
         "Split the output of `calc.py` into one file per month.",

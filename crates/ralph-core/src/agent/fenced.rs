@@ -246,10 +246,15 @@ impl Adapter {
         if let Some(error) = code::new_syntax_error(&path, "", &block.body) {
             return Err(format!("The test does not parse: {error}"));
         }
-        Ok(Some((
-            path.clone(),
-            edit::with_test(tree, &path, &block.body),
-        )))
+        // Models often use the runner's module, and leave its import out.
+        let imports: String = ["unittest", "pytest"]
+            .into_iter()
+            .filter(|module| path.ends_with(".py") && block.body.contains(&format!("{module}.")))
+            .map(|module| format!("import {module}\n"))
+            .filter(|import| !block.body.contains(import.trim_end()))
+            .collect();
+        let text = edit::with_test(tree, &path, &(imports + &block.body));
+        Ok(Some((path, text)))
     }
 
     /// Moves on past the files that the reply answered for. The error says why the reply was of no use.
@@ -283,8 +288,9 @@ impl Adapter {
         let in_error =
             file_in_error(&bench.tree, &feedback.output).filter(|path| changed.contains(path));
         // A test that stops the code twice is as likely to be wrong as the code.
+        let is_suspect = self.disputes == 2 || code::output::lacks_a_name(&feedback.output);
         let doubts_the_test =
-            feedback.wants == Wants::Agreement && self.disputes == 2 && in_error.is_none();
+            feedback.wants == Wants::Agreement && is_suspect && in_error.is_none();
         if let Some(test_file) = self
             .test_file
             .clone()

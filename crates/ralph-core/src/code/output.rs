@@ -64,6 +64,18 @@ pub(crate) fn brief(output: &str) -> String {
     )
 }
 
+/// Whether a test failed for a name that it never defined or imported, or for an import that it never used.
+pub(crate) fn lacks_a_name(output: &str) -> bool {
+    [
+        "NameError: name",
+        "ReferenceError",
+        "fixture '",
+        "imported and not used",
+    ]
+    .iter()
+    .any(|fault| output.contains(fault))
+}
+
 /// A compiler's warnings, each with the source lines and hints under it, crowd out the failure.
 fn drop_warnings(lines: &mut Vec<&str>) {
     let mut in_warning = false;

@@ -12,14 +12,6 @@ use crate::verify::{Ran, Verifier};
 use crate::work::Check;
 use crate::workspace::{Change, Snapshot};
 
-/// A test that fails so is broken itself, whatever the code does.
-const OWN_FAULTS: [&str; 4] = [
-    "NameError: name",
-    "ReferenceError",
-    "fixture '",
-    "imported and not used",
-];
-
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub(crate) enum Agreement {
     #[default]
@@ -40,7 +32,7 @@ fn is_broken(tree: &Snapshot, ran: &Ran) -> bool {
     let never_ran = failed
         .iter()
         .all(|name| is_load_failure(name) && !name.ends_with(".sh"));
-    let has_own_fault = OWN_FAULTS.iter().any(|fault| ran.output.contains(fault));
+    let has_own_fault = code::output::lacks_a_name(&ran.output);
     // Code that never answers leaves no result either, and that is its own fault.
     let has_failed = !ran.passed && !ran.ran_out_of_time;
     has_failed && (never_ran || has_own_fault) && file_in_error(tree, &ran.output).is_none()
