@@ -8,6 +8,17 @@ const PAGE: &str =
 const APP: &str = "document.querySelector('button').onclick = () => {\n  const output = document.querySelector('output');\n  output.value = Number(output.value) + 1;\n};\n";
 const CLICKS: &str = "const { expect, test } = require('@playwright/test');\n\ntest('adds one', async ({ page }) => {\n  await page.goto(`file://${process.cwd()}/index.html`);\n  await page.getByRole('button').click();\n  await expect(page.getByRole('status')).toHaveText('1', { timeout: 300 });\n  await page.getByRole('button').click();\n  await expect(page.getByRole('status')).toHaveText('2', { timeout: 300 });\n});\n";
 
+fn with_playwright() -> Site {
+    let manifest = r#"{"devDependencies": {"@playwright/test": "1"}}"#;
+    let site = Site::with(&[
+        ("intent.md", INTENT),
+        ("package.json", manifest),
+        (".gitignore", "node_modules\n"),
+    ]);
+    site.link_tools("node_modules", "node/node_modules");
+    site
+}
+
 #[test]
 fn a_page_whose_logic_alone_is_tested_is_not_verified() {
     let logic = "function next(count) {\n  return count + 1;\n}\nmodule.exports = { next };\n";
@@ -29,13 +40,7 @@ fn a_page_whose_logic_alone_is_tested_is_not_verified() {
 #[test]
 #[ignore = "needs the tools of scripts/test"]
 fn a_playwright_test_verifies_a_page_and_refuses_a_dead_one() {
-    let manifest = r#"{"devDependencies": {"@playwright/test": "1"}}"#;
-    let site = Site::with(&[
-        ("intent.md", INTENT),
-        ("package.json", manifest),
-        (".gitignore", "node_modules\n"),
-    ]);
-    site.link_tools("node_modules", "node/node_modules");
+    let site = with_playwright();
     let browse = serde_json::json!({ "url": "index.html", "actions": "await page.getByRole('button').click()" });
     let server = Server::working(vec![
         write(
@@ -82,13 +87,7 @@ fn a_button_that_does_nothing_and_a_count_that_a_reload_loses_are_refused() {
         ("document.title = 'Count';\n", CLICKS),
         (APP, kept.as_str()),
     ] {
-        let manifest = r#"{"devDependencies": {"@playwright/test": "1"}}"#;
-        let site = Site::with(&[
-            ("intent.md", INTENT),
-            ("package.json", manifest),
-            (".gitignore", "node_modules\n"),
-        ]);
-        site.link_tools("node_modules", "node/node_modules");
+        let site = with_playwright();
         let files = [
             write("index.html", PAGE),
             write("app.js", app),
@@ -121,15 +120,7 @@ fn an_example_that_calls_a_service_gets_it_started() {
 #[cfg(target_os = "linux")]
 #[ignore = "needs the tools of scripts/test"]
 fn with_no_browser_the_user_hears_how_to_get_one_and_the_page_ends_unverified() {
-    let mut site = Site::with(&[
-        ("intent.md", INTENT),
-        (
-            "package.json",
-            r#"{"devDependencies": {"@playwright/test": "1"}}"#,
-        ),
-        (".gitignore", "node_modules\n"),
-    ]);
-    site.link_tools("node_modules", "node/node_modules");
+    let mut site = with_playwright();
     let programs = site.root.path().join("programs/bin");
     std::fs::create_dir_all(&programs).unwrap();
     for folder in std::env::split_paths(&std::env::var("PATH").unwrap()) {
