@@ -57,11 +57,7 @@ pub(crate) fn diff(project: &Project, as_stat: bool) -> Result<u8> {
     if patch.is_empty() {
         terminal::say("The run has changed nothing.");
     }
-    if run
-        .requirements
-        .iter()
-        .any(|requirement| run.picture_of(requirement).is_some())
-    {
+    if run.has_pictures() {
         terminal::say(
             "\n`ralph report` shows a picture of the page for each requirement that a browser checked.",
         );

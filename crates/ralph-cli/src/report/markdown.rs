@@ -135,11 +135,7 @@ pub(crate) fn print(project: &Project) -> Result<u8> {
             .as_ref()
             .map(|command| format!("Start the app with `{command}`")),
     );
-    if run
-        .requirements
-        .iter()
-        .any(|requirement| run.picture_of(requirement).is_some())
-    {
+    if run.has_pictures() {
         notes.push(format!(
             "`ralph report --run {}` has a picture of each page that a browser checked",
             run.feature

@@ -213,6 +213,12 @@ impl Run {
         Some(picture_file(&self.sandbox_folder(), &requirement.text)).filter(|file| file.is_file())
     }
 
+    pub fn has_pictures(&self) -> bool {
+        self.requirements
+            .iter()
+            .any(|requirement| self.picture_of(requirement).is_some())
+    }
+
     /// Where the checks run, beside the worktree.
     pub(crate) fn sandbox_folder(&self) -> PathBuf {
         self.worktree.with_file_name("sandbox")
