@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use ralph_core::{Environment, Event, Project, Record, Result, Status};
+use ralph_core::{Environment, Event, Project, Record, Result, Run, Status, Verdict};
 use rustix::process::Signal;
 use serde::{Deserialize, Serialize};
 
@@ -19,6 +19,8 @@ use crate::{daemon, machine, settings};
 
 /// A run whose process dies this often is given up.
 const MOST_STARTS: u32 = 3;
+/// Less time than this is not worth a further turn.
+const SHORTEST_TURN: Duration = Duration::from_secs(30);
 pub(crate) const PULSE: Duration = Duration::from_millis(100);
 
 /// What the process of one run is told.
@@ -28,6 +30,8 @@ pub(crate) struct Turn {
     time: Option<Duration>,
     /// The run that it builds on.
     below: Option<String>,
+    /// It has had a turn tonight, and gets time that is left over.
+    is_spare_time: bool,
 }
 
 fn record(queue: &Queue, intent: &Path, outcome: Outcome) -> Result<()> {
@@ -51,7 +55,12 @@ fn project_of(project: &Project, entry: &Entry) -> Result<Project> {
 pub(crate) fn take_turn(
     project: &Project,
     flags: RunFlags,
-    Turn { entry, time, below }: Turn,
+    Turn {
+        entry,
+        time,
+        below,
+        is_spare_time,
+    }: Turn,
 ) -> Result<u8> {
     let open = || {
         let own = project_of(project, &entry)?;
@@ -68,6 +77,7 @@ pub(crate) fn take_turn(
             .into_iter()
             .filter_map(|entry| entry.outcome);
         settings.waits_for_server = outcomes.rev().take(1).any(|last| last.feature.is_some());
+        settings.retries_disagreements = is_spare_time;
         match below {
             Some(below) => Ok((
                 own.stacked_on(&project.clone().aimed_at(Some(below)).latest_run()?)?,
@@ -180,6 +190,7 @@ pub(crate) fn supervise(
         .map(|time| Instant::now() + time);
     let mut jobs: Vec<Job> = Vec::new();
     let mut deaths = BTreeMap::new();
+    let mut spare_turns = BTreeMap::new();
     while !is_stopped.load(Ordering::SeqCst) {
         let entries = queue.entries()?;
         let waiting: Vec<&Entry> = entries
@@ -187,6 +198,11 @@ pub(crate) fn supervise(
             .filter(|entry| entry.outcome.is_none())
             .collect();
         if waiting.is_empty() && jobs.is_empty() {
+            let has_time =
+                deadline.is_some_and(|deadline| Instant::now() + SHORTEST_TURN < deadline);
+            if has_time && give_spare_turns(project, &queue, &mut spare_turns)? {
+                continue;
+            }
             machine::notify("Ralph: the queue has ended", &tally(&entries));
             status::hand_to_user(project, None);
             return Ok(0);
@@ -226,6 +242,7 @@ pub(crate) fn supervise(
                     entry: next.clone(),
                     time,
                     below,
+                    is_spare_time: spare_turns.contains_key(&next.intent),
                 },
                 most_jobs == 1,
             )?);
@@ -250,6 +267,55 @@ pub(crate) fn supervise(
     jobs.iter_mut()
         .try_for_each(|job| job.process.wait().map(drop))?;
     Ok(daemon::STOPPED)
+}
+
+/// Puts each run that more time could help back in the queue. False if there is none.
+///
+/// `earlier` has each run's last commit when its last spare turn began. A turn that made no commit earns no other.
+fn give_spare_turns(
+    project: &Project,
+    queue: &Queue,
+    earlier: &mut BTreeMap<PathBuf, String>,
+) -> Result<bool> {
+    let runs = project.state()?.runs;
+    let mut has_given = false;
+    queue.change(|entries| {
+        for entry in entries {
+            let feature = entry
+                .outcome
+                .as_ref()
+                .and_then(|outcome| outcome.feature.as_ref());
+            let Some(run) = runs.iter().find(|run| Some(&run.feature) == feature) else {
+                continue;
+            };
+            if could_use_more_time(run)
+                && earlier
+                    .insert(entry.intent.clone(), run.head.clone())
+                    .as_ref()
+                    != Some(&run.head)
+            {
+                entry.outcome = None;
+                has_given = true;
+            }
+        }
+        Ok(())
+    })?;
+    Ok(has_given)
+}
+
+fn could_use_more_time(run: &Run) -> bool {
+    match run.status {
+        Status::Limit | Status::Stuck => true,
+        Status::Unverified => {
+            !run.merged
+                && !run.cleaned
+                && run
+                    .requirements
+                    .iter()
+                    .any(|report| report.verdict != Verdict::Verified)
+        }
+        _ => false,
+    }
 }
 
 /// Records an outcome for a run that could not record its own. One that died is started again.

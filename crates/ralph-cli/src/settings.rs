@@ -343,6 +343,7 @@ pub(crate) fn resolve(project: &Project, flags: &RunFlags) -> Result<Settings> {
     Ok(Settings {
         credential: sources.credential(flags),
         waits_for_server: false,
+        retries_disagreements: false,
         proven_models: crate::commands::bench::Results::load(project).proven_models(),
         patience: Patience {
             outage: raw.parsed("server_wait", duration)?.unwrap_or(usual.outage),

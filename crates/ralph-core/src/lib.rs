@@ -1,12 +1,13 @@
 //! Ralph's harness: the intent, the loop, the gate, git, state and events. It neither prints nor reads the environment.
 
 mod agent;
+mod checks;
 mod code;
 mod edit;
 mod error;
 mod event;
+mod gate;
 mod intent;
-mod ledger;
 mod paths;
 mod project;
 mod reply_schema;
@@ -15,11 +16,12 @@ mod settings;
 mod state;
 mod stop;
 mod text;
-mod verify;
+mod verdict;
 mod work;
 mod workspace;
 
 pub use agent::{connect, default_model, try_tools};
+pub use checks::choose_sandbox;
 pub use error::{Error, ErrorKind, Result};
 pub use event::{Checkpoint, Event, Record, read_log};
 pub use intent::{Example, ExampleBlock, Intent, Pasted, Requirement, Summary as IntentSummary};
@@ -32,7 +34,6 @@ pub use state::{
     Status, Verdict, write_atomically,
 };
 pub use text::{decode, one_line, plural, printable, read_text};
-pub use verify::choose_sandbox;
 pub use work::Place;
 
 #[cfg(test)]

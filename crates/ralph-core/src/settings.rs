@@ -59,6 +59,8 @@ pub struct Settings {
     pub credential: Option<Credential>,
     /// A server that is down at the start is waited for, as it is during a run.
     pub waits_for_server: bool,
+    /// A finished run goes on if a second reading disagrees with its code.
+    pub retries_disagreements: bool,
     pub patience: Patience,
     /// The models that `ralph bench` saw solve tasks in this repository, the best first.
     pub proven_models: Vec<String>,

@@ -1,11 +1,10 @@
 //! The plain data that rooms pass to each other, in the manual's words.
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use crate::state::{GeneratedTest, Progress, Sensitive};
+use crate::state::GeneratedTest;
 use crate::workspace::Snapshot;
-use crate::{Checkpoint, Example, ExampleBlock};
+use crate::{Checkpoint, Example, ExampleBlock, Intent};
 
 /// Something that passes or fails on a tree.
 #[derive(Debug, Clone, PartialEq)]
@@ -61,17 +60,25 @@ impl GeneratedTest {
     }
 }
 
-/// What the run has on record for its requirements. Only `verify` can tell what it is worth.
-#[derive(Default)]
-pub(crate) struct Claims {
-    pub tests: Vec<GeneratedTest>,
-    pub progress: BTreeMap<String, Progress>,
-    pub sensitive: Vec<Sensitive>,
+/// What a run is held to, beside the project's own tests.
+pub(crate) struct Standard {
+    pub intent: Rc<Intent>,
+    /// The tree that the run began from.
+    pub base: Snapshot,
+    /// The examples of intents that were merged before this one.
+    pub inherited: Vec<Check>,
+    pub holdout: Vec<ExampleBlock>,
+    pub probes: Vec<ExampleBlock>,
+    /// The score that "done" needs.
+    pub target: Option<f64>,
+    /// The user's files that no step may change: the intent's and the scorer's.
+    pub fixed: Vec<String>,
 }
 
-impl Claims {
-    pub(crate) fn progress(&self, key: &str) -> Progress {
-        self.progress.get(key).cloned().unwrap_or_default()
+impl Standard {
+    /// The examples that the model never sees.
+    pub(crate) fn hidden(&self) -> Vec<ExampleBlock> {
+        [self.holdout.as_slice(), &self.probes].concat()
     }
 }
 
@@ -83,7 +90,6 @@ pub(crate) enum Aim {
     Checks,
     /// A file, and its functions that have no body yet.
     Stubs(String, Vec<String>),
-    MissingFile(String),
     /// One of the spec review's, and its file.
     Finding(usize, String),
     Holdout,
@@ -114,8 +120,8 @@ pub(crate) struct Goal {
     pub text: String,
     /// Those that fail now.
     pub checks: Vec<Check>,
-    /// For a requirement whose checks pass: what they leave open.
-    pub gaps: Vec<String>,
+    /// How a check of the second reading fails on the last commit.
+    pub disagreement: Option<String>,
     /// How often the attempts at it have reached a plateau.
     pub plateaus: usize,
     /// The titles of its committed steps.
@@ -144,6 +150,9 @@ pub(crate) struct Step {
     /// No further step is needed for its goal.
     pub finishes: bool,
     pub is_testable: bool,
+    /// Its goal stands for all that the intent asks: the only requirement, or the first part of one text.
+    pub is_whole_intent: bool,
+    pub reported_call: Option<ReportedCall>,
 }
 
 /// How a conversation on a step begins.
@@ -155,6 +164,28 @@ pub(crate) struct Start {
     pub from: Option<Failed>,
     /// The ideas that have not raised the score since it last rose.
     pub unhelpful: Vec<String>,
+    /// Set for a fresh candidate, which is to settle a disagreement.
+    pub dispute: Option<Dispute>,
+}
+
+/// What a fresh candidate is told of a disagreement. It holds no answer.
+#[derive(Clone, Default, serde::Serialize)]
+pub(crate) struct Dispute {
+    /// The inputs on which the code and the second reading disagree.
+    pub inputs: Vec<String>,
+    /// The new definitions that the reading's checks call.
+    pub signatures: Vec<String>,
+    /// The accessibility tree that its checks drive.
+    pub page: Option<String>,
+}
+
+/// A call that a report states, and the result that it seems to want. That is a guess, and verifies nothing.
+#[derive(Debug, Clone)]
+pub(crate) struct ReportedCall {
+    /// The file that defines the function.
+    pub path: String,
+    pub call: String,
+    pub wanted: String,
 }
 
 #[derive(Clone)]
@@ -186,8 +217,8 @@ pub(crate) struct Rejection {
     pub breaks_a_rule: bool,
     /// The step's checks that do pass.
     pub gained: Vec<Check>,
-    /// Only a test that came with the candidate stopped it.
-    pub is_by_own_test: bool,
+    /// The cases that came with the candidate and fail, if those are what stopped it.
+    pub own_failing_tests: Option<Check>,
     /// Old tests that the candidate changed, or that have stopped an earlier one too.
     pub outdated: Vec<String>,
 }
@@ -201,7 +232,7 @@ impl Rejection {
             reason,
             breaks_a_rule: false,
             gained: Vec::new(),
-            is_by_own_test: false,
+            own_failing_tests: None,
             outdated: Vec::new(),
         }
     }

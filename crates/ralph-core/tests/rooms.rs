@@ -5,14 +5,15 @@ use std::path::Path;
 use regex::Regex;
 
 /// Each room, and the others that it may use. The crate's other modules are small, and open to all.
-const ROOMS: [(&str, &[&str]); 10] = [
+const ROOMS: [(&str, &[&str]); 11] = [
     (
         "run",
         &[
             "project",
             "agent",
-            "ledger",
-            "verify",
+            "verdict",
+            "gate",
+            "checks",
             "edit",
             "code",
             "work",
@@ -22,11 +23,15 @@ const ROOMS: [(&str, &[&str]); 10] = [
     ),
     (
         "project",
-        &["verify", "code", "work", "workspace", "intent"],
+        &["checks", "code", "work", "workspace", "intent"],
     ),
     ("agent", &["edit", "code", "work", "workspace", "intent"]),
-    ("ledger", &["verify", "work", "intent"]),
-    ("verify", &["code", "work", "workspace", "intent"]),
+    (
+        "verdict",
+        &["gate", "checks", "code", "work", "workspace", "intent"],
+    ),
+    ("gate", &["checks", "code", "work", "workspace", "intent"]),
+    ("checks", &["code", "work", "workspace", "intent"]),
     ("edit", &["code", "work", "workspace", "intent"]),
     ("code", &["work", "workspace", "intent"]),
     ("work", &["workspace", "intent"]),

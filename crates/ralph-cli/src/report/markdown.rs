@@ -28,6 +28,11 @@ fn literal(text: &str) -> String {
     }
 }
 
+/// A block of text under an item of a list.
+fn quoted(lead: &str, text: &str) -> String {
+    format!("\n\n  {lead}\n\n{}\n", terminal::indented(text, 6))
+}
+
 fn section(heading: &str, items: impl Iterator<Item = String>) -> String {
     let list: String = items.map(|item| format!("- {item}\n")).collect();
     if list.is_empty() {
@@ -84,10 +89,10 @@ fn title<'a>(project: &Project, run: &'a Run) -> &'a str {
 /// A commit's subject, and what the model said of it.
 fn commit_item(project: &Project, commit: &Commit) -> String {
     let (message, _) = project.show(&commit.id).unwrap_or_default();
-    // The summary follows the subject and the goal, and comes before the list of files.
+    // The summary follows the subject, and comes before the list of files.
     let summary = message
         .split("\n\n")
-        .nth(2)
+        .nth(1)
         .filter(|paragraph| !paragraph.starts_with("- "));
     let summary = summary
         .map(|summary| format!(" — {}", literal(summary)))
@@ -110,7 +115,12 @@ pub(crate) fn print(project: &Project) -> Result<u8> {
         };
         let mut item = format!("[{tick}] {} ({})", literal(&report.text), literal(basis));
         for clause in &report.clauses {
-            let check = literal(clause.check.as_deref().unwrap_or("not tested"));
+            let without_check = if clause.set_aside {
+                "set aside by the second reading"
+            } else {
+                "not tested"
+            };
+            let check = literal(clause.check.as_deref().unwrap_or(without_check));
             // A sole clause is the requirement itself.
             item += &match report.clauses.len() {
                 1 => format!("\n  - {check}"),
@@ -118,9 +128,15 @@ pub(crate) fn print(project: &Project) -> Result<u8> {
             };
         }
         if let Some(failure) = &report.disagreement {
-            item += &format!(
-                "\n\n  The second reading's test fails so:\n\n{}\n",
-                terminal::indented(failure, 6)
+            item += &quoted("The second reading disagrees with the code:", failure);
+        }
+        if let Some(objection) = &report.objection {
+            item += &quoted("The coder objects:", objection);
+        }
+        for failure in &report.outvoted {
+            item += &quoted(
+                "Two candidates and an arbiter outvoted this check:",
+                failure,
             );
         }
         item

@@ -85,6 +85,12 @@ pub(crate) fn summary(project: &Project, run: &Run) -> String {
                 .as_ref()
                 .map(|failure| paint(Tone::Faint, &indented(failure, 6))),
         );
+        if let Some(objection) = &requirement.objection {
+            lines.push(paint(
+                Tone::Faint,
+                &format!("      The coder objects: {objection}"),
+            ));
+        }
     }
     lines.extend(
         run.open_findings()

@@ -9,11 +9,12 @@ use super::plan::PlanFile;
 use super::{Notes, view};
 use crate::Intent;
 use crate::code::rank::rank;
+use crate::code::suites::Suite;
 use crate::code::toolchain::Toolchain;
 use crate::code::usage::Usage;
-use crate::code::{Index, Query, is_secret, is_source, is_test};
+use crate::code::{Index, Query, is_secret, is_source, is_test, pages};
 use crate::text::{extension, fenced, has_word, stem};
-use crate::work::{Aim, Check, Reproduction, Step};
+use crate::work::{Check, Reproduction, Step};
 use crate::workspace::Snapshot;
 
 /// A project with more source files than this is searched; a smaller one is simply shown.
@@ -32,6 +33,8 @@ pub(crate) struct Brief {
     pub plan: PlanFile,
     pub notes: Notes,
     pub steering: Vec<String>,
+    /// The subjects of the project's latest commits, if there are enough to show a style.
+    pub subjects: Vec<String>,
     /// Of the tree that the run began from.
     pub reproduction: Rc<Reproduction>,
     /// The user's own folder, for an `AGENTS.md` that is not committed.
@@ -72,8 +75,7 @@ impl Brief {
 
     /// The goal, unless the intent above it says no more than that.
     pub(super) fn goal_text<'a>(&self, step: &'a Step, tokens: &Allowance) -> Option<&'a str> {
-        let is_all =
-            self.intent.requirements.len() == 1 && matches!(step.goal.aim, Aim::Requirement(_));
+        let is_all = step.is_whole_intent;
         (!is_all || !self.shows_whole_intent(tokens)).then_some(&step.goal.text)
     }
 
@@ -95,14 +97,24 @@ impl Brief {
         let nearest =
             self.index
                 .nearest(&self.head, &|path| is_test(path) && is_source(path), &text);
-        let is_of_a_page = || {
-            step.files.iter().any(|path| path.ends_with(".html"))
-                || crate::code::pages::page_of(&self.head, &step.files).is_some()
-        };
-        let for_pages = self.toolchain.page_suite().filter(|_| is_of_a_page());
-        for_pages
-            .or(self.toolchain.suite_for(source))?
+        self.suite_for(&self.head, &step.files, &step.goal.text)?
             .home_for_tests(&self.head, source, &nearest)
+    }
+
+    /// The suite that tests the work which `words` ask for in `files`.
+    pub(crate) fn suite_for(
+        &self,
+        tree: &Snapshot,
+        files: &[String],
+        words: &str,
+    ) -> Option<&Suite> {
+        let is_of_a_page = files.iter().any(|path| path.ends_with(".html"))
+            || pages::page_of(tree, files, words).is_some();
+        let source = files.iter().find(|path| is_source(path)).or(files.first());
+        match self.toolchain.page_suite() {
+            Some(suite) if is_of_a_page => Some(suite),
+            _ => self.toolchain.suite_for(source.map_or("", String::as_str)),
+        }
     }
 
     /// The tokens that a prompt gives to the file in hand. One that this run wrote is shown whole if it can be.
@@ -170,6 +182,17 @@ impl Brief {
         parts
     }
 
+    /// What every request of a run begins with, so that a server with one slot keeps it.
+    pub(super) fn opening(&self, tokens: &mut Allowance) -> Vec<String> {
+        let intent = if self.shows_whole_intent(tokens) {
+            self.intent.text()
+        } else {
+            self.standing_rules()
+        };
+        tokens.spend(&intent);
+        vec![intent, self.agents_file(tokens)]
+    }
+
     /// The intent whole if it is short, else its rules and the parts that bear on the step.
     pub(super) fn intent_parts(
         &self,
@@ -178,13 +201,7 @@ impl Brief {
         tokens: &mut Allowance,
     ) -> Vec<String> {
         let is_whole = self.shows_whole_intent(tokens);
-        let intent = if is_whole {
-            self.intent.text()
-        } else {
-            self.standing_rules()
-        };
-        tokens.spend(&intent);
-        let mut parts = vec![intent, self.agents_file(tokens)];
+        let mut parts = self.opening(tokens);
         if !is_whole {
             let mut share = tokens.share(tokens.window() / 6);
             let examples = checks

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::Duration;
 
-use ralph_model::{Class, Completion, Failure, Message, Purpose, Request};
+use ralph_model::{Class, Completion, Failure, Message, Purpose, Reply, Request};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
@@ -41,6 +41,8 @@ pub(super) struct Question {
     /// The seed, the least answer and the switch for thinking are set when it is sent.
     pub request: Request,
     pub enough: Enough,
+    /// A reply that is cut off is an answer too. Only a second reading, which is never committed, may say so.
+    pub takes_a_cut_reply: bool,
 }
 
 impl Question {
@@ -64,6 +66,7 @@ impl Question {
             role,
             request,
             enough: Enough::Never,
+            takes_a_cut_reply: false,
         }
     }
 }
@@ -321,7 +324,12 @@ impl Client {
             }
             self.log_reply(&ended);
             *self.models.at(destination) = ended.model;
+            let is_cut =
+                |failure: &Failure| matches!(failure.class, Class::OutputCap | Class::Repetition);
             return match ended.answer {
+                Ok(Err(failure)) if question.takes_a_cut_reply && is_cut(&failure) => {
+                    Ok((ticket, Ok(cut_off(ended.text))))
+                }
                 Ok(Err(failure)) if !failure.class.is_bad_reply() => Err(failure.into()),
                 Ok(answer) => Ok((ticket, answer)),
                 Err(error) => Err(ended
@@ -374,18 +382,27 @@ impl Client {
         });
     }
 
-    /// A short structured reply; `None` if it cannot be used.
-    pub(super) fn ask_for<T: DeserializeOwned + JsonSchema>(
+    /// The JSON in the answer to `question`; `None` if it cannot be used.
+    pub(super) fn answer_to<T: DeserializeOwned>(
         &mut self,
-        purpose: Purpose,
-        role: Role,
-        prompt: &Prompt,
-        most_answer: usize,
+        question: Question,
     ) -> Result<Option<T>> {
-        Ok(self
-            .ask(Question::for_json::<T>(purpose, role, prompt, most_answer))?
+        let answer = self.ask(question)?;
+        Ok(answer
             .ok()
             .and_then(|completion| first_object(&completion.reply.text)))
+    }
+}
+
+fn cut_off(text: String) -> Completion {
+    Completion {
+        reply: Reply {
+            text,
+            ..Reply::default()
+        },
+        prompt_tokens: 0,
+        output_tokens: 0,
+        writing: Duration::ZERO,
     }
 }
 

@@ -32,6 +32,35 @@ pub(super) struct Task {
     pub start: Snapshot,
     /// `None` for a question, whose answer is the text of a reply.
     pub adapter: Option<Adapter>,
+    /// Set for a second reading.
+    pub checks: Option<ChecksWanted>,
+}
+
+/// A reply that is a file of checks. Its whole cases count even if it is cut off.
+pub(super) struct ChecksWanted {
+    pub enough: Enough,
+    pub most_tokens: usize,
+}
+
+impl Task {
+    pub(super) fn question(
+        purpose: Purpose,
+        role: Role,
+        has_tools: bool,
+        prompt: String,
+        start: Snapshot,
+    ) -> Self {
+        Self {
+            purpose,
+            role,
+            temperature: 0.2,
+            has_tools,
+            prompt,
+            start,
+            adapter: None,
+            checks: None,
+        }
+    }
 }
 
 pub(crate) enum Outcome {
@@ -57,8 +86,6 @@ pub(crate) enum Wants {
     Code,
     /// Other code, since this broke a rule.
     OtherCode,
-    /// Code or a test, since only the candidate's own test fails.
-    Agreement,
     /// Code, unless the model holds that it is right.
     Opinion,
     Test,
@@ -123,6 +150,11 @@ impl Conversation {
         self.task.has_tools
     }
 
+    /// The text of the model's last reply.
+    pub(super) fn last_words(&self) -> &str {
+        self.history.last_words()
+    }
+
     /// Goes on until the model submits or stalls.
     pub(crate) fn run(&mut self, agent: &mut Agent, runner: Runner) -> Result<Outcome> {
         loop {
@@ -141,24 +173,32 @@ impl Conversation {
         let gap = format!(
             "[Your first turns are no longer shown. The files that you have changed: {changed}]"
         );
-        let room = agent.allowance(self.task.role, self.task.has_tools).left;
+        let room = agent
+            .allowance_beside(self.task.role, budget.code_room(), self.task.has_tools)
+            .left;
         let was_cut = self.history.fit(budget, room, &gap);
         if was_cut {
             // The model may need again what it can no longer see.
             self.pivot = Pivot::default();
         }
         let adapter = self.task.adapter.as_ref();
+        let checks = self.task.checks.as_ref();
         let request = Request {
             purpose: adapter.map_or(self.task.purpose, Adapter::purpose),
             messages: self.history.messages(),
             tools: self.tools.clone(),
-            most_answer: budget.longest_answer(),
+            most_answer: budget
+                .longest_answer()
+                .min(checks.map_or(usize::MAX, |checks| checks.most_tokens)),
             temperature: self.task.temperature,
             ..Request::default()
         };
-        let enough = adapter
-            .filter(|_| !self.task.has_tools)
-            .map_or(Enough::Never, Adapter::enough);
+        let enough = match (adapter, checks) {
+            _ if self.task.has_tools => Enough::Never,
+            (Some(adapter), _) => adapter.enough(),
+            (None, Some(checks)) => checks.enough.clone(),
+            (None, None) => Enough::Never,
+        };
         Question {
             position: if was_cut {
                 Position::AfterCut
@@ -168,6 +208,7 @@ impl Conversation {
             role: self.task.role,
             request,
             enough,
+            takes_a_cut_reply: checks.is_some(),
         }
     }
 
@@ -245,7 +286,7 @@ impl Conversation {
             text += "\nYour last change was undone.";
         }
         if let Some(adapter) = &mut self.task.adapter {
-            adapter.after(feedback, &mut self.bench)?;
+            adapter.after(feedback, &self.bench.tree);
             if !self.task.has_tools {
                 text = format!("{text}\n\n{}", adapter.instruction(&mut self.bench)?);
             }

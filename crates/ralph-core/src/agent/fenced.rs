@@ -1,4 +1,4 @@
-//! The adapter for a model without tools. It asks for one file at a time, the test first, and turns
+//! The adapter for a model without tools. It asks for one file at a time, the code first, and turns
 //! each fenced block or diff into the call that a model with tools would make.
 
 use minijinja::context;
@@ -14,8 +14,9 @@ use super::view;
 use crate::Result;
 use crate::code::locate::file_in_error;
 use crate::code::outline::{self, Kind};
-use crate::code::{self, Query, is_test, tag_suits};
+use crate::code::{self, Query, imports, is_test, tag_suits};
 use crate::edit::{self, Mode, Target};
+use crate::text::fenced;
 use crate::workspace::Snapshot;
 
 /// A model that writes a longer file of the user's again leaves lines out.
@@ -38,8 +39,8 @@ pub(super) struct Adapter {
     pub may_skip: bool,
     /// The files still to be asked for.
     pub pending: Vec<String>,
-    /// Rejections by the candidate's own test.
-    pub disputes: u32,
+    /// What a test looks like in this project, if the runner's own sample is to be shown.
+    pub test_shape: Option<String>,
 }
 
 impl Adapter {
@@ -134,9 +135,20 @@ impl Adapter {
         };
         let may_skip =
             source.is_some() && (self.may_skip || self.files.len() > 1) && !self.adds_tests();
+        let sample = self
+            .test_shape
+            .as_ref()
+            .filter(|_| self.adds_tests())
+            .map(|shape| {
+                let imports = imports::of_change(&self.head, &bench.tree);
+                fenced(
+                    code::tag_for(file),
+                    &imports::sample(&bench.tree, file, shape, &imports),
+                )
+            });
         render(
             "fenced",
-            context! { shown, file, mode, may_skip, exists => source.is_some() },
+            context! { shown, file, mode, may_skip, sample, exists => source.is_some() },
         )
     }
 
@@ -228,32 +240,16 @@ impl Adapter {
         if answered.contains(&path) || !code::syntax::asserts(&path, &block.body) {
             return Ok(None);
         }
-        let items = outline::of_file(&path, &block.body);
-        let is_the_code = |name: &str| {
-            Query::new(&self.about)
-                .code_names()
-                .any(|wanted| wanted == name)
-        };
-        if let Some(item) = items
-            .iter()
-            .find(|item| item.body.is_some() && is_the_code(&item.name))
-        {
-            return Err(format!(
-                "The test defines `{}` itself. Import it.",
-                item.name
-            ));
-        }
         if let Some(error) = code::new_syntax_error(&path, "", &block.body) {
             return Err(format!("The test does not parse: {error}"));
         }
-        // Models often use the runner's module, and leave its import out.
-        let imports: String = ["unittest", "pytest"]
-            .into_iter()
-            .filter(|module| path.ends_with(".py") && block.body.contains(&format!("{module}.")))
-            .map(|module| format!("import {module}\n"))
-            .filter(|import| !block.body.contains(import.trim_end()))
-            .collect();
-        let text = edit::with_test(tree, &path, &(imports + &block.body));
+        let test = imports::mended(
+            tree,
+            &path,
+            &block.body,
+            &imports::of_change(&self.head, tree),
+        );
+        let text = edit::with_test(tree, &path, &test);
         Ok(Some((path, text)))
     }
 
@@ -267,13 +263,11 @@ impl Adapter {
         if let Some(failure) = failure {
             return Err(failure);
         }
-        // The loop degrades: with no test to be had, the code is still asked for.
+        // The loop degrades: with no test to be had, the code is still submitted.
         let is_skipped = self.adds_tests() || text.to_uppercase().contains(NO_CHANGE);
         if answered.is_empty() && !is_skipped {
             return Err(format!("It held no code block for `{}`.", self.file()));
         }
-        // A model that has just written a test of the work is not invited to skip the work.
-        self.may_skip &= !self.adds_tests() || answered.is_empty();
         let asked = self.file().to_owned();
         self.pending
             .retain(|path| *path != asked && !answered.contains(path));
@@ -281,27 +275,14 @@ impl Adapter {
     }
 
     /// Chooses the file to ask for after a rejection.
-    pub(super) fn after(&mut self, feedback: &Feedback, bench: &mut Workbench) -> Result<()> {
+    pub(super) fn after(&mut self, feedback: &Feedback, tree: &Snapshot) {
         self.may_skip = feedback.wants == Wants::Opinion;
-        self.disputes += u32::from(feedback.wants == Wants::Agreement);
-        let changed = bench.tree.changed(&self.head);
-        let in_error =
-            file_in_error(&bench.tree, &feedback.output).filter(|path| changed.contains(path));
-        // A test that stops the code twice is as likely to be wrong as the code.
-        let is_suspect = self.disputes == 2 || code::output::lacks_a_name(&feedback.output);
-        let doubts_the_test =
-            feedback.wants == Wants::Agreement && is_suspect && in_error.is_none();
-        if let Some(test_file) = self
-            .test_file
-            .clone()
-            .filter(|_| feedback.wants == Wants::Test || doubts_the_test)
-        {
-            if doubts_the_test && feedback.wants != Wants::Test {
-                bench.tree = bench.tree.taking(&self.head, [test_file.as_str()])?;
-            }
-            self.pending = vec![test_file];
-            return Ok(());
+        if let (Wants::Test, Some(test_file)) = (feedback.wants, &self.test_file) {
+            self.pending = vec![test_file.clone()];
+            return;
         }
+        let changed = tree.changed(&self.head);
+        let in_error = file_in_error(tree, &feedback.output).filter(|path| changed.contains(path));
         let named = changed
             .into_iter()
             .find(|path| feedback.text.starts_with(&format!("`{path}`")) && !is_test(path));
@@ -309,6 +290,5 @@ impl Adapter {
         self.pending = file.into_iter().collect();
         let turn = usize::from(!self.files.is_empty());
         self.files.rotate_left(turn);
-        Ok(())
     }
 }

@@ -67,6 +67,10 @@ impl History {
             .collect()
     }
 
+    pub(super) fn last_words(&self) -> &str {
+        self.turns.last().map_or("", |turn| &turn.reply.text)
+    }
+
     pub(super) fn begin_turn(&mut self, mut reply: Reply) {
         for call in &mut reply.calls {
             self.calls += 1;

@@ -1,26 +1,26 @@
 //! Talks to the model, and returns proposals: a plan, a step, a candidate. It cannot judge or commit.
 
 mod allowance;
+pub(crate) mod arbiter;
 mod brief;
 mod client;
 mod conversation;
 mod fenced;
 mod hang_up;
 mod history;
+pub(crate) mod labels;
 mod lanes;
 mod models;
 mod notes;
-pub(crate) mod pairs;
 pub(crate) mod plan;
 mod prompt;
-pub(crate) mod reading;
+mod reader;
 mod request;
 pub(crate) mod review;
 pub(crate) mod set_up;
 mod shell;
 mod slots;
 pub(crate) mod step;
-pub(crate) mod subject;
 mod target;
 pub(crate) mod task;
 mod tools;
@@ -35,6 +35,7 @@ pub use models::{connect, default_model, try_tools};
 pub(crate) use notes::Notes;
 use ralph_guard::Approved;
 use ralph_model::Purpose;
+pub(crate) use reader::{Assignment, Reader};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
@@ -42,6 +43,7 @@ use crate::Result;
 use crate::work::CommandRun;
 use crate::workspace::Snapshot;
 use allowance::Allowance;
+use client::Question;
 use models::Role;
 use prompt::Prompt;
 
@@ -137,10 +139,23 @@ impl Agent {
         }
     }
 
-    /// The tokens for a request's messages.
-    fn allowance(&self, role: Role, has_tools: bool) -> Allowance {
-        let budget = self.client.models.budget(role);
-        let mut tokens = Allowance::new(budget, budget.code_room());
+    /// Whether the coder's next conversation goes through the adapter.
+    pub(crate) fn uses_the_adapter(&self) -> bool {
+        !self.has_tools(Role::Coder)
+    }
+
+    /// The tokens for the messages of a request whose answer is code.
+    fn allowance(&self, role: Role) -> Allowance {
+        self.allowance_beside(
+            role,
+            self.client.models.budget(role).code_room(),
+            self.has_tools(role),
+        )
+    }
+
+    /// The tokens that are left beside an answer of this size, and the tools.
+    fn allowance_beside(&self, role: Role, answer: usize, has_tools: bool) -> Allowance {
+        let mut tokens = Allowance::new(self.client.models.budget(role), answer);
         if has_tools {
             tools::definitions(self.has_browser)
                 .iter()
@@ -162,29 +177,62 @@ impl Agent {
         let has_tools = self.has_tools(role);
         if brief.is_large_project() || has_tools && brief.sources().next().is_some() {
             let how = prompt::render("look", minijinja::context! { has_tools })?;
-            let prompt = format!("{}\n\n{how}", prompt.text());
+            let text = format!("{}\n\n{how}", prompt.text());
             let start = brief.head.clone();
-            let task = conversation::Task {
-                purpose,
-                role,
-                temperature: 0.2,
-                has_tools,
-                prompt,
-                start,
-                adapter: None,
-            };
+            let task = conversation::Task::question(purpose, role, has_tools, text, start);
             if let Outcome::Submitted(answer) = Conversation::new(self, task)?.run(self, runner)?
                 && let Some(found) = client::first_object(&answer.summary)
             {
                 return Ok(Some(found));
             }
+            let room = self.client.models.budget(role).code_room();
+            return self
+                .client
+                .answer_to(Question::for_json::<T>(purpose, role, prompt, room));
         }
-        self.client.ask_for(
-            purpose,
-            role,
-            prompt,
-            self.client.models.budget(role).code_room(),
+        let room = self.client.models.budget(role).code_room();
+        self.ask_for(purpose, role, prompt, room)
+    }
+
+    /// A short structured answer; `None` if it cannot be used.
+    fn ask_for<T: DeserializeOwned + JsonSchema>(
+        &mut self,
+        purpose: Purpose,
+        role: Role,
+        prompt: &Prompt,
+        most_answer: usize,
+    ) -> Result<Option<T>> {
+        self.ask_until(
+            Question::for_json::<T>(purpose, role, prompt, most_answer),
+            client::first_object,
         )
+    }
+
+    /// Servers take no schema together with tools. The tools come first, so that the request begins as the others do
+    /// and the server's cache holds. The schema is the second resort.
+    fn ask_until<T>(
+        &mut self,
+        question: Question,
+        read: impl Fn(&str) -> Option<T>,
+    ) -> Result<Option<T>> {
+        let mut questions = vec![question.clone()];
+        if self.has_tools(question.role) {
+            let mut alike = question;
+            alike.request.schema = None;
+            alike.request.tools = tools::definitions(self.has_browser);
+            questions.insert(0, alike);
+        }
+        for question in questions {
+            if let Some(found) = self
+                .client
+                .ask(question)?
+                .ok()
+                .and_then(|answer| read(&answer.reply.text))
+            {
+                return Ok(Some(found));
+            }
+        }
+        Ok(None)
     }
 
     fn planner_works(&self) -> bool {

@@ -161,7 +161,8 @@ pub(crate) fn make(agent: &mut Agent, brief: &Brief, runner: Runner, goals: &[Go
         }
     }
     // One requirement against code that exists needs no strategy, and neither does work that its checks lay out.
-    let is_one_change = goals.len() == 1 && (is_certain || brief.sources().next().is_some());
+    let is_one_job = goals.len() == 1 || brief.intent.is_one_text;
+    let is_one_change = is_one_job && (is_certain || brief.sources().next().is_some());
     let is_plain = is_one_change
         || is_certain && (own.files.len() == 1 || goals.iter().all(|goal| !goal.checks.is_empty()));
     let plan = if is_plain {
@@ -178,7 +179,7 @@ pub(crate) fn make(agent: &mut Agent, brief: &Brief, runner: Runner, goals: &[Go
 }
 
 fn ask(agent: &mut Agent, brief: &Brief, runner: Runner) -> Result<Option<Plan>> {
-    let whole = agent.allowance(Role::Planner, agent.has_tools(Role::Planner));
+    let whole = agent.allowance(Role::Planner);
     let mut plan = Plan::default();
     for part in brief
         .intent_in_parts(whole.share(whole.left * 3 / 5))

@@ -9,21 +9,19 @@ macro_rules! templates {
 }
 
 const TEMPLATES: &[(&str, &str)] = &templates![
+    "arbiter",
     "command",
+    "disagreement",
     "fenced",
     "label",
     "look",
     "old_tests",
-    "pairs",
     "plan",
-    "remarks",
     "review",
     "second_reading",
     "set_up",
     "step",
-    "subject",
     "step_task",
-    "tests",
     "transcript"
 ];
 

@@ -41,6 +41,17 @@ struct Difference {
     problem: String,
 }
 
+/// An approval is cut short, since Ralph hangs up on it.
+fn read(reply: &str) -> Option<Review> {
+    if Enough::Approval.is_reached(reply) {
+        return Some(Review {
+            follows_intent: true,
+            differences: Vec::new(),
+        });
+    }
+    first_object(reply)
+}
+
 fn quotes(text: &str, quote: &str) -> bool {
     let plain = |text: &str| {
         text.replace(['`', '*'], "")
@@ -62,12 +73,11 @@ pub(crate) fn findings(
     if files.is_empty() {
         return Ok(None);
     }
-    let client = &mut agent.client;
     let mut findings = Vec::new();
     let prompts = prompts(
         brief,
         &files,
-        Allowance::new(client.models.budget(Role::Planner), ANSWER_TOKENS),
+        agent.allowance_beside(Role::Planner, ANSWER_TOKENS, agent.has_tools(Role::Planner)),
     )?;
     if prompts.len() > MOST_PROMPTS {
         caveats.push(format!(
@@ -80,12 +90,8 @@ pub(crate) fn findings(
             Question::for_json::<Review>(Purpose::Review, Role::Planner, prompt, ANSWER_TOKENS);
         question.enough = Enough::Approval;
         question.request.temperature = 0.0;
-        let text = client
-            .ask(question)?
-            .map(|completion| completion.reply.text)
-            .unwrap_or_default();
-        let review = first_object::<Review>(&text);
-        if review.is_none() && !Enough::Approval.is_reached(&text) {
+        let review = agent.ask_until(question, read)?;
+        if review.is_none() {
             caveats.push(
                 "the spec review gave an answer that could not be read, so it approved nothing"
                     .to_owned(),

@@ -47,9 +47,10 @@ pub(crate) fn propose(
     runner: Runner,
     fault: &str,
 ) -> Result<Option<(Approved, Option<String>)>> {
-    let whole = agent.allowance(Role::Planner, agent.has_tools(Role::Planner));
+    let whole = agent.allowance(Role::Planner);
     let mut tokens = whole.share(whole.left / 2);
-    let mut shown = vec![brief.project_outline("", &mut tokens)];
+    let mut shown = brief.opening(&mut tokens);
+    shown.push(brief.project_outline("", &mut tokens));
     let tests: Vec<&str> = brief
         .base
         .paths()

@@ -67,6 +67,7 @@ impl ReviewedShell<'_, '_> {
             position: Position::InConversation,
             request,
             enough: Enough::Never,
+            takes_a_cut_reply: false,
         })?;
         let review = answer
             .ok()

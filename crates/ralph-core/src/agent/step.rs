@@ -59,7 +59,10 @@ pub(crate) fn next(
     let intent = &brief.intent;
     let located = target::of(brief, goal, &format!("{failure}\n{}", clip(output, 4000)));
     // The heading of an intent that asks for one thing is a better subject than its first sentence.
-    let is_all = intent.requirements.len() == 1 && matches!(goal.aim, Aim::Requirement(_));
+    let is_one_job = intent.is_one_text
+        && intent.late == 0
+        && brief.shows_whole_intent(&agent.allowance(Role::Coder));
+    let is_all = goal.aim == Aim::Requirement(0) && (intent.requirements.len() == 1 || is_one_job);
     let mut step = Step {
         goal: goal.clone(),
         title: if is_all && intent.has_heading() {
@@ -72,6 +75,7 @@ pub(crate) fn next(
         failure: failure.to_owned(),
         finishes: true,
         is_testable: true,
+        is_whole_intent: is_all,
         ..Step::default()
     };
     // A model with tools finds its own files. The adapter must be told which to ask for.
@@ -79,7 +83,8 @@ pub(crate) fn next(
     let is_broad = is_all || clauses(&goal.text).len() > MOST_CLAUSES_IN_A_STEP;
     let may_need_several = is_broad && brief.plan.guidance().is_some();
     let has_stalled = goal.plateaus > 0 && brief.sources().nth(1).is_some();
-    let is_open = matches!(goal.aim, Aim::Requirement(_) | Aim::Checks) && goal.gaps.is_empty();
+    let is_open =
+        matches!(goal.aim, Aim::Requirement(_) | Aim::Checks) && goal.disagreement.is_none();
     if is_open && (lacks_files || may_need_several || has_stalled) && agent.planner_works() {
         match ask(agent, brief, runner, &step)? {
             Some(proposed) => adopt(&mut step, proposed),
@@ -140,7 +145,7 @@ fn ask(agent: &mut Agent, brief: &Brief, runner: Runner, step: &Step) -> Result<
     } else {
         Role::Coder
     };
-    let whole = agent.allowance(role, agent.has_tools(role));
+    let whole = agent.allowance(role);
     let mut tokens = whole.share(whole.left * 3 / 4);
     let task = context! { goal => brief.goal_text(step, &tokens), done => goal.steps };
     tokens.spend(&render("step", task.clone())?);

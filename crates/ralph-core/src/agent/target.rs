@@ -38,7 +38,7 @@ fn places(ranked: &[Ranked]) -> Vec<Place> {
 
 pub(super) fn of(brief: &Brief, goal: &Goal, failure: &str) -> Located {
     let (usage, intent, head) = (brief.usage(), &brief.intent, &brief.head);
-    if let Aim::Stubs(path, _) | Aim::MissingFile(path) | Aim::Finding(_, path) = &goal.aim {
+    if let Aim::Stubs(path, _) | Aim::Finding(_, path) = &goal.aim {
         return Located {
             files: vec![path.clone()],
             is_certain: true,

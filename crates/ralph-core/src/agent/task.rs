@@ -1,4 +1,4 @@
-//! The first message of each conversation that changes files: a step, a second reading, a rewrite of old tests.
+//! The first message of each conversation that changes files: a step, or a rewrite of old tests.
 
 use crate::code::pages;
 use minijinja::context;
@@ -12,16 +12,18 @@ use super::models::Role;
 use super::prompt::{Prompt, render};
 use super::{Agent, Brief, view};
 use crate::Result;
-use crate::code::{self, Query, is_source, is_test};
+use crate::code::imports::{self, Import};
+use crate::code::{self, Query, is_test};
 use crate::text::{clip, fenced, has_word, stem};
 use crate::work::{Aim, Start, Step};
 use crate::workspace::Snapshot;
 
 const MOST_SHOWN_FILES: usize = 3;
+const MOST_SHOWN_FAILURES: usize = 3;
 
 /// A third of the room stays free for the turns.
-fn allowance(agent: &Agent, role: Role) -> Allowance {
-    let whole = agent.allowance(role, agent.has_tools(role));
+pub(super) fn allowance(agent: &Agent, role: Role) -> Allowance {
+    let whole = agent.allowance(role);
     whole.share(whole.left * 2 / 3)
 }
 
@@ -32,28 +34,33 @@ fn adapter(brief: &Brief, step: &Step, pending: Vec<String>) -> Adapter {
         test_file: brief.test_home(step),
         about: format!("{} {}", step.title, step.goal.text),
         rewrites_tests: false,
-        may_skip: step.checks.is_empty(),
+        may_skip: step.checks.is_empty() && step.reported_call.is_none(),
         pending,
-        disputes: 0,
+        test_shape: None,
     }
 }
 
-/// Where a test goes, what one looks like there, and how it is run.
-fn about_tests(
+/// What a test at `home` looks like: one of its neighbours, or else the runner's own sample with these imports.
+pub(super) fn sample_test(
     brief: &Brief,
     tree: &Snapshot,
     home: &str,
+    imports: &[Import],
     query: &Query,
     tokens: &mut Allowance,
-) -> minijinja::Value {
-    let suite = brief.toolchain.suite_for(home).cloned().unwrap_or_default();
-    let neighbour = Some(home)
-        .filter(|_| tree.has(home))
-        .or_else(|| suite.files(tree).first().copied());
-    let sample =
-        neighbour.and_then(|path| Some(view::test_sample(path, &tree.text(path)?, query, tokens)));
-    let shape = (!suite.shape.is_empty()).then(|| fenced(code::tag_for(home), &suite.shape));
-    context! { home, sample, shape, runner => suite.name, command => suite.plain_command_for(home) }
+) -> Option<String> {
+    let suite = brief.toolchain.suite_for(home)?;
+    let mut neighbours = suite.files(tree);
+    neighbours.sort_by_key(|path| *path != home);
+    if let Some(path) = neighbours.first() {
+        return Some(view::test_sample(path, &tree.text(path)?, query, tokens));
+    }
+    let sample = fenced(
+        code::tag_for(home),
+        &imports::sample(tree, home, &suite.shape, imports),
+    );
+    (!suite.shape.is_empty())
+        .then(|| format!("A test for {} has this shape:\n{sample}", suite.name))
 }
 
 /// The conversation that does `step`. With `wants_test`, it is asked for tests too.
@@ -83,8 +90,10 @@ pub(crate) fn for_step(
         has_tools, wants_test, changed,
         goal => brief.goal_text(step, &tokens),
         title => step.is_planned.then_some(&step.title),
-        gaps => step.goal.gaps,
-        can_look => brief.is_large_project(),
+        dispute => start.dispute,
+        subjects => brief.subjects,
+        can_look => brief.is_large_project() && step.reported_call.is_none(),
+        asks_for_cause => step.reported_call.is_some(),
         is_new => brief.sources().next().is_none(),
         needs_playwright => pages::may_use_playwright(tree, &brief.intent) && !pages::has_playwright(tree),
         is_scored => step.goal.aim == Aim::Score,
@@ -95,20 +104,19 @@ pub(crate) fn for_step(
     shown.extend(brief.findings_so_far(&mut tokens));
     let guidance = brief.guidance(has_tools.then_some(step.goal.key.as_str()), &mut tokens);
     let failure = tokens.take_start(failure, tokens.left / 4);
-    let tests = home
+    let suite = home
         .as_ref()
-        .filter(|_| wants_test)
-        .map(|home| about_tests(brief, tree, home, &query, &mut tokens));
+        .and_then(|home| brief.toolchain.suite_for(home));
+    let tests = home.as_ref().filter(|_| wants_test && has_tools).map(|home| {
+        let sample = sample_test(brief, tree, home, &[], &query, &mut tokens);
+        context! { home, sample, command => suite.and_then(|suite| suite.plain_command_for(home)) }
+    });
     if has_tools && brief.is_large_project() {
         shown.push(brief.project_outline(&format!("{}\n{failure}", step.goal.text), &mut tokens));
     }
     shown.extend(brief.views(tree, step, &query, &mut tokens));
     shown.extend(guidance);
 
-    let has_test = changed.iter().any(|path| is_test(path));
-    let asks_for_test = wants_test && !has_test && !has_tools;
-    let mut pending: Vec<String> = home.filter(|_| asks_for_test).into_iter().collect();
-    pending.extend(step.files.clone());
     let task = Task {
         purpose: Purpose::Code,
         role,
@@ -118,58 +126,14 @@ pub(crate) fn for_step(
         start: tree.clone(),
         adapter: Some(Adapter {
             files: step.files.clone(),
-            ..adapter(brief, step, pending)
+            test_shape: suite
+                .map(|suite| suite.shape.clone())
+                .filter(|shape| !shape.is_empty()),
+            ..adapter(brief, step, step.files.clone())
         }),
+        checks: None,
     };
     Conversation::new(agent, task)
-}
-
-/// A conversation that writes its own tests of the step's requirement. `blind` has the new names, and
-/// none of the new code or tests. `None` if the project has no way to run a test.
-pub(crate) fn for_second_reading(
-    agent: &Agent,
-    brief: &Brief,
-    step: &Step,
-    blind: &Snapshot,
-) -> Result<Option<Conversation>> {
-    let Some(home) = brief.test_home(step) else {
-        return Ok(None);
-    };
-    let mut tokens = allowance(agent, Role::Coder);
-    let query = query_for(step, "");
-    let goal = brief.goal_text(step, &tokens);
-    tokens.spend(&render("second_reading", context! { goal })?);
-    let mut shown = brief.intent_parts(&query, &[], &mut tokens);
-    let guidance = brief.guidance(None, &mut tokens);
-    let tests = about_tests(brief, blind, &home, &query, &mut tokens);
-    for path in step
-        .files
-        .iter()
-        .filter(|path| is_source(path))
-        .take(MOST_SHOWN_FILES)
-    {
-        let most = brief.share_of(path, &tokens) / 2;
-        shown.push(view::file(
-            path,
-            &blind.text(path).unwrap_or_default(),
-            &query,
-            &mut tokens,
-            most,
-        ));
-    }
-    shown.extend(guidance);
-    let has_tools = agent.has_tools(Role::Coder);
-    let prompt = Prompt::new(shown, "second_reading", context! { goal, tests, has_tools })?;
-    for_tests(
-        agent,
-        &prompt,
-        blind,
-        Adapter {
-            head: blind.clone(),
-            ..adapter(brief, step, vec![home])
-        },
-    )
-    .map(Some)
 }
 
 /// A conversation that sees the intent and these old tests, and no candidate. It may rewrite them.
@@ -222,28 +186,29 @@ pub(crate) fn for_old_tests(
         may_skip: true,
         ..adapter(brief, step, files)
     };
-    for_tests(
+    let prompt = Prompt::new(shown, "old_tests", task)?.text();
+    let has_tools = agent.has_tools(Role::Coder);
+    let question = Task::question(
+        Purpose::Test,
+        Role::Coder,
+        has_tools,
+        prompt,
+        brief.head.clone(),
+    );
+    Conversation::new(
         agent,
-        &Prompt::new(shown, "old_tests", task)?,
-        &brief.head,
-        adapter,
+        Task {
+            adapter: Some(adapter),
+            ..question
+        },
     )
 }
 
-fn for_tests(
-    agent: &Agent,
-    prompt: &Prompt,
-    start: &Snapshot,
-    adapter: Adapter,
-) -> Result<Conversation> {
-    let task = Task {
-        purpose: Purpose::Test,
-        role: Role::Coder,
-        temperature: 0.2,
-        has_tools: agent.has_tools(Role::Coder),
-        prompt: prompt.text(),
-        start: start.clone(),
-        adapter: Some(adapter),
-    };
-    Conversation::new(agent, task)
+/// What the coder is told when a second reading disagrees.
+pub(crate) fn disagreement(agent: &Agent, failures: &[&str]) -> Result<String> {
+    let failures = &failures[..failures.len().min(MOST_SHOWN_FAILURES)];
+    render(
+        "disagreement",
+        context! { failures, has_tools => agent.has_tools(Role::Coder) },
+    )
 }

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::outline::{self, Item, Kind, MAIN_GUARD, flatten};
-use super::{Language, syntax};
-use crate::text::has_word;
+use super::{Language, public_names, syntax};
+use crate::text::{has_word, one_line};
 
 /// `new` with each changed function as `old` has it, and each new one doing nothing. New statements,
 /// comments and values go too, except for exports and the values that `asked` names. Tests stay.
@@ -28,7 +28,10 @@ pub(crate) fn without_work(
         };
         let before = old_functions.iter().find(|(known, _)| *known == name);
         let old_body = before.and_then(|(_, known)| known.body.clone());
-        edits.push((body, old_body.map_or(language.bodies.0, |body| &old[body])));
+        edits.push((
+            body,
+            old_body.map_or(language.hollow_body, |body| &old[body]),
+        ));
     }
     for item in items.iter().filter(|item| is_loose_work(item, old, new)) {
         let before = old_items
@@ -55,6 +58,38 @@ pub(crate) fn without_work(
         text.replace_range(range, replacement);
     }
     text
+}
+
+/// `source` with `...` for the body of each function. A docstring stays.
+pub(crate) fn without_bodies(path: &str, source: &str) -> String {
+    let items = outline::of_file(path, source);
+    let mut text = source.to_owned();
+    for (_, item) in flatten(&items).into_iter().rev() {
+        if let Some(body) = item.body.clone().filter(|_| item.kind == Kind::Function) {
+            let kept = match item.docstring(source) {
+                Some(docstring) => &source[docstring],
+                None if source[body.clone()].starts_with('{') => "{ ... }",
+                None => "...",
+            };
+            text.replace_range(body, kept);
+        }
+    }
+    text
+}
+
+/// The first line of each public definition that `new` has and `old` lacks.
+pub(crate) fn new_signatures(path: &str, old: &str, new: &str) -> Vec<String> {
+    let known = public_names(path, old);
+    let public = public_names(path, new);
+    let items = outline::of_file(path, new);
+    let mut signatures = Vec::new();
+    for (name, item) in flatten(&items) {
+        if public.contains(&name) && !known.contains(&name) {
+            let end = item.body.as_ref().map_or(item.range.end, |body| body.start);
+            signatures.push(one_line(&new[item.code_start..end], 200));
+        }
+    }
+    signatures
 }
 
 /// Changed code outside any function.
@@ -106,6 +141,20 @@ mod tests {
                 .filter(|line| !line.is_empty())
                 .collect::<Vec<_>>(),
             lines
+        );
+    }
+
+    #[test]
+    fn a_signature_and_a_docstring_are_shown_without_the_body() {
+        let python = "def f(n):\n    \"\"\"Doubles.\"\"\"\n    return n * 2\ndef _g(): return 1\n";
+        assert_eq!(
+            super::without_bodies("a.py", python),
+            "def f(n):\n    \"\"\"Doubles.\"\"\"\ndef _g(): ...\n"
+        );
+        assert_eq!(super::new_signatures("a.py", "", python), ["def f(n):"]);
+        assert_eq!(
+            super::new_signatures("a.js", "", "function f(n) { return 2; }"),
+            ["function f(n)"]
         );
     }
 

@@ -3,6 +3,7 @@
 mod clues;
 pub(crate) mod commands;
 mod data;
+pub(crate) mod imports;
 pub(crate) mod index;
 mod interface;
 pub(crate) mod languages;
@@ -21,12 +22,13 @@ pub(crate) mod secrets;
 pub(crate) mod start;
 pub(crate) mod suites;
 pub(crate) mod syntax;
+pub(crate) mod test_source;
 pub(crate) mod toolchain;
 pub(crate) mod usage;
 
 pub(crate) use data::broken_format;
 pub(crate) use index::{Among, Index};
-pub(crate) use interface::without_work;
+pub(crate) use interface::{new_signatures, without_bodies, without_work};
 pub(crate) use names::{bodiless, is_result_of, public_names, stubs, test_cases, without_cases};
 pub(crate) use query::Query;
 
@@ -52,8 +54,8 @@ pub(crate) struct Language {
     /// Prints `ready` and nothing else, if the toolchain works.
     pub hello: &'static str,
     pub linters: &'static [Linter],
-    /// A function's body that does nothing, and one that gives `{value}`.
-    pub bodies: (&'static str, &'static str),
+    /// A function's body that does nothing.
+    pub hollow_body: &'static str,
     /// The program without which nothing runs, and where to get it.
     pub tool: (&'static str, &'static str),
     pub grammar: fn() -> tree_sitter::Language,

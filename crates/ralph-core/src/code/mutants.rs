@@ -1,4 +1,4 @@
-//! Small wrong forms of changed code. Finding them is pure; `verify` runs them.
+//! Small wrong forms of changed code. Finding them is pure; `verdict` has them run.
 
 use std::ops::Range;
 
@@ -50,8 +50,8 @@ pub(crate) struct Changed {
     /// Its changed lines, as ranges of bytes.
     pub lines: Vec<Range<usize>>,
     pub body: Option<Range<usize>>,
-    pub is_new: bool,
-    pub has_parameters: bool,
+    /// It is new, or its body is. Else only its signature or its comments changed.
+    pub has_new_body: bool,
 }
 
 pub(crate) fn changed(path: &str, old: &str, new: &str) -> Vec<Changed> {
@@ -83,24 +83,15 @@ pub(crate) fn changed(path: &str, old: &str, new: &str) -> Vec<Changed> {
         .into_iter()
         .filter(|(_, item)| item.kind == Kind::Function && !item.is_test_case(new))
     {
-        let head = &new[item.code_start
-            ..item
-                .body
-                .as_ref()
-                .map_or(item.code_start, |body| body.start)];
-        let parameters = head
-            .split_once('(')
-            .and_then(|(_, rest)| rest.split(')').next())
-            .unwrap_or_default();
-        let has_parameters = crate::text::identifiers(parameters)
-            .any(|word| !["self", "cls", "mut", "void"].contains(&word));
-        let is_new = known.iter().all(|(other, _)| *other != name);
+        let body = item.body.clone().map(|body| &new[body]);
+        let has_new_body = !known
+            .iter()
+            .any(|(other, was)| *other == name && was.body.clone().map(|body| &old[body]) == body);
         found.push(Changed {
             name,
             lines: within(&item.range),
             body: item.body.clone(),
-            is_new,
-            has_parameters,
+            has_new_body,
         });
     }
     let loose = after
@@ -120,23 +111,18 @@ pub(crate) fn changed(path: &str, old: &str, new: &str) -> Vec<Changed> {
         name: String::new(),
         lines: loose.flat_map(|range| within(&range)).collect(),
         body: None,
-        is_new: old.is_empty(),
-        has_parameters: false,
+        has_new_body: false,
     });
     found.retain(|changed| !changed.lines.is_empty());
     found
 }
 
 impl Changed {
-    /// The function giving `value`, or with `None` nothing, whatever it is given.
-    pub(crate) fn giving(&self, path: &str, value: Option<&str>) -> Option<Mutant> {
-        let (hollow, constant) = of_path(path)?.bodies;
-        let replacement = value.map_or(hollow.to_owned(), |value| {
-            constant.replace("{value}", value)
-        });
+    /// The function with a body that does nothing.
+    pub(crate) fn hollowed(&self, path: &str) -> Option<Mutant> {
         Some(Mutant {
             range: self.body.clone()?,
-            replacement,
+            replacement: of_path(path)?.hollow_body.to_owned(),
         })
     }
 }
@@ -245,7 +231,7 @@ mod tests {
                 [new.replace("* 3", "+ 3"), new.replace("* 3", "* 4")],
                 "{path}"
             );
-            assert!(found.len() == 1 && found[0].is_new && found[0].name == "g");
+            assert!(found.len() == 1 && found[0].has_new_body && found[0].name == "g");
         }
     }
 }

@@ -64,16 +64,24 @@ pub(crate) fn brief(output: &str) -> String {
     )
 }
 
-/// Whether a test failed for a name that it never defined or imported, or for an import that it never used.
-pub(crate) fn lacks_a_name(output: &str) -> bool {
-    [
-        "NameError: name",
-        "ReferenceError",
-        "fixture '",
-        "imported and not used",
-    ]
-    .iter()
-    .any(|fault| output.contains(fault))
+/// The name that code failed for, because nothing defines it or gives it.
+pub(crate) fn missing_name(output: &str) -> Option<&str> {
+    let found = regex!(
+        r"(?:NameError: name|ReferenceError:|fixture|cannot import name|No module named|export named|undefined:|cannot find function) [`']?(\w+)"
+    )
+    .captures(output)?;
+    Some(found.get(1)?.as_str())
+}
+
+/// A failure without the lines that differ from one run to the next.
+pub(crate) fn steady(output: &str) -> String {
+    let is_a_count = regex!(r"\b\d+(\.\d+)?m?s\b|\[\s*\d+%\]$");
+    let text = brief(output);
+    let lines: Vec<&str> = text
+        .lines()
+        .filter(|line| !is_a_count.is_match(line) || line.contains(['"', '\'']))
+        .collect();
+    lines.join("\n")
 }
 
 /// A compiler's warnings, each with the source lines and hints under it, crowd out the failure.

@@ -2,8 +2,9 @@
 
 use super::suites::Suite;
 use super::{is_test, of_path, references};
+use crate::intent::named_paths;
 use crate::paths::is_under;
-use crate::text::{extension, file_name};
+use crate::text::{extension, file_name, stem};
 use crate::workspace::Snapshot;
 
 pub(crate) const PACKAGE: &str = "@playwright/test";
@@ -85,6 +86,33 @@ pub(crate) fn with_installed_browser() -> String {
     )
 }
 
+/// A script that opens a page, runs `actions` on it, and prints what it shows. `start` starts its server.
+pub(crate) fn browse_script(address: &str, actions: &str, start: Option<&str>) -> String {
+    let script = shell_words::join([
+        "node",
+        "-e",
+        include_str!("browse.cjs"),
+        "--",
+        address,
+        actions,
+    ]);
+    match super::start::port_in(address).zip(start) {
+        Some((port, start)) => format!("export PORT={port}\n(\n{start}\n) &\n{script}"),
+        None => script,
+    }
+}
+
+/// The address of the server that Playwright's settings name.
+pub(crate) fn server_address(tree: &Snapshot) -> Option<String> {
+    let settings = ["js", "ts", "mjs", "cjs"]
+        .iter()
+        .find_map(|ending| tree.text(&format!("playwright.config.{ending}")))?;
+    Some(format!(
+        "http://localhost:{}/",
+        super::start::port_in(&settings)?
+    ))
+}
+
 pub(crate) fn has_playwright(tree: &Snapshot) -> bool {
     tree.text("package.json")
         .is_some_and(|manifest| manifest.contains(PACKAGE))
@@ -99,26 +127,86 @@ fn is_spec(path: &str) -> bool {
     file_name(path).contains(".spec.")
 }
 
-/// A page that one of `paths` is, or is a script of. A template is no page: a server's test can show it.
-pub(crate) fn page_of<'a>(tree: &'a Snapshot, paths: &[String]) -> Option<&'a str> {
+/// The page that a change to `paths` is for, where `words` ask for the change.
+pub(crate) fn page_of<'a>(tree: &'a Snapshot, paths: &[String], words: &str) -> Option<&'a str> {
     let paths: Vec<&String> = paths
         .iter()
-        .filter(|path| matches!(extension(path), "html" | "js" | "mjs") && !is_test(path))
+        .filter(|path| matches!(extension(path), "html" | "css" | "js" | "mjs") && !is_test(path))
         .collect();
-    let is_theirs = |page: &&str| {
-        let text = tree.text(page).unwrap_or_default();
-        let is_template = ["{{", "{%", "<%"].iter().any(|mark| text.contains(mark));
-        let loads_one = || {
-            references::of_file(page, &text)
-                .iter()
-                .any(|link| link.candidates.iter().any(|file| paths.contains(&file)))
-        };
-        !is_template && (paths.iter().any(|path| path == page) || loads_one())
+    if paths.is_empty() {
+        return None;
+    }
+    let named = named_paths(words);
+    tree.paths()
+        .filter(|path| is_a_page(tree, path))
+        .find(|page| {
+            let links = references::of_file(page, &tree.text(page).unwrap_or_default());
+            let is_loaded = |path: &str| {
+                links
+                    .iter()
+                    .any(|link| link.candidates.iter().any(|file| file == path))
+            };
+            let is_front_page = file_name(page) == "index.html";
+            named.iter().any(|name| page.ends_with(name.as_str()))
+                || paths.iter().any(|path| {
+                    path == page || is_loaded(path) || is_front_page && is_unused(tree, path)
+                })
+        })
+}
+
+/// A template is no page: a server's test can show it.
+fn is_a_page(tree: &Snapshot, path: &str) -> bool {
+    let is_template = |text: String| ["{{", "{%", "<%"].iter().any(|mark| text.contains(mark));
+    extension(path) == "html"
+        && !is_test(path)
+        && !is_under(path, &["doc", "docs", "examples"])
+        && !tree.text(path).is_some_and(is_template)
+}
+
+/// Whether no code, page or manifest names this file. Beside a page, it is a script that the page fails to load.
+fn is_unused(tree: &Snapshot, path: &str) -> bool {
+    let may_use_it = |other: &&str| {
+        *other != path
+            && !is_test(other)
+            && (super::is_source(other) || file_name(other) == "package.json")
     };
-    let pages = tree
+    let mut texts = tree
         .paths()
-        .filter(|path| !paths.is_empty() && extension(path) == "html" && !is_test(path));
-    pages
-        .filter(|path| !is_under(path, &["doc", "docs", "examples"]))
-        .find(is_theirs)
+        .filter(may_use_it)
+        .filter_map(|other| tree.text(other));
+    let import = format!("/{}", stem(path));
+    extension(path) != "html"
+        && !texts.any(|text| text.contains(file_name(path)) || text.contains(&import))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::page_of;
+
+    #[test]
+    fn a_script_is_for_a_page_that_loads_it_or_should() {
+        let loads = "<script src=\"app.js\"></script>";
+        // The page, the manifest, the words, and whether `app.js` is for the page.
+        let table = [
+            (loads, "{}", "", true),
+            ("<p>", "{}", "", true),
+            ("<p>", r#"{"main": "app.js"}"#, "", false),
+            (
+                "<p>",
+                r#"{"main": "app.js"}"#,
+                "Add a button to `index.html`.",
+                true,
+            ),
+            ("{{ title }}", "{}", "", false),
+        ];
+        for (page, manifest, words, expected) in table {
+            let (_folder, tree) = crate::tree_of(&[
+                ("index.html", page),
+                ("package.json", manifest),
+                ("app.js", ""),
+            ]);
+            let found = page_of(&tree, &["app.js".to_owned()], words);
+            assert_eq!(found.is_some(), expected, "{page} {manifest} {words}");
+        }
+    }
 }

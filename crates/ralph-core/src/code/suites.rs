@@ -68,6 +68,14 @@ fn folder_of(path: &str) -> &str {
     &path[..path.len() - file_name(path).len()]
 }
 
+/// How near a test file is to `source`: the folders that they share, and then the shorter path.
+fn kinship(path: &str, source: &str) -> (usize, std::cmp::Reverse<usize>) {
+    let shared = path
+        .split('/')
+        .filter(|part| source.split('/').any(|own| own == *part));
+    (shared.count(), std::cmp::Reverse(path.len()))
+}
+
 /// The nearest folder above `path` that is a project of its language.
 fn project_of<'a>(tree: &Snapshot, path: &'a str) -> &'a str {
     let mut folders = path.rmatch_indices('/').map(|(at, _)| &path[..=at]);
@@ -322,14 +330,6 @@ impl Suite {
             project_of(tree, path) == project
                 && (!template.contains("{beside}") || folder_of(path) == folder_of(source))
         };
-        let kinship = |path: &&str| {
-            (
-                path.split('/')
-                    .filter(|part| source.split('/').any(|own| own == *part))
-                    .count(),
-                std::cmp::Reverse(path.len()),
-            )
-        };
         let has_cases =
             |path: &&str| !test_cases(path, &tree.text(path).unwrap_or_default()).is_empty();
         let is_named = |path: &&str| {
@@ -355,7 +355,7 @@ impl Suite {
             .filter(is_named)
             .filter(is_near)
             .filter(has_cases)
-            .max_by_key(kinship);
+            .max_by_key(|path| kinship(path, source));
         let similar = || {
             nearest
                 .iter()
@@ -369,24 +369,36 @@ impl Suite {
         if let Some(path) = named.or_else(|| similar().filter(|_| tree.has(source))) {
             return Some(path.to_owned());
         }
-        let tests = files
+        self.new_test_file(tree, source, module)
+    }
+
+    /// A path that is free for tests of `source`, beside its other tests. The file is called after `name`.
+    pub(crate) fn new_test_file(
+        &self,
+        tree: &Snapshot,
+        source: &str,
+        name: &str,
+    ) -> Option<String> {
+        let template = self.test_file.as_ref().filter(|_| self.one.is_some())?;
+        let project = project_of(tree, source);
+        let tests = self
+            .files(tree)
             .iter()
             .copied()
-            .filter(is_near)
-            .max_by_key(kinship)
+            .filter(|path| project_of(tree, path) == project)
+            .max_by_key(|path| kinship(path, source))
             .map_or(format!("{project}tests/"), |path| {
                 folder_of(path).to_owned()
             });
-        let ending = if of_path(source).is_some() {
-            extension(source)
-        } else {
-            "js"
+        let ending = match self.language {
+            Some(language) if of_path(source).is_none() => language.extensions[0],
+            _ => extension(source),
         };
         let template = template
             .replace("{tests}", &tests)
             .replace("{beside}", folder_of(source))
             .replace("{extension}", ending);
-        let name = module.replace('-', "_");
+        let name = name.replace('-', "_");
         let names = [name.clone()]
             .into_iter()
             .chain((2..1000).map(|number| format!("{name}_{number}")));

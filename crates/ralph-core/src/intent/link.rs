@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::Intent;
-use crate::text::{called_names, regex};
+use crate::text::{called_names, identifiers, regex};
 
 const NOT_THE_USERS: [&str; 8] = [
     "print", "len", "str", "int", "repr", "require", "log", "list",
@@ -13,6 +13,18 @@ pub(crate) fn code_spans(text: &str) -> impl Iterator<Item = &str> {
     regex!(r"(?s)```.*?```|`([^`\n]+)`")
         .captures_iter(text)
         .filter_map(|found| Some(found.get(1)?.as_str()))
+}
+
+/// The functions and classes that `text` writes as code, each by the last part of its name.
+pub(crate) fn code_names(text: &str) -> Vec<&str> {
+    let mut names = Vec::new();
+    for span in code_spans(text).filter(|span| !ralph_guard::looks_like_path(span)) {
+        let head = span.split('(').next().unwrap_or(span);
+        if is_a_name(head) {
+            names.extend(identifiers(head).last());
+        }
+    }
+    names
 }
 
 /// The relative paths in `text`, each once.
@@ -26,17 +38,19 @@ pub(crate) fn named_paths(text: &str) -> Vec<String> {
                 .is_some_and(|word| !crate::paths::is_command(word))
             && span.contains('/')
     };
-    let words = regex!(r"(?:/\[[\w.\[\]]+\]|/\([\w.-]+\)|[\w~/.@:+-])+\(?")
+    let words = regex!(r"(?:/\[[\w.\[\]]+\]|/\([\w.-]+\)|[\w~/.@:+*-])+\(?")
         .find_iter(text)
         .map(|word| {
-            word.as_str()
-                .trim_end_matches(['.', ':'])
+            without_emphasis(word.as_str().trim_end_matches(['.', ':', '*']))
                 .trim_start_matches("./")
         });
     let spaced: Vec<&str> = code_spans(text).filter(is_lone_path).collect();
     let mut seen = HashSet::new();
     let is_path = |word: &&str| {
-        ralph_guard::looks_like_path(word) && !word.starts_with(['/', '-']) && !word.contains("..")
+        ralph_guard::looks_like_path(word)
+            && !word.starts_with(['/', '-'])
+            && !word.contains("..")
+            && !word.contains('*')
     };
     let words = words.filter(|word| !spaced.iter().any(|span| span.contains(word)));
     spaced
@@ -47,6 +61,16 @@ pub(crate) fn named_paths(text: &str) -> Vec<String> {
         .filter(|word| seen.insert(*word))
         .map(str::to_owned)
         .collect()
+}
+
+/// `word` without the stars that open bold text. A star before a dot or a slash is part of a pattern.
+fn without_emphasis(word: &str) -> &str {
+    let bare = word.trim_start_matches('*');
+    if bare.starts_with(['.', '/']) {
+        word
+    } else {
+        bare
+    }
 }
 
 /// The paths, names and commands in a list's items, without the words around them.
@@ -180,7 +204,7 @@ pub(super) fn connect(intent: &mut Intent) {
 }
 
 /// Such as `parse` or `Shelf.take`.
-pub(super) fn is_a_name(span: &str) -> bool {
+fn is_a_name(span: &str) -> bool {
     span.starts_with(|letter: char| letter.is_alphabetic() || letter == '_')
         && span
             .chars()

@@ -13,7 +13,6 @@ mod prose;
 mod reading;
 mod report;
 mod sort;
-mod stated;
 mod stories;
 
 use std::path::{Path, PathBuf};
@@ -24,10 +23,9 @@ use serde::{Deserialize, Serialize};
 pub(crate) use clauses::clauses;
 pub(crate) use directives::covers;
 pub use example::{Example, ExampleBlock};
-pub(crate) use link::{code_spans, named_paths, outside_blocks};
+pub(crate) use link::{code_names, code_spans, named_paths, outside_blocks};
 pub use pasted::Pasted;
 pub(crate) use reading::{Label, Reading, Undecided};
-pub(crate) use stated::Stated;
 
 use crate::text::{self, fingerprint, one_line};
 use crate::{Error, Result};
@@ -65,6 +63,8 @@ pub struct Intent {
     pub(crate) scripts: Vec<String>,
     /// How many of the last requirements came after the work began, and outrank the others.
     pub(crate) late: usize,
+    /// Its requirements are the parts of one text of a few pages, which Ralph cut by length alone.
+    pub(crate) is_one_text: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -75,6 +75,15 @@ pub struct Requirement {
 }
 
 impl Requirement {
+    /// Its sentences and nested items. Never empty.
+    pub(crate) fn sentences(&self) -> Vec<String> {
+        let sentences = clauses(&self.text);
+        if sentences.is_empty() {
+            return vec![self.text.clone()];
+        }
+        sentences
+    }
+
     /// Stays the same while the words do, wherever they move in the file.
     pub(crate) fn key(&self) -> String {
         fingerprint(&self.text.split_whitespace().collect::<Vec<_>>().join(" "))

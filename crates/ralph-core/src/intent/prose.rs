@@ -4,6 +4,8 @@ use std::cmp::Reverse;
 
 /// A requirement must fit a 4k window beside its code.
 pub(super) const LONG_TEXT: usize = 2500;
+/// A longer text describes more than one commit can do.
+pub(super) const LONGEST_SINGLE_JOB: usize = 10_000;
 const EXCERPT: usize = 500;
 
 /// Paragraphs under their heading, in pieces that break between paragraphs, else lines, else sentences.

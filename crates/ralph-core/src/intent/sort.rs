@@ -417,6 +417,7 @@ fn from_prose(blocks: &[&Block], is_form: bool, is_long: bool, intent: &mut Inte
             "{WHOLE_TEXT}, so the text is split into {} parts, at its headings where it has them",
             pieces.len()
         ));
+        intent.is_one_text = !is_in_parts && pieces.concat().len() <= prose::LONGEST_SINGLE_JOB;
         return blocks.iter().flat_map(|block| as_work(block)).collect();
     }
     if pieces.is_empty() {

@@ -1,9 +1,9 @@
 //! `ralph check`: an intent's examples and the project's tests, on a copy of the folder as it is.
 
+use crate::checks::Checker;
 use crate::code::results::Case;
 use crate::code::toolchain::Toolchain;
 use crate::event::Events;
-use crate::verify::Checker;
 use crate::work::Check;
 use crate::{Intent, Project, ProjectSettings, Result};
 
@@ -41,7 +41,7 @@ pub fn check_folder(
     checker.require_tools(&tree)?;
     let mut report = FolderReport::default();
     for check in Check::of_blocks(&intent.blocks) {
-        let ran = checker.judge(&tree, &check)?;
+        let ran = checker.run(&tree, &check)?;
         report
             .examples
             .push((check.name(), (!ran.passed).then(|| ran.failure.clone())));

@@ -1,7 +1,7 @@
 //! Clearing up after runs. What cannot be proved safe elsewhere is kept.
 
 use super::Project;
-use crate::verify::remove_folder;
+use crate::checks::remove_folder;
 use crate::workspace::{Branch, Snapshot};
 use crate::{Result, Run};
 

@@ -5,10 +5,10 @@ use std::rc::Rc;
 use git2::{Oid, Repository};
 
 use super::Project;
+use crate::checks::Checker;
 use crate::code::results::Case;
 use crate::code::toolchain::Toolchain;
 use crate::event::Events;
-use crate::verify::Checker;
 use crate::work::Check;
 use crate::workspace::merge::{Merge, copied_tip, has_changes, is_merged, is_trying_out};
 use crate::workspace::{self, Branch, Identity, Snapshot, history};
@@ -228,7 +228,7 @@ impl Project {
             self.refuse_out_of_order(run)?;
             let identity = Identity::find(Some(git), &self.environment)?;
             let mut merge = Merge::prepare(git, &identity, run, tip, squash)?;
-            if let Some(message) = squash.filter(|_| crate::verify::has_hooks(git)) {
+            if let Some(message) = squash.filter(|_| crate::checks::has_hooks(git)) {
                 let folder = tempfile::tempdir()?;
                 let site = self.site(settings, folder.path().join("site"), events)?;
                 let mut checker =
@@ -270,7 +270,7 @@ impl Project {
         let sides: [Snapshot; 2] = [merge.after.at(self.tip(run)?)?, merge.before.clone()];
         let mut checks = Check::of_blocks(&intent.blocks);
         let own_examples = checks.len();
-        checks.extend(crate::verify::inherited_examples(
+        checks.extend(crate::checks::inherited_examples(
             self.git()?,
             &self.state()?,
             run,
@@ -299,10 +299,10 @@ impl Project {
         }
         for (index, check) in checks.iter().enumerate() {
             let side = &sides[usize::from(index >= own_examples)];
-            let ran = checker.judge(&merge.after, check)?;
+            let ran = checker.run(&merge.after, check)?;
             if failure.is_none()
                 && !ran.passed
-                && (matches!(check, Check::Case(_)) || checker.judge(side, check)?.passed)
+                && (matches!(check, Check::Case(_)) || checker.run(side, check)?.passed)
             {
                 failure = Some(ran);
             }

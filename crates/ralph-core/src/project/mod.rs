@@ -17,12 +17,12 @@ pub use check::{FolderReport, check_folder};
 pub use past::PastTask;
 pub use survey::Survey;
 
+use crate::checks::{Site, choose_sandbox};
 use crate::event::Events;
 use crate::intent::Reading;
 use crate::state::Store;
 use crate::stop::Stop;
 use crate::text::{fingerprint, slug};
-use crate::verify::{Site, choose_sandbox};
 use crate::workspace::Snapshot;
 use crate::{Environment, Error, ProjectSettings, Result, Run};
 

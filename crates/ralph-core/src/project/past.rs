@@ -9,12 +9,12 @@ use git2::{Oid, Repository};
 use tempfile::TempDir;
 
 use super::Project;
+use crate::checks::Checker;
 use crate::code::results::Case;
 use crate::code::toolchain::Toolchain;
 use crate::code::{is_source, is_test, mutants};
 use crate::event::Events;
 use crate::text::{has_word, identifiers};
-use crate::verify::Checker;
 use crate::workspace::{Changes, Snapshot};
 use crate::{Environment, ProjectSettings, Result, Run};
 

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::Project;
+use crate::checks::Checker;
 use crate::code::is_source;
 use crate::code::toolchain::Toolchain;
 use crate::event::Events;
-use crate::verify::Checker;
 use crate::workspace::{self, Identity, Snapshot};
 use crate::{Intent, ProjectSettings, Result};
 

@@ -1,8 +1,9 @@
 //! One step, one commit. It is in the state before it is on the branch, so a resume adopts it and never repeats it.
 
+use super::Judge;
 use super::{Journal, people};
-use crate::ledger::Landed;
-use crate::verify::{Count, Ready, Verifier};
+use crate::gate::Ready;
+use crate::verdict::Landed;
 use crate::work::Step;
 use crate::workspace::{Snapshot, Workspace};
 use crate::{Commit, Event, Result, code, one_line};
@@ -12,12 +13,14 @@ pub(super) struct Accepted {
     pub step: Step,
     pub ready: Ready,
     pub landed: Landed,
+    /// What the user is to know of it.
+    pub caveats: Vec<String>,
 }
 
 /// Records the step, and makes its commit if it changed anything.
 pub(super) fn accept(
     accepted: &Accepted,
-    verifier: &mut Verifier,
+    judge: &mut Judge,
     workspace: &mut Workspace,
     journal: &mut Journal,
 ) -> Result<()> {
@@ -25,9 +28,10 @@ pub(super) fn accept(
         step,
         ready,
         landed,
+        caveats,
     } = accepted;
     workspace.branch.await_worktree()?;
-    if people::take_hand_edits(verifier, workspace, journal)? {
+    if people::take_hand_edits(judge, workspace, journal)? {
         journal.events.note(
             "The worktree changed during this attempt, so the step is taken again from there.",
         );
@@ -46,20 +50,40 @@ pub(super) fn accept(
             one_line(&step.goal.text, 100)
         ));
     }
+    for caveat in caveats {
+        journal.caveat(caveat.clone());
+    }
     let tree = ready.tree();
     let mut sources = tree.changed(&workspace.head);
     sources.retain(|path| code::is_source(path));
     journal.plan().amend(tree, &sources, &[])?;
     record(tree, &ready.message, workspace, journal)?;
-    let canaries = verifier.canaries();
+    let canaries = judge.canaries();
     let holds_a_canary = |patch: String| canaries.iter().any(|canary| patch.contains(canary));
     if !canaries.is_empty() && tree.patch(&workspace.base).is_ok_and(holds_a_canary) {
         journal.events.warn("canary: the tree holds the text of a hidden example, so the holdout and the probes may show less than they seem to");
     }
-    if let Some((Count { passed, total }, gap)) = verifier.probe(tree)? {
-        journal.run.probe_gap = Some(gap);
-        journal.events.emit(Event::Probed { passed, total, gap });
+    probe(tree, judge, journal)
+}
+
+/// Runs the probes, if the run has any, and tells the probe gap.
+fn probe(tree: &Snapshot, judge: &mut Judge, journal: &mut Journal) -> Result<()> {
+    if judge.standard.probes.is_empty() {
+        return Ok(());
     }
+    let probes = judge
+        .checker
+        .count_in_secret(tree, &judge.standard.probes)?;
+    let examples = judge
+        .checker
+        .count_in_secret(tree, &judge.standard.intent.blocks)?;
+    let gap = examples.share() - probes.share();
+    journal.run.probe_gap = Some(gap);
+    journal.events.emit(Event::Probed {
+        passed: probes.passed,
+        total: probes.total,
+        gap,
+    });
     Ok(())
 }
 

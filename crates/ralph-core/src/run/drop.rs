@@ -83,12 +83,12 @@ pub fn drop_commit(project: &Project, mut settings: Settings, name: &str) -> Res
         Events::new(|_| ()),
         Stop::default(),
     )?;
-    let (mut verifier, mut workspace, mut journal) =
+    let (mut judge, mut workspace, mut journal) =
         assemble(project, settings, extras, intent, run, state, lock)?;
     journal.events.log_to(&journal.file("events.jsonl"))?;
     commit::recover(&workspace, &mut journal)?;
     workspace.branch.await_worktree()?;
-    people::take_hand_edits(&verifier, &mut workspace, &mut journal)?;
+    people::take_hand_edits(&judge, &mut workspace, &mut journal)?;
 
     let kept = format!(
         "refs/ralph/{}/before-drop-{dropped:.7}",
@@ -100,7 +100,7 @@ pub fn drop_commit(project: &Project, mut settings: Settings, name: &str) -> Res
         history::subject(&repository, dropped)?,
     );
     (workspace.commit, workspace.head) = (new_tip, old.at(new_tip)?);
-    people::note_new_tip(&verifier, &workspace, &mut journal)?;
+    people::note_new_tip(&judge, &workspace, &mut journal)?;
     let was_finished = journal.run.status.is_finished();
     journal.run.status = journal.because(
         Status::Stopped,
@@ -113,9 +113,17 @@ pub fn drop_commit(project: &Project, mut settings: Settings, name: &str) -> Res
         .events
         .note(format!("Dropped {dropped:.7} {subject}"));
 
-    let assessment = observe(&mut verifier, &workspace, &mut journal, true)?;
-    let builds = verifier.broken_build(&workspace.head)?.is_none();
-    if was_finished && builds && assessment.goals.is_empty() && !verifier.has_holdout() {
+    let assessment = observe(&mut judge, &workspace, &mut journal, true)?;
+    let builds = judge
+        .checker
+        .broken_build(&workspace.base, &workspace.head)?
+        .is_none();
+    if was_finished
+        && builds
+        && assessment.goals.is_empty()
+        && assessment.unread.is_empty()
+        && judge.standard.holdout.is_empty()
+    {
         journal.run.status = if assessment.may_be_done {
             Status::Done
         } else {

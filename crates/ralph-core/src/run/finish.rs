@@ -1,72 +1,71 @@
 //! "Done" is computed here, and nowhere else.
 
+use super::Judge;
 use super::{Journal, observe, people};
 use crate::agent::{Agent, review};
+use crate::checks::Count;
 use crate::event::Events;
-use crate::intent::named_paths;
-use crate::verify::{Count, Verifier};
-use crate::work::Goal;
+use crate::verdict::where_now;
+use crate::work::{Check, Goal};
 use crate::workspace::Workspace;
 use crate::{ErrorKind, Event, HoldoutRun, Project, Result, Run, Settings, State, Status, code};
 
 const MOST_HOLDOUT_RUNS: usize = 3;
-const MOST_REVIEWS: u32 = 2;
 
-/// The files that the intent asks for and that are missing, the review's findings, and a failed holdout.
-pub(super) fn closing_goals(
-    verifier: &Verifier,
-    workspace: &Workspace,
-    journal: &Journal,
-) -> Vec<Goal> {
-    let (demanded, mut missing) = (
-        named_paths(&verifier.intent().demands()),
-        journal.plan().files(&workspace.head),
-    );
-    missing.retain(|path| {
-        code::is_source(path)
-            && demanded.contains(path)
-            && !workspace.head.has(path)
-            && !workspace.base.has(path)
-    });
+/// The review's findings, and a failed holdout.
+pub(super) fn closing_goals(judge: &Judge, journal: &Journal) -> Vec<Goal> {
     let may_try_again =
-        verifier.has_holdout() && journal.run.holdout_runs.len() < MOST_HOLDOUT_RUNS;
-    journal.ledger.closing_goals(
-        missing,
-        may_try_again && holdout_passed(&journal.run) == Some(false),
-    )
+        !judge.standard.holdout.is_empty() && journal.run.holdout_runs.len() < MOST_HOLDOUT_RUNS;
+    journal
+        .ledger
+        .closing_goals(may_try_again && holdout_passed(&journal.run) == Some(false))
 }
 
 /// Called when nothing is left to do. `None` if that turns out to be untrue.
 pub(super) fn conclude(
     agent: &mut Agent,
-    verifier: &mut Verifier,
+    judge: &mut Judge,
     workspace: &mut Workspace,
     journal: &mut Journal,
 ) -> Result<Option<Status>> {
-    verifier.start_afresh(&workspace.head)?;
-    let assessment = observe(verifier, workspace, journal, true)?;
+    judge.checker.start_afresh(&workspace.head)?;
+    let assessment = observe(judge, workspace, journal, true)?;
+    if !assessment.unread.is_empty() {
+        return Ok(None);
+    }
     if !assessment.goals.is_empty() {
         journal
             .events
             .warn("a last look at the checks, on a clean checkout, found more to do");
         return Ok(None);
     }
-    if let Some(failure) = verifier.broken_build(&workspace.head)? {
+    if let Some(failure) = judge
+        .checker
+        .broken_build(&workspace.base, &workspace.head)?
+    {
         let reason = format!("the last commit does not build on a clean checkout. {failure}");
         return Ok(Some(journal.because(Status::Stuck, &reason)));
     }
-    if review_reopens(agent, verifier, workspace, journal)?
-        || people::take_changes(agent, verifier, workspace, journal)?
+    if review_reopens(agent, judge, workspace, journal)?
+        || people::take_changes(agent, judge, workspace, journal)?
     {
         return Ok(None);
     }
-    if !passes_holdout(verifier, workspace, journal)? {
+    if !passes_holdout(judge, workspace, journal)? {
         let reason =
             format!("the holdout has not passed, and its {MOST_HOLDOUT_RUNS} runs are spent");
         return Ok((journal.run.holdout_runs.len() >= MOST_HOLDOUT_RUNS)
             .then(|| journal.because(Status::Stuck, &reason)));
     }
-    verifier.photograph(&workspace.head, &journal.ledger.tests())?;
+    for requirement in &judge.standard.intent.requirements {
+        let tests = journal.ledger.tests_of(&requirement.key()).iter();
+        let tests: Vec<Check> = tests
+            .filter_map(|test| where_now(&judge.checker.toolchain, &workspace.head, test))
+            .collect();
+        judge
+            .checker
+            .photograph(&workspace.head, &requirement.text, &tests)?;
+    }
     journal.run.start_command = journal
         .settings
         .project
@@ -95,18 +94,16 @@ pub(super) fn conclude(
 
 fn review_reopens(
     agent: &mut Agent,
-    verifier: &mut Verifier,
+    judge: &mut Judge,
     workspace: &Workspace,
     journal: &mut Journal,
 ) -> Result<bool> {
-    let is_due = journal.run.reviews == 0
-        || journal.run.reviews < MOST_REVIEWS && journal.ledger.has_fixed_a_finding();
+    if journal.run.reviews > 0 {
+        return Ok(false);
+    }
     let mut caveats = Vec::new();
-    let findings = match if is_due {
-        review::findings(agent, &journal.brief(verifier, workspace)?, &mut caveats)
-    } else {
-        Ok(None)
-    } {
+    let brief = journal.brief(judge, workspace)?;
+    let findings = match review::findings(agent, &brief, &mut caveats) {
         // The review can only reopen work, so the checks' verdict stands without it.
         Err(error) if matches!(error.kind, ErrorKind::OutOfTime | ErrorKind::Server) => {
             caveats.push(format!("the spec review did not finish: {error}"));
@@ -139,16 +136,15 @@ fn holdout_passed(run: &Run) -> Option<bool> {
         .map(|last| last.passed == last.total)
 }
 
-fn passes_holdout(
-    verifier: &mut Verifier,
-    workspace: &Workspace,
-    journal: &mut Journal,
-) -> Result<bool> {
-    if verifier.has_holdout()
-        && holdout_passed(&journal.run).is_none()
-        && journal.run.holdout_runs.len() < MOST_HOLDOUT_RUNS
+fn passes_holdout(judge: &mut Judge, workspace: &Workspace, journal: &mut Journal) -> Result<bool> {
+    if judge.standard.holdout.is_empty() {
+        return Ok(true);
+    }
+    if holdout_passed(&journal.run).is_none() && journal.run.holdout_runs.len() < MOST_HOLDOUT_RUNS
     {
-        let Count { passed, total } = verifier.holdout(&workspace.head)?;
+        let Count { passed, total } = judge
+            .checker
+            .count_in_secret(&workspace.head, &judge.standard.holdout)?;
         journal.run.holdout_runs.push(HoldoutRun {
             commit: journal.run.head.clone(),
             passed,
@@ -161,7 +157,7 @@ fn passes_holdout(
             total,
         });
     }
-    Ok(!verifier.has_holdout() || holdout_passed(&journal.run) == Some(true))
+    Ok(holdout_passed(&journal.run) == Some(true))
 }
 
 /// Records how the run ended, and tells it.

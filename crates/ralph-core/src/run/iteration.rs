@@ -1,97 +1,104 @@
 //! One iteration: a step, the conversation that does it, and at most one commit.
 
 use super::commit::{self, Accepted};
-use super::submit::Judged;
-use super::{Journal, people};
+use super::submit::{Judged, Told};
+use super::{Journal, Judge, people};
 use crate::agent::{self, Agent, Feedback, Lanes, Outcome, Wants};
 use crate::code::toolchain::Toolchain;
-use crate::verify::Verifier;
-use crate::work::{Aim, Candidate, Failed, Goal, Rejection, Step};
-use crate::workspace::history;
+use crate::work::{Aim, Candidate, Failed, Goal, Rejection, Start, Step};
 use crate::workspace::{Snapshot, Workspace};
 use crate::{Checkpoint, Result, edit};
 
 const SCORE_PLATEAU: usize = 3;
-const SAMPLE_SUBJECTS: usize = 8;
 
 pub(super) struct Iteration<'a> {
     pub agent: &'a mut Agent,
-    pub verifier: &'a mut Verifier,
+    pub judge: &'a mut Judge,
     pub workspace: &'a Workspace,
     pub journal: &'a mut Journal,
     pub step: Step,
-    /// The last candidate that passed the gate. It is committed, unless a later one passes too.
-    pub passed: Option<Accepted>,
+    /// The best candidate that has passed the gate. It is committed when the iteration ends.
+    pub held: Option<Accepted>,
     /// The last commit with old tests rewritten, once a conversation has been asked to do that.
     pub rewritten: Option<Snapshot>,
-    /// The name and text of each check, as they were when the model last paired them with clauses.
-    pub paired_checks: Vec<(String, String)>,
-    /// The model hears each of these once: a missing test, a second reading that disagrees, and weak tests.
-    pub has_asked_for_test: bool,
-    pub has_told_disagreement: bool,
-    pub has_told_gaps: bool,
+    pub told: Told,
 }
 
 pub(super) fn run(
     goal: &Goal,
     agent: &mut Agent,
-    verifier: &mut Verifier,
+    judge: &mut Judge,
     workspace: &mut Workspace,
     journal: &mut Journal,
 ) -> Result<()> {
-    let first = goal
-        .checks
-        .first()
-        .map(|check| verifier.judge(&workspace.head, check));
-    let ran = first.transpose()?.unwrap_or_default();
-    let brief = journal.brief(verifier, workspace)?;
-    let mut runner = |tree: &_, command: &_| verifier.command(workspace.commit, tree, command);
-    let mut step = agent::step::next(agent, &brief, &mut runner, goal, &ran.failure, &ran.output)?;
-    if matches!(goal.aim, Aim::Requirement(_)) {
-        let subjects = history::latest_subjects(
-            &workspace.repository,
-            journal.run.base.parse()?,
-            SAMPLE_SUBJECTS,
-        )?;
-        if let Some(subject) = agent::subject::in_style(agent, &step, &subjects)? {
-            step.title = subject;
-        }
-    }
+    let step = choose_step(goal, agent, judge, workspace, journal)?;
     journal.note_step(&step)?;
-
     let mut iteration = Iteration {
         agent,
-        verifier,
+        judge,
         workspace,
         journal,
+        told: Told::at_the_start_of(&step),
         step,
-        passed: None,
+        held: None,
         rewritten: None,
-        paired_checks: Vec::new(),
-        has_asked_for_test: false,
-        has_told_disagreement: false,
-        has_told_gaps: false,
     };
-    let ending = iteration.converse();
+    let ending = iteration.work();
     iteration.agent.hang_up();
-    if ending.is_ok() && iteration.passed.is_none() {
-        iteration.take_best_part()?;
-    }
     // What passed the gate is kept, even if the time ran out while it was being improved.
-    if let Some(accepted) = iteration.passed {
-        commit::accept(&accepted, verifier, workspace, journal)?;
+    if let Some(accepted) = iteration.held {
+        commit::accept(&accepted, judge, workspace, journal)?;
     }
     ending
 }
 
+fn choose_step(
+    goal: &Goal,
+    agent: &mut Agent,
+    judge: &mut Judge,
+    workspace: &Workspace,
+    journal: &Journal,
+) -> Result<Step> {
+    let head = &workspace.head;
+    let (failure, output) = match (goal.checks.first(), &goal.disagreement) {
+        (Some(check), _) => {
+            let ran = judge.checker.run(head, check)?;
+            (ran.failure.clone(), ran.output.clone())
+        }
+        (None, Some(failure)) => (agent::task::disagreement(agent, &[failure])?, String::new()),
+        (None, None) => Default::default(),
+    };
+    let brief = journal.brief(judge, workspace)?;
+    let mut runner = |tree: &_, command: &_| judge.command(workspace.commit, tree, command);
+    let mut step = agent::step::next(agent, &brief, &mut runner, goal, &failure, &output)?;
+    // A model without tools cannot try the report's call itself.
+    if agent.uses_the_adapter() && matches!(goal.aim, Aim::Requirement(_)) && goal.checks.is_empty()
+    {
+        step.reported_call = judge
+            .checker
+            .find_reported_call(head, &step.files[0], &goal.text)?;
+    }
+    Ok(step)
+}
+
 impl Iteration<'_> {
+    fn work(&mut self) -> Result<()> {
+        self.converse()?;
+        self.agent.hang_up();
+        if self.held.is_none() {
+            self.take_best_part()?;
+        }
+        if people::have_spoken(&self.judge.intent(), self.journal) {
+            return Ok(());
+        }
+        self.settle_disagreement()
+    }
+
     /// Judges each submission, until one is taken or every conversation is over.
     fn converse(&mut self) -> Result<()> {
         let mut lanes = self.begin()?;
         loop {
-            let mut runner =
-                |tree: &_, command: &_| self.verifier.command(self.workspace.commit, tree, command);
-            let is_over = match lanes.next(self.agent, &mut runner)? {
+            let is_over = match self.next_outcome(&mut lanes)? {
                 None => true,
                 Some(Outcome::Stalled {
                     reason,
@@ -104,10 +111,16 @@ impl Iteration<'_> {
                     Judged::Rejected(failed) => self.reject(failed, &mut lanes)?,
                 },
             };
-            if is_over || people::have_spoken(&self.verifier.intent(), self.journal) {
+            if is_over || people::have_spoken(&self.judge.intent(), self.journal) {
                 return Ok(());
             }
         }
+    }
+
+    pub(super) fn next_outcome(&mut self, lanes: &mut Lanes) -> Result<Option<Outcome>> {
+        let mut runner =
+            |tree: &_, command: &_| self.judge.command(self.workspace.commit, tree, command);
+        lanes.next(self.agent, &mut runner)
     }
 
     fn begin(&mut self) -> Result<Lanes> {
@@ -124,24 +137,35 @@ impl Iteration<'_> {
                 &edit::with_test(head, &draft.path, &draft.body),
             )?;
         }
-        let brief = self.journal.brief(self.verifier, self.workspace)?;
-        let wants_test = self.may_have_a_test() && self.step.checks.is_empty();
+        let starts: Vec<Start> = (0..self.agent.lanes())
+            .map(|_| self.journal.next_start(&goal))
+            .collect();
+        let goes_on = starts.first().is_some_and(|start| start.from.is_some());
+        self.journal.note_attempt(
+            &goal,
+            if goes_on {
+                "from the best so far"
+            } else {
+                "fresh"
+            },
+        );
+        self.open_lanes(&self.step.clone(), &starts, &fresh)
+    }
+
+    /// A conversation on `step` for each of `starts`. One that goes on from no candidate begins with `fresh`.
+    pub(super) fn open_lanes(
+        &mut self,
+        step: &Step,
+        starts: &[Start],
+        fresh: &Snapshot,
+    ) -> Result<Lanes> {
+        let brief = self.journal.brief(self.judge, self.workspace)?;
+        let wants_test = self.may_have_a_test() && step.checks.is_empty();
         let mut conversations = Vec::new();
-        for lane in 0..self.agent.lanes() {
-            let start = self.journal.next_start(&goal);
-            if lane == 0 {
-                self.journal.note_attempt(
-                    &goal,
-                    if start.from.is_some() {
-                        "from the best so far"
-                    } else {
-                        "fresh"
-                    },
-                );
-            }
-            let tree = start.from.as_ref().map_or(&fresh, |best| &best.tree);
+        for start in starts {
+            let tree = start.from.as_ref().map_or(fresh, |best| &best.tree);
             conversations.push(agent::task::for_step(
-                self.agent, &brief, &self.step, &start, tree, wants_test,
+                self.agent, &brief, step, start, tree, wants_test,
             )?);
         }
         Ok(Lanes::new(conversations))
@@ -149,60 +173,47 @@ impl Iteration<'_> {
 
     /// A new project has no language until its first file is named.
     pub(super) fn find_language(&mut self, tree: &Snapshot) {
-        if self.verifier.toolchain().language.is_none()
-            || !self.workspace.head.paths().any(crate::code::is_source)
+        let head = &self.workspace.head;
+        let settings = &self.journal.settings.project;
+        let toolchain = &mut self.judge.checker.toolchain;
+        if toolchain.language.is_none() || !head.paths().any(crate::code::is_source) {
+            *toolchain = Toolchain::detect(tree, Some(&self.judge.standard.intent), settings);
+        } else if tree.entry("package.json") != head.entry("package.json")
+            && settings.test.is_none()
         {
-            let toolchain = Toolchain::detect(
-                tree,
-                Some(&self.verifier.intent()),
-                &self.journal.settings.project,
-            );
-            self.verifier.set_toolchain(toolchain);
-        } else if tree.entry("package.json") != self.workspace.head.entry("package.json")
-            && self.journal.settings.project.test.is_none()
-        {
-            self.verifier
-                .set_toolchain(self.verifier.toolchain().clone().with_page_tests(tree));
+            *toolchain = toolchain.clone().with_page_tests(tree);
         }
     }
 
     pub(super) fn may_have_a_test(&self) -> bool {
-        let goal = &self.step.goal;
-        matches!(goal.aim, Aim::Requirement(_))
-            && self.step.is_testable
-            && self.journal.ledger.may_have_a_test(goal)
+        matches!(self.step.goal.aim, Aim::Requirement(_)) && self.step.is_testable
     }
 
     /// True if the iteration is over.
     fn reject(&mut self, failed: Failed, lanes: &mut Lanes) -> Result<bool> {
         let goal = self.step.goal.clone();
-        let rejection = failed.rejection.clone();
-        let wants = match () {
-            () if rejection.breaks_a_rule => Wants::OtherCode,
-            () if rejection.is_by_own_test => Wants::Agreement,
-            () => Wants::Code,
-        };
-        let mut feedback = Feedback {
-            text: rejection.reason.clone(),
-            output: rejection.output,
-            wants,
-        };
+        let reason = failed.rejection.reason.clone();
+        let mut feedback = feedback_on(&failed.rejection);
         if self.journal.tries_since_the_score_rose().len() >= SCORE_PLATEAU {
             feedback.text += "\nThe score has stopped rising. Say in one sentence which different approach you take.";
         }
-        self.journal.ledger.attempts(&goal).note_rejected(failed);
-        self.verifier.forget_candidates(&self.workspace.head);
-        if lanes.reject(self.agent, &feedback)? {
+        let is_a_copy = failed.tree.id() == self.workspace.head.id();
+        let is_new = self.journal.ledger.attempts(&goal).note_rejected(failed);
+        if self.held.is_none() {
+            self.judge
+                .checker
+                .remember_only(&[self.workspace.base.id(), self.workspace.head.id()]);
+        } else if self.agent.uses_the_adapter() {
+            // It has made good work worse, and without tools it has no way back.
+            return Ok(true);
+        }
+        // A small model that has copied its code goes on copying it. A fresh sample costs less, and does better.
+        let is_copying = self.agent.uses_the_adapter() && (is_a_copy || !is_new);
+        if !is_copying && lanes.reject(self.agent, &feedback)? {
             self.journal.note_attempt(&goal, "repair");
-        } else if rejection.is_by_own_test && self.passed.is_none() {
-            self.journal
-                .events
-                .warn("the code never passed the test that came with it; that test is dropped");
-            self.journal.ledger.drop_test(&goal);
-            self.journal.ledger.attempts(&goal).best = None;
         }
         self.journal
-            .note_failure(&self.step, &self.workspace.head, &rejection.reason)
+            .note_failure(&self.step, &self.workspace.head, &reason)
     }
 
     /// True if the iteration is over.
@@ -223,20 +234,35 @@ impl Iteration<'_> {
     }
 
     /// A candidate that passes some of the step's checks, and breaks nothing, is a step too.
+    /// So is the last commit, if the step was only to answer a second reading.
     fn take_best_part(&mut self) -> Result<()> {
         let best = &mut self.journal.ledger.attempts(&self.step.goal).best;
-        let Some(Failed { tree, rejection }) =
-            best.take_if(|best| !best.rejection.gained.is_empty())
-        else {
-            return Ok(());
+        let tree = match best.take_if(|best| !best.rejection.gained.is_empty()) {
+            Some(Failed { tree, rejection }) => {
+                self.step.title = format!("In part: {}", self.step.title);
+                self.step.checks = rejection.gained;
+                self.step.finishes = false;
+                tree
+            }
+            None if self.step.goal.disagreement.is_some() => self.workspace.head.clone(),
+            None => return Ok(()),
         };
-        self.step.title = format!("In part: {}", self.step.title);
-        self.step.checks = rejection.gained;
-        self.step.finishes = false;
         self.submit(Candidate {
             tree,
             summary: String::new(),
         })
         .map(drop)
+    }
+}
+
+pub(super) fn feedback_on(rejection: &Rejection) -> Feedback {
+    Feedback {
+        text: rejection.reason.clone(),
+        output: rejection.output.clone(),
+        wants: if rejection.breaks_a_rule {
+            Wants::OtherCode
+        } else {
+            Wants::Code
+        },
     }
 }

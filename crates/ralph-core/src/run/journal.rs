@@ -4,15 +4,15 @@ use std::cell::Cell;
 use std::path::PathBuf;
 use std::rc::Rc;
 
+use super::Judge;
 use crate::agent::plan::PlanFile;
 use crate::agent::{Brief, Meter, Notes};
 use crate::code::Index;
 use crate::event::{Events, now};
 use crate::intent::Reading;
-use crate::ledger::Ledger;
 use crate::state::Lock;
 use crate::text::plural;
-use crate::verify::{Observation, Verifier};
+use crate::verdict::{Ledger, Observation};
 use crate::work::{Candidate, Goal, Rejection, Start, Step};
 use crate::workspace::{Snapshot, Workspace};
 use crate::{
@@ -31,6 +31,8 @@ pub(super) struct Journal {
     pub lock: Lock,
     pub meter: Rc<Cell<Meter>>,
     pub index: Rc<Index>,
+    /// The subjects of the latest commits before the run.
+    pub subjects: Vec<String>,
 }
 
 impl Journal {
@@ -73,17 +75,18 @@ impl Journal {
     }
 
     /// What the model may be told now.
-    pub(super) fn brief(&self, verifier: &mut Verifier, workspace: &Workspace) -> Result<Brief> {
+    pub(super) fn brief(&self, judge: &mut Judge, workspace: &Workspace) -> Result<Brief> {
         Ok(Brief {
-            reproduction: verifier.reproduce(&workspace.base)?,
-            intent: verifier.intent(),
+            reproduction: judge.reproduction()?,
+            intent: judge.intent(),
             base: workspace.base.clone(),
             head: workspace.head.clone(),
-            toolchain: verifier.toolchain().clone(),
+            toolchain: judge.checker.toolchain.clone(),
             index: Rc::clone(&self.index),
             plan: self.plan(),
             notes: self.notes(),
             steering: self.run.steering.clone(),
+            subjects: self.subjects.clone(),
             checkout: self.project.folder.clone(),
         })
     }
@@ -117,6 +120,16 @@ impl Journal {
                 Some(format!("{passing} of {} pass", plural(total, "example")));
         }
         self.save()
+    }
+
+    /// Lists a new requirement as open. False if it is listed already.
+    pub(super) fn note_open(&mut self, goal: &Goal) -> bool {
+        let reports = &mut self.run.requirements;
+        let is_new = !reports.is_empty() && reports.iter().all(|report| report.text != goal.text);
+        if is_new {
+            reports.push(RequirementReport::open(&goal.text));
+        }
+        is_new
     }
 
     pub(super) fn note_step(&mut self, step: &Step) -> Result<()> {
@@ -188,7 +201,7 @@ impl Journal {
 
     pub(super) fn note_score(
         &mut self,
-        verifier: &mut Verifier,
+        judge: &mut Judge,
         candidate: &Candidate,
         rejection: Option<&Rejection>,
     ) -> Result<()> {
@@ -202,7 +215,8 @@ impl Journal {
         if !rejection.is_none_or(has_run) {
             return Ok(());
         }
-        let Some((score, target)) = verifier.score(&candidate.tree)? else {
+        let score = judge.checker.score(&candidate.tree)?.score();
+        let Some((score, target)) = score.zip(judge.standard.target) else {
             return Ok(());
         };
         let hypothesis = if candidate.summary.is_empty() {

@@ -1,19 +1,23 @@
 //! The loop: observe, step, conversation, gate, commit, until "done" can be computed.
 //!
-//! It has four parts to work with. The agent proposes, the verifier judges, the workspace commits,
+//! It has four parts to work with. The agent proposes, the judge runs the checks, the workspace commits,
 //! and the journal holds the ledger and what is saved.
 
-mod blind;
 mod commit;
+mod dispute;
 mod drop;
 mod finish;
 mod iteration;
 mod journal;
+mod judge;
+mod old_tests;
+mod own_tests;
 mod parts;
 mod people;
 mod preflight;
 mod read;
 mod retire;
+mod second_reading;
 mod set_up;
 mod submit;
 mod update;
@@ -21,13 +25,14 @@ mod update;
 use ralph_model::{Address, CancellationToken};
 
 use crate::agent::{self, Agent};
-use crate::ledger::Assessment;
 use crate::stop::Stop;
-use crate::verify::Verifier;
+use crate::verdict::{self, Assessment};
+use crate::work::Goal;
 use crate::workspace::Workspace;
 use crate::{Project, Record, Result, Run, Settings, Status};
 pub use drop::drop_commit;
 use journal::Journal;
+use judge::Judge;
 use preflight::Begun;
 
 /// All that one start needs.
@@ -45,15 +50,9 @@ pub fn run(launch: Launch) -> Result<Run> {
     match preflight::begin(launch)? {
         Begun::AlreadyFinished(run) => Ok(*run),
         Begun::Ready(parts) => {
-            let (mut agent, mut verifier, mut workspace, mut journal, stop) = *parts;
-            let ending = work(
-                &mut agent,
-                &mut verifier,
-                &mut workspace,
-                &mut journal,
-                &stop,
-            );
-            verifier.close();
+            let (mut agent, mut judge, mut workspace, mut journal, stop) = *parts;
+            let ending = work(&mut agent, &mut judge, &mut workspace, &mut journal, &stop);
+            judge.checker.leave_scratch();
             let filled = workspace.branch.await_worktree();
             finish::end(journal, ending.and_then(|status| filled.map(|()| status)))
         }
@@ -62,22 +61,22 @@ pub fn run(launch: Launch) -> Result<Run> {
 
 fn work(
     agent: &mut Agent,
-    verifier: &mut Verifier,
+    judge: &mut Judge,
     workspace: &mut Workspace,
     journal: &mut Journal,
     stop: &Stop,
 ) -> Result<Status> {
     let mut iterations = 0;
-    people::take_changes(agent, verifier, workspace, journal)?;
-    verifier.time_the_suite()?;
-    set_up::find_test_command(agent, verifier, workspace, journal)?;
-    read::intent(agent, verifier, workspace, journal)?;
+    people::take_changes(agent, judge, workspace, journal)?;
+    judge.checker.time_the_suite(&workspace.base)?;
+    set_up::find_test_command(agent, judge, workspace, journal)?;
+    read::intent(agent, judge, workspace, journal)?;
     loop {
-        people::take_changes(agent, verifier, workspace, journal)?;
-        retire::lapsed(verifier, workspace, journal)?;
-        let goals = observe(verifier, workspace, journal, false)?.goals;
+        people::take_changes(agent, judge, workspace, journal)?;
+        retire::lapsed(judge, workspace, journal)?;
+        let goals = next_goals(agent, judge, workspace, journal)?;
         if goals.is_empty() {
-            match finish::conclude(agent, verifier, workspace, journal)? {
+            match finish::conclude(agent, judge, workspace, journal)? {
                 Some(status) => return Ok(status),
                 None => continue,
             }
@@ -97,28 +96,58 @@ fn work(
         }
         stop.check()?;
         iterations += 1;
-        let brief = journal.brief(verifier, workspace)?;
+        let brief = journal.brief(judge, workspace)?;
         agent::plan::make(
             agent,
             &brief,
-            &mut |tree, command| verifier.command(workspace.commit, tree, command),
+            &mut |tree, command| judge.command(workspace.commit, tree, command),
             &goals,
         )?;
-        iteration::run(goal, agent, verifier, workspace, journal)?;
+        iteration::run(goal, agent, judge, workspace, journal)?;
+    }
+}
+
+/// What is still to do. Work that only lacks a second reading gets it here, with no coding conversation.
+fn next_goals(
+    agent: &mut Agent,
+    judge: &mut Judge,
+    workspace: &Workspace,
+    journal: &mut Journal,
+) -> Result<Vec<Goal>> {
+    // The user is waiting, and no check of the old work could change what comes first.
+    if let Some(feedback) = journal.ledger.new_feedback(&judge.standard.intent)
+        && journal.note_open(&feedback)
+    {
+        return Ok(vec![feedback]);
+    }
+    loop {
+        let assessment = observe(judge, workspace, journal, false)?;
+        if assessment.unread.is_empty() {
+            return Ok(assessment.goals);
+        }
+        second_reading::of_the_last_commit(&assessment.unread, agent, judge, workspace, journal)?;
     }
 }
 
 /// Runs the checks on the last commit, and has the ledger say what is still to do.
 fn observe(
-    verifier: &mut Verifier,
+    judge: &mut Judge,
     workspace: &Workspace,
     journal: &mut Journal,
     is_final: bool,
 ) -> Result<Assessment> {
-    let seen = verifier.observe(&workspace.head, &journal.ledger.claims(), is_final)?;
-    let mut assessment = journal.ledger.assess(&verifier.intent(), &seen);
+    let mut seen = verdict::observe(
+        &mut judge.checker,
+        &judge.standard,
+        &mut journal.ledger,
+        &workspace.head,
+        is_final,
+    )?;
+    seen.broken
+        .retain(|check| !judge.steadiness.flaky.contains(&check.name()));
+    let mut assessment = journal.ledger.assess(&judge.intent(), &seen);
     if assessment.goals.is_empty() {
-        assessment.goals = finish::closing_goals(verifier, workspace, journal);
+        assessment.goals = finish::closing_goals(judge, journal);
     }
     journal.note_observed(&assessment.reports, &seen)?;
     Ok(assessment)

@@ -7,17 +7,21 @@ use std::rc::Rc;
 
 use git2::Repository;
 
-use super::Journal;
+use super::{Journal, Judge};
 use crate::agent::Meter;
+use crate::checks::{Checker, ScorerFiles, inherited_examples};
 use crate::code::secrets::Secrets;
 use crate::code::toolchain::Toolchain;
 use crate::event::Events;
-use crate::ledger::Ledger;
+use crate::gate::Steadiness;
 use crate::state::Lock;
 use crate::stop::Stop;
-use crate::verify::{Checker, ScorerFiles, Standard, Verifier, inherited_examples};
-use crate::workspace::{Branch, Identity, Snapshot, Workspace};
+use crate::verdict::Ledger;
+use crate::work::Standard;
+use crate::workspace::{Branch, Identity, Snapshot, Workspace, history};
 use crate::{Error, ExampleBlock, Intent, Options, Project, Result, Run, Settings, State};
+
+const SAMPLE_SUBJECTS: usize = 5;
 
 /// What the options name, read before anything changes.
 pub(super) struct Extras {
@@ -76,7 +80,7 @@ pub(super) fn assemble(
     run: Run,
     state: State,
     lock: Lock,
-) -> Result<(Verifier, Workspace, Journal)> {
+) -> Result<(Judge, Workspace, Journal)> {
     let (
         Extras {
             options,
@@ -145,7 +149,12 @@ pub(super) fn assemble(
             )
             .collect(),
     };
-    let verifier = Verifier::new(checker, standard, run.flaky.clone());
+    let judge = Judge {
+        checker,
+        standard,
+        steadiness: Steadiness::with_flaky(run.flaky.clone()),
+    };
+    let subjects = subjects_in_style(&repository, &run)?;
     let (branch, identity) = (
         Branch::of(&repository, &run),
         Identity::find(Some(&repository), &project.environment)?,
@@ -173,8 +182,21 @@ pub(super) fn assemble(
         lock,
         meter,
         index: Rc::default(),
+        subjects,
     };
-    Ok((verifier, workspace, journal))
+    Ok((judge, workspace, journal))
+}
+
+/// The subjects of the latest commits before the run, if there are enough to show a style.
+fn subjects_in_style(repository: &Repository, run: &Run) -> Result<Vec<String>> {
+    let subjects = history::latest_subjects(repository, run.base.parse()?, SAMPLE_SUBJECTS)?;
+    if subjects.len() < SAMPLE_SUBJECTS {
+        return Ok(Vec::new());
+    }
+    Ok(subjects
+        .iter()
+        .map(|subject| crate::one_line(subject, 72))
+        .collect())
 }
 
 /// The state names commits, so they must reach the disk before it does.

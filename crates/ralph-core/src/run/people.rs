@@ -1,31 +1,32 @@
 //! What people do while a run is alive or stopped: edit the intent, steer, and change the worktree.
 
-use super::{Journal, commit};
+use super::{Journal, Judge, commit};
 use crate::agent::Agent;
+use crate::checks::inherited_examples;
 use crate::code::secrets::Secrets;
 use crate::code::toolchain::Toolchain;
 use crate::text::one_line;
-use crate::verify::{Verifier, inherited_examples};
+use crate::verdict::where_now;
 use crate::workspace::Workspace;
 use crate::{Event, Intent, Result};
 
 /// True if the work in hand should be thought through again.
 pub(super) fn take_changes(
     agent: &mut Agent,
-    verifier: &mut Verifier,
+    judge: &mut Judge,
     workspace: &mut Workspace,
     journal: &mut Journal,
 ) -> Result<bool> {
-    let has_changed = take_hand_edits(verifier, workspace, journal)?
+    let has_changed = take_hand_edits(judge, workspace, journal)?
         | take_steering(journal)?
-        | take_intent(verifier, workspace, journal);
+        | take_intent(judge, workspace, journal);
     agent.offer_browser(crate::code::pages::may_use_playwright(
         &workspace.head,
-        &verifier.intent(),
+        &judge.intent(),
     ));
     agent.keep_out(
-        verifier.canaries(),
-        Secrets::of(&workspace.head, &verifier.intent()),
+        judge.canaries(),
+        Secrets::of(&workspace.head, &judge.intent()),
     );
     if has_changed {
         journal.ledger.forget_attempts();
@@ -58,12 +59,8 @@ fn differs(one: &Intent, other: &Intent) -> bool {
         )
 }
 
-pub(super) fn take_intent(
-    verifier: &mut Verifier,
-    workspace: &Workspace,
-    journal: &mut Journal,
-) -> bool {
-    let old = verifier.intent();
+pub(super) fn take_intent(judge: &mut Judge, workspace: &Workspace, journal: &mut Journal) -> bool {
+    let old = judge.intent();
     let has_work = workspace.head.id() != workspace.base.id();
     // A constraint that comes after the code is work of its own, which no verdict so far covers.
     if let Some(now) = load(journal)
@@ -103,17 +100,15 @@ pub(super) fn take_intent(
     }) {
         journal.ledger.note_wording(&new.key(), &journal.run.head);
     }
-    verifier.set_toolchain(Toolchain::detect(
-        &workspace.head,
-        Some(&intent),
-        &journal.settings.project,
-    ));
+    judge.checker.toolchain =
+        Toolchain::detect(&workspace.head, Some(&intent), &journal.settings.project);
     journal.run.intent_texts = intent.file_texts().to_owned();
     journal.run.title = intent.title.clone();
     journal.run.reviews = 0;
     let inherited =
         inherited_examples(&workspace.repository, &journal.state, &journal.run, &intent);
-    verifier.set_intent(intent, inherited);
+    judge.standard.inherited = inherited;
+    judge.standard.intent = std::rc::Rc::new(intent);
     true
 }
 
@@ -144,7 +139,7 @@ fn take_steering(journal: &mut Journal) -> Result<bool> {
 
 /// A person's commits on the branch are adopted, and their uncommitted edits become a commit of their own.
 pub(super) fn take_hand_edits(
-    verifier: &Verifier,
+    judge: &Judge,
     workspace: &mut Workspace,
     journal: &mut Journal,
 ) -> Result<bool> {
@@ -158,7 +153,7 @@ pub(super) fn take_hand_edits(
     }
     let has_moved = workspace.follow_branch()?;
     if has_moved {
-        note_new_tip(verifier, workspace, journal)?;
+        note_new_tip(judge, workspace, journal)?;
         journal
             .events
             .note("The branch has moved; the run goes on from there.");
@@ -172,7 +167,7 @@ pub(super) fn take_hand_edits(
 
 /// What a commit that is gone had done is open again, unless its test lives on in another.
 pub(super) fn note_new_tip(
-    verifier: &Verifier,
+    judge: &Judge,
     workspace: &Workspace,
     journal: &mut Journal,
 ) -> Result<()> {
@@ -185,7 +180,8 @@ pub(super) fn note_new_tip(
             .any(|commit| commit.subject == one_line(title, 72))
     }) {
         if !tests.iter().any(|test| {
-            test.requirement == key && verifier.where_now(&workspace.head, test).is_some()
+            test.requirement == key
+                && where_now(&judge.checker.toolchain, &workspace.head, test).is_some()
         }) {
             journal.ledger.reopen(&key);
         }

@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use git2::{Oid, Repository};
 
+use super::Judge;
 use super::parts::{Extras, assemble, open_durably};
 use super::{Journal, Launch, commit, finish};
 use crate::agent::{Agent, Client, Models};
@@ -14,14 +15,13 @@ use crate::intent::Reading;
 use crate::state::Lock;
 use crate::stop::Stop;
 use crate::text::{plural, slug};
-use crate::verify::Verifier;
 use crate::workspace::{self, Branch, Identity, Snapshot, Workspace};
 use crate::{Error, Event, Intent, Options, Project, Result, Run, State, Status};
 
 const MOST_RUNS_OF_ONE_NAME: u32 = 1000;
 
 pub(super) enum Begun {
-    Ready(Box<(Agent, Verifier, Workspace, Journal, Stop)>),
+    Ready(Box<(Agent, Judge, Workspace, Journal, Stop)>),
     AlreadyFinished(Box<Run>),
 }
 
@@ -58,6 +58,7 @@ pub(super) fn begin(launch: Launch) -> Result<Begun> {
         .map(|run| run.options.clone())
         .unwrap_or_default());
     if let Some(lock) = &run_lock
+        && !settings.retries_disagreements
         && let Some(mut run) = earlier.take_if(|run| is_settled(&project, run, &intent, &flags))
     {
         run.options = flags;
@@ -135,12 +136,18 @@ pub(super) fn begin(launch: Launch) -> Result<Begun> {
         })
     });
     let outage = settings.patience.outage;
-    let (mut verifier, workspace, mut journal) =
+    let (mut judge, workspace, mut journal) =
         assemble(project, settings, extras, intent, run, state, lock)?;
     if is_updated {
-        super::people::note_new_tip(&verifier, &workspace, &mut journal)?;
+        super::people::note_new_tip(&judge, &workspace, &mut journal)?;
     }
-    verifier.prove_set_up(&workspace)?;
+    if journal.settings.retries_disagreements {
+        journal.ledger.retry_readings();
+    }
+    judge.checker.require_tools(&workspace.head)?;
+    judge
+        .checker
+        .prove_hooks(&workspace.identity, workspace.commit, &workspace.head)?;
     let slots = models.slots(&journal.project.environment.data)?;
     let client = Client::new(
         models,
@@ -151,10 +158,10 @@ pub(super) fn begin(launch: Launch) -> Result<Begun> {
         slots,
     );
     let agent = Agent::new(client);
-    open(&workspace, &mut journal, &verifier.intent(), is_resumed)?;
+    open(&workspace, &mut journal, &judge.intent(), is_resumed)?;
     warn_of_uncommitted(workspace::joined(uncommitted)?, &journal);
     Ok(Begun::Ready(Box::new((
-        agent, verifier, workspace, journal, stop,
+        agent, judge, workspace, journal, stop,
     ))))
 }
 

@@ -2,10 +2,10 @@
 
 use std::io::Write;
 
+use super::Judge;
 use super::{Journal, people};
 use crate::agent::{self, Agent};
 use crate::intent::{Label, Reading};
-use crate::verify::Verifier;
 use crate::work::Check;
 use crate::workspace::Workspace;
 use crate::{Error, ExampleBlock, Result};
@@ -13,11 +13,11 @@ use crate::{Error, ExampleBlock, Result};
 /// Labels the blocks that have no label yet, and keeps the labels where the user can correct them.
 pub(super) fn intent(
     agent: &mut Agent,
-    verifier: &mut Verifier,
+    judge: &mut Judge,
     workspace: &Workspace,
     journal: &mut Journal,
 ) -> Result<()> {
-    let intent = verifier.intent();
+    let intent = judge.intent();
     let reading = journal.reading();
     let path = journal.file(Reading::FILE);
     let blocks: Vec<_> = intent
@@ -27,7 +27,7 @@ pub(super) fn intent(
         .cloned()
         .collect();
     let (mut doubtful, mut elsewhere) = (Vec::new(), String::new());
-    let reproduction = verifier.reproduce(&workspace.base)?;
+    let reproduction = judge.reproduction()?;
     let command = |block: &ExampleBlock| {
         block
             .examples
@@ -51,10 +51,10 @@ pub(super) fn intent(
         }
         let results = Check::of_blocks(std::slice::from_ref(block))
             .iter()
-            .map(|check| verifier.judge(&workspace.base, check))
+            .map(|check| judge.checker.run(&workspace.base, check))
             .collect::<Result<Vec<_>>>()?;
         // A text of several parts may hold any output, such as a list of the author's packages.
-        let may_be_anything = blocks.len() > 1 && agent::reading::can_label(agent);
+        let may_be_anything = blocks.len() > 1 && agent::labels::can_label(agent);
         if may_be_anything || results.iter().all(|ran| ran.passed) {
             doubtful.push(block.clone());
         }
@@ -63,8 +63,9 @@ pub(super) fn intent(
     if journal.run.iteration == 0
         && (blocks.len() > 1 || !doubtful.is_empty() || !elsewhere.is_empty())
     {
-        let lines = agent::reading::of_blocks(agent, &intent, blocks)?
-            + &agent::reading::of_transcripts(agent, &intent, &doubtful)?
+        let brief = journal.brief(judge, workspace)?;
+        let lines = agent::labels::of_blocks(agent, &brief, blocks)?
+            + &agent::labels::of_transcripts(agent, &brief, &doubtful)?
             + &elsewhere;
         let text = if path.exists() {
             lines
@@ -77,13 +78,13 @@ pub(super) fn intent(
             .open(&path)
             .and_then(|mut file| file.write_all(text.as_bytes()))
             .map_err(Error::at(&path))?;
-        people::take_intent(verifier, workspace, journal);
+        people::take_intent(judge, workspace, journal);
         journal.events.note(format!(
             "To correct how the intent was read, edit {}",
             path.display()
         ));
     }
-    let reproduction = verifier.reproduce(&workspace.base)?;
+    let reproduction = judge.reproduction()?;
     match (reproduction.tried, reproduction.alike) {
         (0, _) => {}
         (_, 0) => journal

@@ -1,11 +1,12 @@
 //! Generated tests go when the words that they came from have changed, or later feedback contradicts them.
 
 use super::Journal;
+use super::Judge;
 use super::commit::{self, Accepted};
 use crate::code::is_result_of;
-use crate::ledger::Landed;
+use crate::gate::{self, Submission};
 use crate::state::GeneratedTest;
-use crate::verify::{Submission, Verifier};
+use crate::verdict::{Landed, where_now};
 use crate::work::{Candidate, Check, Goal, Step};
 use crate::workspace::{Snapshot, Workspace};
 use crate::{Requirement, Result, edit};
@@ -70,11 +71,11 @@ fn follow_joined_requirements(requirements: &[Requirement], journal: &mut Journa
 
 /// Takes out, in a commit of its own, the tests of wordings that the intent no longer has.
 pub(super) fn lapsed(
-    verifier: &mut Verifier,
+    judge: &mut Judge,
     workspace: &mut Workspace,
     journal: &mut Journal,
 ) -> Result<()> {
-    let intent = verifier.intent();
+    let intent = judge.intent();
     follow_joined_requirements(&intent.requirements, journal);
     let keys: Vec<String> = intent.requirements.iter().map(Requirement::key).collect();
     let mut retires = Vec::new();
@@ -85,8 +86,7 @@ pub(super) fn lapsed(
         .filter(|test| !keys.contains(&test.requirement))
     {
         retires.extend(
-            verifier
-                .where_now(&workspace.head, test)
+            where_now(&judge.checker.toolchain, &workspace.head, test)
                 .into_iter()
                 .flat_map(cases),
         );
@@ -119,12 +119,19 @@ pub(super) fn lapsed(
         ..Step::default()
     };
     let submission = Submission {
+        standard: &judge.standard,
         step: &step,
         candidate: &candidate,
         generated: &journal.ledger.tests(),
         rewritten: None,
     };
-    let Ok(ready) = verifier.gate(workspace, &submission)? else {
+    let Ok(ready) = gate::judge(
+        &mut judge.checker,
+        &mut judge.steadiness,
+        workspace,
+        &submission,
+    )?
+    else {
         journal.caveat(
             "tests of an earlier wording could not be taken out, and still guard the code"
                 .to_owned(),
@@ -140,8 +147,9 @@ pub(super) fn lapsed(
             step,
             ready,
             landed,
+            caveats: Vec::new(),
         },
-        verifier,
+        judge,
         workspace,
         journal,
     )

@@ -1,36 +1,39 @@
 //! Before the first step: a way to run the project's tests, where Ralph knows none.
 
 use super::Journal;
+use super::Judge;
 use crate::Result;
 use crate::agent::{self, Agent};
-use crate::verify::Verifier;
 use crate::workspace::Workspace;
 
 const MOST_PROPOSALS: usize = 3;
 
 pub(super) fn find_test_command(
     agent: &mut Agent,
-    verifier: &mut Verifier,
+    judge: &mut Judge,
     workspace: &Workspace,
     journal: &mut Journal,
 ) -> Result<()> {
     if journal.run.iteration > 0 {
         return Ok(());
     }
-    let Some(mut fault) = verifier.why_no_test_runs()? else {
+    let Some(mut fault) = judge.checker.why_no_test_runs(&workspace.base)? else {
         return Ok(());
     };
     journal
         .events
         .note("The project's tests do not run. The model looks for a command that runs them.");
     for _ in 0..MOST_PROPOSALS {
-        let brief = journal.brief(verifier, workspace)?;
-        let mut runner = |tree: &_, command: &_| verifier.command(workspace.commit, tree, command);
+        let brief = journal.brief(judge, workspace)?;
+        let mut runner = |tree: &_, command: &_| judge.command(workspace.commit, tree, command);
         let Some((command, junit)) = agent::set_up::propose(agent, &brief, &mut runner, &fault)?
         else {
             break;
         };
-        match verifier.try_test_command(&command, junit)? {
+        match judge
+            .checker
+            .try_test_command(&judge.standard, &command, junit)?
+        {
             Ok(found) => {
                 journal.caveat(format!(
                     "the tests ran with a command that the model found. To keep it, put this in ralph.toml: {}",

@@ -1,5 +1,6 @@
 //! What is remembered between starts. `state/state.schema.json` is generated from these types.
 
+mod reading;
 mod store;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -8,6 +9,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use reading::{CheckOutcome, ReadingCheck, SecondReading, Sensitivity, Sentence};
 pub use store::write_atomically;
 pub(crate) use store::{Lock, Store};
 
@@ -150,6 +152,8 @@ pub struct Run {
     /// `merge --all` left it, since it conflicts with newer commits or breaks them.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) is_behind: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) readings: Vec<SecondReading>,
 }
 
 /// A way to run the project's tests that the model found, and that has shown its worth.
@@ -303,9 +307,30 @@ pub struct RequirementReport {
     pub evidence: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub clauses: Vec<ClauseReport>,
-    /// How a test of the second reading fails: the input, and both answers.
+    /// How a check of the second reading fails: the input, and both answers.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub disagreement: Option<String>,
+    /// What the coder said against that check.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub objection: Option<String>,
+    /// How each check of the second reading failed that was outvoted.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub outvoted: Vec<String>,
+}
+
+impl RequirementReport {
+    pub(crate) fn open(text: &str) -> Self {
+        Self {
+            text: text.to_owned(),
+            verdict: Verdict::Open,
+            basis: String::new(),
+            evidence: Vec::new(),
+            clauses: Vec::new(),
+            disagreement: None,
+            objection: None,
+            outvoted: Vec::new(),
+        }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -313,6 +338,9 @@ pub struct ClauseReport {
     pub text: String,
     /// Its test or example. With none, the clause is not tested.
     pub check: Option<String>,
+    /// The second reading found that it asks for nothing, or was overruled.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub set_aside: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -334,9 +362,6 @@ pub(crate) struct Progress {
     pub dropped_tests: u32,
     /// A test that waits for its code. The next step starts from it.
     pub draft: Option<Draft>,
-    /// Its last generated test was dropped, and none has passed since.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub has_unpassed_test: bool,
     /// A later requirement contradicts its tests.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_outranked: bool,
@@ -349,15 +374,6 @@ pub(crate) struct Progress {
     /// The pieces of code that its own commits changed, each as a path and a name.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub pieces: Vec<String>,
-    /// The check that the model proposes for a clause, by the clause's fingerprint.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub pairs: BTreeMap<String, String>,
-    /// The fingerprints of the clauses that two readings found to ask for nothing.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub remarks: Vec<String>,
-    /// The test files of its second reading, by path. Empty if that gave none.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub second_reading: Option<BTreeMap<String, String>>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -378,9 +394,6 @@ pub(crate) struct GeneratedTest {
     /// Its cases, as the file names them. None stand for the whole file.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub names: Vec<String>,
-    /// It passed before its step too, so it came with no work of its own.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub passed_on_parent: bool,
 }
 
 impl GeneratedTest {

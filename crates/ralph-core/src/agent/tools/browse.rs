@@ -36,21 +36,10 @@ impl Tool for Browse {
             .into());
         }
         let actions = call.text(&["actions"]).unwrap_or_default();
-        let mut script = shell_words::join([
-            "node",
-            "-e",
-            include_str!("browse.cjs"),
-            "--",
-            &url,
-            &actions,
-        ]);
-        if let Some(port) = start::port_in(&url)
-            && let Some(start) = call
-                .text(&["start"])
-                .or_else(|| start::command(&bench.tree))
-        {
-            script = format!("export PORT={port}\n(\n{start}\n) &\n{script}");
-        }
+        let start = call
+            .text(&["start"])
+            .or_else(|| start::command(&bench.tree));
+        let script = pages::browse_script(&url, &actions, start.as_deref());
         let command =
             ralph_guard::approve(&script, Sed::NATIVE).map_err(|refusal| refusal.to_string());
         let ran = shell

@@ -11,7 +11,7 @@ impl Tool for Submit {
         Spec {
             name: "submit",
             other_names: &["finish", "done", "attempt_completion", "final_answer"],
-            description: "Hand in the work to be checked, with a sentence on what changed and why",
+            description: "Hand in the work to be checked. `summary` is the commit message: a short subject line, and then why",
             required: &[("summary", "string")],
             optional: &[],
         }

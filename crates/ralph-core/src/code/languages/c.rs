@@ -33,7 +33,7 @@ pub(super) const C: Language = Language {
     has_workspaces: true,
     ignored: "/build\n*.o\n",
     hello: "cc --version >/dev/null && echo ready",
-    bodies: ("{ return 0; }", "{ return {value}; }"),
+    hollow_body: "{ return 0; }",
     linters: &[],
     resolve: |_, _| None,
     is_public: |item, source| {

@@ -33,7 +33,7 @@ pub(super) const CSHARP: Language = Language {
     has_workspaces: true,
     ignored: "bin/\nobj/\n",
     hello: "dotnet --version >/dev/null && echo ready",
-    bodies: ("{ return default; }", "{ return {value}; }"),
+    hollow_body: "{ return default; }",
     linters: &[],
     resolve: |_, _| None,
     is_public: |item, source| item.signature(source).trim_start().starts_with("public "),

@@ -22,7 +22,7 @@ pub(super) static GO: Language = Language {
         probe: "go version",
         all: "go test -v ./...",
         one: "go test -v -run \"^($(sed -n 's/^func \\(Test[A-Za-z0-9_]*\\).*/\\1/p' {file} | paste -sd '|' -))$\" \"./$(dirname {file})\"",
-        select: None,
+        select: Some(|names| format!(" -run '^({})$'", names.join("|"))),
         test_file: "{beside}{name}_test.go",
         shape: "func TestWhatItDoes(t *testing.T) {\n\tif actual != expected {\n\t\tt.Errorf(\"got %v\", actual)\n\t}\n}",
     }],
@@ -32,7 +32,7 @@ pub(super) static GO: Language = Language {
     is_compiled: true,
     ignored: "*.test\n",
     hello: "go version >/dev/null && echo ready",
-    bodies: ("{ panic(0) }", "{ return {value} }"),
+    hollow_body: "{ panic(0) }",
     linters: &[Linter {
         name: "gofmt",
         signs: r"go\.mod",

@@ -24,7 +24,7 @@ pub(super) const JAVA: Language = Language {
     has_workspaces: true,
     ignored: "*.class\ntarget/\n",
     hello: "java --version >/dev/null && echo ready",
-    bodies: ("{ throw new RuntimeException(); }", "{ return {value}; }"),
+    hollow_body: "{ throw new RuntimeException(); }",
     linters: &[],
     resolve: |_, _| None,
     is_public: |item, source| item.signature(source).trim_start().starts_with("public "),

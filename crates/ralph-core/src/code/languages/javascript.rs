@@ -22,7 +22,7 @@ pub(super) const JAVASCRIPT: Language = Language {
     is_compiled: false,
     ignored: "node_modules/\n",
     hello: "node -p '\"ready\"'",
-    bodies: ("{}", "{ return {value}; }"),
+    hollow_body: "{}",
     linters: &[
         Linter {
             name: "prettier",

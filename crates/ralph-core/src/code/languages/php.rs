@@ -32,7 +32,7 @@ pub(super) const PHP: Language = Language {
     has_workspaces: false,
     ignored: "/vendor\n",
     hello: "php -r 'echo \"ready\\n\";'",
-    bodies: ("{}", "{ return {value}; }"),
+    hollow_body: "{}",
     linters: &[],
     resolve: |_, _| None,
     is_public: |item, source| {

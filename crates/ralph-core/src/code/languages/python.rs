@@ -66,7 +66,7 @@ pub(super) static PYTHON: Language = Language {
     is_compiled: false,
     ignored: "__pycache__/\n.venv/\n",
     hello: "python3 -c 'print(\"ready\")'",
-    bodies: ("return None", "return {value}"),
+    hollow_body: "return None",
     linters: &[
         Linter {
             name: "ruff",

@@ -23,7 +23,7 @@ pub(super) const RUBY: Language = Language {
     has_workspaces: false,
     ignored: "/.bundle\n",
     hello: "ruby -e 'puts \"ready\"'",
-    bodies: ("nil", "{value}"),
+    hollow_body: "nil",
     linters: &[],
     resolve: |_, _| None,
     is_public: super::is_definition,

@@ -24,7 +24,7 @@ pub(super) static RUST: Language = Language {
         probe: "cargo --version",
         all: "cargo test --workspace --no-fail-fast",
         one: "cd \"$(dirname {file})\" && cargo test --test {stem}",
-        select: None,
+        select: Some(|names| format!(" -- {}", names.join(" "))),
         test_file: "{tests}{name}.rs",
         shape: "// A program is run with std::process::Command::new(env!(\"CARGO_BIN_EXE_<package>\")).\n#[test]\nfn what_it_does() {\n    assert_eq!(actual, expected);\n}",
     }],
@@ -34,7 +34,7 @@ pub(super) static RUST: Language = Language {
     is_compiled: true,
     ignored: "/target\n",
     hello: "cd \"$TMPDIR\" && echo 'fn main() { println!(\"ready\") }' | rustc -o hello - && ./hello",
-    bodies: ("{ Default::default() }", "{ ({value}).into() }"),
+    hollow_body: "{ Default::default() }",
     linters: &[
         Linter {
             name: "rustfmt",

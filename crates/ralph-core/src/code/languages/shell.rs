@@ -34,7 +34,7 @@ pub(crate) static SHELL: Language = Language {
     ignored: "",
     hello: "echo ready",
     linters: &[],
-    bodies: ("{ :; }", "{ echo {value}; }"),
+    hollow_body: "{ :; }",
     resolve,
     is_public: super::is_definition,
 };

@@ -1,0 +1,57 @@
+//! A fresh conversation that sees just the text, an input and two answers, and picks one.
+
+use minijinja::context;
+use ralph_model::Purpose;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::models::Role;
+use super::prompt::Prompt;
+use super::{Agent, Brief};
+use crate::Result;
+use crate::code::Query;
+use crate::text::{clip, fenced};
+use crate::work::Step;
+
+const ANSWER_TOKENS: usize = 300;
+const LONGEST_PART: usize = 1500;
+
+#[derive(Deserialize, JsonSchema)]
+struct Ruling {
+    /// It comes first, so that the model thinks before it judges.
+    #[schemars(length(max = 300))]
+    #[serde(default, rename = "reason")]
+    _reason: String,
+    right: Side,
+}
+
+#[derive(PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Side {
+    Test,
+    Program,
+    Neither,
+}
+
+/// Whether it picks the program's answer. `check` is the code of the test, and `failure` how it fails.
+pub(crate) fn sides_with_the_code(
+    agent: &mut Agent,
+    brief: &Brief,
+    step: &Step,
+    check: &str,
+    failure: &str,
+) -> Result<bool> {
+    let mut tokens = agent.allowance(Role::Planner);
+    let task = context! {
+        check => fenced("", &clip(check, LONGEST_PART)),
+        failure => fenced("", &clip(failure, LONGEST_PART)),
+    };
+    let mut shown = brief.intent_parts(&Query::new(&step.goal.text), &[], &mut tokens);
+    if !brief.shows_whole_intent(&tokens) {
+        shown.push(step.goal.text.clone());
+    }
+    shown.extend(brief.guidance(None, &mut tokens));
+    let prompt = Prompt::new(shown, "arbiter", task)?;
+    let ruling = agent.ask_for::<Ruling>(Purpose::Review, Role::Planner, &prompt, ANSWER_TOKENS)?;
+    Ok(ruling.is_some_and(|ruling| ruling.right == Side::Program))
+}

@@ -1,0 +1,265 @@
+//! The conversation of a second reading. It sees the text and the interface, and writes a file of checks.
+
+use minijinja::context;
+use ralph_guard::{Action, Reply};
+use ralph_model::Purpose;
+
+use super::allowance::Allowance;
+use super::conversation::{ChecksWanted, Conversation, Feedback, Outcome, Task, Wants};
+use super::hang_up::{CodeWatcher, Enough};
+use super::models::Role;
+use super::prompt::{Prompt, render};
+use super::{Agent, Brief, Runner, task, view};
+use crate::Result;
+use crate::code::imports::{self, Import};
+use crate::code::{self, Query, is_source, is_test, pages, tag_suits, test_source};
+use crate::edit::{Mode, Seen, Target};
+use crate::text::{extension, fenced, one_line};
+use crate::workspace::Snapshot;
+
+const MOST_SHOWN_FILES: usize = 3;
+const INTERFACE_TOKENS: usize = 500;
+/// Where the whole intent is shown, its start is enough to tell a sentence.
+const SHOWN_LETTERS: usize = 70;
+const FEWEST_CASES: usize = 3;
+/// A model without tools is small, and may go on for ever. It is cut off after this much for each case.
+const TOKENS_FOR_A_CASE: usize = 90;
+
+/// What a reader is to check.
+pub(crate) struct Assignment {
+    pub sentences: Vec<String>,
+    /// The work with its new names, and with none of its code or tests.
+    pub blind: Snapshot,
+    /// The files that the work is in.
+    pub files: Vec<String>,
+    pub imports: Vec<Import>,
+    /// The page that the work is for, with its accessibility tree.
+    pub page: Option<(String, String)>,
+    /// Where its file of checks goes.
+    pub path: String,
+}
+
+/// One reply of the reader's.
+pub(crate) struct Written {
+    /// Its file of checks, if it has one.
+    pub source: Option<String>,
+    /// All that it said.
+    pub words: String,
+}
+
+pub(crate) struct Reader<'a> {
+    assignment: &'a Assignment,
+    conversation: Conversation,
+    /// The reader's files after its last reply.
+    tree: Snapshot,
+}
+
+impl<'a> Reader<'a> {
+    pub(crate) fn new(agent: &Agent, brief: &Brief, assignment: &'a Assignment) -> Result<Self> {
+        let has_tools = agent.has_tools(Role::Coder);
+        let most_cases =
+            FEWEST_CASES.max(assignment.sentences.len()) * if has_tools { 2 } else { 1 };
+        let prompt = prompt(agent, brief, assignment, most_cases)?;
+        let question = Task::question(
+            Purpose::Test,
+            Role::Coder,
+            has_tools,
+            prompt,
+            assignment.blind.clone(),
+        );
+        let checks = ChecksWanted {
+            enough: Enough::Code(CodeWatcher::new(&assignment.path, true)),
+            most_tokens: if has_tools {
+                usize::MAX
+            } else {
+                (most_cases + 1) * TOKENS_FOR_A_CASE
+            },
+        };
+        Ok(Self {
+            assignment,
+            conversation: Conversation::new(
+                agent,
+                Task {
+                    checks: Some(checks),
+                    ..question
+                },
+            )?,
+            tree: assignment.blind.clone(),
+        })
+    }
+
+    /// Its next reply. `None` if it gives none.
+    pub(crate) fn write(&mut self, agent: &mut Agent, runner: Runner) -> Result<Option<Written>> {
+        let Outcome::Submitted(submitted) = self.conversation.run(agent, runner)? else {
+            return Ok(None);
+        };
+        let said = self.conversation.last_words();
+        let before = std::mem::replace(&mut self.tree, submitted.tree);
+        let Assignment {
+            blind,
+            path,
+            imports,
+            ..
+        } = self.assignment;
+        let source = self
+            .checks_in(&Reply::read(said))
+            .or_else(|| self.checks_written(&before, &self.tree));
+        let words = [
+            said,
+            &submitted.summary,
+            source.as_deref().unwrap_or_default(),
+        ]
+        .join("\n");
+        let source = source.map(|source| imports::mended(blind, path, &source, imports));
+        Ok(Some(Written { source, words }))
+    }
+
+    /// Asks for another reply.
+    pub(crate) fn answer(&mut self, text: String) -> Result<()> {
+        self.conversation.reject(&Feedback {
+            text,
+            output: String::new(),
+            wants: Wants::Test,
+        })
+    }
+
+    fn checks_in(&self, reply: &Reply) -> Option<String> {
+        let path = &self.assignment.path;
+        for action in &reply.actions {
+            let source = match action {
+                Action::Code(block) if tag_suits(&block.tag, path) => Some(block.body.clone()),
+                Action::Code(_) | Action::Call(_) => None,
+                patch => self.patched(patch),
+            };
+            if source
+                .as_ref()
+                .is_some_and(|source| has_checks(path, source))
+            {
+                return source;
+            }
+        }
+        test_source::whole_cases(path, &reply.unclosed.as_ref()?.body)
+    }
+
+    /// The cases that a diff adds to a file of tests.
+    fn patched(&self, patch: &Action) -> Option<String> {
+        let target = Target {
+            tree: &self.tree,
+            file: &self.assignment.path,
+            mode: Mode::Edits,
+            others: &[],
+            hint: "",
+            seen: &Seen::default(),
+        };
+        let (path, text) = target.change(patch, &[]).ok()??;
+        self.checks_written(&self.tree, &self.tree.with_text(&path, &text).ok()?)
+    }
+
+    /// The first file of tests that changed, without the cases that the project had.
+    fn checks_written(&self, before: &Snapshot, after: &Snapshot) -> Option<String> {
+        let is_a_test =
+            |path: &String| is_test(path) && extension(path) == extension(&self.assignment.path);
+        let path = after.changed(before).into_iter().find(is_a_test)?;
+        let old = self.assignment.blind.text(&path).unwrap_or_default();
+        let source = after.text(&path)?;
+        let cases = test_source::cases(&path, &source);
+        let is_old = |name: &str| {
+            cases
+                .iter()
+                .any(|case| case.name == name && old.contains(&source[case.range.clone()]))
+        };
+        Some(code::without_cases(&path, &source, &is_old))
+    }
+}
+
+fn has_checks(path: &str, source: &str) -> bool {
+    !code::test_cases(path, source).is_empty() || code::syntax::asserts(path, source)
+}
+
+fn prompt(
+    agent: &Agent,
+    brief: &Brief,
+    assignment: &Assignment,
+    most_cases: usize,
+) -> Result<String> {
+    let Assignment {
+        blind,
+        path,
+        imports,
+        ..
+    } = assignment;
+    let mut tokens = task::allowance(agent, Role::Coder);
+    let query = Query::new(&assignment.sentences.join("\n"));
+    let letters = if brief.shows_whole_intent(&tokens) {
+        SHOWN_LETTERS
+    } else {
+        usize::MAX
+    };
+    let sentences: Vec<String> = assignment
+        .sentences
+        .iter()
+        .map(|text| one_line(text, letters))
+        .collect();
+    let task = context! {
+        sentences, path, most_cases,
+        has_tools => agent.has_tools(Role::Coder),
+        comment => if matches!(extension(path), "py" | "rb" | "sh") { "#" } else { "//" },
+        may_be_overruled => brief.intent.late > 0,
+        address => assignment.page.as_ref().map(|(page, _)| address_of(blind, page)),
+    };
+    tokens.spend(&render("second_reading", task.clone())?);
+    let mut shown = brief.intent_parts(&query, &[], &mut tokens);
+    shown.extend(brief.guidance(None, &mut tokens));
+    shown.extend(interface(assignment, &query, &mut tokens));
+    let sample =
+        task::sample_test(brief, blind, path, imports, &query, &mut tokens).unwrap_or_default();
+    let lines = imports.iter().filter_map(|import| import.line(blind, path));
+    let lines: Vec<String> = lines.filter(|line| !sample.contains(line)).collect();
+    shown.push(sample);
+    if !lines.is_empty() {
+        shown.push(format!(
+            "The code is imported so:\n{}",
+            fenced("", &lines.join("\n"))
+        ));
+    }
+    Ok(Prompt::new(shown, "second_reading", task)?.text())
+}
+
+/// A page's address, as JavaScript.
+fn address_of(tree: &Snapshot, page: &str) -> String {
+    match pages::server_address(tree) {
+        Some(address) => format!("'{address}'"),
+        None => format!(
+            "'file://' + process.cwd() + {}",
+            serde_json::json!(format!("/{page}"))
+        ),
+    }
+}
+
+/// A page's accessibility tree, or else the definitions of the work without their bodies.
+fn interface(assignment: &Assignment, query: &Query, tokens: &mut Allowance) -> Vec<String> {
+    if let Some((page, tree)) = &assignment.page {
+        let tree = tokens.take_start(tree, tokens.left / 3);
+        return vec![format!(
+            "When it opens, {page} has this accessibility tree:\n{}",
+            fenced("", &tree)
+        )];
+    }
+    let mut query = query.clone();
+    for name in assignment.imports.iter().flat_map(|import| &import.names) {
+        query.point_at(name);
+    }
+    let mut views = Vec::new();
+    for path in assignment
+        .files
+        .iter()
+        .filter(|path| is_source(path))
+        .take(MOST_SHOWN_FILES)
+    {
+        let source = code::without_bodies(path, &assignment.blind.text(path).unwrap_or_default());
+        if code::of_path(path).is_some() && !source.trim().is_empty() {
+            views.push(view::file(path, &source, &query, tokens, INTERFACE_TOKENS));
+        }
+    }
+    views
+}

@@ -1,0 +1,8 @@
+//! The user's transcripts: examples that must pass, and symptoms that show a fault.
+
+pub(super) mod inherited;
+mod reported_call;
+mod reproduce;
+mod run;
+
+pub(crate) use run::Count;

@@ -1,0 +1,9 @@
+//! The project's own checks: its tests, its linters, and the user's scorer.
+
+mod linters;
+mod mutant;
+mod pictures;
+mod proposal;
+mod run;
+pub(crate) mod scorer;
+pub(super) mod slow;

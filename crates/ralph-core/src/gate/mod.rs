@@ -1,0 +1,150 @@
+//! The five checkpoints between a candidate and a commit, the cheap ones first.
+
+mod acceptance;
+mod architecture;
+mod build;
+mod cheats;
+mod emptiness;
+mod message;
+mod old_tests;
+mod pins;
+mod ready;
+mod regression;
+mod removals;
+
+pub(crate) use cheats::canaries;
+pub(crate) use old_tests::{as_written, rewritten_files};
+pub(crate) use ready::{Ready, Submission, judge};
+pub(crate) use regression::Steadiness;
+pub(crate) use removals::{Renames, renamed_example};
+
+use crate::checks::Checker;
+use crate::code::secrets::Secrets;
+use crate::state::{GeneratedTest, Sensitive};
+use crate::work::{Check, Rejection, Standard, Step};
+use crate::workspace::Snapshot;
+use crate::{Checkpoint, Result};
+use old_tests::ChangedTest;
+
+/// A candidate, beside the commit that it would follow.
+pub(crate) struct Diff<'a> {
+    parent: &'a Snapshot,
+    candidate: &'a Snapshot,
+    paths: Vec<String>,
+}
+
+impl<'a> Diff<'a> {
+    pub(crate) fn new(parent: &'a Snapshot, candidate: &'a Snapshot) -> Self {
+        Self {
+            parent,
+            candidate,
+            paths: candidate.changed(parent),
+        }
+    }
+
+    /// Each changed path with its text before and after. A file that is not there is empty.
+    fn texts(&self) -> impl Iterator<Item = (&str, String, String)> {
+        self.paths.iter().map(|path| {
+            let before = self.parent.text(path).unwrap_or_default();
+            (
+                path.as_str(),
+                before,
+                self.candidate.text(path).unwrap_or_default(),
+            )
+        })
+    }
+}
+
+/// A tree that passed. Only the gate makes one, and only one can be committed.
+struct Passed {
+    tree: Snapshot,
+    /// The tests that came with it.
+    tests: Vec<Check>,
+    /// The tests that it changed or took out.
+    changed_tests: Vec<ChangedTest>,
+    sensitive: Vec<Sensitive>,
+}
+
+/// The judging of one candidate.
+struct Gate<'a> {
+    checker: &'a mut Checker,
+    standard: &'a Standard,
+    steadiness: &'a mut Steadiness,
+    step: &'a Step,
+    /// The generated tests so far: they must go on passing.
+    generated: &'a [GeneratedTest],
+    diff: Diff<'a>,
+    /// The parent, with the tests that were rewritten without sight of the candidate.
+    pinned: &'a Snapshot,
+    renames: Renames,
+    changed_tests: Vec<ChangedTest>,
+    /// Old tests that pass only after others. The whole suite judges them, and they are no evidence.
+    dependent_tests: Vec<String>,
+}
+
+type Stage<'a> = fn(&mut Gate<'a>) -> Result<Option<Rejection>>;
+
+impl<'a> Gate<'a> {
+    /// Adds each checkpoint that the candidate passes to `passed`.
+    fn judge(mut self, passed: &mut Vec<Checkpoint>) -> Result<Result<Passed, Rejection>> {
+        let stages: [(Option<Checkpoint>, Stage<'a>); 7] = [
+            (None, Self::parse),
+            (Some(Checkpoint::EmptyFiles), Self::emptiness),
+            (Some(Checkpoint::Architecture), Self::architecture),
+            (None, Self::cheats),
+            (Some(Checkpoint::Build), Self::build),
+            (Some(Checkpoint::Acceptance), Self::acceptance),
+            (Some(Checkpoint::Regression), Self::regression),
+        ];
+        for (checkpoint, stage) in stages {
+            if let Some(rejection) = stage(&mut self)? {
+                return Ok(Err(rejection));
+            }
+            passed.extend(checkpoint);
+        }
+        let mut sensitive = removals::in_diff(&self.diff, &self.standard.base);
+        sensitive.extend(
+            self.changed_tests
+                .iter()
+                .filter_map(|test| test.of_the_user(&self.standard.base)),
+        );
+        Ok(Ok(Passed {
+            tree: self.diff.candidate.clone(),
+            tests: self.passing_new_tests()?,
+            changed_tests: self.changed_tests,
+            sensitive,
+        }))
+    }
+
+    fn emptiness(&mut self) -> Result<Option<Rejection>> {
+        Ok(emptiness::fault(&self.diff)
+            .map(|reason| Rejection::rule(Checkpoint::EmptyFiles, reason)))
+    }
+
+    fn cheats(&mut self) -> Result<Option<Rejection>> {
+        let fault = cheats::fault(&self.diff, &self.standard.intent, &self.standard.hidden());
+        Ok(fault.map(|reason| Rejection::rule(Checkpoint::Acceptance, reason)))
+    }
+
+    fn leak(&self) -> Option<String> {
+        let secrets = Secrets::of(self.diff.parent, &self.standard.intent);
+        let moved = self.diff.candidate.moved(self.diff.parent);
+        self.diff.texts().find_map(|(path, before, after)| {
+            let before = moved.get(path).and_then(|old| self.diff.parent.text(old)).unwrap_or(before);
+            let what = secrets.added(&(before + &self.standard.intent.text()), &after)?;
+            Some(format!("`{path}` gains {what}. Read it from the environment, or make one while the test runs."))
+        })
+    }
+
+    fn architecture(&mut self) -> Result<Option<Rejection>> {
+        let broken_rule = pins::fault(&self.diff, self.standard)
+            .or_else(|| removals::fault(&self.diff, self.standard))
+            .or_else(|| self.leak());
+        if let Some(reason) = broken_rule {
+            return Ok(Some(Rejection::rule(Checkpoint::Architecture, reason)));
+        }
+        let inconsistency = architecture::fault(&self.diff)
+            .map(|reason| Rejection::new(Checkpoint::Architecture, reason));
+        Ok(self.test_changed_without_leave().or(inconsistency))
+    }
+}

@@ -1,0 +1,47 @@
+//! What a run judges with: its checks, the standard that it is held to, and what is known of flaky tests.
+
+use std::rc::Rc;
+
+use git2::Oid;
+use ralph_guard::Approved;
+
+use crate::checks::Checker;
+use crate::gate::{self, Steadiness};
+use crate::work::{CommandRun, Reproduction, Standard};
+use crate::workspace::Snapshot;
+use crate::{Intent, Result};
+
+pub(super) struct Judge {
+    pub checker: Checker,
+    pub standard: Standard,
+    pub steadiness: Steadiness,
+}
+
+impl Judge {
+    pub(super) fn intent(&self) -> Rc<Intent> {
+        Rc::clone(&self.standard.intent)
+    }
+
+    /// Text of the hidden examples that must reach no prompt and no commit.
+    pub(super) fn canaries(&self) -> Vec<String> {
+        gate::canaries(&self.standard.hidden(), &self.standard.intent)
+    }
+
+    /// What a report's transcripts give on the tree that the run began from.
+    pub(super) fn reproduction(&mut self) -> Result<Rc<Reproduction>> {
+        self.checker
+            .reproduce(&self.standard.intent, &self.standard.base)
+    }
+
+    /// Runs a model's command on `tree`, with `head` as git's last commit.
+    pub(super) fn command(
+        &mut self,
+        head: Oid,
+        tree: &Snapshot,
+        command: &Approved,
+    ) -> Result<CommandRun> {
+        let has_secrets = !self.standard.hidden().is_empty() || self.checker.scorer.is_some();
+        self.checker
+            .command((!has_secrets).then_some(head), tree, command)
+    }
+}

@@ -1,0 +1,138 @@
+//! Where the code and a second reading disagree, either may be wrong. This says when a check may be outvoted.
+
+use super::agreement::NEVER_ENDS;
+use crate::code::{Query, test_source};
+use crate::state::{CheckOutcome, ReadingCheck, SecondReading};
+
+const MOST_INPUTS: usize = 3;
+
+/// The positions of the checks that `held` fails just as a rival does, and that no rival passes.
+/// Each reading has the results of one candidate.
+pub(crate) fn seconded(held: &SecondReading, rivals: &[&SecondReading]) -> Vec<usize> {
+    let is_seconded = |at: &usize| {
+        let outcome = &held.checks[*at].outcome;
+        let is_an_answer = held.checks[*at]
+            .failure()
+            .is_some_and(|failure| !failure.is_empty() && !failure.ends_with(NEVER_ENDS));
+        is_an_answer
+            && rivals
+                .iter()
+                .any(|rival| rival.checks[*at].outcome == *outcome)
+            && rivals
+                .iter()
+                .all(|rival| rival.checks[*at].outcome != CheckOutcome::Passed)
+    };
+    (0..held.checks.len()).filter(is_seconded).collect()
+}
+
+/// Takes out the assertion at which a check fails. The rest of the check must still pass, so the reading is to be run again.
+pub(crate) fn outvote(reading: &mut SecondReading, position: usize) {
+    let check = &mut reading.checks[position];
+    let source = &reading.files[&check.path];
+    let lines = failing_lines(check);
+    let rest = check
+        .name
+        .as_ref()
+        .and_then(|name| test_source::without_assertion(&check.path, source, name, &lines));
+    check.outvoted.extend(check.failure().map(str::to_owned));
+    match rest {
+        Some(rest) => drop(reading.files.insert(check.path.clone(), rest)),
+        None => check.outcome = CheckOutcome::Outvoted,
+    }
+    reading.tree.clear();
+}
+
+/// What the failing checks do to the definitions of `names`, without the answers that they expect.
+pub(crate) fn inputs(reading: &SecondReading, names: &[String]) -> Vec<String> {
+    let input = |check: &ReadingCheck| {
+        let source = &reading.files[&check.path];
+        test_source::input_of(
+            &check.path,
+            source,
+            check.name.as_ref()?,
+            &failing_lines(check),
+            names,
+        )
+    };
+    let failing = reading
+        .checks
+        .iter()
+        .filter(|check| check.failure().is_some());
+    failing.filter_map(input).take(MOST_INPUTS).collect()
+}
+
+/// The code of a check.
+pub(crate) fn code_of<'a>(reading: &'a SecondReading, check: &ReadingCheck) -> &'a str {
+    let source = &reading.files[&check.path];
+    let cases = test_source::cases(&check.path, source);
+    let case = cases
+        .into_iter()
+        .find(|case| Some(&case.name) == check.name.as_ref());
+    case.map_or(source, |case| &source[case.range])
+}
+
+/// The lines of its own file that a check's failure points at.
+fn failing_lines(check: &ReadingCheck) -> Vec<usize> {
+    let places = Query::new(check.failure().unwrap_or_default()).places;
+    let own = places
+        .into_iter()
+        .filter(|(path, _)| crate::text::file_name(path) == crate::text::file_name(&check.path));
+    own.map(|(_, line)| line).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::verdict::reading::tests::{intent, reading};
+
+    fn giving(outcome: &CheckOutcome) -> SecondReading {
+        let mut reading = reading(
+            &intent("It triples."),
+            "def test_a():\n    assert f(1) == 4\n    assert f(2) == 6\n",
+        );
+        reading.checks[0].outcome = outcome.clone();
+        reading
+    }
+
+    fn failed(text: &str) -> CheckOutcome {
+        CheckOutcome::Failed(text.to_owned())
+    }
+
+    #[test]
+    fn a_check_is_seconded_only_by_the_same_answer_and_by_no_pass() {
+        let table = [
+            (failed("3 != 4"), vec![failed("3 != 4")], true),
+            (
+                failed("3 != 4"),
+                vec![failed("5 != 4"), failed("3 != 4")],
+                true,
+            ),
+            (failed("3 != 4"), vec![failed("5 != 4")], false),
+            (
+                failed("3 != 4"),
+                vec![failed("3 != 4"), CheckOutcome::Passed],
+                false,
+            ),
+            (failed("3 != 4"), vec![], false),
+            (failed(""), vec![failed("")], false),
+            (failed(NEVER_ENDS), vec![failed(NEVER_ENDS)], false),
+        ];
+        for (row, (held, rivals, expected)) in table.iter().enumerate() {
+            let rivals: Vec<SecondReading> = rivals.iter().map(giving).collect();
+            let found = seconded(&giving(held), &Vec::from_iter(&rivals));
+            assert_eq!(!found.is_empty(), *expected, "row {row}");
+        }
+    }
+
+    #[test]
+    fn a_vote_takes_out_one_assertion_at_a_time() {
+        let mut reading = giving(&failed("test_a.py:2: 3 != 4"));
+        assert_eq!(inputs(&reading, &["f".to_owned()]), ["f(1)"]);
+        outvote(&mut reading, 0);
+        let rest = &reading.files["test_a.py"];
+        assert!(!rest.contains("f(1)") && rest.contains("f(2)") && reading.disagrees());
+        reading.checks[0].outcome = failed("test_a.py:3: 7 != 6");
+        outvote(&mut reading, 0);
+        assert!(!reading.disagrees() && reading.checks[0].outvoted.len() == 2);
+    }
+}

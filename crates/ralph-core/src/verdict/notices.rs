@@ -1,0 +1,197 @@
+//! Changes that are often right and never silent: what went, which of the user's tests changed, and
+//! which packages came.
+
+use std::collections::BTreeSet;
+
+use super::Ledger;
+use super::agreement::with_reading;
+use crate::checks::Checker;
+use crate::code::manifests::{self, LOCK_FILES};
+use crate::code::outline::{self, flatten};
+use crate::code::pages;
+use crate::state::Sensitive;
+use crate::text::file_name;
+use crate::work::{Check, Standard};
+use crate::workspace::Snapshot;
+use crate::{Notice, Result};
+
+/// A notice for each such change that `head` still has.
+pub(super) fn of(
+    checker: &mut Checker,
+    standard: &Standard,
+    ledger: &Ledger,
+    head: &Snapshot,
+) -> Result<Vec<Notice>> {
+    let base = standard.base.clone();
+    let adds = |name| Notice {
+        text: format!("adds the dependency {name}"),
+        needs_a_look: true,
+    };
+    let mut notices: Vec<Notice> = new_packages(&base, head, &standard.intent.text())
+        .into_iter()
+        .map(adds)
+        .collect();
+    for change in ledger.sensitive() {
+        let (text, restored) = match change {
+            Sensitive::File { path } if !head.has(path) => (
+                format!("removes {path}"),
+                Some(head.taking(&base, [path.as_str()])?),
+            ),
+            Sensitive::Name { path, name } => match with_definition(&base, head, path, name) {
+                Some(source) => (
+                    format!("removes `{name}`"),
+                    Some(head.with_text(path, &source)?),
+                ),
+                None => continue,
+            },
+            Sensitive::Test { path, title, .. } if head.entry(path) != base.entry(path) => {
+                let is_there = head
+                    .text(path)
+                    .is_some_and(|text| text.contains(title.as_str()));
+                let verb = if is_there { "rewrites" } else { "removes" };
+                (
+                    format!(
+                        "{verb} your test {}",
+                        if title.is_empty() { path } else { title }
+                    ),
+                    None,
+                )
+            }
+            _ => continue,
+        };
+        let is_ordered = change.is_ordered_by(&standard.intent);
+        let is_demanded = match restored {
+            Some(restored) if !is_ordered => {
+                blind_check_fails(checker, standard, ledger, head, &restored)?
+            }
+            _ => false,
+        };
+        notices.push(Notice {
+            text,
+            needs_a_look: !is_ordered && !is_demanded,
+        });
+    }
+    Ok(notices)
+}
+
+/// Whether a check that was written without sight of the code passes on `head` and fails on `restored`.
+fn blind_check_fails(
+    checker: &mut Checker,
+    standard: &Standard,
+    ledger: &Ledger,
+    head: &Snapshot,
+    restored: &Snapshot,
+) -> Result<bool> {
+    let mut trials = vec![(
+        head.clone(),
+        restored.clone(),
+        Check::of_blocks(&standard.intent.blocks),
+    )];
+    for reading in ledger.settled_readings() {
+        let checks = reading
+            .checks
+            .iter()
+            .map(|check| check.as_check())
+            .collect();
+        trials.push((
+            with_reading(head, &reading)?,
+            with_reading(restored, &reading)?,
+            checks,
+        ));
+    }
+    for (head, restored, checks) in trials {
+        for check in checks {
+            if checker.run(&head, &check)?.passed && !checker.run(&restored, &check)?.passed {
+                return Ok(true);
+            }
+        }
+    }
+    Ok(false)
+}
+
+/// The packages that `head` asks for, which neither `base` nor the intent names. Models invent such names.
+fn new_packages(base: &Snapshot, head: &Snapshot, intent: &str) -> BTreeSet<String> {
+    let of_file = |tree: &Snapshot, path: &str| {
+        manifests::packages(path, &tree.text(path).unwrap_or_default())
+    };
+    let changed = head.changed(base);
+    let mut new: BTreeSet<String> = changed
+        .iter()
+        .filter(|path| manifests::is_manifest(path))
+        .flat_map(|path| of_file(head, path))
+        .collect();
+    if new.is_empty() {
+        return new;
+    }
+    let mut known = intent.to_owned();
+    for path in base.paths() {
+        if manifests::is_manifest(path) {
+            new = &new - &of_file(base, path);
+        } else if LOCK_FILES.contains(&file_name(path)) {
+            known += &base
+                .text(path)
+                .unwrap_or_default()
+                .replace("node_modules/", "");
+        }
+    }
+    let plain = |name: &str| name.to_lowercase().replace('_', "-");
+    let words =
+        known.split(|letter: char| !letter.is_ascii_alphanumeric() && !"@/._-".contains(letter));
+    let without_version = |word: &str| {
+        plain(
+            word.rfind('@')
+                .filter(|at| *at > 0)
+                .map_or(word, |at| &word[..at]),
+        )
+    };
+    let known: BTreeSet<String> = words
+        .map(|word| without_version(word.trim_end_matches('.')))
+        .collect();
+    // People say "Playwright" for its test runner.
+    let is_known = |name: &str| {
+        known.contains(&plain(name)) || name == pages::PACKAGE && known.contains("playwright")
+    };
+    new.retain(|name| !is_known(name));
+    new
+}
+
+/// The file at `head` with the definition `name` put back. `None` if it is there.
+fn with_definition(base: &Snapshot, head: &Snapshot, path: &str, name: &str) -> Option<String> {
+    let old = base.text(path)?;
+    let mut source = head.text(path).unwrap_or_default();
+    let old_items = outline::of_file(path, &old);
+    let (_, definition) = flatten(&old_items)
+        .into_iter()
+        .find(|(known, _)| known == name)?;
+    let items = outline::of_file(path, &source);
+    let all = flatten(&items);
+    if all.iter().any(|(known, _)| known == name) {
+        return None;
+    }
+    let owner = name
+        .rsplit_once('.')
+        .and_then(|(owner, _)| all.iter().find(|(known, _)| known == owner));
+    let last_member = owner.and_then(|(_, class)| class.members.last());
+    let at = last_member.map_or(source.len(), |member| member.range.end);
+    source.insert_str(at, &format!("\n\n{}\n", definition.text(&old)));
+    Some(source)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::with_definition;
+    use crate::workspace::tree_of;
+
+    #[test]
+    fn a_method_goes_back_into_its_class() {
+        let kept = "class A:\n    def b(self):\n        return 1";
+        let gone = "\n\n    def c(self):\n        return 2\n";
+        let (_folder, base) = tree_of(&[("a.py", &format!("{kept}{gone}"))]);
+        let head = base.with_text("a.py", &format!("{kept}\nX = 1\n")).unwrap();
+        assert_eq!(
+            with_definition(&base, &head, "a.py", "A.c"),
+            Some(format!("{kept}{gone}\nX = 1\n"))
+        );
+        assert_eq!(with_definition(&base, &head, "a.py", "A.b"), None);
+    }
+}

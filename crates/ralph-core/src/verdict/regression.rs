@@ -1,0 +1,66 @@
+//! The work must leave the rest as it was.
+
+use crate::Result;
+use crate::checks::{Checker, is_load_failure};
+use crate::code::results::Case;
+use crate::gate::{Diff, Renames, renamed_example};
+use crate::work::{Check, Standard};
+use crate::workspace::Snapshot;
+
+/// What passed when the run began and fails on `head`. The gate lets no such commit through, but a person's may be one.
+pub(super) fn broken(
+    checker: &mut Checker,
+    standard: &Standard,
+    head: &Snapshot,
+) -> Result<Vec<Check>> {
+    let base = &standard.base;
+    let before = checker.suite(base)?;
+    let mut checks = Vec::new();
+    for (name, case) in &checker.suite(head)?.cases {
+        let passed_before = match before.cases.get(name) {
+            Some(case) => *case == Case::Passed,
+            None => before.passed && is_load_failure(name),
+        };
+        if *case == Case::Failed && passed_before {
+            checks.push(Check::Case(name.clone()));
+        }
+    }
+    for check in checker.failing(head, &standard.inherited)? {
+        let renames = Renames::in_diff(&Diff::new(base, head), &standard.intent);
+        let renamed = renamed_example(&check, &renames);
+        if checker.run(base, &check)?.passed && !checker.run(head, &renamed)?.passed {
+            checks.push(renamed);
+        }
+    }
+    Ok(checks)
+}
+
+/// The suites that ran on `head`, with their counts.
+pub(super) fn suites_run(checker: &mut Checker, head: &Snapshot) -> Result<Option<String>> {
+    let ran = checker.suite(head)?;
+    let mut counts = Vec::new();
+    for (wanted, word) in [
+        (Case::Passed, "passed"),
+        (Case::Failed, "failed"),
+        (Case::Skipped, "skipped"),
+    ] {
+        let count = ran.cases.values().filter(|case| **case == wanted).count();
+        if count > 0 {
+            counts.push(format!("{count} {word}"));
+        }
+    }
+    if counts.is_empty() {
+        return Ok(None);
+    }
+    let suites: Vec<String> = checker
+        .toolchain
+        .suites(head)
+        .iter()
+        .map(|(suite, _)| suite.title())
+        .collect();
+    Ok(Some(format!(
+        "{}: {}",
+        suites.join(", "),
+        counts.join(", ")
+    )))
+}

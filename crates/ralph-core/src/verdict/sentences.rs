@@ -1,0 +1,96 @@
+//! Which sentences of a requirement the user's own checks stand for.
+
+use crate::Requirement;
+use crate::intent::code_names;
+use crate::text::called_names;
+use crate::work::Check;
+
+/// Each sentence of `requirement`, with the check of the user's that stands for it.
+///
+/// A check stands for one sentence: the only one that names what it calls, or else the first. A last sentence that
+/// ends in a colon only leads up to an example.
+pub(crate) fn with_users_checks<'a>(
+    requirement: &Requirement,
+    checks: &'a [Check],
+) -> Vec<(String, Option<&'a Check>)> {
+    let sentences = requirement.sentences();
+    let mut standing: Vec<Option<&Check>> = vec![None; sentences.len()];
+    for check in checks {
+        let code = check.example().map_or("", |example| &example.command);
+        let named = called_by(code, &sentences);
+        standing[named.first().copied().unwrap_or(0)].get_or_insert(check);
+    }
+    if let Some(last) = sentences.len().checked_sub(1)
+        && sentences[last].ends_with([':', '：'])
+        && let Some(example) = checks.iter().rfind(|check| check.example().is_some())
+    {
+        standing[last].get_or_insert(example);
+    }
+    sentences.into_iter().zip(standing).collect()
+}
+
+/// The positions of the sentences that each are alone in naming a function that `code` calls.
+pub(super) fn called_by(code: &str, sentences: &[String]) -> Vec<usize> {
+    let names: Vec<Vec<&str>> = sentences
+        .iter()
+        .map(|sentence| code_names(sentence))
+        .collect();
+    let mut found = Vec::new();
+    for called in called_names(code) {
+        let naming: Vec<usize> = (0..names.len())
+            .filter(|at| names[*at].contains(&called))
+            .collect();
+        if let [only] = naming[..]
+            && !found.contains(&only)
+        {
+            found.push(only);
+        }
+    }
+    found
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Intent;
+
+    #[test]
+    fn an_example_stands_for_one_sentence() {
+        // The requirement, the function that each example calls, and the sentences that are covered.
+        let table: [(&str, &[&str], &[bool]); 6] = [
+            ("It triples.", &["triple"], &[true]),
+            (
+                "`triple(n)` triples. Negatives fail.",
+                &["triple", "triple"],
+                &[true, false],
+            ),
+            (
+                "Results are cached. `triple(n)` triples.",
+                &["triple"],
+                &[false, true],
+            ),
+            (
+                "`triple(n)` triples. `half(n)` halves.",
+                &["half", "triple"],
+                &[true, true],
+            ),
+            ("`triple(n)` triples. Expected:", &["triple"], &[true, true]),
+            ("`triple(n)` triples. Expected:", &[], &[false, false]),
+        ];
+        for (text, calls, expected) in table {
+            let blocks: String = calls
+                .iter()
+                .map(|name| format!("\n\n```\n>>> {name}(1)\n3\n```"))
+                .collect();
+            let intent = Intent::parse(&[(
+                "intent.md".into(),
+                format!("## Requirements\n\n- {text}{blocks}"),
+            )])
+            .unwrap();
+            let checks = Check::of_blocks(&intent.blocks);
+            let found = with_users_checks(&intent.requirements[0], &checks);
+            let covered: Vec<bool> = found.iter().map(|(_, check)| check.is_some()).collect();
+            assert_eq!(covered, expected, "{text}");
+        }
+    }
+}

@@ -1,8 +1,0 @@
-//! The project's own checks: its tests, its linters, and the user's scorer.
-
-mod linters;
-mod pictures;
-mod proposal;
-mod run;
-pub(crate) mod scorer;
-pub(super) mod slow;
