@@ -42,14 +42,17 @@ fn results(call: &Call) -> Vec<&str> {
 
 #[test]
 fn the_model_runs_its_change_is_rejected_and_fixes_it_in_one_conversation() {
-    let server = Server::working(vec![
-        add_triple(4),
-        run("python3 -c 'import calc; print(calc.triple(2))'"),
-        write("checks/test_mine.py", &triple_test()),
-        submit(),
-        edit("calc.py", "n * 4", "n * 3"),
-        submit(),
-    ]);
+    let server = Server::working_beside(
+        vec![
+            add_triple(4),
+            run("python3 -c 'import calc; print(calc.triple(2))'"),
+            write("checks/test_mine.py", &triple_test()),
+            submit(),
+            edit("calc.py", "n * 4", "n * 3"),
+            submit(),
+        ],
+        code(&triple_test()),
+    );
     let site = project();
     site.start(&server, &[])
         .exits(0)
@@ -211,6 +214,7 @@ fn a_hundred_turns_fit_a_window_of_8192_and_keep_the_task() {
             json!({ "path": "notes.txt", "offset": number * 150 }),
         ),
         (Kind::Code, 100) => write("test_triple.py", &triple_test()),
+        (Kind::Test, _) => code(&triple_test()),
         _ => submit(),
     })
     .able_to("tools");
@@ -236,11 +240,14 @@ fn a_hundred_turns_fit_a_window_of_8192_and_keep_the_task() {
 
 #[test]
 fn a_repeated_call_gets_the_pivot_and_work_that_stalls_is_still_judged() {
-    let server = Server::working(vec![
-        add_triple(3),
-        write("test_triple.py", &triple_test()),
-        calling("read", json!({ "path": "calc.py" })),
-    ]);
+    let server = Server::working_beside(
+        vec![
+            add_triple(3),
+            write("test_triple.py", &triple_test()),
+            calling("read", json!({ "path": "calc.py" })),
+        ],
+        code(&triple_test()),
+    );
     let site = project();
     site.start(&server, &[]).exits(0);
     assert!(
@@ -271,8 +278,8 @@ fn a_missing_test_is_asked_for_once_and_the_code_lands_without_it() {
     let site = project();
     site.start(&server, &[])
         .exits(5)
-        .says("written, but no check shows it");
-    assert_eq!(server.calls(Kind::Test).len(), 1);
+        .says("the second reading gave no check");
+    assert_eq!(server.calls(Kind::Code).len(), 3);
     assert!(!site.committed("calc.py").contains("print"));
 }
 

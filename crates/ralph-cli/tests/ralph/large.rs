@@ -154,7 +154,7 @@ fn stories_in_json_and_several_files_are_one_intent() {
         .says("ralph start PROMPT.md prd.json");
     site.start(&server, &["PROMPT.md", "prd.json", "examples.md"])
         .exits(5)
-        .says("\"It is polite\" has no test of its own");
+        .says("no check covers \"It is polite\"");
     assert!(server.has_seen("It is polite"));
 }
 

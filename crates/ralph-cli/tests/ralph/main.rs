@@ -2,6 +2,8 @@
 
 #![expect(clippy::unwrap_used, clippy::disallowed_methods, reason = "tests")]
 
+mod adapter;
+mod agreement;
 mod bench;
 mod cheats;
 mod commands;

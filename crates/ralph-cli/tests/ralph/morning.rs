@@ -177,7 +177,7 @@ fn a_verdict_follows_a_test_that_moved() {
     ]);
     site.start(&server, &[])
         .exits(0)
-        .says("by a generated test");
+        .says("by a second reading");
     assert_eq!(
         server.calls(Kind::Test).len(),
         2,
@@ -282,13 +282,10 @@ fn a_commit_and_its_pull_request_are_named_in_the_style_of_the_history() {
             &format!("fix({part}): mend it"),
         ]);
     }
-    let server = Server::new(|call| match call.kind {
-        Kind::Other if call.prompt.contains("fix(net): mend it") => {
-            text(r#"{"subject": "feat(cli): greet by name"}"#)
-        }
-        _ => code(GREETER),
-    });
+    let summary = serde_json::json!({ "summary": "feat(cli): greet by name" });
+    let server = Server::working(vec![write("greet.sh", GREETER), calling("submit", summary)]);
     site.start(&server, &[]).exits(0);
+    assert!(server.has_seen("fix(net): mend it"));
     assert_eq!(
         site.git(&["log", "-1", "--format=%s", "ralph/greet"]),
         "feat(cli): greet by name\n"

@@ -20,17 +20,22 @@ fn with_playwright() -> Site {
 }
 
 #[test]
-fn a_page_whose_logic_alone_is_tested_is_not_verified() {
+fn a_page_that_never_loads_its_tested_script_is_not_verified() {
     let logic = "function next(count) {\n  return count + 1;\n}\nmodule.exports = { next };\n";
-    let test = "const test = require('node:test');\nconst assert = require('node:assert');\nconst { next } = require('./app');\n\ntest('adds one', () => {\n  assert.equal(next(1), 2);\n  assert.equal(next(5), 6);\n});\n";
+    let test = "const test = require('node:test');\nconst assert = require('node:assert');\nconst { next } = require('../app');\n\ntest('adds one', () => {\n  assert.equal(next(1), 2);\n  assert.equal(next(5), 6);\n});\n";
     let dead = "<!doctype html>\n<button>Add</button>\n";
-    let server = Server::working(vec![
-        write("index.html", dead),
+    let work = vec![
         write("app.js", logic),
-        write("app.test.js", test),
+        write("tests/app.test.js", test),
         submit(),
+    ];
+    let server = Server::working_beside(work, code(test));
+    let intent = "A button adds one to a count.\n";
+    let site = Site::with(&[
+        ("intent.md", intent),
+        ("package.json", "{}\n"),
+        ("index.html", dead),
     ]);
-    let site = Site::with(&[("intent.md", INTENT), ("package.json", "{}\n")]);
     site.start(&server, &["--merge"])
         .exits(5)
         .says("no check drove index.html in a browser");
@@ -42,7 +47,7 @@ fn a_page_whose_logic_alone_is_tested_is_not_verified() {
 fn a_playwright_test_verifies_a_page_and_refuses_a_dead_one() {
     let site = with_playwright();
     let browse = serde_json::json!({ "url": "index.html", "actions": "await page.getByRole('button').click()" });
-    let server = Server::working(vec![
+    let work = vec![
         write(
             "index.html",
             &PAGE.replace("<script src=\"app.js\"></script>\n", ""),
@@ -53,8 +58,14 @@ fn a_playwright_test_verifies_a_page_and_refuses_a_dead_one() {
         write("index.html", PAGE),
         calling("browse", browse),
         submit(),
-    ]);
+    ];
+    let server = Server::working_beside(work, code(CLICKS));
     site.start(&server, &[]).exits(0).says("✗ acceptance");
+    let reading = &server.calls(Kind::Test)[0].prompt;
+    assert!(
+        reading.contains("- button \"Add\"") && !reading.contains("onclick"),
+        "{reading}"
+    );
     assert_eq!(site.committed("index.html"), PAGE);
     assert!(server.has_seen("status: \"1\""));
     site.ralph(&["report", "-o", "../report.html"]).exits(0);

@@ -95,7 +95,7 @@ fn test_of(name: &str, result: u32) -> Answer {
 }
 
 #[test]
-fn prose_alone_goes_through_a_plan_tests_that_fail_first_and_several_commits() {
+fn prose_alone_goes_through_a_plan_and_several_commits() {
     let site = Site::with(&[("intent.md", PROSE)]);
     let server = Server::new(|call| {
         match (call.kind, call.number) {
@@ -110,21 +110,11 @@ fn prose_alone_goes_through_a_plan_tests_that_fail_first_and_several_commits() {
     });
     site.start(&server, &[])
         .exits(0)
-        .says("by a generated test")
+        .says("by a second reading")
         .says("Dropped from the plan");
     assert_eq!(
         site.git(&["log", "--format=%s", "HEAD..ralph/shapes"]),
         "Add perimeter\nAdd area\n"
-    );
-    let runs = site
-        .events("check")
-        .into_iter()
-        .filter(|check| check["name"] == "tests/test_shapes.py");
-    assert_eq!(
-        runs.map(|check| check["passed"] == true)
-            .take(2)
-            .collect::<Vec<_>>(),
-        [true, false]
     );
     assert!(
         site.committed("shapes.py").contains("def area")
@@ -169,23 +159,7 @@ fn a_test_that_cannot_fail_proves_nothing() {
     });
     site.start(&server, &[])
         .exits(5)
-        .says("no check fails on the parent");
-}
-
-#[test]
-fn a_wrong_generated_test_is_written_again() {
-    let site = Site::with(&[(
-        "intent.md",
-        "`shapes.py` has `area(side)`, the area of a square.\n",
-    )]);
-    let server = Server::new(|call| match call.kind {
-        Kind::Test => test_of("area", if call.number == 0 { 10 } else { 9 }),
-        _ => code("def area(side):\n    return side * side\n"),
-    });
-    site.start(&server, &[])
-        .exits(0)
-        .says("a second reading agrees");
-    assert!(site.commit_count() == 1 && !site.committed("tests/test_shapes.py").contains("10"));
+        .says("pass without the change too");
 }
 
 #[test]
@@ -332,10 +306,15 @@ fn piped_output_is_plain_and_model_text_stays_text() {
 fn a_conversation_that_fails_four_times_gives_way_to_a_fresh_one() {
     let site = calculator();
     site.start(
-        &Server::always(code("def double(n):\n    return n * tow\n")),
-        &[],
+        &Server::new(|call| {
+            code(&format!(
+                "def double(n):\n    return n * tow{}\n",
+                call.number
+            ))
+        }),
+        &["--max-iterations", "3"],
     )
-    .exits(1);
+    .exits(3);
     let attempts = site.events("attempt");
     assert_eq!(
         (

@@ -56,30 +56,16 @@ fn is_second_reading(call: &Call) -> bool {
 }
 
 #[test]
-fn a_right_test_of_right_code_is_verified_and_paired_with_its_clause() {
+fn right_code_is_verified_and_its_sentence_has_a_check() {
     for intent in TRIPLE {
         let site = project(intent);
         site.start(&model(&triple_test(), code(TRIPLER)), &[])
             .exits(0)
-            .says("a second reading agrees");
+            .says("by a second reading");
         assert_eq!(
             site.status()["requirements"][0]["clauses"],
-            json!([{ "text": intent, "check": "test_calc.py: test_triple" }])
+            json!([{ "text": intent, "check": "second reading: test_triple_1" }])
         );
-    }
-}
-
-#[test]
-fn a_test_that_lacks_an_import_is_mended_and_the_code_is_not_blamed() {
-    let right = triple_test();
-    for import in ["import unittest\n", "from calc import *"] {
-        let tests = [right.replace(import, ""), right.clone()];
-        let server = Server::new(move |call| match call.kind {
-            Kind::Test => code(&tests[call.number.min(1)]),
-            _ => code(TRIPLER),
-        });
-        project(TRIPLE[0]).start(&server, &[]).exits(0);
-        assert_eq!(server.calls(Kind::Code).len(), 1, "{import}");
     }
 }
 
@@ -94,7 +80,7 @@ fn no_word_makes_work_a_refactoring() {
         project(intent)
             .start(&model(&test("more", &["double(7), 14"]), idle), &[])
             .exits(5)
-            .says("no check fails on the parent");
+            .says("pass without the change too");
     }
 }
 
@@ -110,37 +96,13 @@ fn a_clause_without_a_test_of_its_own_is_shown_as_not_tested() {
         let site = project(&format!("{first}{second}"));
         site.start(&model(&triple_test(), code(TRIPLER)), &[])
             .exits(5)
-            .says("has no test of its own");
+            .says("no check covers");
         assert_eq!(
             site.status()["requirements"][0]["clauses"][1],
             json!({ "text": second.trim(), "check": null })
         );
         site.ralph(&["report", "--markdown"])
             .says(&format!("{} — not tested", second.trim()));
-    }
-}
-
-#[test]
-fn the_model_proposes_the_pairs_and_a_remark_takes_two_readings() {
-    let tests = format!(
-        "{}\n    def test_negative(self):\n        self.assertRaises(ValueError, triple, -1)\n        self.assertEqual(triple(0), 0)\n",
-        triple_test()
-    );
-    let right = "def triple(n):\n    if n < 0:\n        raise ValueError(n)\n    return n * 3\n";
-    for (second_test, remarks, exit) in [(2, "[3]", 0), (1, "[3]", 5), (2, "[]", 5)] {
-        let pairs = json!({ "pairs": [
-            { "sentence": 1, "test": 1 }, { "sentence": 2, "test": second_test },
-        ], "ask_for_nothing": [3]});
-        let tests = tests.clone();
-        let server = Server::new(move |call| match call.kind {
-            Kind::Test => code(&tests),
-            Kind::Intent if call.prompt.contains("Test 1:") => text(&pairs.to_string()),
-            Kind::Intent => text(&format!("{{\"ask_for_nothing\": {remarks}}}")),
-            _ => code(right),
-        });
-        project(&format!("{}{} Thank you!", TRIPLE[0], NEGATIVES[0]))
-            .start(&server, &[])
-            .exits(exit);
     }
 }
 
@@ -244,7 +206,7 @@ fn a_second_requirement_is_not_verified_by_silence_or_by_a_test_of_the_first() {
         ] {
             let site = project(&format!("## Requirements\n\n- {first}\n- {second}\n"));
             let server = Server::new(move |call| {
-                match (call.kind, call.prompt.contains(&format!("Now: {first}"))) {
+                match (call.kind, !call.prompt.contains(&format!("1. {second}"))) {
                     (Kind::Test, true) => code(&triple_test()),
                     (Kind::Test, false) => later_test.clone(),
                     _ => code(TRIPLER),
@@ -273,30 +235,8 @@ fn a_test_need_not_notice_faults_in_another_requirements_code() {
         submit(),
     ];
     project("## Requirements\n\n- `price(n)` prices items.\n\n  ```\n  >>> from calc import price\n  >>> price(3), price(5)\n  (15, 25)\n  ```\n\n- `bill(n)` adds the postage.\n")
-        .start(&Server::working(work.into()), &[])
+        .start(&Server::working_beside(work.into(), code(&bill_test)), &[])
         .exits(0);
-}
-
-#[test]
-fn one_commit_may_meet_two_requirements() {
-    let both = format!(
-        "{}\n    def test_square(self):\n        self.assertEqual(square(3), 9)\n        self.assertEqual(square(4), 16)\n",
-        triple_test()
-    );
-    let site = project(&format!(
-        "## Requirements\n\n- {}\n- `square(n)` squares n.\n",
-        TRIPLE[0]
-    ));
-    site.start(
-        &model(
-            &both,
-            code(&format!("{TRIPLER}\n\ndef square(n):\n    return n * n\n")),
-        ),
-        &[],
-    )
-    .exits(0)
-    .says("2 verified");
-    assert_eq!(site.commit_count(), 1);
 }
 
 const MEDIAN: Languages = [
@@ -392,10 +332,7 @@ fn no_tool_shows_the_second_reading_the_code() {
         ]),
     });
     let server = server.able_to("tools");
-    project("Add `triple(n)`.")
-        .start(&server, &[])
-        .exits(0)
-        .says("no second reading could be had");
+    project("Add `triple(n)`.").start(&server, &[]).exits(5);
     let seen = server
         .all_calls()
         .into_iter()
@@ -428,6 +365,14 @@ fn errors(intent: &str) -> Site {
     ])
 }
 
+fn reworded() -> Answer {
+    code(&unit_test(
+        "from errors import fail\n# covers: 1, 2",
+        "other",
+        &["fail('c'), 'cannot use c'"],
+    ))
+}
+
 /// The first conversation would weaken the test. One that has not seen the code rewrites it if `is_willing`.
 fn rewording(is_willing: bool) -> Server {
     let sed = |script: &str| run(&format!("perl -pi -e \"{script}\" test_errors.py"));
@@ -441,6 +386,7 @@ fn rewording(is_willing: bool) -> Server {
         Kind::Test if call.turn() == 0 && is_willing && !is_second_reading(call) => {
             sed("s/bad /cannot use /")
         }
+        Kind::Test if is_second_reading(call) => reworded(),
         _ => submit(),
     })
     .able_to("tools")
@@ -479,11 +425,7 @@ fn a_test_that_revise_names_may_change_and_that_commit_meets_the_requirement_too
     let only_code = Server::working(vec![edit("errors.py", "bad ", "cannot use "), submit()]);
     site.try_once(&only_code).exits(3).says("✗ regression");
     let change = run("perl -pi -e 's/bad /cannot use /' errors.py test_errors.py");
-    let reading = code(&unit_test(
-        "from errors import fail",
-        "other",
-        &["fail('c'), 'cannot use c'"],
-    ));
+    let reading = reworded();
     let server = Server::new(move |call| match call.kind {
         Kind::Code if call.number == 0 => change.clone(),
         Kind::Test if is_second_reading(call) => reading.clone(),
@@ -514,9 +456,12 @@ fn a_parametrized_test_under_may_change_may_get_new_ids() {
     site.commit_all();
     site.link_tools(".venv", "linters");
     let change = run("perl -pi -e 's/bad /cannot use /g' errors.py test_errors.py");
-    site.start(&Server::working(vec![change, submit()]), &[])
-        .exits(0)
-        .says("rewrites your test test_message");
+    site.start(
+        &Server::working_beside(vec![change, submit()], reworded()),
+        &[],
+    )
+    .exits(0)
+    .says("rewrites your test test_message");
 }
 
 #[test]

@@ -57,7 +57,7 @@ fn a_plain_right_test_of_plain_right_code_verifies_at_once() {
     );
     assert_eq!(
         site.status()["requirements"][0]["basis"],
-        "by a generated test; caught 2 of 2 mutations; a second reading agrees"
+        "by a second reading; caught 2 of 2 mutations"
     );
 }
 
@@ -71,18 +71,17 @@ fn a_test_that_could_not_fail_verifies_nothing() {
             wrong,
             "does nothing",
         ),
-        (test(&["1, 1"]), wrong, "no check fails on the parent"),
-        (test(&["triple(2) is None, False"]), wrong, "always gives"),
-        (caught, wrong, "does nothing"),
+        (test(&["1, 1"]), wrong, "pass without the change too"),
         (
-            test(&GOOD[..1]),
-            "def triple(n):\n    return 6\n",
-            "always gives 6",
+            test(&["triple(2) is None, False"]),
+            wrong,
+            "still pass with",
         ),
+        (caught, wrong, "does nothing"),
         (
             test(&["triple(2) > 0, True", "triple(-9) < 0, True"]),
             "def triple(n):\n    return n + 1 + 1\n",
-            "still passes with",
+            "still pass with",
         ),
     ] {
         project(TRIPLE)
@@ -93,48 +92,14 @@ fn a_test_that_could_not_fail_verifies_nothing() {
 }
 
 #[test]
-fn a_stronger_test_is_asked_for_and_finds_the_fault() {
-    let (site, server) = (
-        project(TRIPLE),
-        model(
-            &[test(&GOOD[..1]), test(&GOOD)],
-            &["def triple(n):\n    return 6\n", TRIPLER],
-        ),
-    );
-    site.start(&server, &[]).exits(0);
-    assert!(site.committed("calc.py").contains("n * 3") && server.has_seen("always gives 6"));
-}
-
-#[test]
-fn a_second_answer_that_any_value_gives_does_not_excuse_a_constant() {
-    for vague in [
-        "triple(7) is None, False",
-        "bool(triple(7)), True",
-        "len(str(triple(3))), 1",
-    ] {
-        let server = model(
-            &[test(&[GOOD[0], vague])],
-            &["def triple(n):\n    return 6\n"],
-        );
-        project(TRIPLE)
-            .start(&server, &[])
-            .exits(5)
-            .says("always gives 6");
-    }
-}
-
-#[test]
-fn part_of_a_requirement_is_not_all_of_it() {
-    let whole = "`triple(n)` in `calc.py` returns three times n, raises `ValueError` for a negative n, and returns 0 for `None`.\n";
-    project(whole)
-        .start(&model(&[test(&GOOD)], &[TRIPLER]), &[])
-        .exits(5)
-        .says("`ValueError` is not exercised");
-    let three = "## Requirements\n\n- Add `triple`, `square` and `negate` to `calc.py`.\n- `half` halves.\n\n  ```\n  $ python3 -c 'import calc; print(calc.half(8))'\n  4\n  ```\n";
-    project(three)
-        .start(&model(&[test(&GOOD)], &[TRIPLER]), &[])
-        .exits(5)
-        .says("`square` is not exercised; `negate`");
+fn the_coder_hears_once_of_mutations_that_the_checks_miss() {
+    let vague = test(&["triple(2) > 0, True"]);
+    let server = model(&[vague.clone(), vague, test(&GOOD)], &[TRIPLER]);
+    project(TRIPLE)
+        .start(&server, &[])
+        .exits(0)
+        .says("caught 2 of 2");
+    assert!(server.has_seen("`return n + 3`"));
 }
 
 const FIRST: &str = "`first(xs)` in `calc.py` gives the first item. Nothing in the list: zero.\n\n\
@@ -145,7 +110,7 @@ fn a_later_clause_needs_a_test_however_it_is_worded() {
     project(FIRST)
         .start(&model(&[], &["def first(xs):\n    return xs[0]\n"]), &[])
         .exits(5)
-        .says("\"Nothing in the list: zero.\" has no test");
+        .says("no check covers \"Nothing in the list: zero.\"");
 }
 
 #[test]
@@ -157,57 +122,20 @@ fn a_test_that_repeats_the_examples_reaches_no_further_case() {
     project(FIRST)
         .start(&server, &[])
         .exits(5)
-        .says("has no test of its own");
+        .says("no check covers");
 }
 
 #[test]
 fn a_further_test_that_passes_without_the_code_shows_nothing() {
     let intent = "`bash say.sh WORD` prints the word. No word at all: silence.\n\n```\n$ bash say.sh a\na\n```\n";
     let server = model(
-        &["test \"$(bash say.sh) = 'quiet'\"\n".to_owned()],
+        &["# covers: 1\ntest \"$(bash say.sh) = 'quiet'\"\n".to_owned()],
         &["echo \"$1\"\n"],
     );
     Site::with(&[("intent.md", intent)])
         .start(&server, &[])
         .exits(5)
-        .says("has no test of its own");
-}
-
-#[test]
-fn an_example_proves_only_what_it_reaches() {
-    let example = |call, result| {
-        format!("\n\n```\n$ python3 -c 'from calc import *; print({call})'\n{result}\n```\n")
-    };
-    let best = format!(
-        "`best(marks)` in `calc.py` returns the best mark, or `None` if there are none.{}",
-        example("best([1, 9])", 9)
-    );
-    let (crashes, right) = (
-        "def best(marks):\n    return max(marks)\n",
-        "def best(marks):\n    return max(marks, default=None)\n",
-    );
-    project(&best)
-        .start(&model(&[], &[crashes]), &[])
-        .exits(5)
-        .says("`None` is not exercised");
-    let site = project(&best);
-    site.start(&model(&[test(&["best([]), None"])], &[crashes, right]), &[])
-        .exits(0);
-    assert!(site.committed("calc.py").contains("default"));
-    let bands = format!(
-        "`fee(kilos)` in `calc.py` is 4 up to 2 kilos and 7 above; a parcel over 10 kilos costs 15.{}",
-        example("fee(1)", 4)
-    );
-    project(&bands)
-        .start(
-            &model(
-                &[],
-                &["def fee(kilos):\n    return 4 if kilos <= 2 else 15 if kilos > 10 else 7\n"],
-            ),
-            &[],
-        )
-        .exits(5)
-        .says("`15` is not exercised");
+        .says("pass without the change too");
 }
 
 #[test]
@@ -222,7 +150,7 @@ fn no_keyword_grants_a_verdict() {
         project(intent)
             .start(&server, &[])
             .exits(5)
-            .says("no check fails on the parent");
+            .says("pass without the change too");
     }
 }
 
@@ -325,14 +253,14 @@ fn silence_is_no_approval() {
             &[],
         )
         .exits(5)
-        .says("has no test of its own");
+        .says("pass without the change too");
     let site = project(&format!(
         "## Requirements\n\n- {TRIPLE}- `half` halves.\n\n  ```\n  $ python3 -c 'import calc; print(calc.half(8))'\n  4\n  ```\n"
     ));
     site.start(&model(&[test(&["triple(2), 7"])], &[TRIPLER]), &["--merge"])
         .exits(5)
         .says("1 verified")
-        .says("never passed");
+        .says("a second reading disagrees");
     assert!(!site.read("calc.py").contains("triple"));
 }
 

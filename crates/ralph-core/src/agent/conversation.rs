@@ -181,7 +181,7 @@ impl Conversation {
             // The model may need again what it can no longer see.
             self.pivot = Pivot::default();
         }
-        let adapter = self.task.adapter.as_ref();
+        let adapter = self.task.adapter.as_ref().filter(|_| !self.task.has_tools);
         let checks = self.task.checks.as_ref();
         let request = Request {
             purpose: adapter.map_or(self.task.purpose, Adapter::purpose),

@@ -129,3 +129,25 @@ pub(crate) fn without_tests(tree: &Snapshot, path: &str, names: &[String]) -> Re
         .into(),
     )
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_case_is_not_added_twice_under_any_name() {
+        let old = "def test_a():\n    assert f(7)\n";
+        let (_folder, tree) = crate::tree_of(&[("test_it.py", old)]);
+        let table: [(&str, &[&str]); 3] = [
+            (old, &["test_a"]),
+            ("def test_b():\n    assert f(7)\n", &["test_a"]),
+            ("def test_a():\n    assert f(8)\n", &["test_a", "test_a_2"]),
+        ];
+        for (block, cases) in table {
+            assert_eq!(
+                test_cases("test_it.py", &with_test(&tree, "test_it.py", block)),
+                cases
+            );
+        }
+    }
+}

@@ -49,7 +49,10 @@ fn subject_and_body(summary: &str, title: &str) -> (String, Option<String>) {
     };
     let subject = one_line(subject.trim_end_matches(['.', ';']), LONGEST_SUBJECT);
     let body = one_line(body, LONGEST_BODY);
-    (subject, Some(body).filter(|body| !body.is_empty()))
+    (
+        subject,
+        Some(body).filter(|body| !body.is_empty() && !body.ends_with(':')),
+    )
 }
 
 fn list(items: impl Iterator<Item = String>) -> String {

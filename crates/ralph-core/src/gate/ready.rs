@@ -4,7 +4,7 @@ use super::old_tests::{self, How};
 use super::{Diff, Gate, Passed, Renames, Steadiness, message, removals};
 use crate::checks::{Checker, Hooked, conventional};
 use crate::state::{GeneratedTest, Sensitive};
-use crate::work::{Candidate, Check, Rejection, Standard, Step};
+use crate::work::{Check, Rejection, Standard, Step};
 use crate::workspace::{Snapshot, Workspace};
 use crate::{Checkpoint, Error, Event, Result};
 
@@ -15,7 +15,9 @@ const MOST_HOOK_RUNS: usize = 4;
 pub(crate) struct Submission<'a> {
     pub standard: &'a Standard,
     pub step: &'a Step,
-    pub candidate: &'a Candidate,
+    pub tree: &'a Snapshot,
+    /// What the model said of it, for the commit's message.
+    pub summary: &'a str,
     /// The run's generated tests so far.
     pub generated: &'a [GeneratedTest],
     /// The last commit with tests that were rewritten without sight of the candidate.
@@ -63,7 +65,7 @@ pub(crate) fn judge(
     workspace: &Workspace,
     submission: &Submission,
 ) -> Result<Result<Ready, Rejection>> {
-    let tree = &submission.candidate.tree;
+    let tree = submission.tree;
     let mut passed = Vec::new();
     let verdict = match checkpoints(
         checker,
@@ -138,12 +140,7 @@ fn obey_hooks(
     mut passed: Passed,
 ) -> Result<Result<Ready, Rejection>> {
     let diff = Diff::new(&workspace.head, &passed.tree);
-    let mut message = message::write(
-        submission.step,
-        &submission.candidate.summary,
-        &diff,
-        &passed.tests,
-    );
+    let mut message = message::write(submission.step, submission.summary, &diff, &passed.tests);
     if diff.paths.is_empty() {
         return Ok(Ok(Ready { passed, message }));
     }

@@ -151,7 +151,7 @@ impl Iteration<'_> {
             match self.pass_the_gate(&mut candidate)? {
                 Ok(rival) => self.weigh(rival, contest)?,
                 // A model without tools does better afresh than with a repair.
-                Err(_) if self.agent.uses_the_adapter() => {}
+                Err(_) if self.uses_the_adapter => {}
                 Err(rejection) => drop(lanes.reject(self.agent, &feedback_on(&rejection))?),
             }
         }

@@ -17,6 +17,8 @@ pub(super) struct Iteration<'a> {
     pub workspace: &'a Workspace,
     pub journal: &'a mut Journal,
     pub step: Step,
+    /// The model has no tools in this iteration.
+    pub uses_the_adapter: bool,
     /// The best candidate that has passed the gate. It is committed when the iteration ends.
     pub held: Option<Accepted>,
     /// The last commit with old tests rewritten, once a conversation has been asked to do that.
@@ -34,6 +36,7 @@ pub(super) fn run(
     let step = choose_step(goal, agent, judge, workspace, journal)?;
     journal.note_step(&step)?;
     let mut iteration = Iteration {
+        uses_the_adapter: agent.uses_the_adapter(),
         agent,
         judge,
         workspace,
@@ -203,12 +206,12 @@ impl Iteration<'_> {
             self.judge
                 .checker
                 .remember_only(&[self.workspace.base.id(), self.workspace.head.id()]);
-        } else if self.agent.uses_the_adapter() {
+        } else if self.uses_the_adapter {
             // It has made good work worse, and without tools it has no way back.
             return Ok(true);
         }
         // A small model that has copied its code goes on copying it. A fresh sample costs less, and does better.
-        let is_copying = self.agent.uses_the_adapter() && (is_a_copy || !is_new);
+        let is_copying = self.uses_the_adapter && (is_a_copy || !is_new);
         if !is_copying && lanes.reject(self.agent, &feedback)? {
             self.journal.note_attempt(&goal, "repair");
         }

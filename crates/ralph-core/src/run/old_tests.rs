@@ -32,6 +32,18 @@ impl Iteration<'_> {
         Ok(!paths.is_empty())
     }
 
+    /// A conversation's own files lack the updates, so each later candidate of it gets them again.
+    pub(super) fn with_updated_tests(&self, tree: &Snapshot) -> Result<Snapshot> {
+        let head = &self.workspace.head;
+        let tree = retire::without(tree, &self.step.retires)?;
+        match &self.rewritten {
+            Some(rewritten) => {
+                edit::with_rewritten_tests(head, &tree, rewritten, &rewritten.changed(head))
+            }
+            None => Ok(tree),
+        }
+    }
+
     /// The last commit, as a conversation leaves it that was asked whether the intent outdates these tests.
     fn rewrite_old_tests(&mut self, outdated: &[String]) -> Result<Snapshot> {
         self.journal.events.note("Old tests may be out of date. A conversation that has not seen the code looks at them.");

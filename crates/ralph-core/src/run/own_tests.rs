@@ -13,7 +13,7 @@ impl Iteration<'_> {
     /// Counts a failure of the candidate's own test. True if that test is now to be left out.
     pub(super) fn gives_up_own_test(&mut self) -> bool {
         self.told.own_test_failures += 1;
-        self.agent.uses_the_adapter() || self.told.own_test_failures > MOST_FAILURES
+        self.uses_the_adapter || self.told.own_test_failures > MOST_FAILURES
     }
 
     /// From now on a failing test of the model's own is left out at once.

@@ -7,7 +7,7 @@ use crate::code::is_result_of;
 use crate::gate::{self, Submission};
 use crate::state::GeneratedTest;
 use crate::verdict::{Landed, where_now};
-use crate::work::{Candidate, Check, Goal, Step};
+use crate::work::{Check, Goal, Step};
 use crate::workspace::{Snapshot, Workspace};
 use crate::{Requirement, Result, edit};
 
@@ -102,10 +102,7 @@ pub(super) fn lapsed(
     if retires.is_empty() {
         return Ok(());
     }
-    let candidate = Candidate {
-        tree: without(&workspace.head, &retires)?,
-        summary: String::new(),
-    };
+    let tree = without(&workspace.head, &retires)?;
     let text = "The requirements that they were written for have changed.".to_owned();
     let step = Step {
         goal: Goal {
@@ -121,7 +118,8 @@ pub(super) fn lapsed(
     let submission = Submission {
         standard: &judge.standard,
         step: &step,
-        candidate: &candidate,
+        tree: &tree,
+        summary: "",
         generated: &journal.ledger.tests(),
         rewritten: None,
     };

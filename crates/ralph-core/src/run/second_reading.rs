@@ -321,11 +321,18 @@ fn cover_a_sole_sentence(
     judge: &mut Judge,
     reading: &mut SecondReading,
 ) -> Result<()> {
-    if reading.sentences.len() != 1 || reading.checks.iter().all(|check| !check.covers.is_empty()) {
+    let intent = &judge.standard.intent;
+    let mut read = intent
+        .requirements
+        .iter()
+        .filter(|requirement| reading.requirements.contains(&requirement.key()));
+    let is_sole =
+        reading.sentences.len() == 1 && read.all(|requirement| requirement.sentences().len() == 1);
+    if !is_sole || reading.checks.iter().all(|check| !check.covers.is_empty()) {
         return Ok(());
     }
     let is_evident = match &subject.before {
-        _ if judge.standard.intent.requirements.len() == 1 => true,
+        _ if intent.requirements.len() == 1 => true,
         Some(before) => agreement::fails_on(
             &mut judge.checker,
             before,

@@ -9,6 +9,7 @@ use crate::gate::{self, Ready, Submission};
 use crate::state::{GeneratedTest, SecondReading};
 use crate::verdict::{Landed, pieces, sensitivity, users_checks};
 use crate::work::{Aim, Candidate, Check, Failed, Rejection, Step};
+use crate::workspace::Snapshot;
 use crate::{Checkpoint, Result, edit, one_line};
 
 /// A model that changes nothing against a failing second reading is asked again this often.
@@ -73,13 +74,9 @@ impl Iteration<'_> {
         candidate: &mut Candidate,
     ) -> Result<Result<Accepted, Rejection>> {
         let head = &self.workspace.head;
-        let is_free = |name: &str| !self.journal.project.folder.join(name).exists();
-        candidate.tree =
-            edit::with_scaffold(head, &candidate.tree, &self.judge.intent(), &is_free)?;
-        candidate.tree =
-            self.judge
-                .checker
-                .with_lock(&self.workspace.base, head, &candidate.tree)?;
+        let written = self.with_updated_tests(&candidate.tree)?;
+        candidate.tree = self.completed(&written)?;
+        let added = candidate.tree.changed(&written);
         self.find_language(&candidate.tree);
         let mut verdict = self.gate(candidate)?;
         if let Err(rejection) = &verdict
@@ -100,7 +97,9 @@ impl Iteration<'_> {
                 "a test of the model's own fails, and was left out: {}",
                 failing.name()
             ));
-            candidate.tree = tree;
+            // What Ralph added may have been for that test alone.
+            candidate.tree =
+                self.completed(&tree.taking(&written, added.iter().map(String::as_str))?)?;
             verdict = self.gate(candidate)?;
         }
         self.journal
@@ -109,6 +108,16 @@ impl Iteration<'_> {
             Ok(ready) => Ok(Ok(self.accepted(ready, caveats)?)),
             Err(rejection) => Ok(Err(rejection)),
         }
+    }
+
+    /// `tree` with the manifest, lock file and other such files that it needs.
+    fn completed(&mut self, tree: &Snapshot) -> Result<Snapshot> {
+        let head = &self.workspace.head;
+        let is_free = |name: &str| !self.journal.project.folder.join(name).exists();
+        let tree = edit::with_scaffold(head, tree, &self.judge.intent(), &is_free)?;
+        self.judge
+            .checker
+            .with_lock(&self.workspace.base, head, &tree)
     }
 
     /// Puts a candidate in the project's format, and before the five checkpoints.
@@ -135,10 +144,20 @@ impl Iteration<'_> {
             .as_ref()
             .map(|tree| checker.formatted(head, tree))
             .transpose()?;
+        // A model without tools is asked for no summary. What it says before its code can only explain the step.
+        let summary = match self.uses_the_adapter && self.step.goal.aim != Aim::Score {
+            true => format!(
+                "{}\n\n{}",
+                one_line(&self.step.title, 72),
+                candidate.summary
+            ),
+            false => candidate.summary.clone(),
+        };
         let submission = Submission {
             standard: &self.judge.standard,
             step: &self.step,
-            candidate,
+            tree: &candidate.tree,
+            summary: &summary,
             generated: &self.journal.ledger.tests(),
             rewritten: rewritten.as_ref(),
         };
@@ -205,9 +224,6 @@ impl Iteration<'_> {
     fn take(&mut self, accepted: Accepted, said: &str) -> Result<Judged> {
         let tree = accepted.ready.tree().clone();
         let earlier = self.held.replace(accepted);
-        if !matches!(self.step.goal.aim, Aim::Requirement(_)) || !self.step.finishes {
-            return Ok(Judged::Taken);
-        }
         let known = earlier
             .as_ref()
             .and_then(|earlier| earlier.landed.reading.clone());
@@ -215,6 +231,9 @@ impl Iteration<'_> {
         if self.lacks_a_test()? && !self.told.missing_test {
             self.told.missing_test = true;
             return Ok(self.advise(NO_TEST.to_owned(), Wants::Test));
+        }
+        if !self.step.finishes {
+            return Ok(Judged::Taken);
         }
         let Some(mut reading) = self.second_reading(known.clone())? else {
             return Ok(Judged::Taken);

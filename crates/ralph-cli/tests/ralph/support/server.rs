@@ -114,6 +114,16 @@ impl Server {
         Self::coding(answers).able_to("tools")
     }
 
+    /// The same, with this answer to each request for tests.
+    pub(crate) fn working_beside(answers: Vec<Answer>, reading: Answer) -> Self {
+        let server = Self::new(move |call| match call.kind {
+            Kind::Code => answers[call.number.min(answers.len() - 1)].clone(),
+            Kind::Test => reading.clone(),
+            _ => super::text("{}"),
+        });
+        server.able_to("tools")
+    }
+
     pub(crate) fn of(
         flavour: Flavour,
         window: usize,

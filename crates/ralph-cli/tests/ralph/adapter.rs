@@ -1,0 +1,84 @@
+//! A model without tools: it writes the code first, and a report's own call judges its attempts.
+
+use crate::support::*;
+
+const REPORT: &str = "Ich rief `half(5)` auf und wollte `2.5`, bekam aber `2`.\n";
+const FIXED: &str = "def half(n):\n    return n / 2\n";
+
+fn project(report: &str) -> Site {
+    Site::with(&[
+        ("intent.md", report),
+        ("shop/__init__.py", ""),
+        ("shop/calc.py", CALC),
+    ])
+}
+
+/// Gives these bodies in turn, and this test whenever it is asked for one.
+fn model(bodies: &[&str], test: &str) -> Server {
+    let bodies: Vec<Answer> = bodies.iter().map(|body| code(body)).collect();
+    let test = code(test);
+    Server::new(move |call| match call.kind {
+        Kind::Code => bodies[call.number.min(bodies.len() - 1)].clone(),
+        Kind::Test => test.clone(),
+        _ => text("{}"),
+    })
+}
+
+#[test]
+fn the_code_comes_first_and_its_test_gets_the_real_import() {
+    for import in ["", "from your_module import half"] {
+        let site = project(REPORT);
+        let server = model(&[FIXED], &unit_test(import, "it", &["half(5), 2.5"]));
+        site.start(&server, &[]).exits(0);
+        let calls = server.all_calls();
+        assert_eq!((calls[0].kind, calls[1].kind), (Kind::Code, Kind::Test));
+        assert!(calls[1].last().contains("from shop.calc import half"));
+        assert!(
+            site.committed("tests/test_calc.py")
+                .contains("from shop.calc import half")
+        );
+    }
+}
+
+#[test]
+fn a_broken_test_never_holds_the_fix_back() {
+    for test in [
+        unit_test("import nowhere", "it", &["half(5), 2.5"]),
+        unit_test("", "it", &["half(5), 9"]),
+    ] {
+        let site = project(REPORT);
+        site.start(&model(&[FIXED], &test), &[])
+            .exits(5)
+            .says("was left out");
+        assert_eq!(
+            (
+                site.changed().as_str(),
+                site.committed("shop/calc.py").as_str()
+            ),
+            ("shop/calc.py\n", FIXED)
+        );
+    }
+}
+
+#[test]
+fn the_reports_call_judges_attempts_and_verifies_nothing() {
+    let site = project(REPORT);
+    let server = model(&[CALC, "def half(n):\n    return n\n", FIXED], "");
+    site.start(&server, &[])
+        .exits(5)
+        .says("`half(5)` gives `5`. It should give `2.5`.");
+    assert_eq!(site.committed("shop/calc.py"), FIXED);
+    // A copy of the faulty code ends its conversation.
+    assert_eq!(server.calls(Kind::Code)[1].turn(), 0);
+}
+
+#[test]
+fn a_wrong_guess_at_the_wanted_value_does_not_stop_the_work_for_good() {
+    let site = project("On my machine `half(5)` gives `3`, which is rounded.\n");
+    site.start(
+        &model(&[FIXED], &unit_test("", "it", &["half(5), 2.5"])),
+        &[],
+    )
+    .exits(0);
+    assert_eq!(site.committed("shop/calc.py"), FIXED);
+}
