@@ -28,7 +28,7 @@ fn model(bodies: &[&str], test: &str) -> Server {
 fn the_code_comes_first_and_its_test_gets_the_real_import() {
     for import in ["", "from your_module import half"] {
         let site = project(REPORT);
-        let server = model(&[FIXED], &unit_test(import, "it", &["half(5), 2.5"]));
+        let server = model(&[FIXED], &unit_test(import, "it", &["half(7), 3.5"]));
         site.start(&server, &[]).exits(0);
         let calls = server.all_calls();
         assert_eq!((calls[0].kind, calls[1].kind), (Kind::Code, Kind::Test));
@@ -76,9 +76,21 @@ fn the_reports_call_judges_attempts_and_verifies_nothing() {
 fn a_wrong_guess_at_the_wanted_value_does_not_stop_the_work_for_good() {
     let site = project("On my machine `half(5)` gives `3`, which is rounded.\n");
     site.start(
-        &model(&[FIXED], &unit_test("", "it", &["half(5), 2.5"])),
+        &model(&[FIXED], &unit_test("", "it", &["half(7), 3.5"])),
         &[],
     )
     .exits(0);
     assert_eq!(site.committed("shop/calc.py"), FIXED);
+}
+
+#[test]
+fn a_reading_that_only_repeats_the_call_which_chose_the_fix_verifies_nothing() {
+    let fitted = "def half(n):\n    return n / 2 if n == 5 else n // 2\n";
+    project(REPORT)
+        .start(
+            &model(&[fitted], &unit_test("", "it", &["half(5), 2.5"])),
+            &[],
+        )
+        .exits(5)
+        .says("only the call that the text states shows the fix");
 }

@@ -21,6 +21,7 @@ use crate::workspace::Snapshot;
 const FEW_FILES: usize = 8;
 /// Reading is most of a local model's time, so more of a file than this is shown only when the model asks.
 const EXCERPT_TOKENS: usize = 1200;
+const OUTLINED_FILES: usize = 6;
 /// An intent that the model can keep in mind whole.
 const SHORT_INTENT_BYTES: usize = 2500;
 
@@ -239,6 +240,7 @@ impl Brief {
             ..
         } = &*self.reproduction;
         let is_news = *tried > 0
+            && !output.trim().is_empty()
             && self.head.id() == self.base.id()
             && (*alike == 0 || output.contains("File \""));
         let lead = if *alike > 0 {
@@ -274,51 +276,26 @@ impl Brief {
         notes.into_iter().chain(steering).collect()
     }
 
-    /// A line for each file that bears on the step.
+    /// A line for each source file that bears on the step, and one for the documents and the files at the top.
     pub(super) fn project_outline(&self, text: &str, tokens: &mut Allowance) -> String {
-        let (mut share, query) = (
-            tokens.share((tokens.window() / 6).min(600)),
-            &Query::new(text),
-        );
-        let others = self
-            .head
-            .paths()
-            .filter(|path| !path.contains('/') && !is_source(path) && !path.starts_with('.'));
-        let is_page = |path: &str| {
-            matches!(extension(path), "md" | "rst" | "adoc")
-                || path.to_lowercase().contains("change")
-        };
-        let pages = self
-            .index
-            .nearest(&self.head, &is_page, text)
-            .into_iter()
-            .filter(|path| path.contains('/'))
-            .take(3);
+        let mut share = tokens.share((tokens.window() / 6).min(600));
+        let mut lines = Vec::new();
         let ranked = rank(&self.index, &self.head, text, &self.reproduction.ran);
-        let paths = ranked
-            .iter()
-            .take(8)
-            .map(|file| file.path.clone())
-            .chain(pages)
-            .chain(others.take(8).map(str::to_owned));
-        let lines = paths.map(|path| {
-            let likely = ranked.iter().find(|file| {
-                file.path == path && self.is_large_project() && !file.definitions.is_empty()
-            });
-            let names = likely.map(|file| {
-                file.definitions
-                    .iter()
-                    .take(4)
-                    .map(|(_, name)| name.as_str())
-                    .collect::<Vec<_>>()
-                    .join(", ")
-            });
-            names.map_or_else(
-                || view::summary(&path, &self.head.text(&path).unwrap_or_default(), query),
-                |names| format!("{path}: {names}"),
-            )
-        });
+        for (place, file) in ranked.iter().take(OUTLINED_FILES).enumerate() {
+            let count = if place < OUTLINED_FILES / 2 { 4 } else { 1 };
+            let definitions = file.definitions.iter().take(count);
+            let names: Vec<&str> = definitions.map(|(_, name)| name.as_str()).collect();
+            if names.is_empty() || !self.is_large_project() {
+                let source = self.head.text(&file.path).unwrap_or_default();
+                lines.push(view::summary(&file.path, &source, &Query::new(text)));
+            } else {
+                lines.push(format!("{}: {}", file.path, names.join(", ")));
+            }
+        }
+        lines.push(self.other_files(text).join(", "));
         let outline: String = lines
+            .iter()
+            .filter(|line| !line.is_empty())
             .take_while(|line| share.take(line))
             .map(|line| format!("- {line}\n"))
             .collect();
@@ -328,6 +305,24 @@ impl Brief {
         } else {
             format!("Files in the project:\n{outline}")
         }
+    }
+
+    /// The documents nearest to `text`, and the files at the top that are no source.
+    fn other_files(&self, text: &str) -> Vec<String> {
+        let is_document = |path: &str| {
+            matches!(extension(path), "md" | "rst" | "adoc")
+                || path.to_lowercase().contains("change")
+        };
+        let nearest = self.index.nearest(&self.head, &is_document, text);
+        let documents = nearest.into_iter().filter(|path| path.contains('/'));
+        let at_the_top = self
+            .head
+            .paths()
+            .filter(|path| !path.contains('/') && !is_source(path) && !path.starts_with('.'));
+        documents
+            .take(3)
+            .chain(at_the_top.take(8).map(str::to_owned))
+            .collect()
     }
 
     /// The step's first file, after those that it must work with: the tests at stake, and what the examples use.
@@ -368,11 +363,16 @@ impl Brief {
         paths.retain(|path| seen.insert(path.clone()) && !is_secret(path));
         let mut views = Vec::new();
         for path in paths {
-            let most = self.share_of(&path, tokens) / if views.is_empty() { 1 } else { 2 };
-            let source = tree
-                .text(&path)
-                .filter(|source| !source.trim().is_empty() && most > 60);
-            views.extend(source.map(|source| view::file(&path, &source, query, tokens, most)));
+            let source = tree.text(&path).unwrap_or_default();
+            let mut most = self.share_of(&path, tokens) / if views.is_empty() { 1 } else { 2 };
+            // A model that is shown most of a file reads all of it again.
+            let more = (most * 3 / 2).min(tokens.left / 2);
+            if tokens.size(&source) < more {
+                most = most.max(more);
+            }
+            if !source.trim().is_empty() && most > 60 {
+                views.push(view::file(&path, &source, query, tokens, most));
+            }
         }
         views.reverse();
         views

@@ -164,6 +164,7 @@ pub(crate) fn in_lines(path: &str, source: &str, lines: &[Range<usize>]) -> Vec<
             "operator" | "literal" if swapped().is_some() => {
                 found.extend(swapped().map(|replacement| Mutant { range, replacement }))
             }
+            "literal" if is_error_message(*node, text) => {}
             "literal" if text.ends_with(['"', '\'', '`']) => strings.push(Mutant {
                 range: range.end - 1..range.end - 1,
                 replacement: "~".to_owned(),
@@ -181,9 +182,29 @@ pub(crate) fn in_lines(path: &str, source: &str, lines: &[Range<usize>]) -> Vec<
     found
 }
 
+/// An intent seldom states the wording of an error, so no check can be asked to notice another.
+fn is_error_message(literal: tree_sitter::Node, text: &str) -> bool {
+    let mut around = std::iter::successors(literal.parent(), tree_sitter::Node::parent);
+    text.contains(' ')
+        && around.any(|node| matches!(node.kind(), "raise_statement" | "throw_statement"))
+}
+
 #[cfg(test)]
 mod tests {
     use super::{changed, in_lines};
+
+    #[test]
+    fn the_wording_of_an_error_is_not_mutated() {
+        let table = [
+            ("a.py", "raise ValueError('no dots here')\n", 0),
+            ("a.js", "throw new Error('no dots here');\n", 0),
+            ("a.py", "print('no dots here')\n", 1),
+        ];
+        for (path, source, count) in table {
+            let whole = 0..source.len();
+            assert_eq!(in_lines(path, source, &[whole]).len(), count, "{source}");
+        }
+    }
 
     #[test]
     fn only_changed_lines_are_mutated_in_each_language() {

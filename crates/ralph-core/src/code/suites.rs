@@ -381,12 +381,9 @@ impl Suite {
     ) -> Option<String> {
         let template = self.test_file.as_ref().filter(|_| self.one.is_some())?;
         let project = project_of(tree, source);
-        let tests = self
-            .files(tree)
-            .iter()
-            .copied()
-            .filter(|path| project_of(tree, path) == project)
-            .max_by_key(|path| kinship(path, source))
+        let mut files = self.files(tree);
+        files.retain(|path| project_of(tree, path) == project);
+        let tests = neighbour_of(source, &files, project.len())
             .map_or(format!("{project}tests/"), |path| {
                 folder_of(path).to_owned()
             });
@@ -405,5 +402,50 @@ impl Suite {
         names
             .map(|name| template.replace("{name}", &name))
             .find(|path| !tree.has(path))
+    }
+}
+
+/// The test file that is nearest to `source`. One that is far from most tests may be only a sample in the docs.
+/// All the paths begin with the project's folder, of `project_length` bytes.
+fn neighbour_of<'a>(source: &str, tests: &[&'a str], project_length: usize) -> Option<&'a str> {
+    let top_of = |path: &str| {
+        path.get(project_length..)?
+            .split_once('/')
+            .map(|(top, _)| top.to_owned())
+    };
+    let mut counts = BTreeMap::<_, usize>::new();
+    for path in tests {
+        *counts.entry(top_of(path)).or_default() += 1;
+    }
+    let nearness = |path: &&str| {
+        let top = top_of(path);
+        (top == top_of(source), counts[&top], kinship(path, source))
+    };
+    tests.iter().copied().max_by_key(nearness)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::neighbour_of;
+
+    #[test]
+    fn a_new_test_goes_where_the_project_keeps_its_tests() {
+        let tests = [
+            "doc/parser/test_sample.py",
+            "shop/tests/test_cart.py",
+            "testing/test_a.py",
+            "testing/lexer/test_b.py",
+        ];
+        let table = [
+            ("src/parser/rules.py", "testing/"),
+            ("src/lexer/rules.py", "testing/lexer/"),
+            ("shop/cart.py", "shop/tests/"),
+        ];
+        for (source, folder) in table {
+            assert!(
+                neighbour_of(source, &tests, 0).unwrap().starts_with(folder),
+                "{source}"
+            );
+        }
     }
 }

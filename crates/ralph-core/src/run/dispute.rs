@@ -263,7 +263,7 @@ impl Iteration<'_> {
                 self.agent,
                 &brief,
                 &self.step,
-                dispute::code_of(reading, check),
+                reading.code_of(check),
                 &failure,
             )? {
                 let name = one_line(&check.as_check().name(), 120);

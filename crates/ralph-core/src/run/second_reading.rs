@@ -374,8 +374,8 @@ fn question_on(reading: &SecondReading, unanswered: &[usize]) -> String {
     };
     format!(
         "No test case covers these sentences, and they are not set aside:\n{}\n\
-         Reply with one code block: a new file with a test case for each, under its `covers:` comment. \
-         If one asks for nothing, put its number in a `set aside:` comment.",
+         Does such a sentence state a result or a rule of its own? If not, reply only `set aside: ` and its number. \
+         If so, reply with one code block: a new file with a test case for it, under a `covers:` comment.",
         unanswered.iter().map(line).collect::<String>()
     )
 }

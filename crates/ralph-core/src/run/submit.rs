@@ -340,7 +340,7 @@ impl Iteration<'_> {
             || !self.step.checks.is_empty()
             || held.landed.repairs_suite
             || !held.caveats.is_empty()
-            || !self.journal.ledger.tests_of(&self.step.goal.key).is_empty();
+            || self.step.goal.disagreement.is_some();
         if files.is_empty() || has_checks || !self.may_have_a_test() {
             return Ok(false);
         }

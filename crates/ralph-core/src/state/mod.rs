@@ -374,6 +374,9 @@ pub(crate) struct Progress {
     /// The pieces of code that its own commits changed, each as a path and a name.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub pieces: Vec<String>,
+    /// Its attempts were chosen by a call that its text states, so that call is no evidence.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub was_chosen_by_its_call: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

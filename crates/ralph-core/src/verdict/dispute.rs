@@ -61,16 +61,6 @@ pub(crate) fn inputs(reading: &SecondReading, names: &[String]) -> Vec<String> {
     failing.filter_map(input).take(MOST_INPUTS).collect()
 }
 
-/// The code of a check.
-pub(crate) fn code_of<'a>(reading: &'a SecondReading, check: &ReadingCheck) -> &'a str {
-    let source = &reading.files[&check.path];
-    let cases = test_source::cases(&check.path, source);
-    let case = cases
-        .into_iter()
-        .find(|case| Some(&case.name) == check.name.as_ref());
-    case.map_or(source, |case| &source[case.range])
-}
-
 /// The lines of its own file that a check's failure points at.
 fn failing_lines(check: &ReadingCheck) -> Vec<usize> {
     let places = Query::new(check.failure().unwrap_or_default()).places;

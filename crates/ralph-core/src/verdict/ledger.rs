@@ -316,6 +316,7 @@ impl Ledger {
         state.attempts = Attempts::default();
         state.progress.settled = step.finishes;
         state.progress.draft = None;
+        state.progress.was_chosen_by_its_call |= step.reported_call.is_some();
         state.progress.repaired_suite |= landed.repairs_suite;
         state.progress.pieces.extend(landed.pieces.clone());
         state.tests.extend(landed.tests.clone());

@@ -2,6 +2,8 @@
 //!
 //! The list is made of comments: `covers: 1, 2` at a test case, and `set aside: 3` anywhere in the reply.
 
+use std::ops::Range;
+
 use super::sentences::called_by;
 use crate::Intent;
 use crate::code::syntax::{asserts, marked};
@@ -98,17 +100,28 @@ impl SecondReading {
             .collect();
         let mut found = Vec::new();
         let cases = test_source::cases(path, &source);
+        let start_of_cases = cases.first().map_or(source.len(), |case| case.range.start);
+        let comments = marked(path, &source, &["comment"]).into_iter();
+        let heading: Vec<&str> = comments
+            .filter(|comment| comment.end <= start_of_cases)
+            .map(|comment| &source[comment])
+            .collect();
+        let heading = heading.join("\n");
+        let has_own_lists = cases
+            .iter()
+            .any(|case| !covered_in(&case.comments.join("\n"), count).is_empty());
         if cases.is_empty() && asserts(path, &source) {
-            let comments = marked(path, &source, &["comment"]);
-            let label: Vec<&str> = comments
-                .into_iter()
-                .map(|comment| &source[comment])
-                .collect();
-            found.push((None, label.join("\n"), source.as_str()));
+            found.push((None, heading.clone(), source.as_str()));
         }
         for case in cases.into_iter().filter(|case| case.does_something) {
             let own_name = case.name.rsplit_once('_').map_or("", |(name, _)| name);
-            let label = format!("{own_name}\n{}", case.comments.join("\n"));
+            // A list at the top of the file is for all of its cases, unless they have their own.
+            let comments = if has_own_lists {
+                case.comments.join("\n")
+            } else {
+                heading.clone()
+            };
+            let label = format!("{own_name}\n{comments}");
             found.push((Some(case.name), label, &source[case.range]));
         }
         for (name, label, code) in found {
@@ -142,6 +155,18 @@ impl SecondReading {
         for at in set_aside_in(reply, self.sentences.len()) {
             self.sentences[at].is_set_aside = true;
         }
+    }
+
+    /// Where a check stands in its file.
+    pub(super) fn range_of(&self, check: &ReadingCheck) -> Range<usize> {
+        let source = &self.files[&check.path];
+        let mut cases = test_source::cases(&check.path, source).into_iter();
+        let case = cases.find(|case| Some(&case.name) == check.name.as_ref());
+        case.map_or(0..source.len(), |case| case.range)
+    }
+
+    pub(crate) fn code_of(&self, check: &ReadingCheck) -> &str {
+        &self.files[&check.path][self.range_of(check)]
     }
 
     /// The first check that ran for the sentence at `position`.
@@ -259,7 +284,12 @@ pub(super) mod tests {
     fn each_sentence_is_covered_set_aside_or_left_open() {
         let intent = intent("`triple(n)` triples. Negatives fail. Thanks!");
         let body = "def test_a():\n    assert triple(2) == 6\n";
-        let table: [(String, &[usize]); 8] = [
+        let table: [(String, &[usize]); 10] = [
+            (format!("# covers: 1, 2\nimport calc\n\n\n{body}"), &[2]),
+            (
+                format!("# covers: 1, 2\nimport calc\n\n\n# covers: 2\n{body}"),
+                &[0, 2],
+            ),
             (format!("# covers: 1, 2\n{body}# set aside: 3\n"), &[]),
             (format!("# Covers 1-3\n{body}"), &[]),
             (format!("# Sentences 1 and 2\n{body}"), &[2]),

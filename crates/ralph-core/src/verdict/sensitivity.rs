@@ -3,14 +3,14 @@
 use std::time::{Duration, Instant};
 
 use super::agreement::{fails_on, with_reading};
-use super::dispute::code_of;
 use super::pieces::{self, Piece};
 use super::{Ledger, where_now};
 use crate::checks::Checker;
 use crate::code::mutants::{self, Mutant};
+use crate::code::syntax;
 use crate::intent::code_names;
 use crate::state::{CheckOutcome, ReadingCheck, SecondReading, Sensitivity};
-use crate::text::{fingerprint, has_word};
+use crate::text::{fingerprint, has_word, squeezed};
 use crate::work::{Check, Standard};
 use crate::workspace::Snapshot;
 use crate::{Intent, Result};
@@ -31,6 +31,8 @@ pub(crate) struct Work<'a> {
     places: Vec<String>,
     /// The coder's tests and the user's examples that pass. They help to catch mutations.
     other_checks: Vec<Check>,
+    /// The keys of the requirements whose attempts were chosen by a call that their text states.
+    chosen_by_a_call: Vec<String>,
 }
 
 impl<'a> Work<'a> {
@@ -51,12 +53,15 @@ impl<'a> Work<'a> {
         other_checks.truncate(MOST_OTHER_CHECKS);
         let failing = checker.failing(tree, &other_checks)?;
         other_checks.retain(|check| !failing.contains(check));
+        let mut chosen_by_a_call = reading.requirements.clone();
+        chosen_by_a_call.retain(|key| ledger.progress(key).was_chosen_by_its_call);
         Ok(Self {
             intent: &standard.intent,
             parent: ledger.parent_of(reading, &standard.base)?,
             tree,
             places: ledger.places_of(reading),
             other_checks,
+            chosen_by_a_call,
         })
     }
 }
@@ -124,6 +129,17 @@ pub(crate) fn measure(
                 continue;
             }
         }
+        if work.chosen_by_a_call.contains(&key) {
+            let mut unseen = checks.clone();
+            unseen.retain(|check| has_a_new_value(reading, check, &requirement.text));
+            if !fails_on(checker, &work.parent, reading, &unseen)? {
+                found.gaps.insert(
+                    key,
+                    "only the call that the text states shows the fix".to_owned(),
+                );
+                continue;
+            }
+        }
         pieces.extend(older);
         noticed_by.extend(checks.iter().map(|check| (*check).clone()));
         let hollowed = called(&pieces, reading, &checks);
@@ -181,13 +197,25 @@ fn by_file(checks: &[ReadingCheck]) -> Vec<Check> {
         .collect()
 }
 
+/// Whether a check has a literal that `text` does not have.
+fn has_a_new_value(reading: &SecondReading, check: &ReadingCheck, text: &str) -> bool {
+    let source = &reading.files[&check.path];
+    let code = syntax::without_comments(&check.path, source);
+    let case = reading.range_of(check);
+    let text = squeezed(text);
+    let literals = syntax::marked(&check.path, source, &["literal"]).into_iter();
+    literals
+        .filter(|range| case.contains(&range.start))
+        .any(|range| !text.contains(&squeezed(&code[range])))
+}
+
 /// The functions with a new body that these checks name.
 fn called<'a>(
     pieces: &'a [Piece],
     reading: &SecondReading,
     checks: &[&ReadingCheck],
 ) -> Vec<&'a Piece> {
-    let code: String = checks.iter().map(|check| code_of(reading, check)).collect();
+    let code: String = checks.iter().map(|check| reading.code_of(check)).collect();
     pieces
         .iter()
         .filter(|piece| piece.changed.has_new_body && has_word(&code, piece.own_name()))

@@ -48,7 +48,10 @@ pub(crate) fn repairs_suite(
     parent: &Snapshot,
     tree: &Snapshot,
 ) -> Result<bool> {
-    Ok(!checker.suite(parent)?.passed && checker.suite(&as_written(tree, base)?)?.passed)
+    // The gate has run the first two, so only the last costs time.
+    Ok(!checker.suite(parent)?.passed
+        && checker.suite(tree)?.passed
+        && checker.suite(&as_written(tree, base)?)?.passed)
 }
 
 /// What passed from the start shows no fix, and what was only taken for an example shows nothing unless it failed.

@@ -83,6 +83,17 @@ mod tests {
     }
 
     #[test]
+    fn the_result_of_a_long_edit_shows_its_ends() {
+        let mut bench = Bench::with(&[("a.txt", "first\nold\nlast\n")]);
+        let new = "1\n2\n3\n4\n5\n6\n7\n8";
+        let result = bench.call("edit", json!({ "path": "a.txt", "old": "old", "new": new }));
+        assert_eq!(
+            result.unwrap(),
+            "Changed `a.txt`.\nLines 1-10 are now:\nfirst\n1\n2\n[4 lines not shown]\n7\n8\nlast"
+        );
+    }
+
+    #[test]
     fn a_list_of_edits_in_a_string_is_made_whole_or_not_at_all() {
         let mut bench = Bench::with(&[("a.py", "x = 1\ny = 2\n")]);
         let edits = |last| {

@@ -16,7 +16,8 @@ use crate::workspace::Snapshot;
 pub(super) const OUTPUT: &str = "@output";
 const LONGEST_LINE: usize = 2000;
 const MOST_RESULT_TOKENS: usize = 3000;
-const MOST_SHOWN_LINES: usize = 30;
+/// The model knows what it wrote. The ends of a long change show it how that fits the lines around it.
+const LINES_AT_EACH_END: usize = 3;
 
 pub(crate) struct Workbench {
     pub tree: Snapshot,
@@ -136,14 +137,23 @@ impl Workbench {
                 continue;
             };
             let range = first.new_range().start..last.new_range().end.min(lines.len());
-            let heading = format!("Lines {}-{}", range.start + 1, range.end);
-            parts.push(match lines.get(range) {
-                Some(shown) if shown.len() <= MOST_SHOWN_LINES => {
-                    format!("{heading} are now:\n{}", shown.join("\n"))
-                }
-                _ => format!("{heading} are as you wrote them."),
-            });
+            let shown = ends_of(lines.get(range.clone()).unwrap_or_default());
+            parts.push(format!(
+                "Lines {}-{} are now:\n{shown}",
+                range.start + 1,
+                range.end
+            ));
         }
         self.room().take_start(&parts.join("\n"), usize::MAX)
     }
+}
+
+fn ends_of(lines: &[&str]) -> String {
+    if lines.len() <= 3 * LINES_AT_EACH_END {
+        return lines.join("\n");
+    }
+    let (start, rest) = lines.split_at(LINES_AT_EACH_END);
+    let (middle, end) = rest.split_at(rest.len() - LINES_AT_EACH_END);
+    let gap = format!("[{} not shown]", plural(middle.len(), "line"));
+    [start, &[&gap], end].concat().join("\n")
 }
