@@ -14,8 +14,9 @@ use super::prompt::{Prompt, render};
 use super::{Agent, Brief};
 use crate::Result;
 use crate::code::is_test;
+use crate::code::manifests::LOCK_FILES;
 use crate::state::Finding;
-use crate::text::{fenced, one_line};
+use crate::text::{fenced, file_name, one_line};
 
 const MOST_PROMPTS: usize = 24;
 const HUNK_LINES: usize = 60;
@@ -61,6 +62,16 @@ fn quotes(text: &str, quote: &str) -> bool {
     plain(quote).len() >= 4 && plain(text).contains(&plain(quote))
 }
 
+/// Tests and lock files are not. Neither are the files that Ralph gives a new project, unless the intent names them.
+fn is_worth_reading(path: &str, is_old: bool, intent: &str) -> bool {
+    let is_a_starter = match path {
+        "README.md" => !is_old && !intent.contains("README"),
+        ".gitignore" => !is_old && !intent.contains(path),
+        _ => false,
+    };
+    !is_test(path) && !LOCK_FILES.contains(&file_name(path)) && !is_a_starter
+}
+
 /// `None` if no review was made. What it did not cover is added to `caveats`.
 pub(crate) fn findings(
     agent: &mut Agent,
@@ -68,8 +79,10 @@ pub(crate) fn findings(
     caveats: &mut Vec<String>,
 ) -> Result<Option<Vec<Finding>>> {
     let mut files = brief.head.changed(&brief.base);
-    files
-        .retain(|path| !is_test(path) && !path.contains("lock") && brief.head.text(path).is_some());
+    let intent = brief.intent.text();
+    files.retain(|path| {
+        brief.head.text(path).is_some() && is_worth_reading(path, brief.base.has(path), &intent)
+    });
     if files.is_empty() {
         return Ok(None);
     }
@@ -172,4 +185,24 @@ fn prompts(brief: &Brief, files: &[String], whole: Allowance) -> Result<Vec<Prom
         }
     }
     Ok(prompts)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_worth_reading;
+
+    #[test]
+    fn the_review_reads_the_work_and_not_its_trimmings() {
+        let table = [
+            ("clock.py", false, "", true),
+            ("web/package-lock.json", true, "", false),
+            ("tests/test_clock.py", false, "", false),
+            ("README.md", false, "", false),
+            ("README.md", true, "", true),
+            ("README.md", false, "Write a README.", true),
+        ];
+        for (path, is_old, intent, expected) in table {
+            assert_eq!(is_worth_reading(path, is_old, intent), expected, "{path}");
+        }
+    }
 }
