@@ -164,6 +164,8 @@ pub(crate) struct Start {
     pub from: Option<Failed>,
     /// The ideas that have not raised the score since it last rose.
     pub unhelpful: Vec<String>,
+    /// The faulty function is to be written again, and not mended.
+    pub writes_anew: bool,
     /// Set for a fresh candidate, which is to settle a disagreement.
     pub dispute: Option<Dispute>,
 }

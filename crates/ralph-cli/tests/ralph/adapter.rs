@@ -68,8 +68,14 @@ fn the_reports_call_judges_attempts_and_verifies_nothing() {
         .exits(5)
         .says("`half(5)` gives `5`. It should give `2.5`.");
     assert_eq!(site.committed("shop/calc.py"), FIXED);
-    // A copy of the faulty code ends its conversation.
-    assert_eq!(server.calls(Kind::Code)[1].turn(), 0);
+    // Each miss ends its conversation, and every other one writes the function anew.
+    let attempts = server.calls(Kind::Code);
+    let is_anew = |call: &Call| call.prompt.contains("Write it anew");
+    assert!(attempts.iter().all(|call| call.turn() == 0));
+    assert_eq!(
+        Vec::from_iter(attempts.iter().map(is_anew)),
+        [false, true, false]
+    );
 }
 
 #[test]

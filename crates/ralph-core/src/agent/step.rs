@@ -82,7 +82,9 @@ pub(crate) fn next(
     let lacks_files = !agent.has_tools(Role::Coder) && (!located.is_certain || located.has_rivals);
     let is_broad = is_all || clauses(&goal.text).len() > MOST_CLAUSES_IN_A_STEP;
     let may_need_several = is_broad && brief.plan.guidance().is_some();
-    let has_stalled = goal.plateaus > 0 && brief.sources().nth(1).is_some();
+    // A model without tools plans badly, and a plan could only tell it of another file.
+    let knows_its_file = located.is_certain && !agent.has_tools(Role::Planner);
+    let has_stalled = goal.plateaus > 0 && brief.sources().nth(1).is_some() && !knows_its_file;
     let is_open =
         matches!(goal.aim, Aim::Requirement(_) | Aim::Checks) && goal.disagreement.is_none();
     if is_open && (lacks_files || may_need_several || has_stalled) && agent.planner_works() {

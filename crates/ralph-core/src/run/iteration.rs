@@ -10,6 +10,7 @@ use crate::workspace::{Snapshot, Workspace};
 use crate::{Checkpoint, Result, edit};
 
 const SCORE_PLATEAU: usize = 3;
+const MOST_ATTEMPTS_AT_A_CALL: u32 = 10;
 
 pub(super) struct Iteration<'a> {
     pub agent: &'a mut Agent,
@@ -140,9 +141,7 @@ impl Iteration<'_> {
                 &edit::with_test(head, &draft.path, &draft.body),
             )?;
         }
-        let starts: Vec<Start> = (0..self.agent.lanes())
-            .map(|_| self.journal.next_start(&goal))
-            .collect();
+        let starts: Vec<Start> = (0..self.agent.lanes()).map(|_| self.next_start()).collect();
         let goes_on = starts.first().is_some_and(|start| start.from.is_some());
         self.journal.note_attempt(
             &goal,
@@ -153,6 +152,23 @@ impl Iteration<'_> {
             },
         );
         self.open_lanes(&self.step.clone(), &starts, &fresh)
+    }
+
+    /// A small model copies an attempt that missed a report's call. So it mends the fault afresh, or writes the
+    /// function anew, in turn.
+    fn next_start(&mut self) -> Start {
+        let mut start = self.journal.next_start(&self.step.goal);
+        if self.is_judged_by_a_call() {
+            start.from = None;
+            start.writes_anew = self.journal.ledger.attempts(&self.step.goal).failed() % 2 == 1;
+        }
+        start
+    }
+
+    /// What a report wants of its call is a guess, so it stops only the first attempts.
+    pub(super) fn is_judged_by_a_call(&mut self) -> bool {
+        self.step.reported_call.is_some()
+            && self.journal.ledger.attempts(&self.step.goal).failed() < MOST_ATTEMPTS_AT_A_CALL
     }
 
     /// A conversation on `step` for each of `starts`. One that goes on from no candidate begins with `fresh`.
@@ -211,7 +227,8 @@ impl Iteration<'_> {
             return Ok(true);
         }
         // A small model that has copied its code goes on copying it. A fresh sample costs less, and does better.
-        let is_copying = self.uses_the_adapter && (is_a_copy || !is_new);
+        let is_copying =
+            self.uses_the_adapter && (is_a_copy || !is_new || self.is_judged_by_a_call());
         if !is_copying && lanes.reject(self.agent, &feedback)? {
             self.journal.note_attempt(&goal, "repair");
         }

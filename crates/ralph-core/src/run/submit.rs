@@ -14,8 +14,6 @@ use crate::{Checkpoint, Result, edit, one_line};
 
 /// A model that changes nothing against a failing second reading is asked again this often.
 const MOST_IDLE_ATTEMPTS: u32 = 4;
-/// What a report wants of its call is a guess, so it stops only this many attempts.
-const MOST_ATTEMPTS_AT_A_CALL: u32 = 10;
 const NO_TEST: &str =
     "The change passes the checks so far, but no test shows it. Add a test that fails without it.";
 
@@ -130,9 +128,10 @@ impl Iteration<'_> {
                 "Nothing was changed.",
             )));
         }
+        let is_judged_by_a_call = self.is_judged_by_a_call();
         let checker = &mut self.judge.checker;
-        if let Some(reported) = &self.step.reported_call
-            && self.journal.ledger.attempts(&self.step.goal).failed() < MOST_ATTEMPTS_AT_A_CALL
+        if is_judged_by_a_call
+            && let Some(reported) = &self.step.reported_call
             && let Some(miss) = checker.miss_of(&candidate.tree, reported)?
         {
             self.journal.events.note(one_line(&miss, 200));
