@@ -100,3 +100,13 @@ fn a_reading_that_only_repeats_the_call_which_chose_the_fix_verifies_nothing() {
         .exits(5)
         .says("only the call that the text states shows the fix");
 }
+
+#[test]
+fn a_function_that_was_written_anew_to_meet_a_call_is_not_verified() {
+    let anew = "def half(n):\n    whole, rest = divmod(abs(n), 2)\n    part = rest / 2\n    return whole + part\n";
+    let test = unit_test("", "it", &["half(7), 3.5", "half(8), 4"]);
+    project(REPORT)
+        .start(&model(&[anew], &test), &[])
+        .exits(5)
+        .says("`half` was written anew");
+}

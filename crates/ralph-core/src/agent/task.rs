@@ -13,6 +13,7 @@ use super::prompt::{Prompt, render};
 use super::{Agent, Brief, view};
 use crate::Result;
 use crate::code::imports::{self, Import};
+use crate::code::suites::folder_of;
 use crate::code::{self, Query, is_test};
 use crate::text::{clip, fenced, has_word, stem};
 use crate::work::{Aim, Start, Step};
@@ -51,7 +52,7 @@ pub(super) fn sample_test(
 ) -> Option<String> {
     let suite = brief.toolchain.suite_for(home)?;
     let mut neighbours = suite.files(tree);
-    neighbours.sort_by_key(|path| *path != home);
+    neighbours.sort_by_key(|path| (*path != home, folder_of(path) != folder_of(home)));
     if let Some(path) = neighbours.first() {
         return Some(view::test_sample(path, &tree.text(path)?, query, tokens));
     }

@@ -28,12 +28,28 @@ pub(crate) fn of_change(old: &Snapshot, new: &Snapshot) -> Vec<Import> {
                 .iter()
                 .any(|piece| identifiers(&piece.name).next() == Some(name))
         });
+        if matches!(extension(&file), "js" | "mjs" | "cjs") {
+            let exported = exports_of(&source);
+            names.retain(|name| has_word(&exported, name));
+        }
         names.truncate(MOST_NAMES);
         if !names.is_empty() {
             imports.push(Import { file, names });
         }
     }
     imports
+}
+
+/// The parts of a JavaScript file that name its exports. An import of any other name stops a test from loading.
+fn exports_of(source: &str) -> String {
+    let mut parts = Vec::new();
+    for opening in ["export {", "module.exports = {"] {
+        let lists = source.split(opening).skip(1);
+        parts.extend(lists.filter_map(|list| list.split('}').next()));
+    }
+    let declarations = source.lines().filter(|line| line.starts_with("export "));
+    parts.extend(declarations.filter_map(|line| line.split(['(', '=']).next()));
+    parts.join("\n")
 }
 
 impl Import {
@@ -223,6 +239,22 @@ mod tests {
                 sample(&tree, "tests/a.test.js", shape, &import("lib/a.js")),
                 expected
             );
+        }
+    }
+
+    #[test]
+    fn only_what_javascript_exports_is_imported() {
+        let helper = "function floor(n) { return n; }\n";
+        let (_folder, empty) = crate::tree_of(&[("package.json", "{}")]);
+        for rest in [
+            "export const half = (n) => floor(n / 2);",
+            "function half(n) { return floor(n / 2); }\nexport {\n  half,\n};",
+            "function half(n) { return floor(n / 2); }\nmodule.exports = { half };",
+        ] {
+            let tree = empty
+                .with_text("a.js", &format!("{helper}{rest}\n"))
+                .unwrap();
+            assert_eq!(of_change(&empty, &tree), import("a.js"), "{rest}");
         }
     }
 

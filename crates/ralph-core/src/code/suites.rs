@@ -64,7 +64,7 @@ pub(crate) fn for_file(template: &str, path: &str) -> String {
     pieces.collect::<Vec<_>>().join(&quoted(path))
 }
 
-fn folder_of(path: &str) -> &str {
+pub(crate) fn folder_of(path: &str) -> &str {
     &path[..path.len() - file_name(path).len()]
 }
 

@@ -1,5 +1,6 @@
 //! The checks must notice: they fail on the parent, on bodies that do nothing, and on most small mutations.
 
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use super::agreement::{fails_on, with_reading};
@@ -16,6 +17,7 @@ use crate::workspace::Snapshot;
 use crate::{Intent, Result};
 
 const MOST_MUTANTS: usize = 5;
+const FEWEST_LINES_OF_A_REWRITE: usize = 3;
 /// A mutant that survives costs a run of each.
 const MOST_OTHER_CHECKS: usize = 8;
 /// Past this, no further mutant is tried once the checks lead by two.
@@ -129,16 +131,12 @@ pub(crate) fn measure(
                 continue;
             }
         }
-        if work.chosen_by_a_call.contains(&key) {
-            let mut unseen = checks.clone();
-            unseen.retain(|check| has_a_new_value(reading, check, &requirement.text));
-            if !fails_on(checker, &work.parent, reading, &unseen)? {
-                found.gaps.insert(
-                    key,
-                    "only the call that the text states shows the fix".to_owned(),
-                );
-                continue;
-            }
+        if work.chosen_by_a_call.contains(&key)
+            && let Some(doubt) =
+                doubt_of_a_chosen_fix(checker, work, reading, &checks, &pieces, &requirement.text)?
+        {
+            found.gaps.insert(key, doubt);
+            continue;
         }
         pieces.extend(older);
         noticed_by.extend(checks.iter().map(|check| (*check).clone()));
@@ -195,6 +193,43 @@ fn by_file(checks: &[ReadingCheck]) -> Vec<Check> {
         .into_iter()
         .map(|(path, names)| Check::Test(path.to_owned(), names))
         .collect()
+}
+
+/// An attempt that was chosen by the call in `text` may be right for that call alone.
+fn doubt_of_a_chosen_fix(
+    checker: &mut Checker,
+    work: &Work,
+    reading: &SecondReading,
+    checks: &[&ReadingCheck],
+    pieces: &[Piece],
+    text: &str,
+) -> Result<Option<String>> {
+    if let Some(piece) = pieces.iter().find(|piece| is_written_anew(piece)) {
+        return Ok(Some(format!(
+            "`{}` was written anew, so its other results may have changed",
+            piece.changed.name
+        )));
+    }
+    let mut unseen = checks.to_vec();
+    unseen.retain(|check| has_a_new_value(reading, check, text));
+    if fails_on(checker, &work.parent, reading, &unseen)? {
+        return Ok(None);
+    }
+    Ok(Some(
+        "only the call that the text states shows the fix".to_owned(),
+    ))
+}
+
+/// Whether several lines of a function have changed, and they are most of it.
+fn is_written_anew(piece: &Piece) -> bool {
+    let code = syntax::without_comments(&piece.path, &piece.source);
+    let count = |range: &Range<usize>| {
+        let lines = code[range.clone()].lines();
+        lines.filter(|line| !line.trim().is_empty()).count()
+    };
+    let changed: usize = piece.changed.lines.iter().map(count).sum();
+    let body = piece.changed.body.as_ref();
+    changed >= FEWEST_LINES_OF_A_REWRITE && body.is_some_and(|body| 2 * changed > count(body))
 }
 
 /// Whether a check has a literal that `text` does not have.
