@@ -225,16 +225,13 @@ impl Iteration<'_> {
             if !reading.disagrees() {
                 return Ok(());
             }
-            if let Some(winner) = results
-                .iter()
-                .position(|result| !result.disagrees() && result.mends(&reading))
-            {
+            if let Some(winner) = dispute::winner(&reading, &results) {
                 self.journal
                     .events
-                    .note("The second reading agrees with the fresh candidate, which is taken.");
+                    .note("A fresh candidate passes more of the second reading, and is taken.");
                 self.held = Some(contest.rivals.remove(winner));
                 self.set_reading(Some(results.remove(winner)));
-                return Ok(());
+                continue;
             }
             if !self.vote(&mut reading, &results, contest)? {
                 return Ok(());

@@ -6,6 +6,18 @@ use crate::state::{CheckOutcome, ReadingCheck, SecondReading};
 
 const MOST_INPUTS: usize = 3;
 
+/// The rival that takes the place of `held`: it passes more checks, and loses none. If it still fails some, another
+/// rival must give the same answers.
+pub(crate) fn winner(held: &SecondReading, rivals: &[SecondReading]) -> Option<usize> {
+    let has_a_twin = |rival: &SecondReading| {
+        let alike = rivals.iter().filter(|other| other.checks == rival.checks);
+        alike.count() > 1
+    };
+    rivals
+        .iter()
+        .position(|rival| rival.mends(held) && (!rival.disagrees() || has_a_twin(rival)))
+}
+
 /// The positions of the checks that `held` fails just as a rival does, and that no rival passes.
 /// Each reading has the results of one candidate.
 pub(crate) fn seconded(held: &SecondReading, rivals: &[&SecondReading]) -> Vec<usize> {
@@ -111,6 +123,32 @@ mod tests {
             let rivals: Vec<SecondReading> = rivals.iter().map(giving).collect();
             let found = seconded(&giving(held), &Vec::from_iter(&rivals));
             assert_eq!(!found.is_empty(), *expected, "row {row}");
+        }
+    }
+
+    #[test]
+    fn a_rival_wins_by_passing_all_or_by_passing_more_beside_a_twin() {
+        let results = |outcomes: [&str; 2]| {
+            let source = "def test_a():\n    assert f(1)\ndef test_b():\n    assert f(2)\n";
+            let mut reading = reading(&intent("It triples."), source);
+            for (check, failure) in reading.checks.iter_mut().zip(outcomes) {
+                if !failure.is_empty() {
+                    check.outcome = failed(failure);
+                }
+            }
+            reading
+        };
+        // An empty text stands for a pass.
+        let table = [
+            (["1", "2"], vec![["", "3"], ["", ""]], Some(1)),
+            (["1", "2"], vec![["", "3"], ["", "3"]], Some(0)),
+            (["1", "2"], vec![["", "3"], ["", "4"]], None),
+            (["1", "2"], vec![["", "3"]], None),
+            (["1", ""], vec![["", "3"], ["", "3"]], None),
+        ];
+        for (row, (held, rivals, expected)) in table.into_iter().enumerate() {
+            let rivals: Vec<SecondReading> = rivals.into_iter().map(results).collect();
+            assert_eq!(winner(&results(held), &rivals), expected, "row {row}");
         }
     }
 
