@@ -236,6 +236,37 @@ fn a_fresh_candidate_is_told_the_input_and_no_answer_and_wins() {
 }
 
 #[test]
+fn a_fresh_candidate_that_wins_keeps_the_tests_and_the_subject_of_the_first() {
+    let site = project(TRIPLE);
+    let other_test = unit_test("from calc import *", "other", &["triple(0), 0"]);
+    let fresh = Answer::Calls(vec![
+        (
+            "write",
+            json!({ "path": "calc.py", "content": format!("{CALC}\n\n{RIGHT}") }),
+        ),
+        (
+            "write",
+            json!({ "path": "test_other.py", "content": other_test }),
+        ),
+        (
+            "submit",
+            json!({ "summary": "Here is my answer to the dispute" }),
+        ),
+    ]);
+    let server = team(
+        vec![work(LOSES_THE_SIGN), fresh],
+        vec![both_signs()],
+        "program",
+    );
+    site.start(&server, &[]).exits(0);
+    assert_eq!(site.changed(), "calc.py\ntest_other.py\ntest_own.py\n");
+    assert_eq!(
+        site.git(&["log", "-1", "--format=%s", &site.field("branch")]),
+        "Add triple to the calculator\n"
+    );
+}
+
+#[test]
 fn parallel_says_how_many_fresh_candidates_are_written_at_once() {
     // No fresh conversation is answered until three have begun.
     let meeting = std::sync::Barrier::new(3);

@@ -147,6 +147,10 @@ impl Iteration<'_> {
             if !self.is_new_work(&candidate.tree, start, contest) {
                 continue;
             }
+            // It does the same job as the first, and what it says is often about the dispute.
+            if let Some(summary) = &self.told.summary {
+                candidate.summary.clone_from(summary);
+            }
             self.lend_tests(&mut candidate)?;
             match self.pass_the_gate(&mut candidate)? {
                 Ok(rival) => self.weigh(rival, contest)?,
@@ -180,27 +184,18 @@ impl Iteration<'_> {
                 .all(|known| differs(known.ready.tree()))
     }
 
-    /// A candidate with no tests gets those of the first. It keeps the cases that it passes.
+    /// A candidate gets each test file of the first that it has not changed itself. It keeps the cases that it passes.
     fn lend_tests(&self, candidate: &mut Candidate) -> Result<()> {
         let head = &self.workspace.head;
         let Some(first) = self.held.as_ref().map(|held| held.ready.tree()) else {
             return Ok(());
         };
-        if !candidate
+        let own = candidate.tree.changed(head);
+        let mut lent = first.changed(head);
+        lent.retain(|path| is_test(path) && !own.contains(path));
+        candidate.tree = candidate
             .tree
-            .changed(head)
-            .iter()
-            .any(|path| is_test(path))
-        {
-            let changed = first.changed(head);
-            candidate.tree = candidate.tree.taking(
-                first,
-                changed
-                    .iter()
-                    .map(String::as_str)
-                    .filter(|path| is_test(path)),
-            )?;
-        }
+            .taking(first, lent.iter().map(String::as_str))?;
         Ok(())
     }
 

@@ -33,7 +33,7 @@ pub(super) struct Told {
     /// How often a test of its own has stopped it.
     pub own_test_failures: u32,
     /// The summary of the first candidate that passed. Later ones only tell of repairs.
-    summary: Option<String>,
+    pub summary: Option<String>,
 }
 
 impl Told {
