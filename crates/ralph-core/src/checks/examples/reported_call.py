@@ -29,7 +29,7 @@ signal.signal(signal.SIGALRM, give_up)
 signal.alarm(SECONDS)
 value: object = object()
 try:
-    value = eval(call, names)  # noqa: S307 - in the sandbox
+    value = eval(call, names)
     result = f"gives `{value!r}`"
 except TimeoutError:
     result = "never returns"
