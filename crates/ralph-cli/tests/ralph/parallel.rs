@@ -47,6 +47,23 @@ fn the_first_candidate_to_pass_is_committed_and_the_rest_are_cancelled() {
 }
 
 #[test]
+fn one_lane_mends_a_reported_fault_while_the_other_writes_the_function_anew() {
+    let server = together(2, |call| match call.kind {
+        Kind::Code => code("def half(n):\n    return n / 2\n"),
+        _ => text("{}"),
+    });
+    let report = "I called `half(5)` and wanted `2.5`, but got `2`.\n";
+    Site::with(&[("intent.md", report), ("calc.py", CALC)])
+        .start(&server, &["--parallel", "2"])
+        .exits(5);
+    let calls = server.calls(Kind::Code);
+    let anew = calls[..2]
+        .iter()
+        .filter(|call| call.prompt.contains("Write it anew"));
+    assert_eq!(anew.count(), 1);
+}
+
+#[test]
 fn a_failed_candidate_frees_its_lane_while_the_others_are_written() {
     let server = together(2, |call| match (call.kind, call.number) {
         (Kind::Code, 0) => Answer::Stalled("```\necho ".into()),

@@ -147,10 +147,6 @@ impl Iteration<'_> {
             if !self.is_new_work(&candidate.tree, start, contest) {
                 continue;
             }
-            // It does the same job as the first, and what it says is often about the dispute.
-            if let Some(summary) = &self.told.summary {
-                candidate.summary.clone_from(summary);
-            }
             self.lend_tests(&mut candidate)?;
             match self.pass_the_gate(&mut candidate)? {
                 Ok(rival) => self.weigh(rival, contest)?,

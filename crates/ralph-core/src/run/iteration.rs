@@ -141,7 +141,9 @@ impl Iteration<'_> {
                 &edit::with_test(head, &draft.path, &draft.body),
             )?;
         }
-        let starts: Vec<Start> = (0..self.agent.lanes()).map(|_| self.next_start()).collect();
+        let starts: Vec<Start> = (0..self.agent.lanes())
+            .map(|lane| self.next_start(lane))
+            .collect();
         let goes_on = starts.first().is_some_and(|start| start.from.is_some());
         self.journal.note_attempt(
             &goal,
@@ -155,12 +157,13 @@ impl Iteration<'_> {
     }
 
     /// A small model copies an attempt that missed a report's call. So it mends the fault afresh, or writes the
-    /// function anew, in turn.
-    fn next_start(&mut self) -> Start {
+    /// function anew, in turn. Conversations that run at once take turns too.
+    fn next_start(&mut self, lane: usize) -> Start {
         let mut start = self.journal.next_start(&self.step.goal);
         if self.is_judged_by_a_call() {
             start.from = None;
-            start.writes_anew = self.journal.ledger.attempts(&self.step.goal).failed() % 2 == 1;
+            let failed = self.journal.ledger.attempts(&self.step.goal).failed() as usize;
+            start.writes_anew = (failed + lane) % 2 == 1;
         }
         start
     }

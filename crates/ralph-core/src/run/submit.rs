@@ -32,7 +32,7 @@ pub(super) struct Told {
     missed_mutations: bool,
     /// How often a test of its own has stopped it.
     pub own_test_failures: u32,
-    /// The summary of the first candidate that passed. Later ones only tell of repairs.
+    /// The summary of the first candidate that passed. Later ones only tell of repairs or of a dispute.
     pub summary: Option<String>,
 }
 
@@ -48,9 +48,6 @@ impl Told {
 impl Iteration<'_> {
     pub(super) fn submit(&mut self, mut candidate: Candidate) -> Result<Judged> {
         let said = candidate.summary.clone();
-        if let Some(first) = &self.told.summary {
-            candidate.summary.clone_from(first);
-        }
         let accepted = match self.pass_the_gate(&mut candidate)? {
             Ok(accepted) => accepted,
             Err(rejection) => {
@@ -71,6 +68,9 @@ impl Iteration<'_> {
         &mut self,
         candidate: &mut Candidate,
     ) -> Result<Result<Accepted, Rejection>> {
+        if let Some(first) = &self.told.summary {
+            candidate.summary.clone_from(first);
+        }
         let head = &self.workspace.head;
         let written = self.with_updated_tests(&candidate.tree)?;
         candidate.tree = self.completed(&written)?;
