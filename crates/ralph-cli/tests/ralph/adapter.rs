@@ -41,6 +41,21 @@ fn the_code_comes_first_and_its_test_gets_the_real_import() {
 }
 
 #[test]
+fn tests_that_come_with_the_code_end_in_a_test_file_that_runs() {
+    let test = unit_test("", "it", &["half(7), 3.5"]);
+    let with_tests =
+        format!("{FIXED}\n\n{test}\n\nif __name__ == '__main__':\n    unittest.main()\n");
+    let reply = files(&[("shop/calc.py", &with_tests), ("tests/test_half.py", &test)]);
+    let site = project(REPORT);
+    site.try_once(&Server::coding(vec![reply]));
+    assert_eq!(site.committed("shop/calc.py"), FIXED);
+    assert!(
+        site.committed("tests/test_half.py")
+            .contains("from shop.calc import half")
+    );
+}
+
+#[test]
 fn a_broken_test_never_holds_the_fix_back() {
     for test in [
         unit_test("import nowhere", "it", &["half(5), 2.5"]),

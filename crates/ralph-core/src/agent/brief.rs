@@ -66,6 +66,15 @@ impl Brief {
             .filter(|path| is_source(path) && !is_test(path))
     }
 
+    /// A source file may hold tests too. Those of a large project are not read to find out.
+    pub(super) fn may_have_tests(&self) -> bool {
+        let has_cases = |path: &str| {
+            let source = self.head.text(path).unwrap_or_default();
+            !crate::code::test_cases(path, &source).is_empty()
+        };
+        self.is_large_project() || self.head.paths().any(is_test) || self.sources().any(has_cases)
+    }
+
     pub(super) fn is_large_project(&self) -> bool {
         self.sources().nth(FEW_FILES).is_some()
     }

@@ -195,7 +195,9 @@ impl Adapter {
             Action::Code(block) if self.adds_tests() && self.is_for_tests(block) => {
                 self.add_tests(block, tree, answered)?
             }
-            _ => target.change(action, answered)?,
+            _ => target
+                .change(action, answered)?
+                .map(|(path, new)| self.with_imports(path, new, tree)),
         };
         let Some((path, new)) = change else {
             // Beside code, a shell block only shows how to use it. Alone, it is a command.
@@ -215,6 +217,16 @@ impl Adapter {
             )),
             None => Some(Call::new("write", json!({ "path": path, "content": new }))),
         })
+    }
+
+    /// A new test file that comes beside the code gets its imports too.
+    fn with_imports(&self, path: String, new: String, tree: &Snapshot) -> (String, String) {
+        if !is_test(&path) || self.head.has(&path) {
+            return (path, new);
+        }
+        let imports = imports::of_change(&self.head, tree);
+        let text = imports::mended(tree, &path, &new, &imports);
+        (path, text)
     }
 
     fn is_for_tests(&self, block: &Block) -> bool {

@@ -96,6 +96,7 @@ pub(crate) fn for_step(
         can_look => brief.is_large_project() && step.reported_call.is_none(),
         asks_for_cause => step.reported_call.is_some(),
         writes_anew => start.writes_anew,
+        has_old_tests => brief.may_have_tests(),
         is_new => brief.sources().next().is_none(),
         needs_playwright => pages::may_use_playwright(tree, &brief.intent) && !pages::has_playwright(tree),
         is_scored => step.goal.aim == Aim::Score,

@@ -6,6 +6,7 @@ mod merge;
 mod place;
 mod scaffold;
 mod search;
+mod stray_tests;
 mod test_file;
 mod transport;
 

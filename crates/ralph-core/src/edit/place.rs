@@ -6,6 +6,7 @@ use super::line_ends::keeping_line_ends;
 use super::loss::{Rewrite, Seen, without_loss};
 use super::merge;
 use super::search::{Hint, replace_near, replace_once};
+use super::stray_tests::without_stray_tests;
 use crate::code::outline::{self, Item, Kind, MAIN_GUARD};
 use crate::code::{self, public_names, tag_suits};
 use crate::text::{extension, file_name};
@@ -79,7 +80,12 @@ impl Target<'_> {
                 Action::Code(block) => without_loss(&Rewrite {
                     path: &path,
                     old,
-                    new: &self.place(&path, old, block)?,
+                    new: &without_stray_tests(
+                        &path,
+                        old,
+                        &self.place(&path, old, block)?,
+                        self.hint,
+                    ),
                     seen: self.seen,
                     is_meant_whole: false,
                     asked: self.hint,

@@ -116,12 +116,12 @@ impl Workbench {
         }
         self.tree = self.tree.with_text(path, new)?;
         given.iter().for_each(|text| self.seen.add(text));
+        let lines = plural(new.lines().count(), "line");
         let mut result = match &old {
+            // The model has just written all of it, and need not read it again.
+            Some(_) if given == [new] => format!("Replaced `{path}`, with {lines}."),
             Some(old) => format!("Changed `{path}`.\n{}", self.changed_lines(old, new)),
-            None => format!(
-                "Made `{path}`, with {}.",
-                plural(new.lines().count(), "line")
-            ),
+            None => format!("Made `{path}`, with {lines}."),
         };
         if let Some(error) = code::new_syntax_error(path, before, new) {
             result += &format!("\nIt no longer parses: {}", clip(&error, 300));
