@@ -529,3 +529,26 @@ fn a_pattern_or_a_passing_mention_is_no_file_to_write() {
         ("use1.py\n", 1)
     );
 }
+
+#[test]
+fn a_candidate_that_gives_an_outvoted_answer_is_not_taken() {
+    let misreading = code(&checks(&[
+        ("covers: 1", "triple(2), 6"),
+        ("covers: 1", "triple(-5), 15"),
+        ("covers: 1", "triple(-1), 3"),
+    ]));
+    let coders = [RIGHT, ALSO_RIGHT, LOSES_THE_SIGN].map(work);
+    let begun = AtomicUsize::new(0);
+    let server = Server::new(move |call| match call.kind {
+        Kind::Code if call.turn() == 0 => coders[begun.fetch_add(1, SeqCst).min(2)].clone(),
+        Kind::Code => submit(),
+        Kind::Test => misreading.clone(),
+        Kind::Review if call.number == 0 => text(r#"{"right": "program"}"#),
+        _ => text(r#"{"right": "neither"}"#),
+    });
+    let site = project(TRIPLE);
+    site.start(&server.able_to("tools"), &[])
+        .exits(5)
+        .says("gives an answer that was outvoted");
+    assert!(site.committed("calc.py").contains(RIGHT));
+}

@@ -19,6 +19,8 @@ const TEMPERATURE: f64 = 0.7;
 /// The fresh candidates that have passed the gate, and the votes so far.
 #[derive(Default)]
 struct Contest {
+    /// The reading with all that the votes have since taken out of it.
+    before_votes: SecondReading,
     rivals: Vec<Accepted>,
     votes: usize,
     /// How each check fails that the arbiter has upheld.
@@ -41,7 +43,10 @@ impl Iteration<'_> {
             ..self.step.clone()
         };
         self.stop_mending_own_tests();
-        let mut contest = Contest::default();
+        let mut contest = Contest {
+            before_votes: self.held_reading().cloned().unwrap_or_default(),
+            ..Contest::default()
+        };
         let mut written = 0;
         while written < MOST_FRESH_CANDIDATES.max(self.agent.lanes()) && !self.is_settled() {
             let fresh = Start {
@@ -149,6 +154,11 @@ impl Iteration<'_> {
             }
             self.lend_tests(&mut candidate)?;
             match self.pass_the_gate(&mut candidate)? {
+                Ok(rival) if self.contradicts_a_vote(&rival, contest)? => {
+                    let note =
+                        "A fresh candidate gives an answer that was outvoted, and is not taken.";
+                    self.journal.events.note(note);
+                }
                 Ok(rival) => self.weigh(rival, contest)?,
                 // A model without tools does better afresh than with a repair.
                 Err(_) if self.uses_the_adapter => {}
@@ -193,6 +203,20 @@ impl Iteration<'_> {
             .tree
             .taking(first, lent.iter().map(String::as_str))?;
         Ok(())
+    }
+
+    /// A candidate that shares the reader's mistake would pass all that is left of the reading.
+    fn contradicts_a_vote(&mut self, rival: &Accepted, contest: &Contest) -> Result<bool> {
+        if contest.votes == 0 {
+            return Ok(false);
+        }
+        let intent = self.judge.intent();
+        let mut results = contest.before_votes.clone();
+        let tree = rival.ready.tree();
+        agreement::run(&mut self.judge.checker, &intent, tree, &mut results)?;
+        Ok(self
+            .held_reading()
+            .is_some_and(|voted| dispute::passes_an_outvoted_check(&results, voted)))
     }
 
     /// Runs the reading on every candidate, and votes on its checks, until one candidate agrees or no vote is left.

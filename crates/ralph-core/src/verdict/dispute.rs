@@ -54,6 +54,14 @@ pub(crate) fn outvote(reading: &mut SecondReading, position: usize) {
     reading.tree.clear();
 }
 
+/// `results` are a candidate's, on the reading as it was before the votes.
+pub(crate) fn passes_an_outvoted_check(results: &SecondReading, voted: &SecondReading) -> bool {
+    let mut pairs = results.checks.iter().zip(&voted.checks);
+    pairs.any(|(before, after)| {
+        before.outcome == CheckOutcome::Passed && after.outvoted.len() > before.outvoted.len()
+    })
+}
+
 /// What the failing checks do to the definitions of `names`, without the answers that they expect.
 pub(crate) fn inputs(reading: &SecondReading, names: &[String]) -> Vec<String> {
     let input = |check: &ReadingCheck| {
@@ -149,6 +157,22 @@ mod tests {
         for (row, (held, rivals, expected)) in table.into_iter().enumerate() {
             let rivals: Vec<SecondReading> = rivals.into_iter().map(results).collect();
             assert_eq!(winner(&results(held), &rivals), expected, "row {row}");
+        }
+    }
+
+    #[test]
+    fn a_candidate_contradicts_a_vote_only_by_passing_what_was_outvoted() {
+        let untouched = giving(&failed("test_a.py:2: 3 != 4"));
+        let mut voted = untouched.clone();
+        outvote(&mut voted, 0);
+        let table = [
+            (CheckOutcome::Passed, &voted, true),
+            (failed("3 != 4"), &voted, false),
+            (CheckOutcome::Passed, &untouched, false),
+        ];
+        for (row, (outcome, reading, expected)) in table.into_iter().enumerate() {
+            let found = passes_an_outvoted_check(&giving(&outcome), reading);
+            assert_eq!(found, expected, "row {row}");
         }
     }
 
