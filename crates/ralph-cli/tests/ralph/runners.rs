@@ -162,6 +162,39 @@ fn a_slow_suite_runs_whole_only_at_the_end_and_a_late_regression_is_mended() {
 }
 
 #[test]
+fn an_outdated_test_that_a_slow_suite_finds_late_is_rewritten_without_sight_of_the_work() {
+    let mut site = Site::with(&[
+        (
+            "intent.md",
+            "The rate goes up by one.\n\n```\n$ cat rate.txt\n3\n```\n",
+        ),
+        ("rate.txt", "2"),
+    ]);
+    for number in 0..20 {
+        site.write(
+            format!("test_{number}.py"),
+            unit_test("", "true", &["1, 1"]),
+        );
+    }
+    let pair = "time.sleep(4) or open('rate.txt').read(), '2'";
+    site.write("test_far.py", unit_test("import time", "far", &[pair]));
+    site.commit_all();
+    site.variables.push(("RALPH_TEST_TIME", "30s".to_owned()));
+    let server = Server::new(|call| match (call.kind, call.turn()) {
+        (Kind::Code, 0) if call.number == 0 => write("rate.txt", "3"),
+        (Kind::Test, 0) => run("echo rate=$(cat rate.txt)"),
+        (Kind::Test, 1) => edit("test_far.py", "'2'", "'3'"),
+        (Kind::Code | Kind::Test, _) => submit(),
+        _ => text("{}"),
+    })
+    .able_to("tools");
+    site.start(&server, &[])
+        .exits(5)
+        .says("rewrites your test test_far");
+    assert!(server.calls(Kind::Test)[1].last().contains("rate=2"));
+}
+
+#[test]
 fn a_makefile_that_needs_a_missing_tool_yields_to_the_suite_that_runs() {
     let site = calculator();
     site.write("Makefile", "test:\n\tno-such-tool run test-all\n");

@@ -56,8 +56,12 @@ impl Gate<'_> {
         self.checker.run_ahead(candidate, &self.step.checks)?;
         let mut gained = Vec::new();
         let mut failed = None;
+        let mut outdated = Vec::new();
         for check in &self.step.checks {
-            let is_pinned = matches!(check, Check::Case(name) if !self.may_change_result(name));
+            // A slow suite shows only after the commit that a test is out of date.
+            let was_broken = self.passed_at_the_start(check)?;
+            let is_pinned =
+                matches!(check, Check::Case(name) if !self.may_change_result(name, was_broken));
             let ran = self
                 .checker
                 .run(if is_pinned { &as_written } else { candidate }, check)?;
@@ -65,18 +69,25 @@ impl Gate<'_> {
                 gained.push(check.clone());
             } else {
                 failed.get_or_insert(ran);
+                outdated.extend(was_broken.then(|| check.name()));
             }
         }
         match failed {
             Some(ran) => Ok(Some(Rejection {
                 gained,
+                outdated,
                 ..ran.rejection(Checkpoint::Acceptance)
             })),
             None => self.failing_new_test(),
         }
     }
 
-    fn may_change_result(&self, result: &str) -> bool {
+    fn passed_at_the_start(&mut self, check: &Check) -> Result<bool> {
+        Ok(matches!(check, Check::Case(_)) && self.checker.run(&self.standard.base, check)?.passed)
+    }
+
+    /// A test that the run broke counts as it was rewritten. One that the user left failing must be under "May change".
+    fn may_change_result(&self, result: &str, was_broken: bool) -> bool {
         let is_listed = |test: &&super::ChangedTest| {
             self.standard
                 .intent
@@ -84,7 +95,7 @@ impl Gate<'_> {
         };
         self.changed_tests
             .iter()
-            .filter(is_listed)
+            .filter(|test| was_broken || is_listed(test))
             .any(|test| is_result_of(result, &test.title))
     }
 

@@ -3,7 +3,8 @@
 use super::iteration::Iteration;
 use super::retire;
 use crate::agent::{self, Outcome};
-use crate::work::Candidate;
+use crate::code::is_test;
+use crate::work::{Aim, Candidate};
 use crate::workspace::Snapshot;
 use crate::{Result, edit, gate};
 
@@ -47,11 +48,21 @@ impl Iteration<'_> {
     /// The last commit, as a conversation leaves it that was asked whether the intent outdates these tests.
     fn rewrite_old_tests(&mut self, outdated: &[String]) -> Result<Snapshot> {
         self.journal.events.note("Old tests may be out of date. A conversation that has not seen the code looks at them.");
-        let brief = self.journal.brief(self.judge, self.workspace)?;
-        let mut conversation =
-            agent::task::for_old_tests(self.agent, &brief, &self.step, outdated)?;
-        let mut runner =
-            |tree: &_, command: &_| self.judge.command(self.workspace.commit, tree, command);
+        let mut brief = self.journal.brief(self.judge, self.workspace)?;
+        let mut step = self.step.clone();
+        let mut commit = self.workspace.commit;
+        // Such a step repairs work that is committed already, which the conversation must not see either.
+        if step.goal.aim == Aim::Checks {
+            let mut work = brief.head.changed(&brief.base);
+            work.retain(|path| !is_test(path));
+            brief.head = brief
+                .head
+                .taking(&brief.base, work.iter().map(String::as_str))?;
+            step.goal.text = brief.intent.title.clone();
+            commit = self.journal.run.base.parse()?;
+        }
+        let mut conversation = agent::task::for_old_tests(self.agent, &brief, &step, outdated)?;
+        let mut runner = |tree: &_, command: &_| self.judge.command(commit, tree, command);
         Ok(match conversation.run(self.agent, &mut runner)? {
             Outcome::Submitted(written) => written.tree,
             Outcome::Stalled { .. } => self.workspace.head.clone(),
