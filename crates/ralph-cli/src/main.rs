@@ -10,6 +10,7 @@ mod queue_file;
 mod report;
 mod settings;
 mod terminal;
+mod test_needs;
 mod trust;
 mod view;
 

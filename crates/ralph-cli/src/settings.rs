@@ -10,10 +10,12 @@ use ralph_model::{Address, Patience};
 use ralph_sandbox::Backend;
 
 use crate::args::{RunFlags, duration, lanes, positive};
+use crate::test_needs;
 use crate::trust::{self, Grants};
 
 const KEYS: &str = "server model planner_model parallel context api_key max_iterations max_time server_wait token_wait \
-    build start test test_one test_file junit example_time test_time install loopback readable sandbox think on_finish";
+    build start test test_one test_file junit example_time test_time install loopback readable sandbox think on_finish \
+    env setup services pass_env host_ports";
 
 /// Keys with their values, each with the name of the place that set it.
 #[derive(Default, Clone)]
@@ -73,7 +75,7 @@ impl Sources {
     /// What the project's own file asks for that says where prompts go, or widens the sandbox.
     fn grants(&self, project: &Project) -> Result<Grants> {
         let mut grants = Grants::new();
-        for key in ["server", "sandbox"] {
+        for key in ["server", "sandbox", "pass_env", "host_ports"] {
             grants.extend(self.project.text(key).map(|value| (key.to_owned(), value)));
         }
         if self.project.parsed("loopback", switch)? == Some(true) {
@@ -156,9 +158,9 @@ impl Raw {
         })?;
         for (written, value) in table {
             let plain = written.to_lowercase().replace('-', "_");
-            let known = KEYS
-                .split_whitespace()
-                .find(|key| *key == plain && !value.is_table());
+            let known = KEYS.split_whitespace().find(|key| {
+                *key == plain && (!value.is_table() || ["env", "services"].contains(key))
+            });
             let keys = || KEYS.split_whitespace().collect::<Vec<_>>().join(", ");
             let key = known.ok_or_else(|| {
                 Error::setup(
@@ -186,7 +188,8 @@ impl Raw {
                     .map_or_else(|| value.to_string(), str::to_owned)
             };
             let value = match value.as_array() {
-                Some(list) if key == "server" => {
+                _ if key == "env" || key == "services" => value.to_string(),
+                Some(list) if ["server", "pass_env", "host_ports"].contains(&key) => {
                     list.iter().map(text).collect::<Vec<_>>().join(",")
                 }
                 Some(_) if key != "readable" => {
@@ -265,6 +268,18 @@ fn servers<'a>(
 
 fn project_settings(raw: &Raw, project: &Project, no_sandbox: bool) -> Result<ProjectSettings> {
     let usual = ProjectSettings::default();
+    let services = raw
+        .parsed("services", test_needs::services)?
+        .unwrap_or_default();
+    let host_ports = raw
+        .parsed("host_ports", test_needs::ports)?
+        .unwrap_or_default();
+    if let Some(both) = services.iter().find(|one| host_ports.contains(&one.port)) {
+        return Err(Error::setup(
+            format!("port {} is in both `services` and `host_ports`", both.port),
+            "Keep one: a service is the job's own server, and a host port is yours.",
+        ));
+    }
     Ok(ProjectSettings {
         build: raw.text("build"),
         test: raw.text("test"),
@@ -280,6 +295,15 @@ fn project_settings(raw: &Raw, project: &Project, no_sandbox: bool) -> Result<Pr
             .unwrap_or(usual.test_time),
         install: raw.parsed("install", switch)?.unwrap_or(usual.install),
         loopback: raw.parsed("loopback", switch)?.unwrap_or(usual.loopback),
+        env: raw
+            .parsed("env", test_needs::variables)?
+            .unwrap_or_default(),
+        setup: raw.text("setup"),
+        services,
+        pass_env: raw
+            .parsed("pass_env", test_needs::names)?
+            .unwrap_or_default(),
+        host_ports,
         readable: readable(raw, project),
         sandboxes: if no_sandbox {
             vec![Backend::Unconfined]

@@ -78,7 +78,11 @@ pub(crate) fn allow(project: &Project) -> Result<u8> {
         let meaning = match key.as_str() {
             "server" => "prompts, with your code in them, go there",
             "readable" => "the model's code can read that",
-            "loopback" => "the model's code gets a loopback; on macOS it is this machine's",
+            "loopback" => "on macOS, the model's code can reach every server on this machine",
+            "pass_env" => "the model's code gets these variables of yours",
+            "host_ports" => {
+                "the model's code can use your servers on these ports, and change their data"
+            }
             _ => "that sandbox is used, though a stronger one may work",
         };
         terminal::say(&format!("  {key} = {value}  ({meaning})"));

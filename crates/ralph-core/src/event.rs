@@ -223,6 +223,18 @@ impl Events {
         }
     }
 
+    /// For a command that follows no log. The list gets each warning.
+    pub(crate) fn keeping_warnings() -> (Self, Rc<RefCell<Vec<String>>>) {
+        let warnings = Rc::<RefCell<Vec<String>>>::default();
+        let kept = Rc::clone(&warnings);
+        let events = Self::new(move |record| {
+            if let Event::Warning { text } = &record.event {
+                kept.borrow_mut().push(text.clone());
+            }
+        });
+        (events, warnings)
+    }
+
     pub(crate) fn log_to(&self, path: &Path) -> Result<()> {
         let mut file = File::options()
             .create(true)

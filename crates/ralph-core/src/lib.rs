@@ -21,14 +21,16 @@ mod work;
 mod workspace;
 
 pub use agent::{connect, default_model, try_tools};
-pub use checks::choose_sandbox;
+pub use checks::{NotPassing, Sandbox, choose_sandbox};
 pub use error::{Error, ErrorKind, Result};
 pub use event::{Checkpoint, Event, Record, read_log};
 pub use intent::{Example, ExampleBlock, Intent, Pasted, Requirement, Summary as IntentSummary};
 pub use project::{FolderReport, PastTask, Project, Survey, check_folder};
 pub use reply_schema::reply_schema;
 pub use run::{Launch, drop_commit, run};
-pub use settings::{Credential, Environment, Options, ProjectSettings, Scoring, Settings};
+pub use settings::{
+    Credential, Environment, Options, ProjectSettings, Scoring, Service, Settings, variable_fault,
+};
 pub use state::{
     ClauseReport, Commit, Handover, HoldoutRun, Notice, RequirementReport, Run, ScoreEntry, State,
     Status, Verdict, write_atomically,

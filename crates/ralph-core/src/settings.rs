@@ -8,6 +8,8 @@ use ralph_model::{Address, ApiKey, Patience};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::state::FoundSettings;
+
 /// What the library may know of the process that it runs in.
 #[derive(Clone)]
 pub struct Environment {
@@ -162,21 +164,70 @@ pub struct ProjectSettings {
     pub test_time: Duration,
     pub install: bool,
     pub loopback: bool,
+    /// Variables for every check.
+    pub env: BTreeMap<String, String>,
+    /// Runs on each tree before its build and its checks.
+    pub setup: Option<String>,
+    pub services: Vec<Service>,
+    /// The user's variables that checks get.
+    pub pass_env: Vec<String>,
+    /// The ports of the user's machine that checks may reach.
+    pub host_ports: Vec<u16>,
     /// Further paths that checks may read.
     pub readable: Vec<PathBuf>,
     /// The back ends to try, in order.
     pub sandboxes: Vec<ralph_sandbox::Backend>,
 }
 
+/// A server that tests need. Each job starts its own.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Service {
+    pub run: String,
+    pub port: u16,
+    /// Runs once. Each start gets a copy of what it leaves in `$TMPDIR`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub prepare: Option<String>,
+    /// Is tried until it succeeds, once the port is open.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ready: Option<String>,
+}
+
+/// Why checks cannot be given this variable.
+pub fn variable_fault(name: &str, value: &str) -> Option<String> {
+    let is_a_name = name.starts_with(|letter: char| !letter.is_ascii_digit())
+        && name
+            .chars()
+            .all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
+    let name = crate::one_line(name, 60);
+    if !is_a_name {
+        Some(format!("`{name}` is no name for a variable"))
+    } else if name == "TMPDIR" {
+        Some("Ralph sets TMPDIR itself".to_owned())
+    } else {
+        value
+            .contains('\0')
+            .then(|| format!("the value of {name} holds a null character"))
+    }
+}
+
 impl ProjectSettings {
-    /// These settings, with the command that a run has found if they name none.
-    pub(crate) fn or_testing_with(mut self, found: Option<&crate::state::TestCommand>) -> Self {
-        if let Some(found) = found
+    /// These settings, with what a run has found filling the gaps.
+    pub(crate) fn with_found(mut self, found: &FoundSettings) -> Self {
+        if let Some(test) = &found.test
             && self.test.is_none()
         {
-            self.test = Some(found.test.clone());
-            self.test_one.get_or_insert_with(|| found.test.clone());
+            self.test = Some(test.clone());
+            self.test_one.get_or_insert_with(|| test.clone());
             self.junit.clone_from(&found.junit);
+        }
+        self.setup = self.setup.or(found.setup.clone());
+        self.env = found.env.clone().into_iter().chain(self.env).collect();
+        for service in &found.services {
+            let is_taken = self.services.iter().any(|own| own.port == service.port);
+            if !is_taken && !self.host_ports.contains(&service.port) {
+                self.services.push(service.clone());
+            }
         }
         self
     }
@@ -195,6 +246,11 @@ impl Default for ProjectSettings {
             test_time: Duration::from_secs(900),
             install: true,
             loopback: false,
+            env: BTreeMap::new(),
+            setup: None,
+            services: Vec::new(),
+            pass_env: Vec::new(),
+            host_ports: Vec::new(),
             readable: Vec::new(),
             sandboxes: ralph_sandbox::Backend::NATIVE.to_vec(),
         }

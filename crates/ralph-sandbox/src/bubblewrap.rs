@@ -10,6 +10,10 @@ const TEMPORARY: [&str; 3] = ["/tmp", "/var/tmp", "/dev/shm"];
 pub(crate) fn prefix(policy: &Policy, folder: &Path) -> Vec<OsString> {
     let fixed = "bwrap --unshare-all --die-with-parent --cap-drop ALL --dev /dev --proc /proc";
     let mut words: Vec<OsString> = fixed.split(' ').map(OsString::from).collect();
+    if let Some(user) = policy.stand_in_user() {
+        let options = format!("--unshare-user --uid {user} --gid {user}");
+        words.extend(options.split(' ').map(OsString::from));
+    }
     let mut add = |option: &str, paths: &[&Path]| {
         words.push(option.into());
         words.extend(paths.iter().map(OsString::from));
@@ -34,8 +38,7 @@ pub(crate) fn prefix(policy: &Policy, folder: &Path) -> Vec<OsString> {
         }
     }
     for (link, target) in policy.hidden_links() {
-        // The temporary folder outlives a job, and a link cannot be made twice.
-        if !temporary.iter().any(|place| link.starts_with(place)) {
+        if !is_left_by_an_earlier_job(link, policy) {
             add("--symlink", &[target, link]);
         }
     }
@@ -51,6 +54,14 @@ pub(crate) fn prefix(policy: &Policy, folder: &Path) -> Vec<OsString> {
     }
     add("--chdir", &[folder]);
     words
+}
+
+/// The temporary folder outlives a job, and a link cannot be made twice.
+fn is_left_by_an_earlier_job(link: &Path, policy: &Policy) -> bool {
+    TEMPORARY
+        .iter()
+        .filter_map(|place| link.strip_prefix(place).ok())
+        .any(|inside| policy.temporary().join(inside).symlink_metadata().is_ok())
 }
 
 /// The files of the Unix sockets that are open on this machine.

@@ -15,7 +15,7 @@ use seccompiler::{
 };
 
 use crate::private_network::PrivateNetwork;
-use crate::{Access, Error, Network, Policy};
+use crate::{Access, Backend, Error, Network, Policy};
 
 const READABLE_DEVICES: [&str; 3] = ["/proc", "/dev/random", "/dev/urandom"];
 const WRITABLE_DEVICES: [&str; 4] = ["/dev/null", "/dev/zero", "/dev/ptmx", "/dev/shm"];
@@ -28,13 +28,14 @@ pub(crate) fn confine(command: &mut Command, policy: &Policy) -> Result<(), Erro
     // These two report success and do nothing, so tools that call them still work and no child can slip away.
     let mut filters = vec![filter(&[libc::SYS_setsid, libc::SYS_setpgid], None, 0)?];
     let denied = libc::EPERM.unsigned_abs();
+    let has_loopback = Backend::Landlock.has_private_network(policy.network);
     if policy.network != Network::Open {
         // A private network does not cover Unix sockets, which are files.
-        let family = (policy.network == Network::Loopback).then_some(libc::AF_UNIX);
+        let family = has_loopback.then_some(libc::AF_UNIX);
         filters.push(filter(&[libc::SYS_socket], family, denied)?);
         filters.push(filter(&[libc::SYS_io_uring_setup], None, denied)?);
     }
-    let network = (policy.network == Network::Loopback).then(PrivateNetwork::prepare);
+    let network = has_loopback.then(|| PrivateNetwork::prepare(policy.stand_in_user()));
     let restrict = move || {
         let failed = || std::io::Error::from(std::io::ErrorKind::PermissionDenied);
         network.as_ref().map_or(Ok(()), PrivateNetwork::enter)?;

@@ -2,6 +2,8 @@
 
 mod bubblewrap;
 #[cfg(target_os = "linux")]
+mod host_ports;
+#[cfg(target_os = "linux")]
 mod landlock;
 mod output;
 mod policy;
@@ -9,6 +11,7 @@ mod policy;
 mod private_network;
 mod process;
 mod seatbelt;
+mod sweeper;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -44,6 +47,15 @@ impl Backend {
         }
     }
 
+    /// Whether a job gets a loopback of its own, apart from the machine's.
+    pub fn has_private_network(self, network: Network) -> bool {
+        match self {
+            Self::Bubblewrap => network != Network::Open,
+            Self::Landlock => matches!(network, Network::Loopback | Network::WholeLoopback),
+            Self::Seatbelt | Self::Unconfined => false,
+        }
+    }
+
     /// Proves that this back end works here: in `folder`, one write must succeed and another must fail.
     pub fn prove(
         self,
@@ -61,6 +73,7 @@ impl Backend {
             script: "echo > allowed; echo > ../outside/forbidden",
             folder: &inside,
             variables: &[("PATH".into(), search_path.clone())],
+            exports: &[],
             limits: Limits::default(),
         };
         let outcome = self.run(&policy, &job, &|| false)?;
@@ -83,10 +96,15 @@ impl Backend {
         job: &Job,
         cancelled: &dyn Fn() -> bool,
     ) -> Result<Outcome, Error> {
-        let shell = process::shell_words(job);
+        let host_ports: &[u16] = if self.has_private_network(policy.network) {
+            &policy.host_ports
+        } else {
+            &[]
+        };
+        let shell = process::shell_words(job, !host_ports.is_empty());
         let words = match self {
             Self::Bubblewrap => [bubblewrap::prefix(policy, job.folder), shell].concat(),
-            Self::Seatbelt => [seatbelt::prefix(policy), shell].concat(),
+            Self::Seatbelt => [seatbelt::prefix(policy)?, shell].concat(),
             Self::Landlock | Self::Unconfined => shell,
         };
         #[expect(clippy::disallowed_methods, reason = "this is the sandbox")]
@@ -110,7 +128,13 @@ impl Backend {
             return Err(Error::Unavailable("Landlock is part of Linux".to_owned()));
         }
         tracing::debug!(backend = self.name(), script = job.script, "running");
-        process::supervise(command, job, cancelled).map_err(|error| match error.kind() {
+        let sweeper = match self {
+            Self::Seatbelt | Self::Unconfined => Some(sweeper::Sweeper::for_job(&mut command)?),
+            Self::Bubblewrap | Self::Landlock => None,
+        };
+        let running = process::start(command, host_ports);
+        let outcome = running.and_then(|running| running.supervise(job, sweeper, cancelled));
+        outcome.map_err(|error| match error.kind() {
             std::io::ErrorKind::NotFound => Error::Unavailable(format!(
                 "{} is not installed",
                 PathBuf::from(&words[0]).display()
@@ -125,7 +149,10 @@ impl Backend {
 pub struct Job<'a> {
     pub script: &'a str,
     pub folder: &'a Path,
+    /// The sandbox's own launcher gets these too.
     pub variables: &'a [(OsString, OsString)],
+    /// Variables that are set only inside the sandbox. They are on a command line, so none may be a secret.
+    pub exports: &'a [(OsString, OsString)],
     pub limits: Limits,
 }
 

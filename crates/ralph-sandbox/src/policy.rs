@@ -17,8 +17,10 @@ pub enum Access {
 pub enum Network {
     /// None. bubblewrap still gives a loopback of the job's own.
     Closed,
-    /// A loopback: the job's own on Linux, and the machine's on macOS.
+    /// On Linux, a loopback of the job's own. On macOS, the machine's without the ports that are in use.
     Loopback,
+    /// As `Loopback`, but on macOS with the ports that are in use.
+    WholeLoopback,
     Open,
 }
 
@@ -30,6 +32,10 @@ pub struct Policy {
     links: BTreeMap<PathBuf, PathBuf>,
     temporary: PathBuf,
     pub network: Network,
+    /// The ports of the machine's loopback that a job may reach.
+    pub host_ports: Vec<u16>,
+    /// On Linux, root appears to the job as `nobody`. PostgreSQL refuses to run as root.
+    pub hides_root: bool,
 }
 
 impl Policy {
@@ -40,6 +46,8 @@ impl Policy {
             links: BTreeMap::new(),
             temporary: PathBuf::new(),
             network: Network::Closed,
+            host_ports: Vec::new(),
+            hides_root: false,
         };
         for path in SYSTEM.split_whitespace() {
             policy.set(Path::new(path), Access::Read);
@@ -92,6 +100,12 @@ impl Policy {
             .unwrap_or_else(|_| temporary.to_owned());
         policy.rules.insert(policy.temporary.clone(), Access::Write);
         policy
+    }
+
+    /// The user and group that the job appears as, if not the real ones.
+    pub(crate) fn stand_in_user(&self) -> Option<u32> {
+        const NOBODY: u32 = 65534;
+        (self.hides_root && rustix::process::geteuid().is_root()).then_some(NOBODY)
     }
 
     pub(crate) fn temporary(&self) -> &Path {

@@ -13,10 +13,11 @@ pub(crate) struct PrivateNetwork {
 }
 
 impl PrivateNetwork {
-    pub(crate) fn prepare() -> Self {
+    pub(crate) fn prepare(stand_in_user: Option<u32>) -> Self {
+        let map = |real: u32| format!("{} {real} 1", stand_in_user.unwrap_or(real));
         Self {
-            user_map: format!("{0} {0} 1", geteuid().as_raw()),
-            group_map: format!("{0} {0} 1", getegid().as_raw()),
+            user_map: map(geteuid().as_raw()),
+            group_map: map(getegid().as_raw()),
         }
     }
 

@@ -2,17 +2,22 @@
 
 use std::collections::HashSet;
 use std::ffi::OsString;
-use std::io;
+use std::io::{self, PipeReader};
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::{Child, Command};
 use std::sync::mpsc::channel;
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process_group};
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
+#[cfg(target_os = "linux")]
+use crate::host_ports::HostPorts;
 use crate::output::Output;
+use crate::sweeper::Sweeper;
 use crate::{Ending, Job, Outcome};
 
 const TICK: Duration = Duration::from_millis(25);
@@ -20,24 +25,31 @@ const CENSUS: Duration = Duration::from_millis(250);
 /// Free bytes that no job may take.
 const RESERVE: u64 = 2 << 30;
 
-/// Standard input is a pipe that only this process holds open. When that closes, however it died, the job is killed.
+/// Standard input is a socket that only this process holds open. When that closes, however it died, the job is killed.
 const LIFELINE: &str = r#"exec 3<&0 </dev/null
 ( (read -r _ <&3; kill -KILL 0) >/dev/null 2>&1 & )
 ulimit -c 0
-exec bash --noprofile --norc -c "$1" bash 3<&-"#;
+[ $# = 1 ] || export "${@:2}"
+exec -a bash "$BASH" --noprofile --norc -c "$1" bash 3<&-"#;
+/// Says that the job's network is there, and waits until the host's ports are open in it.
+const AWAIT_PORTS: &str = "echo >&0 && read -r _ || exit\n";
 
-pub(crate) fn shell_words(job: &Job) -> Vec<OsString> {
-    [
+pub(crate) fn shell_words(job: &Job, awaits_ports: bool) -> Vec<OsString> {
+    let launcher = [if awaits_ports { AWAIT_PORTS } else { "" }, LIFELINE].concat();
+    let words = [
         "bash",
         "--noprofile",
         "--norc",
         "-c",
-        LIFELINE,
+        &launcher,
         "bash",
         job.script,
-    ]
-    .map(OsString::from)
-    .into()
+    ];
+    let mut words = Vec::from(words.map(OsString::from));
+    for (name, value) in job.exports {
+        words.push([name.as_os_str(), value].join("=".as_ref()));
+    }
+    words
 }
 
 /// With no controlling terminal, nothing can ask for a password or type into the user's shell.
@@ -49,74 +61,110 @@ pub(crate) fn in_new_session(command: &mut Command) {
     }
 }
 
-pub(crate) fn supervise(
+pub(crate) struct Running {
+    child: Child,
+    output: PipeReader,
+    _lifeline: UnixStream,
+    #[cfg(target_os = "linux")]
+    _host_ports: Option<HostPorts>,
+}
+
+/// `host_ports` are opened in the job's private network before its script begins.
+pub(crate) fn start(
     mut command: Command,
-    job: &Job,
-    cancelled: &dyn Fn() -> bool,
-) -> io::Result<Outcome> {
-    let limits = job.limits;
-    let floor = free_space(job.folder).map_or(0, |free| least_free_space(free, limits.disk));
-    let (reader, writer) = io::pipe()?;
-    let mut child = command
-        .stdin(Stdio::piped())
+    #[cfg_attr(not(target_os = "linux"), expect(unused_variables))] host_ports: &[u16],
+) -> io::Result<Running> {
+    let (output, writer) = io::pipe()?;
+    let (lifeline, input) = UnixStream::pair()?;
+    #[cfg(target_os = "linux")]
+    HostPorts::prepare(&lifeline)?;
+    let child = command
+        .stdin(OwnedFd::from(input))
         .stdout(writer.try_clone()?)
         .stderr(writer)
         .spawn()?;
     drop(command);
-    let (_lifeline, group, root) = (
-        child.stdin.take(),
-        Pid::from_child(&child),
-        sysinfo::Pid::from_u32(child.id()),
-    );
-    let output = Output::collect(reader, limits.output);
+    Ok(Running {
+        child,
+        output,
+        #[cfg(target_os = "linux")]
+        _host_ports: match host_ports {
+            [] => None,
+            ports => Some(HostPorts::open(&lifeline, ports)?),
+        },
+        _lifeline: lifeline,
+    })
+}
+
+impl Running {
+    pub(crate) fn supervise(
+        self,
+        job: &Job,
+        sweeper: Option<Sweeper>,
+        cancelled: &dyn Fn() -> bool,
+    ) -> io::Result<Outcome> {
+        let group = Pid::from_child(&self.child);
+        let output = Output::collect(self.output, job.limits.output);
+        let ending = watch(self.child, &output, job, cancelled);
+        // An error means that the group is already empty.
+        let _ = kill_process_group(group, Signal::KILL);
+        drop(sweeper);
+        let text = output.finish();
+        Ok(Outcome {
+            ending: if output.length() > job.limits.output {
+                Ending::TooMuchOutput
+            } else {
+                ending?
+            },
+            output: text,
+        })
+    }
+}
+
+/// Waits until the job ends or passes a limit.
+fn watch(
+    mut child: Child,
+    output: &Output,
+    job: &Job,
+    cancelled: &dyn Fn() -> bool,
+) -> io::Result<Ending> {
+    let limits = job.limits;
+    let floor = free_space(job.folder).map_or(0, |free| least_free_space(free, limits.disk));
+    let root = sysinfo::Pid::from_u32(child.id());
     let (report, exited) = channel();
     std::thread::spawn(move || report.send(child.wait()));
-    let (began, mut counted, mut system) = (Instant::now(), Instant::now(), None);
-    let ending = loop {
+    let began = Instant::now();
+    let mut counted = Instant::now();
+    let mut system = None;
+    loop {
         if let Ok(status) = exited.recv_timeout(TICK) {
-            break status.map(|status| {
-                Ending::Exited(
-                    status
-                        .code()
-                        .or(status.signal().map(|signal| 128 + signal))
-                        .unwrap_or(1),
-                )
-            });
+            let status = status?;
+            let of_signal = status.signal().map(|signal| 128 + signal);
+            return Ok(Ending::Exited(status.code().or(of_signal).unwrap_or(1)));
         }
         if cancelled() {
-            break Ok(Ending::Cancelled);
+            return Ok(Ending::Cancelled);
         }
         if began.elapsed() > limits.time {
-            break Ok(Ending::TooSlow);
+            return Ok(Ending::TooSlow);
         }
         if output.length() > limits.output {
-            break Ok(Ending::TooMuchOutput);
+            return Ok(Ending::TooMuchOutput);
         }
         if free_space(job.folder).is_some_and(|free| free < floor) {
-            break Ok(Ending::TooMuchDisk);
+            return Ok(Ending::TooMuchDisk);
         }
         if counted.elapsed() > CENSUS {
             counted = Instant::now();
-            match census(system.get_or_insert_with(System::new), root) {
-                (processes, _) if processes > limits.processes => {
-                    break Ok(Ending::TooManyProcesses);
-                }
-                (_, memory) if memory > limits.memory => break Ok(Ending::TooMuchMemory),
-                _ => {}
+            let (processes, memory) = census(system.get_or_insert_with(System::new), root);
+            if processes > limits.processes {
+                return Ok(Ending::TooManyProcesses);
+            }
+            if memory > limits.memory {
+                return Ok(Ending::TooMuchMemory);
             }
         }
-    };
-    // An error means that the group is already empty.
-    let _ = kill_process_group(group, Signal::KILL);
-    let text = output.finish();
-    Ok(Outcome {
-        ending: if output.length() > limits.output {
-            Ending::TooMuchOutput
-        } else {
-            ending?
-        },
-        output: text,
-    })
+    }
 }
 
 /// The number and resident memory of the processes in the job's session or descended from it.

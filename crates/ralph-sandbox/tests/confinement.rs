@@ -22,11 +22,27 @@ impl Cell {
             script,
             folder: &self.root.join("work"),
             variables: &variables,
+            exports: &[("INSIDE".into(), "a $b".into())],
             limits,
         };
         self.backend
             .run(&self.policy, &job, &|| false)
             .expect("the job starts")
+    }
+
+    /// Asks for one. A stock Ubuntu 24.04 allows none.
+    fn has_a_loopback(&mut self) -> bool {
+        self.policy.network = Network::Loopback;
+        let proof = self.backend.prove(
+            &self.root.join("proof"),
+            &"/usr/bin:/bin".into(),
+            Network::Loopback,
+        );
+        if let Err(error) = &proof {
+            writeln!(std::io::stderr(), "not run without a loopback: {error}")
+                .expect("standard error is open");
+        }
+        proof.is_ok()
     }
 }
 
@@ -244,11 +260,81 @@ fn a_toolchain_is_reached_through_a_link_in_a_hidden_folder() {
 }
 
 #[test]
+fn a_toolchain_is_reached_through_a_link_in_a_temporary_folder_by_each_job() {
+    on_each_backend(|cell| {
+        for place in ["/tmp", "/var/tmp"] {
+            let folder = tempfile::tempdir_in(place).unwrap();
+            let link = folder.path().join("profile");
+            fs::write(cell.root.join("home/tools/note"), "a tool").unwrap();
+            std::os::unix::fs::symlink(cell.root.join("home/tools"), &link).unwrap();
+            cell.policy.set(&link, Access::Read);
+            let script = format!("cat {}/note", link.display());
+            for _ in 0..2 {
+                assert_eq!(cell.run(&script, Limits::default()).output, "a tool");
+            }
+        }
+    });
+}
+
+#[test]
+fn an_export_is_set_as_it_is_written() {
+    on_each_backend(|cell| {
+        let outcome = cell.run("printenv INSIDE", Limits::default());
+        assert_eq!(outcome.output, "a $b\n");
+    });
+}
+
+#[test]
+fn a_listed_port_of_the_host_is_reached_and_no_other() {
+    on_each_backend(|cell| {
+        let listed = TcpListener::bind("127.0.0.1:0").unwrap();
+        let other = TcpListener::bind("127.0.0.1:0").unwrap();
+        other.set_nonblocking(true).unwrap();
+        let port = listed.local_addr().unwrap().port();
+        if !cell.has_a_loopback() {
+            return;
+        }
+        cell.policy.host_ports = vec![port];
+        std::thread::spawn(move || {
+            let (stream, _) = listed.accept().unwrap();
+            std::io::copy(&mut &stream, &mut &stream)
+        });
+        let script = format!(
+            "exec 4<>/dev/tcp/127.0.0.1/{port}; echo there >&4; head -1 <&4; echo > /dev/tcp/127.0.0.1/{}",
+            other.local_addr().unwrap().port()
+        );
+        let outcome = cell.run(&script, Limits::default());
+        assert!(outcome.output.starts_with("there\n"), "{outcome:?}");
+        assert!(outcome.ending != Ending::Exited(0) && other.accept().is_err());
+    });
+}
+
+#[test]
+fn a_detached_child_ends_with_a_job_that_has_only_a_process_group() {
+    on_each_backend(|cell| {
+        let script = "python3 -c 'import subprocess as s; print(s.Popen([\"sleep\", \"60\"], start_new_session=True).pid)'";
+        if cell.backend != Backend::Seatbelt {
+            cell.backend = Backend::Unconfined;
+        }
+        let child = cell.run(script, Limits::default()).output;
+        assert!(child.trim().parse::<u32>().is_ok(), "{child}");
+        cell.backend = Backend::Unconfined;
+        let gone = format!(
+            "while ps -o stat= -p {} | grep -qv Z; do sleep 0.05; done",
+            child.trim()
+        );
+        assert_eq!(cell.run(&gone, Limits::default()).ending, Ending::Exited(0));
+    });
+}
+
+#[test]
 fn the_tests_own_unix_socket_is_not_reached_in_a_readable_folder() {
     on_each_backend(|cell| {
         let listener = UnixListener::bind(cell.root.join("s")).unwrap();
         listener.set_nonblocking(true).unwrap();
-        cell.policy.network = Network::Loopback;
+        if !cell.has_a_loopback() {
+            return;
+        }
         let script = "python3 -c 'import socket; socket.socket(socket.AF_UNIX).connect(\"../s\")'";
         assert!(
             cell.run(script, Limits::default())
@@ -259,7 +345,6 @@ fn the_tests_own_unix_socket_is_not_reached_in_a_readable_folder() {
     });
 }
 
-#[cfg(target_os = "linux")]
 #[test]
 fn a_loopback_is_the_jobs_own() {
     on_each_backend(|cell| {
@@ -269,7 +354,9 @@ fn a_loopback_is_the_jobs_own() {
              socket.create_connection(own.getsockname()); print(\"own\")'; echo > /dev/tcp/127.0.0.1/{}",
             listener.local_addr().unwrap().port()
         );
-        cell.policy.network = Network::Loopback;
+        if !cell.has_a_loopback() {
+            return;
+        }
         let outcome = cell.run(&script, Limits::default());
         assert!(
             outcome.output.starts_with("own\n") && outcome.ending != Ending::Exited(0),

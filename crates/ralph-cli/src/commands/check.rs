@@ -1,6 +1,8 @@
 //! `ralph check`.
 
-use ralph_core::{FolderReport, Intent, Project, Result, check_folder, one_line};
+use std::collections::BTreeSet;
+
+use ralph_core::{FolderReport, Intent, NotPassing, Project, Result, check_folder, one_line};
 use serde_json::json;
 
 use crate::args::RunFlags;
@@ -49,14 +51,29 @@ pub(crate) fn run(project: &Project, no_sandbox: bool, as_json: bool) -> Result<
             ))
         });
     }
-    report
-        .tests_failed
-        .iter()
-        .for_each(|name| terminal::line(&paint(Tone::Bad, &format!("✗ {name}"))));
+    for test in &report.not_passing {
+        let (tone, mark) = if test.is_skipped {
+            (Tone::Warn, "?")
+        } else {
+            (Tone::Bad, "✗")
+        };
+        terminal::line(&paint(
+            tone,
+            &format!("{mark} {} ({})", test.name, test.outcome()),
+        ));
+    }
     report
         .failure
         .iter()
         .for_each(|failure| terminal::say(&indented(failure, 4)));
+    let remedies: BTreeSet<String> = report
+        .not_passing
+        .iter()
+        .filter_map(NotPassing::remedy)
+        .collect();
+    for note in report.warnings.iter().chain(&remedies) {
+        terminal::line(&paint(Tone::Warn, &format!("Note: {note}")));
+    }
     let passing = report
         .examples
         .iter()
@@ -71,7 +88,7 @@ pub(crate) fn run(project: &Project, no_sandbox: bool, as_json: bool) -> Result<
             "Examples: {passing} of {} pass. Tests: {} of {} pass.",
             report.examples.len(),
             report.tests_passed,
-            report.tests_passed + report.tests_failed.len()
+            report.tests_passed + report.not_passing.len()
         ));
     }
     Ok(u8::from(!report.passed()))
@@ -89,6 +106,10 @@ fn in_json(intent: &Intent, report: Result<FolderReport>) -> u8 {
     let examples = results.examples.iter().map(
         |(name, failure)| json!({ "name": name, "passed": failure.is_none(), "failure": failure }),
     );
+    let failed = results.tests_failed().map(|test| &test.name);
+    let not_passing = results.not_passing.iter().map(
+        |test| json!({ "name": test.name, "skipped": test.is_skipped, "error": test.error, "remedy": test.remedy() }),
+    );
     let all = json!({
         "title": intent.title,
         "requirements": requirements.collect::<Vec<_>>(),
@@ -96,7 +117,8 @@ fn in_json(intent: &Intent, report: Result<FolderReport>) -> u8 {
         "left_out": intent.left_out(),
         "remarks": summary.remarks,
         "examples": examples.collect::<Vec<_>>(),
-        "tests": { "passed": results.tests_passed, "failed": results.tests_failed },
+        "tests": { "passed": results.tests_passed, "failed": Vec::from_iter(failed), "not_passing": Vec::from_iter(not_passing) },
+        "warnings": results.warnings,
         "passed": results.passed(),
     });
     terminal::line(&format!("{all:#}"));

@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
-use ralph_core::{Error, Intent, Options, Project, Result, Settings, choose_sandbox, plural};
+use ralph_core::{
+    Error, FolderReport, Intent, NotPassing, Options, Project, Result, Sandbox, Settings,
+    choose_sandbox, plural,
+};
 use ralph_model::{CancellationToken, Class, Message, Request, Server};
 
 use super::model::{connect, resolve};
@@ -70,10 +73,7 @@ pub(crate) fn run(project: &Project, flags: ModelFlags) -> Result<u8> {
             .map(|identity| format!("commits as {identity}")),
     );
     let sandbox = choose_sandbox(&settings.project, project.environment());
-    if findings.note(
-        "sandbox",
-        sandbox.map(|backend| format!("{}; a write outside it failed, as it must", backend.name())),
-    ) {
+    if findings.note("sandbox", sandbox.map(about_sandbox)) {
         let tools = project.check_tools(&settings.project);
         if findings.note(
             "tools",
@@ -88,12 +88,7 @@ pub(crate) fn run(project: &Project, flags: ModelFlags) -> Result<u8> {
             let spinner = terminal::spinner("running the hooks and the tests");
             let base = project.check_base(&settings.project);
             spinner.finish_and_clear();
-            findings.note(
-                "last commit",
-                base.map(|(passed, total)| {
-                    format!("{passed} of {} pass in the sandbox", plural(total, "test"))
-                }),
-            );
+            findings.note("last commit", base.and_then(about_tests));
         }
     }
     // Most projects have no page, so this fails nothing.
@@ -120,6 +115,47 @@ pub(crate) fn run(project: &Project, flags: ModelFlags) -> Result<u8> {
         );
     }
     Ok(findings.0)
+}
+
+fn about_sandbox(sandbox: Sandbox) -> String {
+    let name = sandbox.backend.name();
+    format!(
+        "{name}; a write outside it failed, as it must{}",
+        notes(sandbox.shortfall)
+    )
+}
+
+/// An error if tests fail for what the sandbox withholds. One that fails for the user too is only named.
+fn about_tests(report: FolderReport) -> Result<String> {
+    let total = plural(report.tests_passed + report.not_passing.len(), "test");
+    let idle = if report.unguarded.is_empty() {
+        NotPassing::describe(&report.not_passing)
+    } else {
+        report.unguarded.clone()
+    };
+    let idle = idle
+        .iter()
+        .map(|tests| format!("these guard nothing: {tests}"));
+    let found = format!(
+        "{} of {total} pass in the sandbox{}",
+        report.tests_passed,
+        notes(report.warnings.iter().cloned().chain(idle))
+    );
+    let any_lacks = report
+        .not_passing
+        .iter()
+        .any(|test| test.remedy().is_some());
+    if any_lacks || !report.unguarded.is_empty() {
+        let hint =
+            "Give them what they need in ralph.toml. Else `ralph start` has the model look for it.";
+        return Err(Error::setup(found, hint));
+    }
+    Ok(found)
+}
+
+fn notes(texts: impl IntoIterator<Item = String>) -> String {
+    let note = |text: String| format!("\n    Note: {}", text.replace('\n', "\n    "));
+    texts.into_iter().map(note).collect()
 }
 
 async fn try_model(
@@ -169,11 +205,7 @@ async fn try_model(
     } else {
         "the server may cut a long prompt, so Ralph's own count guards it"
     };
-    let warnings: String = profile
-        .warnings
-        .iter()
-        .map(|warning| format!("\n    Note: {warning}"))
-        .collect();
+    let warnings = notes(profile.warnings.clone());
     Ok(format!(
         "{} answers; window {} tokens; {thinking}; {overflow}\n    It {tools}{warnings}",
         profile.id, profile.served_window

@@ -104,6 +104,7 @@ fn status(project: &Project, run: &Run) -> serde_json::Value {
         "holdout_runs": run.holdout_runs,
         "probe_gap": run.probe_gap,
         "unguarded": run.unguarded,
+        "old_failures": run.old_failures,
         "notices": run.notices,
         "issue": run.issue(),
         "caveats": run.caveats,

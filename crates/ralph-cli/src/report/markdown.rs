@@ -64,6 +64,7 @@ pub(super) fn notes(project: &Project, run: &Run) -> Vec<String> {
         &Vec::from_iter(run.notices.iter().map(|notice| notice.text.clone())),
     );
     note("Could not run ", &run.unguarded);
+    note("Not passing before or after: ", &run.old_failures);
     note("Flaky before the run: ", &Vec::from_iter(run.flaky.clone()));
     note("", &run.caveats);
     let constraints = project

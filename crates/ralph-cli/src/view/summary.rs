@@ -107,6 +107,12 @@ pub(crate) fn summary(project: &Project, run: &Run) -> String {
             .iter()
             .map(|suite| paint(Tone::Warn, &format!("  Could not run {suite}"))),
     );
+    lines.extend(run.old_failures.iter().map(|tests| {
+        paint(
+            Tone::Warn,
+            &format!("  Not passing before or after: {tests}"),
+        )
+    }));
     lines.extend(
         run.caveats
             .iter()

@@ -1,82 +1,212 @@
-//! Has the model find out how the project's tests are run, where Ralph cannot run them.
+//! Has the model find out what the project's tests need: a command, variables, a build or a service.
+
+use std::collections::BTreeMap;
 
 use minijinja::context;
-use ralph_guard::{Approved, Sed};
+use ralph_guard::Sed;
 use ralph_model::Purpose;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::models::Role;
 use super::prompt::Prompt;
 use super::{Agent, Brief, Runner};
-use crate::Result;
+use crate::code::manifests::is_manifest;
+use crate::settings::variable_fault;
+use crate::state::FoundSettings;
 use crate::text::{clip, fenced};
+use crate::workspace::Snapshot;
+use crate::{Result, Service};
 
-const MOST_SHOWN_FILES: usize = 6;
+const MOST_SHOWN_FILES: usize = 8;
+/// How the paths begin of the files that set up a machine for the tests.
+const CI_FILES: [&str; 7] = [
+    ".github/workflows/",
+    ".gitlab-ci",
+    ".circleci/",
+    ".travis",
+    "compose.",
+    "docker-compose",
+    ".devcontainer",
+];
+const OTHER_FILES: [&str; 7] = [
+    ".env.example",
+    ".env.sample",
+    "makefile",
+    "justfile",
+    "tox.ini",
+    "contributing",
+    "readme",
+];
+
+pub(crate) struct Proposal {
+    pub settings: FoundSettings,
+    /// Why they may not be tried.
+    pub refusal: Option<String>,
+    /// Lines for `ralph.toml` that only the user may put there.
+    pub needing_trust: Option<String>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+struct Reply {
+    /// JSON with the key `command` would be read as a call of `run`.
+    #[schemars(with = "String", length(max = 400))]
+    test: Option<String>,
+    #[schemars(with = "String", length(max = 200))]
+    junit: Option<String>,
+    #[schemars(with = "BTreeMap<String, String>")]
+    env: BTreeMap<String, Value>,
+    #[schemars(with = "String", length(max = 400))]
+    setup: Option<String>,
+    #[schemars(length(max = 4))]
+    services: Vec<ProposedService>,
+    #[schemars(length(max = 8))]
+    pass_env: Vec<String>,
+    #[schemars(length(max = 4))]
+    host_ports: Vec<u16>,
+}
 
 #[derive(Deserialize, JsonSchema)]
-struct Proposed {
-    /// JSON with the key `command` would be read as a call of `run`.
-    #[schemars(length(max = 400))]
-    test: String,
+struct ProposedService {
+    run: String,
+    port: u16,
+    #[schemars(with = "String")]
     #[serde(default)]
-    #[schemars(length(max = 200))]
-    junit: String,
+    prepare: Option<String>,
+    #[schemars(with = "String")]
+    #[serde(default)]
+    ready: Option<String>,
 }
 
-/// Whether a file is likely to say how the tests are run.
-fn tells_how(path: &str) -> bool {
-    const STARTS: [&str; 7] = [
-        "readme",
-        "contributing",
-        "makefile",
-        "justfile",
-        "tox.ini",
-        ".github/workflows/",
-        ".gitlab-ci",
-    ];
-    let lower = path.to_lowercase();
-    STARTS.iter().any(|start| lower.starts_with(start))
-        || !path.contains('/') && crate::code::manifests::is_manifest(path)
+pub(crate) fn has_ci_files(tree: &Snapshot) -> bool {
+    tree.paths().any(|path| begins_as(path, &CI_FILES))
 }
 
-/// A command, and the JUnit file that it writes. `fault` says why the last way did not work.
+fn begins_as(path: &str, starts: &[&str]) -> bool {
+    let path = path.to_lowercase();
+    starts.iter().any(|start| path.starts_with(start))
+}
+
+/// The files that are likely to say how the tests are run. A workflow that never speaks of tests comes last.
+fn files_that_tell(tree: &Snapshot) -> Vec<&str> {
+    let rank = |path: &str| {
+        if begins_as(path, &CI_FILES) {
+            let text = tree.text(path)?;
+            let tells = !path.starts_with(".github/") || text.contains("test");
+            Some(if tells { 0 } else { 3 })
+        } else if !path.contains('/') && is_manifest(path) {
+            Some(1)
+        } else {
+            begins_as(path, &OTHER_FILES).then_some(2)
+        }
+    };
+    let mut ranked = Vec::from_iter(tree.paths().filter_map(|path| Some((rank(path)?, path))));
+    ranked.sort_unstable();
+    Vec::from_iter(
+        ranked
+            .into_iter()
+            .map(|(_, path)| path)
+            .take(MOST_SHOWN_FILES),
+    )
+}
+
+/// `fault` says how the tests fail, with the `last` proposal if there was one.
 pub(crate) fn propose(
     agent: &mut Agent,
     brief: &Brief,
     runner: Runner,
+    last: Option<&FoundSettings>,
     fault: &str,
-) -> Result<Option<(Approved, Option<String>)>> {
+) -> Result<Option<Proposal>> {
     let whole = agent.allowance(Role::Planner);
     let mut tokens = whole.share(whole.left / 2);
     let mut shown = brief.opening(&mut tokens);
     shown.push(brief.project_outline("", &mut tokens));
-    let tests: Vec<&str> = brief
-        .base
-        .paths()
-        .filter(|path| crate::code::is_test(path))
-        .take(5)
-        .collect();
-    for path in brief
-        .base
-        .paths()
-        .filter(|path| tells_how(path))
-        .take(MOST_SHOWN_FILES)
-    {
+    let tests = brief.base.paths().filter(|path| crate::code::is_test(path));
+    let tests = Vec::from_iter(tests.take(5));
+    for path in files_that_tell(&brief.base) {
         let start = tokens.take_start(&brief.base.text(path).unwrap_or_default(), tokens.left / 3);
         shown.push(format!("{path}\n{}", fenced("", &start)));
     }
+    let runner_name = brief.toolchain.runner.as_ref().map(|runner| &runner.name);
+    let last = last.and_then(|last| serde_json::to_string(last).ok());
     let prompt = Prompt::new(
         shown,
         "set_up",
-        context! { tests, fault => clip(fault, 1200) },
+        context! { tests, runner => runner_name, last, fault => clip(fault, 2000) },
     )?;
-    let proposed =
-        agent.look_and_answer::<Proposed>(brief, runner, Purpose::Plan, Role::Planner, &prompt)?;
-    Ok(proposed.and_then(|Proposed { test, junit }| {
-        Some((
-            ralph_guard::approve(&test, Sed::NATIVE).ok()?,
-            brief.base.writable(&junit).ok(),
-        ))
-    }))
+    let reply =
+        agent.look_and_answer::<Reply>(brief, runner, Purpose::Plan, Role::Planner, &prompt)?;
+    Ok(reply.map(|reply| reply.into_proposal(&brief.base)))
+}
+
+impl Reply {
+    fn into_proposal(self, tree: &Snapshot) -> Proposal {
+        let needing_trust = self.needing_trust();
+        let service = |service: ProposedService| Service {
+            run: service.run,
+            port: service.port,
+            prepare: unless_blank(service.prepare),
+            ready: unless_blank(service.ready),
+        };
+        let variable = |(name, value): (String, Value)| {
+            (
+                name,
+                value
+                    .as_str()
+                    .map_or_else(|| value.to_string(), str::to_owned),
+            )
+        };
+        let settings = FoundSettings {
+            test: unless_blank(self.test),
+            junit: self.junit.and_then(|path| tree.writable(&path).ok()),
+            env: self.env.into_iter().map(variable).collect(),
+            setup: unless_blank(self.setup),
+            services: self.services.into_iter().map(service).collect(),
+        };
+        Proposal {
+            refusal: refusal(&settings),
+            settings,
+            needing_trust,
+        }
+    }
+
+    fn needing_trust(&self) -> Option<String> {
+        let mut names = self.pass_env.clone();
+        names.retain(|name| variable_fault(name, "").is_none());
+        let mut lines = Vec::new();
+        if !names.is_empty() {
+            lines.push(format!("pass_env = {names:?}"));
+        }
+        if !self.host_ports.is_empty() {
+            lines.push(format!("host_ports = {:?}", self.host_ports));
+        }
+        (!lines.is_empty()).then(|| lines.join("\n"))
+    }
+}
+
+fn unless_blank(text: Option<String>) -> Option<String> {
+    text.filter(|text| !text.trim().is_empty())
+}
+
+/// Each command must pass the guard, as any other of the model's does.
+fn refusal(settings: &FoundSettings) -> Option<String> {
+    let of_services = settings.services.iter().flat_map(|service| {
+        [
+            Some(&service.run),
+            service.prepare.as_ref(),
+            service.ready.as_ref(),
+        ]
+    });
+    let commands = [settings.test.as_ref(), settings.setup.as_ref()].into_iter();
+    let refused = commands.chain(of_services).flatten().find_map(|command| {
+        let refusal = ralph_guard::approve(command, Sed::NATIVE).err()?;
+        Some(format!("`{command}` was not run: {refusal}"))
+    });
+    refused.or_else(|| {
+        let mut variables = settings.env.iter();
+        variables.find_map(|(name, value)| variable_fault(name, value))
+    })
 }

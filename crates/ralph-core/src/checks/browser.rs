@@ -137,7 +137,10 @@ impl Checker {
             pages::browse_script(&address, "", start::command(tree).as_deref())
         );
         self.enter_built(tree)?;
-        let output = self.executor.run(&script, Duration::from_secs(60))?.output;
+        let output = self
+            .executor
+            .run_with_services(&script, Duration::from_secs(60))?
+            .output;
         // The other lines are from the console, and may quote the code.
         let nodes: Vec<&str> = output
             .lines()

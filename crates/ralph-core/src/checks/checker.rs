@@ -1,6 +1,6 @@
 //! Builds, tests and examples, run on a snapshot. A result is remembered by the tree that gave it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
@@ -8,11 +8,14 @@ use std::time::{Duration, Instant};
 use git2::Oid;
 use ralph_sandbox::Ending;
 
-use crate::checks::sandbox::executor::{Executor, Site};
+use crate::checks::sandbox::executor::Executor;
 use crate::checks::suites::slow::Reach;
+use crate::checks::{Lack, Site};
 use crate::code::output;
 use crate::code::results::{Case, Cases};
+use crate::code::secrets::Secrets;
 use crate::code::suites::for_file;
+use crate::code::test_errors::gist;
 use crate::code::toolchain::Toolchain;
 use crate::code::{self, Language};
 use crate::event::{Events, millis};
@@ -26,12 +29,23 @@ pub(crate) const WHOLE_SUITE: &str = "(the test command)";
 const SPARE: &str = "spare";
 pub(super) const KEPT_OUTPUT_BYTES: usize = 64 * 1024;
 
+pub(super) type Remembered = HashMap<(Oid, String), Vec<Rc<Ran>>>;
+
+/// Why one test does not pass.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Trouble {
+    pub error: String,
+    pub lack: Option<Lack>,
+}
+
 /// What one command gave.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Ran {
     pub passed: bool,
     pub output: String,
     pub cases: Cases,
+    /// For each case that does not pass, if the runner says why.
+    pub troubles: BTreeMap<String, Trouble>,
     /// For a reader: what was expected and what came.
     pub failure: String,
     /// The folder of each suite that could not run in full, with the reason.
@@ -53,6 +67,19 @@ impl Ran {
             output: outcome.output,
             failure,
             ..Self::default()
+        }
+    }
+
+    /// The output in short. If that is about other tests, the error of `case` alone.
+    pub(crate) fn error_of(&self, case: &str) -> String {
+        let all = output::brief(&self.output);
+        match self.troubles.get(case) {
+            Some(own)
+                if !one_line(&all, usize::MAX).contains(gist(&own.error).trim_end_matches('…')) =>
+            {
+                output::brief(&own.error)
+            }
+            _ => all,
         }
     }
 
@@ -85,7 +112,7 @@ pub(crate) struct Checker {
     pub toolchain: Toolchain,
     /// The scorer's command, and a tree that holds the user's version of its files.
     pub scorer: Option<(String, Vec<String>, Snapshot)>,
-    pub(super) remembered: HashMap<(Oid, String), Vec<Rc<Ran>>>,
+    pub(super) remembered: Remembered,
     /// The longest that the suite, or a file of it, has taken.
     pub(super) suite_time: Duration,
     pub(super) reach: Reach,
@@ -141,7 +168,7 @@ impl Checker {
 
     /// The next checks of `tree` run as on a clean checkout. Only what a build keeps can make that differ from the last.
     pub(crate) fn start_afresh(&mut self, tree: &Snapshot) -> Result<()> {
-        if self.toolchain.build(tree).is_some() || self.executor.scratch.has_kept_output() {
+        if self.has_build(tree) || self.executor.scratch.has_kept_output() {
             self.remembered.retain(|(known, _), _| *known != tree.id());
             self.executor.start_afresh()?;
         }
@@ -150,6 +177,11 @@ impl Checker {
 
     pub(crate) fn settings(&self) -> &ProjectSettings {
         &self.executor.site.settings
+    }
+
+    /// The secrets that checks get from outside the repository. No prompt and no commit may hold one.
+    pub(crate) fn lent_secrets(&self) -> &Secrets {
+        &self.executor.lent_secrets
     }
 
     pub(crate) fn events(&self) -> &Events {
@@ -191,19 +223,27 @@ impl Checker {
             return Ok(known);
         }
         let began = Instant::now();
-        let mut ran = run(self)?;
-        (ran.output, ran.millis) = (
-            clip(&ran.output, KEPT_OUTPUT_BYTES),
-            millis(began.elapsed()),
-        );
-        self.log(name, &ran, began.elapsed());
+        let ran = run(self)?;
+        Ok(self.remember(tree, name, ran, began.elapsed()))
+    }
+
+    pub(super) fn remember(
+        &mut self,
+        tree: &Snapshot,
+        name: &str,
+        mut ran: Ran,
+        took: Duration,
+    ) -> Rc<Ran> {
+        ran.output = clip(&ran.output, KEPT_OUTPUT_BYTES);
+        ran.millis = millis(took);
+        self.log(name, &ran, took);
         let ran = Rc::new(ran);
         self.remembered
             .insert((tree.id(), name.to_owned()), vec![Rc::clone(&ran)]);
-        Ok(ran)
+        ran
     }
 
-    /// Fails, with the remedy, if a compiler or test runner is missing.
+    /// Fails, with the remedy, if a compiler or test runner is missing, or a service does not come up.
     pub(crate) fn require_tools(&mut self, tree: &Snapshot) -> Result<()> {
         self.executor.enter(tree)?;
         for (probe, name, hint) in self.toolchain.needs() {
@@ -223,6 +263,9 @@ impl Checker {
                     hint,
                 ));
             }
+        }
+        if !self.settings().services.is_empty() {
+            self.enter_built(tree)?;
         }
         // A warning on every start would fail each exact example, and the model would be blamed for it.
         let Some(language) = self.toolchain.language else {
@@ -276,34 +319,6 @@ impl Checker {
         })
     }
 
-    fn run_build(&mut self, tree: &Snapshot, command: &str) -> Result<Ran> {
-        self.executor.enter(tree)?;
-        let outcome = self.executor.run(command, self.test_time())?;
-        self.executor.scratch.keep_build(tree)?;
-        Ok(Ran::plain("The build", outcome))
-    }
-
-    /// `None` if there is nothing to build.
-    pub(crate) fn build(&mut self, tree: &Snapshot) -> Result<Option<Rc<Ran>>> {
-        self.toolchain
-            .build(tree)
-            .map(|command| self.once(tree, "build", |this| this.run_build(tree, &command)))
-            .transpose()
-    }
-
-    /// How the build of `tree` fails, unless that of `base` fails too.
-    pub(crate) fn broken_build(
-        &mut self,
-        base: &Snapshot,
-        tree: &Snapshot,
-    ) -> Result<Option<String>> {
-        let Some(build) = self.build(tree)?.filter(|ran| !ran.passed) else {
-            return Ok(None);
-        };
-        let built_before = self.build(base)?.is_none_or(|ran| ran.passed);
-        Ok(built_before.then(|| build.failure.clone()))
-    }
-
     /// Those of `checks` that do not pass on `tree`.
     pub(crate) fn failing(&mut self, tree: &Snapshot, checks: &[Check]) -> Result<Vec<Check>> {
         self.run_ahead(tree, checks)?;
@@ -314,19 +329,6 @@ impl Checker {
             }
         }
         Ok(failing)
-    }
-
-    pub(super) fn enter_built(&mut self, tree: &Snapshot) -> Result<()> {
-        self.executor.enter(tree)?;
-        if let Some(command) = self
-            .toolchain
-            .build(tree)
-            .filter(|_| !self.executor.scratch.holds_build_of(tree))
-        {
-            self.run_build(tree, &command)?;
-            self.executor.enter(tree)?;
-        }
-        Ok(())
     }
 
     /// What the scorer prints for `tree`, with the user's own scorer files in place.
@@ -340,7 +342,11 @@ impl Checker {
                     .revealing(&files)
                     .taking(&original, files.iter().map(String::as_str))?,
             )?;
-            let mut ran = Ran::plain("The scorer", this.executor.run(&command, this.test_time())?);
+            let mut ran = Ran::plain(
+                "The scorer",
+                this.executor
+                    .run_with_services(&command, this.test_time())?,
+            );
             let misses: Vec<String> = ran
                 .output
                 .lines()
@@ -377,10 +383,7 @@ impl Checker {
                     passed,
                     output: suite.output.clone(),
                     millis: suite.millis,
-                    failure: format!(
-                        "The test {name} does not pass.\n{}",
-                        output::brief(&suite.output)
-                    ),
+                    failure: format!("The test {name} does not pass.\n{}", suite.error_of(name)),
                     ..Ran::default()
                 }))
             }

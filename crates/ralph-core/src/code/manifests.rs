@@ -1,6 +1,6 @@
 //! The packages that a manifest asks a registry for.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use serde_json::Value;
 
@@ -103,30 +103,6 @@ fn listed(list: &Value, names: &mut BTreeSet<String>) {
     }
 }
 
-/// The versions that a `uv.lock` or `poetry.lock` holds, as constraints for pip. A package with several
-/// versions is left to pip.
-pub(crate) fn locked_python_versions(lock: &str) -> Vec<String> {
-    let lock: Value = toml::from_str(lock).unwrap_or_default();
-    let is_plain = |word: &&str| {
-        word.starts_with(|letter: char| letter.is_ascii_alphanumeric())
-            && word
-                .chars()
-                .all(|letter| letter.is_ascii_alphanumeric() || "._-+!".contains(letter))
-    };
-    let mut versions: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
-    for package in lock["package"].as_array().into_iter().flatten() {
-        let field = |key: &str| package[key].as_str().filter(is_plain);
-        if let Some((name, version)) = field("name").zip(field("version")) {
-            versions.entry(name).or_default().insert(version);
-        }
-    }
-    versions.retain(|_, versions| versions.len() == 1);
-    let line = |(name, versions): (&str, BTreeSet<&str>)| {
-        format!("{name}=={}", String::from_iter(versions))
-    };
-    versions.into_iter().map(line).collect()
-}
-
 pub(crate) fn python_name(line: &str) -> Option<String> {
     let name = line
         .split(|letter: char| !letter.is_ascii_alphanumeric() && !"._-".contains(letter))
@@ -170,22 +146,5 @@ mod tests {
                 "{path}"
             );
         }
-    }
-
-    #[test]
-    fn a_lock_gives_one_version_for_each_package_and_no_option() {
-        let package =
-            |(name, version)| format!("[[package]]\nname = {name:?}\nversion = {version:?}\n");
-        let lock = [
-            ("six", "1.16.0"),
-            ("numpy", "1.0"),
-            ("numpy", "2.0"),
-            ("--index-url", "1"),
-            ("a", "1\n-e ."),
-        ];
-        assert_eq!(
-            super::locked_python_versions(&lock.map(package).concat()),
-            ["six==1.16.0"]
-        );
     }
 }

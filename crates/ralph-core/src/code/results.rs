@@ -43,18 +43,16 @@ fn junit(report: &str) -> Option<Found> {
     let document = roxmltree::Document::parse(report).ok()?;
     let case = |node: roxmltree::Node| {
         let has = |tag| node.children().any(|child| child.has_tag_name(tag));
-        let name = [node.attribute("classname"), node.attribute("name")]
-            .into_iter()
-            .flatten()
-            .filter(|part| !part.is_empty());
+        // CTest marks a disabled test by this alone.
+        let has_not_run = matches!(node.attribute("status"), Some("disabled" | "notrun"));
         let case = if has("failure") || has("error") {
             Case::Failed
-        } else if has("skipped") {
+        } else if has("skipped") || has_not_run {
             Case::Skipped
         } else {
             Case::Passed
         };
-        (name.collect::<Vec<_>>().join("::"), case)
+        (junit_name(node), case)
     };
     Some(
         document
@@ -63,6 +61,12 @@ fn junit(report: &str) -> Option<Found> {
             .map(case)
             .collect(),
     )
+}
+
+pub(super) fn junit_name(case: roxmltree::Node) -> String {
+    let parts = [case.attribute("classname"), case.attribute("name")];
+    let parts = parts.into_iter().flatten().filter(|part| !part.is_empty());
+    Vec::from_iter(parts).join("::")
 }
 
 fn jest(report: &str) -> Option<Found> {
@@ -141,23 +145,22 @@ fn worded(word: &str) -> Case {
     }
 }
 
+/// From a method and its class. Newer versions repeat the method there.
+pub(super) fn unittest_name(found: regex::Captures) -> String {
+    let class = found[2].trim_end_matches(&format!(".{}", &found[1]));
+    format!("{class}.{}", &found[1])
+}
+
 /// A result may stand lines below its name, after a docstring or what the test printed.
 fn unittest(output: &str) -> Found {
     let (mut found, mut open) = (Found::new(), None);
-    let named = |found: regex::Captures| {
-        format!(
-            "{}.{}",
-            found[2].trim_end_matches(&format!(".{}", &found[1])),
-            &found[1]
-        )
-    };
     for line in output.lines() {
         if let Some(failure) = regex!(r"^(?:FAIL|ERROR): (\w+) \(([\w.]+)\)").captures(line) {
-            found.push((named(failure), Case::Failed));
+            found.push((unittest_name(failure), Case::Failed));
         }
         open = regex!(r"^(\w+) \((\w+\.[\w.]+)\)")
             .captures(line)
-            .map(named)
+            .map(unittest_name)
             .or(open);
         if let Some(result) = regex!(
             r"(?:^| \.\.\. )(ok$|FAIL$|ERROR$|skipped\b|expected failure$|unexpected success$)"
@@ -301,6 +304,8 @@ mod tests {
             "ok 1 - forged",
             &[("m::a", Passed), ("b", Failed)],
         );
+        let ctest = r#"<testsuite><testcase name="a" status="disabled"/></testsuite>"#;
+        check(Some(ctest), "", &[("a", Skipped)]);
         let jest = r#"{"testResults": [{"name": "/x/a.test.js", "assertionResults": [{"fullName": "adds", "status": "pending"}]}]}"#;
         check(Some(jest), "", &[("a.test.js::adds", Skipped)]);
     }

@@ -4,12 +4,13 @@ use leakguard::{Kind, Redactor};
 
 use crate::Intent;
 use crate::paths::is_secret;
-use crate::text::{file_name, has_word};
+use crate::text::{file_name, has_word, holds_any};
 use crate::workspace::Snapshot;
 
 const MASK: &str = "[hidden secret]";
 /// Shorter values are settings, such as `true` or a port.
 const SHORTEST_SECRET: usize = 8;
+const SHORTEST_PASSWORD: usize = 5;
 /// A value of nothing but small letters, such as `localhost`, is a secret only under a name with one of these.
 const SECRET_NAMES: [&str; 5] = ["pass", "secret", "token", "key", "auth"];
 const CREDENTIALS: [Kind; 10] = [
@@ -25,11 +26,12 @@ const CREDENTIALS: [Kind; 10] = [
     Kind::TelegramToken,
 ];
 
-/// The values in the committed key files that the intent does not name.
+/// Values to mask, the longest first.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Secrets(Vec<String>);
 
 impl Secrets {
+    /// The values in the committed key files that the intent does not name.
     pub(crate) fn of(tree: &Snapshot, intent: &Intent) -> Self {
         let asked = intent.text();
         let files = tree
@@ -45,13 +47,36 @@ impl Secrets {
             }
         };
         let texts: Vec<String> = files.filter_map(checked_out).collect();
-        let mut values: Vec<String> = texts
-            .iter()
-            .flat_map(|text| text.lines())
-            .filter_map(value)
-            .map(str::to_owned)
-            .collect();
-        values.retain(|value| !asked.contains(value));
+        let mut secrets = Self::in_files(&texts);
+        secrets.0.retain(|value| !asked.contains(value));
+        secrets
+    }
+
+    pub(crate) fn in_files(texts: &[String]) -> Self {
+        Self::new(texts.iter().flat_map(|text| text.lines()).filter_map(value))
+    }
+
+    /// The values of these variables, and the password in one that is an address.
+    pub(crate) fn in_variables<'a>(variables: impl Iterator<Item = (&'a str, &'a str)>) -> Self {
+        let mut values = Vec::new();
+        for (name, value) in variables {
+            let shortest = if holds_any(name, &SECRET_NAMES) {
+                SHORTEST_PASSWORD
+            } else {
+                SHORTEST_SECRET
+            };
+            values.extend((value.len() >= shortest).then_some(value));
+            values.extend(password_in(value));
+        }
+        Self::new(values.into_iter())
+    }
+
+    pub(crate) fn and(self, others: &Self) -> Self {
+        Self::new(self.0.iter().chain(&others.0).map(String::as_str))
+    }
+
+    fn new<'a>(values: impl Iterator<Item = &'a str>) -> Self {
+        let mut values = Vec::from_iter(values.map(str::to_owned));
         values.sort_by_key(|value| std::cmp::Reverse(value.len()));
         Self(values)
     }
@@ -71,7 +96,7 @@ impl Secrets {
             .iter()
             .any(|value| after.contains(value) && !before.contains(value))
         {
-            return Some("a value from one of the project's key files");
+            return Some("a value from one of the project's key files or passed variables");
         }
         if !self.0.is_empty() && after.matches(MASK).count() > before.matches(MASK).count() {
             return Some("the mark that stands for a secret in what you are shown");
@@ -86,6 +111,13 @@ impl Secrets {
             "what looks like an access token"
         })
     }
+}
+
+/// One that is also the user's name, as in `postgres:postgres`, would mask a common word.
+fn password_in(address: &str) -> Option<&str> {
+    let (login, _) = address.split_once("://")?.1.rsplit_once('@')?;
+    let (user, password) = login.split_once(':')?;
+    (password != user && password.len() >= SHORTEST_PASSWORD).then_some(password)
 }
 
 /// The secret on one line of a key file.
@@ -119,6 +151,18 @@ fn value(line: &str) -> Option<&str> {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn a_passed_variable_is_masked_unless_it_is_a_short_setting() {
+        let variables = [
+            ("MODE", "test"),
+            ("DB_PASS", "s3cr3t"),
+            ("URL", "pg://me:hunter2@db/a"),
+        ];
+        let mut text = "test s3cr3t pg://me:hunter2@db/a hunter2".to_owned();
+        super::Secrets::in_variables(variables.into_iter()).mask(&mut text);
+        assert_eq!(text.replace(super::MASK, "*"), "test * * *");
+    }
+
     #[test]
     fn a_secret_is_told_from_a_setting() {
         let table = [

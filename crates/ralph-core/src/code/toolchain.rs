@@ -34,12 +34,13 @@ fn stated(intent: &str, pattern: &Regex) -> Option<String> {
 }
 
 pub(super) fn is_a_known_runner(command: &str) -> bool {
-    const RUNNERS: [&str; 12] = [
+    const RUNNERS: [&str; 13] = [
         "unittest",
         "pytest",
         "vitest",
         "jest",
         "mocha",
+        "bun test",
         "npm test",
         "npm run test",
         "node --test",

@@ -11,6 +11,7 @@ mod pins;
 mod ready;
 mod regression;
 mod removals;
+mod unguarded;
 
 pub(crate) use cheats::canaries;
 pub(crate) use old_tests::{as_written, rewritten_files};
@@ -25,6 +26,7 @@ use crate::work::{Check, Rejection, Standard, Step};
 use crate::workspace::Snapshot;
 use crate::{Checkpoint, Result};
 use old_tests::ChangedTest;
+pub(crate) use unguarded::{Unguarded, unguarded};
 
 /// A candidate, beside the commit that it would follow.
 pub(crate) struct Diff<'a> {
@@ -127,7 +129,8 @@ impl<'a> Gate<'a> {
     }
 
     fn leak(&self) -> Option<String> {
-        let secrets = Secrets::of(self.diff.parent, &self.standard.intent);
+        let secrets =
+            Secrets::of(self.diff.parent, &self.standard.intent).and(self.checker.lent_secrets());
         let moved = self.diff.candidate.moved(self.diff.parent);
         self.diff.texts().find_map(|(path, before, after)| {
             let before = moved.get(path).and_then(|old| self.diff.parent.text(old)).unwrap_or(before);

@@ -80,10 +80,10 @@ pub(crate) fn judge(
     };
     let failed = verdict.as_ref().err().map(|rejection| rejection.checkpoint);
     passed.retain(|checkpoint| Some(*checkpoint) != failed);
-    // A suite that cannot run has not been passed.
+    // Tests that cannot run have not been passed.
     if passed.contains(&Checkpoint::Regression)
-        && !checker
-            .unguarded(&submission.standard.base, tree)?
+        && !super::unguarded(checker, &submission.standard.base, tree)?
+            .blocking
             .is_empty()
     {
         passed.pop();

@@ -303,7 +303,7 @@ impl Gate<'_> {
         let loss = |name: &str, what: &str, may_be_chance| Loss {
             check: Check::Case(name.to_owned()),
             may_be_chance,
-            reason: format!("The test {name} {what}.\n{}", brief(&after.output)),
+            reason: format!("The test {name} {what}.\n{}", after.error_of(name)),
             output: after.output.clone(),
         };
         let mut losses = Vec::new();

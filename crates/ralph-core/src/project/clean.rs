@@ -1,7 +1,7 @@
 //! Clearing up after runs. What cannot be proved safe elsewhere is kept.
 
 use super::Project;
-use crate::checks::remove_folder;
+use crate::checks::{remove_folder, remove_jobs_folder};
 use crate::workspace::{Branch, Snapshot};
 use crate::{Result, Run};
 
@@ -69,6 +69,7 @@ impl Project {
             if !is_in_use {
                 branch.delete()?;
             }
+            remove_jobs_folder(&run.sandbox_folder())?;
             run.worktree.parent().map(remove_folder).transpose()?;
             // Goes only if this was the repository's last run.
             let _ = run.worktree.ancestors().nth(2).map(std::fs::remove_dir);

@@ -230,7 +230,8 @@ impl Project {
             let mut merge = Merge::prepare(git, &identity, run, tip, squash)?;
             if let Some(message) = squash.filter(|_| crate::checks::has_hooks(git)) {
                 let folder = tempfile::tempdir()?;
-                let site = self.site(settings, folder.path().join("site"), events)?;
+                let site =
+                    self.site(settings, &merge.before, folder.path().join("site"), events)?;
                 let mut checker =
                     Checker::new(site, Toolchain::detect(&merge.after, None, settings))?;
                 let parent = git.find_commit(merge.commit)?.parent_id(0)?;
@@ -261,8 +262,9 @@ impl Project {
     ) -> Result<()> {
         let intent = run.intent()?;
         let folder = tempfile::tempdir()?;
-        let settings = &settings.clone().or_testing_with(run.test_command.as_ref());
-        let site = self.site(settings, folder.path().join("site"), events)?;
+        let found = run.found_settings.clone().unwrap_or_default();
+        let settings = &settings.clone().with_found(&found);
+        let site = self.site(settings, &merge.before, folder.path().join("site"), events)?;
         let mut checker = Checker::new(
             site,
             Toolchain::detect(&merge.after, Some(&intent), settings),

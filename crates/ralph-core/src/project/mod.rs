@@ -17,7 +17,7 @@ pub use check::{FolderReport, check_folder};
 pub use past::PastTask;
 pub use survey::Survey;
 
-use crate::checks::{Site, choose_sandbox};
+use crate::checks::{JobsFolder, Site, choose_sandbox};
 use crate::event::Events;
 use crate::intent::Reading;
 use crate::state::Store;
@@ -250,9 +250,11 @@ impl Project {
             .join(feature)
     }
 
+    /// `users_tree` must hold nothing of the model's. `folder` is for the site alone.
     pub(crate) fn site(
         &self,
         settings: &ProjectSettings,
+        users_tree: &Snapshot,
         folder: PathBuf,
         events: &Events,
     ) -> Result<Site> {
@@ -260,18 +262,18 @@ impl Project {
             .repository
             .as_ref()
             .map(|repository| repository.commondir().to_owned());
-        let hidden = [self.root.clone()].into_iter().chain(git).collect();
-        let (environment, backend) = (
-            self.environment.clone(),
-            choose_sandbox(settings, &self.environment)?,
-        );
+        let sandbox = choose_sandbox(settings, &self.environment)?;
+        std::fs::create_dir_all(&folder).map_err(Error::at(&folder))?;
+        let folder = folder.canonicalize()?;
         Ok(Site {
-            environment,
+            environment: self.environment.clone(),
             settings: settings.clone(),
-            backend,
+            jobs: JobsFolder::new(&folder, sandbox.backend)?,
+            sandbox,
             checkout: self.folder.clone(),
+            users_tree: users_tree.clone(),
             folder,
-            hidden,
+            hidden: [self.root.clone()].into_iter().chain(git).collect(),
             secrets: crate::code::secrets::Secrets::default(),
             events: events.clone(),
             stop: Stop::default(),

@@ -209,6 +209,7 @@ impl PastTask {
             .with(self.tests.clone())?;
         let site = self.project.site(
             settings,
+            &parent,
             self.folder.path().join("grading"),
             &Events::new(|_| ()),
         )?;

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::Project;
+use super::check::{report_on, with_warnings};
+use super::{FolderReport, Project};
 use crate::checks::Checker;
 use crate::code::is_source;
 use crate::code::toolchain::Toolchain;
@@ -76,52 +77,28 @@ impl Project {
             .into_iter()
             .map(|(_, name, _)| name)
             .collect();
-        Checker::new(
-            self.site(
-                settings,
-                temporary.path().join("site"),
-                &Events::new(|_| ()),
-            )?,
-            toolchain,
-        )?
-        .require_tools(&tree)?;
+        let (events, warnings) = Events::keeping_warnings();
+        let site = self.site(settings, &tree, temporary.path().join("site"), &events)?;
+        let tried = Checker::new(site, toolchain)?.require_tools(&tree);
+        with_warnings(tried.map(|()| FolderReport::default()), warnings.take())?;
         Ok(names)
     }
 
-    /// Runs the hooks and the tests on the last commit, as a run would. Gives how many tests pass, and of how many.
-    pub fn check_base(&self, settings: &ProjectSettings) -> Result<(usize, usize)> {
-        let Some(head) = self
-            .git()
-            .ok()
-            .map(|git| workspace::head_commit(git))
-            .transpose()?
-            .flatten()
-        else {
-            return Ok((0, 0));
+    /// Runs the hooks and the tests on the last commit, as a run would.
+    pub fn check_base(&self, settings: &ProjectSettings) -> Result<FolderReport> {
+        let Some(git) = &self.repository else {
+            return Ok(FolderReport::default());
         };
-        let (git, temporary) = (self.git()?, tempfile::tempdir()?);
+        let Some(head) = workspace::head_commit(git)? else {
+            return Ok(FolderReport::default());
+        };
+        let temporary = tempfile::tempdir()?;
         let tree = Snapshot::of_commit(git, head, &self.prefix())?;
-        let site = self.site(
-            settings,
-            temporary.path().join("site"),
-            &Events::new(|_| ()),
-        )?;
+        let (events, warnings) = Events::keeping_warnings();
+        let site = self.site(settings, &tree, temporary.path().join("site"), &events)?;
         let mut checker = Checker::new(site, Toolchain::detect(&tree, None, settings))?;
         checker.prove_hooks(&Identity::find(Some(git), &self.environment)?, head, &tree)?;
-        let suite = checker.suite(&tree)?;
-        if let Some((_, fault)) = suite.unguarded.first() {
-            return Err(crate::Error::setup(
-                format!("these tests cannot run: {fault}"),
-                "Until they can, they guard nothing.",
-            ));
-        }
-        Ok((
-            suite
-                .cases
-                .values()
-                .filter(|case| **case == crate::code::results::Case::Passed)
-                .count(),
-            suite.cases.len(),
-        ))
+        let report = report_on(&mut checker, &tree, None);
+        with_warnings(report, warnings.take())
     }
 }

@@ -103,14 +103,15 @@ impl Journal {
     ) -> Result<()> {
         let (passing, total) = seen.examples;
         self.run.requirements = reports.to_owned();
-        self.run.unguarded = seen.unguarded.clone();
+        self.run.unguarded = seen.unguarded.blocking.clone();
+        self.run.old_failures = seen.unguarded.unrelated.clone();
         self.run.notices = seen.notices.clone();
         self.run.checks_run = seen.checks_run.clone();
-        seen.unguarded.iter().for_each(|suite| {
+        for tests in &seen.unguarded.blocking {
             self.events.warn_once(format!(
-                "these tests cannot run, and guard nothing: {suite}"
-            ))
-        });
+                "these tests bear on the change, and guard nothing: {tests}"
+            ));
+        }
         if total > 0 {
             self.run.checks_run.push(format!(
                 "The intent's examples: {passing} of {total} passed"

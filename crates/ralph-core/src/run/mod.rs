@@ -69,7 +69,7 @@ fn work(
     let mut iterations = 0;
     people::take_changes(agent, judge, workspace, journal)?;
     judge.checker.time_the_suite(&workspace.base)?;
-    set_up::find_test_command(agent, judge, workspace, journal)?;
+    set_up::prepare_tests(agent, judge, workspace, journal)?;
     read::intent(agent, judge, workspace, journal)?;
     loop {
         people::take_changes(agent, judge, workspace, journal)?;

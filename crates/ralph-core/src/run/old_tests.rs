@@ -4,7 +4,7 @@ use super::iteration::Iteration;
 use super::retire;
 use crate::agent::{self, Outcome};
 use crate::code::is_test;
-use crate::work::{Aim, Candidate};
+use crate::work::Candidate;
 use crate::workspace::Snapshot;
 use crate::{Result, edit, gate};
 
@@ -51,8 +51,13 @@ impl Iteration<'_> {
         let mut brief = self.journal.brief(self.judge, self.workspace)?;
         let mut step = self.step.clone();
         let mut commit = self.workspace.commit;
-        // Such a step repairs work that is committed already, which the conversation must not see either.
-        if step.goal.aim == Aim::Checks {
+        // Work that is committed already may have broken them, and the conversation must not see that either.
+        if step
+            .goal
+            .checks
+            .iter()
+            .any(|check| outdated.contains(&check.name()))
+        {
             let mut work = brief.head.changed(&brief.base);
             work.retain(|path| !is_test(path));
             brief.head = brief

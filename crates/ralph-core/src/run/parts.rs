@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use git2::Repository;
+use git2::{Oid, Repository};
 
 use super::{Journal, Judge};
 use crate::agent::Meter;
@@ -56,10 +56,11 @@ impl Extras {
             .project
             .readable
             .extend(scorer.iter().flat_map(|scorer| scorer.outside.clone()));
-        settings.project.sandboxes = vec![crate::choose_sandbox(
-            &settings.project,
-            &project.environment,
-        )?];
+        let sandbox = crate::choose_sandbox(&settings.project, &project.environment)?;
+        settings.project.sandboxes = vec![sandbox.backend];
+        if let Some(shortfall) = sandbox.shortfall {
+            events.warn(shortfall);
+        }
         Ok(Self {
             options,
             holdout,
@@ -92,7 +93,9 @@ pub(super) fn assemble(
         },
         repository,
     ) = (extras, Rc::clone(project.git()?));
-    settings.project = settings.project.or_testing_with(run.test_command.as_ref());
+    settings.project = settings
+        .project
+        .with_found(&run.found_settings.clone().unwrap_or_default());
     let mut unseen = unseen(&project, &intent, &options);
     unseen.extend(
         scorer
@@ -107,7 +110,13 @@ pub(super) fn assemble(
     .hiding(unseen);
     let head = base.at(run.head.parse()?)?;
 
-    let mut site = project.site(&settings.project, run.sandbox_folder(), &events)?;
+    let users_tree = base.at(users_commit(&repository, run.base.parse()?)?)?;
+    let mut site = project.site(
+        &settings.project,
+        &users_tree,
+        run.sandbox_folder(),
+        &events,
+    )?;
     site.hidden
         .extend(options.holdout.iter().chain(&options.probe).cloned());
     site.stop = stop;
@@ -185,6 +194,14 @@ pub(super) fn assemble(
         subjects,
     };
     Ok((judge, workspace, journal))
+}
+
+/// `base`, unless the run builds on another run's work that the user has not taken.
+fn users_commit(repository: &Repository, base: Oid) -> Result<Oid> {
+    Ok(match crate::workspace::head_commit(repository)? {
+        Some(head) => repository.merge_base(head, base).unwrap_or(base),
+        None => base,
+    })
 }
 
 /// The subjects of the latest commits before the run, if there are enough to show a style.

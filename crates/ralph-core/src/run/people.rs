@@ -26,7 +26,7 @@ pub(super) fn take_changes(
     ));
     agent.keep_out(
         judge.canaries(),
-        Secrets::of(&workspace.head, &judge.intent()),
+        Secrets::of(&workspace.head, &judge.intent()).and(judge.checker.lent_secrets()),
     );
     if has_changed {
         journal.ledger.forget_attempts();

@@ -1,14 +1,15 @@
-//! Before the first step: a way to run the project's tests, where Ralph knows none.
+//! Before the first step: what the project's tests need to pass as they do for the user.
 
-use super::Journal;
-use super::Judge;
-use crate::Result;
+use super::{Journal, Judge};
 use crate::agent::{self, Agent};
-use crate::workspace::Workspace;
+use crate::checks::NotPassing;
+use crate::state::FoundSettings;
+use crate::workspace::{Snapshot, Workspace};
+use crate::{ProjectSettings, Result};
 
 const MOST_PROPOSALS: usize = 3;
 
-pub(super) fn find_test_command(
+pub(super) fn prepare_tests(
     agent: &mut Agent,
     judge: &mut Judge,
     workspace: &Workspace,
@@ -17,41 +18,144 @@ pub(super) fn find_test_command(
     if journal.run.iteration > 0 {
         return Ok(());
     }
-    let Some(mut fault) = judge.checker.why_no_test_runs(&workspace.base)? else {
+    let base = &workspace.base;
+    if journal.run.found_settings.is_none() {
+        let given = journal.settings.project.clone();
+        if let Some(found) = judge.checker.try_own_build(base, Some(&judge.intent()))? {
+            keep(found, &given, journal)?;
+        }
+        ask_the_model(&given, agent, judge, workspace, journal)?;
+        if let Some(found) = &journal.run.found_settings {
+            journal.caveat(format!(
+                "the tests ran with settings that Ralph found. To keep them, put this in ralph.toml:\n{}",
+                found.as_toml()
+            ));
+        }
+    }
+    if judge.checker.settings().setup.is_some()
+        && let Some(ran) = judge.checker.build(base)?.filter(|ran| !ran.passed)
+    {
+        journal
+            .events
+            .warn(format!("before any change: {}", ran.failure));
+    }
+    let failing = judge.checker.not_passing(base)?;
+    for line in NotPassing::describe(failing.iter().filter(|test| test.is_news())) {
+        journal.events.warn(format!(
+            "before any change, these tests guard nothing: {line}"
+        ));
+    }
+    Ok(())
+}
+
+/// `given` are the user's own settings, which win over all that is found.
+fn ask_the_model(
+    given: &ProjectSettings,
+    agent: &mut Agent,
+    judge: &mut Judge,
+    workspace: &Workspace,
+    journal: &mut Journal,
+) -> Result<()> {
+    let base = &workspace.base;
+    let Some(mut fault) = what_settings_may_mend(judge, base, agent::set_up::has_ci_files(base))?
+    else {
         return Ok(());
     };
-    journal
-        .events
-        .note("The project's tests do not run. The model looks for a command that runs them.");
+    journal.events.note(
+        "Some of the project's tests do not run or pass. The model looks for what they need.",
+    );
+    let mut last = None;
     for _ in 0..MOST_PROPOSALS {
         let brief = journal.brief(judge, workspace)?;
         let mut runner = |tree: &_, command: &_| judge.command(workspace.commit, tree, command);
-        let Some((command, junit)) = agent::set_up::propose(agent, &brief, &mut runner, &fault)?
+        let Some(proposal) =
+            agent::set_up::propose(agent, &brief, &mut runner, last.as_ref(), &fault)?
         else {
             break;
         };
-        match judge
-            .checker
-            .try_test_command(&judge.standard, &command, junit)?
-        {
-            Ok(found) => {
-                journal.caveat(format!(
-                    "the tests ran with a command that the model found. To keep it, put this in ralph.toml: {}",
-                    found.as_settings()
-                ));
-                journal.settings.project = journal
-                    .settings
-                    .project
-                    .clone()
-                    .or_testing_with(Some(&found));
-                journal.run.test_command = Some(found);
-                return journal.save();
-            }
-            Err(reason) => {
-                journal.events.note(crate::one_line(&reason, 200));
-                fault = reason;
-            }
+        if let Some(lines) = proposal.needing_trust {
+            journal.caveat(format!(
+                "the model thinks that the tests need more of your machine. If so, put this in ralph.toml and run `ralph trust`:\n{lines}"
+            ));
         }
+        if proposal.settings == FoundSettings::default()
+            || last.as_ref() == Some(&proposal.settings)
+        {
+            break;
+        }
+        let tried = match proposal.refusal {
+            Some(refusal) => Err(refusal),
+            None => try_proposal(&proposal.settings, given, judge, journal)?,
+        };
+        last = Some(proposal.settings);
+        fault = match tried {
+            Err(reason) => {
+                let line = crate::one_line(&reason, 200);
+                journal
+                    .events
+                    .note(format!("The proposal is not taken. {line}"));
+                reason
+            }
+            Ok(()) => match what_settings_may_mend(judge, base, false)? {
+                Some(rest) => format!("It is taken, and these still fail:\n{rest}"),
+                None => break,
+            },
+        };
     }
     Ok(())
+}
+
+/// How the tests fail, if settings may help. With `has_ci_files`, they may help any failure.
+fn what_settings_may_mend(
+    judge: &mut Judge,
+    base: &Snapshot,
+    has_ci_files: bool,
+) -> Result<Option<String>> {
+    let checker = &mut judge.checker;
+    if checker.finds_no_tests(base)? {
+        return Ok(Some("No known runner finds them.".to_owned()));
+    }
+    let suite = checker.suite(base)?;
+    let may_help = !suite.passed && (has_ci_files || !suite.unguarded.is_empty())
+        || checker
+            .not_passing(base)?
+            .iter()
+            .any(|test| test.lack.is_some());
+    may_help.then(|| checker.what_fails(base)).transpose()
+}
+
+/// A runner that Ralph knows can run one file or one case, so a proposed command is the second resort.
+fn try_proposal(
+    proposed: &FoundSettings,
+    given: &ProjectSettings,
+    judge: &mut Judge,
+    journal: &mut Journal,
+) -> Result<Result<(), String>> {
+    let base = judge.standard.base.clone();
+    let without_command = FoundSettings {
+        test: None,
+        junit: None,
+        ..proposed.clone()
+    };
+    let mut choices = vec![without_command, proposed.clone()];
+    choices.dedup();
+    choices.retain(|choice| *choice != FoundSettings::default());
+    let mut result = Err(String::new());
+    for choice in choices {
+        let found = choice.or(journal.run.found_settings.clone().unwrap_or_default());
+        let settings = given.clone().with_found(&found);
+        result = judge
+            .checker
+            .try_settings(settings, &base, &judge.intent())?;
+        if result.is_ok() {
+            return keep(found, given, journal).map(Ok);
+        }
+    }
+    Ok(result)
+}
+
+fn keep(found: FoundSettings, given: &ProjectSettings, journal: &mut Journal) -> Result<()> {
+    journal.settings.project = given.clone().with_found(&found);
+    journal.run.found_settings = Some(found);
+    journal.save()
 }

@@ -1,5 +1,6 @@
 //! What is remembered between starts. `state/state.schema.json` is generated from these types.
 
+mod found_settings;
 mod reading;
 mod store;
 
@@ -9,6 +10,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use found_settings::FoundSettings;
 pub(crate) use reading::{CheckOutcome, ReadingCheck, SecondReading, Sensitivity, Sentence};
 pub use store::write_atomically;
 pub(crate) use store::{Lock, Store};
@@ -127,9 +129,12 @@ pub struct Run {
     /// Requirements that came after the work began: review feedback, and constraints that were added.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub revisions: Vec<String>,
-    /// Each test suite that cannot run, with the reason.
+    /// The user's tests that bear on the change and guard nothing, with the reasons.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unguarded: Vec<String>,
+    /// The user's other tests that passed neither before nor after it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub old_failures: Vec<String>,
     /// What else a reader should know before trusting the result.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub caveats: Vec<String>,
@@ -141,8 +146,12 @@ pub struct Run {
     /// Those of them that the last commit still has, as the headline names them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notices: Vec<Notice>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) test_command: Option<TestCommand>,
+    #[serde(
+        default,
+        alias = "test_command",
+        skip_serializing_if = "Option::is_none"
+    )]
+    pub(crate) found_settings: Option<FoundSettings>,
     /// What ran on the last commit, with the counts.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub checks_run: Vec<String>,
@@ -154,23 +163,6 @@ pub struct Run {
     pub(crate) is_behind: bool,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) readings: Vec<SecondReading>,
-}
-
-/// A way to run the project's tests that the model found, and that has shown its worth.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub(crate) struct TestCommand {
-    pub test: String,
-    pub junit: Option<String>,
-}
-
-impl TestCommand {
-    pub(crate) fn as_settings(&self) -> String {
-        let test = toml::Value::from(self.test.as_str());
-        match self.junit.as_deref().map(toml::Value::from) {
-            Some(junit) => format!("test = {test} and junit = {junit}"),
-            None => format!("test = {test}"),
-        }
-    }
 }
 
 /// A change that is often right, and never silent.
@@ -263,12 +255,9 @@ impl Run {
             .filter(|(verdict, _)| count(*verdict) > 0)
             .map(|(verdict, words)| format!(", {} {words}", count(verdict)));
         let unguarded = if self.unguarded.is_empty() {
-            String::new()
+            ""
         } else {
-            format!(
-                "; {} could not run",
-                crate::plural(self.unguarded.len(), "test suite")
-            )
+            "; tests that should guard it could not run"
         };
         let mut notices: Vec<&Notice> = self.notices.iter().collect();
         notices.sort_by_key(|notice| !notice.needs_a_look);

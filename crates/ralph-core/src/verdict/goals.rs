@@ -137,7 +137,7 @@ impl Ledger {
             may_be_done: reports
                 .iter()
                 .all(|report| report.verdict == Verdict::Verified)
-                && seen.unguarded.is_empty()
+                && seen.unguarded.blocking.is_empty()
                 && !seen.notices.iter().any(|notice| notice.needs_a_look),
             reports,
             goals,

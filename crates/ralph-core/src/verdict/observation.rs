@@ -5,6 +5,7 @@ use super::{Ledger, agreement, notices, pieces, regression, sensitivity};
 use crate::checks::Checker;
 use crate::code::toolchain::Toolchain;
 use crate::code::{stubs, test_cases};
+use crate::gate::{self, Unguarded};
 use crate::state::GeneratedTest;
 use crate::work::{Check, Standard};
 use crate::workspace::Snapshot;
@@ -21,8 +22,7 @@ pub(crate) struct Observation {
     pub broken: Vec<Check>,
     /// Each file in which the run has left stubs, with their names.
     pub stubs: Vec<(String, Vec<String>)>,
-    /// Each suite that bears on the change and cannot run, with the reason.
-    pub unguarded: Vec<String>,
+    pub unguarded: Unguarded,
     pub notices: Vec<Notice>,
     /// What ran, with the counts.
     pub checks_run: Vec<String>,
@@ -40,7 +40,7 @@ pub(crate) fn observe(
 ) -> Result<Observation> {
     checker.remember_only(&[standard.base.id(), head.id()]);
     checker.aim_at(&standard.base, head);
-    let unguarded = checker.unguarded(&standard.base, head)?;
+    let unguarded = gate::unguarded(checker, &standard.base, head)?;
     let examples = Check::of_blocks(&standard.intent.blocks);
     let mut loose = checker.failing(head, &examples)?;
     let passing = examples.len() - loose.len();

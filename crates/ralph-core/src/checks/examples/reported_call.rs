@@ -80,7 +80,10 @@ impl Checker {
             |this| {
                 this.enter_built(tree)?;
                 let time = this.settings().example_time;
-                Ok(Ran::plain("The call", this.executor.run(&script, time)?))
+                Ok(Ran::plain(
+                    "The call",
+                    this.executor.run_with_services(&script, time)?,
+                ))
             },
         )?;
         Ok(ran

@@ -137,7 +137,7 @@ impl Checker {
         let ran = Ran::plain(
             "It",
             self.executor
-                .run(&script, self.executor.site.settings.example_time * 2)?,
+                .run_with_services(&script, self.executor.site.settings.example_time * 2)?,
         );
         self.log(
             "what the report shows",

@@ -6,11 +6,13 @@ use std::rc::Rc;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use ralph_sandbox::{Backend, Ending, Network, Outcome};
+use ralph_sandbox::{Ending, Outcome};
 
 use crate::checks::checker::KEPT_OUTPUT_BYTES;
-use crate::checks::sandbox::executor::{Executor, Place};
+use crate::checks::sandbox::executor::Executor;
 use crate::checks::sandbox::scratch::empty_folder;
+use crate::checks::sandbox::services::Services;
+use crate::checks::sandbox::site::{Place, without_hint};
 use crate::checks::{Checker, Ran};
 use crate::code::output;
 use crate::event::millis;
@@ -70,9 +72,14 @@ impl Checker {
         let usual = self.executor.site.settings.example_time;
         let time = self.mutant_time.map_or(usual, |limit| limit.min(usual));
         let start = self.start_command(tree);
-        let results = run_block(block, start.as_deref(), time, &mut |script, time| {
-            self.executor.run(script, time)
-        })?;
+        let services = self.executor.services()?.clone();
+        let results = run_block(
+            block,
+            start.as_deref(),
+            &services,
+            time,
+            &mut |script, time| self.executor.run(script, time),
+        )?;
         if is_secret {
             self.executor.enter(tree)?;
         }
@@ -132,14 +139,7 @@ impl Checker {
             .min(MOST_LANES)
             .min(blocks.len());
         // Jobs that share a network would fight over its ports, and build tools over their locks.
-        let shares_network = match self.executor.site.backend {
-            Backend::Bubblewrap => false,
-            Backend::Unconfined => true,
-            Backend::Landlock | Backend::Seatbelt => {
-                self.executor.confinement.policy.network != Network::Closed
-            }
-        };
-        if lanes < 2 || shares_network || self.toolchain.build(tree).is_some() {
+        if lanes < 2 || self.executor.site.sandbox.shares_ports() || self.has_build(tree) {
             return Ok(());
         }
         if self.run_together(tree, &blocks, lanes)? {
@@ -159,29 +159,28 @@ impl Checker {
         blocks: &[&ExampleBlock],
         lanes: usize,
     ) -> Result<bool> {
-        self.executor.enter(tree)?;
+        self.enter_built(tree)?;
         let start = self.start_command(tree);
         let start = start.as_deref();
+        let services = &self.executor.services()?.clone();
         let Executor {
             site,
             scratch,
             confinement,
+            withheld,
             folder,
             ..
         } = &mut self.executor;
-        let (backend, stop, time, own) = (
-            site.backend,
-            &site.stop,
-            site.settings.example_time,
-            &site.folder,
-        );
-        let (waiting, confinement, folder) = (
-            Mutex::new(blocks.iter().enumerate()),
-            &*confinement,
-            &**folder,
-        );
+        let backend = site.sandbox.backend;
+        let time = site.settings.example_time;
+        let stop = &site.stop;
+        let jobs = &site.jobs;
+        let confinement = &*confinement;
+        let withheld = &*withheld;
+        let folder = &**folder;
+        let waiting = Mutex::new(blocks.iter().enumerate());
         let lane = &|number: usize| -> Result<Vec<(usize, Vec<Ran>)>> {
-            let temporary = own.join(format!("tmp-{number}"));
+            let temporary = jobs.join(&format!("tmp-{number}"));
             let next = || waiting.lock().ok()?.next();
             let run = |(position, block): (usize, &&ExampleBlock)| {
                 empty_folder(&temporary)?;
@@ -193,8 +192,8 @@ impl Checker {
                 };
                 Ok((
                     position,
-                    run_block(block, start, time, &mut |script, time| {
-                        place.check(script, time)
+                    run_block(block, start, services, time, &mut |script, time| {
+                        place.check(script, time, withheld)
                     })?,
                 ))
             };
@@ -223,9 +222,11 @@ impl Checker {
 fn run_block(
     block: &ExampleBlock,
     start: Option<&str>,
+    services: &Services,
     mut time: Duration,
-    run: &mut dyn FnMut(&str, Duration) -> Result<Outcome>,
+    job: &mut dyn FnMut(&str, Duration) -> Result<Outcome>,
 ) -> Result<Vec<Ran>> {
+    let run = &mut |script: &str, time| services.around(script, time, job);
     if block.examples.len() > 1 && block.examples.iter().any(starts_a_service) {
         return run_as_one_job(block, None, time, run);
     }
@@ -237,23 +238,12 @@ fn run_block(
     {
         return run_as_one_job(block, start, time, run);
     }
+    if block.examples.len() > 1 && !services.are_none() {
+        return run_as_one_job(block, None, time, run);
+    }
     let one = |example: &Example| {
         let began = Instant::now();
-        let session = || {
-            format!(
-                "python3 -c {} {}",
-                shell_words::quote(SESSION_RUNNER),
-                shell_words::quote(&example.command)
-            )
-        };
-        let outcome = run(
-            &if example.is_session {
-                session()
-            } else {
-                example.command.clone()
-            },
-            time,
-        )?;
+        let outcome = run(&script_of(example), time)?;
         // An endless loop is not waited for in full again and again.
         if outcome.ending == Ending::TooSlow {
             time = time.min(Duration::from_secs(2));
@@ -264,6 +254,14 @@ fn run_block(
         })
     };
     block.examples.iter().map(one).collect()
+}
+
+fn script_of(example: &Example) -> String {
+    if example.is_session {
+        shell_words::join(["python3", "-c", SESSION_RUNNER, &example.command])
+    } else {
+        example.command.clone()
+    }
 }
 
 fn starts_a_service(example: &Example) -> bool {
@@ -302,7 +300,7 @@ fn run_as_one_job(
             has_waited = true;
         }
         let file = format!("\"$TMPDIR/output-{number}\"");
-        let command = shell_words::quote(&example.command);
+        let command = shell_words::quote(&script_of(example)).into_owned();
         script += &format!(
             "bash -c {command} >{file} 2>&1; status=$?; cat {file}; echo '{END}'$status\n"
         );
@@ -401,7 +399,7 @@ fn judge_example(example: &Example, outcome: Outcome) -> Ran {
         clip(expected, 1200)
     );
     Ran {
-        passed: has_status && example.accepts(&outcome.output),
+        passed: has_status && example.accepts(without_hint(&outcome.output)),
         output,
         failure,
         ..Ran::default()

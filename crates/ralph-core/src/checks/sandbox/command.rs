@@ -5,6 +5,7 @@ use git2::Oid;
 use ralph_guard::Approved;
 
 use super::git;
+use super::services::Services;
 use crate::Result;
 use crate::checks::Checker;
 use crate::text::has_word;
@@ -22,8 +23,17 @@ impl Checker {
     ) -> Result<CommandRun> {
         let usual = self.executor.site.settings.example_time * 6;
         let time = usual.max(self.suite_time * 2).min(self.test_time());
+        if command.only_reads() {
+            self.executor.enter(tree)?;
+        } else {
+            self.enter_set_up(tree)?;
+        }
         let executor = &mut self.executor;
-        executor.enter(tree)?;
+        let services = if command.only_reads() {
+            Services::default()
+        } else {
+            executor.services()?.clone()
+        };
         let confinement = executor.confinement.clone();
         let mut script = command.script().to_owned();
         if let Some(head) = head
@@ -36,14 +46,18 @@ impl Checker {
         if pages::has_playwright(tree) {
             script = format!("{}\n{script}", pages::with_installed_browser());
         }
-        let outcome = executor.run(&script, time);
+        let outcome = services.around(&script, time, &mut |script, time| {
+            executor.run(script, time)
+        });
         executor.confinement = confinement;
         let outcome = outcome?;
-        let (changes, not_kept) = if command.only_reads() {
+        let (mut changes, mut not_kept) = if command.only_reads() {
             Default::default()
         } else {
             executor.scratch.changes(tree)?
         };
+        changes.retain(|path, _| !services.have_written(path));
+        not_kept.retain(|path| !services.have_written(path));
         Ok(CommandRun {
             output: outcome.output,
             ending: outcome.ending,

@@ -1,13 +1,14 @@
 //! What a check may read, write and know.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
-use ralph_sandbox::{Access, Backend, Network, Policy};
+use ralph_sandbox::{Access, Backend, Policy};
 
 use super::programs;
+use super::site::Site;
+use crate::Environment;
 use crate::code::secrets::Secrets;
-use crate::{Environment, Error, ProjectSettings, Result};
 
 /// The toolchains that live in the home folder.
 const TOOLCHAINS: &str = ".cargo .rustup .pyenv .nvm .volta .asdf .fnm .bun .deno .rbenv .gem .sdkman .nix-profile .m2/repository go/pkg/mod \
@@ -33,6 +34,8 @@ const HOMES: [(&str, &str); 10] = [
     ),
     ("COREPACK_HOME", ".cache/node/corepack"),
 ];
+/// Java prints this whenever that variable is set.
+const JAVAS_NOTICE: &str = "Picked up JAVA_TOOL_OPTIONS: ";
 const FIXED: [(&str, &str); 9] = [
     ("CI", "1"),
     ("NO_COLOR", "1"),
@@ -65,64 +68,24 @@ fn python_user_base(environment: &Environment) -> PathBuf {
         .unwrap_or_else(|| environment.home.join(".local"))
 }
 
-/// The first back end that is proved to work here.
-pub fn choose_sandbox(settings: &ProjectSettings, environment: &Environment) -> Result<Backend> {
-    let mut faults = Vec::new();
-    for backend in &settings.sandboxes {
-        let folder = tempfile::tempdir()?;
-        let search_path = environment
-            .variable("PATH")
-            .unwrap_or("/usr/bin:/bin")
-            .into();
-        match backend {
-            Backend::Unconfined => return Ok(*backend),
-            _ => match backend.prove(
-                &folder.path().canonicalize()?,
-                &search_path,
-                network(settings),
-            ) {
-                Ok(()) => return Ok(*backend),
-                Err(error) => faults.push(format!("{}: {error}", backend.name())),
-            },
-        }
-    }
-    let hint = "Install bubblewrap (`sudo apt-get install bubblewrap`), or pass --no-sandbox to run the model's code unconfined.";
-    let needs = if settings.loopback {
-        "with a private loopback "
-    } else {
-        ""
-    };
-    Err(Error::setup(
-        format!("no sandbox {needs}works here ({})", faults.join("; ")),
-        hint,
-    ))
-}
-
-fn network(settings: &ProjectSettings) -> Network {
-    if settings.loopback {
-        Network::Loopback
-    } else {
-        Network::Closed
-    }
-}
-
 #[derive(Clone)]
 pub(crate) struct Confinement {
     pub policy: Policy,
     /// These are masked in all that a job prints.
     pub secrets: Secrets,
+    backend: Backend,
+    /// Ralph's and the user's. The sandbox's launcher gets them too.
     variables: Vec<(OsString, OsString)>,
+    /// Those that the project has a say in. They are set inside the sandbox.
+    exports: Vec<(OsString, OsString)>,
 }
 
 impl Confinement {
-    /// `hidden` wins over everything that toolchains need.
-    pub(crate) fn new(
-        environment: &Environment,
-        settings: &ProjectSettings,
-        temporary: &Path,
-        hidden: &[PathBuf],
-    ) -> Self {
-        let (home, mut policy) = (&environment.home, Policy::new(temporary));
+    /// What the site hides wins over everything that toolchains need.
+    pub(crate) fn new(site: &Site) -> Self {
+        let environment = &site.environment;
+        let home = &environment.home;
+        let mut policy = Policy::new(&site.temporary());
         let search_path =
             std::env::split_paths(environment.variable("PATH").unwrap_or("/usr/bin:/bin"));
         let search_path: Vec<PathBuf> = search_path.filter(|folder| folder.is_absolute()).collect();
@@ -164,19 +127,20 @@ impl Confinement {
         {
             policy.set(&path, Access::Hidden);
         }
-        settings
-            .readable
-            .iter()
-            .for_each(|path| policy.set(path, Access::Read));
-        hidden
-            .iter()
-            .for_each(|path| policy.set(path, Access::Hidden));
-        policy.network = network(settings);
+        for path in &site.settings.readable {
+            policy.set(path, Access::Read);
+        }
+        for path in &site.hidden {
+            policy.set(path, Access::Hidden);
+        }
+        policy.network = site.sandbox.network;
 
         let mut confinement = Self {
             policy,
             secrets: Secrets::default(),
+            backend: site.sandbox.backend,
             variables: Vec::new(),
+            exports: Vec::new(),
         };
         PASSED_ON
             .split(' ')
@@ -192,7 +156,7 @@ impl Confinement {
             std::env::join_paths(search_path).unwrap_or_default(),
         );
         confinement.set("PYTHONUSERBASE", python_user_base(environment));
-        confinement.with_temporary(temporary)
+        confinement.with_temporary(&site.temporary())
     }
 
     pub(crate) fn with_temporary(&self, temporary: &Path) -> Self {
@@ -203,11 +167,47 @@ impl Confinement {
         confinement.set("HOME", temporary);
         // Apple's `python3`, `git` and `cc` print a warning when they cannot write this cache.
         confinement.set("xcrun_db", temporary.join("xcrun_db"));
+        // On macOS, Chrome and the system's libraries heed neither `TMPDIR` nor `HOME`.
+        if cfg!(target_os = "macos") {
+            confinement.set("MAC_CHROMIUM_TMPDIR", temporary);
+            confinement.set("CFFIXED_USER_HOME", temporary);
+        }
+        // Java heeds no `TMPDIR`, and only bubblewrap can give it a `/tmp`.
+        let java = format!("-Djava.io.tmpdir=\"{}\"", temporary.display());
+        match self.backend {
+            Backend::Landlock => confinement.set("JAVA_TOOL_OPTIONS", java),
+            // Java would call `::ffff:127.0.0.1`, which no Seatbelt rule can name.
+            Backend::Seatbelt => confinement.set(
+                "JAVA_TOOL_OPTIONS",
+                java + " -Djava.net.preferIPv4Stack=true",
+            ),
+            Backend::Bubblewrap | Backend::Unconfined => {}
+        }
         confinement
+    }
+
+    /// A job's output without secrets, and without what only these variables made it print.
+    pub(crate) fn cleaned(&self, mut output: String) -> String {
+        if let Some(options) = self.value("JAVA_TOOL_OPTIONS") {
+            output = output.replace(&format!("{JAVAS_NOTICE}{}\n", options.display()), "");
+        }
+        self.secrets.mask(&mut output);
+        output
     }
 
     pub(crate) fn variables(&self) -> &[(OsString, OsString)] {
         &self.variables
+    }
+
+    pub(crate) fn exports(&self) -> &[(OsString, OsString)] {
+        &self.exports
+    }
+
+    /// What a job's script finds in this variable.
+    pub(crate) fn value(&self, name: &str) -> Option<&OsStr> {
+        let mut all = self.exports.iter().chain(&self.variables);
+        let (_, value) = all.find(|(known, _)| known == name)?;
+        Some(value)
     }
 
     pub(crate) fn set(&mut self, name: &str, value: impl Into<OsString>) {
@@ -215,16 +215,22 @@ impl Confinement {
         self.variables.push((name.into(), value.into()));
     }
 
-    pub(crate) fn unset(&mut self, name: &str) {
-        self.variables.retain(|(known, _)| known != name);
+    pub(crate) fn export(&mut self, name: &str, value: impl Into<OsString>) {
+        self.exports.retain(|(known, _)| known != name);
+        self.exports.push((name.into(), value.into()));
     }
 
-    /// Puts `folder` first in a list such as `PATH`.
+    pub(crate) fn unset(&mut self, name: &str) {
+        self.variables.retain(|(known, _)| known != name);
+        self.exports.retain(|(known, _)| known != name);
+    }
+
+    /// Puts `folder` first in a list such as `PATH`. A package's programs may be there, so the launcher never looks in it.
     pub(crate) fn prepend(&mut self, name: &str, folder: &Path) {
         let mut list = folder.as_os_str().to_owned();
-        if let Some((_, rest)) = self.variables.iter().find(|(known, _)| known == name) {
-            list.extend([":".as_ref(), rest.as_os_str()]);
+        if let Some(rest) = self.value(name) {
+            list.extend([":".as_ref(), rest]);
         }
-        self.set(name, list);
+        self.export(name, list);
     }
 }

@@ -1,167 +1,59 @@
 //! Runs scripts on a tree, in the sandbox. Only this module's own commands and the guard's `Approved` reach it.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
-use ralph_sandbox::{Access, Backend, Ending, Job, Limits, Network, Outcome};
+use ralph_sandbox::{Access, Ending, Outcome};
 
+use super::borrowed::Borrowed;
 use super::confine::Confinement;
 use super::dependencies::Dependencies;
 use super::scratch::{Scratch, empty_folder};
+use super::services::{PREPARED, Services};
+use super::site::{Place, Site};
+use super::withheld::Withheld;
 use crate::code::secrets::Secrets;
-use crate::event::Events;
-use crate::stop::Stop;
 use crate::workspace::Snapshot;
-use crate::{Environment, Error, ProjectSettings, Result};
-
-const MOST_PATHS_TRIED: usize = 200;
-
-/// Where and how a project's checks run.
-#[derive(Clone)]
-pub(crate) struct Site {
-    pub environment: Environment,
-    pub settings: ProjectSettings,
-    pub backend: Backend,
-    /// The user's project folder, for its installed dependencies.
-    pub checkout: PathBuf,
-    /// A folder of the run's own.
-    pub folder: PathBuf,
-    pub hidden: Vec<PathBuf>,
-    pub secrets: Secrets,
-    pub events: Events,
-    pub stop: Stop,
-}
+use crate::{Error, ProjectSettings, Result};
 
 pub(crate) struct Executor {
     pub site: Site,
     pub scratch: Scratch,
-    /// The rules without any dependencies.
+    /// The rules without any dependencies, and without the project's settings.
     bare: Confinement,
     pub confinement: Confinement,
-    dependencies: Dependencies,
-    entered: Option<Snapshot>,
+    pub withheld: Withheld,
+    /// The secrets that checks get from outside the repository.
+    pub lent_secrets: Secrets,
+    pub(super) dependencies: Dependencies,
+    pub(super) services: Services,
+    pub(super) entered: Option<Snapshot>,
     /// The project's folder inside the scratch one.
     pub folder: PathBuf,
 }
 
-impl Site {
-    pub(crate) fn temporary(&self) -> PathBuf {
-        self.folder.join("tmp")
-    }
-
-    pub(crate) fn run(
-        &self,
-        confinement: &Confinement,
-        folder: &Path,
-        script: &str,
-        time: Duration,
-    ) -> Result<Outcome> {
-        Place {
-            backend: self.backend,
-            stop: &self.stop,
-            confinement,
-            folder,
-        }
-        .run(script, time)
-    }
-}
-
-/// All that a job needs, in a form that threads can share.
-pub(crate) struct Place<'a> {
-    pub backend: Backend,
-    pub stop: &'a Stop,
-    pub confinement: &'a Confinement,
-    pub folder: &'a Path,
-}
-
-impl Place<'_> {
-    fn run(&self, script: &str, time: Duration) -> Result<Outcome> {
-        let (variables, limits) = (
-            self.confinement.variables(),
-            Limits {
-                time,
-                ..Limits::default()
-            },
-        );
-        let job = Job {
-            script,
-            folder: self.folder,
-            variables,
-            limits,
-        };
-        let mut outcome = self
-            .backend
-            .run(&self.confinement.policy, &job, &|| self.stop.ends_checks())?;
-        self.confinement.secrets.mask(&mut outcome.output);
-        if outcome.ending == Ending::Cancelled {
-            Err(self.stop.reason())
-        } else {
-            Ok(outcome)
-        }
-    }
-
-    /// Paths in the output are made relative.
-    pub(crate) fn check(&self, script: &str, time: Duration) -> Result<Outcome> {
-        let mut outcome = self.run(script, time)?;
-        outcome.output = outcome
-            .output
-            .replace(&format!("{}/", self.folder.display()), "");
-        if outcome.ending != Ending::Exited(0) {
-            outcome.output += &self.missing_access(&outcome.output).unwrap_or_default();
-        }
-        Ok(outcome)
-    }
-
-    /// The setting that a job seems to have failed for.
-    fn missing_access(&self, output: &str) -> Option<String> {
-        let policy = &self.confinement.policy;
-        let says = |words: &[&str]| words.iter().any(|word| output.contains(word));
-        let has_no_loopback = matches!(self.backend, Backend::Landlock | Backend::Seatbelt)
-            && policy.network == Network::Closed;
-        if has_no_loopback
-            && says(&["socket", "listen", "bind", "connect"])
-            && says(&["not permitted", "EPERM"])
-        {
-            return Some("\n(This sandbox has no network. For a loopback, set `loopback = true` in ralph.toml, and run `ralph trust`.)".to_owned());
-        }
-        let words =
-            output.split(|letter: char| letter.is_whitespace() || "'\"`:,()".contains(letter));
-        let mut paths = words
-            .filter(|word| word.starts_with('/'))
-            .take(MOST_PATHS_TRIED)
-            .map(Path::new);
-        let path = paths.find(|path| {
-            path.canonicalize().is_ok_and(|real| {
-                policy.hides(&real) && !real.starts_with("/dev") && !real.starts_with("/proc")
-            })
-        })?;
-        let note = "is hidden from the sandbox. To show it, list it under `readable` in ralph.toml, and run `ralph trust`.";
-        (self.backend != Backend::Unconfined).then(|| format!("\n({} {note})", path.display()))
-    }
-}
-
 impl Executor {
-    pub(crate) fn new(mut site: Site) -> Result<Self> {
+    pub(crate) fn new(site: Site) -> Result<Self> {
         let cache = site.folder.join("cache");
         std::fs::create_dir_all(&cache).map_err(Error::at(&cache))?;
-        site.folder = site.folder.canonicalize()?;
         empty_folder(&site.temporary())?;
-        let scratch = Scratch::new(site.folder.join("checks"), site.checkout.clone())?;
-        let mut bare = Confinement::new(
-            &site.environment,
-            &site.settings,
-            &site.temporary(),
-            &site.hidden,
-        );
-        bare.secrets = site.secrets.clone();
+        let borrowed = Borrowed::find(&site)?;
+        let lent_secrets = Secrets::in_variables(passed_on(&site)).and(&borrowed.secrets());
+        let scratch = Scratch::new(site.jobs.join("checks"), borrowed)?;
+        let mut bare = Confinement::new(&site);
+        bare.secrets = site.secrets.clone().and(&lent_secrets);
         bare.policy.set(&cache, Access::Write);
         bare.set("GOCACHE", cache.join("go"));
+        bare.set("GRADLE_USER_HOME", cache.join("gradle"));
         Ok(Self {
             folder: scratch.root().to_owned(),
             scratch,
             confinement: bare.clone(),
             bare,
+            withheld: Withheld::at(&site),
+            lent_secrets,
             dependencies: Dependencies::default(),
+            services: Services::default(),
             entered: None,
             site,
         })
@@ -169,9 +61,16 @@ impl Executor {
 
     /// Forgets all that earlier checks left behind.
     pub(crate) fn start_afresh(&mut self) -> Result<()> {
-        self.scratch = Scratch::new(self.scratch.root().to_owned(), self.site.checkout.clone())?;
-        self.dependencies = Dependencies::default();
+        self.scratch.clear()?;
+        self.dependencies.provide_again();
         Ok(())
+    }
+
+    /// Takes another `env`, `setup` and `services`. Gives the settings as they were.
+    pub(crate) fn configure(&mut self, settings: ProjectSettings) -> Result<ProjectSettings> {
+        self.services = Services::default();
+        self.start_afresh()?;
+        Ok(std::mem::replace(&mut self.site.settings, settings))
     }
 
     /// Lays out `tree` with its dependencies, and an empty temporary folder.
@@ -186,36 +85,63 @@ impl Executor {
             .components()
             .collect();
         if self.dependencies.are_stale(tree, &self.folder) {
-            self.confinement = self.bare.clone();
-            self.confinement
-                .policy
-                .set(self.scratch.root(), Access::Write);
-            self.dependencies
-                .provide(&self.site, tree, &self.folder, &mut self.confinement)?;
+            self.confinement = self.configured();
+            self.dependencies.provide(
+                &self.site,
+                tree,
+                &self.folder,
+                &self.bare,
+                &mut self.confinement,
+            )?;
         }
         Ok(())
+    }
+
+    /// The bare rules, with the copy and with what the project's settings give each check.
+    fn configured(&self) -> Confinement {
+        let settings = &self.site.settings;
+        let mut confinement = self.bare.clone();
+        let policy = &mut confinement.policy;
+        policy.set(self.scratch.root(), Access::Write);
+        policy.set(&self.site.jobs.join(PREPARED), Access::Read);
+        policy.host_ports.clone_from(&settings.host_ports);
+        policy.hides_root = !settings.services.is_empty();
+        for (name, value) in &settings.env {
+            confinement.export(name, value);
+        }
+        for (name, value) in passed_on(&self.site) {
+            confinement.set(name, value);
+        }
+        confinement
+    }
+
+    pub(crate) fn place(&self) -> Place<'_> {
+        Place {
+            backend: self.site.sandbox.backend,
+            stop: &self.site.stop,
+            confinement: &self.confinement,
+            folder: &self.folder,
+        }
     }
 
     /// Runs in the tree last entered.
     pub(crate) fn run(&mut self, script: &str, time: Duration) -> Result<Outcome> {
         self.scratch.touch();
-        let Self {
-            site,
-            confinement,
-            folder,
-            ..
-        } = self;
-        let outcome = Place {
-            backend: site.backend,
-            stop: &site.stop,
-            confinement,
-            folder,
-        }
-        .check(script, time)?;
+        let outcome = self.place().check(script, time, &self.withheld)?;
         if outcome.ending == Ending::TooMuchDisk {
             self.give_space_back()?;
         }
         Ok(outcome)
+    }
+
+    /// The same, for a script that runs the project's code.
+    pub(crate) fn run_with_services(&mut self, script: &str, time: Duration) -> Result<Outcome> {
+        let services = self.services()?.clone();
+        services.around(script, time, &mut |script, time| self.run(script, time))
+    }
+
+    pub(crate) fn runs_setup_with_services(&self) -> bool {
+        self.services.has_setup
     }
 
     /// Removes all that jobs have written.
@@ -234,4 +160,10 @@ impl Executor {
             .filter(|found| found.is_file() && found.len() < 64 << 20)
             .and_then(|_| std::fs::read(path).ok())
     }
+}
+
+/// The user's variables that `pass_env` lists.
+fn passed_on(site: &Site) -> impl Iterator<Item = (&str, &str)> {
+    let names = site.settings.pass_env.iter();
+    names.filter_map(|name| Some((name.as_str(), site.environment.variable(name)?)))
 }

@@ -3,7 +3,6 @@
 use super::dependencies::NPM_LOCK;
 use crate::Result;
 use crate::checks::Checker;
-use crate::code::manifests;
 use crate::workspace::Snapshot;
 
 impl Checker {
@@ -28,19 +27,10 @@ impl Checker {
             ("Cargo.lock", executor.collect("lock"))
         } else if is_due("package.json") {
             executor.enter(tree)?;
-            let installed = executor.site.folder.join("dependencies/node");
-            let packages = |manifest: Option<String>| {
-                manifests::packages("package.json", &manifest.unwrap_or_default())
-            };
-            let is_current = packages(std::fs::read_to_string(installed.join("package.json")).ok())
-                == packages(tree.text("package.json"));
+            let installed = executor.dependencies.installed_node_folder();
             (
                 NPM_LOCK,
-                if is_current {
-                    std::fs::read(installed.join(NPM_LOCK)).ok()
-                } else {
-                    None
-                },
+                installed.and_then(|folder| std::fs::read(folder.join(NPM_LOCK)).ok()),
             )
         } else {
             return Ok(tree.clone());

@@ -1,11 +1,16 @@
 //! The confined copy of the project that every check and command runs in.
 
+mod borrowed;
+pub(super) mod choose;
 mod command;
 pub(super) mod confine;
 mod dependencies;
 pub(super) mod executor;
 pub(super) mod git;
-mod installed;
+pub(super) mod jobs_folder;
 mod locks;
 mod programs;
 pub(super) mod scratch;
+pub(super) mod services;
+pub(super) mod site;
+pub(super) mod withheld;

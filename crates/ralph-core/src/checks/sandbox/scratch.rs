@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use git2::{ObjectType, Oid};
 
-use super::installed;
+use super::borrowed::Borrowed;
 use crate::workspace::{Change, Changes, Entry, Snapshot, Watch};
 use crate::{Error, Result};
 
@@ -33,8 +33,9 @@ fn seal(name: &str, stamp: Stamp, entry: Entry) -> u64 {
 
 pub(crate) struct Scratch {
     root: PathBuf,
-    /// The user's project folder.
-    checkout: PathBuf,
+    borrowed: Borrowed,
+    /// The stamp of each borrowed file that is here.
+    copied: HashMap<String, Stamp>,
     /// Each file's stamp, with its entry unless the build made it.
     known: HashMap<String, (Stamp, Option<Entry>)>,
     /// The tree that was last laid out, unless a job is known to have changed it.
@@ -71,11 +72,12 @@ pub(crate) fn empty_folder(folder: &Path) -> Result<()> {
 }
 
 impl Scratch {
-    pub(crate) fn new(root: PathBuf, checkout: PathBuf) -> Result<Self> {
+    pub(crate) fn new(root: PathBuf, borrowed: Borrowed) -> Result<Self> {
         empty_folder(&root)?;
         Ok(Self {
             root,
-            checkout,
+            borrowed,
+            copied: HashMap::new(),
             known: HashMap::new(),
             held: None,
             has_had_a_job: false,
@@ -83,6 +85,11 @@ impl Scratch {
             built: None,
             inherited: None,
         })
+    }
+
+    pub(crate) fn clear(&mut self) -> Result<()> {
+        *self = Self::new(self.root.clone(), self.borrowed.clone())?;
+        Ok(())
     }
 
     /// Moves the files to `spare`, for the next run to take over. No check may follow.
@@ -218,7 +225,7 @@ impl Scratch {
         if !held.is_some_and(|held| self.try_step(&held, tree).unwrap_or(false))
             && self.try_reset(tree).is_err()
         {
-            *self = Self::new(self.root.clone(), self.checkout.clone())?;
+            self.clear()?;
             self.try_reset(tree)?;
         }
         if self.watch.touched().is_none() {
@@ -292,14 +299,17 @@ impl Scratch {
             );
         }
         let mut earlier = std::mem::take(&mut self.known);
+        let mut copied = std::mem::take(&mut self.copied);
         let mut occupied = HashSet::new();
         let listing = self.listing(tree).map_err(std::io::Error::from)?;
         let inherited = self.inherited.take().unwrap_or_default();
         for (name, path, found) in listing {
             let is_right = |(stamp, entry): &(Stamp, Option<Entry>)| {
                 *stamp == Stamp::of(&found)
-                    && *entry == missing.get(&name).map(|(entry, ..)| *entry)
-                    && (entry.is_some() || self.built == Some(tree.view()))
+                    && match entry {
+                        Some(_) => *entry == missing.get(&name).map(|(entry, ..)| *entry),
+                        None => self.built == Some(tree.view()),
+                    }
             };
             if found.is_dir() {
                 // Fails, as it should, for one that holds a kept folder.
@@ -319,6 +329,12 @@ impl Scratch {
                 );
                 self.known.insert(name, known);
                 occupied.extend(path.parent().map(Path::to_owned));
+            } else if found.is_file()
+                && copied.get(&name) == Some(&Stamp::of(&found))
+                && !missing.contains_key(&name)
+            {
+                self.copied.extend(copied.remove_entry(&name));
+                occupied.extend(path.parent().map(Path::to_owned));
             } else {
                 fs::remove_file(&path).map_err(Error::at(&path))?;
             }
@@ -329,29 +345,31 @@ impl Scratch {
         for (name, (entry, tree, path)) in missing {
             self.write(name, tree, path, entry)?;
         }
-        for (name, source) in installed::in_packages(&self.checkout, tree) {
-            if self.root.join(&name).symlink_metadata().is_err() {
-                fs::copy(&source, self.root.join(name)).map_err(Error::at(&source))?;
+        // Only now, since no file of the tree may be written through a borrowed link.
+        for name in &self.borrowed.paths {
+            if !self.copied.contains_key(name) && self.borrowed.copy(name, &self.root)? {
+                let found = self.root.join(name).symlink_metadata()?;
+                self.copied.insert(name.clone(), Stamp::of(&found));
             }
         }
         fs::create_dir_all(self.root.join(tree.prefix()))?;
         Ok(())
     }
 
-    /// Keeps the new files that the build of `tree` has just made.
-    pub(crate) fn keep_build(&mut self, tree: &Snapshot) -> Result<()> {
-        for (name, _, found) in self
-            .listing(tree)
-            .map_err(std::io::Error::from)?
-            .into_iter()
-            .filter(|(_, _, found)| !found.is_dir())
-        {
-            if self
-                .known
-                .get(&name)
-                .is_none_or(|(_, entry)| entry.is_none())
-            {
-                self.known.insert(name, (Stamp::of(&found), None));
+    /// Keeps the new files that the build of `tree` has just made, and those of `tree` that it `may_rewrite`.
+    pub(crate) fn keep_build(
+        &mut self,
+        tree: &Snapshot,
+        may_rewrite: &dyn Fn(&str) -> bool,
+    ) -> Result<()> {
+        for (name, _, found) in self.listing(tree).map_err(std::io::Error::from)? {
+            let stamp = Stamp::of(&found);
+            let is_made = match self.known.get(&name) {
+                Some((before, Some(_))) => *before != stamp && may_rewrite(&name),
+                _ => self.copied.get(&name) != Some(&stamp),
+            };
+            if is_made && !found.is_dir() {
+                self.known.insert(name, (stamp, None));
             }
         }
         self.built = Some(tree.view());

@@ -116,7 +116,7 @@ impl Checker {
         command: &str,
     ) -> Result<std::rc::Rc<Ran>> {
         self.once(tree, command, |this| {
-            this.executor.enter(tree)?;
+            this.enter_set_up(tree)?;
             let script = format!(
                 "set -o pipefail; command -v {} >/dev/null || exit 0\n{command}",
                 linter.name

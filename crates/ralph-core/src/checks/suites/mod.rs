@@ -2,6 +2,7 @@
 
 mod linters;
 mod mutant;
+pub(super) mod not_passing;
 mod pictures;
 mod proposal;
 mod run;

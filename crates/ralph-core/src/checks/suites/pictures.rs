@@ -25,7 +25,7 @@ impl Checker {
             command.replace("{report}", "\"$TMPDIR/report\"")
         );
         let time = self.test_time();
-        self.executor.run(&script, time)?;
+        self.executor.run_with_services(&script, time)?;
         if let Some(picture) = self.executor.collect("page.png") {
             std::fs::write(&file, picture).map_err(Error::at(&file))?;
         }

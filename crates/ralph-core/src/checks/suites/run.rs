@@ -1,24 +1,25 @@
 //! Running the project's tests: all of them, one file, or one check again.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::time::Duration;
 
 use super::slow::Reach;
 use crate::Result;
-use crate::checks::{Checker, Ran};
-use crate::checks::{WHOLE_SUITE, is_load_failure};
-use crate::code::output::brief;
-use crate::code::results::{self, Case};
+use crate::checks::checker::Trouble;
+use crate::checks::sandbox::site::without_hint;
+use crate::checks::{Checker, Ran, WHOLE_SUITE, did_not_load, is_load_failure};
+use crate::code::results::{self, Case, Cases};
 use crate::code::suites::{Suite, holds_tests};
-use crate::code::{is_result_of, syntax, test_source};
-use crate::intent::named_paths;
-use crate::text::{has_word, holds_any, one_line, stem};
+use crate::code::{is_result_of, syntax, test_errors, test_source};
+use crate::text::{clip, has_word, holds_any, stem};
 use crate::work::Check;
 use crate::workspace::Snapshot;
 
 pub(super) const SUITE: &str = "tests";
 /// Beside fewer, a test runs with its whole file, and other tests share that result.
 const MANY_CASES: usize = 8;
+const LONGEST_ERROR: usize = 12_000;
 /// A build may have to come first.
 const LEAST_TIME_WITH_A_BUILD: Duration = Duration::from_secs(120);
 
@@ -28,6 +29,7 @@ pub(super) fn joined(mut runs: Vec<Ran>) -> Ran {
     let all = runs.into_iter().reduce(|mut all, ran| {
         all.output += &ran.output;
         all.cases.extend(ran.cases);
+        all.troubles.extend(ran.troubles);
         all.unguarded.extend(ran.unguarded);
         all.millis += ran.millis;
         all.ran_out_of_time |= ran.ran_out_of_time;
@@ -37,6 +39,30 @@ pub(super) fn joined(mut runs: Vec<Ran>) -> Ran {
         passed: true,
         ..Ran::default()
     })
+}
+
+/// The results of a suite in a folder of its own begin with that.
+fn in_folder<T>(folder: &str, by_name: BTreeMap<String, T>) -> BTreeMap<String, T> {
+    if folder.is_empty() {
+        return by_name;
+    }
+    let named = |(name, value)| (format!("{folder}::{name}"), value);
+    by_name.into_iter().map(named).collect()
+}
+
+/// Why a suite guards nothing: it fails as a whole, or its files do not load and no test passes.
+fn why_it_cannot_run(cases: &Cases, troubles: &BTreeMap<String, Trouble>) -> Option<String> {
+    let any_passes = cases.values().any(|case| *case == Case::Passed);
+    let (name, _) = cases.iter().find(|(name, case)| {
+        **case == Case::Failed && (name.ends_with(WHOLE_SUITE) || !any_passes && did_not_load(name))
+    })?;
+    let trouble = troubles.get(name)?;
+    let mut why = test_errors::gist(&trouble.error);
+    if why.is_empty() {
+        why += "it fails as a whole";
+    }
+    why.extend(trouble.lack.as_ref().map(|lack| format!(". {lack}")));
+    Some(why)
 }
 
 impl Checker {
@@ -68,11 +94,12 @@ impl Checker {
             command.replace("{report}", "\"$TMPDIR/report\""),
             copy.unwrap_or_default()
         );
-        let outcome = self.executor.run(&script, time)?;
+        let outcome = self.executor.run_with_services(&script, time)?;
         let report = self
             .executor
             .collect("report")
-            .map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+            .map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+            .map(|report| self.executor.confinement.cleaned(report));
         let mut cases = results::read(report.as_deref(), &outcome.output);
         let found_none = holds_any(
             &outcome.output,
@@ -108,81 +135,47 @@ impl Checker {
             );
         }
         ran.passed = !cases.values().any(|case| *case == Case::Failed);
-        ran.unguarded.extend(
-            self.cannot_run(tree, suite, &ran, &cases)
-                .map(|why| (suite.folder.clone(), why)),
-        );
-        let named = |(name, case)| {
-            (
-                if suite.folder.is_empty() {
-                    name
-                } else {
-                    format!("{}::{name}", suite.folder)
-                },
-                case,
-            )
-        };
+        let troubles = self.troubles(&cases, report.as_deref(), &ran.output);
+        if let Some(why) = why_it_cannot_run(&cases, &troubles) {
+            ran.unguarded
+                .push((suite.folder.clone(), format!("{}: {why}", suite.title())));
+        }
         Ok(Ran {
-            cases: cases.into_iter().map(named).collect(),
+            cases: in_folder(&suite.folder, cases),
+            troubles: in_folder(&suite.folder, troubles),
             ..ran
         })
     }
 
-    /// Why some of a suite's tests guard nothing: they do not load, or need a file that git ignores.
-    fn cannot_run(
+    /// The error of each test that does not pass, and what the sandbox withholds from it.
+    fn troubles(
         &self,
-        tree: &Snapshot,
-        suite: &Suite,
-        ran: &Ran,
-        cases: &results::Cases,
-    ) -> Option<String> {
-        let is_script = |name: &str| name.ends_with(".sh");
-        let unloaded = cases.iter().find(|(name, case)| {
-            **case == Case::Failed && is_load_failure(name) && !is_script(name)
-        });
-        let is_ignored = |path: &String| {
-            !tree.has(path)
-                && !tree.is_leftover(path)
-                && self
-                    .executor
-                    .site
-                    .checkout
-                    .join(&suite.folder)
-                    .join(path)
-                    .is_file()
+        cases: &Cases,
+        report: Option<&str>,
+        output: &str,
+    ) -> BTreeMap<String, Trouble> {
+        let mut errors = test_errors::read(cases, report, output);
+        let failed = Vec::from_iter(cases.iter().filter(|(_, case)| **case == Case::Failed));
+        for (name, _) in &failed {
+            let is_unexplained = errors.get(*name).is_none_or(|error| error.is_empty());
+            // A file that does not load prints its error before any result.
+            if is_load_failure(name) || is_unexplained && failed.len() == 1 {
+                let own = errors.entry((*name).clone()).or_default();
+                if is_unexplained || failed.len() == 1 {
+                    *own = format!("{own}\n{}", clip(without_hint(output), LONGEST_ERROR));
+                }
+            }
+        }
+        let place = self.executor.place();
+        let trouble = |(name, error): (String, String)| {
+            let error = place.with_relative_paths(&place.confinement.cleaned(error));
+            let lack = match self.mutant_time {
+                Some(_) => None,
+                None => self.executor.withheld.lack_in(&error, &place),
+            };
+            (name, Trouble { error, lack })
         };
-        let errors = ran.output.lines().filter(|line| {
-            holds_any(
-                line,
-                &[
-                    "no such file",
-                    "enoent",
-                    "not found",
-                    "no module named",
-                    "cannot find",
-                ],
-            )
-        });
-        let lacking = errors
-            .filter(|_| !ran.passed)
-            .flat_map(named_paths)
-            .find(is_ignored);
-        let error = || {
-            one_line(
-                brief(&ran.output)
-                    .lines()
-                    .rfind(|line| holds_any(line, &["error", "not found", "no module"]))
-                    .unwrap_or("it fails as a whole"),
-                120,
-            )
-        };
-        let needs = lacking.map(|path| {
-            format!(
-                "{}: a test needs {path}, which is not committed",
-                suite.title()
-            )
-        });
-        needs.or(unloaded.map(|_| format!("{}: {}", suite.title(), error())))
+        errors.into_iter().map(trouble).collect()
     }
 
     /// Every suite of the project's.
@@ -232,7 +225,7 @@ impl Checker {
         let usual = (self.executor.site.settings.example_time * 2).max(self.suite_time * 3);
         let time = match self.mutant_time {
             Some(limit) => limit,
-            None if self.toolchain.build(tree).is_some() => usual.max(LEAST_TIME_WITH_A_BUILD),
+            None if self.has_build(tree) => usual.max(LEAST_TIME_WITH_A_BUILD),
             None => usual,
         };
         let mut command = command + selection;
@@ -388,7 +381,11 @@ impl Checker {
     }
 
     /// Why each suite that bears on the change from `base` to `tree` cannot run.
-    pub(crate) fn unguarded(&mut self, base: &Snapshot, tree: &Snapshot) -> Result<Vec<String>> {
+    pub(crate) fn suites_that_cannot_run(
+        &mut self,
+        base: &Snapshot,
+        tree: &Snapshot,
+    ) -> Result<Vec<String>> {
         let changed = tree.changed(base);
         let mut reasons = Vec::new();
         for (folder, reason) in &self.suite(tree)?.unguarded {

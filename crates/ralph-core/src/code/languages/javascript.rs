@@ -47,10 +47,14 @@ pub(super) const JAVASCRIPT: Language = Language {
         VITEST_SCRIPT,
         JEST_SCRIPT,
         MOCHA_SCRIPT,
+        BUN_SCRIPT,
         VITEST,
         JEST,
         MOCHA,
+        BUN,
         NPM_TEST,
+        SIGNS_OF_NODE_TEST,
+        OTHER_SCRIPT,
         NODE_TEST,
     ],
 };
@@ -75,6 +79,24 @@ const MOCHA_SCRIPT: RunnerRow = RunnerRow {
     all: "npm test --silent -- --reporter=tap",
     one: "npm test --silent -- --reporter=tap {file}",
     ..MOCHA
+};
+
+const BUN_SCRIPT: RunnerRow = RunnerRow {
+    signs: r#""test"\s*:\s*"[^"&|;]*\bbun test\b[^"&|;]*""#,
+    all: "bun run --silent test --reporter=junit --reporter-outfile={report}",
+    one: "bun run --silent test --reporter=junit --reporter-outfile={report} ./{file}",
+    ..BUN
+};
+
+const BUN: RunnerRow = RunnerRow {
+    name: "bun test",
+    signs: r"\bbun[: ]test\b",
+    probe: "command -v bun",
+    all: "bun test --reporter=junit --reporter-outfile={report}",
+    one: "bun test --reporter=junit --reporter-outfile={report} ./{file}",
+    select: None,
+    test_file: "{tests}{name}.test.{extension}",
+    shape: "import { expect, test } from 'bun:test';",
 };
 
 const MOCHA: RunnerRow = RunnerRow {
@@ -116,6 +138,17 @@ const NPM_TEST: RunnerRow = RunnerRow {
     probe: "command -v npm",
     all: "npm test --silent",
     ..NODE_TEST
+};
+
+// The last two are scripts that run no tests of this suite.
+const SIGNS_OF_NODE_TEST: RunnerRow = RunnerRow {
+    signs: r#"node:test|--test\b|"test"\s*:\s*"(?:echo|[^"]*playwright)"#,
+    ..NODE_TEST
+};
+
+const OTHER_SCRIPT: RunnerRow = RunnerRow {
+    signs: r#""scripts"\s*:\s*\{[^}]*"test"\s*:\s*"\w"#,
+    ..NPM_TEST
 };
 
 const NODE_TEST: RunnerRow = RunnerRow {

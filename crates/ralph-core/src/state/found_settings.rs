@@ -1,0 +1,75 @@
+//! Settings that a run has found for the project's tests, and that have shown their worth.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::Service;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct FoundSettings {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub test: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub junit: Option<String>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub env: BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub setup: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub services: Vec<Service>,
+}
+
+impl FoundSettings {
+    /// These settings, with `earlier` filling the gaps.
+    pub(crate) fn or(self, earlier: Self) -> Self {
+        Self {
+            test: self.test.or(earlier.test),
+            junit: self.junit.or(earlier.junit),
+            env: earlier.env.into_iter().chain(self.env).collect(),
+            setup: self.setup.or(earlier.setup),
+            services: if self.services.is_empty() {
+                earlier.services
+            } else {
+                self.services
+            },
+        }
+    }
+
+    /// Lines that can go anywhere among the top-level keys of `ralph.toml`.
+    pub(crate) fn as_toml(&self) -> String {
+        let table = toml::Table::try_from(self).unwrap_or_default();
+        let lines = table.iter().map(|(key, value)| format!("{key} = {value}"));
+        Vec::from_iter(lines).join("\n")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_is_offered_reads_back_as_the_same_settings() {
+        let found = FoundSettings {
+            env: [("MODE".to_owned(), "a \"b\"\n".to_owned())].into(),
+            services: vec![Service {
+                run: "postgres -k ''".to_owned(),
+                port: 5432,
+                prepare: Some("initdb".to_owned()),
+                ready: None,
+            }],
+            ..FoundSettings::default()
+        };
+        assert_eq!(toml::from_str(&found.as_toml()), Ok(found));
+    }
+
+    #[test]
+    fn a_stored_test_command_still_opens() {
+        let mut stored = serde_json::to_value(crate::Run::default()).unwrap();
+        stored["test_command"] = serde_json::json!({ "test": "prove", "junit": null });
+        let run: crate::Run = serde_json::from_value(stored).unwrap();
+        assert_eq!(run.found_settings.unwrap().as_toml(), "test = \"prove\"");
+    }
+}
