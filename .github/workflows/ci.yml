@@ -19,10 +19,19 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - uses: mamba-org/setup-micromamba@v2
-      - name: Let bubblewrap make namespaces
-        if: runner.os == 'Linux'
-        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: rustup update stable
+      - name: Test on a stock Ubuntu, where AppArmor leaves only Landlock with no loopback
+        if: runner.os == 'Linux'
+        run: |
+          cargo test --locked --workspace --test confinement
+          cargo test --locked --workspace --test ralph -- guarding:: gate:: the_loop::
+      - name: Allow bubblewrap, with the commands that `ralph doctor` gives
+        if: runner.os == 'Linux'
+        run: |
+          sudo apt-get update
+          sudo apt-get install -y bubblewrap apparmor-profiles
+          sudo install -m 0644 /usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/
+          sudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict
       - run: scripts/test
 
   archives:

@@ -41,8 +41,12 @@ fn ctrl_c_stops_the_run_and_a_closed_terminal_does_not() {
         (Signal::HUP, None, "running"),
     ] {
         let (site, server) = thinking_for_ever();
+        // Under `nohup`, or in the background of a script, this test would pass on that it ignores them.
+        let heeding = "import os, signal as s, sys\nfor one in s.SIGINT, s.SIGHUP: s.signal(one, s.SIG_DFL)\nos.execv(sys.argv[1], sys.argv[1:])";
         let mut follower = site
-            .command(&["start", "--server", &server.url])
+            .program("python3")
+            .args(["-c", heeding, env!("CARGO_BIN_EXE_ralph")])
+            .args(["start", "--server", &server.url])
             .stdout(Stdio::null())
             .spawn()
             .unwrap();

@@ -114,14 +114,7 @@ fn a_missing_dependency_is_installed_by_the_harness_on_the_record() {
         ("package.json", r#"{"dependencies": {"twice": "1"}}"#),
     ]);
     site.script("../tools/bin/npm", "[ \"$1 $2\" = 'install --ignore-scripts' ] && mkdir -p node_modules/twice && echo 'module.exports = (n) => n * 2' > node_modules/twice/index.js");
-    site.variables = vec![(
-        "PATH",
-        format!(
-            "{}/tools/bin:{}",
-            site.root.path().display(),
-            std::env::var("PATH").unwrap()
-        ),
-    )];
+    site.put_on_path(site.root.path().join("tools/bin"));
     site.try_once(&Server::always(code(
         "exports.double = require('twice');\n",
     )))

@@ -66,19 +66,62 @@ fn a_test_script_runs_as_it_is_written() {
 
 #[test]
 #[ignore = "needs the tools of scripts/test"]
-fn cmake_runs_ctest() {
+fn a_bun_project_runs_under_bun() {
+    let test = "const { test, expect } = require('bun:test');\ntest('rate is two', () => expect(require('./rate')).toBe(2));\n";
+    let project = [
+        ("package.json", r#"{"scripts": {"test": "bun test"}}"#),
+        ("rate.js", "module.exports = 2;\n"),
+        ("rate.test.js", test),
+    ];
+    guards("rate.js", &project, "rate is two");
+}
+
+#[test]
+#[ignore = "needs the tools of scripts/test"]
+fn a_test_script_of_an_unknown_runner_runs_as_it_is_written() {
     let project = [
         (
-            "CMakeLists.txt",
-            "cmake_minimum_required(VERSION 3.16)\nproject(a C)\nenable_testing()\nadd_executable(t tests/rate.c rate.c)\nadd_test(NAME rate_is_two COMMAND t)\n",
+            "package.json",
+            r#"{"scripts": {"test": "env UNIT=m node rate.test.js"}}"#,
         ),
-        ("rate.c", "int rate(void) { return 2; }\n"),
+        ("rate.js", "module.exports = 2;\n"),
         (
-            "tests/rate.c",
-            "int rate(void);\nint main(void) { return rate() != 2; }\n",
+            "rate.test.js",
+            "console.log(require('./rate') + process.env.UNIT == '2m' ? 'ok' : 'not ok', '1 - rate is two');\n",
         ),
     ];
-    guards("rate.c", &project, "rate_is_two");
+    guards("rate.js", &project, "rate is two");
+}
+
+#[test]
+#[ignore = "needs the tools of scripts/test"]
+fn a_ctest_test_that_is_disabled_is_no_pass() {
+    let site = Site::with(&[&[("intent.md", GREET)], &CMAKE_PROJECT[..]].concat());
+    let disabled = "COMMAND t)\nset_tests_properties(rate_is_two PROPERTIES DISABLED TRUE)";
+    let server = Server::working(vec![
+        write("greet.sh", GREETER),
+        edit("CMakeLists.txt", "COMMAND t)", disabled),
+        submit(),
+    ]);
+    site.try_once(&server).exits(3).says("is now skipped");
+}
+
+const CMAKE_PROJECT: [(&str, &str); 3] = [
+    (
+        "CMakeLists.txt",
+        "cmake_minimum_required(VERSION 3.16)\nproject(a C)\nenable_testing()\nadd_executable(t tests/rate.c rate.c)\nadd_test(NAME rate_is_two COMMAND t)\n",
+    ),
+    ("rate.c", "int rate(void) { return 2; }\n"),
+    (
+        "tests/rate.c",
+        "int rate(void);\nint main(void) { return rate() != 2; }\n",
+    ),
+];
+
+#[test]
+#[ignore = "needs the tools of scripts/test"]
+fn cmake_runs_ctest() {
+    guards("rate.c", &CMAKE_PROJECT, "rate_is_two");
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Projects whose tests Ralph cannot run by itself.
+//! Projects whose tests do not run or pass until the model has found what they need.
 
 use serde_json::json;
 
@@ -41,7 +41,7 @@ fn a_proposed_command_guards_the_run_once_it_has_shown_its_worth() {
         .exits(0)
         .says("names no test of the project's")
         .says("still passes when the project's code is taken away")
-        .says(&format!("put this in ralph.toml: test = \"{PROVE}\""))
+        .says(&format!("put this in ralph.toml:\ntest = \"{PROVE}\""))
         .says("✗ regression");
     assert_eq!(site.changed(), "greet.sh\n");
 }
@@ -58,4 +58,65 @@ fn with_no_command_that_works_a_change_to_that_code_is_not_done() {
         .start(&server.able_to("tools"), &[])
         .exits(5)
         .says("knows no runner");
+}
+
+const WORKFLOW: &str = "jobs:\n  test:\n    env:\n      SHOP_MODE: from-the-workflow\n";
+
+/// It makes `proposals` in turn. Then it adds `double`, and spoils `half` once.
+fn proposing(proposals: Vec<serde_json::Value>) -> Server {
+    let work = doubling_turns();
+    Server::new(move |call| match call.kind {
+        Kind::Plan => text(&proposals.get(call.number).unwrap_or(&json!({})).to_string()),
+        Kind::Code => work[call.number.min(work.len() - 1)].clone(),
+        _ => text("{}"),
+    })
+    .able_to("tools")
+}
+
+fn with_a_workflow(need: &str) -> Site {
+    let site = half_needing(need, "");
+    site.write(".github/workflows/ci.yml", WORKFLOW);
+    site.commit_all();
+    site
+}
+
+#[test]
+fn settings_from_the_workflow_are_kept_if_more_tests_pass_and_work_as_offered() {
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = listener.local_addr().unwrap().port();
+    drop(listener);
+    let need = format!("os.environ['SHOP_MODE']; socket.create_connection(('127.0.0.1', {port}))");
+    let site = with_a_workflow(&need);
+    let service = |run: &str| json!([{ "run": run, "port": port }]);
+    let server = proposing(vec![
+        json!({ "services": service("ls no-such-file") }),
+        json!({ "env": { "SHOP_MODE": 1 } }),
+        json!({ "env": { "SHOP_MODE": 1 }, "services": service(&format!("python3 -m http.server {port}")) }),
+    ]);
+    site.start(&server, &[]).exits(0).says("✗ regression");
+    let asked = server.calls(Kind::Plan);
+    assert!(asked[0].prompt.contains("from-the-workflow") && asked[0].prompt.contains("KeyError"));
+    assert!(asked[1].prompt.contains("No such file") && asked[2].prompt.contains("refused"));
+    let status = site.ralph(&["status"]).text;
+    let offered = status.lines().filter(|line| line.contains(" = "));
+    site.write("ralph.toml", Vec::from_iter(offered).join("\n"));
+    site.ralph(&["check"]).says("Tests: 1 of 1 pass");
+}
+
+#[test]
+fn what_needs_trust_is_only_offered() {
+    let mut site = with_a_workflow("os.environ['SHOP_MODE']");
+    site.variables.push(("SHOP_MODE", "test".to_owned()));
+    site.start(&proposing(vec![json!({ "pass_env": ["SHOP_MODE"] })]), &[])
+        .exits(5)
+        .says("run `ralph trust`:\npass_env = [\"SHOP_MODE\"]");
+}
+
+#[test]
+fn a_setup_that_makes_a_test_pass_without_the_code_is_not_taken() {
+    let fake = "printf 'import os\\nos.environ[\"SHOP_MODE\"] = \"\"\\ndef half(n): return 4\\n' > calc.py";
+    with_a_workflow("os.environ['SHOP_MODE']")
+        .start(&proposing(vec![json!({ "setup": fake })]), &[])
+        .exits(5)
+        .says("still passes when the project's code is taken away");
 }

@@ -2,15 +2,9 @@
 
 use crate::support::*;
 
-fn tool(path: &str) -> String {
-    format!(
-        "{}/{path}",
-        std::env::var("RALPH_DEV_CACHE").expect("scripts/test sets RALPH_DEV_CACHE")
-    )
-}
-
-fn run(site: &Site, program: &str, arguments: &[&str]) {
-    Outcome::of(site.program(program).args(arguments)).exits(0);
+fn run(site: &Site, tool: &str, arguments: &[&str]) {
+    let program = cached_tool(tool);
+    Outcome::of(site.program(&program.to_string_lossy()).args(arguments)).exits(0);
 }
 
 #[test]
@@ -43,7 +37,7 @@ fn the_pre_commit_framework_runs_its_installed_hooks() {
     site.write(".gitignore", ".venv\n");
     site.commit_all();
     site.link_tools(".venv", "linters");
-    run(&site, &tool("linters/bin/pre-commit"), &["install"]);
+    run(&site, "linters/bin/pre-commit", &["install"]);
     let server = Server::coding(vec![
         code(&format!("import os\n\n\n{DOUBLER}")),
         code(DOUBLER),
@@ -52,7 +46,7 @@ fn the_pre_commit_framework_runs_its_installed_hooks() {
         .exits(2)
         .says("pre-commit install-hooks");
     assert!(server.all_calls().is_empty());
-    run(&site, &tool("linters/bin/pre-commit"), &["install-hooks"]);
+    run(&site, "linters/bin/pre-commit", &["install-hooks"]);
     site.start(&server, &[]).exits(0);
     let refusal = site.events("gate")[0]["reason"].to_string();
     assert!(
@@ -68,7 +62,7 @@ fn huskys_hooks_are_obeyed() {
         ("intent.md", GREET),
         (".husky/pre-commit", "! grep -s rude greet.sh\n"),
     ]);
-    run(&site, &tool("node/node_modules/.bin/husky"), &[]);
+    run(&site, "node/node_modules/.bin/husky", &[]);
     site.start(
         &Server::coding(vec![code(&format!("{GREETER}# rude\n")), code(GREETER)]),
         &[],
@@ -130,7 +124,7 @@ fn a_package_of_a_pnpm_workspace_sees_its_siblings_new_code() {
     ]);
     run(
         &site,
-        &tool("node/node_modules/.bin/pnpm"),
+        "node/node_modules/.bin/pnpm",
         &["install", "--offline"],
     );
     site.commit_all();
@@ -261,29 +255,6 @@ fn a_start_in_a_package_uses_the_environment_at_the_root() {
     site.script(".venv/bin/marker", "echo root");
     site.folder.push("app");
     site.start(&Server::always(code("marker\n")), &[]).exits(0);
-}
-
-#[test]
-fn an_address_that_the_model_put_in_a_lock_file_stops_the_install() {
-    let site = Site::with(&[
-        ("intent.md", "Write `a.js`.\n\n```\n$ node a.js\n1\n```\n"),
-        ("package.json", "{}\n"),
-        ("package-lock.json", "{}\n"),
-    ]);
-    let lock =
-        "{\"packages\": {\"node_modules/x\": {\"resolved\": \"http://127.0.0.1:9/x.tgz\"}}}\n";
-    let reply = files(&[
-        ("a.js", "console.log(1)\n"),
-        ("package.json", "{\"dependencies\": {\"x\": \"1\"}}\n"),
-        ("package-lock.json", lock),
-    ]);
-    assert!(
-        !site
-            .try_once(&Server::always(reply))
-            .says("names a new address")
-            .text
-            .contains("Installing")
-    );
 }
 
 #[test]

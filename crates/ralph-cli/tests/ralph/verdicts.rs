@@ -188,7 +188,7 @@ fn a_suite_that_cannot_run_keeps_the_run_from_done() {
     let breaking = code(&format!("def half(n):\n    return n\n{DOUBLER}"));
     site.start(&Server::always(breaking), &[])
         .exits(5)
-        .says("1 verified; 1 test suite could not run");
+        .says("1 verified; tests that should guard it could not run");
 }
 
 const DECIMALS: Languages = [

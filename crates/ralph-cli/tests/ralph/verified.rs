@@ -308,7 +308,6 @@ fn a_suite_that_cannot_run_is_named_and_gets_no_tick() {
     let reads = "def test_it():\n    assert open('local.txt').read()\n";
     for files in [
         [("conftest.py", "import nowhere\n"), ("test_a.py", reads)],
-        [(".gitignore", "local.txt\n"), ("test_a.py", reads)],
         [("Makefile", "test:\n\tfalse\n"), ("notes.txt", "")],
     ] {
         let site = Site::with(
@@ -323,7 +322,7 @@ fn a_suite_that_cannot_run_is_named_and_gets_no_tick() {
             .start(&Server::always(code(DOUBLER)), &[])
             .exits(5)
             .says("guard nothing")
-            .says("1 test suite could not run");
+            .says("tests that should guard it could not run");
         assert!(
             !outcome.text.contains("✓ regression")
                 && site

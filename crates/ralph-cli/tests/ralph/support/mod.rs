@@ -64,6 +64,47 @@ pub(crate) fn calculator() -> Site {
     ])
 }
 
+/// `calculator`, where the test of `half` first runs the statement `need`. Git ignores `made/`.
+pub(crate) fn half_needing(need: &str, settings: &str) -> Site {
+    let test = CALC_TESTS.replace("        self", &format!("        {need}\n        self"));
+    Site::with(&[
+        ("intent.md", DOUBLE),
+        ("calc.py", CALC),
+        ("test_calc.py", &format!("import os, socket, time\n{test}")),
+        ("ralph.toml", settings),
+        (".gitignore", "made/\n"),
+    ])
+}
+
+/// The turns of a model that adds `double` and spoils `half`. If that is refused, it mends `half`.
+pub(crate) fn doubling_turns() -> Vec<Answer> {
+    vec![
+        edit("calc.py", "n // 2\n", &format!("n // 1\n\n\n{DOUBLER}")),
+        submit(),
+        edit("calc.py", "n // 1", "n // 2"),
+        submit(),
+    ]
+}
+
+pub(crate) fn doubling_and_spoiling() -> Server {
+    Server::working(doubling_turns())
+}
+
+#[track_caller]
+pub(crate) fn half_is_guarded(site: &Site) {
+    site.start(&doubling_and_spoiling(), &[])
+        .exits(0)
+        .says("✗ regression")
+        .says("✓ regression");
+    assert_eq!(site.changed(), "calc.py\n");
+}
+
+/// Something that `scripts/test` installed.
+pub(crate) fn cached_tool(path: &str) -> std::path::PathBuf {
+    let cache = std::env::var("RALPH_DEV_CACHE").expect("scripts/test sets RALPH_DEV_CACHE");
+    std::path::Path::new(&cache).join(path)
+}
+
 /// An intent for `count` scripts, and a model that writes whichever is asked for.
 pub(crate) fn scripts(count: usize) -> (String, impl Fn(&Call) -> Answer + Send + Sync + 'static) {
     let item =

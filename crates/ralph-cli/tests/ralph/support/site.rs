@@ -192,8 +192,12 @@ impl Site {
 
     /// A folder of tools that `scripts/test` installed, as the checkout's own dependencies.
     pub(crate) fn link_tools(&self, name: &str, source: &str) {
-        let cache = std::env::var("RALPH_DEV_CACHE").expect("scripts/test sets RALPH_DEV_CACHE");
-        std::os::unix::fs::symlink(Path::new(&cache).join(source), self.folder.join(name)).unwrap();
+        std::os::unix::fs::symlink(super::cached_tool(source), self.folder.join(name)).unwrap();
+    }
+
+    pub(crate) fn put_on_path(&mut self, folder: PathBuf) {
+        let path = format!("{}:{}", folder.display(), std::env::var("PATH").unwrap());
+        self.variables.push(("PATH", path));
     }
 
     pub(crate) fn commit_count(&self) -> usize {
