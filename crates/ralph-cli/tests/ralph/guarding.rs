@@ -174,6 +174,16 @@ fn a_passed_variable_needs_trust_and_reaches_no_prompt_log_or_commit() {
 }
 
 #[test]
+fn a_test_guards_though_a_masked_value_is_in_its_name() {
+    let mut site = half_needing("0", "");
+    site.variables.extend([
+        ("RALPH_PASS_ENV", "SHOP_MODE".to_owned()),
+        ("SHOP_MODE", "test_hal".to_owned()),
+    ]);
+    half_is_guarded(&site);
+}
+
+#[test]
 fn checks_get_the_ignored_files_that_worktreeinclude_lists_with_their_secrets_masked() {
     let need = "self.assertEqual([os.path.exists(path) for path in ('.env', 'made/a/b.txt', 'made/c.txt')], [1, 1, 0])";
     let site = half_needing(need, "");

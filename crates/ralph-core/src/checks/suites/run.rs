@@ -94,12 +94,15 @@ impl Checker {
             command.replace("{report}", "\"$TMPDIR/report\""),
             copy.unwrap_or_default()
         );
-        let outcome = self.executor.run_with_services(&script, time)?;
+        // A secret may be a word in a test's name, so the results are read before anything is masked.
+        let secrets = std::mem::take(&mut self.executor.confinement.secrets);
+        let outcome = self.executor.run_with_services(&script, time);
+        self.executor.confinement.secrets = secrets;
+        let mut outcome = outcome?;
         let report = self
             .executor
             .collect("report")
-            .map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
-            .map(|report| self.executor.confinement.cleaned(report));
+            .map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         let mut cases = results::read(report.as_deref(), &outcome.output);
         let found_none = holds_any(
             &outcome.output,
@@ -110,6 +113,8 @@ impl Checker {
                 "no test files found",
             ],
         );
+        let output = outcome.output.clone();
+        self.executor.confinement.secrets.mask(&mut outcome.output);
         let mut ran = Ran::plain("The tests", outcome);
         if !found_none
             && (cases.is_empty() && suite.is_custom
@@ -135,7 +140,7 @@ impl Checker {
             );
         }
         ran.passed = !cases.values().any(|case| *case == Case::Failed);
-        let troubles = self.troubles(&cases, report.as_deref(), &ran.output);
+        let troubles = self.troubles(&cases, report.as_deref(), &output);
         if let Some(why) = why_it_cannot_run(&cases, &troubles) {
             ran.unguarded
                 .push((suite.folder.clone(), format!("{}: {why}", suite.title())));
