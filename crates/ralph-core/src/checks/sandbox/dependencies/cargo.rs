@@ -83,7 +83,7 @@ fn sources_in(tree: &Snapshot, path: &str) -> Option<BTreeSet<String>> {
                 pending.extend(list.into_iter().map(|one| (key.clone(), one)))
             }
             toml::Value::String(text) if SOURCE_KEYS.contains(&key.as_str()) => {
-                drop(sources.insert(text))
+                sources.insert(text);
             }
             _ => {}
         }
