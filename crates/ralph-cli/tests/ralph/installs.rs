@@ -175,7 +175,7 @@ fn a_candidate_gives_a_name_and_no_index() {
 #[ignore = "needs pip"]
 fn pip_builds_no_package() {
     let (site, public) = python_project();
-    site.write("requirements.txt", "shoplib @ file:own\n");
+    site.write("requirements.txt", "./own\nshoplib\n");
     site.write(
         "own/pyproject.toml",
         "[build-system]\nrequires = []\nbuild-backend = 'build'\nbackend-path = ['.']\n",
