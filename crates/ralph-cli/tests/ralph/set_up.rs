@@ -120,3 +120,17 @@ fn a_setup_that_makes_a_test_pass_without_the_code_is_not_taken() {
         .exits(5)
         .says("still passes when the project's code is taken away");
 }
+
+#[test]
+fn tests_that_wait_for_a_server_are_not_waited_for_in_full() {
+    let site = half_needing(
+        "'SHOP_MODE' in os.environ or time.sleep(600)",
+        "test_time = '50s'",
+    );
+    site.write("compose.yaml", "services:\n  db:\n    image: db\n");
+    site.commit_all();
+    let server = proposing(vec![json!({ "env": { "SHOP_MODE": "test" } })]);
+    site.start(&server, &[]).exits(0).says("✗ regression");
+    assert!(server.calls(Kind::Plan)[0].prompt.contains("time limit"));
+    assert!(site.events("check")[0]["millis"].as_u64() < Some(50_000));
+}

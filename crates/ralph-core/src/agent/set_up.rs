@@ -84,6 +84,14 @@ pub(crate) fn has_ci_files(tree: &Snapshot) -> bool {
     tree.paths().any(|path| begins_as(path, &CI_FILES))
 }
 
+/// Most CI systems, and compose files, list their servers under this key.
+pub(crate) fn ci_has_services(tree: &Snapshot) -> bool {
+    let files = tree.paths().filter(|path| begins_as(path, &CI_FILES));
+    files
+        .filter_map(|path| tree.text(path))
+        .any(|text| text.contains("services:"))
+}
+
 fn begins_as(path: &str, starts: &[&str]) -> bool {
     let path = path.to_lowercase();
     starts.iter().any(|start| path.starts_with(start))

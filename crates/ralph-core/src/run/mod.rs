@@ -68,7 +68,6 @@ fn work(
 ) -> Result<Status> {
     let mut iterations = 0;
     people::take_changes(agent, judge, workspace, journal)?;
-    judge.checker.time_the_suite(&workspace.base)?;
     set_up::prepare_tests(agent, judge, workspace, journal)?;
     read::intent(agent, judge, workspace, journal)?;
     loop {

@@ -15,11 +15,12 @@ pub(super) fn prepare_tests(
     workspace: &Workspace,
     journal: &mut Journal,
 ) -> Result<()> {
-    if journal.run.iteration > 0 {
-        return Ok(());
-    }
     let base = &workspace.base;
+    if journal.run.iteration > 0 {
+        return judge.checker.time_the_suite(base);
+    }
     if journal.run.found_settings.is_none() {
+        judge.checker.hurry_the_suite(base)?;
         let given = journal.settings.project.clone();
         if let Some(found) = judge.checker.try_own_build(base, Some(&judge.intent()))? {
             keep(found, &given, journal)?;
@@ -32,6 +33,7 @@ pub(super) fn prepare_tests(
             ));
         }
     }
+    judge.checker.time_the_suite(base)?;
     if judge.checker.settings().setup.is_some()
         && let Some(ran) = judge.checker.build(base)?.filter(|ran| !ran.passed)
     {
@@ -116,6 +118,11 @@ fn what_settings_may_mend(
         return Ok(Some("No known runner finds them.".to_owned()));
     }
     let suite = checker.suite(base)?;
+    if suite.ran_out_of_time {
+        let may_wait =
+            agent::set_up::ci_has_services(base) && checker.settings().services.is_empty();
+        return may_wait.then(|| checker.what_fails(base)).transpose();
+    }
     let may_help = !suite.passed && (has_ci_files || !suite.unguarded.is_empty())
         || checker
             .not_passing(base)?

@@ -31,7 +31,6 @@ impl Checker {
                 && base.text(path).is_some_and(|text| !text.trim().is_empty())
         };
         Ok(self.settings().test.is_none()
-            && !self.is_slow()
             && self.suite(base)?.cases.is_empty()
             && base.paths().any(is_a_test))
     }
@@ -53,7 +52,8 @@ impl Checker {
         }
         let examples = intent.map_or(Vec::new(), |intent| Check::of_blocks(&intent.blocks));
         let lacking = self.lacking_ignored_files(base, &examples)?;
-        if lacking == 0 && self.suite(base)?.passed {
+        let suite = self.suite(base)?;
+        if lacking == 0 && suite.passed || suite.ran_out_of_time {
             return Ok(None);
         }
         let found = FoundSettings {
@@ -175,6 +175,9 @@ impl Checker {
         let mut tests = self.not_passing(base)?;
         tests.retain(NotPassing::is_news);
         let suite = self.suite(base)?;
+        if suite.ran_out_of_time {
+            return Ok(suite.failure.clone());
+        }
         if tests.is_empty() || !suite.unguarded.is_empty() {
             return Ok(brief(&suite.output));
         }

@@ -187,6 +187,7 @@ impl Checker {
     pub(crate) fn suite(&mut self, tree: &Snapshot) -> Result<Rc<Ran>> {
         match self.reach.clone() {
             Reach::Whole => self.whole_suite(tree, self.test_time()),
+            Reach::Hurried => self.whole_suite(tree, self.short_time()),
             Reach::Near { files, .. } => self.some_files(tree, &files),
         }
     }

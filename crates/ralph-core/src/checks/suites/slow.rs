@@ -21,6 +21,8 @@ const NEAREST_FILES: usize = 4;
 #[derive(Clone)]
 pub(crate) enum Reach {
     Whole,
+    /// All of them, for as long as a suite that is not slow would take.
+    Hurried,
     Near {
         files: Vec<String>,
         has_tried_whole: bool,
@@ -28,11 +30,26 @@ pub(crate) enum Reach {
 }
 
 impl Checker {
+    /// Runs the suite on the first tree. If it does not end soon, later runs get no more time, until `time_the_suite`.
+    /// Tests that wait for a missing server would else take all of `test_time`.
+    pub(crate) fn hurry_the_suite(&mut self, tree: &Snapshot) -> Result<()> {
+        if self.whole_suite(tree, self.short_time())?.ran_out_of_time {
+            self.reach = Reach::Hurried;
+        }
+        Ok(())
+    }
+
     /// Runs the suite on the first tree, or finds that it is slow.
     pub(crate) fn time_the_suite(&mut self, tree: &Snapshot) -> Result<()> {
-        if self.files_that_run_alone(tree).len() >= FEWEST_FILES
-            && !self.finishes(tree, self.test_time() / SHARE_OF_TEST_TIME)?
-        {
+        self.reach = Reach::Whole;
+        let has_many_files = self.files_that_run_alone(tree).len() >= FEWEST_FILES;
+        if !has_many_files && self.known(tree, SUITE).is_none() {
+            return Ok(());
+        }
+        let time = self.short_time();
+        let is_quick = self.finishes(tree, time)?
+            && Duration::from_millis(self.whole_suite(tree, time)?.millis) <= time;
+        if has_many_files && !is_quick {
             self.events().note("The suite is slow. The tests nearest to each change run first, and all of them before the end.");
             self.reach = Reach::Near {
                 files: Vec::new(),
@@ -42,8 +59,8 @@ impl Checker {
         Ok(())
     }
 
-    pub(super) fn is_slow(&self) -> bool {
-        matches!(self.reach, Reach::Near { .. })
+    pub(super) fn short_time(&self) -> Duration {
+        self.test_time() / SHARE_OF_TEST_TIME
     }
 
     fn finishes(&mut self, tree: &Snapshot, time: Duration) -> Result<bool> {
