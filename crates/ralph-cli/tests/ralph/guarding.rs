@@ -60,6 +60,19 @@ fn a_change_that_only_an_old_failure_names_is_not_done() {
 }
 
 #[test]
+fn a_runner_that_finds_none_of_the_users_tests_guards_nothing() {
+    let site = calculator();
+    site.write(
+        "test_calc.py",
+        CALC_TESTS.replace("(unittest.TestCase)", ""),
+    );
+    site.commit_all();
+    site.start(&doubling_and_spoiling(), &[])
+        .exits(5)
+        .says("it runs none of the tests in test_calc.py");
+}
+
+#[test]
 fn an_old_failure_or_a_skip_that_has_nothing_to_do_with_the_change_blocks_nothing() {
     for test in [
         unit_test("", "old", &["1, 2"]),

@@ -38,6 +38,7 @@ fn django_runs_through_manage_py() {
     let test = "from django.test import SimpleTestCase\nfrom shop.prices import RATE\n\n\nclass T(SimpleTestCase):\n    def test_rate(self):\n        self.assertEqual(RATE, 2)\n";
     let project = [
         ("manage.py", manage),
+        ("requirements.txt", "django\npytest\n"),
         (
             "settings.py",
             "SECRET_KEY = 'none'\nINSTALLED_APPS = ['shop']\n",

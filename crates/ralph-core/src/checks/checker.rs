@@ -15,7 +15,6 @@ use crate::code::output;
 use crate::code::results::{Case, Cases};
 use crate::code::secrets::Secrets;
 use crate::code::suites::for_file;
-use crate::code::test_errors::gist;
 use crate::code::toolchain::Toolchain;
 use crate::code::{self, Language};
 use crate::event::{Events, millis};
@@ -70,16 +69,13 @@ impl Ran {
         }
     }
 
-    /// The output in short. If that is about other tests, the error of `case` alone.
+    /// The output in short. If that leaves lines out, the error of `case` alone.
     pub(crate) fn error_of(&self, case: &str) -> String {
-        let all = output::brief(&self.output);
         match self.troubles.get(case) {
-            Some(own)
-                if !one_line(&all, usize::MAX).contains(gist(&own.error).trim_end_matches('…')) =>
-            {
+            Some(own) if !own.error.is_empty() && output::is_long(&self.output) => {
                 output::brief(&own.error)
             }
-            _ => all,
+            _ => output::brief(&self.output),
         }
     }
 

@@ -64,6 +64,11 @@ pub(crate) fn brief(output: &str) -> String {
     )
 }
 
+/// Whether `brief` must leave out more than noise.
+pub(crate) fn is_long(output: &str) -> bool {
+    brief(output).lines().count() > MOST_LINES
+}
+
 /// The name that code failed for, because nothing defines it or gives it.
 pub(crate) fn missing_name(output: &str) -> Option<&str> {
     let found = regex!(

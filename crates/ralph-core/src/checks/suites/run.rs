@@ -183,6 +183,33 @@ impl Checker {
         errors.into_iter().map(trouble).collect()
     }
 
+    /// A runner that finds none of the user's tests would pass any change.
+    fn run_suite(
+        &mut self,
+        tree: &Snapshot,
+        suite: &Suite,
+        command: &str,
+        time: Duration,
+    ) -> Result<Ran> {
+        let mut ran = self.run_tests(tree, suite, command, time)?;
+        let users = &self.executor.site.users_tree;
+        let has_cases = |path: &&str| {
+            let text = users.text(path).unwrap_or_default();
+            !crate::code::test_cases(path, &text).is_empty()
+        };
+        if ran.cases.is_empty()
+            && ran.unguarded.is_empty()
+            && let Some(path) = suite.files(tree).into_iter().find(has_cases)
+        {
+            let why = format!(
+                "{}: it runs none of the tests in {path}. Set `test` in ralph.toml",
+                suite.title()
+            );
+            ran.unguarded.push((suite.folder.clone(), why));
+        }
+        Ok(ran)
+    }
+
     /// Every suite of the project's.
     pub(crate) fn suite(&mut self, tree: &Snapshot) -> Result<Rc<Ran>> {
         match self.reach.clone() {
@@ -206,7 +233,7 @@ impl Checker {
         let all = self.once(tree, SUITE, |this| {
             let runs = suites
                 .iter()
-                .map(|(suite, command)| this.run_tests(tree, suite, command, time));
+                .map(|(suite, command)| this.run_suite(tree, suite, command, time));
             let mut runs: Vec<Ran> = runs.collect::<Result<_>>()?;
             // A Makefile often wraps the same tests in a tool that is not installed.
             let lacks_its_tool = |ran: &Ran| !ran.passed && ran.output.trim_end().ends_with("] Error 127");

@@ -29,16 +29,7 @@ pub(super) static PYTHON: Language = Language {
     main_file: "{name}.py",
     telltale: r"^(def \w+\(.*\).*:$|from [\w.]+ import |if __name__ ==)",
     runners: &[
-        RunnerRow {
-            name: "pytest",
-            signs: r"(?m)\bpytest\b|^def test_|^conftest\.py$",
-            probe: "python3 -c 'import pytest'",
-            all: "python3 -m pytest -q --tb=short --override-ini=cache_dir={report}.cache --maxfail=0 --continue-on-collection-errors --junitxml={report}{ignored}",
-            one: "python3 -m pytest -q --tb=short --override-ini=cache_dir={report}.cache --maxfail=0 --junitxml={report} {file}",
-            select: Some(|names| format!(" -k '{}'", names.join(" or "))),
-            test_file: "{tests}test_{name}.py",
-            shape: "def test_what_it_does():\n    assert actual == expected",
-        },
+        PYTEST_IN_USE,
         RunnerRow {
             name: "manage.py test",
             signs: r"(?m)^manage\.py$",
@@ -49,6 +40,7 @@ pub(super) static PYTHON: Language = Language {
             test_file: "{beside}test_{name}.py",
             shape: "from django.test import TestCase\n\n\nclass Test(TestCase):\n    def test_what_it_does(self):\n        self.assertEqual(actual, expected)",
         },
+        PYTEST,
         RunnerRow {
             name: "unittest",
             signs: "",
@@ -89,6 +81,23 @@ pub(super) static PYTHON: Language = Language {
     ],
     resolve,
     is_public: super::is_definition,
+};
+
+const PYTEST: RunnerRow = RunnerRow {
+    name: "pytest",
+    signs: r"(?m)\bpytest\b|^def test_|^conftest\.py$",
+    probe: "python3 -c 'import pytest'",
+    all: "python3 -m pytest -q --tb=short --override-ini=cache_dir={report}.cache --maxfail=0 --continue-on-collection-errors --junitxml={report}{ignored}",
+    one: "python3 -m pytest -q --tb=short --override-ini=cache_dir={report}.cache --maxfail=0 --junitxml={report} {file}",
+    select: Some(|names| format!(" -k '{}'", names.join(" or "))),
+    test_file: "{tests}test_{name}.py",
+    shape: "def test_what_it_does():\n    assert actual == expected",
+};
+
+// A Django project may list pytest among its packages, and still run its tests through manage.py.
+const PYTEST_IN_USE: RunnerRow = RunnerRow {
+    signs: r"(?m)pytest[-_]django|^(conftest\.py|pytest\.ini)$|^\[(tool[.:])?pytest|^def test_|^import pytest",
+    ..PYTEST
 };
 
 static QUERIES: Queries = Queries::new(&[OUTLINE], MARKS);
