@@ -217,9 +217,32 @@ fn go(output: &str) -> Found {
     found
 }
 
+/// TAP in which each nested result has the names of its groups before its own. Two groups may use one title.
+pub(super) fn with_full_names(tap: &str) -> String {
+    let mut groups: Vec<(usize, &str)> = Vec::new();
+    let mut full = String::new();
+    for line in tap.lines() {
+        let text = line.trim_start();
+        let indent = line.len() - text.len();
+        let mut title_start = 0;
+        if let Some(name) = text.strip_prefix("# Subtest: ") {
+            groups.retain(|(outer, _)| *outer < indent);
+            groups.push((indent, name));
+        } else if let Some(start) = regex!(r"^\s*(not )?ok \d+ - ").find(line) {
+            title_start = start.end();
+            full += start.as_str();
+            let outer = groups.iter().filter(|(outer, _)| *outer < indent);
+            full.extend(outer.flat_map(|(_, name)| [name, " "]));
+        }
+        full.extend([&line[title_start..], "\n"]);
+    }
+    full
+}
+
 fn tap(output: &str) -> Found {
-    let (mut found, mut file) = (Found::new(), String::new());
-    for line in output.lines() {
+    let mut found = Found::new();
+    let mut file = String::new();
+    for line in with_full_names(output).lines() {
         file = line
             .strip_prefix("# File: ")
             .map_or(file, |path| format!("{path}::"));
@@ -281,6 +304,16 @@ mod tests {
             None,
             "ok 1 - a\n    not ok 2 - b\nok 3 - c # SKIP\nnot ok 4 - a\n",
             &[("a", Failed), ("b", Failed), ("c", Skipped)],
+        );
+        check(
+            None,
+            "# Subtest: a\n  # Subtest: x\n  ok 1 - x\nok 1 - a\n# Subtest: b\n  not ok 1 - x\nnot ok 2 - b\n",
+            &[
+                ("a", Passed),
+                ("a x", Passed),
+                ("b", Failed),
+                ("b x", Failed),
+            ],
         );
         check(None, "test x - should panic ... ok\n", &[("::x", Passed)]);
         check(

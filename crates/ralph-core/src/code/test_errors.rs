@@ -93,7 +93,10 @@ fn printed(output: &str) -> Found {
         regex!(r"^(Ran \d+ tests? in|failures:$|\s*(ok \d|1\.\.\d|# Subtest)|(ok|FAIL)\s*\t)");
     let mut found = Found::new();
     let mut is_open = false;
-    for line in output.replace("error: |-\n", "error: ").lines() {
+    for line in results::with_full_names(output)
+        .replace("error: |-\n", "error: ")
+        .lines()
+    {
         if let Some(skipped) = skip_with_reason(line) {
             found.push(skipped);
             is_open = false;
@@ -101,6 +104,12 @@ fn printed(output: &str) -> Found {
             found.push((name, String::new()));
             is_open = true;
         } else if is_an_end.is_match(line) {
+            is_open = false;
+        } else if line.contains("failureType: 'subtestsFailed'")
+            && let [.., (_, inner), (_, group)] = &mut found[..]
+        {
+            // Node says of a group only that a test in it failed.
+            group.clone_from(inner);
             is_open = false;
         } else if let Some((_, error)) = found.last_mut()
             && is_open
@@ -150,7 +159,9 @@ mod tests {
         let junit = r#"<t><testcase name="a"><error message="setup">E   KeyError: 'A'</error></testcase><testcase name="b"><skipped message="no"/></testcase></t>"#;
         let jest = r#"{"testResults": [{"name": "/a.js", "message": "Error: gone", "assertionResults": []},
             {"name": "/b.js", "assertionResults": [{"fullName": "b", "status": "failed", "failureMessages": ["no"]}]}]}"#;
+        let group = "# Subtest: g\n  not ok 1 - a\n    error: 'no'\nnot ok 1 - g\n  failureType: 'subtestsFailed'\n  error: '1 subtest failed'\n";
         let table = [
+            (None, group, ["error: 'no'", "error: 'no'"]),
             (None, unittest, ["KeyError: 'A'", "'no'"]),
             (None, tap, ["error: refused", "no"]),
             (None, go, ["a.go:3: refused", "no"]),
