@@ -52,6 +52,67 @@ fn a_test_that_the_sandbox_fails_or_skips_is_named_and_the_run_is_not_done() {
 }
 
 #[test]
+fn a_test_that_is_skipped_with_its_group_or_never_defined_is_named_and_the_run_is_not_done() {
+    let has_it = "'SHOP_MODE' in os.environ";
+    let table = [
+        (
+            "    def test_half",
+            format!(
+                "    @classmethod\n    def setUpClass(cls):\n        if not {has_it}: raise unittest.SkipTest('no')\n\n    def test_half"
+            ),
+        ),
+        (
+            "unittest.TestCase",
+            format!("unittest.TestCase if {has_it} else object"),
+        ),
+    ];
+    for (old, new) in table {
+        let mut site = half_needing("0", "");
+        site.write("test_calc.py", site.read("test_calc.py").replace(old, &new));
+        site.write("test_other.py", unit_test("", "other", &["1, 1"]));
+        site.commit_all();
+        site.variables.push(("SHOP_MODE", "test".to_owned()));
+        site.start(&doubling_and_spoiling(), &[])
+            .exits(5)
+            .says("Could not run test_calc")
+            .says("your variable SHOP_MODE");
+    }
+}
+
+#[test]
+fn an_ignored_env_file_is_named_by_its_variable_or_by_a_skip() {
+    for need in ["os.environ['SHOP_KEY']", "self.skipTest('needs .env')"] {
+        let site = half_needing(need, "");
+        site.write(".gitignore", ".env\n");
+        site.write(".env", "SHOP_KEY=1\n");
+        site.ralph(&["check"]).says(".env is ignored by git");
+    }
+}
+
+#[test]
+fn a_setup_that_fails_keeps_the_run_from_done() {
+    half_needing("0", "setup = 'echo no generator; exit 3'")
+        .start(&Server::always(code(DOUBLER)), &[])
+        .exits(5)
+        .says("no generator")
+        .says("Could not run the tests with what `setup` makes");
+}
+
+#[test]
+fn a_secret_that_a_test_puts_in_its_name_is_masked() {
+    let test = "require('node:test')('uses ' + process.env.SHOP_KEY, () => { throw 1; });\n";
+    let mut site = Site::with(&[("intent.md", "Keep `a.js`.\n"), ("a.test.js", test)]);
+    site.variables.extend([
+        ("RALPH_PASS_ENV", "SHOP_KEY".to_owned()),
+        ("SHOP_KEY", "made-up-secret".to_owned()),
+    ]);
+    let outcome = site
+        .ralph(&["check"])
+        .says("✗ a.test.js::uses [hidden secret]");
+    assert!(!outcome.text.contains("made-up-secret"));
+}
+
+#[test]
 fn a_change_that_only_an_old_failure_names_is_not_done() {
     half_needing("1 / 0", "")
         .start(&doubling_and_spoiling(), &[])
@@ -271,6 +332,14 @@ fn a_package_that_needs_its_build_gets_it_or_the_ignored_folder_is_named() {
         .ralph(&["check"])
         .exits(1)
         .says("rates/dist/ is ignored by git");
+}
+
+#[test]
+fn a_copy_of_the_users_build_is_made_anew() {
+    let site = workspace(json!({ "build": "mkdir -p rates/dist && cp rates/src/* rates/dist" }));
+    site.write(".worktreeinclude", "dist/\n");
+    site.write("rates/src/index.js", "exports.base = 2;\n");
+    site.ralph(&["check"]).exits(0);
 }
 
 #[test]

@@ -103,6 +103,7 @@ fn the_users_index_and_hashes_are_obeyed_through_an_included_file() {
     site.write("lists/base.txt", list(&hash));
     site.ralph(&["check"]).exits(0);
     site.write("lists/base.txt", list(&"0".repeat(64)));
+    site.write("pyproject.toml", "[project]\ndependencies = ['shoplib']\n");
     site.ralph(&["check"])
         .exits(1)
         .says("DO NOT MATCH THE HASHES")
@@ -149,6 +150,8 @@ fn a_source_that_only_uv_knows_is_used_by_uv_or_refused() {
             .says("run this in your checkout: uv sync");
     }
     site.put_on_path(cached_tool("uv/bin"));
+    site.ralph(&["check"]).exits(0);
+    Outcome::of(site.program("uv").arg("lock")).exits(0);
     site.ralph(&["check"]).exits(0);
     assert!(!public.was_asked_for("shoplib"));
 }

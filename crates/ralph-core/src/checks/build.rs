@@ -7,8 +7,10 @@ use ralph_sandbox::{Ending, Outcome};
 
 use crate::Result;
 use crate::checks::{Checker, Ran};
-use crate::code::is_test;
+use crate::code::{is_test, test_errors};
 use crate::workspace::Snapshot;
+
+const SETUP: &str = "The setup command";
 
 impl Checker {
     pub(super) fn has_build(&self, tree: &Snapshot) -> bool {
@@ -22,6 +24,17 @@ impl Checker {
         }
         self.once(tree, "build", |this| this.run_build(tree))
             .map(Some)
+    }
+
+    /// Its error in one line. Tests may pass all the same, on what an earlier run of it made.
+    pub(crate) fn failing_setup(&mut self, tree: &Snapshot) -> Result<Option<String>> {
+        if self.settings().setup.is_none() {
+            return Ok(None);
+        }
+        let failed = self
+            .build(tree)?
+            .filter(|ran| !ran.passed && ran.failure.starts_with(SETUP));
+        Ok(failed.map(|ran| test_errors::gist(&ran.failure)))
     }
 
     /// How the build of `tree` fails, unless that of `base` fails too.
@@ -64,7 +77,7 @@ impl Checker {
         let setup = self.settings().setup.clone();
         let mut ran = None;
         if let Some(command) = &setup {
-            ran = Some(Ran::plain("The setup command", self.run_setup(command)?));
+            ran = Some(Ran::plain(SETUP, self.run_setup(command)?));
         }
         if let Some(command) = self.toolchain.build(tree)
             && ran.as_ref().is_none_or(|ran| ran.passed)

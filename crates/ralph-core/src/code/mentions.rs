@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::outline::{self, Item, Kind, MAIN_GUARD};
 use super::syntax::without_comments;
 use super::{is_test, of_path};
-use crate::text::{extension, has_word};
+use crate::text::{extension, has_word, identifiers};
 use crate::workspace::Snapshot;
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -102,13 +102,37 @@ fn changed_in(path: &str, old: &str, new: &str) -> BTreeSet<Definition> {
     let new_keys: BTreeSet<_> = after.iter().map(key).collect();
     let gone = before.iter().filter(|part| !new_keys.contains(&key(part)));
     let come = after.iter().filter(|part| !old_keys.contains(&key(part)));
-    gone.chain(come)
-        .filter(|part| part.item.kind != Kind::Import && !part.is_test_case)
-        .map(|part| Definition {
-            name: part.name.map(str::to_owned),
-            is_new: part.name.is_some() && old_items.iter().all(|item| item.name != part.top),
-        })
-        .collect()
+    let mut found = BTreeSet::new();
+    for part in gone.chain(come).filter(|part| !part.is_test_case) {
+        if part.item.kind == Kind::Import {
+            found.extend(rebound_by(part, &after).map(|name| Definition {
+                name: Some(name.to_owned()),
+                is_new: false,
+            }));
+        } else {
+            found.insert(Definition {
+                name: part.name.map(str::to_owned),
+                is_new: part.name.is_some() && old_items.iter().all(|item| item.name != part.top),
+            });
+        }
+    }
+    found
+}
+
+/// The name that an import ends in and those that the file uses, unless the file still has that import or a longer one.
+fn rebound_by<'a>(import: &Part<'a>, after: &[Part]) -> impl Iterator<Item = &'a str> {
+    let words = Vec::from_iter(identifiers(import.code));
+    let (imports, code): (Vec<&Part>, Vec<&Part>) = after
+        .iter()
+        .partition(|part| part.item.kind == Kind::Import);
+    let is_kept = imports
+        .iter()
+        .any(|other| words.iter().all(|word| has_word(other.code, word)));
+    let is_used = |word: &str| code.iter().any(|part| has_word(part.code, word));
+    let names = words
+        .iter()
+        .filter(|word| !is_kept && (words.last() == Some(word) || is_used(word)));
+    Vec::from_iter(names.copied()).into_iter()
 }
 
 /// The files of a tree that are in a language which Ralph knows.
@@ -168,6 +192,11 @@ mod tests {
         let table = [
             (old.replace("return 1", "return 2"), Some("f"), false),
             (old.replace("RATE = 1\n", ""), Some("RATE"), false),
+            (
+                old.replace("import a", "from z import b as c"),
+                Some("a"),
+                false,
+            ),
             (old.replace("pass", "f()"), Some("C"), false),
             (
                 format!("{old}    def save(self):\n        pass\n"),

@@ -75,6 +75,15 @@ impl Secrets {
         Self::new(self.0.iter().chain(&others.0).map(String::as_str))
     }
 
+    pub(crate) fn only(&self, counts: &dyn Fn(&str) -> bool) -> Self {
+        Self::new(
+            self.0
+                .iter()
+                .map(String::as_str)
+                .filter(|value| counts(value)),
+        )
+    }
+
     fn new<'a>(values: impl Iterator<Item = &'a str>) -> Self {
         let mut values = Vec::from_iter(values.map(str::to_owned));
         values.sort_by_key(|value| std::cmp::Reverse(value.len()));

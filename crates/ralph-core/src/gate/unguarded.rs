@@ -34,22 +34,29 @@ pub(crate) fn unguarded(
             ..Unguarded::default()
         });
     }
-    let mut tests = checker.not_passing(tree)?;
-    if tests.is_empty() {
-        return Ok(Unguarded::default());
-    }
+    let changed = mentions::changed_definitions(base, tree);
     let before = checker.suite(base)?;
+    let mut tests = checker.not_passing(tree)?;
     tests.retain(|test| {
         before
             .cases
             .get(&test.name)
             .is_some_and(|case| *case != Case::Passed)
     });
-    let changed = mentions::changed_definitions(base, tree);
-    let suite = checker.suite(tree)?;
+    // A test that has gone with leave counts as it was.
+    let mut cases = before.cases.clone();
+    cases.extend(checker.suite(tree)?.cases.clone());
+    let names = Vec::from_iter(changed.iter().filter_map(|one| one.name.as_deref()));
+    let unreported = checker.unreported(base, &cases, &names);
+    cases.extend(
+        unreported
+            .iter()
+            .map(|test| (test.name.clone(), Case::Skipped)),
+    );
+    tests.extend(unreported);
     let mut bearing = BTreeSet::new();
     if !changed.is_empty() && !tests.is_empty() {
-        let results = Results::of(&suite.cases, &tests);
+        let results = Results::of(&cases, &tests);
         let sources = Sources::of(base);
         bearing.extend(
             changed
@@ -117,7 +124,7 @@ fn bearing_on<'a>(
 struct Results<'a> {
     cases: &'a Cases,
     by_last_word: HashMap<&'a str, Vec<&'a str>>,
-    /// Failures that stand for a whole file or class.
+    /// Failures and skips that stand for a whole file or class.
     of_groups: Vec<&'a str>,
     may_pass_elsewhere: BTreeSet<&'a str>,
 }
@@ -128,8 +135,8 @@ impl<'a> Results<'a> {
         for name in cases.keys() {
             by_last_word.entry(last_word(name)).or_default().push(name);
         }
-        let failed = not_passing.iter().filter(|test| !test.is_skipped);
-        let of_groups = failed
+        let of_groups = not_passing
+            .iter()
             .map(|test| test.name.as_str())
             .filter(|name| did_not_load(name) || last_word(name).starts_with("setUp"));
         let doubtful = not_passing.iter().filter(|test| test.may_pass_elsewhere());

@@ -129,6 +129,12 @@ impl Scratch {
         self.built == Some(tree.view())
     }
 
+    /// Whether any ignored file with one of these endings is copied here.
+    pub(crate) fn borrows(&self, endings: &[&str]) -> bool {
+        let mut paths = self.borrowed.paths.iter();
+        paths.any(|path| endings.contains(&crate::text::extension(path)))
+    }
+
     pub(crate) fn has_kept_output(&self) -> bool {
         self.root.join("target").exists()
     }

@@ -7,13 +7,13 @@ use std::sync::OnceLock;
 use git2::{Repository, Status, StatusOptions};
 use ralph_sandbox::{Backend, Network};
 
-use super::confine::Confinement;
 use super::site::{Place, Site};
 use crate::paths::{is_code, is_dependency};
 use crate::text::{file_name, has_word, holds_any, regex, stem};
 
 const MOST_LINES_TRIED: usize = 100;
 const SET_BY_ANY_SHELL: [&str; 5] = ["PWD", "OLDPWD", "SHLVL", "SHELL", "TMPDIR"];
+const ENV_FILES: [&str; 3] = [".env", ".env.test", ".env.local"];
 /// How systems and runtimes say that a file cannot be had.
 const NO_FILE: [&str; 14] = [
     "no such file",
@@ -71,7 +71,7 @@ impl std::fmt::Display for Lack {
             ),
             Self::Ignored(path) => write!(
                 out,
-                "{path} is ignored by git, so checks do not have it. Set `setup` in ralph.toml to the command that makes it, or list it in .worktreeinclude."
+                "{path} is ignored by git, so checks do not have it. Set `setup` in ralph.toml to the command that makes it, or, if none does, list it in .worktreeinclude."
             ),
             Self::Uncommitted(path) => write!(out, "{path} is not committed. Commit it."),
             Self::Hidden(path) => write!(
@@ -99,6 +99,8 @@ pub(crate) struct Withheld {
     hidden: Vec<PathBuf>,
     /// The names of the user's variables.
     variables: Vec<String>,
+    /// The variables in the checkout's uncommitted `.env` files, each with its file.
+    in_env_files: Vec<(String, &'static str)>,
     /// The checkout's files and folders that git does not track. Listing them takes a walk.
     untracked: OnceLock<Vec<Untracked>>,
 }
@@ -118,7 +120,17 @@ impl Withheld {
                 && !name.starts_with("RALPH_")
                 && !SET_BY_ANY_SHELL.contains(&name.as_str())
         });
+        let mut in_env_files = Vec::new();
+        for file in ENV_FILES
+            .into_iter()
+            .filter(|file| !site.users_tree.has(file))
+        {
+            let text = crate::read_text(&site.checkout.join(file)).unwrap_or_default();
+            let names = regex!(r"(?m)^(?:export +)?([A-Z]\w{2,}) *=").captures_iter(&text);
+            in_env_files.extend(names.map(|found| (found[1].to_owned(), file)));
+        }
         Self {
+            in_env_files,
             checkout: site.checkout.clone(),
             hidden: site.hidden.clone(),
             variables,
@@ -128,14 +140,17 @@ impl Withheld {
 
     /// What a test with this error seems to lack.
     pub(crate) fn lack_in(&self, error: &str, place: &Place) -> Option<Lack> {
-        if let Some(lack) = self.socket_or_file(error, place) {
-            return Some(lack);
-        }
-        let mut variables = self.variables_not_in(place.confinement);
-        match variables.find(|name| has_word(error, name)) {
-            Some(name) => Some(Lack::Variable(name.to_owned())),
-            None => lack_of_a_peer(error),
-        }
+        self.socket_or_file(error, place)
+            .or_else(|| self.variable(place, &|name| has_word(error, name)))
+            .or_else(|| lack_of_a_peer(error))
+    }
+
+    /// The same for the reason of a skip, which may name a file in any words.
+    pub(crate) fn lack_in_reason(&self, reason: &str, place: &Place) -> Option<Lack> {
+        let mut paths = paths_in(reason.lines().next()?);
+        paths
+            .find_map(|path| self.left_out(path, place.folder))
+            .or_else(|| self.lack_in(reason, place))
     }
 
     /// The same for any job. Its other errors are as likely to be faults of the code.
@@ -145,15 +160,19 @@ impl Withheld {
     }
 
     /// A variable of the user's that `source` seems to read, and that checks do not get.
-    pub(crate) fn variable_read_in(&self, source: &str, confinement: &Confinement) -> Option<Lack> {
-        let mut variables = self.variables_not_in(confinement);
-        let name = variables.find(|name| reads_variable(source, name))?;
-        Some(Lack::Variable(name.to_owned()))
+    pub(crate) fn variable_read_in(&self, source: &str, place: &Place) -> Option<Lack> {
+        self.variable(place, &|name| reads_variable(source, name))
     }
 
-    fn variables_not_in(&self, confinement: &Confinement) -> impl Iterator<Item = &str> {
-        let names = self.variables.iter().map(String::as_str);
-        names.filter(|name| confinement.value(name).is_none())
+    fn variable(&self, place: &Place, is_named: &dyn Fn(&str) -> bool) -> Option<Lack> {
+        let is_lacked = |name: &str| place.confinement.value(name).is_none() && is_named(name);
+        if let Some(name) = self.variables.iter().find(|name| is_lacked(name)) {
+            return Some(Lack::Variable(name.clone()));
+        }
+        let mut in_files = self.in_env_files.iter();
+        let (_, file) =
+            in_files.find(|(name, file)| is_lacked(name) && !place.folder.join(file).exists())?;
+        Some(Lack::Ignored((*file).to_owned()))
     }
 
     fn socket_or_file(&self, error: &str, place: &Place) -> Option<Lack> {

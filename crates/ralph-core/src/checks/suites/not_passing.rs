@@ -1,15 +1,17 @@
 //! The project's tests that fail or are skipped, and so guard nothing: each with its error, and what it lacks.
 
 use crate::Result;
-use crate::checks::{Checker, Lack, is_load_failure};
-use crate::code::results::Case;
+use crate::checks::{Checker, Lack, WHOLE_SUITE, is_load_failure};
+use crate::code::results::{Case, Cases};
 use crate::code::test_errors::gist;
-use crate::code::{is_result_of, test_cases, without_cases};
+use crate::code::{is_result_of, is_test, of_path, syntax, test_cases, test_source};
 use crate::text::{has_word, plural, stem};
 use crate::workspace::Snapshot;
 
 const MOST_GROUPS: usize = 10;
 const MOST_NAMES: usize = 10;
+/// A name that more files speak of is a common word.
+const MOST_FILES: usize = 40;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct NotPassing {
@@ -106,36 +108,100 @@ impl Checker {
             });
         }
         if tests.iter().any(|test| test.lack.is_none()) {
-            for path in self.toolchain.test_files(tree) {
-                self.find_variables(path, &tree.text(path).unwrap_or_default(), &mut tests);
+            for path in tree
+                .paths()
+                .filter(|path| is_test(path) || path.ends_with("conftest.py"))
+            {
+                if of_path(path).is_some() {
+                    self.find_variables(path, &tree.text(path).unwrap_or_default(), &mut tests);
+                }
             }
         }
         Ok(tests)
     }
 
+    /// The tests in the user's files that speak of `names`, and of which the runner says nothing.
+    /// A test that is only defined if a variable is set, or whose group is skipped, has no result.
+    pub(crate) fn unreported(
+        &self,
+        base: &Snapshot,
+        cases: &Cases,
+        names: &[&str],
+    ) -> Vec<NotPassing> {
+        let results = || cases.keys();
+        let has_names = !cases.is_empty() && !results().any(|name| name.ends_with(WHOLE_SUITE));
+        if names.is_empty() || !has_names || self.is_slow() {
+            return Vec::new();
+        }
+        let suites = self.toolchain.suites(base);
+        let files = suites.iter().flat_map(|(suite, _)| suite.files(base));
+        let texts = files.filter_map(|path| Some((path, base.text(path)?)));
+        let speaking = texts.filter(|(_, text)| names.iter().any(|name| has_word(text, name)));
+        let mut tests = Vec::new();
+        for (path, source) in speaking.take(MOST_FILES) {
+            let stands_for_it = |(name, case): (&String, &Case)| {
+                *case != Case::Passed && did_not_load(name) && has_word(name, stem(path))
+            };
+            if cases.iter().any(stands_for_it) {
+                continue;
+            }
+            for title in test_cases(path, &source) {
+                if is_reported_as_written(&title, &source)
+                    && !results().any(|name| name.contains(&title))
+                {
+                    tests.push(NotPassing {
+                        name: format!("{path}::{title}"),
+                        is_skipped: true,
+                        error: "the runner gave no result for it".to_owned(),
+                        lack: self.variable_read_by(path, &source, Some(&title)),
+                    });
+                }
+            }
+        }
+        tests
+    }
+
     /// A test that skips itself for want of a variable seldom names it in its message. Its source does.
     fn find_variables(&self, path: &str, source: &str, tests: &mut [NotPassing]) {
-        let read_in = |source: &str| {
-            let executor = &self.executor;
-            executor
-                .withheld
-                .variable_read_in(source, &executor.confinement)
-        };
-        if read_in(source).is_none() {
+        if self.variable_read_in(source).is_none() {
             return;
         }
         let titles = test_cases(path, source);
-        // Go's results name no file.
-        let is_here = |result: &str| has_word(result, stem(path)) || path.ends_with(".go");
-        for test in tests
-            .iter_mut()
-            .filter(|test| test.lack.is_none() && is_here(&test.name))
-        {
-            if let Some(title) = titles.iter().find(|title| is_result_of(&test.name, title)) {
-                test.lack = read_in(&without_cases(path, source, &|other| other != title));
+        for test in tests.iter_mut().filter(|test| test.lack.is_none()) {
+            let title = titles.iter().find(|title| is_result_of(&test.name, title));
+            // Go's results name no file.
+            let is_here =
+                has_word(&test.name, stem(path)) || path.ends_with(".go") && title.is_some();
+            // A helper that skips a test has the reason in its source.
+            let reason = test.error.trim_matches(['\'', '"']);
+            let is_skipped_here = test.is_skipped && !reason.is_empty() && source.contains(reason);
+            if is_here || is_skipped_here {
+                test.lack = self.variable_read_by(path, source, title.map(String::as_str));
             }
         }
     }
+
+    /// By the case with this title, or by the code around the file's cases.
+    fn variable_read_by(&self, path: &str, source: &str, title: Option<&str>) -> Option<Lack> {
+        let others = test_source::cases(path, source).into_iter();
+        let others = others.filter(|case| Some(case.name.as_str()) != title);
+        self.variable_read_in(&syntax::blanked(source, others.map(|case| case.range)))
+    }
+
+    fn variable_read_in(&self, source: &str) -> Option<Lack> {
+        let executor = &self.executor;
+        executor
+            .withheld
+            .variable_read_in(source, &executor.place())
+    }
+}
+
+/// Not so for a title that is computed or escaped, for a helper that is named like a test, and for Go's `TestMain`.
+fn is_reported_as_written(title: &str, source: &str) -> bool {
+    !title.contains(['$', '%', '\\', '#', '\n'])
+        && title != "TestMain"
+        && source.matches(&format!("{title}(")).count() < 2
+        && !source.contains(&format!("({title})"))
 }
 
 #[cfg(test)]

@@ -53,7 +53,9 @@ impl Checker {
         let examples = intent.map_or(Vec::new(), |intent| Check::of_blocks(&intent.blocks));
         let lacking = self.lacking_ignored_files(base, &examples)?;
         let suite = self.suite(base)?;
-        if lacking == 0 && suite.passed || suite.ran_out_of_time {
+        // A copy of the user's build would not follow a candidate's code.
+        let has_an_old_build = self.executor.scratch.borrows(&["js", "mjs", "cjs"]);
+        if lacking == 0 && suite.passed && !has_an_old_build || suite.ran_out_of_time {
             return Ok(None);
         }
         let found = FoundSettings {
@@ -63,9 +65,10 @@ impl Checker {
         let before = self.passing(base)?.len();
         let former = self.adopt(self.settings().clone().with_found(&found), base, intent)?;
         let after = self.passing(base)?.len();
-        if after > before
-            || after == before && self.lacking_ignored_files(base, &examples)? < lacking
-        {
+        let is_needed = after > before
+            || has_an_old_build
+            || self.lacking_ignored_files(base, &examples)? < lacking;
+        if is_needed && after >= before && self.failing_setup(base)?.is_none() {
             return Ok(Some(found));
         }
         self.restore(former).map(|()| None)
@@ -147,6 +150,9 @@ impl Checker {
         base: &Snapshot,
         before: &BTreeSet<String>,
     ) -> Result<Option<String>> {
+        if self.failing_setup(base)?.is_some() {
+            return self.what_fails(base).map(Some);
+        }
         let passing = self.passing(base)?;
         if passing.len() <= before.len() {
             let start = match passing.len() {

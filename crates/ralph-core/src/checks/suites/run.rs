@@ -10,6 +10,7 @@ use crate::checks::checker::Trouble;
 use crate::checks::sandbox::site::without_hint;
 use crate::checks::{Checker, Ran, WHOLE_SUITE, did_not_load, is_load_failure};
 use crate::code::results::{self, Case, Cases};
+use crate::code::secrets::Secrets;
 use crate::code::suites::{Suite, holds_tests};
 use crate::code::{is_result_of, syntax, test_errors, test_source};
 use crate::text::{clip, has_word, holds_any, stem};
@@ -41,12 +42,19 @@ pub(super) fn joined(mut runs: Vec<Ran>) -> Ran {
     })
 }
 
-/// The results of a suite in a folder of its own begin with that.
-fn in_folder<T>(folder: &str, by_name: BTreeMap<String, T>) -> BTreeMap<String, T> {
-    if folder.is_empty() {
-        return by_name;
-    }
-    let named = |(name, value)| (format!("{folder}::{name}"), value);
+/// Results by the names that are shown and stored. Those of a suite in a folder of its own begin with that.
+fn renamed<T>(
+    by_name: BTreeMap<String, T>,
+    folder: &str,
+    secrets: &Secrets,
+) -> BTreeMap<String, T> {
+    let named = |(mut name, value): (String, T)| {
+        secrets.mask(&mut name);
+        match folder {
+            "" => (name, value),
+            _ => (format!("{folder}::{name}"), value),
+        }
+    };
     by_name.into_iter().map(named).collect()
 }
 
@@ -145,11 +153,23 @@ impl Checker {
             ran.unguarded
                 .push((suite.folder.clone(), format!("{}: {why}", suite.title())));
         }
+        let secrets = self.secrets_in_names(&cases);
         Ok(Ran {
-            cases: in_folder(&suite.folder, cases),
-            troubles: in_folder(&suite.folder, troubles),
+            cases: renamed(cases, &suite.folder, &secrets),
+            troubles: renamed(troubles, &suite.folder, &secrets),
             ..ran
         })
+    }
+
+    /// A test may build its name from a secret. A value that stands in the user's tests is only a word of its name.
+    fn secrets_in_names(&self, cases: &Cases) -> Secrets {
+        let users = &self.executor.site.users_tree;
+        let is_in_a_test = |value: &str| {
+            let mut tests = users.paths().filter(|path| holds_tests(path));
+            tests.any(|path| users.text(path).is_some_and(|text| text.contains(value)))
+        };
+        let secrets = &self.executor.confinement.secrets;
+        secrets.only(&|value| cases.keys().any(|name| name.contains(value)) && !is_in_a_test(value))
     }
 
     /// The error of each test that does not pass, and what the sandbox withholds from it.
@@ -176,6 +196,9 @@ impl Checker {
             let error = place.with_relative_paths(&place.confinement.cleaned(error));
             let lack = match self.mutant_time {
                 Some(_) => None,
+                None if cases.get(&name) == Some(&Case::Skipped) => {
+                    self.executor.withheld.lack_in_reason(&error, &place)
+                }
                 None => self.executor.withheld.lack_in(&error, &place),
             };
             (name, Trouble { error, lack })
@@ -421,6 +444,13 @@ impl Checker {
     ) -> Result<Vec<String>> {
         let changed = tree.changed(base);
         let mut reasons = Vec::new();
+        if !changed.is_empty()
+            && let Some(error) = self.failing_setup(tree)?
+        {
+            reasons.push(format!(
+                "the tests with what `setup` makes, since it fails: {error}"
+            ));
+        }
         for (folder, reason) in &self.suite(tree)?.unguarded {
             if folder.is_empty() || changed.iter().any(|path| path.starts_with(folder)) {
                 reasons.push(reason.clone());

@@ -59,6 +59,10 @@ impl Checker {
         Ok(())
     }
 
+    pub(super) fn is_slow(&self) -> bool {
+        matches!(self.reach, Reach::Near { .. })
+    }
+
     pub(super) fn short_time(&self) -> Duration {
         self.test_time() / SHARE_OF_TEST_TIME
     }

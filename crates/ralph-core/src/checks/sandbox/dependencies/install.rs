@@ -67,7 +67,8 @@ impl Provider<'_> {
         key: &str,
         fill: impl FnOnce(&Self, &Path) -> Result<bool>,
     ) -> Result<Option<PathBuf>> {
-        let all = self.store.join(manifest.replace('/', "-"));
+        // A package manager would take a folder with a manifest's own name for that file.
+        let all = self.store.join(manifest.replace(['/', '.', ' '], "-"));
         let folder = all.join(fingerprint(key));
         if self.known.failed.contains(&folder) {
             return Ok(None);

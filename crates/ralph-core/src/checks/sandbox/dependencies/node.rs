@@ -92,6 +92,14 @@ impl Provider<'_> {
             );
             self.refuse(MANIFEST, &reason, &by_hand);
         }
+        if let Some(name) = local_package(&manifest, users) {
+            let reason = format!(
+                "`{}` is a folder of the project's own.",
+                crate::one_line(name, 80)
+            );
+            self.refuse(MANIFEST, &reason, &by_hand);
+            return Ok(None);
+        }
         let manifest = format!("{manifest:#}\n");
         let locks = LOCKS.map(|name| users.entry(name));
         let script = format!(
@@ -238,6 +246,33 @@ fn with_plain_packages(users: Option<Value>, candidate: &Value) -> (Value, Vec<S
     (manifest, refused)
 }
 
+/// A dependency that is in the repository. An install would not find it, or would take a stranger's package of its name.
+fn local_package<'a>(manifest: &'a Value, tree: &Snapshot) -> Option<&'a str> {
+    let is_a_workspace = !manifest["workspaces"].is_null() || tree.has("pnpm-workspace.yaml");
+    let mut members = Vec::new();
+    for path in tree
+        .paths()
+        .filter(|path| is_a_workspace && path.ends_with("/package.json"))
+    {
+        let member: Value =
+            serde_json::from_str(&tree.text(path).unwrap_or_default()).unwrap_or_default();
+        members.extend(member["name"].as_str().map(str::to_owned));
+    }
+    let is_a_path = |version: &str| {
+        ["file:", "link:", "workspace:", "."]
+            .iter()
+            .any(|start| version.starts_with(start))
+    };
+    let mut all = SECTIONS
+        .iter()
+        .filter_map(|section| manifest[section].as_object())
+        .flatten();
+    let (name, _) = all.find(|(name, version)| {
+        members.contains(name) || version.as_str().is_some_and(is_a_path)
+    })?;
+    Some(name)
+}
+
 /// Whether this asks the registry for a range or a tag. `owner/name` is on a forge, and `a.tgz` is a file.
 fn is_plain(name: &str, version: &str) -> bool {
     regex!(r"(?-u)^(@\w[\w.-]*/)?\w[\w.-]*$").is_match(name)
@@ -269,6 +304,26 @@ mod tests {
             assert!(!is_plain("a", version), "{version}");
         }
         assert!(!is_plain("http://a/b", "1") && !is_plain("../a", "1"));
+    }
+
+    #[test]
+    fn a_package_of_the_projects_own_is_not_asked_of_a_registry() {
+        let (_folder, tree) =
+            crate::workspace::tree_of(&[("own/package.json", r#"{"name": "own"}"#)]);
+        let table = [
+            (
+                json!({ "dependencies": { "own": "*" }, "workspaces": ["own"] }),
+                Some("own"),
+            ),
+            (json!({ "devDependencies": { "a": "file:own" } }), Some("a")),
+            (
+                json!({ "dependencies": { "a": "1" }, "workspaces": ["own"] }),
+                None,
+            ),
+        ];
+        for (manifest, name) in table {
+            assert_eq!(local_package(&manifest, &tree), name);
+        }
     }
 
     #[test]

@@ -29,13 +29,20 @@ impl Provider<'_> {
         let users = &self.site.users_tree;
         // Of two installs that have a package, the earlier wins.
         let mut folders = Vec::new();
+        // What one manifest could not install, perhaps for its hash, must not come in through another.
+        let mut refused = Vec::new();
         for manifest in MANIFESTS {
             let names = Listed::in_file(users, manifest).names();
-            if !self.has_all(&names, &folders)? {
-                let key = format!("{:?}", users.id());
-                folders.extend(self.installed_once(manifest, &key, |this, folder| {
+            if names.iter().any(|name| refused.contains(name)) || self.has_all(&names, &folders)? {
+                continue;
+            }
+            let installed =
+                self.installed_once(manifest, &users.id().to_string(), |this, folder| {
                     this.install_users_packages(manifest, folder)
-                })?);
+                })?;
+            match installed {
+                Some(folder) => folders.push(folder),
+                None => refused.extend(names),
             }
         }
         if let Some(folder) = self.added_packages(&folders)? {
@@ -165,8 +172,9 @@ impl Provider<'_> {
                 format!("{PIP} install {WHEELS_ONLY} --target {target} -r \"$TMPDIR/listed.txt\"")
             }
         };
-        let listed = Listed::in_file(users, manifest).requirements.join("\n");
-        self.install_python(manifest, &script, &listed)
+        let mut listed = Listed::in_all(users).index_options;
+        listed.extend(Listed::in_file(users, manifest).requirements);
+        self.install_python(manifest, &script, &listed.join("\n"))
     }
 
     fn pip_install(&self) -> String {
