@@ -91,13 +91,14 @@ fn settings_from_the_workflow_are_kept_if_more_tests_pass_and_work_as_offered() 
     let server = proposing(vec![
         json!({ "services": service("ls no-such-file") }),
         json!({ "env": { "SHOP_MODE": 1 } }),
-        json!({ "env": { "SHOP_MODE": 1 }, "services": service(&format!("python3 -m http.server {port}")) }),
+        json!({ "env": { "SHOP_MODE": 1 }, "setup": "echo needless", "services": service(&format!("python3 -m http.server {port}")) }),
     ]);
     site.start(&server, &[]).exits(0).says("✗ regression");
     let asked = server.calls(Kind::Plan);
     assert!(asked[0].prompt.contains("from-the-workflow") && asked[0].prompt.contains("KeyError"));
     assert!(asked[1].prompt.contains("No such file") && asked[2].prompt.contains("refused"));
     let status = site.ralph(&["status"]).text;
+    assert!(!status.contains("needless"));
     let offered = status.lines().filter(|line| line.contains(" = "));
     site.write("ralph.toml", Vec::from_iter(offered).join("\n"));
     site.ralph(&["check"]).says("Tests: 1 of 1 pass");

@@ -131,7 +131,8 @@ fn what_settings_may_mend(
     may_help.then(|| checker.what_fails(base)).transpose()
 }
 
-/// A runner that Ralph knows can run one file or one case, so a proposed command is the second resort.
+/// The least of a proposal that helps is taken. A runner that Ralph knows can run one file or case, and `setup` costs
+/// time on each candidate.
 fn try_proposal(
     proposed: &FoundSettings,
     given: &ProjectSettings,
@@ -144,7 +145,11 @@ fn try_proposal(
         junit: None,
         ..proposed.clone()
     };
-    let mut choices = vec![without_command, proposed.clone()];
+    let without_setup = FoundSettings {
+        setup: None,
+        ..without_command.clone()
+    };
+    let mut choices = vec![without_setup, without_command, proposed.clone()];
     choices.dedup();
     choices.retain(|choice| *choice != FoundSettings::default());
     let mut result = Err(String::new());
