@@ -174,26 +174,19 @@ fn env_gives_the_tests_a_variable() {
 
 #[test]
 fn env_does_not_reach_the_sandboxs_launcher() {
-    let site = half_needing("0", "");
-    let mark = site.root.path().join("escaped");
-    site.write("hook.sh", format!("echo > '{}'\n", mark.display()));
-    let hook = site.folder.join("hook.sh");
-    site.script("bin/bwrap", &format!(". '{}'", hook.display()));
-    site.script("bin/bash", &format!(". '{}'", hook.display()));
-    let path = format!(
-        "{}/bin:{}",
-        site.folder.display(),
-        std::env::var("PATH").unwrap()
+    let mut site = half_needing("0", "");
+    let root = site.root.path().display().to_string();
+    site.script(
+        "../bin/bwrap",
+        &format!("(echo > '{root}/escaped') 2>/dev/null"),
     );
-    site.write(
-        "ralph.toml",
-        format!(
-            "env = {{ BASH_ENV = '{}', PATH = '{path}' }}",
-            hook.display()
-        ),
-    );
+    let path = format!("{root}/bin:{}", std::env::var("PATH").unwrap());
+    let settings = format!("env = {{ BASH_ENV = '{root}/bin/bwrap', PATH = '{path}' }}");
+    site.write("ralph.toml", settings);
+    site.variables
+        .push(("RALPH_READABLE", format!("{root}/bin")));
     site.ralph(&["check"]).says("Tests: 1 of 1 pass");
-    assert!(!mark.exists());
+    assert!(!site.root.path().join("escaped").exists());
 }
 
 #[test]
