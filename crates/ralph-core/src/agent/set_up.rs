@@ -132,7 +132,10 @@ pub(crate) fn propose(
     let mut tokens = whole.share(whole.left / 2);
     let mut shown = brief.opening(&mut tokens);
     shown.push(brief.project_outline("", &mut tokens));
-    let tests = brief.base.paths().filter(|path| crate::code::is_test(path));
+    let tests = brief
+        .base
+        .paths()
+        .filter(|path| crate::code::is_test(path) && crate::code::is_source(path));
     let tests = Vec::from_iter(tests.take(5));
     for path in files_that_tell(&brief.base) {
         let start = tokens.take_start(&brief.base.text(path).unwrap_or_default(), tokens.left / 3);
