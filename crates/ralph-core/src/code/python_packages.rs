@@ -10,16 +10,7 @@ use crate::text::{decode, regex};
 use crate::workspace::Snapshot;
 
 pub(crate) const PYPROJECT: &str = "pyproject.toml";
-pub(crate) const MANIFESTS: [&str; 8] = [
-    "requirements.txt",
-    "requirements-dev.txt",
-    "requirements-test.txt",
-    "dev-requirements.txt",
-    "test-requirements.txt",
-    "requirements/test.txt",
-    "requirements/dev.txt",
-    PYPROJECT,
-];
+pub(crate) const MANIFESTS: [&str; 3] = ["requirements.txt", "requirements-dev.txt", PYPROJECT];
 const GROUPS_FOR_TESTS: [&str; 4] = ["test", "tests", "testing", "dev"];
 const MOST_FILES: usize = 32;
 
