@@ -10,8 +10,6 @@ use crate::checks::{Checker, Ran};
 use crate::code::{is_test, test_errors};
 use crate::workspace::Snapshot;
 
-const SETUP: &str = "The setup command";
-
 impl Checker {
     pub(super) fn has_build(&self, tree: &Snapshot) -> bool {
         self.settings().setup.is_some() || self.toolchain.build(tree).is_some()
@@ -31,9 +29,7 @@ impl Checker {
         if self.settings().setup.is_none() {
             return Ok(None);
         }
-        let failed = self
-            .build(tree)?
-            .filter(|ran| !ran.passed && ran.failure.starts_with(SETUP));
+        let failed = self.build(tree)?.filter(|ran| ran.is_setup && !ran.passed);
         Ok(failed.map(|ran| test_errors::gist(&ran.failure)))
     }
 
@@ -77,7 +73,10 @@ impl Checker {
         let setup = self.settings().setup.clone();
         let mut ran = None;
         if let Some(command) = &setup {
-            ran = Some(Ran::plain(SETUP, self.run_setup(command)?));
+            ran = Some(Ran {
+                is_setup: true,
+                ..Ran::plain("The setup command", self.run_setup(command)?)
+            });
         }
         if let Some(command) = self.toolchain.build(tree)
             && ran.as_ref().is_none_or(|ran| ran.passed)

@@ -51,6 +51,8 @@ pub(crate) struct Ran {
     pub unguarded: Vec<(String, String)>,
     pub millis: u64,
     pub ran_out_of_time: bool,
+    /// It is the `setup` command's, and no build ran after that.
+    pub is_setup: bool,
 }
 
 impl Ran {

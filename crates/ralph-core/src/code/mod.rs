@@ -32,7 +32,9 @@ pub(crate) mod usage;
 pub(crate) use data::broken_format;
 pub(crate) use index::{Among, Index};
 pub(crate) use interface::{new_signatures, without_bodies, without_work};
-pub(crate) use names::{bodiless, is_result_of, public_names, stubs, test_cases, without_cases};
+pub(crate) use names::{
+    bodiless, is_result_of, last_word, public_names, stubs, test_cases, without_cases,
+};
 pub(crate) use query::Query;
 
 pub(crate) use crate::paths::{is_secret, is_test};

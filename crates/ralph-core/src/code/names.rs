@@ -3,7 +3,7 @@
 use super::outline::{self, Item, Kind, MAIN_GUARD, flatten};
 use super::syntax::without_comments;
 use super::{is_test, of_path};
-use crate::text::{has_word, regex};
+use crate::text::{has_word, identifiers, regex};
 
 /// What a body that does nothing holds, or returns.
 const EMPTY_BODIES: [&str; 12] = [
@@ -104,12 +104,26 @@ pub(crate) fn without_cases(path: &str, source: &str, fits: &dyn Fn(&str) -> boo
     text
 }
 
+/// A runner's result without the row of a parametrized test, as in `test[a-1]`.
+fn without_row(result: &str) -> &str {
+    match result.split_once('[') {
+        Some((test, _)) if result.ends_with(']') => test,
+        _ => result,
+    }
+}
+
+/// The word by which a result is found in a test's source.
+pub(crate) fn last_word(result: &str) -> &str {
+    identifiers(without_row(result)).last().unwrap_or_default()
+}
+
 /// Whether a runner's `result` is that of the test case `name`.
 pub(crate) fn is_result_of(result: &str, name: &str) -> bool {
-    let bare = result
-        .split_once('[')
-        .filter(|_| result.ends_with(']') && !name.contains('['))
-        .map_or(result, |(bare, _)| bare);
+    let bare = if name.contains('[') {
+        result
+    } else {
+        without_row(result)
+    };
     // Gradle puts brackets behind a method's name.
     bare.strip_suffix(name)
         .or(bare

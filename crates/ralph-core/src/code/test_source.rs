@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::outline::{self, Item, flatten};
-use super::syntax::{Parsed, marked, without_comments};
+use super::syntax::{Parsed, blanked, marked, without_comments};
 use super::{new_syntax_error, test_cases, without_cases};
 use crate::text::{called_names, has_word, identifiers};
 
@@ -18,6 +18,14 @@ pub(crate) struct TestCase {
     pub comments: Vec<String>,
     /// It asserts or calls something.
     pub does_something: bool,
+}
+
+/// `source` with all cases blanked but the one of this `name`. Blanks keep the line numbers.
+pub(crate) fn with_one_case(path: &str, source: &str, name: Option<&str>) -> String {
+    let others = cases(path, source)
+        .into_iter()
+        .filter(|case| Some(case.name.as_str()) != name);
+    blanked(source, others.map(|case| case.range))
 }
 
 pub(crate) fn cases(path: &str, source: &str) -> Vec<TestCase> {

@@ -4,10 +4,10 @@ use std::collections::{BTreeSet, HashMap};
 
 use crate::Result;
 use crate::checks::{Checker, NotPassing, did_not_load};
-use crate::code::is_result_of;
 use crate::code::mentions::{self, Definition, Mention, Sources};
 use crate::code::results::{Case, Cases};
-use crate::text::{has_word, identifiers, stem};
+use crate::code::{is_result_of, last_word};
+use crate::text::{has_word, stem};
 use crate::workspace::Snapshot;
 
 /// How far the callers of a changed definition are followed, and how many at each step.
@@ -176,15 +176,6 @@ impl<'a> Results<'a> {
             .find(|found| !found.is_empty())
             .unwrap_or_default()
     }
-}
-
-/// Of a test's name, without the row of a parametrized one.
-fn last_word(name: &str) -> &str {
-    let bare = match name.split_once('[') {
-        Some((bare, _)) if name.ends_with(']') => bare,
-        _ => name,
-    };
-    identifiers(bare).last().unwrap_or_default()
 }
 
 #[cfg(test)]

@@ -8,3 +8,4 @@ mod proposal;
 mod run;
 pub(crate) mod scorer;
 pub(super) mod slow;
+mod unreported;

@@ -1,17 +1,15 @@
 //! The project's tests that fail or are skipped, and so guard nothing: each with its error, and what it lacks.
 
 use crate::Result;
-use crate::checks::{Checker, Lack, WHOLE_SUITE, is_load_failure};
-use crate::code::results::{Case, Cases};
+use crate::checks::{Checker, Lack, is_load_failure};
+use crate::code::results::Case;
 use crate::code::test_errors::gist;
-use crate::code::{is_result_of, is_test, of_path, syntax, test_cases, test_source};
+use crate::code::{is_result_of, is_test, of_path, test_cases, test_source};
 use crate::text::{has_word, plural, stem};
 use crate::workspace::Snapshot;
 
 const MOST_GROUPS: usize = 10;
 const MOST_NAMES: usize = 10;
-/// A name that more files speak of is a common word.
-const MOST_FILES: usize = 40;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct NotPassing {
@@ -120,47 +118,6 @@ impl Checker {
         Ok(tests)
     }
 
-    /// The tests in the user's files that speak of `names`, and of which the runner says nothing.
-    /// A test that is only defined if a variable is set, or whose group is skipped, has no result.
-    pub(crate) fn unreported(
-        &self,
-        base: &Snapshot,
-        cases: &Cases,
-        names: &[&str],
-    ) -> Vec<NotPassing> {
-        let results = || cases.keys();
-        let has_names = !cases.is_empty() && !results().any(|name| name.ends_with(WHOLE_SUITE));
-        if names.is_empty() || !has_names || self.is_slow() {
-            return Vec::new();
-        }
-        let suites = self.toolchain.suites(base);
-        let files = suites.iter().flat_map(|(suite, _)| suite.files(base));
-        let texts = files.filter_map(|path| Some((path, base.text(path)?)));
-        let speaking = texts.filter(|(_, text)| names.iter().any(|name| has_word(text, name)));
-        let mut tests = Vec::new();
-        for (path, source) in speaking.take(MOST_FILES) {
-            let stands_for_it = |(name, case): (&String, &Case)| {
-                *case != Case::Passed && did_not_load(name) && has_word(name, stem(path))
-            };
-            if cases.iter().any(stands_for_it) {
-                continue;
-            }
-            for title in test_cases(path, &source) {
-                if is_reported_as_written(&title, &source)
-                    && !results().any(|name| name.contains(&title))
-                {
-                    tests.push(NotPassing {
-                        name: format!("{path}::{title}"),
-                        is_skipped: true,
-                        error: "the runner gave no result for it".to_owned(),
-                        lack: self.variable_read_by(path, &source, Some(&title)),
-                    });
-                }
-            }
-        }
-        tests
-    }
-
     /// A test that skips itself for want of a variable seldom names it in its message. Its source does.
     fn find_variables(&self, path: &str, source: &str, tests: &mut [NotPassing]) {
         if self.variable_read_in(source).is_none() {
@@ -182,10 +139,13 @@ impl Checker {
     }
 
     /// By the case with this title, or by the code around the file's cases.
-    fn variable_read_by(&self, path: &str, source: &str, title: Option<&str>) -> Option<Lack> {
-        let others = test_source::cases(path, source).into_iter();
-        let others = others.filter(|case| Some(case.name.as_str()) != title);
-        self.variable_read_in(&syntax::blanked(source, others.map(|case| case.range)))
+    pub(super) fn variable_read_by(
+        &self,
+        path: &str,
+        source: &str,
+        title: Option<&str>,
+    ) -> Option<Lack> {
+        self.variable_read_in(&test_source::with_one_case(path, source, title))
     }
 
     fn variable_read_in(&self, source: &str) -> Option<Lack> {
@@ -194,14 +154,6 @@ impl Checker {
             .withheld
             .variable_read_in(source, &executor.place())
     }
-}
-
-/// Not so for a title that is computed or escaped, for a helper that is named like a test, and for Go's `TestMain`.
-fn is_reported_as_written(title: &str, source: &str) -> bool {
-    !title.contains(['$', '%', '\\', '#', '\n'])
-        && title != "TestMain"
-        && source.matches(&format!("{title}(")).count() < 2
-        && !source.contains(&format!("({title})"))
 }
 
 #[cfg(test)]

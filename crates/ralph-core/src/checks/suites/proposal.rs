@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use crate::checks::{Checker, Lack, NotPassing, is_load_failure};
+use crate::code::last_word;
 use crate::code::output::brief;
 use crate::code::results::Case;
 use crate::code::toolchain::Toolchain;
@@ -129,11 +130,8 @@ impl Checker {
         let tests = tests.filter(|path| is_test(path) || self.toolchain.runs(path));
         let texts: Vec<String> = tests.filter_map(|path| tree.text(path)).collect();
         let words: HashSet<&str> = texts.iter().flat_map(|text| identifiers(text)).collect();
-        let is_the_projects = |name: &str| {
-            let bare = name.split('[').next().unwrap_or(name);
-            let last = identifiers(bare).last();
-            !is_load_failure(name) && last.is_some_and(|word| words.contains(word))
-        };
+        let is_the_projects =
+            |name: &str| !is_load_failure(name) && words.contains(last_word(name));
         let suite = self.suite(tree)?;
         let passing = suite
             .cases

@@ -12,7 +12,7 @@ use crate::checks::{Checker, Ran, WHOLE_SUITE, did_not_load, is_load_failure};
 use crate::code::results::{self, Case, Cases};
 use crate::code::secrets::Secrets;
 use crate::code::suites::{Suite, holds_tests};
-use crate::code::{is_result_of, syntax, test_errors, test_source};
+use crate::code::{is_result_of, test_errors, test_source};
 use crate::text::{clip, has_word, holds_any, stem};
 use crate::work::Check;
 use crate::workspace::Snapshot;
@@ -183,12 +183,16 @@ impl Checker {
         let failed = Vec::from_iter(cases.iter().filter(|(_, case)| **case == Case::Failed));
         for (name, _) in &failed {
             let is_unexplained = errors.get(*name).is_none_or(|error| error.is_empty());
+            let is_alone = failed.len() == 1;
             // A file that does not load prints its error before any result.
-            if is_load_failure(name) || is_unexplained && failed.len() == 1 {
+            let gets_the_output = if is_load_failure(name) {
+                is_unexplained || is_alone
+            } else {
+                is_unexplained && is_alone
+            };
+            if gets_the_output {
                 let own = errors.entry((*name).clone()).or_default();
-                if is_unexplained || failed.len() == 1 {
-                    *own = format!("{own}\n{}", clip(without_hint(output), LONGEST_ERROR));
-                }
+                *own = format!("{own}\n{}", clip(without_hint(output), LONGEST_ERROR));
             }
         }
         let place = self.executor.place();
@@ -428,11 +432,7 @@ impl Checker {
             });
         }
         let source = tree.text(path).unwrap_or_default();
-        let others = test_source::cases(path, &source)
-            .into_iter()
-            .filter(|case| case.name != name);
-        // Blanks keep the line numbers of the case that stays.
-        let alone = syntax::blanked(&source, others.map(|case| case.range));
+        let alone = test_source::with_one_case(path, &source, Some(name));
         self.test_file(&tree.with_text(path, &alone)?, path)
     }
 
