@@ -30,15 +30,8 @@ const CI_FILES: [&str; 7] = [
     "docker-compose",
     ".devcontainer",
 ];
-const OTHER_FILES: [&str; 7] = [
-    ".env.example",
-    ".env.sample",
-    "makefile",
-    "justfile",
-    "tox.ini",
-    "contributing",
-    "readme",
-];
+const VARIABLE_FILES: [&str; 2] = [".env.example", ".env.sample"];
+const OTHER_FILES: [&str; 5] = ["makefile", "justfile", "tox.ini", "contributing", "readme"];
 
 pub(crate) struct Proposal {
     pub settings: FoundSettings,
@@ -97,27 +90,38 @@ fn begins_as(path: &str, starts: &[&str]) -> bool {
     starts.iter().any(|start| path.starts_with(start))
 }
 
-/// The files that are likely to say how the tests are run. A workflow that never speaks of tests comes last.
-fn files_that_tell(tree: &Snapshot) -> Vec<&str> {
-    let rank = |path: &str| {
-        if begins_as(path, &CI_FILES) {
-            let text = tree.text(path)?;
-            let tells = !path.starts_with(".github/") || text.contains("test");
-            Some(if tells { 0 } else { 3 })
-        } else if !path.contains('/') && is_manifest(path) {
-            Some(1)
-        } else {
-            begins_as(path, &OTHER_FILES).then_some(2)
-        }
-    };
-    let mut ranked = Vec::from_iter(tree.paths().filter_map(|path| Some((rank(path)?, path))));
+/// How likely a file is to say what the tests need. The likeliest come first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Rank {
+    SetsUpAMachine,
+    Manifest,
+    Guide,
+    WorkflowWithoutTests,
+}
+
+fn rank(path: &str, tree: &Snapshot) -> Option<Rank> {
+    let is_ci_file = begins_as(path, &CI_FILES);
+    if is_ci_file && path.starts_with(".github/") && !tree.text(path)?.contains("test") {
+        Some(Rank::WorkflowWithoutTests)
+    } else if is_ci_file || begins_as(path, &VARIABLE_FILES) {
+        Some(Rank::SetsUpAMachine)
+    } else if !path.contains('/') && is_manifest(path) {
+        Some(Rank::Manifest)
+    } else {
+        begins_as(path, &OTHER_FILES).then_some(Rank::Guide)
+    }
+}
+
+/// The files to show, and those only to name. A model with tools is shown the likeliest kind, and may read the rest.
+fn files_that_tell(tree: &Snapshot, has_tools: bool) -> (Vec<&str>, Vec<&str>) {
+    let paths = tree.paths();
+    let mut ranked = Vec::from_iter(paths.filter_map(|path| Some((rank(path, tree)?, path))));
     ranked.sort_unstable();
-    Vec::from_iter(
-        ranked
-            .into_iter()
-            .map(|(_, path)| path)
-            .take(MOST_SHOWN_FILES),
-    )
+    ranked.truncate(MOST_SHOWN_FILES);
+    let shown = ranked.partition_point(|(rank, _)| !has_tools || *rank == ranked[0].0);
+    let mut paths = Vec::from_iter(ranked.into_iter().map(|(_, path)| path));
+    let named = paths.split_off(shown);
+    (paths, named)
 }
 
 /// `fault` says how the tests fail, with the `last` proposal if there was one.
@@ -137,7 +141,8 @@ pub(crate) fn propose(
         .paths()
         .filter(|path| crate::code::is_test(path) && crate::code::is_source(path));
     let tests = Vec::from_iter(tests.take(5));
-    for path in files_that_tell(&brief.base) {
+    let (files, further) = files_that_tell(&brief.base, agent.has_tools(Role::Planner));
+    for path in files {
         let start = tokens.take_start(&brief.base.text(path).unwrap_or_default(), tokens.left / 3);
         shown.push(format!("{path}\n{}", fenced("", &start)));
     }
@@ -146,7 +151,7 @@ pub(crate) fn propose(
     let prompt = Prompt::new(
         shown,
         "set_up",
-        context! { tests, runner => runner_name, last, fault => clip(fault, 2000) },
+        context! { tests, further, runner => runner_name, last, fault => clip(fault, 2000) },
     )?;
     let reply =
         agent.look_and_answer::<Reply>(brief, runner, Purpose::Plan, Role::Planner, &prompt)?;
@@ -220,4 +225,34 @@ fn refusal(settings: &FoundSettings) -> Option<String> {
         let mut variables = settings.env.iter();
         variables.find_map(|(name, value)| variable_fault(name, value))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_model_with_tools_is_shown_only_the_likeliest_kind_of_file() {
+        let ci = ".github/workflows/ci.yml";
+        let table = [
+            ("run: pytest", true, vec![ci], vec!["setup.py", "README.md"]),
+            (
+                "run: pytest",
+                false,
+                vec![ci, "setup.py", "README.md"],
+                vec![],
+            ),
+            (
+                "run: publish",
+                true,
+                vec!["setup.py"],
+                vec!["README.md", ci],
+            ),
+        ];
+        for (workflow, has_tools, shown, named) in table {
+            let files = [(ci, workflow), ("README.md", "x"), ("setup.py", "x")];
+            let (_folder, tree) = crate::workspace::tree_of(&files);
+            assert_eq!(files_that_tell(&tree, has_tools), (shown, named));
+        }
+    }
 }
