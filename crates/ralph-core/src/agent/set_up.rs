@@ -235,22 +235,17 @@ mod tests {
     fn a_model_with_tools_is_shown_only_the_likeliest_kind_of_file() {
         let ci = ".github/workflows/ci.yml";
         let table = [
-            ("run: pytest", true, vec![ci], vec!["setup.py", "README.md"]),
+            ("run: pytest", true, vec![ci], vec!["go.mod", "README.md"]),
             (
                 "run: pytest",
                 false,
-                vec![ci, "setup.py", "README.md"],
+                vec![ci, "go.mod", "README.md"],
                 vec![],
             ),
-            (
-                "run: publish",
-                true,
-                vec!["setup.py"],
-                vec!["README.md", ci],
-            ),
+            ("run: publish", true, vec!["go.mod"], vec!["README.md", ci]),
         ];
         for (workflow, has_tools, shown, named) in table {
-            let files = [(ci, workflow), ("README.md", "x"), ("setup.py", "x")];
+            let files = [(ci, workflow), ("README.md", "x"), ("go.mod", "x")];
             let (_folder, tree) = crate::workspace::tree_of(&files);
             assert_eq!(files_that_tell(&tree, has_tools), (shown, named));
         }

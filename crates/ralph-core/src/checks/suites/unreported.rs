@@ -26,7 +26,7 @@ struct Fit {
 }
 
 impl Fit {
-    fn is_certain(self) -> bool {
+    fn is_certain(&self) -> bool {
         self.ends_with_title && self.names_the_file
     }
 }
@@ -74,7 +74,7 @@ impl Checker {
             Vec::from_iter(of_files.flatten())
         });
         let is_reported = |test: &Written| {
-            results().any(|name| test.fit(name).is_some_and(Fit::is_certain))
+            results().any(|name| test.fit(name).is_some_and(|fit| fit.is_certain()))
                 || results().any(|name| test.fits_best(name, &all_tests))
         };
         let speaking = texts
