@@ -224,7 +224,7 @@ fn a_fresh_candidate_is_told_the_input_and_no_answer_and_wins() {
     let server = team(
         vec![work(LOSES_THE_SIGN), work(RIGHT)],
         vec![both_signs()],
-        "program",
+        "test",
     );
     site.start(&server, &[]).exits(0);
     assert!(!site.committed("calc.py").contains("abs") && site.commit_count() == 1);
@@ -256,7 +256,7 @@ fn a_fresh_candidate_that_wins_keeps_the_tests_and_the_subject_of_the_first() {
     let server = team(
         vec![work(LOSES_THE_SIGN), fresh],
         vec![both_signs()],
-        "program",
+        "test",
     );
     site.start(&server, &[]).exits(0);
     assert_eq!(site.changed(), "calc.py\ntest_other.py\ntest_own.py\n");
@@ -551,4 +551,21 @@ fn a_candidate_that_gives_an_outvoted_answer_is_not_taken() {
         .exits(5)
         .says("gives an answer that was outvoted");
     assert!(site.committed("calc.py").contains(RIGHT));
+}
+
+#[test]
+fn a_candidate_that_shares_the_readers_mistake_does_not_replace_code_that_the_arbiter_sides_with() {
+    let mistaken = code(&checks(&[
+        ("covers: 1", "triple(2), 6"),
+        ("covers: 1", "triple(-5), 15"),
+    ]));
+    let site = project(TRIPLE);
+    let coders = vec![work(RIGHT), work(LOSES_THE_SIGN)];
+    let server = team(coders, vec![mistaken], "program");
+    site.start(&server, &[])
+        .exits(5)
+        .says("a second reading disagrees with the code")
+        .says("-15 != 15");
+    assert!(site.committed("calc.py").contains(RIGHT));
+    assert_eq!(conversations(&server).len(), 2);
 }

@@ -1,5 +1,6 @@
 //! Settles a disagreement between the code and its second reading. Fresh candidates are written, and the first that
-//! the reading agrees with is taken. A check is outvoted only if a fresh candidate and an arbiter both side with the code.
+//! the reading agrees with is taken, unless an arbiter sides with the code that it would replace.
+//! A check is outvoted only if a fresh candidate and an arbiter both side with the code.
 
 use super::commit::Accepted;
 use super::iteration::{Iteration, feedback_on};
@@ -25,6 +26,8 @@ struct Contest {
     votes: usize,
     /// How each check fails that the arbiter has upheld.
     upheld: Vec<String>,
+    /// A rival sides with the reading, and the arbiter with the code. No further candidate can settle that.
+    is_tied: bool,
 }
 
 impl Iteration<'_> {
@@ -48,7 +51,7 @@ impl Iteration<'_> {
             ..Contest::default()
         };
         let mut written = 0;
-        while written < MOST_FRESH_CANDIDATES.max(self.agent.lanes()) && !self.is_settled() {
+        while written < MOST_FRESH_CANDIDATES.max(self.agent.lanes()) && self.goes_on(&contest) {
             let fresh = Start {
                 temperature: TEMPERATURE,
                 dispute: Some(self.dispute(&start, &first)?),
@@ -79,6 +82,10 @@ impl Iteration<'_> {
 
     fn is_settled(&self) -> bool {
         !self.held_reading().is_some_and(SecondReading::disagrees)
+    }
+
+    fn goes_on(&self, contest: &Contest) -> bool {
+        !self.is_settled() && !contest.is_tied
     }
 
     /// Where a fresh candidate starts. If the disputed code is committed already, its files are as they were before it.
@@ -143,7 +150,7 @@ impl Iteration<'_> {
         contest: &mut Contest,
     ) -> Result<()> {
         let mut lanes = self.open_lanes(step, starts, start)?;
-        while !self.is_settled()
+        while self.goes_on(contest)
             && let Some(outcome) = self.next_outcome(&mut lanes)?
         {
             let Outcome::Submitted(mut candidate) = outcome else {
@@ -241,6 +248,15 @@ impl Iteration<'_> {
                 return Ok(());
             }
             if let Some(winner) = dispute::winner(&reading, &results) {
+                if let Some(position) = dispute::overturned(&reading, &results[winner])
+                    && self.arbiter_sides_with_the_code(&reading, position, contest)?
+                {
+                    self.journal.events.note(
+                        "A fresh candidate sides with the second reading, and an arbiter with the code. The code stays.",
+                    );
+                    contest.is_tied = true;
+                    return Ok(());
+                }
                 self.journal
                     .events
                     .note("A fresh candidate passes more of the second reading, and is taken.");
@@ -264,29 +280,40 @@ impl Iteration<'_> {
         contest: &mut Contest,
     ) -> Result<bool> {
         for position in dispute::seconded(reading, &Vec::from_iter(rivals)) {
-            let check = &reading.checks[position];
-            let failure = check.failure().unwrap_or_default().to_owned();
-            if contest.votes == MOST_VOTES || contest.upheld.contains(&failure) {
-                continue;
+            if contest.votes == MOST_VOTES {
+                break;
             }
-            contest.votes += 1;
-            let brief = self.journal.brief(self.judge, self.workspace)?;
-            if arbiter::sides_with_the_code(
-                self.agent,
-                &brief,
-                &self.step,
-                reading.code_of(check),
-                &failure,
-            )? {
-                let name = one_line(&check.as_check().name(), 120);
+            if self.arbiter_sides_with_the_code(reading, position, contest)? {
+                let name = one_line(&reading.checks[position].as_check().name(), 120);
                 self.journal.events.note(format!(
                     "Two candidates and an arbiter outvote a check of the second reading: {name}"
                 ));
                 dispute::outvote(reading, position);
                 return Ok(true);
             }
-            contest.upheld.push(failure);
         }
         Ok(false)
+    }
+
+    /// On the check at `position`. A check that it has upheld is not put to it again.
+    fn arbiter_sides_with_the_code(
+        &mut self,
+        reading: &SecondReading,
+        position: usize,
+        contest: &mut Contest,
+    ) -> Result<bool> {
+        let check = &reading.checks[position];
+        let failure = check.failure().unwrap_or_default().to_owned();
+        if contest.upheld.contains(&failure) {
+            return Ok(false);
+        }
+        contest.votes += 1;
+        let brief = self.journal.brief(self.judge, self.workspace)?;
+        let code = reading.code_of(check);
+        let does = arbiter::sides_with_the_code(self.agent, &brief, &self.step, code, &failure)?;
+        if !does {
+            contest.upheld.push(failure);
+        }
+        Ok(does)
     }
 }

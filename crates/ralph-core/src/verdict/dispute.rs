@@ -18,15 +18,24 @@ pub(crate) fn winner(held: &SecondReading, rivals: &[SecondReading]) -> Option<u
         .position(|rival| rival.mends(held) && (!rival.disagrees() || has_a_twin(rival)))
 }
 
+/// The position of the first check to which `held` gives another answer, and that `winner` passes.
+pub(crate) fn overturned(held: &SecondReading, winner: &SecondReading) -> Option<usize> {
+    let mut pairs = held.checks.iter().zip(&winner.checks);
+    pairs.position(|(old, new)| fails_with_an_answer(old) && new.outcome == CheckOutcome::Passed)
+}
+
+fn fails_with_an_answer(check: &ReadingCheck) -> bool {
+    check
+        .failure()
+        .is_some_and(|failure| !failure.is_empty() && !failure.ends_with(NEVER_ENDS))
+}
+
 /// The positions of the checks that `held` fails just as a rival does, and that no rival passes.
 /// Each reading has the results of one candidate.
 pub(crate) fn seconded(held: &SecondReading, rivals: &[&SecondReading]) -> Vec<usize> {
     let is_seconded = |at: &usize| {
         let outcome = &held.checks[*at].outcome;
-        let is_an_answer = held.checks[*at]
-            .failure()
-            .is_some_and(|failure| !failure.is_empty() && !failure.ends_with(NEVER_ENDS));
-        is_an_answer
+        fails_with_an_answer(&held.checks[*at])
             && rivals
                 .iter()
                 .any(|rival| rival.checks[*at].outcome == *outcome)
@@ -157,6 +166,20 @@ mod tests {
         for (row, (held, rivals, expected)) in table.into_iter().enumerate() {
             let rivals: Vec<SecondReading> = rivals.into_iter().map(results).collect();
             assert_eq!(winner(&results(held), &rivals), expected, "row {row}");
+        }
+    }
+
+    #[test]
+    fn only_an_answer_is_overturned_and_only_by_a_pass() {
+        let table = [
+            (failed("3 != 4"), CheckOutcome::Passed, Some(0)),
+            (failed("3 != 4"), failed("5 != 4"), None),
+            (failed(NEVER_ENDS), CheckOutcome::Passed, None),
+            (CheckOutcome::Passed, CheckOutcome::Passed, None),
+        ];
+        for (row, (held, winner, expected)) in table.into_iter().enumerate() {
+            let found = overturned(&giving(&held), &giving(&winner));
+            assert_eq!(found, expected, "row {row}");
         }
     }
 
