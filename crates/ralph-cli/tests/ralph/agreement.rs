@@ -10,6 +10,8 @@ const TRIPLE: &str = "`calc.py` has `triple(n)`, which gives three times `n`.";
 const RIGHT: &str = "def triple(n):\n    return n * 3\n";
 const ALSO_RIGHT: &str = "def triple(n):\n    return n + n + n\n";
 const LOSES_THE_SIGN: &str = "def triple(n):\n    return abs(n * 3)\n";
+const FOR_THE_CODE: &str = "the program is right";
+const FOR_THE_CHECK: &str = "the program is wrong";
 const SQUARE: &str = "def square(n):\n    return n * n\n";
 
 fn project(intent: &str) -> Site {
@@ -55,7 +57,7 @@ fn work(source: &str) -> Answer {
 }
 
 /// Each conversation on the code begins with the next of `coders`, and then only objects. The reader gives `readings`
-/// in turn. The arbiter picks `ruling`.
+/// in turn. The arbiter gives `ruling`.
 fn team(coders: Vec<Answer>, readings: Vec<Answer>, ruling: &'static str) -> Server {
     let begun = AtomicUsize::new(0);
     let server = Server::new(move |call| match call.kind {
@@ -65,7 +67,7 @@ fn team(coders: Vec<Answer>, readings: Vec<Answer>, ruling: &'static str) -> Ser
         Kind::Code => calling("submit", json!({ "summary": "The check is wrong" })),
         Kind::Test => readings[call.number.min(readings.len() - 1)].clone(),
         Kind::Review if call.prompt.contains("Two answers") => {
-            text(&json!({ "right": ruling }).to_string())
+            text(&json!({ "verdict": ruling }).to_string())
         }
         Kind::Review => text(r#"{"follows_intent": true, "differences": []}"#),
         _ => text("{}"),
@@ -83,7 +85,11 @@ fn conversations(server: &Server) -> Vec<Call> {
 fn the_coders_own_tests_alone_verify_nothing() {
     let site = project(TRIPLE);
     site.start(
-        &team(vec![work(RIGHT)], vec![text("I cannot say.")], "test"),
+        &team(
+            vec![work(RIGHT)],
+            vec![text("I cannot say.")],
+            FOR_THE_CHECK,
+        ),
         &[],
     )
     .exits(5)
@@ -94,7 +100,7 @@ fn the_coders_own_tests_alone_verify_nothing() {
 #[test]
 fn a_small_fix_takes_three_requests_that_begin_alike_and_its_summary_is_the_message() {
     let site = project(TRIPLE);
-    let server = team(vec![work(RIGHT)], vec![both_signs()], "test");
+    let server = team(vec![work(RIGHT)], vec![both_signs()], FOR_THE_CHECK);
     site.start(&server, &[])
         .exits(0)
         .says("by a second reading; caught 2 of 2 mutations");
@@ -120,7 +126,11 @@ fn a_sentence_that_is_neither_covered_nor_set_aside_is_put_once_more() {
     let intent = format!("{TRIPLE} Das Vorzeichen bleibt. ありがとう！");
 
     let site = project(&intent);
-    let server = team(vec![work(RIGHT)], vec![first.clone(), second], "test");
+    let server = team(
+        vec![work(RIGHT)],
+        vec![first.clone(), second],
+        FOR_THE_CHECK,
+    );
     site.start(&server, &[]).exits(0);
     assert!(
         server.calls(Kind::Test)[1]
@@ -136,7 +146,7 @@ fn a_sentence_that_is_neither_covered_nor_set_aside_is_put_once_more() {
         ])
     );
 
-    let server = team(vec![work(RIGHT)], vec![first], "test");
+    let server = team(vec![work(RIGHT)], vec![first], FOR_THE_CHECK);
     project(&intent)
         .start(&server, &[])
         .exits(5)
@@ -148,7 +158,11 @@ fn a_sentence_that_is_neither_covered_nor_set_aside_is_put_once_more() {
 fn a_reader_that_sets_everything_aside_verifies_nothing() {
     project(&format!("{TRIPLE} Thanks!"))
         .start(
-            &team(vec![work(RIGHT)], vec![text("set aside: 1, 2")], "test"),
+            &team(
+                vec![work(RIGHT)],
+                vec![text("set aside: 1, 2")],
+                FOR_THE_CHECK,
+            ),
             &[],
         )
         .exits(5)
@@ -173,7 +187,11 @@ fn a_second_try_replaces_a_broken_first_and_the_sample_has_the_real_import() {
             json!({ "path": "tests/own.test.js", "content": right }),
         ),
     ]);
-    let server = team(vec![coder], vec![code(&broken), code(&right)], "test");
+    let server = team(
+        vec![coder],
+        vec![code(&broken), code(&right)],
+        FOR_THE_CHECK,
+    );
     Site::with(&[
         ("intent.md", "`sum.js` exports `sum(a, b)`, which adds."),
         ("package.json", r#"{"type": "module"}"#),
@@ -199,7 +217,7 @@ fn a_cut_reading_keeps_its_whole_cases() {
         whole.trim_end().trim_end_matches("1)")
     ));
     for (source, exit) in [(RIGHT, 0), (LOSES_THE_SIGN, 5)] {
-        let server = team(vec![work(source)], vec![cut.clone()], "test");
+        let server = team(vec![work(source)], vec![cut.clone()], FOR_THE_CHECK);
         project(TRIPLE).start(&server, &[]).exits(exit);
         assert_eq!(server.calls(Kind::Test).len(), 1);
     }
@@ -212,7 +230,7 @@ fn a_name_that_the_code_lacks_is_the_codes_fault() {
         ("covers: 1", "square(3), 9"),
     ]));
     project("Add `triple(n)` and `square(n)` to `calc.py`.")
-        .start(&team(vec![work(RIGHT)], vec![reading], "test"), &[])
+        .start(&team(vec![work(RIGHT)], vec![reading], FOR_THE_CHECK), &[])
         .exits(5)
         .says("a second reading disagrees")
         .says("'square' is not defined");
@@ -224,7 +242,7 @@ fn a_fresh_candidate_is_told_the_input_and_no_answer_and_wins() {
     let server = team(
         vec![work(LOSES_THE_SIGN), work(RIGHT)],
         vec![both_signs()],
-        "test",
+        FOR_THE_CHECK,
     );
     site.start(&server, &[]).exits(0);
     assert!(!site.committed("calc.py").contains("abs") && site.commit_count() == 1);
@@ -256,7 +274,7 @@ fn a_fresh_candidate_that_wins_keeps_the_tests_and_the_subject_of_the_first() {
     let server = team(
         vec![work(LOSES_THE_SIGN), fresh],
         vec![both_signs()],
-        "test",
+        FOR_THE_CHECK,
     );
     site.start(&server, &[]).exits(0);
     assert_eq!(site.changed(), "calc.py\ntest_other.py\ntest_own.py\n");
@@ -293,10 +311,10 @@ fn a_check_is_outvoted_only_by_two_different_candidates_and_the_arbiter() {
         ("covers: 1", "triple(-5), 15"),
     ]));
     for (second, ruling, exit) in [
-        (ALSO_RIGHT, "program", 0),
-        (ALSO_RIGHT, "test", 5),
-        (ALSO_RIGHT, "neither", 5),
-        (RIGHT, "program", 5),
+        (ALSO_RIGHT, FOR_THE_CODE, 0),
+        (ALSO_RIGHT, FOR_THE_CHECK, 5),
+        (ALSO_RIGHT, "the text does not say", 5),
+        (RIGHT, FOR_THE_CODE, 5),
     ] {
         let site = project(TRIPLE);
         let server = team(
@@ -334,7 +352,7 @@ fn the_rest_of_an_outvoted_case_must_still_pass() {
             &team(
                 vec![work(LOSES_THE_SIGN), work(other)],
                 vec![reading],
-                "program",
+                FOR_THE_CODE,
             ),
             &[],
         )
@@ -356,7 +374,7 @@ fn one_reading_serves_all_the_requirements_that_a_step_has_met() {
     let server = team(
         vec![work(&format!("{RIGHT}\n\n{SQUARE}"))],
         vec![reading],
-        "test",
+        FOR_THE_CHECK,
     );
     site.start(&server, &[]).exits(0).says("2 verified");
     assert_eq!((server.all_calls().len(), site.commit_count()), (3, 1));
@@ -376,7 +394,7 @@ fn a_requirement_that_only_seemed_met_goes_back_to_the_coder() {
     let server = team(
         vec![half_done, work(&format!("{RIGHT}\n\n{SQUARE}"))],
         readings,
-        "test",
+        FOR_THE_CHECK,
     );
     site.start(&server, &[]).exits(0).says("2 verified");
     assert!(site.commit_count() == 2 && !server.has_seen("disagree"));
@@ -390,7 +408,7 @@ fn a_text_that_was_cut_by_length_is_one_step_and_one_reading() {
     );
     let site = project(&format!("# Triple\n\n## Task\n\n{TRIPLE}\n\n{story}"));
     let reading = code(&(checks(&[("covers: 1", "triple(5), 15")]) + "# set aside: 2-9\n"));
-    let server = team(vec![work(RIGHT)], vec![reading], "test");
+    let server = team(vec![work(RIGHT)], vec![reading], FOR_THE_CHECK);
     site.start(&server, &[])
         .exits(0)
         .says("it asks for nothing of its own");
@@ -417,7 +435,7 @@ fn a_later_step_that_breaks_a_reading_opens_its_requirement_again() {
             both_signs(),
             code(&checks(&[("covers: 1", "square(4), 16")])),
         ],
-        "test",
+        FOR_THE_CHECK,
     );
     site.start(&server, &[]).exits(0);
     assert!(!site.committed("calc.py").contains("abs") && server.calls(Kind::Test).len() == 2);
@@ -426,14 +444,21 @@ fn a_later_step_that_breaks_a_reading_opens_its_requirement_again() {
 #[test]
 fn revise_asks_the_model_before_any_check_and_proves_nothing_twice() {
     let site = project(TRIPLE);
-    site.start(&team(vec![work(RIGHT)], vec![both_signs()], "test"), &[])
-        .exits(0);
+    site.start(
+        &team(vec![work(RIGHT)], vec![both_signs()], FOR_THE_CHECK),
+        &[],
+    )
+    .exits(0);
     let earlier = site.ralph(&["logs", "--json"]).stdout.len();
     let reading = code(&checks(&[(
         "covers: 1",
         "open('NOTES.md').read(), 'Triples.\\n'",
     )]));
-    let server = team(vec![write("NOTES.md", "Triples.\n")], vec![reading], "test");
+    let server = team(
+        vec![write("NOTES.md", "Triples.\n")],
+        vec![reading],
+        FOR_THE_CHECK,
+    );
     site.ralph(&[
         "revise",
         "Write `Triples.` in `NOTES.md`.",
@@ -453,13 +478,16 @@ fn revise_asks_the_model_before_any_check_and_proves_nothing_twice() {
 fn a_reading_lapses_with_its_background_and_is_made_again_with_no_coding() {
     let intent = format!("# Calc\n\n## Requirements\n\n- {TRIPLE}\n");
     let site = project(&intent);
-    site.start(&team(vec![work(RIGHT)], vec![both_signs()], "test"), &[])
-        .exits(0);
+    site.start(
+        &team(vec![work(RIGHT)], vec![both_signs()], FOR_THE_CHECK),
+        &[],
+    )
+    .exits(0);
     site.write(
         "intent.md",
         format!("{intent}\n## Glossary\n\nA number is an integer.\n"),
     );
-    let server = team(vec![submit()], vec![text("I cannot say.")], "test");
+    let server = team(vec![submit()], vec![text("I cannot say.")], FOR_THE_CHECK);
     site.start(&server, &[]).exits(5);
     assert!(server.calls(Kind::Code).is_empty());
 }
@@ -467,13 +495,16 @@ fn a_reading_lapses_with_its_background_and_is_made_again_with_no_coding() {
 #[test]
 fn feedback_may_overrule_a_requirement() {
     let site = project(TRIPLE);
-    site.start(&team(vec![work(RIGHT)], vec![both_signs()], "test"), &[])
-        .exits(0);
+    site.start(
+        &team(vec![work(RIGHT)], vec![both_signs()], FOR_THE_CHECK),
+        &[],
+    )
+    .exits(0);
     let readings = vec![
         code(&checks(&[("covers: 1", "triple(-5), 15")])),
         text("set aside: 1"),
     ];
-    let server = team(vec![work(LOSES_THE_SIGN)], readings, "test");
+    let server = team(vec![work(LOSES_THE_SIGN)], readings, FOR_THE_CHECK);
     site.ralph(&[
         "revise",
         "`triple` must drop the sign.",
@@ -491,7 +522,7 @@ fn a_queues_spare_time_goes_to_a_disagreement() {
     coders.extend([submit(), work(RIGHT)]);
     for (flags, exit) in [(&[][..], 1), (&["--max-time", "1h"][..], 0)] {
         let site = project(TRIPLE);
-        let server = team(coders.clone(), vec![both_signs()], "test");
+        let server = team(coders.clone(), vec![both_signs()], FOR_THE_CHECK);
         site.ralph(&["queue", "add", "intent.md"]).exits(0);
         site.ralph(&[&["queue", "start", "--server", &server.url], flags].concat())
             .exits(exit);
@@ -511,7 +542,7 @@ fn a_test_that_the_coder_cannot_mend_is_left_out_on_the_record() {
         ("write", json!({ "path": "test_own.py", "content": own })),
     ]);
     let site = project(TRIPLE);
-    site.start(&team(vec![coder], vec![both_signs()], "test"), &[])
+    site.start(&team(vec![coder], vec![both_signs()], FOR_THE_CHECK), &[])
         .exits(0)
         .says("was left out: test_own.py: test_1");
     let kept = site.committed("test_own.py");
@@ -522,7 +553,11 @@ fn a_test_that_the_coder_cannot_mend_is_left_out_on_the_record() {
 fn a_pattern_or_a_passing_mention_is_no_file_to_write() {
     let intent = "Each `use*.py` prints 10, as `legacy.py` once did.\n\n```\n$ cat use*.py\nprint(10)\n```\n";
     let site = Site::with(&[("intent.md", intent), ("use1.py", "print(8)\n")]);
-    let server = team(vec![edit("use1.py", "8", "10")], vec![submit()], "test");
+    let server = team(
+        vec![edit("use1.py", "8", "10")],
+        vec![submit()],
+        FOR_THE_CHECK,
+    );
     site.start(&server, &[]).exits(0);
     assert_eq!(
         (site.changed().as_str(), conversations(&server).len()),
@@ -543,8 +578,8 @@ fn a_candidate_that_gives_an_outvoted_answer_is_not_taken() {
         Kind::Code if call.turn() == 0 => coders[begun.fetch_add(1, SeqCst).min(2)].clone(),
         Kind::Code => submit(),
         Kind::Test => misreading.clone(),
-        Kind::Review if call.number == 0 => text(r#"{"right": "program"}"#),
-        _ => text(r#"{"right": "neither"}"#),
+        Kind::Review if call.number == 0 => text(&json!({ "verdict": FOR_THE_CODE }).to_string()),
+        _ => text(r#"{"verdict": "the text does not say"}"#),
     });
     let site = project(TRIPLE);
     site.start(&server.able_to("tools"), &[])
@@ -561,7 +596,7 @@ fn a_candidate_that_shares_the_readers_mistake_does_not_replace_code_that_the_ar
     ]));
     let site = project(TRIPLE);
     let coders = vec![work(RIGHT), work(LOSES_THE_SIGN)];
-    let server = team(coders, vec![mistaken], "program");
+    let server = team(coders, vec![mistaken], FOR_THE_CODE);
     site.start(&server, &[])
         .exits(5)
         .says("a second reading disagrees with the code")

@@ -22,15 +22,18 @@ struct Ruling {
     #[schemars(length(max = 300))]
     #[serde(default, rename = "reason")]
     _reason: String,
-    right: Side,
+    verdict: Verdict,
 }
 
+// Each is a whole sentence. A model that is asked to name a side often names the one that it blames.
 #[derive(PartialEq, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-enum Side {
-    Test,
-    Program,
-    Neither,
+enum Verdict {
+    #[serde(rename = "the program is right")]
+    Right,
+    #[serde(rename = "the program is wrong")]
+    Wrong,
+    #[serde(rename = "the text does not say")]
+    Open,
 }
 
 /// Whether it picks the program's answer. `check` is the code of the test, and `failure` how it fails.
@@ -53,5 +56,5 @@ pub(crate) fn sides_with_the_code(
     shown.extend(brief.guidance(None, &mut tokens));
     let prompt = Prompt::new(shown, "arbiter", task)?;
     let ruling = agent.ask_for::<Ruling>(Purpose::Review, Role::Planner, &prompt, ANSWER_TOKENS)?;
-    Ok(ruling.is_some_and(|ruling| ruling.right == Side::Program))
+    Ok(ruling.is_some_and(|ruling| ruling.verdict == Verdict::Right))
 }
