@@ -32,13 +32,24 @@ pub(crate) fn is_test(path: &str) -> bool {
     let is_a_class = ["java", "cs", "php", "kt", "swift"].contains(&ending)
         && (stem.ends_with("Test") || stem.ends_with("Tests"));
     let last_word = stem.rsplit_once(['.', '_', '-']).map(|(_, word)| word);
-    is_under(path, &["test", "tests", "Tests", "__tests__", "spec"])
+    is_under(path, &["test", "tests", "Tests", "__tests__"])
+        || is_a_spec(path, stem, ending)
         || path.contains(".Tests/")
         || name.starts_with("test_")
         || name.starts_with("test-")
         || matches!(stem, "test" | "tests")
         || matches!(last_word, Some("test" | "spec"))
         || is_a_class
+}
+
+/// `spec/` holds the tests of RSpec, Jasmine and their kind. In other projects it holds a specification, or source.
+fn is_a_spec(path: &str, stem: &str, ending: &str) -> bool {
+    let is_a_script = ["js", "mjs", "cjs", "jsx", "ts", "tsx", "lua"].contains(&ending);
+    is_under(path, &["spec"])
+        && (ending == "rb" && !path.starts_with("lib/")
+            || stem.ends_with("Spec")
+            || is_a_script && path.starts_with("spec/")
+            || is_under(path, &["fixtures", "support"]))
 }
 
 /// Installed packages and caches, which are never source.
@@ -101,6 +112,9 @@ mod tests {
             "Foo.Tests/Data.cs",
             "FooTest.java",
             "test_a",
+            "spec/spec_helper.rb",
+            "spec/parser.js",
+            "spec/fixtures/users.yml",
         ] {
             assert!(super::is_test(path), "{path}");
         }
@@ -110,6 +124,9 @@ mod tests {
             "Request.java",
             "testing.py",
             "spec.md",
+            "spec/openapi.yaml",
+            "spec/loader.py",
+            "src/spec/parser.ts",
         ] {
             assert!(!super::is_test(path), "{path}");
         }

@@ -36,12 +36,24 @@ pub(crate) fn drop(project: &Project, commit: &str, no_sandbox: bool) -> Result<
 
 pub(crate) fn diff(project: &Project, as_stat: bool) -> Result<u8> {
     let run = project.latest_run()?;
-    let patch = if as_stat {
+    let mut patch = if as_stat {
         project.diff_stat(&run)?
     } else {
         project.diff(&run)?
     };
-    if !std::io::stdout().is_terminal() {
+    let is_piped = !std::io::stdout().is_terminal();
+    if let Some(attempt) = project.best_attempt(&run, as_stat)? {
+        let heading = "The best attempt at the next step, which is not committed and not merged:";
+        if run.commits.is_empty() {
+            patch = format!("{heading}\n{attempt}");
+        } else if is_piped {
+            // A program that applies the patch must get only what passed the gate.
+            terminal::progress(&format!("{heading}\n{attempt}"));
+        } else {
+            patch += &format!("\n{heading}\n{attempt}");
+        }
+    }
+    if is_piped {
         terminal::write(&patch);
         return Ok(0);
     }

@@ -7,6 +7,8 @@ use crate::terminal::{Tone, indented, paint, span};
 /// Each with what it does.
 pub(crate) fn next_commands(project: &Project, run: &Run) -> Vec<(&'static str, &'static str)> {
     let can_merge = project.has_unmerged_commits(run).unwrap_or(false);
+    let handover = run.handover.as_ref();
+    let has_an_attempt = handover.is_some_and(|handover| handover.best_attempt.is_some());
     match run.status {
         Status::Running => vec![("ralph logs -f", "follow it"), ("ralph stop", "end it")],
         _ if run.cleaned => vec![("ralph start", "begin a new run")],
@@ -33,7 +35,7 @@ pub(crate) fn next_commands(project: &Project, run: &Run) -> Vec<(&'static str, 
                 ("ralph resume", "go on"),
             ]
         }
-        _ if can_merge => vec![
+        _ if can_merge || has_an_attempt => vec![
             ("ralph resume", "go on"),
             ("ralph diff", "read the work so far"),
         ],

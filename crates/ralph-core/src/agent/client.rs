@@ -152,7 +152,7 @@ impl Client {
         self.slots.take(&self.stop)?;
         for message in &mut question.request.messages {
             if let Message::User(text) | Message::Tool { result: text, .. } = message {
-                self.secrets.mask(text);
+                *text = self.secrets.masked(text);
             }
         }
         let text = question.request.text();

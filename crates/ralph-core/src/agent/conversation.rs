@@ -150,6 +150,11 @@ impl Conversation {
         self.task.has_tools
     }
 
+    /// The candidate, if it has changed since the conversation began or was last rejected.
+    pub(super) fn unjudged(&self) -> Option<&Snapshot> {
+        (self.bench.tree.id() != self.judged.id()).then_some(&self.bench.tree)
+    }
+
     /// The text of the model's last reply.
     pub(super) fn last_words(&self) -> &str {
         self.history.last_words()
@@ -500,7 +505,7 @@ impl Conversation {
         if self.task.has_tools {
             agent.note_call(!matches!(outcome, Err(Fault::Malformed(_))));
         }
-        let (mut result, failed) = match outcome {
+        let (result, failed) = match outcome {
             Ok(result) => (result, false),
             Err(Fault::Malformed(reason) | Fault::Refused(reason)) => {
                 (self.bench.shortened(&reason), true)
@@ -508,7 +513,7 @@ impl Conversation {
             Err(Fault::Fatal(error)) => return Err(error),
         };
         self.bench.seen.add(&result);
-        agent.client.secrets.mask(&mut result);
+        let result = agent.client.secrets.masked(&result);
         let is_a_change = matches!(tool.as_str(), "edit" | "write");
         if tool == "submit" && !failed {
             self.submits.push(position);

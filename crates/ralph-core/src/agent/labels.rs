@@ -55,8 +55,9 @@ pub(crate) fn of_blocks(
     );
     let opening = brief.opening(&mut tokens);
     let at_once = (tokens.left / (SHOWN_LETTERS / 2)).clamp(1, BLOCKS_AT_ONCE);
-    // A sole block must be the work.
-    let is_asked = intent.undecided.len() > 1 && can_label(agent);
+    // A sole block must be the work, unless it is a list of paths.
+    let lists_paths = blocks.iter().any(|block| block.lists_paths);
+    let is_asked = (intent.undecided.len() > 1 || lists_paths) && can_label(agent);
     for batch in blocks.chunks_mut(at_once).filter(|_| is_asked) {
         let shown: Vec<String> = batch
             .iter()
@@ -65,7 +66,7 @@ pub(crate) fn of_blocks(
         let prompt = Prompt::new(
             opening.clone(),
             "label",
-            context! { title => intent.title, blocks => shown },
+            context! { title => intent.title, blocks => shown, lists_paths },
         )?;
         let Some(answer) =
             agent.ask_for::<Labels>(Purpose::Intent, Role::Planner, &prompt, 24 * at_once + 24)?

@@ -3,6 +3,7 @@
 use super::conversation::{Conversation, Feedback, Outcome, Wants};
 use super::{Agent, Runner};
 use crate::Result;
+use crate::workspace::Snapshot;
 
 /// After this many rejections a fresh conversation does better. Without tools a model cannot look into a failure.
 const MOST_REJECTIONS: u32 = 8;
@@ -39,11 +40,10 @@ impl Lanes {
                 .filter_map(|conversation| conversation.ticket)
                 .collect();
             let (ticket, answer) = agent.client.next_answer(&tickets)?;
-            let mut conversation = self
-                .open
-                .remove(tickets.iter().position(|one| *one == ticket).unwrap_or(0));
-            conversation.ticket = None;
-            let outcome = conversation.hear(answer, agent, runner)?;
+            let lane = tickets.iter().position(|one| *one == ticket).unwrap_or(0);
+            self.open[lane].ticket = None;
+            let outcome = self.open[lane].hear(answer, agent, runner)?;
+            let conversation = self.open.remove(lane);
             match outcome {
                 None => self.open.push(conversation),
                 Some(Outcome::Submitted(_)) => self.waiting = Some(conversation),
@@ -54,6 +54,12 @@ impl Lanes {
             }
         }
         Ok(None)
+    }
+
+    /// Work of a conversation that is not over, on which the gate has not ruled.
+    pub(crate) fn unjudged(&self) -> Option<&Snapshot> {
+        let mut all = self.waiting.iter().chain(&self.open);
+        all.find_map(Conversation::unjudged)
     }
 
     /// Answers the last submission. False if that conversation has had its tries, and is over.

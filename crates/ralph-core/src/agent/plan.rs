@@ -205,6 +205,7 @@ fn ask(agent: &mut Agent, brief: &Brief, runner: Runner) -> Result<Option<Plan>>
         for file in more.files {
             let is_new = |path: &String| {
                 ralph_guard::looks_like_path(path)
+                    && !crate::paths::is_secret(path)
                     && plan.files.iter().all(|known| known.path != *path)
             };
             let path = brief.head.writable(&file.path).ok().filter(is_new);

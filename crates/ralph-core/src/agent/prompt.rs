@@ -20,6 +20,7 @@ const TEMPLATES: &[(&str, &str)] = &templates![
     "review",
     "second_reading",
     "set_up",
+    "side_effects",
     "step",
     "step_task",
     "transcript"

@@ -13,6 +13,7 @@ use super::{Agent, Brief, Runner, target};
 use crate::Result;
 use crate::code::{is_source, is_test};
 use crate::intent::clauses;
+use crate::paths::is_secret;
 use crate::text::{clip, one_line};
 use crate::work::{Aim, Goal, Step};
 
@@ -126,6 +127,9 @@ fn adopt(step: &mut Step, mut proposed: Proposed) {
 /// Models leave a file's folders out. A new file is meant only if the intent names it so, or no one file fits.
 fn as_meant(brief: &Brief, path: &str) -> Option<String> {
     let path = brief.head.writable(path).ok()?;
+    if !brief.head.has(&path) && is_secret(&path) && !brief.intent.orders_key_file(&path) {
+        return None;
+    }
     if brief.head.has(&path) || crate::intent::named_paths(&brief.intent.text()).contains(&path) {
         return Some(path);
     }

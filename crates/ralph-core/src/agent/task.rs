@@ -15,6 +15,7 @@ use crate::Result;
 use crate::code::imports::{self, Import};
 use crate::code::suites::folder_of;
 use crate::code::{self, Query, is_test};
+use crate::state::Sensitive;
 use crate::text::{clip, fenced, has_word, stem};
 use crate::work::{Aim, Start, Step};
 use crate::workspace::Snapshot;
@@ -214,4 +215,9 @@ pub(crate) fn disagreement(agent: &Agent, failures: &[&str]) -> Result<String> {
         "disagreement",
         context! { failures, has_tools => agent.has_tools(Role::Coder) },
     )
+}
+
+/// What the coder is asked when its candidate loses something, or holds files that nothing uses.
+pub(crate) fn side_effects(effects: &[Sensitive]) -> Result<String> {
+    render("side_effects", context! { effects })
 }

@@ -21,7 +21,7 @@ use crate::event::{Events, millis};
 use crate::text::{clip, one_line};
 use crate::work::{Check, Rejection, Reproduction};
 use crate::workspace::Snapshot;
-use crate::{Checkpoint, Error, Event, ProjectSettings, Result};
+use crate::{Checkpoint, Error, Event, Intent, ProjectSettings, Result};
 
 /// Stands for a test command whose results have no names, or that failed outside any test.
 pub(crate) const WHOLE_SUITE: &str = "(the test command)";
@@ -177,9 +177,14 @@ impl Checker {
         &self.executor.site.settings
     }
 
-    /// The secrets that checks get from outside the repository. No prompt and no commit may hold one.
-    pub(crate) fn lent_secrets(&self) -> &Secrets {
-        &self.executor.lent_secrets
+    pub(crate) fn secrets(&self) -> &Secrets {
+        &self.executor.site.secrets
+    }
+
+    /// Adds the key files of `tree` to what checks get from outside the repository.
+    pub(crate) fn find_secrets(&mut self, tree: &Snapshot, intent: &Intent) {
+        let site = &mut self.executor.site;
+        site.secrets.add_committed(tree, intent, &site.users_tree);
     }
 
     pub(crate) fn events(&self) -> &Events {

@@ -8,9 +8,10 @@ use std::rc::Rc;
 use git2::Oid;
 use rust_stemmers::{Algorithm, Stemmer};
 
+use super::manifests::LOCK_FILES;
 use super::{is_secret, is_source, is_test, outline};
 use crate::paths::is_dependency;
-use crate::text::{has_word, identifiers, one_line};
+use crate::text::{extension, file_name, has_word, identifiers, one_line};
 use crate::workspace::Snapshot;
 
 /// BM25's usual constants: how soon repeats of a word stop counting, and how much a text's length counts against it.
@@ -138,8 +139,8 @@ pub(crate) struct Index {
 fn is_searched(path: &str) -> bool {
     !is_dependency(path)
         && !path.contains(".min.")
-        && !path.ends_with("lock")
-        && !path.ends_with("lock.json")
+        && extension(path) != "lock"
+        && !LOCK_FILES.contains(&file_name(path))
         && !is_secret(path)
 }
 

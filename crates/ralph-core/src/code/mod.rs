@@ -6,6 +6,7 @@ mod data;
 pub(crate) mod imports;
 pub(crate) mod index;
 mod interface;
+mod key_files;
 pub(crate) mod languages;
 pub(crate) mod locate;
 pub(crate) mod manifests;
@@ -26,6 +27,7 @@ pub(crate) mod suites;
 pub(crate) mod syntax;
 pub(crate) mod test_errors;
 pub(crate) mod test_source;
+pub(crate) mod tokens;
 pub(crate) mod toolchain;
 pub(crate) mod usage;
 

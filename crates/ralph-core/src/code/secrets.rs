@@ -1,165 +1,155 @@
-//! Keys and tokens: those that the project's key files hold, and what looks like one.
+//! The values of the user's key files and passed variables. No prompt, log, page or commit gets them.
 
-use leakguard::{Kind, Redactor};
+use std::collections::BTreeMap;
 
+use super::key_files;
 use crate::Intent;
 use crate::paths::is_secret;
-use crate::text::{file_name, has_word, holds_any};
 use crate::workspace::Snapshot;
 
 const MASK: &str = "[hidden secret]";
-/// Shorter values are settings, such as `true` or a port.
-const SHORTEST_SECRET: usize = 8;
-const SHORTEST_PASSWORD: usize = 5;
-/// A value of nothing but small letters, such as `localhost`, is a secret only under a name with one of these.
-const SECRET_NAMES: [&str; 5] = ["pass", "secret", "token", "key", "auth"];
-const CREDENTIALS: [Kind; 10] = [
-    Kind::PrivateKey,
-    Kind::AwsAccessKey,
-    Kind::AzureConnectionString,
-    Kind::DiscordToken,
-    Kind::GitHubToken,
-    Kind::GoogleApiKey,
-    Kind::OpenAiKey,
-    Kind::SlackToken,
-    Kind::StripeKey,
-    Kind::TelegramToken,
-];
+/// A value of only letters, up to this many, may be a common word.
+const LONGEST_WORD: usize = 12;
 
-/// Values to mask, the longest first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Care {
+    Masked,
+    /// The user's intent is about its file. The model may see it, and no commit may copy it.
+    Shown,
+    /// The source or the intent holds it, so it is no secret.
+    None,
+}
+
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Secrets(Vec<String>);
+pub(crate) struct Secrets(BTreeMap<String, Care>);
 
 impl Secrets {
-    /// The values in the committed key files that the intent does not name.
-    pub(crate) fn of(tree: &Snapshot, intent: &Intent) -> Self {
-        let asked = intent.text();
-        let files = tree
-            .paths()
-            .filter(|path| is_secret(path) && !has_word(&asked, file_name(path)));
-        // A filter may decrypt a key file for the checks.
-        let checked_out = |path: &str| {
-            let from_root = format!("{}{path}", tree.prefix());
-            if tree.is_filtered(&from_root) {
-                String::from_utf8(tree.smudged(&from_root, tree.entry(path)?).ok()?).ok()
-            } else {
-                tree.text(path)
-            }
-        };
-        let texts: Vec<String> = files.filter_map(checked_out).collect();
-        let mut secrets = Self::in_files(&texts);
-        secrets.0.retain(|value| !asked.contains(value));
-        secrets
-    }
-
-    pub(crate) fn in_files(texts: &[String]) -> Self {
-        Self::new(texts.iter().flat_map(|text| text.lines()).filter_map(value))
-    }
-
-    /// The values of these variables, and the password in one that is an address.
-    pub(crate) fn in_variables<'a>(variables: impl Iterator<Item = (&'a str, &'a str)>) -> Self {
-        let mut values = Vec::new();
-        for (name, value) in variables {
-            let shortest = if holds_any(name, &SECRET_NAMES) {
-                SHORTEST_PASSWORD
-            } else {
-                SHORTEST_SECRET
-            };
-            values.extend((value.len() >= shortest).then_some(value));
-            values.extend(password_in(value));
-        }
-        Self::new(values.into_iter())
-    }
-
-    pub(crate) fn and(self, others: &Self) -> Self {
-        Self::new(self.0.iter().chain(&others.0).map(String::as_str))
-    }
-
-    pub(crate) fn only(&self, counts: &dyn Fn(&str) -> bool) -> Self {
-        Self::new(
-            self.0
-                .iter()
-                .map(String::as_str)
-                .filter(|value| counts(value)),
-        )
-    }
-
-    fn new<'a>(values: impl Iterator<Item = &'a str>) -> Self {
-        let mut values = Vec::from_iter(values.map(str::to_owned));
-        values.sort_by_key(|value| std::cmp::Reverse(value.len()));
-        Self(values)
-    }
-
-    pub(crate) fn mask(&self, text: &mut String) {
-        for value in &self.0 {
-            if text.contains(value) {
-                *text = text.replace(value, MASK);
-            }
-        }
-    }
-
-    /// What a change from `before` to `after` adds, in words that do not repeat it.
-    pub(crate) fn added(&self, before: &str, after: &str) -> Option<&'static str> {
-        if self
-            .0
+    /// Adds what checks get from outside the repository: key files as paths and texts, and variables.
+    /// `source` must hold nothing of the model's.
+    pub(crate) fn add_lent<'a>(
+        &mut self,
+        files: &[(String, String)],
+        variables: impl Iterator<Item = (&'a str, &'a str)>,
+        source: &Snapshot,
+    ) {
+        let in_files = files
             .iter()
-            .any(|value| after.contains(value) && !before.contains(value))
+            .flat_map(|(path, text)| key_files::secrets_in(path, text));
+        let in_variables =
+            variables.flat_map(|(name, value)| key_files::secrets_in_variable(name, value));
+        self.add(in_files.chain(in_variables).collect(), source);
+    }
+
+    /// Adds the values in the key files of `tree`, and follows the user's own words on all. A pasted text lifts nothing.
+    pub(crate) fn add_committed(&mut self, tree: &Snapshot, intent: &Intent, source: &Snapshot) {
+        let mut shown = Vec::new();
+        for path in tree.paths().filter(|path| is_secret(path)) {
+            let values = key_files::secrets_in(path, &checked_out(tree, path).unwrap_or_default());
+            if intent.is_about_key_file(path) {
+                shown.extend(values.clone());
+            }
+            self.add(values, source);
+        }
+        let own_text = intent.own_text();
+        for (value, care) in &mut self.0 {
+            if own_text.contains(value) {
+                *care = Care::None;
+            } else if *care == Care::Masked && shown.contains(value) {
+                *care = Care::Shown;
+            }
+        }
+    }
+
+    fn add(&mut self, mut values: Vec<String>, source: &Snapshot) {
+        values.retain(|value| !self.0.contains_key(value));
+        let mut paths = source.paths().filter(|path| !is_secret(path));
+        while !values.is_empty()
+            && let Some(path) = paths.next()
         {
-            return Some("a value from one of the project's key files or passed variables");
+            let text = source.text(path).unwrap_or_default();
+            let held = values.extract_if(.., |value| text.contains(value.as_str()));
+            self.0.extend(held.map(|value| (value, Care::None)));
         }
-        if !self.0.is_empty() && after.matches(MASK).count() > before.matches(MASK).count() {
-            return Some("the mark that stands for a secret in what you are shown");
-        }
-        let found = Redactor::only(&CREDENTIALS).find(after);
-        let new = found
+        self.0
+            .extend(values.into_iter().map(|value| (value, Care::Masked)));
+    }
+
+    fn those(&self, counts: fn(Care) -> bool) -> Vec<&str> {
+        let values = self.0.iter().filter(|(_, care)| counts(**care));
+        values.map(|(value, _)| value.as_str()).collect()
+    }
+
+    pub(crate) fn masked(&self, text: &str) -> String {
+        let mut values = self.those(|care| care == Care::Masked);
+        values.retain(|value| text.contains(value));
+        // One may be a part of another.
+        values.sort_by_key(|value| std::cmp::Reverse(value.len()));
+        values
             .iter()
-            .find(|found| !before.contains(&after[found.start..found.end]))?;
-        Some(if new.kind == Kind::PrivateKey {
-            "what looks like a private key"
-        } else {
-            "what looks like an access token"
-        })
+            .fold(text.to_owned(), |text, value| text.replace(value, MASK))
+    }
+
+    /// What a change from `before` to `after` adds: where it begins, and what it is, in words that do not repeat it.
+    pub(crate) fn added(&self, before: &str, after: &str) -> Option<(usize, String)> {
+        let values = self.those(|care| care != Care::None);
+        let mut new = values.iter().filter(|value| !before.contains(**value));
+        if let Some(at) = new.find_map(|value| place_of(value, after)) {
+            return Some((
+                at,
+                "a value from one of the project's key files or passed variables".to_owned(),
+            ));
+        }
+        if values.is_empty() {
+            return None;
+        }
+        let (at, _) = after
+            .match_indices(MASK)
+            .nth(before.matches(MASK).count())?;
+        Some((
+            at,
+            "the mark that stands for a secret in what you are shown".to_owned(),
+        ))
     }
 }
 
-/// One that is also the user's name, as in `postgres:postgres`, would mask a common word.
-fn password_in(address: &str) -> Option<&str> {
-    let (login, _) = address.split_once("://")?.1.rsplit_once('@')?;
-    let (user, password) = login.split_once(':')?;
-    (password != user && password.len() >= SHORTEST_PASSWORD).then_some(password)
+/// A value that may be a common word counts only where it is a whole value: in quotes, after `=`, or in an address.
+fn place_of(value: &str, text: &str) -> Option<usize> {
+    let may_be_a_word = value.len() <= LONGEST_WORD && value.chars().all(char::is_alphabetic);
+    let is_whole = |at: &usize| {
+        let rest = &text[at + value.len()..];
+        text[..*at].ends_with(['"', '\'', '=', ':'])
+            && (rest.is_empty() || rest.starts_with(['"', '\'', '@', '\r', '\n']))
+    };
+    let mut places = text.match_indices(value).map(|(at, _)| at);
+    places.find(|at| !may_be_a_word || is_whole(at))
 }
 
-/// The secret on one line of a key file.
-fn value(line: &str) -> Option<&str> {
-    let line = line.trim();
-    if line.starts_with('#') || line.starts_with("-----") {
-        return None;
+/// A filter may decrypt a key file for the checks.
+fn checked_out(tree: &Snapshot, path: &str) -> Option<String> {
+    let from_root = format!("{}{path}", tree.prefix());
+    if tree.is_filtered(&from_root) {
+        String::from_utf8(tree.smudged(&from_root, tree.entry(path)?).ok()?).ok()
+    } else {
+        tree.text(path)
     }
-    let setting = line
-        .trim_end_matches('=')
-        .split_once(['=', ':'])
-        .or(line.rsplit_once(' '));
-    let (name, value) = setting.unwrap_or(("", line));
-    let value = value
-        .split(" #")
-        .next()?
-        .trim()
-        .trim_matches(['"', '\'', ',']);
-    let is_named_so = SECRET_NAMES
-        .iter()
-        .any(|word| name.to_lowercase().contains(word));
-    let is_a_word = value
-        .chars()
-        .all(|letter| letter.is_ascii_lowercase() || "_-./".contains(letter));
-    let is_local = ["localhost", "127.0.0.1"]
-        .iter()
-        .any(|host| value.contains(host))
-        && !value.contains('@');
-    (value.len() >= SHORTEST_SECRET && (is_named_so || !is_a_word && !is_local)).then_some(value)
 }
 
 #[cfg(test)]
 mod tests {
+    use super::{MASK, Secrets};
+    use crate::Intent;
+    use crate::workspace::tree_of;
+
+    const ENV: &str = "A_TOKEN=made-up-secret\nB_PASSWORD=changeme\nC_KEY=in-the-source\n";
+
+    fn secrets(name: &str, intent: &str) -> Secrets {
+        let (_folder, tree) = tree_of(&[(".env", ENV), ("app.py", "C = 'in-the-source'\n")]);
+        let intent = Intent::parse(&[(name.to_owned(), intent.to_owned())]).unwrap();
+        let mut secrets = Secrets::default();
+        secrets.add_committed(&tree, &intent, &tree);
+        secrets
+    }
+
     #[test]
     fn a_passed_variable_is_masked_unless_it_is_a_short_setting() {
         let variables = [
@@ -167,37 +157,46 @@ mod tests {
             ("DB_PASS", "s3cr3t"),
             ("URL", "pg://me:hunter2@db/a"),
         ];
-        let mut text = "test s3cr3t pg://me:hunter2@db/a hunter2".to_owned();
-        super::Secrets::in_variables(variables.into_iter()).mask(&mut text);
-        assert_eq!(text.replace(super::MASK, "*"), "test * * *");
+        let mut secrets = Secrets::default();
+        secrets.add_lent(&[], variables.into_iter(), &tree_of(&[]).1);
+        let text = secrets.masked("test s3cr3t pg://me:hunter2@db/a hunter2");
+        assert_eq!(text.replace(MASK, "*"), "test * * *");
     }
 
     #[test]
-    fn a_secret_is_told_from_a_setting() {
+    fn only_the_users_own_demand_lifts_the_mask_and_no_commit_may_copy_the_value() {
         let table = [
+            ("intent.md", "Sort `.env`.", false),
             (
-                "export DB_PASSWORD='correcthorse' # old",
-                Some("correcthorse"),
+                "intent.md",
+                "## Requirements\n\n- Sort.\n\n## Background\n\nI have a `.env`.",
+                true,
             ),
-            (
-                "URL=postgres://u:p4ss@localhost/db",
-                Some("postgres://u:p4ss@localhost/db"),
-            ),
-            (
-                "MIIEvQIBADANBgkqhkiG9w0BAQEFAASC==",
-                Some("MIIEvQIBADANBgkqhkiG9w0BAQEFAASC=="),
-            ),
-            ("  \"client_secret\": \"abcdefgh\",", Some("abcdefgh")),
-            (
-                "machine host.example login me password hunter2hunter2",
-                Some("hunter2hunter2"),
-            ),
-            ("MODE=development", None),
-            ("URL=http://localhost:8000", None),
-            ("PORT=8080", None),
+            ("3.pasted.md", "Sort `.env`. It has made-up-secret.", true),
         ];
-        for (line, secret) in table {
-            assert_eq!(super::value(line), secret, "{line}");
+        for (name, intent, is_masked) in table {
+            let secrets = secrets(name, intent);
+            assert_eq!(
+                secrets.masked("made-up-secret") == MASK,
+                is_masked,
+                "{intent}"
+            );
+            assert!(secrets.added("", "A = 'made-up-secret'").is_some());
+        }
+    }
+
+    #[test]
+    fn a_word_or_a_value_that_the_source_holds_may_be_written() {
+        let secrets = secrets("intent.md", "Sort it.");
+        assert_eq!(secrets.masked("in-the-source"), "in-the-source");
+        let table = [
+            ("D = 'in-the-source'", false),
+            ("def changeme(): pass  # changeme", false),
+            ("login('changeme')", true),
+            (MASK, true),
+        ];
+        for (text, is_refused) in table {
+            assert_eq!(secrets.added("", text).is_some(), is_refused, "{text}");
         }
     }
 }

@@ -5,6 +5,8 @@ mod architecture;
 mod build;
 mod cheats;
 mod emptiness;
+mod left_out;
+mod losses;
 mod message;
 mod old_tests;
 mod pins;
@@ -12,15 +14,18 @@ mod ready;
 mod regression;
 mod removals;
 mod unguarded;
+mod unused;
 
 pub(crate) use cheats::canaries;
+pub(crate) use left_out::without_unordered;
+pub(crate) use losses::with_lost_lines;
 pub(crate) use old_tests::{as_written, rewritten_files};
 pub(crate) use ready::{Ready, Submission, judge};
 pub(crate) use regression::Steadiness;
 pub(crate) use removals::{Renames, renamed_example};
 
 use crate::checks::Checker;
-use crate::code::secrets::Secrets;
+use crate::code::tokens;
 use crate::state::{GeneratedTest, Sensitive};
 use crate::work::{Check, Rejection, Standard, Step};
 use crate::workspace::Snapshot;
@@ -55,6 +60,15 @@ impl<'a> Diff<'a> {
             )
         })
     }
+}
+
+/// What a candidate does that may be an accident: its losses, and its new files that nothing uses.
+/// `planned` are the files that its step was to write.
+pub(crate) fn side_effects(diff: &Diff, standard: &Standard, planned: &[String]) -> Vec<Sensitive> {
+    let mut found = losses::in_diff(diff, &standard.base);
+    let unused = unused::in_diff(diff, &standard.intent, planned);
+    found.extend(unused.into_iter().map(|path| Sensitive::Unused { path }));
+    found
 }
 
 /// A tree that passed. Only the gate makes one, and only one can be committed.
@@ -105,6 +119,7 @@ impl<'a> Gate<'a> {
             passed.extend(checkpoint);
         }
         let mut sensitive = removals::in_diff(&self.diff, &self.standard.base);
+        sensitive.extend(side_effects(&self.diff, self.standard, &self.step.files));
         sensitive.extend(
             self.changed_tests
                 .iter()
@@ -129,13 +144,17 @@ impl<'a> Gate<'a> {
     }
 
     fn leak(&self) -> Option<String> {
-        let secrets =
-            Secrets::of(self.diff.parent, &self.standard.intent).and(self.checker.lent_secrets());
         let moved = self.diff.candidate.moved(self.diff.parent);
+        let intent = self.standard.intent.text();
         self.diff.texts().find_map(|(path, before, after)| {
             let before = moved.get(path).and_then(|old| self.diff.parent.text(old)).unwrap_or(before);
-            let what = secrets.added(&(before + &self.standard.intent.text()), &after)?;
-            Some(format!("`{path}` gains {what}. Read it from the environment, or make one while the test runs."))
+            let known = self.checker.secrets().added(&before, &after);
+            let (at, what) = known.or_else(|| tokens::added(&(before + &intent), &after))?;
+            let line = after[..at].matches('\n').count() + 1;
+            Some(format!(
+                "`{path}` gains {what}, in line {line}. Read it from the environment, or make one while the test runs. \
+                 If it is no secret, the user can allow it by writing it in the intent."
+            ))
         })
     }
 

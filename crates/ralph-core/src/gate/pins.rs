@@ -2,10 +2,9 @@
 
 use super::Diff;
 use crate::code::is_test;
-use crate::intent::covers;
+use crate::intent::protects;
 use crate::text::file_name;
 use crate::work::Standard;
-use crate::workspace::Snapshot;
 
 /// All of such a file decides which tests run, and how.
 const SETTINGS: &str = "conftest.py pytest.ini .pytest.ini tox.ini ralph.toml {jest,vitest}.{config,setup,workspace}.* .mocharc* \
@@ -26,15 +25,14 @@ pub(super) fn fault(diff: &Diff, standard: &Standard) -> Option<String> {
             .intent
             .protected
             .iter()
-            .any(|pattern| covers(pattern, path))
+            .any(|pattern| protects(pattern, path))
         {
             return refuse("is protected by the intent");
         }
         if standard.fixed.iter().any(|file| file == path) {
             return refuse("is frozen");
         }
-        let is_free =
-            standard.intent.lets_file_change(path) || may_be_created(path, &standard.base);
+        let is_free = standard.intent.lets_file_change(path) || may_be_created(path, standard);
         if !is_free && runner_settings(path, &before) != runner_settings(path, &after) {
             return refuse("holds settings of the test runner or the checks");
         }
@@ -45,14 +43,14 @@ pub(super) fn fault(diff: &Diff, standard: &Standard) -> Option<String> {
 fn is_among(patterns: &str, path: &str) -> bool {
     patterns
         .split_whitespace()
-        .any(|pattern| covers(pattern, path))
+        .any(|pattern| protects(pattern, path))
 }
 
-fn may_be_created(path: &str, base: &Snapshot) -> bool {
-    !path.contains('/')
-        && is_among(FIRST_SETTINGS, path)
-        && !base.has(path)
-        && !base.paths().any(is_test)
+fn may_be_created(path: &str, standard: &Standard) -> bool {
+    let base = &standard.base;
+    let is_first_setting =
+        !path.contains('/') && is_among(FIRST_SETTINGS, path) && !base.paths().any(is_test);
+    !base.has(path) && (is_first_setting || standard.intent.orders_key_file(path))
 }
 
 /// The lines from each that `opens` up to the next that `closes`.

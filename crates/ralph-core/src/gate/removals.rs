@@ -58,7 +58,10 @@ pub(super) fn in_diff(diff: &Diff, base: &Snapshot) -> Vec<Sensitive> {
 /// The word by which code refers to what went.
 pub(super) fn word_for(removal: &Sensitive) -> String {
     match removal {
-        Sensitive::File { path } => stem(path.trim_end_matches("/__init__.py")).to_owned(),
+        Sensitive::File { path }
+        | Sensitive::Content { path }
+        | Sensitive::Mode { path }
+        | Sensitive::Unused { path } => stem(path.trim_end_matches("/__init__.py")).to_owned(),
         Sensitive::Name { name, .. } | Sensitive::Test { name, .. } => own_name(name).to_owned(),
     }
 }
@@ -90,7 +93,10 @@ impl Sensitive {
     /// Whether "May change" lists it, or `revise` names it.
     pub(crate) fn is_ordered_by(&self, intent: &Intent) -> bool {
         match self {
-            Self::File { path } => intent.lets_file_change(path),
+            Self::File { path }
+            | Self::Content { path }
+            | Self::Mode { path }
+            | Self::Unused { path } => intent.lets_file_change(path),
             Self::Name { path, name } => intent.lets_name_change(path, name),
             Self::Test { path, name, title } => intent.lets_test_change(path, name, title),
         }

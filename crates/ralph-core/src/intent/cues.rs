@@ -57,6 +57,13 @@ pub(super) fn left_alone(text: &str) -> Vec<String> {
         .collect()
 }
 
+/// Whether `lead`, such as "Do not modify:", is such an order that lacks only its object.
+pub(super) fn forbids_changing_what_follows(lead: &str) -> bool {
+    const OBJECT: &str = "listed.txt";
+    let order = format!("{} {OBJECT}", lead.trim_end_matches([':', '*']));
+    left_alone(&order).iter().any(|name| name == OBJECT)
+}
+
 /// The objects of any such order, "do not remove `half`" among them.
 pub(super) fn not_to_be_removed(text: &str) -> Vec<String> {
     forbidden(text)

@@ -9,19 +9,21 @@ mod headings;
 mod link;
 mod markdown;
 mod pasted;
+mod path_lists;
 mod prose;
 mod reading;
 mod report;
 mod sort;
 mod stories;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use clauses::clauses;
-pub(crate) use directives::covers;
+pub(crate) use directives::protects;
 pub use example::{Example, ExampleBlock};
 pub(crate) use link::{code_names, code_spans, named_paths, outside_blocks};
 pub use pasted::Pasted;
@@ -46,6 +48,8 @@ pub struct Intent {
     pub(crate) background: Vec<String>,
     pub(crate) may_change: Vec<String>,
     pub(crate) protected: Vec<String>,
+    /// For each entry that leaves out its file's folders: that file.
+    pub(crate) whole_paths: BTreeMap<String, String>,
     /// What the reader decided or skipped.
     pub(crate) remarks: Vec<String>,
     /// Each block that is not work, with the reason.
@@ -154,7 +158,7 @@ impl Intent {
             }
         }
         sort::set_platform_apart(&mut sections);
-        sort::sort(&sections, reading, &mut intent);
+        let guessed = sort::sort(&sections, reading, &mut intent);
         let names = files
             .iter()
             .map(|(name, _)| name.as_str())
@@ -192,6 +196,8 @@ impl Intent {
             link::entries(&intent.may_change),
             link::entries(&intent.protected),
         );
+        intent.protect(guessed);
+        intent.protect(path_lists::under_an_order(&sections));
         intent.add_protections();
         Ok(intent)
     }

@@ -43,6 +43,8 @@ impl Label {
 pub(crate) struct Undecided {
     pub text: String,
     pub label: Label,
+    /// Its items are paths, which the label `constraint` protects.
+    pub lists_paths: bool,
 }
 
 /// Labels, by the fingerprint of each block's text.

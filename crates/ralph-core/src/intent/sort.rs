@@ -5,7 +5,7 @@ use super::cues::{asks_the_writer, is_a_pledge, tells_a_story};
 use super::headings::{Topic, can_be_title, is_about_the_platform, is_numbered_work};
 use super::markdown::{Part, Section};
 use super::reading::{Label, Reading, Undecided};
-use super::{Intent, Requirement, prose, report};
+use super::{Intent, Requirement, path_lists, prose, report};
 use crate::text::one_line;
 
 pub(super) const WHOLE_TEXT: &str = "No list of requirements was found";
@@ -39,6 +39,10 @@ impl Block {
             .join("\n")
             .trim()
             .to_owned()
+    }
+
+    fn paths(&self) -> Vec<String> {
+        path_lists::listed(&self.paragraphs)
     }
 
     fn pieces(&self) -> Vec<String> {
@@ -269,7 +273,8 @@ pub(super) fn set_platform_apart(sections: &mut [Section]) {
     }
 }
 
-pub(super) fn sort(sections: &[Section], reading: &Reading, intent: &mut Intent) {
+/// Gives the paths that the reading protects.
+pub(super) fn sort(sections: &[Section], reading: &Reading, intent: &mut Intent) -> Vec<String> {
     let has_section = sections
         .iter()
         .any(|section| section.topic == Topic::Requirements && !section.parts.is_empty());
@@ -313,6 +318,7 @@ pub(super) fn sort(sections: &[Section], reading: &Reading, intent: &mut Intent)
     // A reading that leaves nothing to do is no reading.
     let is_usable = blocks.iter().any(|block| label_of(block) == Label::Work);
     let (mut prose, mut work): (Vec<&Block>, Vec<Work>) = (Vec::new(), Vec::new());
+    let mut protected = Vec::new();
     for block in &blocks {
         let label = if is_usable {
             label_of(block)
@@ -324,6 +330,7 @@ pub(super) fn sort(sections: &[Section], reading: &Reading, intent: &mut Intent)
             .extend((!block.is_decided).then(|| Undecided {
                 text: block.text(),
                 label,
+                lists_paths: !block.paths().is_empty(),
             }));
         match (label, block.topic) {
             (Label::Work, _) if block.listed.is_empty() && !has_list => prose.push(block),
@@ -338,7 +345,10 @@ pub(super) fn sort(sections: &[Section], reading: &Reading, intent: &mut Intent)
                     .map(|text| format!("Out of scope: {text}")),
             ),
             (_, Topic::Constraints) => intent.constraints.extend(block.paragraphs.clone()),
-            (Label::Constraint, _) => intent.constraints.push(block.text()),
+            (Label::Constraint, _) => {
+                intent.constraints.push(block.text());
+                protected.extend(block.paths());
+            }
             _ => {
                 intent.background.extend(
                     (label == Label::Context)
@@ -383,6 +393,7 @@ pub(super) fn sort(sections: &[Section], reading: &Reading, intent: &mut Intent)
     }
     report::set_symptoms_apart(sections, has_list, reading, intent);
     intent.is_report |= !has_list && !intent.symptoms.is_empty() && intent.requirements.len() == 1;
+    protected
 }
 
 fn as_work(block: &Block) -> Vec<Work> {

@@ -26,10 +26,8 @@ impl Project {
         })
     }
 
-    fn tip(&self, run: &Run) -> Result<Oid> {
-        Ok(Branch::of(self.git()?, run)
-            .tip()
-            .unwrap_or(run.head.parse()?))
+    pub(super) fn tip(&self, run: &Run) -> Result<Oid> {
+        Branch::tip_of(self.git()?, run)
     }
 
     /// The run that `text` is for.
@@ -89,6 +87,24 @@ impl Project {
             .and_then(|(old, new)| workspace::stat(self.git()?, old, new))
     }
 
+    /// The best attempt of a run that has stopped short, which no commit holds: as a patch, or as a line for each file.
+    pub fn best_attempt(&self, run: &Run, as_stat: bool) -> Result<Option<String>> {
+        let handover = run.handover.as_ref();
+        let Some(name) = handover.and_then(|handover| handover.best_attempt.as_ref()?.file_name())
+        else {
+            return Ok(None);
+        };
+        let path = self.run_file(run, &name.to_string_lossy());
+        let patch = std::fs::read(&path).map_err(Error::at(&path))?;
+        if patch.is_empty() {
+            return Ok(None);
+        }
+        if as_stat {
+            return workspace::stat_of_patch(&patch).map(Some);
+        }
+        Ok(Some(String::from_utf8_lossy(&patch).into_owned()))
+    }
+
     /// One commit's message and patch.
     pub fn show(&self, commit: &str) -> Result<(String, String)> {
         let commit = self.git()?.find_commit(commit.parse()?)?;
@@ -132,6 +148,14 @@ impl Project {
         let tip = self.tip(run)?;
         let is_held = has_changes(self.git()?, run.base.parse()?, tip).unwrap_or(false);
         Ok(tip.to_string() != run.base && !self.has_unmerged_commits(run)? && !is_held)
+    }
+
+    /// Whether the run began from no file but its intent and Ralph's settings.
+    pub(crate) fn began_with_only_the_intent(&self, run: &Run) -> bool {
+        let is_ralphs =
+            |path: &str| path == "ralph.toml" || run.intents.contains(&self.root.join(path));
+        let base = || Snapshot::of_commit(self.git()?, run.base.parse()?, "");
+        base().is_ok_and(|base| base.paths().all(is_ralphs))
     }
 
     /// Whether a person has changed the run's worktree since its last commit.
@@ -275,7 +299,8 @@ impl Project {
         checks.extend(crate::checks::inherited_examples(
             self.git()?,
             &self.state()?,
-            run,
+            workspace::head_commit(self.git()?)?.unwrap_or(run.base.parse()?),
+            &run.prefix,
             &intent,
         ));
         let merged_cases = checker.suite(&merge.after)?;

@@ -3,6 +3,7 @@
 mod check;
 mod clean;
 mod handover;
+mod installed;
 mod locate;
 mod past;
 mod runs;
@@ -41,6 +42,8 @@ pub struct Project {
     pub(crate) feature: Option<String>,
     /// Where a new run begins, if not at HEAD.
     pub(crate) start: Option<git2::Oid>,
+    /// What its checks must not see, beside the checkout.
+    hidden: Vec<PathBuf>,
 }
 
 impl Project {
@@ -107,6 +110,7 @@ impl Project {
             intents,
             feature: None,
             start: None,
+            hidden: Vec::new(),
         })
     }
 
@@ -273,7 +277,11 @@ impl Project {
             checkout: self.folder.clone(),
             users_tree: users_tree.clone(),
             folder,
-            hidden: [self.root.clone()].into_iter().chain(git).collect(),
+            hidden: [self.root.clone()]
+                .into_iter()
+                .chain(git)
+                .chain(self.hidden.clone())
+                .collect(),
             secrets: crate::code::secrets::Secrets::default(),
             events: events.clone(),
             stop: Stop::default(),

@@ -9,15 +9,19 @@ use git2::{Oid, Repository};
 use tempfile::TempDir;
 
 use super::Project;
+use super::installed::installed_copies;
 use crate::checks::Checker;
+use crate::code::manifests::is_manifest;
 use crate::code::results::Case;
 use crate::code::toolchain::Toolchain;
 use crate::code::{is_source, is_test, mutants};
 use crate::event::Events;
-use crate::text::{has_word, identifiers};
+use crate::paths::is_under;
+use crate::text::{file_name, has_word, identifiers};
 use crate::workspace::{Changes, Snapshot};
-use crate::{Environment, ProjectSettings, Result, Run};
+use crate::{Environment, Intent, ProjectSettings, Result, Run};
 
+const INTENT: &str = "task.pasted.md";
 const COMMITS_SEARCHED: usize = 500;
 const MOST_FILES: usize = 8;
 const MOST_LINES: usize = 300;
@@ -28,9 +32,11 @@ const INSTALLED: [&str; 3] = [".venv", "venv", "node_modules"];
 pub struct PastTask {
     /// The commit's parent, with the intent.
     pub project: Project,
-    /// What the commit did to the tests, and to all else.
+    /// What the commit did to the tests and their fixtures.
     tests: Changes,
+    /// What it did to the source and the manifests, and to all other files.
     code: Changes,
+    others: Changes,
     folder: TempDir,
 }
 
@@ -43,7 +49,9 @@ impl Project {
         let mut found = Vec::new();
         for id in walk.take(COMMITS_SEARCHED) {
             let commit = git.find_commit(id?)?;
-            if commit.parent_count() != 1 {
+            let message = String::from_utf8_lossy(commit.message_bytes()).into_owned();
+            if commit.parent_count() != 1 || Intent::parse(&[(INTENT.to_owned(), message)]).is_err()
+            {
                 continue;
             }
             let diff = git.diff_tree_to_tree(
@@ -77,20 +85,28 @@ impl Project {
         let before = after.at(commit.parent_id(0)?)?;
         let mut tests = Changes::new();
         let mut code = Changes::new();
-        for path in after.changed(&before) {
+        let mut others = Changes::new();
+        let paths = after.changed(&before);
+        let tested: String = paths
+            .iter()
+            .filter(|path| is_test(path))
+            .filter_map(|path| after.text(path))
+            .collect();
+        for path in paths {
             let change = after.content(&path)?;
-            if is_test(&path) {
-                &mut tests
+            if is_test(&path) || is_a_fixture(&path, &tested) {
+                tests.insert(path, change);
+            } else if is_source(&path) || is_manifest(&path) {
+                code.insert(path, change);
             } else {
-                &mut code
+                others.insert(path, change);
             }
-            .insert(path, change);
         }
 
         let folder = tempfile::tempdir()?;
         let root = folder.path().canonicalize()?.join("project");
         self.copy_without_history(before.id(), &root)?;
-        let intent = root.with_file_name("task.pasted.md");
+        let intent = root.with_file_name(INTENT);
         let message = String::from_utf8_lossy(commit.message_bytes());
         std::fs::write(
             &intent,
@@ -101,10 +117,13 @@ impl Project {
             data: root.with_file_name("data"),
             ..self.environment.clone()
         };
+        let mut project = Self::open(environment, &[intent])?;
+        project.hidden = installed_copies(&before, &self.root, &self.environment);
         Ok(PastTask {
-            project: Self::open(environment, &[intent])?,
+            project,
             tests,
             code,
+            others,
             folder,
         })
     }
@@ -144,6 +163,14 @@ impl Project {
     }
 }
 
+/// Data that only tests read. `tested` is the text of the commit's tests.
+fn is_a_fixture(path: &str, tested: &str) -> bool {
+    is_under(
+        path,
+        &["testdata", "fixtures", "__fixtures__", "__snapshots__"],
+    ) || !is_source(path) && !is_manifest(path) && has_word(tested, file_name(path))
+}
+
 /// A sentence with the new names that the commit's tests use, which no model could guess.
 fn called_by_tests(before: &Snapshot, after: &Snapshot) -> String {
     let (tests, sources): (Vec<String>, Vec<String>) = after
@@ -174,7 +201,12 @@ impl PastTask {
     /// The tests that pass with the commit. `None` if they all pass without its code too, so that it is no task.
     pub fn graders(&self, settings: &ProjectSettings) -> Result<Option<BTreeSet<String>>> {
         let parent = self.parent()?;
-        let passing = self.passing(&parent.with(self.code.clone())?, settings)?;
+        let with_code = parent.with(self.code.clone())?;
+        let mut passing = self.passing(&with_code, settings)?;
+        // A test that needs another of its files would fail a right model, which cannot guess that file.
+        if !self.others.is_empty() {
+            passing = &passing & &self.passing(&with_code.with(self.others.clone())?, settings)?;
+        }
         let is_a_task =
             !passing.is_empty() && !passing.is_subset(&self.passing(&parent, settings)?);
         Ok(is_a_task.then_some(passing))

@@ -9,28 +9,36 @@ use crate::workspace::{self, Branch, history};
 use crate::{Commit, Error, Result, Run, State, Status, Verdict};
 
 impl Run {
+    pub(crate) fn is_the_models(&self, commit: Oid) -> bool {
+        self.models_commits.contains(&commit.to_string())
+    }
+
+    /// Ralph has made `commit` again as `copy`.
+    pub(crate) fn note_copy(&mut self, commit: Oid, copy: Oid) {
+        if self.is_the_models(commit) {
+            self.models_commits.insert(copy.to_string());
+        }
+    }
+
+    /// Where the run begins, if its branch is at `tip`. After a merge or a rebase that is where the branch leaves
+    /// the checkout's history, unless that is the run's own merged work.
+    pub(crate) fn fork_point(&self, repository: &Repository, tip: Oid) -> Result<Oid> {
+        let base: Oid = self.base.parse()?;
+        let Some(fork) = workspace::head_commit(repository)?
+            .and_then(|head| repository.merge_base(head, tip).ok())
+        else {
+            return Ok(base);
+        };
+        let mut own = self.commits.iter().filter_map(|own| own.id.parse().ok());
+        let is_own = own.any(|own| history::contains(repository, fork, own));
+        let has_moved = fork != tip && history::contains(repository, fork, base)
+            || !history::contains(repository, tip, base);
+        Ok(if has_moved && !is_own { fork } else { base })
+    }
+
     /// Takes the branch's commits for its own, up to `tip`. Gives those that it had and that are gone.
     pub(crate) fn follow(&mut self, repository: &Repository, tip: Oid) -> Result<Vec<Commit>> {
-        let base: Oid = self.base.parse()?;
-        // After a rebase the run begins where it leaves the checkout's history, unless that is its own merged work.
-        let fork = workspace::head_commit(repository)?
-            .and_then(|head| repository.merge_base(head, tip).ok());
-        let is_own = |fork: Oid| {
-            self.commits.iter().any(|own| {
-                own.id
-                    .parse()
-                    .is_ok_and(|own| history::contains(repository, fork, own))
-            })
-        };
-        let base = match fork.filter(|fork| !is_own(*fork)) {
-            Some(fork)
-                if fork != tip && history::contains(repository, fork, base)
-                    || !history::contains(repository, tip, base) =>
-            {
-                fork
-            }
-            _ => base,
-        };
+        let base = self.fork_point(repository, tip)?;
         let mut gone = std::mem::take(&mut self.commits);
         for id in history::between(repository, base, tip)? {
             let (subject, id) = (history::subject(repository, id)?, id.to_string());
@@ -115,8 +123,14 @@ impl Project {
         })
     }
 
-    pub(crate) fn is_behind(&self, run: &Run) -> bool {
-        run.is_behind && self.has_unmerged_commits(run).unwrap_or(false)
+    /// Whether `merge --all` has left the run, and nobody has merged it or brought it up to date since.
+    pub(crate) fn is_behind(&self, run: &Run) -> Result<bool> {
+        if !run.is_behind || !self.has_unmerged_commits(run)? {
+            return Ok(false);
+        }
+        let git = self.git()?;
+        let tip = self.tip(run)?;
+        Ok(workspace::head_commit(git)?.is_some_and(|head| !history::contains(git, tip, head)))
     }
 
     /// A verdict belongs to one tree, so none stands for a branch that a person has changed.
@@ -147,7 +161,7 @@ impl Project {
         if is_at_rest || run.cleaned {
             run.merged = self.is_taken(&run).unwrap_or(run.merged);
         }
-        if self.is_behind(&run) {
+        if self.is_behind(&run)? {
             run.pause("it does not merge with newer commits; `ralph resume` brings it up to date");
         }
         if self.store().has_feedback(&run.feature) {

@@ -58,6 +58,7 @@ pub(super) fn accept(
     sources.retain(|path| code::is_source(path));
     journal.plan().amend(tree, &sources, &[])?;
     record(tree, &ready.message, workspace, journal)?;
+    journal.run.models_commits.insert(journal.run.head.clone());
     let canaries = judge.canaries();
     let holds_a_canary = |patch: String| canaries.iter().any(|canary| patch.contains(canary));
     if !canaries.is_empty() && tree.patch(&workspace.base).is_ok_and(holds_a_canary) {

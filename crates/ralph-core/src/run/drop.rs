@@ -56,6 +56,12 @@ pub fn drop_commit(project: &Project, mut settings: Settings, name: &str) -> Res
         Identity::find(Some(&repository), &project.environment)?,
         commits[position],
     );
+    if history::has_a_merge(&repository, &commits[position..]) {
+        return Err(Error::setup(
+            format!("{name} is a merge, or a merge follows it"),
+            "Nothing was changed. Run `git revert` in the worktree, or use `ralph revise`.",
+        ));
+    }
     let parent: Oid = repository.find_commit(dropped)?.parent_id(0)?;
     let new_tip = history::replay(
         &repository,
@@ -88,8 +94,12 @@ pub fn drop_commit(project: &Project, mut settings: Settings, name: &str) -> Res
     journal.events.log_to(&journal.file("events.jsonl"))?;
     commit::recover(&workspace, &mut journal)?;
     workspace.branch.await_worktree()?;
-    people::take_hand_edits(&judge, &mut workspace, &mut journal)?;
+    people::take_hand_edits(&mut judge, &mut workspace, &mut journal)?;
 
+    let copies = history::between(&repository, parent, new_tip)?;
+    for (commit, copy) in commits[position + 1..].iter().zip(copies) {
+        journal.run.note_copy(*commit, copy);
+    }
     let kept = format!(
         "refs/ralph/{}/before-drop-{dropped:.7}",
         journal.run.feature
@@ -100,7 +110,7 @@ pub fn drop_commit(project: &Project, mut settings: Settings, name: &str) -> Res
         history::subject(&repository, dropped)?,
     );
     (workspace.commit, workspace.head) = (new_tip, old.at(new_tip)?);
-    people::note_new_tip(&judge, &workspace, &mut journal)?;
+    people::note_new_tip(&mut judge, &mut workspace, &mut journal)?;
     let was_finished = journal.run.status.is_finished();
     journal.run.status = journal.because(
         Status::Stopped,

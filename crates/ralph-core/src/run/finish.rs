@@ -208,7 +208,11 @@ pub(super) fn merge_if_wanted(
     settings: &Settings,
     events: &Events,
 ) {
-    if !run.merged && (state.made_repository || run.options.merge && run.status == Status::Done) {
+    let is_wanted = match run.status {
+        Status::Done => state.made_repository || run.options.merge,
+        _ => state.made_repository && project.began_with_only_the_intent(run),
+    };
+    if is_wanted && !run.merged {
         match project.merge_run(run, &settings.project, None, events) {
             Ok(true) => events.note(format!("Merged {} into your checkout.", run.branch)),
             Ok(false) => {}

@@ -87,7 +87,14 @@ fn choose_step(
 
 impl Iteration<'_> {
     fn work(&mut self) -> Result<()> {
-        self.converse()?;
+        let mut lanes = self.begin()?;
+        if let Err(error) = self.converse(&mut lanes) {
+            if let (Some(tree), None) = (lanes.unjudged(), &self.held) {
+                self.journal
+                    .note_cut_off(&self.step, &self.workspace.head, tree)?;
+            }
+            return Err(error);
+        }
         self.agent.hang_up();
         if self.held.is_none() {
             self.take_best_part()?;
@@ -99,20 +106,19 @@ impl Iteration<'_> {
     }
 
     /// Judges each submission, until one is taken or every conversation is over.
-    fn converse(&mut self) -> Result<()> {
-        let mut lanes = self.begin()?;
+    fn converse(&mut self, lanes: &mut Lanes) -> Result<()> {
         loop {
-            let is_over = match self.next_outcome(&mut lanes)? {
+            let is_over = match self.next_outcome(lanes)? {
                 None => true,
                 Some(Outcome::Stalled {
                     reason,
                     tree,
                     failures,
                 }) => self.note_stall(&reason, tree, failures)?,
-                Some(Outcome::Submitted(candidate)) => match self.submit(candidate)? {
+                Some(Outcome::Submitted(candidate)) => match self.question_or_submit(candidate)? {
                     Judged::Taken => true,
                     Judged::Improvable(advice) => !lanes.reject(self.agent, &advice)?,
-                    Judged::Rejected(failed) => self.reject(failed, &mut lanes)?,
+                    Judged::Rejected(failed) => self.reject(failed, lanes)?,
                 },
             };
             if is_over || people::have_spoken(&self.judge.intent(), self.journal) {
@@ -141,9 +147,14 @@ impl Iteration<'_> {
                 &edit::with_test(head, &draft.path, &draft.body),
             )?;
         }
-        let starts: Vec<Start> = (0..self.agent.lanes())
+        let mut starts: Vec<Start> = (0..self.agent.lanes())
             .map(|lane| self.next_start(lane))
             .collect();
+        if let Some(cut_off) = self.journal.cut_off_work(&goal, &self.workspace.head)
+            && let Some(first) = starts.first_mut()
+        {
+            first.from = Some(cut_off);
+        }
         let goes_on = starts.first().is_some_and(|start| start.from.is_some());
         self.journal.note_attempt(
             &goal,

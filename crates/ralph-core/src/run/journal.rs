@@ -7,18 +7,22 @@ use std::rc::Rc;
 use super::Judge;
 use crate::agent::plan::PlanFile;
 use crate::agent::{Brief, Meter, Notes};
+use crate::checks::inherited_examples;
 use crate::code::Index;
 use crate::event::{Events, now};
 use crate::intent::Reading;
 use crate::state::Lock;
 use crate::text::plural;
 use crate::verdict::{Ledger, Observation};
-use crate::work::{Candidate, Goal, Rejection, Start, Step};
+use crate::work::{Candidate, Check, Failed, Goal, Rejection, Start, Step};
 use crate::workspace::{Snapshot, Workspace};
 use crate::{
-    Checkpoint, Event, Handover, Project, RequirementReport, Result, Run, ScoreEntry, Settings,
-    State, Status,
+    Checkpoint, Event, Handover, Intent, Project, RequirementReport, Result, Run, ScoreEntry,
+    Settings, State, Status,
 };
+
+const CUT_OFF_FILE: &str = "cut-off.patch";
+const CUT_OFF: &str = "The attempt was cut off before it was checked.";
 
 pub(super) struct Journal {
     pub project: Project,
@@ -64,6 +68,19 @@ impl Journal {
 
     pub(super) fn reading(&self) -> Reading {
         self.project.reading(&self.run)
+    }
+
+    /// The examples of the runs whose work this one began from.
+    pub(super) fn inherited_examples(&self, intent: &Intent) -> Result<Vec<Check>> {
+        let base = self.run.base.parse()?;
+        let repository = self.project.git()?;
+        Ok(inherited_examples(
+            repository,
+            &self.state,
+            base,
+            &self.run.prefix,
+            intent,
+        ))
     }
 
     /// Tells the user, now and in the report.
@@ -189,15 +206,47 @@ impl Journal {
             failure: format!("{}\n{reason}", step.failure).trim().to_owned(),
             best_attempt: None,
             doubt: attempts.suspicion(),
+            cut_off: None,
         };
         if let Some(best) = &attempts.best {
-            std::fs::write(&path, best.tree.patch(head)?)?;
+            std::fs::write(&path, best.tree.whole_patch(head)?)?;
             handover.failure = best.rejection.reason.clone();
             handover.best_attempt = Some(path);
         }
         self.run.handover = Some(handover);
         let is_given_up = self.ledger.note_failure(&step.goal);
         self.save().map(|()| is_given_up)
+    }
+
+    /// Keeps a candidate that the end of the run left unjudged.
+    pub(super) fn note_cut_off(
+        &mut self,
+        step: &Step,
+        head: &Snapshot,
+        tree: &Snapshot,
+    ) -> Result<()> {
+        let path = self.file(CUT_OFF_FILE);
+        std::fs::write(&path, tree.whole_patch(head)?)?;
+        self.run.handover = Some(Handover {
+            step: step.title.clone(),
+            failure: CUT_OFF.to_owned(),
+            best_attempt: Some(path),
+            doubt: None,
+            cut_off: Some(step.goal.key.clone()),
+        });
+        self.save()
+    }
+
+    /// That candidate, if it was for `goal` and still fits `head`.
+    pub(super) fn cut_off_work(&self, goal: &Goal, head: &Snapshot) -> Option<Failed> {
+        if *self.run.handover.as_ref()?.cut_off.as_ref()? != goal.key {
+            return None;
+        }
+        let patch = std::fs::read(self.file(CUT_OFF_FILE)).ok()?;
+        Some(Failed {
+            tree: head.patched(&patch).ok()?,
+            rejection: Rejection::new(Checkpoint::Acceptance, CUT_OFF),
+        })
     }
 
     pub(super) fn note_score(

@@ -53,6 +53,8 @@ pub fn run(launch: Launch) -> Result<Run> {
             let (mut agent, mut judge, mut workspace, mut journal, stop) = *parts;
             let ending = work(&mut agent, &mut judge, &mut workspace, &mut journal, &stop);
             judge.checker.leave_scratch();
+            // The next start and `ralph clean` can do without this, so a failure is no error.
+            let _ = crate::checks::remove_folder(&journal.run.objects_folder());
             let filled = workspace.branch.await_worktree();
             finish::end(journal, ending.and_then(|status| filled.map(|()| status)))
         }

@@ -10,7 +10,6 @@ use git2::{Oid, Repository};
 use super::{Journal, Judge};
 use crate::agent::Meter;
 use crate::checks::{Checker, ScorerFiles, inherited_examples};
-use crate::code::secrets::Secrets;
 use crate::code::toolchain::Toolchain;
 use crate::event::Events;
 use crate::gate::Steadiness;
@@ -102,15 +101,20 @@ pub(super) fn assemble(
             .iter()
             .flat_map(|scorer| scorer.unseen(&intent, &run.prefix)),
     );
-    let base = Snapshot::of_commit(
-        &repository,
-        project.as_it_stands(run.clone())?.base.parse()?,
-        &run.prefix,
-    )?
-    .hiding(unseen);
+    // A person may have merged or rebased the branch since the state was saved.
+    let base_commit = match Branch::of(&repository, &run).tip() {
+        Some(tip) if run.pending_from.is_none() && tip.to_string() != run.head => {
+            run.fork_point(&repository, tip)?
+        }
+        _ => run.base.parse()?,
+    };
+    let base = Snapshot::of_commit(&repository, base_commit, &run.prefix)?
+        .hiding(unseen)
+        .storing_in(&run.objects_folder())?;
     let head = base.at(run.head.parse()?)?;
+    let intent = intent.with_files_of(base.paths());
 
-    let users_tree = base.at(users_commit(&repository, run.base.parse()?)?)?;
+    let users_tree = base.at(users_commit(&repository, base_commit)?)?;
     let mut site = project.site(
         &settings.project,
         &users_tree,
@@ -120,11 +124,11 @@ pub(super) fn assemble(
     site.hidden
         .extend(options.holdout.iter().chain(&options.probe).cloned());
     site.stop = stop;
-    site.secrets = Secrets::of(&base, &intent);
     let mut checker = Checker::new(
         site,
         Toolchain::detect(&head, Some(&intent), &settings.project),
     )?;
+    checker.find_secrets(&base, &intent);
     checker.inherit_scratch(
         [&run]
             .into_iter()
@@ -143,7 +147,7 @@ pub(super) fn assemble(
         )
     });
     let standard = Standard {
-        inherited: inherited_examples(&repository, &state, &run, &intent),
+        inherited: inherited_examples(&repository, &state, base_commit, &run.prefix, &intent),
         intent: Rc::new(intent),
         base: base.clone(),
         holdout,

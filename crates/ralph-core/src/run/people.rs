@@ -1,9 +1,9 @@
 //! What people do while a run is alive or stopped: edit the intent, steer, and change the worktree.
 
+use std::rc::Rc;
+
 use super::{Journal, Judge, commit};
 use crate::agent::Agent;
-use crate::checks::inherited_examples;
-use crate::code::secrets::Secrets;
 use crate::code::toolchain::Toolchain;
 use crate::text::one_line;
 use crate::verdict::where_now;
@@ -19,15 +19,14 @@ pub(super) fn take_changes(
 ) -> Result<bool> {
     let has_changed = take_hand_edits(judge, workspace, journal)?
         | take_steering(journal)?
-        | take_intent(judge, workspace, journal);
+        | take_intent(judge, workspace, journal)?;
     agent.offer_browser(crate::code::pages::may_use_playwright(
         &workspace.head,
         &judge.intent(),
     ));
-    agent.keep_out(
-        judge.canaries(),
-        Secrets::of(&workspace.head, &judge.intent()).and(judge.checker.lent_secrets()),
-    );
+    let intent = judge.intent();
+    judge.checker.find_secrets(&workspace.head, &intent);
+    agent.keep_out(judge.canaries(), judge.checker.secrets().clone());
     if has_changed {
         journal.ledger.forget_attempts();
         journal.save()?;
@@ -59,7 +58,11 @@ fn differs(one: &Intent, other: &Intent) -> bool {
         )
 }
 
-pub(super) fn take_intent(judge: &mut Judge, workspace: &Workspace, journal: &mut Journal) -> bool {
+pub(super) fn take_intent(
+    judge: &mut Judge,
+    workspace: &Workspace,
+    journal: &mut Journal,
+) -> Result<bool> {
     let old = judge.intent();
     let has_work = workspace.head.id() != workspace.base.id();
     // A constraint that comes after the code is work of its own, which no verdict so far covers.
@@ -79,12 +82,12 @@ pub(super) fn take_intent(judge: &mut Judge, workspace: &Workspace, journal: &mu
     }
     let intent = match load(journal) {
         Ok(intent) if differs(&intent, &old) => intent,
-        Ok(_) => return false,
+        Ok(_) => return Ok(false),
         Err(error) => {
             journal.events.warn_once(format!(
                 "{error}; the run goes on with the intent as it was"
             ));
-            return false;
+            return Ok(false);
         }
     };
     if intent.file_texts() != old.file_texts() {
@@ -105,11 +108,9 @@ pub(super) fn take_intent(judge: &mut Judge, workspace: &Workspace, journal: &mu
     journal.run.intent_texts = intent.file_texts().to_owned();
     journal.run.title = intent.title.clone();
     journal.run.reviews = 0;
-    let inherited =
-        inherited_examples(&workspace.repository, &journal.state, &journal.run, &intent);
-    judge.standard.inherited = inherited;
-    judge.standard.intent = std::rc::Rc::new(intent);
-    true
+    judge.standard.inherited = journal.inherited_examples(&intent)?;
+    judge.standard.intent = Rc::new(intent.with_files_of(workspace.base.paths()));
+    Ok(true)
 }
 
 fn take_steering(journal: &mut Journal) -> Result<bool> {
@@ -139,7 +140,7 @@ fn take_steering(journal: &mut Journal) -> Result<bool> {
 
 /// A person's commits on the branch are adopted, and their uncommitted edits become a commit of their own.
 pub(super) fn take_hand_edits(
-    judge: &Judge,
+    judge: &mut Judge,
     workspace: &mut Workspace,
     journal: &mut Journal,
 ) -> Result<bool> {
@@ -160,6 +161,7 @@ pub(super) fn take_hand_edits(
     }
     let edited = workspace.branch.hand_edits(&workspace.head)?;
     if let Some(edited) = &edited {
+        workspace.branch.refuse_half_done_work()?;
         commit::record(edited, "Keep the edits made by hand\n", workspace, journal)?;
     }
     Ok(has_moved || edited.is_some())
@@ -167,13 +169,16 @@ pub(super) fn take_hand_edits(
 
 /// What a commit that is gone had done is open again, unless its test lives on in another.
 pub(super) fn note_new_tip(
-    judge: &Judge,
-    workspace: &Workspace,
+    judge: &mut Judge,
+    workspace: &mut Workspace,
     journal: &mut Journal,
 ) -> Result<()> {
     let gone = journal
         .run
         .follow(&workspace.repository, workspace.commit)?;
+    workspace.base = workspace.base.at(journal.run.base.parse()?)?;
+    judge.standard.base = workspace.base.clone();
+    judge.standard.inherited = journal.inherited_examples(&judge.standard.intent)?;
     let tests = journal.ledger.tests();
     for key in journal.ledger.goals_of(&|title| {
         gone.iter()

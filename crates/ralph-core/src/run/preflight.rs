@@ -114,12 +114,13 @@ pub(super) fn begin(launch: Launch) -> Result<Begun> {
     let lock = lock.and(run_lock);
     let branch = Branch::of(&repository, &run);
     if run.worktree_ready && branch.relink().map(|()| branch.has_worktree())? {
-        branch.open_worktree()?;
+        branch.refuse_half_done_work()?;
     }
-    let is_updated = project.is_behind(&run);
+    let is_updated = project.is_behind(&run)?;
     if is_updated {
         super::update::onto_the_checkout(&project, &mut run, &identity, &events)?;
     }
+    run.is_behind = false;
     (run.status, run.pid, run.reason, run.options) =
         (Status::Running, Some(std::process::id()), None, flags);
     (run.intent_texts, run.title, run.context_window) = (
@@ -136,10 +137,10 @@ pub(super) fn begin(launch: Launch) -> Result<Begun> {
         })
     });
     let outage = settings.patience.outage;
-    let (mut judge, workspace, mut journal) =
+    let (mut judge, mut workspace, mut journal) =
         assemble(project, settings, extras, intent, run, state, lock)?;
     if is_updated {
-        super::people::note_new_tip(&judge, &workspace, &mut journal)?;
+        super::people::note_new_tip(&mut judge, &mut workspace, &mut journal)?;
     }
     if journal.settings.retries_disagreements {
         journal.ledger.retry_readings();
@@ -251,7 +252,7 @@ fn is_settled(project: &Project, run: &Run, intent: &Intent, flags: &Options) ->
         })
     };
     run.status.is_finished()
-        && !project.is_behind(run)
+        && !project.is_behind(run).unwrap_or(true)
         && run.intent_texts == intent.texts
         && (&flags.holdout, &flags.score) == (&run.options.holdout, &run.options.score)
         && (run.cleaned

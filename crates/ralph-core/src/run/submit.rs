@@ -5,8 +5,8 @@ use super::iteration::Iteration;
 use super::own_tests;
 use crate::agent::{self, Feedback, Wants};
 use crate::code::{is_source, is_test};
-use crate::gate::{self, Ready, Submission};
-use crate::state::{GeneratedTest, SecondReading};
+use crate::gate::{self, Diff, Ready, Submission};
+use crate::state::{GeneratedTest, SecondReading, Sensitive};
 use crate::verdict::{Landed, pieces, sensitivity, users_checks};
 use crate::work::{Aim, Candidate, Check, Failed, Rejection, Step};
 use crate::workspace::Snapshot;
@@ -19,14 +19,15 @@ const NO_TEST: &str =
 
 pub(super) enum Judged {
     Taken,
-    /// It passed the gate, and the model gets a chance to earn "verified".
+    /// Nothing speaks against it, and the model gets a chance to tidy it or to earn "verified".
     Improvable(Feedback),
     Rejected(Failed),
 }
 
-/// What the model has heard in this iteration. It hears each of the first three once.
+/// What the model has heard in this iteration. It hears each of the first four once.
 #[derive(Default)]
 pub(super) struct Told {
+    side_effects: Vec<Sensitive>,
     missing_test: bool,
     disagreement: bool,
     missed_mutations: bool,
@@ -46,6 +47,33 @@ impl Told {
 }
 
 impl Iteration<'_> {
+    pub(super) fn question_or_submit(&mut self, candidate: Candidate) -> Result<Judged> {
+        match self.question_on(&candidate.tree)? {
+            Some(question) => Ok(question),
+            None => self.submit(candidate),
+        }
+    }
+
+    /// A question on what `tree` does that may be an accident. Without tools a model can do nothing about it.
+    fn question_on(&mut self, tree: &Snapshot) -> Result<Option<Judged>> {
+        if self.uses_the_adapter {
+            return Ok(None);
+        }
+        let head = &self.workspace.head;
+        let standard = &self.judge.standard;
+        let (tree, _) = gate::without_unordered(head, tree, &standard.intent)?;
+        let mut new = gate::side_effects(&Diff::new(head, &tree), standard, &self.step.files);
+        new.retain(|effect| {
+            !effect.is_ordered_by(&standard.intent) && !self.told.side_effects.contains(effect)
+        });
+        if new.is_empty() {
+            return Ok(None);
+        }
+        let text = agent::task::side_effects(&new)?;
+        self.told.side_effects.extend(new);
+        Ok(Some(self.advise(text, Wants::Opinion)))
+    }
+
     pub(super) fn submit(&mut self, mut candidate: Candidate) -> Result<Judged> {
         let said = candidate.summary.clone();
         let accepted = match self.pass_the_gate(&mut candidate)? {
@@ -73,7 +101,11 @@ impl Iteration<'_> {
         }
         let head = &self.workspace.head;
         let written = self.with_updated_tests(&candidate.tree)?;
-        candidate.tree = self.completed(&written)?;
+        let (completed, left_out) = self.completed(&written)?;
+        candidate.tree = completed;
+        if !left_out.is_empty() {
+            self.journal.events.note(&left_out);
+        }
         let added = candidate.tree.changed(&written);
         self.find_language(&candidate.tree);
         let mut verdict = self.gate(candidate)?;
@@ -96,7 +128,7 @@ impl Iteration<'_> {
                 failing.name()
             ));
             // What Ralph added may have been for that test alone.
-            candidate.tree =
+            (candidate.tree, _) =
                 self.completed(&tree.taking(&written, added.iter().map(String::as_str))?)?;
             verdict = self.gate(candidate)?;
         }
@@ -104,18 +136,28 @@ impl Iteration<'_> {
             .note_score(self.judge, candidate, verdict.as_ref().err())?;
         match verdict {
             Ok(ready) => Ok(Ok(self.accepted(ready, caveats)?)),
-            Err(rejection) => Ok(Err(rejection)),
+            Err(mut rejection) => {
+                rejection.reason = format!("{left_out}\n{}", rejection.reason)
+                    .trim_start()
+                    .to_owned();
+                Ok(Err(rejection))
+            }
         }
     }
 
-    /// `tree` with the manifest, lock file and other such files that it needs.
-    fn completed(&mut self, tree: &Snapshot) -> Result<Snapshot> {
+    /// `tree` with the manifest, lock file and other such files that it needs, and without what no commit takes.
+    /// The text says what that was.
+    fn completed(&mut self, tree: &Snapshot) -> Result<(Snapshot, String)> {
         let head = &self.workspace.head;
         let is_free = |name: &str| !self.journal.project.folder.join(name).exists();
-        let tree = edit::with_scaffold(head, tree, &self.judge.intent(), &is_free)?;
-        self.judge
+        let intent = self.judge.intent();
+        let tree = edit::with_scaffold(head, tree, &intent, &is_free)?;
+        let (tree, left_out) = gate::without_unordered(head, &tree, &intent)?;
+        let tree = self
+            .judge
             .checker
-            .with_lock(&self.workspace.base, head, &tree)
+            .with_lock(&self.workspace.base, head, &tree)?;
+        Ok((tree, one_line(&left_out.join(" "), 600)))
     }
 
     /// Puts a candidate in the project's format, and before the five checkpoints.

@@ -1,13 +1,12 @@
-//! Brings a run that `merge --all` has left onto the checkout's last commit.
+//! Brings a run that `merge --all` has left onto the checkout's last commit. No commit of a person's is dropped.
 
-use git2::Oid;
+use git2::{Oid, Repository};
 
 use crate::event::Events;
 use crate::workspace::{self, Branch, Identity, history};
 use crate::{Error, ErrorKind, Project, Result, Run};
 
-/// Makes the run's commits again, up to the first that conflicts. The work of the rest is open again,
-/// and the old tip stays under `refs/ralph/`. Only the state changes; recovery then moves the branch.
+/// The old tip stays under `refs/ralph/`. Only the state changes; recovery then moves the branch.
 pub(super) fn onto_the_checkout(
     project: &Project,
     run: &mut Run,
@@ -28,30 +27,70 @@ pub(super) fn onto_the_checkout(
             "Nothing was changed. Commit or stash them there first.",
         ));
     }
+    let fork = run.fork_point(repository, old_tip)?;
+    let commits = history::between(repository, fork, old_tip)?;
+    let hint = format!(
+        "Run `git merge {onto:.7}` in {}, resolve it and commit. Then run `ralph resume`.",
+        run.worktree.display()
+    );
     let kept = format!("refs/ralph/{}/before-update-{old_tip:.7}", run.feature);
+    let mut caveat = None;
+    let tip = if history::has_a_merge(repository, &commits) {
+        // A replay would lose how the person resolved that merge.
+        let message = format!("Bring {} up to date\n", run.branch);
+        history::merge(repository, identity, [old_tip, onto], &message, &hint)
+            .map_err(|error| Error::setup(error.message, error.hint))?
+    } else {
+        let (tip, conflict) = replay(repository, identity, run, &commits, onto, &hint)?;
+        caveat = conflict.map(|conflict| {
+            format!(
+                "{conflict}. It and the model's later commits were left in {kept}, and their requirements done anew"
+            )
+        });
+        tip
+    };
     repository.reference(&kept, old_tip, true, "ralph resume")?;
     events.note(format!(
         "The run goes on from your last commit. Its branch as it was is kept as {kept}."
     ));
-    let mut tip: Oid = onto;
-    for commit in history::between(repository, run.base.parse()?, old_tip)? {
-        match history::replay(repository, identity, &[commit], tip, "") {
-            Ok(replayed) => tip = replayed,
-            Err(conflict) if conflict.kind == ErrorKind::Checks => {
-                let caveat = format!(
-                    "{conflict}. It and the later ones were left in {kept}, and their requirements done anew"
-                );
-                events.warn(&caveat);
-                run.caveats.push(caveat);
-                break;
-            }
-            Err(error) => return Err(error),
-        }
+    if let Some(caveat) = caveat {
+        events.warn(&caveat);
+        run.caveats.push(caveat);
     }
     run.base = onto.to_string();
     run.head = tip.to_string();
     run.pending_from = Some(old_tip.to_string());
     run.reviews = 0;
-    run.is_behind = false;
     Ok(())
+}
+
+/// Makes `commits` again on `onto`. The model's are left out from the first that conflicts, which is given too.
+/// A person's commit that conflicts is an error.
+fn replay(
+    repository: &Repository,
+    identity: &Identity,
+    run: &mut Run,
+    commits: &[Oid],
+    onto: Oid,
+    hint: &str,
+) -> Result<(Oid, Option<Error>)> {
+    let mut tip = onto;
+    let mut conflict = None;
+    for commit in commits {
+        let is_the_models = run.is_the_models(*commit);
+        if is_the_models && conflict.is_some() {
+            continue;
+        }
+        match history::replay(repository, identity, &[*commit], tip, hint) {
+            Ok(copy) => {
+                run.note_copy(*commit, copy);
+                tip = copy;
+            }
+            Err(error) if is_the_models && error.kind == ErrorKind::Checks => {
+                conflict = Some(error);
+            }
+            Err(error) => return Err(Error::setup(error.message, error.hint)),
+        }
+    }
+    Ok((tip, conflict))
 }

@@ -27,7 +27,7 @@ const NOTICES_IN_A_HEADLINE: usize = 3;
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct State {
     pub version: u32,
-    /// Ralph made this folder a repository, so a finished run is merged at once.
+    /// Ralph made this folder a repository, so a run that is done is merged at once.
     #[serde(default)]
     pub made_repository: bool,
     /// The latest run is last.
@@ -106,6 +106,9 @@ pub struct Run {
     pub context_window: usize,
     pub requirements: Vec<RequirementReport>,
     pub commits: Vec<Commit>,
+    /// The commits that hold only the model's work. Any other may hold a person's.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub(crate) models_commits: BTreeSet<String>,
     /// Set from before the branch moves to `head` until the worktree has followed: the commit that they were at.
     pub(crate) pending_from: Option<String>,
     pub(crate) worktree_ready: bool,
@@ -171,6 +174,12 @@ pub struct Run {
 pub(crate) enum Sensitive {
     /// A file of the user's went.
     File { path: String },
+    /// A file of the user's lost much of its content.
+    Content { path: String },
+    /// A file of the user's is no longer executable.
+    Mode { path: String },
+    /// Nothing uses a new file.
+    Unused { path: String },
     /// A public name went.
     Name { path: String, name: String },
     /// A test of the user's was rewritten, or went. With no name it is the whole file.
@@ -218,6 +227,11 @@ impl Run {
     /// Where the checks run, beside the worktree.
     pub(crate) fn sandbox_folder(&self) -> PathBuf {
         self.worktree.with_file_name("sandbox")
+    }
+
+    /// Where git's objects of its candidates are kept while it works.
+    pub(crate) fn objects_folder(&self) -> PathBuf {
+        self.sandbox_folder().join("candidates.git")
     }
 
     /// The picture of the run's web page, if it has one.
@@ -427,4 +441,7 @@ pub struct Handover {
     /// A patch of the attempt that came closest.
     pub best_attempt: Option<PathBuf>,
     pub doubt: Option<String>,
+    /// The key of the goal, if that attempt was cut off before it was judged. A resume goes on from it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) cut_off: Option<String>,
 }

@@ -1,5 +1,5 @@
 //! Changes that are often right and never silent: what went, which of the user's tests changed, and
-//! which packages came.
+//! which packages and unused files came.
 
 use std::collections::BTreeSet;
 
@@ -8,7 +8,8 @@ use super::agreement::with_reading;
 use crate::checks::Checker;
 use crate::code::manifests::{self, LOCK_FILES};
 use crate::code::outline::{self, flatten};
-use crate::code::pages;
+use crate::code::{is_secret, new_syntax_error, pages};
+use crate::gate::{Diff, side_effects, with_lost_lines};
 use crate::state::Sensitive;
 use crate::text::file_name;
 use crate::work::{Check, Standard};
@@ -31,8 +32,33 @@ pub(super) fn of(
         .into_iter()
         .map(adds)
         .collect();
+    let mut paths = head.changed(&base);
+    paths.retain(|path| {
+        is_secret(path) && !base.has(path) && !standard.intent.lets_file_change(path)
+    });
+    notices.extend(paths.iter().map(|path| Notice {
+        text: format!("adds {path}"),
+        needs_a_look: true,
+    }));
+    // A later step may have mended a loss, or come to use a file.
+    let lasting = side_effects(&Diff::new(&base, head), standard, &[]);
     for change in ledger.sensitive() {
         let (text, restored) = match change {
+            Sensitive::Unused { path } if lasting.contains(change) => {
+                notices.push(Notice {
+                    text: format!("adds {path}, which no other file names"),
+                    needs_a_look: false,
+                });
+                continue;
+            }
+            Sensitive::Content { path } if lasting.contains(change) => (
+                format!("drops much of {path}"),
+                with_content(&base, head, path)?,
+            ),
+            Sensitive::Mode { path } if lasting.contains(change) => (
+                format!("makes {path} not executable"),
+                Some(head.with([(path.clone(), head.content(path)?.executable())].into())?),
+            ),
             Sensitive::File { path } if !head.has(path) => (
                 format!("removes {path}"),
                 Some(head.taking(&base, [path.as_str()])?),
@@ -153,6 +179,16 @@ fn new_packages(base: &Snapshot, head: &Snapshot, intent: &str) -> BTreeSet<Stri
     };
     new.retain(|name| !is_known(name));
     new
+}
+
+/// `head` with the lost lines of a file put back. `None` if the file then does not parse, since any check could fail for that.
+fn with_content(base: &Snapshot, head: &Snapshot, path: &str) -> Result<Option<Snapshot>> {
+    let before = base.text(path).unwrap_or_default();
+    let whole = with_lost_lines(&before, &head.text(path).unwrap_or_default());
+    if new_syntax_error(path, &before, &whole).is_some() {
+        return Ok(None);
+    }
+    head.with_text(path, &whole).map(Some)
 }
 
 /// The file at `head` with the definition `name` put back. `None` if it is there.

@@ -55,6 +55,12 @@ impl Branch {
         self.repository.refname_to_id(&self.reference).ok()
     }
 
+    /// The run's last commit, even if its branch is gone.
+    pub(crate) fn tip_of(repository: &Repository, run: &Run) -> Result<Oid> {
+        let tip = repository.refname_to_id(&format!("refs/heads/{}", run.branch));
+        Ok(tip.or_else(|_| run.head.parse())?)
+    }
+
     pub(crate) fn move_to(&self, commit: Oid) -> Result<()> {
         Ok(self
             .repository

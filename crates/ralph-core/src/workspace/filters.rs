@@ -94,6 +94,7 @@ impl Snapshot {
         )]
         let output = Command::new("git")
             .current_dir(self.repository.workdir().unwrap_or(self.git_folder()))
+            .env("GIT_OBJECT_DIRECTORY", &self.object_folders()[0])
             .args(arguments)
             .stdin(Stdio::null())
             .output()

@@ -1,9 +1,14 @@
 //! Lines of commits: which there are, and making them again on another parent.
 
+use std::path::Path;
+
 use git2::{Oid, Repository};
 
 use super::Identity;
 use crate::{Error, ErrorKind, Result};
+
+/// How far after a run's base its squashed or rebased copy is looked for.
+const COMMITS_SEARCHED: usize = 2000;
 
 pub(crate) fn contains(repository: &Repository, tip: Oid, commit: Oid) -> bool {
     tip == commit || repository.graph_descendant_of(tip, commit).unwrap_or(false)
@@ -17,6 +22,49 @@ pub(crate) fn between(repository: &Repository, base: Oid, tip: Oid) -> Result<Ve
     walk.push(tip)?;
     walk.hide(base)?;
     Ok(walk.collect::<Result<_, _>>()?)
+}
+
+pub(crate) fn has_a_merge(repository: &Repository, commits: &[Oid]) -> bool {
+    let mut commits = commits.iter().flat_map(|id| repository.find_commit(*id));
+    commits.any(|commit| commit.parent_count() > 1)
+}
+
+/// Whether `commit` has all that changed from `base` to `tip`, however it came there.
+pub(crate) fn has_changes(
+    repository: &Repository,
+    commit: Oid,
+    base: Oid,
+    tip: Oid,
+) -> Result<bool> {
+    Ok(apply(repository, base, tip, commit)? == Ok(repository.find_commit(commit)?.tree_id()))
+}
+
+/// Whether the work from `base` to `tip` came into the history of `head`: merged, squashed or rebased.
+/// A later commit may have changed it again.
+pub(crate) fn has_taken(repository: &Repository, head: Oid, base: Oid, tip: Oid) -> Result<bool> {
+    if contains(repository, head, tip) {
+        return Ok(true);
+    }
+    let tree = |commit| repository.find_commit(commit)?.tree();
+    let diff = repository.diff_tree_to_tree(Some(&tree(base)?), Some(&tree(tip)?), None)?;
+    let paths = Vec::from_iter(diff.deltas().filter_map(|delta| delta.new_file().path()));
+    let files = |commit| -> Result<Vec<Option<Oid>>> {
+        let tree = tree(commit)?;
+        let id_of = |path: &&Path| Some(tree.get_path(path).ok()?.id());
+        Ok(paths.iter().map(id_of).collect())
+    };
+    let mut before = files(base)?;
+    for commit in between(repository, base, head)?
+        .into_iter()
+        .take(COMMITS_SEARCHED)
+    {
+        let now = files(commit)?;
+        if now != before && has_changes(repository, commit, base, tip)? {
+            return Ok(true);
+        }
+        before = now;
+    }
+    Ok(false)
 }
 
 pub(crate) fn subject(repository: &Repository, commit: Oid) -> Result<String> {
@@ -62,10 +110,7 @@ pub(super) fn apply(
     )
 }
 
-pub(super) fn written(
-    repository: &Repository,
-    mut merged: git2::Index,
-) -> Result<Result<Oid, String>> {
+fn written(repository: &Repository, mut merged: git2::Index) -> Result<Result<Oid, String>> {
     if !merged.has_conflicts() {
         return Ok(Ok(merged.write_tree_to(repository)?));
     }
@@ -77,6 +122,32 @@ pub(super) fn written(
         .map(|entry| String::from_utf8_lossy(&entry.path).into_owned())
         .collect::<Vec<_>>()
         .join(", ")))
+}
+
+/// The error for work that conflicts in `paths`.
+pub(super) fn conflict(paths: &str, hint: &str) -> Error {
+    Error::new(
+        ErrorKind::Checks,
+        format!("the run conflicts with newer commits in {paths}"),
+        format!("Nothing was changed. {hint}"),
+    )
+}
+
+/// Makes a merge commit. No branch moves.
+pub(crate) fn merge(
+    repository: &Repository,
+    identity: &Identity,
+    parents: [Oid; 2],
+    message: &str,
+    hint: &str,
+) -> Result<Oid> {
+    let merged = repository.merge_commits(
+        &repository.find_commit(parents[0])?,
+        &repository.find_commit(parents[1])?,
+        None,
+    )?;
+    let tree = written(repository, merged)?.map_err(|paths| conflict(&paths, hint))?;
+    identity.commit(repository, tree, &parents, message)
 }
 
 /// Makes `commits` again on `onto`, and gives the last. No branch moves.

@@ -8,7 +8,7 @@ use git2::{Oid, Repository};
 use super::branch::{checkout_options, update_index};
 use super::history::{self, contains};
 use super::{Identity, Snapshot, head_commit, worktree};
-use crate::{Error, ErrorKind, Result, Run};
+use crate::{Error, Result, Run};
 
 /// A merge that has been worked out and not yet made.
 pub(crate) struct Merge {
@@ -38,7 +38,7 @@ pub(crate) fn has_changes(repository: &Repository, base: Oid, tip: Oid) -> Resul
     let Some(head) = head_commit(repository)? else {
         return Ok(false);
     };
-    Ok(history::apply(repository, base, tip, head)? == Ok(repository.find_commit(head)?.tree_id()))
+    history::has_changes(repository, head, base, tip)
 }
 
 /// Whether the checkout only looks at a run: its HEAD is on a run's branch, or detached where no branch of the user's has `tip`.
@@ -80,14 +80,6 @@ impl Merge {
             "Resolve it with `git cherry-pick {since:.7}..{}`.",
             run.branch
         );
-        let conflict = |paths: String, hint: &str| {
-            let message = format!("the run conflicts with newer commits in {paths}");
-            Error::new(
-                ErrorKind::Checks,
-                message,
-                format!("Nothing was changed. {hint}"),
-            )
-        };
         // A plain merge would also bring back a base that the user has reset or amended away.
         let is_plain = copied.is_none() && contains(repository, onto, since);
         let shared = if is_plain {
@@ -95,9 +87,12 @@ impl Merge {
         } else {
             since
         };
-        let commit = if squash.is_some() || !is_plain && !contains(repository, tip, since) {
+        let commits = history::between(repository, since, tip)?;
+        let can_replay =
+            contains(repository, tip, since) && !history::has_a_merge(repository, &commits);
+        let commit = if squash.is_some() || !is_plain && !can_replay {
             let tree = history::apply(repository, shared, tip, onto)?
-                .map_err(|paths| conflict(paths, &hint))?;
+                .map_err(|paths| history::conflict(&paths, &hint))?;
             identity.commit(
                 repository,
                 tree,
@@ -105,30 +100,13 @@ impl Merge {
                 squash.unwrap_or(&format!("Follow {}\n", run.branch)),
             )?
         } else if !is_plain {
-            history::replay(
-                repository,
-                identity,
-                &history::between(repository, since, tip)?,
-                onto,
-                &hint,
-            )?
+            history::replay(repository, identity, &commits, onto, &hint)?
         } else if shared == onto {
             tip
         } else {
-            let merged = repository.merge_commits(
-                &repository.find_commit(onto)?,
-                &repository.find_commit(tip)?,
-                None,
-            )?;
             let hint = format!("Resolve it with `git merge {}`.", run.branch);
-            let tree =
-                history::written(repository, merged)?.map_err(|paths| conflict(paths, &hint))?;
-            identity.commit(
-                repository,
-                tree,
-                &[onto, tip],
-                &format!("Merge {}\n", run.branch),
-            )?
+            let message = format!("Merge {}\n", run.branch);
+            history::merge(repository, identity, [onto, tip], &message, &hint)?
         };
         let before = Snapshot::of_commit(repository, onto, &run.prefix)?;
         let merge = Self {

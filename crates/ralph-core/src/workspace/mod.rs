@@ -6,9 +6,12 @@ mod fill;
 mod filters;
 pub(crate) mod history;
 mod identity;
+mod ignored;
 mod linked;
 pub(crate) mod merge;
+mod objects;
 mod open;
+mod patches;
 mod snapshot;
 mod watch;
 mod worktree;
@@ -17,8 +20,10 @@ use git2::{Oid, Repository};
 
 pub(crate) use branch::Branch;
 pub(crate) use identity::Identity;
+pub(crate) use ignored::Ignored;
 pub(crate) use open::Workspace;
-pub(crate) use snapshot::{Change, Changes, Entry, Snapshot, patch, stat};
+pub(crate) use patches::{patch, stat, stat_of_patch};
+pub(crate) use snapshot::{Change, Changes, Entry, Snapshot};
 pub(crate) use watch::Watch;
 
 use crate::{Error, Result};

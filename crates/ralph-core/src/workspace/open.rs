@@ -21,6 +21,7 @@ pub(crate) struct Workspace {
 impl Workspace {
     /// Makes a commit of `tree` the last one. The branch and the worktree stay behind until [`Self::catch_up`].
     pub(crate) fn commit(&mut self, tree: &Snapshot, message: &str) -> Result<()> {
+        tree.copy_to(&self.repository)?;
         self.commit = self
             .identity
             .commit(&self.repository, tree.id(), &[self.commit], message)?;

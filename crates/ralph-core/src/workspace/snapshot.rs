@@ -71,6 +71,13 @@ impl Change {
         };
         read().map_err(Error::at(path))
     }
+
+    pub(crate) fn executable(self) -> Self {
+        match self {
+            Self::File(bytes, FileMode::Blob) => Self::File(bytes, FileMode::BlobExecutable),
+            other => other,
+        }
+    }
 }
 
 pub(crate) type Changes = BTreeMap<String, Change>;
@@ -85,6 +92,8 @@ pub(crate) struct Snapshot {
     /// In the tree, and kept from the model and the checks; by path from the root.
     unseen: Rc<BTreeSet<String>>,
     pub(super) filters: Rc<[String]>,
+    /// Where new objects are written, if not in the repository.
+    pub(super) own_objects: Option<Rc<Path>>,
 }
 
 impl Snapshot {
@@ -134,6 +143,7 @@ impl Snapshot {
             prefix: prefix.into(),
             files: Rc::new(files),
             unseen: Rc::default(),
+            own_objects: None,
             filters: super::filters::defined(repository)?.into(),
         })
     }
@@ -219,12 +229,17 @@ impl Snapshot {
 
     /// Another commit, seen in the same way.
     pub(crate) fn at(&self, commit: Oid) -> Result<Self> {
-        if self.repository.find_commit(commit)?.tree_id() == self.tree {
+        self.at_tree(self.repository.find_commit(commit)?.tree_id())
+    }
+
+    pub(super) fn at_tree(&self, tree: Oid) -> Result<Self> {
+        if tree == self.tree {
             return Ok(self.clone());
         }
         Ok(Self {
             unseen: Rc::clone(&self.unseen),
-            ..Self::of_commit(&self.repository, commit, &self.prefix)?
+            own_objects: self.own_objects.clone(),
+            ..Self::of_tree(&self.repository, tree, &self.prefix)?
         })
     }
 
@@ -355,8 +370,8 @@ impl Snapshot {
         {
             return refuse("is a folder, a link or inside a submodule");
         }
-        if !self.has(&plain) && (self.is_leftover(&plain) || is_secret(&plain)) {
-            return refuse("is build output, a dependency or a secret, which are never committed");
+        if !self.has(&plain) && self.is_leftover(&plain) {
+            return refuse("is build output or a dependency, which are never committed");
         }
         Ok(plain)
     }
@@ -373,12 +388,6 @@ impl Snapshot {
             self.bytes(entry)
                 .map(|bytes| Change::File(bytes, entry.mode))
         })
-    }
-
-    pub(crate) fn is_ignored(&self, path: &str) -> bool {
-        self.repository
-            .is_path_ignored(format!("{}{path}", self.prefix))
-            .unwrap_or(false)
     }
 
     pub(crate) fn with(&self, changes: Changes) -> Result<Self> {
@@ -485,66 +494,4 @@ impl Snapshot {
             .map(str::to_owned)
             .collect()
     }
-
-    /// The files that git would show as renamed: each new path, with the old one.
-    pub(crate) fn moved(&self, older: &Self) -> BTreeMap<String, String> {
-        let own = |file: git2::DiffFile| {
-            Some(
-                file.path()?
-                    .to_str()?
-                    .strip_prefix(&*self.prefix)?
-                    .to_owned(),
-            )
-        };
-        if self
-            .changed_from_root(older)
-            .iter()
-            .all(|path| self.files.contains_key(*path))
-        {
-            return BTreeMap::new();
-        }
-        let Ok(diff) = diff(&self.repository, Some(older.tree), self.tree) else {
-            return BTreeMap::new();
-        };
-        let renamed = diff
-            .deltas()
-            .filter(|delta| delta.status() == git2::Delta::Renamed);
-        renamed
-            .filter_map(|delta| own(delta.new_file()).zip(own(delta.old_file())))
-            .collect()
-    }
-
-    pub(crate) fn patch(&self, older: &Self) -> Result<String> {
-        patch(&self.repository, Some(older.tree), self.tree)
-    }
-}
-
-fn diff(repository: &Repository, old: Option<Oid>, new: Oid) -> Result<git2::Diff<'_>> {
-    let old = old.map(|old| repository.find_tree(old)).transpose()?;
-    let mut diff =
-        repository.diff_tree_to_tree(old.as_ref(), Some(&repository.find_tree(new)?), None)?;
-    diff.find_similar(Some(git2::DiffFindOptions::new().renames(true)))?;
-    Ok(diff)
-}
-
-/// A line for each file that differs between two trees, and their sum.
-pub(crate) fn stat(repository: &Repository, old: Option<Oid>, new: Oid) -> Result<String> {
-    let lines = diff(repository, old, new)?
-        .stats()?
-        .to_buf(git2::DiffStatsFormat::FULL, 80)?;
-    Ok(String::from_utf8_lossy(&lines).into_owned())
-}
-
-pub(crate) fn patch(repository: &Repository, old: Option<Oid>, new: Oid) -> Result<String> {
-    let mut bytes = Vec::new();
-    diff(repository, old, new)?.print(git2::DiffFormat::Patch, |_, _, line| {
-        bytes.extend(
-            u8::try_from(line.origin())
-                .ok()
-                .filter(|sign| b"+- ".contains(sign)),
-        );
-        bytes.extend(line.content());
-        true
-    })?;
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
 }

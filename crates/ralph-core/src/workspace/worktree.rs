@@ -81,6 +81,20 @@ impl Branch {
         ))
     }
 
+    /// An error if the worktree is off the run's branch, or a person has not finished a merge there.
+    pub(crate) fn refuse_half_done_work(&self) -> Result<()> {
+        if Repository::open(&self.worktree)?.state() == git2::RepositoryState::Clean {
+            return self.open_worktree().map(drop);
+        }
+        Err(Error::setup(
+            format!(
+                "a merge, rebase or the like is under way in {}",
+                self.worktree.display()
+            ),
+            "Nothing was changed. Finish or abort it, then run `ralph resume`.",
+        ))
+    }
+
     /// Whether the checkout, or a worktree of the user's, is on the run's branch.
     pub(crate) fn is_checked_out_elsewhere(&self) -> Result<bool> {
         let common = self.repository.commondir();

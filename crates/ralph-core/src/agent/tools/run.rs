@@ -3,6 +3,8 @@
 use ralph_guard::{Approved, Call, Sed};
 
 use super::{Fault, Shell, Spec, Tool, Workbench, need};
+use crate::text::plural;
+use crate::workspace::Snapshot;
 
 const MOST_NAMED_FILES: usize = 12;
 
@@ -45,13 +47,18 @@ impl Tool for Run {
             bench.shortened(ran.output.trim_end()),
             format!("[{}]", ran.ending),
         ];
-        let changed = ran.tree.changed(&bench.tree);
+        let paths = ran.tree.changed(&bench.tree);
+        let changed = Vec::from_iter(
+            paths
+                .iter()
+                .map(|path| change_of(path, &bench.tree, &ran.tree)),
+        );
         if !changed.is_empty() {
             lines.push(format!("It changed: {}.", listed(&changed)));
         }
         if !ran.not_kept.is_empty() {
             lines.push(format!(
-                "Not kept, as binary, large, secret or a link: {}.",
+                "Not kept, as large or a binary file of the project's: {}.",
                 listed(&ran.not_kept)
             ));
         }
@@ -63,6 +70,22 @@ impl Tool for Run {
         bench.tree = ran.tree;
         Ok(lines.join("\n").trim_start().to_owned())
     }
+}
+
+/// `path`, and what became of it.
+fn change_of(path: &str, before: &Snapshot, after: &Snapshot) -> String {
+    let what = match (before.text(path), after.text(path)) {
+        _ if !before.has(path) => "new".to_owned(),
+        _ if !after.has(path) => "removed".to_owned(),
+        (Some(old), Some(new)) if old == new => "its mode".to_owned(),
+        (Some(old), Some(new)) => format!(
+            "from {} to {}",
+            plural(old.lines().count(), "line"),
+            new.lines().count()
+        ),
+        _ => "replaced".to_owned(),
+    };
+    format!("{path} ({what})")
 }
 
 fn listed(paths: &[String]) -> String {
@@ -87,7 +110,8 @@ mod tests {
             .call("bash", json!({ "command": "sleep 9 &" }))
             .unwrap();
         assert!(
-            result.contains("[exit 0]\nIt changed: made.txt.") && result.contains("background"),
+            result.contains("[exit 0]\nIt changed: made.txt (new).")
+                && result.contains("background"),
             "{result}"
         );
         assert_eq!(bench.text("made.txt"), "x");

@@ -1,25 +1,27 @@
 //! The examples of merged intents, which guard later runs.
 
+use git2::{Oid, Repository};
+
 use crate::text::has_word;
 use crate::work::Check;
+use crate::workspace::{Branch, history};
 use crate::{ExampleBlock, Intent, Run, State};
 
+/// Those of the runs on the project at `prefix` whose work has come into the history of `commit`, by any way.
 pub(crate) fn examples(
-    repository: &git2::Repository,
+    repository: &Repository,
     state: &State,
-    run: &Run,
+    commit: Oid,
+    prefix: &str,
     intent: &Intent,
 ) -> Vec<Check> {
-    let is_in_base = |earlier: &Run| {
-        let ids = earlier.head.parse().ok().zip(run.base.parse().ok());
-        ids.is_some_and(|(tip, base)| {
-            tip == base || repository.graph_descendant_of(base, tip).unwrap_or(false)
-        })
+    let has_come = |earlier: &Run| -> crate::Result<bool> {
+        let tip = Branch::tip_of(repository, earlier)?;
+        history::has_taken(repository, commit, earlier.base.parse()?, tip)
     };
-    let merged = state
-        .runs
-        .iter()
-        .filter(|earlier| earlier.prefix == run.prefix && (earlier.merged || is_in_base(earlier)));
+    let merged = state.runs.iter().filter(|earlier| {
+        earlier.prefix == prefix && (earlier.merged || has_come(earlier).unwrap_or(false))
+    });
     let blocks: Vec<ExampleBlock> = merged
         .filter_map(|earlier| earlier.intent().ok())
         .flat_map(|intent| intent.blocks)

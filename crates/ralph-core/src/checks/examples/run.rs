@@ -15,6 +15,7 @@ use crate::checks::sandbox::services::Services;
 use crate::checks::sandbox::site::{Place, without_hint};
 use crate::checks::{Checker, Ran};
 use crate::code::output;
+use crate::code::secrets::Secrets;
 use crate::event::millis;
 use crate::text::clip;
 use crate::work::Check;
@@ -24,6 +25,9 @@ use crate::{Example, ExampleBlock, Result};
 const SESSION_RUNNER: &str = include_str!("session.py");
 const SESSION_PASSED: &str = "the session ran to its end";
 const MOST_LANES: usize = 8;
+
+/// What an example gave, unmasked, and its milliseconds.
+type Timed = (Outcome, u64);
 
 /// How many examples pass, of how many.
 pub(crate) struct Count {
@@ -78,7 +82,7 @@ impl Checker {
             start.as_deref(),
             &services,
             time,
-            &mut |script, time| self.executor.run(script, time),
+            &mut |script, time| self.executor.run_unmasked(script, time),
         )?;
         if is_secret {
             self.executor.enter(tree)?;
@@ -100,9 +104,14 @@ impl Checker {
         &mut self,
         tree: &Snapshot,
         block: &ExampleBlock,
-        results: Vec<Ran>,
+        outcomes: Vec<Timed>,
         lanes: Option<u32>,
     ) -> Vec<Rc<Ran>> {
+        let judged = |(example, (outcome, millis))| Ran {
+            millis,
+            ..judge_example(example, outcome, self.secrets())
+        };
+        let results = Vec::from_iter(block.examples.iter().zip(outcomes).map(judged));
         for ((example, ran), lanes) in block
             .examples
             .iter()
@@ -179,7 +188,7 @@ impl Checker {
         let withheld = &*withheld;
         let folder = &**folder;
         let waiting = Mutex::new(blocks.iter().enumerate());
-        let lane = &|number: usize| -> Result<Vec<(usize, Vec<Ran>)>> {
+        let lane = &|number: usize| -> Result<Vec<(usize, Vec<Timed>)>> {
             let temporary = jobs.join(&format!("tmp-{number}"));
             let next = || waiting.lock().ok()?.next();
             let run = |(position, block): (usize, &&ExampleBlock)| {
@@ -210,7 +219,7 @@ impl Checker {
                     .collect::<Result<Vec<_>>>()
             })
         });
-        let results: BTreeMap<usize, Vec<Ran>> = results?.into_iter().flatten().collect();
+        let results: BTreeMap<usize, Vec<Timed>> = results?.into_iter().flatten().collect();
         for (position, results) in results.into_iter().filter(|_| lanes == 1 || !has_written) {
             self.remember_block(tree, blocks[position], results, u32::try_from(lanes).ok());
         }
@@ -225,7 +234,7 @@ fn run_block(
     services: &Services,
     mut time: Duration,
     job: &mut dyn FnMut(&str, Duration) -> Result<Outcome>,
-) -> Result<Vec<Ran>> {
+) -> Result<Vec<Timed>> {
     let run = &mut |script: &str, time| services.around(script, time, job);
     if block.examples.len() > 1 && block.examples.iter().any(starts_a_service) {
         return run_as_one_job(block, None, time, run);
@@ -248,10 +257,7 @@ fn run_block(
         if outcome.ending == Ending::TooSlow {
             time = time.min(Duration::from_secs(2));
         }
-        Ok(Ran {
-            millis: millis(began.elapsed()),
-            ..judge_example(example, outcome)
-        })
+        Ok((outcome, millis(began.elapsed())))
     };
     block.examples.iter().map(one).collect()
 }
@@ -286,7 +292,7 @@ fn run_as_one_job(
     start: Option<&str>,
     time: Duration,
     run: &mut dyn FnMut(&str, Duration) -> Result<Outcome>,
-) -> Result<Vec<Ran>> {
+) -> Result<Vec<Timed>> {
     const END: &str = "\n\u{1e}ended with ";
     let mut script = String::new();
     let mut has_waited = false;
@@ -327,15 +333,10 @@ fn run_as_one_job(
         } else {
             output
         };
-        results.push(judge_example(
-            example,
-            Outcome {
-                ending,
-                output: output.to_owned(),
-            },
-        ));
+        let output = output.to_owned();
+        results.push((Outcome { ending, output }, 0));
     }
-    results[0].millis = millis(began.elapsed());
+    results[0].1 = millis(began.elapsed());
     Ok(results)
 }
 
@@ -360,13 +361,17 @@ fn await_service(start: Option<&str>, port: u16, time: Duration) -> String {
     )
 }
 
-fn judge_example(example: &Example, outcome: Outcome) -> Ran {
+fn judge_example(example: &Example, outcome: Outcome, secrets: &Secrets) -> Ran {
     let (ending, output) = (
         outcome.ending,
-        clip(outcome.output.trim_end(), KEPT_OUTPUT_BYTES),
+        clip(
+            &secrets.masked(outcome.output.trim_end()),
+            KEPT_OUTPUT_BYTES,
+        ),
     );
     if example.is_session {
-        let passed = ending == Ending::Exited(0) && output.ends_with(SESSION_PASSED);
+        let passed =
+            ending == Ending::Exited(0) && outcome.output.trim_end().ends_with(SESSION_PASSED);
         return Ran {
             passed,
             failure: format!(

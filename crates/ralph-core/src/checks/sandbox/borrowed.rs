@@ -6,7 +6,6 @@ use git2::Repository;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::site::Site;
-use crate::code::secrets::Secrets;
 use crate::paths::is_secret;
 use crate::{Error, Result, read_text};
 
@@ -74,11 +73,11 @@ impl Borrowed {
         })
     }
 
-    /// The values in those that are key files.
-    pub(super) fn secrets(&self) -> Secrets {
+    /// The path and text of each that is a key file.
+    pub(super) fn key_files(&self) -> Vec<(String, String)> {
         let keys = self.paths.iter().filter(|path| is_secret(path));
-        let texts = keys.filter_map(|path| read_text(&self.root.join(path)).ok());
-        Secrets::in_files(&Vec::from_iter(texts))
+        keys.filter_map(|path| Some((path.clone(), read_text(&self.root.join(path)).ok()?)))
+            .collect()
     }
 
     /// Copies one into `folder`. False if something is in the way there, such as a link that a candidate made.

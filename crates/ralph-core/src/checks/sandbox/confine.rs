@@ -8,7 +8,6 @@ use ralph_sandbox::{Access, Backend, Policy};
 use super::programs;
 use super::site::Site;
 use crate::Environment;
-use crate::code::secrets::Secrets;
 
 /// The toolchains that live in the home folder.
 const TOOLCHAINS: &str = ".cargo .rustup .pyenv .nvm .volta .asdf .fnm .bun .deno .rbenv .gem .sdkman .nix-profile .m2/repository go/pkg/mod \
@@ -71,8 +70,6 @@ fn python_user_base(environment: &Environment) -> PathBuf {
 #[derive(Clone)]
 pub(crate) struct Confinement {
     pub policy: Policy,
-    /// These are masked in all that a job prints.
-    pub secrets: Secrets,
     backend: Backend,
     /// Ralph's and the user's. The sandbox's launcher gets them too.
     variables: Vec<(OsString, OsString)>,
@@ -137,7 +134,6 @@ impl Confinement {
 
         let mut confinement = Self {
             policy,
-            secrets: Secrets::default(),
             backend: site.sandbox.backend,
             variables: Vec::new(),
             exports: Vec::new(),
@@ -186,12 +182,11 @@ impl Confinement {
         confinement
     }
 
-    /// A job's output without secrets, and without what only these variables made it print.
+    /// A job's output without what only these variables made it print.
     pub(crate) fn cleaned(&self, mut output: String) -> String {
         if let Some(options) = self.value("JAVA_TOOL_OPTIONS") {
             output = output.replace(&format!("{JAVAS_NOTICE}{}\n", options.display()), "");
         }
-        self.secrets.mask(&mut output);
         output
     }
 

@@ -23,8 +23,6 @@ pub(crate) struct Executor {
     bare: Confinement,
     pub confinement: Confinement,
     pub withheld: Withheld,
-    /// The secrets that checks get from outside the repository.
-    pub lent_secrets: Secrets,
     pub(super) dependencies: Dependencies,
     pub(super) services: Services,
     pub(super) entered: Option<Snapshot>,
@@ -33,15 +31,16 @@ pub(crate) struct Executor {
 }
 
 impl Executor {
-    pub(crate) fn new(site: Site) -> Result<Self> {
+    pub(crate) fn new(mut site: Site) -> Result<Self> {
         let cache = site.folder.join("cache");
         std::fs::create_dir_all(&cache).map_err(Error::at(&cache))?;
         empty_folder(&site.temporary())?;
         let borrowed = Borrowed::find(&site)?;
-        let lent_secrets = Secrets::in_variables(passed_on(&site)).and(&borrowed.secrets());
+        let mut secrets = Secrets::default();
+        secrets.add_lent(&borrowed.key_files(), passed_on(&site), &site.users_tree);
+        site.secrets = secrets;
         let scratch = Scratch::new(site.jobs.join("checks"), borrowed)?;
         let mut bare = Confinement::new(&site);
-        bare.secrets = site.secrets.clone().and(&lent_secrets);
         bare.policy.set(&cache, Access::Write);
         bare.set("GOCACHE", cache.join("go"));
         bare.set("GRADLE_USER_HOME", cache.join("gradle"));
@@ -51,7 +50,6 @@ impl Executor {
             confinement: bare.clone(),
             bare,
             withheld: Withheld::at(&site),
-            lent_secrets,
             dependencies: Dependencies::default(),
             services: Services::default(),
             entered: None,
@@ -126,6 +124,12 @@ impl Executor {
 
     /// Runs in the tree last entered.
     pub(crate) fn run(&mut self, script: &str, time: Duration) -> Result<Outcome> {
+        let outcome = self.run_unmasked(script, time)?;
+        Ok(self.site.masked(outcome))
+    }
+
+    /// A verdict rests on what was really printed. The caller masks what it keeps of that.
+    pub(crate) fn run_unmasked(&mut self, script: &str, time: Duration) -> Result<Outcome> {
         self.scratch.touch();
         let outcome = self.place().check(script, time, &self.withheld)?;
         if outcome.ending == Ending::TooMuchDisk {
@@ -134,10 +138,21 @@ impl Executor {
         Ok(outcome)
     }
 
-    /// The same, for a script that runs the project's code.
+    /// As `run`, for a script that runs the project's code.
     pub(crate) fn run_with_services(&mut self, script: &str, time: Duration) -> Result<Outcome> {
+        let outcome = self.run_unmasked_with_services(script, time)?;
+        Ok(self.site.masked(outcome))
+    }
+
+    pub(crate) fn run_unmasked_with_services(
+        &mut self,
+        script: &str,
+        time: Duration,
+    ) -> Result<Outcome> {
         let services = self.services()?.clone();
-        services.around(script, time, &mut |script, time| self.run(script, time))
+        services.around(script, time, &mut |script, time| {
+            self.run_unmasked(script, time)
+        })
     }
 
     pub(crate) fn runs_setup_with_services(&self) -> bool {

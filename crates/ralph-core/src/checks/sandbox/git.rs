@@ -1,5 +1,7 @@
 //! A stand-in git folder for the scratch copy. It reads the repository's objects, and cannot write them.
 
+use std::path::Path;
+
 use git2::Oid;
 use ralph_sandbox::Access;
 
@@ -9,19 +11,23 @@ use crate::workspace::Snapshot;
 /// A script that makes the copy a repository, with `head` checked out and `tree` in its index.
 pub(crate) fn stand_in(confinement: &mut Confinement, head: Oid, tree: &Snapshot) -> String {
     let common = tree.git_folder();
-    let quote = |name: &str| shell_words::quote(&common.join(name).to_string_lossy()).into_owned();
-    confinement
-        .policy
-        .set(&common.join("objects"), Access::Read);
+    let quote = |path: &Path| shell_words::quote(&path.to_string_lossy()).into_owned();
+    let objects = tree.object_folders();
+    for folder in &objects {
+        confinement.policy.set(folder, Access::Read);
+    }
     let mut steps = vec![
         "git -c init.defaultBranch=work init -q .".to_owned(),
-        format!("echo {} > .git/objects/info/alternates", quote("objects")),
+        format!("echo {} > .git/objects/info/alternates", quote(&objects[0])),
     ];
     if common.join("shallow").exists() {
         confinement
             .policy
             .set(&common.join("shallow"), Access::Read);
-        steps.push(format!("cp {} .git/shallow", quote("shallow")));
+        steps.push(format!(
+            "cp {} .git/shallow",
+            quote(&common.join("shallow"))
+        ));
     }
     steps.extend([
         format!("git update-ref HEAD {head}"),

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use git2::{ObjectType, Oid};
 
 use super::borrowed::Borrowed;
-use crate::workspace::{Change, Changes, Entry, Snapshot, Watch};
+use crate::workspace::{Change, Changes, Entry, Ignored, Snapshot, Watch};
 use crate::{Error, Result};
 
 /// Slow to make again, so they outlive a check. The last check of a run starts without them.
@@ -383,7 +383,7 @@ impl Scratch {
     }
 
     /// What the last job did to the project's own files, and the new or changed ones that cannot be taken:
-    /// links, large files and binary files. Ignored files and leftovers are in neither.
+    /// large files, and binary files that were there. Ignored files and leftovers are in neither.
     pub(crate) fn changes(&mut self, tree: &Snapshot) -> Result<(Changes, Vec<String>)> {
         if self.is_intact() {
             return Ok(Default::default());
@@ -393,6 +393,7 @@ impl Scratch {
             .map(|(path, _)| (path.to_owned(), Change::Delete))
             .collect();
         let mut touched = Vec::new();
+        let mut ignored = Ignored::in_tree(tree);
         for (name, file, found) in self.listing(tree).map_err(std::io::Error::from)? {
             let Some(path) = name.strip_prefix(tree.prefix()).filter(|_| !found.is_dir()) else {
                 continue;
@@ -402,8 +403,8 @@ impl Scratch {
                 .known
                 .get(&name)
                 .is_none_or(|(stamp, _)| *stamp != Stamp::of(&found));
-            let is_wanted =
-                || !name.starts_with(".git/") && !tree.is_leftover(path) && !tree.is_ignored(path);
+            let mut is_wanted =
+                || !name.starts_with(".git/") && !tree.is_leftover(path) && !ignored.contains(path);
             if is_touched && (tree.has(path) || is_wanted()) {
                 touched.push((path.to_owned(), file, found));
             }
@@ -416,10 +417,19 @@ impl Scratch {
             .collect();
         let mut not_kept = Vec::new();
         for (path, file, found) in touched {
-            let is_plain = found.is_file() && found.len() <= MAX_TAKEN_BYTES;
+            let old = tree.entry(&path);
+            let is_small = found.is_symlink() || found.is_file() && found.len() <= MAX_TAKEN_BYTES;
             let is_moved = || blob_of(&file, &found).is_some_and(|blob| gone.contains(&blob));
-            if rest.writable(&path).is_ok() && (is_plain || is_moved()) {
-                let change = tree.cleaned(&format!("{}{path}", tree.prefix()), &file)?;
+            if old.is_some_and(Entry::is_link) && found.is_symlink()
+                || rest.writable(&path).is_ok() && (is_small || is_moved())
+            {
+                let mut change = tree.cleaned(&format!("{}{path}", tree.prefix()), &file)?;
+                // `sed … > copy && mv copy script` means to change only the text.
+                if old.is_some_and(|old| {
+                    old.is_executable() && blob_of(&file, &found) != Some(old.id)
+                }) {
+                    change = change.executable();
+                }
                 changes.insert(path, change);
             } else {
                 not_kept.push(path);

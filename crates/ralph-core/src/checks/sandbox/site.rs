@@ -53,17 +53,24 @@ impl Site {
         script: &str,
         time: Duration,
     ) -> Result<Outcome> {
-        Place {
+        let place = Place {
             backend: self.sandbox.backend,
             stop: &self.stop,
             confinement,
             folder,
+        };
+        Ok(self.masked(place.run(script, time)?))
+    }
+
+    pub(crate) fn masked(&self, outcome: Outcome) -> Outcome {
+        Outcome {
+            output: self.secrets.masked(&outcome.output),
+            ..outcome
         }
-        .run(script, time)
     }
 }
 
-/// All that a job needs, in a form that threads can share.
+/// All that a job needs, in a form that threads can share. Its output is not masked.
 pub(crate) struct Place<'a> {
     pub backend: Backend,
     pub stop: &'a Stop,

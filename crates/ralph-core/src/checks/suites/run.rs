@@ -48,8 +48,9 @@ fn renamed<T>(
     folder: &str,
     secrets: &Secrets,
 ) -> BTreeMap<String, T> {
-    let named = |(mut name, value): (String, T)| {
-        secrets.mask(&mut name);
+    let named = |(name, value): (String, T)| {
+        // A test may build its name from a secret.
+        let name = secrets.masked(&name);
         match folder {
             "" => (name, value),
             _ => (format!("{folder}::{name}"), value),
@@ -102,11 +103,7 @@ impl Checker {
             command.replace("{report}", "\"$TMPDIR/report\""),
             copy.unwrap_or_default()
         );
-        // A secret may be a word in a test's name, so the results are read before anything is masked.
-        let secrets = std::mem::take(&mut self.executor.confinement.secrets);
-        let outcome = self.executor.run_with_services(&script, time);
-        self.executor.confinement.secrets = secrets;
-        let mut outcome = outcome?;
+        let outcome = self.executor.run_unmasked_with_services(&script, time)?;
         let report = self
             .executor
             .collect("report")
@@ -122,8 +119,7 @@ impl Checker {
             ],
         );
         let output = outcome.output.clone();
-        self.executor.confinement.secrets.mask(&mut outcome.output);
-        let mut ran = Ran::plain("The tests", outcome);
+        let mut ran = Ran::plain("The tests", self.executor.site.masked(outcome));
         if !found_none
             && (cases.is_empty() && suite.is_custom
                 || !ran.passed && !cases.values().any(|case| *case == Case::Failed))
@@ -153,23 +149,11 @@ impl Checker {
             ran.unguarded
                 .push((suite.folder.clone(), format!("{}: {why}", suite.title())));
         }
-        let secrets = self.secrets_in_names(&cases);
         Ok(Ran {
-            cases: renamed(cases, &suite.folder, &secrets),
-            troubles: renamed(troubles, &suite.folder, &secrets),
+            cases: renamed(cases, &suite.folder, self.secrets()),
+            troubles: renamed(troubles, &suite.folder, self.secrets()),
             ..ran
         })
-    }
-
-    /// A test may build its name from a secret. A value that stands in the user's tests is only a word of its name.
-    fn secrets_in_names(&self, cases: &Cases) -> Secrets {
-        let users = &self.executor.site.users_tree;
-        let is_in_a_test = |value: &str| {
-            let mut tests = users.paths().filter(|path| holds_tests(path));
-            tests.any(|path| users.text(path).is_some_and(|text| text.contains(value)))
-        };
-        let secrets = &self.executor.confinement.secrets;
-        secrets.only(&|value| cases.keys().any(|name| name.contains(value)) && !is_in_a_test(value))
     }
 
     /// The error of each test that does not pass, and what the sandbox withholds from it.
@@ -192,12 +176,16 @@ impl Checker {
             };
             if gets_the_output {
                 let own = errors.entry((*name).clone()).or_default();
-                *own = format!("{own}\n{}", clip(without_hint(output), LONGEST_ERROR));
+                *own = format!(
+                    "{own}\n{}",
+                    clip(&self.secrets().masked(without_hint(output)), LONGEST_ERROR)
+                );
             }
         }
         let place = self.executor.place();
         let trouble = |(name, error): (String, String)| {
-            let error = place.with_relative_paths(&place.confinement.cleaned(error));
+            let error = place
+                .with_relative_paths(&place.confinement.cleaned(self.secrets().masked(&error)));
             let lack = match self.mutant_time {
                 Some(_) => None,
                 None if cases.get(&name) == Some(&Case::Skipped) => {

@@ -1,0 +1,75 @@
+//! Installed copies of the project itself. They hold its later code, so a past task must not see them.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use crate::Environment;
+use crate::text::stem;
+use crate::workspace::Snapshot;
+
+fn entries(folder: PathBuf) -> impl Iterator<Item = PathBuf> {
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    entries.map(|entry| entry.path())
+}
+
+/// The package folders of the checkout's virtual environment, of the user, and of each Python on the path.
+fn python_folders(checkout: &Path, environment: &Environment) -> Vec<PathBuf> {
+    let mut prefixes = vec![
+        checkout.join(".venv"),
+        checkout.join("venv"),
+        environment.home.join(".local"),
+    ];
+    prefixes.extend(environment.variable("VIRTUAL_ENV").map(PathBuf::from));
+    let pyenv = environment
+        .variable("PYENV_ROOT")
+        .map_or(environment.home.join(".pyenv"), PathBuf::from);
+    prefixes.extend(entries(pyenv.join("versions")));
+    let programs = std::env::split_paths(environment.variable("PATH").unwrap_or_default());
+    prefixes.extend(programs.filter_map(|folder| folder.parent().map(Path::to_owned)));
+    let versions = prefixes
+        .into_iter()
+        .flat_map(|prefix| entries(prefix.join("lib")));
+    versions
+        .flat_map(|version| ["site-packages", "dist-packages"].map(|name| version.join(name)))
+        .filter(|folder| folder.is_dir())
+        .collect()
+}
+
+/// The modules that `tree` gives to an import.
+fn python_modules(tree: &Snapshot) -> BTreeSet<&str> {
+    let paths = tree.paths().map(|path| path.trim_start_matches("src/"));
+    paths
+        .filter_map(|path| {
+            path.strip_suffix("/__init__.py")
+                .or(path.strip_suffix(".py"))
+        })
+        .filter(|module| !module.contains('/'))
+        .collect()
+}
+
+/// `tree` is the project as it was.
+pub(super) fn installed_copies(
+    tree: &Snapshot,
+    checkout: &Path,
+    environment: &Environment,
+) -> Vec<PathBuf> {
+    let modules = python_modules(tree);
+    let mut copies = Vec::new();
+    for folder in python_folders(checkout, environment) {
+        copies.extend(entries(folder.join("__pycache__")).chain(entries(folder)));
+    }
+    copies.retain(|path| {
+        path.to_str()
+            .is_some_and(|path| modules.contains(stem(path)))
+    });
+    let manifest: serde_json::Value =
+        serde_json::from_str(&tree.text("package.json").unwrap_or_default()).unwrap_or_default();
+    copies.extend(
+        manifest["name"]
+            .as_str()
+            .map(|name| checkout.join("node_modules").join(name)),
+    );
+    // A link leads to the checkout, which is hidden as it is.
+    copies.retain(|path| !path.is_symlink());
+    copies
+}
