@@ -18,6 +18,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
+use commands::merge::Manner;
 use ralph_core::{Environment, Error, Project, Result};
 
 use args::{Arguments, Command, ModelCommand, Which};
@@ -96,13 +97,13 @@ fn dispatch(arguments: Arguments, environment: Environment) -> Result<u8> {
             all: true,
             no_sandbox,
             ..
-        } => commands::handover::merge_all(&project(&[])?, squash, no_sandbox),
+        } => commands::merge::all(&project(&[])?, Manner { squash, no_sandbox }),
         Command::Merge {
             squash,
             which,
             no_sandbox,
             ..
-        } => commands::handover::merge(&aimed(which)?, squash, no_sandbox),
+        } => commands::merge::one(&aimed(which)?, Manner { squash, no_sandbox }),
         Command::Clean { which, force } => commands::handover::clean(&aimed(which)?, force),
         Command::Report {
             markdown: true,

@@ -1,12 +1,12 @@
-//! `ralph steer`, `diff`, `drop`, `merge` and `clean`.
+//! `ralph steer`, `diff`, `drop` and `clean`.
 
 use std::io::IsTerminal;
 
 use ralph_core::{Project, Result, Run, Status};
 
 use crate::args::RunFlags;
+use crate::settings;
 use crate::terminal::{self, Tone, paint};
-use crate::{machine, settings};
 
 pub(crate) fn steer(project: &Project, guidance: &str) -> Result<u8> {
     let is_running = project.steer(guidance)?.status == Status::Running;
@@ -75,103 +75,6 @@ pub(crate) fn diff(project: &Project, as_stat: bool) -> Result<u8> {
         );
     }
     Ok(0)
-}
-
-pub(crate) fn merge(project: &Project, squash: bool, no_sandbox: bool) -> Result<u8> {
-    let run = project.latest_run()?;
-    let settings = settings::resolve(
-        &project.of_run(&run),
-        &RunFlags {
-            no_sandbox,
-            ..RunFlags::default()
-        },
-    )?;
-    if !run.status.is_finished()
-        && run.status != Status::Running
-        && project.has_unmerged_commits(&run)?
-    {
-        terminal::say(&format!(
-            "This run has not finished ({}: {}).",
-            run.status.name(),
-            run.headline()
-        ));
-        let question = dialoguer::Confirm::new()
-            .with_prompt("Merge it as it is?")
-            .default(false);
-        if terminal::is_interactive() && !question.interact().unwrap_or(false) {
-            return Ok(1);
-        }
-    }
-    // Half a merge is worse than a short wait.
-    machine::on_interrupt(|| ())?;
-    let had_commits = if squash {
-        project.squash(&settings.project)?
-    } else {
-        project.merge(&settings.project)?
-    };
-    if had_commits {
-        terminal::say(&format!(
-            "Merged {} ({}: {}). `ralph clean` removes its worktree and branch.",
-            run.branch,
-            run.status.name(),
-            run.headline()
-        ));
-    } else {
-        terminal::say(&format!(
-            "Nothing to merge: your checkout has every commit of {}.",
-            run.branch
-        ));
-    }
-    if project.has_hand_edits(&run) {
-        terminal::say(&format!(
-            "The uncommitted edits in {} were not merged; commit them there, and merge again.",
-            run.worktree.display()
-        ));
-    }
-    Ok(0)
-}
-
-pub(crate) fn merge_all(project: &Project, squash: bool, no_sandbox: bool) -> Result<u8> {
-    let mut runs = project.runs()?;
-    runs.sort_by_key(|run| run.started);
-    let mut refused = 0;
-    let mut taken = 0;
-    for run in runs {
-        if !project.has_unmerged_commits(&run)? {
-            continue;
-        }
-        if run.status != Status::Done {
-            terminal::say(&format!(
-                "Left {} ({}: {}).",
-                run.branch,
-                run.status.name(),
-                run.headline()
-            ));
-            continue;
-        }
-        match merge(
-            &project.clone().aimed_at(Some(run.feature.clone())),
-            squash,
-            no_sandbox,
-        ) {
-            Ok(_) => taken += 1,
-            Err(error) => {
-                refused += 1;
-                let hint = if error.kind == ralph_core::ErrorKind::Checks {
-                    project.note_behind(&run.feature)?;
-                    &format!("`ralph resume --run {}` brings it up to date.", run.feature)
-                } else {
-                    &error.hint
-                };
-                terminal::say(&format!("Left {}: {error}\n  {hint}", run.branch));
-            }
-        }
-    }
-    terminal::say(&format!(
-        "Merged {taken} of the {} that were done.",
-        taken + refused
-    ));
-    Ok(u8::from(refused > 0))
 }
 
 pub(crate) fn clean(project: &Project, force: bool) -> Result<u8> {

@@ -9,6 +9,7 @@ pub(crate) mod handover;
 pub(crate) mod locate;
 pub(crate) mod logs;
 pub(crate) mod manual;
+pub(crate) mod merge;
 pub(crate) mod model;
 pub(crate) mod queue;
 pub(crate) mod start;

@@ -111,6 +111,8 @@ pub(crate) struct Checker {
     /// The scorer's command, and a tree that holds the user's version of its files.
     pub scorer: Option<(String, Vec<String>, Snapshot)>,
     pub(super) remembered: Remembered,
+    /// Those of them that were copied from an earlier tree.
+    pub(super) carried: HashSet<(Oid, String)>,
     /// The longest that the suite, or a file of it, has taken.
     pub(super) suite_time: Duration,
     pub(super) reach: Reach,
@@ -128,6 +130,7 @@ impl Checker {
             toolchain,
             scorer: None,
             remembered: HashMap::new(),
+            carried: HashSet::new(),
             suite_time: Duration::ZERO,
             reach: Reach::Whole,
             writers: HashSet::new(),
@@ -151,6 +154,9 @@ impl Checker {
 
     /// A failure is kept for any tree, within bounds: a candidate that comes again must not get a second chance at luck.
     pub(crate) fn remember_only(&mut self, trees: &[Oid]) {
+        for key in self.carried.extract_if(|(tree, _)| !trees.contains(tree)) {
+            self.remembered.remove(&key);
+        }
         let has_room = self.remembered.len() < 200;
         self.remembered.retain(|(tree, _), runs| {
             trees.contains(tree) || has_room && runs.iter().any(|ran| !ran.passed)
@@ -166,6 +172,7 @@ impl Checker {
 
     /// The next checks of `tree` run as on a clean checkout. Only what a build keeps can make that differ from the last.
     pub(crate) fn start_afresh(&mut self, tree: &Snapshot) -> Result<()> {
+        self.forget_all_carried();
         if self.has_build(tree) || self.executor.scratch.has_kept_output() {
             self.remembered.retain(|(known, _), _| *known != tree.id());
             self.executor.start_afresh()?;

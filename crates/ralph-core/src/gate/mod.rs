@@ -1,6 +1,7 @@
 //! The five checkpoints between a candidate and a commit, the cheap ones first.
 
 mod acceptance;
+mod additions;
 mod architecture;
 mod build;
 mod cheats;

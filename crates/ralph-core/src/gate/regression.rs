@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::Gate;
 use super::old_tests::{self, ChangedTest, How};
+use super::{Gate, additions};
 use crate::checks::{WHOLE_SUITE, is_load_failure};
 use crate::code::output::brief;
 use crate::code::results::Case;
@@ -159,6 +159,7 @@ impl Gate<'_> {
     fn lost_checks(&mut self) -> Result<Vec<Loss>> {
         let mut checks = Check::of_blocks(&self.standard.intent.blocks);
         checks.extend(self.standard.inherited.clone());
+        self.carry_untouched(&checks)?;
         // A suite of Ralph's own making covers the generated tests, and is cheaper than their files one by one.
         if self
             .checker
@@ -194,7 +195,7 @@ impl Gate<'_> {
         let mut losses = Vec::new();
         for check in guarded {
             let ran = self.checker.run(self.diff.candidate, &check)?;
-            if !ran.passed {
+            if !ran.passed && self.really_passed_before(&check)? {
                 let reason = format!(
                     "This passed before the change, and now fails:\n{}",
                     ran.failure
@@ -208,6 +209,27 @@ impl Gate<'_> {
             }
         }
         Ok(losses)
+    }
+
+    fn carry_untouched(&mut self, examples: &[Check]) -> Result<()> {
+        let failing = self.checker.failing(self.diff.parent, examples)?;
+        let mut passing = examples.to_vec();
+        passing.retain(|check| !failing.contains(check));
+        let untouched = additions::untouched(&self.diff, examples, &passing);
+        let mut due = examples.to_vec();
+        due.retain(|check| !untouched.contains(check));
+        self.checker
+            .carry(self.diff.parent, self.diff.candidate, &untouched, &due);
+        Ok(())
+    }
+
+    /// An earlier commit may have broken an example whose result was carried. This candidate is not to blame then.
+    fn really_passed_before(&mut self, check: &Check) -> Result<bool> {
+        let parent = self.diff.parent;
+        let was_carried = self
+            .checker
+            .forget_carried(parent, std::slice::from_ref(check));
+        Ok(!was_carried || self.checker.run(parent, check)?.passed)
     }
 
     /// The changed test that a runner calls `result`. The gate has given leave for each of those.

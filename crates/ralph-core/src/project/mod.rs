@@ -5,6 +5,8 @@ mod clean;
 mod handover;
 mod installed;
 mod locate;
+mod merge;
+mod merge_check;
 mod past;
 mod runs;
 mod survey;

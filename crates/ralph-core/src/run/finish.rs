@@ -213,7 +213,7 @@ pub(super) fn merge_if_wanted(
         _ => state.made_repository && project.began_with_only_the_intent(run),
     };
     if is_wanted && !run.merged {
-        match project.merge_run(run, &settings.project, None, events) {
+        match project.merge_runs(std::slice::from_mut(run), &settings.project, false, events) {
             Ok(true) => events.note(format!("Merged {} into your checkout.", run.branch)),
             Ok(false) => {}
             Err(error) => events.warn(format!("the run was not merged: {error}. {}", error.hint)),

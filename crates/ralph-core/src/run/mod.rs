@@ -52,6 +52,10 @@ pub fn run(launch: Launch) -> Result<Run> {
         Begun::Ready(parts) => {
             let (mut agent, mut judge, mut workspace, mut journal, stop) = *parts;
             let ending = work(&mut agent, &mut judge, &mut workspace, &mut journal, &stop);
+            if judge.checker.forget_all_carried() {
+                // If a stop cuts this short, each verdict goes on saying that it is of an earlier commit.
+                let _ = observe(&mut judge, &workspace, &mut journal, false);
+            }
             judge.checker.leave_scratch();
             // The next start and `ralph clean` can do without this, so a failure is no error.
             let _ = crate::checks::remove_folder(&journal.run.objects_folder());
@@ -88,6 +92,11 @@ fn work(
                 "no attempt passed, and nothing else is left to do",
             ));
         };
+        if judge.checker.forget_carried(&workspace.head, &goal.checks)
+            && judge.checker.failing(&workspace.head, &goal.checks)? != goal.checks
+        {
+            continue;
+        }
         if iterations == journal.settings.max_iterations {
             let reason = format!(
                 "the limit of {} was reached",

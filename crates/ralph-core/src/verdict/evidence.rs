@@ -43,6 +43,8 @@ pub(super) struct Evidence {
     /// The user's checks, and the tests that came with the work.
     pub checks: Vec<Check>,
     pub failing: Vec<Check>,
+    /// One of the examples last ran on an earlier commit.
+    pub is_carried: bool,
     pub sentences: Vec<ClauseReport>,
     pub agreement: Agreement,
     /// How each check failed that was outvoted.
@@ -89,6 +91,10 @@ pub(super) fn gather(
     );
     evidence.failing =
         checker.failing(head, &[evidence.checks.clone(), users.demanded].concat())?;
+    evidence.is_carried = evidence
+        .checks
+        .iter()
+        .any(|check| checker.is_carried(head, check));
     if evidence.users == Some(UsersBasis::Score) || !evidence.failing.is_empty() {
         return Ok(evidence);
     }

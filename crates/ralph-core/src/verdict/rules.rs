@@ -74,6 +74,9 @@ fn verdict(evidence: &Evidence, progress: &Progress) -> (Verdict, String) {
         return (Open, String::new());
     }
     let mut parts = vec![format!("by {}", grounds.join(" and "))];
+    if evidence.is_carried {
+        parts.push("last run on an earlier commit".to_owned());
+    }
     if let (caught, total @ 1..) = evidence.caught {
         parts.push(format!("caught {caught} of {}", plural(total, "mutation")));
     }

@@ -11,6 +11,7 @@ use super::{Identity, Snapshot, head_commit, worktree};
 use crate::{Error, Result, Run};
 
 /// A merge that has been worked out and not yet made.
+#[derive(Clone)]
 pub(crate) struct Merge {
     repository: Rc<Repository>,
     head: Option<Oid>,
@@ -57,25 +58,38 @@ pub(crate) fn is_trying_out(repository: &Repository, tip: Oid) -> Result<bool> {
 }
 
 impl Merge {
-    /// With a `squash` message, the run becomes one commit.
-    pub(crate) fn prepare(
-        repository: &Rc<Repository>,
-        identity: &Identity,
-        run: &Run,
-        tip: Oid,
-        squash: Option<&str>,
-    ) -> Result<Self> {
+    /// A merge of nothing yet. In a repository with no commit it begins from the base of `first`.
+    pub(crate) fn begin(repository: &Rc<Repository>, first: &Run) -> Result<Self> {
         if repository.state() != git2::RepositoryState::Clean {
             return Err(Error::setup(
                 "a merge, rebase or the like is under way in this checkout",
                 "Finish or abort it, then run `ralph merge`.",
             ));
         }
-        let (head, copied) = (head_commit(repository)?, copied_tip(repository, run)?);
-        let (since, onto) = (
-            copied.unwrap_or(run.base.parse()?),
-            head.unwrap_or(run.base.parse()?),
-        );
+        let head = head_commit(repository)?;
+        let commit = head.unwrap_or(first.base.parse()?);
+        let before = Snapshot::of_commit(repository, commit, &first.prefix)?;
+        Ok(Self {
+            repository: Rc::clone(repository),
+            head,
+            commit,
+            after: before.clone(),
+            before,
+        })
+    }
+
+    /// This merge, and then the work of `run`. With a `squash` message, that becomes one commit.
+    pub(crate) fn and(
+        &self,
+        identity: &Identity,
+        run: &Run,
+        tip: Oid,
+        squash: Option<&str>,
+    ) -> Result<Self> {
+        let repository = &self.repository;
+        let copied = copied_tip(repository, run)?;
+        let since = copied.unwrap_or(run.base.parse()?);
+        let onto = self.commit;
         let hint = format!(
             "Resolve it with `git cherry-pick {since:.7}..{}`.",
             run.branch
@@ -108,15 +122,11 @@ impl Merge {
             let message = format!("Merge {}\n", run.branch);
             history::merge(repository, identity, [onto, tip], &message, &hint)?
         };
-        let before = Snapshot::of_commit(repository, onto, &run.prefix)?;
-        let merge = Self {
-            repository: Rc::clone(repository),
-            head,
+        Ok(Self {
             commit,
-            after: before.at(commit)?,
-            before,
-        };
-        merge.refuse_overwriting().map(|()| merge)
+            after: self.after.at(commit)?,
+            ..self.clone()
+        })
     }
 
     fn root(&self) -> &Path {
@@ -124,7 +134,7 @@ impl Merge {
     }
 
     /// Looks at the files themselves, so that ignored, untracked and unwatched ones are safe too.
-    fn refuse_overwriting(&self) -> Result<()> {
+    pub(crate) fn refuse_overwriting(&self) -> Result<()> {
         let (root, index, mut at_risk) = (self.root(), self.repository.index()?, Vec::new());
         let trees = [
             self.repository.find_tree(self.before.id())?,
@@ -198,7 +208,7 @@ impl Merge {
         self.after.smudge_checkout(&paths)
     }
 
-    pub(crate) fn make(self, run: &Run) -> Result<()> {
+    pub(crate) fn make(self, branches: &str) -> Result<()> {
         // The checks in between may have taken minutes.
         self.refuse_overwriting()?;
         if head_commit(&self.repository)? != self.head {
@@ -217,7 +227,7 @@ impl Merge {
         let name = head.symbolic_target()?.unwrap_or("HEAD");
         Ok(self
             .repository
-            .reference(name, self.commit, true, &format!("merge {}", run.branch))
+            .reference(name, self.commit, true, &format!("merge {branches}"))
             .map(drop)?)
     }
 }
