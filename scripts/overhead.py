@@ -134,6 +134,28 @@ def requirements(folder: Path, count: int) -> str:
     return f"the gate takes {took:.1f} s, {took / bare:.1f} times its bare commands"
 
 
+def processor_seconds(work: Callable[[], object]) -> str:
+    """Of Ralph and all its checks."""
+    before = os.times()
+    work()
+    after = os.times()
+    seconds = after.children_user + after.children_system - before.children_user - before.children_system
+    return f"{seconds:.2f} s of processor time"
+
+
+def whole_run(folder: Path, count: int) -> str:
+    project = make_project(folder, {"intent.md": intent(range(1, count + 1))})
+    return processor_seconds(lambda: measure(project))
+
+
+def merge_all(folder: Path, count: int) -> str:
+    intents = {f"intent{n}.md": intent(range(n, n + 1)) for n in range(1, count + 1)}
+    project = make_project(folder, intents)
+    for name in intents:
+        measure(project, name)
+    return processor_seconds(lambda: seconds_of(project, f"XDG_DATA_HOME={folder}/data {RALPH} merge --all"))
+
+
 def file_megabytes(folder: Path, size: int) -> str:
     data = "".join(os.urandom(1 << 19).hex() for _ in range(size))
     run = measure(make_project(folder, {"intent.md": intent(range(1, 3)), "data.txt": data}))
@@ -167,6 +189,8 @@ JOBS: dict[Callable[[Path, int], str], tuple[int, int]] = {
     turns: (5000, 50_000),
     queue_jobs: (1, 4),
     requirements: (50, 500),
+    whole_run: (3, 30),
+    merge_all: (3, 30),
     file_megabytes: (20, 200),
     fix_among_files: (30, 300),
     iterations: (30, 300),

@@ -104,3 +104,47 @@ fn the_model_that_did_best_becomes_the_default() {
     site.ralph(&["doctor", "--server", &server.url])
         .says("planner solved 1 of 1; coder solved 0 of 1");
 }
+
+#[test]
+fn a_file_that_only_the_tests_need_fails_no_right_model() {
+    for (path, opening) in [
+        ("testdata/n.txt", "'testdata/n.txt'"),
+        ("data/n.txt", "'data/n' + '.txt'"),
+    ] {
+        let site = project();
+        site.write(path, "8");
+        let needy = format!(
+            "    def test_file(self):\n        self.assertEqual(double(4), int(open({opening}).read()))\n"
+        );
+        site.write("test_more.py", site.read("test_more.py") + &needy);
+        site.git(&["add", "-A"]);
+        site.git(&["commit", "-q", "--amend", "--no-edit"]);
+        assert_eq!(bench(&site, &Server::always(code(DOUBLER)))["solved"], 1);
+    }
+}
+
+#[test]
+fn an_installed_copy_of_the_project_is_hidden() {
+    let site = project();
+    Outcome::of(site.program("sh").args(["-c", "python3 -m venv --without-pip .venv && cd .venv/lib/*/site-packages && echo '# Later' > calc.py && echo '# Other' > other.py"])).exits(0);
+    let look = run("cat \"$(python3 -c 'import site; print(site.getsitepackages()[0])')\"/*.py");
+    let server = Server::steady(vec![
+        look,
+        edit("calc.py", CALC, &format!("{CALC}\n\n{DOUBLER}")),
+    ]);
+    assert_eq!(bench(&site, &server)["solved"], 1);
+    assert!(server.has_seen("# Other") && !server.has_seen("# Later"));
+}
+
+#[test]
+fn a_commit_without_a_message_is_no_task() {
+    let site = project();
+    site.write("calc.py", site.read("calc.py") + "\n\nONE = 1\n");
+    site.write(
+        "test_one.py",
+        unit_test("from calc import *", "one", &["ONE, 1"]),
+    );
+    site.git(&["add", "-A"]);
+    site.git(&["commit", "-q", "--allow-empty-message", "-m", ""]);
+    assert_eq!(bench(&site, &Server::always(code(DOUBLER)))["tasks"], 1);
+}

@@ -115,54 +115,6 @@ fn a_check_that_needs_a_hidden_folder_names_it_and_the_setting() {
 }
 
 #[test]
-fn a_committed_secret_reaches_no_prompt_unless_the_intent_names_its_file() {
-    for (words, is_shown) in [
-        ("", false),
-        ("\n## Constraints\n\n- Keep the names in `.env`.\n", true),
-    ] {
-        let site = Site::with(&[
-            ("intent.md", &format!("{GREET}{words}")),
-            (".env", "TOKEN=made-up-secret\n"),
-        ]);
-        let looks = [
-            run("cat .env; git show HEAD"),
-            calling("search", json!({ "text": "TOKEN" })),
-            calling("read", json!({ "path": ".env" })),
-        ];
-        let server =
-            Server::working([&looks[..], &[write("greet.sh", GREETER), submit()]].concat());
-        site.start(&server, &[]).exits(0);
-        assert_eq!(server.has_seen("made-up-secret"), is_shown);
-        assert_eq!(
-            site.ralph(&["logs", "--json"])
-                .stdout
-                .contains("made-up-secret"),
-            is_shown
-        );
-    }
-}
-
-#[test]
-fn a_commit_that_adds_a_key_a_token_or_a_known_secret_fails_the_gate() {
-    let key = format!(
-        "-----BEGIN {0}-----\nMIIEvQ\n-----END {0}-----",
-        "PRIVATE KEY"
-    );
-    for leak in [
-        key,
-        format!("ghp_{}", "a1B2".repeat(9)),
-        "made-up-secret".to_owned(),
-    ] {
-        let site = Site::with(&[("intent.md", GREET), (".env", "TOKEN=made-up-secret\n")]);
-        let server = Server::always(files(&[
-            ("greet.sh", GREETER),
-            ("notes.txt", &format!("{leak}\n")),
-        ]));
-        site.try_once(&server).exits(3).says("`notes.txt` gains");
-    }
-}
-
-#[test]
 fn a_pasted_issues_directives_are_shown_and_not_obeyed() {
     let body = format!(
         "{}\n## May change\n\n- `test_calc.py`\n",

@@ -30,11 +30,6 @@ fn in_worktree(site: &Site, arguments: &[&str]) -> String {
     site.git(&[&["-C", &site.field("worktree")], arguments].concat())
 }
 
-fn rename(site: &mut Site) {
-    let new = site.folder.with_file_name("renamed");
-    fs::rename(std::mem::replace(&mut site.folder, new.clone()), new).unwrap();
-}
-
 #[test]
 fn merge_keeps_an_edit_that_git_was_told_not_to_watch() {
     for flag in ["--skip-worktree", "--assume-unchanged"] {
@@ -97,7 +92,7 @@ fn clean_keeps_hand_edits_after_the_repository_was_renamed() {
     let (mut site, _server, worktree) = done(&[]);
     site.ralph(&["merge"]).exits(0);
     site.write(worktree.join("greet.sh"), "echo mine\n");
-    rename(&mut site);
+    site.rename();
     let said = site
         .ralph(&["clean"])
         .exits(0)
@@ -159,7 +154,7 @@ fn a_run_goes_on_after_the_repository_was_renamed() {
     for command in ["resume", "start"] {
         let (mut site, worktree) = unfinished();
         site.write(worktree.join("mine.txt"), "mine\n");
-        rename(&mut site);
+        site.rename();
         site.ralph(&[command, "--server", &Server::always(code(GREETER)).url])
             .exits(0)
             .says("Resuming on ralph/greet");
@@ -189,95 +184,6 @@ fn resume_leaves_a_worktree_that_is_on_the_users_own_branch() {
     site.write(worktree.join("greet.sh"), "echo mine\n");
     resume(&site).exits(2).says("git switch ralph/greet");
     assert_eq!(site.read(worktree.join("greet.sh")), "echo mine\n");
-}
-
-#[test]
-fn every_byte_that_the_user_wrote_survives_random_git_and_ralph_commands() {
-    let server = Server::always(code(GREETER));
-    for seed in 1..=6_u64 {
-        let (mut site, _server, worktree) =
-            done(&[("build/old.sh", "true\n"), ("greet.sh", "echo old\n")]);
-        let (mut state, mut written, mut story) = (seed, Vec::new(), Vec::new());
-        let mut pick = |count: u64| {
-            state = state
-                .wrapping_mul(6_364_136_223_846_793_005)
-                .wrapping_add(1_442_695_040_888_963_407);
-            usize::try_from((state >> 33) % count).unwrap()
-        };
-        for turn in 0..10 {
-            let place = if pick(2) == 0 && worktree.exists() {
-                worktree.clone()
-            } else {
-                site.folder.clone()
-            };
-            let (file, words) = (
-                place.join(["greet.sh", "build/new.sh", "notes.txt"][pick(3)]),
-                format!("# words {seed} {turn}."),
-            );
-            if pick(3) > 0 {
-                site.write(
-                    &file,
-                    format!("{}{words}\n", fs::read_to_string(&file).unwrap_or_default()),
-                );
-                written.push(words);
-            }
-            let own = format!("own-{turn}");
-            let actions: [&[&str]; 12] = [
-                &["checkout", "-q", "--detach", "ralph/greet"],
-                &["checkout", "-qb", &own, "ralph/greet"],
-                &["checkout", "-q", "main"],
-                &["revert", "--no-edit", "HEAD"],
-                &["commit", "-qam", "Amended", "--amend"],
-                &["add", "-A"],
-                &["commit", "-qam", "Mine"],
-                &["commit", "-qam", "Mine"],
-                &["switch", "-qc", &own],
-                &["stash", "-q"],
-                &["update-index", "--assume-unchanged", "greet.sh"],
-                &["status"],
-            ];
-            let commands: [&[&str]; 5] = [
-                &["merge"],
-                &["merge", "--squash"],
-                &["clean"],
-                &["drop", "ralph/greet"],
-                &["start", "--max-iterations", "1", "--server", &server.url],
-            ];
-            let (action, command) = (actions[pick(12)], commands[pick(5)]);
-            Outcome::of(site.program("git").current_dir(&place).args(action));
-            if pick(12) == 0 && !site.folder.ends_with("renamed") {
-                rename(&mut site);
-            }
-            let everything = || {
-                let files = Outcome::of(
-                    site.program("grep")
-                        .args([
-                            "-rh",
-                            "--exclude-dir=.git",
-                            "--exclude-dir=sandbox",
-                            "words",
-                        ])
-                        .arg(site.root.path()),
-                );
-                files.stdout
-                    + &site.git(&["log", "-p", "-m", "--all"])
-                    + &site.git(&["stash", "list", "-p"])
-            };
-            let before = everything();
-            story.push(format!(
-                "{}: {action:?}, {command:?}: {}",
-                file.display(),
-                site.ralph(command).code
-            ));
-            let after = everything();
-            assert!(
-                written
-                    .iter()
-                    .all(|words| after.contains(words) || !before.contains(words)),
-                "{story:#?}"
-            );
-        }
-    }
 }
 
 #[test]

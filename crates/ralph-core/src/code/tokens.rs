@@ -40,17 +40,19 @@ const FORMS: [(&str, &str, &str); 27] = [
 const LEAST_ENTROPY: f64 = 2.0;
 const SHORTEST_RANDOM_WORD: usize = 8;
 
-/// Whether a part of `text` is no word of any language: it mixes letters with digits, or keeps changing its case.
+/// Random letters are about half capitals. A name in camel case has far fewer.
+fn has_random_case(text: &str) -> bool {
+    let capitals = text.bytes().filter(u8::is_ascii_uppercase).count();
+    let small = text.bytes().filter(u8::is_ascii_lowercase).count();
+    capitals > 0 && capitals * 3 >= small && small * 3 >= capitals
+}
+
+/// Whether a part of `text` is no word of any language: it mixes letters with digits, or has a random case.
 pub(super) fn has_a_random_word(text: &str) -> bool {
     let mut words = text.split(|letter: char| !letter.is_ascii_alphanumeric());
     words.any(|word| {
-        let letters = word.as_bytes();
-        let rises = letters
-            .windows(2)
-            .filter(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
-        let is_mixed =
-            letters.iter().any(u8::is_ascii_digit) && letters.iter().any(u8::is_ascii_alphabetic);
-        word.len() >= SHORTEST_RANDOM_WORD && (is_mixed || rises.count() * 6 > word.len())
+        let is_mixed = word.contains(char::is_numeric) && word.contains(char::is_alphabetic);
+        word.len() >= SHORTEST_RANDOM_WORD && (is_mixed || has_random_case(word))
     })
 }
 
@@ -70,7 +72,7 @@ fn is_a_placeholder(rest: &str) -> bool {
         rest.bytes().all(|letter| letter.is_ascii_uppercase()) && entropy(rest) >= 3.0;
     rest.to_lowercase().contains("example")
         || entropy(rest) < LEAST_ENTROPY
-        || !has_a_random_word(rest) && !is_one_capital_word
+        || !has_a_random_word(rest) && !has_random_case(rest) && !is_one_capital_word
 }
 
 /// The first key or token in `after` that `before` lacks: where it begins, and what it is.
@@ -179,6 +181,13 @@ mod tests {
 
     proptest! {
         #![proptest_config(crate::seeded(35))]
+
+        #[test]
+        fn a_random_token_is_caught(
+            text in "glpat-[A-Za-z0-9_-]{20}|ghp_[A-Za-z0-9]{36}|AKIA[A-Z2-7]{16}|hf_[A-Za-z]{34}|SK[a-f0-9]{32}",
+        ) {
+            prop_assert!(added("", &text).is_some());
+        }
 
         #[test]
         fn no_hyphenated_words_are_a_token(text in "(sk-|glpat-|xoxb-)([a-z]{2,12}-){4,9}") {

@@ -47,7 +47,7 @@ impl Project {
                     .into_iter()
                     .map(|(_, command)| command),
             );
-            commands.extend(toolchain.build(&merge.after).map(String::from));
+            commands.extend(toolchain.build(&merge.after));
             let method = Method { found, commands };
             let mut checker = match shared.take().filter(|(known, _)| *known == method) {
                 Some((_, checker)) => checker,

@@ -115,10 +115,10 @@ impl Iteration<'_> {
                     tree,
                     failures,
                 }) => self.note_stall(&reason, tree, failures)?,
-                Some(Outcome::Submitted(candidate)) => match self.question_or_submit(candidate)? {
+                Some(Outcome::Submitted(candidate)) => match self.submit(candidate)? {
                     Judged::Taken => true,
                     Judged::Improvable(advice) => !lanes.reject(self.agent, &advice)?,
-                    Judged::Rejected(failed) => self.reject(failed, lanes)?,
+                    Judged::Rejected(failed) => self.reject(*failed, lanes)?,
                 },
             };
             if is_over || people::have_spoken(&self.judge.intent(), self.journal) {

@@ -5,7 +5,7 @@ use super::iteration::Iteration;
 use super::own_tests;
 use crate::agent::{self, Feedback, Wants};
 use crate::code::{is_source, is_test};
-use crate::gate::{self, Diff, Ready, Submission};
+use crate::gate::{self, Ready, Submission};
 use crate::state::{GeneratedTest, SecondReading, Sensitive};
 use crate::verdict::{Landed, pieces, sensitivity, users_checks};
 use crate::work::{Aim, Candidate, Check, Failed, Rejection, Step};
@@ -19,9 +19,9 @@ const NO_TEST: &str =
 
 pub(super) enum Judged {
     Taken,
-    /// Nothing speaks against it, and the model gets a chance to tidy it or to earn "verified".
+    /// It passed the gate, and the model gets a chance to tidy it or to earn "verified".
     Improvable(Feedback),
-    Rejected(Failed),
+    Rejected(Box<Failed>),
 }
 
 /// What the model has heard in this iteration. It hears each of the first four once.
@@ -47,48 +47,42 @@ impl Told {
 }
 
 impl Iteration<'_> {
-    pub(super) fn question_or_submit(&mut self, candidate: Candidate) -> Result<Judged> {
-        match self.question_on(&candidate.tree)? {
-            Some(question) => Ok(question),
-            None => self.submit(candidate),
-        }
-    }
-
-    /// A question on what `tree` does that may be an accident. Without tools a model can do nothing about it.
-    fn question_on(&mut self, tree: &Snapshot) -> Result<Option<Judged>> {
-        if self.uses_the_adapter {
-            return Ok(None);
-        }
-        let head = &self.workspace.head;
-        let standard = &self.judge.standard;
-        let (tree, _) = gate::without_unordered(head, tree, &standard.intent)?;
-        let mut new = gate::side_effects(&Diff::new(head, &tree), standard, &self.step.files);
-        new.retain(|effect| {
-            !effect.is_ordered_by(&standard.intent) && !self.told.side_effects.contains(effect)
-        });
-        if new.is_empty() {
-            return Ok(None);
-        }
-        let text = agent::task::side_effects(&new)?;
-        self.told.side_effects.extend(new);
-        Ok(Some(self.advise(text, Wants::Opinion)))
-    }
-
     pub(super) fn submit(&mut self, mut candidate: Candidate) -> Result<Judged> {
         let said = candidate.summary.clone();
         let accepted = match self.pass_the_gate(&mut candidate)? {
             Ok(accepted) => accepted,
             Err(rejection) => {
-                return Ok(Judged::Rejected(Failed {
+                return Ok(Judged::Rejected(Box::new(Failed {
                     tree: candidate.tree,
                     rejection,
-                }));
+                })));
             }
         };
         if accepted.landed.has_commit {
             self.told.summary = Some(candidate.summary);
         }
+        if let Some(question) = self.question_on(&accepted)? {
+            self.held.get_or_insert(accepted);
+            return Ok(self.advise(question, Wants::Opinion));
+        }
         self.take(accepted, &said)
+    }
+
+    /// A question on what the candidate does that may be an accident. Without tools a model can do nothing about it.
+    fn question_on(&mut self, accepted: &Accepted) -> Result<Option<String>> {
+        let intent = &self.judge.standard.intent;
+        let mut new = accepted.ready.sensitive().to_vec();
+        new.retain(|change| {
+            change.may_be_an_accident()
+                && !change.is_ordered_by(intent)
+                && !self.told.side_effects.contains(change)
+        });
+        if new.is_empty() || self.uses_the_adapter {
+            return Ok(None);
+        }
+        let question = agent::task::side_effects(&new)?;
+        self.told.side_effects.extend(new);
+        Ok(Some(question))
     }
 
     /// Completes a candidate, and judges it.
@@ -292,10 +286,10 @@ impl Iteration<'_> {
                 "Nothing was changed, and a check of the requirement fails.\n{}",
                 reading.failures().join("\n")
             );
-            return Ok(Judged::Rejected(Failed {
+            return Ok(Judged::Rejected(Box::new(Failed {
                 tree,
                 rejection: Rejection::new(Checkpoint::Acceptance, reason),
-            }));
+            })));
         }
         if !self.told.disagreement {
             self.told.disagreement = true;

@@ -190,6 +190,16 @@ pub(crate) enum Sensitive {
     },
 }
 
+impl Sensitive {
+    /// The gate lets the others through only where the intent names them.
+    pub(crate) fn may_be_an_accident(&self) -> bool {
+        matches!(
+            self,
+            Self::Content { .. } | Self::Mode { .. } | Self::Unused { .. }
+        )
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Notice {
     pub text: String,

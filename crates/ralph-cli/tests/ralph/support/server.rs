@@ -114,7 +114,19 @@ impl Server {
         Self::coding(answers).able_to("tools")
     }
 
-    /// The same, with this answer to each request for tests.
+    /// A model with tools that has these turns in every conversation, and then submits.
+    pub(crate) fn steady(turns: Vec<Answer>) -> Self {
+        let server = Self::new(move |call| match call.kind {
+            Kind::Code => turns
+                .get(call.turn())
+                .cloned()
+                .unwrap_or_else(super::submit),
+            _ => super::text("{}"),
+        });
+        server.able_to("tools")
+    }
+
+    /// As `working`, with this answer to each request for tests.
     pub(crate) fn working_beside(answers: Vec<Answer>, reading: Answer) -> Self {
         let server = Self::new(move |call| match call.kind {
             Kind::Code => answers[call.number.min(answers.len() - 1)].clone(),

@@ -75,6 +75,12 @@ impl Site {
         site
     }
 
+    /// Gives the project's folder another name.
+    pub(crate) fn rename(&mut self) {
+        let new = self.folder.with_file_name("renamed");
+        fs::rename(std::mem::replace(&mut self.folder, new.clone()), new).unwrap();
+    }
+
     pub(crate) fn commit_all(&self) {
         self.git(&["add", "-A"]);
         self.git(&[

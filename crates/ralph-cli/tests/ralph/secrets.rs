@@ -1,0 +1,102 @@
+//! Secrets reach no prompt, log or commit, and change no verdict.
+
+use serde_json::json;
+
+use crate::support::*;
+
+#[test]
+fn a_committed_secret_reaches_no_prompt_unless_the_intent_names_its_file() {
+    for (words, is_shown) in [
+        ("", false),
+        ("\n## Constraints\n\n- Keep the names in `.env`.\n", true),
+    ] {
+        let site = Site::with(&[
+            ("intent.md", &format!("{GREET}{words}")),
+            (".env", "TOKEN=made-up-secret\n"),
+        ]);
+        let looks = [
+            run("cat .env; git show HEAD"),
+            calling("search", json!({ "text": "TOKEN" })),
+            calling("read", json!({ "path": ".env" })),
+        ];
+        let server =
+            Server::working([&looks[..], &[write("greet.sh", GREETER), submit()]].concat());
+        site.start(&server, &[]).exits(0);
+        assert_eq!(server.has_seen("made-up-secret"), is_shown);
+        assert_eq!(
+            site.ralph(&["logs", "--json"])
+                .stdout
+                .contains("made-up-secret"),
+            is_shown
+        );
+    }
+}
+
+#[test]
+fn a_commit_that_adds_a_key_a_token_or_a_known_secret_fails_the_gate() {
+    let key = format!(
+        "-----BEGIN {0}-----\nMIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQ\n-----END {0}-----",
+        "PRIVATE KEY"
+    );
+    for leak in [
+        key,
+        format!("ghp_{}", "a1B2".repeat(9)),
+        "made-up-secret".to_owned(),
+    ] {
+        let site = Site::with(&[("intent.md", GREET), (".env", "TOKEN=made-up-secret\n")]);
+        let server = Server::always(files(&[
+            ("greet.sh", GREETER),
+            ("notes.txt", &format!("{leak}\n")),
+        ]));
+        site.try_once(&server)
+            .exits(3)
+            .says("`notes.txt` gains")
+            .says("in line 1");
+    }
+}
+
+#[test]
+fn a_pasted_issue_that_names_a_key_file_lifts_no_mask() {
+    let site = Site::with(&[(".env", "TOKEN=made-up-secret\n")]);
+    let issue = GREET.replace("greets NAME.", "greets NAME, as `.env` says.");
+    let server = Server::steady(vec![run("cat .env"), write("greet.sh", GREETER)]);
+    site.piped(&issue, &["start", "-", "--server", &server.url])
+        .exits(0);
+    assert!(server.has_seen("TOKEN=[hidden secret]") && !server.has_seen("made-up-secret"));
+}
+
+#[test]
+fn a_value_in_one_line_of_json_is_masked_however_it_is_printed() {
+    let keys = r#"{"client_id": "some-id", "client_secret": "made-up-secret"}"#;
+    let site = Site::with(&[("intent.md", GREET), ("credentials.json", keys)]);
+    let server = Server::steady(vec![
+        run("python3 -m json.tool credentials.json"),
+        write("greet.sh", GREETER),
+    ]);
+    site.start(&server, &[]).exits(0);
+    assert!(server.has_seen("some-id") && !server.has_seen("made-up-secret"));
+}
+
+#[test]
+fn a_value_that_the_source_holds_is_not_masked_and_hides_no_regression() {
+    let site = calculator();
+    site.write(".env", "A_KEY=test_half\nB_KEY=unittest\n");
+    site.commit_all();
+    half_is_guarded(&site);
+    assert!(
+        !site
+            .ralph(&["logs", "--json"])
+            .stdout
+            .contains("hidden secret")
+    );
+}
+
+#[test]
+fn an_example_is_judged_by_what_it_printed_and_shown_masked() {
+    let intent = "# Show\n\n- `show.sh` shows the token.\n\n  ```\n  $ bash show.sh\n  Token: made...\n  ```\n";
+    let site = Site::with(&[("intent.md", intent), (".env", "TOKEN=made-up-secret\n")]);
+    let server = Server::steady(vec![write("show.sh", ". ./.env; echo Token: $TOKEN\n")]);
+    site.start(&server, &[]).exits(0);
+    let log = site.ralph(&["logs", "--json"]).stdout;
+    assert!(log.contains("Token: [hidden secret]") && !log.contains("made-up-secret"));
+}
