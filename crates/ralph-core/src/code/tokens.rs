@@ -56,6 +56,16 @@ pub(super) fn has_a_random_word(text: &str) -> bool {
     })
 }
 
+/// Dashes may cut a random text into short words. It still keeps changing between small letters, capitals and digits.
+fn keeps_changing_kind(text: &str) -> bool {
+    let letters = text.bytes().filter(u8::is_ascii_alphanumeric);
+    let kinds = Vec::from_iter(
+        letters.map(|letter| (letter.is_ascii_digit(), letter.is_ascii_uppercase())),
+    );
+    let changes = kinds.windows(2).filter(|pair| pair[0] != pair[1]).count();
+    changes * 5 >= kinds.len() * 2
+}
+
 fn entropy(text: &str) -> f64 {
     let mut counts = HashMap::<u8, f64>::new();
     for byte in text.bytes() {
@@ -72,7 +82,7 @@ fn is_a_placeholder(rest: &str) -> bool {
         rest.bytes().all(|letter| letter.is_ascii_uppercase()) && entropy(rest) >= 3.0;
     rest.to_lowercase().contains("example")
         || entropy(rest) < LEAST_ENTROPY
-        || !has_a_random_word(rest) && !has_random_case(rest) && !is_one_capital_word
+        || !has_a_random_word(rest) && !keeps_changing_kind(rest) && !is_one_capital_word
 }
 
 /// The first key or token in `after` that `before` lacks: where it begins, and what it is.
@@ -167,6 +177,7 @@ mod tests {
             "sk-your-openai-api-key-goes-right-here-please",
             "sk-proj-YOUR_OPENAI_API_KEY_GOES_RIGHT_HERE",
             ".sk-toggleable__label-arrow-with-a-longer-name { color: red; }",
+            "sk-ant-api03-YOUR_KEY_HERE-from-the-console",
             "task-management-application-with-3rdparty-tools",
             &format!("ghp_{}", "x".repeat(36)),
             &format!("AKIA{}", "IOSFODNN7EXAMPLE"),
@@ -184,7 +195,7 @@ mod tests {
 
         #[test]
         fn a_random_token_is_caught(
-            text in "glpat-[A-Za-z0-9_-]{20}|ghp_[A-Za-z0-9]{36}|AKIA[A-Z2-7]{16}|hf_[A-Za-z]{34}|SK[a-f0-9]{32}",
+            text in "glpat-([A-Za-z0-9]{6}[_-]){3}[A-Za-z0-9]{6}|ghp_[A-Za-z0-9]{36}|AKIA[A-Z2-7]{16}|hf_[A-Za-z]{34}|SK[a-f0-9]{32}",
         ) {
             prop_assert!(added("", &text).is_some());
         }

@@ -90,7 +90,8 @@ impl Project {
             return Ok(None);
         };
         let path = self.run_file(run, &name.to_string_lossy());
-        let patch = std::fs::read(&path).map_err(Error::at(&path))?;
+        // A person may have moved the file away.
+        let patch = std::fs::read(&path).unwrap_or_default();
         if patch.is_empty() {
             return Ok(None);
         }
