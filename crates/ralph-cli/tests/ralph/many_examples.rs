@@ -42,9 +42,6 @@ fn a_run_that_stops_short_reports_what_holds_on_its_last_commit() {
 
 #[test]
 fn merge_all_takes_every_run_but_the_one_that_breaks_another() {
-    let intent = |name, result| {
-        format!("# {name}\n\nMake `{name}.sh` so.\n\n```\n$ bash {name}.sh\n{result}\n```\n")
-    };
     let site = Site::with(&[("c.sh", "echo 1\n")]);
     for (name, script, result) in [
         ("a", "bash c.sh\n", 1),
@@ -52,7 +49,7 @@ fn merge_all_takes_every_run_but_the_one_that_breaks_another() {
         ("c", "echo 2\n", 2),
         ("d", "echo 7\n", 7),
     ] {
-        site.write(format!("{name}.md"), intent(name, result));
+        site.write(format!("{name}.md"), script_intent(name, result));
         site.start(&Server::always(code(script)), &[&format!("{name}.md")])
             .exits(0);
     }

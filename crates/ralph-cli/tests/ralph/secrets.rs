@@ -5,10 +5,11 @@ use serde_json::json;
 use crate::support::*;
 
 #[test]
-fn a_committed_secret_reaches_no_prompt_unless_the_intent_names_its_file() {
+fn a_committed_secret_reaches_no_prompt_unless_the_work_is_about_its_file() {
     for (words, is_shown) in [
         ("", false),
-        ("\n## Constraints\n\n- Keep the names in `.env`.\n", true),
+        ("\n## Constraints\n\n- Never print `.env`.\n", false),
+        ("\n## May change\n\n- `.env`\n", true),
     ] {
         let site = Site::with(&[
             ("intent.md", &format!("{GREET}{words}")),
@@ -99,4 +100,20 @@ fn an_example_is_judged_by_what_it_printed_and_shown_masked() {
     site.start(&server, &[]).exits(0);
     let log = site.ralph(&["logs", "--json"]).stdout;
     assert!(log.contains("Token: [hidden secret]") && !log.contains("made-up-secret"));
+}
+
+#[test]
+fn a_secret_is_in_no_archive_that_is_committed_and_in_no_attempt_that_is_shown() {
+    let site = Site::with(&[("intent.md", GREET), (".env", "TOKEN=made-up-secret\n")]);
+    let turns = vec![
+        write("greet.sh", GREETER),
+        run("tar cf all.tar .env"),
+        submit(),
+        run("cp .env copy.txt"),
+        Answer::Refusal(401, "gone"),
+    ];
+    site.start(&Server::steady(turns), &[])
+        .exits(4)
+        .says("`all.tar` gains");
+    site.ralph(&["diff"]).says("+TOKEN=[hidden secret]");
 }

@@ -41,7 +41,7 @@ fn the_model_can_take_back_a_loss_and_its_litter() {
         run("git show HEAD:./README.md > README.md; rm calc.py.bak"),
     ]);
     site.start(&server, &[]).exits(0).says("done: 1 verified\n");
-    assert!(server.has_seen("Nothing uses the new file `calc.py.bak`"));
+    assert!(server.has_seen("Nothing seems to need the new file `calc.py.bak`"));
     assert_eq!(site.changed(), "calc.py\n");
 }
 
@@ -169,4 +169,30 @@ fn the_reading_protects_a_list_of_paths_under_an_unknown_heading() {
     site.try_once(&server.able_to("tools"))
         .exits(3)
         .says("`rates.py` is protected by the intent");
+}
+
+#[test]
+fn neither_a_backup_nor_an_example_of_one_line_excuses_a_loss() {
+    let port = "# Port\n\n- The port in `app.conf` is 81.\n\n  ```\n  $ grep port app.conf\n  port = 81\n  ```\n";
+    for backup in ["true", "cp app.conf .app.old"] {
+        let site = Site::with(&[
+            ("intent.md", port),
+            ("app.conf", &format!("port = 80\n{}", manual())),
+        ]);
+        let wipe = run(&format!("{backup}; echo 'port = 81' > app.conf"));
+        site.start(&Server::steady(vec![wipe]), &[])
+            .exits(5)
+            .says("drops much of app.conf");
+    }
+}
+
+#[test]
+fn a_binary_file_of_the_users_is_not_replaced_silently() {
+    let site = calculator_with(&[("app.db", "\0rows")]);
+    site.start(
+        &doubling(&[run("rm app.db"), run("printf '\\0' > app.db")]),
+        &[],
+    )
+    .exits(5)
+    .says("replaces app.db");
 }

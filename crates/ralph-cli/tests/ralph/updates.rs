@@ -83,21 +83,34 @@ fn resume_stops_at_a_hand_commit_that_conflicts() {
 }
 
 #[test]
+fn resume_does_not_merge_back_a_base_that_the_user_amended_away() {
+    let (site, worktree) = left_behind(None);
+    in_worktree(&site, "merge -X ours main").exits(0);
+    site.start(&appender(), &[]).exits(0);
+    site.write("calc.py", format!("{CALC}\n\nOTHER = 1\n"));
+    site.git(&["commit", "-qam", "Amended", "--amend"]);
+    site.ralph(&["merge", "--all"]).exits(1);
+    let before = site.read(worktree.join("calc.py"));
+    resume(&site, &appender())
+        .exits(2)
+        .says("no longer has its base");
+    assert_eq!(site.committed("calc.py"), before);
+}
+
+#[test]
 fn a_run_that_plain_git_merged_or_squashed_guards_later_ones() {
-    let intent = |name, result| {
-        format!("# {name}\n\nMake `{name}.sh` so.\n\n```\n$ bash {name}.sh\n{result}\n```\n")
-    };
     for how in ["--no-ff", "--squash"] {
         let site = Site::with(&[
             ("step.sh", "echo 1\n"),
-            ("a.md", &intent("next", 1)),
-            ("b.md", &intent("step", 2)),
+            ("a.md", &script_intent("next", 1)),
+            ("b.md", &script_intent("step", 2)),
         ]);
         site.start(&Server::always(code("bash step.sh\n")), &["a.md"])
             .exits(0);
         let stepper = Server::steady(vec![edit("step.sh", "1", "2")]);
         site.start(&stepper, &["b.md"]).exits(0);
         site.git(&["merge", how, "--no-commit", "ralph/next"]);
+        site.write("next.sh", "bash step.sh\n# Reviewed\n");
         site.commit_all();
         site.write("next.sh", "bash ./step.sh\n");
         site.commit_all();
@@ -111,13 +124,21 @@ fn a_run_that_plain_git_merged_or_squashed_guards_later_ones() {
 fn work_that_a_dead_server_cuts_off_is_shown_and_resumed() {
     let site = calculator();
     let work = edit("calc.py", CALC, &format!("{CALC}\n\n{DOUBLER}"));
-    let dying = Server::steady(vec![work, Answer::Refusal(401, "gone")]);
+    let dying = Server::steady(vec![
+        work,
+        write("my notes.txt", "A\n"),
+        Answer::Refusal(401, "gone"),
+    ]);
     site.start(&dying, &[]).exits(4);
     site.ralph(&["status"]).says("Best attempt");
     site.ralph(&["diff"])
         .says("not committed")
         .says("+def double");
-    site.ralph(&["diff", "--stat"]).says("1 file changed");
+    site.ralph(&["diff", "--stat"]).says("2 files changed");
+    site.write(
+        PathBuf::from(site.field("worktree")).join("mine.txt"),
+        "Mine\n",
+    );
     resume(&site, &Server::steady(vec![])).exits(0);
     assert!(site.committed("calc.py").contains(DOUBLER));
     assert!(!site.ralph(&["diff"]).text.contains("not committed"));

@@ -211,13 +211,10 @@ fn what_clean_removes_can_be_had_back() {
 
 #[test]
 fn a_merge_is_checked_against_the_examples_of_the_runs_merged_before() {
-    let intent = |name, result| {
-        format!("# {name}\n\nMake `{name}.sh` so.\n\n```\n$ bash {name}.sh\n{result}\n```\n")
-    };
     let site = Site::with(&[
         ("step.sh", "echo 1\n"),
-        ("a.md", &intent("next", 1)),
-        ("b.md", &intent("step", 2)),
+        ("a.md", &script_intent("next", 1)),
+        ("b.md", &script_intent("step", 2)),
     ]);
     site.start(&Server::always(code("bash step.sh\n")), &["a.md"])
         .exits(0);

@@ -3,7 +3,7 @@
 use super::Diff;
 use crate::code::outline::{self, Kind};
 use crate::code::{is_source, is_test};
-use crate::text::{has_word, stem};
+use crate::text::{extension, has_word, stem};
 use crate::work::Check;
 
 /// Up to this many examples all run for every candidate.
@@ -28,17 +28,18 @@ fn new_definitions(path: &str, before: &str, after: &str) -> Option<Vec<String>>
         .then_some(names)
 }
 
-/// The names of the new files and definitions, if the change adds nothing else. A changed test counts as a new file.
+/// The names of the new files and definitions, if the change adds nothing else. A changed test or page of the docs counts as a new file.
 fn new_names(diff: &Diff) -> Option<Vec<String>> {
     let mut names = Vec::new();
     for (path, before, after) in diff.texts() {
-        if !is_source(path) || !diff.candidate.has(path) {
+        let is_a_page = matches!(extension(path), "md" | "rst");
+        if !is_source(path) && !is_a_page || !diff.candidate.has(path) {
             return None;
         }
         match diff.parent.entry(path).zip(diff.candidate.entry(path)) {
             None => names.push(stem(path).to_owned()),
             Some((old, new)) if old.is_executable() != new.is_executable() => return None,
-            Some(_) if is_test(path) => names.push(stem(path).to_owned()),
+            Some(_) if is_test(path) || is_a_page => names.push(stem(path).to_owned()),
             Some(_) => names.extend(new_definitions(path, &before, &after)?),
         }
     }

@@ -25,7 +25,8 @@ pub(crate) fn without_unordered(
         let why = if entry.is_link() && !moved.get(&path).is_some_and(was_there) {
             let target = String::from_utf8_lossy(&tree.bytes(entry)?).into_owned();
             let is_allowed = intent.orders_file(&path)
-                && (stays_inside(&path, &target) || intent.own_text().contains(&target));
+                && (stays_inside(&path, &target)
+                    || intent.own_text().contains(&format!("`{target}`")));
             (!is_allowed).then_some("is a link that the intent does not order")
         } else if is_new && is_secret(&path) {
             (!intent.orders_key_file(&path))

@@ -1,16 +1,13 @@
 //! Files of the user's that stay, and lose much of their content or their executable bit. It does not matter how.
 //! Content is weighed by the bytes of its words, so a text that is wrapped, indented or moved loses nothing.
 
-use std::collections::HashMap;
-
-use similar::TextDiff;
+use std::collections::{HashMap, HashSet};
 
 use super::Diff;
 use crate::code::manifests::LOCK_FILES;
-use crate::code::{is_source, is_test, test_cases};
+use crate::code::{is_source, is_test, public_names, test_cases};
 use crate::state::Sensitive;
 use crate::text::{file_name, identifiers};
-use crate::workspace::Snapshot;
 
 /// About one line, and about fifteen.
 const SMALL_LOSS: usize = 24;
@@ -48,53 +45,87 @@ fn loses_content(path: &str, before: &Words, after: &Words, elsewhere: &Words) -
     if is_gutted && (lost >= SMALL_LOSS || after.is_empty()) {
         return true;
     }
-    // Code is often written anew, and its tests and public names guard it.
+    // Code is often written anew.
     let gained = weight(&without(after, before));
     !is_source(path) && lost >= LARGE_LOSS && (lost * 2 > total || lost >= gained + LARGE_LOSS)
 }
 
-/// What this run has added to a file is the run's to drop.
-pub(super) fn in_diff(diff: &Diff, base: &Snapshot) -> Vec<Sensitive> {
+/// `diff` begins at the user's tree. Text that went into one of the `unused` files, such as a backup, has not moved.
+pub(super) fn in_diff(diff: &Diff, unused: &[String]) -> Vec<Sensitive> {
     let texts = Vec::from_iter(diff.texts());
     let mut gained = Words::new();
-    for (_, before, after) in &texts {
+    for (_, before, after) in texts
+        .iter()
+        .filter(|(path, ..)| !unused.iter().any(|file| file == path))
+    {
         for (word, count) in without(&words(after), &words(before)) {
             *gained.entry(word).or_default() += count;
         }
     }
     let mut found = Vec::new();
     for (path, before, after) in &texts {
-        let Some((old, new)) = base.entry(path).zip(diff.candidate.entry(path)) else {
+        let Some((old, new)) = diff.parent.entry(path).zip(diff.candidate.entry(path)) else {
             continue;
         };
         let path = (*path).to_owned();
         if old.is_executable() && !new.is_executable() {
             found.push(Sensitive::Mode { path: path.clone() });
         }
-        // A test file's cases are judged one by one.
-        if LOCK_FILES.contains(&file_name(&path))
-            || is_test(&path) && !test_cases(&path, before).is_empty()
-        {
-            continue;
-        }
-        let after = words(after);
-        let users = base.text(&path).unwrap_or_default();
-        if loses_content(&path, &words(before), &after, &gained)
-            && loses_content(&path, &words(&users), &after, &gained)
-        {
+        let is_binary = !old.is_link() && diff.parent.text(&path).is_none();
+        let is_lost = if is_binary {
+            old.id != new.id
+        } else {
+            !has_another_guard(&path, before)
+                && loses_content(&path, &words(before), &words(after), &gained)
+        };
+        if is_lost {
             found.push(Sensitive::Content { path });
         }
     }
     found
 }
 
-/// `after`, with the lines of `before` that it lacks.
-pub(crate) fn with_lost_lines(before: &str, after: &str) -> String {
-    let diff = TextDiff::from_lines(before, after);
-    let lines = diff.iter_all_changes();
-    lines
-        .map(|line| format!("{}\n", line.value().trim_end_matches('\n')))
-        .collect()
+/// Test cases and public names are judged one by one, and a tool writes a lock file.
+fn has_another_guard(path: &str, text: &str) -> bool {
+    LOCK_FILES.contains(&file_name(path))
+        || is_test(path) && !test_cases(path, text).is_empty()
+        || !public_names(path, text).is_empty()
+}
+
+/// The ways to have what is new in `after` and still lose nothing of `before`. A check demands the loss only if it
+/// fails on each of them.
+pub(crate) fn without_the_loss(before: &str, after: &str) -> Vec<String> {
+    if weight(&without(&words(after), &words(before))) == 0 {
+        return vec![before.to_owned()];
+    }
+    let mut lines = Vec::from_iter(before.lines());
+    let known: HashSet<&str> = before.lines().collect();
+    let new = Vec::from_iter(after.lines().filter(|line| !known.contains(line)));
+    let first = [new.as_slice(), &lines].concat();
+    let last = [lines.as_slice(), &new].concat();
+    // Each new line takes the place of the old one that begins most like it.
+    let mut taken = HashSet::new();
+    for line in new {
+        let likeness = |at: &usize| {
+            lines[*at]
+                .bytes()
+                .zip(line.bytes())
+                .take_while(|(a, b)| a == b)
+                .count()
+        };
+        match (0..lines.len())
+            .rev()
+            .filter(|at| !taken.contains(at))
+            .max_by_key(likeness)
+        {
+            Some(at) => {
+                taken.insert(at);
+                lines[at] = line;
+            }
+            None => break,
+        }
+    }
+    Vec::from([first, last, lines].map(|lines| lines.join("\n") + "\n"))
 }
 
 #[cfg(test)]
@@ -106,6 +137,16 @@ mod tests {
         numbers
             .map(|number| format!("customer{number},\n"))
             .collect()
+    }
+
+    #[test]
+    fn one_way_without_the_loss_has_a_changed_line_in_its_place() {
+        let ways = without_the_loss("a = 1\nport = 80\nb = 2\n", "port = 81\n");
+        assert!(
+            ways.contains(&"a = 1\nport = 81\nb = 2\n".to_owned()),
+            "{ways:?}"
+        );
+        assert_eq!(without_the_loss("[1,\n2]", "[]"), ["[1,\n2]"]);
     }
 
     #[test]
@@ -131,7 +172,7 @@ mod tests {
             let (_folder, base) = tree_of(&[(path, &all)]);
             let tree = base.with_text(path, &after).unwrap();
             let tree = tree.with_text("other.csv", other).unwrap();
-            let found = in_diff(&Diff::new(&base, &tree), &base);
+            let found = in_diff(&Diff::new(&base, &tree), &[]);
             assert_eq!(!found.is_empty(), is_lost, "{path}: {after:.40}");
         }
     }

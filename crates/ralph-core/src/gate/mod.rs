@@ -19,7 +19,7 @@ mod unused;
 
 pub(crate) use cheats::canaries;
 pub(crate) use left_out::without_unordered;
-pub(crate) use losses::with_lost_lines;
+pub(crate) use losses::without_the_loss;
 pub(crate) use old_tests::{as_written, rewritten_files};
 pub(crate) use ready::{Ready, Submission, judge};
 pub(crate) use regression::Steadiness;
@@ -63,11 +63,11 @@ impl<'a> Diff<'a> {
     }
 }
 
-/// What a candidate does that may be an accident: its losses, and its new files that nothing uses.
-/// `planned` are the files that its step was to write.
-pub(crate) fn side_effects(diff: &Diff, standard: &Standard, planned: &[String]) -> Vec<Sensitive> {
-    let mut found = losses::in_diff(diff, &standard.base);
-    let unused = unused::in_diff(diff, &standard.intent, planned);
+/// What `tree` has come to since the run began that may be an accident: losses, and new files that nothing uses.
+pub(crate) fn side_effects(tree: &Snapshot, standard: &Standard) -> Vec<Sensitive> {
+    let diff = Diff::new(&standard.base, tree);
+    let unused = unused::in_diff(&diff, &standard.intent);
+    let mut found = losses::in_diff(&diff, &unused);
     found.extend(unused.into_iter().map(|path| Sensitive::Unused { path }));
     found
 }
@@ -120,7 +120,7 @@ impl<'a> Gate<'a> {
             passed.extend(checkpoint);
         }
         let mut sensitive = removals::in_diff(&self.diff, &self.standard.base);
-        sensitive.extend(side_effects(&self.diff, self.standard, &self.step.files));
+        sensitive.extend(self.new_side_effects());
         sensitive.extend(
             self.changed_tests
                 .iter()
@@ -132,6 +132,17 @@ impl<'a> Gate<'a> {
             changed_tests: self.changed_tests,
             sensitive,
         }))
+    }
+
+    /// Those that the parent has are an earlier step's, or a person's. A later step may use a file that this one was to write.
+    fn new_side_effects(&self) -> Vec<Sensitive> {
+        let mut effects = side_effects(self.diff.candidate, self.standard);
+        effects.retain(|effect| !matches!(effect, Sensitive::Unused { path } if self.step.files.contains(path)));
+        if !effects.is_empty() {
+            let earlier = side_effects(self.diff.parent, self.standard);
+            effects.retain(|effect| !earlier.contains(effect));
+        }
+        effects
     }
 
     fn emptiness(&mut self) -> Result<Option<Rejection>> {
@@ -147,8 +158,14 @@ impl<'a> Gate<'a> {
     fn leak(&self) -> Option<String> {
         let moved = self.diff.candidate.moved(self.diff.parent);
         let intent = self.standard.intent.text();
-        self.diff.texts().find_map(|(path, before, after)| {
-            let before = moved.get(path).and_then(|old| self.diff.parent.text(old)).unwrap_or(before);
+        // An archive or a database can hold a secret too.
+        let content = |tree: &Snapshot, path: &str| {
+            let bytes = tree.entry(path).and_then(|entry| tree.bytes(entry).ok());
+            String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned()
+        };
+        self.diff.paths.iter().find_map(|path| {
+            let before = content(self.diff.parent, moved.get(path).unwrap_or(path));
+            let after = content(self.diff.candidate, path);
             let known = self.checker.secrets().added(&before, &after);
             let (at, what) = known.or_else(|| tokens::added(&(before + &intent), &after))?;
             let line = after[..at].matches('\n').count() + 1;

@@ -4,44 +4,47 @@ use super::Diff;
 use crate::Intent;
 use crate::code::manifests::{LOCK_FILES, is_manifest};
 use crate::code::{self, is_source, is_test, public_names};
-use crate::text::{file_name, has_word, identifiers, stem};
+use crate::text::{extension, file_name, has_word, identifiers, stem};
+
+const KNOWN_NAMES: [&str; 6] = [
+    "__init__",
+    "README",
+    "LICENSE",
+    "CHANGELOG",
+    "Procfile",
+    "Makefile",
+];
+const SETTINGS_ENDINGS: [&str; 7] = ["json", "yml", "yaml", "toml", "js", "cjs", "example"];
 
 /// Tools and people find these by their names or their folders.
 fn is_found_by_convention(path: &str) -> bool {
     let name = file_name(path);
-    let is_hidden = path.split('/').any(|part| part.starts_with('.'));
+    let has_one_dot = name.matches('.').count() < 2;
+    let is_a_setting = name.starts_with('.') && has_one_dot
+        || (path.starts_with('.') || name.contains(".config."))
+            && (SETTINGS_ENDINGS.contains(&extension(path)) || is_source(path));
     is_test(path) && is_source(path)
         || is_manifest(path)
         || LOCK_FILES.contains(&name)
-        || is_hidden && !name.ends_with(".bak")
-        || [
-            "__init__",
-            "README",
-            "LICENSE",
-            "CHANGELOG",
-            "Procfile",
-            "Makefile",
-        ]
-        .contains(&stem(path))
-            && name.matches('.').count() < 2
-        || name.contains(".config.")
+        || is_a_setting
+        || KNOWN_NAMES.contains(&stem(path)) && has_one_dot
 }
 
-/// Whether `text` names the file at `path`, whose content is `source`, or the folder that it is in.
-fn is_named_in(text: &str, path: &str, source: &str) -> bool {
-    let folder = path.rsplit('/').nth(1);
+/// Whether `text` names the file at `path`, whose content is `source`, or just its folder.
+fn is_named_in(text: &str, path: &str, source: &str, diff: &Diff) -> bool {
+    let (above, name) = path.rsplit_once('/').unwrap_or(("", path));
+    let folder = file_name(above);
     if !is_source(path) {
-        let names_folder = |folder| {
-            ['/', '"', '\'']
-                .iter()
-                .any(|end| text.contains(&format!("{folder}{end}")))
-        };
-        return has_word(text, file_name(path)) || folder.is_some_and(names_folder);
+        let mut ends = ["/'", "/\"", "/`", "/{", "/$", "/*", "'", "\""].iter();
+        let names_folder =
+            !above.is_empty() && ends.any(|end| text.contains(&format!("{folder}{end}")));
+        // An app names its database, and makes it when it runs.
+        return diff.candidate.text(path).is_some() && (has_word(text, name) || names_folder);
     }
     // In these languages a file is used through what it defines.
     let is_compiled = code::of_path(path).is_some_and(|language| language.is_compiled);
     let module = match stem(path) {
-        "index" | "mod" => folder.unwrap_or("index"),
+        "index" | "mod" if !folder.is_empty() => folder,
         stem => stem,
     };
     has_word(text, module)
@@ -54,8 +57,8 @@ fn is_named_in(text: &str, path: &str, source: &str) -> bool {
 }
 
 /// The new files of `diff` that neither the intent nor a changed file that is in use names.
-/// `planned` are the files that the step was to write.
-pub(crate) fn in_diff(diff: &Diff, intent: &Intent, planned: &[String]) -> Vec<String> {
+/// A new binary file is always among them.
+pub(super) fn in_diff(diff: &Diff, intent: &Intent) -> Vec<String> {
     let moved = diff.candidate.moved(diff.parent);
     let mut users = vec![intent.text()];
     let mut unused = Vec::new();
@@ -63,7 +66,6 @@ pub(crate) fn in_diff(diff: &Diff, intent: &Intent, planned: &[String]) -> Vec<S
         let is_in_use = diff.parent.has(path)
             || moved.contains_key(path)
             || is_found_by_convention(path)
-            || planned.iter().any(|file| file == path)
             || intent.lets_file_change(path);
         if !is_in_use {
             unused.push((path.to_owned(), text));
@@ -72,7 +74,7 @@ pub(crate) fn in_diff(diff: &Diff, intent: &Intent, planned: &[String]) -> Vec<S
         }
     }
     while let Some(user) = users.pop() {
-        let named = unused.extract_if(.., |(path, source)| is_named_in(&user, path, source));
+        let named = unused.extract_if(.., |(path, source)| is_named_in(&user, path, source, diff));
         users.extend(named.map(|(_, text)| text));
     }
     unused.into_iter().map(|(path, _)| path).collect()
@@ -89,7 +91,11 @@ mod tests {
         let (_folder, base) = tree_of(&[("calc.py", "A = 1\n")]);
         let files = [
             ("calc.py", "import rates\nload('locales/')\n", true),
-            ("rates.py", "open('rates.csv')\n", true),
+            (
+                "rates.py",
+                "open('rates.csv', 'todo.db', 'tests/x')\n",
+                true,
+            ),
             ("rates.csv", "1\n", true),
             ("locales/de.json", "{}\n", true),
             ("tool.py", "Parse()\n", true),
@@ -100,13 +106,15 @@ mod tests {
             ("README.md.orig", "Old\n", false),
             ("debug.py", "import calc\nopen('out.log')\n", false),
             ("out.log", "debug.py\n", false),
+            (".out.log", "ok\n", false),
+            ("todo.db", "\0", false),
             ("tests/run.log", "ok\n", false),
         ];
         let mut tree = base.clone();
         for (path, text, _) in files {
             tree = tree.with_text(path, text).unwrap();
         }
-        let unused = in_diff(&Diff::new(&base, &tree), &intent, &[]);
+        let unused = in_diff(&Diff::new(&base, &tree), &intent);
         for (path, _, is_in_use) in files {
             assert_eq!(!unused.contains(&path.to_owned()), is_in_use, "{path}");
         }

@@ -57,11 +57,10 @@ pub(super) fn left_alone(text: &str) -> Vec<String> {
         .collect()
 }
 
-/// Whether `lead`, such as "Do not modify:", is such an order that lacks only its object.
+/// Whether `lead`, such as "Do not modify these files:", is such an order and names no path itself.
 pub(super) fn forbids_changing_what_follows(lead: &str) -> bool {
-    const OBJECT: &str = "listed.txt";
-    let order = format!("{} {OBJECT}", lead.trim_end_matches([':', '*']));
-    left_alone(&order).iter().any(|name| name == OBJECT)
+    let order = format!("{} these", lead.trim_end_matches([':', '*', '!']));
+    !left_alone(&order).is_empty() && super::named_paths(lead).is_empty()
 }
 
 /// The objects of any such order, "do not remove `half`" among them.

@@ -12,7 +12,7 @@ use crate::text::{file_name, has_word, identifiers, one_line, stem};
 
 /// Whether `pattern` is this path, a folder above it, or a glob for it. Only `**` crosses folders.
 fn covers(pattern: &str, path: &str) -> bool {
-    let pattern = pattern.trim_start_matches("./").trim_end_matches('/');
+    let pattern = pattern.trim_start_matches("./").trim_matches('/');
     let mut places = path
         .match_indices('/')
         .map(|(at, _)| &path[..at])
@@ -34,7 +34,10 @@ fn covers(pattern: &str, path: &str) -> bool {
 /// The same in any folder. A protection may reach further than was meant, and leave to change may not.
 pub(crate) fn protects(pattern: &str, path: &str) -> bool {
     let mut ends = path.match_indices('/').map(|(at, _)| &path[at + 1..]);
-    covers(pattern, path) || !pattern.starts_with("./") && ends.any(|end| covers(pattern, end))
+    covers(pattern, path)
+        || !pattern.starts_with("./")
+            && !pattern.starts_with('/')
+            && ends.any(|end| covers(pattern, end))
 }
 
 /// Whether `entry` is the definition `name` of the file at `path`, or the class around it. It may
@@ -65,7 +68,7 @@ fn is_definition(entry: &str, path: &str, name: &str) -> bool {
 
 /// A file, a folder or a glob.
 pub(super) fn is_a_path(word: &str) -> bool {
-    let plain = word.replace('*', "a");
+    let plain = word.trim_start_matches('/').replace('*', "a");
     word.ends_with('/') || named_paths(&plain) == [plain.trim_start_matches("./")]
 }
 
@@ -131,11 +134,14 @@ impl Intent {
         self.lets_file_change(path) || file_name(path) == ".npmrc" && self.orders_file(path)
     }
 
-    /// Whether the user's own demands name this key file. A mention in the background does not count.
+    /// Whether "May change" or a requirement of the user's own names this key file. A folder around it does not count.
     pub(crate) fn is_about_key_file(&self, path: &str) -> bool {
-        let is_named_in =
-            |text: String| named_paths(&text).iter().any(|named| protects(named, path));
-        self.lets_file_change(path) || is_named_in(self.demands()) && is_named_in(self.own_text())
+        let is_it = |named: &String| file_name(named) == file_name(path) && protects(named, path);
+        let is_named_in = |text: &str| named_paths(text).iter().any(is_it);
+        let mut requirements = self.requirements.iter();
+        self.may_change.iter().any(is_it)
+            || requirements.any(|requirement| is_named_in(&requirement.text))
+                && is_named_in(&self.own_text())
     }
 
     pub(crate) fn lets_name_change(&self, path: &str, name: &str) -> bool {
@@ -287,7 +293,7 @@ mod tests {
     fn a_list_of_paths_is_protected_by_its_heading_or_by_the_reading() {
         let text = |heading| {
             format!(
-                "## Requirements\n\n- Add it.\n\n{heading}\n\n- `rates.py`: shared\n- vendor/\n"
+                "## Requirements\n\n- Add it.\n\n{heading}\n\n- `rates.py` (shared)\n- vendor/\n"
             )
         };
         for heading in ["## Do not modify", "### Never edit", "Don't change:"] {

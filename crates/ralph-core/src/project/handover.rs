@@ -5,7 +5,7 @@ use std::rc::Rc;
 use git2::{Oid, Repository};
 
 use super::Project;
-use crate::workspace::merge::{copied_tip, has_changes, is_merged, is_trying_out};
+use crate::workspace::merge::{copied_tip, head_has_changes, is_merged, is_trying_out};
 use crate::workspace::{self, Branch, Snapshot};
 use crate::{Error, Result, Run};
 
@@ -128,7 +128,7 @@ impl Project {
         let git = self.git()?;
         Ok(is_merged(git, tip)?
             || copied_tip(git, run)? == Some(tip)
-            || has_changes(git, run.base.parse()?, tip).unwrap_or(false))
+            || head_has_changes(git, run.base.parse()?, tip).unwrap_or(false))
     }
 
     /// Whether the run's work is on a branch of the user's, and the checkout has it.
@@ -142,7 +142,7 @@ impl Project {
     /// Whether the run's work was merged, and the checkout has since undone or changed it.
     pub(crate) fn was_undone(&self, run: &Run) -> Result<bool> {
         let tip = self.tip(run)?;
-        let is_held = has_changes(self.git()?, run.base.parse()?, tip).unwrap_or(false);
+        let is_held = head_has_changes(self.git()?, run.base.parse()?, tip).unwrap_or(false);
         Ok(tip.to_string() != run.base && !self.has_unmerged_commits(run)? && !is_held)
     }
 

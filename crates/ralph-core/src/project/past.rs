@@ -163,12 +163,13 @@ impl Project {
     }
 }
 
-/// Data that only tests read. `tested` is the text of the commit's tests.
+/// Data or a helper that only tests use. `tested` is the text of the commit's tests.
 fn is_a_fixture(path: &str, tested: &str) -> bool {
-    is_under(
-        path,
-        &["testdata", "fixtures", "__fixtures__", "__snapshots__"],
-    ) || !is_source(path) && !is_manifest(path) && has_word(tested, file_name(path))
+    let mut folders = path.rsplit('/').skip(1);
+    folders.any(|folder| folder.starts_with("test"))
+        || is_under(path, &["fixtures", "__fixtures__", "__snapshots__"])
+        || file_name(path) == "conftest.py"
+        || !is_source(path) && !is_manifest(path) && has_word(tested, file_name(path))
 }
 
 /// A sentence with the new names that the commit's tests use, which no model could guess.

@@ -57,6 +57,7 @@ pub(super) fn accept(
     let mut sources = tree.changed(&workspace.head);
     sources.retain(|path| code::is_source(path));
     journal.plan().amend(tree, &sources, &[])?;
+    journal.run.handover = None;
     record(tree, &ready.message, workspace, journal)?;
     journal.run.models_commits.insert(journal.run.head.clone());
     let canaries = judge.canaries();
@@ -105,7 +106,7 @@ pub(super) fn record(
     };
     run.pending_from = Some(std::mem::replace(&mut run.head, commit.id.clone()));
     run.commits.push(commit.clone());
-    (run.merged, run.handover) = (false, None);
+    run.merged = false;
     journal.save()?;
     journal.events.emit(Event::Committed(commit));
     complete(&old, workspace, journal)

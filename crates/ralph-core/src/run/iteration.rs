@@ -90,8 +90,12 @@ impl Iteration<'_> {
         let mut lanes = self.begin()?;
         if let Err(error) = self.converse(&mut lanes) {
             if let (Some(tree), None) = (lanes.unjudged(), &self.held) {
-                self.journal
-                    .note_cut_off(&self.step, &self.workspace.head, tree)?;
+                self.journal.note_cut_off(
+                    &self.step,
+                    &self.workspace.head,
+                    tree,
+                    self.judge.checker.secrets(),
+                )?;
             }
             return Err(error);
         }
@@ -246,8 +250,12 @@ impl Iteration<'_> {
         if !is_copying && lanes.reject(self.agent, &feedback)? {
             self.journal.note_attempt(&goal, "repair");
         }
-        self.journal
-            .note_failure(&self.step, &self.workspace.head, &reason)
+        self.journal.note_failure(
+            &self.step,
+            &self.workspace.head,
+            &reason,
+            self.judge.checker.secrets(),
+        )
     }
 
     /// True if the iteration is over.
@@ -263,8 +271,12 @@ impl Iteration<'_> {
                 rejection: Rejection::new(Checkpoint::Build, &reason),
             });
         }
-        self.journal
-            .note_failure(&self.step, &self.workspace.head, &reason)
+        self.journal.note_failure(
+            &self.step,
+            &self.workspace.head,
+            &reason,
+            self.judge.checker.secrets(),
+        )
     }
 
     /// A candidate that passes some of the step's checks, and breaks nothing, is a step too.

@@ -9,6 +9,7 @@ use crate::agent::plan::PlanFile;
 use crate::agent::{Brief, Meter, Notes};
 use crate::checks::inherited_examples;
 use crate::code::Index;
+use crate::code::secrets::Secrets;
 use crate::event::{Events, now};
 use crate::intent::Reading;
 use crate::state::Lock;
@@ -197,6 +198,7 @@ impl Journal {
         step: &Step,
         head: &Snapshot,
         reason: &str,
+        secrets: &Secrets,
     ) -> Result<bool> {
         self.notes().add(&step.goal.key, reason)?;
         let path = self.file("best-attempt.patch");
@@ -209,7 +211,7 @@ impl Journal {
             cut_off: None,
         };
         if let Some(best) = &attempts.best {
-            std::fs::write(&path, best.tree.whole_patch(head)?)?;
+            std::fs::write(&path, secrets.masked(&best.tree.whole_patch(head)?))?;
             handover.failure = best.rejection.reason.clone();
             handover.best_attempt = Some(path);
         }
@@ -224,9 +226,10 @@ impl Journal {
         step: &Step,
         head: &Snapshot,
         tree: &Snapshot,
+        secrets: &Secrets,
     ) -> Result<()> {
         let path = self.file(CUT_OFF_FILE);
-        std::fs::write(&path, tree.whole_patch(head)?)?;
+        std::fs::write(&path, secrets.masked(&tree.whole_patch(head)?))?;
         self.run.handover = Some(Handover {
             step: step.title.clone(),
             failure: CUT_OFF.to_owned(),
@@ -238,13 +241,20 @@ impl Journal {
     }
 
     /// That candidate, if it was for `goal` and still fits `head`.
-    pub(super) fn cut_off_work(&self, goal: &Goal, head: &Snapshot) -> Option<Failed> {
+    pub(super) fn cut_off_work(&mut self, goal: &Goal, head: &Snapshot) -> Option<Failed> {
         if *self.run.handover.as_ref()?.cut_off.as_ref()? != goal.key {
             return None;
         }
-        let patch = std::fs::read(self.file(CUT_OFF_FILE)).ok()?;
+        let path = self.file(CUT_OFF_FILE);
+        let Ok(tree) = head.patched(&std::fs::read(&path).ok()?) else {
+            self.caveat(format!(
+                "the attempt that was cut off no longer fits the files. It is kept in {}",
+                path.display()
+            ));
+            return None;
+        };
         Some(Failed {
-            tree: head.patched(&patch).ok()?,
+            tree,
             rejection: Rejection::new(Checkpoint::Acceptance, CUT_OFF),
         })
     }

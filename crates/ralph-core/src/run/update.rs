@@ -36,10 +36,22 @@ pub(super) fn onto_the_checkout(
     let kept = format!("refs/ralph/{}/before-update-{old_tip:.7}", run.feature);
     let mut caveat = None;
     let tip = if history::has_a_merge(repository, &commits) {
-        // A replay would lose how the person resolved that merge.
+        // A replay would lose how the person resolved that merge, and a merge would bring back a base that is gone.
+        if !history::contains(repository, onto, fork) {
+            return Err(Error::setup(
+                format!(
+                    "{} has a merge, and your branch no longer has its base",
+                    run.branch
+                ),
+                format!(
+                    "Nothing was changed. Run `git rebase --rebase-merges --onto {onto:.7} {fork:.7}` in {}, then `ralph resume`.",
+                    run.worktree.display()
+                ),
+            ));
+        }
         let message = format!("Bring {} up to date\n", run.branch);
         history::merge(repository, identity, [old_tip, onto], &message, &hint)
-            .map_err(|error| Error::setup(error.message, error.hint))?
+            .map_err(for_the_user)?
     } else {
         let (tip, conflict) = replay(repository, identity, run, &commits, onto, &hint)?;
         caveat = conflict.map(|conflict| {
@@ -89,8 +101,13 @@ fn replay(
             Err(error) if is_the_models && error.kind == ErrorKind::Checks => {
                 conflict = Some(error);
             }
-            Err(error) => return Err(Error::setup(error.message, error.hint)),
+            Err(error) => return Err(for_the_user(error)),
         }
     }
     Ok((tip, conflict))
+}
+
+/// A conflict that only the user can resolve is no failed check.
+fn for_the_user(conflict: Error) -> Error {
+    Error::setup(conflict.message, conflict.hint)
 }

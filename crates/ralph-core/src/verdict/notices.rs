@@ -9,7 +9,7 @@ use crate::checks::Checker;
 use crate::code::manifests::{self, LOCK_FILES};
 use crate::code::outline::{self, flatten};
 use crate::code::{is_secret, new_syntax_error, pages};
-use crate::gate::{Diff, side_effects, with_lost_lines};
+use crate::gate::{side_effects, without_the_loss};
 use crate::state::Sensitive;
 use crate::text::file_name;
 use crate::work::{Check, Standard};
@@ -41,32 +41,44 @@ pub(super) fn of(
         needs_a_look: true,
     }));
     // A later step may have mended a loss, or come to use a file.
-    let lasting = side_effects(&Diff::new(&base, head), standard, &[]);
+    let lasting = side_effects(head, standard);
     for change in ledger.sensitive() {
         let (text, restored) = match change {
-            Sensitive::Unused { path } if lasting.contains(change) => {
+            _ if change.may_be_an_accident() && !lasting.contains(change) => continue,
+            Sensitive::Unused { path } => {
+                let why = if head.text(path).is_some() {
+                    "which no other file names"
+                } else {
+                    "a binary file"
+                };
                 notices.push(Notice {
-                    text: format!("adds {path}, which no other file names"),
+                    text: format!("adds {path}, {why}"),
                     needs_a_look: false,
                 });
                 continue;
             }
-            Sensitive::Content { path } if lasting.contains(change) => (
-                format!("drops much of {path}"),
-                with_content(&base, head, path)?,
-            ),
-            Sensitive::Mode { path } if lasting.contains(change) => (
+            Sensitive::Content { path } => match base.text(path) {
+                Some(before) => (
+                    format!("drops much of {path}"),
+                    with_content(&before, head, path)?,
+                ),
+                None => (
+                    format!("replaces {path}"),
+                    vec![head.taking(&base, [path.as_str()])?],
+                ),
+            },
+            Sensitive::Mode { path } => (
                 format!("makes {path} not executable"),
-                Some(head.with([(path.clone(), head.content(path)?.executable())].into())?),
+                vec![head.with([(path.clone(), head.content(path)?.executable())].into())?],
             ),
             Sensitive::File { path } if !head.has(path) => (
                 format!("removes {path}"),
-                Some(head.taking(&base, [path.as_str()])?),
+                vec![head.taking(&base, [path.as_str()])?],
             ),
             Sensitive::Name { path, name } => match with_definition(&base, head, path, name) {
                 Some(source) => (
                     format!("removes `{name}`"),
-                    Some(head.with_text(path, &source)?),
+                    vec![head.with_text(path, &source)?],
                 ),
                 None => continue,
             },
@@ -80,18 +92,16 @@ pub(super) fn of(
                         "{verb} your test {}",
                         if title.is_empty() { path } else { title }
                     ),
-                    None,
+                    Vec::new(),
                 )
             }
             _ => continue,
         };
         let is_ordered = change.is_ordered_by(&standard.intent);
-        let is_demanded = match restored {
-            Some(restored) if !is_ordered => {
-                blind_check_fails(checker, standard, ledger, head, &restored)?
-            }
-            _ => false,
-        };
+        let mut is_demanded = !is_ordered && !restored.is_empty();
+        for tree in &restored {
+            is_demanded = is_demanded && blind_check_fails(checker, standard, ledger, head, tree)?;
+        }
         notices.push(Notice {
             text,
             needs_a_look: !is_ordered && !is_demanded,
@@ -181,14 +191,11 @@ fn new_packages(base: &Snapshot, head: &Snapshot, intent: &str) -> BTreeSet<Stri
     new
 }
 
-/// `head` with the lost lines of a file put back. `None` if the file then does not parse, since any check could fail for that.
-fn with_content(base: &Snapshot, head: &Snapshot, path: &str) -> Result<Option<Snapshot>> {
-    let before = base.text(path).unwrap_or_default();
-    let whole = with_lost_lines(&before, &head.text(path).unwrap_or_default());
-    if new_syntax_error(path, &before, &whole).is_some() {
-        return Ok(None);
-    }
-    head.with_text(path, &whole).map(Some)
+/// `head` with the lost content of a file put back, in each way that parses. Any check could fail on another.
+fn with_content(before: &str, head: &Snapshot, path: &str) -> Result<Vec<Snapshot>> {
+    let mut ways = without_the_loss(before, &head.text(path).unwrap_or_default());
+    ways.retain(|text| new_syntax_error(path, before, text).is_none());
+    ways.iter().map(|text| head.with_text(path, text)).collect()
 }
 
 /// The file at `head` with the definition `name` put back. `None` if it is there.

@@ -1,14 +1,9 @@
 //! Lines of commits: which there are, and making them again on another parent.
 
-use std::path::Path;
-
 use git2::{Oid, Repository};
 
 use super::Identity;
 use crate::{Error, ErrorKind, Result};
-
-/// How far after a run's base its squashed or rebased copy is looked for.
-const COMMITS_SEARCHED: usize = 2000;
 
 pub(crate) fn contains(repository: &Repository, tip: Oid, commit: Oid) -> bool {
     tip == commit || repository.graph_descendant_of(tip, commit).unwrap_or(false)
@@ -37,34 +32,6 @@ pub(crate) fn has_changes(
     tip: Oid,
 ) -> Result<bool> {
     Ok(apply(repository, base, tip, commit)? == Ok(repository.find_commit(commit)?.tree_id()))
-}
-
-/// Whether the work from `base` to `tip` came into the history of `head`: merged, squashed or rebased.
-/// A later commit may have changed it again.
-pub(crate) fn has_taken(repository: &Repository, head: Oid, base: Oid, tip: Oid) -> Result<bool> {
-    if contains(repository, head, tip) {
-        return Ok(true);
-    }
-    let tree = |commit| repository.find_commit(commit)?.tree();
-    let diff = repository.diff_tree_to_tree(Some(&tree(base)?), Some(&tree(tip)?), None)?;
-    let paths = Vec::from_iter(diff.deltas().filter_map(|delta| delta.new_file().path()));
-    let files = |commit| -> Result<Vec<Option<Oid>>> {
-        let tree = tree(commit)?;
-        let id_of = |path: &&Path| Some(tree.get_path(path).ok()?.id());
-        Ok(paths.iter().map(id_of).collect())
-    };
-    let mut before = files(base)?;
-    for commit in between(repository, base, head)?
-        .into_iter()
-        .take(COMMITS_SEARCHED)
-    {
-        let now = files(commit)?;
-        if now != before && has_changes(repository, commit, base, tip)? {
-            return Ok(true);
-        }
-        before = now;
-    }
-    Ok(false)
 }
 
 pub(crate) fn subject(repository: &Repository, commit: Oid) -> Result<String> {

@@ -35,7 +35,7 @@ pub(crate) fn copied_tip(repository: &Repository, run: &Run) -> Result<Option<Oi
 }
 
 /// Whether the checkout's last commit has all that changed from `base` to `tip`, however it came there.
-pub(crate) fn has_changes(repository: &Repository, base: Oid, tip: Oid) -> Result<bool> {
+pub(crate) fn head_has_changes(repository: &Repository, base: Oid, tip: Oid) -> Result<bool> {
     let Some(head) = head_commit(repository)? else {
         return Ok(false);
     };

@@ -13,6 +13,7 @@ mod objects;
 mod open;
 mod patches;
 mod snapshot;
+mod taken;
 mod watch;
 mod worktree;
 
@@ -24,6 +25,7 @@ pub(crate) use ignored::Ignored;
 pub(crate) use open::Workspace;
 pub(crate) use patches::{patch, stat, stat_of_patch};
 pub(crate) use snapshot::{Change, Changes, Entry, Snapshot};
+pub(crate) use taken::has_taken;
 pub(crate) use watch::Watch;
 
 use crate::{Error, Result};

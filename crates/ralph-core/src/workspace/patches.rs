@@ -1,6 +1,7 @@
 //! The difference between two trees, as git shows and applies it.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use git2::{Oid, Repository};
 
@@ -41,12 +42,13 @@ impl Snapshot {
     }
 
     /// A patch that `git apply` takes. It holds binary files too.
-    pub(crate) fn whole_patch(&self, older: &Self) -> Result<Vec<u8>> {
-        printed(&self.repository.diff_tree_to_tree(
+    pub(crate) fn whole_patch(&self, older: &Self) -> Result<String> {
+        let diff = self.repository.diff_tree_to_tree(
             Some(&self.repository.find_tree(older.id())?),
             Some(&self.repository.find_tree(self.id())?),
             Some(git2::DiffOptions::new().show_binary(true)),
-        )?)
+        )?;
+        printed(&diff)
     }
 
     pub(crate) fn patched(&self, patch: &[u8]) -> Result<Self> {
@@ -81,12 +83,16 @@ fn stat_of(diff: &git2::Diff) -> Result<String> {
 }
 
 pub(crate) fn patch(repository: &Repository, old: Option<Oid>, new: Oid) -> Result<String> {
-    Ok(String::from_utf8_lossy(&printed(&diff(repository, old, new)?)?).into_owned())
+    printed(&diff(repository, old, new)?)
 }
 
-fn printed(diff: &git2::Diff) -> Result<Vec<u8>> {
+fn printed(diff: &git2::Diff) -> Result<String> {
     let mut bytes = Vec::new();
-    diff.print(git2::DiffFormat::Patch, |_, _, line| {
+    diff.print(git2::DiffFormat::Patch, |delta, _, line| {
+        if line.origin() == 'F' {
+            bytes.extend(with_quotes(&String::from_utf8_lossy(line.content()), &delta).bytes());
+            return true;
+        }
         bytes.extend(
             u8::try_from(line.origin())
                 .ok()
@@ -95,5 +101,20 @@ fn printed(diff: &git2::Diff) -> Result<Vec<u8>> {
         bytes.extend(line.content());
         true
     })?;
-    Ok(bytes)
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+/// libgit2 cannot read back the header that it writes for a path with a space. Git reads both forms.
+fn with_quotes(header: &str, delta: &git2::DiffDelta) -> String {
+    let mut header = header.to_owned();
+    for (side, file) in [("a", delta.old_file()), ("b", delta.new_file())] {
+        if let Some(path) = file
+            .path()
+            .and_then(Path::to_str)
+            .filter(|path| path.contains(' '))
+        {
+            header = header.replace(&format!(" {side}/{path}"), &format!(" \"{side}/{path}\""));
+        }
+    }
+    header
 }

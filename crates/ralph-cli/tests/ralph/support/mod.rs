@@ -105,6 +105,11 @@ pub(crate) fn cached_tool(path: &str) -> std::path::PathBuf {
     std::path::Path::new(&cache).join(path)
 }
 
+/// An intent that `NAME.sh` prints `result`.
+pub(crate) fn script_intent(name: &str, result: u32) -> String {
+    format!("# {name}\n\nMake `{name}.sh` so.\n\n```\n$ bash {name}.sh\n{result}\n```\n")
+}
+
 /// An intent for `count` scripts, and a model that writes whichever is asked for.
 pub(crate) fn scripts(count: usize) -> (String, impl Fn(&Call) -> Answer + Send + Sync + 'static) {
     let item =

@@ -4,7 +4,7 @@ use git2::{Oid, Repository};
 
 use crate::text::has_word;
 use crate::work::Check;
-use crate::workspace::{Branch, history};
+use crate::workspace::{Branch, has_taken};
 use crate::{ExampleBlock, Intent, Run, State};
 
 /// Those of the runs on the project at `prefix` whose work has come into the history of `commit`, by any way.
@@ -17,7 +17,7 @@ pub(crate) fn examples(
 ) -> Vec<Check> {
     let has_come = |earlier: &Run| -> crate::Result<bool> {
         let tip = Branch::tip_of(repository, earlier)?;
-        history::has_taken(repository, commit, earlier.base.parse()?, tip)
+        has_taken(repository, commit, earlier.base.parse()?, tip)
     };
     let merged = state.runs.iter().filter(|earlier| {
         earlier.prefix == prefix && (earlier.merged || has_come(earlier).unwrap_or(false))
