@@ -100,8 +100,38 @@ pub(crate) fn is_secret(path: &str) -> bool {
     }
 }
 
+/// Whether a link at `path` leads to a place in the project. A `..` after a name could follow another link out of it.
+pub(crate) fn link_stays_inside(path: &str, target: &str) -> bool {
+    let parts = Vec::from_iter(target.split('/').filter(|part| *part != "."));
+    let ups = parts.iter().take_while(|part| **part == "..").count();
+    !target.starts_with('/')
+        && ups <= path.matches('/').count()
+        && !parts[ups..]
+            .iter()
+            .any(|part| *part == ".." || part.eq_ignore_ascii_case(".git"))
+}
+
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn a_link_may_not_lead_out_of_the_project() {
+        let table = [
+            ("alias.py", "calc.py", true),
+            ("docs/readme.md", "./../README.md", true),
+            ("alias.py", "../calc.py", false),
+            ("a/b", "c/../../d", false),
+            ("hooks", ".git/hooks", false),
+            ("key", "/etc/key", false),
+        ];
+        for (path, target, is_inside) in table {
+            assert_eq!(
+                super::link_stays_inside(path, target),
+                is_inside,
+                "{target}"
+            );
+        }
+    }
+
     #[test]
     fn a_test_is_known_by_its_folder_or_its_name() {
         for path in [

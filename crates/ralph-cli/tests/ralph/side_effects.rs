@@ -80,12 +80,13 @@ fn a_new_file_that_the_model_keeps_is_named_in_the_headline() {
 fn ignored_files_key_files_and_links_are_left_out() {
     let site = calculator();
     let server = doubling(&[
-        run("printf '\\0' > todo.db; echo A=1 > .env; ln -s calc.py alias.py"),
+        run("printf '\\0' > todo.db; echo A=1 > .env; ln -s calc.py alias.py; ln -s ../out away"),
         write(".gitignore", "*.db\n"),
     ]);
     site.start(&server, &[])
         .exits(0)
         .says("`todo.db` is ignored by git, and was left out");
+    assert!(server.has_seen("a link out of it: away."));
     assert_eq!(site.changed(), ".gitignore\ncalc.py\n");
 }
 

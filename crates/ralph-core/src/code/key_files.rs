@@ -56,7 +56,12 @@ fn is_secret(name: &str, value: &str) -> bool {
         || value.contains("://");
     let is_named =
         is_named_so(name) || !is_plain && !value.contains(' ') && holds_any(name, &LIKELY_NAMES);
-    value.len() >= SHORTEST_SECRET && (is_named || looks_secret(value))
+    let shortest = if is_named_so(name) && !is_plain {
+        SHORTEST_PASSWORD
+    } else {
+        SHORTEST_SECRET
+    };
+    value.len() >= shortest && (is_named || looks_secret(value))
 }
 
 /// The user has chosen to pass this variable, so any longer value counts.
@@ -225,7 +230,11 @@ mod tests {
                 "URL=pg://u:hunter2@localhost/db",
                 &["hunter2", "pg://u:hunter2@localhost/db"],
             ),
-            (".env", "CLAVE=Sommer2024!", &["Sommer2024!"]),
+            (
+                ".env",
+                "CLAVE=Sommer2024!\nPIN_SECRET=Tiger77\nDB_PASS=admin",
+                &["Sommer2024!", "Tiger77"],
+            ),
             (".env", &format!("KEY=\"{pem}\"\nMODE=development"), &[key]),
             (".env", r#"ACCOUNT={"secret": "abcdefgh"}"#, &["abcdefgh"]),
             (

@@ -193,7 +193,10 @@ fn new_packages(base: &Snapshot, head: &Snapshot, intent: &str) -> BTreeSet<Stri
 
 /// `head` with the lost content of a file put back, in each way that parses. Any check could fail on another.
 fn with_content(before: &str, head: &Snapshot, path: &str) -> Result<Vec<Snapshot>> {
-    let mut ways = without_the_loss(before, &head.text(path).unwrap_or_default());
+    let Some(after) = head.text(path) else {
+        return Ok(Vec::new());
+    };
+    let mut ways = without_the_loss(before, &after);
     ways.retain(|text| new_syntax_error(path, before, text).is_none());
     ways.iter().map(|text| head.with_text(path, text)).collect()
 }

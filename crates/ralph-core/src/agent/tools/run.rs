@@ -58,7 +58,7 @@ impl Tool for Run {
         }
         if !ran.not_kept.is_empty() {
             lines.push(format!(
-                "Not kept, as large or a binary file of the project's: {}.",
+                "Not kept, as large, a binary file of the project's or a link out of it: {}.",
                 listed(&ran.not_kept)
             ));
         }

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use git2::{ObjectType, Oid};
 
 use super::borrowed::Borrowed;
+use crate::paths::link_stays_inside;
 use crate::workspace::{Change, Changes, Entry, Ignored, Snapshot, Watch};
 use crate::{Error, Result};
 
@@ -383,7 +384,7 @@ impl Scratch {
     }
 
     /// What the last job did to the project's own files, and the new or changed ones that cannot be taken:
-    /// large files, and binary files that were there. Ignored files and leftovers are in neither.
+    /// large files, binary files that were there, and links that lead out of the project. Ignored files and leftovers are in neither.
     pub(crate) fn changes(&mut self, tree: &Snapshot) -> Result<(Changes, Vec<String>)> {
         if self.is_intact() {
             return Ok(Default::default());
@@ -418,11 +419,14 @@ impl Scratch {
         let mut not_kept = Vec::new();
         for (path, file, found) in touched {
             let old = tree.entry(&path);
-            let is_small = found.is_symlink() || found.is_file() && found.len() <= MAX_TAKEN_BYTES;
+            // No candidate gets a link that Ralph's own work in this folder could follow out of it.
+            let is_takeable = match file.read_link() {
+                Ok(target) => link_stays_inside(&path, &target.to_string_lossy()),
+                Err(_) => found.is_file() && found.len() <= MAX_TAKEN_BYTES,
+            };
             let is_moved = || blob_of(&file, &found).is_some_and(|blob| gone.contains(&blob));
-            if old.is_some_and(Entry::is_link) && found.is_symlink()
-                || rest.writable(&path).is_ok() && (is_small || is_moved())
-            {
+            let may_change = old.is_some_and(Entry::is_link) || rest.writable(&path).is_ok();
+            if may_change && (is_takeable || is_moved()) {
                 let mut change = tree.cleaned(&format!("{}{path}", tree.prefix()), &file)?;
                 // `sed … > copy && mv copy script` means to change only the text.
                 if old.is_some_and(|old| {
