@@ -44,7 +44,12 @@ fn main() -> ExitCode {
 
 fn dispatch(arguments: Arguments, environment: Environment) -> Result<u8> {
     let project = |intents: &[PathBuf]| Project::open(environment.clone(), intents);
-    let aimed = |which: Which| project(&[]).map(|project| project.aimed_at(which.run));
+    // A person who mends a run in its worktree types the next command there.
+    let checkout = || Ok::<_, Error>(project(&[])?.out_of_a_worktree()?.0);
+    let aimed = |which: Which| {
+        let (checkout, here) = project(&[])?.out_of_a_worktree()?;
+        Ok::<_, Error>(checkout.aimed_at(which.run.or(here)))
+    };
     match arguments.command {
         Command::Discover {
             idea,
@@ -55,7 +60,12 @@ fn dispatch(arguments: Arguments, environment: Environment) -> Result<u8> {
             commands::start::from_input(&project(&[])?, &intents, &flags)
         }
         Command::Start { intents, flags } => {
-            commands::start::start(project(&intents)?, flags, arguments.as_daemon)
+            let project = if intents.is_empty() {
+                checkout()?
+            } else {
+                project(&intents)?
+            };
+            commands::start::start(project, flags, arguments.as_daemon)
         }
         Command::Resume { which, flags } => {
             commands::start::resume(&aimed(which)?, flags, arguments.as_daemon)
@@ -76,7 +86,7 @@ fn dispatch(arguments: Arguments, environment: Environment) -> Result<u8> {
                 .map_err(std::io::Error::other)?;
             commands::queue::run(&project(&[])?, command, arguments.as_daemon, turn)
         }
-        Command::Runs { json } => commands::status::list(&project(&[])?, json),
+        Command::Runs { json } => commands::status::list(&checkout()?, json),
         Command::Status { which, json } => commands::status::run(&aimed(which)?, json),
         Command::Logs {
             which,
@@ -97,7 +107,7 @@ fn dispatch(arguments: Arguments, environment: Environment) -> Result<u8> {
             all: true,
             no_sandbox,
             ..
-        } => commands::merge::all(&project(&[])?, Manner { squash, no_sandbox }),
+        } => commands::merge::all(&checkout()?, Manner { squash, no_sandbox }),
         Command::Merge {
             squash,
             which,
@@ -114,7 +124,7 @@ fn dispatch(arguments: Arguments, environment: Environment) -> Result<u8> {
             all: true, output, ..
         } => {
             terminal::say(
-                &report::all::write(&project(&[])?, output)?
+                &report::all::write(&checkout()?, output)?
                     .display()
                     .to_string(),
             );

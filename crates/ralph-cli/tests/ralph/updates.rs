@@ -65,6 +65,18 @@ fn a_conflict_that_the_user_resolved_survives_resume_and_later_commits() {
 }
 
 #[test]
+fn commands_that_are_typed_in_the_worktree_are_about_its_run_and_the_checkout() {
+    let (mut site, worktree) = left_behind(None);
+    let checkout = std::mem::replace(&mut site.folder, worktree);
+    resume(&site, &appender()).exits(0).says("done anew");
+    site.ralph(&["merge"]).exits(0).says("Merged ralph/double");
+    assert_eq!(
+        site.read(checkout.join("calc.py")),
+        format!("{MINE}\n\n{DOUBLER}")
+    );
+}
+
+#[test]
 fn resume_redoes_only_the_models_conflicting_commit() {
     let (site, _) = left_behind(Some(("notes.md", "An afternoon's work\n")));
     resume(&site, &appender()).exits(0).says("done anew");

@@ -1,7 +1,7 @@
 //! Sorts sections into work, constraints and what is left out. Structure decides; a reading settles the rest.
 
 use super::clauses::item_text;
-use super::cues::{asks_the_writer, is_a_pledge, tells_a_story};
+use super::cues::{asks_the_writer, forbids_changing_what_follows, is_a_pledge, tells_a_story};
 use super::headings::{Topic, can_be_title, is_about_the_platform, is_numbered_work};
 use super::markdown::{Part, Section};
 use super::reading::{Label, Reading, Undecided};
@@ -219,6 +219,11 @@ fn label_prose(blocks: &mut [Block], has_list: bool, is_report: bool) {
         let is_opening = block.heading.is_empty() || block.topic == Topic::Introduction;
         (block.label, block.is_decided) = match block.topic {
             Topic::Constraints | Topic::Exclusions | Topic::MayChange | Topic::Protected => {
+                (Label::Constraint, true)
+            }
+            Topic::Other
+                if forbids_changing_what_follows(&block.heading) && !block.paths().is_empty() =>
+            {
                 (Label::Constraint, true)
             }
             Topic::Later => (Label::Later, true),

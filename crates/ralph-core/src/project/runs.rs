@@ -6,7 +6,7 @@ use git2::{Oid, Repository};
 
 use super::Project;
 use crate::workspace::{self, Branch, history};
-use crate::{Commit, Error, Result, Run, State, Status, Verdict};
+use crate::{Commit, Environment, Error, Result, Run, State, Status, Verdict};
 
 impl Run {
     pub(crate) fn is_the_models(&self, commit: Oid) -> bool {
@@ -71,6 +71,38 @@ impl Project {
             feature: feature.map(|name| name.trim_start_matches("ralph/").to_owned()),
             ..self
         }
+    }
+
+    /// In a run's worktree: the project that the run was started from, and the run's name. Elsewhere: this project.
+    pub fn out_of_a_worktree(self) -> Result<(Self, Option<String>)> {
+        let Some(git) = self.repository.as_ref().filter(|git| git.is_worktree()) else {
+            return Ok((self, None));
+        };
+        let is_here = |run: &Run| {
+            run.worktree
+                .canonicalize()
+                .is_ok_and(|path| path == self.root)
+        };
+        let Some(run) = self.store().load()?.runs.into_iter().find(is_here) else {
+            return Ok((self, None));
+        };
+        // The user may have started it in a linked worktree of their own, which then holds the intent.
+        let of_the_intent = run
+            .intents
+            .first()
+            .and_then(|path| Repository::discover(path.parent()?).ok());
+        let is_the_same = |other: &Repository| {
+            other.commondir().canonicalize().ok() == git.commondir().canonicalize().ok()
+        };
+        let checkout = match of_the_intent.filter(is_the_same) {
+            Some(checkout) => checkout,
+            None => Repository::open(git.commondir())?,
+        };
+        let environment = Environment {
+            folder: checkout.workdir().unwrap_or(&self.root).join(&run.prefix),
+            ..self.environment.clone()
+        };
+        Ok((Self::open(environment, &[])?, Some(run.feature)))
     }
 
     pub fn state(&self) -> Result<State> {
