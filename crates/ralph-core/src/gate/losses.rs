@@ -12,6 +12,8 @@ use crate::text::{file_name, identifiers};
 /// About one line, and about fifteen.
 const SMALL_LOSS: usize = 24;
 const LARGE_LOSS: usize = 600;
+/// Pairing old lines with new ones costs their product.
+const MOST_PAIRS: usize = 4_000_000;
 
 type Words<'a> = HashMap<&'a str, usize>;
 
@@ -93,7 +95,7 @@ fn has_another_guard(path: &str, text: &str) -> bool {
 }
 
 /// The ways to have what is new in `after` and still lose nothing of `before`. A check demands the loss only if it
-/// fails on each of them.
+/// fails on each of them. There are none if the lines are too many to pair.
 pub(crate) fn without_the_loss(before: &str, after: &str) -> Vec<String> {
     if weight(&without(&words(after), &words(before))) == 0 {
         return vec![before.to_owned()];
@@ -101,6 +103,9 @@ pub(crate) fn without_the_loss(before: &str, after: &str) -> Vec<String> {
     let mut lines = Vec::from_iter(before.lines());
     let known: HashSet<&str> = before.lines().collect();
     let new = Vec::from_iter(after.lines().filter(|line| !known.contains(line)));
+    if new.len() * lines.len() > MOST_PAIRS {
+        return Vec::new();
+    }
     let first = [new.as_slice(), &lines].concat();
     let last = [lines.as_slice(), &new].concat();
     // Each new line takes the place of the old one that begins most like it.
@@ -147,6 +152,11 @@ mod tests {
             "{ways:?}"
         );
         assert_eq!(without_the_loss("[1,\n2]", "[]"), ["[1,\n2]"]);
+    }
+
+    #[test]
+    fn thousands_of_replaced_lines_are_not_paired() {
+        assert!(without_the_loss(&rows(0..3000), &rows(3000..6000)).is_empty());
     }
 
     #[test]
