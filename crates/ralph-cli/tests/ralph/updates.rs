@@ -112,15 +112,7 @@ fn resume_does_not_merge_back_a_base_that_the_user_amended_away() {
 #[test]
 fn a_run_that_plain_git_merged_or_squashed_guards_later_ones() {
     for how in ["--no-ff", "--squash"] {
-        let site = Site::with(&[
-            ("step.sh", "echo 1\n"),
-            ("a.md", &script_intent("next", 1)),
-            ("b.md", &script_intent("step", 2)),
-        ]);
-        site.start(&Server::always(code("bash step.sh\n")), &["a.md"])
-            .exits(0);
-        let stepper = Server::steady(vec![edit("step.sh", "1", "2")]);
-        site.start(&stepper, &["b.md"]).exits(0);
+        let site = two_runs_that_clash();
         site.git(&["merge", how, "--no-commit", "ralph/next"]);
         site.write("next.sh", "bash step.sh\n# Reviewed\n");
         site.commit_all();

@@ -211,15 +211,7 @@ fn what_clean_removes_can_be_had_back() {
 
 #[test]
 fn a_merge_is_checked_against_the_examples_of_the_runs_merged_before() {
-    let site = Site::with(&[
-        ("step.sh", "echo 1\n"),
-        ("a.md", &script_intent("next", 1)),
-        ("b.md", &script_intent("step", 2)),
-    ]);
-    site.start(&Server::always(code("bash step.sh\n")), &["a.md"])
-        .exits(0);
-    site.start(&Server::always(code("echo 2\n")), &["b.md"])
-        .exits(0);
+    let site = two_runs_that_clash();
     site.ralph(&["merge", "--run", "next"]).exits(0);
     site.ralph(&["merge", "--run", "step"])
         .exits(1)

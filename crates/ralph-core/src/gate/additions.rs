@@ -46,15 +46,14 @@ fn new_names(diff: &Diff) -> Option<Vec<String>> {
     Some(names)
 }
 
-/// Those of `examples` whose results on the parent may stand for the candidate. `passing` are those that pass there.
-/// One of them still runs for each changed file, to show that it loads.
-pub(super) fn untouched(diff: &Diff, examples: &[Check], passing: &[Check]) -> Vec<Check> {
+/// Those of `examples` that must still run. `None` if all must. `failing` are those that fail on the parent.
+/// One that passes there runs for each changed file, to show that it loads.
+pub(super) fn due(diff: &Diff, examples: &[Check], failing: &[Check]) -> Option<Vec<Check>> {
     if examples.len() <= FEW_EXAMPLES {
-        return Vec::new();
+        return None;
     }
-    let Some(names) = new_names(diff) else {
-        return Vec::new();
-    };
+    let names = new_names(diff)?;
+    let passing = Vec::from_iter(examples.iter().filter(|check| !failing.contains(check)));
     let has = |check: &Check, name: &str| {
         check
             .example()
@@ -66,11 +65,11 @@ pub(super) fn untouched(diff: &Diff, examples: &[Check], passing: &[Check]) -> V
             .rfind(|check| has(check, stem(path)))
             .or(passing.last())
     };
-    let witnesses = Vec::from_iter(diff.paths.iter().filter_map(witness));
-    let mut untouched = examples.to_vec();
-    untouched
-        .retain(|check| !witnesses.contains(&check) && !names.iter().any(|name| has(check, name)));
-    untouched
+    let witnesses = diff.paths.iter().filter_map(witness).copied();
+    let named = examples
+        .iter()
+        .filter(|check| names.iter().any(|name| has(check, name)));
+    Some(witnesses.chain(named).cloned().collect())
 }
 
 #[cfg(test)]

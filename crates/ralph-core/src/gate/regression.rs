@@ -213,13 +213,10 @@ impl Gate<'_> {
 
     fn carry_untouched(&mut self, examples: &[Check]) -> Result<()> {
         let failing = self.checker.failing(self.diff.parent, examples)?;
-        let mut passing = examples.to_vec();
-        passing.retain(|check| !failing.contains(check));
-        let untouched = additions::untouched(&self.diff, examples, &passing);
-        let mut due = examples.to_vec();
-        due.retain(|check| !untouched.contains(check));
-        self.checker
-            .carry(self.diff.parent, self.diff.candidate, &untouched, &due);
+        if let Some(due) = additions::due(&self.diff, examples, &failing) {
+            self.checker
+                .carry(self.diff.parent, self.diff.candidate, examples, &due);
+        }
         Ok(())
     }
 

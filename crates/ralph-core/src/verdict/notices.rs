@@ -1,6 +1,7 @@
 //! Changes that are often right and never silent: what went, which of the user's tests changed, and
 //! which packages and unused files came.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
 use super::Ledger;
@@ -41,7 +42,7 @@ pub(super) fn of(
         needs_a_look: true,
     }));
     // A later step may have mended a loss, or come to use a file.
-    let lasting = side_effects(head, standard);
+    let lasting = LazyCell::new(|| side_effects(head, standard));
     for change in ledger.sensitive() {
         let (text, restored) = match change {
             _ if change.may_be_an_accident() && !lasting.contains(change) => continue,

@@ -56,9 +56,8 @@ impl Branch {
     }
 
     /// The run's last commit, even if its branch is gone.
-    pub(crate) fn tip_of(repository: &Repository, run: &Run) -> Result<Oid> {
-        let tip = repository.refname_to_id(&format!("refs/heads/{}", run.branch));
-        Ok(tip.or_else(|_| run.head.parse())?)
+    pub(crate) fn tip_of(repository: &Rc<Repository>, run: &Run) -> Result<Oid> {
+        Ok(Self::of(repository, run).tip().unwrap_or(run.head.parse()?))
     }
 
     pub(crate) fn move_to(&self, commit: Oid) -> Result<()> {

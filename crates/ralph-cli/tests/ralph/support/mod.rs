@@ -110,6 +110,20 @@ pub(crate) fn script_intent(name: &str, result: u32) -> String {
     format!("# {name}\n\nMake `{name}.sh` so.\n\n```\n$ bash {name}.sh\n{result}\n```\n")
 }
 
+/// The runs `next` and `step`, both done. `step` changes what the example of `next` prints.
+pub(crate) fn two_runs_that_clash() -> Site {
+    let site = Site::with(&[
+        ("step.sh", "echo 1\n"),
+        ("a.md", &script_intent("next", 1)),
+        ("b.md", &script_intent("step", 2)),
+    ]);
+    site.start(&Server::always(code("bash step.sh\n")), &["a.md"])
+        .exits(0);
+    site.start(&Server::always(code("echo 2\n")), &["b.md"])
+        .exits(0);
+    site
+}
+
 /// An intent for `count` scripts, and a model that writes whichever is asked for.
 pub(crate) fn scripts(count: usize) -> (String, impl Fn(&Call) -> Answer + Send + Sync + 'static) {
     let item =

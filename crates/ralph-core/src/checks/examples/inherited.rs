@@ -1,5 +1,7 @@
 //! The examples of merged intents, which guard later runs.
 
+use std::rc::Rc;
+
 use git2::{Oid, Repository};
 
 use crate::text::has_word;
@@ -9,7 +11,7 @@ use crate::{ExampleBlock, Intent, Run, State};
 
 /// Those of the runs on the project at `prefix` whose work has come into the history of `commit`, by any way.
 pub(crate) fn examples(
-    repository: &Repository,
+    repository: &Rc<Repository>,
     state: &State,
     commit: Oid,
     prefix: &str,
