@@ -211,7 +211,7 @@ enum Sink {
 pub(crate) struct Events {
     observer: Rc<dyn Fn(&Record)>,
     sink: Rc<RefCell<Sink>>,
-    warned: Rc<RefCell<std::collections::HashSet<String>>>,
+    told: Rc<RefCell<std::collections::HashSet<String>>>,
 }
 
 impl Events {
@@ -219,7 +219,7 @@ impl Events {
         Self {
             observer: Rc::new(observer),
             sink: Rc::new(RefCell::new(Sink::Waiting(Vec::new()))),
-            warned: Rc::default(),
+            told: Rc::default(),
         }
     }
 
@@ -267,12 +267,18 @@ impl Events {
         self.emit(Event::Note { text: text.into() });
     }
 
+    pub(crate) fn note_once(&self, text: String) {
+        if self.told.borrow_mut().insert(text.clone()) {
+            self.note(text);
+        }
+    }
+
     pub(crate) fn warn(&self, text: impl Into<String>) {
         self.emit(Event::Warning { text: text.into() });
     }
 
     pub(crate) fn warn_once(&self, text: String) {
-        if self.warned.borrow_mut().insert(text.clone()) {
+        if self.told.borrow_mut().insert(text.clone()) {
             self.warn(text);
         }
     }

@@ -32,8 +32,8 @@ pub use settings::{
     Credential, Environment, Options, ProjectSettings, Scoring, Service, Settings, variable_fault,
 };
 pub use state::{
-    ClauseReport, Commit, Handover, HoldoutRun, Notice, RequirementReport, Run, ScoreEntry, State,
-    Status, Verdict, write_atomically,
+    ClauseReport, Commit, Handover, HoldoutRun, Notice, Question, RequirementReport, Run,
+    ScoreEntry, State, Status, Verdict, write_atomically,
 };
 pub use text::{decode, one_line, plural, printable, read_text};
 pub use work::Place;

@@ -38,6 +38,10 @@ impl Stop {
         Ok(())
     }
 
+    pub(crate) fn time_left(&self) -> Option<Duration> {
+        Some(self.deadline?.saturating_duration_since(Instant::now()))
+    }
+
     pub(crate) fn ends_checks(&self) -> bool {
         self.cancel.is_cancelled()
             || self

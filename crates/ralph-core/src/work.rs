@@ -207,6 +207,14 @@ pub(crate) struct CommandRun {
     pub not_kept: Vec<String>,
 }
 
+/// What the commands of one conversation leave beside its candidate: a temporary folder, and ignored files.
+/// No check and no other conversation sees them, and they go when this is dropped.
+#[derive(Default)]
+pub(crate) struct OwnFiles {
+    /// Made for the first command.
+    pub folder: Option<tempfile::TempDir>,
+}
+
 /// Why the gate stopped a candidate.
 #[derive(Debug, Clone)]
 pub(crate) struct Rejection {
@@ -237,6 +245,12 @@ impl Rejection {
             own_failing_tests: None,
             outdated: Vec::new(),
         }
+    }
+
+    /// A test that stops the same files again may be rewritten, or left out if it is the model's own.
+    pub(crate) fn may_give_way(&self) -> bool {
+        self.own_failing_tests.is_some()
+            || self.checkpoint == Checkpoint::Regression && self.outdated.is_empty()
     }
 
     pub(crate) fn rule(checkpoint: Checkpoint, reason: String) -> Self {

@@ -7,7 +7,7 @@ mod reply;
 mod shell;
 
 pub use call::Call;
-pub use pivot::Pivot;
+pub use pivot::{Admitted, Pivot};
 pub use refusal::Refusal;
 pub use reply::{Action, Block, Placement, Reply, is_patch, looks_like_path, strip_thinking};
 pub use shell::{Approved, Sed, approve};

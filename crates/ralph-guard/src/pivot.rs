@@ -1,30 +1,60 @@
 //! The redundancy pivot: a call is not made twice on the same files.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use crate::{Call, Refusal};
+
+/// The first time that a call is made again, the model may simply need its result back.
+const TIMES_IN_A_CIRCLE: u32 = 3;
+
+#[derive(Debug, Default)]
+struct Made {
+    times: u32,
+    is_result_shown: bool,
+}
 
 /// Remembers each call with the files that it met, so a cycle is seen as readily as a repeat.
 #[derive(Debug, Default)]
 pub struct Pivot {
-    made: HashSet<(String, Vec<String>)>,
+    made: HashMap<(String, Vec<String>), Made>,
+}
+
+/// A call that may be made.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Admitted {
+    Useful,
+    /// Its result has twice been cut from the conversation, and nothing was done with it.
+    InACircle,
 }
 
 impl Pivot {
-    /// Admits `call` unless it was already made on `files`. The refusal names the next useful act.
-    pub fn admit(&mut self, call: &Call, files: &str) -> Result<(), Refusal> {
+    /// Admits `call` unless its result on `files` is still shown. The refusal names the next useful act.
+    pub fn admit(&mut self, call: &Call, files: &str) -> Result<Admitted, Refusal> {
         let command = call
             .script()
             .and_then(|script| shell_words::split(&script).ok());
         let words = command.unwrap_or_else(|| vec![call.name.clone(), call.arguments.to_string()]);
         let advice = next_act(&words);
-        if self.made.insert((files.to_owned(), words)) {
-            Ok(())
-        } else {
-            Err(Refusal::new(
+        let made = self.made.entry((files.to_owned(), words)).or_default();
+        if made.is_result_shown {
+            return Err(Refusal::new(
                 "that call was already made on these same files",
                 advice,
-            ))
+            ));
+        }
+        made.is_result_shown = true;
+        made.times += 1;
+        Ok(if made.times < TIMES_IN_A_CIRCLE {
+            Admitted::Useful
+        } else {
+            Admitted::InACircle
+        })
+    }
+
+    /// The model may need again what it can no longer see.
+    pub fn note_cut(&mut self) {
+        for made in self.made.values_mut() {
+            made.is_result_shown = false;
         }
     }
 }

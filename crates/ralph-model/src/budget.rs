@@ -4,6 +4,7 @@
 const TEMPLATE_TOKENS: usize = 64;
 const MARGIN: f64 = 1.08;
 const MOST_ANSWER_TOKENS: usize = 8192;
+const MOST_THINKING_TOKENS: usize = 8192;
 
 /// Divides a window, and estimates sizes where the server cannot count.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -48,7 +49,8 @@ impl Budget {
         (self.window / 2).min(MOST_ANSWER_TOKENS)
     }
 
-    pub(crate) fn thinking(&self) -> usize {
+    /// The room kept for a thought.
+    pub fn thinking(&self) -> usize {
         self.thinking
     }
 
@@ -67,17 +69,25 @@ impl Budget {
             .then(|| left.min(most.max(least).max(1) + self.thinking))
     }
 
+    /// This budget with at most so much room for a thought.
+    pub(crate) fn thinking_at_most(self, tokens: usize) -> Self {
+        Self {
+            thinking: self.thinking.min(tokens),
+            ..self
+        }
+    }
+
     pub(crate) fn resize(&mut self, window: usize) {
         self.window = window;
         self.thinking = self.thinking.min(window / 4);
     }
 
-    /// Sets room aside for a model that thinks whatever it is told; more each time, up to a quarter of the window.
+    /// Sets room aside for a thought; more each time, up to a quarter of the window.
     pub(crate) fn allow_thinking(&mut self) {
         self.thinking = (self.thinking * 2)
             .max(self.window / 8)
             .min(self.window / 4)
-            .min(4096);
+            .min(MOST_THINKING_TOKENS);
     }
 
     /// Learns from a real count: at once when the estimate was low, slowly when it was high.

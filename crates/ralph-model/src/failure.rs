@@ -13,6 +13,10 @@ pub enum Class {
     NoTools,
     DeadStream,
     RunnerCrash,
+    /// Status 500, in words that Ralph does not know.
+    ServerFault,
+    /// The server's slots share one cache, and their requests do not fit in it together.
+    CacheFull,
     OutOfMemory,
     StillLoading,
     UnknownModel,
@@ -74,6 +78,16 @@ impl Class {
                 "runner-crash",
                 "the server's model runner failed",
                 "Look at the server's log, then run `ralph resume`.",
+            ),
+            Self::ServerFault => (
+                "server-fault",
+                "the server failed",
+                "Look at the server's log, then run `ralph resume`.",
+            ),
+            Self::CacheFull => (
+                "cache-full",
+                "the server's slots share one cache, which is full",
+                "Start llama-server with -np, which gives each slot a cache of its own.",
             ),
             Self::OutOfMemory => (
                 "out-of-memory",
@@ -163,22 +177,12 @@ impl Failure {
 
     /// Servers word the same fault differently, and a 500 can mean "wait" or "never", so the text decides first.
     pub(crate) fn from_server(status: u16, message: &str) -> Self {
-        let lower = message.to_lowercase();
+        let lower = own_words(status, message).to_lowercase();
         let says = |phrases: &[&str]| phrases.iter().any(|phrase| lower.contains(phrase));
         let class = match status {
             401 => Class::KeyRefused,
             403 if says(&["cloud"]) => Class::CloudModel,
             403 => Class::KeyRefused,
-            // These quote the model's own text, which may hold any of the phrases below.
-            _ if says(&[
-                "parsing tool call",
-                "parse tool call",
-                "xml syntax error",
-                "failed to parse input",
-            ]) =>
-            {
-                Class::BadCall
-            }
             _ if says(&[
                 "does not support tools",
                 "tool-call-parser",
@@ -187,7 +191,7 @@ impl Failure {
             {
                 Class::NoTools
             }
-            _ if says(&["context size has been exceeded"]) => Class::StillLoading,
+            _ if says(&["context size has been exceeded"]) => Class::CacheFull,
             _ if says(&[
                 "context length",
                 "context size",
@@ -220,8 +224,60 @@ impl Failure {
             _ if says(&["loading model"]) => Class::StillLoading,
             404 if says(&["model"]) => Class::UnknownModel,
             300..=499 => Class::Rejected,
+            500 if !says(&["runner", "running the model"]) => Class::ServerFault,
             _ => Class::RunnerCrash,
         };
         Self::new(class, message.trim().chars().take(300).collect::<String>())
+    }
+}
+
+/// A server that cannot parse a call quotes it, and the model's text may hold any phrase.
+fn own_words(status: u16, message: &str) -> &str {
+    let opens_a_quote = |(at, _): &(usize, &str)| !message[..*at].ends_with(char::is_alphanumeric);
+    match message
+        .match_indices(['\'', '"', '{', '<'])
+        .find(opens_a_quote)
+    {
+        Some((at, _)) if status == 500 => &message[..at],
+        _ => message,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_servers_own_words_decide_the_class() {
+        let table = [
+            (
+                500,
+                "error parsing tool call: raw='out of memory'",
+                Class::ServerFault,
+            ),
+            (500, "tool 'runner' not found", Class::ServerFault),
+            (
+                500,
+                "This model's maximum context length is 8",
+                Class::WindowFull,
+            ),
+            (500, "EOF", Class::ServerFault),
+            (
+                500,
+                "model runner has unexpectedly stopped",
+                Class::RunnerCrash,
+            ),
+            (500, "cudaMalloc failed: out of memory", Class::OutOfMemory),
+            (500, "Context size has been exceeded.", Class::CacheFull),
+            (502, "Bad Gateway", Class::RunnerCrash),
+            (400, "\"tiny\" does not support tools", Class::NoTools),
+        ];
+        for (status, message, class) in table {
+            assert_eq!(
+                Failure::from_server(status, message).class,
+                class,
+                "{message}"
+            );
+        }
     }
 }

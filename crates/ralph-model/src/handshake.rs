@@ -9,6 +9,32 @@ use crate::{Class, Failure, Model, Server};
 /// Below this, the instructions alone leave no room for code.
 pub(crate) const SMALLEST_WINDOW: usize = 1024;
 
+/// Whether a model thinks before it answers.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Thinking {
+    #[default]
+    Never,
+    /// The server has a switch for it.
+    OnRequest,
+    Always,
+    /// The server does not tell. It is sent the usual switch.
+    Unknown,
+}
+
+impl Thinking {
+    pub(crate) fn of(thinks: bool, has_switch: bool) -> Self {
+        match (thinks, has_switch) {
+            (false, _) => Self::Never,
+            (true, true) => Self::OnRequest,
+            (true, false) => Self::Always,
+        }
+    }
+
+    pub fn is_possible(self) -> bool {
+        self != Self::Never
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Profile {
     /// The model's id as the server knows it.
@@ -18,9 +44,9 @@ pub struct Profile {
     /// How many requests the server works on at once, where it tells.
     pub slots: Option<usize>,
     pub served_window: usize,
-    pub thinks: bool,
-    /// Whether the server has a switch that turns this model's thinking off.
-    pub thinking_switch: bool,
+    /// What decided the window, in words that follow "from".
+    pub window_source: &'static str,
+    pub thinking: Thinking,
     /// Whether the server is known to refuse a prompt that is too long, rather than cut it.
     pub refuses_overflow: bool,
     pub warnings: Vec<String>,
@@ -46,28 +72,31 @@ impl Server {
         if ollama::is_cloud_name(name) {
             return Err(Failure::new(Class::CloudModel, format!("{name} is one")));
         }
-        let loaded = match once_loaded(async || self.protocol.open(self, name, context).await).await
-        {
-            Err(failure) if failure.class == Class::UnknownModel => {
-                let names: Vec<String> = self
-                    .models()
-                    .await?
-                    .into_iter()
-                    .filter(|model| !model.is_cloud)
-                    .map(|model| model.name)
-                    .collect();
-                let others = if names.is_empty() {
-                    "none".to_owned()
-                } else {
-                    names.join(", ")
-                };
-                return Err(Failure::new(
-                    Class::UnknownModel,
-                    format!("{name} (it has {others})"),
-                ));
-            }
-            answer => answer?,
-        };
+        let mut loaded =
+            match once_loaded(async || self.protocol.open(self, name, context).await).await {
+                Err(failure) if failure.class == Class::UnknownModel => {
+                    let names: Vec<String> = self
+                        .models()
+                        .await?
+                        .into_iter()
+                        .filter(|model| !model.is_cloud)
+                        .map(|model| model.name)
+                        .collect();
+                    let others = if names.is_empty() {
+                        "none".to_owned()
+                    } else {
+                        names.join(", ")
+                    };
+                    return Err(Failure::new(
+                        Class::UnknownModel,
+                        format!("{name} (it has {others})"),
+                    ));
+                }
+                answer => answer?,
+            };
+        if context.is_some() {
+            loaded.profile.window_source = "the setting `context`";
+        }
         let profile = &loaded.profile;
         let (served, window) = (
             profile.served_window,

@@ -8,7 +8,10 @@ use tokio_util::sync::CancellationToken;
 use crate::handshake::SMALLEST_WINDOW;
 use crate::servers::{Call, Loaded};
 use crate::stream::Draft;
-use crate::{Budget, Class, Completion, Failure, Profile, Request, Server};
+use crate::{
+    Budget, Class, Completion, Failure, Message, Profile, Reply, Request, Server, Thinking,
+    ThinkingLimit,
+};
 
 /// Tries for a server that is up and keeps failing. One that is down or loading is waited for by the clock.
 const MOST_TRIES: u32 = 5;
@@ -19,6 +22,8 @@ const STRAY_THINKING: usize = 64;
 /// has been timed. No more than the fastest is believed, since a short reply says little.
 const SLOWEST_SPEED: f64 = 2.0;
 const FASTEST_SPEED: f64 = 50.0;
+/// Closes a thought that has reached its limit.
+const END_OF_THOUGHT: &str = "\n\nThere is no time to think more, so I act on this now.\n";
 /// Keeps the seeds of further tries apart from those of other requests.
 const SEED_STRIDE: u32 = 1_000_003;
 
@@ -54,6 +59,15 @@ impl Default for Patience {
     }
 }
 
+/// How one try at a request deals with thinking.
+#[derive(Clone, Copy)]
+enum Mode {
+    Think(ThinkingLimit),
+    /// The request ends with a closed thought. The switch stays on, since some templates put it before all that is cached.
+    Conclude,
+    Answer,
+}
+
 #[derive(Debug, Clone)]
 pub struct Model {
     server: Server,
@@ -62,13 +76,17 @@ pub struct Model {
     budget: Budget,
     /// Tokens a second.
     speed: f64,
+    /// Whether its template lets it go on from a closed thought. That is taken to be so, until it fails.
+    can_conclude: bool,
+    /// Whether the server has said that its slots share a full cache.
+    has_met_full_cache: bool,
     pub patience: Patience,
 }
 
 impl Model {
     pub(crate) fn new(server: Server, loaded: Loaded, window: usize) -> Self {
         let mut budget = Budget::new(window);
-        if loaded.profile.thinks && !loaded.profile.thinking_switch {
+        if loaded.profile.thinking.is_possible() {
             budget.allow_thinking();
         }
         Self {
@@ -77,6 +95,8 @@ impl Model {
             wanted_window: window,
             budget,
             speed: SLOWEST_SPEED,
+            can_conclude: true,
+            has_met_full_cache: false,
             patience: Patience::default(),
         }
     }
@@ -94,6 +114,18 @@ impl Model {
         self.loaded.calls_tools
     }
 
+    /// The sampling of a first attempt, and where each value comes from.
+    pub fn sampling(&self) -> String {
+        let can_think = self.loaded.profile.thinking.is_possible();
+        self.loaded.sampling.describe(can_think)
+    }
+
+    /// How the server could be started to serve Ralph better.
+    pub async fn advice(&self) -> Vec<String> {
+        let Server { http, protocol, .. } = &self.server;
+        protocol.advice(http, &self.loaded).await
+    }
+
     /// A whole reply, or the reason that there is none. No part of a cut reply is returned.
     pub async fn complete(
         &mut self,
@@ -101,51 +133,142 @@ impl Model {
         listener: &mut dyn Listener,
         cancel: &CancellationToken,
     ) -> Result<Completion, Failure> {
-        let retried = async {
-            let mut pause = Duration::from_millis(500);
-            let mut tries = 0;
-            let mut down_since = None;
-            let mut thinks = request.thinks && self.loaded.profile.thinks;
-            loop {
-                // The same seed would meet the same fault.
-                let seed = request.seed.wrapping_add(tries * SEED_STRIDE);
-                let failure = match self.try_once(request, seed, thinks, listener).await {
-                    Ok(completion) => return Ok(completion),
-                    // Thinking was only a wish, so an answer without it is better than none.
-                    Err(failure)
-                        if thinks
-                            && matches!(
-                                failure.class,
-                                Class::ThinkingSpent | Class::WindowFull
-                            ) =>
-                    {
-                        thinks = false;
-                        continue;
-                    }
-                    Err(failure) => failure,
-                };
-                let may_pass = match failure.class {
-                    Class::Unreachable | Class::StillLoading => {
-                        down_since.get_or_insert_with(Instant::now).elapsed() < self.patience.outage
-                    }
-                    Class::DeadStream | Class::RunnerCrash | Class::OutOfMemory => {
-                        tries += 1;
-                        tries < MOST_TRIES
-                    }
-                    _ => false,
-                };
-                if !may_pass {
-                    return Err(failure);
-                }
-                listener.retrying(&failure, pause);
-                tokio::time::sleep(pause).await;
-                pause = (pause * 2).min(LONGEST_PAUSE);
-            }
-        };
         cancel
-            .run_until_cancelled(retried)
+            .run_until_cancelled(self.think_and_answer(request, listener))
             .await
             .unwrap_or_else(|| Err(Failure::new(Class::Cancelled, "")))
+    }
+
+    async fn think_and_answer(
+        &mut self,
+        request: &Request,
+        listener: &mut dyn Listener,
+    ) -> Result<Completion, Failure> {
+        let mut thought = String::new();
+        if let Some(limit) = request.thinking
+            && self.loaded.profile.thinking.is_possible()
+        {
+            let mode = Mode::Think(limit);
+            match self.retried(request, mode, &mut thought, listener).await {
+                Err(failure) if failure.class == Class::WindowFull => {}
+                Err(failure) if failure.class == Class::ThinkingSpent => {
+                    if let Some(answer) = self.conclude(request, &thought, listener).await {
+                        return answer;
+                    }
+                }
+                answer => return answer,
+            }
+        }
+        // An answer without thought is better than none.
+        self.retried(request, Mode::Answer, &mut thought, listener)
+            .await
+    }
+
+    /// Has the model answer from as much as it has thought. `None` if it cannot.
+    async fn conclude(
+        &mut self,
+        request: &Request,
+        thought: &str,
+        listener: &mut dyn Listener,
+    ) -> Option<Result<Completion, Failure>> {
+        if !self.can_conclude || thought.trim().is_empty() {
+            return None;
+        }
+        let thinking = format!("{thought}{END_OF_THOUGHT}");
+        let mut request = request.clone();
+        request.messages.push(Message::Assistant(Reply {
+            thinking: thinking.clone(),
+            // Without any text, a server's parser takes the thought to be still open.
+            text: "\n".to_owned(),
+            calls: Vec::new(),
+        }));
+        let answer = self
+            .retried(&request, Mode::Conclude, &mut String::new(), listener)
+            .await;
+        match answer {
+            Ok(mut completion) => {
+                completion.reply.thinking = thinking;
+                Some(Ok(completion))
+            }
+            Err(failure) => match failure.class {
+                Class::WindowFull | Class::EmptyReply => None,
+                Class::ThinkingSpent | Class::Rejected | Class::ServerFault => {
+                    self.can_conclude = false;
+                    None
+                }
+                _ => Some(Err(failure)),
+            },
+        }
+    }
+
+    /// Tries again after each failure that may pass. `thought` gets what the last try thought.
+    async fn retried(
+        &mut self,
+        request: &Request,
+        mode: Mode,
+        thought: &mut String,
+        listener: &mut dyn Listener,
+    ) -> Result<Completion, Failure> {
+        let mut pause = Duration::from_millis(500);
+        let mut tries = 0;
+        let mut down_since = None;
+        loop {
+            // The same seed would meet the same fault.
+            let seed = request.seed.wrapping_add(tries * SEED_STRIDE);
+            let failure = match self.try_once(request, seed, mode, thought, listener).await {
+                Ok(completion) => return Ok(completion),
+                // The caller hears of it once, so that it can send one request at a time. After that it is waited out.
+                Err(failure) if failure.class == Class::CacheFull && self.has_met_full_cache => {
+                    Failure::new(Class::StillLoading, failure.detail)
+                }
+                Err(failure) => failure,
+            };
+            self.has_met_full_cache |= failure.class == Class::CacheFull;
+            let may_pass = match failure.class {
+                Class::ServerFault if matches!(mode, Mode::Conclude) => false,
+                // Each of a server's parsers has its own words for a call that it cannot read.
+                Class::ServerFault if !request.tools.is_empty() && self.is_up().await => {
+                    return Err(Failure::new(Class::BadCall, failure.detail));
+                }
+                Class::Unreachable | Class::StillLoading => {
+                    down_since.get_or_insert_with(Instant::now).elapsed() < self.patience.outage
+                }
+                Class::DeadStream
+                | Class::RunnerCrash
+                | Class::ServerFault
+                | Class::OutOfMemory => {
+                    tries += 1;
+                    tries < MOST_TRIES
+                }
+                _ => false,
+            };
+            if !may_pass {
+                return Err(failure);
+            }
+            listener.retrying(&failure, pause);
+            tokio::time::sleep(pause).await;
+            pause = (pause * 2).min(LONGEST_PAUSE);
+        }
+    }
+
+    async fn is_up(&self) -> bool {
+        let Server { http, protocol, .. } = &self.server;
+        http.get(protocol.heartbeat()).await.is_ok()
+    }
+
+    fn thinking_limit(&self, mode: Mode) -> ThinkingLimit {
+        let has_switch = matches!(
+            self.loaded.profile.thinking,
+            Thinking::OnRequest | Thinking::Unknown
+        );
+        match mode {
+            Mode::Think(limit) => limit,
+            Mode::Answer if !has_switch => ThinkingLimit::NONE,
+            Mode::Answer | Mode::Conclude => ThinkingLimit {
+                tokens: 0,
+                ..ThinkingLimit::NONE
+            },
+        }
     }
 
     /// Another program, or a restart, may have reloaded the model with another window.
@@ -174,7 +297,8 @@ impl Model {
         &mut self,
         request: &Request,
         seed: u32,
-        thinks: bool,
+        mode: Mode,
+        thought: &mut String,
         listener: &mut dyn Listener,
     ) -> Result<Completion, Failure> {
         self.recheck_window(listener).await?;
@@ -195,22 +319,21 @@ impl Model {
                 format!("a prompt of {size} tokens leaves no room for an answer in {window}"),
             )
         };
-        let mut budget = self.budget;
-        if thinks {
-            budget.allow_thinking();
-        }
+        let mut limit = self.thinking_limit(mode);
+        let budget = self.budget.thinking_at_most(limit.tokens);
+        limit.tokens = budget.thinking().max(STRAY_THINKING);
         let cap = budget
             .cap(size, request.least_answer, request.most_answer)
             .ok_or_else(too_long)?;
         // Hearing a reply out costs time, and its count matters only once prompts come near the window.
         let hear_out = !self.budget.is_calibrated() && size > window / 2;
-        let mut draft = Draft::new(cap, budget.thinking().max(STRAY_THINKING), hear_out);
+        let mut draft = Draft::new(cap, limit, hear_out);
         let call = Call {
             request,
             seed,
             cap,
             thinking: budget.thinking(),
-            thinks,
+            thinks: !matches!(mode, Mode::Answer),
         };
         let began = Instant::now();
         let streamed = self.stream(&call, size, &mut draft, listener).await;
@@ -227,10 +350,16 @@ impl Model {
                 self.speed = speed.clamp(SLOWEST_SPEED, FASTEST_SPEED);
             }
             Err(Class::NoTools) => self.loaded.calls_tools = false,
-            Err(Class::ThinkingSpent) if !thinks => self.budget.allow_thinking(),
+            Err(Class::ThinkingSpent) if matches!(mode, Mode::Answer) => {
+                if self.loaded.profile.thinking.is_possible() {
+                    self.loaded.profile.thinking = Thinking::Always;
+                }
+                self.budget.allow_thinking();
+            }
             Err(Class::WindowFull) if draft.prompt_tokens.is_none() => self.budget.distrust(),
             _ => {}
         }
+        *thought = draft.into_thinking();
         result
     }
 

@@ -4,6 +4,8 @@ const LONGEST_PERIOD: usize = 600;
 
 /// Whether `text` ends in one stretch repeated over and over. Tables of numbers may rightly repeat for longer.
 pub(crate) fn is_looping(text: &str) -> bool {
+    let end = &text[text.floor_char_boundary(text.len().saturating_sub(8 * LONGEST_PERIOD))..];
+    let text: String = end.split_inclusive('\n').map(without_its_number).collect();
     let bytes = text.as_bytes();
     (1..=LONGEST_PERIOD.min(bytes.len() / 4)).any(|period| {
         let has_words = || {
@@ -21,6 +23,12 @@ pub(crate) fn is_looping(text: &str) -> bool {
     })
 }
 
+/// A list that goes round in a circle still counts on.
+fn without_its_number(line: &str) -> &str {
+    let rest = line.trim_start_matches(|letter: char| letter.is_ascii_digit());
+    if rest.starts_with(". ") { rest } else { line }
+}
+
 #[cfg(test)]
 mod tests {
     use super::is_looping;
@@ -31,6 +39,8 @@ mod tests {
             "def f():\n{}",
             "    # check the value again\n".repeat(30)
         )));
+        let step = |number| format!("{number}. Make the file executable.\n");
+        assert!(is_looping(&(0..60).map(step).collect::<String>()));
         assert!(!is_looping(&format!(
             "board = [\n{}",
             "  [0, 0, 0, 0, 0, 0, 0, 0, 0, 0],\n".repeat(20)

@@ -50,11 +50,25 @@ pub struct Request {
     /// The request is not sent unless this many tokens fit after the prompt.
     pub least_answer: usize,
     pub most_answer: usize,
-    /// A model that is thinking gets its maker's temperature instead.
+    /// It counts only where the model's file and its server set none.
     pub temperature: f64,
     pub seed: u32,
-    /// Whether a model that can think should.
-    pub thinks: bool,
+    /// `None` if a model that can think should not.
+    pub thinking: Option<ThinkingLimit>,
+}
+
+/// A thought ends at the first of these, or when its share of the window is spent. The answer then follows.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct ThinkingLimit {
+    pub tokens: usize,
+    pub time: Duration,
+}
+
+impl ThinkingLimit {
+    pub const NONE: Self = Self {
+        tokens: usize::MAX,
+        time: Duration::MAX,
+    };
 }
 
 impl Request {

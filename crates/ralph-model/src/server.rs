@@ -12,6 +12,7 @@ pub enum Kind {
     LlamaSwap,
     LmStudio,
     Vllm,
+    Mlx,
     /// Speaks the OpenAI-style API and says no more of itself.
     Other,
 }
@@ -24,6 +25,7 @@ impl Kind {
             Self::LlamaSwap => "llama-swap",
             Self::LmStudio => "LM Studio",
             Self::Vllm => "vLLM",
+            Self::Mlx => "mlx-lm",
             Self::Other => "an OpenAI-style server",
         }
     }

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::repetition::is_looping;
 use crate::servers::items;
-use crate::{Class, Completion, Failure, Listener, Reply, ToolCall};
+use crate::{Class, Completion, Failure, Listener, Reply, ThinkingLimit, ToolCall};
 
 /// After all that was asked for has come, a reply may run on this long, in case it names another file.
 const GRACE: Duration = Duration::from_millis(600);
@@ -50,16 +50,16 @@ pub(crate) struct Draft {
     pub first_piece: Option<Instant>,
     enough_since: Option<(Instant, usize)>,
     pub cap: usize,
-    thinking_cap: usize,
+    thinking_limit: Option<ThinkingLimit>,
     /// Whether to wait for the end, and its counts, even when the answer is whole.
     hear_out: bool,
 }
 
 impl Draft {
-    pub(crate) fn new(cap: usize, thinking_cap: usize, hear_out: bool) -> Self {
+    pub(crate) fn new(cap: usize, thinking_limit: ThinkingLimit, hear_out: bool) -> Self {
         Self {
             cap,
-            thinking_cap,
+            thinking_limit: Some(thinking_limit),
             hear_out,
             ..Self::default()
         }
@@ -67,6 +67,10 @@ impl Draft {
 
     pub(crate) fn text(&self) -> &str {
         &self.text
+    }
+
+    pub(crate) fn into_thinking(self) -> String {
+        self.thinking
     }
 
     /// Takes a frame in. `Ok(true)` means hang up: the answer is whole.
@@ -85,18 +89,21 @@ impl Draft {
         {
             return Ok(false);
         }
-        self.first_piece.get_or_insert_with(Instant::now);
+        let began = *self.first_piece.get_or_insert_with(Instant::now);
         self.pieces += 1;
         self.thinking += frame.thinking;
         self.text += frame.text;
         if !frame.thinking.is_empty() || self.is_thinking_inline() {
             self.thinking_pieces += 1;
-        }
-        if self.thinking_pieces > self.thinking_cap {
-            return Err(Failure::new(
-                Class::ThinkingSpent,
-                format!("{} tokens", self.thinking_cap),
-            ));
+            let is_spent = self.thinking_limit.is_some_and(|limit| {
+                self.thinking_pieces > limit.tokens || began.elapsed() > limit.time
+            });
+            if is_spent {
+                return Err(Failure::new(
+                    Class::ThinkingSpent,
+                    format!("{} tokens", self.thinking_pieces - 1),
+                ));
+            }
         }
         let arguments: usize = self.calls.iter().map(|call| call.arguments.len()).sum();
         if self.text.len() + arguments > MAX_REPLY_BYTES {
@@ -240,7 +247,7 @@ mod tests {
 
     #[test]
     fn the_pieces_of_several_calls_are_joined_by_their_index() {
-        let mut draft = Draft::new(100, 100, false);
+        let mut draft = Draft::new(100, ThinkingLimit::NONE, false);
         let pieces = [
             (0, "read", "{\"path\":"),
             (1, "search", "{}"),
@@ -269,7 +276,7 @@ mod tests {
     fn a_loop_is_seen_in_thinking_and_in_arguments() {
         let again = "the same words again ";
         for (thinking, calls) in [(again, Value::Null), ("", piece(0, "", again))] {
-            let mut draft = Draft::new(9000, 9000, false);
+            let mut draft = Draft::new(9000, ThinkingLimit::NONE, false);
             let failure = (0..200).find_map(|_| add(&mut draft, thinking, &calls).err());
             assert_eq!(
                 failure.map(|failure| failure.class),

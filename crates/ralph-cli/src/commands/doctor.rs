@@ -6,7 +6,7 @@ use ralph_core::{
     Error, FolderReport, Intent, NotPassing, Options, Project, Result, Sandbox, Settings,
     choose_sandbox, plural,
 };
-use ralph_model::{CancellationToken, Class, Message, Request, Server};
+use ralph_model::{CancellationToken, Class, Message, Request, Server, Thinking};
 
 use super::model::{connect, resolve};
 use crate::args::ModelFlags;
@@ -191,23 +191,33 @@ async fn try_model(
     }
     let tools = ralph_core::try_tools(&mut model).await?;
     let profile = model.profile();
-    let thinking = match (profile.thinks, profile.thinking_switch) {
-        (false, _) => "does not think",
-        (true, true) => match options.think {
-            None => "thinks for the plan and on a plateau",
-            Some(true) => "thinking is turned on",
-            Some(false) => "thinking is turned off",
-        },
-        (true, false) => "always thinks, within a cap",
-    };
+    let thinking = about_thinking(profile.thinking, options.think, model.budget().thinking());
     let overflow = if profile.refuses_overflow {
         "the server refuses a prompt that is too long"
     } else {
         "the server may cut a long prompt, so Ralph's own count guards it"
     };
-    let warnings = notes(profile.warnings.clone());
+    let notes = notes(profile.warnings.iter().cloned().chain(model.advice().await));
     Ok(format!(
-        "{} answers; window {} tokens; {thinking}; {overflow}\n    It {tools}{warnings}",
-        profile.id, profile.served_window
+        "{} answers; window {} tokens, from {}; {overflow}\n    Sampling: {}\n    It {thinking}\n    It {tools}{notes}",
+        profile.id,
+        model.budget().window(),
+        profile.window_source,
+        model.sampling()
     ))
+}
+
+/// `setting` is `think`, and `tokens` the most that one thought may take.
+fn about_thinking(thinking: Thinking, setting: Option<bool>, tokens: usize) -> String {
+    let limit = format!("up to {tokens} tokens in a turn");
+    match (thinking, setting) {
+        (Thinking::Never, _) => "does not think, by the server's word".to_owned(),
+        (Thinking::Always, _) => format!("always thinks, {limit}"),
+        (_, Some(false)) => "does not think, from the setting `think`".to_owned(),
+        (_, Some(true)) => format!("thinks about every request, from the setting `think`, {limit}"),
+        (Thinking::OnRequest, None) => format!("thinks while it plans, codes and tests, {limit}"),
+        (Thinking::Unknown, None) => format!(
+            "is asked to think while it plans, codes and tests, {limit}; the server does not tell if it can"
+        ),
+    }
 }

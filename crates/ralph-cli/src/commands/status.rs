@@ -107,6 +107,7 @@ fn status(project: &Project, run: &Run) -> serde_json::Value {
         "old_failures": run.old_failures,
         "notices": run.notices,
         "issue": run.issue(),
+        "questions": Vec::from_iter(run.open_questions()),
         "caveats": run.caveats,
         "flaky": run.flaky,
         "handover": run.handover,

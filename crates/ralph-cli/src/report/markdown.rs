@@ -48,6 +48,10 @@ pub(super) fn notes(project: &Project, run: &Run) -> Vec<String> {
     let mut note = |lead: &str, items: &[String]| {
         notes.extend(items.iter().map(|item| format!("{lead}{item}")))
     };
+    note(
+        "The model asks: ",
+        &Vec::from_iter(run.open_questions().map(str::to_owned)),
+    );
     note("The spec review doubts ", &run.open_findings());
     if !run.status.is_finished() {
         note("The run ended early: ", run.reason.as_slice());

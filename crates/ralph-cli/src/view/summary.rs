@@ -26,6 +26,9 @@ pub(crate) fn next_commands(project: &Project, run: &Run) -> Vec<(&'static str, 
                 ("ralph clean", "remove its worktree and branch"),
             ]
         }
+        _ if run.open_questions().next().is_some() => {
+            vec![("ralph revise \"your answer\"", "answer, and go on")]
+        }
         Status::Stuck => {
             vec![
                 (
@@ -55,6 +58,10 @@ pub(crate) fn summary(project: &Project, run: &Run) -> String {
         paint(tone, run.status.name()),
         paint(Tone::Strong, &run.headline())
     )];
+    lines.extend(
+        run.open_questions()
+            .map(|question| paint(Tone::Strong, &format!("  The model asks: {question}"))),
+    );
     lines.extend(
         run.reason
             .as_ref()

@@ -198,7 +198,7 @@ fn a_background_process_ends_with_its_command_and_the_result_says_so() {
 }
 
 #[test]
-fn a_hundred_turns_fit_a_window_of_8192_and_keep_the_task() {
+fn a_hundred_turns_with_a_build_a_script_and_an_announcement_end_in_one_right_commit() {
     let site = project();
     site.write(
         "notes.txt",
@@ -209,6 +209,13 @@ fn a_hundred_turns_fit_a_window_of_8192_and_keep_the_task() {
     site.commit_all();
     let server = Server::new(|call| match (call.kind, call.number) {
         (Kind::Code, 0) => add_triple(3),
+        (Kind::Code, 1) => run("mkdir dist && cp calc.py dist/built.py"),
+        (Kind::Code, 2) => write(
+            "/tmp/try.py",
+            "import built\nprint('got', built.triple(2))\n",
+        ),
+        (Kind::Code, 98) => run("PYTHONPATH=dist python3 /tmp/try.py"),
+        (Kind::Code, 99) => text("It works. Now I'll add a test:"),
         (Kind::Code, number @ ..100) => calling(
             "read",
             json!({ "path": "notes.txt", "offset": number * 150 }),
@@ -221,6 +228,10 @@ fn a_hundred_turns_fit_a_window_of_8192_and_keep_the_task() {
     site.start(&server, &[]).exits(0);
     let calls = server.calls(Kind::Code);
     assert_eq!(calls.len(), 102);
+    assert_eq!(calls[99].last(), "got 6\n[exit 0]");
+    assert_eq!(site.commit_count(), 1);
+    assert_eq!(site.changed(), "calc.py\ntest_triple.py\n");
+    assert!(site.committed("calc.py").contains("n * 3"));
     for call in &calls {
         let size = call.prompt.len() + call.body["tools"].to_string().len();
         assert!(size / 4 + call.body["options"]["num_predict"].as_u64().unwrap() as usize <= 8192);
@@ -279,7 +290,7 @@ fn a_missing_test_is_asked_for_once_and_the_code_lands_without_it() {
     site.start(&server, &[])
         .exits(5)
         .says("the second reading gave no check");
-    assert_eq!(server.calls(Kind::Code).len(), 3);
+    assert_eq!(server.calls(Kind::Code).len(), 4);
     assert!(!site.committed("calc.py").contains("print"));
 }
 

@@ -120,6 +120,8 @@ fn a_call_that_the_server_cannot_parse_is_a_bad_reply() {
     for message in [
         "error parsing tool call: raw='context length', err=x",
         "XML syntax error on line 3",
+        "tool 'bash' not found",
+        "EOF",
     ] {
         let server = Server::working(vec![
             Answer::Refusal(500, message),
@@ -130,7 +132,9 @@ fn a_call_that_the_server_cannot_parse_is_a_bad_reply() {
             .start(&server, &[])
             .exits(0);
         let calls = server.calls(Kind::Code);
-        assert!(calls[1].last().contains("could not be parsed"));
+        assert!(
+            calls[1].last().contains("could not be parsed") && calls[1].last().contains(message)
+        );
         assert_ne!(
             calls[0].body["options"]["seed"],
             calls[1].body["options"]["seed"]
@@ -145,20 +149,6 @@ fn a_long_write_is_waited_for() {
     let server = Server::working(vec![slow, submit()]);
     site.start(&server, &[]).exits(0);
     assert_eq!(server.calls(Kind::Code).len(), 2);
-}
-
-#[test]
-fn a_thinking_model_keeps_its_own_sampling() {
-    for (setting, has_temperature) in [("think = true", false), ("think = false", true)] {
-        let server = Server::always(code(GREETER)).able_to("thinking");
-        Site::with(&[("intent.md", GREET), ("ralph.toml", setting)])
-            .start(&server, &[])
-            .exits(0);
-        assert_eq!(
-            server.calls(Kind::Code)[0].body["options"]["temperature"].is_number(),
-            has_temperature
-        );
-    }
 }
 
 #[test]

@@ -1,18 +1,18 @@
 //! All that the model may be told, and the parts of a prompt that are cut from it.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
 use std::rc::Rc;
 
 use super::allowance::Allowance;
 use super::plan::PlanFile;
-use super::{Notes, view};
+use super::{Notes, Rules, view};
 use crate::Intent;
 use crate::code::rank::rank;
 use crate::code::suites::Suite;
 use crate::code::toolchain::Toolchain;
 use crate::code::usage::Usage;
 use crate::code::{Index, Query, is_secret, is_source, is_test, pages};
+use crate::state::Question;
 use crate::text::{extension, fenced, has_word, stem};
 use crate::work::{Check, Reproduction, Step};
 use crate::workspace::Snapshot;
@@ -38,8 +38,9 @@ pub(crate) struct Brief {
     pub subjects: Vec<String>,
     /// Of the tree that the run began from.
     pub reproduction: Rc<Reproduction>,
-    /// The user's own folder, for an `AGENTS.md` that is not committed.
-    pub checkout: PathBuf,
+    /// None has been given yet.
+    pub rules: Rules,
+    pub questions: Vec<Question>,
 }
 
 pub(super) fn query_for(step: &Step, failure: &str) -> Query {
@@ -155,18 +156,11 @@ impl Brief {
         )
     }
 
-    pub(super) fn agents_file(&self, tokens: &mut Allowance) -> String {
-        let text = self
-            .head
-            .text("AGENTS.md")
-            .or_else(|| crate::read_text(&self.checkout.join("AGENTS.md")).ok());
-        text.map(|text| {
-            format!(
-                "The project's AGENTS.md:\n{}",
-                tokens.take_start(text.trim(), tokens.window() / 12)
-            )
-        })
-        .unwrap_or_default()
+    /// The rules that the opening does not give.
+    pub(super) fn further_rules(&self) -> Rules {
+        let mut rules = self.rules.clone();
+        rules.pass_over_those_of_the_project();
+        rules
     }
 
     /// Whether prompts hold the intent as it was written.
@@ -200,7 +194,7 @@ impl Brief {
             self.standing_rules()
         };
         tokens.spend(&intent);
-        vec![intent, self.agents_file(tokens)]
+        vec![intent, self.rules.clone().of_the_project(tokens)]
     }
 
     /// The intent whole if it is short, else its rules and the parts that bear on the step.
@@ -235,6 +229,15 @@ impl Brief {
         parts
     }
 
+    /// What a report's code printed here. Its line numbers hold only until the first commit.
+    pub(super) fn trace_of_the_report(&self) -> &str {
+        if self.head.id() == self.base.id() {
+            &self.reproduction.trace
+        } else {
+            ""
+        }
+    }
+
     /// The plan, and what came of running a report's code.
     pub(super) fn findings_so_far(&self, tokens: &mut Allowance) -> Vec<String> {
         let mut parts = Vec::from_iter(
@@ -267,11 +270,18 @@ impl Brief {
 
     /// What has failed at the goal `notes_on`, and the user's steering.
     pub(super) fn guidance(&self, notes_on: Option<&str>, tokens: &mut Allowance) -> Vec<String> {
-        let steering: Vec<String> = self
+        let answers = self.questions.iter().filter_map(|question| {
+            let answer = question.answer.as_ref()?;
+            Some(format!(
+                "The user was asked: {}\nThe answer: {answer}",
+                question.text
+            ))
+        });
+        let steering = self
             .steering
             .iter()
-            .map(|text| format!("The user adds: {text}"))
-            .collect();
+            .map(|text| format!("The user adds: {text}"));
+        let steering: Vec<String> = answers.chain(steering).collect();
         let steering = tokens.take_newest(&steering, tokens.window() / 4);
         let notes = notes_on
             .map(|topic| self.notes.on(topic))

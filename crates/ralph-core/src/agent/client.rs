@@ -11,12 +11,12 @@ use ralph_model::{Class, Completion, Failure, Message, Purpose, Reply, Request};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
-use super::Models;
 use super::hang_up::Enough;
 use super::models::{Destination, Role};
 use super::prompt::Prompt;
 pub(super) use super::request::Ticket;
 use super::request::{Ended, News, Pending, Reporter};
+use super::{Models, thinking};
 use crate::code::secrets::Secrets;
 use crate::event::{Events, millis};
 use crate::stop::Stop;
@@ -169,10 +169,9 @@ impl Client {
         });
         let ticket = self.meter.get().samples;
         question.request.seed = ticket;
-        // The planner is asked for the plan and on a plateau, which is where thought pays for its time.
-        let is_hard = question.role == Role::Planner
-            && !matches!(question.request.purpose, Purpose::Intent | Purpose::Review);
-        question.request.thinks = self.models.think.unwrap_or(is_hard);
+        let time_left = self.stop.time_left();
+        question.request.thinking =
+            thinking::limit(question.request.purpose, self.models.think, time_left);
         self.dispatch(ticket, question);
         Ok(ticket)
     }
@@ -301,6 +300,20 @@ impl Client {
                 },
             ) = self.next_over(tickets);
             let ended = pending.wait();
+            if let Ok(Err(failure)) = &ended.answer
+                && failure.class == Class::CacheFull
+            {
+                self.models.hold_one_conversation_on_each_server();
+                self.events.warn_once(format!(
+                    "the server's slots share one cache, so conversations now take turns. {}",
+                    failure.remedy()
+                ));
+                *self.models.at(destination) = ended.model;
+                self.slots.note_shared_cache()?;
+                self.slots.take(&self.stop)?;
+                self.dispatch(ticket, question);
+                continue;
+            }
             let loss = match &ended.answer {
                 Ok(Err(failure))
                     if has_stand_in

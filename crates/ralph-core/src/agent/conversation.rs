@@ -1,7 +1,7 @@
 //! The one loop over a model's turns. Plans, tests and code all come from it.
 
 use super::client::Position;
-use ralph_guard::{Action, Call, Pivot};
+use ralph_guard::{Action, Admitted, Call, Pivot};
 use ralph_model::{Class, Failure, Purpose, Reply, Request, ToolCall};
 
 use super::client::{Answer, Question, Ticket};
@@ -10,8 +10,8 @@ use super::hang_up::Enough;
 use super::history::History;
 use super::models::Role;
 use super::shell::ReviewedShell;
-use super::tools::{self, Fault, Workbench};
-use super::{Agent, Runner};
+use super::tools::{self, Fault, Submitted, Workbench};
+use super::{Agent, Rules, Runner};
 use crate::text::{clip, one_line};
 use crate::work::Candidate;
 use crate::workspace::Snapshot;
@@ -21,6 +21,11 @@ const MOST_TURNS: u32 = 150;
 /// A conversation has stalled after this many turns in a row in which nothing worked.
 const MOST_WASTED_TURNS: u32 = 4;
 const MOST_CALLS_IN_A_TURN: usize = 32;
+const REMINDER: &str = "Your reply had no tool call, so nothing was done. Make your next call now, or call submit if the work is finished.";
+const UNSAVED_CODE: &str =
+    "The code in your reply was not saved. Only write and edit change a file.";
+const CIRCLE: &str = "You are going in a circle: this is the third time for this call, and no file has changed. \
+    Your window cannot hold it all. Make a change now, with what you see.";
 
 /// What a conversation is for.
 pub(super) struct Task {
@@ -34,6 +39,8 @@ pub(super) struct Task {
     pub adapter: Option<Adapter>,
     /// Set for a second reading.
     pub checks: Option<ChecksWanted>,
+    /// Those that the prompt does not give. They come with the first result that bears on their folder.
+    pub rules: Option<Rules>,
 }
 
 /// A reply that is a file of checks. Its whole cases count even if it is cut off.
@@ -59,12 +66,15 @@ impl Task {
             start,
             adapter: None,
             checks: None,
+            rules: None,
         }
     }
 }
 
 pub(crate) enum Outcome {
     Submitted(Candidate),
+    /// The model cannot go on. The candidate's summary is its question for the user.
+    Asked(Candidate),
     /// The conversation is over, with these files. It counts as `failures` failed attempts.
     Stalled {
         reason: String,
@@ -94,8 +104,10 @@ pub(crate) enum Wants {
 /// What came of one reply.
 enum Turn {
     Useful,
+    /// Words without a call, which got the reminder.
+    Narrated,
     Wasted(String),
-    Submitted(String),
+    Submitted(Submitted),
 }
 
 pub(crate) struct Conversation {
@@ -105,9 +117,13 @@ pub(crate) struct Conversation {
     history: History,
     bench: Workbench,
     pivot: Pivot,
+    /// The rules that the model has not been given, or can no longer see.
+    rules: Option<Rules>,
+    /// Whether it has had the reminder since its last call.
+    was_reminded: bool,
     /// The tree as it was at the last submission.
     judged: Snapshot,
-    /// Which of the last reply's calls were a `submit`.
+    /// Which of the last reply's calls were a `submit` or an `ask`.
     submits: Vec<usize>,
     turns: u32,
     wasted: u32,
@@ -122,6 +138,7 @@ impl Conversation {
     pub(super) fn new(agent: &Agent, mut task: Task) -> Result<Self> {
         let mut bench = Workbench::new(task.start.clone(), agent.client.models.budget(task.role));
         bench.seen.add(&task.prompt);
+        bench.may_ask = task.purpose == Purpose::Code;
         let mut prompt = std::mem::take(&mut task.prompt);
         if let Some(adapter) = task.adapter.as_mut().filter(|_| !task.has_tools) {
             prompt = format!("{prompt}\n\n{}", adapter.instruction(&mut bench)?);
@@ -133,6 +150,8 @@ impl Conversation {
             } else {
                 Vec::new()
             },
+            rules: task.rules.clone(),
+            was_reminded: false,
             task,
             history: History::new(prompt),
             bench,
@@ -183,8 +202,8 @@ impl Conversation {
             .left;
         let was_cut = self.history.fit(budget, room, &gap);
         if was_cut {
-            // The model may need again what it can no longer see.
-            self.pivot = Pivot::default();
+            self.pivot.note_cut();
+            self.rules.clone_from(&self.task.rules);
         }
         let adapter = self.task.adapter.as_ref().filter(|_| !self.task.has_tools);
         let checks = self.task.checks.as_ref();
@@ -248,13 +267,14 @@ impl Conversation {
             Err(failure) => self.take_failure(&failure, agent),
         };
         match turn {
-            Turn::Submitted(summary) => {
-                return Ok(Some(Outcome::Submitted(Candidate {
-                    tree: self.bench.tree.clone(),
-                    summary,
-                })));
+            Turn::Submitted(Submitted::Work(summary)) => {
+                return Ok(Some(Outcome::Submitted(self.candidate(summary))));
+            }
+            Turn::Submitted(Submitted::Question(question)) => {
+                return Ok(Some(Outcome::Asked(self.candidate(question))));
             }
             Turn::Useful => self.wasted = 0,
+            Turn::Narrated => {}
             Turn::Wasted(reason) => {
                 self.wasted += 1;
                 self.warm_up();
@@ -263,10 +283,7 @@ impl Conversation {
                     && self.bench.tree.id() != self.judged.id()
                 {
                     // The work may be right, though the model never submits it.
-                    return Ok(Some(Outcome::Submitted(Candidate {
-                        tree: self.bench.tree.clone(),
-                        summary: String::new(),
-                    })));
+                    return Ok(Some(Outcome::Submitted(self.candidate(String::new()))));
                 }
                 if self.wasted >= MOST_WASTED_TURNS {
                     return Ok(Some(self.stalled(reason)));
@@ -311,6 +328,13 @@ impl Conversation {
         self.task.temperature = self.task.temperature.max(0.7);
     }
 
+    fn candidate(&self, summary: String) -> Candidate {
+        Candidate {
+            tree: self.bench.tree.clone(),
+            summary,
+        }
+    }
+
     fn stalled(&self, reason: String) -> Outcome {
         Outcome::Stalled {
             reason,
@@ -323,11 +347,16 @@ impl Conversation {
     fn take_failure(&mut self, failure: &Failure, agent: &mut Agent) -> Turn {
         let advice = match failure.class {
             Class::OutputCap => {
-                "Your reply was too long, and was cut off. Send a smaller piece: a skeleton first, or one function."
+                "Your reply was too long, and was cut off. Send a smaller piece: a skeleton first, or one function.".to_owned()
             }
             Class::BadCall => {
                 agent.note_call(false);
-                "Your tool call could not be parsed. Send it again, with valid arguments."
+                format!(
+                    "Your tool call could not be parsed, and nothing was done. The server says: {}\n\
+                     Send it again, with valid arguments. The tools are: {}.",
+                    one_line(&failure.detail, 200),
+                    tools::names()
+                )
             }
             // Another sample, or a shorter prompt, is all that these need.
             _ => return Turn::Wasted(format!("{failure}.")),
@@ -336,7 +365,7 @@ impl Conversation {
             text: "[This reply could not be used.]".to_owned(),
             ..Reply::default()
         });
-        self.history.answer(0, advice.to_owned());
+        self.history.answer(0, advice);
         Turn::Wasted(format!("{failure}."))
     }
 
@@ -371,6 +400,7 @@ impl Conversation {
         if calls.is_empty() {
             return self.take_text(text, &written, agent, runner);
         }
+        self.was_reminded = false;
         let before = self.bench.tree.id();
         let mut failures = Vec::new();
         for (position, call) in calls.iter().enumerate() {
@@ -378,13 +408,13 @@ impl Conversation {
         }
         self.has_used_tools |= self.bench.tree.id() != before;
         Ok(match self.bench.submitted.take() {
-            Some(summary) => Turn::Submitted(summary),
+            Some(submitted) => Turn::Submitted(submitted),
             None if failures.len() == calls.len() => Turn::Wasted(failures.swap_remove(0)),
             None => Turn::Useful,
         })
     }
 
-    /// A reply without calls is a `submit`, after any blocks in it have become calls.
+    /// The blocks of a reply without calls become calls. Mere words get one reminder, and are then a `submit`.
     fn take_text(
         &mut self,
         text: String,
@@ -407,8 +437,20 @@ impl Conversation {
         } else {
             !has_calls
         };
+        if is_final && self.task.adapter.is_some() && !self.was_reminded {
+            self.was_reminded = true;
+            if written
+                .actions
+                .iter()
+                .any(|action| !matches!(action, Action::Call(_)))
+            {
+                self.history.answer(0, UNSAVED_CODE.to_owned());
+            }
+            self.history.answer(0, REMINDER.to_owned());
+            return Ok(Turn::Narrated);
+        }
         if is_final {
-            return Ok(Turn::Submitted(text));
+            return Ok(Turn::Submitted(Submitted::Work(text)));
         }
         let mut answered = Vec::new();
         let mut failure = Adapter::fault(written);
@@ -436,7 +478,10 @@ impl Conversation {
             }
             answered.extend(self.bench.tree.changed(&before));
         }
-        let has_submitted = self.bench.submitted.take().is_some();
+        let has_submitted = match self.bench.submitted.take() {
+            Some(question @ Submitted::Question(_)) => return Ok(Turn::Submitted(question)),
+            other => other.is_some(),
+        };
         let Some(adapter) = &mut self.task.adapter else {
             return Ok(failure.map_or(Turn::Useful, Turn::Wasted));
         };
@@ -455,10 +500,15 @@ impl Conversation {
         if verdict.is_ok() && !is_only_a_look && (adapter.is_through() || self.task.has_tools)
             || has_submitted
         {
-            return Ok(Turn::Submitted(one_line(
-                written.lead.lines().next().unwrap_or_default(),
-                400,
-            )));
+            let lead = written.lead.lines().next().unwrap_or_default();
+            return Ok(Turn::Submitted(Submitted::Work(one_line(lead, 400))));
+        }
+        if let Err(reason) = &verdict
+            && self.task.has_tools
+            && !self.history.has_answered()
+        {
+            self.history
+                .answer(0, format!("Nothing in your reply was saved. {reason}"));
         }
         self.history
             .answer(0, adapter.instruction(&mut self.bench)?);
@@ -478,11 +528,11 @@ impl Conversation {
             _ if position >= MOST_CALLS_IN_A_TURN => Err(format!(
                 "Not made: a reply may have {MOST_CALLS_IN_A_TURN} calls."
             )),
-            "submit" => Ok(()),
-            "edit" | "write" if !self.task.has_tools => Ok(()),
+            "submit" | "ask" => Ok(Admitted::Useful),
+            "edit" | "write" if !self.task.has_tools => Ok(Admitted::Useful),
             _ => self
                 .pivot
-                .admit(call, &self.bench.version())
+                .admit(call, &self.bench.version_for(call))
                 .map_err(|refusal| format!("Not made again: {refusal}")),
         };
         if admitted.is_err() && tool == "run" {
@@ -491,6 +541,8 @@ impl Conversation {
                 .events
                 .note("    A command was repeated, and was not run again.");
         }
+        let is_in_a_circle = admitted == Ok(Admitted::InACircle);
+        let before = self.bench.tree.clone();
         let mut shell = ReviewedShell {
             client: &mut agent.client,
             runner,
@@ -501,11 +553,11 @@ impl Conversation {
         };
         let outcome = admitted
             .map_err(Fault::Refused)
-            .and_then(|()| tools::carry_out(call, &mut self.bench, &mut shell));
+            .and_then(|_| tools::carry_out(call, &mut self.bench, &mut shell));
         if self.task.has_tools {
             agent.note_call(!matches!(outcome, Err(Fault::Malformed(_))));
         }
-        let (result, failed) = match outcome {
+        let (mut result, failed) = match outcome {
             Ok(result) => (result, false),
             Err(Fault::Malformed(reason) | Fault::Refused(reason)) => {
                 (self.bench.shortened(&reason), true)
@@ -513,9 +565,15 @@ impl Conversation {
             Err(Fault::Fatal(error)) => return Err(error),
         };
         self.bench.seen.add(&result);
+        if self.task.has_tools && !failed {
+            result += &self.rules_for(call, &before);
+        }
+        if is_in_a_circle {
+            result += &format!("\n\n{CIRCLE}");
+        }
         let result = agent.client.secrets.masked(&result);
         let is_a_change = matches!(tool.as_str(), "edit" | "write");
-        if tool == "submit" && !failed {
+        if matches!(tool.as_str(), "submit" | "ask") && !failed {
             self.submits.push(position);
         } else if self.task.has_tools || failed || !is_a_change {
             // A model that has just written a block is not shown it again.
@@ -528,6 +586,28 @@ impl Conversation {
             result: result.clone(),
             failed,
         });
-        Ok(if failed { Err(result) } else { Ok(()) })
+        Ok(if is_in_a_circle {
+            Err("It made the same calls in a circle.".to_owned())
+        } else if failed {
+            Err(result)
+        } else {
+            Ok(())
+        })
+    }
+
+    /// What to add to the result of `call`: the rules for the files that it named or changed.
+    fn rules_for(&mut self, call: &Call, before: &Snapshot) -> String {
+        let Some(rules) = &mut self.rules else {
+            return String::new();
+        };
+        let mut paths = self.bench.tree.changed(before);
+        paths.extend(
+            call.path()
+                .and_then(|path| self.bench.tree.writable(&path).ok()),
+        );
+        match rules.for_files(&paths, &mut self.bench.room()) {
+            text if text.is_empty() => text,
+            text => format!("\n\n{text}"),
+        }
     }
 }

@@ -71,6 +71,13 @@ impl History {
         self.turns.last().map_or("", |turn| &turn.reply.text)
     }
 
+    /// Whether the model has been told anything about its last reply.
+    pub(super) fn has_answered(&self) -> bool {
+        self.turns
+            .last()
+            .is_some_and(|turn| !turn.answers.is_empty())
+    }
+
     pub(super) fn begin_turn(&mut self, mut reply: Reply) {
         for call in &mut reply.calls {
             self.calls += 1;
@@ -105,6 +112,7 @@ impl History {
             if size(&self.turns) <= room / 2 {
                 break;
             }
+            self.turns[at].reply.thinking.clear();
             let long = self.turns[at]
                 .answers
                 .iter_mut()

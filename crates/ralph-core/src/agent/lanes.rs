@@ -46,7 +46,9 @@ impl Lanes {
             let conversation = self.open.remove(lane);
             match outcome {
                 None => self.open.push(conversation),
-                Some(Outcome::Submitted(_)) => self.waiting = Some(conversation),
+                Some(Outcome::Submitted(_) | Outcome::Asked(_)) => {
+                    self.waiting = Some(conversation)
+                }
                 Some(Outcome::Stalled { .. }) => agent.note_failed(&conversation),
             }
             if outcome.is_some() {

@@ -5,6 +5,7 @@ pub(crate) mod arbiter;
 mod brief;
 mod client;
 mod conversation;
+mod excerpt;
 mod fenced;
 mod hang_up;
 mod history;
@@ -17,12 +18,14 @@ mod prompt;
 mod reader;
 mod request;
 pub(crate) mod review;
+mod rules;
 pub(crate) mod set_up;
 mod shell;
 mod slots;
 pub(crate) mod step;
 mod target;
 pub(crate) mod task;
+mod thinking;
 mod tools;
 mod view;
 
@@ -36,11 +39,12 @@ pub(crate) use notes::Notes;
 use ralph_guard::Approved;
 use ralph_model::Purpose;
 pub(crate) use reader::{Assignment, Reader};
+pub(crate) use rules::Rules;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
 use crate::Result;
-use crate::work::CommandRun;
+use crate::work::{CommandRun, OwnFiles};
 use crate::workspace::Snapshot;
 use allowance::Allowance;
 use client::Question;
@@ -57,7 +61,7 @@ const MOST_IDLE_CONVERSATIONS: u32 = 2;
 
 /// Runs a model's command on a tree.
 pub(crate) type Runner<'a, 'r> =
-    &'a mut (dyn FnMut(&Snapshot, &Approved) -> Result<CommandRun> + 'r);
+    &'a mut (dyn FnMut(&Snapshot, &Approved, &mut OwnFiles) -> Result<CommandRun> + 'r);
 
 pub(crate) struct Agent {
     client: Client,

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use ralph_guard::{Action, Call};
 use ralph_model::{
     Address, Budget, CancellationToken, Class, Failure, Memory, Message, Model, Reply, Request,
-    Server,
+    Server, Thinking,
 };
 use tokio::runtime::{Handle, Runtime};
 
@@ -187,7 +187,7 @@ async fn load(
         server: format!("{} at {}", server.kind().name(), server.address()),
         model: profile.id.clone(),
         window: model.budget().window(),
-        thinks: profile.thinks,
+        thinks: matches!(profile.thinking, Thinking::OnRequest | Thinking::Always),
     });
     profile
         .warnings
@@ -315,6 +315,10 @@ impl Models {
 
     pub(super) fn call_tools(&self, role: Role) -> bool {
         self.of(role).iter().all(|model| model.calls_tools())
+    }
+
+    pub(super) fn hold_one_conversation_on_each_server(&mut self) {
+        self.parallel = self.parallel.min(self.hosts.len());
     }
 
     /// How many conversations to hold at once. A lost server takes its share with it.

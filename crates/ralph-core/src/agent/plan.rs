@@ -194,9 +194,9 @@ fn ask(agent: &mut Agent, brief: &Brief, runner: Runner) -> Result<Option<Plan>>
         } else {
             tokens.take_start(&plan.markdown(), tokens.left / 2)
         };
-        let agents = brief.agents_file(&mut tokens);
+        let rules = brief.rules.clone().of_the_project(&mut tokens);
         let project = brief.project_outline(&part, &mut tokens);
-        let prompt = Prompt::new(vec![part, agents, project, so_far], "plan", task)?;
+        let prompt = Prompt::new(vec![part, rules, project, so_far], "plan", task)?;
         let Some(more) =
             agent.look_and_answer::<Plan>(brief, runner, Purpose::Plan, Role::Planner, &prompt)?
         else {

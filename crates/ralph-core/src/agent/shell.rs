@@ -13,10 +13,9 @@ use super::hang_up::Enough;
 use super::history::History;
 use super::models::Role;
 use super::prompt::render;
-use super::tools::Shell;
+use super::tools::{Shell, Workbench};
 use crate::text::{clip, fenced};
 use crate::work::CommandRun;
-use crate::workspace::Snapshot;
 use crate::{Event, Result};
 
 const VETO: &str = "on review it could delete or overwrite more than the work calls for.";
@@ -79,13 +78,13 @@ impl ReviewedShell<'_, '_> {
 impl Shell for ReviewedShell<'_, '_> {
     fn run(
         &mut self,
-        tree: &Snapshot,
+        bench: &mut Workbench,
         command: Result<Approved, String>,
         script: &str,
     ) -> Result<Result<CommandRun, String>> {
         let outcome = match command {
             Ok(command) if command.overwrites() && self.is_vetoed(script)? => Err(VETO.to_owned()),
-            Ok(command) => Ok((self.runner)(tree, &command)?),
+            Ok(command) => Ok(self.run_for_a_tool(bench, &command)?),
             Err(refusal) => Err(refusal),
         };
         self.client.events.emit(Event::Command {
@@ -97,5 +96,9 @@ impl Shell for ReviewedShell<'_, '_> {
                 .unwrap_or_default(),
         });
         Ok(outcome)
+    }
+
+    fn run_for_a_tool(&mut self, bench: &mut Workbench, command: &Approved) -> Result<CommandRun> {
+        (self.runner)(&bench.tree, command, &mut bench.own_files)
     }
 }

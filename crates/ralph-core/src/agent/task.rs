@@ -85,7 +85,7 @@ pub(crate) fn for_step(
         .from
         .as_ref()
         .map_or(&step.failure, |best| &best.rejection.reason);
-    let query = query_for(step, failure);
+    let query = query_for(step, &format!("{failure}\n{}", brief.trace_of_the_report()));
     let home = brief.test_home(step);
     let changed = tree.changed(&brief.head);
     let task = context! {
@@ -105,6 +105,8 @@ pub(crate) fn for_step(
     };
     tokens.spend(&render("step_task", task.clone())?);
     let mut shown = brief.intent_parts(&query, &step.goal.checks, &mut tokens);
+    let mut rules = brief.further_rules();
+    shown.push(rules.for_files(&step.files, &mut tokens));
     shown.extend(brief.findings_so_far(&mut tokens));
     let guidance = brief.guidance(has_tools.then_some(step.goal.key.as_str()), &mut tokens);
     let failure = tokens.take_start(failure, tokens.left / 4);
@@ -136,6 +138,7 @@ pub(crate) fn for_step(
             ..adapter(brief, step, step.files.clone())
         }),
         checks: None,
+        rules: Some(rules),
     };
     Conversation::new(agent, task)
 }
@@ -174,6 +177,8 @@ pub(crate) fn for_old_tests(
         }
     }
     let mut shown = brief.intent_parts(&query, &[], &mut tokens);
+    let mut rules = brief.further_rules();
+    shown.push(rules.for_files(&files, &mut tokens));
     shown.extend(brief.guidance(None, &mut tokens));
     for path in files.iter().take(MOST_SHOWN_FILES) {
         let most = brief.share_of(path, &tokens);
@@ -203,6 +208,7 @@ pub(crate) fn for_old_tests(
         agent,
         Task {
             adapter: Some(adapter),
+            rules: Some(rules),
             ..question
         },
     )

@@ -193,7 +193,7 @@ impl Checker {
             self.test_time(),
         )?;
         self.executor.scratch.touch();
-        let (mut changes, _) = self.executor.scratch.changes(tree)?;
+        let mut changes = self.executor.scratch.changes(tree)?.changes;
         changes.retain(|path, _| tree.has(path));
         let after = tree.with(changes)?;
         Ok(match outcome.ending {

@@ -9,9 +9,9 @@ use git2::Oid;
 use rust_stemmers::{Algorithm, Stemmer};
 
 use super::manifests::LOCK_FILES;
-use super::{is_secret, is_source, is_test, outline};
+use super::{is_secret, is_source, is_test};
 use crate::paths::is_dependency;
-use crate::text::{extension, file_name, has_word, identifiers, one_line};
+use crate::text::{extension, file_name, has_word, identifiers};
 use crate::workspace::Snapshot;
 
 /// BM25's usual constants: how soon repeats of a word stop counting, and how much a text's length counts against it.
@@ -136,7 +136,8 @@ pub(crate) struct Index {
     stems: RefCell<HashMap<String, Box<[u32]>>>,
 }
 
-fn is_searched(path: &str) -> bool {
+/// Not a dependency, generated or a secret.
+pub(super) fn is_searched(path: &str) -> bool {
     !is_dependency(path)
         && !path.contains(".min.")
         && extension(path) != "lock"
@@ -250,46 +251,4 @@ impl Index {
             .map(|(path, _)| path.to_owned())
             .collect()
     }
-}
-
-/// The lines that `fits` chooses, as `path:line: text`, code before tests and documents.
-pub(crate) fn search(tree: &Snapshot, fits: &dyn Fn(&str) -> bool, most: usize) -> Vec<Hit> {
-    let mut paths: Vec<&str> = tree.paths().filter(|path| is_searched(path)).collect();
-    paths.sort_by_key(|path| (!is_source(path), is_test(path)));
-    let mut hits = Vec::new();
-    for path in paths {
-        let Some(text) = tree.text(path).filter(|text| fits(text)) else {
-            continue;
-        };
-        let items = outline::of_file(path, &text);
-        let definitions = outline::flatten(&items);
-        let mut start = 0;
-        for (line, number) in text.split_inclusive('\n').zip(1..) {
-            if fits(line) {
-                let holder = definitions
-                    .iter()
-                    .rfind(|(_, item)| item.body.is_some() && item.range.contains(&start));
-                let definition = holder.map(|(name, _)| name.clone());
-                hits.push(Hit {
-                    path: path.to_owned(),
-                    number,
-                    definition,
-                    line: one_line(line, 160),
-                });
-            }
-            if hits.len() == most {
-                return hits;
-            }
-            start += line.len();
-        }
-    }
-    hits
-}
-
-pub(crate) struct Hit {
-    pub path: String,
-    pub number: usize,
-    /// The function or class that the line is in.
-    pub definition: Option<String>,
-    pub line: String,
 }

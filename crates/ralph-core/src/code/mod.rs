@@ -21,6 +21,7 @@ pub(crate) mod query;
 pub(crate) mod rank;
 pub(crate) mod references;
 pub(crate) mod results;
+pub(crate) mod search;
 pub(crate) mod secrets;
 pub(crate) mod start;
 pub(crate) mod suites;

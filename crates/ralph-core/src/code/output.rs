@@ -12,21 +12,26 @@ pub(crate) fn brief(output: &str) -> String {
         type:|failureType|stack:|location:|1\.\.\d|TAP\ version|\#\ (Subtest|tests|suites|pass|fail|cancelled|skipped|todo|duration)|ok\ \d|Compiling\ |Finished\ |
         note:\ run\ with|Ran\ \d+\ tests?\ in|===\ RUN|---\ PASS|Require\ stack|throw\ err|.*\(node:.*\)$|FAILED\ \(\w+=)|\.\.\.\ (ok|FAIL|ERROR)$"#
     );
-    let (mut lines, mut in_library): (Vec<&str>, bool) = (Vec::new(), false);
+    let output = console::strip_ansi_codes(output);
+    let mut lines: Vec<&str> = Vec::new();
+    let mut exceptions = Vec::new();
+    let mut frame: Option<Frame> = None;
     for line in output
         .lines()
         .map(str::trim_end)
         .filter(|line| !line.is_empty())
     {
-        in_library = line
-            .trim_start()
-            .strip_prefix("File \"")
-            .is_some_and(|path| path.starts_with(['/', '<']))
-            || in_library && line.starts_with("    ");
-        if !in_library
-            && !is_noise.is_match(line)
-            && !lines.iter().rev().take(4).any(|earlier| *earlier == line)
-        {
+        let earlier = frame.take();
+        frame = Frame::at(line).or(earlier.filter(|frame| indent(line) > frame.indent));
+        let is_exception =
+            frame.is_none() && earlier.is_some_and(|frame| indent(line) < frame.indent);
+        if is_exception {
+            exceptions.push(line);
+        }
+        let is_left_out = frame.is_some_and(|frame| frame.is_a_librarys)
+            || is_noise.is_match(line)
+            || lines.iter().rev().take(4).any(|earlier| *earlier == line);
+        if is_exception || !is_left_out {
             lines.push(line);
         }
     }
@@ -52,16 +57,42 @@ pub(crate) fn brief(output: &str) -> String {
         .unwrap_or(0)
         .saturating_sub(4)
         .min(lines.len() - MOST_LINES);
-    let (head, tail) = (
-        &lines[start..start + MOST_LINES - 4],
-        &lines[lines.len() - 4..],
-    );
+    let head = start..start + MOST_LINES - 4;
+    // The last exception may have a long message, or be followed by a runner's summary.
+    let last_exception = lines
+        .iter()
+        .rposition(|line| exceptions.last() == Some(line));
+    let mut tail = lines[lines.len() - 4..].to_vec();
+    if let Some(at) = last_exception.filter(|at| !head.contains(at) && *at < lines.len() - 4) {
+        tail[0] = lines[at];
+    }
     format!(
         "{}\n[{} more lines]\n{}",
-        shorten(head),
+        shorten(&lines[head]),
         lines.len() - MOST_LINES,
-        shorten(tail)
+        shorten(&tail)
     )
+}
+
+/// One call in a Python traceback. Its source lines stand deeper than it, and the exception less deep.
+#[derive(Clone, Copy)]
+struct Frame {
+    indent: usize,
+    is_a_librarys: bool,
+}
+
+impl Frame {
+    fn at(line: &str) -> Option<Self> {
+        let path = line.trim_start().strip_prefix("File \"")?;
+        Some(Self {
+            indent: indent(line),
+            is_a_librarys: path.starts_with(['/', '<']),
+        })
+    }
+}
+
+fn indent(line: &str) -> usize {
+    line.len() - line.trim_start().len()
 }
 
 /// Whether `brief` must leave out more than noise.
@@ -105,6 +136,29 @@ fn drop_warnings(lines: &mut Vec<&str>) {
 #[cfg(test)]
 mod tests {
     use super::brief;
+
+    #[test]
+    fn the_exception_is_always_kept_and_colour_codes_never_are() {
+        let frames = |count, path: &str| -> String {
+            let frame =
+                |line| format!("      File \"{path}\", line {line}\n        call_{line}()\n");
+            (0..count).map(frame).collect()
+        };
+        let message: String = (0..40).map(|line| format!("    detail {line}\n")).collect();
+        for (frames, after) in [
+            (frames(2, "<doctest example[1]>"), ""),
+            (frames(2, "/usr/lib/x.py"), ""),
+            (frames(30, "calc.py"), &message),
+        ] {
+            let output =
+                format!("Exception raised:\n{frames}    \u{1b}[31mHalt\u{1b}[0m: no\n{after}");
+            let short = brief(&output);
+            assert!(
+                short.contains("    Halt: no") && !short.contains('\u{1b}'),
+                "{short}"
+            );
+        }
+    }
 
     #[test]
     fn warnings_give_way_to_the_failure() {

@@ -1,6 +1,6 @@
 //! What a step is about, and how much a name or a text bears on it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use crate::text::{identifiers, regex};
 
@@ -102,6 +102,24 @@ impl Query {
             .filter(|name| self.code.contains(*name))
             .collect();
         (shared.len() + 3 * uses.len()) as f64 / (2.0 + text.len() as f64 / 200.0).ln()
+    }
+
+    /// For each of `texts`, a weight for the step's words that it has and most of the others lack.
+    pub(crate) fn rare_words_in(&self, texts: &[String]) -> Vec<f64> {
+        let shared = |text: &String| -> BTreeSet<String> {
+            words(text)
+                .filter(|word| self.words.contains(word))
+                .collect()
+        };
+        let sets = Vec::from_iter(texts.iter().map(shared));
+        let mut counts = HashMap::<&String, f64>::new();
+        for word in sets.iter().flatten() {
+            *counts.entry(word).or_default() += 1.0;
+        }
+        let rarity = |word: &String| (texts.len() as f64 / counts[word]).ln() / 3.0;
+        sets.iter()
+            .map(|set| set.iter().map(rarity).sum())
+            .collect()
     }
 
     /// Has excerpts show this definition too.

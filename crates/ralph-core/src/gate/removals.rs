@@ -15,6 +15,8 @@ use crate::work::Check;
 use crate::work::Standard;
 use crate::workspace::Snapshot;
 
+const MOST_NAMED: usize = 6;
+
 fn own_name(name: &str) -> &str {
     identifiers(name).last().unwrap_or_default()
 }
@@ -69,24 +71,24 @@ pub(super) fn word_for(removal: &Sensitive) -> String {
 pub(super) fn fault(diff: &Diff, standard: &Standard) -> Option<String> {
     let intent = &standard.intent;
     let is_kept = |word: &str| intent.kept.iter().any(|kept| kept == word);
-    in_diff(diff, &standard.base)
-        .into_iter()
-        .find_map(|removal| match removal {
-            _ if removal.is_ordered_by(intent) => None,
-            Sensitive::File { path } if !intent.names_file(&path) || is_kept(file_name(&path)) => {
-                Some(format!(
-                    "`{path}` was deleted, and the intent does not ask for that. Keep it."
-                ))
-            }
-            Sensitive::Name { path, name }
-                if !intent.names(own_name(&name)) || is_kept(own_name(&name)) =>
-            {
-                Some(format!(
-                    "`{name}` is gone from `{path}`, and the intent does not ask for that. Keep it."
-                ))
-            }
-            _ => None,
-        })
+    let fault = |removal: Sensitive| match removal {
+        _ if removal.is_ordered_by(intent) => None,
+        Sensitive::File { path } if !intent.names_file(&path) || is_kept(file_name(&path)) => Some(
+            format!("`{path}` was deleted, and the intent does not ask for that. Keep it."),
+        ),
+        Sensitive::Name { path, name }
+            if !intent.names(own_name(&name)) || is_kept(own_name(&name)) =>
+        {
+            Some(format!(
+                "`{name}` is gone from `{path}`, and the intent does not ask for that. Keep it."
+            ))
+        }
+        _ => None,
+    };
+    // A model that hears of one mends only that one.
+    let faults = in_diff(diff, &standard.base).into_iter().filter_map(fault);
+    let faults = Vec::from_iter(faults.take(MOST_NAMED));
+    (!faults.is_empty()).then(|| faults.join("\n"))
 }
 
 impl Sensitive {

@@ -1,6 +1,7 @@
 //! One iteration: a step, the conversation that does it, and at most one commit.
 
 use super::commit::{self, Accepted};
+use super::journal::LONGEST_QUESTION;
 use super::submit::{Judged, Told};
 use super::{Journal, Judge, people};
 use crate::agent::{self, Agent, Feedback, Lanes, Outcome, Wants};
@@ -9,6 +10,8 @@ use crate::work::{Aim, Candidate, Failed, Goal, Rejection, Start, Step};
 use crate::workspace::{Snapshot, Workspace};
 use crate::{Checkpoint, Result, edit};
 
+const UNCHANGED: &str = "No file has changed since your last submit, so nothing was checked again. \
+    Change the code. If the check is wrong, call ask and say why. It failed so:";
 const SCORE_PLATEAU: usize = 3;
 const MOST_ATTEMPTS_AT_A_CALL: u32 = 10;
 
@@ -25,6 +28,8 @@ pub(super) struct Iteration<'a> {
     /// The last commit with old tests rewritten, once a conversation has been asked to do that.
     pub rewritten: Option<Snapshot>,
     pub told: Told,
+    /// The model's question for the user. It counts only if no conversation brings a candidate.
+    pub question: Option<String>,
 }
 
 pub(super) fn run(
@@ -46,6 +51,7 @@ pub(super) fn run(
         step,
         held: None,
         rewritten: None,
+        question: None,
     };
     let ending = iteration.work();
     iteration.agent.hang_up();
@@ -73,7 +79,8 @@ fn choose_step(
         (None, None) => Default::default(),
     };
     let brief = journal.brief(judge, workspace)?;
-    let mut runner = |tree: &_, command: &_| judge.command(workspace.commit, tree, command);
+    let mut runner =
+        |tree: &_, command: &_, own: &mut _| judge.command(workspace.commit, tree, command, own);
     let mut step = agent::step::next(agent, &brief, &mut runner, goal, &failure, &output)?;
     // A model without tools cannot try the report's call itself.
     if agent.uses_the_adapter() && matches!(goal.aim, Aim::Requirement(_)) && goal.checks.is_empty()
@@ -103,6 +110,9 @@ impl Iteration<'_> {
         if self.held.is_none() {
             self.take_best_part()?;
         }
+        if let (Some(question), None) = (self.question.take(), &self.held) {
+            self.journal.note_question(&self.step, &question)?;
+        }
         if people::have_spoken(&self.judge.intent(), self.journal) {
             return Ok(());
         }
@@ -118,12 +128,13 @@ impl Iteration<'_> {
                     reason,
                     tree,
                     failures,
-                }) => self.note_stall(&reason, tree, failures)?,
-                Some(Outcome::Submitted(candidate)) => match self.submit(candidate)? {
-                    Judged::Taken => true,
-                    Judged::Improvable(advice) => !lanes.reject(self.agent, &advice)?,
-                    Judged::Rejected(failed) => self.reject(*failed, lanes)?,
-                },
+                }) => {
+                    let reason = format!("The conversation stalled. {reason}");
+                    self.journal.events.note(crate::one_line(&reason, 200));
+                    self.note_end(&reason, tree, failures)?
+                }
+                Some(Outcome::Asked(candidate)) => self.take_question(candidate, lanes)?,
+                Some(Outcome::Submitted(candidate)) => self.judge_submission(candidate, lanes)?,
             };
             if is_over || people::have_spoken(&self.judge.intent(), self.journal) {
                 return Ok(());
@@ -131,9 +142,42 @@ impl Iteration<'_> {
         }
     }
 
+    /// True if the iteration is over.
+    fn judge_submission(&mut self, candidate: Candidate, lanes: &mut Lanes) -> Result<bool> {
+        Ok(match self.submit(candidate)? {
+            Judged::Taken => true,
+            Judged::Improvable(advice) => !lanes.reject(self.agent, &advice)?,
+            Judged::Rejected(failed) => self.reject(*failed, lanes)?,
+        })
+    }
+
+    /// True if the iteration is over. A question on work that has passed the gate is an objection, and holds nothing up.
+    fn take_question(&mut self, asked: Candidate, lanes: &mut Lanes) -> Result<bool> {
+        let goal = &self.step.goal;
+        let passed = match &self.held {
+            Some(held) => held.ready.tree().clone(),
+            None if goal.disagreement.is_some() || matches!(goal.aim, Aim::Finding(..)) => {
+                self.workspace.head.clone()
+            }
+            None => {
+                self.question = Some(asked.summary);
+                return self.note_end("The model asked the user.", asked.tree, 0);
+            }
+        };
+        let question = crate::one_line(&asked.summary, LONGEST_QUESTION);
+        self.journal.caveat(format!("the model asks: {question}"));
+        let objection = Candidate {
+            tree: passed,
+            ..asked
+        };
+        self.judge_submission(objection, lanes)
+    }
+
     pub(super) fn next_outcome(&mut self, lanes: &mut Lanes) -> Result<Option<Outcome>> {
-        let mut runner =
-            |tree: &_, command: &_| self.judge.command(self.workspace.commit, tree, command);
+        let mut runner = |tree: &_, command: &_, own: &mut _| {
+            self.judge
+                .command(self.workspace.commit, tree, command, own)
+        };
         lanes.next(self.agent, &mut runner)
     }
 
@@ -231,6 +275,9 @@ impl Iteration<'_> {
         let goal = self.step.goal.clone();
         let reason = failed.rejection.reason.clone();
         let mut feedback = feedback_on(&failed.rejection);
+        if self.told.is_unchanged {
+            feedback.text = format!("{UNCHANGED}\n{}", feedback.text);
+        }
         if self.journal.tries_since_the_score_rose().len() >= SCORE_PLATEAU {
             feedback.text += "\nThe score has stopped rising. Say in one sentence which different approach you take.";
         }
@@ -258,23 +305,21 @@ impl Iteration<'_> {
         )
     }
 
-    /// True if the iteration is over.
-    fn note_stall(&mut self, reason: &str, tree: Snapshot, failures: u32) -> Result<bool> {
-        let reason = format!("The conversation stalled. {reason}");
-        self.journal.events.note(crate::one_line(&reason, 200));
+    /// A conversation is over, with these files. True if the iteration is over too.
+    fn note_end(&mut self, reason: &str, tree: Snapshot, failures: u32) -> Result<bool> {
         let attempts = self.journal.ledger.attempts(&self.step.goal);
         (0..failures).for_each(|_| attempts.note_unusable());
         // Work that was never submitted is not thrown away.
         if attempts.best.is_none() && tree.id() != self.workspace.head.id() {
             attempts.offer(Failed {
                 tree,
-                rejection: Rejection::new(Checkpoint::Build, &reason),
+                rejection: Rejection::new(Checkpoint::Build, reason),
             });
         }
         self.journal.note_failure(
             &self.step,
             &self.workspace.head,
-            &reason,
+            reason,
             self.judge.checker.secrets(),
         )
     }
@@ -288,6 +333,7 @@ impl Iteration<'_> {
                 self.step.title = format!("In part: {}", self.step.title);
                 self.step.checks = rejection.gained;
                 self.step.finishes = false;
+                self.told.forget_rejection();
                 tree
             }
             None if self.step.goal.disagreement.is_some() => self.workspace.head.clone(),

@@ -6,13 +6,13 @@ use std::rc::Rc;
 
 use super::Judge;
 use crate::agent::plan::PlanFile;
-use crate::agent::{Brief, Meter, Notes};
+use crate::agent::{Brief, Meter, Notes, Rules};
 use crate::checks::inherited_examples;
 use crate::code::Index;
 use crate::code::secrets::Secrets;
 use crate::event::{Events, now};
 use crate::intent::Reading;
-use crate::state::Lock;
+use crate::state::{Lock, Question};
 use crate::text::plural;
 use crate::verdict::{Ledger, Observation};
 use crate::work::{Candidate, Check, Failed, Goal, Rejection, Start, Step};
@@ -22,6 +22,7 @@ use crate::{
     Settings, State, Status,
 };
 
+pub(super) const LONGEST_QUESTION: usize = 1200;
 const CUT_OFF_FILE: &str = "cut-off.patch";
 const CUT_OFF: &str = "The attempt was cut off before it was checked.";
 
@@ -105,7 +106,12 @@ impl Journal {
             notes: self.notes(),
             steering: self.run.steering.clone(),
             subjects: self.subjects.clone(),
-            checkout: self.project.folder.clone(),
+            rules: Rules::new(
+                workspace.head.clone(),
+                self.project.folder.clone(),
+                self.events.clone(),
+            ),
+            questions: self.run.questions.clone(),
         })
     }
 
@@ -152,6 +158,7 @@ impl Journal {
     }
 
     pub(super) fn note_step(&mut self, step: &Step) -> Result<()> {
+        self.forget_questions(|goal| goal == step.goal.key);
         (self.run.iteration, self.run.current_step) =
             (self.run.iteration + 1, Some(step.title.clone()));
         self.events.emit(Event::Step {
@@ -207,7 +214,7 @@ impl Journal {
             step: step.title.clone(),
             failure: format!("{}\n{reason}", step.failure).trim().to_owned(),
             best_attempt: None,
-            doubt: attempts.suspicion(),
+            doubt: attempts.doubt(),
             cut_off: None,
         };
         if let Some(best) = &attempts.best {
@@ -218,6 +225,26 @@ impl Journal {
         self.run.handover = Some(handover);
         let is_given_up = self.ledger.note_failure(&step.goal);
         self.save().map(|()| is_given_up)
+    }
+
+    /// Sets the step's goal aside until the user has spoken.
+    pub(super) fn note_question(&mut self, step: &Step, question: &str) -> Result<()> {
+        let text = crate::one_line(question, LONGEST_QUESTION);
+        self.events
+            .note(format!("The step is set aside. The model asks: {text}"));
+        self.ledger.attempts(&step.goal).set_aside();
+        self.run.questions.push(Question {
+            text,
+            goal: step.goal.key.clone(),
+            answer: None,
+        });
+        self.save()
+    }
+
+    /// A question lapses with its goal, and when the goal is tried again.
+    pub(super) fn forget_questions(&mut self, has_lapsed: impl Fn(&str) -> bool) {
+        let questions = &mut self.run.questions;
+        questions.retain(|question| question.answer.is_some() || !has_lapsed(&question.goal));
     }
 
     /// Keeps a candidate that the end of the run left unjudged.

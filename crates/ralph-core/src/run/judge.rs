@@ -7,7 +7,7 @@ use ralph_guard::Approved;
 
 use crate::checks::Checker;
 use crate::gate::{self, Steadiness};
-use crate::work::{CommandRun, Reproduction, Standard};
+use crate::work::{CommandRun, OwnFiles, Reproduction, Standard};
 use crate::workspace::Snapshot;
 use crate::{Intent, Result};
 
@@ -39,9 +39,10 @@ impl Judge {
         head: Oid,
         tree: &Snapshot,
         command: &Approved,
+        own: &mut OwnFiles,
     ) -> Result<CommandRun> {
         let has_secrets = !self.standard.hidden().is_empty() || self.checker.scorer.is_some();
         self.checker
-            .command((!has_secrets).then_some(head), tree, command)
+            .command((!has_secrets).then_some(head), tree, command, own)
     }
 }

@@ -87,10 +87,11 @@ fn work(
             }
         }
         let Some(goal) = journal.ledger.choose(&goals) else {
-            return Ok(journal.because(
-                Status::Stuck,
-                "no attempt passed, and nothing else is left to do",
-            ));
+            let reason = match journal.run.open_questions().next() {
+                Some(_) => "the model needs an answer, and nothing else is left to do",
+                None => "no attempt passed, and nothing else is left to do",
+            };
+            return Ok(journal.because(Status::Stuck, reason));
         };
         if judge.checker.forget_carried(&workspace.head, &goal.checks)
             && judge.checker.failing(&workspace.head, &goal.checks)? != goal.checks
@@ -110,7 +111,7 @@ fn work(
         agent::plan::make(
             agent,
             &brief,
-            &mut |tree, command| judge.command(workspace.commit, tree, command),
+            &mut |tree, command, own| judge.command(workspace.commit, tree, command, own),
             &goals,
         )?;
         iteration::run(goal, agent, judge, workspace, journal)?;
@@ -159,6 +160,7 @@ fn observe(
     if assessment.goals.is_empty() {
         assessment.goals = finish::closing_goals(judge, journal);
     }
+    journal.forget_questions(|key| assessment.goals.iter().all(|goal| goal.key != key));
     journal.note_observed(&assessment.reports, &seen)?;
     Ok(assessment)
 }

@@ -67,10 +67,11 @@ impl Iteration<'_> {
             commit = self.journal.run.base.parse()?;
         }
         let mut conversation = agent::task::for_old_tests(self.agent, &brief, &step, outdated)?;
-        let mut runner = |tree: &_, command: &_| self.judge.command(commit, tree, command);
+        let mut runner =
+            |tree: &_, command: &_, own: &mut _| self.judge.command(commit, tree, command, own);
         Ok(match conversation.run(self.agent, &mut runner)? {
             Outcome::Submitted(written) => written.tree,
-            Outcome::Stalled { .. } => self.workspace.head.clone(),
+            Outcome::Asked(_) | Outcome::Stalled { .. } => self.workspace.head.clone(),
         })
     }
 }

@@ -125,6 +125,9 @@ fn take_steering(journal: &mut Journal) -> Result<bool> {
             if is_feedback { "Feedback" } else { "Steering" },
             one_line(&guidance, 200)
         ));
+        for question in &mut journal.run.questions {
+            question.answer.get_or_insert_with(|| guidance.clone());
+        }
         let kept = if is_feedback {
             &mut journal.run.revisions
         } else {

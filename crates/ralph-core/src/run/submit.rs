@@ -35,9 +35,18 @@ pub(super) struct Told {
     pub own_test_failures: u32,
     /// The summary of the first candidate that passed. Later ones only tell of repairs or of a dispute.
     pub summary: Option<String>,
+    /// The last files that the gate rejected for good, as the model submitted them.
+    rejected: Option<(git2::Oid, Failed)>,
+    /// Whether the last submission was those files again.
+    pub is_unchanged: bool,
 }
 
 impl Told {
+    /// With other checks, the same files may pass.
+    pub(super) fn forget_rejection(&mut self) {
+        self.rejected = None;
+    }
+
     pub(super) fn at_the_start_of(step: &Step) -> Self {
         Self {
             disagreement: step.goal.disagreement.is_some(),
@@ -49,13 +58,33 @@ impl Told {
 impl Iteration<'_> {
     pub(super) fn submit(&mut self, mut candidate: Candidate) -> Result<Judged> {
         let said = candidate.summary.clone();
+        let submitted = candidate.tree.id();
+        let repeated = self
+            .told
+            .rejected
+            .clone()
+            .filter(|(id, _)| *id == submitted);
+        self.told.is_unchanged = repeated.is_some();
+        if let Some((_, failed)) = repeated {
+            self.journal
+                .events
+                .note("The same work was submitted again, and was not checked again.");
+            if !said.trim().is_empty() {
+                self.journal.ledger.attempts(&self.step.goal).objection =
+                    Some(one_line(&said, 600));
+            }
+            return Ok(Judged::Rejected(Box::new(failed)));
+        }
         let accepted = match self.pass_the_gate(&mut candidate)? {
             Ok(accepted) => accepted,
             Err(rejection) => {
-                return Ok(Judged::Rejected(Box::new(Failed {
+                let is_final = !self.uses_the_adapter && !rejection.may_give_way();
+                let failed = Failed {
                     tree: candidate.tree,
                     rejection,
-                })));
+                };
+                self.told.rejected = is_final.then(|| (submitted, failed.clone()));
+                return Ok(Judged::Rejected(Box::new(failed)));
             }
         };
         if accepted.landed.has_commit {

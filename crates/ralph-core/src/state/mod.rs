@@ -166,6 +166,18 @@ pub struct Run {
     pub(crate) is_behind: bool,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) readings: Vec<SecondReading>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub questions: Vec<Question>,
+}
+
+/// What the model asked the user, when it could not go on with a step.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Question {
+    pub text: String,
+    /// The key of the step's goal.
+    pub(crate) goal: String,
+    /// The first feedback or steering that followed.
+    pub answer: Option<String>,
 }
 
 /// A change that is often right, and never silent.
@@ -261,6 +273,15 @@ impl Run {
         .collect()
     }
 
+    /// The model's questions that wait for the user.
+    pub fn open_questions(&self) -> impl Iterator<Item = &str> {
+        let open = self
+            .questions
+            .iter()
+            .filter(|question| question.answer.is_none());
+        open.map(|question| question.text.as_str())
+    }
+
     /// For example "8 verified, 4 for you to check".
     pub fn headline(&self) -> String {
         let count = |verdict| {
@@ -293,8 +314,12 @@ impl Run {
         if notices.len() > NOTICES_IN_A_HEADLINE {
             changes += &format!(", and {} more", notices.len() - NOTICES_IN_A_HEADLINE);
         }
+        let questions = match self.open_questions().count() {
+            0 => String::new(),
+            count => format!("{} for you; ", crate::plural(count, "question")),
+        };
         format!(
-            "{} verified{}{unguarded}{changes}",
+            "{questions}{} verified{}{unguarded}{changes}",
             count(Verdict::Verified),
             others.collect::<String>()
         )

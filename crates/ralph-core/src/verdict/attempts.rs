@@ -23,6 +23,10 @@ pub(crate) struct Attempts {
     resumed: HashSet<git2::Oid>,
     /// How many different candidates gave each wrong result.
     results: HashMap<String, u32>,
+    /// The model has asked the user, and there is no point in going on without an answer.
+    is_set_aside: bool,
+    /// What the model last said when it submitted rejected work again.
+    pub objection: Option<String>,
 }
 
 impl Attempts {
@@ -31,8 +35,13 @@ impl Attempts {
     }
 
     pub(super) fn have_stalled(&self) -> bool {
-        self.failed >= MOST_BEFORE_STUCK
+        self.is_set_aside
+            || self.failed >= MOST_BEFORE_STUCK
             || self.failed >= FEWEST_BEFORE_STUCK && self.repeats * 2 >= self.failed
+    }
+
+    pub(crate) fn set_aside(&mut self) {
+        self.is_set_aside = true;
     }
 
     pub(super) fn plateaus(&self) -> usize {
@@ -111,7 +120,16 @@ impl Attempts {
     }
 
     /// Why the check, and not the code, may be what is wrong.
-    pub(crate) fn suspicion(&self) -> Option<String> {
+    pub(crate) fn doubt(&self) -> Option<String> {
+        let objection = self
+            .objection
+            .as_ref()
+            .map(|said| format!("The model submitted the same work again, and said: {said}"));
+        let doubts = Vec::from_iter(self.suspicion().into_iter().chain(objection));
+        (!doubts.is_empty()).then(|| doubts.join("\n"))
+    }
+
+    fn suspicion(&self) -> Option<String> {
         if self
             .best
             .as_ref()

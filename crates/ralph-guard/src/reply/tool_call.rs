@@ -168,6 +168,7 @@ fn actions_of(written: &Value) -> Option<Vec<Action>> {
         {
             Call::new(&name, fields.arguments)
         }
+        _ if *written == json!({ "name": "submit" }) => Call::new(&name, json!({})),
         _ => return None,
     };
     let given = call

@@ -3,9 +3,13 @@
 use async_trait::async_trait;
 use serde_json::{Value, json};
 
-use super::{Call, Loaded, Protocol, Served, count, openai, probe};
+use super::{Call, Loaded, Protocol, Served, count, items, openai, probe};
 use crate::http::{Http, LOADING};
-use crate::{Class, Failure, Kind, Request};
+use crate::sampling::{NAMES, Sampling};
+use crate::{Class, Failure, Kind, Request, Thinking};
+
+/// What it has when it is started without `-np`. These share one cache, which no route tells.
+const DEFAULT_SLOTS: usize = 4;
 
 #[derive(Debug)]
 pub(super) struct LlamaServer;
@@ -31,10 +35,24 @@ impl Protocol for LlamaServer {
 
     fn call(&self, model: &Loaded, call: &Call) -> (&'static str, Value) {
         let (route, mut body) = openai::call(model, call);
-        body["repeat_penalty"] = json!(1.0);
-        // Well under Ralph's own cap, so that the server ends the thought and an answer still follows.
-        body["thinking_budget_tokens"] = json!((call.thinking / 2).max(16));
+        // Under Ralph's own cap, so that the server ends the thought and an answer still follows.
+        body["thinking_budget_tokens"] = json!((call.thinking * 7 / 8).max(16));
         (route, body)
+    }
+
+    async fn advice(&self, http: &Http, model: &Loaded) -> Vec<String> {
+        let mut advice = Vec::new();
+        let slots = http.get("/slots").await.unwrap_or_default();
+        if items(&slots).any(|slot| slot["speculative"] == false) {
+            advice.push(
+                "with `--spec-type ngram-mod`, the server copies old lines into an edit faster"
+                    .to_owned(),
+            );
+        }
+        if model.profile.slots == Some(DEFAULT_SLOTS) {
+            advice.push(format!("unless the server was started with -np, its {DEFAULT_SLOTS} slots share one cache, and runs take turns once that is full"));
+        }
+        advice
     }
 }
 
@@ -66,12 +84,17 @@ pub(super) async fn served(
         props => props?,
     };
     let template = props["chat_template"].as_str().unwrap_or_default();
-    let thinking_switch = template.contains("enable_thinking");
+    let has_switch = template.contains("enable_thinking");
+    let thinks = has_switch || template.contains("<think>") || template.contains("<|channel|>");
+    let defaults = &props["default_generation_settings"]["params"];
+    let told = NAMES
+        .into_iter()
+        .filter_map(|name| Some((name.to_owned(), defaults[name].as_f64()?)));
     let served = Served {
         window: count(&props["default_generation_settings"]["n_ctx"]),
         slots: count(&props["total_slots"]),
-        thinks: thinking_switch || template.contains("<think>") || template.contains("<|channel|>"),
-        thinking_switch,
+        thinking: Thinking::of(thinks, has_switch),
+        sampling: Sampling::Servers(told.collect()),
         thinks_by_level: template.contains("reasoning_effort"),
         refuses_overflow: true,
         calls_tools: props["chat_template_caps"]["supports_tools"] == true,

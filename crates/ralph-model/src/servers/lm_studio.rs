@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::{Call, Loaded, Protocol, Served, count, items, openai, probe};
 use crate::http::Http;
-use crate::{Class, Failure, Kind};
+use crate::{Class, Failure, Kind, Thinking};
 
 const MODELS: &str = "/api/v1/models";
 
@@ -47,9 +47,10 @@ impl Protocol for LmStudio {
         let (can, instance) = loaded.ok_or_else(unloaded)?;
         Ok(Served {
             window: count(&instance["config"]["context_length"]),
-            thinks: can["reasoning"].is_object(),
-            thinking_switch: items(&can["reasoning"]["allowed_options"])
-                .any(|option| option == "off"),
+            thinking: Thinking::of(
+                can["reasoning"].is_object(),
+                items(&can["reasoning"]["allowed_options"]).any(|option| option == "off"),
+            ),
             calls_tools: can["trained_for_tool_use"] == true,
             ..Served::default()
         })
@@ -58,8 +59,8 @@ impl Protocol for LmStudio {
     /// It ignores `chat_template_kwargs`.
     fn call(&self, model: &Loaded, call: &Call) -> (&'static str, Value) {
         let (route, mut body) = openai::call(model, call);
-        if model.profile.thinks {
-            let is_off = !call.thinks && model.profile.thinking_switch;
+        if model.profile.thinking.is_possible() {
+            let is_off = !call.thinks && model.profile.thinking == Thinking::OnRequest;
             body["reasoning_effort"] = json!(if is_off {
                 "none"
             } else {

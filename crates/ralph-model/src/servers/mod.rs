@@ -3,8 +3,10 @@
 mod llama_server;
 mod llama_swap;
 mod lm_studio;
+mod mlx;
 pub(crate) mod ollama;
 mod ollama_card;
+mod ollama_window;
 mod openai;
 mod vllm;
 
@@ -12,16 +14,18 @@ use async_trait::async_trait;
 use serde_json::Value;
 
 use crate::http::{Http, Lines};
+use crate::sampling::{self, Sampling};
 use crate::stream::Frame;
-use crate::{Class, Failure, Kind, Listing, Memory, Profile, Request, Server};
+use crate::{Class, Failure, Kind, Listing, Memory, Profile, Request, Server, Thinking};
 
 /// In the order that they are tried: the last fits any server that speaks the OpenAI-style API.
-pub(crate) static ALL: [&dyn Protocol; 6] = [
+pub(crate) static ALL: [&dyn Protocol; 7] = [
     &ollama::Ollama,
     &llama_swap::LlamaSwap,
     &llama_server::LlamaServer,
     &lm_studio::LmStudio,
     &vllm::Vllm,
+    &mlx::Mlx,
     &openai::Plain,
 ];
 
@@ -34,6 +38,7 @@ pub(crate) struct Loaded {
     pub calls_tools: bool,
     /// It takes a level of thinking, and cannot be told to do none.
     pub thinks_by_level: bool,
+    pub sampling: Sampling,
 }
 
 /// What a server tells of a model that it has loaded.
@@ -42,9 +47,9 @@ pub(crate) struct Served {
     /// Never the one that the model was trained for.
     pub window: Option<usize>,
     pub slots: Option<usize>,
-    pub thinks: bool,
-    pub thinking_switch: bool,
+    pub thinking: Thinking,
     pub thinks_by_level: bool,
+    pub sampling: Sampling,
     pub refuses_overflow: bool,
     pub calls_tools: bool,
     pub warning: Option<String>,
@@ -61,9 +66,11 @@ pub(crate) struct Call<'a> {
 }
 
 impl Call<'_> {
-    /// The makers of thinking models advise their own sampling: at a low temperature they loop.
-    fn keeps_default_sampling(&self, model: &Loaded) -> bool {
-        model.profile.thinks && (self.thinks || !model.profile.thinking_switch)
+    /// Adds the values of sampling that are Ralph's to send.
+    fn write_sampling(&self, model: &Loaded, object: &mut Value) {
+        let can_think = model.profile.thinking.is_possible();
+        let values = model.sampling.to_send(self.request.temperature, can_think);
+        sampling::write_into(object, values);
     }
 
     /// For a model that cannot be told to do no thinking.
@@ -127,6 +134,10 @@ pub(crate) trait Protocol: std::fmt::Debug + Sync {
             .await?
             .window
             .unwrap_or(model.profile.served_window))
+    }
+
+    async fn advice(&self, _http: &Http, _model: &Loaded) -> Vec<String> {
+        Vec::new()
     }
 
     /// A prompt's exact size, with its chat template.

@@ -4,21 +4,16 @@ use async_trait::async_trait;
 use serde_json::{Value, json};
 
 use super::ollama_card::Card;
+use super::ollama_window;
 use super::{Call, Loaded, Protocol, count, items, probe};
 use crate::http::{Http, LOADING, Lines};
 use crate::message::Dialect;
 use crate::stream::{Frame, Stop};
-use crate::{Class, Failure, Kind, Listing, Memory, Profile, Server};
+use crate::{Class, Failure, Kind, Listing, Memory, Profile, Server, Thinking};
 
 /// Ollama drops a model and its cache after five idle minutes. This outlasts the longest checks.
 const KEEP_ALIVE: &str = "45m";
 const CHAT: &str = "/api/chat";
-
-/// Small models lose the thread in more, and a CPU takes many minutes to read it. `--context` may ask for more.
-const LARGEST_CHOSEN_WINDOW: usize = 32_768;
-const WINDOW_FOR_UNKNOWN_MEMORY: usize = 8192;
-/// For each token, where the card does not tell: MLX models list no heads. A dense 14B model takes this.
-const USUAL_CACHE_BYTES: u64 = 160 << 10;
 
 #[derive(Debug)]
 pub(super) struct Ollama;
@@ -95,86 +90,49 @@ impl Protocol for Ollama {
             return cloud();
         }
         let weights = listed.as_ref().and_then(|model| model.bytes);
-        let fitting = server.memory.zip(weights).map(|(memory, weights)| {
-            memory.window(
-                weights,
-                card.cache_bytes_per_token.unwrap_or(USUAL_CACHE_BYTES),
-            )
-        });
-        let trained = card.trained_window.unwrap_or(usize::MAX);
-        let requested = context.unwrap_or_else(|| {
-            fitting
-                .unwrap_or(WINDOW_FOR_UNKNOWN_MEMORY)
-                .clamp(4096, LARGEST_CHOSEN_WINDOW)
-                .min(trained)
-        });
-        let mut warnings = Vec::new();
-        if let Some(fitting) = fitting.filter(|fitting| *fitting < requested.min(trained)) {
-            warnings.push(format!(
-                "{name} with a window of {requested} may make this machine swap; its memory has room for {fitting}"
-            ));
-        }
         let id = listed.map_or_else(|| name.to_owned(), |model| model.name);
-        // A window above the trained one is refused anyway, and loading it could exhaust the memory.
-        let served_window = if requested > trained {
-            trained
-        } else {
-            load(&server.http, &id, requested).await?
-        };
-        // The estimate above knows only the usual kinds of cache; the server knows what it really took.
-        let running = running(&server.http, &id).await?.unwrap_or_default();
-        let taken = running["size"].as_u64();
-        if let Some((taken, memory)) = taken
-            .zip(server.memory)
-            .filter(|(taken, memory)| warnings.is_empty() && !memory.holds(*taken))
-        {
-            warnings.push(format!("{name} takes {} GB of this machine's {} with this window; a smaller --context would keep it from swapping", taken / 1_000_000_000, memory.bytes >> 30));
-        }
+        let window = ollama_window::load_best(server, &id, &card, weights, context).await?;
         let profile = Profile {
             id,
             parameters: card.parameters,
             slots: None,
-            served_window,
-            thinks: card.thinks,
-            thinking_switch: card.thinking_switch,
+            served_window: window.served,
+            window_source: window.source,
+            thinking: card.thinking,
             refuses_overflow: true,
-            warnings,
+            warnings: window.warnings,
         };
         Ok(Loaded {
             profile,
-            requested_window: requested,
+            requested_window: window.requested,
             calls_tools: card.calls_tools,
             thinks_by_level: card.thinks_by_level,
+            sampling: card.sampling,
         })
     }
 
     async fn window(&self, http: &Http, model: &Loaded) -> Result<usize, Failure> {
         match served_window(http, &model.profile.id).await? {
             Some(served) if served == model.profile.served_window => Ok(served),
-            _ => load(http, &model.profile.id, model.requested_window).await,
+            _ => Ok(load(http, &model.profile.id, model.requested_window)
+                .await?
+                .window),
         }
     }
 
     fn call(&self, model: &Loaded, call: &Call) -> (&'static str, Value) {
         let request = call.request;
-        let keeps_defaults = call.keeps_default_sampling(model);
         let think = if model.thinks_by_level {
             json!(call.thinking_level())
         } else {
-            json!(keeps_defaults)
+            json!(call.thinks || model.profile.thinking == Thinking::Always)
         };
-        // Code repeats itself by nature, so Ollama's own penalty for that is switched off.
         let mut options = json!({
             "num_ctx": model.requested_window,
             "num_predict": call.cap,
             "seed": call.seed,
-            "repeat_penalty": 1.0,
         });
-        if !keeps_defaults {
-            options["temperature"] = json!(request.temperature);
-            options["presence_penalty"] = json!(0.0);
-            options["frequency_penalty"] = json!(0.0);
-        }
+        call.write_sampling(model, &mut options);
         let mut body = json!({
             "model": model.profile.id,
             "messages": request.messages_on_the_wire(Dialect::Ollama),
@@ -261,8 +219,15 @@ async fn served_window(http: &Http, id: &str) -> Result<Option<usize>, Failure> 
         .and_then(|model| count(&model["context_length"])))
 }
 
+/// What a loaded model has and takes. A size is 0 if the server does not tell it.
+pub(super) struct Running {
+    pub window: usize,
+    pub bytes: u64,
+    pub bytes_on_gpu: u64,
+}
+
 /// Loads the model with the options that every later request repeats, since a change would reload it.
-async fn load(http: &Http, id: &str, window: usize) -> Result<usize, Failure> {
+pub(super) async fn load(http: &Http, id: &str, window: usize) -> Result<Running, Failure> {
     let body = json!({ "model": id, "messages": [], "stream": false, "shift": false, "truncate": false, "keep_alive": KEEP_ALIVE, "options": { "num_ctx": window } });
     http.call(CHAT, Some(&body), LOADING).await?;
     let unknown = || {
@@ -271,5 +236,10 @@ async fn load(http: &Http, id: &str, window: usize) -> Result<usize, Failure> {
             "it does not say which window it serves; update Ollama",
         )
     };
-    served_window(http, id).await?.ok_or_else(unknown)
+    let model = running(http, id).await?.unwrap_or_default();
+    Ok(Running {
+        window: count(&model["context_length"]).ok_or_else(unknown)?,
+        bytes: model["size"].as_u64().unwrap_or(0),
+        bytes_on_gpu: model["size_vram"].as_u64().unwrap_or(0),
+    })
 }

@@ -3,8 +3,9 @@
 use serde_json::{Value, json};
 
 use super::{count, items, ollama};
-use crate::Failure;
 use crate::http::Http;
+use crate::sampling::{NAMES, Sampling, Values};
+use crate::{Failure, Thinking};
 
 pub(super) struct Card {
     pub trained_window: Option<usize>,
@@ -12,8 +13,8 @@ pub(super) struct Card {
     pub cache_bytes_per_token: Option<u64>,
     pub completes: bool,
     pub calls_tools: bool,
-    pub thinks: bool,
-    pub thinking_switch: bool,
+    pub sampling: Sampling,
+    pub thinking: Thinking,
     pub thinks_by_level: bool,
     pub is_remote: bool,
 }
@@ -61,15 +62,43 @@ impl Card {
             cache_bytes_per_token: cache_bytes_per_token(field),
             completes: can("completion") || shown["capabilities"].is_null(),
             calls_tools: can("tools"),
-            thinks: can("thinking"),
-            thinking_switch: can("thinking")
-                && !thinks_by_level
-                && !is_tuned_to_think
-                && !ignores_switch,
+            sampling: Sampling::Files {
+                modelfile: parameters(shown["parameters"].as_str().unwrap_or_default()),
+                weights: sampling_of_the_weights(info),
+            },
+            thinking: Thinking::of(
+                can("thinking"),
+                !thinks_by_level && !is_tuned_to_think && !ignores_switch,
+            ),
             thinks_by_level,
             is_remote: ollama::is_remote(shown),
         }
     }
+}
+
+/// The Modelfile's values for sampling. Each line has a name and a value.
+fn parameters(text: &str) -> Values {
+    let value = |line: &str| {
+        let (name, value) = line.trim().split_once(char::is_whitespace)?;
+        let value = value.trim().parse().ok()?;
+        NAMES.contains(&name).then(|| (name.to_owned(), value))
+    };
+    text.lines().filter_map(value).collect()
+}
+
+fn sampling_of_the_weights(info: &Value) -> Values {
+    let keys = [
+        ("temperature", "temp"),
+        ("top_p", "top_p"),
+        ("top_k", "top_k"),
+        ("min_p", "min_p"),
+        ("repeat_penalty", "penalty_repeat"),
+    ];
+    let value = |(name, key): (&str, &str)| {
+        let value = info[format!("general.sampling.{key}")].as_f64()?;
+        Some((name.to_owned(), value))
+    };
+    keys.into_iter().filter_map(value).collect()
 }
 
 /// MLX models give their window under another prefix than their architecture, or in their details.
@@ -166,7 +195,8 @@ mod tests {
     #[test]
     fn a_model_that_can_only_think_has_no_switch() {
         let has_switch = |template| {
-            Card::of(&json!({ "capabilities": ["thinking"], "template": template })).thinking_switch
+            Card::of(&json!({ "capabilities": ["thinking"], "template": template })).thinking
+                == Thinking::OnRequest
         };
         assert!(
             has_switch("{{ if and $.IsThinkSet (not $.Think) }}<think></think>{{ end }}")

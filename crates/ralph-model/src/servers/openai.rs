@@ -7,7 +7,7 @@ use super::{Call, Loaded, Protocol, Served, count, items, ollama, probe};
 use crate::http::Http;
 use crate::message::Dialect;
 use crate::stream::{Frame, Stop};
-use crate::{Class, Failure, Kind, Listing, Profile, Request, Server};
+use crate::{Class, Failure, Kind, Listing, Profile, Request, Server, Thinking};
 
 /// A server that says no more of itself.
 #[derive(Debug)]
@@ -23,7 +23,7 @@ impl Protocol for Plain {
         Ok(probe(http, "/v1/models").await?["data"].is_array())
     }
 
-    /// mlx-lm does not batch requests that carry a seed. Without one, each sample differs anyway.
+    /// Some such servers do not batch requests that carry a seed. Without one, each sample differs anyway.
     fn call(&self, model: &Loaded, asked: &Call) -> (&'static str, Value) {
         let (route, mut body) = call(model, asked);
         if let Some(fields) = body.as_object_mut() {
@@ -78,16 +78,30 @@ pub(super) async fn open(
         }
         None => return Err(Failure::new(Class::UnknownModel, name)),
     };
+    let served = server.protocol.served(&server.http, &id).await?;
+    let mut model = loaded(id, served, context)?;
+    model.profile.parameters = parameters;
+    model.profile.warnings.extend(warnings);
+    Ok(model)
+}
+
+/// `context` stands for the window where the server tells none.
+pub(super) fn loaded(
+    id: String,
+    served: Served,
+    context: Option<usize>,
+) -> Result<Loaded, Failure> {
     let Served {
         window,
         slots,
-        thinks,
-        thinking_switch,
+        thinking,
         thinks_by_level,
+        sampling,
         refuses_overflow,
         calls_tools,
         warning,
-    } = server.protocol.served(&server.http, &id).await?;
+    } = served;
+    let mut warnings = Vec::new();
     let untold = || {
         Failure::new(
             Class::Mismatch,
@@ -97,17 +111,17 @@ pub(super) async fn open(
     let served_window = window.or(context).ok_or_else(untold)?;
     if window.is_none() {
         warnings.push(format!(
-            "the server does not tell its window, so --context {served_window} is taken on trust"
+            "the server does not tell its window, so {served_window} tokens are taken on trust; --context sets that"
         ));
     }
     warnings.extend(warning);
     let profile = Profile {
         id,
-        parameters,
+        parameters: None,
         slots,
         served_window,
-        thinks,
-        thinking_switch,
+        window_source: "the server",
+        thinking,
         refuses_overflow,
         warnings,
     };
@@ -116,6 +130,7 @@ pub(super) async fn open(
         requested_window: served_window,
         calls_tools,
         thinks_by_level,
+        sampling,
     })
 }
 
@@ -129,6 +144,7 @@ pub(super) async fn served(http: &Http, id: &str) -> Result<Served, Failure> {
     Ok(Served {
         window,
         calls_tools: true,
+        thinking: Thinking::Unknown,
         ..Served::default()
     })
 }
@@ -138,7 +154,8 @@ pub(super) fn prompt(id: &str, request: &Request, thinks: bool) -> Value {
     let mut body = json!({
         "model": id,
         "messages": request.messages_on_the_wire(Dialect::OpenAi),
-        "chat_template_kwargs": { "enable_thinking": thinks },
+        // Without the second, some templates drop the thinking of earlier turns.
+        "chat_template_kwargs": { "enable_thinking": thinks, "preserve_thinking": true },
     });
     if !request.tools.is_empty() {
         body["tools"] = json!(request.tools);
@@ -153,11 +170,7 @@ pub(super) fn call(model: &Loaded, call: &Call) -> (&'static str, Value) {
     body["stream_options"] = json!({ "include_usage": true });
     body["max_tokens"] = json!(call.cap);
     body["seed"] = json!(call.seed);
-    if !call.keeps_default_sampling(model) {
-        body["temperature"] = json!(request.temperature);
-        body["top_p"] = json!(0.95);
-        body["presence_penalty"] = json!(0.0);
-    }
+    call.write_sampling(model, &mut body);
     if model.thinks_by_level {
         body["reasoning_effort"] = json!(call.thinking_level());
         body["chat_template_kwargs"]["reasoning_effort"] = json!(call.thinking_level());

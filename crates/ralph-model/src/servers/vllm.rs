@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::{Loaded, Protocol, Served, count, items, openai, probe};
 use crate::http::Http;
-use crate::{Failure, Kind, Message, Request};
+use crate::{Failure, Kind, Message, Request, Thinking};
 
 #[derive(Debug)]
 pub(super) struct Vllm;
@@ -33,8 +33,7 @@ impl Protocol for Vllm {
         body["chat_template_kwargs"]["reasoning_effort"] = json!("high");
         let thinks_by_level = plain != tokens(http, &body).await;
         Ok(Served {
-            thinks: thinking_switch || thinks_by_level,
-            thinking_switch,
+            thinking: Thinking::of(thinking_switch || thinks_by_level, thinking_switch),
             thinks_by_level,
             refuses_overflow: true,
             ..openai::served(http, id).await?

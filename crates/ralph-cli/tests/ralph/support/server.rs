@@ -15,6 +15,7 @@ pub(crate) enum Flavour {
     LlamaSwap,
     LmStudio,
     Vllm,
+    Mlx,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -59,6 +60,9 @@ pub(crate) enum Answer {
 struct Shared {
     flavour: Flavour,
     window: AtomicUsize,
+    /// The window that was last loaded, and the largest that fits on the GPU. 0 where there is none.
+    loaded: AtomicUsize,
+    gpu_window: AtomicUsize,
     is_down: AtomicBool,
     is_tiny: AtomicBool,
     capabilities: Mutex<Vec<&'static str>>,
@@ -145,6 +149,8 @@ impl Server {
         let shared = Arc::new(Shared {
             flavour,
             window: window.into(),
+            loaded: 0.into(),
+            gpu_window: 0.into(),
             is_down: false.into(),
             is_tiny: false.into(),
             capabilities: Mutex::new(vec!["completion"]),
@@ -168,6 +174,12 @@ impl Server {
     /// Makes it a model of one billion parameters.
     pub(crate) fn tiny(self) -> Self {
         self.shared.is_tiny.store(true, SeqCst);
+        self
+    }
+
+    /// It serves any window that is asked for, and leaves its GPU with one above this.
+    pub(crate) fn with_gpu_for(self, window: usize) -> Self {
+        self.shared.gpu_window.store(window, SeqCst);
         self
     }
 
@@ -300,6 +312,8 @@ impl Shared {
     fn describe(&self, path: &str, body: &Value) -> Option<String> {
         let window = self.window.load(SeqCst);
         let names = ["coder", "planner"];
+        let has = |capability| self.capabilities.lock().unwrap().contains(&capability);
+        let gpu_window = self.gpu_window.load(SeqCst);
         let answer = match (
             self.flavour,
             path.strip_prefix("/upstream/coder").unwrap_or(path),
@@ -307,6 +321,11 @@ impl Shared {
             (Flavour::Ollama, "/api/version") => json!({ "version": "0.12.0" }),
             (Flavour::Ollama, "/api/tags") => {
                 json!({ "models": [{ "name": "coder", "size": 2000 }, { "name": "planner", "size": 1000 }, { "name": "big:cloud", "size": 9000 }] })
+            }
+            (Flavour::Ollama, "/api/ps") if gpu_window > 0 => {
+                let loaded = self.loaded.load(SeqCst);
+                let on_gpu = if loaded > gpu_window { 900 } else { 1000 };
+                json!({ "models": [{ "name": "coder", "context_length": loaded, "size": 1000, "size_vram": on_gpu }] })
             }
             (Flavour::Ollama, "/api/ps") => {
                 let running =
@@ -319,9 +338,17 @@ impl Shared {
                 if self.is_tiny.load(SeqCst) {
                     card["model_info"]["general.parameter_count"] = json!(1_000_000_000);
                 }
+                if has("own sampling") {
+                    card["parameters"] =
+                        json!("stop   \"<end>\"\ntemperature   0.7\nrepeat_penalty   1.05");
+                }
                 card
             }
-            (Flavour::Ollama, "/api/chat") => json!({ "done": true }),
+            (Flavour::Ollama, "/api/chat") => {
+                let asked = body["options"]["num_ctx"].as_u64()?;
+                self.loaded.store(asked.try_into().unwrap(), SeqCst);
+                json!({ "done": true })
+            }
             (Flavour::Ollama, "/api/pull") => {
                 return Some(
                     "{\"status\":\"pulling\",\"total\":10,\"completed\":5}\n{\"status\":\"success\"}\n".to_owned(),
@@ -329,12 +356,22 @@ impl Shared {
             }
             (Flavour::LlamaSwap, "/running") => json!({ "running": [] }),
             (Flavour::LlamaServer | Flavour::LlamaSwap, "/props") => {
-                let has = |capability| self.capabilities.lock().unwrap().contains(&capability);
                 json!({
-                    "default_generation_settings": { "n_ctx": window },
+                    "default_generation_settings": { "n_ctx": window, "params": { "temperature": 0.9 } },
                     "chat_template_caps": { "supports_tools": has("tools") },
-                    "total_slots": has("one slot").then_some(1),
+                    "total_slots": has("one slot").then_some(1).or(has("four slots").then_some(4)),
                 })
+            }
+            (Flavour::LlamaServer, "/slots") => json!([{ "speculative": false }]),
+            (Flavour::Mlx, "/health") => json!({ "status": "ok" }),
+            (Flavour::Mlx, "/v1/models") => {
+                json!({ "data": [{ "id": "downloaded/once", "created": 1 }] })
+            }
+            (Flavour::Mlx, "/v1/completions") => {
+                let sample = self
+                    .loaded
+                    .fetch_add(usize::from(has("own sampling")), SeqCst);
+                json!({ "choices": [{ "text": sample.to_string() }] })
             }
             (Flavour::LmStudio, "/api/v1/models") => {
                 json!({ "models": [{ "key": "coder", "loaded_instances": [{ "id": "coder", "config": { "context_length": window } }] }] })

@@ -43,7 +43,7 @@ impl Tool for Browse {
         let command =
             ralph_guard::approve(&script, Sed::NATIVE).map_err(|refusal| refusal.to_string());
         let ran = shell
-            .run(&bench.tree, command, &format!("browse {url}"))?
+            .run(bench, command, &format!("browse {url}"))?
             .map_err(|refusal| format!("It was not opened: {refusal}"))?;
         Ok(bench.shortened(ran.output.trim_end()))
     }

@@ -3,7 +3,7 @@
 use ralph_guard::Call;
 
 use super::read::no_such_file;
-use super::{Fault, Shell, Spec, Tool, Workbench, need};
+use super::{Fault, Shell, Spec, Tool, Workbench, need, outside};
 use crate::edit::replace_text;
 
 const OLD: [&str; 6] = [
@@ -46,12 +46,20 @@ impl Tool for Edit {
     }
 
     /// A list of edits is made whole, or not at all.
-    fn call(&self, call: &Call, bench: &mut Workbench, _: &mut dyn Shell) -> Result<String, Fault> {
-        let path = bench.tree.writable(&need(call.path(), "path")?)?;
-        let mut text = bench
-            .tree
-            .text(&path)
-            .ok_or_else(|| no_such_file(&bench.tree, &path))?;
+    fn call(
+        &self,
+        call: &Call,
+        bench: &mut Workbench,
+        shell: &mut dyn Shell,
+    ) -> Result<String, Fault> {
+        let mut path = need(call.path(), "path")?;
+        let text = if outside::is_temporary(&path) {
+            outside::read(&path, bench, shell)?
+        } else {
+            path = bench.tree.writable(&path)?;
+            bench.tree.text(&path)
+        };
+        let mut text = text.ok_or_else(|| no_such_file(&bench.tree, &path))?;
         let mut given = Vec::new();
         for edit in call.list(&["edits"]).unwrap_or_else(|| vec![call.clone()]) {
             let old = need(edit.text(&OLD), "old")?;
@@ -59,6 +67,9 @@ impl Tool for Edit {
             text = replace_text(&text, &old, &new)
                 .map_err(|fault| format!("`{path}` was not changed. {fault}"))?;
             given.push(new);
+        }
+        if outside::is_temporary(&path) {
+            return outside::write(&path, &text, bench, shell);
         }
         bench.save(&path, &text, &given)
     }

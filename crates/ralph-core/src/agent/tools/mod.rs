@@ -1,7 +1,9 @@
 //! The tools that a model works with. A new one is a file here, and a line in [`ALL`].
 
+mod ask;
 mod browse;
 mod edit;
+mod outside;
 mod read;
 mod run;
 mod search;
@@ -12,19 +14,19 @@ mod write;
 use ralph_guard::{Approved, Call};
 use serde_json::{Map, Value, json};
 
-pub(super) use workbench::Workbench;
+pub(super) use workbench::{Submitted, Workbench};
 
 use crate::work::CommandRun;
-use crate::workspace::Snapshot;
 use crate::{Error, Result};
 
-const ALL: [&dyn Tool; 7] = [
+const ALL: [&dyn Tool; 8] = [
     &read::Read,
     &search::Search,
     &edit::Edit,
     &write::Write,
     &run::Run,
     &submit::Submit,
+    &ask::Ask,
     &browse::Browse,
 ];
 
@@ -52,13 +54,16 @@ struct Spec {
 
 /// Runs commands for the tools.
 pub(super) trait Shell {
-    /// The inner error says why the command did not run.
+    /// A command of the model's. The inner error says why it did not run.
     fn run(
         &mut self,
-        tree: &Snapshot,
+        bench: &mut Workbench,
         command: Result<Approved, String>,
         script: &str,
     ) -> Result<Result<CommandRun, String>>;
+
+    /// A command that stands for a `read` or a `write`. It is neither reviewed nor logged.
+    fn run_for_a_tool(&mut self, bench: &mut Workbench, command: &Approved) -> Result<CommandRun>;
 }
 
 #[derive(Debug)]
@@ -120,6 +125,13 @@ pub(super) fn definitions(with_browser: bool) -> Vec<Value> {
         .collect()
 }
 
+/// Those that every conversation has.
+pub(super) fn names() -> String {
+    let mut names = ALL.map(|tool| tool.spec().name).to_vec();
+    names.retain(|name| *name != browse::NAME);
+    names.join(", ")
+}
+
 fn find(call: &Call) -> Option<&'static dyn Tool> {
     // An editor may do several things, by its `command`.
     let action = call
@@ -156,9 +168,7 @@ pub(super) fn carry_out(
     shell: &mut dyn Shell,
 ) -> Result<String, Fault> {
     let Some(tool) = find(call) else {
-        let mut names = ALL.map(|tool| tool.spec().name).to_vec();
-        names.retain(|name| *name != browse::NAME);
-        let names = names.join(", ");
+        let names = names();
         return Err(Fault::Malformed(format!(
             "There is no tool `{}`. The tools are: {names}.",
             call.name
@@ -186,11 +196,11 @@ pub(super) mod testing {
     impl Shell for Echo {
         fn run(
             &mut self,
-            tree: &Snapshot,
+            bench: &mut Workbench,
             command: Result<Approved, String>,
             script: &str,
         ) -> Result<Result<CommandRun, String>> {
-            let tree = tree.with_text("made.txt", "x")?;
+            let tree = bench.tree.with_text("made.txt", "x")?;
             let ending = ralph_sandbox::Ending::Exited(0);
             Ok(command.map(|_| CommandRun {
                 output: script.replace(';', "\n"),
@@ -198,6 +208,16 @@ pub(super) mod testing {
                 tree,
                 not_kept: Vec::new(),
             }))
+        }
+
+        /// It finds nothing.
+        fn run_for_a_tool(&mut self, bench: &mut Workbench, _: &Approved) -> Result<CommandRun> {
+            Ok(CommandRun {
+                output: String::new(),
+                ending: ralph_sandbox::Ending::Exited(1),
+                tree: bench.tree.clone(),
+                not_kept: Vec::new(),
+            })
         }
     }
 

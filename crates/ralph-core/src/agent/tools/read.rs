@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use ralph_guard::Call;
 
 use super::workbench::OUTPUT;
-use super::{Fault, Shell, Spec, Tool, Workbench, need};
+use super::{Fault, Shell, Spec, Tool, Workbench, need, outside};
 use crate::text::file_name;
 use crate::workspace::Snapshot;
 
@@ -31,7 +31,12 @@ impl Tool for Read {
         }
     }
 
-    fn call(&self, call: &Call, bench: &mut Workbench, _: &mut dyn Shell) -> Result<String, Fault> {
+    fn call(
+        &self,
+        call: &Call,
+        bench: &mut Workbench,
+        shell: &mut dyn Shell,
+    ) -> Result<String, Fault> {
         let given = need(call.path(), "path")?;
         let (path, written_range) = split_range(given.trim_start_matches("./"));
         let first = call
@@ -48,8 +53,10 @@ impl Tool for Read {
             .or(last.map(|last| last.saturating_sub(first) + 1));
         let text = if path == OUTPUT {
             bench.long_output.clone()
+        } else if let Some(text) = in_the_candidate(&bench.tree, path) {
+            text
         } else {
-            content(&bench.tree, path)?
+            outside::read(path, bench, shell)?.ok_or_else(|| no_such_file(&bench.tree, path))?
         };
         let count = text.lines().count();
         if first > count {
@@ -84,13 +91,14 @@ fn split_range(given: &str) -> (&str, (Option<usize>, Option<usize>)) {
 }
 
 /// A file's text, or a line for each entry of a folder.
-fn content(tree: &Snapshot, path: &str) -> Result<String, String> {
+fn in_the_candidate(tree: &Snapshot, path: &str) -> Option<String> {
     if tree.has(path) {
-        return tree.text(path).ok_or_else(|| {
-            format!("`{path}` is binary, over 1 MiB or a link, so it is not shown.")
-        });
+        return tree.text(path);
     }
     let folder = path.trim_matches('/');
+    if !matches!(folder, "" | ".") && !tree.has_folder(folder) {
+        return None;
+    }
     let prefix = if matches!(folder, "" | ".") {
         String::new()
     } else {
@@ -100,10 +108,7 @@ fn content(tree: &Snapshot, path: &str) -> Result<String, String> {
     let entries: BTreeSet<&str> = inside
         .filter_map(|rest| rest.split_inclusive('/').next())
         .collect();
-    if entries.is_empty() && !prefix.is_empty() {
-        return Err(no_such_file(tree, path));
-    }
-    Ok(Vec::from_iter(entries).join("\n"))
+    Some(Vec::from_iter(entries).join("\n"))
 }
 
 pub(super) fn no_such_file(tree: &Snapshot, path: &str) -> String {

@@ -24,7 +24,7 @@ impl Tool for Run {
                 "execute_command",
                 "execute_bash",
             ],
-            description: "Run a shell command in the project's folder. Its changes are kept. No network; git only reads",
+            description: "Run a shell command in the project's folder. Its changes and /tmp are kept. No network; git only reads",
             required: &[("command", "string")],
             optional: &[],
         }
@@ -40,9 +40,13 @@ impl Tool for Run {
         let command =
             ralph_guard::approve(&script, Sed::NATIVE).map_err(|refusal| refusal.to_string());
         let detaches = command.as_ref().is_ok_and(Approved::detaches);
+        let may_write = command.as_ref().is_ok_and(|command| !command.only_reads());
         let ran = shell
-            .run(&bench.tree, command, &script)?
+            .run(bench, command, &script)?
             .map_err(|refusal| format!("It was not run: {refusal}"))?;
+        if may_write {
+            bench.note_change(&script);
+        }
         let mut lines = vec![
             bench.shortened(ran.output.trim_end()),
             format!("[{}]", ran.ending),
@@ -58,7 +62,7 @@ impl Tool for Run {
         }
         if !ran.not_kept.is_empty() {
             lines.push(format!(
-                "Not kept, as large, a binary file of the project's or a link out of it: {}.",
+                "Left out of the work, as large, a binary file of the project's or a link out of it: {}.",
                 listed(&ran.not_kept)
             ));
         }
@@ -88,7 +92,7 @@ fn change_of(path: &str, before: &Snapshot, after: &Snapshot) -> String {
     format!("{path} ({what})")
 }
 
-fn listed(paths: &[String]) -> String {
+pub(super) fn listed(paths: &[String]) -> String {
     match paths.split_at_checked(MOST_NAMED_FILES) {
         Some((named, rest)) if !rest.is_empty() => {
             format!("{}, and {} more", named.join(", "), rest.len())

@@ -2,8 +2,9 @@
 
 use ralph_guard::Call;
 
+use super::run::listed;
 use super::{Fault, Shell, Spec, Tool, Workbench, need};
-use crate::code::index::{Hit, search};
+use crate::code::search::{Found, Hit, search};
 
 const MOST_HITS: usize = 500;
 
@@ -23,7 +24,7 @@ impl Tool for Search {
     fn call(&self, call: &Call, bench: &mut Workbench, _: &mut dyn Shell) -> Result<String, Fault> {
         let text = call.text(&["text", "query", "pattern", "regex"]);
         let text = need(text.filter(|text| !text.is_empty()), "text")?;
-        let mut hits = search(&bench.tree, &|line| line.contains(&text), MOST_HITS);
+        let Found { mut hits, skipped } = search(&bench.tree, &|line| line.find(&text), MOST_HITS);
         // Models often write a pattern where a text is asked for.
         if hits.is_empty()
             && let Ok(pattern) = regex::RegexBuilder::new(&text)
@@ -31,10 +32,11 @@ impl Tool for Search {
                 .multi_line(true)
                 .build()
         {
-            hits = search(&bench.tree, &|line| pattern.is_match(line), MOST_HITS);
+            let find = |line: &str| Some(pattern.find(line)?.start());
+            hits = search(&bench.tree, &find, MOST_HITS).hits;
         }
         if hits.is_empty() {
-            return Ok(format!("No line holds `{text}`."));
+            return Ok(nothing_found(&text, &skipped));
         }
         let mut lines: Vec<String> = hits.iter().map(describe).collect();
         if hits.len() == MOST_HITS {
@@ -44,6 +46,19 @@ impl Tool for Search {
         }
         Ok(bench.shortened(&lines.join("\n")))
     }
+}
+
+fn nothing_found(text: &str, skipped: &[String]) -> String {
+    let mut result = format!(
+        "No line of the project's own files holds `{text}`. To search dependencies or ignored files, run grep."
+    );
+    if !skipped.is_empty() {
+        result += &format!(
+            "\nNot searched, as large, binary or secret: {}.",
+            listed(skipped)
+        );
+    }
+    result
 }
 
 fn describe(
@@ -76,6 +91,27 @@ mod tests {
                 "a.py:3 (in A.b): return LIMIT"
             );
         }
+    }
+
+    #[test]
+    fn a_hit_in_a_long_or_minified_line_shows_the_match() {
+        let line = format!("{}needle{}", "é,".repeat(900), ",b".repeat(900));
+        for path in ["words.json", "app.min.js", "Cargo.lock"] {
+            let result = Bench::with(&[(path, &line)]).call("search", json!({ "text": "needle" }));
+            let result = result.unwrap();
+            assert!(
+                result.contains(",needle,") && result.len() < 200,
+                "{result}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_miss_names_what_was_not_searched() {
+        let large = "needle\n".repeat(200_000);
+        let mut bench = Bench::with(&[("data.txt", &large), (".env", "needle")]);
+        let result = bench.call("search", json!({ "text": "needle" })).unwrap();
+        assert!(result.ends_with("secret: data.txt, .env."), "{result}");
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use ralph_guard::Call;
 
-use super::{Fault, Shell, Spec, Tool, Workbench};
+use super::{Fault, Shell, Spec, Submitted, Tool, Workbench};
 
 pub(super) struct Submit;
 
@@ -19,10 +19,11 @@ impl Tool for Submit {
 
     /// A rejection takes the place of this result.
     fn call(&self, call: &Call, bench: &mut Workbench, _: &mut dyn Shell) -> Result<String, Fault> {
-        bench.submitted = Some(
-            call.text(&["summary", "message", "result", "answer"])
-                .unwrap_or_default(),
-        );
+        let summary = call.text(&["summary", "message", "result", "answer"]);
+        // A question in the same reply must not be lost.
+        if !matches!(bench.submitted, Some(Submitted::Question(_))) {
+            bench.submitted = Some(Submitted::Work(summary.unwrap_or_default()));
+        }
         Ok("Submitted.".to_owned())
     }
 }
@@ -35,6 +36,9 @@ mod tests {
     fn a_submit_needs_no_summary() {
         let mut bench = Bench::with(&[]);
         bench.call("finish", serde_json::json!("")).unwrap();
-        assert_eq!(bench.bench.submitted.as_deref(), Some(""));
+        assert_eq!(
+            bench.bench.submitted,
+            Some(super::Submitted::Work(String::new()))
+        );
     }
 }

@@ -2,14 +2,17 @@
 
 use std::collections::HashSet;
 
+use ralph_guard::Call;
 use ralph_model::Budget;
 use similar::TextDiff;
 
 use super::Fault;
+use super::run::listed;
 use crate::agent::allowance::Allowance;
 use crate::code;
 use crate::edit::{self, Seen};
 use crate::text::{clip, plural};
+use crate::work::OwnFiles;
 use crate::workspace::Snapshot;
 
 /// The path under which the whole of the last long output can be read.
@@ -19,11 +22,23 @@ const MOST_RESULT_TOKENS: usize = 3000;
 /// The model knows what it wrote. The ends of a long change show it how that fits the lines around it.
 const LINES_AT_EACH_END: usize = 3;
 
+/// How the model has handed in its turn.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) enum Submitted {
+    /// With its summary.
+    Work(String),
+    Question(String),
+}
+
 pub(crate) struct Workbench {
     pub tree: Snapshot,
     pub seen: Seen,
-    /// The summary, once the model has submitted.
-    pub submitted: Option<String>,
+    pub submitted: Option<Submitted>,
+    /// Only the coder's questions reach the user.
+    pub may_ask: bool,
+    pub own_files: OwnFiles,
+    /// The scripts that may have changed those.
+    writers: HashSet<String>,
     pub budget: Budget,
     pub(super) long_output: String,
     /// New paths that were refused once, as too like another.
@@ -36,20 +51,31 @@ impl Workbench {
             tree,
             seen: Seen::default(),
             submitted: None,
+            may_ask: false,
+            own_files: OwnFiles::default(),
+            writers: HashSet::new(),
             budget,
             long_output: String::new(),
             queried: HashSet::new(),
         }
     }
 
-    /// Differs whenever a call could give another result.
-    pub(crate) fn version(&self) -> String {
+    /// Differs whenever `call` could give another result.
+    pub(crate) fn version_for(&self, call: &Call) -> String {
+        let is_a_writer = call.script().is_some_and(|own| self.writers.contains(&own));
+        let output = call.path().filter(|path| path.starts_with(OUTPUT));
         format!(
-            "{} {} {}",
+            "{} {} {} {}",
             self.tree.id(),
             self.queried.len(),
-            self.long_output.len()
+            output.map_or(0, |_| self.long_output.len()),
+            self.writers.len() - usize::from(is_a_writer)
         )
+    }
+
+    /// `script` may have changed files that are not in the candidate.
+    pub(super) fn note_change(&mut self, script: &str) {
+        self.writers.insert(script.to_owned());
     }
 
     /// The tokens that one result may take.
@@ -64,7 +90,7 @@ impl Workbench {
     ) -> Vec<String> {
         let longest = LONGEST_LINE.min(room.left);
         lines
-            .map(|line| clip(line, longest).replace('\n', " "))
+            .map(|line| clipped(line, longest))
             .take_while(|line| room.take(line))
             .collect()
     }
@@ -123,6 +149,12 @@ impl Workbench {
             Some(old) => format!("Changed `{path}`.\n{}", self.changed_lines(old, new)),
             None => format!("Made `{path}`, with {lines}."),
         };
+        let mut gone = code::public_names(path, before);
+        let kept = code::public_names(path, new);
+        gone.retain(|name| !kept.contains(name));
+        if !gone.is_empty() {
+            result += &format!("\nIt no longer defines: {}.", listed(&gone));
+        }
         if let Some(error) = code::new_syntax_error(path, before, new) {
             result += &format!("\nIt no longer parses: {}", clip(&error, 300));
         }
@@ -146,6 +178,15 @@ impl Workbench {
         }
         self.room().take_start(&parts.join("\n"), usize::MAX)
     }
+}
+
+fn clipped(line: &str, longest: usize) -> String {
+    if line.len() <= longest {
+        return line.to_owned();
+    }
+    let (start, rest) = line.split_at(line.floor_char_boundary(longest));
+    let left_out = plural(rest.chars().count(), "more character");
+    format!("{start}[{left_out} on this line]")
 }
 
 fn ends_of(lines: &[&str]) -> String {

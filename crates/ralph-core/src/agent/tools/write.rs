@@ -3,7 +3,7 @@
 use ralph_guard::Call;
 use unicode_normalization::UnicodeNormalization;
 
-use super::{Fault, Shell, Spec, Tool, Workbench, need};
+use super::{Fault, Shell, Spec, Tool, Workbench, need, outside};
 use crate::edit::{leak, replace_whole};
 use crate::text::extension;
 
@@ -22,8 +22,13 @@ impl Tool for Write {
         }
     }
 
-    fn call(&self, call: &Call, bench: &mut Workbench, _: &mut dyn Shell) -> Result<String, Fault> {
-        let path = bench.tree.writable(&need(call.path(), "path")?)?;
+    fn call(
+        &self,
+        call: &Call,
+        bench: &mut Workbench,
+        shell: &mut dyn Shell,
+    ) -> Result<String, Fault> {
+        let path = need(call.path(), "path")?;
         // A server may have parsed the content of a JSON file along with the call.
         let as_json = || {
             call.get(&CONTENT)
@@ -31,6 +36,10 @@ impl Tool for Write {
                 .map(|value| format!("{value:#}\n"))
         };
         let content = need(call.text(&CONTENT).or_else(as_json), "content")?;
+        if outside::is_temporary(&path) {
+            return outside::write(&path, &content, bench, shell);
+        }
+        let path = bench.tree.writable(&path)?;
         let twin = bench
             .tree
             .paths()

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
+use console::strip_ansi_codes;
 use ralph_sandbox::{Ending, Outcome};
 
 use crate::checks::checker::KEPT_OUTPUT_BYTES;
@@ -362,13 +363,9 @@ fn await_service(start: Option<&str>, port: u16, time: Duration) -> String {
 }
 
 fn judge_example(example: &Example, outcome: Outcome, secrets: &Secrets) -> Ran {
-    let (ending, output) = (
-        outcome.ending,
-        clip(
-            &secrets.masked(outcome.output.trim_end()),
-            KEPT_OUTPUT_BYTES,
-        ),
-    );
+    let ending = outcome.ending;
+    let plain = strip_ansi_codes(&outcome.output);
+    let output = clip(&secrets.masked(plain.trim_end()), KEPT_OUTPUT_BYTES);
     if example.is_session {
         let passed =
             ending == Ending::Exited(0) && outcome.output.trim_end().ends_with(SESSION_PASSED);
@@ -398,8 +395,14 @@ fn judge_example(example: &Example, outcome: Outcome, secrets: &Secrets) -> Ran 
     } else {
         (format!(" (exit {})", example.exit), format!(" ({ending})"))
     };
+    // Else the two would look the same.
+    let colours = if plain != outcome.output && example.accepts(without_hint(&plain)) {
+        "\n(It printed this with colour codes, which the example does not have.)"
+    } else {
+        ""
+    };
     let failure = format!(
-        "$ {}\nExpected{wanted}:\n{}\nActual{got}:\n{actual}",
+        "$ {}\nExpected{wanted}:\n{}\nActual{got}:\n{actual}{colours}",
         example.command,
         clip(expected, 1200)
     );

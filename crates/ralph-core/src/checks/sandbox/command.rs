@@ -3,13 +3,16 @@
 use crate::code::pages;
 use git2::Oid;
 use ralph_guard::Approved;
+use ralph_sandbox::Ending;
 
 use super::git;
+use super::own_files::Folders;
+use super::scratch::Written;
 use super::services::Services;
 use crate::Result;
 use crate::checks::Checker;
 use crate::text::has_word;
-use crate::work::CommandRun;
+use crate::work::{CommandRun, OwnFiles};
 use crate::workspace::Snapshot;
 
 impl Checker {
@@ -20,6 +23,7 @@ impl Checker {
         head: Option<Oid>,
         tree: &Snapshot,
         command: &Approved,
+        own: &mut OwnFiles,
     ) -> Result<CommandRun> {
         let usual = self.executor.site.settings.example_time * 6;
         let time = usual.max(self.suite_time * 2).min(self.test_time());
@@ -34,8 +38,12 @@ impl Checker {
         } else {
             executor.services()?.clone()
         };
-        let confinement = executor.confinement.clone();
-        let mut script = command.script().to_owned();
+        let folders = Folders::of(own, &executor.site)?;
+        let has_brought = folders.bring_into(executor.scratch.root(), tree)?;
+        executor.scratch.touch();
+        let with_own_files = executor.confinement.with_temporary(&folders.temporary);
+        let confinement = std::mem::replace(&mut executor.confinement, with_own_files);
+        let mut script = folders.with_real_paths(command.script());
         if let Some(head) = head
             && has_word(&script, "git")
         {
@@ -51,17 +59,34 @@ impl Checker {
         });
         executor.confinement = confinement;
         let outcome = outcome?;
-        let (mut changes, mut not_kept) = if command.only_reads() {
-            Default::default()
+        let Written {
+            mut changes,
+            mut not_kept,
+            untracked,
+        } = if command.only_reads() && !has_brought {
+            Written::default()
         } else {
             executor.scratch.changes(tree)?
         };
         changes.retain(|path, _| !services.have_written(path));
         not_kept.retain(|path| !services.have_written(path));
+        folders.restore_paths(&mut changes);
+        let tree = tree.with(changes)?;
+        let lasts = |name: &&String| {
+            let path = name.strip_prefix(tree.prefix()).unwrap_or(name);
+            !tree.has_folder_from_root(name)
+                && !services.have_written(path)
+                && !services.have_left(name)
+        };
+        folders.take_from(executor.scratch.root(), untracked.iter().filter(lasts));
+        let mut output = folders.with_usual_paths(&outcome.output);
+        if outcome.ending != Ending::Exited(0) {
+            output.extend(folders.hint_for(&output));
+        }
         Ok(CommandRun {
-            output: outcome.output,
+            output,
             ending: outcome.ending,
-            tree: tree.with(changes)?,
+            tree,
             not_kept,
         })
     }

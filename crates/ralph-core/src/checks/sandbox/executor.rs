@@ -8,6 +8,7 @@ use ralph_sandbox::{Access, Ending, Outcome};
 use super::borrowed::Borrowed;
 use super::confine::Confinement;
 use super::dependencies::Dependencies;
+use super::own_files::CONVERSATIONS;
 use super::scratch::{Scratch, empty_folder};
 use super::services::{PREPARED, Services};
 use super::site::{Place, Site};
@@ -35,6 +36,7 @@ impl Executor {
         let cache = site.folder.join("cache");
         std::fs::create_dir_all(&cache).map_err(Error::at(&cache))?;
         empty_folder(&site.temporary())?;
+        empty_folder(&site.jobs.join(CONVERSATIONS))?;
         let borrowed = Borrowed::find(&site)?;
         let mut secrets = Secrets::default();
         secrets.add_lent(&borrowed.key_files(), passed_on(&site), &site.users_tree);
@@ -162,6 +164,7 @@ impl Executor {
     /// Removes all that jobs have written.
     fn give_space_back(&mut self) -> Result<()> {
         empty_folder(&self.site.temporary())?;
+        empty_folder(&self.site.jobs.join(CONVERSATIONS))?;
         empty_folder(&self.site.folder.join("cache"))?;
         self.start_afresh()?;
         self.entered.take().map_or(Ok(()), |tree| self.enter(&tree))

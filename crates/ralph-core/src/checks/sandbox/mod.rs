@@ -9,6 +9,7 @@ pub(super) mod executor;
 pub(super) mod git;
 pub(super) mod jobs_folder;
 mod locks;
+mod own_files;
 mod programs;
 pub(super) mod scratch;
 pub(super) mod services;

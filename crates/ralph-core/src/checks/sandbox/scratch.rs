@@ -32,6 +32,17 @@ fn seal(name: &str, stamp: Stamp, entry: Entry) -> u64 {
     BuildHasherDefault::<DefaultHasher>::default().hash_one((name, stamp, entry))
 }
 
+/// What a job did in the scratch copy.
+#[derive(Default)]
+pub(crate) struct Written {
+    /// To the project's own files.
+    pub changes: Changes,
+    /// New or changed files that cannot be taken: large files, binary files that were there, and links that lead out of the project.
+    pub not_kept: Vec<String>,
+    /// From the root: the new files that are in no candidate, such as ignored ones, and the new folders.
+    pub untracked: Vec<String>,
+}
+
 pub(crate) struct Scratch {
     root: PathBuf,
     borrowed: Borrowed,
@@ -383,31 +394,40 @@ impl Scratch {
         Ok(())
     }
 
-    /// What the last job did to the project's own files, and the new or changed ones that cannot be taken:
-    /// large files, binary files that were there, and links that lead out of the project. Ignored files and leftovers are in neither.
-    pub(crate) fn changes(&mut self, tree: &Snapshot) -> Result<(Changes, Vec<String>)> {
+    /// What the last job did.
+    pub(crate) fn changes(&mut self, tree: &Snapshot) -> Result<Written> {
         if self.is_intact() {
-            return Ok(Default::default());
+            return Ok(Written::default());
         }
         let own = tree.files().filter(|(_, entry)| !entry.is_submodule());
         let mut changes: Changes = own
             .map(|(path, _)| (path.to_owned(), Change::Delete))
             .collect();
         let mut touched = Vec::new();
+        let mut untracked = Vec::new();
         let mut ignored = Ignored::in_tree(tree);
         for (name, file, found) in self.listing(tree).map_err(std::io::Error::from)? {
-            let Some(path) = name.strip_prefix(tree.prefix()).filter(|_| !found.is_dir()) else {
+            if name == ".git" || name.starts_with(".git/") {
                 continue;
-            };
-            changes.remove(path);
-            let is_touched = self
-                .known
-                .get(&name)
-                .is_none_or(|(stamp, _)| *stamp != Stamp::of(&found));
-            let mut is_wanted =
-                || !name.starts_with(".git/") && !tree.is_leftover(path) && !ignored.contains(path);
-            if is_touched && (tree.has(path) || is_wanted()) {
-                touched.push((path.to_owned(), file, found));
+            }
+            if found.is_dir() {
+                untracked.extend(self.is_new_and_empty(&name, tree).then_some(name));
+                continue;
+            }
+            let path = name.strip_prefix(tree.prefix());
+            path.and_then(|path| changes.remove(path));
+            let stamp = self.known.get(&name).map(|(stamp, _)| stamp);
+            if stamp.or(self.copied.get(&name)) == Some(&Stamp::of(&found)) {
+                continue;
+            }
+            match path {
+                Some(path)
+                    if tree.has(path) || !tree.is_leftover(path) && !ignored.contains(path) =>
+                {
+                    touched.push((path.to_owned(), file, found));
+                }
+                _ if self.is_tracked(&name) => {}
+                _ => untracked.push(name),
             }
         }
         // A file may have given way to a folder of its name, so new paths are judged without what went.
@@ -436,10 +456,29 @@ impl Scratch {
                 }
                 changes.insert(path, change);
             } else {
+                let name = format!("{}{path}", tree.prefix());
+                untracked.extend((!self.is_tracked(&name)).then_some(name));
                 not_kept.push(path);
             }
         }
-        Ok((changes, not_kept))
+        Ok(Written {
+            changes,
+            not_kept,
+            untracked,
+        })
+    }
+
+    /// Whether the tree or one of its submodules has this file.
+    fn is_tracked(&self, name: &str) -> bool {
+        self.known
+            .get(name)
+            .is_some_and(|(_, entry)| entry.is_some())
+    }
+
+    fn is_new_and_empty(&self, folder: &str, tree: &Snapshot) -> bool {
+        !tree.has_folder_from_root(folder)
+            && fs::read_dir(self.root.join(folder))
+                .is_ok_and(|mut entries| entries.next().is_none())
     }
 }
 

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use ralph_sandbox::{Access, Backend, Ending, Outcome};
 
 use super::executor::Executor;
-use super::scratch::empty_folder;
+use super::scratch::{Written, empty_folder};
 use super::site::Site;
 use crate::text::{clip, one_line};
 use crate::workspace::Snapshot;
@@ -31,6 +31,8 @@ pub(crate) struct Services {
     shared_ports: Vec<u16>,
     /// The files and folders that they make in the project, which are no part of a candidate.
     written: Vec<String>,
+    /// The ignored files that they make, from the root. Each start must find them gone.
+    untracked: Vec<String>,
     /// `setup` works on their data, and so runs after each start.
     pub has_setup: bool,
 }
@@ -68,6 +70,15 @@ impl Services {
         );
         self.time += took * 2;
         self.has_setup = true;
+    }
+
+    /// Whether `name` is one of their ignored files, or lies in a folder of those.
+    pub(super) fn have_left(&self, name: &str) -> bool {
+        let folder = |name: &str| name.rsplit_once('/').map(|(folder, _)| folder.to_owned());
+        let own = folder(name);
+        self.untracked
+            .iter()
+            .any(|theirs| theirs == name || own.is_some() && folder(theirs) == own)
     }
 
     pub(crate) fn have_written(&self, path: &str) -> bool {
@@ -132,7 +143,12 @@ impl Executor {
             &services.around("true", time, &mut |script, time| self.run(script, time))?,
         )?;
         services.time = began.elapsed() * 2 + TIME_MARGIN;
-        let (changes, not_kept) = self.scratch.changes(tree)?;
+        let Written {
+            changes,
+            not_kept,
+            untracked,
+        } = self.scratch.changes(tree)?;
+        services.untracked = untracked;
         let written = changes.into_keys().chain(not_kept);
         services.written = written.filter_map(|path| new_part(tree, &path)).collect();
         Ok(services)

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use console::strip_ansi_codes;
 use ralph_sandbox::{Backend, Ending, Job, Limits, Outcome};
 
 use super::choose::Sandbox;
@@ -62,9 +63,10 @@ impl Site {
         Ok(self.masked(place.run(script, time)?))
     }
 
+    /// Without secrets and colour codes.
     pub(crate) fn masked(&self, outcome: Outcome) -> Outcome {
         Outcome {
-            output: self.secrets.masked(&outcome.output),
+            output: self.secrets.masked(&strip_ansi_codes(&outcome.output)),
             ..outcome
         }
     }

@@ -103,7 +103,8 @@ impl Checker {
             command.replace("{report}", "\"$TMPDIR/report\""),
             copy.unwrap_or_default()
         );
-        let outcome = self.executor.run_unmasked_with_services(&script, time)?;
+        let mut outcome = self.executor.run_unmasked_with_services(&script, time)?;
+        outcome.output = console::strip_ansi_codes(&outcome.output).into_owned();
         let report = self
             .executor
             .collect("report")

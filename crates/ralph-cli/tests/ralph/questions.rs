@@ -1,0 +1,78 @@
+//! A model that cannot go on says so, and the user hears it.
+
+use serde_json::json;
+
+use crate::support::*;
+
+const QUESTION: &str = "Is a fraction an error?";
+
+fn ask() -> Answer {
+    calling("ask", json!({ "question": QUESTION }))
+}
+
+fn add_double(body: &str) -> Answer {
+    write("calc.py", &format!("{CALC}\n\n{body}"))
+}
+
+#[test]
+fn a_question_sets_its_step_aside_leads_the_summary_and_is_answered_by_revise() {
+    let site = calculator();
+    let server = Server::steady(vec![ask()]);
+    site.start(&server, &[]).exits(1).says("ralph revise");
+    assert_eq!(server.calls(Kind::Code).len(), 1);
+    let summary = site.ralph(&["status"]).stdout;
+    assert!(
+        summary.lines().nth(2).unwrap().contains(QUESTION),
+        "{summary}"
+    );
+    assert_eq!(site.status()["questions"], json!([QUESTION]));
+    site.ralph(&["report", "--markdown"]).says(QUESTION);
+
+    let server = Server::working(vec![add_double(DOUBLER), submit()]);
+    site.ralph(&["revise", "No, it is fine.", "--server", &server.url]);
+    let prompt = &server.calls(Kind::Code)[0].prompt;
+    assert!(
+        prompt.contains(&format!("{QUESTION}\nThe answer: No, it is fine.")),
+        "{prompt}"
+    );
+    assert_eq!(site.status()["questions"], json!([]));
+    assert!(site.committed("calc.py").contains(DOUBLER));
+}
+
+#[test]
+fn the_other_steps_are_done_while_a_question_waits() {
+    let (intent, _) = scripts(2);
+    let server = Server::working(vec![ask(), write("s2.sh", "echo 2\n"), submit()]);
+    let site = Site::with(&[("intent.md", &intent)]);
+    site.start(&server, &[])
+        .exits(1)
+        .says("1 question for you; 1 verified");
+    assert_eq!(site.changed(), "s2.sh\n");
+}
+
+#[test]
+fn a_question_on_work_that_has_passed_holds_nothing_up() {
+    let site = Site::with(&[
+        ("intent.md", "`calc.py` has `double(n)`.\n"),
+        ("calc.py", CALC),
+        ("test_calc.py", CALC_TESTS),
+    ]);
+    let server = Server::working(vec![add_double(DOUBLER), submit(), ask()]);
+    site.start(&server, &[]).exits(5).says(QUESTION);
+    assert_eq!(site.commit_count(), 1);
+}
+
+#[test]
+fn a_submit_that_changes_nothing_is_not_checked_again_and_its_words_reach_the_user() {
+    let objection = calling("submit", json!({ "summary": "The example is wrong." }));
+    let server = Server::working(vec![
+        add_double("def double(n):\n    return n\n"),
+        objection,
+    ]);
+    let site = calculator();
+    site.try_once(&server)
+        .exits(3)
+        .says("and said: The example is wrong.");
+    assert_eq!(site.events("gate").len(), 1);
+    assert!(server.calls(Kind::Code)[3].last().contains("call ask"));
+}

@@ -1,0 +1,237 @@
+//! What the model is told is so: of its files, of its words, and of the project's rules.
+
+use serde_json::json;
+
+use crate::support::*;
+
+const RULE: &str = "Amounts are whole cents.";
+
+fn read(path: &str) -> Answer {
+    calling("read", json!({ "path": path }))
+}
+
+fn add_double() -> Answer {
+    edit("calc.py", CALC, &format!("{CALC}\n\n{DOUBLER}"))
+}
+
+fn calculator_with(files: &[(&str, &str)]) -> Site {
+    let site = calculator();
+    files.iter().for_each(|(path, text)| site.write(path, text));
+    site.commit_all();
+    site
+}
+
+/// The result of each of `turns`. After them the model does the work, and the run must be done.
+#[track_caller]
+fn results(site: &Site, turns: Vec<Answer>) -> Vec<String> {
+    let count = turns.len();
+    let server = Server::working([turns, vec![add_double(), submit()]].concat());
+    site.start(&server, &[]).exits(0);
+    assert_eq!(site.changed(), "calc.py\n");
+    let calls = server.calls(Kind::Code);
+    calls[1..=count]
+        .iter()
+        .map(|call| call.last().to_owned())
+        .collect()
+}
+
+#[test]
+fn an_announcement_gets_one_reminder_and_a_second_is_a_submit() {
+    let server = Server::working(vec![
+        add_double(),
+        text("Now I'll add it to the README:"),
+        edit("README.md", "half", "half and double"),
+        text("Use it so:\n```python\nprint(double(2))\n```\nEnjoy."),
+        text("That is all."),
+    ]);
+    let site = calculator_with(&[("README.md", "It has half.\n")]);
+    site.start(&server, &[]).exits(0);
+    assert_eq!(site.changed(), "README.md\ncalc.py\n");
+    let calls = server.calls(Kind::Code);
+    assert!(calls[2].last().contains("no tool call") && calls[4].last().contains("was not saved"));
+    assert_eq!(calls.len(), 5);
+}
+
+#[test]
+fn words_between_useful_calls_are_no_stall() {
+    let turns = (0..6).flat_map(|n| [run(&format!("echo {n}")), text("Let me look further.")]);
+    let site = calculator();
+    results(&site, turns.collect());
+    assert_eq!(
+        (site.events("attempt").len(), site.events("gate").len()),
+        (1, 1)
+    );
+}
+
+#[test]
+fn scratch_files_and_builds_last_for_the_conversation() {
+    let sandboxes: &[&str] = if cfg!(target_os = "linux") {
+        &["bubblewrap", "landlock"]
+    } else {
+        &["seatbelt"]
+    };
+    for sandbox in sandboxes {
+        let mut site = calculator_with(&[(".gitignore", "*.log\n")]);
+        site.variables
+            .push(("RALPH_SANDBOX", (*sandbox).to_owned()));
+        let told = results(
+            &site,
+            vec![
+                write("/tmp/try/it.py", "print('got', 4 * 2)\n"),
+                run("python3 /tmp/try/it.py"),
+                edit("/tmp/try/it.py", "4 * 2", "4 * 3"),
+                run("python3 /tmp/try/it.py"),
+                run(
+                    "mkdir dist empty && echo built > dist/a.js && echo noted > a.log && echo kept > /tmp/b",
+                ),
+                submit(),
+                run("cat dist/a.js a.log /tmp/b && cd empty"),
+                read("dist/a.js"),
+                read("/tmp/b"),
+            ],
+        );
+        assert_eq!(told[1], "got 8\n[exit 0]", "{sandbox}");
+        assert_eq!(told[3], "got 12\n[exit 0]");
+        assert_eq!(told[6], "built\nnoted\nkept\n[exit 0]");
+        assert!(told[7].ends_with("built") && told[8].ends_with("kept"));
+    }
+}
+
+#[test]
+fn no_check_and_no_other_conversation_sees_them() {
+    let intent = "`it.sh` prints 1.\n\n```\n$ bash it.sh\n1\n```\n";
+    let site = Site::with(&[("intent.md", intent), (".gitignore", "dist\n")]);
+    let server = Server::steady(vec![
+        run("cat dist/one /tmp/one"),
+        run("mkdir dist && echo 1 | tee dist/one /tmp/one"),
+        write("it.sh", "cat dist/one 2>/dev/null || cat /tmp/one\n"),
+    ]);
+    site.start(&server, &["--max-iterations", "2"]);
+    assert_eq!(site.commit_count(), 0);
+    let mut first_results = server.calls(Kind::Code);
+    first_results.retain(|call| call.turn() == 1);
+    assert_eq!(first_results[1].last().matches("No such file").count(), 2);
+}
+
+#[test]
+fn a_dependency_a_submodule_and_a_large_file_can_be_read() {
+    let library = Site::with(&[("rates.py", "RATE = 19\n")]);
+    let site = calculator();
+    let source = library.folder.to_str().unwrap();
+    site.git(&[
+        "-c",
+        "protocol.file.allow=always",
+        "submodule",
+        "add",
+        source,
+        "lib",
+    ]);
+    site.write("large.txt", "a line\n".repeat(200_000));
+    site.write(".gitignore", "node_modules\nprivate.txt\n");
+    site.write("package.json", r#"{ "dependencies": { "tiny": "1.0.0" } }"#);
+    site.commit_all();
+    site.write(
+        "node_modules/tiny/package.json",
+        r#"{ "name": "tiny", "version": "1.0.0" }"#,
+    );
+    site.write("node_modules/tiny/index.js", "exports.size = 1;\n");
+    site.write("private.txt", "not for checks\n");
+    let told = results(
+        &site,
+        vec![
+            read("node_modules/tiny/index.js"),
+            read("lib/rates.py"),
+            calling("search", json!({ "text": "RATE" })),
+            read("large.txt"),
+            read(site.folder.join("private.txt").to_str().unwrap()),
+        ],
+    );
+    let expected = [
+        "exports.size",
+        "RATE = 19",
+        "lib/rates.py:1",
+        "a line\na line",
+        "There is no",
+    ];
+    for (result, words) in told.iter().zip(expected) {
+        assert!(result.contains(words), "{result}");
+    }
+}
+
+#[test]
+fn the_exception_of_a_session_reaches_the_model_and_the_user_without_colours() {
+    let intent =
+        "`calc.py` has `double(n)`.\n\n```\n>>> from calc import double\n>>> double(2)\n4\n```\n";
+    let raising = "def double(n):\n    raise OSError('\\x1b[31m' + 'red'.upper())\n";
+    let server = Server::working(vec![write("calc.py", raising), submit()]);
+    Site::with(&[("intent.md", intent)])
+        .try_once(&server)
+        .says("OSError: RED");
+    assert!(server.calls(Kind::Code)[2].last().contains("OSError: RED"));
+}
+
+#[test]
+fn the_rules_of_a_folder_come_with_its_first_file_and_the_user_is_told() {
+    let site = calculator_with(&[
+        ("CLAUDE.md", "@docs/style.md\n"),
+        ("docs/style.md", "Be brief.\n"),
+        ("till/AGENTS.md", RULE),
+        ("till/a.txt", "a\n"),
+        ("till/b.txt", "b\n"),
+    ]);
+    let server = Server::working(vec![
+        read("till/a.txt"),
+        read("till/b.txt"),
+        add_double(),
+        submit(),
+    ]);
+    site.start(&server, &[])
+        .exits(0)
+        .says("given the rules in docs/style.md")
+        .says("given the rules in till/AGENTS.md");
+    let calls = server.calls(Kind::Code);
+    assert!(calls[0].prompt.contains("Be brief.") && !calls[0].prompt.contains(RULE));
+    assert!(calls[1].last().contains(RULE) && !calls[2].last().contains(RULE));
+}
+
+#[test]
+fn a_link_in_place_of_the_rules_leads_nowhere_outside_the_repository() {
+    let site = calculator();
+    site.write("../outside.md", RULE);
+    std::os::unix::fs::symlink("../outside.md", site.folder.join("AGENTS.md")).unwrap();
+    site.commit_all();
+    std::os::unix::fs::symlink("../outside.md", site.folder.join("CLAUDE.md")).unwrap();
+    let server = Server::working(vec![add_double(), submit()]);
+    site.start(&server, &[])
+        .exits(0)
+        .says("outside the repository");
+    assert!(!server.has_seen(RULE));
+}
+
+#[test]
+fn reads_in_a_circle_are_noticed_in_the_third_round() {
+    let site = calculator();
+    for part in 0..6 {
+        let lines: String = (0..400)
+            .map(|line| format!("value {part} {line}\n"))
+            .collect();
+        site.write(format!("part{part}.txt"), lines);
+    }
+    site.commit_all();
+    let server = Server::new(|call| read(&format!("part{}.txt", call.number % 6))).able_to("tools");
+    site.try_once(&server).says("in a circle");
+    let calls = server.calls(Kind::Code);
+    let noticed = calls
+        .iter()
+        .position(|call| call.last().contains("in a circle"));
+    assert_eq!((noticed, calls.len()), (Some(13), 16));
+}
+
+#[test]
+fn a_write_says_which_definitions_it_removed() {
+    let told = results(
+        &calculator(),
+        vec![write("calc.py", "x = 1\n"), write("calc.py", CALC)],
+    );
+    assert!(told[0].contains("no longer defines: half"), "{}", told[0]);
+}

@@ -1,0 +1,30 @@
+//! `ask`: ends the work on a step, with a question for the user.
+
+use ralph_guard::Call;
+
+use super::{Fault, Shell, Spec, Submitted, Tool, Workbench, need};
+
+pub(super) struct Ask;
+
+impl Tool for Ask {
+    fn spec(&self) -> Spec {
+        Spec {
+            name: "ask",
+            other_names: &["ask_user", "ask_followup_question"],
+            description: "Give up, and leave the user a question for tomorrow. Only if the task is impossible, or a check is wrong",
+            required: &[("question", "string")],
+            optional: &[],
+        }
+    }
+
+    fn call(&self, call: &Call, bench: &mut Workbench, _: &mut dyn Shell) -> Result<String, Fault> {
+        let question = call.text(&["question", "message", "text"]);
+        let question = need(question.filter(|text| !text.trim().is_empty()), "question")?;
+        if !bench.may_ask {
+            let refusal = "Nobody can answer that here. Go on with what the text above says.";
+            return Err(refusal.to_owned().into());
+        }
+        bench.submitted = Some(Submitted::Question(question));
+        Ok("Asked.".to_owned())
+    }
+}
