@@ -23,17 +23,14 @@ pub struct Pivot {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Admitted {
     Useful,
-    /// Its result has twice been cut from the conversation, and nothing was done with it.
+    /// It has twice been made on these files, and nothing was done with its result.
     InACircle,
 }
 
 impl Pivot {
     /// Admits `call` unless its result on `files` is still shown. The refusal names the next useful act.
     pub fn admit(&mut self, call: &Call, files: &str) -> Result<Admitted, Refusal> {
-        let command = call
-            .script()
-            .and_then(|script| shell_words::split(&script).ok());
-        let words = command.unwrap_or_else(|| vec![call.name.clone(), call.arguments.to_string()]);
+        let words = words_of(call);
         let advice = next_act(&words);
         let made = self.made.entry((files.to_owned(), words)).or_default();
         if made.is_result_shown {
@@ -57,6 +54,21 @@ impl Pivot {
             made.is_result_shown = false;
         }
     }
+
+    /// `call` may have changed files that are not tracked, so the results of all others may be out of date.
+    pub fn note_change_by(&mut self, call: &Call) {
+        let own = words_of(call);
+        for ((_, words), made) in &mut self.made {
+            made.is_result_shown &= *words == own;
+        }
+    }
+}
+
+fn words_of(call: &Call) -> Vec<String> {
+    let command = call
+        .script()
+        .and_then(|script| shell_words::split(&script).ok());
+    command.unwrap_or_else(|| vec![call.name.clone(), call.arguments.to_string()])
 }
 
 fn next_act(words: &[String]) -> String {

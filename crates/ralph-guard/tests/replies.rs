@@ -148,3 +148,19 @@ proptest! {
         prop_assert!(blocks(&text[..cut]).iter().all(|block| block.body == "x = 1\ny = 2\n"));
     }
 }
+
+#[test]
+fn a_call_is_read_whatever_sentences_follow_it() {
+    let call = r#"{"name": "read", "arguments": {"path": "a.py"}}"#;
+    for (after, count) in [
+        ("\n\nIt has `rows[len(rows) // 2]`, for [4, 1] and {x}.", 1),
+        ("\nThen:\n{\"name\": \"submit\"}", 2),
+        ("\n{\"name\": \"write\", \"argu", 0),
+    ] {
+        let actions = Reply::read(&format!("{call}{after}")).actions;
+        let calls = actions
+            .iter()
+            .filter(|action| matches!(action, Action::Call(_)));
+        assert_eq!(calls.count(), count, "{after}");
+    }
+}

@@ -183,6 +183,14 @@ impl Failure {
             401 => Class::KeyRefused,
             403 if says(&["cloud"]) => Class::CloudModel,
             403 => Class::KeyRefused,
+            // What follows such words is the model's own text.
+            500 if lower
+                .split(':')
+                .next()
+                .is_some_and(|lead| lead.contains("pars")) =>
+            {
+                Class::BadCall
+            }
             _ if says(&[
                 "does not support tools",
                 "tool-call-parser",
@@ -224,7 +232,7 @@ impl Failure {
             _ if says(&["loading model"]) => Class::StillLoading,
             404 if says(&["model"]) => Class::UnknownModel,
             300..=499 => Class::Rejected,
-            500 if !says(&["runner", "running the model"]) => Class::ServerFault,
+            500 if !says(&["runner", "running the model", "cuda"]) => Class::ServerFault,
             _ => Class::RunnerCrash,
         };
         Self::new(class, message.trim().chars().take(300).collect::<String>())
@@ -252,8 +260,8 @@ mod tests {
         let table = [
             (
                 500,
-                "error parsing tool call: raw='out of memory'",
-                Class::ServerFault,
+                "Failed to parse input at pos 3: it is out of memory",
+                Class::BadCall,
             ),
             (500, "tool 'runner' not found", Class::ServerFault),
             (

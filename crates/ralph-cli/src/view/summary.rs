@@ -27,7 +27,14 @@ pub(crate) fn next_commands(project: &Project, run: &Run) -> Vec<(&'static str, 
             ]
         }
         _ if run.open_questions().next().is_some() => {
-            vec![("ralph revise \"your answer\"", "answer, and go on")]
+            vec![
+                (
+                    "ralph revise \"your answer\"",
+                    "answer with a requirement, and go on",
+                ),
+                ("ralph steer \"your answer\"", "or answer with a hint; then"),
+                ("ralph resume", "go on"),
+            ]
         }
         Status::Stuck => {
             vec![

@@ -32,7 +32,7 @@ fn a_question_sets_its_step_aside_leads_the_summary_and_is_answered_by_revise() 
     site.ralph(&["revise", "No, it is fine.", "--server", &server.url]);
     let prompt = &server.calls(Kind::Code)[0].prompt;
     assert!(
-        prompt.contains(&format!("{QUESTION}\nThe answer: No, it is fine.")),
+        prompt.contains(&format!("{QUESTION}\nThe user then said: No, it is fine.")),
         "{prompt}"
     );
     assert_eq!(site.status()["questions"], json!([]));
@@ -75,4 +75,22 @@ fn a_submit_that_changes_nothing_is_not_checked_again_and_its_words_reach_the_us
         .says("and said: The example is wrong.");
     assert_eq!(site.events("gate").len(), 1);
     assert!(server.calls(Kind::Code)[3].last().contains("call ask"));
+}
+
+#[test]
+fn the_work_before_a_question_is_there_after_the_answer() {
+    let site = calculator();
+    site.start(&Server::working(vec![add_double(DOUBLER), ask()]), &[])
+        .exits(1);
+    site.ralph(&["steer", "No."]).exits(0);
+    site.start(&Server::working(vec![submit()]), &[]).exits(0);
+    assert!(site.committed("calc.py").contains(DOUBLER));
+}
+
+#[test]
+fn a_model_that_gives_up_when_it_is_told_of_ask_gets_a_fresh_conversation() {
+    let site = calculator();
+    let turns = vec![submit(), submit(), ask(), add_double(DOUBLER), submit()];
+    site.start(&Server::working(turns), &[]).exits(0);
+    assert_eq!(site.status()["questions"], json!([]));
 }

@@ -50,6 +50,11 @@ fn an_announcement_gets_one_reminder_and_a_second_is_a_submit() {
     let calls = server.calls(Kind::Code);
     assert!(calls[2].last().contains("no tool call") && calls[4].last().contains("was not saved"));
     assert_eq!(calls.len(), 5);
+    assert!(
+        !site
+            .git(&["log", "-1", &site.field("branch")])
+            .contains("That is all")
+    );
 }
 
 #[test]
@@ -234,4 +239,28 @@ fn a_write_says_which_definitions_it_removed() {
         vec![write("calc.py", "x = 1\n"), write("calc.py", CALC)],
     );
     assert!(told[0].contains("no longer defines: half"), "{}", told[0]);
+}
+
+#[test]
+fn a_command_is_run_again_once_its_scratch_file_has_changed() {
+    let version = |text: &str| [write("/tmp/v", text), run("cat /tmp/v")];
+    let odd = "/tmp/it's \\n\r\n%s é\n";
+    let told = results(
+        &calculator(),
+        [version(odd), version("two\n"), version(odd)].concat(),
+    );
+    assert_eq!(told[5], format!("{}\n[exit 0]", odd.trim_end()));
+}
+
+#[test]
+fn a_file_that_is_no_longer_ignored_is_committed() {
+    let site = calculator_with(&[(".gitignore", "made.json\nother\n")]);
+    let turns = vec![
+        add_double(),
+        edit(".gitignore", "made.json\n", ""),
+        run("echo 1 > made.json"),
+        submit(),
+    ];
+    site.start(&Server::working(turns), &[]);
+    assert_eq!(site.committed("made.json"), "1\n");
 }

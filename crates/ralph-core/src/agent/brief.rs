@@ -273,8 +273,8 @@ impl Brief {
         let answers = self.questions.iter().filter_map(|question| {
             let answer = question.answer.as_ref()?;
             Some(format!(
-                "The user was asked: {}\nThe answer: {answer}",
-                question.text
+                "On the step \"{}\", the user was asked: {}\nThe user then said: {answer}",
+                question.step, question.text
             ))
         });
         let steering = self

@@ -24,8 +24,8 @@ const MOST_CALLS_IN_A_TURN: usize = 32;
 const REMINDER: &str = "Your reply had no tool call, so nothing was done. Make your next call now, or call submit if the work is finished.";
 const UNSAVED_CODE: &str =
     "The code in your reply was not saved. Only write and edit change a file.";
-const CIRCLE: &str = "You are going in a circle: this is the third time for this call, and no file has changed. \
-    Your window cannot hold it all. Make a change now, with what you see.";
+const CIRCLE: &str = "You are going in a circle: this is the third time for this call, and no file of the project has changed. \
+    Make a change now, with what you see.";
 
 /// What a conversation is for.
 pub(super) struct Task {
@@ -119,8 +119,8 @@ pub(crate) struct Conversation {
     pivot: Pivot,
     /// The rules that the model has not been given, or can no longer see.
     rules: Option<Rules>,
-    /// Whether it has had the reminder since its last call.
-    was_reminded: bool,
+    /// The words that got the reminder, if there has been no call since.
+    reminded: Option<String>,
     /// The tree as it was at the last submission.
     judged: Snapshot,
     /// Which of the last reply's calls were a `submit` or an `ask`.
@@ -151,7 +151,7 @@ impl Conversation {
                 Vec::new()
             },
             rules: task.rules.clone(),
-            was_reminded: false,
+            reminded: None,
             task,
             history: History::new(prompt),
             bench,
@@ -400,7 +400,7 @@ impl Conversation {
         if calls.is_empty() {
             return self.take_text(text, &written, agent, runner);
         }
-        self.was_reminded = false;
+        self.reminded = None;
         let before = self.bench.tree.id();
         let mut failures = Vec::new();
         for (position, call) in calls.iter().enumerate() {
@@ -437,8 +437,8 @@ impl Conversation {
         } else {
             !has_calls
         };
-        if is_final && self.task.adapter.is_some() && !self.was_reminded {
-            self.was_reminded = true;
+        if is_final && self.task.adapter.is_some() && self.reminded.is_none() {
+            self.reminded = Some(text);
             if written
                 .actions
                 .iter()
@@ -450,7 +450,10 @@ impl Conversation {
             return Ok(Turn::Narrated);
         }
         if is_final {
-            return Ok(Turn::Submitted(Submitted::Work(text)));
+            // The first words tell more than an answer to the reminder does, unless they only announce something.
+            let first = self.reminded.as_mut().map(std::mem::take);
+            let summary = first.filter(|words| !words.is_empty() && !words.ends_with([':', '：']));
+            return Ok(Turn::Submitted(Submitted::Work(summary.unwrap_or(text))));
         }
         let mut answered = Vec::new();
         let mut failure = Adapter::fault(written);
@@ -565,6 +568,9 @@ impl Conversation {
             Err(Fault::Fatal(error)) => return Err(error),
         };
         self.bench.seen.add(&result);
+        if std::mem::take(&mut self.bench.has_written) {
+            self.pivot.note_change_by(call);
+        }
         if self.task.has_tools && !failed {
             result += &self.rules_for(call, &before);
         }

@@ -32,6 +32,12 @@ pub(crate) struct Rules {
     given: HashSet<String>,
 }
 
+struct Content {
+    /// For a link, where it leads.
+    text: String,
+    is_a_link: bool,
+}
+
 impl Rules {
     pub(crate) fn new(tree: Snapshot, checkout: PathBuf, events: Events) -> Self {
         Self {
@@ -100,13 +106,9 @@ impl Rules {
         if depth > MOST_DEPTH || is_secret(&path) || !self.given.insert(path.clone()) {
             return;
         }
-        let Some(text) = self.text(&path, depth) else {
+        let Some(Content { text, is_a_link }) = self.content(&path, depth) else {
             return;
         };
-        let is_a_link = self
-            .tree
-            .entry_from_root(&path)
-            .is_some_and(|entry| entry.is_link());
         let others = if is_a_link {
             vec![text.clone()]
         } else {
@@ -126,27 +128,47 @@ impl Rules {
         }
     }
 
-    /// A link's text is where it leads.
-    fn text(&self, path: &str, depth: usize) -> Option<String> {
+    fn content(&self, path: &str, depth: usize) -> Option<Content> {
+        let unread = |why: &str| {
+            self.events
+                .warn_once(format!("the rules in {path} were not read, since {why}"));
+            None
+        };
         if let Some(entry) = self.tree.entry_from_root(path) {
-            let text = crate::decode(&self.tree.bytes(entry).ok()?);
-            if text.is_none() {
-                self.events.warn_once(format!(
-                    "{path} is not UTF-8 text, so its rules were not read"
-                ));
-            }
-            return text;
+            return match crate::decode(&self.tree.bytes(entry).ok()?) {
+                Some(text) => Some(Content {
+                    text,
+                    is_a_link: entry.is_link(),
+                }),
+                None => unread("it is not UTF-8 text"),
+            };
         }
-        // An import could name any file of the user's, and a link could lead to one.
-        let name = path.strip_prefix(self.tree.prefix())?;
-        let file = self.checkout.join(name);
-        let has_a_link = Path::new(name)
+        let root = self
+            .checkout
             .ancestors()
-            .any(|part| part != Path::new("") && self.checkout.join(part).is_symlink());
-        if depth > 0 || has_a_link {
+            .nth(self.tree.prefix().matches('/').count())?;
+        let file = root.join(path);
+        if !file.is_file() {
             return None;
         }
-        crate::read_text(&file).ok()
+        // An import could name any file of the user's, and a linked folder could lead to one.
+        let mut folders = Path::new(path).ancestors().skip(1);
+        if depth > 0
+            || folders.any(|folder| folder != Path::new("") && root.join(folder).is_symlink())
+        {
+            return unread("it is not committed");
+        }
+        match (file.read_link(), crate::read_text(&file)) {
+            (Ok(target), _) => Some(Content {
+                text: target.to_string_lossy().into_owned(),
+                is_a_link: true,
+            }),
+            (_, Ok(text)) => Some(Content {
+                text,
+                is_a_link: false,
+            }),
+            (_, Err(error)) => unread(&error.message),
+        }
     }
 
     /// As much of one file as fits in `most` tokens. The user is told how much that is.

@@ -10,8 +10,8 @@ use crate::work::{Aim, Candidate, Failed, Goal, Rejection, Start, Step};
 use crate::workspace::{Snapshot, Workspace};
 use crate::{Checkpoint, Result, edit};
 
-const UNCHANGED: &str = "No file has changed since your last submit, so nothing was checked again. \
-    Change the code. If the check is wrong, call ask and say why. It failed so:";
+const UNCHANGED: &str = "These same files were submitted before, so they were not checked again. \
+    Change the code with edit or write. Only if you are sure that the check is wrong, call ask. It fails so:";
 const SCORE_PLATEAU: usize = 3;
 const MOST_ATTEMPTS_AT_A_CALL: u32 = 10;
 
@@ -28,8 +28,8 @@ pub(super) struct Iteration<'a> {
     /// The last commit with old tests rewritten, once a conversation has been asked to do that.
     pub rewritten: Option<Snapshot>,
     pub told: Told,
-    /// The model's question for the user. It counts only if no conversation brings a candidate.
-    pub question: Option<String>,
+    /// The model's question for the user, with its files. It counts only if no conversation brings a candidate.
+    pub question: Option<Candidate>,
 }
 
 pub(super) fn run(
@@ -101,6 +101,7 @@ impl Iteration<'_> {
                     &self.step,
                     &self.workspace.head,
                     tree,
+                    None,
                     self.judge.checker.secrets(),
                 )?;
             }
@@ -111,7 +112,7 @@ impl Iteration<'_> {
             self.take_best_part()?;
         }
         if let (Some(question), None) = (self.question.take(), &self.held) {
-            self.journal.note_question(&self.step, &question)?;
+            self.set_aside(&question)?;
         }
         if people::have_spoken(&self.judge.intent(), self.journal) {
             return Ok(());
@@ -160,7 +161,7 @@ impl Iteration<'_> {
                 self.workspace.head.clone()
             }
             None => {
-                self.question = Some(asked.summary);
+                self.question = Some(asked.clone());
                 return self.note_end("The model asked the user.", asked.tree, 0);
             }
         };
@@ -171,6 +172,30 @@ impl Iteration<'_> {
             ..asked
         };
         self.judge_submission(objection, lanes)
+    }
+
+    /// Leaves the question for the user, and the model's files for the attempt that follows the answer.
+    fn set_aside(&mut self, asked: &Candidate) -> Result<()> {
+        let head = &self.workspace.head;
+        // Ralph has just named `ask` to a model that was at a loss, so a fresh conversation gets a try first.
+        let attempts = self.journal.ledger.attempts(&self.step.goal);
+        if self.told.is_unchanged && !std::mem::replace(&mut attempts.has_given_up, true) {
+            return self.journal.note_question(&self.step, &asked.summary);
+        }
+        attempts.set_aside();
+        self.journal.events.note("The step is set aside.");
+        if asked.tree.id() != head.id() {
+            let failure = self
+                .journal
+                .run
+                .handover
+                .take()
+                .map(|handover| handover.failure);
+            let secrets = self.judge.checker.secrets();
+            self.journal
+                .note_cut_off(&self.step, head, &asked.tree, failure, secrets)?;
+        }
+        self.journal.note_question(&self.step, &asked.summary)
     }
 
     pub(super) fn next_outcome(&mut self, lanes: &mut Lanes) -> Result<Option<Outcome>> {

@@ -158,7 +158,6 @@ impl Journal {
     }
 
     pub(super) fn note_step(&mut self, step: &Step) -> Result<()> {
-        self.forget_questions(|goal| goal == step.goal.key);
         (self.run.iteration, self.run.current_step) =
             (self.run.iteration + 1, Some(step.title.clone()));
         self.events.emit(Event::Step {
@@ -227,39 +226,40 @@ impl Journal {
         self.save().map(|()| is_given_up)
     }
 
-    /// Sets the step's goal aside until the user has spoken.
+    /// It takes the place of an unanswered one on the same goal.
     pub(super) fn note_question(&mut self, step: &Step, question: &str) -> Result<()> {
         let text = crate::one_line(question, LONGEST_QUESTION);
-        self.events
-            .note(format!("The step is set aside. The model asks: {text}"));
-        self.ledger.attempts(&step.goal).set_aside();
+        self.events.note(format!("The model asks: {text}"));
+        self.forget_questions(|goal| goal == step.goal.key);
         self.run.questions.push(Question {
             text,
+            step: step.title.clone(),
             goal: step.goal.key.clone(),
             answer: None,
         });
         self.save()
     }
 
-    /// A question lapses with its goal, and when the goal is tried again.
+    /// Only unanswered ones lapse. `has_lapsed` is asked of the key of each one's goal.
     pub(super) fn forget_questions(&mut self, has_lapsed: impl Fn(&str) -> bool) {
         let questions = &mut self.run.questions;
         questions.retain(|question| question.answer.is_some() || !has_lapsed(&question.goal));
     }
 
-    /// Keeps a candidate that the end of the run left unjudged.
+    /// Keeps a candidate that a question or the end of the run left unfinished.
     pub(super) fn note_cut_off(
         &mut self,
         step: &Step,
         head: &Snapshot,
         tree: &Snapshot,
+        failure: Option<String>,
         secrets: &Secrets,
     ) -> Result<()> {
         let path = self.file(CUT_OFF_FILE);
         std::fs::write(&path, secrets.masked(&tree.whole_patch(head)?))?;
         self.run.handover = Some(Handover {
             step: step.title.clone(),
-            failure: CUT_OFF.to_owned(),
+            failure: failure.unwrap_or_else(|| CUT_OFF.to_owned()),
             best_attempt: Some(path),
             doubt: None,
             cut_off: Some(step.goal.key.clone()),
@@ -267,9 +267,13 @@ impl Journal {
         self.save()
     }
 
-    /// That candidate, if it was for `goal` and still fits `head`.
+    /// That candidate, if it was for `goal`, or `goal` answers its question, and it still fits `head`.
     pub(super) fn cut_off_work(&mut self, goal: &Goal, head: &Snapshot) -> Option<Failed> {
-        if *self.run.handover.as_ref()?.cut_off.as_ref()? != goal.key {
+        let key = self.run.handover.as_ref()?.cut_off.as_ref()?;
+        let is_its_answer = |question: &Question| {
+            question.goal == *key && question.answer.as_ref() == Some(&goal.text)
+        };
+        if *key != goal.key && !self.run.questions.iter().any(is_its_answer) {
             return None;
         }
         let path = self.file(CUT_OFF_FILE);

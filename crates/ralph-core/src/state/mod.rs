@@ -174,6 +174,8 @@ pub struct Run {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Question {
     pub text: String,
+    /// The title of the step.
+    pub step: String,
     /// The key of the step's goal.
     pub(crate) goal: String,
     /// The first feedback or steering that followed.

@@ -25,6 +25,8 @@ pub(crate) struct Attempts {
     results: HashMap<String, u32>,
     /// The model has asked the user, and there is no point in going on without an answer.
     is_set_aside: bool,
+    /// A conversation has ended with a question.
+    pub has_given_up: bool,
     /// What the model last said when it submitted rejected work again.
     pub objection: Option<String>,
 }

@@ -7,32 +7,46 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::Snapshot;
 
-pub(crate) struct Ignored<'a> {
-    tree: &'a Snapshot,
+pub(crate) struct Ignored {
+    tree: Snapshot,
+    /// The rules of the checkout's commit, once they have been needed.
+    committed: Option<Option<Box<Self>>>,
     /// By folder: empty, or ending in `/`.
     rules: HashMap<String, Gitignore>,
 }
 
-impl<'a> Ignored<'a> {
-    pub(crate) fn in_tree(tree: &'a Snapshot) -> Self {
+impl Ignored {
+    pub(crate) fn in_tree(tree: &Snapshot) -> Self {
         Self {
-            tree,
+            tree: tree.clone(),
+            committed: None,
             rules: HashMap::new(),
         }
     }
 
     pub(crate) fn contains(&mut self, path: &str) -> bool {
+        self.by_the_tree(path).unwrap_or_else(|| {
+            let from_root = format!("{}{path}", self.tree.prefix());
+            let by_the_checkout = self.tree.repository.is_path_ignored(from_root);
+            by_the_checkout.unwrap_or(false) && !self.has_lost_its_rule(path)
+        })
+    }
+
+    fn by_the_tree(&mut self, path: &str) -> Option<bool> {
         let mut folders = path.match_indices('/').map(|(at, _)| &path[..at]);
         if folders.any(|folder| self.by_own_rules(folder, true) == Some(true)) {
-            return true;
+            return Some(true);
         }
-        self.by_own_rules(path, false).unwrap_or_else(|| {
-            let from_root = format!("{}{path}", self.tree.prefix());
-            self.tree
-                .repository
-                .is_path_ignored(from_root)
-                .unwrap_or(false)
-        })
+        self.by_own_rules(path, false)
+    }
+
+    /// Whether the checkout's commit has a rule for `path`, which this tree has taken out.
+    fn has_lost_its_rule(&mut self, path: &str) -> bool {
+        let committed = self.committed.get_or_insert_with(|| {
+            let commit = self.tree.repository.head().ok()?.target()?;
+            Some(Box::new(Self::in_tree(&self.tree.at(commit).ok()?)))
+        });
+        committed.as_mut().and_then(|rules| rules.by_the_tree(path)) == Some(true)
     }
 
     /// What the nearest `.gitignore` with a rule for `path` says.

@@ -65,6 +65,15 @@ fn json_calls(mut text: &str) -> Vec<Value> {
             };
             continue;
         }
+        // Sentences may follow the calls, with brackets of their own.
+        let opened = text[start..].trim_start_matches('[').trim_start();
+        let opens_a_call = opened
+            .strip_prefix('{')
+            .is_some_and(|rest| rest.trim_start().starts_with('"'));
+        if !calls.is_empty() && name.is_none() && !opens_a_call {
+            text = &text[start + 1..];
+            continue;
+        }
         let mut values = serde_json::Deserializer::from_str(&text[start..]).into_iter::<Value>();
         let Some(Ok(mut value)) = values.next() else {
             return Vec::new();

@@ -7,6 +7,7 @@ mod place;
 mod programs;
 mod sed;
 mod sed_script;
+mod tmp;
 mod walk;
 mod word;
 mod wrappers;
@@ -44,6 +45,11 @@ pub struct Approved {
 impl Approved {
     pub fn script(&self) -> &str {
         &self.script
+    }
+
+    /// The script with `folder` in place of `/tmp`, for a sandbox that cannot show it under that name.
+    pub fn script_with_tmp_at(&self, folder: &str, exists: &dyn Fn(&str) -> bool) -> String {
+        tmp::moved(&self.script, folder, exists)
     }
 
     /// True when every command in the script is known to change nothing.

@@ -43,8 +43,8 @@ pub(super) fn write(
 ) -> Result<String, Fault> {
     let folder = as_word(path.rsplit_once('/').map_or(path, |(folder, _)| folder));
     let script = format!(
-        "mkdir -p {folder} && printf %s {} > {}",
-        shell_words::quote(content),
+        "mkdir -p {folder} && printf %b '{}' > {}",
+        escaped(content),
         as_word(path)
     );
     run(&script, bench, shell)?.map_err(|why| format!("`{path}` was not written: {why}"))?;
@@ -55,13 +55,25 @@ pub(super) fn write(
     ))
 }
 
-/// `path` for a script. A leading `/tmp/` stays outside the quotes, where the sandbox can put its own folder.
-fn as_word(path: &str) -> String {
-    match path.strip_prefix("/tmp/") {
-        Some(rest) => format!("/tmp/{}", shell_words::quote(rest)),
-        None if path.starts_with('/') => shell_words::quote(path).into_owned(),
-        None => format!("./{}", shell_words::quote(path)),
+/// `text` as `printf %b` takes it, with nothing that a shell or the sandbox would read.
+fn escaped(text: &str) -> String {
+    let mut escaped = String::new();
+    for (at, letter) in text.char_indices() {
+        let is_special =
+            letter.is_ascii_control() && letter != '\n' || matches!(letter, '\\' | '\'');
+        if is_special || at == 0 && letter.is_ascii() {
+            escaped += &format!("\\0{:03o}", u32::from(letter));
+        } else {
+            escaped.push(letter);
+        }
     }
+    escaped
+}
+
+/// `path` for a script, where it cannot be taken for an option.
+fn as_word(path: &str) -> String {
+    let start = if path.starts_with('/') { "" } else { "./" };
+    shell_words::quote(&format!("{start}{path}")).into_owned()
 }
 
 /// What it prints, or else why it failed.

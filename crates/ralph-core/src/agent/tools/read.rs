@@ -7,7 +7,7 @@ use ralph_guard::Call;
 use super::workbench::OUTPUT;
 use super::{Fault, Shell, Spec, Tool, Workbench, need, outside};
 use crate::text::file_name;
-use crate::workspace::Snapshot;
+use crate::workspace::{Ignored, Snapshot};
 
 pub(super) struct Read;
 
@@ -96,7 +96,8 @@ fn in_the_candidate(tree: &Snapshot, path: &str) -> Option<String> {
         return tree.text(path);
     }
     let folder = path.trim_matches('/');
-    if !matches!(folder, "" | ".") && !tree.has_folder(folder) {
+    let is_temporary = outside::is_temporary(&format!("{path}/"));
+    if is_temporary || !matches!(folder, "" | ".") && !tree.has_folder(folder) {
         return None;
     }
     let prefix = if matches!(folder, "" | ".") {
@@ -117,7 +118,9 @@ pub(super) fn no_such_file(tree: &Snapshot, path: &str) -> String {
         .filter(|other| file_name(other) == file_name(path))
         .take(3)
         .collect();
-    if namesakes.is_empty() {
+    if !path.starts_with('/') && !path.contains("..") && Ignored::in_tree(tree).contains(path) {
+        format!("Git ignores `{path}`, and this copy of the project does not have it.")
+    } else if namesakes.is_empty() {
         format!("There is no `{path}`. Paths start at the project's folder.")
     } else {
         format!("There is no `{path}`. There is: {}.", namesakes.join(", "))

@@ -39,6 +39,8 @@ pub(crate) struct Workbench {
     pub own_files: OwnFiles,
     /// The scripts that may have changed those.
     writers: HashSet<String>,
+    /// Whether the last call was one of them.
+    pub has_written: bool,
     pub budget: Budget,
     pub(super) long_output: String,
     /// New paths that were refused once, as too like another.
@@ -54,6 +56,7 @@ impl Workbench {
             may_ask: false,
             own_files: OwnFiles::default(),
             writers: HashSet::new(),
+            has_written: false,
             budget,
             long_output: String::new(),
             queried: HashSet::new(),
@@ -76,6 +79,7 @@ impl Workbench {
     /// `script` may have changed files that are not in the candidate.
     pub(super) fn note_change(&mut self, script: &str) {
         self.writers.insert(script.to_owned());
+        self.has_written = true;
     }
 
     /// The tokens that one result may take.

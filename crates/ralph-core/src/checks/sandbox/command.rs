@@ -43,7 +43,7 @@ impl Checker {
         executor.scratch.touch();
         let with_own_files = executor.confinement.with_temporary(&folders.temporary);
         let confinement = std::mem::replace(&mut executor.confinement, with_own_files);
-        let mut script = folders.with_real_paths(command.script());
+        let mut script = folders.with_real_paths(command);
         if let Some(head) = head
             && has_word(&script, "git")
         {

@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use ralph_guard::Approved;
 use ralph_sandbox::Backend;
 
 use super::scratch::empty_folder;
@@ -88,12 +89,15 @@ impl Folders {
         }
     }
 
-    /// `script` with the temporary folder in each path under `/tmp`, where the real one is closed.
-    pub(super) fn with_real_paths(&self, script: &str) -> String {
+    /// Its script, with the temporary folder in each path under `/tmp` if the real one is closed.
+    pub(super) fn with_real_paths(&self, command: &Approved) -> String {
         if !self.tmp_is_closed {
-            return script.to_owned();
+            return command.script().to_owned();
         }
-        with_tmp_at(script, &self.temporary.to_string_lossy())
+        let folder = self.temporary.to_string_lossy();
+        command.script_with_tmp_at(&folder, &|rest| {
+            Path::new(&format!("{folder}{rest}")).exists()
+        })
     }
 
     /// The reverse, for what a command has printed.
@@ -114,35 +118,9 @@ impl Folders {
 
     /// For a failed command that may have met the closed `/tmp`.
     pub(super) fn hint_for(&self, output: &str) -> Option<&'static str> {
-        let is_denied = regex!(r"(?i)/tmp.*(denied|not permitted)|(denied|not permitted).*/tmp");
-        (self.tmp_is_closed && is_denied.is_match(output))
-            .then_some("\n(Ralph: in quotes and in programs, use $TMPDIR in place of /tmp.)")
-    }
-}
-
-/// Only a word that begins with the path is changed. In quotes it may be a text to search for.
-fn with_tmp_at(script: &str, folder: &str) -> String {
-    regex!(r"(?m)(^|[\s<>=])/tmp(/|$|[\s;)&|])")
-        .replace_all(script, |found: &regex::Captures| {
-            format!("{}{folder}{}", &found[1], &found[2])
-        })
-        .into_owned()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::with_tmp_at;
-
-    #[test]
-    fn only_a_word_that_begins_with_tmp_is_moved() {
-        let table = [
-            ("echo 1 >/tmp/a; cat /tmp/a", "echo 1 >/own/a; cat /own/a"),
-            ("cd /tmp && cc --out=/tmp/a", "cd /own && cc --out=/own/a"),
-            ("grep '/tmp/a' x/tmp /tmpfs", "grep '/tmp/a' x/tmp /tmpfs"),
-            ("sed s#/tmp/a#b# x", "sed s#/tmp/a#b# x"),
-        ];
-        for (script, moved) in table {
-            assert_eq!(with_tmp_at(script, "/own"), moved);
-        }
+        let may_be_closed = regex!(r"(?i)denied|not permitted|no such file");
+        (self.tmp_is_closed && output.contains(TMP) && may_be_closed.is_match(output)).then_some(
+            "\n(Ralph: inside a program or a longer text, use $TMPDIR in place of /tmp.)",
+        )
     }
 }
