@@ -45,7 +45,7 @@ impl Protocol for LlamaServer {
         let slots = http.get("/slots").await.unwrap_or_default();
         if items(&slots).any(|slot| slot["speculative"] == false) {
             advice.push(
-                "with `--spec-type ngram-mod`, the server copies old lines into an edit faster"
+                "on a GPU, `--spec-type ngram-simple` or `--spec-type ngram-mod` may make the server write edits faster"
                     .to_owned(),
             );
         }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::{Call, Loaded, Protocol, Served, items, openai, probe};
 use crate::http::{Http, LOADING};
 use crate::sampling::Sampling;
-use crate::{Class, Failure, Kind, Purpose, Server, Thinking};
+use crate::{Class, Failure, Kind, Listing, Purpose, Server, Thinking};
 
 /// Its name for the model that it was started with.
 const OWN_MODEL: &str = "default_model";
@@ -32,6 +32,18 @@ impl Protocol for Mlx {
         )
     }
 
+    /// Its list may lack the model that it was started with.
+    async fn models(&self, http: &Http) -> Result<Vec<Listing>, Failure> {
+        let mut models = vec![Listing {
+            name: OWN_MODEL.to_owned(),
+            bytes: None,
+            parameters: None,
+            is_cloud: false,
+        }];
+        models.extend(openai::models(http).await?);
+        Ok(models)
+    }
+
     async fn loaded_model(&self, _http: &Http) -> Option<String> {
         Some(OWN_MODEL.to_owned())
     }
@@ -44,15 +56,7 @@ impl Protocol for Mlx {
     ) -> Result<Loaded, Failure> {
         let window = Some(context.unwrap_or(USUAL_WINDOW));
         // It would download a model that it does not list.
-        let mut model = if name == OWN_MODEL {
-            openai::loaded(
-                name.to_owned(),
-                self.served(&server.http, name).await?,
-                window,
-            )?
-        } else {
-            openai::open(server, name, window).await?
-        };
+        let mut model = openai::open(server, name, window).await?;
         model.profile.window_source = "Ralph, since the server tells none";
         let id = &model.profile.id;
         if random_text(&server.http, id).await? == random_text(&server.http, id).await? {

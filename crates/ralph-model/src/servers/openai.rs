@@ -78,19 +78,6 @@ pub(super) async fn open(
         }
         None => return Err(Failure::new(Class::UnknownModel, name)),
     };
-    let served = server.protocol.served(&server.http, &id).await?;
-    let mut model = loaded(id, served, context)?;
-    model.profile.parameters = parameters;
-    model.profile.warnings.extend(warnings);
-    Ok(model)
-}
-
-/// `context` stands for the window where the server tells none.
-pub(super) fn loaded(
-    id: String,
-    served: Served,
-    context: Option<usize>,
-) -> Result<Loaded, Failure> {
     let Served {
         window,
         slots,
@@ -100,8 +87,7 @@ pub(super) fn loaded(
         refuses_overflow,
         calls_tools,
         warning,
-    } = served;
-    let mut warnings = Vec::new();
+    } = server.protocol.served(&server.http, &id).await?;
     let untold = || {
         Failure::new(
             Class::Mismatch,
@@ -117,7 +103,7 @@ pub(super) fn loaded(
     warnings.extend(warning);
     let profile = Profile {
         id,
-        parameters: None,
+        parameters,
         slots,
         served_window,
         window_source: "the server",
