@@ -9,7 +9,9 @@ mod shell;
 pub use call::Call;
 pub use pivot::{Admitted, Pivot};
 pub use refusal::Refusal;
-pub use reply::{Action, Block, Placement, Reply, is_patch, looks_like_path, strip_thinking};
+pub use reply::{
+    Action, Block, Placement, Reply, fault_in_a_call, is_patch, looks_like_path, strip_thinking,
+};
 pub use shell::{Approved, Sed, approve};
 
 /// The longest reply that is read. A full 128k window holds about half of this.

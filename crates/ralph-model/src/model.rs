@@ -7,7 +7,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::handshake::SMALLEST_WINDOW;
 use crate::servers::{Call, Loaded};
-use crate::stream::Draft;
+use crate::stream::{Draft, Thought};
 use crate::{
     Budget, Class, Completion, Failure, Message, Profile, Reply, Request, Server, Thinking,
     ThinkingLimit,
@@ -144,7 +144,7 @@ impl Model {
         request: &Request,
         listener: &mut dyn Listener,
     ) -> Result<Completion, Failure> {
-        let mut thought = String::new();
+        let mut thought = Thought::default();
         if let Some(limit) = request.thinking
             && self.loaded.profile.thinking.is_possible()
         {
@@ -168,13 +168,13 @@ impl Model {
     async fn conclude(
         &mut self,
         request: &Request,
-        thought: &str,
+        thought: &Thought,
         listener: &mut dyn Listener,
     ) -> Option<Result<Completion, Failure>> {
-        if !self.can_conclude || thought.trim().is_empty() {
+        if !self.can_conclude || thought.text.trim().is_empty() {
             return None;
         }
-        let thinking = format!("{thought}{END_OF_THOUGHT}");
+        let thinking = format!("{}{END_OF_THOUGHT}", thought.text);
         let mut request = request.clone();
         request.messages.push(Message::Assistant(Reply {
             thinking: thinking.clone(),
@@ -183,11 +183,14 @@ impl Model {
             calls: Vec::new(),
         }));
         let answer = self
-            .retried(&request, Mode::Conclude, &mut String::new(), listener)
+            .retried(&request, Mode::Conclude, &mut Thought::default(), listener)
             .await;
         match answer {
             Ok(mut completion) => {
                 completion.reply.thinking = thinking;
+                completion.prompt_tokens = completion.prompt_tokens.saturating_sub(thought.tokens);
+                completion.output_tokens += thought.tokens;
+                completion.writing += thought.took;
                 Some(Ok(completion))
             }
             Err(failure) => match failure.class {
@@ -206,7 +209,7 @@ impl Model {
         &mut self,
         request: &Request,
         mode: Mode,
-        thought: &mut String,
+        thought: &mut Thought,
         listener: &mut dyn Listener,
     ) -> Result<Completion, Failure> {
         let mut pause = Duration::from_millis(500);
@@ -298,7 +301,7 @@ impl Model {
         request: &Request,
         seed: u32,
         mode: Mode,
-        thought: &mut String,
+        thought: &mut Thought,
         listener: &mut dyn Listener,
     ) -> Result<Completion, Failure> {
         self.recheck_window(listener).await?;
@@ -359,7 +362,7 @@ impl Model {
             Err(Class::WindowFull) if draft.prompt_tokens.is_none() => self.budget.distrust(),
             _ => {}
         }
-        *thought = draft.into_thinking();
+        *thought = draft.into_thought();
         result
     }
 

@@ -29,6 +29,14 @@ pub(crate) struct Frame<'a> {
     pub output_tokens: Option<usize>,
 }
 
+/// What a model had thought when its reply ended, and what that cost.
+#[derive(Default)]
+pub(crate) struct Thought {
+    pub text: String,
+    pub tokens: usize,
+    pub took: Duration,
+}
+
 /// A call whose arguments may still be arriving.
 #[derive(Default)]
 struct PartialCall {
@@ -69,8 +77,15 @@ impl Draft {
         &self.text
     }
 
-    pub(crate) fn into_thinking(self) -> String {
-        self.thinking
+    pub(crate) fn into_thought(self) -> Thought {
+        Thought {
+            tokens: self.thinking_pieces,
+            took: self
+                .first_piece
+                .map(|first| first.elapsed())
+                .unwrap_or_default(),
+            text: self.thinking,
+        }
     }
 
     /// Takes a frame in. `Ok(true)` means hang up: the answer is whole.

@@ -264,3 +264,19 @@ fn a_file_that_is_no_longer_ignored_is_committed() {
     site.start(&Server::working(turns), &[]);
     assert_eq!(site.committed("made.json"), "1\n");
 }
+
+#[test]
+fn a_call_in_broken_json_is_named_as_that_and_a_block_is_offered_next() {
+    let broken =
+        || text("{tools}\n{\"name\": \"write\", \"arguments\": {\"content\": \"\"\"\nx\n\"\"\"}}");
+    let told = results(&calculator(), vec![broken(), broken(), submit()]);
+    assert!(
+        told[0].contains("not valid JSON") && !told[0].contains("code block"),
+        "{told:?}"
+    );
+    assert!(told[1].contains("answer without them"), "{told:?}");
+    assert!(
+        told[2].contains("You have not changed any file yet"),
+        "{told:?}"
+    );
+}

@@ -313,6 +313,15 @@ impl Conversation {
                 text = format!("{text}\n\n{}", adapter.instruction(&mut self.bench)?);
             }
         }
+        if self.task.has_tools
+            && feedback.wants == Wants::Code
+            && self.bench.tree.id() == self.task.start.id()
+        {
+            text = format!(
+                "{text}\n\nYou have not changed any file yet.{}",
+                self.other_way_to_answer()?
+            );
+        }
         self.judged = self.bench.tree.clone();
         if self.submits.is_empty() {
             self.submits.push(0);
@@ -397,6 +406,17 @@ impl Conversation {
             .collect();
         let text = ralph_guard::strip_thinking(&reply.text).trim().to_owned();
         self.history.begin_turn(reply);
+        let has_more = written
+            .actions
+            .iter()
+            .any(|action| !matches!(action, Action::Code(block) if block.tag == "json"));
+        if self.task.has_tools
+            && calls.is_empty()
+            && !has_more
+            && let Some(fault) = ralph_guard::fault_in_a_call(&text)
+        {
+            return self.take_broken_call(&fault, agent);
+        }
         if calls.is_empty() {
             return self.take_text(text, &written, agent, runner);
         }
@@ -411,6 +431,33 @@ impl Conversation {
             Some(submitted) => Turn::Submitted(submitted),
             None if failures.len() == calls.len() => Turn::Wasted(failures.swap_remove(0)),
             None => Turn::Useful,
+        })
+    }
+
+    /// A call that came as text, and is no valid JSON.
+    fn take_broken_call(&mut self, fault: &str, agent: &mut Agent) -> Result<Turn> {
+        agent.note_call(false);
+        let reason = format!("Your tool call is not valid JSON: {fault}.");
+        agent.client.events.emit(Event::Unusable {
+            reason: reason.clone(),
+        });
+        let mut text =
+            format!("{reason} Nothing was done. In a JSON string, write \\n for a line end.");
+        if self.wasted > 0 {
+            text += &self.other_way_to_answer()?;
+        }
+        self.history.answer(0, text);
+        Ok(Turn::Wasted(reason))
+    }
+
+    /// For a model that has tools, and has not managed to change a file with them.
+    fn other_way_to_answer(&mut self) -> Result<String> {
+        Ok(match &mut self.task.adapter {
+            Some(adapter) if self.task.has_tools && !self.has_used_tools => {
+                let instruction = adapter.instruction(&mut self.bench)?;
+                format!("\n\nIf the tools give you trouble, answer without them. {instruction}")
+            }
+            _ => String::new(),
         })
     }
 

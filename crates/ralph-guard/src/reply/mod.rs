@@ -11,6 +11,7 @@ pub(crate) use filler::{command, is_prose};
 pub use label::looks_like_path;
 pub use patch::is_patch;
 pub use thinking::strip_thinking;
+pub use tool_call::fault_in_a_call;
 
 use fence::Fenced;
 use serde_json::json;

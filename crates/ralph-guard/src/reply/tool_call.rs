@@ -50,6 +50,19 @@ pub(super) fn actions(text: &str) -> Option<Vec<Action>> {
     (!found.is_empty()).then_some(found)
 }
 
+/// Why a call that `text` holds as JSON cannot be read. `None` if it holds none, or each is well formed.
+pub fn fault_in_a_call(text: &str) -> Option<String> {
+    static START: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"\{\s*"name"\s*:\s*"\w+"\s*,\s*"(arguments|parameters)""#)
+            .expect("a valid pattern")
+    });
+    START.find_iter(text).find_map(|start| {
+        let mut values =
+            serde_json::Deserializer::from_str(&text[start.start()..]).into_iter::<Value>();
+        Some(values.next()?.err()?.to_string())
+    })
+}
+
 fn json_calls(mut text: &str) -> Vec<Value> {
     let mut calls = Vec::new();
     // Mistral's form has the name outside the JSON: `[TOOL_CALLS]name[ARGS]{…}`.
@@ -65,12 +78,12 @@ fn json_calls(mut text: &str) -> Vec<Value> {
             };
             continue;
         }
-        // Sentences may follow the calls, with brackets of their own.
+        // Sentences may stand around the calls, with brackets of their own.
         let opened = text[start..].trim_start_matches('[').trim_start();
         let opens_a_call = opened
             .strip_prefix('{')
             .is_some_and(|rest| rest.trim_start().starts_with('"'));
-        if !calls.is_empty() && name.is_none() && !opens_a_call {
+        if name.is_none() && !opens_a_call {
             text = &text[start + 1..];
             continue;
         }
