@@ -156,3 +156,18 @@ fn jobs_take_turns_once_the_slots_turn_out_to_share_a_cache() {
         .exits(0);
     assert_eq!(OVERFLOWS.load(SeqCst), 1);
 }
+
+#[test]
+fn a_model_stops_thinking_once_the_time_allows_no_useful_thought() {
+    let slow = Answer::Buffered(6, Box::new(Answer::Thinking(20)));
+    let server = Server::working(vec![slow, write("greet.sh", GREETER), submit()]);
+    let server = server.able_to("thinking");
+    Site::with(&[("intent.md", GREET)])
+        .start(&server, &["--max-time", "60s"])
+        .exits(0);
+    let switches = server
+        .calls(Kind::Code)
+        .into_iter()
+        .map(|call| call.body["think"] == true);
+    assert_eq!(Vec::from_iter(switches), [true, true, false]);
+}

@@ -280,3 +280,11 @@ fn a_call_in_broken_json_is_named_as_that_and_a_block_is_offered_next() {
         "{told:?}"
     );
 }
+
+#[test]
+fn code_reaches_the_gate_though_a_call_after_it_names_no_tool() {
+    let usage = "```json\n{\"name\": \"double\", \"arguments\": {\"n\": 2}}\n```";
+    let server = Server::working(vec![text(&format!("```python\n{DOUBLER}```\n{usage}"))]);
+    calculator().start(&server, &[]).exits(0);
+    assert_eq!(server.calls(Kind::Code).len(), 1);
+}

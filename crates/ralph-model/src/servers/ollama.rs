@@ -120,6 +120,39 @@ impl Protocol for Ollama {
         }
     }
 
+    /// Some versions print a tool in a template's `{{ .Function }}` as Go does, and models then call it in that form.
+    async fn advice(&self, http: &Http, model: &Loaded) -> Vec<String> {
+        let shown = http
+            .post("/api/show", &json!({ "model": model.profile.id }))
+            .await
+            .unwrap_or_default();
+        if !shown["template"]
+            .as_str()
+            .is_some_and(|template| template.contains("{{ .Function }}"))
+        {
+            return Vec::new();
+        }
+        let tool = json!({ "type": "function", "function": { "name": "read", "parameters": { "type": "object" } } });
+        let body = json!({
+            "model": model.profile.id,
+            "messages": [{ "role": "user", "content": "Hello" }],
+            "tools": [tool],
+            "stream": false,
+            "shift": false,
+            "keep_alive": KEEP_ALIVE,
+            "options": { "num_ctx": model.requested_window, "num_predict": 1 },
+            "_debug_render_only": true,
+        });
+        let answer = http.post(CHAT, &body).await.unwrap_or_default();
+        let prompt = answer["_debug_info"]["rendered_template"].as_str();
+        let advice = "Ollama garbles the list of tools for this model; in its Modelfile, change `{{ .Function }}` to `{{ json .Function }}`";
+        Vec::from_iter(
+            prompt
+                .is_some_and(|prompt| prompt.contains("<nil>"))
+                .then(|| advice.to_owned()),
+        )
+    }
+
     fn call(&self, model: &Loaded, call: &Call) -> (&'static str, Value) {
         let request = call.request;
         let think = if model.thinks_by_level {

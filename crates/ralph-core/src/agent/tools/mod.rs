@@ -142,6 +142,10 @@ fn find(call: &Call) -> Option<&'static dyn Tool> {
         .find(|tool| tool.spec().name == name || tool.spec().other_names.contains(&name.as_str()))
 }
 
+pub(super) fn is_known(call: &Call) -> bool {
+    find(call).is_some()
+}
+
 /// The name of the tool that `call` means, or else the name that it gives.
 pub(super) fn name_of(call: &Call) -> &str {
     find(call).map_or(&call.name, |tool| tool.spec().name)
@@ -170,7 +174,7 @@ pub(super) fn carry_out(
     let Some(tool) = find(call) else {
         let names = names();
         return Err(Fault::Malformed(format!(
-            "There is no tool `{}`. The tools are: {names}.",
+            "There is no tool `{}`. The tools are: {names}. To make or change code, call write or edit.",
             call.name
         )));
     };

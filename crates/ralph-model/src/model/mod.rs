@@ -1,5 +1,7 @@
 //! One loaded model: requests within its budget, with retries for the failures that pass.
 
+mod thinking;
+
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
@@ -8,10 +10,8 @@ use tokio_util::sync::CancellationToken;
 use crate::handshake::SMALLEST_WINDOW;
 use crate::servers::{Call, Loaded};
 use crate::stream::{Draft, Thought};
-use crate::{
-    Budget, Class, Completion, Failure, Message, Profile, Reply, Request, Server, Thinking,
-    ThinkingLimit,
-};
+use crate::{Budget, Class, Completion, Failure, Profile, Request, Server, Thinking};
+use thinking::Mode;
 
 /// Tries for a server that is up and keeps failing. One that is down or loading is waited for by the clock.
 const MOST_TRIES: u32 = 5;
@@ -22,8 +22,6 @@ const STRAY_THINKING: usize = 64;
 /// has been timed. No more than the fastest is believed, since a short reply says little.
 const SLOWEST_SPEED: f64 = 2.0;
 const FASTEST_SPEED: f64 = 50.0;
-/// Closes a thought that has reached its limit.
-const END_OF_THOUGHT: &str = "\n\nThere is no time to think more, so I act on this now.\n";
 /// Keeps the seeds of further tries apart from those of other requests.
 const SEED_STRIDE: u32 = 1_000_003;
 
@@ -59,15 +57,6 @@ impl Default for Patience {
     }
 }
 
-/// How one try at a request deals with thinking.
-#[derive(Clone, Copy)]
-enum Mode {
-    Think(ThinkingLimit),
-    /// The request ends with a closed thought. The switch stays on, since some templates put it before all that is cached.
-    Conclude,
-    Answer,
-}
-
 #[derive(Debug, Clone)]
 pub struct Model {
     server: Server,
@@ -78,6 +67,8 @@ pub struct Model {
     speed: f64,
     /// Whether its template lets it go on from a closed thought. That is taken to be so, until it fails.
     can_conclude: bool,
+    /// A limit on time that has proved too short for a useful thought.
+    too_short_to_think: Duration,
     /// Whether the server has said that its slots share a full cache.
     has_met_full_cache: bool,
     pub patience: Patience,
@@ -96,6 +87,7 @@ impl Model {
             budget,
             speed: SLOWEST_SPEED,
             can_conclude: true,
+            too_short_to_think: Duration::ZERO,
             has_met_full_cache: false,
             patience: Patience::default(),
         }
@@ -137,71 +129,6 @@ impl Model {
             .run_until_cancelled(self.think_and_answer(request, listener))
             .await
             .unwrap_or_else(|| Err(Failure::new(Class::Cancelled, "")))
-    }
-
-    async fn think_and_answer(
-        &mut self,
-        request: &Request,
-        listener: &mut dyn Listener,
-    ) -> Result<Completion, Failure> {
-        let mut thought = Thought::default();
-        if let Some(limit) = request.thinking
-            && self.loaded.profile.thinking.is_possible()
-        {
-            let mode = Mode::Think(limit);
-            match self.retried(request, mode, &mut thought, listener).await {
-                Err(failure) if failure.class == Class::WindowFull => {}
-                Err(failure) if failure.class == Class::ThinkingSpent => {
-                    if let Some(answer) = self.conclude(request, &thought, listener).await {
-                        return answer;
-                    }
-                }
-                answer => return answer,
-            }
-        }
-        // An answer without thought is better than none.
-        self.retried(request, Mode::Answer, &mut thought, listener)
-            .await
-    }
-
-    /// Has the model answer from as much as it has thought. `None` if it cannot.
-    async fn conclude(
-        &mut self,
-        request: &Request,
-        thought: &Thought,
-        listener: &mut dyn Listener,
-    ) -> Option<Result<Completion, Failure>> {
-        if !self.can_conclude || thought.text.trim().is_empty() {
-            return None;
-        }
-        let thinking = format!("{}{END_OF_THOUGHT}", thought.text);
-        let mut request = request.clone();
-        request.messages.push(Message::Assistant(Reply {
-            thinking: thinking.clone(),
-            // Without any text, a server's parser takes the thought to be still open.
-            text: "\n".to_owned(),
-            calls: Vec::new(),
-        }));
-        let answer = self
-            .retried(&request, Mode::Conclude, &mut Thought::default(), listener)
-            .await;
-        match answer {
-            Ok(mut completion) => {
-                completion.reply.thinking = thinking;
-                completion.prompt_tokens = completion.prompt_tokens.saturating_sub(thought.tokens);
-                completion.output_tokens += thought.tokens;
-                completion.writing += thought.took;
-                Some(Ok(completion))
-            }
-            Err(failure) => match failure.class {
-                Class::WindowFull | Class::EmptyReply => None,
-                Class::ThinkingSpent | Class::Rejected | Class::ServerFault => {
-                    self.can_conclude = false;
-                    None
-                }
-                _ => Some(Err(failure)),
-            },
-        }
     }
 
     /// Tries again after each failure that may pass. `thought` gets what the last try thought.
@@ -257,21 +184,6 @@ impl Model {
     async fn is_up(&self) -> bool {
         let Server { http, protocol, .. } = &self.server;
         http.get(protocol.heartbeat()).await.is_ok()
-    }
-
-    fn thinking_limit(&self, mode: Mode) -> ThinkingLimit {
-        let has_switch = matches!(
-            self.loaded.profile.thinking,
-            Thinking::OnRequest | Thinking::Unknown
-        );
-        match mode {
-            Mode::Think(limit) => limit,
-            Mode::Answer if !has_switch => ThinkingLimit::NONE,
-            Mode::Answer | Mode::Conclude => ThinkingLimit {
-                tokens: 0,
-                ..ThinkingLimit::NONE
-            },
-        }
     }
 
     /// Another program, or a restart, may have reloaded the model with another window.
