@@ -1,6 +1,6 @@
 //! The redundancy pivot: a call is not made twice on the same files.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use crate::{Call, Refusal};
 
@@ -17,6 +17,8 @@ struct Made {
 #[derive(Debug, Default)]
 pub struct Pivot {
     made: HashMap<(String, Vec<String>), Made>,
+    /// The calls that may have changed files which are not tracked.
+    writers: HashSet<Vec<String>>,
 }
 
 /// A call that may be made.
@@ -58,6 +60,10 @@ impl Pivot {
     /// `call` may have changed files that are not tracked, so the results of all others may be out of date.
     pub fn note_change_by(&mut self, call: &Call) {
         let own = words_of(call);
+        // Only a new change starts the count afresh. Changes that take turns are a circle too.
+        if self.writers.insert(own.clone()) {
+            self.made.retain(|(_, words), _| *words == own);
+        }
         for ((_, words), made) in &mut self.made {
             made.is_result_shown &= *words == own;
         }

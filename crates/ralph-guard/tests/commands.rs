@@ -2,7 +2,7 @@
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use ralph_guard::{Pivot, Sed, approve, judge};
+use ralph_guard::{Admitted, Pivot, Sed, approve, judge};
 
 #[test]
 fn every_labelled_case_gets_its_verdict_and_command() {
@@ -238,6 +238,21 @@ fn a_repeat_or_cycle_on_an_unchanged_tree_pivots() {
         .to_string();
     assert!(advice.contains("Write the content of a.py"), "{advice}");
     assert!(pivot.admit(&command("ls"), "changed tree").is_ok());
+}
+
+#[test]
+fn a_new_change_of_untracked_files_is_progress_and_changes_in_turn_are_a_circle() {
+    let command = |script| ralph_guard::Call::new("run", serde_json::json!({ "command": script }));
+    let look = command("cat /tmp/a");
+    let mut pivot = Pivot::default();
+    for script in ["echo 1 >/tmp/a", "echo 2 >/tmp/a", "echo 3 >/tmp/a"] {
+        pivot.note_change_by(&command(script));
+        assert_eq!(pivot.admit(&look, "tree"), Ok(Admitted::Useful));
+    }
+    pivot.note_change_by(&command("echo 1 >/tmp/a"));
+    assert_eq!(pivot.admit(&look, "tree"), Ok(Admitted::Useful));
+    pivot.note_change_by(&command("echo 2 >/tmp/a"));
+    assert_eq!(pivot.admit(&look, "tree"), Ok(Admitted::InACircle));
 }
 
 #[test]

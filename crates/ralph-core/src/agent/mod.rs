@@ -60,8 +60,16 @@ const MOST_MALFORMED_CALLS: u32 = 4;
 const MOST_IDLE_CONVERSATIONS: u32 = 2;
 
 /// Runs a model's command on a tree.
-pub(crate) type Runner<'a, 'r> =
-    &'a mut (dyn FnMut(&Snapshot, &Approved, &mut OwnFiles) -> Result<CommandRun> + 'r);
+pub(crate) trait RunCommand {
+    fn run(
+        &mut self,
+        tree: &Snapshot,
+        command: &Approved,
+        own: &mut OwnFiles,
+    ) -> Result<CommandRun>;
+}
+
+pub(crate) type Runner<'a, 'r> = &'a mut (dyn RunCommand + 'r);
 
 pub(crate) struct Agent {
     client: Client,

@@ -99,6 +99,6 @@ impl Shell for ReviewedShell<'_, '_> {
     }
 
     fn run_for_a_tool(&mut self, bench: &mut Workbench, command: &Approved) -> Result<CommandRun> {
-        (self.runner)(&bench.tree, command, &mut bench.own_files)
+        self.runner.run(&bench.tree, command, &mut bench.own_files)
     }
 }

@@ -79,8 +79,7 @@ fn choose_step(
         (None, None) => Default::default(),
     };
     let brief = journal.brief(judge, workspace)?;
-    let mut runner =
-        |tree: &_, command: &_, own: &mut _| judge.command(workspace.commit, tree, command, own);
+    let mut runner = judge.runner(workspace.commit);
     let mut step = agent::step::next(agent, &brief, &mut runner, goal, &failure, &output)?;
     // A model without tools cannot try the report's call itself.
     if agent.uses_the_adapter() && matches!(goal.aim, Aim::Requirement(_)) && goal.checks.is_empty()
@@ -199,10 +198,7 @@ impl Iteration<'_> {
     }
 
     pub(super) fn next_outcome(&mut self, lanes: &mut Lanes) -> Result<Option<Outcome>> {
-        let mut runner = |tree: &_, command: &_, own: &mut _| {
-            self.judge
-                .command(self.workspace.commit, tree, command, own)
-        };
+        let mut runner = self.judge.runner(self.workspace.commit);
         lanes.next(self.agent, &mut runner)
     }
 

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use git2::Oid;
 use ralph_guard::Approved;
 
+use crate::agent::RunCommand;
 use crate::checks::Checker;
 use crate::gate::{self, Steadiness};
 use crate::work::{CommandRun, OwnFiles, Reproduction, Standard};
@@ -33,16 +34,29 @@ impl Judge {
             .reproduce(&self.standard.intent, &self.standard.base)
     }
 
-    /// Runs a model's command on `tree`, with `head` as git's last commit.
-    pub(super) fn command(
+    /// Runs a model's commands, with `head` as git's last commit.
+    pub(super) fn runner(&mut self, head: Oid) -> CommandRunner<'_> {
+        let has_secrets = !self.standard.hidden().is_empty() || self.checker.scorer.is_some();
+        CommandRunner {
+            checker: &mut self.checker,
+            head: (!has_secrets).then_some(head),
+        }
+    }
+}
+
+pub(super) struct CommandRunner<'a> {
+    checker: &'a mut Checker,
+    /// `None` hides git's history, which may hold what the model must not see.
+    head: Option<Oid>,
+}
+
+impl RunCommand for CommandRunner<'_> {
+    fn run(
         &mut self,
-        head: Oid,
         tree: &Snapshot,
         command: &Approved,
         own: &mut OwnFiles,
     ) -> Result<CommandRun> {
-        let has_secrets = !self.standard.hidden().is_empty() || self.checker.scorer.is_some();
-        self.checker
-            .command((!has_secrets).then_some(head), tree, command, own)
+        self.checker.command(self.head, tree, command, own)
     }
 }

@@ -108,12 +108,7 @@ fn work(
         stop.check()?;
         iterations += 1;
         let brief = journal.brief(judge, workspace)?;
-        agent::plan::make(
-            agent,
-            &brief,
-            &mut |tree, command, own| judge.command(workspace.commit, tree, command, own),
-            &goals,
-        )?;
+        agent::plan::make(agent, &brief, &mut judge.runner(workspace.commit), &goals)?;
         iteration::run(goal, agent, judge, workspace, journal)?;
     }
 }

@@ -67,8 +67,7 @@ impl Iteration<'_> {
             commit = self.journal.run.base.parse()?;
         }
         let mut conversation = agent::task::for_old_tests(self.agent, &brief, &step, outdated)?;
-        let mut runner =
-            |tree: &_, command: &_, own: &mut _| self.judge.command(commit, tree, command, own);
+        let mut runner = self.judge.runner(commit);
         Ok(match conversation.run(self.agent, &mut runner)? {
             Outcome::Submitted(written) => written.tree,
             Outcome::Asked(_) | Outcome::Stalled { .. } => self.workspace.head.clone(),

@@ -232,8 +232,7 @@ fn read(
     let mut path = &assignment.path;
     let (mut may_retry, mut may_ask_again) = (true, true);
     loop {
-        let mut runner =
-            |tree: &_, command: &_, own: &mut _| judge.command(base, tree, command, own);
+        let mut runner = judge.runner(base);
         let Some(written) = reader.write(agent, &mut runner)? else {
             break;
         };

@@ -69,9 +69,7 @@ fn ask_the_model(
     let mut last = None;
     for _ in 0..MOST_PROPOSALS {
         let brief = journal.brief(judge, workspace)?;
-        let mut runner = |tree: &_, command: &_, own: &mut _| {
-            judge.command(workspace.commit, tree, command, own)
-        };
+        let mut runner = judge.runner(workspace.commit);
         let Some(proposal) =
             agent::set_up::propose(agent, &brief, &mut runner, last.as_ref(), &fault)?
         else {

@@ -24,7 +24,7 @@ pub(crate) use identity::Identity;
 pub(crate) use ignored::Ignored;
 pub(crate) use open::Workspace;
 pub(crate) use patches::{patch, stat, stat_of_patch};
-pub(crate) use snapshot::{Change, Changes, Entry, Snapshot};
+pub(crate) use snapshot::{Change, Changes, Entry, MAX_TEXT_BYTES, Snapshot};
 pub(crate) use taken::has_taken;
 pub(crate) use watch::Watch;
 

@@ -13,7 +13,7 @@ use crate::paths::{is_dependency, is_leftover, is_secret};
 use crate::{Error, Result};
 
 /// Larger files are data or generated, and are never shown or edited.
-const MAX_TEXT_BYTES: usize = 1 << 20;
+pub(crate) const MAX_TEXT_BYTES: usize = 1 << 20;
 const MAX_FOLDER_FILES: usize = 200_000;
 const MAX_FOLDER_BYTES: u64 = 1 << 30;
 

@@ -158,20 +158,7 @@ impl Conversation {
             !has_calls
         };
         if is_final && self.task.adapter.is_some() && self.reminded.is_none() {
-            self.reminded = Some(text);
-            if written
-                .actions
-                .iter()
-                .any(|action| !matches!(action, Action::Call(_)))
-            {
-                self.history.answer(0, UNSAVED_CODE.to_owned());
-            }
-            let mut reminder = REMINDER.to_owned();
-            if agent.well_formed_calls == 0 && self.bench.tree.id() == self.task.start.id() {
-                reminder += &self.other_way_to_answer()?;
-            }
-            self.history.answer(0, reminder);
-            return Ok(Turn::Narrated);
+            return self.remind(text, written, agent);
         }
         if is_final {
             // The first words tell more than an answer to the reminder does, unless they only announce something.
@@ -244,6 +231,29 @@ impl Conversation {
         self.history
             .answer(0, adapter.instruction(&mut self.bench)?);
         Ok(verdict.map_or_else(Turn::Wasted, |()| Turn::Useful))
+    }
+
+    /// Tells a model that only wrote `text` that nothing was done.
+    fn remind(
+        &mut self,
+        text: String,
+        written: &ralph_guard::Reply,
+        agent: &Agent,
+    ) -> Result<Turn> {
+        self.reminded = Some(text);
+        if written
+            .actions
+            .iter()
+            .any(|action| !matches!(action, Action::Call(_)))
+        {
+            self.history.answer(0, UNSAVED_CODE.to_owned());
+        }
+        let mut reminder = REMINDER.to_owned();
+        if agent.well_formed_calls == 0 && self.bench.tree.id() == self.task.start.id() {
+            reminder += &self.other_way_to_answer()?;
+        }
+        self.history.answer(0, reminder);
+        Ok(Turn::Narrated)
     }
 
     /// Makes one call, and records its result. The inner error is the result of a call that did nothing.

@@ -6,8 +6,7 @@ use ralph_sandbox::Ending;
 
 use super::{Fault, Shell, Workbench};
 use crate::text::plural;
-
-const MOST_BYTES: usize = 1 << 20;
+use crate::workspace::MAX_TEXT_BYTES;
 
 pub(super) fn is_temporary(path: &str) -> bool {
     path.starts_with("/tmp/") && !path.split('/').any(|part| part == "..")
@@ -21,7 +20,7 @@ pub(super) fn read(
 ) -> Result<Option<String>, Fault> {
     let word = as_word(path);
     let script = format!(
-        "if test -d {word}; then ls -Ap {word}/; else test -f {word} && head -c {MOST_BYTES} {word}; fi"
+        "if test -d {word}; then ls -Ap {word}/; else test -f {word} && head -c {MAX_TEXT_BYTES} {word}; fi"
     );
     let Ok(mut text) = run(&script, bench, shell)? else {
         return Ok(None);
@@ -29,7 +28,7 @@ pub(super) fn read(
     if text.contains('\0') {
         return Err(format!("`{path}` is binary, so it is not shown.").into());
     }
-    if text.len() >= MOST_BYTES {
+    if text.len() >= MAX_TEXT_BYTES {
         text += "\n[Only the first MiB of this file can be read. A command can show the rest.]";
     }
     Ok(Some(text))
@@ -48,7 +47,7 @@ pub(super) fn write(
         as_word(path)
     );
     run(&script, bench, shell)?.map_err(|why| format!("`{path}` was not written: {why}"))?;
-    bench.note_change(&script);
+    bench.has_written = true;
     Ok(format!(
         "Wrote `{path}`, with {}. It is no part of the project.",
         plural(content.lines().count(), "line")

@@ -45,7 +45,7 @@ impl Tool for Run {
             .run(bench, command, &script)?
             .map_err(|refusal| format!("It was not run: {refusal}"))?;
         if may_write {
-            bench.note_change(&script);
+            bench.has_written = true;
         }
         let mut lines = vec![
             bench.shortened(ran.output.trim_end()),

@@ -37,9 +37,7 @@ pub(crate) struct Workbench {
     /// Only the coder's questions reach the user.
     pub may_ask: bool,
     pub own_files: OwnFiles,
-    /// The scripts that may have changed those.
-    writers: HashSet<String>,
-    /// Whether the last call was one of them.
+    /// Whether the last call may have changed those.
     pub has_written: bool,
     pub budget: Budget,
     pub(super) long_output: String,
@@ -55,7 +53,6 @@ impl Workbench {
             submitted: None,
             may_ask: false,
             own_files: OwnFiles::default(),
-            writers: HashSet::new(),
             has_written: false,
             budget,
             long_output: String::new(),
@@ -65,21 +62,13 @@ impl Workbench {
 
     /// Differs whenever `call` could give another result.
     pub(crate) fn version_for(&self, call: &Call) -> String {
-        let is_a_writer = call.script().is_some_and(|own| self.writers.contains(&own));
         let output = call.path().filter(|path| path.starts_with(OUTPUT));
         format!(
-            "{} {} {} {}",
+            "{} {} {}",
             self.tree.id(),
             self.queried.len(),
             output.map_or(0, |_| self.long_output.len()),
-            self.writers.len() - usize::from(is_a_writer)
         )
-    }
-
-    /// `script` may have changed files that are not in the candidate.
-    pub(super) fn note_change(&mut self, script: &str) {
-        self.writers.insert(script.to_owned());
-        self.has_written = true;
     }
 
     /// The tokens that one result may take.

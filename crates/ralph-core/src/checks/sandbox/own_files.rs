@@ -110,6 +110,7 @@ impl Folders {
         for change in changes.values_mut() {
             if let Change::File(bytes, _) = change
                 && let Ok(text) = std::str::from_utf8(bytes)
+                && text.contains(&*self.temporary.to_string_lossy())
             {
                 *bytes = self.with_usual_paths(text).into_bytes();
             }
