@@ -98,6 +98,17 @@ fn the_coders_own_tests_alone_verify_nothing() {
 }
 
 #[test]
+fn a_fresh_candidate_that_is_submitted_again_unchanged_is_not_checked_again() {
+    let site = project(TRIPLE);
+    let coders = vec![work(LOSES_THE_SIGN), work("def triple(n:\n"), work(RIGHT)];
+    let server = team(coders, vec![both_signs()], FOR_THE_CHECK);
+    site.start(&server, &[])
+        .exits(0)
+        .says("was not checked again");
+    assert!(server.has_seen("These same files were submitted before"));
+}
+
+#[test]
 fn a_small_fix_takes_three_requests_that_begin_alike_and_its_summary_is_the_message() {
     let site = project(TRIPLE);
     let server = team(vec![work(RIGHT)], vec![both_signs()], FOR_THE_CHECK);

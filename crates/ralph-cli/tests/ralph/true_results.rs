@@ -242,6 +242,14 @@ fn a_write_says_which_definitions_it_removed() {
 }
 
 #[test]
+fn a_file_that_does_not_parse_is_not_said_to_have_lost_definitions() {
+    let broken = edit("calc.py", "def half(n):", "half(n[0]:");
+    let told = results(&calculator(), vec![broken, write("calc.py", CALC)]);
+    assert!(told[0].contains("no longer parses"), "{}", told[0]);
+    assert!(!told[0].contains("no longer defines"), "{}", told[0]);
+}
+
+#[test]
 fn a_command_is_run_again_once_its_scratch_file_has_changed() {
     let version = |text: &str| [write("/tmp/v", text), run("cat /tmp/v")];
     let odd = "/tmp/it's \\n\r\n%s é\n";

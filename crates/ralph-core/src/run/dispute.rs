@@ -3,7 +3,7 @@
 //! A check is outvoted only if a fresh candidate and an arbiter both side with the code.
 
 use super::commit::Accepted;
-use super::iteration::{Iteration, feedback_on};
+use super::iteration::Iteration;
 use crate::agent::{Outcome, arbiter};
 use crate::code::{self, is_test, pages};
 use crate::state::SecondReading;
@@ -169,7 +169,10 @@ impl Iteration<'_> {
                 Ok(rival) => self.weigh(rival, contest)?,
                 // A model without tools does better afresh than with a repair.
                 Err(_) if self.uses_the_adapter => {}
-                Err(rejection) => drop(lanes.reject(self.agent, &feedback_on(&rejection))?),
+                Err(rejection) => {
+                    let feedback = self.feedback_on(&rejection);
+                    lanes.reject(self.agent, &feedback)?;
+                }
             }
         }
         self.agent.hang_up();

@@ -295,10 +295,7 @@ impl Iteration<'_> {
     fn reject(&mut self, failed: Failed, lanes: &mut Lanes) -> Result<bool> {
         let goal = self.step.goal.clone();
         let reason = failed.rejection.reason.clone();
-        let mut feedback = feedback_on(&failed.rejection);
-        if self.told.is_unchanged {
-            feedback.text = format!("{UNCHANGED}\n{}", feedback.text);
-        }
+        let mut feedback = self.feedback_on(&failed.rejection);
         if self.journal.tries_since_the_score_rose().len() >= SCORE_PLATEAU {
             feedback.text += "\nThe score has stopped rising. Say in one sentence which different approach you take.";
         }
@@ -366,16 +363,21 @@ impl Iteration<'_> {
         })
         .map(drop)
     }
-}
 
-pub(super) fn feedback_on(rejection: &Rejection) -> Feedback {
-    Feedback {
-        text: rejection.reason.clone(),
-        output: rejection.output.clone(),
-        wants: if rejection.breaks_a_rule {
-            Wants::OtherCode
-        } else {
-            Wants::Code
-        },
+    /// What the model hears of the rejection of its last submission.
+    pub(super) fn feedback_on(&self, rejection: &Rejection) -> Feedback {
+        let mut text = rejection.reason.clone();
+        if self.told.is_unchanged {
+            text = format!("{UNCHANGED}\n{text}");
+        }
+        Feedback {
+            text,
+            output: rejection.output.clone(),
+            wants: if rejection.breaks_a_rule {
+                Wants::OtherCode
+            } else {
+                Wants::Code
+            },
+        }
     }
 }

@@ -58,33 +58,17 @@ impl Told {
 impl Iteration<'_> {
     pub(super) fn submit(&mut self, mut candidate: Candidate) -> Result<Judged> {
         let said = candidate.summary.clone();
-        let submitted = candidate.tree.id();
-        let repeated = self
-            .told
-            .rejected
-            .clone()
-            .filter(|(id, _)| *id == submitted);
-        self.told.is_unchanged = repeated.is_some();
-        if let Some((_, failed)) = repeated {
-            self.journal
-                .events
-                .note("The same work was submitted again, and was not checked again.");
-            if !said.trim().is_empty() {
-                self.journal.ledger.attempts(&self.step.goal).objection =
-                    Some(one_line(&said, 600));
-            }
-            return Ok(Judged::Rejected(Box::new(failed)));
-        }
         let accepted = match self.pass_the_gate(&mut candidate)? {
             Ok(accepted) => accepted,
             Err(rejection) => {
-                let is_final = !self.uses_the_adapter && !rejection.may_give_way();
-                let failed = Failed {
+                if self.told.is_unchanged && !said.trim().is_empty() {
+                    self.journal.ledger.attempts(&self.step.goal).objection =
+                        Some(one_line(&said, 600));
+                }
+                return Ok(Judged::Rejected(Box::new(Failed {
                     tree: candidate.tree,
                     rejection,
-                };
-                self.told.rejected = is_final.then(|| (submitted, failed.clone()));
-                return Ok(Judged::Rejected(Box::new(failed)));
+                })));
             }
         };
         if accepted.landed.has_commit {
@@ -114,8 +98,38 @@ impl Iteration<'_> {
         Ok(Some(question))
     }
 
-    /// Completes a candidate, and judges it.
+    /// Judges a candidate. Files that were just rejected for good get the same answer, and no check runs.
     pub(super) fn pass_the_gate(
+        &mut self,
+        candidate: &mut Candidate,
+    ) -> Result<Result<Accepted, Rejection>> {
+        let submitted = candidate.tree.id();
+        let repeated = self
+            .told
+            .rejected
+            .clone()
+            .filter(|(id, _)| *id == submitted);
+        self.told.is_unchanged = repeated.is_some();
+        if let Some((_, failed)) = repeated {
+            self.journal
+                .events
+                .note("The same work was submitted again, and was not checked again.");
+            candidate.tree = failed.tree;
+            return Ok(Err(failed.rejection));
+        }
+        let verdict = self.complete_and_judge(candidate)?;
+        if let Err(rejection) = &verdict {
+            let is_final = !self.uses_the_adapter && !rejection.may_give_way();
+            let failed = Failed {
+                tree: candidate.tree.clone(),
+                rejection: rejection.clone(),
+            };
+            self.told.rejected = is_final.then_some((submitted, failed));
+        }
+        Ok(verdict)
+    }
+
+    fn complete_and_judge(
         &mut self,
         candidate: &mut Candidate,
     ) -> Result<Result<Accepted, Rejection>> {

@@ -142,14 +142,18 @@ impl Workbench {
             Some(old) => format!("Changed `{path}`.\n{}", self.changed_lines(old, new)),
             None => format!("Made `{path}`, with {lines}."),
         };
+        // What a file defines cannot be told while it does not parse.
+        if let Some(error) = code::new_syntax_error(path, before, new) {
+            return Ok(format!(
+                "{result}\nIt no longer parses: {}",
+                clip(&error, 300)
+            ));
+        }
         let mut gone = code::public_names(path, before);
         let kept = code::public_names(path, new);
         gone.retain(|name| !kept.contains(name));
         if !gone.is_empty() {
             result += &format!("\nIt no longer defines: {}.", listed(&gone));
-        }
-        if let Some(error) = code::new_syntax_error(path, before, new) {
-            result += &format!("\nIt no longer parses: {}", clip(&error, 300));
         }
         Ok(result)
     }
