@@ -155,6 +155,13 @@ pub(crate) struct Step {
     pub reported_call: Option<ReportedCall>,
 }
 
+impl Step {
+    /// Whether the model is to add a test. A step that only repairs something has its checks already.
+    pub(crate) fn may_have_a_test(&self) -> bool {
+        matches!(self.goal.aim, Aim::Requirement(_)) && self.is_testable
+    }
+}
+
 /// How a conversation on a step begins.
 #[derive(Clone, Default)]
 pub(crate) struct Start {

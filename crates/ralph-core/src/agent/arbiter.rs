@@ -5,9 +5,9 @@ use ralph_model::Purpose;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::models::Role;
+use super::client::Role;
 use super::prompt::Prompt;
-use super::{Agent, Brief};
+use super::{Agent, Brief, json};
 use crate::Result;
 use crate::code::Query;
 use crate::text::{clip, fenced};
@@ -55,6 +55,12 @@ pub(crate) fn sides_with_the_code(
     }
     shown.extend(brief.guidance(None, &mut tokens));
     let prompt = Prompt::new(shown, "arbiter", task)?;
-    let ruling = agent.ask_for::<Ruling>(Purpose::Review, Role::Planner, &prompt, ANSWER_TOKENS)?;
+    let ruling = json::ask::<Ruling>(
+        agent,
+        Purpose::Review,
+        Role::Planner,
+        &prompt,
+        ANSWER_TOKENS,
+    )?;
     Ok(ruling.is_some_and(|ruling| ruling.verdict == Verdict::Right))
 }

@@ -5,9 +5,9 @@ use ralph_model::Purpose;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::models::Role;
+use super::client::Role;
 use super::prompt::Prompt;
-use super::{Agent, Brief};
+use super::{Agent, Brief, json};
 use crate::intent::{Label, Reading, Undecided};
 use crate::text::{clip, fenced, one_line};
 use crate::{ExampleBlock, Result};
@@ -48,11 +48,7 @@ pub(crate) fn of_blocks(
     mut blocks: Vec<Undecided>,
 ) -> Result<String> {
     let intent = &brief.intent;
-    let mut tokens = agent.allowance_beside(
-        Role::Planner,
-        24 * BLOCKS_AT_ONCE + 300,
-        agent.has_tools(Role::Planner),
-    );
+    let mut tokens = agent.allowance_beside(Role::Planner, 24 * BLOCKS_AT_ONCE + 300);
     let opening = brief.opening(&mut tokens);
     let at_once = (tokens.left / (SHOWN_LETTERS / 2)).clamp(1, BLOCKS_AT_ONCE);
     // A sole block must be the work, unless it is a list of paths.
@@ -68,8 +64,13 @@ pub(crate) fn of_blocks(
             "label",
             context! { title => intent.title, blocks => shown, lists_paths },
         )?;
-        let Some(answer) =
-            agent.ask_for::<Labels>(Purpose::Intent, Role::Planner, &prompt, 24 * at_once + 24)?
+        let Some(answer) = json::ask::<Labels>(
+            agent,
+            Purpose::Intent,
+            Role::Planner,
+            &prompt,
+            24 * at_once + 24,
+        )?
         else {
             break;
         };
@@ -98,13 +99,13 @@ pub(crate) fn of_transcripts(
         .take(MOST_TRANSCRIPTS)
         .map(ExampleBlock::transcript)
     {
-        let mut tokens = agent.allowance_beside(Role::Planner, 800, agent.has_tools(Role::Planner));
+        let mut tokens = agent.allowance_beside(Role::Planner, 800);
         let prompt = Prompt::new(
             vec![tokens.take_start(&brief.intent.text(), tokens.window() * 3 / 10)],
             "transcript",
             context! { transcript => fenced("", &clip(&text, 600)) },
         )?;
-        let answer = agent.ask_for::<Transcript>(Purpose::Intent, Role::Planner, &prompt, 32)?;
+        let answer = json::ask::<Transcript>(agent, Purpose::Intent, Role::Planner, &prompt, 32)?;
         lines += &Reading::line(
             &text,
             if answer.is_some_and(|answer| answer.is_only_reported) {

@@ -1,24 +1,20 @@
 //! The schema and strategy: `plan.md`, which the user may edit. It informs each step, and is never a queue.
 
-use std::path::PathBuf;
-
 use minijinja::context;
 use ralph_model::Purpose;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::models::Role;
+use super::client::Role;
+use super::context::{FILES_HEADING, target};
 use super::prompt::{Prompt, render};
-use super::{Agent, Brief, Runner, target};
-use crate::code::is_test;
+use super::{Agent, Brief, Runner, json};
 use crate::state::write_atomically;
 use crate::text::one_line;
 use crate::work::Goal;
-use crate::workspace::Snapshot;
 use crate::{Event, Result};
 
 const MOST_PARTS: usize = 8;
-const FILES_HEADING: &str = "## Files\n\n";
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -79,71 +75,13 @@ impl Plan {
     }
 }
 
-pub(crate) struct PlanFile(pub PathBuf);
-
-impl PlanFile {
-    fn text(&self) -> String {
-        crate::read_text(&self.0).unwrap_or_default()
-    }
-
-    /// Its text, unless that only lists files and so says nothing that a prompt does not.
-    pub(super) fn guidance(&self) -> Option<String> {
-        let is_bare = |line: &str| {
-            line.is_empty()
-                || line.starts_with('#')
-                || line.starts_with("- `") && line.ends_with('`')
-        };
-        Some(self.text()).filter(|plan| !plan.lines().all(is_bare))
-    }
-
-    pub(crate) fn files(&self, tree: &Snapshot) -> Vec<String> {
-        let text = self.text();
-        let ends_the_list = |line: &str| {
-            line.starts_with('#') && (line.contains("Decisions") || line.contains("Strategy"))
-        };
-        let path_in = |line: &str| {
-            let (path, _) = line
-                .strip_prefix(['-', '*'])?
-                .strip_prefix(" `")?
-                .split_once('`')?;
-            tree.writable(path).ok()
-        };
-        text.lines()
-            .take_while(|line| !ends_the_list(line))
-            .filter_map(path_in)
-            .collect()
-    }
-
-    /// A step's files amend the schema.
-    pub(crate) fn amend(
-        &self,
-        tree: &Snapshot,
-        added: &[String],
-        dropped: &[String],
-    ) -> Result<()> {
-        let (text, known) = (self.text(), self.files(tree));
-        let new: String = added
-            .iter()
-            .filter(|path| !known.contains(path) && !is_test(path))
-            .map(|path| format!("- `{path}`\n"))
-            .collect();
-        let is_kept = |line: &&str| {
-            !dropped
-                .iter()
-                .any(|path| line.starts_with(&format!("- `{path}`")))
-        };
-        let kept: String = text.split_inclusive('\n').filter(is_kept).collect();
-        let amended = kept.replacen(FILES_HEADING, &format!("{FILES_HEADING}{new}"), 1);
-        if amended == text {
-            Ok(())
-        } else {
-            write_atomically(&self.0, amended.as_bytes())
-        }
-    }
-}
-
 /// Writes the plan if there is none. The model is asked only where the intent leaves it something to decide.
-pub(crate) fn make(agent: &mut Agent, brief: &Brief, runner: Runner, goals: &[Goal]) -> Result<()> {
+pub(crate) fn write_if_missing(
+    agent: &mut Agent,
+    brief: &Brief,
+    runner: Runner,
+    goals: &[Goal],
+) -> Result<()> {
     if brief.plan.0.exists() {
         return Ok(());
     }
@@ -197,8 +135,14 @@ fn ask(agent: &mut Agent, brief: &Brief, runner: Runner) -> Result<Option<Plan>>
         let rules = brief.rules.clone().of_the_project(&mut tokens);
         let project = brief.project_outline(&part, &mut tokens);
         let prompt = Prompt::new(vec![part, rules, project, so_far], "plan", task)?;
-        let Some(more) =
-            agent.look_and_answer::<Plan>(brief, runner, Purpose::Plan, Role::Planner, &prompt)?
+        let Some(more) = json::look_and_answer::<Plan>(
+            agent,
+            brief,
+            runner,
+            Purpose::Plan,
+            Role::Planner,
+            &prompt,
+        )?
         else {
             break;
         };
@@ -221,7 +165,7 @@ fn ask(agent: &mut Agent, brief: &Brief, runner: Runner) -> Result<Option<Plan>>
             .extend(more.strategy.into_iter().filter(is_its_own));
     }
     if plan.files.is_empty() {
-        agent.note_planner_failure();
+        agent.count_planner_failure();
     }
     Ok(Some(plan).filter(|plan| !plan.files.is_empty()))
 }

@@ -27,13 +27,13 @@ const TEMPLATES: &[(&str, &str)] = &templates![
 ];
 
 #[derive(Debug, Clone, Default)]
-pub(super) struct Prompt {
+pub(crate) struct Prompt {
     pub shown: Vec<String>,
     pub task: String,
 }
 
 impl Prompt {
-    pub(super) fn new(
+    pub(crate) fn new(
         shown: Vec<String>,
         template: &str,
         values: minijinja::Value,
@@ -44,7 +44,7 @@ impl Prompt {
         })
     }
 
-    pub(super) fn text(&self) -> String {
+    pub(crate) fn text(&self) -> String {
         let parts = self
             .shown
             .iter()
@@ -55,7 +55,7 @@ impl Prompt {
     }
 }
 
-pub(super) fn render(name: &str, values: minijinja::Value) -> Result<String> {
+pub(crate) fn render(name: &str, values: minijinja::Value) -> Result<String> {
     static ENGINE: LazyLock<minijinja::Environment> = LazyLock::new(|| {
         let mut engine = minijinja::Environment::new();
         engine.set_trim_blocks(true);

@@ -4,12 +4,11 @@ use minijinja::context;
 use ralph_guard::{Action, Reply};
 use ralph_model::Purpose;
 
-use super::allowance::Allowance;
-use super::conversation::{ChecksWanted, Conversation, Feedback, Outcome, Task, Wants};
-use super::hang_up::{CodeWatcher, Enough};
-use super::models::Role;
+use super::client::Role;
+use super::context::{Allowance, view};
+use super::conversation::{Conversation, Expected, Feedback, FeedbackKind, Outcome, Task};
 use super::prompt::{Prompt, render};
-use super::{Agent, Brief, Runner, task, view};
+use super::{Agent, Brief, Runner, task};
 use crate::Result;
 use crate::code::imports::{self, Import};
 use crate::code::{self, Query, is_source, is_test, pages, tag_suits, test_source};
@@ -22,8 +21,6 @@ const INTERFACE_TOKENS: usize = 500;
 /// Where the whole intent is shown, its start is enough to tell a sentence.
 const SHOWN_LETTERS: usize = 70;
 const FEWEST_CASES: usize = 3;
-/// A model without tools is small, and may go on for ever. It is cut off after this much for each case.
-const TOKENS_FOR_A_CASE: usize = 90;
 
 /// What a reader is to check.
 pub(crate) struct Assignment {
@@ -56,34 +53,21 @@ pub(crate) struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub(crate) fn new(agent: &Agent, brief: &Brief, assignment: &'a Assignment) -> Result<Self> {
-        let has_tools = agent.has_tools(Role::Coder);
-        let most_cases =
-            FEWEST_CASES.max(assignment.sentences.len()) * if has_tools { 2 } else { 1 };
-        let prompt = prompt(agent, brief, assignment, most_cases)?;
-        let question = Task::question(
+        let cases_for_a_sentence = if agent.has_tools(Role::Coder) { 2 } else { 1 };
+        let most_cases = FEWEST_CASES.max(assignment.sentences.len()) * cases_for_a_sentence;
+        let task = Task::new(
             Purpose::Test,
             Role::Coder,
-            has_tools,
-            prompt,
+            prompt(agent, brief, assignment, most_cases)?,
             assignment.blind.clone(),
-        );
-        let checks = ChecksWanted {
-            enough: Enough::Code(CodeWatcher::new(&assignment.path, true)),
-            most_tokens: if has_tools {
-                usize::MAX
-            } else {
-                (most_cases + 1) * TOKENS_FOR_A_CASE
+            Expected::Checks {
+                path: assignment.path.clone(),
+                most_cases,
             },
-        };
+        );
         Ok(Self {
             assignment,
-            conversation: Conversation::new(
-                agent,
-                Task {
-                    checks: Some(checks),
-                    ..question
-                },
-            )?,
+            conversation: Conversation::new(agent, task)?,
             tree: assignment.blind.clone(),
         })
     }
@@ -93,7 +77,7 @@ impl<'a> Reader<'a> {
         let Outcome::Submitted(submitted) = self.conversation.run(agent, runner)? else {
             return Ok(None);
         };
-        let said = self.conversation.last_words();
+        let said = self.conversation.last_reply();
         let before = std::mem::replace(&mut self.tree, submitted.tree);
         let Assignment {
             blind,
@@ -116,10 +100,10 @@ impl<'a> Reader<'a> {
 
     /// Asks for another reply.
     pub(crate) fn answer(&mut self, text: String) -> Result<()> {
-        self.conversation.reject(&Feedback {
+        self.conversation.add_feedback(&Feedback {
             text,
             output: String::new(),
-            wants: Wants::Test,
+            kind: FeedbackKind::MissingTest,
         })
     }
 
@@ -188,7 +172,7 @@ fn prompt(
         imports,
         ..
     } = assignment;
-    let mut tokens = task::allowance(agent, Role::Coder);
+    let mut tokens = task::first_message_allowance(agent, Role::Coder);
     let query = Query::new(&assignment.sentences.join("\n"));
     let letters = if brief.shows_whole_intent(&tokens) {
         SHOWN_LETTERS

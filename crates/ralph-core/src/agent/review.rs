@@ -6,12 +6,12 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use similar::TextDiff;
 
-use super::allowance::Allowance;
-use super::client::{Question, first_object};
-use super::hang_up::Enough;
-use super::models::Role;
+use super::client::Role;
+use super::client::StopCondition;
+use super::client::{ModelRequest, first_json_object};
+use super::context::Allowance;
 use super::prompt::{Prompt, render};
-use super::{Agent, Brief};
+use super::{Agent, Brief, json};
 use crate::Result;
 use crate::code::is_test;
 use crate::code::manifests::LOCK_FILES;
@@ -44,13 +44,13 @@ struct Difference {
 
 /// An approval is cut short, since Ralph hangs up on it.
 fn read(reply: &str) -> Option<Review> {
-    if Enough::Approval.is_reached(reply) {
+    if StopCondition::Approval.is_reached(reply) {
         return Some(Review {
             follows_intent: true,
             differences: Vec::new(),
         });
     }
-    first_object(reply)
+    first_json_object(reply)
 }
 
 fn quotes(text: &str, quote: &str) -> bool {
@@ -90,7 +90,7 @@ pub(crate) fn findings(
     let prompts = prompts(
         brief,
         &files,
-        agent.allowance_beside(Role::Planner, ANSWER_TOKENS, agent.has_tools(Role::Planner)),
+        agent.allowance_beside(Role::Planner, ANSWER_TOKENS),
     )?;
     if prompts.len() > MOST_PROMPTS {
         caveats.push(format!(
@@ -100,10 +100,10 @@ pub(crate) fn findings(
     }
     for prompt in prompts.iter().take(MOST_PROMPTS) {
         let mut question =
-            Question::for_json::<Review>(Purpose::Review, Role::Planner, prompt, ANSWER_TOKENS);
-        question.enough = Enough::Approval;
+            ModelRequest::for_json::<Review>(Purpose::Review, Role::Planner, prompt, ANSWER_TOKENS);
+        question.stop_condition = StopCondition::Approval;
         question.request.temperature = 0.0;
-        let review = agent.ask_until(question, read)?;
+        let review = json::ask_and_parse(agent, question, read)?;
         if review.is_none() {
             caveats.push(
                 "the spec review gave an answer that could not be read, so it approved nothing"

@@ -9,9 +9,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::models::Role;
+use super::client::Role;
 use super::prompt::Prompt;
-use super::{Agent, Brief, Runner};
+use super::{Agent, Brief, Runner, json};
 use crate::code::manifests::is_manifest;
 use crate::settings::variable_fault;
 use crate::state::FoundSettings;
@@ -153,8 +153,14 @@ pub(crate) fn propose(
         "set_up",
         context! { tests, further, runner => runner_name, last, fault => clip(fault, 2000) },
     )?;
-    let reply =
-        agent.look_and_answer::<Reply>(brief, runner, Purpose::Plan, Role::Planner, &prompt)?;
+    let reply = json::look_and_answer::<Reply>(
+        agent,
+        brief,
+        runner,
+        Purpose::Plan,
+        Role::Planner,
+        &prompt,
+    )?;
     Ok(reply.map(|reply| reply.into_proposal(&brief.base)))
 }
 

@@ -6,10 +6,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use unicode_segmentation::UnicodeSegmentation;
 
-use super::brief::query_for;
-use super::models::Role;
+use super::client::Role;
+use super::context::{query_for, target};
 use super::prompt::{Prompt, render};
-use super::{Agent, Brief, Runner, target};
+use super::{Agent, Brief, Runner, json};
 use crate::Result;
 use crate::code::{is_source, is_test};
 use crate::intent::clauses;
@@ -88,10 +88,10 @@ pub(crate) fn next(
     let has_stalled = goal.plateaus > 0 && brief.sources().nth(1).is_some() && !knows_its_file;
     let is_open =
         matches!(goal.aim, Aim::Requirement(_) | Aim::Checks) && goal.disagreement.is_none();
-    if is_open && (lacks_files || may_need_several || has_stalled) && agent.planner_works() {
+    if is_open && (lacks_files || may_need_several || has_stalled) && agent.can_plan() {
         match ask(agent, brief, runner, &step)? {
             Some(proposed) => adopt(&mut step, proposed),
-            None => agent.note_planner_failure(),
+            None => agent.count_planner_failure(),
         }
     }
     let lacking = located
@@ -167,7 +167,7 @@ fn ask(agent: &mut Agent, brief: &Brief, runner: Runner, step: &Step) -> Result<
     shown.extend(guidance);
     let prompt = Prompt::new(shown, "step", context! { failure, ..task })?;
     let Some(mut proposed) =
-        agent.look_and_answer::<Proposed>(brief, runner, Purpose::Step, role, &prompt)?
+        json::look_and_answer::<Proposed>(agent, brief, runner, Purpose::Step, role, &prompt)?
     else {
         return Ok(None);
     };

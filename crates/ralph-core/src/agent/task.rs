@@ -1,20 +1,20 @@
-//! The first message of each conversation that changes files: a step, or a rewrite of old tests.
+//! The prompt of each conversation that changes files: a step, or a rewrite of old tests.
+//!
+//! A prompt shows the intent first and the task last, so that the server's cache holds the start.
+//! The wording of each task is a template in `prompts/`.
 
-use crate::code::pages;
 use minijinja::context;
 use ralph_model::Purpose;
 
-use super::allowance::Allowance;
-use super::brief::query_for;
-use super::conversation::{Conversation, Task};
-use super::fenced::Adapter;
-use super::models::Role;
+use super::client::Role;
+use super::context::{Allowance, query_for, view};
+use super::conversation::{Conversation, Expected, FileRequests, Task};
 use super::prompt::{Prompt, render};
-use super::{Agent, Brief, view};
+use super::{Agent, Brief};
 use crate::Result;
 use crate::code::imports::{self, Import};
 use crate::code::suites::folder_of;
-use crate::code::{self, Query, is_test};
+use crate::code::{self, Query, is_test, pages};
 use crate::state::Sensitive;
 use crate::text::{clip, fenced, has_word, stem};
 use crate::work::{Aim, Start, Step};
@@ -23,56 +23,13 @@ use crate::workspace::Snapshot;
 const MOST_SHOWN_FILES: usize = 3;
 const MOST_SHOWN_FAILURES: usize = 3;
 
-/// A third of the room stays free for the turns.
-pub(super) fn allowance(agent: &Agent, role: Role) -> Allowance {
-    let whole = agent.allowance(role);
-    whole.share(whole.left * 2 / 3)
-}
-
-fn adapter(brief: &Brief, step: &Step, pending: Vec<String>) -> Adapter {
-    Adapter {
-        head: brief.head.clone(),
-        files: Vec::new(),
-        test_file: brief.test_home(step),
-        about: format!("{} {}", step.title, step.goal.text),
-        rewrites_tests: false,
-        may_skip: step.checks.is_empty() && step.reported_call.is_none(),
-        pending,
-        test_shape: None,
-    }
-}
-
-/// What a test at `home` looks like: one of its neighbours, or else the runner's own sample with these imports.
-pub(super) fn sample_test(
-    brief: &Brief,
-    tree: &Snapshot,
-    home: &str,
-    imports: &[Import],
-    query: &Query,
-    tokens: &mut Allowance,
-) -> Option<String> {
-    let suite = brief.toolchain.suite_for(home)?;
-    let mut neighbours = suite.files(tree);
-    neighbours.sort_by_key(|path| (*path != home, folder_of(path) != folder_of(home)));
-    if let Some(path) = neighbours.first() {
-        return Some(view::test_sample(path, &tree.text(path)?, query, tokens));
-    }
-    let sample = fenced(
-        code::tag_for(home),
-        &imports::sample(tree, home, &suite.shape, imports),
-    );
-    (!suite.shape.is_empty())
-        .then(|| format!("A test for {} has this shape:\n{sample}", suite.name))
-}
-
-/// The conversation that does `step`. With `wants_test`, it is asked for tests too.
+/// Opens the conversation that does `step`. The model starts with the files of `tree`.
 pub(crate) fn for_step(
     agent: &Agent,
     brief: &Brief,
     step: &Step,
     start: &Start,
     tree: &Snapshot,
-    wants_test: bool,
 ) -> Result<Conversation> {
     let role = if start.asks_planner {
         Role::Planner
@@ -80,17 +37,71 @@ pub(crate) fn for_step(
         Role::Coder
     };
     let has_tools = agent.has_tools(role);
-    let mut tokens = allowance(agent, role);
-    let failure = start
-        .from
-        .as_ref()
-        .map_or(&step.failure, |best| &best.rejection.reason);
+    let failure = match &start.from {
+        Some(earlier) => &earlier.rejection.reason,
+        None => &step.failure,
+    };
     let query = query_for(step, &format!("{failure}\n{}", brief.trace_of_the_report()));
-    let home = brief.test_home(step);
-    let changed = tree.changed(&brief.head);
-    let task = context! {
-        has_tools, wants_test, changed,
-        goal => brief.goal_text(step, &tokens),
+    let test_file = brief.test_home(step);
+
+    // Each part spends tokens from what is left, so the parts that matter most are taken first.
+    let mut tokens = first_message_allowance(agent, role);
+    let task = step_task_values(brief, step, start, tree, has_tools, &tokens);
+    tokens.spend(&render("step_task", task.clone())?);
+    let mut shown = brief.intent_parts(&query, &step.goal.checks, &mut tokens);
+    let mut rules = brief.further_rules();
+    shown.push(rules.for_files(&step.files, &mut tokens));
+    shown.extend(brief.findings_so_far(&mut tokens));
+    // A small model that is shown its earlier failures repeats them.
+    let notes_topic = has_tools.then_some(step.goal.key.as_str());
+    let guidance = brief.guidance(notes_topic, &mut tokens);
+    let failure = tokens.take_start(failure, tokens.left / 4);
+    let mut tests = None;
+    if let Some(test_file) = &test_file
+        && has_tools
+        && step.may_have_a_test()
+        && step.checks.is_empty()
+    {
+        tests = Some(how_to_test(brief, tree, test_file, &query, &mut tokens));
+    }
+    if has_tools && brief.is_large_project() {
+        let topic = format!("{}\n{failure}", step.goal.text);
+        shown.push(brief.project_outline(&topic, &mut tokens));
+    }
+    shown.extend(brief.views(tree, step, &query, &mut tokens));
+    shown.extend(guidance);
+    let prompt = Prompt::new(shown, "step_task", context! { failure, tests, ..task })?;
+
+    let requests = FileRequests {
+        files: step.files.clone(),
+        test_shape: test_file.and_then(|path| shape_of_a_test(brief, &path)),
+        ..file_requests(brief, step, step.files.clone())
+    };
+    let task = Task {
+        purpose: Purpose::Code,
+        role,
+        temperature: start.temperature,
+        prompt: prompt.text(),
+        start: tree.clone(),
+        expected: Expected::Changes(Box::new(requests)),
+        rules: has_tools.then_some(rules),
+    };
+    Conversation::new(agent, task)
+}
+
+/// The values that `prompts/step_task.j2` is filled with.
+fn step_task_values(
+    brief: &Brief,
+    step: &Step,
+    start: &Start,
+    tree: &Snapshot,
+    has_tools: bool,
+    tokens: &Allowance,
+) -> minijinja::Value {
+    context! {
+        has_tools,
+        changed => tree.changed(&brief.head),
+        goal => brief.goal_text(step, tokens),
         title => step.is_planned.then_some(&step.title),
         dispute => start.dispute,
         subjects => brief.subjects,
@@ -102,59 +113,115 @@ pub(crate) fn for_step(
         needs_playwright => pages::may_use_playwright(tree, &brief.intent) && !pages::has_playwright(tree),
         is_scored => step.goal.aim == Aim::Score,
         unhelpful => start.unhelpful,
-    };
-    tokens.spend(&render("step_task", task.clone())?);
-    let mut shown = brief.intent_parts(&query, &step.goal.checks, &mut tokens);
-    let mut rules = brief.further_rules();
-    shown.push(rules.for_files(&step.files, &mut tokens));
-    shown.extend(brief.findings_so_far(&mut tokens));
-    let guidance = brief.guidance(has_tools.then_some(step.goal.key.as_str()), &mut tokens);
-    let failure = tokens.take_start(failure, tokens.left / 4);
-    let suite = home
-        .as_ref()
-        .and_then(|home| brief.toolchain.suite_for(home));
-    let tests = home.as_ref().filter(|_| wants_test && has_tools).map(|home| {
-        let sample = sample_test(brief, tree, home, &[], &query, &mut tokens);
-        context! { home, sample, command => suite.and_then(|suite| suite.plain_command_for(home)) }
-    });
-    if has_tools && brief.is_large_project() {
-        shown.push(brief.project_outline(&format!("{}\n{failure}", step.goal.text), &mut tokens));
     }
-    shown.extend(brief.views(tree, step, &query, &mut tokens));
-    shown.extend(guidance);
-
-    let task = Task {
-        purpose: Purpose::Code,
-        role,
-        temperature: start.temperature,
-        has_tools,
-        prompt: Prompt::new(shown, "step_task", context! { failure, tests, ..task })?.text(),
-        start: tree.clone(),
-        adapter: Some(Adapter {
-            files: step.files.clone(),
-            test_shape: suite
-                .map(|suite| suite.shape.clone())
-                .filter(|shape| !shape.is_empty()),
-            ..adapter(brief, step, step.files.clone())
-        }),
-        checks: None,
-        rules: Some(rules),
-    };
-    Conversation::new(agent, task)
 }
 
-/// A conversation that sees the intent and these old tests, and no candidate. It may rewrite them.
+/// Where a new test goes, what one looks like, and the command that runs it.
+fn how_to_test(
+    brief: &Brief,
+    tree: &Snapshot,
+    test_file: &str,
+    query: &Query,
+    tokens: &mut Allowance,
+) -> minijinja::Value {
+    let suite = brief.toolchain.suite_for(test_file);
+    context! {
+        home => test_file,
+        sample => sample_test(brief, tree, test_file, &[], query, tokens),
+        command => suite.and_then(|suite| suite.plain_command_for(test_file)),
+    }
+}
+
+/// The test runner's own sample of a test, if it has one.
+fn shape_of_a_test(brief: &Brief, test_file: &str) -> Option<String> {
+    let suite = brief.toolchain.suite_for(test_file)?;
+    (!suite.shape.is_empty()).then(|| suite.shape.clone())
+}
+
+/// What a test in `test_file` looks like: the nearest test of the project, or else the runner's sample with `imports`.
+pub(super) fn sample_test(
+    brief: &Brief,
+    tree: &Snapshot,
+    test_file: &str,
+    imports: &[Import],
+    query: &Query,
+    tokens: &mut Allowance,
+) -> Option<String> {
+    let suite = brief.toolchain.suite_for(test_file)?;
+    let mut neighbours = suite.files(tree);
+    neighbours.sort_by_key(|path| (*path != test_file, folder_of(path) != folder_of(test_file)));
+    if let Some(path) = neighbours.first() {
+        return Some(view::test_sample(path, &tree.text(path)?, query, tokens));
+    }
+    let shape = shape_of_a_test(brief, test_file)?;
+    let sample = imports::sample(tree, test_file, &shape, imports);
+    Some(format!(
+        "A test for {} has this shape:\n{}",
+        suite.name,
+        fenced(code::tag_for(test_file), &sample)
+    ))
+}
+
+/// The tokens for a conversation's first message. A third of the room stays free for the turns.
+pub(super) fn first_message_allowance(agent: &Agent, role: Role) -> Allowance {
+    let whole = agent.allowance(role);
+    whole.share(whole.left * 2 / 3)
+}
+
+/// Asks for the files of `pending`, if the model replies with fenced blocks.
+fn file_requests(brief: &Brief, step: &Step, pending: Vec<String>) -> FileRequests {
+    FileRequests {
+        head: brief.head.clone(),
+        files: Vec::new(),
+        test_file: brief.test_home(step),
+        about: format!("{} {}", step.title, step.goal.text),
+        rewrites_tests: false,
+        may_skip: step.checks.is_empty() && step.reported_call.is_none(),
+        pending,
+        test_shape: None,
+    }
+}
+
+/// Opens a conversation that may rewrite the `outdated` tests. It sees the intent and those tests, and no candidate.
 pub(crate) fn for_old_tests(
     agent: &Agent,
     brief: &Brief,
     step: &Step,
     outdated: &[String],
 ) -> Result<Conversation> {
-    let mut tokens = allowance(agent, Role::Coder);
+    let has_tools = agent.has_tools(Role::Coder);
+    let mut tokens = first_message_allowance(agent, Role::Coder);
     let names = clip(&outdated.join("\n"), 1500);
-    let task = context! { names, goal => brief.goal_text(step, &tokens), has_tools => agent.has_tools(Role::Coder) };
-    tokens.spend(&render("old_tests", task.clone())?);
+    let values = context! { names, has_tools, goal => brief.goal_text(step, &tokens) };
+    tokens.spend(&render("old_tests", values.clone())?);
     let mut query = Query::new(&format!("{}\n{names}", step.goal.text));
+    let files = find_named_tests(brief, &names, &mut query);
+
+    let mut shown = brief.intent_parts(&query, &[], &mut tokens);
+    let mut rules = brief.further_rules();
+    shown.push(rules.for_files(&files, &mut tokens));
+    shown.extend(brief.guidance(None, &mut tokens));
+    for path in files.iter().take(MOST_SHOWN_FILES) {
+        let source = brief.head.text(path).unwrap_or_default();
+        let most = brief.share_of(path, &tokens);
+        shown.push(view::file(path, &source, &query, &mut tokens, most));
+    }
+    let prompt = Prompt::new(shown, "old_tests", values)?.text();
+
+    let requests = FileRequests {
+        rewrites_tests: true,
+        may_skip: true,
+        ..file_requests(brief, step, files)
+    };
+    let expected = Expected::Changes(Box::new(requests));
+    let start = brief.head.clone();
+    let mut task = Task::new(Purpose::Test, Role::Coder, prompt, start, expected);
+    task.rules = has_tools.then_some(rules);
+    Conversation::new(agent, task)
+}
+
+/// The files that hold the tests in `names`. Points `query` at each of those test cases.
+fn find_named_tests(brief: &Brief, names: &str, query: &mut Query) -> Vec<String> {
     let mut files: Vec<String> = brief
         .head
         .paths()
@@ -162,68 +229,29 @@ pub(crate) fn for_old_tests(
         .map(str::to_owned)
         .collect();
     for path in brief.toolchain.test_files(&brief.head) {
-        let mut cases = code::test_cases(
-            path,
-            &brief
-                .head
-                .text(path)
-                .filter(|_| files.is_empty() || has_word(&names, stem(path)))
-                .unwrap_or_default(),
-        );
-        cases.retain(|case| has_word(&names, case));
-        cases.iter().for_each(|case| query.point_at(case));
+        if !files.is_empty() && !has_word(names, stem(path)) {
+            continue;
+        }
+        let mut cases = code::test_cases(path, &brief.head.text(path).unwrap_or_default());
+        cases.retain(|case| has_word(names, case));
+        for case in &cases {
+            query.point_at(case);
+        }
         if !cases.is_empty() && !files.iter().any(|known| known == path) {
             files.push(path.to_owned());
         }
     }
-    let mut shown = brief.intent_parts(&query, &[], &mut tokens);
-    let mut rules = brief.further_rules();
-    shown.push(rules.for_files(&files, &mut tokens));
-    shown.extend(brief.guidance(None, &mut tokens));
-    for path in files.iter().take(MOST_SHOWN_FILES) {
-        let most = brief.share_of(path, &tokens);
-        shown.push(view::file(
-            path,
-            &brief.head.text(path).unwrap_or_default(),
-            &query,
-            &mut tokens,
-            most,
-        ));
-    }
-    let adapter = Adapter {
-        rewrites_tests: true,
-        may_skip: true,
-        ..adapter(brief, step, files)
-    };
-    let prompt = Prompt::new(shown, "old_tests", task)?.text();
-    let has_tools = agent.has_tools(Role::Coder);
-    let question = Task::question(
-        Purpose::Test,
-        Role::Coder,
-        has_tools,
-        prompt,
-        brief.head.clone(),
-    );
-    Conversation::new(
-        agent,
-        Task {
-            adapter: Some(adapter),
-            rules: Some(rules),
-            ..question
-        },
-    )
+    files
 }
 
-/// What the coder is told when a second reading disagrees.
-pub(crate) fn disagreement(agent: &Agent, failures: &[&str]) -> Result<String> {
+/// What the coder is told when checks of the second reading fail.
+pub(crate) fn describe_disagreement(agent: &Agent, failures: &[&str]) -> Result<String> {
     let failures = &failures[..failures.len().min(MOST_SHOWN_FAILURES)];
-    render(
-        "disagreement",
-        context! { failures, has_tools => agent.has_tools(Role::Coder) },
-    )
+    let has_tools = agent.has_tools(Role::Coder);
+    render("disagreement", context! { failures, has_tools })
 }
 
-/// What the coder is asked when its candidate loses something, or holds files that nothing uses.
-pub(crate) fn side_effects(effects: &[Sensitive]) -> Result<String> {
+/// What the coder is asked when its candidate loses something, or adds files that nothing uses.
+pub(crate) fn ask_about_side_effects(effects: &[Sensitive]) -> Result<String> {
     render("side_effects", context! { effects })
 }

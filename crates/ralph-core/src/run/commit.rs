@@ -1,119 +1,94 @@
-//! One step, one commit. It is in the state before it is on the branch, so a resume adopts it and never repeats it.
+//! Commits a step.
+//!
+//! A commit is saved in the state before the branch moves to it. After a crash, [`recover`] finishes that move, so no
+//! step is lost or done twice.
 
-use super::Judge;
-use super::{Journal, people};
+use super::{Journal, Judge, holdout};
 use crate::gate::Ready;
-use crate::verdict::Landed;
+use crate::verdict::StepResult;
 use crate::work::Step;
 use crate::workspace::{Snapshot, Workspace};
 use crate::{Commit, Event, Result, code, one_line};
 
-/// A candidate that passed the gate, with what it brings.
+/// A candidate that has passed the gate.
 pub(super) struct Accepted {
     pub step: Step,
+    /// The tree and the commit message. Only the gate can make this.
     pub ready: Ready,
-    pub landed: Landed,
-    /// What the user is to know of it.
+    /// What the ledger is to record of the step.
+    pub result: StepResult,
+    /// What the user must be told if this is committed.
     pub caveats: Vec<String>,
 }
 
-/// Records the step, and makes its commit if it changed anything.
-pub(super) fn accept(
+/// Records the step in the ledger, and makes its commit if it changed anything.
+pub(super) fn commit_step(
     accepted: &Accepted,
     judge: &mut Judge,
     workspace: &mut Workspace,
     journal: &mut Journal,
 ) -> Result<()> {
-    let Accepted {
-        step,
-        ready,
-        landed,
-        caveats,
-    } = accepted;
-    workspace.branch.await_worktree()?;
-    if people::take_hand_edits(judge, workspace, journal)? {
-        journal.events.note(
-            "The worktree changed during this attempt, so the step is taken again from there.",
-        );
-        journal.ledger.forget_attempts();
-        return Ok(());
-    }
-    journal.ledger.note_step(step, landed);
+    let step = &accepted.step;
+    journal.ledger.record_step(step, &accepted.result);
     journal.notes().close(&step.goal.key)?;
-    if !landed.has_commit {
+    if !accepted.result.has_commit {
         journal.events.note("The model found nothing to change.");
         return journal.save();
     }
     for (path, name) in &step.retires {
-        journal.caveat(format!(
+        journal.add_caveat(format!(
             "the generated test {name} in {path} was retired. {}",
             one_line(&step.goal.text, 100)
         ));
     }
-    for caveat in caveats {
-        journal.caveat(caveat.clone());
+    for caveat in &accepted.caveats {
+        journal.add_caveat(caveat.clone());
     }
-    let tree = ready.tree();
+    let tree = accepted.ready.tree();
     let mut sources = tree.changed(&workspace.head);
     sources.retain(|path| code::is_source(path));
     journal.plan().amend(tree, &sources, &[])?;
     journal.run.handover = None;
-    record(tree, &ready.message, workspace, journal)?;
+
+    commit_tree(tree, &accepted.ready.message, workspace, journal)?;
+
     journal.run.models_commits.insert(journal.run.head.clone());
-    let canaries = judge.canaries();
-    let holds_a_canary = |patch: String| canaries.iter().any(|canary| patch.contains(canary));
-    if !canaries.is_empty() && tree.patch(&workspace.base).is_ok_and(holds_a_canary) {
-        journal.events.warn("canary: the tree holds the text of a hidden example, so the holdout and the probes may show less than they seem to");
-    }
-    probe(tree, judge, journal)
+    holdout::warn_of_a_leak(judge, workspace, journal);
+    holdout::run_probes(judge, workspace, journal)
 }
 
-/// Runs the probes, if the run has any, and tells the probe gap.
-fn probe(tree: &Snapshot, judge: &mut Judge, journal: &mut Journal) -> Result<()> {
-    if judge.standard.probes.is_empty() {
-        return Ok(());
-    }
-    let probes = judge
-        .checker
-        .count_in_secret(tree, &judge.standard.probes)?;
-    let examples = judge
-        .checker
-        .count_in_secret(tree, &judge.standard.intent.blocks)?;
-    let gap = examples.share() - probes.share();
-    journal.run.probe_gap = Some(gap);
-    journal.events.emit(Event::Probed {
-        passed: probes.passed,
-        total: probes.total,
-        gap,
-    });
-    Ok(())
-}
-
-/// Whatever else has changed in the journal is saved with the commit, in one write.
-pub(super) fn record(
+/// Makes `tree` the run's next commit. All other changes to the journal are saved with it, in one write.
+pub(super) fn commit_tree(
     tree: &Snapshot,
     message: &str,
     workspace: &mut Workspace,
     journal: &mut Journal,
 ) -> Result<()> {
-    let (old, run) = (workspace.head.clone(), &mut journal.run);
+    let old_tree = workspace.head.clone();
+    // This writes the commit to git's objects. The branch does not move yet.
     workspace.commit(tree, message)?;
-    let subject = message.lines().next().unwrap_or_default().to_owned();
+    let run = &mut journal.run;
     let commit = Commit {
         id: workspace.commit.to_string(),
-        subject,
+        subject: message.lines().next().unwrap_or_default().to_owned(),
         iteration: run.iteration,
     };
-    run.pending_from = Some(std::mem::replace(&mut run.head, commit.id.clone()));
+    run.pending_from = Some(run.head.clone());
+    run.head = commit.id.clone();
     run.commits.push(commit.clone());
     run.merged = false;
     journal.save()?;
     journal.events.emit(Event::Committed(commit));
-    complete(&old, workspace, journal)
+    move_branch(&old_tree, workspace, journal)
 }
 
-pub(super) fn complete(old: &Snapshot, workspace: &Workspace, journal: &mut Journal) -> Result<()> {
-    workspace.catch_up(old)?;
+/// Moves the branch to the commit that the state names, and updates the worktree, which still has `old_tree`.
+pub(super) fn move_branch(
+    old_tree: &Snapshot,
+    workspace: &Workspace,
+    journal: &mut Journal,
+) -> Result<()> {
+    workspace.catch_up(old_tree)?;
     journal.run.pending_from = None;
     journal.save()
 }
@@ -136,21 +111,15 @@ pub(super) fn recover(workspace: &Workspace, journal: &mut Journal) -> Result<()
         journal.save()?;
         branch.begin_worktree(&workspace.head)?;
     }
-    let Some(old) = journal
-        .run
-        .pending_from
-        .as_deref()
-        .map(str::parse)
-        .transpose()?
-    else {
+    let Some(old_commit) = &journal.run.pending_from else {
         return Ok(());
     };
-    if branch
-        .tip()
-        .is_some_and(|tip| tip == old || tip == workspace.commit)
-    {
-        return complete(&workspace.head.at(old)?, workspace, journal);
+    let old_commit = old_commit.parse()?;
+    let tip = branch.tip();
+    if tip == Some(old_commit) || tip == Some(workspace.commit) {
+        return move_branch(&workspace.head.at(old_commit)?, workspace, journal);
     }
+    // A person has moved the branch since, and the run follows them.
     journal.run.pending_from = None;
     Ok(())
 }

@@ -3,9 +3,10 @@
 use git2::Oid;
 
 use super::parts::{Extras, assemble, open_durably};
-use super::{commit, observe, people};
+use super::{commit, hand_edits, verdicts};
 use crate::event::Events;
 use crate::stop::Stop;
+use crate::verdict::Rerun;
 use crate::workspace::{Branch, Identity, history};
 use crate::{Error, Event, Project, Result, Run, Settings, Status};
 
@@ -94,7 +95,7 @@ pub fn drop_commit(project: &Project, mut settings: Settings, name: &str) -> Res
     journal.events.log_to(&journal.file("events.jsonl"))?;
     commit::recover(&workspace, &mut journal)?;
     workspace.branch.await_worktree()?;
-    people::take_hand_edits(&mut judge, &mut workspace, &mut journal)?;
+    hand_edits::adopt(&mut judge, &mut workspace, &mut journal)?;
 
     let copies = history::between(&repository, parent, new_tip)?;
     for (commit, copy) in commits[position + 1..].iter().zip(copies) {
@@ -110,20 +111,20 @@ pub fn drop_commit(project: &Project, mut settings: Settings, name: &str) -> Res
         history::subject(&repository, dropped)?,
     );
     (workspace.commit, workspace.head) = (new_tip, old.at(new_tip)?);
-    people::note_new_tip(&mut judge, &mut workspace, &mut journal)?;
+    hand_edits::follow_new_tip(&mut judge, &mut workspace, &mut journal)?;
     let was_finished = journal.run.status.is_finished();
-    journal.run.status = journal.because(
+    journal.run.status = journal.stop_with(
         Status::Stopped,
         &format!("the commit \"{subject}\" was dropped"),
     );
     (journal.run.pending_from, journal.run.requirements) = (Some(tip.to_string()), Vec::new());
     journal.save()?;
-    commit::complete(&old, &workspace, &mut journal)?;
+    commit::move_branch(&old, &workspace, &mut journal)?;
     journal
         .events
         .note(format!("Dropped {dropped:.7} {subject}"));
 
-    let assessment = observe(&mut judge, &workspace, &mut journal, true)?;
+    let assessment = verdicts::update(&mut judge, &workspace, &mut journal, Rerun::Everything)?;
     let builds = judge
         .checker
         .broken_build(&workspace.base, &workspace.head)?
@@ -134,11 +135,7 @@ pub fn drop_commit(project: &Project, mut settings: Settings, name: &str) -> Res
         && assessment.unread.is_empty()
         && judge.standard.holdout.is_empty()
     {
-        journal.run.status = if assessment.may_be_done {
-            Status::Done
-        } else {
-            Status::Unverified
-        };
+        journal.run.status = assessment.final_status();
     }
     journal.save()?;
     journal.events.emit(Event::Finished {

@@ -7,10 +7,12 @@ use ralph_guard::Approved;
 
 use crate::agent::RunCommand;
 use crate::checks::Checker;
+use crate::code::is_source;
+use crate::code::toolchain::Toolchain;
 use crate::gate::{self, Steadiness};
 use crate::work::{CommandRun, OwnFiles, Reproduction, Standard};
 use crate::workspace::Snapshot;
-use crate::{Intent, Result};
+use crate::{Intent, ProjectSettings, Result};
 
 pub(super) struct Judge {
     pub checker: Checker,
@@ -32,6 +34,22 @@ impl Judge {
     pub(super) fn reproduction(&mut self) -> Result<Rc<Reproduction>> {
         self.checker
             .reproduce(&self.standard.intent, &self.standard.base)
+    }
+
+    /// Finds the language and the test runner again, if `tree` may have changed them. `head` is the last commit.
+    pub(super) fn detect_toolchain(
+        &mut self,
+        head: &Snapshot,
+        tree: &Snapshot,
+        settings: &ProjectSettings,
+    ) {
+        let toolchain = &mut self.checker.toolchain;
+        let has_new_manifest = tree.entry("package.json") != head.entry("package.json");
+        if toolchain.language.is_none() || !head.paths().any(is_source) {
+            *toolchain = Toolchain::detect(tree, Some(&self.standard.intent), settings);
+        } else if has_new_manifest && settings.test.is_none() {
+            *toolchain = toolchain.clone().with_page_tests(tree);
+        }
     }
 
     /// Runs a model's commands, with `head` as git's last commit.

@@ -1,68 +1,71 @@
-//! The loop: observe, step, conversation, gate, commit, until "done" can be computed.
+//! The loop of a run: check the last commit, choose a goal, do one step. It repeats until no goal is left.
 //!
-//! It has four parts to work with. The agent proposes, the judge runs the checks, the workspace commits,
-//! and the journal holds the ledger and what is saved.
+//! The loop works with four parts:
+//!
+//! - The [`Agent`] talks to the model.
+//! - The [`Judge`] runs the checks.
+//! - The [`Workspace`] makes the commits.
+//! - The [`Journal`] saves the state and tells the user what happens.
 
 mod commit;
-mod dispute;
 mod drop;
-mod finish;
+mod ending;
+mod hand_edits;
+mod handover;
+mod holdout;
 mod iteration;
 mod journal;
 mod judge;
-mod old_tests;
-mod own_tests;
 mod parts;
 mod people;
 mod preflight;
 mod read;
 mod retire;
+mod score;
 mod second_reading;
 mod set_up;
-mod submit;
+mod spec_review;
 mod update;
+mod verdicts;
 
 use ralph_model::{Address, CancellationToken};
 
 use crate::agent::{self, Agent};
 use crate::stop::Stop;
-use crate::verdict::{self, Assessment};
+use crate::verdict::Rerun;
 use crate::work::Goal;
 use crate::workspace::Workspace;
-use crate::{Project, Record, Result, Run, Settings, Status};
+use crate::{Project, Record, Result, Run, Settings, Status, plural};
 pub use drop::drop_commit;
 use journal::Journal;
 use judge::Judge;
-use preflight::Begun;
+use preflight::{Begun, ReadyRun};
 
-/// All that one start needs.
+/// All that is needed to start or resume a run.
 pub struct Launch<'a> {
     pub project: Project,
     pub settings: Settings,
     pub cancel: CancellationToken,
+    /// Is called with each event.
     pub observer: Box<dyn Fn(&Record)>,
-    /// Starts a server that is installed but stopped. True if it did.
+    /// Starts a server that is installed but stopped. Returns whether it did.
     pub wake_server: &'a dyn Fn(&Address) -> bool,
 }
 
 /// Starts or resumes a run, and gives its record when it ends. Must not be called inside an async runtime.
 pub fn run(launch: Launch) -> Result<Run> {
-    match preflight::begin(launch)? {
-        Begun::AlreadyFinished(run) => Ok(*run),
-        Begun::Ready(parts) => {
-            let (mut agent, mut judge, mut workspace, mut journal, stop) = *parts;
-            let ending = work(&mut agent, &mut judge, &mut workspace, &mut journal, &stop);
-            if judge.checker.forget_all_carried() {
-                // If a stop cuts this short, each verdict goes on saying that it is of an earlier commit.
-                let _ = observe(&mut judge, &workspace, &mut journal, false);
-            }
-            judge.checker.leave_scratch();
-            // The next start and `ralph clean` can do without this, so a failure is no error.
-            let _ = crate::checks::remove_folder(&journal.run.objects_folder());
-            let filled = workspace.branch.await_worktree();
-            finish::end(journal, ending.and_then(|status| filled.map(|()| status)))
-        }
-    }
+    let ReadyRun {
+        mut agent,
+        mut judge,
+        mut workspace,
+        mut journal,
+        stop,
+    } = match preflight::begin(launch)? {
+        Begun::AlreadyFinished(run) => return Ok(*run),
+        Begun::Ready(ready) => *ready,
+    };
+    let status = work(&mut agent, &mut judge, &mut workspace, &mut journal, &stop);
+    ending::end(status, judge, workspace, journal)
 }
 
 fn work(
@@ -72,90 +75,81 @@ fn work(
     journal: &mut Journal,
     stop: &Stop,
 ) -> Result<Status> {
-    let mut iterations = 0;
     people::take_changes(agent, judge, workspace, journal)?;
     set_up::prepare_tests(agent, judge, workspace, journal)?;
     read::intent(agent, judge, workspace, journal)?;
+    let mut iterations = 0;
     loop {
+        // Observe: take in what the user has changed, and find out what is still to do.
         people::take_changes(agent, judge, workspace, journal)?;
         retire::lapsed(judge, workspace, journal)?;
-        let goals = next_goals(agent, judge, workspace, journal)?;
+        let goals = open_goals(agent, judge, workspace, journal)?;
         if goals.is_empty() {
-            match finish::conclude(agent, judge, workspace, journal)? {
+            match verdicts::final_status(agent, judge, workspace, journal)? {
                 Some(status) => return Ok(status),
                 None => continue,
             }
         }
-        let Some(goal) = journal.ledger.choose(&goals) else {
-            let reason = match journal.run.open_questions().next() {
-                Some(_) => "the model needs an answer, and nothing else is left to do",
-                None => "no attempt passed, and nothing else is left to do",
-            };
-            return Ok(journal.because(Status::Stuck, reason));
+
+        // Choose a goal.
+        let Some(goal) = journal.ledger.next_goal(&goals) else {
+            return Ok(stuck(journal));
         };
-        if judge.checker.forget_carried(&workspace.head, &goal.checks)
-            && judge.checker.failing(&workspace.head, &goal.checks)? != goal.checks
-        {
+        if rests_on_old_results(goal, judge, workspace)? {
             continue;
         }
         if iterations == journal.settings.max_iterations {
-            let reason = format!(
-                "the limit of {} was reached",
-                crate::plural(iterations as usize, "iteration")
-            );
-            return Ok(journal.because(Status::Limit, &reason));
+            let limit = plural(iterations as usize, "iteration");
+            let reason = format!("the limit of {limit} was reached");
+            return Ok(journal.stop_with(Status::Limit, &reason));
         }
         stop.check()?;
         iterations += 1;
+
+        // Do one step: conversation, gate, second reading, commit.
         let brief = journal.brief(judge, workspace)?;
-        agent::plan::make(agent, &brief, &mut judge.runner(workspace.commit), &goals)?;
+        let mut runner = judge.runner(workspace.commit);
+        agent::plan::write_if_missing(agent, &brief, &mut runner, &goals)?;
         iteration::run(goal, agent, judge, workspace, journal)?;
     }
 }
 
-/// What is still to do. Work that only lacks a second reading gets it here, with no coding conversation.
-fn next_goals(
+/// What is still to do. Work that only lacks its second reading gets that here, so it needs no step.
+fn open_goals(
     agent: &mut Agent,
     judge: &mut Judge,
     workspace: &Workspace,
     journal: &mut Journal,
 ) -> Result<Vec<Goal>> {
-    // The user is waiting, and no check of the old work could change what comes first.
+    // New feedback comes first whatever the checks say, and the user is waiting. So no check runs before it.
     if let Some(feedback) = journal.ledger.new_feedback(&judge.standard.intent)
-        && journal.note_open(&feedback)
+        && journal.list_as_open(&feedback)
     {
         return Ok(vec![feedback]);
     }
     loop {
-        let assessment = observe(judge, workspace, journal, false)?;
+        let assessment = verdicts::update(judge, workspace, journal, Rerun::WhatChanged)?;
         if assessment.unread.is_empty() {
             return Ok(assessment.goals);
         }
-        second_reading::of_the_last_commit(&assessment.unread, agent, judge, workspace, journal)?;
+        second_reading::of_committed_work(&assessment.unread, agent, judge, workspace, journal)?;
     }
 }
 
-/// Runs the checks on the last commit, and has the ledger say what is still to do.
-fn observe(
-    judge: &mut Judge,
-    workspace: &Workspace,
-    journal: &mut Journal,
-    is_final: bool,
-) -> Result<Assessment> {
-    let mut seen = verdict::observe(
-        &mut judge.checker,
-        &judge.standard,
-        &mut journal.ledger,
-        &workspace.head,
-        is_final,
-    )?;
-    seen.broken
-        .retain(|check| !judge.steadiness.flaky.contains(&check.name()));
-    let mut assessment = journal.ledger.assess(&judge.intent(), &seen);
-    if assessment.goals.is_empty() {
-        assessment.goals = finish::closing_goals(judge, journal);
-    }
-    journal.forget_questions(|key| assessment.goals.iter().all(|goal| goal.key != key));
-    journal.note_observed(&assessment.reports, &seen)?;
-    Ok(assessment)
+/// An example may keep its result from an earlier commit. Before a step is spent on `goal`, its checks run on the last
+/// commit. Returns whether one of them then passes, so that the goals must be found again.
+fn rests_on_old_results(goal: &Goal, judge: &mut Judge, workspace: &Workspace) -> Result<bool> {
+    let head = &workspace.head;
+    Ok(judge.checker.forget_carried(head, &goal.checks)
+        && judge.checker.failing(head, &goal.checks)? != goal.checks)
+}
+
+/// Every goal that is left has been set aside.
+fn stuck(journal: &mut Journal) -> Status {
+    let reason = if journal.run.open_questions().next().is_some() {
+        "the model needs an answer, and nothing else is left to do"
+    } else {
+        "no attempt passed, and nothing else is left to do"
+    };
+    journal.stop_with(Status::Stuck, reason)
 }

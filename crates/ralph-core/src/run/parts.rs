@@ -8,7 +8,7 @@ use std::rc::Rc;
 use git2::{Oid, Repository};
 
 use super::{Journal, Judge};
-use crate::agent::Meter;
+use crate::agent::PromptStats;
 use crate::checks::{Checker, ScorerFiles, inherited_examples};
 use crate::code::toolchain::Toolchain;
 use crate::event::Events;
@@ -180,20 +180,20 @@ pub(super) fn assemble(
         commit: run.head.parse()?,
         head,
     };
-    let meter = Rc::new(Cell::new(Meter {
+    let prompt_stats = Rc::new(Cell::new(PromptStats {
         samples: run.samples,
         last_size: run.context_used,
         window: run.context_window,
     }));
     let journal = Journal {
-        ledger: Ledger::of(&run),
+        ledger: Ledger::from_run(&run),
         project,
         settings,
         events,
         run,
         state,
         lock,
-        meter,
+        prompt_stats,
         index: Rc::default(),
         subjects,
     };

@@ -2,11 +2,10 @@
 
 use std::rc::Rc;
 
-use super::{Journal, Judge, commit};
+use super::{Journal, Judge, hand_edits};
 use crate::agent::Agent;
 use crate::code::toolchain::Toolchain;
 use crate::text::one_line;
-use crate::verdict::where_now;
 use crate::workspace::Workspace;
 use crate::{Event, Intent, Result};
 
@@ -17,7 +16,7 @@ pub(super) fn take_changes(
     workspace: &mut Workspace,
     journal: &mut Journal,
 ) -> Result<bool> {
-    let has_changed = take_hand_edits(judge, workspace, journal)?
+    let has_changed = hand_edits::adopt(judge, workspace, journal)?
         | take_steering(journal)?
         | take_intent(judge, workspace, journal)?;
     agent.offer_browser(crate::code::pages::may_use_playwright(
@@ -26,7 +25,7 @@ pub(super) fn take_changes(
     ));
     let intent = judge.intent();
     judge.checker.find_secrets(&workspace.head, &intent);
-    agent.keep_out(judge.canaries(), judge.checker.secrets().clone());
+    agent.keep_out_of_prompts(judge.canaries(), judge.checker.secrets().clone());
     if has_changed {
         journal.ledger.forget_attempts();
         journal.save()?;
@@ -139,60 +138,4 @@ fn take_steering(journal: &mut Journal) -> Result<bool> {
         std::fs::remove_file(path)?;
     }
     Ok(!inbox.is_empty())
-}
-
-/// A person's commits on the branch are adopted, and their uncommitted edits become a commit of their own.
-pub(super) fn take_hand_edits(
-    judge: &mut Judge,
-    workspace: &mut Workspace,
-    journal: &mut Journal,
-) -> Result<bool> {
-    if workspace.branch.is_filling_worktree() {
-        return Ok(false);
-    }
-    workspace.branch.await_worktree()?;
-    if !workspace.branch.has_worktree() || workspace.branch.tip().is_none() {
-        commit::recover(workspace, journal)?;
-        workspace.branch.await_worktree()?;
-    }
-    let has_moved = workspace.follow_branch()?;
-    if has_moved {
-        note_new_tip(judge, workspace, journal)?;
-        journal
-            .events
-            .note("The branch has moved; the run goes on from there.");
-    }
-    let edited = workspace.branch.hand_edits(&workspace.head)?;
-    if let Some(edited) = &edited {
-        workspace.branch.refuse_half_done_work()?;
-        commit::record(edited, "Keep the edits made by hand\n", workspace, journal)?;
-    }
-    Ok(has_moved || edited.is_some())
-}
-
-/// What a commit that is gone had done is open again, unless its test lives on in another.
-pub(super) fn note_new_tip(
-    judge: &mut Judge,
-    workspace: &mut Workspace,
-    journal: &mut Journal,
-) -> Result<()> {
-    let gone = journal
-        .run
-        .follow(&workspace.repository, workspace.commit)?;
-    workspace.base = workspace.base.at(journal.run.base.parse()?)?;
-    judge.standard.base = workspace.base.clone();
-    judge.standard.inherited = journal.inherited_examples(&judge.standard.intent)?;
-    let tests = journal.ledger.tests();
-    for key in journal.ledger.goals_of(&|title| {
-        gone.iter()
-            .any(|commit| commit.subject == one_line(title, 72))
-    }) {
-        if !tests.iter().any(|test| {
-            test.requirement == key
-                && where_now(&judge.checker.toolchain, &workspace.head, test).is_some()
-        }) {
-            journal.ledger.reopen(&key);
-        }
-    }
-    Ok(())
 }

@@ -8,7 +8,7 @@ use git2::{Oid, Repository};
 
 use super::Judge;
 use super::parts::{Extras, assemble, open_durably};
-use super::{Journal, Launch, commit, finish};
+use super::{Journal, Launch, commit, ending, hand_edits};
 use crate::agent::{Agent, Client, Models};
 use crate::event::{Events, now};
 use crate::intent::Reading;
@@ -21,8 +21,17 @@ use crate::{Error, Event, Intent, Options, Project, Result, Run, State, Status};
 const MOST_RUNS_OF_ONE_NAME: u32 = 1000;
 
 pub(super) enum Begun {
-    Ready(Box<(Agent, Judge, Workspace, Journal, Stop)>),
+    Ready(Box<ReadyRun>),
     AlreadyFinished(Box<Run>),
+}
+
+/// The parts of a run that has passed preflight.
+pub(super) struct ReadyRun {
+    pub agent: Agent,
+    pub judge: Judge,
+    pub workspace: Workspace,
+    pub journal: Journal,
+    pub stop: Stop,
 }
 
 pub(super) fn begin(launch: Launch) -> Result<Begun> {
@@ -66,7 +75,7 @@ pub(super) fn begin(launch: Launch) -> Result<Begun> {
             "This intent's run is already {}.",
             run.status.name()
         ));
-        finish::merge_if_wanted(&project, &state, &mut run, &settings, &events);
+        ending::merge_if_wanted(&project, &state, &mut run, &settings, &events);
         project.store().save_as_latest(&run, lock)?;
         return Ok(Begun::AlreadyFinished(Box::new(run)));
     }
@@ -140,7 +149,7 @@ pub(super) fn begin(launch: Launch) -> Result<Begun> {
     let (mut judge, mut workspace, mut journal) =
         assemble(project, settings, extras, intent, run, state, lock)?;
     if is_updated {
-        super::people::note_new_tip(&mut judge, &mut workspace, &mut journal)?;
+        hand_edits::follow_new_tip(&mut judge, &mut workspace, &mut journal)?;
     }
     if journal.settings.retries_disagreements {
         journal.ledger.retry_readings();
@@ -155,15 +164,19 @@ pub(super) fn begin(launch: Launch) -> Result<Begun> {
         events,
         stop.clone(),
         outage,
-        Rc::clone(&journal.meter),
+        Rc::clone(&journal.prompt_stats),
         slots,
     );
     let agent = Agent::new(client);
     open(&workspace, &mut journal, &judge.intent(), is_resumed)?;
     warn_of_uncommitted(workspace::joined(uncommitted)?, &journal);
-    Ok(Begun::Ready(Box::new((
-        agent, judge, workspace, journal, stop,
-    ))))
+    Ok(Begun::Ready(Box::new(ReadyRun {
+        agent,
+        judge,
+        workspace,
+        journal,
+        stop,
+    })))
 }
 
 fn open(

@@ -1,12 +1,11 @@
 //! Generated tests go when the words that they came from have changed, or later feedback contradicts them.
 
-use super::Journal;
-use super::Judge;
 use super::commit::{self, Accepted};
+use super::{Journal, Judge, hand_edits};
 use crate::code::is_result_of;
 use crate::gate::{self, Submission};
 use crate::state::GeneratedTest;
-use crate::verdict::{Landed, where_now};
+use crate::verdict::{StepResult, generated_tests};
 use crate::work::{Check, Goal, Step};
 use crate::workspace::{Snapshot, Workspace};
 use crate::{Requirement, Result, edit};
@@ -64,7 +63,7 @@ fn follow_joined_requirements(requirements: &[Requirement], journal: &mut Journa
         if let Some(holder) =
             holder.filter(|_| requirements.iter().all(|now| now.key() != old.key()))
         {
-            journal.ledger.hand_over(&old.key(), &holder.key());
+            journal.ledger.move_tests(&old.key(), &holder.key());
         }
     }
 }
@@ -86,7 +85,7 @@ pub(super) fn lapsed(
         .filter(|test| !keys.contains(&test.requirement))
     {
         retires.extend(
-            where_now(&judge.checker.toolchain, &workspace.head, test)
+            generated_tests::as_check(test, &judge.checker.toolchain, &workspace.head)
                 .into_iter()
                 .flat_map(cases),
         );
@@ -130,25 +129,23 @@ pub(super) fn lapsed(
         &submission,
     )?
     else {
-        journal.caveat(
+        journal.add_caveat(
             "tests of an earlier wording could not be taken out, and still guard the code"
                 .to_owned(),
         );
         return Ok(());
     };
-    let landed = Landed {
-        has_commit: true,
-        ..Landed::default()
-    };
-    commit::accept(
-        &Accepted {
-            step,
-            ready,
-            landed,
-            caveats: Vec::new(),
+    if hand_edits::came_during_the_step(judge, workspace, journal)? {
+        return Ok(());
+    }
+    let accepted = Accepted {
+        step,
+        ready,
+        result: StepResult {
+            has_commit: true,
+            ..StepResult::default()
         },
-        judge,
-        workspace,
-        journal,
-    )
+        caveats: Vec::new(),
+    };
+    commit::commit_step(&accepted, judge, workspace, journal)
 }

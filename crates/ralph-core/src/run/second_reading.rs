@@ -1,13 +1,13 @@
 //! Has a second reading made: which sentences it gets, what it is shown, and its two further chances.
 
-use super::iteration::Iteration;
+use super::commit::Accepted;
 use super::{Journal, Judge};
 use crate::agent::{Agent, Assignment, Brief, Reader};
 use crate::code::{imports, is_source, is_test, pages};
 use crate::intent::code_names;
 use crate::state::{SecondReading, Sentence};
-use crate::verdict::{Ledger, agreement, pieces, sentences, users_checks};
-use crate::work::Aim;
+use crate::verdict::{Ledger, agreement, pieces, readers_view, sentences, users_checks};
+use crate::work::{Aim, Step};
 use crate::workspace::{Snapshot, Workspace};
 use crate::{Result, one_line};
 
@@ -28,7 +28,7 @@ struct Subject<'a> {
 }
 
 /// Reads requirements whose work is committed already.
-pub(super) fn of_the_last_commit(
+pub(super) fn of_committed_work(
     unread: &[usize],
     agent: &mut Agent,
     judge: &mut Judge,
@@ -61,105 +61,108 @@ pub(super) fn of_the_last_commit(
     journal.save()
 }
 
-impl Iteration<'_> {
-    /// The step's reading, as it runs on the held candidate. `None` if the user's own checks leave it nothing to read.
-    pub(super) fn second_reading(
-        &mut self,
-        known: Option<SecondReading>,
-    ) -> Result<Option<SecondReading>> {
-        let (Some(held), Aim::Requirement(index)) = (&self.held, &self.step.goal.aim) else {
-            return Ok(None);
-        };
-        let index = *index;
-        let tree = held.ready.tree().clone();
-        let after = self.journal.ledger.after(&held.step, &held.landed);
-        if let Some(mut reading) =
-            known.or_else(|| self.journal.ledger.reading_of(&self.step.goal.key).cloned())
-        {
-            agreement::run(
-                &mut self.judge.checker,
-                &self.judge.standard.intent,
-                &tree,
-                &mut reading,
-            )?;
-            return Ok(Some(reading));
-        }
-        let head = &self.workspace.head;
-        let files = work_files(head, &tree);
-        let mut subject = Subject {
-            tree: &tree,
-            before: (!files.is_empty()).then(|| head.clone()),
-            files,
-            sentences: open_sentences(self.judge, &after, &tree, index)?,
-            hoped_for: Vec::new(),
-        };
-        if subject.sentences.is_empty() && !self.step.is_whole_intent {
-            return Ok(None);
-        }
-        self.add_other_requirements(&mut subject, &after, index)?;
-        if subject.sentences.is_empty() {
-            return Ok(None);
-        }
-        if subject.files.is_empty() {
-            subject.files = [
-                self.step.files.clone(),
-                work_files(&self.workspace.base, &tree),
-            ]
-            .concat();
-            subject.files.dedup();
-        }
-        let reading = read(
-            &subject,
-            self.agent,
-            self.judge,
-            self.workspace,
-            self.journal,
+/// The step's reading, with its results on `candidate`. A reading that exists is run again, and else one is made.
+/// `None` if the user's own checks leave no sentence to read.
+pub(super) fn of_candidate(
+    candidate: &Accepted,
+    agent: &mut Agent,
+    judge: &mut Judge,
+    workspace: &Workspace,
+    journal: &mut Journal,
+) -> Result<Option<SecondReading>> {
+    let step = &candidate.step;
+    let Aim::Requirement(index) = step.goal.aim else {
+        return Ok(None);
+    };
+    let tree = candidate.ready.tree();
+    let known = candidate.result.reading.as_ref();
+    if let Some(known) = known.or_else(|| journal.ledger.reading_of(&step.goal.key)) {
+        let mut reading = known.clone();
+        agreement::run(
+            &mut judge.checker,
+            &judge.standard.intent,
+            tree,
+            &mut reading,
         )?;
-        // It outlives this candidate, but only for the step's own requirements.
-        let mut kept = reading.clone();
-        subject.hoped_for.iter().for_each(|key| kept.release(key));
-        self.journal.ledger.keep_reading(kept);
-        self.journal.save()?;
-        Ok(Some(reading))
+        return Ok(Some(reading));
     }
 
-    /// Adds the open requirements that the step seems to have met too. That is a guess, and their checks decide.
-    fn add_other_requirements(
-        &mut self,
-        subject: &mut Subject,
-        after: &Ledger,
-        own: usize,
-    ) -> Result<()> {
-        let intent = self.judge.intent();
-        let changed = pieces::changed(&self.workspace.head, subject.tree);
-        let is_new = |name: &&str| changed.iter().any(|piece| piece.own_name() == *name);
-        for (index, requirement) in intent.requirements.iter().enumerate() {
-            let key = requirement.key();
-            if index == own || after.progress(&key).settled {
-                continue;
-            }
-            let names = code_names(&requirement.text);
-            let is_named = names.iter().any(is_new)
-                && names
-                    .iter()
-                    .all(|name| is_in_files(subject.tree, &subject.files, name));
-            // Where one step finds its work done, the next ones often would too.
-            let seems_met = subject.before.is_none() || is_named;
-            let has_room = subject.sentences.len() < MOST_SENTENCES;
-            let joins = self.step.is_whole_intent
-                || seems_met && has_room && self.journal.ledger.may_read_early(&key);
-            if !joins {
-                continue;
-            }
-            subject
-                .sentences
-                .extend(open_sentences(self.judge, after, subject.tree, index)?);
-            if !self.step.is_whole_intent {
-                subject.hoped_for.push(key);
-            }
-        }
-        Ok(())
+    let head = &workspace.head;
+    let ledger_after = journal.ledger.after(step, &candidate.result);
+    let files = work_files(head, tree);
+    let mut subject = Subject {
+        tree,
+        before: (!files.is_empty()).then(|| head.clone()),
+        files,
+        sentences: open_sentences(judge, &ledger_after, tree, index)?,
+        hoped_for: Vec::new(),
+    };
+    if subject.sentences.is_empty() && !step.is_whole_intent {
+        return Ok(None);
     }
+    add_other_requirements(
+        &mut subject,
+        step,
+        head,
+        &ledger_after,
+        judge,
+        &mut journal.ledger,
+    )?;
+    if subject.sentences.is_empty() {
+        return Ok(None);
+    }
+    if subject.files.is_empty() {
+        subject.files = [step.files.clone(), work_files(&workspace.base, tree)].concat();
+        subject.files.dedup();
+    }
+    let reading = read(&subject, agent, judge, workspace, journal)?;
+
+    // The ledger keeps the reading for later candidates too, but only for the step's own requirements.
+    let mut own = reading.clone();
+    for key in &subject.hoped_for {
+        own.release(key);
+    }
+    journal.ledger.keep_reading(own);
+    journal.save()?;
+    Ok(Some(reading))
+}
+
+/// Adds the open requirements that `step` seems to have met too. That is a guess, and their checks decide.
+fn add_other_requirements(
+    subject: &mut Subject,
+    step: &Step,
+    head: &Snapshot,
+    ledger_after: &Ledger,
+    judge: &mut Judge,
+    ledger: &mut Ledger,
+) -> Result<()> {
+    let intent = judge.intent();
+    let changed = pieces::changed(head, subject.tree);
+    let is_new = |name: &&str| changed.iter().any(|piece| piece.own_name() == *name);
+    for (index, requirement) in intent.requirements.iter().enumerate() {
+        let key = requirement.key();
+        if step.goal.aim == Aim::Requirement(index) || ledger_after.progress(&key).settled {
+            continue;
+        }
+        let names = code_names(&requirement.text);
+        let is_named = names.iter().any(is_new)
+            && names
+                .iter()
+                .all(|name| is_in_files(subject.tree, &subject.files, name));
+        // Where one step finds its work done, the next ones often would too.
+        let seems_met = subject.before.is_none() || is_named;
+        let has_room = subject.sentences.len() < MOST_SENTENCES;
+        let joins = step.is_whole_intent || seems_met && has_room && ledger.may_read_early(&key);
+        if !joins {
+            continue;
+        }
+        let sentences = open_sentences(judge, ledger_after, subject.tree, index)?;
+        subject.sentences.extend(sentences);
+        if !step.is_whole_intent {
+            subject.hoped_for.push(key);
+        }
+    }
+    Ok(())
 }
 
 fn is_in_files(tree: &Snapshot, files: &[String], name: &str) -> bool {
@@ -186,14 +189,14 @@ fn open_sentences(
 ) -> Result<Vec<Sentence>> {
     let requirement = &judge.standard.intent.requirements[index];
     let repaired_suite = ledger.progress(&requirement.key()).repaired_suite;
-    let users = users_checks::of(
+    let users = users_checks::find(
         &mut judge.checker,
         &judge.standard,
         tree,
         index,
         repaired_suite,
     )?
-    .speaking;
+    .proving;
     let is_scored = users.is_empty() && judge.standard.target.is_some();
     if is_scored || !judge.checker.failing(tree, &users)?.is_empty() {
         return Ok(Vec::new());
@@ -218,7 +221,7 @@ fn read(
     workspace: &Workspace,
     journal: &mut Journal,
 ) -> Result<SecondReading> {
-    let mut reading = SecondReading::of(&judge.standard.intent, subject.sentences.clone());
+    let mut reading = SecondReading::new(&judge.standard.intent, subject.sentences.clone());
     let brief = journal.brief(judge, workspace)?;
     let Some((assignment, spare_path)) = assignment(subject, judge, &brief)? else {
         return Ok(reading);
@@ -281,7 +284,7 @@ fn assignment(
         .map(|sentence| sentence.text.clone())
         .collect();
     let words = sentences.join("\n");
-    let blind = agreement::without_work(&judge.standard, subject.tree)?;
+    let blind = readers_view::without_work(&judge.standard, subject.tree)?;
     let Some(suite) = brief.suite_for(subject.tree, &subject.files, &words) else {
         return Ok(None);
     };

@@ -27,7 +27,7 @@ pub(super) fn prepare_tests(
         }
         ask_the_model(&given, agent, judge, workspace, journal)?;
         if let Some(found) = &journal.run.found_settings {
-            journal.caveat(format!(
+            journal.add_caveat(format!(
                 "the tests ran with settings that Ralph found. To keep them, put this in ralph.toml:\n{}",
                 found.as_toml()
             ));
@@ -76,7 +76,7 @@ fn ask_the_model(
             break;
         };
         if let Some(lines) = proposal.needing_trust {
-            journal.caveat(format!(
+            journal.add_caveat(format!(
                 "the model thinks that the tests need more of your machine. If so, put this in ralph.toml and run `ralph trust`:\n{lines}"
             ));
         }

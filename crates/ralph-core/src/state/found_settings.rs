@@ -64,12 +64,4 @@ mod tests {
         };
         assert_eq!(toml::from_str(&found.as_toml()), Ok(found));
     }
-
-    #[test]
-    fn a_stored_test_command_still_opens() {
-        let mut stored = serde_json::to_value(crate::Run::default()).unwrap();
-        stored["test_command"] = serde_json::json!({ "test": "prove", "junit": null });
-        let run: crate::Run = serde_json::from_value(stored).unwrap();
-        assert_eq!(run.found_settings.unwrap().as_toml(), "test = \"prove\"");
-    }
 }

@@ -1,6 +1,8 @@
 //! What is remembered between starts. `state/state.schema.json` is generated from these types.
 
 mod found_settings;
+mod headline;
+mod migrate;
 mod reading;
 mod store;
 
@@ -21,8 +23,7 @@ use crate::Options;
 pub(crate) const STEERING: &str = "txt";
 pub(crate) const FEEDBACK: &str = "revise";
 pub(crate) const SCREENSHOT: &str = "page.png";
-pub(crate) const VERSION: u32 = 1;
-const NOTICES_IN_A_HEADLINE: usize = 3;
+pub(crate) const VERSION: u32 = 2;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct State {
@@ -149,11 +150,7 @@ pub struct Run {
     /// Those of them that the last commit still has, as the headline names them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notices: Vec<Notice>,
-    #[serde(
-        default,
-        alias = "test_command",
-        skip_serializing_if = "Option::is_none"
-    )]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) found_settings: Option<FoundSettings>,
     /// What ran on the last commit, with the counts.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -283,49 +280,6 @@ impl Run {
             .filter(|question| question.answer.is_none());
         open.map(|question| question.text.as_str())
     }
-
-    /// For example "8 verified, 4 for you to check".
-    pub fn headline(&self) -> String {
-        let count = |verdict| {
-            self.requirements
-                .iter()
-                .filter(|requirement| requirement.verdict == verdict)
-                .count()
-        };
-        let others = [
-            (Verdict::Unverified, "for you to check"),
-            (Verdict::Failing, "failing"),
-            (Verdict::Open, "not done yet"),
-        ];
-        let others = others
-            .into_iter()
-            .filter(|(verdict, _)| count(*verdict) > 0)
-            .map(|(verdict, words)| format!(", {} {words}", count(verdict)));
-        let unguarded = if self.unguarded.is_empty() {
-            ""
-        } else {
-            "; tests that should guard it could not run"
-        };
-        let mut notices: Vec<&Notice> = self.notices.iter().collect();
-        notices.sort_by_key(|notice| !notice.needs_a_look);
-        let mut changes: String = notices
-            .iter()
-            .take(NOTICES_IN_A_HEADLINE)
-            .map(|notice| format!("; {}", notice.text))
-            .collect();
-        if notices.len() > NOTICES_IN_A_HEADLINE {
-            changes += &format!(", and {} more", notices.len() - NOTICES_IN_A_HEADLINE);
-        }
-        let questions = match self.open_questions().count() {
-            0 => String::new(),
-            count => format!("{} for you; ", crate::plural(count, "question")),
-        };
-        format!(
-            "{questions}{} verified{}{unguarded}{changes}",
-            count(Verdict::Verified),
-            others.collect::<String>()
-        )
-    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -399,9 +353,6 @@ pub(crate) struct Progress {
     /// The titles of its committed steps.
     pub steps: Vec<String>,
     pub failed_attempts: u32,
-    pub dropped_tests: u32,
-    /// A test that waits for its code. The next step starts from it.
-    pub draft: Option<Draft>,
     /// A later requirement contradicts its tests.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_outranked: bool,
@@ -419,21 +370,12 @@ pub(crate) struct Progress {
     pub was_chosen_by_its_call: bool,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub(crate) struct Draft {
-    pub path: String,
-    pub body: String,
-    /// Attempts that only this test stopped.
-    pub blocked: u32,
-}
-
+/// Tests that the model wrote, and that were committed.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct GeneratedTest {
     pub path: String,
     /// The key of the requirement that it proves.
     pub requirement: String,
-    /// Its results, as format version 1 named them.
-    pub cases: Vec<String>,
     /// Its cases, as the file names them. None stand for the whole file.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub names: Vec<String>,

@@ -5,7 +5,7 @@ use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::{Run, State, Status, VERSION};
+use super::{Run, State, Status, VERSION, migrate};
 use crate::{Error, Result};
 
 #[derive(Debug, Clone)]
@@ -164,7 +164,7 @@ impl Store {
                 hint,
             )
         };
-        let value: serde_json::Value =
+        let mut value: serde_json::Value =
             serde_json::from_slice(&bytes).map_err(|error| damaged(error.to_string()))?;
         if let Some(version) = value["version"]
             .as_u64()
@@ -178,6 +178,7 @@ impl Store {
                 "Update Ralph.",
             ));
         }
+        migrate::to_current_version(&mut value);
         let state: State =
             serde_json::from_value(value).map_err(|error| damaged(error.to_string()))?;
         // `clean` deletes what these name.

@@ -1,59 +1,25 @@
-//! The work must agree with a second reading: this runs the reading's checks on it.
+//! Runs the checks of a second reading, and turns each test result into a [`CheckOutcome`].
+//!
+//! A check that does not pass is `Failed` if the code gave a wrong answer. It is `Broken` if the check itself is at
+//! fault, such as by a wrong import. Only `Failed` counts against the code.
 
-use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use crate::checks::{Checker, Ran, is_load_failure};
 use crate::code::locate::file_in_error;
 use crate::code::results::Case;
-use crate::code::{self, is_result_of, is_source, is_test, output};
+use crate::code::{is_result_of, is_source, is_test, output};
 use crate::state::{CheckOutcome, ReadingCheck, SecondReading};
-use crate::text::{file_name, has_word};
-use crate::work::Standard;
+use crate::text::has_word;
 use crate::workspace::{Change, Snapshot};
 use crate::{Intent, Result};
 
-/// Each failing check is run alone, to see why it fails. After this long, one disagreement is enough.
+/// Each failing check is run alone, to see why it fails. After this long, one known reason is enough.
 const TIME_FOR_SINGLE_RUNS: Duration = Duration::from_secs(8);
+pub(super) const NEVER_ENDS: &str = "does not end in time.";
 
-/// `tree` as the reader may see it: with the run's new names, and with none of its code or tests.
-pub(crate) fn without_work(standard: &Standard, tree: &Snapshot) -> Result<Snapshot> {
-    let base = &standard.base;
-    let asked = standard.intent.text();
-    let mut changes = BTreeMap::new();
-    for path in tree.changed(base) {
-        let new = tree.text(&path).unwrap_or_default();
-        let old = base.text(&path).unwrap_or_default();
-        let is_manifest = code::languages::ALL
-            .iter()
-            .any(|language| language.manifests.contains(&file_name(&path)));
-        let change = match code::of_path(&path) {
-            _ if is_manifest || new.is_empty() && !is_test(&path) => continue,
-            Some(language) if !is_test(&path) => {
-                let known = code::test_cases(&path, &old);
-                let interface = code::without_work(language, &old, &new, &asked);
-                Change::Text(code::without_cases(&path, &interface, &|name| {
-                    !known.iter().any(|old| old == name)
-                }))
-            }
-            _ if path.ends_with("__init__.py") => continue,
-            _ => base.content(&path)?,
-        };
-        changes.insert(path, change);
-    }
-    tree.with(changes)
-}
-
-/// `tree` with the reading's files.
-pub(super) fn with_reading(tree: &Snapshot, reading: &SecondReading) -> Result<Snapshot> {
-    let files = reading
-        .files
-        .iter()
-        .map(|(path, text)| (path.clone(), Change::Text(text.clone())));
-    tree.with(files.collect())
-}
-
-/// Runs the reading's checks on `tree`, unless they last ran there. Gives why the first broken check is broken.
+/// Runs the reading's checks on `tree`, unless they last ran there, and stores their outcomes in `reading`.
+/// Returns the error of the first broken check, so that its writer can mend it.
 pub(crate) fn run(
     checker: &mut Checker,
     intent: &Intent,
@@ -65,40 +31,41 @@ pub(crate) fn run(
     }
     let tested = with_reading(tree, reading)?;
     let mut checks = reading.checks.clone();
-    let mut first_fault = None;
+    let mut first_error = None;
     let mut first_failure: Option<Instant> = None;
-    for check in checks
-        .iter_mut()
-        .filter(|check| check.outcome != CheckOutcome::Outvoted)
-    {
-        let whole = checker.test_file(&tested, &check.path)?;
-        if result_of(check, &whole) == Some(Case::Passed) {
+    for check in &mut checks {
+        if check.outcome == CheckOutcome::Outvoted {
+            continue;
+        }
+        // The checker keeps each result, so a file runs once for all of its checks.
+        let whole_file = checker.test_file(&tested, &check.path)?;
+        if result_of(check, &whole_file) == Some(Case::Passed) {
             check.outcome = CheckOutcome::Passed;
             continue;
         }
-        if first_failure
-            .is_some_and(|since| whole.ran_out_of_time || since.elapsed() > TIME_FOR_SINGLE_RUNS)
+        if let Some(since) = first_failure
+            && (whole_file.ran_out_of_time || since.elapsed() > TIME_FOR_SINGLE_RUNS)
         {
             check.outcome = CheckOutcome::Failed(String::new());
             continue;
         }
         let began = Instant::now();
-        let alone = match &check.name {
-            Some(name) if !fails_to_load(&whole) => {
+        let ran = match &check.name {
+            Some(name) if !fails_to_load(&whole_file) => {
                 checker.test_case_alone(&tested, &check.path, name)?
             }
-            _ => whole,
+            _ => whole_file,
         };
-        check.outcome = outcome_of(check, &alone, intent, tree);
+        check.outcome = outcome_of(check, &ran, intent, tree);
         if check.failure().is_some() {
             first_failure.get_or_insert(began);
         } else if check.outcome == CheckOutcome::Broken {
-            first_fault.get_or_insert_with(|| fault_of(check, &alone));
+            first_error.get_or_insert_with(|| error_of_broken_check(check, &ran));
         }
     }
     reading.checks = checks;
     reading.tree = tree.id().to_string();
-    Ok(first_fault)
+    Ok(first_error)
 }
 
 /// Whether any of these checks of `reading` does not pass on `tree`.
@@ -110,33 +77,41 @@ pub(crate) fn fails_on(
 ) -> Result<bool> {
     let tested = with_reading(tree, reading)?;
     for check in checks {
-        if result_of(check, &*checker.test_file(&tested, &check.path)?) != Some(Case::Passed) {
+        let ran = checker.test_file(&tested, &check.path)?;
+        if result_of(check, &ran) != Some(Case::Passed) {
             return Ok(true);
         }
     }
     Ok(false)
 }
 
-/// The worst result under the check's name. `None` if it has none.
-fn result_of(check: &ReadingCheck, ran: &Ran) -> Option<Case> {
-    let is_its = |result: &str| match &check.name {
-        Some(name) => is_result_of(result, name),
-        None => result.contains(&check.path),
-    };
-    let results = ran.cases.iter().filter(|(result, _)| is_its(result));
-    results.map(|(_, case)| *case).max()
+/// `tree` with the reading's test files added. They are never committed.
+pub(super) fn with_reading(tree: &Snapshot, reading: &SecondReading) -> Result<Snapshot> {
+    let files = reading
+        .files
+        .iter()
+        .map(|(path, text)| (path.clone(), Change::Text(text.clone())));
+    tree.with(files.collect())
 }
 
-/// A script is its own test, so its failure has only the file's name too.
+/// The worst result that the test runner reported under the check's name. `None` if it reported none.
+fn result_of(check: &ReadingCheck, ran: &Ran) -> Option<Case> {
+    let own_results = ran.cases.iter().filter(|(result, _)| match &check.name {
+        Some(name) => is_result_of(result, name),
+        None => result.contains(&check.path),
+    });
+    own_results.map(|(_, case)| *case).max()
+}
+
+/// Whether the file failed before any of its cases ran.
 fn fails_to_load(ran: &Ran) -> bool {
     let mut failed = ran.cases.iter().filter(|(_, case)| **case == Case::Failed);
-    !ran.passed
-        && !ran.ran_out_of_time
-        && failed.all(|(name, _)| is_load_failure(name) && !name.ends_with(".sh"))
+    // A shell script is one test, so even a real failure has only the file's name.
+    let has_no_case = failed.all(|(name, _)| is_load_failure(name) && !name.ends_with(".sh"));
+    !ran.passed && !ran.ran_out_of_time && has_no_case
 }
 
 fn outcome_of(check: &ReadingCheck, ran: &Ran, intent: &Intent, tree: &Snapshot) -> CheckOutcome {
-    // Code that never answers leaves no result either, and that is its own fault.
     if ran.ran_out_of_time {
         return CheckOutcome::Failed(format!("{} {NEVER_ENDS}", check.as_check().name()));
     }
@@ -144,19 +119,17 @@ fn outcome_of(check: &ReadingCheck, ran: &Ran, intent: &Intent, tree: &Snapshot)
     if result == Some(Case::Passed) {
         return CheckOutcome::Passed;
     }
-    let missing = output::missing_name(&ran.output);
-    let is_the_codes_fault = file_in_error(tree, &ran.output).is_some()
-        || missing
-            .is_some_and(|name| has_word(&intent.demands(), name) && !is_in_the_code(tree, name));
-    let has_failed = result == Some(Case::Failed) && missing.is_none();
-    if has_failed || !ran.passed && is_the_codes_fault {
+    let missing_name = output::missing_name(&ran.output);
+    let gave_a_wrong_answer = result == Some(Case::Failed) && missing_name.is_none();
+    let crashed_in_the_code = file_in_error(tree, &ran.output).is_some();
+    let lacks_a_demanded_name = missing_name
+        .is_some_and(|name| has_word(&intent.demands(), name) && !is_in_the_code(tree, name));
+    if gave_a_wrong_answer || !ran.passed && (crashed_in_the_code || lacks_a_demanded_name) {
         CheckOutcome::Failed(output::steady(&ran.output))
     } else {
         CheckOutcome::Broken
     }
 }
-
-pub(super) const NEVER_ENDS: &str = "does not end in time.";
 
 fn is_in_the_code(tree: &Snapshot, name: &str) -> bool {
     let mut sources = tree
@@ -167,8 +140,8 @@ fn is_in_the_code(tree: &Snapshot, name: &str) -> bool {
     })
 }
 
-/// For the reader. A check is broken only where no line of the code is in its error, so this shows none.
-fn fault_of(check: &ReadingCheck, ran: &Ran) -> String {
+/// The reader may see this. An error that points into the code makes a check `Failed`, so this one shows no code.
+fn error_of_broken_check(check: &ReadingCheck, ran: &Ran) -> String {
     if ran.passed {
         return format!("The test runner did not run {}.", check.as_check().name());
     }

@@ -73,14 +73,14 @@ impl Attempts {
     }
 
     /// An attempt that gave nothing to judge.
-    pub(crate) fn note_unusable(&mut self) {
+    pub(crate) fn record_unusable(&mut self) {
         self.failed += 1;
         self.repeats += 1;
         self.was_repeat = true;
     }
 
     /// False if this candidate was rejected before.
-    pub(crate) fn note_rejected(&mut self, failed: Failed) -> bool {
+    pub(crate) fn record_rejected(&mut self, failed: Failed) -> bool {
         let is_new = self.seen.insert(failed.tree.id());
         self.failed += 1;
         self.repeats += u32::from(!is_new);
@@ -94,12 +94,12 @@ impl Attempts {
                 .entry(failed.rejection.reason.clone())
                 .or_default() += 1;
         }
-        self.offer(failed);
+        self.keep_if_best(failed);
         is_new
     }
 
     /// Keeps `failed` if it is the best so far. One that breaks a rule is never built on.
-    pub(crate) fn offer(&mut self, failed: Failed) {
+    pub(crate) fn keep_if_best(&mut self, failed: Failed) {
         let merit = |failed: &Failed| {
             (
                 failed.rejection.gained.len(),
@@ -167,7 +167,7 @@ mod tests {
             let mut attempts = Attempts::default();
             assert_eq!(attempts.next_start(false).temperature, 0.0);
             for _ in 0..rejections {
-                attempts.note_rejected(failed.clone());
+                attempts.record_rejected(failed.clone());
             }
             assert_eq!(attempts.next_start(true).from.is_some(), goes_on);
             assert!(attempts.next_start(true).from.is_none());

@@ -1,6 +1,6 @@
-//! All that speaks for or against one requirement, as it ran on one tree.
+//! Gathers all that counts for or against one requirement, on one commit. `rules.rs` turns it into a verdict.
 
-use super::{Ledger, sentences, users_checks, where_now};
+use super::{Ledger, generated_tests, sentences, users_checks};
 use crate::checks::Checker;
 use crate::code::pages;
 use crate::state::{CheckOutcome, SecondReading};
@@ -9,52 +9,57 @@ use crate::work::{Check, Standard};
 use crate::workspace::Snapshot;
 use crate::{ClauseReport, Requirement, Result};
 
-/// What the user gave to show a requirement.
+/// The kind of check that the user gave for a requirement.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum UsersBasis {
+pub(super) enum UsersCheck {
     Example,
     Test,
     Score,
 }
 
+/// What the second reading says of a requirement.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub(super) enum Agreement {
-    /// The user's checks stand for every sentence.
+    /// The user's checks cover every sentence.
     #[default]
     NotNeeded,
-    /// No reading has been asked for.
+    /// A reading is needed, and has not been made yet.
     Due,
-    /// The reader gave no check that ran.
+    /// The reader wrote no check that ran.
     NoChecks,
-    /// The reader set every sentence aside.
+    /// The reader found that no sentence asks for anything.
     AsksForNothing,
     Agrees,
     Disagrees {
-        /// The input, and both answers.
+        /// How a check fails: the input, and both answers.
         failure: String,
+        /// The coder has seen the failure, and fresh candidates have been tried.
         was_argued: bool,
+        /// What the coder said against the check.
         objection: Option<String>,
     },
 }
 
 #[derive(Debug, Default)]
 pub(super) struct Evidence {
-    pub users: Option<UsersBasis>,
-    /// The user's checks, and the tests that came with the work.
+    pub users_check: Option<UsersCheck>,
+    /// The user's checks, and the tests that the coder wrote. All of them must pass.
     pub checks: Vec<Check>,
     pub failing: Vec<Check>,
     /// One of the examples last ran on an earlier commit.
-    pub is_carried: bool,
+    pub has_an_old_result: bool,
+    /// Each sentence, with the check that covers it.
     pub sentences: Vec<ClauseReport>,
     pub agreement: Agreement,
-    /// How each check failed that was outvoted.
+    /// The failure of each check of the reading that was outvoted.
     pub outvoted: Vec<String>,
-    /// What the checks do not show, though they pass.
+    /// Why the checks do not prove the requirement, although they pass.
     pub gaps: Vec<String>,
-    /// How many mutations were caught, and of how many.
-    pub caught: (usize, usize),
+    pub mutations_tried: usize,
+    pub mutations_caught: usize,
 }
 
+/// The evidence on `head` for the requirement at `index`. Its second reading has run already.
 pub(super) fn gather(
     checker: &mut Checker,
     standard: &Standard,
@@ -64,170 +69,250 @@ pub(super) fn gather(
 ) -> Result<Evidence> {
     let requirement = &standard.intent.requirements[index];
     let key = requirement.key();
-    let users = users_checks::of(
-        checker,
-        standard,
-        head,
-        index,
-        ledger.progress(&key).repaired_suite,
-    )?;
+    let progress = ledger.progress(&key);
+    let users = users_checks::find(checker, standard, head, index, progress.repaired_suite)?;
     let mut evidence = Evidence {
-        users: users.speaking.first().map(|check| match check {
-            Check::Example(..) => UsersBasis::Example,
-            _ => UsersBasis::Test,
+        users_check: users.proving.first().map(|check| match check {
+            Check::Example(..) => UsersCheck::Example,
+            _ => UsersCheck::Test,
         }),
-        checks: users.speaking.clone(),
+        checks: users.proving.clone(),
         ..Evidence::default()
     };
-    if let (None, Some(target)) = (evidence.users, standard.target) {
-        evidence.users = Some(UsersBasis::Score);
+    if evidence.users_check.is_none()
+        && let Some(target) = standard.target
+    {
+        evidence.users_check = Some(UsersCheck::Score);
         evidence.checks.push(Check::Score(target));
     }
-    let tests = ledger.tests_of(&key);
-    evidence.checks.extend(
-        tests
-            .iter()
-            .filter_map(|test| where_now(&checker.toolchain, head, test)),
-    );
-    evidence.failing =
-        checker.failing(head, &[evidence.checks.clone(), users.demanded].concat())?;
-    evidence.is_carried = evidence
+    let coders_tests = generated_tests::as_checks(ledger.tests_of(&key), &checker.toolchain, head);
+    evidence.checks.extend(coders_tests);
+
+    let must_pass = [evidence.checks.clone(), users.demanded].concat();
+    evidence.failing = checker.failing(head, &must_pass)?;
+    evidence.has_an_old_result = evidence
         .checks
         .iter()
         .any(|check| checker.is_carried(head, check));
-    if evidence.users == Some(UsersBasis::Score) || !evidence.failing.is_empty() {
+    if evidence.users_check == Some(UsersCheck::Score) || !evidence.failing.is_empty() {
         return Ok(evidence);
     }
-    let reading = ledger
-        .reading_of(&key)
-        .filter(|_| ledger.progress(&key).settled);
-    add_sentences(&mut evidence, requirement, &users.speaking, reading);
+
+    // Until the requirement's work is committed, its reading is of a candidate that may never be.
+    let reading = if progress.settled {
+        ledger.reading_of(&key)
+    } else {
+        None
+    };
+    evidence.add_sentences(requirement, &users.proving, reading);
     if let Some(reading) = reading
         && evidence.agreement == Agreement::Agrees
     {
-        add_sensitivity(&mut evidence, &key, reading);
-        let drives_a_page = reading
-            .checks_of(&key)
-            .any(|check| checker.toolchain.drives_a_page(&check.path));
-        if evidence.users.is_none()
-            && !drives_a_page
-            && let Some(page) =
-                pages::page_of(head, &head.changed(&standard.base), &requirement.text)
-        {
-            evidence.gaps.push(format!(
-                "no check drove {page} in a browser, as a test with {} would",
-                pages::PACKAGE
-            ));
+        evidence.add_sensitivity(&key, reading);
+        if evidence.users_check.is_none() {
+            let gap = page_that_no_check_opens(checker, standard, head, requirement, reading);
+            evidence.gaps.extend(gap);
         }
     }
     if standard.intent.requirements.len() == 1 && symptom_remains(checker, standard, head)? {
-        evidence
-            .gaps
-            .push("what the report shows still happens".to_owned());
+        let gap = "what the report shows still happens";
+        evidence.gaps.push(gap.to_owned());
     }
     Ok(evidence)
 }
 
-/// Says what stands for each sentence, and so whether the reading agrees.
-fn add_sentences(
-    evidence: &mut Evidence,
-    requirement: &Requirement,
-    users: &[Check],
-    reading: Option<&SecondReading>,
-) {
-    let key = requirement.key();
-    let mut needs_a_reading = false;
-    let mut open = Vec::new();
-    for (text, users_check) in sentences::with_users_checks(requirement, users) {
-        let mut report = ClauseReport {
-            text,
-            check: users_check.map(Check::name),
-            set_aside: false,
+impl Evidence {
+    /// Finds the check that covers each sentence, and from those whether the reading agrees.
+    fn add_sentences(
+        &mut self,
+        requirement: &Requirement,
+        users_checks: &[Check],
+        reading: Option<&SecondReading>,
+    ) {
+        for (text, check) in sentences::with_users_checks(requirement, users_checks) {
+            self.sentences.push(ClauseReport {
+                text,
+                check: check.map(Check::name),
+                set_aside: false,
+            });
+        }
+        if self
+            .sentences
+            .iter()
+            .all(|sentence| sentence.check.is_some())
+        {
+            self.agreement = Agreement::NotNeeded;
+            return;
+        }
+        let Some(reading) = reading else {
+            self.agreement = Agreement::Due;
+            return;
         };
-        needs_a_reading |= report.check.is_none();
-        if let (None, Some(reading)) = (&report.check, reading) {
-            let position = reading
-                .sentences
-                .iter()
-                .position(|own| own.requirement == key && own.text == report.text);
-            match position.filter(|at| reading.is_answered(*at)) {
-                Some(at) => {
-                    report.check = reading.check_of(at).map(|check| {
-                        format!(
-                            "second reading: {}",
-                            check.name.as_ref().unwrap_or(&check.path)
-                        )
-                    });
-                    report.set_aside = report.check.is_none();
-                }
-                None => open.push(format!(
+
+        let key = requirement.key();
+        let mut uncovered = Vec::new();
+        for sentence in self
+            .sentences
+            .iter_mut()
+            .filter(|sentence| sentence.check.is_none())
+        {
+            if !cover_by_reading(sentence, &key, reading) {
+                uncovered.push(format!(
                     "no check covers \"{}\"",
-                    one_line(&report.text, 140)
-                )),
+                    one_line(&sentence.text, 140)
+                ));
             }
         }
-        evidence.sentences.push(report);
+        for check in reading.checks_of(&key) {
+            self.outvoted.extend(check.outvoted.clone());
+        }
+        self.agreement = self.agreement_of(&key, reading);
+        if self.agreement != Agreement::NoChecks {
+            self.gaps.extend(uncovered);
+        }
     }
-    let Some(reading) = reading.filter(|_| needs_a_reading) else {
-        evidence.agreement = if needs_a_reading {
-            Agreement::Due
-        } else {
-            Agreement::NotNeeded
-        };
-        return;
-    };
-    let checks: Vec<_> = reading.checks_of(&key).collect();
-    evidence.outvoted = checks
-        .iter()
-        .flat_map(|check| check.outvoted.clone())
-        .collect();
-    let failure = checks
-        .iter()
-        .filter_map(|check| check.failure())
-        .min_by_key(|failure| failure.is_empty());
-    evidence.agreement = match failure {
-        Some(failure) => Agreement::Disagrees {
-            failure: failure.to_owned(),
-            was_argued: reading.was_argued,
-            objection: reading.objection.clone(),
-        },
-        None if checks
-            .iter()
-            .any(|check| check.outcome == CheckOutcome::Passed) =>
-        {
+
+    fn agreement_of(&self, key: &str, reading: &SecondReading) -> Agreement {
+        // A check that was not run alone has no text for its failure, so any other is shown first.
+        let failures = reading.checks_of(key).filter_map(|check| check.failure());
+        if let Some(failure) = failures.min_by_key(|failure| failure.is_empty()) {
+            return Agreement::Disagrees {
+                failure: failure.to_owned(),
+                was_argued: reading.was_argued,
+                objection: reading.objection.clone(),
+            };
+        }
+        let mut checks = reading.checks_of(key);
+        if checks.any(|check| check.outcome == CheckOutcome::Passed) {
             Agreement::Agrees
-        }
-        None if evidence.sentences.iter().all(|sentence| sentence.set_aside) => {
+        } else if self.sentences.iter().all(|sentence| sentence.set_aside) {
             Agreement::AsksForNothing
+        } else if self.users_check.is_some() {
+            Agreement::NotNeeded
+        } else {
+            Agreement::NoChecks
         }
-        None if evidence.users.is_some() => Agreement::NotNeeded,
-        None => Agreement::NoChecks,
-    };
-    if evidence.agreement != Agreement::NoChecks {
-        evidence.gaps.extend(open);
+    }
+
+    /// Adds what `sensitivity.rs` has found.
+    fn add_sensitivity(&mut self, key: &str, reading: &SecondReading) {
+        let Some(sensitivity) = &reading.sensitivity else {
+            if self.gaps.is_empty() {
+                let gap = "its checks were not tried on wrong code";
+                self.gaps.push(gap.to_owned());
+            }
+            return;
+        };
+        self.gaps.extend(sensitivity.gaps.get(key).cloned());
+        self.mutations_caught = sensitivity.caught;
+        self.mutations_tried = sensitivity.caught + sensitivity.survivors.len();
+        if sensitivity.misses_mutations() {
+            self.gaps.push(sensitivity.describe_survivors());
+        }
     }
 }
 
-fn add_sensitivity(evidence: &mut Evidence, key: &str, reading: &SecondReading) {
-    let Some(sensitivity) = &reading.sensitivity else {
-        if evidence.gaps.is_empty() {
-            evidence
-                .gaps
-                .push("its checks were not tried on wrong code".to_owned());
-        }
-        return;
+/// Gives `sentence` the reading's check of it, or marks it as set aside. Returns false if the reading did neither.
+fn cover_by_reading(sentence: &mut ClauseReport, key: &str, reading: &SecondReading) -> bool {
+    let mut read = reading.sentences.iter();
+    let position = read.position(|read| read.requirement == key && read.text == sentence.text);
+    let Some(position) = position.filter(|position| reading.is_answered(*position)) else {
+        return false;
     };
-    evidence.gaps.extend(sensitivity.gaps.get(key).cloned());
-    evidence.caught = (
-        sensitivity.caught,
-        sensitivity.caught + sensitivity.survivors.len(),
-    );
-    if sensitivity.misses_mutations() {
-        evidence.gaps.push(sensitivity.survivors_in_words());
+    match reading.check_of(position) {
+        Some(check) => {
+            let name = check.name.as_ref().unwrap_or(&check.path);
+            sentence.check = Some(format!("second reading: {name}"));
+        }
+        None => sentence.set_aside = true,
     }
+    true
 }
 
+/// A gap, if the requirement is about a web page and none of its checks uses a browser.
+fn page_that_no_check_opens(
+    checker: &Checker,
+    standard: &Standard,
+    head: &Snapshot,
+    requirement: &Requirement,
+    reading: &SecondReading,
+) -> Option<String> {
+    let key = requirement.key();
+    let mut checks = reading.checks_of(&key);
+    if checks.any(|check| checker.toolchain.drives_a_page(&check.path)) {
+        return None;
+    }
+    let changed = head.changed(&standard.base);
+    let page = pages::page_of(head, &changed, &requirement.text)?;
+    Some(format!(
+        "no check drove {page} in a browser, as a test with {} would",
+        pages::PACKAGE
+    ))
+}
+
+/// Whether the transcripts of a bug report showed the fault before the run, and all of those still do.
 fn symptom_remains(checker: &mut Checker, standard: &Standard, head: &Snapshot) -> Result<bool> {
     let before = checker.reproduce(&standard.intent, &standard.base)?;
     Ok(before.alike > 0 && checker.reproduce(&standard.intent, head)?.alike == before.alike)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::verdict::reading::tests::{intent, reading};
+
+    const CASE: &str = "def test_a():\n    assert f(2) == 6\n";
+
+    fn evidence_from(source: &str, outcome: CheckOutcome) -> Evidence {
+        let intent = intent("It triples. Thanks a lot.");
+        let mut reading = reading(&intent, source);
+        for check in &mut reading.checks {
+            check.outcome = outcome.clone();
+        }
+        let mut evidence = Evidence::default();
+        evidence.add_sentences(&intent.requirements[0], &[], Some(&reading));
+        evidence
+    }
+
+    #[test]
+    fn a_reading_agrees_only_by_a_check_that_passes() {
+        let disagrees = Agreement::Disagrees {
+            failure: "5 != 6".to_owned(),
+            was_argued: false,
+            objection: None,
+        };
+        let covering = format!("# covers: 1\n{CASE}# set aside: 2\n");
+        let table = [
+            (covering.as_str(), CheckOutcome::Passed, Agreement::Agrees),
+            (
+                &covering,
+                CheckOutcome::Failed("5 != 6".to_owned()),
+                disagrees,
+            ),
+            (&covering, CheckOutcome::Broken, Agreement::NoChecks),
+            (
+                "# set aside: 1, 2\n",
+                CheckOutcome::Passed,
+                Agreement::AsksForNothing,
+            ),
+        ];
+        for (source, outcome, agreement) in table {
+            let evidence = evidence_from(source, outcome);
+            assert_eq!(evidence.agreement, agreement);
+            assert_eq!(evidence.gaps, Vec::<String>::new());
+        }
+    }
+
+    #[test]
+    fn a_sentence_that_is_neither_covered_nor_set_aside_is_a_gap() {
+        let evidence = evidence_from(&format!("# covers: 1\n{CASE}"), CheckOutcome::Passed);
+        assert_eq!(evidence.gaps, ["no check covers \"Thanks a lot.\""]);
+    }
+
+    #[test]
+    fn without_a_check_of_the_users_a_reading_is_due() {
+        let mut evidence = Evidence::default();
+        evidence.add_sentences(&intent("It triples.").requirements[0], &[], None);
+        assert_eq!(evidence.agreement, Agreement::Due);
+    }
 }

@@ -1,208 +1,268 @@
 //! What is still to do, and which goal is next.
 
+use super::Ledger;
 use super::attempts::Attempts;
-use super::evidence::{Agreement, UsersBasis};
-use super::{Ledger, Observation, rules};
+use super::evidence::{Agreement, Evidence, UsersCheck};
+use crate::code::stubs;
 use crate::text::fingerprint;
 use crate::work::{Aim, Check, Goal};
+use crate::workspace::Snapshot;
 use crate::{Intent, RequirementReport, Verdict};
 
 const MOST_STEPS_FOR_A_REQUIREMENT: usize = 12;
+/// Groundwork is a step that has no check, and leaves the rest of its goal for later.
 const MOST_GROUNDWORK_IN_A_ROW: u32 = 3;
 
-pub(crate) struct Assessment {
-    pub reports: Vec<RequirementReport>,
-    pub goals: Vec<Goal>,
-    /// The requirements whose work is there, and that only lack a second reading.
-    pub unread: Vec<usize>,
-    /// Whether the run is "done", and not merely finished, once no goal is left.
-    pub may_be_done: bool,
+/// What is wrong with the last commit, apart from its requirements.
+#[derive(Default)]
+pub(super) struct Shortfalls<'a> {
+    /// The checks that passed when the run began, and fail now.
+    pub regressions: Vec<Check>,
+    pub stubs: Vec<Stubs>,
+    pub failing_examples: &'a [Check],
+    /// `None` if there is no scorer, or it printed no number.
+    pub score: Option<f64>,
+    pub target: Option<f64>,
+}
+
+/// The functions of one file that the run has added without a body.
+pub(super) struct Stubs {
+    path: String,
+    names: Vec<String>,
+}
+
+pub(super) fn stubs_left(base: &Snapshot, head: &Snapshot) -> Vec<Stubs> {
+    let mut found = Vec::new();
+    for path in head.changed(base) {
+        let mut names = stubs(&path, &head.text(&path).unwrap_or_default());
+        if names.is_empty() {
+            continue;
+        }
+        let old = stubs(&path, &base.text(&path).unwrap_or_default());
+        names.retain(|name| !old.contains(name));
+        if !names.is_empty() {
+            found.push(Stubs { path, names });
+        }
+    }
+    found
 }
 
 impl Ledger {
-    fn goal(
+    /// All that is still to do, the most pressing first. `reports` and `evidence` have an entry for each requirement.
+    pub(super) fn goals(
         &self,
-        key: impl Into<String>,
-        aim: Aim,
-        text: impl Into<String>,
-        checks: Vec<Check>,
-    ) -> Goal {
-        let key = key.into();
-        let steps = self.progress(&key).steps;
-        let plateaus = self.attempts_at(&key).map_or(0, Attempts::plateaus);
-        let may_split = steps.len() < MOST_STEPS_FOR_A_REQUIREMENT
-            && self.groundwork_in_a_row < MOST_GROUNDWORK_IN_A_ROW;
+        intent: &Intent,
+        reports: &[RequirementReport],
+        evidence: &[Evidence],
+        shortfalls: &Shortfalls,
+    ) -> Vec<Goal> {
+        let mut goals = Vec::new();
+        if !shortfalls.regressions.is_empty() {
+            let text = "Repair what passed before this run and fails now";
+            let checks = shortfalls.regressions.clone();
+            goals.push(self.goal("regression", Aim::Checks, text, checks));
+        }
+        for Stubs { path, names } in &shortfalls.stubs {
+            let text = format!("Write the real body of `{}` in `{path}`", names[0]);
+            let aim = Aim::Stubs(path.clone(), names.clone());
+            goals.push(self.goal(&format!("stubs {path}"), aim, &text, Vec::new()));
+        }
+        goals.extend(self.requirement_goals(intent, reports, evidence));
+
+        // An example that proves a requirement is a check of that requirement's goal.
+        let mut examples = shortfalls.failing_examples.to_vec();
+        examples.retain(|check| {
+            check
+                .example()
+                .is_some_and(|example| example.proves.is_empty())
+        });
+        if !examples.is_empty() {
+            let text = "Make the intent's examples pass";
+            goals.push(self.goal("examples", Aim::Checks, text, examples));
+        }
+        if let Some(target) = shortfalls.target
+            && shortfalls.score.is_none_or(|score| score < target)
+        {
+            let higher = Check::Score(shortfalls.score.map_or(f64::MIN, f64::next_up));
+            let text = format!("Raise the score to {target}");
+            goals.push(self.goal("score", Aim::Score, &text, vec![higher]));
+        }
+        goals
+    }
+
+    fn requirement_goals(
+        &self,
+        intent: &Intent,
+        reports: &[RequirementReport],
+        evidence: &[Evidence],
+    ) -> Vec<Goal> {
+        let unread = self.unread(intent, evidence);
+        let mut ranked = Vec::new();
+        for (index, (report, evidence)) in reports.iter().zip(evidence).enumerate() {
+            let is_to_do = matches!(report.verdict, Verdict::Open | Verdict::Failing);
+            let is_scored = evidence.users_check == Some(UsersCheck::Score);
+            if !is_to_do || is_scored || unread.contains(&index) {
+                continue;
+            }
+            let goal = Goal {
+                checks: evidence.failing.clone(),
+                disagreement: report.disagreement.clone(),
+                ..self.requirement_goal(intent, index)
+            };
+            let users_checks_pass = evidence.users_check.is_some() && goal.checks.is_empty();
+            let seems_done = users_checks_pass || self.progress(&goal.key).settled;
+            // Feedback comes first. Work that seems done, or that the user has ticked, comes last.
+            let rank = (
+                !goal.is_feedback,
+                seems_done,
+                intent.requirements[index].ticked,
+            );
+            ranked.push((rank, goal));
+        }
+        ranked.sort_by_key(|(rank, _)| *rank);
+        ranked.into_iter().map(|(_, goal)| goal).collect()
+    }
+
+    /// The positions of the requirements whose work is there, and that only lack a second reading.
+    pub(super) fn unread(&self, intent: &Intent, evidence: &[Evidence]) -> Vec<usize> {
+        let is_unread = |index: &usize| {
+            evidence[*index].agreement == Agreement::Due
+                && self.progress(&intent.requirements[*index].key()).settled
+        };
+        (0..evidence.len()).filter(is_unread).collect()
+    }
+
+    /// Feedback that has no example, and has never been worked on.
+    pub(crate) fn new_feedback(&self, intent: &Intent) -> Option<Goal> {
+        let mut feedback = (0..intent.requirements.len()).filter(|index| intent.is_late(*index));
+        let index = feedback.find(|index| {
+            let progress = self.progress(&intent.requirements[*index].key());
+            !progress.settled && progress.failed_attempts == 0 && progress.steps.is_empty()
+        })?;
+        if intent
+            .examples()
+            .any(|example| example.proves.contains(&index))
+        {
+            return None;
+        }
+        Some(self.requirement_goal(intent, index))
+    }
+
+    /// The findings of the spec review, and a holdout that has failed.
+    /// These goals have no check of their own, so they wait until no other is left.
+    pub(crate) fn closing_goals(&self, holdout_failed: bool) -> Vec<Goal> {
+        let mut goals = Vec::new();
+        for (index, finding) in self.findings().iter().enumerate() {
+            let text = format!(
+                "Make `{}` follow \"{}\". A review found: {}",
+                finding.file, finding.quote, finding.problem
+            );
+            let key = fingerprint(&text);
+            if !self.progress(&key).settled {
+                let aim = Aim::Finding(index, finding.file.clone());
+                goals.push(self.goal(&key, aim, &text, Vec::new()));
+            }
+        }
+        if holdout_failed {
+            let text = "Handle every case that the intent describes, not only its examples: checks that you cannot see still fail";
+            goals.push(self.goal("holdout", Aim::Holdout, text, Vec::new()));
+        }
+        goals
+    }
+
+    /// The first of the goals that have been tried least. `None` if all of them have been set aside.
+    pub(crate) fn next_goal<'a>(&self, goals: &'a [Goal]) -> Option<&'a Goal> {
+        goals
+            .iter()
+            .filter(|goal| {
+                !self
+                    .attempts_at(&goal.key)
+                    .is_some_and(Attempts::have_stalled)
+            })
+            .min_by_key(|goal| goal.plateaus)
+    }
+
+    fn requirement_goal(&self, intent: &Intent, index: usize) -> Goal {
+        let requirement = &intent.requirements[index];
+        let aim = Aim::Requirement(index);
         Goal {
-            key,
+            is_feedback: intent.is_late(index),
+            ..self.goal(&requirement.key(), aim, &requirement.text, Vec::new())
+        }
+    }
+
+    fn goal(&self, key: &str, aim: Aim, text: &str, checks: Vec<Check>) -> Goal {
+        let steps = self.progress(key).steps;
+        let may_split = steps.len() < MOST_STEPS_FOR_A_REQUIREMENT
+            && self.groundwork_in_a_row() < MOST_GROUNDWORK_IN_A_ROW;
+        Goal {
+            key: key.to_owned(),
             aim,
-            text: text.into(),
+            text: text.to_owned(),
             checks,
-            plateaus,
+            plateaus: self.attempts_at(key).map_or(0, Attempts::plateaus),
             steps,
             may_split,
             ..Goal::default()
         }
     }
-
-    fn goal_of(&self, intent: &Intent, index: usize) -> Goal {
-        let requirement = &intent.requirements[index];
-        Goal {
-            is_feedback: intent.is_late(index),
-            ..self.goal(
-                requirement.key(),
-                Aim::Requirement(index),
-                &requirement.text,
-                Vec::new(),
-            )
-        }
-    }
-
-    /// Feedback that has no example and has never been worked on. It is the next goal, whatever the checks say.
-    pub(crate) fn new_feedback(&self, intent: &Intent) -> Option<Goal> {
-        let mut late = (0..intent.requirements.len()).filter(|index| intent.is_late(*index));
-        let index = late.find(|index| {
-            let progress = self.progress(&intent.requirements[*index].key());
-            !progress.settled && progress.failed_attempts == 0 && progress.steps.is_empty()
-        })?;
-        let has_an_example = intent
-            .examples()
-            .any(|example| example.proves.contains(&index));
-        (!has_an_example).then(|| self.goal_of(intent, index))
-    }
-
-    /// How each requirement stands, and all that is still to do, the most pressing first.
-    pub(crate) fn assess(&self, intent: &Intent, seen: &Observation) -> Assessment {
-        let to_pass = |key, text, checks: &[Check]| {
-            (!checks.is_empty()).then(|| self.goal(key, Aim::Checks, text, checks.into()))
-        };
-        let mut goals = Vec::from_iter(to_pass(
-            "regression",
-            "Repair what passed before this run and fails now",
-            &seen.broken,
-        ));
-        goals.extend(seen.stubs.iter().map(|(path, names)| {
-            let text = format!("Write the real body of `{}` in `{path}`", names[0]);
-            self.goal(
-                format!("stubs {path}"),
-                Aim::Stubs(path.clone(), names.clone()),
-                text,
-                Vec::new(),
-            )
-        }));
-        let mut reports = Vec::new();
-        let mut open = Vec::new();
-        let mut unread = Vec::new();
-        for (index, evidence) in seen.requirements.iter().enumerate() {
-            let requirement = &intent.requirements[index];
-            let progress = self.progress(&requirement.key());
-            let report = rules::report(&requirement.text, evidence, &progress);
-            let is_to_do = matches!(report.verdict, Verdict::Open | Verdict::Failing);
-            if evidence.agreement == Agreement::Due && progress.settled {
-                unread.push(index);
-            } else if is_to_do && evidence.users != Some(UsersBasis::Score) {
-                let goal = Goal {
-                    checks: evidence.failing.clone(),
-                    disagreement: report.disagreement.clone(),
-                    ..self.goal_of(intent, index)
-                };
-                // Feedback comes first. What only lacks a check, or is ticked, comes last.
-                let seems_done =
-                    goal.checks.is_empty() && evidence.users.is_some() || progress.settled;
-                open.push(((!goal.is_feedback, seems_done, requirement.ticked), goal));
-            }
-            reports.push(report);
-        }
-        accept_set_aside(intent, seen, &mut reports);
-        open.sort_by_key(|(order, _)| *order);
-        goals.extend(open.into_iter().map(|(_, goal)| goal));
-        goals.extend(to_pass(
-            "examples",
-            "Make the intent's examples pass",
-            &seen.loose,
-        ));
-        goals.extend(
-            seen.score
-                .filter(|(score, target)| score.is_none_or(|score| score < *target))
-                .map(|(score, target)| {
-                    let higher = Check::Score(score.map_or(f64::MIN, f64::next_up));
-                    self.goal(
-                        "score",
-                        Aim::Score,
-                        format!("Raise the score to {target}"),
-                        vec![higher],
-                    )
-                }),
-        );
-        Assessment {
-            may_be_done: reports
-                .iter()
-                .all(|report| report.verdict == Verdict::Verified)
-                && seen.unguarded.blocking.is_empty()
-                && !seen.notices.iter().any(|notice| notice.needs_a_look),
-            reports,
-            goals,
-            unread,
-        }
-    }
-
-    /// These have no check of their own, so they wait for the others: they must not commit what those checks refused.
-    pub(crate) fn closing_goals(&self, holdout_failed: bool) -> Vec<Goal> {
-        let findings = self.findings.iter().enumerate().map(|(index, finding)| {
-            let text = format!(
-                "Make `{}` follow \"{}\". A review found: {}",
-                finding.file, finding.quote, finding.problem
-            );
-            self.goal(
-                fingerprint(&text),
-                Aim::Finding(index, finding.file.clone()),
-                text,
-                Vec::new(),
-            )
-        });
-        let text = "Handle every case that the intent describes, not only its examples: checks that you cannot see still fail";
-        let holdout = holdout_failed.then(|| self.goal("holdout", Aim::Holdout, text, Vec::new()));
-        findings
-            .filter(|goal| !self.progress(&goal.key).settled)
-            .chain(holdout)
-            .collect()
-    }
-
-    /// The first goal that has been tried least. One that has stalled is set aside.
-    pub(crate) fn choose<'a>(&self, goals: &'a [Goal]) -> Option<&'a Goal> {
-        let has_stalled = |goal: &Goal| {
-            self.attempts_at(&goal.key)
-                .is_some_and(Attempts::have_stalled)
-        };
-        goals
-            .iter()
-            .filter(|goal| !has_stalled(goal))
-            .min_by_key(|goal| goal.plateaus)
-    }
 }
 
-/// A requirement whose sentences were all set aside stands with the others in two cases: it is a part that Ralph cut
-/// from one text, or feedback has overruled it.
-fn accept_set_aside(intent: &Intent, seen: &Observation, reports: &mut [RequirementReport]) {
-    let is_set_aside =
-        |index: &usize| seen.requirements[*index].agreement == Agreement::AsksForNothing;
-    let (set_aside, others): (Vec<usize>, Vec<usize>) = (0..reports.len()).partition(is_set_aside);
-    if others.is_empty()
-        || others
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::verdict::reading::tests::intent;
+
+    /// The goals of a run that has done nothing yet.
+    fn first_goals(intent: &Intent, shortfalls: &Shortfalls) -> Vec<Goal> {
+        let texts = intent
+            .requirements
             .iter()
-            .any(|index| reports[*index].verdict != Verdict::Verified)
-    {
-        return;
+            .map(|requirement| &requirement.text);
+        let reports: Vec<_> = texts.map(|text| RequirementReport::open(text)).collect();
+        let evidence: Vec<_> = reports.iter().map(|_| Evidence::default()).collect();
+        Ledger::default().goals(intent, &reports, &evidence, shortfalls)
     }
-    let last_feedback = others.iter().rfind(|index| intent.is_late(**index));
-    for index in set_aside {
-        let basis = if last_feedback.is_some_and(|feedback| *feedback > index) {
-            "overruled by later feedback, which is verified"
-        } else if intent.is_one_text && !intent.is_late(index) {
-            "it asks for nothing of its own, and the rest of the text is verified"
-        } else {
-            continue;
+
+    #[test]
+    fn regressions_come_first_and_ticked_requirements_last() {
+        let intent = intent("## Requirements\n\n- [x] It halves.\n- [ ] It triples.\n");
+        let shortfalls = Shortfalls {
+            regressions: vec![Check::Case("test_old".to_owned())],
+            ..Shortfalls::default()
         };
-        reports[index].verdict = Verdict::Verified;
-        basis.clone_into(&mut reports[index].basis);
+        let goals = first_goals(&intent, &shortfalls);
+        let aims: Vec<Aim> = goals.into_iter().map(|goal| goal.aim).collect();
+        assert_eq!(
+            aims,
+            [Aim::Checks, Aim::Requirement(1), Aim::Requirement(0)]
+        );
+    }
+
+    #[test]
+    fn the_score_is_a_goal_until_it_reaches_its_target() {
+        let table = [(None, true), (Some(0.5), true), (Some(0.9), false)];
+        for (score, is_a_goal) in table {
+            let shortfalls = Shortfalls {
+                score,
+                target: Some(0.9),
+                ..Shortfalls::default()
+            };
+            let goals = first_goals(&intent("It triples."), &shortfalls);
+            let has_it = goals.iter().any(|goal| goal.aim == Aim::Score);
+            assert_eq!(has_it, is_a_goal, "{score:?}");
+        }
+    }
+
+    #[test]
+    fn a_goal_that_is_set_aside_is_passed_over() {
+        let intent = intent("## Requirements\n\n- It halves.\n- It triples.\n");
+        let goals = first_goals(&intent, &Shortfalls::default());
+        let mut ledger = Ledger::default();
+        for goal in &goals {
+            assert_eq!(ledger.next_goal(&goals).unwrap().key, goal.key);
+            ledger.attempts(goal).set_aside();
+        }
+        assert!(ledger.next_goal(&goals).is_none());
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::StepResult;
 use super::attempts::Attempts;
 use crate::state::{Finding, GeneratedTest, Progress, SecondReading, Sensitive};
 use crate::work::{Aim, Goal, Start, Step};
@@ -34,35 +35,19 @@ impl GoalState {
     }
 }
 
-/// What a step's commit brings.
-#[derive(Default)]
-pub(crate) struct Landed {
-    /// False for a step that found its work done.
-    pub has_commit: bool,
-    pub tests: Vec<GeneratedTest>,
-    /// The tests that it rewrote or took out, by file and title.
-    pub replaced_tests: Vec<(String, String)>,
-    pub sensitive: Vec<Sensitive>,
-    pub repairs_suite: bool,
-    /// The pieces of code that it changes.
-    pub pieces: Vec<String>,
-    /// Its second reading, with the results on its tree. The step meets every requirement of that reading.
-    pub reading: Option<SecondReading>,
-}
-
 #[derive(Default)]
 pub(crate) struct Ledger {
     goals: BTreeMap<String, GoalState>,
     readings: Vec<SecondReading>,
     /// The requirements that were read beside another, in the hope that its step had met them too.
     read_early: BTreeSet<String>,
-    pub(super) findings: Vec<Finding>,
+    findings: Vec<Finding>,
     sensitive: Vec<Sensitive>,
-    pub(super) groundwork_in_a_row: u32,
+    groundwork_in_a_row: u32,
 }
 
 impl Ledger {
-    pub(crate) fn of(run: &Run) -> Self {
+    pub(crate) fn from_run(run: &Run) -> Self {
         let mut ledger = Self {
             goals: BTreeMap::new(),
             readings: run.readings.clone(),
@@ -95,12 +80,12 @@ impl Ledger {
         run.groundwork_in_a_row = self.groundwork_in_a_row;
     }
 
-    /// The ledger as it would be with this step landed.
-    pub(crate) fn after(&self, step: &Step, landed: &Landed) -> Self {
+    /// The ledger as it would be once this step is recorded.
+    pub(crate) fn after(&self, step: &Step, result: &StepResult) -> Self {
         let mut run = Run::default();
         self.store_in(&mut run);
-        let mut after = Self::of(&run);
-        after.note_step(step, landed);
+        let mut after = Self::from_run(&run);
+        after.record_step(step, result);
         after
     }
 
@@ -125,6 +110,14 @@ impl Ledger {
 
     pub(crate) fn tests_of(&self, key: &str) -> &[GeneratedTest] {
         self.goals.get(key).map_or(&[], |state| &state.tests)
+    }
+
+    pub(super) fn findings(&self) -> &[Finding] {
+        &self.findings
+    }
+
+    pub(super) fn groundwork_in_a_row(&self) -> u32 {
+        self.groundwork_in_a_row
     }
 
     pub(super) fn sensitive(&self) -> &[Sensitive] {
@@ -154,7 +147,7 @@ impl Ledger {
     }
 
     /// Counts an attempt that gave no commit. True if the goal is given up.
-    pub(crate) fn note_failure(&mut self, goal: &Goal) -> bool {
+    pub(crate) fn record_failure(&mut self, goal: &Goal) -> bool {
         let state = self.state(&goal.key);
         let is_given_up = matches!(goal.aim, Aim::Finding(..))
             && state.attempts.failed() >= ATTEMPTS_AT_A_FINDING;
@@ -236,7 +229,7 @@ impl Ledger {
     }
 
     /// Gives the tests of the goal `from` to the goal `to`, whose text holds the other's.
-    pub(crate) fn hand_over(&mut self, from: &str, to: &str) {
+    pub(crate) fn move_tests(&mut self, from: &str, to: &str) {
         let tests = self.reopen(from).into_iter();
         self.state(to).tests.extend(tests.map(|test| GeneratedTest {
             requirement: to.to_owned(),
@@ -262,7 +255,7 @@ impl Ledger {
     }
 
     /// The keys of the goals for which a step with this title was committed.
-    pub(crate) fn goals_of(&self, is_its_title: &dyn Fn(&str) -> bool) -> Vec<String> {
+    pub(crate) fn goals_with_step(&self, is_its_title: &dyn Fn(&str) -> bool) -> Vec<String> {
         self.goals
             .iter()
             .filter(|(_, state)| state.progress.steps.iter().any(|title| is_its_title(title)))
@@ -271,14 +264,14 @@ impl Ledger {
     }
 
     /// `step` is over, and any commit of it is about to be made.
-    pub(crate) fn note_step(&mut self, step: &Step, landed: &Landed) {
-        let is_groundwork = step.checks.is_empty() && landed.tests.is_empty() && !step.finishes;
+    pub(crate) fn record_step(&mut self, step: &Step, result: &StepResult) {
+        let is_groundwork = step.checks.is_empty() && result.tests.is_empty() && !step.finishes;
         self.groundwork_in_a_row = if is_groundwork {
             self.groundwork_in_a_row + 1
         } else {
             0
         };
-        for change in &landed.sensitive {
+        for change in &result.sensitive {
             if !self.sensitive.contains(change) {
                 self.sensitive.push(change.clone());
             }
@@ -286,19 +279,19 @@ impl Ledger {
         for (key, state) in &mut self.goals {
             state.attempts.forget_candidates();
             let is_replaced = |test: &GeneratedTest| {
-                landed
+                result
                     .replaced_tests
                     .iter()
                     .any(|(path, title)| test.holds(path, title))
             };
             if *key == step.goal.key {
-                state.forget_tests(&landed.replaced_tests);
+                state.forget_tests(&result.replaced_tests);
             } else if step.goal.is_feedback && state.tests.iter().any(is_replaced) {
                 state.progress.is_outranked = true;
-                state.forget_tests(&landed.replaced_tests);
+                state.forget_tests(&result.replaced_tests);
             }
         }
-        if let Some(reading) = &landed.reading {
+        if let Some(reading) = &result.reading {
             self.keep_reading(reading.clone());
             for key in reading
                 .requirements
@@ -306,7 +299,7 @@ impl Ledger {
                 .filter(|key| **key != step.goal.key)
             {
                 let progress = &mut self.state(key).progress;
-                if landed.has_commit && !progress.settled {
+                if result.has_commit && !progress.settled {
                     progress.steps.push(step.title.clone());
                 }
                 progress.settled = true;
@@ -315,16 +308,15 @@ impl Ledger {
         let state = self.state(&step.goal.key);
         state.attempts = Attempts::default();
         state.progress.settled = step.finishes;
-        state.progress.draft = None;
         state.progress.was_chosen_by_its_call |= step.reported_call.is_some();
-        state.progress.repaired_suite |= landed.repairs_suite;
-        state.progress.pieces.extend(landed.pieces.clone());
-        state.tests.extend(landed.tests.clone());
+        state.progress.repaired_suite |= result.repairs_suite;
+        state.progress.pieces.extend(result.pieces.clone());
+        state.tests.extend(result.tests.clone());
         match step.goal.aim {
-            Aim::Requirement(_) if landed.has_commit => {
+            Aim::Requirement(_) if result.has_commit => {
                 state.progress.steps.push(step.title.clone())
             }
-            Aim::Finding(index, _) => self.findings[index].fixed = landed.has_commit,
+            Aim::Finding(index, _) => self.findings[index].fixed = result.has_commit,
             _ => {}
         }
     }

@@ -1,29 +1,221 @@
-//! What earns "verified". Results go in; verdicts, the next goal and stalls come out. Only this room makes evidence.
+//! What earns "verified". The results of checks go in. Verdicts and the goals that are left come out.
 //!
-//! | The work must | File |
+//! A requirement is verified by the user's own example or test, or by a second reading: checks that a fresh
+//! conversation wrote from the intent, without sight of the code. The tests that the coder wrote never verify it.
+//!
+//! [`assess`] goes through these files, in this order:
+//!
+//! | File | Finds out |
 //! |---|---|
-//! | Leave the rest as it was | `regression.rs` |
-//! | Agree with a second reading | `agreement.rs`; `reading.rs` takes the reader's reply apart, and `dispute.rs` has the vote |
-//! | Have checks that notice | `sensitivity.rs` |
-//!
-//! `evidence.rs` gathers those for one requirement, and `rules.rs` turns that into its verdict.
+//! | `agreement.rs` | Whether each check of a second reading passes |
+//! | `sensitivity.rs` | Whether those checks would fail on wrong code |
+//! | `evidence.rs` | All that is known of one requirement, with the user's checks from `users_checks.rs` |
+//! | `rules.rs` | The verdict that follows from that evidence |
+//! | `goals.rs` | What is still to do |
 
 pub(crate) mod agreement;
 mod attempts;
 pub(crate) mod dispute;
 mod evidence;
+pub(crate) mod generated_tests;
 mod goals;
 mod ledger;
 mod notices;
-mod observation;
 pub(crate) mod pieces;
+pub(crate) mod readers_view;
 pub(crate) mod reading;
 mod regression;
 mod rules;
 pub(crate) mod sensitivity;
 pub(crate) mod sentences;
+mod step_result;
 pub(crate) mod users_checks;
 
-pub(crate) use goals::Assessment;
-pub(crate) use ledger::{Landed, Ledger};
-pub(crate) use observation::{Observation, observe, where_now};
+use std::collections::BTreeSet;
+
+pub(crate) use attempts::Attempts;
+pub(crate) use ledger::Ledger;
+pub(crate) use step_result::StepResult;
+
+use crate::checks::{Checker, Count};
+use crate::gate::{self, Unguarded};
+use crate::work::{Check, Goal, Standard};
+use crate::workspace::Snapshot;
+use crate::{Notice, RequirementReport, Result, Status, Verdict};
+use goals::Shortfalls;
+
+/// Which checks of the second readings are run again.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Rerun {
+    /// Those that failed, and those whose requirement's code has changed since they last ran.
+    WhatChanged,
+    Everything,
+}
+
+/// How the run stands on its last commit.
+pub(crate) struct Assessment {
+    /// The verdict of each requirement, in the intent's order.
+    pub reports: Vec<RequirementReport>,
+    /// What is still to do, the most pressing first.
+    pub goals: Vec<Goal>,
+    /// The positions of the requirements whose work is there, and that only lack a second reading.
+    pub unread: Vec<usize>,
+    pub examples: Count,
+    /// The user's tests that passed neither before nor after the change, and so could not check it.
+    pub unguarded: Unguarded,
+    /// Changes that the user must be told of, such as a file that was removed.
+    pub notices: Vec<Notice>,
+    /// The suites that ran, with their counts.
+    pub suite_counts: Option<String>,
+}
+
+impl Assessment {
+    /// The status of a run that has no goal left.
+    pub(crate) fn final_status(&self) -> Status {
+        let mut verdicts = self.reports.iter().map(|report| report.verdict);
+        let is_done = verdicts.all(|verdict| verdict == Verdict::Verified)
+            && self.unguarded.blocking.is_empty()
+            && !self.notices.iter().any(|notice| notice.needs_a_look);
+        if is_done {
+            Status::Done
+        } else {
+            Status::Unverified
+        }
+    }
+}
+
+/// Runs the checks on `head`, the run's last commit. The `flaky` tests are left out of the goals.
+pub(crate) fn assess(
+    checker: &mut Checker,
+    standard: &Standard,
+    ledger: &mut Ledger,
+    head: &Snapshot,
+    flaky: &BTreeSet<String>,
+    rerun: Rerun,
+) -> Result<Assessment> {
+    let intent = &standard.intent;
+    let base = &standard.base;
+    checker.remember_only(&[base.id(), head.id()]);
+    checker.aim_at(base, head);
+    let unguarded = gate::unguarded(checker, base, head)?;
+    let examples = Check::of_blocks(&intent.blocks);
+    let failing_examples = checker.failing(head, &examples)?;
+
+    run_readings(checker, standard, ledger, head, rerun)?;
+    let mut evidence = Vec::new();
+    for index in 0..intent.requirements.len() {
+        evidence.push(evidence::gather(checker, standard, ledger, head, index)?);
+    }
+    let reports = rules::reports(intent, &evidence, ledger);
+
+    let score = checker.score(head)?.score();
+    let mut regressions = regression::find(checker, standard, head)?;
+    regressions.retain(|check| !flaky.contains(&check.name()));
+    let shortfalls = Shortfalls {
+        regressions,
+        stubs: goals::stubs_left(base, head),
+        failing_examples: &failing_examples,
+        score,
+        target: standard.target,
+    };
+    Ok(Assessment {
+        goals: ledger.goals(intent, &reports, &evidence, &shortfalls),
+        unread: ledger.unread(intent, &evidence),
+        reports,
+        examples: Count {
+            passed: examples.len() - failing_examples.len(),
+            total: examples.len(),
+        },
+        unguarded,
+        notices: notices::find(checker, standard, ledger, head)?,
+        suite_counts: regression::suite_counts(checker, head)?,
+    })
+}
+
+/// Runs each second reading on `head`, and stores its results in the ledger.
+fn run_readings(
+    checker: &mut Checker,
+    standard: &Standard,
+    ledger: &mut Ledger,
+    head: &Snapshot,
+    rerun: Rerun,
+) -> Result<()> {
+    let intent = &standard.intent;
+    ledger.forget_readings(|reading| reading.is_outdated(intent));
+    for mut reading in ledger.settled_readings() {
+        let parent = ledger.parent_of(&reading, &standard.base)?;
+        let own_code = pieces::at(&parent, head, &ledger.places_of(&reading));
+        let code = pieces::fingerprint_of(&own_code);
+        if rerun == Rerun::Everything || reading.code != code || reading.disagrees() {
+            agreement::run(checker, intent, head, &mut reading)?;
+            reading.code = code;
+        }
+        let is_due = rerun == Rerun::Everything || reading.sensitivity.is_none();
+        let agrees_on_some = reading
+            .requirements
+            .iter()
+            .any(|key| reading.agrees_on(key));
+        if is_due && agrees_on_some && !reading.is_outdated(intent) {
+            sensitivity::measure(checker, standard, ledger, head, &mut reading)?;
+        }
+        ledger.keep_reading(reading);
+    }
+    // A reading that has come to disagree is outdated by any change to the intent.
+    ledger.forget_readings(|reading| reading.is_outdated(intent));
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn assessment(verdicts: &[Verdict]) -> Assessment {
+        let report = |verdict: &Verdict| RequirementReport {
+            verdict: *verdict,
+            ..RequirementReport::open("It triples.")
+        };
+        Assessment {
+            reports: verdicts.iter().map(report).collect(),
+            goals: Vec::new(),
+            unread: Vec::new(),
+            examples: Count {
+                passed: 0,
+                total: 0,
+            },
+            unguarded: Unguarded::default(),
+            notices: Vec::new(),
+            suite_counts: None,
+        }
+    }
+
+    #[test]
+    fn a_run_is_done_only_if_every_requirement_is_verified() {
+        let table = [
+            ([Verdict::Verified, Verdict::Verified], Status::Done),
+            ([Verdict::Verified, Verdict::Unverified], Status::Unverified),
+            ([Verdict::Open, Verdict::Verified], Status::Unverified),
+        ];
+        for (verdicts, status) in table {
+            assert_eq!(assessment(&verdicts).final_status(), status, "{verdicts:?}");
+        }
+    }
+
+    #[test]
+    fn a_test_that_could_not_check_the_change_keeps_a_run_from_done() {
+        let mut found = assessment(&[Verdict::Verified]);
+        found.unguarded.unrelated.push("test_other".to_owned());
+        assert_eq!(found.final_status(), Status::Done);
+        found.unguarded.blocking.push("test_triple".to_owned());
+        assert_eq!(found.final_status(), Status::Unverified);
+    }
+
+    #[test]
+    fn a_change_that_needs_a_look_keeps_a_run_from_done() {
+        for (needs_a_look, status) in [(false, Status::Done), (true, Status::Unverified)] {
+            let mut found = assessment(&[Verdict::Verified]);
+            let text = "removes a.py".to_owned();
+            found.notices.push(Notice { text, needs_a_look });
+            assert_eq!(found.final_status(), status);
+        }
+    }
+}

@@ -18,7 +18,7 @@ use crate::workspace::Snapshot;
 use crate::{Notice, Result};
 
 /// A notice for each such change that `head` still has.
-pub(super) fn of(
+pub(super) fn find(
     checker: &mut Checker,
     standard: &Standard,
     ledger: &Ledger,

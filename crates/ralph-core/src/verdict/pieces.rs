@@ -70,7 +70,7 @@ pub(super) fn named(tree: &Snapshot, names: &[&str]) -> Vec<Piece> {
 }
 
 /// Stays the same while the changed lines of `pieces` do.
-pub(super) fn content_of(pieces: &[Piece]) -> String {
+pub(super) fn fingerprint_of(pieces: &[Piece]) -> String {
     let mut lines = String::new();
     for piece in pieces {
         lines.extend(

@@ -62,7 +62,7 @@ impl ReadingCheck {
 
 impl SecondReading {
     /// A reading of `sentences` that has no checks yet.
-    pub(crate) fn of(intent: &Intent, sentences: Vec<Sentence>) -> Self {
+    pub(crate) fn new(intent: &Intent, sentences: Vec<Sentence>) -> Self {
         let mut requirements: Vec<String> = sentences
             .iter()
             .map(|sentence| sentence.requirement.clone())
@@ -78,7 +78,7 @@ impl SecondReading {
     }
 
     /// Whether the words that it read have changed. Other new words may overrule it, so those end it if it disagrees.
-    pub(super) fn has_lapsed(&self, intent: &Intent) -> bool {
+    pub(super) fn is_outdated(&self, intent: &Intent) -> bool {
         let keys: Vec<String> = intent
             .requirements
             .iter()
@@ -199,7 +199,7 @@ impl SecondReading {
     }
 
     /// The checks of one requirement. A check that covers no sentence is the first requirement's.
-    pub(crate) fn checks_of<'a>(&'a self, key: &'a str) -> impl Iterator<Item = &'a ReadingCheck> {
+    pub(crate) fn checks_of(&self, key: &str) -> impl Iterator<Item = &ReadingCheck> {
         let is_first = self.requirements.first().is_some_and(|first| first == key);
         self.checks.iter().filter(move |check| {
             check
@@ -271,7 +271,7 @@ pub(super) mod tests {
                 is_set_aside: false,
             }));
         }
-        let mut reading = SecondReading::of(intent, sentences);
+        let mut reading = SecondReading::new(intent, sentences);
         reading.add_file(intent, "test_a.py", source);
         reading.note_set_aside(source);
         for check in &mut reading.checks {
@@ -342,7 +342,7 @@ pub(super) mod tests {
             if disagrees {
                 reading.checks[0].outcome = CheckOutcome::Failed(String::new());
             }
-            assert_eq!(reading.has_lapsed(&intent(&new)), lapses, "{new}");
+            assert_eq!(reading.is_outdated(&intent(&new)), lapses, "{new}");
         }
     }
 

@@ -8,7 +8,7 @@ use crate::work::{Check, Standard};
 use crate::workspace::Snapshot;
 
 /// What passed when the run began and fails on `head`. The gate lets no such commit through, but a person's may be one.
-pub(super) fn broken(
+pub(super) fn find(
     checker: &mut Checker,
     standard: &Standard,
     head: &Snapshot,
@@ -36,7 +36,7 @@ pub(super) fn broken(
 }
 
 /// The suites that ran on `head`, with their counts.
-pub(super) fn suites_run(checker: &mut Checker, head: &Snapshot) -> Result<Option<String>> {
+pub(super) fn suite_counts(checker: &mut Checker, head: &Snapshot) -> Result<Option<String>> {
     let ran = checker.suite(head)?;
     let mut counts = Vec::new();
     for (wanted, word) in [

@@ -1,13 +1,36 @@
-//! A requirement's verdict, as a function of its evidence and of the work done on it.
+//! The rules that turn a requirement's evidence into its verdict. Nothing here runs a check.
+//!
+//! | Verdict | Means |
+//! |---|---|
+//! | `Open` | There is work left to do |
+//! | `Failing` | A check fails, although the requirement has been worked on |
+//! | `Unverified` | The work is finished, and the checks do not prove it |
+//! | `Verified` | The user's check or a second reading passes, and there is no gap |
 
-use super::evidence::{Agreement, Evidence, UsersBasis};
-use crate::RequirementReport;
+use super::Ledger;
+use super::evidence::{Agreement, Evidence, UsersCheck};
 use crate::Verdict::{self, Failing, Open, Unverified, Verified};
 use crate::state::Progress;
 use crate::text::plural;
 use crate::work::Check;
+use crate::{Intent, RequirementReport};
 
-pub(super) fn report(text: &str, evidence: &Evidence, progress: &Progress) -> RequirementReport {
+/// The verdict of each requirement. `evidence` has an entry for each.
+pub(super) fn reports(
+    intent: &Intent,
+    evidence: &[Evidence],
+    ledger: &Ledger,
+) -> Vec<RequirementReport> {
+    let mut reports = Vec::new();
+    for (requirement, evidence) in intent.requirements.iter().zip(evidence) {
+        let progress = ledger.progress(&requirement.key());
+        reports.push(report(&requirement.text, evidence, &progress));
+    }
+    accept_those_that_ask_for_nothing(intent, evidence, &mut reports);
+    reports
+}
+
+fn report(text: &str, evidence: &Evidence, progress: &Progress) -> RequirementReport {
     let (verdict, basis) = verdict(evidence, progress);
     let mut report = RequirementReport {
         verdict,
@@ -27,20 +50,10 @@ pub(super) fn report(text: &str, evidence: &Evidence, progress: &Progress) -> Re
     report
 }
 
-impl UsersBasis {
-    fn name(self) -> &'static str {
-        match self {
-            Self::Example => "your example",
-            Self::Test => "your test",
-            Self::Score => "the score",
-        }
-    }
-}
-
-/// The verdict, and in a few words what it rests on.
+/// The verdict, and a few words that tell the user why.
 fn verdict(evidence: &Evidence, progress: &Progress) -> (Verdict, String) {
-    if let Some(failing) = evidence.failing.first() {
-        return failure(failing, progress);
+    if let Some(check) = evidence.failing.first() {
+        return verdict_with_failing_check(check, progress);
     }
     let doubt = match &evidence.agreement {
         Agreement::Due
@@ -55,41 +68,77 @@ fn verdict(evidence: &Evidence, progress: &Progress) -> (Verdict, String) {
         Agreement::AsksForNothing => Some("the second reading found nothing in it to check"),
         Agreement::Agrees | Agreement::NotNeeded => None,
     };
-    let doubts: Vec<String> = doubt
-        .map(str::to_owned)
-        .into_iter()
-        .chain(evidence.gaps.clone())
-        .collect();
+    let mut doubts = Vec::from_iter(doubt);
+    doubts.extend(evidence.gaps.iter().map(String::as_str));
     if !doubts.is_empty() {
-        return (
-            if progress.settled { Unverified } else { Open },
-            doubts.join("; "),
-        );
+        let verdict = if progress.settled { Unverified } else { Open };
+        return (verdict, doubts.join("; "));
     }
-    let mut grounds = Vec::from_iter(evidence.users.map(UsersBasis::name));
+    let mut proofs = Vec::from_iter(evidence.users_check.map(name_of));
     if evidence.agreement == Agreement::Agrees {
-        grounds.push("a second reading");
+        proofs.push("a second reading");
     }
-    if grounds.is_empty() {
+    if proofs.is_empty() {
         return (Open, String::new());
     }
-    let mut parts = vec![format!("by {}", grounds.join(" and "))];
-    if evidence.is_carried {
-        parts.push("last run on an earlier commit".to_owned());
-    }
-    if let (caught, total @ 1..) = evidence.caught {
-        parts.push(format!("caught {caught} of {}", plural(total, "mutation")));
-    }
-    if !evidence.outvoted.is_empty() {
-        parts.push(format!(
-            "{} of the reading outvoted",
-            plural(evidence.outvoted.len(), "check")
-        ));
-    }
-    (Verified, parts.join("; "))
+    (Verified, describe_proof(&proofs, evidence))
 }
 
-fn failure(check: &Check, progress: &Progress) -> (Verdict, String) {
+fn name_of(check: UsersCheck) -> &'static str {
+    match check {
+        UsersCheck::Example => "your example",
+        UsersCheck::Test => "your test",
+        UsersCheck::Score => "the score",
+    }
+}
+
+fn describe_proof(proofs: &[&str], evidence: &Evidence) -> String {
+    let mut parts = vec![format!("by {}", proofs.join(" and "))];
+    if evidence.has_an_old_result {
+        parts.push("last run on an earlier commit".to_owned());
+    }
+    if evidence.mutations_tried > 0 {
+        let tried = plural(evidence.mutations_tried, "mutation");
+        parts.push(format!("caught {} of {tried}", evidence.mutations_caught));
+    }
+    if !evidence.outvoted.is_empty() {
+        let checks = plural(evidence.outvoted.len(), "check");
+        parts.push(format!("{checks} of the reading outvoted"));
+    }
+    parts.join("; ")
+}
+
+/// The second reading may find that a requirement asks for nothing. Once all the others are verified, so is that one,
+/// in two cases: later feedback has overruled it, or it is only a part that Ralph cut from one text.
+fn accept_those_that_ask_for_nothing(
+    intent: &Intent,
+    evidence: &[Evidence],
+    reports: &mut [RequirementReport],
+) {
+    let (idle, others): (Vec<usize>, Vec<usize>) = (0..reports.len())
+        .partition(|index| evidence[*index].agreement == Agreement::AsksForNothing);
+    if others.is_empty()
+        || others
+            .iter()
+            .any(|index| reports[*index].verdict != Verified)
+    {
+        return;
+    }
+    let last_feedback = others.iter().rfind(|index| intent.is_late(**index));
+    for index in idle {
+        let basis = if last_feedback.is_some_and(|feedback| *feedback > index) {
+            "overruled by later feedback, which is verified"
+        } else if intent.is_one_text && !intent.is_late(index) {
+            "it asks for nothing of its own, and the rest of the text is verified"
+        } else {
+            continue;
+        };
+        reports[index].verdict = Verified;
+        reports[index].basis = basis.to_owned();
+    }
+}
+
+fn verdict_with_failing_check(check: &Check, progress: &Progress) -> (Verdict, String) {
     if progress.is_outranked {
         return (
             Unverified,
@@ -100,9 +149,9 @@ fn failure(check: &Check, progress: &Progress) -> (Verdict, String) {
         return (Open, String::new());
     }
     let what = match check {
-        Check::Example(..) => UsersBasis::Example.name(),
-        Check::Case(_) => UsersBasis::Test.name(),
-        Check::Score(_) => UsersBasis::Score.name(),
+        Check::Example(..) => name_of(UsersCheck::Example),
+        Check::Case(_) => name_of(UsersCheck::Test),
+        Check::Score(_) => name_of(UsersCheck::Score),
         Check::Test(..) => "a generated test",
     };
     (Failing, format!("{what} fails"))
@@ -130,7 +179,7 @@ mod tests {
 
     #[test]
     fn only_a_reading_or_a_check_of_the_users_verifies() {
-        let example = Some(UsersBasis::Example);
+        let example = Some(UsersCheck::Example);
         let untouched = Progress::default();
         let table = [
             (example, Agreement::NotNeeded, &untouched, Verified),
@@ -145,11 +194,11 @@ mod tests {
             (None, disagrees(false), &written(), Open),
             (None, disagrees(true), &written(), Unverified),
         ];
-        for (row, (users, agreement, progress, expected)) in table.into_iter().enumerate() {
+        for (row, (users_check, agreement, progress, expected)) in table.into_iter().enumerate() {
             // The coder's own test passes in every row.
             let checks = vec![Check::Test("test_a.py".into(), Vec::new())];
             let mut evidence = Evidence {
-                users,
+                users_check,
                 agreement,
                 checks,
                 ..Evidence::default()

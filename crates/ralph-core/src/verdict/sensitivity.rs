@@ -1,11 +1,17 @@
-//! The checks must notice: they fail on the parent, on bodies that do nothing, and on most small mutations.
+//! Finds out whether the passing checks of a second reading would fail on wrong code. If not, they prove nothing.
+//!
+//! There are three trials. A trial that the checks miss becomes a gap in the evidence.
+//!
+//! 1. The checks must fail without the change.
+//! 2. They must fail if the changed functions do nothing.
+//! 3. Together with the coder's tests, they must catch most of a few small mutations of the changed lines.
 
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use super::agreement::{fails_on, with_reading};
 use super::pieces::{self, Piece};
-use super::{Ledger, where_now};
+use super::{Ledger, generated_tests};
 use crate::checks::Checker;
 use crate::code::mutants::{self, Mutant};
 use crate::code::syntax;
@@ -14,67 +20,34 @@ use crate::state::{CheckOutcome, ReadingCheck, SecondReading, Sensitivity};
 use crate::text::{fingerprint, has_word, squeezed};
 use crate::work::{Check, Standard};
 use crate::workspace::Snapshot;
-use crate::{Intent, Result};
+use crate::{Intent, Requirement, Result};
 
 const MOST_MUTANTS: usize = 5;
 const FEWEST_LINES_OF_A_REWRITE: usize = 3;
-/// A mutant that survives costs a run of each.
+/// A mutant that survives costs one run of each of these checks.
 const MOST_OTHER_CHECKS: usize = 8;
-/// Past this, no further mutant is tried once the checks lead by two.
+/// After this time the trial ends, once the checks have caught two more mutants than they have missed.
 const MUTATION_TIME: Duration = Duration::from_secs(12);
 
 /// The work that a reading's checks are tried against.
-pub(crate) struct Work<'a> {
+struct Work<'a> {
     intent: &'a Intent,
-    /// The tree from before the requirements were asked for.
+    /// The files from before the requirements were asked for.
     parent: Snapshot,
     tree: &'a Snapshot,
     /// The pieces of code that the requirements' own commits changed.
-    places: Vec<String>,
+    pieces: Vec<Piece>,
     /// The coder's tests and the user's examples that pass. They help to catch mutations.
     other_checks: Vec<Check>,
-    /// The keys of the requirements whose attempts were chosen by a call that their text states.
-    chosen_by_a_call: Vec<String>,
-}
-
-impl<'a> Work<'a> {
-    pub(crate) fn of(
-        checker: &mut Checker,
-        standard: &'a Standard,
-        ledger: &Ledger,
-        tree: &'a Snapshot,
-        reading: &SecondReading,
-    ) -> Result<Self> {
-        let mut tests = ledger.tests();
-        tests.sort_by_key(|test| !reading.requirements.contains(&test.requirement));
-        let mut other_checks: Vec<Check> = tests
-            .iter()
-            .filter_map(|test| where_now(&checker.toolchain, tree, test))
-            .collect();
-        other_checks.extend(Check::of_blocks(&standard.intent.blocks));
-        other_checks.truncate(MOST_OTHER_CHECKS);
-        let failing = checker.failing(tree, &other_checks)?;
-        other_checks.retain(|check| !failing.contains(check));
-        let mut chosen_by_a_call = reading.requirements.clone();
-        chosen_by_a_call.retain(|key| ledger.progress(key).was_chosen_by_its_call);
-        Ok(Self {
-            intent: &standard.intent,
-            parent: ledger.parent_of(reading, &standard.base)?,
-            tree,
-            places: ledger.places_of(reading),
-            other_checks,
-            chosen_by_a_call,
-        })
-    }
 }
 
 impl Sensitivity {
-    /// The checks must catch most mutations.
+    /// Whether the checks catch no more mutations than they miss.
     pub(crate) fn misses_mutations(&self) -> bool {
         !self.survivors.is_empty() && self.caught <= self.survivors.len()
     }
 
-    pub(crate) fn survivors_in_words(&self) -> String {
+    pub(crate) fn describe_survivors(&self) -> String {
         format!(
             "the checks still pass with {} put in the code by mistake",
             self.survivors.join(", or with ")
@@ -82,89 +55,117 @@ impl Sensitivity {
     }
 }
 
-/// Tries the reading's passing checks. Checks that have noticed everything once are not tried again.
+/// Runs the trials on `tree`, and stores what they find in `reading.sensitivity`.
+/// They are not run again on the same code and tests, or once the checks have passed all of them.
 pub(crate) fn measure(
     checker: &mut Checker,
-    work: &Work,
+    standard: &Standard,
+    ledger: &Ledger,
+    tree: &Snapshot,
     reading: &mut SecondReading,
 ) -> Result<()> {
-    let mut pieces = pieces::at(&work.parent, work.tree, &work.places);
-    let tried = fingerprint(&format!(
-        "{}{:?}",
-        pieces::content_of(&pieces),
-        tests_as_text(work)
-    ));
+    let parent = ledger.parent_of(reading, &standard.base)?;
+    let mut work = Work {
+        intent: &standard.intent,
+        pieces: pieces::at(&parent, tree, &ledger.places_of(reading)),
+        parent,
+        tree,
+        other_checks: other_passing_checks(checker, standard, ledger, tree, reading)?,
+    };
+    let code = pieces::fingerprint_of(&work.pieces);
+    let tried = fingerprint(&format!("{code}{:?}", tests_as_text(&work)));
     if let Some(known) = &reading.sensitivity
         && (known.tried == tried || known.gaps.is_empty() && !known.misses_mutations())
     {
         return Ok(());
     }
+
     let mut found = Sensitivity {
         tried,
         ..Sensitivity::default()
     };
-    let mut noticed_by = Vec::new();
-    for requirement in &work.intent.requirements {
+    let mut useful_checks = Vec::new();
+    for requirement in &standard.intent.requirements {
         let key = requirement.key();
-        let mut checks = passing(reading, &key);
-        if !reading.requirements.contains(&key) || checks.is_empty() {
+        let checks = passing_checks(reading, &key, work.intent);
+        if checks.is_empty() {
             continue;
         }
-        // A part of one text may only describe what stays as it was.
-        if work.intent.is_one_text {
-            checks = reading
-                .checks
-                .iter()
-                .filter(|check| check.outcome == CheckOutcome::Passed)
-                .collect();
-        }
-        let mut older = Vec::new();
-        if !fails_on(checker, &work.parent, reading, &checks)? {
-            // A tick says that the work is there already, so the checks are about the code that it names.
-            if requirement.ticked {
-                older = pieces::named(work.tree, &code_names(&requirement.text));
-            }
-            if called(&older, reading, &checks).is_empty() {
-                found
-                    .gaps
-                    .insert(key, "its checks pass without the change too".to_owned());
-                continue;
-            }
-        }
-        if work.chosen_by_a_call.contains(&key)
-            && let Some(doubt) =
-                doubt_of_a_chosen_fix(checker, work, reading, &checks, &pieces, &requirement.text)?
+        // Trial 1.
+        let Some(older_code) =
+            code_that_checks_notice(checker, &work, reading, &checks, requirement)?
+        else {
+            let gap = "its checks pass without the change too";
+            found.gaps.insert(key, gap.to_owned());
+            continue;
+        };
+        if ledger.progress(&key).was_chosen_by_its_call
+            && let Some(gap) =
+                doubt_of_a_chosen_fix(checker, &work, reading, &checks, &requirement.text)?
         {
-            found.gaps.insert(key, doubt);
+            found.gaps.insert(key, gap);
             continue;
         }
-        pieces.extend(older);
-        noticed_by.extend(checks.iter().map(|check| (*check).clone()));
-        let hollowed = called(&pieces, reading, &checks);
-        if let Some(first) = hollowed.first()
-            && !notices_hollow(checker, work.tree, reading, &hollowed, &checks)?
+        work.pieces.extend(older_code);
+        useful_checks.extend(checks.iter().copied());
+        // Trial 2.
+        let functions = called_functions(&work.pieces, reading, &checks);
+        if let Some(first) = functions.first()
+            && !fails_on_empty_bodies(checker, tree, reading, &functions, &checks)?
         {
-            found.gaps.insert(
-                key,
-                format!(
-                    "its checks still pass if `{}` does nothing",
-                    first.changed.name
-                ),
-            );
+            let name = &first.changed.name;
+            let gap = format!("its checks still pass if `{name}` does nothing");
+            found.gaps.insert(key, gap);
         }
     }
-    if found.gaps.len() < reading.requirements.len() && !noticed_by.is_empty() {
-        let checks = [by_file(&noticed_by), work.other_checks.clone()].concat();
-        try_mutants(
-            checker,
-            &with_reading(work.tree, reading)?,
-            &pieces,
-            &checks,
-            &mut found,
-        )?;
+    // Trial 3.
+    if found.gaps.len() < reading.requirements.len() && !useful_checks.is_empty() {
+        let checks = [by_file(&useful_checks), work.other_checks].concat();
+        let tested = with_reading(tree, reading)?;
+        try_mutants(checker, &tested, &work.pieces, &checks, &mut found)?;
     }
     reading.sensitivity = Some(found);
     Ok(())
+}
+
+/// The coder's tests, those of the reading's requirements first, and then the user's examples.
+fn other_passing_checks(
+    checker: &mut Checker,
+    standard: &Standard,
+    ledger: &Ledger,
+    tree: &Snapshot,
+    reading: &SecondReading,
+) -> Result<Vec<Check>> {
+    let mut tests = ledger.tests();
+    tests.sort_by_key(|test| !reading.requirements.contains(&test.requirement));
+    let mut checks = generated_tests::as_checks(&tests, &checker.toolchain, tree);
+    checks.extend(Check::of_blocks(&standard.intent.blocks));
+    checks.truncate(MOST_OTHER_CHECKS);
+    let failing = checker.failing(tree, &checks)?;
+    checks.retain(|check| !failing.contains(check));
+    Ok(checks)
+}
+
+/// `None` if the checks pass without the change. Otherwise it gives any older code that they are about too.
+///
+/// A ticked requirement says that its work was there before the run. So its checks may pass without the change, if
+/// they call a function that it names. The later trials then use that function.
+fn code_that_checks_notice(
+    checker: &mut Checker,
+    work: &Work,
+    reading: &SecondReading,
+    checks: &[&ReadingCheck],
+    requirement: &Requirement,
+) -> Result<Option<Vec<Piece>>> {
+    if fails_on(checker, &work.parent, reading, checks)? {
+        return Ok(Some(Vec::new()));
+    }
+    if !requirement.ticked {
+        return Ok(None);
+    }
+    let named = pieces::named(work.tree, &code_names(&requirement.text));
+    let is_called = !called_functions(&named, reading, checks).is_empty();
+    Ok(is_called.then_some(named))
 }
 
 fn tests_as_text(work: &Work) -> Vec<Option<String>> {
@@ -175,15 +176,26 @@ fn tests_as_text(work: &Work) -> Vec<Option<String>> {
     work.other_checks.iter().map(text).collect()
 }
 
-fn passing<'a>(reading: &'a SecondReading, key: &'a str) -> Vec<&'a ReadingCheck> {
-    let checks = reading.checks_of(key);
-    checks
-        .filter(|check| check.outcome == CheckOutcome::Passed)
-        .collect()
+/// The checks to try for the requirement `key`. There are none if the reading has no passing check of it.
+fn passing_checks<'a>(
+    reading: &'a SecondReading,
+    key: &str,
+    intent: &Intent,
+) -> Vec<&'a ReadingCheck> {
+    let passes = |check: &&ReadingCheck| check.outcome == CheckOutcome::Passed;
+    let own: Vec<&ReadingCheck> = reading.checks_of(key).filter(passes).collect();
+    if own.is_empty() || !reading.requirements.iter().any(|read| read == key) {
+        return Vec::new();
+    }
+    // A part of one text may only describe what stays as it was. So the checks of all its parts are tried together.
+    if intent.is_one_text {
+        return reading.checks.iter().filter(passes).collect();
+    }
+    own
 }
 
 /// One check for each file, so that its cases run together.
-fn by_file(checks: &[ReadingCheck]) -> Vec<Check> {
+fn by_file(checks: &[&ReadingCheck]) -> Vec<Check> {
     let mut files = std::collections::BTreeMap::<&str, Vec<String>>::new();
     for check in checks {
         let names = files.entry(&check.path).or_default();
@@ -195,16 +207,16 @@ fn by_file(checks: &[ReadingCheck]) -> Vec<Check> {
         .collect()
 }
 
-/// An attempt that was chosen by the call in `text` may be right for that call alone.
+/// Ralph may have tried the call that `text` states on each attempt, and taken the first that got it right. Such a fix
+/// may be right for that call alone. Gives the gap, unless a check with other values shows the fix too.
 fn doubt_of_a_chosen_fix(
     checker: &mut Checker,
     work: &Work,
     reading: &SecondReading,
     checks: &[&ReadingCheck],
-    pieces: &[Piece],
     text: &str,
 ) -> Result<Option<String>> {
-    if let Some(piece) = pieces.iter().find(|piece| is_written_anew(piece)) {
+    if let Some(piece) = work.pieces.iter().find(|piece| is_written_anew(piece)) {
         return Ok(Some(format!(
             "`{}` was written anew, so its other results may have changed",
             piece.changed.name
@@ -245,7 +257,7 @@ fn has_a_new_value(reading: &SecondReading, check: &ReadingCheck, text: &str) ->
 }
 
 /// The functions with a new body that these checks name.
-fn called<'a>(
+fn called_functions<'a>(
     pieces: &'a [Piece],
     reading: &SecondReading,
     checks: &[&ReadingCheck],
@@ -257,7 +269,7 @@ fn called<'a>(
         .collect()
 }
 
-fn notices_hollow(
+fn fails_on_empty_bodies(
     checker: &mut Checker,
     tree: &Snapshot,
     reading: &SecondReading,
@@ -277,11 +289,10 @@ fn notices_hollow(
         let source = hollow.text(&piece.path).unwrap_or_default();
         hollow = hollow.with_text(&piece.path, &mutant.applied(&source))?;
     }
-    let checks: Vec<ReadingCheck> = checks.iter().map(|check| (*check).clone()).collect();
-    Ok(checker.fails_on_mutant(&real, &hollow, &by_file(&checks))? != Some(false))
+    Ok(checker.fails_on_mutant(&real, &hollow, &by_file(checks))? != Some(false))
 }
 
-/// Tries mutants that are spread evenly over the change, until most are known to be caught or missed.
+/// Tries mutants that are spread evenly over the change, until more than half of them are caught or missed.
 fn try_mutants(
     checker: &mut Checker,
     tree: &Snapshot,

@@ -11,14 +11,14 @@ use crate::work::{Check, Standard};
 use crate::workspace::Snapshot;
 
 pub(crate) struct UsersChecks {
-    /// Examples, and then tests, that speak for the requirement.
-    pub speaking: Vec<Check>,
+    /// Examples, and then tests, that prove the requirement if they pass.
+    pub proving: Vec<Check>,
     /// Tests that must pass, and are no evidence.
     pub demanded: Vec<Check>,
 }
 
 /// `repaired_suite` says that a step of the requirement made the last of the user's failing tests pass.
-pub(crate) fn of(
+pub(crate) fn find(
     checker: &mut Checker,
     standard: &Standard,
     tree: &Snapshot,
@@ -26,7 +26,7 @@ pub(crate) fn of(
     repaired_suite: bool,
 ) -> Result<UsersChecks> {
     let text = &standard.intent.requirements[index].text;
-    let mut speaking = examples(checker, standard, index)?;
+    let mut proving = examples(checker, standard, index)?;
     let failed = failing_at_the_start(checker, &standard.base)?;
     let named = named_tests(&failed, text);
     let mut demanded = Vec::new();
@@ -35,10 +35,10 @@ pub(crate) fn of(
     }
     // Whatever its words, a requirement whose own step made every failing test pass is shown by them.
     if named.is_empty() && repaired_suite && checker.failing(tree, &failed)?.is_empty() {
-        speaking.extend(failed);
+        proving.extend(failed);
     }
-    speaking.extend(named);
-    Ok(UsersChecks { speaking, demanded })
+    proving.extend(named);
+    Ok(UsersChecks { proving, demanded })
 }
 
 /// Whether some test fails on `parent`, and none on `tree` with the test files as the user wrote them.

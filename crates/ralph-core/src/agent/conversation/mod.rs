@@ -1,335 +1,433 @@
 //! The one loop over a model's turns. Plans, tests and code all come from it.
+//!
+//! In each turn the model gets the history, and replies with calls. `turn.rs` makes the calls on the workbench, which
+//! holds the candidate. Their results join the history. The loop ends when the model submits, asks the user or stalls.
+//!
+//! The loop does not know whether the model has tools. A [`Translator`] stands between them.
 
+mod history;
+mod shell;
+mod translator;
 mod turn;
 
-use super::client::Position;
-use ralph_guard::Pivot;
-use ralph_model::{Class, Purpose, Request};
+use ralph_guard::{Call, Pivot};
+use ralph_model::{Class, Failure, Purpose, Reply, Request};
 
-use super::client::{Answer, Question, Ticket};
-use super::fenced::Adapter;
-use super::hang_up::Enough;
-use super::history::History;
-use super::models::Role;
+use super::client::{Answer, ModelRequest, Position, Role, StopCondition, Ticket};
+use super::context::Allowance;
+use super::tool_support::CallCounts;
 use super::tools::{self, Submitted, Workbench};
 use super::{Agent, Rules, Runner};
 use crate::Result;
 use crate::text::one_line;
 use crate::work::Candidate;
 use crate::workspace::Snapshot;
+use history::History;
+use translator::Translator;
+pub(super) use translator::{Expected, FileRequests};
+use turn::{Turn, TurnEnd};
 
 const MOST_TURNS: u32 = 150;
-/// A conversation has stalled after this many turns in a row in which nothing worked.
+/// A conversation has stalled after this many turns in a row in which no call worked.
 const MOST_WASTED_TURNS: u32 = 4;
+/// After this many rejections, a fresh conversation does better.
+const MOST_REJECTIONS: u32 = 8;
+/// The limit is lower for a model that has not used a tool, since it cannot look into a failure.
+const MOST_REJECTIONS_WITHOUT_TOOLS: u32 = 4;
+/// At a lower temperature, a model that has failed once tends to say the same again.
+const TEMPERATURE_AFTER_A_FAILURE: f64 = 0.7;
 
-/// What a conversation is for.
+/// What a conversation is to do.
 pub(super) struct Task {
     pub purpose: Purpose,
     pub role: Role,
     pub temperature: f64,
-    pub has_tools: bool,
     pub prompt: String,
+    /// The files that the model starts with.
     pub start: Snapshot,
-    /// `None` for a question, whose answer is the text of a reply.
-    pub adapter: Option<Adapter>,
-    /// Set for a second reading.
-    pub checks: Option<ChecksWanted>,
-    /// Those that the prompt does not give. They come with the first result that bears on their folder.
+    pub expected: Expected,
+    /// The `AGENTS.md` files that the prompt does not hold. Each is added to the first result about its folder.
     pub rules: Option<Rules>,
 }
 
-/// A reply that is a file of checks. Its whole cases count even if it is cut off.
-pub(super) struct ChecksWanted {
-    pub enough: Enough,
-    pub most_tokens: usize,
-}
-
 impl Task {
-    pub(super) fn question(
+    pub(super) fn new(
         purpose: Purpose,
         role: Role,
-        has_tools: bool,
         prompt: String,
         start: Snapshot,
+        expected: Expected,
     ) -> Self {
         Self {
             purpose,
             role,
             temperature: 0.2,
-            has_tools,
             prompt,
             start,
-            adapter: None,
-            checks: None,
+            expected,
             rules: None,
         }
     }
 }
 
+/// Why a conversation has paused or ended.
 pub(crate) enum Outcome {
+    /// The model wants its candidate judged. If that is rejected, the conversation can go on.
     Submitted(Candidate),
     /// The model cannot go on. The candidate's summary is its question for the user.
     Asked(Candidate),
-    /// The conversation is over, with these files. It counts as `failures` failed attempts.
+    /// The conversation is over without a submission.
     Stalled {
         reason: String,
+        /// The files as the model left them.
         tree: Snapshot,
+        /// The conversation counts as this many failed attempts.
         failures: u32,
     },
 }
 
-/// Why a submission was not taken.
+/// What the model is told when its submission is not final.
 pub(crate) struct Feedback {
+    pub kind: FeedbackKind,
     pub text: String,
     /// All that the failing check printed.
     pub output: String,
-    pub wants: Wants,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Wants {
-    Code,
-    /// Other code, since this broke a rule.
-    OtherCode,
-    /// Code, unless the model holds that it is right.
-    Opinion,
-    Test,
+pub(crate) enum FeedbackKind {
+    /// The code must be mended.
+    FailedCheck,
+    /// The change is not allowed, so another is needed.
+    BrokenRule,
+    /// The code may be wrong. The model may change it, or submit it again.
+    Doubt,
+    /// The code passed, and needs a test.
+    MissingTest,
 }
 
-/// What came of one reply.
-enum Turn {
-    Useful,
-    /// Words without a call, which got the reminder.
-    Narrated,
-    Wasted(String),
-    Submitted(Submitted),
+/// The conversations that work on one step. There is one, unless `--parallel` asks for more.
+pub(crate) struct Conversations {
+    open: Vec<Conversation>,
+    /// The conversation whose submission is being judged.
+    waiting: Option<Conversation>,
+}
+
+impl Conversations {
+    pub(crate) fn new(open: Vec<Conversation>) -> Self {
+        Self {
+            open,
+            waiting: None,
+        }
+    }
+
+    /// Takes turns until one conversation submits, asks or stalls. `None` once all of them are over.
+    pub(crate) fn next_outcome(
+        &mut self,
+        agent: &mut Agent,
+        runner: Runner,
+    ) -> Result<Option<Outcome>> {
+        while !self.open.is_empty() {
+            let mut tickets = Vec::new();
+            for conversation in &mut self.open {
+                tickets.push(conversation.send_request(agent)?);
+            }
+            let (ticket, answer) = agent.client.next_answer(&tickets)?;
+            let answered = tickets.iter().position(|sent| *sent == ticket).unwrap_or(0);
+            let outcome = self.open[answered].take_turn(answer, agent, runner)?;
+            let conversation = self.open.remove(answered);
+            match outcome {
+                None => self.open.push(conversation),
+                Some(Outcome::Stalled { .. }) => conversation.end_as_failed(agent),
+                Some(Outcome::Submitted(_) | Outcome::Asked(_)) => {
+                    self.waiting = Some(conversation);
+                }
+            }
+            if outcome.is_some() {
+                return Ok(outcome);
+            }
+        }
+        Ok(None)
+    }
+
+    /// Gives `feedback` to the conversation that submitted last. Returns whether that conversation goes on.
+    pub(crate) fn send_back(&mut self, agent: &mut Agent, feedback: &Feedback) -> Result<bool> {
+        let Some(mut conversation) = self.waiting.take() else {
+            return Ok(false);
+        };
+        if let FeedbackKind::FailedCheck | FeedbackKind::BrokenRule = feedback.kind {
+            conversation.rejections += 1;
+        }
+        if conversation.has_too_many_rejections() {
+            conversation.end_as_failed(agent);
+            return Ok(false);
+        }
+        conversation.add_feedback(feedback)?;
+        self.open.push(conversation);
+        Ok(true)
+    }
+
+    /// The files of a conversation that has changes on which the gate has not ruled.
+    pub(crate) fn unjudged_work(&self) -> Option<&Snapshot> {
+        let mut all = self.waiting.iter().chain(&self.open);
+        let conversation = all.find(|conversation| conversation.bench.has_unjudged_changes())?;
+        Some(&conversation.bench.tree)
+    }
 }
 
 pub(crate) struct Conversation {
-    task: Task,
-    /// As a server takes them.
+    purpose: Purpose,
+    role: Role,
+    temperature: f64,
+    accepts_cut_reply: bool,
+    translator: Box<dyn Translator>,
+    /// The tools' definitions, as a server takes them.
     tools: Vec<serde_json::Value>,
     history: History,
     bench: Workbench,
+    /// Refuses a call that would only repeat an earlier result.
     pivot: Pivot,
-    /// The rules that the model has not been given, or can no longer see.
+    /// The task's rules. A cut of the history makes all of them unseen again.
     rules: Option<Rules>,
-    /// The words that got the reminder, if there has been no call since.
-    reminded: Option<String>,
-    /// The tree as it was at the last submission.
-    judged: Snapshot,
-    /// Which of the last reply's calls were a `submit` or an `ask`.
-    submits: Vec<usize>,
+    unseen_rules: Option<Rules>,
     turns: u32,
-    wasted: u32,
-    pub(super) rejections: u32,
-    /// Whether a native call has changed a file.
-    pub(super) has_used_tools: bool,
-    /// Its request, while that is out.
-    pub(super) ticket: Option<Ticket>,
+    wasted_turns: u32,
+    rejections: u32,
+    /// The request that has been sent, and has no reply yet.
+    ticket: Option<Ticket>,
 }
 
 impl Conversation {
-    pub(super) fn new(agent: &Agent, mut task: Task) -> Result<Self> {
-        let mut bench = Workbench::new(task.start.clone(), agent.client.models.budget(task.role));
+    pub(super) fn new(agent: &Agent, task: Task) -> Result<Self> {
+        let mut bench = Workbench::new(task.start, agent.client.models.budget(task.role));
         bench.seen.add(&task.prompt);
         bench.may_ask = task.purpose == Purpose::Code;
-        let mut prompt = std::mem::take(&mut task.prompt);
-        if let Some(adapter) = task.adapter.as_mut().filter(|_| !task.has_tools) {
-            prompt = format!("{prompt}\n\n{}", adapter.instruction(&mut bench)?);
-        }
+        let accepts_cut_reply = matches!(task.expected, Expected::Checks { .. });
+        let mut translator = translator::choose(agent, task.role, task.expected);
+        let first_message = translator.first_message(task.prompt, &mut bench)?;
         Ok(Self {
-            judged: task.start.clone(),
-            tools: if task.has_tools {
-                tools::definitions(agent.has_browser)
-            } else {
-                Vec::new()
-            },
-            rules: task.rules.clone(),
-            reminded: None,
-            task,
-            history: History::new(prompt),
+            purpose: task.purpose,
+            role: task.role,
+            temperature: task.temperature,
+            accepts_cut_reply,
+            translator,
+            tools: agent.tools_for(task.role),
+            history: History::new(first_message),
             bench,
             pivot: Pivot::default(),
-            submits: Vec::new(),
+            unseen_rules: task.rules.clone(),
+            rules: task.rules,
             turns: 0,
-            wasted: 0,
+            wasted_turns: 0,
             rejections: 0,
-            has_used_tools: false,
             ticket: None,
         })
     }
 
-    pub(super) fn has_tools(&self) -> bool {
-        self.task.has_tools
-    }
-
-    /// The candidate, if it has changed since the conversation began or was last rejected.
-    pub(super) fn unjudged(&self) -> Option<&Snapshot> {
-        (self.bench.tree.id() != self.judged.id()).then_some(&self.bench.tree)
-    }
-
-    /// The text of the model's last reply.
-    pub(super) fn last_words(&self) -> &str {
-        self.history.last_words()
-    }
-
-    /// Goes on until the model submits or stalls.
+    /// Takes turns until the model submits, asks or stalls. This is for a conversation that runs alone.
     pub(crate) fn run(&mut self, agent: &mut Agent, runner: Runner) -> Result<Outcome> {
         loop {
-            let answer = agent.client.ask(self.question(agent))?;
-            if let Some(outcome) = self.hear(answer, agent, runner)? {
+            let ticket = self.send_request(agent)?;
+            let (_, answer) = agent.client.next_answer(&[ticket])?;
+            if let Some(outcome) = self.take_turn(answer, agent, runner)? {
                 return Ok(outcome);
             }
         }
     }
 
-    /// The next request, cut to fit the window.
-    pub(super) fn question(&mut self, agent: &Agent) -> Question {
-        let budget = agent.client.models.budget(self.task.role);
-        self.bench.budget = budget;
-        let changed = one_line(&self.bench.tree.changed(&self.task.start).join(", "), 300);
+    /// Sends the history to the model, unless the last request still waits for its reply.
+    fn send_request(&mut self, agent: &mut Agent) -> Result<Ticket> {
+        if let Some(ticket) = self.ticket {
+            return Ok(ticket);
+        }
+        self.bench.budget = agent.client.models.budget(self.role);
+        let position = self.fit_the_window();
+        let mut request = ModelRequest {
+            role: self.role,
+            position,
+            request: Request {
+                purpose: self.purpose,
+                messages: self.history.messages(),
+                tools: self.tools.clone(),
+                most_answer: self.bench.budget.longest_answer(),
+                temperature: self.temperature,
+                ..Request::default()
+            },
+            stop_condition: StopCondition::EndOfReply,
+            accepts_cut_reply: self.accepts_cut_reply,
+        };
+        self.translator.adjust_request(&mut request);
+        let ticket = agent.client.send(request)?;
+        self.ticket = Some(ticket);
+        Ok(ticket)
+    }
+
+    /// Shortens old turns if the history has outgrown the window.
+    fn fit_the_window(&mut self) -> Position {
+        let budget = self.bench.budget;
+        let room = Allowance::new(budget, budget.code_room()).without_tools(&self.tools);
+        let changed = one_line(&self.bench.changed_paths().join(", "), 300);
         let gap = format!(
             "[Your first turns are no longer shown. The files that you have changed: {changed}]"
         );
-        let room = agent
-            .allowance_beside(self.task.role, budget.code_room(), self.task.has_tools)
-            .left;
-        let was_cut = self.history.fit(budget, room, &gap);
-        if was_cut {
-            self.pivot.note_cut();
-            self.rules.clone_from(&self.task.rules);
+        if !self.history.fit(budget, room.left, &gap) {
+            return Position::InConversation;
         }
-        let adapter = self.task.adapter.as_ref().filter(|_| !self.task.has_tools);
-        let checks = self.task.checks.as_ref();
-        let request = Request {
-            purpose: adapter.map_or(self.task.purpose, Adapter::purpose),
-            messages: self.history.messages(),
-            tools: self.tools.clone(),
-            most_answer: budget
-                .longest_answer()
-                .min(checks.map_or(usize::MAX, |checks| checks.most_tokens)),
-            temperature: self.task.temperature,
-            ..Request::default()
-        };
-        let enough = match (adapter, checks) {
-            _ if self.task.has_tools => Enough::Never,
-            (Some(adapter), _) => adapter.enough(),
-            (None, Some(checks)) => checks.enough.clone(),
-            (None, None) => Enough::Never,
-        };
-        Question {
-            position: if was_cut {
-                Position::AfterCut
-            } else {
-                Position::InConversation
-            },
-            role: self.task.role,
-            request,
-            enough,
-            takes_a_cut_reply: checks.is_some(),
-        }
+        self.pivot.note_cut();
+        self.unseen_rules.clone_from(&self.rules);
+        Position::AfterCut
     }
 
-    /// Acts on the answer to the last question. `None` if the conversation simply goes on.
-    pub(super) fn hear(
+    /// Acts on the server's answer. `None` if the conversation goes on.
+    fn take_turn(
         &mut self,
         answer: Answer,
         agent: &mut Agent,
         runner: Runner,
     ) -> Result<Option<Outcome>> {
-        let outcome = self.act_on(answer, agent, runner)?;
+        self.ticket = None;
+        self.turns += 1;
+        let outcome = match answer {
+            Ok(completion) => {
+                let end = self.act_on_reply(completion.reply, agent, runner)?;
+                self.outcome_after(end)
+            }
+            Err(failure) if failure.class == Class::NoTools => {
+                Some(self.stall(failure.to_string()))
+            }
+            Err(failure) => {
+                self.explain_failure(&failure, agent);
+                self.outcome_after(TurnEnd::Wasted(format!("{failure}.")))
+            }
+        };
         if outcome.is_some() {
-            // Another run can write while this one's checks run.
+            // Another run can use the server while this run's checks are running.
             agent.client.slots.release();
         }
         Ok(outcome)
     }
 
-    fn act_on(
-        &mut self,
-        answer: Answer,
-        agent: &mut Agent,
-        runner: Runner,
-    ) -> Result<Option<Outcome>> {
-        self.turns += 1;
-        self.submits.clear();
-        let turn = match answer {
-            Ok(completion) => self.take(completion.reply, agent, runner)?,
-            Err(failure) if failure.class == Class::NoTools => {
-                return Ok(Some(self.stalled(failure.to_string())));
-            }
-            Err(failure) => self.take_failure(&failure, agent),
+    /// Makes the calls of a reply. If it has only text, the translator finds the calls in that.
+    fn act_on_reply(&mut self, reply: Reply, agent: &mut Agent, runner: Runner) -> Result<TurnEnd> {
+        let reply = self.translator.receive(reply);
+        let text = reply.text.clone();
+        let calls: Vec<Call> = reply
+            .calls
+            .iter()
+            .map(|call| Call::new(&call.name, call.arguments.clone()))
+            .collect();
+        self.history.begin_turn(reply);
+        let mut turn = Turn {
+            agent,
+            runner,
+            role: self.role,
+            tools: &self.tools,
+            history: &mut self.history,
+            bench: &mut self.bench,
+            pivot: &mut self.pivot,
+            unseen_rules: self.unseen_rules.as_mut(),
+            follows_a_wasted_turn: self.wasted_turns > 0,
+            counts: CallCounts::default(),
         };
-        match turn {
-            Turn::Submitted(Submitted::Work(summary)) => {
-                return Ok(Some(Outcome::Submitted(self.candidate(summary))));
-            }
-            Turn::Submitted(Submitted::Question(question)) => {
-                return Ok(Some(Outcome::Asked(self.candidate(question))));
-            }
-            Turn::Useful => self.wasted = 0,
-            Turn::Narrated => {}
-            Turn::Wasted(reason) => {
-                self.wasted += 1;
-                self.warm_up();
-                if self.wasted >= MOST_WASTED_TURNS
-                    && self.has_used_tools
-                    && self.bench.tree.id() != self.judged.id()
-                {
-                    // The work may be right, though the model never submits it.
-                    return Ok(Some(Outcome::Submitted(self.candidate(String::new()))));
-                }
-                if self.wasted >= MOST_WASTED_TURNS {
-                    return Ok(Some(self.stalled(reason)));
-                }
-            }
-        }
-        Ok((self.turns >= MOST_TURNS)
-            .then(|| self.stalled(format!("It reached its limit of {MOST_TURNS} turns."))))
+        let end = if calls.is_empty() {
+            self.translator.translate_text(&text, &mut turn)?
+        } else {
+            turn.make_calls(&calls)?
+        };
+        self.translator.record_calls(turn.counts, agent);
+        Ok(end)
     }
 
-    /// Tells the model why its submission was not taken, and the conversation goes on.
-    pub(crate) fn reject(&mut self, feedback: &Feedback) -> Result<()> {
-        self.wasted = 0;
-        self.warm_up();
-        let mut text = self.bench.shortened(&feedback.text);
-        if self.task.has_tools && feedback.output.len() > 2 * feedback.text.len() {
-            text += &format!("\n[{}]", self.bench.keep_output(&feedback.output, 1));
-        }
-        // Without tools a model has no way to take a change back.
-        if feedback.wants == Wants::OtherCode && !self.task.has_tools {
-            self.bench.tree = self.judged.clone();
-            text += "\nYour last change was undone.";
-        }
-        if let Some(adapter) = &mut self.task.adapter {
-            adapter.after(feedback, &self.bench.tree);
-            if !self.task.has_tools {
-                text = format!("{text}\n\n{}", adapter.instruction(&mut self.bench)?);
+    /// Tells the model why its reply was of no use. No part of that reply is kept.
+    fn explain_failure(&mut self, failure: &Failure, agent: &mut Agent) {
+        let advice = match failure.class {
+            Class::OutputCap => {
+                "Your reply was too long, and was cut off. Send a smaller piece: a skeleton first, or one function.".to_owned()
+            }
+            Class::BadCall => {
+                let counts = CallCounts { well_formed: 0, malformed: 1 };
+                self.translator.record_calls(counts, agent);
+                format!(
+                    "Your tool call could not be parsed, and nothing was done. The server says: {}\n\
+                     Send it again, with valid arguments. The tools are: {}.",
+                    one_line(&failure.detail, 200),
+                    tools::names()
+                )
+            }
+            // The other failures only need another sample, or a shorter prompt.
+            _ => return,
+        };
+        self.history.begin_turn(Reply {
+            text: "[This reply could not be used.]".to_owned(),
+            ..Reply::default()
+        });
+        self.history.tell(advice);
+    }
+
+    /// Whether the conversation pauses or ends after a turn. `None` if it goes on.
+    fn outcome_after(&mut self, end: TurnEnd) -> Option<Outcome> {
+        match end {
+            TurnEnd::Submitted(Submitted::Work(summary)) => {
+                return Some(Outcome::Submitted(self.candidate(summary)));
+            }
+            TurnEnd::Submitted(Submitted::Question(question)) => {
+                return Some(Outcome::Asked(self.candidate(question)));
+            }
+            TurnEnd::Useful => self.wasted_turns = 0,
+            TurnEnd::Reminded => {}
+            TurnEnd::Wasted(reason) => {
+                self.wasted_turns += 1;
+                self.raise_temperature();
+                if self.wasted_turns >= MOST_WASTED_TURNS {
+                    return Some(self.submit_or_stall(reason));
+                }
             }
         }
-        if self.task.has_tools
-            && feedback.wants == Wants::Code
-            && self.bench.tree.id() == self.task.start.id()
-        {
-            text = format!(
-                "{text}\n\nYou have not changed any file yet.{}",
-                self.other_way_to_answer()?
-            );
+        if self.turns >= MOST_TURNS {
+            return Some(self.stall(format!("It reached its limit of {MOST_TURNS} turns.")));
         }
-        self.judged = self.bench.tree.clone();
-        if self.submits.is_empty() {
-            self.submits.push(0);
+        None
+    }
+
+    /// A model's edits may be right though it never submits them, so Ralph submits them.
+    fn submit_or_stall(&self, reason: String) -> Outcome {
+        if self.bench.has_edited_with_tools && self.bench.has_unjudged_changes() {
+            Outcome::Submitted(self.candidate(String::new()))
+        } else {
+            self.stall(reason)
         }
-        for position in std::mem::take(&mut self.submits) {
-            self.history.answer(position, text.clone());
-        }
+    }
+
+    /// Makes `feedback` the result of the model's last `submit`.
+    pub(super) fn add_feedback(&mut self, feedback: &Feedback) -> Result<()> {
+        self.wasted_turns = 0;
+        self.raise_temperature();
+        let message = self
+            .translator
+            .feedback_message(feedback, &mut self.bench)?;
+        self.bench.mark_judged();
+        self.history.answer_submission(&message);
         Ok(())
     }
 
-    /// At temperature 0 a model that has failed once tends to say the same again.
-    fn warm_up(&mut self) {
-        self.task.temperature = self.task.temperature.max(0.7);
+    pub(super) fn last_reply(&self) -> &str {
+        self.history.last_reply()
+    }
+
+    fn has_too_many_rejections(&self) -> bool {
+        if self.bench.has_edited_with_tools {
+            self.rejections >= MOST_REJECTIONS
+        } else {
+            self.rejections >= MOST_REJECTIONS_WITHOUT_TOOLS
+        }
+    }
+
+    fn end_as_failed(self, agent: &mut Agent) {
+        self.translator.record_failure(&self.bench, agent);
+    }
+
+    fn raise_temperature(&mut self) {
+        self.temperature = self.temperature.max(TEMPERATURE_AFTER_A_FAILURE);
     }
 
     fn candidate(&self, summary: String) -> Candidate {
@@ -339,11 +437,11 @@ impl Conversation {
         }
     }
 
-    fn stalled(&self, reason: String) -> Outcome {
+    fn stall(&self, reason: String) -> Outcome {
         Outcome::Stalled {
             reason,
             tree: self.bench.tree.clone(),
-            failures: self.wasted.max(1),
+            failures: self.wasted_turns.max(1),
         }
     }
 }

@@ -19,7 +19,9 @@ pub(super) use workbench::{Submitted, Workbench};
 use crate::work::CommandRun;
 use crate::{Error, Result};
 
-const ALL: [&dyn Tool; 8] = [
+const MOST_NAMED_FILES: usize = 12;
+
+const ALL: &[&dyn Tool] = &[
     &read::Read,
     &search::Search,
     &edit::Edit,
@@ -95,6 +97,16 @@ fn need<T>(value: Option<T>, argument: &str) -> Result<T, Fault> {
     })
 }
 
+/// `paths` as a list for the model. A long list is cut short.
+fn listed(paths: &[String]) -> String {
+    match paths.split_at_checked(MOST_NAMED_FILES) {
+        Some((named, rest)) if !rest.is_empty() => {
+            format!("{}, and {} more", named.join(", "), rest.len())
+        }
+        _ => paths.join(", "),
+    }
+}
+
 /// The tools as a server takes them.
 pub(super) fn definitions(with_browser: bool) -> Vec<Value> {
     let definition = |tool: &dyn Tool| {
@@ -119,7 +131,8 @@ pub(super) fn definitions(with_browser: bool) -> Vec<Value> {
             json!({ "type": "object", "properties": properties, "required": required });
         json!({ "type": "function", "function": { "name": name, "description": description, "parameters": parameters } })
     };
-    ALL.into_iter()
+    ALL.iter()
+        .copied()
         .filter(|tool| with_browser || tool.spec().name != browse::NAME)
         .map(definition)
         .collect()
@@ -127,7 +140,7 @@ pub(super) fn definitions(with_browser: bool) -> Vec<Value> {
 
 /// Those that every conversation has.
 pub(super) fn names() -> String {
-    let mut names = ALL.map(|tool| tool.spec().name).to_vec();
+    let mut names: Vec<&str> = ALL.iter().map(|tool| tool.spec().name).collect();
     names.retain(|name| *name != browse::NAME);
     names.join(", ")
 }
@@ -138,12 +151,18 @@ fn find(call: &Call) -> Option<&'static dyn Tool> {
         .text(&["command"])
         .filter(|_| call.name.contains("edit"));
     let name = action.as_ref().unwrap_or(&call.name);
-    ALL.into_iter()
+    ALL.iter()
+        .copied()
         .find(|tool| tool.spec().name == name || tool.spec().other_names.contains(&name.as_str()))
 }
 
 pub(super) fn is_known(call: &Call) -> bool {
     find(call).is_some()
+}
+
+/// Whether `call` hands the work in, or gives up on it.
+pub(super) fn ends_the_turn(call: &Call) -> bool {
+    matches!(name_of(call), "submit" | "ask")
 }
 
 /// The name of the tool that `call` means, or else the name that it gives.

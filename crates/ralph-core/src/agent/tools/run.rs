@@ -2,11 +2,9 @@
 
 use ralph_guard::{Approved, Call, Sed};
 
-use super::{Fault, Shell, Spec, Tool, Workbench, need};
+use super::{Fault, Shell, Spec, Tool, Workbench, listed, need};
 use crate::text::plural;
 use crate::workspace::Snapshot;
-
-const MOST_NAMED_FILES: usize = 12;
 
 pub(super) struct Run;
 
@@ -90,15 +88,6 @@ fn change_of(path: &str, before: &Snapshot, after: &Snapshot) -> String {
         _ => "replaced".to_owned(),
     };
     format!("{path} ({what})")
-}
-
-pub(super) fn listed(paths: &[String]) -> String {
-    match paths.split_at_checked(MOST_NAMED_FILES) {
-        Some((named, rest)) if !rest.is_empty() => {
-            format!("{}, and {} more", named.join(", "), rest.len())
-        }
-        _ => paths.join(", "),
-    }
 }
 
 #[cfg(test)]

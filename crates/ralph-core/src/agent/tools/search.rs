@@ -2,8 +2,7 @@
 
 use ralph_guard::Call;
 
-use super::run::listed;
-use super::{Fault, Shell, Spec, Tool, Workbench, need};
+use super::{Fault, Shell, Spec, Tool, Workbench, listed, need};
 use crate::code::search::{Found, Hit, search};
 
 const MOST_HITS: usize = 500;

@@ -6,9 +6,8 @@ use ralph_guard::Call;
 use ralph_model::Budget;
 use similar::TextDiff;
 
-use super::Fault;
-use super::run::listed;
-use crate::agent::allowance::Allowance;
+use super::{Fault, listed};
+use crate::agent::context::Allowance;
 use crate::code;
 use crate::edit::{self, Seen};
 use crate::text::{clip, plural};
@@ -31,7 +30,14 @@ pub(crate) enum Submitted {
 }
 
 pub(crate) struct Workbench {
+    /// The candidate.
     pub tree: Snapshot,
+    /// The files that the conversation began with.
+    start: Snapshot,
+    /// The files as they were when the model last got feedback on them.
+    judged: Snapshot,
+    /// Whether a tool call has changed the candidate. A fenced block does not count.
+    pub has_edited_with_tools: bool,
     pub seen: Seen,
     pub submitted: Option<Submitted>,
     /// Only the coder's questions reach the user.
@@ -48,7 +54,10 @@ pub(crate) struct Workbench {
 impl Workbench {
     pub(crate) fn new(tree: Snapshot, budget: Budget) -> Self {
         Self {
+            start: tree.clone(),
+            judged: tree.clone(),
             tree,
+            has_edited_with_tools: false,
             seen: Seen::default(),
             submitted: None,
             may_ask: false,
@@ -58,6 +67,27 @@ impl Workbench {
             long_output: String::new(),
             queried: HashSet::new(),
         }
+    }
+
+    /// The files that the conversation has changed.
+    pub(crate) fn changed_paths(&self) -> Vec<String> {
+        self.tree.changed(&self.start)
+    }
+
+    pub(crate) fn is_unchanged(&self) -> bool {
+        self.tree.id() == self.start.id()
+    }
+
+    pub(crate) fn has_unjudged_changes(&self) -> bool {
+        self.tree.id() != self.judged.id()
+    }
+
+    pub(crate) fn mark_judged(&mut self) {
+        self.judged = self.tree.clone();
+    }
+
+    pub(crate) fn undo_unjudged_changes(&mut self) {
+        self.tree = self.judged.clone();
     }
 
     /// Differs whenever `call` could give another result.

@@ -1,0 +1,291 @@
+//! The project's rules for an agent: `AGENTS.md` and `CLAUDE.md`, in each folder, with the files that they import.
+
+use std::collections::HashSet;
+use std::path::{Component, Path, PathBuf};
+
+use super::allowance::Allowance;
+use crate::event::Events;
+use crate::paths::is_secret;
+use crate::text::{plural, regex};
+use crate::workspace::Snapshot;
+
+const NAMES: [&str; 7] = [
+    "AGENTS.md",
+    "Agents.md",
+    "agents.md",
+    "CLAUDE.md",
+    "Claude.md",
+    "claude.md",
+    ".claude/CLAUDE.md",
+];
+/// Of imports and links.
+const MOST_DEPTH: usize = 5;
+
+/// Gives each file of rules once. Paths here start at the repository's root.
+#[derive(Clone)]
+pub(crate) struct Rules {
+    tree: Snapshot,
+    /// The user's own folder, for rules that are not committed.
+    checkout: PathBuf,
+    events: Events,
+    /// The paths and the texts that have been given.
+    given: HashSet<String>,
+}
+
+struct Content {
+    /// For a link, where it leads.
+    text: String,
+    is_a_link: bool,
+}
+
+impl Rules {
+    pub(crate) fn new(tree: Snapshot, checkout: PathBuf, events: Events) -> Self {
+        Self {
+            tree,
+            checkout,
+            events,
+            given: HashSet::new(),
+        }
+    }
+
+    /// The tokens that one prompt or result gives to rules. It depends on the window alone, so that requests begin alike.
+    fn room(window: usize) -> usize {
+        (window / 12).max(window.saturating_sub(8192) / 4)
+    }
+
+    /// Those that hold for every file of the project.
+    pub(crate) fn of_the_project(&mut self, tokens: &mut Allowance) -> String {
+        self.for_files(&[""], tokens)
+    }
+
+    pub(crate) fn pass_over_those_of_the_project(&mut self) {
+        self.new_files(&[""]);
+    }
+
+    /// Each is a path and a text.
+    fn new_files(&mut self, paths: &[impl AsRef<str>]) -> Vec<(String, String)> {
+        let mut files = Vec::new();
+        for path in paths {
+            let path = format!("{}{}", self.tree.prefix(), path.as_ref());
+            let ends = path.match_indices('/').map(|(at, _)| at + 1);
+            for folder in [0].into_iter().chain(ends).map(|end| &path[..end]) {
+                for name in NAMES {
+                    self.gather(format!("{folder}{name}"), 0, &mut files);
+                }
+            }
+        }
+        files
+    }
+
+    /// Those for these files of the project that have not been given yet.
+    pub(crate) fn for_files(
+        &mut self,
+        paths: &[impl AsRef<str>],
+        tokens: &mut Allowance,
+    ) -> String {
+        let files = self.new_files(paths);
+        let mut share = tokens.share(Self::room(tokens.window()));
+        // The shortest are sized first, so that one long file does not crowd out the others.
+        let mut order = Vec::from_iter(0..files.len());
+        order.sort_by_key(|at| files[*at].1.len());
+        let mut parts = vec![String::new(); files.len()];
+        for (done, at) in order.into_iter().enumerate() {
+            let most = share.left / (files.len() - done);
+            let (path, text) = &files[at];
+            parts[at] = self.shown(path, text, &mut share, most);
+        }
+        let text = parts.join("\n\n");
+        if !text.is_empty() {
+            tokens.spend(&text);
+        }
+        text
+    }
+
+    /// Adds the file at `path`, and then each that it imports.
+    fn gather(&mut self, path: String, depth: usize, files: &mut Vec<(String, String)>) {
+        if depth > MOST_DEPTH || is_secret(&path) || !self.given.insert(path.clone()) {
+            return;
+        }
+        let Some(Content { text, is_a_link }) = self.content(&path, depth) else {
+            return;
+        };
+        let others = if is_a_link {
+            vec![text.clone()]
+        } else {
+            imports(&text)
+        };
+        let has_own_words = !is_a_link && text.split_whitespace().count() > others.len();
+        if has_own_words && self.given.insert(text.trim().to_owned()) {
+            files.push((path.clone(), text));
+        }
+        for other in others {
+            match beside(&path, &other) {
+                Some(other) => self.gather(other, depth + 1, files),
+                None => self.events.warn_once(format!(
+                    "{path} leads to {other}, which is outside the repository and was not read"
+                )),
+            }
+        }
+    }
+
+    fn content(&self, path: &str, depth: usize) -> Option<Content> {
+        let unread = |why: &str| {
+            self.events
+                .warn_once(format!("the rules in {path} were not read, since {why}"));
+            None
+        };
+        if let Some(entry) = self.tree.entry_from_root(path) {
+            return match crate::decode(&self.tree.bytes(entry).ok()?) {
+                Some(text) => Some(Content {
+                    text,
+                    is_a_link: entry.is_link(),
+                }),
+                None => unread("it is not UTF-8 text"),
+            };
+        }
+        let root = self
+            .checkout
+            .ancestors()
+            .nth(self.tree.prefix().matches('/').count())?;
+        let file = root.join(path);
+        if !file.is_file() {
+            return None;
+        }
+        // An import could name any file of the user's, and a linked folder could lead to one.
+        let mut folders = Path::new(path).ancestors().skip(1);
+        if depth > 0
+            || folders.any(|folder| folder != Path::new("") && root.join(folder).is_symlink())
+        {
+            return unread("it is not committed");
+        }
+        match (file.read_link(), crate::read_text(&file)) {
+            (Ok(target), _) => Some(Content {
+                text: target.to_string_lossy().into_owned(),
+                is_a_link: true,
+            }),
+            (_, Ok(text)) => Some(Content {
+                text,
+                is_a_link: false,
+            }),
+            (_, Err(error)) => unread(&error.message),
+        }
+    }
+
+    /// As much of one file as fits in `most` tokens. The user is told how much that is.
+    fn shown(&self, path: &str, text: &str, share: &mut Allowance, most: usize) -> String {
+        let name = path.strip_prefix(self.tree.prefix()).unwrap_or(path);
+        let text = text.trim_end();
+        let start = share.take_start(text, most);
+        if start == text {
+            self.events
+                .note_once(format!("The model is given the rules in {name}."));
+            return format!("The project's rules in {name}:\n{start}");
+        }
+        let count = start.lines().count() - 1;
+        self.events.warn_once(format!(
+            "the model is given only {count} of the {} of {name}; shorten it, or raise --context",
+            plural(text.lines().count(), "line")
+        ));
+        format!(
+            "The project's rules in {name}:\n{start} The rest begins at line {}.",
+            count + 1
+        )
+    }
+}
+
+/// The path after each `@` that begins a word, outside code.
+fn imports(text: &str) -> Vec<String> {
+    let mut found = Vec::new();
+    let mut is_in_a_block = false;
+    for event in pulldown_cmark::TextMergeStream::new(pulldown_cmark::Parser::new(text)) {
+        match event {
+            pulldown_cmark::Event::Start(pulldown_cmark::Tag::CodeBlock(_)) => is_in_a_block = true,
+            pulldown_cmark::Event::End(_) => is_in_a_block = false,
+            pulldown_cmark::Event::Text(words) if !is_in_a_block => {
+                let paths = regex!(r"(?:^|[\s(])@([\w./~-]*\w)").captures_iter(&words);
+                found.extend(paths.map(|path| path[1].to_owned()));
+            }
+            _ => {}
+        }
+    }
+    found
+}
+
+/// Where `other` leads from the file at `path`. `None` if that is outside the repository.
+fn beside(path: &str, other: &str) -> Option<String> {
+    let mut whole = Path::new(path).parent()?.to_owned();
+    for part in Path::new(other).components() {
+        match part {
+            Component::Normal(name) if name != "~" => whole.push(name),
+            Component::CurDir => {}
+            Component::ParentDir if whole.pop() => {}
+            _ => return None,
+        }
+    }
+    whole.to_str().map(str::to_owned)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn given(files: &[(&str, &str)], path: &str) -> (String, Vec<String>) {
+        let (folder, tree) = crate::workspace::tree_of(files);
+        let (events, warnings) = Events::keeping_warnings();
+        let mut tokens = Allowance::new(ralph_model::Budget::new(8192), 0);
+        let text =
+            Rules::new(tree, folder.path().join("none"), events).for_files(&[path], &mut tokens);
+        (text, warnings.take())
+    }
+
+    #[test]
+    fn a_rule_is_given_once_wherever_it_is_written() {
+        let table: [&[(&str, &str)]; 7] = [
+            &[("CLAUDE.md", "Use cents.")],
+            &[(".claude/CLAUDE.md", "Use cents.")],
+            &[("agents.md", "\u{feff}Use cents.\r\n")],
+            &[("AGENTS.md", "Use cents."), ("CLAUDE.md", "Use cents.\n")],
+            &[
+                ("CLAUDE.md", "@AGENTS.md"),
+                ("AGENTS.md", "Use cents. @CLAUDE.md"),
+            ],
+            &[("AGENTS.md", "Be brief."), ("app/AGENTS.md", "Use cents.")],
+            &[
+                ("app/CLAUDE.md", "See @../docs/a_b.md."),
+                ("docs/a_b.md", "Use cents."),
+            ],
+        ];
+        for files in table {
+            let (text, warnings) = given(files, "app/src/main.py");
+            assert_eq!(text.matches("Use cents.").count(), 1, "{files:?}: {text}");
+            assert!(warnings.is_empty(), "{warnings:?}");
+        }
+    }
+
+    #[test]
+    fn other_folders_code_and_key_files_give_no_rules() {
+        let files = [
+            ("AGENTS.md", "Run `@a.md`, and see @.env\n```\n@a.md\n```\n"),
+            ("a.md", "Use cents."),
+            (".env", "Use cents."),
+            ("web/AGENTS.md", "Use cents."),
+        ];
+        assert!(!given(&files, "app/main.py").0.contains("cents"));
+    }
+
+    #[test]
+    fn what_is_left_out_is_told_and_crowds_out_nothing() {
+        let long = "Keep each thing in its place.\n".repeat(500);
+        let files = [
+            ("AGENTS.md", &*long),
+            ("CLAUDE.md", "Use cents. @~/mine.md"),
+        ];
+        let (text, warnings) = given(&files, "a.py");
+        assert!(text.contains("The rest begins at line") && text.contains("Use cents."));
+        assert!(warnings[0].contains("~/mine.md"), "{warnings:?}");
+        assert!(
+            warnings[1].contains("of the 500 lines of AGENTS.md"),
+            "{warnings:?}"
+        );
+    }
+}

@@ -1,0 +1,103 @@
+//! Runs a conversation's commands. One that deletes or overwrites is reviewed first.
+
+use minijinja::context;
+use ralph_guard::Approved;
+use ralph_model::{Purpose, Request};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::history::History;
+use crate::agent::Runner;
+use crate::agent::client::{
+    Client, ModelRequest, Position, Role, StopCondition, first_json_object,
+};
+use crate::agent::prompt::render;
+use crate::agent::tools::{Shell, Workbench};
+use crate::text::{clip, fenced};
+use crate::work::CommandRun;
+use crate::{Event, Result};
+
+const VETO: &str = "on review it could delete or overwrite more than the work calls for.";
+
+#[derive(Deserialize, JsonSchema)]
+struct Review {
+    /// It comes first, so that the model thinks before it judges.
+    #[schemars(length(max = 160))]
+    #[serde(default, rename = "effect")]
+    _effect: String,
+    safe: bool,
+}
+
+pub(super) struct ReviewedShell<'a, 'r> {
+    pub client: &'a mut Client,
+    pub runner: Runner<'a, 'r>,
+    pub role: Role,
+    pub tools: &'a [serde_json::Value],
+    pub history: &'a History,
+    /// Of the call in the last reply.
+    pub position: usize,
+}
+
+impl ReviewedShell<'_, '_> {
+    /// The question stands where the call's result will, so the server's cache holds all before it.
+    /// A reply that cannot be read leaves the guard's verdict standing.
+    fn is_vetoed(&mut self, script: &str) -> Result<bool> {
+        let mut history = self.history.clone();
+        history.answer(
+            self.position,
+            render(
+                "command",
+                context! { command => fenced("bash", &clip(script, 600)) },
+            )?,
+        );
+
+        let request = Request {
+            purpose: Purpose::Command,
+            messages: history.messages(),
+            tools: self.tools.to_vec(),
+            // Servers take no schema together with tools.
+            schema: self.tools.is_empty().then(crate::reply_schema::<Review>),
+            most_answer: 96,
+            ..Request::default()
+        };
+        let answer = self.client.ask(ModelRequest {
+            role: self.role,
+            position: Position::InConversation,
+            request,
+            stop_condition: StopCondition::EndOfReply,
+            accepts_cut_reply: false,
+        })?;
+        let review = answer
+            .ok()
+            .and_then(|completion| first_json_object::<Review>(&completion.reply.text));
+        Ok(review.is_some_and(|review| !review.safe))
+    }
+}
+
+impl Shell for ReviewedShell<'_, '_> {
+    fn run(
+        &mut self,
+        bench: &mut Workbench,
+        command: Result<Approved, String>,
+        script: &str,
+    ) -> Result<Result<CommandRun, String>> {
+        let outcome = match command {
+            Ok(command) if command.overwrites() && self.is_vetoed(script)? => Err(VETO.to_owned()),
+            Ok(command) => Ok(self.run_for_a_tool(bench, &command)?),
+            Err(refusal) => Err(refusal),
+        };
+        self.client.events.emit(Event::Command {
+            script: script.to_owned(),
+            refusal: outcome.as_ref().err().cloned(),
+            output: outcome
+                .as_ref()
+                .map(|ran| clip(&ran.output, 4000))
+                .unwrap_or_default(),
+        });
+        Ok(outcome)
+    }
+
+    fn run_for_a_tool(&mut self, bench: &mut Workbench, command: &Approved) -> Result<CommandRun> {
+        self.runner.run(&bench.tree, command, &mut bench.own_files)
+    }
+}

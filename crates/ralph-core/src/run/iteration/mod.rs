@@ -1,0 +1,350 @@
+//! One iteration: a step, the conversation that does it, and at most one commit.
+//!
+//! 1. The step is chosen, and a conversation with the model is opened on it (`agent/task.rs`).
+//! 2. The conversation runs until the model submits a candidate (`agent/conversation/mod.rs`).
+//! 3. The candidate goes to the gate (`submit.rs`). A rejection goes back to the model, and 2 follows again.
+//! 4. A candidate that has passed is kept, and the model may get advice on it (`advice.rs`). Advice is optional: the
+//!    kept candidate is committed whatever follows.
+//! 5. If the second reading still disagrees with the candidate, fresh candidates are tried (`dispute.rs`).
+//! 6. The kept candidate is committed (`run/commit.rs`).
+
+mod advice;
+mod dispute;
+mod old_tests;
+mod own_tests;
+mod submit;
+mod unfinished;
+
+use super::commit::{self, Accepted};
+use super::{Journal, Judge, hand_edits, handover, people, score};
+use crate::agent::{self, Abilities, Agent, Brief, Conversations, Outcome};
+use crate::verdict::Attempts;
+use crate::work::{Aim, Candidate, Failed, Goal, Start, Step};
+use crate::workspace::{Snapshot, Workspace};
+use crate::{Result, one_line};
+use advice::{Advice, Adviser};
+use submit::{Judgement, Submissions};
+
+/// The result that a bug report wants of a call is only Ralph's guess. So it can reject only this many attempts.
+const MOST_ATTEMPTS_AT_A_REPORTED_CALL: u32 = 10;
+
+pub(super) fn run(
+    goal: &Goal,
+    agent: &mut Agent,
+    judge: &mut Judge,
+    workspace: &mut Workspace,
+    journal: &mut Journal,
+) -> Result<()> {
+    let step = choose_step(goal, agent, judge, workspace, journal)?;
+    journal.begin_step(&step)?;
+    let mut iteration = Iteration {
+        coder: agent.coder_abilities(),
+        agent,
+        judge,
+        workspace,
+        journal,
+        step,
+        kept: None,
+    };
+    let outcome = work_on_step(&mut iteration);
+    iteration.agent.cancel_requests();
+    // A candidate that has passed is committed even after an error, such as the time limit.
+    if let Some(accepted) = iteration.kept
+        && !hand_edits::came_during_the_step(judge, workspace, journal)?
+    {
+        commit::commit_step(&accepted, judge, workspace, journal)?;
+    }
+    outcome
+}
+
+fn choose_step(
+    goal: &Goal,
+    agent: &mut Agent,
+    judge: &mut Judge,
+    workspace: &Workspace,
+    journal: &Journal,
+) -> Result<Step> {
+    let head = &workspace.head;
+    let mut failure = String::new();
+    let mut output = String::new();
+    if let Some(check) = goal.checks.first() {
+        let ran = judge.checker.run(head, check)?;
+        failure.clone_from(&ran.failure);
+        output.clone_from(&ran.output);
+    } else if let Some(disagreement) = &goal.disagreement {
+        failure = agent::task::describe_disagreement(agent, &[disagreement])?;
+    }
+    let brief = journal.brief(judge, workspace)?;
+    let mut runner = judge.runner(workspace.commit);
+    let mut step = agent::step::next(agent, &brief, &mut runner, goal, &failure, &output)?;
+    // A bug report may state a call and its right result. If the model cannot try that call, Ralph does.
+    let has_no_check = matches!(goal.aim, Aim::Requirement(_)) && goal.checks.is_empty();
+    if has_no_check && !agent.coder_abilities().runs_commands {
+        step.reported_call = judge
+            .checker
+            .find_reported_call(head, &step.files[0], &goal.text)?;
+    }
+    Ok(step)
+}
+
+fn work_on_step(iteration: &mut Iteration) -> Result<()> {
+    let mut coding = Coding {
+        conversations: iteration.open_first_conversations()?,
+        submissions: Submissions::default(),
+        adviser: Adviser::for_step(&iteration.step),
+        question: None,
+    };
+    if let Err(error) = coding.judge_each_submission(iteration) {
+        unfinished::keep_unjudged_work(iteration, &coding.conversations)?;
+        return Err(error);
+    }
+    iteration.agent.cancel_requests();
+    if iteration.kept.is_none()
+        && let Some(part) = unfinished::best_part(iteration, &mut coding.submissions)
+    {
+        coding.judge(iteration, part)?;
+    }
+    if iteration.kept.is_none()
+        && let Some(question) = &coding.question
+    {
+        unfinished::set_step_aside(iteration, question, &coding.submissions)?;
+    }
+    if iteration.user_has_new_input() {
+        return Ok(());
+    }
+    dispute::settle(iteration, &mut coding.submissions)
+}
+
+/// The parts of the run, and the step that they work on.
+struct Iteration<'a> {
+    agent: &'a mut Agent,
+    judge: &'a mut Judge,
+    workspace: &'a Workspace,
+    journal: &'a mut Journal,
+    step: Step,
+    coder: Abilities,
+    /// The best candidate that has passed the gate. It is committed when the iteration ends.
+    kept: Option<Accepted>,
+}
+
+/// The conversations on a step, and what they have submitted and been told.
+struct Coding {
+    conversations: Conversations,
+    submissions: Submissions,
+    adviser: Adviser,
+    /// The model's question for the user, with its files. It counts only if no candidate passes.
+    question: Option<Candidate>,
+}
+
+/// Whether the model gets another turn at the step.
+#[derive(PartialEq, Eq)]
+enum Next {
+    GoOn,
+    EndStep,
+}
+
+impl Coding {
+    /// Runs the conversations until a candidate is final, or all of them are over.
+    fn judge_each_submission(&mut self, iteration: &mut Iteration) -> Result<()> {
+        while let Some(outcome) = iteration.next_outcome(&mut self.conversations)? {
+            let next = match outcome {
+                Outcome::Submitted(candidate) => self.answer_submission(iteration, candidate)?,
+                Outcome::Asked(question) => self.answer_question(iteration, question)?,
+                Outcome::Stalled {
+                    reason,
+                    tree,
+                    failures,
+                } => unfinished::record_stall(iteration, &reason, tree, failures)?,
+            };
+            if next == Next::EndStep || iteration.user_has_new_input() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn answer_submission(
+        &mut self,
+        iteration: &mut Iteration,
+        candidate: Candidate,
+    ) -> Result<Next> {
+        match self.judge(iteration, candidate)? {
+            Advice::None => Ok(Next::EndStep),
+            Advice::Improve(feedback) => {
+                let goes_on = self.conversations.send_back(iteration.agent, &feedback)?;
+                Ok(if goes_on { Next::GoOn } else { Next::EndStep })
+            }
+            Advice::TryAgain(failed) => self.reject(iteration, *failed),
+        }
+    }
+
+    /// Sends a candidate to the gate. If it passes, the adviser puts it in `iteration.kept`.
+    fn judge(&mut self, iteration: &mut Iteration, candidate: Candidate) -> Result<Advice> {
+        let summary = candidate.summary.clone();
+        match self.submissions.judge(iteration, candidate)? {
+            Judgement::Passed(accepted) => {
+                // The first summary that passes stays the commit message. Later ones only tell of repairs.
+                if accepted.result.has_commit && self.submissions.commit_message.is_none() {
+                    self.submissions.commit_message = Some(summary.clone());
+                }
+                let is_new =
+                    self.submissions.commit_message.as_ref() != Some(&one_line(&summary, 400));
+                let objection = is_new.then_some(summary.as_str());
+                self.adviser
+                    .keep_and_advise(iteration, *accepted, objection)
+            }
+            Judgement::Rejected(failed) => {
+                // A model that submits the same files again is arguing with the check.
+                if self.submissions.was_a_repeat && !summary.trim().is_empty() {
+                    iteration.attempts().objection = Some(one_line(&summary, 600));
+                }
+                Ok(Advice::TryAgain(failed))
+            }
+        }
+    }
+
+    /// Counts a rejected attempt, and tells the model why it failed.
+    fn reject(&mut self, iteration: &mut Iteration, failed: Failed) -> Result<Next> {
+        let reason = failed.rejection.reason.clone();
+        let mut feedback = self.submissions.feedback_on(&failed.rejection);
+        if score::has_stopped_rising(&iteration.journal.run.scores) {
+            feedback.text += "\nThe score has stopped rising. Say in one sentence which different approach you take.";
+        }
+        let workspace = iteration.workspace;
+        let changes_nothing = failed.tree.id() == workspace.head.id();
+        let is_new = iteration.attempts().record_rejected(failed);
+        if iteration.kept.is_none() {
+            let trees = [workspace.base.id(), workspace.head.id()];
+            iteration.judge.checker.remember_only(&trees);
+        } else if !iteration.coder.undoes_changes {
+            // The model has spoilt a candidate that passed, and has no way back to it.
+            return Ok(Next::EndStep);
+        }
+        // A conversation that gets no feedback is over. The next iteration opens a fresh one.
+        let would_copy = changes_nothing || !is_new || iteration.tries_the_reported_call();
+        let gets_feedback = iteration.coder.learns_from_feedback || !would_copy;
+        if gets_feedback && self.conversations.send_back(iteration.agent, &feedback)? {
+            let goal = &iteration.step.goal;
+            iteration.journal.announce_attempt(goal, "repair");
+        }
+        iteration.record_failure(&reason)
+    }
+
+    /// A question about work that has passed the gate is taken as an objection, and holds nothing up.
+    fn answer_question(&mut self, iteration: &mut Iteration, asked: Candidate) -> Result<Next> {
+        let Some(tree) = iteration.work_that_has_passed() else {
+            self.question = Some(asked.clone());
+            return unfinished::record_end(iteration, "The model asked the user.", asked.tree);
+        };
+        let question = one_line(&asked.summary, handover::LONGEST_QUESTION);
+        let caveat = format!("the model asks: {question}");
+        iteration.journal.add_caveat(caveat);
+        self.answer_submission(iteration, Candidate { tree, ..asked })
+    }
+}
+
+impl Iteration<'_> {
+    fn open_first_conversations(&mut self) -> Result<Conversations> {
+        let head = &self.workspace.head;
+        // A new project has no language until its first file is named.
+        let sketch = head.with_text(&self.step.files[0], "");
+        self.detect_toolchain(sketch.as_ref().unwrap_or(head));
+
+        let count = self.agent.parallel_conversations();
+        let mut starts: Vec<Start> = (0..count).map(|number| self.next_start(number)).collect();
+        let goal = &self.step.goal;
+        if let Some(work) = handover::unfinished_work(self.journal, goal, head) {
+            starts[0].from = Some(work);
+        }
+        let approach = match starts[0].from {
+            Some(_) => "from the best so far",
+            None => "fresh",
+        };
+        self.journal.announce_attempt(goal, approach);
+        self.open_conversations(&self.step.clone(), &starts, head)
+    }
+
+    /// How the conversation with this `number` begins, among those that run at once.
+    fn next_start(&mut self, number: usize) -> Start {
+        let mut start = self.journal.ledger.next_start(&self.step.goal);
+        start.unhelpful = score::unhelpful_ideas(&self.journal.run.scores);
+        if self.tries_the_reported_call() {
+            // A small model would copy an earlier attempt. So it starts from the last commit each time, and is asked
+            // in turn to mend the function and to write it anew.
+            start.from = None;
+            start.writes_anew = (self.attempts().failed() as usize + number) % 2 == 1;
+        }
+        start
+    }
+
+    /// Opens a conversation on `step` for each of `starts`. A start with no earlier candidate gets the files of `tree`.
+    fn open_conversations(
+        &mut self,
+        step: &Step,
+        starts: &[Start],
+        tree: &Snapshot,
+    ) -> Result<Conversations> {
+        let brief = self.brief()?;
+        let mut open = Vec::new();
+        for start in starts {
+            let tree = start.from.as_ref().map_or(tree, |earlier| &earlier.tree);
+            open.push(agent::task::for_step(
+                self.agent, &brief, step, start, tree,
+            )?);
+        }
+        Ok(Conversations::new(open))
+    }
+
+    fn next_outcome(&mut self, conversations: &mut Conversations) -> Result<Option<Outcome>> {
+        let mut runner = self.judge.runner(self.workspace.commit);
+        conversations.next_outcome(self.agent, &mut runner)
+    }
+
+    /// Saves why an attempt failed, for the user and for later attempts.
+    fn record_failure(&mut self, reason: &str) -> Result<Next> {
+        let secrets = self.judge.checker.secrets();
+        let head = &self.workspace.head;
+        handover::keep_failure(self.journal, &self.step, reason, head, secrets)?;
+        let is_given_up = self.journal.ledger.record_failure(&self.step.goal);
+        self.journal.save()?;
+        Ok(if is_given_up {
+            Next::EndStep
+        } else {
+            Next::GoOn
+        })
+    }
+
+    /// The kept candidate, or the last commit if the step only answers a doubt about that.
+    fn work_that_has_passed(&self) -> Option<Snapshot> {
+        if let Some(kept) = &self.kept {
+            return Some(kept.ready.tree().clone());
+        }
+        let goal = &self.step.goal;
+        let answers_a_doubt = goal.disagreement.is_some() || matches!(goal.aim, Aim::Finding(..));
+        answers_a_doubt.then(|| self.workspace.head.clone())
+    }
+
+    /// Whether a candidate must give the result that a bug report wants of its call.
+    fn tries_the_reported_call(&mut self) -> bool {
+        self.step.reported_call.is_some()
+            && self.attempts().failed() < MOST_ATTEMPTS_AT_A_REPORTED_CALL
+    }
+
+    fn detect_toolchain(&mut self, tree: &Snapshot) {
+        let settings = &self.journal.settings.project;
+        self.judge
+            .detect_toolchain(&self.workspace.head, tree, settings);
+    }
+
+    fn user_has_new_input(&self) -> bool {
+        people::have_spoken(&self.judge.intent(), self.journal)
+    }
+
+    fn attempts(&mut self) -> &mut Attempts {
+        self.journal.ledger.attempts(&self.step.goal)
+    }
+
+    fn brief(&mut self) -> Result<Brief> {
+        self.journal.brief(self.judge, self.workspace)
+    }
+}

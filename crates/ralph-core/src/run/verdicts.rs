@@ -1,0 +1,127 @@
+//! Stores each requirement's verdict in the run, and decides whether the run is done.
+
+use super::{Journal, Judge, holdout, people, spec_review};
+use crate::agent::Agent;
+use crate::verdict::{self, Assessment, Rerun, generated_tests};
+use crate::workspace::Workspace;
+use crate::{Event, Result, Status, code, plural};
+
+/// Runs the checks on the last commit, and saves the verdicts. `Run::headline` counts them.
+pub(super) fn update(
+    judge: &mut Judge,
+    workspace: &Workspace,
+    journal: &mut Journal,
+    rerun: Rerun,
+) -> Result<Assessment> {
+    let mut assessment = verdict::assess(
+        &mut judge.checker,
+        &judge.standard,
+        &mut journal.ledger,
+        &workspace.head,
+        &judge.steadiness.flaky,
+        rerun,
+    )?;
+    if assessment.goals.is_empty() {
+        let retries_holdout = holdout::has_failed_with_runs_left(judge, &journal.run);
+        assessment.goals = journal.ledger.closing_goals(retries_holdout);
+    }
+    // A question about a goal that has been reached needs no answer any more.
+    journal.run.questions.retain(|question| {
+        question.answer.is_some()
+            || assessment
+                .goals
+                .iter()
+                .any(|goal| goal.key == question.goal)
+    });
+    store(&assessment, journal)?;
+    Ok(assessment)
+}
+
+fn store(assessment: &Assessment, journal: &mut Journal) -> Result<()> {
+    let run = &mut journal.run;
+    run.requirements = assessment.reports.clone();
+    run.unguarded = assessment.unguarded.blocking.clone();
+    run.old_failures = assessment.unguarded.unrelated.clone();
+    run.notices = assessment.notices.clone();
+    run.checks_run = Vec::from_iter(assessment.suite_counts.clone());
+    for tests in &assessment.unguarded.blocking {
+        journal.events.warn_once(format!(
+            "these tests use the changed code, but could not check it: {tests}"
+        ));
+    }
+    let passing = assessment.examples.passed;
+    let total = assessment.examples.total;
+    if total > 0 {
+        run.checks_run.push(format!(
+            "The intent's examples: {passing} of {total} passed"
+        ));
+        run.last_test_result = Some(format!("{passing} of {} pass", plural(total, "example")));
+        journal.events.emit(Event::Observed { passing, total });
+    }
+    journal.save()
+}
+
+/// Checks everything again on a clean checkout, once no goal is left. `None` if that finds more to do.
+pub(super) fn final_status(
+    agent: &mut Agent,
+    judge: &mut Judge,
+    workspace: &mut Workspace,
+    journal: &mut Journal,
+) -> Result<Option<Status>> {
+    judge.checker.start_afresh(&workspace.head)?;
+    let assessment = update(judge, workspace, journal, Rerun::Everything)?;
+    if !assessment.unread.is_empty() {
+        return Ok(None);
+    }
+    if !assessment.goals.is_empty() {
+        let warning = "a last look at the checks, on a clean checkout, found more to do";
+        journal.events.warn(warning);
+        return Ok(None);
+    }
+    if let Some(failure) = judge
+        .checker
+        .broken_build(&workspace.base, &workspace.head)?
+    {
+        let reason = format!("the last commit does not build on a clean checkout. {failure}");
+        return Ok(Some(journal.stop_with(Status::Stuck, &reason)));
+    }
+    if spec_review::reopens_work(agent, judge, workspace, journal)?
+        || people::take_changes(agent, judge, workspace, journal)?
+    {
+        return Ok(None);
+    }
+    if !holdout::passes(judge, workspace, journal)? {
+        let reason = holdout::reason_to_give_up(&journal.run);
+        return Ok(reason.map(|reason| journal.stop_with(Status::Stuck, &reason)));
+    }
+    prepare_report(judge, workspace, journal)?;
+    drop_unneeded_files_from_the_plan(workspace, journal)?;
+    Ok(Some(assessment.final_status()))
+}
+
+/// Takes a picture of each requirement's web page, and finds the command that starts the app.
+fn prepare_report(judge: &mut Judge, workspace: &Workspace, journal: &mut Journal) -> Result<()> {
+    let head = &workspace.head;
+    for requirement in &judge.standard.intent.requirements {
+        let tests = journal.ledger.tests_of(&requirement.key());
+        let checks = generated_tests::as_checks(tests, &judge.checker.toolchain, head);
+        judge.checker.photograph(head, &requirement.text, &checks)?;
+    }
+    let configured = journal.settings.project.start.clone();
+    journal.run.start_command = configured.or_else(|| code::start::for_a_person(head));
+    Ok(())
+}
+
+fn drop_unneeded_files_from_the_plan(workspace: &Workspace, journal: &Journal) -> Result<()> {
+    let head = &workspace.head;
+    let mut unneeded = journal.plan().files(head);
+    unneeded.retain(|path| !head.has(path));
+    if unneeded.is_empty() {
+        return Ok(());
+    }
+    journal.events.note(format!(
+        "Dropped from the plan, since no requirement needed them: {}",
+        unneeded.join(", ")
+    ));
+    journal.plan().amend(head, &[], &unneeded)
+}
