@@ -188,7 +188,7 @@ pub(crate) fn follow(project: &Project, arguments: Vec<OsString>, detach: bool) 
     if has_run || failure.is_none() && ending.code().is_some() {
         let now = Project::open(project.environment().clone(), &[])?;
         if let Some(run) = now
-            .runs()
+            .runs().all()
             .unwrap_or_default()
             .iter()
             .rfind(|run| run.intents == project.intents)
@@ -220,7 +220,7 @@ pub(crate) fn follow(project: &Project, arguments: Vec<OsString>, detach: bool) 
 
 /// Stops one run. A queue goes on with its others.
 pub(crate) fn stop_one(project: &Project) -> Result<u8> {
-    let run = project.latest_run()?;
+    let run = project.runs().latest()?;
     let Some(process) = run.pid else {
         terminal::say(&format!("The run {} is not alive.", run.feature));
         return Ok(0);
@@ -246,7 +246,7 @@ pub(crate) fn stop_all(project: &Project) -> Result<u8> {
     let queue = Queue::of(project)
         .holder()
         .inspect(|process| signal(*process, Signal::TERM));
-    let processes = project.daemons();
+    let processes = project.runs().daemons();
     end(project, &processes)?;
     has_ended(TIME_TO_STOP, || {
         queue.is_some() && queue == Queue::of(project).holder()
@@ -261,8 +261,7 @@ pub(crate) fn stop_all(project: &Project) -> Result<u8> {
 
 fn end(project: &Project, processes: &[u32]) -> Result<()> {
     let alive = || {
-        project
-            .daemons()
+        project.runs().daemons()
             .into_iter()
             .filter(|process| processes.contains(process))
     };

@@ -80,7 +80,7 @@ pub(crate) fn take_turn(
         settings.retries_disagreements = is_spare_time;
         match below {
             Some(below) => Ok((
-                own.stacked_on(&project.clone().aimed_at(Some(below)).latest_run()?)?,
+                own.stacked_on(&project.clone().aimed_at(Some(below)).runs().latest()?)?,
                 settings,
             )),
             None => Ok((own, settings)),
@@ -210,7 +210,7 @@ pub(crate) fn supervise(
         // A run outlives a supervisor that was killed, and records its own outcome.
         let is_at_work = |entry: &&Entry| {
             jobs.iter().any(|job| job.intent == entry.intent)
-                || project_of(project, entry).is_ok_and(|own| own.daemon().is_some())
+                || project_of(project, entry).is_ok_and(|own| own.runs().daemon().is_some())
         };
         let at_work = waiting
             .iter()
@@ -277,7 +277,7 @@ fn give_spare_turns(
     queue: &Queue,
     earlier: &mut BTreeMap<PathBuf, String>,
 ) -> Result<bool> {
-    let runs = project.state()?.runs;
+    let runs = project.runs().state()?.runs;
     let mut has_given = false;
     queue.change(|entries| {
         for entry in entries {

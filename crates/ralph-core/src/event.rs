@@ -12,8 +12,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Commit, Error, IntentSummary, Result, Status};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+/// The five parts of the gate. A rejection names the one that failed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::IntoStaticStr)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Checkpoint {
     Build,
     Regression,
@@ -24,13 +26,7 @@ pub enum Checkpoint {
 
 impl Checkpoint {
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Build => "build",
-            Self::Regression => "regression",
-            Self::EmptyFiles => "empty-files",
-            Self::Architecture => "architecture",
-            Self::Acceptance => "acceptance",
-        }
+        self.into()
     }
 }
 

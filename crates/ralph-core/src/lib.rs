@@ -1,6 +1,7 @@
 //! Ralph's harness: the intent, the loop, the gate, git, state and events. It neither prints nor reads the environment.
 
 mod agent;
+mod atomic_write;
 mod checks;
 mod code;
 mod edit;
@@ -21,11 +22,12 @@ mod work;
 mod workspace;
 
 pub use agent::{connect, default_model, try_tools};
+pub use atomic_write::write_atomically;
 pub use checks::{NotPassing, Sandbox, choose_sandbox};
 pub use error::{Error, ErrorKind, Result};
 pub use event::{Checkpoint, Event, Record, read_log};
 pub use intent::{Example, ExampleBlock, Intent, Pasted, Requirement, Summary as IntentSummary};
-pub use project::{FolderReport, PastTask, Project, Survey, check_folder};
+pub use project::{DiffStyle, FolderReport, MergeStyle, PastTask, Project, RunWork, Runs, Survey, check_folder, check_git, check_last_commit, check_tools, clean_runs, how_to_undo_cleaning, locate, merge_runs, past_commits, revise, show_commit, steer, what_cleaning_would_lose};
 pub use reply_schema::reply_schema;
 pub use run::{Launch, drop_commit, run};
 pub use settings::{
@@ -33,7 +35,7 @@ pub use settings::{
 };
 pub use state::{
     ClauseReport, Commit, Handover, HoldoutRun, Notice, Question, RequirementReport, Run,
-    ScoreEntry, State, Status, Verdict, write_atomically,
+    ScoreEntry, State, Status, Verdict, Activity, GitRecord, Results, UserInput,
 };
 pub use text::{decode, one_line, plural, printable, read_text};
 pub use work::Place;

@@ -38,7 +38,7 @@ pub(crate) fn run(
     }
     let (settings, options) = resolve(project, flags.clone())?;
     let (survey, cancel) = (
-        project.survey(&settings.project).unwrap_or_default(),
+        ralph_core::Survey::new(project, &settings.project).unwrap_or_default(),
         CancellationToken::new(),
     );
     let stopper = cancel.clone();

@@ -68,13 +68,12 @@ pub(crate) fn run(project: &Project, flags: ModelFlags) -> Result<u8> {
     });
     findings.note(
         "git",
-        project
-            .check_git()
+        ralph_core::check_git(project, )
             .map(|identity| format!("commits as {identity}")),
     );
     let sandbox = choose_sandbox(&settings.project, project.environment());
     if findings.note("sandbox", sandbox.map(about_sandbox)) {
-        let tools = project.check_tools(&settings.project);
+        let tools = ralph_core::check_tools(project, &settings.project);
         if findings.note(
             "tools",
             tools.map(|names| {
@@ -86,7 +85,7 @@ pub(crate) fn run(project: &Project, flags: ModelFlags) -> Result<u8> {
             }),
         ) {
             let spinner = terminal::spinner("running the hooks and the tests");
-            let base = project.check_base(&settings.project);
+            let base = ralph_core::check_last_commit(project, &settings.project);
             spinner.finish_and_clear();
             findings.note("last commit", base.and_then(about_tests));
         }
@@ -111,7 +110,7 @@ pub(crate) fn run(project: &Project, flags: ModelFlags) -> Result<u8> {
     if project.state_file().exists() {
         findings.note(
             "state",
-            project.state().map(|state| plural(state.runs.len(), "run")),
+            project.runs().state().map(|state| plural(state.runs.len(), "run")),
         );
     }
     Ok(findings.0)

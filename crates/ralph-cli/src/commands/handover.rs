@@ -9,7 +9,7 @@ use crate::settings;
 use crate::terminal::{self, Tone, paint};
 
 pub(crate) fn steer(project: &Project, guidance: &str) -> Result<u8> {
-    let is_running = project.steer(guidance)?.status == Status::Running;
+    let is_running = ralph_core::steer(project, guidance)?.status == Status::Running;
     terminal::say(if is_running {
         "The next attempt will have it."
     } else {
@@ -20,7 +20,7 @@ pub(crate) fn steer(project: &Project, guidance: &str) -> Result<u8> {
 
 pub(crate) fn drop(project: &Project, commit: &str, no_sandbox: bool) -> Result<u8> {
     let settings = settings::resolve(
-        &project.of_run(&project.latest_run()?),
+        &project.for_run(&project.runs().latest()?),
         &RunFlags {
             no_sandbox,
             ..RunFlags::default()
@@ -35,11 +35,11 @@ pub(crate) fn drop(project: &Project, commit: &str, no_sandbox: bool) -> Result<
 }
 
 pub(crate) fn diff(project: &Project, as_stat: bool) -> Result<u8> {
-    let run = project.latest_run()?;
+    let run = project.runs().latest()?;
     let mut patch = if as_stat {
-        project.diff_stat(&run)?
+        project.work_of(&run).diff(ralph_core::DiffStyle::Stat)?
     } else {
-        project.diff(&run)?
+        project.work_of(&run).diff(ralph_core::DiffStyle::Patch)?
     };
     let is_piped = !std::io::stdout().is_terminal();
     if let Some(attempt) = project.best_attempt(&run, as_stat)? {
@@ -80,7 +80,7 @@ pub(crate) fn diff(project: &Project, as_stat: bool) -> Result<u8> {
 pub(crate) fn clean(project: &Project, force: bool) -> Result<u8> {
     let mut kept = 0;
     let mut may_drop = |run: &Run| {
-        let Some(risk) = project.would_lose(run) else {
+        let Some(risk) = ralph_core::what_cleaning_would_lose(project, run) else {
             return true;
         };
         let question = ralph_core::printable(&format!("{}: {risk}. Or drop them now?", run.branch));
@@ -100,11 +100,11 @@ pub(crate) fn clean(project: &Project, force: bool) -> Result<u8> {
         }
         agrees
     };
-    let cleaned = project.clean(&mut may_drop)?;
+    let cleaned = ralph_core::clean_runs(project, &mut may_drop)?;
     for feature in &cleaned {
         terminal::say(&format!(
             "Cleaned up {feature}. {}",
-            Project::way_back(feature)
+            ralph_core::how_to_undo_cleaning(feature)
         ));
     }
     if cleaned.is_empty() && kept == 0 {

@@ -43,7 +43,7 @@ fn render(line: &[u8], as_json: bool, is_full: bool) -> Option<String> {
 }
 
 pub(crate) fn run(project: &Project, follow: bool, as_json: bool, is_full: bool) -> Result<u8> {
-    let run = project.latest_run()?;
+    let run = project.runs().latest()?;
     let path = project.run_file(&run, "events.jsonl");
     let mut log = BufReader::new(File::open(&path).map_err(Error::at(&path))?);
     let (sender, changes) = std::sync::mpsc::channel();
@@ -55,7 +55,7 @@ pub(crate) fn run(project: &Project, follow: bool, as_json: bool, is_full: bool)
         .for_each(|watcher| drop(watcher.watch(&path, notify::RecursiveMode::NonRecursive)));
     let mut line = Vec::new();
     loop {
-        let is_alive = follow && project.of_run(&run).daemon().is_some();
+        let is_alive = follow && project.for_run(&run).runs().daemon().is_some();
         while log.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
             if render(&line, as_json, is_full)
                 .is_some_and(|text| writeln!(std::io::stdout(), "{text}").is_err())

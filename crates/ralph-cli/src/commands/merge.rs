@@ -16,10 +16,10 @@ fn standing(run: &Run) -> String {
 }
 
 pub(crate) fn one(project: &Project, manner: Manner) -> Result<u8> {
-    let run = project.latest_run()?;
+    let run = project.runs().latest()?;
     if !run.status.is_finished()
         && run.status != Status::Running
-        && project.has_unmerged_commits(&run)?
+        && project.work_of(&run).has_unmerged_commits()?
     {
         terminal::say(&format!("This run has not finished ({}).", standing(&run)));
         let question = dialoguer::Confirm::new()
@@ -33,11 +33,11 @@ pub(crate) fn one(project: &Project, manner: Manner) -> Result<u8> {
 }
 
 pub(crate) fn all(project: &Project, manner: Manner) -> Result<u8> {
-    let mut runs = project.runs()?;
+    let mut runs = project.runs().all()?;
     runs.sort_by_key(|run| run.started);
     let mut done = Vec::new();
     for run in runs {
-        if !project.has_unmerged_commits(&run)? {
+        if !project.work_of(&run).has_unmerged_commits()? {
             continue;
         }
         if run.status == Status::Done {
@@ -69,7 +69,7 @@ fn as_many_as_fit(project: &Project, runs: &[Run], manner: Manner) -> Result<usi
         );
     };
     let hint = if error.kind == ErrorKind::Checks {
-        project.note_behind(&run.feature)?;
+        project.runs().mark_behind(&run.feature)?;
         &format!("`ralph resume --run {}` brings it up to date.", run.feature)
     } else {
         &error.hint
@@ -84,11 +84,11 @@ fn together(project: &Project, runs: &[Run], manner: Manner) -> Result<()> {
         no_sandbox: manner.no_sandbox,
         ..RunFlags::default()
     };
-    let settings = settings::resolve(&project.of_run(&runs[0]), &flags)?;
+    let settings = settings::resolve(&project.for_run(&runs[0]), &flags)?;
     // Half a merge is worse than a short wait.
     machine::on_interrupt(|| ())?;
     let features = Vec::from_iter(runs.iter().map(|run| run.feature.as_str()));
-    let had_commits = project.merge(&features, &settings.project, manner.squash)?;
+    let had_commits = ralph_core::merge_runs(project, &features, &settings.project, manner.squash)?;
     for run in runs {
         terminal::say(&if had_commits {
             format!(
@@ -102,7 +102,7 @@ fn together(project: &Project, runs: &[Run], manner: Manner) -> Result<()> {
                 run.branch
             )
         });
-        if project.has_hand_edits(run) {
+        if project.work_of(run).has_hand_edits() {
             terminal::say(&format!(
                 "The uncommitted edits in {} were not merged; commit them there, and merge again.",
                 run.worktree.display()

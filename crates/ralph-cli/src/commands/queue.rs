@@ -99,7 +99,7 @@ fn remove(project: &Project, names: &[PathBuf]) -> Result<u8> {
 
 fn list(project: &Project) -> Result<u8> {
     let entries = Queue::of(project).entries()?;
-    let runs = project.runs()?;
+    let runs = project.runs().all()?;
     if entries.is_empty() {
         terminal::say("The queue is empty. Add to it with `ralph queue add INTENT...`.");
     }

@@ -28,7 +28,7 @@ pub(crate) fn start(project: Project, flags: RunFlags, as_daemon: bool) -> Resul
 }
 
 pub(crate) fn resume(project: &Project, flags: RunFlags, as_daemon: bool) -> Result<u8> {
-    let mut unfinished = project.runs()?;
+    let mut unfinished = project.runs().all()?;
     unfinished.retain(|run| !run.status.is_finished() && !run.cleaned);
     let run = unfinished
         .into_iter()
@@ -39,7 +39,7 @@ pub(crate) fn resume(project: &Project, flags: RunFlags, as_daemon: bool) -> Res
                 "Begin one with `ralph start`, or ask for a change with `ralph revise`.",
             )
         })?;
-    start(project.of_run(&run), flags, as_daemon)
+    start(project.for_run(&run), flags, as_daemon)
 }
 
 pub(crate) fn revise(
@@ -49,15 +49,15 @@ pub(crate) fn revise(
     as_daemon: bool,
 ) -> Result<u8> {
     let run = if as_daemon {
-        project.latest_run()?
+        project.runs().latest()?
     } else {
-        project.revise(feedback)?
+        ralph_core::revise(project, feedback)?
     };
     if run.status == Status::Running {
         terminal::say("The run is alive, and takes this up next. Follow it with `ralph logs -f`.");
         return Ok(0);
     }
-    start(project.of_run(&run), flags, as_daemon)
+    start(project.for_run(&run), flags, as_daemon)
 }
 
 /// The daemon has no standard input, so it is given the file that holds what came there.

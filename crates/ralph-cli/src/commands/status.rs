@@ -9,7 +9,7 @@ use crate::terminal::{self, Tone, paint};
 use crate::view::summary;
 
 pub(crate) fn run(project: &Project, as_json: bool) -> Result<u8> {
-    let run = project.latest_run()?;
+    let run = project.runs().latest()?;
     terminal::line(&if as_json {
         format!("{:#}", status(project, &run))
     } else {
@@ -23,7 +23,7 @@ pub(crate) fn run(project: &Project, as_json: bool) -> Result<u8> {
 }
 
 pub(crate) fn list(project: &Project, as_json: bool) -> Result<u8> {
-    let runs = project.runs()?;
+    let runs = project.runs().all()?;
     if as_json {
         terminal::line(&format!(
             "{:#}",
@@ -63,7 +63,7 @@ pub(crate) fn hand_to_user(project: &Project, run: Option<&Run>) {
         let json = match run {
             Some(run) => status(project, run),
             None => project
-                .runs()?
+                .runs().all()?
                 .iter()
                 .map(|run| status(project, run))
                 .collect(),

@@ -10,15 +10,15 @@ use super::{MOST_DIFF_LINES, markdown, save};
 pub(crate) fn write(project: &Project, output: Option<PathBuf>) -> Result<PathBuf> {
     let mut runs = Vec::new();
     for run in project
-        .runs()?
+        .runs().all()?
         .into_iter()
         .filter(|run| !run.merged && !run.cleaned)
     {
-        let patch = project.diff(&run)?;
+        let patch = project.work_of(&run).diff(ralph_core::DiffStyle::Patch)?;
         runs.push(context! {
             headline => run.headline(),
             notes => markdown::notes(project, &run),
-            sum => project.diff_stat(&run)?.lines().last().map(str::to_owned),
+            sum => project.work_of(&run).diff(ralph_core::DiffStyle::Stat)?.lines().last().map(str::to_owned),
             lines => patch.lines().take(MOST_DIFF_LINES).collect::<Vec<_>>(),
             more => patch.lines().count().saturating_sub(MOST_DIFF_LINES),
             run,

@@ -71,8 +71,7 @@ pub(super) fn notes(project: &Project, run: &Run) -> Vec<String> {
     note("Not passing before or after: ", &run.old_failures);
     note("Flaky before the run: ", &Vec::from_iter(run.flaky.clone()));
     note("", &run.caveats);
-    let constraints = project
-        .intent_of(run)
+    let constraints = project.runs().intent_of(run)
         .map(|intent| intent.constraints)
         .unwrap_or_default();
     note("No test is tied to the constraint: ", &constraints);
@@ -81,8 +80,7 @@ pub(super) fn notes(project: &Project, run: &Run) -> Vec<String> {
 
 /// One step's subject is in the project's style. A heading stands for several steps better than the first does.
 fn title<'a>(project: &Project, run: &'a Run) -> &'a str {
-    let has_heading = project
-        .intent_of(run)
+    let has_heading = project.runs().intent_of(run)
         .is_ok_and(|intent| intent.has_heading());
     match run.commits.as_slice() {
         [only] => &only.subject,
@@ -93,7 +91,7 @@ fn title<'a>(project: &Project, run: &'a Run) -> &'a str {
 
 /// A commit's subject, and what the model said of it.
 fn commit_item(project: &Project, commit: &Commit) -> String {
-    let (message, _) = project.show(&commit.id).unwrap_or_default();
+    let (message, _) = ralph_core::show_commit(project, &commit.id).unwrap_or_default();
     // The summary follows the subject, and comes before the list of files.
     let summary = message
         .split("\n\n")
@@ -106,7 +104,7 @@ fn commit_item(project: &Project, commit: &Commit) -> String {
 }
 
 pub(crate) fn print(project: &Project) -> Result<u8> {
-    let run = project.latest_run()?;
+    let run = project.runs().latest()?;
     let requirements = run.requirements.iter().map(|report| {
         let tick = if report.verdict == Verdict::Verified {
             'x'
@@ -162,8 +160,7 @@ pub(crate) fn print(project: &Project) -> Result<u8> {
             run.feature
         ));
     }
-    let files: String = project
-        .diff_stat(&run)?
+    let files: String = project.work_of(&run).diff(ralph_core::DiffStyle::Stat)?
         .lines()
         .map(|line| format!("    {line}\n"))
         .collect();

@@ -20,7 +20,7 @@ const MANY_REMOVED_LINES: usize = 5;
 const MOST_DIFF_LINES: usize = 1500;
 
 pub(crate) fn write(project: &Project, output: Option<PathBuf>) -> Result<u8> {
-    let run = project.latest_run()?;
+    let run = project.runs().latest()?;
     let history = History::of(read_log(&project.run_file(&run, "events.jsonl"))?);
     let path = output.unwrap_or_else(|| project.run_file(&run, "report.html"));
     save(
@@ -53,7 +53,7 @@ fn values(project: &Project, run: &Run, history: &History) -> minijinja::Value {
             .map(encoded)
     };
     let commit = |commit: &ralph_core::Commit| {
-        let (message, patch) = project.show(&commit.id).unwrap_or_else(|_| {
+        let (message, patch) = ralph_core::show_commit(project, &commit.id).unwrap_or_else(|_| {
             (
                 String::new(),
                 "This commit is no longer in the repository.".to_owned(),
@@ -111,7 +111,7 @@ fn values(project: &Project, run: &Run, history: &History) -> minijinja::Value {
         ("Checks", history.checking_millis),
         ("Ralph itself", rest),
     ];
-    let read = project.intent_of(run).ok().map(|intent| intent.summary());
+    let read = project.runs().intent_of(run).ok().map(|intent| intent.summary());
     context! {
         constraints => read.as_ref().map(|read| &read.constraints), remarks => read.as_ref().map(|read| &read.remarks),
         run, history, headline => run.headline(), findings => run.open_findings(), next => next_commands(project, run),

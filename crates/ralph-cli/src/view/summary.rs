@@ -6,7 +6,7 @@ use crate::terminal::{Tone, indented, paint, span};
 
 /// Each with what it does.
 pub(crate) fn next_commands(project: &Project, run: &Run) -> Vec<(&'static str, &'static str)> {
-    let can_merge = project.has_unmerged_commits(run).unwrap_or(false);
+    let can_merge = project.work_of(run).has_unmerged_commits().unwrap_or(false);
     let handover = run.handover.as_ref();
     let has_an_attempt = handover.is_some_and(|handover| handover.best_attempt.is_some());
     match run.status {

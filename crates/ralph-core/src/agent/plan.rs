@@ -9,7 +9,7 @@ use super::client::Role;
 use super::context::{FILES_HEADING, target};
 use super::prompt::{Prompt, render};
 use super::{Agent, Brief, Runner, json};
-use crate::state::write_atomically;
+use crate::write_atomically;
 use crate::text::one_line;
 use crate::work::Goal;
 use crate::{Event, Result};

@@ -14,7 +14,7 @@ use super::prompt::Prompt;
 use super::{Agent, Brief, Runner, json};
 use crate::code::manifests::is_manifest;
 use crate::settings::variable_fault;
-use crate::state::FoundSettings;
+use crate::settings::FoundSettings;
 use crate::text::{clip, fenced};
 use crate::workspace::Snapshot;
 use crate::{Result, Service};

@@ -379,7 +379,7 @@ impl crate::Run {
     }
 
     pub(crate) fn intent_as(&self, reading: &Reading) -> Result<Intent> {
-        let names = self.intents.iter().map(|path| {
+        let names = self.input.intents.iter().map(|path| {
             path.file_name()
                 .unwrap_or_default()
                 .to_string_lossy()
@@ -387,10 +387,10 @@ impl crate::Run {
         });
         Intent::parse_as(
             &names
-                .zip(self.intent_texts.iter().cloned())
+                .zip(self.input.intent_texts.iter().cloned())
                 .collect::<Vec<_>>(),
             reading,
         )?
-        .revised(&self.revisions)
+        .revised(&self.input.revisions)
     }
 }

@@ -23,7 +23,7 @@ impl crate::Run {
     /// The number of the issue that the run works on.
     pub fn issue(&self) -> Option<u64> {
         let mut names = self
-            .intents
+            .input.intents
             .iter()
             .filter_map(|path| path.file_name()?.to_str());
         names.find_map(|name| {

@@ -1,5 +1,6 @@
 //! `ralph check`: an intent's examples and the project's tests, on a copy of the folder as it is.
 
+use super::site;
 use crate::checks::{Checker, NotPassing};
 use crate::code::results::Case;
 use crate::code::toolchain::Toolchain;
@@ -45,9 +46,9 @@ pub fn check_folder(
     settings: &ProjectSettings,
 ) -> Result<FolderReport> {
     let folder = tempfile::tempdir()?;
-    let tree = project.working_tree(folder.path())?;
+    let tree = site::working_tree(project, folder.path())?;
     let (events, warnings) = Events::keeping_warnings();
-    let site = project.site(settings, &tree, folder.path().join("site"), &events)?;
+    let site = site::create(project, settings, &tree, folder.path().join("site"), &events)?;
     let mut checker = Checker::new(site, Toolchain::detect(&tree, Some(intent), settings))?;
     let report = checker
         .require_tools(&tree)

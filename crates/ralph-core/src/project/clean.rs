@@ -1,131 +1,129 @@
-//! Clearing up after runs. What cannot be proved safe elsewhere is kept.
+//! `ralph clean`: removes what runs have left behind. Their commits and edits stay in git for 30 days.
 
 use super::Project;
 use crate::checks::{remove_folder, remove_jobs_folder};
 use crate::workspace::{Branch, Snapshot};
 use crate::{Result, Run};
 
-const KEPT: &str = "refs/ralph/cleaned";
+const BACKUPS: &str = "refs/ralph/cleaned";
 const DAYS_KEPT: u64 = 30;
 
-impl Project {
-    /// What cleaning up this run would lose, and how to save it. An error while looking is such a reason too.
-    pub fn would_lose(&self, run: &Run) -> Option<String> {
-        let look = || -> Result<Option<String>> {
-            let branch = Branch::of(self.git()?, run);
-            let is_revised = !run.revisions.is_empty() && !run.status.is_finished();
-            if is_revised || self.store().has_feedback(&run.feature) {
-                return Ok(Some(format!(
-                    "it has feedback that is not worked in. Go on with `ralph resume --run {}`",
-                    run.feature
-                )));
-            }
-            if branch.tip().is_some_and(|tip| tip.to_string() != run.base) && !self.is_taken(run)? {
-                return Ok(Some(format!(
-                    "it has commits that are not merged. Take them with `ralph merge --run {}`",
-                    run.feature
-                )));
-            }
-            branch.relink()?;
-            Ok(branch.unsaved_file()?.map(|path| {
-                format!(
-                    "it has edits in its worktree, such as {}. Commit or move them",
-                    run.worktree.join(path).display()
-                )
-            }))
+/// What cleaning up `run` would lose, and how to save it. An error while looking counts as such a loss.
+pub fn what_cleaning_would_lose(project: &Project, run: &Run) -> Option<String> {
+    find_unsaved_work(project, run)
+        .unwrap_or_else(|error| Some(format!("{error}. Save what you need from there")))
+}
+
+fn find_unsaved_work(project: &Project, run: &Run) -> Result<Option<String>> {
+    let feature = &run.feature;
+    let branch = Branch::of(project.git()?, run);
+    let is_being_revised = !run.input.revisions.is_empty() && !run.status.is_finished();
+    if is_being_revised || project.store().inbox(feature).has_feedback() {
+        return Ok(Some(format!(
+            "it has feedback that is not worked in. Go on with `ralph resume --run {feature}`"
+        )));
+    }
+    let has_commits = branch.tip().is_some_and(|tip| tip.to_string() != run.git.base);
+    if has_commits && !project.work_of(run).is_merged()? {
+        return Ok(Some(format!(
+            "it has commits that are not merged. Take them with `ralph merge --run {feature}`"
+        )));
+    }
+    branch.relink()?;
+    let Some(path) = branch.unsaved_file()? else {
+        return Ok(None);
+    };
+    Ok(Some(format!(
+        "it has edits in its worktree, such as {}. Commit or move them",
+        run.git.worktree.join(path).display()
+    )))
+}
+
+/// Removes the worktree, caches and branch of each run that `may_clean` agrees to. Its record and its log stay.
+/// Returns the names of the runs that were cleaned.
+pub fn clean_runs(project: &Project, may_clean: &mut dyn FnMut(&Run) -> bool) -> Result<Vec<String>> {
+    let runs = project.runs().all()?;
+    if runs.is_empty() {
+        return Ok(Vec::new());
+    }
+    let mut cleaned = Vec::new();
+    for listed in runs.into_iter().filter(|run| !run.git.cleaned) {
+        let lock = match project.store().lock_run(&listed.feature) {
+            Ok(lock) => lock,
+            // A run that is alive does not keep the others from being cleaned.
+            Err(_) if has_other_runs_to_clean(project)? => continue,
+            Err(error) => return Err(error),
         };
-        look().unwrap_or_else(|error| Some(format!("{error}. Save what you need from there")))
-    }
-
-    /// Removes the worktree, caches and branch of each run that `may_drop` agrees to; its record and log stay.
-    /// A branch that one of the user's checkouts is on always stays.
-    pub fn clean(&self, may_drop: &mut dyn FnMut(&Run) -> bool) -> Result<Vec<String>> {
-        if self.runs()?.is_empty() {
-            return Ok(Vec::new());
+        // The run may have changed before the lock was taken.
+        let mut run = project.clone().aimed_at(Some(listed.feature)).runs().latest()?;
+        if may_clean(&run) {
+            remove_leftovers(project, &run)?;
+            run.git.cleaned = true;
+            project.store().save(&run, &lock)?;
+            cleaned.push(run.feature);
         }
-        let mut cleaned = Vec::new();
-        for listed in self.runs()?.into_iter().filter(|run| !run.cleaned) {
-            let lock = match self.store().lock_run(&listed.feature) {
-                // The others can be cleaned while one is alive.
-                Err(_)
-                    if self.feature.is_none()
-                        && self
-                            .runs()?
-                            .iter()
-                            .any(|run| run.pid.is_none() && !run.cleaned) =>
-                {
-                    continue;
-                }
-                lock => lock?,
-            };
-            let run = &mut self.clone().aimed_at(Some(listed.feature)).latest_run()?;
-            if !may_drop(run) {
-                continue;
-            }
-            let branch = Branch::of(self.git()?, run);
-            self.keep(run, &branch)?;
-            let is_in_use = branch.is_checked_out_elsewhere().unwrap_or(true);
-            branch.remove_worktree()?;
-            if !is_in_use {
-                branch.delete()?;
-            }
-            remove_jobs_folder(&run.sandbox_folder())?;
-            run.worktree.parent().map(remove_folder).transpose()?;
-            // Goes only if this was the repository's last run.
-            let _ = run.worktree.ancestors().nth(2).map(std::fs::remove_dir);
-            run.cleaned = true;
-            self.store().save(run, &lock)?;
-            cleaned.push(run.feature.clone());
+    }
+    delete_old_backups(project)?;
+    Ok(cleaned)
+}
+
+/// The command that brings back what `clean` removed of the run named `feature`, in a sentence.
+pub fn how_to_undo_cleaning(feature: &str) -> String {
+    format!("For {DAYS_KEPT} days, `git branch {feature} {BACKUPS}/{feature}` brings it back.")
+}
+
+fn has_other_runs_to_clean(project: &Project) -> Result<bool> {
+    if project.feature.is_some() {
+        return Ok(false);
+    }
+    let runs = project.runs().all()?;
+    Ok(runs.iter().any(|run| run.pid.is_none() && !run.git.cleaned))
+}
+
+fn remove_leftovers(project: &Project, run: &Run) -> Result<()> {
+    let branch = Branch::of(project.git()?, run);
+    back_up(project, run, &branch)?;
+    let is_in_use = branch.is_checked_out_elsewhere().unwrap_or(true);
+    branch.remove_worktree()?;
+    if !is_in_use {
+        branch.delete()?;
+    }
+    remove_jobs_folder(&run.git.sandbox_folder())?;
+    if let Some(run_folder) = run.git.worktree.parent() {
+        remove_folder(run_folder)?;
+        if let Some(folder_of_all_runs) = run_folder.parent() {
+            // This fails while another run of the repository has a folder there.
+            let _ = std::fs::remove_dir(folder_of_all_runs);
         }
-        self.forget_old_work()?;
-        Ok(cleaned)
     }
+    Ok(())
+}
 
-    /// Stores the run's commits and the edits in its worktree under `KEPT`, in a commit that bears today's date.
-    fn keep(&self, run: &Run, branch: &Branch) -> Result<()> {
-        let git = self.git()?;
-        let Some(tip) = branch.tip() else {
-            return Ok(());
-        };
-        let committed = Snapshot::of_commit(git, tip, "")?;
-        // A worktree that cannot be read was asked about in `would_lose`.
-        let tree = branch
-            .hand_edits(&committed)
-            .ok()
-            .flatten()
-            .unwrap_or(committed);
-        let author = git2::Signature::now("Ralph", "ralph@localhost")?;
-        let message = format!("Keep {} as it was before `ralph clean`\n", run.branch);
-        let kept = git.commit(
-            None,
-            &author,
-            &author,
-            &message,
-            &git.find_tree(tree.id())?,
-            &[&git.find_commit(tip)?],
-        )?;
-        Ok(git
-            .reference(
-                &format!("{KEPT}/{}", run.feature),
-                kept,
-                true,
-                "ralph clean",
-            )
-            .map(drop)?)
-    }
+/// Stores the run's commits and the edits in its worktree under `BACKUPS`, in a commit with today's date.
+fn back_up(project: &Project, run: &Run, branch: &Branch) -> Result<()> {
+    let git = project.git()?;
+    let Some(tip) = branch.tip() else {
+        return Ok(());
+    };
+    let committed = Snapshot::of_commit(git, tip, "")?;
+    // If the worktree cannot be read, the user has been told so and has agreed.
+    let edited = branch.hand_edits(&committed).ok().flatten();
+    let tree = git.find_tree(edited.unwrap_or(committed).id())?;
+    let author = git2::Signature::now("Ralph", "ralph@localhost")?;
+    let message = format!("Keep {} as it was before `ralph clean`\n", run.git.branch);
+    let parent = git.find_commit(tip)?;
+    let backup = git.commit(None, &author, &author, &message, &tree, &[&parent])?;
+    let name = format!("{BACKUPS}/{}", run.feature);
+    git.reference(&name, backup, true, "ralph clean")?;
+    Ok(())
+}
 
-    fn forget_old_work(&self) -> Result<()> {
-        let oldest = (crate::event::now() / 1000).saturating_sub(DAYS_KEPT * 24 * 3600);
-        for mut reference in self.git()?.references_glob(&format!("{KEPT}/*"))?.flatten() {
-            if reference.peel_to_commit()?.time().seconds().unsigned_abs() < oldest {
-                reference.delete()?;
-            }
+fn delete_old_backups(project: &Project) -> Result<()> {
+    let oldest = (crate::event::now() / 1000).saturating_sub(DAYS_KEPT * 24 * 3600);
+    for mut reference in project.git()?.references_glob(&format!("{BACKUPS}/*"))?.flatten() {
+        if reference.peel_to_commit()?.time().seconds().unsigned_abs() < oldest {
+            reference.delete()?;
         }
-        Ok(())
     }
-
-    /// How to get back what `clean` removed of the run named `feature`.
-    pub fn way_back(feature: &str) -> String {
-        format!("For {DAYS_KEPT} days, `git branch {feature} {KEPT}/{feature}` brings it back.")
-    }
+    Ok(())
 }

@@ -1,70 +1,55 @@
-//! `ralph locate`: where an intent points in the folder as it is.
+//! `ralph locate`: the places in the folder that a text is about.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use git2::{ObjectType, Oid};
 
 use crate::code::index::{Files, Index};
 use crate::code::rank::{places, rank};
-use crate::{Intent, Place, Project, read_text};
+use crate::{Place, read_text};
 
-/// Read in place: storing it as a tree first would cost more than the search.
+/// The places under `folder` that `text` is likeliest to be about, the likeliest first.
+pub fn locate(folder: &Path, text: &str) -> Vec<Place> {
+    places(&rank(&Index::default(), &Folder::list(folder), text, &[]))
+}
+
+/// The files are read where they are. Storing them as a git tree first would cost more than the search.
 struct Folder {
     root: PathBuf,
     paths: Vec<String>,
 }
 
+impl Folder {
+    fn list(root: &Path) -> Self {
+        let mut walk = ignore::WalkBuilder::new(root);
+        walk.require_git(false)
+            .sort_by_file_path(Ord::cmp)
+            .filter_entry(|entry| entry.file_name() != "node_modules");
+        let mut paths = Vec::new();
+        for entry in walk.build().flatten() {
+            if entry.file_type().is_some_and(|kind| kind.is_file())
+                && let Ok(path) = entry.path().strip_prefix(root)
+            {
+                paths.extend(path.to_str().map(str::to_owned));
+            }
+        }
+        Self { root: root.to_owned(), paths }
+    }
+}
+
 impl Files for Folder {
+    /// The index wants an id for each file's content. This one is used once, so the hash of the path serves.
     fn list(&self) -> Vec<(&str, Oid)> {
-        self.paths
-            .iter()
-            .filter_map(|path| {
-                Some((
-                    path.as_str(),
-                    Oid::hash_object(ObjectType::Blob, path.as_bytes()).ok()?,
-                ))
-            })
-            .collect()
+        let mut files = Vec::new();
+        for path in &self.paths {
+            if let Ok(id) = Oid::hash_object(ObjectType::Blob, path.as_bytes()) {
+                files.push((path.as_str(), id));
+            }
+        }
+        files
     }
 
     fn read(&self, path: &str) -> Option<String> {
         read_text(&self.root.join(path)).ok()
-    }
-}
-
-impl Project {
-    /// The places that `intent` is likeliest to be about, the likeliest first.
-    pub fn locate(&self, intent: &Intent) -> Vec<Place> {
-        self.locate_text(&intent.text())
-    }
-
-    pub fn locate_text(&self, text: &str) -> Vec<Place> {
-        let mut walk = ignore::WalkBuilder::new(&self.folder);
-        walk.require_git(false)
-            .sort_by_file_path(Ord::cmp)
-            .filter_entry(|entry| entry.file_name() != "node_modules");
-        let files = walk
-            .build()
-            .flatten()
-            .filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
-        let paths = files.filter_map(|entry| {
-            Some(
-                entry
-                    .path()
-                    .strip_prefix(&self.folder)
-                    .ok()?
-                    .to_str()?
-                    .to_owned(),
-            )
-        });
-        places(&rank(
-            &Index::default(),
-            &Folder {
-                root: self.folder.clone(),
-                paths: paths.collect(),
-            },
-            text,
-            &[],
-        ))
     }
 }

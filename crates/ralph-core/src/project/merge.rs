@@ -2,7 +2,7 @@
 
 use git2::Oid;
 
-use super::Project;
+use super::{Project, merge_check, site};
 use crate::checks::{Checker, has_hooks};
 use crate::code::toolchain::Toolchain;
 use crate::event::Events;
@@ -11,9 +11,16 @@ use crate::workspace::merge::{Merge, is_merged};
 use crate::workspace::{Identity, history};
 use crate::{Error, ProjectSettings, Result, Run, State};
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum MergeStyle {
+    KeepCommits,
+    /// Each run becomes one commit.
+    Squash,
+}
+
 fn squash_message(run: &Run) -> String {
     let steps: String = run
-        .commits
+        .git.commits
         .iter()
         .map(|commit| format!("- {}\n", commit.subject))
         .collect();
@@ -24,142 +31,141 @@ fn squash_message(run: &Run) -> String {
     )
 }
 
-impl Project {
-    /// Merges these runs of one project, in order. With `squashes`, each becomes one commit.
-    /// False if the checkout already had their commits.
-    pub fn merge(
-        &self,
-        features: &[&str],
-        settings: &ProjectSettings,
-        squashes: bool,
-    ) -> Result<bool> {
-        let locks = features
-            .iter()
-            .map(|feature| self.store().lock_run(feature));
-        let _locks = locks.collect::<Result<Vec<_>>>()?;
-        let mut runs = self.state()?.runs;
-        runs.retain(|run| features.contains(&run.feature.as_str()));
-        runs.sort_by_key(|run| features.iter().position(|feature| *feature == run.feature));
-        let runs = runs.into_iter().map(|run| self.as_it_stands(run));
-        let mut runs = runs.collect::<Result<Vec<_>>>()?;
-        let had_commits = self.merge_runs(&mut runs, settings, squashes, &Events::new(|_| ()))?;
-        self.store().change(|state| {
-            for stored in &mut state.runs {
-                if let Some(run) = runs.iter().find(|run| run.feature == stored.feature) {
-                    stored.merged = run.merged;
-                    stored.copied.clone_from(&run.copied);
-                }
-            }
-        })?;
-        Ok(had_commits)
-    }
-
-    pub(crate) fn merge_runs(
-        &self,
-        runs: &mut [Run],
-        settings: &ProjectSettings,
-        squashes: bool,
-        events: &Events,
-    ) -> Result<bool> {
-        let _turn = self.store().wait_for("merge")?;
-        let mut due = Vec::new();
-        for run in runs {
-            let tip = self.tip(run)?;
-            if self.has_unmerged_commits(run)? {
-                due.push((run, tip));
-            } else {
-                run.merged |= !run.cleaned && tip.to_string() != run.base;
+/// Merges these runs of one project, in order.
+/// False if the checkout already had their commits.
+pub fn merge_runs(
+    project: &Project,
+    features: &[&str],
+    settings: &ProjectSettings,
+    style: MergeStyle,
+) -> Result<bool> {
+    let locks = features
+        .iter()
+        .map(|feature| project.store().lock_run(feature));
+    let _locks = locks.collect::<Result<Vec<_>>>()?;
+    let mut runs = project.runs().state()?.runs;
+    runs.retain(|run| features.contains(&run.feature.as_str()));
+    runs.sort_by_key(|run| features.iter().position(|feature| *feature == run.feature));
+    let runs = runs.into_iter().map(|run| project.runs().refresh(run));
+    let mut runs = runs.collect::<Result<Vec<_>>>()?;
+    let had_commits = merge_loaded_runs(project, &mut runs, settings, style, &Events::new(|_| ()))?;
+    project.store().change(|state| {
+        for stored in &mut state.runs {
+            if let Some(run) = runs.iter().find(|run| run.feature == stored.feature) {
+                stored.git.merged = run.git.merged;
+                stored.git.copied.clone_from(&run.git.copied);
             }
         }
-        let Some((first, _)) = due.first() else {
-            return Ok(false);
+    })?;
+    Ok(had_commits)
+}
+
+/// The same for runs that the caller has locked. It marks them as merged, and does not save them.
+pub(crate) fn merge_loaded_runs(
+    project: &Project,
+    runs: &mut [Run],
+    settings: &ProjectSettings,
+    style: MergeStyle,
+    events: &Events,
+) -> Result<bool> {
+    let _turn = project.store().wait_for("merge")?;
+    let mut due = Vec::new();
+    for run in runs {
+        let tip = project.work_of(run).tip()?;
+        if project.work_of(run).has_unmerged_commits()? {
+            due.push((run, tip));
+        } else {
+            run.git.merged |= !run.git.cleaned && tip.to_string() != run.git.base;
+        }
+    }
+    let Some((first, _)) = due.first() else {
+        return Ok(false);
+    };
+    let project = &project.for_run(first);
+    let git = project.git()?;
+    let state = project.runs().state()?;
+    let identity = Identity::find(Some(git), &project.environment)?;
+    let mut merge = Merge::begin(git, first)?;
+    let mut commits = Vec::new();
+    for (position, (run, tip)) in due.iter().enumerate() {
+        let is_earlier = |other: &Run| {
+            due[..position]
+                .iter()
+                .any(|(run, _)| run.feature == other.feature)
         };
-        let project = self.of_run(first);
-        let git = self.git()?;
-        let state = self.state()?;
-        let identity = Identity::find(Some(git), &self.environment)?;
-        let mut merge = Merge::begin(git, first)?;
-        let mut commits = Vec::new();
-        for (position, (run, tip)) in due.iter().enumerate() {
-            let is_earlier = |other: &Run| {
-                due[..position]
-                    .iter()
-                    .any(|(run, _)| run.feature == other.feature)
-            };
-            self.refuse_out_of_order(run, &state, &is_earlier)?;
-            merge = if squashes {
-                project.squashed(&merge, &identity, run, *tip, settings, events)?
-            } else {
-                merge.and(&identity, run, *tip, None)?
-            };
-            commits.push(merge.commit);
-        }
-        merge.refuse_overwriting()?;
-        let taken = Vec::from_iter(due.iter().map(|(run, _)| &**run));
-        project.check_again(&taken, &merge, &state, settings, events)?;
-        let branches = Vec::from_iter(taken.iter().map(|run| run.branch.as_str()));
-        merge.make(&branches.join(" "))?;
-        for ((run, tip), commit) in due.into_iter().zip(commits) {
-            run.merged |= !run.cleaned;
-            run.copied = (!history::contains(git, commit, tip)).then(|| Copied {
-                tip: tip.to_string(),
-                copy: commit.to_string(),
-            });
-        }
-        Ok(true)
+        refuse_out_of_order(project, run, &state, &is_earlier)?;
+        merge = if style == MergeStyle::Squash {
+            squashed(project, &merge, &identity, run, *tip, settings, events)?
+        } else {
+            merge.and(&identity, run, *tip, None)?
+        };
+        commits.push(merge.commit);
     }
-
-    /// `merge`, and then the work of `run` as one commit that the repository's hooks accept.
-    fn squashed(
-        &self,
-        merge: &Merge,
-        identity: &Identity,
-        run: &Run,
-        tip: Oid,
-        settings: &ProjectSettings,
-        events: &Events,
-    ) -> Result<Merge> {
-        let message = squash_message(run);
-        let squashed = merge.and(identity, run, tip, Some(&message))?;
-        if !has_hooks(self.git()?) {
-            return Ok(squashed);
-        }
-        let folder = tempfile::tempdir()?;
-        let site = self.site(settings, &merge.before, folder.path().join("site"), events)?;
-        let mut checker = Checker::new(site, Toolchain::detect(&squashed.after, None, settings))?;
-        let message = checker.hooked_squash(identity, merge.commit, &squashed.after, &message)?;
-        merge.and(identity, run, tip, Some(&message))
+    merge.refuse_overwriting()?;
+    let taken = Vec::from_iter(due.iter().map(|(run, _)| &**run));
+    merge_check::refuse_new_failures(project, &taken, &merge, &state, settings, events)?;
+    let branches = Vec::from_iter(taken.iter().map(|run| run.git.branch.as_str()));
+    merge.make(&branches.join(" "))?;
+    for ((run, tip), commit) in due.into_iter().zip(commits) {
+        run.git.merged |= !run.git.cleaned;
+        run.git.copied = (!history::contains(git, commit, tip)).then(|| Copied {
+            tip: tip.to_string(),
+            copy: commit.to_string(),
+        });
     }
+    Ok(true)
+}
 
-    /// A run that builds on another's work would not be whole without it.
-    fn refuse_out_of_order(
-        &self,
-        run: &Run,
-        state: &State,
-        is_earlier: &dyn Fn(&Run) -> bool,
-    ) -> Result<()> {
-        for below in state
-            .runs
-            .iter()
-            .filter(|other| other.feature != run.feature)
+/// `merge`, and then the work of `run` as one commit that the repository's hooks accept.
+fn squashed(
+    project: &Project,
+    merge: &Merge,
+    identity: &Identity,
+    run: &Run,
+    tip: Oid,
+    settings: &ProjectSettings,
+    events: &Events,
+) -> Result<Merge> {
+    let message = squash_message(run);
+    let squashed = merge.and(identity, run, tip, Some(&message))?;
+    if !has_hooks(project.git()?) {
+        return Ok(squashed);
+    }
+    let folder = tempfile::tempdir()?;
+    let site = site::create(project, settings, &merge.before, folder.path().join("site"), events)?;
+    let mut checker = Checker::new(site, Toolchain::detect(&squashed.after, None, settings))?;
+    let message = checker.hooked_squash(identity, merge.commit, &squashed.after, &message)?;
+    merge.and(identity, run, tip, Some(&message))
+}
+
+/// A run that builds on another's work would not be whole without it.
+fn refuse_out_of_order(
+    project: &Project,
+    run: &Run,
+    state: &State,
+    is_earlier: &dyn Fn(&Run) -> bool,
+) -> Result<()> {
+    for below in state
+        .runs
+        .iter()
+        .filter(|other| other.feature != run.feature)
+    {
+        if below.git.commits.iter().any(|commit| commit.id == run.git.base)
+            && !is_earlier(below)
+            && !is_merged(project.git()?, run.git.base.parse()?)?
+            && project.work_of(below).has_unmerged_commits()?
         {
-            if below.commits.iter().any(|commit| commit.id == run.base)
-                && !is_earlier(below)
-                && !is_merged(self.git()?, run.base.parse()?)?
-                && self.has_unmerged_commits(below)?
-            {
-                return Err(Error::setup(
-                    format!(
-                        "{} builds on {}, which is not merged",
-                        run.branch, below.branch
-                    ),
-                    format!(
-                        "Take that first, with `ralph merge --run {}`.",
-                        below.feature
-                    ),
-                ));
-            }
+            return Err(Error::setup(
+                format!(
+                    "{} builds on {}, which is not merged",
+                    run.git.branch, below.git.branch
+                ),
+                format!(
+                    "Take that first, with `ralph merge --run {}`.",
+                    below.feature
+                ),
+            ));
         }
-        Ok(())
     }
+    Ok(())
 }

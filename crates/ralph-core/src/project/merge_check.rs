@@ -2,12 +2,12 @@
 
 use std::rc::Rc;
 
-use super::Project;
+use super::{Project, site};
 use crate::checks::{Checker, Ran, inherited_examples};
 use crate::code::results::Case;
 use crate::code::toolchain::Toolchain;
 use crate::event::Events;
-use crate::state::FoundSettings;
+use crate::settings::FoundSettings;
 use crate::work::Check;
 use crate::workspace::merge::Merge;
 use crate::workspace::{self, Snapshot};
@@ -20,72 +20,70 @@ struct Method {
     commands: Vec<String>,
 }
 
-impl Project {
-    pub(super) fn check_again(
-        &self,
-        runs: &[&Run],
-        merge: &Merge,
-        state: &State,
-        settings: &ProjectSettings,
-        events: &Events,
-    ) -> Result<()> {
-        let git = self.git()?;
-        let folder = tempfile::tempdir()?;
-        let mut shared: Option<(Method, Checker)> = None;
-        for run in runs {
-            let own = merge.after.at(self.tip(run)?)?;
-            if own.id() == merge.after.id() {
-                continue;
-            }
-            let intent = run.intent()?;
-            let found = run.found_settings.clone().unwrap_or_default();
-            let settings = settings.clone().with_found(&found);
-            let toolchain = Toolchain::detect(&merge.after, Some(&intent), &settings);
-            let mut commands = Vec::from_iter(
-                toolchain
-                    .suites(&merge.after)
-                    .into_iter()
-                    .map(|(_, command)| command),
-            );
-            commands.extend(toolchain.build(&merge.after));
-            let method = Method { found, commands };
-            let mut checker = match shared.take().filter(|(known, _)| *known == method) {
-                Some((_, checker)) => checker,
-                None => {
-                    let site =
-                        self.site(&settings, &merge.before, folder.path().join("site"), events)?;
-                    let mut checker = Checker::new(site, toolchain)?;
-                    checker.find_secrets(&merge.before, &intent);
-                    checker
-                }
-            };
-            let head = workspace::head_commit(git)?.unwrap_or(run.base.parse()?);
-            let sides = [
-                (&own, Check::of_blocks(&intent.blocks)),
-                (
-                    &merge.before,
-                    inherited_examples(git, state, head, &run.prefix, &intent),
-                ),
-            ];
-            for (side, examples) in sides {
-                if let Some(ran) = first_loss(&mut checker, run, side, &examples, &merge.after)? {
-                    return Err(Error::new(
-                        ErrorKind::Checks,
-                        format!(
-                            "the base has moved, and a check fails on the merged code:\n{}",
-                            ran.failure
-                        ),
-                        format!(
-                            "Nothing was changed. To take the work anyway, run `git merge {:.7}`.",
-                            merge.commit
-                        ),
-                    ));
-                }
-            }
-            shared = Some((method, checker));
+pub(super) fn refuse_new_failures(
+    project: &Project,
+    runs: &[&Run],
+    merge: &Merge,
+    state: &State,
+    settings: &ProjectSettings,
+    events: &Events,
+) -> Result<()> {
+    let git = project.git()?;
+    let folder = tempfile::tempdir()?;
+    let mut shared: Option<(Method, Checker)> = None;
+    for run in runs {
+        let own = merge.after.at(project.work_of(run).tip()?)?;
+        if own.id() == merge.after.id() {
+            continue;
         }
-        Ok(())
+        let intent = run.intent()?;
+        let found = run.found_settings.clone().unwrap_or_default();
+        let settings = settings.clone().with_found(&found);
+        let toolchain = Toolchain::detect(&merge.after, Some(&intent), &settings);
+        let mut commands = Vec::from_iter(
+            toolchain
+                .suites(&merge.after)
+                .into_iter()
+                .map(|(_, command)| command),
+        );
+        commands.extend(toolchain.build(&merge.after));
+        let method = Method { found, commands };
+        let mut checker = match shared.take().filter(|(known, _)| *known == method) {
+            Some((_, checker)) => checker,
+            None => {
+                let site =
+                    site::create(project, &settings, &merge.before, folder.path().join("site"), events)?;
+                let mut checker = Checker::new(site, toolchain)?;
+                checker.find_secrets(&merge.before, &intent);
+                checker
+            }
+        };
+        let head = workspace::head_commit(git)?.unwrap_or(run.git.base.parse()?);
+        let sides = [
+            (&own, Check::of_blocks(&intent.blocks)),
+            (
+                &merge.before,
+                inherited_examples(git, state, head, &run.git.prefix, &intent),
+            ),
+        ];
+        for (side, examples) in sides {
+            if let Some(ran) = first_loss(&mut checker, run, side, &examples, &merge.after)? {
+                return Err(Error::new(
+                    ErrorKind::Checks,
+                    format!(
+                        "the base has moved, and a check fails on the merged code:\n{}",
+                        ran.failure
+                    ),
+                    format!(
+                        "Nothing was changed. To take the work anyway, run `git merge {:.7}`.",
+                        merge.commit
+                    ),
+                ));
+            }
+        }
+        shared = Some((method, checker));
     }
+    Ok(())
 }
 
 /// The first check that passes on `side` and not on `merged`. `side` is checked only where `merged` falls short.
@@ -112,7 +110,7 @@ fn first_loss(
     }
     for (name, case) in &checker.suite(side)?.cases {
         let is_at_stake = suite.cases.contains_key(name) || !suite.passed;
-        if *case == Case::Passed && is_at_stake && !run.flaky.contains(name) {
+        if *case == Case::Passed && is_at_stake && !run.results.flaky.contains(name) {
             let ran = checker.run(merged, &Check::Case(name.clone()))?;
             if !ran.passed {
                 return Ok(Some(ran));

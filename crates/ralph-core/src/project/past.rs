@@ -8,7 +8,7 @@ use git2::build::CheckoutBuilder;
 use git2::{Oid, Repository};
 use tempfile::TempDir;
 
-use super::Project;
+use super::{Project, site};
 use super::installed::installed_copies;
 use crate::checks::Checker;
 use crate::code::manifests::is_manifest;
@@ -40,127 +40,125 @@ pub struct PastTask {
     folder: TempDir,
 }
 
-impl Project {
-    /// The commits of a reviewable size that change both source and tests, the newest first.
-    pub fn past_commits(&self) -> Result<Vec<String>> {
-        let git = self.git()?;
-        let mut walk = git.revwalk()?;
-        walk.push_head()?;
-        let mut found = Vec::new();
-        for id in walk.take(COMMITS_SEARCHED) {
-            let commit = git.find_commit(id?)?;
-            let message = String::from_utf8_lossy(commit.message_bytes()).into_owned();
-            if commit.parent_count() != 1 || Intent::parse(&[(INTENT.to_owned(), message)]).is_err()
-            {
-                continue;
-            }
-            let diff = git.diff_tree_to_tree(
-                Some(&commit.parent(0)?.tree()?),
-                Some(&commit.tree()?),
-                None,
-            )?;
-            let paths: Vec<&str> = diff
-                .deltas()
-                .filter_map(|delta| delta.new_file().path()?.to_str())
-                .collect();
-            let changes = |tests: bool| {
-                paths
-                    .iter()
-                    .any(|path| is_source(path) && is_test(path) == tests)
-            };
-            if paths.len() <= MOST_FILES && changes(true) && changes(false) {
-                let lines = diff.stats()?;
-                if lines.insertions() + lines.deletions() <= MOST_LINES {
-                    found.push(commit.id().to_string());
-                }
-            }
-        }
-        Ok(found)
-    }
-
-    pub fn past_task(&self, commit: &str) -> Result<PastTask> {
-        let git = self.git()?;
-        let commit = git.find_commit(commit.parse()?)?;
-        let after = Snapshot::of_commit(git, commit.id(), "")?;
-        let before = after.at(commit.parent_id(0)?)?;
-        let mut tests = Changes::new();
-        let mut code = Changes::new();
-        let mut others = Changes::new();
-        let paths = after.changed(&before);
-        let tested: String = paths
-            .iter()
-            .filter(|path| is_test(path))
-            .filter_map(|path| after.text(path))
-            .collect();
-        for path in paths {
-            let change = after.content(&path)?;
-            if is_test(&path) || is_a_fixture(&path, &tested) {
-                tests.insert(path, change);
-            } else if is_source(&path) || is_manifest(&path) {
-                code.insert(path, change);
-            } else {
-                others.insert(path, change);
-            }
-        }
-
-        let folder = tempfile::tempdir()?;
-        let root = folder.path().canonicalize()?.join("project");
-        self.copy_without_history(before.id(), &root)?;
-        let intent = root.with_file_name(INTENT);
-        let message = String::from_utf8_lossy(commit.message_bytes());
-        std::fs::write(
-            &intent,
-            format!("{}\n{}", message.trim(), called_by_tests(&before, &after)),
-        )?;
-        let environment = Environment {
-            folder: root.clone(),
-            data: root.with_file_name("data"),
-            ..self.environment.clone()
-        };
-        let mut project = Self::open(environment, &[intent])?;
-        project.hidden = installed_copies(&before, &self.root, &self.environment);
-        Ok(PastTask {
-            project,
-            tests,
-            code,
-            others,
-            folder,
-        })
-    }
-
-    fn copy_without_history(&self, tree: Oid, root: &Path) -> Result<()> {
-        let copy = Repository::init(root)?;
-        let mut options = CheckoutBuilder::new();
-        options
-            .target_dir(root)
-            .update_index(false)
-            .force()
-            .recreate_missing(true);
-        self.git()?
-            .checkout_tree(self.git()?.find_tree(tree)?.as_object(), Some(&mut options))?;
-        let mut index = copy.index()?;
-        index.add_all(["*"], git2::IndexAddOption::FORCE, None)?;
-        index.write()?;
-        copy.config()?.set_str("user.name", "Ralph")?;
-        copy.config()?.set_str("user.email", "ralph@localhost")?;
-        copy.config()?.set_bool("commit.gpgsign", false)?;
-        let author = copy.signature()?;
-        copy.commit(
-            Some("HEAD"),
-            &author,
-            &author,
-            "The project\n",
-            &copy.find_tree(index.write_tree()?)?,
-            &[],
-        )?;
-        for name in INSTALLED
-            .iter()
-            .filter(|name| self.root.join(name).exists() && !root.join(name).exists())
+/// The commits of a reviewable size that change both source and tests, the newest first.
+pub fn past_commits(project: &Project) -> Result<Vec<String>> {
+    let git = project.git()?;
+    let mut walk = git.revwalk()?;
+    walk.push_head()?;
+    let mut found = Vec::new();
+    for id in walk.take(COMMITS_SEARCHED) {
+        let commit = git.find_commit(id?)?;
+        let message = String::from_utf8_lossy(commit.message_bytes()).into_owned();
+        if commit.parent_count() != 1 || Intent::parse(&[(INTENT.to_owned(), message)]).is_err()
         {
-            std::os::unix::fs::symlink(self.root.join(name), root.join(name))?;
+            continue;
         }
-        Ok(())
+        let diff = git.diff_tree_to_tree(
+            Some(&commit.parent(0)?.tree()?),
+            Some(&commit.tree()?),
+            None,
+        )?;
+        let paths: Vec<&str> = diff
+            .deltas()
+            .filter_map(|delta| delta.new_file().path()?.to_str())
+            .collect();
+        let changes = |tests: bool| {
+            paths
+                .iter()
+                .any(|path| is_source(path) && is_test(path) == tests)
+        };
+        if paths.len() <= MOST_FILES && changes(true) && changes(false) {
+            let lines = diff.stats()?;
+            if lines.insertions() + lines.deletions() <= MOST_LINES {
+                found.push(commit.id().to_string());
+            }
+        }
     }
+    Ok(found)
+}
+
+fn lay_out(project: &Project, commit: &str) -> Result<PastTask> {
+    let git = project.git()?;
+    let commit = git.find_commit(commit.parse()?)?;
+    let after = Snapshot::of_commit(git, commit.id(), "")?;
+    let before = after.at(commit.parent_id(0)?)?;
+    let mut tests = Changes::new();
+    let mut code = Changes::new();
+    let mut others = Changes::new();
+    let paths = after.changed(&before);
+    let tested: String = paths
+        .iter()
+        .filter(|path| is_test(path))
+        .filter_map(|path| after.text(path))
+        .collect();
+    for path in paths {
+        let change = after.content(&path)?;
+        if is_test(&path) || is_a_fixture(&path, &tested) {
+            tests.insert(path, change);
+        } else if is_source(&path) || is_manifest(&path) {
+            code.insert(path, change);
+        } else {
+            others.insert(path, change);
+        }
+    }
+
+    let folder = tempfile::tempdir()?;
+    let root = folder.path().canonicalize()?.join("project");
+    copy_without_history(project, before.id(), &root)?;
+    let intent = root.with_file_name(INTENT);
+    let message = String::from_utf8_lossy(commit.message_bytes());
+    std::fs::write(
+        &intent,
+        format!("{}\n{}", message.trim(), called_by_tests(&before, &after)),
+    )?;
+    let environment = Environment {
+        folder: root.clone(),
+        data: root.with_file_name("data"),
+        ..project.environment.clone()
+    };
+    let mut copy = Project::open(environment, &[intent])?;
+    copy.hidden = installed_copies(&before, &project.root, &project.environment);
+    Ok(PastTask {
+        project: copy,
+        tests,
+        code,
+        others,
+        folder,
+    })
+}
+
+fn copy_without_history(project: &Project, tree: Oid, root: &Path) -> Result<()> {
+    let copy = Repository::init(root)?;
+    let mut options = CheckoutBuilder::new();
+    options
+        .target_dir(root)
+        .update_index(false)
+        .force()
+        .recreate_missing(true);
+    project.git()?
+        .checkout_tree(project.git()?.find_tree(tree)?.as_object(), Some(&mut options))?;
+    let mut index = copy.index()?;
+    index.add_all(["*"], git2::IndexAddOption::FORCE, None)?;
+    index.write()?;
+    copy.config()?.set_str("user.name", "Ralph")?;
+    copy.config()?.set_str("user.email", "ralph@localhost")?;
+    copy.config()?.set_bool("commit.gpgsign", false)?;
+    let author = copy.signature()?;
+    copy.commit(
+        Some("HEAD"),
+        &author,
+        &author,
+        "The project\n",
+        &copy.find_tree(index.write_tree()?)?,
+        &[],
+    )?;
+    for name in INSTALLED
+        .iter()
+        .filter(|name| project.root.join(name).exists() && !root.join(name).exists())
+    {
+        std::os::unix::fs::symlink(project.root.join(name), root.join(name))?;
+    }
+    Ok(())
 }
 
 /// Data or a helper that only tests use. `tested` is the text of the commit's tests.
@@ -199,6 +197,10 @@ fn called_by_tests(before: &Snapshot, after: &Snapshot) -> String {
 }
 
 impl PastTask {
+    pub fn new(project: &Project, commit: &str) -> Result<Self> {
+        lay_out(project, commit)
+    }
+
     /// The tests that pass with the commit. `None` if they all pass without its code too, so that it is no task.
     pub fn graders(&self, settings: &ProjectSettings) -> Result<Option<BTreeSet<String>>> {
         let parent = self.parent()?;
@@ -220,7 +222,7 @@ impl PastTask {
         graders: &BTreeSet<String>,
         settings: &ProjectSettings,
     ) -> Result<bool> {
-        let work = self.parent()?.at(run.head.parse()?)?;
+        let work = self.parent()?.at(run.git.head.parse()?)?;
         Ok(graders.is_subset(&self.passing(&work, settings)?))
     }
 
@@ -240,7 +242,7 @@ impl PastTask {
         let tree = tree
             .taking(&parent, own_tests.iter().map(String::as_str))?
             .with(self.tests.clone())?;
-        let site = self.project.site(
+        let site = site::create(&self.project, 
             settings,
             &parent,
             self.folder.path().join("grading"),

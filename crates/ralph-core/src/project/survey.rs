@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::check::{report_on, with_warnings};
-use super::{FolderReport, Project};
+use super::{FolderReport, Project, site};
 use crate::checks::Checker;
 use crate::code::is_source;
 use crate::code::toolchain::Toolchain;
@@ -20,85 +20,78 @@ pub struct Survey {
     pub layout: Vec<String>,
 }
 
-impl Project {
-    fn tree(&self, temporary: &std::path::Path) -> Result<Snapshot> {
-        match self
-            .repository
-            .as_ref()
-            .map(|repository| workspace::head_commit(repository))
-            .transpose()?
-            .flatten()
-            .zip(self.repository.as_ref())
-        {
-            Some((head, repository)) => Snapshot::of_commit(repository, head, &self.prefix()),
-            None => self.working_tree(temporary),
-        }
+/// The files of the last commit, or else of the folder.
+fn current_tree(project: &Project, temporary: &std::path::Path) -> Result<Snapshot> {
+    if let Some(git) = &project.repository
+        && let Some(head) = workspace::head_commit(git)?
+    {
+        return Snapshot::of_commit(git, head, &project.prefix());
     }
+    site::working_tree(project, temporary)
+}
 
-    pub fn survey(&self, settings: &ProjectSettings) -> Result<Survey> {
-        let temporary = tempfile::tempdir()?;
-        let tree = self.tree(temporary.path())?;
-        let toolchain = Toolchain::detect(&tree, None, settings);
-        let top = |path: &str| path.split_inclusive('/').next().unwrap_or(path).to_owned();
-        let layout: BTreeSet<String> = tree
-            .paths()
-            .filter(|path| is_source(path))
-            .map(top)
-            .collect();
-        Ok(Survey {
-            language: toolchain.language.map(|language| language.name.to_owned()),
-            test_runner: toolchain
-                .suites(&tree)
-                .into_iter()
-                .next()
-                .map(|(suite, _)| suite.name),
-            layout: layout.into_iter().take(12).collect(),
-        })
-    }
-
-    /// Who would commit, if the repository is one that Ralph can work in.
-    pub fn check_git(&self) -> Result<String> {
-        let identity = Identity::find(self.repository.as_deref(), &self.environment)?;
-        self.repository
-            .as_deref()
-            .map(workspace::refuse_unsupported)
-            .transpose()?;
-        Ok(format!("{} <{}>", identity.name, identity.email))
-    }
-
-    /// The tools that the project needs, each of which ran in the sandbox.
-    pub fn check_tools(&self, settings: &ProjectSettings) -> Result<Vec<String>> {
-        let temporary = tempfile::tempdir()?;
-        let tree = self.tree(temporary.path())?;
-        let toolchain =
-            Toolchain::detect(&tree, Intent::load(&self.intents).ok().as_ref(), settings);
-        let names = toolchain
-            .needs()
+impl Survey {
+pub fn new(project: &Project, settings: &ProjectSettings) -> Result<Survey> {
+    let temporary = tempfile::tempdir()?;
+    let tree = current_tree(project, temporary.path())?;
+    let toolchain = Toolchain::detect(&tree, None, settings);
+    let top = |path: &str| path.split_inclusive('/').next().unwrap_or(path).to_owned();
+    let layout: BTreeSet<String> = tree
+        .paths()
+        .filter(|path| is_source(path))
+        .map(top)
+        .collect();
+    Ok(Survey {
+        language: toolchain.language.map(|language| language.name.to_owned()),
+        test_runner: toolchain
+            .suites(&tree)
             .into_iter()
-            .map(|(_, name, _)| name)
-            .collect();
-        let (events, warnings) = Events::keeping_warnings();
-        let site = self.site(settings, &tree, temporary.path().join("site"), &events)?;
-        let tried = Checker::new(site, toolchain)?.require_tools(&tree);
-        with_warnings(tried.map(|()| FolderReport::default()), warnings.take())?;
-        Ok(names)
-    }
+            .next()
+            .map(|(suite, _)| suite.name),
+        layout: layout.into_iter().take(12).collect(),
+    })
+}
+}
 
-    /// Runs the hooks and the tests on the last commit, as a run would.
-    pub fn check_base(&self, settings: &ProjectSettings) -> Result<FolderReport> {
-        let Some(git) = &self.repository else {
-            return Ok(FolderReport::default());
-        };
-        let Some(head) = workspace::head_commit(git)? else {
-            return Ok(FolderReport::default());
-        };
-        let temporary = tempfile::tempdir()?;
-        let tree = Snapshot::of_commit(git, head, &self.prefix())?;
-        let (events, warnings) = Events::keeping_warnings();
-        let site = self.site(settings, &tree, temporary.path().join("site"), &events)?;
-        let mut checker = Checker::new(site, Toolchain::detect(&tree, None, settings))?;
-        checker.prove_hooks(&Identity::find(Some(git), &self.environment)?, head, &tree)?;
-        let report = report_on(&mut checker, &tree, None);
-        with_warnings(report, warnings.take())
-    }
+/// Who would commit, if the repository is one that Ralph can work in.
+pub fn check_git(project: &Project) -> Result<String> {
+    let identity = Identity::find(project.repository.as_deref(), &project.environment)?;
+if let Some(git) = &project.repository { workspace::refuse_unsupported(git)?; }
+    Ok(format!("{} <{}>", identity.name, identity.email))
+}
+
+/// The tools that the project needs, each of which ran in the sandbox.
+pub fn check_tools(project: &Project, settings: &ProjectSettings) -> Result<Vec<String>> {
+    let temporary = tempfile::tempdir()?;
+    let tree = current_tree(project, temporary.path())?;
+    let toolchain =
+        Toolchain::detect(&tree, Intent::load(&project.intents).ok().as_ref(), settings);
+    let names = toolchain
+        .needs()
+        .into_iter()
+        .map(|(_, name, _)| name)
+        .collect();
+    let (events, warnings) = Events::keeping_warnings();
+    let site = site::create(project, settings, &tree, temporary.path().join("site"), &events)?;
+    let tried = Checker::new(site, toolchain)?.require_tools(&tree);
+    with_warnings(tried.map(|()| FolderReport::default()), warnings.take())?;
+    Ok(names)
+}
+
+/// Runs the hooks and the tests on the last commit, as a run would.
+pub fn check_last_commit(project: &Project, settings: &ProjectSettings) -> Result<FolderReport> {
+    let Some(git) = &project.repository else {
+        return Ok(FolderReport::default());
+    };
+    let Some(head) = workspace::head_commit(git)? else {
+        return Ok(FolderReport::default());
+    };
+    let temporary = tempfile::tempdir()?;
+    let tree = Snapshot::of_commit(git, head, &project.prefix())?;
+    let (events, warnings) = Events::keeping_warnings();
+    let site = site::create(project, settings, &tree, temporary.path().join("site"), &events)?;
+    let mut checker = Checker::new(site, Toolchain::detect(&tree, None, settings))?;
+    checker.prove_hooks(&Identity::find(Some(git), &project.environment)?, head, &tree)?;
+    let report = report_on(&mut checker, &tree, None);
+    with_warnings(report, warnings.take())
 }

@@ -52,7 +52,7 @@ pub(super) fn commit_step(
 
     commit_tree(tree, &accepted.ready.message, workspace, journal)?;
 
-    journal.run.models_commits.insert(journal.run.head.clone());
+    journal.run.git.models_commits.insert(journal.run.git.head.clone());
     holdout::warn_of_a_leak(judge, workspace, journal);
     holdout::run_probes(judge, workspace, journal)
 }
@@ -71,12 +71,12 @@ pub(super) fn commit_tree(
     let commit = Commit {
         id: workspace.commit.to_string(),
         subject: message.lines().next().unwrap_or_default().to_owned(),
-        iteration: run.iteration,
+        iteration: run.activity.iteration,
     };
-    run.pending_from = Some(run.head.clone());
-    run.head = commit.id.clone();
-    run.commits.push(commit.clone());
-    run.merged = false;
+    run.git.pending_from = Some(run.git.head.clone());
+    run.git.head = commit.id.clone();
+    run.git.commits.push(commit.clone());
+    run.git.merged = false;
     journal.save()?;
     journal.events.emit(Event::Committed(commit));
     move_branch(&old_tree, workspace, journal)
@@ -89,7 +89,7 @@ pub(super) fn move_branch(
     journal: &mut Journal,
 ) -> Result<()> {
     workspace.catch_up(old_tree)?;
-    journal.run.pending_from = None;
+    journal.run.git.pending_from = None;
     journal.save()
 }
 
@@ -100,18 +100,18 @@ pub(super) fn recover(workspace: &Workspace, journal: &mut Journal) -> Result<()
     if branch.tip().is_none() {
         branch.move_to(workspace.commit)?;
     }
-    if journal.run.worktree_ready {
+    if journal.run.git.worktree_ready {
         branch.relink()?;
     }
-    if !journal.run.worktree_ready || !branch.has_worktree() {
-        journal.run.worktree_ready = false;
+    if !journal.run.git.worktree_ready || !branch.has_worktree() {
+        journal.run.git.worktree_ready = false;
         journal.save()?;
         branch.clear_for_worktree()?;
-        journal.run.worktree_ready = true;
+        journal.run.git.worktree_ready = true;
         journal.save()?;
         branch.begin_worktree(&workspace.head)?;
     }
-    let Some(old_commit) = &journal.run.pending_from else {
+    let Some(old_commit) = &journal.run.git.pending_from else {
         return Ok(());
     };
     let old_commit = old_commit.parse()?;
@@ -120,6 +120,6 @@ pub(super) fn recover(workspace: &Workspace, journal: &mut Journal) -> Result<()
         return move_branch(&workspace.head.at(old_commit)?, workspace, journal);
     }
     // A person has moved the branch since, and the run follows them.
-    journal.run.pending_from = None;
+    journal.run.git.pending_from = None;
     Ok(())
 }

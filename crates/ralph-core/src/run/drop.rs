@@ -13,21 +13,21 @@ use crate::{Error, Event, Project, Result, Run, Settings, Status};
 /// Replays the later commits without the one that `name` names, and checks the result. Gives the run, and the
 /// reference under which its old tip stays.
 pub fn drop_commit(project: &Project, mut settings: Settings, name: &str) -> Result<(Run, String)> {
-    let shown = project.latest_run()?;
+    let shown = project.runs().latest()?;
     let (mut project, lock) = (
-        project.of_run(&shown),
+        project.for_run(&shown),
         project.store().lock_run(&shown.feature)?,
     );
     let repository = std::rc::Rc::new(open_durably(&project)?);
     project.repository = Some(repository.clone());
     let branch = Branch::of(&repository, &shown);
-    let tip = branch.tip().filter(|_| !shown.cleaned).ok_or_else(|| {
+    let tip = branch.tip().filter(|_| !shown.git.cleaned).ok_or_else(|| {
         Error::setup(
-            format!("{} is gone", shown.branch),
+            format!("{} is gone", shown.git.branch),
             "`ralph runs` lists the runs.",
         )
     })?;
-    let commits = history::between(&repository, shown.base.parse()?, tip)?;
+    let commits = history::between(&repository, shown.git.base.parse()?, tip)?;
     let wanted = repository
         .revparse_single(name)
         .and_then(|found| found.peel_to_commit())
@@ -37,10 +37,10 @@ pub fn drop_commit(project: &Project, mut settings: Settings, name: &str) -> Res
         .ok_or_else(|| {
             let hint = format!(
                 "`git log --oneline {:.7}..{}` lists them.",
-                shown.base, shown.branch
+                shown.git.base, shown.git.branch
             );
             Error::setup(
-                format!("{name} is not one of the commits of {}", shown.branch),
+                format!("{name} is not one of the commits of {}", shown.git.branch),
                 hint,
             )
         })?;
@@ -49,7 +49,7 @@ pub fn drop_commit(project: &Project, mut settings: Settings, name: &str) -> Res
     {
         let hint = "Nothing was changed. Commit or stash them there first.";
         return Err(Error::setup(
-            format!("{} has uncommitted edits", shown.worktree.display()),
+            format!("{} has uncommitted edits", shown.git.worktree.display()),
             hint,
         ));
     }
@@ -72,15 +72,15 @@ pub fn drop_commit(project: &Project, mut settings: Settings, name: &str) -> Res
         "Drop that commit first, or use `ralph revise`.",
     )?;
 
-    let mut state = project.state()?;
+    let mut state = project.runs().state()?;
     let stored = state
         .runs
         .extract_if(.., |run| run.feature == shown.feature)
         .next();
     let run = stored.unwrap_or(shown);
     let (intent, options) = (
-        project.intent_of(&run)?,
-        run.options.clone().or(settings.configured.clone()),
+        project.runs().intent_of(&run)?,
+        run.input.options.clone().or(settings.configured.clone()),
     );
     let extras = Extras::load(
         &project,
@@ -99,7 +99,7 @@ pub fn drop_commit(project: &Project, mut settings: Settings, name: &str) -> Res
 
     let copies = history::between(&repository, parent, new_tip)?;
     for (commit, copy) in commits[position + 1..].iter().zip(copies) {
-        journal.run.note_copy(*commit, copy);
+        journal.run.git.record_copy(*commit, copy);
     }
     let kept = format!(
         "refs/ralph/{}/before-drop-{dropped:.7}",
@@ -117,7 +117,7 @@ pub fn drop_commit(project: &Project, mut settings: Settings, name: &str) -> Res
         Status::Stopped,
         &format!("the commit \"{subject}\" was dropped"),
     );
-    (journal.run.pending_from, journal.run.requirements) = (Some(tip.to_string()), Vec::new());
+    (journal.run.git.pending_from, journal.run.results.requirements) = (Some(tip.to_string()), Vec::new());
     journal.save()?;
     commit::move_branch(&old, &workspace, &mut journal)?;
     journal

@@ -2,6 +2,7 @@
 
 use super::{Journal, Judge, verdicts};
 use crate::event::Events;
+use crate::project::{MergeStyle, merge_loaded_runs};
 use crate::verdict::Rerun;
 use crate::workspace::Workspace;
 use crate::{Error, ErrorKind, Event, Project, Result, Run, Settings, State, Status};
@@ -19,7 +20,7 @@ pub(super) fn end(
     }
     judge.checker.leave_scratch();
     // The next start or `ralph clean` removes the folder too, so a failure is no error.
-    let _ = crate::checks::remove_folder(&journal.run.objects_folder());
+    let _ = crate::checks::remove_folder(&journal.run.git.objects_folder());
     let worktree = workspace.branch.await_worktree();
 
     let mut failure = None;
@@ -36,7 +37,7 @@ pub(super) fn end(
     journal.run.status = status;
     journal.run.pid = None;
     if status.is_finished() {
-        journal.run.current_step = None;
+        journal.run.activity.current_step = None;
         journal.run.handover = None;
         merge_if_wanted(
             &journal.project,
@@ -81,16 +82,16 @@ pub(super) fn merge_if_wanted(
     events: &Events,
 ) {
     let is_wanted = if run.status == Status::Done {
-        state.made_repository || run.options.merge
+        state.made_repository || run.input.options.merge
     } else {
         // Unverified work is merged only where it can harm no file of the user's.
-        state.made_repository && project.began_with_only_the_intent(run)
+        state.made_repository && project.work_of(run).began_with_only_the_intent()
     };
-    if !is_wanted || run.merged {
+    if !is_wanted || run.git.merged {
         return;
     }
-    match project.merge_runs(std::slice::from_mut(run), &settings.project, false, events) {
-        Ok(true) => events.note(format!("Merged {} into your checkout.", run.branch)),
+    match merge_loaded_runs(project, std::slice::from_mut(run), &settings.project, MergeStyle::KeepCommits, events) {
+        Ok(true) => events.note(format!("Merged {} into your checkout.", run.git.branch)),
         Ok(false) => {}
         Err(error) => events.warn(format!("the run was not merged: {error}. {}", error.hint)),
     }

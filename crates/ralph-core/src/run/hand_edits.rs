@@ -4,7 +4,7 @@ use super::{Journal, Judge, commit};
 use crate::Result;
 use crate::text::one_line;
 use crate::verdict::generated_tests;
-use crate::workspace::Workspace;
+use crate::workspace::{Workspace, follow};
 
 /// Adopts a person's commits, and makes a commit of their uncommitted edits. Returns whether there were any.
 pub(super) fn adopt(
@@ -58,10 +58,8 @@ pub(super) fn follow_new_tip(
     workspace: &mut Workspace,
     journal: &mut Journal,
 ) -> Result<()> {
-    let gone = journal
-        .run
-        .follow(&workspace.repository, workspace.commit)?;
-    workspace.base = workspace.base.at(journal.run.base.parse()?)?;
+    let gone = follow::adopt_commits(&mut journal.run, &workspace.repository, workspace.commit)?;
+    workspace.base = workspace.base.at(journal.run.git.base.parse()?)?;
     judge.standard.base = workspace.base.clone();
     judge.standard.inherited = journal.inherited_examples(&judge.standard.intent)?;
     let is_gone = |title: &str| {

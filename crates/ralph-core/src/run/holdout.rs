@@ -21,14 +21,14 @@ pub(super) fn passes(
     }
     if result_on_the_last_commit(&journal.run).is_none() && has_runs_left(&journal.run) {
         let Count { passed, total } = judge.checker.count_in_secret(&workspace.head, holdout)?;
-        journal.run.holdout_runs.push(HoldoutRun {
-            commit: journal.run.head.clone(),
+        journal.run.results.holdout_runs.push(HoldoutRun {
+            commit: journal.run.git.head.clone(),
             passed,
             total,
         });
         journal.save()?;
         journal.events.emit(Event::Holdout {
-            run: journal.run.holdout_runs.len(),
+            run: journal.run.results.holdout_runs.len(),
             passed,
             total,
         });
@@ -53,13 +53,13 @@ pub(super) fn reason_to_give_up(run: &Run) -> Option<String> {
 }
 
 fn has_runs_left(run: &Run) -> bool {
-    run.holdout_runs.len() < MOST_HOLDOUT_RUNS
+    run.results.holdout_runs.len() < MOST_HOLDOUT_RUNS
 }
 
 fn result_on_the_last_commit(run: &Run) -> Option<&HoldoutRun> {
-    run.holdout_runs
+    run.results.holdout_runs
         .last()
-        .filter(|last| last.commit == run.head)
+        .filter(|last| last.commit == run.git.head)
 }
 
 /// Runs the probes on the last commit, if the run has any, and tells the probe gap.
@@ -78,7 +78,7 @@ pub(super) fn run_probes(
         .checker
         .count_in_secret(head, &standard.intent.blocks)?;
     let gap = examples.share() - probes.share();
-    journal.run.probe_gap = Some(gap);
+    journal.run.results.probe_gap = Some(gap);
     journal.events.emit(Event::Probed {
         passed: probes.passed,
         total: probes.total,
@@ -114,9 +114,9 @@ mod tests {
         ];
         for (commits, has_result, may_run) in table {
             let mut run = Run::default();
-            run.head = "head".to_owned();
+            run.git.head = "head".to_owned();
             for commit in commits {
-                run.holdout_runs.push(HoldoutRun {
+                run.results.holdout_runs.push(HoldoutRun {
                     commit: (*commit).to_owned(),
                     passed: 0,
                     total: 1,

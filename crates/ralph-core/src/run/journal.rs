@@ -39,10 +39,10 @@ impl Journal {
     pub(super) fn save(&mut self) -> Result<()> {
         let stats = self.prompt_stats.get();
         self.run.updated = now();
-        self.run.samples = stats.samples;
-        self.run.context_used = stats.last_size;
-        self.run.context_window = stats.window;
-        self.ledger.store_in(&mut self.run);
+        self.run.activity.samples = stats.samples;
+        self.run.activity.context_used = stats.last_size;
+        self.run.activity.context_window = stats.window;
+        self.run.ledger = self.ledger.to_stored();
         self.project.store().save(&self.run, &self.lock)
     }
 
@@ -62,7 +62,7 @@ impl Journal {
     }
 
     pub(super) fn reading(&self) -> Reading {
-        self.project.reading(&self.run)
+        self.project.runs().labels_of(&self.run)
     }
 
     /// The examples of the earlier runs that this run builds on.
@@ -70,8 +70,8 @@ impl Journal {
         Ok(inherited_examples(
             self.project.git()?,
             &self.state,
-            self.run.base.parse()?,
-            &self.run.prefix,
+            self.run.git.base.parse()?,
+            &self.run.git.prefix,
             intent,
         ))
     }
@@ -87,7 +87,7 @@ impl Journal {
             index: Rc::clone(&self.index),
             plan: self.plan(),
             notes: self.notes(),
-            steering: self.run.steering.clone(),
+            steering: self.run.input.steering.clone(),
             subjects: self.subjects.clone(),
             rules: Rules::new(
                 workspace.head.clone(),
@@ -100,9 +100,9 @@ impl Journal {
 
     /// Warns the user now, and again in the report.
     pub(super) fn add_caveat(&mut self, text: String) {
-        if !self.run.caveats.contains(&text) {
+        if !self.run.results.caveats.contains(&text) {
             self.events.warn(&text);
-            self.run.caveats.push(text);
+            self.run.results.caveats.push(text);
         }
     }
 
@@ -115,7 +115,7 @@ impl Journal {
     /// Adds a new requirement to the verdicts, as open. Returns whether it was added. It is not added if it is listed
     /// already, or if the run has no verdicts yet.
     pub(super) fn list_as_open(&mut self, goal: &Goal) -> bool {
-        let reports = &mut self.run.requirements;
+        let reports = &mut self.run.results.requirements;
         let is_new = !reports.is_empty() && reports.iter().all(|report| report.text != goal.text);
         if is_new {
             reports.push(RequirementReport::open(&goal.text));
@@ -124,10 +124,10 @@ impl Journal {
     }
 
     pub(super) fn begin_step(&mut self, step: &Step) -> Result<()> {
-        self.run.iteration += 1;
-        self.run.current_step = Some(step.title.clone());
+        self.run.activity.iteration += 1;
+        self.run.activity.current_step = Some(step.title.clone());
         self.events.emit(Event::Step {
-            iteration: self.run.iteration,
+            iteration: self.run.activity.iteration,
             title: step.title.clone(),
             files: step.files.clone(),
         });

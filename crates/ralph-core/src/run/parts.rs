@@ -14,6 +14,7 @@ use crate::code::toolchain::Toolchain;
 use crate::event::Events;
 use crate::gate::Steadiness;
 use crate::state::Lock;
+use crate::project::site;
 use crate::stop::Stop;
 use crate::verdict::Ledger;
 use crate::work::Standard;
@@ -99,26 +100,26 @@ pub(super) fn assemble(
     unseen.extend(
         scorer
             .iter()
-            .flat_map(|scorer| scorer.unseen(&intent, &run.prefix)),
+            .flat_map(|scorer| scorer.unseen(&intent, &run.git.prefix)),
     );
     // A person may have merged or rebased the branch since the state was saved.
     let base_commit = match Branch::of(&repository, &run).tip() {
-        Some(tip) if run.pending_from.is_none() && tip.to_string() != run.head => {
-            run.fork_point(&repository, tip)?
+        Some(tip) if run.git.pending_from.is_none() && tip.to_string() != run.git.head => {
+            crate::workspace::follow::fork_point(&run, &repository, tip)?
         }
-        _ => run.base.parse()?,
+        _ => run.git.base.parse()?,
     };
-    let base = Snapshot::of_commit(&repository, base_commit, &run.prefix)?
+    let base = Snapshot::of_commit(&repository, base_commit, &run.git.prefix)?
         .hiding(unseen)
-        .storing_in(&run.objects_folder())?;
-    let head = base.at(run.head.parse()?)?;
+        .storing_in(&run.git.objects_folder())?;
+    let head = base.at(run.git.head.parse()?)?;
     let intent = intent.with_files_of(base.paths());
 
     let users_tree = base.at(users_commit(&repository, base_commit)?)?;
-    let mut site = project.site(
+    let mut site = site::create(&project, 
         &settings.project,
         &users_tree,
-        run.sandbox_folder(),
+        run.git.sandbox_folder(),
         &events,
     )?;
     site.hidden
@@ -133,7 +134,7 @@ pub(super) fn assemble(
         [&run]
             .into_iter()
             .chain(state.runs.iter().rev())
-            .map(Run::sandbox_folder),
+            .map(|run| run.git.sandbox_folder()),
     );
     checker.scorer = scorer
         .map(|scorer| scorer.load(&project.folder, &base))
@@ -147,7 +148,7 @@ pub(super) fn assemble(
         )
     });
     let standard = Standard {
-        inherited: inherited_examples(&repository, &state, base_commit, &run.prefix, &intent),
+        inherited: inherited_examples(&repository, &state, base_commit, &run.git.prefix, &intent),
         intent: Rc::new(intent),
         base: base.clone(),
         holdout,
@@ -165,7 +166,7 @@ pub(super) fn assemble(
     let judge = Judge {
         checker,
         standard,
-        steadiness: Steadiness::with_flaky(run.flaky.clone()),
+        steadiness: Steadiness::with_flaky(run.results.flaky.clone()),
     };
     let subjects = subjects_in_style(&repository, &run)?;
     let (branch, identity) = (
@@ -177,16 +178,16 @@ pub(super) fn assemble(
         repository,
         identity,
         base,
-        commit: run.head.parse()?,
+        commit: run.git.head.parse()?,
         head,
     };
     let prompt_stats = Rc::new(Cell::new(PromptStats {
-        samples: run.samples,
-        last_size: run.context_used,
-        window: run.context_window,
+        samples: run.activity.samples,
+        last_size: run.activity.context_used,
+        window: run.activity.context_window,
     }));
     let journal = Journal {
-        ledger: Ledger::from_run(&run),
+        ledger: Ledger::from_stored(&run.ledger),
         project,
         settings,
         events,
@@ -210,7 +211,7 @@ fn users_commit(repository: &Repository, base: Oid) -> Result<Oid> {
 
 /// The subjects of the latest commits before the run, if there are enough to show a style.
 fn subjects_in_style(repository: &Repository, run: &Run) -> Result<Vec<String>> {
-    let subjects = history::latest_subjects(repository, run.base.parse()?, SAMPLE_SUBJECTS)?;
+    let subjects = history::latest_subjects(repository, run.git.base.parse()?, SAMPLE_SUBJECTS)?;
     if subjects.len() < SAMPLE_SUBJECTS {
         return Ok(Vec::new());
     }

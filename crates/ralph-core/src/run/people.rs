@@ -1,31 +1,33 @@
-//! What people do while a run is alive or stopped: edit the intent, steer, and change the worktree.
+//! What the user does while a run is alive or stopped: edits the intent, steers, or sends feedback.
 
 use std::rc::Rc;
 
 use super::{Journal, Judge, hand_edits};
 use crate::agent::Agent;
+use crate::code::pages;
 use crate::code::toolchain::Toolchain;
+use crate::state::GuidanceKind;
 use crate::text::one_line;
 use crate::workspace::Workspace;
-use crate::{Event, Intent, Result};
+use crate::{Event, Intent, Result, read_text};
 
-/// True if the work in hand should be thought through again.
+/// Takes in all that the user has changed since the last call. Returns whether there was anything.
 pub(super) fn take_changes(
     agent: &mut Agent,
     judge: &mut Judge,
     workspace: &mut Workspace,
     journal: &mut Journal,
 ) -> Result<bool> {
-    let has_changed = hand_edits::adopt(judge, workspace, journal)?
-        | take_steering(journal)?
-        | take_intent(judge, workspace, journal)?;
-    agent.offer_browser(crate::code::pages::may_use_playwright(
-        &workspace.head,
-        &judge.intent(),
-    ));
+    let has_hand_edits = hand_edits::adopt(judge, workspace, journal)?;
+    let has_guidance = take_guidance(journal)?;
+    let has_new_intent = take_edited_intent(judge, workspace, journal)?;
+
     let intent = judge.intent();
+    agent.offer_browser(pages::may_use_playwright(&workspace.head, &intent));
     judge.checker.find_secrets(&workspace.head, &intent);
     agent.keep_out_of_prompts(judge.canaries(), judge.checker.secrets().clone());
+
+    let has_changed = has_hand_edits || has_guidance || has_new_intent;
     if has_changed {
         journal.ledger.forget_attempts();
         journal.save()?;
@@ -33,59 +35,43 @@ pub(super) fn take_changes(
     Ok(has_changed)
 }
 
-/// Whether an edited intent or guidance is waiting.
+/// Whether guidance is waiting, or the intent's files no longer say what `intent` does.
 pub(super) fn have_spoken(intent: &Intent, journal: &Journal) -> bool {
-    !journal
-        .project
-        .store()
-        .inbox(&journal.run.feature)
-        .is_empty()
-        || load(journal).is_ok_and(|now| differs(&now, intent))
+    let inbox = journal.project.store().inbox(&journal.run.feature);
+    !inbox.is_empty() || load_intent(journal).is_ok_and(|now| differ(&now, intent))
 }
 
-fn load(journal: &Journal) -> Result<Intent> {
-    Intent::load_as(&journal.project.intents, &journal.reading())?.revised(&journal.run.revisions)
+fn load_intent(journal: &Journal) -> Result<Intent> {
+    Intent::load_as(&journal.project.intents, &journal.reading())?.revised(&journal.run.input.revisions)
 }
 
-fn differs(one: &Intent, other: &Intent) -> bool {
-    (&one.texts, &one.requirements, &one.constraints, &one.blocks)
-        != (
-            &other.texts,
-            &other.requirements,
-            &other.constraints,
-            &other.blocks,
-        )
+fn differ(one: &Intent, other: &Intent) -> bool {
+    one.texts != other.texts
+        || one.requirements != other.requirements
+        || one.constraints != other.constraints
+        || one.blocks != other.blocks
 }
 
-pub(super) fn take_intent(
+/// Reads the intent's files again. Returns whether the intent has changed.
+pub(super) fn take_edited_intent(
     judge: &mut Judge,
     workspace: &Workspace,
     journal: &mut Journal,
 ) -> Result<bool> {
     let old = judge.intent();
     let has_work = workspace.head.id() != workspace.base.id();
-    // A constraint that comes after the code is work of its own, which no verdict so far covers.
-    if let Some(now) = load(journal)
-        .ok()
-        .filter(|now| has_work && now.file_texts() != old.file_texts())
+    if has_work
+        && let Ok(now) = load_intent(journal)
+        && now.file_texts() != old.file_texts()
     {
-        journal.run.revisions.extend(
-            now.constraints
-                .into_iter()
-                .filter(|constraint| !old.constraints.contains(constraint)),
-        );
-        journal
-            .run
-            .revisions
-            .retain(|late| !old.constraints.contains(late) || now.texts[0].contains(late.as_str()));
+        require_new_constraints(&old, &now, &mut journal.run.input.revisions);
     }
-    let intent = match load(journal) {
-        Ok(intent) if differs(&intent, &old) => intent,
+    let intent = match load_intent(journal) {
+        Ok(intent) if differ(&intent, &old) => intent,
         Ok(_) => return Ok(false),
         Err(error) => {
-            journal.events.warn_once(format!(
-                "{error}; the run goes on with the intent as it was"
-            ));
+            let warning = format!("{error}; the run goes on with the intent as it was");
+            journal.events.warn_once(warning);
             return Ok(false);
         }
     };
@@ -93,18 +79,15 @@ pub(super) fn take_intent(
         journal.events.note("The intent was edited.");
     }
     journal.events.emit(Event::Intent(intent.summary()));
-    for new in intent.requirements.iter().filter(|requirement| {
-        has_work
-            && old
-                .requirements
-                .iter()
-                .all(|known| known.key() != requirement.key())
-    }) {
-        journal.ledger.note_wording(&new.key(), &journal.run.head);
+    for requirement in &intent.requirements {
+        let key = requirement.key();
+        if has_work && old.requirements.iter().all(|known| known.key() != key) {
+            journal.ledger.note_wording(&key, &journal.run.git.head);
+        }
     }
     judge.checker.toolchain =
         Toolchain::detect(&workspace.head, Some(&intent), &journal.settings.project);
-    journal.run.intent_texts = intent.file_texts().to_owned();
+    journal.run.input.intent_texts = intent.file_texts().to_owned();
     journal.run.title = intent.title.clone();
     journal.run.reviews = 0;
     judge.standard.inherited = journal.inherited_examples(&intent)?;
@@ -112,30 +95,55 @@ pub(super) fn take_intent(
     Ok(true)
 }
 
-fn take_steering(journal: &mut Journal) -> Result<bool> {
-    let inbox = journal.project.store().inbox(&journal.run.feature);
-    for path in &inbox {
-        let guidance = crate::read_text(path)?;
-        let is_feedback = path
-            .extension()
-            .is_some_and(|end| end == crate::state::FEEDBACK);
-        journal.events.note(format!(
-            "{}: {}",
-            if is_feedback { "Feedback" } else { "Steering" },
-            one_line(&guidance, 200)
-        ));
-        for question in &mut journal.run.questions {
-            question.answer.get_or_insert_with(|| guidance.clone());
+/// The code so far was written without a constraint that is added now. So that constraint becomes a requirement too,
+/// until it is taken out of the intent again.
+fn require_new_constraints(old: &Intent, now: &Intent, revisions: &mut Vec<String>) {
+    for constraint in &now.constraints {
+        if !old.constraints.contains(constraint) {
+            revisions.push(constraint.clone());
         }
-        let kept = if is_feedback {
-            &mut journal.run.revisions
-        } else {
-            &mut journal.run.steering
-        };
-        kept.retain(|known| *known != guidance);
-        kept.push(guidance);
-        journal.save()?;
-        std::fs::remove_file(path)?;
     }
-    Ok(!inbox.is_empty())
+    revisions.retain(|text| !old.constraints.contains(text) || now.texts[0].contains(text.as_str()));
+}
+
+/// Moves what `steer` and `revise` have left in the inbox to the run. Returns whether there was anything.
+fn take_guidance(journal: &mut Journal) -> Result<bool> {
+    let waiting = journal.project.store().inbox(&journal.run.feature).waiting();
+    for guidance in &waiting {
+        let text = read_text(&guidance.path)?;
+        for question in &mut journal.run.questions {
+            question.answer.get_or_insert_with(|| text.clone());
+        }
+        let (label, texts) = match guidance.kind {
+            GuidanceKind::Feedback => ("Feedback", &mut journal.run.input.revisions),
+            GuidanceKind::Steering => ("Steering", &mut journal.run.input.steering),
+        };
+        journal.events.note(format!("{label}: {}", one_line(&text, 200)));
+        texts.retain(|known| *known != text);
+        texts.push(text);
+        journal.save()?;
+        std::fs::remove_file(&guidance.path)?;
+    }
+    Ok(!waiting.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn intent_with(constraints: &str) -> Intent {
+        let text = format!("## Requirements\n\n- It triples.\n\n## Constraints\n\n{constraints}");
+        Intent::parse(&[("intent.md".into(), text)]).unwrap()
+    }
+
+    #[test]
+    fn a_constraint_that_is_added_later_is_a_requirement_until_it_is_removed() {
+        let first = intent_with("- Use Python.\n");
+        let second = intent_with("- Use Python.\n- Use no floats.\n");
+        let mut revisions = vec!["Rename it.".to_owned()];
+        require_new_constraints(&first, &second, &mut revisions);
+        assert_eq!(revisions, ["Rename it.", "Use no floats."]);
+        require_new_constraints(&second, &first, &mut revisions);
+        assert_eq!(revisions, ["Rename it."]);
+    }
 }

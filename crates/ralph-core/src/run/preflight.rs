@@ -16,7 +16,7 @@ use crate::state::Lock;
 use crate::stop::Stop;
 use crate::text::{plural, slug};
 use crate::workspace::{self, Branch, Identity, Snapshot, Workspace};
-use crate::{Error, Event, Intent, Options, Project, Result, Run, State, Status};
+use crate::{Error, Event, GitRecord, UserInput, Intent, Options, Project, Result, Run, State, Status};
 
 const MOST_RUNS_OF_ONE_NAME: u32 = 1000;
 
@@ -54,9 +54,9 @@ pub(super) fn begin(launch: Launch) -> Result<Begun> {
     let lock = project
         .repository
         .as_ref()
-        .map(|_| project.store().lock(&project.intent_lock()))
+        .map(|_| project.store().lock(&project.runs().intent_lock()))
         .transpose()?;
-    let (mut state, intent) = (project.state()?, Intent::load(&project.intents)?);
+    let (mut state, intent) = (project.runs().state()?, Intent::load(&project.intents)?);
     let mut earlier = take_earlier_run(&project, &mut state, &intent, &settings.given)?;
     let run_lock = earlier
         .as_ref()
@@ -64,13 +64,13 @@ pub(super) fn begin(launch: Launch) -> Result<Begun> {
         .transpose()?;
     let flags = settings.given.clone().or(earlier
         .as_ref()
-        .map(|run| run.options.clone())
+        .map(|run| run.input.options.clone())
         .unwrap_or_default());
     if let Some(lock) = &run_lock
         && !settings.retries_disagreements
         && let Some(mut run) = earlier.take_if(|run| is_settled(&project, run, &intent, &flags))
     {
-        run.options = flags;
+        run.input.options = flags;
         events.note(format!(
             "This intent's run is already {}.",
             run.status.name()
@@ -83,7 +83,7 @@ pub(super) fn begin(launch: Launch) -> Result<Begun> {
     // A resumed run begins with the intent as it was, so that an edit since then is taken as any other is.
     let intent = earlier
         .as_ref()
-        .and_then(|run| project.intent_of(run).ok())
+        .and_then(|run| project.runs().intent_of(run).ok())
         .unwrap_or(intent);
     events.emit(Event::Intent(intent.summary()));
     let extras = Extras::load(
@@ -106,9 +106,10 @@ pub(super) fn begin(launch: Launch) -> Result<Begun> {
             "Move the intent into a folder of its own, and start there.",
         ));
     }
-    match &project.repository {
-        Some(_) => drop(project.check_git()?),
-        None => drop(project.check_tools(&settings.project)?),
+    if project.repository.is_some() {
+        crate::check_git(&project)?;
+    } else {
+        crate::check_tools(&project, &settings.project)?;
     }
     let models = Models::open(&settings, &options, wake_server, &stop, &events)?;
 
@@ -122,17 +123,17 @@ pub(super) fn begin(launch: Launch) -> Result<Begun> {
         .map_or_else(|| new_run(&project, &state, &intent, &identity), Ok)?;
     let lock = lock.and(run_lock);
     let branch = Branch::of(&repository, &run);
-    if run.worktree_ready && branch.relink().map(|()| branch.has_worktree())? {
+    if run.git.worktree_ready && branch.relink().map(|()| branch.has_worktree())? {
         branch.refuse_half_done_work()?;
     }
-    let is_updated = project.is_behind(&run)?;
+    let is_updated = project.work_of(&run).is_behind()?;
     if is_updated {
         super::update::onto_the_checkout(&project, &mut run, &identity, &events)?;
     }
-    run.is_behind = false;
-    (run.status, run.pid, run.reason, run.options) =
+    run.git.is_behind = false;
+    (run.status, run.pid, run.reason, run.input.options) =
         (Status::Running, Some(std::process::id()), None, flags);
-    (run.intent_texts, run.title, run.context_window) = (
+    (run.input.intent_texts, run.title, run.activity.context_window) = (
         intent.file_texts().to_owned(),
         intent.title.clone(),
         models.window(),
@@ -207,8 +208,8 @@ fn open(
         .collect();
     journal.events.emit(Event::Started {
         feature: run.feature.clone(),
-        branch: run.branch.clone(),
-        worktree: run.worktree.clone(),
+        branch: run.git.branch.clone(),
+        worktree: run.git.worktree.clone(),
         sandbox,
         resumed,
     });
@@ -231,8 +232,8 @@ fn warn_of_uncommitted(mut uncommitted: Vec<String>, journal: &Journal) {
             .project
             .intents
             .iter()
-            .chain(&run.options.holdout)
-            .chain(&run.options.probe)
+            .chain(&run.input.options.holdout)
+            .chain(&run.input.options.probe)
             .any(|own| own == path)
             || path.ends_with("ralph.toml")
     };
@@ -251,26 +252,26 @@ fn is_settled(project: &Project, run: &Run, intent: &Intent, flags: &Options) ->
     let has_moved = project.git().is_ok_and(|git| {
         Branch::of(git, run)
             .tip()
-            .is_some_and(|tip| tip.to_string() != run.head)
+            .is_some_and(|tip| tip.to_string() != run.git.head)
     });
     let is_read_alike = || {
-        project.intent_of(run).is_ok_and(|read| {
+        project.runs().intent_of(run).is_ok_and(|read| {
             read.undecided.is_empty()
                 || !project.run_file(run, Reading::FILE).exists()
                 || read
                     .requirements
                     .iter()
                     .map(|one| &one.text)
-                    .eq(run.requirements.iter().map(|one| &one.text))
+                    .eq(run.results.requirements.iter().map(|one| &one.text))
         })
     };
     run.status.is_finished()
-        && !project.is_behind(run).unwrap_or(true)
-        && run.intent_texts == intent.texts
-        && (&flags.holdout, &flags.score) == (&run.options.holdout, &run.options.score)
-        && (run.cleaned
+        && !project.work_of(run).is_behind().unwrap_or(true)
+        && run.input.intent_texts == intent.texts
+        && (&flags.holdout, &flags.score) == (&run.input.options.holdout, &run.input.options.score)
+        && (run.git.cleaned
             || !has_moved
-                && !project.has_hand_edits(run)
+                && !project.work_of(run).has_hand_edits()
                 && project.store().inbox(&run.feature).is_empty()
                 && is_read_alike())
 }
@@ -289,7 +290,7 @@ fn take_earlier_run(
             .is_none_or(|feature| *feature == run.feature)
     };
     let Some(position) = state.runs.iter().rposition(|run| {
-        is_meant(run) && run.intents == project.intents && run.prefix == project.prefix()
+        is_meant(run) && run.input.intents == project.intents && run.git.prefix == project.prefix()
     }) else {
         return Ok(None);
     };
@@ -302,46 +303,46 @@ fn take_earlier_run(
         });
     let goes_on = match () {
         () if run.status.is_finished()
-            && !project.store().has_feedback(&run.feature)
-            && project.was_undone(run)?
-            && !project.has_hand_edits(run) =>
+            && !project.store().inbox(&run.feature).has_feedback()
+            && project.work_of(run).was_undone()?
+            && !project.work_of(run).has_hand_edits() =>
         {
             false
         }
-        () if is_settled(project, run, intent, &given.clone().or(run.options.clone())) => {
-            !run.cleaned || run.merged
+        () if is_settled(project, run, intent, &given.clone().or(run.input.options.clone())) => {
+            !run.git.cleaned || run.git.merged
         }
-        () if run.intent_texts == intent.texts || project.store().has_feedback(&run.feature) => {
-            !run.cleaned
+        () if run.input.intent_texts == intent.texts || project.store().inbox(&run.feature).has_feedback() => {
+            !run.git.cleaned
         }
-        () if run.status.is_finished() => shares_work && project.has_unmerged_commits(run)?,
-        () => shares_work && !run.cleaned,
+        () if run.status.is_finished() => shares_work && project.work_of(run).has_unmerged_commits()?,
+        () => shares_work && !run.git.cleaned,
     };
     let mut run = goes_on.then(|| state.runs.remove(position));
     // A run that has made nothing yet begins again from what the user has committed since.
     if let Some(run) = run.as_mut().filter(|run| {
-        !run.status.is_finished() && run.base == run.head && !project.has_hand_edits(run)
+        !run.status.is_finished() && run.git.base == run.git.head && !project.work_of(run).has_hand_edits()
     }) && Branch::of(project.git()?, run)
         .tip()
-        .is_some_and(|tip| tip.to_string() == run.head)
+        .is_some_and(|tip| tip.to_string() == run.git.head)
         && let Some(now) = project
             .starting_point()?
             .map(|commit| commit.to_string())
-            .filter(|now| *now != run.base)
+            .filter(|now| *now != run.git.base)
         && (project.start.is_some()
             || !state
                 .runs
                 .iter()
-                .any(|below| below.head == run.base && below.head != below.base && !below.merged))
+                .any(|below| below.git.head == run.git.base && below.git.head != below.git.base && !below.git.merged))
     {
-        run.pending_from = Some(std::mem::replace(&mut run.head, now.clone()));
-        run.base = now;
+        run.git.pending_from = Some(std::mem::replace(&mut run.git.head, now.clone()));
+        run.git.base = now;
     }
     Ok(run)
 }
 
 fn make_repository(project: &Project, state: &mut State, events: &Events) -> Result<Lock> {
-    let lock = project.store().lock(&project.intent_lock())?;
+    let lock = project.store().lock(&project.runs().intent_lock())?;
     state.made_repository = true;
     project
         .store()
@@ -368,8 +369,7 @@ fn new_run(
     // Another run may be choosing the same name at this moment.
     let claim = |name: String| {
         let lock = project.store().lock_run(&name).ok()?;
-        let is_free = project
-            .state()
+        let is_free = project.runs().state()
             .ok()?
             .runs
             .iter()
@@ -394,18 +394,17 @@ fn new_run(
             "Rename it: `git branch -m ralph another-name`.",
         ));
     }
-    let (branch, worktree) = (
-        format!("ralph/{feature}"),
-        project.run_folder(&feature).join("worktree"),
-    );
     let run = Run {
+        git: GitRecord {
+            branch: format!("ralph/{feature}"),
+            worktree: project.run_folder(&feature).join("worktree"),
+            prefix: project.prefix(),
+            head: base.clone(),
+            base,
+            ..GitRecord::default()
+        },
+        input: UserInput { intents: project.intents.clone(), ..UserInput::default() },
         feature,
-        branch,
-        worktree,
-        prefix: project.prefix(),
-        head: base.clone(),
-        base,
-        intents: project.intents.clone(),
         started: now(),
         ..Run::default()
     };

@@ -61,7 +61,7 @@ pub(super) fn intent(
     }
     // Work that is under way is not read anew.
     let lists_paths = blocks.iter().any(|block| block.lists_paths);
-    if journal.run.iteration == 0
+    if journal.run.activity.iteration == 0
         && (blocks.len() > 1 || lists_paths || !doubtful.is_empty() || !elsewhere.is_empty())
     {
         let brief = journal.brief(judge, workspace)?;
@@ -79,7 +79,7 @@ pub(super) fn intent(
             .open(&path)
             .and_then(|mut file| file.write_all(text.as_bytes()))
             .map_err(Error::at(&path))?;
-        people::take_intent(judge, workspace, journal)?;
+        people::take_edited_intent(judge, workspace, journal)?;
         journal.events.note(format!(
             "To correct how the intent was read, edit {}",
             path.display()

@@ -54,7 +54,7 @@ pub(super) fn among(results: &[String], tests: &[GeneratedTest]) -> Vec<Case> {
 
 /// A requirement that has become part of a longer one takes its tests along.
 fn follow_joined_requirements(requirements: &[Requirement], journal: &mut Journal) {
-    for report in journal.run.requirements.clone() {
+    for report in journal.run.results.requirements.clone() {
         let old = Requirement {
             text: report.text,
             ticked: false,

@@ -34,8 +34,8 @@ pub(super) fn record(
         hypothesis: hypothesis.clone(),
         accepted,
     });
-    journal.run.scores.push(ScoreEntry {
-        iteration: journal.run.iteration,
+    journal.run.results.scores.push(ScoreEntry {
+        iteration: journal.run.activity.iteration,
         hypothesis,
         score,
         accepted,

@@ -231,7 +231,7 @@ fn read(
         .note("A second reading checks the work without sight of the code.");
     let mut reader = Reader::new(agent, &brief, &assignment)?;
     // Git must not show it the run's commits.
-    let base = journal.run.base.parse()?;
+    let base = journal.run.git.base.parse()?;
     let mut path = &assignment.path;
     let (mut may_retry, mut may_ask_again) = (true, true);
     loop {

@@ -3,7 +3,7 @@
 use super::{Journal, Judge};
 use crate::agent::{self, Agent};
 use crate::checks::NotPassing;
-use crate::state::FoundSettings;
+use crate::settings::FoundSettings;
 use crate::workspace::{Snapshot, Workspace};
 use crate::{ProjectSettings, Result};
 
@@ -16,7 +16,7 @@ pub(super) fn prepare_tests(
     journal: &mut Journal,
 ) -> Result<()> {
     let base = &workspace.base;
-    if journal.run.iteration > 0 {
+    if journal.run.activity.iteration > 0 {
         return judge.checker.time_the_suite(base);
     }
     if journal.run.found_settings.is_none() {

@@ -20,18 +20,18 @@ pub(super) fn onto_the_checkout(
     else {
         return Ok(());
     };
-    if project.has_hand_edits(run) {
-        let message = format!("{} has uncommitted edits", run.worktree.display());
+    if project.work_of(run).has_hand_edits() {
+        let message = format!("{} has uncommitted edits", run.git.worktree.display());
         return Err(Error::setup(
             message,
             "Nothing was changed. Commit or stash them there first.",
         ));
     }
-    let fork = run.fork_point(repository, old_tip)?;
+    let fork = crate::workspace::follow::fork_point(&run, repository, old_tip)?;
     let commits = history::between(repository, fork, old_tip)?;
     let hint = format!(
         "Run `git merge {onto:.7}` in {}, resolve it and commit. Then run `ralph resume`.",
-        run.worktree.display()
+        run.git.worktree.display()
     );
     let kept = format!("refs/ralph/{}/before-update-{old_tip:.7}", run.feature);
     let mut caveat = None;
@@ -41,15 +41,15 @@ pub(super) fn onto_the_checkout(
             return Err(Error::setup(
                 format!(
                     "{} has a merge, and your branch no longer has its base",
-                    run.branch
+                    run.git.branch
                 ),
                 format!(
                     "Nothing was changed. Run `git rebase --rebase-merges --onto {onto:.7} {fork:.7}` in {}, then `ralph resume`.",
-                    run.worktree.display()
+                    run.git.worktree.display()
                 ),
             ));
         }
-        let message = format!("Bring {} up to date\n", run.branch);
+        let message = format!("Bring {} up to date\n", run.git.branch);
         history::merge(repository, identity, [old_tip, onto], &message, &hint)
             .map_err(for_the_user)?
     } else {
@@ -67,11 +67,11 @@ pub(super) fn onto_the_checkout(
     ));
     if let Some(caveat) = caveat {
         events.warn(&caveat);
-        run.caveats.push(caveat);
+        run.results.caveats.push(caveat);
     }
-    run.base = onto.to_string();
-    run.head = tip.to_string();
-    run.pending_from = Some(old_tip.to_string());
+    run.git.base = onto.to_string();
+    run.git.head = tip.to_string();
+    run.git.pending_from = Some(old_tip.to_string());
     run.reviews = 0;
     Ok(())
 }
@@ -89,13 +89,13 @@ fn replay(
     let mut tip = onto;
     let mut conflict = None;
     for commit in commits {
-        let is_the_models = run.is_the_models(*commit);
+        let is_the_models = run.git.is_the_models(*commit);
         if is_the_models && conflict.is_some() {
             continue;
         }
         match history::replay(repository, identity, &[*commit], tip, hint) {
             Ok(copy) => {
-                run.note_copy(*commit, copy);
+                run.git.record_copy(*commit, copy);
                 tip = copy;
             }
             Err(error) if is_the_models && error.kind == ErrorKind::Checks => {

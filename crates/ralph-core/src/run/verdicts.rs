@@ -39,11 +39,11 @@ pub(super) fn update(
 
 fn store(assessment: &Assessment, journal: &mut Journal) -> Result<()> {
     let run = &mut journal.run;
-    run.requirements = assessment.reports.clone();
-    run.unguarded = assessment.unguarded.blocking.clone();
-    run.old_failures = assessment.unguarded.unrelated.clone();
-    run.notices = assessment.notices.clone();
-    run.checks_run = Vec::from_iter(assessment.suite_counts.clone());
+    run.results.requirements = assessment.reports.clone();
+    run.results.unguarded = assessment.unguarded.blocking.clone();
+    run.results.old_failures = assessment.unguarded.unrelated.clone();
+    run.results.notices = assessment.notices.clone();
+    run.results.checks_run = Vec::from_iter(assessment.suite_counts.clone());
     for tests in &assessment.unguarded.blocking {
         journal.events.warn_once(format!(
             "these tests use the changed code, but could not check it: {tests}"
@@ -52,10 +52,10 @@ fn store(assessment: &Assessment, journal: &mut Journal) -> Result<()> {
     let passing = assessment.examples.passed;
     let total = assessment.examples.total;
     if total > 0 {
-        run.checks_run.push(format!(
+        run.results.checks_run.push(format!(
             "The intent's examples: {passing} of {total} passed"
         ));
-        run.last_test_result = Some(format!("{passing} of {} pass", plural(total, "example")));
+        run.activity.last_test_result = Some(format!("{passing} of {} pass", plural(total, "example")));
         journal.events.emit(Event::Observed { passing, total });
     }
     journal.save()
@@ -108,7 +108,7 @@ fn prepare_report(judge: &mut Judge, workspace: &Workspace, journal: &mut Journa
         judge.checker.photograph(head, &requirement.text, &checks)?;
     }
     let configured = journal.settings.project.start.clone();
-    journal.run.start_command = configured.or_else(|| code::start::for_a_person(head));
+    journal.run.results.start_command = configured.or_else(|| code::start::for_a_person(head));
     Ok(())
 }
 

@@ -13,10 +13,10 @@ impl Run {
             parts.push(format!("{} for you", plural(questions, "question")));
         }
         parts.push(self.verdict_counts());
-        if !self.unguarded.is_empty() {
+        if !self.results.unguarded.is_empty() {
             parts.push("tests that should guard it could not run".to_owned());
         }
-        let mut notices: Vec<&Notice> = self.notices.iter().collect();
+        let mut notices: Vec<&Notice> = self.results.notices.iter().collect();
         notices.sort_by_key(|notice| !notice.needs_a_look);
         for notice in notices.iter().take(MOST_NOTICES) {
             parts.push(notice.text.clone());
@@ -37,7 +37,7 @@ impl Run {
         ];
         let mut counts = Vec::new();
         for (verdict, words) in words {
-            let reports = self.requirements.iter();
+            let reports = self.results.requirements.iter();
             let count = reports.filter(|report| report.verdict == verdict).count();
             if count > 0 || verdict == Verdict::Verified {
                 counts.push(format!("{count} {words}"));
@@ -58,7 +58,7 @@ mod tests {
         for verdict in verdicts {
             let mut report = RequirementReport::open("It triples.");
             report.verdict = *verdict;
-            run.requirements.push(report);
+            run.results.requirements.push(report);
         }
         run
     }
@@ -82,7 +82,7 @@ mod tests {
     fn changes_that_need_a_look_are_named_before_the_others() {
         let mut run = run_with(&[Verified]);
         for name in ["a", "b", "c", "d"] {
-            run.notices.push(Notice {
+            run.results.notices.push(Notice {
                 text: format!("removes {name}"),
                 needs_a_look: name == "d",
             });

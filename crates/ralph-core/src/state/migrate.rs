@@ -78,8 +78,8 @@ mod tests {
             "progress": { "a": { "draft": draft, "failed_attempts": 3 }, "b": { "draft": null } },
         }));
         let caveat = "this test was written for test_a.py, and not committed:\nassert f(1)\n";
-        assert_eq!(run.caveats, ["an earlier one", caveat]);
-        assert_eq!(run.progress["a"].failed_attempts, 3);
+        assert_eq!(run.results.caveats, ["an earlier one", caveat]);
+        assert_eq!(run.ledger.progress["a"].failed_attempts, 3);
     }
 
     #[test]
@@ -87,7 +87,7 @@ mod tests {
         let test =
             json!({ "path": "test_a.py", "requirement": "a", "cases": ["test_a.T.test_one"] });
         let run = opened(json!({ "tests": [test] }));
-        assert!(run.tests[0].holds("test_a.py", "test_one"));
+        assert!(run.ledger.tests[0].holds("test_a.py", "test_one"));
     }
 
     #[test]

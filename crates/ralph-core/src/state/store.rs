@@ -5,8 +5,9 @@ use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use super::inbox::Inbox;
 use super::{Run, State, Status, VERSION, migrate};
-use crate::{Error, Result};
+use crate::{Error, Result, write_atomically};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Store {
@@ -22,20 +23,6 @@ impl Lock {
         self.0.extend(other.0);
         self
     }
-}
-
-/// Readers see the old content or the new, also after a power cut.
-pub fn write_atomically(path: &Path, content: &[u8]) -> Result<()> {
-    let staged = path.with_added_extension("new");
-    let write = || {
-        let mut file = File::create(&staged)?;
-        file.write_all(content)?;
-        file.sync_all()?;
-        fs::rename(&staged, path)?;
-        path.parent()
-            .map_or(Ok(()), |folder| File::open(folder)?.sync_all())
-    };
-    write().map_err(Error::at(path))
 }
 
 impl Store {
@@ -102,15 +89,10 @@ impl Store {
     /// The process that holds the lock `name`.
     pub(crate) fn holder(&self, name: &str) -> Option<u32> {
         let path = self.folder.join("locks").join(name);
-        let is_held = matches!(
-            File::open(&path).ok()?.try_lock_shared(),
-            Err(TryLockError::WouldBlock)
-        );
-        fs::read_to_string(path)
-            .ok()
-            .filter(|_| is_held)?
-            .parse()
-            .ok()
+        match File::open(&path).ok()?.try_lock_shared() {
+            Err(TryLockError::WouldBlock) => fs::read_to_string(path).ok()?.parse().ok(),
+            _ => None,
+        }
     }
 
     /// The processes that hold a lock whose name starts with `prefix`.
@@ -181,16 +163,7 @@ impl Store {
         migrate::to_current_version(&mut value);
         let state: State =
             serde_json::from_value(value).map_err(|error| damaged(error.to_string()))?;
-        // `clean` deletes what these name.
-        let is_sound = |run: &Run| {
-            !run.feature.is_empty()
-                && !run.feature.contains(['/', '.'])
-                && run.branch == format!("ralph/{}", run.feature)
-                && run
-                    .worktree
-                    .ends_with(Path::new(&run.feature).join("worktree"))
-        };
-        if state.runs.iter().all(is_sound) {
+        if state.runs.iter().all(names_agree) {
             Ok(state)
         } else {
             Err(damaged(
@@ -231,40 +204,43 @@ impl Store {
         })
     }
 
-    /// Leaves guidance for the daemon, which holds the lock.
-    pub(crate) fn post(&self, feature: &str, guidance: &str, kind: &str) -> Result<()> {
-        let inbox = self.run_file(feature, "inbox");
-        fs::create_dir_all(&inbox).map_err(Error::at(&inbox))?;
-        write_atomically(
-            &inbox.join(format!(
-                "{}-{}.{kind}",
-                crate::event::now(),
-                std::process::id()
-            )),
-            guidance.as_bytes(),
-        )
+    pub(crate) fn inbox(&self, feature: &str) -> Inbox {
+        Inbox {
+            folder: self.run_file(feature, "inbox"),
+        }
     }
+}
 
-    pub(crate) fn has_feedback(&self, feature: &str) -> bool {
-        self.inbox(feature)
-            .iter()
-            .any(|path| path.extension().is_some_and(|end| end == super::FEEDBACK))
-    }
+/// `clean` deletes the branch and the worktree that a run names, so they must be the run's own.
+fn names_agree(run: &Run) -> bool {
+    let worktree = Path::new(&run.feature).join("worktree");
+    !run.feature.is_empty()
+        && !run.feature.contains(['/', '.'])
+        && run.git.branch == format!("ralph/{}", run.feature)
+        && run.git.worktree.ends_with(worktree)
+}
 
-    /// The guidance that is waiting, oldest first.
-    pub(crate) fn inbox(&self, feature: &str) -> Vec<PathBuf> {
-        let entries = fs::read_dir(self.run_file(feature, "inbox"))
-            .into_iter()
-            .flatten()
-            .flatten();
-        let mut files: Vec<PathBuf> = entries
-            .map(|entry| entry.path())
-            .filter(|path| {
-                path.extension()
-                    .is_some_and(|end| end == super::STEERING || end == super::FEEDBACK)
-            })
-            .collect();
-        files.sort();
-        files
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_run_may_name_only_its_own_branch_and_worktree() {
+        let table = [
+            ("calc", "ralph/calc", "/data/calc/worktree", true),
+            ("calc", "main", "/data/calc/worktree", false),
+            ("calc", "ralph/calc", "/home/project", false),
+            ("..", "ralph/..", "/data/../worktree", false),
+            ("", "ralph/", "/data/worktree", false),
+        ];
+        for (feature, branch, worktree, agree) in table {
+            let mut run = Run {
+                feature: feature.to_owned(),
+                ..Run::default()
+            };
+            run.git.branch = branch.to_owned();
+            run.git.worktree = worktree.into();
+            assert_eq!(names_agree(&run), agree, "{feature} {branch} {worktree}");
+        }
     }
 }

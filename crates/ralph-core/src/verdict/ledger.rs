@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::StepResult;
 use super::attempts::Attempts;
-use crate::state::{Finding, GeneratedTest, Progress, SecondReading, Sensitive};
+use crate::state::{Finding, GeneratedTest, Progress, SecondReading, Sensitive, StoredLedger};
 use crate::work::{Aim, Goal, Start, Step};
 use crate::workspace::Snapshot;
-use crate::{Result, Run};
+use crate::Result;
 
 /// A review's finding may be mistaken, so it gets few.
 const ATTEMPTS_AT_A_FINDING: u32 = 2;
@@ -47,44 +47,44 @@ pub(crate) struct Ledger {
 }
 
 impl Ledger {
-    pub(crate) fn from_run(run: &Run) -> Self {
+    pub(crate) fn from_stored(stored: &StoredLedger) -> Self {
         let mut ledger = Self {
             goals: BTreeMap::new(),
-            readings: run.readings.clone(),
+            readings: stored.readings.clone(),
             read_early: BTreeSet::new(),
-            findings: run.findings.clone(),
-            sensitive: run.sensitive.clone(),
-            groundwork_in_a_row: run.groundwork_in_a_row,
+            findings: stored.findings.clone(),
+            sensitive: stored.sensitive.clone(),
+            groundwork_in_a_row: stored.groundwork_in_a_row,
         };
-        for (key, progress) in &run.progress {
+        for (key, progress) in &stored.progress {
             ledger.state(key).progress = progress.clone();
         }
-        for test in &run.tests {
+        for test in &stored.tests {
             ledger.state(&test.requirement).tests.push(test.clone());
         }
         ledger
     }
 
-    pub(crate) fn store_in(&self, run: &mut Run) {
-        let begun = self
-            .goals
-            .iter()
-            .filter(|(_, state)| state.progress != Progress::default());
-        run.progress = begun
-            .map(|(key, state)| (key.clone(), state.progress.clone()))
-            .collect();
-        run.tests = self.tests();
-        run.readings = self.readings.clone();
-        run.sensitive = self.sensitive.clone();
-        run.findings = self.findings.clone();
-        run.groundwork_in_a_row = self.groundwork_in_a_row;
+    pub(crate) fn to_stored(&self) -> StoredLedger {
+        let mut progress = BTreeMap::new();
+        for (key, state) in &self.goals {
+            if state.progress != Progress::default() {
+                progress.insert(key.clone(), state.progress.clone());
+            }
+        }
+        StoredLedger {
+            progress,
+            tests: self.tests(),
+            readings: self.readings.clone(),
+            findings: self.findings.clone(),
+            sensitive: self.sensitive.clone(),
+            groundwork_in_a_row: self.groundwork_in_a_row,
+        }
     }
 
-    /// The ledger as it would be once this step is recorded.
+    /// A copy of the ledger, as it would be once this step is committed.
     pub(crate) fn after(&self, step: &Step, result: &StepResult) -> Self {
-        let mut run = Run::default();
-        self.store_in(&mut run);
-        let mut after = Self::from_run(&run);
+        let mut after = Self::from_stored(&self.to_stored());
         after.record_step(step, result);
         after
     }

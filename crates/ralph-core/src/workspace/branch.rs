@@ -33,11 +33,11 @@ struct Watched {
 
 impl Branch {
     pub(crate) fn of(repository: &Rc<Repository>, run: &Run) -> Self {
-        let reference = format!("refs/heads/{}", run.branch);
+        let reference = format!("refs/heads/{}", run.git.branch);
         Self {
             repository: Rc::clone(repository),
             reference,
-            worktree: run.worktree.clone(),
+            worktree: run.git.worktree.clone(),
             name: format!("ralph-{}", run.feature),
             watched: RefCell::default(),
             filling: RefCell::default(),
@@ -57,7 +57,7 @@ impl Branch {
 
     /// The run's last commit, even if its branch is gone.
     pub(crate) fn tip_of(repository: &Rc<Repository>, run: &Run) -> Result<Oid> {
-        Ok(Self::of(repository, run).tip().unwrap_or(run.head.parse()?))
+        Ok(Self::of(repository, run).tip().unwrap_or(run.git.head.parse()?))
     }
 
     pub(crate) fn move_to(&self, commit: Oid) -> Result<()> {

@@ -28,7 +28,7 @@ pub(crate) fn is_merged(repository: &Repository, commit: Oid) -> Result<bool> {
 
 /// The run's last commit that the checkout has only as a copy, squashed or replayed.
 pub(crate) fn copied_tip(repository: &Repository, run: &Run) -> Result<Option<Oid>> {
-    let Some(copied) = &run.copied else {
+    let Some(copied) = &run.git.copied else {
         return Ok(None);
     };
     Ok(is_merged(repository, copied.copy.parse()?)?.then_some(copied.tip.parse()?))
@@ -67,8 +67,8 @@ impl Merge {
             ));
         }
         let head = head_commit(repository)?;
-        let commit = head.unwrap_or(first.base.parse()?);
-        let before = Snapshot::of_commit(repository, commit, &first.prefix)?;
+        let commit = head.unwrap_or(first.git.base.parse()?);
+        let before = Snapshot::of_commit(repository, commit, &first.git.prefix)?;
         Ok(Self {
             repository: Rc::clone(repository),
             head,
@@ -88,11 +88,11 @@ impl Merge {
     ) -> Result<Self> {
         let repository = &self.repository;
         let copied = copied_tip(repository, run)?;
-        let since = copied.unwrap_or(run.base.parse()?);
+        let since = copied.unwrap_or(run.git.base.parse()?);
         let onto = self.commit;
         let hint = format!(
             "Resolve it with `git cherry-pick {since:.7}..{}`.",
-            run.branch
+            run.git.branch
         );
         // A plain merge would also bring back a base that the user has reset or amended away.
         let is_plain = copied.is_none() && contains(repository, onto, since);
@@ -111,15 +111,15 @@ impl Merge {
                 repository,
                 tree,
                 &[onto],
-                squash.unwrap_or(&format!("Follow {}\n", run.branch)),
+                squash.unwrap_or(&format!("Follow {}\n", run.git.branch)),
             )?
         } else if !is_plain {
             history::replay(repository, identity, &commits, onto, &hint)?
         } else if shared == onto {
             tip
         } else {
-            let hint = format!("Resolve it with `git merge {}`.", run.branch);
-            let message = format!("Merge {}\n", run.branch);
+            let hint = format!("Resolve it with `git merge {}`.", run.git.branch);
+            let message = format!("Merge {}\n", run.git.branch);
             history::merge(repository, identity, [onto, tip], &message, &hint)?
         };
         Ok(Self {

@@ -4,6 +4,7 @@ mod branch;
 mod files;
 mod fill;
 mod filters;
+pub(crate) mod follow;
 pub(crate) mod history;
 mod identity;
 mod ignored;

@@ -55,8 +55,7 @@ pub(crate) fn run(project: &Project, flags: &BenchFlags) -> Result<u8> {
     };
 
     let mut tasks = Vec::new();
-    for commit in project
-        .past_commits()?
+    for commit in ralph_core::past_commits(project, )?
         .into_iter()
         .take(flags.tasks * COMMITS_FOR_A_TASK)
     {
@@ -127,9 +126,7 @@ impl Bench<'_> {
             return Ok(Some(known.clone()));
         }
         terminal::progress(&format!("Checking the tests of {commit:.7}"));
-        let graders = self
-            .project
-            .past_task(commit)?
+        let graders = ralph_core::PastTask::new(&self.project, commit)?
             .graders(&self.settings.project)?;
         if let Some(graders) = &graders {
             self.results.note_task(commit, graders)?;
@@ -149,7 +146,7 @@ impl Bench<'_> {
             return Ok(());
         }
         terminal::progress(&format!("{place}: {model} works on {commit:.7}"));
-        let task = self.project.past_task(commit)?;
+        let task = ralph_core::PastTask::new(&self.project, commit)?;
         let mut settings = self.settings.clone();
         settings.given.model = Some(model.to_owned());
         settings.max_iterations = ITERATIONS_FOR_A_TASK;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use crate::Result;
 use crate::code::is_test;
-use crate::state::write_atomically;
+use crate::write_atomically;
 use crate::workspace::Snapshot;
 
 pub(crate) const FILES_HEADING: &str = "## Files\n\n";

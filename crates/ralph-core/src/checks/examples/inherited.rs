@@ -19,10 +19,10 @@ pub(crate) fn examples(
 ) -> Vec<Check> {
     let has_come = |earlier: &Run| -> crate::Result<bool> {
         let tip = Branch::tip_of(repository, earlier)?;
-        has_taken(repository, commit, earlier.base.parse()?, tip)
+        has_taken(repository, commit, earlier.git.base.parse()?, tip)
     };
     let merged = state.runs.iter().filter(|earlier| {
-        earlier.prefix == prefix && (earlier.merged || has_come(earlier).unwrap_or(false))
+        earlier.git.prefix == prefix && (earlier.git.merged || has_come(earlier).unwrap_or(false))
     });
     let blocks: Vec<ExampleBlock> = merged
         .filter_map(|earlier| earlier.intent().ok())

@@ -207,7 +207,7 @@ impl Coding {
     fn reject(&mut self, iteration: &mut Iteration, failed: Failed) -> Result<Next> {
         let reason = failed.rejection.reason.clone();
         let mut feedback = self.submissions.feedback_on(&failed.rejection);
-        if score::has_stopped_rising(&iteration.journal.run.scores) {
+        if score::has_stopped_rising(&iteration.journal.run.results.scores) {
             feedback.text += "\nThe score has stopped rising. Say in one sentence which different approach you take.";
         }
         let workspace = iteration.workspace;
@@ -267,7 +267,7 @@ impl Iteration<'_> {
     /// How the conversation with this `number` begins, among those that run at once.
     fn next_start(&mut self, number: usize) -> Start {
         let mut start = self.journal.ledger.next_start(&self.step.goal);
-        start.unhelpful = score::unhelpful_ideas(&self.journal.run.scores);
+        start.unhelpful = score::unhelpful_ideas(&self.journal.run.results.scores);
         if self.tries_the_reported_call() {
             // A small model would copy an earlier attempt. So it starts from the last commit each time, and is asked
             // in turn to mend the function and to write it anew.

@@ -79,7 +79,7 @@ fn ask_for_a_rewrite(iteration: &mut Iteration, outdated: &[String]) -> Result<S
             .head
             .taking(&brief.base, work.iter().map(String::as_str))?;
         step.goal.text = brief.intent.title.clone();
-        visible_commit = iteration.journal.run.base.parse()?;
+        visible_commit = iteration.journal.run.git.base.parse()?;
     }
     let mut conversation = agent::task::for_old_tests(iteration.agent, &brief, &step, outdated)?;
     let mut runner = iteration.judge.runner(visible_commit);

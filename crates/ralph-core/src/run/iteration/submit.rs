@@ -158,11 +158,11 @@ impl Submissions {
             &submission,
         )?;
         let run = &mut iteration.journal.run;
-        run.last_test_result = Some(match &answer {
+        run.activity.last_test_result = Some(match &answer {
             Ok(_) => "passed".to_owned(),
             Err(rejection) => format!("failed: {}", rejection.checkpoint.name()),
         });
-        run.flaky = judge.steadiness.flaky.clone();
+        run.results.flaky = judge.steadiness.flaky.clone();
         Ok(answer)
     }
 

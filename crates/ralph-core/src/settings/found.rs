@@ -1,11 +1,11 @@
-//! Settings that a run has found for the project's tests, and that have shown their worth.
+//! Settings that a run has found for the project's tests. They are kept only if more tests pass with them.
 
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::Service;
+use super::{ProjectSettings, Service};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -43,6 +43,28 @@ impl FoundSettings {
         let table = toml::Table::try_from(self).unwrap_or_default();
         let lines = table.iter().map(|(key, value)| format!("{key} = {value}"));
         Vec::from_iter(lines).join("\n")
+    }
+}
+
+impl ProjectSettings {
+    /// These settings, with what a run has found filling the gaps.
+    pub(crate) fn with_found(mut self, found: &FoundSettings) -> Self {
+        if let Some(test) = &found.test
+            && self.test.is_none()
+        {
+            self.test = Some(test.clone());
+            self.test_one.get_or_insert_with(|| test.clone());
+            self.junit.clone_from(&found.junit);
+        }
+        self.setup = self.setup.or(found.setup.clone());
+        self.env = found.env.clone().into_iter().chain(self.env).collect();
+        for service in &found.services {
+            let is_taken = self.services.iter().any(|own| own.port == service.port);
+            if !is_taken && !self.host_ports.contains(&service.port) {
+                self.services.push(service.clone());
+            }
+        }
+        self
     }
 }
 

@@ -1,0 +1,135 @@
+//! What git can tell of one run: its changes, and whether the checkout has them.
+
+use git2::{Oid, Repository};
+
+use super::Project;
+use crate::workspace::merge::{self, copied_tip, head_has_changes, is_trying_out};
+use crate::workspace::{self, Branch, Snapshot, history};
+use crate::{Result, Run};
+
+#[derive(Clone, Copy)]
+pub enum DiffStyle {
+    Patch,
+    /// One line for each file.
+    Stat,
+}
+
+#[derive(Clone, Copy)]
+pub struct RunWork<'a> {
+    pub(super) project: &'a Project,
+    pub(super) run: &'a Run,
+}
+
+impl RunWork<'_> {
+    /// The last commit of the run's branch.
+    pub(super) fn tip(self) -> Result<Oid> {
+        Branch::tip_of(self.project.git()?, self.run)
+    }
+
+    /// All that the run has committed.
+    pub fn diff(self, style: DiffStyle) -> Result<String> {
+        let git = self.project.git()?;
+        let old = git.find_commit(self.run.git.base.parse()?)?.tree_id();
+        let new = git.find_commit(self.tip()?)?.tree_id();
+        match style {
+            DiffStyle::Patch => workspace::patch(git, Some(old), new),
+            DiffStyle::Stat => workspace::stat(git, Some(old), new),
+        }
+    }
+
+    /// The best attempt of a run that has stopped short. No commit holds it.
+    pub fn best_attempt(self, style: DiffStyle) -> Result<Option<String>> {
+        let handover = self.run.handover.as_ref();
+        let Some(name) = handover.and_then(|handover| handover.best_attempt.as_ref()?.file_name()) else {
+            return Ok(None);
+        };
+        let path = self.project.run_file(self.run, &name.to_string_lossy());
+        // A person may have moved the file away.
+        let patch = std::fs::read(&path).unwrap_or_default();
+        if patch.is_empty() {
+            return Ok(None);
+        }
+        Ok(Some(match style {
+            DiffStyle::Patch => String::from_utf8_lossy(&patch).into_owned(),
+            DiffStyle::Stat => workspace::stat_of_patch(&patch)?,
+        }))
+    }
+
+    /// Whether the run's branch has commits that the checkout lacks.
+    pub fn has_unmerged_commits(self) -> Result<bool> {
+        let Some(tip) = Branch::of(self.project.git()?, self.run).tip() else {
+            return Ok(false);
+        };
+        Ok(self.has_commits(tip) && !self.is_in_the_checkout(tip)?)
+    }
+
+    /// Whether the checkout has the run's work on a branch of the user's. Checking out the run's branch is no merge.
+    pub(crate) fn is_merged(self) -> Result<bool> {
+        let tip = self.tip()?;
+        Ok(self.has_commits(tip) && self.is_in_the_checkout(tip)? && !is_trying_out(self.project.git()?, tip)?)
+    }
+
+    /// Whether the run's work was merged, and the checkout has since undone or changed it.
+    pub(crate) fn was_undone(self) -> Result<bool> {
+        let tip = self.tip()?;
+        let is_still_there = self.checkout_has_the_same_changes(tip)?;
+        Ok(self.has_commits(tip) && !self.has_unmerged_commits()? && !is_still_there)
+    }
+
+    /// Whether `merge --all` has left the run out, and nobody has merged it or brought it up to date since.
+    pub(crate) fn is_behind(self) -> Result<bool> {
+        if !self.run.git.is_behind || !self.has_unmerged_commits()? {
+            return Ok(false);
+        }
+        let git = self.project.git()?;
+        let tip = self.tip()?;
+        Ok(workspace::head_commit(git)?.is_some_and(|head| !history::contains(git, tip, head)))
+    }
+
+    /// Whether the run began from no file but its intent and Ralph's settings.
+    pub(crate) fn began_with_only_the_intent(self) -> bool {
+        let Ok(base) = self.base() else {
+            return false;
+        };
+        let intents = &self.run.input.intents;
+        base.paths().all(|path| path == "ralph.toml" || intents.contains(&self.project.root.join(path)))
+    }
+
+    /// Whether a person has changed the run's worktree since its last commit.
+    pub fn has_hand_edits(self) -> bool {
+        let Ok(worktree) = Repository::open(&self.run.git.worktree) else {
+            return false;
+        };
+        workspace::uncommitted(&worktree).is_ok_and(|paths| !paths.is_empty())
+    }
+
+    fn base(self) -> Result<Snapshot> {
+        Snapshot::of_commit(self.project.git()?, self.run.git.base.parse()?, "")
+    }
+
+    fn has_commits(self, tip: Oid) -> bool {
+        tip.to_string() != self.run.git.base
+    }
+
+    /// The checkout may have the commits themselves, Ralph's copy of them, or a copy that the user made.
+    fn is_in_the_checkout(self, tip: Oid) -> Result<bool> {
+        let git = self.project.git()?;
+        Ok(merge::is_merged(git, tip)?
+            || copied_tip(git, self.run)? == Some(tip)
+            || self.checkout_has_the_same_changes(tip)?)
+    }
+
+    fn checkout_has_the_same_changes(self, tip: Oid) -> Result<bool> {
+        let base = self.run.git.base.parse()?;
+        Ok(head_has_changes(self.project.git()?, base, tip).unwrap_or(false))
+    }
+}
+
+/// One commit's message and patch.
+pub fn show_commit(project: &Project, commit: &str) -> Result<(String, String)> {
+    let git = project.git()?;
+    let commit = git.find_commit(commit.parse()?)?;
+    let parent = commit.parent(0).ok().map(|parent| parent.tree_id());
+    let message = String::from_utf8_lossy(commit.message_bytes()).into_owned();
+    Ok((message, workspace::patch(git, parent, commit.tree_id())?))
+}

@@ -1,0 +1,115 @@
+//! What a run has found out, as the user is shown it.
+
+use std::collections::BTreeSet;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Results {
+    /// The verdict of each requirement.
+    pub requirements: Vec<RequirementReport>,
+    /// The changes in the last commit that the user must be told of.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notices: Vec<Notice>,
+    /// The user's tests that use the changed code and could not check it, with the reasons.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unguarded: Vec<String>,
+    /// The user's other tests that passed neither before nor after the change.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub old_failures: Vec<String>,
+    /// The tests that pass only sometimes, and are ignored.
+    pub flaky: BTreeSet<String>,
+    /// What else a reader should know before trusting the result.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub caveats: Vec<String>,
+    /// What ran on the last commit, with the counts.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub checks_run: Vec<String>,
+    pub scores: Vec<ScoreEntry>,
+    pub holdout_runs: Vec<HoldoutRun>,
+    /// The share of examples that pass, less the share of probes that pass.
+    pub probe_gap: Option<f64>,
+    /// The command that starts the app, if it has one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub start_command: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Verified,
+    Unverified,
+    Failing,
+    Open,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct RequirementReport {
+    pub text: String,
+    pub verdict: Verdict,
+    /// In a few words, what the verdict rests on.
+    pub basis: String,
+    /// The checks behind it, by name.
+    pub evidence: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub clauses: Vec<ClauseReport>,
+    /// How a check of the second reading fails: the input, and both answers.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub disagreement: Option<String>,
+    /// What the coder said against that check.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub objection: Option<String>,
+    /// The failure of each check of the second reading that was outvoted.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub outvoted: Vec<String>,
+}
+
+impl RequirementReport {
+    pub(crate) fn open(text: &str) -> Self {
+        Self {
+            text: text.to_owned(),
+            verdict: Verdict::Open,
+            basis: String::new(),
+            evidence: Vec::new(),
+            clauses: Vec::new(),
+            disagreement: None,
+            objection: None,
+            outvoted: Vec::new(),
+        }
+    }
+}
+
+/// One sentence of a requirement.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ClauseReport {
+    pub text: String,
+    /// Its test or example. With none, the clause is not tested.
+    pub check: Option<String>,
+    /// The second reading found that it asks for nothing, or was overruled.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub set_aside: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Notice {
+    pub text: String,
+    /// The user did not ask for the change, and no independent check needs it. So the run is not done.
+    pub needs_a_look: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ScoreEntry {
+    pub iteration: u32,
+    pub hypothesis: String,
+    pub score: f64,
+    pub accepted: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct HoldoutRun {
+    pub commit: String,
+    pub passed: usize,
+    pub total: usize,
+}
+
