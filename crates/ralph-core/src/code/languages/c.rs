@@ -1,60 +1,46 @@
-//! C and C++, built with CMake. A Makefile's `test` is a suite in any language.
+//! C and C++, built with CMake.
 
-use crate::code::syntax::Queries;
-use crate::code::{Language, RunnerRow};
+use super::{Language, Queries};
 
-pub(super) const C: Language = Language {
+pub(crate) const C: Language = Language {
     name: "C",
     extensions: &["c"],
-    tags: &["c"],
-    words: &["c99", "c11", "c17"],
+    fence_tags: &["c"],
+    intent_words: &["c99", "c11", "c17"],
     manifests: &["CMakeLists.txt"],
     tool: ("cc", "Install a C and C++ compiler."),
     grammar: || tree_sitter_c::LANGUAGE.into(),
     queries: &QUERIES,
-    // A macro can defeat the grammar, so only the compiler judges.
+    // The grammar cannot read every use of a macro, so syntax errors are left to the build.
     syntax: Some("true {file}"),
     build: Some("cmake -S . -B target/cmake >/dev/null && cmake --build target/cmake --parallel 4"),
     is_compiled: true,
     scaffold: None,
     main_file: "{name}.c",
     telltale: r"^#include <\w+\.h>",
-    runners: &[RunnerRow {
-        name: "ctest",
-        signs: r"(?i)enable_testing|include\s*\(\s*CTest",
-        probe: "command -v ctest",
-        all: CTEST,
-        one: CTEST,
-        select: None,
-        test_file: "{tests}test_{name}.{extension}",
-        shape: "// A program that exits with 0 if all is well. CMakeLists.txt must name it in add_test.",
-    }],
     project_files: &[],
     has_workspaces: true,
     ignored: "/build\n*.o\n",
     hello: "cc --version >/dev/null && echo ready",
-    hollow_body: "{ return 0; }",
+    empty_body: "{ return 0; }",
     linters: &[],
-    resolve: |_, _| None,
-    is_public: |item, source| {
-        super::is_definition(item, source) && !item.signature(source).starts_with("static ")
+    resolve_import: |_, _| None,
+    is_public: |declaration| {
+        declaration.is_function_or_class && !declaration.signature.starts_with("static ")
     },
 };
 
-pub(super) const CPP: Language = Language {
+pub(crate) const CPP: Language = Language {
     name: "C++",
     extensions: &["cpp", "cc", "cxx", "hpp", "hh", "h"],
-    tags: &["cpp", "c++", "cc", "h"],
-    words: &["c++"],
+    fence_tags: &["cpp", "c++", "cc", "h"],
+    intent_words: &["c++"],
     grammar: || tree_sitter_cpp::LANGUAGE.into(),
     queries: &CPP_QUERIES,
     main_file: "{name}.cpp",
     telltale: r"^(#include <\w+>|using namespace )",
     ..C
 };
-
-const CTEST: &str = "cmake -S . -B target/cmake >/dev/null && cmake --build target/cmake --parallel 4 >/dev/null && \
-    ctest --test-dir target/cmake --output-on-failure --output-junit {report}";
 
 static CPP_QUERIES: Queries = Queries::new(&[CPP_OUTLINE, OUTLINE], MARKS);
 

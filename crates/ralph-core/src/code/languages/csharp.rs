@@ -1,42 +1,31 @@
 //! C#.
 
-use crate::code::syntax::Queries;
-use crate::code::{Language, RunnerRow};
+use super::{Language, Queries};
 
-pub(super) const CSHARP: Language = Language {
+pub(crate) const CSHARP: Language = Language {
     name: "C#",
     extensions: &["cs"],
-    tags: &["csharp", "cs", "c#"],
-    words: &["c#", "dotnet"],
+    fence_tags: &["csharp", "cs", "c#"],
+    intent_words: &["c#", "dotnet"],
     manifests: &["Directory.Build.props", "global.json"],
     tool: ("dotnet", "Install the .NET SDK."),
     grammar: || tree_sitter_c_sharp::LANGUAGE.into(),
     queries: &QUERIES,
-    // The grammar lags behind the language, so only the compiler judges.
+    // The grammar lags behind the language, so syntax errors are left to the build.
     syntax: Some("true {file}"),
     build: Some("dotnet build --nologo -v quiet"),
     is_compiled: true,
     scaffold: None,
     main_file: "Program.cs",
     telltale: r"^using System[;.]",
-    runners: &[RunnerRow {
-        name: "dotnet test",
-        signs: "",
-        probe: "command -v dotnet",
-        all: "dotnet test --nologo --logger 'console;verbosity=normal'",
-        one: "dotnet test --nologo --logger 'console;verbosity=normal' --filter {stem}",
-        select: None,
-        test_file: "{tests}{name}Tests.cs",
-        shape: "[Fact]\npublic void WhatItDoes()\n{\n    Assert.Equal(expected, actual);\n}",
-    }],
     project_files: &[],
     has_workspaces: true,
     ignored: "bin/\nobj/\n",
     hello: "dotnet --version >/dev/null && echo ready",
-    hollow_body: "{ return default; }",
+    empty_body: "{ return default; }",
     linters: &[],
-    resolve: |_, _| None,
-    is_public: |item, source| item.signature(source).trim_start().starts_with("public "),
+    resolve_import: |_, _| None,
+    is_public: |declaration| declaration.signature.trim_start().starts_with("public "),
 };
 
 static QUERIES: Queries = Queries::new(&[OUTLINE], MARKS);

@@ -1,13 +1,12 @@
 //! Go.
 
-use crate::code::syntax::Queries;
-use crate::code::{Language, Linter, LinterRole, RunnerRow};
+use super::{Language, Linter, LinterRole, Queries};
 
-pub(super) static GO: Language = Language {
+pub(crate) static GO: Language = Language {
     name: "Go",
     extensions: &["go"],
-    tags: &["go", "golang"],
-    words: &["golang", "go.mod"],
+    fence_tags: &["go", "golang"],
+    intent_words: &["golang", "go.mod"],
     manifests: &["go.mod"],
     tool: ("go", "Install Go."),
     grammar: || tree_sitter_go::LANGUAGE.into(),
@@ -16,31 +15,21 @@ pub(super) static GO: Language = Language {
     scaffold: Some("module {name}\n\ngo 1.19\n"),
     main_file: "main.go",
     telltale: r"^(package main$|func \w+\(.*\{$)",
-    runners: &[RunnerRow {
-        name: "go test",
-        signs: "",
-        probe: "go version",
-        all: "go test -v ./...",
-        one: "go test -v -run \"^($(sed -n 's/^func \\(Test[A-Za-z0-9_]*\\).*/\\1/p' {file} | paste -sd '|' -))$\" \"./$(dirname {file})\"",
-        select: Some(|names| format!(" -run '^({})$'", names.join("|"))),
-        test_file: "{beside}{name}_test.go",
-        shape: "func TestWhatItDoes(t *testing.T) {\n\tif actual != expected {\n\t\tt.Errorf(\"got %v\", actual)\n\t}\n}",
-    }],
     queries: &QUERIES,
     project_files: &["go.mod"],
     has_workspaces: false,
     is_compiled: true,
     ignored: "*.test\n",
     hello: "go version >/dev/null && echo ready",
-    hollow_body: "{ panic(0) }",
+    empty_body: "{ panic(0) }",
     linters: &[Linter {
         name: "gofmt",
         signs: r"go\.mod",
         role: LinterRole::Formats,
         command: "gofmt {file}",
     }],
-    resolve: |_, _| None,
-    is_public: |item, _| item.own_name().starts_with(char::is_uppercase),
+    resolve_import: |_, _| None,
+    is_public: |declaration| declaration.name.starts_with(char::is_uppercase),
 };
 
 static QUERIES: Queries = Queries::new(&[OUTLINE], MARKS);

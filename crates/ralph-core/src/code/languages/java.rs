@@ -1,73 +1,31 @@
 //! Java, built with Maven or Gradle.
 
-use crate::code::syntax::Queries;
-use crate::code::{Language, RunnerRow};
+use super::{Language, Queries};
 
-pub(super) const JAVA: Language = Language {
+pub(crate) const JAVA: Language = Language {
     name: "Java",
     extensions: &["java"],
-    tags: &["java"],
-    words: &["java", "maven", "gradle"],
+    fence_tags: &["java"],
+    intent_words: &["java", "maven", "gradle"],
     manifests: &["pom.xml", "build.gradle", "build.gradle.kts"],
     tool: ("java", "Install a JDK."),
     grammar: || tree_sitter_java::LANGUAGE.into(),
     queries: &QUERIES,
-    // The grammar lags behind the language, so only the compiler judges.
+    // The grammar lags behind the language, so syntax errors are left to the build.
     syntax: Some("true {file}"),
     build: Some("mvn -o -q -B compile"),
     is_compiled: true,
     scaffold: None,
     main_file: "Main.java",
     telltale: r"^import java\.",
-    runners: &[MAVEN, GRADLE],
     project_files: &["pom.xml", "build.gradle", "build.gradle.kts"],
     has_workspaces: true,
     ignored: "*.class\ntarget/\n",
     hello: "java --version >/dev/null && echo ready",
-    hollow_body: "{ throw new RuntimeException(); }",
+    empty_body: "{ throw new RuntimeException(); }",
     linters: &[],
-    resolve: |_, _| None,
-    is_public: |item, source| item.signature(source).trim_start().starts_with("public "),
-};
-
-/// Runs `$command`, and joins the JUnit files that it writes under `$folder` into one report.
-macro_rules! with_reports {
-    ($command:literal, $folder:literal) => {
-        concat!(
-            "reports() { find . -path '*/", $folder, "/*' -name 'TEST-*.xml' \"$@\"; }; reports -delete\n",
-            $command,
-            "\nstatus=$?; { echo '<all>'; reports -exec sed 's/<?xml[^>]*>//' {} +; echo '</all>'; } > {report}; exit $status"
-        )
-    };
-}
-
-const MAVEN: RunnerRow = RunnerRow {
-    name: "mvn test",
-    signs: r"(?m)^pom\.xml$",
-    probe: "command -v mvn",
-    all: with_reports!("mvn -o -q -B --fail-at-end test", "surefire-reports"),
-    one: with_reports!(
-        "mvn -o -q -B test -Dsurefire.failIfNoSpecifiedTests=false -Dtest={stem}",
-        "surefire-reports"
-    ),
-    select: None,
-    test_file: "{tests}{name}Test.java",
-    shape: "@Test\nvoid whatItDoes() {\n    assertEquals(expected, actual);\n}",
-};
-
-const GRADLE: RunnerRow = RunnerRow {
-    name: "gradle test",
-    signs: r"(?m)^build\.gradle",
-    probe: "true",
-    all: with_reports!(
-        "gradle --offline --no-daemon --continue test",
-        "test-results"
-    ),
-    one: with_reports!(
-        "gradle --offline --no-daemon test --tests '*'{stem}",
-        "test-results"
-    ),
-    ..MAVEN
+    resolve_import: |_, _| None,
+    is_public: |declaration| declaration.signature.trim_start().starts_with("public "),
 };
 
 static QUERIES: Queries = Queries::new(&[OUTLINE], MARKS);

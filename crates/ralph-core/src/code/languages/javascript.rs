@@ -1,18 +1,17 @@
-//! JavaScript. TypeScript shares its runners and queries.
+//! JavaScript. TypeScript shares its linters and queries.
 
-use crate::code::references::{Target, beside};
-use crate::code::syntax::Queries;
-use crate::code::{Language, Linter, LinterRole, RunnerRow, is_source};
+use super::{ImportTarget, Language, Linter, LinterRole, Queries, is_source};
+use crate::code::paths::beside;
 
-pub(super) const JAVASCRIPT: Language = Language {
+pub(crate) const JAVASCRIPT: Language = Language {
     name: "JavaScript",
     extensions: &["js", "mjs", "cjs", "jsx"],
-    tags: &["javascript", "js", "node", "jsx", "mjs", "cjs"],
-    words: &["javascript", "node", "commonjs", "npm", "browser", "html"],
+    fence_tags: &["javascript", "js", "node", "jsx", "mjs", "cjs"],
+    intent_words: &["javascript", "node", "commonjs", "npm", "browser", "html"],
     manifests: &["package.json"],
     tool: ("node", "Install Node.js 20 or later."),
     grammar: || tree_sitter_javascript::LANGUAGE.into(),
-    // A browser's module is no valid script, and Node reads no JSX.
+    // A file passes if it is a valid module or a valid script. Node cannot read JSX, so a file with tags passes too.
     syntax: Some(
         "node --input-type=module --check < {file} 2>/dev/null || grep -q -e '/>' -e '</' {file} || node --check {file}",
     ),
@@ -22,7 +21,7 @@ pub(super) const JAVASCRIPT: Language = Language {
     is_compiled: false,
     ignored: "node_modules/\n",
     hello: "node -p '\"ready\"'",
-    hollow_body: "{}",
+    empty_body: "{}",
     linters: &[
         Linter {
             name: "prettier",
@@ -37,129 +36,12 @@ pub(super) const JAVASCRIPT: Language = Language {
             command: "eslint {files}",
         },
     ],
-    resolve,
-    is_public: super::is_definition,
+    resolve_import,
+    is_public: |declaration| declaration.is_function_or_class,
     build: None,
     scaffold: None,
     main_file: "{name}.js",
     telltale: r"^(const \w+ = require\(|module\.exports\b|console\.log\(|export (default|function|const) )",
-    runners: &[
-        VITEST_SCRIPT,
-        JEST_SCRIPT,
-        MOCHA_SCRIPT,
-        BUN_SCRIPT,
-        VITEST,
-        JEST,
-        MOCHA,
-        BUN,
-        NPM_TEST,
-        SIGNS_OF_NODE_TEST,
-        OTHER_SCRIPT,
-        NODE_TEST,
-    ],
-};
-
-// A `test` script of one command is run as it is written, and only given a reporter.
-const VITEST_SCRIPT: RunnerRow = RunnerRow {
-    signs: r#""test"\s*:\s*"[^"&|;]*\bvitest\b[^"&|;]*""#,
-    all: "npm test --silent -- --reporter=default --reporter=junit --outputFile.junit={report}",
-    one: "npm test --silent -- --reporter=default --reporter=junit --outputFile.junit={report} {file}",
-    ..VITEST
-};
-
-const JEST_SCRIPT: RunnerRow = RunnerRow {
-    signs: r#""test"\s*:\s*"[^"&|;]*\bjest\b[^"&|;]*""#,
-    all: "npm test --silent -- --ci --json --outputFile={report}",
-    one: "npm test --silent -- --ci --json --outputFile={report} --runTestsByPath {file}",
-    ..JEST
-};
-
-const MOCHA_SCRIPT: RunnerRow = RunnerRow {
-    signs: r#""test"\s*:\s*"[^"&|;]*\bmocha\b[^"&|;]*""#,
-    all: "npm test --silent -- --reporter=tap",
-    one: "npm test --silent -- --reporter=tap {file}",
-    ..MOCHA
-};
-
-const BUN_SCRIPT: RunnerRow = RunnerRow {
-    signs: r#""test"\s*:\s*"[^"&|;]*\bbun test\b[^"&|;]*""#,
-    all: "bun run --silent test --reporter=junit --reporter-outfile={report}",
-    one: "bun run --silent test --reporter=junit --reporter-outfile={report} ./{file}",
-    ..BUN
-};
-
-const BUN: RunnerRow = RunnerRow {
-    name: "bun test",
-    signs: r"\bbun[: ]test\b",
-    probe: "command -v bun",
-    all: "bun test --reporter=junit --reporter-outfile={report}",
-    one: "bun test --reporter=junit --reporter-outfile={report} ./{file}",
-    select: None,
-    test_file: "{tests}{name}.test.{extension}",
-    shape: "import { expect, test } from 'bun:test';",
-};
-
-const MOCHA: RunnerRow = RunnerRow {
-    name: "mocha",
-    signs: r#""mocha""#,
-    probe: "command -v mocha",
-    all: "mocha --reporter=tap {files}",
-    one: "mocha --reporter=tap {file}",
-    select: None,
-    test_file: "{tests}{name}.test.{extension}",
-    shape: "const assert = require('node:assert');\n\nit('does this', () => {\n  assert.deepStrictEqual(actual, expected);\n});",
-};
-
-const VITEST: RunnerRow = RunnerRow {
-    name: "vitest",
-    signs: r"(?i)\bvitest\b",
-    probe: "command -v vitest",
-    all: "vitest run --reporter=default --reporter=junit --outputFile.junit={report}",
-    one: "vitest run --reporter=default --reporter=junit --outputFile.junit={report} {file}",
-    select: None,
-    test_file: "{tests}{name}.test.{extension}",
-    shape: "import { expect, test } from 'vitest';",
-};
-
-const JEST: RunnerRow = RunnerRow {
-    name: "jest",
-    signs: r#""jest"|\b[Jj]est\b"#,
-    probe: "command -v jest",
-    all: "jest --ci --json --outputFile={report}",
-    one: "jest --ci --json --outputFile={report} --runTestsByPath {file}",
-    select: None,
-    test_file: "{tests}{name}.test.{extension}",
-    shape: "test('what it does', () => {\n  expect(actual).toEqual(expected);\n});",
-};
-
-const NPM_TEST: RunnerRow = RunnerRow {
-    name: "npm test",
-    signs: r#""test"\s*:\s*"(?:\w+=\S+ )*(?:ava|tap|tape|uvu|jasmine|node [^-])"#,
-    probe: "command -v npm",
-    all: "npm test --silent",
-    ..NODE_TEST
-};
-
-// The last two are scripts that run no tests of this suite.
-const SIGNS_OF_NODE_TEST: RunnerRow = RunnerRow {
-    signs: r#"node:test|--test\b|"test"\s*:\s*"(?:echo|[^"]*playwright)"#,
-    ..NODE_TEST
-};
-
-const OTHER_SCRIPT: RunnerRow = RunnerRow {
-    signs: r#""scripts"\s*:\s*\{[^}]*"test"\s*:\s*"\w"#,
-    ..NPM_TEST
-};
-
-const NODE_TEST: RunnerRow = RunnerRow {
-    name: "node --test",
-    signs: "",
-    probe: "node -e \"require('node:test')\"",
-    all: "for test in {files}; do echo \"# File: $test\"; node --test --test-reporter=tap \"$test\" || status=1; done; exit ${status:-0}",
-    one: "echo '# File:' {file}; node --test --test-reporter=tap {file}",
-    select: None,
-    test_file: "{tests}{name}.test.{extension}",
-    shape: "const test = require('node:test');\nconst assert = require('node:assert');\n\ntest('what it does', () => {\n  assert.deepStrictEqual(actual, expected);\n});",
 };
 
 static QUERIES: Queries = Queries::new(
@@ -214,16 +96,40 @@ pub(super) const MARKS: &str = r#"
 [(string) (template_string) (number) (true) (false) (null) (array) (object)] @literal
 "#;
 
-fn resolve(from: &str, target: &str) -> Option<Target> {
-    const ENDINGS: &str =
-        ".js .ts .jsx .tsx .mjs .cjs .json .d.ts /index.js /index.ts /index.tsx /package.json";
-    let base = (target.starts_with('.') && !target.contains('?')).then(|| beside(from, target))?;
-    let mut files: Vec<String> = ENDINGS
-        .split(' ')
-        .map(|ending| format!("{base}{ending}").trim_start_matches('/').to_owned())
-        .collect();
-    files.insert(usize::from(!is_source(&base)), base.clone());
+/// What Node and bundlers try behind an import that does not name a file in full.
+const IMPLIED_ENDINGS: [&str; 12] = [
+    ".js",
+    ".ts",
+    ".jsx",
+    ".tsx",
+    ".mjs",
+    ".cjs",
+    ".json",
+    ".d.ts",
+    "/index.js",
+    "/index.ts",
+    "/index.tsx",
+    "/package.json",
+];
+
+fn resolve_import(importer: &str, module: &str) -> Option<ImportTarget> {
+    // Other imports name a package, or ask a bundler for something, as `./logo.svg?raw` does.
+    if !module.starts_with('.') || module.contains('?') {
+        return None;
+    }
+    let base = beside(importer, module);
+    let mut candidates = Vec::new();
+    for ending in IMPLIED_ENDINGS {
+        candidates.push(format!("{base}{ending}").trim_start_matches('/').to_owned());
+    }
+    let position_as_written = if is_source(&base) { 0 } else { 1 };
+    candidates.insert(position_as_written, base.clone());
     // TypeScript imports its own files by the names that they compile to.
-    files.extend(base.strip_suffix(".js").map(|bare| format!("{bare}.ts")));
-    Some((files, true))
+    if let Some(bare) = base.strip_suffix(".js") {
+        candidates.push(format!("{bare}.ts"));
+    }
+    Some(ImportTarget {
+        candidates,
+        is_local: true,
+    })
 }

@@ -1,22 +1,27 @@
-//! One file for each language. To add one, write its file and list it here.
+//! One file for each language. To add a language, write its file and list it in [`ALL`].
 
-mod c;
-mod csharp;
-mod go;
-mod java;
-mod javascript;
-mod php;
-mod python;
-mod ruby;
-mod rust;
-mod shell;
+pub(super) mod c;
+pub(super) mod csharp;
+pub(super) mod go;
+pub(super) mod java;
+pub(super) mod javascript;
+pub(super) mod php;
+pub(super) mod python;
+pub(super) mod ruby;
+pub(super) mod rust;
+pub(super) mod shell;
 mod typescript;
 
-pub(super) use shell::SHELL;
+pub(super) mod fence_tags;
+mod queries;
 
-use super::Language;
-use super::outline::{Item, Kind};
+use queries::Queries;
 
+use super::paths::folder_of;
+use crate::paths::{is_code, is_test, is_under};
+use crate::text::{extension, file_name};
+
+/// If a project has the manifests of two languages, the later one here is taken for its main language.
 pub(crate) static ALL: [&Language; 13] = [
     &c::CPP,
     &c::C,
@@ -30,12 +35,131 @@ pub(crate) static ALL: [&Language; 13] = [
     &typescript::TSX,
     &rust::RUST,
     &go::GO,
-    &SHELL,
+    &shell::SHELL,
 ];
 
-/// For a language with no mark of what is public.
-fn is_definition(item: &Item, _source: &str) -> bool {
-    matches!(item.kind, Kind::Function | Kind::Container)
+pub(crate) struct Language {
+    pub name: &'static str,
+    pub extensions: &'static [&'static str],
+    /// The tags of a Markdown fence that mean this language. Prompts use the first.
+    pub fence_tags: &'static [&'static str],
+    /// The words by which an intent chooses this language.
+    pub intent_words: &'static [&'static str],
+    /// The files that show that a project is in this language. The first is the main manifest.
+    pub manifests: &'static [&'static str],
+    /// A folder with one of these files is a project of its own.
+    pub project_files: &'static [&'static str],
+    /// Whether a project's test runner also runs the tests of the projects inside it.
+    pub has_workspaces: bool,
+    /// In a compiled language a mutant may fail to build, which shows nothing about the tests.
+    pub is_compiled: bool,
+    /// A new project's `.gitignore`.
+    pub ignored: &'static str,
+    /// A command that prints `ready` and nothing else, if the toolchain works.
+    pub hello: &'static str,
+    pub linters: &'static [Linter],
+    /// A function body that does nothing.
+    pub empty_body: &'static str,
+    /// The program that the language needs, and a hint on how to install it.
+    pub tool: (&'static str, &'static str),
+    pub grammar: fn() -> tree_sitter::Language,
+    /// A command that checks the syntax of `{file}`. Without one, the grammar checks it.
+    pub syntax: Option<&'static str>,
+    /// The command that builds a project that has the main manifest.
+    pub build: Option<&'static str>,
+    /// The main manifest of a new project. `{name}` is the project's name.
+    pub scaffold: Option<&'static str>,
+    /// Where code goes when nothing names a file. `{name}` is the feature.
+    pub main_file: &'static str,
+    /// A pattern for a line that no other language has.
+    pub telltale: &'static str,
+    pub queries: &'static Queries,
+    /// What the file at `importer` means when it imports `module`. `None` if that is no file of the project.
+    pub resolve_import: fn(importer: &str, module: &str) -> Option<ImportTarget>,
+    /// Whether other files may use a declaration.
+    pub is_public: fn(&Declaration) -> bool,
+}
+
+impl Language {
+    /// Languages with one tool share their test runners, as JavaScript and TypeScript do.
+    pub(super) fn has_same_tool(&self, other: &Self) -> bool {
+        self.tool == other.tool
+    }
+
+    /// Whether the language's tool finds the tests by itself, wherever they are in the source.
+    /// Go and Rust do so, and they are the languages that cannot start without a manifest.
+    pub(super) fn has_tests_in_source(&self) -> bool {
+        self.scaffold.is_some()
+    }
+
+    pub(super) fn has_extension_of(&self, path: &str) -> bool {
+        self.extensions.contains(&extension(path))
+    }
+}
+
+/// The files that an import may mean.
+pub(crate) struct ImportTarget {
+    /// The likeliest first.
+    pub candidates: Vec<String>,
+    /// False if the import may just as well mean an installed package.
+    pub is_local: bool,
+}
+
+/// What a language needs to know to tell whether an item of a file is public.
+pub(crate) struct Declaration<'a> {
+    /// Without the name of its class.
+    pub name: &'a str,
+    /// The first line, without comments or attributes.
+    pub signature: &'a str,
+    pub is_function_or_class: bool,
+}
+
+/// A linter or formatter. It runs only if the project has settings for it, and it is installed.
+pub(crate) struct Linter {
+    pub name: &'static str,
+    /// A pattern that shows such settings, in the names of the project's top files or in its manifests.
+    pub signs: &'static str,
+    pub role: LinterRole,
+    /// A checker lists its complaints about `{files}`. A formatter prints `{file}` as it should be.
+    pub command: &'static str,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum LinterRole {
+    Formats,
+    /// Reads only the files that it is given.
+    ChecksFiles,
+    /// Reads the whole project.
+    ChecksProject,
+}
+
+/// The language of the file at `path`, by its extension.
+pub(crate) fn of_path(path: &str) -> Option<&'static Language> {
+    let ending = extension(path);
+    ALL.into_iter()
+        .find(|language| language.extensions.contains(&ending))
+}
+
+/// Whether the file is code, even in a language that is not in [`ALL`].
+pub(crate) fn is_source(path: &str) -> bool {
+    of_path(path).is_some() || is_code(path)
+}
+
+/// Whether a runner would look for test cases in this file. The helpers and data of tests hold none.
+pub(crate) fn holds_tests(path: &str) -> bool {
+    if !is_test(path) || of_path(path).is_none() {
+        return false;
+    }
+    let name = file_name(path);
+    let is_named_as_a_test = is_test(name) && name != "test_helper.rb";
+    // JavaScript's runners take every script in these folders.
+    let is_a_script =
+        matches!(extension(path), "js" | "cjs" | "mjs") && is_under(path, &["test", "__tests__"]);
+    let is_a_helper = name.starts_with('_') || is_under(path, &["fixtures", "support", "helpers"]);
+    // In Rust and C, each file right under `tests/` is a program of tests.
+    let is_a_program = matches!(extension(path), "rs" | "c" | "cc" | "cpp")
+        && folder_of(path).rsplit('/').nth(1) == Some("tests");
+    is_named_as_a_test || (is_a_script && !is_a_helper) || is_a_program
 }
 
 #[cfg(test)]
@@ -128,6 +252,23 @@ mod tests {
                 crate::code::is_test(path) && syntax::asserts(path, source),
                 "{path}"
             );
+        }
+    }
+
+    #[test]
+    fn helpers_and_data_hold_no_tests() {
+        let table = [
+            ("tests/test_a.py", true),
+            ("tests/conftest.py", false),
+            ("tests/test_a.json", false),
+            ("test/a.js", true),
+            ("test/helpers/a.js", false),
+            ("test/test_helper.rb", false),
+            ("tests/a.rs", true),
+            ("tests/common/mod.rs", false),
+        ];
+        for (path, expected) in table {
+            assert_eq!(super::holds_tests(path), expected, "{path}");
         }
     }
 }

@@ -1,13 +1,12 @@
 //! PHP.
 
-use crate::code::syntax::Queries;
-use crate::code::{Language, RunnerRow};
+use super::{Language, Queries};
 
-pub(super) const PHP: Language = Language {
+pub(crate) const PHP: Language = Language {
     name: "PHP",
     extensions: &["php"],
-    tags: &["php"],
-    words: &["php"],
+    fence_tags: &["php"],
+    intent_words: &["php"],
     manifests: &["composer.json", "phpunit.xml", "phpunit.xml.dist"],
     tool: ("php", "Install PHP."),
     grammar: || tree_sitter_php::LANGUAGE_PHP.into(),
@@ -18,25 +17,15 @@ pub(super) const PHP: Language = Language {
     scaffold: None,
     main_file: "{name}.php",
     telltale: r"^<\?php",
-    runners: &[RunnerRow {
-        name: "phpunit",
-        signs: "(?i)phpunit",
-        probe: "true",
-        all: "PATH=vendor/bin:$PATH phpunit --log-junit {report}",
-        one: "PATH=vendor/bin:$PATH phpunit --log-junit={report} {file}",
-        select: None,
-        test_file: "{tests}{name}Test.php",
-        shape: "public function testWhatItDoes(): void\n{\n    $this->assertSame($expected, $actual);\n}",
-    }],
     project_files: &["composer.json"],
     has_workspaces: false,
     ignored: "/vendor\n",
     hello: "php -r 'echo \"ready\\n\";'",
-    hollow_body: "{}",
+    empty_body: "{}",
     linters: &[],
-    resolve: |_, _| None,
-    is_public: |item, source| {
-        super::is_definition(item, source) && !item.signature(source).contains("private ")
+    resolve_import: |_, _| None,
+    is_public: |declaration| {
+        declaration.is_function_or_class && !declaration.signature.contains("private ")
     },
 };
 

@@ -1,14 +1,13 @@
 //! Python.
 
-use crate::code::references::{Target, beside};
-use crate::code::syntax::Queries;
-use crate::code::{Language, Linter, LinterRole, RunnerRow};
+use super::{ImportTarget, Language, Linter, LinterRole, Queries};
+use crate::code::paths::beside;
 
-pub(super) static PYTHON: Language = Language {
+pub(crate) static PYTHON: Language = Language {
     name: "Python",
     extensions: &["py"],
-    tags: &["python", "py", "python3"],
-    words: &["python", "python3", "pytest", "unittest"],
+    fence_tags: &["python", "py", "python3"],
+    intent_words: &["python", "python3", "pytest", "unittest"],
     manifests: &[
         "pyproject.toml",
         "setup.py",
@@ -28,37 +27,13 @@ pub(super) static PYTHON: Language = Language {
     scaffold: None,
     main_file: "{name}.py",
     telltale: r"^(def \w+\(.*\).*:$|from [\w.]+ import |if __name__ ==)",
-    runners: &[
-        PYTEST_IN_USE,
-        RunnerRow {
-            name: "manage.py test",
-            signs: r"(?m)^manage\.py$",
-            probe: "python3 -c 'import django'",
-            all: "python3 manage.py test --noinput -v 2",
-            one: "python3 manage.py test --noinput -v 2 $(echo {file} | sed 's/[.]py$//' | tr / .)",
-            select: Some(|names| format!(" -k {}", names.join(" -k "))),
-            test_file: "{beside}test_{name}.py",
-            shape: "from django.test import TestCase\n\n\nclass Test(TestCase):\n    def test_what_it_does(self):\n        self.assertEqual(actual, expected)",
-        },
-        PYTEST,
-        RunnerRow {
-            name: "unittest",
-            signs: "",
-            probe: "python3 -c 'import unittest'",
-            all: "python3 -m unittest -v -b {files}",
-            one: "python3 -m unittest -v -b {file}",
-            select: Some(|names| format!(" -k {}", names.join(" -k "))),
-            test_file: "{tests}test_{name}.py",
-            shape: "import unittest\n\n\nclass Test(unittest.TestCase):\n    def test_what_it_does(self):\n        self.assertEqual(actual, expected)",
-        },
-    ],
     queries: &QUERIES,
     project_files: &["pyproject.toml", "setup.py", "setup.cfg"],
     has_workspaces: false,
     is_compiled: false,
     ignored: "__pycache__/\n.venv/\n",
     hello: "python3 -c 'print(\"ready\")'",
-    hollow_body: "return None",
+    empty_body: "return None",
     linters: &[
         Linter {
             name: "ruff",
@@ -79,25 +54,8 @@ pub(super) static PYTHON: Language = Language {
             command: "mypy --no-pretty 2>/dev/null; [ $? -lt 2 ] || mypy --no-pretty {files}",
         },
     ],
-    resolve,
-    is_public: super::is_definition,
-};
-
-const PYTEST: RunnerRow = RunnerRow {
-    name: "pytest",
-    signs: r"(?m)\bpytest\b|^def test_|^conftest\.py$",
-    probe: "python3 -c 'import pytest'",
-    all: "python3 -m pytest -q --tb=short --override-ini=cache_dir={report}.cache --maxfail=0 --continue-on-collection-errors --junitxml={report}{ignored}",
-    one: "python3 -m pytest -q --tb=short --override-ini=cache_dir={report}.cache --maxfail=0 --junitxml={report} {file}",
-    select: Some(|names| format!(" -k '{}'", names.join(" or "))),
-    test_file: "{tests}test_{name}.py",
-    shape: "def test_what_it_does():\n    assert actual == expected",
-};
-
-// A Django project may list pytest among its packages, and still run its tests through manage.py.
-const PYTEST_IN_USE: RunnerRow = RunnerRow {
-    signs: r"(?m)pytest[-_]django|^(conftest\.py|pytest\.ini)$|^\[(tool[.:])?pytest|^def test_|^import pytest",
-    ..PYTEST
+    resolve_import,
+    is_public: |declaration| declaration.is_function_or_class,
 };
 
 static QUERIES: Queries = Queries::new(&[OUTLINE], MARKS);
@@ -131,19 +89,23 @@ const MARKS: &str = r#"
 [(string) (integer) (float) (true) (false) (none) (list) (tuple) (dictionary) (set) (unary_operator argument: (integer))] @literal
 "#;
 
-fn resolve(from: &str, target: &str) -> Option<Target> {
-    let module = target.trim_start_matches('.');
-    let (dots, folder) = (target.len() - module.len(), module.replace('.', "/"));
-    let bases = match dots {
-        0 => vec![
-            folder.clone(),
-            format!("src/{folder}"),
-            beside(from, &folder),
-        ],
-        _ => vec![beside(from, &format!("{}{folder}", "../".repeat(dots - 1)))],
+fn resolve_import(importer: &str, module: &str) -> Option<ImportTarget> {
+    let name = module.trim_start_matches('.');
+    let leading_dots = module.len() - name.len();
+    let path = name.replace('.', "/");
+    let bases = if leading_dots == 0 {
+        vec![path.clone(), format!("src/{path}"), beside(importer, &path)]
+    } else {
+        let upwards = "../".repeat(leading_dots - 1);
+        vec![beside(importer, &format!("{upwards}{path}"))]
     };
-    let files = bases
-        .iter()
-        .flat_map(|base| [format!("{base}.py"), format!("{base}/__init__.py")]);
-    Some((files.collect(), dots > 0 && !module.is_empty()))
+    let mut candidates = Vec::new();
+    for base in bases {
+        candidates.push(format!("{base}.py"));
+        candidates.push(format!("{base}/__init__.py"));
+    }
+    Some(ImportTarget {
+        candidates,
+        is_local: leading_dots > 0 && !name.is_empty(),
+    })
 }

@@ -1,13 +1,12 @@
 //! Ruby.
 
-use crate::code::syntax::Queries;
-use crate::code::{Language, RunnerRow};
+use super::{Language, Queries};
 
-pub(super) const RUBY: Language = Language {
+pub(crate) const RUBY: Language = Language {
     name: "Ruby",
     extensions: &["rb"],
-    tags: &["ruby", "rb"],
-    words: &["ruby", "rails", "rspec"],
+    fence_tags: &["ruby", "rb"],
+    intent_words: &["ruby", "rails", "rspec"],
     manifests: &["Gemfile", "Rakefile", ".rspec"],
     tool: ("ruby", "Install Ruby."),
     grammar: || tree_sitter_ruby::LANGUAGE.into(),
@@ -18,45 +17,14 @@ pub(super) const RUBY: Language = Language {
     scaffold: None,
     main_file: "{name}.rb",
     telltale: r"^require(_relative)? '",
-    runners: &[RSPEC, RAKE, MINITEST],
     project_files: &["Gemfile"],
     has_workspaces: false,
     ignored: "/.bundle\n",
     hello: "ruby -e 'puts \"ready\"'",
-    hollow_body: "nil",
+    empty_body: "nil",
     linters: &[],
-    resolve: |_, _| None,
-    is_public: super::is_definition,
-};
-
-const RSPEC: RunnerRow = RunnerRow {
-    name: "rspec",
-    signs: r"(?m)^\.rspec$|RSpec\.describe",
-    probe: "command -v rspec",
-    all: "rspec --format=progress --format=json --out={report}",
-    one: "rspec --format=progress --format=json --out={report} {file}",
-    select: None,
-    test_file: "{tests}{name}_spec.rb",
-    shape: "RSpec.describe 'it' do\n  it 'does this' do\n    expect(actual).to eq(expected)\n  end\nend",
-};
-
-const RAKE: RunnerRow = RunnerRow {
-    name: "rake test",
-    signs: "TestTask",
-    probe: "command -v rake",
-    all: "rake test TESTOPTS=-v",
-    ..MINITEST
-};
-
-const MINITEST: RunnerRow = RunnerRow {
-    name: "minitest",
-    signs: "",
-    probe: "ruby --version",
-    all: "for test in {files}; do ruby -Ilib -Itest \"$test\" -v || status=1; done; exit ${status:-0}",
-    one: "ruby -Ilib -Itest {file} -v",
-    select: None,
-    test_file: "{tests}test_{name}.rb",
-    shape: "require 'minitest/autorun'\n\nclass TestIt < Minitest::Test\n  def test_what_it_does\n    assert_equal expected, actual\n  end\nend",
+    resolve_import: |_, _| None,
+    is_public: |declaration| declaration.is_function_or_class,
 };
 
 static QUERIES: Queries = Queries::new(&[OUTLINE], MARKS);

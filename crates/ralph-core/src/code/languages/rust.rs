@@ -1,15 +1,14 @@
 //! Rust.
 
-use crate::code::references::{Target, beside};
-use crate::code::syntax::Queries;
-use crate::code::{Language, Linter, LinterRole, RunnerRow};
+use super::{ImportTarget, Language, Linter, LinterRole, Queries};
+use crate::code::paths::beside;
 use crate::text::stem;
 
-pub(super) static RUST: Language = Language {
+pub(crate) static RUST: Language = Language {
     name: "Rust",
     extensions: &["rs"],
-    tags: &["rust", "rs"],
-    words: &["rust", "cargo"],
+    fence_tags: &["rust", "rs"],
+    intent_words: &["rust", "cargo"],
     manifests: &["Cargo.toml"],
     tool: ("cargo", "Install Rust with rustup."),
     grammar: || tree_sitter_rust::LANGUAGE.into(),
@@ -18,23 +17,13 @@ pub(super) static RUST: Language = Language {
     scaffold: Some("[package]\nname = \"{name}\"\nversion = \"0.1.0\"\nedition = \"2021\"\n"),
     main_file: "src/main.rs",
     telltale: r"^((pub )?fn \w+.*\{$|use std::)",
-    runners: &[RunnerRow {
-        name: "cargo test",
-        signs: "",
-        probe: "cargo --version",
-        all: "cargo test --workspace --no-fail-fast",
-        one: "cd \"$(dirname {file})\" && cargo test --test {stem}",
-        select: Some(|names| format!(" -- {}", names.join(" "))),
-        test_file: "{tests}{name}.rs",
-        shape: "// A program is run with std::process::Command::new(env!(\"CARGO_BIN_EXE_<package>\")).\n#[test]\nfn what_it_does() {\n    assert_eq!(actual, expected);\n}",
-    }],
     queries: &QUERIES,
     project_files: &["Cargo.toml"],
     has_workspaces: true,
     is_compiled: true,
     ignored: "/target\n",
     hello: "cd \"$TMPDIR\" && echo 'fn main() { println!(\"ready\") }' | rustc -o hello - && ./hello",
-    hollow_body: "{ Default::default() }",
+    empty_body: "{ Default::default() }",
     linters: &[
         Linter {
             name: "rustfmt",
@@ -49,8 +38,8 @@ pub(super) static RUST: Language = Language {
             command: "cargo clippy -q --workspace --all-targets --message-format short",
         },
     ],
-    resolve,
-    is_public: |item, source| item.signature(source).trim_start().starts_with("pub "),
+    resolve_import,
+    is_public: |declaration| declaration.signature.trim_start().starts_with("pub "),
 };
 
 static QUERIES: Queries = Queries::new(&[OUTLINE], MARKS);
@@ -74,10 +63,15 @@ const MARKS: &str = r#"
 [(string_literal) (integer_literal) (float_literal) (boolean_literal) (array_expression)] @literal
 "#;
 
-fn resolve(from: &str, name: &str) -> Option<Target> {
-    let bases = [name.to_owned(), format!("{}/{name}", stem(from))];
-    let files = bases
-        .iter()
-        .flat_map(|base| [format!("{base}.rs"), format!("{base}/mod.rs")]);
-    Some((files.map(|file| beside(from, &file)).collect(), true))
+/// The files that `mod name;` may mean.
+fn resolve_import(importer: &str, name: &str) -> Option<ImportTarget> {
+    let mut candidates = Vec::new();
+    for base in [name.to_owned(), format!("{}/{name}", stem(importer))] {
+        candidates.push(beside(importer, &format!("{base}.rs")));
+        candidates.push(beside(importer, &format!("{base}/mod.rs")));
+    }
+    Some(ImportTarget {
+        candidates,
+        is_local: true,
+    })
 }

@@ -1,14 +1,13 @@
-//! Bash and its kin.
+//! Shell scripts, read as Bash.
 
-use crate::code::references::{Target, beside};
-use crate::code::syntax::Queries;
-use crate::code::{Language, RunnerRow};
+use super::{ImportTarget, Language, Queries};
+use crate::code::paths::beside;
 
 pub(crate) static SHELL: Language = Language {
     name: "shell",
     extensions: &["sh", "bash"],
-    tags: &["bash", "sh", "shell", "zsh"],
-    words: &["bash", "shell script", "posix"],
+    fence_tags: &["bash", "sh", "shell", "zsh"],
+    intent_words: &["bash", "shell script", "posix"],
     manifests: &[],
     tool: ("bash", "Install Bash."),
     grammar: || tree_sitter_bash::LANGUAGE.into(),
@@ -17,16 +16,6 @@ pub(crate) static SHELL: Language = Language {
     scaffold: None,
     main_file: "{name}.sh",
     telltale: r"^#!/.*\b(ba)?sh$",
-    runners: &[RunnerRow {
-        name: "shell tests",
-        signs: "",
-        probe: "true",
-        all: "for test in {files}; do bash -e \"$test\" && echo \"ok - $test\" || echo \"not ok - $test\"; done",
-        one: "bash -e {file} && echo ok - {file} || echo not ok - {file}",
-        select: None,
-        test_file: "{tests}test_{name}.sh",
-        shape: "# Runs in the project's folder, and fails at the first command that fails.\ntest \"$(command)\" = \"expected\"",
-    }],
     queries: &QUERIES,
     project_files: &[],
     has_workspaces: false,
@@ -34,9 +23,9 @@ pub(crate) static SHELL: Language = Language {
     ignored: "",
     hello: "echo ready",
     linters: &[],
-    hollow_body: "{ :; }",
-    resolve,
-    is_public: super::is_definition,
+    empty_body: "{ :; }",
+    resolve_import,
+    is_public: |declaration| declaration.is_function_or_class,
 };
 
 static QUERIES: Queries = Queries::new(&[OUTLINE], MARKS);
@@ -56,11 +45,13 @@ const MARKS: &str = r#"
 [(string) (raw_string) (number)] @literal
 "#;
 
-fn resolve(from: &str, target: &str) -> Option<Target> {
-    target.ends_with(".sh").then(|| {
-        (
-            vec![beside("", target), beside(from, target)],
-            !target.starts_with('/'),
-        )
+/// A script sources another from the project's folder, or from its own.
+fn resolve_import(importer: &str, script: &str) -> Option<ImportTarget> {
+    if !script.ends_with(".sh") {
+        return None;
+    }
+    Some(ImportTarget {
+        candidates: vec![beside("", script), beside(importer, script)],
+        is_local: !script.starts_with('/'),
     })
 }

@@ -1,19 +1,18 @@
-//! TypeScript, and its dialect with markup.
+//! TypeScript, with and without JSX.
 
 use super::javascript::{self, JAVASCRIPT};
-use crate::code::Language;
-use crate::code::syntax::Queries;
+use super::{Language, Queries};
 
-pub(super) const TYPESCRIPT: Language = Language {
+pub(crate) const TYPESCRIPT: Language = Language {
     name: "TypeScript",
     extensions: &["ts", "mts", "cts"],
-    tags: &["typescript", "ts"],
-    words: &["typescript"],
+    fence_tags: &["typescript", "ts"],
+    intent_words: &["typescript"],
     manifests: &["tsconfig.json"],
     grammar: || tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(),
     queries: &QUERIES,
     syntax: None,
-    // With only references at its root, as Vite makes it, a project is checked by nothing but `-b`.
+    // Vite makes a `tsconfig.json` that only has references, and `tsc` follows those only with `-b`.
     build: Some(
         "command -v tsc >/dev/null || exit 0; if grep -q '\"references\"' tsconfig.json; then tsc -b --force; else tsc --noEmit; fi",
     ),
@@ -22,10 +21,10 @@ pub(super) const TYPESCRIPT: Language = Language {
     ..JAVASCRIPT
 };
 
-pub(super) const TSX: Language = Language {
+pub(crate) const TSX: Language = Language {
     extensions: &["tsx"],
-    tags: &["tsx"],
-    words: &[],
+    fence_tags: &["tsx"],
+    intent_words: &[],
     grammar: || tree_sitter_typescript::LANGUAGE_TSX.into(),
     queries: &TSX_QUERIES,
     build: None,

@@ -1,0 +1,28 @@
+//! `bun test`.
+
+use super::Runner;
+use super::formats::Format;
+use super::formats::junit::JUNIT;
+use crate::code::languages::javascript::JAVASCRIPT;
+
+pub(super) const BUN: Runner = Runner {
+    name: "bun test",
+    language: &JAVASCRIPT,
+    signs: r"\bbun[: ]test\b",
+    replaces: &["bun test"],
+    probe: "command -v bun",
+    suite_command: "bun test --reporter=junit --reporter-outfile={report}",
+    file_command: "bun test --reporter=junit --reporter-outfile={report} ./{file}",
+    select_cases: None,
+    format: Format::Report(&JUNIT),
+    test_file: "{tests}{name}.test.{extension}",
+    sample_test: "import { expect, test } from 'bun:test';",
+};
+
+/// For a `test` script that is one call of `bun test`. The script runs as it is written, with a reporter added.
+pub(super) const BUN_SCRIPT: Runner = Runner {
+    signs: r#""test"\s*:\s*"[^"&|;]*\bbun test\b[^"&|;]*""#,
+    suite_command: "bun run --silent test --reporter=junit --reporter-outfile={report}",
+    file_command: "bun run --silent test --reporter=junit --reporter-outfile={report} ./{file}",
+    ..BUN
+};

@@ -1,0 +1,23 @@
+//! Java tests that Maven runs.
+
+use super::Runner;
+use super::formats::Format;
+use super::formats::junit::{JUNIT, with_joined_reports};
+use crate::code::languages::java::JAVA;
+
+pub(super) const MAVEN: Runner = Runner {
+    name: "mvn test",
+    language: &JAVA,
+    signs: r"(?m)^pom\.xml$",
+    replaces: &[],
+    probe: "command -v mvn",
+    suite_command: with_joined_reports!("mvn -o -q -B --fail-at-end test", "surefire-reports"),
+    file_command: with_joined_reports!(
+        "mvn -o -q -B test -Dsurefire.failIfNoSpecifiedTests=false -Dtest={stem}",
+        "surefire-reports"
+    ),
+    select_cases: None,
+    format: Format::Report(&JUNIT),
+    test_file: "{tests}{name}Test.java",
+    sample_test: "@Test\nvoid whatItDoes() {\n    assertEquals(expected, actual);\n}",
+};
