@@ -1,14 +1,15 @@
-//! Any text gets a verdict, with no crash and no hang.
+//! Checks that the guard judges any text without a crash or a hang. No input is ever run.
 #![no_main]
 
 use ralph_guard::{Reply, Sed, approve, judge};
 
-/// The guard turns a panic of its shell parser into a refusal, so those are listed; any that escapes still aborts.
-fn list_panics() {
+/// libFuzzer's own hook aborts on every panic, even on a panic of the shell parser that the guard
+/// catches. This hook only prints. A panic that the guard does not catch still aborts.
+fn print_panics() {
     std::panic::set_hook(Box::new(|panic| eprintln!("{panic}")));
 }
 
-libfuzzer_sys::fuzz_target!(init: list_panics(), |text: &str| {
+libfuzzer_sys::fuzz_target!(init: print_panics(), |text: &str| {
     let _ = Reply::read(text);
     let _ = judge(text, Sed::Gnu);
     let _ = approve(text, Sed::Bsd);

@@ -1,87 +1,73 @@
-//! A tool call, and the one lenient reader of its arguments.
+//! A tool call. Models spell and wrap arguments in many ways, so they are read leniently.
 
 use serde_json::Value;
 
+/// A tool's name, in lower case, and the arguments that the model gave it.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Call {
     pub name: String,
     pub arguments: Value,
 }
 
-/// Models often send an object or a list as a string of JSON, sometimes twice over.
-fn decoded(value: Value) -> Value {
-    match value.as_str().map(serde_json::from_str) {
-        Some(Ok(inner @ (Value::Object(_) | Value::Array(_) | Value::String(_)))) => decoded(inner),
-        _ => value,
-    }
-}
-
 impl Call {
     pub fn new(name: &str, arguments: Value) -> Self {
-        let mut arguments = decoded(arguments);
-        let is_wrapped = arguments
-            .as_object()
-            .is_some_and(|fields| fields.len() == 1);
-        if is_wrapped && let Some(inner) = arguments.get_mut("arguments") {
-            arguments = decoded(inner.take());
+        // Some models put a namespace before the tool's name, as in `functions.read`.
+        let name = name.trim().rsplit('.').next().unwrap_or_default();
+        Self {
+            name: name.to_lowercase(),
+            arguments: unwrap_arguments(arguments),
         }
-        // Some models put the name of their list of tools in front, as in `functions.read`.
-        let name = name
-            .trim()
-            .rsplit('.')
-            .next()
-            .unwrap_or_default()
-            .to_lowercase();
-        Self { name, arguments }
     }
 
-    /// The value of the first of `keys`. The key `oldstring` also finds `old_string` and `oldString`.
+    /// The argument under the first of `keys` that is present. Case, `_` and `-` are ignored, so
+    /// the key `oldstring` finds `old_string` and `oldString`.
     pub fn get(&self, keys: &[&str]) -> Option<&Value> {
-        let fields = self.arguments.as_object()?;
-        keys.iter().find_map(|wanted| {
-            let is_wanted = |key: &str| key.replace(['_', '-'], "").eq_ignore_ascii_case(wanted);
-            let (_, value) = fields
-                .iter()
-                .find(|(key, value)| is_wanted(key) && !value.is_null())?;
-            Some(value)
-        })
+        let arguments = self.arguments.as_object()?;
+        for wanted in keys {
+            for (key, value) in arguments {
+                if key.replace(['_', '-'], "").eq_ignore_ascii_case(wanted) && !value.is_null() {
+                    return Some(value);
+                }
+            }
+        }
+        None
     }
 
-    /// A server that parses XML calls turns the text `10` into a number, so that is text too.
+    /// An argument as text. Numbers and booleans count, because a server that parses XML calls
+    /// turns the text `10` into a number.
     pub fn text(&self, keys: &[&str]) -> Option<String> {
         match self.get(keys)? {
             Value::String(text) => Some(text.clone()),
-            plain @ (Value::Number(_) | Value::Bool(_)) => Some(plain.to_string()),
+            scalar @ (Value::Number(_) | Value::Bool(_)) => Some(scalar.to_string()),
             _ => None,
         }
     }
 
+    /// An argument as a whole number, which may be written `12`, `12.0` or `"12"`.
     pub fn number(&self, keys: &[&str]) -> Option<usize> {
         self.text(keys)?.trim().trim_end_matches(".0").parse().ok()
     }
 
-    /// The items of a list, each as a call of the same tool. A lone object is a list of one.
+    /// The items of a list argument, each as a call of the same tool. A lone object counts as a
+    /// list with one item.
     pub fn list(&self, keys: &[&str]) -> Option<Vec<Self>> {
-        let items = match decoded(self.get(keys)?.clone()) {
+        let items = match decode_json_string(self.get(keys)?.clone()) {
             Value::Array(items) => items,
-            one => vec![one],
+            item => vec![item],
         };
-        Some(
-            items
-                .into_iter()
-                .map(|item| Self::new(&self.name, item))
-                .collect(),
-        )
+        let calls = items.into_iter().map(|item| Self::new(&self.name, item));
+        Some(calls.collect())
     }
 
+    /// The file that the call is about.
     pub fn path(&self) -> Option<String> {
         let path = self.text(&["path", "filepath", "filename", "file", "targetfile"])?;
         Some(path.trim().to_owned())
     }
 
-    /// The shell script that it carries, as one text or as a list of words.
+    /// The shell script in the call, which may be given as text or as a list of words.
     pub fn script(&self) -> Option<String> {
-        // An editor's tool has a `command` too, beside the path that it works on.
+        // An editing tool may have a `command` such as `str_replace`, which is not shell.
         if self.path().is_some() && self.name.contains("edit") {
             return None;
         }
@@ -92,6 +78,26 @@ impl Call {
             }
             script => script.as_str().map(str::to_owned),
         }
+    }
+}
+
+/// Turns `{"arguments": {…}}` into the inner object.
+fn unwrap_arguments(arguments: Value) -> Value {
+    let mut arguments = decode_json_string(arguments);
+    let has_one_key = arguments.as_object().is_some_and(|keys| keys.len() == 1);
+    if has_one_key && let Some(inner) = arguments.get_mut("arguments") {
+        return decode_json_string(inner.take());
+    }
+    arguments
+}
+
+/// Models often send an object or a list as a string of JSON, and sometimes encode it twice.
+fn decode_json_string(value: Value) -> Value {
+    match value.as_str().map(serde_json::from_str) {
+        Some(Ok(inner @ (Value::Object(_) | Value::Array(_) | Value::String(_)))) => {
+            decode_json_string(inner)
+        }
+        _ => value,
     }
 }
 
@@ -122,5 +128,19 @@ mod tests {
     fn text_that_looks_like_json_stays_text() {
         let call = Call::new("write", json!({ "content": "{\"a\":  1}" }));
         assert_eq!(call.text(&["content"]).as_deref(), Some("{\"a\":  1}"));
+    }
+
+    #[test]
+    fn a_script_is_text_or_words_and_never_an_editors_command() {
+        let table = [
+            ("run", json!({ "command": "ls src" }), Some("ls src")),
+            ("run", json!({ "cmd": ["ls", "a b"] }), Some("ls 'a b'")),
+            ("run", json!({ "command": ["ls", 1] }), None),
+            ("editor", json!({ "command": "view", "path": "a" }), None),
+        ];
+        for (name, arguments, expected) in table {
+            let call = Call::new(name, arguments);
+            assert_eq!(call.script().as_deref(), expected, "{call:?}");
+        }
     }
 }

@@ -1,7 +1,11 @@
-//! Reads what a model wrote and judges the commands in it. Pure: text in, verdict out.
+//! Parses what a model wrote, and judges the shell commands in it.
+//!
+//! This crate runs nothing and opens no file. Start at [`Reply::read`] for replies, and at
+//! [`approve`] for commands.
 
 mod call;
 mod pivot;
+mod prose;
 mod refusal;
 mod reply;
 mod shell;
@@ -22,7 +26,8 @@ pub fn judge(reply: &str, sed: Sed) -> Result<Approved, Refusal> {
     approve(&command_in(reply)?, sed)
 }
 
-/// The command in a reply, with chatter, thinking, fences, prompt signs and tool-call wrapping removed.
+/// The command in a reply, without the sentences, thinking, fences, prompt signs or tool call
+/// around it.
 pub fn command_in(reply: &str) -> Result<String, Refusal> {
     if reply.len() > MAX_REPLY_BYTES {
         return Err(Refusal::new(
@@ -30,5 +35,5 @@ pub fn command_in(reply: &str) -> Result<String, Refusal> {
             "Send one short command",
         ));
     }
-    reply::command(reply)
+    reply::extract_command(reply)
 }

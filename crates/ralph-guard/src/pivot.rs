@@ -1,83 +1,104 @@
-//! The redundancy pivot: a call is not made twice on the same files.
+//! Notices a model that repeats a call on unchanged files, and tells it what to do instead.
 
 use std::collections::{HashMap, HashSet};
 
 use crate::{Call, Refusal};
 
-/// The first time that a call is made again, the model may simply need its result back.
-const TIMES_IN_A_CIRCLE: u32 = 3;
+/// A call that is made this often is a loop. The second time, the model may only need back a
+/// result that was cut from the conversation.
+const CALLS_THAT_MAKE_A_LOOP: u32 = 3;
 
-#[derive(Debug, Default)]
-struct Made {
-    times: u32,
-    is_result_shown: bool,
-}
-
-/// Remembers each call with the files that it met, so a cycle is seen as readily as a repeat.
+/// The calls of one conversation. All are remembered, so calls that take turns are noticed too.
 #[derive(Debug, Default)]
 pub struct Pivot {
-    made: HashMap<(String, Vec<String>), Made>,
-    /// The calls that may have changed files which are not tracked.
-    writers: HashSet<Vec<String>>,
+    history: HashMap<CallOnFiles, CallHistory>,
+    /// The calls that may have changed untracked files, each as its words.
+    untracked_writers: HashSet<Vec<String>>,
+}
+
+#[derive(Debug, PartialEq, Eq, Hash)]
+struct CallOnFiles {
+    words: Vec<String>,
+    /// Identifies the content of the files at the time of the call.
+    files_id: String,
+}
+
+#[derive(Debug, Default)]
+struct CallHistory {
+    times_made: u32,
+    /// The model can still see an up-to-date result of the call.
+    is_result_shown: bool,
 }
 
 /// A call that may be made.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Admitted {
     Useful,
-    /// It has twice been made on these files, and nothing was done with its result.
+    /// The same call was already made twice on these files.
     InACircle,
 }
 
 impl Pivot {
-    /// Admits `call` unless its result on `files` is still shown. The refusal names the next useful act.
-    pub fn admit(&mut self, call: &Call, files: &str) -> Result<Admitted, Refusal> {
+    /// Refuses `call` if the model can still see its result on the same files. `files_id` must
+    /// change whenever the tracked files do.
+    pub fn admit(&mut self, call: &Call, files_id: &str) -> Result<Admitted, Refusal> {
         let words = words_of(call);
-        let advice = next_act(&words);
-        let made = self.made.entry((files.to_owned(), words)).or_default();
-        if made.is_result_shown {
+        let advice = advice_after_repeat(&words);
+        let key = CallOnFiles {
+            words,
+            files_id: files_id.to_owned(),
+        };
+        let history = self.history.entry(key).or_default();
+        if history.is_result_shown {
             return Err(Refusal::new(
                 "that call was already made on these same files",
                 advice,
             ));
         }
-        made.is_result_shown = true;
-        made.times += 1;
-        Ok(if made.times < TIMES_IN_A_CIRCLE {
-            Admitted::Useful
+        history.is_result_shown = true;
+        history.times_made += 1;
+        if history.times_made < CALLS_THAT_MAKE_A_LOOP {
+            Ok(Admitted::Useful)
         } else {
-            Admitted::InACircle
-        })
+            Ok(Admitted::InACircle)
+        }
     }
 
-    /// The model may need again what it can no longer see.
+    /// Records that old results were cut from the conversation, so every call may be made again.
     pub fn note_cut(&mut self) {
-        for made in self.made.values_mut() {
-            made.is_result_shown = false;
+        for history in self.history.values_mut() {
+            history.is_result_shown = false;
         }
     }
 
-    /// `call` may have changed files that are not tracked, so the results of all others may be out of date.
+    /// Records that `call` may have changed untracked files. The results of all other calls may
+    /// then be out of date.
     pub fn note_change_by(&mut self, call: &Call) {
-        let own = words_of(call);
-        // Only a new change starts the count afresh. Changes that take turns are a circle too.
-        if self.writers.insert(own.clone()) {
-            self.made.retain(|(_, words), _| *words == own);
+        let writer = words_of(call);
+        // Only a new change resets the counts. Known changes that take turns are a loop too.
+        let is_new_change = self.untracked_writers.insert(writer.clone());
+        if is_new_change {
+            self.history.retain(|key, _| key.words == writer);
         }
-        for ((_, words), made) in &mut self.made {
-            made.is_result_shown &= *words == own;
+        for (key, history) in &mut self.history {
+            if key.words != writer {
+                history.is_result_shown = false;
+            }
         }
     }
 }
 
+/// A call in a form that can be compared. Spacing and quoting do not make a command new.
 fn words_of(call: &Call) -> Vec<String> {
-    let command = call
-        .script()
-        .and_then(|script| shell_words::split(&script).ok());
-    command.unwrap_or_else(|| vec![call.name.clone(), call.arguments.to_string()])
+    if let Some(script) = call.script()
+        && let Ok(words) = shell_words::split(&script)
+    {
+        return words;
+    }
+    vec![call.name.clone(), call.arguments.to_string()]
 }
 
-fn next_act(words: &[String]) -> String {
+fn advice_after_repeat(words: &[String]) -> String {
     let target = words.last().map_or("", String::as_str);
     match words.first().map(String::as_str) {
         Some("touch") => format!("Write the content of {target} now"),
@@ -89,5 +110,49 @@ fn next_act(words: &[String]) -> String {
             "Its result is above. Look at something else, or make the change now".to_owned()
         }
         _ => "It can only give the same result. Change the code first".to_owned(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn command(script: &str) -> Call {
+        Call::new("run", serde_json::json!({ "command": script }))
+    }
+
+    #[test]
+    fn a_repeat_or_cycle_on_an_unchanged_tree_pivots() {
+        let mut pivot = Pivot::default();
+        assert!(pivot.admit(&command("touch a.py"), "tree").is_ok());
+        assert!(pivot.admit(&command("ls"), "tree").is_ok());
+        let refusal = pivot.admit(&command("touch  'a.py'"), "tree").unwrap_err();
+        assert!(refusal.to_string().contains("Write the content of a.py"));
+        assert!(pivot.admit(&command("ls"), "changed tree").is_ok());
+    }
+
+    #[test]
+    fn a_call_whose_result_was_cut_is_a_loop_the_third_time() {
+        let mut pivot = Pivot::default();
+        for expected in [Admitted::Useful, Admitted::Useful, Admitted::InACircle] {
+            assert_eq!(pivot.admit(&command("ls"), "tree"), Ok(expected));
+            pivot.note_cut();
+        }
+    }
+
+    #[test]
+    fn a_new_change_of_untracked_files_is_progress_and_changes_in_turn_are_a_loop() {
+        let table = [
+            ("echo 1 >/tmp/a", Admitted::Useful),
+            ("echo 2 >/tmp/a", Admitted::Useful),
+            ("echo 3 >/tmp/a", Admitted::Useful),
+            ("echo 1 >/tmp/a", Admitted::Useful),
+            ("echo 2 >/tmp/a", Admitted::InACircle),
+        ];
+        let mut pivot = Pivot::default();
+        for (change, expected) in table {
+            pivot.note_change_by(&command(change));
+            assert_eq!(pivot.admit(&command("cat /tmp/a"), "tree"), Ok(expected));
+        }
     }
 }

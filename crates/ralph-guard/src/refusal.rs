@@ -1,4 +1,6 @@
-/// Why a command is not run. It always names the permitted way, so that a model need not guess at one.
+//! The guard's error type.
+
+/// Why a command is not run, and what the model may do instead. The text goes to the model.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{cause}. {instead}.")]
 pub struct Refusal {
@@ -15,8 +17,8 @@ impl Refusal {
     }
 }
 
-pub(crate) type Verdict<T = ()> = Result<T, Refusal>;
+pub(crate) type Result<T> = std::result::Result<T, Refusal>;
 
-pub(crate) fn refuse<T>(cause: impl Into<String>, instead: impl Into<String>) -> Verdict<T> {
+pub(crate) fn refuse<T>(cause: impl Into<String>, instead: impl Into<String>) -> Result<T> {
     Err(Refusal::new(cause, instead))
 }

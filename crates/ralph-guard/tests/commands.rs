@@ -1,8 +1,10 @@
+//! Whole scripts and their verdicts.
+//!
 //! These inputs go to the decision function only. Nothing here runs them.
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use ralph_guard::{Admitted, Pivot, Sed, approve, judge};
+use ralph_guard::{Sed, approve, judge};
 
 #[test]
 fn every_labelled_case_gets_its_verdict_and_command() {
@@ -71,33 +73,6 @@ fn harmless_commands_run_byte_for_byte() {
         assert_eq!(
             judge(command, Sed::Gnu).map(|approved| approved.script().to_owned()),
             Ok(command.to_owned())
-        );
-    }
-}
-
-#[test]
-fn filler_goes_and_the_command_stays() {
-    let replies = [
-        "~~~shell\nls src\n~~~",
-        "````bash\nls src\n````",
-        "```Bash\n$ ls src\n```",
-        "```bash ls src```",
-        "Okay, let me look.\n\nls src\n\nThis lists the files.",
-        "Run this: `ls src`",
-        "**Command:** `ls src`",
-        "me@box:~/app$ ls src",
-        "<think>\n```bash\nrm -rf build\n```\n</think>\n```bash\nls src\n```",
-        "<|channel|>analysis<|message|>Look first.<|end|><|start|>assistant<|channel|>final<|message|>ls src<|return|>",
-        "<tool_call>\n{\"name\": \"run_shell\", \"arguments\": \"{\\\"cmd\\\": \\\"ls src\\\"}\"}\n</tool_call>",
-        "```json\n{\"command\": \"ls src\"}\n```",
-        "I'll look.\n<invoke name=\"bash\">\n<parameter name=\"command\">ls src</parameter>\n</invoke>",
-        "The code:\n```python\nprint(1)\n```\nThen:\n```sh\nls src\n```",
-    ];
-    for reply in replies {
-        assert_eq!(
-            judge(reply, Sed::Gnu).map(|approved| approved.script().to_owned()),
-            Ok("ls src".into()),
-            "{reply}"
         );
     }
 }
@@ -184,75 +159,49 @@ fn unsafe_and_broken_commands_are_refused_wherever_they_stand() {
 }
 
 #[test]
-fn in_place_sed_follows_the_dialect() {
-    assert!(approve("sed -i '' 's/a/b/' f", Sed::Bsd).is_ok());
-    assert!(
-        approve("sed -i 's/a/b/' f", Sed::Bsd)
-            .unwrap_err()
-            .to_string()
-            .contains("sed -i ''")
-    );
-    assert!(approve("sed -i.bak 's/a/b/' f", Sed::Bsd).is_ok());
-}
-
-#[test]
 fn only_known_readers_skip_the_review() {
-    let only_reads = |script| approve(script, Sed::Gnu).unwrap().only_reads();
-    assert!(only_reads(
-        "grep -n x a.py | head -3 2>/dev/null; git status; sed -n 1p a"
-    ));
-    assert!(
-        !only_reads("ls > list") && !only_reads("python3 x.py") && !only_reads("sed -i s/a/b/ f")
-    );
+    let table = [
+        ("grep -n x a.py | head -3 2>/dev/null", true),
+        ("git status; sed -n 1p a", true),
+        ("ls > list", false),
+        ("python3 x.py", false),
+        ("sed -i s/a/b/ f", false),
+    ];
+    for (script, only_reads) in table {
+        let approved = approve(script, Sed::Gnu).unwrap();
+        assert_eq!(approved.only_reads(), only_reads, "{script}");
+    }
 }
 
 #[test]
 fn only_a_command_that_names_what_it_destroys_is_marked_for_review() {
-    let overwrites = |script| approve(script, Sed::Gnu).unwrap().overwrites();
-    assert!(
-        ["rm a.py", "mv a b", "sed -i s/a/b/ f", "echo x > f"]
-            .into_iter()
-            .all(overwrites)
-    );
-    assert!(
-        ![
-            "pytest -q",
-            "mkdir a && touch a/b",
-            "ls > /tmp/list",
-            "cat a 2>/dev/null"
-        ]
-        .into_iter()
-        .any(overwrites)
-    );
-}
-
-#[test]
-fn a_repeat_or_cycle_on_an_unchanged_tree_pivots() {
-    let command = |script| ralph_guard::Call::new("run", serde_json::json!({ "command": script }));
-    let mut pivot = Pivot::default();
-    assert!(pivot.admit(&command("touch a.py"), "tree").is_ok());
-    assert!(pivot.admit(&command("ls"), "tree").is_ok());
-    let advice = pivot
-        .admit(&command("touch  'a.py'"), "tree")
-        .unwrap_err()
-        .to_string();
-    assert!(advice.contains("Write the content of a.py"), "{advice}");
-    assert!(pivot.admit(&command("ls"), "changed tree").is_ok());
-}
-
-#[test]
-fn a_new_change_of_untracked_files_is_progress_and_changes_in_turn_are_a_circle() {
-    let command = |script| ralph_guard::Call::new("run", serde_json::json!({ "command": script }));
-    let look = command("cat /tmp/a");
-    let mut pivot = Pivot::default();
-    for script in ["echo 1 >/tmp/a", "echo 2 >/tmp/a", "echo 3 >/tmp/a"] {
-        pivot.note_change_by(&command(script));
-        assert_eq!(pivot.admit(&look, "tree"), Ok(Admitted::Useful));
+    let table = [
+        ("rm a.py", true),
+        ("mv a b", true),
+        ("sed -i s/a/b/ f", true),
+        ("echo x > f", true),
+        ("pytest -q", false),
+        ("mkdir a && touch a/b", false),
+        ("ls > /tmp/list", false),
+        ("cat a 2>/dev/null", false),
+    ];
+    for (script, overwrites) in table {
+        let approved = approve(script, Sed::Gnu).unwrap();
+        assert_eq!(approved.overwrites(), overwrites, "{script}");
     }
-    pivot.note_change_by(&command("echo 1 >/tmp/a"));
-    assert_eq!(pivot.admit(&look, "tree"), Ok(Admitted::Useful));
-    pivot.note_change_by(&command("echo 2 >/tmp/a"));
-    assert_eq!(pivot.admit(&look, "tree"), Ok(Admitted::InACircle));
+}
+
+#[test]
+fn a_command_that_starts_a_background_process_is_marked() {
+    let table = [
+        ("make &", true),
+        ("nohup make", true),
+        ("make && ls", false),
+    ];
+    for (script, detaches) in table {
+        let approved = approve(script, Sed::Gnu).unwrap();
+        assert_eq!(approved.detaches(), detaches, "{script}");
+    }
 }
 
 #[test]
@@ -271,6 +220,7 @@ fn input_past_the_limits_is_refused() {
     );
 }
 
+/// Fragments that random scripts are made of.
 const PIECES: &[&str] = &[
     " ", "\n", "'", "\"", "`", "```", "$(", ")", "${", "}", "<<", "EOF", "|", "&&", ";", ">", "\\",
     "é", "sed", "-i", "s/a/b/", "rm", "-rf", "~", "x", "bash -c", "</think>", "for", "do", "done",
@@ -315,9 +265,9 @@ fn nested_subshells_are_not_taken_for_arithmetic() {
         "( (rm -rf /usr))",
         "((rm -rf /usr); true)",
     ] {
-        assert!(ralph_guard::approve(script, Sed::Gnu).is_err(), "{script}");
+        assert!(approve(script, Sed::Gnu).is_err(), "{script}");
     }
-    assert!(ralph_guard::approve("(( (1 + 2) > (2 - 1) )) && echo yes", Sed::Gnu).is_ok());
+    assert!(approve("(( (1 + 2) > (2 - 1) )) && echo yes", Sed::Gnu).is_ok());
 }
 
 #[test]

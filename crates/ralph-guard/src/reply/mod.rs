@@ -1,20 +1,32 @@
-//! From a model's reply to actions.
+//! Parses a model's reply into actions.
+//!
+//! A reply is read as the first of these that fits:
+//!
+//! 1. Tool calls that are written as text (`tool_call`).
+//! 2. A `*** Begin Patch` envelope (`patch`).
+//! 3. Fenced blocks (`fence`), each with an optional path (`label`). A block holds code, search
+//!    blocks (`search_block`), a patch or a call.
+//! 4. A unified diff with no fence.
 
+mod command;
 mod fence;
-mod filler;
+mod heredoc;
 mod label;
 mod patch;
+mod path;
+mod search_block;
 mod thinking;
 mod tool_call;
+mod transcript;
 
-pub(crate) use filler::{command, is_prose};
-pub use label::looks_like_path;
+pub(crate) use command::extract_command;
 pub use patch::is_patch;
+pub use path::looks_like_path;
 pub use thinking::strip_thinking;
 pub use tool_call::fault_in_a_call;
 
-use fence::Fenced;
-use serde_json::json;
+use fence::FencedBlock;
+use serde_json::{Value, json};
 
 use crate::Call;
 
@@ -23,18 +35,20 @@ use crate::Call;
 pub enum Action {
     /// Code for a file.
     Code(Block),
-    /// Replace `search` with `replace`, in `path` or else in the step's file.
+    /// A search block: replace `search` with `replace`, in `path` or else in the step's file.
     Edit {
         path: Option<String>,
         search: String,
         replace: String,
     },
-    /// A tool call that was written as text, or as a block that is tagged with the tool.
+    /// A tool call that was written as text, or as a block that is tagged with the tool's name.
     Call(Call),
-    /// An edit from a patch, which may say near which `line`, or `below` which text, it belongs.
+    /// One hunk of a patch. It is like `Edit`, but may say where in the file it belongs.
     Hunk {
         path: Option<String>,
+        /// The number of its first line in the old file.
         line: Option<usize>,
+        /// The start of a line above it, such as `def limit():`. May be empty.
         below: String,
         search: String,
         replace: String,
@@ -46,12 +60,13 @@ pub enum Action {
     Delete(String),
 }
 
-/// A fenced block and what the reply says of where it goes.
+/// A fenced block, and what the reply says about the file that it is for.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Block {
-    /// The path given as the block's label.
+    /// The path that the block is labelled with.
     pub path: Option<String>,
-    /// The one path in the sentence before the block: a hint, since it may introduce a usage example.
+    /// The only path in the sentence above the block. It is just a hint, because the sentence may
+    /// introduce an example of how to use that file.
     pub mentioned: Option<String>,
     /// The fence's language tag, in lower case.
     pub tag: String,
@@ -59,28 +74,30 @@ pub struct Block {
     pub placement: Placement,
 }
 
+/// How a block's body goes into its file.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Placement {
-    /// Whatever the prompt asked for.
+    /// In the way that the prompt asked for.
     #[default]
     AsAsked,
+    /// At the end of the file.
     Append,
-    /// A patch that makes a new file.
+    /// As the whole file, because a patch creates it.
     Whole,
 }
 
 impl Block {
     /// The script in this block, if it is tagged as shell.
     pub fn script(&self) -> Option<String> {
-        fence::is_shell_tag(&self.tag).then(|| filler::without_prompts(&self.body))
+        fence::is_shell_tag(&self.tag).then(|| transcript::commands(&self.body))
     }
 }
 
-/// A reply, whole or still arriving.
+/// A parsed reply, which may be whole or still arriving.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Reply {
     pub actions: Vec<Action>,
-    /// A block that was opened and never closed. Its body is not to be applied.
+    /// A block that was opened and never closed. Its body must not be applied.
     pub unclosed: Option<Block>,
     /// The text before the first block.
     pub lead: String,
@@ -89,127 +106,174 @@ pub struct Reply {
 }
 
 impl Reply {
+    /// Parses a reply. Text in no known form gives no actions.
     pub fn read(text: &str) -> Self {
         if text.len() > crate::MAX_REPLY_BYTES {
             return Self::default();
         }
         let text = strip_thinking(text).replace("\r\n", "\n");
-        if let Some(actions) = tool_call::actions(&text) {
+        if let Some(actions) = tool_call::parse(&text) {
             return Self {
                 actions,
                 ..Self::default()
             };
         }
-        // An envelope has an end of its own, so a fence inside it is content.
-        if let Some((before, rest)) = text
-            .split_once("*** Begin Patch\n")
-            .filter(|(before, _)| before.matches("```").count() <= 1 && !before.contains("```m"))
-        {
-            let (body, tail) = rest.rsplit_once("*** End Patch").unzip();
-            let unclosed = body.is_none().then(Block::default);
-            let actions = patch::actions(None, body.unwrap_or_default());
-            return Self {
-                actions,
-                unclosed,
-                lead: before.trim().to_owned(),
-                tail: tail.unwrap_or_default().to_owned(),
-            };
+        Self::from_envelope(&text).unwrap_or_else(|| Self::from_fences(&text))
+    }
+
+    /// An envelope has its own end marker, so a fence inside it is content.
+    fn from_envelope(text: &str) -> Option<Self> {
+        let (before, rest) = text.split_once("*** Begin Patch\n")?;
+        let follows_a_block = before.matches("```").count() > 1;
+        let is_quoted_in_markdown = before.contains("```m");
+        if follows_a_block || is_quoted_in_markdown {
+            return None;
         }
-        let (fences, tail) = fence::split(&text);
-        let lead = fences
-            .first()
-            .map_or(&tail, |first| &first.before)
-            .trim()
-            .to_owned();
         let mut reply = Self {
-            lead,
+            lead: before.trim().to_owned(),
             ..Self::default()
         };
-        for fenced in &fences {
-            let block = label::block(fenced);
-            reply
-                .actions
-                .extend(patch::search_blocks(None, &fenced.before));
-            if fenced.closed {
-                reply.actions.extend(actions_of(fenced, block));
+        match rest.rsplit_once("*** End Patch") {
+            Some((body, tail)) => {
+                reply.actions = patch::parse(None, body);
+                reply.tail = tail.to_owned();
+            }
+            None => reply.unclosed = Some(Block::default()),
+        }
+        Some(reply)
+    }
+
+    fn from_fences(text: &str) -> Self {
+        let (blocks, tail) = fence::split(text);
+        let mut actions = Vec::new();
+        let mut unclosed = None;
+        for fenced in &blocks {
+            actions.extend(search_block::parse(None, &fenced.text_before));
+            if fenced.is_closed {
+                actions.extend(actions_in_block(fenced));
             } else {
-                reply.unclosed = Some(block);
+                unclosed = Some(fenced.to_block());
             }
         }
-        reply.actions.extend(patch::search_blocks(None, &tail));
-        if reply.actions.is_empty()
-            && let Some(start) = ["diff --git ", "--- "]
-                .iter()
-                .find_map(|sign| tail.find(sign).filter(|at| is_patch(&tail[*at..])))
+        actions.extend(search_block::parse(None, &tail));
+        if actions.is_empty()
+            && let Some(diff) = patch::find_unfenced_diff(&tail)
         {
-            reply.actions = patch::actions(None, &tail[start..]);
+            actions = patch::parse(None, diff);
         }
-        reply.tail = tail;
-        reply
+        let lead = blocks.first().map_or(&tail, |first| &first.text_before);
+        Self {
+            actions,
+            unclosed,
+            lead: lead.trim().to_owned(),
+            tail,
+        }
     }
 }
 
-fn actions_of(fenced: &Fenced, block: Block) -> Vec<Action> {
-    let lines = || {
-        block
-            .body
-            .lines()
-            .map(str::trim)
-            .filter(|line| !line.is_empty())
-            .map(str::to_owned)
-    };
-    let call = |tool: &str, arguments| Action::Call(Call::new(tool, arguments));
-    match fenced.tag().as_str() {
-        "run" => {
-            return vec![call(
-                "run",
-                json!({ "command": filler::without_prompts(&block.body) }),
-            )];
-        }
-        "read" => {
-            return lines()
-                .map(|path| call("read", json!({ "path": path })))
-                .collect();
-        }
-        "search" if !block.body.contains("<<<<") => {
-            return lines()
-                .map(|text| call("search", json!({ "text": text })))
-                .collect();
-        }
-        "delete" => return lines().map(Action::Delete).collect(),
-        "move" | "rename" => return lines().filter_map(|line| moved(&line)).collect(),
-        _ => {}
+fn actions_in_block(fenced: &FencedBlock) -> Vec<Action> {
+    if let Some(actions) = actions_named_by_tag(&fenced.tag(), &fenced.body) {
+        return actions;
     }
+    let block = fenced.to_block();
     if block.path.is_none()
-        && let Some(calls) = tool_call::actions(&block.body)
+        && let Some(calls) = tool_call::parse(&block.body)
     {
         return calls;
     }
     let path = block.path.clone().or_else(|| block.mentioned.clone());
-    let mut found = patch::search_blocks(path.clone(), &block.body);
-    let is_a_patch_file = block
-        .path
-        .as_ref()
-        .is_some_and(|path| path.ends_with(".diff") || path.ends_with(".patch"));
-    if found.is_empty()
-        && !is_a_patch_file
-        && (is_patch(&block.body) || matches!(block.tag.as_str(), "diff" | "patch" | "udiff"))
-    {
-        found = patch::actions(path, &block.body);
+    let mut edits = search_block::parse(path.clone(), &block.body);
+    if edits.is_empty() && is_patch_to_apply(&block) {
+        edits = patch::parse(path, &block.body);
     }
-    if found.is_empty() {
+    if edits.is_empty() {
         vec![Action::Code(block)]
     } else {
-        found
+        edits
     }
 }
 
-fn moved(line: &str) -> Option<Action> {
+/// A patch that is labelled as a `.diff` or `.patch` file is that file's content.
+fn is_patch_to_apply(block: &Block) -> bool {
+    let path = block.path.as_deref().unwrap_or_default();
+    if path.ends_with(".diff") || path.ends_with(".patch") {
+        return false;
+    }
+    is_patch(&block.body) || matches!(block.tag.as_str(), "diff" | "patch" | "udiff")
+}
+
+/// The actions of a block whose tag is a verb, such as `run` or `read`.
+fn actions_named_by_tag(tag: &str, body: &str) -> Option<Vec<Action>> {
+    let lines = body.lines().map(str::trim).filter(|line| !line.is_empty());
+    let actions = match tag {
+        "run" => vec![call(tag, json!({ "command": transcript::commands(body) }))],
+        "read" => lines
+            .map(|path| call(tag, json!({ "path": path })))
+            .collect(),
+        // A search block is sometimes tagged `search` too.
+        "search" if !body.contains("<<<<") => lines
+            .map(|text| call(tag, json!({ "text": text })))
+            .collect(),
+        "delete" => lines.map(|path| Action::Delete(path.to_owned())).collect(),
+        "move" | "rename" => lines.filter_map(parse_move).collect(),
+        _ => return None,
+    };
+    Some(actions)
+}
+
+fn call(tool: &str, arguments: Value) -> Action {
+    Action::Call(Call::new(tool, arguments))
+}
+
+fn parse_move(line: &str) -> Option<Action> {
     let (from, to) = [" -> ", " => ", " to ", " "]
         .iter()
-        .find_map(|sign| line.split_once(sign))?;
+        .find_map(|separator| line.split_once(separator))?;
     Some(Action::Move {
         from: from.trim().to_owned(),
         to: to.trim().to_owned(),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_tag_that_is_a_verb_names_the_action() {
+        let move_a_to_b = Action::Move {
+            from: "a".into(),
+            to: "b".into(),
+        };
+        let table = [
+            ("run", "$ ls\na.py", call("run", json!({ "command": "ls" }))),
+            ("read", "a.py", call("read", json!({ "path": "a.py" }))),
+            ("search", "f(", call("search", json!({ "text": "f(" }))),
+            ("delete", "a.py", Action::Delete("a.py".into())),
+            ("move", "a b", move_a_to_b.clone()),
+            ("rename", "a -> b", move_a_to_b),
+        ];
+        for (tag, body, expected) in table {
+            let reply = Reply::read(&format!("```{tag}\n{body}\n```"));
+            assert_eq!(reply.actions, [expected], "{tag}");
+        }
+    }
+
+    #[test]
+    fn an_unclosed_block_or_envelope_is_no_action() {
+        for text in [
+            "a.py\n```python\ndef f():\n",
+            "*** Begin Patch\n*** Update File: a.py\n-x\n+y\n",
+        ] {
+            let reply = Reply::read(text);
+            assert_eq!(reply.actions, [], "{text}");
+            assert!(reply.unclosed.is_some(), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_patch_that_is_labelled_as_a_patch_file_is_content() {
+        let actions = Reply::read("fix.patch\n```diff\n@@ -1 +1 @@\n-x\n+y\n```").actions;
+        assert!(matches!(actions[..], [Action::Code(_)]), "{actions:?}");
+    }
 }

@@ -1,170 +1,56 @@
-//! Edits in the forms that models are trained on: search blocks, unified diffs and patch envelopes.
+//! Parses unified diffs and `*** Begin Patch` envelopes.
+//!
+//! A strict parser would reject most of them. Models miscount the lines of a hunk, leave out
+//! headers, and drop the space before a line of context.
 
-use diffy::Line;
+use super::{Action, Block, Placement};
 
-use super::{Action, Block, Placement, label};
-
-pub(super) fn opens_search(line: &str) -> bool {
-    let bare = line.trim();
-    (bare.starts_with("<<<<") || bare.starts_with("-----"))
-        && bare.to_uppercase().ends_with("SEARCH")
-}
-
-pub(super) fn closes_search(line: &str) -> bool {
-    let bare = line.trim();
-    (bare.starts_with(">>>>") || bare.starts_with("+++++"))
-        && bare.to_uppercase().ends_with("REPLACE")
-}
-
-/// The complete search blocks in `text`. Each is split at its first divider; only the file can tell if that is content.
-pub(super) fn search_blocks(mut path: Option<String>, text: &str) -> Vec<Action> {
-    let (mut found, mut open) = (Vec::new(), None::<Vec<&str>>);
-    for line in text.lines() {
-        match &mut open {
-            None if opens_search(line) => open = Some(Vec::new()),
-            None => path = label::path_alone(line.trim()).or(path),
-            Some(lines) if closes_search(line) => {
-                let is_loose = |line: &&str| {
-                    (5..=9).contains(&line.trim().len())
-                        && line.trim().bytes().all(|byte| byte == b'=')
-                };
-                let divider = lines
-                    .iter()
-                    .position(|line| line.trim() == "=======")
-                    .or_else(|| lines.iter().position(is_loose));
-                found.extend(divider.map(|at| Action::Edit {
-                    path: path.clone(),
-                    search: joined(&lines[..at]),
-                    replace: joined(&lines[at + 1..]),
-                }));
-                open = None;
-            }
-            Some(lines) => lines.push(line),
-        }
-    }
-    found
-}
-
-fn joined(lines: &[&str]) -> String {
-    lines.iter().flat_map(|line| [line, "\n"]).collect()
-}
-
-/// Whether `text` opens as a diff or an envelope does.
+/// Whether `text` starts like a diff or an envelope.
 pub fn is_patch(text: &str) -> bool {
+    const OPENERS: [&str; 4] = ["diff --git ", "@@ ", "*** Begin Patch", "*** Update File:"];
     let mut lines = text.lines().filter(|line| !line.trim().is_empty());
-    let (first, second) = (
-        lines.next().unwrap_or_default(),
-        lines.next().unwrap_or_default(),
-    );
-    ["diff --git ", "@@ ", "*** Begin Patch", "*** Update File:"]
-        .iter()
-        .any(|sign| first.starts_with(sign))
+    let first = lines.next().unwrap_or_default();
+    let second = lines.next().unwrap_or_default();
+    OPENERS.iter().any(|opener| first.starts_with(opener))
         || first == "@@"
-        || first.starts_with("--- ") && second.starts_with("+++ ")
+        || (first.starts_with("--- ") && second.starts_with("+++ "))
 }
 
-/// What a patch does to one file.
-#[derive(Default)]
-struct FilePatch<'a> {
-    from: Option<String>,
-    to: Option<String>,
-    is_new: bool,
-    is_gone: bool,
-    /// Each with what follows its `@@`.
-    hunks: Vec<(&'a str, Vec<&'a str>)>,
+/// The part of `text` from the start of a diff onwards.
+pub(super) fn find_unfenced_diff(text: &str) -> Option<&str> {
+    ["diff --git ", "--- "]
+        .iter()
+        .filter_map(|opener| text.find(opener))
+        .map(|start| &text[start..])
+        .find(|rest| is_patch(rest))
 }
 
-/// The actions of a diff or an envelope. `path` is for one that names no file.
-pub(super) fn actions(path: Option<String>, text: &str) -> Vec<Action> {
-    let (lines, mut files) = (
-        text.lines().collect::<Vec<_>>(),
-        vec![FilePatch {
-            to: path,
-            ..FilePatch::default()
-        }],
-    );
-    let named = |rest: &str| {
-        let name = rest
-            .split('\t')
-            .next()
-            .unwrap_or_default()
-            .trim()
-            .trim_matches('"');
-        (name != "/dev/null").then(|| {
-            name.strip_prefix("a/")
-                .or(name.strip_prefix("b/"))
-                .unwrap_or(name)
-                .to_owned()
-        })
-    };
-    let (mut at, mut is_open) = (0, true);
-    while let Some(&line) = lines.get(at) {
-        at += 1;
-        let after = |sign: &str| line.strip_prefix(sign).map(|rest| rest.trim().to_owned());
-        let headers = line
-            .strip_prefix("--- ")
-            .zip(lines.get(at).and_then(|next| next.strip_prefix("+++ ")));
-        if let Some((from, to)) = headers.map(|(from, to)| (named(from), named(to))) {
-            at += 1;
-            files.pop_if(|file| file.hunks.is_empty() && file.from == from);
-            // Without git's word for it, two names are a file and its backup.
-            let is_git = lines[..at]
-                .iter()
-                .rev()
-                .take(6)
-                .any(|line| line.starts_with("rename from "));
-            files.push(FilePatch {
-                is_new: from.is_none(),
-                is_gone: to.is_none(),
-                from: from.clone().filter(|_| is_git),
-                to: to.or(from),
-                hunks: Vec::new(),
-            });
-        } else if let Some(to) = after("*** Update File:")
-            .or(after("*** Add File:"))
-            .or(after("*** Delete File:"))
-            .or(after("rename from "))
-        {
-            let (is_new, is_gone) = (line.starts_with("*** Add"), line.starts_with("*** Delete"));
-            files.push(FilePatch {
-                from: Some(to.clone()),
-                to: Some(to),
-                is_new,
-                is_gone,
-                hunks: Vec::new(),
-            });
-        } else if let Some(file) = files.last_mut() {
-            match (
-                after("*** Move to:").or(after("rename to ")),
-                line.strip_prefix("@@"),
-                file.hunks.last_mut(),
-            ) {
-                (Some(to), ..) => file.to = Some(to),
-                (_, Some(header), _) => file.hunks.push((header, Vec::new())),
-                _ if !line.is_empty() && !line.starts_with([' ', '+', '-', '\\']) => {
-                    // A line of context may have lost its space, but only if the hunk goes on.
-                    let rest = lines[at..]
-                        .iter()
-                        .take(4)
-                        .take_while(|next| !next.starts_with("@@") && !next.starts_with("--- "));
-                    let is_header = line.starts_with("*** ")
-                        || line.starts_with("diff ")
-                        || line.starts_with("```");
-                    is_open &=
-                        !is_header && rest.clone().any(|next| next.starts_with(['+', '-', ' ']));
-                    file.hunks
-                        .last_mut()
-                        .filter(|_| is_open)
-                        .into_iter()
-                        .for_each(|(_, body)| body.push(line));
-                    continue;
-                }
-                (.., Some((_, body))) if is_open => body.push(line),
-                (.., None) if !line.is_empty() => file.hunks.push(("", vec![line])),
-                _ => continue,
+/// The actions of a diff or an envelope. Hunks that come before any file's header are for
+/// `default_path`.
+pub(super) fn parse(default_path: Option<String>, text: &str) -> Vec<Action> {
+    let lines: Vec<&str> = text.lines().collect();
+    let mut files = vec![FilePatch {
+        path: default_path,
+        ..FilePatch::default()
+    }];
+    let mut index = 0;
+    while let [line, following @ ..] = &lines[index..] {
+        if let Some(mut file) = FilePatch::from_diff_header(line, following) {
+            // A `rename from` line may have started this file already.
+            files.pop_if(|last| last.hunks.is_empty() && last.old_path == file.old_path);
+            // Unless git calls it a rename, two different names are a file and its backup.
+            let mut lines_above = lines[..index].iter().rev().take(4);
+            if !lines_above.any(|line| line.starts_with("rename from ")) {
+                file.old_path = None;
             }
+            files.push(file);
+            index += 1;
+        } else if let Some(file) = FilePatch::from_one_line_header(line) {
+            files.push(file);
+        } else if let Some(file) = files.last_mut() {
+            file.add_line(line, following);
         }
-        is_open = true;
+        index += 1;
     }
     files
         .into_iter()
@@ -172,91 +58,282 @@ pub(super) fn actions(path: Option<String>, text: &str) -> Vec<Action> {
         .collect()
 }
 
-impl FilePatch<'_> {
+/// What a patch does to one file.
+#[derive(Default)]
+struct FilePatch<'a> {
+    path: Option<String>,
+    /// If this differs from `path`, the file is moved.
+    old_path: Option<String>,
+    operation: Operation,
+    hunks: Vec<Hunk<'a>>,
+    /// Other text has followed the last hunk, so no more lines belong to that hunk.
+    is_hunk_ended: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+enum Operation {
+    #[default]
+    Update,
+    Create,
+    Delete,
+}
+
+impl<'a> FilePatch<'a> {
+    /// Parses the pair of lines `--- a/old` and `+++ b/new`.
+    fn from_diff_header(line: &str, following: &[&str]) -> Option<Self> {
+        let old_path = parse_diff_path(line.strip_prefix("--- ")?);
+        let new_path = parse_diff_path(following.first()?.strip_prefix("+++ ")?);
+        let operation = match (&old_path, &new_path) {
+            (None, _) => Operation::Create,
+            (_, None) => Operation::Delete,
+            _ => Operation::Update,
+        };
+        Some(Self {
+            path: new_path.or(old_path.clone()),
+            old_path,
+            operation,
+            ..Self::default()
+        })
+    }
+
+    fn from_one_line_header(line: &str) -> Option<Self> {
+        const HEADERS: [(&str, Operation); 4] = [
+            ("*** Update File:", Operation::Update),
+            ("*** Add File:", Operation::Create),
+            ("*** Delete File:", Operation::Delete),
+            ("rename from ", Operation::Update),
+        ];
+        HEADERS.into_iter().find_map(|(header, operation)| {
+            let path = line.strip_prefix(header)?.trim();
+            Some(Self {
+                path: Some(path.to_owned()),
+                old_path: Some(path.to_owned()),
+                operation,
+                ..Self::default()
+            })
+        })
+    }
+
+    fn add_line(&mut self, line: &'a str, following: &[&str]) {
+        if let Some(path) = line
+            .strip_prefix("*** Move to:")
+            .or(line.strip_prefix("rename to "))
+        {
+            self.path = Some(path.trim().to_owned());
+            self.is_hunk_ended = false;
+        } else if let Some(header) = line.strip_prefix("@@") {
+            self.start_hunk(header);
+        } else {
+            if line.starts_with([' ', '+', '-', '\\']) {
+                // The first hunk may lack its `@@` line.
+                if self.hunks.is_empty() {
+                    self.start_hunk("");
+                }
+            } else if !line.is_empty() && !is_unmarked_context(line, following) {
+                self.is_hunk_ended = true;
+            }
+            if !self.is_hunk_ended
+                && let Some(hunk) = self.hunks.last_mut()
+            {
+                hunk.lines.push(line);
+            }
+        }
+    }
+
+    fn start_hunk(&mut self, header: &'a str) {
+        self.hunks.push(Hunk {
+            header,
+            lines: Vec::new(),
+        });
+        self.is_hunk_ended = false;
+    }
+
     fn into_actions(self) -> Vec<Action> {
-        let sides: Vec<_> = self
-            .hunks
-            .iter()
-            .filter_map(|(header, body)| Some((*header, sides(body)?)))
-            .collect();
-        if self.is_new {
-            let body = sides.into_iter().map(|(_, (_, new))| new).collect();
-            return vec![Action::Code(Block {
-                path: self.to,
-                body,
+        match self.operation {
+            Operation::Create => vec![Action::Code(Block {
+                path: self.path,
+                body: self.hunks.iter().map(Hunk::new_text).collect(),
                 placement: Placement::Whole,
                 ..Block::default()
-            })];
-        }
-        if self.is_gone {
-            return self.to.map(Action::Delete).into_iter().collect();
-        }
-        let moved = self
-            .from
-            .zip(self.to.clone())
-            .filter(|(from, to)| from != to)
-            .map(|(from, to)| Action::Move { from, to });
-        let hunk = |(header, (search, replace)): (&str, (String, String))| {
-            let numbers = header.trim_start().strip_prefix('-');
-            let line = numbers.and_then(|numbers| numbers.split([',', ' ']).next()?.parse().ok());
-            let below = if numbers.is_some() {
-                header.split_once("@@").map_or("", |(_, rest)| rest)
-            } else {
-                header.trim_matches(['@', ' ', '.'])
-            };
-            Action::Hunk {
-                path: self.to.clone(),
-                line,
-                below: below.trim().to_owned(),
-                search,
-                replace,
+            })],
+            Operation::Delete => self.path.into_iter().map(Action::Delete).collect(),
+            Operation::Update => {
+                let mut actions = Vec::new();
+                if let Some(from) = self.old_path
+                    && let Some(to) = self.path.clone()
+                    && from != to
+                {
+                    actions.push(Action::Move { from, to });
+                }
+                for hunk in &self.hunks {
+                    actions.extend(hunk.to_action(self.path.clone()));
+                }
+                actions
             }
-        };
-        moved
-            .into_iter()
-            .chain(
-                sides
-                    .into_iter()
-                    .filter(|(_, (old, new))| old != new)
-                    .map(hunk),
-            )
-            .collect()
+        }
     }
 }
 
-/// A hunk's lines before and after. Models miscount them, so the parser is given a header that is right.
-fn sides(body: &[&str]) -> Option<(String, String)> {
-    let body = &body[..body.iter().rposition(|line| !line.is_empty())? + 1];
-    let marked = |line: &&str| {
-        if line.starts_with([' ', '+', '-']) {
-            format!("{line}\n")
-        } else {
-            format!(" {line}\n")
-        }
-    };
-    let lines: Vec<String> = body
+/// The path in a `---` or `+++` line. `None` stands for `/dev/null`.
+fn parse_diff_path(text: &str) -> Option<String> {
+    let without_date = text.split('\t').next().unwrap_or_default();
+    let path = without_date.trim().trim_matches('"');
+    if path == "/dev/null" {
+        return None;
+    }
+    let without_prefix = path.strip_prefix("a/").or(path.strip_prefix("b/"));
+    Some(without_prefix.unwrap_or(path).to_owned())
+}
+
+/// Whether `line` is context that lost its leading space. It is, if the hunk soon goes on.
+fn is_unmarked_context(line: &str, following: &[&str]) -> bool {
+    if line.starts_with("*** ") || line.starts_with("diff ") || line.starts_with("```") {
+        return false;
+    }
+    following
         .iter()
-        .filter(|line| !line.starts_with('\\'))
-        .map(marked)
-        .collect();
-    let without = |sign: char| lines.iter().filter(|line| !line.starts_with(sign)).count();
-    let text = format!(
-        "@@ -1,{} +1,{} @@\n{}",
-        without('+'),
-        without('-'),
-        lines.concat()
-    );
-    let (patch, mut old, mut new) = (
-        diffy::Patch::from_str(&text).ok()?,
-        String::new(),
-        String::new(),
-    );
-    for line in patch.hunks().first()?.lines() {
-        match line {
-            Line::Context(text) => (old, new) = (old + text, new + text),
-            Line::Delete(text) => old += text,
-            Line::Insert(text) => new += text,
+        .take(4)
+        .take_while(|next| !next.starts_with("@@") && !next.starts_with("--- "))
+        .any(|next| next.starts_with(['+', '-', ' ']))
+}
+
+struct Hunk<'a> {
+    /// What follows the first `@@`.
+    header: &'a str,
+    lines: Vec<&'a str>,
+}
+
+impl Hunk<'_> {
+    fn old_text(&self) -> String {
+        self.text_without('+')
+    }
+
+    fn new_text(&self) -> String {
+        self.text_without('-')
+    }
+
+    /// The hunk's text, without the lines that start with `marker`.
+    fn text_without(&self, marker: char) -> String {
+        let mut lines = self.lines.as_slice();
+        while let [earlier @ .., ""] = lines {
+            lines = earlier;
+        }
+        let mut text = String::new();
+        for line in lines {
+            // A backslash starts the note "No newline at end of file".
+            if !line.starts_with([marker, '\\']) {
+                text.push_str(line.strip_prefix([' ', '+', '-']).unwrap_or(line));
+                text.push('\n');
+            }
+        }
+        text
+    }
+
+    /// `None` if the hunk changes nothing.
+    fn to_action(&self, path: Option<String>) -> Option<Action> {
+        let search = self.old_text();
+        let replace = self.new_text();
+        if search == replace {
+            return None;
+        }
+        let (line, below) = self.parse_header();
+        Some(Action::Hunk {
+            path,
+            line,
+            below: below.trim().to_owned(),
+            search,
+            replace,
+        })
+    }
+
+    /// The line number and the text in `@@ -12,3 +12,4 @@ def f():`. An envelope has only the text.
+    fn parse_header(&self) -> (Option<usize>, &str) {
+        let Some(ranges) = self.header.trim_start().strip_prefix('-') else {
+            return (None, self.header.trim_matches(['@', ' ', '.']));
+        };
+        let first_number = ranges.split([',', ' ']).next().unwrap_or_default();
+        let (_, text) = ranges.split_once("@@").unwrap_or_default();
+        (first_number.parse().ok(), text)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn hunk(line: Option<usize>, below: &str, search: &str, replace: &str) -> Action {
+        Action::Hunk {
+            path: Some("a.py".into()),
+            line,
+            below: below.into(),
+            search: search.into(),
+            replace: replace.into(),
         }
     }
-    Some((old, new))
+
+    #[test]
+    fn a_hunk_is_read_whatever_its_header_says() {
+        let table = [
+            (
+                "@@ -7,90 +7,1 @@ def f():\n a\n-b\n+c\n",
+                hunk(Some(7), "def f():", "a\nb\n", "a\nc\n"),
+            ),
+            (
+                "@@ def f():\n-b\n+c\n",
+                hunk(None, "def f():", "b\n", "c\n"),
+            ),
+            ("-b\n+c\n\n\n", hunk(None, "", "b\n", "c\n")),
+            (
+                "@@ ... @@\na\n\n-b\n+c\n",
+                hunk(None, "", "a\n\nb\n", "a\n\nc\n"),
+            ),
+            ("@@\n-b\n+c\nThat is all.\n", hunk(None, "", "b\n", "c\n")),
+            (
+                "@@\n-b\n\\ No newline at end of file\n+c\n",
+                hunk(None, "", "b\n", "c\n"),
+            ),
+            (
+                "--- a.py.orig\n+++ a.py\n@@\n-b\n+c\n",
+                hunk(None, "", "b\n", "c\n"),
+            ),
+        ];
+        for (text, expected) in table {
+            assert_eq!(parse(Some("a.py".into()), text), [expected], "{text}");
+        }
+    }
+
+    #[test]
+    fn both_forms_create_delete_and_move_files() {
+        let create = Action::Code(Block {
+            path: Some("a.py".into()),
+            body: "x\n".into(),
+            placement: Placement::Whole,
+            ..Block::default()
+        });
+        let delete = Action::Delete("a.py".into());
+        let rename = Action::Move {
+            from: "a.py".into(),
+            to: "b.py".into(),
+        };
+        let table = [
+            (
+                "--- /dev/null\n+++ b/a.py\n@@ -0,0 +1 @@\n+x\n",
+                create.clone(),
+            ),
+            ("*** Add File: a.py\n+x\n", create),
+            (
+                "--- a/a.py\n+++ /dev/null\n@@ -1 +0,0 @@\n-x\n",
+                delete.clone(),
+            ),
+            ("*** Delete File: a.py\n", delete),
+            (
+                "rename from a.py\nrename to b.py\n--- a/a.py\n+++ b/b.py\n",
+                rename.clone(),
+            ),
+            ("*** Update File: a.py\n*** Move to: b.py\n", rename),
+        ];
+        for (text, expected) in table {
+            assert_eq!(parse(None, text), [expected], "{text}");
+        }
+    }
 }

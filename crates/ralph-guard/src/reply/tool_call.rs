@@ -1,209 +1,311 @@
-//! Unwraps tool calls that a model wrote as JSON or XML.
+//! Parses tool calls that arrive as text, because the server's own parser missed them.
+//!
+//! Each family of models has its own syntax. Every syntax is first turned into JSON, and
+//! `call_from_json` then decides whether that JSON is a call.
 
 use std::sync::LazyLock;
 
 use regex::Regex;
-use serde_json::{Map, Value, json};
+use serde_json::{Deserializer, Map, Value, json};
 
-use super::{Action, patch};
+use super::{Action, patch, search_block};
 use crate::Call;
+use crate::prose::is_prose;
 
-const OPENERS: [&str; 7] = [
-    "<tool_call>",
-    "<|tool_call|>",
-    "<function",
-    "<invoke",
-    "[TOOL_CALLS]",
-    "{",
-    "[{",
-];
+/// These never occur in prose, so they start a call even in the middle of a line.
+const CONTROL_TOKENS: [&str; 2] = ["<tool_call>", "[TOOL_CALLS]"];
+/// These start a call only at the start of a line.
+const OPENERS: [&str; 4] = ["<function", "<invoke", "{", "[{"];
 
-/// The actions of a reply that is tool calls, after any sentences that announce them.
-pub(super) fn actions(text: &str) -> Option<Vec<Action>> {
-    let mut rest = text.trim_start();
-    // These marks cannot be prose, so they may stand in the middle of a line.
-    let marked = ["<tool_call>", "[TOOL_CALLS]", "<|tool_call|>"]
-        .iter()
-        .filter_map(|mark| rest.find(mark))
-        .min();
-    if let Some(at) = marked.filter(|at| !rest[..*at].contains(['`', '{', '<'])) {
-        rest = &rest[at..];
-    }
-    while !OPENERS.iter().any(|opener| rest.starts_with(opener)) && tool_tag(rest).is_none() {
-        let (line, after) = rest.split_once('\n')?;
-        if !super::is_prose(line) {
-            return None;
-        }
-        rest = after.trim_start();
-    }
-    let calls = match tool_tag(rest) {
-        Some(_) => tag_calls(rest),
-        None if rest.starts_with('<') && rest.contains("<parameter") => xml_calls(rest),
-        None if rest.contains("<arg_key>") => keyed_calls(rest),
-        None => json_calls(rest),
+/// The actions of a reply that consists of tool calls. Sentences may come before the calls.
+pub(super) fn parse(text: &str) -> Option<Vec<Action>> {
+    let text = skip_to_first_call(text)?;
+    let values = if starts_with_tool_element(text) {
+        parse_tool_elements(text)
+    } else if text.starts_with('<') && text.contains("<parameter") {
+        parse_parameter_elements(text)
+    } else if text.contains("<arg_key>") {
+        parse_key_value_elements(text)
+    } else {
+        parse_json_calls(text)?
     };
-    let found: Vec<Action> = calls
-        .iter()
-        .map(actions_of)
-        .collect::<Option<Vec<_>>>()?
-        .concat();
-    (!found.is_empty()).then_some(found)
+    let mut actions = Vec::new();
+    for value in &values {
+        actions.extend(actions_of_call(call_from_json(value)?));
+    }
+    (!actions.is_empty()).then_some(actions)
 }
 
-/// Why a call that `text` holds as JSON cannot be read. `None` if it holds none, or each is well formed.
+/// The JSON error of the first malformed call in `text`, if there is such a call.
 pub fn fault_in_a_call(text: &str) -> Option<String> {
-    static START: LazyLock<Regex> = LazyLock::new(|| {
+    static CALL_START: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r#"\{\s*"name"\s*:\s*"\w+"\s*,\s*"(arguments|parameters)""#)
             .expect("a valid pattern")
     });
-    START.find_iter(text).find_map(|start| {
-        let mut values =
-            serde_json::Deserializer::from_str(&text[start.start()..]).into_iter::<Value>();
-        Some(values.next()?.err()?.to_string())
-    })
-}
-
-fn json_calls(mut text: &str) -> Vec<Value> {
-    let mut calls = Vec::new();
-    // Mistral's form has the name outside the JSON: `[TOOL_CALLS]name[ARGS]{…}`.
-    let mut name = None;
-    while let Some(start) = text.find(['{', '[']) {
-        if let Some(after) = text[start..].strip_prefix("[TOOL_CALLS]") {
-            let end = after.find(['{', '[']).unwrap_or(after.len());
-            name = Some(after[..end].trim()).filter(|name| !name.is_empty());
-            text = if name.is_some() {
-                after.trim_start_matches(|letter| letter != '{')
-            } else {
-                after
-            };
-            continue;
+    for call in CALL_START.find_iter(text) {
+        let mut values = Deserializer::from_str(&text[call.start()..]).into_iter::<Value>();
+        if let Some(Err(error)) = values.next() {
+            return Some(error.to_string());
         }
-        // Sentences may stand around the calls, with brackets of their own.
-        let opened = text[start..].trim_start_matches('[').trim_start();
-        let opens_a_call = opened
-            .strip_prefix('{')
-            .is_some_and(|rest| rest.trim_start().starts_with('"'));
-        if name.is_none() && !opens_a_call {
-            text = &text[start + 1..];
-            continue;
-        }
-        let mut values = serde_json::Deserializer::from_str(&text[start..]).into_iter::<Value>();
-        let Some(Ok(mut value)) = values.next() else {
-            return Vec::new();
-        };
-        if let Some(listed) = value.get_mut("tool_calls") {
-            value = listed.take();
-        }
-        match (name.take(), value) {
-            (Some(name), arguments) => calls.push(json!({ "name": name, "arguments": arguments })),
-            (None, Value::Array(several)) => calls.extend(several),
-            (None, one) => calls.push(one),
-        }
-        text = &text[start + values.byte_offset()..];
     }
-    calls
+    None
 }
 
-/// GLM's form: the name, and then pairs of `<arg_key>` and `<arg_value>`.
-fn keyed_calls(text: &str) -> Vec<Value> {
-    let pair = |part: &str| {
-        let (key, rest) = part.split_once("</arg_key>")?;
-        let (value, _) = rest
-            .split_once("<arg_value>")?
-            .1
-            .rsplit_once("</arg_value>")?;
-        Some((key.to_owned(), Value::from(value)))
-    };
-    let call = |call: &str| {
+/// `None` if `text` has no call, or if anything but sentences comes before the call.
+fn skip_to_first_call(text: &str) -> Option<&str> {
+    let mut rest = text.trim_start();
+    let first_token = CONTROL_TOKENS
+        .iter()
+        .filter_map(|token| rest.find(token))
+        .min();
+    // After a backtick or a bracket, the token may be quoted.
+    if let Some(start) = first_token
+        && !rest[..start].contains(['`', '{', '<'])
+    {
+        return Some(&rest[start..]);
+    }
+    while !starts_with_call(rest) {
+        let (line, following) = rest.split_once('\n')?;
+        if !is_prose(line) {
+            return None;
+        }
+        rest = following.trim_start();
+    }
+    Some(rest)
+}
+
+fn starts_with_call(text: &str) -> bool {
+    let mut openers = CONTROL_TOKENS.iter().chain(&OPENERS);
+    openers.any(|opener| text.starts_with(opener)) || starts_with_tool_element(text)
+}
+
+/// Parses `{"name": "read", "arguments": {…}}`, lists of those, and Mistral's
+/// `[TOOL_CALLS]read[ARGS]{…}`. `None` if any call is malformed.
+fn parse_json_calls(mut text: &str) -> Option<Vec<Value>> {
+    let mut calls = Vec::new();
+    let mut name_before_json = None;
+    while let Some(start) = text.find(['{', '[']) {
+        text = &text[start..];
+        if let Some(rest) = text.strip_prefix("[TOOL_CALLS]") {
+            (name_before_json, text) = split_mistral_name(rest);
+            continue;
+        }
+        // A sentence between the calls may have brackets of its own.
+        if name_before_json.is_none() && !starts_with_json_object(text) {
+            text = &text[1..];
+            continue;
+        }
+        let mut values = Deserializer::from_str(text).into_iter::<Value>();
+        let mut value = values.next()?.ok()?;
+        text = &text[values.byte_offset()..];
+        if let Some(list) = value.get_mut("tool_calls") {
+            value = list.take();
+        }
+        match (name_before_json.take(), value) {
+            (Some(name), arguments) => calls.push(json!({ "name": name, "arguments": arguments })),
+            (None, Value::Array(list)) => calls.extend(list),
+            (None, call) => calls.push(call),
+        }
+    }
+    Some(calls)
+}
+
+/// Splits `read[ARGS]{…}` into the name and the JSON. Older Mistral models put no name there.
+fn split_mistral_name(text: &str) -> (Option<&str>, &str) {
+    let name = text.split(['{', '[']).next().unwrap_or_default().trim();
+    if name.is_empty() {
+        (None, text)
+    } else {
+        (Some(name), text.trim_start_matches(|c| c != '{'))
+    }
+}
+
+/// Whether `text` starts with `{"` or `[{"`, give or take white space.
+fn starts_with_json_object(text: &str) -> bool {
+    let object = text.trim_start_matches('[').trim_start().strip_prefix('{');
+    object.is_some_and(|fields| fields.trim_start().starts_with('"'))
+}
+
+/// Parses GLM's `<tool_call>read<arg_key>path</arg_key><arg_value>a.py</arg_value>`.
+fn parse_key_value_elements(text: &str) -> Vec<Value> {
+    let mut calls = Vec::new();
+    for call in text.split("<tool_call>").skip(1) {
         let mut parts = call.split("<arg_key>");
         let name = parts.next().unwrap_or_default().trim();
-        json!({ "name": name, "arguments": parts.filter_map(pair).collect::<Map<_, _>>() })
-    };
-    text.split("<tool_call>").skip(1).map(call).collect()
-}
-
-fn xml_calls(text: &str) -> Vec<Value> {
-    static PART: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(?s)<(?:function=|invoke name=")(\w+)"?>|<parameter(?:=| name=")(\w+)"?>\n?(.*?)\n?</parameter>"#)
-            .expect("a valid pattern")
-    });
-    let mut calls: Vec<Map<String, Value>> = Vec::new();
-    for part in PART.captures_iter(text) {
-        match (part.get(1), calls.last_mut()) {
-            (Some(name), _) => {
-                calls.push(Map::from_iter([("name".to_owned(), name.as_str().into())]))
-            }
-            (None, Some(call)) => drop(call.insert(part[2].to_owned(), part[3].into())),
-            (None, None) => {}
-        }
-    }
-    calls.into_iter().map(Value::Object).collect()
-}
-
-/// The tool in a text that opens like `<write_to_file>`.
-fn tool_tag(text: &str) -> Option<&str> {
-    let (name, _) = text.strip_prefix('<')?.split_once('>')?;
-    let is_a_tool = ["file", "diff", "command", "replace", "patch"]
-        .iter()
-        .any(|word| name.ends_with(word) || name.ends_with("files"));
-    (is_a_tool && name.contains('_') && !name.contains(' ') || name == "edit").then_some(name)
-}
-
-/// Calls whose tool and arguments are each a tag of that name.
-fn tag_calls(mut text: &str) -> Vec<Value> {
-    fn element(text: &str) -> Option<(&str, &str, &str)> {
-        let (name, rest) = text.trim_start().strip_prefix('<')?.split_once('>')?;
-        rest.split_once(&format!("</{name}>"))
-            .map(|(inner, after)| (name, inner, after))
-    }
-    let mut calls = Vec::new();
-    while let Some((name, mut inner, after)) = element(text) {
-        let mut arguments = Map::new();
-        while let Some((key, value, rest)) = element(inner) {
-            arguments.insert(
-                key.to_owned(),
-                value.strip_prefix('\n').unwrap_or(value).into(),
-            );
-            inner = rest;
-        }
+        let arguments: Map<String, Value> = parts.filter_map(parse_key_and_value).collect();
         calls.push(json!({ "name": name, "arguments": arguments }));
-        text = after;
     }
     calls
 }
 
-/// `None` for JSON that is no call, such as a manifest.
-fn actions_of(written: &Value) -> Option<Vec<Action>> {
-    let inner = written.get("function").filter(|inner| inner.is_object());
-    let fields = Call::new("", inner.unwrap_or(written).clone());
-    let name = fields.text(&["name", "tool"]).unwrap_or_default();
-    let call = match fields.get(&["arguments", "parameters", "args", "input"]) {
-        Some(arguments) if !name.is_empty() => Call::new(&name, arguments.clone()),
-        _ if fields.script().is_some() => Call::new(
-            if name.is_empty() { "run" } else { &name },
-            fields.arguments,
-        ),
-        _ if !name.is_empty()
-            && fields
-                .get(&["path", "filepath", "summary", "text"])
-                .is_some() =>
-        {
-            Call::new(&name, fields.arguments)
+fn parse_key_and_value(text: &str) -> Option<(String, Value)> {
+    let (key, rest) = text.split_once("</arg_key>")?;
+    let (_, rest) = rest.split_once("<arg_value>")?;
+    let (value, _) = rest.rsplit_once("</arg_value>")?;
+    Some((key.to_owned(), value.into()))
+}
+
+/// Parses Qwen's `<function=read><parameter=path>a.py</parameter>`, and the same written as
+/// `<invoke name="read"><parameter name="path">a.py</parameter>`.
+fn parse_parameter_elements(text: &str) -> Vec<Value> {
+    static TOOL_OR_PARAMETER: LazyLock<Regex> = LazyLock::new(|| {
+        let tool = r#"<(?:function=|invoke name=")(?<tool>\w+)"?>"#;
+        let parameter = r#"<parameter(?:=| name=")(?<key>\w+)"?>\n?(?<value>.*?)\n?</parameter>"#;
+        Regex::new(&format!("(?s){tool}|{parameter}")).expect("a valid pattern")
+    });
+    let mut calls = Vec::new();
+    for element in TOOL_OR_PARAMETER.captures_iter(text) {
+        if let Some(tool) = element.name("tool") {
+            calls.push(json!({ "name": tool.as_str() }));
+        } else if let Some(call) = calls.last_mut() {
+            call[&element["key"]] = element["value"].into();
         }
-        _ if *written == json!({ "name": "submit" }) => Call::new(&name, json!({})),
-        _ => return None,
-    };
-    let given = call
-        .text(&["diff", "patch", "input"])
-        .or_else(|| call.arguments.as_str().map(str::to_owned));
-    let path = call.path();
-    let mut edits = patch::search_blocks(path.clone(), given.as_deref().unwrap_or_default());
-    if edits.is_empty() {
-        edits = patch::actions(path, given.as_deref().unwrap_or_default());
     }
-    Some(if edits.is_empty() {
+    calls
+}
+
+/// Whether `text` starts with a tag that is named after a tool, such as `<write_to_file>`.
+fn starts_with_tool_element(text: &str) -> bool {
+    const ENDINGS: [&str; 6] = ["file", "files", "diff", "command", "replace", "patch"];
+    let Some((name, _)) = text.strip_prefix('<').and_then(|rest| rest.split_once('>')) else {
+        return false;
+    };
+    let is_snake_case = name.contains('_') && !name.contains(' ');
+    name == "edit" || (is_snake_case && ENDINGS.iter().any(|ending| name.ends_with(ending)))
+}
+
+/// Parses `<read_file><path>a.py</path></read_file>`.
+fn parse_tool_elements(text: &str) -> Vec<Value> {
+    let mut calls = Vec::new();
+    for (name, content) in split_elements(text) {
+        let mut arguments = Map::new();
+        for (key, value) in split_elements(content) {
+            let value = value.strip_prefix('\n').unwrap_or(value);
+            arguments.insert(key.to_owned(), value.into());
+        }
+        calls.push(json!({ "name": name, "arguments": arguments }));
+    }
+    calls
+}
+
+/// The name and content of each element at the start of `text`. Models do not escape the content,
+/// so an XML parser would reject it.
+fn split_elements(mut text: &str) -> Vec<(&str, &str)> {
+    let mut elements = Vec::new();
+    while let Some(tag) = text.trim_start().strip_prefix('<')
+        && let Some((name, rest)) = tag.split_once('>')
+        && let Some((content, rest)) = rest.split_once(&format!("</{name}>"))
+    {
+        elements.push((name, content));
+        text = rest;
+    }
+    elements
+}
+
+/// `None` for JSON that is not a call, such as a `package.json`.
+fn call_from_json(value: &Value) -> Option<Call> {
+    let function = value.get("function").filter(|inner| inner.is_object());
+    // A nameless `Call` finds the object's keys in any spelling.
+    let object = Call::new("", function.unwrap_or(value).clone());
+    let name = object.text(&["name", "tool"]).unwrap_or_default();
+    if name.is_empty() {
+        object.script()?;
+        return Some(Call::new("run", object.arguments));
+    }
+    if let Some(arguments) = object.get(&["arguments", "parameters", "args", "input"]) {
+        return Some(Call::new(&name, arguments.clone()));
+    }
+    let has_arguments_beside_name = object.script().is_some()
+        || object
+            .get(&["path", "filepath", "summary", "text"])
+            .is_some();
+    if has_arguments_beside_name {
+        return Some(Call::new(&name, object.arguments));
+    }
+    if *value == json!({ "name": "submit" }) {
+        return Some(Call::new(&name, json!({})));
+    }
+    None
+}
+
+/// A call that carries search blocks or a patch stands for those edits.
+fn actions_of_call(call: Call) -> Vec<Action> {
+    let text = call
+        .text(&["diff", "patch", "input"])
+        .or_else(|| call.arguments.as_str().map(str::to_owned))
+        .unwrap_or_default();
+    let mut edits = search_block::parse(call.path(), &text);
+    if edits.is_empty() {
+        edits = patch::parse(call.path(), &text);
+    }
+    if edits.is_empty() {
         vec![Action::Call(call)]
     } else {
         edits
-    })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const READ: &str = r#"{"name": "read", "arguments": {"path": "a.py"}}"#;
+
+    #[test]
+    fn a_call_is_read_in_each_syntax() {
+        for text in [
+            READ,
+            &format!("Let me look. <tool_call>{READ}</tool_call>"),
+            &format!("Let me look.\n\n[{READ}]"),
+            &format!("[TOOL_CALLS][{READ}]"),
+            &format!(r#"{{"tool_calls": [{{"function": {READ}}}]}}"#),
+            r#"{"name": "read", "arguments": "{\"path\": \"a.py\"}"}"#,
+            r#"{"tool": "read", "path": "a.py"}"#,
+            r#"[TOOL_CALLS]read[ARGS]{"path": "a.py"}"#,
+            "<tool_call>read\n<arg_key>path</arg_key>\n<arg_value>a.py</arg_value>\n</tool_call>",
+            "<function=read>\n<parameter=path>\na.py\n</parameter>\n</function>",
+            r#"<invoke name="read"><parameter name="path">a.py</parameter></invoke>"#,
+            "<read_file>\n<path>a.py</path>\n</read_file>",
+        ] {
+            let actions = parse(text).unwrap_or_default();
+            let [Action::Call(call)] = actions.as_slice() else {
+                panic!("{text}: {actions:?}");
+            };
+            assert!(call.name.starts_with("read"), "{text}");
+            assert_eq!(call.path().as_deref(), Some("a.py"), "{text}");
+        }
+    }
+
+    #[test]
+    fn other_json_and_quoted_calls_are_not_calls() {
+        for text in [
+            r#"{"name": "app", "version": "1"}"#,
+            &format!("Write `<tool_call>{READ}` for that."),
+            &format!("x = 1\n{READ}"),
+            "<profile>a</profile>",
+        ] {
+            assert_eq!(parse(text), None, "{text}");
+        }
+    }
+
+    #[test]
+    fn sentences_may_follow_a_call_but_a_cut_call_spoils_all() {
+        let table = [
+            ("\n\nIt has `rows[len(rows) // 2]`, for [4, 1] and {x}.", 1),
+            ("\nThen:\n{\"name\": \"submit\"}", 2),
+            ("\n{\"name\": \"write\", \"argu", 0),
+        ];
+        for (following, expected_calls) in table {
+            let actions = parse(&format!("{READ}{following}")).unwrap_or_default();
+            assert_eq!(actions.len(), expected_calls, "{following}");
+        }
+    }
+
+    #[test]
+    fn only_a_malformed_call_has_a_fault() {
+        assert_eq!(fault_in_a_call(READ), None);
+        assert_eq!(fault_in_a_call("{not json"), None);
+        let fault = fault_in_a_call(&READ.replace("}}", "}")).unwrap();
+        assert!(fault.starts_with("EOF while parsing"), "{fault}");
+    }
 }

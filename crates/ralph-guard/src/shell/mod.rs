@@ -1,45 +1,32 @@
-//! Judges a shell script on a real parse. The sandbox is what confines it; this turns mistakes into advice.
+//! Judges a shell script by parsing it and visiting each command.
+//!
+//! The sandbox is what confines a script. The guard catches mistakes early and answers them with
+//! advice. `walk` does the visiting, and the other modules hold rules that need no state.
 
-mod files;
+mod arguments;
+mod file_commands;
 mod git;
 mod parse;
-mod place;
-mod programs;
+mod path;
+mod refused_programs;
 mod sed;
 mod sed_script;
 mod tmp;
+mod value;
 mod walk;
-mod word;
-mod wrappers;
 
-use crate::Refusal;
-use crate::refusal::refuse;
+pub use sed::Sed;
+
+use crate::refusal::{Result, refuse};
+use walk::{Effects, Walk};
 
 const MAX_SCRIPT_BYTES: usize = 64 * 1024;
-
-/// Which `sed` will run the script: the two disagree about `-i`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Sed {
-    Gnu,
-    Bsd,
-}
-
-impl Sed {
-    /// The `sed` that this operating system ships.
-    pub const NATIVE: Self = if cfg!(target_os = "macos") {
-        Self::Bsd
-    } else {
-        Self::Gnu
-    };
-}
 
 /// A script that passed the guard. Only [`approve`] makes one.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Approved {
     script: String,
-    only_reads: bool,
-    overwrites: bool,
-    detaches: bool,
+    effects: Effects,
 }
 
 impl Approved {
@@ -47,29 +34,30 @@ impl Approved {
         &self.script
     }
 
-    /// The script with `folder` in place of `/tmp`, for a sandbox that cannot show it under that name.
+    /// The script with `folder` in place of `/tmp`, for a sandbox that cannot mount a folder there.
+    /// `exists` says whether a file exists, given the part of its path after `/tmp`.
     pub fn script_with_tmp_at(&self, folder: &str, exists: &dyn Fn(&str) -> bool) -> String {
-        tmp::moved(&self.script, folder, exists)
+        tmp::replace_tmp(&self.script, folder, exists)
     }
 
     /// True when every command in the script is known to change nothing.
     pub fn only_reads(&self) -> bool {
-        self.only_reads
+        !self.effects.may_change_files
     }
 
     /// True when the script names a file of the project to delete or write over.
     pub fn overwrites(&self) -> bool {
-        self.overwrites
+        self.effects.overwrites
     }
 
     /// True when the script starts a process in the background.
     pub fn detaches(&self) -> bool {
-        self.detaches
+        self.effects.detaches
     }
 }
 
 /// Judges a script that will run in a fresh Bash at the project's root.
-pub fn approve(script: &str, sed: Sed) -> Result<Approved, Refusal> {
+pub fn approve(script: &str, sed: Sed) -> Result<Approved> {
     if script.len() > MAX_SCRIPT_BYTES {
         return refuse(
             "the command is longer than 64 KiB",
@@ -82,9 +70,9 @@ pub fn approve(script: &str, sed: Sed) -> Result<Approved, Refusal> {
             "Write it as an escape, such as $'\\r'",
         );
     }
-    let mut walk = walk::Walk::new(sed);
-    walk.script(script)?;
-    if walk.commands == 0 {
+    let mut walk = Walk::new(sed);
+    walk.visit_script(script)?;
+    if walk.commands_visited == 0 {
         return refuse(
             "the reply holds no command",
             "Send the command alone, in a ```bash block",
@@ -92,8 +80,6 @@ pub fn approve(script: &str, sed: Sed) -> Result<Approved, Refusal> {
     }
     Ok(Approved {
         script: script.to_owned(),
-        only_reads: !walk.changes,
-        overwrites: walk.overwrites,
-        detaches: walk.detaches,
+        effects: walk.effects,
     })
 }

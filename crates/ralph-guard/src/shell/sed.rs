@@ -1,118 +1,208 @@
-//! sed's options: where its script is, and what it edits in place.
+//! Parses sed's options, and catches the ways in which a sed command ruins a file.
 
-use super::place::Change;
-use super::walk::Walk;
-use super::word::{COMPUTED, OWN_CHILD, UNSET};
-use super::{Sed, sed_script};
-use crate::Refusal;
-use crate::refusal::{Verdict, refuse};
+use std::iter::Peekable;
+use std::slice;
+
+use super::sed_script::{self, Script};
+use super::value::{CHILD_PID, COMPUTED, UNSET};
+use crate::refusal::{Refusal, Result, refuse};
+
+/// Which `sed` will run the script. The two disagree about `-i`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Sed {
+    Gnu,
+    Bsd,
+}
+
+impl Sed {
+    /// The `sed` that this operating system ships.
+    pub const NATIVE: Self = if cfg!(target_os = "macos") {
+        Self::Bsd
+    } else {
+        Self::Gnu
+    };
+}
+
+type Arguments<'a> = Peekable<slice::Iter<'a, String>>;
 
 #[derive(Default)]
-struct Invocation<'a> {
+pub(super) struct SedCommand<'a> {
     scripts: Vec<&'a str>,
     files: Vec<&'a str>,
-    script_in_file: bool,
-    in_place: bool,
-    quiet: bool,
-    extended: bool,
+    /// The script is in a file, or none is needed, as with `--help`.
+    has_no_inline_script: bool,
+    is_in_place: bool,
+    is_quiet: bool,
+    has_extended_patterns: bool,
 }
 
-fn invocation(arguments: &[String], dialect: Sed) -> Verdict<Invocation<'_>> {
-    let mut call = Invocation::default();
-    let mut words = arguments.iter().map(String::as_str).peekable();
-    while let Some(word) = words.next() {
-        let (option, value) = word
-            .split_once('=')
-            .map_or((word, None), |(option, value)| (option, Some(value)));
-        match option {
-            "--expression" => call.scripts.extend(value.or_else(|| words.next())),
-            "--file" | "--version" | "--help" => call.script_in_file = true,
-            "--in-place" => call.in_place = true,
-            "--quiet" | "--silent" => call.quiet = true,
-            "--regexp-extended" => call.extended = true,
-            _ if word.starts_with("--") => {}
-            _ if word.starts_with('-') => {
-                for (at, letter) in word.char_indices().skip(1) {
-                    let attached =
-                        Some(&word[at + letter.len_utf8()..]).filter(|rest| !rest.is_empty());
-                    match letter {
-                        'n' => call.quiet = true,
-                        'E' | 'r' => call.extended = true,
-                        'e' => call.scripts.extend(attached.or_else(|| words.next())),
-                        'f' => call.script_in_file = attached.or_else(|| words.next()).is_some(),
-                        'i' => call.in_place = true,
-                        _ => {}
-                    }
-                    if letter == 'i' && attached.is_none() {
-                        let has_suffix = words
-                            .next_if(|next| {
-                                next.is_empty() || dialect == Sed::Bsd && next.starts_with('.')
-                            })
-                            .is_some();
-                        match (dialect, has_suffix) {
-                            (Sed::Gnu, true) => {
-                                return refuse(
-                                    "GNU sed reads the '' after -i as its script",
-                                    "Write sed -i with no ''",
-                                );
-                            }
-                            (Sed::Bsd, false) => {
-                                return refuse(
-                                    "BSD sed reads the word after -i as a suffix",
-                                    "Write sed -i ''",
-                                );
-                            }
-                            _ => {}
-                        }
-                    }
-                    if matches!(letter, 'e' | 'f' | 'i') {
-                        break;
-                    }
+impl<'a> SedCommand<'a> {
+    pub(super) fn parse(arguments: &'a [String], dialect: Sed) -> Result<Self> {
+        let mut command = Self::default();
+        let mut rest = arguments.iter().peekable();
+        while let Some(argument) = rest.next() {
+            if let Some(option) = argument.strip_prefix("--") {
+                command.parse_long_option(option, &mut rest);
+            } else if let Some(letters) = argument.strip_prefix('-') {
+                command.parse_short_options(letters, &mut rest, dialect)?;
+            } else {
+                command.files.push(argument);
+            }
+        }
+        // Without `-e` or `-f`, the first operand is the script.
+        if command.scripts.is_empty() && !command.has_no_inline_script && !command.files.is_empty()
+        {
+            command.scripts.push(command.files.remove(0));
+        }
+        Ok(command)
+    }
+
+    fn parse_long_option(&mut self, option: &'a str, rest: &mut Arguments<'a>) {
+        let (name, attached) = match option.split_once('=') {
+            Some((name, value)) => (name, Some(value)),
+            None => (option, None),
+        };
+        match name {
+            "expression" => self.scripts.extend(option_value(attached, rest)),
+            "file" | "version" | "help" => self.has_no_inline_script = true,
+            "in-place" => self.is_in_place = true,
+            "quiet" | "silent" => self.is_quiet = true,
+            "regexp-extended" => self.has_extended_patterns = true,
+            _ => {}
+        }
+    }
+
+    /// `-e`, `-f` and `-i` take the letters after them as their value.
+    fn parse_short_options(
+        &mut self,
+        letters: &'a str,
+        rest: &mut Arguments<'a>,
+        dialect: Sed,
+    ) -> Result<()> {
+        let mut letters = letters.chars();
+        while let Some(letter) = letters.next() {
+            let attached = Some(letters.as_str()).filter(|value| !value.is_empty());
+            match letter {
+                'n' => self.is_quiet = true,
+                'E' | 'r' => self.has_extended_patterns = true,
+                'e' => {
+                    self.scripts.extend(option_value(attached, rest));
+                    break;
                 }
+                'f' => {
+                    self.has_no_inline_script = option_value(attached, rest).is_some();
+                    break;
+                }
+                'i' => {
+                    self.is_in_place = true;
+                    if attached.is_none() {
+                        take_backup_suffix(rest, dialect)?;
+                    }
+                    break;
+                }
+                _ => {}
             }
-            _ => call.files.push(word),
         }
+        Ok(())
     }
-    if call.scripts.is_empty() && !call.script_in_file && !call.files.is_empty() {
-        call.scripts.push(call.files.remove(0));
-    }
-    Ok(call)
-}
 
-impl Walk {
-    pub(super) fn sed(&mut self, name: &str, arguments: &[String]) -> Verdict {
-        let call = invocation(arguments, if name == "gsed" { Sed::Gnu } else { self.sed })?;
-        let text = call.scripts.join("\n");
-        // A computed part may be an address, a pattern or a replacement; a digit is valid as each.
-        let is_opaque = call.script_in_file
-            || text.chars().all(|c| matches!(c, COMPUTED | UNSET)) && !text.is_empty();
-        if !is_opaque {
-            let script = sed_script::read(&text.replace([COMPUTED, UNSET, OWN_CHILD], "1"), call.extended).map_err(|fault| {
-                Refusal::new(
-                    format!("the sed script is broken: {fault}"),
-                    "Escape special characters or use another delimiter, as in s|old|new|; or make the change with an edit",
-                )
-            })?;
-            script
-                .written
-                .iter()
-                .try_for_each(|file| self.may_change(file, Change::Write))?;
-            if call.in_place && (call.quiet && !script.prints || script.deletes_all) {
-                return refuse(
-                    "this sed would empty the file",
-                    "Leave out -n, and give d an address",
-                );
-            }
+    /// `None` if the script cannot be known before the command runs.
+    pub(super) fn parse_script(&self) -> Result<Option<Script>> {
+        let text = self.scripts.join("\n");
+        let is_all_unknown =
+            !text.is_empty() && text.chars().all(|c| matches!(c, COMPUTED | UNSET));
+        if self.has_no_inline_script || is_all_unknown {
+            return Ok(None);
         }
-        if call.in_place && call.files.is_empty() {
+        // An unknown part may be an address, a pattern or a replacement. A digit is valid as each.
+        let text = text.replace([COMPUTED, UNSET, CHILD_PID], "1");
+        match sed_script::parse(&text, self.has_extended_patterns) {
+            Ok(script) => Ok(Some(script)),
+            Err(error) => Err(Refusal::new(
+                format!("the sed script is broken: {error}"),
+                "Escape special characters or use another delimiter, as in s|old|new|; or make the change with an edit",
+            )),
+        }
+    }
+
+    pub(super) fn check_keeps_content(&self, script: &Script) -> Result<()> {
+        let outputs_nothing = script.deletes_every_line || (self.is_quiet && !script.prints);
+        if self.is_in_place && outputs_nothing {
+            return refuse(
+                "this sed would empty the file",
+                "Leave out -n, and give d an address",
+            );
+        }
+        Ok(())
+    }
+
+    pub(super) fn files_edited_in_place(&self) -> Result<&[&'a str]> {
+        if !self.is_in_place {
+            return Ok(&[]);
+        }
+        if self.files.is_empty() {
             return refuse(
                 "sed -i has no file to edit",
                 "Name the file after the script",
             );
         }
-        call.files
-            .iter()
-            .filter(|_| call.in_place)
-            .try_for_each(|file| self.may_change(file, Change::Write))
+        Ok(&self.files)
+    }
+}
+
+fn option_value<'a>(attached: Option<&'a str>, rest: &mut Arguments<'a>) -> Option<&'a str> {
+    attached.or_else(|| rest.next().map(String::as_str))
+}
+
+/// After a bare `-i`, BSD sed needs a suffix as the next argument, and GNU sed takes none.
+fn take_backup_suffix(rest: &mut Arguments, dialect: Sed) -> Result<()> {
+    let suffix =
+        rest.next_if(|next| next.is_empty() || (dialect == Sed::Bsd && next.starts_with('.')));
+    match (dialect, suffix) {
+        (Sed::Gnu, Some(_)) => refuse(
+            "GNU sed reads the '' after -i as its script",
+            "Write sed -i with no ''",
+        ),
+        (Sed::Bsd, None) => refuse(
+            "BSD sed reads the word after -i as a suffix",
+            "Write sed -i ''",
+        ),
+        _ => Ok(()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::shell::arguments::words;
+
+    #[test]
+    fn the_script_is_told_from_the_files() {
+        let table = [
+            ("-i p a", Sed::Gnu),
+            ("-ni.bak p a", Sed::Gnu),
+            ("--in-place --expression=p a", Sed::Gnu),
+            ("a -i -ep", Sed::Gnu),
+            ("-i '' -e p a", Sed::Bsd),
+            ("-i .bak p a", Sed::Bsd),
+        ];
+        for (text, dialect) in table {
+            let arguments = words(text);
+            let command = SedCommand::parse(&arguments, dialect).unwrap();
+            assert_eq!(command.scripts, ["p"], "{text}");
+            assert_eq!(command.files_edited_in_place().unwrap(), ["a"], "{text}");
+        }
+    }
+
+    #[test]
+    fn the_other_dialects_spelling_is_refused_with_the_right_one() {
+        let table = [
+            ("-i '' p a", Sed::Gnu, "Write sed -i with no ''."),
+            ("-i p a", Sed::Bsd, "Write sed -i ''."),
+        ];
+        for (text, dialect, advice) in table {
+            let refusal = SedCommand::parse(&words(text), dialect).err().unwrap();
+            assert!(refusal.to_string().ends_with(advice), "{refusal}");
+        }
     }
 }

@@ -1,199 +1,253 @@
-//! Reads a sed script far enough to know that sed would accept it, and what it does.
+//! Parses a sed script far enough to know that sed would accept it, and what it does.
 
 use std::iter::Peekable;
 use std::str::Chars;
 
-#[derive(Default)]
+/// What a script does.
+#[derive(Debug, Default)]
 pub(super) struct Script {
+    /// It prints something even under `-n`.
     pub prints: bool,
-    pub deletes_all: bool,
-    pub written: Vec<String>,
+    pub deletes_every_line: bool,
+    pub written_files: Vec<String>,
 }
 
-type Fault = &'static str;
+/// The error says what is wrong with the script. It goes to the model.
+type Result<T> = std::result::Result<T, &'static str>;
 
-struct Reader<'a> {
+pub(super) fn parse(text: &str, has_extended_patterns: bool) -> Result<Script> {
+    let parser = Parser {
+        rest: text.chars().peekable(),
+        has_extended_patterns,
+        script: Script::default(),
+    };
+    parser.parse_script()
+}
+
+struct Parser<'a> {
     rest: Peekable<Chars<'a>>,
-    extended: bool,
+    /// With `-E`, `(` opens a group. Without it, `\(` does.
+    has_extended_patterns: bool,
     script: Script,
 }
 
-pub(super) fn read(text: &str, extended: bool) -> Result<Script, Fault> {
-    let mut reader = Reader {
-        rest: text.chars().peekable(),
-        extended,
-        script: Script::default(),
-    };
-    let (mut depth, mut commands) = (0_usize, 0);
-    loop {
-        reader.take_while(|c| c.is_whitespace() || c == ';');
-        if reader.rest.peek().is_none() {
-            return if depth == 0 {
-                Ok(reader.script)
-            } else {
-                Err("a { is never closed")
-            };
-        }
-        let addressed = reader.address()?;
-        if addressed && reader.rest.next_if_eq(&',').is_some() && !reader.address()? {
-            return Err("a range has no end");
-        }
-        reader.take_while(|c| c == ' ' || c == '!');
-        match reader.rest.next().ok_or("an address has no command")? {
-            '{' => depth += 1,
-            '}' => depth = depth.checked_sub(1).ok_or("a } closes nothing")?,
-            command => {
-                reader.script.deletes_all |=
-                    command == 'd' && !addressed && depth == 0 && commands == 0;
-                reader.command(command)?;
+impl Parser<'_> {
+    fn parse_script(mut self) -> Result<Script> {
+        let mut open_braces = 0_usize;
+        let mut is_first_command = true;
+        loop {
+            self.take_while(|c| c.is_whitespace() || c == ';');
+            if self.rest.peek().is_none() {
+                break;
             }
+            let has_address = self.skip_address()?;
+            if has_address && self.skip(',') && !self.skip_address()? {
+                return Err("a range has no end");
+            }
+            self.take_while(|c| c == ' ' || c == '!');
+            match self.rest.next().ok_or("an address has no command")? {
+                '{' => open_braces += 1,
+                '}' => open_braces = open_braces.checked_sub(1).ok_or("a } closes nothing")?,
+                command => {
+                    if command == 'd' && is_first_command && !has_address {
+                        self.script.deletes_every_line = true;
+                    }
+                    self.parse_command(command)?;
+                }
+            }
+            is_first_command = false;
         }
-        commands += 1;
-    }
-}
-
-impl Reader<'_> {
-    fn take_while(&mut self, wanted: impl Fn(char) -> bool) -> String {
-        std::iter::from_fn(|| self.rest.next_if(|c| wanted(*c))).collect()
+        if open_braces > 0 {
+            return Err("a { is never closed");
+        }
+        Ok(self.script)
     }
 
-    fn address(&mut self) -> Result<bool, Fault> {
+    /// Returns whether there was an address.
+    fn skip_address(&mut self) -> Result<bool> {
         self.take_while(|c| c == ' ');
-        let delimiter = match self.rest.next_if(|c| matches!(c, '/' | '\\')) {
-            Some('/') => '/',
-            Some(_) => self.rest.next().ok_or("an address is not closed")?,
-            None => {
-                return Ok(!self
-                    .take_while(|c| c.is_ascii_digit() || matches!(c, '$' | '~' | '+'))
-                    .is_empty());
-            }
+        let delimiter = if self.skip('/') {
+            '/'
+        } else if self.skip('\\') {
+            self.rest.next().ok_or("an address is not closed")?
+        } else {
+            let line = self.take_while(|c| c.is_ascii_digit() || matches!(c, '$' | '~' | '+'));
+            return Ok(!line.is_empty());
         };
-        self.pattern(delimiter)?;
+        self.parse_pattern(delimiter)?;
         self.take_while(|c| matches!(c, 'I' | 'M'));
         Ok(true)
     }
 
-    fn command(&mut self, command: char) -> Result<(), Fault> {
+    fn parse_command(&mut self, command: char) -> Result<()> {
         match command {
-            's' => self.substitution()?,
+            's' => self.parse_substitution()?,
             'y' => {
                 let delimiter = self.rest.next().ok_or("y has no strings")?;
-                self.plain(delimiter).and_then(|_| self.plain(delimiter))?;
+                self.parse_replacement(delimiter)?;
+                self.parse_replacement(delimiter)?;
             }
-            'a' | 'i' | 'c' => {
-                while self.take_while(|c| c != '\n').ends_with('\\') && self.rest.next().is_some() {
-                }
+            // Their text goes on for as long as its lines end in a backslash.
+            'a' | 'i' | 'c' => while self.take_line().ends_with('\\') && self.skip('\n') {},
+            '#' | 'r' | 'R' => {
+                self.take_line();
             }
-            '#' | 'r' | 'R' => drop(self.take_while(|c| c != '\n')),
-            'w' | 'W' => self.output_file(),
-            ':' | 'b' | 't' | 'T' => drop(self.take_while(|c| !matches!(c, '\n' | ';' | '}'))),
-            'q' | 'Q' | 'l' => drop(self.take_while(|c| c == ' ' || c.is_ascii_digit())),
+            'w' | 'W' => self.parse_output_file(),
+            ':' | 'b' | 't' | 'T' => {
+                self.take_while(|c| !matches!(c, '\n' | ';' | '}'));
+            }
+            'q' | 'Q' | 'l' => {
+                self.take_while(|c| c == ' ' || c.is_ascii_digit());
+            }
             'p' | 'P' | '=' => self.script.prints = true,
             'd' | 'D' | 'g' | 'G' | 'h' | 'H' | 'n' | 'N' | 'x' | 'z' | 'F' => {}
             'e' => return Err("its e command runs text as a command"),
             _ => return Err("it has an unknown command"),
         }
         self.take_while(|c| c == ' ');
-        if self
-            .rest
-            .peek()
-            .is_none_or(|c| matches!(c, ';' | '\n' | '}' | '#'))
-        {
-            Ok(())
-        } else {
-            Err("extra characters follow a command")
+        match self.rest.peek() {
+            None | Some(';' | '\n' | '}' | '#') => Ok(()),
+            Some(_) => Err("extra characters follow a command"),
         }
     }
 
-    fn substitution(&mut self) -> Result<(), Fault> {
+    fn parse_substitution(&mut self) -> Result<()> {
         let delimiter = self.rest.next().ok_or("s has no pattern")?;
-        let groups = self.pattern(delimiter)?;
-        let highest = self.plain(delimiter)?;
-        if groups.is_some_and(|groups| highest > groups) {
+        let groups = self.parse_pattern(delimiter)?;
+        let highest_reference = self.parse_replacement(delimiter)?;
+        if groups.is_some_and(|groups| highest_reference > groups) {
             return Err("the replacement refers to a group that the pattern lacks");
         }
-        self.script.prints |= self
-            .take_while(|c| c.is_ascii_digit() || "gpiImM".contains(c))
-            .contains('p');
-        if self.rest.next_if_eq(&'w').is_some() {
-            self.output_file();
+        let flags = self.take_while(|c| c.is_ascii_digit() || "gpiImM".contains(c));
+        self.script.prints |= flags.contains('p');
+        if self.skip('w') {
+            self.parse_output_file();
         }
         Ok(())
     }
 
-    fn output_file(&mut self) {
-        let file = self.take_while(|c| c != '\n');
-        self.script.written.push(file.trim().to_owned());
+    fn parse_output_file(&mut self) {
+        let file = self.take_line();
+        self.script.written_files.push(file.trim().to_owned());
     }
 
-    /// Reads a regular expression and counts its groups; an empty one reuses the last, so its groups are unknown.
-    fn pattern(&mut self, delimiter: char) -> Result<Option<u32>, Fault> {
-        let (mut groups, mut open, mut is_empty) = (0, 0_u32, true);
+    /// Returns the number of groups in a regular expression. An empty expression stands for the
+    /// previous one, so its number is unknown.
+    fn parse_pattern(&mut self, delimiter: char) -> Result<Option<u32>> {
+        let mut groups = 0;
+        let mut open_groups = 0_u32;
+        let mut is_empty = true;
         loop {
-            let mut character = self
-                .rest
-                .next()
-                .filter(|c| *c != '\n')
-                .ok_or("a pattern is not closed")?;
-            let escaped = character == '\\';
-            if escaped {
+            let mut character = self.next_on_line().ok_or("a pattern is not closed")?;
+            let is_escaped = character == '\\';
+            if is_escaped {
                 character = self.rest.next().ok_or("a pattern is not closed")?;
+            } else if character == delimiter {
+                break;
             }
+            let brackets_group = is_escaped != self.has_extended_patterns;
             match character {
-                _ if character == delimiter && !escaped => break,
-                '[' if !escaped => self.bracket()?,
-                '(' if escaped != self.extended => (groups, open) = (groups + 1, open + 1),
-                ')' if escaped != self.extended => {
-                    open = open
-                        .checked_sub(1)
-                        .ok_or("a ) in the pattern closes nothing")?
+                '[' if !is_escaped => self.skip_character_class()?,
+                '(' if brackets_group => {
+                    groups += 1;
+                    open_groups += 1;
                 }
+                ')' if brackets_group && open_groups == 0 => {
+                    return Err("a ) in the pattern closes nothing");
+                }
+                ')' if brackets_group => open_groups -= 1,
                 _ => {}
             }
             is_empty = false;
         }
-        if open > 0 {
-            Err("a ( in the pattern is never closed")
-        } else {
-            Ok((!is_empty).then_some(groups))
+        if open_groups > 0 {
+            return Err("a ( in the pattern is never closed");
+        }
+        Ok(if is_empty { None } else { Some(groups) })
+    }
+
+    fn skip_character_class(&mut self) -> Result<()> {
+        self.skip('^');
+        // At the start of a class, `]` is a member.
+        self.skip(']');
+        while let Some(character) = self.rest.next() {
+            if character == ']' {
+                return Ok(());
+            }
+            // A named class, such as `[:alpha:]`.
+            if character == '[' && self.skip(':') {
+                self.take_while(|c| c != ']');
+                self.skip(']');
+            }
+        }
+        Err("a [ in the pattern is never closed")
+    }
+
+    /// Returns the highest group that the replacement refers to.
+    fn parse_replacement(&mut self, delimiter: char) -> Result<u32> {
+        let mut highest_reference = 0;
+        while let Some(character) = self.next_on_line() {
+            if character == '\\' {
+                let group = self.rest.next().and_then(|c| c.to_digit(10));
+                highest_reference = highest_reference.max(group.unwrap_or(0));
+            } else if character == delimiter {
+                return Ok(highest_reference);
+            }
+        }
+        Err("its closing delimiter is missing")
+    }
+
+    /// Returns whether `character` came next.
+    fn skip(&mut self, character: char) -> bool {
+        self.rest.next_if_eq(&character).is_some()
+    }
+
+    fn next_on_line(&mut self) -> Option<char> {
+        self.rest.next_if(|c| *c != '\n')
+    }
+
+    fn take_line(&mut self) -> String {
+        self.take_while(|c| c != '\n')
+    }
+
+    fn take_while(&mut self, is_wanted: impl Fn(char) -> bool) -> String {
+        std::iter::from_fn(|| self.rest.next_if(|c| is_wanted(*c))).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::parse;
+
+    #[test]
+    fn a_broken_script_gets_its_error() {
+        let table = [
+            ("1,/a/{s|a|b|g;p}", None),
+            (r"s/\(a\)[]/[:alpha:]]/\1/", None),
+            (r"/\(a\)/s//\1/", None),
+            ("3i\\\nnew line", None),
+            ("s/a/b", Some("its closing delimiter is missing")),
+            ("s/a/b/c/", Some("extra characters follow a command")),
+            (
+                r"s/(a)/\1/",
+                Some("the replacement refers to a group that the pattern lacks"),
+            ),
+            (r"s/\(a/b/", Some("a ( in the pattern is never closed")),
+            ("s/[a/b/", Some("a [ in the pattern is never closed")),
+            ("1,d", Some("a range has no end")),
+            ("1{p", Some("a { is never closed")),
+            ("e ls", Some("its e command runs text as a command")),
+        ];
+        for (text, expected) in table {
+            assert_eq!(parse(text, false).err(), expected, "{text}");
         }
     }
 
-    fn bracket(&mut self) -> Result<(), Fault> {
-        self.rest.next_if_eq(&'^');
-        self.rest.next_if_eq(&']');
-        loop {
-            match self
-                .rest
-                .next()
-                .ok_or("a [ in the pattern is never closed")?
-            {
-                ']' => return Ok(()),
-                '[' if self.rest.next_if_eq(&':').is_some() => {
-                    drop((self.take_while(|c| c != ']'), self.rest.next()))
-                }
-                _ => {}
-            }
-        }
-    }
-
-    /// Reads a replacement, and returns the highest group that it refers to.
-    fn plain(&mut self, delimiter: char) -> Result<u32, Fault> {
-        let mut highest = 0;
-        loop {
-            match self
-                .rest
-                .next()
-                .filter(|c| *c != '\n')
-                .ok_or("its closing delimiter is missing")?
-            {
-                '\\' => {
-                    highest =
-                        highest.max(self.rest.next().and_then(|c| c.to_digit(10)).unwrap_or(0))
-                }
-                character if character == delimiter => return Ok(highest),
-                _ => {}
-            }
-        }
+    #[test]
+    fn a_script_tells_what_it_deletes_prints_and_writes() {
+        assert!(parse("d", false).unwrap().deletes_every_line);
+        assert!(!parse("$d", false).unwrap().deletes_every_line);
+        assert!(parse("s/a/b/p", false).unwrap().prints);
+        assert_eq!(parse("s/a/b/w out", false).unwrap().written_files, ["out"]);
     }
 }

@@ -1,66 +1,75 @@
-//! Moves the paths under `/tmp` in a script to another folder. Text that only mentions one stays as it is.
+//! Rewrites a script's paths under `/tmp` to lead to another folder. Text that only mentions such
+//! a path is left alone.
 
 use brush_parser::Token;
 
-use super::place::SCRATCH;
+use super::parse::is_heredoc_body;
+use super::value::TMP;
 
-/// These take a path to be a text to look for, unless there is such a file.
-const SEARCHERS: [&str; 4] = ["grep", "egrep", "rg", "git"];
+/// In a command of one of these, a path may be the text to search for.
+const SEARCH_PROGRAMS: [&str; 4] = ["grep", "egrep", "rg", "git"];
 
-/// `exists` is asked of the part of a path after `/tmp`.
-pub(super) fn moved(script: &str, folder: &str, exists: &dyn Fn(&str) -> bool) -> String {
-    let tokens = brush_parser::tokenize_str(&format!("{script}\n")).unwrap_or_default();
-    let bytes: Vec<usize> = script.char_indices().map(|(at, _)| at).collect();
-    let mut places = Vec::new();
-    let mut is_searching = false;
-    for (position, token) in tokens.iter().enumerate() {
-        let earlier = |back| {
-            position
-                .checked_sub(back)
-                .map_or("", |at| tokens[at].to_str())
-        };
-        let Token::Word(word, span) = token else {
-            is_searching = false;
-            continue;
-        };
-        is_searching |= SEARCHERS.contains(&word.as_str());
-        let is_heredoc_body = matches!(earlier(2), "<<" | "<<-");
-        if let Some((offset, rest)) = path_in(word)
-            && !is_heredoc_body
-            && (!is_searching || !rest.is_empty() && exists(rest))
-            && let Some(start) = bytes.get(span.start.index)
-            && let Some(gap) = script[*start..].find(word.as_str())
-        {
-            places.push(start + gap + offset);
-        }
+/// `exists` says whether a file exists, given the part of its path after `/tmp`.
+pub(super) fn replace_tmp(script: &str, folder: &str, exists: &dyn Fn(&str) -> bool) -> String {
+    let mut replaced = script.to_owned();
+    for start in find_tmp_paths(script, exists).into_iter().rev() {
+        replaced.replace_range(start..start + TMP.len(), folder);
     }
-    places.sort_unstable();
-    places.dedup();
-    let mut script = script.to_owned();
-    for at in places.into_iter().rev() {
-        script.replace_range(at..at + SCRATCH.len(), folder);
-    }
-    script
+    replaced
 }
 
-/// Where `/tmp` begins in a word that is such a path, or an option or a variable with one. And what follows it.
-fn path_in(word: &str) -> Option<(usize, &str)> {
-    let is_a_name = |name: &str| {
-        name.chars()
-            .all(|c| c.is_ascii_alphanumeric() || "_-".contains(c))
-    };
+/// The byte offsets of the paths to rewrite, in order.
+fn find_tmp_paths(script: &str, exists: &dyn Fn(&str) -> bool) -> Vec<usize> {
+    let tokens = brush_parser::tokenize_str(&format!("{script}\n")).unwrap_or_default();
+    // The tokenizer counts characters, not bytes.
+    let byte_offsets: Vec<usize> = script.char_indices().map(|(offset, _)| offset).collect();
+    let mut starts = Vec::new();
+    let mut in_search_command = false;
+    for (index, token) in tokens.iter().enumerate() {
+        let Token::Word(word, span) = token else {
+            in_search_command = false;
+            continue;
+        };
+        in_search_command |= SEARCH_PROGRAMS.contains(&word.as_str());
+        let Some((offset_in_word, after_tmp)) = find_tmp_in_word(word) else {
+            continue;
+        };
+        let is_search_text = in_search_command && (after_tmp.is_empty() || !exists(after_tmp));
+        if is_search_text || is_heredoc_body(&tokens, index) {
+            continue;
+        }
+        // A token's span may start a little before its text.
+        if let Some(&span_start) = byte_offsets.get(span.start.index)
+            && let Some(gap) = script[span_start..].find(word.as_str())
+        {
+            starts.push(span_start + gap + offset_in_word);
+        }
+    }
+    starts.sort_unstable();
+    starts.dedup();
+    starts
+}
+
+/// The offset of `/tmp` in a word such as `/tmp/a`, `--out=/tmp/a` or `D="/tmp/a"`, and the rest of
+/// the path.
+fn find_tmp_in_word(word: &str) -> Option<(usize, &str)> {
     let value = match word.split_once('=') {
-        Some((name, value)) if is_a_name(name) => value,
+        Some((name, value)) if is_option_or_variable(name) => value,
         _ => word,
     };
     let path = value.trim_start_matches(['"', '\'']);
-    let rest = path.strip_prefix(SCRATCH)?.trim_end_matches(['"', '\'']);
+    let rest = path.strip_prefix(TMP)?.trim_end_matches(['"', '\'']);
     (rest.is_empty() || rest.starts_with('/')).then_some((word.len() - path.len(), rest))
+}
+
+fn is_option_or_variable(name: &str) -> bool {
+    name.chars()
+        .all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '-'))
 }
 
 #[cfg(test)]
 mod tests {
-    use super::moved;
+    use super::replace_tmp;
 
     #[test]
     fn a_path_is_moved_and_a_mention_is_not() {
@@ -87,7 +96,10 @@ mod tests {
             ),
         ];
         for (script, expected) in table {
-            assert_eq!(moved(script, "/own", &|rest| rest == "/log"), expected);
+            assert_eq!(
+                replace_tmp(script, "/own", &|rest| rest == "/log"),
+                expected
+            );
         }
     }
 }
