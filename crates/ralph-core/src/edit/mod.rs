@@ -1,86 +1,113 @@
-//! An action and a tree in; a candidate tree, or the reason why not, out.
+//! Applies a model's edit to a file, or says why it cannot. Every `String` error here goes to the
+//! model.
+//!
+//! - The tool `edit` uses [`replace_text`], and the tool `write` uses [`replace_whole`].
+//! - For a model without tools, [`Target`] applies each block, search block and hunk of a reply.
 
+mod indent;
+mod leaks;
 mod line_ends;
 mod loss;
 mod merge;
-mod place;
 mod scaffold;
 mod search;
+mod seen;
 mod stray_tests;
+mod target;
 mod test_file;
-mod transport;
 
-pub(crate) use loss::{Seen, replace_whole};
-use merge::merge;
-pub(crate) use place::{Mode, Target};
+pub(crate) use leaks::leak;
+pub(crate) use loss::replace_whole;
 pub(crate) use scaffold::with_scaffold;
 pub(crate) use search::replace_text;
+pub(crate) use seen::Seen;
+pub(crate) use target::{Mode, Target};
 pub(crate) use test_file::{with_rewritten_tests, with_test, without_tests};
-pub(crate) use transport::leak;
-
-fn indent_of(text: &str) -> &str {
-    let line = text
-        .lines()
-        .find(|line| !line.trim().is_empty())
-        .unwrap_or_default();
-    &line[..line.len() - line.trim_start().len()]
-}
-
-/// `text` with the indentation `from` changed to `to`.
-fn reindent(text: &str, from: &str, to: &str) -> String {
-    if from == to {
-        return text.to_owned();
-    }
-    let moved = |line: &str| match line.strip_prefix(from) {
-        Some(rest) if !line.trim().is_empty() => format!("{to}{rest}"),
-        _ => line.to_owned(),
-    };
-    text.split_inclusive('\n').map(moved).collect()
-}
 
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
+    use proptest::sample::{Index, select};
     use ralph_guard::Reply;
 
-    use super::{Mode, Seen, Target};
+    use super::{Mode, Seen, Target, replace_whole};
+
+    const PATHS: &[&str] = &[
+        "a.yaml", "a.ini", "a.md", "a.sql", "Makefile", "a.py", "a.js", "a.sh",
+    ];
+    const PLACEHOLDERS: &[&str] = &[
+        "",
+        "# ...\n",
+        "// Rest wie oben\n",
+        "(and so on)\n",
+        "...\n",
+    ];
+
+    #[derive(Debug, Clone, Copy, PartialEq)]
+    enum Form {
+        Block,
+        WriteTool,
+        SearchBlock,
+        Diff,
+    }
+
+    fn apply_reply(path: &str, old: &str, reply: &str) -> Result<String, String> {
+        let (_folder, tree) = crate::workspace::tree_of(&[(path, old)]);
+        let target = Target {
+            tree: &tree,
+            file: path,
+            mode: Mode::Whole,
+            others: &[],
+            hint: "Set it to 2.",
+            seen: &Seen::default(),
+        };
+        let (_, text) = target.change(&Reply::read(reply).actions[0], &[])?.unwrap();
+        Ok(text)
+    }
 
     proptest! {
         #![proptest_config(crate::seeded(7))]
 
-        /// The reply changes one line, and shows any part of the file around it, in any form.
+        /// The reply changes one line, and repeats any of the other lines.
         #[test]
         fn lines_outside_the_target_are_unchanged_or_the_reply_is_refused(
-            path in prop::sample::select(vec!["a.yaml", "a.ini", "a.md", "a.sql", "Makefile", "a.py", "a.js", "a.sh"]),
+            path in select(PATHS),
             lines in prop::collection::vec(("[a-z]{6}", "\r?\n", any::<bool>()), 3..14),
-            target: prop::sample::Index,
-            aside in prop::sample::select(vec!["", "# ...\n", "// Rest wie oben\n", "(and so on)\n", "...\n"]),
-            form in 0..4,
+            target: Index,
+            placeholder in select(PLACEHOLDERS),
+            form in select(vec![Form::Block, Form::WriteTool, Form::SearchBlock, Form::Diff]),
         ) {
-            let at = target.index(lines.len());
-            let line = |number: usize, value: u32| format!("{}_{number}={value}", lines[number].0);
-            let file = |value| (0..lines.len()).map(|n| line(n, if n == at { value } else { 1 }) + &lines[n].1).collect::<String>();
-            let part: String = (0..lines.len()).filter(|n| *n == at || lines[*n].2).map(|n| line(n, if n == at { 2 } else { 1 }) + "\n").collect();
-            let reply = match form {
-                0 => format!("{path}\n```\n{part}{aside}```\n"),
-                1 => part + aside,
-                2 => format!("<<<<<<< SEARCH\n{}\n=======\n{}\n>>>>>>> REPLACE\n", line(at, 1), line(at, 2)),
-                _ => format!("```diff\n@@ -90,4 +3,7 @@\n-{}\n+{}\n```\n", line(at, 1), line(at, 2)),
-            };
-            let (_folder, tree) = crate::workspace::tree_of(&[(path, &file(1))]);
-            let target = Target { tree: &tree, file: path, mode: Mode::Whole, others: &[], hint: "Set it to 2.", seen: &Seen::default() };
-            let changed = match form {
-                1 => super::replace_whole(path, &file(1), &reply, &Seen::default()),
-                _ => target.change(&Reply::read(&reply).actions[0], &[]).map(|change| change.unwrap().1),
-            };
-            match changed {
-                Ok(text) => {
-                    let right = file(2);
-                    // An aside that stands for nothing is only an addition.
-                    let kept: String = text.split_inclusive('\n').filter(|line| line.contains('=')).collect();
-                    prop_assert_eq!(kept, right);
+            let target = target.index(lines.len());
+            let mut old = String::new();
+            let mut expected = String::new();
+            let mut fragment = String::new();
+            for (index, (word, line_end, is_repeated)) in lines.iter().enumerate() {
+                let value = if index == target { 2 } else { 1 };
+                old += &format!("{word}_{index}=1{line_end}");
+                expected += &format!("{word}_{index}={value}{line_end}");
+                if index == target || *is_repeated {
+                    fragment += &format!("{word}_{index}={value}\n");
                 }
-                Err(_) => prop_assert!(form < 2),
+            }
+            fragment += placeholder;
+            let key = format!("{}_{target}", lines[target].0);
+            let search_block = format!("<<<<<<< SEARCH\n{key}=1\n=======\n{key}=2\n>>>>>>> REPLACE");
+            let diff = format!("```diff\n@@ -90,4 +3,7 @@\n-{key}=1\n+{key}=2\n```\n");
+
+            let result = match form {
+                Form::Block => apply_reply(path, &old, &format!("{path}\n```\n{fragment}```\n")),
+                Form::WriteTool => replace_whole(path, &old, &fragment, &Seen::default()),
+                Form::SearchBlock => apply_reply(path, &old, &search_block),
+                Form::Diff => apply_reply(path, &old, &diff),
+            };
+
+            match result {
+                Ok(text) => {
+                    // A placeholder that replaces no line may be saved, as any new comment is.
+                    let settings = text.split_inclusive('\n').filter(|line| line.contains('='));
+                    prop_assert_eq!(settings.collect::<String>(), expected);
+                }
+                Err(_) => prop_assert!(matches!(form, Form::Block | Form::WriteTool)),
             }
         }
     }

@@ -1,14 +1,17 @@
-//! The files that a new project needs beside its first code.
+//! Adds the files that a new project needs beside its first code: a manifest, a README and so on.
 
 use crate::intent::cues;
-use crate::text::{one_line, slug};
+use crate::text::{fenced, one_line, slug};
 use crate::workspace::{Change, Snapshot};
 use crate::{Intent, Result, code};
 
-/// What running an app or its tests leaves behind, in any language.
-const MADE_BY_USE: &str = "*.db\n*.sqlite*\n*.log\n.env\n/dist\n/test-results\n";
+/// Lines for `.gitignore` in any language: what running an app or its tests leaves behind.
+const ALWAYS_IGNORED: &str = "*.db\n*.sqlite*\n*.log\n.env\n/dist\n/test-results\n";
+const MAX_README_REQUIREMENTS: usize = 30;
+const MAX_REQUIREMENT_LENGTH: usize = 400;
 
-/// `tree` with what its new files lack. `is_free` says that the user's folder has no file of that name.
+/// `tree` with the files that its new code needs. `is_free` says whether the user's own folder has
+/// no file at a path.
 pub(crate) fn with_scaffold(
     parent: &Snapshot,
     tree: &Snapshot,
@@ -17,83 +20,107 @@ pub(crate) fn with_scaffold(
 ) -> Result<Snapshot> {
     let changed = tree.changed(parent);
     let mut tree = with_manifest(tree, &changed, intent)?;
-    // A lone shell script is no project.
-    let is_first_code = changed
+    let adds_code = changed
         .iter()
-        .any(|path| code::is_source(path) && !path.ends_with(".sh"))
-        && !parent.paths().any(code::is_source);
-    if is_first_code {
-        tree = with_basics(&tree, &changed, intent, is_free)?;
+        .any(|path| code::is_source(path) && !is_shell_script(path));
+    if adds_code && !parent.paths().any(code::is_source) {
+        let mut files = Vec::new();
+        // An intent that mentions a README leaves it to the model.
+        if !intent.text().contains("README") {
+            files.push(("README.md", readme(&tree, intent)));
+        }
+        if let Some(text) = gitignore(&changed) {
+            files.push((".gitignore", text));
+        }
+        files.retain(|(path, _)| !tree.has(path) && is_free(path));
+        let changes = files
+            .into_iter()
+            .map(|(path, text)| (path.to_owned(), Change::Text(text)));
+        tree = tree.with(changes.collect())?;
     }
-    // Without it, neither of Python's runners finds both the tests and the code beside their folder.
-    let has_python_tests = changed
+    // Without `__init__.py`, pytest and unittest do not find both the tests and the code under test.
+    let adds_python_tests = changed
         .iter()
         .any(|path| path.starts_with("tests/") && path.ends_with(".py"));
-    if has_python_tests && !parent.has_folder("tests") && !tree.has("tests/__init__.py") {
+    if adds_python_tests && !parent.has_folder("tests") && !tree.has("tests/__init__.py") {
         tree = tree.with_text("tests/__init__.py", "")?;
     }
     Ok(tree)
 }
 
-/// `tree` with a manifest, if the language of `files` builds nothing without one.
-fn with_manifest(tree: &Snapshot, files: &[String], intent: &Intent) -> Result<Snapshot> {
-    let language = files.iter().find_map(|path| code::of_path(path));
-    let needed = language.and_then(|language| language.scaffold.zip(language.manifests.first()));
-    let Some((scaffold, manifest)) =
-        needed.filter(|(_, manifest)| !tree.paths().any(|path| path.ends_with(*manifest)))
-    else {
-        return Ok(tree.clone());
-    };
-    let name = cues::package_name(&intent.text()).unwrap_or_else(|| {
-        let words = slug(
-            &intent
-                .title
-                .replace(|c: char| !c.is_ascii_alphabetic(), " "),
-            "-",
-            2,
-        );
-        format!("{words}-app").trim_start_matches('-').to_owned()
-    });
-    tree.with_text(manifest, &scaffold.replace("{name}", &name))
+/// A shell script alone does not make a project.
+fn is_shell_script(path: &str) -> bool {
+    path.ends_with(".sh")
 }
 
-/// `tree` with the README and the ignore file that a new project should have, where `is_missing` says so.
-fn with_basics(
-    tree: &Snapshot,
-    files: &[String],
-    intent: &Intent,
-    is_missing: &dyn Fn(&str) -> bool,
-) -> Result<Snapshot> {
-    let features: String = intent
-        .requirements
+/// `tree` with a manifest, if it has none and the language of the `changed` files needs one.
+fn with_manifest(tree: &Snapshot, changed: &[String], intent: &Intent) -> Result<Snapshot> {
+    if let Some(language) = changed.iter().find_map(|path| code::of_path(path))
+        && let Some(template) = language.scaffold
+        && let Some(manifest) = language.manifests.first()
+        && !tree.paths().any(|path| path.ends_with(manifest))
+    {
+        return tree.with_text(manifest, &template.replace("{name}", &package_name(intent)));
+    }
+    Ok(tree.clone())
+}
+
+fn package_name(intent: &Intent) -> String {
+    if let Some(name) = cues::package_name(&intent.text()) {
+        return name;
+    }
+    let letters = intent
+        .title
+        .replace(|c: char| !c.is_ascii_alphabetic(), " ");
+    let name = format!("{}-app", slug(&letters, "-", 2));
+    name.trim_start_matches('-').to_owned()
+}
+
+fn readme(tree: &Snapshot, intent: &Intent) -> String {
+    let mut text = format!("# {}\n\n", intent.title);
+    for requirement in intent.requirements.iter().take(MAX_README_REQUIREMENTS) {
+        text += &format!(
+            "- {}\n",
+            one_line(&requirement.text, MAX_REQUIREMENT_LENGTH)
+        );
+    }
+    let first_example = intent.examples().find(|example| !example.is_session);
+    let example_command = first_example.map(|example| example.command.clone());
+    if let Some(command) = code::start::for_a_person(tree).or(example_command) {
+        text += &format!("\n## Run it\n\n{}\n", fenced("sh", &command));
+    }
+    text
+}
+
+fn gitignore(changed: &[String]) -> Option<String> {
+    let language = changed
         .iter()
-        .take(30)
-        .map(|requirement| format!("- {}\n", one_line(&requirement.text, 400)))
-        .collect();
-    let first_example = intent
-        .examples()
-        .find(|example| !example.is_session)
-        .map(|example| example.command.clone());
-    let how = code::start::for_a_person(tree)
-        .or(first_example)
-        .map(|command| format!("\n## Run it\n\n{}\n", crate::text::fenced("sh", &command)));
-    let readme = Some(format!(
-        "# {}\n\n{features}{}",
-        intent.title,
-        how.unwrap_or_default()
-    ))
-    .filter(|_| !intent.text().contains("README"));
-    let ignored = files
-        .iter()
-        .filter(|path| !path.ends_with(".sh"))
-        .find_map(|path| code::of_path(path))
-        .map(|language| format!("{}{MADE_BY_USE}", language.ignored));
-    let files = [("README.md", readme), (".gitignore", ignored)]
-        .into_iter()
-        .filter(|(path, _)| !tree.has(path) && is_missing(path));
-    tree.with(
-        files
-            .filter_map(|(path, text)| Some((path.to_owned(), Change::Text(text?))))
-            .collect(),
-    )
+        .filter(|path| !is_shell_script(path))
+        .find_map(|path| code::of_path(path))?;
+    Some(format!("{}{ALWAYS_IGNORED}", language.ignored))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_new_project_gets_the_files_that_it_lacks() {
+        // Each row has the project's one file, the step's new file, and the files that are added.
+        let table: [(&str, &str, &[&str]); 6] = [
+            ("notes.txt", "app.py", &[".gitignore", "README.md"]),
+            ("README.md", "app.py", &[".gitignore"]),
+            ("README.md", "main.go", &[".gitignore", "go.mod"]),
+            ("notes.txt", "run.sh", &[]),
+            ("old.py", "app.py", &[]),
+            ("old.py", "tests/test_old.py", &["tests/__init__.py"]),
+        ];
+        let intent = Intent::parse(&[("intent.md".into(), "Greet the user.".into())]).unwrap();
+        for (old_file, new_file, expected) in table {
+            let (_folder, parent) = crate::workspace::tree_of(&[(old_file, "\n")]);
+            let tree = parent.with_text(new_file, "\n").unwrap();
+            let scaffolded = with_scaffold(&parent, &tree, &intent, &|_| true).unwrap();
+            assert_eq!(scaffolded.changed(&tree), expected, "{old_file} {new_file}");
+        }
+    }
 }

@@ -1,265 +1,259 @@
-//! Finding the place of an edit. An exact match is applied as it is. A loose one takes the file's
-//! indentation. Neither is applied where it is ambiguous.
+//! Replaces a piece of text in a file.
+//!
+//! An exact match is applied byte for byte. A match that differs only in indentation is applied
+//! with the file's indentation. Text that matches in several places is refused.
 
+use std::collections::HashSet;
+
+use super::indent::match_indentation;
 use super::line_ends::keeping_line_ends;
-use super::{indent_of, reindent};
+use crate::text::identifiers;
 
-/// Replaces the one place where `old` stands. The error is written for the model.
+const DIVIDER: &str = "=======\n";
+const ALREADY_MADE: &str = "The file has this change already, so it was not made again.";
+const MAX_MATCHES_LISTED: usize = 6;
+const MAX_NEAREST_LINES: usize = 12;
+
+/// Where a patch says that its hunk belongs.
+#[derive(Default)]
+pub(super) struct LocationHint<'a> {
+    /// The number of the hunk's first line.
+    pub line: Option<usize>,
+    /// The start of a line above the hunk. May be empty.
+    pub below: &'a str,
+}
+
+/// Replaces the only occurrence of `old` in `source`.
 pub(crate) fn replace_text(source: &str, old: &str, new: &str) -> Result<String, String> {
-    if old.contains('\r') || new.contains('\r') || old == source {
-        return replace_exactly(source, old, new);
+    let gives_own_line_ends = old.contains('\r') || new.contains('\r') || old == source;
+    if gives_own_line_ends {
+        return replace_substring(source, old, new);
     }
-    keeping_line_ends(source, |source| replace_exactly(source, old, new))
+    keeping_line_ends(source, |source| replace_substring(source, old, new))
 }
 
-fn replace_exactly(source: &str, old: &str, new: &str) -> Result<String, String> {
-    let Some(at) = source.find(old).filter(|_| !old.is_empty()) else {
-        return replace_near(source, old, new, &Hint::default());
-    };
-    if source.rfind(old) != Some(at) {
-        let line_of = |at: usize| source[..at].matches('\n').count();
-        return Err(ambiguous(
-            source.match_indices(old).map(|(at, _)| line_of(at)),
+fn replace_substring(source: &str, old: &str, new: &str) -> Result<String, String> {
+    if old.is_empty() || !source.contains(old) {
+        return replace_lines(source, old, new, &LocationHint::default());
+    }
+    if source.find(old) != source.rfind(old) {
+        let line_indices = source
+            .match_indices(old)
+            .map(|(offset, _)| source[..offset].matches('\n').count());
+        return Err(ambiguous_match(line_indices));
+    }
+    if is_already_added(source, old, new) {
+        return Err(ALREADY_MADE.to_owned());
+    }
+    Ok(source.replacen(old, new, 1))
+}
+
+/// Applies a search block that was split at its first `=======`.
+///
+/// That line may be content, such as a heading's underline. The real divider is the last one for
+/// which the file has all the text above it.
+pub(super) fn apply_search_block(
+    source: &str,
+    search: &str,
+    replace: &str,
+) -> Result<String, String> {
+    let no_hint = LocationHint::default();
+    for (offset, _) in replace.rmatch_indices(DIVIDER) {
+        let above = &replace[..offset];
+        let starts_a_line = above.is_empty() || above.ends_with('\n');
+        let longer_search = format!("{search}{DIVIDER}{above}");
+        if starts_a_line && source.contains(longer_search.trim_matches('\n')) {
+            let below = &replace[offset + DIVIDER.len()..];
+            return replace_lines(source, &longer_search, below, &no_hint);
+        }
+    }
+    // The file's own underline would end up below the new one.
+    if replace.contains(DIVIDER) && source.contains(&format!("{search}{DIVIDER}")) {
+        return Err(
+            "It is not clear which `=======` is the divider. Search for lines without one, or send a unified diff."
+                .to_owned(),
+        );
+    }
+    replace_lines(source, search, replace, &no_hint)
+}
+
+/// Replaces the lines that match `search`. Where several places match, `hint` may choose one.
+pub(super) fn replace_lines(
+    source: &str,
+    search: &str,
+    replace: &str,
+    hint: &LocationHint,
+) -> Result<String, String> {
+    if search.trim().is_empty() {
+        if source.trim().is_empty() {
+            return Ok(replace.to_owned());
+        }
+        return Err("The text to replace is empty. Copy it from the file.".to_owned());
+    }
+    if is_already_added(source, search, replace) && source.matches(search).count() == 1 {
+        return Err(ALREADY_MADE.to_owned());
+    }
+    let lines: Vec<&str> = source.split_inclusive('\n').collect();
+    let wanted: Vec<&str> = search.trim_matches('\n').lines().collect();
+    let mut matches = find_matches(&lines, &wanted, str::trim_end);
+    if matches.is_empty() {
+        matches = find_matches(&lines, &wanted, str::trim);
+    }
+    if let Some(start) = hint.choose(&lines, &matches) {
+        matches = vec![start];
+    }
+    match matches[..] {
+        [start] => {
+            let end = start + wanted.len();
+            let new = fit_replacement(source, &lines[start..end].concat(), search, replace)?;
+            Ok([lines[..start].concat(), new, lines[end..].concat()].concat())
+        }
+        // The search text may be only a part of a line.
+        [] if source.matches(search.trim()).count() == 1 && !replace.trim().contains('\n') => {
+            Ok(source.replacen(search.trim(), replace.trim(), 1))
+        }
+        [] => Err(format!(
+            "The text to replace is not in the file. The nearest lines are:\n{}",
+            most_similar_lines(&lines, &wanted)
+        )),
+        _ => Err(ambiguous_match(matches.into_iter())),
+    }
+}
+
+impl LocationHint<'_> {
+    /// The first match below the hint's text, or else the match at exactly the hint's line.
+    fn choose(&self, lines: &[&str], matches: &[usize]) -> Option<usize> {
+        if !self.below.is_empty()
+            && let Some(anchor) = lines
+                .iter()
+                .position(|line| line.trim_start().starts_with(self.below))
+            && let Some(start) = matches.iter().find(|start| **start >= anchor)
+        {
+            return Some(*start);
+        }
+        matches
+            .iter()
+            .copied()
+            .find(|start| self.line == Some(start + 1))
+    }
+}
+
+/// The indices at which `wanted` occurs in `lines`, when each line is compared after `trim`.
+fn find_matches(lines: &[&str], wanted: &[&str], trim: fn(&str) -> &str) -> Vec<usize> {
+    let mut starts = Vec::new();
+    for (start, window) in lines.windows(wanted.len()).enumerate() {
+        if window
+            .iter()
+            .zip(wanted)
+            .all(|(line, wanted)| trim(line) == trim(wanted))
+        {
+            starts.push(start);
+        }
+    }
+    starts
+}
+
+/// `replace` with the indentation and the last line end of `found`, which `search` matched.
+fn fit_replacement(
+    source: &str,
+    found: &str,
+    search: &str,
+    replace: &str,
+) -> Result<String, String> {
+    let replace = trim_shared_blank_lines(search, replace);
+    let Some(mut new) = match_indentation(source, found, search, &replace) else {
+        return Err(format!(
+            "The file indents these lines otherwise. Copy them as they are:\n{found}"
         ));
+    };
+    if !new.is_empty() && found.ends_with('\n') {
+        new.push('\n');
     }
-    if adds_again(source, old, new) {
-        return Err(MADE_ALREADY.to_owned());
-    }
-    Ok([&source[..at], new, &source[at + old.len()..]].concat())
+    Ok(new)
 }
 
-const MADE_ALREADY: &str = "The file has this change already, so it was not made again.";
+/// Blank lines around `search` are ignored in matching, so as many are trimmed from `replace`. Its
+/// last line end is trimmed too. A blank line that the edit adds is kept.
+fn trim_shared_blank_lines(search: &str, replace: &str) -> String {
+    if replace.trim().is_empty() {
+        return String::new();
+    }
+    let added_above = leading_newlines(replace).saturating_sub(leading_newlines(search));
+    let added_below = trailing_newlines(replace).saturating_sub(trailing_newlines(search).max(1));
+    format!(
+        "{}{}{}",
+        "\n".repeat(added_above),
+        replace.trim_matches('\n'),
+        "\n".repeat(added_below)
+    )
+}
 
-/// An edit that only adds lines still matches once it is made.
-fn adds_again(source: &str, old: &str, new: &str) -> bool {
+fn leading_newlines(text: &str) -> usize {
+    text.len() - text.trim_start_matches('\n').len()
+}
+
+fn trailing_newlines(text: &str) -> usize {
+    text.len() - text.trim_end_matches('\n').len()
+}
+
+/// An edit that only adds lines still matches after it is made, so it could be made twice.
+fn is_already_added(source: &str, old: &str, new: &str) -> bool {
     new.lines().count() > old.lines().count() && new.contains(old) && source.contains(new)
 }
 
-fn ambiguous(lines: impl Iterator<Item = usize>) -> String {
-    let numbers: Vec<String> = lines.take(6).map(|at| (at + 1).to_string()).collect();
+fn ambiguous_match(line_indices: impl Iterator<Item = usize>) -> String {
+    let numbers: Vec<String> = line_indices
+        .take(MAX_MATCHES_LISTED)
+        .map(|index| (index + 1).to_string())
+        .collect();
     format!(
         "The text to replace stands in several places (lines {}). Add neighbouring lines, so that only one fits.",
         numbers.join(", ")
     )
 }
 
-/// One level of indentation in `text`: a tab, or the smallest step between its lines.
-fn indent_unit(text: &str) -> String {
-    let indents: Vec<&str> = text
-        .lines()
-        .filter(|line| !line.trim().is_empty())
-        .map(indent_of)
+/// The lines that share the most words with `wanted`, with a line of context on each side.
+fn most_similar_lines(lines: &[&str], wanted: &[&str]) -> String {
+    let wanted_words: HashSet<&str> = wanted.iter().flat_map(|line| identifiers(line)).collect();
+    let scores: Vec<i32> = lines
+        .iter()
+        .map(|line| similarity(line, &wanted_words))
         .collect();
-    if indents.iter().any(|indent| indent.starts_with('\t')) {
-        return "\t".to_owned();
-    }
-    let steps = indents
-        .iter()
-        .zip([&""].into_iter().chain(&indents))
-        .map(|(one, other)| one.len().abs_diff(other.len()));
-    " ".repeat(steps.filter(|step| *step > 1).min().unwrap_or(4))
-}
-
-/// `replace` with the indentation that `found` has in the file, if one rule turns `search` into `found`.
-fn restyled(source: &str, found: &str, search: &str, replace: &str) -> Option<String> {
-    let shape = |text: &str| -> Vec<String> {
-        text.lines()
-            .filter(|line| !line.trim().is_empty())
-            .map(|line| indent_of(line).to_owned())
-            .collect()
-    };
-    if shape(found) == shape(search) {
-        return Some(replace.to_owned());
-    }
-    let given_unit = indent_unit(&format!("{search}\n{replace}"));
-    let own_unit = indent_unit(source);
-    let is_same_kind = (given_unit == "\t") == (own_unit == "\t");
-    let mut units = is_same_kind
-        .then_some(&given_unit)
-        .into_iter()
-        .chain([&own_unit]);
-    units.find_map(|unit| {
-        let convert = |text: &str| -> String {
-            let line = |line: &str| {
-                indent_of(line).replace(&given_unit, unit) + &line[indent_of(line).len()..]
-            };
-            text.split_inclusive('\n').map(line).collect()
-        };
-        let search = convert(search);
-        let replace = convert(replace);
-        let moved = |text: &str| reindent(text, indent_of(&search), indent_of(found));
-        let can_move = indent_of(&search) == indent_of(found)
-            || shape(&replace)
-                .iter()
-                .all(|indent| indent.starts_with(indent_of(&search)));
-        (can_move && shape(&moved(&search)) == shape(found)).then(|| moved(&replace))
-    })
-}
-
-/// Replaces the one place where `search` stands. The error is written for the model.
-pub(super) fn replace_once(source: &str, search: &str, replace: &str) -> Result<String, String> {
-    // A line of `=======` may be content. It is, as far as the file has the lines around it.
-    let dividers = replace
-        .match_indices(DIVIDER)
-        .map(|(at, _)| at)
-        .filter(|at| *at == 0 || replace[..*at].ends_with('\n'));
-    let mut longer = dividers
-        .map(|at| {
-            (
-                format!("{search}{DIVIDER}{}", &replace[..at]),
-                &replace[at + DIVIDER.len()..],
-            )
-        })
-        .collect::<Vec<_>>();
-    longer.retain(|(search, _)| source.contains(search.trim_matches('\n')));
-    match longer.pop() {
-        Some((search, replace)) => replace_near(source, &search, replace, &Hint::default()),
-        // The file's own underline would end up below the new one.
-        None if replace.contains(DIVIDER) && source.contains(&format!("{search}{DIVIDER}")) => {
-            Err("It is not clear which `=======` is the divider. Search for lines without one, or send a unified diff."
-                .to_owned())
+    let length = wanted.len().clamp(1, MAX_NEAREST_LINES);
+    let mut best_start = 0;
+    let mut best_score = i32::MIN;
+    for (start, window) in scores.windows(length).enumerate() {
+        let score = window.iter().sum();
+        if score > best_score {
+            best_start = start;
+            best_score = score;
         }
-        None => replace_near(source, search, replace, &Hint::default()),
     }
+    let shown = lines
+        .iter()
+        .skip(best_start.saturating_sub(1))
+        .take(length + 2);
+    shown.copied().collect()
 }
 
-const DIVIDER: &str = "=======\n";
-
-/// Where a patch says that its hunk belongs.
-#[derive(Default)]
-pub(super) struct Hint<'a> {
-    pub line: Option<usize>,
-    pub below: &'a str,
-}
-
-/// Of several places, a hint may choose one: the only one at its very line, or the first below its text.
-pub(super) fn replace_near(
-    source: &str,
-    search: &str,
-    replace: &str,
-    hint: &Hint,
-) -> Result<String, String> {
-    let wanted: Vec<&str> = search.trim_matches('\n').lines().collect();
-    if search.trim().is_empty() {
-        return if source.trim().is_empty() {
-            Ok(replace.to_owned())
-        } else {
-            Err("The text to replace is empty. Copy it from the file.".to_owned())
-        };
-    }
-    if adds_again(source, search, replace) && source.matches(search).count() == 1 {
-        return Err(MADE_ALREADY.to_owned());
-    }
-    let lines: Vec<&str> = source.split_inclusive('\n').collect();
-    let places = |same: fn(&str, &str) -> bool| -> Vec<usize> {
-        let matching = lines
-            .windows(wanted.len())
-            .enumerate()
-            .filter(|(_, window)| {
-                window
-                    .iter()
-                    .zip(&wanted)
-                    .all(|(have, want)| same(have, want))
-            });
-        matching.map(|(at, _)| at).collect()
-    };
-    let exact = places(|have, want| have.trim_end() == want.trim_end());
-    let mut found = if exact.is_empty() {
-        places(|have, want| have.trim() == want.trim())
-    } else {
-        exact
-    };
-    let anchor = lines
-        .iter()
-        .position(|line| !hint.below.is_empty() && line.trim_start().starts_with(hint.below));
-    let below = anchor.and_then(|anchor| found.iter().find(|at| **at >= anchor));
-    if let Some(at) = below.or(found.iter().find(|at| Some(**at + 1) == hint.line)) {
-        found = vec![*at];
-    }
-    match found.as_slice() {
-        [at] => {
-            let (old, after) = lines[*at..].split_at(wanted.len());
-            // Only the blank lines that both sides share are let go, so that a new one is kept.
-            let blank = |text: &str| {
-                (
-                    text.len() - text.trim_start_matches('\n').len(),
-                    (text.len() - text.trim_end_matches('\n').len()).max(1),
-                )
-            };
-            let ((lead, trail), (new_lead, new_trail)) = (blank(search), blank(replace));
-            let padded = format!(
-                "{}{}{}",
-                "\n".repeat(new_lead.saturating_sub(lead)),
-                replace.trim_matches('\n'),
-                "\n".repeat(new_trail.saturating_sub(trail))
-            );
-            let found = old.concat();
-            let padded = if replace.trim().is_empty() {
-                ""
-            } else {
-                &padded
-            };
-            let Some(mut new) = restyled(source, &found, search, padded) else {
-                return Err(format!(
-                    "The file indents these lines otherwise. Copy them as they are:\n{found}"
-                ));
-            };
-            if !new.is_empty() && found.ends_with('\n') {
-                new.push('\n');
-            }
-            Ok([lines[..*at].concat(), new, after.concat()].concat())
-        }
-        [] if source.matches(search.trim()).count() == 1 && !replace.trim().contains('\n') => {
-            Ok(source.replacen(search.trim(), replace.trim(), 1))
-        }
-        [] => Err(format!(
-            "The text to replace is not in the file. The nearest lines are:\n{}",
-            nearest(&lines, &wanted)
-        )),
-        several => Err(ambiguous(several.iter().copied())),
-    }
-}
-
-fn nearest(lines: &[&str], wanted: &[&str]) -> String {
-    let words: std::collections::HashSet<&str> = wanted
-        .iter()
-        .flat_map(|line| crate::text::identifiers(line))
-        .collect();
-    let shared = |line: &&str| {
-        crate::text::identifiers(line)
-            .map(|word| if words.contains(word) { 2 } else { -1 })
-            .sum::<i32>()
-    };
-    let (scores, length): (Vec<i32>, _) = (
-        lines.iter().map(shared).collect(),
-        wanted.len().clamp(1, 12),
-    );
-    let best = scores
-        .windows(length)
-        .enumerate()
-        .rev()
-        .max_by_key(|(_, window)| window.iter().sum::<i32>())
-        .map_or(0, |(at, _)| at);
-    lines
-        .iter()
-        .skip(best.saturating_sub(1))
-        .take(length + 2)
-        .copied()
-        .collect()
+fn similarity(line: &str, wanted_words: &HashSet<&str>) -> i32 {
+    identifiers(line)
+        .map(|word| if wanted_words.contains(word) { 2 } else { -1 })
+        .sum()
 }
 
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
 
-    use super::{replace_once, replace_text};
+    use super::*;
 
     const SOURCE: &str = "def f():\n    if a:\n        b()\n    b()\n";
 
     #[test]
     fn indentation_is_tolerated_and_restored() {
         assert_eq!(
-            replace_once(SOURCE, "if a:\n    b()\n", "if c:\n    d()\n").unwrap(),
+            apply_search_block(SOURCE, "if a:\n    b()\n", "if c:\n    d()\n").unwrap(),
             "def f():\n    if c:\n        d()\n    b()\n"
         );
     }
@@ -320,7 +314,7 @@ mod tests {
     #[test]
     fn an_ambiguous_block_is_never_applied() {
         assert!(
-            replace_once(SOURCE, "b()\n", "c()\n")
+            apply_search_block(SOURCE, "b()\n", "c()\n")
                 .unwrap_err()
                 .contains("lines 3, 4")
         );
@@ -329,9 +323,32 @@ mod tests {
     #[test]
     fn a_miss_shows_the_nearest_lines() {
         assert!(
-            replace_once(SOURCE, "if a is None:\n", "")
+            apply_search_block(SOURCE, "if a is None:\n", "")
                 .unwrap_err()
                 .contains("    if a:\n")
         );
+    }
+
+    #[test]
+    fn a_hint_chooses_among_equal_lines() {
+        let source = "def f():\n    a\ndef g():\n    a\n";
+        let first_changed = "def f():\n    b\ndef g():\n    a\n";
+        let second_changed = "def f():\n    a\ndef g():\n    b\n";
+        let table = [
+            (Some(2), "", Some(first_changed)),
+            (Some(4), "", Some(second_changed)),
+            (Some(2), "def g", Some(second_changed)),
+            (Some(3), "", None),
+        ];
+        for (line, below, expected) in table {
+            let edited = replace_lines(source, "    a\n", "    b\n", &LocationHint { line, below });
+            assert_eq!(edited.ok().as_deref(), expected, "{line:?} {below}");
+        }
+    }
+
+    #[test]
+    fn an_underline_is_not_taken_for_the_divider() {
+        let edited = apply_search_block("Title\n=======\n", "Title\n", "=======\nName\n=======\n");
+        assert_eq!(edited.unwrap(), "Name\n=======\n");
     }
 }

@@ -1,70 +1,89 @@
-//! A small model often ends a block of code with its tests. No runner finds them there, so they are not saved.
+//! Removes the tests that a small model puts at the end of a block of code. No test runner would
+//! find them in a source file.
 
 use crate::code::outline::{self, Item, Kind, MAIN_GUARD};
 use crate::code::{is_test, syntax, test_cases};
 use crate::text::{extension, has_word, identifiers};
 
-/// `new` without the tests that it adds to a source file, and without the lines that only served them.
-/// `asked` are the step's words. A definition that they name stays.
-pub(super) fn without_stray_tests(path: &str, old: &str, new: &str, asked: &str) -> String {
+/// `new` without the tests that it adds to a source file, and without the lines that only those
+/// tests need. A test that `step_text` names is kept.
+pub(super) fn without_stray_tests(path: &str, old: &str, new: &str, step_text: &str) -> String {
     let may_hold_tests =
         is_test(path) || extension(path) == "rs" || !test_cases(path, old).is_empty();
     if may_hold_tests {
         return new.to_owned();
     }
     let items = outline::of_file(path, new);
-    let is_new = |item: &Item| !old.contains(item.code(new).trim());
-    let is_stray =
-        |item: &Item| is_new(item) && holds_tests(path, new, item) && !has_word(asked, &item.name);
-    let (mut gone, mut kept): (Vec<&Item>, Vec<&Item>) =
-        items.iter().partition(|item| is_stray(item));
-    let has_code = kept.iter().any(|item| {
+    let (tests, others): (Vec<&Item>, Vec<&Item>) = items.iter().partition(|item| {
+        is_added(item, old, new)
+            && is_test_item(path, new, item)
+            && !has_word(step_text, &item.name)
+    });
+    // A file that has only tests was meant to have them.
+    let has_definitions = others.iter().any(|item| {
         matches!(item.kind, Kind::Function | Kind::Container) && item.name != MAIN_GUARD
     });
-    if gone.is_empty() || !has_code {
+    if tests.is_empty() || !has_definitions {
         return new.to_owned();
     }
-    let tests = code_of(&gone, new);
-    let code = code_of(
-        &Vec::from_iter(kept.iter().copied().filter(|item| !may_serve_tests(item))),
-        new,
-    );
-    kept.retain(|item| is_new(item) && serves_only(&tests, &code, item, new));
-    gone.extend(kept);
-    gone.sort_by_key(|item| item.range.start);
-    let mut text = new.to_owned();
-    for item in gone.iter().rev() {
-        let line_end = usize::from(new[item.range.end..].starts_with('\n'));
-        text.replace_range(item.range.start..item.range.end + line_end, "");
+
+    let (support, code): (Vec<&Item>, Vec<&Item>) = others
+        .into_iter()
+        .partition(|item| item.kind == Kind::Import || item.name == MAIN_GUARD);
+    let test_text = joined_code(&tests, new);
+    let code_text = joined_code(&code, new);
+    let mut unwanted = tests;
+    for item in support {
+        if is_added(item, old, new) && serves_only_tests(item, new, &test_text, &code_text) {
+            unwanted.push(item);
+        }
     }
-    format!("{}\n", text.trim())
+    remove_items(new, unwanted)
 }
 
-fn holds_tests(path: &str, source: &str, item: &Item) -> bool {
-    let is_case = |item: &Item| item.is_test_case(source);
-    let is_a_suite = item.members.iter().any(is_case)
-        && (item.name.contains("Test") || item.members.iter().all(is_case));
-    (is_case(item) || is_a_suite) && syntax::asserts(path, item.code(source))
+fn is_added(item: &Item, old: &str, new: &str) -> bool {
+    !old.contains(item.code(new).trim())
 }
 
-fn may_serve_tests(item: &Item) -> bool {
-    item.kind == Kind::Import || item.name == MAIN_GUARD
+/// Whether `item` is a test case or a class of them, and asserts something.
+fn is_test_item(path: &str, source: &str, item: &Item) -> bool {
+    let cases = item
+        .members
+        .iter()
+        .filter(|member| member.is_test_case(source))
+        .count();
+    let is_test_class = cases > 0 && (item.name.contains("Test") || cases == item.members.len());
+    (item.is_test_case(source) || is_test_class) && syntax::asserts(path, item.code(source))
 }
 
-/// Whether `item` imports or starts something that `tests` use, and nothing that `code` uses.
-fn serves_only(tests: &str, code: &str, item: &Item, source: &str) -> bool {
-    let words = match &item.body {
+/// Whether an import or a main guard shares a name with the tests, and none with the other code.
+fn serves_only_tests(item: &Item, source: &str, test_text: &str, code_text: &str) -> bool {
+    let text = match &item.body {
         Some(body) => &source[body.clone()],
         None => item.code(source),
     };
-    let mut names = identifiers(words).filter(|name| !matches!(*name, "if" | "from" | "import"));
-    may_serve_tests(item)
-        && identifiers(words).any(|name| has_word(tests, name))
-        && !names.any(|name| has_word(code, name))
+    let serves_tests = identifiers(text).any(|name| has_word(test_text, name));
+    let serves_code = identifiers(text)
+        .filter(|name| !matches!(*name, "if" | "from" | "import"))
+        .any(|name| has_word(code_text, name));
+    serves_tests && !serves_code
 }
 
-fn code_of(items: &[&Item], source: &str) -> String {
+fn joined_code(items: &[&Item], source: &str) -> String {
     items.iter().map(|item| item.code(source)).collect()
+}
+
+fn remove_items(source: &str, mut items: Vec<&Item>) -> String {
+    items.sort_by_key(|item| item.range.start);
+    let mut text = source.to_owned();
+    for item in items.iter().rev() {
+        let mut range = item.range.clone();
+        if source[range.end..].starts_with('\n') {
+            range.end += 1;
+        }
+        text.replace_range(range, "");
+    }
+    format!("{}\n", text.trim())
 }
 
 #[cfg(test)]
@@ -115,8 +134,8 @@ mod tests {
             ("calc.py", "", &probe, ""),
             ("src/lib.rs", "", rust, ""),
         ];
-        for (path, old, new, asked) in table {
-            assert_eq!(without_stray_tests(path, old, new, asked), new);
+        for (path, old, new, step_text) in table {
+            assert_eq!(without_stray_tests(path, old, new, step_text), new);
         }
     }
 }

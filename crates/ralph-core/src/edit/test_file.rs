@@ -1,10 +1,11 @@
-//! A generated test joins the file of its neighbours, and changes nothing that is there.
+//! Adds test cases to a test file and removes them. The file's other cases stay as they are.
 
 use std::ops::Range;
 
 use super::line_ends::keeping_line_ends;
+use super::merge::merge;
 use crate::Result;
-use crate::code::outline::{self, Item, Kind, MAIN_GUARD, flatten};
+use crate::code::outline::{self, Item, Kind, MAIN_GUARD};
 use crate::code::{self, test_cases};
 use crate::workspace::{Change, Snapshot};
 
@@ -13,16 +14,17 @@ pub(crate) fn with_test(tree: &Snapshot, path: &str, block: &str) -> String {
     let old = tree.text(path).unwrap_or_default();
     match code::of_path(path) {
         Some(language) if !old.trim().is_empty() => {
-            let joined = keeping_line_ends(&old, |old| {
-                super::merge(language, old, &only_new(path, old, block), "")
+            let merged = keeping_line_ends(&old, |old| {
+                merge(language, old, &without_clashes(path, old, block), "")
             });
-            joined.unwrap_or(old)
+            merged.unwrap_or(old)
         }
         _ => block.to_owned(),
     }
 }
 
-/// `candidate` with the test files at `paths` as `rewritten` has them. The cases that it added to `parent` stay.
+/// `candidate` with the test files at `paths` taken from `rewritten`. The cases that `candidate`
+/// added to `parent` are kept.
 pub(crate) fn with_rewritten_tests(
     parent: &Snapshot,
     candidate: &Snapshot,
@@ -31,11 +33,8 @@ pub(crate) fn with_rewritten_tests(
 ) -> Result<Snapshot> {
     let mut tree = candidate.taking(rewritten, paths.iter().map(String::as_str))?;
     for path in paths {
-        let cases = |tree: &Snapshot| test_cases(path, &tree.text(path).unwrap_or_default());
-        let known = [cases(parent), cases(rewritten)].concat();
-        let source = candidate.text(path).unwrap_or_default();
-        let added =
-            code::without_cases(path, &source, &|case| known.iter().any(|name| name == case));
+        let known_cases = [case_names(parent, path), case_names(rewritten, path)].concat();
+        let added = text_without_cases(candidate, path, &known_cases);
         if !test_cases(path, &added).is_empty() {
             tree = tree.with_text(path, &with_test(&tree, path, &added))?;
         }
@@ -43,91 +42,131 @@ pub(crate) fn with_rewritten_tests(
     Ok(tree)
 }
 
-/// `block` without what the file has already, under any name. A different case with a name that is taken gets another.
-fn only_new(path: &str, old: &str, block: &str) -> String {
-    let (theirs, ours) = (outline::of_file(path, old), outline::of_file(path, block));
-    let theirs = flatten(&theirs);
-    let unnamed = |case: &Item, source: &str| {
-        case.code(source)
-            .replacen(case.case_name(), "", 1)
-            .split_whitespace()
-            .collect::<String>()
+/// `tree` without the cases called `names`. The file is deleted if it has no other case, or if
+/// `names` is empty.
+pub(crate) fn without_tests(tree: &Snapshot, path: &str, names: &[String]) -> Result<Snapshot> {
+    let text = text_without_cases(tree, path, names);
+    let change = if names.is_empty() || test_cases(path, &text).is_empty() {
+        Change::Delete
+    } else {
+        Change::Text(text)
     };
-    let edit = |item: &Item, owner: &str| -> Option<(Range<usize>, String)> {
-        let is_case = item.is_test_case(block);
-        let twin = theirs.iter().find(|(name, other)| {
-            if is_case {
-                other.name == item.name
-            } else {
-                *name == format!("{owner}{}", item.name)
-            }
-        });
-        // In another class the same lines may meet another set-up.
-        let is_repeat = is_case
-            && theirs.iter().any(|(name, other)| {
-                (twin.is_some() || *name == format!("{owner}{}", other.name))
-                    && unnamed(other, old) == unnamed(item, block)
-            });
-        if item.name != MAIN_GUARD && item.kind != Kind::Docstring && twin.is_none() && !is_repeat {
-            return None;
-        }
-        let free = (2..).map(|number| format!("_{number}")).find(|suffix| {
-            theirs
-                .iter()
-                .all(|(_, other)| other.name != format!("{}{suffix}", item.name))
-        })?;
-        let renamed = || {
-            item.text(block)
-                .replacen(item.case_name(), &format!("{}{free}", item.case_name()), 1)
-        };
-        Some((
-            item.range.clone(),
-            if is_case && !is_repeat {
-                renamed()
-            } else {
-                String::new()
-            },
-        ))
+    tree.with([(path.to_owned(), change)].into())
+}
+
+fn case_names(tree: &Snapshot, path: &str) -> Vec<String> {
+    test_cases(path, &tree.text(path).unwrap_or_default())
+}
+
+fn text_without_cases(tree: &Snapshot, path: &str, names: &[String]) -> String {
+    let source = tree.text(path).unwrap_or_default();
+    code::without_cases(path, &source, &|case| names.iter().any(|name| name == case))
+}
+
+/// What to do with an item of a block, so that merging it replaces nothing in the file.
+#[derive(PartialEq)]
+enum Resolution {
+    Keep,
+    Drop,
+    /// Use this text, which is the item under a name that is free.
+    Rename(String),
+}
+
+/// `block` without what the file `old` has already. A new case whose name is taken is renamed.
+fn without_clashes(path: &str, old: &str, block: &str) -> String {
+    let old_items = outline::of_file(path, old);
+    let file = TestFile {
+        source: old,
+        items: outline::flatten(&old_items),
     };
-    let mut edits = Vec::new();
-    for item in &ours {
-        let inner: Vec<_> = item
+    let mut resolutions: Vec<(Range<usize>, Resolution)> = Vec::new();
+    for item in outline::of_file(path, block) {
+        let class_prefix = format!("{}.", item.name);
+        let members: Vec<_> = item
             .members
             .iter()
-            .filter_map(|member| edit(member, &format!("{}.", item.name)))
+            .map(|member| {
+                (
+                    member.range.clone(),
+                    file.resolve(member, block, &class_prefix),
+                )
+            })
             .collect();
-        match inner.iter().filter(|(_, text)| text.is_empty()).count() {
-            _ if item.members.is_empty() => edits.extend(edit(item, "")),
-            removed if removed == item.members.len() => {
-                edits.push((item.range.clone(), String::new()))
-            }
-            _ => edits.extend(inner),
+        if members.is_empty() {
+            resolutions.push((item.range.clone(), file.resolve(&item, block, "")));
+        } else if members
+            .iter()
+            .all(|(_, resolution)| *resolution == Resolution::Drop)
+        {
+            resolutions.push((item.range, Resolution::Drop));
+        } else {
+            resolutions.extend(members);
         }
     }
     let mut block = block.to_owned();
-    edits
-        .into_iter()
-        .rev()
-        .for_each(|(range, text)| block.replace_range(range, &text));
+    for (range, resolution) in resolutions.into_iter().rev() {
+        match resolution {
+            Resolution::Keep => {}
+            Resolution::Drop => block.replace_range(range, ""),
+            Resolution::Rename(text) => block.replace_range(range, &text),
+        }
+    }
     block
 }
 
-/// `tree` without these cases, and without their file if it has no others. No names stand for the whole file.
-pub(crate) fn without_tests(tree: &Snapshot, path: &str, names: &[String]) -> Result<Snapshot> {
-    let source = tree.text(path).unwrap_or_default();
-    let text = code::without_cases(path, &source, &|case| names.iter().any(|name| name == case));
-    let is_gone = names.is_empty() || test_cases(path, &text).is_empty();
-    tree.with(
-        [(
-            path.to_owned(),
-            if is_gone {
-                Change::Delete
-            } else {
-                Change::Text(text)
-            },
-        )]
-        .into(),
-    )
+/// The file that a block is added to.
+struct TestFile<'a> {
+    source: &'a str,
+    /// Each item and member, with its full name, such as `Class.method`.
+    items: Vec<(String, &'a Item)>,
+}
+
+impl TestFile<'_> {
+    /// `class_prefix` is `Class.` for a member, and empty for a top-level item.
+    fn resolve(&self, item: &Item, block: &str, class_prefix: &str) -> Resolution {
+        if !item.is_test_case(block) {
+            let full_name = format!("{class_prefix}{}", item.name);
+            let is_defined = self.items.iter().any(|(name, _)| *name == full_name);
+            if is_defined || item.name == MAIN_GUARD || item.kind == Kind::Docstring {
+                return Resolution::Drop;
+            }
+            return Resolution::Keep;
+        }
+        let is_name_taken = self.has_name(&item.name);
+        let code = code_without_name(item, block);
+        let is_duplicate = self.items.iter().any(|(full_name, old)| {
+            // In another class, the same lines may run with another set-up.
+            let is_in_same_class = *full_name == format!("{class_prefix}{}", old.name);
+            (is_name_taken || is_in_same_class) && code_without_name(old, self.source) == code
+        });
+        if is_duplicate {
+            Resolution::Drop
+        } else if is_name_taken {
+            Resolution::Rename(self.text_with_free_name(item, block))
+        } else {
+            Resolution::Keep
+        }
+    }
+
+    fn has_name(&self, name: &str) -> bool {
+        self.items.iter().any(|(_, item)| item.name == name)
+    }
+
+    fn text_with_free_name(&self, case: &Item, block: &str) -> String {
+        let mut number = 2;
+        while self.has_name(&format!("{}_{number}", case.name)) {
+            number += 1;
+        }
+        let name = case.case_name();
+        case.text(block)
+            .replacen(name, &format!("{name}_{number}"), 1)
+    }
+}
+
+/// A case's code without its name or white space, for comparison.
+fn code_without_name(case: &Item, source: &str) -> String {
+    let code = case.code(source).replacen(case.case_name(), "", 1);
+    code.split_whitespace().collect()
 }
 
 #[cfg(test)]
@@ -148,6 +187,21 @@ mod tests {
                 test_cases("test_it.py", &with_test(&tree, "test_it.py", block)),
                 cases
             );
+        }
+    }
+
+    #[test]
+    fn a_file_goes_with_its_last_case() {
+        let both = "def test_a():\n    assert a\n\ndef test_b():\n    assert b\n";
+        let (_folder, tree) = crate::tree_of(&[("test_it.py", both)]);
+        let table = [
+            (vec!["test_a".to_owned()], true),
+            (vec!["test_a".to_owned(), "test_b".to_owned()], false),
+            (vec![], false),
+        ];
+        for (names, file_stays) in table {
+            let tree = without_tests(&tree, "test_it.py", &names).unwrap();
+            assert_eq!(tree.has("test_it.py"), file_stays, "{names:?}");
         }
     }
 }

@@ -1,0 +1,42 @@
+//! Remembers which lines a model knows. It cannot mean to delete a line that it has never seen.
+
+use std::collections::HashSet;
+
+/// The lines that a model has been shown, or has written itself. Indentation is ignored.
+#[derive(Default)]
+pub(crate) struct Seen {
+    lines: HashSet<String>,
+}
+
+impl Seen {
+    pub(crate) fn add(&mut self, text: &str) {
+        self.lines
+            .extend(text.lines().map(|line| line.trim().to_owned()));
+    }
+
+    /// Whether the model has seen every line of `text` that has words.
+    pub(crate) fn has(&self, text: &str) -> bool {
+        text.lines()
+            .all(|line| !has_words(line) || self.lines.contains(line.trim()))
+    }
+}
+
+/// False for a blank line, and for a line of brackets or other punctuation.
+pub(super) fn has_words(line: &str) -> bool {
+    line.contains(char::is_alphanumeric)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Seen;
+
+    #[test]
+    fn indentation_and_punctuation_need_not_have_been_seen() {
+        let mut seen = Seen::default();
+        seen.add("a = 1\n  b = 2\n");
+        let table = [("    a = 1\n\n}\nb = 2", true), ("a = 1\nc = 3", false)];
+        for (text, expected) in table {
+            assert_eq!(seen.has(text), expected, "{text}");
+        }
+    }
+}
