@@ -1,26 +1,34 @@
+//! The crate's one error type, and its conversions from the errors of other crates.
+
 use std::path::Path;
 
 use ralph_model::{Class, Failure};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+/// The kinds of error. Each has its own exit code.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum ErrorKind {
     /// Bad input, usage or set-up.
     Setup,
     /// Checks that had to pass did not.
     Checks,
+    /// The model's server failed.
     Server,
+    /// The run reached its time limit.
     OutOfTime,
+    /// The user stopped the run.
     Stopped,
 }
 
-/// A cause, and the next thing to do.
+/// An error for the user to read.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
 pub struct Error {
     pub kind: ErrorKind,
+    /// What went wrong.
     pub message: String,
+    /// What the user can do about it.
     pub hint: String,
 }
 
@@ -37,7 +45,7 @@ impl Error {
         Self::new(ErrorKind::Setup, message, hint)
     }
 
-    /// For `map_err`: an I/O error with the file that it concerns.
+    /// For `map_err`: converts an I/O error, and puts `path` in its message.
     pub fn at(path: &Path) -> impl FnOnce(std::io::Error) -> Self {
         move |error| Self {
             message: format!("{}: {error}", path.display()),
@@ -70,21 +78,21 @@ impl From<std::io::Error> for Error {
 
 impl From<git2::Error> for Error {
     fn from(error: git2::Error) -> Self {
-        let says = |words| error.message().contains(words);
-        if says("sha256") {
+        let message = error.message();
+        if message.contains("sha256") {
             return Self::setup(
                 "this is a SHA-256 repository, which Ralph cannot read",
                 "Use a SHA-1 copy of it.",
             );
         }
-        if says("extension: 'link'") {
+        if message.contains("extension: 'link'") {
             return Self::setup(
                 "this repository has a split index, which Ralph cannot read",
                 "Run `git config core.splitIndex false` and `git update-index --no-split-index`.",
             );
         }
         Self::setup(
-            format!("git: {}", error.message()),
+            format!("git: {message}"),
             "Check the repository (`git status`) and the free disk space, then run the command again.",
         )
     }
@@ -107,5 +115,38 @@ impl From<Failure> for Error {
             _ => ErrorKind::Server,
         };
         Self::new(kind, failure.to_string(), failure.remedy())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_io_error_names_its_file_and_keeps_its_hint() {
+        let disk_full = std::io::Error::new(std::io::ErrorKind::StorageFull, "full");
+        let error = Error::at(Path::new("a.txt"))(disk_full);
+        assert_eq!(error.message, "a.txt: full");
+        assert!(error.hint.starts_with("Free some disk space"));
+        assert_eq!(error.exit_code(), 2);
+    }
+
+    #[test]
+    fn a_repository_that_cannot_be_read_is_explained() {
+        let table = [
+            (
+                "unknown object format 'sha256'",
+                "this is a SHA-256 repository",
+            ),
+            (
+                "unsupported mandatory extension: 'link'",
+                "this repository has a split index",
+            ),
+            ("object not found", "git: object not found"),
+        ];
+        for (cause, start) in table {
+            let error = Error::from(git2::Error::from_str(cause));
+            assert!(error.message.starts_with(start), "{error}");
+        }
     }
 }

@@ -1,18 +1,24 @@
-//! What a name alone says of a file or a program.
+//! Classifies a file or a program by its name alone.
 
 use crate::text::{extension, file_name};
 
-const CODE: &str = "py js mjs cjs jsx ts mts cts tsx rs go sh bash html css c h cc cpp hpp java kt rb php pl lua swift \
-    cs ex exs hs zig sql awk vue svelte tcl";
-const PROGRAMS: &str = "python python3 node npm npx cargo go bash sh make ruby perl java";
+const CODE_EXTENSIONS: &[&str] = &[
+    "py", "js", "mjs", "cjs", "jsx", "ts", "mts", "cts", "tsx", "rs", "go", "sh", "bash", "html",
+    "css", "c", "h", "cc", "cpp", "hpp", "java", "kt", "rb", "php", "pl", "lua", "swift", "cs",
+    "ex", "exs", "hs", "zig", "sql", "awk", "vue", "svelte", "tcl",
+];
+const PROGRAMS: &[&str] = &[
+    "python", "python3", "node", "npm", "npx", "cargo", "go", "bash", "sh", "make", "ruby", "perl",
+    "java",
+];
 
 pub(crate) fn is_code(path: &str) -> bool {
-    let ending = extension(path);
-    CODE.split(' ').any(|known| known == ending)
+    CODE_EXTENSIONS.contains(&extension(path))
 }
 
+/// Whether `word` is likely to begin a command: a well-known program, or a script such as `./run`.
 pub(crate) fn is_command(word: &str) -> bool {
-    word.starts_with("./") || PROGRAMS.split(' ').any(|known| known == word)
+    word.starts_with("./") || PROGRAMS.contains(&word)
 }
 
 /// Whether one of the folders above `path` has one of these names.
@@ -22,37 +28,47 @@ pub(crate) fn is_under(path: &str, names: &[&str]) -> bool {
         .any(|folder| names.contains(&folder))
 }
 
+/// Whether the file is a test, or lies among the tests.
 pub(crate) fn is_test(path: &str) -> bool {
-    // Whole trees are asked, and few of their paths get further.
+    // This runs on every path of a tree, so most paths should be ruled out quickly.
     if !path.contains("est") && !path.contains("spec") {
         return false;
     }
-    let name = file_name(path);
-    let (stem, ending) = name.rsplit_once('.').unwrap_or_default();
-    let is_a_class = ["java", "cs", "php", "kt", "swift"].contains(&ending)
+    is_under(path, &["test", "tests", "Tests", "__tests__"])
+        || path.contains(".Tests/")
+        || is_test_in_spec_folder(path)
+        || is_test_name(file_name(path))
+}
+
+fn is_test_name(name: &str) -> bool {
+    let (stem, extension) = name.rsplit_once('.').unwrap_or_default();
+    let is_test_class = matches!(extension, "java" | "cs" | "php" | "kt" | "swift")
         && (stem.ends_with("Test") || stem.ends_with("Tests"));
     let last_word = stem.rsplit_once(['.', '_', '-']).map(|(_, word)| word);
-    is_under(path, &["test", "tests", "Tests", "__tests__"])
-        || is_a_spec(path, stem, ending)
-        || path.contains(".Tests/")
-        || name.starts_with("test_")
+    name.starts_with("test_")
         || name.starts_with("test-")
         || matches!(stem, "test" | "tests")
         || matches!(last_word, Some("test" | "spec"))
-        || is_a_class
+        || is_test_class
 }
 
-/// `spec/` holds the tests of RSpec, Jasmine and their kind. In other projects it holds a specification, or source.
-fn is_a_spec(path: &str, stem: &str, ending: &str) -> bool {
-    let is_a_script = ["js", "mjs", "cjs", "jsx", "ts", "tsx", "lua"].contains(&ending);
-    is_under(path, &["spec"])
-        && (ending == "rb" && !path.starts_with("lib/")
-            || stem.ends_with("Spec")
-            || is_a_script && path.starts_with("spec/")
-            || is_under(path, &["fixtures", "support"]))
+/// For RSpec, Jasmine and the like, `spec/` holds tests. In other projects it holds a specification or source code.
+fn is_test_in_spec_folder(path: &str) -> bool {
+    if !is_under(path, &["spec"]) {
+        return false;
+    }
+    let (stem, extension) = file_name(path).rsplit_once('.').unwrap_or_default();
+    let is_script = matches!(
+        extension,
+        "js" | "mjs" | "cjs" | "jsx" | "ts" | "tsx" | "lua"
+    );
+    (extension == "rb" && !path.starts_with("lib/"))
+        || (is_script && path.starts_with("spec/"))
+        || stem.ends_with("Spec")
+        || is_under(path, &["fixtures", "support"])
 }
 
-/// Installed packages and caches, which are never source.
+/// Whether the file is an installed package, a cache or compiled code. Such a file is never source.
 pub(crate) fn is_dependency(path: &str) -> bool {
     const NAMES: [&str; 10] = [
         "node_modules",
@@ -71,7 +87,8 @@ pub(crate) fn is_dependency(path: &str) -> bool {
         || matches!(extension(path), "pyc" | "o" | "so" | "class" | "swp")
 }
 
-/// Those, and what a build usually makes. Neither is committed, unless the project tracks such a folder.
+/// Whether the file is a dependency, or lies in a usual folder for build output.
+/// Such a file is not committed, unless the project already tracks its folder.
 pub(crate) fn is_leftover(path: &str) -> bool {
     is_dependency(path)
         || matches!(
@@ -80,6 +97,7 @@ pub(crate) fn is_leftover(path: &str) -> bool {
         )
 }
 
+/// Whether a file of this name usually holds keys or passwords.
 pub(crate) fn is_secret(path: &str) -> bool {
     const NAMES: [&str; 9] = [
         ".env",
@@ -100,19 +118,52 @@ pub(crate) fn is_secret(path: &str) -> bool {
     }
 }
 
-/// Whether a link at `path` leads to a place in the project. A `..` after a name could follow another link out of it.
+/// Whether a symbolic link at `path` leads to a place inside the project, and outside `.git`.
 pub(crate) fn link_stays_inside(path: &str, target: &str) -> bool {
-    let parts = Vec::from_iter(target.split('/').filter(|part| *part != "."));
-    let ups = parts.iter().take_while(|part| **part == "..").count();
-    !target.starts_with('/')
-        && ups <= path.matches('/').count()
-        && !parts[ups..]
-            .iter()
-            .any(|part| *part == ".." || part.eq_ignore_ascii_case(".git"))
+    let parts: Vec<&str> = target.split('/').filter(|part| *part != ".").collect();
+    let levels_up = parts.iter().take_while(|part| **part == "..").count();
+    let depth = path.matches('/').count();
+    // A `..` after a name is refused, because that name could itself be a link.
+    let has_unsafe_part = parts[levels_up..]
+        .iter()
+        .any(|part| *part == ".." || part.eq_ignore_ascii_case(".git"));
+    !target.starts_with('/') && levels_up <= depth && !has_unsafe_part
 }
 
 #[cfg(test)]
 mod tests {
+    use super::*;
+
+    #[test]
+    fn caches_anywhere_and_build_output_at_the_root_are_leftovers() {
+        let table = [
+            ("web/node_modules/a/index.js", true),
+            ("shop.egg-info/PKG-INFO", true),
+            ("src/a.pyc", true),
+            ("build/a.js", true),
+            ("src/build/a.js", false),
+            ("build.rs", false),
+        ];
+        for (path, expected) in table {
+            assert_eq!(is_leftover(path), expected, "{path}");
+        }
+    }
+
+    #[test]
+    fn a_key_file_is_a_secret_and_its_sample_is_not() {
+        let table = [
+            ("app/.env", true),
+            (".env.local", true),
+            ("server.pem", true),
+            (".env.example", false),
+            ("id_rsa.pub", false),
+            ("credentials.py", false),
+        ];
+        for (path, expected) in table {
+            assert_eq!(is_secret(path), expected, "{path}");
+        }
+    }
+
     #[test]
     fn a_link_may_not_lead_out_of_the_project() {
         let table = [
@@ -124,11 +175,7 @@ mod tests {
             ("key", "/etc/key", false),
         ];
         for (path, target, is_inside) in table {
-            assert_eq!(
-                super::link_stays_inside(path, target),
-                is_inside,
-                "{target}"
-            );
+            assert_eq!(link_stays_inside(path, target), is_inside, "{target}");
         }
     }
 
@@ -146,7 +193,7 @@ mod tests {
             "spec/parser.js",
             "spec/fixtures/users.yml",
         ] {
-            assert!(super::is_test(path), "{path}");
+            assert!(is_test(path), "{path}");
         }
         for path in [
             "latest.py",
@@ -158,7 +205,7 @@ mod tests {
             "spec/loader.py",
             "src/spec/parser.ts",
         ] {
-            assert!(!super::is_test(path), "{path}");
+            assert!(!is_test(path), "{path}");
         }
     }
 }

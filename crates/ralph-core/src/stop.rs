@@ -1,4 +1,4 @@
-//! The two things that end work from outside: the user, and the clock.
+//! Ends a run's work when the user stops it or its time limit is reached.
 
 use std::time::{Duration, Instant};
 
@@ -6,71 +6,105 @@ use ralph_model::CancellationToken;
 
 use crate::{Error, ErrorKind, Result};
 
-/// A candidate that arrived just in time still gets its checks.
-const GRACE: Duration = Duration::from_secs(3);
+/// How long checks may run past the deadline, so that a candidate that arrived just in time is still checked.
+const GRACE_FOR_CHECKS: Duration = Duration::from_secs(3);
+const RESUME_HINT: &str = "Go on with `ralph resume`.";
 
+/// The conditions under which work must stop.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Stop {
+    /// Is cancelled when the user stops the run.
     pub cancel: CancellationToken,
     pub deadline: Option<Instant>,
 }
 
 impl Stop {
-    /// An error if no new work may begin.
+    /// Fails if no new work may begin.
     pub(crate) fn check(&self) -> Result<()> {
-        if self.cancel.is_cancelled() {
-            return Err(Error::new(
-                ErrorKind::Stopped,
-                "the run was stopped",
-                "Go on with `ralph resume`.",
-            ));
-        }
-        if self
-            .deadline
-            .is_some_and(|deadline| Instant::now() >= deadline)
-        {
-            return Err(Error::new(
-                ErrorKind::OutOfTime,
-                "the time limit was reached",
-                "Go on with `ralph resume`.",
-            ));
+        if self.is_due(Duration::ZERO) {
+            return Err(self.reason());
         }
         Ok(())
     }
 
+    /// Whether a check that is running must be killed.
+    pub(crate) fn ends_checks(&self) -> bool {
+        self.is_due(GRACE_FOR_CHECKS)
+    }
+
+    /// Whether the user has stopped the run, or the deadline passed at least `grace` ago.
+    fn is_due(&self, grace: Duration) -> bool {
+        self.cancel.is_cancelled()
+            || self
+                .deadline
+                .is_some_and(|deadline| Instant::now() >= deadline + grace)
+    }
+
+    /// `None` if there is no time limit.
     pub(crate) fn time_left(&self) -> Option<Duration> {
         Some(self.deadline?.saturating_duration_since(Instant::now()))
     }
 
-    pub(crate) fn ends_checks(&self) -> bool {
-        self.cancel.is_cancelled()
-            || self
-                .deadline
-                .is_some_and(|deadline| Instant::now() >= deadline + GRACE)
-    }
-
-    /// Runs `work` until it ends or must.
+    /// Awaits `work`, but fails as soon as the run is stopped or the deadline passes.
     pub(crate) async fn bound<T>(&self, work: impl Future<Output = T>) -> Result<T> {
-        let timed = async {
+        let until_deadline = async {
             match self.deadline {
                 Some(deadline) => tokio::time::timeout_at(deadline.into(), work).await.ok(),
                 None => Some(work.await),
             }
         };
-        match self.cancel.run_until_cancelled(timed).await.flatten() {
-            Some(result) => Ok(result),
-            None => Err(self.reason()),
-        }
+        let output = self
+            .cancel
+            .run_until_cancelled(until_deadline)
+            .await
+            .flatten();
+        output.ok_or_else(|| self.reason())
     }
 
-    /// Why work was cut short.
+    /// The error for work that was cut short.
     pub(crate) fn reason(&self) -> Error {
-        self.check().err().unwrap_or_else(|| {
+        if self.cancel.is_cancelled() {
+            Error::new(ErrorKind::Stopped, "the run was stopped", RESUME_HINT)
+        } else {
             Error::new(
                 ErrorKind::OutOfTime,
                 "the time limit was reached",
-                "Go on with `ralph resume`.",
+                RESUME_HINT,
             )
-        })
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn with_deadline(deadline: Instant) -> Stop {
+        Stop {
+            deadline: Some(deadline),
+            ..Stop::default()
+        }
+    }
+
+    #[test]
+    fn work_goes_on_before_the_deadline() {
+        let stop = with_deadline(Instant::now() + Duration::from_secs(3600));
+        assert_eq!(stop.check(), Ok(()));
+    }
+
+    #[test]
+    fn the_deadline_ends_new_work_first_and_checks_later() {
+        let just_passed = with_deadline(Instant::now());
+        assert_eq!(just_passed.check().unwrap_err().kind, ErrorKind::OutOfTime);
+        assert!(!just_passed.ends_checks());
+        assert!(with_deadline(Instant::now() - GRACE_FOR_CHECKS).ends_checks());
+    }
+
+    #[test]
+    fn the_user_ends_everything_at_once() {
+        let stop = with_deadline(Instant::now());
+        stop.cancel.cancel();
+        assert_eq!(stop.check().unwrap_err().kind, ErrorKind::Stopped);
+        assert!(stop.ends_checks());
     }
 }

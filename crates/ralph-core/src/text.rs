@@ -1,14 +1,14 @@
-//! Text from outside: read it, shorten it, and keep it from acting as anything but text.
+//! Helpers for text that people and models wrote: decoding it, making it safe to print, shortening and searching it.
 
 use std::io::Read;
 use std::path::Path;
 
 use crate::{Error, Result};
 
-/// The largest intent, answers or settings file. The longest public spec that we know has 40,515 characters.
+/// The size limit for an intent, or a file of answers or settings. A very long specification has about 40,000 bytes.
 pub(crate) const MAX_FILE_BYTES: u64 = 1 << 20;
 
-/// A pattern that is compiled on first use.
+/// A `&'static Regex` that is compiled once, on first use.
 macro_rules! regex {
     ($pattern:expr) => {{
         static PATTERN: std::sync::LazyLock<regex::Regex> =
@@ -18,7 +18,7 @@ macro_rules! regex {
 }
 pub(crate) use regex;
 
-/// Reads a file that a person wrote, with `\n` for every line end.
+/// Reads a file that a person wrote. Every line end becomes `\n`.
 pub fn read_text(path: &Path) -> Result<String> {
     let mut bytes = Vec::new();
     std::fs::File::open(path)
@@ -38,72 +38,69 @@ pub fn read_text(path: &Path) -> Result<String> {
     })
 }
 
-/// UTF-8, or UTF-16 with a byte-order mark.
+/// Decodes UTF-8, or UTF-16 with a byte-order mark. Every line end becomes `\n`. Binary data gives `None`.
 pub fn decode(bytes: &[u8]) -> Option<String> {
-    let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
-    (!malformed && !text.contains('\0')).then(|| text.replace("\r\n", "\n").replace('\r', "\n"))
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    if is_malformed || text.contains('\0') {
+        return None;
+    }
+    Some(text.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
-/// `text` with nothing that a terminal would obey.
+/// `text` with a replacement character in place of each character that would control a terminal.
 pub fn printable(text: &str) -> String {
-    let is_obeyed = |c: char| {
-        c.is_control() && !matches!(c, '\n' | '\t')
-            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
-    text.replace("\r\n", "\n").replace(is_obeyed, "\u{fffd}")
+    text.replace("\r\n", "\n")
+        .replace(controls_terminal, "\u{fffd}")
 }
 
-/// `text` on one printable line of at most `most` characters, cut between words.
-pub fn one_line(text: &str, most: usize) -> String {
-    let line = printable(
-        &text
-            .split_whitespace()
-            .take(most)
-            .collect::<Vec<_>>()
-            .join(" "),
-    );
-    if line.chars().count() <= most {
+fn controls_terminal(character: char) -> bool {
+    let changes_direction = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    changes_direction || (character.is_control() && !matches!(character, '\n' | '\t'))
+}
+
+/// `text` on one printable line of at most `max_chars` characters. It is cut between words if that loses little.
+pub fn one_line(text: &str, max_chars: usize) -> String {
+    // No more words than characters can fit, so the rest of a long text is not copied.
+    let words: Vec<&str> = text.split_whitespace().take(max_chars).collect();
+    let line = printable(&words.join(" "));
+    if line.chars().count() <= max_chars {
         return line;
     }
-    let cut: String = line.chars().take(most.saturating_sub(1)).collect();
-    let whole_words = cut
-        .rsplit_once(' ')
-        .map(|(words, _)| words)
-        .filter(|words| words.len() > most / 2);
-    format!(
-        "{}…",
-        whole_words
-            .unwrap_or(&cut)
-            .trim_end_matches([',', ';', ':'])
-    )
+    let start: String = line.chars().take(max_chars.saturating_sub(1)).collect();
+    let kept = match start.rsplit_once(' ') {
+        Some((whole_words, _)) if whole_words.len() > max_chars / 2 => whole_words,
+        _ => &start,
+    };
+    format!("{}…", kept.trim_end_matches([',', ';', ':']))
 }
 
-/// The start and the end of `text`, within about `most` bytes.
-pub(crate) fn clip(text: &str, most: usize) -> String {
-    if text.len() <= most {
+/// `text` with `[…]` in place of its middle, if it is longer than `max_bytes`.
+pub(crate) fn clip(text: &str, max_bytes: usize) -> String {
+    if text.len() <= max_bytes {
         return text.to_owned();
     }
-    let (head, tail) = (
-        text.floor_char_boundary(most / 2),
-        text.ceil_char_boundary(text.len() - most / 2),
-    );
-    format!("{}\n[…]\n{}", &text[..head], &text[tail..])
+    let head_end = text.floor_char_boundary(max_bytes / 2);
+    let tail_start = text.ceil_char_boundary(text.len() - max_bytes / 2);
+    format!("{}\n[…]\n{}", &text[..head_end], &text[tail_start..])
 }
 
+/// "1 file", or "2 files".
 pub fn plural(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// Lower-case words joined by `separator`, fit for a branch or a file name.
-pub(crate) fn slug(text: &str, separator: &str, most_words: usize) -> String {
+pub(crate) fn slug(text: &str, separator: &str, max_words: usize) -> String {
+    const MAX_WORD_CHARS: usize = 16;
     let words = text
-        .split(|c: char| !c.is_alphanumeric())
-        .filter(|word| !word.is_empty())
-        .take(most_words);
-    words
-        .map(|word| word.chars().take(16).collect::<String>().to_lowercase())
-        .collect::<Vec<_>>()
-        .join(separator)
+        .split(|letter: char| !letter.is_alphanumeric())
+        .filter(|word| !word.is_empty());
+    let mut parts = Vec::new();
+    for word in words.take(max_words) {
+        let start: String = word.chars().take(MAX_WORD_CHARS).collect();
+        parts.push(start.to_lowercase());
+    }
+    parts.join(separator)
 }
 
 /// A short hash that is the same in every release, for keys in the state.
@@ -113,70 +110,167 @@ pub(crate) fn fingerprint(text: &str) -> String {
         .unwrap_or_default()
 }
 
+/// Each run of letters, digits and underscores in `text`.
 pub(crate) fn identifiers(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric() && c != '_')
+    text.split(|letter: char| !letter.is_alphanumeric() && letter != '_')
         .filter(|word| !word.is_empty())
 }
 
-/// Each name that a bracket follows, as in a call.
+/// Each name in `text` that is followed by `(`.
 pub(crate) fn called_names(text: &str) -> impl Iterator<Item = &str> {
-    let names = text
-        .match_indices('(')
-        .filter_map(|(at, _)| text[..at].rsplit(|letter| !is_in_a_name(letter)).next());
-    names.filter(|name| !name.is_empty())
+    text.match_indices('(')
+        .filter_map(|(bracket, _)| {
+            text[..bracket]
+                .rsplit(|letter| !is_name_char(letter))
+                .next()
+        })
+        .filter(|name| !name.is_empty())
 }
 
-/// Scripts that put no spaces between words may touch a name, so their letters are no part of it.
-fn is_in_a_name(letter: char) -> bool {
-    letter == '_' || letter.is_alphanumeric() && letter < '\u{2e80}'
+/// Chinese, Japanese and Korean put no space between a name and the next word, so their letters do not count.
+fn is_name_char(letter: char) -> bool {
+    const FIRST_CJK_CHAR: char = '\u{2e80}';
+    letter == '_' || (letter.is_alphanumeric() && letter < FIRST_CJK_CHAR)
 }
 
+/// Whether `text` has `word` on its own, and not only inside a longer name.
 pub(crate) fn has_word(text: &str, word: &str) -> bool {
     !word.is_empty()
-        && text.match_indices(word).any(|(at, _)| {
-            !text[..at].ends_with(is_in_a_name)
-                && !text[at + word.len()..].starts_with(is_in_a_name)
+        && text.match_indices(word).any(|(start, _)| {
+            let before = &text[..start];
+            let after = &text[start + word.len()..];
+            !before.ends_with(is_name_char) && !after.starts_with(is_name_char)
         })
 }
 
-/// Whether `text` holds any of `words`, in either letter case. The words are in lower case.
+/// Whether `text` contains any of `words`, in any letter case. The words must be in lower case.
 pub(crate) fn holds_any(text: &str, words: &[&str]) -> bool {
     let text = text.to_lowercase();
     words.iter().any(|word| text.contains(word))
 }
 
-/// `body` in a fence that nothing inside it can close.
-pub(crate) fn fenced(tag: &str, body: &str) -> String {
-    let longest = body
-        .lines()
-        .map(|line| {
-            line.trim_start()
-                .bytes()
-                .take_while(|byte| *byte == b'`')
-                .count()
-        })
-        .max();
-    let fence = "`".repeat(longest.unwrap_or(0).max(2) + 1);
-    format!("{fence}{tag}\n{}\n{fence}", body.trim_end())
+/// `body` as a Markdown code block. The fence is longer than any fence inside `body`.
+pub(crate) fn fenced(language: &str, body: &str) -> String {
+    let mut fence_length = 3;
+    for line in body.lines().map(str::trim_start) {
+        let backticks = line.len() - line.trim_start_matches('`').len();
+        fence_length = fence_length.max(backticks + 1);
+    }
+    let fence = "`".repeat(fence_length);
+    format!("{fence}{language}\n{}\n{fence}", body.trim_end())
 }
 
+/// `src/a.test.js` gives `a.test.js`.
 pub(crate) fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
+/// `src/a.test.js` gives `a`.
 pub(crate) fn stem(path: &str) -> &str {
     file_name(path).split('.').next().unwrap_or(path)
 }
 
+/// `src/a.test.js` gives `js`. A name without a dot gives the empty string.
 pub(crate) fn extension(path: &str) -> &str {
     file_name(path)
         .rsplit_once('.')
         .map_or("", |(_, extension)| extension)
 }
 
-/// Code without its white space, and with one kind of quote, to compare two spellings of it.
+/// `code` without white space and with one kind of quote, so that two spellings of it compare as equal.
 pub(crate) fn squeezed(code: &str) -> String {
-    code.split_whitespace()
-        .collect::<String>()
-        .replace('\'', "\"")
+    let compact: String = code.split_whitespace().collect();
+    compact.replace('\'', "\"")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_is_decoded_and_binary_data_is_not() {
+        let table: [(&[u8], Option<&str>); 5] = [
+            (b"a\r\nb\rc", Some("a\nb\nc")),
+            (b"\xef\xbb\xbfa", Some("a")),
+            (b"\xff\xfea\0", Some("a")),
+            (b"a\0", None),
+            (b"caf\xe9", None),
+        ];
+        for (bytes, expected) in table {
+            assert_eq!(decode(bytes).as_deref(), expected, "{bytes:?}");
+        }
+    }
+
+    #[test]
+    fn printable_text_keeps_only_line_ends_and_tabs_as_controls() {
+        assert_eq!(
+            printable("a\r\n\t\x1b[0m\u{202e}"),
+            "a\n\t\u{fffd}[0m\u{fffd}"
+        );
+    }
+
+    #[test]
+    fn a_line_is_cut_between_words_if_that_loses_little() {
+        let table = [
+            (" a\n  b ", "a b"),
+            ("0123456789", "0123456789"),
+            ("one two, three", "one two…"),
+            ("a verylongword", "a verylon…"),
+        ];
+        for (text, expected) in table {
+            assert_eq!(one_line(text, 10), expected);
+        }
+    }
+
+    #[test]
+    fn clipping_keeps_both_ends_and_whole_characters() {
+        let table = [
+            ("abcdef", "abcdef"),
+            ("abcdefg", "abc\n[…]\nefg"),
+            ("éééé", "é\n[…]\né"),
+        ];
+        for (text, expected) in table {
+            assert_eq!(clip(text, 6), expected);
+        }
+    }
+
+    #[test]
+    fn a_slug_has_a_few_short_words() {
+        assert_eq!(
+            slug("Add: Internationalization, now", "-", 2),
+            "add-internationaliza"
+        );
+    }
+
+    #[test]
+    fn a_fingerprint_is_the_start_of_the_git_hash() {
+        assert_eq!(fingerprint(""), "e69de29bb2");
+    }
+
+    #[test]
+    fn a_word_must_stand_on_its_own() {
+        let table = [
+            ("Remove `half`.", true),
+            ("halfを消す", true),
+            ("half_life", false),
+            ("behalf", false),
+        ];
+        for (text, expected) in table {
+            assert_eq!(has_word(text, "half"), expected, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_called_name_touches_its_bracket() {
+        assert_eq!(
+            Vec::from_iter(called_names("a.b(c_d(1)) if (e)")),
+            ["b", "c_d"]
+        );
+    }
+
+    #[test]
+    fn nothing_in_a_body_closes_its_fence() {
+        assert_eq!(fenced("sh", "a\n"), "```sh\na\n```");
+        assert_eq!(fenced("", "  ```"), "````\n  ```\n````");
+    }
 }
