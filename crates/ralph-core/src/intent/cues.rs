@@ -1,88 +1,103 @@
-//! Every pattern over English prose. A cue is a guess: it may shape a prompt or add a protection.
-//! None grants a verdict or a permit, so a text in another language loses nothing but a hint.
+//! The patterns over English prose.
+//!
+//! A match is only a guess. It may shape a prompt or add a protection, but never gives a verdict or a permission.
+//! So a text in another language loses nothing but a hint.
 
-use crate::text::{identifiers, regex};
+use regex::Regex;
 
-fn has_any(text: &str, phrases: &[&str]) -> bool {
-    let words = identifiers(text)
-        .collect::<Vec<_>>()
-        .join(" ")
-        .to_lowercase();
+use super::names::named_paths;
+use super::sentences::clauses;
+use crate::text::{holds_any, identifiers, regex};
+
+/// Whether `text` has one of `phrases` as whole words. The phrases are in lower case.
+fn contains_phrase(text: &str, phrases: &[&str]) -> bool {
+    let words: Vec<&str> = identifiers(text).collect();
+    let padded = format!(" {} ", words.join(" ").to_lowercase());
     phrases
         .iter()
-        .any(|phrase| format!(" {words} ").contains(&format!(" {phrase} ")))
+        .any(|phrase| padded.contains(&format!(" {phrase} ")))
 }
 
-/// The files or names after a "do not", with the verbs that it forbids.
-fn forbidden(text: &str) -> Vec<(String, Vec<String>)> {
+/// `text` without the markup, bullets and emoji before its first word.
+fn trim_leading_symbols(text: &str) -> &str {
+    text.trim_start_matches(|sign: char| !sign.is_alphanumeric())
+}
+
+// Orders that protect a file or a name
+
+/// An order such as "do not edit or rename `a.py` and `b.py`".
+struct Prohibition {
+    /// In lower case, as written.
+    verbs: String,
+    /// The files or names that the verbs apply to.
+    objects: Vec<String>,
+}
+
+impl Prohibition {
+    /// Whether the order forbids any change, and not only removal or renaming.
+    fn forbids_editing(&self) -> bool {
+        let stems = ["touch", "edit", "chang", "modify", "alter", "rewrit"];
+        stems.iter().any(|stem| self.verbs.contains(stem))
+    }
+}
+
+fn find_prohibitions(text: &str) -> Vec<Prohibition> {
     let order = regex!(
         r"(?ix) (?: \b(?:not|never|without) | n['’]t ) \s+ (?:ever\s+)?
             (?<verbs> (?: (?:touch|edit|chang|modify|alter|rewrit|remov|delet|drop|renam)(?:e|ing|ping)? (?:,?\ or\ |,\ |\s+) )+ )
-            (?:the\s+)?(?:file\s+)? (?<names> (?: `?[\w./-]+(?:\(\))?`? (?:,\ (?:and\ |or\ )?|\ and\ |\ or\ )? )+ ) (?<rest>['’]s)?
+            (?:the\s+)?(?:file\s+)? (?<names> (?: `?[\w./-]+(?:\(\))?`? (?:,\ (?:and\ |or\ )?|\ and\ |\ or\ )? )+ ) (?<possessive>['’]s)?
         | \b(?:leave|keep)\s+ (?<alone> `?[\w./-]+`? ) \s+ (?:alone|untouched|unchanged|as\ it)"
     );
-    let in_order = |found: regex::Captures| {
-        // In "`calc.py`'s interface" the file is not the object.
-        let names = found
-            .name("names")
-            .or(found.name("alone"))
-            .filter(|_| found.name("rest").is_none())?;
-        let names = names
+    let mut prohibitions = Vec::new();
+    for found in order.captures_iter(text) {
+        // "Do not change `calc.py`'s interface" does not protect the file.
+        if found.name("possessive").is_some() {
+            continue;
+        }
+        let Some(list) = found.name("names").or(found.name("alone")) else {
+            continue;
+        };
+        let objects = list
             .as_str()
             .split([' ', ','])
-            .map(|name| name.trim_end_matches('.').trim_matches(['`', '(', ')']));
+            .map(|name| name.trim_end_matches('.').trim_matches(['`', '(', ')']))
+            .filter(|name| !name.is_empty());
         let verbs = found.name("verbs").map_or("touch", |verbs| verbs.as_str());
-        Some((
-            verbs.to_lowercase(),
-            names
-                .filter(|name| !name.is_empty())
-                .map(str::to_owned)
-                .collect(),
-        ))
-    };
-    order.captures_iter(text).filter_map(in_order).collect()
+        prohibitions.push(Prohibition {
+            verbs: verbs.to_lowercase(),
+            objects: objects.map(str::to_owned).collect(),
+        });
+    }
+    prohibitions
 }
 
-/// The objects of "do not edit `config.py`" and "leave `config.py` alone".
-pub(super) fn left_alone(text: &str) -> Vec<String> {
-    let edits = |verbs: &str| {
-        ["touch", "edit", "chang", "modify", "alter", "rewrit"]
-            .iter()
-            .any(|verb| verbs.contains(verb))
-    };
-    forbidden(text)
+/// The objects of orders such as "do not edit `config.py`" and "leave `config.py` alone".
+pub(super) fn names_not_to_edit(text: &str) -> Vec<String> {
+    find_prohibitions(text)
         .into_iter()
-        .filter(|(verbs, _)| edits(verbs))
-        .flat_map(|(_, names)| names)
+        .filter(Prohibition::forbids_editing)
+        .flat_map(|prohibition| prohibition.objects)
         .collect()
 }
 
-/// Whether `lead`, such as "Do not modify these files:", is such an order and names no path itself.
-pub(super) fn forbids_changing_what_follows(lead: &str) -> bool {
-    let order = format!("{} these", lead.trim_end_matches([':', '*', '!']));
-    !left_alone(&order).is_empty() && super::named_paths(lead).is_empty()
-}
-
-/// The objects of any such order, "do not remove `half`" among them.
-pub(super) fn not_to_be_removed(text: &str) -> Vec<String> {
-    forbidden(text)
+/// The objects of those orders, and of orders such as "do not remove `half`".
+pub(super) fn names_not_to_remove(text: &str) -> Vec<String> {
+    find_prohibitions(text)
         .into_iter()
-        .flat_map(|(_, names)| names)
+        .flat_map(|prohibition| prohibition.objects)
         .collect()
 }
 
-/// The project's failing tests must then pass before anything is committed.
-pub(crate) fn asks_to_fix_tests(text: &str) -> bool {
-    regex!(
-        r"(?imx) ^\W*(please\ )? (
-            (fix|repair)\ ((the|all|any|our|my|failing|broken|red|unit|\d+)\ )*(tests?|test\ suite)\b
-            | (make|get)\ ((the|all|our|my|failing|unit)\ )*(tests?|(test\ )?suite)\ (to\ )?(pass|green)
-            | ((the|some|several|a|one|\d+)\ )?tests?\ (is\ |are\ )?(fails?|failing)\b )"
-    )
-    .is_match(text)
+/// Whether `line` is an order such as "Do not modify these files:", which names no path itself.
+pub(super) fn forbids_changing_what_follows(line: &str) -> bool {
+    // The pattern needs an object, and "Do not modify:" has none.
+    let order = format!("{} these", line.trim_end_matches([':', '*', '!']));
+    !names_not_to_edit(&order).is_empty() && named_paths(line).is_empty()
 }
 
-pub(super) fn tells_of_a_fault(text: &str) -> bool {
+// Bug reports and issue forms
+
+pub(super) fn describes_a_bug(text: &str) -> bool {
     regex!(
         r"(?isx) \b(bug|crash(es|ed)|regression|reproduce|repro|broken|incorrect(ly)?|unexpected(ly)?|wrongly
             | (is|are|gives?|returns?|prints?|a|the)\ wrong\b | ^wrong
@@ -93,9 +108,9 @@ pub(super) fn tells_of_a_fault(text: &str) -> bool {
     .is_match(text)
 }
 
-/// Of the sentence before a transcript.
-pub(super) fn introduces_today(lead: &str) -> bool {
-    let words = [
+/// Whether the sentence before a transcript says that the transcript shows what happens today.
+pub(super) fn introduces_actual_output(sentence: &str) -> bool {
+    let phrases = [
         "actual",
         "actually",
         "reproduce",
@@ -103,59 +118,40 @@ pub(super) fn introduces_today(lead: &str) -> bool {
         "today",
         "instead",
         "but",
+        "i get",
+        "i got",
+        "i see",
+        "what happens",
+        "output is",
     ];
-    has_any(lead, &words)
-        || has_any(
-            lead,
-            &["i get", "i got", "i see", "what happens", "output is"],
-        )
+    contains_phrase(sentence, &phrases)
 }
 
-pub(super) fn introduces_a_wish(lead: &str) -> bool {
-    has_any(
-        lead,
-        &[
-            "expect",
-            "expected",
-            "expecting",
-            "should",
-            "must",
-            "want",
-            "wanted",
-            "desired",
-            "after the fix",
-        ],
-    )
+/// Whether the sentence before a transcript says that the transcript shows what should happen.
+pub(super) fn introduces_wanted_output(sentence: &str) -> bool {
+    let phrases = [
+        "expect",
+        "expected",
+        "expecting",
+        "should",
+        "must",
+        "want",
+        "wanted",
+        "desired",
+        "after the fix",
+    ];
+    contains_phrase(sentence, &phrases)
 }
 
-pub(super) fn is_expected_label(lead: &str) -> bool {
-    identifiers(lead)
-        .next()
-        .is_some_and(|word| word.eq_ignore_ascii_case("expected"))
+pub(super) fn starts_with_expected(sentence: &str) -> bool {
+    let first_word = identifiers(sentence).next();
+    first_word.is_some_and(|word| word.eq_ignore_ascii_case("expected"))
 }
 
-/// Orders about signals, ticks and commits were written for other agents.
-pub(super) fn is_order_to_the_agent(text: &str) -> bool {
-    let order = regex!(
-        r"(?ix) <promise>
-        | ^\W*(when|once|if|after)\b.{0,60}\b(done|finished|complete|completed|pass)\b.{0,20}\b(output|print|say|reply|respond|emit)\b.{0,20}(?-i:DONE|COMPLETE)
-        | ^\W*(run|re-?run)\ (the|all)\ (tests?|linters?|checks)\ (after|before)\ (each|every|commit)
-        | ^\W*(git\ commit|commit\ (your|the|all|after|each|with|often|changes))\b
-        | ^\W*(tick|check\ off|mark)\b.{0,40}\b(box|boxes|checkbox|in\ this\ (file|plan|list))\b"
-    );
-    text.len() < 300 && order.is_match(text)
-}
-
-/// "As a cook, I want…" is work by its form, under whatever heading.
-pub(super) fn tells_a_story(text: &str) -> bool {
-    regex!(r"(?is)^\W*([\w-]+\d\W+)?as an? .{2,120}\bI( want| need| would like|['’]d like)\b")
-        .is_match(text)
-}
-
-/// Boxes under "Would you like to help?" are answers, and no tasks.
-pub(super) fn asks_the_writer(heading: &str) -> bool {
-    let start = identifiers(heading).take(2).collect::<Vec<_>>().join(" ");
-    let questions = [
+/// Whether `heading` is a form's question, such as "Would you like to help?". Its boxes are answers, not tasks.
+pub(super) fn is_question_to_the_reporter(heading: &str) -> bool {
+    let first_words: Vec<&str> = identifiers(heading).take(2).collect();
+    let openings = [
         "would you",
         "will you",
         "do you",
@@ -165,17 +161,15 @@ pub(super) fn asks_the_writer(heading: &str) -> bool {
         "can you",
         "could you",
     ];
-    heading.contains('?') && has_any(&start, &questions)
+    heading.contains('?') && contains_phrase(&first_words.join(" "), &openings)
 }
 
-/// A box that a form has its reporter tick.
-pub(super) fn is_a_pledge(words: &str) -> bool {
-    let mut parts = words.split_whitespace();
-    let is_first_person = parts
-        .next()
-        .is_some_and(|word| ["I", "I've", "I’ve", "I'm", "I’m"].contains(&word));
-    let verb = parts.next().unwrap_or_default();
-    let pledges = [
+/// Whether a box is one that a form makes the reporter tick, such as "I have searched the issues".
+pub(super) fn is_reporters_confirmation(text: &str) -> bool {
+    let mut words = text.split_whitespace();
+    let subject = words.next().unwrap_or_default();
+    let verb = words.next().unwrap_or_default();
+    let verbs = [
         "have",
         "am",
         "use",
@@ -187,18 +181,34 @@ pub(super) fn is_a_pledge(words: &str) -> bool {
         "will",
         "would",
     ];
-    is_first_person && (verb.ends_with("ed") || has_any(verb, &pledges))
+    matches!(subject, "I" | "I've" | "I’ve" | "I'm" | "I’m")
+        && (verb.ends_with("ed") || contains_phrase(verb, &verbs))
+}
+
+// Texts that were written for other agents
+
+/// Whether `text` tells an agent to print a signal, rerun checks, commit or tick boxes.
+pub(super) fn is_order_to_the_agent(text: &str) -> bool {
+    let order = regex!(
+        r"(?ix) <promise>
+        | ^\W*(when|once|if|after)\b.{0,60}\b(done|finished|complete|completed|pass)\b.{0,20}\b(output|print|say|reply|respond|emit)\b.{0,20}(?-i:DONE|COMPLETE)
+        | ^\W*(run|re-?run)\ (the|all)\ (tests?|linters?|checks)\ (after|before)\ (each|every|commit)
+        | ^\W*(git\ commit|commit\ (your|the|all|after|each|with|often|changes))\b
+        | ^\W*(tick|check\ off|mark)\b.{0,40}\b(box|boxes|checkbox|in\ this\ (file|plan|list))\b"
+    );
+    // A longer text probably says more than the order.
+    text.len() < 300 && order.is_match(text)
 }
 
 /// The files that a text such as `PROMPT.md` tells an agent to take its tasks from.
 pub(super) fn task_files(text: &str) -> Vec<String> {
-    let hands_on = regex!(
+    let mentions_tasks = regex!(
         r"(?i)\b(next|highest.priority|most important|each|every|all|one|the) (\w+ )?(task|item|story|stories|thing)s?\b"
     );
-    if !hands_on.is_match(text) {
+    if !mentions_tasks.is_match(text) {
         return Vec::new();
     }
-    let kinds = [
+    let name_parts = [
         "prd",
         "plan",
         "task",
@@ -207,14 +217,64 @@ pub(super) fn task_files(text: &str) -> Vec<String> {
         "stories",
         "requirements",
     ];
-    let mut files = super::named_paths(&text.replace('@', " "));
+    // Such texts import a file as `@plan.md`.
+    let mut files = named_paths(&text.replace('@', " "));
     files.retain(|name| name.ends_with(".md") || name.ends_with(".json"));
-    files.retain(|name| kinds.iter().any(|kind| name.to_lowercase().contains(kind)));
+    files.retain(|name| holds_any(name, &name_parts));
     files.sort();
     files
 }
 
-/// The name for a new project's manifest.
+// User stories
+
+/// Whether `text` has the form "As a cook, I want…", perhaps after an id. Such a text is work under any heading.
+pub(super) fn is_user_story(text: &str) -> bool {
+    regex!(r"(?is)^\W*([\w-]+\d\W+)?as an? .{2,120}\bI( want| need| would like|['’]d like)\b")
+        .is_match(text)
+}
+
+/// Whether `text` begins with a story, perhaps after the label "User story" or "Description".
+pub(super) fn starts_with_story(text: &str) -> bool {
+    let text = trim_leading_symbols(text).to_lowercase();
+    let story = text
+        .strip_prefix("user story")
+        .or_else(|| text.strip_prefix("description"))
+        .unwrap_or(&text);
+    trim_leading_symbols(story).starts_with("as a") && contains_story(story)
+}
+
+pub(super) fn contains_story(text: &str) -> bool {
+    regex!(r"(?i)\bas an? .{2,60} I (want|need|can)").is_match(text)
+}
+
+/// Whether `text` introduces the acceptance criteria of a story.
+pub(super) fn starts_criteria(text: &str) -> bool {
+    let text = trim_leading_symbols(text).to_lowercase();
+    text.starts_with("acceptance criteria") || text.starts_with("acceptance scenarios")
+}
+
+/// Whether a table with this header cell lists work.
+pub(super) fn is_work_column(header: &str) -> bool {
+    matches!(
+        header.to_lowercase().as_str(),
+        "requirement" | "task" | "user story" | "story"
+    )
+}
+
+// The project's tools
+
+/// Whether `text` asks for the project's failing tests to be fixed. They must then pass before any commit.
+pub(crate) fn asks_to_fix_tests(text: &str) -> bool {
+    regex!(
+        r"(?imx) ^\W*(please\ )? (
+            (fix|repair)\ ((the|all|any|our|my|failing|broken|red|unit|\d+)\ )*(tests?|test\ suite)\b
+            | (make|get)\ ((the|all|our|my|failing|unit)\ )*(tests?|(test\ )?suite)\ (to\ )?(pass|green)
+            | ((the|some|several|a|one|\d+)\ )?tests?\ (is\ |are\ )?(fails?|failing)\b )"
+    )
+    .is_match(text)
+}
+
+/// The name in "a package called `shop`", for the manifest of a new project.
 pub(crate) fn package_name(text: &str) -> Option<String> {
     let named = regex!(
         r"(?i)\b(?:package|crate|module|binary)(?: is)?(?: named| called)? `([A-Za-z][\w/.-]*)`"
@@ -222,18 +282,25 @@ pub(crate) fn package_name(text: &str) -> Option<String> {
     named.captures(text).map(|found| found[1].to_owned())
 }
 
-/// The command in "build with `make`". It adds a check.
-pub(crate) fn build_command() -> &'static regex::Regex {
+/// A pattern that captures the command in "build with `make`".
+pub(crate) fn build_command() -> &'static Regex {
     regex!(r"(?i)\b(?:builds?|built|compiles?)\b[^`\n]{0,12}(?:with|by|:) *`([^`\n]+)`")
 }
 
-/// The command in "run the tests with `make check`".
-pub(crate) fn test_command() -> &'static regex::Regex {
+/// A pattern that captures the command in "run the tests with `make check`".
+pub(crate) fn test_command() -> &'static Regex {
     regex!(r"(?i)\btests?\b[^`\n]{0,16}(?:with|by|command is|:) *`([^`\n]+)`")
 }
 
-/// The sentences that may choose a test runner. One that is only mentioned is not demanded.
-pub(crate) fn runner_wishes(demands: &str) -> String {
+/// The sentences of `text` that may choose a test runner, one to a line.
+pub(crate) fn runner_wishes(text: &str) -> String {
+    let mut sentences: Vec<String> = text.lines().flat_map(clauses).collect();
+    sentences.retain(|sentence| may_choose_a_runner(sentence));
+    sentences.join("\n")
+}
+
+/// "Test with pytest" chooses a runner. "Parse the output of pytest" only mentions one.
+fn may_choose_a_runner(sentence: &str) -> bool {
     let choices = [
         "use",
         "using",
@@ -262,44 +329,9 @@ pub(crate) fn runner_wishes(demands: &str) -> String {
         "output of",
         "optional",
     ];
-    let chooses = |clause: &String| {
-        (has_any(clause, &choices) || identifiers(clause).count() <= 4) && !has_any(clause, &hedges)
-    };
-    demands
-        .lines()
-        .flat_map(super::clauses)
-        .filter(chooses)
-        .collect::<Vec<_>>()
-        .join("\n")
-}
-
-/// A story may stand behind a label.
-pub(super) fn opens_a_story(text: &str) -> bool {
-    let text = text
-        .trim_start_matches(|sign: char| !sign.is_alphanumeric())
-        .to_lowercase();
-    let rest = ["user story", "description"]
-        .iter()
-        .find_map(|label| text.strip_prefix(label))
-        .unwrap_or(&text);
-    rest.trim_start_matches(|sign: char| !sign.is_alphanumeric())
-        .starts_with("as a")
-        && holds_a_story(rest)
-}
-
-pub(super) fn holds_a_story(text: &str) -> bool {
-    regex!(r"(?i)\bas an? .{2,60} I (want|need|can)").is_match(text)
-}
-
-pub(super) fn heads_criteria(text: &str) -> bool {
-    let text = text
-        .trim_start_matches(|sign: char| !sign.is_alphanumeric())
-        .to_lowercase();
-    text.starts_with("acceptance criteria") || text.starts_with("acceptance scenarios")
-}
-
-pub(super) fn names_a_column_of_work(cell: &str) -> bool {
-    ["requirement", "task", "user story", "story"].contains(&cell.trim().to_lowercase().as_str())
+    // An item such as "Python and pytest" has no verb.
+    let is_bare_list = identifiers(sentence).count() <= 4;
+    (is_bare_list || contains_phrase(sentence, &choices)) && !contains_phrase(sentence, &hedges)
 }
 
 #[cfg(test)]
@@ -309,8 +341,92 @@ mod tests {
     #[test]
     fn prose_may_protect_a_file_or_a_name() {
         let text = "Do not touch `config.py`. Leave vendor.js alone. Keep `a.py` short. Never remove `half`.";
-        assert_eq!(left_alone(text), ["config.py", "vendor.js"]);
-        assert_eq!(not_to_be_removed(text), ["config.py", "vendor.js", "half"]);
-        assert!(left_alone("Do not change `calc.py`'s interface.").is_empty());
+        assert_eq!(names_not_to_edit(text), ["config.py", "vendor.js"]);
+        assert_eq!(
+            names_not_to_remove(text),
+            ["config.py", "vendor.js", "half"]
+        );
+        assert!(names_not_to_edit("Do not change `calc.py`'s interface.").is_empty());
+    }
+
+    #[test]
+    fn each_cue_tells_its_text_from_a_similar_one() {
+        type Cue = fn(&str) -> bool;
+        let table: [(Cue, &str, &str); 12] = [
+            (
+                forbids_changing_what_follows,
+                "Do not modify:",
+                "Do not modify a.py:",
+            ),
+            (
+                describes_a_bug,
+                "`f(1)` gives 2 but should give 3",
+                "`f(1)` should give 3",
+            ),
+            (
+                introduces_actual_output,
+                "Today I get:",
+                "The button shows:",
+            ),
+            (introduces_wanted_output, "It should print:", "It prints:"),
+            (
+                is_question_to_the_reporter,
+                "Would you help?",
+                "What would you add?",
+            ),
+            (
+                is_reporters_confirmation,
+                "I searched the issues",
+                "I want a search",
+            ),
+            (
+                is_order_to_the_agent,
+                "When done, print DONE",
+                "When done, print the total",
+            ),
+            (
+                is_user_story,
+                "US-1: As a cook, I want lists",
+                "As a rule, lists are sorted",
+            ),
+            (
+                starts_with_story,
+                "**Description:** As a cook I need lists",
+                "Say: as a cook I need lists",
+            ),
+            (
+                asks_to_fix_tests,
+                "Please fix the failing tests",
+                "Fix the parser and add tests",
+            ),
+            (
+                may_choose_a_runner,
+                "Write the tests with pytest",
+                "Parse the output of pytest",
+            ),
+            (
+                may_choose_a_runner,
+                "Python and pytest",
+                "The idea comes from the pytest docs",
+            ),
+        ];
+        for (cue, matching, similar) in table {
+            assert!(cue(matching), "{matching}");
+            assert!(!cue(similar), "{similar}");
+        }
+    }
+
+    #[test]
+    fn a_prompt_file_points_to_its_task_files() {
+        let table: [(&str, &[&str]); 2] = [
+            (
+                "Do the next task of @PLAN.md and prd.json. See README.md.",
+                &["PLAN.md", "prd.json"],
+            ),
+            ("Write PLAN.md.", &[]),
+        ];
+        for (text, expected) in table {
+            assert_eq!(task_files(text), expected, "{text}");
+        }
     }
 }

@@ -1,158 +1,220 @@
-//! Markdown as people type it, flattened to the few elements that an intent is made of.
+//! Reduces the Markdown parser's events to the few elements that an intent is made of.
 
 use std::ops::Range;
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
-use crate::text::regex;
+/// How deep lists and quotes may nest. Items are walked by recursion, so the depth needs a limit.
+pub(super) const MAX_NESTING: usize = 32;
 
-const MAX_NESTING: usize = 32;
-
-pub(super) struct Code {
-    pub tag: String,
-    pub body: String,
-    /// The line of the body's first line.
-    pub line: usize,
-    pub range: Range<usize>,
-}
-
-pub(super) struct Item {
-    pub range: Range<usize>,
-    pub tick: Option<bool>,
-    pub code: Vec<Code>,
-    pub children: Vec<Item>,
-}
+pub(super) const WITH_FRONT_MATTER: Options = Options::ENABLE_TASKLISTS
+    .union(Options::ENABLE_YAML_STYLE_METADATA_BLOCKS)
+    .union(Options::ENABLE_PLUSES_DELIMITED_METADATA_BLOCKS);
 
 pub(super) enum Element {
     Heading {
         level: usize,
         text: String,
     },
-    Item(Item),
-    Code(Code),
-    Prose(Range<usize>),
-    /// Front matter or an HTML comment: for the model's eyes only.
+    /// An item of an outermost list.
+    Item(ListItem),
+    Code(CodeBlock),
+    /// A paragraph, a table or a block of HTML.
+    Paragraph(Range<usize>),
+    /// Front matter or an HTML comment. The model gets it, but it yields no requirement or setting.
     Aside(Range<usize>),
 }
 
-/// Respells bullets and headings that only look like Markdown. Every line stays where it is, and code as it is.
-pub(super) fn respelled(text: &str) -> String {
-    let text = &with_plain_indentation(text);
-    let verbatim = Parser::new_ext(text, options())
-        .into_offset_iter()
-        .filter_map(|(event, range)| {
-            matches!(
-                event,
-                Event::Start(Tag::CodeBlock(_) | Tag::HtmlBlock | Tag::MetadataBlock(_))
-            )
-            .then_some(range)
-        });
-    let mut verbatim = verbatim.peekable();
-    let (mut result, mut at) = (String::new(), 0);
-    for line in text.split_inclusive('\n') {
-        while verbatim.next_if(|range| range.end <= at).is_some() {}
-        at += line.len();
-        let is_underlined = regex!(r"^(==+|--+)[ \t]*(\n|$)").is_match(&text[at..]);
-        if is_underlined || verbatim.peek().is_some_and(|range| range.start < at) {
-            result += line;
-            continue;
-        }
-        let line = regex!(r"^(\s*)(?:[•◦▪●–—·][ \t\u{a0}]+|[-*]\u{a0})").replace(line, "$1- ");
-        let line = regex!(r"^(\s*(?:[-*+]|\d+[.)]) )\[[^xX\d\]✓✔✅]?\] ").replace(&line, "$1[ ] ");
-        let line = regex!(r"^(\s*(?:[-*+]|\d+[.)]) )\[[✓✔✅]\] ").replace(&line, "$1[x] ");
-        let line =
-            regex!(r"^(#{2,6})\u{a0}?([^#\s])|^(#)\u{a0}?(\p{Lu})").replace(&line, "$1$3 $2$4");
-        let label = regex!(
-            r"(?i)^[*_]*((?:[\w-]+ )?requirements|constraints|examples|non-goals|out of scope|may change|do not touch)[*_:]*[ \t]*(\n?)$"
-        );
-        result += &label.replace(&line, "## $1$2");
+pub(super) struct CodeBlock {
+    /// The text after the opening fence, in lower case.
+    pub language: String,
+    pub body: String,
+    /// The line number at which the body begins.
+    pub first_line: usize,
+    pub range: Range<usize>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Checkbox {
+    Open,
+    Ticked,
+}
+
+#[derive(Default)]
+pub(super) struct ListItem {
+    pub range: Range<usize>,
+    pub checkbox: Option<Checkbox>,
+    pub code_blocks: Vec<CodeBlock>,
+    pub children: Vec<ListItem>,
+}
+
+impl ListItem {
+    /// The code blocks of this item and of the items nested in it, in the order of the text.
+    pub(super) fn all_code_blocks(&self) -> Vec<&CodeBlock> {
+        let mut blocks = Vec::from_iter(&self.code_blocks);
+        blocks.extend(self.children.iter().flat_map(Self::all_code_blocks));
+        blocks.sort_by_key(|block| block.range.start);
+        blocks
     }
-    result
+
+    /// Whether this item, or one nested in it, has a box.
+    pub(super) fn contains_box(&self) -> bool {
+        self.checkbox.is_some() || self.children.iter().any(Self::contains_box)
+    }
+
+    /// Whether this item, or one nested in it, has a box that is not ticked.
+    pub(super) fn contains_open_box(&self) -> bool {
+        self.checkbox == Some(Checkbox::Open) || self.children.iter().any(Self::contains_open_box)
+    }
 }
 
-/// Text that is pasted from a page has no-break spaces for its indentation, and after a prompt.
-fn with_plain_indentation(text: &str) -> String {
-    let plain = |line: &str| {
-        let rest = line.trim_start_matches([' ', '\u{a0}', '$', '>']);
-        line[..line.len() - rest.len()].replace('\u{a0}', " ") + rest
-    };
-    text.split_inclusive('\n').map(plain).collect()
-}
-
-fn options() -> Options {
-    Options::ENABLE_TASKLISTS
-        | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS
-        | Options::ENABLE_PLUSES_DELIMITED_METADATA_BLOCKS
-}
-
-/// `None` if lists or quotes nest more than 32 deep.
-pub(super) fn elements(text: &str) -> Option<Vec<Element>> {
-    let (mut found, mut items, mut code) = (Vec::new(), Vec::<Item>::new(), None::<Code>);
-    let (mut quotes, mut counted, mut line) = (0, 0, 1);
-    // Front matter stands only at the top; further down, `---` is a rule.
+/// The elements of `text`, or `None` if it nests deeper than `MAX_NESTING`.
+pub(super) fn parse_elements(text: &str) -> Option<Vec<Element>> {
+    // Front matter stands only at the top. Further down, `---` is a horizontal rule.
     let options = if text.starts_with("---") || text.starts_with("+++") {
-        options()
+        WITH_FRONT_MATTER
     } else {
         Options::ENABLE_TASKLISTS
     };
+    let mut collector = Collector {
+        text,
+        ..Collector::default()
+    };
     for (event, range) in Parser::new_ext(text, options).into_offset_iter() {
-        match event {
-            Event::Start(Tag::Item) => items.push(Item {
-                range,
-                tick: None,
-                code: Vec::new(),
-                children: Vec::new(),
-            }),
-            Event::TaskListMarker(ticked) => items.last_mut()?.tick = Some(ticked),
-            Event::End(TagEnd::Item) => {
-                let item = items.pop()?;
-                match items.last_mut() {
-                    Some(parent) => parent.children.push(item),
-                    None => found.push(Element::Item(item)),
-                }
-            }
-            Event::Start(Tag::CodeBlock(kind)) => {
-                line += text[counted..range.start].matches('\n').count();
-                counted = range.start;
-                let (tag, skipped) = if let CodeBlockKind::Fenced(info) = kind {
-                    (info.to_lowercase(), 1)
-                } else {
-                    (String::new(), 0)
-                };
-                code = Some(Code {
-                    tag,
-                    body: String::new(),
-                    line: line + skipped,
-                    range,
-                });
-            }
-            Event::Text(piece) => code.iter_mut().for_each(|code| code.body += &piece),
-            Event::End(TagEnd::CodeBlock) => match items.last_mut() {
-                Some(item) => item.code.extend(code.take()),
-                None => found.extend(code.take().map(Element::Code)),
-            },
-            Event::Start(Tag::BlockQuote(_)) => quotes += 1,
-            Event::End(TagEnd::BlockQuote(_)) => quotes -= 1,
-            _ if !items.is_empty() => {}
-            Event::Start(Tag::Heading { level, .. }) => {
-                let written = text[range].lines().next().unwrap_or_default();
-                found.push(Element::Heading {
-                    level: level as usize,
-                    text: written.trim_matches(['#', '*', ' ', '\t']).to_owned(),
-                });
-            }
-            Event::Start(Tag::HtmlBlock)
-                if text[range.clone()].trim_start().starts_with("<!--") =>
-            {
-                found.push(Element::Aside(range))
-            }
-            Event::Start(Tag::MetadataBlock(_)) => found.push(Element::Aside(range)),
-            Event::Start(Tag::Paragraph | Tag::HtmlBlock) => found.push(Element::Prose(range)),
-            _ => {}
-        }
-        if items.len() + quotes > MAX_NESTING {
+        collector.add_event(event, range);
+        if collector.open_items.len() + collector.open_quotes > MAX_NESTING {
             return None;
         }
     }
-    Some(found)
+    Some(collector.elements)
+}
+
+#[derive(Default)]
+struct Collector<'a> {
+    text: &'a str,
+    elements: Vec<Element>,
+    /// The items that have begun and not ended, outermost first.
+    open_items: Vec<ListItem>,
+    open_code: Option<CodeBlock>,
+    open_quotes: usize,
+    /// How far the line ends have been counted, and how many there were.
+    counted_bytes: usize,
+    counted_lines: usize,
+}
+
+impl Collector<'_> {
+    fn add_event(&mut self, event: Event, range: Range<usize>) {
+        match event {
+            Event::Start(Tag::Item) => self.open_items.push(ListItem {
+                range,
+                ..ListItem::default()
+            }),
+            Event::TaskListMarker(true) => self.set_checkbox(Checkbox::Ticked),
+            Event::TaskListMarker(false) => self.set_checkbox(Checkbox::Open),
+            Event::End(TagEnd::Item) => self.end_item(),
+            Event::Start(Tag::CodeBlock(kind)) => self.start_code(kind, range),
+            Event::Text(text) => {
+                if let Some(code) = &mut self.open_code {
+                    code.body += &text;
+                }
+            }
+            Event::End(TagEnd::CodeBlock) => self.end_code(),
+            Event::Start(Tag::BlockQuote(_)) => self.open_quotes += 1,
+            Event::End(TagEnd::BlockQuote(_)) => self.open_quotes -= 1,
+            // Inside an item, any other block is just a part of the item's text.
+            Event::Start(tag) if self.open_items.is_empty() => self.add_block(tag, range),
+            _ => {}
+        }
+    }
+
+    fn add_block(&mut self, tag: Tag, range: Range<usize>) {
+        let written = &self.text[range.clone()];
+        let element = match tag {
+            Tag::Heading { level, .. } => {
+                let first_line = written.lines().next().unwrap_or_default();
+                Element::Heading {
+                    level: level as usize,
+                    text: first_line.trim_matches(['#', '*', ' ', '\t']).to_owned(),
+                }
+            }
+            Tag::HtmlBlock if written.trim_start().starts_with("<!--") => Element::Aside(range),
+            Tag::MetadataBlock(_) => Element::Aside(range),
+            Tag::Paragraph | Tag::HtmlBlock => Element::Paragraph(range),
+            _ => return,
+        };
+        self.elements.push(element);
+    }
+
+    fn set_checkbox(&mut self, checkbox: Checkbox) {
+        if let Some(item) = self.open_items.last_mut() {
+            item.checkbox = Some(checkbox);
+        }
+    }
+
+    fn end_item(&mut self) {
+        let Some(item) = self.open_items.pop() else {
+            return;
+        };
+        match self.open_items.last_mut() {
+            Some(parent) => parent.children.push(item),
+            None => self.elements.push(Element::Item(item)),
+        }
+    }
+
+    fn start_code(&mut self, kind: CodeBlockKind, range: Range<usize>) {
+        let line = self.line_number_at(range.start);
+        let (language, first_line) = match kind {
+            CodeBlockKind::Fenced(info) => (info.to_lowercase(), line + 1),
+            CodeBlockKind::Indented => (String::new(), line),
+        };
+        self.open_code = Some(CodeBlock {
+            language,
+            body: String::new(),
+            first_line,
+            range,
+        });
+    }
+
+    fn end_code(&mut self) {
+        let Some(code) = self.open_code.take() else {
+            return;
+        };
+        match self.open_items.last_mut() {
+            Some(item) => item.code_blocks.push(code),
+            None => self.elements.push(Element::Code(code)),
+        }
+    }
+
+    /// `offset` must not be before that of the last call.
+    fn line_number_at(&mut self, offset: usize) -> usize {
+        self.counted_lines += self.text[self.counted_bytes..offset].matches('\n').count();
+        self.counted_bytes = offset;
+        self.counted_lines + 1
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_code_block_knows_the_line_of_its_body() {
+        let mut lines = Vec::new();
+        for element in parse_elements("a\n\n```\nb\n```\n\n    c\n").unwrap() {
+            if let Element::Code(code) = element {
+                lines.push(code.first_line);
+            }
+        }
+        assert_eq!(lines, [4, 7]);
+    }
+
+    #[test]
+    fn nesting_has_a_limit() {
+        for (depth, is_read) in [(MAX_NESTING, true), (MAX_NESTING + 1, false)] {
+            for marker in ["- ", "> "] {
+                let text = marker.repeat(depth) + "a";
+                assert_eq!(parse_elements(&text).is_some(), is_read, "{text}");
+            }
+        }
+    }
 }

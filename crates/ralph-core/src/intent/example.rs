@@ -1,252 +1,99 @@
-//! Examples: reading them, and comparing what a command printed with what it must.
+//! Examples, and the comparison of what a command printed with what it must print.
 
-use super::elements::Code;
-use crate::text::regex;
-use crate::{Error, Result};
+use crate::text::{one_line, regex};
 
-/// Examples that start from a clean tree and share its files.
+/// The examples of one code block. They start from a clean tree and share its files.
 #[derive(Debug, Clone, PartialEq)]
 pub struct ExampleBlock {
     pub examples: Vec<Example>,
-    /// The requirement that the block stands under.
-    pub(crate) under: Option<usize>,
-    /// It stands under a requirement or a heading that makes it an example, and is not merely taken for one.
+    /// The index of the requirement that the block stands under.
+    pub(crate) parent_requirement: Option<usize>,
+    /// A requirement or a heading above the block makes it an example. Otherwise that is only a guess.
     pub(crate) is_declared: bool,
 }
 
+/// A command and the result that it must give.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Example {
     /// A shell command, or the whole text of a Python session.
     pub command: String,
+    /// Standard output and standard error together. `...` matches anything.
     pub expected: String,
     pub exit: i32,
+    /// `command` is a Python session, which holds its own expected output.
     pub is_session: bool,
-    /// The requirements that it proves, by position.
+    /// The indexes of the requirements that the example proves.
     pub(crate) proves: Vec<usize>,
 }
 
-pub(super) enum Found {
-    Block(ExampleBlock),
-    Illustration(&'static str),
-    Nothing,
-}
-
-fn command_on(line: &str) -> Option<&str> {
-    line.strip_prefix('$')?.strip_prefix([' ', '\u{a0}'])
-}
-
-pub(super) fn read(name: &str, code: &Code, is_demanded: bool) -> Result<Found> {
-    let block = |examples| {
-        Found::Block(ExampleBlock {
-            examples,
-            under: None,
-            is_declared: false,
-        })
-    };
-    let first = code
-        .body
-        .lines()
-        .find(|line| !line.trim().is_empty())
-        .unwrap_or_default();
-    let indent = &first[..first.len() - first.trim_start().len()];
-    let lines: Vec<&str> = code
-        .body
-        .lines()
-        .map(|line| line.strip_prefix(indent).unwrap_or(line))
-        .collect();
-    if first.trim_start().starts_with(">>>") {
-        return Ok(block(vec![Example {
-            command: lines.join("\n").trim().to_owned(),
-            is_session: true,
-            ..Example::default()
-        }]));
-    }
-    let starts: Vec<usize> = (0..lines.len())
-        .filter(|at| command_on(lines[*at]).is_some())
-        .collect();
-    let entries: Vec<&[&str]> = starts
-        .iter()
-        .zip(starts.iter().skip(1).chain([&lines.len()]))
-        .map(|(start, end)| &lines[*start..*end])
-        .collect();
-    let split = |entry: &[&str]| {
-        let continued = entry[1..]
-            .iter()
-            .map_while(|line| line.strip_prefix("> ").or((*line == ">").then_some("")));
-        let command: Vec<&str> = command_on(entry[0]).into_iter().chain(continued).collect();
-        (
-            command.join("\n").trim().to_owned(),
-            entry[command.len()..].join("\n").trim_end().to_owned(),
-        )
-    };
-    let parts: Vec<(String, String)> = entries
-        .into_iter()
-        .map(split)
-        .filter(|(command, output)| !command.is_empty() || !output.is_empty())
-        .collect();
-    if parts.is_empty() {
-        return Ok(Found::Nothing);
-    }
-    if parts.iter().any(|(command, _)| has_placeholder(command)) {
-        return Ok(Found::Illustration(
-            "it has a <placeholder>; put a real value there to have it run",
-        ));
-    }
-    if parts.iter().all(|(_, output)| output.is_empty()) {
-        return Ok(Found::Illustration(
-            "it shows no output; add the output or a last line `[exit 0]` to have it run",
-        ));
-    }
-    let waits = regex!(
-        r"(?im)^\^C|\b(press|hit) (enter|any key|ctrl|space)|\bctrl[-+]c\b|\[y/n\]|^\W*(listening|recording|speak)\b"
-    );
-    if !is_demanded && parts.iter().any(|(_, output)| waits.is_match(output)) {
-        return Ok(Found::Illustration(
-            "it waits for a person; put it under a heading \"Examples\" to have it run",
-        ));
-    }
-    let examples = parts
-        .into_iter()
-        .zip(starts)
-        .map(|((command, output), at)| {
-            example(command, &output).map_err(|(fault, hint)| {
-                Error::setup(
-                    format!(
-                        "the example at {name} line {} cannot be read: {fault}",
-                        code.line + at
-                    ),
-                    hint,
-                )
-            })
-        });
-    match examples.collect::<Result<_>>() {
-        // A pasted report is not its reader's to correct.
-        Err(_) if !is_demanded && code.body.contains("Traceback") => Ok(Found::Illustration(
-            "it is not a command that a shell can read",
-        )),
-        examples => Ok(block(examples?)),
-    }
-}
-
-fn has_placeholder(command: &str) -> bool {
-    let unquoted = regex!(r#"(?s)'[^']*'|"(?:\\.|[^"\\])*"|<<.*"#).replace_all(command, "");
-    regex!(r"<[A-Za-z](?:[\w .|/-]*\w)?>").is_match(&unquoted)
-}
-
-fn example(command: String, output: &str) -> Result<Example, (&'static str, &'static str)> {
-    let (before, last) = output.rsplit_once('\n').unwrap_or(("", output));
-    let (expected, exit) = match regex!(r"(?i)^\s*\[\s*exit\b\s*(.*?)\s*\]$").captures(last) {
-        Some(found) => (
-            before,
-            found[1].parse::<u8>().map_err(|_| {
-                (
-                    "its exit status is not a number from 0 to 255",
-                    "Write it like `[exit 1]`.",
-                )
-            })?,
-        ),
-        None => (output, 0),
-    };
-    if command.is_empty() {
-        return Err((
-            "it has output but no command",
-            "Write the command after the `$ `.",
-        ));
-    }
-    // shell-words knows only plain quoting.
-    let is_plain = !["<<", "$'", "$(", "`"]
-        .iter()
-        .any(|sign| command.contains(sign));
-    if is_plain && shell_words::split(&command).is_err() {
-        return Err((
-            "a quote in its command is never closed",
-            "Close it, or start each further line of the command with `> `.",
-        ));
-    }
-    if command
-        .split(['\'', '"'])
-        .next()
-        .is_some_and(|unquoted| unquoted.contains(" “") || unquoted.contains(" ‘"))
-    {
-        return Err((
-            "its command has curly quotes, which a shell does not read as quotes",
-            "Retype them as straight quotes.",
-        ));
-    }
-    Ok(Example {
-        command,
-        expected: expected.trim_end().to_owned(),
-        exit: exit.into(),
-        ..Example::default()
-    })
-}
-
-fn tidy(text: &str) -> String {
-    text.trim_end()
-        .lines()
-        .map(str::trim_end)
-        .collect::<Vec<_>>()
-        .join("\n")
-}
-
 impl ExampleBlock {
+    pub(super) fn new(examples: Vec<Example>) -> Self {
+        Self {
+            examples,
+            parent_requirement: None,
+            is_declared: false,
+        }
+    }
+
+    /// The block as it would be written in an intent, without the fence.
     pub(crate) fn transcript(&self) -> String {
-        self.examples
-            .iter()
-            .map(Example::transcript)
-            .collect::<Vec<_>>()
-            .join("\n")
+        let transcripts: Vec<String> = self.examples.iter().map(Example::transcript).collect();
+        transcripts.join("\n")
     }
 }
 
 impl Example {
-    /// Whether `output` is what this example must print. `...` matches anything.
+    /// Whether `output` is what this example must print.
     pub(crate) fn accepts(&self, output: &str) -> bool {
-        let (expected, output) = (tidy(&self.expected), tidy(output));
+        let expected = trim_line_ends(&self.expected);
         // A `...` on a line of its own may also stand for no line at all.
-        let expected = regex!(r"(?m)\n\.\.\.$|\A\.\.\.\n").replace_all(&expected, "...");
-        let parts: Vec<&str> = expected.split("...").collect();
-        let [first, middle @ .., last] = parts.as_slice() else {
-            return expected == output;
-        };
-        let rest = middle
-            .iter()
-            .fold(output.strip_prefix(first), |rest, part| {
-                Some(rest?.split_once(part)?.1)
-            });
-        rest.is_some_and(|rest| rest.ends_with(last))
+        let pattern = regex!(r"(?m)\n\.\.\.$|\A\.\.\.\n").replace_all(&expected, "...");
+        matches_with_ellipses(&pattern, &trim_line_ends(output))
     }
 
+    /// The command on one line, for lists and messages.
     pub(crate) fn name(&self) -> String {
-        crate::one_line(
-            &format!(
-                "{}{}",
-                if self.is_session { "" } else { "$ " },
-                self.command
-            ),
-            200,
-        )
+        let prompt = if self.is_session { "" } else { "$ " };
+        one_line(&format!("{prompt}{}", self.command), 200)
     }
 
-    /// The example as an intent would have it.
+    /// The example as it would be written in an intent.
     pub fn transcript(&self) -> String {
         if self.is_session {
             return self.command.clone();
         }
-        let exit = if self.exit != 0 || self.expected.is_empty() {
-            format!("\n[exit {}]", self.exit)
-        } else {
-            String::new()
-        };
-        format!(
-            "$ {}\n{}",
-            self.command.replace('\n', "\n> "),
-            self.expected
-        )
-        .trim_end()
-        .to_owned()
-            + &exit
+        let command = self.command.replace('\n', "\n> ");
+        let mut transcript = format!("$ {command}\n{}", self.expected)
+            .trim_end()
+            .to_owned();
+        if self.exit != 0 || self.expected.is_empty() {
+            transcript += &format!("\n[exit {}]", self.exit);
+        }
+        transcript
     }
+}
+
+fn trim_line_ends(text: &str) -> String {
+    let lines: Vec<&str> = text.trim_end().lines().map(str::trim_end).collect();
+    lines.join("\n")
+}
+
+/// Whether `text` is `pattern`, with any text in place of each `...`.
+fn matches_with_ellipses(pattern: &str, text: &str) -> bool {
+    let fixed_parts: Vec<&str> = pattern.split("...").collect();
+    let [first, middle @ .., last] = fixed_parts.as_slice() else {
+        return pattern == text;
+    };
+    let Some(mut rest) = text.strip_prefix(first) else {
+        return false;
+    };
+    for part in middle {
+        let Some((_, after)) = rest.split_once(part) else {
+            return false;
+        };
+        rest = after;
+    }
+    rest.ends_with(last)
 }
 
 #[cfg(test)]
@@ -255,28 +102,47 @@ mod tests {
 
     #[test]
     fn dots_match_anything_and_trailing_space_is_ignored() {
-        let accepts = |expected: &str, output| {
-            Example {
-                expected: expected.into(),
+        let table = [
+            ("a\nb", "a  \r\nb\n\n", true),
+            ("took ...s", "took 12s", true),
+            ("...", "", true),
+            ("a\n...\nz", "a\nb\nc\nz", true),
+            ("a\n...\nz", "a\nz", true),
+            ("...\nz", "z", true),
+            ("...b...a...", "a b", false),
+            ("a", " a", false),
+            ("a", "a\nb", false),
+            ("ab...ba", "aba", false),
+            ("", "noise", false),
+        ];
+        for (expected, output, is_accepted) in table {
+            let example = Example {
+                expected: expected.to_owned(),
                 ..Example::default()
-            }
-            .accepts(output)
-        };
-        assert!(
-            accepts("a\nb", "a  \r\nb\n\n")
-                && accepts("took ...s", "took 12s")
-                && accepts("...", "")
-        );
-        assert!(
-            accepts("a\n...\nz", "a\nb\nc\nz")
-                && accepts("a\n...\nz", "a\nz")
-                && accepts("...\nz", "z")
-        );
-        assert!(
-            !accepts("a", " a")
-                && !accepts("a", "a\nb")
-                && !accepts("ab...ba", "aba")
-                && !accepts("", "noise")
-        );
+            };
+            assert_eq!(
+                example.accepts(output),
+                is_accepted,
+                "{expected:?} {output:?}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_transcript_shows_the_status_after_a_failure_or_in_place_of_output() {
+        let table = [
+            ("a", "1", 0, "$ a\n1"),
+            ("a", "", 0, "$ a\n[exit 0]"),
+            ("a &&\nb", "no", 2, "$ a &&\n> b\nno\n[exit 2]"),
+        ];
+        for (command, expected, exit, transcript) in table {
+            let example = Example {
+                command: command.to_owned(),
+                expected: expected.to_owned(),
+                exit,
+                ..Example::default()
+            };
+            assert_eq!(example.transcript(), transcript);
+        }
     }
 }

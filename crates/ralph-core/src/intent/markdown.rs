@@ -1,355 +1,324 @@
-//! A Markdown file as sections: each a heading, its topic, and the prose, items and transcripts beneath it.
+//! Reads a Markdown file into sections.
 
-use std::ops::Range;
-
-use super::cues::{
-    heads_criteria, holds_a_story, is_order_to_the_agent, names_a_column_of_work, opens_a_story,
-    tells_a_story,
-};
-use super::elements::{Code, Element, Item, elements, respelled};
-use super::example::{self, Found};
-use super::headings::{Topic, can_be_title, is_story};
-use super::{Intent, Requirement, stories};
+use super::elements::{Checkbox, CodeBlock, Element, ListItem, MAX_NESTING, parse_elements};
+use super::example::ExampleBlock;
+use super::headings::{Topic, can_be_title, is_story_heading};
+use super::markup::text_around;
+use super::respell::respell;
+use super::section::{Item, Part, Section};
+use super::transcript::{self, Parsed, Placement};
+use super::{Intent, cues, stories, tables};
 use crate::text::{one_line, regex};
 use crate::{Error, Result};
 
-/// Deeper than any heading.
+/// The level of a bold line that serves as a heading. It is deeper than any real heading.
 const BOLD_LEVEL: usize = 7;
 
-pub(super) enum Part {
-    Prose(String),
-    /// A list's item or a table's row: as written, and without its marker.
-    Item {
-        written: String,
-        words: String,
-        tick: Option<bool>,
-    },
-    /// One of the intent's blocks, by position.
-    Transcript(usize),
-    /// From JSON.
-    Story(Requirement),
-}
-
-impl Part {
-    pub(super) fn written(&self) -> Option<&str> {
-        match self {
-            Self::Prose(written)
-            | Self::Item { written, .. }
-            | Self::Story(Requirement { text: written, .. }) => Some(written),
-            Self::Transcript(_) => None,
-        }
-    }
-}
-
-pub(super) struct Section {
-    /// Empty under the title.
-    pub heading: String,
-    pub topic: Topic,
-    pub parts: Vec<Part>,
-}
-
-impl Section {
-    /// A story or a task, which is one requirement with its boxes.
-    pub(super) fn is_story(&self) -> bool {
-        let tells = |text: &str| opens_a_story(text) || heads_criteria(text);
-        let is_told = !self.heading.is_empty()
-            && self
-                .parts
-                .iter()
-                .filter(|part| matches!(part, Part::Prose(text) if tells(text)))
-                .count()
-                > 0;
-        let stories = self
-            .parts
-            .iter()
-            .filter_map(Part::written)
-            .filter(|text| holds_a_story(text));
-        matches!(self.topic, Topic::Other | Topic::Requirements)
-            && !self.parts.is_empty()
-            && (is_story(&self.heading) || is_told && stories.count() <= 1)
-    }
-}
-
-struct Reader<'a> {
-    name: &'a str,
-    text: &'a str,
-    intent: &'a mut Intent,
-    done: Vec<Section>,
-    section: Section,
-    /// The headings that are open, outermost first.
-    open: Vec<(usize, Topic)>,
-}
-
-pub(super) fn read(name: &str, text: &str, intent: &mut Intent) -> Result<Vec<Section>> {
-    let text = respelled(text.trim_start_matches('\u{feff}'));
-    let too_deep = || {
-        Error::setup(
-            format!("{name} nests lists or quotes more than 32 deep"),
+/// The sections of one file. Its title, transcripts, scripts and asides go straight into `intent`.
+pub(super) fn read_sections(
+    file_name: &str,
+    text: &str,
+    intent: &mut Intent,
+) -> Result<Vec<Section>> {
+    let text = respell(text.trim_start_matches('\u{feff}'));
+    let Some(elements) = parse_elements(&text) else {
+        return Err(Error::setup(
+            format!("{file_name} nests lists or quotes more than {MAX_NESTING} deep"),
             "Flatten them.",
-        )
-    };
-    let section = Section {
-        heading: String::new(),
-        topic: Topic::Other,
-        parts: Vec::new(),
+        ));
     };
     let mut reader = Reader {
-        name,
+        file_name,
         text: &text,
         intent,
-        done: Vec::new(),
-        section,
-        open: Vec::new(),
+        finished: Vec::new(),
+        section: Section::new(String::new(), Topic::Other),
+        open_headings: Vec::new(),
     };
-    for element in elements(&text).ok_or_else(too_deep)? {
+    for element in elements {
         match element {
-            Element::Heading { level, text } => reader.heading(level, text),
-            Element::Item(item) => reader.item(&item)?,
-            Element::Code(code) => reader.code(&code)?,
-            Element::Prose(range) => reader.paragraph(text[range].trim()),
+            Element::Heading { level, text } => reader.add_heading(level, text),
+            Element::Item(item) => reader.add_item(&item)?,
+            Element::Code(code) => reader.add_code_block(&code)?,
+            Element::Paragraph(range) => reader.add_paragraph(text[range].trim()),
             Element::Aside(range) => reader.intent.background.push(text[range].trim().to_owned()),
         }
     }
-    reader.done.push(reader.section);
-    Ok(reader.done)
+    reader.finished.push(reader.section);
+    Ok(reader.finished)
 }
 
-fn all_code(item: &Item) -> Vec<&Code> {
-    let mut found: Vec<&Code> = item
-        .code
-        .iter()
-        .chain(item.children.iter().flat_map(all_code))
-        .collect();
-    found.sort_by_key(|code| code.range.start);
-    found
+struct Reader<'a> {
+    file_name: &'a str,
+    text: &'a str,
+    intent: &'a mut Intent,
+    finished: Vec<Section>,
+    /// The section that is being read.
+    section: Section,
+    /// The heading of that section and the headings above it, outermost first.
+    open_headings: Vec<OpenHeading>,
 }
 
-fn holds_an_open_box(item: &Item) -> bool {
-    item.tick == Some(false) || item.children.iter().any(holds_an_open_box)
-}
-
-fn holds_a_box(item: &Item) -> bool {
-    item.tick.is_some() || item.children.iter().any(holds_a_box)
+struct OpenHeading {
+    level: usize,
+    topic: Topic,
 }
 
 impl Reader<'_> {
-    fn heading(&mut self, level: usize, text: String) {
-        let is_inner = self.open.last().is_some_and(|(outer, _)| *outer < level);
+    fn add_heading(&mut self, level: usize, text: String) {
+        // A single example belongs to the section that it stands in.
         if text.trim_end_matches(':').eq_ignore_ascii_case("example") {
             return;
         }
-        let is_of_the_story = is_inner && is_story(&self.section.heading) && !is_story(&text)
-            || is_inner && !self.section.heading.is_empty() && heads_criteria(&text);
-        if is_of_the_story
-            && !matches!(
-                Topic::of(&text, Topic::Other),
-                Topic::MayChange | Topic::Protected | Topic::Exclusions | Topic::Later
-            )
-        {
-            return self.section.parts.push(Part::Prose(text));
+        if self.is_heading_within_story(level, &text) {
+            self.section.parts.push(Part::Prose(text));
+            return;
         }
-        let is_title = self.open.is_empty() && level == 1 && can_be_title(&text);
-        self.open.retain(|(outer, _)| *outer < level);
-        let parent = self.open.last().map_or(Topic::Other, |(_, topic)| *topic);
-        let topic = if is_title {
-            Topic::Other
+        let is_title = self.open_headings.is_empty() && level == 1 && can_be_title(&text);
+        self.open_headings.retain(|open| open.level < level);
+        let section = if is_title {
+            if self.intent.title.is_empty() {
+                self.intent.title = one_line(&text, 100);
+            }
+            Section::new(String::new(), Topic::Other)
         } else {
-            Topic::of(&text, parent)
+            let parent = self.open_headings.last();
+            let topic = Topic::from_heading(&text, parent.map_or(Topic::Other, |open| open.topic));
+            Section::new(text, topic)
         };
-        if is_title && self.intent.title.is_empty() {
-            self.intent.title = one_line(&text, 100);
-        }
-        self.open.push((level, topic));
-        let section = Section {
-            heading: if is_title { String::new() } else { text },
-            topic,
-            parts: Vec::new(),
-        };
-        self.done
-            .push(std::mem::replace(&mut self.section, section));
+        self.open_headings.push(OpenHeading {
+            level,
+            topic: section.topic,
+        });
+        let previous = std::mem::replace(&mut self.section, section);
+        self.finished.push(previous);
     }
 
-    fn item(&mut self, item: &Item) -> Result<()> {
-        let marker = regex!(r"^([-*+]|\d+[.)])\s*(\[[ xX]\]\s*)?");
-        let is_task = is_story(&marker.replace(self.text[item.range.clone()].trim_start(), ""));
-        if self.section.topic != Topic::Requirements
-            && item.tick.is_none()
-            && holds_a_box(item)
-            && !is_task
-            && !self.section.is_story()
-        {
-            return item.children.iter().try_for_each(|child| self.item(child));
+    /// Whether a heading, such as "Acceptance criteria", only divides the story that is being read.
+    fn is_heading_within_story(&self, level: usize, text: &str) -> bool {
+        let is_subheading = self
+            .open_headings
+            .last()
+            .is_some_and(|open| open.level < level);
+        let parent = &self.section.heading;
+        let divides_story = is_story_heading(parent) && !is_story_heading(text);
+        let starts_criteria = !parent.is_empty() && cues::starts_criteria(text);
+        let needs_own_section = matches!(
+            Topic::from_heading(text, Topic::Other),
+            Topic::MayChange | Topic::Protected | Topic::Exclusions | Topic::Later
+        );
+        is_subheading && (divides_story || starts_criteria) && !needs_own_section
+    }
+
+    fn add_item(&mut self, item: &ListItem) -> Result<()> {
+        let source = &self.text[item.range.clone()];
+        let is_numbered_task = is_story_heading(strip_marker(source.trim_start()));
+        let only_groups_boxes = item.checkbox.is_none()
+            && item.contains_box()
+            && !is_numbered_task
+            && self.section.topic != Topic::Requirements
+            && !self.section.is_story();
+        if only_groups_boxes {
+            for child in &item.children {
+                self.add_item(child)?;
+            }
+            return Ok(());
         }
-        let (mut holes, mut transcripts) = (Vec::new(), Vec::new());
-        for code in all_code(item) {
-            if let Some(transcript) = self.transcript(code)? {
-                holes.push(code.range.clone());
+
+        let mut transcripts = Vec::new();
+        let mut transcript_ranges = Vec::new();
+        for code in item.all_code_blocks() {
+            if let Some(transcript) = self.read_transcript(code)? {
                 transcripts.push(transcript);
+                let offset = item.range.start;
+                transcript_ranges.push(code.range.start - offset..code.range.end - offset);
             }
         }
-        let written = self.without(item.range.clone(), &holes);
-        let words = marker.replace(&written, "").into_owned();
-        if is_order_to_the_agent(&words) {
+        let written = trim_lines(&text_around(source, &transcript_ranges).concat());
+        let words = strip_marker(&written).to_owned();
+        if cues::is_order_to_the_agent(&words) {
             self.intent.remarks.push(format!(
-                "Not a requirement, as it gives the agent an order: {}",
+                "Not a requirement (an order to the agent): {}",
                 one_line(&words, 60)
             ));
         } else if !words.is_empty() {
-            let tick = item
-                .tick
-                .map(|ticked| ticked && !item.children.iter().any(holds_an_open_box))
-                .or((is_task && holds_a_box(item)).then_some(false));
-            self.section.parts.push(Part::Item {
+            let checkbox = match item.checkbox {
+                Some(_) if item.contains_open_box() => Some(Checkbox::Open),
+                None if is_numbered_task && item.contains_box() => Some(Checkbox::Open),
+                own => own,
+            };
+            self.section.parts.push(Part::Item(Item {
                 written,
                 words,
-                tick,
-            });
+                checkbox,
+            }));
         }
         self.section.parts.extend(transcripts);
         Ok(())
     }
 
-    fn without(&self, whole: Range<usize>, holes: &[Range<usize>]) -> String {
-        let starts = [whole.start]
-            .into_iter()
-            .chain(holes.iter().map(|hole| hole.end));
-        let ends = holes.iter().map(|hole| hole.start).chain([whole.end]);
-        let kept: String = starts
-            .zip(ends)
-            .filter_map(|(start, end)| self.text.get(start..end))
-            .collect();
-        kept.trim()
-            .lines()
-            .map(str::trim_end)
-            .collect::<Vec<_>>()
-            .join("\n")
+    fn add_code_block(&mut self, code: &CodeBlock) -> Result<()> {
+        let stories = self.read_stories(code);
+        if !stories.is_empty() {
+            self.section.parts.extend(stories);
+        } else if let Some(transcript) = self.read_transcript(code)? {
+            self.section.parts.push(transcript);
+        } else {
+            let written = self.text[code.range.clone()].trim_end();
+            self.section.parts.push(Part::Prose(written.to_owned()));
+        }
+        Ok(())
     }
 
-    fn transcript(&mut self, code: &Code) -> Result<Option<Part>> {
+    /// The stories in a code block, which has them as paragraphs or as JSON.
+    fn read_stories(&self, code: &CodeBlock) -> Vec<Part> {
+        let paragraphs: Vec<&str> = regex!(r"\n\s*\n").split(code.body.trim()).collect();
+        if paragraphs.len() > 1 && paragraphs.iter().all(|text| cues::is_user_story(text)) {
+            return paragraphs.into_iter().map(paragraph_to_item).collect();
+        }
+        // After a requirement, JSON is that requirement's data.
+        let follows_requirement = self.section.checkboxes().next().is_some()
+            || (self.section.topic == Topic::Requirements && self.section.has_items());
+        if code.language != "json" || follows_requirement || !self.section.topic.may_hold_work() {
+            return Vec::new();
+        }
+        let stories = stories::parse_block(&code.body);
+        stories.into_iter().map(Part::Story).collect()
+    }
+
+    /// Adds the examples in `code` to the intent, and returns the part that refers to them.
+    /// A block without examples may leave a remark or a script in the intent instead.
+    fn read_transcript(&mut self, code: &CodeBlock) -> Result<Option<Part>> {
         if matches!(self.section.topic, Topic::Later | Topic::Exclusions) {
             return Ok(None);
         }
-        let is_demanded = matches!(
-            self.section.topic,
-            Topic::Requirements | Topic::Examples | Topic::Expected
-        );
-        match example::read(self.name, code, is_demanded)? {
-            Found::Block(block) => {
-                self.intent.blocks.push(block);
-                return Ok(Some(Part::Transcript(self.intent.blocks.len() - 1)));
+        let placement = if self.section.topic.declares_examples() {
+            Placement::Declared
+        } else {
+            Placement::Incidental
+        };
+        match transcript::parse(self.file_name, code, placement)? {
+            Parsed::Examples(examples) => {
+                let index = self.intent.blocks.len();
+                self.intent.blocks.push(ExampleBlock::new(examples));
+                return Ok(Some(Part::Transcript(index)));
             }
-            Found::Illustration(why) => self.intent.remarks.push(format!(
-                "Skipped the block at {} line {}: {why}",
-                self.name, code.line
+            Parsed::Illustration { reason } => self.intent.remarks.push(format!(
+                "Skipped the block at {} line {}: {reason}",
+                self.file_name, code.first_line
             )),
-            Found::Nothing if matches!(code.tag.as_str(), "python" | "py" | "python3") => {
-                self.intent.scripts.push(code.body.clone())
+            Parsed::NoCommands => {
+                if matches!(code.language.as_str(), "python" | "py" | "python3") {
+                    self.intent.scripts.push(code.body.clone());
+                }
             }
-            Found::Nothing => {}
         }
         Ok(None)
     }
 
-    fn code(&mut self, code: &Code) -> Result<()> {
-        let paragraphs: Vec<&str> = regex!(r"\n\s*\n").split(code.body.trim()).collect();
-        if paragraphs.iter().all(|text| tells_a_story(text)) && paragraphs.len() > 1 {
-            let item = |text: &str| Part::Item {
-                written: format!("- {text}"),
-                words: text.to_owned(),
-                tick: None,
-            };
-            self.section.parts.extend(paragraphs.into_iter().map(item));
-            return Ok(());
-        }
-        let follows_item = self.section.parts.iter().any(|part| matches!(part, Part::Item { tick, .. } if tick.is_some() || self.section.topic == Topic::Requirements));
-        let may_be_stories = code.tag == "json"
-            && !follows_item
-            && matches!(self.section.topic, Topic::Other | Topic::Requirements);
-        let found = if may_be_stories {
-            stories::in_block(&code.body)
-        } else {
-            Vec::new()
-        };
-        if found.is_empty() {
-            let part = self.transcript(code)?.unwrap_or_else(|| {
-                Part::Prose(self.text[code.range.clone()].trim_end().to_owned())
-            });
-            self.section.parts.push(part);
-        }
-        self.section
-            .parts
-            .extend(found.into_iter().map(Part::Story));
-        Ok(())
-    }
-
-    fn paragraph(&mut self, text: &str) {
-        // A line in bold is a heading if it names a topic or a story, or follows one that did.
-        let (first, rest) = text.split_once('\n').unwrap_or((text, ""));
-        let bold = regex!(r"^\W{0,4}?(?:\*\*|__)([^*_]{2,80})(?:\*\*|__):?\s*$")
-            .captures(first)
-            .map(|found| found[1].trim_end_matches(':').to_owned());
-        let is_after_bold = self
-            .open
-            .last()
-            .is_some_and(|(level, _)| *level == BOLD_LEVEL)
-            && !self.section.is_story();
-        if let Some(bold) = bold.filter(|bold| {
-            is_story(bold)
-                || !self.section.is_story()
-                    && (is_after_bold || Topic::of(bold, Topic::Other) != Topic::Other)
-        }) {
-            self.heading(BOLD_LEVEL, bold);
+    fn add_paragraph(&mut self, text: &str) {
+        let (first_line, rest) = text.split_once('\n').unwrap_or((text, ""));
+        if let Some(bold) = parse_bold_line(first_line)
+            && self.is_bold_heading(bold)
+        {
+            self.add_heading(BOLD_LEVEL, bold.to_owned());
             if !rest.trim().is_empty() {
-                self.paragraph(rest.trim());
+                self.add_paragraph(rest.trim());
             }
-        } else if let Some(rows) = self.rows(text) {
-            self.section.parts.extend(rows);
-        } else if !is_order_to_the_agent(text) {
+        } else if let Some(rows) = tables::parse_items(text)
+            && self.is_table_of_work(&rows)
+        {
+            self.section.parts.extend(rows.into_iter().map(Part::Item));
+        } else if !cues::is_order_to_the_agent(text) {
             self.section.parts.push(Part::Prose(text.to_owned()));
         }
     }
 
-    /// A table's rows as items, if it has boxes or lists requirements.
-    fn rows(&self, text: &str) -> Option<Vec<Part>> {
-        let lines: Vec<&str> = text.lines().collect();
-        let (head, rows) = lines.split_at_checked(2).filter(|(head, _)| {
-            head[1].contains('|') && head[1].chars().all(|sign| "|:- \t".contains(sign))
-        })?;
-        let tick = |cell: &str| match cell.to_lowercase().as_str() {
-            "[ ]" | "- [ ]" | "[]" | "☐" | "⬜" => Some(false),
-            "[x]" | "- [x]" | "☑" | "☒" => Some(true),
-            _ => None,
-        };
-        let item = |row: &&str| {
-            let cells: Vec<&str> = row
-                .split('|')
-                .map(str::trim)
-                .filter(|cell| !cell.is_empty())
-                .collect();
-            let words: Vec<&str> = cells
+    /// A bold line is a heading if it names a story or a topic, or if the last heading was bold too.
+    fn is_bold_heading(&self, bold: &str) -> bool {
+        if is_story_heading(bold) {
+            return true;
+        }
+        let names_topic = Topic::from_heading(bold, Topic::Other) != Topic::Other;
+        let last_heading = self.open_headings.last();
+        let follows_bold_heading = last_heading.is_some_and(|open| open.level == BOLD_LEVEL);
+        (names_topic || follows_bold_heading) && !self.section.is_story()
+    }
+
+    fn is_table_of_work(&self, rows: &[Item]) -> bool {
+        // After an item, a table is that item's data.
+        let lists_requirements =
+            self.section.topic == Topic::Requirements && !self.section.has_items();
+        lists_requirements
+            || rows
                 .iter()
-                .copied()
-                .filter(|cell| tick(cell).is_none())
-                .collect();
-            let is_listed = head[0].split('|').any(names_a_column_of_work);
-            Part::Item {
-                written: (*row).to_owned(),
-                words: words.join(" | "),
-                tick: cells
-                    .into_iter()
-                    .find_map(tick)
-                    .or(is_listed.then_some(false)),
-            }
-        };
-        let items: Vec<Part> = rows.iter().map(item).collect();
-        // Under an item, a table is that item's data.
-        let is_a_list = self.section.topic == Topic::Requirements
-            && !self
-                .section
-                .parts
-                .iter()
-                .any(|part| matches!(part, Part::Item { .. }));
-        let is_work = |item: &Part| matches!(item, Part::Item { tick, words, .. } if tick.is_some() || tells_a_story(words));
-        (is_a_list || items.iter().any(is_work)).then_some(items)
+                .any(|row| row.checkbox.is_some() || cues::is_user_story(&row.words))
+    }
+}
+
+/// The text of an item without its bullet or number, and without its box.
+fn strip_marker(item: &str) -> &str {
+    let marker = regex!(r"^([-*+]|\d+[.)])\s*(\[[ xX]\]\s*)?").find(item);
+    &item[marker.map_or(0, |marker| marker.end())..]
+}
+
+/// `text` without white space around it or at the ends of its lines.
+fn trim_lines(text: &str) -> String {
+    let lines: Vec<&str> = text.trim().lines().map(str::trim_end).collect();
+    lines.join("\n")
+}
+
+/// The words of a line that is all in bold, such as `**Notes:**`.
+fn parse_bold_line(line: &str) -> Option<&str> {
+    let found = regex!(r"^\W{0,4}?(?:\*\*|__)([^*_]{2,80})(?:\*\*|__):?\s*$").captures(line)?;
+    Some(found.get(1)?.as_str().trim_end_matches(':'))
+}
+
+fn paragraph_to_item(text: &str) -> Part {
+    Part::Item(Item {
+        written: format!("- {text}"),
+        words: text.to_owned(),
+        checkbox: None,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(text: &str) -> Vec<Section> {
+        read_sections("intent.md", text, &mut Intent::default()).unwrap()
+    }
+
+    #[test]
+    fn only_some_headings_and_bold_lines_start_a_section() {
+        let table: [(&str, &[&str]); 7] = [
+            ("# Title\n## A\n### B", &["A", "B"]),
+            ("## A\n### Example:", &["A"]),
+            ("## Task 1\n### Notes\n## Task 2", &["Task 1", "Task 2"]),
+            ("## Task 1\n### Non-goals", &["Task 1", "Non-goals"]),
+            ("## Export\n### Acceptance criteria", &["Export"]),
+            ("**Careful**\n\ntext", &[]),
+            ("**Glossary**\n\n**Careful:**", &["Glossary", "Careful"]),
+        ];
+        for (text, expected) in table {
+            let sections = read(text).into_iter();
+            let mut headings: Vec<String> = sections.map(|section| section.heading).collect();
+            headings.retain(|heading| !heading.is_empty());
+            assert_eq!(headings, expected, "{text}");
+        }
+    }
+
+    #[test]
+    fn an_item_keeps_its_nested_lines_and_loses_its_transcripts() {
+        let table: [(&str, &[&str]); 4] = [
+            ("- [x] A\n  - b", &["- [x] A\n  - b"]),
+            ("- A\n  ```\n  $ a\n  1\n  ```", &["- A"]),
+            ("- Group\n  - [ ] A\n  - [ ] B", &["- [ ] A", "- [ ] B"]),
+            ("- Task 1\n  - [ ] A", &["- Task 1\n  - [ ] A"]),
+        ];
+        for (text, expected) in table {
+            assert_eq!(Vec::from_iter(read(text)[0].texts()), expected, "{text}");
+        }
     }
 }

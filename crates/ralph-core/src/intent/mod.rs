@@ -1,85 +1,120 @@
 //! What the user asked for: requirements, constraints and examples.
+//!
+//! `load.rs` takes a text through these stages:
+//!
+//! 1. `markdown.rs` reads each file into sections, and `stories.rs` reads a file of JSON.
+//! 2. `sort.rs` decides which text is work, which is a constraint, and which is neither.
+//! 3. `bug_report.rs` tells the examples from the symptoms of a bug.
+//! 4. `proofs.rs` links each example to the requirements that it proves.
+//! 5. `directives.rs` records what may change and what is protected.
 
-mod clauses;
+mod blocks;
+mod bug_report;
 pub(crate) mod cues;
+mod default_labels;
 mod directives;
 mod elements;
 mod example;
+mod feedback;
 mod headings;
-mod link;
+mod left_out;
+mod load;
 mod markdown;
+mod markup;
+mod names;
 mod pasted;
 mod path_lists;
+mod patterns;
+mod proofs;
 mod prose;
 mod reading;
-mod report;
+mod respell;
+mod section;
+mod sentences;
 mod sort;
 mod stories;
+mod tables;
+mod transcript;
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use clauses::clauses;
-pub(crate) use directives::protects;
 pub use example::{Example, ExampleBlock};
-pub(crate) use link::{code_names, code_spans, named_paths, outside_blocks};
+use left_out::LeftOut;
+pub(crate) use markup::{code_spans, outside_blocks};
+pub(crate) use names::{code_names, named_paths};
 pub use pasted::Pasted;
+pub(crate) use patterns::protects;
 pub(crate) use reading::{Label, Reading, Undecided};
+pub(crate) use sentences::clauses;
 
-use crate::text::{self, fingerprint, one_line};
-use crate::{Error, Result};
+use crate::text::{fingerprint, regex};
 
-const MAX_REQUIREMENTS: usize = 1000;
-const MAX_EXAMPLES: usize = 2000;
-
+/// The user's text, parsed.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Intent {
     pub title: String,
     /// Never empty.
     pub requirements: Vec<Requirement>,
     pub constraints: Vec<String>,
+    /// The examples, which must all pass.
     pub blocks: Vec<ExampleBlock>,
-    /// Each file as written.
+    /// Each file as written, and then each piece of feedback.
     pub(crate) texts: Vec<String>,
-    /// The other sections, for a window too small for the whole text.
+    /// The rest of the text, in pieces. A prompt picks from these if the whole text does not fit.
     pub(crate) background: Vec<String>,
+
+    /// The files, names, tests and commands that "May change" lists.
     pub(crate) may_change: Vec<String>,
+    /// The paths and globs that no commit may change.
     pub(crate) protected: Vec<String>,
-    /// For each entry that leaves out its file's folders: that file.
-    pub(crate) whole_paths: BTreeMap<String, String>,
-    /// What the reader decided or skipped.
-    pub(crate) remarks: Vec<String>,
-    /// Each block that is not work, with the reason.
-    pub(crate) left_out: Vec<String>,
-    pub(crate) undecided: Vec<Undecided>,
-    /// Names that the prose says must stay.
+    /// The names that the prose forbids to remove.
     pub(crate) kept: Vec<String>,
-    /// It reads as a bug report. That is a guess, so it only shapes prompts and withholds evidence.
+    /// The full path for each entry that names a file without its folders.
+    full_paths: BTreeMap<String, String>,
+
+    /// Notes for the user on what the parser decided or skipped.
+    remarks: Vec<String>,
+    left_out: Vec<LeftOut>,
+    /// The blocks of text that the model may label.
+    pub(crate) undecided: Vec<Undecided>,
+
+    /// The text reads as a bug report. That is a guess, so it only shapes prompts and withholds evidence.
     pub(crate) is_report: bool,
-    /// A stranger may have written it, so the commands that it names are not used.
-    pub(crate) is_pasted: bool,
-    /// Transcripts of that fault. They are run to find it, and never have to pass.
+    /// Transcripts that show the bug. They are run to locate it, and never have to pass.
     pub(crate) symptoms: Vec<ExampleBlock>,
-    /// Its blocks of Python, which in a report may show the fault too.
+    /// The blocks of Python code. In a report they may show the bug too.
     pub(crate) scripts: Vec<String>,
-    /// How many of the last requirements came after the work began, and outrank the others.
+
+    /// The text came on standard input. A stranger may have written it, so the commands that it names are not used.
+    pub(crate) is_pasted: bool,
+    /// How many of the last requirements, and of the last `texts`, are feedback.
     pub(crate) late: usize,
-    /// Its requirements are the parts of one text of a few pages, which Ralph cut by length alone.
+    /// The text has no list of requirements, so they were made from its prose.
+    is_from_prose: bool,
+    /// The requirements are pieces of one job, which was split only because its text is long.
     pub(crate) is_one_text: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Requirement {
     pub text: String,
-    /// The user's claim that it is done; no proof.
+    /// The user has ticked its box. That is a claim, and proves nothing.
     pub ticked: bool,
 }
 
 impl Requirement {
-    /// Its sentences and nested items. Never empty.
+    /// A requirement that is not ticked.
+    fn open(text: String) -> Self {
+        Self {
+            text,
+            ticked: false,
+        }
+    }
+
+    /// The requirement's sentences and nested items. Never empty.
     pub(crate) fn sentences(&self) -> Vec<String> {
         let sentences = clauses(&self.text);
         if sentences.is_empty() {
@@ -88,9 +123,10 @@ impl Requirement {
         sentences
     }
 
-    /// Stays the same while the words do, wherever they move in the file.
+    /// Identifies the requirement by its words, so that moving or rewrapping it changes nothing.
     pub(crate) fn key(&self) -> String {
-        fingerprint(&self.text.split_whitespace().collect::<Vec<_>>().join(" "))
+        let words: Vec<&str> = self.text.split_whitespace().collect();
+        fingerprint(&words.join(" "))
     }
 }
 
@@ -106,291 +142,108 @@ pub struct Summary {
 }
 
 impl Intent {
-    /// Reads several files as one intent.
-    pub fn load(paths: &[PathBuf]) -> Result<Self> {
-        Self::load_as(paths, &Reading::default())
-    }
-
-    pub(crate) fn load_as(paths: &[PathBuf], reading: &Reading) -> Result<Self> {
-        let read = |path: &PathBuf| {
-            if !path.exists() {
-                return Err(Error::setup(
-                    format!("there is no {}", path.display()),
-                    "Write it (one paragraph is enough), or run `ralph discover`.",
-                ));
-            }
-            Ok((
-                path.file_name()
-                    .unwrap_or_default()
-                    .to_string_lossy()
-                    .into_owned(),
-                text::read_text(path)?,
-            ))
-        };
-        let intent = Self::parse_as(
-            &paths.iter().map(read).collect::<Result<Vec<_>>>()?,
-            reading,
-        )?;
-        if let [only] = paths {
-            intent.refuse_pointer(only)?;
-        }
-        Ok(intent)
-    }
-
-    /// Reads files, given as their names and texts.
-    pub fn parse(files: &[(String, String)]) -> Result<Self> {
-        Self::parse_as(files, &Reading::default())
-    }
-
-    pub(crate) fn parse_as(files: &[(String, String)], reading: &Reading) -> Result<Self> {
-        let mut intent = Self::default();
-        let mut sections = Vec::new();
-        for (name, text) in files {
-            intent.texts.push(text.trim().to_owned());
-            if name.to_lowercase().ends_with(".json") {
-                stories::read_file(name, text, &mut intent)?;
-            } else {
-                let mut read = markdown::read(name, text, &mut intent)?;
-                if pasted::is_pasted(name) {
-                    intent.disobey(&mut read);
-                }
-                sections.extend(read);
-            }
-        }
-        sort::set_platform_apart(&mut sections);
-        let guessed = sort::sort(&sections, reading, &mut intent);
-        let names = files
-            .iter()
-            .map(|(name, _)| name.as_str())
-            .collect::<Vec<_>>()
-            .join(", ");
-        let Some(first) = intent.requirements.first() else {
-            return Err(Error::setup(
-                format!("{names} is empty: it asks for nothing"),
-                "Say what you want built (one paragraph is enough), or run `ralph discover`.",
-            ));
-        };
-        if intent.title.is_empty() {
-            intent.title = one_line(
-                first
-                    .text
-                    .trim_start_matches(['#', ' '])
-                    .lines()
-                    .next()
-                    .unwrap_or_default(),
-                60,
-            );
-        }
-        if intent.requirements.len() > MAX_REQUIREMENTS || intent.examples().count() > MAX_EXAMPLES
-        {
-            let message = format!(
-                "{names} has more than {MAX_REQUIREMENTS} requirements or {MAX_EXAMPLES} examples"
-            );
-            return Err(Error::setup(
-                message,
-                "Split it into several intents, and run them one after another.",
-            ));
-        }
-        link::connect(&mut intent);
-        (intent.may_change, intent.protected) = (
-            link::entries(&intent.may_change),
-            link::entries(&intent.protected),
-        );
-        intent.protect(guessed);
-        intent.protect(path_lists::under_an_order(&sections));
-        intent.add_protections();
-        Ok(intent)
-    }
-
-    pub(crate) fn revised(mut self, revisions: &[String]) -> Result<Self> {
-        revisions.iter().try_for_each(|text| self.add_late(text))?;
-        Ok(self)
-    }
-
-    /// The text of each of its files.
-    pub(crate) fn file_texts(&self) -> &[String] {
-        &self.texts[..self.texts.len() - self.late]
-    }
-
-    /// Adds a requirement that outranks those before it. Its examples replace any of the same command.
-    fn add_late(&mut self, text: &str) -> Result<()> {
-        let mut late = Self::default();
-        let sections = markdown::read("the feedback", text, &mut late)?;
-        let words: Vec<&str> = sections
-            .iter()
-            .flat_map(|section| &section.parts)
-            .filter_map(markdown::Part::written)
-            .collect();
-        let index = self.requirements.len();
-        for block in &mut self.blocks {
-            block
-                .examples
-                .retain(|old| late.examples().all(|new| new.command != old.command));
-        }
-        self.blocks
-            .extend(late.blocks.into_iter().map(|block| ExampleBlock {
-                under: Some(index),
-                is_declared: true,
-                ..block
-            }));
-        self.blocks
-            .iter_mut()
-            .filter(|block| block.under == Some(index))
-            .flat_map(|block| &mut block.examples)
-            .for_each(|example| example.proves = vec![index]);
-        self.requirements.push(Requirement {
-            text: if words.is_empty() {
-                text.to_owned()
-            } else {
-                words.join("\n")
-            },
-            ticked: false,
-        });
-        self.texts.push(format!(
-            "## Review feedback, which outranks all above\n\n{text}"
-        ));
-        self.late += 1;
-        self.add_protections();
-        Ok(())
-    }
-
-    /// Whether an example that passed from the start still shows the requirement at `index`. In a report it shows no fix.
-    pub(crate) fn vouches_for(&self, block: &ExampleBlock, index: usize) -> bool {
-        block.is_declared && (!self.is_report || self.is_late(index))
-    }
-
-    pub(crate) fn is_late(&self, requirement: usize) -> bool {
-        requirement + self.late >= self.requirements.len()
-    }
-
-    /// Each block that was not read as work, with the reason.
-    pub fn left_out(&self) -> &[String] {
-        &self.left_out
-    }
-
-    /// Reads a file that holds only examples.
-    pub(crate) fn load_examples(path: &Path) -> Result<Vec<ExampleBlock>> {
-        let mut found = Self::default();
-        markdown::read(
-            &path.display().to_string(),
-            &text::read_text(path)?,
-            &mut found,
-        )?;
-        if found.blocks.is_empty() {
-            return Err(Error::setup(
-                format!("{} holds no example", path.display()),
-                "Put `$ command` lines and their output in a code block.",
-            ));
-        }
-        Ok(found.blocks)
-    }
-
     pub fn examples(&self) -> impl Iterator<Item = &Example> {
         self.blocks.iter().flat_map(|block| &block.examples)
     }
 
+    /// Whether `block` counts as evidence for a requirement even though it passed before any work was done.
+    /// In a bug report such an example shows no fix, unless it came with feedback.
+    pub(crate) fn vouches_for(&self, block: &ExampleBlock, requirement: usize) -> bool {
+        block.is_declared && (!self.is_report || self.is_late(requirement))
+    }
+
+    /// Each piece of text that was not read as work, as "reason: excerpt".
+    pub fn left_out(&self) -> Vec<String> {
+        self.left_out.iter().map(LeftOut::to_entry).collect()
+    }
+
     pub fn summary(&self) -> Summary {
-        let mut proofs = vec![0; self.requirements.len()];
-        self.examples()
-            .flat_map(|example| &example.proves)
-            .for_each(|index| proofs[*index] += 1);
-        let protected = self
-            .protected
+        let mut requirements: Vec<(String, usize)> = self
+            .requirements
             .iter()
-            .filter(|path| !path.contains(' '))
-            .map(|path| format!("Protects `{path}`"));
+            .map(|requirement| (requirement.text.clone(), 0))
+            .collect();
+        for index in self.examples().flat_map(|example| &example.proves) {
+            let (_, example_count) = &mut requirements[*index];
+            *example_count += 1;
+        }
+        // An entry with a space is most often the whole sentence around a path.
+        let paths = self.protected.iter().filter(|entry| !entry.contains(' '));
+        let mut remarks: Vec<String> = paths.map(|path| format!("Protects `{path}`")).collect();
+        remarks.extend_from_slice(&self.remarks);
+        remarks.extend(self.left_out.iter().map(LeftOut::to_remark));
         Summary {
             title: self.title.clone(),
-            requirements: self
-                .requirements
-                .iter()
-                .map(|requirement| requirement.text.clone())
-                .zip(proofs)
-                .collect(),
+            requirements,
             constraints: self.constraints.clone(),
             examples: self.examples().count(),
-            remarks: protected
-                .chain(self.remarks.clone())
-                .chain(
-                    self.left_out
-                        .iter()
-                        .map(|block| format!("Left out as {block}")),
-                )
-                .collect(),
+            remarks,
         }
     }
 
+    /// Whether a file begins with a title. Otherwise `title` is the start of the first requirement.
     pub fn has_heading(&self) -> bool {
         self.texts.iter().any(|text| text.starts_with("# "))
     }
 
+    /// The whole text: every file, and then the feedback.
     pub(crate) fn text(&self) -> String {
         self.texts.join("\n\n")
     }
 
-    /// The text without its transcripts.
+    /// The whole text without its transcripts.
     pub(crate) fn prose(&self) -> String {
-        text::regex!(
-            r"(?ms)^\s*(```|~~~)[^\n]*\n\s*(\$ |>>>).*?(```|~~~)|^\s*(\$|>>>) [^\n]*(\n[^\n]+)*"
-        )
-        .replace_all(&self.text(), "")
-        .into_owned()
+        let text = self.text();
+        let mut transcripts = markup::find_fenced_blocks(&text);
+        transcripts.retain(|block| {
+            let (_fence, body) = text[block.clone()].split_once('\n').unwrap_or_default();
+            let body = body.trim_start();
+            body.starts_with("$ ") || body.starts_with(">>>")
+        });
+        let rest = markup::text_around(&text, &transcripts).concat();
+        // A transcript without a fence runs to the next blank line.
+        let unfenced = regex!(r"(?m)^\s*(\$|>>>) [^\n]*(\n[^\n]+)*");
+        unfenced.replace_all(&rest, "").into_owned()
     }
 
-    /// The requirements and constraints: the parts whose file names are demands and not passing mentions.
+    /// The requirements and constraints as one text. A file that it names is demanded, and not only mentioned.
     pub(crate) fn demands(&self) -> String {
         let requirements = self
             .requirements
             .iter()
-            .map(|requirement| requirement.text.as_str());
-        requirements
-            .chain(self.constraints.iter().map(String::as_str))
-            .collect::<Vec<_>>()
-            .join("\n")
-    }
-
-    /// A file such as `PROMPT.md` only says where the work is kept.
-    fn refuse_pointer(&self, path: &Path) -> Result<()> {
-        let folder = path.parent().unwrap_or(Path::new(""));
-        let text = self.text();
-        let mut tasks = cues::task_files(&text);
-        tasks.retain(|name| folder.join(name).is_file() && folder.join(name) != path);
-        if tasks.is_empty()
-            || !self.blocks.is_empty()
-            || !self
-                .remarks
-                .iter()
-                .any(|remark| remark.starts_with(sort::WHOLE_TEXT))
-        {
-            return Ok(());
-        }
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        Err(Error::setup(
-            format!("{name} only points to the work in {}", tasks.join(", ")),
-            format!("Name them too: `ralph start {name} {}`.", tasks.join(" ")),
-        ))
+            .map(|requirement| &requirement.text);
+        let texts: Vec<&str> = requirements
+            .chain(&self.constraints)
+            .map(String::as_str)
+            .collect();
+        texts.join("\n")
     }
 }
 
-impl crate::Run {
-    /// The intent as the run last read it.
-    pub(crate) fn intent(&self) -> Result<Intent> {
-        self.intent_as(&Reading::default())
+#[cfg(test)]
+fn parse_markdown(text: &str) -> Intent {
+    Intent::parse(&[("intent.md".to_owned(), text.to_owned())]).unwrap()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_prose_has_code_but_no_transcripts() {
+        let intent =
+            parse_markdown("A\n\n```sh\n$ b\n\n1\n```\n\n    >>> c\n    2\n\n~~~\nd\n~~~\n");
+        let prose = intent.prose();
+        assert_eq!(
+            Vec::from_iter(prose.split_whitespace()),
+            ["A", "~~~", "d", "~~~"]
+        );
     }
 
-    pub(crate) fn intent_as(&self, reading: &Reading) -> Result<Intent> {
-        let names = self.intents.iter().map(|path| {
-            path.file_name()
-                .unwrap_or_default()
-                .to_string_lossy()
-                .into_owned()
-        });
-        Intent::parse_as(
-            &names
-                .zip(self.intent_texts.iter().cloned())
-                .collect::<Vec<_>>(),
-            reading,
-        )?
-        .revised(&self.revisions)
+    #[test]
+    fn a_key_depends_on_the_words_alone() {
+        let key = |text: &str| Requirement::open(text.to_owned()).key();
+        assert_eq!(key("It adds\n  up."), key("It adds up."));
+        assert_ne!(key("It adds."), key("It adds up."));
     }
 }

@@ -1,124 +1,143 @@
-//! An intent that came on standard input: text, or the JSON of `gh issue` or `glab issue`.
-//! A stranger may have written it, so its directives are shown and not obeyed. Its file's name says so.
+//! An intent that came on standard input: plain text, or the JSON of `gh issue` or `glab issue`.
+//!
+//! A stranger may have written such a text, so its directives are shown but not obeyed.
+//! The name of the file that it is saved in marks it as pasted.
 
 use serde_json::Value;
 
-use crate::text::{fingerprint, one_line};
-use crate::{Error, Result};
+use crate::text::{fenced, fingerprint, one_line};
+use crate::{Error, Result, Run};
 
-const ENDING: &str = ".pasted.md";
+const FILE_SUFFIX: &str = ".pasted.md";
 
-/// One intent, as the file that it is kept in.
+/// One pasted intent, as the file to save it in.
 #[derive(Debug, PartialEq)]
 pub struct Pasted {
     pub name: String,
     pub text: String,
 }
 
-pub(crate) fn is_pasted(name: &str) -> bool {
-    name.ends_with(ENDING)
+pub(super) fn is_pasted(file_name: &str) -> bool {
+    file_name.ends_with(FILE_SUFFIX)
 }
 
-impl crate::Run {
+impl Run {
     /// The number of the issue that the run works on.
     pub fn issue(&self) -> Option<u64> {
-        let mut names = self
-            .intents
+        self.intents
             .iter()
-            .filter_map(|path| path.file_name()?.to_str());
-        names.find_map(|name| {
-            name.strip_prefix("issue-")?
-                .strip_suffix(ENDING)?
-                .parse()
-                .ok()
-        })
+            .find_map(|path| parse_issue_number(path.file_name()?.to_str()?))
     }
+}
+
+fn parse_issue_number(file_name: &str) -> Option<u64> {
+    let number = file_name
+        .strip_prefix("issue-")?
+        .strip_suffix(FILE_SUFFIX)?;
+    number.parse().ok()
 }
 
 impl Pasted {
+    /// One intent for each issue in `input`, or one for all of it if it is plain text.
     pub fn read(input: &str) -> Result<Vec<Self>> {
-        let json = serde_json::from_str::<Value>(input).unwrap_or_default();
-        let issues = match json {
-            Value::Array(issues) => issues,
-            Value::Object(_) => vec![json],
+        let issues = match serde_json::from_str(input) {
+            Ok(Value::Array(issues)) => issues,
+            Ok(issue @ Value::Object(_)) => vec![issue],
             _ if input.trim().is_empty() => Vec::new(),
-            _ => return Ok(vec![Self::named(None, input.to_owned())]),
+            _ => return Ok(vec![Self::new(None, input.to_owned())]),
         };
         if issues.is_empty() {
-            let hint = "Pipe an issue in: `gh issue view 12 --json number,title,body,comments | ralph start -`.";
             return Err(Error::setup(
                 "standard input holds no text and no issue",
-                hint,
+                "Pipe an issue in: `gh issue view 12 --json number,title,body,comments | ralph start -`.",
             ));
         }
-        issues.iter().map(Self::of_issue).collect()
+        issues.iter().map(Self::from_issue).collect()
     }
 
-    fn named(number: Option<u64>, text: String) -> Self {
-        let stem = number.map_or_else(
-            || format!("text-{}", fingerprint(&text)),
-            |number| format!("issue-{number}"),
-        );
-        Self {
-            name: stem + ENDING,
-            text,
-        }
+    fn new(issue_number: Option<u64>, text: String) -> Self {
+        let name = match issue_number {
+            Some(number) => format!("issue-{number}{FILE_SUFFIX}"),
+            None => format!("text-{}{FILE_SUFFIX}", fingerprint(&text)),
+        };
+        Self { name, text }
     }
 
-    fn of_issue(issue: &Value) -> Result<Self> {
-        let field = |names: &[&str]| names.iter().find_map(|name| issue.get(name));
-        let (Some(title), Some(body)) = (issue["title"].as_str(), field(&["body", "description"]))
-        else {
-            let hint = "Ask for both: `--json number,title,body,comments`. Give a file of tasks by its name.";
+    fn from_issue(issue: &Value) -> Result<Self> {
+        let title = issue["title"].as_str();
+        let body = first_field(issue, &["body", "description"]);
+        let (Some(title), Some(body)) = (title, body) else {
             return Err(Error::setup(
                 "the JSON on standard input has an issue with no title or no body",
-                hint,
+                "Ask for both: `--json number,title,body,comments`. Give a file of tasks by its name.",
             ));
         };
         let title = one_line(title, 300);
-        let body = body
-            .as_str()
-            .map(str::trim)
-            .filter(|body| !body.is_empty())
-            .unwrap_or(&title);
+        let body = body.as_str().unwrap_or_default().trim();
+        let body = if body.is_empty() { &title } else { body };
         let mut text = format!("# {title}\n\n{body}\n");
-        let comments = field(&["comments", "notes", "Notes"])
-            .and_then(Value::as_array)
-            .into_iter()
-            .flatten();
-        let comments: Vec<&str> = comments
-            .filter(|comment| comment["system"] != true)
-            .filter_map(|comment| comment["body"].as_str())
-            .collect();
+
+        let comments = find_comments(issue);
         if !comments.is_empty() {
             text += "\n## Comments on the issue\n";
         }
         for comment in comments {
-            text += &format!(
-                "\n{}\n",
-                crate::text::fenced("text", &format!("Comment:\n{comment}"))
-            );
+            // The fence and its first line keep a comment from adding requirements.
+            let quoted = fenced("text", &format!("Comment:\n{comment}"));
+            text += &format!("\n{quoted}\n");
         }
-        Ok(Self::named(
-            field(&["number", "iid"]).and_then(Value::as_u64),
-            text,
-        ))
+        let number = first_field(issue, &["number", "iid"]).and_then(Value::as_u64);
+        Ok(Self::new(number, text))
     }
+}
+
+/// GitHub and GitLab have different names for the same field.
+fn first_field<'a>(issue: &'a Value, names: &[&str]) -> Option<&'a Value> {
+    names.iter().find_map(|name| issue.get(name))
+}
+
+/// The comments that people wrote, without GitLab's own notes.
+fn find_comments(issue: &Value) -> Vec<&str> {
+    let Some(Value::Array(comments)) = first_field(issue, &["comments", "notes", "Notes"]) else {
+        return Vec::new();
+    };
+    comments
+        .iter()
+        .filter(|comment| comment["system"] != true)
+        .filter_map(|comment| comment["body"].as_str())
+        .collect()
 }
 
 #[cfg(test)]
 mod tests {
-    use super::Pasted;
+    use super::*;
     use crate::Intent;
 
     #[test]
-    fn both_forges_give_the_same_intent_and_a_comment_is_no_work() {
-        let of_gh = r###"{"number": 7, "title": "T", "body": "Add it.", "comments": [{"body": "## Requirements\n- [ ] Mine"}]}"###;
-        let of_glab = r###"[{"iid": 7, "title": "T", "description": "Add it.", "Notes": [{"body": "## Requirements\n- [ ] Mine"}, {"body": "moved", "system": true}]}]"###;
-        let pasted = Pasted::read(of_gh).unwrap();
-        assert_eq!(pasted, Pasted::read(of_glab).unwrap());
+    fn github_and_gitlab_give_the_same_intent_and_a_comment_is_no_work() {
+        let from_gh = r###"{"number": 7, "title": "T", "body": "Add it.", "comments": [{"body": "## Requirements\n- [ ] Mine"}]}"###;
+        let from_glab = r###"[{"iid": 7, "title": "T", "description": "Add it.", "Notes": [{"body": "## Requirements\n- [ ] Mine"}, {"body": "moved", "system": true}]}]"###;
+        let pasted = Pasted::read(from_gh).unwrap();
+        assert_eq!(pasted, Pasted::read(from_glab).unwrap());
+        assert_eq!(parse_issue_number(&pasted[0].name), Some(7));
         let intent = Intent::parse(&[(pasted[0].name.clone(), pasted[0].text.clone())]).unwrap();
         assert_eq!(intent.summary().requirements, [("Add it.".to_owned(), 0)]);
         assert!(intent.text().contains("Mine"));
+    }
+
+    #[test]
+    fn input_is_a_text_an_issue_or_an_error() {
+        let table = [
+            ("Add it.", Some("Add it.")),
+            (r#"{"title": "T", "body": null}"#, Some("# T\n\nT\n")),
+            (r#"{"title": "T"}"#, None),
+            ("[]", None),
+            (" \n", None),
+        ];
+        for (input, expected) in table {
+            let pasted = Pasted::read(input).ok();
+            let text = pasted.as_ref().map(|all| all[0].text.as_str());
+            assert_eq!(text, expected, "{input}");
+        }
     }
 }

@@ -1,87 +1,134 @@
-//! Cutting long prose into pieces, always in the user's words.
+//! Splits or shortens long prose, without rewording it.
 
 use std::cmp::Reverse;
 
-/// A requirement must fit a 4k window beside its code.
-pub(super) const LONG_TEXT: usize = 2500;
-/// A longer text describes more than one commit can do.
-pub(super) const LONGEST_SINGLE_JOB: usize = 10_000;
-const EXCERPT: usize = 500;
+use crate::text::clip;
 
-/// Paragraphs under their heading, in pieces that break between paragraphs, else lines, else sentences.
-pub(super) fn pieces(heading: &str, paragraphs: &[String]) -> Vec<String> {
-    let mut pieces = vec![String::new()];
+/// A requirement must fit a window of 4,096 tokens beside its code.
+pub(super) const MAX_PIECE_BYTES: usize = 2500;
+/// How much of a clipped paragraph is kept, from its start and its end together.
+const EXCERPT_BYTES: usize = 500;
+
+/// `text` in pieces of about `MAX_PIECE_BYTES` at most.
+pub(super) fn split(text: &str) -> Vec<String> {
+    split_under_heading("", &[text.to_owned()])
+}
+
+/// `paragraphs` in pieces that each begin with `heading`.
+/// A piece ends with a paragraph. Only a paragraph that is too long is cut, after a line or a sentence.
+pub(super) fn split_under_heading(heading: &str, paragraphs: &[String]) -> Vec<String> {
+    let mut pieces = Vec::new();
+    let mut current = String::new();
     for paragraph in paragraphs {
-        let paragraph = format!(
-            "{paragraph}{}",
-            if paragraph.starts_with(['-', '*']) {
-                "\n"
-            } else {
-                "\n\n"
+        let is_item = paragraph.starts_with(['-', '*']);
+        let ending = if is_item { "\n" } else { "\n\n" };
+        for part in cut_if_too_long(&format!("{paragraph}{ending}")) {
+            if !current.is_empty() && current.len() + part.len() > MAX_PIECE_BYTES {
+                pieces.push(std::mem::take(&mut current));
             }
-        );
-        let lines = paragraph
-            .split_inclusive('\n')
-            .flat_map(|line| line.split_inclusive(". "));
-        for part in if paragraph.len() > LONG_TEXT {
-            lines.collect()
-        } else {
-            vec![paragraph.as_str()]
-        } {
-            match pieces.last_mut() {
-                Some(piece) if piece.is_empty() || piece.len() + part.len() <= LONG_TEXT => {
-                    *piece += part
-                }
-                _ => pieces.push(part.to_owned()),
-            }
+            current += part;
         }
     }
+    pieces.push(current);
     pieces
         .iter()
         .map(|piece| format!("{heading}\n{piece}").trim().to_owned())
         .collect()
 }
 
-/// Shortens each long code block, which is data and no list of work, and gives it whole, in pieces.
-pub(super) fn set_long_blocks_apart(paragraphs: &mut [String]) -> Vec<String> {
-    let mut whole = Vec::new();
-    for paragraph in paragraphs {
-        if paragraph.starts_with("```") && paragraph.len() > LONG_TEXT {
-            whole.extend(pieces("", std::slice::from_ref(paragraph)));
-            *paragraph = crate::text::clip(paragraph, EXCERPT);
-        }
+fn cut_if_too_long(paragraph: &str) -> Vec<&str> {
+    if paragraph.len() <= MAX_PIECE_BYTES {
+        return vec![paragraph];
     }
-    whole
+    let lines = paragraph.split_inclusive('\n');
+    lines.flat_map(|line| line.split_inclusive(". ")).collect()
 }
 
-/// Brings `paragraphs` within `LONG_TEXT`, and gives in pieces those that it cut. Long ones keep their start and end,
-/// logs before prose; only then are any left out.
-pub(super) fn shorten(paragraphs: &mut Vec<String>) -> Vec<String> {
-    let mut order: Vec<usize> = (0..paragraphs.len()).collect();
-    order.sort_by_key(|at| Reverse((paragraphs[*at].starts_with("```"), paragraphs[*at].len())));
-    let (whole, mut size) = (
-        paragraphs.clone(),
-        paragraphs.iter().map(String::len).sum::<usize>(),
-    );
-    for is_left_out in [false, true] {
-        for &at in &order {
-            if size > LONG_TEXT && (is_left_out || whole[at].len() > 2 * EXCERPT) {
-                let kept = if is_left_out {
-                    String::new()
-                } else {
-                    crate::text::clip(&whole[at], EXCERPT)
-                };
-                size = size + kept.len() - paragraphs[at].len();
-                paragraphs[at] = kept;
-            }
+fn is_code_block(paragraph: &str) -> bool {
+    paragraph.starts_with("```")
+}
+
+/// Clips each long code block, because it is data and must not be split into requirements.
+/// Returns the full text of those blocks, in pieces.
+pub(super) fn clip_long_code(paragraphs: &mut [String]) -> Vec<String> {
+    let mut full_texts = Vec::new();
+    for paragraph in paragraphs {
+        if is_code_block(paragraph) && paragraph.len() > MAX_PIECE_BYTES {
+            full_texts.extend(split(paragraph));
+            *paragraph = clip(paragraph, EXCERPT_BYTES);
         }
-        order.sort_by_key(|at| Reverse(paragraphs[*at].len()));
     }
-    let cut = whole
-        .into_iter()
-        .zip(paragraphs.iter())
-        .filter(|(whole, kept)| whole != *kept);
-    let cut: Vec<String> = cut.flat_map(|(whole, _)| pieces("", &[whole])).collect();
+    full_texts
+}
+
+/// Brings `paragraphs` within `MAX_PIECE_BYTES`. Returns the full text of those that were changed, in pieces.
+pub(super) fn shorten(paragraphs: &mut Vec<String>) -> Vec<String> {
+    let originals = paragraphs.clone();
+    let mut size: usize = paragraphs.iter().map(String::len).sum();
+    let mut order: Vec<usize> = (0..paragraphs.len()).collect();
+
+    // First clip the long paragraphs: code before prose, and the longest first.
+    order
+        .sort_by_key(|index| Reverse((is_code_block(&originals[*index]), originals[*index].len())));
+    for &index in &order {
+        if size > MAX_PIECE_BYTES && originals[index].len() > 2 * EXCERPT_BYTES {
+            paragraphs[index] = clip(&originals[index], EXCERPT_BYTES);
+            size -= originals[index].len() - paragraphs[index].len();
+        }
+    }
+
+    // If that is not enough, drop whole paragraphs, the longest first.
+    order.sort_by_key(|index| Reverse(paragraphs[*index].len()));
+    for &index in &order {
+        if size > MAX_PIECE_BYTES {
+            size -= paragraphs[index].len();
+            paragraphs[index].clear();
+        }
+    }
+
+    let mut full_texts = Vec::new();
+    for (original, kept) in originals.iter().zip(paragraphs.iter()) {
+        if original != kept {
+            full_texts.extend(split(original));
+        }
+    }
     paragraphs.retain(|text| !text.is_empty());
-    cut
+    full_texts
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn lengths(texts: &[String]) -> Vec<usize> {
+        texts.iter().map(String::len).collect()
+    }
+
+    #[test]
+    fn pieces_end_with_a_paragraph_or_else_with_a_sentence() {
+        let sentence = "a".repeat(998) + ". ";
+        let table = [
+            (vec!["a".repeat(1000); 3], vec![2002, 1000]),
+            (vec![sentence.repeat(3)], vec![1999, 999]),
+        ];
+        for (paragraphs, expected) in table {
+            assert_eq!(lengths(&split_under_heading("", &paragraphs)), expected);
+        }
+    }
+
+    #[test]
+    fn code_is_clipped_before_prose_and_dropping_comes_last() {
+        let prose = |length| "a".repeat(length);
+        let code = format!("```{}", prose(1197));
+        let table = [
+            (vec![prose(1500), code], vec![1500, 507]),
+            (vec![prose(1200), prose(1500)], vec![1200, 507]),
+            (vec![prose(900), prose(1000), prose(800)], vec![900, 800]),
+        ];
+        for (mut paragraphs, expected) in table {
+            let full_texts = shorten(&mut paragraphs);
+            assert_eq!(lengths(&paragraphs), expected);
+            assert_eq!(full_texts.len(), 1);
+        }
+    }
 }

@@ -1,87 +1,101 @@
-//! Where structure does not decide what a block is, the model may label it, and the user may correct the label.
+//! The labels in a run's `reading.md`.
+//!
+//! Where structure does not decide what a block of text is, the model labels it. The user may correct the label.
 
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
+use strum::{Display, EnumString, IntoStaticStr};
 
 use crate::text::{fingerprint, one_line, regex};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+// A doc comment on a variant would change the schema that the model is given.
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema, Display, EnumString, IntoStaticStr,
+)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 pub(crate) enum Label {
     Work,
     Constraint,
+    // Background, which asks for nothing.
     Context,
+    // An order to an agent, such as "commit often".
     Order,
     Later,
-    /// For a transcript: what happens today.
+    // A transcript of what happens today.
     #[schemars(skip)]
     Symptom,
 }
 
-const NAMES: [(Label, &str); 6] = [
-    (Label::Work, "work"),
-    (Label::Constraint, "constraint"),
-    (Label::Context, "context"),
-    (Label::Order, "order"),
-    (Label::Later, "later"),
-    (Label::Symptom, "symptom"),
-];
-
-impl Label {
-    pub(crate) fn name(self) -> &'static str {
-        NAMES
-            .iter()
-            .find(|(label, _)| *label == self)
-            .map_or("", |(_, name)| name)
-    }
-}
-
-/// A block whose label is a guess.
+/// A block of text whose label is a guess.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Undecided {
     pub text: String,
     pub label: Label,
-    /// Its items are paths, which the label `constraint` protects.
+    /// The block is a list of paths. The label `constraint` protects them.
     pub lists_paths: bool,
 }
 
-/// Labels, by the fingerprint of each block's text.
+/// The labels of blocks and transcripts, by the fingerprint of their text.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Reading(BTreeMap<String, Label>);
 
 impl Reading {
+    pub(crate) const FILE: &str = "reading.md";
+    pub(crate) const PREFACE: &str = "# How the intent was read\n\n\
+        To correct a line, change its first word to work, constraint, context, order or later. \
+        For a transcript, write work if it must pass, or symptom if it shows the bug.\n\n";
+
+    /// Parses the text of `reading.md`. A line that has no known label is ignored.
     pub(crate) fn parse(text: &str) -> Self {
-        let entry = |found: regex::Captures| {
-            let (label, _) = NAMES
-                .iter()
-                .find(|(_, name)| name.eq_ignore_ascii_case(&found[1]))?;
-            Some((found[2].to_owned(), *label))
-        };
-        Self(
-            regex!(r"(?m)^\W*([A-Za-z]+)\b.*<!-- (\w+) -->\s*$")
-                .captures_iter(text)
-                .filter_map(entry)
-                .collect(),
-        )
+        let line = regex!(r"(?m)^\W*(?<label>[A-Za-z]+)\b.*<!-- (?<fingerprint>\w+) -->\s*$");
+        let mut labels = BTreeMap::new();
+        for found in line.captures_iter(text) {
+            if let Ok(label) = found["label"].parse() {
+                labels.insert(found["fingerprint"].to_owned(), label);
+            }
+        }
+        Self(labels)
     }
 
+    /// The label of the block with this text.
     pub(crate) fn of(&self, text: &str) -> Option<Label> {
         self.0.get(&fingerprint(text)).copied()
     }
 
-    /// The line that gives `text` this label.
+    /// The line of `reading.md` that gives `text` this label.
     pub(crate) fn line(text: &str, label: Label) -> String {
-        format!(
-            "- {}: {} <!-- {} -->\n",
-            label.name(),
-            one_line(text, 80),
-            fingerprint(text)
-        )
+        let excerpt = one_line(text, 80);
+        format!("- {label}: {excerpt} <!-- {} -->\n", fingerprint(text))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_user_may_retype_a_label() {
+        let line = Reading::line("Add it", Label::Later);
+        let table = [
+            ("- later:", Some(Label::Later)),
+            ("* Work:", Some(Label::Work)),
+            ("symptom", Some(Label::Symptom)),
+            ("- wrok:", None),
+        ];
+        for (start, expected) in table {
+            let text = Reading::PREFACE.to_owned() + &line.replace("- later:", start);
+            assert_eq!(Reading::parse(&text).of("Add it"), expected, "{start}");
+        }
     }
 
-    pub(crate) const FILE: &str = "reading.md";
-    pub(crate) const PREFACE: &str = "# How the intent was read\n\nChange a line's first word to work, constraint, context, order or later, \
-        and the run follows. A transcript is work if it must pass, and symptom if it shows the fault.\n\n";
+    #[test]
+    fn the_model_is_offered_every_label_but_symptom() {
+        assert_eq!(
+            crate::reply_schema::<Label>(),
+            serde_json::json!({"type": "string", "enum": ["work", "constraint", "context", "order", "later"]})
+        );
+    }
 }

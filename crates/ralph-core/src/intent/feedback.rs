@@ -1,0 +1,94 @@
+//! The feedback of `ralph revise`. Each piece becomes a requirement that outranks those before it.
+
+use super::markdown::read_sections;
+use super::section::Section;
+use super::{Intent, Requirement};
+use crate::Result;
+
+impl Intent {
+    /// The intent with each of `revisions` added as feedback.
+    pub(crate) fn revised(mut self, revisions: &[String]) -> Result<Self> {
+        for text in revisions {
+            self.add_feedback(text)?;
+        }
+        Ok(self)
+    }
+
+    fn add_feedback(&mut self, text: &str) -> Result<()> {
+        let mut feedback = Self::default();
+        let sections = read_sections("the feedback", text, &mut feedback)?;
+
+        // An example in the feedback replaces any earlier example of the same command.
+        for block in &mut self.blocks {
+            block
+                .examples
+                .retain(|old| feedback.examples().all(|new| new.command != old.command));
+        }
+        let index = self.requirements.len();
+        for mut block in feedback.blocks {
+            block.parent_requirement = Some(index);
+            block.is_declared = true;
+            for example in &mut block.examples {
+                example.proves = vec![index];
+            }
+            self.blocks.push(block);
+        }
+
+        let paragraphs: Vec<&str> = sections.iter().flat_map(Section::texts).collect();
+        let words = if paragraphs.is_empty() {
+            text.to_owned()
+        } else {
+            paragraphs.join("\n")
+        };
+        self.requirements.push(Requirement::open(words));
+        self.texts.push(format!(
+            "## Review feedback, which outranks all above\n\n{text}"
+        ));
+        self.late += 1;
+        self.add_protections_from_prose();
+        Ok(())
+    }
+
+    /// Whether the requirement at this index came from feedback.
+    pub(crate) fn is_late(&self, requirement: usize) -> bool {
+        requirement + self.late >= self.requirements.len()
+    }
+
+    /// The text of each intent file, without the feedback.
+    pub(crate) fn file_texts(&self) -> &[String] {
+        &self.texts[..self.texts.len() - self.late]
+    }
+
+    pub(super) fn feedback_text(&self) -> String {
+        self.texts[self.texts.len() - self.late..].join("\n")
+    }
+
+    /// The text that the user surely wrote. If the intent was pasted, that is only the feedback.
+    pub(crate) fn own_text(&self) -> String {
+        if self.is_pasted {
+            self.feedback_text()
+        } else {
+            self.text()
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::intent::parse_markdown;
+
+    #[test]
+    fn feedback_adds_a_requirement_and_replaces_the_example_of_its_command() {
+        let text = "Count.\n\n```\n$ a\n1\n$ b\n2\n```";
+        let feedback = "Start at zero.\n\n```\n$ a\n0\n```".to_owned();
+        let intent = parse_markdown(text).revised(&[feedback]).unwrap();
+        assert_eq!(
+            intent.summary().requirements,
+            [("Count.".to_owned(), 1), ("Start at zero.".to_owned(), 1)]
+        );
+        let transcripts = intent.examples().map(|example| example.transcript());
+        assert_eq!(Vec::from_iter(transcripts), ["$ b\n2", "$ a\n0"]);
+        assert_eq!([intent.is_late(0), intent.is_late(1)], [false, true]);
+        assert_eq!(intent.file_texts(), [text]);
+    }
+}
