@@ -4,11 +4,29 @@
 
 use proptest::prelude::*;
 use ralph_core::{Intent, Run, State, decode};
+use serde::Deserialize;
 
 const CLEAN: &str = "# Tally\n\nCounts things.\n\n## Requirements\n\n- `count(x)` counts.\n- `total(x)` adds up.\n\n## Constraints\n\n- No packages.\n\n## Examples\n\n```console\n$ python3 -c \"print(count('aa'))\"\n2\n```\n";
 
+fn parse_file(name: &str, text: &str) -> Intent {
+    Intent::parse(&[(name.to_owned(), decode(text.as_bytes()).unwrap())]).unwrap()
+}
+
 fn parse(text: &str) -> Intent {
-    Intent::parse(&[("intent.md".to_owned(), decode(text.as_bytes()).unwrap())]).unwrap()
+    parse_file("intent.md", text)
+}
+
+/// How many examples prove each requirement.
+fn example_counts(text: &str) -> Vec<usize> {
+    let requirements = parse(text).summary().requirements;
+    requirements.iter().map(|(_, count)| *count).collect()
+}
+
+#[track_caller]
+fn assert_contains_all(text: &str, parts: &[impl AsRef<str>]) {
+    for part in parts.iter().map(AsRef::as_ref) {
+        assert!(text.contains(part), "{part:?} is not in {text:?}");
+    }
 }
 
 fn requirements(text: &str) -> Vec<String> {
@@ -29,55 +47,36 @@ fn seeded() -> ProptestConfig {
 
 #[test]
 fn an_example_in_its_own_section_proves_only_what_it_calls() {
-    assert_eq!(
-        parse(CLEAN)
-            .summary()
-            .requirements
-            .iter()
-            .map(|(_, examples)| *examples)
-            .collect::<Vec<_>>(),
-        [1, 0]
-    );
+    assert_eq!(example_counts(CLEAN), [1, 0]);
 }
 
 #[test]
 fn an_example_that_shows_a_quoted_message_proves_the_requirement_that_quotes_it() {
     let text = "## Requirements\n\n- `bash age.sh YEAR` prints an age.\n- With no year it prints `usage: age YEAR`.\n- For a later year it prints `0`.\n- For a word it prints `no such year`.\n\n## Examples\n\n```\n$ bash age.sh\nusage: age YEAR\n$ bash age.sh $(date +%Y)\n0\n```\n";
-    let proofs: Vec<usize> = parse(text)
-        .summary()
-        .requirements
-        .iter()
-        .map(|(_, examples)| *examples)
-        .collect();
-    assert_eq!(proofs, [2, 1, 0, 0]);
+    assert_eq!(example_counts(text), [2, 1, 0, 0]);
 }
 
 #[test]
 fn boxes_are_requirements_except_among_exclusions_and_later_ideas() {
     let text = "# Plan\n\n## Phase 1\n\n- [x] Read\n1. [ ] Write\n\n## Non-goals\n\n- [ ] Sync\n\n## Future work\n\n- [ ] Plugins\n\n## Steps\n\n- [ ] Commit your changes\n";
     assert_eq!(requirements(text), ["Read", "Write"]);
-    assert!(
-        parse(text).requirements[0].ticked && parse(text).constraints == ["Out of scope: Sync"]
-    );
+    let intent = parse(text);
+    assert!(intent.requirements[0].ticked);
+    assert_eq!(intent.constraints, ["Out of scope: Sync"]);
 }
 
 #[test]
 fn one_box_in_a_plain_list_does_not_displace_the_rest() {
     let text = "# Chores\n\n## Adding\n\n- `add` stores a chore\n\n## Listing\n\n- `list` shows each\n- [ ] marks an open one\n";
-    let read = requirements(text).join("\n");
-    assert!(
-        read.contains("`add` stores a chore") && read.contains("marks an open one"),
-        "{read}"
-    );
+    let work = requirements(text).join("\n");
+    assert_contains_all(&work, &["`add` stores a chore", "marks an open one"]);
 }
 
 #[test]
 fn prose_is_a_requirement_and_asides_give_nothing() {
     let intent = parse("---\ntitle: Other\n---\n<!--\n- [ ] hidden\n-->\nMake a clock.\n");
-    assert_eq!(
-        (intent.title.as_str(), intent.requirements.len()),
-        ("Make a clock.", 1)
-    );
+    assert_eq!(intent.title, "Make a clock.");
+    assert_eq!(intent.requirements.len(), 1);
 }
 
 #[test]
@@ -85,64 +84,52 @@ fn blocks_that_only_illustrate_are_skipped_and_listed() {
     let intent = parse(
         "Do it.\n\n```\n$ npm run dev\n```\n\n```\n$ tool <file>\nok\n```\n\n```\n$(date)\nls\n```\n\n```python\nx = 1\n>>> x\n```\n",
     );
-    assert!(
-        intent.blocks.is_empty()
-            && intent
-                .summary()
-                .remarks
-                .iter()
-                .filter(|remark| remark.starts_with("Skipped"))
-                .count()
-                == 2
-    );
+    let mut skipped = intent.summary().remarks;
+    skipped.retain(|remark| remark.starts_with("Skipped"));
+    assert_eq!(intent.blocks, []);
+    assert_eq!(skipped.len(), 2, "{skipped:?}");
 }
 
 #[test]
 fn an_example_has_continued_lines_and_an_exit_status() {
-    let example = parse("Do it.\n\n```\n$ a &&\n> b\nout\n[exit 3]\n```\n")
-        .blocks
-        .remove(0)
-        .examples
-        .remove(0);
-    assert_eq!(
-        (
-            example.command.as_str(),
-            example.expected.as_str(),
-            example.exit
-        ),
-        ("a &&\nb", "out", 3)
-    );
+    let intent = parse("Do it.\n\n```\n$ a &&\n> b\nout\n[exit 3]\n```\n");
+    let example = &intent.blocks[0].examples[0];
+    assert_eq!(example.command, "a &&\nb");
+    assert_eq!(example.expected, "out");
+    assert_eq!(example.exit, 3);
+}
+
+/// One line of `spec-cases.jsonl`.
+#[derive(Deserialize)]
+struct SpecCase {
+    name: String,
+    intent: String,
+    /// For each requirement, the phrases that it must contain.
+    requirements: Vec<Vec<String>>,
+    /// Phrases that no requirement may contain.
+    not_requirements: Vec<String>,
+    /// Phrases that the constraints must contain.
+    constraints: Vec<String>,
 }
 
 #[test]
 fn specs_are_read_as_their_writers_meant() {
     for line in include_str!("spec-cases.jsonl").lines() {
-        let case: serde_json::Value = serde_json::from_str(line).unwrap();
-        let words =
-            |list: &serde_json::Value| serde_json::from_value::<Vec<String>>(list.clone()).unwrap();
-        let text = case["intent"].as_str().unwrap();
-        let (found, wanted) = (requirements(text), case["requirements"].as_array().unwrap());
-        let holds =
-            |(found, wanted): (&String, _)| words(wanted).iter().all(|word| found.contains(word));
-        assert!(
-            found.len() == wanted.len() && found.iter().zip(wanted).all(holds),
+        let case: SpecCase = serde_json::from_str(line).unwrap();
+        let found = requirements(&case.intent);
+        assert_eq!(
+            found.len(),
+            case.requirements.len(),
             "{}: {found:?}",
-            case["name"]
+            case.name
         );
-        assert!(
-            words(&case["not_requirements"])
-                .iter()
-                .all(|word| !found.concat().contains(word)),
-            "{}",
-            case["name"]
-        );
-        assert!(
-            words(&case["constraints"])
-                .iter()
-                .all(|word| parse(text).constraints.concat().contains(word)),
-            "{}",
-            case["name"]
-        );
+        for (requirement, phrases) in found.iter().zip(&case.requirements) {
+            assert_contains_all(requirement, phrases);
+        }
+        for phrase in &case.not_requirements {
+            assert!(!found.concat().contains(phrase), "{}: {phrase}", case.name);
+        }
+        assert_contains_all(&parse(&case.intent).constraints.concat(), &case.constraints);
     }
 }
 
@@ -159,11 +146,8 @@ fn a_long_paragraph_is_one_requirement() {
 
 #[test]
 fn a_transcript_that_waits_for_a_person_is_no_example() {
-    assert!(
-        parse("Take dictation.\n\n```\n$ dictate\nListening...\nhello there\n```\n")
-            .blocks
-            .is_empty()
-    );
+    let intent = parse("Take dictation.\n\n```\n$ dictate\nListening...\nhello there\n```\n");
+    assert_eq!(intent.blocks, []);
 }
 
 proptest! {
@@ -177,7 +161,11 @@ proptest! {
         end in prop::sample::select(vec!["\n", "\r\n", "\r", " \n"]),
         mark in prop::sample::select(vec!["", "\u{feff}", "\n\n"]),
     ) {
-        let typed = CLEAN.replace("- `", &format!("{bullet}`")).replace("## Requirements", heading).replace("```", fence).replace('\n', end);
+        let typed = CLEAN
+            .replace("- `", &format!("{bullet}`"))
+            .replace("## Requirements", heading)
+            .replace("```", fence)
+            .replace('\n', end);
         prop_assert_eq!(parse(&format!("{mark}{typed}")).summary(), parse(CLEAN).summary());
     }
 
@@ -194,18 +182,20 @@ proptest! {
     #[test]
     fn the_state_keeps_any_text_and_number(title in any::<String>(), steering in prop::collection::vec(any::<String>(), 0..3), iteration: u32, started: u64) {
         let mut run = Run::default();
-        (run.title, run.steering, run.iteration, run.started) = (title, steering, iteration, started);
+        run.title = title;
+        run.steering = steering;
+        run.iteration = iteration;
+        run.started = started;
         let state = State { runs: vec![run], ..State::default() };
-        prop_assert_eq!(serde_json::from_slice::<State>(&serde_json::to_vec(&state).unwrap()).unwrap(), state);
+        let stored = serde_json::to_vec(&state).unwrap();
+        prop_assert_eq!(serde_json::from_slice::<State>(&stored).unwrap(), state);
     }
 }
 
 #[test]
 fn a_story_is_work_by_its_form_under_any_heading() {
-    let (one, two) = (
-        "As a cook, I want to list recipes",
-        "As a guest, I'd like to rate them",
-    );
+    let one = "As a cook, I want to list recipes";
+    let two = "As a guest, I'd like to rate them";
     for body in [
         format!("- **RE01:** {one}\n- **RE02:** {two}"),
         format!("```\n{one}\n\n{two}\n```"),
@@ -214,10 +204,9 @@ fn a_story_is_work_by_its_form_under_any_heading() {
         let found = requirements(&format!(
             "# Kitchen\n\n## Recipes\n\n{body}\n\n## Backlog\n\n- As a cat, I want fish\n"
         ));
-        assert!(
-            found.len() == 2 && found[0].contains(one) && found[1].contains(two),
-            "{found:?}"
-        );
+        assert_eq!(found.len(), 2, "{found:?}");
+        assert_contains_all(&found[0], &[one]);
+        assert_contains_all(&found[1], &[two]);
     }
 }
 
@@ -237,36 +226,31 @@ fn a_long_log_in_a_report_is_cut_and_the_short_blocks_beside_it_stay() {
     let text = format!(
         "# Ignored paths\n\n### Bug description\n\nIt lints all.\n\n### Command\n\n```\nlint --skip gen\n```\n\n### Output\n\n```\n{log}```\n"
     );
-    let [read] = &requirements(&text)[..] else {
+    let [requirement] = &requirements(&text)[..] else {
         panic!("one fault is one requirement")
     };
-    assert!(
-        read.contains("lint --skip gen") && read.contains("file_0.py") && read.len() < 1000,
-        "{read}"
-    );
-    assert_eq!(read.matches("```").count(), 4);
+    assert_contains_all(requirement, &["lint --skip gen", "file_0.py"]);
+    assert!(requirement.len() < 1000, "{requirement}");
+    assert_eq!(requirement.matches("```").count(), 4);
 }
 
 #[test]
-fn a_named_requirement_keeps_its_scenarios_and_a_box_needs_no_space() {
-    let one = |name| {
-        let scenario =
-            |case| format!("#### Scenario: {case}\n- **WHEN** it is {case}\n- **THEN** say so\n\n");
-        format!(
-            "### Requirement: {name}\nIt SHALL {name}.\n\n{}{}",
-            scenario("empty"),
-            scenario("full")
-        )
-    };
-    let read = requirements(&format!(
-        "## ADDED Requirements\n\n{}{}",
-        one("export"),
-        one("import")
-    ));
-    assert!(
-        read.len() == 2 && read[1].contains("SHALL import") && read[1].contains("it is full"),
-        "{read:?}"
-    );
+fn a_named_requirement_keeps_its_scenarios() {
+    let mut text = "## ADDED Requirements\n\n".to_owned();
+    for name in ["export", "import"] {
+        text += &format!("### Requirement: {name}\nIt SHALL {name}.\n\n");
+        for case in ["empty", "full"] {
+            text +=
+                &format!("#### Scenario: {case}\n- **WHEN** it is {case}\n- **THEN** say so\n\n");
+        }
+    }
+    let found = requirements(&text);
+    assert_eq!(found.len(), 2, "{found:?}");
+    assert_contains_all(&found[1], &["SHALL import", "it is full"]);
+}
+
+#[test]
+fn a_box_needs_no_space() {
     assert_eq!(
         requirements("# Chores\n\n- [x] sweep\n- [] mop\n- [] dust\n"),
         ["sweep", "mop", "dust"]
@@ -286,7 +270,7 @@ fn each_open_task_of_a_json_file_is_taken_whole() {
     let text = r#"{"master": {"metadata": {"description": "Tasks for master"}, "tasks": [
         {"id": 1, "title": "Export", "details": "Write CSV", "status": "pending", "subtasks": [{"title": "Quote commas"}]},
         {"id": 2, "title": "Fax", "status": "cancelled"}]}}"#;
-    let intent = Intent::parse(&[("tasks.json".to_owned(), text.to_owned())]).unwrap();
+    let intent = parse_file("tasks.json", text);
     assert_eq!(
         intent.summary().requirements,
         [("Export\nWrite CSV\n- Quote commas".to_owned(), 0)]
@@ -300,10 +284,8 @@ fn features_are_the_work_beside_what_the_program_runs_on() {
         "# App\n\n## Core Features\n\n- Add notes\n- List notes\n\n## System Requirements\n\n- Python 3.11\n",
     )
     .concat();
-    assert!(
-        work.contains("Add notes") && work.contains("List notes") && !work.contains("Python"),
-        "{work}"
-    );
+    assert_contains_all(&work, &["Add notes", "List notes"]);
+    assert!(!work.contains("Python"), "{work}");
     assert_eq!(
         requirements("## System Requirements\n\n- It adds notes.\n"),
         ["It adds notes."]
@@ -313,8 +295,9 @@ fn features_are_the_work_beside_what_the_program_runs_on() {
 #[test]
 fn optional_boxes_are_shown_as_left_out() {
     let text = "## Tasks\n\n- [ ] Add export\n\n## Optional\n\n- [ ] Add themes\n";
-    let intent = Intent::parse(&[("intent.md".to_owned(), text.to_owned())]).unwrap();
-    assert!(intent.requirements.len() == 1 && intent.left_out().concat().contains("Add themes"));
+    let intent = parse(text);
+    assert_eq!(intent.requirements.len(), 1);
+    assert_eq!(intent.left_out(), ["later: Optional - [ ] Add themes"]);
 }
 
 #[test]
@@ -322,14 +305,9 @@ fn an_example_indented_with_no_break_spaces_is_read() {
     let text = "Add it.\n\n    $ bash a.sh\n    1\n"
         .replace("    ", &"\u{a0}".repeat(4))
         .replace("$ ", "$\u{a0}");
-    let intent = Intent::parse(&[("intent.md".to_owned(), text)]).unwrap();
-    assert_eq!(
-        intent
-            .examples()
-            .map(|example| example.command.as_str())
-            .collect::<Vec<_>>(),
-        ["bash a.sh"]
-    );
+    let intent = parse(&text);
+    let commands: Vec<&String> = intent.examples().map(|example| &example.command).collect();
+    assert_eq!(commands, ["bash a.sh"]);
 }
 
 #[test]
@@ -346,7 +324,7 @@ fn a_long_code_block_is_not_cut_into_requirements() {
         "Print the song.\n\n```\n{song}```\n\nUse `song.py`.\n"
     ));
     assert_eq!(found.len(), 1);
-    assert!(found[0].contains("Print the song.") && found[0].contains("Use `song.py`."));
+    assert_contains_all(&found[0], &["Print the song.", "Use `song.py`."]);
 }
 
 #[test]
@@ -359,7 +337,7 @@ fn a_list_under_the_title_that_is_not_work_is_shown_as_left_out() {
 fn a_task_keeps_its_nested_parts_and_is_open_while_one_is() {
     let json = r#"[{"title": "A", "status": "done", "scenario": {"steps": "Open the page"},
         "subtasks": [{"title": "Add watch", "status": "pending"}]}]"#;
-    let intent = Intent::parse(&[("tasks.json".to_owned(), json.to_owned())]).unwrap();
+    let intent = parse_file("tasks.json", json);
     assert_eq!(
         intent.requirements[0].text,
         "A\n- Open the page\n- Add watch"
