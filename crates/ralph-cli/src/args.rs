@@ -1,21 +1,34 @@
-//! The command line. The man page and `docs/cli.md` are generated from it.
+//! The command line. The doc comments here are the help, from which the man page and `docs/cli.md` are generated.
 
 use std::path::PathBuf;
 use std::time::Duration;
 
+use clap::builder::RangedU64ValueParser;
 use clap::{Args, Parser, Subcommand};
 
-const MOST_PARALLEL: usize = 64;
-const EXIT_CODES: &str = "Exit codes: 0 done; 1 stuck, or a check failed; 2 bad input, usage or set-up; 3 a limit was reached; \
-    4 the model server is unusable; 5 finished, with something for you to check; 130 stopped.";
+use crate::parse;
+
+const AFTER_HELP: &str = "\
+An intent is a Markdown file that says what you want. A run is Ralph's work on one intent. It commits
+to a branch of its own, so your checkout does not change until you merge.
+
+Exit codes:
+  0    Done
+  1    The run is stuck, or a check failed
+  2    The input, the usage or the set-up is wrong
+  3    A limit of time or iterations was reached
+  4    The model server cannot be used
+  5    Finished, with something for you to check
+  130  Stopped";
 
 /// A coding agent for local models: from intent.md to tested commits.
 #[derive(Parser)]
-#[command(name = "ralph", version, after_help = EXIT_CODES)]
+#[command(name = "ralph", version, after_help = AFTER_HELP)]
 pub(crate) struct Arguments {
+    /// Marks the background process that Ralph starts to do a command's work.
     #[arg(long, hide = true)]
     pub as_daemon: bool,
-    /// One run of the queue's, as JSON.
+    /// Tells a process that the queue started which run is its own, as JSON.
     #[arg(long, hide = true)]
     pub turn: Option<String>,
     #[command(subcommand)]
@@ -24,154 +37,74 @@ pub(crate) struct Arguments {
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
-    /// Turn an idea into intent.md, by interview
-    Discover {
-        /// What you want to build, in a few words
-        idea: Vec<String>,
-        /// Take the answers from a TOML file: idea, problem, experience, constraints, examples
-        #[arg(long, value_name = "FILE")]
-        answers: Option<PathBuf>,
-        #[command(flatten)]
-        model: ModelFlags,
-    },
-    /// Start a run, or resume this intent's, and follow it
-    Start {
-        /// The files that make up the intent; `-` reads text or an issue's JSON from standard input [default: intent.md]
-        #[arg(value_name = "INTENT")]
-        intents: Vec<PathBuf>,
-        #[command(flatten)]
-        flags: RunFlags,
-    },
-    /// Resume the latest unfinished run, with fresh limits
+    /// Answer questions about an idea, and get an intent.md
+    Discover(DiscoverArgs),
+    /// Start work on an intent, or resume its unfinished run, and show the progress
+    Start(StartArgs),
+    /// Resume the latest unfinished run; its limits start again from zero
     Resume {
         #[command(flatten)]
-        which: Which,
+        which: WhichRun,
         #[command(flatten)]
         flags: RunFlags,
     },
-    /// Give review feedback on a run, finished or not; it becomes a requirement that outranks older ones
+    /// Ask for a change to a run's work; it becomes a requirement that overrides older ones
     Revise {
-        /// The feedback
+        /// The change that you want
         #[arg(required = true)]
         text: Vec<String>,
         #[command(flatten)]
-        which: Which,
+        which: WhichRun,
         #[command(flatten)]
         flags: RunFlags,
     },
-    /// Take one commit out of a run, and check it again; needs no model
-    Drop {
-        /// The commit
-        commit: String,
-        /// Run the checks unconfined
-        #[arg(long)]
-        no_sandbox: bool,
-        #[command(flatten)]
-        which: Which,
-    },
-    /// Line up tonight's work, one run for each intent
+    /// Remove one commit from a run, and check the rest again; needs no model
+    Drop(DropArgs),
+    /// Queue several intents, to be worked on while you are away
     Queue {
         #[command(subcommand)]
         command: QueueCommand,
     },
-    /// List the runs, the latest last
+    /// List the runs, with the latest at the end
     Runs {
         /// Print a JSON array of what `status --json` prints
         #[arg(long)]
         json: bool,
     },
-    /// Show how the latest run stands
+    /// Show the latest run's status, and the verdict on each requirement
     Status {
         #[command(flatten)]
-        which: Which,
+        which: WhichRun,
         /// Print one JSON object
         #[arg(long)]
         json: bool,
     },
-    /// Show what the latest run has done
-    Logs {
-        #[command(flatten)]
-        which: Which,
-        /// Keep printing until the run ends
-        #[arg(short, long)]
-        follow: bool,
-        /// Print every event, one JSON object to a line
-        #[arg(long)]
-        json: bool,
-        /// Include each prompt, reply and check
-        #[arg(long, conflicts_with = "json")]
-        full: bool,
-    },
-    /// Stop the run that is alive, and the queue
+    /// Show what the latest run has done, step by step
+    Logs(LogsArgs),
+    /// Stop every run that is in progress, and the queue
     Stop {
         #[command(flatten)]
-        which: Which,
+        which: WhichRun,
     },
-    /// Give guidance for the next attempt
+    /// Give the model a hint for its next attempt
     Steer {
         #[command(flatten)]
-        which: Which,
-        /// The guidance
+        which: WhichRun,
+        /// The hint
         #[arg(required = true)]
         text: Vec<String>,
     },
-    /// Show all that the latest run has changed
-    Diff {
-        /// Print a line for each file
-        #[arg(long)]
-        stat: bool,
-        #[command(flatten)]
-        which: Which,
-    },
-    /// Take the latest run's commits into your checkout
-    Merge {
-        /// Make one commit of them
-        #[arg(long)]
-        squash: bool,
-        /// Take every run that is done, each checked on top of the ones before
-        #[arg(long, conflicts_with = "run")]
-        all: bool,
-        #[command(flatten)]
-        which: Which,
-        /// If the checks must run again, run them unconfined
-        #[arg(long)]
-        no_sandbox: bool,
-    },
+    /// Show everything that the latest run has changed
+    Diff(DiffArgs),
+    /// Merge the latest run's commits into your checkout
+    Merge(MergeArgs),
     /// Remove the worktrees, caches and branches of runs that have ended
-    Clean {
-        #[command(flatten)]
-        which: Which,
-        /// Drop unmerged work too, without asking
-        #[arg(long)]
-        force: bool,
-    },
-    /// Write the latest run's report, as one HTML file
-    Report {
-        /// Print the text of a pull request instead
-        #[arg(long, conflicts_with = "output")]
-        markdown: bool,
-        /// Write one page for every run that is not merged
-        #[arg(long, conflicts_with_all = ["markdown", "run"])]
-        all: bool,
-        #[command(flatten)]
-        which: Which,
-        /// Where to write it [default: with the run's log, under .git/ralph]
-        #[arg(short, long, value_name = "FILE")]
-        output: Option<PathBuf>,
-    },
+    Clean(CleanArgs),
+    /// Write a report on the latest run, as one HTML file
+    Report(ReportArgs),
     /// Run the intent's examples and the project's tests on this folder; needs no model
-    Check {
-        /// The files that make up the intent [default: intent.md]
-        #[arg(value_name = "INTENT")]
-        intents: Vec<PathBuf>,
-        /// Run them unconfined
-        #[arg(long)]
-        no_sandbox: bool,
-        /// Print what was read and the results as one JSON object
-        #[arg(long)]
-        json: bool,
-    },
-    /// List where Ralph would look in this folder, the likeliest first; needs no model
+    Check(CheckArgs),
+    /// List the files that best match the intent, with the best first; needs no model
     Locate {
         /// The files that make up the intent [default: intent.md]
         #[arg(value_name = "INTENT")]
@@ -180,25 +113,19 @@ pub(crate) enum Command {
         #[arg(long)]
         json: bool,
     },
-    /// Try models on this repository's own past commits
-    Bench {
-        #[command(flatten)]
-        flags: BenchFlags,
-    },
-    /// Allow what this project's ralph.toml asks for beyond the sandbox
+    /// Compare models by having them redo past commits of this repository
+    Bench(BenchArgs),
+    /// Allow the settings in this project's ralph.toml that choose a server or widen the sandbox
     Trust,
-    /// Judge a model's command, read from standard input; runs nothing
+    /// Say whether Ralph would run a model's command, read from standard input; runs nothing
     Guard {
-        /// Print verdict, command and reason as JSON
+        /// Print the verdict, the command and the reason as JSON
         #[arg(long)]
         json: bool,
     },
     /// Check the server, the model, git, the sandbox and the project's tools
-    Doctor {
-        #[command(flatten)]
-        model: ModelFlags,
-    },
-    /// See and get models
+    Doctor(ModelFlags),
+    /// List and download models
     Model {
         /// The model server [default: Ollama on this machine]
         #[arg(long, value_name = "URL", global = true)]
@@ -206,172 +133,289 @@ pub(crate) enum Command {
         #[command(subcommand)]
         command: ModelCommand,
     },
-    /// Print a shell's completion script
+    /// Print the completion script for a shell
     Completions {
         /// The shell
         shell: clap_complete::Shell,
     },
     /// Print the man page
     Man {
-        /// Print the reference of every command, in Markdown
+        /// Print the help of every command, in Markdown
         #[arg(long)]
         markdown: bool,
     },
 }
 
 #[derive(Args)]
-pub(crate) struct Which {
-    /// The run that is meant, as `ralph runs` names it
-    #[arg(long, value_name = "FEATURE")]
+pub(crate) struct WhichRun {
+    /// Act on the run with this name; `ralph runs` lists the names
+    #[arg(long, value_name = "NAME")]
     pub run: Option<String>,
 }
 
 #[derive(Args)]
-pub(crate) struct BenchFlags {
+pub(crate) struct DiscoverArgs {
+    /// What you want to build, in a few words
+    pub idea: Vec<String>,
+    /// Read the answers from a TOML file with the keys idea, problem, experience, constraints and examples
+    #[arg(long, value_name = "FILE")]
+    pub answers: Option<PathBuf>,
+    #[command(flatten)]
+    pub model_flags: ModelFlags,
+}
+
+#[derive(Args)]
+pub(crate) struct StartArgs {
+    /// The files that make up the intent; `-` reads text or an issue's JSON from standard input [default: intent.md]
+    #[arg(value_name = "INTENT")]
+    pub intents: Vec<PathBuf>,
+    #[command(flatten)]
+    pub flags: RunFlags,
+}
+
+#[derive(Args)]
+pub(crate) struct DropArgs {
+    /// The commit to remove
+    pub commit: String,
+    /// Run the checks without the sandbox
+    #[arg(long)]
+    pub no_sandbox: bool,
+    #[command(flatten)]
+    pub which: WhichRun,
+}
+
+#[derive(Args)]
+pub(crate) struct LogsArgs {
+    #[command(flatten)]
+    pub which: WhichRun,
+    /// Keep printing until the run ends
+    #[arg(short, long)]
+    pub follow: bool,
+    /// Print every event, as one JSON object on each line
+    #[arg(long)]
+    pub json: bool,
+    /// Include the text of each prompt, reply and check
+    #[arg(long, conflicts_with = "json")]
+    pub full: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct DiffArgs {
+    /// Print only one line for each changed file
+    #[arg(long)]
+    pub stat: bool,
+    #[command(flatten)]
+    pub which: WhichRun,
+}
+
+#[derive(Args)]
+pub(crate) struct MergeArgs {
+    /// Combine a run's commits into one
+    #[arg(long)]
+    pub squash: bool,
+    /// Merge every run that is done, after checking that their changes work together
+    #[arg(long, conflicts_with = "run")]
+    pub all: bool,
+    #[command(flatten)]
+    pub which: WhichRun,
+    /// If the checks must run again, run them without the sandbox
+    #[arg(long)]
+    pub no_sandbox: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct CleanArgs {
+    #[command(flatten)]
+    pub which: WhichRun,
+    /// Also remove work that is not merged, without asking
+    #[arg(long)]
+    pub force: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct ReportArgs {
+    /// Print the text for a pull request instead
+    #[arg(long, conflicts_with = "output")]
+    pub markdown: bool,
+    /// Write one page that covers all runs that are not merged
+    #[arg(long, conflicts_with_all = ["markdown", "run"])]
+    pub all: bool,
+    #[command(flatten)]
+    pub which: WhichRun,
+    /// Where to write the page [default: under .git/ralph]
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub(crate) struct CheckArgs {
+    /// The files that make up the intent [default: intent.md]
+    #[arg(value_name = "INTENT")]
+    pub intents: Vec<PathBuf>,
+    /// Run the examples and tests without the sandbox
+    #[arg(long)]
+    pub no_sandbox: bool,
+    /// Print the parsed intent and the results as one JSON object
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct BenchArgs {
     /// A model to try; may be repeated [default: the configured one, or else all that the server has]
     #[arg(long, value_name = "NAME")]
     pub model: Vec<String>,
     /// The model server
     #[arg(long, value_name = "URL")]
     pub server: Option<String>,
-    /// How many commits to try
-    #[arg(long, value_name = "N", default_value_t = 10, value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(1..=100))]
+    /// How many past commits each model is asked to redo
+    #[arg(long, value_name = "N", default_value_t = 10)]
+    #[arg(value_parser = RangedU64ValueParser::<usize>::new().range(1..=100))]
     pub tasks: usize,
-    /// Stop after this long; the next `ralph bench` goes on
-    #[arg(long, value_name = "TIME", value_parser = duration)]
+    /// Stop after this long; the next `ralph bench` continues from there
+    #[arg(long, value_name = "TIME", value_parser = parse::duration)]
     pub max_time: Option<Duration>,
     /// Print the results as JSON
     #[arg(long)]
     pub json: bool,
-    /// Run the models' code unconfined
+    /// Run the models' code without the sandbox
     #[arg(long)]
     pub no_sandbox: bool,
 }
 
 #[derive(Subcommand)]
 pub(crate) enum QueueCommand {
-    /// Add intents, each of which gets a run and a branch of its own
+    /// Add intents; each gets a run and a branch of its own
     Add {
-        /// Their files; `-` reads text, or the JSON of a list of issues, from standard input
+        /// The intents' files; `-` reads text, or a JSON list of issues, from standard input
         #[arg(value_name = "INTENT", required = true)]
         intents: Vec<PathBuf>,
     },
     /// Show the queue, and how each run ended
     List,
-    /// Take intents out of the queue
+    /// Remove intents from the queue
     Remove {
-        /// Their files, or their numbers in the list
+        /// The intents' files, or their numbers in `ralph queue list`
         #[arg(value_name = "INTENT", required = true)]
         intents: Vec<PathBuf>,
     },
     /// Work through the queue; --max-time is shared among its runs
-    Start {
-        /// Build each run on the last one that was done, and not on HEAD
-        #[arg(long)]
-        stack: bool,
-        /// How many runs work at once
-        #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..=32), conflicts_with = "stack")]
-        jobs: u8,
-        #[command(flatten)]
-        flags: Box<RunFlags>,
-    },
+    Start(Box<QueueStartArgs>),
+}
+
+#[derive(Args)]
+pub(crate) struct QueueStartArgs {
+    /// Start each run from the last one that ended as done, and not from HEAD
+    #[arg(long)]
+    pub stack: bool,
+    /// How many runs work at once
+    #[arg(long, value_name = "N", default_value_t = 1, conflicts_with = "stack")]
+    #[arg(value_parser = clap::value_parser!(u8).range(1..=32))]
+    pub jobs: u8,
+    #[command(flatten)]
+    pub flags: RunFlags,
 }
 
 #[derive(Subcommand)]
 pub(crate) enum ModelCommand {
-    /// List the server's models, and which fit in memory
+    /// List the server's models, and say which fit in memory
     List,
-    /// Have Ollama download a model; asking again resumes
+    /// Have Ollama download a model; run it again to resume a download
     Pull {
-        /// Its name in Ollama's library
+        /// The model's name in Ollama's library
         name: String,
     },
 }
 
-#[derive(Args, Default, Clone)]
+#[derive(Args, Default)]
 pub(crate) struct ModelFlags {
     /// The model server [default: Ollama on this machine]
     #[arg(long, value_name = "URL")]
     pub server: Option<String>,
-    /// The model [default: the best installed one that fits]
+    /// The model [default: the best installed one that fits in memory]
     #[arg(long, value_name = "NAME")]
     pub model: Option<String>,
 }
 
 #[derive(Args, Default)]
 pub(crate) struct RunFlags {
-    /// The model server; give it again to draw candidates on several [default: Ollama on this machine]
+    /// The model server; repeat the flag to make attempts on several at once [default: Ollama on this machine]
     #[arg(long, value_name = "URL")]
     pub server: Vec<String>,
-    /// The model [default: the best installed one that fits]
+    /// The model [default: the best installed one that fits in memory]
     #[arg(long, value_name = "NAME")]
     pub model: Option<String>,
-    /// Hold this many conversations on a step at once, over the servers' slots [default: one for each server]
-    #[arg(long, value_name = "N", value_parser = lanes)]
+    /// How many attempts at a step to make at once [default: one for each server]
+    #[arg(long, value_name = "N", value_parser = parse::parallel_count)]
     pub parallel: Option<usize>,
-    /// A second model, for the plan, plateaus and the review
+    /// A second model that plans, reviews, and helps when progress stalls
     #[arg(long, value_name = "NAME")]
     pub planner_model: Option<String>,
-    /// The window [default: what is served, or what fits in memory]
-    #[arg(long, value_name = "TOKENS", value_parser = positive::<usize>)]
+    /// The size of the context window [default: the server's, or what fits in memory]
+    #[arg(long, value_name = "TOKENS", value_parser = parse::positive_number::<usize>)]
     pub context: Option<usize>,
-    /// Stop after this many iterations [default: 30]
-    #[arg(long, value_name = "N", value_parser = positive::<u32>)]
+    /// Stop after this many iterations; each is one step, with one commit at most [default: 30]
+    #[arg(long, value_name = "N", value_parser = parse::positive_number::<u32>)]
     pub max_iterations: Option<u32>,
     /// Stop after this long, such as 90s, 45m or 8h
-    #[arg(long, value_name = "TIME", value_parser = duration)]
+    #[arg(long, value_name = "TIME", value_parser = parse::duration)]
     pub max_time: Option<Duration>,
-    /// Examples that the model never sees, and that "done" needs
+    /// Examples that are hidden from the model; the run is done only if they pass
     #[arg(long, value_name = "FILE")]
     pub holdout: Option<PathBuf>,
-    /// Unseen variations of the examples, run after each commit
+    /// Hidden variations of the examples; they run after each commit, to show code that fits only the examples
     #[arg(long, value_name = "FILE")]
     pub probe: Option<PathBuf>,
-    /// A command that prints a number last; higher is better
+    /// A command that scores the work; its output must end with a number, and higher is better
     #[arg(long, value_name = "COMMAND", requires = "target")]
     pub score: Option<String>,
-    /// The score that "done" needs
-    #[arg(long, value_name = "N", requires = "score", allow_negative_numbers = true, value_parser = finite)]
+    /// The score that the run must reach to be done
+    #[arg(
+        long,
+        value_name = "N",
+        requires = "score",
+        allow_negative_numbers = true
+    )]
+    #[arg(value_parser = parse::finite_number)]
     pub target: Option<f64>,
-    /// Return as soon as the run has begun
+    /// Return as soon as the run has begun, and leave it working in the background
     #[arg(long)]
     pub detach: bool,
-    /// Merge when the run is done
+    /// Merge into your checkout when the run is done
     #[arg(long)]
     pub merge: bool,
-    /// Run the model's code unconfined
+    /// Run the model's code without the sandbox
     #[arg(long)]
     pub no_sandbox: bool,
 }
 
-pub(crate) fn positive<T: std::str::FromStr + Default + PartialEq>(
-    text: &str,
-) -> Result<T, String> {
-    text.trim()
-        .parse()
-        .ok()
-        .filter(|number| *number != T::default())
-        .ok_or_else(|| "it must be a whole number above 0".to_owned())
-}
+#[cfg(test)]
+mod tests {
+    use clap::error::ErrorKind;
 
-pub(crate) fn lanes(text: &str) -> Result<usize, String> {
-    positive(text)
-        .ok()
-        .filter(|number| *number <= MOST_PARALLEL)
-        .ok_or_else(|| format!("it must be a whole number from 1 to {MOST_PARALLEL}"))
-}
+    use super::*;
 
-pub(crate) fn duration(text: &str) -> Result<Duration, String> {
-    let is_sane = |time: &Duration| !time.is_zero() && time.as_secs() < 366 * 24 * 3600;
-    humantime::parse_duration(&text.trim().to_lowercase())
-        .ok()
-        .filter(is_sane)
-        .ok_or_else(|| "it must be a time with its unit, such as 90s, 45m or 8h".to_owned())
-}
-
-fn finite(text: &str) -> Result<f64, String> {
-    text.parse()
-        .ok()
-        .filter(|number: &f64| number.is_finite())
-        .ok_or_else(|| "it must be a number".to_owned())
+    #[test]
+    fn flags_that_do_not_go_together_are_refused() {
+        let table = [
+            ("merge --all --squash", None),
+            ("start --score true --target -1", None),
+            ("merge --all --run a", Some(ErrorKind::ArgumentConflict)),
+            ("report --all --markdown", Some(ErrorKind::ArgumentConflict)),
+            ("logs --json --full", Some(ErrorKind::ArgumentConflict)),
+            (
+                "queue start --stack --jobs 2",
+                Some(ErrorKind::ArgumentConflict),
+            ),
+            (
+                "start --score true",
+                Some(ErrorKind::MissingRequiredArgument),
+            ),
+            ("bench --tasks 0", Some(ErrorKind::ValueValidation)),
+        ];
+        for (line, expected) in table {
+            let parsed = Arguments::try_parse_from(format!("ralph {line}").split(' '));
+            assert_eq!(parsed.err().map(|error| error.kind()), expected, "{line}");
+        }
+    }
 }

@@ -1,16 +1,16 @@
-//! What Ralph asks of the machine: signals, staying awake, a notification, and starting Ollama.
+//! What Ralph asks of the operating system: processes, signals, staying awake and desktop notifications.
 
-use std::ffi::OsStr;
-use std::os::unix::process::CommandExt;
+use std::ffi::{OsStr, OsString};
 use std::process::{Child, Command, Stdio};
 
-use ralph_core::{Environment, Result};
-use ralph_model::Address;
+use ralph_core::Result;
+use ralph_model::CancellationToken;
+use rustix::process::{Pid, Signal, kill_process};
 use tokio::runtime::{Builder, Runtime};
 use tokio::signal::unix::{SignalKind, signal};
 
-/// A program with no input or output. None that is started here holds anything that a model wrote.
-pub(crate) fn quiet(program: impl AsRef<OsStr>) -> Command {
+/// A command with no input or output. It runs outside the sandbox, so it must never hold what a model wrote.
+pub(crate) fn silent_command(program: impl AsRef<OsStr>) -> Command {
     #[expect(
         clippy::disallowed_methods,
         reason = "Ralph itself and the system's own tools"
@@ -23,106 +23,104 @@ pub(crate) fn quiet(program: impl AsRef<OsStr>) -> Command {
     command
 }
 
-pub(crate) fn runtime() -> Result<Runtime> {
+/// The arguments of this process, without the program's name.
+pub(crate) fn own_arguments() -> Vec<OsString> {
+    std::env::args_os().skip(1).collect()
+}
+
+pub(crate) fn async_runtime() -> Result<Runtime> {
     Ok(Builder::new_current_thread().enable_all().build()?)
 }
 
-/// Calls `react` at each Ctrl-C or request to terminate, which then no longer ends the process.
-pub(crate) fn on_interrupt(react: impl Fn() + Send + 'static) -> Result<()> {
-    let runtime = runtime()?;
-    let (mut interrupt, mut terminate) = runtime.block_on(async {
-        Ok::<_, std::io::Error>((
-            signal(SignalKind::interrupt())?,
-            signal(SignalKind::terminate())?,
-        ))
-    })?;
+/// After this, closing the terminal does not end the process.
+pub(crate) fn detach_from_terminal() {
+    let _ = rustix::process::setsid();
+}
+
+/// Does nothing if the process has ended already.
+pub(crate) fn send_signal(pid: u32, signal: Signal) {
+    if let Some(pid) = i32::try_from(pid).ok().and_then(Pid::from_raw) {
+        let _ = kill_process(pid, signal);
+    }
+}
+
+/// Calls `handler` at each SIGINT or SIGTERM. Those signals then no longer end the process.
+pub(crate) fn on_interrupt(handler: impl Fn() + Send + 'static) -> Result<()> {
+    let runtime = async_runtime()?;
+    // The signals are registered before this function returns, so that none is missed.
+    let mut interrupts = runtime.block_on(async { signal(SignalKind::interrupt()) })?;
+    let mut terminations = runtime.block_on(async { signal(SignalKind::terminate()) })?;
     std::thread::spawn(move || {
-        while runtime
-            .block_on(async {
-                tokio::select! { got = interrupt.recv() => got, got = terminate.recv() => got }
-            })
-            .is_some()
-        {
-            react();
-        }
+        runtime.block_on(async {
+            loop {
+                tokio::select! {
+                    Some(()) = interrupts.recv() => handler(),
+                    Some(()) = terminations.recv() => handler(),
+                    else => break,
+                }
+            }
+        });
     });
     Ok(())
 }
 
-/// Holds off sleep while it lives. Its `cat` ends when this process does, however that happens.
-pub(crate) struct Awake(Option<Child>);
+/// Returns a token that SIGINT or SIGTERM cancels.
+pub(crate) fn cancel_on_interrupt() -> Result<CancellationToken> {
+    let token = CancellationToken::new();
+    let handlers_token = token.clone();
+    on_interrupt(move || handlers_token.cancel())?;
+    Ok(token)
+}
 
-impl Awake {
-    pub(crate) fn keep() -> Self {
-        let words: &[&str] = if cfg!(target_os = "macos") {
-            &["caffeinate", "-i"]
+/// Keeps the machine from sleeping until it is dropped.
+pub(crate) struct KeepAwake {
+    /// `None` if the system lacks the program for it.
+    inhibitor: Option<Child>,
+}
+
+impl KeepAwake {
+    pub(crate) fn start() -> Self {
+        let mut command;
+        if cfg!(target_os = "macos") {
+            command = silent_command("caffeinate");
+            command.arg("-i");
         } else {
-            &[
-                "systemd-inhibit",
-                "--what=idle:sleep",
-                "--who=Ralph",
-                "--why=A run is working",
-            ]
-        };
-        Self(
-            quiet(words[0])
-                .args(&words[1..])
-                .arg("cat")
-                .stdin(Stdio::piped())
-                .spawn()
-                .ok(),
-        )
+            command = silent_command("systemd-inhibit");
+            command.args(["--what=idle:sleep", "--who=Ralph", "--why=A run is working"]);
+        }
+        // The inhibitor lasts as long as `cat`, which ends when its pipe closes: even if this process is killed.
+        let inhibitor = command.arg("cat").stdin(Stdio::piped()).spawn().ok();
+        Self { inhibitor }
     }
 }
 
-impl Drop for Awake {
+impl Drop for KeepAwake {
     fn drop(&mut self) {
-        self.0
-            .iter_mut()
-            .for_each(|child| drop(child.kill().and_then(|()| child.wait())));
+        if let Some(inhibitor) = &mut self.inhibitor
+            && inhibitor.kill().is_ok()
+        {
+            let _ = inhibitor.wait();
+        }
     }
 }
 
+/// Shows a desktop notification, if the system has a program for that.
 pub(crate) fn notify(title: &str, body: &str) {
-    let script = [
-        "-e",
-        "on run argv",
-        "-e",
-        "display notification (item 2 of argv) with title (item 1 of argv)",
-        "-e",
-        "end run",
-    ];
-    let (program, options): (_, &[&str]) = if cfg!(target_os = "macos") {
-        ("osascript", &script)
+    let mut command;
+    if cfg!(target_os = "macos") {
+        // The texts are arguments of the script, so that they cannot be read as code.
+        let script = [
+            "on run argv",
+            "display notification (item 2 of argv) with title (item 1 of argv)",
+            "end run",
+        ];
+        command = silent_command("osascript");
+        for line in script {
+            command.args(["-e", line]);
+        }
     } else {
-        ("notify-send", &["--"])
-    };
-    let _ = quiet(program).args(options).args([title, body]).spawn();
-}
-
-/// Starts Ollama if it is installed and `address` is where it would listen. It stays up afterwards, as a server does.
-pub(crate) fn wake_ollama(environment: &Environment, address: &Address) -> bool {
-    let own = environment
-        .variable("OLLAMA_HOST")
-        .and_then(|host| host.parse().ok())
-        .unwrap_or_default();
-    let Some(ollama) = environment
-        .find_program("ollama")
-        .filter(|_| *address == own && address.is_loopback())
-    else {
-        return false;
-    };
-    let _ = std::fs::create_dir_all(&environment.data);
-    let mut shell = quiet("/bin/sh");
-    shell
-        .args(["-c", "\"$0\" serve >\"$1\" 2>&1 &"])
-        .arg(ollama)
-        .arg(environment.data.join("ollama.log"));
-    shell
-        .env("OLLAMA_HOST", address.to_string())
-        .env_remove("RALPH_API_KEY")
-        .current_dir("/")
-        .process_group(0)
-        .status()
-        .is_ok()
+        command = silent_command("notify-send");
+        command.arg("--");
+    }
+    let _ = command.args([title, body]).spawn();
 }

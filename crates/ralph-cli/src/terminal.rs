@@ -1,23 +1,52 @@
-//! The only place that writes to the terminal. A closed pipe is not an error, and outside text stays text.
+//! Writes to the terminal.
+//!
+//! Text from a model or a project may hold escape codes, so it must pass through [`say`] or [`paint`], which make it
+//! safe. Write errors are ignored, since a closed pipe, as in `ralph diff | head`, is no fault.
 
 use std::io::{IsTerminal, Write};
 use std::time::Duration;
 
 use console::{Style, style};
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use ralph_core::printable;
 
-/// For text that is already safe: Ralph's own, or from [`paint`].
-pub(crate) fn write(text: &str) {
+/// Prints any text as a line, with its escape codes made safe.
+pub(crate) fn say(text: &str) {
+    print_raw_line(&printable(text));
+}
+
+/// Like [`say`], in a colour.
+pub(crate) fn say_in(tone: Tone, text: &str) {
+    print_raw_line(&paint(tone, text));
+}
+
+/// Like [`say`], for text that must not mix with a command's result on standard output.
+pub(crate) fn say_on_stderr(text: &str) {
+    let _ = writeln!(std::io::stderr(), "{}", printable(text));
+}
+
+/// Prints text unchanged. It must be safe already: Ralph's own, JSON, or from [`paint`].
+pub(crate) fn print_raw(text: &str) {
     let _ = std::io::stdout().write_all(text.as_bytes());
 }
 
-pub(crate) fn line(text: &str) {
-    write(&format!("{text}\n"));
+/// Like [`print_raw`], with a line end.
+pub(crate) fn print_raw_line(text: &str) {
+    print_raw(&format!("{text}\n"));
 }
 
-pub(crate) fn say(text: &str) {
-    line(&printable(text));
+pub(crate) fn print_json(value: &serde_json::Value) {
+    print_raw_line(&format!("{value:#}"));
+}
+
+pub(crate) fn print_error(message: &str, hint: &str) {
+    let _ = writeln!(
+        std::io::stderr(),
+        "{} {}\n{}",
+        style("error:").red().for_stderr(),
+        printable(message),
+        printable(hint)
+    );
 }
 
 #[derive(Clone, Copy)]
@@ -30,6 +59,7 @@ pub(crate) enum Tone {
     Faint,
 }
 
+/// Makes `text` safe to print, and colours it if the terminal shows colours.
 pub(crate) fn paint(tone: Tone, text: &str) -> String {
     let style = match tone {
         Tone::Plain => Style::new(),
@@ -42,34 +72,25 @@ pub(crate) fn paint(tone: Tone, text: &str) -> String {
     style.apply_to(printable(text)).to_string()
 }
 
-pub(crate) fn indented(text: &str, depth: usize) -> String {
-    text.trim_end()
-        .lines()
-        .map(|line| format!("{:depth$}{line}", ""))
-        .collect::<Vec<_>>()
-        .join("\n")
-}
-
-pub(crate) fn error(message: &str, hint: &str) {
-    let _ = writeln!(
-        std::io::stderr(),
-        "{} {}\n{}",
-        style("error:").red().for_stderr(),
-        printable(message),
-        printable(hint)
-    );
-}
-
 pub(crate) fn is_interactive() -> bool {
     std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
 }
 
-/// An impatient Enter must not answer a question that nobody has seen.
-pub(crate) fn forget_typed_keys() {
+/// Asks a yes-or-no question. Any answer but yes counts as no.
+pub(crate) fn confirm(question: &str) -> bool {
+    dialoguer::Confirm::new()
+        .with_prompt(printable(question))
+        .default(false)
+        .interact()
+        .unwrap_or(false)
+}
+
+/// An Enter that was pressed during a wait must not answer the next question.
+pub(crate) fn discard_typed_keys() {
     let _ = rustix::termios::tcflush(std::io::stdin(), rustix::termios::QueueSelector::IFlush);
 }
 
-/// Draws nothing unless both outputs are a terminal.
+/// Draws nothing unless standard output and standard error are both a terminal.
 pub(crate) fn spinner(message: &str) -> ProgressBar {
     if !std::io::stdout().is_terminal() {
         return ProgressBar::hidden();
@@ -79,21 +100,15 @@ pub(crate) fn spinner(message: &str) -> ProgressBar {
     let spinner = ProgressBar::new_spinner()
         .with_style(style)
         .with_message(message.to_owned())
-        .with_finish(indicatif::ProgressFinish::AndClear);
+        .with_finish(ProgressFinish::AndClear);
     spinner.enable_steady_tick(Duration::from_millis(150));
     spinner
 }
 
-/// For example "1h 5m" or "12s".
-pub(crate) fn span(millis: u64) -> String {
-    match millis / 1000 {
-        seconds @ ..60 => format!("{seconds}s"),
-        seconds @ 60..3600 => format!("{}m {}s", seconds / 60, seconds % 60),
-        seconds => format!("{}h {}m", seconds / 3600, seconds % 3600 / 60),
-    }
-}
-
-/// On standard error, which leaves standard output to the result.
-pub(crate) fn progress(text: &str) {
-    let _ = writeln!(std::io::stderr(), "{}", ralph_core::printable(text));
+/// Shows a spinner while `work` runs.
+pub(crate) fn with_spinner<T>(message: &str, work: impl FnOnce() -> T) -> T {
+    let spinner = spinner(message);
+    let result = work();
+    spinner.finish_and_clear();
+    result
 }

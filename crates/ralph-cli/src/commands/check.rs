@@ -1,131 +1,176 @@
-//! `ralph check`.
+//! `ralph check`: runs the intent's examples and the project's tests on the folder as it is.
 
 use std::collections::BTreeSet;
 
 use ralph_core::{FolderReport, Intent, NotPassing, Project, Result, check_folder, one_line};
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::args::RunFlags;
-use crate::terminal::{self, Tone, indented, paint};
-use crate::{settings, view};
+use crate::args::CheckArgs;
+use crate::terminal::{self, Tone};
+use crate::view::{self, TestCounts, indent};
+use crate::{exit_code, settings};
 
-pub(crate) fn run(project: &Project, no_sandbox: bool, as_json: bool) -> Result<u8> {
+pub(super) fn run(project: &Project, args: &CheckArgs) -> Result<u8> {
     let intent = Intent::load(&project.intents)?;
-    let settings = settings::resolve(
-        project,
-        &RunFlags {
-            no_sandbox,
-            ..RunFlags::default()
-        },
-    )?;
-    if as_json {
-        return Ok(in_json(
-            &intent,
-            check_folder(project, &intent, &settings.project),
-        ));
+    let settings = settings::resolve_for_checks(project, args.no_sandbox)?;
+    if args.json {
+        let result = check_folder(project, &intent, &settings.project);
+        // The parsed intent is printed even if the checks could not run.
+        terminal::print_json(&to_json(&intent, &result.clone().unwrap_or_default()));
+        return Ok(exit_code::success_if(result?.passed()));
     }
-    terminal::line(&view::parsed(&intent.summary(), usize::MAX));
-    intent.constraints.iter().for_each(|constraint| {
-        terminal::say(&format!("  Constraint: {}", one_line(constraint, 100)))
-    });
-    let spinner = terminal::spinner("running the checks");
-    let report = check_folder(project, &intent, &settings.project);
-    spinner.finish_and_clear();
-    let report = report?;
-    terminal::line("");
+    print_intent(&intent);
+    let report = terminal::with_spinner("running the checks", || {
+        check_folder(project, &intent, &settings.project)
+    })?;
+    terminal::say("");
+    print_examples(&report);
+    print_tests_not_passing(&report);
+    print_notes(&report);
+    terminal::say(&totals(&report));
+    Ok(exit_code::success_if(report.passed()))
+}
+
+fn print_intent(intent: &Intent) {
+    terminal::print_raw_line(&view::describe_intent(&intent.summary(), usize::MAX));
+    for constraint in &intent.constraints {
+        terminal::say(&format!("  Constraint: {}", one_line(constraint, 100)));
+    }
+}
+
+fn print_examples(report: &FolderReport) {
     for (name, failure) in &report.examples {
-        terminal::line(&paint(
-            if failure.is_some() {
-                Tone::Bad
-            } else {
-                Tone::Good
-            },
-            &format!("{} {name}", if failure.is_some() { "✗" } else { "✓" }),
-        ));
-        failure.iter().for_each(|failure| {
-            terminal::say(&indented(
-                failure
-                    .find("\nExpected")
-                    .map_or(failure, |at| &failure[at + 1..]),
-                4,
-            ))
-        });
+        match failure {
+            None => terminal::say_in(Tone::Good, &format!("✓ {name}")),
+            Some(failure) => {
+                terminal::say_in(Tone::Bad, &format!("✗ {name}"));
+                terminal::say(&indent(without_command(failure), 4));
+            }
+        }
     }
+}
+
+/// An example's failure begins with its command, which the line above has shown.
+fn without_command(failure: &str) -> &str {
+    match failure.find("\nExpected") {
+        Some(line_end) => &failure[line_end + 1..],
+        None => failure,
+    }
+}
+
+fn print_tests_not_passing(report: &FolderReport) {
     for test in &report.not_passing {
-        let (tone, mark) = if test.is_skipped {
-            (Tone::Warn, "?")
+        let description = format!("{} ({})", test.name, test.outcome());
+        if test.is_skipped {
+            terminal::say_in(Tone::Warn, &format!("? {description}"));
         } else {
-            (Tone::Bad, "✗")
-        };
-        terminal::line(&paint(
-            tone,
-            &format!("{mark} {} ({})", test.name, test.outcome()),
-        ));
+            terminal::say_in(Tone::Bad, &format!("✗ {description}"));
+        }
     }
-    report
-        .failure
-        .iter()
-        .for_each(|failure| terminal::say(&indented(failure, 4)));
+    if let Some(output) = &report.failure {
+        terminal::say(&indent(output, 4));
+    }
+}
+
+fn print_notes(report: &FolderReport) {
     let remedies: BTreeSet<String> = report
         .not_passing
         .iter()
         .filter_map(NotPassing::remedy)
         .collect();
     for note in report.warnings.iter().chain(&remedies) {
-        terminal::line(&paint(Tone::Warn, &format!("Note: {note}")));
+        terminal::say_in(Tone::Warn, &format!("Note: {note}"));
     }
+}
+
+fn totals(report: &FolderReport) -> String {
+    if report.is_empty() {
+        return "There is nothing to check: no example and no test. \
+                To add an example, give the intent a code block with a `$ command` line and its output."
+            .to_owned();
+    }
+    let examples = report.examples.len();
     let passing = report
         .examples
         .iter()
         .filter(|(_, failure)| failure.is_none())
         .count();
-    if report.is_empty() {
-        terminal::say(
-            "There is nothing to check: no example and no test. Add a code block with a `$ command` line and its output.",
-        );
-    } else {
-        terminal::say(&format!(
-            "Examples: {passing} of {} pass. Tests: {} of {} pass.",
-            report.examples.len(),
-            report.tests_passed,
-            report.tests_passed + report.not_passing.len()
-        ));
-    }
-    Ok(u8::from(!report.passed()))
+    let tests = TestCounts::from_report(report);
+    format!(
+        "Examples: {}. Tests: {}{}.",
+        count_passing(passing, examples),
+        count_passing(tests.passed, tests.ran),
+        tests.skipped_clause()
+    )
 }
 
-/// What was read is printed even if the checks could not run.
-fn in_json(intent: &Intent, report: Result<FolderReport>) -> u8 {
+fn count_passing(passing: usize, total: usize) -> String {
+    if total == 0 {
+        return "none ran".to_owned();
+    }
+    format!("{passing} of {total} pass")
+}
+
+fn to_json(intent: &Intent, report: &FolderReport) -> Value {
     let summary = intent.summary();
-    let requirements = intent
-        .requirements
-        .iter()
-        .zip(&summary.requirements)
-        .map(|(own, (_, examples))| json!({ "text": own.text, "ticked": own.ticked, "examples": examples }));
-    let results = report.clone().unwrap_or_default();
-    let examples = results.examples.iter().map(
-        |(name, failure)| json!({ "name": name, "passed": failure.is_none(), "failure": failure }),
-    );
-    let failed = results.tests_failed().map(|test| &test.name);
-    let not_passing = results.not_passing.iter().map(
-        |test| json!({ "name": test.name, "skipped": test.is_skipped, "error": test.error, "remedy": test.remedy() }),
-    );
-    let all = json!({
+    let mut requirements = Vec::new();
+    for (requirement, (_, example_count)) in intent.requirements.iter().zip(&summary.requirements) {
+        requirements.push(json!({
+            "text": requirement.text,
+            "ticked": requirement.ticked,
+            "examples": example_count,
+        }));
+    }
+    let mut examples = Vec::new();
+    for (name, failure) in &report.examples {
+        examples.push(json!({ "name": name, "passed": failure.is_none(), "failure": failure }));
+    }
+    let mut not_passing = Vec::new();
+    for test in &report.not_passing {
+        not_passing.push(json!({
+            "name": test.name,
+            "skipped": test.is_skipped,
+            "error": test.error,
+            "remedy": test.remedy(),
+        }));
+    }
+    let failed: Vec<&String> = report.tests_failed().map(|test| &test.name).collect();
+    json!({
         "title": intent.title,
-        "requirements": requirements.collect::<Vec<_>>(),
+        "requirements": requirements,
         "constraints": intent.constraints,
         "left_out": intent.left_out(),
         "remarks": summary.remarks,
-        "examples": examples.collect::<Vec<_>>(),
-        "tests": { "passed": results.tests_passed, "failed": Vec::from_iter(failed), "not_passing": Vec::from_iter(not_passing) },
-        "warnings": results.warnings,
-        "passed": results.passed(),
-    });
-    terminal::line(&format!("{all:#}"));
-    report
-        .inspect_err(|error| terminal::error(&error.message, &error.hint))
-        .map_or_else(
-            |error| error.exit_code(),
-            |report| u8::from(!report.passed()),
-        )
+        "examples": examples,
+        "tests": { "passed": report.tests_passed, "failed": failed, "not_passing": not_passing },
+        "warnings": report.warnings,
+        "passed": report.passed(),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_totals_count_only_what_ran() {
+        let passing = ("a".to_owned(), None);
+        let failing = ("b".to_owned(), Some("wrong".to_owned()));
+        let table = [
+            (
+                vec![passing, failing],
+                0,
+                "Examples: 1 of 2 pass. Tests: none ran.",
+            ),
+            (vec![], 3, "Examples: none ran. Tests: 3 of 3 pass."),
+        ];
+        for (examples, tests_passed, expected) in table {
+            let report = FolderReport {
+                examples,
+                tests_passed,
+                ..FolderReport::default()
+            };
+            assert_eq!(totals(&report), expected);
+        }
+    }
 }

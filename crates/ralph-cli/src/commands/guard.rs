@@ -1,4 +1,4 @@
-//! `ralph guard`.
+//! `ralph guard`: says whether the command in a model's reply would be run.
 
 use std::io::Read;
 
@@ -6,27 +6,28 @@ use ralph_core::Result;
 use ralph_guard::{MAX_REPLY_BYTES, Sed};
 use serde_json::json;
 
-use crate::terminal;
+use super::Format;
+use crate::{exit_code, terminal};
 
-pub(crate) fn run(as_json: bool) -> Result<u8> {
+pub(super) fn run(format: Format) -> Result<u8> {
+    // One byte more than the limit lets the guard see that a reply is too long.
     let mut bytes = Vec::new();
     std::io::stdin()
         .take(MAX_REPLY_BYTES as u64 + 1)
         .read_to_end(&mut bytes)?;
     let reply = String::from_utf8_lossy(&bytes);
-    let (command, refusal) = (
-        ralph_guard::command_in(&reply).ok(),
-        ralph_guard::judge(&reply, Sed::NATIVE)
-            .err()
-            .map(|refusal| refusal.to_string()),
-    );
-    if as_json {
-        terminal::line(&json!({ "verdict": if refusal.is_some() { "refuse" } else { "run" }, "command": command, "reason": refusal }).to_string());
+    let command = ralph_guard::command_in(&reply).ok();
+    let refusal = ralph_guard::judge(&reply, Sed::NATIVE)
+        .err()
+        .map(|refusal| refusal.to_string());
+    if format == Format::Json {
+        let verdict = if refusal.is_some() { "refuse" } else { "run" };
+        let answer = json!({ "verdict": verdict, "command": command, "reason": refusal });
+        terminal::print_raw_line(&answer.to_string());
+    } else if let Some(reason) = refusal {
+        terminal::say(&format!("refuse: {reason}"));
     } else {
-        terminal::say(&refusal.map_or_else(
-            || format!("run: {}", command.unwrap_or_default()),
-            |reason| format!("refuse: {reason}"),
-        ));
+        terminal::say(&format!("run: {}", command.unwrap_or_default()));
     }
-    Ok(0)
+    Ok(exit_code::SUCCESS)
 }

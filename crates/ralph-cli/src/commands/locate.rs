@@ -1,29 +1,24 @@
-//! `ralph locate`.
+//! `ralph locate`: lists the places in the code that best match the intent.
 
 use ralph_core::{Intent, Project, Result};
 use serde_json::json;
 
-use crate::terminal;
+use super::Format;
+use crate::{exit_code, terminal};
 
-const LISTED: usize = 15;
+const MAX_LISTED_PLACES: usize = 15;
 
-pub(crate) fn run(project: &Project, as_json: bool) -> Result<u8> {
+pub(super) fn run(project: &Project, format: Format) -> Result<u8> {
     let places = project.locate(&Intent::load(&project.intents)?);
-    if as_json {
-        terminal::line(&format!("{:#}", json!({ "places": places })));
+    if format == Format::Json {
+        terminal::print_json(&json!({ "places": places }));
     } else if places.is_empty() {
         terminal::say("No source file here shares a word with the intent.");
     } else {
-        places.iter().take(LISTED).for_each(|place| {
-            terminal::say(
-                format!(
-                    "{}  {}",
-                    place.path,
-                    place.name.as_deref().unwrap_or_default()
-                )
-                .trim_end(),
-            )
-        });
+        for place in places.iter().take(MAX_LISTED_PLACES) {
+            let definition = place.name.as_deref().unwrap_or_default();
+            terminal::say(format!("{}  {definition}", place.path).trim_end());
+        }
     }
-    Ok(0)
+    Ok(exit_code::SUCCESS)
 }

@@ -1,72 +1,101 @@
-//! `ralph logs`.
+//! `ralph logs`: prints a run's `events.jsonl`, and can follow it as it grows.
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, Write};
+use std::path::Path;
+use std::sync::mpsc::{self, Sender};
 use std::time::{Duration, UNIX_EPOCH};
 
-use notify::Watcher;
+use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 use ralph_core::{Error, Event, Project, Record, Result};
 
+use crate::args::LogsArgs;
 use crate::terminal::{Tone, paint};
-use crate::view::{describe, in_full};
+use crate::{exit_code, view};
 
-/// A daemon that is killed writes nothing, so its lock is looked at this often.
-const PULSE: Duration = Duration::from_millis(500);
+/// A daemon that is killed writes no last event, so its lock is checked this often.
+const POLL_INTERVAL: Duration = Duration::from_millis(500);
+/// A time in the year 6429. Formatting fails after the year 9999, and a damaged log may hold any number.
+const MAX_TIME_MILLIS: u64 = 1 << 47;
 
-fn render(line: &[u8], as_json: bool, is_full: bool) -> Option<String> {
-    let record: Record = serde_json::from_slice(line).ok()?;
-    if as_json {
-        return Some(String::from_utf8_lossy(line).trim_end().to_owned());
-    }
-    let when = || {
-        paint(
-            Tone::Faint,
-            &format!(
-                "  {}",
-                humantime::format_rfc3339_seconds(
-                    UNIX_EPOCH + Duration::from_millis(record.time.min(1 << 47))
-                )
-            ),
-        )
-    };
-    let is_dated = matches!(
-        record.event,
-        Event::Started { .. } | Event::Step { .. } | Event::Finished { .. }
-    );
-    let short = describe(&record.event).map(|text| if is_dated { text + &when() } else { text });
-    let parts: Vec<String> = in_full(&record.event)
-        .filter(|_| is_full)
-        .into_iter()
-        .chain(short)
-        .collect();
-    (!parts.is_empty()).then(|| parts.join("\n"))
-}
-
-pub(crate) fn run(project: &Project, follow: bool, as_json: bool, is_full: bool) -> Result<u8> {
+pub(super) fn run(project: &Project, args: &LogsArgs) -> Result<u8> {
     let run = project.latest_run()?;
     let path = project.run_file(&run, "events.jsonl");
     let mut log = BufReader::new(File::open(&path).map_err(Error::at(&path))?);
-    let (sender, changes) = std::sync::mpsc::channel();
-    let mut watcher = follow
-        .then(|| notify::recommended_watcher(sender.clone()).ok())
-        .flatten();
-    watcher
-        .iter_mut()
-        .for_each(|watcher| drop(watcher.watch(&path, notify::RecursiveMode::NonRecursive)));
+    // `sender` stays alive here, so that the wait below still sleeps where there is no watcher.
+    let (sender, changes) = mpsc::channel();
+    let _watcher = if args.follow {
+        watch_file(&path, sender.clone())
+    } else {
+        None
+    };
     let mut line = Vec::new();
     loop {
-        let is_alive = follow && project.of_run(&run).daemon().is_some();
+        // This is asked before reading, so that the last events of a run that ends meanwhile are printed.
+        let expects_more = args.follow && project.of_run(&run).daemon().is_some();
+        // A line that is only half written stays in `line`, and is completed in a later round.
         while log.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
-            if render(&line, as_json, is_full)
-                .is_some_and(|text| writeln!(std::io::stdout(), "{text}").is_err())
-            {
-                return Ok(0);
+            if let Some(text) = render_line(&line, args) {
+                let is_pipe_closed = writeln!(std::io::stdout(), "{text}").is_err();
+                if is_pipe_closed {
+                    return Ok(exit_code::SUCCESS);
+                }
             }
             line.clear();
         }
-        if !is_alive {
-            return Ok(0);
+        if !expects_more {
+            return Ok(exit_code::SUCCESS);
         }
-        let _ = changes.recv_timeout(PULSE);
+        let _ = changes.recv_timeout(POLL_INTERVAL);
+    }
+}
+
+fn watch_file(
+    path: &Path,
+    changes: Sender<notify::Result<notify::Event>>,
+) -> Option<RecommendedWatcher> {
+    let mut watcher = notify::recommended_watcher(changes).ok()?;
+    watcher.watch(path, RecursiveMode::NonRecursive).ok()?;
+    Some(watcher)
+}
+
+/// `None` for a damaged line, and for an event that is not shown with these flags.
+fn render_line(line: &[u8], args: &LogsArgs) -> Option<String> {
+    let Record { time, event } = serde_json::from_slice(line).ok()?;
+    if args.json {
+        return Some(String::from_utf8_lossy(line).trim_end().to_owned());
+    }
+    let mut parts = Vec::new();
+    if args.full {
+        parts.extend(view::event_details(&event));
+    }
+    if let Some(mut description) = view::describe_event(&event) {
+        if matches!(
+            event,
+            Event::Started { .. } | Event::Step { .. } | Event::Finished { .. }
+        ) {
+            description += &paint(Tone::Faint, &format!("  {}", format_time(time)));
+        }
+        parts.push(description);
+    }
+    if parts.is_empty() {
+        return None;
+    }
+    Some(parts.join("\n"))
+}
+
+fn format_time(millis_since_1970: u64) -> String {
+    let time = UNIX_EPOCH + Duration::from_millis(millis_since_1970.min(MAX_TIME_MILLIS));
+    humantime::format_rfc3339_seconds(time).to_string()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_number_can_be_shown_as_a_time() {
+        assert_eq!(format_time(1500), "1970-01-01T00:00:01Z");
+        assert!(format_time(u64::MAX).starts_with("6429-"));
     }
 }

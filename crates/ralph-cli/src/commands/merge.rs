@@ -1,38 +1,28 @@
 //! `ralph merge`, for one run or for all that are done.
 
-use ralph_core::{ErrorKind, Project, Result, Run, Status};
+use ralph_core::{Error, ErrorKind, Project, Result, Run, Status};
 
-use crate::args::RunFlags;
-use crate::{machine, settings, terminal};
+use crate::args::MergeArgs;
+use crate::view::status_line;
+use crate::{exit_code, machine, settings, terminal};
 
-#[derive(Clone, Copy)]
-pub(crate) struct Manner {
-    pub squash: bool,
-    pub no_sandbox: bool,
-}
-
-fn standing(run: &Run) -> String {
-    format!("{}: {}", run.status.name(), run.headline())
-}
-
-pub(crate) fn one(project: &Project, manner: Manner) -> Result<u8> {
+pub(super) fn merge_one(project: &Project, args: &MergeArgs) -> Result<u8> {
     let run = project.latest_run()?;
-    if !run.status.is_finished()
-        && run.status != Status::Running
-        && project.has_unmerged_commits(&run)?
-    {
-        terminal::say(&format!("This run has not finished ({}).", standing(&run)));
-        let question = dialoguer::Confirm::new()
-            .with_prompt("Merge it as it is?")
-            .default(false);
-        if terminal::is_interactive() && !question.interact().unwrap_or(false) {
-            return Ok(1);
+    let has_ended_early = !run.status.is_finished() && run.status != Status::Running;
+    if has_ended_early && project.has_unmerged_commits(&run)? {
+        terminal::say(&format!(
+            "This run has not finished ({}).",
+            status_line(&run)
+        ));
+        if terminal::is_interactive() && !terminal::confirm("Merge it as it is?") {
+            return Ok(exit_code::FAILURE);
         }
     }
-    together(project, &[run], manner).map(|()| 0)
+    merge_together(project, &[run], args)?;
+    Ok(exit_code::SUCCESS)
 }
 
-pub(crate) fn all(project: &Project, manner: Manner) -> Result<u8> {
+pub(super) fn merge_all(project: &Project, args: &MergeArgs) -> Result<u8> {
     let mut runs = project.runs()?;
     runs.sort_by_key(|run| run.started);
     let mut done = Vec::new();
@@ -43,65 +33,71 @@ pub(crate) fn all(project: &Project, manner: Manner) -> Result<u8> {
         if run.status == Status::Done {
             done.push(run);
         } else {
-            terminal::say(&format!("Left {} ({}).", run.branch, standing(&run)));
+            terminal::say(&format!(
+                "Left {} unmerged ({}).",
+                run.branch,
+                status_line(&run)
+            ));
         }
     }
-    let mut taken = 0;
-    for of_one_project in done.chunk_by(|one, next| one.prefix == next.prefix) {
-        taken += as_many_as_fit(project, of_one_project, manner)?;
+    let mut merged = 0;
+    for runs_of_one_folder in done.chunk_by(|run, next| run.prefix == next.prefix) {
+        merged += merge_as_many_as_possible(project, runs_of_one_folder, args)?;
     }
     terminal::say(&format!(
-        "Merged {taken} of the {} that were done.",
+        "Merged {merged} of the {} that were done.",
         done.len()
     ));
-    Ok(u8::from(taken < done.len()))
+    Ok(exit_code::success_if(merged == done.len()))
 }
 
-/// Runs that are merged together are checked once. If that fails, each half is tried, down to the run at fault.
-fn as_many_as_fit(project: &Project, runs: &[Run], manner: Manner) -> Result<usize> {
-    let Err(error) = together(project, runs, manner) else {
+/// Returns how many were merged.
+///
+/// Runs that are merged together are checked only once. If that fails, each half is tried, down to the run at fault.
+fn merge_as_many_as_possible(project: &Project, runs: &[Run], args: &MergeArgs) -> Result<usize> {
+    let Err(error) = merge_together(project, runs, args) else {
         return Ok(runs.len());
     };
-    let [run] = runs else {
-        let (first, second) = runs.split_at(runs.len() / 2);
-        return Ok(
-            as_many_as_fit(project, first, manner)? + as_many_as_fit(project, second, manner)?
-        );
-    };
-    let hint = if error.kind == ErrorKind::Checks {
-        project.note_behind(&run.feature)?;
-        &format!("`ralph resume --run {}` brings it up to date.", run.feature)
-    } else {
-        &error.hint
-    };
-    terminal::say(&format!("Left {}: {error}\n  {hint}", run.branch));
-    Ok(0)
+    if let [run] = runs {
+        leave_unmerged(project, run, &error)?;
+        return Ok(0);
+    }
+    let (first_half, second_half) = runs.split_at(runs.len() / 2);
+    Ok(merge_as_many_as_possible(project, first_half, args)?
+        + merge_as_many_as_possible(project, second_half, args)?)
 }
 
-/// `runs` are of one project, and are at least one.
-fn together(project: &Project, runs: &[Run], manner: Manner) -> Result<()> {
-    let flags = RunFlags {
-        no_sandbox: manner.no_sandbox,
-        ..RunFlags::default()
+fn leave_unmerged(project: &Project, run: &Run, error: &Error) -> Result<()> {
+    let hint = if error.kind == ErrorKind::Checks {
+        project.note_behind(&run.feature)?;
+        format!("`ralph resume --run {}` brings it up to date.", run.feature)
+    } else {
+        error.hint.clone()
     };
-    let settings = settings::resolve(&project.of_run(&runs[0]), &flags)?;
-    // Half a merge is worse than a short wait.
+    terminal::say(&format!("Left {} unmerged: {error}\n  {hint}", run.branch));
+    Ok(())
+}
+
+/// `runs` must not be empty, and must all belong to the same project folder.
+fn merge_together(project: &Project, runs: &[Run], args: &MergeArgs) -> Result<()> {
+    let settings = settings::resolve_for_checks(&project.of_run(&runs[0]), args.no_sandbox)?;
+    // Ctrl-C is ignored, because half a merge is worse than a short wait.
     machine::on_interrupt(|| ())?;
-    let features = Vec::from_iter(runs.iter().map(|run| run.feature.as_str()));
-    let had_commits = project.merge(&features, &settings.project, manner.squash)?;
+    let names: Vec<&str> = runs.iter().map(|run| run.feature.as_str()).collect();
+    let had_new_commits = project.merge(&names, &settings.project, args.squash)?;
     for run in runs {
-        terminal::say(&if had_commits {
-            format!(
+        if had_new_commits {
+            terminal::say(&format!(
                 "Merged {} ({}). `ralph clean` removes its worktree and branch.",
                 run.branch,
-                standing(run)
-            )
+                status_line(run)
+            ));
         } else {
-            format!(
+            terminal::say(&format!(
                 "Nothing to merge: your checkout has every commit of {}.",
                 run.branch
-            )
-        });
+            ));
+        }
         if project.has_hand_edits(run) {
             terminal::say(&format!(
                 "The uncommitted edits in {} were not merged; commit them there, and merge again.",

@@ -1,16 +1,130 @@
-//! One module for each command, or for a few small ones. Each gives the exit code.
+//! One module for each command. A command returns its exit code.
 
-pub(crate) mod bench;
-pub(crate) mod check;
-pub(crate) mod discover;
-pub(crate) mod doctor;
-pub(crate) mod guard;
-pub(crate) mod handover;
-pub(crate) mod locate;
-pub(crate) mod logs;
-pub(crate) mod manual;
-pub(crate) mod merge;
-pub(crate) mod model;
-pub(crate) mod queue;
-pub(crate) mod start;
-pub(crate) mod status;
+mod bench;
+mod check;
+mod clean;
+mod diff;
+mod discover;
+mod doctor;
+mod drop;
+mod guard;
+mod locate;
+mod logs;
+mod manual;
+mod merge;
+mod model;
+mod queue;
+mod report;
+mod start;
+mod status;
+mod steer;
+mod stop;
+mod trust;
+
+use std::path::PathBuf;
+
+use ralph_core::{Environment, Project, Result};
+
+use crate::args::{Arguments, Command, StartArgs, WhichRun};
+use crate::daemon::Role;
+use crate::stdin;
+
+/// Whether a command prints for a person or for a program.
+#[derive(Clone, Copy, PartialEq)]
+enum Format {
+    Text,
+    Json,
+}
+
+impl Format {
+    fn from_json_flag(json: bool) -> Self {
+        if json { Self::Json } else { Self::Text }
+    }
+}
+
+pub(crate) fn dispatch(arguments: Arguments, environment: &Environment) -> Result<u8> {
+    let open = ProjectOpener { environment };
+    let role = if arguments.as_daemon {
+        Role::Daemon
+    } else {
+        Role::Foreground
+    };
+    match arguments.command {
+        Command::Discover(args) => discover::run(&open.here()?, &args),
+        Command::Start(args) => dispatch_start(&open, &args, role),
+        Command::Resume { which, flags } => start::resume(&open.for_run(&which)?, &flags, role),
+        Command::Revise { text, which, flags } => {
+            start::revise(&open.for_run(&which)?, &text.join(" "), &flags, role)
+        }
+        Command::Drop(args) => drop::run(&open.for_run(&args.which)?, &args),
+        Command::Queue { command } => {
+            queue::run(&open.here()?, command, role, arguments.turn.as_deref())
+        }
+        Command::Runs { json } => {
+            status::list_runs(&open.checkout()?, Format::from_json_flag(json))
+        }
+        Command::Status { which, json } => {
+            status::show_run(&open.for_run(&which)?, Format::from_json_flag(json))
+        }
+        Command::Logs(args) => logs::run(&open.for_run(&args.which)?, &args),
+        Command::Stop { which } if which.run.is_none() => stop::stop_all(&open.here()?),
+        Command::Stop { which } => stop::stop_one(&open.for_run(&which)?),
+        Command::Steer { which, text } => steer::run(&open.for_run(&which)?, &text.join(" ")),
+        Command::Diff(args) => diff::run(&open.for_run(&args.which)?, &args),
+        Command::Merge(args) if args.all => merge::merge_all(&open.checkout()?, &args),
+        Command::Merge(args) => merge::merge_one(&open.for_run(&args.which)?, &args),
+        Command::Clean(args) => clean::run(&open.for_run(&args.which)?, &args),
+        Command::Report(args) if args.all => report::report_all(&open.checkout()?, &args),
+        Command::Report(args) => report::report_one(&open.for_run(&args.which)?, &args),
+        Command::Check(args) => check::run(&open.with_intents(&args.intents)?, &args),
+        Command::Locate { intents, json } => {
+            locate::run(&open.with_intents(&intents)?, Format::from_json_flag(json))
+        }
+        Command::Bench(args) => bench::run(&open.here()?, &args),
+        Command::Trust => trust::run(&open.here()?),
+        Command::Guard { json } => guard::run(Format::from_json_flag(json)),
+        Command::Doctor(flags) => doctor::run(&open.here()?, &flags),
+        Command::Model { server, command } => model::run(&open.here()?, server, command),
+        Command::Completions { shell } => manual::print_completions(shell),
+        Command::Man { markdown: true } => manual::print_markdown(),
+        Command::Man { markdown: false } => manual::print_man_page(),
+    }
+}
+
+fn dispatch_start(open: &ProjectOpener, args: &StartArgs, role: Role) -> Result<u8> {
+    if args.intents.iter().any(|path| stdin::is_dash(path)) {
+        start::start_from_stdin(&open.here()?, args)
+    } else if args.intents.is_empty() {
+        start::start(&open.checkout()?, &args.flags, role)
+    } else {
+        start::start(&open.with_intents(&args.intents)?, &args.flags, role)
+    }
+}
+
+/// The ways in which a command finds its project.
+struct ProjectOpener<'a> {
+    environment: &'a Environment,
+}
+
+impl ProjectOpener<'_> {
+    /// The project around the current folder, with its nearest `intent.md`.
+    fn here(&self) -> Result<Project> {
+        self.with_intents(&[])
+    }
+
+    fn with_intents(&self, intents: &[PathBuf]) -> Result<Project> {
+        Project::open(self.environment.clone(), intents)
+    }
+
+    /// The user's own checkout, even if the command was typed in a run's worktree.
+    fn checkout(&self) -> Result<Project> {
+        let (checkout, _) = self.here()?.out_of_a_worktree()?;
+        Ok(checkout)
+    }
+
+    /// The checkout, narrowed to the run that `--run` names, or else to the run in whose worktree the user is.
+    fn for_run(&self, which: &WhichRun) -> Result<Project> {
+        let (checkout, run_of_worktree) = self.here()?.out_of_a_worktree()?;
+        Ok(checkout.aimed_at(which.run.clone().or(run_of_worktree)))
+    }
+}

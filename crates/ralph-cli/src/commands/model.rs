@@ -1,144 +1,128 @@
 //! `ralph model list` and `ralph model pull`.
 
 use indicatif::{DecimalBytes, ProgressBar, ProgressStyle};
-use ralph_core::{Options, Project, Result, Settings, one_line};
-use ralph_model::{Kind, Memory, Server};
+use ralph_core::{Project, Result, Settings, one_line};
+use ralph_model::{Kind, Memory, PullProgress, Server};
 
-use crate::args::{ModelFlags, RunFlags};
-use crate::{machine, settings, terminal};
+use crate::args::{ModelCommand, ModelFlags};
+use crate::model_server::ModelSettings;
+use crate::{exit_code, machine, terminal};
 
-/// The settings, and the options in effect, for a command that needs only a server and a model.
-pub(crate) fn resolve(project: &Project, flags: ModelFlags) -> Result<(Settings, Options)> {
-    let flags = RunFlags {
-        server: flags.server.into_iter().collect(),
-        model: flags.model,
-        ..RunFlags::default()
+const MAX_NAME_WIDTH: usize = 60;
+/// A model that leaves memory for fewer tokens than this counts as not fitting.
+const SMALLEST_WINDOW: usize = 2048;
+
+pub(super) fn run(project: &Project, server: Option<String>, command: ModelCommand) -> Result<u8> {
+    let flags = ModelFlags {
+        server,
+        model: None,
     };
-    let settings = settings::resolve(project, &flags)?;
-    let options = settings.given.clone().or(settings.configured.clone());
-    Ok((settings, options))
-}
-
-pub(crate) async fn connect(
-    project: &Project,
-    settings: &Settings,
-    options: &Options,
-) -> Result<Server> {
-    let wake = |address: &_| {
-        machine::wake_ollama(project.environment(), address)
-            .then(|| terminal::say("Started Ollama, which will keep running."))
-            .is_some()
-    };
-    ralph_core::connect(settings, options, &wake).await
-}
-
-pub(crate) fn list(project: &Project, server: Option<String>) -> Result<u8> {
-    let (settings, options) = resolve(
-        project,
-        ModelFlags {
-            server,
-            model: None,
-        },
-    )?;
-    machine::runtime()?.block_on(async {
-        let server = connect(project, &settings, &options).await?;
-        let (models, chosen) = (
-            server.models().await?,
-            ralph_core::default_model(&server, &settings).await.ok(),
-        );
-        terminal::say(&format!(
-            "{} at {}{}",
-            server.kind().name(),
-            server.address(),
-            if models.is_empty() {
-                " has no model."
-            } else {
-                ":"
-            }
-        ));
-        let width = models
-            .iter()
-            .map(|model| model.name.len())
-            .max()
-            .unwrap_or(0)
-            .min(60);
-        for model in &models {
-            let fit = match server.window_that_fits(model).await {
-                _ if model.is_cloud => "a cloud model; never used".to_owned(),
-                Some(..2048) => "does not fit in memory".to_owned(),
-                Some(window) => format!("fits, with a window of up to {window}"),
-                None => "whether it fits is up to the server".to_owned(),
-            };
-            let size = model
-                .bytes
-                .map(|bytes| DecimalBytes(bytes).to_string())
-                .unwrap_or_default();
-            let mark = if chosen.as_ref() == Some(&model.name) {
-                " (the default)"
-            } else {
-                ""
-            };
-            terminal::say(&format!(
-                "  {:width$}  {size:>10}  {fit}{mark}",
-                one_line(&model.name, 200)
-            ));
+    let model_settings = ModelSettings::resolve(project, &flags)?;
+    machine::async_runtime()?.block_on(async {
+        let server = model_settings.connect(project.environment()).await?;
+        match command {
+            ModelCommand::List => list(&server, &model_settings.settings).await,
+            ModelCommand::Pull { name } => pull(&server, &name).await,
         }
-        let advice = Memory::of_this_machine().recommendation();
-        if server.kind() == Kind::Ollama
-            && server.address().is_loopback()
-            && models.iter().all(|model| model.name != advice.name)
-        {
-            terminal::say(&format!(
-                "For this machine's memory: `ralph model pull {}` ({})",
-                advice.name,
-                DecimalBytes(advice.bytes)
-            ));
-        }
-        Ok(0)
-    })
+    })?;
+    Ok(exit_code::SUCCESS)
 }
 
-pub(crate) fn pull(project: &Project, server: Option<String>, name: &str) -> Result<u8> {
-    let (settings, options) = resolve(
-        project,
-        ModelFlags {
-            server,
-            model: None,
-        },
-    )?;
-    let style = ProgressStyle::with_template(
-        "{msg} {wide_bar} {decimal_bytes}/{decimal_total_bytes} {eta}",
-    )
-    .unwrap_or_else(|_| ProgressStyle::default_bar());
-    let (bar, mut last) = (ProgressBar::new(0).with_style(style), String::new());
-    let mut show = |progress: ralph_model::PullProgress| {
-        bar.set_length(progress.total);
-        bar.set_position(progress.completed);
-        bar.set_message(one_line(&progress.status, 30));
-        let tenths = progress
-            .completed
-            .saturating_mul(10)
-            .checked_div(progress.total)
-            .map(|tenths| format!(" {}%", tenths.saturating_mul(10)))
+async fn list(server: &Server, settings: &Settings) -> Result<()> {
+    let models = server.models().await?;
+    let default_model = ralph_core::default_model(server, settings).await.ok();
+    let heading = format!("{} at {}", server.kind().name(), server.address());
+    if models.is_empty() {
+        terminal::say(&format!("{heading} has no model."));
+    } else {
+        terminal::say(&format!("{heading}:"));
+    }
+
+    let longest_name = models.iter().map(|model| model.name.len()).max();
+    let name_width = longest_name.unwrap_or(0).min(MAX_NAME_WIDTH);
+    for model in &models {
+        let mut remark = if model.is_cloud {
+            "a cloud model; never used".to_owned()
+        } else {
+            describe_fit(server.window_that_fits(model).await)
+        };
+        if default_model.as_ref() == Some(&model.name) {
+            remark += " (the default)";
+        }
+        let name = one_line(&model.name, 200);
+        let size = model
+            .bytes
+            .map(|bytes| DecimalBytes(bytes).to_string())
             .unwrap_or_default();
-        let line = format!("{}{tenths}", progress.status);
-        if bar.is_hidden() && line != last {
-            terminal::say(&line);
-            last = line;
-        }
+        terminal::say(&format!("  {name:name_width$}  {size:>10}  {remark}"));
+    }
+
+    let recommended = Memory::of_this_machine().recommendation();
+    let is_local_ollama = server.kind() == Kind::Ollama && server.address().is_loopback();
+    if is_local_ollama && models.iter().all(|model| model.name != recommended.name) {
+        terminal::say(&format!(
+            "Recommended for this machine's memory: `ralph model pull {}` ({})",
+            recommended.name,
+            DecimalBytes(recommended.bytes)
+        ));
+    }
+    Ok(())
+}
+
+/// `window` is the largest context window that fits in memory beside the model, if that is known.
+fn describe_fit(window: Option<usize>) -> String {
+    match window {
+        Some(..SMALLEST_WINDOW) => "does not fit in memory".to_owned(),
+        Some(window) => format!("fits, with a context window of up to {window} tokens"),
+        None => "Ralph cannot tell whether it fits in memory".to_owned(),
+    }
+}
+
+async fn pull(server: &Server, name: &str) -> Result<()> {
+    let template = "{msg} {wide_bar} {decimal_bytes}/{decimal_total_bytes} {eta}";
+    let style =
+        ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
+    let mut display = PullDisplay {
+        bar: ProgressBar::new(0).with_style(style),
+        last_line: String::new(),
     };
-    let pulled = machine::runtime()?.block_on(async {
-        Ok::<_, ralph_core::Error>(
-            connect(project, &settings, &options)
-                .await?
-                .pull(name, &mut show)
-                .await?,
-        )
-    });
-    bar.finish_and_clear();
-    pulled?;
+    let result = server
+        .pull(name, &mut |progress| display.show(&progress))
+        .await;
+    display.bar.finish_and_clear();
+    result?;
     terminal::say(&format!(
         "{name} is ready. Use it with `ralph start --model {name}`."
     ));
-    Ok(0)
+    Ok(())
+}
+
+/// Shows a download as a bar. Without a terminal, it prints a line for each 10%.
+struct PullDisplay {
+    bar: ProgressBar,
+    last_line: String,
+}
+
+impl PullDisplay {
+    fn show(&mut self, progress: &PullProgress) {
+        self.bar.set_length(progress.total);
+        self.bar.set_position(progress.completed);
+        self.bar.set_message(one_line(&progress.status, 30));
+        let line = progress_line(progress);
+        if self.bar.is_hidden() && line != self.last_line {
+            terminal::say(&line);
+            self.last_line = line;
+        }
+    }
+}
+
+fn progress_line(progress: &PullProgress) -> String {
+    match progress
+        .completed
+        .saturating_mul(10)
+        .checked_div(progress.total)
+    {
+        Some(tenths) => format!("{} {}%", progress.status, tenths.saturating_mul(10)),
+        None => progress.status.clone(),
+    }
 }

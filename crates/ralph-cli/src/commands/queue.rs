@@ -1,179 +1,197 @@
 //! `ralph queue`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use ralph_core::{Error, Intent, Project, Result, Status};
+use ralph_core::{Error, Intent, Project, Result, Run, Status};
 
-use crate::args::QueueCommand;
-use crate::queue_file::{Entry, Queue};
-use crate::{daemon, input, night, settings, terminal};
+use crate::args::{QueueCommand, RunFlags};
+use crate::daemon::{self, AfterStart, Role};
+use crate::queue::{self, Entry, Queue};
+use crate::{exit_code, machine, report, settings, stdin, terminal, view};
 
-pub(crate) fn run(
+const HOW_TO_ADD: &str = "Add to it with `ralph queue add INTENT...`.";
+const POLL_INTERVAL: Duration = Duration::from_millis(100);
+
+/// `queue start` runs as three kinds of process: the foreground, the supervisor, and one for each turn.
+pub(super) fn run(
     project: &Project,
     command: QueueCommand,
-    as_daemon: bool,
-    turn: Option<night::Turn>,
+    role: Role,
+    turn_json: Option<&str>,
 ) -> Result<u8> {
-    match (command, turn) {
-        (QueueCommand::Add { intents }, _) => add(project, &intents),
-        (QueueCommand::List, _) => list(project),
-        (QueueCommand::Remove { intents }, _) => remove(project, &intents),
-        (QueueCommand::Start { flags, .. }, Some(turn)) => night::take_turn(project, *flags, turn),
-        (QueueCommand::Start { flags, stack, jobs }, None) if as_daemon => {
-            night::supervise(project, &flags, stack, jobs.into())
-        }
-        (QueueCommand::Start { flags, .. }, None) => {
-            settings::resolve(project, &flags).and_then(|_| start(project, flags.detach))
+    match command {
+        QueueCommand::Add { intents } => add(project, &intents)?,
+        QueueCommand::Remove { intents } => remove(project, &intents)?,
+        QueueCommand::List => {}
+        QueueCommand::Start(args) => {
+            return match (turn_json, role) {
+                (Some(turn_json), _) => queue::take_turn(project, args.flags, turn_json),
+                (None, Role::Daemon) => queue::supervise(project, &args),
+                (None, Role::Foreground) => start(project, &args.flags),
+            };
         }
     }
+    print_list(project)?;
+    Ok(exit_code::SUCCESS)
 }
 
-fn entry_for(project: &Project, path: &PathBuf) -> Result<Entry> {
-    let own = Project::open(project.environment().clone(), std::slice::from_ref(path))?;
-    let inside = |path: &PathBuf| path.strip_prefix(project.root()).unwrap_or(path).to_owned();
+fn add(project: &Project, intents: &[PathBuf]) -> Result<()> {
+    let mut paths = Vec::new();
+    for path in intents {
+        if stdin::is_dash(path) {
+            paths.extend(stdin::save_intents(project)?);
+        } else {
+            paths.push(path.clone());
+        }
+    }
+    let mut new_entries = Vec::new();
+    for path in &paths {
+        // A faulty intent is refused here, while the user is present to mend it.
+        Intent::load(std::slice::from_ref(path))?;
+        new_entries.push(new_entry(project, path)?);
+    }
+    let queue = Queue::for_project(project);
+    queue.update(|entries| {
+        let is_queue_finished =
+            queue.supervisor_pid().is_none() && entries.iter().all(Entry::has_ended);
+        if is_queue_finished {
+            entries.clear();
+        }
+        for new in new_entries {
+            match entries.iter_mut().find(|old| old.intent == new.intent) {
+                Some(old) => *old = new,
+                None => entries.push(new),
+            }
+        }
+        Ok(())
+    })
+}
+
+fn new_entry(project: &Project, intent: &Path) -> Result<Entry> {
+    let opened = Project::open(project.environment().clone(), &[intent.to_owned()])?;
     Ok(Entry {
-        intent: inside(&own.intents[0]),
-        folder: inside(&own.folder),
+        intent: relative_if_inside(&opened.intents[0], project.root()),
+        folder: relative_if_inside(&opened.folder, project.root()),
         outcome: None,
     })
 }
 
-fn add(project: &Project, intents: &[PathBuf]) -> Result<u8> {
-    let (queue, mut new) = (Queue::of(project), Vec::new());
-    let mut paths = Vec::new();
-    for path in intents {
-        paths.extend(if input::is_dash(path) {
-            input::save(project)?
-        } else {
-            vec![path.clone()]
-        });
-    }
-    for path in &paths {
-        // A fault is better found now than at three in the morning.
-        Intent::load(std::slice::from_ref(path))?;
-        new.push(entry_for(project, path)?);
-    }
-    queue.change(|entries| {
-        if queue.holder().is_none() && entries.iter().all(|entry| entry.outcome.is_some()) {
-            entries.clear();
-        }
-        for entry in new {
-            match entries
-                .iter_mut()
-                .find(|known| known.intent == entry.intent)
-            {
-                Some(known) => *known = entry,
-                None => entries.push(entry),
-            }
-        }
-        Ok(())
-    })?;
-    list(project)
+fn relative_if_inside(path: &Path, folder: &Path) -> PathBuf {
+    path.strip_prefix(folder).unwrap_or(path).to_owned()
 }
 
-fn remove(project: &Project, names: &[PathBuf]) -> Result<u8> {
-    Queue::of(project).change(|entries| {
+/// Each of `names` is an intent's path, or its number in the list.
+fn remove(project: &Project, names: &[PathBuf]) -> Result<()> {
+    Queue::for_project(project).update(|entries| {
         let mut unwanted = Vec::new();
         for name in names {
-            let (path, number) = (
-                entry_for(project, name)?.intent,
-                name.to_string_lossy().parse::<usize>().ok(),
-            );
-            let found = entries
-                .iter()
-                .find(|entry| entry.intent == path)
-                .or(number.and_then(|number| entries.get(number.wrapping_sub(1))));
-            let missing = || {
-                Error::setup(
+            let intent = new_entry(project, name)?.intent;
+            let by_path = entries.iter().find(|entry| entry.intent == intent);
+            let Some(entry) = by_path.or_else(|| find_by_number(entries, name)) else {
+                return Err(Error::setup(
                     format!("{} is not in the queue", name.display()),
-                    "`ralph queue list` shows what is.",
-                )
+                    "`ralph queue list` shows the queue.",
+                ));
             };
-            unwanted.push(found.ok_or_else(missing)?.intent.clone());
+            unwanted.push(entry.intent.clone());
         }
         entries.retain(|entry| !unwanted.contains(&entry.intent));
         Ok(())
-    })?;
-    list(project)
+    })
 }
 
-fn list(project: &Project) -> Result<u8> {
-    let entries = Queue::of(project).entries()?;
+/// The list counts from 1.
+fn find_by_number<'a>(entries: &'a [Entry], name: &Path) -> Option<&'a Entry> {
+    let number: usize = name.to_str()?.parse().ok()?;
+    entries.get(number.checked_sub(1)?)
+}
+
+fn print_list(project: &Project) -> Result<()> {
+    let entries = Queue::for_project(project).entries()?;
     let runs = project.runs()?;
     if entries.is_empty() {
-        terminal::say("The queue is empty. Add to it with `ralph queue add INTENT...`.");
+        terminal::say(&format!("The queue is empty. {HOW_TO_ADD}"));
     }
     for (number, entry) in (1..).zip(&entries) {
-        let is_running = runs.iter().any(|run| {
-            run.status == Status::Running && run.intents == [project.root().join(&entry.intent)]
-        });
-        let standing = entry.outcome.as_ref().map_or_else(
-            || if is_running { "running" } else { "waiting" }.to_owned(),
-            |outcome| match runs
-                .iter()
-                .find(|run| outcome.feature.as_ref() == Some(&run.feature))
-            {
-                Some(run) => format!(
-                    "{}: {} (--run {})",
-                    run.status.name(),
-                    run.headline(),
-                    run.feature
-                ),
-                None => format!("{}: {}", outcome.status.name(), outcome.note),
-            },
-        );
-        let name = entry
-            .intent
-            .strip_prefix(project.pasted_folder())
-            .unwrap_or(&entry.intent);
-        terminal::say(&format!("{number}. {}  {standing}", name.display()));
+        let name = relative_if_inside(&entry.intent, &project.pasted_folder());
+        let status = describe_entry(project, entry, &runs);
+        terminal::say(&format!("{number}. {}  {status}", name.display()));
     }
-    Ok(0)
+    Ok(())
 }
 
-fn start(project: &Project, detach: bool) -> Result<u8> {
-    let queue = Queue::of(project);
-    if let Some(process) = queue.holder() {
-        terminal::say("The queue is at work already. Follow its run with `ralph logs -f`.");
-        if detach {
-            return Ok(0);
+fn describe_entry(project: &Project, entry: &Entry, runs: &[Run]) -> String {
+    let Some(outcome) = &entry.outcome else {
+        let intents = [project.root().join(&entry.intent)];
+        let is_running = runs
+            .iter()
+            .any(|run| run.status == Status::Running && run.intents == intents);
+        return if is_running { "running" } else { "waiting" }.to_owned();
+    };
+    // The run's own record is newer than the outcome if the user has resumed or revised the run since.
+    match runs
+        .iter()
+        .find(|run| entry.run_name() == Some(&run.feature))
+    {
+        Some(run) => format!("{} (--run {})", view::status_line(run), run.feature),
+        None => format!("{}: {}", outcome.status.name(), outcome.note),
+    }
+}
+
+/// Starts the supervisor and shows its events, or waits for one that is at work already.
+fn start(project: &Project, flags: &RunFlags) -> Result<u8> {
+    // A faulty setting is reported here, since the supervisor has no terminal.
+    settings::resolve(project, flags)?;
+    let queue = Queue::for_project(project);
+    if let Some(pid) = queue.supervisor_pid() {
+        terminal::say("The queue is running already. Follow its current run with `ralph logs -f`.");
+        if flags.detach {
+            return Ok(exit_code::SUCCESS);
         }
-        while queue.holder() == Some(process) {
-            std::thread::sleep(night::PULSE);
+        while queue.supervisor_pid() == Some(pid) {
+            std::thread::sleep(POLL_INTERVAL);
         }
     } else {
-        prepare(&queue)?;
-        if daemon::watch(project, std::env::args_os().skip(1).collect(), detach)?.is_none() {
-            return Ok(0);
+        prepare_entries(&queue)?;
+        let after_start = AfterStart::from_flags(flags);
+        let end = daemon::start_and_show_events(project, machine::own_arguments(), after_start)?;
+        if end.is_none() {
+            return Ok(exit_code::SUCCESS);
         }
     }
-    let entries = queue.entries()?;
-    terminal::say(&format!("\nThe queue: {}", night::tally(&entries)));
-    let now = Project::open(project.environment().clone(), &[])?;
-    list(&now)?;
-    terminal::say(&format!(
-        "One page for all: {}",
-        crate::report::all::write(&now, None)?.display()
-    ));
-    if entries.iter().any(|entry| entry.outcome.is_none()) {
-        terminal::say("Go on with `ralph queue start`.");
-        return Ok(daemon::STOPPED);
-    }
-    Ok(u8::from(!entries.iter().all(night::is_done)))
+    print_results(project, &queue.entries()?)
 }
 
-/// A night that was cut off goes on. After a whole one, every intent gets another turn.
-fn prepare(queue: &Queue) -> Result<()> {
+/// A queue that was stopped continues where it was. One that ran to its end starts over.
+fn prepare_entries(queue: &Queue) -> Result<()> {
     if queue.entries()?.is_empty() {
-        return Err(Error::setup(
-            "the queue is empty",
-            "Add to it with `ralph queue add INTENT...`.",
-        ));
+        return Err(Error::setup("the queue is empty", HOW_TO_ADD));
     }
-    queue.change(|entries| {
-        if entries.iter().all(|entry| entry.outcome.is_some()) {
-            entries.iter_mut().for_each(|entry| entry.outcome = None);
+    queue.update(|entries| {
+        if entries.iter().all(Entry::has_ended) {
+            for entry in entries {
+                entry.outcome = None;
+            }
         }
         Ok(())
     })
+}
+
+/// Returns the exit code of the whole queue.
+fn print_results(project: &Project, entries: &[Entry]) -> Result<u8> {
+    terminal::say(&format!("\nThe queue: {}", queue::count_done(entries)));
+    // A run may have made the folder a repository, so the project is opened again.
+    let reopened = Project::open(project.environment().clone(), &[])?;
+    print_list(&reopened)?;
+    let page = report::write_overview_page(&reopened, None)?;
+    terminal::say(&format!(
+        "A report on the unmerged runs: {}",
+        page.display()
+    ));
+    if !entries.iter().all(Entry::has_ended) {
+        terminal::say("Continue with `ralph queue start`.");
+        return Ok(exit_code::STOPPED);
+    }
+    Ok(exit_code::success_if(entries.iter().all(Entry::is_done)))
 }

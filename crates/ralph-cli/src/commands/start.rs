@@ -1,92 +1,97 @@
-//! `ralph start`, `resume` and `revise`.
+//! `ralph start`, `resume` and `revise`. Each runs twice: in the foreground, and again as the daemon that does the work.
 
 use std::path::{Path, PathBuf};
 
 use ralph_core::{Error, Project, Result, Status};
 
-use crate::args::RunFlags;
-use crate::{daemon, input, settings, terminal};
+use crate::args::{RunFlags, StartArgs};
+use crate::daemon::{self, AfterStart, Role};
+use crate::on_finish::{self, Ended};
+use crate::{exit_code, machine, settings, stdin, terminal};
 
-pub(crate) fn start(project: Project, flags: RunFlags, as_daemon: bool) -> Result<u8> {
-    if as_daemon {
-        let launch =
-            settings::resolve(&project, &flags).map(|settings| (project.clone(), settings));
-        let ending = daemon::serve(project.environment(), launch);
-        ending
-            .iter()
-            .for_each(|run| super::status::hand_to_user(&project, Some(run)));
-        ending.iter().for_each(|run| {
-            crate::machine::notify(&format!("Ralph: {}", run.status.name()), &run.headline())
-        });
-        return Ok(daemon::exit_code(&ending));
+pub(super) fn start(project: &Project, flags: &RunFlags, role: Role) -> Result<u8> {
+    match role {
+        Role::Foreground => daemon::follow_run(
+            project,
+            machine::own_arguments(),
+            AfterStart::from_flags(flags),
+        ),
+        Role::Daemon => Ok(run_as_daemon(project, flags)),
     }
-    daemon::follow(
-        &project,
-        std::env::args_os().skip(1).collect(),
-        flags.detach,
-    )
 }
 
-pub(crate) fn resume(project: &Project, flags: RunFlags, as_daemon: bool) -> Result<u8> {
+fn run_as_daemon(project: &Project, flags: &RunFlags) -> u8 {
+    let prepared = settings::resolve(project, flags).map(|settings| (project.clone(), settings));
+    let result = daemon::serve(project.environment(), prepared);
+    if let Ok(run) = &result {
+        on_finish::run_command(project, Ended::Run(run));
+        machine::notify(&format!("Ralph: {}", run.status.name()), &run.headline());
+    }
+    exit_code::for_run(&result)
+}
+
+pub(super) fn resume(project: &Project, flags: &RunFlags, role: Role) -> Result<u8> {
     let mut unfinished = project.runs()?;
     unfinished.retain(|run| !run.status.is_finished() && !run.cleaned);
-    let run = unfinished
-        .into_iter()
-        .max_by_key(|run| run.pid.is_none())
-        .ok_or_else(|| {
-            Error::setup(
-                "there is no unfinished run to resume",
-                "Begin one with `ralph start`, or ask for a change with `ralph revise`.",
-            )
-        })?;
-    start(project.of_run(&run), flags, as_daemon)
+    let latest_idle = unfinished.iter().rfind(|run| run.pid.is_none());
+    let Some(run) = latest_idle.or(unfinished.last()) else {
+        return Err(Error::setup(
+            "there is no unfinished run to resume",
+            "Begin one with `ralph start`, or ask for a change with `ralph revise`.",
+        ));
+    };
+    start(&project.of_run(run), flags, role)
 }
 
-pub(crate) fn revise(
+pub(super) fn revise(
     project: &Project,
     feedback: &str,
-    flags: RunFlags,
-    as_daemon: bool,
+    flags: &RunFlags,
+    role: Role,
 ) -> Result<u8> {
-    let run = if as_daemon {
-        project.latest_run()?
-    } else {
-        project.revise(feedback)?
+    let run = match role {
+        Role::Foreground => project.revise(feedback)?,
+        // The foreground has stored the feedback already.
+        Role::Daemon => project.latest_run()?,
     };
     if run.status == Status::Running {
-        terminal::say("The run is alive, and takes this up next. Follow it with `ralph logs -f`.");
-        return Ok(0);
+        terminal::say(
+            "The run is in progress, and will work on this next. Follow it with `ralph logs -f`.",
+        );
+        return Ok(exit_code::SUCCESS);
     }
-    start(project.of_run(&run), flags, as_daemon)
+    start(&project.of_run(&run), flags, role)
 }
 
-/// The daemon has no standard input, so it is given the file that holds what came there.
-pub(crate) fn from_input(project: &Project, intents: &[PathBuf], flags: &RunFlags) -> Result<u8> {
-    let saved = input::save(project)?;
+/// The daemon has no standard input. So the intent is saved as a file, whose path takes the place of `-`.
+pub(super) fn start_from_stdin(project: &Project, args: &StartArgs) -> Result<u8> {
+    let saved = stdin::save_intents(project)?;
     let [file] = saved.as_slice() else {
-        let message = format!(
-            "standard input holds {} issues, and a run takes one",
-            saved.len()
-        );
         return Err(Error::setup(
-            message,
+            format!(
+                "standard input holds {} issues, and a run takes one",
+                saved.len()
+            ),
             "Pipe them to `ralph queue add -`, then run `ralph queue start`.",
         ));
     };
-    let named = |path: &Path| {
-        if input::is_dash(path) {
-            file.clone()
-        } else {
-            path.to_owned()
-        }
-    };
-    let intents: Vec<PathBuf> = intents.iter().map(|path| named(path)).collect();
-    let arguments = std::env::args_os()
-        .skip(1)
-        .map(|word| named(word.as_ref()).into_os_string());
-    daemon::follow(
-        &Project::open(project.environment().clone(), &intents)?,
-        arguments.collect(),
-        flags.detach,
-    )
+    let intents: Vec<PathBuf> = args
+        .intents
+        .iter()
+        .map(|path| replace_dash(path, file))
+        .collect();
+    let arguments = machine::own_arguments()
+        .iter()
+        .map(|argument| replace_dash(Path::new(argument), file).into_os_string())
+        .collect();
+    let project = Project::open(project.environment().clone(), &intents)?;
+    daemon::follow_run(&project, arguments, AfterStart::from_flags(&args.flags))
+}
+
+fn replace_dash(path: &Path, file: &Path) -> PathBuf {
+    if stdin::is_dash(path) {
+        file.to_owned()
+    } else {
+        path.to_owned()
+    }
 }

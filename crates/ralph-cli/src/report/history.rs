@@ -1,241 +1,88 @@
-//! What the report needs from the event log.
-
-use std::collections::BTreeMap;
+//! What a run's page shows from the event log, gathered in one pass.
 
 use ralph_core::{Event, Record};
 use serde::Serialize;
 
+use super::conversations::Conversations;
+use super::usage::Usage;
+use crate::view::describe_failed_checkpoint;
+
 #[derive(Default, Serialize)]
 pub(super) struct History {
+    /// The last model that the run loaded, and its server.
     model: String,
     warnings: Vec<String>,
-    failures: Vec<Failure>,
-    steps: Vec<Conversation>,
-    pub examples: usize,
-    pub passing: Vec<f64>,
-    pub checkpoints: Vec<f64>,
-    pub prompts: Vec<f64>,
-    /// By the purpose of the requests.
-    stages: BTreeMap<String, Stage>,
-    /// How often each cause made the server read a conversation again.
-    cache_breaks: BTreeMap<String, usize>,
-    pub reading_millis: u64,
-    pub writing_millis: u64,
-    pub checking_millis: u64,
-    /// Without the time between one start's end and the next.
-    pub working_millis: u64,
-}
-
-/// All that was said for one step.
-#[derive(Serialize)]
-struct Conversation {
-    title: String,
-    turns: Vec<Turn>,
+    failed_attempts: Vec<FailedAttempt>,
+    conversations: Conversations,
+    pub usage: Usage,
+    pub example_count: usize,
+    /// How many examples passed, each time that they were run on the last commit.
+    pub passing_examples: Vec<f64>,
+    /// How many of the gate's checkpoints each attempt passed.
+    pub passed_checkpoints: Vec<f64>,
+    pub prompt_tokens: Vec<f64>,
+    #[serde(skip)]
+    current_step: String,
+    #[serde(skip)]
+    current_attempt: String,
 }
 
 #[derive(Serialize)]
-struct Turn {
-    label: String,
-    text: String,
-    failed: bool,
-}
-
-/// The page of a whole night must still open.
-const MOST_TURN_LETTERS: usize = 6000;
-
-impl Turn {
-    fn of(event: &Event) -> Option<Self> {
-        let (label, text, failed) = match event {
-            Event::Prompt { purpose, text, .. } => {
-                (format!("Ralph ({purpose})"), text.clone(), false)
-            }
-            Event::Reply { text, thinking, .. } => (
-                "The model".to_owned(),
-                format!("{thinking}\n\n{text}"),
-                false,
-            ),
-            Event::Call {
-                tool,
-                subject,
-                arguments,
-                result,
-                failed,
-            } => (
-                format!("{tool} {subject}"),
-                format!("{arguments}\n\n{result}"),
-                *failed,
-            ),
-            Event::Gate {
-                failed: Some(checkpoint),
-                reason,
-                ..
-            } => (
-                format!("The gate: {}", checkpoint.name()),
-                reason.clone(),
-                true,
-            ),
-            _ => return None,
-        };
-        let text: String = text.trim().chars().take(MOST_TURN_LETTERS).collect();
-        (!text.is_empty()).then_some(Self {
-            label,
-            text,
-            failed,
-        })
-    }
-}
-
-#[derive(Serialize)]
-struct Failure {
+struct FailedAttempt {
     step: String,
     attempt: String,
-    stopped_by: &'static str,
+    /// The kind of failure, in a few words.
+    summary: &'static str,
     reason: String,
 }
 
-#[derive(Default, Serialize)]
-struct Stage {
-    requests: usize,
-    read: usize,
-    /// Those that a server can take from its cache. Older logs do not tell.
-    repeated: Option<usize>,
-    written: usize,
-    millis: u64,
-}
-
-/// About how many bytes of code or prose make a token.
-const TOKEN_BYTES: usize = 3;
-
 impl History {
-    fn add_turn(&mut self, event: &Event) {
-        if let Event::Step {
-            iteration, title, ..
-        } = event
-        {
-            self.steps.push(Conversation {
-                title: format!("Step {iteration}: {title}"),
-                turns: Vec::new(),
-            });
+    pub(super) fn from_records(records: impl Iterator<Item = Record>) -> Self {
+        let mut history = Self::default();
+        for record in records {
+            history.usage.add_record(&record);
+            history.conversations.add_event(&record.event);
+            history.add_event(record.event);
         }
-        let Some(turn) = Turn::of(event) else { return };
-        match self.steps.last_mut() {
-            Some(step) => step.turns.push(turn),
-            None => self.steps.push(Conversation {
-                title: "Before the first step".to_owned(),
-                turns: vec![turn],
-            }),
+        history
+    }
+
+    fn add_event(&mut self, event: Event) {
+        match event {
+            Event::Model { model, server, .. } => self.model = format!("{model} on {server}"),
+            Event::Warning { text } if !self.warnings.contains(&text) => self.warnings.push(text),
+            Event::Step {
+                iteration, title, ..
+            } => self.current_step = format!("Step {iteration}: {title}"),
+            Event::Attempt { number, approach } => {
+                self.current_attempt = format!("attempt {number}, {approach}")
+            }
+            Event::Observed { passing, total } => {
+                self.example_count = total;
+                self.passing_examples.push(passing as f64);
+            }
+            Event::Prompt { tokens, .. } => self.prompt_tokens.push(tokens as f64),
+            Event::Gate {
+                passed,
+                failed,
+                reason,
+            } => {
+                self.passed_checkpoints.push(passed.len() as f64);
+                if let Some(checkpoint) = failed {
+                    self.add_failed_attempt(describe_failed_checkpoint(checkpoint), reason);
+                }
+            }
+            Event::Unusable { reason } => self.add_failed_attempt("no usable reply", reason),
+            _ => {}
         }
     }
 
-    pub(super) fn of(records: impl Iterator<Item = Record>) -> Self {
-        let (mut history, mut step, mut attempt, mut last) =
-            (Self::default(), String::new(), String::new(), None);
-        let mut counted_until = 0;
-        let mut last_purpose = String::new();
-        for Record { time, event } in records {
-            history.add_turn(&event);
-            let is_check = matches!(event, Event::Check { .. });
-            // Replies that are drawn at once overlap each other and the checks, and each moment counts once.
-            let mut uncounted = |millis: u64| {
-                let counted = millis.min(time.saturating_sub(counted_until));
-                // Checks that ran side by side are logged together, each with its share.
-                counted_until = if is_check {
-                    counted_until + counted
-                } else {
-                    time
-                };
-                counted
-            };
-            let is_new_start = matches!(event, Event::Intent(_));
-            history.working_millis += last
-                .replace(time)
-                .filter(|_| !is_new_start)
-                .map_or(0, |last| time.saturating_sub(last));
-            let mut fail = |stopped_by, reason| {
-                history.failures.push(Failure {
-                    step: step.clone(),
-                    attempt: attempt.clone(),
-                    stopped_by,
-                    reason,
-                })
-            };
-            match event {
-                Event::Gate {
-                    passed,
-                    failed,
-                    reason,
-                } => {
-                    failed
-                        .into_iter()
-                        .for_each(|checkpoint| fail(checkpoint.name(), reason.clone()));
-                    history.checkpoints.push(passed.len() as f64);
-                }
-                Event::Unusable { reason } => fail("no usable reply", reason),
-                Event::Model { model, server, .. } => {
-                    history.model = format!("{model} on {server}")
-                }
-                Event::Warning { text } if !history.warnings.contains(&text) => {
-                    history.warnings.push(text)
-                }
-                Event::Step {
-                    iteration, title, ..
-                } => step = format!("Step {iteration}: {title}"),
-                Event::Attempt { number, approach } => {
-                    attempt = format!("attempt {number}, {approach}")
-                }
-                Event::Observed { passing, total } => {
-                    history.examples = total;
-                    history.passing.push(passing as f64);
-                }
-                Event::Prompt {
-                    purpose,
-                    tokens,
-                    repeated,
-                    cache_break,
-                    ..
-                } => {
-                    history.prompts.push(tokens as f64);
-                    let stage = history.stages.entry(purpose.clone()).or_default();
-                    stage.requests += 1;
-                    stage.read += tokens;
-                    if let Some(repeated) = repeated {
-                        *stage.repeated.get_or_insert(0) += repeated;
-                    }
-                    if let Some(cause) = cache_break {
-                        *history.cache_breaks.entry(cause).or_default() += 1;
-                    }
-                    last_purpose = purpose;
-                }
-                Event::Reply {
-                    millis,
-                    writing_millis,
-                    output_tokens,
-                    ..
-                } => {
-                    let (millis, stage) = (
-                        uncounted(millis),
-                        history.stages.entry(last_purpose.clone()).or_default(),
-                    );
-                    (stage.written, stage.millis) =
-                        (stage.written + output_tokens, stage.millis + millis);
-                    history.reading_millis += millis.saturating_sub(writing_millis);
-                    history.writing_millis += writing_millis.min(millis);
-                }
-                Event::NoReply { millis, text, .. } => {
-                    let (millis, stage) = (
-                        uncounted(millis),
-                        history.stages.entry(last_purpose.clone()).or_default(),
-                    );
-                    (stage.written, stage.millis) = (
-                        stage.written + text.len() / TOKEN_BYTES,
-                        stage.millis + millis,
-                    );
-                    history.writing_millis += millis;
-                }
-                Event::Check { millis, .. } => history.checking_millis += uncounted(millis),
-                _ => {}
-            }
-        }
-        history
+    fn add_failed_attempt(&mut self, summary: &'static str, reason: String) {
+        self.failed_attempts.push(FailedAttempt {
+            step: self.current_step.clone(),
+            attempt: self.current_attempt.clone(),
+            summary,
+            reason,
+        });
     }
 }

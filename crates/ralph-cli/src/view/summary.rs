@@ -1,216 +1,270 @@
-//! How a run stands, and what to type next.
+//! The summary of a run, which `ralph status` prints and with which a run ends.
 
-use ralph_core::{Project, Run, Status, Verdict, one_line, plural};
+use ralph_core::{Handover, Project, RequirementReport, Run, Status, Verdict, one_line, plural};
 
-use crate::terminal::{Tone, indented, paint, span};
+use super::format::{context_gauge, format_duration, indent};
+use super::next_commands::{NextCommand, next_commands};
+use crate::terminal::{Tone, paint};
 
-/// Each with what it does.
-pub(crate) fn next_commands(project: &Project, run: &Run) -> Vec<(&'static str, &'static str)> {
-    let can_merge = project.has_unmerged_commits(run).unwrap_or(false);
-    let handover = run.handover.as_ref();
-    let has_an_attempt = handover.is_some_and(|handover| handover.best_attempt.is_some());
-    match run.status {
-        Status::Running => vec![("ralph logs -f", "follow it"), ("ralph stop", "end it")],
-        _ if run.cleaned => vec![("ralph start", "begin a new run")],
-        Status::Done | Status::Unverified if can_merge => {
-            vec![
-                ("ralph diff", "read the work"),
-                ("ralph merge", "take it"),
-                ("ralph revise \"a change\"", "ask for more"),
-                ("ralph report", "see how it went"),
-            ]
+/// For example "done: 2 verified". The text is not coloured, and not yet safe to print.
+pub(crate) fn status_line(run: &Run) -> String {
+    format!("{}: {}", run.status.name(), run.headline())
+}
+
+pub(crate) fn run_summary(project: &Project, run: &Run) -> String {
+    format_summary(run, &next_commands(project, run))
+}
+
+fn format_summary(run: &Run, next: &[NextCommand]) -> String {
+    let mut summary = Summary::default();
+    summary.add_headline(run);
+    for requirement in &run.requirements {
+        summary.add_requirement(requirement);
+    }
+    summary.add_warnings(run);
+    summary.add_scores(run);
+    summary.add_totals(run);
+    if run.status.is_finished() {
+        summary.add_how_to_try(run);
+    } else {
+        summary.add_unfinished_work(run);
+    }
+    summary.add_next_commands(next);
+    summary.lines.join("\n")
+}
+
+#[derive(Default)]
+struct Summary {
+    lines: Vec<String>,
+}
+
+impl Summary {
+    fn add(&mut self, tone: Tone, text: String) {
+        self.lines.push(paint(tone, &text));
+    }
+
+    fn add_headline(&mut self, run: &Run) {
+        let tone = match run.status {
+            Status::Done => Tone::Good,
+            Status::Stuck | Status::Failed => Tone::Bad,
+            _ => Tone::Warn,
+        };
+        let status = paint(tone, run.status.name());
+        let headline = paint(Tone::Strong, &run.headline());
+        self.lines.push(format!("{status}: {headline}"));
+        for question in run.open_questions() {
+            self.add(Tone::Strong, format!("  The model asks: {question}"));
         }
-        Status::Done | Status::Unverified => {
-            vec![
-                ("ralph report", "see how it went"),
-                ("ralph clean", "remove its worktree and branch"),
-            ]
+        if let Some(reason) = &run.reason
+            && !run.status.is_finished()
+        {
+            self.add(Tone::Plain, format!("  The run ended early: {reason}"));
         }
-        _ if run.open_questions().next().is_some() => {
-            vec![
-                (
-                    "ralph revise \"your answer\"",
-                    "answer with a requirement, and go on",
-                ),
-                ("ralph steer \"your answer\"", "or answer with a hint; then"),
-                ("ralph resume", "go on"),
-            ]
+    }
+
+    fn add_requirement(&mut self, requirement: &RequirementReport) {
+        let mark = match requirement.verdict {
+            Verdict::Verified => paint(Tone::Good, "✓"),
+            Verdict::Unverified => paint(Tone::Warn, "?"),
+            Verdict::Failing => paint(Tone::Bad, "✗"),
+            Verdict::Open => paint(Tone::Faint, "·"),
+        };
+        let mut line = format!("  {mark} {}", one_line(&requirement.text, 90));
+        if !requirement.basis.is_empty() {
+            line += &paint(
+                Tone::Faint,
+                &format!(" ({})", one_line(&requirement.basis, 400)),
+            );
         }
-        Status::Stuck => {
-            vec![
-                (
-                    "ralph steer \"a hint\"",
-                    "or edit the intent or the worktree; then",
-                ),
-                ("ralph resume", "go on"),
-            ]
+        self.lines.push(line);
+        if let Some(failure) = &requirement.disagreement {
+            self.add(Tone::Faint, indent(failure, 6));
         }
-        _ if can_merge || has_an_attempt => vec![
-            ("ralph resume", "go on"),
-            ("ralph diff", "read the work so far"),
-        ],
-        _ => vec![("ralph resume", "go on")],
+        if let Some(objection) = &requirement.objection {
+            self.add(
+                Tone::Faint,
+                format!("      The model objects to this check: {objection}"),
+            );
+        }
+    }
+
+    fn add_warnings(&mut self, run: &Run) {
+        for finding in run.open_findings() {
+            self.add(
+                Tone::Warn,
+                format!("  The model's review found a possible fault in {finding}"),
+            );
+        }
+        for test in &run.flaky {
+            self.add(Tone::Warn, format!("  Flaky before the run: {test}"));
+        }
+        for tests in &run.unguarded {
+            self.add(Tone::Warn, format!("  Could not run {tests}"));
+        }
+        for tests in &run.old_failures {
+            self.add(
+                Tone::Warn,
+                format!("  Not passing before or after the run: {tests}"),
+            );
+        }
+        for caveat in &run.caveats {
+            self.add(Tone::Warn, format!("  Note: {caveat}"));
+        }
+    }
+
+    /// The results of `--score`, `--holdout` and `--probe`.
+    fn add_scores(&mut self, run: &Run) {
+        if let Some(scoring) = &run.options.score
+            && let Some(best) = run.scores.iter().rfind(|entry| entry.accepted)
+        {
+            self.add(
+                Tone::Plain,
+                format!("Score: {} (target {})", best.score, scoring.target),
+            );
+        }
+        if let Some(last) = run.holdout_runs.last() {
+            let counts = format!("{} of {}", last.passed, last.total);
+            let tries = plural(run.holdout_runs.len(), "time");
+            self.add(
+                Tone::Plain,
+                format!("Holdout: {counts} hidden examples pass (tried {tries})"),
+            );
+        }
+        if let Some(gap) = run.probe_gap {
+            let meaning = "the share of examples that pass, minus the share of probes that pass";
+            self.add(Tone::Plain, format!("Probe gap: {gap:.2} ({meaning})"));
+        }
+    }
+
+    fn add_totals(&mut self, run: &Run) {
+        let commits = plural(run.commits.len(), "commit");
+        let place = if run.merged { "merged from" } else { "on" };
+        let iterations = plural(run.iteration as usize, "iteration");
+        let time = format_duration(run.updated.saturating_sub(run.started));
+        self.add(
+            Tone::Plain,
+            format!("{commits} {place} {}; {iterations}, {time}", run.branch),
+        );
+    }
+
+    fn add_how_to_try(&mut self, run: &Run) {
+        if run.merged || run.cleaned || run.commits.is_empty() {
+            return;
+        }
+        let mut line = format!("Try it in {}", run.worktree.display());
+        if let Some(command) = &run.start_command {
+            line += &format!(", with: {command}");
+        }
+        self.add(Tone::Plain, line);
+    }
+
+    fn add_unfinished_work(&mut self, run: &Run) {
+        if let Some(step) = &run.current_step {
+            self.add(Tone::Plain, format!("Current step: {step}"));
+        }
+        if run.status == Status::Running {
+            let gauge = context_gauge(run.context_used, run.context_window);
+            self.add(Tone::Plain, format!("Context: {gauge}"));
+        } else if let Some(handover) = &run.handover {
+            self.add_handover(handover);
+        }
+        if !run.cleaned {
+            self.add(Tone::Plain, format!("Worktree: {}", run.worktree.display()));
+        }
+    }
+
+    fn add_handover(&mut self, handover: &Handover) {
+        self.add(Tone::Plain, indent(&handover.failure, 2));
+        if let Some(doubt) = &handover.doubt {
+            self.add(Tone::Warn, doubt.clone());
+        }
+        if let Some(patch) = &handover.best_attempt {
+            self.add(Tone::Plain, format!("Best attempt: {}", patch.display()));
+        }
+    }
+
+    fn add_next_commands(&mut self, next: &[NextCommand]) {
+        self.lines.push("Next:".to_owned());
+        let width = next
+            .iter()
+            .map(|next| next.command.len())
+            .max()
+            .unwrap_or(0);
+        for NextCommand { command, purpose } in next {
+            let command = paint(Tone::Strong, &format!("{command:width$}"));
+            self.lines.push(format!("  {command}  {purpose}"));
+        }
     }
 }
 
-pub(crate) fn summary(project: &Project, run: &Run) -> String {
-    let tone = match run.status {
-        Status::Done => Tone::Good,
-        Status::Stuck | Status::Failed => Tone::Bad,
-        _ => Tone::Warn,
-    };
-    let plain = |text: String| paint(Tone::Plain, &text);
-    let mut lines = vec![format!(
-        "{}: {}",
-        paint(tone, run.status.name()),
-        paint(Tone::Strong, &run.headline())
-    )];
-    lines.extend(
-        run.open_questions()
-            .map(|question| paint(Tone::Strong, &format!("  The model asks: {question}"))),
-    );
-    lines.extend(
-        run.reason
-            .as_ref()
-            .filter(|_| !run.status.is_finished())
-            .map(|reason| plain(format!("  ({reason})"))),
-    );
-    for requirement in &run.requirements {
-        let (tone, mark) = match requirement.verdict {
-            Verdict::Verified => (Tone::Good, "✓"),
-            Verdict::Unverified => (Tone::Warn, "?"),
-            Verdict::Failing => (Tone::Bad, "✗"),
-            Verdict::Open => (Tone::Faint, "·"),
-        };
-        let basis = if requirement.basis.is_empty() {
-            String::new()
-        } else {
-            paint(
-                Tone::Faint,
-                &format!(" ({})", one_line(&requirement.basis, 400)),
-            )
-        };
-        lines.push(format!(
-            "  {} {}{basis}",
-            paint(tone, mark),
-            one_line(&requirement.text, 90)
-        ));
-        lines.extend(
-            requirement
-                .disagreement
-                .as_ref()
-                .map(|failure| paint(Tone::Faint, &indented(failure, 6))),
-        );
-        if let Some(objection) = &requirement.objection {
-            lines.push(paint(
-                Tone::Faint,
-                &format!("      The coder objects: {objection}"),
-            ));
-        }
+#[cfg(test)]
+mod tests {
+    use ralph_core::Commit;
+    use serde_json::json;
+
+    use super::*;
+    use crate::view::next_commands::choose_commands;
+
+    fn run_with(status: Status, verdict: &str, basis: &str) -> Run {
+        let requirement =
+            json!({ "text": "It greets.", "verdict": verdict, "basis": basis, "evidence": [] });
+        let mut run = Run::default();
+        run.status = status;
+        run.requirements = vec![serde_json::from_value(requirement).unwrap()];
+        run.branch = "ralph/greet".into();
+        run.worktree = "/worktree".into();
+        run.iteration = 2;
+        run.updated = 75_000;
+        run
     }
-    lines.extend(
-        run.open_findings()
-            .into_iter()
-            .map(|finding| paint(Tone::Warn, &format!("  The spec review doubts {finding}"))),
-    );
-    lines.extend(
-        run.flaky
-            .iter()
-            .map(|name| paint(Tone::Warn, &format!("  Flaky before the run: {name}"))),
-    );
-    lines.extend(
-        run.unguarded
-            .iter()
-            .map(|suite| paint(Tone::Warn, &format!("  Could not run {suite}"))),
-    );
-    lines.extend(run.old_failures.iter().map(|tests| {
-        paint(
-            Tone::Warn,
-            &format!("  Not passing before or after: {tests}"),
-        )
-    }));
-    lines.extend(
-        run.caveats
-            .iter()
-            .map(|caveat| paint(Tone::Warn, &format!("  Note: {caveat}"))),
-    );
-    let best = run
-        .scores
-        .iter()
-        .rfind(|entry| entry.accepted)
-        .zip(run.options.score.as_ref());
-    lines.extend(
-        best.map(|(entry, scoring)| format!("Score: {} of {}", entry.score, scoring.target)),
-    );
-    lines.extend(run.holdout_runs.last().map(|last| {
-        format!(
-            "Holdout: {} of {} pass, after {}",
-            last.passed,
-            last.total,
-            plural(run.holdout_runs.len(), "run")
-        )
-    }));
-    lines.extend(run.probe_gap.map(|gap| format!("Probe gap: {gap:.2}")));
-    let place = if run.merged { "merged from" } else { "on" };
-    lines.push(plain(format!(
-        "{} {place} {}; {}, {}",
-        plural(run.commits.len(), "commit"),
-        run.branch,
-        plural(run.iteration as usize, "iteration"),
-        span(run.updated.saturating_sub(run.started))
-    )));
-    if !run.status.is_finished() {
-        lines.extend(
-            run.current_step
-                .as_ref()
-                .map(|step| plain(format!("Step: {step}"))),
-        );
-        lines.extend((run.status == Status::Running).then(|| {
-            format!(
-                "Context: {}",
-                super::gauge(run.context_used, run.context_window)
-            )
-        }));
-        if let Some(handover) = run
-            .handover
-            .as_ref()
-            .filter(|_| run.status != Status::Running)
-        {
-            lines.push(plain(indented(&handover.failure, 2)));
-            lines.extend(
-                handover
-                    .doubt
-                    .as_ref()
-                    .map(|doubt| paint(Tone::Warn, doubt)),
-            );
-            lines.extend(
-                handover
-                    .best_attempt
-                    .as_ref()
-                    .map(|path| plain(format!("Best attempt: {}", path.display()))),
-            );
-        }
-        lines
-            .extend((!run.cleaned).then(|| plain(format!("Worktree: {}", run.worktree.display()))));
-    } else if !run.merged && !run.cleaned && !run.commits.is_empty() {
-        let how = run
-            .start_command
-            .as_ref()
-            .map(|command| format!(", with: {command}"))
-            .unwrap_or_default();
-        lines.push(plain(format!("Try it in {}{how}", run.worktree.display())));
+
+    fn summary(run: &Run) -> String {
+        let next = choose_commands(run, !run.commits.is_empty());
+        console::strip_ansi_codes(&format_summary(run, &next)).into_owned()
     }
-    let commands = next_commands(project, run)
-        .into_iter()
-        .map(|(command, does)| {
-            format!(
-                "\n  {}  {does}",
-                paint(Tone::Strong, &format!("{command:13}"))
-            )
+
+    #[test]
+    fn a_finished_run_says_how_to_try_and_merge_it() {
+        let mut run = run_with(Status::Done, "verified", "by your example");
+        run.start_command = Some("npm start".into());
+        run.commits.push(Commit {
+            id: "1234567".into(),
+            subject: "Greet".into(),
+            iteration: 1,
         });
-    format!(
-        "{}\nNext:{}",
-        lines.join("\n"),
-        commands.collect::<String>()
-    )
+        insta::assert_snapshot!(summary(&run), @r#"
+        done: 1 verified
+          ✓ It greets. (by your example)
+        1 commit on ralph/greet; 2 iterations, 1m 15s
+        Try it in /worktree, with: npm start
+        Next:
+          ralph diff               read the changes
+          ralph merge              merge them into your checkout
+          ralph revise "a change"  ask for more work
+          ralph report             write a page with the details
+        "#);
+    }
+
+    #[test]
+    fn an_unfinished_run_says_why_it_ended_and_what_fails() {
+        let mut run = run_with(Status::Limit, "open", "");
+        run.reason = Some("the time limit was reached".into());
+        run.current_step = Some("Greet".into());
+        let handover = run.handover.insert(Handover::default());
+        handover.failure = "Expected: Hello".into();
+        handover.best_attempt = Some("/best.patch".into());
+        insta::assert_snapshot!(summary(&run), @r"
+        limit: 0 verified, 1 not done yet
+          The run ended early: the time limit was reached
+          · It greets.
+        0 commits on ralph/greet; 2 iterations, 1m 15s
+        Current step: Greet
+          Expected: Hello
+        Best attempt: /best.patch
+        Worktree: /worktree
+        Next:
+          ralph resume  continue the run
+          ralph diff    read the changes
+        ");
+    }
 }

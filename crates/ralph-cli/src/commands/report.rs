@@ -1,0 +1,23 @@
+//! `ralph report`.
+
+use ralph_core::{Project, Result, printable};
+
+use crate::args::ReportArgs;
+use crate::{exit_code, report, terminal};
+
+pub(super) fn report_one(project: &Project, args: &ReportArgs) -> Result<u8> {
+    let run = project.latest_run()?;
+    if args.markdown {
+        terminal::print_raw(&printable(&report::pull_request_text(project, &run)?));
+    } else {
+        let path = report::write_run_page(project, &run, args.output.clone())?;
+        terminal::say(&path.display().to_string());
+    }
+    Ok(exit_code::SUCCESS)
+}
+
+pub(super) fn report_all(project: &Project, args: &ReportArgs) -> Result<u8> {
+    let path = report::write_overview_page(project, args.output.clone())?;
+    terminal::say(&path.display().to_string());
+    Ok(exit_code::SUCCESS)
+}

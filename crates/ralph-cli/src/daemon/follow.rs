@@ -1,0 +1,183 @@
+//! The foreground's side: starts the daemon, shows its events, and passes on its exit code.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::os::unix::process::ExitStatusExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, ExitStatus, Stdio};
+
+use ralph_core::{Environment, Error, ErrorKind, Event, Project, Result};
+use rustix::process::Signal;
+
+use super::read_records;
+use crate::args::RunFlags;
+use crate::view::{self, LiveView};
+use crate::{exit_code, machine, terminal};
+
+/// What the foreground does once a run has begun.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum AfterStart {
+    Follow,
+    Detach,
+}
+
+impl AfterStart {
+    pub(crate) fn from_flags(flags: &RunFlags) -> Self {
+        if flags.detach {
+            Self::Detach
+        } else {
+            Self::Follow
+        }
+    }
+}
+
+/// How a daemon ended.
+pub(crate) struct DaemonEnd {
+    status: ExitStatus,
+    has_started_a_run: bool,
+    last_failure: Option<Failure>,
+}
+
+struct Failure {
+    message: String,
+    hint: String,
+}
+
+/// Starts a daemon for one run, shows its events and then its summary, and returns its exit code.
+pub(crate) fn follow_run(
+    project: &Project,
+    arguments: Vec<OsString>,
+    after_start: AfterStart,
+) -> Result<u8> {
+    let Some(end) = start_and_show_events(project, arguments, after_start)? else {
+        return Ok(exit_code::SUCCESS);
+    };
+    // The daemon of a run that is finished already exits without a start and without an error.
+    let has_exited_quietly = end.last_failure.is_none() && end.status.code().is_some();
+    if end.has_started_a_run || has_exited_quietly {
+        print_summary(project)?;
+    }
+    if let Some(failure) = &end.last_failure {
+        terminal::print_error(&failure.message, &failure.hint);
+    }
+    exit_code_or_error(end.status, &log_path(project.environment()))
+}
+
+/// Starts a daemon with these arguments, and shows its events until it ends. Returns `None` after detaching from it.
+pub(crate) fn start_and_show_events(
+    project: &Project,
+    arguments: Vec<OsString>,
+    after_start: AfterStart,
+) -> Result<Option<DaemonEnd>> {
+    let mut daemon = spawn_daemon(project.environment(), arguments, after_start)?;
+    let pid = daemon.id();
+    machine::on_interrupt(move || machine::send_signal(pid, Signal::TERM))?;
+
+    let mut live_view = LiveView::new();
+    let mut has_started_a_run = false;
+    let mut last_failure = None;
+    for record in daemon.stdout.take().into_iter().flat_map(read_records) {
+        has_started_a_run |= matches!(record.event, Event::Started { .. });
+        match record.event {
+            Event::Failed { message, hint } => last_failure = Some(Failure { message, hint }),
+            // The summary says the same, and more.
+            Event::Finished { .. } => {}
+            event => live_view.show(&event),
+        }
+        if has_started_a_run && after_start == AfterStart::Detach {
+            drop(live_view);
+            terminal::say(
+                "The run continues in the background. Watch it with `ralph status` or `ralph logs -f`; \
+                 end it with `ralph stop`.",
+            );
+            return Ok(None);
+        }
+    }
+    drop(live_view);
+    Ok(Some(DaemonEnd {
+        status: daemon.wait()?,
+        has_started_a_run,
+        last_failure,
+    }))
+}
+
+fn spawn_daemon(
+    environment: &Environment,
+    arguments: Vec<OsString>,
+    after_start: AfterStart,
+) -> Result<Child> {
+    let log_path = log_path(environment);
+    let log = std::fs::create_dir_all(&environment.data)
+        .and_then(|()| File::options().create(true).append(true).open(&log_path))
+        .map_err(Error::at(&log_path))?;
+    let is_debugging = environment.variable("RALPH_LOG").is_some();
+    let stderr = if is_debugging && after_start == AfterStart::Follow {
+        Stdio::inherit()
+    } else {
+        log.into()
+    };
+    let daemon = machine::silent_command(std::env::current_exe()?)
+        .arg("--as-daemon")
+        .args(arguments)
+        .stdout(Stdio::piped())
+        .stderr(stderr)
+        .spawn()?;
+    Ok(daemon)
+}
+
+/// Where the standard error of every daemon goes.
+fn log_path(environment: &Environment) -> PathBuf {
+    environment.data.join("daemon.log")
+}
+
+fn print_summary(project: &Project) -> Result<()> {
+    // The daemon may have made the folder a repository, so the project is opened again.
+    let reopened = Project::open(project.environment().clone(), &[])?;
+    let runs = reopened.runs().unwrap_or_default();
+    if let Some(run) = runs.iter().rfind(|run| run.intents == project.intents) {
+        terminal::print_raw_line(&format!("\n{}", view::run_summary(&reopened, run)));
+    }
+    Ok(())
+}
+
+/// The daemon's exit code, or an error if it was killed or crashed.
+fn exit_code_or_error(status: ExitStatus, log_path: &Path) -> Result<u8> {
+    if status.signal().is_some() {
+        return Err(Error::new(
+            ErrorKind::Stopped,
+            format!("the run's process ended ({status})"),
+            "Every commit is kept. Continue with `ralph resume`.",
+        ));
+    }
+    match status.code().and_then(|code| u8::try_from(code).ok()) {
+        Some(code) if code != exit_code::PANIC => Ok(code),
+        _ => Err(Error::setup(
+            "the run's process crashed",
+            format!(
+                "Every commit is kept. Continue with `ralph resume`. The cause is in {}.",
+                log_path.display()
+            ),
+        )),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_kill_or_a_panic_is_an_error_and_any_other_code_is_passed_on() {
+        let exited = |code: i32| ExitStatus::from_raw(code << 8);
+        let killed = ExitStatus::from_raw(9);
+        let table = [
+            (exited(0), Ok(0)),
+            (exited(5), Ok(5)),
+            (exited(101), Err(ErrorKind::Setup)),
+            (killed, Err(ErrorKind::Stopped)),
+        ];
+        for (status, expected) in table {
+            let result = exit_code_or_error(status, Path::new("daemon.log"));
+            assert_eq!(result.map_err(|error| error.kind), expected, "{status}");
+        }
+    }
+}

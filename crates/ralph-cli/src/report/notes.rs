@@ -1,0 +1,42 @@
+//! What a reviewer should know about a run, beside the verdicts.
+
+use ralph_core::{Project, Run};
+
+pub(super) fn reviewer_notes(project: &Project, run: &Run) -> Vec<String> {
+    let mut notes = Vec::new();
+    for question in run.open_questions() {
+        notes.push(format!("The model asks: {question}"));
+    }
+    for finding in run.open_findings() {
+        notes.push(format!(
+            "The model's review found a possible fault in {finding}"
+        ));
+    }
+    if let Some(reason) = &run.reason
+        && !run.status.is_finished()
+    {
+        notes.push(format!("The run ended early: {reason}"));
+    }
+    if let Some(handover) = &run.handover {
+        notes.push(format!("What still fails: {}", handover.failure));
+    }
+    for notice in &run.notices {
+        notes.push(format!("This change {}", notice.text));
+    }
+    for tests in &run.unguarded {
+        notes.push(format!("Could not run {tests}"));
+    }
+    for tests in &run.old_failures {
+        notes.push(format!("Not passing before or after the run: {tests}"));
+    }
+    for test in &run.flaky {
+        notes.push(format!("Flaky before the run: {test}"));
+    }
+    notes.extend(run.caveats.iter().cloned());
+    if let Ok(intent) = project.intent_of(run) {
+        for constraint in intent.constraints {
+            notes.push(format!("No test is tied to the constraint: {constraint}"));
+        }
+    }
+    notes
+}

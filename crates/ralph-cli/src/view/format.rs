@@ -1,0 +1,62 @@
+//! Small pieces of text that several views use.
+
+const GAUGE_WIDTH: usize = 10;
+
+pub(crate) fn indent(text: &str, spaces: usize) -> String {
+    let margin = " ".repeat(spaces);
+    let lines: Vec<String> = text
+        .trim_end()
+        .lines()
+        .map(|line| format!("{margin}{line}"))
+        .collect();
+    lines.join("\n")
+}
+
+/// For example "12s" or "1h 5m".
+pub(crate) fn format_duration(millis: u64) -> String {
+    let seconds = millis / 1000;
+    match seconds {
+        ..60 => format!("{seconds}s"),
+        60..3600 => format!("{}m {}s", seconds / 60, seconds % 60),
+        _ => format!("{}h {}m", seconds / 3600, seconds % 3600 / 60),
+    }
+}
+
+/// A bar that shows how full the context window is.
+pub(super) fn context_gauge(used: usize, window: usize) -> String {
+    let filled = (used * GAUGE_WIDTH)
+        .div_ceil(window.max(1))
+        .min(GAUGE_WIDTH);
+    let bar = "#".repeat(filled) + &"-".repeat(GAUGE_WIDTH - filled);
+    format!("[{bar}] {used}/{window} tokens")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_duration_has_two_units_at_most() {
+        let table = [
+            (999, "0s"),
+            (59_000, "59s"),
+            (60_000, "1m 0s"),
+            (3_930_000, "1h 5m"),
+        ];
+        for (millis, expected) in table {
+            assert_eq!(format_duration(millis), expected);
+        }
+    }
+
+    #[test]
+    fn the_gauge_rounds_up_and_never_overflows() {
+        let table = [
+            (0, 0, "[----------] 0/0 tokens"),
+            (1, 100, "[#---------] 1/100 tokens"),
+            (200, 100, "[##########] 200/100 tokens"),
+        ];
+        for (used, window, expected) in table {
+            assert_eq!(context_gauge(used, window), expected);
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! Suggests what the user could type next, for the summary and the report.
+
+use ralph_core::{Project, Run, Status};
+use serde::Serialize;
+
+#[derive(Clone, Copy, Serialize)]
+pub(crate) struct NextCommand {
+    pub command: &'static str,
+    pub purpose: &'static str,
+}
+
+const fn suggest(command: &'static str, purpose: &'static str) -> NextCommand {
+    NextCommand { command, purpose }
+}
+
+const FOLLOW: NextCommand = suggest("ralph logs -f", "follow the run");
+const STOP: NextCommand = suggest("ralph stop", "stop the run");
+const START: NextCommand = suggest("ralph start", "begin a new run");
+const DIFF: NextCommand = suggest("ralph diff", "read the changes");
+const MERGE: NextCommand = suggest("ralph merge", "merge them into your checkout");
+const REVISE: NextCommand = suggest("ralph revise \"a change\"", "ask for more work");
+const REPORT: NextCommand = suggest("ralph report", "write a page with the details");
+const CLEAN: NextCommand = suggest("ralph clean", "remove the run's worktree and branch");
+const RESUME: NextCommand = suggest("ralph resume", "continue the run");
+const STEER: NextCommand = suggest(
+    "ralph steer \"a hint\"",
+    "give a hint, or edit the intent or the worktree; then resume",
+);
+const ANSWER_BY_REVISING: NextCommand = suggest(
+    "ralph revise \"your answer\"",
+    "answer with a requirement, and continue",
+);
+const ANSWER_BY_STEERING: NextCommand = suggest(
+    "ralph steer \"your answer\"",
+    "or answer with a hint; then resume",
+);
+
+pub(crate) fn next_commands(project: &Project, run: &Run) -> Vec<NextCommand> {
+    let has_unmerged_commits = project.has_unmerged_commits(run).unwrap_or(false);
+    choose_commands(run, has_unmerged_commits)
+}
+
+pub(super) fn choose_commands(run: &Run, has_unmerged_commits: bool) -> Vec<NextCommand> {
+    let has_best_attempt = run
+        .handover
+        .as_ref()
+        .is_some_and(|handover| handover.best_attempt.is_some());
+    if run.status == Status::Running {
+        vec![FOLLOW, STOP]
+    } else if run.cleaned {
+        vec![START]
+    } else if run.status.is_finished() && has_unmerged_commits {
+        vec![DIFF, MERGE, REVISE, REPORT]
+    } else if run.status.is_finished() {
+        vec![REPORT, CLEAN]
+    } else if run.open_questions().next().is_some() {
+        vec![ANSWER_BY_REVISING, ANSWER_BY_STEERING, RESUME]
+    } else if run.status == Status::Stuck {
+        vec![STEER, RESUME]
+    } else if has_unmerged_commits || has_best_attempt {
+        vec![RESUME, DIFF]
+    } else {
+        vec![RESUME]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_suggestions_fit_the_status_and_the_unmerged_commits() {
+        let table = [
+            (Status::Running, true, "logs stop"),
+            (Status::Done, true, "diff merge revise report"),
+            (Status::Unverified, false, "report clean"),
+            (Status::Stuck, true, "steer resume"),
+            (Status::Limit, true, "resume diff"),
+            (Status::Stopped, false, "resume"),
+        ];
+        for (status, has_unmerged_commits, expected) in table {
+            let mut run = Run::default();
+            run.status = status;
+            let verbs: Vec<&str> = choose_commands(&run, has_unmerged_commits)
+                .iter()
+                .filter_map(|next| next.command.split(' ').nth(1))
+                .collect();
+            assert_eq!(verbs.join(" "), expected, "{status:?}");
+        }
+    }
+}
