@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times a page of five requirements on a scripted server, and then a `revise` of its style sheet.
+"""Times a run that builds a web page from five requirements on a scripted server, and then a `revise` of its style.
 
 Needs a release build, and the Playwright that scripts/test installs. The model meets one requirement in each step.
 """
@@ -12,14 +12,16 @@ import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import ClassVar
 
-from overhead import IDENTITY, RALPH, make_project, serve
-from scripted_server import Caller
+from overhead import GIT_IDENTITY, RALPH, make_project
+from scripted_server import REVIEW_FINDS_NOTHING, Json, ToolCallingModel, serve_in_background, tool_calls
 
 
 @dataclass
 class Feature:
+    """A requirement, the markup and script that meet it, and the body of a Playwright test of it."""
+
     requirement: str
     html: str
     script: str
@@ -83,53 +85,64 @@ def test_case(requirement: str) -> str:
     )
 
 
-def files_for(requirement: str) -> dict[str, str]:
-    met = list(CHECKS)[: list(CHECKS).index(requirement) + 1]
+def files_up_to(requirement: str) -> dict[str, str]:
+    """The project's files once this requirement, and all before it, are met."""
+    requirements = list(CHECKS)
+    met = requirements[: requirements.index(requirement) + 1]
     features = FEATURES[: len(met)]
+    colour = "red" if requirement == REVISION else "black"
     return {
         "index.html": PAGE.format("\n".join(feature.html for feature in features)),
         "app.js": SCRIPT + "".join(f"{feature.script}\n" for feature in features),
-        "style.css": f"output {{ color: {'red' if requirement == REVISION else 'black'}; }}\n",
+        "style.css": f"output {{ color: {colour}; }}\n",
         "tests/app.spec.js": "\n".join([IMPORT, *map(test_case, met)]),
     }
 
 
-class PageWriter(Caller):
-    asked_at: ClassVar[list[float]] = []
+def second_reading(prompt: str) -> str:
+    """A test for each numbered sentence that the prompt lists at its end."""
+    listing = prompt.rpartition("these sentences:")[2]
+    sentences = re.findall(r"^(\d+)\. (.*)$", listing, re.MULTILINE)
+    cases = [f"// covers: {number}\n{test_case(text)}" for number, text in sentences if text in CHECKS]
+    return "```js\n" + "\n".join([IMPORT, *cases]) + "```\n"
 
-    def speak(self, request: dict[str, Any], prompt: str) -> dict[str, Any]:
-        self.asked_at.append(time.monotonic())
-        if self.headers["Ralph-Purpose"] == "test":
-            sentences = re.findall(r"^(\d+)\. (.*)$", prompt.rpartition("these sentences:")[2], re.MULTILINE)
-            cases = [f"// covers: {number}\n{test_case(text)}" for number, text in sentences if text in CHECKS]
-            return {"content": "```js\n" + "\n".join([IMPORT, *cases]) + "```\n"}
-        if self.headers["Ralph-Purpose"] != "code":
-            return {"content": '{"follows_intent": true}'}
+
+class PageModel(ToolCallingModel):
+    """Meets the requirement that the prompt names last."""
+
+    request_times: ClassVar[list[float]] = []
+
+    def reply_message(self, request: Json, prompt: str) -> Json:
+        self.request_times.append(time.monotonic())
+        if self.purpose == "test":
+            return {"content": second_reading(prompt)}
+        if self.purpose != "code":
+            return {"content": REVIEW_FINDS_NOTHING}
         requirement = max(CHECKS, key=prompt.rfind)
-        calls = [("write", {"path": path, "content": text}) for path, text in files_for(requirement).items()]
-        calls.append(("submit", {"summary": requirement}))
-        return {"content": "", "tool_calls": [{"function": {"name": name, "arguments": given}} for name, given in calls]}
+        writes = [("write", {"path": path, "content": text}) for path, text in files_up_to(requirement).items()]
+        return tool_calls([*writes, ("submit", {"summary": requirement})])
 
 
 def main() -> None:
     cache = Path(os.environ.get("RALPH_DEV_CACHE", Path.home() / ".cache/ralph-dev"))
     intent = "# Counter\n\nThe page is `index.html`.\n\n## Requirements\n\n"
-    given = {
+    files = {
         "intent.md": intent + "".join(f"- {feature.requirement}\n" for feature in FEATURES),
         "package.json": json.dumps({"devDependencies": {"@playwright/test": "1"}}),
         ".gitignore": "node_modules\n",
     }
     with tempfile.TemporaryDirectory() as folder:
-        os.environ.update(IDENTITY, XDG_DATA_HOME=f"{folder}/data")
-        project = make_project(Path(folder), given)
+        os.environ.update(GIT_IDENTITY, XDG_DATA_HOME=f"{folder}/data")
+        project = make_project(Path(folder), files)
         (project / "node_modules").symlink_to(cache / "node/node_modules")
-        server = serve(PageWriter)
+        server = serve_in_background(PageModel)
         for command in (["start"], ["revise", REVISION]):
-            PageWriter.asked_at.clear()
+            PageModel.request_times.clear()
             began = time.monotonic()
             status = subprocess.run([RALPH, *command, "--server", server], cwd=project, check=False).returncode
-            first = PageWriter.asked_at[0] - began
-            print(f"{command[0]}: exit {status} after {time.monotonic() - began:.0f} s; first request after {first:.1f} s", flush=True)
+            seconds = time.monotonic() - began
+            wait = PageModel.request_times[0] - began
+            print(f"{command[0]}: exit {status} after {seconds:.0f} s; first request after {wait:.1f} s", flush=True)
 
 
 if __name__ == "__main__":
