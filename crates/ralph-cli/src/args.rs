@@ -9,8 +9,8 @@ use clap::{Args, Parser, Subcommand};
 use crate::parse;
 
 const AFTER_HELP: &str = "\
-An intent is a Markdown file that says what you want. A run is Ralph's work on one intent. It commits
-to a branch of its own, so your checkout does not change until you merge.
+An intent is a Markdown file that says what you want.
+A run is Ralph's work on one intent. It commits to a branch of its own.
 
 Exit codes:
   0    Done
