@@ -6,7 +6,7 @@ use ralph_core::{Project, Result, Run};
 use serde_json::{Value, json};
 
 pub(crate) fn for_all_runs(project: &Project) -> Result<Value> {
-    let runs = project.runs()?;
+    let runs = project.runs().all()?;
     Ok(runs.iter().map(|run| for_run(project, run)).collect())
 }
 

@@ -183,8 +183,8 @@ proptest! {
     fn the_state_keeps_any_text_and_number(title in any::<String>(), steering in prop::collection::vec(any::<String>(), 0..3), iteration: u32, started: u64) {
         let mut run = Run::default();
         run.title = title;
-        run.steering = steering;
-        run.iteration = iteration;
+        run.input.steering = steering;
+        run.activity.iteration = iteration;
         run.started = started;
         let state = State { runs: vec![run], ..State::default() };
         let stored = serde_json::to_vec(&state).unwrap();

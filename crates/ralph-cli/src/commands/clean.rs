@@ -7,13 +7,13 @@ use crate::{exit_code, terminal};
 
 pub(super) fn run(project: &Project, args: &CleanArgs) -> Result<u8> {
     let mut has_kept_a_run = false;
-    let cleaned = project.clean(&mut |run: &Run| {
+    let cleaned = ralph_core::clean_runs(project, &mut |run: &Run| {
         let is_allowed = may_remove(project, run, args);
         has_kept_a_run |= !is_allowed;
         is_allowed
     })?;
     for name in &cleaned {
-        terminal::say(&format!("Cleaned up {name}. {}", Project::way_back(name)));
+        terminal::say(&format!("Cleaned up {name}. {}", ralph_core::how_to_undo_cleaning(name)));
     }
     if cleaned.is_empty() && !has_kept_a_run {
         terminal::say("There is nothing to clean.");
@@ -23,7 +23,7 @@ pub(super) fn run(project: &Project, args: &CleanArgs) -> Result<u8> {
 
 /// A run whose removal would lose work needs `--force`, or a yes from the user.
 fn may_remove(project: &Project, run: &Run, args: &CleanArgs) -> bool {
-    let Some(loss) = project.would_lose(run) else {
+    let Some(loss) = ralph_core::what_cleaning_would_lose(project, run) else {
         return true;
     };
     let question = format!("{}: {loss}. Remove the run anyway?", run.branch);

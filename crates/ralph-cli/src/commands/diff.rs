@@ -12,11 +12,11 @@ const BEST_ATTEMPT_HEADING: &str =
     "The best attempt at the next step, which is not committed and not merged:";
 
 pub(super) fn run(project: &Project, args: &DiffArgs) -> Result<u8> {
-    let run = project.latest_run()?;
+    let run = project.runs().latest()?;
     let mut patch = if args.stat {
-        project.diff_stat(&run)?
+        project.work_of(&run).diff(ralph_core::DiffStyle::Stat)?
     } else {
-        project.diff(&run)?
+        project.work_of(&run).diff(ralph_core::DiffStyle::Patch)?
     };
     let is_piped = !std::io::stdout().is_terminal();
     if let Some(attempt) = project.best_attempt(&run, args.stat)? {

@@ -19,7 +19,7 @@ pub(super) fn run(project: &Project, flags: &ModelFlags) -> Result<u8> {
     let model_settings = ModelSettings::resolve(project, flags)?;
     let mut checklist = Checklist::default();
     machine::async_runtime()?.block_on(check_models(&mut checklist, project, &model_settings));
-    let identity = project.check_git();
+    let identity = ralph_core::check_git(project, );
     checklist.report(
         "git",
         identity.map(|identity| format!("commits as {identity}")),
@@ -41,7 +41,7 @@ pub(super) fn run(project: &Project, flags: &ModelFlags) -> Result<u8> {
     if project.state_file().exists() {
         checklist.report(
             "state",
-            project.state().map(|state| plural(state.runs.len(), "run")),
+            project.runs().state().map(|state| plural(state.runs.len(), "run")),
         );
     }
     Ok(checklist.first_error_code.unwrap_or(exit_code::SUCCESS))
@@ -112,13 +112,13 @@ fn check_sandbox_and_tests(
         Ok(sandbox) => checklist.pass("sandbox", &describe_sandbox(sandbox)),
         Err(error) => return checklist.fail("sandbox", &error),
     }
-    match project.check_tools(settings) {
+    match ralph_core::check_tools(project, settings) {
         Ok(tools) if tools.is_empty() => checklist.pass("tools", "none needed yet"),
         Ok(tools) => checklist.pass("tools", &tools.join(", ")),
         Err(error) => return checklist.fail("tools", &error),
     }
     let report = terminal::with_spinner("running the hooks and the tests", || {
-        project.check_base(settings)
+        ralph_core::check_last_commit(project, settings)
     });
     checklist.report("last commit", report.and_then(judge_tests));
 }

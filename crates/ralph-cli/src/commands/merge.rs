@@ -7,9 +7,9 @@ use crate::view::status_line;
 use crate::{exit_code, machine, settings, terminal};
 
 pub(super) fn merge_one(project: &Project, args: &MergeArgs) -> Result<u8> {
-    let run = project.latest_run()?;
+    let run = project.runs().latest()?;
     let has_ended_early = !run.status.is_finished() && run.status != Status::Running;
-    if has_ended_early && project.has_unmerged_commits(&run)? {
+    if has_ended_early && project.work_of(&run).has_unmerged_commits()? {
         terminal::say(&format!(
             "This run has not finished ({}).",
             status_line(&run)
@@ -23,11 +23,11 @@ pub(super) fn merge_one(project: &Project, args: &MergeArgs) -> Result<u8> {
 }
 
 pub(super) fn merge_all(project: &Project, args: &MergeArgs) -> Result<u8> {
-    let mut runs = project.runs()?;
+    let mut runs = project.runs().all()?;
     runs.sort_by_key(|run| run.started);
     let mut done = Vec::new();
     for run in runs {
-        if !project.has_unmerged_commits(&run)? {
+        if !project.work_of(&run).has_unmerged_commits()? {
             continue;
         }
         if run.status == Status::Done {
@@ -69,7 +69,7 @@ fn merge_as_many_as_possible(project: &Project, runs: &[Run], args: &MergeArgs) 
 
 fn leave_unmerged(project: &Project, run: &Run, error: &Error) -> Result<()> {
     let hint = if error.kind == ErrorKind::Checks {
-        project.note_behind(&run.feature)?;
+        project.runs().mark_behind(&run.feature)?;
         format!("`ralph resume --run {}` brings it up to date.", run.feature)
     } else {
         error.hint.clone()
@@ -80,11 +80,11 @@ fn leave_unmerged(project: &Project, run: &Run, error: &Error) -> Result<()> {
 
 /// `runs` must not be empty, and must all belong to the same project folder.
 fn merge_together(project: &Project, runs: &[Run], args: &MergeArgs) -> Result<()> {
-    let settings = settings::resolve_for_checks(&project.of_run(&runs[0]), args.no_sandbox)?;
+    let settings = settings::resolve_for_checks(&project.for_run(&runs[0]), args.no_sandbox)?;
     // Ctrl-C is ignored, because half a merge is worse than a short wait.
     machine::on_interrupt(|| ())?;
     let names: Vec<&str> = runs.iter().map(|run| run.feature.as_str()).collect();
-    let had_new_commits = project.merge(&names, &settings.project, args.squash)?;
+    let had_new_commits = ralph_core::merge_runs(project, &names, &settings.project, args.squash)?;
     for run in runs {
         if had_new_commits {
             terminal::say(&format!(
@@ -98,7 +98,7 @@ fn merge_together(project: &Project, runs: &[Run], args: &MergeArgs) -> Result<(
                 run.branch
             ));
         }
-        if project.has_hand_edits(run) {
+        if project.work_of(run).has_hand_edits() {
             terminal::say(&format!(
                 "The uncommitted edits in {} were not merged; commit them there, and merge again.",
                 run.worktree.display()

@@ -109,7 +109,7 @@ fn find_by_number<'a>(entries: &'a [Entry], name: &Path) -> Option<&'a Entry> {
 
 fn print_list(project: &Project) -> Result<()> {
     let entries = Queue::for_project(project).entries()?;
-    let runs = project.runs()?;
+    let runs = project.runs().all()?;
     if entries.is_empty() {
         terminal::say(&format!("The queue is empty. {HOW_TO_ADD}"));
     }

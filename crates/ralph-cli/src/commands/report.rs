@@ -6,7 +6,7 @@ use crate::args::ReportArgs;
 use crate::{exit_code, report, terminal};
 
 pub(super) fn report_one(project: &Project, args: &ReportArgs) -> Result<u8> {
-    let run = project.latest_run()?;
+    let run = project.runs().latest()?;
     if args.markdown {
         terminal::print_raw(&printable(&report::pull_request_text(project, &run)?));
     } else {

@@ -31,7 +31,7 @@ fn run_as_daemon(project: &Project, flags: &RunFlags) -> u8 {
 }
 
 pub(super) fn resume(project: &Project, flags: &RunFlags, role: Role) -> Result<u8> {
-    let mut unfinished = project.runs()?;
+    let mut unfinished = project.runs().all()?;
     unfinished.retain(|run| !run.status.is_finished() && !run.cleaned);
     let latest_idle = unfinished.iter().rfind(|run| run.pid.is_none());
     let Some(run) = latest_idle.or(unfinished.last()) else {
@@ -40,7 +40,7 @@ pub(super) fn resume(project: &Project, flags: &RunFlags, role: Role) -> Result<
             "Begin one with `ralph start`, or ask for a change with `ralph revise`.",
         ));
     };
-    start(&project.of_run(run), flags, role)
+    start(&project.for_run(run), flags, role)
 }
 
 pub(super) fn revise(
@@ -50,9 +50,9 @@ pub(super) fn revise(
     role: Role,
 ) -> Result<u8> {
     let run = match role {
-        Role::Foreground => project.revise(feedback)?,
+        Role::Foreground => ralph_core::revise(project, feedback)?,
         // The foreground has stored the feedback already.
-        Role::Daemon => project.latest_run()?,
+        Role::Daemon => project.runs().latest()?,
     };
     if run.status == Status::Running {
         terminal::say(
@@ -60,7 +60,7 @@ pub(super) fn revise(
         );
         return Ok(exit_code::SUCCESS);
     }
-    start(&project.of_run(&run), flags, role)
+    start(&project.for_run(&run), flags, role)
 }
 
 /// The daemon has no standard input. So the intent is saved as a file, whose path takes the place of `-`.

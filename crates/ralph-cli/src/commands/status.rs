@@ -7,7 +7,7 @@ use crate::terminal::{self, Tone};
 use crate::{exit_code, status_json, view};
 
 pub(super) fn show_run(project: &Project, format: Format) -> Result<u8> {
-    let run = project.latest_run()?;
+    let run = project.runs().latest()?;
     match format {
         Format::Json => terminal::print_json(&status_json::for_run(project, &run)),
         Format::Text => {
@@ -21,7 +21,7 @@ pub(super) fn show_run(project: &Project, format: Format) -> Result<u8> {
 pub(super) fn list_runs(project: &Project, format: Format) -> Result<u8> {
     match format {
         Format::Json => terminal::print_json(&status_json::for_all_runs(project)?),
-        Format::Text => print_run_list(&project.runs()?),
+        Format::Text => print_run_list(&project.runs().all()?),
     }
     Ok(exit_code::SUCCESS)
 }

@@ -15,7 +15,7 @@ const POLL_INTERVAL: Duration = Duration::from_millis(10);
 
 /// Stops one run. A queue goes on with its other runs.
 pub(super) fn stop_one(project: &Project) -> Result<u8> {
-    let run = project.latest_run()?;
+    let run = project.runs().latest()?;
     let name = &run.feature;
     match run.pid {
         Some(pid) => {
@@ -36,7 +36,7 @@ pub(super) fn stop_all(project: &Project) -> Result<u8> {
     if let Some(pid) = supervisor {
         machine::send_signal(pid, Signal::TERM);
     }
-    let daemons = project.daemons();
+    let daemons = project.runs().daemons();
     stop_daemons(project, &daemons)?;
     if supervisor.is_some() {
         wait_until(TIME_TO_STOP, || queue.supervisor_pid() != supervisor);
@@ -69,7 +69,7 @@ fn stop_daemons(project: &Project, pids: &[u32]) -> Result<()> {
 }
 
 fn still_alive(project: &Project, pids: &[u32]) -> Vec<u32> {
-    let mut alive = project.daemons();
+    let mut alive = project.runs().daemons();
     alive.retain(|pid| pids.contains(pid));
     alive
 }

@@ -133,7 +133,7 @@ fn log_path(environment: &Environment) -> PathBuf {
 fn print_summary(project: &Project) -> Result<()> {
     // The daemon may have made the folder a repository, so the project is opened again.
     let reopened = Project::open(project.environment().clone(), &[])?;
-    let runs = reopened.runs().unwrap_or_default();
+    let runs = reopened.runs().all().unwrap_or_default();
     if let Some(run) = runs.iter().rfind(|run| run.intents == project.intents) {
         terminal::print_raw_line(&format!("\n{}", view::run_summary(&reopened, run)));
     }

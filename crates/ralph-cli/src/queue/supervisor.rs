@@ -113,7 +113,7 @@ impl Supervisor<'_> {
         self.jobs.iter().any(|job| job.intent == entry.intent)
             || entry
                 .open_project(self.project)
-                .is_ok_and(|project| project.daemon().is_some())
+                .is_ok_and(|project| project.runs().daemon().is_some())
     }
 
     fn time_left(&self) -> Option<Duration> {
@@ -175,7 +175,7 @@ impl Supervisor<'_> {
 
     /// Puts each run that more time could help back in the queue. Returns whether there was one.
     fn give_spare_turns(&mut self) -> Result<bool> {
-        let runs = self.project.state()?.runs;
+        let runs = self.project.runs().state()?.runs;
         let mut has_given_a_turn = false;
         self.queue.update(|entries| {
             for entry in entries {

@@ -33,7 +33,7 @@ pub(super) fn reviewer_notes(project: &Project, run: &Run) -> Vec<String> {
         notes.push(format!("Flaky before the run: {test}"));
     }
     notes.extend(run.caveats.iter().cloned());
-    if let Ok(intent) = project.intent_of(run) {
+    if let Ok(intent) = project.runs().intent_of(run) {
         for constraint in intent.constraints {
             notes.push(format!("No test is tied to the constraint: {constraint}"));
         }

@@ -11,12 +11,12 @@ use super::notes::reviewer_notes;
 /// Writes the page to `output`, or else beside the state file, and returns its path.
 pub(crate) fn write_overview_page(project: &Project, output: Option<PathBuf>) -> Result<PathBuf> {
     let mut cards = Vec::new();
-    for run in project.runs()? {
+    for run in project.runs().all()? {
         if run.merged || run.cleaned {
             continue;
         }
-        let diff = ShownDiff::from_patch(&project.diff(&run)?);
-        let diff_stat = project.diff_stat(&run)?;
+        let diff = ShownDiff::from_patch(&project.work_of(&run).diff(ralph_core::DiffStyle::Patch)?);
+        let diff_stat = project.work_of(&run).diff(ralph_core::DiffStyle::Stat)?;
         cards.push(context! {
             headline => run.headline(),
             notes => reviewer_notes(project, &run),

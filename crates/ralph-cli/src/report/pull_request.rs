@@ -41,7 +41,7 @@ pub(crate) fn pull_request_text(project: &Project, run: &Run) -> Result<String> 
     text += &list_section("Commits", commits);
 
     text += "\n### Files\n\n";
-    for line in project.diff_stat(run)?.lines() {
+    for line in project.work_of(run).diff(ralph_core::DiffStyle::Stat)?.lines() {
         text += &format!("    {line}\n");
     }
     Ok(text)
@@ -49,8 +49,7 @@ pub(crate) fn pull_request_text(project: &Project, run: &Run) -> Result<String> 
 
 /// A commit's subject follows the project's style, so it is preferred. The intent's heading fits several commits better.
 fn choose_title<'a>(project: &Project, run: &'a Run) -> &'a str {
-    let has_heading = project
-        .intent_of(run)
+    let has_heading = project.runs().intent_of(run)
         .is_ok_and(|intent| intent.has_heading());
     match run.commits.as_slice() {
         [only] => &only.subject,
@@ -125,7 +124,7 @@ fn notes_and_hints(project: &Project, run: &Run) -> Vec<String> {
 
 fn commit_item(project: &Project, commit: &Commit) -> String {
     let mut item = format!("{:.7} {}", commit.id, escape_line(&commit.subject));
-    let (message, _patch) = project.show(&commit.id).unwrap_or_default();
+    let (message, _patch) = ralph_core::show_commit(project, &commit.id).unwrap_or_default();
     if let Some(summary) = find_summary(&message) {
         item += &format!(" — {}", escape_line(summary));
     }

@@ -58,7 +58,7 @@ fn template_values(project: &Project, run: &Run, history: &History) -> minijinja
         not_verified,
         pictures,
         commits,
-        intent => project.intent_of(run).ok().map(|intent| intent.summary()),
+        intent => project.runs().intent_of(run).ok().map(|intent| intent.summary()),
         headline => run.headline(),
         findings => run.open_findings(),
         next_commands => next_commands(project, run),
@@ -90,7 +90,7 @@ struct ShownCommit {
 
 impl ShownCommit {
     fn load(project: &Project, commit: &Commit) -> Self {
-        let (message, patch) = project.show(&commit.id).unwrap_or_else(|_| {
+        let (message, patch) = ralph_core::show_commit(project, &commit.id).unwrap_or_else(|_| {
             let notice = "This commit is no longer in the repository.";
             (String::new(), notice.to_owned())
         });

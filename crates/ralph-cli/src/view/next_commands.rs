@@ -36,7 +36,7 @@ const ANSWER_BY_STEERING: NextCommand = suggest(
 );
 
 pub(crate) fn next_commands(project: &Project, run: &Run) -> Vec<NextCommand> {
-    let has_unmerged_commits = project.has_unmerged_commits(run).unwrap_or(false);
+    let has_unmerged_commits = project.work_of(run).has_unmerged_commits().unwrap_or(false);
     choose_commands(run, has_unmerged_commits)
 }
 

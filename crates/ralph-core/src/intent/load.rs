@@ -145,9 +145,9 @@ impl Run {
 
     /// Like `intent`, with the labels of `reading`.
     pub(crate) fn intent_as(&self, reading: &Reading) -> Result<Intent> {
-        let names = self.intents.iter().map(|path| base_name(path));
-        let files: Vec<(String, String)> = names.zip(self.intent_texts.clone()).collect();
-        Intent::parse_as(&files, reading)?.revised(&self.revisions)
+        let names = self.input.intents.iter().map(|path| base_name(path));
+        let files: Vec<(String, String)> = names.zip(self.input.intent_texts.clone()).collect();
+        Intent::parse_as(&files, reading)?.revised(&self.input.revisions)
     }
 }
 
