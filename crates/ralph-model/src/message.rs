@@ -1,14 +1,20 @@
-//! The messages of a conversation, and their form on the wire.
+//! The messages of a conversation, and the JSON that servers take them in.
 
 use serde_json::{Value, json};
+
+/// Stands in for the tokens that a chat template puts around a message or a call. The estimate
+/// counts each line end as one token.
+const TEMPLATE_PADDING: &str = "\n\n\n\n\n\n\n\n";
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Message {
     User(String),
     Assistant(Reply),
-    /// The result of one call.
+    /// The result of one tool call.
     Tool {
+        /// The id of the call.
         id: String,
+        /// The name of the tool.
         name: String,
         result: String,
     },
@@ -24,14 +30,14 @@ pub struct Reply {
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct ToolCall {
-    /// Empty as it arrives. The conversation numbers its calls.
+    /// Empty in a reply that has just arrived. The caller gives each call its id.
     pub id: String,
     pub name: String,
-    /// An object, or else the text that could not be read as one.
+    /// A JSON object. If the model wrote invalid JSON, this is a string with what it wrote.
     pub arguments: Value,
 }
 
-/// The two forms that servers take messages in.
+/// The two JSON formats in which servers take messages.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Dialect {
     Ollama,
@@ -39,26 +45,28 @@ pub(crate) enum Dialect {
 }
 
 impl Message {
-    /// What the model reads of it, for estimating its size.
+    /// The text that the model reads of this message. It serves only to estimate the size.
     pub fn text(&self) -> String {
-        // The line ends stand for the tokens that a chat template puts around a message or a call.
-        const WRAPPING: &str = "\n\n\n\n\n\n\n\n";
         match self {
-            Self::User(text) | Self::Tool { result: text, .. } => format!("{text}{WRAPPING}"),
+            Self::User(text) | Self::Tool { result: text, .. } => {
+                format!("{text}{TEMPLATE_PADDING}")
+            }
             Self::Assistant(reply) => {
-                let mut text = format!("{}{}{WRAPPING}", reply.thinking, reply.text);
+                let mut text = format!("{}{}{TEMPLATE_PADDING}", reply.thinking, reply.text);
                 for call in &reply.calls {
-                    text += &format!("{}{}{WRAPPING}{WRAPPING}", call.name, call.arguments);
+                    text += &call.name;
+                    text += &call.arguments.to_string();
+                    text += &TEMPLATE_PADDING.repeat(2);
                 }
                 text
             }
         }
     }
 
-    pub(crate) fn on_the_wire(&self, dialect: Dialect) -> Value {
+    pub(crate) fn to_json(&self, dialect: Dialect) -> Value {
         match self {
             Self::User(text) => json!({ "role": "user", "content": text }),
-            Self::Assistant(reply) => reply.on_the_wire(dialect),
+            Self::Assistant(reply) => reply.to_json(dialect),
             Self::Tool { id, name, result } => {
                 let name_key = match dialect {
                     Dialect::Ollama => "tool_name",
@@ -71,12 +79,12 @@ impl Message {
 }
 
 impl Reply {
-    fn on_the_wire(&self, dialect: Dialect) -> Value {
+    fn to_json(&self, dialect: Dialect) -> Value {
         let mut message = json!({ "role": "assistant", "content": self.text });
         if !self.thinking.is_empty() {
             let keys: &[&str] = match dialect {
                 Dialect::Ollama => &["thinking"],
-                // vLLM reads the second.
+                // vLLM reads `reasoning`, and the others `reasoning_content`.
                 Dialect::OpenAi => &["reasoning_content", "reasoning"],
             };
             for key in keys {
@@ -84,7 +92,7 @@ impl Reply {
             }
         }
         if !self.calls.is_empty() {
-            let calls = self.calls.iter().map(|call| call.on_the_wire(dialect));
+            let calls = self.calls.iter().map(|call| call.to_json(dialect));
             message["tool_calls"] = calls.collect();
         }
         message
@@ -92,8 +100,8 @@ impl Reply {
 }
 
 impl ToolCall {
-    fn on_the_wire(&self, dialect: Dialect) -> Value {
-        // Chat templates fail on arguments that are no object.
+    fn to_json(&self, dialect: Dialect) -> Value {
+        // Chat templates fail on arguments that are not an object.
         let object = json!(self.arguments.as_object().cloned().unwrap_or_default());
         let arguments = match dialect {
             Dialect::Ollama => object,
@@ -124,24 +132,36 @@ mod tests {
     #[test]
     fn text_thinking_and_calls_go_back_in_each_dialect() {
         let message = reply(json!({ "path": "a" }));
-        let ollama = message.on_the_wire(Dialect::Ollama);
+        let ollama = message.to_json(Dialect::Ollama);
         assert_eq!(ollama["content"], "Looking.");
         assert_eq!(ollama["thinking"], "hm");
         assert_eq!(
             ollama["tool_calls"][0]["function"]["arguments"]["path"],
             "a"
         );
-        let other = message.on_the_wire(Dialect::OpenAi);
-        assert_eq!(other["reasoning_content"], "hm");
+        let openai = message.to_json(Dialect::OpenAi);
+        assert_eq!(openai["reasoning_content"], "hm");
         assert_eq!(
-            other["tool_calls"][0]["function"]["arguments"],
+            openai["tool_calls"][0]["function"]["arguments"],
             r#"{"path":"a"}"#
         );
     }
 
     #[test]
+    fn a_result_names_its_tool_under_the_key_of_each_dialect() {
+        let result = Message::Tool {
+            id: "call00001".into(),
+            name: "read".into(),
+            result: "text".into(),
+        };
+        for (dialect, key) in [(Dialect::Ollama, "tool_name"), (Dialect::OpenAi, "name")] {
+            assert_eq!(result.to_json(dialect)[key], "read", "{dialect:?}");
+        }
+    }
+
+    #[test]
     fn arguments_that_could_not_be_read_go_back_as_an_empty_object() {
-        let sent = reply(json!("{\"path\": ")).on_the_wire(Dialect::OpenAi);
+        let sent = reply(json!("{\"path\": ")).to_json(Dialect::OpenAi);
         assert_eq!(sent["tool_calls"][0]["function"]["arguments"], "{}");
     }
 }

@@ -1,4 +1,4 @@
-//! One request for a reply, and the reply that it gets.
+//! A request to a model, and the reply that it gets.
 
 use std::time::Duration;
 
@@ -7,9 +7,48 @@ use serde_json::Value;
 use crate::message::Dialect;
 use crate::{Message, Reply};
 
-/// Sent as the header `Ralph-Purpose`, so that a proxy or a scripted server need not know a
-/// prompt's wording.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+/// What a caller asks of a model, in a form that is the same for every server.
+#[derive(Debug, Clone, Default)]
+pub struct Request {
+    pub purpose: Purpose,
+    pub messages: Vec<Message>,
+    /// The tools that the model may call, as functions in the OpenAI format.
+    pub tools: Vec<Value>,
+    /// Constrains the reply to JSON. The model does not see the schema, so the prompt must
+    /// describe the shape too.
+    pub schema: Option<Value>,
+    /// The request is sent only if this many tokens fit after the prompt.
+    pub least_answer: usize,
+    /// The answer is cut at this many tokens.
+    pub most_answer: usize,
+    /// Applies only if neither the model's files nor its server set a temperature.
+    pub temperature: f64,
+    pub seed: u32,
+    /// `None` asks the model not to think.
+    pub thinking: Option<ThinkingLimit>,
+}
+
+impl Request {
+    /// All the text that the model reads. It serves only to estimate the size.
+    pub fn text(&self) -> String {
+        let tools = self.tools.iter().map(Value::to_string);
+        let messages = self.messages.iter().map(Message::text);
+        tools.chain(messages).collect()
+    }
+
+    pub(crate) fn messages_to_json(&self, dialect: Dialect) -> Value {
+        self.messages
+            .iter()
+            .map(|message| message.to_json(dialect))
+            .collect()
+    }
+}
+
+/// What a request is for. It is sent as the header `Ralph-Purpose`, so that a proxy or a scripted
+/// server need not know the wording of a prompt.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, strum::IntoStaticStr)]
+#[cfg_attr(test, derive(strum::VariantNames))]
+#[strum(serialize_all = "lowercase")]
 pub enum Purpose {
     Intent,
     Plan,
@@ -25,39 +64,12 @@ pub enum Purpose {
 
 impl Purpose {
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Intent => "intent",
-            Self::Plan => "plan",
-            Self::Step => "step",
-            Self::Test => "test",
-            Self::Code => "code",
-            Self::Review => "review",
-            Self::Command => "command",
-            Self::Message => "message",
-            Self::Interview => "interview",
-        }
+        self.into()
     }
 }
 
-#[derive(Debug, Clone, Default)]
-pub struct Request {
-    pub purpose: Purpose,
-    pub messages: Vec<Message>,
-    /// Functions in the OpenAI form, for a model that [`crate::Model::calls_tools`].
-    pub tools: Vec<Value>,
-    /// Constrains the reply to JSON. The prompt must describe the shape too.
-    pub schema: Option<Value>,
-    /// The request is not sent unless this many tokens fit after the prompt.
-    pub least_answer: usize,
-    pub most_answer: usize,
-    /// It counts only where the model's file and its server set none.
-    pub temperature: f64,
-    pub seed: u32,
-    /// `None` if a model that can think should not.
-    pub thinking: Option<ThinkingLimit>,
-}
-
-/// A thought ends at the first of these, or when its share of the window is spent. The answer then follows.
+/// How long a model may think. Thinking ends at whichever limit comes first, or when its share
+/// of the window is spent. The answer then follows.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct ThinkingLimit {
     pub tokens: usize,
@@ -65,27 +77,11 @@ pub struct ThinkingLimit {
 }
 
 impl ThinkingLimit {
+    /// No limit but the share of the window.
     pub const NONE: Self = Self {
         tokens: usize::MAX,
         time: Duration::MAX,
     };
-}
-
-impl Request {
-    /// All that the model reads, for estimating its size.
-    pub fn text(&self) -> String {
-        let tools = self.tools.iter().map(Value::to_string);
-        tools
-            .chain(self.messages.iter().map(Message::text))
-            .collect()
-    }
-
-    pub(crate) fn messages_on_the_wire(&self, dialect: Dialect) -> Value {
-        self.messages
-            .iter()
-            .map(|message| message.on_the_wire(dialect))
-            .collect()
-    }
 }
 
 /// A whole reply, and what it cost.
@@ -93,7 +89,23 @@ impl Request {
 pub struct Completion {
     pub reply: Reply,
     pub prompt_tokens: usize,
+    /// Includes the thinking.
     pub output_tokens: usize,
-    /// From the first token to the last.
+    /// The time from the first token to the last.
     pub writing: Duration,
+}
+
+#[cfg(test)]
+mod tests {
+    use strum::VariantNames;
+
+    use super::Purpose;
+
+    #[test]
+    fn the_values_of_the_purpose_header_do_not_change() {
+        assert_eq!(
+            Purpose::VARIANTS.join(" "),
+            "intent plan step test code review command message interview"
+        );
+    }
 }

@@ -1,22 +1,13 @@
-//! Lets a model think within a limit, and gets an answer from it when the limit is reached.
+//! Lets a model think within a limit, and still gets an answer when the limit is reached.
 
-use super::{Listener, Model};
-use crate::stream::Thought;
-use crate::{Class, Completion, Failure, Message, Reply, Request, Thinking, ThinkingLimit};
+use super::partial_reply::Thought;
+use super::{FailedTry, Model, ThinkingMode};
+use crate::{Class, Completion, Failure, Listener, Message, Reply, Request, ThinkingLimit};
 
 /// A thought that is cut off before this many tokens has done little more than repeat the task.
-const LEAST_USEFUL_THOUGHT: usize = 512;
+const MIN_USEFUL_THOUGHT_TOKENS: usize = 512;
 /// Closes a thought that has reached its limit.
 const END_OF_THOUGHT: &str = "\n\nThere is no time to think more, so I act on this now.\n";
-
-/// How one try at a request deals with thinking.
-#[derive(Clone, Copy)]
-pub(super) enum Mode {
-    Think(ThinkingLimit),
-    /// The request ends with a closed thought. The switch stays on, since some templates put it before all that is cached.
-    Conclude,
-    Answer,
-}
 
 impl Model {
     pub(super) async fn think_and_answer(
@@ -24,81 +15,82 @@ impl Model {
         request: &Request,
         listener: &mut dyn Listener,
     ) -> Result<Completion, Failure> {
-        let mut thought = Thought::default();
         if let Some(limit) = request.thinking
             && self.loaded.profile.thinking.is_possible()
             && limit.time > self.too_short_to_think
+            && let Some(completion) = self.answer_with_thinking(request, limit, listener).await?
         {
-            let mode = Mode::Think(limit);
-            match self.retried(request, mode, &mut thought, listener).await {
-                Err(failure) if failure.class == Class::WindowFull => {}
-                Err(failure) if failure.class == Class::ThinkingSpent => {
-                    if thought.took > limit.time && thought.tokens < LEAST_USEFUL_THOUGHT {
-                        self.too_short_to_think = limit.time;
-                    }
-                    if let Some(answer) = self.conclude(request, &thought, listener).await {
-                        return answer;
-                    }
-                }
-                answer => return answer,
-            }
+            return Ok(completion);
         }
-        // An answer without thought is better than none.
-        self.retried(request, Mode::Answer, &mut thought, listener)
+        self.send_with_retries(request, ThinkingMode::AnswerDirectly, listener)
             .await
+            .map_err(|failed| failed.failure)
     }
 
-    /// Has the model answer from as much as it has thought. `None` if it cannot.
-    async fn conclude(
+    /// `None` if thinking led to no answer, but a request without thinking may.
+    async fn answer_with_thinking(
+        &mut self,
+        request: &Request,
+        limit: ThinkingLimit,
+        listener: &mut dyn Listener,
+    ) -> Result<Option<Completion>, Failure> {
+        let mode = ThinkingMode::Think(limit);
+        let result = self.send_with_retries(request, mode, listener).await;
+        let FailedTry { failure, thought } = match result {
+            Ok(completion) => return Ok(Some(completion)),
+            Err(failed) => failed,
+        };
+        match failure.class {
+            // Without the room for thinking, the prompt may fit.
+            Class::WindowFull => Ok(None),
+            Class::ThinkingSpent => {
+                if thought.duration > limit.time && thought.tokens < MIN_USEFUL_THOUGHT_TOKENS {
+                    self.too_short_to_think = limit.time;
+                }
+                self.answer_from_thought(request, &thought, listener).await
+            }
+            _ => Err(failure),
+        }
+    }
+
+    /// Closes a thought that was cut off, and has the model answer from it. `None` if the model
+    /// cannot do that.
+    async fn answer_from_thought(
         &mut self,
         request: &Request,
         thought: &Thought,
         listener: &mut dyn Listener,
-    ) -> Option<Result<Completion, Failure>> {
-        if !self.can_conclude || thought.text.trim().is_empty() {
-            return None;
+    ) -> Result<Option<Completion>, Failure> {
+        if !self.can_answer_from_thought || thought.text.trim().is_empty() {
+            return Ok(None);
         }
-        let thinking = format!("{}{END_OF_THOUGHT}", thought.text);
+        let closed_thought = format!("{}{END_OF_THOUGHT}", thought.text);
         let mut request = request.clone();
         request.messages.push(Message::Assistant(Reply {
-            thinking: thinking.clone(),
-            // Without any text, a server's parser takes the thought to be still open.
+            thinking: closed_thought.clone(),
+            // Without any text, a server's parser assumes that the thought is still open.
             text: "\n".to_owned(),
             calls: Vec::new(),
         }));
-        let answer = self
-            .retried(&request, Mode::Conclude, &mut Thought::default(), listener)
-            .await;
-        match answer {
+
+        let mode = ThinkingMode::AnswerFromThought;
+        match self.send_with_retries(&request, mode, listener).await {
             Ok(mut completion) => {
-                completion.reply.thinking = thinking;
+                // The server counted the thought as prompt, but it is a part of this reply.
+                completion.reply.thinking = closed_thought;
                 completion.prompt_tokens = completion.prompt_tokens.saturating_sub(thought.tokens);
                 completion.output_tokens += thought.tokens;
-                completion.writing += thought.took;
-                Some(Ok(completion))
+                completion.writing += thought.duration;
+                Ok(Some(completion))
             }
-            Err(failure) => match failure.class {
-                Class::WindowFull | Class::EmptyReply => None,
+            Err(FailedTry { failure, .. }) => match failure.class {
+                Class::WindowFull | Class::EmptyReply => Ok(None),
+                // The model began another thought, or the chat template refused the request.
                 Class::ThinkingSpent | Class::Rejected | Class::ServerFault => {
-                    self.can_conclude = false;
-                    None
+                    self.can_answer_from_thought = false;
+                    Ok(None)
                 }
-                _ => Some(Err(failure)),
-            },
-        }
-    }
-
-    pub(super) fn thinking_limit(&self, mode: Mode) -> ThinkingLimit {
-        let has_switch = matches!(
-            self.loaded.profile.thinking,
-            Thinking::OnRequest | Thinking::Unknown
-        );
-        match mode {
-            Mode::Think(limit) => limit,
-            Mode::Answer if !has_switch => ThinkingLimit::NONE,
-            Mode::Answer | Mode::Conclude => ThinkingLimit {
-                tokens: 0,
-                ..ThinkingLimit::NONE
+                _ => Err(failure),
             },
         }
     }

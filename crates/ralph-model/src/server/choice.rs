@@ -1,0 +1,90 @@
+//! Chooses a model for a user who names none.
+
+use super::Server;
+use crate::{Class, Failure, Listing};
+
+/// A model is not chosen if the memory leaves it a smaller window than this.
+const MIN_FITTING_WINDOW: usize = 2048;
+
+impl Server {
+    /// The name of the best installed model for writing code. A model that the user has loaded
+    /// comes first. Otherwise it is the model with the highest score that fits in memory.
+    pub async fn choose(&self) -> Result<String, Failure> {
+        if let Some(name) = self.protocol.preloaded_model(&self.http).await {
+            return Ok(name);
+        }
+        let mut usable = Vec::new();
+        for model in self.models().await? {
+            if self.is_usable(&model).await {
+                usable.push(model);
+            }
+        }
+        match best_model(&usable) {
+            Some(model) => Ok(model.name.clone()),
+            None => Err(self.no_usable_model()),
+        }
+    }
+
+    async fn is_usable(&self, model: &Listing) -> bool {
+        if model.is_cloud || model.name.contains("embed") {
+            return false;
+        }
+        if !self.protocol.generates_text(&self.http, &model.name).await {
+            return false;
+        }
+        let window = self.window_that_fits(model).await;
+        window.is_none_or(|window| window >= MIN_FITTING_WINDOW)
+    }
+
+    fn no_usable_model(&self) -> Failure {
+        let mut detail = "none is installed that fits in memory".to_owned();
+        if let Some(memory) = self.memory {
+            let name = memory.recommendation().name;
+            detail += &format!("; for this machine, `ralph model pull {name}`");
+        }
+        Failure::new(Class::UnknownModel, detail)
+    }
+}
+
+/// Of models with the same score, the first in the server's list wins.
+fn best_model(models: &[Listing]) -> Option<&Listing> {
+    // `max_by_key` returns the last of equal items, hence the `rev`.
+    models.iter().rev().max_by_key(|model| score(model))
+}
+
+/// A model's size. A model that is made for code counts double.
+fn score(model: &Listing) -> u64 {
+    let name = model.name.to_lowercase();
+    let bytes = model.bytes.unwrap_or(0);
+    if name.contains("code") || name.contains("devstral") {
+        bytes.saturating_mul(2)
+    } else {
+        bytes
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn model(name: &str, bytes: u64) -> Listing {
+        Listing {
+            bytes: Some(bytes),
+            ..Listing::named(name)
+        }
+    }
+
+    #[test]
+    fn the_largest_model_is_best_and_a_coder_counts_double() {
+        let table = [
+            ([model("small", 3), model("large", 8)], "large"),
+            ([model("large", 8), model("Coder", 5)], "Coder"),
+            ([model("devstral", 5), model("large", 8)], "devstral"),
+            ([model("coder", 3), model("large", 8)], "large"),
+            ([model("first", 8), model("second", 8)], "first"),
+        ];
+        for (models, expected) in table {
+            assert_eq!(best_model(&models).unwrap().name, expected);
+        }
+    }
+}
