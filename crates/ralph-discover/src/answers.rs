@@ -2,102 +2,176 @@
 
 use std::path::Path;
 
-use ralph_core::{Error, Result, read_text};
+use ralph_core::{Result, Survey};
 use serde::{Deserialize, Serialize};
 
+use crate::file::write_atomically;
+
+/// The whole state of an interview. It is saved as JSON, so that a stopped interview can go on.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Answers {
     pub idea: String,
+    /// Who has the problem. For a bug, what happens.
     pub problem: String,
+    /// What a person does and sees. For a bug, what should happen.
     pub experience: String,
     pub constraints: String,
-    /// The user's own, as they typed them.
+    /// The examples of an answers file, as the user typed them.
     pub examples: String,
     pub(crate) follow_ups: Vec<FollowUp>,
-    pub(crate) confirmed: Vec<Confirmed>,
+    #[serde(rename = "confirmed")]
+    pub(crate) confirmed_examples: Vec<ConfirmedExample>,
     /// Requirements in the model's words.
-    pub(crate) added: Vec<String>,
-    /// Comments on a preview that the user chose to make requirements.
+    #[serde(rename = "added")]
+    pub(crate) added_by_model: Vec<String>,
+    /// Comments on the preview that the user chose to add as requirements.
     pub(crate) comments: Vec<String>,
-    /// The user's requirements, once the model has cut or revised them.
+    /// The user's requirements, once the model has split or revised them. Empty until then.
     pub(crate) scenarios: Vec<String>,
-    /// A comment has changed them, so the first answer may no longer hold.
+    /// Whether a comment has changed the scenarios, so that `experience` may be out of date.
     pub(crate) is_revised: bool,
-    /// The model takes it that a person uses the program in a browser.
+    /// Whether the model believes that a person uses the program in a browser.
     pub(crate) is_a_web_page: bool,
     pub(crate) may_use_playwright: bool,
-    /// The whole intent, once it has been edited by hand.
-    pub(crate) edited: Option<String>,
-    /// How far the interview has come.
+    /// The whole intent, once the user has edited it by hand.
+    #[serde(rename = "edited")]
+    pub(crate) edited_intent: Option<String>,
+    /// The position of the next question. `interview/mod.rs` lists the positions.
     pub(crate) position: usize,
 }
 
+/// A question that the model asked.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct FollowUp {
     pub question: String,
     pub recommended: String,
-    /// Empty if it was skipped.
+    /// Empty if the user skipped the question.
     pub answer: String,
 }
 
 /// An example that the user has seen and agreed to.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Confirmed {
+pub(crate) struct ConfirmedExample {
     pub transcript: String,
-    /// The position of the user's requirement that it shows.
-    pub shows: Option<usize>,
+    /// The position of the user's requirement that the example shows, if it shows just one.
+    #[serde(rename = "shows")]
+    pub requirement: Option<usize>,
 }
 
 impl Answers {
-    /// Reads an `--answers` file.
-    pub fn load(path: &Path) -> Result<Self> {
-        let hint = "It is TOML with the optional keys idea, problem, experience, constraints and examples, such as: idea = \"A word counter\"";
-        let fault =
-            |what: String| Error::setup(format!("{}: {}", path.display(), what.trim_end()), hint);
-        let mut answers = Self::default();
-        for (key, value) in read_text(path)?
-            .parse::<toml::Table>()
-            .map_err(|error| fault(error.to_string()))?
-        {
-            let field = match key.to_lowercase().as_str() {
-                "idea" => &mut answers.idea,
-                "problem" => &mut answers.problem,
-                "experience" => &mut answers.experience,
-                "constraints" => &mut answers.constraints,
-                "examples" => &mut answers.examples,
-                _ => return Err(fault(format!("`{key}` is not a key of an answers file"))),
-            };
-            let lines = value
-                .as_array()
-                .map_or(std::slice::from_ref(&value), Vec::as_slice)
-                .iter()
-                .map(toml::Value::as_str);
-            *field = lines
-                .collect::<Option<Vec<_>>>()
-                .ok_or_else(|| fault(format!("`{key}` is not text")))?
-                .join("\n");
-        }
-        crate::synthesis::check_examples(&answers.examples)?;
-        Ok(answers)
-    }
-
-    /// An unfinished interview's answers.
+    /// The answers that an unfinished interview saved at `path`, if any can be read.
     pub fn kept_at(path: &Path) -> Option<Self> {
-        serde_json::from_slice(&std::fs::read(path).ok()?).ok()
+        let json = std::fs::read(path).ok()?;
+        serde_json::from_slice(&json).ok()
     }
 
-    pub(crate) fn keep_at(&self, path: &Path) -> Result<()> {
-        path.parent().map(std::fs::create_dir_all).transpose()?;
-        crate::file::replace(
-            path,
-            &serde_json::to_string(self).map_err(std::io::Error::other)?,
-        )
+    pub(crate) fn save(&self, path: &Path) -> Result<()> {
+        if let Some(folder) = path.parent() {
+            std::fs::create_dir_all(folder)?;
+        }
+        let json = serde_json::to_string(self).map_err(std::io::Error::other)?;
+        write_atomically(path, &json)
     }
 
+    /// Whether no answer says what to build. Constraints alone do not.
     pub fn is_empty(&self) -> bool {
         [&self.idea, &self.problem, &self.experience, &self.examples]
             .iter()
             .all(|answer| answer.trim().is_empty())
+    }
+
+    /// Adds the project's language and test runner to the constraints, unless the user has named
+    /// the language there.
+    pub fn note_survey(&mut self, survey: &Survey) {
+        let Some(language) = &survey.language else {
+            return;
+        };
+        let constraints = self.constraints.trim();
+        if constraints
+            .to_lowercase()
+            .contains(&language.to_lowercase())
+        {
+            return;
+        }
+        let stack = match &survey.test_runner {
+            Some(runner) => format!("The project is in {language}, tested with {runner}."),
+            None => format!("The project is in {language}."),
+        };
+        self.constraints = format!("{stack}\n{constraints}").trim().to_owned();
+    }
+
+    pub(crate) fn answered_follow_ups(&self) -> impl Iterator<Item = &FollowUp> {
+        self.follow_ups
+            .iter()
+            .filter(|follow_up| follow_up.is_answered())
+    }
+}
+
+impl FollowUp {
+    pub(crate) fn is_answered(&self) -> bool {
+        !self.answer.trim().is_empty()
+    }
+
+    pub(crate) fn took_recommendation(&self) -> bool {
+        self.answer == self.recommended
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn the_names_in_saved_answers_do_not_change() {
+        let saved = json!({
+            "idea": "a",
+            "problem": "b",
+            "experience": "c",
+            "constraints": "d",
+            "examples": "e",
+            "follow_ups": [{ "question": "f", "recommended": "g", "answer": "h" }],
+            "confirmed": [{ "transcript": "i", "shows": 1 }],
+            "added": ["j"],
+            "comments": ["k"],
+            "scenarios": ["l"],
+            "is_revised": true,
+            "is_a_web_page": true,
+            "may_use_playwright": true,
+            "edited": "m",
+            "position": 10,
+        });
+        let answers: Answers = serde_json::from_value(saved.clone()).unwrap();
+        assert_eq!(serde_json::to_value(answers).unwrap(), saved);
+    }
+
+    #[test]
+    fn the_projects_stack_is_added_unless_the_user_named_it() {
+        // The language, the test runner, and the constraints before and after.
+        let table = [
+            (None, None, "No ads", "No ads"),
+            (Some("Go"), None, "", "The project is in Go."),
+            (
+                Some("Python"),
+                Some("pytest"),
+                "No ads",
+                "The project is in Python, tested with pytest.\nNo ads",
+            ),
+            (Some("Python"), None, "Use python 3", "Use python 3"),
+        ];
+        for (language, runner, before, expected) in table {
+            let mut answers = Answers {
+                constraints: before.to_owned(),
+                ..Answers::default()
+            };
+            answers.note_survey(&Survey {
+                language: language.map(str::to_owned),
+                test_runner: runner.map(str::to_owned),
+                ..Survey::default()
+            });
+            assert_eq!(answers.constraints, expected);
+        }
     }
 }

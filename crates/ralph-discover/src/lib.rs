@@ -1,14 +1,25 @@
-//! The interview that turns an idea into an intent. The terminal is the caller's: this crate neither prints nor reads it.
+//! The interview that turns an idea into an intent.
+//!
+//! [`Interview`] asks the questions through a [`Dialogue`], and collects [`Answers`]. The
+//! [`Adviser`] adds the model's suggestions. [`synthesize`] then writes the intent.
+//!
+//! This crate neither prints nor reads the terminal: the caller implements the dialogue.
 
 mod adviser;
 mod answers;
-mod draft;
+mod answers_file;
+mod dialogue;
+mod examples;
 mod file;
 mod interview;
+mod markdown;
+mod requirements;
 mod synthesis;
+mod words;
 
 pub use adviser::{Adviser, Ask};
 pub use answers::Answers;
+pub use dialogue::{Dialogue, Said};
 pub use file::write_intent;
-pub use interview::{Dialogue, Interview, Outcome, Said};
+pub use interview::{Interview, Outcome};
 pub use synthesis::{synthesize, uncovered};
