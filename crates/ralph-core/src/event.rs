@@ -78,9 +78,6 @@ pub enum Event {
         model: String,
         /// What is new since the last request. The results of calls are in their own events.
         text: String,
-        /// In older logs: the start of the reply, which Ralph wrote for the model.
-        #[serde(default, skip_serializing_if = "String::is_empty")]
-        opening: String,
         tokens: usize,
         window: usize,
         /// How many of the tokens are the start of the request before, and so can come from the server's cache.

@@ -26,13 +26,13 @@ fn may_remove(project: &Project, run: &Run, args: &CleanArgs) -> bool {
     let Some(loss) = ralph_core::what_cleaning_would_lose(project, run) else {
         return true;
     };
-    let question = format!("{}: {loss}. Remove the run anyway?", run.branch);
+    let question = format!("{}: {loss}. Remove the run anyway?", run.git.branch);
     if args.force || (terminal::is_interactive() && terminal::confirm(&question)) {
         return true;
     }
     terminal::say(&format!(
         "Kept {}: {loss}, or remove the run anyway with `ralph clean --force --run {}`.",
-        run.branch, run.feature
+        run.git.branch, run.feature
     ));
     false
 }

@@ -2,7 +2,7 @@
 
 use std::io::IsTerminal;
 
-use ralph_core::{Project, Result};
+use ralph_core::{DiffStyle, Project, Result};
 
 use crate::args::DiffArgs;
 use crate::exit_code;
@@ -13,15 +13,13 @@ const BEST_ATTEMPT_HEADING: &str =
 
 pub(super) fn run(project: &Project, args: &DiffArgs) -> Result<u8> {
     let run = project.runs().latest()?;
-    let mut patch = if args.stat {
-        project.work_of(&run).diff(ralph_core::DiffStyle::Stat)?
-    } else {
-        project.work_of(&run).diff(ralph_core::DiffStyle::Patch)?
-    };
+    let work = project.work_of(&run);
+    let style = if args.stat { DiffStyle::Stat } else { DiffStyle::Patch };
+    let mut patch = work.diff(style)?;
     let is_piped = !std::io::stdout().is_terminal();
-    if let Some(attempt) = project.best_attempt(&run, args.stat)? {
+    if let Some(attempt) = work.best_attempt(style)? {
         let attempt = format!("{BEST_ATTEMPT_HEADING}\n{attempt}");
-        if run.commits.is_empty() {
+        if run.git.commits.is_empty() {
             patch = attempt;
         } else if is_piped {
             // A program that applies the patch must get only what passed the gate.

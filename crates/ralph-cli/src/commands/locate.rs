@@ -9,7 +9,8 @@ use crate::{exit_code, terminal};
 const MAX_LISTED_PLACES: usize = 15;
 
 pub(super) fn run(project: &Project, format: Format) -> Result<u8> {
-    let places = project.locate(&Intent::load(&project.intents)?);
+    let intent = Intent::load(&project.intents)?;
+    let places = ralph_core::locate(&project.folder, &intent.text());
     if format == Format::Json {
         terminal::print_json(&json!({ "places": places }));
     } else if places.is_empty() {

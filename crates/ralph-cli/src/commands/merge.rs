@@ -1,6 +1,6 @@
 //! `ralph merge`, for one run or for all that are done.
 
-use ralph_core::{Error, ErrorKind, Project, Result, Run, Status};
+use ralph_core::{MergeStyle, Error, ErrorKind, Project, Result, Run, Status};
 
 use crate::args::MergeArgs;
 use crate::view::status_line;
@@ -35,13 +35,13 @@ pub(super) fn merge_all(project: &Project, args: &MergeArgs) -> Result<u8> {
         } else {
             terminal::say(&format!(
                 "Left {} unmerged ({}).",
-                run.branch,
+                run.git.branch,
                 status_line(&run)
             ));
         }
     }
     let mut merged = 0;
-    for runs_of_one_folder in done.chunk_by(|run, next| run.prefix == next.prefix) {
+    for runs_of_one_folder in done.chunk_by(|run, next| run.git.prefix == next.git.prefix) {
         merged += merge_as_many_as_possible(project, runs_of_one_folder, args)?;
     }
     terminal::say(&format!(
@@ -74,7 +74,7 @@ fn leave_unmerged(project: &Project, run: &Run, error: &Error) -> Result<()> {
     } else {
         error.hint.clone()
     };
-    terminal::say(&format!("Left {} unmerged: {error}\n  {hint}", run.branch));
+    terminal::say(&format!("Left {} unmerged: {error}\n  {hint}", run.git.branch));
     Ok(())
 }
 
@@ -84,24 +84,25 @@ fn merge_together(project: &Project, runs: &[Run], args: &MergeArgs) -> Result<(
     // Ctrl-C is ignored, because half a merge is worse than a short wait.
     machine::on_interrupt(|| ())?;
     let names: Vec<&str> = runs.iter().map(|run| run.feature.as_str()).collect();
-    let had_new_commits = ralph_core::merge_runs(project, &names, &settings.project, args.squash)?;
+    let style = if args.squash { MergeStyle::Squash } else { MergeStyle::KeepCommits };
+    let had_new_commits = ralph_core::merge_runs(project, &names, &settings.project, style)?;
     for run in runs {
         if had_new_commits {
             terminal::say(&format!(
                 "Merged {} ({}). `ralph clean` removes its worktree and branch.",
-                run.branch,
+                run.git.branch,
                 status_line(run)
             ));
         } else {
             terminal::say(&format!(
                 "Nothing to merge: your checkout has every commit of {}.",
-                run.branch
+                run.git.branch
             ));
         }
         if project.work_of(run).has_hand_edits() {
             terminal::say(&format!(
                 "The uncommitted edits in {} were not merged; commit them there, and merge again.",
-                run.worktree.display()
+                run.git.worktree.display()
             ));
         }
     }

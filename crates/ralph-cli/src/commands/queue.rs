@@ -126,7 +126,7 @@ fn describe_entry(project: &Project, entry: &Entry, runs: &[Run]) -> String {
         let intents = [project.root().join(&entry.intent)];
         let is_running = runs
             .iter()
-            .any(|run| run.status == Status::Running && run.intents == intents);
+            .any(|run| run.status == Status::Running && run.input.intents == intents);
         return if is_running { "running" } else { "waiting" }.to_owned();
     };
     // The run's own record is newer than the outcome if the user has resumed or revised the run since.

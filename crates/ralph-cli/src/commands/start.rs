@@ -32,7 +32,7 @@ fn run_as_daemon(project: &Project, flags: &RunFlags) -> u8 {
 
 pub(super) fn resume(project: &Project, flags: &RunFlags, role: Role) -> Result<u8> {
     let mut unfinished = project.runs().all()?;
-    unfinished.retain(|run| !run.status.is_finished() && !run.cleaned);
+    unfinished.retain(|run| !run.status.is_finished() && !run.git.cleaned);
     let latest_idle = unfinished.iter().rfind(|run| run.pid.is_none());
     let Some(run) = latest_idle.or(unfinished.last()) else {
         return Err(Error::setup(

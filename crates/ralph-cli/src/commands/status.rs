@@ -37,12 +37,12 @@ fn print_run_list(runs: &[Run]) {
             run.feature,
             run.status.name(),
             run.headline(),
-            plural(run.commits.len(), "commit")
+            plural(run.git.commits.len(), "commit")
         );
-        if run.merged {
+        if run.git.merged {
             line += ", merged";
         }
-        if run.cleaned {
+        if run.git.cleaned {
             line += ", cleaned";
         }
         terminal::say(&line);

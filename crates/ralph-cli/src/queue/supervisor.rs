@@ -184,10 +184,10 @@ impl Supervisor<'_> {
                     continue;
                 };
                 // A spare turn that made no commit does not earn another.
-                let has_stalled = self.head_before_spare_turn.get(&entry.intent) == Some(&run.head);
+                let has_stalled = self.head_before_spare_turn.get(&entry.intent) == Some(&run.git.head);
                 if could_use_more_time(run) && !has_stalled {
                     self.head_before_spare_turn
-                        .insert(entry.intent.clone(), run.head.clone());
+                        .insert(entry.intent.clone(), run.git.head.clone());
                     entry.outcome = None;
                     has_given_a_turn = true;
                 }
@@ -233,9 +233,9 @@ fn outcome_of_death(exit: ExitStatus, deaths: u32) -> Option<Outcome> {
 fn could_use_more_time(run: &Run) -> bool {
     match run.status {
         Status::Limit | Status::Stuck => true,
-        Status::Unverified if run.merged || run.cleaned => false,
+        Status::Unverified if run.git.merged || run.git.cleaned => false,
         Status::Unverified => run
-            .requirements
+            .results.requirements
             .iter()
             .any(|requirement| requirement.verdict != Verdict::Verified),
         _ => false,

@@ -20,19 +20,19 @@ pub(super) fn reviewer_notes(project: &Project, run: &Run) -> Vec<String> {
     if let Some(handover) = &run.handover {
         notes.push(format!("What still fails: {}", handover.failure));
     }
-    for notice in &run.notices {
+    for notice in &run.results.notices {
         notes.push(format!("This change {}", notice.text));
     }
-    for tests in &run.unguarded {
+    for tests in &run.results.unguarded {
         notes.push(format!("Could not run {tests}"));
     }
-    for tests in &run.old_failures {
+    for tests in &run.results.old_failures {
         notes.push(format!("Not passing before or after the run: {tests}"));
     }
-    for test in &run.flaky {
+    for test in &run.results.flaky {
         notes.push(format!("Flaky before the run: {test}"));
     }
-    notes.extend(run.caveats.iter().cloned());
+    notes.extend(run.results.caveats.iter().cloned());
     if let Ok(intent) = project.runs().intent_of(run) {
         for constraint in intent.constraints {
             notes.push(format!("No test is tied to the constraint: {constraint}"));

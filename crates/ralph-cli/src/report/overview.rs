@@ -12,7 +12,7 @@ use super::notes::reviewer_notes;
 pub(crate) fn write_overview_page(project: &Project, output: Option<PathBuf>) -> Result<PathBuf> {
     let mut cards = Vec::new();
     for run in project.runs().all()? {
-        if run.merged || run.cleaned {
+        if run.git.merged || run.git.cleaned {
             continue;
         }
         let diff = ShownDiff::from_patch(&project.work_of(&run).diff(ralph_core::DiffStyle::Patch)?);

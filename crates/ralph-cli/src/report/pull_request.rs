@@ -25,9 +25,9 @@ pub(crate) fn pull_request_text(project: &Project, run: &Run) -> Result<String> 
         escape_line(&run.headline())
     );
 
-    let requirements = run.requirements.iter().map(requirement_item);
+    let requirements = run.results.requirements.iter().map(requirement_item);
     text += &list_section("Requirements", requirements);
-    let checks = run.checks_run.iter().map(|check| escape_line(check));
+    let checks = run.results.checks_run.iter().map(|check| escape_line(check));
     text += &list_section("Checks that ran", checks);
     let notes = notes_and_hints(project, run);
     text += &list_section(
@@ -35,7 +35,7 @@ pub(crate) fn pull_request_text(project: &Project, run: &Run) -> Result<String> 
         notes.iter().map(|note| escape_line(note)),
     );
     let commits = run
-        .commits
+        .git.commits
         .iter()
         .map(|commit| commit_item(project, commit));
     text += &list_section("Commits", commits);
@@ -51,7 +51,7 @@ pub(crate) fn pull_request_text(project: &Project, run: &Run) -> Result<String> 
 fn choose_title<'a>(project: &Project, run: &'a Run) -> &'a str {
     let has_heading = project.runs().intent_of(run)
         .is_ok_and(|intent| intent.has_heading());
-    match run.commits.as_slice() {
+    match run.git.commits.as_slice() {
         [only] => &only.subject,
         [first, ..] if !has_heading => &first.subject,
         _ => &run.title,
@@ -110,7 +110,7 @@ fn describe_check(clause: &ClauseReport) -> &str {
 
 fn notes_and_hints(project: &Project, run: &Run) -> Vec<String> {
     let mut notes = reviewer_notes(project, run);
-    if let Some(command) = &run.start_command {
+    if let Some(command) = &run.results.start_command {
         notes.push(format!("Start the app with `{command}`"));
     }
     if run.has_pictures() {

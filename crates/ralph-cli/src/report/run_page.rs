@@ -32,22 +32,22 @@ pub(crate) fn write_run_page(
 
 fn template_values(project: &Project, run: &Run, history: &History) -> minijinja::Value {
     let totals = [
-        plural(run.commits.len(), "commit"),
-        plural(run.iteration as usize, "iteration"),
+        plural(run.git.commits.len(), "commit"),
+        plural(run.activity.iteration as usize, "iteration"),
         format_duration(history.usage.total_millis()),
     ];
     let not_verified: Vec<&RequirementReport> = run
-        .requirements
+        .results.requirements
         .iter()
         .filter(|requirement| requirement.verdict != Verdict::Verified)
         .collect();
     let pictures: Vec<Option<String>> = run
-        .requirements
+        .results.requirements
         .iter()
         .map(|requirement| encoded_picture(run, requirement))
         .collect();
     let commits: Vec<ShownCommit> = run
-        .commits
+        .git.commits
         .iter()
         .map(|commit| ShownCommit::load(project, commit))
         .collect();
@@ -119,9 +119,9 @@ fn changed_lines(patch: &str, sign: char) -> Vec<String> {
 }
 
 fn charts(run: &Run, history: &History) -> Vec<Chart> {
-    let scores: Vec<f64> = run.scores.iter().map(|entry| entry.score).collect();
+    let scores: Vec<f64> = run.results.scores.iter().map(|entry| entry.score).collect();
     let target_score = run
-        .options
+        .input.options
         .score
         .as_ref()
         .map_or(0.0, |scoring| scoring.target);
@@ -143,7 +143,7 @@ fn charts(run: &Run, history: &History) -> Vec<Chart> {
             "Context use",
             "tokens in each prompt",
             &history.prompt_tokens,
-            run.context_window as f64,
+            run.activity.context_window as f64,
         ),
     ];
     charts.into_iter().flatten().collect()

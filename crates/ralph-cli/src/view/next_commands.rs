@@ -47,7 +47,7 @@ pub(super) fn choose_commands(run: &Run, has_unmerged_commits: bool) -> Vec<Next
         .is_some_and(|handover| handover.best_attempt.is_some());
     if run.status == Status::Running {
         vec![FOLLOW, STOP]
-    } else if run.cleaned {
+    } else if run.git.cleaned {
         vec![START]
     } else if run.status.is_finished() && has_unmerged_commits {
         vec![DIFF, MERGE, REVISE, REPORT]

@@ -18,7 +18,7 @@ pub(crate) fn run_summary(project: &Project, run: &Run) -> String {
 fn format_summary(run: &Run, next: &[NextCommand]) -> String {
     let mut summary = Summary::default();
     summary.add_headline(run);
-    for requirement in &run.requirements {
+    for requirement in &run.results.requirements {
         summary.add_requirement(requirement);
     }
     summary.add_warnings(run);
@@ -95,81 +95,81 @@ impl Summary {
                 format!("  The model's review found a possible fault in {finding}"),
             );
         }
-        for test in &run.flaky {
+        for test in &run.results.flaky {
             self.add(Tone::Warn, format!("  Flaky before the run: {test}"));
         }
-        for tests in &run.unguarded {
+        for tests in &run.results.unguarded {
             self.add(Tone::Warn, format!("  Could not run {tests}"));
         }
-        for tests in &run.old_failures {
+        for tests in &run.results.old_failures {
             self.add(
                 Tone::Warn,
                 format!("  Not passing before or after the run: {tests}"),
             );
         }
-        for caveat in &run.caveats {
+        for caveat in &run.results.caveats {
             self.add(Tone::Warn, format!("  Note: {caveat}"));
         }
     }
 
     /// The results of `--score`, `--holdout` and `--probe`.
     fn add_scores(&mut self, run: &Run) {
-        if let Some(scoring) = &run.options.score
-            && let Some(best) = run.scores.iter().rfind(|entry| entry.accepted)
+        if let Some(scoring) = &run.input.options.score
+            && let Some(best) = run.results.scores.iter().rfind(|entry| entry.accepted)
         {
             self.add(
                 Tone::Plain,
                 format!("Score: {} (target {})", best.score, scoring.target),
             );
         }
-        if let Some(last) = run.holdout_runs.last() {
+        if let Some(last) = run.results.holdout_runs.last() {
             let counts = format!("{} of {}", last.passed, last.total);
-            let tries = plural(run.holdout_runs.len(), "time");
+            let tries = plural(run.results.holdout_runs.len(), "time");
             self.add(
                 Tone::Plain,
                 format!("Holdout: {counts} hidden examples pass (tried {tries})"),
             );
         }
-        if let Some(gap) = run.probe_gap {
+        if let Some(gap) = run.results.probe_gap {
             let meaning = "the share of examples that pass, minus the share of probes that pass";
             self.add(Tone::Plain, format!("Probe gap: {gap:.2} ({meaning})"));
         }
     }
 
     fn add_totals(&mut self, run: &Run) {
-        let commits = plural(run.commits.len(), "commit");
-        let place = if run.merged { "merged from" } else { "on" };
-        let iterations = plural(run.iteration as usize, "iteration");
+        let commits = plural(run.git.commits.len(), "commit");
+        let place = if run.git.merged { "merged from" } else { "on" };
+        let iterations = plural(run.activity.iteration as usize, "iteration");
         let time = format_duration(run.updated.saturating_sub(run.started));
         self.add(
             Tone::Plain,
-            format!("{commits} {place} {}; {iterations}, {time}", run.branch),
+            format!("{commits} {place} {}; {iterations}, {time}", run.git.branch),
         );
     }
 
     fn add_how_to_try(&mut self, run: &Run) {
-        if run.merged || run.cleaned || run.commits.is_empty() {
+        if run.git.merged || run.git.cleaned || run.git.commits.is_empty() {
             return;
         }
-        let mut line = format!("Try it in {}", run.worktree.display());
-        if let Some(command) = &run.start_command {
+        let mut line = format!("Try it in {}", run.git.worktree.display());
+        if let Some(command) = &run.results.start_command {
             line += &format!(", with: {command}");
         }
         self.add(Tone::Plain, line);
     }
 
     fn add_unfinished_work(&mut self, run: &Run) {
-        if let Some(step) = &run.current_step {
+        if let Some(step) = &run.activity.current_step {
             self.add(Tone::Plain, format!("Current step: {step}"));
         }
         if run.status == Status::Running {
-            let gauge = context_gauge(run.context_used, run.context_window);
+            let gauge = context_gauge(run.activity.context_used, run.activity.context_window);
             self.add(Tone::Plain, format!("Context: {gauge}"));
         } else if let Some(handover) = &run.handover {
             self.add_handover(handover);
         }
-        if !run.cleaned {
-            self.add(Tone::Plain, format!("Worktree: {}", run.worktree.display()));
+        if !run.git.cleaned {
+            self.add(Tone::Plain, format!("Worktree: {}", run.git.worktree.display()));
         }
     }
 
@@ -210,24 +210,24 @@ mod tests {
             json!({ "text": "It greets.", "verdict": verdict, "basis": basis, "evidence": [] });
         let mut run = Run::default();
         run.status = status;
-        run.requirements = vec![serde_json::from_value(requirement).unwrap()];
-        run.branch = "ralph/greet".into();
-        run.worktree = "/worktree".into();
-        run.iteration = 2;
+        run.results.requirements = vec![serde_json::from_value(requirement).unwrap()];
+        run.git.branch = "ralph/greet".into();
+        run.git.worktree = "/worktree".into();
+        run.activity.iteration = 2;
         run.updated = 75_000;
         run
     }
 
     fn summary(run: &Run) -> String {
-        let next = choose_commands(run, !run.commits.is_empty());
+        let next = choose_commands(run, !run.git.commits.is_empty());
         console::strip_ansi_codes(&format_summary(run, &next)).into_owned()
     }
 
     #[test]
     fn a_finished_run_says_how_to_try_and_merge_it() {
         let mut run = run_with(Status::Done, "verified", "by your example");
-        run.start_command = Some("npm start".into());
-        run.commits.push(Commit {
+        run.results.start_command = Some("npm start".into());
+        run.git.commits.push(Commit {
             id: "1234567".into(),
             subject: "Greet".into(),
             iteration: 1,
@@ -249,7 +249,7 @@ mod tests {
     fn an_unfinished_run_says_why_it_ended_and_what_fails() {
         let mut run = run_with(Status::Limit, "open", "");
         run.reason = Some("the time limit was reached".into());
-        run.current_step = Some("Greet".into());
+        run.activity.current_step = Some("Greet".into());
         let handover = run.handover.insert(Handover::default());
         handover.failure = "Expected: Hello".into();
         handover.best_attempt = Some("/best.patch".into());

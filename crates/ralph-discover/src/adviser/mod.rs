@@ -87,7 +87,7 @@ impl<'a> Adviser<'a> {
             "{}\n{}\n{}",
             answers.idea, answers.problem, answers.experience
         );
-        let places = project.locate_text(&text);
+        let places = ralph_core::locate(&project.folder, &text);
         places
             .into_iter()
             .take(MAX_RELATED_PLACES)

@@ -226,7 +226,6 @@ impl Client {
             purpose: purpose.to_owned(),
             model: id,
             text,
-            opening: String::new(),
             tokens,
             window,
             repeated,
