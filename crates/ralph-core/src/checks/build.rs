@@ -5,108 +5,119 @@ use std::time::Instant;
 
 use ralph_sandbox::{Ending, Outcome};
 
+use super::sandbox::executor::Executor;
+use super::{CheckResult, Checker};
 use crate::Result;
-use crate::checks::{Checker, Ran};
 use crate::code::{is_test, test_errors};
 use crate::workspace::Snapshot;
 
-impl Checker {
-    pub(super) fn has_build(&self, tree: &Snapshot) -> bool {
-        self.settings().setup.is_some() || self.toolchain.build(tree).is_some()
-    }
+const JOB_NAME: &str = "build";
 
-    /// `None` if there is nothing to build.
-    pub(crate) fn build(&mut self, tree: &Snapshot) -> Result<Option<Rc<Ran>>> {
-        if !self.has_build(tree) {
-            return Ok(None);
-        }
-        self.once(tree, "build", |this| this.run_build(tree))
-            .map(Some)
-    }
+/// Whether the project has a `setup` command or a build.
+pub(super) fn is_needed(checker: &Checker, tree: &Snapshot) -> bool {
+    checker.settings().setup.is_some() || checker.toolchain.build(tree).is_some()
+}
 
-    /// Its error in one line. Tests may pass all the same, on what an earlier run of it made.
-    pub(crate) fn failing_setup(&mut self, tree: &Snapshot) -> Result<Option<String>> {
-        if self.settings().setup.is_none() {
-            return Ok(None);
-        }
-        let failed = self.build(tree)?.filter(|ran| ran.is_setup && !ran.passed);
-        Ok(failed.map(|ran| test_errors::gist(&ran.failure)))
+/// Runs `setup` and the build. `None` if the project has neither.
+pub(crate) fn run(checker: &mut Checker, tree: &Snapshot) -> Result<Option<Rc<CheckResult>>> {
+    if !is_needed(checker, tree) {
+        return Ok(None);
     }
+    let result = checker.cached(tree, JOB_NAME, |checker| run_uncached(checker, tree))?;
+    Ok(Some(result))
+}
 
-    /// How the build of `tree` fails, unless that of `base` fails too.
-    pub(crate) fn broken_build(
-        &mut self,
-        base: &Snapshot,
-        tree: &Snapshot,
-    ) -> Result<Option<String>> {
-        let Some(build) = self.build(tree)?.filter(|ran| !ran.passed) else {
-            return Ok(None);
-        };
-        let built_before = self.build(base)?.is_none_or(|ran| ran.passed);
-        Ok(built_before.then(|| build.failure.clone()))
+/// The result of `setup` or the build, if one of them fails.
+pub(crate) fn failure(checker: &mut Checker, tree: &Snapshot) -> Result<Option<Rc<CheckResult>>> {
+    Ok(run(checker, tree)?.filter(|result| !result.passed))
+}
+
+/// How the build of `tree` fails, unless the build of `base` fails too.
+pub(crate) fn new_failure(
+    checker: &mut Checker,
+    base: &Snapshot,
+    tree: &Snapshot,
+) -> Result<Option<String>> {
+    let Some(result) = failure(checker, tree)? else {
+        return Ok(None);
+    };
+    if failure(checker, base)?.is_some() {
+        return Ok(None);
     }
+    Ok(Some(result.failure.clone()))
+}
 
-    /// Lays out `tree` with what its build makes, and has its services ready to start.
-    pub(super) fn enter_built(&mut self, tree: &Snapshot) -> Result<()> {
-        self.executor.enter(tree)?;
-        if self.has_build(tree) && !self.executor.scratch.holds_build_of(tree) {
-            let began = Instant::now();
-            let ran = self.run_build(tree)?;
-            if self.known(tree, "build").is_none() {
-                self.remember(tree, "build", ran, began.elapsed());
-            }
-            self.executor.enter(tree)?;
-        }
-        self.executor.services().map(drop)
+/// The error of `setup` in one line, if it fails. Tests may still pass, on what an earlier `setup` made.
+pub(super) fn setup_error(checker: &mut Checker, tree: &Snapshot) -> Result<Option<String>> {
+    if checker.settings().setup.is_none() {
+        return Ok(None);
     }
-
-    /// For a job that needs what `setup` makes, and no other build.
-    pub(super) fn enter_set_up(&mut self, tree: &Snapshot) -> Result<()> {
-        match self.settings().setup {
-            Some(_) => self.enter_built(tree),
-            None => self.executor.enter(tree),
-        }
+    match failure(checker, tree)? {
+        Some(result) if result.is_setup => Ok(Some(test_errors::gist(&result.failure))),
+        _ => Ok(None),
     }
+}
 
-    fn run_build(&mut self, tree: &Snapshot) -> Result<Ran> {
-        self.executor.enter(tree)?;
-        let setup = self.settings().setup.clone();
-        let mut ran = None;
-        if let Some(command) = &setup {
-            ran = Some(Ran {
-                is_setup: true,
-                ..Ran::plain("The setup command", self.run_setup(command)?)
-            });
-        }
-        if let Some(command) = self.toolchain.build(tree)
-            && ran.as_ref().is_none_or(|ran| ran.passed)
-        {
-            let time = self.test_time();
-            ran = Some(Ran::plain("The build", self.executor.run(&command, time)?));
-        }
-        // A project may commit what its `setup` makes. Tests must see it made anew.
-        let may_rewrite = |path: &str| setup.is_some() && !is_test(path);
-        self.executor.scratch.keep_build(tree, &may_rewrite)?;
-        Ok(ran.unwrap_or_default())
-    }
-
-    /// A command that works only beside the services, such as a migration, runs after each of their starts.
-    fn run_setup(&mut self, command: &str) -> Result<Outcome> {
-        let time = self.test_time();
-        if self.executor.runs_setup_with_services() {
-            return self.executor.run_with_services("true", time);
-        }
-        let alone = self.executor.run(command, time)?;
-        if alone.ending == Ending::Exited(0) || self.settings().services.is_empty() {
-            return Ok(alone);
-        }
+/// Lays out `tree` with what its build makes, and has its services ready to start.
+pub(super) fn enter_built(checker: &mut Checker, tree: &Snapshot) -> Result<()> {
+    checker.executor.enter(tree)?;
+    if is_needed(checker, tree) && !checker.executor.scratch.holds_build_of(tree) {
         let began = Instant::now();
-        let outcome = self.executor.run_with_services(command, time)?;
-        if outcome.ending == Ending::Exited(0) {
-            self.executor
-                .services()?
-                .add_setup(command, began.elapsed());
+        let result = run_uncached(checker, tree)?;
+        if checker.cache.get(tree, JOB_NAME).is_none() {
+            checker.record(tree, JOB_NAME, result, began.elapsed());
         }
-        Ok(outcome)
+        checker.executor.enter(tree)?;
     }
+    checker.executor.services()?;
+    Ok(())
+}
+
+/// Lays out `tree` for a job that needs what `setup` makes, but needs no other build.
+pub(super) fn enter_set_up(checker: &mut Checker, tree: &Snapshot) -> Result<()> {
+    if checker.settings().setup.is_some() {
+        enter_built(checker, tree)
+    } else {
+        checker.executor.enter(tree)
+    }
+}
+
+fn run_uncached(checker: &mut Checker, tree: &Snapshot) -> Result<CheckResult> {
+    let setup = checker.settings().setup.clone();
+    let time = checker.settings().test_time;
+    let executor = &mut checker.executor;
+    executor.enter(tree)?;
+    let mut result = CheckResult::passing();
+    if let Some(command) = &setup {
+        result = CheckResult::from_outcome("The setup command", run_setup(executor, command)?);
+        result.is_setup = true;
+    }
+    if result.passed
+        && let Some(command) = checker.toolchain.build(tree)
+    {
+        result = CheckResult::from_outcome("The build", executor.run(&command, time)?);
+    }
+    // A project may commit the files that `setup` makes. Its tests must see the fresh ones.
+    let may_rewrite = |path: &str| setup.is_some() && !is_test(path);
+    executor.scratch.keep_build(tree, &may_rewrite)?;
+    Ok(result)
+}
+
+/// A `setup` that works only beside the services, such as a migration, then runs after each start of them.
+fn run_setup(executor: &mut Executor, command: &str) -> Result<Outcome> {
+    let time = executor.site.settings.test_time;
+    if executor.runs_setup_with_services() {
+        // Starting the services runs `setup`.
+        return executor.run_with_services("true", time);
+    }
+    let alone = executor.run(command, time)?;
+    if alone.ending == Ending::Exited(0) || executor.site.settings.services.is_empty() {
+        return Ok(alone);
+    }
+    let began = Instant::now();
+    let outcome = executor.run_with_services(command, time)?;
+    if outcome.ending == Ending::Exited(0) {
+        executor.services()?.add_setup(command, began.elapsed());
+    }
+    Ok(outcome)
 }

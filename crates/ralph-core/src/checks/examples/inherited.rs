@@ -1,4 +1,4 @@
-//! The examples of merged intents, which guard later runs.
+//! Finds the examples of intents that were merged earlier. They guard later runs.
 
 use std::rc::Rc;
 
@@ -7,39 +7,47 @@ use git2::{Oid, Repository};
 use crate::text::has_word;
 use crate::work::Check;
 use crate::workspace::{Branch, has_taken};
-use crate::{ExampleBlock, Intent, Run, State};
+use crate::{Example, Intent, Result, Run, State};
 
-/// Those of the runs on the project at `prefix` whose work has come into the history of `commit`, by any way.
-pub(crate) fn examples(
+/// The examples of each run on the project at `prefix` whose work is in the history of `commit`,
+/// except for those that `intent` replaces.
+pub(crate) fn inherited_examples(
     repository: &Rc<Repository>,
     state: &State,
     commit: Oid,
     prefix: &str,
     intent: &Intent,
 ) -> Vec<Check> {
-    let has_come = |earlier: &Run| -> crate::Result<bool> {
-        let tip = Branch::tip_of(repository, earlier)?;
-        has_taken(repository, commit, earlier.base.parse()?, tip)
-    };
-    let merged = state.runs.iter().filter(|earlier| {
-        earlier.prefix == prefix && (earlier.merged || has_come(earlier).unwrap_or(false))
-    });
-    let blocks: Vec<ExampleBlock> = merged
-        .filter_map(|earlier| earlier.intent().ok())
-        .flat_map(|intent| intent.blocks)
-        .collect();
+    let mut blocks = Vec::new();
+    for run in &state.runs {
+        if run.prefix == prefix
+            && (run.merged || is_in_history(repository, run, commit).unwrap_or(false))
+            && let Ok(earlier_intent) = run.intent()
+        {
+            blocks.extend(earlier_intent.blocks);
+        }
+    }
     let mut checks = Check::of_blocks(&blocks);
-    let is_replaced = |command: &str| {
-        intent.examples().any(|own| own.command == command)
-            || intent
-                .may_change
-                .iter()
-                .any(|entry| has_word(command, entry))
-    };
     checks.retain(|check| {
         check
             .example()
-            .is_some_and(|example| !is_replaced(&example.command))
+            .is_some_and(|example| !is_replaced(example, intent))
     });
     checks
+}
+
+/// The user may have merged a run with git, and not with `ralph merge`.
+fn is_in_history(repository: &Rc<Repository>, run: &Run, commit: Oid) -> Result<bool> {
+    let tip = Branch::tip_of(repository, run)?;
+    has_taken(repository, commit, run.base.parse()?, tip)
+}
+
+/// Whether `intent` has an example with the same command, or lists the command under "May change".
+fn is_replaced(example: &Example, intent: &Intent) -> bool {
+    let command = &example.command;
+    intent.examples().any(|new| new.command == *command)
+        || intent
+            .may_change
+            .iter()
+            .any(|entry| has_word(command, entry))
 }

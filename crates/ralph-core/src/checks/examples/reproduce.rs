@@ -1,193 +1,215 @@
-//! Runs what a bug report shows, to see whether it happens here and which code it goes through.
+//! Runs what a bug report shows, to see whether it happens here and which functions it goes through.
 
 use std::rc::Rc;
 use std::time::Instant;
 
-use crate::checks::{Checker, Ran};
+use crate::checks::{CheckResult, Checker, build};
+use crate::code::is_test;
 use crate::code::output::brief;
-use crate::text::{clip, regex};
+use crate::text::{clip, fingerprint, regex};
 use crate::work::Reproduction;
 use crate::workspace::Snapshot;
 use crate::{Example, ExampleBlock, Intent, Place, Result};
 
+const MOST_SYMPTOMS: usize = 6;
 const MOST_SCRIPTS: usize = 3;
-/// Reports show a session without its imports, so the project's own package stands in for them.
+/// Replays a Python session. Reports leave out the imports, so it imports the project's own package.
 const REPLAY: &str = include_str!("replay.py");
+/// Makes Python list the project's functions that run.
+const TRACER: &str = include_str!("tracer.py");
 
-/// The last line of a trace, which names its error.
-fn error_in(text: &str) -> Option<&str> {
-    regex!(r"(?m)^(?:[\w.]+\.)?(\w+(?:Error|Exception))\b")
-        .captures_iter(text)
-        .last()
-        .and_then(|found| Some(found.get(1)?.as_str()))
+/// Something to run, and what the report says that it prints.
+struct Trial {
+    script: String,
+    reported_output: String,
 }
 
-fn python(code: &str) -> String {
-    format!("python3 -c {}", shell_words::quote(code))
-}
-
-/// Each thing to run as a script, with what the report says that it prints.
-fn trials(intent: &Intent, tree: &Snapshot) -> Vec<(String, Example)> {
-    let is_package =
-        |folder: &&str| !crate::code::is_test(&format!("{folder}/")) && !folder.contains('/');
-    let package = tree
-        .paths()
-        .filter_map(|path| path.trim_start_matches("src/").strip_suffix("/__init__.py"))
-        .find(is_package);
-    let mut earlier = String::new();
-    let mut trial = |block: &ExampleBlock| {
-        let shown = Example {
-            expected: block
-                .examples
-                .iter()
-                .map(|example| example.expected.clone())
-                .collect::<Vec<_>>()
-                .join("\n"),
+impl Trial {
+    /// If the report shows an exception, only the exception's type must match.
+    fn is_reproduced_by(&self, output: &str) -> bool {
+        if let Some(exception) = last_exception(&self.reported_output) {
+            return last_exception(output) == Some(exception);
+        }
+        let example = Example {
+            expected: self.reported_output.clone(),
             ..Example::default()
         };
-        if let [
-            session @ Example {
-                is_session: true, ..
-            },
-        ] = block.examples.as_slice()
-        {
-            // One session often goes on from the last.
-            let script = format!(
-                "{} {}",
-                python(REPLAY),
-                shell_words::join([package.unwrap_or_default(), &earlier, &session.command])
-            );
-            earlier += &format!("{}\n\n", session.command);
-            let printed = session
-                .command
-                .lines()
-                .rev()
-                .take_while(|line| !line.starts_with(">>>") && !line.starts_with("... "));
-            return (
-                script,
-                Example {
-                    expected: format!(
-                        "...{}",
-                        printed
-                            .collect::<Vec<_>>()
-                            .into_iter()
-                            .rev()
-                            .collect::<Vec<_>>()
-                            .join("\n")
-                    ),
-                    ..shown
-                },
-            );
+        // A lone `...` would accept any output.
+        self.reported_output != "..." && example.accepts(output)
+    }
+}
+
+/// What a trial's script did.
+struct Trace {
+    output: String,
+    functions: Vec<Place>,
+}
+
+/// Runs the report's transcripts and scripts on `tree`. The result is empty unless the intent is a bug report.
+pub(crate) fn run(
+    checker: &mut Checker,
+    intent: &Intent,
+    tree: &Snapshot,
+) -> Result<Rc<Reproduction>> {
+    let key = (tree.id(), fingerprint(&intent.text()));
+    if let Some(cached) = checker.cache.reproductions.get(&key) {
+        return Ok(Rc::clone(cached));
+    }
+    let mut reproduction = Reproduction::default();
+    for trial in find_trials(intent, tree) {
+        let trace = run_traced(checker, tree, &trial.script)?;
+        let is_reproduced = trial.is_reproduced_by(&trace.output);
+        // The last trial that reproduces the report is kept, or else the last of all.
+        if is_reproduced || reproduction.alike == 0 {
+            reproduction.output = clip(&brief(&trace.output), 1200);
+            reproduction.trace = clip(&trace.output, 8000);
+            reproduction.ran = trace.functions;
         }
-        let commands = block
-            .examples
-            .iter()
-            .map(|example| example.command.clone())
-            .collect::<Vec<_>>()
-            .join("\n");
-        // The script that it runs is usually the block of code above it.
-        let lacking = regex!(r"\bpython[\d.]* +([\w./-]+\.py)")
-            .captures_iter(&commands)
-            .map(|found| found[1].to_owned())
-            .find(|path| !tree.has(path) && !commands.contains(&format!("> {path}")));
-        let write = lacking.zip(intent.scripts.first()).map(|(path, code)| {
-            format!(
-                "printf %s {} > {}\n",
-                shell_words::quote(code),
-                shell_words::quote(&path)
-            )
-        });
-        (format!("{}{commands}", write.unwrap_or_default()), shown)
+        reproduction.tried += 1;
+        reproduction.alike += usize::from(is_reproduced);
+    }
+    let reproduction = Rc::new(reproduction);
+    let cache = &mut checker.cache.reproductions;
+    cache.insert(key, Rc::clone(&reproduction));
+    Ok(reproduction)
+}
+
+fn run_traced(checker: &mut Checker, tree: &Snapshot, script: &str) -> Result<Trace> {
+    build::enter_built(checker, tree)?;
+    let tracer_file = checker.executor.site.temporary().join("sitecustomize.py");
+    std::fs::write(tracer_file, TRACER)?;
+    let script =
+        format!("export PYTHONPATH=$TMPDIR:$PYTHONPATH; python() {{ python3 \"$@\"; }}\n{script}");
+    let time = checker.settings().example_time * 2;
+    let began = Instant::now();
+    let outcome = checker.executor.run_with_services(&script, time)?;
+    // The script is expected to crash, so the log does not show it as a failed check.
+    let result = CheckResult {
+        output: outcome.output,
+        ..CheckResult::passing()
     };
-    let mut trials: Vec<(String, Example)> = intent
-        .symptoms
-        .iter()
-        .take(2 * MOST_SCRIPTS)
-        .map(&mut trial)
+    checker.log("what the report shows", &result, began.elapsed());
+    let listing = checker.executor.collect("ran").unwrap_or_default();
+    let functions = String::from_utf8_lossy(&listing)
+        .lines()
+        .filter_map(|line| line.split_once('\t'))
+        .map(|(path, name)| Place::new(path, name))
         .collect();
-    // Of a bare script, a report tells only the error.
-    let crash = Example {
-        expected: error_in(&intent.text())
-            .unwrap_or("(nothing to compare)")
-            .to_owned(),
-        ..Example::default()
-    };
-    trials.extend(
-        intent
-            .scripts
-            .iter()
-            .take(if trials.is_empty() { MOST_SCRIPTS } else { 0 })
-            .map(|code| (python(code), crash.clone())),
-    );
+    Ok(Trace {
+        output: result.output,
+        functions,
+    })
+}
+
+/// A trial for each of the report's transcripts. If it has none, a trial for each of its scripts.
+fn find_trials(intent: &Intent, tree: &Snapshot) -> Vec<Trial> {
+    if intent.symptoms.is_empty() {
+        return script_trials(intent);
+    }
+    let package = top_package(tree).unwrap_or_default();
+    // One session often goes on from the one before.
+    let mut earlier_sessions = String::new();
+    let mut trials = Vec::new();
+    for block in intent.symptoms.iter().take(MOST_SYMPTOMS) {
+        match block.examples.as_slice() {
+            [session] if session.is_session => {
+                trials.push(session_trial(&session.command, package, &earlier_sessions));
+                earlier_sessions += &format!("{}\n\n", session.command);
+            }
+            _ => trials.push(shell_trial(block, intent, tree)),
+        }
+    }
     trials
 }
 
-impl Checker {
-    /// What a report's script prints, and the functions of the project's that it runs.
-    fn traced(&mut self, tree: &Snapshot, script: &str) -> Result<(String, String)> {
-        self.enter_built(tree)?;
-        std::fs::write(
-            self.executor.site.temporary().join("sitecustomize.py"),
-            include_str!("tracer.py"),
-        )?;
-        let began = Instant::now();
-        let script = format!(
-            "export PYTHONPATH=$TMPDIR:$PYTHONPATH; python() {{ python3 \"$@\"; }}\n{script}"
-        );
-        let ran = Ran::plain(
-            "It",
-            self.executor
-                .run_with_services(&script, self.executor.site.settings.example_time * 2)?,
-        );
-        self.log(
-            "what the report shows",
-            &Ran {
-                passed: true,
-                ..ran.clone()
-            },
-            began.elapsed(),
-        );
-        let functions = self.executor.collect("ran").unwrap_or_default();
-        Ok((ran.output, String::from_utf8_lossy(&functions).into_owned()))
+/// A report tells only the exception that a bare script raises.
+fn script_trials(intent: &Intent) -> Vec<Trial> {
+    if !intent.is_report {
+        return Vec::new();
     }
+    let text = intent.text();
+    let exception = last_exception(&text).unwrap_or("(nothing to compare)");
+    let scripts = intent.scripts.iter().take(MOST_SCRIPTS);
+    scripts
+        .map(|code| Trial {
+            script: python_command(code),
+            reported_output: exception.to_owned(),
+        })
+        .collect()
+}
 
-    /// Empty unless the intent is a report with something to run.
-    pub(crate) fn reproduce(
-        &mut self,
-        intent: &Intent,
-        tree: &Snapshot,
-    ) -> Result<Rc<Reproduction>> {
-        let key = (tree.id(), crate::text::fingerprint(&intent.text()));
-        if let Some(known) = self.reproductions.get(&key) {
-            return Ok(Rc::clone(known));
+/// Only the output of the session's last statement is compared.
+fn session_trial(session: &str, package: &str, earlier_sessions: &str) -> Trial {
+    let lines: Vec<&str> = session.lines().collect();
+    let last_input = lines
+        .iter()
+        .rposition(|line| line.starts_with(">>>") || line.starts_with("... "));
+    let last_output = &lines[last_input.map_or(0, |index| index + 1)..];
+    let arguments = shell_words::join([package, earlier_sessions, session]);
+    Trial {
+        script: format!("{} {arguments}", python_command(REPLAY)),
+        reported_output: format!("...{}", last_output.join("\n")),
+    }
+}
+
+fn shell_trial(block: &ExampleBlock, intent: &Intent, tree: &Snapshot) -> Trial {
+    let commands = Vec::from_iter(block.examples.iter().map(|one| one.command.as_str()));
+    let outputs = Vec::from_iter(block.examples.iter().map(|one| one.expected.as_str()));
+    let mut script = commands.join("\n");
+    // A Python file that the project lacks is usually the report's first block of code.
+    if let Some(path) = missing_python_file(&script, tree)
+        && let Some(code) = intent.scripts.first()
+    {
+        let code = shell_words::quote(code);
+        let path = shell_words::quote(&path);
+        script = format!("printf %s {code} > {path}\n{script}");
+    }
+    Trial {
+        script,
+        reported_output: outputs.join("\n"),
+    }
+}
+
+/// A file that `script` runs with Python, and that is neither in `tree` nor written by the script.
+fn missing_python_file(script: &str, tree: &Snapshot) -> Option<String> {
+    regex!(r"\bpython[\d.]* +([\w./-]+\.py)")
+        .captures_iter(script)
+        .map(|found| found[1].to_owned())
+        .find(|path| !tree.has(path) && !script.contains(&format!("> {path}")))
+}
+
+fn top_package(tree: &Snapshot) -> Option<&str> {
+    tree.paths()
+        .filter_map(|path| path.trim_start_matches("src/").strip_suffix("/__init__.py"))
+        .find(|folder| !folder.contains('/') && !is_test(&format!("{folder}/")))
+}
+
+fn python_command(code: &str) -> String {
+    format!("python3 -c {}", shell_words::quote(code))
+}
+
+/// The type of the last exception in a stack trace, without its module.
+fn last_exception(text: &str) -> Option<&str> {
+    let exception = regex!(r"(?m)^(?:[\w.]+\.)?(\w+(?:Error|Exception))\b");
+    Some(exception.captures_iter(text).last()?.get(1)?.as_str())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_session_is_reproduced_by_its_last_output_or_its_exception() {
+        let table = [
+            (">>> f(1)\n1\n>>> f(2)\n5", "7\n5\n", true),
+            (">>> f(2)\n5", "4\n", false),
+            (">>> f(2)", "4\n", false),
+            (">>> f(0)\nTraceback\nKeyError: 0", "m.KeyError: 1\n", true),
+            (">>> f(0)\nTraceback\nKeyError: 0", "TypeError: 0\n", false),
+        ];
+        for (session, output, expected) in table {
+            let trial = session_trial(session, "", "");
+            assert_eq!(trial.is_reproduced_by(output), expected, "{session}");
         }
-        let mut found = Reproduction::default();
-        let all = if intent.is_report || !intent.symptoms.is_empty() {
-            trials(intent, tree)
-        } else {
-            Vec::new()
-        };
-        for (script, shown) in all {
-            let (output, ran) = self.traced(tree, &script)?;
-            let error = error_in(&shown.expected);
-            let is_alike = error.map_or_else(
-                || shown.accepts(&output) && shown.expected != "...",
-                |error| error_in(&output) == Some(error),
-            );
-            found.tried += 1;
-            if is_alike || found.alike == 0 {
-                found.output = clip(&brief(&output), 1200);
-                found.trace = clip(&output, 8000);
-                found.ran = ran
-                    .lines()
-                    .filter_map(|line| line.split_once('\t'))
-                    .map(|(path, name)| Place::new(path, name))
-                    .collect();
-            }
-            found.alike += usize::from(is_alike);
-        }
-        Ok(Rc::clone(
-            self.reproductions.entry(key).or_insert(Rc::new(found)),
-        ))
     }
 }

@@ -1,93 +1,115 @@
-//! Runs a model's command on its candidate.
+//! Runs a model's command on its candidate, and takes what the command writes into the candidate.
 
-use crate::code::pages;
+use std::time::Duration;
+
 use git2::Oid;
 use ralph_guard::Approved;
 use ralph_sandbox::Ending;
 
+use super::executor::Executor;
 use super::git;
 use super::own_files::Folders;
 use super::scratch::Written;
 use super::services::Services;
 use crate::Result;
-use crate::checks::Checker;
+use crate::checks::{Checker, build};
+use crate::code::pages;
 use crate::text::has_word;
 use crate::work::{CommandRun, OwnFiles};
 use crate::workspace::Snapshot;
 
-impl Checker {
-    /// Git shows `head` as the last commit, and the rest of `tree` as changes to it.
-    /// A run with hidden checks passes no `head`, since the history may hold them.
-    pub(crate) fn command(
-        &mut self,
-        head: Option<Oid>,
-        tree: &Snapshot,
-        command: &Approved,
-        own: &mut OwnFiles,
-    ) -> Result<CommandRun> {
-        let usual = self.executor.site.settings.example_time * 6;
-        let time = usual.max(self.suite_time * 2).min(self.test_time());
-        if command.only_reads() {
-            self.executor.enter(tree)?;
-        } else {
-            self.enter_set_up(tree)?;
-        }
-        let executor = &mut self.executor;
-        let services = if command.only_reads() {
-            Services::default()
-        } else {
-            executor.services()?.clone()
-        };
-        let folders = Folders::of(own, &executor.site)?;
-        let has_brought = folders.bring_into(executor.scratch.root(), tree)?;
-        executor.scratch.touch();
-        let with_own_files = executor.confinement.with_temporary(&folders.temporary);
-        let confinement = std::mem::replace(&mut executor.confinement, with_own_files);
-        let mut script = folders.with_real_paths(command);
-        if let Some(head) = head
-            && has_word(&script, "git")
-        {
-            let stand_in = git::stand_in(&mut executor.confinement, head, tree);
-            let root = shell_words::quote(&executor.scratch.root().to_string_lossy()).into_owned();
-            script = format!("(cd {root} && {stand_in}git reset -q) || exit 1\n{script}");
-        }
-        if pages::has_playwright(tree) {
-            script = format!("{}\n{script}", pages::with_installed_browser());
-        }
-        let outcome = services.around(&script, time, &mut |script, time| {
-            executor.run(script, time)
-        });
-        executor.confinement = confinement;
-        let outcome = outcome?;
-        let Written {
-            mut changes,
-            mut not_kept,
-            untracked,
-        } = if command.only_reads() && !has_brought {
-            Written::default()
-        } else {
-            executor.scratch.changes(tree)?
-        };
-        changes.retain(|path, _| !services.have_written(path));
-        not_kept.retain(|path| !services.have_written(path));
-        folders.restore_paths(&mut changes);
-        let tree = tree.with(changes)?;
-        let lasts = |name: &&String| {
-            let path = name.strip_prefix(tree.prefix()).unwrap_or(name);
-            !tree.has_folder_from_root(name)
-                && !services.have_written(path)
-                && !services.have_left(name)
-        };
-        folders.take_from(executor.scratch.root(), untracked.iter().filter(lasts));
-        let mut output = folders.with_usual_paths(&outcome.output);
-        if outcome.ending != Ending::Exited(0) {
-            output.extend(folders.hint_for(&output));
-        }
-        Ok(CommandRun {
-            output,
-            ending: outcome.ending,
-            tree,
-            not_kept,
-        })
+/// In the command, git shows `head` as the last commit, and the rest of `tree` as changes to it.
+/// A run with hidden checks passes no `head`, since the history may hold them.
+pub(crate) fn run_command(
+    checker: &mut Checker,
+    head: Option<Oid>,
+    tree: &Snapshot,
+    command: &Approved,
+    own_files: &mut OwnFiles,
+) -> Result<CommandRun> {
+    let time = time_limit(checker);
+    let services = if command.only_reads() {
+        checker.executor.enter(tree)?;
+        Services::default()
+    } else {
+        build::enter_set_up(checker, tree)?;
+        checker.executor.services()?.clone()
+    };
+    let executor = &mut checker.executor;
+    let folders = Folders::of(own_files, &executor.site)?;
+    let has_own_files = folders.bring_into(executor.scratch.root(), tree)?;
+    executor.scratch.touch();
+
+    let confinement = executor.confinement.with_temporary(&folders.temporary);
+    let usual_confinement = std::mem::replace(&mut executor.confinement, confinement);
+    let script = with_preamble(executor, head, tree, folders.with_real_paths(command));
+    let outcome = services.around(&script, time, &mut |script, time| {
+        executor.run(script, time)
+    });
+    executor.confinement = usual_confinement;
+    let outcome = outcome?;
+
+    let mut written = if command.only_reads() && !has_own_files {
+        Written::default()
+    } else {
+        executor.scratch.changes(tree)?
+    };
+    written
+        .changes
+        .retain(|path, _| !services.have_written(path));
+    written.not_kept.retain(|path| !services.have_written(path));
+    folders.restore_paths(&mut written.changes);
+    let tree = tree.with(written.changes)?;
+    written
+        .untracked
+        .retain(|path| belongs_to_the_conversation(path, &tree, &services));
+    folders.take_from(executor.scratch.root(), written.untracked.iter());
+
+    let mut output = folders.with_usual_paths(&outcome.output);
+    if outcome.ending != Ending::Exited(0) {
+        output.extend(folders.hint_for(&output));
     }
+    Ok(CommandRun {
+        output,
+        ending: outcome.ending,
+        tree,
+        not_kept: written.not_kept,
+    })
+}
+
+/// Long enough to run the project's tests.
+fn time_limit(checker: &Checker) -> Duration {
+    let settings = checker.settings();
+    let time = (settings.example_time * 6).max(checker.longest_suite_time * 2);
+    time.min(settings.test_time)
+}
+
+/// `script`, after the lines that set up git and the browser if it may need them.
+fn with_preamble(
+    executor: &mut Executor,
+    head: Option<Oid>,
+    tree: &Snapshot,
+    mut script: String,
+) -> String {
+    if let Some(head) = head
+        && has_word(&script, "git")
+    {
+        let stand_in = git::stand_in(&mut executor.confinement, head, tree);
+        let root = shell_words::quote(&executor.scratch.root().to_string_lossy()).into_owned();
+        script = format!("(cd {root} && {stand_in}git reset -q) || exit 1\n{script}");
+    }
+    if pages::has_playwright(tree) {
+        script = format!("{}\n{script}", pages::with_installed_browser());
+    }
+    script
+}
+
+/// Whether an untracked path is kept for the conversation's next command. What the services made is not.
+fn belongs_to_the_conversation(path_from_root: &str, tree: &Snapshot, services: &Services) -> bool {
+    let path = path_from_root
+        .strip_prefix(tree.prefix())
+        .unwrap_or(path_from_root);
+    !tree.has_folder_from_root(path_from_root)
+        && !services.have_written(path)
+        && !services.have_left(path_from_root)
 }

@@ -1,42 +1,46 @@
-//! The lock file of a project that the run begins.
+//! Writes the lock file of a project that the run itself begins.
 
 use super::dependencies::NPM_LOCK;
+use super::executor::Executor;
 use crate::Result;
 use crate::checks::Checker;
 use crate::workspace::Snapshot;
 
-impl Checker {
-    /// `tree` with the lock file that its package manager writes, if the project is new and its manifest
-    /// differs from that of `parent`.
-    pub(crate) fn with_lock(
-        &mut self,
-        base: &Snapshot,
-        parent: &Snapshot,
-        tree: &Snapshot,
-    ) -> Result<Snapshot> {
-        let is_due = |manifest: &str| {
-            !base.has(manifest)
-                && tree.has(manifest)
-                && tree.entry(manifest) != parent.entry(manifest)
-        };
-        let time = self.test_time();
-        let executor = &mut self.executor;
-        let (name, lock) = if is_due("Cargo.toml") {
-            executor.enter(tree)?;
-            executor.run("cargo metadata --offline --format-version 1 >/dev/null && cp Cargo.lock \"$TMPDIR/lock\"", time)?;
-            ("Cargo.lock", executor.collect("lock"))
-        } else if is_due("package.json") {
-            executor.enter(tree)?;
-            let installed = executor.dependencies.installed_node_folder();
-            (
-                NPM_LOCK,
-                installed.and_then(|folder| std::fs::read(folder.join(NPM_LOCK)).ok()),
-            )
-        } else {
-            return Ok(tree.clone());
-        };
-        lock.map_or(Ok(tree.clone()), |lock| {
-            tree.with_text(name, &String::from_utf8_lossy(&lock))
-        })
+/// `tree` with the lock file that its package manager writes. That is done only if the user had no manifest
+/// at `base`, and the manifest has changed since `parent`.
+pub(crate) fn with_lock_file(
+    checker: &mut Checker,
+    base: &Snapshot,
+    parent: &Snapshot,
+    tree: &Snapshot,
+) -> Result<Snapshot> {
+    let needs_a_lock = |manifest: &str| {
+        !base.has(manifest) && tree.has(manifest) && tree.entry(manifest) != parent.entry(manifest)
+    };
+    let (path, content) = if needs_a_lock("Cargo.toml") {
+        ("Cargo.lock", cargo_lock(&mut checker.executor, tree)?)
+    } else if needs_a_lock("package.json") {
+        (NPM_LOCK, npm_lock(&mut checker.executor, tree)?)
+    } else {
+        return Ok(tree.clone());
+    };
+    match content {
+        Some(content) => tree.with_text(path, &String::from_utf8_lossy(&content)),
+        None => Ok(tree.clone()),
     }
+}
+
+fn cargo_lock(executor: &mut Executor, tree: &Snapshot) -> Result<Option<Vec<u8>>> {
+    executor.enter(tree)?;
+    let script =
+        "cargo metadata --offline --format-version 1 >/dev/null && cp Cargo.lock \"$TMPDIR/lock\"";
+    executor.run(script, executor.site.settings.test_time)?;
+    Ok(executor.collect("lock"))
+}
+
+/// Entering a tree installs its packages, and that writes the lock file.
+fn npm_lock(executor: &mut Executor, tree: &Snapshot) -> Result<Option<Vec<u8>>> {
+    executor.enter(tree)?;
+    let folder = executor.dependencies.installed_node_folder();
+    Ok(folder.and_then(|folder| std::fs::read(folder.join(NPM_LOCK)).ok()))
 }

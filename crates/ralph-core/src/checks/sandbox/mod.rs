@@ -2,13 +2,13 @@
 
 mod borrowed;
 pub(super) mod choose;
-mod command;
+pub(super) mod command;
 pub(super) mod confine;
 mod dependencies;
 pub(super) mod executor;
 pub(super) mod git;
 pub(super) mod jobs_folder;
-mod locks;
+pub(super) mod locks;
 mod own_files;
 mod programs;
 pub(super) mod scratch;

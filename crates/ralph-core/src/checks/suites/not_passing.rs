@@ -1,7 +1,8 @@
-//! The project's tests that fail or are skipped, and so guard nothing: each with its error, and what it lacks.
+//! Lists the project's tests that fail or are skipped, and so guard nothing: each with its error, and what it lacks.
 
 use crate::Result;
-use crate::checks::{Checker, Lack, is_load_failure};
+use crate::checks::sandbox::executor::Executor;
+use crate::checks::{Checker, Lack, did_not_load};
 use crate::code::results::Case;
 use crate::code::test_errors::gist;
 use crate::code::{is_result_of, is_test, of_path, test_cases, test_source};
@@ -9,57 +10,23 @@ use crate::text::{has_word, plural, stem};
 use crate::workspace::Snapshot;
 
 const MOST_GROUPS: usize = 10;
-const MOST_NAMES: usize = 10;
+const MOST_NAMES_IN_A_GROUP: usize = 10;
 
+/// A test that fails or is skipped.
 #[derive(Debug, Clone, PartialEq)]
 pub struct NotPassing {
     pub name: String,
     pub is_skipped: bool,
-    /// One line. It is empty if the runner does not say.
+    /// One line. It is empty if the runner gives no reason.
     pub error: String,
+    /// What the test needs and the sandbox withholds.
     pub(crate) lack: Option<Lack>,
 }
 
 impl NotPassing {
-    /// What the sandbox withholds from it, and the setting that would mend that.
+    /// What the sandbox withholds from the test, and the setting that would mend that.
     pub fn remedy(&self) -> Option<String> {
         self.lack.as_ref().map(Lack::to_string)
-    }
-
-    /// It may well pass in the user's shell.
-    pub(crate) fn may_pass_elsewhere(&self) -> bool {
-        self.lack.is_some() || !self.is_skipped && did_not_load(&self.name)
-    }
-
-    /// A test that is skipped in the user's shell too is no news.
-    pub(crate) fn is_news(&self) -> bool {
-        !self.is_skipped || self.lack.is_some()
-    }
-
-    /// A line for each group of tests that have the same error.
-    pub fn describe<'a>(tests: impl IntoIterator<Item = &'a Self>) -> Vec<String> {
-        let mut groups: Vec<Vec<&Self>> = Vec::new();
-        for test in tests {
-            match groups.iter_mut().find(|group| group[0].is_like(test)) {
-                Some(group) => group.push(test),
-                None => groups.push(vec![test]),
-            }
-        }
-        groups.sort_by_key(|group| group[0].lack.is_none());
-        let others: usize = groups.iter().skip(MOST_GROUPS).map(Vec::len).sum();
-        let mut lines =
-            Vec::from_iter(groups.iter().take(MOST_GROUPS).map(|group| line_for(group)));
-        if others > 0 {
-            lines.push(format!(
-                "{}, which `ralph check` lists",
-                plural(others, "further test")
-            ));
-        }
-        lines
-    }
-
-    fn is_like(&self, other: &Self) -> bool {
-        self.is_skipped == other.is_skipped && self.error == other.error && self.lack == other.lack
     }
 
     /// For example "skipped: no database".
@@ -70,90 +37,120 @@ impl NotPassing {
             error => format!("{word}: {error}"),
         }
     }
+
+    /// Whether the test may well pass in the user's own shell.
+    pub(crate) fn may_pass_outside_the_sandbox(&self) -> bool {
+        self.lack.is_some() || !self.is_skipped && did_not_load(&self.name)
+    }
+
+    /// The user knows of a test that is skipped in their own shell too.
+    pub(crate) fn is_worth_reporting(&self) -> bool {
+        !self.is_skipped || self.lack.is_some()
+    }
+
+    /// A line for each group of tests that have the same error. Groups with a remedy come first.
+    pub fn describe<'a>(tests: impl IntoIterator<Item = &'a Self>) -> Vec<String> {
+        let mut groups: Vec<Vec<&Self>> = Vec::new();
+        for test in tests {
+            match groups
+                .iter_mut()
+                .find(|group| group[0].has_same_cause(test))
+            {
+                Some(group) => group.push(test),
+                None => groups.push(vec![test]),
+            }
+        }
+        groups.sort_by_key(|group| group[0].lack.is_none());
+        let shown = groups.iter().take(MOST_GROUPS);
+        let mut lines: Vec<String> = shown.map(|group| describe_group(group)).collect();
+        let not_shown: usize = groups.iter().skip(MOST_GROUPS).map(Vec::len).sum();
+        if not_shown > 0 {
+            let count = plural(not_shown, "further test");
+            lines.push(format!("{count}, which `ralph check` lists"));
+        }
+        lines
+    }
+
+    fn has_same_cause(&self, other: &Self) -> bool {
+        self.is_skipped == other.is_skipped && self.error == other.error && self.lack == other.lack
+    }
 }
 
-fn line_for(group: &[&NotPassing]) -> String {
-    let names = group.iter().take(MOST_NAMES).map(|test| test.name.as_str());
-    let mut line = Vec::from_iter(names).join(", ");
-    if group.len() > MOST_NAMES {
-        line += &format!(" and {} more", group.len() - MOST_NAMES);
+fn describe_group(group: &[&NotPassing]) -> String {
+    let shown = group.iter().take(MOST_NAMES_IN_A_GROUP);
+    let names: Vec<&str> = shown.map(|test| test.name.as_str()).collect();
+    let mut line = names.join(", ");
+    if group.len() > names.len() {
+        line += &format!(" and {} more", group.len() - names.len());
     }
     line += &format!(" ({})", group[0].outcome());
-    line.extend(group[0].remedy().map(|remedy| format!(". {remedy}")));
+    if let Some(remedy) = group[0].remedy() {
+        line += &format!(". {remedy}");
+    }
     line
 }
 
-/// Whether a failed result stands for tests that never ran. A shell script is a test itself.
-pub(crate) fn did_not_load(result: &str) -> bool {
-    is_load_failure(result) && !result.ends_with(".sh")
-}
-
-impl Checker {
-    pub(crate) fn not_passing(&mut self, tree: &Snapshot) -> Result<Vec<NotPassing>> {
-        let suite = self.suite(tree)?;
-        let mut tests = Vec::new();
-        for (name, case) in suite
-            .cases
-            .iter()
-            .filter(|(_, case)| **case != Case::Passed)
-        {
-            let trouble = suite.troubles.get(name).cloned().unwrap_or_default();
+/// Runs the suite on `tree`, and lists the tests that do not pass.
+pub(crate) fn list(checker: &mut Checker, tree: &Snapshot) -> Result<Vec<NotPassing>> {
+    let suite = checker.suite(tree)?;
+    let mut tests = Vec::new();
+    for (name, case) in &suite.cases {
+        if *case != Case::Passed {
+            let error = suite.case_errors.get(name).cloned().unwrap_or_default();
             tests.push(NotPassing {
                 name: name.clone(),
                 is_skipped: *case == Case::Skipped,
-                error: gist(&trouble.error),
-                lack: trouble.lack,
+                error: gist(&error.text),
+                lack: error.lack,
             });
         }
-        if tests.iter().any(|test| test.lack.is_none()) {
-            for path in tree
-                .paths()
-                .filter(|path| is_test(path) || path.ends_with("conftest.py"))
-            {
-                if of_path(path).is_some() {
-                    self.find_variables(path, &tree.text(path).unwrap_or_default(), &mut tests);
-                }
-            }
-        }
-        Ok(tests)
     }
-
-    /// A test that skips itself for want of a variable seldom names it in its message. Its source does.
-    fn find_variables(&self, path: &str, source: &str, tests: &mut [NotPassing]) {
-        if self.variable_read_in(source).is_none() {
-            return;
-        }
-        let titles = test_cases(path, source);
-        for test in tests.iter_mut().filter(|test| test.lack.is_none()) {
-            let title = titles.iter().find(|title| is_result_of(&test.name, title));
-            // Go's results name no file.
-            let is_here =
-                has_word(&test.name, stem(path)) || path.ends_with(".go") && title.is_some();
-            // A helper that skips a test has the reason in its source.
-            let reason = test.error.trim_matches(['\'', '"']);
-            let is_skipped_here = test.is_skipped && !reason.is_empty() && source.contains(reason);
-            if is_here || is_skipped_here {
-                test.lack = self.variable_read_by(path, source, title.map(String::as_str));
+    if tests.iter().any(|test| test.lack.is_none()) {
+        for path in tree.paths() {
+            if (is_test(path) || path.ends_with("conftest.py")) && of_path(path).is_some() {
+                let source = tree.text(path).unwrap_or_default();
+                add_withheld_variables(&checker.executor, path, &source, &mut tests);
             }
         }
     }
+    Ok(tests)
+}
 
-    /// By the case with this title, or by the code around the file's cases.
-    pub(super) fn variable_read_by(
-        &self,
-        path: &str,
-        source: &str,
-        title: Option<&str>,
-    ) -> Option<Lack> {
-        self.variable_read_in(&test_source::with_one_case(path, source, title))
+/// A test that skips itself for want of a variable seldom names the variable in its message. Its source does.
+fn add_withheld_variables(executor: &Executor, path: &str, source: &str, tests: &mut [NotPassing]) {
+    if withheld_variable(executor, source).is_none() {
+        return;
     }
+    let titles = test_cases(path, source);
+    for test in tests.iter_mut().filter(|test| test.lack.is_none()) {
+        let title = titles.iter().find(|title| is_result_of(&test.name, title));
+        // Go's results name no file.
+        let is_in_this_file =
+            has_word(&test.name, stem(path)) || path.ends_with(".go") && title.is_some();
+        // A helper that skips a test has the reason in its source.
+        let reason = test.error.trim_matches(['\'', '"']);
+        let is_skipped_here = test.is_skipped && !reason.is_empty() && source.contains(reason);
+        if is_in_this_file || is_skipped_here {
+            let title = title.map(String::as_str);
+            test.lack = withheld_variable_of_case(executor, path, source, title);
+        }
+    }
+}
 
-    fn variable_read_in(&self, source: &str) -> Option<Lack> {
-        let executor = &self.executor;
-        executor
-            .withheld
-            .variable_read_in(source, &executor.place())
-    }
+/// A withheld variable that is read by the case with this title, or by the code around the file's cases.
+pub(super) fn withheld_variable_of_case(
+    executor: &Executor,
+    path: &str,
+    source: &str,
+    title: Option<&str>,
+) -> Option<Lack> {
+    withheld_variable(executor, &test_source::with_one_case(path, source, title))
+}
+
+fn withheld_variable(executor: &Executor, source: &str) -> Option<Lack> {
+    executor
+        .withheld
+        .variable_read_in(source, &executor.place())
 }
 
 #[cfg(test)]

@@ -1,189 +1,105 @@
-//! A suite that is too slow for each candidate. The test files nearest to the change stand in for
-//! it, and the whole runs before the end.
+//! Handles a suite that is too slow to run for each candidate. The test files nearest to the change run
+//! in its place, and the whole suite runs before the end.
 
-use std::rc::Rc;
 use std::time::Duration;
 
-use super::run::{SUITE, joined};
+use super::{JOB_NAME, Scope, nearest, run_whole};
 use crate::Result;
-use crate::checks::{Checker, Ran};
-use crate::code::{self, is_source, is_test};
-use crate::text::{has_word, identifiers, stem};
+use crate::checks::Checker;
+use crate::code::toolchain::Toolchain;
 use crate::workspace::Snapshot;
 
-/// A suite is slow if it takes longer than this share of `test_time`.
-const SHARE_OF_TEST_TIME: u32 = 10;
-/// With fewer files, the nearest would be most of the suite.
+/// A suite is slow if it takes longer than `test_time` divided by this.
+const TEST_TIME_DIVISOR: u32 = 10;
+/// With fewer test files, the nearest ones would be most of the suite.
 const FEWEST_FILES: usize = 20;
-const NEAREST_FILES: usize = 4;
 
-/// Which tests stand for the suite.
-#[derive(Clone)]
-pub(crate) enum Reach {
-    Whole,
-    /// All of them, for as long as a suite that is not slow would take.
-    Hurried,
-    Near {
-        files: Vec<String>,
-        has_tried_whole: bool,
-    },
+/// The longest that a suite takes which is not slow.
+pub(super) fn short_time(checker: &Checker) -> Duration {
+    checker.settings().test_time / TEST_TIME_DIVISOR
 }
 
-impl Checker {
-    /// Runs the suite on the first tree. If it does not end soon, later runs get no more time, until `time_the_suite`.
-    /// Tests that wait for a missing server would else take all of `test_time`.
-    pub(crate) fn hurry_the_suite(&mut self, tree: &Snapshot) -> Result<()> {
-        if self.whole_suite(tree, self.short_time())?.ran_out_of_time {
-            self.reach = Reach::Hurried;
-        }
-        Ok(())
-    }
+pub(super) fn is_slow(checker: &Checker) -> bool {
+    matches!(checker.suite_scope, Scope::Nearest { .. })
+}
 
-    /// Runs the suite on the first tree, or finds that it is slow.
-    pub(crate) fn time_the_suite(&mut self, tree: &Snapshot) -> Result<()> {
-        self.reach = Reach::Whole;
-        let has_many_files = self.files_that_run_alone(tree).len() >= FEWEST_FILES;
-        if !has_many_files && self.known(tree, SUITE).is_none() {
-            return Ok(());
-        }
-        let time = self.short_time();
-        let is_quick = self.finishes(tree, time)?
-            && Duration::from_millis(self.whole_suite(tree, time)?.millis) <= time;
-        if has_many_files && !is_quick {
-            self.events().note("The suite is slow. The tests nearest to each change run first, and all of them before the end.");
-            self.reach = Reach::Near {
-                files: Vec::new(),
-                has_tried_whole: false,
-            };
-        }
-        Ok(())
+/// Runs the suite within a short time. If it does not end, later runs get no longer, until `choose_scope`.
+/// Without this, tests that wait for a missing server would take all of `test_time` for each proposed setting.
+pub(crate) fn run_in_short_time(checker: &mut Checker, tree: &Snapshot) -> Result<()> {
+    if run_whole(checker, tree, short_time(checker))?.ran_out_of_time {
+        checker.suite_scope = Scope::WholeInShortTime;
     }
+    Ok(())
+}
 
-    pub(super) fn is_slow(&self) -> bool {
-        matches!(self.reach, Reach::Near { .. })
+/// Times the suite on the run's first tree, and decides whether all of it runs for each candidate.
+pub(crate) fn choose_scope(checker: &mut Checker, tree: &Snapshot) -> Result<()> {
+    checker.suite_scope = Scope::Whole;
+    let has_many_files = files_that_run_alone(&checker.toolchain, tree).len() >= FEWEST_FILES;
+    if !has_many_files && checker.cache.get(tree, JOB_NAME).is_none() {
+        return Ok(());
     }
-
-    pub(super) fn short_time(&self) -> Duration {
-        self.test_time() / SHARE_OF_TEST_TIME
+    let limit = short_time(checker);
+    let is_quick = time_whole_suite(checker, tree, limit)?.is_some_and(|took| took <= limit);
+    if has_many_files && !is_quick {
+        checker.events().note("The suite is slow. The tests nearest to each change run first, and all of them before the end.");
+        checker.suite_scope = Scope::Nearest {
+            files: Vec::new(),
+            whole_timed_out: false,
+        };
     }
+    Ok(())
+}
 
-    fn finishes(&mut self, tree: &Snapshot, time: Duration) -> Result<bool> {
-        let has_finished = !self.whole_suite(tree, time)?.ran_out_of_time;
-        if !has_finished {
-            self.remembered.remove(&(tree.id(), SUITE.to_owned()));
-        }
-        Ok(has_finished)
-    }
-
-    fn files_that_run_alone<'a>(&self, tree: &'a Snapshot) -> Vec<&'a str> {
-        let mut files = self.toolchain.test_files(tree);
-        files.retain(|path| {
-            self.toolchain
-                .suite_for(path)
-                .is_some_and(|suite| !suite.is_custom && suite.command_for(path).is_some())
-        });
-        files
-    }
-
-    /// For a slow suite, chooses the test files for the change from `base` to `tree`.
-    pub(crate) fn aim_at(&mut self, base: &Snapshot, tree: &Snapshot) {
-        if let Reach::Near {
-            has_tried_whole, ..
-        } = self.reach
-        {
-            self.reach = Reach::Near {
-                files: nearest(&self.files_that_run_alone(tree), base, tree),
-                has_tried_whole,
-            };
-        }
-    }
-
-    /// From now on a slow suite runs whole, if it ends within `test_time`.
-    pub(crate) fn widen(&mut self, tree: &Snapshot) -> Result<()> {
-        if let Reach::Near {
-            files,
-            has_tried_whole: false,
-        } = self.reach.clone()
-        {
-            self.events().note("Running the whole suite");
-            let has_finished = self.finishes(tree, self.test_time())?;
-            self.reach = if has_finished {
-                Reach::Whole
-            } else {
-                Reach::Near {
-                    files,
-                    has_tried_whole: true,
-                }
-            };
-        }
-        Ok(())
-    }
-
-    pub(super) fn some_files(&mut self, tree: &Snapshot, files: &[String]) -> Result<Rc<Ran>> {
-        let mut runs = Vec::new();
-        for path in files.iter().filter(|path| tree.has(path)) {
-            runs.push(Ran::clone(&*self.test_file(tree, path)?));
-        }
-        let mut all = joined(runs);
-        if matches!(
-            self.reach,
-            Reach::Near {
-                has_tried_whole: true,
-                ..
-            }
-        ) {
-            let why =
-                "the whole suite within `test_time`; only the tests nearest to the change ran";
-            all.unguarded.push((String::new(), why.to_owned()));
-        }
-        Ok(Rc::new(all))
+/// If the suite is slow, chooses the test files that run for the change from `base` to `tree`.
+pub(crate) fn focus_on_change(checker: &mut Checker, base: &Snapshot, tree: &Snapshot) {
+    if let Scope::Nearest { files, .. } = &mut checker.suite_scope {
+        let test_files = files_that_run_alone(&checker.toolchain, tree);
+        *files = nearest::test_files(&test_files, base, tree);
     }
 }
 
-/// The test files that changed, and the few that are named after a changed file or use most of what changed.
-fn nearest(test_files: &[&str], base: &Snapshot, tree: &Snapshot) -> Vec<String> {
-    let (changed_tests, mut sources): (Vec<String>, Vec<String>) = tree
-        .changed(base)
-        .into_iter()
-        .partition(|path| is_test(path));
-    sources.retain(|path| is_source(path));
-    let mut names = Vec::new();
-    for path in &sources {
-        let pieces = code::mutants::changed(
-            path,
-            &base.text(path).unwrap_or_default(),
-            &tree.text(path).unwrap_or_default(),
-        );
-        names.extend(
-            pieces
-                .iter()
-                .flat_map(|piece| identifiers(&piece.name))
-                .map(str::to_owned),
-        );
-    }
-    let nearness = |path: &str| {
-        let text = tree.text(path).unwrap_or_default();
-        let is_namesake = sources
-            .iter()
-            .any(|source| stem(path).contains(stem(source).trim_matches('_')));
-        (
-            is_namesake,
-            names.iter().filter(|name| has_word(&text, name)).count(),
-        )
+/// Runs all of a slow suite, once. If it ends within `test_time`, all of it runs from then on.
+pub(in crate::checks) fn try_whole_suite(checker: &mut Checker, tree: &Snapshot) -> Result<()> {
+    let Scope::Nearest {
+        files,
+        whole_timed_out: false,
+    } = checker.suite_scope.clone()
+    else {
+        return Ok(());
     };
-    let others = test_files.iter().filter(|path| {
-        !sources.is_empty() && !changed_tests.iter().any(|changed| changed == *path)
+    checker.events().note("Running the whole suite");
+    let limit = checker.settings().test_time;
+    checker.suite_scope = match time_whole_suite(checker, tree, limit)? {
+        Some(_) => Scope::Whole,
+        None => Scope::Nearest {
+            files,
+            whole_timed_out: true,
+        },
+    };
+    Ok(())
+}
+
+/// How long the whole suite takes. `None` if it runs out of time, and that result does not stay in the cache.
+fn time_whole_suite(
+    checker: &mut Checker,
+    tree: &Snapshot,
+    limit: Duration,
+) -> Result<Option<Duration>> {
+    let result = run_whole(checker, tree, limit)?;
+    if result.ran_out_of_time {
+        checker.cache.forget(tree, JOB_NAME);
+        return Ok(None);
+    }
+    Ok(Some(Duration::from_millis(result.millis)))
+}
+
+fn files_that_run_alone<'a>(toolchain: &Toolchain, tree: &'a Snapshot) -> Vec<&'a str> {
+    let mut files = toolchain.test_files(tree);
+    files.retain(|path| {
+        toolchain
+            .suite_for(path)
+            .is_some_and(|suite| !suite.is_custom && suite.command_for(path).is_some())
     });
-    let mut ranked: Vec<_> = others
-        .map(|path| (nearness(path), *path))
-        .filter(|(nearness, _)| *nearness > (false, 0))
-        .collect();
-    ranked.sort_by_key(|(nearness, _)| std::cmp::Reverse(*nearness));
-    let own = changed_tests
-        .iter()
-        .map(String::as_str)
-        .filter(|path| test_files.contains(path));
-    own.chain(ranked.into_iter().take(NEAREST_FILES).map(|(_, path)| path))
-        .map(str::to_owned)
-        .collect()
+    files
 }

@@ -1,23 +1,27 @@
-//! The project's tests that stand in its files, and of which the runner says nothing.
+//! Finds tests that stand in the project's files, and for which the runner gives no result.
+//! That happens to a test that is defined only if a variable is set, or whose group is skipped.
 
 use std::cell::LazyCell;
 
+use super::not_passing::withheld_variable_of_case;
+use super::slow;
 use crate::checks::{Checker, NotPassing, WHOLE_SUITE, did_not_load};
 use crate::code::results::{Case, Cases};
 use crate::code::{is_result_of, test_cases};
 use crate::text::{has_word, stem};
 use crate::workspace::Snapshot;
 
-/// A name that more files speak of is a common word.
+/// A name that more test files use is a common word.
 const MOST_FILES: usize = 40;
 
 /// A test case as its file has it.
-struct Written<'a> {
+struct WrittenTest<'a> {
     path: &'a str,
     title: String,
 }
 
 /// How well a result's name fits a test. A runner may add to a title, and may name no file.
+/// The first field counts most.
 #[derive(PartialEq, PartialOrd)]
 struct Fit {
     ends_with_title: bool,
@@ -25,13 +29,7 @@ struct Fit {
     title_length: usize,
 }
 
-impl Fit {
-    fn is_certain(&self) -> bool {
-        self.ends_with_title && self.names_the_file
-    }
-}
-
-impl<'a> Written<'a> {
+impl<'a> WrittenTest<'a> {
     fn all_in(path: &'a str, source: &str) -> Vec<Self> {
         let titles = test_cases(path, source).into_iter();
         titles.map(|title| Self { path, title }).collect()
@@ -45,71 +43,83 @@ impl<'a> Written<'a> {
         })
     }
 
-    /// So the result of `test_ab` does not stand for `test_a`.
-    fn fits_best(&self, result: &str, all: &[Self]) -> bool {
-        let own = self.fit(result);
-        own.is_some() && all.iter().all(|other| other.fit(result) <= own)
+    fn fits_exactly(&self, result: &str) -> bool {
+        self.fit(result)
+            .is_some_and(|fit| fit.ends_with_title && fit.names_the_file)
+    }
+
+    /// The result of `test_ab` fits `test_a` too, but it fits `test_ab` better.
+    fn fits_best(&self, result: &str, all_tests: &[Self]) -> bool {
+        let fit = self.fit(result);
+        fit.is_some() && all_tests.iter().all(|other| other.fit(result) <= fit)
     }
 }
 
-impl Checker {
-    /// The tests in the user's files that speak of `names`, and of which the runner says nothing.
-    /// A test that is only defined if a variable is set, or whose group is skipped, has no result.
-    pub(crate) fn unreported(
-        &self,
-        base: &Snapshot,
-        cases: &Cases,
-        names: &[&str],
-    ) -> Vec<NotPassing> {
-        let results = || cases.keys();
-        let has_names = !cases.is_empty() && !results().any(|name| name.ends_with(WHOLE_SUITE));
-        if names.is_empty() || !has_names || self.is_slow() {
-            return Vec::new();
-        }
-        let suites = self.toolchain.suites(base);
-        let files = suites.iter().flat_map(|(suite, _)| suite.files(base));
-        let texts = Vec::from_iter(files.filter_map(|path| Some((path, base.text(path)?))));
-        let all_tests = LazyCell::new(|| {
-            let of_files = texts.iter().map(|(path, text)| Written::all_in(path, text));
-            Vec::from_iter(of_files.flatten())
-        });
-        let is_reported = |test: &Written| {
-            results().any(|name| test.fit(name).is_some_and(|fit| fit.is_certain()))
-                || results().any(|name| test.fits_best(name, &all_tests))
-        };
-        let speaking = texts
+/// The tests without a result in `cases`, in those files of `base` that use one of `names`.
+pub(crate) fn list(
+    checker: &Checker,
+    base: &Snapshot,
+    cases: &Cases,
+    names: &[&str],
+) -> Vec<NotPassing> {
+    let has_every_result = !cases.is_empty()
+        && !cases.keys().any(|name| name.ends_with(WHOLE_SUITE))
+        && !slow::is_slow(checker);
+    if names.is_empty() || !has_every_result {
+        return Vec::new();
+    }
+    let suites = checker.toolchain.suites(base);
+    let paths = suites.iter().flat_map(|(suite, _)| suite.files(base));
+    let files = Vec::from_iter(paths.filter_map(|path| Some((path, base.text(path)?))));
+    // Parsing every test file is slow, and seldom needed.
+    let all_tests = LazyCell::new(|| {
+        let tests = files
             .iter()
-            .filter(|(_, text)| names.iter().any(|name| has_word(text, name)));
-        let mut tests = Vec::new();
-        for (path, source) in speaking.take(MOST_FILES) {
-            let stands_for_it = |(name, case): (&String, &Case)| {
-                *case != Case::Passed && did_not_load(name) && has_word(name, stem(path))
-            };
-            if cases.iter().any(stands_for_it) {
-                continue;
-            }
-            for test in Written::all_in(path, source) {
-                let title = &test.title;
-                if is_reported_as_written(title, source) && !is_reported(&test) {
-                    tests.push(NotPassing {
-                        name: format!("{path}::{title}"),
-                        is_skipped: true,
-                        error: "the runner gave no result for it".to_owned(),
-                        lack: self.variable_read_by(path, source, Some(title)),
-                    });
-                }
+            .flat_map(|(path, source)| WrittenTest::all_in(path, source));
+        Vec::from_iter(tests)
+    });
+    let related_files = files
+        .iter()
+        .filter(|(_, source)| names.iter().any(|name| has_word(source, name)));
+    let mut unreported = Vec::new();
+    for (path, source) in related_files.take(MOST_FILES) {
+        if has_failed_to_load(path, cases) {
+            continue;
+        }
+        for test in WrittenTest::all_in(path, source) {
+            let title = &test.title;
+            let is_unreported = should_have_a_result(title, source)
+                && !cases.keys().any(|result| test.fits_exactly(result))
+                && !cases
+                    .keys()
+                    .any(|result| test.fits_best(result, &all_tests));
+            if is_unreported {
+                unreported.push(NotPassing {
+                    name: format!("{path}::{title}"),
+                    is_skipped: true,
+                    error: "the runner gave no result for it".to_owned(),
+                    lack: withheld_variable_of_case(&checker.executor, path, source, Some(title)),
+                });
             }
         }
-        tests
     }
+    unreported
 }
 
-/// Not so for a title that is computed or escaped, for a helper that is named like a test, and for Go's `TestMain`.
-fn is_reported_as_written(title: &str, source: &str) -> bool {
-    !title.contains(['$', '%', '\\', '#', '\n'])
-        && title != "TestMain"
-        && source.matches(&format!("{title}(")).count() < 2
-        && !source.contains(&format!("({title})"))
+/// Such a file has one result for all its tests.
+fn has_failed_to_load(path: &str, cases: &Cases) -> bool {
+    cases.iter().any(|(name, case)| {
+        *case != Case::Passed && did_not_load(name) && has_word(name, stem(path))
+    })
+}
+
+/// Whether a runner would report a test under this very title.
+fn should_have_a_result(title: &str, source: &str) -> bool {
+    let is_computed_or_escaped = title.contains(['$', '%', '\\', '#', '\n']);
+    let is_called = source.matches(&format!("{title}(")).count() >= 2;
+    let is_passed_on = source.contains(&format!("({title})"));
+    // Go's `TestMain` runs the tests, and is none itself.
+    !is_computed_or_escaped && !is_called && !is_passed_on && title != "TestMain"
 }
 
 #[cfg(test)]
@@ -126,7 +136,7 @@ mod tests {
             ("cart.test.js", "adds two items"),
             ("cart.test.js", "two items"),
         ];
-        let tests = tests.map(|(path, title)| Written {
+        let tests = tests.map(|(path, title)| WrittenTest {
             path,
             title: title.to_owned(),
         });
@@ -143,6 +153,19 @@ mod tests {
         for (result, expected) in table {
             let fitting = (0..tests.len()).filter(|at| tests[*at].fits_best(result, &tests));
             assert_eq!(Vec::from_iter(fitting), [expected], "{result}");
+        }
+    }
+
+    #[test]
+    fn a_helper_or_a_computed_title_needs_no_result() {
+        let table = [
+            ("test_a", "def test_a(): pass", true),
+            ("test_a", "def test_a(): pass\ntest_a()", false),
+            ("adds %i", "", false),
+            ("TestMain", "", false),
+        ];
+        for (title, source, expected) in table {
+            assert_eq!(should_have_a_result(title, source), expected, "{title}");
         }
     }
 }
