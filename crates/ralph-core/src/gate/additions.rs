@@ -1,4 +1,5 @@
-//! With many examples, a change that only adds definitions does not run them all again. The end of the run does.
+//! Chooses the examples to run for a change that only adds definitions. With many examples, running them all
+//! for each candidate would be slow. They all run at the end.
 
 use super::Diff;
 use crate::code::outline::{self, Kind};
@@ -9,67 +10,79 @@ use crate::work::Check;
 /// Up to this many examples all run for every candidate.
 const FEW_EXAMPLES: usize = 8;
 
-/// The names of the new top-level definitions, if they are all that differs and no old code has such a name.
-fn new_definitions(path: &str, before: &str, after: &str) -> Option<Vec<String>> {
-    let mut names = Vec::new();
-    let mut rest = after.to_owned();
-    for item in outline::of_file(path, after).iter().rev() {
-        if matches!(item.kind, Kind::Function | Kind::Container)
-            && !has_word(before, item.own_name())
-        {
-            names.push(item.own_name().to_owned());
-            rest.replace_range(item.range.clone(), "");
+/// Those of `examples` that must run on the candidate. `None` if all must. `failing` fail on the parent.
+pub(super) fn examples_to_run(
+    diff: &Diff,
+    examples: &[Check],
+    failing: &[Check],
+) -> Option<Vec<Check>> {
+    if examples.len() <= FEW_EXAMPLES {
+        return None;
+    }
+    let new_names = added_names(diff)?;
+    let passing: Vec<&Check> = examples
+        .iter()
+        .filter(|one| !failing.contains(one))
+        .collect();
+    let mut to_run = Vec::new();
+    // One passing example for each changed file shows that the file still loads.
+    for path in &diff.paths {
+        let using_the_file = passing.iter().rfind(|one| mentions(one, stem(path)));
+        to_run.extend(using_the_file.or(passing.last()).copied().cloned());
+    }
+    for example in examples {
+        if new_names.iter().any(|name| mentions(example, name)) {
+            to_run.push(example.clone());
         }
     }
-    let is_filled = |line: &&str| !line.trim().is_empty();
-    rest.lines()
-        .filter(is_filled)
-        .eq(before.lines().filter(is_filled))
-        .then_some(names)
+    Some(to_run)
 }
 
-/// The names of the new files and definitions, if the change adds nothing else. A changed test or page of the docs counts as a new file.
-fn new_names(diff: &Diff) -> Option<Vec<String>> {
+fn mentions(check: &Check, name: &str) -> bool {
+    check
+        .example()
+        .is_some_and(|example| has_word(&example.command, name))
+}
+
+/// The names of the new files and definitions. `None` if the change does anything else.
+/// A changed test file or page of documentation counts as a new file.
+fn added_names(diff: &Diff) -> Option<Vec<String>> {
     let mut names = Vec::new();
-    for (path, before, after) in diff.texts() {
-        let is_a_page = matches!(extension(path), "md" | "rst");
-        if !is_source(path) && !is_a_page || !diff.candidate.has(path) {
+    for file in diff.files() {
+        let path = file.path;
+        let is_documentation = matches!(extension(path), "md" | "rst");
+        if !is_source(path) && !is_documentation {
             return None;
         }
-        match diff.parent.entry(path).zip(diff.candidate.entry(path)) {
-            None => names.push(stem(path).to_owned()),
-            Some((old, new)) if old.is_executable() != new.is_executable() => return None,
-            Some(_) if is_test(path) || is_a_page => names.push(stem(path).to_owned()),
-            Some(_) => names.extend(new_definitions(path, &before, &after)?),
+        let new_entry = diff.candidate.entry(path)?;
+        match diff.parent.entry(path) {
+            Some(old) if old.is_executable() != new_entry.is_executable() => return None,
+            Some(_) if !is_test(path) && !is_documentation => {
+                names.extend(new_definitions(path, &file.before, &file.after)?);
+            }
+            _ => names.push(stem(path).to_owned()),
         }
     }
     Some(names)
 }
 
-/// Those of `examples` that must still run. `None` if all must. `failing` are those that fail on the parent.
-/// One that passes there runs for each changed file, to show that it loads.
-pub(super) fn due(diff: &Diff, examples: &[Check], failing: &[Check]) -> Option<Vec<Check>> {
-    if examples.len() <= FEW_EXAMPLES {
-        return None;
+/// The names of the new top-level definitions. `None` if anything else differs, or the old code uses such a name.
+fn new_definitions(path: &str, before: &str, after: &str) -> Option<Vec<String>> {
+    let mut names = Vec::new();
+    let mut rest = after.to_owned();
+    for item in outline::of_file(path, after).iter().rev() {
+        let is_definition = matches!(item.kind, Kind::Function | Kind::Container);
+        if is_definition && !has_word(before, item.own_name()) {
+            names.push(item.own_name().to_owned());
+            rest.replace_range(item.range.clone(), "");
+        }
     }
-    let names = new_names(diff)?;
-    let passing = Vec::from_iter(examples.iter().filter(|check| !failing.contains(check)));
-    let has = |check: &Check, name: &str| {
-        check
-            .example()
-            .is_some_and(|example| has_word(&example.command, name))
-    };
-    let witness = |path: &String| {
-        passing
-            .iter()
-            .rfind(|check| has(check, stem(path)))
-            .or(passing.last())
-    };
-    let witnesses = diff.paths.iter().filter_map(witness).copied();
-    let named = examples
-        .iter()
-        .filter(|check| names.iter().any(|name| has(check, name)));
-    Some(witnesses.chain(named).cloned().collect())
+    let is_rest_unchanged = non_blank_lines(&rest).eq(non_blank_lines(before));
+    is_rest_unchanged.then_some(names)
+}
+
+fn non_blank_lines(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().filter(|line| !line.trim().is_empty())
 }
 
 #[cfg(test)]

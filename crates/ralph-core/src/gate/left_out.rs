@@ -1,56 +1,85 @@
-//! What a candidate may hold while the model works, and no commit takes unless the user orders it:
-//! ignored files, key files and links.
+//! Ignored files, key files and links. A candidate may hold them while the model works, but no commit takes
+//! them unless the intent orders it.
 
 use crate::code::{is_secret, is_source, is_test};
 use crate::text::{file_name, has_word};
 use crate::workspace::{Ignored, Snapshot};
 use crate::{Intent, Result};
 
-/// `tree` without them, and a sentence for each.
+/// `tree` without such files, and a sentence for the model on each.
 pub(crate) fn without_unordered(
     parent: &Snapshot,
     tree: &Snapshot,
     intent: &Intent,
 ) -> Result<(Snapshot, Vec<String>)> {
     let mut ignored = Ignored::in_tree(tree);
-    let moved = tree.moved(parent);
-    let mut paths = Vec::new();
+    let old_paths = tree.moved(parent);
+    let mut left_out = Vec::new();
     let mut sentences = Vec::new();
     for path in tree.changed(parent) {
         let Some(entry) = tree.entry(&path) else {
             continue;
         };
-        let is_new = !parent.has(&path) && !moved.contains_key(&path);
-        let was_there = |old: &String| parent.entry(old) == Some(entry);
-        let why = if entry.is_link() && !moved.get(&path).is_some_and(was_there) {
-            (!intent.orders_file(&path)).then_some("is a link that the intent does not order")
+        let old_path = old_paths.get(&path);
+        let is_new = !parent.has(&path) && old_path.is_none();
+        let is_only_moved = old_path.is_some_and(|old_path| parent.entry(old_path) == Some(entry));
+        let (is_ordered, description) = if entry.is_link() && !is_only_moved {
+            let description = "is a link that the intent does not order";
+            (intent.orders_file(&path), description)
         } else if is_new && is_secret(&path) {
-            (!intent.orders_key_file(&path))
-                .then_some("is a key file that \"May change\" does not list")
+            let description = "is a key file that \"May change\" does not list";
+            (intent.orders_key_file(&path), description)
         } else if is_new && ignored.contains(&path) {
-            let is_wanted = intent.lets_file_change(&path)
-                || tree.text(&path).is_some() && is_part_of_the_work(&path, intent);
-            (!is_wanted).then_some("is ignored by git")
+            (
+                is_part_of_the_work(tree, &path, intent),
+                "is ignored by git",
+            )
         } else {
-            None
+            continue;
         };
-        if let Some(why) = why {
-            sentences.push(format!("`{path}` {why}, and was left out."));
-            paths.push(path);
+        if !is_ordered {
+            sentences.push(format!("`{path}` {description}, and was left out."));
+            left_out.push(path);
         }
     }
-    Ok((
-        tree.taking(parent, paths.iter().map(String::as_str))?,
-        sentences,
-    ))
+    let tree = tree.taking(parent, left_out.iter().map(String::as_str))?;
+    Ok((tree, sentences))
 }
 
-/// A broad pattern, such as `lib/` or `*.log`, must not cost the work its code or the input of a check.
-fn is_part_of_the_work(path: &str, intent: &Intent) -> bool {
-    is_source(path)
+/// A broad pattern in `.gitignore`, such as `lib/` or `*.log`, must not cost the work its code or an example its input.
+fn is_part_of_the_work(tree: &Snapshot, path: &str, intent: &Intent) -> bool {
+    if intent.lets_file_change(path) {
+        return true;
+    }
+    let mut examples = intent.examples();
+    let is_needed = is_source(path)
         || is_test(path)
         || file_name(path) == ".gitignore"
-        || intent
-            .examples()
-            .any(|example| has_word(&example.command, path))
+        || examples.any(|example| has_word(&example.command, path));
+    is_needed && tree.text(path).is_some()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::workspace::tree_of;
+
+    #[test]
+    fn ignored_files_and_keys_are_left_out_unless_the_work_needs_them() {
+        let text = "Count lines.\n\n```\n$ wc -l < in.log\n1\n```\n";
+        let intent = Intent::parse(&[("intent.md".into(), text.into())]).unwrap();
+        let (_folder, parent) = tree_of(&[(".gitignore", "*.log\nlib/\n")]);
+        let table = [
+            ("notes.txt", true),
+            ("lib/count.py", true),
+            ("in.log", true),
+            ("out.log", false),
+            (".env", false),
+        ];
+        for (path, is_kept) in table {
+            let tree = parent.with_text(path, "A=1\n").unwrap();
+            let (tree, _) = without_unordered(&parent, &tree, &intent).unwrap();
+            assert_eq!(tree.has(path), is_kept, "{path}");
+        }
+    }
 }

@@ -1,4 +1,4 @@
-//! A commit's message: the model's summary, the change, and the evidence.
+//! Writes a commit's message: the model's summary, the changed files, and the checks that now pass.
 
 use unicode_segmentation::UnicodeSegmentation;
 
@@ -10,89 +10,97 @@ use crate::work::{Check, Step};
 
 const LONGEST_SUBJECT: usize = 72;
 const LONGEST_BODY: usize = 800;
+const LONGEST_ITEM: usize = 200;
 const MOST_FILES: usize = 20;
 const MOST_CHECKS: usize = 12;
 
-pub(super) fn write(step: &Step, summary: &str, diff: &Diff, tests: &[Check]) -> String {
+pub(super) fn write(step: &Step, summary: &str, diff: &Diff, new_tests: &[Check]) -> String {
     let (subject, body) = subject_and_body(summary, &step.title);
     let mut paragraphs = vec![subject];
     paragraphs.extend(body);
-    paragraphs.push(list(changes(diff).into_iter().take(MOST_FILES)));
-    let evidence = list(
-        step.checks
-            .iter()
-            .chain(tests)
-            .take(MOST_CHECKS)
-            .map(Check::name),
-    );
-    paragraphs.push(if evidence.is_empty() {
-        "No check shows this step; it builds, and breaks nothing.".to_owned()
+    paragraphs.push(bullet_list(&describe_changes(diff), MOST_FILES));
+    let checks: Vec<String> = step
+        .checks
+        .iter()
+        .chain(new_tests)
+        .map(Check::name)
+        .collect();
+    if checks.is_empty() {
+        paragraphs.push("No check shows this step; it builds, and breaks nothing.".to_owned());
     } else {
-        format!("Now passing:\n{evidence}")
-    });
+        paragraphs.push(format!(
+            "Now passing:\n{}",
+            bullet_list(&checks, MOST_CHECKS)
+        ));
+    }
     paragraphs.join("\n\n") + "\n"
 }
 
-/// The summary's first line is the subject. A summary such as "Done." or "Here is the fix:" says nothing, and `title` is used.
+/// The summary's first line is the subject. If that says nothing, like "Done." or "Here is the fix:", `title` is.
 fn subject_and_body(summary: &str, title: &str) -> (String, Option<String>) {
     let summary = summary.trim();
-    let (first, rest) = summary.split_once('\n').unwrap_or((summary, ""));
-    if first.unicode_words().nth(1).is_none() || first.ends_with(':') {
+    let (first_line, other_lines) = summary.split_once('\n').unwrap_or((summary, ""));
+    if first_line.unicode_words().count() < 2 || first_line.ends_with(':') {
         return (one_line(title, LONGEST_SUBJECT), None);
     }
-    let sentence = clauses(first).into_iter().next().unwrap_or_default();
-    let is_short = first.chars().count() <= LONGEST_SUBJECT;
-    let (subject, body) = if is_short {
-        (first, rest)
-    } else {
-        (sentence.as_str(), summary)
-    };
+    let mut subject = first_line.to_owned();
+    let mut body = other_lines;
+    if first_line.chars().count() > LONGEST_SUBJECT {
+        subject = clauses(first_line).into_iter().next().unwrap_or_default();
+        body = summary;
+    }
     let subject = one_line(subject.trim_end_matches(['.', ';']), LONGEST_SUBJECT);
     let body = one_line(body, LONGEST_BODY);
-    (
-        subject,
-        Some(body).filter(|body| !body.is_empty() && !body.ends_with(':')),
-    )
+    let says_something = !body.is_empty() && !body.ends_with(':');
+    (subject, says_something.then_some(body))
 }
 
-fn list(items: impl Iterator<Item = String>) -> String {
-    items
-        .map(|item| format!("- {}", one_line(&item, 200)))
-        .collect::<Vec<_>>()
-        .join("\n")
+fn bullet_list(items: &[String], most: usize) -> String {
+    let lines: Vec<String> = items
+        .iter()
+        .take(most)
+        .map(|item| format!("- {}", one_line(item, LONGEST_ITEM)))
+        .collect();
+    lines.join("\n")
 }
 
-fn changes(diff: &Diff) -> Vec<String> {
-    let moved = diff.candidate.moved(diff.parent);
+/// A line for each changed file, with the names of the definitions that changed in it.
+fn describe_changes(diff: &Diff) -> Vec<String> {
+    let old_paths = diff.candidate.moved(diff.parent);
     let mut lines = Vec::new();
-    for (path, _, new) in diff
-        .texts()
-        .filter(|(path, ..)| moved.values().all(|from| from != path))
-    {
-        let old = diff
-            .parent
-            .text(moved.get(path).map_or(path, String::as_str));
-        let verb = match moved.get(path) {
-            Some(from) => &format!("Move {from} to"),
-            None if !diff.candidate.has(path) => "Remove",
-            None if diff.parent.has(path) => "Change",
-            None => "Add",
+    for file in diff.files() {
+        let path = file.path;
+        if old_paths.values().any(|old_path| old_path == path) {
+            continue;
+        }
+        let old_path = old_paths.get(path).map(String::as_str);
+        let mut line = match old_path {
+            Some(old_path) => format!("Move {old_path} to {path}"),
+            None if !diff.candidate.has(path) => format!("Remove {path}"),
+            None if diff.parent.has(path) => format!("Change {path}"),
+            None => format!("Add {path}"),
         };
-        let changed = code::mutants::changed(path, &old.unwrap_or_default(), &new);
-        let names: Vec<String> = changed
+        let before = diff
+            .parent
+            .text(old_path.unwrap_or(path))
+            .unwrap_or_default();
+        let names: Vec<String> = code::mutants::changed(path, &before, &file.after)
             .into_iter()
             .map(|piece| piece.name)
             .filter(|name| !name.is_empty())
             .collect();
-        let colon = if names.is_empty() { "" } else { ": " };
-        lines.push(format!("{verb} {path}{colon}{}", names.join(", ")));
+        if !names.is_empty() {
+            line += &format!(": {}", names.join(", "));
+        }
+        lines.push(line);
     }
     lines
 }
 
 #[cfg(test)]
 mod tests {
-    use super::subject_and_body;
+    use super::*;
+    use crate::workspace::tree_of;
 
     #[test]
     fn the_summary_is_the_message_if_it_says_something() {
@@ -115,5 +123,21 @@ mod tests {
             let found = subject_and_body(summary, "The title");
             assert_eq!((found.0.as_str(), found.1.as_deref()), (subject, body));
         }
+    }
+
+    #[test]
+    fn the_message_lists_the_changes_and_the_checks() {
+        let (_folder, parent) = tree_of(&[("calc.py", "def half(n):\n    return n\n")]);
+        let tree = parent
+            .with_text("calc.py", "def half(n):\n    return n // 2\n")
+            .unwrap()
+            .with_text("notes.txt", "Halves.\n")
+            .unwrap();
+        let tests = [Check::Case("test_half".to_owned())];
+        let diff = Diff::new(&parent, &tree);
+        assert_eq!(
+            write(&Step::default(), "Fix half.", &diff, &tests),
+            "Fix half\n\n- Change calc.py: half\n- Add notes.txt\n\nNow passing:\n- test_half\n"
+        );
     }
 }

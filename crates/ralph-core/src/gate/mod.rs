@@ -1,190 +1,303 @@
-//! The five checkpoints between a candidate and a commit, the cheap ones first.
+//! The gate between a candidate and a commit. [`judge`] applies each of the [`RULES`], and then the
+//! repository's own commit hooks. It gives the first rejection, or the [`Ready`] that a commit needs.
+//!
+//! To add a rule, write a file in `rules/` with a function `check`, and name it in `rules` and `RULES` below.
 
-mod acceptance;
 mod additions;
-mod architecture;
-mod build;
-mod cheats;
-mod emptiness;
+mod canaries;
+mod diff;
 mod left_out;
-mod losses;
 mod message;
 mod old_tests;
-mod pins;
-mod ready;
 mod regression;
 mod removals;
+mod renames;
+mod side_effects;
 mod unguarded;
-mod unused;
+mod unreliable_tests;
 
-pub(crate) use cheats::canaries;
+mod rules {
+    pub(super) mod broken_examples;
+    pub(super) mod broken_tests;
+    pub(super) mod build;
+    pub(super) mod changed_tests;
+    pub(super) mod cheats;
+    pub(super) mod consistency;
+    pub(super) mod deletions;
+    pub(super) mod disarmed_tests;
+    pub(super) mod empty_files;
+    pub(super) mod linters;
+    pub(super) mod new_flakiness;
+    pub(super) mod new_tests;
+    pub(super) mod page;
+    pub(super) mod protected_files;
+    pub(super) mod score;
+    pub(super) mod secrets;
+    pub(super) mod step_checks;
+    pub(super) mod stubs;
+    pub(super) mod syntax;
+}
+
+pub(crate) use crate::checks::Unguarded;
+pub(crate) use canaries::canaries;
+pub(crate) use diff::Diff;
 pub(crate) use left_out::without_unordered;
-pub(crate) use losses::without_the_loss;
 pub(crate) use old_tests::{as_written, rewritten_files};
-pub(crate) use ready::{Ready, Submission, judge};
-pub(crate) use regression::Steadiness;
-pub(crate) use removals::{Renames, renamed_example};
+pub(crate) use renames::{Renames, renamed_example};
+pub(crate) use side_effects::{side_effects, without_the_loss};
+pub(crate) use unguarded::unguarded;
+pub(crate) use unreliable_tests::Steadiness;
 
-use crate::checks::Checker;
-use crate::code::tokens;
+use crate::Checkpoint::{self, Acceptance, Architecture, Build, EmptyFiles, Regression};
+use crate::checks::hooks::{self, HookOutcome};
+use crate::checks::{Checker, suites};
 use crate::state::{GeneratedTest, Sensitive};
 use crate::work::{Check, Rejection, Standard, Step};
-use crate::workspace::Snapshot;
-use crate::{Checkpoint, Result};
-use old_tests::ChangedTest;
-pub(crate) use unguarded::{Unguarded, unguarded};
+use crate::workspace::{Snapshot, Workspace};
+use crate::{Error, Event, Result};
+use old_tests::{ChangedTest, TestChange};
 
-/// A candidate, beside the commit that it would follow.
-pub(crate) struct Diff<'a> {
-    parent: &'a Snapshot,
-    candidate: &'a Snapshot,
-    paths: Vec<String>,
+/// Gives a rejection if the candidate breaks the rule.
+type Rule = fn(&mut Gate) -> Result<Option<Rejection>>;
+
+/// The rules in the order in which they apply, the cheap ones first. The user sees a checkpoint as passed
+/// once its last rule has passed.
+const RULES: &[(Checkpoint, Rule)] = &[
+    (Build, rules::syntax::check),
+    (EmptyFiles, rules::empty_files::check),
+    (Architecture, rules::protected_files::check),
+    (Architecture, rules::deletions::check),
+    (Architecture, rules::secrets::check),
+    (Architecture, rules::changed_tests::check),
+    (Architecture, rules::consistency::check),
+    (Acceptance, rules::cheats::check),
+    (Build, rules::build::check),
+    (Build, rules::page::check),
+    (Build, rules::linters::check),
+    (Acceptance, rules::stubs::check),
+    (Acceptance, rules::step_checks::check),
+    (Acceptance, rules::new_tests::check),
+    (Regression, rules::score::check),
+    (Regression, rules::broken_examples::check),
+    (Regression, rules::broken_tests::check),
+    (Regression, rules::disarmed_tests::check),
+    (Regression, rules::new_flakiness::check),
+];
+
+/// Hooks that change the files get this many runs to settle.
+const MOST_HOOK_RUNS: usize = 4;
+
+/// What is put before the gate.
+pub(crate) struct Submission<'a> {
+    pub standard: &'a Standard,
+    pub step: &'a Step,
+    pub tree: &'a Snapshot,
+    /// What the model said of the change, for the commit's message.
+    pub summary: &'a str,
+    /// The run's generated tests so far.
+    pub generated: &'a [GeneratedTest],
+    /// The last commit, with outdated tests as they were rewritten without sight of the candidate.
+    pub rewritten: Option<&'a Snapshot>,
 }
 
-impl<'a> Diff<'a> {
-    pub(crate) fn new(parent: &'a Snapshot, candidate: &'a Snapshot) -> Self {
-        Self {
-            parent,
-            candidate,
-            paths: candidate.changed(parent),
-        }
-    }
-
-    /// Each changed path with its text before and after. A file that is not there is empty.
-    fn texts(&self) -> impl Iterator<Item = (&str, String, String)> {
-        self.paths.iter().map(|path| {
-            let before = self.parent.text(path).unwrap_or_default();
-            (
-                path.as_str(),
-                before,
-                self.candidate.text(path).unwrap_or_default(),
-            )
-        })
-    }
+/// A tree that passed every rule and hook, with its commit message. Only this file can make one.
+pub(crate) struct Ready {
+    passed: Passed,
+    pub message: String,
 }
 
-/// What `tree` has come to since the run began that may be an accident: losses, and new files that nothing uses.
-pub(crate) fn side_effects(tree: &Snapshot, standard: &Standard) -> Vec<Sensitive> {
-    let diff = Diff::new(&standard.base, tree);
-    let unused = unused::in_diff(&diff, &standard.intent);
-    let mut found = losses::in_diff(&diff, &unused);
-    found.extend(unused.into_iter().map(|path| Sensitive::Unused { path }));
-    found
-}
-
-/// A tree that passed. Only the gate makes one, and only one can be committed.
+/// A tree that passed every rule, and what the rules found out about it.
 struct Passed {
     tree: Snapshot,
-    /// The tests that came with it.
-    tests: Vec<Check>,
-    /// The tests that it changed or took out.
+    new_tests: Vec<Check>,
     changed_tests: Vec<ChangedTest>,
     sensitive: Vec<Sensitive>,
 }
 
-/// The judging of one candidate.
-struct Gate<'a> {
-    checker: &'a mut Checker,
-    standard: &'a Standard,
-    steadiness: &'a mut Steadiness,
-    step: &'a Step,
-    /// The generated tests so far: they must go on passing.
-    generated: &'a [GeneratedTest],
-    diff: Diff<'a>,
-    /// The parent, with the tests that were rewritten without sight of the candidate.
-    pinned: &'a Snapshot,
-    renames: Renames,
-    changed_tests: Vec<ChangedTest>,
-    /// Old tests that pass only after others. The whole suite judges them, and they are no evidence.
-    dependent_tests: Vec<String>,
+impl Ready {
+    pub(crate) fn tree(&self) -> &Snapshot {
+        &self.passed.tree
+    }
+
+    /// The new and changed tests that pass.
+    pub(crate) fn tests(&self) -> &[Check] {
+        &self.passed.new_tests
+    }
+
+    /// The changes that the user must be told of.
+    pub(crate) fn sensitive(&self) -> &[Sensitive] {
+        &self.passed.sensitive
+    }
+
+    /// The file and the title of each old test that was rewritten or removed.
+    pub(crate) fn replaced_tests(&self) -> Vec<(String, String)> {
+        let changed = self.passed.changed_tests.iter();
+        changed
+            .filter(|test| test.change != TestChange::Moved)
+            .map(|test| (test.path.clone(), test.title.clone()))
+            .collect()
+    }
 }
 
-type Stage<'a> = fn(&mut Gate<'a>) -> Result<Option<Rejection>>;
+/// Puts a candidate before the rules and the hooks, and emits the result as an event.
+pub(crate) fn judge(
+    checker: &mut Checker,
+    steadiness: &mut Steadiness,
+    workspace: &Workspace,
+    submission: &Submission,
+) -> Result<Result<Ready, Rejection>> {
+    let tree = submission.tree;
+    let mut checkpoints = Vec::new();
+    let gate = Gate::new(checker, steadiness, &workspace.head, tree, submission);
+    let verdict = match gate.apply_rules(&mut checkpoints)? {
+        Ok(passed) => apply_hooks(checker, steadiness, workspace, submission, passed)?,
+        Err(rejection) => Err(rejection),
+    };
+
+    let rejection = verdict.as_ref().err();
+    let failed = rejection.map(|rejection| rejection.checkpoint);
+    checkpoints.retain(|checkpoint| Some(*checkpoint) != failed);
+    // Tests that cannot run have not been passed.
+    let base = &submission.standard.base;
+    if checkpoints.contains(&Regression) && !unguarded(checker, base, tree)?.blocking.is_empty() {
+        checkpoints.retain(|checkpoint| *checkpoint != Regression);
+    }
+    checker.events().emit(Event::Gate {
+        passed: checkpoints,
+        failed,
+        reason: rejection.map_or(String::new(), |rejection| rejection.reason.clone()),
+    });
+    Ok(verdict)
+}
+
+/// All that a rule may use.
+pub(crate) struct Gate<'a> {
+    checker: &'a mut Checker,
+    steadiness: &'a mut Steadiness,
+    standard: &'a Standard,
+    step: &'a Step,
+    /// The run's generated tests so far. They must go on passing.
+    generated: &'a [GeneratedTest],
+    diff: Diff<'a>,
+    /// The old tests as the candidate must keep them: the parent, or `Submission::rewritten`.
+    pinned: &'a Snapshot,
+    renames: Renames,
+    /// The old tests that the candidate changes or removes.
+    changed_tests: Vec<ChangedTest>,
+    /// Changed tests that failed alone, and that `unreliable_tests` let through. They are no evidence.
+    unreliable_tests: Vec<String>,
+}
 
 impl<'a> Gate<'a> {
-    /// Adds each checkpoint that the candidate passes to `passed`.
-    fn judge(mut self, passed: &mut Vec<Checkpoint>) -> Result<Result<Passed, Rejection>> {
-        let stages: [(Option<Checkpoint>, Stage<'a>); 7] = [
-            (None, Self::parse),
-            (Some(Checkpoint::EmptyFiles), Self::emptiness),
-            (Some(Checkpoint::Architecture), Self::architecture),
-            (None, Self::cheats),
-            (Some(Checkpoint::Build), Self::build),
-            (Some(Checkpoint::Acceptance), Self::acceptance),
-            (Some(Checkpoint::Regression), Self::regression),
-        ];
-        for (checkpoint, stage) in stages {
-            if let Some(rejection) = stage(&mut self)? {
+    fn new(
+        checker: &'a mut Checker,
+        steadiness: &'a mut Steadiness,
+        parent: &'a Snapshot,
+        candidate: &'a Snapshot,
+        submission: &Submission<'a>,
+    ) -> Self {
+        let standard = submission.standard;
+        suites::slow::focus_on_change(checker, &standard.base, candidate);
+        let diff = Diff::new(parent, candidate);
+        let pinned = submission.rewritten.unwrap_or(parent);
+        let renames = Renames::in_diff(&diff, &standard.intent);
+        let removed_names = removals::removed_names(&diff);
+        let changed_tests =
+            old_tests::find_changed(&diff, &renames, &pinned.changed(parent), &removed_names);
+        Self {
+            checker,
+            steadiness,
+            standard,
+            step: submission.step,
+            generated: submission.generated,
+            diff,
+            pinned,
+            renames,
+            changed_tests,
+            unreliable_tests: Vec::new(),
+        }
+    }
+
+    /// Stops at the first rejection. Adds each checkpoint that the candidate has passed to `checkpoints`.
+    fn apply_rules(
+        mut self,
+        checkpoints: &mut Vec<Checkpoint>,
+    ) -> Result<Result<Passed, Rejection>> {
+        for (index, (checkpoint, rule)) in RULES.iter().enumerate() {
+            if let Some(rejection) = rule(&mut self)? {
                 return Ok(Err(rejection));
             }
-            passed.extend(checkpoint);
+            let later_rules = &RULES[index + 1..];
+            if later_rules.iter().all(|(later, _)| later != checkpoint) {
+                checkpoints.push(*checkpoint);
+            }
         }
-        let mut sensitive = removals::in_diff(&self.diff, &self.standard.base);
-        sensitive.extend(self.new_side_effects());
-        sensitive.extend(
-            self.changed_tests
-                .iter()
-                .filter_map(|test| test.of_the_user(&self.standard.base)),
-        );
         Ok(Ok(Passed {
             tree: self.diff.candidate.clone(),
-            tests: self.passing_new_tests()?,
+            sensitive: self.sensitive_changes(),
+            new_tests: rules::new_tests::passing(&mut self)?,
             changed_tests: self.changed_tests,
-            sensitive,
         }))
     }
 
-    /// Those that the parent has are an earlier step's, or a person's. A later step may use a file that this one was to write.
-    fn new_side_effects(&self) -> Vec<Sensitive> {
-        let mut effects = side_effects(self.diff.candidate, self.standard);
-        effects.retain(|effect| !matches!(effect, Sensitive::Unused { path } if self.step.files.contains(path)));
-        if !effects.is_empty() {
-            let earlier = side_effects(self.diff.parent, self.standard);
-            effects.retain(|effect| !earlier.contains(effect));
+    /// What the rules allow, and the user must still be told of.
+    fn sensitive_changes(&self) -> Vec<Sensitive> {
+        let base = &self.standard.base;
+        let mut changes = removals::find(&self.diff, base);
+        changes.extend(side_effects::of_step(&self.diff, self.step, self.standard));
+        let tests = self.changed_tests.iter();
+        changes.extend(tests.filter_map(|test| test.as_sensitive(base)));
+        changes
+    }
+}
+
+/// Writes the commit's message, and runs the hooks until they accept both the message and the tree.
+fn apply_hooks(
+    checker: &mut Checker,
+    steadiness: &mut Steadiness,
+    workspace: &Workspace,
+    submission: &Submission,
+    mut passed: Passed,
+) -> Result<Result<Ready, Rejection>> {
+    let parent = &workspace.head;
+    let diff = Diff::new(parent, &passed.tree);
+    let mut message = message::write(
+        submission.step,
+        submission.summary,
+        &diff,
+        &passed.new_tests,
+    );
+    if diff.paths.is_empty() {
+        return Ok(Ok(Ready { passed, message }));
+    }
+    let author = &workspace.identity;
+    for _ in 0..MOST_HOOK_RUNS {
+        match hooks::run(checker, author, workspace.commit, &passed.tree, &message)? {
+            HookOutcome::Accepted { message, tree } if tree.id() == passed.tree.id() => {
+                return Ok(Ok(Ready { passed, message }));
+            }
+            // A hook changed the files, so the new tree must pass the rules too.
+            HookOutcome::Accepted { tree, .. } => {
+                let gate = Gate::new(checker, steadiness, parent, &tree, submission);
+                match gate.apply_rules(&mut Vec::new())? {
+                    Ok(passed_again) => passed = passed_again,
+                    Err(rejection) => return Ok(Err(rejection)),
+                }
+            }
+            HookOutcome::TreeRefused(reason) => return Ok(Err(Rejection::new(Build, reason))),
+            HookOutcome::MessageRefused(output) => {
+                let Some(conventional) = hooks::to_conventional(&message) else {
+                    return Err(Error::setup(
+                        format!(
+                            "the repository's commit-msg hook refuses Ralph's messages: {output}"
+                        ),
+                        "Let it accept commits on ralph/ branches, then run `ralph resume`.",
+                    ));
+                };
+                message = conventional;
+            }
         }
-        effects
     }
-
-    fn emptiness(&mut self) -> Result<Option<Rejection>> {
-        Ok(emptiness::fault(&self.diff)
-            .map(|reason| Rejection::rule(Checkpoint::EmptyFiles, reason)))
-    }
-
-    fn cheats(&mut self) -> Result<Option<Rejection>> {
-        let fault = cheats::fault(&self.diff, &self.standard.intent, &self.standard.hidden());
-        Ok(fault.map(|reason| Rejection::rule(Checkpoint::Acceptance, reason)))
-    }
-
-    fn leak(&self) -> Option<String> {
-        let moved = self.diff.candidate.moved(self.diff.parent);
-        let intent = self.standard.intent.text();
-        // An archive or a database can hold a secret too.
-        let content = |tree: &Snapshot, path: &str| {
-            let bytes = tree.entry(path).and_then(|entry| tree.bytes(entry).ok());
-            String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned()
-        };
-        self.diff.paths.iter().find_map(|path| {
-            let before = content(self.diff.parent, moved.get(path).unwrap_or(path));
-            let after = content(self.diff.candidate, path);
-            let known = self.checker.secrets().added(&before, &after);
-            let (at, what) = known.or_else(|| tokens::added(&(before + &intent), &after))?;
-            let line = after[..at].matches('\n').count() + 1;
-            Some(format!(
-                "`{path}` gains {what}, in line {line}. Read it from the environment, or make one while the test runs. \
-                 If it is no secret, the user can allow it by writing it in the intent."
-            ))
-        })
-    }
-
-    fn architecture(&mut self) -> Result<Option<Rejection>> {
-        let broken_rule = pins::fault(&self.diff, self.standard)
-            .or_else(|| removals::fault(&self.diff, self.standard))
-            .or_else(|| self.leak());
-        if let Some(reason) = broken_rule {
-            return Ok(Some(Rejection::rule(Checkpoint::Architecture, reason)));
-        }
-        let inconsistency = architecture::fault(&self.diff)
-            .map(|reason| Rejection::new(Checkpoint::Architecture, reason));
-        Ok(self.test_changed_without_leave().or(inconsistency))
-    }
+    let reason = "The repository's pre-commit hook changes the files each time it runs.";
+    Ok(Err(Rejection::new(Build, reason)))
 }

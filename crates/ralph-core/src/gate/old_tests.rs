@@ -1,13 +1,13 @@
-//! The tests that were there before a candidate, and when it may change them.
+//! Finds out what a candidate does to the tests that were there before it.
 
-use super::{Diff, Gate, Renames};
-use crate::code::is_test;
+use super::diff::{ChangedFile, Diff};
+use super::renames::Renames;
 use crate::code::outline::{self, flatten};
+use crate::code::{is_result_of, is_test};
 use crate::state::Sensitive;
-use crate::text::has_word;
-use crate::work::Rejection;
+use crate::text::{has_word, stem};
 use crate::workspace::Snapshot;
-use crate::{Checkpoint, Result};
+use crate::{Intent, Result};
 
 pub(super) struct TestCase {
     /// With its class.
@@ -63,213 +63,202 @@ pub(super) fn cases(path: &str, source: &str) -> Vec<TestCase> {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum How {
-    /// It is in another file, or follows a rename, and asserts what it did.
-    Carried,
+pub(super) enum TestChange {
+    /// The test asserts what it did before, but is in another file or follows a rename.
+    Moved,
     Rewritten,
     Removed,
-    /// Removed with the name or the file that it used.
+    /// The test was removed together with a name or a file that it used.
     Orphaned,
 }
 
-/// With no name, it stands for the lines of a file that are in no test case.
+/// An old test that a candidate changes. With no name and title, it is the file's lines outside any test case.
 pub(super) struct ChangedTest {
     pub path: String,
+    /// With its class.
     pub name: String,
+    /// As its runner calls it.
     pub title: String,
-    pub how: How,
+    pub change: TestChange,
 }
 
 impl ChangedTest {
-    /// What the user must be told, if it is their test and its meaning may have changed.
-    pub(super) fn of_the_user(&self, base: &Snapshot) -> Option<Sensitive> {
-        let source = base.text(&self.path)?;
-        let is_theirs = self.name.is_empty()
-            || cases(&self.path, &source)
-                .iter()
-                .any(|case| case.name == self.name);
-        let sensitive = Sensitive::Test {
+    /// What the user must be told, if the test is theirs and its meaning may have changed.
+    pub(super) fn as_sensitive(&self, base: &Snapshot) -> Option<Sensitive> {
+        let is_the_users = base.text(&self.path).is_some() && self.code_in(base).is_some();
+        if !is_the_users || self.change == TestChange::Moved {
+            return None;
+        }
+        Some(Sensitive::Test {
             path: self.path.clone(),
             name: self.name.clone(),
             title: self.title.clone(),
-        };
-        (is_theirs && self.how != How::Carried).then_some(sensitive)
+        })
+    }
+
+    /// The test's code in `tree`, without white space.
+    pub(super) fn code_in(&self, tree: &Snapshot) -> Option<String> {
+        let source = tree.text(&self.path).unwrap_or_default();
+        if self.name.is_empty() {
+            return Some(source.split_whitespace().collect());
+        }
+        let mut cases = cases(&self.path, &source).into_iter();
+        Some(cases.find(|case| case.name == self.name)?.code)
+    }
+
+    /// Whether a runner's result of this name is this test's.
+    pub(super) fn has_result(&self, result_name: &str) -> bool {
+        match self.title.as_str() {
+            "" => has_word(result_name, stem(&self.path)),
+            title => is_result_of(result_name, title),
+        }
+    }
+
+    pub(super) fn may_change_under(&self, intent: &Intent) -> bool {
+        intent.lets_test_change(&self.path, &self.name, &self.title)
     }
 }
 
-/// Whether `after` has each line of `before`, in order.
-fn only_adds(before: &str, after: &str, renames: &Renames) -> bool {
-    let plain = |line: &str| renames.blanked(line).split_whitespace().collect::<String>();
-    let mut lines = after.lines().map(plain);
-    before
-        .lines()
-        .map(plain)
-        .filter(|line| !line.is_empty())
-        .all(|line| lines.any(|other| other == line))
+/// A test case in one of the candidate's changed files.
+struct NewCase<'a> {
+    path: &'a str,
+    case: TestCase,
 }
 
-/// `rewritten` has the files whose helpers may have changed on purpose, and `gone` the names that went.
-pub(super) fn changed(
+/// The old tests that `diff` changes or removes. `rewritten_paths` are the files that were rewritten without
+/// sight of the candidate. `removed_names` are the modules and public names that the candidate takes away.
+pub(super) fn find_changed(
     diff: &Diff,
     renames: &Renames,
-    rewritten: &[String],
-    gone: &[String],
+    rewritten_paths: &[String],
+    removed_names: &[String],
 ) -> Vec<ChangedTest> {
-    let now: Vec<(&str, TestCase)> = diff
-        .texts()
-        .flat_map(|(path, _, after)| {
+    let mut new_cases = Vec::new();
+    for ChangedFile { path, after, .. } in diff.files() {
+        new_cases.extend(
             cases(path, &after)
                 .into_iter()
-                .map(move |case| (path, case))
-        })
-        .collect();
-    let moved = diff.candidate.moved(diff.parent);
-    let mut found = Vec::new();
-    for (path, before, after) in diff.texts() {
-        let old = cases(path, &before);
-        let count = found.len();
-        let uses_what_went = |code: &str| gone.iter().any(|name| has_word(code, name));
-        for case in &old {
-            let how = match () {
-                () if now.iter().any(|(file, new)| {
-                    *file == path && (new.code == case.code || new.extends(case))
-                }) =>
-                {
-                    continue;
-                }
-                () if now
-                    .iter()
-                    .any(|(_, new)| renames.blanked(&new.code) == renames.blanked(&case.code)) =>
-                {
-                    How::Carried
-                }
-                () if now
-                    .iter()
-                    .any(|(file, new)| *file == path && new.name == case.name) =>
-                {
-                    How::Rewritten
-                }
-                () if gone.iter().any(|name| case.code.contains(name.as_str()))
-                    && uses_what_went(&before) =>
-                {
-                    How::Orphaned
-                }
-                () => How::Removed,
-            };
-            found.push(ChangedTest {
-                path: path.to_owned(),
-                name: case.name.clone(),
-                title: case.title.clone(),
-                how,
-            });
+                .map(|case| NewCase { path, case }),
+        );
+    }
+    let old_paths = diff.candidate.moved(diff.parent);
+    let mut changed = Vec::new();
+    for file in diff.files() {
+        let path = file.path;
+        let old_cases = cases(path, &file.before);
+        let mut has_changed_case = false;
+        for case in &old_cases {
+            if let Some(change) = classify(case, &file, &new_cases, renames, removed_names) {
+                has_changed_case = true;
+                changed.push(ChangedTest {
+                    path: path.to_owned(),
+                    name: case.name.clone(),
+                    title: case.title.clone(),
+                    change,
+                });
+            }
         }
-        // A script of assertions, or a test's data: lines may only be added.
-        let has_pinned_lines =
-            old.is_empty() || found.len() == count && rewritten.iter().any(|file| file == path);
-        let new_place = moved
-            .iter()
-            .find(|(_, from)| *from == path)
-            .and_then(|(to, _)| diff.candidate.text(to));
-        if is_test(path)
-            && has_pinned_lines
-            && !only_adds(&before, new_place.as_ref().unwrap_or(&after), renames)
-        {
-            let how = if after.is_empty() && uses_what_went(&before) {
-                How::Orphaned
-            } else {
-                How::Rewritten
-            };
-            found.push(ChangedTest {
-                path: path.to_owned(),
-                name: String::new(),
-                title: String::new(),
-                how,
-            });
+        // A script of assertions or a test's data may only gain lines. So may a file whose helpers were rewritten.
+        let was_rewritten = rewritten_paths.iter().any(|rewritten| rewritten == path);
+        let must_keep_its_lines =
+            is_test(path) && (old_cases.is_empty() || was_rewritten && !has_changed_case);
+        if !must_keep_its_lines {
+            continue;
+        }
+        let new_path = old_paths.iter().find(|(_, old_path)| *old_path == path);
+        let moved_text = new_path.and_then(|(new_path, _)| diff.candidate.text(new_path));
+        if !only_adds(
+            &file.before,
+            moved_text.as_ref().unwrap_or(&file.after),
+            renames,
+        ) {
+            changed.push(changed_lines(&file, removed_names));
         }
     }
-    found
+    changed
 }
 
-/// The files in which `rewritten` changes a test of `parent`, and does not merely add some.
+/// What became of the `old` case of `file`. `None` if it is unchanged, or has only gained inputs.
+fn classify(
+    old: &TestCase,
+    file: &ChangedFile,
+    new_cases: &[NewCase],
+    renames: &Renames,
+    removed_names: &[String],
+) -> Option<TestChange> {
+    let in_same_file: Vec<&TestCase> = new_cases
+        .iter()
+        .filter(|new| new.path == file.path)
+        .map(|new| &new.case)
+        .collect();
+    if in_same_file
+        .iter()
+        .any(|new| new.code == old.code || new.extends(old))
+    {
+        return None;
+    }
+    let old_code = renames.blanked(&old.code);
+    if new_cases
+        .iter()
+        .any(|new| renames.blanked(&new.case.code) == old_code)
+    {
+        return Some(TestChange::Moved);
+    }
+    if in_same_file.iter().any(|new| new.name == old.name) {
+        return Some(TestChange::Rewritten);
+    }
+    // A case's code has no white space, so whole words can be looked for only in the file.
+    let has_a_removed_name = removed_names.iter().any(|name| old.code.contains(name));
+    if has_a_removed_name && uses_any(&file.before, removed_names) {
+        return Some(TestChange::Orphaned);
+    }
+    Some(TestChange::Removed)
+}
+
+fn changed_lines(file: &ChangedFile, removed_names: &[String]) -> ChangedTest {
+    let change = if file.after.is_empty() && uses_any(&file.before, removed_names) {
+        TestChange::Orphaned
+    } else {
+        TestChange::Rewritten
+    };
+    ChangedTest {
+        path: file.path.to_owned(),
+        name: String::new(),
+        title: String::new(),
+        change,
+    }
+}
+
+fn uses_any(source: &str, names: &[String]) -> bool {
+    names.iter().any(|name| has_word(source, name))
+}
+
+/// Whether `after` has each line of `before`, in order. White space and renames do not count.
+fn only_adds(before: &str, after: &str, renames: &Renames) -> bool {
+    let normalize = |line: &str| renames.blanked(line).split_whitespace().collect::<String>();
+    let mut new_lines = after.lines().map(normalize);
+    let mut old_lines = before
+        .lines()
+        .map(normalize)
+        .filter(|line| !line.is_empty());
+    old_lines.all(|old| new_lines.any(|new| new == old))
+}
+
+/// The test files in which `rewritten` changes a test of `parent`, and does not merely add some.
 pub(crate) fn rewritten_files(parent: &Snapshot, rewritten: &Snapshot) -> Vec<String> {
     let diff = Diff::new(parent, rewritten);
-    let mut paths: Vec<String> = changed(&diff, &Renames::default(), &diff.paths, &[])
-        .into_iter()
-        .map(|test| test.path)
-        .collect();
+    let changed = find_changed(&diff, &Renames::default(), &diff.paths, &[]);
+    let mut paths: Vec<String> = changed.into_iter().map(|test| test.path).collect();
     paths.retain(|path| is_test(path));
     paths.dedup();
     paths
 }
 
-/// `candidate` with the test files that it changed as they are in `original`.
+/// `candidate`, with each test file that it changes put back as it is in `original`.
 pub(crate) fn as_written(candidate: &Snapshot, original: &Snapshot) -> Result<Snapshot> {
-    let changed = candidate.changed(original);
-    let is_changed_test = |path: &&str| is_test(path) && original.has(path) && candidate.has(path);
-    candidate.taking(
-        original,
-        changed.iter().map(String::as_str).filter(is_changed_test),
-    )
-}
-
-impl Gate<'_> {
-    pub(super) fn test_changed_without_leave(&self) -> Option<Rejection> {
-        let refused: Vec<&ChangedTest> = self
-            .changed_tests
-            .iter()
-            .filter(|test| !self.has_leave(test))
-            .collect();
-        let first = refused.first()?;
-        let what = if first.name.is_empty() {
-            "A line".to_owned()
-        } else {
-            format!("The test `{}`", first.name)
-        };
-        let reason = format!(
-            "{what} in `{}` was changed or removed. Existing tests stay as they are: change the code.",
-            first.path
-        );
-        let outdated = refused
-            .iter()
-            .map(|test| format!("{} {}", test.path, test.title).trim().to_owned())
-            .collect();
-        Some(Rejection {
-            outdated,
-            ..Rejection::rule(Checkpoint::Architecture, reason)
-        })
-    }
-
-    fn has_leave(&self, test: &ChangedTest) -> bool {
-        let goal = &self.step.goal;
-        // Ralph's own test belongs to its requirement, and feedback outranks every requirement.
-        let is_the_steps_own = test.of_the_user(&self.standard.base).is_none()
-            && self.generated.iter().any(|own| {
-                own.holds(&test.path, &test.title)
-                    && (goal.is_feedback || own.requirement == goal.key)
-            });
-        let version = |tree: &Snapshot| {
-            let source = tree.text(&test.path).unwrap_or_default();
-            if test.name.is_empty() {
-                return Some(source.split_whitespace().collect());
-            }
-            cases(&test.path, &source)
-                .into_iter()
-                .find(|case| case.name == test.name)
-                .map(|case| case.code)
-        };
-        matches!(test.how, How::Carried | How::Orphaned)
-            || self
-                .standard
-                .intent
-                .lets_test_change(&test.path, &test.name, &test.title)
-            || self
-                .step
-                .retires
-                .iter()
-                .any(|(path, title)| *path == test.path && (*title == test.title || title == path))
-            || is_the_steps_own
-            || version(self.pinned) == version(self.diff.candidate)
-    }
+    let mut paths = candidate.changed(original);
+    paths.retain(|path| is_test(path) && original.has(path) && candidate.has(path));
+    candidate.taking(original, paths.iter().map(String::as_str))
 }
 
 #[cfg(test)]
@@ -283,33 +272,33 @@ mod tests {
     fn each_change_to_a_test_is_told_apart() {
         let renamed = OLD.replace("half", "halve");
         let added = format!("{OLD}def test_more():\n    assert 1\n");
-        let table: [(&str, &str, &[&str], Option<How>); 6] = [
+        let table: [(&str, &str, &[&str], Option<TestChange>); 6] = [
             ("test_a.py", &added, &[], None),
-            ("test_b.py", OLD, &[], Some(How::Carried)),
-            ("test_a.py", &renamed, &[], Some(How::Carried)),
+            ("test_b.py", OLD, &[], Some(TestChange::Moved)),
+            ("test_a.py", &renamed, &[], Some(TestChange::Moved)),
             (
                 "test_a.py",
                 &OLD.replace('4', "5"),
                 &[],
-                Some(How::Rewritten),
+                Some(TestChange::Rewritten),
             ),
-            ("test_a.py", "", &[], Some(How::Removed)),
-            ("test_a.py", "", &["half"], Some(How::Orphaned)),
+            ("test_a.py", "", &[], Some(TestChange::Removed)),
+            ("test_a.py", "", &["half"], Some(TestChange::Orphaned)),
         ];
         let (_folder, parent) = tree_of(&[("test_a.py", OLD)]);
         let renames = Renames {
             old: vec!["half".into()],
             new: vec!["halve".into()],
         };
-        for (path, text, gone, how) in table {
+        for (path, text, removed, change) in table {
             let candidate = parent
                 .with_text("test_a.py", "")
                 .unwrap()
                 .with_text(path, text)
                 .unwrap();
-            let gone: Vec<String> = gone.iter().map(ToString::to_string).collect();
-            let found = changed(&Diff::new(&parent, &candidate), &renames, &[], &gone);
-            assert_eq!(found.first().map(|test| test.how), how, "{text}");
+            let removed: Vec<String> = removed.iter().map(ToString::to_string).collect();
+            let found = find_changed(&Diff::new(&parent, &candidate), &renames, &[], &removed);
+            assert_eq!(found.first().map(|test| test.change), change, "{text}");
         }
     }
 }

@@ -1,181 +1,197 @@
-//! Whether the user's tests guard a change. A test that passes neither before nor after it shows nothing.
+//! Finds the user's tests that should guard a change and do not. A test that passes neither before nor after
+//! the change shows nothing.
 
 use std::collections::{BTreeSet, HashMap};
 
 use crate::Result;
-use crate::checks::{Checker, NotPassing, did_not_load};
+use crate::checks::suites::{self, not_passing, unreported};
+use crate::checks::{CheckResult, Checker, NotPassing, Unguarded, did_not_load};
 use crate::code::mentions::{self, Definition, Mention, Sources};
 use crate::code::results::{Case, Cases};
 use crate::code::{is_result_of, last_word};
 use crate::text::{has_word, stem};
 use crate::workspace::Snapshot;
 
-/// How far the callers of a changed definition are followed, and how many at each step.
-const MOST_STEPS: usize = 4;
-const MOST_CALLERS: usize = 50;
+/// How many levels are searched for tests: the changed definition, its callers, their callers, and so on.
+const MOST_LEVELS: usize = 4;
+const MOST_CALLERS_PER_LEVEL: usize = 50;
 
-/// The user's tests that guard nothing, in lines for a reader.
-#[derive(Default)]
-pub(crate) struct Unguarded {
-    /// Those that bear on the change, and so keep the run from `done`.
-    pub blocking: Vec<String>,
-    pub unrelated: Vec<String>,
-}
-
+/// The tests that do not guard the change from `base` to `tree`.
 pub(crate) fn unguarded(
     checker: &mut Checker,
     base: &Snapshot,
     tree: &Snapshot,
 ) -> Result<Unguarded> {
-    let blocking = checker.suites_that_cannot_run(base, tree)?;
+    let blocking = suites::reasons_for_not_running(checker, base, tree)?;
     if !blocking.is_empty() {
         return Ok(Unguarded {
             blocking,
-            ..Unguarded::default()
+            unrelated: Vec::new(),
         });
     }
-    let changed = mentions::changed_definitions(base, tree);
     let before = checker.suite(base)?;
-    let mut tests = checker.not_passing(tree)?;
-    tests.retain(|test| {
-        before
-            .cases
-            .get(&test.name)
-            .is_some_and(|case| *case != Case::Passed)
-    });
-    // A test that has gone with leave counts as it was.
-    let mut cases = before.cases.clone();
-    cases.extend(checker.suite(tree)?.cases.clone());
-    let names = Vec::from_iter(changed.iter().filter_map(|one| one.name.as_deref()));
-    let unreported = checker.unreported(base, &cases, &names);
-    cases.extend(
-        unreported
-            .iter()
-            .map(|test| (test.name.clone(), Case::Skipped)),
-    );
-    tests.extend(unreported);
-    let mut bearing = BTreeSet::new();
-    if !changed.is_empty() && !tests.is_empty() {
-        let results = Results::of(&cases, &tests);
-        let sources = Sources::of(base);
-        bearing.extend(
-            changed
-                .iter()
-                .flat_map(|one| bearing_on(one, &sources, &results)),
-        );
+    let after = checker.suite(tree)?;
+    // The gate asks this of a candidate, and the loop asks again once that is the last commit.
+    if let Some(cached) = checker.cache.unguarded(&before, &after) {
+        return Ok(cached);
     }
-    let bears = |test: &&NotPassing| bearing.contains(test.name.as_str());
+    let found = find_idle_tests(checker, base, tree, &before, &after)?;
+    checker.cache.keep_unguarded(before, after, found.clone());
+    Ok(found)
+}
+
+/// Lists the tests that pass neither `before` nor `after`, by whether they may cover the change.
+fn find_idle_tests(
+    checker: &mut Checker,
+    base: &Snapshot,
+    tree: &Snapshot,
+    before: &CheckResult,
+    after: &CheckResult,
+) -> Result<Unguarded> {
+    let changed = mentions::changed_definitions(base, tree);
+    let mut idle = not_passing::list(checker, tree)?;
+    idle.retain(|test| before.cases.contains_key(&test.name) && !before.has_passed(&test.name));
+    // A test that was removed with permission keeps its old result.
+    let mut cases = before.cases.clone();
+    cases.extend(after.cases.clone());
+    let changed_names: Vec<&str> = changed
+        .iter()
+        .filter_map(|one| one.name.as_deref())
+        .collect();
+    for test in unreported::list(checker, base, &cases, &changed_names) {
+        cases.insert(test.name.clone(), Case::Skipped);
+        idle.push(test);
+    }
+
+    let mut blocking_names = BTreeSet::new();
+    if !changed.is_empty() && !idle.is_empty() {
+        let results = Results::new(&cases, &idle);
+        let sources = Sources::of(base);
+        for definition in &changed {
+            blocking_names.extend(blocking_tests(definition, &sources, &results));
+        }
+    }
+    let (blocking, mut unrelated): (Vec<&NotPassing>, Vec<&NotPassing>) = idle
+        .iter()
+        .partition(|test| blocking_names.contains(test.name.as_str()));
+    unrelated.retain(|test| test.is_worth_reporting());
     Ok(Unguarded {
-        blocking: NotPassing::describe(tests.iter().filter(bears)),
-        unrelated: NotPassing::describe(tests.iter().filter(|test| !bears(test) && test.is_news())),
+        blocking: NotPassing::describe(blocking),
+        unrelated: NotPassing::describe(unrelated),
     })
 }
 
 /// The tests that keep a change to `definition` from being done:
 ///
-/// - those that name it, if none of them passes. Where none names it, those that name its nearest callers;
-/// - one that names it or a caller, and that may pass in the user's shell;
-/// - all that may pass there, if it is old code and no test is known to reach it.
-fn bearing_on<'a>(
+/// - The tests that name it, if none of them passes. If no test names it, those that name its nearest callers.
+/// - Each test that names it or a caller, and that may pass outside the sandbox.
+/// - All tests that may pass outside the sandbox, if the definition is old and no test is known to reach it.
+fn blocking_tests<'a>(
     definition: &Definition,
     sources: &Sources,
     results: &Results<'a>,
 ) -> BTreeSet<&'a str> {
-    let mut found = BTreeSet::new();
-    let mut is_named = false;
+    let mut blocking = BTreeSet::new();
+    let mut is_reached = false;
     let mut names = Vec::from_iter(definition.name.clone());
     let mut seen = BTreeSet::from_iter(names.clone());
-    for _ in 0..MOST_STEPS {
-        let mut naming = Vec::new();
+    for _ in 0..MOST_LEVELS {
+        let mut tests = Vec::new();
         let mut callers = Vec::new();
         for mention in sources.mentions(&names) {
             match mention {
-                Mention::Test(path, title) => {
-                    naming.extend(results.of_test(path, title.as_deref()))
-                }
+                Mention::Test(path, title) => tests.extend(results.find(path, title.as_deref())),
                 Mention::Definition(name) if seen.insert(name.clone()) => callers.push(name),
                 Mention::Definition(_) => {}
             }
-            if results.may_pass_elsewhere.is_empty()
-                && naming.iter().any(|name| results.passes(name))
-            {
-                return found;
+            // Nothing more can block, and searching on is slow.
+            if results.may_pass_outside.is_empty() && results.any_passes(&tests) {
+                return blocking;
             }
         }
-        if !is_named && !naming.iter().any(|name| results.passes(name)) {
-            found.extend(&naming);
+        let are_nearest_and_idle = !is_reached && !results.any_passes(&tests);
+        is_reached |= !tests.is_empty();
+        for test in tests {
+            if are_nearest_and_idle || results.may_pass_outside.contains(test) {
+                blocking.insert(test);
+            }
         }
-        found.extend(
-            naming
-                .iter()
-                .filter(|name| results.may_pass_elsewhere.contains(*name)),
-        );
-        is_named |= !naming.is_empty();
-        callers.truncate(MOST_CALLERS);
+        callers.truncate(MOST_CALLERS_PER_LEVEL);
         names = callers;
     }
-    if !is_named && !definition.is_new {
-        found.extend(&results.may_pass_elsewhere);
+    if !is_reached && !definition.is_new {
+        blocking.extend(&results.may_pass_outside);
     }
-    found
+    blocking
 }
 
-/// A suite's results, to be found by a test's file and title.
+/// The names of a suite's results, indexed so that a test's file and title find them.
 struct Results<'a> {
     cases: &'a Cases,
     by_last_word: HashMap<&'a str, Vec<&'a str>>,
-    /// Failures and skips that stand for a whole file or class.
+    /// The failures and skips of a whole file or class.
     of_groups: Vec<&'a str>,
-    may_pass_elsewhere: BTreeSet<&'a str>,
+    /// The tests that may pass outside the sandbox.
+    may_pass_outside: BTreeSet<&'a str>,
 }
 
 impl<'a> Results<'a> {
-    fn of(cases: &'a Cases, not_passing: &'a [NotPassing]) -> Self {
+    fn new(cases: &'a Cases, not_passing: &'a [NotPassing]) -> Self {
         let mut by_last_word: HashMap<&str, Vec<&str>> = HashMap::new();
         for name in cases.keys() {
             by_last_word.entry(last_word(name)).or_default().push(name);
         }
-        let of_groups = not_passing
-            .iter()
-            .map(|test| test.name.as_str())
-            .filter(|name| did_not_load(name) || last_word(name).starts_with("setUp"));
-        let doubtful = not_passing.iter().filter(|test| test.may_pass_elsewhere());
+        let mut of_groups = Vec::new();
+        let mut may_pass_outside = BTreeSet::new();
+        for test in not_passing {
+            let name = test.name.as_str();
+            if did_not_load(name) || last_word(name).starts_with("setUp") {
+                of_groups.push(name);
+            }
+            if test.may_pass_outside_the_sandbox() {
+                may_pass_outside.insert(name);
+            }
+        }
         Self {
             cases,
             by_last_word,
-            of_groups: of_groups.collect(),
-            may_pass_elsewhere: doubtful.map(|test| test.name.as_str()).collect(),
+            of_groups,
+            may_pass_outside,
         }
     }
 
-    fn passes(&self, name: &str) -> bool {
-        self.cases.get(name) == Some(&Case::Passed)
+    fn any_passes(&self, names: &[&str]) -> bool {
+        names
+            .iter()
+            .any(|name| self.cases.get(*name) == Some(&Case::Passed))
     }
 
-    /// Some runners name no file. A result that names this one is taken before those.
-    fn of_test(&self, path: &str, title: Option<&str>) -> Vec<&'a str> {
-        let is_here = |name: &&str| has_word(name, stem(path));
+    /// The results of the test with this `title` in the file at `path`, or of all the file's tests.
+    fn find(&self, path: &str, title: Option<&str>) -> Vec<&'a str> {
         let Some(title) = title else {
-            return self
-                .cases
-                .keys()
-                .map(String::as_str)
-                .filter(is_here)
-                .collect();
+            return naming_file(self.cases.keys().map(String::as_str), path);
         };
-        let alike = self
+        let mut titled = self
             .by_last_word
             .get(last_word(title))
-            .into_iter()
-            .flatten();
-        let titled = Vec::from_iter(alike.copied().filter(|name| is_result_of(name, title)));
-        let here = Vec::from_iter(titled.iter().copied().filter(is_here));
-        let of_its_file = Vec::from_iter(self.of_groups.iter().copied().filter(is_here));
-        [here, of_its_file, titled]
-            .into_iter()
-            .find(|found| !found.is_empty())
-            .unwrap_or_default()
+            .cloned()
+            .unwrap_or_default();
+        titled.retain(|name| is_result_of(name, title));
+        let titled_in_file = naming_file(titled.iter().copied(), path);
+        if !titled_in_file.is_empty() {
+            return titled_in_file;
+        }
+        let of_whole_file = naming_file(self.of_groups.iter().copied(), path);
+        if !of_whole_file.is_empty() {
+            return of_whole_file;
+        }
+        // Some runners name no file.
+        titled
     }
+}
+
+fn naming_file<'a>(names: impl Iterator<Item = &'a str>, path: &str) -> Vec<&'a str> {
+    names.filter(|name| has_word(name, stem(path))).collect()
 }
 
 #[cfg(test)]
@@ -209,10 +225,10 @@ mod tests {
             name: Some(name.to_owned()),
             is_new,
         };
-        let found = bearing_on(
+        let found = blocking_tests(
             &definition,
             &Sources::of(&tree),
-            &Results::of(&cases, &not_passing),
+            &Results::new(&cases, &not_passing),
         );
         found
             .iter()

@@ -1,0 +1,162 @@
+//! Each test of the suite that passed on the parent must still run and pass.
+
+use std::collections::BTreeSet;
+
+use crate::Result;
+use crate::checks::{CheckResult, WHOLE_SUITE, is_load_failure};
+use crate::code::results::Case;
+use crate::code::{is_result_of, is_test};
+use crate::gate::old_tests::{ChangedTest, TestChange};
+use crate::gate::regression::{self, Regression};
+use crate::gate::{Gate, Renames};
+use crate::work::{Check, Rejection};
+
+pub(crate) fn check(gate: &mut Gate) -> Result<Option<Rejection>> {
+    let before = gate.checker.suite(gate.diff.parent)?;
+    let after = gate.checker.suite(gate.diff.candidate)?;
+    let comparison = Comparison {
+        before: &before,
+        after: &after,
+        flaky: &gate.steadiness.flaky,
+        changed_tests: &gate.changed_tests,
+        renames: &gate.renames,
+        changes_test_files: gate.diff.paths.iter().any(|path| is_test(path)),
+    };
+    let regressions = comparison.regressions();
+    regression::reject(gate, &regressions)
+}
+
+/// The suite's results on the parent and on the candidate.
+struct Comparison<'a> {
+    before: &'a CheckResult,
+    after: &'a CheckResult,
+    flaky: &'a BTreeSet<String>,
+    /// An earlier rule has allowed each of these changes.
+    changed_tests: &'a [ChangedTest],
+    renames: &'a Renames,
+    changes_test_files: bool,
+}
+
+impl Comparison<'_> {
+    fn regressions(&self) -> Vec<Regression> {
+        let mut found = Vec::new();
+        for (name, case) in &self.before.cases {
+            // A flaky test must be able to pass, even if it happened to fail on the parent.
+            if *case != Case::Passed && !self.flaky.contains(name) {
+                continue;
+            }
+            match self.after.cases.get(name) {
+                Some(Case::Passed) => {}
+                Some(Case::Failed) => found.push(Regression {
+                    may_be_chance: true,
+                    ..self.regression(name, "passed before the change, and now fails")
+                }),
+                Some(Case::Skipped) => found.push(self.regression(name, "is now skipped")),
+                None if self.may_vanish(name) => {}
+                None => found.push(self.regression(name, "no longer runs")),
+            }
+        }
+        for name in self.after.names_of(Case::Failed) {
+            // An old test that runs for the first time and fails is not the candidate's fault.
+            let is_its_fault =
+                self.changes_test_files || self.before.passed && is_load_failure(name);
+            if !self.before.cases.contains_key(name) && is_its_fault {
+                found.push(self.regression(name, "fails"));
+            }
+        }
+        found
+    }
+
+    fn regression(&self, name: &str, what_happened: &str) -> Regression {
+        Regression {
+            check: Check::Case(name.to_owned()),
+            may_be_chance: false,
+            reason: format!(
+                "The test {name} {what_happened}.\n{}",
+                self.after.error_of(name)
+            ),
+            output: self.after.output.clone(),
+        }
+    }
+
+    /// Whether the result called `name` may be missing on the candidate.
+    fn may_vanish(&self, name: &str) -> bool {
+        let has_gained_names =
+            name.ends_with(WHOLE_SUITE) && self.after.passed && !self.after.cases.is_empty();
+        match self.changed_tests.iter().find(|test| test.has_result(name)) {
+            Some(test) if test.change != TestChange::Moved => true,
+            moved_test => has_gained_names || self.passes_under_a_new_name(name, moved_test),
+        }
+    }
+
+    fn passes_under_a_new_name(&self, old_name: &str, moved_test: Option<&ChangedTest>) -> bool {
+        let old_name = without_row_numbers(&self.renames.blanked(old_name));
+        let title = moved_test.map(|test| self.renames.blanked(&test.title));
+        let passing = self.after.names_of(Case::Passed);
+        let mut new_names = passing
+            .filter(|name| !self.before.cases.contains_key(*name))
+            .map(|name| self.renames.blanked(name));
+        new_names.any(|name| {
+            without_row_numbers(&name) == old_name
+                || title
+                    .as_ref()
+                    .is_some_and(|title| is_result_of(&name, title))
+        })
+    }
+}
+
+/// A runner may number the rows of a parametrized test, as in `test[row0-a]`. A new row then renames the later ones.
+fn without_row_numbers(name: &str) -> String {
+    let Some((test, row)) = name.split_once('[') else {
+        return name.to_owned();
+    };
+    let row = row.replace(|letter: char| letter.is_ascii_digit(), "");
+    format!("{test}[{row}")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use Case::{Failed, Passed, Skipped};
+
+    fn suite((name, case): (&str, Case)) -> CheckResult {
+        CheckResult {
+            passed: case != Failed,
+            cases: [(name.to_owned(), case)].into(),
+            ..CheckResult::default()
+        }
+    }
+
+    #[test]
+    fn a_test_that_passed_must_pass_under_its_own_or_its_new_name() {
+        let table = [
+            (("m::a", Passed), ("m::a", Passed), false),
+            (("m::a", Passed), ("m::a", Failed), true),
+            (("m::a", Passed), ("m::a", Skipped), true),
+            (("m::a", Passed), ("m::b", Passed), true),
+            (("m::a", Failed), ("m::a", Failed), false),
+            (("m::flaky", Failed), ("m::flaky", Failed), true),
+            (("m::a[row0]", Passed), ("m::a[row1]", Passed), false),
+            (("m::half", Passed), ("m::halve", Passed), false),
+            ((WHOLE_SUITE, Passed), ("m::a", Passed), false),
+            (("test_m", Failed), ("test_m::a", Failed), false),
+            (("m::a", Skipped), ("test_m", Failed), true),
+        ];
+        let renames = Renames {
+            old: vec!["half".into()],
+            new: vec!["halve".into()],
+        };
+        for (before, after, is_regression) in table {
+            let comparison = Comparison {
+                before: &suite(before),
+                after: &suite(after),
+                flaky: &["m::flaky".to_owned()].into(),
+                changed_tests: &[],
+                renames: &renames,
+                changes_test_files: false,
+            };
+            let found = comparison.regressions();
+            assert_eq!(!found.is_empty(), is_regression, "{before:?}, {after:?}");
+        }
+    }
+}

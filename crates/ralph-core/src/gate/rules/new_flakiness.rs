@@ -1,0 +1,25 @@
+//! A steady check that failed an earlier candidate must not pass this one by luck, so it runs a few more times.
+
+use crate::gate::Gate;
+use crate::gate::unreliable_tests::{QUICK_MILLIS, fails_on_rerun};
+use crate::work::Rejection;
+use crate::{Checkpoint, Result};
+
+pub(crate) fn check(gate: &mut Gate) -> Result<Option<Rejection>> {
+    let candidate = gate.diff.candidate;
+    if gate.checker.suite(candidate)?.millis <= QUICK_MILLIS {
+        for check in &gate.steadiness.suspects {
+            if !gate.steadiness.is_unreliable(check)
+                && gate.checker.run(candidate, check)?.passed
+                && fails_on_rerun(gate.checker, candidate, check)?
+            {
+                let name = check.name();
+                let reason =
+                    format!("{name} was steady before the change, and now fails at times.");
+                return Ok(Some(Rejection::new(Checkpoint::Regression, reason)));
+            }
+        }
+    }
+    gate.steadiness.suspects.clear();
+    Ok(None)
+}
