@@ -3,7 +3,7 @@
 use git2::Oid;
 
 use super::Project;
-use crate::checks::{Checker, has_hooks};
+use crate::checks::{self, Checker, has_hooks};
 use crate::code::toolchain::Toolchain;
 use crate::event::Events;
 use crate::state::Copied;
@@ -127,7 +127,13 @@ impl Project {
         let folder = tempfile::tempdir()?;
         let site = self.site(settings, &merge.before, folder.path().join("site"), events)?;
         let mut checker = Checker::new(site, Toolchain::detect(&squashed.after, None, settings))?;
-        let message = checker.hooked_squash(identity, merge.commit, &squashed.after, &message)?;
+        let message = checks::hooks::run_on_squash(
+            &mut checker,
+            identity,
+            merge.commit,
+            &squashed.after,
+            &message,
+        )?;
         merge.and(identity, run, tip, Some(&message))
     }
 

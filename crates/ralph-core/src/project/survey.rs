@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::check::{report_on, with_warnings};
 use super::{FolderReport, Project};
-use crate::checks::Checker;
+use crate::checks::{self, Checker};
 use crate::code::is_source;
 use crate::code::toolchain::Toolchain;
 use crate::event::Events;
@@ -79,7 +79,7 @@ impl Project {
             .collect();
         let (events, warnings) = Events::keeping_warnings();
         let site = self.site(settings, &tree, temporary.path().join("site"), &events)?;
-        let tried = Checker::new(site, toolchain)?.require_tools(&tree);
+        let tried = checks::tools::require(&mut Checker::new(site, toolchain)?, &tree);
         with_warnings(tried.map(|()| FolderReport::default()), warnings.take())?;
         Ok(names)
     }
@@ -97,7 +97,12 @@ impl Project {
         let (events, warnings) = Events::keeping_warnings();
         let site = self.site(settings, &tree, temporary.path().join("site"), &events)?;
         let mut checker = Checker::new(site, Toolchain::detect(&tree, None, settings))?;
-        checker.prove_hooks(&Identity::find(Some(git), &self.environment)?, head, &tree)?;
+        checks::hooks::require_working(
+            &mut checker,
+            &Identity::find(Some(git), &self.environment)?,
+            head,
+            &tree,
+        )?;
         let report = report_on(&mut checker, &tree, None);
         with_warnings(report, warnings.take())
     }

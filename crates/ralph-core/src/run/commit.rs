@@ -2,6 +2,7 @@
 
 use super::Judge;
 use super::{Journal, people};
+use crate::checks;
 use crate::gate::Ready;
 use crate::verdict::Landed;
 use crate::work::Step;
@@ -73,12 +74,10 @@ fn probe(tree: &Snapshot, judge: &mut Judge, journal: &mut Journal) -> Result<()
     if judge.standard.probes.is_empty() {
         return Ok(());
     }
-    let probes = judge
-        .checker
-        .count_in_secret(tree, &judge.standard.probes)?;
-    let examples = judge
-        .checker
-        .count_in_secret(tree, &judge.standard.intent.blocks)?;
+    let probes =
+        checks::examples::count_in_secret(&mut judge.checker, tree, &judge.standard.probes)?;
+    let examples =
+        checks::examples::count_in_secret(&mut judge.checker, tree, &judge.standard.intent.blocks)?;
     let gap = examples.share() - probes.share();
     journal.run.probe_gap = Some(gap);
     journal.events.emit(Event::Probed {

@@ -5,6 +5,7 @@
 use super::commit::Accepted;
 use super::iteration::Iteration;
 use crate::agent::{Outcome, arbiter};
+use crate::checks;
 use crate::code::{self, is_test, pages};
 use crate::state::SecondReading;
 use crate::text::{identifiers, squeezed};
@@ -114,7 +115,8 @@ impl Iteration<'_> {
         files.retain(|path| !is_test(path));
         let mut dispute = Dispute::default();
         if let Some(page) = pages::page_of(first, &files, &self.step.goal.text) {
-            dispute.page = self.judge.checker.accessibility_tree(first, page)?;
+            dispute.page =
+                checks::browser::accessibility_tree(&mut self.judge.checker, first, page)?;
         }
         let text = |tree: &Snapshot, path: &str| tree.text(path).unwrap_or_default();
         for path in files.iter().filter(|_| dispute.page.is_none()) {

@@ -4,6 +4,7 @@ use git2::Oid;
 
 use super::parts::{Extras, assemble, open_durably};
 use super::{commit, observe, people};
+use crate::checks;
 use crate::event::Events;
 use crate::stop::Stop;
 use crate::workspace::{Branch, Identity, history};
@@ -124,10 +125,8 @@ pub fn drop_commit(project: &Project, mut settings: Settings, name: &str) -> Res
         .note(format!("Dropped {dropped:.7} {subject}"));
 
     let assessment = observe(&mut judge, &workspace, &mut journal, true)?;
-    let builds = judge
-        .checker
-        .broken_build(&workspace.base, &workspace.head)?
-        .is_none();
+    let builds =
+        checks::build::new_failure(&mut judge.checker, &workspace.base, &workspace.head)?.is_none();
     if was_finished
         && builds
         && assessment.goals.is_empty()

@@ -3,7 +3,7 @@
 use super::Judge;
 use super::{Journal, observe, people};
 use crate::agent::{Agent, review};
-use crate::checks::Count;
+use crate::checks::{self, Count};
 use crate::event::Events;
 use crate::verdict::where_now;
 use crate::work::{Check, Goal};
@@ -39,9 +39,8 @@ pub(super) fn conclude(
             .warn("a last look at the checks, on a clean checkout, found more to do");
         return Ok(None);
     }
-    if let Some(failure) = judge
-        .checker
-        .broken_build(&workspace.base, &workspace.head)?
+    if let Some(failure) =
+        checks::build::new_failure(&mut judge.checker, &workspace.base, &workspace.head)?
     {
         let reason = format!("the last commit does not build on a clean checkout. {failure}");
         return Ok(Some(journal.because(Status::Stuck, &reason)));
@@ -62,9 +61,12 @@ pub(super) fn conclude(
         let tests: Vec<Check> = tests
             .filter_map(|test| where_now(&judge.checker.toolchain, &workspace.head, test))
             .collect();
-        judge
-            .checker
-            .photograph(&workspace.head, &requirement.text, &tests)?;
+        checks::pictures::save(
+            &mut judge.checker,
+            &workspace.head,
+            &requirement.text,
+            &tests,
+        )?;
     }
     journal.run.start_command = journal
         .settings
@@ -142,9 +144,11 @@ fn passes_holdout(judge: &mut Judge, workspace: &Workspace, journal: &mut Journa
     }
     if holdout_passed(&journal.run).is_none() && journal.run.holdout_runs.len() < MOST_HOLDOUT_RUNS
     {
-        let Count { passed, total } = judge
-            .checker
-            .count_in_secret(&workspace.head, &judge.standard.holdout)?;
+        let Count { passed, total } = checks::examples::count_in_secret(
+            &mut judge.checker,
+            &workspace.head,
+            &judge.standard.holdout,
+        )?;
         journal.run.holdout_runs.push(HoldoutRun {
             commit: journal.run.head.clone(),
             passed,

@@ -5,6 +5,7 @@ use super::journal::LONGEST_QUESTION;
 use super::submit::{Judged, Told};
 use super::{Journal, Judge, people};
 use crate::agent::{self, Agent, Feedback, Lanes, Outcome, Wants};
+use crate::checks;
 use crate::code::toolchain::Toolchain;
 use crate::work::{Aim, Candidate, Failed, Goal, Rejection, Start, Step};
 use crate::workspace::{Snapshot, Workspace};
@@ -84,9 +85,12 @@ fn choose_step(
     // A model without tools cannot try the report's call itself.
     if agent.uses_the_adapter() && matches!(goal.aim, Aim::Requirement(_)) && goal.checks.is_empty()
     {
-        step.reported_call = judge
-            .checker
-            .find_reported_call(head, &step.files[0], &goal.text)?;
+        step.reported_call = checks::examples::reported_call::find(
+            &mut judge.checker,
+            head,
+            &step.files[0],
+            &goal.text,
+        )?;
     }
     Ok(step)
 }
@@ -304,7 +308,8 @@ impl Iteration<'_> {
         if self.held.is_none() {
             self.judge
                 .checker
-                .remember_only(&[self.workspace.base.id(), self.workspace.head.id()]);
+                .cache
+                .keep_only(&[self.workspace.base.id(), self.workspace.head.id()]);
         } else if self.uses_the_adapter {
             // It has made good work worse, and without tools it has no way back.
             return Ok(true);

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use super::Judge;
 use crate::agent::plan::PlanFile;
 use crate::agent::{Brief, Meter, Notes, Rules};
-use crate::checks::inherited_examples;
+use crate::checks::{self, inherited_examples};
 use crate::code::Index;
 use crate::code::secrets::Secrets;
 use crate::event::{Events, now};
@@ -306,7 +306,7 @@ impl Journal {
         if !rejection.is_none_or(has_run) {
             return Ok(());
         }
-        let score = judge.checker.score(&candidate.tree)?.score();
+        let score = checks::score::run(&mut judge.checker, &candidate.tree)?.score();
         let Some((score, target)) = score.zip(judge.standard.target) else {
             return Ok(());
         };

@@ -6,7 +6,7 @@ use git2::Oid;
 use ralph_guard::Approved;
 
 use crate::agent::RunCommand;
-use crate::checks::Checker;
+use crate::checks::{self, Checker};
 use crate::gate::{self, Steadiness};
 use crate::work::{CommandRun, OwnFiles, Reproduction, Standard};
 use crate::workspace::Snapshot;
@@ -30,8 +30,11 @@ impl Judge {
 
     /// What a report's transcripts give on the tree that the run began from.
     pub(super) fn reproduction(&mut self) -> Result<Rc<Reproduction>> {
-        self.checker
-            .reproduce(&self.standard.intent, &self.standard.base)
+        checks::examples::reproduce::run(
+            &mut self.checker,
+            &self.standard.intent,
+            &self.standard.base,
+        )
     }
 
     /// Runs a model's commands, with `head` as git's last commit.
@@ -57,6 +60,6 @@ impl RunCommand for CommandRunner<'_> {
         command: &Approved,
         own: &mut OwnFiles,
     ) -> Result<CommandRun> {
-        self.checker.command(self.head, tree, command, own)
+        checks::run_command(self.checker, self.head, tree, command, own)
     }
 }

@@ -52,7 +52,7 @@ pub fn run(launch: Launch) -> Result<Run> {
         Begun::Ready(parts) => {
             let (mut agent, mut judge, mut workspace, mut journal, stop) = *parts;
             let ending = work(&mut agent, &mut judge, &mut workspace, &mut journal, &stop);
-            if judge.checker.forget_all_carried() {
+            if judge.checker.cache.forget_all_carried() {
                 // If a stop cuts this short, each verdict goes on saying that it is of an earlier commit.
                 let _ = observe(&mut judge, &workspace, &mut journal, false);
             }
@@ -93,7 +93,10 @@ fn work(
             };
             return Ok(journal.because(Status::Stuck, reason));
         };
-        if judge.checker.forget_carried(&workspace.head, &goal.checks)
+        if judge
+            .checker
+            .cache
+            .forget_carried(&workspace.head, &goal.checks)
             && judge.checker.failing(&workspace.head, &goal.checks)? != goal.checks
         {
             continue;

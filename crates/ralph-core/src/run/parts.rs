@@ -99,7 +99,7 @@ pub(super) fn assemble(
     unseen.extend(
         scorer
             .iter()
-            .flat_map(|scorer| scorer.unseen(&intent, &run.prefix)),
+            .flat_map(|scorer| scorer.hidden_paths(&intent, &run.prefix)),
     );
     // A person may have merged or rebased the branch since the state was saved.
     let base_commit = match Branch::of(&repository, &run).tip() {
@@ -158,7 +158,7 @@ pub(super) fn assemble(
                 checker
                     .scorer
                     .iter()
-                    .flat_map(|(_, files, _)| files.clone()),
+                    .flat_map(|scorer| scorer.files.clone()),
             )
             .collect(),
     };

@@ -10,6 +10,7 @@ use super::Judge;
 use super::parts::{Extras, assemble, open_durably};
 use super::{Journal, Launch, commit, finish};
 use crate::agent::{Agent, Client, Models};
+use crate::checks;
 use crate::event::{Events, now};
 use crate::intent::Reading;
 use crate::state::Lock;
@@ -145,10 +146,13 @@ pub(super) fn begin(launch: Launch) -> Result<Begun> {
     if journal.settings.retries_disagreements {
         journal.ledger.retry_readings();
     }
-    judge.checker.require_tools(&workspace.head)?;
-    judge
-        .checker
-        .prove_hooks(&workspace.identity, workspace.commit, &workspace.head)?;
+    checks::tools::require(&mut judge.checker, &workspace.head)?;
+    checks::hooks::require_working(
+        &mut judge.checker,
+        &workspace.identity,
+        workspace.commit,
+        &workspace.head,
+    )?;
     let slots = models.slots(&journal.project.environment.data)?;
     let client = Client::new(
         models,

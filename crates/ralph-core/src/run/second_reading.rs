@@ -3,6 +3,7 @@
 use super::iteration::Iteration;
 use super::{Journal, Judge};
 use crate::agent::{Agent, Assignment, Brief, Reader};
+use crate::checks;
 use crate::code::{imports, is_source, is_test, pages};
 use crate::intent::code_names;
 use crate::state::{SecondReading, Sentence};
@@ -293,9 +294,7 @@ fn assignment(
     };
     let mut page = None;
     if let Some(name) = pages::page_of(subject.tree, &subject.files, &words) {
-        page = judge
-            .checker
-            .accessibility_tree(subject.tree, name)?
+        page = checks::browser::accessibility_tree(&mut judge.checker, subject.tree, name)?
             .map(|tree| (name.to_owned(), tree));
     }
     let mut imports = imports::of_change(&judge.standard.base, subject.tree);

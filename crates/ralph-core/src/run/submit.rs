@@ -4,6 +4,7 @@ use super::commit::Accepted;
 use super::iteration::Iteration;
 use super::own_tests;
 use crate::agent::{self, Feedback, Wants};
+use crate::checks;
 use crate::code::{is_source, is_test};
 use crate::gate::{self, Ready, Submission};
 use crate::state::{GeneratedTest, SecondReading, Sensitive};
@@ -190,10 +191,8 @@ impl Iteration<'_> {
         let intent = self.judge.intent();
         let tree = edit::with_scaffold(head, tree, &intent, &is_free)?;
         let (tree, left_out) = gate::without_unordered(head, &tree, &intent)?;
-        let tree = self
-            .judge
-            .checker
-            .with_lock(&self.workspace.base, head, &tree)?;
+        let tree =
+            checks::with_lock_file(&mut self.judge.checker, &self.workspace.base, head, &tree)?;
         Ok((tree, one_line(&left_out.join(" "), 600)))
     }
 
@@ -211,16 +210,20 @@ impl Iteration<'_> {
         let checker = &mut self.judge.checker;
         if is_judged_by_a_call
             && let Some(reported) = &self.step.reported_call
-            && let Some(miss) = checker.miss_of(&candidate.tree, reported)?
+            && let Some(miss) = checks::examples::reported_call::describe_mismatch(
+                checker,
+                &candidate.tree,
+                reported,
+            )?
         {
             self.journal.events.note(one_line(&miss, 200));
             return Ok(Err(Rejection::new(Checkpoint::Acceptance, miss)));
         }
-        candidate.tree = checker.formatted(head, &candidate.tree)?;
+        candidate.tree = checks::formatters::format_changes(checker, head, &candidate.tree)?;
         let rewritten = self
             .rewritten
             .as_ref()
-            .map(|tree| checker.formatted(head, tree))
+            .map(|tree| checks::formatters::format_changes(checker, head, tree))
             .transpose()?;
         // A model without tools is asked for no summary. What it says before its code can only explain the step.
         let summary = match self.uses_the_adapter && self.step.goal.aim != Aim::Score {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use crate::checks::{Checker, Ran, is_load_failure};
+use crate::checks::{self, CheckResult, Checker, is_load_failure};
 use crate::code::locate::file_in_error;
 use crate::code::results::Case;
 use crate::code::{self, is_result_of, is_source, is_test, output};
@@ -71,7 +71,7 @@ pub(crate) fn run(
         .iter_mut()
         .filter(|check| check.outcome != CheckOutcome::Outvoted)
     {
-        let whole = checker.test_file(&tested, &check.path)?;
+        let whole = checks::suites::run_file(checker, &tested, &check.path)?;
         if result_of(check, &whole) == Some(Case::Passed) {
             check.outcome = CheckOutcome::Passed;
             continue;
@@ -85,7 +85,7 @@ pub(crate) fn run(
         let began = Instant::now();
         let alone = match &check.name {
             Some(name) if !fails_to_load(&whole) => {
-                checker.test_case_alone(&tested, &check.path, name)?
+                checks::suites::run_one_case(checker, &tested, &check.path, name)?
             }
             _ => whole,
         };
@@ -110,7 +110,11 @@ pub(crate) fn fails_on(
 ) -> Result<bool> {
     let tested = with_reading(tree, reading)?;
     for check in checks {
-        if result_of(check, &*checker.test_file(&tested, &check.path)?) != Some(Case::Passed) {
+        if result_of(
+            check,
+            &*checks::suites::run_file(checker, &tested, &check.path)?,
+        ) != Some(Case::Passed)
+        {
             return Ok(true);
         }
     }
@@ -118,7 +122,7 @@ pub(crate) fn fails_on(
 }
 
 /// The worst result under the check's name. `None` if it has none.
-fn result_of(check: &ReadingCheck, ran: &Ran) -> Option<Case> {
+fn result_of(check: &ReadingCheck, ran: &CheckResult) -> Option<Case> {
     let is_its = |result: &str| match &check.name {
         Some(name) => is_result_of(result, name),
         None => result.contains(&check.path),
@@ -128,14 +132,19 @@ fn result_of(check: &ReadingCheck, ran: &Ran) -> Option<Case> {
 }
 
 /// A script is its own test, so its failure has only the file's name too.
-fn fails_to_load(ran: &Ran) -> bool {
+fn fails_to_load(ran: &CheckResult) -> bool {
     let mut failed = ran.cases.iter().filter(|(_, case)| **case == Case::Failed);
     !ran.passed
         && !ran.ran_out_of_time
         && failed.all(|(name, _)| is_load_failure(name) && !name.ends_with(".sh"))
 }
 
-fn outcome_of(check: &ReadingCheck, ran: &Ran, intent: &Intent, tree: &Snapshot) -> CheckOutcome {
+fn outcome_of(
+    check: &ReadingCheck,
+    ran: &CheckResult,
+    intent: &Intent,
+    tree: &Snapshot,
+) -> CheckOutcome {
     // Code that never answers leaves no result either, and that is its own fault.
     if ran.ran_out_of_time {
         return CheckOutcome::Failed(format!("{} {NEVER_ENDS}", check.as_check().name()));
@@ -168,7 +177,7 @@ fn is_in_the_code(tree: &Snapshot, name: &str) -> bool {
 }
 
 /// For the reader. A check is broken only where no line of the code is in its error, so this shows none.
-fn fault_of(check: &ReadingCheck, ran: &Ran) -> String {
+fn fault_of(check: &ReadingCheck, ran: &CheckResult) -> String {
     if ran.passed {
         return format!("The test runner did not run {}.", check.as_check().name());
     }

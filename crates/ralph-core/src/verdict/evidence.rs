@@ -1,7 +1,7 @@
 //! All that speaks for or against one requirement, as it ran on one tree.
 
 use super::{Ledger, sentences, users_checks, where_now};
-use crate::checks::Checker;
+use crate::checks::{self, Checker};
 use crate::code::pages;
 use crate::state::{CheckOutcome, SecondReading};
 use crate::text::one_line;
@@ -94,7 +94,7 @@ pub(super) fn gather(
     evidence.is_carried = evidence
         .checks
         .iter()
-        .any(|check| checker.is_carried(head, check));
+        .any(|check| checker.cache.is_carried(head, check));
     if evidence.users == Some(UsersBasis::Score) || !evidence.failing.is_empty() {
         return Ok(evidence);
     }
@@ -228,6 +228,7 @@ fn add_sensitivity(evidence: &mut Evidence, key: &str, reading: &SecondReading) 
 }
 
 fn symptom_remains(checker: &mut Checker, standard: &Standard, head: &Snapshot) -> Result<bool> {
-    let before = checker.reproduce(&standard.intent, &standard.base)?;
-    Ok(before.alike > 0 && checker.reproduce(&standard.intent, head)?.alike == before.alike)
+    let before = checks::examples::reproduce::run(checker, &standard.intent, &standard.base)?;
+    Ok(before.alike > 0
+        && checks::examples::reproduce::run(checker, &standard.intent, head)?.alike == before.alike)
 }

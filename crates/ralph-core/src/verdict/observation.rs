@@ -2,7 +2,7 @@
 
 use super::evidence::{self, Evidence};
 use super::{Ledger, agreement, notices, pieces, regression, sensitivity};
-use crate::checks::Checker;
+use crate::checks::{self, Checker};
 use crate::code::toolchain::Toolchain;
 use crate::code::{stubs, test_cases};
 use crate::gate::{self, Unguarded};
@@ -38,8 +38,8 @@ pub(crate) fn observe(
     head: &Snapshot,
     is_final: bool,
 ) -> Result<Observation> {
-    checker.remember_only(&[standard.base.id(), head.id()]);
-    checker.aim_at(&standard.base, head);
+    checker.cache.keep_only(&[standard.base.id(), head.id()]);
+    checks::suites::slow::focus_on_change(checker, &standard.base, head);
     let unguarded = gate::unguarded(checker, &standard.base, head)?;
     let examples = Check::of_blocks(&standard.intent.blocks);
     let mut loose = checker.failing(head, &examples)?;
@@ -54,7 +54,7 @@ pub(crate) fn observe(
     for index in 0..standard.intent.requirements.len() {
         requirements.push(evidence::gather(checker, standard, ledger, head, index)?);
     }
-    let score = checker.score(head)?.score();
+    let score = checks::score::run(checker, head)?.score();
     Ok(Observation {
         requirements,
         examples: (passing, examples.len()),

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use super::agreement::{fails_on, with_reading};
 use super::pieces::{self, Piece};
 use super::{Ledger, where_now};
-use crate::checks::Checker;
+use crate::checks::{self, Checker};
 use crate::code::mutants::{self, Mutant};
 use crate::code::syntax;
 use crate::intent::code_names;
@@ -278,7 +278,7 @@ fn notices_hollow(
         hollow = hollow.with_text(&piece.path, &mutant.applied(&source))?;
     }
     let checks: Vec<ReadingCheck> = checks.iter().map(|check| (*check).clone()).collect();
-    Ok(checker.fails_on_mutant(&real, &hollow, &by_file(&checks))? != Some(false))
+    Ok(checks::mutants::is_caught(checker, &real, &hollow, &by_file(&checks))? != Some(false))
 }
 
 /// Tries mutants that are spread evenly over the change, until most are known to be caught or missed.
@@ -305,7 +305,7 @@ fn try_mutants(
         }
         let (piece, mutant) = &all[(2 * number + 1) * all.len() / (2 * count)];
         let mutated = tree.with_text(&piece.path, &mutant.applied(&piece.source))?;
-        match checker.fails_on_mutant(tree, &mutated, checks)? {
+        match checks::mutants::is_caught(checker, tree, &mutated, checks)? {
             Some(true) => found.caught += 1,
             Some(false) => found.survivors.push(mutant.describe(&piece.source)),
             None => {}
