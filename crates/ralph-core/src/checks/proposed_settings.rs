@@ -9,7 +9,7 @@ use crate::code::output::brief;
 use crate::code::results::Case;
 use crate::code::toolchain::Toolchain;
 use crate::paths::{is_code, is_test};
-use crate::state::FoundSettings;
+use crate::settings::FoundSettings;
 use crate::text::identifiers;
 use crate::work::Check;
 use crate::workspace::{Change, Snapshot};

@@ -1,7 +1,7 @@
 //! `ralph check`: an intent's examples and the project's tests, on a copy of the folder as it is.
 
 use super::site;
-use crate::checks::{Checker, NotPassing};
+use crate::checks::{self, Checker, NotPassing};
 use crate::code::results::Case;
 use crate::code::toolchain::Toolchain;
 use crate::event::Events;
@@ -50,8 +50,7 @@ pub fn check_folder(
     let (events, warnings) = Events::keeping_warnings();
     let site = site::create(project, settings, &tree, folder.path().join("site"), &events)?;
     let mut checker = Checker::new(site, Toolchain::detect(&tree, Some(intent), settings))?;
-    let report = checker
-        .require_tools(&tree)
+    let report = checks::tools::require(&mut checker, &tree)
         .and_then(|()| report_on(&mut checker, &tree, Some(intent)));
     with_warnings(report, warnings.take())
 }
@@ -83,7 +82,7 @@ pub(super) fn report_on(
     intent: Option<&Intent>,
 ) -> Result<FolderReport> {
     let mut report = FolderReport::default();
-    if let Some(found) = checker.try_own_build(tree, intent)? {
+    if let Some(found) = checks::proposed_settings::try_build_script(checker, tree, intent)? {
         let line = found.as_toml();
         report.warnings.push(format!(
             "the checks need the project's build, so it ran first. To save the search, put this in ralph.toml: {line}"
@@ -101,11 +100,10 @@ pub(super) fn report_on(
     let suite = checker.suite(tree)?;
     let passed = suite.cases.values().filter(|case| **case == Case::Passed);
     report.tests_passed = passed.count();
-    report.not_passing = checker.not_passing(tree)?;
-    report.not_passing.retain(NotPassing::is_news);
-    report.unguarded = suite.unguarded.iter().map(|(_, why)| why.clone()).collect();
-    report.failure = checker
-        .build(tree)?
+    report.not_passing = checks::suites::not_passing::list(checker, tree)?;
+    report.not_passing.retain(NotPassing::is_worth_reporting);
+    report.unguarded = suite.unrunnable.iter().map(|suite| suite.reason.clone()).collect();
+    report.failure = checks::build::run(checker, tree)?
         .into_iter()
         .chain([suite])
         .find(|ran| !ran.passed)

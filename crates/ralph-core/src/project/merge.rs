@@ -3,7 +3,7 @@
 use git2::Oid;
 
 use super::{Project, merge_check, site};
-use crate::checks::{Checker, has_hooks};
+use crate::checks::{self, Checker, has_hooks};
 use crate::code::toolchain::Toolchain;
 use crate::event::Events;
 use crate::state::Copied;
@@ -134,7 +134,7 @@ fn squashed(
     let folder = tempfile::tempdir()?;
     let site = site::create(project, settings, &merge.before, folder.path().join("site"), events)?;
     let mut checker = Checker::new(site, Toolchain::detect(&squashed.after, None, settings))?;
-    let message = checker.hooked_squash(identity, merge.commit, &squashed.after, &message)?;
+    let message = checks::hooks::run_on_squash(&mut checker, identity, merge.commit, &squashed.after, &message)?;
     merge.and(identity, run, tip, Some(&message))
 }
 

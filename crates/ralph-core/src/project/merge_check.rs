@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::{Project, site};
-use crate::checks::{Checker, Ran, inherited_examples};
+use crate::checks::{self, Checker, CheckResult, inherited_examples};
 use crate::code::results::Case;
 use crate::code::toolchain::Toolchain;
 use crate::event::Events;
@@ -93,9 +93,9 @@ fn first_loss(
     side: &Snapshot,
     examples: &[Check],
     merged: &Snapshot,
-) -> Result<Option<Rc<Ran>>> {
-    if let Some(build) = checker.build(merged)?.filter(|ran| !ran.passed)
-        && checker.build(side)?.is_some_and(|ran| ran.passed)
+) -> Result<Option<Rc<CheckResult>>> {
+    if let Some(build) = checks::build::run(checker, merged)?.filter(|ran| !ran.passed)
+        && checks::build::run(checker, side)?.is_some_and(|ran| ran.passed)
     {
         return Ok(Some(build));
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::check::{report_on, with_warnings};
 use super::{FolderReport, Project, site};
-use crate::checks::Checker;
+use crate::checks::{self, Checker};
 use crate::code::is_source;
 use crate::code::toolchain::Toolchain;
 use crate::event::Events;
@@ -73,7 +73,7 @@ pub fn check_tools(project: &Project, settings: &ProjectSettings) -> Result<Vec<
         .collect();
     let (events, warnings) = Events::keeping_warnings();
     let site = site::create(project, settings, &tree, temporary.path().join("site"), &events)?;
-    let tried = Checker::new(site, toolchain)?.require_tools(&tree);
+    let tried = checks::tools::require(&mut Checker::new(site, toolchain)?, &tree);
     with_warnings(tried.map(|()| FolderReport::default()), warnings.take())?;
     Ok(names)
 }
@@ -91,7 +91,7 @@ pub fn check_last_commit(project: &Project, settings: &ProjectSettings) -> Resul
     let (events, warnings) = Events::keeping_warnings();
     let site = site::create(project, settings, &tree, temporary.path().join("site"), &events)?;
     let mut checker = Checker::new(site, Toolchain::detect(&tree, None, settings))?;
-    checker.prove_hooks(&Identity::find(Some(git), &project.environment)?, head, &tree)?;
+    checks::hooks::require_working(&mut checker, &Identity::find(Some(git), &project.environment)?, head, &tree)?;
     let report = report_on(&mut checker, &tree, None);
     with_warnings(report, warnings.take())
 }

@@ -4,6 +4,7 @@ use git2::Oid;
 
 use super::parts::{Extras, assemble, open_durably};
 use super::{commit, hand_edits, verdicts};
+use crate::checks;
 use crate::event::Events;
 use crate::stop::Stop;
 use crate::verdict::Rerun;
@@ -125,9 +126,7 @@ pub fn drop_commit(project: &Project, mut settings: Settings, name: &str) -> Res
         .note(format!("Dropped {dropped:.7} {subject}"));
 
     let assessment = verdicts::update(&mut judge, &workspace, &mut journal, Rerun::Everything)?;
-    let builds = judge
-        .checker
-        .broken_build(&workspace.base, &workspace.head)?
+    let builds = checks::build::new_failure(&mut judge.checker, &workspace.base, &workspace.head)?
         .is_none();
     if was_finished
         && builds

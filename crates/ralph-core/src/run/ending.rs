@@ -14,7 +14,7 @@ pub(super) fn end(
     workspace: Workspace,
     mut journal: Journal,
 ) -> Result<Run> {
-    if judge.checker.forget_all_carried() {
+    if judge.checker.cache.forget_all_carried() {
         // If a stop cuts this short, the verdicts still say that they are from an earlier commit.
         let _ = verdicts::update(&mut judge, &workspace, &mut journal, Rerun::WhatChanged);
     }

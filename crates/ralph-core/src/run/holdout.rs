@@ -3,7 +3,7 @@
 //! The holdout runs only when the run would be done, and three times at most. The probes run after each commit.
 
 use super::{Journal, Judge};
-use crate::checks::Count;
+use crate::checks::{self, Count};
 use crate::workspace::Workspace;
 use crate::{Event, HoldoutRun, Result, Run};
 
@@ -20,7 +20,7 @@ pub(super) fn passes(
         return Ok(true);
     }
     if result_on_the_last_commit(&journal.run).is_none() && has_runs_left(&journal.run) {
-        let Count { passed, total } = judge.checker.count_in_secret(&workspace.head, holdout)?;
+        let Count { passed, total } = checks::examples::count_in_secret(&mut judge.checker, &workspace.head, holdout)?;
         journal.run.results.holdout_runs.push(HoldoutRun {
             commit: journal.run.git.head.clone(),
             passed,
@@ -73,10 +73,8 @@ pub(super) fn run_probes(
         return Ok(());
     }
     let head = &workspace.head;
-    let probes = judge.checker.count_in_secret(head, &standard.probes)?;
-    let examples = judge
-        .checker
-        .count_in_secret(head, &standard.intent.blocks)?;
+    let probes = checks::examples::count_in_secret(&mut judge.checker, head, &standard.probes)?;
+    let examples = checks::examples::count_in_secret(&mut judge.checker, head, &standard.intent.blocks)?;
     let gap = examples.share() - probes.share();
     journal.run.results.probe_gap = Some(gap);
     journal.events.emit(Event::Probed {

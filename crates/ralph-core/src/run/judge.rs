@@ -6,7 +6,7 @@ use git2::Oid;
 use ralph_guard::Approved;
 
 use crate::agent::RunCommand;
-use crate::checks::Checker;
+use crate::checks::{self, Checker};
 use crate::code::is_source;
 use crate::code::toolchain::Toolchain;
 use crate::gate::{self, Steadiness};
@@ -32,8 +32,7 @@ impl Judge {
 
     /// What a report's transcripts give on the tree that the run began from.
     pub(super) fn reproduction(&mut self) -> Result<Rc<Reproduction>> {
-        self.checker
-            .reproduce(&self.standard.intent, &self.standard.base)
+        checks::examples::reproduce::run(&mut self.checker, &self.standard.intent, &self.standard.base)
     }
 
     /// Finds the language and the test runner again, if `tree` may have changed them. `head` is the last commit.
@@ -75,6 +74,6 @@ impl RunCommand for CommandRunner<'_> {
         command: &Approved,
         own: &mut OwnFiles,
     ) -> Result<CommandRun> {
-        self.checker.command(self.head, tree, command, own)
+        checks::run_command(self.checker, self.head, tree, command, own)
     }
 }

@@ -140,7 +140,7 @@ fn open_goals(
 /// commit. Returns whether one of them then passes, so that the goals must be found again.
 fn rests_on_old_results(goal: &Goal, judge: &mut Judge, workspace: &Workspace) -> Result<bool> {
     let head = &workspace.head;
-    Ok(judge.checker.forget_carried(head, &goal.checks)
+    Ok(judge.checker.cache.forget_carried(head, &goal.checks)
         && judge.checker.failing(head, &goal.checks)? != goal.checks)
 }
 

@@ -100,7 +100,7 @@ pub(super) fn assemble(
     unseen.extend(
         scorer
             .iter()
-            .flat_map(|scorer| scorer.unseen(&intent, &run.git.prefix)),
+            .flat_map(|scorer| scorer.hidden_paths(&intent, &run.git.prefix)),
     );
     // A person may have merged or rebased the branch since the state was saved.
     let base_commit = match Branch::of(&repository, &run).tip() {
@@ -159,7 +159,7 @@ pub(super) fn assemble(
                 checker
                     .scorer
                     .iter()
-                    .flat_map(|(_, files, _)| files.clone()),
+                    .flat_map(|scorer| scorer.files.clone()),
             )
             .collect(),
     };

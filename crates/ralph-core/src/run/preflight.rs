@@ -9,8 +9,8 @@ use git2::{Oid, Repository};
 use super::Judge;
 use super::parts::{Extras, assemble, open_durably};
 use super::{Journal, Launch, commit, ending, hand_edits};
-use crate::agent::{Agent, Client, Models};
 use crate::checks;
+use crate::agent::{Agent, Client, Models};
 use crate::event::{Events, now};
 use crate::intent::Reading;
 use crate::state::Lock;
@@ -157,12 +157,7 @@ pub(super) fn begin(launch: Launch) -> Result<Begun> {
         journal.ledger.retry_readings();
     }
     checks::tools::require(&mut judge.checker, &workspace.head)?;
-    checks::hooks::require_working(
-        &mut judge.checker,
-        &workspace.identity,
-        workspace.commit,
-        &workspace.head,
-    )?;
+    checks::hooks::require_working(&mut judge.checker, &workspace.identity, workspace.commit, &workspace.head)?;
     let slots = models.slots(&journal.project.environment.data)?;
     let client = Client::new(
         models,

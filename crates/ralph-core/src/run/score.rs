@@ -1,6 +1,7 @@
 //! The history of a run with `--score`: what each attempt tried, and the score that it got.
 
 use super::{Journal, Judge};
+use crate::checks;
 use crate::work::{Candidate, Rejection};
 use crate::{Checkpoint, Event, Result, ScoreEntry, one_line};
 
@@ -18,7 +19,7 @@ pub(super) fn record(
     if rejection.is_some_and(|rejection| !was_run(rejection)) {
         return Ok(());
     }
-    let score = judge.checker.score(&candidate.tree)?.score();
+    let score = checks::score::run(&mut judge.checker, &candidate.tree)?.score();
     let Some((score, target)) = score.zip(judge.standard.target) else {
         return Ok(());
     };

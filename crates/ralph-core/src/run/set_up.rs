@@ -2,7 +2,7 @@
 
 use super::{Journal, Judge};
 use crate::agent::{self, Agent};
-use crate::checks::NotPassing;
+use crate::checks::{self, NotPassing};
 use crate::settings::FoundSettings;
 use crate::workspace::{Snapshot, Workspace};
 use crate::{ProjectSettings, Result};
@@ -17,12 +17,12 @@ pub(super) fn prepare_tests(
 ) -> Result<()> {
     let base = &workspace.base;
     if journal.run.activity.iteration > 0 {
-        return judge.checker.time_the_suite(base);
+        return checks::suites::slow::choose_scope(&mut judge.checker, base);
     }
     if journal.run.found_settings.is_none() {
-        judge.checker.hurry_the_suite(base)?;
+        checks::suites::slow::run_in_short_time(&mut judge.checker, base)?;
         let given = journal.settings.project.clone();
-        if let Some(found) = judge.checker.try_own_build(base, Some(&judge.intent()))? {
+        if let Some(found) = checks::proposed_settings::try_build_script(&mut judge.checker, base, Some(&judge.standard.intent))? {
             keep(found, &given, journal)?;
         }
         ask_the_model(&given, agent, judge, workspace, journal)?;
@@ -33,16 +33,16 @@ pub(super) fn prepare_tests(
             ));
         }
     }
-    judge.checker.time_the_suite(base)?;
+    checks::suites::slow::choose_scope(&mut judge.checker, base)?;
     if judge.checker.settings().setup.is_some()
-        && let Some(ran) = judge.checker.build(base)?.filter(|ran| !ran.passed)
+        && let Some(ran) = checks::build::run(&mut judge.checker, base)?.filter(|ran| !ran.passed)
     {
         journal
             .events
             .warn(format!("before any change: {}", ran.failure));
     }
-    let failing = judge.checker.not_passing(base)?;
-    for line in NotPassing::describe(failing.iter().filter(|test| test.is_news())) {
+    let failing = checks::suites::not_passing::list(&mut judge.checker, base)?;
+    for line in NotPassing::describe(failing.iter().filter(|test| test.is_worth_reporting())) {
         journal.events.warn(format!(
             "before any change, these tests guard nothing: {line}"
         ));
@@ -114,21 +114,20 @@ fn what_settings_may_mend(
     has_ci_files: bool,
 ) -> Result<Option<String>> {
     let checker = &mut judge.checker;
-    if checker.finds_no_tests(base)? {
+    if checks::proposed_settings::has_tests_without_runner(checker, base)? {
         return Ok(Some("No known runner finds them.".to_owned()));
     }
     let suite = checker.suite(base)?;
     if suite.ran_out_of_time {
         let may_wait =
             agent::set_up::ci_has_services(base) && checker.settings().services.is_empty();
-        return may_wait.then(|| checker.what_fails(base)).transpose();
+        return may_wait.then(|| checks::proposed_settings::describe_failures(checker, base)).transpose();
     }
-    let may_help = !suite.passed && (has_ci_files || !suite.unguarded.is_empty())
-        || checker
-            .not_passing(base)?
+    let may_help = !suite.passed && (has_ci_files || !suite.unrunnable.is_empty())
+        || checks::suites::not_passing::list(checker, base)?
             .iter()
             .any(|test| test.lack.is_some());
-    may_help.then(|| checker.what_fails(base)).transpose()
+    may_help.then(|| checks::proposed_settings::describe_failures(checker, base)).transpose()
 }
 
 /// The least of a proposal that helps is taken. A runner that Ralph knows can run one file or case, and `setup` costs
@@ -156,9 +155,7 @@ fn try_proposal(
     for choice in choices {
         let found = choice.or(journal.run.found_settings.clone().unwrap_or_default());
         let settings = given.clone().with_found(&found);
-        result = judge
-            .checker
-            .try_settings(settings, &base, &judge.intent())?;
+        result = checks::proposed_settings::try_settings(&mut judge.checker, settings, &base, &judge.standard.intent)?;
         if result.is_ok() {
             return keep(found, given, journal).map(Ok);
         }

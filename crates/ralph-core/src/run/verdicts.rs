@@ -1,6 +1,7 @@
 //! Stores each requirement's verdict in the run, and decides whether the run is done.
 
 use super::{Journal, Judge, holdout, people, spec_review};
+use crate::checks;
 use crate::agent::Agent;
 use crate::verdict::{self, Assessment, Rerun, generated_tests};
 use crate::workspace::Workspace;
@@ -78,9 +79,7 @@ pub(super) fn final_status(
         journal.events.warn(warning);
         return Ok(None);
     }
-    if let Some(failure) = judge
-        .checker
-        .broken_build(&workspace.base, &workspace.head)?
+    if let Some(failure) = checks::build::new_failure(&mut judge.checker, &workspace.base, &workspace.head)?
     {
         let reason = format!("the last commit does not build on a clean checkout. {failure}");
         return Ok(Some(journal.stop_with(Status::Stuck, &reason)));
@@ -105,7 +104,7 @@ fn prepare_report(judge: &mut Judge, workspace: &Workspace, journal: &mut Journa
     for requirement in &judge.standard.intent.requirements {
         let tests = journal.ledger.tests_of(&requirement.key());
         let checks = generated_tests::as_checks(tests, &judge.checker.toolchain, head);
-        judge.checker.photograph(head, &requirement.text, &checks)?;
+        checks::pictures::save(&mut judge.checker, head, &requirement.text, &checks)?;
     }
     let configured = journal.settings.project.start.clone();
     journal.run.results.start_command = configured.or_else(|| code::start::for_a_person(head));

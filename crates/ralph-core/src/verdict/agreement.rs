@@ -5,7 +5,7 @@
 
 use std::time::{Duration, Instant};
 
-use crate::checks::{Checker, Ran, is_load_failure};
+use crate::checks::{self, Checker, CheckResult, is_load_failure};
 use crate::code::locate::file_in_error;
 use crate::code::results::Case;
 use crate::code::{is_result_of, is_source, is_test, output};
@@ -38,7 +38,7 @@ pub(crate) fn run(
             continue;
         }
         // The checker keeps each result, so a file runs once for all of its checks.
-        let whole_file = checker.test_file(&tested, &check.path)?;
+        let whole_file = checks::suites::run_file(checker, &tested, &check.path)?;
         if result_of(check, &whole_file) == Some(Case::Passed) {
             check.outcome = CheckOutcome::Passed;
             continue;
@@ -52,7 +52,7 @@ pub(crate) fn run(
         let began = Instant::now();
         let ran = match &check.name {
             Some(name) if !fails_to_load(&whole_file) => {
-                checker.test_case_alone(&tested, &check.path, name)?
+                checks::suites::run_one_case(checker, &tested, &check.path, name)?
             }
             _ => whole_file,
         };
@@ -77,7 +77,7 @@ pub(crate) fn fails_on(
 ) -> Result<bool> {
     let tested = with_reading(tree, reading)?;
     for check in checks {
-        let ran = checker.test_file(&tested, &check.path)?;
+        let ran = checks::suites::run_file(checker, &tested, &check.path)?;
         if result_of(check, &ran) != Some(Case::Passed) {
             return Ok(true);
         }
@@ -95,7 +95,7 @@ pub(super) fn with_reading(tree: &Snapshot, reading: &SecondReading) -> Result<S
 }
 
 /// The worst result that the test runner reported under the check's name. `None` if it reported none.
-fn result_of(check: &ReadingCheck, ran: &Ran) -> Option<Case> {
+fn result_of(check: &ReadingCheck, ran: &CheckResult) -> Option<Case> {
     let own_results = ran.cases.iter().filter(|(result, _)| match &check.name {
         Some(name) => is_result_of(result, name),
         None => result.contains(&check.path),
@@ -104,14 +104,14 @@ fn result_of(check: &ReadingCheck, ran: &Ran) -> Option<Case> {
 }
 
 /// Whether the file failed before any of its cases ran.
-fn fails_to_load(ran: &Ran) -> bool {
+fn fails_to_load(ran: &CheckResult) -> bool {
     let mut failed = ran.cases.iter().filter(|(_, case)| **case == Case::Failed);
     // A shell script is one test, so even a real failure has only the file's name.
     let has_no_case = failed.all(|(name, _)| is_load_failure(name) && !name.ends_with(".sh"));
     !ran.passed && !ran.ran_out_of_time && has_no_case
 }
 
-fn outcome_of(check: &ReadingCheck, ran: &Ran, intent: &Intent, tree: &Snapshot) -> CheckOutcome {
+fn outcome_of(check: &ReadingCheck, ran: &CheckResult, intent: &Intent, tree: &Snapshot) -> CheckOutcome {
     if ran.ran_out_of_time {
         return CheckOutcome::Failed(format!("{} {NEVER_ENDS}", check.as_check().name()));
     }
@@ -141,7 +141,7 @@ fn is_in_the_code(tree: &Snapshot, name: &str) -> bool {
 }
 
 /// The reader may see this. An error that points into the code makes a check `Failed`, so this one shows no code.
-fn error_of_broken_check(check: &ReadingCheck, ran: &Ran) -> String {
+fn error_of_broken_check(check: &ReadingCheck, ran: &CheckResult) -> String {
     if ran.passed {
         return format!("The test runner did not run {}.", check.as_check().name());
     }

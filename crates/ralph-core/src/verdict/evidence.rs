@@ -1,7 +1,7 @@
 //! Gathers all that counts for or against one requirement, on one commit. `rules.rs` turns it into a verdict.
 
 use super::{Ledger, generated_tests, sentences, users_checks};
-use crate::checks::Checker;
+use crate::checks::{self, Checker};
 use crate::code::pages;
 use crate::state::{CheckOutcome, SecondReading};
 use crate::text::one_line;
@@ -93,7 +93,7 @@ pub(super) fn gather(
     evidence.has_an_old_result = evidence
         .checks
         .iter()
-        .any(|check| checker.is_carried(head, check));
+        .any(|check| checker.cache.is_carried(head, check));
     if evidence.users_check == Some(UsersCheck::Score) || !evidence.failing.is_empty() {
         return Ok(evidence);
     }
@@ -252,8 +252,8 @@ fn page_that_no_check_opens(
 
 /// Whether the transcripts of a bug report showed the fault before the run, and all of those still do.
 fn symptom_remains(checker: &mut Checker, standard: &Standard, head: &Snapshot) -> Result<bool> {
-    let before = checker.reproduce(&standard.intent, &standard.base)?;
-    Ok(before.alike > 0 && checker.reproduce(&standard.intent, head)?.alike == before.alike)
+    let before = checks::examples::reproduce::run(checker, &standard.intent, &standard.base)?;
+    Ok(before.alike > 0 && checks::examples::reproduce::run(checker, &standard.intent, head)?.alike == before.alike)
 }
 
 #[cfg(test)]

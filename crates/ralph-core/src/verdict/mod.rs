@@ -37,7 +37,7 @@ pub(crate) use attempts::Attempts;
 pub(crate) use ledger::Ledger;
 pub(crate) use step_result::StepResult;
 
-use crate::checks::{Checker, Count};
+use crate::checks::{self, Checker, Count};
 use crate::gate::{self, Unguarded};
 use crate::work::{Check, Goal, Standard};
 use crate::workspace::Snapshot;
@@ -95,8 +95,8 @@ pub(crate) fn assess(
 ) -> Result<Assessment> {
     let intent = &standard.intent;
     let base = &standard.base;
-    checker.remember_only(&[base.id(), head.id()]);
-    checker.aim_at(base, head);
+    checker.cache.keep_only(&[base.id(), head.id()]);
+    checks::suites::slow::focus_on_change(checker, base, head);
     let unguarded = gate::unguarded(checker, base, head)?;
     let examples = Check::of_blocks(&intent.blocks);
     let failing_examples = checker.failing(head, &examples)?;
@@ -108,7 +108,7 @@ pub(crate) fn assess(
     }
     let reports = rules::reports(intent, &evidence, ledger);
 
-    let score = checker.score(head)?.score();
+    let score = checks::score::run(checker, head)?.score();
     let mut regressions = regression::find(checker, standard, head)?;
     regressions.retain(|check| !flaky.contains(&check.name()));
     let shortfalls = Shortfalls {

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use super::agreement::{fails_on, with_reading};
 use super::pieces::{self, Piece};
 use super::{Ledger, generated_tests};
-use crate::checks::Checker;
+use crate::checks::{self, Checker};
 use crate::code::mutants::{self, Mutant};
 use crate::code::syntax;
 use crate::intent::code_names;
@@ -289,7 +289,7 @@ fn fails_on_empty_bodies(
         let source = hollow.text(&piece.path).unwrap_or_default();
         hollow = hollow.with_text(&piece.path, &mutant.applied(&source))?;
     }
-    Ok(checker.fails_on_mutant(&real, &hollow, &by_file(checks))? != Some(false))
+    Ok(checks::mutants::is_caught(checker, &real, &hollow, &by_file(checks))? != Some(false))
 }
 
 /// Tries mutants that are spread evenly over the change, until more than half of them are caught or missed.
@@ -316,7 +316,7 @@ fn try_mutants(
         }
         let (piece, mutant) = &all[(2 * number + 1) * all.len() / (2 * count)];
         let mutated = tree.with_text(&piece.path, &mutant.applied(&piece.source))?;
-        match checker.fails_on_mutant(tree, &mutated, checks)? {
+        match checks::mutants::is_caught(checker, tree, &mutated, checks)? {
             Some(true) => found.caught += 1,
             Some(false) => found.survivors.push(mutant.describe(&piece.source)),
             None => {}

@@ -20,8 +20,8 @@ pub(crate) fn inherited_examples(
 ) -> Vec<Check> {
     let mut blocks = Vec::new();
     for run in &state.runs {
-        if run.prefix == prefix
-            && (run.merged || is_in_history(repository, run, commit).unwrap_or(false))
+        if run.git.prefix == prefix
+            && (run.git.merged || is_in_history(repository, run, commit).unwrap_or(false))
             && let Ok(earlier_intent) = run.intent()
         {
             blocks.extend(earlier_intent.blocks);
@@ -39,7 +39,7 @@ pub(crate) fn inherited_examples(
 /// The user may have merged a run with git, and not with `ralph merge`.
 fn is_in_history(repository: &Rc<Repository>, run: &Run, commit: Oid) -> Result<bool> {
     let tip = Branch::tip_of(repository, run)?;
-    has_taken(repository, commit, run.base.parse()?, tip)
+    has_taken(repository, commit, run.git.base.parse()?, tip)
 }
 
 /// Whether `intent` has an example with the same command, or lists the command under "May change".

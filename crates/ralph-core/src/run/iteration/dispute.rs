@@ -10,6 +10,7 @@
 use super::Iteration;
 use super::advice::{find_missed_mutations, keep_reading};
 use super::submit::{Judgement, Submissions};
+use crate::checks;
 use crate::agent::{Outcome, arbiter};
 use crate::code::{self, is_test, pages};
 use crate::intent::code_names;
@@ -112,7 +113,7 @@ fn describe_dispute(
     files.retain(|path| !is_test(path));
     let mut dispute = Dispute::default();
     if let Some(page) = pages::page_of(disputed, &files, goal_text) {
-        dispute.page = iteration.judge.checker.accessibility_tree(disputed, page)?;
+        dispute.page = checks::browser::accessibility_tree(&mut iteration.judge.checker, disputed, page)?;
     }
     if dispute.page.is_none() {
         for path in &files {

@@ -17,6 +17,7 @@ mod unfinished;
 
 use super::commit::{self, Accepted};
 use super::{Journal, Judge, hand_edits, handover, people, score};
+use crate::checks;
 use crate::agent::{self, Abilities, Agent, Brief, Conversations, Outcome};
 use crate::verdict::Attempts;
 use crate::work::{Aim, Candidate, Failed, Goal, Start, Step};
@@ -80,9 +81,7 @@ fn choose_step(
     // A bug report may state a call and its right result. If the model cannot try that call, Ralph does.
     let has_no_check = matches!(goal.aim, Aim::Requirement(_)) && goal.checks.is_empty();
     if has_no_check && !agent.coder_abilities().runs_commands {
-        step.reported_call = judge
-            .checker
-            .find_reported_call(head, &step.files[0], &goal.text)?;
+        step.reported_call = checks::examples::reported_call::find(&mut judge.checker, head, &step.files[0], &goal.text)?;
     }
     Ok(step)
 }
@@ -215,7 +214,7 @@ impl Coding {
         let is_new = iteration.attempts().record_rejected(failed);
         if iteration.kept.is_none() {
             let trees = [workspace.base.id(), workspace.head.id()];
-            iteration.judge.checker.remember_only(&trees);
+            iteration.judge.checker.cache.keep_only(&trees);
         } else if !iteration.coder.undoes_changes {
             // The model has spoilt a candidate that passed, and has no way back to it.
             return Ok(Next::EndStep);

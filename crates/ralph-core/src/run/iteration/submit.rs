@@ -6,6 +6,7 @@
 use super::Iteration;
 use super::old_tests::OldTests;
 use super::own_tests;
+use crate::checks;
 use crate::agent::{Feedback, FeedbackKind};
 use crate::gate::{self, Ready, Submission};
 use crate::run::commit::Accepted;
@@ -138,9 +139,9 @@ impl Submissions {
         let summary = summary_of(candidate, iteration);
         let head = &iteration.workspace.head;
         let judge = &mut *iteration.judge;
-        candidate.tree = judge.checker.formatted(head, &candidate.tree)?;
+        candidate.tree = checks::formatters::format_changes(&mut judge.checker, head, &candidate.tree)?;
         let rewritten = match self.old_tests.rewritten() {
-            Some(tree) => Some(judge.checker.formatted(head, tree)?),
+            Some(tree) => Some(checks::formatters::format_changes(&mut judge.checker, head, tree)?),
             None => None,
         };
         let submission = Submission {
@@ -218,7 +219,7 @@ fn complete(iteration: &mut Iteration, tree: &Snapshot) -> Result<Completed> {
     let tree = edit::with_scaffold(head, tree, &intent, &is_free)?;
     let (tree, left_out) = gate::without_unordered(head, &tree, &intent)?;
     Ok(Completed {
-        tree: iteration.judge.checker.with_lock(base, head, &tree)?,
+        tree: checks::with_lock_file(&mut iteration.judge.checker, base, head, &tree)?,
         left_out: one_line(&left_out.join(" "), 600),
     })
 }
@@ -234,7 +235,7 @@ fn reject_before_the_gate(iteration: &mut Iteration, tree: &Snapshot) -> Result<
     }
     if iteration.tries_the_reported_call()
         && let Some(call) = &iteration.step.reported_call
-        && let Some(miss) = iteration.judge.checker.miss_of(tree, call)?
+        && let Some(miss) = checks::examples::reported_call::describe_mismatch(&mut iteration.judge.checker, tree, call)?
     {
         iteration.journal.events.note(one_line(&miss, 200));
         return Ok(Some(Rejection::new(Checkpoint::Acceptance, miss)));
