@@ -1,148 +1,113 @@
-//! Starts a job, watches its limits, and ends all of it.
+//! Starts a job, enforces its limits, and kills its processes when it ends.
 
-use std::collections::HashSet;
-use std::ffi::OsString;
 use std::io::{self, PipeReader};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
-use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::path::Path;
-use std::process::{Child, Command};
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Child, Command, ExitStatus};
 use std::sync::mpsc::channel;
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process_group};
-use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
+use sysinfo::System;
 
 #[cfg(target_os = "linux")]
 use crate::host_ports::HostPorts;
 use crate::output::Output;
 use crate::sweeper::Sweeper;
+use crate::usage::{Usage, free_space, least_free_space};
 use crate::{Ending, Job, Outcome};
 
-const TICK: Duration = Duration::from_millis(25);
-const CENSUS: Duration = Duration::from_millis(250);
-/// Free bytes that no job may take.
-const RESERVE: u64 = 2 << 30;
+/// How often time, output and disk space are checked.
+const POLL_INTERVAL: Duration = Duration::from_millis(25);
+/// How often memory and processes are counted. That lists every process of the machine, which is slow.
+const USAGE_INTERVAL: Duration = Duration::from_millis(250);
 
-/// Standard input is a socket that only this process holds open. When that closes, however it died, the job is killed.
-const LIFELINE: &str = r#"exec 3<&0 </dev/null
-( (read -r _ <&3; kill -KILL 0) >/dev/null 2>&1 & )
-ulimit -c 0
-[ $# = 1 ] || export "${@:2}"
-exec -a bash "$BASH" --noprofile --norc -c "$1" bash 3<&-"#;
-/// Says that the job's network is there, and waits until the host's ports are open in it.
-const AWAIT_PORTS: &str = "echo >&0 && read -r _ || exit\n";
-
-pub(crate) fn shell_words(job: &Job, awaits_ports: bool) -> Vec<OsString> {
-    let launcher = [if awaits_ports { AWAIT_PORTS } else { "" }, LIFELINE].concat();
-    let words = [
-        "bash",
-        "--noprofile",
-        "--norc",
-        "-c",
-        &launcher,
-        "bash",
-        job.script,
-    ];
-    let mut words = Vec::from(words.map(OsString::from));
-    for (name, value) in job.exports {
-        words.push([name.as_os_str(), value].join("=".as_ref()));
-    }
-    words
-}
-
-/// With no controlling terminal, nothing can ask for a password or type into the user's shell.
-pub(crate) fn in_new_session(command: &mut Command) {
-    #[expect(unsafe_code, reason = "std has no stable setsid")]
-    // SAFETY: setsid is async-signal-safe.
-    unsafe {
-        command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?));
-    }
-}
-
-pub(crate) struct Running {
+pub(crate) struct RunningJob {
     child: Child,
     output: PipeReader,
+    /// The launcher kills the job when this socket closes.
     _lifeline: UnixStream,
     #[cfg(target_os = "linux")]
     _host_ports: Option<HostPorts>,
 }
 
-/// `host_ports` are opened in the job's private network before its script begins.
-pub(crate) fn start(
-    mut command: Command,
-    #[cfg_attr(not(target_os = "linux"), expect(unused_variables))] host_ports: &[u16],
-) -> io::Result<Running> {
-    let (output, writer) = io::pipe()?;
-    let (lifeline, input) = UnixStream::pair()?;
-    #[cfg(target_os = "linux")]
-    HostPorts::prepare(&lifeline)?;
-    let child = command
-        .stdin(OwnedFd::from(input))
-        .stdout(writer.try_clone()?)
-        .stderr(writer)
-        .spawn()?;
-    drop(command);
-    Ok(Running {
-        child,
-        output,
+impl RunningJob {
+    /// `forwarded_ports` are opened in the job's private network before the job's script begins.
+    pub(crate) fn start(
+        mut command: Command,
+        #[cfg_attr(not(target_os = "linux"), expect(unused_variables))] forwarded_ports: &[u16],
+    ) -> io::Result<Self> {
+        let (output, writer) = io::pipe()?;
+        let (lifeline, input) = UnixStream::pair()?;
         #[cfg(target_os = "linux")]
-        _host_ports: match host_ports {
-            [] => None,
-            ports => Some(HostPorts::open(&lifeline, ports)?),
-        },
-        _lifeline: lifeline,
-    })
-}
+        HostPorts::prepare(&lifeline)?;
+        let child = command
+            .stdin(OwnedFd::from(input))
+            .stdout(writer.try_clone()?)
+            .stderr(writer)
+            .spawn()?;
+        // The command still holds the child's ends of the pipe and the socket, which would keep both open.
+        drop(command);
+        Ok(Self {
+            child,
+            output,
+            #[cfg(target_os = "linux")]
+            _host_ports: match forwarded_ports {
+                [] => None,
+                ports => Some(HostPorts::open(&lifeline, ports)?),
+            },
+            _lifeline: lifeline,
+        })
+    }
 
-impl Running {
+    /// Waits for the job to end, kills what is left of it, and collects its output.
     pub(crate) fn supervise(
         self,
         job: &Job,
         sweeper: Option<Sweeper>,
-        cancelled: &dyn Fn() -> bool,
+        is_cancelled: &dyn Fn() -> bool,
     ) -> io::Result<Outcome> {
         let group = Pid::from_child(&self.child);
         let output = Output::collect(self.output, job.limits.output);
-        let ending = watch(self.child, &output, job, cancelled);
+        let ending = wait_within_limits(self.child, &output, job, is_cancelled);
         // An error means that the group is already empty.
         let _ = kill_process_group(group, Signal::KILL);
         drop(sweeper);
         let text = output.finish();
+        // A job can print too much and exit between two polls.
+        let ending = if output.length() > job.limits.output {
+            Ending::TooMuchOutput
+        } else {
+            ending?
+        };
         Ok(Outcome {
-            ending: if output.length() > job.limits.output {
-                Ending::TooMuchOutput
-            } else {
-                ending?
-            },
+            ending,
             output: text,
         })
     }
 }
 
-/// Waits until the job ends or passes a limit.
-fn watch(
+/// Waits until the job exits, passes a limit or is cancelled. It kills nothing.
+fn wait_within_limits(
     mut child: Child,
     output: &Output,
     job: &Job,
-    cancelled: &dyn Fn() -> bool,
+    is_cancelled: &dyn Fn() -> bool,
 ) -> io::Result<Ending> {
     let limits = job.limits;
-    let floor = free_space(job.folder).map_or(0, |free| least_free_space(free, limits.disk));
-    let root = sysinfo::Pid::from_u32(child.id());
-    let (report, exited) = channel();
-    std::thread::spawn(move || report.send(child.wait()));
+    let least_free = free_space(job.folder).map_or(0, |free| least_free_space(free, limits.disk));
+    let session = sysinfo::Pid::from_u32(child.id());
+    let (exit_sender, exit_receiver) = channel();
+    std::thread::spawn(move || exit_sender.send(child.wait()));
     let began = Instant::now();
-    let mut counted = Instant::now();
+    let mut last_measured = Instant::now();
     let mut system = None;
     loop {
-        if let Ok(status) = exited.recv_timeout(TICK) {
-            let status = status?;
-            let of_signal = status.signal().map(|signal| 128 + signal);
-            return Ok(Ending::Exited(status.code().or(of_signal).unwrap_or(1)));
+        if let Ok(status) = exit_receiver.recv_timeout(POLL_INTERVAL) {
+            return Ok(Ending::Exited(exit_code(status?)));
         }
-        if cancelled() {
+        if is_cancelled() {
             return Ok(Ending::Cancelled);
         }
         if began.elapsed() > limits.time {
@@ -151,77 +116,37 @@ fn watch(
         if output.length() > limits.output {
             return Ok(Ending::TooMuchOutput);
         }
-        if free_space(job.folder).is_some_and(|free| free < floor) {
+        if free_space(job.folder).is_some_and(|free| free < least_free) {
             return Ok(Ending::TooMuchDisk);
         }
-        if counted.elapsed() > CENSUS {
-            counted = Instant::now();
-            let (processes, memory) = census(system.get_or_insert_with(System::new), root);
-            if processes > limits.processes {
+        if last_measured.elapsed() > USAGE_INTERVAL {
+            last_measured = Instant::now();
+            let usage = Usage::measure(system.get_or_insert_with(System::new), session);
+            if usage.processes > limits.processes {
                 return Ok(Ending::TooManyProcesses);
             }
-            if memory > limits.memory {
+            if usage.memory > limits.memory {
                 return Ok(Ending::TooMuchMemory);
             }
         }
     }
 }
 
-/// The number and resident memory of the processes in the job's session or descended from it.
-fn census(system: &mut System, root: sysinfo::Pid) -> (usize, u64) {
-    system.refresh_processes_specifics(
-        ProcessesToUpdate::All,
-        true,
-        ProcessRefreshKind::nothing().without_tasks().with_memory(),
-    );
-    let all = system.processes();
-    let mut members: HashSet<_> = all
-        .values()
-        .filter(|process| process.session_id() == Some(root))
-        .map(|process| process.pid())
-        .collect();
-    loop {
-        let children = all.values().filter(|process| {
-            process
-                .parent()
-                .is_some_and(|parent| members.contains(&parent))
-        });
-        let new: Vec<_> = children
-            .map(|process| process.pid())
-            .filter(|pid| !members.contains(pid))
-            .collect();
-        if new.is_empty() {
-            return (
-                members.len(),
-                members
-                    .iter()
-                    .filter_map(|pid| all.get(pid))
-                    .map(|process| process.memory())
-                    .sum(),
-            );
-        }
-        members.extend(new);
-    }
-}
-
-fn free_space(folder: &Path) -> Option<u64> {
-    rustix::fs::statvfs(folder)
-        .ok()
-        .map(|disk| disk.f_bavail.saturating_mul(disk.f_frsize))
-}
-
-/// The free space below which a job is ended. On a disk that is nearly full, it may use half of what is left.
-fn least_free_space(free: u64, limit: u64) -> u64 {
-    free.saturating_sub(limit).max(RESERVE.min(free / 2))
+/// The exit code as a shell reports it.
+fn exit_code(status: ExitStatus) -> i32 {
+    let code_of_signal = status.signal().map(|signal| 128 + signal);
+    status.code().or(code_of_signal).unwrap_or(1)
 }
 
 #[cfg(test)]
 mod tests {
+    use super::*;
+
     #[test]
-    fn a_job_has_its_limit_and_never_the_reserve() {
-        const GIB: u64 = 1 << 30;
-        for (free, least) in [(100 * GIB, 68 * GIB), (10 * GIB, 2 * GIB), (2 * GIB, GIB)] {
-            assert_eq!(super::least_free_space(free, 32 * GIB), least);
+    fn a_fatal_signal_is_reported_as_a_shell_does() {
+        // A wait status has the exit code in its second byte, and the signal in its first.
+        for (wait_status, code) in [(0, 0), (7 << 8, 7), (9, 137), (15, 143)] {
+            assert_eq!(exit_code(ExitStatus::from_raw(wait_status)), code);
         }
     }
 }

@@ -1,3 +1,5 @@
+//! The Seatbelt back end, for macOS. It turns a policy into a profile for `sandbox-exec`.
+
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::io;
@@ -5,9 +7,11 @@ use std::process::Command;
 
 use crate::{Access, Network, Policy};
 
-/// Chrome aborts unless it can register with Launch Services. So that is reachable, and only its opening of
-/// other programs, which would run unconfined, is denied.
-const BASE: &str = r#"(version 1)
+/// The rules that every profile begins with. A later rule overrides an earlier one.
+///
+/// Launch Services stays reachable, because Chrome aborts if it cannot register there.
+/// Only `lsopen` is denied, since a program opened through it would run unconfined.
+const BASE_PROFILE: &str = r#"(version 1)
 (allow default)
 (deny file-read-data file-write*)
 (allow file-read-data (literal "/") (subpath "/dev"))
@@ -21,50 +25,64 @@ const BASE: &str = r#"(version 1)
 (allow file-write* (literal "/dev/null") (literal "/dev/dtracehelper") (regex #"^/dev/(fd/|ttys|ptmx)"))
 "#;
 
-/// Most servers listen on every address. A profile can name no host but `localhost` and `*`.
-const LOOPBACK: &str = r#"(allow network-bind network-inbound (local ip "*:*"))
+/// Lets a job listen on every address, as most servers do, and connect only to `localhost`.
+/// A profile can name no other host than `localhost` and `*`.
+const LOOPBACK_RULES: &str = r#"(allow network-bind network-inbound (local ip "*:*"))
 (allow network-outbound (remote ip "localhost:*"))
 "#;
 
-/// Paths travel as parameters, so that none can be read as profile text. A later rule overrides an earlier one.
-pub(crate) fn prefix(policy: &Policy) -> io::Result<Vec<OsString>> {
-    let mut profile = BASE.to_owned();
+/// The words to put before a command, so that it runs under `policy`.
+pub(crate) fn command_prefix(policy: &Policy) -> io::Result<Vec<OsString>> {
+    let mut profile = BASE_PROFILE.to_owned();
     let mut words = vec![OsString::from("/usr/bin/sandbox-exec")];
+    // Each path is passed as a parameter, so that no path can be read as a rule.
     for (number, (path, access)) in policy.rules().enumerate() {
-        let place = format!("(subpath (param \"P{number}\"))");
-        profile += &match access {
-            Access::Hidden => format!("(deny file-read-data file-write* {place})\n"),
-            Access::Read => format!("(allow file-read-data {place})\n(deny file-write* {place})\n"),
-            // Tools such as tsx talk to their children through a socket in the temporary folder.
-            Access::Write => {
-                format!(
-                    "(allow file-read-data file-write* network-bind network-inbound network-outbound {place})\n"
-                )
-            }
-        };
-        let mut definition = OsString::from(format!("-DP{number}="));
+        let parameter = format!("P{number}");
+        profile += &path_rules(&parameter, access);
+        let mut definition = OsString::from(format!("-D{parameter}="));
         definition.push(path);
         words.push(definition);
     }
-    profile += &match policy.network {
-        Network::Closed => String::new(),
-        Network::Loopback => loopback_without(&ports_in_use(&netstat()?), &policy.host_ports),
-        Network::WholeLoopback => LOOPBACK.to_owned(),
-        Network::Open => "(allow network*)\n".to_owned(),
-    };
+    profile += &network_rules(policy)?;
     words.extend(["-p".into(), profile.into()]);
     Ok(words)
 }
 
-fn loopback_without(in_use: &BTreeSet<u16>, host_ports: &[u16]) -> String {
-    let mut rules = LOOPBACK.to_owned();
+/// The rules that give `access` to the path in `parameter`, and to all beneath it.
+fn path_rules(parameter: &str, access: Access) -> String {
+    let path = format!("(subpath (param \"{parameter}\"))");
+    match access {
+        Access::Hidden => format!("(deny file-read-data file-write* {path})\n"),
+        Access::Read => format!("(allow file-read-data {path})\n(deny file-write* {path})\n"),
+        // Tools such as tsx talk to their children through a Unix socket in the temporary folder.
+        Access::Write => format!(
+            "(allow file-read-data file-write* network-bind network-inbound network-outbound {path})\n"
+        ),
+    }
+}
+
+fn network_rules(policy: &Policy) -> io::Result<String> {
+    Ok(match policy.network {
+        Network::Closed => String::new(),
+        Network::Loopback => {
+            let in_use = parse_ports_in_use(&run_netstat()?);
+            loopback_rules(&in_use, &policy.host_ports)
+        }
+        Network::WholeLoopback => LOOPBACK_RULES.to_owned(),
+        Network::Open => "(allow network*)\n".to_owned(),
+    })
+}
+
+/// Allows the loopback, but for the ports that other programs use and that `host_ports` does not list.
+fn loopback_rules(in_use: &BTreeSet<u16>, host_ports: &[u16]) -> String {
+    let mut rules = LOOPBACK_RULES.to_owned();
     for port in in_use.iter().filter(|port| !host_ports.contains(port)) {
         rules += &format!("(deny network-outbound (remote ip \"localhost:{port}\"))\n");
     }
     rules
 }
 
-fn netstat() -> io::Result<String> {
+fn run_netstat() -> io::Result<String> {
     #[expect(clippy::disallowed_methods, reason = "it runs a fixed command")]
     let output = Command::new("/usr/sbin/netstat").arg("-an").output()?;
     if !output.status.success() {
@@ -73,13 +91,19 @@ fn netstat() -> io::Result<String> {
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }
 
-/// The ports of the sockets that wait for any peer.
-fn ports_in_use(netstat: &str) -> BTreeSet<u16> {
-    let port = |line: &str| match line.split_whitespace().collect::<Vec<_>>()[..] {
-        [_, _, _, local, "*.*", ..] => local.rsplit_once('.')?.1.parse().ok(),
-        _ => None,
+/// The ports that some program listens on, from the output of `netstat -an`.
+fn parse_ports_in_use(netstat: &str) -> BTreeSet<u16> {
+    netstat.lines().filter_map(parse_listening_port).collect()
+}
+
+/// A listening socket has `*.*` as its foreign address. Its local address ends in `.PORT`.
+fn parse_listening_port(line: &str) -> Option<u16> {
+    let columns: Vec<&str> = line.split_whitespace().collect();
+    let [_, _, _, local_address, "*.*", ..] = columns[..] else {
+        return None;
     };
-    netstat.lines().filter_map(port).collect()
+    let (_host, port) = local_address.rsplit_once('.')?;
+    port.parse().ok()
 }
 
 #[cfg(test)]
@@ -93,9 +117,9 @@ mod tests {
             tcp4       0      0  127.0.0.1.50001        127.0.0.1.5432         ESTABLISHED\n\
             udp4       0      0  *.5353                 *.*\n\
             udp4       0      0  *.*                    *.*\n";
-        let in_use = super::ports_in_use(netstat);
+        let in_use = super::parse_ports_in_use(netstat);
         assert_eq!(in_use, [5353, 5432, 6379, 11434].into());
-        let rules = super::loopback_without(&in_use, &[5432]);
+        let rules = super::loopback_rules(&in_use, &[5432]);
         assert!(rules.ends_with("(deny network-outbound (remote ip \"localhost:11434\"))\n"));
         assert!(!rules.contains("5432"));
     }

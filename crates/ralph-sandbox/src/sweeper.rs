@@ -1,23 +1,28 @@
-//! Ends a job's processes that have left its process group, where the sandbox cannot. It knows them by a variable.
+//! Kills a job's processes that have left its process group.
+//!
+//! Seatbelt and `--no-sandbox` cannot stop a process from leaving. So each job gets a unique value in the
+//! variable `RALPH_JOB`, and the sweeper kills every process that has inherited that value.
 
 use std::io;
 use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicU64, Ordering};
 
-/// It waits for its input to close, which also happens when this process dies. It runs outside the sandbox,
-/// since Seatbelt does not let `ps` start.
+use crate::launcher::start_in_new_session;
+
+/// Sweeps once its standard input closes, which also happens if Ralph dies.
+/// The script runs outside the sandbox, since Seatbelt does not let `ps` start.
 const SCRIPT: &str = r#"read -r _
 kill -KILL $(ps axeww -o pid= -o command= | awk -v job="$1" 'index($0, "RALPH_JOB=" job) { print $1 }')"#;
 
-static JOBS: AtomicU64 = AtomicU64::new(0);
+static NEXT_JOB_NUMBER: AtomicU64 = AtomicU64::new(0);
 
-/// Sweeps when it is dropped.
+/// A waiting process that sweeps when this value is dropped.
 pub(crate) struct Sweeper(Child);
 
 impl Sweeper {
-    /// Marks `job`, which must not have started yet.
+    /// Sets `RALPH_JOB` for `job`, which must not have started yet, and starts its sweeper.
     pub(crate) fn for_job(job: &mut Command) -> io::Result<Self> {
-        let number = JOBS.fetch_add(1, Ordering::Relaxed);
+        let number = NEXT_JOB_NUMBER.fetch_add(1, Ordering::Relaxed);
         let mark = format!("{}-{number}-", std::process::id());
         job.env("RALPH_JOB", &mark);
         #[expect(clippy::disallowed_methods, reason = "it runs a fixed script")]
@@ -29,14 +34,14 @@ impl Sweeper {
             .stdin(Stdio::piped())
             .stdout(Stdio::null())
             .stderr(Stdio::null());
-        crate::process::in_new_session(&mut command);
+        start_in_new_session(&mut command);
         command.spawn().map(Self)
     }
 }
 
 impl Drop for Sweeper {
     fn drop(&mut self) {
-        // This closes its input first.
+        // `wait` closes the script's standard input first, which starts the sweep.
         let _ = self.0.wait();
     }
 }

@@ -46,7 +46,7 @@ pub fn choose_sandbox(settings: &ProjectSettings, environment: &Environment) -> 
         let folder = tempfile::tempdir()?;
         let proof = match backend {
             Backend::Unconfined => Ok(()),
-            _ => backend.prove(&folder.path().canonicalize()?, &search_path, network),
+            _ => backend.self_test(&folder.path().canonicalize()?, &search_path, network),
         };
         match proof {
             Ok(()) => {

@@ -105,7 +105,7 @@ impl Executor {
         policy.set(self.scratch.root(), Access::Write);
         policy.set(&self.site.jobs.join(PREPARED), Access::Read);
         policy.host_ports.clone_from(&settings.host_ports);
-        policy.hides_root = !settings.services.is_empty();
+        policy.root_appears_as_nobody = !settings.services.is_empty();
         for (name, value) in &settings.env {
             confinement.export(name, value);
         }

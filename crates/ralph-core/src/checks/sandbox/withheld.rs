@@ -238,7 +238,7 @@ fn untracked_in(checkout: &Path) -> Option<Vec<Untracked>> {
 fn hidden(path: &Path, place: &Place) -> Option<Lack> {
     let real = path.canonicalize().ok()?;
     let is_hidden = place.backend != Backend::Unconfined
-        && place.confinement.policy.hides(&real)
+        && place.confinement.policy.hides_all_of(&real)
         && !real.starts_with("/dev")
         && !real.starts_with("/proc");
     is_hidden.then(|| Lack::Hidden(path.to_owned()))
