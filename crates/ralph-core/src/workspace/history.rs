@@ -1,15 +1,16 @@
-//! Lines of commits: which there are, and making them again on another parent.
+//! Reads the history of commits, and makes merged or replayed commits. Nothing here moves a branch.
 
 use git2::{Oid, Repository};
 
 use super::Identity;
 use crate::{Error, ErrorKind, Result};
 
+/// Whether `commit` is `tip` or one of its ancestors.
 pub(crate) fn contains(repository: &Repository, tip: Oid, commit: Oid) -> bool {
     tip == commit || repository.graph_descendant_of(tip, commit).unwrap_or(false)
 }
 
-/// The commits after `base` up to `tip`, by first parents, the oldest first.
+/// The commits that `git log --first-parent --reverse base..tip` lists.
 pub(crate) fn between(repository: &Repository, base: Oid, tip: Oid) -> Result<Vec<Oid>> {
     let mut walk = repository.revwalk()?;
     walk.simplify_first_parent()?;
@@ -20,87 +21,101 @@ pub(crate) fn between(repository: &Repository, base: Oid, tip: Oid) -> Result<Ve
 }
 
 pub(crate) fn has_a_merge(repository: &Repository, commits: &[Oid]) -> bool {
-    let mut commits = commits.iter().flat_map(|id| repository.find_commit(*id));
-    commits.any(|commit| commit.parent_count() > 1)
+    commits
+        .iter()
+        .filter_map(|id| repository.find_commit(*id).ok())
+        .any(|commit| commit.parent_count() > 1)
 }
 
-/// Whether `commit` has all that changed from `base` to `tip`, however it came there.
-pub(crate) fn has_changes(
+/// Whether `commit` already has every change from `base` to `tip`, so that to apply them would change nothing.
+pub(super) fn has_changes(
     repository: &Repository,
     commit: Oid,
     base: Oid,
     tip: Oid,
 ) -> Result<bool> {
-    Ok(apply(repository, base, tip, commit)? == Ok(repository.find_commit(commit)?.tree_id()))
+    let applied = apply_changes(repository, base, tip, commit)?;
+    Ok(applied == MergeResult::Tree(repository.find_commit(commit)?.tree_id()))
 }
 
+/// The first line of the commit's message.
 pub(crate) fn subject(repository: &Repository, commit: Oid) -> Result<String> {
     let commit = repository.find_commit(commit)?;
-    Ok(String::from_utf8_lossy(commit.message_bytes())
-        .lines()
-        .next()
-        .unwrap_or_default()
-        .to_owned())
+    let message = String::from_utf8_lossy(commit.message_bytes());
+    Ok(message.lines().next().unwrap_or_default().to_owned())
 }
 
-/// The subjects of the latest commits up to `tip`, merges aside.
+/// The subjects of at most `limit` commits, from `tip` backwards. Merge commits are skipped.
 pub(crate) fn latest_subjects(
     repository: &Repository,
     tip: Oid,
-    most: usize,
+    limit: usize,
 ) -> Result<Vec<String>> {
     let mut walk = repository.revwalk()?;
     walk.push(tip)?;
-    let is_plain = |id: &Oid| {
-        repository
-            .find_commit(*id)
-            .is_ok_and(|commit| commit.parent_count() < 2)
-    };
     walk.flatten()
-        .filter(is_plain)
-        .take(most)
-        .map(|id| subject(repository, id))
+        .filter_map(|id| repository.find_commit(id).ok())
+        .filter(|commit| commit.parent_count() < 2)
+        .take(limit)
+        .map(|commit| subject(repository, commit.id()))
         .collect()
 }
 
-/// The tree of `onto` with the change from `old` to `new`, or the paths in which they conflict.
-pub(super) fn apply(
+/// The result of a three-way merge.
+#[derive(PartialEq, Eq)]
+pub(super) enum MergeResult {
+    Tree(Oid),
+    /// The paths that conflict.
+    Conflicts(Vec<String>),
+}
+
+impl MergeResult {
+    /// Writes the merged tree to `repository`, unless there are conflicts.
+    fn from_index(repository: &Repository, mut merged: git2::Index) -> Result<Self> {
+        if !merged.has_conflicts() {
+            return Ok(Self::Tree(merged.write_tree_to(repository)?));
+        }
+        let paths = merged
+            .conflicts()?
+            .flatten()
+            .filter_map(|conflict| conflict.our.or(conflict.their))
+            .map(|entry| String::from_utf8_lossy(&entry.path).into_owned());
+        Ok(Self::Conflicts(paths.collect()))
+    }
+
+    /// The merged tree, or an error whose `hint` tells the user how to resolve the conflicts.
+    pub(super) fn into_tree(self, hint: &str) -> Result<Oid> {
+        match self {
+            Self::Tree(tree) => Ok(tree),
+            Self::Conflicts(paths) => {
+                let paths = paths.join(", ");
+                let message = format!("the run conflicts with newer commits in {paths}");
+                Err(conflict_error(message, hint))
+            }
+        }
+    }
+}
+
+fn conflict_error(message: String, hint: &str) -> Error {
+    let hint = format!("Nothing was changed. {hint}");
+    Error::new(ErrorKind::Checks, message, hint)
+}
+
+/// Applies the changes between the commits `old` and `new` to the tree of the commit `onto`.
+pub(super) fn apply_changes(
     repository: &Repository,
     old: Oid,
     new: Oid,
     onto: Oid,
-) -> Result<Result<Oid, String>> {
-    let tree = |commit| repository.find_commit(commit)?.tree();
-    written(
-        repository,
-        repository.merge_trees(&tree(old)?, &tree(onto)?, &tree(new)?, None)?,
-    )
+) -> Result<MergeResult> {
+    let ancestor = repository.find_commit(old)?.tree()?;
+    let ours = repository.find_commit(onto)?.tree()?;
+    let theirs = repository.find_commit(new)?.tree()?;
+    let merged = repository.merge_trees(&ancestor, &ours, &theirs, None)?;
+    MergeResult::from_index(repository, merged)
 }
 
-fn written(repository: &Repository, mut merged: git2::Index) -> Result<Result<Oid, String>> {
-    if !merged.has_conflicts() {
-        return Ok(Ok(merged.write_tree_to(repository)?));
-    }
-    let entries = merged
-        .conflicts()?
-        .flatten()
-        .filter_map(|conflict| conflict.our.or(conflict.their));
-    Ok(Err(entries
-        .map(|entry| String::from_utf8_lossy(&entry.path).into_owned())
-        .collect::<Vec<_>>()
-        .join(", ")))
-}
-
-/// The error for work that conflicts in `paths`.
-pub(super) fn conflict(paths: &str, hint: &str) -> Error {
-    Error::new(
-        ErrorKind::Checks,
-        format!("the run conflicts with newer commits in {paths}"),
-        format!("Nothing was changed. {hint}"),
-    )
-}
-
-/// Makes a merge commit. No branch moves.
+/// Makes a merge commit of `parents`. On a conflict, `hint` tells the user what to do.
 pub(crate) fn merge(
     repository: &Repository,
     identity: &Identity,
@@ -108,16 +123,15 @@ pub(crate) fn merge(
     message: &str,
     hint: &str,
 ) -> Result<Oid> {
-    let merged = repository.merge_commits(
-        &repository.find_commit(parents[0])?,
-        &repository.find_commit(parents[1])?,
-        None,
-    )?;
-    let tree = written(repository, merged)?.map_err(|paths| conflict(&paths, hint))?;
+    let ours = repository.find_commit(parents[0])?;
+    let theirs = repository.find_commit(parents[1])?;
+    let merged = repository.merge_commits(&ours, &theirs, None)?;
+    let tree = MergeResult::from_index(repository, merged)?.into_tree(hint)?;
     identity.commit(repository, tree, &parents, message)
 }
 
-/// Makes `commits` again on `onto`, and gives the last. No branch moves.
+/// Copies `commits` on top of `onto`, as a rebase does, and returns the last copy.
+/// On a conflict, `hint` tells the user what to do.
 pub(crate) fn replay(
     repository: &Repository,
     identity: &Identity,
@@ -125,26 +139,21 @@ pub(crate) fn replay(
     onto: Oid,
     hint: &str,
 ) -> Result<Oid> {
-    commits.iter().try_fold(onto, |parent, id| {
-        let commit = repository.find_commit(*id)?;
-        match apply(repository, commit.parent_id(0)?, *id, parent)? {
-            Ok(tree) => identity.commit(
-                repository,
-                tree,
-                &[parent],
-                &String::from_utf8_lossy(commit.message_bytes()),
-            ),
-            Err(paths) => {
-                let message = format!(
-                    "the commit {id:.7} ({}) conflicts in {paths}",
-                    subject(repository, *id)?
-                );
-                Err(Error::new(
-                    ErrorKind::Checks,
-                    message,
-                    format!("Nothing was changed. {hint}"),
-                ))
+    let mut tip = onto;
+    for &id in commits {
+        let commit = repository.find_commit(id)?;
+        match apply_changes(repository, commit.parent_id(0)?, id, tip)? {
+            MergeResult::Tree(tree) => {
+                let message = String::from_utf8_lossy(commit.message_bytes());
+                tip = identity.commit(repository, tree, &[tip], &message)?;
+            }
+            MergeResult::Conflicts(paths) => {
+                let subject = subject(repository, id)?;
+                let paths = paths.join(", ");
+                let message = format!("the commit {id:.7} ({subject}) conflicts in {paths}");
+                return Err(conflict_error(message, hint));
             }
         }
-    })
+    }
+    Ok(tip)
 }

@@ -1,4 +1,4 @@
-//! Who commits, and whether they sign.
+//! The name and address that Ralph commits under, and whether it signs. All come from the user's git settings.
 
 use std::io::Write;
 use std::path::Path;
@@ -12,80 +12,29 @@ use crate::{Environment, Error, Result};
 pub(crate) struct Identity {
     pub name: String,
     pub email: String,
-    signs: bool,
-}
-
-fn ask_git(repository: &Repository, key: &str) -> Option<String> {
-    #[expect(
-        clippy::disallowed_methods,
-        reason = "it only reads the user's settings"
-    )]
-    let output = Command::new("git")
-        .arg("--git-dir")
-        .arg(repository.path())
-        .args(["config", "--get", key])
-        .output()
-        .ok()?;
-    output
-        .status
-        .success()
-        .then(|| String::from_utf8_lossy(&output.stdout).trim().to_owned())
+    signs_commits: bool,
 }
 
 impl Identity {
+    /// Without a `repository`, only the user's global settings are read.
     pub(crate) fn find(repository: Option<&Repository>, environment: &Environment) -> Result<Self> {
-        let mut configs = vec![repository.map_or_else(Config::open_default, Repository::config)?];
-        configs.extend(
-            environment
-                .variable("GIT_CONFIG_GLOBAL")
-                .and_then(|path| Config::open(Path::new(path)).ok()),
-        );
-        // libgit2 skips `includeIf "hasconfig:…"`, and would commit under the wrong name.
-        let has_condition = configs[0]
-            .entries(Some("^includeif\\.hasconfig:"))?
-            .next()
-            .is_some();
-        let from_git = |key: &str| {
-            repository
-                .filter(|_| has_condition)
-                .and_then(|repository| ask_git(repository, key))
-        };
-        let find = |variable: &str, key: &str| {
-            let configured = || {
-                from_git(key).or_else(|| {
-                    configs
-                        .iter()
-                        .find_map(|config| config.get_string(key).ok())
-                })
-            };
-            environment
-                .variable(variable)
-                .map(str::to_owned)
-                .or_else(configured)
-                .filter(|value| !value.trim().is_empty())
-        };
-        let (Some(name), Some(email)) = (
-            find("GIT_AUTHOR_NAME", "user.name"),
-            find("GIT_AUTHOR_EMAIL", "user.email"),
-        ) else {
-            let hint = "Run `git config --global user.name \"Your Name\"` and `git config --global user.email you@example.com`.";
+        let settings = GitSettings::open(repository, environment)?;
+        let name = settings.text_or_override("user.name", "GIT_AUTHOR_NAME");
+        let email = settings.text_or_override("user.email", "GIT_AUTHOR_EMAIL");
+        let (Some(name), Some(email)) = (name, email) else {
             return Err(Error::setup(
                 "git has no identity (user.name and user.email) to commit with",
-                hint,
+                "Run `git config --global user.name \"Your Name\"` and `git config --global user.email you@example.com`.",
             ));
         };
         Ok(Self {
             name,
             email,
-            signs: from_git("commit.gpgSign").is_some_and(|signs| signs == "true")
-                || configs
-                    .iter()
-                    .find_map(|config| config.get_bool("commit.gpgSign").ok())
-                    .unwrap_or(false),
+            signs_commits: settings.is_enabled("commit.gpgSign"),
         })
     }
 
-    /// Makes a commit object; no branch moves.
+    /// Makes a commit object. No branch moves.
     pub(crate) fn commit(
         &self,
         repository: &Repository,
@@ -93,79 +42,138 @@ impl Identity {
         parents: &[Oid],
         message: &str,
     ) -> Result<Oid> {
-        if self.signs {
-            return self.signed_commit(repository, tree, parents, message);
+        if self.signs_commits {
+            return signed_commit(repository, tree, parents, message);
         }
         let signature = Signature::now(&self.name, &self.email)?;
-        let parents = parents
-            .iter()
-            .map(|parent| repository.find_commit(*parent))
-            .collect::<Result<Vec<_>, _>>()?;
-        Ok(repository.commit(
-            None,
-            &signature,
-            &signature,
-            message,
-            &repository.find_tree(tree)?,
-            &parents.iter().collect::<Vec<_>>(),
-        )?)
+        let mut parent_commits = Vec::new();
+        for parent in parents {
+            parent_commits.push(repository.find_commit(*parent)?);
+        }
+        let parents: Vec<_> = parent_commits.iter().collect();
+        let tree = repository.find_tree(tree)?;
+        Ok(repository.commit(None, &signature, &signature, message, &tree, &parents)?)
     }
 
-    /// A key that cannot sign is better found before the first hour of work than after it.
+    /// Signs a throwaway commit, so that a locked key is found before the work starts.
     pub(crate) fn prove_signing(&self, repository: &Repository) -> Result<()> {
-        if self.signs {
-            self.signed_commit(
-                repository,
-                repository.treebuilder(None)?.write()?,
-                &[],
-                "Test the signing key",
-            )?;
+        if self.signs_commits {
+            let empty_tree = repository.treebuilder(None)?.write()?;
+            signed_commit(repository, empty_tree, &[], "Test the signing key")?;
         }
         Ok(())
     }
+}
 
-    fn signed_commit(
-        &self,
-        repository: &Repository,
-        tree: Oid,
-        parents: &[Oid],
-        message: &str,
-    ) -> Result<Oid> {
+/// Reads the user's git settings as the `git` command would, where libgit2 alone falls short.
+struct GitSettings<'a> {
+    environment: &'a Environment,
+    /// The first that has a key wins.
+    configs: Vec<Config>,
+    /// Set if the settings use `includeIf "hasconfig:…"`. libgit2 skips those, so `git config` is asked first.
+    needs_git_command: Option<&'a Repository>,
+}
+
+impl<'a> GitSettings<'a> {
+    fn open(repository: Option<&'a Repository>, environment: &'a Environment) -> Result<Self> {
+        let config = match repository {
+            Some(repository) => repository.config()?,
+            None => Config::open_default()?,
+        };
+        let has_skipped_include = config
+            .entries(Some("^includeif\\.hasconfig:"))?
+            .next()
+            .is_some();
+        let mut configs = vec![config];
+        if let Some(path) = environment.variable("GIT_CONFIG_GLOBAL")
+            && let Ok(global) = Config::open(Path::new(path))
+        {
+            configs.push(global);
+        }
+        Ok(Self {
+            environment,
+            configs,
+            needs_git_command: if has_skipped_include {
+                repository
+            } else {
+                None
+            },
+        })
+    }
+
+    /// The value of the environment's `variable`, or else of the setting `key`. A blank value counts as none.
+    fn text_or_override(&self, key: &str, variable: &str) -> Option<String> {
+        let value = match self.environment.variable(variable) {
+            Some(value) => value.to_owned(),
+            None => self.text(key)?,
+        };
+        (!value.trim().is_empty()).then_some(value)
+    }
+
+    fn text(&self, key: &str) -> Option<String> {
+        let mut configs = self.configs.iter();
+        self.ask_git_command(key)
+            .or_else(|| configs.find_map(|config| config.get_string(key).ok()))
+    }
+
+    fn is_enabled(&self, key: &str) -> bool {
+        let mut configs = self.configs.iter();
+        self.ask_git_command(key).as_deref() == Some("true")
+            || configs.find_map(|config| config.get_bool(key).ok()) == Some(true)
+    }
+
+    fn ask_git_command(&self, key: &str) -> Option<String> {
+        let repository = self.needs_git_command?;
         #[expect(
             clippy::disallowed_methods,
-            reason = "only git knows every way to sign, and commit-tree runs no hook"
+            reason = "it only reads the user's settings"
         )]
-        let mut git = Command::new("git");
-        git.arg("--git-dir")
+        let output = Command::new("git")
+            .arg("--git-dir")
             .arg(repository.path())
-            .args(["commit-tree", "-S", &tree.to_string()]);
-        git.args(
-            parents
-                .iter()
-                .flat_map(|parent| ["-p".to_owned(), parent.to_string()]),
-        );
-        let mut child = git
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()
-            .map_err(Error::at(Path::new("git")))?;
-        child
-            .stdin
-            .take()
-            .map(|mut input| input.write_all(message.as_bytes()))
-            .transpose()?;
-        let output = child.wait_with_output()?;
+            .args(["config", "--get", key])
+            .output()
+            .ok()?;
         if !output.status.success() {
-            let message = format!(
-                "git could not sign a commit: {}",
-                String::from_utf8_lossy(&output.stderr).trim()
-            );
-            return Err(Error::setup(
-                message,
-                "Unlock your key in its agent, or set commit.gpgSign to false for this repository.",
-            ));
+            return None;
         }
-        Ok(String::from_utf8_lossy(&output.stdout).trim().parse()?)
+        Some(String::from_utf8_lossy(&output.stdout).trim().to_owned())
     }
+}
+
+fn signed_commit(
+    repository: &Repository,
+    tree: Oid,
+    parents: &[Oid],
+    message: &str,
+) -> Result<Oid> {
+    #[expect(
+        clippy::disallowed_methods,
+        reason = "only git knows every way to sign, and commit-tree runs no hook"
+    )]
+    let mut git = Command::new("git");
+    git.arg("--git-dir")
+        .arg(repository.path())
+        .args(["commit-tree", "-S", &tree.to_string()]);
+    for parent in parents {
+        git.args(["-p", &parent.to_string()]);
+    }
+    let mut child = git
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .map_err(Error::at(Path::new("git")))?;
+    if let Some(mut input) = child.stdin.take() {
+        input.write_all(message.as_bytes())?;
+    }
+    let output = child.wait_with_output()?;
+    if !output.status.success() {
+        let complaint = String::from_utf8_lossy(&output.stderr);
+        return Err(Error::setup(
+            format!("git could not sign a commit: {}", complaint.trim()),
+            "Unlock your key in its agent, or set commit.gpgSign to false for this repository.",
+        ));
+    }
+    Ok(String::from_utf8_lossy(&output.stdout).trim().parse()?)
 }

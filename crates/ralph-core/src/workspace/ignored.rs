@@ -1,4 +1,7 @@
-//! Which paths git ignores in one tree. Its own `.gitignore` files count, though no checkout has them yet.
+//! Which paths git would ignore if a snapshot were checked out.
+//!
+//! The snapshot's own `.gitignore` files come first, though no checkout has them yet. For a path that they do not
+//! mention, the user's other rules decide, such as `.git/info/exclude`.
 
 use std::collections::HashMap;
 
@@ -8,75 +11,106 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use super::Snapshot;
 
 pub(crate) struct Ignored {
-    tree: Snapshot,
-    /// The rules of the checkout's commit, once they have been needed.
-    committed: Option<Option<Box<Self>>>,
-    /// By folder: empty, or ending in `/`.
-    rules: HashMap<String, Gitignore>,
+    own_rules: TreeRules,
+    /// The rules in the checkout's HEAD, loaded on first use. The inner `None` means that there is no commit.
+    head_rules: Option<Option<TreeRules>>,
 }
 
 impl Ignored {
     pub(crate) fn in_tree(tree: &Snapshot) -> Self {
         Self {
-            tree: tree.clone(),
-            committed: None,
-            rules: HashMap::new(),
+            own_rules: TreeRules::new(tree.clone()),
+            head_rules: None,
         }
     }
 
     pub(crate) fn contains(&mut self, path: &str) -> bool {
-        self.by_the_tree(path).unwrap_or_else(|| {
-            let from_root = format!("{}{path}", self.tree.prefix());
-            let by_the_checkout = self.tree.repository.is_path_ignored(from_root);
-            by_the_checkout.unwrap_or(false) && !self.has_lost_its_rule(path)
-        })
-    }
-
-    fn by_the_tree(&mut self, path: &str) -> Option<bool> {
-        let mut folders = path.match_indices('/').map(|(at, _)| &path[..at]);
-        if folders.any(|folder| self.by_own_rules(folder, true) == Some(true)) {
-            return Some(true);
+        match self.own_rules.match_file(path) {
+            Match::Ignore(()) => true,
+            Match::Whitelist(()) => false,
+            // The checkout may still have a rule that the snapshot has deleted. Such a rule does not count.
+            Match::None => self.is_ignored_in_checkout(path) && !self.is_ignored_by_head(path),
         }
-        self.by_own_rules(path, false)
     }
 
-    /// Whether the checkout's commit has a rule for `path`, which this tree has taken out.
-    fn has_lost_its_rule(&mut self, path: &str) -> bool {
-        let committed = self.committed.get_or_insert_with(|| {
-            let commit = self.tree.repository.head().ok()?.target()?;
-            Some(Box::new(Self::in_tree(&self.tree.at(commit).ok()?)))
+    fn is_ignored_in_checkout(&self, path: &str) -> bool {
+        let tree = &self.own_rules.tree;
+        let is_ignored = tree.repository().is_path_ignored(tree.path_from_root(path));
+        is_ignored.unwrap_or(false)
+    }
+
+    fn is_ignored_by_head(&mut self, path: &str) -> bool {
+        let head_rules = self.head_rules.get_or_insert_with(|| {
+            let tree = &self.own_rules.tree;
+            let head = tree.repository().head().ok()?.target()?;
+            Some(TreeRules::new(tree.at(head).ok()?))
         });
-        committed.as_mut().and_then(|rules| rules.by_the_tree(path)) == Some(true)
+        head_rules
+            .as_mut()
+            .is_some_and(|rules| rules.match_file(path).is_ignore())
+    }
+}
+
+#[derive(PartialEq, Eq)]
+enum Kind {
+    File,
+    Folder,
+}
+
+/// The `.gitignore` files of one tree. Each is parsed on first use.
+struct TreeRules {
+    tree: Snapshot,
+    /// Each key is empty or ends in `/`.
+    by_folder: HashMap<String, Gitignore>,
+}
+
+impl TreeRules {
+    fn new(tree: Snapshot) -> Self {
+        Self {
+            tree,
+            by_folder: HashMap::new(),
+        }
     }
 
-    /// What the nearest `.gitignore` with a rule for `path` says.
-    fn by_own_rules(&mut self, path: &str, is_folder: bool) -> Option<bool> {
-        let starts = path.rmatch_indices('/').map(|(at, _)| at + 1);
-        for start in starts.chain([0]) {
-            let (folder, rest) = path.split_at(start);
-            match self.rules_in(folder).matched(rest, is_folder) {
-                Match::Ignore(_) => return Some(true),
-                Match::Whitelist(_) => return Some(false),
-                Match::None => {}
+    /// As in git, no rule can bring back a file from inside an ignored folder.
+    fn match_file(&mut self, path: &str) -> Match<()> {
+        for (slash, _) in path.match_indices('/') {
+            if self.match_nearest(&path[..slash], Kind::Folder).is_ignore() {
+                return Match::Ignore(());
             }
         }
-        None
+        self.match_nearest(path, Kind::File)
     }
 
-    fn rules_in(&mut self, folder: &str) -> &Gitignore {
-        self.rules.entry(folder.to_owned()).or_insert_with(|| {
-            let text = self
-                .tree
-                .text(&format!("{folder}.gitignore"))
-                .unwrap_or_default();
-            let mut builder = GitignoreBuilder::new("");
-            for line in text.lines() {
-                // Git too passes over a line that is no pattern.
-                let _ = builder.add_line(None, line);
+    /// The verdict of the nearest `.gitignore` that has a rule for `path`.
+    fn match_nearest(&mut self, path: &str, kind: Kind) -> Match<()> {
+        let is_folder = kind == Kind::Folder;
+        let folder_lengths = path.rmatch_indices('/').map(|(slash, _)| slash + 1);
+        for length in folder_lengths.chain([0]) {
+            let (folder, rest) = path.split_at(length);
+            let verdict = self.gitignore_in(folder).matched(rest, is_folder);
+            if !verdict.is_none() {
+                return verdict.map(|_rule| ());
             }
-            builder.build().unwrap_or_else(|_| Gitignore::empty())
+        }
+        Match::None
+    }
+
+    fn gitignore_in(&mut self, folder: &str) -> &Gitignore {
+        self.by_folder.entry(folder.to_owned()).or_insert_with(|| {
+            let text = self.tree.text(&format!("{folder}.gitignore"));
+            parse_gitignore(&text.unwrap_or_default())
         })
     }
+}
+
+fn parse_gitignore(text: &str) -> Gitignore {
+    let mut builder = GitignoreBuilder::new("");
+    for line in text.lines() {
+        // Like git, this skips a line that is not a valid pattern.
+        let _ = builder.add_line(None, line);
+    }
+    builder.build().unwrap_or_else(|_| Gitignore::empty())
 }
 
 #[cfg(test)]

@@ -1,40 +1,31 @@
-//! Takes a run's own commits into the checkout, and no others; never over uncommitted work.
+//! Brings a run's commits into the user's checkout. It brings no other commits, and overwrites no uncommitted work.
 
 use std::path::Path;
 use std::rc::Rc;
 
-use git2::{Oid, Repository};
+use git2::{Index, Oid, Repository};
 
-use super::branch::{checkout_options, update_index};
-use super::history::{self, contains};
-use super::{Identity, Snapshot, head_commit, worktree};
+use super::disk::{checkout_options, create_parent_folders, stage_or_remove, working_folder};
+use super::status::file_matches_one_of;
+use super::{Identity, Snapshot, head_commit, history};
 use crate::{Error, Result, Run};
 
-/// A merge that has been worked out and not yet made.
-#[derive(Clone)]
-pub(crate) struct Merge {
-    repository: Rc<Repository>,
-    head: Option<Oid>,
-    /// What HEAD is to become.
-    pub commit: Oid,
-    /// The checkout's last commit, and what it would become.
-    pub before: Snapshot,
-    pub after: Snapshot,
-}
-
+/// Whether `commit` is in the history of the checkout's HEAD.
 pub(crate) fn is_merged(repository: &Repository, commit: Oid) -> Result<bool> {
-    Ok(head_commit(repository)?.is_some_and(|head| contains(repository, head, commit)))
+    let head = head_commit(repository)?;
+    Ok(head.is_some_and(|head| history::contains(repository, head, commit)))
 }
 
-/// The run's last commit that the checkout has only as a copy, squashed or replayed.
+/// The last commit of `run` that an earlier merge squashed or replayed, if the checkout still has the copy.
 pub(crate) fn copied_tip(repository: &Repository, run: &Run) -> Result<Option<Oid>> {
     let Some(copied) = &run.copied else {
         return Ok(None);
     };
-    Ok(is_merged(repository, copied.copy.parse()?)?.then_some(copied.tip.parse()?))
+    let has_the_copy = is_merged(repository, copied.copy.parse()?)?;
+    Ok(has_the_copy.then_some(copied.tip.parse()?))
 }
 
-/// Whether the checkout's last commit has all that changed from `base` to `tip`, however it came there.
+/// Whether the checkout's HEAD already has every change from `base` to `tip`.
 pub(crate) fn head_has_changes(repository: &Repository, base: Oid, tip: Oid) -> Result<bool> {
     let Some(head) = head_commit(repository)? else {
         return Ok(false);
@@ -42,86 +33,72 @@ pub(crate) fn head_has_changes(repository: &Repository, base: Oid, tip: Oid) -> 
     history::has_changes(repository, head, base, tip)
 }
 
-/// Whether the checkout only looks at a run: its HEAD is on a run's branch, or detached where no branch of the user's has `tip`.
+/// Whether the user has only checked out a run to look at it, which is not a merge. That is so if HEAD is on a
+/// run's branch, or if HEAD is detached and no branch of the user's contains `tip`.
 pub(crate) fn is_trying_out(repository: &Repository, tip: Oid) -> Result<bool> {
-    let is_users = |name: &str| !name.starts_with("refs/heads/ralph/");
     if let Some(branch) = repository.find_reference("HEAD")?.symbolic_target()? {
-        return Ok(!is_users(branch));
+        return Ok(is_run_branch(branch));
     }
-    let mut branches = repository.references_glob("refs/heads/*")?.flatten();
-    Ok(!branches.any(|branch| {
-        branch.name().is_ok_and(is_users)
-            && branch
-                .target()
-                .is_some_and(|own| contains(repository, own, tip))
-    }))
+    for branch in repository.references_glob("refs/heads/*")?.flatten() {
+        if let Ok(name) = branch.name()
+            && !is_run_branch(name)
+            && let Some(branch_tip) = branch.target()
+            && history::contains(repository, branch_tip, tip)
+        {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
+fn is_run_branch(reference: &str) -> bool {
+    reference.starts_with("refs/heads/ralph/")
+}
+
+/// A planned merge of one or more runs. Its commits exist, but the checkout has not changed yet.
+#[derive(Clone)]
+pub(crate) struct Merge {
+    repository: Rc<Repository>,
+    /// Where HEAD was when the planning began. `None` in a repository with no commit.
+    old_head: Option<Oid>,
+    /// Where HEAD will be after the merge.
+    pub commit: Oid,
+    /// The checkout's tree before the merge.
+    pub before: Snapshot,
+    /// The checkout's tree after the merge.
+    pub after: Snapshot,
 }
 
 impl Merge {
-    /// A merge of nothing yet. In a repository with no commit it begins from the base of `first`.
-    pub(crate) fn begin(repository: &Rc<Repository>, first: &Run) -> Result<Self> {
+    /// Plans a merge of no runs yet. In a repository with no commit, it starts from the base of `first_run`.
+    pub(crate) fn begin(repository: &Rc<Repository>, first_run: &Run) -> Result<Self> {
         if repository.state() != git2::RepositoryState::Clean {
             return Err(Error::setup(
                 "a merge, rebase or the like is under way in this checkout",
                 "Finish or abort it, then run `ralph merge`.",
             ));
         }
-        let head = head_commit(repository)?;
-        let commit = head.unwrap_or(first.base.parse()?);
-        let before = Snapshot::of_commit(repository, commit, &first.prefix)?;
+        let old_head = head_commit(repository)?;
+        let commit = old_head.unwrap_or(first_run.base.parse()?);
+        let before = Snapshot::of_commit(repository, commit, &first_run.prefix)?;
         Ok(Self {
             repository: Rc::clone(repository),
-            head,
+            old_head,
             commit,
             after: before.clone(),
             before,
         })
     }
 
-    /// This merge, and then the work of `run`. With a `squash` message, that becomes one commit.
+    /// This plan with the work of `run`, up to `tip`, added. With a `squash_message`, that work becomes one commit.
     pub(crate) fn and(
         &self,
         identity: &Identity,
         run: &Run,
         tip: Oid,
-        squash: Option<&str>,
+        squash_message: Option<&str>,
     ) -> Result<Self> {
-        let repository = &self.repository;
-        let copied = copied_tip(repository, run)?;
-        let since = copied.unwrap_or(run.base.parse()?);
-        let onto = self.commit;
-        let hint = format!(
-            "Resolve it with `git cherry-pick {since:.7}..{}`.",
-            run.branch
-        );
-        // A plain merge would also bring back a base that the user has reset or amended away.
-        let is_plain = copied.is_none() && contains(repository, onto, since);
-        let shared = if is_plain {
-            repository.merge_base(onto, tip)?
-        } else {
-            since
-        };
-        let commits = history::between(repository, since, tip)?;
-        let can_replay =
-            contains(repository, tip, since) && !history::has_a_merge(repository, &commits);
-        let commit = if squash.is_some() || !is_plain && !can_replay {
-            let tree = history::apply(repository, shared, tip, onto)?
-                .map_err(|paths| history::conflict(&paths, &hint))?;
-            identity.commit(
-                repository,
-                tree,
-                &[onto],
-                squash.unwrap_or(&format!("Follow {}\n", run.branch)),
-            )?
-        } else if !is_plain {
-            history::replay(repository, identity, &commits, onto, &hint)?
-        } else if shared == onto {
-            tip
-        } else {
-            let hint = format!("Resolve it with `git merge {}`.", run.branch);
-            let message = format!("Merge {}\n", run.branch);
-            history::merge(repository, identity, [onto, tip], &message, &hint)?
-        };
+        let commit = self.commit_run(identity, run, tip, squash_message)?;
         Ok(Self {
             commit,
             after: self.after.at(commit)?,
@@ -129,105 +106,175 @@ impl Merge {
         })
     }
 
-    fn root(&self) -> &Path {
-        self.repository.workdir().unwrap_or(self.repository.path())
+    /// Puts the work of `run` on top of the planned commit, and returns the new last commit.
+    fn commit_run(
+        &self,
+        identity: &Identity,
+        run: &Run,
+        tip: Oid,
+        squash_message: Option<&str>,
+    ) -> Result<Oid> {
+        let repository = &self.repository;
+        let onto = self.commit;
+        let branch = &run.branch;
+        let copied_tip = copied_tip(repository, run)?;
+        // The work that is still to be merged comes after this commit.
+        let start = copied_tip.unwrap_or(run.base.parse()?);
+        // If the user has reset or amended the run's base away, a true merge would bring that base back.
+        let can_merge = copied_tip.is_none() && history::contains(repository, onto, start);
+        let ancestor = if can_merge {
+            repository.merge_base(onto, tip)?
+        } else {
+            start
+        };
+        let commits = history::between(repository, start, tip)?;
+        let can_replay = history::contains(repository, tip, start)
+            && !history::has_a_merge(repository, &commits);
+        let hint = format!("Resolve it with `git cherry-pick {start:.7}..{branch}`.");
+
+        let must_squash = !can_merge && !can_replay;
+        if squash_message.is_some() || must_squash {
+            let tree = history::apply_changes(repository, ancestor, tip, onto)?.into_tree(&hint)?;
+            let default_message = format!("Follow {branch}\n");
+            let message = squash_message.unwrap_or(&default_message);
+            return identity.commit(repository, tree, &[onto], message);
+        }
+        if !can_merge {
+            return history::replay(repository, identity, &commits, onto, &hint);
+        }
+        let is_fast_forward = ancestor == onto;
+        if is_fast_forward {
+            return Ok(tip);
+        }
+        let hint = format!("Resolve it with `git merge {branch}`.");
+        let message = format!("Merge {branch}\n");
+        history::merge(repository, identity, [onto, tip], &message, &hint)
     }
 
-    /// Looks at the files themselves, so that ignored, untracked and unwatched ones are safe too.
+    /// Fails if the merge would overwrite uncommitted work.
+    /// It reads the files themselves, since `git status` leaves out ignored and `assume-unchanged` files.
     pub(crate) fn refuse_overwriting(&self) -> Result<()> {
-        let (root, index, mut at_risk) = (self.root(), self.repository.index()?, Vec::new());
+        let index = self.repository.index()?;
         let trees = [
             self.repository.find_tree(self.before.id())?,
             self.repository.find_tree(self.after.id())?,
         ];
+        let mut at_risk = Vec::new();
         for path in self.after.changed_from_root(&self.before) {
-            let relative = Path::new(path);
-            let known = trees
+            let committed_blobs = trees
                 .each_ref()
-                .map(|tree| tree.get_path(relative).ok().map(|entry| entry.id()));
-            let is_staged = index
-                .get_path(relative, 0)
-                .is_some_and(|entry| !known.contains(&Some(entry.id)));
-            let is_no_folder = |folder: &Path| {
-                root.join(folder)
-                    .symlink_metadata()
-                    .is_ok_and(|found| !found.is_dir())
-            };
-            let is_blocked =
-                root.join(path).is_dir() || relative.ancestors().skip(1).any(is_no_folder);
-            if is_staged
-                || is_blocked
-                || !worktree::holds_one_of(&self.repository, &index, relative, &known)?
-            {
+                .map(|tree| Some(tree.get_path(Path::new(path)).ok()?.id()));
+            if self.has_uncommitted_work(&index, Path::new(path), &committed_blobs)? {
                 at_risk.push(path);
             }
         }
         if at_risk.is_empty() {
             return Ok(());
         }
-        let message = format!(
-            "the merge would overwrite uncommitted work in {}",
-            at_risk.join(", ")
-        );
+        let paths = at_risk.join(", ");
         Err(Error::setup(
-            message,
+            format!("the merge would overwrite uncommitted work in {paths}"),
             "Nothing was changed. Commit, stash or move that work, then run `ralph merge`.",
         ))
     }
 
-    /// Every file is written aside before any takes its place, so a full disk truncates none.
-    fn write_files(&self) -> Result<()> {
-        let (paths, root) = (self.after.changed_from_root(&self.before), self.root());
-        if paths.is_empty() {
-            return Ok(());
-        }
-        let aside = tempfile::Builder::new()
-            .prefix(".ralph-merge")
-            .tempdir_in(root)
-            .map_err(Error::at(root))?;
-        let (tree, mut options) = (
-            self.repository.find_tree(self.after.id())?,
-            checkout_options(&paths)?,
-        );
-        self.repository.checkout_tree(
-            tree.as_object(),
-            Some(options.target_dir(aside.path()).update_index(false)),
-        )?;
-        for path in paths
-            .iter()
-            .filter(|path| tree.get_path(Path::new(path)).is_ok())
-        {
-            let file = root.join(path);
-            file.parent()
-                .map(std::fs::create_dir_all)
-                .transpose()
-                .map_err(Error::at(&file))?;
-            std::fs::rename(aside.path().join(path), &file).map_err(Error::at(&file))?;
-        }
-        update_index(&self.repository, &tree, &paths)?;
-        self.after.smudge_checkout(&paths)
+    /// Whether the index or the disk has something at `path` that is none of `committed_blobs`.
+    fn has_uncommitted_work(
+        &self,
+        index: &Index,
+        path: &Path,
+        committed_blobs: &[Option<Oid>],
+    ) -> Result<bool> {
+        let has_staged_work = index
+            .get_path(path, 0)
+            .is_some_and(|entry| !committed_blobs.contains(&Some(entry.id)));
+        Ok(has_staged_work
+            || is_blocked(working_folder(&self.repository), path)
+            || !file_matches_one_of(&self.repository, index, path, committed_blobs)?)
     }
 
+    /// Carries out the merge: writes the checkout's files and moves its branch. `branches` is for the reflog.
     pub(crate) fn make(self, branches: &str) -> Result<()> {
-        // The checks in between may have taken minutes.
+        // The checks since the planning may have taken minutes, in which the user may have gone on working.
         self.refuse_overwriting()?;
-        if head_commit(&self.repository)? != self.head {
+        if head_commit(&self.repository)? != self.old_head {
             return Err(Error::setup(
-                "the checkout moved during the merge",
+                "the checkout moved to another commit during the merge",
                 "Run `ralph merge` again.",
             ));
         }
         self.write_files()?;
-        if self.head.is_none() {
+        if self.old_head.is_none() {
             let mut index = self.repository.index()?;
             index.read_tree(&self.repository.find_tree(self.after.id())?)?;
             index.write()?;
         }
         let head = self.repository.find_reference("HEAD")?;
-        let name = head.symbolic_target()?.unwrap_or("HEAD");
-        Ok(self
-            .repository
-            .reference(name, self.commit, true, &format!("merge {branches}"))
-            .map(drop)?)
+        let reference = head.symbolic_target()?.unwrap_or("HEAD");
+        let force = true;
+        self.repository
+            .reference(reference, self.commit, force, &format!("merge {branches}"))?;
+        Ok(())
+    }
+
+    /// Writes all files to a temporary folder first, and then renames them. So a full disk truncates none.
+    fn write_files(&self) -> Result<()> {
+        let paths = self.after.changed_from_root(&self.before);
+        if paths.is_empty() {
+            return Ok(());
+        }
+        let root = working_folder(&self.repository);
+        let temporary = tempfile::Builder::new()
+            .prefix(".ralph-merge")
+            .tempdir_in(root)
+            .map_err(Error::at(root))?;
+        let tree = self.repository.find_tree(self.after.id())?;
+        let mut options = checkout_options(&paths)?;
+        options.target_dir(temporary.path()).update_index(false);
+        self.repository
+            .checkout_tree(tree.as_object(), Some(&mut options))?;
+        for path in &paths {
+            if tree.get_path(Path::new(path)).is_ok() {
+                let file = root.join(path);
+                create_parent_folders(&file)?;
+                std::fs::rename(temporary.path().join(path), &file).map_err(Error::at(&file))?;
+            }
+        }
+        stage_or_remove(&self.repository, &tree, &paths)?;
+        self.after.smudge_checkout(&paths)
+    }
+}
+
+/// Whether no file can be written at `path` under `root`: a folder is there, or a parent is a file or a link.
+fn is_blocked(root: &Path, path: &Path) -> bool {
+    let has_a_file_as_parent = path.ancestors().skip(1).any(|parent| {
+        let metadata = root.join(parent).symlink_metadata();
+        metadata.is_ok_and(|metadata| !metadata.is_dir())
+    });
+    has_a_file_as_parent || root.join(path).is_dir()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    #[test]
+    fn a_folder_at_the_path_or_a_file_above_it_blocks_a_write() {
+        let root = tempfile::tempdir().unwrap();
+        std::fs::create_dir(root.path().join("folder")).unwrap();
+        std::fs::write(root.path().join("file"), "").unwrap();
+        std::os::unix::fs::symlink("folder", root.path().join("link")).unwrap();
+        let table = [
+            ("file", false),
+            ("folder/new", false),
+            ("new/new", false),
+            ("folder", true),
+            ("file/new", true),
+            ("link/new", true),
+        ];
+        for (path, expected) in table {
+            let is_blocked = super::is_blocked(root.path(), Path::new(path));
+            assert_eq!(is_blocked, expected, "{path}");
+        }
     }
 }

@@ -1,36 +1,41 @@
-//! Git, through libgit2. Ralph reads and writes a project as git objects, so no link or `..` can lead it elsewhere.
+//! Everything that Ralph does with git, through libgit2.
+//!
+//! Ralph reads and edits a project as git objects, and not as files. So no link or `..` can lead outside it.
+//!
+//! - A [`Snapshot`] is one tree of the project. Every candidate is a snapshot.
+//! - A [`Branch`] is a run's branch, with the worktree that shows it to the user.
+//! - A [`Workspace`] holds both for a live run, and makes its commits.
+//! - [`merge`] brings a run's commits into the checkout, which is the user's own working folder.
 
 mod branch;
-mod files;
-mod fill;
-mod filters;
+mod disk;
+mod entry;
 pub(crate) mod history;
 mod identity;
 mod ignored;
-mod linked;
+mod live;
 pub(crate) mod merge;
-mod objects;
-mod open;
-mod patches;
+mod merged_work;
 mod snapshot;
-mod taken;
+mod status;
 mod watch;
-mod worktree;
 
 use git2::{Oid, Repository};
 
 pub(crate) use branch::Branch;
+pub(crate) use entry::{Change, Changes, Entry};
 pub(crate) use identity::Identity;
 pub(crate) use ignored::Ignored;
-pub(crate) use open::Workspace;
-pub(crate) use patches::{patch, stat, stat_of_patch};
-pub(crate) use snapshot::{Change, Changes, Entry, MAX_TEXT_BYTES, Snapshot};
-pub(crate) use taken::has_taken;
+pub(crate) use live::Workspace;
+pub(crate) use merged_work::has_taken;
+pub(crate) use snapshot::patches::{patch, stat, stat_of_patch};
+pub(crate) use snapshot::{MAX_TEXT_BYTES, Snapshot, View};
+pub(crate) use status::uncommitted;
 pub(crate) use watch::Watch;
 
 use crate::{Error, Result};
 
-/// The commit that HEAD is at; `None` in a repository with no commit.
+/// The commit that HEAD points to, or `None` in a repository with no commit.
 pub(crate) fn head_commit(repository: &Repository) -> Result<Option<Oid>> {
     match repository.head() {
         Ok(head) => Ok(Some(head.peel_to_commit()?.id())),
@@ -39,79 +44,41 @@ pub(crate) fn head_commit(repository: &Repository) -> Result<Option<Oid>> {
     }
 }
 
-/// The checkout's paths that differ from HEAD, untracked ones included.
-pub(crate) fn uncommitted(repository: &Repository) -> Result<Vec<String>> {
-    uncommitted_among(repository, &[])
-}
-
-/// What a thread gave. Its panic goes on in the caller.
+/// Waits for `thread` and returns its result. If the thread panicked, the caller panics too.
 pub(crate) fn joined<T>(thread: std::thread::JoinHandle<T>) -> T {
     thread
         .join()
         .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
-/// No `paths` stand for all.
-fn uncommitted_among(repository: &Repository, paths: &[String]) -> Result<Vec<String>> {
-    let mut options = git2::StatusOptions::new();
-    for path in paths {
-        options.disable_pathspec_match(true).pathspec(path)?;
-    }
-    options
-        .include_untracked(true)
-        .recurse_untracked_dirs(true)
-        .update_index(false);
-    let (statuses, index) = (
-        repository.statuses(Some(&mut options))?,
-        repository.index()?,
-    );
-    let counts = |entry: &git2::StatusEntry| {
-        entry.status() != git2::Status::WT_NEW
-            || !entry
-                .path()
-                .is_ok_and(|path| worktree::is_output(&index, path))
-    };
-    Ok(statuses
-        .iter()
-        .filter(counts)
-        .filter_map(|entry| entry.path().ok().map(str::to_owned))
-        .collect())
-}
-
-/// Checks would see other files than the user does in a sparse checkout, so "done" could not be trusted.
+/// Fails for a kind of repository that Ralph cannot work in.
 pub(crate) fn refuse_unsupported(repository: &Repository) -> Result<()> {
-    if repository
-        .config()?
-        .get_string("extensions.objectFormat")
-        .is_ok_and(|format| format == "sha256")
-    {
+    let config = repository.config()?;
+    let object_format = config.get_string("extensions.objectFormat");
+    if object_format.is_ok_and(|format| format == "sha256") {
+        // The conversion to `Error` knows this word, and explains it to the user.
         return Err(git2::Error::from_str("sha256").into());
     }
-    if repository
-        .config()?
-        .get_bool("core.sparseCheckout")
-        .unwrap_or(false)
-    {
+    // Checks would see more files than the user has, so their results could not be trusted.
+    if config.get_bool("core.sparseCheckout").unwrap_or(false) {
         return Err(Error::setup(
             "this repository is a sparse checkout, and Ralph checks and merges whole trees",
             "Run `git sparse-checkout disable`, or use a full clone.",
         ));
     }
-    Ok(repository.index().map(drop)?)
+    // libgit2 cannot read every format of index.
+    repository.index()?;
+    Ok(())
 }
 
-/// A tree of these files, in a repository that lasts as long as the folder.
+/// A snapshot of `files`, each a path and a text. Its repository lives in the returned folder.
 #[cfg(test)]
 pub(crate) fn tree_of(files: &[(&str, &str)]) -> (tempfile::TempDir, Snapshot) {
     let folder = tempfile::tempdir().unwrap();
     let repository = std::rc::Rc::new(Repository::init(folder.path()).unwrap());
-    let empty = repository.treebuilder(None).unwrap().write().unwrap();
     let changes = files
         .iter()
         .map(|(path, text)| ((*path).to_owned(), Change::Text((*text).to_owned())));
-    let tree = Snapshot::of_tree(&repository, empty, "")
-        .unwrap()
-        .with(changes.collect())
-        .unwrap();
-    (folder, tree)
+    let empty = Snapshot::empty(&repository).unwrap();
+    (folder, empty.with(changes.collect()).unwrap())
 }

@@ -1,96 +1,117 @@
-//! Which files of a folder were touched, known without a walk over all of them.
+//! Finds which files of a folder were touched, without a walk over all of them.
 //!
-//! Linux queues each event before the write returns, so silence is proof. Elsewhere nothing is known, and callers walk.
+//! On Linux, inotify queues each event before the write returns. So an empty queue proves that nothing changed.
+//! On other systems a watch knows nothing, and the caller must walk the folder.
 
 use std::collections::BTreeSet;
 use std::path::Path;
 
-/// The default knows nothing.
+use platform::Watcher;
+
+/// The default value watches nothing, and so always answers that anything may have changed.
 #[derive(Default)]
-pub(crate) struct Watch(Option<Events>);
+pub(crate) struct Watch(Option<Watcher>);
 
 impl Watch {
-    /// Watches `root` and the folders in it, but not inside those that `is_left_out`.
-    pub(crate) fn over(root: &Path, is_left_out: &dyn Fn(&Path) -> bool) -> Self {
-        Self(Events::over(root, is_left_out))
+    /// Watches `root` and its subfolders, except those that `should_skip` accepts.
+    pub(crate) fn over(root: &Path, should_skip: &dyn Fn(&Path) -> bool) -> Self {
+        Self(Watcher::start(root, should_skip))
     }
 
-    /// The files touched since the last call. Once it is `None`, anything may have changed, and it stays so.
+    /// The files that were touched since the last call, relative to the root.
+    /// `None` means that anything may have changed. After one `None`, every later call returns `None`.
     pub(crate) fn touched(&mut self) -> Option<BTreeSet<String>> {
-        let touched = self.0.as_mut()?.touched();
-        self.0.take_if(|_| touched.is_none());
+        let touched = self.0.as_mut()?.drain();
+        if touched.is_none() {
+            self.0 = None;
+        }
         touched
     }
 }
 
 #[cfg(target_os = "linux")]
-struct Events {
-    queue: std::os::fd::OwnedFd,
-    folders: std::collections::HashMap<i32, std::path::PathBuf>,
-}
+mod platform {
+    use std::collections::{BTreeSet, HashMap};
+    use std::mem::MaybeUninit;
+    use std::os::fd::OwnedFd;
+    use std::path::{Path, PathBuf};
 
-#[cfg(target_os = "linux")]
-impl Events {
-    fn over(root: &Path, is_left_out: &dyn Fn(&Path) -> bool) -> Option<Self> {
-        use rustix::fs::inotify::{self, CreateFlags, WatchFlags};
-        let queue = inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).ok()?;
-        let changes = WatchFlags::ALL_EVENTS
-            - WatchFlags::ACCESS
-            - WatchFlags::OPEN
-            - WatchFlags::CLOSE_NOWRITE;
-        let mut folders = std::collections::HashMap::new();
-        let mut pending = vec![std::path::PathBuf::new()];
-        // Each folder is watched before it is read, so that no new one slips between the two.
-        while let Some(folder) = pending.pop() {
-            let path = root.join(&folder);
-            let id = inotify::add_watch(&queue, &path, changes).ok()?;
-            for entry in path.read_dir().ok()? {
-                let entry = entry.ok()?;
-                if entry.file_type().ok()?.is_dir() && !is_left_out(&entry.path()) {
-                    pending.push(folder.join(entry.file_name()));
-                }
-            }
-            folders.insert(id, folder);
-        }
-        Some(Self { queue, folders })
+    use rustix::fs::inotify::{self, CreateFlags, Event, ReadFlags, Reader, WatchFlags};
+    use rustix::io::Errno;
+
+    pub(super) struct Watcher {
+        queue: OwnedFd,
+        /// Each watched folder, relative to the root, by inotify's id for it.
+        folders: HashMap<i32, PathBuf>,
     }
 
-    fn touched(&mut self) -> Option<BTreeSet<String>> {
-        use rustix::fs::inotify::{ReadFlags, Reader};
-        let (mut buffer, mut touched) = ([std::mem::MaybeUninit::uninit(); 4096], BTreeSet::new());
-        let mut reader = Reader::new(&self.queue, &mut buffer);
-        loop {
-            match reader.next() {
-                // An overflow has no name, and a new or moved folder is not watched under its own.
-                Ok(event) => {
-                    let name = event
-                        .file_name()
-                        .filter(|_| !event.events().contains(ReadFlags::ISDIR))?;
-                    touched.insert(
-                        self.folders
-                            .get(&event.wd())?
-                            .join(name.to_str().ok()?)
-                            .to_str()?
-                            .to_owned(),
-                    );
+    impl Watcher {
+        pub(super) fn start(root: &Path, should_skip: &dyn Fn(&Path) -> bool) -> Option<Self> {
+            let queue = inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).ok()?;
+            let reads = WatchFlags::ACCESS | WatchFlags::OPEN | WatchFlags::CLOSE_NOWRITE;
+            let changes = WatchFlags::ALL_EVENTS - reads;
+            let mut folders = HashMap::new();
+            let mut pending = vec![PathBuf::new()];
+            while let Some(folder) = pending.pop() {
+                let path = root.join(&folder);
+                // The folder is watched before it is listed, so that a subfolder made in between is not missed.
+                let id = inotify::add_watch(&queue, &path, changes).ok()?;
+                for entry in path.read_dir().ok()? {
+                    let entry = entry.ok()?;
+                    if entry.file_type().ok()?.is_dir() && !should_skip(&entry.path()) {
+                        pending.push(folder.join(entry.file_name()));
+                    }
                 }
-                Err(error) => return (error == rustix::io::Errno::WOULDBLOCK).then_some(touched),
+                folders.insert(id, folder);
             }
+            Some(Self { queue, folders })
+        }
+
+        /// Empties the queue. Returns the files that its events name, or `None` if some change may be unreported.
+        pub(super) fn drain(&mut self) -> Option<BTreeSet<String>> {
+            let mut buffer = [MaybeUninit::uninit(); 4096];
+            let mut reader = Reader::new(&self.queue, &mut buffer);
+            let mut touched = BTreeSet::new();
+            loop {
+                match reader.next() {
+                    Ok(event) => {
+                        touched.insert(self.file_of(&event)?);
+                    }
+                    Err(Errno::WOULDBLOCK) => return Some(touched),
+                    Err(_) => return None,
+                }
+            }
+        }
+
+        fn file_of(&self, event: &Event) -> Option<String> {
+            // A new or moved folder is not watched under its name, so changes inside it would be missed.
+            if event.events().contains(ReadFlags::ISDIR) {
+                return None;
+            }
+            // The event for an overflow of the queue has no name.
+            let name = event.file_name()?.to_str().ok()?;
+            let path = self.folders.get(&event.wd())?.join(name);
+            path.into_os_string().into_string().ok()
         }
     }
 }
 
 #[cfg(not(target_os = "linux"))]
-enum Events {}
+mod platform {
+    use std::collections::BTreeSet;
+    use std::path::Path;
 
-#[cfg(not(target_os = "linux"))]
-impl Events {
-    fn over(_: &Path, _: &dyn Fn(&Path) -> bool) -> Option<Self> {
-        None
-    }
+    /// Has no values, since these systems cannot prove that nothing changed.
+    pub(super) enum Watcher {}
 
-    fn touched(&mut self) -> Option<BTreeSet<String>> {
-        match *self {}
+    impl Watcher {
+        pub(super) fn start(_root: &Path, _should_skip: &dyn Fn(&Path) -> bool) -> Option<Self> {
+            None
+        }
+
+        pub(super) fn drain(&mut self) -> Option<BTreeSet<String>> {
+            match *self {}
+        }
     }
 }
 
@@ -99,7 +120,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_write_is_named_and_a_new_folder_ends_all_certainty() {
+    fn a_write_is_reported_and_a_new_folder_ends_the_watch() {
         let root = tempfile::tempdir().unwrap();
         let at = |path: &str| root.path().join(path);
         std::fs::create_dir(at("old")).unwrap();
@@ -109,6 +130,7 @@ mod tests {
         std::fs::read(at("old/file")).unwrap();
         assert_eq!(watch.touched(), Some(BTreeSet::new()));
         std::fs::create_dir(at("new")).unwrap();
-        assert_eq!((watch.touched(), watch.touched()), (None, None));
+        assert_eq!(watch.touched(), None);
+        assert_eq!(watch.touched(), None);
     }
 }

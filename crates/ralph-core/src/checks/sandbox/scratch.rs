@@ -55,7 +55,7 @@ pub(crate) struct Scratch {
     has_had_a_job: bool,
     watch: Watch,
     /// The tree whose build output is here.
-    built: Option<(Oid, usize)>,
+    built: Option<crate::workspace::View>,
     /// Until the first reset: the seals of the files that an earlier run left here. Nothing else of that run stays.
     inherited: Option<HashSet<u64>>,
 }
@@ -266,7 +266,7 @@ impl Scratch {
                 && (held.entry_from_root(path).is_some()
                     || Path::new(path).ancestors().all(|above| !self.root.join(above).is_symlink()))
         };
-        if held.view().1 != tree.view().1 || self.built.is_some() || !paths.iter().all(is_plain) {
+        if held.view().hidden_count != tree.view().hidden_count || self.built.is_some() || !paths.iter().all(is_plain) {
             return Ok(false);
         }
         for path in paths
@@ -447,7 +447,7 @@ impl Scratch {
             let is_moved = || blob_of(&file, &found).is_some_and(|blob| gone.contains(&blob));
             let may_change = old.is_some_and(Entry::is_link) || rest.writable(&path).is_ok();
             if may_change && (is_takeable || is_moved()) {
-                let mut change = tree.cleaned(&format!("{}{path}", tree.prefix()), &file)?;
+                let mut change = tree.read_through_filter(&format!("{}{path}", tree.prefix()), &file)?;
                 // `sed … > copy && mv copy script` means to change only the text.
                 if old.is_some_and(|old| {
                     old.is_executable() && blob_of(&file, &found) != Some(old.id)

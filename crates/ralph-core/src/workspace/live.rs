@@ -1,4 +1,4 @@
-//! The git side of a run that is at work.
+//! The git state of a live run.
 
 use std::rc::Rc;
 
@@ -13,15 +13,17 @@ pub(crate) struct Workspace {
     pub branch: Branch,
     /// The tree that the run began from.
     pub base: Snapshot,
-    /// The run's last commit, and its tree.
+    /// The run's last commit.
     pub commit: Oid,
+    /// The tree of the run's last commit.
     pub head: Snapshot,
 }
 
 impl Workspace {
-    /// Makes a commit of `tree` the last one. The branch and the worktree stay behind until [`Self::catch_up`].
+    /// Commits `tree` on top of the last commit. The branch and the worktree do not move yet,
+    /// so that the caller can first record the commit in the state.
     pub(crate) fn commit(&mut self, tree: &Snapshot, message: &str) -> Result<()> {
-        tree.copy_to(&self.repository)?;
+        tree.copy_objects_to(&self.repository)?;
         self.commit = self
             .identity
             .commit(&self.repository, tree.id(), &[self.commit], message)?;
@@ -29,18 +31,19 @@ impl Workspace {
         Ok(())
     }
 
-    /// Brings the branch, and the worktree from the tree `old`, to the last commit.
+    /// Moves the branch and the worktree to the last commit. `old` is the tree that the worktree holds.
     pub(crate) fn catch_up(&self, old: &Snapshot) -> Result<()> {
         self.branch.move_to(self.commit)?;
         self.branch.follow(old, &self.head)
     }
 
-    /// Goes on from where a person has moved the branch. False if nobody has.
+    /// If a person has moved the branch, makes its new tip the last commit. Returns whether the branch had moved.
     pub(crate) fn follow_branch(&mut self) -> Result<bool> {
         let Some(tip) = self.branch.tip().filter(|tip| *tip != self.commit) else {
             return Ok(false);
         };
-        (self.commit, self.head) = (tip, self.head.at(tip)?);
+        self.head = self.head.at(tip)?;
+        self.commit = tip;
         Ok(true)
     }
 }
