@@ -1,43 +1,38 @@
-//! Where the copy of the project and the temporary folders are.
+//! The folder that holds the scratch copy and the jobs' temporary folders.
+//!
+//! It is usually the run's own folder, inside the home folder. Under Landlock and Seatbelt it cannot be. Those
+//! back ends show the names of hidden files, so a tool would find a settings file in a parent folder and then fail
+//! to read it. There, the jobs folder is made in `/var/tmp`, and a link in the run's folder leads to it.
 
+use std::fs::{self, Permissions};
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
 use ralph_sandbox::Backend;
 
-use super::scratch::remove_folder;
+use super::folders::remove_folder;
 use crate::{Error, Result};
 
-/// In the run's own folder, it leads to a jobs folder that is elsewhere.
-const LINK: &str = "jobs";
-const PLACE: &str = "/var/tmp";
-const PREFIX: &str = "ralph-jobs-";
+const LINK_NAME: &str = "jobs";
+const EXTERNAL_PARENT: &str = "/var/tmp";
+const EXTERNAL_PREFIX: &str = "ralph-jobs-";
 
-/// Landlock and Seatbelt show the names of hidden files. A tool that finds a settings file in a parent folder
-/// then fails to read it. So under those, jobs work outside the home folder, in a place that goes when this is dropped.
+/// A jobs folder in `/var/tmp` is removed when this is dropped.
 pub(crate) struct JobsFolder {
     path: PathBuf,
-    own: PathBuf,
+    run_folder: PathBuf,
 }
 
 impl JobsFolder {
-    /// `own` is the run's own folder.
-    pub(crate) fn new(own: &Path, backend: Backend) -> Result<Self> {
-        remove_jobs_folder(own)?;
-        let mut path = own.to_owned();
-        if matches!(backend, Backend::Landlock | Backend::Seatbelt) {
-            let made = tempfile::Builder::new()
-                .prefix(PREFIX)
-                .permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700))
-                .tempdir_in(PLACE);
-            path = made
-                .map_err(Error::at(PLACE.as_ref()))?
-                .keep()
-                .canonicalize()?;
-            std::os::unix::fs::symlink(&path, own.join(LINK))?;
-        }
+    pub(crate) fn new(run_folder: &Path, backend: Backend) -> Result<Self> {
+        remove_jobs_folder(run_folder)?;
+        let path = match backend {
+            Backend::Landlock | Backend::Seatbelt => create_external_folder(run_folder)?,
+            Backend::Bubblewrap | Backend::Unconfined => run_folder.to_owned(),
+        };
         Ok(Self {
             path,
-            own: own.to_owned(),
+            run_folder: run_folder.to_owned(),
         })
     }
 
@@ -48,19 +43,50 @@ impl JobsFolder {
 
 impl Drop for JobsFolder {
     fn drop(&mut self) {
-        let _ = remove_jobs_folder(&self.own);
+        let _ = remove_jobs_folder(&self.run_folder);
     }
 }
 
-/// Removes the jobs folder that `own` leads to. A run that was killed leaves one.
-pub(crate) fn remove_jobs_folder(own: &Path) -> Result<()> {
-    let link = own.join(LINK);
+fn create_external_folder(run_folder: &Path) -> Result<PathBuf> {
+    let folder = tempfile::Builder::new()
+        .prefix(EXTERNAL_PREFIX)
+        .permissions(Permissions::from_mode(0o700))
+        .tempdir_in(EXTERNAL_PARENT)
+        .map_err(Error::at(Path::new(EXTERNAL_PARENT)))?;
+    let path = folder.keep().canonicalize()?;
+    symlink(&path, run_folder.join(LINK_NAME))?;
+    Ok(path)
+}
+
+/// Removes the jobs folder that `run_folder` links to, if there is one. A killed run leaves it behind.
+pub(crate) fn remove_jobs_folder(run_folder: &Path) -> Result<()> {
+    let link = run_folder.join(LINK_NAME);
     let Ok(folder) = link.read_link() else {
         return Ok(());
     };
     let name = folder.file_name().unwrap_or_default().to_string_lossy();
-    if name.starts_with(PREFIX) && !folder.is_symlink() {
+    let was_made_by_ralph = name.starts_with(EXTERNAL_PREFIX) && !folder.is_symlink();
+    if was_made_by_ralph {
         remove_folder(&folder)?;
     }
-    std::fs::remove_file(&link).map_err(Error::at(&link))
+    fs::remove_file(&link).map_err(Error::at(&link))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_folder_with_ralphs_prefix_is_removed() {
+        for (name, stays) in [("ralph-jobs-1", false), ("notes", true)] {
+            let run_folder = tempfile::tempdir().unwrap();
+            let target = run_folder.path().join(name);
+            let link = run_folder.path().join(LINK_NAME);
+            fs::create_dir(&target).unwrap();
+            symlink(&target, &link).unwrap();
+            remove_jobs_folder(run_folder.path()).unwrap();
+            assert_eq!(target.exists(), stays, "{name}");
+            assert!(!link.is_symlink());
+        }
+    }
 }

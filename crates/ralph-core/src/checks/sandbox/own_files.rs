@@ -1,4 +1,7 @@
-//! Keeps what a conversation's commands make beside its candidate. It is in the scratch copy only while one of them runs.
+//! Keeps the files that a conversation's commands make outside its candidate: temporary files and ignored files.
+//!
+//! The conversation's next command finds these files again. No check ever sees them, because they are in the
+//! scratch copy only while a command runs.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -6,33 +9,36 @@ use std::path::{Path, PathBuf};
 use ralph_guard::Approved;
 use ralph_sandbox::Backend;
 
-use super::scratch::empty_folder;
+use super::folders::{empty_folder, is_real_folder};
 use super::site::Site;
 use crate::text::regex;
 use crate::work::OwnFiles;
 use crate::workspace::{Change, Changes, Snapshot};
 use crate::{Error, Result};
 
-/// In the jobs folder, it holds a folder for each conversation.
-pub(super) const CONVERSATIONS: &str = "conversations";
+/// The subfolder of the jobs folder in which each conversation has a folder.
+pub(super) const CONVERSATIONS_FOLDER: &str = "conversations";
 const TMP: &str = "/tmp";
 
+/// The folders of one conversation.
 pub(super) struct Folders {
+    /// What the conversation's commands get as `$TMPDIR`.
     pub temporary: PathBuf,
-    /// Laid out like the scratch copy.
+    /// Holds the untracked files between commands, at the same relative paths as in the scratch copy.
     untracked: PathBuf,
-    /// Only bubblewrap can show a job another folder as `/tmp`.
-    tmp_is_closed: bool,
+    /// Whether the sandbox forbids `/tmp`. Landlock and Seatbelt cannot show another folder under that name.
+    tmp_is_forbidden: bool,
 }
 
 impl Folders {
-    pub(super) fn of(own: &mut OwnFiles, site: &Site) -> Result<Self> {
-        let parent = site.jobs.join(CONVERSATIONS);
-        let folder = match own.folder.take() {
+    /// Creates the folders on a conversation's first command. They are removed when `own_files` is dropped.
+    pub(super) fn of(own_files: &mut OwnFiles, site: &Site) -> Result<Self> {
+        let parent = site.jobs.join(CONVERSATIONS_FOLDER);
+        let folder = match own_files.folder.take() {
             Some(folder) => folder,
             None => tempfile::tempdir_in(&parent).map_err(Error::at(&parent))?,
         };
-        let folder = own.folder.insert(folder).path();
+        let folder = own_files.folder.insert(folder).path();
         let temporary = folder.join("tmp");
         let untracked = folder.join("files");
         fs::create_dir_all(&temporary).map_err(Error::at(&temporary))?;
@@ -40,33 +46,32 @@ impl Folders {
         Ok(Self {
             temporary,
             untracked,
-            tmp_is_closed: matches!(site.sandbox.backend, Backend::Landlock | Backend::Seatbelt),
+            tmp_is_forbidden: matches!(site.sandbox.backend, Backend::Landlock | Backend::Seatbelt),
         })
     }
 
-    /// Moves the untracked files into `root`, where `tree` is laid out. False if there are none.
-    pub(super) fn bring_into(&self, root: &Path, tree: &Snapshot) -> Result<bool> {
+    /// Moves the kept untracked files into `scratch`, which holds `tree`. Returns whether there were any.
+    pub(super) fn bring_into(&self, scratch: &Path, tree: &Snapshot) -> Result<bool> {
         let mut has_any = false;
         let mut walk = walkdir::WalkDir::new(&self.untracked)
             .min_depth(1)
             .into_iter();
         while let Some(entry) = walk.next() {
-            let entry = entry.map_err(std::io::Error::from)?;
-            let name = entry
-                .path()
-                .strip_prefix(&self.untracked)
-                .unwrap_or(entry.path());
-            let target = root.join(name);
-            let is_folder = |path: &Path| path.symlink_metadata().is_ok_and(|found| found.is_dir());
             has_any = true;
+            let entry = entry.map_err(std::io::Error::from)?;
+            let source = entry.path();
+            let name = source.strip_prefix(&self.untracked).unwrap_or(source);
+            let target = scratch.join(name);
+            if is_real_folder(&target) {
+                continue;
+            }
             if entry.file_type().is_dir() {
-                // A link in its place could lead anywhere.
-                if !is_folder(&target) && fs::create_dir(&target).is_err() {
+                // This fails if the tree has a file or a link there. A link could lead anywhere.
+                if fs::create_dir(&target).is_err() {
                     walk.skip_current_dir();
                 }
-            } else if !is_folder(&target) && tree.entry_from_root(&name.to_string_lossy()).is_none()
-            {
-                fs::rename(entry.path(), &target).map_err(Error::at(&target))?;
+            } else if tree.entry_from_root(&name.to_string_lossy()).is_none() {
+                fs::rename(source, &target).map_err(Error::at(&target))?;
             }
         }
         if has_any {
@@ -75,23 +80,26 @@ impl Folders {
         Ok(has_any)
     }
 
-    /// Moves these files and folders out of `root`. One that cannot be moved is lost, as a cache may be.
-    pub(super) fn take_from<'a>(&self, root: &Path, names: impl Iterator<Item = &'a String>) {
+    /// Moves these files and empty folders out of `scratch`, to keep them for the next command.
+    /// Errors are ignored: like a cache, these files can be made again.
+    pub(super) fn take_from<'a>(&self, scratch: &Path, names: impl Iterator<Item = &'a String>) {
         for name in names {
-            let source = root.join(name);
+            let source = scratch.join(name);
             let target = self.untracked.join(name);
-            if source.symlink_metadata().is_ok_and(|found| found.is_dir()) {
+            if is_real_folder(&source) {
                 let _ = fs::create_dir_all(&target);
-            } else {
-                let _ = target.parent().map(fs::create_dir_all);
-                let _ = fs::rename(&source, &target);
+                continue;
             }
+            if let Some(parent) = target.parent() {
+                let _ = fs::create_dir_all(parent);
+            }
+            let _ = fs::rename(&source, &target);
         }
     }
 
-    /// Its script, with the temporary folder in each path under `/tmp` if the real one is closed.
+    /// The command's script. If `/tmp` is forbidden, each path under it is moved to the temporary folder.
     pub(super) fn with_real_paths(&self, command: &Approved) -> String {
-        if !self.tmp_is_closed {
+        if !self.tmp_is_forbidden {
             return command.script().to_owned();
         }
         let folder = self.temporary.to_string_lossy();
@@ -100,12 +108,12 @@ impl Folders {
         })
     }
 
-    /// The reverse, for what a command has printed.
+    /// `text` with `/tmp` in place of the temporary folder's real path.
     pub(super) fn with_usual_paths(&self, text: &str) -> String {
         text.replace(&*self.temporary.to_string_lossy(), TMP)
     }
 
-    /// The reverse, for what a command has written into the project.
+    /// Puts `/tmp` in place of the temporary folder's real path, in each text file that a command wrote.
     pub(super) fn restore_paths(&self, changes: &mut Changes) {
         for change in changes.values_mut() {
             if let Change::File(bytes, _) = change
@@ -117,11 +125,33 @@ impl Folders {
         }
     }
 
-    /// For a failed command that may have met the closed `/tmp`.
+    /// Advice for the model, if its command seems to have failed because `/tmp` is forbidden.
     pub(super) fn hint_for(&self, output: &str) -> Option<&'static str> {
-        let may_be_closed = regex!(r"(?i)denied|not permitted|no such file");
-        (self.tmp_is_closed && output.contains(TMP) && may_be_closed.is_match(output)).then_some(
-            "\n(Ralph: inside a program or a longer text, use $TMPDIR in place of /tmp.)",
-        )
+        const HINT: &str =
+            "\n(Ralph: inside a program or a longer text, use $TMPDIR in place of /tmp.)";
+        let file_error = regex!(r"(?i)denied|not permitted|no such file");
+        let applies = self.tmp_is_forbidden && output.contains(TMP) && file_error.is_match(output);
+        applies.then_some(HINT)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_hint_needs_a_forbidden_tmp_and_a_file_error_that_names_it() {
+        let table = [
+            (true, "Permission denied: '/tmp/a'", true),
+            (false, "Permission denied: '/tmp/a'", false),
+            (true, "Permission denied: 'a'", false),
+            (true, "/tmp/a.py: SyntaxError", false),
+        ];
+        for (tmp_is_forbidden, output, expected) in table {
+            let folders = super::Folders {
+                temporary: "/made-up/tmp".into(),
+                untracked: "/made-up/files".into(),
+                tmp_is_forbidden,
+            };
+            assert_eq!(folders.hint_for(output).is_some(), expected, "{output}");
+        }
     }
 }

@@ -1,209 +1,176 @@
-//! The servers that tests need. Each job starts its own, so no check sees another's data.
-//! What `prepare` makes is made once, and copied for each start.
+//! The servers that a project's tests need, such as a database.
+//!
+//! Each job starts its own servers, so that no check sees another check's data. A service's `prepare` command runs
+//! only once, and each start gets a copy of what it made. The scripts built here call the functions in `services.sh`.
 
 use std::net::TcpStream;
+use std::path::Path;
 use std::time::{Duration, Instant};
 
-use ralph_sandbox::{Access, Backend, Ending, Outcome};
+use ralph_sandbox::{Backend, Ending, Outcome};
 
-use super::executor::Executor;
-use super::scratch::{Written, empty_folder};
+use super::scratch::Written;
 use super::site::Site;
 use crate::text::{clip, one_line};
 use crate::workspace::Snapshot;
 use crate::{Error, Result, Service};
 
-const FUNCTIONS: &str = include_str!("services.sh");
-const LONGEST_START: Duration = Duration::from_secs(60);
-/// A job gets twice what the first start took, and this much more.
-const TIME_MARGIN: Duration = Duration::from_secs(2);
-/// The last job's servers may need this long to go.
-const LONGEST_END: Duration = Duration::from_secs(2);
-const HINT: &str = "Correct it under `services` in ralph.toml. It must listen on its `port`, and can keep its data in $TMPDIR.";
+/// The subfolder of the jobs folder that keeps what each `prepare` command made.
+pub(super) const PREPARED_FOLDER: &str = "prepared";
+const SHELL_FUNCTIONS: &str = include_str!("services.sh");
+const MAX_START_TIME: Duration = Duration::from_secs(60);
+/// To start its services, a job gets twice the time that the trial took, plus this.
+const START_TIME_MARGIN: Duration = Duration::from_secs(2);
+/// How long the previous job's servers may take to release their ports.
+const PORT_RELEASE_TIME: Duration = Duration::from_secs(2);
+const FAILURE_HINT: &str = "Correct it under `services` in ralph.toml. It must listen on its `port`, and can keep its data in $TMPDIR.";
 
-/// Services that have come up once.
+/// How to start a project's services for a job. The default value has no services.
 #[derive(Clone, Default)]
 pub(crate) struct Services {
-    start: String,
-    stop: &'static str,
-    time: Duration,
-    /// Their ports, where a job has no network of its own.
+    /// Starts every service, and waits until all are ready.
+    start_script: String,
+    /// What the start adds to a job's time limit.
+    start_time: Duration,
+    /// The services' ports, if jobs share the machine's network.
     shared_ports: Vec<u16>,
-    /// The files and folders that they make in the project, which are no part of a candidate.
-    written: Vec<String>,
-    /// The ignored files that they make, from the root. Each start must find them gone.
-    untracked: Vec<String>,
-    /// `setup` works on their data, and so runs after each start.
-    pub has_setup: bool,
+    /// The files and folders that the services make in the project. They never become part of a candidate.
+    created_paths: Vec<String>,
+    /// The ignored files that the services make, from the root. They must be gone before the next start.
+    untracked_files: Vec<String>,
+    /// Whether the project's `setup` command works on the services' data, and so runs after each start.
+    pub(super) has_setup: bool,
 }
 
 impl Services {
-    pub(crate) fn are_none(&self) -> bool {
-        self.start.is_empty()
+    pub(super) fn new(site: &Site) -> Self {
+        let mut services = Self {
+            start_script: start_script(site),
+            ..Self::default()
+        };
+        if site.sandbox.shares_ports() {
+            let configured = &site.settings.services;
+            services.shared_ports = configured.iter().map(|service| service.port).collect();
+        }
+        services
     }
 
-    /// Has `job` run `script` beside the services. Their start is not counted against `time`.
+    /// Remembers how long a trial start in `tree` took, and what it wrote.
+    pub(super) fn record_trial(&mut self, took: Duration, written: Written, tree: &Snapshot) {
+        self.start_time = took * 2 + START_TIME_MARGIN;
+        self.untracked_files = written.untracked;
+        let written_paths = written.changes.into_keys().chain(written.not_kept);
+        self.created_paths = written_paths
+            .filter_map(|path| shortest_new_prefix(tree, &path))
+            .collect();
+    }
+
+    pub(crate) fn are_none(&self) -> bool {
+        self.start_script.is_empty()
+    }
+
+    /// Calls `run_job` with a script that starts the services and then runs `script`.
+    /// The start does not count against `time`.
     pub(crate) fn around(
         &self,
         script: &str,
         time: Duration,
-        job: &mut dyn FnMut(&str, Duration) -> Result<Outcome>,
+        run_job: &mut dyn FnMut(&str, Duration) -> Result<Outcome>,
     ) -> Result<Outcome> {
         if self.are_none() {
-            return job(script, time);
+            return run_job(script, time);
         }
-        self.shared_ports
-            .iter()
-            .try_for_each(|port| require_free(*port))?;
+        for port in &self.shared_ports {
+            wait_until_free(*port)?;
+        }
+        let start = &self.start_script;
         let script = shell_words::quote(script);
-        let whole = format!(
-            "{FUNCTIONS}{}{}bash -c {script} bash\nexit",
-            self.stop, self.start
-        );
-        job(&whole, time + self.time)
+        let whole_script = format!("{SHELL_FUNCTIONS}{start}bash -c {script} bash\nexit");
+        run_job(&whole_script, time + self.start_time)
     }
 
+    /// Makes the setup `command` run after each start. `took` is how long it took to run once.
     pub(crate) fn add_setup(&mut self, command: &str, took: Duration) {
         let command = shell_words::quote(command);
-        self.start += &format!(
+        self.start_script += &format!(
             "bash -c {command} >\"$TMPDIR/service-setup.log\" 2>&1 || give_up setup 'The setup command failed.'\n"
         );
-        self.time += took * 2;
+        self.start_time += took * 2;
         self.has_setup = true;
     }
 
-    /// Whether `name` is one of their ignored files, or lies in a folder of those.
-    pub(super) fn have_left(&self, name: &str) -> bool {
-        let folder = |name: &str| name.rsplit_once('/').map(|(folder, _)| folder.to_owned());
-        let own = folder(name);
-        self.untracked
+    /// Whether `path`, from the root, is an ignored file of the services or shares a subfolder with one.
+    pub(super) fn have_left(&self, path: &str) -> bool {
+        let folder = parent_folder(path);
+        self.untracked_files
             .iter()
-            .any(|theirs| theirs == name || own.is_some() && folder(theirs) == own)
+            .any(|file| file == path || (folder.is_some() && parent_folder(file) == folder))
     }
 
+    /// Whether `path` is, or lies in, something that the services make in the project.
     pub(crate) fn have_written(&self, path: &str) -> bool {
-        self.written
+        self.created_paths
             .iter()
-            .any(|own| std::path::Path::new(path).starts_with(own))
+            .any(|created| Path::new(path).starts_with(created))
     }
 }
 
-impl Executor {
-    /// Prepares the services and starts them once, in the tree last entered. Fails if one does not come up.
-    pub(crate) fn services(&mut self) -> Result<&mut Services> {
-        if self.services.are_none()
-            && !self.site.settings.services.is_empty()
-            && let Some(tree) = self.entered.clone()
-        {
-            self.prepare_services()?;
-            self.services = self.try_services(&tree)?;
-            self.enter(&tree)?;
-        }
-        Ok(&mut self.services)
-    }
-
-    fn prepare_services(&mut self) -> Result<()> {
-        let prepared = self.site.jobs.join(PREPARED);
-        empty_folder(&prepared)?;
-        self.confinement.policy.set(&prepared, Access::Read);
-        for (number, service) in self.site.settings.services.clone().iter().enumerate() {
-            let Some(command) = &service.prepare else {
-                continue;
-            };
-            let script = format!(
-                "{FUNCTIONS}new_folder {number}; as_service {number} {} || give_up {number} {}",
-                shell_words::quote(command),
-                message(service, "could not be prepared")
-            );
-            require_success(&self.run(&script, self.site.settings.test_time)?)?;
-            let made = self.site.temporary().join(format!("service-{number}"));
-            // A link there could lead anywhere, and is moved as a link.
-            std::fs::rename(&made, prepared.join(number.to_string())).map_err(Error::at(&made))?;
-        }
-        Ok(())
-    }
-
-    fn try_services(&mut self, tree: &Snapshot) -> Result<Services> {
-        let site = &self.site;
-        let mut services = Services {
-            start: start_script(site),
-            // bubblewrap's namespaces take all of a server's resources with them.
-            stop: match site.sandbox.backend {
-                Backend::Bubblewrap => "",
-                _ => "trap release_services EXIT\n",
-            },
-            ..Services::default()
-        };
-        if site.sandbox.shares_ports() {
-            services.shared_ports = site.settings.services.iter().map(|one| one.port).collect();
-        }
-        let time = site.settings.test_time;
-        let began = Instant::now();
-        require_success(
-            &services.around("true", time, &mut |script, time| self.run(script, time))?,
-        )?;
-        services.time = began.elapsed() * 2 + TIME_MARGIN;
-        let Written {
-            changes,
-            not_kept,
-            untracked,
-        } = self.scratch.changes(tree)?;
-        services.untracked = untracked;
-        let written = changes.into_keys().chain(not_kept);
-        services.written = written.filter_map(|path| new_part(tree, &path)).collect();
-        Ok(services)
-    }
+/// The script that runs the `prepare` command of `service`, if it has one.
+pub(super) fn prepare_script(number: usize, service: &Service) -> Option<String> {
+    let command = shell_words::quote(service.prepare.as_ref()?);
+    let message = quoted_failure_message(service, "could not be prepared");
+    Some(format!(
+        "{SHELL_FUNCTIONS}new_folder {number}; as_service {number} {command} || give_up {number} {message}"
+    ))
 }
 
-pub(super) const PREPARED: &str = "prepared";
-
-/// All start at once, and then each is waited for.
+/// Starts all services side by side, and then waits for each.
 fn start_script(site: &Site) -> String {
     let mut starts = String::new();
+    // Under bubblewrap, a server's shared memory is freed with the job's namespaces.
+    if site.sandbox.backend != Backend::Bubblewrap {
+        starts += "trap release_services EXIT\n";
+    }
     let mut waits = String::new();
+    let seconds = MAX_START_TIME.min(site.settings.example_time * 3).as_secs();
     for (number, service) in site.settings.services.iter().enumerate() {
-        let mut folder = vec![number.to_string()];
+        let mut folder_arguments = vec![number.to_string()];
         if service.prepare.is_some() {
-            let prepared = site.jobs.join(PREPARED).join(number.to_string());
-            folder.push(prepared.to_string_lossy().into_owned());
+            let prepared = site.jobs.join(PREPARED_FOLDER).join(number.to_string());
+            folder_arguments.push(prepared.to_string_lossy().into_owned());
         }
-        starts += &format!(
-            "new_folder {}\nstart_service {number} {}\n",
-            shell_words::join(folder),
-            shell_words::quote(&service.run)
-        );
-        waits += &format!(
-            "await_service {number} {} {} {} {}\n",
-            service.port,
-            shell_words::quote(service.ready.as_deref().unwrap_or(":")),
-            LONGEST_START.min(site.settings.example_time * 3).as_secs(),
-            message(
-                service,
-                &format!("did not come up on port {}", service.port)
-            )
-        );
+        let command = shell_words::quote(&service.run);
+        starts += &format!("new_folder {}\n", shell_words::join(folder_arguments));
+        starts += &format!("start_service {number} {command}\n");
+
+        let port = service.port;
+        let ready = shell_words::quote(service.ready.as_deref().unwrap_or(":"));
+        let message = quoted_failure_message(service, &format!("did not come up on port {port}"));
+        waits += &format!("await_service {number} {port} {ready} {seconds} {message}\n");
     }
     starts + &waits
 }
 
-fn message(service: &Service, what: &str) -> String {
-    let text = format!("The service `{}` {what}.", one_line(&service.run, 80));
-    shell_words::quote(&text).into_owned()
+fn quoted_failure_message(service: &Service, failure: &str) -> String {
+    let message = format!("The service `{}` {failure}.", one_line(&service.run, 80));
+    shell_words::quote(&message).into_owned()
 }
 
-fn require_success(outcome: &Outcome) -> Result<()> {
-    match outcome.ending {
-        Ending::Exited(0) => Ok(()),
-        Ending::Exited(_) => Err(Error::setup(clip(outcome.output.trim(), 2000), HINT)),
-        ending => Err(Error::setup(format!("a service was {ending}"), HINT)),
-    }
+/// Fails unless the job that prepared or started the services has succeeded.
+pub(super) fn require_success(outcome: &Outcome) -> Result<()> {
+    let message = match outcome.ending {
+        Ending::Exited(0) => return Ok(()),
+        Ending::Exited(_) => clip(outcome.output.trim(), 2000),
+        ending => format!("a service was {ending}"),
+    };
+    Err(Error::setup(message, FAILURE_HINT))
 }
 
-/// A test must never take the user's own server for the job's.
-fn require_free(port: u16) -> Result<()> {
+/// Fails if `port` stays in use. Otherwise a test could mistake the user's own server for the job's.
+fn wait_until_free(port: u16) -> Result<()> {
     let began = Instant::now();
     while TcpStream::connect(("localhost", port)).is_ok() {
-        if began.elapsed() > LONGEST_END {
+        if began.elapsed() > PORT_RELEASE_TIME {
             return Err(Error::setup(
                 format!("a service needs port {port}, which is in use on this machine"),
                 "This sandbox has no private network. Stop that server, or give the service another port and tell the tests with `env`.",
@@ -214,11 +181,60 @@ fn require_free(port: u16) -> Result<()> {
     Ok(())
 }
 
-/// The first folder or file on the way to `path` that `tree` lacks.
-fn new_part(tree: &Snapshot, path: &str) -> Option<String> {
-    let folders = path.match_indices('/').map(|(at, _)| &path[..at]);
+/// Returns `None` for a path at the top level.
+fn parent_folder(path: &str) -> Option<&str> {
+    let (folder, _name) = path.rsplit_once('/')?;
+    Some(folder)
+}
+
+/// The outermost folder of `path` that `tree` lacks, or else `path` itself if `tree` lacks it.
+fn shortest_new_prefix(tree: &Snapshot, path: &str) -> Option<String> {
+    let folders = path.match_indices('/').map(|(slash, _)| &path[..slash]);
     folders
         .chain([path])
-        .find(|part| !tree.has(part) && !tree.has_folder(part))
+        .find(|prefix| !tree.has_file_or_folder(prefix))
         .map(str::to_owned)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Services whose trial wrote in a new folder, in an old folder and in an old file.
+    fn services_after_a_trial() -> Services {
+        let (_folder, tree) = crate::workspace::tree_of(&[("src/app.py", "")]);
+        let written = Written {
+            not_kept: ["data/db/1", "src/server.pid", "src/app.py"]
+                .map(String::from)
+                .into(),
+            untracked: ["dump.rdb", "logs/1.log"].map(String::from).into(),
+            ..Written::default()
+        };
+        let mut services = Services::default();
+        services.record_trial(Duration::ZERO, written, &tree);
+        services
+    }
+
+    #[test]
+    fn services_own_the_folders_that_they_make_and_nothing_of_the_project() {
+        let services = services_after_a_trial();
+        let table = [
+            ("data/db/2", true),
+            ("src/server.pid", true),
+            ("database.py", false),
+            ("src/app.py", false),
+            ("src/new.py", false),
+        ];
+        for (path, expected) in table {
+            assert_eq!(services.have_written(path), expected, "{path}");
+        }
+    }
+
+    #[test]
+    fn services_own_the_ignored_files_beside_theirs_except_at_the_top() {
+        let services = services_after_a_trial();
+        for (path, expected) in [("dump.rdb", true), ("logs/2.log", true), ("todo.db", false)] {
+            assert_eq!(services.have_left(path), expected, "{path}");
+        }
+    }
 }

@@ -1,74 +1,85 @@
-//! Rust: the user's cargo cache, and `cargo fetch` if that lacks something.
+//! Rust: checks use the user's cargo cache. If that lacks a package, Ralph runs `cargo fetch`.
 
 use std::collections::BTreeSet;
 
 use super::Provider;
 use super::install::Install;
 use crate::Result;
+use crate::checks::sandbox::folders::quote_path;
 use crate::text::{extension, file_name};
 use crate::workspace::Snapshot;
 
 const MANIFEST: &str = "Cargo.toml";
-const FILES: [&str; 2] = [MANIFEST, "Cargo.lock"];
+const FETCH: &str = "cargo fetch";
 /// The keys that say where a package comes from.
 const SOURCE_KEYS: [&str; 4] = ["git", "registry", "registry-index", "source"];
 /// How a lock file names cargo's default source.
 const DEFAULT_SOURCE: &str = "registry+https://github.com/rust-lang/crates.io-index";
 
 impl Provider<'_> {
-    pub(super) fn cargo(&mut self) -> Result<()> {
-        if !lists_packages(&self.tree.text(MANIFEST).unwrap_or_default()) {
+    pub(super) fn provide_cargo(&mut self) -> Result<()> {
+        if !may_have_dependencies(&self.tree.text(MANIFEST).unwrap_or_default()) {
             return Ok(());
         }
         let Some(cache) = self.cache_to_fill("CARGO_HOME", "cargo fetch --offline")? else {
             return Ok(());
         };
-        let users = &self.site.users_tree;
-        // Cargo reads a manifest only if its targets exist.
-        let mut taken = self.tree.changed(users);
-        taken.retain(|path| FILES.contains(&file_name(path)) || extension(path) == "rs");
-        let tree = users.taking(self.tree, taken.iter().map(String::as_str))?;
-        if has_a_new_source(users, &tree) {
-            self.refuse(MANIFEST, "it names a new source.", "cargo fetch");
+        // The fetch sees the user's tree with the candidate's manifests. It needs the candidate's sources too,
+        // since cargo refuses a manifest whose targets do not exist.
+        let users_tree = &self.site.users_tree;
+        let mut paths = self.tree.changed(users_tree);
+        paths.retain(|path| is_manifest_or_lock(path) || extension(path) == "rs");
+        let tree = users_tree.taking(self.tree, paths.iter().map(String::as_str))?;
+        if has_a_new_source(users_tree, &tree) {
+            let reason = "it names a new source. The model may add only packages from sources that you already use.";
+            self.warn_not_installed(MANIFEST, reason, FETCH);
             return Ok(());
         }
+        // The `RUSTC` variables stop the project's cargo settings from naming a program to run.
         let script = format!(
-            "CARGO_HOME={} RUSTC=rustc RUSTC_WRAPPER= RUSTC_WORKSPACE_WRAPPER= cargo fetch",
-            shell_words::quote(&cache.to_string_lossy())
+            "CARGO_HOME={} RUSTC=rustc RUSTC_WRAPPER= RUSTC_WORKSPACE_WRAPPER= {FETCH}",
+            quote_path(&cache)
         );
         let install = Install {
             manifest: MANIFEST,
-            by_hand: "cargo fetch",
             tool: "cargo",
+            manual_command: FETCH,
             script: &script,
-            helpers: &[],
+            helper_files: &[],
         };
-        self.install_in_a_copy(&tree, &install).map(drop)
+        self.try_install_in_copy(&tree, &install)?;
+        Ok(())
     }
 }
 
-fn lists_packages(manifest: &str) -> bool {
+fn is_manifest_or_lock(path: &str) -> bool {
+    matches!(file_name(path), MANIFEST | "Cargo.lock")
+}
+
+fn may_have_dependencies(manifest: &str) -> bool {
     let table: toml::Table = manifest.parse().unwrap_or_default();
     table.iter().any(|(key, value)| {
-        (key.ends_with("dependencies") || key == "workspace" || key == "target")
-            && value.as_table().is_some_and(|listed| !listed.is_empty())
+        let can_list_packages =
+            key.ends_with("dependencies") || key == "workspace" || key == "target";
+        can_list_packages && value.as_table().is_some_and(|section| !section.is_empty())
     })
 }
 
-/// A changed file that cannot be read could name any source.
-fn has_a_new_source(users: &Snapshot, tree: &Snapshot) -> bool {
-    let is_cargos = |path: &&str| FILES.contains(&file_name(path));
+/// Whether `tree` names a git repository or a registry that `users_tree` does not.
+fn has_a_new_source(users_tree: &Snapshot, tree: &Snapshot) -> bool {
     let mut known = BTreeSet::from([DEFAULT_SOURCE.to_owned()]);
-    for path in users.paths().filter(is_cargos) {
-        known.extend(sources_in(users, path).unwrap_or_default());
+    for path in users_tree.paths().filter(|path| is_manifest_or_lock(path)) {
+        known.extend(read_sources(users_tree, path).unwrap_or_default());
     }
-    tree.paths()
-        .filter(is_cargos)
-        .filter(|path| tree.entry(path) != users.entry(path))
-        .any(|path| sources_in(tree, path).is_none_or(|sources| !sources.is_subset(&known)))
+    let mut changed = tree
+        .paths()
+        .filter(|path| is_manifest_or_lock(path) && tree.entry(path) != users_tree.entry(path));
+    // A file that cannot be parsed could name any source.
+    changed.any(|path| read_sources(tree, path).is_none_or(|sources| !sources.is_subset(&known)))
 }
 
-fn sources_in(tree: &Snapshot, path: &str) -> Option<BTreeSet<String>> {
+/// Every source that the manifest or lock file at `path` names, at any depth.
+fn read_sources(tree: &Snapshot, path: &str) -> Option<BTreeSet<String>> {
     let table: toml::Table = tree.text(path)?.parse().ok()?;
     let mut sources = BTreeSet::new();
     let mut pending = Vec::from_iter(table);
@@ -79,11 +90,11 @@ fn sources_in(tree: &Snapshot, path: &str) -> Option<BTreeSet<String>> {
         }
         match value {
             toml::Value::Table(inner) => pending.extend(inner),
-            toml::Value::Array(list) => {
-                pending.extend(list.into_iter().map(|one| (key.clone(), one)))
+            toml::Value::Array(items) => {
+                pending.extend(items.into_iter().map(|item| (key.clone(), item)));
             }
-            toml::Value::String(text) if SOURCE_KEYS.contains(&key.as_str()) => {
-                sources.insert(text);
+            toml::Value::String(source) if SOURCE_KEYS.contains(&key.as_str()) => {
+                sources.insert(source);
             }
             _ => {}
         }
@@ -93,6 +104,23 @@ fn sources_in(tree: &Snapshot, path: &str) -> Option<BTreeSet<String>> {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn a_manifest_without_packages_needs_no_fetch() {
+        let table = [
+            ("[package]\nname = 'a'\n[dependencies]\n", false),
+            ("[dev-dependencies]\nitoa = '1'\n", true),
+            ("[workspace]\nmembers = ['a']\n", true),
+            ("not toml", false),
+        ];
+        for (manifest, expected) in table {
+            assert_eq!(
+                super::may_have_dependencies(manifest),
+                expected,
+                "{manifest}"
+            );
+        }
+    }
+
     #[test]
     fn a_source_that_the_user_does_not_name_is_new_in_any_spelling() {
         let own = "[dependencies]\nown = { git = 'https://host.example/own' }\n";

@@ -1,16 +1,18 @@
-//! Go: the user's module cache, and `go mod download` if that lacks something.
+//! Go: checks use the user's module cache. If that lacks a module, Ralph runs `go mod download`.
 
 use super::Provider;
 use super::install::Install;
 use crate::Result;
+use crate::checks::sandbox::folders::quote_path;
 
 const MANIFEST: &str = "go.mod";
 const DOWNLOAD: &str = "go mod download";
-/// A module's name is an address. Without `direct`, only the user's proxy is asked for it.
+/// Turns `direct` in `GOPROXY` into `off`. A module's name is an address, so with `direct` a name that the model
+/// chose could make Go contact any host.
 const PROXY_ONLY: &str = "GOPROXY=$(go env GOPROXY | sed -E 's/(^|[,|])direct/\\1off/g') ";
 
 impl Provider<'_> {
-    pub(super) fn go(&mut self) -> Result<()> {
+    pub(super) fn provide_go(&mut self) -> Result<()> {
         let manifest = self.tree.text(MANIFEST).unwrap_or_default();
         if !manifest.lines().any(|line| line.starts_with("require")) {
             return Ok(());
@@ -18,21 +20,20 @@ impl Provider<'_> {
         let Some(cache) = self.cache_to_fill("GOMODCACHE", DOWNLOAD)? else {
             return Ok(());
         };
-        let users = &self.site.users_tree;
-        let is_the_users = self.tree.entry(MANIFEST) == users.entry(MANIFEST);
-        let script = format!(
-            "{}GOMODCACHE={} {DOWNLOAD}",
-            if is_the_users { "" } else { PROXY_ONLY },
-            shell_words::quote(&cache.to_string_lossy())
-        );
+        let users_tree = &self.site.users_tree;
+        let mut script = format!("GOMODCACHE={} {DOWNLOAD}", quote_path(&cache));
+        if self.tree.entry(MANIFEST) != users_tree.entry(MANIFEST) {
+            script.insert_str(0, PROXY_ONLY);
+        }
         let install = Install {
             manifest: MANIFEST,
-            by_hand: DOWNLOAD,
+            manual_command: DOWNLOAD,
             tool: "go",
             script: &script,
-            helpers: &[],
+            helper_files: &[],
         };
-        let tree = users.taking(self.tree, [MANIFEST])?;
-        self.install_in_a_copy(&tree, &install).map(drop)
+        let tree = users_tree.taking(self.tree, [MANIFEST])?;
+        self.try_install_in_copy(&tree, &install)?;
+        Ok(())
     }
 }

@@ -1,19 +1,22 @@
-//! The only job that has a network. It runs a package manager, and no code of a project or a package.
+//! Runs a package manager. This is the only kind of job with network access, so it runs no code of the project or
+//! of a package.
 
+use std::cmp::Reverse;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use ralph_sandbox::{Access, Ending, Network};
+use ralph_sandbox::{Access, Network, Outcome};
 
 use super::Provider;
 use crate::Result;
-use crate::checks::sandbox::borrowed::Borrowed;
+use crate::checks::sandbox::borrowed::BorrowedFiles;
 use crate::checks::sandbox::confine::Confinement;
-use crate::checks::sandbox::scratch::{Scratch, empty_folder, remove_folder};
-use crate::text::{clip, fingerprint, holds_any, regex};
+use crate::checks::sandbox::folders::{empty_folder, entries_in, remove_folder};
+use crate::checks::sandbox::scratch::Scratch;
+use crate::text::{clip, fingerprint, holds_any, one_line, regex};
 use crate::workspace::Snapshot;
 
-/// In the home folder. They name registries and may hold tokens, so no other job gets them.
+/// Files in the home folder that name registries. They may hold tokens, so only installs get them.
 const REGISTRY_FILES: [&str; 9] = [
     ".npmrc",
     ".yarnrc",
@@ -25,7 +28,8 @@ const REGISTRY_FILES: [&str; 9] = [
     ".config/uv/uv.toml",
     ".config/go/env",
 ];
-const REGISTRY_VARIABLES: [&str; 9] = [
+/// How the variables that configure registries begin, in lower case.
+const REGISTRY_VARIABLE_PREFIXES: [&str; 9] = [
     "pip_",
     "uv_",
     "npm_config_",
@@ -36,139 +40,211 @@ const REGISTRY_VARIABLES: [&str; 9] = [
     "gosumdb",
     "goprivate",
 ];
-/// Is in an install's folder once that is whole.
-const FINISHED: &str = ".installed";
-/// For one manifest, beside the one that is being made.
+/// Parts of the names of the variables that configure proxies and certificates.
+const NETWORK_VARIABLE_PARTS: [&str; 4] = ["_proxy", "ssl_cert", "ca_bundle", "ca_certs"];
+/// This file marks an install's folder as complete. Its modification time is when the install was last used.
+const COMPLETE_MARKER: &str = ".installed";
+/// How many older installs of one manifest are kept when a new one is made.
 const KEPT_INSTALLS: usize = 2;
 
+/// One run of a package manager.
 pub(super) struct Install<'a> {
+    /// What is being installed, as messages name it.
     pub manifest: &'a str,
-    /// What the user can run in the checkout, if this does not work.
-    pub by_hand: &'a str,
-    /// As the log shows it.
+    /// The package manager, as messages name it.
     pub tool: &'a str,
+    /// What the user can run in the checkout if this install fails.
+    pub manual_command: &'a str,
     pub script: &'a str,
-    /// Files for the job's temporary folder, each with its name.
-    pub helpers: &'a [(&'a str, &'a str)],
+    pub helper_files: &'a [HelperFile<'a>],
+}
+
+/// A file that an install's script finds in `$TMPDIR`.
+pub(super) struct HelperFile<'a> {
+    pub name: &'a str,
+    pub text: &'a str,
 }
 
 impl Provider<'_> {
-    /// Tells the user why nothing was installed, and what to run. The checks will show what is missing.
-    pub(super) fn refuse(&self, manifest: &str, reason: &str, by_hand: &str) {
+    /// Tells the user why nothing was installed, and what to run. The run goes on, and checks show what is missing.
+    pub(super) fn warn_not_installed(&self, manifest: &str, reason: &str, manual_command: &str) {
         self.site.events.warn_once(format!(
-            "the dependencies in {manifest} were not installed: {reason}\nTo install them yourself, run this in your checkout: {by_hand}"
+            "the dependencies in {manifest} were not installed: {reason}\nTo install them yourself, run this in your checkout: {manual_command}"
         ));
     }
 
-    /// The folder of the install that `key` describes. `fill` makes it, unless that was done before.
-    pub(super) fn installed_once(
+    /// Warns that the model has asked for `package` from a source of its own choice.
+    pub(super) fn warn_not_plain(&self, manifest: &str, package: &str, manual_command: &str) {
+        let reason = format!(
+            "`{}` is more than a name and a version. The model may add only packages from your registry.",
+            one_line(package, 80)
+        );
+        self.warn_not_installed(manifest, &reason, manual_command);
+    }
+
+    /// Returns the folder of the install that `key` identifies, or `None` if that install has failed.
+    /// The first time, `try_fill` is called to fill the folder. It returns whether it succeeded.
+    pub(super) fn cached_install(
         &mut self,
         manifest: &str,
         key: &str,
-        fill: impl FnOnce(&Self, &Path) -> Result<bool>,
+        try_fill: impl FnOnce(&Self, &Path) -> Result<bool>,
     ) -> Result<Option<PathBuf>> {
-        // A package manager would take a folder with a manifest's own name for that file.
-        let all = self.store.join(manifest.replace(['/', '.', ' '], "-"));
-        let folder = all.join(fingerprint(key));
-        if self.known.failed.contains(&folder) {
+        // A package manager would mistake a folder named `package.json` for that file.
+        let installs = self.store.join(manifest.replace(['/', '.', ' '], "-"));
+        let folder = installs.join(fingerprint(key));
+        if self.state.failed_installs.contains(&folder) {
             return Ok(None);
         }
-        if !folder.join(FINISHED).exists() {
-            forget_old_installs(&all)?;
+        if !folder.join(COMPLETE_MARKER).exists() {
+            remove_old_installs(&installs)?;
             empty_folder(&folder)?;
-            if !fill(self, &folder)? {
+            if !try_fill(self, &folder)? {
                 remove_folder(&folder)?;
-                self.known.failed.insert(folder);
+                self.state.failed_installs.insert(folder);
                 return Ok(None);
             }
         }
-        // Its time says when the install was last used.
-        fs::write(folder.join(FINISHED), manifest)?;
+        fs::write(folder.join(COMPLETE_MARKER), manifest)?;
         Ok(Some(folder))
     }
 
-    /// Runs `install` in a copy of `tree`.
-    pub(super) fn install_in_a_copy(&self, tree: &Snapshot, install: &Install) -> Result<bool> {
+    /// Runs `install` in a temporary copy of `tree`. Returns whether it succeeded.
+    pub(super) fn try_install_in_copy(&self, tree: &Snapshot, install: &Install) -> Result<bool> {
         let root = self.store.join("copy");
         if self.site.settings.install {
-            Scratch::new(root.clone(), Borrowed::default())?.reset(tree)?;
+            Scratch::new(root.clone(), BorrowedFiles::default())?.reset(tree)?;
         }
-        let has_worked = self.install(&root.join(tree.prefix()), install);
+        let result = self.try_install(&root.join(tree.prefix()), install);
         remove_folder(&root)?;
-        has_worked
+        result
     }
 
-    /// False if it did not work, which the user is told.
-    pub(super) fn install(&self, folder: &Path, install: &Install) -> Result<bool> {
+    /// Runs `install` in `folder`. Returns whether it succeeded. If it did not, the user gets a warning.
+    pub(super) fn try_install(&self, folder: &Path, install: &Install) -> Result<bool> {
         let site = self.site;
         if !site.settings.install {
-            self.refuse(install.manifest, "installs are off.", install.by_hand);
+            self.warn_not_installed(
+                install.manifest,
+                "installs are off.",
+                install.manual_command,
+            );
             return Ok(false);
         }
-        // A check may have left a settings file there.
-        empty_folder(&site.temporary())?;
-        for name in REGISTRY_FILES {
-            let copy = site.temporary().join(name);
-            copy.parent().map(fs::create_dir_all).transpose()?;
-            let _ = fs::copy(site.environment.home.join(name), &copy);
-        }
-        for (name, text) in install.helpers {
-            fs::write(site.temporary().join(name), text)?;
-        }
+        self.fill_temporary_folder(install)?;
         site.events.note(format!(
             "Installing the dependencies in {} with {}",
             install.manifest, install.tool
         ));
-        let open = self.with_a_network();
-        let outcome = site.run(&open, folder, install.script, site.settings.test_time);
+        let confinement = self.confinement_with_network();
+        let outcome = site.run(
+            &confinement,
+            folder,
+            install.script,
+            site.settings.test_time,
+        );
+        // The copies of the registry files must be gone before any check runs.
         empty_folder(&site.temporary())?;
         let outcome = outcome?;
-        if outcome.ending != Ending::Exited(0) {
-            let output = regex!(r"://[^/\s@]+@").replace_all(&outcome.output, "://");
-            let reason = format!(
-                "{} failed ({}).\n{}",
-                install.tool,
-                outcome.ending,
-                clip(output.trim(), 1200)
-            );
-            self.refuse(install.manifest, &reason, install.by_hand);
+        if !outcome.ending.is_success() {
+            let reason = describe_failure(install.tool, &outcome);
+            self.warn_not_installed(install.manifest, &reason, install.manual_command);
         }
-        Ok(outcome.ending == Ending::Exited(0))
+        Ok(outcome.ending.is_success())
     }
 
-    fn with_a_network(&self) -> Confinement {
-        let mut open = self.installer.clone();
-        open.policy.network = Network::Open;
-        open.policy.set(&self.store, Access::Write);
-        open.unset("CARGO_NET_OFFLINE");
-        open.unset("GOPROXY");
-        let variables = self.site.environment.variables.iter();
-        for (name, value) in variables.filter(|(name, _)| is_for_registries(name)) {
-            open.set(name, value);
+    /// The temporary folder is the install's home folder. It gets the user's registry files and the helper files.
+    fn fill_temporary_folder(&self, install: &Install) -> Result<()> {
+        let temporary = self.site.temporary();
+        // A check may have planted a settings file there.
+        empty_folder(&temporary)?;
+        for name in REGISTRY_FILES {
+            let copy = temporary.join(name);
+            if let Some(parent) = copy.parent() {
+                fs::create_dir_all(parent)?;
+            }
+            let _ = fs::copy(self.site.environment.home.join(name), &copy);
+        }
+        for file in install.helper_files {
+            fs::write(temporary.join(file.name), file.text)?;
+        }
+        Ok(())
+    }
+
+    fn confinement_with_network(&self) -> Confinement {
+        let mut confinement = self.install_confinement.clone();
+        confinement.policy.network = Network::Open;
+        confinement.policy.set(&self.store, Access::Write);
+        confinement.unset("CARGO_NET_OFFLINE");
+        confinement.unset("GOPROXY");
+        for (name, value) in &self.site.environment.variables {
+            if !is_needed_by_installs(name) {
+                continue;
+            }
+            confinement.set(name, value);
+            // The value may name a certificate or a settings file.
             let path = Path::new(value);
             if path.is_absolute() && path.is_file() {
-                open.policy.set(path, Access::Read);
+                confinement.policy.set(path, Access::Read);
             }
         }
-        open
+        confinement
     }
 }
 
-fn is_for_registries(variable: &str) -> bool {
+fn is_needed_by_installs(variable: &str) -> bool {
     let name = variable.to_lowercase();
-    REGISTRY_VARIABLES
-        .iter()
-        .any(|start| name.starts_with(start))
-        || holds_any(&name, &["_proxy", "ssl_cert", "ca_bundle", "ca_certs"])
+    let mut prefixes = REGISTRY_VARIABLE_PREFIXES.iter();
+    prefixes.any(|prefix| name.starts_with(prefix)) || holds_any(&name, &NETWORK_VARIABLE_PARTS)
 }
 
-fn forget_old_installs(all: &Path) -> Result<()> {
-    let entries = all.read_dir().into_iter().flatten().flatten();
-    let mut folders = Vec::from_iter(entries.map(|entry| entry.path()));
+/// The `user:password@` of each address in the output is left out.
+fn describe_failure(tool: &str, outcome: &Outcome) -> String {
+    let output = regex!(r"://[^/\s@]+@").replace_all(&outcome.output, "://");
+    let output = clip(output.trim(), 1200);
+    format!("{tool} failed ({}).\n{output}", outcome.ending)
+}
+
+/// Removes the installs in the folder `installs`, except for the most recently used.
+fn remove_old_installs(installs: &Path) -> Result<()> {
+    let mut folders = Vec::from_iter(entries_in(installs).map(|entry| entry.path()));
     folders.sort_by_cached_key(|folder| {
-        let used = folder.join(FINISHED).metadata();
-        std::cmp::Reverse(used.and_then(|found| found.modified()).ok())
+        let marker = folder.join(COMPLETE_MARKER).metadata();
+        Reverse(marker.and_then(|metadata| metadata.modified()).ok())
     });
-    let mut old = folders.iter().skip(KEPT_INSTALLS);
-    old.try_for_each(|folder| remove_folder(folder))
+    for folder in folders.iter().skip(KEPT_INSTALLS) {
+        remove_folder(folder)?;
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_install_gets_only_the_variables_for_registries_and_proxies() {
+        let table = [
+            ("PIP_INDEX_URL", true),
+            ("npm_config_registry", true),
+            ("CARGO_REGISTRIES_OWN_TOKEN", true),
+            ("HTTPS_PROXY", true),
+            ("NODE_EXTRA_CA_CERTS", true),
+            ("DATABASE_URL", false),
+            ("GITHUB_TOKEN", false),
+        ];
+        for (name, expected) in table {
+            assert_eq!(is_needed_by_installs(name), expected, "{name}");
+        }
+    }
+
+    #[test]
+    fn a_failure_is_shown_without_the_registrys_password() {
+        let outcome = Outcome {
+            ending: ralph_sandbox::Ending::Exited(1),
+            output: "401 from https://me:made-up@host.example/a\n".to_owned(),
+        };
+        let expected = "pip failed (exit 1).\n401 from https://host.example/a";
+        assert_eq!(describe_failure("pip", &outcome), expected);
+    }
 }

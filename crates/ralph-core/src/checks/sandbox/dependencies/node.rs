@@ -1,343 +1,243 @@
-//! Node: the checkout's `node_modules`, and npm, pnpm or Yarn if that lacks something.
+//! Node: checks use the checkout's `node_modules`. If that lacks a package, Ralph runs npm, pnpm or Yarn.
 
 use std::fs;
+use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use ralph_sandbox::Access;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::Provider;
-use super::install::Install;
-use crate::checks::sandbox::scratch::empty_folder;
-use crate::text::regex;
-use crate::workspace::Snapshot;
+use super::install::{HelperFile, Install};
+use super::package_json::{self, MANIFEST};
+use crate::checks::sandbox::folders::empty_folder;
+use crate::text::one_line;
 use crate::{Error, Result};
 
 pub(crate) const NPM_LOCK: &str = "package-lock.json";
-const MANIFEST: &str = "package.json";
-const LOCKS: [&str; 4] = [
+const LOCK_FILES: [&str; 4] = [
     NPM_LOCK,
     "npm-shrinkwrap.json",
     "pnpm-lock.yaml",
     "yarn.lock",
 ];
-/// They name registries. One with a token is often not committed.
-const SETTINGS: [&str; 3] = [".npmrc", ".yarnrc", ".yarnrc.yml"];
-const SECTIONS: [&str; 3] = ["dependencies", "devDependencies", "optionalDependencies"];
-const GUARD: (&str, &str) = ("guard.cjs", include_str!("node_without_scripts.cjs"));
+/// These files name registries. They are read from the checkout, since one with a token is often not committed.
+const SETTINGS_FILES: [&str; 3] = [".npmrc", ".yarnrc", ".yarnrc.yml"];
+/// Node loads this file before the package manager. It forbids every program but git.
+const SCRIPT_GUARD: HelperFile = HelperFile {
+    name: "guard.cjs",
+    text: include_str!("node_without_scripts.cjs"),
+};
+/// The subfolder of an install in which the package manager runs. Its name is fixed, because a lock file takes
+/// its folder's name if the manifest has none.
+const PROJECT_FOLDER: &str = "node";
 
-fn manifest_of(tree: &Snapshot) -> Option<Value> {
-    serde_json::from_str(tree.text(MANIFEST)?.trim_start_matches('\u{feff}'))
-        .ok()
-        .filter(Value::is_object)
+struct PackageManager {
+    name: &'static str,
+    /// The options of its `install` command.
+    options: &'static str,
+}
+
+const NPM: PackageManager = PackageManager {
+    name: "npm",
+    options: "--ignore-scripts --omit-lockfile-registry-resolved --no-audit --no-fund",
+};
+// With `CI` set, pnpm and modern Yarn refuse by default to add a new dependency to the lock file.
+const PNPM: PackageManager = PackageManager {
+    name: "pnpm",
+    options: "--ignore-scripts --ignore-pnpmfile --no-frozen-lockfile",
+};
+const MODERN_YARN: PackageManager = PackageManager {
+    name: "yarn",
+    options: "--mode=skip-build --no-immutable",
+};
+const CLASSIC_YARN: PackageManager = PackageManager {
+    name: "yarn",
+    options: "--ignore-scripts",
+};
+
+impl PackageManager {
+    fn manual_command(&self) -> String {
+        format!("{} install", self.name)
+    }
+
+    fn script(&self) -> String {
+        format!(
+            "export NODE_OPTIONS=\"--require \\\"$TMPDIR/{}\\\"\" YARN_IGNORE_PATH=1 YARN_NODE_LINKER=node-modules\n{} install {}",
+            SCRIPT_GUARD.name, self.name, self.options
+        )
+    }
 }
 
 impl Provider<'_> {
-    pub(super) fn node(&mut self) -> Result<()> {
-        let manifest = manifest_of(self.tree).unwrap_or_default();
-        let names: Vec<&String> = SECTIONS[..2]
-            .iter()
-            .filter_map(|key| manifest[key].as_object())
-            .flat_map(|listed| listed.keys())
-            .collect();
-        let mut checkouts = Vec::from_iter(
-            self.site
-                .upwards()
-                .map(|folder| folder.join("node_modules")),
-        );
-        checkouts.retain(|modules| modules.is_dir());
-        let mut modules = checkouts
-            .iter()
-            .find(|modules| names.iter().all(|name| modules.join(name).exists()))
-            .cloned();
-        self.workspace_packages()?;
-        self.known.node_folder = None;
-        if modules.is_none() && !names.is_empty() {
-            self.known.node_folder = self.installed_packages(&manifest)?;
-            let own = self
-                .known
-                .node_folder
-                .as_ref()
-                .map(|folder| folder.join("node_modules"));
-            // Where the install failed, the checkout's packages may still be enough.
-            modules = own
-                .into_iter()
-                .chain(checkouts)
-                .find(|modules| modules.is_dir());
-        }
-        self.known.has_node_modules = false;
+    pub(super) fn provide_node(&mut self) -> Result<()> {
+        self.lend_workspace_modules()?;
+        let modules = self.find_or_install_modules()?;
+        self.state.has_node_modules = false;
         if let Some(modules) = modules
-            && !self.tree.has_folder("node_modules")
-            && !self.tree.has("node_modules")
+            && !self.tree.has_file_or_folder("node_modules")
         {
             let modules = modules.canonicalize().map_err(Error::at(&modules))?;
             self.confinement.policy.set(&modules, Access::Read);
             self.confinement.prepend("PATH", &modules.join(".bin"));
             self.link_packages(&modules, &self.folder.join("node_modules"))?;
-            self.known.has_node_modules = true;
+            self.state.has_node_modules = true;
         }
         Ok(())
     }
 
-    /// The folder in which the user's packages are installed, with those that `candidate` adds.
-    fn installed_packages(&mut self, candidate: &Value) -> Result<Option<PathBuf>> {
-        let users = &self.site.users_tree;
-        let (tool, options) = self.package_manager();
-        let by_hand = format!("{tool} install");
-        let (manifest, refused) = with_plain_packages(manifest_of(users), candidate);
-        for name in refused {
-            let reason = format!(
-                "`{}` is more than a name and a version.",
-                crate::one_line(&name, 80)
-            );
-            self.refuse(MANIFEST, &reason, &by_hand);
+    /// The `node_modules` that checks should use: the checkout's if that has every package, or else a new one.
+    fn find_or_install_modules(&mut self) -> Result<Option<PathBuf>> {
+        self.state.node_folder = None;
+        let manifest = package_json::read(self.tree).unwrap_or_default();
+        let required = package_json::required_names(&manifest);
+        let in_checkout: Vec<PathBuf> = self
+            .site
+            .checkout_and_parents()
+            .map(|folder| folder.join("node_modules"))
+            .filter(|modules| modules.is_dir())
+            .collect();
+        for modules in &in_checkout {
+            if required.iter().all(|name| modules.join(name).exists()) {
+                return Ok(Some(modules.clone()));
+            }
         }
-        if let Some(name) = local_package(&manifest, users) {
-            let reason = format!(
-                "`{}` is a folder of the project's own.",
-                crate::one_line(name, 80)
-            );
-            self.refuse(MANIFEST, &reason, &by_hand);
+        if required.is_empty() {
             return Ok(None);
         }
-        let manifest = format!("{manifest:#}\n");
-        let locks = LOCKS.map(|name| users.entry(name));
-        let script = format!(
-            "export NODE_OPTIONS=\"--require \\\"$TMPDIR/{}\\\"\" YARN_IGNORE_PATH=1 YARN_NODE_LINKER=node-modules\n{tool} install {options}",
-            GUARD.0
-        );
-        let key = format!("{manifest} {locks:?}");
-        let installed = self.installed_once(MANIFEST, &key, |this, folder| {
-            // A lock file takes the name of its folder, if the manifest has none.
-            let folder = &folder.join("node");
-            fs::create_dir(folder)?;
-            fs::write(folder.join(MANIFEST), &manifest)?;
-            for (name, entry) in LOCKS.iter().zip(locks) {
-                if let Some(entry) = entry {
-                    fs::write(folder.join(name), users.bytes(entry)?)?;
-                }
-            }
-            for name in SETTINGS {
-                let _ = fs::copy(this.site.checkout.join(name), folder.join(name));
-            }
-            let install = Install {
-                manifest: MANIFEST,
-                by_hand: &by_hand,
-                tool,
-                script: &script,
-                helpers: &[GUARD],
-            };
-            let has_worked = this.install(folder, &install);
-            // Checks can read this folder.
-            for name in SETTINGS {
-                let _ = fs::remove_file(folder.join(name));
-            }
-            has_worked
-        })?;
-        Ok(installed.map(|folder| folder.join("node")))
-    }
-
-    /// Its name, and the options of its `install`.
-    fn package_manager(&self) -> (&'static str, &'static str) {
-        let users = &self.site.users_tree;
-        let uses =
-            |lock, tool| users.has(lock) && self.site.environment.find_program(tool).is_some();
-        let is_new_yarn = users
-            .text("yarn.lock")
-            .is_some_and(|lock| lock.contains("\n__metadata:"));
-        // Under `CI`, pnpm and Yarn 2 and later refuse a lock file that lacks a new dependency.
-        if uses("pnpm-lock.yaml", "pnpm") {
-            (
-                "pnpm",
-                "--ignore-scripts --ignore-pnpmfile --no-frozen-lockfile",
-            )
-        } else if !uses("yarn.lock", "yarn") {
-            (
-                "npm",
-                "--ignore-scripts --omit-lockfile-registry-resolved --no-audit --no-fund",
-            )
-        } else if is_new_yarn {
-            ("yarn", "--mode=skip-build --no-immutable")
-        } else {
-            ("yarn", "--ignore-scripts")
-        }
-    }
-
-    /// In a workspace each package may have dependencies of its own, which pnpm links to a store at the root.
-    fn workspace_packages(&mut self) -> Result<()> {
-        for folder in self.site.upwards() {
-            self.confinement
-                .policy
-                .set(&folder.join("node_modules"), Access::Read);
-        }
-        for package in self
-            .tree
-            .paths()
-            .filter_map(|path| path.strip_suffix("/package.json"))
+        self.state.node_folder = self.install_node_packages(&manifest)?;
+        if let Some(folder) = &self.state.node_folder
+            && folder.join("node_modules").is_dir()
         {
-            let modules = format!("{package}/node_modules");
-            if let Ok(real) = self.site.checkout.join(&modules).canonicalize()
-                && !self.tree.has_folder(&modules)
-                && !self.tree.has(&modules)
+            return Ok(Some(folder.join("node_modules")));
+        }
+        // The install has failed. The checkout's packages may still be enough for the tests.
+        Ok(in_checkout.into_iter().next())
+    }
+
+    /// Installs the user's packages and those that the `candidate` manifest adds. Returns the install's folder.
+    fn install_node_packages(&mut self, candidate: &Value) -> Result<Option<PathBuf>> {
+        let users_tree = &self.site.users_tree;
+        let manager = self.choose_package_manager();
+        let merged = package_json::add_plain_packages(package_json::read(users_tree), candidate);
+        for name in &merged.refused {
+            self.warn_not_plain(MANIFEST, name, &manager.manual_command());
+        }
+        if let Some(name) = package_json::find_local_package(&merged.manifest, users_tree) {
+            let reason = format!("`{}` is a folder of the project's own.", one_line(name, 80));
+            self.warn_not_installed(MANIFEST, &reason, &manager.manual_command());
+            return Ok(None);
+        }
+        let manifest = format!("{:#}\n", merged.manifest);
+        let lock_entries = LOCK_FILES.map(|name| users_tree.entry(name));
+        let key = format!("{manifest} {lock_entries:?}");
+        let installed = self.cached_install(MANIFEST, &key, |provider, folder| {
+            provider.try_install_node(&manager, &manifest, &folder.join(PROJECT_FOLDER))
+        })?;
+        Ok(installed.map(|folder| folder.join(PROJECT_FOLDER)))
+    }
+
+    /// Runs `manager` in a new `folder` that holds only `manifest` and the user's lock and settings files.
+    fn try_install_node(
+        &self,
+        manager: &PackageManager,
+        manifest: &str,
+        folder: &Path,
+    ) -> Result<bool> {
+        let users_tree = &self.site.users_tree;
+        fs::create_dir(folder)?;
+        fs::write(folder.join(MANIFEST), manifest)?;
+        for name in LOCK_FILES {
+            if let Some(entry) = users_tree.entry(name) {
+                fs::write(folder.join(name), users_tree.bytes(entry)?)?;
+            }
+        }
+        for name in SETTINGS_FILES {
+            let _ = fs::copy(self.site.checkout.join(name), folder.join(name));
+        }
+        let install = Install {
+            manifest: MANIFEST,
+            tool: manager.name,
+            manual_command: &manager.manual_command(),
+            script: &manager.script(),
+            helper_files: &[SCRIPT_GUARD],
+        };
+        let result = self.try_install(folder, &install);
+        // The settings may hold a token, and checks can read this folder.
+        for name in SETTINGS_FILES {
+            let _ = fs::remove_file(folder.join(name));
+        }
+        result
+    }
+
+    /// The package manager whose lock file the user has, if it is installed. Otherwise npm.
+    fn choose_package_manager(&self) -> PackageManager {
+        let users_tree = &self.site.users_tree;
+        let environment = &self.site.environment;
+        if users_tree.has("pnpm-lock.yaml") && environment.find_program("pnpm").is_some() {
+            return PNPM;
+        }
+        if !users_tree.has("yarn.lock") || environment.find_program("yarn").is_none() {
+            return NPM;
+        }
+        let lock = users_tree.text("yarn.lock").unwrap_or_default();
+        if lock.contains("\n__metadata:") {
+            MODERN_YARN
+        } else {
+            CLASSIC_YARN
+        }
+    }
+
+    /// In a workspace, each member may have a `node_modules` of its own. pnpm links those to a store at the root.
+    fn lend_workspace_modules(&mut self) -> Result<()> {
+        for folder in self.site.checkout_and_parents() {
+            let modules = folder.join("node_modules");
+            self.confinement.policy.set(&modules, Access::Read);
+        }
+        for path in self.tree.paths() {
+            let Some(member) = path.strip_suffix("/package.json") else {
+                continue;
+            };
+            let modules = format!("{member}/node_modules");
+            if let Ok(in_checkout) = self.site.checkout.join(&modules).canonicalize()
+                && !self.tree.has_file_or_folder(&modules)
             {
-                self.confinement.policy.set(&real, Access::Read);
-                self.link_packages(&real, &self.folder.join(modules))?;
+                self.confinement.policy.set(&in_checkout, Access::Read);
+                self.link_packages(&in_checkout, &self.folder.join(modules))?;
             }
         }
         Ok(())
     }
 
-    /// Links package by package: tools can then write their caches, and a workspace's own packages are the tree's.
+    /// Fills the folder `to` with a link to each package in `from`.
+    /// One link to the whole folder would not do, because tools write their caches in `node_modules`.
     fn link_packages(&self, from: &Path, to: &Path) -> Result<()> {
         empty_folder(to)?;
-        let (checkout, copy) = self
-            .site
-            .upwards()
-            .zip(self.folder.ancestors())
-            .last()
-            .unwrap_or((&self.site.checkout, self.folder));
         for entry in from.read_dir()?.flatten() {
             let name = entry.file_name().to_string_lossy().into_owned();
-            let real = entry.path().canonicalize().unwrap_or(entry.path());
-            let of_workspace = real
-                .strip_prefix(checkout)
-                .ok()
-                .filter(|path| !path.iter().any(|part| part == "node_modules"));
-            if name.starts_with('@') {
+            let is_scope = name.starts_with('@');
+            let is_cache = name.starts_with('.') && name != ".bin";
+            if is_scope {
                 self.link_packages(&entry.path(), &to.join(name))?;
-            } else if !name.starts_with('.') || name == ".bin" {
-                std::os::unix::fs::symlink(
-                    of_workspace.map_or(real.clone(), |path| copy.join(path)),
-                    to.join(name),
-                )?;
+            } else if !is_cache {
+                let package = entry.path().canonicalize().unwrap_or(entry.path());
+                let target = self.workspace_member_in_scratch(&package);
+                symlink(target.unwrap_or(package), to.join(name))?;
             }
         }
         Ok(())
     }
-}
 
-/// The user's manifest with the candidate's packages from a registry, and the names of its other new packages.
-fn with_plain_packages(users: Option<Value>, candidate: &Value) -> (Value, Vec<String>) {
-    let mut manifest = users.unwrap_or_else(|| {
-        let mut new = json!({});
-        for key in ["name", "version"] {
-            if candidate[key].is_string() {
-                new[key] = candidate[key].clone();
-            }
-        }
-        new
-    });
-    let mut refused = Vec::new();
-    for section in SECTIONS {
-        for (name, version) in candidate[section].as_object().into_iter().flatten() {
-            if manifest[section].get(name) == Some(version) {
-                continue;
-            }
-            if !is_plain(name, version.as_str().unwrap_or("/")) {
-                refused.push(name.clone());
-                continue;
-            }
-            if !manifest[section].is_object() {
-                manifest[section] = json!({});
-            }
-            manifest[section][name] = version.clone();
-        }
-    }
-    (manifest, refused)
-}
-
-/// A dependency that is in the repository. An install would not find it, or would take a stranger's package of its name.
-fn local_package<'a>(manifest: &'a Value, tree: &Snapshot) -> Option<&'a str> {
-    let is_a_workspace = !manifest["workspaces"].is_null() || tree.has("pnpm-workspace.yaml");
-    let mut members = Vec::new();
-    for path in tree
-        .paths()
-        .filter(|path| is_a_workspace && path.ends_with("/package.json"))
-    {
-        let member: Value =
-            serde_json::from_str(&tree.text(path).unwrap_or_default()).unwrap_or_default();
-        members.extend(member["name"].as_str().map(str::to_owned));
-    }
-    let is_a_path = |version: &str| {
-        ["file:", "link:", "workspace:", "."]
-            .iter()
-            .any(|start| version.starts_with(start))
-    };
-    let mut all = SECTIONS
-        .iter()
-        .filter_map(|section| manifest[section].as_object())
-        .flatten();
-    let (name, _) = all.find(|(name, version)| {
-        members.contains(name) || version.as_str().is_some_and(is_a_path)
-    })?;
-    Some(name)
-}
-
-/// Whether this asks the registry for a range or a tag. `owner/name` is on a forge, and `a.tgz` is a file.
-fn is_plain(name: &str, version: &str) -> bool {
-    regex!(r"(?-u)^(@\w[\w.-]*/)?\w[\w.-]*$").is_match(name)
-        && regex!(r"(?-u)^([\w ^~<>=*][\w .^~<>=|*+-]*)?$").is_match(version)
-        && !regex!(r"(?i)\.(tgz|tar|tar\.gz) *$").is_match(version)
-        && !version.trim_start().starts_with('.')
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_a_range_or_a_tag_is_plain() {
-        for version in ["1", "^1.2.3", ">=1 <2 || 3.x", "latest", "*", ""] {
-            assert!(is_plain("@a/b", version), "{version}");
-        }
-        let others = [
-            "owner/name",
-            "github:a/b",
-            "http://a/b",
-            "a.tgz",
-            "..",
-            " ..",
-            "npm:a@1",
-            "a@b:c",
-        ];
-        for version in others {
-            assert!(!is_plain("a", version), "{version}");
-        }
-        assert!(!is_plain("http://a/b", "1") && !is_plain("../a", "1"));
-    }
-
-    #[test]
-    fn a_package_of_the_projects_own_is_not_asked_of_a_registry() {
-        let (_folder, tree) =
-            crate::workspace::tree_of(&[("own/package.json", r#"{"name": "own"}"#)]);
-        let table = [
-            (
-                json!({ "dependencies": { "own": "*" }, "workspaces": ["own"] }),
-                Some("own"),
-            ),
-            (json!({ "devDependencies": { "a": "file:own" } }), Some("a")),
-            (
-                json!({ "dependencies": { "a": "1" }, "workspaces": ["own"] }),
-                None,
-            ),
-        ];
-        for (manifest, name) in table {
-            assert_eq!(local_package(&manifest, &tree), name);
-        }
-    }
-
-    #[test]
-    fn a_candidate_gives_the_manifest_nothing_but_names_and_versions() {
-        let users = json!({ "dependencies": { "own": "git+https://host.example/own" } });
-        let candidate = json!({
-            "dependencies": { "own": "git+https://host.example/own", "new": "2", "far": "a/b" },
-            "overrides": { "new": "http://host.example/new.tgz" },
-        });
-        let expected =
-            json!({ "dependencies": { "own": "git+https://host.example/own", "new": "2" } });
-        assert_eq!(
-            with_plain_packages(Some(users), &candidate),
-            (expected, vec!["far".to_owned()])
-        );
+    /// If `package` is a source folder of the checkout, returns that folder in the scratch copy.
+    /// Checks must see the candidate's version of a workspace member, and not the user's.
+    fn workspace_member_in_scratch(&self, package: &Path) -> Option<PathBuf> {
+        let parents = self
+            .site
+            .checkout_and_parents()
+            .zip(self.folder.ancestors());
+        let (checkout_root, scratch_root) = parents.last()?;
+        let path = package.strip_prefix(checkout_root).ok()?;
+        let is_installed = path.iter().any(|part| part == "node_modules");
+        (!is_installed).then(|| scratch_root.join(path))
     }
 }

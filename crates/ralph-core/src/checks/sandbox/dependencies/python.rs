@@ -1,183 +1,235 @@
-//! Python: the checkout's virtual environment, and pip or uv for what that lacks.
+//! Python: checks use the checkout's virtual environment. If that lacks a package, Ralph runs pip or uv.
+//!
+//! Each install goes to a folder of its own, which is then put on `PYTHONPATH`. Only wheels are installed, because
+//! to build a package would run its code with network access.
 
 use std::path::{Path, PathBuf};
 
 use ralph_sandbox::Access;
 
 use super::Provider;
-use super::install::Install;
+use super::install::{HelperFile, Install};
 use crate::Result;
+use crate::checks::sandbox::folders::quote_path;
 use crate::checks::sandbox::programs;
 use crate::code::python_packages::{self, Listed, MANIFESTS, PYPROJECT, Pyproject};
 use crate::workspace::Snapshot;
 
-const HELPERS: [(&str, &str); 2] = [
-    ("run_pip.py", include_str!("pip_without_builds.py")),
-    ("check_hashes.py", include_str!("check_hashes.py")),
-];
-/// `-I` keeps the project's own modules out of a job that has a network.
+const PIP_WRAPPER: HelperFile = HelperFile {
+    name: "run_pip.py",
+    text: include_str!("pip_without_builds.py"),
+};
+const HASH_CHECKER: HelperFile = HelperFile {
+    name: "check_hashes.py",
+    text: include_str!("check_hashes.py"),
+};
+/// `-I` stops Python from importing the project's modules, which must not run with network access.
 const PIP: &str = "python3 -I \"$TMPDIR/run_pip.py\" -q --no-input";
 const WHEELS_ONLY: &str = "--only-binary :all:";
 const UV_OPTIONS: &str = "-q --no-build --no-python-downloads --python \"$(command -v python3)\"";
-const LOCKS: [&str; 2] = ["uv.lock", "poetry.lock"];
-const HAS_ALL: &str =
+const LOCK_FILES: [&str; 2] = ["uv.lock", "poetry.lock"];
+/// Fails unless every package in its arguments is installed.
+const REQUIRE_PACKAGES: &str =
     "python3 -c 'import sys, importlib.metadata as m; [m.version(name) for name in sys.argv[1:]]'";
+/// Stands for a manifest's name, for the packages that a candidate adds.
+const NEW_REQUIREMENTS: &str = "the new Python requirements";
 
 impl Provider<'_> {
-    pub(super) fn python(&mut self) -> Result<()> {
+    pub(super) fn provide_python(&mut self) -> Result<()> {
         self.lend_virtual_environment();
-        let users = &self.site.users_tree;
-        // Of two installs that have a package, the earlier wins.
-        let mut folders = Vec::new();
-        // What one manifest could not install, perhaps for its hash, must not come in through another.
-        let mut refused = Vec::new();
-        for manifest in MANIFESTS {
-            let names = Listed::in_file(users, manifest).names();
-            if names.iter().any(|name| refused.contains(name)) || self.has_all(&names, &folders)? {
-                continue;
-            }
-            let installed =
-                self.installed_once(manifest, &users.id().to_string(), |this, folder| {
-                    this.install_users_packages(manifest, folder)
-                })?;
-            match installed {
-                Some(folder) => folders.push(folder),
-                None => refused.extend(names),
-            }
+        // If two installs have a package, the earlier one in this list wins.
+        let mut installs = self.install_users_manifests()?;
+        if let Some(added) = self.install_added_packages(&installs)? {
+            installs.insert(0, added);
         }
-        if let Some(folder) = self.added_packages(&folders)? {
-            folders.insert(0, folder);
-        }
-        for folder in folders.iter().rev() {
+        for folder in installs.iter().rev() {
             self.confinement.prepend("PATH", &folder.join("bin"));
             self.confinement.prepend("PYTHONPATH", folder);
         }
-        // These come before an editable install, which points at the checkout.
+        // The scratch copy comes first, because an editable install would import the project from the checkout.
         self.confinement
             .prepend("PYTHONPATH", &self.folder.join("src"));
         self.confinement.prepend("PYTHONPATH", self.folder);
         Ok(())
     }
 
+    /// Lets checks and installs use the checkout's virtual environment, or else the activated one.
     fn lend_virtual_environment(&mut self) {
         let site = self.site;
         let activated = site.environment.variable("VIRTUAL_ENV").map(PathBuf::from);
         let found = site
-            .upwards()
-            .flat_map(|folder| [".venv", "venv"].map(|name| folder.join(name)))
+            .checkout_and_parents()
+            .flat_map(|folder| [folder.join(".venv"), folder.join("venv")])
             .chain(activated)
             .find(|folder| folder.join("pyvenv.cfg").exists());
-        // The checkout is hidden, and with it any link that leads out of it.
+        // `.venv` may be a link. A job could not follow it, since the checkout is hidden.
         let Some(environment) = found.and_then(|folder| folder.canonicalize().ok()) else {
             return;
         };
-        let programs = environment.join("bin");
-        let needs = programs::needs(&programs, &site.environment.home);
-        for confinement in [&mut *self.confinement, &mut self.installer] {
-            for path in &needs {
+        let bin = environment.join("bin");
+        let needed_paths = programs::paths_needed_by(&bin, &site.environment.home);
+        for confinement in [&mut *self.confinement, &mut self.install_confinement] {
+            for path in &needed_paths {
                 confinement.policy.set(path, Access::Read);
             }
-            confinement.prepend("PATH", &programs);
+            confinement.prepend("PATH", &bin);
         }
     }
 
-    fn has_all(&self, names: &[String], folders: &[PathBuf]) -> Result<bool> {
+    /// Installs each of the user's manifests that lists a missing package. Returns the folders of the installs.
+    fn install_users_manifests(&mut self) -> Result<Vec<PathBuf>> {
+        let users_tree = &self.site.users_tree;
+        let key = users_tree.id().to_string();
+        let mut installs = Vec::new();
+        // A package may have failed for a wrong hash. It must not then be installed through another manifest.
+        let mut failed_names = Vec::new();
+        for manifest in MANIFESTS {
+            let names = Listed::in_file(users_tree, manifest).names();
+            let has_failed_before = names.iter().any(|name| failed_names.contains(name));
+            if has_failed_before || self.are_installed(&names, &installs)? {
+                continue;
+            }
+            let installed = self.cached_install(manifest, &key, |provider, folder| {
+                provider.try_install_users_manifest(manifest, folder)
+            })?;
+            match installed {
+                Some(folder) => installs.push(folder),
+                None => failed_names.extend(names),
+            }
+        }
+        Ok(installs)
+    }
+
+    /// Whether a check would find all of `names`, given the folders in `installs`.
+    fn are_installed(&self, names: &[String], installs: &[PathBuf]) -> Result<bool> {
         if names.is_empty() {
             return Ok(true);
         }
         let mut script = String::new();
-        for folder in folders {
-            let programs = quoted(&folder.join("bin"));
-            script += &format!(
-                "export PATH={programs}:$PATH PYTHONPATH={}:$PYTHONPATH; ",
-                quoted(folder)
+        for folder in installs {
+            let bin = quote_path(&folder.join("bin"));
+            let packages = quote_path(folder);
+            script += &format!("export PATH={bin}:$PATH PYTHONPATH={packages}:$PYTHONPATH; ");
+        }
+        script += &format!("{REQUIRE_PACKAGES} {}", shell_words::join(names));
+        self.succeeds_as_check(&script)
+    }
+
+    fn try_install_users_manifest(&self, manifest: &str, folder: &Path) -> Result<bool> {
+        let target = quote_path(folder);
+        if manifest != PYPROJECT {
+            let script = format!("{} --target {target} -r {manifest}", self.install_command());
+            return self.try_install_python(manifest, &script, "");
+        }
+        let users_tree = &self.site.users_tree;
+        let mut requirements = Listed::in_all(users_tree).index_options;
+        requirements.extend(Listed::in_file(users_tree, manifest).requirements);
+        let script = self.pyproject_script(&target);
+        self.try_install_python(manifest, &script, &requirements.join("\n"))
+    }
+
+    /// The script that installs the dependencies of the user's `pyproject.toml` in the quoted folder `target`.
+    fn pyproject_script(&self, target: &str) -> String {
+        let users_tree = &self.site.users_tree;
+        if self.uses_uv() {
+            let mut options = Pyproject::of(users_tree).options_for_tests();
+            if users_tree.has("uv.lock") {
+                options.push("--frozen".to_owned());
+            }
+            let options = options.join(" ");
+            return format!(
+                "UV_PROJECT_ENVIRONMENT={target} uv sync {UV_OPTIONS} --no-install-workspace {options}"
             );
         }
-        self.succeeds(&format!("{script}{HAS_ALL} {}", shell_words::join(names)))
+        let Some(LockFile { name: lock, .. }) = read_lock_file(users_tree) else {
+            return format!(
+                "{PIP} install {WHEELS_ONLY} --target {target} -r \"$TMPDIR/listed.txt\""
+            );
+        };
+        // pip cannot read the lock file. So it downloads the locked versions, and Ralph checks their hashes.
+        format!(
+            "{PIP} download {WHEELS_ONLY} -d \"$TMPDIR/wheels\" -c \"$TMPDIR/locked.txt\" -r \"$TMPDIR/listed.txt\" && \
+             python3 -I \"$TMPDIR/check_hashes.py\" {lock} \"$TMPDIR\"/wheels/* && \
+             {PIP} install --no-index --no-deps --target {target} \"$TMPDIR\"/wheels/*.whl"
+        )
+    }
+
+    /// Installs the packages that the candidate lists and the user does not. They come from the user's indexes.
+    fn install_added_packages(&mut self, installs: &[PathBuf]) -> Result<Option<PathBuf>> {
+        let users = Listed::in_all(&self.site.users_tree);
+        let added = Listed::in_all(self.tree).beyond(&users);
+        for line in &added.refused {
+            let manual_command = ".venv/bin/pip install, with that package";
+            self.warn_not_plain(NEW_REQUIREMENTS, line, manual_command);
+        }
+        if added.listed.requirements.is_empty() {
+            return Ok(None);
+        }
+        let names = added.listed.names();
+        let changes_a_version = users.names().iter().any(|name| names.contains(name));
+        if !changes_a_version && self.are_installed(&names, installs)? {
+            return Ok(None);
+        }
+        let mut lines = users.index_options.clone();
+        lines.extend(added.listed.requirements);
+        let requirements = lines.join("\n");
+        // A new package must not pull in another version of a package that the user has pinned.
+        let pins = shell_words::join(users.pins_but(&names));
+        let key = format!("{requirements} {pins}");
+        self.cached_install(NEW_REQUIREMENTS, &key, |provider, folder| {
+            let script = format!(
+                "printf '%s\\n' {pins} > \"$TMPDIR/pins.txt\" && {} --target {} -c \"$TMPDIR/pins.txt\" -r \"$TMPDIR/listed.txt\"",
+                provider.install_command(),
+                quote_path(folder)
+            );
+            provider.try_install_python(NEW_REQUIREMENTS, &script, &requirements)
+        })
+    }
+
+    /// Runs the install `script` in a copy of the user's tree. Returns whether it succeeded.
+    /// The script finds `requirements` in `$TMPDIR/listed.txt`, and the locked versions in `$TMPDIR/locked.txt`.
+    fn try_install_python(&self, manifest: &str, script: &str, requirements: &str) -> Result<bool> {
+        if !is_requirements_file(manifest)
+            && let Some(manual_command) = self.command_for_private_sources()
+        {
+            let reason = "the project names sources of its own, which pip does not read.";
+            self.warn_not_installed(manifest, reason, manual_command);
+            return Ok(false);
+        }
+        let users_tree = &self.site.users_tree;
+        let locked_versions = match read_lock_file(users_tree) {
+            Some(lock) => python_packages::locked_versions(&lock.text).join("\n"),
+            None => String::new(),
+        };
+        let install = Install {
+            manifest,
+            tool: if self.uses_uv() { "uv" } else { "pip" },
+            manual_command: &self.manual_python_command(manifest),
+            script,
+            helper_files: &[
+                PIP_WRAPPER,
+                HASH_CHECKER,
+                HelperFile {
+                    name: "locked.txt",
+                    text: &locked_versions,
+                },
+                HelperFile {
+                    name: "listed.txt",
+                    text: requirements,
+                },
+            ],
+        };
+        self.try_install_in_copy(&python_packages::without_itself(users_tree)?, &install)
     }
 
     fn uses_uv(&self) -> bool {
-        let users = &self.site.users_tree;
-        (users.has("uv.lock") || Pyproject::of(users).has_sources_for("uv"))
-            && self.site.environment.find_program("uv").is_some()
+        let users_tree = &self.site.users_tree;
+        let is_a_uv_project =
+            users_tree.has("uv.lock") || Pyproject::of(users_tree).has_sources_for("uv");
+        is_a_uv_project && self.site.environment.find_program("uv").is_some()
     }
 
-    /// The command for the user, if the project takes packages from places that only another tool knows of.
-    fn needs_another_tool(&self) -> Option<&'static str> {
-        let pyproject = Pyproject::of(&self.site.users_tree);
-        if pyproject.has_sources_for("poetry") {
-            return Some("POETRY_VIRTUALENVS_IN_PROJECT=true poetry install");
-        }
-        (pyproject.has_sources_for("uv") && !self.uses_uv()).then_some("uv sync")
-    }
-
-    /// Runs `script` on the user's files, or says why not.
-    fn install_python(&self, manifest: &str, script: &str, listed: &str) -> Result<bool> {
-        let is_for_pyproject = !manifest.ends_with(".txt");
-        if is_for_pyproject && let Some(by_hand) = self.needs_another_tool() {
-            let reason = "the project names sources of its own, which pip does not read.";
-            self.refuse(manifest, reason, by_hand);
-            return Ok(false);
-        }
-        let by_hand = match manifest {
-            _ if self.uses_uv() => "uv sync".to_owned(),
-            _ if is_for_pyproject => {
-                "python3 -m venv .venv && .venv/bin/pip install -e .".to_owned()
-            }
-            _ => format!("python3 -m venv .venv && .venv/bin/pip install -r {manifest}"),
-        };
-        let users = &self.site.users_tree;
-        let constraints = lock_of(users)
-            .map(|(_, text)| python_packages::locked_versions(&text))
-            .unwrap_or_default();
-        let constraints = constraints.join("\n");
-        let install = Install {
-            manifest,
-            by_hand: &by_hand,
-            tool: if self.uses_uv() { "uv" } else { "pip" },
-            script,
-            helpers: &[
-                HELPERS[0],
-                HELPERS[1],
-                ("locked.txt", &constraints),
-                ("listed.txt", listed),
-            ],
-        };
-        self.install_in_a_copy(&python_packages::without_itself(users)?, &install)
-    }
-
-    fn install_users_packages(&self, manifest: &str, folder: &Path) -> Result<bool> {
-        let users = &self.site.users_tree;
-        let target = quoted(folder);
-        if manifest != PYPROJECT {
-            let script = format!("{} --target {target} -r {manifest}", self.pip_install());
-            return self.install_python(manifest, &script, "");
-        }
-        let lock = lock_of(users).map(|(name, _)| name);
-        let script = match lock {
-            _ if self.uses_uv() => {
-                let mut options = Pyproject::of(users).options_for_tests();
-                options.extend(users.has("uv.lock").then(|| "--frozen".to_owned()));
-                format!(
-                    "UV_PROJECT_ENVIRONMENT={target} uv sync {UV_OPTIONS} --no-install-workspace {}",
-                    options.join(" ")
-                )
-            }
-            Some(lock) => format!(
-                "{PIP} download {WHEELS_ONLY} -d \"$TMPDIR/wheels\" -c \"$TMPDIR/locked.txt\" -r \"$TMPDIR/listed.txt\" && \
-                 python3 -I \"$TMPDIR/check_hashes.py\" {lock} \"$TMPDIR\"/wheels/* && \
-                 {PIP} install --no-index --no-deps --target {target} \"$TMPDIR\"/wheels/*.whl"
-            ),
-            None => {
-                format!("{PIP} install {WHEELS_ONLY} --target {target} -r \"$TMPDIR/listed.txt\"")
-            }
-        };
-        let mut listed = Listed::in_all(users).index_options;
-        listed.extend(Listed::in_file(users, manifest).requirements);
-        self.install_python(manifest, &script, &listed.join("\n"))
-    }
-
-    fn pip_install(&self) -> String {
+    fn install_command(&self) -> String {
         if self.uses_uv() {
             format!("uv pip install {UV_OPTIONS}")
         } else {
@@ -185,48 +237,44 @@ impl Provider<'_> {
         }
     }
 
-    /// Installs what the candidate lists and the user does not, from the user's indexes.
-    fn added_packages(&mut self, folders: &[PathBuf]) -> Result<Option<PathBuf>> {
-        const NAME: &str = "the new Python requirements";
-        let users = Listed::in_all(&self.site.users_tree);
-        let added = Listed::in_all(self.tree).beyond(&users);
-        for line in &added.refused {
-            let reason = format!(
-                "`{}` is more than a name and a version.",
-                crate::one_line(line, 80)
-            );
-            self.refuse(NAME, &reason, ".venv/bin/pip install, with that package");
+    /// What the user can run to install `manifest` in the checkout.
+    fn manual_python_command(&self, manifest: &str) -> String {
+        if self.uses_uv() {
+            "uv sync".to_owned()
+        } else if is_requirements_file(manifest) {
+            format!("python3 -m venv .venv && .venv/bin/pip install -r {manifest}")
+        } else {
+            "python3 -m venv .venv && .venv/bin/pip install -e .".to_owned()
         }
-        let names = added.listed.names();
-        let changes_a_version = users.names().iter().any(|name| names.contains(name));
-        if added.listed.requirements.is_empty()
-            || !changes_a_version && self.has_all(&names, folders)?
-        {
-            return Ok(None);
+    }
+
+    /// What the user must run if the project names package sources that only Poetry, or a missing uv, can read.
+    fn command_for_private_sources(&self) -> Option<&'static str> {
+        let pyproject = Pyproject::of(&self.site.users_tree);
+        if pyproject.has_sources_for("poetry") {
+            Some("POETRY_VIRTUALENVS_IN_PROJECT=true poetry install")
+        } else if pyproject.has_sources_for("uv") && !self.uses_uv() {
+            Some("uv sync")
+        } else {
+            None
         }
-        let listed = [users.index_options.clone(), added.listed.requirements]
-            .concat()
-            .join("\n");
-        let pins = shell_words::join(users.pins_but(&names));
-        let key = format!("{listed} {pins}");
-        self.installed_once(NAME, &key, |this, folder| {
-            let script = format!(
-                "printf '%s\\n' {pins} > \"$TMPDIR/pins.txt\" && {} --target {} -c \"$TMPDIR/pins.txt\" -r \"$TMPDIR/listed.txt\"",
-                this.pip_install(),
-                quoted(folder)
-            );
-            this.install_python(NAME, &script, &listed)
-        })
     }
 }
 
-fn lock_of(tree: &Snapshot) -> Option<(&'static str, String)> {
-    LOCKS.into_iter().find_map(|name| {
-        let bytes = tree.bytes(tree.entry(name)?).ok()?;
-        Some((name, String::from_utf8(bytes).ok()?))
-    })
+fn is_requirements_file(manifest: &str) -> bool {
+    manifest.ends_with(".txt")
 }
 
-fn quoted(path: &Path) -> String {
-    shell_words::quote(&path.to_string_lossy()).into_owned()
+struct LockFile {
+    name: &'static str,
+    text: String,
+}
+
+fn read_lock_file(tree: &Snapshot) -> Option<LockFile> {
+    LOCK_FILES.into_iter().find_map(|name| {
+        // A lock file can be larger than `Snapshot::text` allows.
+        let bytes = tree.bytes(tree.entry(name)?).ok()?;
+        let text = String::from_utf8(bytes).ok()?;
+        Some(LockFile { name, text })
+    })
 }
