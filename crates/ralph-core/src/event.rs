@@ -13,7 +13,9 @@ use serde::{Deserialize, Serialize};
 use crate::{Commit, Error, IntentSummary, Result, Status};
 
 /// The five parts of the gate. A rejection names the one that failed.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::IntoStaticStr)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::IntoStaticStr,
+)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Checkpoint {

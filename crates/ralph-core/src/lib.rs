@@ -27,15 +27,19 @@ pub use checks::{NotPassing, Sandbox, choose_sandbox};
 pub use error::{Error, ErrorKind, Result};
 pub use event::{Checkpoint, Event, Record, read_log};
 pub use intent::{Example, ExampleBlock, Intent, Pasted, Requirement, Summary as IntentSummary};
-pub use project::{DiffStyle, FolderReport, MergeStyle, PastTask, Project, RunWork, Runs, Survey, check_folder, check_git, check_last_commit, check_tools, clean_runs, how_to_undo_cleaning, locate, merge_runs, past_commits, revise, show_commit, steer, what_cleaning_would_lose};
+pub use project::{
+    DiffStyle, FolderReport, MergeStyle, PastTask, Project, RunWork, Runs, Survey, check_folder,
+    check_git, check_last_commit, check_tools, clean_runs, how_to_undo_cleaning, locate,
+    merge_runs, past_commits, revise, show_commit, steer, what_cleaning_would_lose,
+};
 pub use reply_schema::reply_schema;
 pub use run::{Launch, drop_commit, run};
 pub use settings::{
     Credential, Environment, Options, ProjectSettings, Scoring, Service, Settings, variable_fault,
 };
 pub use state::{
-    ClauseReport, Commit, Handover, HoldoutRun, Notice, Question, RequirementReport, Run,
-    ScoreEntry, State, Status, Verdict, Activity, GitRecord, Results, UserInput,
+    Activity, ClauseReport, Commit, GitRecord, Handover, HoldoutRun, Notice, Question,
+    RequirementReport, Results, Run, ScoreEntry, State, Status, UserInput, Verdict,
 };
 pub use text::{decode, one_line, plural, printable, read_text};
 pub use work::Place;

@@ -16,7 +16,7 @@ pub use refusal::Refusal;
 pub use reply::{
     Action, Block, Placement, Reply, fault_in_a_call, is_patch, looks_like_path, strip_thinking,
 };
-pub use shell::{Approved, Sed, approve};
+pub use shell::{Approved, Sed, TMP, approve};
 
 /// The longest reply that is read. A full 128k window holds about half of this.
 pub const MAX_REPLY_BYTES: usize = 1 << 20;

@@ -13,7 +13,10 @@ pub(super) fn run(project: &Project, args: &CleanArgs) -> Result<u8> {
         is_allowed
     })?;
     for name in &cleaned {
-        terminal::say(&format!("Cleaned up {name}. {}", ralph_core::how_to_undo_cleaning(name)));
+        terminal::say(&format!(
+            "Cleaned up {name}. {}",
+            ralph_core::how_to_undo_cleaning(name)
+        ));
     }
     if cleaned.is_empty() && !has_kept_a_run {
         terminal::say("There is nothing to clean.");

@@ -14,7 +14,11 @@ const BEST_ATTEMPT_HEADING: &str =
 pub(super) fn run(project: &Project, args: &DiffArgs) -> Result<u8> {
     let run = project.runs().latest()?;
     let work = project.work_of(&run);
-    let style = if args.stat { DiffStyle::Stat } else { DiffStyle::Patch };
+    let style = if args.stat {
+        DiffStyle::Stat
+    } else {
+        DiffStyle::Patch
+    };
     let mut patch = work.diff(style)?;
     let is_piped = !std::io::stdout().is_terminal();
     if let Some(attempt) = work.best_attempt(style)? {

@@ -19,7 +19,7 @@ pub(super) fn run(project: &Project, flags: &ModelFlags) -> Result<u8> {
     let model_settings = ModelSettings::resolve(project, flags)?;
     let mut checklist = Checklist::default();
     machine::async_runtime()?.block_on(check_models(&mut checklist, project, &model_settings));
-    let identity = ralph_core::check_git(project, );
+    let identity = ralph_core::check_git(project);
     checklist.report(
         "git",
         identity.map(|identity| format!("commits as {identity}")),
@@ -41,7 +41,10 @@ pub(super) fn run(project: &Project, flags: &ModelFlags) -> Result<u8> {
     if project.state_file().exists() {
         checklist.report(
             "state",
-            project.runs().state().map(|state| plural(state.runs.len(), "run")),
+            project
+                .runs()
+                .state()
+                .map(|state| plural(state.runs.len(), "run")),
         );
     }
     Ok(checklist.first_error_code.unwrap_or(exit_code::SUCCESS))

@@ -1,6 +1,6 @@
 //! `ralph merge`, for one run or for all that are done.
 
-use ralph_core::{MergeStyle, Error, ErrorKind, Project, Result, Run, Status};
+use ralph_core::{Error, ErrorKind, MergeStyle, Project, Result, Run, Status};
 
 use crate::args::MergeArgs;
 use crate::view::status_line;
@@ -74,7 +74,10 @@ fn leave_unmerged(project: &Project, run: &Run, error: &Error) -> Result<()> {
     } else {
         error.hint.clone()
     };
-    terminal::say(&format!("Left {} unmerged: {error}\n  {hint}", run.git.branch));
+    terminal::say(&format!(
+        "Left {} unmerged: {error}\n  {hint}",
+        run.git.branch
+    ));
     Ok(())
 }
 
@@ -84,7 +87,11 @@ fn merge_together(project: &Project, runs: &[Run], args: &MergeArgs) -> Result<(
     // Ctrl-C is ignored, because half a merge is worse than a short wait.
     machine::on_interrupt(|| ())?;
     let names: Vec<&str> = runs.iter().map(|run| run.feature.as_str()).collect();
-    let style = if args.squash { MergeStyle::Squash } else { MergeStyle::KeepCommits };
+    let style = if args.squash {
+        MergeStyle::Squash
+    } else {
+        MergeStyle::KeepCommits
+    };
     let had_new_commits = ralph_core::merge_runs(project, &names, &settings.project, style)?;
     for run in runs {
         if had_new_commits {

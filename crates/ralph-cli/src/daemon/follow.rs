@@ -134,7 +134,10 @@ fn print_summary(project: &Project) -> Result<()> {
     // The daemon may have made the folder a repository, so the project is opened again.
     let reopened = Project::open(project.environment().clone(), &[])?;
     let runs = reopened.runs().all().unwrap_or_default();
-    if let Some(run) = runs.iter().rfind(|run| run.input.intents == project.intents) {
+    if let Some(run) = runs
+        .iter()
+        .rfind(|run| run.input.intents == project.intents)
+    {
         terminal::print_raw_line(&format!("\n{}", view::run_summary(&reopened, run)));
     }
     Ok(())

@@ -184,7 +184,8 @@ impl Supervisor<'_> {
                     continue;
                 };
                 // A spare turn that made no commit does not earn another.
-                let has_stalled = self.head_before_spare_turn.get(&entry.intent) == Some(&run.git.head);
+                let has_stalled =
+                    self.head_before_spare_turn.get(&entry.intent) == Some(&run.git.head);
                 if could_use_more_time(run) && !has_stalled {
                     self.head_before_spare_turn
                         .insert(entry.intent.clone(), run.git.head.clone());
@@ -235,7 +236,8 @@ fn could_use_more_time(run: &Run) -> bool {
         Status::Limit | Status::Stuck => true,
         Status::Unverified if run.git.merged || run.git.cleaned => false,
         Status::Unverified => run
-            .results.requirements
+            .results
+            .requirements
             .iter()
             .any(|requirement| requirement.verdict != Verdict::Verified),
         _ => false,

@@ -56,7 +56,9 @@ fn prepare_run(repository: &Project, flags: RunFlags, turn: &Turn) -> Result<(Pr
     if turn.base_run.is_some() {
         let base_run = repository
             .clone()
-            .aimed_at(turn.base_run.clone()).runs().latest()?;
+            .aimed_at(turn.base_run.clone())
+            .runs()
+            .latest()?;
         project = project.stacked_on(&base_run)?;
     }
     Ok((project, settings))

@@ -15,7 +15,8 @@ pub(crate) fn write_overview_page(project: &Project, output: Option<PathBuf>) ->
         if run.git.merged || run.git.cleaned {
             continue;
         }
-        let diff = ShownDiff::from_patch(&project.work_of(&run).diff(ralph_core::DiffStyle::Patch)?);
+        let diff =
+            ShownDiff::from_patch(&project.work_of(&run).diff(ralph_core::DiffStyle::Patch)?);
         let diff_stat = project.work_of(&run).diff(ralph_core::DiffStyle::Stat)?;
         cards.push(context! {
             headline => run.headline(),

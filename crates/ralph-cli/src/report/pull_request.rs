@@ -27,7 +27,11 @@ pub(crate) fn pull_request_text(project: &Project, run: &Run) -> Result<String> 
 
     let requirements = run.results.requirements.iter().map(requirement_item);
     text += &list_section("Requirements", requirements);
-    let checks = run.results.checks_run.iter().map(|check| escape_line(check));
+    let checks = run
+        .results
+        .checks_run
+        .iter()
+        .map(|check| escape_line(check));
     text += &list_section("Checks that ran", checks);
     let notes = notes_and_hints(project, run);
     text += &list_section(
@@ -35,13 +39,18 @@ pub(crate) fn pull_request_text(project: &Project, run: &Run) -> Result<String> 
         notes.iter().map(|note| escape_line(note)),
     );
     let commits = run
-        .git.commits
+        .git
+        .commits
         .iter()
         .map(|commit| commit_item(project, commit));
     text += &list_section("Commits", commits);
 
     text += "\n### Files\n\n";
-    for line in project.work_of(run).diff(ralph_core::DiffStyle::Stat)?.lines() {
+    for line in project
+        .work_of(run)
+        .diff(ralph_core::DiffStyle::Stat)?
+        .lines()
+    {
         text += &format!("    {line}\n");
     }
     Ok(text)
@@ -49,7 +58,9 @@ pub(crate) fn pull_request_text(project: &Project, run: &Run) -> Result<String> 
 
 /// A commit's subject follows the project's style, so it is preferred. The intent's heading fits several commits better.
 fn choose_title<'a>(project: &Project, run: &'a Run) -> &'a str {
-    let has_heading = project.runs().intent_of(run)
+    let has_heading = project
+        .runs()
+        .intent_of(run)
         .is_ok_and(|intent| intent.has_heading());
     match run.git.commits.as_slice() {
         [only] => &only.subject,

@@ -37,17 +37,20 @@ fn template_values(project: &Project, run: &Run, history: &History) -> minijinja
         format_duration(history.usage.total_millis()),
     ];
     let not_verified: Vec<&RequirementReport> = run
-        .results.requirements
+        .results
+        .requirements
         .iter()
         .filter(|requirement| requirement.verdict != Verdict::Verified)
         .collect();
     let pictures: Vec<Option<String>> = run
-        .results.requirements
+        .results
+        .requirements
         .iter()
         .map(|requirement| encoded_picture(run, requirement))
         .collect();
     let commits: Vec<ShownCommit> = run
-        .git.commits
+        .git
+        .commits
         .iter()
         .map(|commit| ShownCommit::load(project, commit))
         .collect();
@@ -121,7 +124,8 @@ fn changed_lines(patch: &str, sign: char) -> Vec<String> {
 fn charts(run: &Run, history: &History) -> Vec<Chart> {
     let scores: Vec<f64> = run.results.scores.iter().map(|entry| entry.score).collect();
     let target_score = run
-        .input.options
+        .input
+        .options
         .score
         .as_ref()
         .map_or(0.0, |scoring| scoring.target);

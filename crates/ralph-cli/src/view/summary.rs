@@ -169,7 +169,10 @@ impl Summary {
             self.add_handover(handover);
         }
         if !run.git.cleaned {
-            self.add(Tone::Plain, format!("Worktree: {}", run.git.worktree.display()));
+            self.add(
+                Tone::Plain,
+                format!("Worktree: {}", run.git.worktree.display()),
+            );
         }
     }
 

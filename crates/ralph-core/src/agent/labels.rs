@@ -20,7 +20,7 @@ const MOST_TRANSCRIPTS: usize = 4;
 const FEWEST_PARAMETERS: usize = 3_000_000_000;
 
 #[derive(Deserialize, JsonSchema)]
-struct Labels {
+struct LabelsReply {
     #[schemars(length(max = BLOCKS_AT_ONCE))]
     labels: Vec<Labelled>,
 }
@@ -64,7 +64,7 @@ pub(crate) fn of_blocks(
             "label",
             context! { title => intent.title, blocks => shown, lists_paths },
         )?;
-        let Some(answer) = json::ask::<Labels>(
+        let Some(answer) = json::ask::<LabelsReply>(
             agent,
             Purpose::Intent,
             Role::Planner,

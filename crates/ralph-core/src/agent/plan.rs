@@ -9,9 +9,9 @@ use super::client::Role;
 use super::context::{FILES_HEADING, target};
 use super::prompt::{Prompt, render};
 use super::{Agent, Brief, Runner, json};
-use crate::write_atomically;
 use crate::text::one_line;
 use crate::work::Goal;
+use crate::write_atomically;
 use crate::{Event, Result};
 
 const MOST_PARTS: usize = 8;

@@ -27,7 +27,7 @@ pub use sandbox::choose::{Sandbox, choose_sandbox};
 pub(crate) use sandbox::command::run_command;
 pub(crate) use sandbox::jobs_folder::{JobsFolder, remove_jobs_folder};
 pub(crate) use sandbox::locks::with_lock_file;
-pub(crate) use sandbox::scratch::remove_folder;
+pub(crate) use sandbox::folders::remove_folder;
 pub(crate) use sandbox::site::Site;
 pub(crate) use sandbox::withheld::Lack;
 pub(crate) use score::ScorerFiles;

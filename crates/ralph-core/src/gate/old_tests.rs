@@ -2,8 +2,7 @@
 
 use super::diff::{ChangedFile, Diff};
 use super::renames::Renames;
-use crate::code::outline::{self, flatten};
-use crate::code::{is_result_of, is_test};
+use crate::code::{is_result_of, is_test, list_test_cases};
 use crate::state::Sensitive;
 use crate::text::{has_word, stem};
 use crate::workspace::Snapshot;
@@ -40,26 +39,24 @@ fn squeezed_length(text: &str) -> usize {
     text.split_whitespace().map(str::len).sum()
 }
 
+/// The cases of a file, in the form in which two versions of it are compared.
 pub(super) fn cases(path: &str, source: &str) -> Vec<TestCase> {
-    let items = outline::of_file(path, source);
-    // Outside a test file, only an attribute makes a function a test.
-    let is_case = |item: &outline::Item| {
-        item.is_test_case(source) && (is_test(path) || item.code(source).contains("test]"))
-    };
-    let found = flatten(&items)
-        .into_iter()
-        .filter(|(_, item)| is_case(item));
-    let case = |(name, item): (String, &outline::Item)| TestCase {
-        name,
-        title: item.case_name().to_owned(),
-        code: item.code(source).split_whitespace().collect(),
-        decorators: item
-            .code(source)
-            .split_once(&format!("def {}(", item.name))
-            .map_or("", |(above, _)| above)
-            .to_owned(),
-    };
-    found.map(case).collect()
+    let mut cases = Vec::new();
+    for case in list_test_cases(path, source) {
+        let code = &source[case.code];
+        // Outside a test file, only an attribute makes a function a test.
+        if !is_test(path) && !code.contains("test]") {
+            continue;
+        }
+        let above = code.split_once(&format!("def {}(", case.name));
+        cases.push(TestCase {
+            name: case.full_name,
+            title: case.name,
+            code: code.split_whitespace().collect(),
+            decorators: above.map_or("", |(above, _)| above).to_owned(),
+        });
+    }
+    cases
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -187,7 +187,7 @@ impl Intent {
     }
 
     /// The whole text: every file, and then the feedback.
-    pub(crate) fn text(&self) -> String {
+    pub fn text(&self) -> String {
         self.texts.join("\n\n")
     }
 

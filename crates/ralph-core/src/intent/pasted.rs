@@ -24,7 +24,8 @@ pub(super) fn is_pasted(file_name: &str) -> bool {
 impl Run {
     /// The number of the issue that the run works on.
     pub fn issue(&self) -> Option<u64> {
-        self.input.intents
+        self.input
+            .intents
             .iter()
             .find_map(|path| parse_issue_number(path.file_name()?.to_str()?))
     }

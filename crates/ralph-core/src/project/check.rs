@@ -48,7 +48,13 @@ pub fn check_folder(
     let folder = tempfile::tempdir()?;
     let tree = site::working_tree(project, folder.path())?;
     let (events, warnings) = Events::keeping_warnings();
-    let site = site::create(project, settings, &tree, folder.path().join("site"), &events)?;
+    let site = site::create(
+        project,
+        settings,
+        &tree,
+        folder.path().join("site"),
+        &events,
+    )?;
     let mut checker = Checker::new(site, Toolchain::detect(&tree, Some(intent), settings))?;
     let report = checks::tools::require(&mut checker, &tree)
         .and_then(|()| report_on(&mut checker, &tree, Some(intent)));
@@ -102,7 +108,11 @@ pub(super) fn report_on(
     report.tests_passed = passed.count();
     report.not_passing = checks::suites::not_passing::list(checker, tree)?;
     report.not_passing.retain(NotPassing::is_worth_reporting);
-    report.unguarded = suite.unrunnable.iter().map(|suite| suite.reason.clone()).collect();
+    report.unguarded = suite
+        .unrunnable
+        .iter()
+        .map(|suite| suite.reason.clone())
+        .collect();
     report.failure = checks::build::run(checker, tree)?
         .into_iter()
         .chain([suite])

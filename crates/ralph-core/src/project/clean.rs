@@ -23,7 +23,9 @@ fn find_unsaved_work(project: &Project, run: &Run) -> Result<Option<String>> {
             "it has feedback that is not worked in. Go on with `ralph resume --run {feature}`"
         )));
     }
-    let has_commits = branch.tip().is_some_and(|tip| tip.to_string() != run.git.base);
+    let has_commits = branch
+        .tip()
+        .is_some_and(|tip| tip.to_string() != run.git.base);
     if has_commits && !project.work_of(run).is_merged()? {
         return Ok(Some(format!(
             "it has commits that are not merged. Take them with `ralph merge --run {feature}`"
@@ -41,7 +43,10 @@ fn find_unsaved_work(project: &Project, run: &Run) -> Result<Option<String>> {
 
 /// Removes the worktree, caches and branch of each run that `may_clean` agrees to. Its record and its log stay.
 /// Returns the names of the runs that were cleaned.
-pub fn clean_runs(project: &Project, may_clean: &mut dyn FnMut(&Run) -> bool) -> Result<Vec<String>> {
+pub fn clean_runs(
+    project: &Project,
+    may_clean: &mut dyn FnMut(&Run) -> bool,
+) -> Result<Vec<String>> {
     let runs = project.runs().all()?;
     if runs.is_empty() {
         return Ok(Vec::new());
@@ -55,7 +60,11 @@ pub fn clean_runs(project: &Project, may_clean: &mut dyn FnMut(&Run) -> bool) ->
             Err(error) => return Err(error),
         };
         // The run may have changed before the lock was taken.
-        let mut run = project.clone().aimed_at(Some(listed.feature)).runs().latest()?;
+        let mut run = project
+            .clone()
+            .aimed_at(Some(listed.feature))
+            .runs()
+            .latest()?;
         if may_clean(&run) {
             remove_leftovers(project, &run)?;
             run.git.cleaned = true;
@@ -120,7 +129,11 @@ fn back_up(project: &Project, run: &Run, branch: &Branch) -> Result<()> {
 
 fn delete_old_backups(project: &Project) -> Result<()> {
     let oldest = (crate::event::now() / 1000).saturating_sub(DAYS_KEPT * 24 * 3600);
-    for mut reference in project.git()?.references_glob(&format!("{BACKUPS}/*"))?.flatten() {
+    for mut reference in project
+        .git()?
+        .references_glob(&format!("{BACKUPS}/*"))?
+        .flatten()
+    {
         if reference.peel_to_commit()?.time().seconds().unsigned_abs() < oldest {
             reference.delete()?;
         }

@@ -33,7 +33,10 @@ impl Folder {
                 paths.extend(path.to_str().map(str::to_owned));
             }
         }
-        Self { root: root.to_owned(), paths }
+        Self {
+            root: root.to_owned(),
+            paths,
+        }
     }
 }
 

@@ -20,7 +20,8 @@ pub enum MergeStyle {
 
 fn squash_message(run: &Run) -> String {
     let steps: String = run
-        .git.commits
+        .git
+        .commits
         .iter()
         .map(|commit| format!("- {}\n", commit.subject))
         .collect();
@@ -132,9 +133,21 @@ fn squashed(
         return Ok(squashed);
     }
     let folder = tempfile::tempdir()?;
-    let site = site::create(project, settings, &merge.before, folder.path().join("site"), events)?;
+    let site = site::create(
+        project,
+        settings,
+        &merge.before,
+        folder.path().join("site"),
+        events,
+    )?;
     let mut checker = Checker::new(site, Toolchain::detect(&squashed.after, None, settings))?;
-    let message = checks::hooks::run_on_squash(&mut checker, identity, merge.commit, &squashed.after, &message)?;
+    let message = checks::hooks::run_on_squash(
+        &mut checker,
+        identity,
+        merge.commit,
+        &squashed.after,
+        &message,
+    )?;
     merge.and(identity, run, tip, Some(&message))
 }
 
@@ -150,7 +163,11 @@ fn refuse_out_of_order(
         .iter()
         .filter(|other| other.feature != run.feature)
     {
-        if below.git.commits.iter().any(|commit| commit.id == run.git.base)
+        if below
+            .git
+            .commits
+            .iter()
+            .any(|commit| commit.id == run.git.base)
             && !is_earlier(below)
             && !is_merged(project.git()?, run.git.base.parse()?)?
             && project.work_of(below).has_unmerged_commits()?

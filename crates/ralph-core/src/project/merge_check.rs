@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::{Project, site};
-use crate::checks::{self, Checker, CheckResult, inherited_examples};
+use crate::checks::{self, CheckResult, Checker, inherited_examples};
 use crate::code::results::Case;
 use crate::code::toolchain::Toolchain;
 use crate::event::Events;
@@ -51,8 +51,13 @@ pub(super) fn refuse_new_failures(
         let mut checker = match shared.take().filter(|(known, _)| *known == method) {
             Some((_, checker)) => checker,
             None => {
-                let site =
-                    site::create(project, &settings, &merge.before, folder.path().join("site"), events)?;
+                let site = site::create(
+                    project,
+                    &settings,
+                    &merge.before,
+                    folder.path().join("site"),
+                    events,
+                )?;
                 let mut checker = Checker::new(site, toolchain)?;
                 checker.find_secrets(&merge.before, &intent);
                 checker

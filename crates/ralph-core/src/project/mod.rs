@@ -120,7 +120,10 @@ impl Project {
 
     /// The path from the root to the project's folder. It is empty, or ends in `/`.
     pub(crate) fn prefix(&self) -> String {
-        let inside = self.folder.strip_prefix(&self.root).unwrap_or(Path::new(""));
+        let inside = self
+            .folder
+            .strip_prefix(&self.root)
+            .unwrap_or(Path::new(""));
         inside
             .iter()
             .map(|part| format!("{}/", part.to_string_lossy()))

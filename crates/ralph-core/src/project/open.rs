@@ -24,7 +24,10 @@ impl Project {
             .ancestors()
             .take_while(|folder| folder.starts_with(&root))
             .collect();
-        let mut intents: Vec<PathBuf> = intents.iter().map(|path| absolute(&here.join(path))).collect();
+        let mut intents: Vec<PathBuf> = intents
+            .iter()
+            .map(|path| absolute(&here.join(path)))
+            .collect();
         if intents.is_empty() {
             let nearest = nearest_intent(&up_to_the_root);
             intents.push(nearest.unwrap_or_else(|| here.join(USUAL_NAMES[0])));
@@ -50,12 +53,20 @@ impl Project {
             return Ok((self, None));
         };
         let mut runs = self.store().load()?.runs.into_iter();
-        let Some(run) = runs.find(|run| run.git.worktree.canonicalize().is_ok_and(|path| path == self.root)) else {
+        let Some(run) = runs.find(|run| {
+            run.git
+                .worktree
+                .canonicalize()
+                .is_ok_and(|path| path == self.root)
+        }) else {
             return Ok((self, None));
         };
         let checkout = checkout_of(&run, git)?;
         let environment = Environment {
-            folder: checkout.workdir().unwrap_or(&self.root).join(&run.git.prefix),
+            folder: checkout
+                .workdir()
+                .unwrap_or(&self.root)
+                .join(&run.git.prefix),
             ..self.environment.clone()
         };
         Ok((Self::open(environment, &[])?, Some(run.feature)))

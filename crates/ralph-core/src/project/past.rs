@@ -8,8 +8,8 @@ use git2::build::CheckoutBuilder;
 use git2::{Oid, Repository};
 use tempfile::TempDir;
 
-use super::{Project, site};
 use super::installed::installed_copies;
+use super::{Project, site};
 use crate::checks::Checker;
 use crate::code::manifests::is_manifest;
 use crate::code::results::Case;
@@ -49,8 +49,7 @@ pub fn past_commits(project: &Project) -> Result<Vec<String>> {
     for id in walk.take(COMMITS_SEARCHED) {
         let commit = git.find_commit(id?)?;
         let message = String::from_utf8_lossy(commit.message_bytes()).into_owned();
-        if commit.parent_count() != 1 || Intent::parse(&[(INTENT.to_owned(), message)]).is_err()
-        {
+        if commit.parent_count() != 1 || Intent::parse(&[(INTENT.to_owned(), message)]).is_err() {
             continue;
         }
         let diff = git.diff_tree_to_tree(
@@ -135,8 +134,10 @@ fn copy_without_history(project: &Project, tree: Oid, root: &Path) -> Result<()>
         .update_index(false)
         .force()
         .recreate_missing(true);
-    project.git()?
-        .checkout_tree(project.git()?.find_tree(tree)?.as_object(), Some(&mut options))?;
+    project.git()?.checkout_tree(
+        project.git()?.find_tree(tree)?.as_object(),
+        Some(&mut options),
+    )?;
     let mut index = copy.index()?;
     index.add_all(["*"], git2::IndexAddOption::FORCE, None)?;
     index.write()?;
@@ -242,7 +243,8 @@ impl PastTask {
         let tree = tree
             .taking(&parent, own_tests.iter().map(String::as_str))?
             .with(self.tests.clone())?;
-        let site = site::create(&self.project, 
+        let site = site::create(
+            &self.project,
             settings,
             &parent,
             self.folder.path().join("grading"),

@@ -40,7 +40,8 @@ impl RunWork<'_> {
     /// The best attempt of a run that has stopped short. No commit holds it.
     pub fn best_attempt(self, style: DiffStyle) -> Result<Option<String>> {
         let handover = self.run.handover.as_ref();
-        let Some(name) = handover.and_then(|handover| handover.best_attempt.as_ref()?.file_name()) else {
+        let Some(name) = handover.and_then(|handover| handover.best_attempt.as_ref()?.file_name())
+        else {
             return Ok(None);
         };
         let path = self.project.run_file(self.run, &name.to_string_lossy());
@@ -66,7 +67,9 @@ impl RunWork<'_> {
     /// Whether the checkout has the run's work on a branch of the user's. Checking out the run's branch is no merge.
     pub(crate) fn is_merged(self) -> Result<bool> {
         let tip = self.tip()?;
-        Ok(self.has_commits(tip) && self.is_in_the_checkout(tip)? && !is_trying_out(self.project.git()?, tip)?)
+        Ok(self.has_commits(tip)
+            && self.is_in_the_checkout(tip)?
+            && !is_trying_out(self.project.git()?, tip)?)
     }
 
     /// Whether the run's work was merged, and the checkout has since undone or changed it.
@@ -92,7 +95,8 @@ impl RunWork<'_> {
             return false;
         };
         let intents = &self.run.input.intents;
-        base.paths().all(|path| path == "ralph.toml" || intents.contains(&self.project.root.join(path)))
+        base.paths()
+            .all(|path| path == "ralph.toml" || intents.contains(&self.project.root.join(path)))
     }
 
     /// Whether a person has changed the run's worktree since its last commit.

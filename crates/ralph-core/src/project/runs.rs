@@ -52,7 +52,11 @@ impl Runs<'_> {
 
     fn correct_paths(self, run: &mut Run, run_folder: &Path) {
         let input = &mut run.input;
-        let paths = input.intents.iter_mut().chain(&mut input.options.holdout).chain(&mut input.options.probe);
+        let paths = input
+            .intents
+            .iter_mut()
+            .chain(&mut input.options.holdout)
+            .chain(&mut input.options.probe);
         for path in paths {
             if let Some(moved) = find_after_a_move(path, &self.project.root) {
                 *path = moved;
@@ -72,7 +76,8 @@ impl Runs<'_> {
         let Ok(git) = self.project.git() else {
             return Ok(run);
         };
-        let is_at_rest = run.status != Status::Running && run.git.pending_from.is_none() && !run.git.cleaned;
+        let is_at_rest =
+            run.status != Status::Running && run.git.pending_from.is_none() && !run.git.cleaned;
         if is_at_rest
             && let Some(tip) = Branch::of(git, &run).tip()
             && tip.to_string() != run.git.head
@@ -80,15 +85,25 @@ impl Runs<'_> {
             let tree_of = |commit| git.find_commit(commit).map(|commit| commit.tree_id()).ok();
             if tree_of(tip) != tree_of(run.git.head.parse()?) {
                 withdraw_verdicts(&mut run);
-                reopen(&mut run, "the branch has moved; `ralph resume` checks it again");
+                reopen(
+                    &mut run,
+                    "the branch has moved; `ralph resume` checks it again",
+                );
             }
             follow::adopt_commits(&mut run, git, tip)?;
         }
         if is_at_rest || run.git.cleaned {
-            run.git.merged = self.project.work_of(&run).is_merged().unwrap_or(run.git.merged);
+            run.git.merged = self
+                .project
+                .work_of(&run)
+                .is_merged()
+                .unwrap_or(run.git.merged);
         }
         if self.project.work_of(&run).is_behind()? {
-            reopen(&mut run, "it does not merge with newer commits; `ralph resume` brings it up to date");
+            reopen(
+                &mut run,
+                "it does not merge with newer commits; `ralph resume` brings it up to date",
+            );
         }
         if self.project.store().inbox(&run.feature).has_feedback() {
             reopen(&mut run, "feedback is waiting");
@@ -145,7 +160,8 @@ impl Runs<'_> {
 fn find_after_a_move(path: &Path, root: &Path) -> Option<PathBuf> {
     let mut found = None;
     for folder in path.ancestors().skip(1) {
-        let may_have_been_the_root = !folder.exists() || folder.join(".git/ralph/state.json").exists();
+        let may_have_been_the_root =
+            !folder.exists() || folder.join(".git/ralph/state.json").exists();
         if may_have_been_the_root
             && let Ok(inside) = path.strip_prefix(folder)
             && root.join(inside).exists()

@@ -51,7 +51,9 @@ pub(super) fn working_tree(project: &Project, temporary: &Path) -> Result<Snapsh
         None => None,
     };
     let is_tracked = |path: &str| {
-        index.as_ref().is_some_and(|index| index.get_path(Path::new(path), 0).is_some())
+        index
+            .as_ref()
+            .is_some_and(|index| index.get_path(Path::new(path), 0).is_some())
     };
     let objects = Rc::new(Repository::init_bare(temporary.join("objects.git"))?);
     Snapshot::of_folder(&objects, &project.root, &project.prefix(), &is_tracked)

@@ -31,32 +31,34 @@ fn current_tree(project: &Project, temporary: &std::path::Path) -> Result<Snapsh
 }
 
 impl Survey {
-pub fn new(project: &Project, settings: &ProjectSettings) -> Result<Survey> {
-    let temporary = tempfile::tempdir()?;
-    let tree = current_tree(project, temporary.path())?;
-    let toolchain = Toolchain::detect(&tree, None, settings);
-    let top = |path: &str| path.split_inclusive('/').next().unwrap_or(path).to_owned();
-    let layout: BTreeSet<String> = tree
-        .paths()
-        .filter(|path| is_source(path))
-        .map(top)
-        .collect();
-    Ok(Survey {
-        language: toolchain.language.map(|language| language.name.to_owned()),
-        test_runner: toolchain
-            .suites(&tree)
-            .into_iter()
-            .next()
-            .map(|(suite, _)| suite.name),
-        layout: layout.into_iter().take(12).collect(),
-    })
-}
+    pub fn new(project: &Project, settings: &ProjectSettings) -> Result<Survey> {
+        let temporary = tempfile::tempdir()?;
+        let tree = current_tree(project, temporary.path())?;
+        let toolchain = Toolchain::detect(&tree, None, settings);
+        let top = |path: &str| path.split_inclusive('/').next().unwrap_or(path).to_owned();
+        let layout: BTreeSet<String> = tree
+            .paths()
+            .filter(|path| is_source(path))
+            .map(top)
+            .collect();
+        Ok(Survey {
+            language: toolchain.language.map(|language| language.name.to_owned()),
+            test_runner: toolchain
+                .suites(&tree)
+                .into_iter()
+                .next()
+                .map(|(suite, _)| suite.name),
+            layout: layout.into_iter().take(12).collect(),
+        })
+    }
 }
 
 /// Who would commit, if the repository is one that Ralph can work in.
 pub fn check_git(project: &Project) -> Result<String> {
     let identity = Identity::find(project.repository.as_deref(), &project.environment)?;
-if let Some(git) = &project.repository { workspace::refuse_unsupported(git)?; }
+    if let Some(git) = &project.repository {
+        workspace::refuse_unsupported(git)?;
+    }
     Ok(format!("{} <{}>", identity.name, identity.email))
 }
 
@@ -64,15 +66,24 @@ if let Some(git) = &project.repository { workspace::refuse_unsupported(git)?; }
 pub fn check_tools(project: &Project, settings: &ProjectSettings) -> Result<Vec<String>> {
     let temporary = tempfile::tempdir()?;
     let tree = current_tree(project, temporary.path())?;
-    let toolchain =
-        Toolchain::detect(&tree, Intent::load(&project.intents).ok().as_ref(), settings);
+    let toolchain = Toolchain::detect(
+        &tree,
+        Intent::load(&project.intents).ok().as_ref(),
+        settings,
+    );
     let names = toolchain
         .needs()
         .into_iter()
         .map(|(_, name, _)| name)
         .collect();
     let (events, warnings) = Events::keeping_warnings();
-    let site = site::create(project, settings, &tree, temporary.path().join("site"), &events)?;
+    let site = site::create(
+        project,
+        settings,
+        &tree,
+        temporary.path().join("site"),
+        &events,
+    )?;
     let tried = checks::tools::require(&mut Checker::new(site, toolchain)?, &tree);
     with_warnings(tried.map(|()| FolderReport::default()), warnings.take())?;
     Ok(names)
@@ -89,9 +100,20 @@ pub fn check_last_commit(project: &Project, settings: &ProjectSettings) -> Resul
     let temporary = tempfile::tempdir()?;
     let tree = Snapshot::of_commit(git, head, &project.prefix())?;
     let (events, warnings) = Events::keeping_warnings();
-    let site = site::create(project, settings, &tree, temporary.path().join("site"), &events)?;
+    let site = site::create(
+        project,
+        settings,
+        &tree,
+        temporary.path().join("site"),
+        &events,
+    )?;
     let mut checker = Checker::new(site, Toolchain::detect(&tree, None, settings))?;
-    checks::hooks::require_working(&mut checker, &Identity::find(Some(git), &project.environment)?, head, &tree)?;
+    checks::hooks::require_working(
+        &mut checker,
+        &Identity::find(Some(git), &project.environment)?,
+        head,
+        &tree,
+    )?;
     let report = report_on(&mut checker, &tree, None);
     with_warnings(report, warnings.take())
 }

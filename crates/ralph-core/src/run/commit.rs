@@ -52,7 +52,11 @@ pub(super) fn commit_step(
 
     commit_tree(tree, &accepted.ready.message, workspace, journal)?;
 
-    journal.run.git.models_commits.insert(journal.run.git.head.clone());
+    journal
+        .run
+        .git
+        .models_commits
+        .insert(journal.run.git.head.clone());
     holdout::warn_of_a_leak(judge, workspace, journal);
     holdout::run_probes(judge, workspace, journal)
 }

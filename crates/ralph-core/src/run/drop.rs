@@ -118,7 +118,10 @@ pub fn drop_commit(project: &Project, mut settings: Settings, name: &str) -> Res
         Status::Stopped,
         &format!("the commit \"{subject}\" was dropped"),
     );
-    (journal.run.git.pending_from, journal.run.results.requirements) = (Some(tip.to_string()), Vec::new());
+    (
+        journal.run.git.pending_from,
+        journal.run.results.requirements,
+    ) = (Some(tip.to_string()), Vec::new());
     journal.save()?;
     commit::move_branch(&old, &workspace, &mut journal)?;
     journal
@@ -126,8 +129,8 @@ pub fn drop_commit(project: &Project, mut settings: Settings, name: &str) -> Res
         .note(format!("Dropped {dropped:.7} {subject}"));
 
     let assessment = verdicts::update(&mut judge, &workspace, &mut journal, Rerun::Everything)?;
-    let builds = checks::build::new_failure(&mut judge.checker, &workspace.base, &workspace.head)?
-        .is_none();
+    let builds =
+        checks::build::new_failure(&mut judge.checker, &workspace.base, &workspace.head)?.is_none();
     if was_finished
         && builds
         && assessment.goals.is_empty()

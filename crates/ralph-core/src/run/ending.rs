@@ -90,7 +90,13 @@ pub(super) fn merge_if_wanted(
     if !is_wanted || run.git.merged {
         return;
     }
-    match merge_loaded_runs(project, std::slice::from_mut(run), &settings.project, MergeStyle::KeepCommits, events) {
+    match merge_loaded_runs(
+        project,
+        std::slice::from_mut(run),
+        &settings.project,
+        MergeStyle::KeepCommits,
+        events,
+    ) {
         Ok(true) => events.note(format!("Merged {} into your checkout.", run.git.branch)),
         Ok(false) => {}
         Err(error) => events.warn(format!("the run was not merged: {error}. {}", error.hint)),

@@ -20,7 +20,8 @@ pub(super) fn passes(
         return Ok(true);
     }
     if result_on_the_last_commit(&journal.run).is_none() && has_runs_left(&journal.run) {
-        let Count { passed, total } = checks::examples::count_in_secret(&mut judge.checker, &workspace.head, holdout)?;
+        let Count { passed, total } =
+            checks::examples::count_in_secret(&mut judge.checker, &workspace.head, holdout)?;
         journal.run.results.holdout_runs.push(HoldoutRun {
             commit: journal.run.git.head.clone(),
             passed,
@@ -57,7 +58,8 @@ fn has_runs_left(run: &Run) -> bool {
 }
 
 fn result_on_the_last_commit(run: &Run) -> Option<&HoldoutRun> {
-    run.results.holdout_runs
+    run.results
+        .holdout_runs
         .last()
         .filter(|last| last.commit == run.git.head)
 }
@@ -74,7 +76,8 @@ pub(super) fn run_probes(
     }
     let head = &workspace.head;
     let probes = checks::examples::count_in_secret(&mut judge.checker, head, &standard.probes)?;
-    let examples = checks::examples::count_in_secret(&mut judge.checker, head, &standard.intent.blocks)?;
+    let examples =
+        checks::examples::count_in_secret(&mut judge.checker, head, &standard.intent.blocks)?;
     let gap = examples.share() - probes.share();
     journal.run.results.probe_gap = Some(gap);
     journal.events.emit(Event::Probed {

@@ -32,7 +32,11 @@ impl Judge {
 
     /// What a report's transcripts give on the tree that the run began from.
     pub(super) fn reproduction(&mut self) -> Result<Rc<Reproduction>> {
-        checks::examples::reproduce::run(&mut self.checker, &self.standard.intent, &self.standard.base)
+        checks::examples::reproduce::run(
+            &mut self.checker,
+            &self.standard.intent,
+            &self.standard.base,
+        )
     }
 
     /// Finds the language and the test runner again, if `tree` may have changed them. `head` is the last commit.

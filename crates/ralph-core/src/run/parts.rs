@@ -13,8 +13,8 @@ use crate::checks::{Checker, ScorerFiles, inherited_examples};
 use crate::code::toolchain::Toolchain;
 use crate::event::Events;
 use crate::gate::Steadiness;
-use crate::state::Lock;
 use crate::project::site;
+use crate::state::Lock;
 use crate::stop::Stop;
 use crate::verdict::Ledger;
 use crate::work::Standard;
@@ -116,7 +116,8 @@ pub(super) fn assemble(
     let intent = intent.with_files_of(base.paths());
 
     let users_tree = base.at(users_commit(&repository, base_commit)?)?;
-    let mut site = site::create(&project, 
+    let mut site = site::create(
+        &project,
         &settings.project,
         &users_tree,
         run.git.sandbox_folder(),

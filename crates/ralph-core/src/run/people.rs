@@ -42,7 +42,8 @@ pub(super) fn have_spoken(intent: &Intent, journal: &Journal) -> bool {
 }
 
 fn load_intent(journal: &Journal) -> Result<Intent> {
-    Intent::load_as(&journal.project.intents, &journal.reading())?.revised(&journal.run.input.revisions)
+    Intent::load_as(&journal.project.intents, &journal.reading())?
+        .revised(&journal.run.input.revisions)
 }
 
 fn differ(one: &Intent, other: &Intent) -> bool {
@@ -103,12 +104,17 @@ fn require_new_constraints(old: &Intent, now: &Intent, revisions: &mut Vec<Strin
             revisions.push(constraint.clone());
         }
     }
-    revisions.retain(|text| !old.constraints.contains(text) || now.texts[0].contains(text.as_str()));
+    revisions
+        .retain(|text| !old.constraints.contains(text) || now.texts[0].contains(text.as_str()));
 }
 
 /// Moves what `steer` and `revise` have left in the inbox to the run. Returns whether there was anything.
 fn take_guidance(journal: &mut Journal) -> Result<bool> {
-    let waiting = journal.project.store().inbox(&journal.run.feature).waiting();
+    let waiting = journal
+        .project
+        .store()
+        .inbox(&journal.run.feature)
+        .waiting();
     for guidance in &waiting {
         let text = read_text(&guidance.path)?;
         for question in &mut journal.run.questions {
@@ -118,7 +124,9 @@ fn take_guidance(journal: &mut Journal) -> Result<bool> {
             GuidanceKind::Feedback => ("Feedback", &mut journal.run.input.revisions),
             GuidanceKind::Steering => ("Steering", &mut journal.run.input.steering),
         };
-        journal.events.note(format!("{label}: {}", one_line(&text, 200)));
+        journal
+            .events
+            .note(format!("{label}: {}", one_line(&text, 200)));
         texts.retain(|known| *known != text);
         texts.push(text);
         journal.save()?;

@@ -9,15 +9,17 @@ use git2::{Oid, Repository};
 use super::Judge;
 use super::parts::{Extras, assemble, open_durably};
 use super::{Journal, Launch, commit, ending, hand_edits};
-use crate::checks;
 use crate::agent::{Agent, Client, Models};
+use crate::checks;
 use crate::event::{Events, now};
 use crate::intent::Reading;
 use crate::state::Lock;
 use crate::stop::Stop;
 use crate::text::{plural, slug};
 use crate::workspace::{self, Branch, Identity, Snapshot, Workspace};
-use crate::{Error, Event, GitRecord, UserInput, Intent, Options, Project, Result, Run, State, Status};
+use crate::{
+    Error, Event, GitRecord, Intent, Options, Project, Result, Run, State, Status, UserInput,
+};
 
 const MOST_RUNS_OF_ONE_NAME: u32 = 1000;
 
@@ -134,7 +136,11 @@ pub(super) fn begin(launch: Launch) -> Result<Begun> {
     run.git.is_behind = false;
     (run.status, run.pid, run.reason, run.input.options) =
         (Status::Running, Some(std::process::id()), None, flags);
-    (run.input.intent_texts, run.title, run.activity.context_window) = (
+    (
+        run.input.intent_texts,
+        run.title,
+        run.activity.context_window,
+    ) = (
         intent.file_texts().to_owned(),
         intent.title.clone(),
         models.window(),
@@ -157,7 +163,12 @@ pub(super) fn begin(launch: Launch) -> Result<Begun> {
         journal.ledger.retry_readings();
     }
     checks::tools::require(&mut judge.checker, &workspace.head)?;
-    checks::hooks::require_working(&mut judge.checker, &workspace.identity, workspace.commit, &workspace.head)?;
+    checks::hooks::require_working(
+        &mut judge.checker,
+        &workspace.identity,
+        workspace.commit,
+        &workspace.head,
+    )?;
     let slots = models.slots(&journal.project.environment.data)?;
     let client = Client::new(
         models,
@@ -257,11 +268,11 @@ fn is_settled(project: &Project, run: &Run, intent: &Intent, flags: &Options) ->
         project.runs().intent_of(run).is_ok_and(|read| {
             read.undecided.is_empty()
                 || !project.run_file(run, Reading::FILE).exists()
-                || read
+                || read.requirements.iter().map(|one| &one.text).eq(run
+                    .results
                     .requirements
                     .iter()
-                    .map(|one| &one.text)
-                    .eq(run.results.requirements.iter().map(|one| &one.text))
+                    .map(|one| &one.text))
         })
     };
     run.status.is_finished()
@@ -308,19 +319,31 @@ fn take_earlier_run(
         {
             false
         }
-        () if is_settled(project, run, intent, &given.clone().or(run.input.options.clone())) => {
+        () if is_settled(
+            project,
+            run,
+            intent,
+            &given.clone().or(run.input.options.clone()),
+        ) =>
+        {
             !run.git.cleaned || run.git.merged
         }
-        () if run.input.intent_texts == intent.texts || project.store().inbox(&run.feature).has_feedback() => {
+        () if run.input.intent_texts == intent.texts
+            || project.store().inbox(&run.feature).has_feedback() =>
+        {
             !run.git.cleaned
         }
-        () if run.status.is_finished() => shares_work && project.work_of(run).has_unmerged_commits()?,
+        () if run.status.is_finished() => {
+            shares_work && project.work_of(run).has_unmerged_commits()?
+        }
         () => shares_work && !run.git.cleaned,
     };
     let mut run = goes_on.then(|| state.runs.remove(position));
     // A run that has made nothing yet begins again from what the user has committed since.
     if let Some(run) = run.as_mut().filter(|run| {
-        !run.status.is_finished() && run.git.base == run.git.head && !project.work_of(run).has_hand_edits()
+        !run.status.is_finished()
+            && run.git.base == run.git.head
+            && !project.work_of(run).has_hand_edits()
     }) && Branch::of(project.git()?, run)
         .tip()
         .is_some_and(|tip| tip.to_string() == run.git.head)
@@ -329,10 +352,11 @@ fn take_earlier_run(
             .map(|commit| commit.to_string())
             .filter(|now| *now != run.git.base)
         && (project.start.is_some()
-            || !state
-                .runs
-                .iter()
-                .any(|below| below.git.head == run.git.base && below.git.head != below.git.base && !below.git.merged))
+            || !state.runs.iter().any(|below| {
+                below.git.head == run.git.base
+                    && below.git.head != below.git.base
+                    && !below.git.merged
+            }))
     {
         run.git.pending_from = Some(std::mem::replace(&mut run.git.head, now.clone()));
         run.git.base = now;
@@ -368,7 +392,9 @@ fn new_run(
     // Another run may be choosing the same name at this moment.
     let claim = |name: String| {
         let lock = project.store().lock_run(&name).ok()?;
-        let is_free = project.runs().state()
+        let is_free = project
+            .runs()
+            .state()
             .ok()?
             .runs
             .iter()
@@ -402,7 +428,10 @@ fn new_run(
             base,
             ..GitRecord::default()
         },
-        input: UserInput { intents: project.intents.clone(), ..UserInput::default() },
+        input: UserInput {
+            intents: project.intents.clone(),
+            ..UserInput::default()
+        },
         feature,
         started: now(),
         ..Run::default()

@@ -2,8 +2,8 @@
 
 use super::commit::Accepted;
 use super::{Journal, Judge};
-use crate::checks;
 use crate::agent::{Agent, Assignment, Brief, Reader};
+use crate::checks;
 use crate::code::{imports, is_source, is_test, pages};
 use crate::intent::code_names;
 use crate::state::{SecondReading, Sentence};

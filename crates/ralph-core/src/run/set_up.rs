@@ -22,7 +22,11 @@ pub(super) fn prepare_tests(
     if journal.run.found_settings.is_none() {
         checks::suites::slow::run_in_short_time(&mut judge.checker, base)?;
         let given = journal.settings.project.clone();
-        if let Some(found) = checks::proposed_settings::try_build_script(&mut judge.checker, base, Some(&judge.standard.intent))? {
+        if let Some(found) = checks::proposed_settings::try_build_script(
+            &mut judge.checker,
+            base,
+            Some(&judge.standard.intent),
+        )? {
             keep(found, &given, journal)?;
         }
         ask_the_model(&given, agent, judge, workspace, journal)?;
@@ -121,13 +125,17 @@ fn what_settings_may_mend(
     if suite.ran_out_of_time {
         let may_wait =
             agent::set_up::ci_has_services(base) && checker.settings().services.is_empty();
-        return may_wait.then(|| checks::proposed_settings::describe_failures(checker, base)).transpose();
+        return may_wait
+            .then(|| checks::proposed_settings::describe_failures(checker, base))
+            .transpose();
     }
     let may_help = !suite.passed && (has_ci_files || !suite.unrunnable.is_empty())
         || checks::suites::not_passing::list(checker, base)?
             .iter()
             .any(|test| test.lack.is_some());
-    may_help.then(|| checks::proposed_settings::describe_failures(checker, base)).transpose()
+    may_help
+        .then(|| checks::proposed_settings::describe_failures(checker, base))
+        .transpose()
 }
 
 /// The least of a proposal that helps is taken. A runner that Ralph knows can run one file or case, and `setup` costs
@@ -155,7 +163,12 @@ fn try_proposal(
     for choice in choices {
         let found = choice.or(journal.run.found_settings.clone().unwrap_or_default());
         let settings = given.clone().with_found(&found);
-        result = checks::proposed_settings::try_settings(&mut judge.checker, settings, &base, &judge.standard.intent)?;
+        result = checks::proposed_settings::try_settings(
+            &mut judge.checker,
+            settings,
+            &base,
+            &judge.standard.intent,
+        )?;
         if result.is_ok() {
             return keep(found, given, journal).map(Ok);
         }

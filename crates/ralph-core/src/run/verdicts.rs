@@ -1,8 +1,8 @@
 //! Stores each requirement's verdict in the run, and decides whether the run is done.
 
 use super::{Journal, Judge, holdout, people, spec_review};
-use crate::checks;
 use crate::agent::Agent;
+use crate::checks;
 use crate::verdict::{self, Assessment, Rerun, generated_tests};
 use crate::workspace::Workspace;
 use crate::{Event, Result, Status, code, plural};
@@ -56,7 +56,8 @@ fn store(assessment: &Assessment, journal: &mut Journal) -> Result<()> {
         run.results.checks_run.push(format!(
             "The intent's examples: {passing} of {total} passed"
         ));
-        run.activity.last_test_result = Some(format!("{passing} of {} pass", plural(total, "example")));
+        run.activity.last_test_result =
+            Some(format!("{passing} of {} pass", plural(total, "example")));
         journal.events.emit(Event::Observed { passing, total });
     }
     journal.save()
@@ -79,7 +80,8 @@ pub(super) fn final_status(
         journal.events.warn(warning);
         return Ok(None);
     }
-    if let Some(failure) = checks::build::new_failure(&mut judge.checker, &workspace.base, &workspace.head)?
+    if let Some(failure) =
+        checks::build::new_failure(&mut judge.checker, &workspace.base, &workspace.head)?
     {
         let reason = format!("the last commit does not build on a clean checkout. {failure}");
         return Ok(Some(journal.stop_with(Status::Stuck, &reason)));

@@ -23,7 +23,9 @@ impl GuidanceKind {
 
     fn of_file(path: &Path) -> Option<Self> {
         let extension = path.extension()?;
-        [Self::Steering, Self::Feedback].into_iter().find(|kind| extension == kind.extension())
+        [Self::Steering, Self::Feedback]
+            .into_iter()
+            .find(|kind| extension == kind.extension())
     }
 }
 
@@ -40,7 +42,12 @@ pub(crate) struct Inbox {
 impl Inbox {
     pub(crate) fn post(&self, kind: GuidanceKind, text: &str) -> Result<()> {
         fs::create_dir_all(&self.folder).map_err(Error::at(&self.folder))?;
-        let name = format!("{}-{}.{}", crate::event::now(), std::process::id(), kind.extension());
+        let name = format!(
+            "{}-{}.{}",
+            crate::event::now(),
+            std::process::id(),
+            kind.extension()
+        );
         write_atomically(&self.folder.join(name), text.as_bytes())
     }
 
@@ -63,7 +70,9 @@ impl Inbox {
 
     pub(crate) fn has_feedback(&self) -> bool {
         let waiting = self.waiting();
-        waiting.iter().any(|guidance| guidance.kind == GuidanceKind::Feedback)
+        waiting
+            .iter()
+            .any(|guidance| guidance.kind == GuidanceKind::Feedback)
     }
 }
 
@@ -74,10 +83,14 @@ mod tests {
     #[test]
     fn a_text_is_found_by_its_kind_and_a_half_written_one_is_not() {
         let folder = tempfile::tempdir().unwrap();
-        let inbox = Inbox { folder: folder.path().to_owned() };
+        let inbox = Inbox {
+            folder: folder.path().to_owned(),
+        };
         fs::write(folder.path().join("1-1.revise.new"), "Round do").unwrap();
         assert!(inbox.is_empty());
-        inbox.post(GuidanceKind::Steering, "Keep it short.").unwrap();
+        inbox
+            .post(GuidanceKind::Steering, "Keep it short.")
+            .unwrap();
         assert!(!inbox.is_empty() && !inbox.has_feedback());
         inbox.post(GuidanceKind::Feedback, "Round down.").unwrap();
         assert!(inbox.has_feedback());

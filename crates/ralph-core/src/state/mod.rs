@@ -15,7 +15,9 @@ use serde::{Deserialize, Serialize};
 pub(crate) use inbox::GuidanceKind;
 pub(crate) use progress::{Finding, GeneratedTest, Progress, Sensitive, StoredLedger};
 pub(crate) use reading::{CheckOutcome, ReadingCheck, SecondReading, Sensitivity, Sentence};
-pub use results::{ClauseReport, HoldoutRun, Notice, RequirementReport, Results, ScoreEntry, Verdict};
+pub use results::{
+    ClauseReport, HoldoutRun, Notice, RequirementReport, Results, ScoreEntry, Verdict,
+};
 pub use run::{Activity, Commit, GitRecord, Handover, Question, Run, Status, UserInput};
 pub(crate) use run::{Copied, SCREENSHOT, picture_file};
 pub(crate) use store::{Lock, Store};

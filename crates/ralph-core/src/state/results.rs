@@ -112,4 +112,3 @@ pub struct HoldoutRun {
     pub passed: usize,
     pub total: usize,
 }
-

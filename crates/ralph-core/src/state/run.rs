@@ -50,7 +50,10 @@ pub struct Run {
 impl Run {
     /// The model's questions that wait for the user.
     pub fn open_questions(&self) -> impl Iterator<Item = &str> {
-        let open = self.questions.iter().filter(|question| question.answer.is_none());
+        let open = self
+            .questions
+            .iter()
+            .filter(|question| question.answer.is_none());
         open.map(|question| question.text.as_str())
     }
 
@@ -85,10 +88,24 @@ impl Run {
 
 /// Where the picture of a requirement's page is kept, in a run's sandbox folder.
 pub(crate) fn picture_file(folder: &Path, requirement: &str) -> PathBuf {
-    folder.join(format!("page-{}.png", crate::text::fingerprint(requirement)))
+    folder.join(format!(
+        "page-{}.png",
+        crate::text::fingerprint(requirement)
+    ))
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::IntoStaticStr)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    strum::IntoStaticStr,
+)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Status {

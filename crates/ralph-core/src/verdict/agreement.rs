@@ -5,7 +5,7 @@
 
 use std::time::{Duration, Instant};
 
-use crate::checks::{self, Checker, CheckResult, is_load_failure};
+use crate::checks::{self, CheckResult, Checker, is_load_failure};
 use crate::code::locate::file_in_error;
 use crate::code::results::Case;
 use crate::code::{is_result_of, is_source, is_test, output};
@@ -111,7 +111,12 @@ fn fails_to_load(ran: &CheckResult) -> bool {
     !ran.passed && !ran.ran_out_of_time && has_no_case
 }
 
-fn outcome_of(check: &ReadingCheck, ran: &CheckResult, intent: &Intent, tree: &Snapshot) -> CheckOutcome {
+fn outcome_of(
+    check: &ReadingCheck,
+    ran: &CheckResult,
+    intent: &Intent,
+    tree: &Snapshot,
+) -> CheckOutcome {
     if ran.ran_out_of_time {
         return CheckOutcome::Failed(format!("{} {NEVER_ENDS}", check.as_check().name()));
     }

@@ -253,7 +253,8 @@ fn page_that_no_check_opens(
 /// Whether the transcripts of a bug report showed the fault before the run, and all of those still do.
 fn symptom_remains(checker: &mut Checker, standard: &Standard, head: &Snapshot) -> Result<bool> {
     let before = checks::examples::reproduce::run(checker, &standard.intent, &standard.base)?;
-    Ok(before.alike > 0 && checks::examples::reproduce::run(checker, &standard.intent, head)?.alike == before.alike)
+    Ok(before.alike > 0
+        && checks::examples::reproduce::run(checker, &standard.intent, head)?.alike == before.alike)
 }
 
 #[cfg(test)]

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::StepResult;
 use super::attempts::Attempts;
+use crate::Result;
 use crate::state::{Finding, GeneratedTest, Progress, SecondReading, Sensitive, StoredLedger};
 use crate::work::{Aim, Goal, Start, Step};
 use crate::workspace::Snapshot;
-use crate::Result;
 
 /// A review's finding may be mistaken, so it gets few.
 const ATTEMPTS_AT_A_FINDING: u32 = 2;

@@ -27,7 +27,11 @@ pub(crate) fn fork_point(run: &Run, repository: &Repository, tip: Oid) -> Result
 }
 
 /// Makes the branch's commits up to `tip` the commits of `run`. Returns those that it had before, and that are gone.
-pub(crate) fn adopt_commits(run: &mut Run, repository: &Repository, tip: Oid) -> Result<Vec<Commit>> {
+pub(crate) fn adopt_commits(
+    run: &mut Run,
+    repository: &Repository,
+    tip: Oid,
+) -> Result<Vec<Commit>> {
     let base = fork_point(run, repository, tip)?;
     let mut gone = std::mem::take(&mut run.git.commits);
     for commit in history::between(repository, base, tip)? {
@@ -39,7 +43,11 @@ pub(crate) fn adopt_commits(run: &mut Run, repository: &Repository, tip: Oid) ->
             Some(position) => gone.remove(position).iteration,
             None => run.activity.iteration,
         };
-        run.git.commits.push(Commit { id, subject, iteration });
+        run.git.commits.push(Commit {
+            id,
+            subject,
+            iteration,
+        });
     }
     run.git.base = base.to_string();
     run.git.head = tip.to_string();

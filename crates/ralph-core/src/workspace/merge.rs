@@ -18,7 +18,7 @@ pub(crate) fn is_merged(repository: &Repository, commit: Oid) -> Result<bool> {
 
 /// The last commit of `run` that an earlier merge squashed or replayed, if the checkout still has the copy.
 pub(crate) fn copied_tip(repository: &Repository, run: &Run) -> Result<Option<Oid>> {
-    let Some(copied) = &run.copied else {
+    let Some(copied) = &run.git.copied else {
         return Ok(None);
     };
     let has_the_copy = is_merged(repository, copied.copy.parse()?)?;
@@ -79,8 +79,8 @@ impl Merge {
             ));
         }
         let old_head = head_commit(repository)?;
-        let commit = old_head.unwrap_or(first_run.base.parse()?);
-        let before = Snapshot::of_commit(repository, commit, &first_run.prefix)?;
+        let commit = old_head.unwrap_or(first_run.git.base.parse()?);
+        let before = Snapshot::of_commit(repository, commit, &first_run.git.prefix)?;
         Ok(Self {
             repository: Rc::clone(repository),
             old_head,
@@ -116,10 +116,10 @@ impl Merge {
     ) -> Result<Oid> {
         let repository = &self.repository;
         let onto = self.commit;
-        let branch = &run.branch;
+        let branch = &run.git.branch;
         let copied_tip = copied_tip(repository, run)?;
         // The work that is still to be merged comes after this commit.
-        let start = copied_tip.unwrap_or(run.base.parse()?);
+        let start = copied_tip.unwrap_or(run.git.base.parse()?);
         // If the user has reset or amended the run's base away, a true merge would bring that base back.
         let can_merge = copied_tip.is_none() && history::contains(repository, onto, start);
         let ancestor = if can_merge {

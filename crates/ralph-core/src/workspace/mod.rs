@@ -10,6 +10,7 @@
 mod branch;
 mod disk;
 mod entry;
+pub(crate) mod follow;
 pub(crate) mod history;
 mod identity;
 mod ignored;

@@ -16,6 +16,7 @@ mod value;
 mod walk;
 
 pub use sed::Sed;
+pub use value::TMP;
 
 use crate::refusal::{Result, refuse};
 use walk::{Effects, Walk};

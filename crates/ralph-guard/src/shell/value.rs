@@ -16,7 +16,7 @@ const UNKNOWN: [char; 4] = [UNSET, COMPUTED, DOWNLOADED, CHILD_PID];
 /// The project's root. Its real path is not known here.
 pub(super) const PROJECT: &str = "/\u{5}/\u{5}/project";
 pub(super) const HOME: &str = "/\u{6}/home";
-pub(super) const TMP: &str = "/tmp";
+pub const TMP: &str = "/tmp";
 
 pub(super) fn is_known(value: &str) -> bool {
     !value.contains(UNKNOWN)

@@ -89,7 +89,7 @@ struct Bench<'a> {
 impl Bench<'_> {
     /// Tries every model on up to `wanted` tasks, and returns the commits of those tasks.
     fn run_tasks(&mut self, models: &[String], wanted: usize) -> Result<Vec<String>> {
-        let mut past_commits = ralph_core::past_commits(&self.project, )?;
+        let mut past_commits = ralph_core::past_commits(&self.project)?;
         past_commits.truncate(wanted * COMMITS_EXAMINED_PER_TASK);
         let mut tasks = Vec::new();
         for commit in past_commits {

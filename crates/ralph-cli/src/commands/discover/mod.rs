@@ -28,8 +28,8 @@ pub(super) fn run(project: &Project, args: &DiscoverArgs) -> Result<u8> {
         ));
     }
     let model_settings = ModelSettings::resolve(project, &args.model_flags)?;
-    let survey = ralph_core::Survey::new(project, &model_settings.settings.project)
-        .unwrap_or_default();
+    let survey =
+        ralph_core::Survey::new(project, &model_settings.settings.project).unwrap_or_default();
     let mut model = LazyModel::new(project.environment(), &model_settings)?;
     let ask_model = move |activity: &str, request: &Request| {
         let reply = terminal::with_spinner(activity, || model.ask(request));

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use crate::Result;
 use crate::code::is_test;
-use crate::write_atomically;
 use crate::workspace::Snapshot;
+use crate::write_atomically;
 
 pub(crate) const FILES_HEADING: &str = "## Files\n\n";
 

@@ -4,7 +4,7 @@ use ralph_sandbox::{Ending, Outcome};
 
 use crate::Example;
 use crate::checks::result::{CheckResult, KEPT_OUTPUT_BYTES, PlainOutput};
-use crate::checks::sandbox::site::without_hint;
+use crate::checks::sandbox::runner::without_hint;
 use crate::code::output::brief;
 use crate::code::secrets::Secrets;
 use crate::text::clip;

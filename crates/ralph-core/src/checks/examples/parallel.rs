@@ -5,8 +5,8 @@ use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::block::{BlockRunner, TimedOutcome};
-use crate::checks::sandbox::scratch::empty_folder;
-use crate::checks::sandbox::site::Place;
+use crate::checks::sandbox::folders::empty_folder;
+use crate::checks::sandbox::runner::Place;
 use crate::checks::sandbox::withheld::Withheld;
 use crate::checks::{Checker, JobsFolder, build};
 use crate::work::Check;

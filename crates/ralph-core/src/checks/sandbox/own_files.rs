@@ -9,6 +9,8 @@ use std::path::{Path, PathBuf};
 use ralph_guard::Approved;
 use ralph_sandbox::Backend;
 
+use ralph_guard::TMP;
+
 use super::folders::{empty_folder, is_real_folder};
 use super::site::Site;
 use crate::text::regex;
@@ -18,7 +20,6 @@ use crate::{Error, Result};
 
 /// The subfolder of the jobs folder in which each conversation has a folder.
 pub(super) const CONVERSATIONS_FOLDER: &str = "conversations";
-const TMP: &str = "/tmp";
 
 /// The folders of one conversation.
 pub(super) struct Folders {

@@ -9,7 +9,7 @@ use ralph_sandbox::Outcome;
 use super::choose::Sandbox;
 use super::confine::Confinement;
 use super::jobs_folder::JobsFolder;
-pub(crate) use super::runner::{Place, without_hint};
+use super::runner::Place;
 use crate::code::secrets::Secrets;
 use crate::event::Events;
 use crate::stop::Stop;

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crate::Result;
 use crate::checks::result::{CaseError, PlainOutput, UnrunnableSuite};
-use crate::checks::sandbox::site::without_hint;
+use crate::checks::sandbox::runner::without_hint;
 use crate::checks::{CheckResult, Checker, WHOLE_SUITE, build, did_not_load, is_load_failure};
 use crate::code::results::{self, Case, Cases};
 use crate::code::secrets::Secrets;

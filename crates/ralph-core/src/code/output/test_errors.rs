@@ -90,7 +90,7 @@ fn parse_output(output: &str) -> Errors {
 
 /// The one line of an error that says most. Of several exceptions, the last one caused the failure.
 pub(crate) fn gist(error: &str) -> String {
-    let error = brief(&regex!(r"\x1b\[[0-9;]*m").replace_all(error, ""));
+    let error = brief(error);
     // pytest puts `E` before each line of an error.
     let lines: Vec<&str> = error
         .lines()

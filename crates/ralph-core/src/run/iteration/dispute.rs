@@ -10,8 +10,8 @@
 use super::Iteration;
 use super::advice::{find_missed_mutations, keep_reading};
 use super::submit::{Judgement, Submissions};
-use crate::checks;
 use crate::agent::{Outcome, arbiter};
+use crate::checks;
 use crate::code::{self, is_test, pages};
 use crate::intent::code_names;
 use crate::run::commit::Accepted;
@@ -113,7 +113,8 @@ fn describe_dispute(
     files.retain(|path| !is_test(path));
     let mut dispute = Dispute::default();
     if let Some(page) = pages::page_of(disputed, &files, goal_text) {
-        dispute.page = checks::browser::accessibility_tree(&mut iteration.judge.checker, disputed, page)?;
+        dispute.page =
+            checks::browser::accessibility_tree(&mut iteration.judge.checker, disputed, page)?;
     }
     if dispute.page.is_none() {
         for path in &files {

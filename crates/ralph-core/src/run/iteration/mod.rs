@@ -17,8 +17,8 @@ mod unfinished;
 
 use super::commit::{self, Accepted};
 use super::{Journal, Judge, hand_edits, handover, people, score};
-use crate::checks;
 use crate::agent::{self, Abilities, Agent, Brief, Conversations, Outcome};
+use crate::checks;
 use crate::verdict::Attempts;
 use crate::work::{Aim, Candidate, Failed, Goal, Start, Step};
 use crate::workspace::{Snapshot, Workspace};
@@ -81,7 +81,12 @@ fn choose_step(
     // A bug report may state a call and its right result. If the model cannot try that call, Ralph does.
     let has_no_check = matches!(goal.aim, Aim::Requirement(_)) && goal.checks.is_empty();
     if has_no_check && !agent.coder_abilities().runs_commands {
-        step.reported_call = checks::examples::reported_call::find(&mut judge.checker, head, &step.files[0], &goal.text)?;
+        step.reported_call = checks::examples::reported_call::find(
+            &mut judge.checker,
+            head,
+            &step.files[0],
+            &goal.text,
+        )?;
     }
     Ok(step)
 }

@@ -6,8 +6,8 @@
 use super::Iteration;
 use super::old_tests::OldTests;
 use super::own_tests;
-use crate::checks;
 use crate::agent::{Feedback, FeedbackKind};
+use crate::checks;
 use crate::gate::{self, Ready, Submission};
 use crate::run::commit::Accepted;
 use crate::run::score;
@@ -139,9 +139,14 @@ impl Submissions {
         let summary = summary_of(candidate, iteration);
         let head = &iteration.workspace.head;
         let judge = &mut *iteration.judge;
-        candidate.tree = checks::formatters::format_changes(&mut judge.checker, head, &candidate.tree)?;
+        candidate.tree =
+            checks::formatters::format_changes(&mut judge.checker, head, &candidate.tree)?;
         let rewritten = match self.old_tests.rewritten() {
-            Some(tree) => Some(checks::formatters::format_changes(&mut judge.checker, head, tree)?),
+            Some(tree) => Some(checks::formatters::format_changes(
+                &mut judge.checker,
+                head,
+                tree,
+            )?),
             None => None,
         };
         let submission = Submission {
@@ -235,7 +240,11 @@ fn reject_before_the_gate(iteration: &mut Iteration, tree: &Snapshot) -> Result<
     }
     if iteration.tries_the_reported_call()
         && let Some(call) = &iteration.step.reported_call
-        && let Some(miss) = checks::examples::reported_call::describe_mismatch(&mut iteration.judge.checker, tree, call)?
+        && let Some(miss) = checks::examples::reported_call::describe_mismatch(
+            &mut iteration.judge.checker,
+            tree,
+            call,
+        )?
     {
         iteration.journal.events.note(one_line(&miss, 200));
         return Ok(Some(Rejection::new(Checkpoint::Acceptance, miss)));

@@ -43,8 +43,8 @@ impl Branch {
     pub(crate) fn of(repository: &Rc<Repository>, run: &Run) -> Self {
         Self {
             repository: Rc::clone(repository),
-            reference: format!("refs/heads/{}", run.branch),
-            worktree: run.worktree.clone(),
+            reference: format!("refs/heads/{}", run.git.branch),
+            worktree: run.git.worktree.clone(),
             worktree_name: format!("ralph-{}", run.feature),
             watched: RefCell::default(),
             filling: RefCell::default(),
@@ -69,7 +69,7 @@ impl Branch {
 
     /// The last commit of the run's branch. If the branch is gone, the last commit in the run's state.
     pub(crate) fn tip_of(repository: &Rc<Repository>, run: &Run) -> Result<Oid> {
-        let recorded = run.head.parse()?;
+        let recorded = run.git.head.parse()?;
         Ok(Self::of(repository, run).tip().unwrap_or(recorded))
     }
 

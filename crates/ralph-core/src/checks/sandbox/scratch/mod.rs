@@ -18,7 +18,7 @@ use std::path::{Path, PathBuf};
 pub(crate) use changes::Written;
 
 use super::borrowed::BorrowedFiles;
-pub(crate) use super::folders::{empty_folder, remove_folder};
+use super::folders::empty_folder;
 use crate::Result;
 use crate::text::extension;
 use crate::workspace::{Entry, Snapshot, View, Watch};
