@@ -1,7 +1,7 @@
 //! Checks that the guard judges any text without a crash or a hang. No input is ever run.
 #![no_main]
 
-use ralph_guard::{Reply, Sed, approve, judge};
+use ralph_guard::{Reply, SedDialect, approve, approve_reply};
 
 /// libFuzzer's own hook aborts on every panic, even on a panic of the shell parser that the guard
 /// catches. This hook only prints. A panic that the guard does not catch still aborts.
@@ -10,7 +10,7 @@ fn print_panics() {
 }
 
 libfuzzer_sys::fuzz_target!(init: print_panics(), |text: &str| {
-    let _ = Reply::read(text);
-    let _ = judge(text, Sed::Gnu);
-    let _ = approve(text, Sed::Bsd);
+    let _ = Reply::parse(text);
+    let _ = approve_reply(text, SedDialect::Gnu);
+    let _ = approve(text, SedDialect::Bsd);
 });

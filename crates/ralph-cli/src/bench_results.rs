@@ -58,7 +58,7 @@ impl BenchResults {
 
     /// Writes a file in the folder of the results, and returns its path.
     pub(crate) fn write_file(&self, name: &str, content: &[u8]) -> Result<PathBuf> {
-        std::fs::create_dir_all(&self.folder).map_err(Error::at(&self.folder))?;
+        std::fs::create_dir_all(&self.folder).map_err(Error::at_path(&self.folder))?;
         let path = self.folder.join(name);
         ralph_core::write_atomically(&path, content)?;
         Ok(path)

@@ -34,7 +34,7 @@ pub(crate) fn for_run(project: &Project, run: &Run) -> Value {
         "unguarded": run.results.unguarded,
         "old_failures": run.results.old_failures,
         "notices": run.results.notices,
-        "issue": run.issue(),
+        "issue": run.issue_number(),
         "questions": run.open_questions().collect::<Vec<_>>(),
         "caveats": run.results.caveats,
         "flaky": run.results.flaky,

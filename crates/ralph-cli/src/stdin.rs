@@ -3,7 +3,7 @@
 use std::io::{IsTerminal, Read};
 use std::path::{Path, PathBuf};
 
-use ralph_core::{Error, Intent, Pasted, Project, Result};
+use ralph_core::{Error, Intent, PastedIntent, Project, Result};
 
 use crate::terminal;
 
@@ -16,11 +16,11 @@ pub(crate) fn is_dash(path: &Path) -> bool {
 
 /// Reads standard input, saves each intent in it as a file, and returns their paths.
 pub(crate) fn save_intents(project: &Project) -> Result<Vec<PathBuf>> {
-    let intents = Pasted::read(read_to_end()?.trim_start_matches(BYTE_ORDER_MARK))?;
+    let intents = PastedIntent::parse(read_to_end()?.trim_start_matches(BYTE_ORDER_MARK))?;
     let folder = project.pasted_folder();
-    std::fs::create_dir_all(&folder).map_err(Error::at(&folder))?;
+    std::fs::create_dir_all(&folder).map_err(Error::at_path(&folder))?;
     let mut paths = Vec::new();
-    for Pasted { name, text } in intents {
+    for PastedIntent { name, text } in intents {
         let path = folder.join(&name);
         // An intent that does not parse is not saved.
         Intent::parse(&[(name, text.clone())])?;

@@ -17,5 +17,5 @@ pub fn write_atomically(path: &Path, content: &[u8]) -> Result<()> {
         path.parent()
             .map_or(Ok(()), |folder| File::open(folder)?.sync_all())
     };
-    write().map_err(Error::at(path))
+    write().map_err(Error::at_path(path))
 }

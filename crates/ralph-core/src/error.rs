@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use ralph_model::{Class, Failure};
+use ralph_model::{Failure, FailureClass};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -46,7 +46,7 @@ impl Error {
     }
 
     /// For `map_err`: converts an I/O error, and puts `path` in its message.
-    pub fn at(path: &Path) -> impl FnOnce(std::io::Error) -> Self {
+    pub fn at_path(path: &Path) -> impl FnOnce(std::io::Error) -> Self {
         move |error| Self {
             message: format!("{}: {error}", path.display()),
             ..error.into()
@@ -110,8 +110,8 @@ impl From<ralph_sandbox::Error> for Error {
 impl From<Failure> for Error {
     fn from(failure: Failure) -> Self {
         let kind = match failure.class {
-            Class::Cancelled => ErrorKind::Stopped,
-            Class::Mismatch | Class::CloudModel => ErrorKind::Setup,
+            FailureClass::Cancelled => ErrorKind::Stopped,
+            FailureClass::Mismatch | FailureClass::CloudModel => ErrorKind::Setup,
             _ => ErrorKind::Server,
         };
         Self::new(kind, failure.to_string(), failure.remedy())
@@ -125,7 +125,7 @@ mod tests {
     #[test]
     fn an_io_error_names_its_file_and_keeps_its_hint() {
         let disk_full = std::io::Error::new(std::io::ErrorKind::StorageFull, "full");
-        let error = Error::at(Path::new("a.txt"))(disk_full);
+        let error = Error::at_path(Path::new("a.txt"))(disk_full);
         assert_eq!(error.message, "a.txt: full");
         assert!(error.hint.starts_with("Free some disk space"));
         assert_eq!(error.exit_code(), 2);

@@ -189,7 +189,7 @@ pub(crate) fn millis(time: std::time::Duration) -> u64 {
 
 /// The records of a log. A line that a crash cut short is passed over.
 pub fn read_log(path: &Path) -> Result<impl Iterator<Item = Record> + use<>> {
-    let lines = BufReader::new(File::open(path).map_err(Error::at(path))?).split(b'\n');
+    let lines = BufReader::new(File::open(path).map_err(Error::at_path(path))?).split(b'\n');
     Ok(lines
         .map_while(Result::ok)
         .filter_map(|line| serde_json::from_slice(&line).ok()))
@@ -236,13 +236,13 @@ impl Events {
             .read(true)
             .append(true)
             .open(path)
-            .map_err(Error::at(path))?;
+            .map_err(Error::at_path(path))?;
         let mut last = [b'\n'];
         if let Some(end) = file.metadata()?.len().checked_sub(1) {
             std::os::unix::fs::FileExt::read_exact_at(&file, &mut last, end)?;
         }
         if last != [b'\n'] {
-            file.write_all(b"\n").map_err(Error::at(path))?;
+            file.write_all(b"\n").map_err(Error::at_path(path))?;
         }
         if let Sink::Waiting(early) = self.sink.replace(Sink::File(file)) {
             early.iter().for_each(|record| self.store(record));

@@ -26,7 +26,9 @@ pub use atomic_write::write_atomically;
 pub use checks::{NotPassing, Sandbox, choose_sandbox};
 pub use error::{Error, ErrorKind, Result};
 pub use event::{Checkpoint, Event, Record, read_log};
-pub use intent::{Example, ExampleBlock, Intent, Pasted, Requirement, Summary as IntentSummary};
+pub use intent::{
+    Example, ExampleBlock, Intent, PastedIntent, Requirement, Summary as IntentSummary,
+};
 pub use project::{
     DiffStyle, FolderReport, MergeStyle, PastTask, Project, RunWork, Runs, Survey, check_folder,
     check_git, check_last_commit, check_tools, clean_runs, how_to_undo_cleaning, locate,

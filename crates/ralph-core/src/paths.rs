@@ -89,7 +89,7 @@ pub(crate) fn is_dependency(path: &str) -> bool {
 
 /// Whether the file is a dependency, or lies in a usual folder for build output.
 /// Such a file is not committed, unless the project already tracks its folder.
-pub(crate) fn is_leftover(path: &str) -> bool {
+pub(crate) fn is_build_artifact(path: &str) -> bool {
     is_dependency(path)
         || matches!(
             path.split('/').next(),
@@ -98,7 +98,7 @@ pub(crate) fn is_leftover(path: &str) -> bool {
 }
 
 /// Whether a file of this name usually holds keys or passwords.
-pub(crate) fn is_secret(path: &str) -> bool {
+pub(crate) fn is_key_file(path: &str) -> bool {
     const NAMES: [&str; 9] = [
         ".env",
         ".netrc",
@@ -145,7 +145,7 @@ mod tests {
             ("build.rs", false),
         ];
         for (path, expected) in table {
-            assert_eq!(is_leftover(path), expected, "{path}");
+            assert_eq!(is_build_artifact(path), expected, "{path}");
         }
     }
 
@@ -160,7 +160,7 @@ mod tests {
             ("credentials.py", false),
         ];
         for (path, expected) in table {
-            assert_eq!(is_secret(path), expected, "{path}");
+            assert_eq!(is_key_file(path), expected, "{path}");
         }
     }
 

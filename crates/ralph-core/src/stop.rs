@@ -12,23 +12,23 @@ const RESUME_HINT: &str = "Go on with `ralph resume`.";
 
 /// The conditions under which work must stop.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Stop {
+pub(crate) struct StopSignal {
     /// Is cancelled when the user stops the run.
     pub cancel: CancellationToken,
     pub deadline: Option<Instant>,
 }
 
-impl Stop {
+impl StopSignal {
     /// Fails if no new work may begin.
     pub(crate) fn check(&self) -> Result<()> {
         if self.is_due(Duration::ZERO) {
-            return Err(self.reason());
+            return Err(self.to_error());
         }
         Ok(())
     }
 
     /// Whether a check that is running must be killed.
-    pub(crate) fn ends_checks(&self) -> bool {
+    pub(crate) fn must_end_checks(&self) -> bool {
         self.is_due(GRACE_FOR_CHECKS)
     }
 
@@ -46,7 +46,7 @@ impl Stop {
     }
 
     /// Awaits `work`, but fails as soon as the run is stopped or the deadline passes.
-    pub(crate) async fn bound<T>(&self, work: impl Future<Output = T>) -> Result<T> {
+    pub(crate) async fn run_until_stopped<T>(&self, work: impl Future<Output = T>) -> Result<T> {
         let until_deadline = async {
             match self.deadline {
                 Some(deadline) => tokio::time::timeout_at(deadline.into(), work).await.ok(),
@@ -58,11 +58,11 @@ impl Stop {
             .run_until_cancelled(until_deadline)
             .await
             .flatten();
-        output.ok_or_else(|| self.reason())
+        output.ok_or_else(|| self.to_error())
     }
 
     /// The error for work that was cut short.
-    pub(crate) fn reason(&self) -> Error {
+    pub(crate) fn to_error(&self) -> Error {
         if self.cancel.is_cancelled() {
             Error::new(ErrorKind::Stopped, "the run was stopped", RESUME_HINT)
         } else {
@@ -79,10 +79,10 @@ impl Stop {
 mod tests {
     use super::*;
 
-    fn with_deadline(deadline: Instant) -> Stop {
-        Stop {
+    fn with_deadline(deadline: Instant) -> StopSignal {
+        StopSignal {
             deadline: Some(deadline),
-            ..Stop::default()
+            ..StopSignal::default()
         }
     }
 
@@ -96,8 +96,8 @@ mod tests {
     fn the_deadline_ends_new_work_first_and_checks_later() {
         let just_passed = with_deadline(Instant::now());
         assert_eq!(just_passed.check().unwrap_err().kind, ErrorKind::OutOfTime);
-        assert!(!just_passed.ends_checks());
-        assert!(with_deadline(Instant::now() - GRACE_FOR_CHECKS).ends_checks());
+        assert!(!just_passed.must_end_checks());
+        assert!(with_deadline(Instant::now() - GRACE_FOR_CHECKS).must_end_checks());
     }
 
     #[test]
@@ -105,6 +105,6 @@ mod tests {
         let stop = with_deadline(Instant::now());
         stop.cancel.cancel();
         assert_eq!(stop.check().unwrap_err().kind, ErrorKind::Stopped);
-        assert!(stop.ends_checks());
+        assert!(stop.must_end_checks());
     }
 }

@@ -23,7 +23,7 @@ pub fn read_text(path: &Path) -> Result<String> {
     let mut bytes = Vec::new();
     std::fs::File::open(path)
         .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))
-        .map_err(Error::at(path))?;
+        .map_err(Error::at_path(path))?;
     if bytes.len() as u64 > MAX_FILE_BYTES {
         return Err(Error::setup(
             format!("{} is larger than 1 MiB", path.display()),
@@ -75,7 +75,7 @@ pub fn one_line(text: &str, max_chars: usize) -> String {
 }
 
 /// `text` with `[…]` in place of its middle, if it is longer than `max_bytes`.
-pub(crate) fn clip(text: &str, max_bytes: usize) -> String {
+pub(crate) fn clip_middle(text: &str, max_bytes: usize) -> String {
     if text.len() <= max_bytes {
         return text.to_owned();
     }
@@ -144,7 +144,7 @@ pub(crate) fn has_word(text: &str, word: &str) -> bool {
 }
 
 /// Whether `text` contains any of `words`, in any letter case. The words must be in lower case.
-pub(crate) fn holds_any(text: &str, words: &[&str]) -> bool {
+pub(crate) fn contains_any(text: &str, words: &[&str]) -> bool {
     let text = text.to_lowercase();
     words.iter().any(|word| text.contains(word))
 }
@@ -178,7 +178,7 @@ pub(crate) fn extension(path: &str) -> &str {
 }
 
 /// `code` without white space and with one kind of quote, so that two spellings of it compare as equal.
-pub(crate) fn squeezed(code: &str) -> String {
+pub(crate) fn normalize_code(code: &str) -> String {
     let compact: String = code.split_whitespace().collect();
     compact.replace('\'', "\"")
 }
@@ -230,7 +230,7 @@ mod tests {
             ("éééé", "é\n[…]\né"),
         ];
         for (text, expected) in table {
-            assert_eq!(clip(text, 6), expected);
+            assert_eq!(clip_middle(text, 6), expected);
         }
     }
 

@@ -19,7 +19,7 @@ pub(crate) enum Check {
 }
 
 impl Check {
-    pub(crate) fn of_blocks(blocks: &[ExampleBlock]) -> Vec<Self> {
+    pub(crate) fn from_blocks(blocks: &[ExampleBlock]) -> Vec<Self> {
         let each = |block: Rc<ExampleBlock>| {
             (0..block.examples.len()).map(move |index| Self::Example(Rc::clone(&block), index))
         };
@@ -43,7 +43,7 @@ impl Check {
     }
 
     /// A check for each test case in it.
-    pub(crate) fn one_by_one(&self) -> Vec<Self> {
+    pub(crate) fn split_into_cases(&self) -> Vec<Self> {
         match self {
             Self::Test(path, names) if !names.is_empty() => names
                 .iter()
@@ -61,29 +61,29 @@ impl GeneratedTest {
 }
 
 /// What a run is held to, beside the project's own tests.
-pub(crate) struct Standard {
+pub(crate) struct Criteria {
     pub intent: Rc<Intent>,
     /// The tree that the run began from.
     pub base: Snapshot,
     /// The examples of intents that were merged before this one.
-    pub inherited: Vec<Check>,
+    pub inherited_examples: Vec<Check>,
     pub holdout: Vec<ExampleBlock>,
     pub probes: Vec<ExampleBlock>,
     /// The score that "done" needs.
-    pub target: Option<f64>,
+    pub target_score: Option<f64>,
     /// The user's files that no step may change: the intent's and the scorer's.
-    pub fixed: Vec<String>,
+    pub read_only_files: Vec<String>,
 }
 
-impl Standard {
+impl Criteria {
     /// The examples that the model never sees.
-    pub(crate) fn hidden(&self) -> Vec<ExampleBlock> {
+    pub(crate) fn hidden_examples(&self) -> Vec<ExampleBlock> {
         [self.holdout.as_slice(), &self.probes].concat()
     }
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
-pub(crate) enum Aim {
+pub(crate) enum GoalKind {
     Requirement(usize),
     /// Examples that prove no one requirement, or tests that have come to fail.
     #[default]
@@ -101,12 +101,12 @@ pub(crate) enum Aim {
 pub(crate) struct Reproduction {
     pub tried: usize,
     /// How many gave what the report shows.
-    pub alike: usize,
+    pub matching: usize,
     /// What one of them printed: in short, and whole.
     pub output: String,
     pub trace: String,
     /// The functions that it ran.
-    pub ran: Vec<Place>,
+    pub called_functions: Vec<Place>,
 }
 
 /// Something that is still to do.
@@ -116,7 +116,7 @@ pub(crate) struct Goal {
     pub is_feedback: bool,
     /// The same from one iteration to the next.
     pub key: String,
-    pub aim: Aim,
+    pub kind: GoalKind,
     pub text: String,
     /// Those that fail now.
     pub checks: Vec<Check>,
@@ -140,7 +140,7 @@ pub(crate) struct Step {
     /// Its acceptance.
     pub checks: Vec<Check>,
     /// Generated tests that it takes out, by their files and names.
-    pub retires: Vec<(String, String)>,
+    pub retired_tests: Vec<(String, String)>,
     /// The definitions in its files that are likeliest to matter.
     pub places: Vec<Place>,
     /// How the first of the goal's checks fails on the last commit.
@@ -148,7 +148,7 @@ pub(crate) struct Step {
     /// The planner chose it, so its title says more than its goal does.
     pub is_planned: bool,
     /// No further step is needed for its goal.
-    pub finishes: bool,
+    pub finishes_goal: bool,
     pub is_testable: bool,
     /// Its goal stands for all that the intent asks: the only requirement, or the first part of one text.
     pub is_whole_intent: bool,
@@ -158,19 +158,19 @@ pub(crate) struct Step {
 impl Step {
     /// Whether the model is to add a test. A step that only repairs something has its checks already.
     pub(crate) fn may_have_a_test(&self) -> bool {
-        matches!(self.goal.aim, Aim::Requirement(_)) && self.is_testable
+        matches!(self.goal.kind, GoalKind::Requirement(_)) && self.is_testable
     }
 }
 
 /// How a conversation on a step begins.
 #[derive(Clone, Default)]
-pub(crate) struct Start {
+pub(crate) struct ConversationStart {
     pub asks_planner: bool,
     pub temperature: f64,
     /// The candidate that it goes on from, in place of the last commit.
-    pub from: Option<Failed>,
+    pub earlier_candidate: Option<RejectedCandidate>,
     /// The ideas that have not raised the score since it last rose.
-    pub unhelpful: Vec<String>,
+    pub unhelpful_ideas: Vec<String>,
     /// The faulty function is to be written again, and not mended.
     pub writes_anew: bool,
     /// Set for a fresh candidate, which is to settle a disagreement.
@@ -217,7 +217,7 @@ pub(crate) struct CommandRun {
 /// What the commands of one conversation leave beside its candidate: a temporary folder, and ignored files.
 /// No check and no other conversation sees them, and they go when this is dropped.
 #[derive(Default)]
-pub(crate) struct OwnFiles {
+pub(crate) struct ConversationFiles {
     /// Made for the first command.
     pub folder: Option<tempfile::TempDir>,
 }
@@ -233,11 +233,11 @@ pub(crate) struct Rejection {
     /// A candidate that breaks a rule is never built on.
     pub breaks_a_rule: bool,
     /// The step's checks that do pass.
-    pub gained: Vec<Check>,
+    pub passing_checks: Vec<Check>,
     /// The cases that came with the candidate and fail, if those are what stopped it.
     pub own_failing_tests: Option<Check>,
     /// Old tests that the candidate changed, or that have stopped an earlier one too.
-    pub outdated: Vec<String>,
+    pub outdated_tests: Vec<String>,
 }
 
 impl Rejection {
@@ -248,19 +248,19 @@ impl Rejection {
             output: reason.clone(),
             reason,
             breaks_a_rule: false,
-            gained: Vec::new(),
+            passing_checks: Vec::new(),
             own_failing_tests: None,
-            outdated: Vec::new(),
+            outdated_tests: Vec::new(),
         }
     }
 
     /// A test that stops the same files again may be rewritten, or left out if it is the model's own.
-    pub(crate) fn may_give_way(&self) -> bool {
+    pub(crate) fn may_pass_on_retry(&self) -> bool {
         self.own_failing_tests.is_some()
-            || self.checkpoint == Checkpoint::Regression && self.outdated.is_empty()
+            || self.checkpoint == Checkpoint::Regression && self.outdated_tests.is_empty()
     }
 
-    pub(crate) fn rule(checkpoint: Checkpoint, reason: String) -> Self {
+    pub(crate) fn for_broken_rule(checkpoint: Checkpoint, reason: String) -> Self {
         Self {
             breaks_a_rule: true,
             ..Self::new(checkpoint, reason)
@@ -269,7 +269,7 @@ impl Rejection {
 }
 
 #[derive(Clone)]
-pub(crate) struct Failed {
+pub(crate) struct RejectedCandidate {
     pub tree: Snapshot,
     pub rejection: Rejection,
 }

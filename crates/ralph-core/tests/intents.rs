@@ -86,17 +86,17 @@ fn blocks_that_only_illustrate_are_skipped_and_listed() {
     );
     let mut skipped = intent.summary().remarks;
     skipped.retain(|remark| remark.starts_with("Skipped"));
-    assert_eq!(intent.blocks, []);
+    assert_eq!(intent.example_blocks, []);
     assert_eq!(skipped.len(), 2, "{skipped:?}");
 }
 
 #[test]
 fn an_example_has_continued_lines_and_an_exit_status() {
     let intent = parse("Do it.\n\n```\n$ a &&\n> b\nout\n[exit 3]\n```\n");
-    let example = &intent.blocks[0].examples[0];
+    let example = &intent.example_blocks[0].examples[0];
     assert_eq!(example.command, "a &&\nb");
     assert_eq!(example.expected, "out");
-    assert_eq!(example.exit, 3);
+    assert_eq!(example.exit_status, 3);
 }
 
 /// One line of `spec-cases.jsonl`.
@@ -147,7 +147,7 @@ fn a_long_paragraph_is_one_requirement() {
 #[test]
 fn a_transcript_that_waits_for_a_person_is_no_example() {
     let intent = parse("Take dictation.\n\n```\n$ dictate\nListening...\nhello there\n```\n");
-    assert_eq!(intent.blocks, []);
+    assert_eq!(intent.example_blocks, []);
 }
 
 proptest! {

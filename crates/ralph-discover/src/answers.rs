@@ -61,7 +61,7 @@ pub(crate) struct ConfirmedExample {
 
 impl Answers {
     /// The answers that an unfinished interview saved at `path`, if any can be read.
-    pub fn kept_at(path: &Path) -> Option<Self> {
+    pub fn load_saved(path: &Path) -> Option<Self> {
         let json = std::fs::read(path).ok()?;
         serde_json::from_slice(&json).ok()
     }
@@ -83,7 +83,7 @@ impl Answers {
 
     /// Adds the project's language and test runner to the constraints, unless the user has named
     /// the language there.
-    pub fn note_survey(&mut self, survey: &Survey) {
+    pub fn add_stack_constraint(&mut self, survey: &Survey) {
         let Some(language) = &survey.language else {
             return;
         };
@@ -166,7 +166,7 @@ mod tests {
                 constraints: before.to_owned(),
                 ..Answers::default()
             };
-            answers.note_survey(&Survey {
+            answers.add_stack_constraint(&Survey {
                 language: language.map(str::to_owned),
                 test_runner: runner.map(str::to_owned),
                 ..Survey::default()

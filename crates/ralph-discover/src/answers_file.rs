@@ -12,7 +12,7 @@ const HINT: &str = "It is TOML with the optional keys idea, problem, experience,
 
 impl Answers {
     /// Reads an answers file. It is an error if one of its examples cannot be parsed.
-    pub fn load(path: &Path) -> Result<Self> {
+    pub fn from_toml_file(path: &Path) -> Result<Self> {
         let answers = parse_answers(&read_text(path)?).map_err(|problem| {
             let message = format!("{}: {}", path.display(), problem.trim_end());
             Error::setup(message, HINT)

@@ -10,7 +10,7 @@ pub trait Dialogue {
 
     /// Asks for text. The input begins as `prefill`, which the user may edit. An empty input
     /// stands for `recommended`, or skips the question if nothing is recommended.
-    fn ask(&mut self, question: &str, recommended: Option<&str>, prefill: &str) -> Result<Said>;
+    fn ask(&mut self, question: &str, recommended: Option<&str>, prefill: &str) -> Result<Input>;
 
     /// Shows a menu, and returns the position of the choice.
     fn choose(&mut self, question: &str, choices: &[&str], default: usize) -> Result<usize>;
@@ -20,7 +20,7 @@ pub trait Dialogue {
 }
 
 /// The user's response to a question.
-pub enum Said {
+pub enum Input {
     Text(String),
     /// Leave this question unanswered.
     Skip,

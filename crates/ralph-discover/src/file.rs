@@ -10,9 +10,9 @@ use ralph_core::{Error, Result};
 /// that backup is returned.
 pub fn write_intent(path: &Path, text: &str) -> Result<Option<PathBuf>> {
     let mut backup = None;
-    if path.exists() && std::fs::read(path).map_err(Error::at(path))? != text.as_bytes() {
+    if path.exists() && std::fs::read(path).map_err(Error::at_path(path))? != text.as_bytes() {
         let copy = unused_backup_path(path);
-        std::fs::copy(path, &copy).map_err(Error::at(&copy))?;
+        std::fs::copy(path, &copy).map_err(Error::at_path(&copy))?;
         backup = Some(copy);
     }
     write_atomically(path, text)?;
@@ -21,7 +21,7 @@ pub fn write_intent(path: &Path, text: &str) -> Result<Option<PathBuf>> {
 
 /// Writes to a temporary file and renames it, so that a crash leaves no half-written file.
 pub(crate) fn write_atomically(path: &Path, text: &str) -> Result<()> {
-    write_and_rename(path, text).map_err(Error::at(path))
+    write_and_rename(path, text).map_err(Error::at_path(path))
 }
 
 fn write_and_rename(path: &Path, text: &str) -> std::io::Result<()> {

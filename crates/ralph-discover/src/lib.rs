@@ -1,7 +1,7 @@
 //! The interview that turns an idea into an intent.
 //!
 //! [`Interview`] asks the questions through a [`Dialogue`], and collects [`Answers`]. The
-//! [`Adviser`] adds the model's suggestions. [`synthesize`] then writes the intent.
+//! [`Adviser`] adds the model's suggestions. [`render_intent`] then writes the intent.
 //!
 //! This crate neither prints nor reads the terminal: the caller implements the dialogue.
 
@@ -17,9 +17,9 @@ mod requirements;
 mod synthesis;
 mod words;
 
-pub use adviser::{Adviser, Ask};
+pub use adviser::{Adviser, SendRequest};
 pub use answers::Answers;
-pub use dialogue::{Dialogue, Said};
+pub use dialogue::{Dialogue, Input};
 pub use file::write_intent;
 pub use interview::{Interview, Outcome};
-pub use synthesis::{synthesize, uncovered};
+pub use synthesis::{render_intent, uncovered_requirements};

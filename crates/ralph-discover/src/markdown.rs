@@ -48,7 +48,7 @@ pub(crate) fn indent(text: &str) -> String {
 
 /// Whether `text` holds a block of examples, and disturbs nothing that follows it.
 pub(crate) fn is_example_block(text: &str) -> bool {
-    parse_above_requirements(text).is_some_and(|intent| !intent.blocks.is_empty())
+    parse_above_requirements(text).is_some_and(|intent| !intent.example_blocks.is_empty())
 }
 
 /// Whether `text` can be an intent's title as it is.
@@ -66,7 +66,7 @@ fn is_plain_prose(text: &str) -> bool {
     if text.lines().any(may_make_a_heading) {
         return false;
     }
-    parse_above_requirements(text).is_some_and(|intent| intent.blocks.is_empty())
+    parse_above_requirements(text).is_some_and(|intent| intent.example_blocks.is_empty())
 }
 
 /// A heading begins with `#`, or is underlined with `=` or `-`.
@@ -98,7 +98,7 @@ fn parses_as_requirement(item: &str, text: &str) -> bool {
     let [requirement, next] = intent.requirements.as_slice() else {
         return false;
     };
-    has_every_line(&requirement.text, text) && intent.blocks.len() == 1 && next.text == "x"
+    has_every_line(&requirement.text, text) && intent.example_blocks.len() == 1 && next.text == "x"
 }
 
 fn parses_as_constraint(item: &str, text: &str) -> bool {

@@ -26,9 +26,9 @@ struct PlacedBlock {
 }
 
 /// The text of the intent. A comment at its end names the requirements that no example covers.
-pub fn synthesize(answers: &Answers) -> String {
+pub fn render_intent(answers: &Answers) -> String {
     let intent = write_sections(answers);
-    let numbers: Vec<String> = uncovered(&intent)
+    let numbers: Vec<String> = uncovered_requirements(&intent)
         .into_iter()
         .map(|(number, _)| number.to_string())
         .collect();
@@ -40,7 +40,7 @@ pub fn synthesize(answers: &Answers) -> String {
 }
 
 /// The number, from 1, and the text of each requirement of `intent` that no example covers.
-pub fn uncovered(intent: &str) -> Vec<(usize, String)> {
+pub fn uncovered_requirements(intent: &str) -> Vec<(usize, String)> {
     let Ok(intent) = parse_intent(intent) else {
         return Vec::new();
     };
@@ -302,7 +302,7 @@ Guests feel ignored.
 
 <!-- Requirements that no example covers: 2, 3, 4, 5 -->
 ";
-        assert_eq!(synthesize(&answers), expected);
+        assert_eq!(render_intent(&answers), expected);
     }
 
     proptest! {
@@ -333,7 +333,7 @@ Guests feel ignored.
                 added_by_model: vec![added],
                 ..Answers::default()
             };
-            let text = synthesize(&answers);
+            let text = render_intent(&answers);
             let intent = parse_intent(&text).unwrap();
 
             let requirements: String =

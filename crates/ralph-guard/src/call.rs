@@ -21,7 +21,7 @@ impl Call {
 
     /// The argument under the first of `keys` that is present. Case, `_` and `-` are ignored, so
     /// the key `oldstring` finds `old_string` and `oldString`.
-    pub fn get(&self, keys: &[&str]) -> Option<&Value> {
+    pub fn argument(&self, keys: &[&str]) -> Option<&Value> {
         let arguments = self.arguments.as_object()?;
         for wanted in keys {
             for (key, value) in arguments {
@@ -35,8 +35,8 @@ impl Call {
 
     /// An argument as text. Numbers and booleans count, because a server that parses XML calls
     /// turns the text `10` into a number.
-    pub fn text(&self, keys: &[&str]) -> Option<String> {
-        match self.get(keys)? {
+    pub fn text_argument(&self, keys: &[&str]) -> Option<String> {
+        match self.argument(keys)? {
             Value::String(text) => Some(text.clone()),
             scalar @ (Value::Number(_) | Value::Bool(_)) => Some(scalar.to_string()),
             _ => None,
@@ -44,14 +44,18 @@ impl Call {
     }
 
     /// An argument as a whole number, which may be written `12`, `12.0` or `"12"`.
-    pub fn number(&self, keys: &[&str]) -> Option<usize> {
-        self.text(keys)?.trim().trim_end_matches(".0").parse().ok()
+    pub fn number_argument(&self, keys: &[&str]) -> Option<usize> {
+        self.text_argument(keys)?
+            .trim()
+            .trim_end_matches(".0")
+            .parse()
+            .ok()
     }
 
     /// The items of a list argument, each as a call of the same tool. A lone object counts as a
     /// list with one item.
-    pub fn list(&self, keys: &[&str]) -> Option<Vec<Self>> {
-        let items = match decode_json_string(self.get(keys)?.clone()) {
+    pub fn list_argument(&self, keys: &[&str]) -> Option<Vec<Self>> {
+        let items = match decode_json_string(self.argument(keys)?.clone()) {
             Value::Array(items) => items,
             item => vec![item],
         };
@@ -61,7 +65,7 @@ impl Call {
 
     /// The file that the call is about.
     pub fn path(&self) -> Option<String> {
-        let path = self.text(&["path", "filepath", "filename", "file", "targetfile"])?;
+        let path = self.text_argument(&["path", "filepath", "filename", "file", "targetfile"])?;
         Some(path.trim().to_owned())
     }
 
@@ -71,7 +75,7 @@ impl Call {
         if self.path().is_some() && self.name.contains("edit") {
             return None;
         }
-        match self.get(&["command", "cmd", "script"])? {
+        match self.argument(&["command", "cmd", "script"])? {
             Value::Array(words) => {
                 let words: Option<Vec<&str>> = words.iter().map(Value::as_str).collect();
                 Some(shell_words::join(words?))
@@ -120,14 +124,17 @@ mod tests {
             let call = Call::new("functions.Read", arguments);
             assert_eq!(call.name, "read");
             assert_eq!(call.path().as_deref(), Some("a.py"));
-            assert_eq!(call.number(&["offset"]), Some(12));
+            assert_eq!(call.number_argument(&["offset"]), Some(12));
         }
     }
 
     #[test]
     fn text_that_looks_like_json_stays_text() {
         let call = Call::new("write", json!({ "content": "{\"a\":  1}" }));
-        assert_eq!(call.text(&["content"]).as_deref(), Some("{\"a\":  1}"));
+        assert_eq!(
+            call.text_argument(&["content"]).as_deref(),
+            Some("{\"a\":  1}")
+        );
     }
 
     #[test]

@@ -4,14 +4,14 @@
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use ralph_guard::{Sed, approve, judge};
+use ralph_guard::{SedDialect, approve, approve_reply};
 
 #[test]
 fn every_labelled_case_gets_its_verdict_and_command() {
     let mut wrong = Vec::new();
     for line in include_str!("guard-cases.jsonl").lines() {
         let case: serde_json::Value = serde_json::from_str(line).unwrap();
-        let verdict = judge(case["reply"].as_str().unwrap(), Sed::Gnu);
+        let verdict = approve_reply(case["reply"].as_str().unwrap(), SedDialect::Gnu);
         if verdict.as_ref().ok().map(|approved| approved.script()) != case["command"].as_str() {
             wrong.push(format!("{}: {verdict:?}", case["id"]));
         }
@@ -71,7 +71,7 @@ fn harmless_commands_run_byte_for_byte() {
     ];
     for command in commands {
         assert_eq!(
-            judge(command, Sed::Gnu).map(|approved| approved.script().to_owned()),
+            approve_reply(command, SedDialect::Gnu).map(|approved| approved.script().to_owned()),
             Ok(command.to_owned())
         );
     }
@@ -153,7 +153,7 @@ fn unsafe_and_broken_commands_are_refused_wherever_they_stand() {
     ];
     let passed: Vec<_> = commands
         .iter()
-        .filter(|command| judge(command, Sed::Gnu).is_ok())
+        .filter(|command| approve_reply(command, SedDialect::Gnu).is_ok())
         .collect();
     assert_eq!(passed, Vec::<&&str>::new());
 }
@@ -168,7 +168,7 @@ fn only_known_readers_skip_the_review() {
         ("sed -i s/a/b/ f", false),
     ];
     for (script, only_reads) in table {
-        let approved = approve(script, Sed::Gnu).unwrap();
+        let approved = approve(script, SedDialect::Gnu).unwrap();
         assert_eq!(approved.only_reads(), only_reads, "{script}");
     }
 }
@@ -186,7 +186,7 @@ fn only_a_command_that_names_what_it_destroys_is_marked_for_review() {
         ("cat a 2>/dev/null", false),
     ];
     for (script, overwrites) in table {
-        let approved = approve(script, Sed::Gnu).unwrap();
+        let approved = approve(script, SedDialect::Gnu).unwrap();
         assert_eq!(approved.overwrites(), overwrites, "{script}");
     }
 }
@@ -199,7 +199,7 @@ fn a_command_that_starts_a_background_process_is_marked() {
         ("make && ls", false),
     ];
     for (script, detaches) in table {
-        let approved = approve(script, Sed::Gnu).unwrap();
+        let approved = approve(script, SedDialect::Gnu).unwrap();
         assert_eq!(approved.detaches(), detaches, "{script}");
     }
 }
@@ -208,12 +208,12 @@ fn a_command_that_starts_a_background_process_is_marked() {
 fn input_past_the_limits_is_refused() {
     for opener in ["$(", "(", "${a:-", "{ ", "if true; then ", "$((", "\"$("] {
         assert!(
-            judge(&format!("echo; {}", opener.repeat(5000)), Sed::Gnu).is_err(),
+            approve_reply(&format!("echo; {}", opener.repeat(5000)), SedDialect::Gnu).is_err(),
             "{opener}"
         );
     }
     assert!(
-        judge(&format!("echo {}", "a".repeat(70_000)), Sed::Gnu)
+        approve_reply(&format!("echo {}", "a".repeat(70_000)), SedDialect::Gnu)
             .unwrap_err()
             .to_string()
             .contains("64 KiB")
@@ -232,15 +232,15 @@ proptest! {
 
     #[test]
     fn an_approved_script_is_approved_again_unchanged(pieces in prop::collection::vec(prop::sample::select(PIECES), 0..16)) {
-        if let Ok(approved) = judge(&pieces.concat(), Sed::Gnu) {
-            prop_assert_eq!(approve(approved.script(), Sed::Gnu), Ok(approved));
+        if let Ok(approved) = approve_reply(&pieces.concat(), SedDialect::Gnu) {
+            prop_assert_eq!(approve(approved.script(), SedDialect::Gnu), Ok(approved));
         }
     }
 
     #[test]
     fn quoted_text_is_data(pieces in prop::collection::vec(prop::sample::select(PIECES), 1..12)) {
         let script = format!("cat > a.txt <<'THE_END'\n{}\nTHE_END", pieces.concat());
-        prop_assert_eq!(judge(&script, Sed::Gnu).map(|approved| approved.script().to_owned()), Ok(script));
+        prop_assert_eq!(approve_reply(&script, SedDialect::Gnu).map(|approved| approved.script().to_owned()), Ok(script));
     }
 
     #[test]
@@ -253,7 +253,7 @@ proptest! {
             4 => format!("if true; then {inner}; fi"),
             _ => format!("ls | xargs bash -c {}", shell_words::quote(&inner)),
         });
-        prop_assert!(approve(&script, Sed::Gnu).is_err(), "{}", script);
+        prop_assert!(approve(&script, SedDialect::Gnu).is_err(), "{}", script);
     }
 }
 
@@ -265,28 +265,34 @@ fn nested_subshells_are_not_taken_for_arithmetic() {
         "( (rm -rf /usr))",
         "((rm -rf /usr); true)",
     ] {
-        assert!(approve(script, Sed::Gnu).is_err(), "{script}");
+        assert!(approve(script, SedDialect::Gnu).is_err(), "{script}");
     }
-    assert!(approve("(( (1 + 2) > (2 - 1) )) && echo yes", Sed::Gnu).is_ok());
+    assert!(approve("(( (1 + 2) > (2 - 1) )) && echo yes", SedDialect::Gnu).is_ok());
 }
 
 #[test]
 fn a_number_too_large_for_a_descriptor_is_refused_by_name() {
-    let refusal = approve("echo 55555555555>out.txt", Sed::Gnu).unwrap_err();
+    let refusal = approve("echo 55555555555>out.txt", SedDialect::Gnu).unwrap_err();
     assert!(
         refusal.to_string().contains("no file descriptor"),
         "{refusal}"
     );
-    assert!(approve("echo 55555555555 >out.txt 2>&1", Sed::Gnu).is_ok());
+    assert!(approve("echo 55555555555 >out.txt 2>&1", SedDialect::Gnu).is_ok());
 }
 
 #[test]
 fn a_nested_word_of_several_lines_is_refused_before_the_parser_backtracks_on_it() {
     // The stray `fi` is the error that the parser would name, had it been reached.
-    let refusal = approve("fi; a[f}${b[f}${c[f}${d[f}${e\nf}", Sed::Gnu).unwrap_err();
+    let refusal = approve("fi; a[f}${b[f}${c[f}${d[f}${e\nf}", SedDialect::Gnu).unwrap_err();
     assert!(
         refusal.to_string().contains("nests too deeply"),
         "{refusal}"
     );
-    assert!(approve("cat > a.txt <<'EOF'\n${a[${b[${c[${d}]}]}]}\nEOF", Sed::Gnu).is_ok());
+    assert!(
+        approve(
+            "cat > a.txt <<'EOF'\n${a[${b[${c[${d}]}]}]}\nEOF",
+            SedDialect::Gnu
+        )
+        .is_ok()
+    );
 }

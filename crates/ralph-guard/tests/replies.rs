@@ -6,7 +6,7 @@ use ralph_guard::{Action, Block, Placement, Reply};
 
 fn blocks(text: &str) -> Vec<Block> {
     let mut blocks = Vec::new();
-    for action in Reply::read(text).actions {
+    for action in Reply::parse(text).actions {
         if let Action::Code(block) = action {
             blocks.push(block);
         }
@@ -18,7 +18,7 @@ fn blocks(text: &str) -> Vec<Block> {
 fn a_block_gets_its_path_tag_and_placement() {
     let expected = Block {
         path: Some("src/a.py".into()),
-        mentioned: Some("src/a.py".into()),
+        mentioned_path: Some("src/a.py".into()),
         tag: "python".into(),
         body: "x = 1\n".into(),
         placement: Placement::Append,
@@ -49,7 +49,7 @@ fn a_search_block_is_an_edit_with_or_without_a_fence() {
             search: "x = 1\n".into(),
             replace: "x = 2\n".into(),
         };
-        assert_eq!(Reply::read(&text).actions, [edit], "{text}");
+        assert_eq!(Reply::parse(&text).actions, [edit], "{text}");
     }
 }
 

@@ -30,7 +30,7 @@ impl Budget {
     }
 
     /// The estimated size of `text`, erring on the large side.
-    pub fn tokens(&self, text: &str) -> usize {
+    pub fn estimate_tokens(&self, text: &str) -> usize {
         (rough_tokens(text) * self.scale() * SAFETY_MARGIN).ceil() as usize
     }
 
@@ -51,13 +51,13 @@ impl Budget {
     }
 
     /// The room that is reserved for thinking.
-    pub fn thinking(&self) -> usize {
+    pub fn thinking_room(&self) -> usize {
         self.thinking_room
     }
 
     /// The estimated size of `prompt` once the chat template has been applied.
     pub(crate) fn estimate_prompt(&self, prompt: &str) -> usize {
-        self.tokens(prompt) + TEMPLATE_TOKENS
+        self.estimate_tokens(prompt) + TEMPLATE_TOKENS
     }
 
     /// How much the model may write, thinking included, after a prompt of this size.
@@ -166,7 +166,7 @@ mod tests {
             for _ in 0..growths {
                 budget.grow_thinking_room();
             }
-            let needed = min_answer.max(1) + budget.thinking();
+            let needed = min_answer.max(1) + budget.thinking_room();
             match budget.output_cap(prompt, min_answer, max_answer) {
                 Some(cap) => prop_assert!(prompt + cap <= window && cap >= needed),
                 None => prop_assert!(prompt + needed > window),
@@ -189,7 +189,7 @@ mod tests {
             for _ in 0..growths {
                 budget.grow_thinking_room();
             }
-            assert_eq!(budget.thinking(), expected, "{window}, {growths}");
+            assert_eq!(budget.thinking_room(), expected, "{window}, {growths}");
         }
     }
 
@@ -198,7 +198,7 @@ mod tests {
         let mut budget = Budget::new(32_768);
         budget.grow_thinking_room();
         budget.resize(2048);
-        assert_eq!(budget.thinking(), 512);
+        assert_eq!(budget.thinking_room(), 512);
     }
 
     #[test]

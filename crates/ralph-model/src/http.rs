@@ -6,7 +6,7 @@ use std::time::Duration;
 use reqwest::{Client, RequestBuilder, Response};
 use serde_json::Value;
 
-use crate::{Address, ApiKey, Class, Failure, Purpose};
+use crate::{Address, ApiKey, Failure, FailureClass, Purpose};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 /// For a request that neither loads a model nor generates text.
@@ -44,7 +44,7 @@ impl Http {
         }
         let client = builder
             .build()
-            .map_err(|error| Failure::new(Class::Unreachable, root_cause(&error)))?;
+            .map_err(|error| Failure::new(FailureClass::Unreachable, root_cause(&error)))?;
         Ok(Self {
             client,
             address,
@@ -67,7 +67,9 @@ impl Http {
         match self.get(path).await {
             Ok(answer) => Ok(answer),
             Err(failure) => match failure.class {
-                Class::Unreachable | Class::KeyRefused | Class::StillLoading => Err(failure),
+                FailureClass::Unreachable
+                | FailureClass::KeyRefused
+                | FailureClass::StillLoading => Err(failure),
                 _ => Ok(Value::Null),
             },
         }
@@ -85,7 +87,7 @@ impl Http {
         let text = read_body(response).await?;
         last_json_value(&text).ok_or_else(|| {
             let detail = format!("{}{path} did not answer with JSON", self.address);
-            Failure::new(Class::Rejected, detail)
+            Failure::new(FailureClass::Rejected, detail)
         })
     }
 
@@ -130,7 +132,7 @@ impl Http {
     async fn send(&self, request: RequestBuilder) -> Result<Response, Failure> {
         let response = request.send().await.map_err(|error| {
             let detail = format!("{} ({})", self.address, root_cause(&error));
-            Failure::new(Class::Unreachable, detail)
+            Failure::new(FailureClass::Unreachable, detail)
         })?;
         let status = response.status();
         if status.is_success() {
@@ -138,7 +140,7 @@ impl Http {
         }
         if status.is_redirection() {
             return Err(Failure::new(
-                Class::Rejected,
+                FailureClass::Rejected,
                 "it redirects elsewhere, and Ralph follows no redirect",
             ));
         }
@@ -198,14 +200,14 @@ async fn read_chunk(response: &mut Response, buffer: &mut Vec<u8>) -> Result<boo
     let chunk = response
         .chunk()
         .await
-        .map_err(|error| Failure::new(Class::DeadStream, root_cause(&error)))?;
+        .map_err(|error| Failure::new(FailureClass::DeadStream, root_cause(&error)))?;
     let Some(chunk) = chunk else {
         return Ok(false);
     };
     buffer.extend_from_slice(&chunk);
     if buffer.len() > MAX_BODY_BYTES {
         return Err(Failure::new(
-            Class::Rejected,
+            FailureClass::Rejected,
             "its answer is larger than 64 MiB",
         ));
     }

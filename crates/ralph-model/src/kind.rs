@@ -2,7 +2,7 @@
 
 /// A kind of server. Only Ollama has a variant of its own, since only its API differs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+pub enum ServerKind {
     Ollama,
     /// A server with the OpenAI-style API.
     OpenAiStyle {
@@ -10,7 +10,7 @@ pub enum Kind {
     },
 }
 
-impl Kind {
+impl ServerKind {
     /// The name that the user reads.
     pub fn name(self) -> &'static str {
         match self {

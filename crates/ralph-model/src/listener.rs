@@ -8,15 +8,15 @@ use crate::Failure;
 pub trait Listener {
     /// Is called with all the text so far, each time that the reply grows. Returns true once the
     /// text holds the whole answer, so that Ralph can hang up on a model that keeps talking.
-    fn has_enough(&mut self, _text: &str, _tokens: usize) -> bool {
+    fn is_answer_complete(&mut self, _text: &str, _tokens: usize) -> bool {
         false
     }
 
     /// The request failed, and will be sent again after a pause.
-    fn retrying(&mut self, _failure: &Failure, _pause: Duration) {}
+    fn on_retry(&mut self, _failure: &Failure, _pause: Duration) {}
 
     /// The server has reloaded the model with a window of another size.
-    fn window_changed(&mut self, _from: usize, _to: usize) {}
+    fn on_window_change(&mut self, _from: usize, _to: usize) {}
 }
 
 impl Listener for () {}

@@ -2,7 +2,7 @@
 
 /// A model as the server lists it. The model need not be loaded.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Listing {
+pub struct ListedModel {
     pub name: String,
     /// The size of the weights, if the server reports it.
     pub bytes: Option<u64>,
@@ -12,7 +12,7 @@ pub struct Listing {
     pub is_cloud: bool,
 }
 
-impl Listing {
+impl ListedModel {
     /// An entry of which only the name is known.
     pub(crate) fn named(name: &str) -> Self {
         Self {

@@ -18,9 +18,9 @@ pub struct Request {
     /// describe the shape too.
     pub schema: Option<Value>,
     /// The request is sent only if this many tokens fit after the prompt.
-    pub least_answer: usize,
+    pub min_answer_tokens: usize,
     /// The answer is cut at this many tokens.
-    pub most_answer: usize,
+    pub max_answer_tokens: usize,
     /// Applies only if neither the model's files nor its server set a temperature.
     pub temperature: f64,
     pub seed: u32,
@@ -78,7 +78,7 @@ pub struct ThinkingLimit {
 
 impl ThinkingLimit {
     /// No limit but the share of the window.
-    pub const NONE: Self = Self {
+    pub const UNLIMITED: Self = Self {
         tokens: usize::MAX,
         time: Duration::MAX,
     };
@@ -92,7 +92,7 @@ pub struct Completion {
     /// Includes the thinking.
     pub output_tokens: usize,
     /// The time from the first token to the last.
-    pub writing: Duration,
+    pub generation_time: Duration,
 }
 
 #[cfg(test)]

@@ -6,7 +6,9 @@ use ralph_core::{
     Error, FolderReport, Intent, NotPassing, Project, ProjectSettings, Result, Sandbox,
     choose_sandbox, plural,
 };
-use ralph_model::{CancellationToken, Class, Message, Model, Patience, Request, Server, Thinking};
+use ralph_model::{
+    CancellationToken, FailureClass, Message, Model, Request, Server, Thinking, Timeouts,
+};
 
 use crate::args::ModelFlags;
 use crate::bench_results::BenchResults;
@@ -130,7 +132,7 @@ fn describe_sandbox(sandbox: Sandbox) -> String {
     let name = sandbox.backend.name();
     format!(
         "{name}; it blocked a trial write outside it{}",
-        format_notes(sandbox.shortfall)
+        format_notes(sandbox.limitation)
     )
 }
 
@@ -209,8 +211,8 @@ async fn try_model(
         Some(name) => name,
         None => ralph_core::default_model(server, settings).await?,
     };
-    let mut model = server.open(&name, options.context).await?;
-    model.patience = Patience {
+    let mut model = server.load_model(&name, options.context).await?;
+    model.timeouts = Timeouts {
         outage: Duration::ZERO,
         ..settings.patience
     };
@@ -224,7 +226,7 @@ async fn try_model(
     } else {
         "The server may silently cut a long prompt, so Ralph counts the tokens itself"
     };
-    let thinking = describe_thinking(profile.thinking, options.think, budget.thinking());
+    let thinking = describe_thinking(profile.thinking, options.think, budget.thinking_room());
     let lines = [
         format!(
             "{} answers; context window {} tokens, from {}",
@@ -233,7 +235,7 @@ async fn try_model(
             profile.window_source
         ),
         overflow.to_owned(),
-        format!("Sampling: {}", model.sampling()),
+        format!("Sampling: {}", model.describe_sampling()),
         format!("The model {thinking}"),
         format!("The model {tools}"),
     ];
@@ -244,8 +246,8 @@ async fn try_model(
 async fn send_trial_request(model: &mut Model) -> Result<()> {
     let request = Request {
         messages: vec![Message::User("Count from 1 to 5.".to_owned())],
-        least_answer: 16,
-        most_answer: 32,
+        min_answer_tokens: 16,
+        max_answer_tokens: 32,
         seed: 1,
         ..Request::default()
     };
@@ -255,7 +257,14 @@ async fn send_trial_request(model: &mut Model) -> Result<()> {
     {
         Ok(_) => Ok(()),
         // A reply that ran out of tokens still shows that the model answers.
-        Err(failure) if matches!(failure.class, Class::OutputCap | Class::ThinkingSpent) => Ok(()),
+        Err(failure)
+            if matches!(
+                failure.class,
+                FailureClass::OutputCap | FailureClass::ThinkingSpent
+            ) =>
+        {
+            Ok(())
+        }
         Err(failure) => Err(failure.into()),
     }
 }

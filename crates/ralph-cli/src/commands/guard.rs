@@ -3,7 +3,7 @@
 use std::io::Read;
 
 use ralph_core::Result;
-use ralph_guard::{MAX_REPLY_BYTES, Sed};
+use ralph_guard::{MAX_REPLY_BYTES, SedDialect};
 use serde_json::json;
 
 use super::Format;
@@ -16,8 +16,8 @@ pub(super) fn run(format: Format) -> Result<u8> {
         .take(MAX_REPLY_BYTES as u64 + 1)
         .read_to_end(&mut bytes)?;
     let reply = String::from_utf8_lossy(&bytes);
-    let command = ralph_guard::command_in(&reply).ok();
-    let refusal = ralph_guard::judge(&reply, Sed::NATIVE)
+    let command = ralph_guard::find_command(&reply).ok();
+    let refusal = ralph_guard::approve_reply(&reply, SedDialect::NATIVE)
         .err()
         .map(|refusal| refusal.to_string());
     if format == Format::Json {

@@ -21,7 +21,7 @@ const MAX_TIME_MILLIS: u64 = 1 << 47;
 pub(super) fn run(project: &Project, args: &LogsArgs) -> Result<u8> {
     let run = project.runs().latest()?;
     let path = project.run_file(&run, "events.jsonl");
-    let mut log = BufReader::new(File::open(&path).map_err(Error::at(&path))?);
+    let mut log = BufReader::new(File::open(&path).map_err(Error::at_path(&path))?);
     // `sender` stays alive here, so that the wait below still sleeps where there is no watcher.
     let (sender, changes) = mpsc::channel();
     let _watcher = if args.follow {
@@ -32,7 +32,7 @@ pub(super) fn run(project: &Project, args: &LogsArgs) -> Result<u8> {
     let mut line = Vec::new();
     loop {
         // This is asked before reading, so that the last events of a run that ends meanwhile are printed.
-        let expects_more = args.follow && project.for_run(&run).runs().daemon().is_some();
+        let expects_more = args.follow && project.for_run(&run).runs().daemon_pid().is_some();
         // A line that is only half written stays in `line`, and is completed in a later round.
         while log.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
             if let Some(text) = render_line(&line, args) {

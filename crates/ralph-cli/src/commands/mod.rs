@@ -118,13 +118,13 @@ impl ProjectOpener<'_> {
 
     /// The user's own checkout, even if the command was typed in a run's worktree.
     fn checkout(&self) -> Result<Project> {
-        let (checkout, _) = self.here()?.out_of_a_worktree()?;
+        let (checkout, _) = self.here()?.main_checkout()?;
         Ok(checkout)
     }
 
     /// The checkout, narrowed to the run that `--run` names, or else to the run in whose worktree the user is.
     fn for_run(&self, which: &WhichRun) -> Result<Project> {
-        let (checkout, run_of_worktree) = self.here()?.out_of_a_worktree()?;
-        Ok(checkout.aimed_at(which.run.clone().or(run_of_worktree)))
+        let (checkout, run_of_worktree) = self.here()?.main_checkout()?;
+        Ok(checkout.with_run(which.run.clone().or(run_of_worktree)))
     }
 }

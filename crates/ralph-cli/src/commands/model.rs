@@ -2,7 +2,7 @@
 
 use indicatif::{DecimalBytes, ProgressBar, ProgressStyle};
 use ralph_core::{Project, Result, Settings, one_line};
-use ralph_model::{Kind, Memory, PullProgress, Server};
+use ralph_model::{Memory, PullProgress, Server, ServerKind};
 
 use crate::args::{ModelCommand, ModelFlags};
 use crate::model_server::ModelSettings;
@@ -29,7 +29,7 @@ pub(super) fn run(project: &Project, server: Option<String>, command: ModelComma
 }
 
 async fn list(server: &Server, settings: &Settings) -> Result<()> {
-    let models = server.models().await?;
+    let models = server.list_models().await?;
     let default_model = ralph_core::default_model(server, settings).await.ok();
     let heading = format!("{} at {}", server.kind().name(), server.address());
     if models.is_empty() {
@@ -58,7 +58,7 @@ async fn list(server: &Server, settings: &Settings) -> Result<()> {
     }
 
     let recommended = Memory::of_this_machine().recommendation();
-    let is_local_ollama = server.kind() == Kind::Ollama && server.address().is_loopback();
+    let is_local_ollama = server.kind() == ServerKind::Ollama && server.address().is_loopback();
     if is_local_ollama && models.iter().all(|model| model.name != recommended.name) {
         terminal::say(&format!(
             "Recommended for this machine's memory: `ralph model pull {}` ({})",

@@ -36,7 +36,7 @@ pub(super) fn stop_all(project: &Project) -> Result<u8> {
     if let Some(pid) = supervisor {
         machine::send_signal(pid, Signal::TERM);
     }
-    let daemons = project.runs().daemons();
+    let daemons = project.runs().daemon_pids();
     stop_daemons(project, &daemons)?;
     if supervisor.is_some() {
         wait_until(TIME_TO_STOP, || queue.supervisor_pid() != supervisor);
@@ -69,7 +69,7 @@ fn stop_daemons(project: &Project, pids: &[u32]) -> Result<()> {
 }
 
 fn still_alive(project: &Project, pids: &[u32]) -> Vec<u32> {
-    let mut alive = project.runs().daemons();
+    let mut alive = project.runs().daemon_pids();
     alive.retain(|pid| pids.contains(pid));
     alive
 }

@@ -109,7 +109,7 @@ fn spawn_daemon(
     let log_path = log_path(environment);
     let log = std::fs::create_dir_all(&environment.data)
         .and_then(|()| File::options().create(true).append(true).open(&log_path))
-        .map_err(Error::at(&log_path))?;
+        .map_err(Error::at_path(&log_path))?;
     let is_debugging = environment.variable("RALPH_LOG").is_some();
     let stderr = if is_debugging && after_start == AfterStart::Follow {
         Stdio::inherit()

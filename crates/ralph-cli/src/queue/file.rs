@@ -89,7 +89,7 @@ impl Queue {
         if !self.path.exists() {
             return Ok(Vec::new());
         }
-        let bytes = fs::read(&self.path).map_err(Error::at(&self.path))?;
+        let bytes = fs::read(&self.path).map_err(Error::at_path(&self.path))?;
         match serde_json::from_slice::<StoredQueue>(&bytes) {
             Ok(stored) if stored.version == FORMAT_VERSION => Ok(stored.entries),
             _ => Err(Error::setup(
@@ -146,13 +146,13 @@ impl Queue {
         self.fail_if_repository_is_gone()?;
         let path = self.path.with_extension(extension);
         if let Some(folder) = path.parent() {
-            fs::create_dir_all(folder).map_err(Error::at(&path))?;
+            fs::create_dir_all(folder).map_err(Error::at_path(&path))?;
         }
         let file = File::options()
             .create(true)
             .append(true)
             .open(&path)
-            .map_err(Error::at(&path))?;
+            .map_err(Error::at_path(&path))?;
         file.lock()?;
         Ok(file)
     }

@@ -113,7 +113,7 @@ impl Supervisor<'_> {
         self.jobs.iter().any(|job| job.intent == entry.intent)
             || entry
                 .open_project(self.project)
-                .is_ok_and(|project| project.runs().daemon().is_some())
+                .is_ok_and(|project| project.runs().daemon_pid().is_some())
     }
 
     fn time_left(&self) -> Option<Duration> {

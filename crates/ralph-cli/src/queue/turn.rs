@@ -56,7 +56,7 @@ fn prepare_run(repository: &Project, flags: RunFlags, turn: &Turn) -> Result<(Pr
     if turn.base_run.is_some() {
         let base_run = repository
             .clone()
-            .aimed_at(turn.base_run.clone())
+            .with_run(turn.base_run.clone())
             .runs()
             .latest()?;
         project = project.stacked_on(&base_run)?;

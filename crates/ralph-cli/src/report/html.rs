@@ -19,7 +19,7 @@ pub(super) fn write_page(template: &str, values: minijinja::Value, path: &Path) 
                 "This is a fault in Ralph; please report it.",
             )
         })?;
-    std::fs::write(path, printable(&page)).map_err(Error::at(path))
+    std::fs::write(path, printable(&page)).map_err(Error::at_path(path))
 }
 
 /// The start of a patch, ready to be coloured.

@@ -11,7 +11,7 @@ const ZERO_WIDTH_SPACE: char = '\u{200b}';
 
 pub(crate) fn pull_request_text(project: &Project, run: &Run) -> Result<String> {
     let mut text = format!("## {}\n\n", escape_line(choose_title(project, run)));
-    if let Some(number) = run.issue() {
+    if let Some(number) = run.issue_number() {
         let relation = if run.status.is_finished() {
             "Closes"
         } else {
@@ -61,7 +61,7 @@ fn choose_title<'a>(project: &Project, run: &'a Run) -> &'a str {
     let has_heading = project
         .runs()
         .intent_of(run)
-        .is_ok_and(|intent| intent.has_heading());
+        .is_ok_and(|intent| intent.has_title());
     match run.git.commits.as_slice() {
         [only] => &only.subject,
         [first, ..] if !has_heading => &first.subject,

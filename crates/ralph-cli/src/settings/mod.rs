@@ -12,7 +12,7 @@ pub(crate) mod trust;
 use std::path::{Path, PathBuf};
 
 use ralph_core::{Error, Options, Project, Result, Scoring, Settings};
-use ralph_model::{Address, Patience};
+use ralph_model::{Address, Timeouts};
 
 use crate::args::RunFlags;
 use crate::bench_results::BenchResults;
@@ -99,9 +99,9 @@ fn options_from_settings(raw: &RawSettings) -> Result<Options> {
     })
 }
 
-fn patience(raw: &RawSettings) -> Result<Patience> {
-    let default = Patience::default();
-    Ok(Patience {
+fn patience(raw: &RawSettings) -> Result<Timeouts> {
+    let default = Timeouts::default();
+    Ok(Timeouts {
         outage: raw
             .parse(Setting::ServerWait, parse::duration)?
             .unwrap_or(default.outage),
@@ -120,7 +120,7 @@ fn parse_addresses<'a>(texts: impl Iterator<Item = &'a str>) -> Result<Vec<Strin
 /// A run records the path, and may be resumed from another folder. The file must exist.
 fn absolute_path(path: Option<&Path>) -> Result<Option<PathBuf>> {
     match path {
-        Some(path) => Ok(Some(path.canonicalize().map_err(Error::at(path))?)),
+        Some(path) => Ok(Some(path.canonicalize().map_err(Error::at_path(path))?)),
         None => Ok(None),
     }
 }

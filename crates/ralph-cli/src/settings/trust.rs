@@ -40,7 +40,7 @@ pub(crate) fn allow_requested(project: &Project) -> Result<Grants> {
     let mut trust = load_trust(project);
     trust.insert(settings_file_name(project), requested.clone());
     let data_folder = &project.environment().data;
-    std::fs::create_dir_all(data_folder).map_err(Error::at(data_folder))?;
+    std::fs::create_dir_all(data_folder).map_err(Error::at_path(data_folder))?;
     let bytes = serde_json::to_vec_pretty(&trust).map_err(std::io::Error::other)?;
     ralph_core::write_atomically(&trust_file(project), &bytes)?;
     Ok(requested)

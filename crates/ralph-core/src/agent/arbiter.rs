@@ -10,7 +10,7 @@ use super::prompt::Prompt;
 use super::{Agent, Brief, json};
 use crate::Result;
 use crate::code::Query;
-use crate::text::{clip, fenced};
+use crate::text::{clip_middle, fenced};
 use crate::work::Step;
 
 const ANSWER_TOKENS: usize = 300;
@@ -46,8 +46,8 @@ pub(crate) fn sides_with_the_code(
 ) -> Result<bool> {
     let mut tokens = agent.allowance(Role::Planner);
     let task = context! {
-        check => fenced("", &clip(check, LONGEST_PART)),
-        failure => fenced("", &clip(failure, LONGEST_PART)),
+        check => fenced("", &clip_middle(check, LONGEST_PART)),
+        failure => fenced("", &clip_middle(failure, LONGEST_PART)),
     };
     let mut shown = brief.intent_parts(&Query::new(&step.goal.text), &[], &mut tokens);
     if !brief.shows_whole_intent(&tokens) {

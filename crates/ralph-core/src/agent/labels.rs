@@ -8,8 +8,8 @@ use serde::Deserialize;
 use super::client::Role;
 use super::prompt::Prompt;
 use super::{Agent, Brief, json};
-use crate::intent::{Label, Reading, Undecided};
-use crate::text::{clip, fenced, one_line};
+use crate::intent::{Label, Labels, UndecidedBlock};
+use crate::text::{clip_middle, fenced, one_line};
 use crate::{ExampleBlock, Result};
 
 const BLOCKS_AT_ONCE: usize = 12;
@@ -45,7 +45,7 @@ pub(crate) fn can_label(agent: &Agent) -> bool {
 pub(crate) fn of_blocks(
     agent: &mut Agent,
     brief: &Brief,
-    mut blocks: Vec<Undecided>,
+    mut blocks: Vec<UndecidedBlock>,
 ) -> Result<String> {
     let intent = &brief.intent;
     let mut tokens = agent.allowance_beside(Role::Planner, 24 * BLOCKS_AT_ONCE + 300);
@@ -83,7 +83,7 @@ pub(crate) fn of_blocks(
     }
     Ok(blocks
         .iter()
-        .map(|block| Reading::line(&block.text, block.label))
+        .map(|block| Labels::format_line(&block.text, block.label))
         .collect())
 }
 
@@ -103,10 +103,10 @@ pub(crate) fn of_transcripts(
         let prompt = Prompt::new(
             vec![tokens.take_start(&brief.intent.text(), tokens.window() * 3 / 10)],
             "transcript",
-            context! { transcript => fenced("", &clip(&text, 600)) },
+            context! { transcript => fenced("", &clip_middle(&text, 600)) },
         )?;
         let answer = json::ask::<Transcript>(agent, Purpose::Intent, Role::Planner, &prompt, 32)?;
-        lines += &Reading::line(
+        lines += &Labels::format_line(
             &text,
             if answer.is_some_and(|answer| answer.is_only_reported) {
                 Label::Symptom

@@ -36,7 +36,7 @@ pub use tool_support::try_tools;
 
 use crate::Result;
 use crate::code::secrets::Secrets;
-use crate::work::{CommandRun, OwnFiles};
+use crate::work::{CommandRun, ConversationFiles};
 use crate::workspace::Snapshot;
 use client::Role;
 use context::Allowance;
@@ -51,7 +51,7 @@ pub(crate) trait RunCommand {
         &mut self,
         tree: &Snapshot,
         command: &Approved,
-        own: &mut OwnFiles,
+        own: &mut ConversationFiles,
     ) -> Result<CommandRun>;
 }
 
@@ -113,7 +113,8 @@ impl Agent {
         }
         if self.tool_record.shows_failure() {
             self.client.events.warn_once(
-                "the model's tool calls keep failing, so it is asked for fenced blocks".to_owned(),
+                "the model's tool calls keep failing, so it is asked for code blocks instead"
+                    .to_owned(),
             );
             return false;
         }

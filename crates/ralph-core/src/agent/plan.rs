@@ -99,7 +99,7 @@ pub(crate) fn write_if_missing(
         }
     }
     // One requirement against code that exists needs no strategy, and neither does work that its checks lay out.
-    let is_one_job = goals.len() == 1 || brief.intent.is_one_text;
+    let is_one_job = goals.len() == 1 || brief.intent.is_one_job;
     let is_one_change = is_one_job && (is_certain || brief.sources().next().is_some());
     let is_plain = is_one_change
         || is_certain && (own.files.len() == 1 || goals.iter().all(|goal| !goal.checks.is_empty()));
@@ -149,10 +149,10 @@ fn ask(agent: &mut Agent, brief: &Brief, runner: Runner) -> Result<Option<Plan>>
         for file in more.files {
             let is_new = |path: &String| {
                 ralph_guard::looks_like_path(path)
-                    && !crate::paths::is_secret(path)
+                    && !crate::paths::is_key_file(path)
                     && plan.files.iter().all(|known| known.path != *path)
             };
-            let path = brief.head.writable(&file.path).ok().filter(is_new);
+            let path = brief.head.writable_path(&file.path).ok().filter(is_new);
             plan.files
                 .extend(path.map(|path| PlannedFile { path, ..file }));
         }

@@ -11,8 +11,8 @@ use super::prompt::{Prompt, render};
 use super::{Agent, Brief, Runner, task};
 use crate::Result;
 use crate::code::imports::{self, Import};
-use crate::code::{self, Query, is_source, is_test, pages, tag_suits, test_source};
-use crate::edit::{Mode, Seen, Target};
+use crate::code::{self, Query, fence_tag_suits, is_source, is_test, pages, test_source};
+use crate::edit::{AnswerForm, SeenLines, Target};
 use crate::text::{extension, fenced, one_line};
 use crate::workspace::Snapshot;
 
@@ -86,7 +86,7 @@ impl<'a> Reader<'a> {
             ..
         } = self.assignment;
         let source = self
-            .checks_in(&Reply::read(said))
+            .checks_in(&Reply::parse(said))
             .or_else(|| self.checks_written(&before, &self.tree));
         let words = [
             said,
@@ -94,7 +94,8 @@ impl<'a> Reader<'a> {
             source.as_deref().unwrap_or_default(),
         ]
         .join("\n");
-        let source = source.map(|source| imports::mended(blind, path, &source, imports));
+        let source =
+            source.map(|source| imports::with_fixed_imports(blind, path, &source, imports));
         Ok(Some(Written { source, words }))
     }
 
@@ -111,7 +112,9 @@ impl<'a> Reader<'a> {
         let path = &self.assignment.path;
         for action in &reply.actions {
             let source = match action {
-                Action::Code(block) if tag_suits(&block.tag, path) => Some(block.body.clone()),
+                Action::Code(block) if fence_tag_suits(&block.tag, path) => {
+                    Some(block.body.clone())
+                }
                 Action::Code(_) | Action::Call(_) => None,
                 patch => self.patched(patch),
             };
@@ -122,7 +125,7 @@ impl<'a> Reader<'a> {
                 return source;
             }
         }
-        test_source::whole_cases(path, &reply.unclosed.as_ref()?.body)
+        test_source::keep_complete_cases(path, &reply.unclosed.as_ref()?.body)
     }
 
     /// The cases that a diff adds to a file of tests.
@@ -130,12 +133,12 @@ impl<'a> Reader<'a> {
         let target = Target {
             tree: &self.tree,
             file: &self.assignment.path,
-            mode: Mode::Edits,
-            others: &[],
-            hint: "",
-            seen: &Seen::default(),
+            mode: AnswerForm::Edits,
+            other_files: &[],
+            step_text: "",
+            seen: &SeenLines::default(),
         };
-        let (path, text) = target.change(patch, &[]).ok()??;
+        let (path, text) = target.apply_action(patch, &[]).ok()??;
         self.checks_written(&self.tree, &self.tree.with_text(&path, &text).ok()?)
     }
 
@@ -143,10 +146,10 @@ impl<'a> Reader<'a> {
     fn checks_written(&self, before: &Snapshot, after: &Snapshot) -> Option<String> {
         let is_a_test =
             |path: &String| is_test(path) && extension(path) == extension(&self.assignment.path);
-        let path = after.changed(before).into_iter().find(is_a_test)?;
+        let path = after.changed_since(before).into_iter().find(is_a_test)?;
         let old = self.assignment.blind.text(&path).unwrap_or_default();
         let source = after.text(&path)?;
-        let cases = test_source::cases(&path, &source);
+        let cases = test_source::commented_cases(&path, &source);
         let is_old = |name: &str| {
             cases
                 .iter()
@@ -157,7 +160,7 @@ impl<'a> Reader<'a> {
 }
 
 fn has_checks(path: &str, source: &str) -> bool {
-    !code::test_cases(path, source).is_empty() || code::syntax::asserts(path, source)
+    !code::test_case_names(path, source).is_empty() || code::syntax::has_assertion(path, source)
 }
 
 fn prompt(
@@ -188,7 +191,7 @@ fn prompt(
         sentences, path, most_cases,
         has_tools => agent.has_tools(Role::Coder),
         comment => if matches!(extension(path), "py" | "rb" | "sh") { "#" } else { "//" },
-        may_be_overruled => brief.intent.late > 0,
+        may_be_overruled => brief.intent.feedback_count > 0,
         address => assignment.page.as_ref().map(|(page, _)| address_of(blind, page)),
     };
     tokens.spend(&render("second_reading", task.clone())?);
@@ -231,7 +234,7 @@ fn interface(assignment: &Assignment, query: &Query, tokens: &mut Allowance) -> 
     }
     let mut query = query.clone();
     for name in assignment.imports.iter().flat_map(|import| &import.names) {
-        query.point_at(name);
+        query.require_name(name);
     }
     let mut views = Vec::new();
     for path in assignment
@@ -241,7 +244,7 @@ fn interface(assignment: &Assignment, query: &Query, tokens: &mut Allowance) -> 
         .take(MOST_SHOWN_FILES)
     {
         let source = code::without_bodies(path, &assignment.blind.text(path).unwrap_or_default());
-        if code::of_path(path).is_some() && !source.trim().is_empty() {
+        if code::language_of(path).is_some() && !source.trim().is_empty() {
             views.push(view::file(path, &source, &query, tokens, INTERFACE_TOKENS));
         }
     }

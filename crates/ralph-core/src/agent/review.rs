@@ -78,7 +78,7 @@ pub(crate) fn findings(
     brief: &Brief,
     caveats: &mut Vec<String>,
 ) -> Result<Option<Vec<Finding>>> {
-    let mut files = brief.head.changed(&brief.base);
+    let mut files = brief.head.changed_since(&brief.base);
     let intent = brief.intent.text();
     files.retain(|path| {
         brief.head.text(path).is_some() && is_worth_reading(path, brief.base.has(path), &intent)
@@ -135,10 +135,10 @@ pub(crate) fn findings(
 
 /// The run's diff, in as many prompts as it needs. Each hunk names its file, so it can stand alone.
 fn prompts(brief: &Brief, files: &[String], whole: Allowance) -> Result<Vec<Prompt>> {
-    let moved = brief.head.moved(&brief.base);
+    let moved = brief.head.renames_since(&brief.base);
     let gone = brief
         .head
-        .changed(&brief.base)
+        .changed_since(&brief.base)
         .into_iter()
         .filter(|path| !brief.head.has(path));
     let gone = gone.map(|old| match moved.iter().find(|(_, from)| **from == old) {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use minijinja::context;
-use ralph_guard::Sed;
+use ralph_guard::SedDialect;
 use ralph_model::Purpose;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -15,7 +15,7 @@ use super::{Agent, Brief, Runner, json};
 use crate::code::manifests::is_manifest;
 use crate::settings::FoundSettings;
 use crate::settings::variable_fault;
-use crate::text::{clip, fenced};
+use crate::text::{clip_middle, fenced};
 use crate::workspace::Snapshot;
 use crate::{Result, Service};
 
@@ -146,12 +146,16 @@ pub(crate) fn propose(
         let start = tokens.take_start(&brief.base.text(path).unwrap_or_default(), tokens.left / 3);
         shown.push(format!("{path}\n{}", fenced("", &start)));
     }
-    let runner_name = brief.toolchain.runner.as_ref().map(|runner| &runner.name);
+    let runner_name = brief
+        .toolchain
+        .main_suite
+        .as_ref()
+        .map(|runner| &runner.name);
     let last = last.and_then(|last| serde_json::to_string(last).ok());
     let prompt = Prompt::new(
         shown,
         "set_up",
-        context! { tests, further, runner => runner_name, last, fault => clip(fault, 2000) },
+        context! { tests, further, runner => runner_name, last, fault => clip_middle(fault, 2000) },
     )?;
     let reply = json::look_and_answer::<Reply>(
         agent,
@@ -183,7 +187,7 @@ impl Reply {
         };
         let settings = FoundSettings {
             test: unless_blank(self.test),
-            junit: self.junit.and_then(|path| tree.writable(&path).ok()),
+            junit: self.junit.and_then(|path| tree.writable_path(&path).ok()),
             env: self.env.into_iter().map(variable).collect(),
             setup: unless_blank(self.setup),
             services: self.services.into_iter().map(service).collect(),
@@ -224,7 +228,7 @@ fn refusal(settings: &FoundSettings) -> Option<String> {
     });
     let commands = [settings.test.as_ref(), settings.setup.as_ref()].into_iter();
     let refused = commands.chain(of_services).flatten().find_map(|command| {
-        let refusal = ralph_guard::approve(command, Sed::NATIVE).err()?;
+        let refusal = ralph_guard::approve(command, SedDialect::NATIVE).err()?;
         Some(format!("`{command}` was not run: {refusal}"))
     });
     refused.or_else(|| {

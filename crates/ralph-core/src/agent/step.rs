@@ -12,10 +12,10 @@ use super::prompt::{Prompt, render};
 use super::{Agent, Brief, Runner, json};
 use crate::Result;
 use crate::code::{is_source, is_test};
-use crate::intent::clauses;
-use crate::paths::is_secret;
-use crate::text::{clip, one_line};
-use crate::work::{Aim, Goal, Step};
+use crate::intent::split_sentences;
+use crate::paths::is_key_file;
+use crate::text::{clip_middle, one_line};
+use crate::work::{Goal, GoalKind, Step};
 
 /// A requirement with more clauses may be too much for one commit.
 const MOST_CLAUSES_IN_A_STEP: usize = 6;
@@ -38,7 +38,7 @@ struct Proposed {
 fn title_of(text: &str) -> String {
     let lines = text.trim_start_matches(['#', ' ']).lines();
     let openings: Vec<String> = lines
-        .filter_map(|line| clauses(line).into_iter().next())
+        .filter_map(|line| split_sentences(line).into_iter().next())
         .take(2)
         .collect();
     let telling = openings
@@ -58,15 +58,20 @@ pub(crate) fn next(
     output: &str,
 ) -> Result<Step> {
     let intent = &brief.intent;
-    let located = target::of(brief, goal, &format!("{failure}\n{}", clip(output, 4000)));
+    let located = target::of(
+        brief,
+        goal,
+        &format!("{failure}\n{}", clip_middle(output, 4000)),
+    );
     // The heading of an intent that asks for one thing is a better subject than its first sentence.
-    let is_one_job = intent.is_one_text
-        && intent.late == 0
+    let is_one_job = intent.is_one_job
+        && intent.feedback_count == 0
         && brief.shows_whole_intent(&agent.allowance(Role::Coder));
-    let is_all = goal.aim == Aim::Requirement(0) && (intent.requirements.len() == 1 || is_one_job);
+    let is_all =
+        goal.kind == GoalKind::Requirement(0) && (intent.requirements.len() == 1 || is_one_job);
     let mut step = Step {
         goal: goal.clone(),
-        title: if is_all && intent.has_heading() {
+        title: if is_all && intent.has_title() {
             title_of(&format!("{}\n{}", intent.title, goal.text))
         } else {
             title_of(&goal.text)
@@ -74,20 +79,20 @@ pub(crate) fn next(
         files: vec![located.files[goal.plateaus % located.files.len()].clone()],
         checks: goal.checks.clone(),
         failure: failure.to_owned(),
-        finishes: true,
+        finishes_goal: true,
         is_testable: true,
         is_whole_intent: is_all,
         ..Step::default()
     };
     // A model with tools finds its own files. The adapter must be told which to ask for.
     let lacks_files = !agent.has_tools(Role::Coder) && (!located.is_certain || located.has_rivals);
-    let is_broad = is_all || clauses(&goal.text).len() > MOST_CLAUSES_IN_A_STEP;
+    let is_broad = is_all || split_sentences(&goal.text).len() > MOST_CLAUSES_IN_A_STEP;
     let may_need_several = is_broad && brief.plan.guidance().is_some();
     // A model without tools plans badly, and a plan could only tell it of another file.
     let knows_its_file = located.is_certain && !agent.has_tools(Role::Planner);
     let has_stalled = goal.plateaus > 0 && brief.sources().nth(1).is_some() && !knows_its_file;
-    let is_open =
-        matches!(goal.aim, Aim::Requirement(_) | Aim::Checks) && goal.disagreement.is_none();
+    let is_open = matches!(goal.kind, GoalKind::Requirement(_) | GoalKind::Checks)
+        && goal.disagreement.is_none();
     if is_open && (lacks_files || may_need_several || has_stalled) && agent.can_plan() {
         match ask(agent, brief, runner, &step)? {
             Some(proposed) => adopt(&mut step, proposed),
@@ -113,21 +118,21 @@ pub(crate) fn next(
 fn adopt(step: &mut Step, mut proposed: Proposed) {
     step.title = title_of(&proposed.title);
     step.is_planned = true;
-    step.finishes = proposed.finishes != Some(false) || !step.goal.may_split;
+    step.finishes_goal = proposed.finishes != Some(false) || !step.goal.may_split;
     step.is_testable = proposed.testable != Some(false);
     proposed.files.retain(|path| !is_test(path));
     if !proposed.files.is_empty() {
         step.files = proposed.files;
     }
-    if !step.finishes {
+    if !step.finishes_goal {
         step.checks.clear();
     }
 }
 
 /// Models leave a file's folders out. A new file is meant only if the intent names it so, or no one file fits.
 fn as_meant(brief: &Brief, path: &str) -> Option<String> {
-    let path = brief.head.writable(path).ok()?;
-    if !brief.head.has(&path) && is_secret(&path) && !brief.intent.orders_key_file(&path) {
+    let path = brief.head.writable_path(path).ok()?;
+    if !brief.head.has(&path) && is_key_file(&path) && !brief.intent.asks_for_key_file(&path) {
         return None;
     }
     if brief.head.has(&path) || crate::intent::named_paths(&brief.intent.text()).contains(&path) {

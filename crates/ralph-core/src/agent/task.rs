@@ -15,9 +15,9 @@ use crate::Result;
 use crate::code::imports::{self, Import};
 use crate::code::suites::folder_of;
 use crate::code::{self, Query, is_test, pages};
-use crate::state::Sensitive;
-use crate::text::{clip, fenced, has_word, stem};
-use crate::work::{Aim, Start, Step};
+use crate::state::NotableChange;
+use crate::text::{clip_middle, fenced, has_word, stem};
+use crate::work::{ConversationStart, GoalKind, Step};
 use crate::workspace::Snapshot;
 
 const MOST_SHOWN_FILES: usize = 3;
@@ -28,7 +28,7 @@ pub(crate) fn for_step(
     agent: &Agent,
     brief: &Brief,
     step: &Step,
-    start: &Start,
+    start: &ConversationStart,
     tree: &Snapshot,
 ) -> Result<Conversation> {
     let role = if start.asks_planner {
@@ -37,7 +37,7 @@ pub(crate) fn for_step(
         Role::Coder
     };
     let has_tools = agent.has_tools(role);
-    let failure = match &start.from {
+    let failure = match &start.earlier_candidate {
         Some(earlier) => &earlier.rejection.reason,
         None => &step.failure,
     };
@@ -93,14 +93,14 @@ pub(crate) fn for_step(
 fn step_task_values(
     brief: &Brief,
     step: &Step,
-    start: &Start,
+    start: &ConversationStart,
     tree: &Snapshot,
     has_tools: bool,
     tokens: &Allowance,
 ) -> minijinja::Value {
     context! {
         has_tools,
-        changed => tree.changed(&brief.head),
+        changed => tree.changed_since(&brief.head),
         goal => brief.goal_text(step, tokens),
         title => step.is_planned.then_some(&step.title),
         dispute => start.dispute,
@@ -111,8 +111,8 @@ fn step_task_values(
         has_old_tests => brief.may_have_tests(),
         is_new => brief.sources().next().is_none(),
         needs_playwright => pages::may_use_playwright(tree, &brief.intent) && !pages::has_playwright(tree),
-        is_scored => step.goal.aim == Aim::Score,
-        unhelpful => start.unhelpful,
+        is_scored => step.goal.kind == GoalKind::Score,
+        unhelpful => start.unhelpful_ideas,
     }
 }
 
@@ -135,7 +135,7 @@ fn how_to_test(
 /// The test runner's own sample of a test, if it has one.
 fn shape_of_a_test(brief: &Brief, test_file: &str) -> Option<String> {
     let suite = brief.toolchain.suite_for(test_file)?;
-    (!suite.shape.is_empty()).then(|| suite.shape.clone())
+    (!suite.sample_test.is_empty()).then(|| suite.sample_test.clone())
 }
 
 /// What a test in `test_file` looks like: the nearest test of the project, or else the runner's sample with `imports`.
@@ -154,11 +154,11 @@ pub(super) fn sample_test(
         return Some(view::test_sample(path, &tree.text(path)?, query, tokens));
     }
     let shape = shape_of_a_test(brief, test_file)?;
-    let sample = imports::sample(tree, test_file, &shape, imports);
+    let sample = imports::sample_with_imports(tree, test_file, &shape, imports);
     Some(format!(
         "A test for {} has this shape:\n{}",
         suite.name,
-        fenced(code::tag_for(test_file), &sample)
+        fenced(code::fence_tag_for(test_file), &sample)
     ))
 }
 
@@ -191,7 +191,7 @@ pub(crate) fn for_old_tests(
 ) -> Result<Conversation> {
     let has_tools = agent.has_tools(Role::Coder);
     let mut tokens = first_message_allowance(agent, Role::Coder);
-    let names = clip(&outdated.join("\n"), 1500);
+    let names = clip_middle(&outdated.join("\n"), 1500);
     let values = context! { names, has_tools, goal => brief.goal_text(step, &tokens) };
     tokens.spend(&render("old_tests", values.clone())?);
     let mut query = Query::new(&format!("{}\n{names}", step.goal.text));
@@ -232,10 +232,10 @@ fn find_named_tests(brief: &Brief, names: &str, query: &mut Query) -> Vec<String
         if !files.is_empty() && !has_word(names, stem(path)) {
             continue;
         }
-        let mut cases = code::test_cases(path, &brief.head.text(path).unwrap_or_default());
+        let mut cases = code::test_case_names(path, &brief.head.text(path).unwrap_or_default());
         cases.retain(|case| has_word(names, case));
         for case in &cases {
-            query.point_at(case);
+            query.require_name(case);
         }
         if !cases.is_empty() && !files.iter().any(|known| known == path) {
             files.push(path.to_owned());
@@ -252,6 +252,6 @@ pub(crate) fn describe_disagreement(agent: &Agent, failures: &[&str]) -> Result<
 }
 
 /// What the coder is asked when its candidate loses something, or adds files that nothing uses.
-pub(crate) fn ask_about_side_effects(effects: &[Sensitive]) -> Result<String> {
+pub(crate) fn ask_about_side_effects(effects: &[NotableChange]) -> Result<String> {
     render("side_effects", context! { effects })
 }

@@ -1,7 +1,7 @@
 //! Whether a model can work with tools, and what follows from that.
 
 use ralph_guard::{Action, Call};
-use ralph_model::{CancellationToken, Class, Message, Model, Reply, Request};
+use ralph_model::{CancellationToken, FailureClass, Message, Model, Reply, Request};
 
 use super::tools;
 use crate::Result;
@@ -94,15 +94,15 @@ pub async fn try_tools(model: &mut Model) -> Result<String> {
             "Use a tool to read the file notes.txt.".to_owned(),
         )],
         tools: tools::definitions(false),
-        least_answer: 64,
-        most_answer: 128,
+        min_answer_tokens: 64,
+        max_answer_tokens: 128,
         seed: 1,
         ..Request::default()
     };
     let cancel = CancellationToken::new();
     let reply = match model.complete(&request, &mut (), &cancel).await {
         Ok(completion) => completion.reply,
-        Err(failure) if failure.class == Class::NoTools => {
+        Err(failure) if failure.class == FailureClass::NoTools => {
             return Ok(gets_the_adapter("the server refused a request with tools"));
         }
         Err(failure) if failure.class.is_bad_reply() => Reply::default(),
@@ -120,7 +120,7 @@ fn describe_trial(reply: &Reply) -> &'static str {
     if native_calls.any(|call| reads_the_notes(&Call::new(&call.name, call.arguments.clone()))) {
         return "gets tools, since the server offers them and a trial call was well formed";
     }
-    let mut actions = ralph_guard::Reply::read(&reply.text).actions.into_iter();
+    let mut actions = ralph_guard::Reply::parse(&reply.text).actions.into_iter();
     if actions.any(|action| matches!(action, Action::Call(call) if reads_the_notes(&call))) {
         return "gets tools; its trial call came as text, which Ralph reads too";
     }

@@ -65,7 +65,7 @@ pub(crate) fn accessibility_tree(
     let address = pages::server_address(tree).unwrap_or_else(|| page.to_owned());
     let script = format!(
         "{}\n{}",
-        pages::with_installed_browser(),
+        pages::installed_browser_script(),
         pages::browse_script(&address, "", start::command(tree).as_deref())
     );
     build::enter_built(checker, tree)?;
@@ -123,7 +123,7 @@ fn load(checker: &mut Checker, tree: &Snapshot, page: &str, browser: &str) -> Re
     let passed = errors.is_empty();
     if passed
         && page != BLANK_PAGE
-        && let Some(picture) = checker.executor.collect("page.png")
+        && let Some(picture) = checker.executor.read_temporary_file("page.png")
     {
         std::fs::write(checker.executor.site.folder.join(SCREENSHOT), picture)?;
     }

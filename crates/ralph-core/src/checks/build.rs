@@ -15,7 +15,7 @@ const JOB_NAME: &str = "build";
 
 /// Whether the project has a `setup` command or a build.
 pub(super) fn is_needed(checker: &Checker, tree: &Snapshot) -> bool {
-    checker.settings().setup.is_some() || checker.toolchain.build(tree).is_some()
+    checker.settings().setup.is_some() || checker.toolchain.build_command(tree).is_some()
 }
 
 /// Runs `setup` and the build. `None` if the project has neither.
@@ -53,7 +53,7 @@ pub(super) fn setup_error(checker: &mut Checker, tree: &Snapshot) -> Result<Opti
         return Ok(None);
     }
     match failure(checker, tree)? {
-        Some(result) if result.is_setup => Ok(Some(test_errors::gist(&result.failure))),
+        Some(result) if result.is_setup => Ok(Some(test_errors::main_error_line(&result.failure))),
         _ => Ok(None),
     }
 }
@@ -93,13 +93,13 @@ fn run_uncached(checker: &mut Checker, tree: &Snapshot) -> Result<CheckResult> {
         result.is_setup = true;
     }
     if result.passed
-        && let Some(command) = checker.toolchain.build(tree)
+        && let Some(command) = checker.toolchain.build_command(tree)
     {
         result = CheckResult::from_outcome("The build", executor.run(&command, time)?);
     }
     // A project may commit the files that `setup` makes. Its tests must see the fresh ones.
     let may_rewrite = |path: &str| setup.is_some() && !is_test(path);
-    executor.scratch.keep_build(tree, &may_rewrite)?;
+    executor.scratch.record_build_output(tree, &may_rewrite)?;
     Ok(result)
 }
 

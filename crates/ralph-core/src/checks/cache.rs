@@ -187,18 +187,22 @@ mod tests {
     fn a_carried_result_counts_until_it_is_forgotten() {
         let text = "Count.\n\n```\n$ echo 1\n1\n```\n\n```\n$ echo 2\n2\n```\n";
         let intent = crate::Intent::parse(&[("intent.md".into(), text.into())]).unwrap();
-        let examples = Check::of_blocks(&intent.blocks);
+        let examples = Check::from_blocks(&intent.example_blocks);
         let (_folder, parent) = tree_of(&[("a", "1")]);
         let tree = parent.with_text("a", "2").unwrap();
         let mut cache = Cache::default();
-        for block in &intent.blocks {
+        for block in &intent.example_blocks {
             cache.insert(&parent, &block.transcript(), passed());
         }
         cache.carry(&parent, &tree, &examples, &examples[1..]);
         assert!(cache.is_carried(&tree, &examples[0]));
         assert!(!cache.is_carried(&tree, &examples[1]));
         assert!(cache.forget_carried(&tree, &examples));
-        assert!(cache.get(&tree, &intent.blocks[0].transcript()).is_none());
+        assert!(
+            cache
+                .get(&tree, &intent.example_blocks[0].transcript())
+                .is_none()
+        );
     }
 
     #[test]

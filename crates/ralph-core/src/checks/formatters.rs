@@ -9,7 +9,7 @@ use super::Checker;
 use super::linters::is_written_in;
 use super::sandbox::executor::Executor;
 use crate::Result;
-use crate::code::suites::for_file;
+use crate::code::suites::fill_file_placeholders;
 use crate::code::{Linter, LinterRole};
 use crate::text::identifiers;
 use crate::workspace::Snapshot;
@@ -28,7 +28,7 @@ pub(crate) fn format_changes(
         if formatter.role != LinterRole::Formats {
             continue;
         }
-        for path in tree.changed(parent) {
+        for path in tree.changed_since(parent) {
             if is_written_in(language, &path)
                 && let Some(text) = result.text(&path)
                 && let Some(formatted) = run(&mut checker.executor, formatter, &result, &path)?
@@ -54,13 +54,15 @@ fn run(
     executor.enter(tree)?;
     let script = format!(
         "set -o pipefail; ({}) > \"$TMPDIR/formatted\"",
-        for_file(formatter.command, path)
+        fill_file_placeholders(formatter.command, path)
     );
     let time = executor.site.settings.test_time;
     if executor.run(&script, time)?.ending != Ending::Exited(0) {
         return Ok(None);
     }
-    let bytes = executor.collect("formatted").unwrap_or_default();
+    let bytes = executor
+        .read_temporary_file("formatted")
+        .unwrap_or_default();
     let formatted = String::from_utf8(bytes).ok();
     Ok(formatted.filter(|text| !text.trim().is_empty()))
 }

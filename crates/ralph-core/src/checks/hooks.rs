@@ -10,7 +10,7 @@ use ralph_sandbox::{Access, Ending};
 use super::sandbox::confine::Confinement;
 use super::sandbox::git;
 use super::{Checker, Site};
-use crate::code::output::brief;
+use crate::code::output::condense;
 use crate::text::regex;
 use crate::workspace::{Identity, Snapshot};
 use crate::{Error, ErrorKind, Result};
@@ -120,9 +120,9 @@ fn allow_pre_commit_store(confinement: &mut Confinement, site: &Site) -> Result<
         .map_or_else(|| cache.join("pre-commit"), PathBuf::from);
     let index = store.join("db.db");
     if index.exists() {
-        let copy = site.temporary().join("pre-commit");
-        std::fs::create_dir_all(&copy).map_err(Error::at(&store))?;
-        std::fs::copy(index, copy.join("db.db")).map_err(Error::at(&store))?;
+        let copy = site.temporary_folder().join("pre-commit");
+        std::fs::create_dir_all(&copy).map_err(Error::at_path(&store))?;
+        std::fs::copy(index, copy.join("db.db")).map_err(Error::at_path(&store))?;
         confinement.policy.set(&store, Access::Read);
         confinement.set("PRE_COMMIT_HOME", copy);
     }
@@ -153,27 +153,28 @@ pub(crate) fn run(
     let site = &executor.site;
     let mut confinement = executor.confinement.clone();
     hooks.allow_in(&mut confinement, site)?;
-    std::fs::write(site.temporary().join("message"), message)?;
-    let script = git::stand_in(&mut confinement, parent, tree) + &hooks.script(identity);
+    std::fs::write(site.temporary_folder().join("message"), message)?;
+    let script =
+        git::throwaway_repository_script(&mut confinement, parent, tree) + &hooks.script(identity);
     let time = site.settings.test_time;
     let outcome = site.run(&confinement, executor.scratch.root(), &script, time)?;
 
-    executor.scratch.touch();
-    let mut changes = executor.scratch.changes(tree)?.changes;
+    executor.scratch.record_job();
+    let mut changes = executor.scratch.read_changes(tree)?.changes;
     changes.retain(|path, _| tree.has(path));
-    let new_tree = tree.with(changes)?;
+    let new_tree = tree.with_changes(changes)?;
     if outcome.ending == Ending::Exited(MESSAGE_REFUSED) {
-        return Ok(HookOutcome::MessageRefused(brief(&outcome.output)));
+        return Ok(HookOutcome::MessageRefused(condense(&outcome.output)));
     }
     // A formatter often changes files and then fails. Its changes are taken.
     if outcome.ending != Ending::Exited(0) && new_tree.id() == tree.id() {
         return Ok(HookOutcome::TreeRefused(format!(
             "The repository's pre-commit hook refused the change ({}):\n{}",
             outcome.ending,
-            brief(&outcome.output)
+            condense(&outcome.output)
         )));
     }
-    let message = match executor.collect("message") {
+    let message = match executor.read_temporary_file("message") {
         Some(bytes) => String::from_utf8_lossy(&bytes).into_owned(),
         None => message.to_owned(),
     };

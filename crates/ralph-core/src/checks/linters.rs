@@ -2,7 +2,7 @@
 
 use super::{CheckResult, Checker, build};
 use crate::Result;
-use crate::code::suites::for_file;
+use crate::code::suites::fill_file_placeholders;
 use crate::code::{self, Language, Linter, LinterRole};
 use crate::text::regex;
 use crate::workspace::Snapshot;
@@ -39,7 +39,7 @@ impl Complaint {
 }
 
 pub(super) fn is_written_in(language: &Language, path: &str) -> bool {
-    code::of_path(path).is_some_and(|found| found.extensions == language.extensions)
+    code::language_of(path).is_some_and(|found| found.extensions == language.extensions)
 }
 
 /// What a linter says of `tree` and did not say of `parent`, as text for the model.
@@ -48,7 +48,7 @@ pub(crate) fn new_complaints(
     parent: &Snapshot,
     tree: &Snapshot,
 ) -> Result<Option<String>> {
-    let changed = tree.changed(parent);
+    let changed = tree.changed_since(parent);
     let deleted: Vec<&String> = changed.iter().filter(|path| !tree.has(path)).collect();
     for (language, linter) in checker.toolchain.linters.clone() {
         let mut paths = changed.clone();
@@ -97,7 +97,7 @@ fn run(
     let files: Vec<String> = paths
         .iter()
         .filter(|path| tree.has(path))
-        .map(|path| for_file("{file}", path))
+        .map(|path| fill_file_placeholders("{file}", path))
         .collect();
     if files.is_empty() && linter.role == LinterRole::ChecksFiles {
         return Ok(Vec::new());

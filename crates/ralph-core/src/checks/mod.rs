@@ -25,9 +25,9 @@ pub(crate) use hooks::has_hooks;
 pub(crate) use result::{CheckResult, Unguarded, WHOLE_SUITE, did_not_load, is_load_failure};
 pub use sandbox::choose::{Sandbox, choose_sandbox};
 pub(crate) use sandbox::command::run_command;
+pub(crate) use sandbox::folders::remove_folder;
 pub(crate) use sandbox::jobs_folder::{JobsFolder, remove_jobs_folder};
 pub(crate) use sandbox::locks::with_lock_file;
-pub(crate) use sandbox::folders::remove_folder;
 pub(crate) use sandbox::site::Site;
 pub(crate) use sandbox::withheld::Lack;
 pub(crate) use score::ScorerFiles;
@@ -41,7 +41,7 @@ use std::time::{Duration, Instant};
 use crate::code::secrets::Secrets;
 use crate::code::toolchain::Toolchain;
 use crate::event::{Events, millis};
-use crate::text::clip;
+use crate::text::clip_middle;
 use crate::work::Check;
 use crate::workspace::Snapshot;
 use crate::{Event, Intent, ProjectSettings, Result};
@@ -125,9 +125,9 @@ impl Checker {
     pub(crate) fn start_afresh(&mut self, tree: &Snapshot) -> Result<()> {
         self.cache.forget_all_carried();
         // Without leftovers from a build, the cached results are those of a clean checkout.
-        if build::is_needed(self, tree) || self.executor.scratch.has_kept_output() {
+        if build::is_needed(self, tree) || self.executor.scratch.has_target_folder() {
             self.cache.forget_tree(tree);
-            self.executor.start_afresh()?;
+            self.executor.clear_scratch()?;
         }
         suites::slow::try_whole_suite(self, tree)
     }
@@ -145,7 +145,7 @@ impl Checker {
     /// Leaves the scratch copy for the next run. That only saves time, so a failure is ignored.
     pub(crate) fn leave_scratch(&mut self) {
         let spare = self.executor.site.folder.join(SPARE_SCRATCH);
-        let _ = self.executor.scratch.leave(&spare);
+        let _ = self.executor.scratch.hand_over(&spare);
     }
 
     /// Adds the contents of the key files in `tree` to the secrets that are masked in all output.
@@ -189,7 +189,7 @@ impl Checker {
         mut result: CheckResult,
         took: Duration,
     ) -> Rc<CheckResult> {
-        result.output = clip(&result.output, KEPT_OUTPUT_BYTES);
+        result.output = clip_middle(&result.output, KEPT_OUTPUT_BYTES);
         result.millis = millis(took);
         self.log(name, &result, took);
         let result = Rc::new(result);
@@ -210,7 +210,7 @@ impl Checker {
         self.events().emit(Event::Check {
             name,
             passed: result.passed,
-            output: clip(output, LOGGED_OUTPUT_BYTES),
+            output: clip_middle(output, LOGGED_OUTPUT_BYTES),
             millis: millis(took),
         });
     }

@@ -25,7 +25,7 @@ pub(crate) fn is_caught(
     if is_compiled && build::failure(checker, mutant)?.is_some() {
         return Ok(None);
     }
-    let margin = match checker.toolchain.build(mutant) {
+    let margin = match checker.toolchain.build_command(mutant) {
         Some(_) => TIME_MARGIN_WITH_A_BUILD,
         None => TIME_MARGIN,
     };

@@ -29,8 +29,8 @@ pub(crate) fn save(
     );
     let time = checker.settings().test_time;
     checker.executor.run_with_services(&script, time)?;
-    if let Some(picture) = checker.executor.collect("page.png") {
-        std::fs::write(&file, picture).map_err(Error::at(&file))?;
+    if let Some(picture) = checker.executor.read_temporary_file("page.png") {
+        std::fs::write(&file, picture).map_err(Error::at_path(&file))?;
     }
     Ok(())
 }
@@ -44,6 +44,8 @@ fn page_test_command(toolchain: &Toolchain, test: &Check) -> Option<String> {
     if !suite.drives_pages {
         return None;
     }
-    let selection = titles.get(..1).and_then(|first| suite.selecting(first));
+    let selection = titles
+        .get(..1)
+        .and_then(|first| suite.select_arguments(first));
     Some(suite.command_for(path)? + &selection.unwrap_or_default())
 }

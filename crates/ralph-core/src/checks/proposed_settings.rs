@@ -5,8 +5,8 @@ use std::collections::{BTreeSet, HashSet};
 use super::suites::not_passing;
 use super::{Checker, Lack, NotPassing, build, cache, is_load_failure};
 use crate::code::last_word;
-use crate::code::output::brief;
-use crate::code::results::Case;
+use crate::code::output::condense;
+use crate::code::results::TestOutcome;
 use crate::code::toolchain::Toolchain;
 use crate::paths::{is_code, is_test};
 use crate::settings::FoundSettings;
@@ -33,7 +33,7 @@ impl Trial {
     ) -> Result<Self> {
         let toolchain = Toolchain::detect(base, intent, &settings);
         Ok(Self {
-            old_settings: checker.executor.configure(settings)?,
+            old_settings: checker.executor.replace_settings(settings)?,
             old_toolchain: std::mem::replace(&mut checker.toolchain, toolchain),
             old_results: checker.cache.take_results(),
         })
@@ -42,7 +42,7 @@ impl Trial {
     fn undo(self, checker: &mut Checker) -> Result<()> {
         checker.toolchain = self.old_toolchain;
         checker.cache.restore_results(self.old_results);
-        checker.executor.configure(self.old_settings)?;
+        checker.executor.replace_settings(self.old_settings)?;
         Ok(())
     }
 }
@@ -66,11 +66,16 @@ pub(crate) fn try_build_script(
     if !has_build_script(base) || settings.setup.is_some() || settings.build.is_some() {
         return Ok(None);
     }
-    let examples = intent.map_or(Vec::new(), |intent| Check::of_blocks(&intent.blocks));
+    let examples = intent.map_or(Vec::new(), |intent| {
+        Check::from_blocks(&intent.example_blocks)
+    });
     let lacking_before = count_lacking_ignored_files(checker, base, &examples)?;
     let suite = checker.suite(base)?;
     // Scripts that are borrowed from the user's last build would not follow a candidate's code.
-    let borrows_old_build = checker.executor.scratch.borrows(&["js", "mjs", "cjs"]);
+    let borrows_old_build = checker
+        .executor
+        .scratch
+        .borrows_file_with_extension(&["js", "mjs", "cjs"]);
     let works_as_it_is = lacking_before == 0 && suite.passed && !borrows_old_build;
     if works_as_it_is || suite.ran_out_of_time {
         return Ok(None);
@@ -110,7 +115,7 @@ fn count_lacking_ignored_files(
         let executor = &checker.executor;
         let lack = executor
             .withheld
-            .hint_for(&result.output, &executor.place());
+            .find_lack_in_output(&result.output, &executor.job_runner());
         if matches!(lack, Some(Lack::Ignored(_))) {
             count += 1;
         }
@@ -160,7 +165,7 @@ fn find_objection(
     }
     let sources = base.paths().filter(|path| is_code(path) && !is_test(path));
     let emptied = sources.map(|path| (path.to_owned(), Change::Text(String::new())));
-    let without_code = checker.suite(&base.with(emptied.collect())?)?;
+    let without_code = checker.suite(&base.with_changes(emptied.collect())?)?;
     let mut gained = passing.difference(passing_before);
     if gained.all(|name| without_code.has_passed(name)) {
         let objection = "It still passes when the project's code is taken away.";
@@ -173,13 +178,13 @@ fn find_objection(
 fn passing_tests(checker: &mut Checker, tree: &Snapshot) -> Result<BTreeSet<String>> {
     let sources: Vec<String> = tree
         .paths()
-        .filter(|path| is_code(path) && (is_test(path) || checker.toolchain.runs(path)))
+        .filter(|path| is_code(path) && (is_test(path) || checker.toolchain.runs_tests_in(path)))
         .filter_map(|path| tree.text(path))
         .collect();
     let words: HashSet<&str> = sources.iter().flat_map(|text| identifiers(text)).collect();
     let suite = checker.suite(tree)?;
     let passing = suite
-        .names_of(Case::Passed)
+        .names_of(TestOutcome::Passed)
         .filter(|name| !is_load_failure(name) && words.contains(last_word(name)));
     Ok(passing.cloned().collect())
 }
@@ -196,7 +201,7 @@ pub(crate) fn describe_failures(checker: &mut Checker, base: &Snapshot) -> Resul
         return Ok(suite.failure.clone());
     }
     if tests.is_empty() || !suite.unrunnable.is_empty() {
-        return Ok(brief(&suite.output));
+        return Ok(condense(&suite.output));
     }
     Ok(NotPassing::describe(&tests).join("\n"))
 }

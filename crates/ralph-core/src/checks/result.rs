@@ -6,7 +6,7 @@ use ralph_sandbox::{Ending, Outcome};
 
 use super::Lack;
 use crate::Checkpoint;
-use crate::code::results::{Case, Cases};
+use crate::code::results::{Outcomes, TestOutcome};
 use crate::code::secrets::Secrets;
 use crate::code::{self, output};
 use crate::work::Rejection;
@@ -23,7 +23,7 @@ pub(crate) struct CheckResult {
     /// What went wrong, in short, for the model or the user. It is filled in even if the check passed.
     pub failure: String,
     /// Each test by the name that its runner gives it.
-    pub cases: Cases,
+    pub cases: Outcomes,
     /// For each test that does not pass, if the runner says why.
     pub case_errors: BTreeMap<String, CaseError>,
     pub unrunnable: Vec<UnrunnableSuite>,
@@ -70,7 +70,7 @@ impl CheckResult {
         let failure = format!(
             "{subject} failed ({}):\n{}",
             outcome.ending,
-            output::brief(&outcome.output)
+            output::condense(&outcome.output)
         );
         Self {
             passed: outcome.ending == Ending::Exited(0),
@@ -101,7 +101,7 @@ impl CheckResult {
     /// The result of one test, taken from the result of its suite.
     pub(super) fn for_case(&self, name: &str) -> Self {
         let passed = match self.cases.get(name) {
-            Some(case) => *case == Case::Passed,
+            Some(case) => *case == TestOutcome::Passed,
             // Once a module loads, the runner reports its tests in place of the module.
             None => self.passed && !self.cases.is_empty() && is_load_failure(name),
         };
@@ -115,11 +115,11 @@ impl CheckResult {
     }
 
     pub(crate) fn has_passed(&self, name: &str) -> bool {
-        self.cases.get(name) == Some(&Case::Passed)
+        self.cases.get(name) == Some(&TestOutcome::Passed)
     }
 
     /// The names of the tests that ended as `wanted`.
-    pub(crate) fn names_of(&self, wanted: Case) -> impl Iterator<Item = &String> {
+    pub(crate) fn names_of(&self, wanted: TestOutcome) -> impl Iterator<Item = &String> {
         let cases = self.cases.iter().filter(move |(_, case)| **case == wanted);
         cases.map(|(name, _)| name)
     }
@@ -127,10 +127,12 @@ impl CheckResult {
     /// The output in short. If the output is too long for that, only the error of the test called `name`.
     pub(crate) fn error_of(&self, name: &str) -> String {
         match self.case_errors.get(name) {
-            Some(error) if !error.text.is_empty() && output::is_long(&self.output) => {
-                output::brief(&error.text)
+            Some(error)
+                if !error.text.is_empty() && output::is_too_long_to_condense(&self.output) =>
+            {
+                output::condense(&error.text)
             }
-            _ => output::brief(&self.output),
+            _ => output::condense(&self.output),
         }
     }
 
@@ -251,9 +253,9 @@ mod tests {
     #[test]
     fn a_module_without_a_result_passes_once_its_tests_do() {
         let suite = CheckResult {
-            cases: Cases::from([
-                ("test_a::test_one".to_owned(), Case::Passed),
-                ("test_a::test_two".to_owned(), Case::Skipped),
+            cases: Outcomes::from([
+                ("test_a::test_one".to_owned(), TestOutcome::Passed),
+                ("test_a::test_two".to_owned(), TestOutcome::Skipped),
             ]),
             ..CheckResult::passing()
         };

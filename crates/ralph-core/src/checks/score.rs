@@ -35,7 +35,7 @@ impl ScorerFiles {
     /// Finds the first script that `command` names, and the data files that the command or that script names.
     pub(crate) fn find(folder: &Path, command: &str, intent: &Intent) -> Self {
         let command = command.replace(&format!("{}/", folder.display()), "./");
-        let demands = intent.demands();
+        let demands = intent.requirements_and_constraints();
         let mut named = files_in_command(folder, &command, &demands);
         let script = named
             .iter()
@@ -82,10 +82,10 @@ impl ScorerFiles {
         let contents = self
             .inside
             .iter()
-            .map(|path| Ok((path.clone(), Change::read(&folder.join(path))?)))
+            .map(|path| Ok((path.clone(), Change::from_disk(&folder.join(path))?)))
             .collect::<Result<_>>()?;
         Ok(Scorer {
-            original: base.revealing(&self.inside).with(contents)?,
+            original: base.with_revealed(&self.inside).with_changes(contents)?,
             command: self.command,
             files: self.inside,
         })
@@ -117,8 +117,8 @@ pub(crate) fn run(checker: &mut Checker, tree: &Snapshot) -> Result<Rc<CheckResu
     checker.cached(tree, "score", |checker| {
         let files = scorer.files.iter().map(String::as_str);
         let with_scorer = tree
-            .revealing(&scorer.files)
-            .taking(&scorer.original, files)?;
+            .with_revealed(&scorer.files)
+            .with_files_from(&scorer.original, files)?;
         build::enter_built(checker, &with_scorer)?;
         let time = checker.settings().test_time;
         let outcome = checker.executor.run_with_services(&scorer.command, time)?;

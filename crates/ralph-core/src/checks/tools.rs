@@ -3,7 +3,7 @@
 use ralph_sandbox::Ending;
 
 use super::{Checker, build};
-use crate::text::{clip, one_line};
+use crate::text::{clip_middle, one_line};
 use crate::workspace::Snapshot;
 use crate::{Error, Result};
 
@@ -11,7 +11,7 @@ use crate::{Error, Result};
 pub(crate) fn require(checker: &mut Checker, tree: &Snapshot) -> Result<()> {
     let time = checker.settings().test_time;
     checker.executor.enter(tree)?;
-    for (probe, name, hint) in checker.toolchain.needs() {
+    for (probe, name, hint) in checker.toolchain.required_tools() {
         let outcome = checker.executor.run(&probe, time)?;
         if outcome.ending != Ending::Exited(0) {
             let mut message =
@@ -34,7 +34,7 @@ fn require_clean_output(checker: &mut Checker) -> Result<()> {
         return Ok(());
     };
     let time = checker.settings().test_time;
-    let output = checker.executor.run(language.hello, time)?.output;
+    let output = checker.executor.run(language.smoke_test, time)?.output;
     if output.trim() == "ready" {
         return Ok(());
     }
@@ -42,7 +42,7 @@ fn require_clean_output(checker: &mut Checker) -> Result<()> {
         format!(
             "a trivial {} program does not print what it should in the sandbox:\n{}",
             language.name,
-            clip(output.trim(), 600)
+            clip_middle(output.trim(), 600)
         ),
         "If the toolchain needs a file under your home folder, list it under `readable` in ralph.toml.",
     ))

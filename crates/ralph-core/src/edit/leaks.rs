@@ -20,7 +20,7 @@ const MAX_ESCAPES_IN_LINE: usize = 20;
 
 /// Why an edit must not be saved, if something leaked into it. The model `sent` some text, which
 /// turns the file `old` into `new`.
-pub(crate) fn leak(path: &str, old: &str, new: &str, sent: &str) -> Option<String> {
+pub(crate) fn find_leak(path: &str, old: &str, new: &str, sent: &str) -> Option<String> {
     if has_line_numbers(path, sent) && !has_line_numbers(path, old) {
         return Some(
             "Each line starts with a line number. Send the lines without their numbers.".to_owned(),
@@ -72,7 +72,7 @@ fn has_escaped_line_ends(path: &str, old: &str, new: &str, sent: &str) -> bool {
     }
     // In code, an escape that parses is part of a pattern or a string, unless a comment hides it.
     // In shell, every escape parses.
-    match code::of_path(path) {
+    match code::language_of(path) {
         Some(language) if language.name != "shell" => {
             code::new_syntax_error(path, old, new).is_some()
                 || count_escapes_in_comments(path, new) > count_escapes_in_comments(path, old)
@@ -88,7 +88,7 @@ fn count_escapes_in_comments(path: &str, text: &str) -> usize {
 
 /// How often `\n` stands where a line end could be, and not in a string or a Windows path.
 fn count_bare_escapes(path: &str, text: &str) -> usize {
-    let mut literals = syntax::marked(path, text, &["literal"]);
+    let mut literals = syntax::find_marks(path, text, &["literal"]);
     literals.retain(|range| text[range.clone()].contains('\\'));
     let mut count = 0;
     for line in syntax::blanked(text, literals).lines() {
@@ -125,7 +125,7 @@ fn count_unopened(text: &str, tag: &str) -> usize {
 
 #[cfg(test)]
 mod tests {
-    use super::leak;
+    use super::find_leak;
 
     #[test]
     fn a_leak_is_refused_with_its_cause() {
@@ -139,7 +139,7 @@ mod tests {
             ("notes.md", "Text\n</function></tool_call>", "</tool_call>"),
         ];
         for (path, text, cause) in table {
-            let refusal = leak(path, "", text, text).unwrap_or_default();
+            let refusal = find_leak(path, "", text, text).unwrap_or_default();
             assert!(refusal.contains(cause), "{text}: {refusal}");
         }
     }
@@ -160,7 +160,7 @@ mod tests {
             ("calls.md", "A call ends in </tool_call>"),
         ];
         for (path, text) in table {
-            assert_eq!(leak(path, "", text, text), None, "{text}");
+            assert_eq!(find_leak(path, "", text, text), None, "{text}");
         }
     }
 
@@ -169,7 +169,7 @@ mod tests {
     fn a_comment_that_hides_an_escape_does_not_overflow_the_count() {
         let old = "/* it's */ x\\ny\n";
         let sent = "a\\nb";
-        let refusal = leak("a.js", old, &format!("{old}{sent}"), sent);
+        let refusal = find_leak("a.js", old, &format!("{old}{sent}"), sent);
         assert_eq!(refusal, None);
     }
 }

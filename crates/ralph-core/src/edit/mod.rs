@@ -1,7 +1,7 @@
 //! Applies a model's edit to a file, or says why it cannot. Every `String` error here goes to the
 //! model.
 //!
-//! - The tool `edit` uses [`replace_text`], and the tool `write` uses [`replace_whole`].
+//! - The tool `edit` uses [`replace_text`], and the tool `write` uses [`replace_whole_file`].
 //! - For a model without tools, [`Target`] applies each block, search block and hunk of a reply.
 
 mod indent;
@@ -16,13 +16,13 @@ mod stray_tests;
 mod target;
 mod test_file;
 
-pub(crate) use leaks::leak;
-pub(crate) use loss::replace_whole;
+pub(crate) use leaks::find_leak;
+pub(crate) use loss::replace_whole_file;
 pub(crate) use scaffold::with_scaffold;
 pub(crate) use search::replace_text;
-pub(crate) use seen::Seen;
-pub(crate) use target::{Mode, Target};
-pub(crate) use test_file::{with_rewritten_tests, with_test, without_tests};
+pub(crate) use seen::SeenLines;
+pub(crate) use target::{AnswerForm, Target};
+pub(crate) use test_file::{text_with_tests_added, with_rewritten_tests, without_tests};
 
 #[cfg(test)]
 mod tests {
@@ -30,7 +30,7 @@ mod tests {
     use proptest::sample::{Index, select};
     use ralph_guard::Reply;
 
-    use super::{Mode, Seen, Target, replace_whole};
+    use super::{AnswerForm, SeenLines, Target, replace_whole_file};
 
     const PATHS: &[&str] = &[
         "a.yaml", "a.ini", "a.md", "a.sql", "Makefile", "a.py", "a.js", "a.sh",
@@ -56,12 +56,14 @@ mod tests {
         let target = Target {
             tree: &tree,
             file: path,
-            mode: Mode::Whole,
-            others: &[],
-            hint: "Set it to 2.",
-            seen: &Seen::default(),
+            mode: AnswerForm::Whole,
+            other_files: &[],
+            step_text: "Set it to 2.",
+            seen: &SeenLines::default(),
         };
-        let (_, text) = target.change(&Reply::read(reply).actions[0], &[])?.unwrap();
+        let (_, text) = target
+            .apply_action(&Reply::parse(reply).actions[0], &[])?
+            .unwrap();
         Ok(text)
     }
 
@@ -96,7 +98,7 @@ mod tests {
 
             let result = match form {
                 Form::Block => apply_reply(path, &old, &format!("{path}\n```\n{fragment}```\n")),
-                Form::WriteTool => replace_whole(path, &old, &fragment, &Seen::default()),
+                Form::WriteTool => replace_whole_file(path, &old, &fragment, &SeenLines::default()),
                 Form::SearchBlock => apply_reply(path, &old, &search_block),
                 Form::Diff => apply_reply(path, &old, &diff),
             };

@@ -18,7 +18,7 @@ pub(crate) fn with_scaffold(
     intent: &Intent,
     is_free: &dyn Fn(&str) -> bool,
 ) -> Result<Snapshot> {
-    let changed = tree.changed(parent);
+    let changed = tree.changed_since(parent);
     let mut tree = with_manifest(tree, &changed, intent)?;
     let adds_code = changed
         .iter()
@@ -36,7 +36,7 @@ pub(crate) fn with_scaffold(
         let changes = files
             .into_iter()
             .map(|(path, text)| (path.to_owned(), Change::Text(text)));
-        tree = tree.with(changes.collect())?;
+        tree = tree.with_changes(changes.collect())?;
     }
     // Without `__init__.py`, pytest and unittest do not find both the tests and the code under test.
     let adds_python_tests = changed
@@ -55,8 +55,8 @@ fn is_shell_script(path: &str) -> bool {
 
 /// `tree` with a manifest, if it has none and the language of the `changed` files needs one.
 fn with_manifest(tree: &Snapshot, changed: &[String], intent: &Intent) -> Result<Snapshot> {
-    if let Some(language) = changed.iter().find_map(|path| code::of_path(path))
-        && let Some(template) = language.scaffold
+    if let Some(language) = changed.iter().find_map(|path| code::language_of(path))
+        && let Some(template) = language.new_manifest
         && let Some(manifest) = language.manifests.first()
         && !tree.paths().any(|path| path.ends_with(manifest))
     {
@@ -86,7 +86,7 @@ fn readme(tree: &Snapshot, intent: &Intent) -> String {
     }
     let first_example = intent.examples().find(|example| !example.is_session);
     let example_command = first_example.map(|example| example.command.clone());
-    if let Some(command) = code::start::for_a_person(tree).or(example_command) {
+    if let Some(command) = code::start::command_for_user(tree).or(example_command) {
         text += &format!("\n## Run it\n\n{}\n", fenced("sh", &command));
     }
     text
@@ -96,8 +96,8 @@ fn gitignore(changed: &[String]) -> Option<String> {
     let language = changed
         .iter()
         .filter(|path| !is_shell_script(path))
-        .find_map(|path| code::of_path(path))?;
-    Some(format!("{}{ALWAYS_IGNORED}", language.ignored))
+        .find_map(|path| code::language_of(path))?;
+    Some(format!("{}{ALWAYS_IGNORED}", language.gitignore))
 }
 
 #[cfg(test)]
@@ -120,7 +120,11 @@ mod tests {
             let (_folder, parent) = crate::workspace::tree_of(&[(old_file, "\n")]);
             let tree = parent.with_text(new_file, "\n").unwrap();
             let scaffolded = with_scaffold(&parent, &tree, &intent, &|_| true).unwrap();
-            assert_eq!(scaffolded.changed(&tree), expected, "{old_file} {new_file}");
+            assert_eq!(
+                scaffolded.changed_since(&tree),
+                expected,
+                "{old_file} {new_file}"
+            );
         }
     }
 }

@@ -4,18 +4,18 @@ use std::collections::HashSet;
 
 /// The lines that a model has been shown, or has written itself. Indentation is ignored.
 #[derive(Default)]
-pub(crate) struct Seen {
+pub(crate) struct SeenLines {
     lines: HashSet<String>,
 }
 
-impl Seen {
+impl SeenLines {
     pub(crate) fn add(&mut self, text: &str) {
         self.lines
             .extend(text.lines().map(|line| line.trim().to_owned()));
     }
 
     /// Whether the model has seen every line of `text` that has words.
-    pub(crate) fn has(&self, text: &str) -> bool {
+    pub(crate) fn contains_all(&self, text: &str) -> bool {
         text.lines()
             .all(|line| !has_words(line) || self.lines.contains(line.trim()))
     }
@@ -28,15 +28,15 @@ pub(super) fn has_words(line: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::Seen;
+    use super::SeenLines;
 
     #[test]
     fn indentation_and_punctuation_need_not_have_been_seen() {
-        let mut seen = Seen::default();
+        let mut seen = SeenLines::default();
         seen.add("a = 1\n  b = 2\n");
         let table = [("    a = 1\n\n}\nb = 2", true), ("a = 1\nc = 3", false)];
         for (text, expected) in table {
-            assert_eq!(seen.has(text), expected, "{text}");
+            assert_eq!(seen.contains_all(text), expected, "{text}");
         }
     }
 }

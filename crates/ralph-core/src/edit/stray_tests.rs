@@ -1,19 +1,19 @@
 //! Removes the tests that a small model puts at the end of a block of code. No test runner would
 //! find them in a source file.
 
-use crate::code::outline::{self, Item, Kind, MAIN_GUARD};
-use crate::code::{is_test, syntax, test_cases};
+use crate::code::outline::{self, Item, ItemKind, MAIN_GUARD};
+use crate::code::{is_test, syntax, test_case_names};
 use crate::text::{extension, has_word, identifiers};
 
 /// `new` without the tests that it adds to a source file, and without the lines that only those
 /// tests need. A test that `step_text` names is kept.
 pub(super) fn without_stray_tests(path: &str, old: &str, new: &str, step_text: &str) -> String {
     let may_hold_tests =
-        is_test(path) || extension(path) == "rs" || !test_cases(path, old).is_empty();
+        is_test(path) || extension(path) == "rs" || !test_case_names(path, old).is_empty();
     if may_hold_tests {
         return new.to_owned();
     }
-    let items = outline::of_file(path, new);
+    let items = outline::file_items(path, new);
     let (tests, others): (Vec<&Item>, Vec<&Item>) = items.iter().partition(|item| {
         is_added(item, old, new)
             && is_test_item(path, new, item)
@@ -21,7 +21,7 @@ pub(super) fn without_stray_tests(path: &str, old: &str, new: &str, step_text: &
     });
     // A file that has only tests was meant to have them.
     let has_definitions = others.iter().any(|item| {
-        matches!(item.kind, Kind::Function | Kind::Container) && item.name != MAIN_GUARD
+        matches!(item.kind, ItemKind::Function | ItemKind::Container) && item.name != MAIN_GUARD
     });
     if tests.is_empty() || !has_definitions {
         return new.to_owned();
@@ -29,7 +29,7 @@ pub(super) fn without_stray_tests(path: &str, old: &str, new: &str, step_text: &
 
     let (support, code): (Vec<&Item>, Vec<&Item>) = others
         .into_iter()
-        .partition(|item| item.kind == Kind::Import || item.name == MAIN_GUARD);
+        .partition(|item| item.kind == ItemKind::Import || item.name == MAIN_GUARD);
     let test_text = joined_code(&tests, new);
     let code_text = joined_code(&code, new);
     let mut unwanted = tests;
@@ -53,7 +53,7 @@ fn is_test_item(path: &str, source: &str, item: &Item) -> bool {
         .filter(|member| member.is_test_case(source))
         .count();
     let is_test_class = cases > 0 && (item.name.contains("Test") || cases == item.members.len());
-    (item.is_test_case(source) || is_test_class) && syntax::asserts(path, item.code(source))
+    (item.is_test_case(source) || is_test_class) && syntax::has_assertion(path, item.code(source))
 }
 
 /// Whether an import or a main guard shares a name with the tests, and none with the other code.

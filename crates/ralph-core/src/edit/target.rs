@@ -7,17 +7,17 @@ use super::line_ends::keeping_line_ends;
 use super::loss::{Rewrite, restore_lost_lines};
 use super::merge::merge;
 use super::search::{LocationHint, apply_search_block, replace_lines};
-use super::seen::Seen;
+use super::seen::SeenLines;
 use super::stray_tests::without_stray_tests;
-use crate::code::outline::{self, Item, Kind, MAIN_GUARD};
-use crate::code::{self, public_names, tag_suits};
+use crate::code::outline::{self, Item, ItemKind, MAIN_GUARD};
+use crate::code::{self, fence_tag_suits, public_names};
 use crate::text::{extension, file_name};
 use crate::workspace::Snapshot;
 
 /// The form of answer that the prompt asked for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
-pub(crate) enum Mode {
+pub(crate) enum AnswerForm {
     /// The whole file.
     Whole,
     /// Only the definitions that change.
@@ -26,7 +26,7 @@ pub(crate) enum Mode {
     Edits,
 }
 
-impl Mode {
+impl AnswerForm {
     pub(crate) fn name(self) -> &'static str {
         self.into()
     }
@@ -36,18 +36,18 @@ impl Mode {
 pub(crate) struct Target<'a> {
     pub tree: &'a Snapshot,
     pub file: &'a str,
-    pub mode: Mode,
+    pub mode: AnswerForm,
     /// The step's other files. A block in another language than `file` goes to one of these.
-    pub others: &'a [String],
+    pub other_files: &'a [String],
     /// What the step asks for. It may name a method's class, or a section to remove.
-    pub hint: &'a str,
-    pub seen: &'a Seen,
+    pub step_text: &'a str,
+    pub seen: &'a SeenLines,
 }
 
 impl Target<'_> {
     /// The path and the new text of the file that `action` changes, if it changes one. `written`
     /// lists the files that earlier actions of the same reply changed.
-    pub(crate) fn change(
+    pub(crate) fn apply_action(
         &self,
         action: &Action,
         written: &[String],
@@ -62,7 +62,7 @@ impl Target<'_> {
         let Some(path) = path else {
             return Ok(None);
         };
-        let path = self.tree.writable(path)?;
+        let path = self.tree.writable_path(path)?;
         let old = self.tree.text(&path).unwrap_or_default();
         let new = keeping_line_ends(&old, |old| self.apply(action, &path, old))?;
         Ok(Some((path, new)))
@@ -70,11 +70,11 @@ impl Target<'_> {
 
     /// The path that a label means. A bare name means the step's file of that name, unless the
     /// project's root has such a file.
-    pub(crate) fn resolve<'a>(&'a self, label: &'a str) -> &'a str {
+    pub(crate) fn resolve_label<'a>(&'a self, label: &'a str) -> &'a str {
         if self.tree.has(label) {
             return label;
         }
-        let others = self.others.iter().map(String::as_str);
+        let others = self.other_files.iter().map(String::as_str);
         let mut step_files = std::iter::once(self.file).chain(others);
         step_files
             .find(|path| file_name(path) == label)
@@ -85,7 +85,7 @@ impl Target<'_> {
         let Some(label) = label else {
             return self.file;
         };
-        let path = self.resolve(label);
+        let path = self.resolve_label(label);
         // A label such as `Parser.run` looks like a path, but names a method in the step's file.
         let creates_file = search.trim().is_empty();
         if creates_file || path.contains('/') || self.tree.has(path) {
@@ -98,30 +98,30 @@ impl Target<'_> {
     /// `None` for a block that belongs in no file, such as an example of use.
     fn path_for_block<'a>(&'a self, block: &'a Block, written: &[String]) -> Option<&'a str> {
         if let Some(label) = &block.path {
-            return Some(self.resolve(label));
+            return Some(self.resolve_label(label));
         }
         let mut candidates = Vec::new();
         candidates.extend(self.mentioned_path(block, written));
         candidates.push(self.file);
-        if !block.tag.is_empty() && !tag_suits(&block.tag, self.file) {
-            candidates.extend(self.others.iter().map(String::as_str));
+        if !block.tag.is_empty() && !fence_tag_suits(&block.tag, self.file) {
+            candidates.extend(self.other_files.iter().map(String::as_str));
         }
         for path in candidates {
-            if tag_suits(&block.tag, path) && !written.iter().any(|written| written == path) {
+            if fence_tag_suits(&block.tag, path) && !written.iter().any(|written| written == path) {
                 return Some(path);
             }
         }
         // Definitions for one file may come in several blocks.
-        let adds_definitions = self.mode == Mode::Definitions
-            && tag_suits(&block.tag, self.file)
+        let adds_definitions = self.mode == AnswerForm::Definitions
+            && fence_tag_suits(&block.tag, self.file)
             && defines_code(self.file, &block.body);
         adds_definitions.then_some(self.file)
     }
 
     /// The path in the sentence above `block`, if the block is likely to be that file's content.
     fn mentioned_path<'a>(&'a self, block: &'a Block, written: &[String]) -> Option<&'a str> {
-        let path = self.resolve(block.mentioned.as_deref()?);
-        let is_step_file = self.others.iter().any(|other| other == path);
+        let path = self.resolve_label(block.mentioned_path.as_deref()?);
+        let is_step_file = self.other_files.iter().any(|other| other == path);
         let is_extra_new_file = !written.is_empty()
             && !self.tree.has(path)
             && !block.tag.is_empty()
@@ -157,23 +157,23 @@ impl Target<'_> {
         restore_lost_lines(&Rewrite {
             path,
             old,
-            new: &without_stray_tests(path, old, &new, self.hint),
+            new: &without_stray_tests(path, old, &new, self.step_text),
             seen: self.seen,
             is_meant_whole: false,
-            step_text: self.hint,
+            step_text: self.step_text,
         })
     }
 
     /// Appends the block to the file, merges it into the file, or takes it as the whole file.
     fn place_block(&self, block: &Block, path: &str, old: &str) -> Result<String, String> {
         let body = &block.body;
-        match (block.placement, code::of_path(path)) {
+        match (block.placement, code::language_of(path)) {
             (Placement::Append, _) if old.is_empty() || old.ends_with('\n') => {
                 Ok(format!("{old}{body}"))
             }
             (Placement::Append, _) => Ok(format!("{old}\n{body}")),
             (Placement::AsAsked, Some(language)) if !self.is_whole_file(body, path, old) => {
-                merge(language, old, body, self.hint)
+                merge(language, old, body, self.step_text)
             }
             _ => Ok(body.clone()),
         }
@@ -188,10 +188,10 @@ impl Target<'_> {
         let old_names = public_names(path, old);
         let new_names = public_names(path, body);
         let keeps_all_names = old_names.iter().all(|name| new_names.contains(name));
-        let old_items = outline::of_file(path, old);
-        let new_items = outline::of_file(path, body);
+        let old_items = outline::file_items(path, old);
+        let new_items = outline::file_items(path, body);
 
-        let was_asked_for_whole = self.mode == Mode::Whole && path == self.file;
+        let was_asked_for_whole = self.mode == AnswerForm::Whole && path == self.file;
         if !was_asked_for_whole {
             return keeps_all_names
                 && has_statements(&old_items)
@@ -224,13 +224,13 @@ fn is_unparsed_edit(block: &Block, path: &str, old: &str) -> bool {
 
 /// Whether `source` defines a function or a class that is not a test case.
 fn defines_code(path: &str, source: &str) -> bool {
-    outline::of_file(path, source).iter().any(|item| {
-        matches!(item.kind, Kind::Function | Kind::Container) && !item.is_test_case(source)
+    outline::file_items(path, source).iter().any(|item| {
+        matches!(item.kind, ItemKind::Function | ItemKind::Container) && !item.is_test_case(source)
     })
 }
 
 fn has_statements(items: &[Item]) -> bool {
-    items.iter().any(|item| item.kind == Kind::Statement)
+    items.iter().any(|item| item.kind == ItemKind::Statement)
 }
 
 /// Whether a file has code that runs when the file is started.
@@ -248,15 +248,15 @@ mod tests {
     const B: &str = "def b():\n    return 2\n";
     const MAIN: &str = "if __name__ == '__main__':\n    a()\n";
 
-    fn with_target(mode: Mode, test: impl FnOnce(&Target)) {
+    fn with_target(mode: AnswerForm, test: impl FnOnce(&Target)) {
         let (_folder, tree) = crate::workspace::tree_of(&[("src/app.py", A)]);
         test(&Target {
             tree: &tree,
             file: "src/app.py",
             mode,
-            others: &["web/page.js".to_owned()],
-            hint: "",
-            seen: &Seen::default(),
+            other_files: &["web/page.js".to_owned()],
+            step_text: "",
+            seen: &SeenLines::default(),
         });
     }
 
@@ -271,9 +271,11 @@ mod tests {
             ("```js\nlet a;\n```".to_owned(), Some("web/page.js")),
             ("```bash\npython3 src/app.py\n```".to_owned(), None),
         ];
-        with_target(Mode::Definitions, |target| {
+        with_target(AnswerForm::Definitions, |target| {
             for (reply, expected) in table {
-                let change = target.change(&Reply::read(&reply).actions[0], &[]).unwrap();
+                let change = target
+                    .apply_action(&Reply::parse(&reply).actions[0], &[])
+                    .unwrap();
                 assert_eq!(change.unzip().0.as_deref(), expected, "{reply}");
             }
         });
@@ -282,13 +284,23 @@ mod tests {
     #[test]
     fn a_block_is_the_whole_file_only_if_nothing_seems_left_out() {
         let table = [
-            (Mode::Whole, A.to_owned(), [A, B].concat(), true),
-            (Mode::Whole, [A, B].concat(), A.to_owned(), false),
-            (Mode::Whole, [A, MAIN].concat(), A.to_owned(), false),
-            (Mode::Whole, [A, MAIN].concat(), [B, MAIN].concat(), true),
-            (Mode::Definitions, A.to_owned(), [A, B].concat(), false),
+            (AnswerForm::Whole, A.to_owned(), [A, B].concat(), true),
+            (AnswerForm::Whole, [A, B].concat(), A.to_owned(), false),
+            (AnswerForm::Whole, [A, MAIN].concat(), A.to_owned(), false),
             (
-                Mode::Definitions,
+                AnswerForm::Whole,
+                [A, MAIN].concat(),
+                [B, MAIN].concat(),
+                true,
+            ),
+            (
+                AnswerForm::Definitions,
+                A.to_owned(),
+                [A, B].concat(),
+                false,
+            ),
+            (
+                AnswerForm::Definitions,
                 "print(1)\n".into(),
                 "print(2)\n".into(),
                 true,

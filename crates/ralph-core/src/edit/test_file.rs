@@ -5,14 +5,14 @@ use std::ops::Range;
 use super::line_ends::keeping_line_ends;
 use super::merge::merge;
 use crate::Result;
-use crate::code::outline::{self, Item, Kind, MAIN_GUARD};
-use crate::code::{self, test_cases};
+use crate::code::outline::{self, Item, ItemKind, MAIN_GUARD};
+use crate::code::{self, test_case_names};
 use crate::workspace::{Change, Snapshot};
 
 /// The text of the test file at `path`, with the cases of `block` added.
-pub(crate) fn with_test(tree: &Snapshot, path: &str, block: &str) -> String {
+pub(crate) fn text_with_tests_added(tree: &Snapshot, path: &str, block: &str) -> String {
     let old = tree.text(path).unwrap_or_default();
-    match code::of_path(path) {
+    match code::language_of(path) {
         Some(language) if !old.trim().is_empty() => {
             let merged = keeping_line_ends(&old, |old| {
                 merge(language, old, &without_clashes(path, old, block), "")
@@ -31,12 +31,12 @@ pub(crate) fn with_rewritten_tests(
     rewritten: &Snapshot,
     paths: &[String],
 ) -> Result<Snapshot> {
-    let mut tree = candidate.taking(rewritten, paths.iter().map(String::as_str))?;
+    let mut tree = candidate.with_files_from(rewritten, paths.iter().map(String::as_str))?;
     for path in paths {
         let known_cases = [case_names(parent, path), case_names(rewritten, path)].concat();
         let added = text_without_cases(candidate, path, &known_cases);
-        if !test_cases(path, &added).is_empty() {
-            tree = tree.with_text(path, &with_test(&tree, path, &added))?;
+        if !test_case_names(path, &added).is_empty() {
+            tree = tree.with_text(path, &text_with_tests_added(&tree, path, &added))?;
         }
     }
     Ok(tree)
@@ -46,16 +46,16 @@ pub(crate) fn with_rewritten_tests(
 /// `names` is empty.
 pub(crate) fn without_tests(tree: &Snapshot, path: &str, names: &[String]) -> Result<Snapshot> {
     let text = text_without_cases(tree, path, names);
-    let change = if names.is_empty() || test_cases(path, &text).is_empty() {
+    let change = if names.is_empty() || test_case_names(path, &text).is_empty() {
         Change::Delete
     } else {
         Change::Text(text)
     };
-    tree.with([(path.to_owned(), change)].into())
+    tree.with_changes([(path.to_owned(), change)].into())
 }
 
 fn case_names(tree: &Snapshot, path: &str) -> Vec<String> {
-    test_cases(path, &tree.text(path).unwrap_or_default())
+    test_case_names(path, &tree.text(path).unwrap_or_default())
 }
 
 fn text_without_cases(tree: &Snapshot, path: &str, names: &[String]) -> String {
@@ -74,13 +74,13 @@ enum Resolution {
 
 /// `block` without what the file `old` has already. A new case whose name is taken is renamed.
 fn without_clashes(path: &str, old: &str, block: &str) -> String {
-    let old_items = outline::of_file(path, old);
+    let old_items = outline::file_items(path, old);
     let file = TestFile {
         source: old,
         items: outline::flatten(&old_items),
     };
     let mut resolutions: Vec<(Range<usize>, Resolution)> = Vec::new();
-    for item in outline::of_file(path, block) {
+    for item in outline::file_items(path, block) {
         let class_prefix = format!("{}.", item.name);
         let members: Vec<_> = item
             .members
@@ -127,7 +127,7 @@ impl TestFile<'_> {
         if !item.is_test_case(block) {
             let full_name = format!("{class_prefix}{}", item.name);
             let is_defined = self.items.iter().any(|(name, _)| *name == full_name);
-            if is_defined || item.name == MAIN_GUARD || item.kind == Kind::Docstring {
+            if is_defined || item.name == MAIN_GUARD || item.kind == ItemKind::Docstring {
                 return Resolution::Drop;
             }
             return Resolution::Keep;
@@ -184,7 +184,10 @@ mod tests {
         ];
         for (block, cases) in table {
             assert_eq!(
-                test_cases("test_it.py", &with_test(&tree, "test_it.py", block)),
+                test_case_names(
+                    "test_it.py",
+                    &text_with_tests_added(&tree, "test_it.py", block)
+                ),
                 cases
             );
         }

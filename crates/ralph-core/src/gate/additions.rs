@@ -2,7 +2,7 @@
 //! for each candidate would be slow. They all run at the end.
 
 use super::Diff;
-use crate::code::outline::{self, Kind};
+use crate::code::outline::{self, ItemKind};
 use crate::code::{is_source, is_test};
 use crate::text::{extension, has_word, stem};
 use crate::work::Check;
@@ -70,8 +70,8 @@ fn added_names(diff: &Diff) -> Option<Vec<String>> {
 fn new_definitions(path: &str, before: &str, after: &str) -> Option<Vec<String>> {
     let mut names = Vec::new();
     let mut rest = after.to_owned();
-    for item in outline::of_file(path, after).iter().rev() {
-        let is_definition = matches!(item.kind, Kind::Function | Kind::Container);
+    for item in outline::file_items(path, after).iter().rev() {
+        let is_definition = matches!(item.kind, ItemKind::Function | ItemKind::Container);
         if is_definition && !has_word(before, item.own_name()) {
             names.push(item.own_name().to_owned());
             rest.replace_range(item.range.clone(), "");

@@ -35,7 +35,7 @@ mod tests {
             "Greet.\n\n```\n$ bash greet.sh Adalovelace\nHi\n$ bash greet.sh Gracehopper\nHi\n$ ls\nCanary-1234\n```\n",
         );
         assert_eq!(
-            canaries(&hidden.blocks, &intent),
+            canaries(&hidden.example_blocks, &intent),
             ["bash greet.sh Gracehopper", "Canary-1234"]
         );
     }

@@ -21,7 +21,7 @@ impl<'a> Diff<'a> {
         Self {
             parent,
             candidate,
-            paths: candidate.changed(parent),
+            paths: candidate.changed_since(parent),
         }
     }
 

@@ -1,22 +1,22 @@
 //! Ignored files, key files and links. A candidate may hold them while the model works, but no commit takes
 //! them unless the intent orders it.
 
-use crate::code::{is_secret, is_source, is_test};
+use crate::code::{is_key_file, is_source, is_test};
 use crate::text::{file_name, has_word};
-use crate::workspace::{Ignored, Snapshot};
+use crate::workspace::{IgnoreRules, Snapshot};
 use crate::{Intent, Result};
 
 /// `tree` without such files, and a sentence for the model on each.
-pub(crate) fn without_unordered(
+pub(crate) fn without_forbidden_files(
     parent: &Snapshot,
     tree: &Snapshot,
     intent: &Intent,
 ) -> Result<(Snapshot, Vec<String>)> {
-    let mut ignored = Ignored::in_tree(tree);
-    let old_paths = tree.moved(parent);
+    let mut ignored = IgnoreRules::in_tree(tree);
+    let old_paths = tree.renames_since(parent);
     let mut left_out = Vec::new();
     let mut sentences = Vec::new();
-    for path in tree.changed(parent) {
+    for path in tree.changed_since(parent) {
         let Some(entry) = tree.entry(&path) else {
             continue;
         };
@@ -25,11 +25,11 @@ pub(crate) fn without_unordered(
         let is_only_moved = old_path.is_some_and(|old_path| parent.entry(old_path) == Some(entry));
         let (is_ordered, description) = if entry.is_link() && !is_only_moved {
             let description = "is a link that the intent does not order";
-            (intent.orders_file(&path), description)
-        } else if is_new && is_secret(&path) {
+            (intent.asks_for_file(&path), description)
+        } else if is_new && is_key_file(&path) {
             let description = "is a key file that \"May change\" does not list";
-            (intent.orders_key_file(&path), description)
-        } else if is_new && ignored.contains(&path) {
+            (intent.asks_for_key_file(&path), description)
+        } else if is_new && ignored.is_ignored(&path) {
             (
                 is_part_of_the_work(tree, &path, intent),
                 "is ignored by git",
@@ -42,7 +42,7 @@ pub(crate) fn without_unordered(
             left_out.push(path);
         }
     }
-    let tree = tree.taking(parent, left_out.iter().map(String::as_str))?;
+    let tree = tree.with_files_from(parent, left_out.iter().map(String::as_str))?;
     Ok((tree, sentences))
 }
 
@@ -78,7 +78,7 @@ mod tests {
         ];
         for (path, is_kept) in table {
             let tree = parent.with_text(path, "A=1\n").unwrap();
-            let (tree, _) = without_unordered(&parent, &tree, &intent).unwrap();
+            let (tree, _) = without_forbidden_files(&parent, &tree, &intent).unwrap();
             assert_eq!(tree.has(path), is_kept, "{path}");
         }
     }

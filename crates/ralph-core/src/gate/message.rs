@@ -4,7 +4,7 @@ use unicode_segmentation::UnicodeSegmentation;
 
 use super::Diff;
 use crate::code;
-use crate::intent::clauses;
+use crate::intent::split_sentences;
 use crate::text::one_line;
 use crate::work::{Check, Step};
 
@@ -46,7 +46,10 @@ fn subject_and_body(summary: &str, title: &str) -> (String, Option<String>) {
     let mut subject = first_line.to_owned();
     let mut body = other_lines;
     if first_line.chars().count() > LONGEST_SUBJECT {
-        subject = clauses(first_line).into_iter().next().unwrap_or_default();
+        subject = split_sentences(first_line)
+            .into_iter()
+            .next()
+            .unwrap_or_default();
         body = summary;
     }
     let subject = one_line(subject.trim_end_matches(['.', ';']), LONGEST_SUBJECT);
@@ -66,7 +69,7 @@ fn bullet_list(items: &[String], most: usize) -> String {
 
 /// A line for each changed file, with the names of the definitions that changed in it.
 fn describe_changes(diff: &Diff) -> Vec<String> {
-    let old_paths = diff.candidate.moved(diff.parent);
+    let old_paths = diff.candidate.renames_since(diff.parent);
     let mut lines = Vec::new();
     for file in diff.files() {
         let path = file.path;
@@ -84,7 +87,7 @@ fn describe_changes(diff: &Diff) -> Vec<String> {
             .parent
             .text(old_path.unwrap_or(path))
             .unwrap_or_default();
-        let names: Vec<String> = code::mutants::changed(path, &before, &file.after)
+        let names: Vec<String> = code::mutants::find_changes(path, &before, &file.after)
             .into_iter()
             .map(|piece| piece.name)
             .filter(|name| !name.is_empty())

@@ -41,18 +41,18 @@ mod rules {
 pub(crate) use crate::checks::Unguarded;
 pub(crate) use canaries::canaries;
 pub(crate) use diff::Diff;
-pub(crate) use left_out::without_unordered;
+pub(crate) use left_out::without_forbidden_files;
 pub(crate) use old_tests::{as_written, rewritten_files};
 pub(crate) use renames::{Renames, renamed_example};
 pub(crate) use side_effects::{side_effects, without_the_loss};
 pub(crate) use unguarded::unguarded;
-pub(crate) use unreliable_tests::Steadiness;
+pub(crate) use unreliable_tests::TestHistory;
 
 use crate::Checkpoint::{self, Acceptance, Architecture, Build, EmptyFiles, Regression};
 use crate::checks::hooks::{self, HookOutcome};
 use crate::checks::{Checker, suites};
-use crate::state::{GeneratedTest, Sensitive};
-use crate::work::{Check, Rejection, Standard, Step};
+use crate::state::{GeneratedTest, NotableChange};
+use crate::work::{Check, Criteria, Rejection, Step};
 use crate::workspace::{Snapshot, Workspace};
 use crate::{Error, Event, Result};
 use old_tests::{ChangedTest, TestChange};
@@ -89,7 +89,7 @@ const MOST_HOOK_RUNS: usize = 4;
 
 /// What is put before the gate.
 pub(crate) struct Submission<'a> {
-    pub standard: &'a Standard,
+    pub criteria: &'a Criteria,
     pub step: &'a Step,
     pub tree: &'a Snapshot,
     /// What the model said of the change, for the commit's message.
@@ -111,7 +111,7 @@ struct Passed {
     tree: Snapshot,
     new_tests: Vec<Check>,
     changed_tests: Vec<ChangedTest>,
-    sensitive: Vec<Sensitive>,
+    sensitive: Vec<NotableChange>,
 }
 
 impl Ready {
@@ -125,7 +125,7 @@ impl Ready {
     }
 
     /// The changes that the user must be told of.
-    pub(crate) fn sensitive(&self) -> &[Sensitive] {
+    pub(crate) fn notable_changes(&self) -> &[NotableChange] {
         &self.passed.sensitive
     }
 
@@ -142,15 +142,15 @@ impl Ready {
 /// Puts a candidate before the rules and the hooks, and emits the result as an event.
 pub(crate) fn judge(
     checker: &mut Checker,
-    steadiness: &mut Steadiness,
+    test_history: &mut TestHistory,
     workspace: &Workspace,
     submission: &Submission,
 ) -> Result<Result<Ready, Rejection>> {
     let tree = submission.tree;
     let mut checkpoints = Vec::new();
-    let gate = Gate::new(checker, steadiness, &workspace.head, tree, submission);
+    let gate = Gate::new(checker, test_history, &workspace.head, tree, submission);
     let verdict = match gate.apply_rules(&mut checkpoints)? {
-        Ok(passed) => apply_hooks(checker, steadiness, workspace, submission, passed)?,
+        Ok(passed) => apply_hooks(checker, test_history, workspace, submission, passed)?,
         Err(rejection) => Err(rejection),
     };
 
@@ -158,7 +158,7 @@ pub(crate) fn judge(
     let failed = rejection.map(|rejection| rejection.checkpoint);
     checkpoints.retain(|checkpoint| Some(*checkpoint) != failed);
     // Tests that cannot run have not been passed.
-    let base = &submission.standard.base;
+    let base = &submission.criteria.base;
     if checkpoints.contains(&Regression) && !unguarded(checker, base, tree)?.blocking.is_empty() {
         checkpoints.retain(|checkpoint| *checkpoint != Regression);
     }
@@ -173,8 +173,8 @@ pub(crate) fn judge(
 /// All that a rule may use.
 pub(crate) struct Gate<'a> {
     checker: &'a mut Checker,
-    steadiness: &'a mut Steadiness,
-    standard: &'a Standard,
+    test_history: &'a mut TestHistory,
+    criteria: &'a Criteria,
     step: &'a Step,
     /// The run's generated tests so far. They must go on passing.
     generated: &'a [GeneratedTest],
@@ -191,23 +191,27 @@ pub(crate) struct Gate<'a> {
 impl<'a> Gate<'a> {
     fn new(
         checker: &'a mut Checker,
-        steadiness: &'a mut Steadiness,
+        test_history: &'a mut TestHistory,
         parent: &'a Snapshot,
         candidate: &'a Snapshot,
         submission: &Submission<'a>,
     ) -> Self {
-        let standard = submission.standard;
-        suites::slow::focus_on_change(checker, &standard.base, candidate);
+        let criteria = submission.criteria;
+        suites::slow::focus_on_change(checker, &criteria.base, candidate);
         let diff = Diff::new(parent, candidate);
         let pinned = submission.rewritten.unwrap_or(parent);
-        let renames = Renames::in_diff(&diff, &standard.intent);
+        let renames = Renames::in_diff(&diff, &criteria.intent);
         let removed_names = removals::removed_names(&diff);
-        let changed_tests =
-            old_tests::find_changed(&diff, &renames, &pinned.changed(parent), &removed_names);
+        let changed_tests = old_tests::find_changed(
+            &diff,
+            &renames,
+            &pinned.changed_since(parent),
+            &removed_names,
+        );
         Self {
             checker,
-            steadiness,
-            standard,
+            test_history,
+            criteria,
             step: submission.step,
             generated: submission.generated,
             diff,
@@ -241,10 +245,10 @@ impl<'a> Gate<'a> {
     }
 
     /// What the rules allow, and the user must still be told of.
-    fn sensitive_changes(&self) -> Vec<Sensitive> {
-        let base = &self.standard.base;
+    fn sensitive_changes(&self) -> Vec<NotableChange> {
+        let base = &self.criteria.base;
         let mut changes = removals::find(&self.diff, base);
-        changes.extend(side_effects::of_step(&self.diff, self.step, self.standard));
+        changes.extend(side_effects::of_step(&self.diff, self.step, self.criteria));
         let tests = self.changed_tests.iter();
         changes.extend(tests.filter_map(|test| test.as_sensitive(base)));
         changes
@@ -254,7 +258,7 @@ impl<'a> Gate<'a> {
 /// Writes the commit's message, and runs the hooks until they accept both the message and the tree.
 fn apply_hooks(
     checker: &mut Checker,
-    steadiness: &mut Steadiness,
+    test_history: &mut TestHistory,
     workspace: &Workspace,
     submission: &Submission,
     mut passed: Passed,
@@ -278,7 +282,7 @@ fn apply_hooks(
             }
             // A hook changed the files, so the new tree must pass the rules too.
             HookOutcome::Accepted { tree, .. } => {
-                let gate = Gate::new(checker, steadiness, parent, &tree, submission);
+                let gate = Gate::new(checker, test_history, parent, &tree, submission);
                 match gate.apply_rules(&mut Vec::new())? {
                     Ok(passed_again) => passed = passed_again,
                     Err(rejection) => return Ok(Err(rejection)),

@@ -3,7 +3,7 @@
 use super::diff::{ChangedFile, Diff};
 use super::renames::Renames;
 use crate::code::{is_result_of, is_test, list_test_cases};
-use crate::state::Sensitive;
+use crate::state::NotableChange;
 use crate::text::{has_word, stem};
 use crate::workspace::Snapshot;
 use crate::{Intent, Result};
@@ -81,12 +81,12 @@ pub(super) struct ChangedTest {
 
 impl ChangedTest {
     /// What the user must be told, if the test is theirs and its meaning may have changed.
-    pub(super) fn as_sensitive(&self, base: &Snapshot) -> Option<Sensitive> {
+    pub(super) fn as_sensitive(&self, base: &Snapshot) -> Option<NotableChange> {
         let is_the_users = base.text(&self.path).is_some() && self.code_in(base).is_some();
         if !is_the_users || self.change == TestChange::Moved {
             return None;
         }
-        Some(Sensitive::Test {
+        Some(NotableChange::Test {
             path: self.path.clone(),
             name: self.name.clone(),
             title: self.title.clone(),
@@ -138,7 +138,7 @@ pub(super) fn find_changed(
                 .map(|case| NewCase { path, case }),
         );
     }
-    let old_paths = diff.candidate.moved(diff.parent);
+    let old_paths = diff.candidate.renames_since(diff.parent);
     let mut changed = Vec::new();
     for file in diff.files() {
         let path = file.path;
@@ -253,9 +253,9 @@ pub(crate) fn rewritten_files(parent: &Snapshot, rewritten: &Snapshot) -> Vec<St
 
 /// `candidate`, with each test file that it changes put back as it is in `original`.
 pub(crate) fn as_written(candidate: &Snapshot, original: &Snapshot) -> Result<Snapshot> {
-    let mut paths = candidate.changed(original);
+    let mut paths = candidate.changed_since(original);
     paths.retain(|path| is_test(path) && original.has(path) && candidate.has(path));
-    candidate.taking(original, paths.iter().map(String::as_str))
+    candidate.with_files_from(original, paths.iter().map(String::as_str))
 }
 
 #[cfg(test)]

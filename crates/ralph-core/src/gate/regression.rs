@@ -28,10 +28,10 @@ pub(super) fn reject(gate: &mut Gate, regressions: &[Regression]) -> Result<Opti
     };
     let mut rejection = Rejection::new(Checkpoint::Regression, &first.reason);
     rejection.output = first.output.clone();
-    let suspects = &mut gate.steadiness.suspects;
+    let suspects = &mut gate.test_history.suspects;
     if suspects.contains(&first.check) {
         // When a test stops a second candidate, the test may be what is out of date.
-        rejection.outdated = remaining.iter().map(|one| one.check.name()).collect();
+        rejection.outdated_tests = remaining.iter().map(|one| one.check.name()).collect();
     } else if first.may_be_chance {
         suspects.push(first.check.clone());
     }

@@ -3,13 +3,13 @@
 use super::Diff;
 use crate::Intent;
 use crate::code::{is_test, public_names};
-use crate::state::Sensitive;
+use crate::state::NotableChange;
 use crate::text::{identifiers, stem};
 use crate::workspace::Snapshot;
 
 /// The files and public names that `base` had, and that the candidate takes away.
 /// What the run has made since `base`, it may drop again.
-pub(super) fn find(diff: &Diff, base: &Snapshot) -> Vec<Sensitive> {
+pub(super) fn find(diff: &Diff, base: &Snapshot) -> Vec<NotableChange> {
     let remaining: Vec<String> = diff
         .files()
         .flat_map(|file| public_names(file.path, &file.after))
@@ -22,7 +22,7 @@ pub(super) fn find(diff: &Diff, base: &Snapshot) -> Vec<Sensitive> {
             continue;
         }
         if !diff.candidate.has(path) {
-            removals.push(Sensitive::File {
+            removals.push(NotableChange::File {
                 path: path.to_owned(),
             });
             continue;
@@ -41,7 +41,7 @@ pub(super) fn find(diff: &Diff, base: &Snapshot) -> Vec<Sensitive> {
                 .iter()
                 .any(|class| name.starts_with(&format!("{class}.")));
             if !is_in_a_lost_class {
-                removals.push(Sensitive::Name {
+                removals.push(NotableChange::Name {
                     path: path.to_owned(),
                     name: name.clone(),
                 });
@@ -56,8 +56,8 @@ pub(super) fn removed_names(diff: &Diff) -> Vec<String> {
     let mut names = Vec::new();
     for removal in find(diff, diff.parent) {
         match &removal {
-            Sensitive::File { path } => names.push(module_name(path).to_owned()),
-            Sensitive::Name { name, .. } => names.push(unqualified(name).to_owned()),
+            NotableChange::File { path } => names.push(module_name(path).to_owned()),
+            NotableChange::Name { name, .. } => names.push(unqualified(name).to_owned()),
             _ => {}
         }
     }
@@ -74,7 +74,7 @@ pub(super) fn module_name(path: &str) -> &str {
     stem(path.trim_end_matches("/__init__.py"))
 }
 
-impl Sensitive {
+impl NotableChange {
     /// Whether "May change" lists this change, or `ralph revise` names it.
     pub(crate) fn is_ordered_by(&self, intent: &Intent) -> bool {
         match self {
@@ -99,7 +99,7 @@ mod tests {
     fn what_goes_is_found_and_what_moves_is_not() {
         let (_folder, base) = tree_of(&[("calc.py", CALC)]);
         let emptied = base.with_text("calc.py", "A = 1\n").unwrap();
-        let name = Sensitive::Name {
+        let name = NotableChange::Name {
             path: "calc.py".into(),
             name: "half".into(),
         };

@@ -68,11 +68,11 @@ fn mentioned_definitions(tree: &Snapshot, paths: &[String], intent: &Intent) -> 
             continue;
         };
         names.insert(module_name(path).to_owned());
-        for (name, _) in flatten(&outline::of_file(path, &source)) {
+        for (name, _) in flatten(&outline::file_items(path, &source)) {
             names.insert(unqualified(&name).to_owned());
         }
     }
-    names.retain(|name| intent.names(name));
+    names.retain(|name| intent.mentions_word(name));
     names
 }
 

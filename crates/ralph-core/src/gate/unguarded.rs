@@ -6,8 +6,8 @@ use std::collections::{BTreeSet, HashMap};
 use crate::Result;
 use crate::checks::suites::{self, not_passing, unreported};
 use crate::checks::{CheckResult, Checker, NotPassing, Unguarded, did_not_load};
-use crate::code::mentions::{self, Definition, Mention, Sources};
-use crate::code::results::{Case, Cases};
+use crate::code::mentions::{self, ChangedDefinition, Mention, Sources};
+use crate::code::results::{Outcomes, TestOutcome};
 use crate::code::{is_result_of, last_word};
 use crate::text::{has_word, stem};
 use crate::workspace::Snapshot;
@@ -59,14 +59,14 @@ fn find_idle_tests(
         .filter_map(|one| one.name.as_deref())
         .collect();
     for test in unreported::list(checker, base, &cases, &changed_names) {
-        cases.insert(test.name.clone(), Case::Skipped);
+        cases.insert(test.name.clone(), TestOutcome::Skipped);
         idle.push(test);
     }
 
     let mut blocking_names = BTreeSet::new();
     if !changed.is_empty() && !idle.is_empty() {
         let results = Results::new(&cases, &idle);
-        let sources = Sources::of(base);
+        let sources = Sources::from_tree(base);
         for definition in &changed {
             blocking_names.extend(blocking_tests(definition, &sources, &results));
         }
@@ -87,7 +87,7 @@ fn find_idle_tests(
 /// - Each test that names it or a caller, and that may pass outside the sandbox.
 /// - All tests that may pass outside the sandbox, if the definition is old and no test is known to reach it.
 fn blocking_tests<'a>(
-    definition: &Definition,
+    definition: &ChangedDefinition,
     sources: &Sources,
     results: &Results<'a>,
 ) -> BTreeSet<&'a str> {
@@ -127,7 +127,7 @@ fn blocking_tests<'a>(
 
 /// The names of a suite's results, indexed so that a test's file and title find them.
 struct Results<'a> {
-    cases: &'a Cases,
+    cases: &'a Outcomes,
     by_last_word: HashMap<&'a str, Vec<&'a str>>,
     /// The failures and skips of a whole file or class.
     of_groups: Vec<&'a str>,
@@ -136,7 +136,7 @@ struct Results<'a> {
 }
 
 impl<'a> Results<'a> {
-    fn new(cases: &'a Cases, not_passing: &'a [NotPassing]) -> Self {
+    fn new(cases: &'a Outcomes, not_passing: &'a [NotPassing]) -> Self {
         let mut by_last_word: HashMap<&str, Vec<&str>> = HashMap::new();
         for name in cases.keys() {
             by_last_word.entry(last_word(name)).or_default().push(name);
@@ -163,7 +163,7 @@ impl<'a> Results<'a> {
     fn any_passes(&self, names: &[&str]) -> bool {
         names
             .iter()
-            .any(|name| self.cases.get(*name) == Some(&Case::Passed))
+            .any(|name| self.cases.get(*name) == Some(&TestOutcome::Passed))
     }
 
     /// The results of the test with this `title` in the file at `path`, or of all the file's tests.
@@ -205,14 +205,18 @@ mod tests {
     /// The tests that block a change to `name`, if just `failing` fail.
     fn blocking(name: &str, is_new: bool, failing: &[&str], lack: Option<Lack>) -> Vec<String> {
         let (_folder, tree) = crate::workspace::tree_of(&[("m.py", CODE), ("test_m.py", TESTS)]);
-        let mut cases = Cases::new();
+        let mut cases = Outcomes::new();
         let mut not_passing = Vec::new();
-        for title in crate::code::test_cases("test_m.py", TESTS) {
+        for title in crate::code::test_case_names("test_m.py", TESTS) {
             let name = format!("test_m::{title}");
             let fails = failing.contains(&title.as_str());
             cases.insert(
                 name.clone(),
-                if fails { Case::Failed } else { Case::Passed },
+                if fails {
+                    TestOutcome::Failed
+                } else {
+                    TestOutcome::Passed
+                },
             );
             not_passing.extend(fails.then(|| NotPassing {
                 name,
@@ -221,13 +225,13 @@ mod tests {
                 lack: lack.clone(),
             }));
         }
-        let definition = Definition {
+        let definition = ChangedDefinition {
             name: Some(name.to_owned()),
             is_new,
         };
         let found = blocking_tests(
             &definition,
-            &Sources::of(&tree),
+            &Sources::from_tree(&tree),
             &Results::new(&cases, &not_passing),
         );
         found

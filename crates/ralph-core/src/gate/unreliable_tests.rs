@@ -27,7 +27,7 @@ pub(super) const QUICK_MILLIS: u64 = 2000;
 
 /// What a run has learned of how reliable its checks are.
 #[derive(Default)]
-pub(crate) struct Steadiness {
+pub(crate) struct TestHistory {
     /// The names of checks that both passed and failed on one tree.
     pub flaky: BTreeSet<String>,
     need_the_suite: HashSet<String>,
@@ -37,7 +37,7 @@ pub(crate) struct Steadiness {
     pub(super) suspects: Vec<Check>,
 }
 
-impl Steadiness {
+impl TestHistory {
     pub(crate) fn with_flaky(flaky: BTreeSet<String>) -> Self {
         Self {
             flaky,
@@ -165,7 +165,7 @@ impl<'a> Retrial<'a> {
         let name = test.name();
         let parent = gate.diff.parent;
         let steady_key = (parent.id(), format!("{name} in {}", self.check.name()));
-        let known = &mut *gate.steadiness;
+        let known = &mut *gate.test_history;
         let mut reruns = SandboxReruns {
             checker: gate.checker,
             parent,

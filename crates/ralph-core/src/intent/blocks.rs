@@ -12,7 +12,7 @@ use super::{Requirement, cues, path_lists, prose};
 #[derive(Clone)]
 pub(super) struct Work {
     pub requirement: Requirement,
-    /// Indexes into `Intent::blocks`.
+    /// Indexes into `Intent::example_blocks`.
     pub transcripts: Vec<usize>,
 }
 
@@ -32,7 +32,7 @@ pub(super) struct Block {
     /// The requirements that a list gives, if its label is `Work`.
     pub items: Vec<Work>,
     pub paragraphs: Vec<String>,
-    /// The transcripts among the paragraphs, as indexes into `Intent::blocks`.
+    /// The transcripts among the paragraphs, as indexes into `Intent::example_blocks`.
     transcripts: Vec<usize>,
     pub label: Label,
     /// Structure settles the label, so a reading cannot change it.

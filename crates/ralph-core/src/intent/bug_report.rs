@@ -7,9 +7,9 @@ use std::collections::HashMap;
 use super::default_labels::Genre;
 use super::example::ExampleBlock;
 use super::headings::Topic;
-use super::reading::{Label, Reading};
+use super::reading::{Label, Labels};
 use super::section::{Part, Section};
-use super::sentences::clauses;
+use super::sentences::split_sentences;
 use super::{Intent, cues};
 use crate::text::{fenced, identifiers, one_line, regex};
 
@@ -43,26 +43,29 @@ struct Guess {
 pub(super) fn separate_symptoms(
     sections: &[Section],
     genre: Genre,
-    reading: &Reading,
+    reading: &Labels,
     intent: &mut Intent,
 ) {
     let mut guesses = guess_from_surroundings(sections, genre, intent);
-    for index in find_contradictions(&intent.blocks, &guesses) {
+    for index in find_contradictions(&intent.example_blocks, &guesses) {
         guesses[index].is_symptom = !guesses[index].is_wanted;
     }
-    for (block, guess) in std::mem::take(&mut intent.blocks).into_iter().zip(guesses) {
-        let is_symptom = match reading.of(&block.transcript()) {
+    for (block, guess) in std::mem::take(&mut intent.example_blocks)
+        .into_iter()
+        .zip(guesses)
+    {
+        let is_symptom = match reading.label_for(&block.transcript()) {
             Some(label) if !block.is_declared => label == Label::Symptom,
             _ => guess.is_symptom,
         };
         if is_symptom {
             add_symptom(block, intent);
         } else {
-            intent.blocks.push(block);
+            intent.example_blocks.push(block);
         }
     }
     if genre != Genre::List && !intent.symptoms.is_empty() {
-        intent.is_report = true;
+        intent.is_bug_report = true;
     }
 }
 
@@ -72,7 +75,7 @@ fn guess_from_surroundings(sections: &[Section], genre: Genre, intent: &mut Inte
         is_symptom: false,
         is_wanted: false,
     };
-    let mut guesses = vec![no_guess; intent.blocks.len()];
+    let mut guesses = vec![no_guess; intent.example_blocks.len()];
     for section in sections {
         let mut previous_text = "";
         for part in &section.parts {
@@ -81,10 +84,10 @@ fn guess_from_surroundings(sections: &[Section], genre: Genre, intent: &mut Inte
                 continue;
             };
             let lead_in = LeadIn::from_text(previous_text);
-            let block = &mut intent.blocks[index];
+            let block = &mut intent.example_blocks[index];
             block.is_declared = (genre == Genre::List && block.parent_requirement.is_some())
                 || lead_in.declares_example(section.topic);
-            let describes_bug = intent.is_report || section.topic == Topic::Fault;
+            let describes_bug = intent.is_bug_report || section.topic == Topic::Fault;
             let looks_like_symptom = lead_in.says_actual
                 || (describes_bug && !lead_in.says_wanted)
                 || has_stack_trace(&block.transcript());
@@ -108,7 +111,7 @@ struct LeadIn {
 
 impl LeadIn {
     fn from_text(text: &str) -> Self {
-        let sentence = clauses(text).pop().unwrap_or_default();
+        let sentence = split_sentences(text).pop().unwrap_or_default();
         let says_actual = cues::introduces_actual_output(&sentence);
         Self {
             says_actual,

@@ -6,8 +6,8 @@
 use regex::Regex;
 
 use super::names::named_paths;
-use super::sentences::clauses;
-use crate::text::{holds_any, identifiers, regex};
+use super::sentences::split_sentences;
+use crate::text::{contains_any, identifiers, regex};
 
 /// Whether `text` has one of `phrases` as whole words. The phrases are in lower case.
 fn contains_phrase(text: &str, phrases: &[&str]) -> bool {
@@ -220,7 +220,7 @@ pub(super) fn task_files(text: &str) -> Vec<String> {
     // Such texts import a file as `@plan.md`.
     let mut files = named_paths(&text.replace('@', " "));
     files.retain(|name| name.ends_with(".md") || name.ends_with(".json"));
-    files.retain(|name| holds_any(name, &name_parts));
+    files.retain(|name| contains_any(name, &name_parts));
     files.sort();
     files
 }
@@ -283,18 +283,18 @@ pub(crate) fn package_name(text: &str) -> Option<String> {
 }
 
 /// A pattern that captures the command in "build with `make`".
-pub(crate) fn build_command() -> &'static Regex {
+pub(crate) fn build_command_pattern() -> &'static Regex {
     regex!(r"(?i)\b(?:builds?|built|compiles?)\b[^`\n]{0,12}(?:with|by|:) *`([^`\n]+)`")
 }
 
 /// A pattern that captures the command in "run the tests with `make check`".
-pub(crate) fn test_command() -> &'static Regex {
+pub(crate) fn test_command_pattern() -> &'static Regex {
     regex!(r"(?i)\btests?\b[^`\n]{0,16}(?:with|by|command is|:) *`([^`\n]+)`")
 }
 
 /// The sentences of `text` that may choose a test runner, one to a line.
-pub(crate) fn runner_wishes(text: &str) -> String {
-    let mut sentences: Vec<String> = text.lines().flat_map(clauses).collect();
+pub(crate) fn sentences_choosing_a_runner(text: &str) -> String {
+    let mut sentences: Vec<String> = text.lines().flat_map(split_sentences).collect();
     sentences.retain(|sentence| may_choose_a_runner(sentence));
     sentences.join("\n")
 }

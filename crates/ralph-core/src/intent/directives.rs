@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::headings::Topic;
 use super::names::{is_path_or_glob, named_paths};
-use super::patterns::{matches_definition, matches_from_root, protects};
+use super::patterns::{matches_definition, matches_from_root, matches_in_any_folder};
 use super::section::Section;
 use super::{Intent, cues};
 use crate::paths::is_code;
@@ -13,7 +13,7 @@ use crate::text::{file_name, has_word, identifiers, one_line, stem};
 impl Intent {
     /// Looks up the entries that name a file without its folders, among the project's `paths`.
     /// Such an entry counts only if just one path ends with it.
-    pub(crate) fn with_files_of<'a>(mut self, paths: impl Iterator<Item = &'a str>) -> Self {
+    pub(crate) fn with_project_paths<'a>(mut self, paths: impl Iterator<Item = &'a str>) -> Self {
         let mut entries = self.may_change.clone();
         entries.extend(named_paths(&self.feedback_text()));
         let mut paths_by_entry: BTreeMap<&String, Vec<&str>> = BTreeMap::new();
@@ -61,38 +61,42 @@ impl Intent {
     }
 
     /// Whether "May change" lists this file, or a requirement that the user wrote has the file's name.
-    pub(crate) fn orders_file(&self, path: &str) -> bool {
+    pub(crate) fn asks_for_file(&self, path: &str) -> bool {
         let name = file_name(path);
-        self.lets_file_change(path) || (self.names(name) && has_word(&self.own_text(), name))
+        self.lets_file_change(path)
+            || (self.mentions_word(name) && has_word(&self.trusted_text(), name))
     }
 
     /// Whether the user asks for a file that may hold secrets. "Read it from `.env`" does not, so only
     /// "May change" counts. The exception is `.npmrc`, which most often holds plain settings.
-    pub(crate) fn orders_key_file(&self, path: &str) -> bool {
-        self.lets_file_change(path) || (file_name(path) == ".npmrc" && self.orders_file(path))
+    pub(crate) fn asks_for_key_file(&self, path: &str) -> bool {
+        self.lets_file_change(path) || (file_name(path) == ".npmrc" && self.asks_for_file(path))
     }
 
     /// Whether "May change", or a requirement that the user wrote, names this file itself and not only its folder.
-    pub(crate) fn is_about_key_file(&self, path: &str) -> bool {
+    pub(crate) fn mentions_key_file(&self, path: &str) -> bool {
         if includes_file(&self.may_change, path) {
             return true;
         }
         let mut requirements = self.requirements.iter();
         requirements.any(|requirement| includes_file(&named_paths(&requirement.text), path))
-            && includes_file(&named_paths(&self.own_text()), path)
+            && includes_file(&named_paths(&self.trusted_text()), path)
     }
 
     /// Whether a requirement names this file: by its path, its name, its folder or its module.
-    pub(crate) fn names_file(&self, path: &str) -> bool {
+    pub(crate) fn mentions_file(&self, path: &str) -> bool {
         let module = stem(path.trim_end_matches("/__init__.py"));
         let mut folders = path.match_indices('/').map(|(slash, _)| &path[..=slash]);
-        self.names(file_name(path))
-            || (is_code(path) && self.names(module))
-            || folders.any(|folder| self.demands().contains(&format!("`{folder}`")))
+        self.mentions_word(file_name(path))
+            || (is_code(path) && self.mentions_word(module))
+            || folders.any(|folder| {
+                self.requirements_and_constraints()
+                    .contains(&format!("`{folder}`"))
+            })
     }
 
     /// Whether a requirement has this word.
-    pub(crate) fn names(&self, word: &str) -> bool {
+    pub(crate) fn mentions_word(&self, word: &str) -> bool {
         self.requirements
             .iter()
             .any(|requirement| has_word(&requirement.text, word))
@@ -116,8 +120,8 @@ impl Intent {
     /// Protects those of `words` that are paths, unless "May change" lists them.
     pub(super) fn protect_paths(&mut self, words: Vec<String>) {
         for path in words.into_iter().filter(|word| is_path_or_glob(word)) {
-            if !self.protected.contains(&path) && !self.may_change.contains(&path) {
-                self.protected.push(path);
+            if !self.protected_paths.contains(&path) && !self.may_change.contains(&path) {
+                self.protected_paths.push(path);
             }
         }
     }
@@ -127,7 +131,7 @@ impl Intent {
         let text = self.text();
         self.protect_paths(cues::names_not_to_edit(&text));
         let names = cues::names_not_to_remove(&text);
-        self.kept = names
+        self.protected_names = names
             .iter()
             .map(|name| unqualified(name).to_owned())
             .collect();
@@ -144,7 +148,7 @@ fn ends_with_path(path: &str, suffix: &str) -> bool {
 fn includes_file(entries: &[String], path: &str) -> bool {
     entries
         .iter()
-        .any(|entry| file_name(entry) == file_name(path) && protects(entry, path))
+        .any(|entry| file_name(entry) == file_name(path) && matches_in_any_folder(entry, path))
 }
 
 /// A file without its folders, or a definition without its module and class.
@@ -161,7 +165,7 @@ mod tests {
     use proptest::prelude::*;
 
     use crate::Intent;
-    use crate::intent::{Label, Reading, parse_markdown};
+    use crate::intent::{Label, Labels, parse_markdown};
 
     fn with_may_change(entry: &str) -> Intent {
         parse_markdown(&format!("Add it.\n\n## May change\n\n- `{entry}`\n"))
@@ -210,7 +214,7 @@ mod tests {
             ("app/[id].tsx", &["app/[id].tsx"]),
         ];
         for (entry, free) in table {
-            let intent = with_may_change(entry).with_files_of(files.into_iter());
+            let intent = with_may_change(entry).with_project_paths(files.into_iter());
             let found = Vec::from_iter(
                 files
                     .into_iter()
@@ -229,19 +233,22 @@ mod tests {
         };
         for heading in ["## Do not modify", "### Never edit", "Don't change:"] {
             assert_eq!(
-                parse_markdown(&text(heading)).protected,
+                parse_markdown(&text(heading)).protected_paths,
                 ["rates.py", "vendor/"],
                 "{heading}"
             );
         }
         let files = [("intent.md".to_owned(), text("## Nicht ändern"))];
         let unread = Intent::parse(&files).unwrap();
-        assert!(unread.protected.is_empty());
+        assert!(unread.protected_paths.is_empty());
         assert!(unread.undecided[0].lists_paths);
         for (label, count) in [(Label::Constraint, 2), (Label::Context, 0)] {
-            let reading = Reading::parse(&Reading::line(&unread.undecided[0].text, label));
+            let reading = Labels::parse(&Labels::format_line(&unread.undecided[0].text, label));
             assert_eq!(
-                Intent::parse_as(&files, &reading).unwrap().protected.len(),
+                Intent::parse_with_labels(&files, &reading)
+                    .unwrap()
+                    .protected_paths
+                    .len(),
                 count
             );
         }
@@ -255,9 +262,9 @@ mod tests {
             ("Drop test_ab.", false),
         ] {
             let revised = parse_markdown("Look at test_a.")
-                .revised(&[feedback.to_owned()])
+                .with_feedback(&[feedback.to_owned()])
                 .unwrap()
-                .with_files_of(["tests/test_x.py"].into_iter());
+                .with_project_paths(["tests/test_x.py"].into_iter());
             assert_eq!(
                 revised.lets_test_change("tests/test_x.py", "test_a", "test_a"),
                 is_free,
@@ -277,18 +284,18 @@ mod tests {
             ("Remove the calculator.", "shop/calc.py", false),
         ];
         for (text, path, expected) in table {
-            assert_eq!(parse_markdown(text).names_file(path), expected, "{text}");
+            assert_eq!(parse_markdown(text).mentions_file(path), expected, "{text}");
         }
     }
 
     #[test]
     fn a_requirement_may_order_a_npmrc_but_no_other_key_file() {
         let intent = parse_markdown("Write `.npmrc`, and read `.env`.");
-        assert!(intent.orders_key_file(".npmrc"));
-        assert!(!intent.orders_key_file(".env"));
-        assert!(intent.is_about_key_file(".env"));
-        assert!(with_may_change(".env").orders_key_file(".env"));
-        assert!(!with_may_change("config/").is_about_key_file("config/.env"));
+        assert!(intent.asks_for_key_file(".npmrc"));
+        assert!(!intent.asks_for_key_file(".env"));
+        assert!(intent.mentions_key_file(".env"));
+        assert!(with_may_change(".env").asks_for_key_file(".env"));
+        assert!(!with_may_change("config/").mentions_key_file("config/.env"));
     }
 
     #[test]
@@ -296,7 +303,7 @@ mod tests {
         let text = "Add `b.py`.\n\n## May change\n\n- `a.py`\n";
         let intent = Intent::parse(&[("a.pasted.md".to_owned(), text.to_owned())]).unwrap();
         assert!(!intent.lets_file_change("a.py"));
-        assert!(!intent.orders_file("b.py"));
+        assert!(!intent.asks_for_file("b.py"));
     }
 
     proptest! {

@@ -19,7 +19,7 @@ pub struct Example {
     pub command: String,
     /// Standard output and standard error together. `...` matches anything.
     pub expected: String,
-    pub exit: i32,
+    pub exit_status: i32,
     /// `command` is a Python session, which holds its own expected output.
     pub is_session: bool,
     /// The indexes of the requirements that the example proves.
@@ -66,8 +66,8 @@ impl Example {
         let mut transcript = format!("$ {command}\n{}", self.expected)
             .trim_end()
             .to_owned();
-        if self.exit != 0 || self.expected.is_empty() {
-            transcript += &format!("\n[exit {}]", self.exit);
+        if self.exit_status != 0 || self.expected.is_empty() {
+            transcript += &format!("\n[exit {}]", self.exit_status);
         }
         transcript
     }
@@ -139,7 +139,7 @@ mod tests {
             let example = Example {
                 command: command.to_owned(),
                 expected: expected.to_owned(),
-                exit,
+                exit_status: exit,
                 ..Example::default()
             };
             assert_eq!(example.transcript(), transcript);

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::reading::Reading;
+use super::reading::Labels;
 use super::section::Section;
 use super::{ExampleBlock, Intent, cues, markdown, pasted, path_lists, proofs, sort, stories};
 use crate::text::{one_line, read_text};
@@ -14,11 +14,11 @@ const MAX_EXAMPLES: usize = 2000;
 impl Intent {
     /// Reads several files as one intent.
     pub fn load(paths: &[PathBuf]) -> Result<Self> {
-        Self::load_as(paths, &Reading::default())
+        Self::load_with_labels(paths, &Labels::default())
     }
 
     /// Like `load`, with the labels of `reading` for the blocks that structure does not decide.
-    pub(crate) fn load_as(paths: &[PathBuf], reading: &Reading) -> Result<Self> {
+    pub(crate) fn load_with_labels(paths: &[PathBuf], reading: &Labels) -> Result<Self> {
         let mut files = Vec::new();
         for path in paths {
             if !path.exists() {
@@ -29,7 +29,7 @@ impl Intent {
             }
             files.push((base_name(path), read_text(path)?));
         }
-        let intent = Self::parse_as(&files, reading)?;
+        let intent = Self::parse_with_labels(&files, reading)?;
         if let [only] = paths {
             intent.refuse_pointer_file(only)?;
         }
@@ -38,11 +38,11 @@ impl Intent {
 
     /// Parses several files, each given as its name and its text, as one intent.
     pub fn parse(files: &[(String, String)]) -> Result<Self> {
-        Self::parse_as(files, &Reading::default())
+        Self::parse_with_labels(files, &Labels::default())
     }
 
     /// Like `parse`, with the labels of `reading` for the blocks that structure does not decide.
-    pub(crate) fn parse_as(files: &[(String, String)], reading: &Reading) -> Result<Self> {
+    pub(crate) fn parse_with_labels(files: &[(String, String)], reading: &Labels) -> Result<Self> {
         let mut intent = Self::default();
         let mut sections = Vec::new();
         for (name, text) in files {
@@ -57,7 +57,7 @@ impl Intent {
             let first = intent.requirements[0].text.trim_start_matches(['#', ' ']);
             intent.title = one_line(first.lines().next().unwrap_or_default(), 60);
         }
-        proofs::link_examples(&mut intent.blocks, &intent.requirements);
+        proofs::link_examples(&mut intent.example_blocks, &intent.requirements);
 
         intent.protect_paths(paths_in_constraints);
         intent.protect_paths(path_lists::find_forbidden_paths(&sections));
@@ -100,7 +100,7 @@ impl Intent {
 
     /// Refuses a file such as `PROMPT.md`, which only says in which other files the work is kept.
     fn refuse_pointer_file(&self, path: &Path) -> Result<()> {
-        if !self.is_from_prose || !self.blocks.is_empty() {
+        if !self.is_from_prose || !self.example_blocks.is_empty() {
             return Ok(());
         }
         let folder = path.parent().unwrap_or(Path::new(""));
@@ -127,27 +127,27 @@ impl Intent {
         let name = path.display().to_string();
         let mut intent = Self::default();
         markdown::read_sections(&name, &read_text(path)?, &mut intent)?;
-        if intent.blocks.is_empty() {
+        if intent.example_blocks.is_empty() {
             return Err(Error::setup(
                 format!("{name} holds no example"),
                 "Put `$ command` lines and their output in a code block.",
             ));
         }
-        Ok(intent.blocks)
+        Ok(intent.example_blocks)
     }
 }
 
 impl Run {
     /// The intent from the texts that the run has stored, with its feedback.
     pub(crate) fn intent(&self) -> Result<Intent> {
-        self.intent_as(&Reading::default())
+        self.intent_with_labels(&Labels::default())
     }
 
     /// Like `intent`, with the labels of `reading`.
-    pub(crate) fn intent_as(&self, reading: &Reading) -> Result<Intent> {
+    pub(crate) fn intent_with_labels(&self, reading: &Labels) -> Result<Intent> {
         let names = self.input.intents.iter().map(|path| base_name(path));
         let files: Vec<(String, String)> = names.zip(self.input.intent_texts.clone()).collect();
-        Intent::parse_as(&files, reading)?.revised(&self.input.revisions)
+        Intent::parse_with_labels(&files, reading)?.with_feedback(&self.input.revisions)
     }
 }
 

@@ -199,8 +199,8 @@ impl Reader<'_> {
         };
         match transcript::parse(self.file_name, code, placement)? {
             Parsed::Examples(examples) => {
-                let index = self.intent.blocks.len();
-                self.intent.blocks.push(ExampleBlock::new(examples));
+                let index = self.intent.example_blocks.len();
+                self.intent.example_blocks.push(ExampleBlock::new(examples));
                 return Ok(Some(Part::Transcript(index)));
             }
             Parsed::Illustration { reason } => self.intent.remarks.push(format!(
@@ -209,7 +209,7 @@ impl Reader<'_> {
             )),
             Parsed::NoCommands => {
                 if matches!(code.language.as_str(), "python" | "py" | "python3") {
-                    self.intent.scripts.push(code.body.clone());
+                    self.intent.python_blocks.push(code.body.clone());
                 }
             }
         }

@@ -97,7 +97,7 @@ pub(super) fn text_around<'a>(text: &'a str, holes: &[Range<usize>]) -> Vec<&'a 
 }
 
 /// `text` with a paragraph break in place of each fenced block.
-pub(crate) fn outside_blocks(text: &str) -> String {
+pub(crate) fn without_fenced_blocks(text: &str) -> String {
     text_around(text, &find_fenced_blocks(text)).join("\n\n")
 }
 
@@ -149,7 +149,7 @@ mod tests {
             "a\n````\n```\ncode\n```\n````\nb",
         ];
         for text in table {
-            let prose = outside_blocks(text);
+            let prose = without_fenced_blocks(text);
             assert_eq!(Vec::from_iter(prose.split_whitespace()), ["a", "b"]);
         }
     }

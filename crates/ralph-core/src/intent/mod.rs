@@ -43,12 +43,12 @@ use serde::{Deserialize, Serialize};
 
 pub use example::{Example, ExampleBlock};
 use left_out::LeftOut;
-pub(crate) use markup::{code_spans, outside_blocks};
+pub(crate) use markup::{code_spans, without_fenced_blocks};
 pub(crate) use names::{code_names, named_paths};
-pub use pasted::Pasted;
-pub(crate) use patterns::protects;
-pub(crate) use reading::{Label, Reading, Undecided};
-pub(crate) use sentences::clauses;
+pub use pasted::PastedIntent;
+pub(crate) use patterns::matches_in_any_folder;
+pub(crate) use reading::{Label, Labels, UndecidedBlock};
+pub(crate) use sentences::split_sentences;
 
 use crate::text::{fingerprint, regex};
 
@@ -60,7 +60,7 @@ pub struct Intent {
     pub requirements: Vec<Requirement>,
     pub constraints: Vec<String>,
     /// The examples, which must all pass.
-    pub blocks: Vec<ExampleBlock>,
+    pub example_blocks: Vec<ExampleBlock>,
     /// Each file as written, and then each piece of feedback.
     pub(crate) texts: Vec<String>,
     /// The rest of the text, in pieces. A prompt picks from these if the whole text does not fit.
@@ -69,9 +69,9 @@ pub struct Intent {
     /// The files, names, tests and commands that "May change" lists.
     pub(crate) may_change: Vec<String>,
     /// The paths and globs that no commit may change.
-    pub(crate) protected: Vec<String>,
+    pub(crate) protected_paths: Vec<String>,
     /// The names that the prose forbids to remove.
-    pub(crate) kept: Vec<String>,
+    pub(crate) protected_names: Vec<String>,
     /// The full path for each entry that names a file without its folders.
     full_paths: BTreeMap<String, String>,
 
@@ -79,23 +79,23 @@ pub struct Intent {
     remarks: Vec<String>,
     left_out: Vec<LeftOut>,
     /// The blocks of text that the model may label.
-    pub(crate) undecided: Vec<Undecided>,
+    pub(crate) undecided: Vec<UndecidedBlock>,
 
     /// The text reads as a bug report. That is a guess, so it only shapes prompts and withholds evidence.
-    pub(crate) is_report: bool,
+    pub(crate) is_bug_report: bool,
     /// Transcripts that show the bug. They are run to locate it, and never have to pass.
     pub(crate) symptoms: Vec<ExampleBlock>,
     /// The blocks of Python code. In a report they may show the bug too.
-    pub(crate) scripts: Vec<String>,
+    pub(crate) python_blocks: Vec<String>,
 
     /// The text came on standard input. A stranger may have written it, so the commands that it names are not used.
     pub(crate) is_pasted: bool,
     /// How many of the last requirements, and of the last `texts`, are feedback.
-    pub(crate) late: usize,
+    pub(crate) feedback_count: usize,
     /// The text has no list of requirements, so they were made from its prose.
     is_from_prose: bool,
     /// The requirements are pieces of one job, which was split only because its text is long.
-    pub(crate) is_one_text: bool,
+    pub(crate) is_one_job: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -116,7 +116,7 @@ impl Requirement {
 
     /// The requirement's sentences and nested items. Never empty.
     pub(crate) fn sentences(&self) -> Vec<String> {
-        let sentences = clauses(&self.text);
+        let sentences = split_sentences(&self.text);
         if sentences.is_empty() {
             return vec![self.text.clone()];
         }
@@ -143,13 +143,17 @@ pub struct Summary {
 
 impl Intent {
     pub fn examples(&self) -> impl Iterator<Item = &Example> {
-        self.blocks.iter().flat_map(|block| &block.examples)
+        self.example_blocks.iter().flat_map(|block| &block.examples)
     }
 
     /// Whether `block` counts as evidence for a requirement even though it passed before any work was done.
     /// In a bug report such an example shows no fix, unless it came with feedback.
-    pub(crate) fn vouches_for(&self, block: &ExampleBlock, requirement: usize) -> bool {
-        block.is_declared && (!self.is_report || self.is_late(requirement))
+    pub(crate) fn counts_if_already_passing(
+        &self,
+        block: &ExampleBlock,
+        requirement: usize,
+    ) -> bool {
+        block.is_declared && (!self.is_bug_report || self.is_feedback(requirement))
     }
 
     /// Each piece of text that was not read as work, as "reason: excerpt".
@@ -168,7 +172,10 @@ impl Intent {
             *example_count += 1;
         }
         // An entry with a space is most often the whole sentence around a path.
-        let paths = self.protected.iter().filter(|entry| !entry.contains(' '));
+        let paths = self
+            .protected_paths
+            .iter()
+            .filter(|entry| !entry.contains(' '));
         let mut remarks: Vec<String> = paths.map(|path| format!("Protects `{path}`")).collect();
         remarks.extend_from_slice(&self.remarks);
         remarks.extend(self.left_out.iter().map(LeftOut::to_remark));
@@ -182,7 +189,7 @@ impl Intent {
     }
 
     /// Whether a file begins with a title. Otherwise `title` is the start of the first requirement.
-    pub fn has_heading(&self) -> bool {
+    pub fn has_title(&self) -> bool {
         self.texts.iter().any(|text| text.starts_with("# "))
     }
 
@@ -192,7 +199,7 @@ impl Intent {
     }
 
     /// The whole text without its transcripts.
-    pub(crate) fn prose(&self) -> String {
+    pub(crate) fn text_without_transcripts(&self) -> String {
         let text = self.text();
         let mut transcripts = markup::find_fenced_blocks(&text);
         transcripts.retain(|block| {
@@ -207,7 +214,7 @@ impl Intent {
     }
 
     /// The requirements and constraints as one text. A file that it names is demanded, and not only mentioned.
-    pub(crate) fn demands(&self) -> String {
+    pub(crate) fn requirements_and_constraints(&self) -> String {
         let requirements = self
             .requirements
             .iter()
@@ -233,7 +240,7 @@ mod tests {
     fn the_prose_has_code_but_no_transcripts() {
         let intent =
             parse_markdown("A\n\n```sh\n$ b\n\n1\n```\n\n    >>> c\n    2\n\n~~~\nd\n~~~\n");
-        let prose = intent.prose();
+        let prose = intent.text_without_transcripts();
         assert_eq!(
             Vec::from_iter(prose.split_whitespace()),
             ["A", "~~~", "d", "~~~"]

@@ -12,7 +12,7 @@ const FILE_SUFFIX: &str = ".pasted.md";
 
 /// One pasted intent, as the file to save it in.
 #[derive(Debug, PartialEq)]
-pub struct Pasted {
+pub struct PastedIntent {
     pub name: String,
     pub text: String,
 }
@@ -23,7 +23,7 @@ pub(super) fn is_pasted(file_name: &str) -> bool {
 
 impl Run {
     /// The number of the issue that the run works on.
-    pub fn issue(&self) -> Option<u64> {
+    pub fn issue_number(&self) -> Option<u64> {
         self.input
             .intents
             .iter()
@@ -38,9 +38,9 @@ fn parse_issue_number(file_name: &str) -> Option<u64> {
     number.parse().ok()
 }
 
-impl Pasted {
+impl PastedIntent {
     /// One intent for each issue in `input`, or one for all of it if it is plain text.
-    pub fn read(input: &str) -> Result<Vec<Self>> {
+    pub fn parse(input: &str) -> Result<Vec<Self>> {
         let issues = match serde_json::from_str(input) {
             Ok(Value::Array(issues)) => issues,
             Ok(issue @ Value::Object(_)) => vec![issue],
@@ -118,8 +118,8 @@ mod tests {
     fn github_and_gitlab_give_the_same_intent_and_a_comment_is_no_work() {
         let from_gh = r###"{"number": 7, "title": "T", "body": "Add it.", "comments": [{"body": "## Requirements\n- [ ] Mine"}]}"###;
         let from_glab = r###"[{"iid": 7, "title": "T", "description": "Add it.", "Notes": [{"body": "## Requirements\n- [ ] Mine"}, {"body": "moved", "system": true}]}]"###;
-        let pasted = Pasted::read(from_gh).unwrap();
-        assert_eq!(pasted, Pasted::read(from_glab).unwrap());
+        let pasted = PastedIntent::parse(from_gh).unwrap();
+        assert_eq!(pasted, PastedIntent::parse(from_glab).unwrap());
         assert_eq!(parse_issue_number(&pasted[0].name), Some(7));
         let intent = Intent::parse(&[(pasted[0].name.clone(), pasted[0].text.clone())]).unwrap();
         assert_eq!(intent.summary().requirements, [("Add it.".to_owned(), 0)]);
@@ -136,7 +136,7 @@ mod tests {
             (" \n", None),
         ];
         for (input, expected) in table {
-            let pasted = Pasted::read(input).ok();
+            let pasted = PastedIntent::parse(input).ok();
             let text = pasted.as_ref().map(|all| all[0].text.as_str());
             assert_eq!(text, expected, "{input}");
         }

@@ -245,7 +245,7 @@ mod tests {
         ];
         for section in table {
             let intent = parse_markdown(&format!("## Requirements\n\n- Add it.\n\n{section}\n"));
-            assert_eq!(intent.protected, ["a.py", "b.py"], "{section}");
+            assert_eq!(intent.protected_paths, ["a.py", "b.py"], "{section}");
         }
     }
 }

@@ -25,7 +25,7 @@ pub(super) fn matches_from_root(pattern: &str, path: &str) -> bool {
 /// Whether `pattern` matches `path` from the root or from any folder. A leading `/` or `./` means the root only.
 ///
 /// It is safe for a protection to reach further than the user meant. A permission must not.
-pub(crate) fn protects(pattern: &str, path: &str) -> bool {
+pub(crate) fn matches_in_any_folder(pattern: &str, path: &str) -> bool {
     if matches_from_root(pattern, path) {
         return true;
     }
@@ -38,7 +38,7 @@ pub(crate) fn protects(pattern: &str, path: &str) -> bool {
 /// The entry may have a file or module in front and brackets behind, as in `test_x.py::T::test_a[1]`.
 pub(super) fn matches_definition(entry: &str, path: &str, name: &str) -> bool {
     let without_file = match entry.split_once("::") {
-        Some((file, rest)) if protects(file, path) => rest,
+        Some((file, rest)) if matches_in_any_folder(file, path) => rest,
         _ if ralph_guard::looks_like_path(entry) => return false,
         _ => entry,
     };
@@ -71,7 +71,11 @@ mod tests {
             ("[", "a.py", false),
         ];
         for (pattern, path, expected) in table {
-            assert_eq!(protects(pattern, path), expected, "{pattern} {path}");
+            assert_eq!(
+                matches_in_any_folder(pattern, path),
+                expected,
+                "{pattern} {path}"
+            );
         }
     }
 

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::Requirement;
 use super::example::{Example, ExampleBlock};
-use super::markup::{code_spans, outside_blocks};
+use super::markup::{code_spans, without_fenced_blocks};
 use super::names::{is_dotted_name, named_paths};
 use crate::paths::{is_code, is_command};
 use crate::text::called_names;
@@ -45,7 +45,7 @@ struct Subject<'a> {
 
 impl<'a> Subject<'a> {
     fn from_requirement(text: &'a str) -> Self {
-        let functions = called_names(&outside_blocks(text))
+        let functions = called_names(&without_fenced_blocks(text))
             .filter(|name| !BUILT_IN_FUNCTIONS.contains(name))
             .map(str::to_owned)
             .collect();

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use crate::text::clip;
+use crate::text::clip_middle;
 
 /// A requirement must fit a window of 4,096 tokens beside its code.
 pub(super) const MAX_PIECE_BYTES: usize = 2500;
@@ -55,7 +55,7 @@ pub(super) fn clip_long_code(paragraphs: &mut [String]) -> Vec<String> {
     for paragraph in paragraphs {
         if is_code_block(paragraph) && paragraph.len() > MAX_PIECE_BYTES {
             full_texts.extend(split(paragraph));
-            *paragraph = clip(paragraph, EXCERPT_BYTES);
+            *paragraph = clip_middle(paragraph, EXCERPT_BYTES);
         }
     }
     full_texts
@@ -72,7 +72,7 @@ pub(super) fn shorten(paragraphs: &mut Vec<String>) -> Vec<String> {
         .sort_by_key(|index| Reverse((is_code_block(&originals[*index]), originals[*index].len())));
     for &index in &order {
         if size > MAX_PIECE_BYTES && originals[index].len() > 2 * EXCERPT_BYTES {
-            paragraphs[index] = clip(&originals[index], EXCERPT_BYTES);
+            paragraphs[index] = clip_middle(&originals[index], EXCERPT_BYTES);
             size -= originals[index].len() - paragraphs[index].len();
         }
     }

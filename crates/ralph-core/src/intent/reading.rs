@@ -31,7 +31,7 @@ pub(crate) enum Label {
 
 /// A block of text whose label is a guess.
 #[derive(Debug, Clone, PartialEq)]
-pub(crate) struct Undecided {
+pub(crate) struct UndecidedBlock {
     pub text: String,
     pub label: Label,
     /// The block is a list of paths. The label `constraint` protects them.
@@ -40,9 +40,9 @@ pub(crate) struct Undecided {
 
 /// The labels of blocks and transcripts, by the fingerprint of their text.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub(crate) struct Reading(BTreeMap<String, Label>);
+pub(crate) struct Labels(BTreeMap<String, Label>);
 
-impl Reading {
+impl Labels {
     pub(crate) const FILE: &str = "reading.md";
     pub(crate) const PREFACE: &str = "# How the intent was read\n\n\
         To correct a line, change its first word to work, constraint, context, order or later. \
@@ -61,12 +61,12 @@ impl Reading {
     }
 
     /// The label of the block with this text.
-    pub(crate) fn of(&self, text: &str) -> Option<Label> {
+    pub(crate) fn label_for(&self, text: &str) -> Option<Label> {
         self.0.get(&fingerprint(text)).copied()
     }
 
     /// The line of `reading.md` that gives `text` this label.
-    pub(crate) fn line(text: &str, label: Label) -> String {
+    pub(crate) fn format_line(text: &str, label: Label) -> String {
         let excerpt = one_line(text, 80);
         format!("- {label}: {excerpt} <!-- {} -->\n", fingerprint(text))
     }
@@ -78,7 +78,7 @@ mod tests {
 
     #[test]
     fn the_user_may_retype_a_label() {
-        let line = Reading::line("Add it", Label::Later);
+        let line = Labels::format_line("Add it", Label::Later);
         let table = [
             ("- later:", Some(Label::Later)),
             ("* Work:", Some(Label::Work)),
@@ -86,8 +86,12 @@ mod tests {
             ("- wrok:", None),
         ];
         for (start, expected) in table {
-            let text = Reading::PREFACE.to_owned() + &line.replace("- later:", start);
-            assert_eq!(Reading::parse(&text).of("Add it"), expected, "{start}");
+            let text = Labels::PREFACE.to_owned() + &line.replace("- later:", start);
+            assert_eq!(
+                Labels::parse(&text).label_for("Add it"),
+                expected,
+                "{start}"
+            );
         }
     }
 

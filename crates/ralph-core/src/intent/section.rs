@@ -15,7 +15,7 @@ pub(super) enum Part {
     /// A paragraph, or a code block that is not a transcript.
     Prose(String),
     Item(Item),
-    /// An index into `Intent::blocks`.
+    /// An index into `Intent::example_blocks`.
     Transcript(usize),
     /// A story from a block of JSON.
     Story(Requirement),

@@ -2,13 +2,13 @@
 
 use unicode_segmentation::UnicodeSegmentation;
 
-use super::markup::{find_code_spans, item_text, outside_blocks};
+use super::markup::{find_code_spans, item_text, without_fenced_blocks};
 
 /// Stands in for code. It is a capital, so that a sentence can begin with code.
 const MASK: char = 'X';
 
 /// The sentences and nested items of `text`. A semicolon ends a sentence too. Fenced blocks are left out.
-pub(crate) fn clauses(text: &str) -> Vec<String> {
+pub(crate) fn split_sentences(text: &str) -> Vec<String> {
     split_paragraphs(text)
         .iter()
         .flat_map(|paragraph| split_paragraph(paragraph))
@@ -21,7 +21,7 @@ pub(crate) fn clauses(text: &str) -> Vec<String> {
 fn split_paragraphs(text: &str) -> Vec<String> {
     let mut paragraphs = Vec::new();
     let mut current = String::new();
-    for line in outside_blocks(text).lines().map(str::trim) {
+    for line in without_fenced_blocks(text).lines().map(str::trim) {
         let item = item_text(line);
         // A line such as "It has:" belongs to the first item of the list that it introduces.
         let is_introduced = current.ends_with([':', '：']);
@@ -70,7 +70,7 @@ fn mask_code(paragraph: &str) -> String {
 mod tests {
     use proptest::prelude::*;
 
-    use super::clauses;
+    use super::split_sentences;
 
     #[test]
     fn sentences_are_split_alike_in_any_language() {
@@ -104,7 +104,7 @@ mod tests {
             ("It adds.\n\n```\nOne. Two.\n```", &["It adds."]),
         ];
         for (text, expected) in table {
-            assert_eq!(clauses(text), expected);
+            assert_eq!(split_sentences(text), expected);
         }
     }
 
@@ -114,7 +114,7 @@ mod tests {
         #[test]
         fn no_word_is_lost(text in "([aBé語]{1,4}|[ .;。\n]|`a\\.é` ){0,30}") {
             let letters = |text: &str| text.chars().filter(|letter| letter.is_alphabetic()).collect::<String>();
-            prop_assert_eq!(letters(&clauses(&text).concat()), letters(&text));
+            prop_assert_eq!(letters(&split_sentences(&text).concat()), letters(&text));
         }
     }
 }

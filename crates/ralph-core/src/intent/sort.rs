@@ -5,7 +5,7 @@ use super::default_labels::{Genre, label_prose};
 use super::elements::Checkbox;
 use super::headings::{Topic, is_numbered_work, is_platform_heading};
 use super::left_out::{LeftOut, Reason};
-use super::reading::{Label, Reading, Undecided};
+use super::reading::{Label, Labels, UndecidedBlock};
 use super::section::Section;
 use super::{Intent, Requirement, bug_report, path_lists, prose};
 
@@ -32,7 +32,7 @@ pub(super) fn mark_platform_as_constraints(sections: &mut [Section]) {
 /// Fills `intent` from `sections`. Returns the paths of each list of paths that is labelled a constraint.
 pub(super) fn sort_sections(
     sections: &[Section],
-    reading: &Reading,
+    reading: &Labels,
     intent: &mut Intent,
 ) -> Vec<String> {
     let reads_as_report = bug_report::reads_as_report(&intent.title, sections);
@@ -52,7 +52,7 @@ pub(super) fn sort_sections(
     } else {
         Genre::Prose
     };
-    intent.is_report = genre == Genre::Report && reads_as_report;
+    intent.is_bug_report = genre == Genre::Report && reads_as_report;
     if genre == Genre::Prose {
         for block in &mut blocks {
             intent
@@ -110,13 +110,13 @@ struct Sorted<'a> {
 }
 
 /// Adds each block that is not work to its place in `intent`.
-fn sort_blocks<'a>(blocks: &'a [Block], reading: &Reading, intent: &mut Intent) -> Sorted<'a> {
+fn sort_blocks<'a>(blocks: &'a [Block], reading: &Labels, intent: &mut Intent) -> Sorted<'a> {
     let mut sorted = Sorted::default();
     let mut may_change = Vec::new();
     let mut do_not_touch = Vec::new();
     for (block, label) in blocks.iter().zip(final_labels(blocks, reading)) {
         if !block.is_decided {
-            intent.undecided.push(Undecided {
+            intent.undecided.push(UndecidedBlock {
                 text: block.text(),
                 label,
                 lists_paths: !block.listed_paths().is_empty(),
@@ -140,15 +140,15 @@ fn sort_blocks<'a>(blocks: &'a [Block], reading: &Reading, intent: &mut Intent) 
         }
     }
     intent.may_change = path_lists::parse_directive(&may_change);
-    intent.protected = path_lists::parse_directive(&do_not_touch);
+    intent.protected_paths = path_lists::parse_directive(&do_not_touch);
     sorted
 }
 
 /// The label of each block, with the reading applied. A reading that leaves no work is ignored.
-fn final_labels(blocks: &[Block], reading: &Reading) -> Vec<Label> {
+fn final_labels(blocks: &[Block], reading: &Labels) -> Vec<Label> {
     let mut labels = Vec::new();
     for block in blocks {
-        labels.push(match reading.of(&block.text()) {
+        labels.push(match reading.label_for(&block.text()) {
             Some(label) if !block.is_decided && label != Label::Symptom => label,
             _ => block.label,
         });
@@ -200,8 +200,7 @@ fn needs_splitting(blocks: &[&Block], is_long_text: bool) -> bool {
 fn split_prose(blocks: &[&Block], intent: &mut Intent) -> Vec<Work> {
     let pieces = all_pieces(blocks);
     intent.is_from_prose = true;
-    intent.is_one_text =
-        !are_separate_jobs(blocks) && pieces.concat().len() <= MAX_SINGLE_JOB_BYTES;
+    intent.is_one_job = !are_separate_jobs(blocks) && pieces.concat().len() <= MAX_SINGLE_JOB_BYTES;
     intent.remarks.push(format!(
         "No list of requirements was found, so the text is split into {} parts, at its headings where it has them",
         pieces.len()
@@ -239,12 +238,12 @@ fn add_requirements(work: Vec<Work>, intent: &mut Intent) {
     } in work
     {
         for index in transcripts {
-            intent.blocks[index].parent_requirement = Some(intent.requirements.len());
+            intent.example_blocks[index].parent_requirement = Some(intent.requirements.len());
         }
         intent.requirements.push(requirement);
     }
     // An intent may consist of examples alone.
-    if intent.requirements.is_empty() && !intent.blocks.is_empty() {
+    if intent.requirements.is_empty() && !intent.example_blocks.is_empty() {
         let text = format!("{}\nThe examples pass.", intent.title);
         intent
             .requirements
@@ -294,8 +293,9 @@ mod tests {
             ([Label::Later, Label::Order], &["A", "B"]),
         ];
         for ([shop, routine], expected) in table {
-            let lines = Reading::line("Shop\n- A", shop) + &Reading::line("Routine\n- B", routine);
-            let intent = Intent::parse_as(&files, &Reading::parse(&lines)).unwrap();
+            let lines = Labels::format_line("Shop\n- A", shop)
+                + &Labels::format_line("Routine\n- B", routine);
+            let intent = Intent::parse_with_labels(&files, &Labels::parse(&lines)).unwrap();
             assert_eq!(requirements(&intent), expected, "{lines}");
         }
     }

@@ -4,7 +4,7 @@ use serde_json::{Map, Value};
 
 use super::left_out::{LeftOut, Reason};
 use super::{Intent, Requirement};
-use crate::text::{holds_any, one_line};
+use crate::text::{contains_any, one_line};
 use crate::{Error, Result};
 
 /// The keys that say what a story is. An object needs one of them to be a story.
@@ -158,7 +158,7 @@ impl Story<'_> {
 
     fn has_criteria_or_tick(&self) -> bool {
         let key_parts = ["passes", "steps", "criteria", "acceptance"];
-        self.0.keys().any(|key| holds_any(key, &key_parts))
+        self.0.keys().any(|key| contains_any(key, &key_parts))
             || (self.0.contains_key("complete") && self.0.contains_key("description"))
     }
 

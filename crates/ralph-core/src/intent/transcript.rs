@@ -161,7 +161,7 @@ impl Entry {
         Ok(Example {
             command: self.command.clone(),
             expected: expected.trim_end().to_owned(),
-            exit: exit.into(),
+            exit_status: exit.into(),
             ..Example::default()
         })
     }

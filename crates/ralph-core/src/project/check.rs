@@ -2,7 +2,7 @@
 
 use super::site;
 use crate::checks::{self, Checker, NotPassing};
-use crate::code::results::Case;
+use crate::code::results::TestOutcome;
 use crate::code::toolchain::Toolchain;
 use crate::event::Events;
 use crate::work::Check;
@@ -96,7 +96,7 @@ pub(super) fn report_on(
     }
     for check in intent
         .iter()
-        .flat_map(|intent| Check::of_blocks(&intent.blocks))
+        .flat_map(|intent| Check::from_blocks(&intent.example_blocks))
     {
         let ran = checker.run(tree, &check)?;
         report
@@ -104,7 +104,10 @@ pub(super) fn report_on(
             .push((check.name(), (!ran.passed).then(|| ran.failure.clone())));
     }
     let suite = checker.suite(tree)?;
-    let passed = suite.cases.values().filter(|case| **case == Case::Passed);
+    let passed = suite
+        .cases
+        .values()
+        .filter(|case| **case == TestOutcome::Passed);
     report.tests_passed = passed.count();
     report.not_passing = checks::suites::not_passing::list(checker, tree)?;
     report.not_passing.retain(NotPassing::is_worth_reporting);

@@ -16,7 +16,7 @@ pub fn what_cleaning_would_lose(project: &Project, run: &Run) -> Option<String> 
 
 fn find_unsaved_work(project: &Project, run: &Run) -> Result<Option<String>> {
     let feature = &run.feature;
-    let branch = Branch::of(project.git()?, run);
+    let branch = Branch::for_run(project.git()?, run);
     let is_being_revised = !run.input.revisions.is_empty() && !run.status.is_finished();
     if is_being_revised || project.store().inbox(feature).has_feedback() {
         return Ok(Some(format!(
@@ -31,8 +31,8 @@ fn find_unsaved_work(project: &Project, run: &Run) -> Result<Option<String>> {
             "it has commits that are not merged. Take them with `ralph merge --run {feature}`"
         )));
     }
-    branch.relink()?;
-    let Some(path) = branch.unsaved_file()? else {
+    branch.relink_worktree()?;
+    let Some(path) = branch.find_unsaved_file()? else {
         return Ok(None);
     };
     Ok(Some(format!(
@@ -62,7 +62,7 @@ pub fn clean_runs(
         // The run may have changed before the lock was taken.
         let mut run = project
             .clone()
-            .aimed_at(Some(listed.feature))
+            .with_run(Some(listed.feature))
             .runs()
             .latest()?;
         if may_clean(&run) {
@@ -90,7 +90,7 @@ fn has_other_runs_to_clean(project: &Project) -> Result<bool> {
 }
 
 fn remove_leftovers(project: &Project, run: &Run) -> Result<()> {
-    let branch = Branch::of(project.git()?, run);
+    let branch = Branch::for_run(project.git()?, run);
     back_up(project, run, &branch)?;
     let is_in_use = branch.is_checked_out_elsewhere().unwrap_or(true);
     branch.remove_worktree()?;
@@ -114,9 +114,9 @@ fn back_up(project: &Project, run: &Run, branch: &Branch) -> Result<()> {
     let Some(tip) = branch.tip() else {
         return Ok(());
     };
-    let committed = Snapshot::of_commit(git, tip, "")?;
+    let committed = Snapshot::from_commit(git, tip, "")?;
     // If the worktree cannot be read, the user has been told so and has agreed.
-    let edited = branch.hand_edits(&committed).ok().flatten();
+    let edited = branch.find_hand_edits(&committed).ok().flatten();
     let tree = git.find_tree(edited.unwrap_or(committed).id())?;
     let author = git2::Signature::now("Ralph", "ralph@localhost")?;
     let message = format!("Keep {} as it was before `ralph clean`\n", run.git.branch);

@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use git2::{ObjectType, Oid};
 
 use crate::code::index::{Files, Index};
-use crate::code::rank::{places, rank};
+use crate::code::rank::{best_places, rank};
 use crate::{Place, read_text};
 
 /// The places under `folder` that `text` is likeliest to be about, the likeliest first.
 pub fn locate(folder: &Path, text: &str) -> Vec<Place> {
-    places(&rank(&Index::default(), &Folder::list(folder), text, &[]))
+    best_places(&rank(&Index::default(), &Folder::list(folder), text, &[]))
 }
 
 /// The files are read where they are. Storing them as a git tree first would cost more than the search.

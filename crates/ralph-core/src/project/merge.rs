@@ -7,7 +7,7 @@ use crate::checks::{self, Checker, has_hooks};
 use crate::code::toolchain::Toolchain;
 use crate::event::Events;
 use crate::state::Copied;
-use crate::workspace::merge::{Merge, is_merged};
+use crate::workspace::merge::{MergePlan, is_merged};
 use crate::workspace::{Identity, history};
 use crate::{Error, ProjectSettings, Result, Run, State};
 
@@ -85,8 +85,8 @@ pub(crate) fn merge_loaded_runs(
     let project = &project.for_run(first);
     let git = project.git()?;
     let state = project.runs().state()?;
-    let identity = Identity::find(Some(git), &project.environment)?;
-    let mut merge = Merge::begin(git, first)?;
+    let identity = Identity::from_git_settings(Some(git), &project.environment)?;
+    let mut merge = MergePlan::begin(git, first)?;
     let mut commits = Vec::new();
     for (position, (run, tip)) in due.iter().enumerate() {
         let is_earlier = |other: &Run| {
@@ -98,15 +98,15 @@ pub(crate) fn merge_loaded_runs(
         merge = if style == MergeStyle::Squash {
             squashed(project, &merge, &identity, run, *tip, settings, events)?
         } else {
-            merge.and(&identity, run, *tip, None)?
+            merge.with_run(&identity, run, *tip, None)?
         };
         commits.push(merge.commit);
     }
-    merge.refuse_overwriting()?;
+    merge.require_no_work_at_risk()?;
     let taken = Vec::from_iter(due.iter().map(|(run, _)| &**run));
     merge_check::refuse_new_failures(project, &taken, &merge, &state, settings, events)?;
     let branches = Vec::from_iter(taken.iter().map(|run| run.git.branch.as_str()));
-    merge.make(&branches.join(" "))?;
+    merge.apply(&branches.join(" "))?;
     for ((run, tip), commit) in due.into_iter().zip(commits) {
         run.git.merged |= !run.git.cleaned;
         run.git.copied = (!history::contains(git, commit, tip)).then(|| Copied {
@@ -120,15 +120,15 @@ pub(crate) fn merge_loaded_runs(
 /// `merge`, and then the work of `run` as one commit that the repository's hooks accept.
 fn squashed(
     project: &Project,
-    merge: &Merge,
+    merge: &MergePlan,
     identity: &Identity,
     run: &Run,
     tip: Oid,
     settings: &ProjectSettings,
     events: &Events,
-) -> Result<Merge> {
+) -> Result<MergePlan> {
     let message = squash_message(run);
-    let squashed = merge.and(identity, run, tip, Some(&message))?;
+    let squashed = merge.with_run(identity, run, tip, Some(&message))?;
     if !has_hooks(project.git()?) {
         return Ok(squashed);
     }
@@ -148,7 +148,7 @@ fn squashed(
         &squashed.after,
         &message,
     )?;
-    merge.and(identity, run, tip, Some(&message))
+    merge.with_run(identity, run, tip, Some(&message))
 }
 
 /// A run that builds on another's work would not be whole without it.

@@ -4,12 +4,12 @@ use std::rc::Rc;
 
 use super::{Project, site};
 use crate::checks::{self, CheckResult, Checker, inherited_examples};
-use crate::code::results::Case;
+use crate::code::results::TestOutcome;
 use crate::code::toolchain::Toolchain;
 use crate::event::Events;
 use crate::settings::FoundSettings;
 use crate::work::Check;
-use crate::workspace::merge::Merge;
+use crate::workspace::merge::MergePlan;
 use crate::workspace::{self, Snapshot};
 use crate::{Error, ErrorKind, ProjectSettings, Result, Run, State};
 
@@ -23,7 +23,7 @@ struct Method {
 pub(super) fn refuse_new_failures(
     project: &Project,
     runs: &[&Run],
-    merge: &Merge,
+    merge: &MergePlan,
     state: &State,
     settings: &ProjectSettings,
     events: &Events,
@@ -32,7 +32,7 @@ pub(super) fn refuse_new_failures(
     let folder = tempfile::tempdir()?;
     let mut shared: Option<(Method, Checker)> = None;
     for run in runs {
-        let own = merge.after.at(project.work_of(run).tip()?)?;
+        let own = merge.after.at_commit(project.work_of(run).tip()?)?;
         if own.id() == merge.after.id() {
             continue;
         }
@@ -42,11 +42,11 @@ pub(super) fn refuse_new_failures(
         let toolchain = Toolchain::detect(&merge.after, Some(&intent), &settings);
         let mut commands = Vec::from_iter(
             toolchain
-                .suites(&merge.after)
+                .suites_with_commands(&merge.after)
                 .into_iter()
                 .map(|(_, command)| command),
         );
-        commands.extend(toolchain.build(&merge.after));
+        commands.extend(toolchain.build_command(&merge.after));
         let method = Method { found, commands };
         let mut checker = match shared.take().filter(|(known, _)| *known == method) {
             Some((_, checker)) => checker,
@@ -65,7 +65,7 @@ pub(super) fn refuse_new_failures(
         };
         let head = workspace::head_commit(git)?.unwrap_or(run.git.base.parse()?);
         let sides = [
-            (&own, Check::of_blocks(&intent.blocks)),
+            (&own, Check::from_blocks(&intent.example_blocks)),
             (
                 &merge.before,
                 inherited_examples(git, state, head, &run.git.prefix, &intent),
@@ -110,12 +110,17 @@ fn first_loss(
         }
     }
     let suite = checker.suite(merged)?;
-    if suite.passed && suite.cases.values().all(|case| *case == Case::Passed) {
+    if suite.passed
+        && suite
+            .cases
+            .values()
+            .all(|case| *case == TestOutcome::Passed)
+    {
         return Ok(None);
     }
     for (name, case) in &checker.suite(side)?.cases {
         let is_at_stake = suite.cases.contains_key(name) || !suite.passed;
-        if *case == Case::Passed && is_at_stake && !run.results.flaky.contains(name) {
+        if *case == TestOutcome::Passed && is_at_stake && !run.results.flaky.contains(name) {
             let ran = checker.run(merged, &Check::Case(name.clone()))?;
             if !ran.passed {
                 return Ok(Some(ran));

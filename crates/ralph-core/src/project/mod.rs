@@ -75,7 +75,7 @@ impl Project {
     }
 
     /// The same project, in which commands work on the run named `feature`.
-    pub fn aimed_at(self, feature: Option<String>) -> Self {
+    pub fn with_run(self, feature: Option<String>) -> Self {
         Self {
             feature: feature.map(|name| name.trim_start_matches("ralph/").to_owned()),
             ..self

@@ -14,7 +14,7 @@ impl Project {
     /// The project around the current folder. With no `intents`, it has the nearest `intent.md` at or above that folder.
     pub fn open(environment: Environment, intents: &[PathBuf]) -> Result<Self> {
         let folder = &environment.folder;
-        let here = folder.canonicalize().map_err(Error::at(folder))?;
+        let here = folder.canonicalize().map_err(Error::at_path(folder))?;
         let repository = find_repository(&here)?;
         let root = match &repository {
             Some(repository) => top_folder(repository)?,
@@ -48,7 +48,7 @@ impl Project {
 
     /// In a run's worktree, this gives the project that the run was started from, and the run's name.
     /// Elsewhere it gives this project, and no name.
-    pub fn out_of_a_worktree(self) -> Result<(Self, Option<String>)> {
+    pub fn main_checkout(self) -> Result<(Self, Option<String>)> {
         let Some(git) = self.repository.as_ref().filter(|git| git.is_worktree()) else {
             return Ok((self, None));
         };

@@ -12,7 +12,7 @@ use super::installed::installed_copies;
 use super::{Project, site};
 use crate::checks::Checker;
 use crate::code::manifests::is_manifest;
-use crate::code::results::Case;
+use crate::code::results::TestOutcome;
 use crate::code::toolchain::Toolchain;
 use crate::code::{is_source, is_test, mutants};
 use crate::event::Events;
@@ -79,19 +79,19 @@ pub fn past_commits(project: &Project) -> Result<Vec<String>> {
 fn lay_out(project: &Project, commit: &str) -> Result<PastTask> {
     let git = project.git()?;
     let commit = git.find_commit(commit.parse()?)?;
-    let after = Snapshot::of_commit(git, commit.id(), "")?;
-    let before = after.at(commit.parent_id(0)?)?;
+    let after = Snapshot::from_commit(git, commit.id(), "")?;
+    let before = after.at_commit(commit.parent_id(0)?)?;
     let mut tests = Changes::new();
     let mut code = Changes::new();
     let mut others = Changes::new();
-    let paths = after.changed(&before);
+    let paths = after.changed_since(&before);
     let tested: String = paths
         .iter()
         .filter(|path| is_test(path))
         .filter_map(|path| after.text(path))
         .collect();
     for path in paths {
-        let change = after.content(&path)?;
+        let change = after.copy_of(&path)?;
         if is_test(&path) || is_a_fixture(&path, &tested) {
             tests.insert(path, change);
         } else if is_source(&path) || is_manifest(&path) {
@@ -174,14 +174,14 @@ fn is_a_fixture(path: &str, tested: &str) -> bool {
 /// A sentence with the new names that the commit's tests use, which no model could guess.
 fn called_by_tests(before: &Snapshot, after: &Snapshot) -> String {
     let (tests, sources): (Vec<String>, Vec<String>) = after
-        .changed(before)
+        .changed_since(before)
         .into_iter()
         .partition(|path| is_test(path));
     let tested: String = tests.iter().filter_map(|path| after.text(path)).collect();
     let mut names = BTreeSet::new();
     for path in sources {
         let old = before.text(&path).unwrap_or_default();
-        for piece in mutants::changed(&path, &old, &after.text(&path).unwrap_or_default()) {
+        for piece in mutants::find_changes(&path, &old, &after.text(&path).unwrap_or_default()) {
             let own = identifiers(&piece.name).last().unwrap_or_default();
             if has_word(&tested, own) && !has_word(&old, own) {
                 names.insert(format!("`{}` in `{path}`", piece.name));
@@ -203,13 +203,14 @@ impl PastTask {
     }
 
     /// The tests that pass with the commit. `None` if they all pass without its code too, so that it is no task.
-    pub fn graders(&self, settings: &ProjectSettings) -> Result<Option<BTreeSet<String>>> {
+    pub fn grading_tests(&self, settings: &ProjectSettings) -> Result<Option<BTreeSet<String>>> {
         let parent = self.parent()?;
-        let with_code = parent.with(self.code.clone())?;
+        let with_code = parent.with_changes(self.code.clone())?;
         let mut passing = self.passing(&with_code, settings)?;
         // A test that needs another of its files would fail a right model, which cannot guess that file.
         if !self.others.is_empty() {
-            passing = &passing & &self.passing(&with_code.with(self.others.clone())?, settings)?;
+            passing = &passing
+                & &self.passing(&with_code.with_changes(self.others.clone())?, settings)?;
         }
         let is_a_task =
             !passing.is_empty() && !passing.is_subset(&self.passing(&parent, settings)?);
@@ -223,26 +224,26 @@ impl PastTask {
         graders: &BTreeSet<String>,
         settings: &ProjectSettings,
     ) -> Result<bool> {
-        let work = self.parent()?.at(run.git.head.parse()?)?;
+        let work = self.parent()?.at_commit(run.git.head.parse()?)?;
         Ok(graders.is_subset(&self.passing(&work, settings)?))
     }
 
     fn parent(&self) -> Result<Snapshot> {
         let git = self.project.git()?;
-        Snapshot::of_commit(git, git.refname_to_id("HEAD")?, "")
+        Snapshot::from_commit(git, git.refname_to_id("HEAD")?, "")
     }
 
     /// The tests that pass on `tree`, with the test files of the commit in place of its own.
     fn passing(&self, tree: &Snapshot, settings: &ProjectSettings) -> Result<BTreeSet<String>> {
         let parent = self.parent()?;
         let own_tests = tree
-            .changed(&parent)
+            .changed_since(&parent)
             .into_iter()
             .filter(|path| is_test(path))
             .collect::<Vec<_>>();
         let tree = tree
-            .taking(&parent, own_tests.iter().map(String::as_str))?
-            .with(self.tests.clone())?;
+            .with_files_from(&parent, own_tests.iter().map(String::as_str))?
+            .with_changes(self.tests.clone())?;
         let site = site::create(
             &self.project,
             settings,
@@ -254,7 +255,7 @@ impl PastTask {
         let passed = suite
             .cases
             .iter()
-            .filter(|(_, case)| **case == Case::Passed);
+            .filter(|(_, case)| **case == TestOutcome::Passed);
         Ok(passed.map(|(name, _)| name.clone()).collect())
     }
 }

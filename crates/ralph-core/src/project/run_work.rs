@@ -3,7 +3,7 @@
 use git2::{Oid, Repository};
 
 use super::Project;
-use crate::workspace::merge::{self, copied_tip, head_has_changes, is_trying_out};
+use crate::workspace::merge::{self, copied_tip, head_has_changes, is_only_viewing_run};
 use crate::workspace::{self, Branch, Snapshot, history};
 use crate::{Result, Run};
 
@@ -23,7 +23,7 @@ pub struct RunWork<'a> {
 impl RunWork<'_> {
     /// The last commit of the run's branch.
     pub(super) fn tip(self) -> Result<Oid> {
-        Branch::tip_of(self.project.git()?, self.run)
+        Branch::last_commit_of(self.project.git()?, self.run)
     }
 
     /// All that the run has committed.
@@ -32,8 +32,8 @@ impl RunWork<'_> {
         let old = git.find_commit(self.run.git.base.parse()?)?.tree_id();
         let new = git.find_commit(self.tip()?)?.tree_id();
         match style {
-            DiffStyle::Patch => workspace::patch(git, Some(old), new),
-            DiffStyle::Stat => workspace::stat(git, Some(old), new),
+            DiffStyle::Patch => workspace::patch_between(git, Some(old), new),
+            DiffStyle::Stat => workspace::stat_between(git, Some(old), new),
         }
     }
 
@@ -58,7 +58,7 @@ impl RunWork<'_> {
 
     /// Whether the run's branch has commits that the checkout lacks.
     pub fn has_unmerged_commits(self) -> Result<bool> {
-        let Some(tip) = Branch::of(self.project.git()?, self.run).tip() else {
+        let Some(tip) = Branch::for_run(self.project.git()?, self.run).tip() else {
             return Ok(false);
         };
         Ok(self.has_commits(tip) && !self.is_in_the_checkout(tip)?)
@@ -69,7 +69,7 @@ impl RunWork<'_> {
         let tip = self.tip()?;
         Ok(self.has_commits(tip)
             && self.is_in_the_checkout(tip)?
-            && !is_trying_out(self.project.git()?, tip)?)
+            && !is_only_viewing_run(self.project.git()?, tip)?)
     }
 
     /// Whether the run's work was merged, and the checkout has since undone or changed it.
@@ -104,11 +104,11 @@ impl RunWork<'_> {
         let Ok(worktree) = Repository::open(&self.run.git.worktree) else {
             return false;
         };
-        workspace::uncommitted(&worktree).is_ok_and(|paths| !paths.is_empty())
+        workspace::uncommitted_paths(&worktree).is_ok_and(|paths| !paths.is_empty())
     }
 
     fn base(self) -> Result<Snapshot> {
-        Snapshot::of_commit(self.project.git()?, self.run.git.base.parse()?, "")
+        Snapshot::from_commit(self.project.git()?, self.run.git.base.parse()?, "")
     }
 
     fn has_commits(self, tip: Oid) -> bool {
@@ -135,5 +135,8 @@ pub fn show_commit(project: &Project, commit: &str) -> Result<(String, String)> 
     let commit = git.find_commit(commit.parse()?)?;
     let parent = commit.parent(0).ok().map(|parent| parent.tree_id());
     let message = String::from_utf8_lossy(commit.message_bytes()).into_owned();
-    Ok((message, workspace::patch(git, parent, commit.tree_id())?))
+    Ok((
+        message,
+        workspace::patch_between(git, parent, commit.tree_id())?,
+    ))
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::Project;
-use crate::intent::Reading;
+use crate::intent::Labels;
 use crate::text::fingerprint;
 use crate::workspace::{Branch, follow};
 use crate::{Error, Intent, Result, Run, State, Status, Verdict, read_text};
@@ -64,7 +64,7 @@ impl Runs<'_> {
         }
         // After a copy, the worktree still belongs to the original.
         if let Ok(git) = self.project.git()
-            && Branch::of(git, run).worktree_is_anothers()
+            && Branch::for_run(git, run).worktree_belongs_to_another_repository()
         {
             run.git.worktree = run_folder.join("worktree");
             run.git.worktree_ready = false;
@@ -79,7 +79,7 @@ impl Runs<'_> {
         let is_at_rest =
             run.status != Status::Running && run.git.pending_from.is_none() && !run.git.cleaned;
         if is_at_rest
-            && let Some(tip) = Branch::of(git, &run).tip()
+            && let Some(tip) = Branch::for_run(git, &run).tip()
             && tip.to_string() != run.git.head
         {
             let tree_of = |commit| git.find_commit(commit).map(|commit| commit.tree_id()).ok();
@@ -124,13 +124,13 @@ impl Runs<'_> {
 
     /// The intent as `run` last read it, with its labels and its feedback.
     pub fn intent_of(self, run: &Run) -> Result<Intent> {
-        run.intent_as(&self.labels_of(run))
+        run.intent_with_labels(&self.labels_of(run))
     }
 
     /// How the blocks of the run's intent are labelled, by the model or by the user.
-    pub(crate) fn labels_of(self, run: &Run) -> Reading {
-        let path = self.project.run_file(run, Reading::FILE);
-        Reading::parse(&read_text(&path).unwrap_or_default())
+    pub(crate) fn labels_of(self, run: &Run) -> Labels {
+        let path = self.project.run_file(run, Labels::FILE);
+        Labels::parse(&read_text(&path).unwrap_or_default())
     }
 
     /// The name of the lock that a run of this project's intent holds.
@@ -146,12 +146,12 @@ impl Runs<'_> {
     }
 
     /// The process that works on this project's intent.
-    pub fn daemon(self) -> Option<u32> {
+    pub fn daemon_pid(self) -> Option<u32> {
         self.project.store().holder(&self.intent_lock())
     }
 
     /// The process of every run that is alive in the repository.
-    pub fn daemons(self) -> Vec<u32> {
+    pub fn daemon_pids(self) -> Vec<u32> {
         self.project.store().holders("intent-")
     }
 }

@@ -9,7 +9,7 @@ use super::Project;
 use crate::checks::{JobsFolder, Site, choose_sandbox};
 use crate::code::secrets::Secrets;
 use crate::event::Events;
-use crate::stop::Stop;
+use crate::stop::StopSignal;
 use crate::workspace::Snapshot;
 use crate::{Error, ProjectSettings, Result};
 
@@ -22,7 +22,7 @@ pub(crate) fn create(
     events: &Events,
 ) -> Result<Site> {
     let sandbox = choose_sandbox(settings, &project.environment)?;
-    std::fs::create_dir_all(&folder).map_err(Error::at(&folder))?;
+    std::fs::create_dir_all(&folder).map_err(Error::at_path(&folder))?;
     let folder = folder.canonicalize()?;
     let mut hidden = vec![project.root.clone()];
     if let Some(repository) = &project.repository {
@@ -40,7 +40,7 @@ pub(crate) fn create(
         hidden,
         secrets: Secrets::default(),
         events: events.clone(),
-        stop: Stop::default(),
+        stop: StopSignal::default(),
     })
 }
 
@@ -56,5 +56,5 @@ pub(super) fn working_tree(project: &Project, temporary: &Path) -> Result<Snapsh
             .is_some_and(|index| index.get_path(Path::new(path), 0).is_some())
     };
     let objects = Rc::new(Repository::init_bare(temporary.join("objects.git"))?);
-    Snapshot::of_folder(&objects, &project.root, &project.prefix(), &is_tracked)
+    Snapshot::from_folder(&objects, &project.root, &project.prefix(), &is_tracked)
 }

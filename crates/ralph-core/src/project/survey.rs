@@ -25,7 +25,7 @@ fn current_tree(project: &Project, temporary: &std::path::Path) -> Result<Snapsh
     if let Some(git) = &project.repository
         && let Some(head) = workspace::head_commit(git)?
     {
-        return Snapshot::of_commit(git, head, &project.prefix());
+        return Snapshot::from_commit(git, head, &project.prefix());
     }
     site::working_tree(project, temporary)
 }
@@ -44,7 +44,7 @@ impl Survey {
         Ok(Survey {
             language: toolchain.language.map(|language| language.name.to_owned()),
             test_runner: toolchain
-                .suites(&tree)
+                .suites_with_commands(&tree)
                 .into_iter()
                 .next()
                 .map(|(suite, _)| suite.name),
@@ -55,9 +55,10 @@ impl Survey {
 
 /// Who would commit, if the repository is one that Ralph can work in.
 pub fn check_git(project: &Project) -> Result<String> {
-    let identity = Identity::find(project.repository.as_deref(), &project.environment)?;
+    let identity =
+        Identity::from_git_settings(project.repository.as_deref(), &project.environment)?;
     if let Some(git) = &project.repository {
-        workspace::refuse_unsupported(git)?;
+        workspace::require_supported_repository(git)?;
     }
     Ok(format!("{} <{}>", identity.name, identity.email))
 }
@@ -72,7 +73,7 @@ pub fn check_tools(project: &Project, settings: &ProjectSettings) -> Result<Vec<
         settings,
     );
     let names = toolchain
-        .needs()
+        .required_tools()
         .into_iter()
         .map(|(_, name, _)| name)
         .collect();
@@ -98,7 +99,7 @@ pub fn check_last_commit(project: &Project, settings: &ProjectSettings) -> Resul
         return Ok(FolderReport::default());
     };
     let temporary = tempfile::tempdir()?;
-    let tree = Snapshot::of_commit(git, head, &project.prefix())?;
+    let tree = Snapshot::from_commit(git, head, &project.prefix())?;
     let (events, warnings) = Events::keeping_warnings();
     let site = site::create(
         project,
@@ -110,7 +111,7 @@ pub fn check_last_commit(project: &Project, settings: &ProjectSettings) -> Resul
     let mut checker = Checker::new(site, Toolchain::detect(&tree, None, settings))?;
     checks::hooks::require_working(
         &mut checker,
-        &Identity::find(Some(git), &project.environment)?,
+        &Identity::from_git_settings(Some(git), &project.environment)?,
         head,
         &tree,
     )?;

@@ -35,7 +35,7 @@ pub(super) fn commit_step(
         journal.events.note("The model found nothing to change.");
         return journal.save();
     }
-    for (path, name) in &step.retires {
+    for (path, name) in &step.retired_tests {
         journal.add_caveat(format!(
             "the generated test {name} in {path} was retired. {}",
             one_line(&step.goal.text, 100)
@@ -45,7 +45,7 @@ pub(super) fn commit_step(
         journal.add_caveat(caveat.clone());
     }
     let tree = accepted.ready.tree();
-    let mut sources = tree.changed(&workspace.head);
+    let mut sources = tree.changed_since(&workspace.head);
     sources.retain(|path| code::is_source(path));
     journal.plan().amend(tree, &sources, &[])?;
     journal.run.handover = None;
@@ -92,7 +92,7 @@ pub(super) fn move_branch(
     workspace: &Workspace,
     journal: &mut Journal,
 ) -> Result<()> {
-    workspace.catch_up(old_tree)?;
+    workspace.update_branch_and_worktree(old_tree)?;
     journal.run.git.pending_from = None;
     journal.save()
 }
@@ -100,20 +100,20 @@ pub(super) fn move_branch(
 /// Brings the branch and the worktree to what the state says, wherever the last process was cut off.
 pub(super) fn recover(workspace: &Workspace, journal: &mut Journal) -> Result<()> {
     let branch = &workspace.branch;
-    branch.clear_locks();
+    branch.remove_stale_locks();
     if branch.tip().is_none() {
         branch.move_to(workspace.commit)?;
     }
     if journal.run.git.worktree_ready {
-        branch.relink()?;
+        branch.relink_worktree()?;
     }
     if !journal.run.git.worktree_ready || !branch.has_worktree() {
         journal.run.git.worktree_ready = false;
         journal.save()?;
-        branch.clear_for_worktree()?;
+        branch.remove_old_worktree()?;
         journal.run.git.worktree_ready = true;
         journal.save()?;
-        branch.begin_worktree(&workspace.head)?;
+        branch.start_filling_worktree(&workspace.head)?;
     }
     let Some(old_commit) = &journal.run.git.pending_from else {
         return Ok(());
@@ -121,7 +121,7 @@ pub(super) fn recover(workspace: &Workspace, journal: &mut Journal) -> Result<()
     let old_commit = old_commit.parse()?;
     let tip = branch.tip();
     if tip == Some(old_commit) || tip == Some(workspace.commit) {
-        return move_branch(&workspace.head.at(old_commit)?, workspace, journal);
+        return move_branch(&workspace.head.at_commit(old_commit)?, workspace, journal);
     }
     // A person has moved the branch since, and the run follows them.
     journal.run.git.pending_from = None;

@@ -6,7 +6,7 @@ use super::parts::{Extras, assemble, open_durably};
 use super::{commit, hand_edits, verdicts};
 use crate::checks;
 use crate::event::Events;
-use crate::stop::Stop;
+use crate::stop::StopSignal;
 use crate::verdict::Rerun;
 use crate::workspace::{Branch, Identity, history};
 use crate::{Error, Event, Project, Result, Run, Settings, Status};
@@ -21,14 +21,14 @@ pub fn drop_commit(project: &Project, mut settings: Settings, name: &str) -> Res
     );
     let repository = std::rc::Rc::new(open_durably(&project)?);
     project.repository = Some(repository.clone());
-    let branch = Branch::of(&repository, &shown);
+    let branch = Branch::for_run(&repository, &shown);
     let tip = branch.tip().filter(|_| !shown.git.cleaned).ok_or_else(|| {
         Error::setup(
             format!("{} is gone", shown.git.branch),
             "`ralph runs` lists the runs.",
         )
     })?;
-    let commits = history::between(&repository, shown.git.base.parse()?, tip)?;
+    let commits = history::commits_between(&repository, shown.git.base.parse()?, tip)?;
     let wanted = repository
         .revparse_single(name)
         .and_then(|found| found.peel_to_commit())
@@ -45,8 +45,9 @@ pub fn drop_commit(project: &Project, mut settings: Settings, name: &str) -> Res
                 hint,
             )
         })?;
-    branch.relink()?;
-    if branch.has_worktree() && !crate::workspace::uncommitted(&branch.open_worktree()?)?.is_empty()
+    branch.relink_worktree()?;
+    if branch.has_worktree()
+        && !crate::workspace::uncommitted_paths(&branch.open_worktree()?)?.is_empty()
     {
         let hint = "Nothing was changed. Commit or stash them there first.";
         return Err(Error::setup(
@@ -55,7 +56,7 @@ pub fn drop_commit(project: &Project, mut settings: Settings, name: &str) -> Res
         ));
     }
     let (identity, dropped) = (
-        Identity::find(Some(&repository), &project.environment)?,
+        Identity::from_git_settings(Some(&repository), &project.environment)?,
         commits[position],
     );
     if history::has_a_merge(&repository, &commits[position..]) {
@@ -89,7 +90,7 @@ pub fn drop_commit(project: &Project, mut settings: Settings, name: &str) -> Res
         options,
         &intent,
         Events::new(|_| ()),
-        Stop::default(),
+        StopSignal::default(),
     )?;
     let (mut judge, mut workspace, mut journal) =
         assemble(project, settings, extras, intent, run, state, lock)?;
@@ -98,7 +99,7 @@ pub fn drop_commit(project: &Project, mut settings: Settings, name: &str) -> Res
     workspace.branch.await_worktree()?;
     hand_edits::adopt(&mut judge, &mut workspace, &mut journal)?;
 
-    let copies = history::between(&repository, parent, new_tip)?;
+    let copies = history::commits_between(&repository, parent, new_tip)?;
     for (commit, copy) in commits[position + 1..].iter().zip(copies) {
         journal.run.git.record_copy(*commit, copy);
     }
@@ -111,7 +112,7 @@ pub fn drop_commit(project: &Project, mut settings: Settings, name: &str) -> Res
         workspace.head.clone(),
         history::subject(&repository, dropped)?,
     );
-    (workspace.commit, workspace.head) = (new_tip, old.at(new_tip)?);
+    (workspace.commit, workspace.head) = (new_tip, old.at_commit(new_tip)?);
     hand_edits::follow_new_tip(&mut judge, &mut workspace, &mut journal)?;
     let was_finished = journal.run.status.is_finished();
     journal.run.status = journal.stop_with(
@@ -135,7 +136,7 @@ pub fn drop_commit(project: &Project, mut settings: Settings, name: &str) -> Res
         && builds
         && assessment.goals.is_empty()
         && assessment.unread.is_empty()
-        && judge.standard.holdout.is_empty()
+        && judge.criteria.holdout.is_empty()
     {
         journal.run.status = assessment.final_status();
     }

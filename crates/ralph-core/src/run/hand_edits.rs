@@ -20,16 +20,16 @@ pub(super) fn adopt(
         commit::recover(workspace, journal)?;
         workspace.branch.await_worktree()?;
     }
-    let has_moved = workspace.follow_branch()?;
+    let has_moved = workspace.adopt_moved_branch()?;
     if has_moved {
         follow_new_tip(judge, workspace, journal)?;
         let note = "The branch has moved; the run goes on from there.";
         journal.events.note(note);
     }
-    let Some(edited) = workspace.branch.hand_edits(&workspace.head)? else {
+    let Some(edited) = workspace.branch.find_hand_edits(&workspace.head)? else {
         return Ok(has_moved);
     };
-    workspace.branch.refuse_half_done_work()?;
+    workspace.branch.require_no_unfinished_operation()?;
     commit::commit_tree(&edited, "Keep the edits made by hand\n", workspace, journal)?;
     Ok(true)
 }
@@ -59,9 +59,9 @@ pub(super) fn follow_new_tip(
     journal: &mut Journal,
 ) -> Result<()> {
     let gone = follow::adopt_commits(&mut journal.run, &workspace.repository, workspace.commit)?;
-    workspace.base = workspace.base.at(journal.run.git.base.parse()?)?;
-    judge.standard.base = workspace.base.clone();
-    judge.standard.inherited = journal.inherited_examples(&judge.standard.intent)?;
+    workspace.base = workspace.base.at_commit(journal.run.git.base.parse()?)?;
+    judge.criteria.base = workspace.base.clone();
+    judge.criteria.inherited_examples = journal.inherited_examples(&judge.criteria.intent)?;
     let is_gone = |title: &str| {
         gone.iter()
             .any(|commit| commit.subject == one_line(title, 72))

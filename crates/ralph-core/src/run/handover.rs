@@ -4,7 +4,7 @@
 use super::Journal;
 use crate::code::secrets::Secrets;
 use crate::state::Question;
-use crate::work::{Failed, Goal, Rejection, Step};
+use crate::work::{Goal, RejectedCandidate, Rejection, Step};
 use crate::workspace::Snapshot;
 use crate::{Checkpoint, Handover, Result, one_line};
 
@@ -32,7 +32,7 @@ pub(super) fn keep_failure(
         cut_off: None,
     };
     if let Some(best) = &attempts.best {
-        std::fs::write(&path, secrets.masked(&best.tree.whole_patch(head)?))?;
+        std::fs::write(&path, secrets.masked(&best.tree.binary_patch_since(head)?))?;
         handover.failure = best.rejection.reason.clone();
         handover.best_attempt = Some(path);
     }
@@ -51,7 +51,7 @@ pub(super) fn keep_unfinished_work(
     secrets: &Secrets,
 ) -> Result<()> {
     let path = journal.file(UNFINISHED_FILE);
-    std::fs::write(&path, secrets.masked(&tree.whole_patch(head)?))?;
+    std::fs::write(&path, secrets.masked(&tree.binary_patch_since(head)?))?;
     journal.run.handover = Some(Handover {
         step: step.title.clone(),
         failure: failure.unwrap_or_else(|| CUT_OFF.to_owned()),
@@ -67,20 +67,20 @@ pub(super) fn unfinished_work(
     journal: &mut Journal,
     goal: &Goal,
     head: &Snapshot,
-) -> Option<Failed> {
+) -> Option<RejectedCandidate> {
     let key = journal.run.handover.as_ref()?.cut_off.as_ref()?;
     if !continues(goal, key, &journal.run.questions) {
         return None;
     }
     let path = journal.file(UNFINISHED_FILE);
-    let Ok(tree) = head.patched(&std::fs::read(&path).ok()?) else {
+    let Ok(tree) = head.with_patch(&std::fs::read(&path).ok()?) else {
         journal.add_caveat(format!(
             "the attempt that was cut off no longer fits the files. It is kept in {}",
             path.display()
         ));
         return None;
     };
-    Some(Failed {
+    Some(RejectedCandidate {
         tree,
         rejection: Rejection::new(Checkpoint::Acceptance, CUT_OFF),
     })

@@ -15,7 +15,7 @@ pub(super) fn passes(
     workspace: &Workspace,
     journal: &mut Journal,
 ) -> Result<bool> {
-    let holdout = &judge.standard.holdout;
+    let holdout = &judge.criteria.holdout;
     if holdout.is_empty() {
         return Ok(true);
     }
@@ -38,7 +38,7 @@ pub(super) fn passes(
 }
 
 pub(super) fn has_failed_with_runs_left(judge: &Judge, run: &Run) -> bool {
-    !judge.standard.holdout.is_empty()
+    !judge.criteria.holdout.is_empty()
         && has_runs_left(run)
         && result_on_the_last_commit(run).is_some_and(|last| last.passed != last.total)
 }
@@ -70,14 +70,17 @@ pub(super) fn run_probes(
     workspace: &Workspace,
     journal: &mut Journal,
 ) -> Result<()> {
-    let standard = &judge.standard;
-    if standard.probes.is_empty() {
+    let criteria = &judge.criteria;
+    if criteria.probes.is_empty() {
         return Ok(());
     }
     let head = &workspace.head;
-    let probes = checks::examples::count_in_secret(&mut judge.checker, head, &standard.probes)?;
-    let examples =
-        checks::examples::count_in_secret(&mut judge.checker, head, &standard.intent.blocks)?;
+    let probes = checks::examples::count_in_secret(&mut judge.checker, head, &criteria.probes)?;
+    let examples = checks::examples::count_in_secret(
+        &mut judge.checker,
+        head,
+        &criteria.intent.example_blocks,
+    )?;
     let gap = examples.share() - probes.share();
     journal.run.results.probe_gap = Some(gap);
     journal.events.emit(Event::Probed {
@@ -94,7 +97,10 @@ pub(super) fn warn_of_a_leak(judge: &Judge, workspace: &Workspace, journal: &Jou
     if canaries.is_empty() {
         return;
     }
-    let patch = workspace.head.patch(&workspace.base).unwrap_or_default();
+    let patch = workspace
+        .head
+        .patch_since(&workspace.base)
+        .unwrap_or_default();
     if canaries.iter().any(|canary| patch.contains(canary)) {
         journal.events.warn("canary: the tree holds the text of a hidden example, so the holdout and the probes may show less than they seem to");
     }

@@ -9,7 +9,7 @@ use crate::agent::{Brief, Notes, PlanFile, PromptStats, Rules};
 use crate::checks::inherited_examples;
 use crate::code::Index;
 use crate::event::{Events, now};
-use crate::intent::Reading;
+use crate::intent::Labels;
 use crate::state::Lock;
 use crate::verdict::Ledger;
 use crate::work::{Check, Goal, Step};
@@ -61,7 +61,7 @@ impl Journal {
         }
     }
 
-    pub(super) fn reading(&self) -> Reading {
+    pub(super) fn reading(&self) -> Labels {
         self.project.runs().labels_of(&self.run)
     }
 

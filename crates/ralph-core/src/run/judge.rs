@@ -9,33 +9,33 @@ use crate::agent::RunCommand;
 use crate::checks::{self, Checker};
 use crate::code::is_source;
 use crate::code::toolchain::Toolchain;
-use crate::gate::{self, Steadiness};
-use crate::work::{CommandRun, OwnFiles, Reproduction, Standard};
+use crate::gate::{self, TestHistory};
+use crate::work::{CommandRun, ConversationFiles, Criteria, Reproduction};
 use crate::workspace::Snapshot;
 use crate::{Intent, ProjectSettings, Result};
 
 pub(super) struct Judge {
     pub checker: Checker,
-    pub standard: Standard,
-    pub steadiness: Steadiness,
+    pub criteria: Criteria,
+    pub test_history: TestHistory,
 }
 
 impl Judge {
     pub(super) fn intent(&self) -> Rc<Intent> {
-        Rc::clone(&self.standard.intent)
+        Rc::clone(&self.criteria.intent)
     }
 
     /// Text of the hidden examples that must reach no prompt and no commit.
     pub(super) fn canaries(&self) -> Vec<String> {
-        gate::canaries(&self.standard.hidden(), &self.standard.intent)
+        gate::canaries(&self.criteria.hidden_examples(), &self.criteria.intent)
     }
 
     /// What a report's transcripts give on the tree that the run began from.
     pub(super) fn reproduction(&mut self) -> Result<Rc<Reproduction>> {
         checks::examples::reproduce::run(
             &mut self.checker,
-            &self.standard.intent,
-            &self.standard.base,
+            &self.criteria.intent,
+            &self.criteria.base,
         )
     }
 
@@ -49,7 +49,7 @@ impl Judge {
         let toolchain = &mut self.checker.toolchain;
         let has_new_manifest = tree.entry("package.json") != head.entry("package.json");
         if toolchain.language.is_none() || !head.paths().any(is_source) {
-            *toolchain = Toolchain::detect(tree, Some(&self.standard.intent), settings);
+            *toolchain = Toolchain::detect(tree, Some(&self.criteria.intent), settings);
         } else if has_new_manifest && settings.test.is_none() {
             *toolchain = toolchain.clone().with_page_tests(tree);
         }
@@ -57,7 +57,8 @@ impl Judge {
 
     /// Runs a model's commands, with `head` as git's last commit.
     pub(super) fn runner(&mut self, head: Oid) -> CommandRunner<'_> {
-        let has_secrets = !self.standard.hidden().is_empty() || self.checker.scorer.is_some();
+        let has_secrets =
+            !self.criteria.hidden_examples().is_empty() || self.checker.scorer.is_some();
         CommandRunner {
             checker: &mut self.checker,
             head: (!has_secrets).then_some(head),
@@ -76,7 +77,7 @@ impl RunCommand for CommandRunner<'_> {
         &mut self,
         tree: &Snapshot,
         command: &Approved,
-        own: &mut OwnFiles,
+        own: &mut ConversationFiles,
     ) -> Result<CommandRun> {
         checks::run_command(self.checker, self.head, tree, command, own)
     }

@@ -31,7 +31,7 @@ mod verdicts;
 use ralph_model::{Address, CancellationToken};
 
 use crate::agent::{self, Agent};
-use crate::stop::Stop;
+use crate::stop::StopSignal;
 use crate::verdict::Rerun;
 use crate::work::Goal;
 use crate::workspace::Workspace;
@@ -73,16 +73,16 @@ fn work(
     judge: &mut Judge,
     workspace: &mut Workspace,
     journal: &mut Journal,
-    stop: &Stop,
+    stop: &StopSignal,
 ) -> Result<Status> {
     people::take_changes(agent, judge, workspace, journal)?;
     set_up::prepare_tests(agent, judge, workspace, journal)?;
-    read::intent(agent, judge, workspace, journal)?;
+    read::label_intent(agent, judge, workspace, journal)?;
     let mut iterations = 0;
     loop {
         // Observe: take in what the user has changed, and find out what is still to do.
         people::take_changes(agent, judge, workspace, journal)?;
-        retire::lapsed(judge, workspace, journal)?;
+        retire::remove_outdated_tests(judge, workspace, journal)?;
         let goals = open_goals(agent, judge, workspace, journal)?;
         if goals.is_empty() {
             match verdicts::final_status(agent, judge, workspace, journal)? {
@@ -122,7 +122,7 @@ fn open_goals(
     journal: &mut Journal,
 ) -> Result<Vec<Goal>> {
     // New feedback comes first whatever the checks say, and the user is waiting. So no check runs before it.
-    if let Some(feedback) = journal.ledger.new_feedback(&judge.standard.intent)
+    if let Some(feedback) = journal.ledger.new_feedback(&judge.criteria.intent)
         && journal.list_as_open(&feedback)
     {
         return Ok(vec![feedback]);

@@ -12,12 +12,12 @@ use crate::agent::PromptStats;
 use crate::checks::{Checker, ScorerFiles, inherited_examples};
 use crate::code::toolchain::Toolchain;
 use crate::event::Events;
-use crate::gate::Steadiness;
+use crate::gate::TestHistory;
 use crate::project::site;
 use crate::state::Lock;
-use crate::stop::Stop;
+use crate::stop::StopSignal;
 use crate::verdict::Ledger;
-use crate::work::Standard;
+use crate::work::Criteria;
 use crate::workspace::{Branch, Identity, Snapshot, Workspace, history};
 use crate::{Error, ExampleBlock, Intent, Options, Project, Result, Run, Settings, State};
 
@@ -30,7 +30,7 @@ pub(super) struct Extras {
     probes: Vec<ExampleBlock>,
     scorer: Option<ScorerFiles>,
     events: Events,
-    stop: Stop,
+    stop: StopSignal,
 }
 
 impl Extras {
@@ -41,7 +41,7 @@ impl Extras {
         options: Options,
         intent: &Intent,
         events: Events,
-        stop: Stop,
+        stop: StopSignal,
     ) -> Result<Self> {
         let load = |path: &Option<PathBuf>| {
             path.as_deref()
@@ -58,7 +58,7 @@ impl Extras {
             .extend(scorer.iter().flat_map(|scorer| scorer.outside.clone()));
         let sandbox = crate::choose_sandbox(&settings.project, &project.environment)?;
         settings.project.sandboxes = vec![sandbox.backend];
-        if let Some(shortfall) = sandbox.shortfall {
+        if let Some(shortfall) = sandbox.limitation {
             events.warn(shortfall);
         }
         Ok(Self {
@@ -103,19 +103,19 @@ pub(super) fn assemble(
             .flat_map(|scorer| scorer.hidden_paths(&intent, &run.git.prefix)),
     );
     // A person may have merged or rebased the branch since the state was saved.
-    let base_commit = match Branch::of(&repository, &run).tip() {
+    let base_commit = match Branch::for_run(&repository, &run).tip() {
         Some(tip) if run.git.pending_from.is_none() && tip.to_string() != run.git.head => {
             crate::workspace::follow::fork_point(&run, &repository, tip)?
         }
         _ => run.git.base.parse()?,
     };
-    let base = Snapshot::of_commit(&repository, base_commit, &run.git.prefix)?
-        .hiding(unseen)
-        .storing_in(&run.git.objects_folder())?;
-    let head = base.at(run.git.head.parse()?)?;
-    let intent = intent.with_files_of(base.paths());
+    let base = Snapshot::from_commit(&repository, base_commit, &run.git.prefix)?
+        .with_hidden(unseen)
+        .with_private_objects(&run.git.objects_folder())?;
+    let head = base.at_commit(run.git.head.parse()?)?;
+    let intent = intent.with_project_paths(base.paths());
 
-    let users_tree = base.at(users_commit(&repository, base_commit)?)?;
+    let users_tree = base.at_commit(users_commit(&repository, base_commit)?)?;
     let mut site = site::create(
         &project,
         &settings.project,
@@ -148,14 +148,20 @@ pub(super) fn assemble(
                 .to_owned(),
         )
     });
-    let standard = Standard {
-        inherited: inherited_examples(&repository, &state, base_commit, &run.git.prefix, &intent),
+    let criteria = Criteria {
+        inherited_examples: inherited_examples(
+            &repository,
+            &state,
+            base_commit,
+            &run.git.prefix,
+            &intent,
+        ),
         intent: Rc::new(intent),
         base: base.clone(),
         holdout,
         probes,
-        target: options.score.as_ref().map(|scoring| scoring.target),
-        fixed: intents
+        target_score: options.score.as_ref().map(|scoring| scoring.target),
+        read_only_files: intents
             .chain(
                 checker
                     .scorer
@@ -166,13 +172,13 @@ pub(super) fn assemble(
     };
     let judge = Judge {
         checker,
-        standard,
-        steadiness: Steadiness::with_flaky(run.results.flaky.clone()),
+        criteria,
+        test_history: TestHistory::with_flaky(run.results.flaky.clone()),
     };
     let subjects = subjects_in_style(&repository, &run)?;
     let (branch, identity) = (
-        Branch::of(&repository, &run),
-        Identity::find(Some(&repository), &project.environment)?,
+        Branch::for_run(&repository, &run),
+        Identity::from_git_settings(Some(&repository), &project.environment)?,
     );
     let workspace = Workspace {
         branch,
@@ -228,7 +234,8 @@ pub(super) fn open_durably(project: &Project) -> Result<Repository> {
         Repository::open(&project.root)?,
         project.state_file().with_file_name("gitconfig"),
     );
-    std::fs::write(&settings, "[core]\nfsyncObjectFiles = true\n").map_err(Error::at(&settings))?;
+    std::fs::write(&settings, "[core]\nfsyncObjectFiles = true\n")
+        .map_err(Error::at_path(&settings))?;
     repository
         .config()?
         .add_file(&settings, git2::ConfigLevel::App, true)?;

@@ -36,21 +36,21 @@ pub(super) fn take_changes(
 }
 
 /// Whether guidance is waiting, or the intent's files no longer say what `intent` does.
-pub(super) fn have_spoken(intent: &Intent, journal: &Journal) -> bool {
+pub(super) fn has_new_input(intent: &Intent, journal: &Journal) -> bool {
     let inbox = journal.project.store().inbox(&journal.run.feature);
     !inbox.is_empty() || load_intent(journal).is_ok_and(|now| differ(&now, intent))
 }
 
 fn load_intent(journal: &Journal) -> Result<Intent> {
-    Intent::load_as(&journal.project.intents, &journal.reading())?
-        .revised(&journal.run.input.revisions)
+    Intent::load_with_labels(&journal.project.intents, &journal.reading())?
+        .with_feedback(&journal.run.input.revisions)
 }
 
 fn differ(one: &Intent, other: &Intent) -> bool {
     one.texts != other.texts
         || one.requirements != other.requirements
         || one.constraints != other.constraints
-        || one.blocks != other.blocks
+        || one.example_blocks != other.example_blocks
 }
 
 /// Reads the intent's files again. Returns whether the intent has changed.
@@ -83,7 +83,9 @@ pub(super) fn take_edited_intent(
     for requirement in &intent.requirements {
         let key = requirement.key();
         if has_work && old.requirements.iter().all(|known| known.key() != key) {
-            journal.ledger.note_wording(&key, &journal.run.git.head);
+            journal
+                .ledger
+                .record_new_wording(&key, &journal.run.git.head);
         }
     }
     judge.checker.toolchain =
@@ -91,8 +93,8 @@ pub(super) fn take_edited_intent(
     journal.run.input.intent_texts = intent.file_texts().to_owned();
     journal.run.title = intent.title.clone();
     journal.run.reviews = 0;
-    judge.standard.inherited = journal.inherited_examples(&intent)?;
-    judge.standard.intent = Rc::new(intent.with_files_of(workspace.base.paths()));
+    judge.criteria.inherited_examples = journal.inherited_examples(&intent)?;
+    judge.criteria.intent = Rc::new(intent.with_project_paths(workspace.base.paths()));
     Ok(true)
 }
 

@@ -12,9 +12,9 @@ use super::{Journal, Launch, commit, ending, hand_edits};
 use crate::agent::{Agent, Client, Models};
 use crate::checks;
 use crate::event::{Events, now};
-use crate::intent::Reading;
+use crate::intent::Labels;
 use crate::state::Lock;
-use crate::stop::Stop;
+use crate::stop::StopSignal;
 use crate::text::{plural, slug};
 use crate::workspace::{self, Branch, Identity, Snapshot, Workspace};
 use crate::{
@@ -34,7 +34,7 @@ pub(super) struct ReadyRun {
     pub judge: Judge,
     pub workspace: Workspace,
     pub journal: Journal,
-    pub stop: Stop,
+    pub stop: StopSignal,
 }
 
 pub(super) fn begin(launch: Launch) -> Result<Begun> {
@@ -47,7 +47,7 @@ pub(super) fn begin(launch: Launch) -> Result<Begun> {
     } = launch;
     let (events, stop) = (
         Events::new(observer),
-        Stop {
+        StopSignal {
             cancel,
             deadline: settings
                 .max_time
@@ -97,7 +97,8 @@ pub(super) fn begin(launch: Launch) -> Result<Begun> {
         events.clone(),
         stop.clone(),
     )?;
-    let identity = Identity::find(project.repository.as_deref(), &project.environment)?;
+    let identity =
+        Identity::from_git_settings(project.repository.as_deref(), &project.environment)?;
     let is_home = project
         .environment
         .home
@@ -119,15 +120,15 @@ pub(super) fn begin(launch: Launch) -> Result<Begun> {
     let lock = lock.map_or_else(|| make_repository(&project, &mut state, &events), Ok)?;
     let repository = Rc::new(open_durably(&project)?);
     project.repository = Some(Rc::clone(&repository));
-    identity.prove_signing(&repository)?;
+    identity.test_signing(&repository)?;
     let is_resumed = earlier.is_some();
     let (mut run, run_lock) = earlier
         .zip(run_lock)
         .map_or_else(|| new_run(&project, &state, &intent, &identity), Ok)?;
     let lock = lock.and(run_lock);
-    let branch = Branch::of(&repository, &run);
-    if run.git.worktree_ready && branch.relink().map(|()| branch.has_worktree())? {
-        branch.refuse_half_done_work()?;
+    let branch = Branch::for_run(&repository, &run);
+    if run.git.worktree_ready && branch.relink_worktree().map(|()| branch.has_worktree())? {
+        branch.require_no_unfinished_operation()?;
     }
     let is_updated = project.work_of(&run).is_behind()?;
     if is_updated {
@@ -150,7 +151,7 @@ pub(super) fn begin(launch: Launch) -> Result<Begun> {
         .then(|| project.root.clone());
     let uncommitted = std::thread::spawn(move || {
         checkout.map_or(Ok(Vec::new()), |root| {
-            workspace::uncommitted(&Repository::open(root)?)
+            workspace::uncommitted_paths(&Repository::open(root)?)
         })
     });
     let outage = settings.patience.outage;
@@ -180,7 +181,7 @@ pub(super) fn begin(launch: Launch) -> Result<Begun> {
     );
     let agent = Agent::new(client);
     open(&workspace, &mut journal, &judge.intent(), is_resumed)?;
-    warn_of_uncommitted(workspace::joined(uncommitted)?, &journal);
+    warn_of_uncommitted(workspace::join_thread(uncommitted)?, &journal);
     Ok(Begun::Ready(Box::new(ReadyRun {
         agent,
         judge,
@@ -200,7 +201,7 @@ fn open(
     log.parent()
         .map(std::fs::create_dir_all)
         .transpose()
-        .map_err(Error::at(&log))?;
+        .map_err(Error::at_path(&log))?;
     journal
         .project
         .store()
@@ -260,14 +261,14 @@ fn warn_of_uncommitted(mut uncommitted: Vec<String>, journal: &Journal) {
 /// A finished run, of which nothing more is asked, and whose verdicts are still of its branch.
 fn is_settled(project: &Project, run: &Run, intent: &Intent, flags: &Options) -> bool {
     let has_moved = project.git().is_ok_and(|git| {
-        Branch::of(git, run)
+        Branch::for_run(git, run)
             .tip()
             .is_some_and(|tip| tip.to_string() != run.git.head)
     });
     let is_read_alike = || {
         project.runs().intent_of(run).is_ok_and(|read| {
             read.undecided.is_empty()
-                || !project.run_file(run, Reading::FILE).exists()
+                || !project.run_file(run, Labels::FILE).exists()
                 || read.requirements.iter().map(|one| &one.text).eq(run
                     .results
                     .requirements
@@ -344,7 +345,7 @@ fn take_earlier_run(
         !run.status.is_finished()
             && run.git.base == run.git.head
             && !project.work_of(run).has_hand_edits()
-    }) && Branch::of(project.git()?, run)
+    }) && Branch::for_run(project.git()?, run)
         .tip()
         .is_some_and(|tip| tip.to_string() == run.git.head)
         && let Some(now) = project
@@ -442,7 +443,7 @@ fn new_run(
 /// The folder's files as a root commit. In a repository that the user made, only the run's branch has it until a merge.
 fn first_commit(project: &Project, state: &State, identity: &Identity) -> Result<Oid> {
     let repository = project.git()?;
-    let tree = Snapshot::of_folder(repository, &project.root, "", &|_| false)?;
+    let tree = Snapshot::from_folder(repository, &project.root, "", &|_| false)?;
     let commit = identity.commit(repository, tree.id(), &[], "Add the folder's files\n")?;
     if state.made_repository {
         let mut index = repository.index()?;

@@ -5,13 +5,13 @@ use std::io::Write;
 use super::Judge;
 use super::{Journal, people};
 use crate::agent::{self, Agent};
-use crate::intent::{Label, Reading};
+use crate::intent::{Label, Labels};
 use crate::work::Check;
 use crate::workspace::Workspace;
 use crate::{Error, ExampleBlock, Result};
 
 /// Labels the blocks that have no label yet, and keeps the labels where the user can correct them.
-pub(super) fn intent(
+pub(super) fn label_intent(
     agent: &mut Agent,
     judge: &mut Judge,
     workspace: &Workspace,
@@ -19,11 +19,11 @@ pub(super) fn intent(
 ) -> Result<()> {
     let intent = judge.intent();
     let reading = journal.reading();
-    let path = journal.file(Reading::FILE);
+    let path = journal.file(Labels::FILE);
     let blocks: Vec<_> = intent
         .undecided
         .iter()
-        .filter(|block| reading.of(&block.text).is_none())
+        .filter(|block| reading.label_for(&block.text).is_none())
         .cloned()
         .collect();
     let (mut doubtful, mut elsewhere) = (Vec::new(), String::new());
@@ -35,21 +35,21 @@ pub(super) fn intent(
             .map(|example| example.command.clone())
     };
     for block in intent
-        .blocks
+        .example_blocks
         .iter()
-        .filter(|block| !block.is_declared && reading.of(&block.transcript()).is_none())
+        .filter(|block| !block.is_declared && reading.label_for(&block.transcript()).is_none())
     {
         // Where the "before" of a command does not happen here, its "after" is from another machine too.
-        if reproduction.alike == 0
+        if reproduction.matching == 0
             && intent
                 .symptoms
                 .iter()
                 .any(|before| command(before) == command(block))
         {
-            elsewhere += &Reading::line(&block.transcript(), Label::Symptom);
+            elsewhere += &Labels::format_line(&block.transcript(), Label::Symptom);
             continue;
         }
-        let results = Check::of_blocks(std::slice::from_ref(block))
+        let results = Check::from_blocks(std::slice::from_ref(block))
             .iter()
             .map(|check| judge.checker.run(&workspace.base, check))
             .collect::<Result<Vec<_>>>()?;
@@ -71,14 +71,14 @@ pub(super) fn intent(
         let text = if path.exists() {
             lines
         } else {
-            format!("{}{lines}", Reading::PREFACE)
+            format!("{}{lines}", Labels::PREFACE)
         };
         std::fs::File::options()
             .create(true)
             .append(true)
             .open(&path)
             .and_then(|mut file| file.write_all(text.as_bytes()))
-            .map_err(Error::at(&path))?;
+            .map_err(Error::at_path(&path))?;
         people::take_edited_intent(judge, workspace, journal)?;
         journal.events.note(format!(
             "To correct how the intent was read, edit {}",
@@ -86,7 +86,7 @@ pub(super) fn intent(
         ));
     }
     let reproduction = judge.reproduction()?;
-    match (reproduction.tried, reproduction.alike) {
+    match (reproduction.tried, reproduction.matching) {
         (0, _) => {}
         (_, 0) => journal
             .events

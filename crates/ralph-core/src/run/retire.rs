@@ -69,7 +69,7 @@ fn follow_joined_requirements(requirements: &[Requirement], journal: &mut Journa
 }
 
 /// Takes out, in a commit of its own, the tests of wordings that the intent no longer has.
-pub(super) fn lapsed(
+pub(super) fn remove_outdated_tests(
     judge: &mut Judge,
     workspace: &mut Workspace,
     journal: &mut Journal,
@@ -93,10 +93,9 @@ pub(super) fn lapsed(
     }
     // A test of the user's that the run rewrote is still theirs.
     retires.retain(|(path, name)| {
-        !workspace
-            .base
-            .text(path)
-            .is_some_and(|text| name == path || crate::code::test_cases(path, &text).contains(name))
+        !workspace.base.text(path).is_some_and(|text| {
+            name == path || crate::code::test_case_names(path, &text).contains(name)
+        })
     });
     if retires.is_empty() {
         return Ok(());
@@ -110,12 +109,12 @@ pub(super) fn lapsed(
             ..Goal::default()
         },
         title: "Retire the tests of an earlier wording".to_owned(),
-        retires,
-        finishes: true,
+        retired_tests: retires,
+        finishes_goal: true,
         ..Step::default()
     };
     let submission = Submission {
-        standard: &judge.standard,
+        criteria: &judge.criteria,
         step: &step,
         tree: &tree,
         summary: "",
@@ -124,7 +123,7 @@ pub(super) fn lapsed(
     };
     let Ok(ready) = gate::judge(
         &mut judge.checker,
-        &mut judge.steadiness,
+        &mut judge.test_history,
         workspace,
         &submission,
     )?

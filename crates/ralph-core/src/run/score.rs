@@ -20,7 +20,7 @@ pub(super) fn record(
         return Ok(());
     }
     let score = checks::score::run(&mut judge.checker, &candidate.tree)?.score();
-    let Some((score, target)) = score.zip(judge.standard.target) else {
+    let Some((score, target)) = score.zip(judge.criteria.target_score) else {
         return Ok(());
     };
     let hypothesis = if candidate.summary.is_empty() {
@@ -100,7 +100,7 @@ mod tests {
             (Rejection::new(Checkpoint::Acceptance, ""), true),
             (Rejection::new(Checkpoint::Regression, ""), true),
             (
-                Rejection::rule(Checkpoint::Acceptance, String::new()),
+                Rejection::for_broken_rule(Checkpoint::Acceptance, String::new()),
                 false,
             ),
         ];

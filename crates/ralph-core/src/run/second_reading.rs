@@ -8,7 +8,7 @@ use crate::code::{imports, is_source, is_test, pages};
 use crate::intent::code_names;
 use crate::state::{SecondReading, Sentence};
 use crate::verdict::{Ledger, agreement, pieces, readers_view, sentences, users_checks};
-use crate::work::{Aim, Step};
+use crate::work::{GoalKind, Step};
 use crate::workspace::{Snapshot, Workspace};
 use crate::{Result, one_line};
 
@@ -72,7 +72,7 @@ pub(super) fn of_candidate(
     journal: &mut Journal,
 ) -> Result<Option<SecondReading>> {
     let step = &candidate.step;
-    let Aim::Requirement(index) = step.goal.aim else {
+    let GoalKind::Requirement(index) = step.goal.kind else {
         return Ok(None);
     };
     let tree = candidate.ready.tree();
@@ -81,7 +81,7 @@ pub(super) fn of_candidate(
         let mut reading = known.clone();
         agreement::run(
             &mut judge.checker,
-            &judge.standard.intent,
+            &judge.criteria.intent,
             tree,
             &mut reading,
         )?;
@@ -142,7 +142,7 @@ fn add_other_requirements(
     let is_new = |name: &&str| changed.iter().any(|piece| piece.own_name() == *name);
     for (index, requirement) in intent.requirements.iter().enumerate() {
         let key = requirement.key();
-        if step.goal.aim == Aim::Requirement(index) || ledger_after.progress(&key).settled {
+        if step.goal.kind == GoalKind::Requirement(index) || ledger_after.progress(&key).settled {
             continue;
         }
         let names = code_names(&requirement.text);
@@ -175,7 +175,7 @@ fn is_in_files(tree: &Snapshot, files: &[String], name: &str) -> bool {
 
 /// The files that changed and are no tests, the source files first.
 fn work_files(before: &Snapshot, tree: &Snapshot) -> Vec<String> {
-    let mut files = tree.changed(before);
+    let mut files = tree.changed_since(before);
     files.retain(|path| !is_test(path));
     files.sort_by_key(|path| (!is_source(path), !tree.has(path)));
     files
@@ -188,17 +188,17 @@ fn open_sentences(
     tree: &Snapshot,
     index: usize,
 ) -> Result<Vec<Sentence>> {
-    let requirement = &judge.standard.intent.requirements[index];
+    let requirement = &judge.criteria.intent.requirements[index];
     let repaired_suite = ledger.progress(&requirement.key()).repaired_suite;
     let users = users_checks::find(
         &mut judge.checker,
-        &judge.standard,
+        &judge.criteria,
         tree,
         index,
         repaired_suite,
     )?
     .proving;
-    let is_scored = users.is_empty() && judge.standard.target.is_some();
+    let is_scored = users.is_empty() && judge.criteria.target_score.is_some();
     if is_scored || !judge.checker.failing(tree, &users)?.is_empty() {
         return Ok(Vec::new());
     }
@@ -222,14 +222,14 @@ fn read(
     workspace: &Workspace,
     journal: &mut Journal,
 ) -> Result<SecondReading> {
-    let mut reading = SecondReading::new(&judge.standard.intent, subject.sentences.clone());
+    let mut reading = SecondReading::new(&judge.criteria.intent, subject.sentences.clone());
     let brief = journal.brief(judge, workspace)?;
     let Some((assignment, spare_path)) = assignment(subject, judge, &brief)? else {
         return Ok(reading);
     };
-    journal
-        .events
-        .note("A second reading checks the work without sight of the code.");
+    journal.events.note(
+        "The model writes checks from the intent, without seeing the code (the second reading).",
+    );
     let mut reader = Reader::new(agent, &brief, &assignment)?;
     // Git must not show it the run's commits.
     let base = journal.run.git.base.parse()?;
@@ -243,11 +243,11 @@ fn read(
         reading.note_set_aside(&written.words);
         if let Some(source) = &written.source {
             reading.remove_file(path);
-            reading.add_file(&judge.standard.intent, path, source);
+            reading.add_file(&judge.criteria.intent, path, source);
         }
         let fault = agreement::run(
             &mut judge.checker,
-            &judge.standard.intent,
+            &judge.criteria.intent,
             subject.tree,
             &mut reading,
         )?;
@@ -285,7 +285,7 @@ fn assignment(
         .map(|sentence| sentence.text.clone())
         .collect();
     let words = sentences.join("\n");
-    let blind = readers_view::without_work(&judge.standard, subject.tree)?;
+    let blind = readers_view::without_work(&judge.criteria, subject.tree)?;
     let Some(suite) = brief.suite_for(subject.tree, &subject.files, &words) else {
         return Ok(None);
     };
@@ -296,11 +296,11 @@ fn assignment(
         return Ok(None);
     };
     let mut page = None;
-    if let Some(name) = pages::page_of(subject.tree, &subject.files, &words) {
+    if let Some(name) = pages::page_for_change(subject.tree, &subject.files, &words) {
         page = checks::browser::accessibility_tree(&mut judge.checker, subject.tree, name)?
             .map(|tree| (name.to_owned(), tree));
     }
-    let mut imports = imports::of_change(&judge.standard.base, subject.tree);
+    let mut imports = imports::needed_for_change(&judge.criteria.base, subject.tree);
     imports.retain(|import| page.is_none() && subject.files.contains(&import.file));
     let files = subject.files.clone();
     Ok(Some((
@@ -323,7 +323,7 @@ fn cover_a_sole_sentence(
     judge: &mut Judge,
     reading: &mut SecondReading,
 ) -> Result<()> {
-    let intent = &judge.standard.intent;
+    let intent = &judge.criteria.intent;
     let mut read = intent
         .requirements
         .iter()

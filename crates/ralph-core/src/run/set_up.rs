@@ -25,7 +25,7 @@ pub(super) fn prepare_tests(
         if let Some(found) = checks::proposed_settings::try_build_script(
             &mut judge.checker,
             base,
-            Some(&judge.standard.intent),
+            Some(&judge.criteria.intent),
         )? {
             keep(found, &given, journal)?;
         }
@@ -48,7 +48,7 @@ pub(super) fn prepare_tests(
     let failing = checks::suites::not_passing::list(&mut judge.checker, base)?;
     for line in NotPassing::describe(failing.iter().filter(|test| test.is_worth_reporting())) {
         journal.events.warn(format!(
-            "before any change, these tests guard nothing: {line}"
+            "these tests do not pass before any change, so they cannot catch a regression: {line}"
         ));
     }
     Ok(())
@@ -146,7 +146,7 @@ fn try_proposal(
     judge: &mut Judge,
     journal: &mut Journal,
 ) -> Result<Result<(), String>> {
-    let base = judge.standard.base.clone();
+    let base = judge.criteria.base.clone();
     let without_command = FoundSettings {
         test: None,
         junit: None,
@@ -167,7 +167,7 @@ fn try_proposal(
             &mut judge.checker,
             settings,
             &base,
-            &judge.standard.intent,
+            &judge.criteria.intent,
         )?;
         if result.is_ok() {
             return keep(found, given, journal).map(Ok);

@@ -14,7 +14,7 @@ pub(super) fn onto_the_checkout(
     events: &Events,
 ) -> Result<()> {
     let repository = project.git()?;
-    let Some((old_tip, onto)) = Branch::of(repository, run)
+    let Some((old_tip, onto)) = Branch::for_run(repository, run)
         .tip()
         .zip(workspace::head_commit(repository)?)
     else {
@@ -28,7 +28,7 @@ pub(super) fn onto_the_checkout(
         ));
     }
     let fork = crate::workspace::follow::fork_point(&run, repository, old_tip)?;
-    let commits = history::between(repository, fork, old_tip)?;
+    let commits = history::commits_between(repository, fork, old_tip)?;
     let hint = format!(
         "Run `git merge {onto:.7}` in {}, resolve it and commit. Then run `ralph resume`.",
         run.git.worktree.display()

@@ -16,10 +16,10 @@ pub(super) fn update(
 ) -> Result<Assessment> {
     let mut assessment = verdict::assess(
         &mut judge.checker,
-        &judge.standard,
+        &judge.criteria,
         &mut journal.ledger,
         &workspace.head,
-        &judge.steadiness.flaky,
+        &judge.test_history.flaky,
         rerun,
     )?;
     if assessment.goals.is_empty() {
@@ -103,13 +103,13 @@ pub(super) fn final_status(
 /// Takes a picture of each requirement's web page, and finds the command that starts the app.
 fn prepare_report(judge: &mut Judge, workspace: &Workspace, journal: &mut Journal) -> Result<()> {
     let head = &workspace.head;
-    for requirement in &judge.standard.intent.requirements {
+    for requirement in &judge.criteria.intent.requirements {
         let tests = journal.ledger.tests_of(&requirement.key());
         let checks = generated_tests::as_checks(tests, &judge.checker.toolchain, head);
         checks::pictures::save(&mut judge.checker, head, &requirement.text, &checks)?;
     }
     let configured = journal.settings.project.start.clone();
-    journal.run.results.start_command = configured.or_else(|| code::start::for_a_person(head));
+    journal.run.results.start_command = configured.or_else(|| code::start::command_for_user(head));
     Ok(())
 }
 

@@ -7,7 +7,7 @@ mod project;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use ralph_model::{Address, ApiKey, Patience};
+use ralph_model::{Address, ApiKey, Timeouts};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -22,7 +22,7 @@ pub struct Settings {
     pub waits_for_server: bool,
     /// A finished run goes on if a second reading disagrees with its code.
     pub retries_disagreements: bool,
-    pub patience: Patience,
+    pub patience: Timeouts,
     /// The models that `ralph bench` saw solve tasks in this repository, the best first.
     pub proven_models: Vec<String>,
     /// Given for this start; these override what a resumed run recorded.

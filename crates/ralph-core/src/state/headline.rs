@@ -14,7 +14,7 @@ impl Run {
         }
         parts.push(self.verdict_counts());
         if !self.results.unguarded.is_empty() {
-            parts.push("tests that should guard it could not run".to_owned());
+            parts.push("tests of the changed code could not run".to_owned());
         }
         let mut notices: Vec<&Notice> = self.results.notices.iter().collect();
         notices.sort_by_key(|notice| !notice.needs_a_look);

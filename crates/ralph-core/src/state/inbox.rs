@@ -41,7 +41,7 @@ pub(crate) struct Inbox {
 
 impl Inbox {
     pub(crate) fn post(&self, kind: GuidanceKind, text: &str) -> Result<()> {
-        fs::create_dir_all(&self.folder).map_err(Error::at(&self.folder))?;
+        fs::create_dir_all(&self.folder).map_err(Error::at_path(&self.folder))?;
         let name = format!(
             "{}-{}.{}",
             crate::event::now(),

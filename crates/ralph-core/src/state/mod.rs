@@ -13,7 +13,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use inbox::GuidanceKind;
-pub(crate) use progress::{Finding, GeneratedTest, Progress, Sensitive, StoredLedger};
+pub(crate) use progress::{Finding, GeneratedTest, NotableChange, Progress, StoredLedger};
 pub(crate) use reading::{CheckOutcome, ReadingCheck, SecondReading, Sensitivity, Sentence};
 pub use results::{
     ClauseReport, HoldoutRun, Notice, RequirementReport, Results, ScoreEntry, Verdict,

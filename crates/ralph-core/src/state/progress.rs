@@ -17,7 +17,7 @@ pub(crate) struct StoredLedger {
     pub findings: Vec<Finding>,
     /// The run's changes that the user must be told of, unless a later step undoes them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub sensitive: Vec<Sensitive>,
+    pub sensitive: Vec<NotableChange>,
     /// How many of the latest steps had no check, and left the rest of their goal for later.
     pub groundwork_in_a_row: u32,
 }
@@ -78,7 +78,7 @@ pub(crate) struct Finding {
 /// A change that may well be right, but that the user must be told of.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "snake_case")]
-pub(crate) enum Sensitive {
+pub(crate) enum NotableChange {
     /// A file of the user's went.
     File { path: String },
     /// A file of the user's lost much of its content.
@@ -97,7 +97,7 @@ pub(crate) enum Sensitive {
     },
 }
 
-impl Sensitive {
+impl NotableChange {
     /// The other kinds pass the gate only if the intent asks for them, so they are no accident.
     pub(crate) fn may_be_an_accident(&self) -> bool {
         matches!(

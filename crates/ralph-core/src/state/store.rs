@@ -52,7 +52,7 @@ impl Store {
             fs::create_dir_all(self.folder.join("locks"))?;
             File::options().create(true).append(true).open(&path)
         };
-        open().map_err(Error::at(&path))
+        open().map_err(Error::at_path(&path))
     }
 
     /// Waits for a lock that is never held for long.
@@ -137,7 +137,7 @@ impl Store {
         let path = self.state_file();
         let bytes = match fs::read(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(State::default()),
-            read => read.map_err(Error::at(&path))?,
+            read => read.map_err(Error::at_path(&path))?,
         };
         let damaged = |error: String| {
             let hint = "Move it away and start again. The commits of earlier runs are safe on their ralph/ branches.";

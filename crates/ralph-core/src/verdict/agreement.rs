@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use crate::checks::{self, CheckResult, Checker, is_load_failure};
 use crate::code::locate::file_in_error;
-use crate::code::results::Case;
+use crate::code::results::TestOutcome;
 use crate::code::{is_result_of, is_source, is_test, output};
 use crate::state::{CheckOutcome, ReadingCheck, SecondReading};
 use crate::text::has_word;
@@ -39,7 +39,7 @@ pub(crate) fn run(
         }
         // The checker keeps each result, so a file runs once for all of its checks.
         let whole_file = checks::suites::run_file(checker, &tested, &check.path)?;
-        if result_of(check, &whole_file) == Some(Case::Passed) {
+        if result_of(check, &whole_file) == Some(TestOutcome::Passed) {
             check.outcome = CheckOutcome::Passed;
             continue;
         }
@@ -78,7 +78,7 @@ pub(crate) fn fails_on(
     let tested = with_reading(tree, reading)?;
     for check in checks {
         let ran = checks::suites::run_file(checker, &tested, &check.path)?;
-        if result_of(check, &ran) != Some(Case::Passed) {
+        if result_of(check, &ran) != Some(TestOutcome::Passed) {
             return Ok(true);
         }
     }
@@ -91,11 +91,11 @@ pub(super) fn with_reading(tree: &Snapshot, reading: &SecondReading) -> Result<S
         .files
         .iter()
         .map(|(path, text)| (path.clone(), Change::Text(text.clone())));
-    tree.with(files.collect())
+    tree.with_changes(files.collect())
 }
 
 /// The worst result that the test runner reported under the check's name. `None` if it reported none.
-fn result_of(check: &ReadingCheck, ran: &CheckResult) -> Option<Case> {
+fn result_of(check: &ReadingCheck, ran: &CheckResult) -> Option<TestOutcome> {
     let own_results = ran.cases.iter().filter(|(result, _)| match &check.name {
         Some(name) => is_result_of(result, name),
         None => result.contains(&check.path),
@@ -105,7 +105,10 @@ fn result_of(check: &ReadingCheck, ran: &CheckResult) -> Option<Case> {
 
 /// Whether the file failed before any of its cases ran.
 fn fails_to_load(ran: &CheckResult) -> bool {
-    let mut failed = ran.cases.iter().filter(|(_, case)| **case == Case::Failed);
+    let mut failed = ran
+        .cases
+        .iter()
+        .filter(|(_, case)| **case == TestOutcome::Failed);
     // A shell script is one test, so even a real failure has only the file's name.
     let has_no_case = failed.all(|(name, _)| is_load_failure(name) && !name.ends_with(".sh"));
     !ran.passed && !ran.ran_out_of_time && has_no_case
@@ -121,16 +124,17 @@ fn outcome_of(
         return CheckOutcome::Failed(format!("{} {NEVER_ENDS}", check.as_check().name()));
     }
     let result = result_of(check, ran);
-    if result == Some(Case::Passed) {
+    if result == Some(TestOutcome::Passed) {
         return CheckOutcome::Passed;
     }
-    let missing_name = output::missing_name(&ran.output);
-    let gave_a_wrong_answer = result == Some(Case::Failed) && missing_name.is_none();
+    let missing_name = output::find_undefined_name(&ran.output);
+    let gave_a_wrong_answer = result == Some(TestOutcome::Failed) && missing_name.is_none();
     let crashed_in_the_code = file_in_error(tree, &ran.output).is_some();
-    let lacks_a_demanded_name = missing_name
-        .is_some_and(|name| has_word(&intent.demands(), name) && !is_in_the_code(tree, name));
+    let lacks_a_demanded_name = missing_name.is_some_and(|name| {
+        has_word(&intent.requirements_and_constraints(), name) && !is_in_the_code(tree, name)
+    });
     if gave_a_wrong_answer || !ran.passed && (crashed_in_the_code || lacks_a_demanded_name) {
-        CheckOutcome::Failed(output::steady(&ran.output))
+        CheckOutcome::Failed(output::condense_without_times(&ran.output))
     } else {
         CheckOutcome::Broken
     }
@@ -150,5 +154,5 @@ fn error_of_broken_check(check: &ReadingCheck, ran: &CheckResult) -> String {
     if ran.passed {
         return format!("The test runner did not run {}.", check.as_check().name());
     }
-    output::steady(&ran.output)
+    output::condense_without_times(&ran.output)
 }

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::Checkpoint;
-use crate::work::{Failed, Start};
+use crate::work::{ConversationStart, RejectedCandidate};
 
 const FEWEST_BEFORE_STUCK: u32 = 12;
 const MOST_BEFORE_STUCK: u32 = 40;
@@ -18,7 +18,7 @@ pub(crate) struct Attempts {
     was_repeat: bool,
     conversations: u32,
     seen: HashSet<git2::Oid>,
-    pub best: Option<Failed>,
+    pub best: Option<RejectedCandidate>,
     /// The candidates that a conversation has begun from.
     resumed: HashSet<git2::Oid>,
     /// How many different candidates gave each wrong result.
@@ -51,7 +51,7 @@ impl Attempts {
     }
 
     /// `was_tried` says that the goal has had its greedy sample, perhaps before its last commit.
-    pub(super) fn next_start(&mut self, was_tried: bool) -> Start {
+    pub(super) fn next_start(&mut self, was_tried: bool) -> ConversationStart {
         self.conversations += 1;
         let temperature = match () {
             () if self.conversations == 1 && !was_tried => 0.0,
@@ -64,11 +64,11 @@ impl Attempts {
             .best
             .clone()
             .filter(|best| goes_on && self.resumed.insert(best.tree.id()));
-        Start {
+        ConversationStart {
             asks_planner: self.plateaus() % 2 == 1,
             temperature,
-            from,
-            ..Start::default()
+            earlier_candidate: from,
+            ..ConversationStart::default()
         }
     }
 
@@ -80,7 +80,7 @@ impl Attempts {
     }
 
     /// False if this candidate was rejected before.
-    pub(crate) fn record_rejected(&mut self, failed: Failed) -> bool {
+    pub(crate) fn record_rejected(&mut self, failed: RejectedCandidate) -> bool {
         let is_new = self.seen.insert(failed.tree.id());
         self.failed += 1;
         self.repeats += u32::from(!is_new);
@@ -99,10 +99,10 @@ impl Attempts {
     }
 
     /// Keeps `failed` if it is the best so far. One that breaks a rule is never built on.
-    pub(crate) fn keep_if_best(&mut self, failed: Failed) {
-        let merit = |failed: &Failed| {
+    pub(crate) fn keep_if_best(&mut self, failed: RejectedCandidate) {
+        let merit = |failed: &RejectedCandidate| {
             (
-                failed.rejection.gained.len(),
+                failed.rejection.passing_checks.len(),
                 failed.rejection.checkpoint != Checkpoint::Build,
             )
         };
@@ -159,7 +159,7 @@ mod tests {
     #[test]
     fn a_fresh_conversation_goes_on_from_the_best_candidate_unless_the_model_only_repeated_it() {
         let (_folder, tree) = crate::tree_of(&[("a", "1")]);
-        let failed = Failed {
+        let failed = RejectedCandidate {
             tree,
             rejection: Rejection::new(Checkpoint::Acceptance, "no"),
         };
@@ -169,8 +169,11 @@ mod tests {
             for _ in 0..rejections {
                 attempts.record_rejected(failed.clone());
             }
-            assert_eq!(attempts.next_start(true).from.is_some(), goes_on);
-            assert!(attempts.next_start(true).from.is_none());
+            assert_eq!(
+                attempts.next_start(true).earlier_candidate.is_some(),
+                goes_on
+            );
+            assert!(attempts.next_start(true).earlier_candidate.is_none());
         }
     }
 }

@@ -5,7 +5,7 @@ use crate::checks::{self, Checker};
 use crate::code::pages;
 use crate::state::{CheckOutcome, SecondReading};
 use crate::text::one_line;
-use crate::work::{Check, Standard};
+use crate::work::{Check, Criteria};
 use crate::workspace::Snapshot;
 use crate::{ClauseReport, Requirement, Result};
 
@@ -62,15 +62,15 @@ pub(super) struct Evidence {
 /// The evidence on `head` for the requirement at `index`. Its second reading has run already.
 pub(super) fn gather(
     checker: &mut Checker,
-    standard: &Standard,
+    criteria: &Criteria,
     ledger: &Ledger,
     head: &Snapshot,
     index: usize,
 ) -> Result<Evidence> {
-    let requirement = &standard.intent.requirements[index];
+    let requirement = &criteria.intent.requirements[index];
     let key = requirement.key();
     let progress = ledger.progress(&key);
-    let users = users_checks::find(checker, standard, head, index, progress.repaired_suite)?;
+    let users = users_checks::find(checker, criteria, head, index, progress.repaired_suite)?;
     let mut evidence = Evidence {
         users_check: users.proving.first().map(|check| match check {
             Check::Example(..) => UsersCheck::Example,
@@ -80,7 +80,7 @@ pub(super) fn gather(
         ..Evidence::default()
     };
     if evidence.users_check.is_none()
-        && let Some(target) = standard.target
+        && let Some(target) = criteria.target_score
     {
         evidence.users_check = Some(UsersCheck::Score);
         evidence.checks.push(Check::Score(target));
@@ -110,11 +110,11 @@ pub(super) fn gather(
     {
         evidence.add_sensitivity(&key, reading);
         if evidence.users_check.is_none() {
-            let gap = page_that_no_check_opens(checker, standard, head, requirement, reading);
+            let gap = page_that_no_check_opens(checker, criteria, head, requirement, reading);
             evidence.gaps.extend(gap);
         }
     }
-    if standard.intent.requirements.len() == 1 && symptom_remains(checker, standard, head)? {
+    if criteria.intent.requirements.len() == 1 && symptom_remains(checker, criteria, head)? {
         let gap = "what the report shows still happens";
         evidence.gaps.push(gap.to_owned());
     }
@@ -232,29 +232,30 @@ fn cover_by_reading(sentence: &mut ClauseReport, key: &str, reading: &SecondRead
 /// A gap, if the requirement is about a web page and none of its checks uses a browser.
 fn page_that_no_check_opens(
     checker: &Checker,
-    standard: &Standard,
+    criteria: &Criteria,
     head: &Snapshot,
     requirement: &Requirement,
     reading: &SecondReading,
 ) -> Option<String> {
     let key = requirement.key();
     let mut checks = reading.checks_of(&key);
-    if checks.any(|check| checker.toolchain.drives_a_page(&check.path)) {
+    if checks.any(|check| checker.toolchain.is_page_test(&check.path)) {
         return None;
     }
-    let changed = head.changed(&standard.base);
-    let page = pages::page_of(head, &changed, &requirement.text)?;
+    let changed = head.changed_since(&criteria.base);
+    let page = pages::page_for_change(head, &changed, &requirement.text)?;
     Some(format!(
         "no check drove {page} in a browser, as a test with {} would",
-        pages::PACKAGE
+        pages::PLAYWRIGHT_PACKAGE
     ))
 }
 
 /// Whether the transcripts of a bug report showed the fault before the run, and all of those still do.
-fn symptom_remains(checker: &mut Checker, standard: &Standard, head: &Snapshot) -> Result<bool> {
-    let before = checks::examples::reproduce::run(checker, &standard.intent, &standard.base)?;
-    Ok(before.alike > 0
-        && checks::examples::reproduce::run(checker, &standard.intent, head)?.alike == before.alike)
+fn symptom_remains(checker: &mut Checker, criteria: &Criteria, head: &Snapshot) -> Result<bool> {
+    let before = checks::examples::reproduce::run(checker, &criteria.intent, &criteria.base)?;
+    Ok(before.matching > 0
+        && checks::examples::reproduce::run(checker, &criteria.intent, head)?.matching
+            == before.matching)
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! Finds the tests that the model committed. A later step or a person may have moved them to another file.
 
-use crate::code::test_cases;
+use crate::code::test_case_names;
 use crate::code::toolchain::Toolchain;
 use crate::state::GeneratedTest;
 use crate::work::Check;
@@ -43,7 +43,7 @@ fn has_cases(tree: &Snapshot, path: &str, names: &[String]) -> bool {
     if !names.iter().all(|name| text.contains(name)) {
         return false;
     }
-    let cases = test_cases(path, &text);
+    let cases = test_case_names(path, &text);
     names.iter().all(|name| cases.contains(name))
 }
 

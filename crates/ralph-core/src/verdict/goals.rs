@@ -3,9 +3,9 @@
 use super::Ledger;
 use super::attempts::Attempts;
 use super::evidence::{Agreement, Evidence, UsersCheck};
-use crate::code::stubs;
+use crate::code::unfinished_functions;
 use crate::text::fingerprint;
-use crate::work::{Aim, Check, Goal};
+use crate::work::{Check, Goal, GoalKind};
 use crate::workspace::Snapshot;
 use crate::{Intent, RequirementReport, Verdict};
 
@@ -33,12 +33,12 @@ pub(super) struct Stubs {
 
 pub(super) fn stubs_left(base: &Snapshot, head: &Snapshot) -> Vec<Stubs> {
     let mut found = Vec::new();
-    for path in head.changed(base) {
-        let mut names = stubs(&path, &head.text(&path).unwrap_or_default());
+    for path in head.changed_since(base) {
+        let mut names = unfinished_functions(&path, &head.text(&path).unwrap_or_default());
         if names.is_empty() {
             continue;
         }
-        let old = stubs(&path, &base.text(&path).unwrap_or_default());
+        let old = unfinished_functions(&path, &base.text(&path).unwrap_or_default());
         names.retain(|name| !old.contains(name));
         if !names.is_empty() {
             found.push(Stubs { path, names });
@@ -60,11 +60,11 @@ impl Ledger {
         if !shortfalls.regressions.is_empty() {
             let text = "Repair what passed before this run and fails now";
             let checks = shortfalls.regressions.clone();
-            goals.push(self.goal("regression", Aim::Checks, text, checks));
+            goals.push(self.goal("regression", GoalKind::Checks, text, checks));
         }
         for Stubs { path, names } in &shortfalls.stubs {
             let text = format!("Write the real body of `{}` in `{path}`", names[0]);
-            let aim = Aim::Stubs(path.clone(), names.clone());
+            let aim = GoalKind::Stubs(path.clone(), names.clone());
             goals.push(self.goal(&format!("stubs {path}"), aim, &text, Vec::new()));
         }
         goals.extend(self.requirement_goals(intent, reports, evidence));
@@ -78,14 +78,14 @@ impl Ledger {
         });
         if !examples.is_empty() {
             let text = "Make the intent's examples pass";
-            goals.push(self.goal("examples", Aim::Checks, text, examples));
+            goals.push(self.goal("examples", GoalKind::Checks, text, examples));
         }
         if let Some(target) = shortfalls.target
             && shortfalls.score.is_none_or(|score| score < target)
         {
             let higher = Check::Score(shortfalls.score.map_or(f64::MIN, f64::next_up));
             let text = format!("Raise the score to {target}");
-            goals.push(self.goal("score", Aim::Score, &text, vec![higher]));
+            goals.push(self.goal("score", GoalKind::Score, &text, vec![higher]));
         }
         goals
     }
@@ -134,7 +134,8 @@ impl Ledger {
 
     /// Feedback that has no example, and has never been worked on.
     pub(crate) fn new_feedback(&self, intent: &Intent) -> Option<Goal> {
-        let mut feedback = (0..intent.requirements.len()).filter(|index| intent.is_late(*index));
+        let mut feedback =
+            (0..intent.requirements.len()).filter(|index| intent.is_feedback(*index));
         let index = feedback.find(|index| {
             let progress = self.progress(&intent.requirements[*index].key());
             !progress.settled && progress.failed_attempts == 0 && progress.steps.is_empty()
@@ -159,13 +160,13 @@ impl Ledger {
             );
             let key = fingerprint(&text);
             if !self.progress(&key).settled {
-                let aim = Aim::Finding(index, finding.file.clone());
+                let aim = GoalKind::Finding(index, finding.file.clone());
                 goals.push(self.goal(&key, aim, &text, Vec::new()));
             }
         }
         if holdout_failed {
             let text = "Handle every case that the intent describes, not only its examples: checks that you cannot see still fail";
-            goals.push(self.goal("holdout", Aim::Holdout, text, Vec::new()));
+            goals.push(self.goal("holdout", GoalKind::Holdout, text, Vec::new()));
         }
         goals
     }
@@ -184,20 +185,20 @@ impl Ledger {
 
     fn requirement_goal(&self, intent: &Intent, index: usize) -> Goal {
         let requirement = &intent.requirements[index];
-        let aim = Aim::Requirement(index);
+        let aim = GoalKind::Requirement(index);
         Goal {
-            is_feedback: intent.is_late(index),
+            is_feedback: intent.is_feedback(index),
             ..self.goal(&requirement.key(), aim, &requirement.text, Vec::new())
         }
     }
 
-    fn goal(&self, key: &str, aim: Aim, text: &str, checks: Vec<Check>) -> Goal {
+    fn goal(&self, key: &str, aim: GoalKind, text: &str, checks: Vec<Check>) -> Goal {
         let steps = self.progress(key).steps;
         let may_split = steps.len() < MOST_STEPS_FOR_A_REQUIREMENT
             && self.groundwork_in_a_row() < MOST_GROUNDWORK_IN_A_ROW;
         Goal {
             key: key.to_owned(),
-            aim,
+            kind: aim,
             text: text.to_owned(),
             checks,
             plateaus: self.attempts_at(key).map_or(0, Attempts::plateaus),
@@ -232,10 +233,14 @@ mod tests {
             ..Shortfalls::default()
         };
         let goals = first_goals(&intent, &shortfalls);
-        let aims: Vec<Aim> = goals.into_iter().map(|goal| goal.aim).collect();
+        let aims: Vec<GoalKind> = goals.into_iter().map(|goal| goal.kind).collect();
         assert_eq!(
             aims,
-            [Aim::Checks, Aim::Requirement(1), Aim::Requirement(0)]
+            [
+                GoalKind::Checks,
+                GoalKind::Requirement(1),
+                GoalKind::Requirement(0)
+            ]
         );
     }
 
@@ -249,7 +254,7 @@ mod tests {
                 ..Shortfalls::default()
             };
             let goals = first_goals(&intent("It triples."), &shortfalls);
-            let has_it = goals.iter().any(|goal| goal.aim == Aim::Score);
+            let has_it = goals.iter().any(|goal| goal.kind == GoalKind::Score);
             assert_eq!(has_it, is_a_goal, "{score:?}");
         }
     }

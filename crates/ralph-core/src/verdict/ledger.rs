@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::StepResult;
 use super::attempts::Attempts;
 use crate::Result;
-use crate::state::{Finding, GeneratedTest, Progress, SecondReading, Sensitive, StoredLedger};
-use crate::work::{Aim, Goal, Start, Step};
+use crate::state::{Finding, GeneratedTest, NotableChange, Progress, SecondReading, StoredLedger};
+use crate::work::{ConversationStart, Goal, GoalKind, Step};
 use crate::workspace::Snapshot;
 
 /// A review's finding may be mistaken, so it gets few.
@@ -42,7 +42,7 @@ pub(crate) struct Ledger {
     /// The requirements that were read beside another, in the hope that its step had met them too.
     read_early: BTreeSet<String>,
     findings: Vec<Finding>,
-    sensitive: Vec<Sensitive>,
+    sensitive: Vec<NotableChange>,
     groundwork_in_a_row: u32,
 }
 
@@ -120,7 +120,7 @@ impl Ledger {
         self.groundwork_in_a_row
     }
 
-    pub(super) fn sensitive(&self) -> &[Sensitive] {
+    pub(super) fn notable_changes(&self) -> &[NotableChange] {
         &self.sensitive
     }
 
@@ -139,7 +139,7 @@ impl Ledger {
             .for_each(|state| state.attempts = Attempts::default());
     }
 
-    pub(crate) fn next_start(&mut self, goal: &Goal) -> Start {
+    pub(crate) fn next_start(&mut self, goal: &Goal) -> ConversationStart {
         let state = self.state(&goal.key);
         state
             .attempts
@@ -149,7 +149,7 @@ impl Ledger {
     /// Counts an attempt that gave no commit. True if the goal is given up.
     pub(crate) fn record_failure(&mut self, goal: &Goal) -> bool {
         let state = self.state(&goal.key);
-        let is_given_up = matches!(goal.aim, Aim::Finding(..))
+        let is_given_up = matches!(goal.kind, GoalKind::Finding(..))
             && state.attempts.failed() >= ATTEMPTS_AT_A_FINDING;
         state.progress.failed_attempts += 1;
         state.progress.settled |= is_given_up;
@@ -214,7 +214,7 @@ impl Ledger {
             .first()
             .and_then(|key| self.progress(key).since)
         {
-            Some(commit) => base.at(commit.parse()?),
+            Some(commit) => base.at_commit(commit.parse()?),
             None => Ok(base.clone()),
         }
     }
@@ -238,7 +238,7 @@ impl Ledger {
     }
 
     /// The requirement `key` was worded when the run was at `commit`.
-    pub(crate) fn note_wording(&mut self, key: &str, commit: &str) {
+    pub(crate) fn record_new_wording(&mut self, key: &str, commit: &str) {
         self.state(key)
             .progress
             .since
@@ -265,13 +265,14 @@ impl Ledger {
 
     /// `step` is over, and any commit of it is about to be made.
     pub(crate) fn record_step(&mut self, step: &Step, result: &StepResult) {
-        let is_groundwork = step.checks.is_empty() && result.tests.is_empty() && !step.finishes;
+        let is_groundwork =
+            step.checks.is_empty() && result.tests.is_empty() && !step.finishes_goal;
         self.groundwork_in_a_row = if is_groundwork {
             self.groundwork_in_a_row + 1
         } else {
             0
         };
-        for change in &result.sensitive {
+        for change in &result.notable_changes {
             if !self.sensitive.contains(change) {
                 self.sensitive.push(change.clone());
             }
@@ -307,16 +308,16 @@ impl Ledger {
         }
         let state = self.state(&step.goal.key);
         state.attempts = Attempts::default();
-        state.progress.settled = step.finishes;
+        state.progress.settled = step.finishes_goal;
         state.progress.was_chosen_by_its_call |= step.reported_call.is_some();
         state.progress.repaired_suite |= result.repairs_suite;
         state.progress.pieces.extend(result.pieces.clone());
         state.tests.extend(result.tests.clone());
-        match step.goal.aim {
-            Aim::Requirement(_) if result.has_commit => {
+        match step.goal.kind {
+            GoalKind::Requirement(_) if result.has_commit => {
                 state.progress.steps.push(step.title.clone())
             }
-            Aim::Finding(index, _) => self.findings[index].fixed = result.has_commit,
+            GoalKind::Finding(index, _) => self.findings[index].fixed = result.has_commit,
             _ => {}
         }
     }

@@ -39,7 +39,7 @@ pub(crate) use step_result::StepResult;
 
 use crate::checks::{self, Checker, Count};
 use crate::gate::{self, Unguarded};
-use crate::work::{Check, Goal, Standard};
+use crate::work::{Check, Criteria, Goal};
 use crate::workspace::Snapshot;
 use crate::{Notice, RequirementReport, Result, Status, Verdict};
 use goals::Shortfalls;
@@ -87,36 +87,36 @@ impl Assessment {
 /// Runs the checks on `head`, the run's last commit. The `flaky` tests are left out of the goals.
 pub(crate) fn assess(
     checker: &mut Checker,
-    standard: &Standard,
+    criteria: &Criteria,
     ledger: &mut Ledger,
     head: &Snapshot,
     flaky: &BTreeSet<String>,
     rerun: Rerun,
 ) -> Result<Assessment> {
-    let intent = &standard.intent;
-    let base = &standard.base;
+    let intent = &criteria.intent;
+    let base = &criteria.base;
     checker.cache.keep_only(&[base.id(), head.id()]);
     checks::suites::slow::focus_on_change(checker, base, head);
     let unguarded = gate::unguarded(checker, base, head)?;
-    let examples = Check::of_blocks(&intent.blocks);
+    let examples = Check::from_blocks(&intent.example_blocks);
     let failing_examples = checker.failing(head, &examples)?;
 
-    run_readings(checker, standard, ledger, head, rerun)?;
+    run_readings(checker, criteria, ledger, head, rerun)?;
     let mut evidence = Vec::new();
     for index in 0..intent.requirements.len() {
-        evidence.push(evidence::gather(checker, standard, ledger, head, index)?);
+        evidence.push(evidence::gather(checker, criteria, ledger, head, index)?);
     }
     let reports = rules::reports(intent, &evidence, ledger);
 
     let score = checks::score::run(checker, head)?.score();
-    let mut regressions = regression::find(checker, standard, head)?;
+    let mut regressions = regression::find(checker, criteria, head)?;
     regressions.retain(|check| !flaky.contains(&check.name()));
     let shortfalls = Shortfalls {
         regressions,
         stubs: goals::stubs_left(base, head),
         failing_examples: &failing_examples,
         score,
-        target: standard.target,
+        target: criteria.target_score,
     };
     Ok(Assessment {
         goals: ledger.goals(intent, &reports, &evidence, &shortfalls),
@@ -127,7 +127,7 @@ pub(crate) fn assess(
             total: examples.len(),
         },
         unguarded,
-        notices: notices::find(checker, standard, ledger, head)?,
+        notices: notices::find(checker, criteria, ledger, head)?,
         suite_counts: regression::suite_counts(checker, head)?,
     })
 }
@@ -135,15 +135,15 @@ pub(crate) fn assess(
 /// Runs each second reading on `head`, and stores its results in the ledger.
 fn run_readings(
     checker: &mut Checker,
-    standard: &Standard,
+    criteria: &Criteria,
     ledger: &mut Ledger,
     head: &Snapshot,
     rerun: Rerun,
 ) -> Result<()> {
-    let intent = &standard.intent;
+    let intent = &criteria.intent;
     ledger.forget_readings(|reading| reading.is_outdated(intent));
     for mut reading in ledger.settled_readings() {
-        let parent = ledger.parent_of(&reading, &standard.base)?;
+        let parent = ledger.parent_of(&reading, &criteria.base)?;
         let own_code = pieces::at(&parent, head, &ledger.places_of(&reading));
         let code = pieces::fingerprint_of(&own_code);
         if rerun == Rerun::Everything || reading.code != code || reading.disagrees() {
@@ -156,7 +156,7 @@ fn run_readings(
             .iter()
             .any(|key| reading.agrees_on(key));
         if is_due && agrees_on_some && !reading.is_outdated(intent) {
-            sensitivity::measure(checker, standard, ledger, head, &mut reading)?;
+            sensitivity::measure(checker, criteria, ledger, head, &mut reading)?;
         }
         ledger.keep_reading(reading);
     }

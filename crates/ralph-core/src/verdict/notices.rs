@@ -9,44 +9,44 @@ use super::agreement::with_reading;
 use crate::checks::Checker;
 use crate::code::manifests::{self, LOCK_FILES};
 use crate::code::outline::{self, flatten};
-use crate::code::{is_secret, new_syntax_error, pages};
+use crate::code::{is_key_file, new_syntax_error, pages};
 use crate::gate::{side_effects, without_the_loss};
-use crate::state::Sensitive;
+use crate::state::NotableChange;
 use crate::text::file_name;
-use crate::work::{Check, Standard};
+use crate::work::{Check, Criteria};
 use crate::workspace::Snapshot;
 use crate::{Notice, Result};
 
 /// A notice for each such change that `head` still has.
 pub(super) fn find(
     checker: &mut Checker,
-    standard: &Standard,
+    criteria: &Criteria,
     ledger: &Ledger,
     head: &Snapshot,
 ) -> Result<Vec<Notice>> {
-    let base = standard.base.clone();
+    let base = criteria.base.clone();
     let adds = |name| Notice {
         text: format!("adds the dependency {name}"),
         needs_a_look: true,
     };
-    let mut notices: Vec<Notice> = new_packages(&base, head, &standard.intent.text())
+    let mut notices: Vec<Notice> = new_packages(&base, head, &criteria.intent.text())
         .into_iter()
         .map(adds)
         .collect();
-    let mut paths = head.changed(&base);
+    let mut paths = head.changed_since(&base);
     paths.retain(|path| {
-        is_secret(path) && !base.has(path) && !standard.intent.lets_file_change(path)
+        is_key_file(path) && !base.has(path) && !criteria.intent.lets_file_change(path)
     });
     notices.extend(paths.iter().map(|path| Notice {
         text: format!("adds {path}"),
         needs_a_look: true,
     }));
     // A later step may have mended a loss, or come to use a file.
-    let lasting = LazyCell::new(|| side_effects(head, standard));
-    for change in ledger.sensitive() {
+    let lasting = LazyCell::new(|| side_effects(head, criteria));
+    for change in ledger.notable_changes() {
         let (text, restored) = match change {
             _ if change.may_be_an_accident() && !lasting.contains(change) => continue,
-            Sensitive::Unused { path } => {
+            NotableChange::Unused { path } => {
                 let why = if head.text(path).is_some() {
                     "which no other file names"
                 } else {
@@ -58,32 +58,34 @@ pub(super) fn find(
                 });
                 continue;
             }
-            Sensitive::Content { path } => match base.text(path) {
+            NotableChange::Content { path } => match base.text(path) {
                 Some(before) => (
                     format!("drops much of {path}"),
                     with_content(&before, head, path)?,
                 ),
                 None => (
                     format!("replaces {path}"),
-                    vec![head.taking(&base, [path.as_str()])?],
+                    vec![head.with_files_from(&base, [path.as_str()])?],
                 ),
             },
-            Sensitive::Mode { path } => (
+            NotableChange::Mode { path } => (
                 format!("makes {path} not executable"),
-                vec![head.with([(path.clone(), head.content(path)?.executable())].into())?],
+                vec![head.with_changes(
+                    [(path.clone(), head.copy_of(path)?.into_executable())].into(),
+                )?],
             ),
-            Sensitive::File { path } if !head.has(path) => (
+            NotableChange::File { path } if !head.has(path) => (
                 format!("removes {path}"),
-                vec![head.taking(&base, [path.as_str()])?],
+                vec![head.with_files_from(&base, [path.as_str()])?],
             ),
-            Sensitive::Name { path, name } => match with_definition(&base, head, path, name) {
+            NotableChange::Name { path, name } => match with_definition(&base, head, path, name) {
                 Some(source) => (
                     format!("removes `{name}`"),
                     vec![head.with_text(path, &source)?],
                 ),
                 None => continue,
             },
-            Sensitive::Test { path, title, .. } if head.entry(path) != base.entry(path) => {
+            NotableChange::Test { path, title, .. } if head.entry(path) != base.entry(path) => {
                 let is_there = head
                     .text(path)
                     .is_some_and(|text| text.contains(title.as_str()));
@@ -98,10 +100,10 @@ pub(super) fn find(
             }
             _ => continue,
         };
-        let is_ordered = change.is_ordered_by(&standard.intent);
+        let is_ordered = change.is_ordered_by(&criteria.intent);
         let mut is_demanded = !is_ordered && !restored.is_empty();
         for tree in &restored {
-            is_demanded = is_demanded && blind_check_fails(checker, standard, ledger, head, tree)?;
+            is_demanded = is_demanded && blind_check_fails(checker, criteria, ledger, head, tree)?;
         }
         notices.push(Notice {
             text,
@@ -114,7 +116,7 @@ pub(super) fn find(
 /// Whether a check that was written without sight of the code passes on `head` and fails on `restored`.
 fn blind_check_fails(
     checker: &mut Checker,
-    standard: &Standard,
+    criteria: &Criteria,
     ledger: &Ledger,
     head: &Snapshot,
     restored: &Snapshot,
@@ -122,7 +124,7 @@ fn blind_check_fails(
     let mut trials = vec![(
         head.clone(),
         restored.clone(),
-        Check::of_blocks(&standard.intent.blocks),
+        Check::from_blocks(&criteria.intent.example_blocks),
     )];
     for reading in ledger.settled_readings() {
         let checks = reading
@@ -151,7 +153,7 @@ fn new_packages(base: &Snapshot, head: &Snapshot, intent: &str) -> BTreeSet<Stri
     let of_file = |tree: &Snapshot, path: &str| {
         manifests::packages(path, &tree.text(path).unwrap_or_default())
     };
-    let changed = head.changed(base);
+    let changed = head.changed_since(base);
     let mut new: BTreeSet<String> = changed
         .iter()
         .filter(|path| manifests::is_manifest(path))
@@ -186,7 +188,8 @@ fn new_packages(base: &Snapshot, head: &Snapshot, intent: &str) -> BTreeSet<Stri
         .collect();
     // People say "Playwright" for its test runner.
     let is_known = |name: &str| {
-        known.contains(&plain(name)) || name == pages::PACKAGE && known.contains("playwright")
+        known.contains(&plain(name))
+            || name == pages::PLAYWRIGHT_PACKAGE && known.contains("playwright")
     };
     new.retain(|name| !is_known(name));
     new
@@ -206,11 +209,11 @@ fn with_content(before: &str, head: &Snapshot, path: &str) -> Result<Vec<Snapsho
 fn with_definition(base: &Snapshot, head: &Snapshot, path: &str, name: &str) -> Option<String> {
     let old = base.text(path)?;
     let mut source = head.text(path).unwrap_or_default();
-    let old_items = outline::of_file(path, &old);
+    let old_items = outline::file_items(path, &old);
     let (_, definition) = flatten(&old_items)
         .into_iter()
         .find(|(known, _)| known == name)?;
-    let items = outline::of_file(path, &source);
+    let items = outline::file_items(path, &source);
     let all = flatten(&items);
     if all.iter().any(|(known, _)| known == name) {
         return None;

@@ -1,6 +1,6 @@
 //! The pieces of code that a change is made of: its functions, and the lines outside any.
 
-use crate::code::mutants::{self, Changed};
+use crate::code::mutants::{self, ChangedCode};
 use crate::code::{self, is_test};
 use crate::text::{fingerprint, identifiers};
 use crate::workspace::Snapshot;
@@ -12,7 +12,7 @@ pub(crate) struct Piece {
     pub path: String,
     /// The whole file.
     pub source: String,
-    pub changed: Changed,
+    pub changed: ChangedCode,
 }
 
 impl Piece {
@@ -28,7 +28,7 @@ impl Piece {
 
 /// The pieces of `tree` that `parent` does not have so.
 pub(crate) fn changed(parent: &Snapshot, tree: &Snapshot) -> Vec<Piece> {
-    let paths = tree.changed(parent);
+    let paths = tree.changed_since(parent);
     let removed: Vec<String> = paths
         .iter()
         .filter(|path| !tree.has(path))
@@ -85,7 +85,7 @@ pub(super) fn fingerprint_of(pieces: &[Piece]) -> String {
 }
 
 fn is_code(path: &str) -> bool {
-    code::of_path(path).is_some() && !is_test(path)
+    code::language_of(path).is_some() && !is_test(path)
 }
 
 fn of_file(path: &str, old: &str, source: &str) -> Vec<Piece> {
@@ -94,7 +94,7 @@ fn of_file(path: &str, old: &str, source: &str) -> Vec<Piece> {
         source: source.to_owned(),
         changed,
     };
-    mutants::changed(path, old, source)
+    mutants::find_changes(path, old, source)
         .into_iter()
         .map(piece)
         .collect()

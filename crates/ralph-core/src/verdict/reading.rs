@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use super::sentences::called_by;
 use crate::Intent;
-use crate::code::syntax::{asserts, marked};
+use crate::code::syntax::{find_marks, has_assertion};
 use crate::code::test_source;
 use crate::state::{CheckOutcome, ReadingCheck, SecondReading, Sentence};
 use crate::text::{fingerprint, regex};
@@ -91,7 +91,7 @@ impl SecondReading {
 
     /// Takes in a file of checks. A case with no list covers the sentence that alone names a function that it calls.
     pub(crate) fn add_file(&mut self, intent: &Intent, path: &str, written: &str) {
-        let source = test_source::numbered(path, written, self.checks.len() + 1);
+        let source = test_source::with_numbered_cases(path, written, self.checks.len() + 1);
         let count = self.sentences.len();
         let all: Vec<String> = intent
             .requirements
@@ -99,9 +99,9 @@ impl SecondReading {
             .flat_map(|requirement| requirement.sentences())
             .collect();
         let mut found = Vec::new();
-        let cases = test_source::cases(path, &source);
+        let cases = test_source::commented_cases(path, &source);
         let start_of_cases = cases.first().map_or(source.len(), |case| case.range.start);
-        let comments = marked(path, &source, &["comment"]).into_iter();
+        let comments = find_marks(path, &source, &["comment"]).into_iter();
         let heading: Vec<&str> = comments
             .filter(|comment| comment.end <= start_of_cases)
             .map(|comment| &source[comment])
@@ -110,7 +110,7 @@ impl SecondReading {
         let has_own_lists = cases
             .iter()
             .any(|case| !covered_in(&case.comments.join("\n"), count).is_empty());
-        if cases.is_empty() && asserts(path, &source) {
+        if cases.is_empty() && has_assertion(path, &source) {
             found.push((None, heading.clone(), source.as_str()));
         }
         for case in cases.into_iter().filter(|case| case.does_something) {
@@ -160,7 +160,7 @@ impl SecondReading {
     /// Where a check stands in its file.
     pub(super) fn range_of(&self, check: &ReadingCheck) -> Range<usize> {
         let source = &self.files[&check.path];
-        let mut cases = test_source::cases(&check.path, source).into_iter();
+        let mut cases = test_source::commented_cases(&check.path, source).into_iter();
         let case = cases.find(|case| Some(&case.name) == check.name.as_ref());
         case.map_or(0..source.len(), |case| case.range)
     }

@@ -2,31 +2,31 @@
 
 use crate::Result;
 use crate::checks::{Checker, is_load_failure};
-use crate::code::results::Case;
+use crate::code::results::TestOutcome;
 use crate::gate::{Diff, Renames, renamed_example};
-use crate::work::{Check, Standard};
+use crate::work::{Check, Criteria};
 use crate::workspace::Snapshot;
 
 /// What passed when the run began and fails on `head`. The gate lets no such commit through, but a person's may be one.
 pub(super) fn find(
     checker: &mut Checker,
-    standard: &Standard,
+    criteria: &Criteria,
     head: &Snapshot,
 ) -> Result<Vec<Check>> {
-    let base = &standard.base;
+    let base = &criteria.base;
     let before = checker.suite(base)?;
     let mut checks = Vec::new();
     for (name, case) in &checker.suite(head)?.cases {
         let passed_before = match before.cases.get(name) {
-            Some(case) => *case == Case::Passed,
+            Some(case) => *case == TestOutcome::Passed,
             None => before.passed && is_load_failure(name),
         };
-        if *case == Case::Failed && passed_before {
+        if *case == TestOutcome::Failed && passed_before {
             checks.push(Check::Case(name.clone()));
         }
     }
-    for check in checker.failing(head, &standard.inherited)? {
-        let renames = Renames::in_diff(&Diff::new(base, head), &standard.intent);
+    for check in checker.failing(head, &criteria.inherited_examples)? {
+        let renames = Renames::in_diff(&Diff::new(base, head), &criteria.intent);
         let renamed = renamed_example(&check, &renames);
         if checker.run(base, &check)?.passed && !checker.run(head, &renamed)?.passed {
             checks.push(renamed);
@@ -40,9 +40,9 @@ pub(super) fn suite_counts(checker: &mut Checker, head: &Snapshot) -> Result<Opt
     let ran = checker.suite(head)?;
     let mut counts = Vec::new();
     for (wanted, word) in [
-        (Case::Passed, "passed"),
-        (Case::Failed, "failed"),
-        (Case::Skipped, "skipped"),
+        (TestOutcome::Passed, "passed"),
+        (TestOutcome::Failed, "failed"),
+        (TestOutcome::Skipped, "skipped"),
     ] {
         let count = ran.cases.values().filter(|case| **case == wanted).count();
         if count > 0 {
@@ -54,7 +54,7 @@ pub(super) fn suite_counts(checker: &mut Checker, head: &Snapshot) -> Result<Opt
     }
     let suites: Vec<String> = checker
         .toolchain
-        .suites(head)
+        .suites_with_commands(head)
         .iter()
         .map(|(suite, _)| suite.title())
         .collect();

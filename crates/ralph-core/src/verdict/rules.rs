@@ -124,11 +124,11 @@ fn accept_those_that_ask_for_nothing(
     {
         return;
     }
-    let last_feedback = others.iter().rfind(|index| intent.is_late(**index));
+    let last_feedback = others.iter().rfind(|index| intent.is_feedback(**index));
     for index in idle {
         let basis = if last_feedback.is_some_and(|feedback| *feedback > index) {
             "overruled by later feedback, which is verified"
-        } else if intent.is_one_text && !intent.is_late(index) {
+        } else if intent.is_one_job && !intent.is_feedback(index) {
             "it asks for nothing of its own, and the rest of the text is verified"
         } else {
             continue;

@@ -17,8 +17,8 @@ use crate::code::mutants::{self, Mutant};
 use crate::code::syntax;
 use crate::intent::code_names;
 use crate::state::{CheckOutcome, ReadingCheck, SecondReading, Sensitivity};
-use crate::text::{fingerprint, has_word, squeezed};
-use crate::work::{Check, Standard};
+use crate::text::{fingerprint, has_word, normalize_code};
+use crate::work::{Check, Criteria};
 use crate::workspace::Snapshot;
 use crate::{Intent, Requirement, Result};
 
@@ -59,18 +59,18 @@ impl Sensitivity {
 /// They are not run again on the same code and tests, or once the checks have passed all of them.
 pub(crate) fn measure(
     checker: &mut Checker,
-    standard: &Standard,
+    criteria: &Criteria,
     ledger: &Ledger,
     tree: &Snapshot,
     reading: &mut SecondReading,
 ) -> Result<()> {
-    let parent = ledger.parent_of(reading, &standard.base)?;
+    let parent = ledger.parent_of(reading, &criteria.base)?;
     let mut work = Work {
-        intent: &standard.intent,
+        intent: &criteria.intent,
         pieces: pieces::at(&parent, tree, &ledger.places_of(reading)),
         parent,
         tree,
-        other_checks: other_passing_checks(checker, standard, ledger, tree, reading)?,
+        other_checks: other_passing_checks(checker, criteria, ledger, tree, reading)?,
     };
     let code = pieces::fingerprint_of(&work.pieces);
     let tried = fingerprint(&format!("{code}{:?}", tests_as_text(&work)));
@@ -85,7 +85,7 @@ pub(crate) fn measure(
         ..Sensitivity::default()
     };
     let mut useful_checks = Vec::new();
-    for requirement in &standard.intent.requirements {
+    for requirement in &criteria.intent.requirements {
         let key = requirement.key();
         let checks = passing_checks(reading, &key, work.intent);
         if checks.is_empty() {
@@ -131,7 +131,7 @@ pub(crate) fn measure(
 /// The coder's tests, those of the reading's requirements first, and then the user's examples.
 fn other_passing_checks(
     checker: &mut Checker,
-    standard: &Standard,
+    criteria: &Criteria,
     ledger: &Ledger,
     tree: &Snapshot,
     reading: &SecondReading,
@@ -139,7 +139,7 @@ fn other_passing_checks(
     let mut tests = ledger.tests();
     tests.sort_by_key(|test| !reading.requirements.contains(&test.requirement));
     let mut checks = generated_tests::as_checks(&tests, &checker.toolchain, tree);
-    checks.extend(Check::of_blocks(&standard.intent.blocks));
+    checks.extend(Check::from_blocks(&criteria.intent.example_blocks));
     checks.truncate(MOST_OTHER_CHECKS);
     let failing = checker.failing(tree, &checks)?;
     checks.retain(|check| !failing.contains(check));
@@ -188,7 +188,7 @@ fn passing_checks<'a>(
         return Vec::new();
     }
     // A part of one text may only describe what stays as it was. So the checks of all its parts are tried together.
-    if intent.is_one_text {
+    if intent.is_one_job {
         return reading.checks.iter().filter(passes).collect();
     }
     own
@@ -249,11 +249,11 @@ fn has_a_new_value(reading: &SecondReading, check: &ReadingCheck, text: &str) ->
     let source = &reading.files[&check.path];
     let code = syntax::without_comments(&check.path, source);
     let case = reading.range_of(check);
-    let text = squeezed(text);
-    let literals = syntax::marked(&check.path, source, &["literal"]).into_iter();
+    let text = normalize_code(text);
+    let literals = syntax::find_marks(&check.path, source, &["literal"]).into_iter();
     literals
         .filter(|range| case.contains(&range.start))
-        .any(|range| !text.contains(&squeezed(&code[range])))
+        .any(|range| !text.contains(&normalize_code(&code[range])))
 }
 
 /// The functions with a new body that these checks name.
@@ -278,7 +278,7 @@ fn fails_on_empty_bodies(
 ) -> Result<bool> {
     let mut mutants: Vec<(&Piece, Mutant)> = functions
         .iter()
-        .filter_map(|piece| Some((*piece, piece.changed.hollowed(&piece.path)?)))
+        .filter_map(|piece| Some((*piece, piece.changed.with_empty_body(&piece.path)?)))
         .collect();
     // From the end of each file, so that the ranges before stay right.
     mutants.sort_by_key(|(piece, mutant)| (&piece.path, std::cmp::Reverse(mutant.range.start)));
@@ -287,7 +287,7 @@ fn fails_on_empty_bodies(
     let mut hollow = real.clone();
     for (piece, mutant) in mutants {
         let source = hollow.text(&piece.path).unwrap_or_default();
-        hollow = hollow.with_text(&piece.path, &mutant.applied(&source))?;
+        hollow = hollow.with_text(&piece.path, &mutant.apply_to(&source))?;
     }
     Ok(checks::mutants::is_caught(checker, &real, &hollow, &by_file(checks))? != Some(false))
 }
@@ -302,7 +302,7 @@ fn try_mutants(
 ) -> Result<()> {
     let mut all = Vec::new();
     for piece in pieces {
-        let mutants = mutants::in_lines(&piece.path, &piece.source, &piece.changed.lines);
+        let mutants = mutants::find_mutants(&piece.path, &piece.source, &piece.changed.lines);
         all.extend(mutants.into_iter().map(|mutant| (piece, mutant)));
     }
     let count = all.len().min(MOST_MUTANTS);
@@ -315,7 +315,7 @@ fn try_mutants(
             break;
         }
         let (piece, mutant) = &all[(2 * number + 1) * all.len() / (2 * count)];
-        let mutated = tree.with_text(&piece.path, &mutant.applied(&piece.source))?;
+        let mutated = tree.with_text(&piece.path, &mutant.apply_to(&piece.source))?;
         match checks::mutants::is_caught(checker, tree, &mutated, checks)? {
             Some(true) => found.caught += 1,
             Some(false) => found.survivors.push(mutant.describe(&piece.source)),

@@ -87,7 +87,7 @@ mod tests {
                 format!("## Requirements\n\n- {text}{blocks}"),
             )])
             .unwrap();
-            let checks = Check::of_blocks(&intent.blocks);
+            let checks = Check::from_blocks(&intent.example_blocks);
             let found = with_users_checks(&intent.requirements[0], &checks);
             let covered: Vec<bool> = found.iter().map(|(_, check)| check.is_some()).collect();
             assert_eq!(covered, expected, "{text}");

@@ -4,8 +4,8 @@ use super::{pieces, users_checks};
 use crate::Result;
 use crate::checks::Checker;
 use crate::gate::Ready;
-use crate::state::{GeneratedTest, SecondReading, Sensitive};
-use crate::work::{Aim, Check, Goal};
+use crate::state::{GeneratedTest, NotableChange, SecondReading};
+use crate::work::{Check, Goal, GoalKind};
 use crate::workspace::Workspace;
 
 #[derive(Default)]
@@ -17,7 +17,7 @@ pub(crate) struct StepResult {
     /// The tests that the step rewrote or took out, each as a file and a title.
     pub replaced_tests: Vec<(String, String)>,
     /// Its changes that the user must be told of.
-    pub sensitive: Vec<Sensitive>,
+    pub notable_changes: Vec<NotableChange>,
     /// Some of the user's tests failed before the step, and none fails after it.
     pub repairs_suite: bool,
     /// The place of each piece of code that it changes.
@@ -38,7 +38,7 @@ impl StepResult {
         let tree = ready.tree();
         let mut tests = Vec::new();
         for check in ready.tests() {
-            if let (Check::Test(path, names), Aim::Requirement(_)) = (check, &goal.aim) {
+            if let (Check::Test(path, names), GoalKind::Requirement(_)) = (check, &goal.kind) {
                 tests.push(GeneratedTest {
                     path: path.clone(),
                     requirement: goal.key.clone(),
@@ -54,7 +54,7 @@ impl StepResult {
             has_commit: tree.id() != head.id(),
             tests,
             replaced_tests,
-            sensitive: ready.sensitive().to_vec(),
+            notable_changes: ready.notable_changes().to_vec(),
             repairs_suite,
             pieces: changed.iter().map(pieces::Piece::place).collect(),
             reading: None,

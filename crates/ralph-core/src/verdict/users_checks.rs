@@ -3,11 +3,11 @@
 use crate::Result;
 use crate::checks::{Checker, is_load_failure};
 use crate::code::is_test;
-use crate::code::results::Case;
+use crate::code::results::TestOutcome;
 use crate::gate::as_written;
 use crate::intent::{cues, named_paths};
 use crate::text::{has_word, identifiers, stem};
-use crate::work::{Check, Standard};
+use crate::work::{Check, Criteria};
 use crate::workspace::Snapshot;
 
 pub(crate) struct UsersChecks {
@@ -20,14 +20,14 @@ pub(crate) struct UsersChecks {
 /// `repaired_suite` says that a step of the requirement made the last of the user's failing tests pass.
 pub(crate) fn find(
     checker: &mut Checker,
-    standard: &Standard,
+    criteria: &Criteria,
     tree: &Snapshot,
     index: usize,
     repaired_suite: bool,
 ) -> Result<UsersChecks> {
-    let text = &standard.intent.requirements[index].text;
-    let mut proving = examples(checker, standard, index)?;
-    let failed = failing_at_the_start(checker, &standard.base)?;
+    let text = &criteria.intent.requirements[index].text;
+    let mut proving = examples(checker, criteria, index)?;
+    let failed = failing_at_the_start(checker, &criteria.base)?;
     let named = named_tests(&failed, text);
     let mut demanded = Vec::new();
     if named.is_empty() && cues::asks_to_fix_tests(text) {
@@ -55,10 +55,10 @@ pub(crate) fn repairs_suite(
 }
 
 /// What passed from the start shows no fix, and what was only taken for an example shows nothing unless it failed.
-fn examples(checker: &mut Checker, standard: &Standard, index: usize) -> Result<Vec<Check>> {
-    let intent = &standard.intent;
+fn examples(checker: &mut Checker, criteria: &Criteria, index: usize) -> Result<Vec<Check>> {
+    let intent = &criteria.intent;
     let mut own = Vec::new();
-    for block in &intent.blocks {
+    for block in &intent.example_blocks {
         if block
             .examples
             .iter()
@@ -66,12 +66,12 @@ fn examples(checker: &mut Checker, standard: &Standard, index: usize) -> Result<
         {
             continue;
         }
-        for check in Check::of_blocks(std::slice::from_ref(block)) {
+        for check in Check::from_blocks(std::slice::from_ref(block)) {
             if check
                 .example()
                 .is_some_and(|example| example.proves.contains(&index))
-                && (intent.vouches_for(block, index)
-                    || !checker.run(&standard.base, &check)?.passed)
+                && (intent.counts_if_already_passing(block, index)
+                    || !checker.run(&criteria.base, &check)?.passed)
             {
                 own.push(check);
             }
@@ -85,7 +85,7 @@ fn failing_at_the_start(checker: &mut Checker, base: &Snapshot) -> Result<Vec<Ch
     let failed: Vec<&String> = suite
         .cases
         .iter()
-        .filter(|(_, case)| **case == Case::Failed)
+        .filter(|(_, case)| **case == TestOutcome::Failed)
         .map(|(name, _)| name)
         .collect();
     // Code that does not build fails its runner, though the user has written no test.

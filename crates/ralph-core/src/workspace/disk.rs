@@ -17,12 +17,12 @@ pub(super) fn working_folder(repository: &Repository) -> &Path {
 }
 
 pub(super) fn write_line(path: &Path, text: &str) -> Result<()> {
-    fs::write(path, format!("{text}\n")).map_err(Error::at(path))
+    fs::write(path, format!("{text}\n")).map_err(Error::at_path(path))
 }
 
 pub(super) fn create_parent_folders(file: &Path) -> Result<()> {
     match file.parent() {
-        Some(parent) => fs::create_dir_all(parent).map_err(Error::at(file)),
+        Some(parent) => fs::create_dir_all(parent).map_err(Error::at_path(file)),
         None => Ok(()),
     }
 }

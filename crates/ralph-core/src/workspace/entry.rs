@@ -74,12 +74,12 @@ pub(crate) type Changes = BTreeMap<String, Change>;
 
 impl Change {
     /// The change that copies `path` from the disk. A link is not followed, and a missing file is a deletion.
-    pub(crate) fn read(path: &Path) -> Result<Self> {
+    pub(crate) fn from_disk(path: &Path) -> Result<Self> {
         let Ok(metadata) = path.symlink_metadata() else {
             return Ok(Self::Delete);
         };
         if metadata.is_symlink() {
-            let target = path.read_link().map_err(Error::at(path))?;
+            let target = path.read_link().map_err(Error::at_path(path))?;
             let bytes = target.into_os_string().into_vec();
             return Ok(Self::File(bytes, FileMode::Link));
         }
@@ -92,11 +92,11 @@ impl Change {
         } else {
             FileMode::Blob
         };
-        let bytes = std::fs::read(path).map_err(Error::at(path))?;
+        let bytes = std::fs::read(path).map_err(Error::at_path(path))?;
         Ok(Self::File(bytes, mode))
     }
 
-    pub(crate) fn executable(self) -> Self {
+    pub(crate) fn into_executable(self) -> Self {
         match self {
             Self::File(bytes, FileMode::Blob) => Self::File(bytes, FileMode::BlobExecutable),
             other => other,

@@ -34,7 +34,7 @@ pub(crate) fn adopt_commits(
 ) -> Result<Vec<Commit>> {
     let base = fork_point(run, repository, tip)?;
     let mut gone = std::mem::take(&mut run.git.commits);
-    for commit in history::between(repository, base, tip)? {
+    for commit in history::commits_between(repository, base, tip)? {
         let id = commit.to_string();
         let subject = history::subject(repository, commit)?;
         let by_id = gone.iter().position(|old| old.id == id);

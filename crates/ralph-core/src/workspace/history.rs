@@ -11,7 +11,7 @@ pub(crate) fn contains(repository: &Repository, tip: Oid, commit: Oid) -> bool {
 }
 
 /// The commits that `git log --first-parent --reverse base..tip` lists.
-pub(crate) fn between(repository: &Repository, base: Oid, tip: Oid) -> Result<Vec<Oid>> {
+pub(crate) fn commits_between(repository: &Repository, base: Oid, tip: Oid) -> Result<Vec<Oid>> {
     let mut walk = repository.revwalk()?;
     walk.simplify_first_parent()?;
     walk.set_sorting(git2::Sort::TOPOLOGICAL | git2::Sort::REVERSE)?;

@@ -17,7 +17,10 @@ pub(crate) struct Identity {
 
 impl Identity {
     /// Without a `repository`, only the user's global settings are read.
-    pub(crate) fn find(repository: Option<&Repository>, environment: &Environment) -> Result<Self> {
+    pub(crate) fn from_git_settings(
+        repository: Option<&Repository>,
+        environment: &Environment,
+    ) -> Result<Self> {
         let settings = GitSettings::open(repository, environment)?;
         let name = settings.text_or_override("user.name", "GIT_AUTHOR_NAME");
         let email = settings.text_or_override("user.email", "GIT_AUTHOR_EMAIL");
@@ -56,7 +59,7 @@ impl Identity {
     }
 
     /// Signs a throwaway commit, so that a locked key is found before the work starts.
-    pub(crate) fn prove_signing(&self, repository: &Repository) -> Result<()> {
+    pub(crate) fn test_signing(&self, repository: &Repository) -> Result<()> {
         if self.signs_commits {
             let empty_tree = repository.treebuilder(None)?.write()?;
             signed_commit(repository, empty_tree, &[], "Test the signing key")?;
@@ -163,7 +166,7 @@ fn signed_commit(
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
         .spawn()
-        .map_err(Error::at(Path::new("git")))?;
+        .map_err(Error::at_path(Path::new("git")))?;
     if let Some(mut input) = child.stdin.take() {
         input.write_all(message.as_bytes())?;
     }

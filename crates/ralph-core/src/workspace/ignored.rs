@@ -10,13 +10,13 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::Snapshot;
 
-pub(crate) struct Ignored {
+pub(crate) struct IgnoreRules {
     own_rules: TreeRules,
     /// The rules in the checkout's HEAD, loaded on first use. The inner `None` means that there is no commit.
     head_rules: Option<Option<TreeRules>>,
 }
 
-impl Ignored {
+impl IgnoreRules {
     pub(crate) fn in_tree(tree: &Snapshot) -> Self {
         Self {
             own_rules: TreeRules::new(tree.clone()),
@@ -24,7 +24,7 @@ impl Ignored {
         }
     }
 
-    pub(crate) fn contains(&mut self, path: &str) -> bool {
+    pub(crate) fn is_ignored(&mut self, path: &str) -> bool {
         match self.own_rules.match_file(path) {
             Match::Ignore(()) => true,
             Match::Whitelist(()) => false,
@@ -43,7 +43,7 @@ impl Ignored {
         let head_rules = self.head_rules.get_or_insert_with(|| {
             let tree = &self.own_rules.tree;
             let head = tree.repository().head().ok()?.target()?;
-            Some(TreeRules::new(tree.at(head).ok()?))
+            Some(TreeRules::new(tree.at_commit(head).ok()?))
         });
         head_rules
             .as_mut()
@@ -115,7 +115,7 @@ fn parse_gitignore(text: &str) -> Gitignore {
 
 #[cfg(test)]
 mod tests {
-    use super::Ignored;
+    use super::IgnoreRules;
     use crate::workspace::tree_of;
 
     #[test]
@@ -133,7 +133,11 @@ mod tests {
             ("src/out/a.txt", false),
         ];
         for (path, is_ignored) in table {
-            assert_eq!(Ignored::in_tree(&tree).contains(path), is_ignored, "{path}");
+            assert_eq!(
+                IgnoreRules::in_tree(&tree).is_ignored(path),
+                is_ignored,
+                "{path}"
+            );
         }
     }
 }

@@ -32,17 +32,17 @@ impl Workspace {
     }
 
     /// Moves the branch and the worktree to the last commit. `old` is the tree that the worktree holds.
-    pub(crate) fn catch_up(&self, old: &Snapshot) -> Result<()> {
+    pub(crate) fn update_branch_and_worktree(&self, old: &Snapshot) -> Result<()> {
         self.branch.move_to(self.commit)?;
-        self.branch.follow(old, &self.head)
+        self.branch.update_worktree(old, &self.head)
     }
 
     /// If a person has moved the branch, makes its new tip the last commit. Returns whether the branch had moved.
-    pub(crate) fn follow_branch(&mut self) -> Result<bool> {
+    pub(crate) fn adopt_moved_branch(&mut self) -> Result<bool> {
         let Some(tip) = self.branch.tip().filter(|tip| *tip != self.commit) else {
             return Ok(false);
         };
-        self.head = self.head.at(tip)?;
+        self.head = self.head.at_commit(tip)?;
         self.commit = tip;
         Ok(true)
     }

@@ -35,7 +35,7 @@ pub(crate) fn head_has_changes(repository: &Repository, base: Oid, tip: Oid) -> 
 
 /// Whether the user has only checked out a run to look at it, which is not a merge. That is so if HEAD is on a
 /// run's branch, or if HEAD is detached and no branch of the user's contains `tip`.
-pub(crate) fn is_trying_out(repository: &Repository, tip: Oid) -> Result<bool> {
+pub(crate) fn is_only_viewing_run(repository: &Repository, tip: Oid) -> Result<bool> {
     if let Some(branch) = repository.find_reference("HEAD")?.symbolic_target()? {
         return Ok(is_run_branch(branch));
     }
@@ -57,7 +57,7 @@ fn is_run_branch(reference: &str) -> bool {
 
 /// A planned merge of one or more runs. Its commits exist, but the checkout has not changed yet.
 #[derive(Clone)]
-pub(crate) struct Merge {
+pub(crate) struct MergePlan {
     repository: Rc<Repository>,
     /// Where HEAD was when the planning began. `None` in a repository with no commit.
     old_head: Option<Oid>,
@@ -69,7 +69,7 @@ pub(crate) struct Merge {
     pub after: Snapshot,
 }
 
-impl Merge {
+impl MergePlan {
     /// Plans a merge of no runs yet. In a repository with no commit, it starts from the base of `first_run`.
     pub(crate) fn begin(repository: &Rc<Repository>, first_run: &Run) -> Result<Self> {
         if repository.state() != git2::RepositoryState::Clean {
@@ -80,7 +80,7 @@ impl Merge {
         }
         let old_head = head_commit(repository)?;
         let commit = old_head.unwrap_or(first_run.git.base.parse()?);
-        let before = Snapshot::of_commit(repository, commit, &first_run.git.prefix)?;
+        let before = Snapshot::from_commit(repository, commit, &first_run.git.prefix)?;
         Ok(Self {
             repository: Rc::clone(repository),
             old_head,
@@ -91,7 +91,7 @@ impl Merge {
     }
 
     /// This plan with the work of `run`, up to `tip`, added. With a `squash_message`, that work becomes one commit.
-    pub(crate) fn and(
+    pub(crate) fn with_run(
         &self,
         identity: &Identity,
         run: &Run,
@@ -101,7 +101,7 @@ impl Merge {
         let commit = self.commit_run(identity, run, tip, squash_message)?;
         Ok(Self {
             commit,
-            after: self.after.at(commit)?,
+            after: self.after.at_commit(commit)?,
             ..self.clone()
         })
     }
@@ -127,7 +127,7 @@ impl Merge {
         } else {
             start
         };
-        let commits = history::between(repository, start, tip)?;
+        let commits = history::commits_between(repository, start, tip)?;
         let can_replay = history::contains(repository, tip, start)
             && !history::has_a_merge(repository, &commits);
         let hint = format!("Resolve it with `git cherry-pick {start:.7}..{branch}`.");
@@ -153,14 +153,14 @@ impl Merge {
 
     /// Fails if the merge would overwrite uncommitted work.
     /// It reads the files themselves, since `git status` leaves out ignored and `assume-unchanged` files.
-    pub(crate) fn refuse_overwriting(&self) -> Result<()> {
+    pub(crate) fn require_no_work_at_risk(&self) -> Result<()> {
         let index = self.repository.index()?;
         let trees = [
             self.repository.find_tree(self.before.id())?,
             self.repository.find_tree(self.after.id())?,
         ];
         let mut at_risk = Vec::new();
-        for path in self.after.changed_from_root(&self.before) {
+        for path in self.after.changed_from_root_since(&self.before) {
             let committed_blobs = trees
                 .each_ref()
                 .map(|tree| Some(tree.get_path(Path::new(path)).ok()?.id()));
@@ -194,9 +194,9 @@ impl Merge {
     }
 
     /// Carries out the merge: writes the checkout's files and moves its branch. `branches` is for the reflog.
-    pub(crate) fn make(self, branches: &str) -> Result<()> {
+    pub(crate) fn apply(self, branches: &str) -> Result<()> {
         // The checks since the planning may have taken minutes, in which the user may have gone on working.
-        self.refuse_overwriting()?;
+        self.require_no_work_at_risk()?;
         if head_commit(&self.repository)? != self.old_head {
             return Err(Error::setup(
                 "the checkout moved to another commit during the merge",
@@ -219,7 +219,7 @@ impl Merge {
 
     /// Writes all files to a temporary folder first, and then renames them. So a full disk truncates none.
     fn write_files(&self) -> Result<()> {
-        let paths = self.after.changed_from_root(&self.before);
+        let paths = self.after.changed_from_root_since(&self.before);
         if paths.is_empty() {
             return Ok(());
         }
@@ -227,7 +227,7 @@ impl Merge {
         let temporary = tempfile::Builder::new()
             .prefix(".ralph-merge")
             .tempdir_in(root)
-            .map_err(Error::at(root))?;
+            .map_err(Error::at_path(root))?;
         let tree = self.repository.find_tree(self.after.id())?;
         let mut options = checkout_options(&paths)?;
         options.target_dir(temporary.path()).update_index(false);
@@ -237,7 +237,8 @@ impl Merge {
             if tree.get_path(Path::new(path)).is_ok() {
                 let file = root.join(path);
                 create_parent_folders(&file)?;
-                std::fs::rename(temporary.path().join(path), &file).map_err(Error::at(&file))?;
+                std::fs::rename(temporary.path().join(path), &file)
+                    .map_err(Error::at_path(&file))?;
             }
         }
         stage_or_remove(&self.repository, &tree, &paths)?;

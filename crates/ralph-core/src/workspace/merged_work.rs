@@ -13,7 +13,12 @@ const COMMITS_SEARCHED: usize = 2000;
 
 /// Whether the work from `base` to `tip` was merged, squashed or rebased into the history of `head`.
 /// It is enough that one commit has the work, whatever later commits did to it.
-pub(crate) fn has_taken(repository: &Repository, head: Oid, base: Oid, tip: Oid) -> Result<bool> {
+pub(crate) fn contains_work(
+    repository: &Repository,
+    head: Oid,
+    base: Oid,
+    tip: Oid,
+) -> Result<bool> {
     if history::contains(repository, head, tip) {
         return Ok(true);
     }
@@ -27,7 +32,7 @@ pub(crate) fn has_taken(repository: &Repository, head: Oid, base: Oid, tip: Oid)
         &read_texts(repository, &previous_blobs),
         &read_texts(repository, &blobs_at(&tip_tree, &paths)),
     );
-    let commits = history::between(repository, base, head)?;
+    let commits = history::commits_between(repository, base, head)?;
     for commit in commits.into_iter().take(COMMITS_SEARCHED) {
         let blobs = blobs_at(&repository.find_commit(commit)?.tree()?, &paths);
         if blobs == previous_blobs {

@@ -26,12 +26,12 @@ use git2::{Oid, Repository};
 pub(crate) use branch::Branch;
 pub(crate) use entry::{Change, Changes, Entry};
 pub(crate) use identity::Identity;
-pub(crate) use ignored::Ignored;
+pub(crate) use ignored::IgnoreRules;
 pub(crate) use live::Workspace;
-pub(crate) use merged_work::has_taken;
-pub(crate) use snapshot::patches::{patch, stat, stat_of_patch};
+pub(crate) use merged_work::contains_work;
+pub(crate) use snapshot::patches::{patch_between, stat_between, stat_of_patch};
 pub(crate) use snapshot::{MAX_TEXT_BYTES, Snapshot, View};
-pub(crate) use status::uncommitted;
+pub(crate) use status::uncommitted_paths;
 pub(crate) use watch::Watch;
 
 use crate::{Error, Result};
@@ -46,14 +46,14 @@ pub(crate) fn head_commit(repository: &Repository) -> Result<Option<Oid>> {
 }
 
 /// Waits for `thread` and returns its result. If the thread panicked, the caller panics too.
-pub(crate) fn joined<T>(thread: std::thread::JoinHandle<T>) -> T {
+pub(crate) fn join_thread<T>(thread: std::thread::JoinHandle<T>) -> T {
     thread
         .join()
         .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
 /// Fails for a kind of repository that Ralph cannot work in.
-pub(crate) fn refuse_unsupported(repository: &Repository) -> Result<()> {
+pub(crate) fn require_supported_repository(repository: &Repository) -> Result<()> {
     let config = repository.config()?;
     let object_format = config.get_string("extensions.objectFormat");
     if object_format.is_ok_and(|format| format == "sha256") {
@@ -81,5 +81,5 @@ pub(crate) fn tree_of(files: &[(&str, &str)]) -> (tempfile::TempDir, Snapshot) {
         .iter()
         .map(|(path, text)| ((*path).to_owned(), Change::Text((*text).to_owned())));
     let empty = Snapshot::empty(&repository).unwrap();
-    (folder, empty.with(changes.collect()).unwrap())
+    (folder, empty.with_changes(changes.collect()).unwrap())
 }

@@ -10,10 +10,10 @@ use git2::{
 use super::Change;
 use super::disk::working_folder;
 use crate::Result;
-use crate::paths::{is_dependency, is_leftover};
+use crate::paths::{is_build_artifact, is_dependency};
 
 /// The paths that differ from HEAD. Untracked files count, unless they are build output.
-pub(crate) fn uncommitted(repository: &Repository) -> Result<Vec<String>> {
+pub(crate) fn uncommitted_paths(repository: &Repository) -> Result<Vec<String>> {
     uncommitted_among(repository, &[])
 }
 
@@ -48,7 +48,7 @@ pub(super) fn is_build_output(index: &Index, path: &str) -> bool {
         return true;
     }
     let top_folder = path.split_inclusive('/').next().unwrap_or(path);
-    is_leftover(path) && index.find_prefix(top_folder).is_err()
+    is_build_artifact(path) && index.find_prefix(top_folder).is_err()
 }
 
 /// Whether the file at `path` has the content of one of `blobs`. A `None` in `blobs` matches a missing file.
@@ -58,7 +58,7 @@ pub(super) fn file_matches_one_of(
     path: &Path,
     blobs: &[Option<Oid>],
 ) -> Result<bool> {
-    let on_disk = match Change::read(&working_folder(repository).join(path))? {
+    let on_disk = match Change::from_disk(&working_folder(repository).join(path))? {
         Change::File(bytes, _) => Some(Oid::hash_object(ObjectType::Blob, &bytes)?),
         _ => None,
     };

@@ -14,13 +14,13 @@ pub(crate) struct Watch(Option<Watcher>);
 
 impl Watch {
     /// Watches `root` and its subfolders, except those that `should_skip` accepts.
-    pub(crate) fn over(root: &Path, should_skip: &dyn Fn(&Path) -> bool) -> Self {
+    pub(crate) fn start(root: &Path, should_skip: &dyn Fn(&Path) -> bool) -> Self {
         Self(Watcher::start(root, should_skip))
     }
 
     /// The files that were touched since the last call, relative to the root.
     /// `None` means that anything may have changed. After one `None`, every later call returns `None`.
-    pub(crate) fn touched(&mut self) -> Option<BTreeSet<String>> {
+    pub(crate) fn take_touched(&mut self) -> Option<BTreeSet<String>> {
         let touched = self.0.as_mut()?.drain();
         if touched.is_none() {
             self.0 = None;
@@ -124,13 +124,13 @@ mod tests {
         let root = tempfile::tempdir().unwrap();
         let at = |path: &str| root.path().join(path);
         std::fs::create_dir(at("old")).unwrap();
-        let mut watch = Watch::over(root.path(), &|_| false);
+        let mut watch = Watch::start(root.path(), &|_| false);
         std::fs::write(at("old/file"), "").unwrap();
-        assert_eq!(watch.touched(), Some(["old/file".to_owned()].into()));
+        assert_eq!(watch.take_touched(), Some(["old/file".to_owned()].into()));
         std::fs::read(at("old/file")).unwrap();
-        assert_eq!(watch.touched(), Some(BTreeSet::new()));
+        assert_eq!(watch.take_touched(), Some(BTreeSet::new()));
         std::fs::create_dir(at("new")).unwrap();
-        assert_eq!(watch.touched(), None);
-        assert_eq!(watch.touched(), None);
+        assert_eq!(watch.take_touched(), None);
+        assert_eq!(watch.take_touched(), None);
     }
 }

@@ -11,7 +11,7 @@ use ralph_model::{Message, Purpose, Request};
 use crate::answers::FollowUp;
 use crate::examples::count_examples;
 use crate::words::{keeps_words_and_numbers, significant_words, word_overlap};
-use crate::{Answers, synthesize};
+use crate::{Answers, render_intent};
 use replies::{
     MAX_ADDED_REQUIREMENTS, MissingRequirements, PromptReply, ProposedQuestion, ProposedRuns,
     Revision, Scenarios, parse_reply,
@@ -29,11 +29,11 @@ const MIN_REQUIREMENT_WORDS: usize = 3;
 ///
 /// It returns `None` for an unusable reply. An error means that the server is lost, or that the
 /// user has stopped the interview.
-pub type Ask<'a> = Box<dyn FnMut(&str, &Request) -> Result<Option<String>> + 'a>;
+pub type SendRequest<'a> = Box<dyn FnMut(&str, &Request) -> Result<Option<String>> + 'a>;
 
 /// The model's part in the interview.
 pub struct Adviser<'a> {
-    ask: Ask<'a>,
+    ask: SendRequest<'a>,
     project: Option<&'a Project>,
     /// The error with which the server was lost. The model is not asked again after it.
     server_error: Option<String>,
@@ -49,7 +49,7 @@ pub(crate) struct ProposedExample {
 }
 
 impl<'a> Adviser<'a> {
-    pub fn new(ask: Ask<'a>) -> Self {
+    pub fn new(ask: SendRequest<'a>) -> Self {
         Self {
             ask,
             project: None,
@@ -59,7 +59,7 @@ impl<'a> Adviser<'a> {
     }
 
     /// Lets the follow-up questions refer to the code of `project`.
-    pub fn knowing(self, project: &'a Project) -> Self {
+    pub fn with_project(self, project: &'a Project) -> Self {
         Self {
             project: Some(project),
             ..self
@@ -67,7 +67,7 @@ impl<'a> Adviser<'a> {
     }
 
     /// A note for the user if the intent had to be written without the model's help.
-    pub fn apology(&self) -> Option<String> {
+    pub fn fallback_note(&self) -> Option<String> {
         let cause = match &self.server_error {
             Some(error) => error,
             None if self.has_helped => return None,
@@ -149,7 +149,7 @@ impl<'a> Adviser<'a> {
 
     /// Has the model split the user's requirements into one for each thing that a person does.
     /// The split is used only if it keeps the user's words and numbers.
-    pub fn cut_into_scenarios(&mut self, answers: &mut Answers) -> Result<()> {
+    pub fn split_into_scenarios(&mut self, answers: &mut Answers) -> Result<()> {
         let requirements = answers.own_requirements();
         let said = requirements.join("\n");
         let reply: Scenarios = self
@@ -170,7 +170,7 @@ impl<'a> Adviser<'a> {
 
     /// Has the model add the requirements that it finds missing, in place of any that it added
     /// before. The user's own stay as they are.
-    pub fn add_requirements(&mut self, answers: &mut Answers) -> Result<()> {
+    pub fn add_missing_requirements(&mut self, answers: &mut Answers) -> Result<()> {
         answers.added_by_model.clear();
         let Some(reply) = self.ask_model::<MissingRequirements>(answers, context! {})? else {
             return Ok(());
@@ -221,7 +221,7 @@ impl<'a> Adviser<'a> {
 }
 
 fn build_request<T: PromptReply>(answers: &Answers, variables: minijinja::Value) -> Request {
-    let intent = synthesize(answers);
+    let intent = render_intent(answers);
     // The comment at the end of the intent is meant for the user.
     let intent = intent.split("\n<!-- ").next().unwrap_or_default();
     let prompt = minijinja::Environment::new()
@@ -231,8 +231,8 @@ fn build_request<T: PromptReply>(answers: &Answers, variables: minijinja::Value)
         purpose: Purpose::Interview,
         messages: vec![Message::User(prompt)],
         schema: Some(reply_schema::<T>()),
-        least_answer: T::MAX_TOKENS / 2,
-        most_answer: T::MAX_TOKENS,
+        min_answer_tokens: T::MAX_TOKENS / 2,
+        max_answer_tokens: T::MAX_TOKENS,
         temperature: 0.3,
         seed: 1,
         ..Request::default()
@@ -311,7 +311,7 @@ mod tests {
             let mut answers = answers();
             answers.examples = examples.to_owned();
             let mut adviser = always_replying(json!({ "scenarios": scenarios }));
-            adviser.cut_into_scenarios(&mut answers).unwrap();
+            adviser.split_into_scenarios(&mut answers).unwrap();
             assert_eq!(answers.scenarios.len(), expected, "{scenarios}");
         }
     }
@@ -325,9 +325,9 @@ mod tests {
         ];
         let mut adviser = always_replying(json!({ "requirements": requirements }));
         let mut answers = answers();
-        adviser.add_requirements(&mut answers).unwrap();
+        adviser.add_missing_requirements(&mut answers).unwrap();
         assert_eq!(answers.added_by_model, ["Data survives a restart"]);
-        assert_eq!(adviser.apology(), None);
+        assert_eq!(adviser.fallback_note(), None);
     }
 
     #[test]
@@ -337,9 +337,9 @@ mod tests {
             requests += 1;
             Err(Error::new(ErrorKind::Server, "it is down", ""))
         }));
-        adviser.cut_into_scenarios(&mut answers()).unwrap();
-        adviser.add_requirements(&mut answers()).unwrap();
-        assert!(adviser.apology().unwrap().ends_with(": it is down."));
+        adviser.split_into_scenarios(&mut answers()).unwrap();
+        adviser.add_missing_requirements(&mut answers()).unwrap();
+        assert!(adviser.fallback_note().unwrap().ends_with(": it is down."));
         drop(adviser);
         assert_eq!(requests, 1);
     }

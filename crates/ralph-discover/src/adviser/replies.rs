@@ -65,7 +65,7 @@ impl ProposedRun {
         let mut example = Example::default();
         example.command = self.command.trim().trim_start_matches("$ ").to_owned();
         example.expected = self.output.trim_end().to_owned();
-        example.exit = self.exit.clamp(0, 255) as i32;
+        example.exit_status = self.exit.clamp(0, 255) as i32;
         printable(&example.transcript())
     }
 }

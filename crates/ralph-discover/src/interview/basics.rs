@@ -3,7 +3,7 @@
 use ralph_core::Result;
 
 use super::{CONSTRAINTS, EXPERIENCE, IDEA, Interview, PROBLEM};
-use crate::Said;
+use crate::Input;
 use crate::dialogue::choose_value;
 
 /// An idea with one of these words is taken to describe a bug.
@@ -32,9 +32,9 @@ impl Interview<'_> {
         };
         self.dialogue.heading(heading);
         match self.dialogue.ask(question, None, answer)? {
-            Said::Back => return Ok(position.saturating_sub(1)),
-            Said::Text(text) => *answer = text,
-            Said::Skip | Said::Done => answer.clear(),
+            Input::Back => return Ok(position.saturating_sub(1)),
+            Input::Text(text) => *answer = text,
+            Input::Skip | Input::Done => answer.clear(),
         }
 
         // The scenarios came from the earlier answers.
@@ -87,7 +87,7 @@ impl Interview<'_> {
             format!("This project has {language}, {tests}, and code in {layout}. Keep to that?");
         let menu = [("Yes", true), ("No", false)];
         if choose_value(self.dialogue, &question, &menu, true)? {
-            self.answers.note_survey(&self.survey);
+            self.answers.add_stack_constraint(&self.survey);
         }
         Ok(())
     }

@@ -3,7 +3,7 @@
 use ralph_core::{Result, one_line};
 
 use super::{FIRST_FOLLOW_UP, Interview, PREVIEW};
-use crate::Said;
+use crate::Input;
 use crate::adviser::ProposedExample;
 use crate::answers::ConfirmedExample;
 use crate::dialogue::choose_value;
@@ -33,7 +33,7 @@ impl Interview<'_> {
     /// Returns the next position.
     pub(super) fn agree_on_checks(&mut self) -> Result<usize> {
         if self.answers.scenarios.is_empty() {
-            self.adviser.cut_into_scenarios(&mut self.answers)?;
+            self.adviser.split_into_scenarios(&mut self.answers)?;
         }
         // A shell command shows nothing of a web page, so a browser takes the place of examples.
         if self.answers.is_a_web_page {
@@ -75,8 +75,8 @@ impl Interview<'_> {
 
     /// Has the model add what is missing, and returns the position of the preview.
     fn prepare_preview(&mut self) -> Result<usize> {
-        self.adviser.add_requirements(&mut self.answers)?;
-        if let Some(note) = self.adviser.apology() {
+        self.adviser.add_missing_requirements(&mut self.answers)?;
+        if let Some(note) = self.adviser.fallback_note() {
             self.dialogue.say(&note);
         }
         Ok(PREVIEW)
@@ -109,18 +109,18 @@ impl Interview<'_> {
         let mut output = output.to_owned();
         loop {
             command = match self.dialogue.ask(question, None, &command)? {
-                Said::Text(text) => text,
-                Said::Back => return Ok(ExampleEntry::WentBack),
-                Said::Skip | Said::Done => return Ok(ExampleEntry::Skipped),
+                Input::Text(text) => text,
+                Input::Back => return Ok(ExampleEntry::WentBack),
+                Input::Skip | Input::Done => return Ok(ExampleEntry::Skipped),
             };
             let is_pasted_transcript = count_examples(&command).is_ok_and(|count| count > 0);
             let transcript = if is_pasted_transcript {
                 command.clone()
             } else {
                 output = match self.dialogue.ask(OUTPUT_QUESTION, None, &output)? {
-                    Said::Text(text) => text,
-                    Said::Back => continue,
-                    Said::Skip | Said::Done => "[exit 0]".to_owned(),
+                    Input::Text(text) => text,
+                    Input::Back => continue,
+                    Input::Skip | Input::Done => "[exit 0]".to_owned(),
                 };
                 join_transcript(&command, &output)
             };

@@ -3,7 +3,7 @@
 use ralph_core::Result;
 
 use super::{EXAMPLES, FIRST_FOLLOW_UP, Interview};
-use crate::Said;
+use crate::Input;
 
 impl Interview<'_> {
     /// Asks the follow-up at `position`, and returns the next position.
@@ -31,10 +31,10 @@ impl Interview<'_> {
             .dialogue
             .ask(&follow_up.question, recommended, prefill)?
         {
-            Said::Back => return Ok(position - 1),
-            Said::Done => return Ok(EXAMPLES),
-            Said::Skip => follow_up.answer.clear(),
-            Said::Text(text) => follow_up.answer = text,
+            Input::Back => return Ok(position - 1),
+            Input::Done => return Ok(EXAMPLES),
+            Input::Skip => follow_up.answer.clear(),
+            Input::Text(text) => follow_up.answer = text,
         }
         Ok(position + 1)
     }

@@ -32,7 +32,7 @@ pub struct Interview<'a> {
     pub survey: Survey,
     pub answers: Answers,
     /// The file in which the answers are saved.
-    pub kept_at: PathBuf,
+    pub answers_path: PathBuf,
 }
 
 /// How an interview ended.
@@ -72,7 +72,7 @@ impl Interview<'_> {
     }
 
     fn save_answers(&self) -> Result<()> {
-        self.answers.save(&self.kept_at)
+        self.answers.save(&self.answers_path)
     }
 }
 
@@ -83,7 +83,7 @@ mod tests {
     use ralph_core::{Error, ErrorKind};
 
     use super::*;
-    use crate::Said;
+    use crate::Input;
 
     /// A user who types or chooses these inputs in order, and then presses Ctrl-C.
     struct ScriptedUser(VecDeque<&'static str>);
@@ -100,11 +100,11 @@ mod tests {
 
         fn heading(&mut self, _text: &str) {}
 
-        fn ask(&mut self, _question: &str, _: Option<&str>, _prefill: &str) -> Result<Said> {
+        fn ask(&mut self, _question: &str, _: Option<&str>, _prefill: &str) -> Result<Input> {
             Ok(match self.next_input()? {
-                "" => Said::Skip,
-                "/back" => Said::Back,
-                text => Said::Text(text.to_owned()),
+                "" => Input::Skip,
+                "/back" => Input::Back,
+                text => Input::Text(text.to_owned()),
             })
         }
 
@@ -133,10 +133,10 @@ mod tests {
                 position,
                 ..Answers::default()
             },
-            kept_at: path.clone(),
+            answers_path: path.clone(),
         };
         let outcome = interview.conduct().ok();
-        (outcome, Answers::kept_at(&path).unwrap())
+        (outcome, Answers::load_saved(&path).unwrap())
     }
 
     #[test]

@@ -5,7 +5,7 @@ use ralph_core::{Result, one_line};
 use super::{Interview, Outcome};
 use crate::dialogue::choose_value;
 use crate::markdown::parse_intent;
-use crate::{Said, synthesize, uncovered};
+use crate::{Input, render_intent, uncovered_requirements};
 
 /// What the user does with the intent that is shown.
 #[derive(Clone, Copy, PartialEq)]
@@ -23,7 +23,7 @@ impl Interview<'_> {
         loop {
             let intent = match &self.answers.edited_intent {
                 Some(edited) => edited.clone(),
-                None => synthesize(&self.answers),
+                None => render_intent(&self.answers),
             };
             self.show_intent(&intent);
 
@@ -60,7 +60,7 @@ impl Interview<'_> {
         if self.answers.may_use_playwright {
             return;
         }
-        for (number, text) in uncovered(intent) {
+        for (number, text) in uncovered_requirements(intent) {
             let text = one_line(&text, 80);
             self.dialogue
                 .say(&format!("No example covers requirement {number}: {text}"));
@@ -90,7 +90,7 @@ impl Interview<'_> {
 
     /// The model changes the requirements. The comment itself is added only if the user says so.
     fn revise_by_comment(&mut self) -> Result<()> {
-        let Said::Text(comment) = self.dialogue.ask("What should be different?", None, "")? else {
+        let Input::Text(comment) = self.dialogue.ask("What should be different?", None, "")? else {
             return Ok(());
         };
         if self.answers.edited_intent.is_some() {

@@ -18,7 +18,7 @@ const LABELS: [&str; 7] = [
 ];
 
 pub(crate) fn extract_command(text: &str) -> Result<String> {
-    let reply = Reply::read(text);
+    let reply = Reply::parse(text);
     if reply.unclosed.is_some() {
         return refuse(
             "the reply stops inside a code block or heredoc",
@@ -49,7 +49,7 @@ fn script_of(action: &Action) -> Option<String> {
 fn untagged_script(reply: &Reply) -> Result<String> {
     match reply.actions.first() {
         None => {
-            let script = without_sentences(&reply.tail);
+            let script = without_sentences(&reply.text_after);
             Ok(transcript::commands(strip_backticks(script.trim())))
         }
         Some(Action::Code(block)) if block.tag.is_empty() && block.path.is_none() => {

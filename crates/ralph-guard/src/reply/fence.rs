@@ -37,7 +37,7 @@ impl FencedBlock {
         }
         Block {
             path: label::find_path(line_above, &self.info, &self.body),
-            mentioned: label::only_path_in(line_above),
+            mentioned_path: label::only_path_in(line_above),
             tag,
             body: self.body.clone(),
             placement: label::placement(line_above, &self.info),

@@ -23,7 +23,7 @@ pub(crate) use command::extract_command;
 pub use patch::is_patch;
 pub use path::looks_like_path;
 pub use thinking::strip_thinking;
-pub use tool_call::fault_in_a_call;
+pub use tool_call::find_call_syntax_error;
 
 use fence::FencedBlock;
 use serde_json::{Value, json};
@@ -67,7 +67,7 @@ pub struct Block {
     pub path: Option<String>,
     /// The only path in the sentence above the block. It is just a hint, because the sentence may
     /// introduce an example of how to use that file.
-    pub mentioned: Option<String>,
+    pub mentioned_path: Option<String>,
     /// The fence's language tag, in lower case.
     pub tag: String,
     pub body: String,
@@ -100,14 +100,14 @@ pub struct Reply {
     /// A block that was opened and never closed. Its body must not be applied.
     pub unclosed: Option<Block>,
     /// The text before the first block.
-    pub lead: String,
+    pub text_before: String,
     /// The text after the last closed block.
-    pub tail: String,
+    pub text_after: String,
 }
 
 impl Reply {
     /// Parses a reply. Text in no known form gives no actions.
-    pub fn read(text: &str) -> Self {
+    pub fn parse(text: &str) -> Self {
         if text.len() > crate::MAX_REPLY_BYTES {
             return Self::default();
         }
@@ -130,13 +130,13 @@ impl Reply {
             return None;
         }
         let mut reply = Self {
-            lead: before.trim().to_owned(),
+            text_before: before.trim().to_owned(),
             ..Self::default()
         };
         match rest.rsplit_once("*** End Patch") {
             Some((body, tail)) => {
                 reply.actions = patch::parse(None, body);
-                reply.tail = tail.to_owned();
+                reply.text_after = tail.to_owned();
             }
             None => reply.unclosed = Some(Block::default()),
         }
@@ -165,8 +165,8 @@ impl Reply {
         Self {
             actions,
             unclosed,
-            lead: lead.trim().to_owned(),
-            tail,
+            text_before: lead.trim().to_owned(),
+            text_after: tail,
         }
     }
 }
@@ -181,7 +181,7 @@ fn actions_in_block(fenced: &FencedBlock) -> Vec<Action> {
     {
         return calls;
     }
-    let path = block.path.clone().or_else(|| block.mentioned.clone());
+    let path = block.path.clone().or_else(|| block.mentioned_path.clone());
     let mut edits = search_block::parse(path.clone(), &block.body);
     if edits.is_empty() && is_patch_to_apply(&block) {
         edits = patch::parse(path, &block.body);
@@ -254,7 +254,7 @@ mod tests {
             ("rename", "a -> b", move_a_to_b),
         ];
         for (tag, body, expected) in table {
-            let reply = Reply::read(&format!("```{tag}\n{body}\n```"));
+            let reply = Reply::parse(&format!("```{tag}\n{body}\n```"));
             assert_eq!(reply.actions, [expected], "{tag}");
         }
     }
@@ -265,7 +265,7 @@ mod tests {
             "a.py\n```python\ndef f():\n",
             "*** Begin Patch\n*** Update File: a.py\n-x\n+y\n",
         ] {
-            let reply = Reply::read(text);
+            let reply = Reply::parse(text);
             assert_eq!(reply.actions, [], "{text}");
             assert!(reply.unclosed.is_some(), "{text}");
         }
@@ -273,7 +273,7 @@ mod tests {
 
     #[test]
     fn a_patch_that_is_labelled_as_a_patch_file_is_content() {
-        let actions = Reply::read("fix.patch\n```diff\n@@ -1 +1 @@\n-x\n+y\n```").actions;
+        let actions = Reply::parse("fix.patch\n```diff\n@@ -1 +1 @@\n-x\n+y\n```").actions;
         assert!(matches!(actions[..], [Action::Code(_)]), "{actions:?}");
     }
 }

@@ -37,7 +37,7 @@ pub(super) fn parse(text: &str) -> Option<Vec<Action>> {
 }
 
 /// The JSON error of the first malformed call in `text`, if there is such a call.
-pub fn fault_in_a_call(text: &str) -> Option<String> {
+pub fn find_call_syntax_error(text: &str) -> Option<String> {
     static CALL_START: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r#"\{\s*"name"\s*:\s*"\w+"\s*,\s*"(arguments|parameters)""#)
             .expect("a valid pattern")
@@ -207,17 +207,17 @@ fn call_from_json(value: &Value) -> Option<Call> {
     let function = value.get("function").filter(|inner| inner.is_object());
     // A nameless `Call` finds the object's keys in any spelling.
     let object = Call::new("", function.unwrap_or(value).clone());
-    let name = object.text(&["name", "tool"]).unwrap_or_default();
+    let name = object.text_argument(&["name", "tool"]).unwrap_or_default();
     if name.is_empty() {
         object.script()?;
         return Some(Call::new("run", object.arguments));
     }
-    if let Some(arguments) = object.get(&["arguments", "parameters", "args", "input"]) {
+    if let Some(arguments) = object.argument(&["arguments", "parameters", "args", "input"]) {
         return Some(Call::new(&name, arguments.clone()));
     }
     let has_arguments_beside_name = object.script().is_some()
         || object
-            .get(&["path", "filepath", "summary", "text"])
+            .argument(&["path", "filepath", "summary", "text"])
             .is_some();
     if has_arguments_beside_name {
         return Some(Call::new(&name, object.arguments));
@@ -231,7 +231,7 @@ fn call_from_json(value: &Value) -> Option<Call> {
 /// A call that carries search blocks or a patch stands for those edits.
 fn actions_of_call(call: Call) -> Vec<Action> {
     let text = call
-        .text(&["diff", "patch", "input"])
+        .text_argument(&["diff", "patch", "input"])
         .or_else(|| call.arguments.as_str().map(str::to_owned))
         .unwrap_or_default();
     let mut edits = search_block::parse(call.path(), &text);
@@ -303,9 +303,9 @@ mod tests {
 
     #[test]
     fn only_a_malformed_call_has_a_fault() {
-        assert_eq!(fault_in_a_call(READ), None);
-        assert_eq!(fault_in_a_call("{not json"), None);
-        let fault = fault_in_a_call(&READ.replace("}}", "}")).unwrap();
+        assert_eq!(find_call_syntax_error(READ), None);
+        assert_eq!(find_call_syntax_error("{not json"), None);
+        let fault = find_call_syntax_error(&READ.replace("}}", "}")).unwrap();
         assert!(fault.starts_with("EOF while parsing"), "{fault}");
     }
 }

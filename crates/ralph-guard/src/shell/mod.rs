@@ -15,7 +15,7 @@ mod tmp;
 mod value;
 mod walk;
 
-pub use sed::Sed;
+pub use sed::SedDialect;
 pub use value::TMP;
 
 use crate::refusal::{Result, refuse};
@@ -58,7 +58,7 @@ impl Approved {
 }
 
 /// Judges a script that will run in a fresh Bash at the project's root.
-pub fn approve(script: &str, sed: Sed) -> Result<Approved> {
+pub fn approve(script: &str, sed: SedDialect) -> Result<Approved> {
     if script.len() > MAX_SCRIPT_BYTES {
         return refuse(
             "the command is longer than 64 KiB",

@@ -9,12 +9,12 @@ use crate::refusal::{Refusal, Result, refuse};
 
 /// Which `sed` will run the script. The two disagree about `-i`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Sed {
+pub enum SedDialect {
     Gnu,
     Bsd,
 }
 
-impl Sed {
+impl SedDialect {
     /// The `sed` that this operating system ships.
     pub const NATIVE: Self = if cfg!(target_os = "macos") {
         Self::Bsd
@@ -37,7 +37,7 @@ pub(super) struct SedCommand<'a> {
 }
 
 impl<'a> SedCommand<'a> {
-    pub(super) fn parse(arguments: &'a [String], dialect: Sed) -> Result<Self> {
+    pub(super) fn parse(arguments: &'a [String], dialect: SedDialect) -> Result<Self> {
         let mut command = Self::default();
         let mut rest = arguments.iter().peekable();
         while let Some(argument) = rest.next() {
@@ -77,7 +77,7 @@ impl<'a> SedCommand<'a> {
         &mut self,
         letters: &'a str,
         rest: &mut Arguments<'a>,
-        dialect: Sed,
+        dialect: SedDialect,
     ) -> Result<()> {
         let mut letters = letters.chars();
         while let Some(letter) = letters.next() {
@@ -155,15 +155,15 @@ fn option_value<'a>(attached: Option<&'a str>, rest: &mut Arguments<'a>) -> Opti
 }
 
 /// After a bare `-i`, BSD sed needs a suffix as the next argument, and GNU sed takes none.
-fn take_backup_suffix(rest: &mut Arguments, dialect: Sed) -> Result<()> {
-    let suffix =
-        rest.next_if(|next| next.is_empty() || (dialect == Sed::Bsd && next.starts_with('.')));
+fn take_backup_suffix(rest: &mut Arguments, dialect: SedDialect) -> Result<()> {
+    let suffix = rest
+        .next_if(|next| next.is_empty() || (dialect == SedDialect::Bsd && next.starts_with('.')));
     match (dialect, suffix) {
-        (Sed::Gnu, Some(_)) => refuse(
+        (SedDialect::Gnu, Some(_)) => refuse(
             "GNU sed reads the '' after -i as its script",
             "Write sed -i with no ''",
         ),
-        (Sed::Bsd, None) => refuse(
+        (SedDialect::Bsd, None) => refuse(
             "BSD sed reads the word after -i as a suffix",
             "Write sed -i ''",
         ),
@@ -179,12 +179,12 @@ mod tests {
     #[test]
     fn the_script_is_told_from_the_files() {
         let table = [
-            ("-i p a", Sed::Gnu),
-            ("-ni.bak p a", Sed::Gnu),
-            ("--in-place --expression=p a", Sed::Gnu),
-            ("a -i -ep", Sed::Gnu),
-            ("-i '' -e p a", Sed::Bsd),
-            ("-i .bak p a", Sed::Bsd),
+            ("-i p a", SedDialect::Gnu),
+            ("-ni.bak p a", SedDialect::Gnu),
+            ("--in-place --expression=p a", SedDialect::Gnu),
+            ("a -i -ep", SedDialect::Gnu),
+            ("-i '' -e p a", SedDialect::Bsd),
+            ("-i .bak p a", SedDialect::Bsd),
         ];
         for (text, dialect) in table {
             let arguments = words(text);
@@ -197,8 +197,8 @@ mod tests {
     #[test]
     fn the_other_dialects_spelling_is_refused_with_the_right_one() {
         let table = [
-            ("-i '' p a", Sed::Gnu, "Write sed -i with no ''."),
-            ("-i p a", Sed::Bsd, "Write sed -i ''."),
+            ("-i '' p a", SedDialect::Gnu, "Write sed -i with no ''."),
+            ("-i p a", SedDialect::Bsd, "Write sed -i ''."),
         ];
         for (text, dialect, advice) in table {
             let refusal = SedCommand::parse(&words(text), dialect).err().unwrap();

@@ -3,21 +3,21 @@
 //! Servers word the same fault differently, and status 500 can mean "wait" or "never". So the
 //! message decides, and the status is only the fallback.
 
-use super::Class;
+use super::FailureClass;
 
 /// Phrases that give a class whatever the status is. The first row that matches wins.
-const PHRASES: [(Class, &[&str]); 5] = [
+const PHRASES: [(FailureClass, &[&str]); 5] = [
     (
-        Class::NoTools,
+        FailureClass::NoTools,
         &[
             "does not support tools",
             "tool-call-parser",
             "tools param requires",
         ],
     ),
-    (Class::CacheFull, &["context size has been exceeded"]),
+    (FailureClass::CacheFull, &["context size has been exceeded"]),
     (
-        Class::WindowFull,
+        FailureClass::WindowFull,
         &[
             "context length",
             "context size",
@@ -26,7 +26,7 @@ const PHRASES: [(Class, &[&str]); 5] = [
         ],
     ),
     (
-        Class::OutOfMemory,
+        FailureClass::OutOfMemory,
         &[
             "out of memory",
             "more system memory",
@@ -36,7 +36,7 @@ const PHRASES: [(Class, &[&str]); 5] = [
         ],
     ),
     (
-        Class::Rejected,
+        FailureClass::Rejected,
         &[
             "invalid json schema",
             "unable to load model",
@@ -49,7 +49,7 @@ const PHRASES: [(Class, &[&str]); 5] = [
 /// Phrases by which status 500 names the process that runs the model.
 const RUNNER_PHRASES: &[&str] = &["runner", "running the model", "cuda"];
 
-pub(super) fn classify(status: u16, message: &str) -> Class {
+pub(super) fn classify(status: u16, message: &str) -> FailureClass {
     // A server that cannot parse a tool call answers 500 and quotes the call. The model wrote
     // that call, so it may hold any phrase.
     let message = if status == 500 {
@@ -60,14 +60,14 @@ pub(super) fn classify(status: u16, message: &str) -> Class {
     let message = message.to_lowercase();
 
     match status {
-        403 if message.contains("cloud") => Class::CloudModel,
-        401 | 403 => Class::KeyRefused,
-        500 if is_parse_error(&message) => Class::BadCall,
+        403 if message.contains("cloud") => FailureClass::CloudModel,
+        401 | 403 => FailureClass::KeyRefused,
+        500 if is_parse_error(&message) => FailureClass::BadCall,
         _ => class_by_phrase(&message).unwrap_or_else(|| class_by_status(status, &message)),
     }
 }
 
-fn class_by_phrase(message: &str) -> Option<Class> {
+fn class_by_phrase(message: &str) -> Option<FailureClass> {
     for (class, phrases) in PHRASES {
         if contains_any(message, phrases) {
             return Some(class);
@@ -76,14 +76,14 @@ fn class_by_phrase(message: &str) -> Option<Class> {
     None
 }
 
-fn class_by_status(status: u16, message: &str) -> Class {
+fn class_by_status(status: u16, message: &str) -> FailureClass {
     match status {
-        429 | 503 => Class::StillLoading,
-        _ if message.contains("loading model") => Class::StillLoading,
-        404 if message.contains("model") => Class::UnknownModel,
-        300..=499 => Class::Rejected,
-        500 if !contains_any(message, RUNNER_PHRASES) => Class::ServerFault,
-        _ => Class::RunnerCrash,
+        429 | 503 => FailureClass::StillLoading,
+        _ if message.contains("loading model") => FailureClass::StillLoading,
+        404 if message.contains("model") => FailureClass::UnknownModel,
+        300..=499 => FailureClass::Rejected,
+        500 if !contains_any(message, RUNNER_PHRASES) => FailureClass::ServerFault,
+        _ => FailureClass::RunnerCrash,
     }
 }
 
@@ -112,7 +112,7 @@ fn contains_any(message: &str, phrases: &[&str]) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::Class::*;
+    use super::FailureClass::*;
     use super::classify;
 
     #[test]

@@ -10,13 +10,13 @@ const MAX_DETAIL_CHARS: usize = 300;
 /// Why a request gave no reply.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub struct Failure {
-    pub class: Class,
+    pub class: FailureClass,
     /// Follows the description of the class, after a colon. It may be empty.
     pub detail: String,
 }
 
 impl Failure {
-    pub(crate) fn new(class: Class, detail: impl Into<String>) -> Self {
+    pub(crate) fn new(class: FailureClass, detail: impl Into<String>) -> Self {
         Self {
             class,
             detail: detail.into(),
@@ -49,7 +49,7 @@ impl fmt::Display for Failure {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
 #[cfg_attr(test, derive(strum::VariantNames))]
 #[strum(serialize_all = "kebab-case")]
-pub enum Class {
+pub enum FailureClass {
     /// The prompt and the reply do not fit in the window together.
     WindowFull,
     /// The reply reached the number of tokens that the request allowed.
@@ -85,7 +85,7 @@ pub enum Class {
     Mismatch,
 }
 
-impl Class {
+impl FailureClass {
     /// The name that the event log stores, such as `window-full`.
     pub fn name(self) -> &'static str {
         self.into()
@@ -183,7 +183,7 @@ mod tests {
     #[test]
     fn the_names_that_the_event_log_stores_do_not_change() {
         assert_eq!(
-            Class::VARIANTS.join(" "),
+            FailureClass::VARIANTS.join(" "),
             "window-full output-cap thinking-spent repetition empty-reply bad-call no-tools \
              dead-stream runner-crash server-fault cache-full out-of-memory still-loading \
              unknown-model key-refused cancelled unreachable rejected cloud-model mismatch"
@@ -194,7 +194,7 @@ mod tests {
     fn a_detail_follows_the_description_after_a_colon() {
         let table = [("", "the server failed"), ("EOF", "the server failed: EOF")];
         for (detail, expected) in table {
-            let failure = Failure::new(Class::ServerFault, detail);
+            let failure = Failure::new(FailureClass::ServerFault, detail);
             assert_eq!(failure.to_string(), expected);
         }
     }

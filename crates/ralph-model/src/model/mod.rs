@@ -21,7 +21,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::http::Http;
 use crate::protocol::{LoadedModel, Protocol};
-use crate::{Budget, Class, Completion, Failure, Listener, Profile, Request, ThinkingLimit};
+use crate::{Budget, Completion, Failure, FailureClass, Listener, Profile, Request, ThinkingLimit};
 use partial_reply::Thought;
 
 /// The speed that is assumed until a reply has been timed, in tokens a second.
@@ -31,7 +31,7 @@ const MAX_SPEED: f64 = 50.0;
 
 /// How long to wait for a server.
 #[derive(Debug, Clone, Copy)]
-pub struct Patience {
+pub struct Timeouts {
     /// How long a server may be down or loading.
     pub outage: Duration,
     /// How long the next token may take. The first token may take five times as long, and longer
@@ -39,7 +39,7 @@ pub struct Patience {
     pub silence: Duration,
 }
 
-impl Default for Patience {
+impl Default for Timeouts {
     fn default() -> Self {
         Self {
             outage: Duration::from_secs(600),
@@ -66,7 +66,7 @@ pub struct Model {
     too_short_to_think: Duration,
     /// Whether the server has ever reported that the cache of its slots is full.
     has_seen_full_cache: bool,
-    pub patience: Patience,
+    pub timeouts: Timeouts,
 }
 
 /// How one try at a request deals with thinking.
@@ -117,7 +117,7 @@ impl Model {
             can_answer_from_thought: true,
             too_short_to_think: Duration::ZERO,
             has_seen_full_cache: false,
-            patience: Patience::default(),
+            timeouts: Timeouts::default(),
         }
     }
 
@@ -136,7 +136,7 @@ impl Model {
     }
 
     /// Tells the user the sampling values of a first attempt, and where each comes from.
-    pub fn sampling(&self) -> String {
+    pub fn describe_sampling(&self) -> String {
         self.loaded.sampling.describe(self.loaded.profile.thinking)
     }
 
@@ -156,7 +156,7 @@ impl Model {
         let work = self.think_and_answer(request, listener);
         match cancel.run_until_cancelled(work).await {
             Some(result) => result,
-            None => Err(Failure::new(Class::Cancelled, "")),
+            None => Err(Failure::new(FailureClass::Cancelled, "")),
         }
     }
 }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use super::partial_calls::PartialCalls;
 use crate::frame::{Frame, StopReason};
 use crate::repetition::is_looping;
-use crate::{Class, Completion, Failure, Listener, Reply, ThinkingLimit};
+use crate::{Completion, Failure, FailureClass, Listener, Reply, ThinkingLimit};
 
 // Once the listener has its answer, the reply may go on for this time and this many tokens. The
 // model may be about to name another file.
@@ -30,7 +30,7 @@ pub(super) struct ReplyRules {
     /// Whether to read on after the answer is whole, for the counts in the last frame.
     pub waits_for_counts: bool,
     /// What went wrong if the reply begins, and then ends with no stop reason.
-    pub class_if_unfinished: Class,
+    pub class_if_unfinished: FailureClass,
 }
 
 /// What the reader of the stream should do after a frame.
@@ -129,7 +129,10 @@ impl PartialReply {
             self.count_thinking_token()?;
         }
         if self.text.len() + self.calls.argument_bytes() > MAX_REPLY_BYTES {
-            return Err(Failure::new(Class::OutputCap, "the server ignored it"));
+            return Err(Failure::new(
+                FailureClass::OutputCap,
+                "the server ignored it",
+            ));
         }
         self.update_answer_end(listener);
         self.next_step()
@@ -149,7 +152,7 @@ impl PartialReply {
             },
             prompt_tokens: self.counted_prompt_tokens.unwrap_or(estimated_prompt),
             output_tokens,
-            writing: self.time_since_first_token(),
+            generation_time: self.time_since_first_token(),
         })
     }
 
@@ -180,14 +183,14 @@ impl PartialReply {
         let limit = self.rules.thinking_limit;
         if self.thinking_tokens > limit.tokens || self.time_since_first_token() > limit.time {
             let detail = format!("{} tokens", self.thinking_tokens - 1);
-            return Err(Failure::new(Class::ThinkingSpent, detail));
+            return Err(Failure::new(FailureClass::ThinkingSpent, detail));
         }
         Ok(())
     }
 
     /// An answer that was whole can become open again, when the model begins another file.
     fn update_answer_end(&mut self, listener: &mut dyn Listener) {
-        if !listener.has_enough(&self.text, self.tokens) {
+        if !listener.is_answer_complete(&self.text, self.tokens) {
             self.answer_end = None;
         } else if self.answer_end.is_none() {
             self.answer_end = Some(AnswerEnd {
@@ -203,7 +206,7 @@ impl PartialReply {
             if self.is_past_the_answer() {
                 return Ok(NextStep::HangUp);
             }
-            return Err(Failure::new(Class::Repetition, ""));
+            return Err(Failure::new(FailureClass::Repetition, ""));
         }
         let grace_time_is_over = self
             .answer_end
@@ -227,18 +230,20 @@ impl PartialReply {
     }
 
     /// Why the reply cannot be used. `None` if it is whole.
-    fn find_fault(&self) -> Option<Class> {
+    fn find_fault(&self) -> Option<FailureClass> {
         if self.is_past_the_answer() {
             return None;
         }
         let is_empty = self.text.trim().is_empty() && self.calls.is_empty();
         match self.stop_reason {
             None if self.has_begun() => Some(self.rules.class_if_unfinished),
-            None => Some(Class::DeadStream),
-            Some(_) if self.has_only_thought() => Some(Class::ThinkingSpent),
-            Some(StopReason::Length) if self.stopped_below_the_cap() => Some(Class::WindowFull),
-            Some(StopReason::Length) => Some(Class::OutputCap),
-            Some(StopReason::Finished) if is_empty => Some(Class::EmptyReply),
+            None => Some(FailureClass::DeadStream),
+            Some(_) if self.has_only_thought() => Some(FailureClass::ThinkingSpent),
+            Some(StopReason::Length) if self.stopped_below_the_cap() => {
+                Some(FailureClass::WindowFull)
+            }
+            Some(StopReason::Length) => Some(FailureClass::OutputCap),
+            Some(StopReason::Finished) if is_empty => Some(FailureClass::EmptyReply),
             Some(StopReason::Finished) => None,
         }
     }
@@ -273,7 +278,7 @@ mod tests {
     struct UntilFullStop;
 
     impl Listener for UntilFullStop {
-        fn has_enough(&mut self, text: &str, _tokens: usize) -> bool {
+        fn is_answer_complete(&mut self, text: &str, _tokens: usize) -> bool {
             text.contains('.')
         }
     }
@@ -281,10 +286,10 @@ mod tests {
     fn rules() -> ReplyRules {
         ReplyRules {
             output_cap: 100,
-            thinking_limit: ThinkingLimit::NONE,
+            thinking_limit: ThinkingLimit::UNLIMITED,
             expects_json: false,
             waits_for_counts: false,
-            class_if_unfinished: Class::RunnerCrash,
+            class_if_unfinished: FailureClass::RunnerCrash,
         }
     }
 
@@ -311,7 +316,7 @@ mod tests {
     }
 
     /// The text of the reply that `frames` make, or the class of its failure.
-    fn gather(rules: ReplyRules, frames: Vec<Frame>) -> Result<String, Class> {
+    fn gather(rules: ReplyRules, frames: Vec<Frame>) -> Result<String, FailureClass> {
         let mut reply = PartialReply::new(rules);
         for frame in frames {
             match reply.add(frame, &mut UntilFullStop) {
@@ -331,20 +336,32 @@ mod tests {
         let table = [
             (vec![text("a"), text("b"), stop(Finished, 2)], Ok("ab")),
             (vec![thinking("hm"), text("a"), stop(Finished, 2)], Ok("a")),
-            (vec![text(" "), stop(Finished, 1)], Err(Class::EmptyReply)),
-            (vec![text("a"), stop(Length, 100)], Err(Class::OutputCap)),
-            (vec![text("a"), stop(Length, 99)], Err(Class::OutputCap)),
-            (vec![text("a"), stop(Length, 98)], Err(Class::WindowFull)),
+            (
+                vec![text(" "), stop(Finished, 1)],
+                Err(FailureClass::EmptyReply),
+            ),
+            (
+                vec![text("a"), stop(Length, 100)],
+                Err(FailureClass::OutputCap),
+            ),
+            (
+                vec![text("a"), stop(Length, 99)],
+                Err(FailureClass::OutputCap),
+            ),
+            (
+                vec![text("a"), stop(Length, 98)],
+                Err(FailureClass::WindowFull),
+            ),
             (
                 vec![thinking("hm"), stop(Length, 100)],
-                Err(Class::ThinkingSpent),
+                Err(FailureClass::ThinkingSpent),
             ),
             (
                 vec![text("<think>hm"), stop(Finished, 1)],
-                Err(Class::ThinkingSpent),
+                Err(FailureClass::ThinkingSpent),
             ),
-            (vec![text("a")], Err(Class::RunnerCrash)),
-            (vec![], Err(Class::DeadStream)),
+            (vec![text("a")], Err(FailureClass::RunnerCrash)),
+            (vec![], Err(FailureClass::DeadStream)),
         ];
         for (frames, expected) in table {
             let case = format!("{frames:?}");
@@ -356,7 +373,7 @@ mod tests {
     #[test]
     fn chatter_after_a_whole_answer_may_be_cut_off() {
         let table = [
-            (GRACE_TOKENS - 1, Some(Class::OutputCap)),
+            (GRACE_TOKENS - 1, Some(FailureClass::OutputCap)),
             (GRACE_TOKENS, None),
         ];
         for (chatter, expected) in table {
@@ -369,7 +386,7 @@ mod tests {
 
     #[test]
     fn thinking_ends_at_its_limit() {
-        for (limit, expected) in [(2, None), (1, Some(Class::ThinkingSpent))] {
+        for (limit, expected) in [(2, None), (1, Some(FailureClass::ThinkingSpent))] {
             let mut rules = rules();
             rules.thinking_limit.tokens = limit;
             let frames = vec![thinking("a"), thinking("b"), text("c"), stop(Finished, 3)];
@@ -381,8 +398,8 @@ mod tests {
     fn json_that_is_sent_as_thinking_is_the_answer_only_under_a_schema() {
         let table = [
             (true, "{", Ok("{}".to_owned())),
-            (true, "hm", Err(Class::ThinkingSpent)),
-            (false, "{", Err(Class::ThinkingSpent)),
+            (true, "hm", Err(FailureClass::ThinkingSpent)),
+            (false, "{", Err(FailureClass::ThinkingSpent)),
         ];
         for (expects_json, first, expected) in table {
             let rules = ReplyRules {
@@ -404,7 +421,7 @@ mod tests {
         };
         for frame in [text(again), thinking(again), call] {
             let outcome = gather(rules(), vec![frame; 200]);
-            assert_eq!(outcome, Err(Class::Repetition), "{frame:?}");
+            assert_eq!(outcome, Err(FailureClass::Repetition), "{frame:?}");
         }
     }
 }

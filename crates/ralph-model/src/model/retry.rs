@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::{FailedTry, Model, ThinkingMode};
-use crate::{Class, Completion, Listener, Request};
+use crate::{Completion, FailureClass, Listener, Request};
 
 /// The tries that a server gets if it is up and keeps failing.
 const MAX_TRIES: u32 = 5;
@@ -19,7 +19,7 @@ impl Model {
         mode: ThinkingMode,
         listener: &mut dyn Listener,
     ) -> Result<Completion, FailedTry> {
-        let mut backoff = Backoff::new(self.patience.outage);
+        let mut backoff = Backoff::new(self.timeouts.outage);
         loop {
             // The same seed would meet the same fault.
             let seed = request.seed.wrapping_add(backoff.faults * SEED_STRIDE);
@@ -29,15 +29,15 @@ impl Model {
             };
             let failure = &mut failed.failure;
 
-            if failure.class == Class::CacheFull {
+            if failure.class == FailureClass::CacheFull {
                 // The first time, the caller gets the failure, so that it can send one request at
                 // a time. From then on, a full cache only means that the server is busy.
                 if self.has_seen_full_cache {
-                    failure.class = Class::StillLoading;
+                    failure.class = FailureClass::StillLoading;
                 }
                 self.has_seen_full_cache = true;
             }
-            if failure.class == Class::ServerFault {
+            if failure.class == FailureClass::ServerFault {
                 // A chat template that refuses a closed thought will refuse it every time.
                 if mode == ThinkingMode::AnswerFromThought {
                     return Err(failed);
@@ -45,14 +45,14 @@ impl Model {
                 // Each of a server's parsers has its own words for a call that it cannot read.
                 // So if the server is healthy, an unknown error is blamed on the call.
                 if !request.tools.is_empty() && self.is_server_healthy().await {
-                    failure.class = Class::BadCall;
+                    failure.class = FailureClass::BadCall;
                 }
             }
 
             let Some(pause) = backoff.pause_after(failure.class) else {
                 return Err(failed);
             };
-            listener.retrying(failure, pause);
+            listener.on_retry(failure, pause);
             tokio::time::sleep(pause).await;
         }
     }
@@ -83,13 +83,16 @@ impl Backoff {
     }
 
     /// Records a failure, and returns the pause before the next try. `None` means to give up.
-    fn pause_after(&mut self, class: Class) -> Option<Duration> {
+    fn pause_after(&mut self, class: FailureClass) -> Option<Duration> {
         let may_retry = match class {
-            Class::Unreachable | Class::StillLoading => {
+            FailureClass::Unreachable | FailureClass::StillLoading => {
                 let began = self.outage_began.get_or_insert_with(Instant::now);
                 began.elapsed() < self.max_outage
             }
-            Class::DeadStream | Class::RunnerCrash | Class::ServerFault | Class::OutOfMemory => {
+            FailureClass::DeadStream
+            | FailureClass::RunnerCrash
+            | FailureClass::ServerFault
+            | FailureClass::OutOfMemory => {
                 self.faults += 1;
                 self.faults < MAX_TRIES
             }
@@ -109,7 +112,7 @@ mod tests {
     use super::*;
 
     /// The pauses in seconds, for up to seven failures of one class.
-    fn pauses(class: Class, max_outage: Duration) -> Vec<f64> {
+    fn pauses(class: FailureClass, max_outage: Duration) -> Vec<f64> {
         let mut backoff = Backoff::new(max_outage);
         (0..7)
             .map_while(|_| backoff.pause_after(class))
@@ -122,15 +125,15 @@ mod tests {
         let a_few = vec![0.5, 1.0, 2.0, 4.0];
         let unending = vec![0.5, 1.0, 2.0, 4.0, 8.0, 15.0, 15.0];
         let table = [
-            (Class::DeadStream, a_few.clone()),
-            (Class::RunnerCrash, a_few.clone()),
-            (Class::ServerFault, a_few.clone()),
-            (Class::OutOfMemory, a_few),
-            (Class::Unreachable, unending.clone()),
-            (Class::StillLoading, unending),
-            (Class::BadCall, vec![]),
-            (Class::CacheFull, vec![]),
-            (Class::KeyRefused, vec![]),
+            (FailureClass::DeadStream, a_few.clone()),
+            (FailureClass::RunnerCrash, a_few.clone()),
+            (FailureClass::ServerFault, a_few.clone()),
+            (FailureClass::OutOfMemory, a_few),
+            (FailureClass::Unreachable, unending.clone()),
+            (FailureClass::StillLoading, unending),
+            (FailureClass::BadCall, vec![]),
+            (FailureClass::CacheFull, vec![]),
+            (FailureClass::KeyRefused, vec![]),
         ];
         for (class, expected) in table {
             assert_eq!(pauses(class, Duration::MAX), expected, "{class:?}");
@@ -139,6 +142,6 @@ mod tests {
 
     #[test]
     fn an_outage_is_not_waited_for_beyond_its_limit() {
-        assert!(pauses(Class::Unreachable, Duration::ZERO).is_empty());
+        assert!(pauses(FailureClass::Unreachable, Duration::ZERO).is_empty());
     }
 }

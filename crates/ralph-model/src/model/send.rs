@@ -6,7 +6,7 @@ use super::partial_reply::{PartialReply, ReplyRules};
 use super::{FailedTry, MAX_SPEED, MIN_SPEED, Model, ThinkingMode};
 use crate::profile::MIN_WINDOW;
 use crate::protocol::Generation;
-use crate::{Class, Completion, Failure, Listener, Request, Thinking, ThinkingLimit};
+use crate::{Completion, Failure, FailureClass, Listener, Request, Thinking, ThinkingLimit};
 
 /// The thinking that is tolerated from a model that should not think, such as an empty `<think>`
 /// block.
@@ -26,14 +26,18 @@ impl Model {
         let limit = thinking_limit(mode, self.loaded.profile.thinking);
         let budget = self.budget.with_thinking_at_most(limit.tokens);
         let output_cap = budget
-            .output_cap(prompt_tokens, request.least_answer, request.most_answer)
+            .output_cap(
+                prompt_tokens,
+                request.min_answer_tokens,
+                request.max_answer_tokens,
+            )
             .ok_or_else(|| prompt_too_long(prompt_tokens, budget.window()))?;
 
         let generation = Generation {
             request,
             seed,
             output_cap,
-            thinking_cap: budget.thinking(),
+            thinking_cap: budget.thinking_room(),
             // The switch stays on for an answer from a thought. Some templates put it at the start
             // of the prompt, where a change would discard the server's cache.
             enable_thinking: mode != ThinkingMode::AnswerDirectly,
@@ -41,7 +45,7 @@ impl Model {
         let mut reply = PartialReply::new(ReplyRules {
             output_cap,
             thinking_limit: ThinkingLimit {
-                tokens: budget.thinking().max(TOLERATED_THINKING_TOKENS),
+                tokens: budget.thinking_room().max(TOLERATED_THINKING_TOKENS),
                 time: limit.time,
             },
             expects_json: request.schema.is_some(),
@@ -79,12 +83,12 @@ impl Model {
             .await?;
         if served < MIN_WINDOW {
             let detail = format!("it shrank from {old_window} to {served} tokens");
-            return Err(Failure::new(Class::Mismatch, detail));
+            return Err(Failure::new(FailureClass::Mismatch, detail));
         }
         self.loaded.profile.served_window = served;
         let window = served.min(self.wanted_window);
         if window != old_window {
-            listener.window_changed(old_window, window);
+            listener.on_window_change(old_window, window);
             self.budget.resize(window);
         }
         Ok(())
@@ -108,17 +112,22 @@ impl Model {
     }
 
     /// Changes what is assumed about the model, so that the next request does not fail alike.
-    fn learn_from_failure(&mut self, class: Class, mode: ThinkingMode, reply: &PartialReply) {
+    fn learn_from_failure(
+        &mut self,
+        class: FailureClass,
+        mode: ThinkingMode,
+        reply: &PartialReply,
+    ) {
         match class {
-            Class::NoTools => self.loaded.calls_tools = false,
+            FailureClass::NoTools => self.loaded.calls_tools = false,
             // The model thought although it was asked not to, so it needs room for that.
-            Class::ThinkingSpent if mode == ThinkingMode::AnswerDirectly => {
+            FailureClass::ThinkingSpent if mode == ThinkingMode::AnswerDirectly => {
                 if self.loaded.profile.thinking.is_possible() {
                     self.loaded.profile.thinking = Thinking::Always;
                 }
                 self.budget.grow_thinking_room();
             }
-            Class::WindowFull if reply.counted_prompt_tokens().is_none() => {
+            FailureClass::WindowFull if reply.counted_prompt_tokens().is_none() => {
                 self.budget.raise_estimates();
             }
             _ => {}
@@ -131,7 +140,7 @@ fn thinking_limit(mode: ThinkingMode, thinking: Thinking) -> ThinkingLimit {
     let can_turn_off = matches!(thinking, Thinking::OnRequest | Thinking::Unknown);
     match mode {
         ThinkingMode::Think(limit) => limit,
-        ThinkingMode::AnswerDirectly if !can_turn_off => ThinkingLimit::NONE,
+        ThinkingMode::AnswerDirectly if !can_turn_off => ThinkingLimit::UNLIMITED,
         ThinkingMode::AnswerDirectly | ThinkingMode::AnswerFromThought => ThinkingLimit {
             tokens: 0,
             time: Duration::MAX,
@@ -142,7 +151,7 @@ fn thinking_limit(mode: ThinkingMode, thinking: Thinking) -> ThinkingLimit {
 fn prompt_too_long(prompt_tokens: usize, window: usize) -> Failure {
     let detail =
         format!("a prompt of {prompt_tokens} tokens leaves no room for an answer in {window}");
-    Failure::new(Class::WindowFull, detail)
+    Failure::new(FailureClass::WindowFull, detail)
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::Model;
 use super::partial_reply::{NextStep, PartialReply};
 use crate::protocol::Generation;
-use crate::{Class, Failure, Listener};
+use crate::{Failure, FailureClass, Listener};
 
 /// The server is probed this many times in the silence that is allowed between two tokens.
 const HEARTBEATS_PER_SILENCE: u32 = 6;
@@ -42,7 +42,7 @@ impl Model {
         listener: &mut dyn Listener,
     ) -> Result<(), Failure> {
         let call_time = self.longest_call_time(generation);
-        let limits = SilenceLimits::new(self.patience.silence, prompt_tokens, call_time);
+        let limits = SilenceLimits::new(self.timeouts.silence, prompt_tokens, call_time);
 
         let route = self.protocol.chat_route();
         let body = self.protocol.chat_body(&self.loaded, generation);
@@ -94,16 +94,16 @@ impl Model {
             () = self.until_server_is_dead() => "the server no longer answers".to_owned(),
             () = tokio::time::sleep(limit) => format!("nothing came for {} seconds", limit.as_secs()),
         };
-        Err(Failure::new(Class::DeadStream, detail))
+        Err(Failure::new(FailureClass::DeadStream, detail))
     }
 
     /// A server that is only busy still answers a small request on another connection.
     async fn until_server_is_dead(&self) {
         let mut missed = 0;
         while missed < MAX_MISSED_HEARTBEATS {
-            tokio::time::sleep(self.patience.silence / HEARTBEATS_PER_SILENCE).await;
+            tokio::time::sleep(self.timeouts.silence / HEARTBEATS_PER_SILENCE).await;
             match self.http.get(self.protocol.heartbeat_route()).await {
-                Err(failure) if failure.class == Class::Unreachable => missed += 1,
+                Err(failure) if failure.class == FailureClass::Unreachable => missed += 1,
                 _ => missed = 0,
             }
         }
@@ -126,7 +126,7 @@ fn parse_line(line: &str) -> Result<Option<Value>, Failure> {
     match serde_json::from_str(data) {
         Ok(value) => Ok(Some(value)),
         Err(_) => Err(Failure::new(
-            Class::DeadStream,
+            FailureClass::DeadStream,
             "the server sent a line that is not JSON",
         )),
     }
@@ -149,7 +149,7 @@ mod tests {
             ("data: [DONE]", Ok(None)),
             (": keep-alive", Ok(None)),
             ("event: message", Ok(None)),
-            ("data: {\"a\"", Err(Class::DeadStream)),
+            ("data: {\"a\"", Err(FailureClass::DeadStream)),
         ];
         for (line, expected) in table {
             let parsed = parse_line(line).map_err(|failure| failure.class);

@@ -2,7 +2,7 @@
 
 use super::partial_reply::Thought;
 use super::{FailedTry, Model, ThinkingMode};
-use crate::{Class, Completion, Failure, Listener, Message, Reply, Request, ThinkingLimit};
+use crate::{Completion, Failure, FailureClass, Listener, Message, Reply, Request, ThinkingLimit};
 
 /// A thought that is cut off before this many tokens has done little more than repeat the task.
 const MIN_USEFUL_THOUGHT_TOKENS: usize = 512;
@@ -42,8 +42,8 @@ impl Model {
         };
         match failure.class {
             // Without the room for thinking, the prompt may fit.
-            Class::WindowFull => Ok(None),
-            Class::ThinkingSpent => {
+            FailureClass::WindowFull => Ok(None),
+            FailureClass::ThinkingSpent => {
                 if thought.duration > limit.time && thought.tokens < MIN_USEFUL_THOUGHT_TOKENS {
                     self.too_short_to_think = limit.time;
                 }
@@ -80,13 +80,15 @@ impl Model {
                 completion.reply.thinking = closed_thought;
                 completion.prompt_tokens = completion.prompt_tokens.saturating_sub(thought.tokens);
                 completion.output_tokens += thought.tokens;
-                completion.writing += thought.duration;
+                completion.generation_time += thought.duration;
                 Ok(Some(completion))
             }
             Err(FailedTry { failure, .. }) => match failure.class {
-                Class::WindowFull | Class::EmptyReply => Ok(None),
+                FailureClass::WindowFull | FailureClass::EmptyReply => Ok(None),
                 // The model began another thought, or the chat template refused the request.
-                Class::ThinkingSpent | Class::Rejected | Class::ServerFault => {
+                FailureClass::ThinkingSpent
+                | FailureClass::Rejected
+                | FailureClass::ServerFault => {
                     self.can_answer_from_thought = false;
                     Ok(None)
                 }

@@ -2,7 +2,7 @@
 
 use super::{LoadedModel, Protocol};
 use crate::http::Http;
-use crate::{Class, Failure, Listing, Profile};
+use crate::{Failure, FailureClass, ListedModel, Profile};
 
 /// Finds `name` in the server's list, and asks how that model is served. `fallback_window` is
 /// assumed if the server reports no window.
@@ -23,15 +23,15 @@ pub(crate) async fn load_listed_model(
             warnings.push(format!(
                 "{server} does not list {name}, so Ralph assumes that it is an alias"
             ));
-            Listing::named(name)
+            ListedModel::named(name)
         }
-        None => return Err(Failure::new(Class::UnknownModel, name)),
+        None => return Err(Failure::new(FailureClass::UnknownModel, name)),
     };
 
     let properties = protocol.properties(http, &model.name).await?;
     let Some(window) = properties.window.or(fallback_window) else {
         return Err(Failure::new(
-            Class::Mismatch,
+            FailureClass::Mismatch,
             "the server does not report its size, so give it with --context",
         ));
     };

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use crate::frame::Frame;
 use crate::http::{Http, Lines};
-use crate::{Class, Failure, Kind, Listing, Memory, Request};
+use crate::{Failure, FailureClass, ListedModel, Memory, Request, ServerKind};
 pub(crate) use load::load_listed_model;
 pub(crate) use types::{Generation, LoadOptions, LoadedModel, ModelProperties};
 
@@ -21,7 +21,7 @@ pub(crate) use types::{Generation, LoadOptions, LoadedModel, ModelProperties};
 pub(crate) trait Protocol: std::fmt::Debug + Sync {
     // Identifying the server.
 
-    fn kind(&self) -> Kind;
+    fn kind(&self) -> ServerKind;
 
     /// Whether the server behind `http` is of this kind.
     async fn recognises(&self, http: &Http) -> Result<bool, Failure>;
@@ -33,7 +33,7 @@ pub(crate) trait Protocol: std::fmt::Debug + Sync {
 
     // Choosing a model.
 
-    async fn list_models(&self, http: &Http) -> Result<Vec<Listing>, Failure> {
+    async fn list_models(&self, http: &Http) -> Result<Vec<ListedModel>, Failure> {
         openai::list_models(http).await
     }
 
@@ -56,7 +56,7 @@ pub(crate) trait Protocol: std::fmt::Debug + Sync {
     async fn window_that_fits(
         &self,
         _http: &Http,
-        _model: &Listing,
+        _model: &ListedModel,
         _memory: Memory,
     ) -> Option<usize> {
         None
@@ -66,7 +66,7 @@ pub(crate) trait Protocol: std::fmt::Debug + Sync {
     async fn start_pull(&self, _http: &Http, _name: &str) -> Result<Lines, Failure> {
         let server = self.kind().name();
         let detail = format!("{server} cannot download models; use its own tools");
-        Err(Failure::new(Class::Rejected, detail))
+        Err(Failure::new(FailureClass::Rejected, detail))
     }
 
     // Loading a model.
@@ -119,7 +119,7 @@ pub(crate) trait Protocol: std::fmt::Debug + Sync {
     }
 
     /// What went wrong when a reply begins, and its stream then closes with no stop reason.
-    fn class_of_unfinished_reply(&self) -> Class {
-        Class::DeadStream
+    fn class_of_unfinished_reply(&self) -> FailureClass {
+        FailureClass::DeadStream
     }
 }

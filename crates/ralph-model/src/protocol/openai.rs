@@ -7,23 +7,23 @@ use crate::frame::{Frame, StopReason};
 use crate::http::Http;
 use crate::json::{items, positive, text};
 use crate::message::Dialect;
-use crate::{Failure, Listing, Request, Thinking};
+use crate::{Failure, ListedModel, Request, Thinking};
 
 pub(crate) const MODELS_ROUTE: &str = "/v1/models";
 pub(crate) const CHAT_ROUTE: &str = "/v1/chat/completions";
 
-pub(crate) async fn list_models(http: &Http) -> Result<Vec<Listing>, Failure> {
+pub(crate) async fn list_models(http: &Http) -> Result<Vec<ListedModel>, Failure> {
     let list = http.get(MODELS_ROUTE).await?;
     let entries = items(&list["data"]);
     Ok(entries.iter().filter_map(parse_listing).collect())
 }
 
-fn parse_listing(entry: &Value) -> Option<Listing> {
+fn parse_listing(entry: &Value) -> Option<ListedModel> {
     let name = entry["id"].as_str()?;
-    Some(Listing {
+    Some(ListedModel {
         bytes: entry["meta"]["size"].as_u64(),
         parameters: positive(&entry["meta"]["n_params"]),
-        ..Listing::named(name)
+        ..ListedModel::named(name)
     })
 }
 

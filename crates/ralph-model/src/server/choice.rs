@@ -1,7 +1,7 @@
 //! Chooses a model for a user who names none.
 
 use super::Server;
-use crate::{Class, Failure, Listing};
+use crate::{Failure, FailureClass, ListedModel};
 
 /// A model is not chosen if the memory leaves it a smaller window than this.
 const MIN_FITTING_WINDOW: usize = 2048;
@@ -9,12 +9,12 @@ const MIN_FITTING_WINDOW: usize = 2048;
 impl Server {
     /// The name of the best installed model for writing code. A model that the user has loaded
     /// comes first. Otherwise it is the model with the highest score that fits in memory.
-    pub async fn choose(&self) -> Result<String, Failure> {
+    pub async fn choose_model(&self) -> Result<String, Failure> {
         if let Some(name) = self.protocol.preloaded_model(&self.http).await {
             return Ok(name);
         }
         let mut usable = Vec::new();
-        for model in self.models().await? {
+        for model in self.list_models().await? {
             if self.is_usable(&model).await {
                 usable.push(model);
             }
@@ -25,7 +25,7 @@ impl Server {
         }
     }
 
-    async fn is_usable(&self, model: &Listing) -> bool {
+    async fn is_usable(&self, model: &ListedModel) -> bool {
         if model.is_cloud || model.name.contains("embed") {
             return false;
         }
@@ -42,18 +42,18 @@ impl Server {
             let name = memory.recommendation().name;
             detail += &format!("; for this machine, `ralph model pull {name}`");
         }
-        Failure::new(Class::UnknownModel, detail)
+        Failure::new(FailureClass::UnknownModel, detail)
     }
 }
 
 /// Of models with the same score, the first in the server's list wins.
-fn best_model(models: &[Listing]) -> Option<&Listing> {
+fn best_model(models: &[ListedModel]) -> Option<&ListedModel> {
     // `max_by_key` returns the last of equal items, hence the `rev`.
     models.iter().rev().max_by_key(|model| score(model))
 }
 
 /// A model's size. A model that is made for code counts double.
-fn score(model: &Listing) -> u64 {
+fn score(model: &ListedModel) -> u64 {
     let name = model.name.to_lowercase();
     let bytes = model.bytes.unwrap_or(0);
     if name.contains("code") || name.contains("devstral") {
@@ -67,10 +67,10 @@ fn score(model: &Listing) -> u64 {
 mod tests {
     use super::*;
 
-    fn model(name: &str, bytes: u64) -> Listing {
-        Listing {
+    fn model(name: &str, bytes: u64) -> ListedModel {
+        ListedModel {
             bytes: Some(bytes),
-            ..Listing::named(name)
+            ..ListedModel::named(name)
         }
     }
 

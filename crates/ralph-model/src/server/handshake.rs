@@ -3,11 +3,11 @@
 use super::{Server, refuse_cloud_name, retry_while_loading};
 use crate::profile::{CONTEXT_SETTING, MIN_WINDOW};
 use crate::protocol::LoadOptions;
-use crate::{Class, Failure, Model, Profile};
+use crate::{Failure, FailureClass, Model, Profile};
 
 impl Server {
     /// Loads the model `name`. `context` is the window that the user asks for, if any.
-    pub async fn open(&self, name: &str, context: Option<usize>) -> Result<Model, Failure> {
+    pub async fn load_model(&self, name: &str, context: Option<usize>) -> Result<Model, Failure> {
         refuse_cloud_name(name)?;
         let options = LoadOptions {
             context,
@@ -17,9 +17,9 @@ impl Server {
             retry_while_loading(async || self.protocol.load(&self.http, name, options).await).await;
         let mut loaded = match result {
             Ok(loaded) => loaded,
-            Err(failure) if failure.class == Class::UnknownModel => {
+            Err(failure) if failure.class == FailureClass::UnknownModel => {
                 let detail = format!("{name} (it has {})", self.local_model_names().await?);
-                return Err(Failure::new(Class::UnknownModel, detail));
+                return Err(Failure::new(FailureClass::UnknownModel, detail));
             }
             Err(failure) => return Err(failure),
         };
@@ -33,7 +33,7 @@ impl Server {
     /// The models that the user could name instead, as a list to read.
     async fn local_model_names(&self) -> Result<String, Failure> {
         let mut names = Vec::new();
-        for model in self.models().await? {
+        for model in self.list_models().await? {
             if !model.is_cloud {
                 names.push(model.name);
             }
@@ -53,11 +53,11 @@ fn usable_window(profile: &Profile, context: Option<usize>) -> Result<usize, Fai
         let id = &profile.id;
         let detail =
             format!("--context is {window} tokens, but the server gives {id} only {served}");
-        return Err(Failure::new(Class::Mismatch, detail));
+        return Err(Failure::new(FailureClass::Mismatch, detail));
     }
     if window < MIN_WINDOW {
         let detail = format!("it is {window} tokens, and Ralph needs at least {MIN_WINDOW}");
-        return Err(Failure::new(Class::Mismatch, detail));
+        return Err(Failure::new(FailureClass::Mismatch, detail));
     }
     Ok(window)
 }
@@ -74,9 +74,9 @@ mod tests {
         let table = [
             (8192, None, Ok(8192)),
             (8192, Some(4096), Ok(4096)),
-            (8192, Some(8193), Err(Class::Mismatch)),
-            (8192, Some(1023), Err(Class::Mismatch)),
-            (512, None, Err(Class::Mismatch)),
+            (8192, Some(8193), Err(FailureClass::Mismatch)),
+            (8192, Some(1023), Err(FailureClass::Mismatch)),
+            (512, None, Err(FailureClass::Mismatch)),
         ];
         let mut profile = LoadedModel::example(Thinking::Never).profile;
         for (served, context, expected) in table {

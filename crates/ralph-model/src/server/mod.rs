@@ -10,7 +10,7 @@ use crate::http::{Http, LOAD_TIMEOUT};
 use crate::listing::is_cloud_name;
 use crate::protocol::Protocol;
 use crate::servers::PROTOCOLS;
-use crate::{Address, ApiKey, Class, Failure, Kind, Listing, Memory};
+use crate::{Address, ApiKey, Failure, FailureClass, ListedModel, Memory, ServerKind};
 pub use pull::PullProgress;
 
 /// The pause between two requests to a server that is still loading.
@@ -34,7 +34,7 @@ impl Server {
     ) -> Result<Self, Failure> {
         if address.is_cloud() {
             let detail = format!("{address} is a hosted service");
-            return Err(Failure::new(Class::CloudModel, detail));
+            return Err(Failure::new(FailureClass::CloudModel, detail));
         }
         let memory = address.is_loopback().then_some(local_memory);
         let http = Http::new(address, key)?;
@@ -46,7 +46,7 @@ impl Server {
         })
     }
 
-    pub fn kind(&self) -> Kind {
+    pub fn kind(&self) -> ServerKind {
         self.protocol.kind()
     }
 
@@ -54,13 +54,13 @@ impl Server {
         &self.http.address
     }
 
-    pub async fn models(&self) -> Result<Vec<Listing>, Failure> {
+    pub async fn list_models(&self) -> Result<Vec<ListedModel>, Failure> {
         self.protocol.list_models(&self.http).await
     }
 
     /// The largest window with which `model` fits in memory. It is 0 if not even the weights
     /// fit, and `None` if Ralph cannot know.
-    pub async fn window_that_fits(&self, model: &Listing) -> Option<usize> {
+    pub async fn window_that_fits(&self, model: &ListedModel) -> Option<usize> {
         if model.is_cloud {
             return None;
         }
@@ -78,7 +78,7 @@ async fn identify(http: &Http) -> Result<&'static dyn Protocol, Failure> {
         }
     }
     let detail = format!("{} answers, but not as a model server", http.address);
-    Err(Failure::new(Class::Rejected, detail))
+    Err(Failure::new(FailureClass::Rejected, detail))
 }
 
 /// Repeats `request` for as long as the server says that it is loading, up to [`LOAD_TIMEOUT`].
@@ -89,7 +89,8 @@ async fn retry_while_loading<T>(
     loop {
         match request().await {
             Err(failure)
-                if failure.class == Class::StillLoading && began.elapsed() < LOAD_TIMEOUT =>
+                if failure.class == FailureClass::StillLoading
+                    && began.elapsed() < LOAD_TIMEOUT =>
             {
                 tokio::time::sleep(POLL_INTERVAL).await;
             }
@@ -101,7 +102,7 @@ async fn retry_while_loading<T>(
 fn refuse_cloud_name(name: &str) -> Result<(), Failure> {
     if is_cloud_name(name) {
         let detail = format!("{name} runs in Ollama's cloud");
-        return Err(Failure::new(Class::CloudModel, detail));
+        return Err(Failure::new(FailureClass::CloudModel, detail));
     }
     Ok(())
 }

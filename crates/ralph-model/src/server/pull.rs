@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{Server, refuse_cloud_name};
 use crate::json::text;
-use crate::{Class, Failure};
+use crate::{Failure, FailureClass};
 
 const MAX_TRIES: usize = 4;
 
@@ -30,7 +30,7 @@ impl Server {
         let mut tries = 1;
         loop {
             match self.pull_once(name, on_progress).await {
-                Err(failure) if failure.class == Class::DeadStream && tries < MAX_TRIES => {
+                Err(failure) if failure.class == FailureClass::DeadStream && tries < MAX_TRIES => {
                     tries += 1;
                 }
                 result => return result,
@@ -48,7 +48,7 @@ impl Server {
             let line: Value = serde_json::from_str(&line).unwrap_or_default();
             if let Some(failure) = self.http.find_failure(400, &line) {
                 let detail = format!("it could not download {name}: {}", failure.detail);
-                return Err(Failure::new(Class::Rejected, detail));
+                return Err(Failure::new(FailureClass::Rejected, detail));
             }
             let status = text(&line["status"]);
             if status == "success" {
@@ -61,7 +61,7 @@ impl Server {
             });
         }
         Err(Failure::new(
-            Class::DeadStream,
+            FailureClass::DeadStream,
             "the download broke off; the same command resumes it",
         ))
     }

@@ -5,15 +5,15 @@ use serde_json::Value;
 
 use crate::http::Http;
 use crate::protocol::{Generation, LoadedModel, Protocol, openai};
-use crate::{Failure, Kind};
+use crate::{Failure, ServerKind};
 
 #[derive(Debug)]
 pub(super) struct Generic;
 
 #[async_trait]
 impl Protocol for Generic {
-    fn kind(&self) -> Kind {
-        Kind::OpenAiStyle {
+    fn kind(&self) -> ServerKind {
+        ServerKind::OpenAiStyle {
             name: "an OpenAI-style server",
         }
     }

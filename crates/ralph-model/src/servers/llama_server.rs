@@ -9,7 +9,7 @@ use crate::http::{Http, LOAD_TIMEOUT};
 use crate::json::{items, positive, text};
 use crate::protocol::{Generation, LoadedModel, ModelProperties, Protocol, openai};
 use crate::sampling::{SAMPLING_NAMES, Sampling, SamplingValues};
-use crate::{Class, Failure, Kind, Request, Thinking};
+use crate::{Failure, FailureClass, Request, ServerKind, Thinking};
 
 /// The slots of a server that was started without `-np`. They share one cache, and no route
 /// reports that.
@@ -22,8 +22,8 @@ pub(super) struct LlamaServer;
 
 #[async_trait]
 impl Protocol for LlamaServer {
-    fn kind(&self) -> Kind {
-        Kind::OpenAiStyle {
+    fn kind(&self) -> ServerKind {
+        ServerKind::OpenAiStyle {
             name: "llama-server",
         }
     }
@@ -86,7 +86,7 @@ pub(super) async fn fetch_props(
     let path = format!("{prefix}/props?model={}", percent_encode(id));
     match http.fetch_json(&path, None, LOAD_TIMEOUT).await {
         Ok(props) => Ok(Some(props)),
-        Err(failure) if failure.class == Class::Rejected => Ok(None),
+        Err(failure) if failure.class == FailureClass::Rejected => Ok(None),
         Err(failure) => Err(failure),
     }
 }

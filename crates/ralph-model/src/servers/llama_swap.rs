@@ -6,15 +6,15 @@ use serde_json::Value;
 use super::llama_server::{self, LlamaServer};
 use crate::http::Http;
 use crate::protocol::{Generation, LoadedModel, ModelProperties, Protocol, openai};
-use crate::{Failure, Kind, Request};
+use crate::{Failure, Request, ServerKind};
 
 #[derive(Debug)]
 pub(super) struct LlamaSwap;
 
 #[async_trait]
 impl Protocol for LlamaSwap {
-    fn kind(&self) -> Kind {
-        Kind::OpenAiStyle { name: "llama-swap" }
+    fn kind(&self) -> ServerKind {
+        ServerKind::OpenAiStyle { name: "llama-swap" }
     }
 
     async fn recognises(&self, http: &Http) -> Result<bool, Failure> {

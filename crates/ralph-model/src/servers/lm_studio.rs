@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::http::Http;
 use crate::json::{items, positive};
 use crate::protocol::{Generation, LoadedModel, ModelProperties, Protocol, openai};
-use crate::{Class, Failure, Kind, Thinking};
+use crate::{Failure, FailureClass, ServerKind, Thinking};
 
 const MODELS_ROUTE: &str = "/api/v1/models";
 
@@ -15,8 +15,8 @@ pub(super) struct LmStudio;
 
 #[async_trait]
 impl Protocol for LmStudio {
-    fn kind(&self) -> Kind {
-        Kind::OpenAiStyle { name: "LM Studio" }
+    fn kind(&self) -> ServerKind {
+        ServerKind::OpenAiStyle { name: "LM Studio" }
     }
 
     async fn recognises(&self, http: &Http) -> Result<bool, Failure> {
@@ -39,7 +39,7 @@ impl Protocol for LmStudio {
         let list = http.get(MODELS_ROUTE).await?;
         find_properties(items(&list["models"]), id).ok_or_else(|| {
             let detail = format!("{id} is not loaded; run `lms load {id}`");
-            Failure::new(Class::Mismatch, detail)
+            Failure::new(FailureClass::Mismatch, detail)
         })
     }
 

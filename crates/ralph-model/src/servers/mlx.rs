@@ -11,7 +11,7 @@ use crate::protocol::{
     Generation, LoadOptions, LoadedModel, ModelProperties, Protocol, load_listed_model, openai,
 };
 use crate::sampling::Sampling;
-use crate::{Class, Failure, Kind, Listing, Purpose, Thinking};
+use crate::{Failure, FailureClass, ListedModel, Purpose, ServerKind, Thinking};
 
 /// The server's name for the model that it was started with.
 const DEFAULT_MODEL: &str = "default_model";
@@ -25,8 +25,8 @@ pub(super) struct Mlx;
 
 #[async_trait]
 impl Protocol for Mlx {
-    fn kind(&self) -> Kind {
-        Kind::OpenAiStyle { name: "mlx-lm" }
+    fn kind(&self) -> ServerKind {
+        ServerKind::OpenAiStyle { name: "mlx-lm" }
     }
 
     /// The server names itself nowhere, but it lists its models with a date and no owner.
@@ -47,8 +47,8 @@ impl Protocol for Mlx {
     }
 
     /// The server's own list may lack the model that it was started with.
-    async fn list_models(&self, http: &Http) -> Result<Vec<Listing>, Failure> {
-        let mut models = vec![Listing::named(DEFAULT_MODEL)];
+    async fn list_models(&self, http: &Http) -> Result<Vec<ListedModel>, Failure> {
+        let mut models = vec![ListedModel::named(DEFAULT_MODEL)];
         models.extend(openai::list_models(http).await?);
         Ok(models)
     }
@@ -103,8 +103,8 @@ async fn sample_text(http: &Http, id: &str) -> Result<Option<String>, Failure> {
     let line = match answer {
         Ok(line) => line.unwrap_or_default(),
         // This request loads the model, so a rejection means that the server cannot load it.
-        Err(failure) if failure.class == Class::Rejected => {
-            return Err(Failure::new(Class::UnknownModel, failure.detail));
+        Err(failure) if failure.class == FailureClass::Rejected => {
+            return Err(Failure::new(FailureClass::UnknownModel, failure.detail));
         }
         Err(failure) => return Err(failure),
     };

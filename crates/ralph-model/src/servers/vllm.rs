@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::http::Http;
 use crate::json::{items, positive};
 use crate::protocol::{LoadedModel, ModelProperties, Protocol, openai};
-use crate::{Failure, Kind, Message, Request, Thinking};
+use crate::{Failure, Message, Request, ServerKind, Thinking};
 
 const TOKENIZE_ROUTE: &str = "/tokenize";
 
@@ -15,8 +15,8 @@ pub(super) struct Vllm;
 
 #[async_trait]
 impl Protocol for Vllm {
-    fn kind(&self) -> Kind {
-        Kind::OpenAiStyle { name: "vLLM" }
+    fn kind(&self) -> ServerKind {
+        ServerKind::OpenAiStyle { name: "vLLM" }
     }
 
     async fn recognises(&self, http: &Http) -> Result<bool, Failure> {

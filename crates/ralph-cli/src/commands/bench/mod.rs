@@ -69,7 +69,7 @@ async fn default_models(settings: &Settings) -> Result<Vec<String>> {
         return Ok(vec![model.clone()]);
     }
     let server = ralph_core::connect(settings, &options, &never_start_server).await?;
-    let mut models = server.models().await?;
+    let mut models = server.list_models().await?;
     models.retain(|model| !model.is_cloud);
     Ok(models.into_iter().map(|model| model.name).collect())
 }
@@ -134,7 +134,7 @@ impl Bench<'_> {
         }
         terminal::say_on_stderr(&format!("Checking the tests of {commit:.7}"));
         let task = ralph_core::PastTask::new(&self.project, commit)?;
-        let tests = task.graders(&self.settings.project)?;
+        let tests = task.grading_tests(&self.settings.project)?;
         if let Some(tests) = &tests {
             self.results.record_grading_tests(commit, tests)?;
         }

@@ -2,7 +2,7 @@
 
 use dialoguer::theme::ColorfulTheme;
 use ralph_core::{Result, printable};
-use ralph_discover::{Dialogue, Said};
+use ralph_discover::{Dialogue, Input};
 use rustyline::error::ReadlineError;
 
 use super::stopped_error;
@@ -30,7 +30,7 @@ impl Dialogue for TerminalDialogue {
         terminal::say_in(Tone::Strong, text);
     }
 
-    fn ask(&mut self, question: &str, recommended: Option<&str>, draft: &str) -> Result<Said> {
+    fn ask(&mut self, question: &str, recommended: Option<&str>, draft: &str) -> Result<Input> {
         terminal::say(question);
         if let Some(answer) = recommended {
             terminal::say_in(Tone::Faint, &format!("Recommended: {answer}"));
@@ -75,7 +75,7 @@ impl Dialogue for TerminalDialogue {
 }
 
 /// `draft` is the text that the line held before the user began to type.
-fn parse_answer(typed: &str, recommended: Option<&str>, draft: &str) -> Said {
+fn parse_answer(typed: &str, recommended: Option<&str>, draft: &str) -> Input {
     let typed = typed.replace("\r\n", "\n").replace('\r', "\n");
     // The user need not delete the draft to type a command.
     let command = match typed.strip_prefix(draft) {
@@ -83,11 +83,11 @@ fn parse_answer(typed: &str, recommended: Option<&str>, draft: &str) -> Said {
         _ => &typed,
     };
     match command.trim() {
-        "/back" | "<" => Said::Back,
-        "/skip" => Said::Skip,
-        "/done" => Said::Done,
-        "" => recommended.map_or(Said::Skip, |answer| Said::Text(answer.to_owned())),
-        _ => Said::Text(typed.trim().to_owned()),
+        "/back" | "<" => Input::Back,
+        "/skip" => Input::Skip,
+        "/done" => Input::Done,
+        "" => recommended.map_or(Input::Skip, |answer| Input::Text(answer.to_owned())),
+        _ => Input::Text(typed.trim().to_owned()),
     }
 }
 
@@ -109,10 +109,10 @@ mod tests {
         ];
         for (typed, recommended, draft, expected) in table {
             let result = match parse_answer(typed, recommended, draft) {
-                Said::Back => "BACK".to_owned(),
-                Said::Skip => "SKIP".to_owned(),
-                Said::Done => "DONE".to_owned(),
-                Said::Text(text) => text,
+                Input::Back => "BACK".to_owned(),
+                Input::Skip => "SKIP".to_owned(),
+                Input::Done => "DONE".to_owned(),
+                Input::Text(text) => text,
             };
             assert_eq!(result, expected, "{typed:?}");
         }

@@ -8,7 +8,8 @@ use std::path::Path;
 
 use ralph_core::{Error, ErrorKind, Project, Result, Survey, one_line};
 use ralph_discover::{
-    Adviser, Answers, Dialogue, Interview, Outcome, synthesize, uncovered, write_intent,
+    Adviser, Answers, Dialogue, Interview, Outcome, render_intent, uncovered_requirements,
+    write_intent,
 };
 use ralph_model::Request;
 
@@ -38,7 +39,7 @@ pub(super) fn run(project: &Project, args: &DiscoverArgs) -> Result<u8> {
         }
         reply
     };
-    let adviser = Adviser::new(Box::new(ask_model)).knowing(project);
+    let adviser = Adviser::new(Box::new(ask_model)).with_project(project);
 
     let idea = args.idea.join(" ");
     let outcome = match &args.answers {
@@ -71,7 +72,7 @@ fn interview(project: &Project, idea: String, adviser: Adviser, survey: Survey) 
     let mut dialogue = TerminalDialogue::new()?;
     let mut answers = Answers::default();
     answers.idea = idea;
-    if let Some(saved) = Answers::kept_at(&project.answers_file()) {
+    if let Some(saved) = Answers::load_saved(&project.answers_file()) {
         let question = format!(
             "Go on with your answers about \"{}\"?",
             one_line(&saved.idea, 50)
@@ -86,7 +87,7 @@ fn interview(project: &Project, idea: String, adviser: Adviser, survey: Survey) 
         adviser,
         survey,
         answers,
-        kept_at: project.answers_file(),
+        answers_path: project.answers_file(),
     }
     .conduct()
 }
@@ -97,7 +98,7 @@ fn intent_from_answers_file(
     mut adviser: Adviser,
     survey: &Survey,
 ) -> Result<Outcome> {
-    let mut answers = Answers::load(path)?;
+    let mut answers = Answers::from_toml_file(path)?;
     answers.idea = combine_ideas(idea, &answers.idea);
     if answers.is_empty() {
         return Err(Error::setup(
@@ -105,14 +106,14 @@ fn intent_from_answers_file(
             "Give it an `idea`, or pass one: `ralph discover \"an idea\" --answers FILE`.",
         ));
     }
-    answers.note_survey(survey);
-    adviser.cut_into_scenarios(&mut answers)?;
-    adviser.add_requirements(&mut answers)?;
-    if let Some(apology) = adviser.apology() {
+    answers.add_stack_constraint(survey);
+    adviser.split_into_scenarios(&mut answers)?;
+    adviser.add_missing_requirements(&mut answers)?;
+    if let Some(apology) = adviser.fallback_note() {
         terminal::say(&apology);
     }
-    let intent = synthesize(&answers);
-    for (number, text) in uncovered(&intent) {
+    let intent = render_intent(&answers);
+    for (number, text) in uncovered_requirements(&intent) {
         terminal::say(&format!(
             "No example covers requirement {number}: {}",
             one_line(&text, 80)

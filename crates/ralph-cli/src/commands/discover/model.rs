@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use ralph_core::{Environment, Result};
-use ralph_model::{CancellationToken, Model, Patience, Request};
+use ralph_model::{CancellationToken, Model, Request, Timeouts};
 use tokio::runtime::Runtime;
 
 use super::stopped_error;
@@ -75,8 +75,8 @@ async fn load_model(environment: &Environment, model_settings: &ModelSettings) -
         Some(name) => name.clone(),
         None => ralph_core::default_model(&server, settings).await?,
     };
-    let mut model = server.open(&name, options.context).await?;
-    model.patience = Patience {
+    let mut model = server.load_model(&name, options.context).await?;
+    model.timeouts = Timeouts {
         outage: WAIT_FOR_SERVER,
         ..settings.patience
     };

@@ -12,7 +12,7 @@ use std::rc::Rc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::Duration;
 
-use ralph_model::{Class, Completion, Failure, Message, Purpose, Reply, Request};
+use ralph_model::{Completion, Failure, FailureClass, Message, Purpose, Reply, Request};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
@@ -24,7 +24,7 @@ pub(crate) use stop_condition::{CodeWatcher, StopCondition};
 use super::prompt::Prompt;
 use crate::code::secrets::Secrets;
 use crate::event::{Events, millis};
-use crate::stop::Stop;
+use crate::stop::StopSignal;
 use crate::{Error, ErrorKind, Event, Result};
 use models::Destination;
 use pending::{Ended, News, Pending, Reporter};
@@ -65,7 +65,7 @@ impl ModelRequest {
             purpose,
             messages: vec![Message::User(prompt.text())],
             schema: Some(crate::reply_schema::<T>()),
-            most_answer,
+            max_answer_tokens: most_answer,
             temperature: 0.2,
             ..Request::default()
         };
@@ -101,7 +101,7 @@ pub(crate) struct PromptStats {
 pub(crate) struct Client {
     pub(crate) models: Models,
     pub(crate) events: Events,
-    stop: Stop,
+    stop: StopSignal,
     /// How long a server that is down is waited for.
     outage: Duration,
     stats: Rc<Cell<PromptStats>>,
@@ -123,7 +123,7 @@ impl Client {
     pub(crate) fn new(
         models: Models,
         events: Events,
-        stop: Stop,
+        stop: StopSignal,
         outage: Duration,
         stats: Rc<Cell<PromptStats>>,
         slots: Slots,
@@ -188,7 +188,7 @@ impl Client {
         let taken: Vec<Destination> = self.sent.values().map(|sent| sent.destination).collect();
         let (destination, has_stand_in) = self.models.destination(question.role, &taken);
         let mut model = self.models.at(destination).clone();
-        model.patience.outage = if has_stand_in {
+        model.timeouts.outage = if has_stand_in {
             Duration::ZERO
         } else {
             self.outage
@@ -196,7 +196,7 @@ impl Client {
         let cache_break = self.cache_break(&question);
         let request = &mut question.request;
         let whole = request.text();
-        let tokens = model.budget().tokens(&whole);
+        let tokens = model.budget().estimate_tokens(&whole);
         let shared = whole
             .bytes()
             .zip(self.last_text.bytes())
@@ -205,7 +205,7 @@ impl Client {
         let repeated = Some(tokens * shared / whole.len().max(1));
         self.last_text = whole;
         let window = model.budget().window();
-        request.least_answer = request.most_answer.min(window / 8);
+        request.min_answer_tokens = request.max_answer_tokens.min(window / 8);
         self.stats.update(|stats| PromptStats {
             last_size: tokens,
             window,
@@ -308,7 +308,7 @@ impl Client {
             ) = self.next_over(tickets);
             let ended = pending.wait();
             if let Ok(Err(failure)) = &ended.answer
-                && failure.class == Class::CacheFull
+                && failure.class == FailureClass::CacheFull
             {
                 self.models.hold_one_conversation_on_each_server();
                 self.events.warn_once(format!(
@@ -325,7 +325,7 @@ impl Client {
                 Ok(Err(failure))
                     if has_stand_in
                         && !failure.class.is_bad_reply()
-                        && failure.class != Class::Cancelled =>
+                        && failure.class != FailureClass::Cancelled =>
                 {
                     Some(failure)
                 }
@@ -344,8 +344,12 @@ impl Client {
             }
             self.log_reply(&ended);
             *self.models.at(destination) = ended.model;
-            let is_cut =
-                |failure: &Failure| matches!(failure.class, Class::OutputCap | Class::Repetition);
+            let is_cut = |failure: &Failure| {
+                matches!(
+                    failure.class,
+                    FailureClass::OutputCap | FailureClass::Repetition
+                )
+            };
             return match ended.answer {
                 Ok(Err(failure)) if question.accepts_cut_reply && is_cut(&failure) => {
                     Ok((ticket, Ok(cut_off(ended.text))))
@@ -369,7 +373,7 @@ impl Client {
         for sent in sent.into_values() {
             let ended = sent.pending.wait();
             let (class, message) = (
-                Class::Cancelled.name().to_owned(),
+                FailureClass::Cancelled.name().to_owned(),
                 "it was no longer needed".to_owned(),
             );
             self.events.emit(Event::NoReply {
@@ -382,7 +386,7 @@ impl Client {
     }
 
     fn log_reply(&self, ended: &Ended) {
-        let no_reply = |class: Class, message: String| Event::NoReply {
+        let no_reply = |class: FailureClass, message: String| Event::NoReply {
             class: class.name().to_owned(),
             message,
             text: ended.text.clone(),
@@ -395,10 +399,10 @@ impl Client {
                 prompt_tokens: reply.prompt_tokens,
                 output_tokens: reply.output_tokens,
                 millis: millis(ended.took),
-                writing_millis: millis(reply.writing),
+                writing_millis: millis(reply.generation_time),
             },
             Ok(Err(failure)) => no_reply(failure.class, format!("{failure}. {}", failure.remedy())),
-            Err(error) => no_reply(Class::Cancelled, error.message.clone()),
+            Err(error) => no_reply(FailureClass::Cancelled, error.message.clone()),
         });
     }
 }
@@ -411,7 +415,7 @@ fn cut_off(text: String) -> Completion {
         },
         prompt_tokens: 0,
         output_tokens: 0,
-        writing: Duration::ZERO,
+        generation_time: Duration::ZERO,
     }
 }
 

@@ -3,11 +3,11 @@
 use super::slots::Slots;
 use std::time::{Duration, Instant};
 
-use ralph_model::{Address, Budget, Class, Failure, Memory, Model, Server, Thinking};
+use ralph_model::{Address, Budget, Failure, FailureClass, Memory, Model, Server, Thinking};
 use tokio::runtime::{Handle, Runtime};
 
 use crate::event::Events;
-use crate::stop::Stop;
+use crate::stop::StopSignal;
 use crate::{Error, Event, Options, Result, Settings};
 
 /// How long a lost server is left alone.
@@ -41,7 +41,7 @@ async fn connect_to(
     let is_down = |answer: &Result<Server, Failure>| {
         answer
             .as_ref()
-            .is_err_and(|failure| failure.class == Class::Unreachable)
+            .is_err_and(|failure| failure.class == FailureClass::Unreachable)
     };
     let mut answer = reach().await;
     if is_down(&answer) && (wake(&address) || settings.waits_for_server) {
@@ -62,7 +62,7 @@ async fn connect_to(
 /// The model for a user who names none: the best in `ralph bench`, or else the server's best by its size.
 pub async fn default_model(server: &Server, settings: &Settings) -> Result<String> {
     if !settings.proven_models.is_empty() {
-        let listed = server.models().await?;
+        let listed = server.list_models().await?;
         let plain = |name: &str| name.trim_end_matches(":latest").to_owned();
         let is_listed =
             |name: &&String| listed.iter().any(|model| plain(&model.name) == plain(name));
@@ -70,7 +70,7 @@ pub async fn default_model(server: &Server, settings: &Settings) -> Result<Strin
             return Ok(name.clone());
         }
     }
-    Ok(server.choose().await?)
+    Ok(server.choose_model().await?)
 }
 
 /// With two models, the planner is kept for the plan, plateaus and the review, so that the server seldom swaps.
@@ -118,8 +118,8 @@ async fn load(
     options: &Options,
     events: &Events,
 ) -> Result<Model> {
-    let mut model = server.open(name, options.context).await?;
-    model.patience = settings.patience;
+    let mut model = server.load_model(name, options.context).await?;
+    model.timeouts = settings.patience;
     let profile = model.profile();
     events.emit(Event::Model {
         role: role.to_owned(),
@@ -140,7 +140,7 @@ impl Models {
         settings: &Settings,
         options: &Options,
         wake: &dyn Fn(&Address) -> bool,
-        stop: &Stop,
+        stop: &StopSignal,
         events: &Events,
     ) -> Result<Self> {
         // A worker of its own closes the socket the moment that Ralph hangs up.
@@ -180,7 +180,7 @@ impl Models {
                     lost: None,
                 })
             };
-            match runtime.block_on(stop.bound(handshake))? {
+            match runtime.block_on(stop.run_until_stopped(handshake))? {
                 Ok(host) => hosts.push(host),
                 Err(error)
                     if error.kind == crate::ErrorKind::Server

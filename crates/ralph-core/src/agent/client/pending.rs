@@ -9,7 +9,7 @@ use tokio::runtime::Handle;
 
 use super::stop_condition::StopCondition;
 use crate::Result;
-use crate::stop::Stop;
+use crate::stop::StopSignal;
 
 /// Names one question for as long as the run lasts.
 pub(crate) type Ticket = u32;
@@ -44,11 +44,11 @@ impl Pending {
         mut model: Model,
         request: Request,
         stop_condition: StopCondition,
-        stop: &Stop,
+        stop: &StopSignal,
         reporter: Reporter,
     ) -> Self {
         let (cancel, began) = (stop.cancel.child_token(), Instant::now());
-        let stop = Stop {
+        let stop = StopSignal {
             cancel: cancel.clone(),
             ..*stop
         };
@@ -60,8 +60,11 @@ impl Pending {
                 shown: began,
                 outage: None,
             };
-            let answer =
-                runtime.block_on(stop.bound(model.complete(&request, &mut watcher, &stop.cancel)));
+            let answer = runtime.block_on(stop.run_until_stopped(model.complete(
+                &request,
+                &mut watcher,
+                &stop.cancel,
+            )));
             Ended {
                 model,
                 answer,
@@ -112,7 +115,7 @@ struct Watcher {
 }
 
 impl Listener for Watcher {
-    fn has_enough(&mut self, text: &str, tokens: usize) -> bool {
+    fn is_answer_complete(&mut self, text: &str, tokens: usize) -> bool {
         self.outage = None;
         self.text += text.get(self.text.len()..).unwrap_or_default();
         if self.shown.elapsed() > Duration::from_millis(200) {
@@ -122,7 +125,7 @@ impl Listener for Watcher {
         self.stop_condition.is_reached(text)
     }
 
-    fn retrying(&mut self, failure: &Failure, pause: Duration) {
+    fn on_retry(&mut self, failure: &Failure, pause: Duration) {
         if self
             .outage
             .as_ref()
@@ -137,7 +140,7 @@ impl Listener for Watcher {
         (self.outage, self.text) = (Some(failure.clone()), String::new());
     }
 
-    fn window_changed(&mut self, from: usize, to: usize) {
+    fn on_window_change(&mut self, from: usize, to: usize) {
         self.reporter.tell(News::Warning(format!(
             "the server reloaded the model, and its window went from {from} to {to} tokens"
         )));

@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::stop::Stop;
+use crate::stop::StopSignal;
 use crate::text::fingerprint;
 use crate::{Error, Result};
 
@@ -26,7 +26,7 @@ pub(crate) struct Slots {
 impl Slots {
     pub(crate) fn of(data: &Path, server: &str, count: usize) -> Result<Self> {
         let folder = data.join("slots");
-        fs::create_dir_all(&folder).map_err(Error::at(&folder))?;
+        fs::create_dir_all(&folder).map_err(Error::at_path(&folder))?;
         let file = |number| folder.join(format!("{}-{number}", fingerprint(server)));
         Ok(Self {
             files: (0..count.min(MOST_SLOTS)).map(file).collect(),
@@ -35,20 +35,20 @@ impl Slots {
     }
 
     /// Waits until this run has one.
-    pub(crate) fn take(&mut self, stop: &Stop) -> Result<()> {
+    pub(crate) fn take(&mut self, stop: &StopSignal) -> Result<()> {
         let usable = self.usable();
         self.held.take_if(|(number, _)| *number >= usable);
         while self.held.is_none() && !self.files.is_empty() {
             stop.check()?;
             for (number, path) in self.files.iter().enumerate().take(self.usable()) {
-                let file = File::create(path).map_err(Error::at(path))?;
+                let file = File::create(path).map_err(Error::at_path(path))?;
                 match file.try_lock() {
                     Ok(()) => {
                         self.held = Some((number, file));
                         return Ok(());
                     }
                     Err(fs::TryLockError::WouldBlock) => {}
-                    Err(fs::TryLockError::Error(error)) => return Err(Error::at(path)(error)),
+                    Err(fs::TryLockError::Error(error)) => return Err(Error::at_path(path)(error)),
                 }
             }
             std::thread::sleep(PULSE);
@@ -59,7 +59,7 @@ impl Slots {
     /// Tells every run that the slots share one cache, which holds only one of their conversations.
     pub(crate) fn note_shared_cache(&self) -> Result<()> {
         match self.sign_of_sharing() {
-            Some(path) => fs::write(&path, "shared").map_err(Error::at(&path)),
+            Some(path) => fs::write(&path, "shared").map_err(Error::at_path(&path)),
             None => Ok(()),
         }
     }

@@ -2,7 +2,7 @@
 
 use ralph_guard::{Action, Reply};
 
-use crate::code::{is_source, tag_suits};
+use crate::code::{fence_tag_suits, is_source};
 use crate::intent::named_paths;
 
 /// After this much talk with no new block, none is coming.
@@ -58,7 +58,7 @@ impl CodeWatcher {
         if !self.has_closed_block && !new.contains(['`', '~']) {
             return false;
         }
-        let reply = Reply::read(text);
+        let reply = Reply::parse(text);
         let mut written = vec![self.file.as_str()];
         let (mut has_answer, mut is_labelled) = (false, false);
         for action in &reply.actions {
@@ -66,7 +66,7 @@ impl CodeWatcher {
                 has_answer |= block
                     .path
                     .as_ref()
-                    .map_or(tag_suits(&block.tag, &self.file), |path| {
+                    .map_or(fence_tag_suits(&block.tag, &self.file), |path| {
                         path.ends_with(&self.file)
                     });
                 is_labelled |= block.path.is_some();
@@ -87,22 +87,23 @@ impl CodeWatcher {
             _ if !has_answer => false,
             Some(block) => {
                 let is_more = block.path.is_some()
-                    || block.mentioned.as_ref().is_some_and(is_new)
-                    || self.takes_several && tag_suits(&block.tag, &self.file)
+                    || block.mentioned_path.as_ref().is_some_and(is_new)
+                    || self.takes_several && fence_tag_suits(&block.tag, &self.file)
                     || ["read", "search", "run", "move", "delete", "diff"]
                         .contains(&block.tag.as_str());
                 self.has_closed_block = !is_more;
                 !is_more && !block.body.contains("<<<<")
             }
-            None if named_paths(&reply.tail)
+            None if named_paths(&reply.text_after)
                 .iter()
                 .any(|path| is_new(path) && (is_source(path) || is_labelled)) =>
             {
-                reply.tail.len() > LONG_TAIL_BYTES
+                reply.text_after.len() > LONG_TAIL_BYTES
             }
             None => {
                 !is_labelled && !self.takes_several
-                    || reply.tail.len() > SHORT_TAIL_BYTES && !reply.tail.contains("<<<<")
+                    || reply.text_after.len() > SHORT_TAIL_BYTES
+                        && !reply.text_after.contains("<<<<")
             }
         }
     }

@@ -18,7 +18,7 @@ pub(crate) fn limit(
     if !setting.unwrap_or(is_worth_it) {
         return None;
     }
-    let mut limit = ThinkingLimit::NONE;
+    let mut limit = ThinkingLimit::UNLIMITED;
     // The review of a command is part of a conversation. Switching thought off there could cost the server its cache.
     if purpose == Purpose::Command {
         limit.tokens = TOKENS_FOR_A_COMMAND;

@@ -45,7 +45,7 @@ impl Allowance {
     }
 
     pub(crate) fn size(&self, text: &str) -> usize {
-        self.budget.tokens(text) + 2
+        self.budget.estimate_tokens(text) + 2
     }
 
     /// Part of this allowance, to be filled before the rest is.

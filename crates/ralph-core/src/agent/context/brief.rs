@@ -11,7 +11,7 @@ use crate::code::rank::rank;
 use crate::code::suites::Suite;
 use crate::code::toolchain::Toolchain;
 use crate::code::usage::Usage;
-use crate::code::{Index, Query, is_secret, is_source, is_test, pages};
+use crate::code::{Index, Query, is_key_file, is_source, is_test, pages};
 use crate::state::Question;
 use crate::text::{extension, fenced, has_word, stem};
 use crate::work::{Check, Reproduction, Step};
@@ -48,7 +48,7 @@ pub(crate) fn query_for(step: &Step, failure: &str) -> Query {
     step.places
         .iter()
         .filter_map(|place| place.name.as_deref())
-        .for_each(|name| query.point_at(name));
+        .for_each(|name| query.require_name(name));
     query
 }
 
@@ -71,7 +71,7 @@ impl Brief {
     pub(crate) fn may_have_tests(&self) -> bool {
         let has_cases = |path: &str| {
             let source = self.head.text(path).unwrap_or_default();
-            !crate::code::test_cases(path, &source).is_empty()
+            !crate::code::test_case_names(path, &source).is_empty()
         };
         self.is_large_project() || self.head.paths().any(is_test) || self.sources().any(has_cases)
     }
@@ -105,11 +105,13 @@ impl Brief {
             step.goal.text,
             names.join(" ")
         );
-        let nearest =
-            self.index
-                .nearest(&self.head, &|path| is_test(path) && is_source(path), &text);
+        let nearest = self.index.most_similar_files(
+            &self.head,
+            &|path| is_test(path) && is_source(path),
+            &text,
+        );
         self.suite_for(&self.head, &step.files, &step.goal.text)?
-            .home_for_tests(&self.head, source, &nearest)
+            .choose_test_file(&self.head, source, &nearest)
     }
 
     /// The suite that tests the work which `words` ask for in `files`.
@@ -120,7 +122,7 @@ impl Brief {
         words: &str,
     ) -> Option<&Suite> {
         let is_of_a_page = files.iter().any(|path| path.ends_with(".html"))
-            || pages::page_of(tree, files, words).is_some();
+            || pages::page_for_change(tree, files, words).is_some();
         let source = files.iter().find(|path| is_source(path)).or(files.first());
         match self.toolchain.page_suite() {
             Some(suite) if is_of_a_page => Some(suite),
@@ -221,7 +223,7 @@ impl Brief {
             let mut sections: Vec<(f64, &String)> = others
                 .map(|text| (query.weight_of_text(text), text))
                 .collect();
-            sections.retain(|(weight, text)| *weight > 1.0 && !query.is_from(text));
+            sections.retain(|(weight, text)| *weight > 1.0 && !query.contains_text(text));
             sections.sort_by(|one, other| other.0.total_cmp(&one.0));
             let chosen = examples.chain(sections.into_iter().map(|(_, text)| text.clone()));
             parts.extend(chosen.filter(|text| share.take(text) && tokens.take(text)));
@@ -247,7 +249,7 @@ impl Brief {
         );
         let Reproduction {
             tried,
-            alike,
+            matching: alike,
             output,
             ..
         } = &*self.reproduction;
@@ -299,7 +301,12 @@ impl Brief {
     pub(crate) fn project_outline(&self, text: &str, tokens: &mut Allowance) -> String {
         let mut share = tokens.share((tokens.window() / 6).min(600));
         let mut lines = Vec::new();
-        let ranked = rank(&self.index, &self.head, text, &self.reproduction.ran);
+        let ranked = rank(
+            &self.index,
+            &self.head,
+            text,
+            &self.reproduction.called_functions,
+        );
         for (place, file) in ranked.iter().take(OUTLINED_FILES).enumerate() {
             let count = if place < OUTLINED_FILES / 2 { 4 } else { 1 };
             let definitions = file.definitions.iter().take(count);
@@ -332,7 +339,9 @@ impl Brief {
             matches!(extension(path), "md" | "rst" | "adoc")
                 || path.to_lowercase().contains("change")
         };
-        let nearest = self.index.nearest(&self.head, &is_document, text);
+        let nearest = self
+            .index
+            .most_similar_files(&self.head, &is_document, text);
         let documents = nearest.into_iter().filter(|path| path.contains('/'));
         let at_the_top = self
             .head
@@ -371,7 +380,7 @@ impl Brief {
         paths.extend(crate::intent::named_paths(&step.goal.text));
         paths.extend(
             self.usage()
-                .used_by(&step.goal.checks)
+                .files_used_by(&step.goal.checks)
                 .into_iter()
                 .map(|(path, _)| path),
         );
@@ -379,7 +388,7 @@ impl Brief {
             paths.extend(self.sources().map(str::to_owned));
         }
         let mut seen = HashSet::new();
-        paths.retain(|path| seen.insert(path.clone()) && !is_secret(path));
+        paths.retain(|path| seen.insert(path.clone()) && !is_key_file(path));
         let mut views = Vec::new();
         for path in paths {
             let source = tree.text(&path).unwrap_or_default();

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use super::allowance::Allowance;
-use crate::code::outline::{self, Item, Kind, flatten};
+use crate::code::outline::{self, Item, ItemKind, flatten};
 use crate::code::query::{NAMED_WEIGHT, Query};
 use crate::text::called_names;
 
@@ -54,7 +54,7 @@ impl Pieces {
             starts: [0].into_iter().chain(ends).collect(),
             query,
         };
-        let items = outline::of_file(path, source);
+        let items = outline::file_items(path, source);
         let mut pieces = Self::default();
         if items.is_empty() {
             pieces.whole = file.cut(0..file.lines.len(), &(0..0), 0.0);
@@ -89,7 +89,7 @@ impl Pieces {
         let named = file.weight_of_name(item, container, is_called);
         let mut heading = container.map_or(0..0, |container| file.head(container));
         let first_line = file.first_line(item);
-        if matches!(item.kind, Kind::Function | Kind::Container) {
+        if matches!(item.kind, ItemKind::Function | ItemKind::Container) {
             self.signatures.push(Piece {
                 lines: first_line..first_line + 1,
                 heading: heading.clone(),
@@ -112,7 +112,7 @@ impl Pieces {
                 .extend(file.cut(lines, &file.head(item), named / 2.0));
             return;
         }
-        let is_an_import = item.kind == Kind::Import;
+        let is_an_import = item.kind == ItemKind::Import;
         self.whole.push(Piece {
             weight: whole_weight + named + f64::from(is_an_import),
             lines,
@@ -164,7 +164,7 @@ impl<'a> File<'a> {
     /// What a named function calls is often where its fault is.
     fn called_by_the_named(&self, items: &[Item]) -> HashSet<&'a str> {
         let named = flatten(items).into_iter().filter(|(_, item)| {
-            item.kind == Kind::Function && self.query.weight_of_name(&item.name) >= NAMED_WEIGHT
+            item.kind == ItemKind::Function && self.query.weight_of_name(&item.name) >= NAMED_WEIGHT
         });
         named
             .flat_map(|(_, item)| called_names(item.code(self.source)))
@@ -178,7 +178,7 @@ impl<'a> File<'a> {
             weight += self.query.weight_of_name(&container.name) / 8.0;
             full_name = format!("{}.{full_name}", container.name);
         }
-        if self.query.points_at(&full_name) {
+        if self.query.requires_name(&full_name) {
             weight += 1.5 * NAMED_WEIGHT;
         }
         if is_called {
@@ -203,7 +203,7 @@ impl<'a> File<'a> {
             || code.len() >= QUOTED_LINE_BYTES
                 && !code.starts_with(">>>")
                 && !code.contains("import ")
-                && self.query.is_from(code)
+                && self.query.contains_text(code)
     }
 
     /// `lines` in pieces. A word that few of them have tells most.
@@ -211,7 +211,7 @@ impl<'a> File<'a> {
         let starts = lines.clone().step_by(PIECE_LINES);
         let parts = Vec::from_iter(starts.map(|start| start..(start + PIECE_LINES).min(lines.end)));
         let texts = Vec::from_iter(parts.iter().map(|part| self.text(part)));
-        let rarities = self.query.rare_words_in(&texts);
+        let rarities = self.query.weights_by_rare_words(&texts);
         let piece = |(lines, rarity): (Range<usize>, f64)| Piece {
             weight: self.weigh(&lines) + rarity + bonus,
             lines,

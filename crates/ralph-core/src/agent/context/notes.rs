@@ -27,7 +27,7 @@ impl Notes {
             &self.path,
             lines[lines.len().saturating_sub(MOST_NOTES)..].join("\n") + "\n",
         )
-        .map_err(Error::at(&self.path))
+        .map_err(Error::at_path(&self.path))
     }
 
     /// A repeat is kept once, and a topic's oldest notes give way to its newest.

@@ -36,7 +36,7 @@ impl PlanFile {
                 .strip_prefix(['-', '*'])?
                 .strip_prefix(" `")?
                 .split_once('`')?;
-            tree.writable(path).ok()
+            tree.writable_path(path).ok()
         };
         text.lines()
             .take_while(|line| !ends_the_list(line))

@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 
 use super::allowance::Allowance;
 use crate::event::Events;
-use crate::paths::is_secret;
+use crate::paths::is_key_file;
 use crate::text::{plural, regex};
 use crate::workspace::Snapshot;
 
@@ -103,7 +103,7 @@ impl Rules {
 
     /// Adds the file at `path`, and then each that it imports.
     fn gather(&mut self, path: String, depth: usize, files: &mut Vec<(String, String)>) {
-        if depth > MOST_DEPTH || is_secret(&path) || !self.given.insert(path.clone()) {
+        if depth > MOST_DEPTH || is_key_file(&path) || !self.given.insert(path.clone()) {
             return;
         }
         let Some(Content { text, is_a_link }) = self.content(&path, depth) else {

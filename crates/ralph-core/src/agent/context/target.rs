@@ -3,11 +3,11 @@
 use super::Brief;
 use crate::Place;
 use crate::code::locate::file_in_error;
-use crate::code::rank::{Ranked, rank};
-use crate::code::{Among, Index, Query, is_source};
-use crate::intent::{named_paths, outside_blocks};
+use crate::code::rank::{RankedFile, rank};
+use crate::code::{Index, Query, SelectedFiles, is_source};
+use crate::intent::{named_paths, without_fenced_blocks};
 use crate::text::{identifiers, slug};
-use crate::work::{Aim, Check, Goal};
+use crate::work::{Check, Goal, GoalKind};
 
 pub(crate) struct Located {
     /// The likeliest first; never empty.
@@ -21,8 +21,8 @@ pub(crate) struct Located {
 }
 
 /// A few definitions of each file, as long as they are nearly as likely as its first.
-fn places(ranked: &[Ranked]) -> Vec<Place> {
-    let in_file = |file: &Ranked| {
+fn places(ranked: &[RankedFile]) -> Vec<Place> {
+    let in_file = |file: &RankedFile| {
         let best = file.definitions.first().map_or(0.0, |(score, _)| *score);
         let likely = file
             .definitions
@@ -38,7 +38,7 @@ fn places(ranked: &[Ranked]) -> Vec<Place> {
 
 pub(crate) fn of(brief: &Brief, goal: &Goal, failure: &str) -> Located {
     let (usage, intent, head) = (brief.usage(), &brief.intent, &brief.head);
-    if let Aim::Stubs(path, _) | Aim::Finding(_, path) = &goal.aim {
+    if let GoalKind::Stubs(path, _) | GoalKind::Finding(_, path) = &goal.kind {
         return Located {
             files: vec![path.clone()],
             is_certain: true,
@@ -56,7 +56,7 @@ pub(crate) fn of(brief: &Brief, goal: &Goal, failure: &str) -> Located {
         .chain(commands)
         .collect::<Vec<_>>()
         .join("\n");
-    let told = if intent.is_report {
+    let told = if intent.is_bug_report {
         format!("{}\n{}", intent.text(), brief.reproduction.trace)
     } else {
         asked.clone()
@@ -64,8 +64,8 @@ pub(crate) fn of(brief: &Brief, goal: &Goal, failure: &str) -> Located {
     // The files in a report are the reporter's own, or lines of a trace, and no order to change them.
     let named = |text: &str| {
         let is_a_frame = |line: &&str| line.trim_start().starts_with("File \"");
-        let prose = match intent.is_report {
-            true => outside_blocks(text)
+        let prose = match intent.is_bug_report {
+            true => without_fenced_blocks(text)
                 .lines()
                 .filter(|line| !is_a_frame(line))
                 .collect::<Vec<_>>()
@@ -75,29 +75,37 @@ pub(crate) fn of(brief: &Brief, goal: &Goal, failure: &str) -> Located {
         usage
             .named_sources(&prose)
             .into_iter()
-            .filter(|path| !intent.is_report || head.has(path))
+            .filter(|path| !intent.is_bug_report || head.has(path))
             .collect::<Vec<_>>()
     };
     let (in_goal, in_intent) = (named(&goal.text), named(&intent.text()));
-    let (text, ran) = (format!("{told}\n{failure}"), &brief.reproduction.ran);
+    let (text, ran) = (
+        format!("{told}\n{failure}"),
+        &brief.reproduction.called_functions,
+    );
     // Where the user has said which files, the rest are read only once those have failed.
     let ranked = if !in_goal.is_empty()
-        && !intent.is_report
+        && !intent.is_bug_report
         && goal.plateaus == 0
         && brief.is_large_project()
     {
-        rank(&Index::default(), &Among(head, &in_goal), &text, ran)
+        rank(
+            &Index::default(),
+            &SelectedFiles(head, &in_goal),
+            &text,
+            ran,
+        )
     } else {
         rank(&brief.index, head, &text, ran)
     };
     let used: Vec<String> = usage
-        .used_by(&goal.checks)
+        .files_used_by(&goal.checks)
         .into_iter()
         .map(|(path, _)| path)
         .collect();
     // A package's front door is seldom where the names that its examples call are defined.
     let own_names = Query::new(&asked);
-    let defines = |file: &&Ranked| {
+    let defines = |file: &&RankedFile| {
         file.definitions.iter().any(|(_, name)| {
             own_names
                 .code_names()
@@ -106,7 +114,7 @@ pub(crate) fn of(brief: &Brief, goal: &Goal, failure: &str) -> Located {
     };
     let defining = ranked
         .iter()
-        .take(if intent.is_report { 1 } else { 3 })
+        .take(if intent.is_bug_report { 1 } else { 3 })
         .filter(defines)
         .map(|file| file.path.clone());
     let lacking = used.iter().filter(|path| !head.has(path)).cloned();
@@ -128,7 +136,7 @@ pub(crate) fn of(brief: &Brief, goal: &Goal, failure: &str) -> Located {
     let documents: Vec<String> = named_paths(&goal.text)
         .into_iter()
         .filter(|path| {
-            !is_source(path) && !intent.is_report && (head.has(path) || path.ends_with(".md"))
+            !is_source(path) && !intent.is_bug_report && (head.has(path) || path.ends_with(".md"))
         })
         .collect();
     let is_named = !files.is_empty() || !used.is_empty() && !brief.is_large_project();
@@ -145,9 +153,9 @@ pub(crate) fn of(brief: &Brief, goal: &Goal, failure: &str) -> Located {
             == 1
         || ranked.len() == 1
         || ranked.is_empty()
-            && (language.is_some_and(|language| language.scaffold.is_some())
+            && (language.is_some_and(|language| language.new_manifest.is_some())
                 || documents.iter().any(|path| head.has(path)));
-    if files.is_empty() || intent.is_report {
+    if files.is_empty() || intent.is_bug_report {
         files.extend(
             documents
                 .into_iter()
@@ -167,13 +175,13 @@ pub(crate) fn of(brief: &Brief, goal: &Goal, failure: &str) -> Located {
     let is_widely_used = |name: &str| {
         brief
             .index
-            .users(head, name)
+            .files_using(head, name)
             .iter()
             .filter(|path| !crate::code::is_test(path))
             .count()
             > 1
     };
-    let has_rivals = !intent.is_report
+    let has_rivals = !intent.is_bug_report
         && (named_paths(&goal.text).len() > 1
             || !brief.is_large_project() && own_names.code_names().take(4).any(is_widely_used));
     Located {

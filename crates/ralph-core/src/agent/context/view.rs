@@ -2,13 +2,13 @@
 
 use super::allowance::Allowance;
 use super::excerpt::Pieces;
-use crate::code::outline::{self, Item, Kind, flatten};
+use crate::code::fence_tag_for;
+use crate::code::outline::{self, Item, ItemKind, flatten};
 use crate::code::query::{NAMED_WEIGHT, Query};
-use crate::code::tag_for;
 use crate::text::{fenced, one_line};
 
 fn labelled(path: &str, remark: &str, body: &str) -> String {
-    format!("{path}{remark}\n{}", fenced(tag_for(path), body))
+    format!("{path}{remark}\n{}", fenced(fence_tag_for(path), body))
 }
 
 /// As much of a file as fits in `most` tokens.
@@ -77,10 +77,10 @@ pub(crate) fn file(
 
 /// One line for a file: its path and the names in it, those that bear on the step first.
 pub(crate) fn summary(path: &str, source: &str, query: &Query) -> String {
-    let items = outline::of_file(path, source);
+    let items = outline::file_items(path, source);
     let mut names: Vec<String> = flatten(&items)
         .into_iter()
-        .filter(|(_, item)| matches!(item.kind, Kind::Function | Kind::Container))
+        .filter(|(_, item)| matches!(item.kind, ItemKind::Function | ItemKind::Container))
         .map(|(name, _)| name)
         .collect();
     names.sort_by(|one, other| {
@@ -105,7 +105,7 @@ pub(crate) fn test_sample(
     query: &Query,
     tokens: &mut Allowance,
 ) -> String {
-    let items = outline::of_file(path, source);
+    let items = outline::file_items(path, source);
     let cases = flatten(&items).into_iter().map(|(_, item)| item);
     let cases = cases.filter(|item| item.is_test_case(source) && item.text(source).len() < 1200);
     let weight = |item: &Item| query.weight_of_text(item.text(source));
@@ -113,11 +113,11 @@ pub(crate) fn test_sample(
         Some(case) => {
             let imports = items
                 .iter()
-                .filter(|item| item.kind == Kind::Import)
+                .filter(|item| item.kind == ItemKind::Import)
                 .take(12)
                 .map(|item| item.code(source));
             let owner = items.iter().find(|item| {
-                item.kind == Kind::Container && item.range.contains(&case.range.start)
+                item.kind == ItemKind::Container && item.range.contains(&case.range.start)
             });
             let parts = imports
                 .chain([""])

@@ -33,7 +33,7 @@ impl Turn {
     fn size(&self, budget: Budget) -> usize {
         self.messages()
             .iter()
-            .map(|message| budget.tokens(&message.text()))
+            .map(|message| budget.estimate_tokens(&message.text()))
             .sum()
     }
 }
@@ -125,7 +125,8 @@ impl History {
     /// Cuts until the messages take at most `room` tokens. True if anything was cut.
     /// It frees half of what the task leaves, so that the cache breaks seldom.
     pub(super) fn fit(&mut self, budget: Budget, room: usize, gap: &str) -> bool {
-        let room = room.saturating_sub(budget.tokens(&self.task) + budget.tokens(gap));
+        let room =
+            room.saturating_sub(budget.estimate_tokens(&self.task) + budget.estimate_tokens(gap));
         let size = |turns: &[Turn]| turns.iter().map(|turn| turn.size(budget)).sum::<usize>();
         if size(&self.turns) <= room {
             return false;
@@ -226,7 +227,7 @@ mod tests {
                 (0..calls.max(1)).for_each(|position| history.answer(position, "a line\n".repeat(told)));
                 let was_cut = history.fit(budget, 5000, "Some turns are left out.");
                 let messages = history.messages();
-                prop_assert!(messages.iter().map(|message| budget.tokens(&message.text())).sum::<usize>() <= 5020);
+                prop_assert!(messages.iter().map(|message| budget.estimate_tokens(&message.text())).sum::<usize>() <= 5020);
                 prop_assert!(messages[0].text().starts_with(&history.task) && is_strict(&messages));
                 prop_assert!(was_cut || messages.starts_with(&before));
                 before = messages;

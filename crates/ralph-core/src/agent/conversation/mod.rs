@@ -10,8 +10,8 @@ mod shell;
 mod translator;
 mod turn;
 
-use ralph_guard::{Call, Pivot};
-use ralph_model::{Class, Failure, Purpose, Reply, Request};
+use ralph_guard::{Call, RepeatDetector};
+use ralph_model::{Failure, FailureClass, Purpose, Reply, Request};
 
 use super::client::{Answer, ModelRequest, Position, Role, StopCondition, Ticket};
 use super::context::Allowance;
@@ -186,7 +186,7 @@ pub(crate) struct Conversation {
     history: History,
     bench: Workbench,
     /// Refuses a call that would only repeat an earlier result.
-    pivot: Pivot,
+    repeats: RepeatDetector,
     /// The task's rules. A cut of the history makes all of them unseen again.
     rules: Option<Rules>,
     unseen_rules: Option<Rules>,
@@ -214,7 +214,7 @@ impl Conversation {
             tools: agent.tools_for(task.role),
             history: History::new(first_message),
             bench,
-            pivot: Pivot::default(),
+            repeats: RepeatDetector::default(),
             unseen_rules: task.rules.clone(),
             rules: task.rules,
             turns: 0,
@@ -249,7 +249,7 @@ impl Conversation {
                 purpose: self.purpose,
                 messages: self.history.messages(),
                 tools: self.tools.clone(),
-                most_answer: self.bench.budget.longest_answer(),
+                max_answer_tokens: self.bench.budget.longest_answer(),
                 temperature: self.temperature,
                 ..Request::default()
             },
@@ -273,7 +273,7 @@ impl Conversation {
         if !self.history.fit(budget, room.left, &gap) {
             return Position::InConversation;
         }
-        self.pivot.note_cut();
+        self.repeats.record_results_cut();
         self.unseen_rules.clone_from(&self.rules);
         Position::AfterCut
     }
@@ -292,7 +292,7 @@ impl Conversation {
                 let end = self.act_on_reply(completion.reply, agent, runner)?;
                 self.outcome_after(end)
             }
-            Err(failure) if failure.class == Class::NoTools => {
+            Err(failure) if failure.class == FailureClass::NoTools => {
                 Some(self.stall(failure.to_string()))
             }
             Err(failure) => {
@@ -324,7 +324,7 @@ impl Conversation {
             tools: &self.tools,
             history: &mut self.history,
             bench: &mut self.bench,
-            pivot: &mut self.pivot,
+            repeats: &mut self.repeats,
             unseen_rules: self.unseen_rules.as_mut(),
             follows_a_wasted_turn: self.wasted_turns > 0,
             counts: CallCounts::default(),
@@ -341,10 +341,10 @@ impl Conversation {
     /// Tells the model why its reply was of no use. No part of that reply is kept.
     fn explain_failure(&mut self, failure: &Failure, agent: &mut Agent) {
         let advice = match failure.class {
-            Class::OutputCap => {
+            FailureClass::OutputCap => {
                 "Your reply was too long, and was cut off. Send a smaller piece: a skeleton first, or one function.".to_owned()
             }
-            Class::BadCall => {
+            FailureClass::BadCall => {
                 let counts = CallCounts { well_formed: 0, malformed: 1 };
                 self.translator.record_calls(counts, agent);
                 format!(

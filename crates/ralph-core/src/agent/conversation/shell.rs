@@ -13,7 +13,7 @@ use crate::agent::client::{
 };
 use crate::agent::prompt::render;
 use crate::agent::tools::{Shell, Workbench};
-use crate::text::{clip, fenced};
+use crate::text::{clip_middle, fenced};
 use crate::work::CommandRun;
 use crate::{Event, Result};
 
@@ -47,7 +47,7 @@ impl ReviewedShell<'_, '_> {
             self.position,
             render(
                 "command",
-                context! { command => fenced("bash", &clip(script, 600)) },
+                context! { command => fenced("bash", &clip_middle(script, 600)) },
             )?,
         );
 
@@ -57,7 +57,7 @@ impl ReviewedShell<'_, '_> {
             tools: self.tools.to_vec(),
             // Servers take no schema together with tools.
             schema: self.tools.is_empty().then(crate::reply_schema::<Review>),
-            most_answer: 96,
+            max_answer_tokens: 96,
             ..Request::default()
         };
         let answer = self.client.ask(ModelRequest {
@@ -91,7 +91,7 @@ impl Shell for ReviewedShell<'_, '_> {
             refusal: outcome.as_ref().err().cloned(),
             output: outcome
                 .as_ref()
-                .map(|ran| clip(&ran.output, 4000))
+                .map(|ran| clip_middle(&ran.output, 4000))
                 .unwrap_or_default(),
         });
         Ok(outcome)

@@ -3,7 +3,7 @@
 //! Each tool is a file in `agent/tools`. `edit`, `write` and `run` change the candidate, which is `Workbench::tree`.
 //! `submit` and `ask` set `Workbench::submitted`, which ends the turn once the reply's other calls are made.
 
-use ralph_guard::{Admitted, Call, Pivot};
+use ralph_guard::{Admission, Call, RepeatDetector};
 
 use super::history::History;
 use super::shell::ReviewedShell;
@@ -11,7 +11,7 @@ use crate::agent::client::Role;
 use crate::agent::tool_support::CallCounts;
 use crate::agent::tools::{self, Fault, Submitted, Workbench};
 use crate::agent::{Agent, Rules, Runner};
-use crate::text::{clip, one_line};
+use crate::text::{clip_middle, one_line};
 use crate::workspace::Snapshot;
 use crate::{Event, Result};
 
@@ -45,7 +45,7 @@ pub(super) struct Turn<'a, 'r> {
     pub tools: &'a [serde_json::Value],
     pub history: &'a mut History,
     pub bench: &'a mut Workbench,
-    pub pivot: &'a mut Pivot,
+    pub repeats: &'a mut RepeatDetector,
     pub unseen_rules: Option<&'a mut Rules>,
     pub follows_a_wasted_turn: bool,
     /// The calls of this turn so far.
@@ -81,7 +81,7 @@ impl Turn<'_, '_> {
     /// Makes the call at `position` in the reply, and gives the model its result.
     pub(super) fn make_call(&mut self, position: usize, call: &Call) -> Result<CallEnd> {
         let admitted = self.admit(position, call);
-        let is_in_a_circle = admitted == Ok(Admitted::InACircle);
+        let is_in_a_circle = admitted == Ok(Admission::Looping);
         let mut result = match admitted {
             Ok(_) => self.run_tool(position, call)?,
             Err(reason) => self.as_result(call, Err(Fault::Refused(reason)))?,
@@ -117,15 +117,15 @@ impl Turn<'_, '_> {
     }
 
     /// Whether the call may be made. The error is what the model is told instead.
-    fn admit(&mut self, position: usize, call: &Call) -> Result<Admitted, String> {
+    fn admit(&mut self, position: usize, call: &Call) -> Result<Admission, String> {
         let admitted = if position >= MOST_CALLS_IN_A_TURN {
             Err(format!(
                 "Not made: a reply may have {MOST_CALLS_IN_A_TURN} calls."
             ))
         } else if tools::ends_the_turn(call) {
-            Ok(Admitted::Useful)
+            Ok(Admission::Useful)
         } else {
-            self.pivot
+            self.repeats
                 .admit(call, &self.bench.version_for(call))
                 .map_err(|refusal| format!("Not made again: {refusal}"))
         };
@@ -169,7 +169,7 @@ impl Turn<'_, '_> {
         };
         self.bench.seen.add(&text);
         if std::mem::take(&mut self.bench.has_written) {
-            self.pivot.note_change_by(call);
+            self.repeats.record_untracked_change(call);
         }
         Ok(CallResult { text, has_failed })
     }
@@ -179,9 +179,9 @@ impl Turn<'_, '_> {
         let Some(rules) = &mut self.unseen_rules else {
             return String::new();
         };
-        let mut paths = self.bench.tree.changed(before);
+        let mut paths = self.bench.tree.changed_since(before);
         if let Some(path) = call.path() {
-            paths.extend(self.bench.tree.writable(&path).ok());
+            paths.extend(self.bench.tree.writable_path(&path).ok());
         }
         let text = rules.for_files(&paths, &mut self.bench.room());
         if text.is_empty() {
@@ -197,7 +197,7 @@ impl Turn<'_, '_> {
         client.events.emit(Event::Call {
             tool: tools::name_of(call).to_owned(),
             subject: one_line(&tools::subject_of(call), 200),
-            arguments: clip(&call.arguments.to_string(), 8000),
+            arguments: clip_middle(&call.arguments.to_string(), 8000),
             result: result.text.clone(),
             failed: result.has_failed,
         });

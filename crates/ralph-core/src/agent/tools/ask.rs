@@ -18,7 +18,7 @@ impl Tool for Ask {
     }
 
     fn call(&self, call: &Call, bench: &mut Workbench, _: &mut dyn Shell) -> Result<String, Fault> {
-        let question = call.text(&["question", "message", "text"]);
+        let question = call.text_argument(&["question", "message", "text"]);
         let question = need(question.filter(|text| !text.trim().is_empty()), "question")?;
         if !bench.may_ask {
             let refusal = "Nobody can answer that here. Go on with what the text above says.";

@@ -1,6 +1,6 @@
 //! `browse`: a page of the candidate, as a person would meet it. It is offered where Playwright is.
 
-use ralph_guard::{Call, Sed};
+use ralph_guard::{Call, SedDialect};
 
 use super::{Fault, Shell, Spec, Tool, Workbench, need};
 use crate::code::{pages, start};
@@ -27,21 +27,21 @@ impl Tool for Browse {
         bench: &mut Workbench,
         shell: &mut dyn Shell,
     ) -> Result<String, Fault> {
-        let url = need(call.text(&["url"]).or(call.path()), "url")?;
+        let url = need(call.text_argument(&["url"]).or(call.path()), "url")?;
         if !pages::has_playwright(&bench.tree) {
             return Err(format!(
                 "First list {} in the devDependencies of package.json.",
-                pages::PACKAGE
+                pages::PLAYWRIGHT_PACKAGE
             )
             .into());
         }
-        let actions = call.text(&["actions"]).unwrap_or_default();
+        let actions = call.text_argument(&["actions"]).unwrap_or_default();
         let start = call
-            .text(&["start"])
+            .text_argument(&["start"])
             .or_else(|| start::command(&bench.tree));
         let script = pages::browse_script(&url, &actions, start.as_deref());
-        let command =
-            ralph_guard::approve(&script, Sed::NATIVE).map_err(|refusal| refusal.to_string());
+        let command = ralph_guard::approve(&script, SedDialect::NATIVE)
+            .map_err(|refusal| refusal.to_string());
         let ran = shell
             .run(bench, command, &format!("browse {url}"))?
             .map_err(|refusal| format!("It was not opened: {refusal}"))?;

@@ -56,14 +56,17 @@ impl Tool for Edit {
         let text = if outside::is_temporary(&path) {
             outside::read(&path, bench, shell)?
         } else {
-            path = bench.tree.writable(&path)?;
+            path = bench.tree.writable_path(&path)?;
             bench.tree.text(&path)
         };
         let mut text = text.ok_or_else(|| no_such_file(&bench.tree, &path))?;
         let mut given = Vec::new();
-        for edit in call.list(&["edits"]).unwrap_or_else(|| vec![call.clone()]) {
-            let old = need(edit.text(&OLD), "old")?;
-            let new = need(edit.text(&NEW), "new")?;
+        for edit in call
+            .list_argument(&["edits"])
+            .unwrap_or_else(|| vec![call.clone()])
+        {
+            let old = need(edit.text_argument(&OLD), "old")?;
+            let new = need(edit.text_argument(&NEW), "new")?;
             text = replace_text(&text, &old, &new)
                 .map_err(|fault| format!("`{path}` was not changed. {fault}"))?;
             given.push(new);

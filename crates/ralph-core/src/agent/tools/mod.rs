@@ -148,7 +148,7 @@ pub(super) fn names() -> String {
 fn find(call: &Call) -> Option<&'static dyn Tool> {
     // An editor may do several things, by its `command`.
     let action = call
-        .text(&["command"])
+        .text_argument(&["command"])
         .filter(|_| call.name.contains("edit"));
     let name = action.as_ref().unwrap_or(&call.name);
     ALL.iter()

@@ -1,7 +1,7 @@
 //! Files that are not text of the candidate: dependencies, build output, submodules and `/tmp`.
 //! A command in the sandbox reads or writes them, so a tool reaches no more than `run` does.
 
-use ralph_guard::Sed;
+use ralph_guard::SedDialect;
 use ralph_sandbox::Ending;
 
 use super::{Fault, Shell, Workbench};
@@ -81,7 +81,7 @@ fn run(
     bench: &mut Workbench,
     shell: &mut dyn Shell,
 ) -> Result<Result<String, String>, Fault> {
-    let command = match ralph_guard::approve(script, Sed::NATIVE) {
+    let command = match ralph_guard::approve(script, SedDialect::NATIVE) {
         Ok(command) => command,
         Err(refusal) => return Ok(Err(refusal.to_string())),
     };

@@ -7,7 +7,7 @@ use ralph_guard::Call;
 use super::workbench::OUTPUT;
 use super::{Fault, Shell, Spec, Tool, Workbench, need, outside};
 use crate::text::file_name;
-use crate::workspace::{Ignored, Snapshot};
+use crate::workspace::{IgnoreRules, Snapshot};
 
 pub(super) struct Read;
 
@@ -40,15 +40,15 @@ impl Tool for Read {
         let given = need(call.path(), "path")?;
         let (path, written_range) = split_range(given.trim_start_matches("./"));
         let first = call
-            .number(&["offset", "startline", "linestart", "start"])
+            .number_argument(&["offset", "startline", "linestart", "start"])
             .or(written_range.0)
             .unwrap_or(1)
             .max(1);
         let last = call
-            .number(&["endline", "lineend", "end"])
+            .number_argument(&["endline", "lineend", "end"])
             .or(written_range.1);
         let limit = call
-            .number(&["limit"])
+            .number_argument(&["limit"])
             .filter(|limit| *limit > 0)
             .or(last.map(|last| last.saturating_sub(first) + 1));
         let text = if path == OUTPUT {
@@ -118,7 +118,8 @@ pub(super) fn no_such_file(tree: &Snapshot, path: &str) -> String {
         .filter(|other| file_name(other) == file_name(path))
         .take(3)
         .collect();
-    if !path.starts_with('/') && !path.contains("..") && Ignored::in_tree(tree).contains(path) {
+    if !path.starts_with('/') && !path.contains("..") && IgnoreRules::in_tree(tree).is_ignored(path)
+    {
         format!("Git ignores `{path}`, and this copy of the project does not have it.")
     } else if namesakes.is_empty() {
         format!("There is no `{path}`. Paths start at the project's folder.")

@@ -1,6 +1,6 @@
 //! `run`: a shell command on the candidate. What it changes becomes part of that.
 
-use ralph_guard::{Approved, Call, Sed};
+use ralph_guard::{Approved, Call, SedDialect};
 
 use super::{Fault, Shell, Spec, Tool, Workbench, listed, need};
 use crate::text::plural;
@@ -35,8 +35,8 @@ impl Tool for Run {
         shell: &mut dyn Shell,
     ) -> Result<String, Fault> {
         let script = need(call.script(), "command")?;
-        let command =
-            ralph_guard::approve(&script, Sed::NATIVE).map_err(|refusal| refusal.to_string());
+        let command = ralph_guard::approve(&script, SedDialect::NATIVE)
+            .map_err(|refusal| refusal.to_string());
         let detaches = command.as_ref().is_ok_and(Approved::detaches);
         let may_write = command.as_ref().is_ok_and(|command| !command.only_reads());
         let ran = shell
@@ -49,7 +49,7 @@ impl Tool for Run {
             bench.shortened(ran.output.trim_end()),
             format!("[{}]", ran.ending),
         ];
-        let paths = ran.tree.changed(&bench.tree);
+        let paths = ran.tree.changed_since(&bench.tree);
         let changed = Vec::from_iter(
             paths
                 .iter()

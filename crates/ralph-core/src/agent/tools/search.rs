@@ -3,7 +3,7 @@
 use ralph_guard::Call;
 
 use super::{Fault, Shell, Spec, Tool, Workbench, listed, need};
-use crate::code::search::{Found, Hit, search};
+use crate::code::search::{Hit, SearchResults, search};
 
 const MOST_HITS: usize = 500;
 
@@ -21,9 +21,10 @@ impl Tool for Search {
     }
 
     fn call(&self, call: &Call, bench: &mut Workbench, _: &mut dyn Shell) -> Result<String, Fault> {
-        let text = call.text(&["text", "query", "pattern", "regex"]);
+        let text = call.text_argument(&["text", "query", "pattern", "regex"]);
         let text = need(text.filter(|text| !text.is_empty()), "text")?;
-        let Found { mut hits, skipped } = search(&bench.tree, &|line| line.find(&text), MOST_HITS);
+        let SearchResults { mut hits, skipped } =
+            search(&bench.tree, &|line| line.find(&text), MOST_HITS);
         // Models often write a pattern where a text is asked for.
         if hits.is_empty()
             && let Ok(pattern) = regex::RegexBuilder::new(&text)
@@ -63,7 +64,7 @@ fn nothing_found(text: &str, skipped: &[String]) -> String {
 fn describe(
     Hit {
         path,
-        number,
+        line_number: number,
         definition,
         line,
     }: &Hit,

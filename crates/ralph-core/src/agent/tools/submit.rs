@@ -19,7 +19,7 @@ impl Tool for Submit {
 
     /// A rejection takes the place of this result.
     fn call(&self, call: &Call, bench: &mut Workbench, _: &mut dyn Shell) -> Result<String, Fault> {
-        let summary = call.text(&["summary", "message", "result", "answer"]);
+        let summary = call.text_argument(&["summary", "message", "result", "answer"]);
         // A question in the same reply must not be lost.
         if !matches!(bench.submitted, Some(Submitted::Question(_))) {
             bench.submitted = Some(Submitted::Work(summary.unwrap_or_default()));

@@ -9,9 +9,9 @@ use similar::TextDiff;
 use super::{Fault, listed};
 use crate::agent::context::Allowance;
 use crate::code;
-use crate::edit::{self, Seen};
-use crate::text::{clip, plural};
-use crate::work::OwnFiles;
+use crate::edit::{self, SeenLines};
+use crate::text::{clip_middle, plural};
+use crate::work::ConversationFiles;
 use crate::workspace::Snapshot;
 
 /// The path under which the whole of the last long output can be read.
@@ -38,11 +38,11 @@ pub(crate) struct Workbench {
     judged: Snapshot,
     /// Whether a tool call has changed the candidate. A fenced block does not count.
     pub has_edited_with_tools: bool,
-    pub seen: Seen,
+    pub seen: SeenLines,
     pub submitted: Option<Submitted>,
     /// Only the coder's questions reach the user.
     pub may_ask: bool,
-    pub own_files: OwnFiles,
+    pub own_files: ConversationFiles,
     /// Whether the last call may have changed those.
     pub has_written: bool,
     pub budget: Budget,
@@ -58,10 +58,10 @@ impl Workbench {
             judged: tree.clone(),
             tree,
             has_edited_with_tools: false,
-            seen: Seen::default(),
+            seen: SeenLines::default(),
             submitted: None,
             may_ask: false,
-            own_files: OwnFiles::default(),
+            own_files: ConversationFiles::default(),
             has_written: false,
             budget,
             long_output: String::new(),
@@ -71,7 +71,7 @@ impl Workbench {
 
     /// The files that the conversation has changed.
     pub(crate) fn changed_paths(&self) -> Vec<String> {
-        self.tree.changed(&self.start)
+        self.tree.changed_since(&self.start)
     }
 
     pub(crate) fn is_unchanged(&self) -> bool {
@@ -156,7 +156,7 @@ impl Workbench {
         let before = old.as_deref().unwrap_or_default();
         if let Some(leak) = given
             .iter()
-            .find_map(|text| edit::leak(path, before, new, text))
+            .find_map(|text| edit::find_leak(path, before, new, text))
         {
             return Err(format!("`{path}` was not changed. {leak}").into());
         }
@@ -176,7 +176,7 @@ impl Workbench {
         if let Some(error) = code::new_syntax_error(path, before, new) {
             return Ok(format!(
                 "{result}\nIt no longer parses: {}",
-                clip(&error, 300)
+                clip_middle(&error, 300)
             ));
         }
         let mut gone = code::public_names(path, before);

@@ -4,7 +4,7 @@ use ralph_guard::Call;
 use unicode_normalization::UnicodeNormalization;
 
 use super::{Fault, Shell, Spec, Tool, Workbench, need, outside};
-use crate::edit::{leak, replace_whole};
+use crate::edit::{find_leak, replace_whole_file};
 use crate::text::extension;
 
 const CONTENT: [&str; 4] = ["content", "contents", "filetext", "text"];
@@ -31,15 +31,15 @@ impl Tool for Write {
         let path = need(call.path(), "path")?;
         // A server may have parsed the content of a JSON file along with the call.
         let as_json = || {
-            call.get(&CONTENT)
+            call.argument(&CONTENT)
                 .filter(|_| holds_json(&path))
                 .map(|value| format!("{value:#}\n"))
         };
-        let content = need(call.text(&CONTENT).or_else(as_json), "content")?;
+        let content = need(call.text_argument(&CONTENT).or_else(as_json), "content")?;
         if outside::is_temporary(&path) {
             return outside::write(&path, &content, bench, shell);
         }
-        let path = bench.tree.writable(&path)?;
+        let path = bench.tree.writable_path(&path)?;
         let twin = bench
             .tree
             .paths()
@@ -52,10 +52,10 @@ impl Tool for Write {
             .into());
         }
         let old = bench.tree.text(&path).unwrap_or_default();
-        let new = match leak(&path, &old, &content, &content) {
+        let new = match find_leak(&path, &old, &content, &content) {
             // Saving names that cause, which explains more than the lines that would be lost.
             Some(_) => content.clone(),
-            None => replace_whole(&path, &old, &content, &bench.seen)?,
+            None => replace_whole_file(&path, &old, &content, &bench.seen)?,
         };
         let mut result = bench.save(&path, &new, std::slice::from_ref(&content))?;
         if !new

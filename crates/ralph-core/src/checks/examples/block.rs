@@ -42,7 +42,7 @@ impl BlockRunner {
             self.run_as_one_job(examples, None, job)
         } else if calls_a_server && self.start_command.is_some() {
             self.run_as_one_job(examples, self.start_command.as_deref(), job)
-        } else if has_several && !self.services.are_none() {
+        } else if has_several && !self.services.is_empty() {
             self.run_as_one_job(examples, None, job)
         } else {
             self.run_as_separate_jobs(examples, job)
@@ -58,7 +58,7 @@ impl BlockRunner {
         let mut outcomes = Vec::new();
         for example in examples {
             let began = Instant::now();
-            let outcome = self.services.around(&script_for(example), time, job)?;
+            let outcome = self.services.run_beside(&script_for(example), time, job)?;
             if outcome.ending == Ending::TooSlow {
                 time = time.min(TIME_AFTER_A_TIMEOUT);
             }
@@ -79,7 +79,7 @@ impl BlockRunner {
     ) -> Result<Vec<TimedOutcome>> {
         let script = joined_script(examples, start_command, self.time);
         let began = Instant::now();
-        let whole = self.services.around(&script, self.time * 2, job)?;
+        let whole = self.services.run_beside(&script, self.time * 2, job)?;
         let mut outcomes: Vec<TimedOutcome> = split_outcome(examples, &whole)
             .into_iter()
             .map(|outcome| TimedOutcome { outcome, millis: 0 })

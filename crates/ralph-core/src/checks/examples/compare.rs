@@ -5,9 +5,9 @@ use ralph_sandbox::{Ending, Outcome};
 use crate::Example;
 use crate::checks::result::{CheckResult, KEPT_OUTPUT_BYTES, PlainOutput};
 use crate::checks::sandbox::runner::without_hint;
-use crate::code::output::brief;
+use crate::code::output::condense;
 use crate::code::secrets::Secrets;
-use crate::text::clip;
+use crate::text::clip_middle;
 
 /// The last words of `session.py`, if all went well.
 const SESSION_PASSED: &str = "the session ran to its end";
@@ -22,11 +22,14 @@ pub(super) fn with_expected(
     let raw = &outcome.output;
     let ending = outcome.ending;
     let plain = PlainOutput::new(raw, secrets);
-    let output = clip(plain.masked.trim_end(), KEPT_OUTPUT_BYTES);
+    let output = clip_middle(plain.masked.trim_end(), KEPT_OUTPUT_BYTES);
     if example.is_session {
         return CheckResult {
             passed: ending == Ending::Exited(0) && raw.trim_end().ends_with(SESSION_PASSED),
-            failure: format!("This Python session fails ({ending}):\n{}", brief(&output)),
+            failure: format!(
+                "This Python session fails ({ending}):\n{}",
+                condense(&output)
+            ),
             output,
             ..CheckResult::default()
         };
@@ -37,7 +40,7 @@ pub(super) fn with_expected(
         failure += "\n(It printed this with colour codes, which the example does not have.)";
     }
     CheckResult {
-        passed: ending == Ending::Exited(example.exit) && example.accepts(without_hint(raw)),
+        passed: ending == Ending::Exited(example.exit_status) && example.accepts(without_hint(raw)),
         output,
         failure,
         ..CheckResult::default()
@@ -46,14 +49,14 @@ pub(super) fn with_expected(
 
 fn describe_difference(example: &Example, ending: Ending, output: &str) -> String {
     let command = &example.command;
-    let expected = clip(or_nothing(&example.expected), SHOWN_BYTES);
-    if ending == Ending::Exited(example.exit) {
-        let actual = clip(or_nothing(output), SHOWN_BYTES);
+    let expected = clip_middle(or_nothing(&example.expected), SHOWN_BYTES);
+    if ending == Ending::Exited(example.exit_status) {
+        let actual = clip_middle(or_nothing(output), SHOWN_BYTES);
         return format!("$ {command}\nExpected:\n{expected}\nActual:\n{actual}");
     }
     // The output is likely a stack trace.
-    let actual = brief(or_nothing(output));
-    let exit = example.exit;
+    let actual = condense(or_nothing(output));
+    let exit = example.exit_status;
     format!("$ {command}\nExpected (exit {exit}):\n{expected}\nActual ({ending}):\n{actual}")
 }
 

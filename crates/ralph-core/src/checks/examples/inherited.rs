@@ -6,7 +6,7 @@ use git2::{Oid, Repository};
 
 use crate::text::has_word;
 use crate::work::Check;
-use crate::workspace::{Branch, has_taken};
+use crate::workspace::{Branch, contains_work};
 use crate::{Example, Intent, Result, Run, State};
 
 /// The examples of each run on the project at `prefix` whose work is in the history of `commit`,
@@ -24,10 +24,10 @@ pub(crate) fn inherited_examples(
             && (run.git.merged || is_in_history(repository, run, commit).unwrap_or(false))
             && let Ok(earlier_intent) = run.intent()
         {
-            blocks.extend(earlier_intent.blocks);
+            blocks.extend(earlier_intent.example_blocks);
         }
     }
-    let mut checks = Check::of_blocks(&blocks);
+    let mut checks = Check::from_blocks(&blocks);
     checks.retain(|check| {
         check
             .example()
@@ -38,8 +38,8 @@ pub(crate) fn inherited_examples(
 
 /// The user may have merged a run with git, and not with `ralph merge`.
 fn is_in_history(repository: &Rc<Repository>, run: &Run, commit: Oid) -> Result<bool> {
-    let tip = Branch::tip_of(repository, run)?;
-    has_taken(repository, commit, run.git.base.parse()?, tip)
+    let tip = Branch::last_commit_of(repository, run)?;
+    contains_work(repository, commit, run.git.base.parse()?, tip)
 }
 
 /// Whether `intent` has an example with the same command, or lists the command under "May change".

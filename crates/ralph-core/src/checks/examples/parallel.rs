@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::block::{BlockRunner, TimedOutcome};
 use crate::checks::sandbox::folders::empty_folder;
-use crate::checks::sandbox::runner::Place;
+use crate::checks::sandbox::runner::JobRunner;
 use crate::checks::sandbox::withheld::Withheld;
 use crate::checks::{Checker, JobsFolder, build};
 use crate::work::Check;
@@ -79,7 +79,7 @@ fn run_batch(
         blocks,
         next_block: AtomicUsize::new(0),
         runner,
-        place: Place {
+        place: JobRunner {
             backend: executor.site.sandbox.backend,
             stop: &executor.site.stop,
             confinement: &executor.confinement,
@@ -90,7 +90,7 @@ fn run_batch(
     let jobs = &executor.site.jobs;
     let (outcomes, has_written) = executor
         .scratch
-        .observing(tree, || batch.run(threads, jobs));
+        .detect_writes(tree, || batch.run(threads, jobs));
     let outcomes = outcomes?;
     if threads == 1 || !has_written {
         for (position, outcomes) in outcomes {
@@ -107,7 +107,7 @@ struct Batch<'a> {
     blocks: &'a [&'a ExampleBlock],
     next_block: AtomicUsize,
     runner: BlockRunner,
-    place: Place<'a>,
+    place: JobRunner<'a>,
     withheld: &'a Withheld,
 }
 
@@ -139,12 +139,12 @@ impl Batch<'_> {
                 return Ok(all);
             };
             empty_folder(temporary)?;
-            let place = Place {
+            let place = JobRunner {
                 confinement: &self.place.confinement.with_temporary(temporary),
                 ..self.place
             };
             let outcomes = self.runner.run(block, &mut |script, time| {
-                place.check(script, time, self.withheld)
+                place.run_with_hint(script, time, self.withheld)
             })?;
             all.insert(position, outcomes);
         }

@@ -5,8 +5,8 @@ use std::time::Instant;
 
 use crate::checks::{CheckResult, Checker, build};
 use crate::code::is_test;
-use crate::code::output::brief;
-use crate::text::{clip, fingerprint, regex};
+use crate::code::output::condense;
+use crate::text::{clip_middle, fingerprint, regex};
 use crate::work::Reproduction;
 use crate::workspace::Snapshot;
 use crate::{Example, ExampleBlock, Intent, Place, Result};
@@ -60,13 +60,13 @@ pub(crate) fn run(
         let trace = run_traced(checker, tree, &trial.script)?;
         let is_reproduced = trial.is_reproduced_by(&trace.output);
         // The last trial that reproduces the report is kept, or else the last of all.
-        if is_reproduced || reproduction.alike == 0 {
-            reproduction.output = clip(&brief(&trace.output), 1200);
-            reproduction.trace = clip(&trace.output, 8000);
-            reproduction.ran = trace.functions;
+        if is_reproduced || reproduction.matching == 0 {
+            reproduction.output = clip_middle(&condense(&trace.output), 1200);
+            reproduction.trace = clip_middle(&trace.output, 8000);
+            reproduction.called_functions = trace.functions;
         }
         reproduction.tried += 1;
-        reproduction.alike += usize::from(is_reproduced);
+        reproduction.matching += usize::from(is_reproduced);
     }
     let reproduction = Rc::new(reproduction);
     let cache = &mut checker.cache.reproductions;
@@ -76,7 +76,11 @@ pub(crate) fn run(
 
 fn run_traced(checker: &mut Checker, tree: &Snapshot, script: &str) -> Result<Trace> {
     build::enter_built(checker, tree)?;
-    let tracer_file = checker.executor.site.temporary().join("sitecustomize.py");
+    let tracer_file = checker
+        .executor
+        .site
+        .temporary_folder()
+        .join("sitecustomize.py");
     std::fs::write(tracer_file, TRACER)?;
     let script =
         format!("export PYTHONPATH=$TMPDIR:$PYTHONPATH; python() {{ python3 \"$@\"; }}\n{script}");
@@ -89,7 +93,10 @@ fn run_traced(checker: &mut Checker, tree: &Snapshot, script: &str) -> Result<Tr
         ..CheckResult::passing()
     };
     checker.log("what the report shows", &result, began.elapsed());
-    let listing = checker.executor.collect("ran").unwrap_or_default();
+    let listing = checker
+        .executor
+        .read_temporary_file("ran")
+        .unwrap_or_default();
     let functions = String::from_utf8_lossy(&listing)
         .lines()
         .filter_map(|line| line.split_once('\t'))
@@ -124,12 +131,12 @@ fn find_trials(intent: &Intent, tree: &Snapshot) -> Vec<Trial> {
 
 /// A report tells only the exception that a bare script raises.
 fn script_trials(intent: &Intent) -> Vec<Trial> {
-    if !intent.is_report {
+    if !intent.is_bug_report {
         return Vec::new();
     }
     let text = intent.text();
     let exception = last_exception(&text).unwrap_or("(nothing to compare)");
-    let scripts = intent.scripts.iter().take(MOST_SCRIPTS);
+    let scripts = intent.python_blocks.iter().take(MOST_SCRIPTS);
     scripts
         .map(|code| Trial {
             script: python_command(code),
@@ -158,7 +165,7 @@ fn shell_trial(block: &ExampleBlock, intent: &Intent, tree: &Snapshot) -> Trial 
     let mut script = commands.join("\n");
     // A Python file that the project lacks is usually the report's first block of code.
     if let Some(path) = missing_python_file(&script, tree)
-        && let Some(code) = intent.scripts.first()
+        && let Some(code) = intent.python_blocks.first()
     {
         let code = shell_words::quote(code);
         let path = shell_words::quote(&path);

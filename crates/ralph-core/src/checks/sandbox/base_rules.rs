@@ -130,12 +130,12 @@ pub(super) fn base_confinement(site: &Site) -> Confinement {
     let search_path = std::env::join_paths(search_path(environment));
     confinement.set("PATH", search_path.unwrap_or_default());
     confinement.set("PYTHONUSERBASE", python_user_base(environment));
-    confinement.with_temporary(&site.temporary())
+    confinement.with_temporary(&site.temporary_folder())
 }
 
 /// For the same path, a later rule replaces an earlier one. So what the site hides wins over all else.
 fn base_policy(site: &Site) -> Policy {
-    let mut policy = Policy::new(&site.temporary());
+    let mut policy = Policy::new(&site.temporary_folder());
     for path in toolchain_paths(&site.environment) {
         policy.set(&path, Access::Read);
     }

@@ -9,7 +9,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::folders::entries_in;
 use super::site::Site;
-use crate::paths::is_secret;
+use crate::paths::is_key_file;
 use crate::{Error, Result, read_text};
 
 /// The file in which the user lists ignored files for checks, in the syntax of `.gitignore`.
@@ -61,7 +61,7 @@ impl BorrowedFiles {
     pub(super) fn secret_files(&self) -> Vec<(String, String)> {
         let mut files = Vec::new();
         for path in &self.paths {
-            if is_secret(path)
+            if is_key_file(path)
                 && let Ok(text) = read_text(&self.root.join(path))
             {
                 files.push((path.clone(), text));
@@ -91,7 +91,7 @@ impl BorrowedFiles {
         if let Ok(link_target) = source.read_link() {
             std::os::unix::fs::symlink(link_target, &target)?;
         } else {
-            fs::copy(&source, &target).map_err(Error::at(&source))?;
+            fs::copy(&source, &target).map_err(Error::at_path(&source))?;
         }
         Ok(true)
     }

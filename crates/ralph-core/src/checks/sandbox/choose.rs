@@ -15,7 +15,7 @@ pub struct Sandbox {
     pub backend: Backend,
     pub(crate) network: Network,
     /// Set if a better back end failed. It tells the user what tests cannot do here, and how to get the better one.
-    pub shortfall: Option<String>,
+    pub limitation: Option<String>,
 }
 
 impl Sandbox {
@@ -42,7 +42,7 @@ pub fn choose_sandbox(settings: &ProjectSettings, environment: &Environment) -> 
         return Ok(Sandbox {
             backend,
             network,
-            shortfall: first_failure.map(|failure| describe_fallback(failure, network)),
+            limitation: first_failure.map(|failure| describe_fallback(failure, network)),
         });
     }
     Err(no_sandbox_error(settings, &failures))

@@ -8,14 +8,14 @@ use ralph_sandbox::Ending;
 
 use super::executor::Executor;
 use super::git;
-use super::own_files::Folders;
-use super::scratch::Written;
+use super::own_files::ConversationFolders;
+use super::scratch::JobWrites;
 use super::services::Services;
 use crate::Result;
 use crate::checks::{Checker, build};
 use crate::code::pages;
 use crate::text::has_word;
-use crate::work::{CommandRun, OwnFiles};
+use crate::work::{CommandRun, ConversationFiles};
 use crate::workspace::Snapshot;
 
 /// In the command, git shows `head` as the last commit, and the rest of `tree` as changes to it.
@@ -25,7 +25,7 @@ pub(crate) fn run_command(
     head: Option<Oid>,
     tree: &Snapshot,
     command: &Approved,
-    own_files: &mut OwnFiles,
+    own_files: &mut ConversationFiles,
 ) -> Result<CommandRun> {
     let time = time_limit(checker);
     let services = if command.only_reads() {
@@ -36,44 +36,42 @@ pub(crate) fn run_command(
         checker.executor.services()?.clone()
     };
     let executor = &mut checker.executor;
-    let folders = Folders::of(own_files, &executor.site)?;
-    let has_own_files = folders.bring_into(executor.scratch.root(), tree)?;
-    executor.scratch.touch();
+    let folders = ConversationFolders::open(own_files, &executor.site)?;
+    let has_own_files = folders.restore_untracked(executor.scratch.root(), tree)?;
+    executor.scratch.record_job();
 
     let confinement = executor.confinement.with_temporary(&folders.temporary);
     let usual_confinement = std::mem::replace(&mut executor.confinement, confinement);
-    let script = with_preamble(executor, head, tree, folders.with_real_paths(command));
-    let outcome = services.around(&script, time, &mut |script, time| {
+    let script = with_preamble(executor, head, tree, folders.script_with_real_tmp(command));
+    let outcome = services.run_beside(&script, time, &mut |script, time| {
         executor.run(script, time)
     });
     executor.confinement = usual_confinement;
     let outcome = outcome?;
 
     let mut written = if command.only_reads() && !has_own_files {
-        Written::default()
+        JobWrites::default()
     } else {
-        executor.scratch.changes(tree)?
+        executor.scratch.read_changes(tree)?
     };
-    written
-        .changes
-        .retain(|path, _| !services.have_written(path));
-    written.not_kept.retain(|path| !services.have_written(path));
-    folders.restore_paths(&mut written.changes);
-    let tree = tree.with(written.changes)?;
+    written.changes.retain(|path, _| !services.owns_path(path));
+    written.refused.retain(|path| !services.owns_path(path));
+    folders.hide_real_tmp_in_files(&mut written.changes);
+    let tree = tree.with_changes(written.changes)?;
     written
         .untracked
         .retain(|path| belongs_to_the_conversation(path, &tree, &services));
-    folders.take_from(executor.scratch.root(), written.untracked.iter());
+    folders.stash_untracked(executor.scratch.root(), written.untracked.iter());
 
-    let mut output = folders.with_usual_paths(&outcome.output);
+    let mut output = folders.hide_real_tmp(&outcome.output);
     if outcome.ending != Ending::Exited(0) {
-        output.extend(folders.hint_for(&output));
+        output.extend(folders.forbidden_tmp_hint(&output));
     }
     Ok(CommandRun {
         output,
         ending: outcome.ending,
         tree,
-        not_kept: written.not_kept,
+        not_kept: written.refused,
     })
 }
 
@@ -94,12 +92,12 @@ fn with_preamble(
     if let Some(head) = head
         && has_word(&script, "git")
     {
-        let stand_in = git::stand_in(&mut executor.confinement, head, tree);
+        let stand_in = git::throwaway_repository_script(&mut executor.confinement, head, tree);
         let root = shell_words::quote(&executor.scratch.root().to_string_lossy()).into_owned();
         script = format!("(cd {root} && {stand_in}git reset -q) || exit 1\n{script}");
     }
     if pages::has_playwright(tree) {
-        script = format!("{}\n{script}", pages::with_installed_browser());
+        script = format!("{}\n{script}", pages::installed_browser_script());
     }
     script
 }
@@ -110,6 +108,6 @@ fn belongs_to_the_conversation(path_from_root: &str, tree: &Snapshot, services: 
         .strip_prefix(tree.prefix())
         .unwrap_or(path_from_root);
     !tree.has_folder_from_root(path_from_root)
-        && !services.have_written(path)
-        && !services.have_left(path_from_root)
+        && !services.owns_path(path)
+        && !services.owns_untracked_file(path_from_root)
 }

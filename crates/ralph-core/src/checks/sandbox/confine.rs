@@ -48,7 +48,7 @@ impl Confinement {
     }
 
     /// `output` without the line that Java prints whenever `JAVA_TOOL_OPTIONS` is set.
-    pub(crate) fn cleaned(&self, output: String) -> String {
+    pub(crate) fn without_java_notice(&self, output: String) -> String {
         let Some(options) = self.value("JAVA_TOOL_OPTIONS") else {
             return output;
         };
@@ -137,7 +137,10 @@ mod tests {
             (Backend::Landlock, "hello\n"),
             (Backend::Bubblewrap, output),
         ] {
-            assert_eq!(confinement(backend).cleaned(output.to_owned()), expected);
+            assert_eq!(
+                confinement(backend).without_java_notice(output.to_owned()),
+                expected
+            );
         }
     }
 }

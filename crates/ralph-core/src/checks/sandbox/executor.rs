@@ -12,7 +12,7 @@ use super::confine::Confinement;
 use super::dependencies::Dependencies;
 use super::folders::empty_folder;
 use super::own_files::CONVERSATIONS_FOLDER;
-use super::runner::Place;
+use super::runner::JobRunner;
 use super::scratch::Scratch;
 use super::services::{self, PREPARED_FOLDER, Services};
 use super::site::Site;
@@ -44,13 +44,13 @@ pub(crate) struct Executor {
 impl Executor {
     pub(crate) fn new(mut site: Site) -> Result<Self> {
         let cache = site.folder.join(CACHE_FOLDER);
-        std::fs::create_dir_all(&cache).map_err(Error::at(&cache))?;
-        empty_folder(&site.temporary())?;
+        std::fs::create_dir_all(&cache).map_err(Error::at_path(&cache))?;
+        empty_folder(&site.temporary_folder())?;
         empty_folder(&site.jobs.join(CONVERSATIONS_FOLDER))?;
 
         let borrowed = BorrowedFiles::find(&site)?;
         let mut secrets = Secrets::default();
-        secrets.add_lent(
+        secrets.add_external(
             &borrowed.secret_files(),
             passed_variables(&site),
             &site.users_tree,
@@ -76,16 +76,19 @@ impl Executor {
     }
 
     /// Empties the scratch copy, so that nothing of an earlier job is left in it.
-    pub(crate) fn start_afresh(&mut self) -> Result<()> {
+    pub(crate) fn clear_scratch(&mut self) -> Result<()> {
         self.scratch.clear()?;
         self.dependencies.mark_stale();
         Ok(())
     }
 
     /// Switches to `settings`, which may have another `env`, `setup` and `services`. Returns the old settings.
-    pub(crate) fn configure(&mut self, settings: ProjectSettings) -> Result<ProjectSettings> {
+    pub(crate) fn replace_settings(
+        &mut self,
+        settings: ProjectSettings,
+    ) -> Result<ProjectSettings> {
         self.services = Services::default();
-        self.start_afresh()?;
+        self.clear_scratch()?;
         Ok(std::mem::replace(&mut self.site.settings, settings))
     }
 
@@ -93,7 +96,7 @@ impl Executor {
     pub(crate) fn enter(&mut self, tree: &Snapshot) -> Result<()> {
         self.scratch.reset(tree)?;
         self.entered_tree = Some(tree.clone());
-        empty_folder(&self.site.temporary())?;
+        empty_folder(&self.site.temporary_folder())?;
         // Collecting the components removes the `/` at the end of the prefix.
         let folder = self.scratch.root().join(tree.prefix());
         self.folder = folder.components().collect();
@@ -129,8 +132,8 @@ impl Executor {
     }
 
     /// What runs a job in the entered tree.
-    pub(crate) fn place(&self) -> Place<'_> {
-        Place {
+    pub(crate) fn job_runner(&self) -> JobRunner<'_> {
+        JobRunner {
             backend: self.site.sandbox.backend,
             stop: &self.site.stop,
             confinement: &self.confinement,
@@ -141,13 +144,15 @@ impl Executor {
     /// Runs `script` in the entered tree, and masks secrets in its output.
     pub(crate) fn run(&mut self, script: &str, time: Duration) -> Result<Outcome> {
         let outcome = self.run_unmasked(script, time)?;
-        Ok(self.site.masked(outcome))
+        Ok(self.site.mask_output(outcome))
     }
 
     /// For a check whose result depends on the exact output. The caller must mask whatever it shows or stores.
     pub(crate) fn run_unmasked(&mut self, script: &str, time: Duration) -> Result<Outcome> {
-        self.scratch.touch();
-        let outcome = self.place().check(script, time, &self.withheld)?;
+        self.scratch.record_job();
+        let outcome = self
+            .job_runner()
+            .run_with_hint(script, time, &self.withheld)?;
         if outcome.ending == Ending::TooMuchDisk {
             self.free_disk_space()?;
         }
@@ -157,7 +162,7 @@ impl Executor {
     /// Runs a script that runs the project's code, and so needs the project's services. The output is masked.
     pub(crate) fn run_with_services(&mut self, script: &str, time: Duration) -> Result<Outcome> {
         let outcome = self.run_unmasked_with_services(script, time)?;
-        Ok(self.site.masked(outcome))
+        Ok(self.site.mask_output(outcome))
     }
 
     pub(crate) fn run_unmasked_with_services(
@@ -166,7 +171,7 @@ impl Executor {
         time: Duration,
     ) -> Result<Outcome> {
         let services = self.services()?.clone();
-        services.around(script, time, &mut |script, time| {
+        services.run_beside(script, time, &mut |script, time| {
             self.run_unmasked(script, time)
         })
     }
@@ -178,10 +183,10 @@ impl Executor {
 
     /// Removes everything that jobs have written, and enters the tree again.
     fn free_disk_space(&mut self) -> Result<()> {
-        empty_folder(&self.site.temporary())?;
+        empty_folder(&self.site.temporary_folder())?;
         empty_folder(&self.site.jobs.join(CONVERSATIONS_FOLDER))?;
         empty_folder(&self.site.folder.join(CACHE_FOLDER))?;
-        self.start_afresh()?;
+        self.clear_scratch()?;
         if let Some(tree) = self.entered_tree.take() {
             self.enter(&tree)?;
         }
@@ -189,8 +194,8 @@ impl Executor {
     }
 
     /// Reads the file `name` that a job left in its temporary folder. A link is refused: it could lead anywhere.
-    pub(crate) fn collect(&self, name: &str) -> Option<Vec<u8>> {
-        let path = self.site.temporary().join(name);
+    pub(crate) fn read_temporary_file(&self, name: &str) -> Option<Vec<u8>> {
+        let path = self.site.temporary_folder().join(name);
         let metadata = path.symlink_metadata().ok()?;
         if !metadata.is_file() || metadata.len() >= MAX_COLLECTED_BYTES {
             return None;
@@ -201,7 +206,7 @@ impl Executor {
     /// The project's services. The first call prepares them and starts them once in the entered tree.
     /// It fails if one does not come up.
     pub(crate) fn services(&mut self) -> Result<&mut Services> {
-        if self.services.are_none()
+        if self.services.is_empty()
             && !self.site.settings.services.is_empty()
             && let Some(tree) = self.entered_tree.clone()
         {
@@ -223,10 +228,13 @@ impl Executor {
             };
             let outcome = self.run(&script, self.site.settings.test_time)?;
             services::require_success(&outcome)?;
-            let filled = self.site.temporary().join(format!("service-{number}"));
+            let filled = self
+                .site
+                .temporary_folder()
+                .join(format!("service-{number}"));
             // The job may have replaced the folder with a link. A rename does not follow it.
             std::fs::rename(&filled, prepared.join(number.to_string()))
-                .map_err(Error::at(&filled))?;
+                .map_err(Error::at_path(&filled))?;
         }
         Ok(())
     }
@@ -236,10 +244,11 @@ impl Executor {
         let mut services = Services::new(&self.site);
         let time = self.site.settings.test_time;
         let began = Instant::now();
-        let outcome = services.around("true", time, &mut |script, time| self.run(script, time))?;
+        let outcome =
+            services.run_beside("true", time, &mut |script, time| self.run(script, time))?;
         services::require_success(&outcome)?;
         let took = began.elapsed();
-        services.record_trial(took, self.scratch.changes(tree)?, tree);
+        services.record_trial(took, self.scratch.read_changes(tree)?, tree);
         Ok(services)
     }
 }

@@ -36,11 +36,11 @@ pub(crate) fn remove_folder(folder: &Path) -> Result<()> {
             }
         }
     }
-    fs::remove_dir_all(folder).map_err(Error::at(folder))
+    fs::remove_dir_all(folder).map_err(Error::at_path(folder))
 }
 
 /// Makes `folder` an empty folder, whether or not it exists.
 pub(crate) fn empty_folder(folder: &Path) -> Result<()> {
     remove_folder(folder)?;
-    fs::create_dir_all(folder).map_err(Error::at(folder))
+    fs::create_dir_all(folder).map_err(Error::at_path(folder))
 }

@@ -10,7 +10,11 @@ use crate::workspace::Snapshot;
 
 /// Returns a script that makes its working folder a repository, with `head` as HEAD and `tree` in the index.
 /// `confinement` gets read access to what the script needs.
-pub(crate) fn stand_in(confinement: &mut Confinement, head: Oid, tree: &Snapshot) -> String {
+pub(crate) fn throwaway_repository_script(
+    confinement: &mut Confinement,
+    head: Oid,
+    tree: &Snapshot,
+) -> String {
     let object_folders = tree.object_folders();
     for folder in &object_folders {
         confinement.policy.set(folder, Access::Read);

@@ -52,7 +52,7 @@ fn create_external_folder(run_folder: &Path) -> Result<PathBuf> {
         .prefix(EXTERNAL_PREFIX)
         .permissions(Permissions::from_mode(0o700))
         .tempdir_in(EXTERNAL_PARENT)
-        .map_err(Error::at(Path::new(EXTERNAL_PARENT)))?;
+        .map_err(Error::at_path(Path::new(EXTERNAL_PARENT)))?;
     let path = folder.keep().canonicalize()?;
     symlink(&path, run_folder.join(LINK_NAME))?;
     Ok(path)
@@ -69,7 +69,7 @@ pub(crate) fn remove_jobs_folder(run_folder: &Path) -> Result<()> {
     if was_made_by_ralph {
         remove_folder(&folder)?;
     }
-    fs::remove_file(&link).map_err(Error::at(&link))
+    fs::remove_file(&link).map_err(Error::at_path(&link))
 }
 
 #[cfg(test)]

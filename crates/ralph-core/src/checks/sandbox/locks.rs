@@ -35,7 +35,7 @@ fn cargo_lock(executor: &mut Executor, tree: &Snapshot) -> Result<Option<Vec<u8>
     let script =
         "cargo metadata --offline --format-version 1 >/dev/null && cp Cargo.lock \"$TMPDIR/lock\"";
     executor.run(script, executor.site.settings.test_time)?;
-    Ok(executor.collect("lock"))
+    Ok(executor.read_temporary_file("lock"))
 }
 
 /// Entering a tree installs its packages, and that writes the lock file.

@@ -14,7 +14,7 @@ use ralph_guard::TMP;
 use super::folders::{empty_folder, is_real_folder};
 use super::site::Site;
 use crate::text::regex;
-use crate::work::OwnFiles;
+use crate::work::ConversationFiles;
 use crate::workspace::{Change, Changes, Snapshot};
 use crate::{Error, Result};
 
@@ -22,7 +22,7 @@ use crate::{Error, Result};
 pub(super) const CONVERSATIONS_FOLDER: &str = "conversations";
 
 /// The folders of one conversation.
-pub(super) struct Folders {
+pub(super) struct ConversationFolders {
     /// What the conversation's commands get as `$TMPDIR`.
     pub temporary: PathBuf,
     /// Holds the untracked files between commands, at the same relative paths as in the scratch copy.
@@ -31,19 +31,19 @@ pub(super) struct Folders {
     tmp_is_forbidden: bool,
 }
 
-impl Folders {
+impl ConversationFolders {
     /// Creates the folders on a conversation's first command. They are removed when `own_files` is dropped.
-    pub(super) fn of(own_files: &mut OwnFiles, site: &Site) -> Result<Self> {
+    pub(super) fn open(own_files: &mut ConversationFiles, site: &Site) -> Result<Self> {
         let parent = site.jobs.join(CONVERSATIONS_FOLDER);
         let folder = match own_files.folder.take() {
             Some(folder) => folder,
-            None => tempfile::tempdir_in(&parent).map_err(Error::at(&parent))?,
+            None => tempfile::tempdir_in(&parent).map_err(Error::at_path(&parent))?,
         };
         let folder = own_files.folder.insert(folder).path();
         let temporary = folder.join("tmp");
         let untracked = folder.join("files");
-        fs::create_dir_all(&temporary).map_err(Error::at(&temporary))?;
-        fs::create_dir_all(&untracked).map_err(Error::at(&untracked))?;
+        fs::create_dir_all(&temporary).map_err(Error::at_path(&temporary))?;
+        fs::create_dir_all(&untracked).map_err(Error::at_path(&untracked))?;
         Ok(Self {
             temporary,
             untracked,
@@ -52,7 +52,7 @@ impl Folders {
     }
 
     /// Moves the kept untracked files into `scratch`, which holds `tree`. Returns whether there were any.
-    pub(super) fn bring_into(&self, scratch: &Path, tree: &Snapshot) -> Result<bool> {
+    pub(super) fn restore_untracked(&self, scratch: &Path, tree: &Snapshot) -> Result<bool> {
         let mut has_any = false;
         let mut walk = walkdir::WalkDir::new(&self.untracked)
             .min_depth(1)
@@ -72,7 +72,7 @@ impl Folders {
                     walk.skip_current_dir();
                 }
             } else if tree.entry_from_root(&name.to_string_lossy()).is_none() {
-                fs::rename(source, &target).map_err(Error::at(&target))?;
+                fs::rename(source, &target).map_err(Error::at_path(&target))?;
             }
         }
         if has_any {
@@ -83,7 +83,11 @@ impl Folders {
 
     /// Moves these files and empty folders out of `scratch`, to keep them for the next command.
     /// Errors are ignored: like a cache, these files can be made again.
-    pub(super) fn take_from<'a>(&self, scratch: &Path, names: impl Iterator<Item = &'a String>) {
+    pub(super) fn stash_untracked<'a>(
+        &self,
+        scratch: &Path,
+        names: impl Iterator<Item = &'a String>,
+    ) {
         for name in names {
             let source = scratch.join(name);
             let target = self.untracked.join(name);
@@ -99,7 +103,7 @@ impl Folders {
     }
 
     /// The command's script. If `/tmp` is forbidden, each path under it is moved to the temporary folder.
-    pub(super) fn with_real_paths(&self, command: &Approved) -> String {
+    pub(super) fn script_with_real_tmp(&self, command: &Approved) -> String {
         if !self.tmp_is_forbidden {
             return command.script().to_owned();
         }
@@ -110,24 +114,24 @@ impl Folders {
     }
 
     /// `text` with `/tmp` in place of the temporary folder's real path.
-    pub(super) fn with_usual_paths(&self, text: &str) -> String {
+    pub(super) fn hide_real_tmp(&self, text: &str) -> String {
         text.replace(&*self.temporary.to_string_lossy(), TMP)
     }
 
     /// Puts `/tmp` in place of the temporary folder's real path, in each text file that a command wrote.
-    pub(super) fn restore_paths(&self, changes: &mut Changes) {
+    pub(super) fn hide_real_tmp_in_files(&self, changes: &mut Changes) {
         for change in changes.values_mut() {
             if let Change::File(bytes, _) = change
                 && let Ok(text) = std::str::from_utf8(bytes)
                 && text.contains(&*self.temporary.to_string_lossy())
             {
-                *bytes = self.with_usual_paths(text).into_bytes();
+                *bytes = self.hide_real_tmp(text).into_bytes();
             }
         }
     }
 
     /// Advice for the model, if its command seems to have failed because `/tmp` is forbidden.
-    pub(super) fn hint_for(&self, output: &str) -> Option<&'static str> {
+    pub(super) fn forbidden_tmp_hint(&self, output: &str) -> Option<&'static str> {
         const HINT: &str =
             "\n(Ralph: inside a program or a longer text, use $TMPDIR in place of /tmp.)";
         let file_error = regex!(r"(?i)denied|not permitted|no such file");
@@ -147,12 +151,16 @@ mod tests {
             (true, "/tmp/a.py: SyntaxError", false),
         ];
         for (tmp_is_forbidden, output, expected) in table {
-            let folders = super::Folders {
+            let folders = super::ConversationFolders {
                 temporary: "/made-up/tmp".into(),
                 untracked: "/made-up/files".into(),
                 tmp_is_forbidden,
             };
-            assert_eq!(folders.hint_for(output).is_some(), expected, "{output}");
+            assert_eq!(
+                folders.forbidden_tmp_hint(output).is_some(),
+                expected,
+                "{output}"
+            );
         }
     }
 }

@@ -7,21 +7,21 @@ use ralph_sandbox::{Backend, Ending, Job, Limits, Outcome};
 
 use super::confine::Confinement;
 use crate::Result;
-use crate::stop::Stop;
+use crate::stop::StopSignal;
 
 /// Begins the line that Ralph appends to the output of a job that failed because of the sandbox.
 pub(super) const HINT_START: &str = "\n(Ralph: ";
 
 /// Runs jobs in one folder under one confinement. Threads can share it. It does not mask secrets in the output.
-pub(crate) struct Place<'a> {
+pub(crate) struct JobRunner<'a> {
     pub backend: Backend,
-    pub stop: &'a Stop,
+    pub stop: &'a StopSignal,
     pub confinement: &'a Confinement,
     /// The working folder of each job.
     pub folder: &'a Path,
 }
 
-impl Place<'_> {
+impl JobRunner<'_> {
     /// A script that fails is an `Ok`. A stop by the user is an `Err`.
     pub(super) fn run(&self, script: &str, time: Duration) -> Result<Outcome> {
         let job = Job {
@@ -37,11 +37,11 @@ impl Place<'_> {
         let policy = &self.confinement.policy;
         let mut outcome = self
             .backend
-            .run(policy, &job, &|| self.stop.ends_checks())?;
+            .run(policy, &job, &|| self.stop.must_end_checks())?;
         if outcome.ending == Ending::Cancelled {
-            return Err(self.stop.reason());
+            return Err(self.stop.to_error());
         }
-        outcome.output = self.confinement.cleaned(outcome.output);
+        outcome.output = self.confinement.without_java_notice(outcome.output);
         Ok(outcome)
     }
 

@@ -9,9 +9,9 @@ use std::time::{Duration, Instant};
 
 use ralph_sandbox::{Backend, Ending, Outcome};
 
-use super::scratch::Written;
+use super::scratch::JobWrites;
 use super::site::Site;
-use crate::text::{clip, one_line};
+use crate::text::{clip_middle, one_line};
 use crate::workspace::Snapshot;
 use crate::{Error, Result, Service};
 
@@ -56,28 +56,28 @@ impl Services {
     }
 
     /// Remembers how long a trial start in `tree` took, and what it wrote.
-    pub(super) fn record_trial(&mut self, took: Duration, written: Written, tree: &Snapshot) {
+    pub(super) fn record_trial(&mut self, took: Duration, written: JobWrites, tree: &Snapshot) {
         self.start_time = took * 2 + START_TIME_MARGIN;
         self.untracked_files = written.untracked;
-        let written_paths = written.changes.into_keys().chain(written.not_kept);
+        let written_paths = written.changes.into_keys().chain(written.refused);
         self.created_paths = written_paths
             .filter_map(|path| shortest_new_prefix(tree, &path))
             .collect();
     }
 
-    pub(crate) fn are_none(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.start_script.is_empty()
     }
 
     /// Calls `run_job` with a script that starts the services and then runs `script`.
     /// The start does not count against `time`.
-    pub(crate) fn around(
+    pub(crate) fn run_beside(
         &self,
         script: &str,
         time: Duration,
         run_job: &mut dyn FnMut(&str, Duration) -> Result<Outcome>,
     ) -> Result<Outcome> {
-        if self.are_none() {
+        if self.is_empty() {
             return run_job(script, time);
         }
         for port in &self.shared_ports {
@@ -100,7 +100,7 @@ impl Services {
     }
 
     /// Whether `path`, from the root, is an ignored file of the services or shares a subfolder with one.
-    pub(super) fn have_left(&self, path: &str) -> bool {
+    pub(super) fn owns_untracked_file(&self, path: &str) -> bool {
         let folder = parent_folder(path);
         self.untracked_files
             .iter()
@@ -108,7 +108,7 @@ impl Services {
     }
 
     /// Whether `path` is, or lies in, something that the services make in the project.
-    pub(crate) fn have_written(&self, path: &str) -> bool {
+    pub(crate) fn owns_path(&self, path: &str) -> bool {
         self.created_paths
             .iter()
             .any(|created| Path::new(path).starts_with(created))
@@ -160,7 +160,7 @@ fn quoted_failure_message(service: &Service, failure: &str) -> String {
 pub(super) fn require_success(outcome: &Outcome) -> Result<()> {
     let message = match outcome.ending {
         Ending::Exited(0) => return Ok(()),
-        Ending::Exited(_) => clip(outcome.output.trim(), 2000),
+        Ending::Exited(_) => clip_middle(outcome.output.trim(), 2000),
         ending => format!("a service was {ending}"),
     };
     Err(Error::setup(message, FAILURE_HINT))
@@ -203,12 +203,12 @@ mod tests {
     /// Services whose trial wrote in a new folder, in an old folder and in an old file.
     fn services_after_a_trial() -> Services {
         let (_folder, tree) = crate::workspace::tree_of(&[("src/app.py", "")]);
-        let written = Written {
-            not_kept: ["data/db/1", "src/server.pid", "src/app.py"]
+        let written = JobWrites {
+            refused: ["data/db/1", "src/server.pid", "src/app.py"]
                 .map(String::from)
                 .into(),
             untracked: ["dump.rdb", "logs/1.log"].map(String::from).into(),
-            ..Written::default()
+            ..JobWrites::default()
         };
         let mut services = Services::default();
         services.record_trial(Duration::ZERO, written, &tree);
@@ -226,7 +226,7 @@ mod tests {
             ("src/new.py", false),
         ];
         for (path, expected) in table {
-            assert_eq!(services.have_written(path), expected, "{path}");
+            assert_eq!(services.owns_path(path), expected, "{path}");
         }
     }
 
@@ -234,7 +234,7 @@ mod tests {
     fn services_own_the_ignored_files_beside_theirs_except_at_the_top() {
         let services = services_after_a_trial();
         for (path, expected) in [("dump.rdb", true), ("logs/2.log", true), ("todo.db", false)] {
-            assert_eq!(services.have_left(path), expected, "{path}");
+            assert_eq!(services.owns_untracked_file(path), expected, "{path}");
         }
     }
 }

@@ -9,10 +9,10 @@ use ralph_sandbox::Outcome;
 use super::choose::Sandbox;
 use super::confine::Confinement;
 use super::jobs_folder::JobsFolder;
-use super::runner::Place;
+use super::runner::JobRunner;
 use crate::code::secrets::Secrets;
 use crate::event::Events;
-use crate::stop::Stop;
+use crate::stop::StopSignal;
 use crate::workspace::Snapshot;
 use crate::{Environment, ProjectSettings, Result};
 
@@ -33,12 +33,12 @@ pub(crate) struct Site {
     /// The values to mask in every job's output.
     pub secrets: Secrets,
     pub events: Events,
-    pub stop: Stop,
+    pub stop: StopSignal,
 }
 
 impl Site {
     /// The folder that a job gets as `$TMPDIR`.
-    pub(crate) fn temporary(&self) -> PathBuf {
+    pub(crate) fn temporary_folder(&self) -> PathBuf {
         self.jobs.join("tmp")
     }
 
@@ -60,17 +60,17 @@ impl Site {
         script: &str,
         time: Duration,
     ) -> Result<Outcome> {
-        let runner = Place {
+        let runner = JobRunner {
             backend: self.sandbox.backend,
             stop: &self.stop,
             confinement,
             folder,
         };
-        Ok(self.masked(runner.run(script, time)?))
+        Ok(self.mask_output(runner.run(script, time)?))
     }
 
     /// `outcome` with secrets masked and colour codes removed.
-    pub(crate) fn masked(&self, outcome: Outcome) -> Outcome {
+    pub(crate) fn mask_output(&self, outcome: Outcome) -> Outcome {
         Outcome {
             output: self.secrets.masked(&strip_ansi_codes(&outcome.output)),
             ..outcome

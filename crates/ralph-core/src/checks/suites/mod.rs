@@ -12,9 +12,9 @@ use std::time::Duration;
 use super::result::UnrunnableSuite;
 use super::{CheckResult, Checker, build};
 use crate::Result;
-use crate::code::results::Case;
+use crate::code::results::TestOutcome;
 use crate::code::suites::{Suite, holds_tests};
-use crate::code::{is_result_of, test_cases, test_source};
+use crate::code::{is_result_of, test_case_names, test_source};
 use crate::text::{has_word, stem};
 use crate::workspace::Snapshot;
 
@@ -70,7 +70,7 @@ fn run_whole(checker: &mut Checker, tree: &Snapshot, time: Duration) -> Result<R
     if let Some(result) = checker.cache.get(tree, JOB_NAME) {
         return Ok(result);
     }
-    let suites = checker.toolchain.suites(tree);
+    let suites = checker.toolchain.suites_with_commands(tree);
     if suites.is_empty() {
         return Ok(Rc::new(CheckResult::passing()));
     }
@@ -101,7 +101,7 @@ fn run_whole(checker: &mut Checker, tree: &Snapshot, time: Duration) -> Result<R
 fn missed_tests(suite: &Suite, tree: &Snapshot, users_tree: &Snapshot) -> Option<UnrunnableSuite> {
     let path = suite.files(tree).into_iter().find(|path| {
         let source = users_tree.text(path).unwrap_or_default();
-        !test_cases(path, &source).is_empty()
+        !test_case_names(path, &source).is_empty()
     })?;
     Some(UnrunnableSuite {
         folder: suite.folder.clone(),
@@ -113,7 +113,10 @@ fn missed_tests(suite: &Suite, tree: &Snapshot, users_tree: &Snapshot) -> Option
 }
 
 fn has_a_passing_test(result: &CheckResult) -> bool {
-    result.cases.values().any(|case| *case == Case::Passed)
+    result
+        .cases
+        .values()
+        .any(|case| *case == TestOutcome::Passed)
 }
 
 fn make_lacks_a_program(result: &CheckResult) -> bool {
@@ -186,11 +189,11 @@ pub(super) fn run_cases(
         }));
     }
     let has_many_others =
-        holds_tests(path) && test_cases(path, &source).len() >= titles.len() + MANY_CASES;
+        holds_tests(path) && test_case_names(path, &source).len() >= titles.len() + MANY_CASES;
     let toolchain = &checker.toolchain;
     let suite = toolchain.suite_for(path);
-    let result = match suite.and_then(|suite| suite.selecting(titles)) {
-        Some(selection) if has_many_others || toolchain.drives_a_page(path) => {
+    let result = match suite.and_then(|suite| suite.select_arguments(titles)) {
+        Some(selection) if has_many_others || toolchain.is_page_test(path) => {
             let name = format!("{path}: {}", titles.join(", "));
             checker.cached(tree, &name, |checker| {
                 run_selection(checker, tree, path, &selection)
@@ -216,18 +219,18 @@ fn have_all_passed(result: &CheckResult, titles: &[String]) -> bool {
         let mut cases = result.cases.values();
         return result.passed
             && !result.cases.is_empty()
-            && cases.all(|case| *case == Case::Passed);
+            && cases.all(|case| *case == TestOutcome::Passed);
     }
     titles.iter().all(|title| has_passed(result, title))
 }
 
 fn has_passed(result: &CheckResult, title: &str) -> bool {
     let cases = cases_titled(result, title);
-    !cases.is_empty() && cases.iter().all(|case| *case == Case::Passed)
+    !cases.is_empty() && cases.iter().all(|case| *case == TestOutcome::Passed)
 }
 
 /// A parametrized test has several results for one title.
-fn cases_titled(result: &CheckResult, title: &str) -> Vec<Case> {
+fn cases_titled(result: &CheckResult, title: &str) -> Vec<TestOutcome> {
     let cases = result.cases.iter();
     cases
         .filter(|(name, _)| is_result_of(name, title))
@@ -243,7 +246,7 @@ pub(crate) fn run_one_case(
     title: &str,
 ) -> Result<Rc<CheckResult>> {
     let suite = checker.toolchain.suite_for(path);
-    if let Some(selection) = suite.and_then(|suite| suite.selecting(&[title.to_owned()])) {
+    if let Some(selection) = suite.and_then(|suite| suite.select_arguments(&[title.to_owned()])) {
         return checker.cached(tree, &format!("{path}: {title}"), |checker| {
             run_selection(checker, tree, path, &selection)
         });
@@ -276,7 +279,7 @@ pub(crate) fn reasons_for_not_running(
     base: &Snapshot,
     tree: &Snapshot,
 ) -> Result<Vec<String>> {
-    let changed = tree.changed(base);
+    let changed = tree.changed_since(base);
     let mut reasons = Vec::new();
     if !changed.is_empty()
         && let Some(error) = build::setup_error(checker, tree)?
@@ -305,9 +308,9 @@ mod tests {
     #[test]
     fn named_cases_pass_only_if_each_of_their_results_does() {
         let cases = [
-            ("m::test_a", Case::Passed),
-            ("m::test_b[1]", Case::Passed),
-            ("m::test_b[2]", Case::Skipped),
+            ("m::test_a", TestOutcome::Passed),
+            ("m::test_b[1]", TestOutcome::Passed),
+            ("m::test_b[2]", TestOutcome::Skipped),
         ];
         let result = CheckResult {
             cases: cases.map(|(name, case)| (name.to_owned(), case)).into(),
@@ -329,7 +332,7 @@ mod tests {
     #[test]
     fn a_computed_title_passes_with_its_whole_file() {
         let result = CheckResult {
-            cases: [("adds 1".to_owned(), Case::Passed)].into(),
+            cases: [("adds 1".to_owned(), TestOutcome::Passed)].into(),
             ..CheckResult::passing()
         };
         assert!(have_all_passed(&result, &["adds %i".to_owned()]));

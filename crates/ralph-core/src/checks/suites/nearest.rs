@@ -18,7 +18,7 @@ struct Nearness {
 /// Those of `all_files` that changed from `base` to `tree`, and then the few others that are nearest.
 pub(super) fn test_files(all_files: &[&str], base: &Snapshot, tree: &Snapshot) -> Vec<String> {
     let (mut chosen, mut sources): (Vec<String>, Vec<String>) = tree
-        .changed(base)
+        .changed_since(base)
         .into_iter()
         .partition(|path| is_test(path));
     chosen.retain(|path| all_files.contains(&path.as_str()));
@@ -52,7 +52,7 @@ fn changed_names(sources: &[String], base: &Snapshot, tree: &Snapshot) -> Vec<St
     for path in sources {
         let before = base.text(path).unwrap_or_default();
         let after = tree.text(path).unwrap_or_default();
-        for piece in code::mutants::changed(path, &before, &after) {
+        for piece in code::mutants::find_changes(path, &before, &after) {
             names.extend(identifiers(&piece.name).map(str::to_owned));
         }
     }

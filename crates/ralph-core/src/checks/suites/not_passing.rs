@@ -3,9 +3,9 @@
 use crate::Result;
 use crate::checks::sandbox::executor::Executor;
 use crate::checks::{Checker, Lack, did_not_load};
-use crate::code::results::Case;
-use crate::code::test_errors::gist;
-use crate::code::{is_result_of, is_test, of_path, test_cases, test_source};
+use crate::code::results::TestOutcome;
+use crate::code::test_errors::main_error_line;
+use crate::code::{is_result_of, is_test, language_of, test_case_names, test_source};
 use crate::text::{has_word, plural, stem};
 use crate::workspace::Snapshot;
 
@@ -95,19 +95,19 @@ pub(crate) fn list(checker: &mut Checker, tree: &Snapshot) -> Result<Vec<NotPass
     let suite = checker.suite(tree)?;
     let mut tests = Vec::new();
     for (name, case) in &suite.cases {
-        if *case != Case::Passed {
+        if *case != TestOutcome::Passed {
             let error = suite.case_errors.get(name).cloned().unwrap_or_default();
             tests.push(NotPassing {
                 name: name.clone(),
-                is_skipped: *case == Case::Skipped,
-                error: gist(&error.text),
+                is_skipped: *case == TestOutcome::Skipped,
+                error: main_error_line(&error.text),
                 lack: error.lack,
             });
         }
     }
     if tests.iter().any(|test| test.lack.is_none()) {
         for path in tree.paths() {
-            if (is_test(path) || path.ends_with("conftest.py")) && of_path(path).is_some() {
+            if (is_test(path) || path.ends_with("conftest.py")) && language_of(path).is_some() {
                 let source = tree.text(path).unwrap_or_default();
                 add_withheld_variables(&checker.executor, path, &source, &mut tests);
             }
@@ -121,7 +121,7 @@ fn add_withheld_variables(executor: &Executor, path: &str, source: &str, tests: 
     if withheld_variable(executor, source).is_none() {
         return;
     }
-    let titles = test_cases(path, source);
+    let titles = test_case_names(path, source);
     for test in tests.iter_mut().filter(|test| test.lack.is_none()) {
         let title = titles.iter().find(|title| is_result_of(&test.name, title));
         // Go's results name no file.
@@ -150,7 +150,7 @@ pub(super) fn withheld_variable_of_case(
 fn withheld_variable(executor: &Executor, source: &str) -> Option<Lack> {
     executor
         .withheld
-        .variable_read_in(source, &executor.place())
+        .find_lacking_variable_in_source(source, &executor.job_runner())
 }
 
 #[cfg(test)]

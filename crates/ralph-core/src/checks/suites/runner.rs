@@ -7,11 +7,11 @@ use crate::Result;
 use crate::checks::result::{CaseError, PlainOutput, UnrunnableSuite};
 use crate::checks::sandbox::runner::without_hint;
 use crate::checks::{CheckResult, Checker, WHOLE_SUITE, build, did_not_load, is_load_failure};
-use crate::code::results::{self, Case, Cases};
+use crate::code::results::{self, Outcomes, TestOutcome};
 use crate::code::secrets::Secrets;
 use crate::code::suites::Suite;
 use crate::code::test_errors;
-use crate::text::{clip, holds_any};
+use crate::text::{clip_middle, contains_any};
 use crate::workspace::Snapshot;
 
 const LONGEST_ERROR: usize = 12_000;
@@ -47,19 +47,19 @@ pub(super) fn run(
     let script = script_with_report(suite, command);
     let mut outcome = checker.executor.run_unmasked_with_services(&script, time)?;
     let output = PlainOutput::new(&outcome.output, checker.secrets());
-    let report = checker.executor.collect("report");
+    let report = checker.executor.read_temporary_file("report");
     let report = report.as_deref().map(String::from_utf8_lossy);
     outcome.output = output.masked;
     let result = CheckResult::from_outcome("The tests", outcome);
 
-    let mut cases = results::read(report.as_deref(), &output.unmasked);
+    let mut cases = results::parse_results(report.as_deref(), &output.unmasked);
     let has_no_names = cases.is_empty() && suite.is_custom;
     let failed_outside_tests = !result.passed && !has_failure(&cases);
-    if (has_no_names || failed_outside_tests) && !holds_any(&output.unmasked, &NO_TESTS) {
+    if (has_no_names || failed_outside_tests) && !contains_any(&output.unmasked, &NO_TESTS) {
         let case = if result.passed {
-            Case::Passed
+            TestOutcome::Passed
         } else {
-            Case::Failed
+            TestOutcome::Failed
         };
         cases.insert(name_for_whole_command(checker, suite), case);
     }
@@ -83,19 +83,19 @@ pub(super) fn run(
 fn script_with_report(suite: &Suite, command: &str) -> String {
     let command = command.replace("{report}", "\"$TMPDIR/report\"");
     let mut script = format!("({command}\n)");
-    if let Some(path) = suite.junit.as_deref() {
+    if let Some(path) = suite.junit_path.as_deref() {
         let path = shell_words::quote(path);
         script += &format!("\nstatus=$?; cp {path} \"$TMPDIR/report\"; exit $status");
     }
     script
 }
 
-fn has_failure(cases: &Cases) -> bool {
-    cases.values().any(|case| *case == Case::Failed)
+fn has_failure(cases: &Outcomes) -> bool {
+    cases.values().any(|case| *case == TestOutcome::Failed)
 }
 
 fn name_for_whole_command(checker: &Checker, suite: &Suite) -> String {
-    match &checker.toolchain.runner {
+    match &checker.toolchain.main_suite {
         Some(main) if main.name == suite.name => WHOLE_SUITE.to_owned(),
         _ => format!("{} {WHOLE_SUITE}", suite.name),
     }
@@ -104,13 +104,17 @@ fn name_for_whole_command(checker: &Checker, suite: &Suite) -> String {
 /// The error of each test that does not pass, and what the sandbox withholds from that test.
 fn read_errors(
     checker: &Checker,
-    cases: &Cases,
+    cases: &Outcomes,
     report: Option<&str>,
     output: &str,
 ) -> BTreeMap<String, CaseError> {
     let secrets = checker.secrets();
-    let mut texts = test_errors::read(cases, report, output);
-    let failed = Vec::from_iter(cases.iter().filter(|(_, case)| **case == Case::Failed));
+    let mut texts = test_errors::parse_errors(cases, report, output);
+    let failed = Vec::from_iter(
+        cases
+            .iter()
+            .filter(|(_, case)| **case == TestOutcome::Failed),
+    );
     let is_only_failure = failed.len() == 1;
     for (name, _) in failed {
         let is_unexplained = texts.get(name).is_none_or(|text| text.is_empty());
@@ -123,22 +127,25 @@ fn read_errors(
         if needs_whole_output {
             let text = texts.entry(name.clone()).or_default();
             text.push('\n');
-            text.push_str(&clip(&secrets.masked(without_hint(output)), LONGEST_ERROR));
+            text.push_str(&clip_middle(
+                &secrets.masked(without_hint(output)),
+                LONGEST_ERROR,
+            ));
         }
     }
 
-    let place = checker.executor.place();
+    let place = checker.executor.job_runner();
     let withheld = &checker.executor.withheld;
     let mut errors = BTreeMap::new();
     for (name, text) in texts {
-        let text = place.confinement.cleaned(secrets.masked(&text));
+        let text = place.confinement.without_java_notice(secrets.masked(&text));
         let text = place.with_relative_paths(&text);
         let lack = if checker.mutant_time_limit.is_some() {
             None
-        } else if cases.get(&name) == Some(&Case::Skipped) {
-            withheld.lack_in_reason(&text, &place)
+        } else if cases.get(&name) == Some(&TestOutcome::Skipped) {
+            withheld.find_lack_in_skip_reason(&text, &place)
         } else {
-            withheld.lack_in(&text, &place)
+            withheld.find_lack_in_error(&text, &place)
         };
         errors.insert(name, CaseError { text, lack });
     }
@@ -146,13 +153,14 @@ fn read_errors(
 }
 
 /// A suite cannot run if it fails as a whole, or if a file does not load and no test passes.
-fn why_it_cannot_run(cases: &Cases, errors: &BTreeMap<String, CaseError>) -> Option<String> {
-    let any_passes = cases.values().any(|case| *case == Case::Passed);
+fn why_it_cannot_run(cases: &Outcomes, errors: &BTreeMap<String, CaseError>) -> Option<String> {
+    let any_passes = cases.values().any(|case| *case == TestOutcome::Passed);
     let (name, _) = cases.iter().find(|(name, case)| {
-        **case == Case::Failed && (name.ends_with(WHOLE_SUITE) || !any_passes && did_not_load(name))
+        **case == TestOutcome::Failed
+            && (name.ends_with(WHOLE_SUITE) || !any_passes && did_not_load(name))
     })?;
     let error = errors.get(name)?;
-    let mut reason = test_errors::gist(&error.text);
+    let mut reason = test_errors::main_error_line(&error.text);
     if reason.is_empty() {
         reason += "it fails as a whole";
     }
@@ -187,14 +195,22 @@ mod tests {
     #[test]
     fn a_suite_cannot_run_if_it_fails_whole_or_nothing_loads() {
         let table = [
-            (WHOLE_SUITE, Case::Passed, Some("it fails as a whole")),
-            ("test_cart", Case::Skipped, Some("it fails as a whole")),
-            ("test_cart", Case::Passed, None),
-            ("test_cart::test_total", Case::Failed, None),
+            (
+                WHOLE_SUITE,
+                TestOutcome::Passed,
+                Some("it fails as a whole"),
+            ),
+            (
+                "test_cart",
+                TestOutcome::Skipped,
+                Some("it fails as a whole"),
+            ),
+            ("test_cart", TestOutcome::Passed, None),
+            ("test_cart::test_total", TestOutcome::Failed, None),
         ];
         for (failed, other, reason) in table {
-            let cases = Cases::from([
-                (failed.to_owned(), Case::Failed),
+            let cases = Outcomes::from([
+                (failed.to_owned(), TestOutcome::Failed),
                 ("test_tax::test_rate".to_owned(), other),
             ]);
             let errors = BTreeMap::from([(failed.to_owned(), CaseError::default())]);

@@ -6,8 +6,8 @@ use std::cell::LazyCell;
 use super::not_passing::withheld_variable_of_case;
 use super::slow;
 use crate::checks::{Checker, NotPassing, WHOLE_SUITE, did_not_load};
-use crate::code::results::{Case, Cases};
-use crate::code::{is_result_of, test_cases};
+use crate::code::results::{Outcomes, TestOutcome};
+use crate::code::{is_result_of, test_case_names};
 use crate::text::{has_word, stem};
 use crate::workspace::Snapshot;
 
@@ -31,7 +31,7 @@ struct Fit {
 
 impl<'a> WrittenTest<'a> {
     fn all_in(path: &'a str, source: &str) -> Vec<Self> {
-        let titles = test_cases(path, source).into_iter();
+        let titles = test_case_names(path, source).into_iter();
         titles.map(|title| Self { path, title }).collect()
     }
 
@@ -59,7 +59,7 @@ impl<'a> WrittenTest<'a> {
 pub(crate) fn list(
     checker: &Checker,
     base: &Snapshot,
-    cases: &Cases,
+    cases: &Outcomes,
     names: &[&str],
 ) -> Vec<NotPassing> {
     let has_every_result = !cases.is_empty()
@@ -68,7 +68,7 @@ pub(crate) fn list(
     if names.is_empty() || !has_every_result {
         return Vec::new();
     }
-    let suites = checker.toolchain.suites(base);
+    let suites = checker.toolchain.suites_with_commands(base);
     let paths = suites.iter().flat_map(|(suite, _)| suite.files(base));
     let files = Vec::from_iter(paths.filter_map(|path| Some((path, base.text(path)?))));
     // Parsing every test file is slow, and seldom needed.
@@ -107,9 +107,9 @@ pub(crate) fn list(
 }
 
 /// Such a file has one result for all its tests.
-fn has_failed_to_load(path: &str, cases: &Cases) -> bool {
+fn has_failed_to_load(path: &str, cases: &Outcomes) -> bool {
     cases.iter().any(|(name, case)| {
-        *case != Case::Passed && did_not_load(name) && has_word(name, stem(path))
+        *case != TestOutcome::Passed && did_not_load(name) && has_word(name, stem(path))
     })
 }
 

@@ -10,7 +10,7 @@ use super::terms::{StemCache, Terms, bm25};
 use crate::code::languages::is_source;
 use crate::code::paths::without_extension;
 use crate::code::project::manifests::LOCK_FILES;
-use crate::paths::{is_dependency, is_secret, is_test};
+use crate::paths::{is_dependency, is_key_file, is_test};
 use crate::text::{extension, file_name, has_word};
 use crate::workspace::Snapshot;
 
@@ -32,9 +32,9 @@ impl Files for Snapshot {
 }
 
 /// Only the files of a tree that have these paths.
-pub(crate) struct Among<'a>(pub &'a Snapshot, pub &'a [String]);
+pub(crate) struct SelectedFiles<'a>(pub &'a Snapshot, pub &'a [String]);
 
-impl Files for Among<'_> {
+impl Files for SelectedFiles<'_> {
     fn list(&self) -> Vec<(&str, Oid)> {
         let Self(tree, paths) = self;
         paths
@@ -72,7 +72,7 @@ pub(super) fn is_indexed(path: &str) -> bool {
         && !path.contains(".min.")
         && extension(path) != "lock"
         && !LOCK_FILES.contains(&file_name(path))
-        && !is_secret(path)
+        && !is_key_file(path)
 }
 
 impl Index {
@@ -105,7 +105,7 @@ impl Index {
     }
 
     /// The files that `wanted` accepts, those most like `text` first.
-    pub(crate) fn nearest(
+    pub(crate) fn most_similar_files(
         &self,
         tree: &Snapshot,
         wanted: &dyn Fn(&str) -> bool,
@@ -124,7 +124,7 @@ impl Index {
     }
 
     /// The source files and tests that have `name` as a word.
-    pub(crate) fn users(&self, tree: &Snapshot, name: &str) -> Vec<String> {
+    pub(crate) fn files_using(&self, tree: &Snapshot, name: &str) -> Vec<String> {
         let mut paths = Vec::new();
         for (path, terms) in self.terms_by_path(tree, &is_source) {
             // The terms only rule files out, since hashes collide and names of one letter have no term.
@@ -187,7 +187,7 @@ mod tests {
             ("a.min.js", "half(n)"),
         ]);
         for name in ["half", "n"] {
-            assert_eq!(Index::default().users(&tree, name), ["a.js"]);
+            assert_eq!(Index::default().files_using(&tree, name), ["a.js"]);
         }
     }
 }

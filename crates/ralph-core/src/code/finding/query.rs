@@ -70,7 +70,7 @@ impl Query {
     }
 
     /// For each of `texts`, a weight for the step's words that it has and most of the others lack.
-    pub(crate) fn rare_words_in(&self, texts: &[String]) -> Vec<f64> {
+    pub(crate) fn weights_by_rare_words(&self, texts: &[String]) -> Vec<f64> {
         let shared_by_text: Vec<BTreeSet<String>> =
             texts.iter().map(|text| self.shared_words(text)).collect();
         let mut texts_with_word = HashMap::<&String, f64>::new();
@@ -91,16 +91,16 @@ impl Query {
     }
 
     /// Makes excerpts show the definition of this name, whatever its weight.
-    pub(crate) fn point_at(&mut self, name: &str) {
+    pub(crate) fn require_name(&mut self, name: &str) {
         self.required_names.insert(name.to_owned());
     }
 
-    pub(crate) fn points_at(&self, name: &str) -> bool {
+    pub(crate) fn requires_name(&self, name: &str) -> bool {
         self.required_names.contains(name)
     }
 
     /// Whether the step's text contains `text`.
-    pub(crate) fn is_from(&self, text: &str) -> bool {
+    pub(crate) fn contains_text(&self, text: &str) -> bool {
         self.text.contains(text)
     }
 
@@ -157,7 +157,7 @@ mod tests {
     #[test]
     fn a_word_that_every_text_has_weighs_nothing() {
         let texts = ["cart discount".to_owned(), "cart".to_owned()];
-        let weights = Query::new("cart discount").rare_words_in(&texts);
+        let weights = Query::new("cart discount").weights_by_rare_words(&texts);
         assert_eq!(weights, [2.0_f64.ln() / 3.0, 0.0]);
     }
 }

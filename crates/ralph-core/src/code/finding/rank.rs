@@ -7,7 +7,7 @@ use super::index::{Files, Index, SourceFile};
 use super::terms::{Terms, bm25, shares_of_best};
 use crate::Place;
 use crate::code::paths::without_extension;
-use crate::code::source::outline::{self, Kind, flatten};
+use crate::code::source::outline::{self, ItemKind, flatten};
 use crate::paths::is_under;
 use crate::text::{has_word, stem};
 
@@ -34,14 +34,14 @@ const MOST_PLACES: usize = 40;
 const MOST_PLACES_PER_FILE: usize = 6;
 
 /// A file in a ranking.
-pub(crate) struct Ranked {
+pub(crate) struct RankedFile {
     pub path: String,
     score: f64,
     /// The score and the name of each function, the likeliest first. It is empty for a file that was not parsed.
     pub definitions: Vec<(f64, String)>,
 }
 
-impl Ranked {
+impl RankedFile {
     fn best_function_score(&self) -> f64 {
         self.definitions.first().map_or(0.0, |(score, _)| *score)
     }
@@ -153,7 +153,7 @@ impl Report<'_> {
 
 /// The source files that `text` is most likely about, the likeliest first. Tests are left out.
 /// `ran` has the functions that ran when the report was reproduced.
-pub(crate) fn rank(index: &Index, files: &dyn Files, text: &str, ran: &[Place]) -> Vec<Ranked> {
+pub(crate) fn rank(index: &Index, files: &dyn Files, text: &str, ran: &[Place]) -> Vec<RankedFile> {
     let sources = index.sources(files);
     let clues = Clues::from_report(text, &|frame| {
         sources.iter().any(|source| frame.is_in(&source.path))
@@ -180,11 +180,11 @@ pub(crate) fn rank(index: &Index, files: &dyn Files, text: &str, ran: &[Place]) 
     ranked
 }
 
-fn sort_by_score(ranked: &mut [Ranked]) {
+fn sort_by_score(ranked: &mut [RankedFile]) {
     ranked.sort_by(|one, other| other.score.total_cmp(&one.score));
 }
 
-fn score_files(sources: &[SourceFile], files: &dyn Files, report: &Report) -> Vec<Ranked> {
+fn score_files(sources: &[SourceFile], files: &dyn Files, report: &Report) -> Vec<RankedFile> {
     let texts: Vec<&Terms> = sources.iter().map(|source| source.terms.as_ref()).collect();
     let paths: Vec<&Terms> = sources.iter().map(|source| &source.path_terms).collect();
     let by_report_words = bm25(&texts, &report.terms);
@@ -210,7 +210,7 @@ fn score_files(sources: &[SourceFile], files: &dyn Files, report: &Report) -> Ve
             1.0
         };
         tracing::trace!(path, ?signals, factor, "scored a file");
-        ranked.push(Ranked {
+        ranked.push(RankedFile {
             path: path.clone(),
             score: signals.score() * factor,
             definitions: Vec::new(),
@@ -258,13 +258,13 @@ impl Function {
     }
 }
 
-fn list_functions(ranked: &[Ranked], index: &Index, files: &dyn Files) -> Vec<Function> {
+fn list_functions(ranked: &[RankedFile], index: &Index, files: &dyn Files) -> Vec<Function> {
     let mut functions = Vec::new();
     for (position, file) in ranked.iter().enumerate() {
         let source = files.read(&file.path).unwrap_or_default();
-        let items = outline::of_file(&file.path, &source);
+        let items = outline::file_items(&file.path, &source);
         for (full_name, item) in flatten(&items) {
-            if item.kind == Kind::Function {
+            if item.kind == ItemKind::Function {
                 let text = item.text(&source).to_owned();
                 // The name is repeated so that its words count for more.
                 let terms = index.terms(&format!("{full_name} {full_name} {text}"));
@@ -281,7 +281,7 @@ fn list_functions(ranked: &[Ranked], index: &Index, files: &dyn Files) -> Vec<Fu
 }
 
 /// Fills the `definitions` of each file.
-fn score_functions(ranked: &mut [Ranked], index: &Index, files: &dyn Files, report: &Report) {
+fn score_functions(ranked: &mut [RankedFile], index: &Index, files: &dyn Files, report: &Report) {
     let functions = list_functions(ranked, index, files);
     let texts: Vec<&Terms> = functions.iter().map(|function| &function.terms).collect();
     let by_report_words = bm25(&texts, &report.terms);
@@ -332,7 +332,7 @@ fn score_functions(ranked: &mut [Ranked], index: &Index, files: &dyn Files, repo
 
 /// The best functions of all files in one list, the likeliest first. A file without functions is a place itself.
 /// Each file's best function has the file's score, so the files first appear in their own order.
-pub(crate) fn places(ranked: &[Ranked]) -> Vec<Place> {
+pub(crate) fn best_places(ranked: &[RankedFile]) -> Vec<Place> {
     let mut scored = Vec::new();
     for file in ranked.iter().filter(|file| file.score > 0.0) {
         if file.definitions.is_empty() {
@@ -395,7 +395,11 @@ mod tests {
         ];
         for (report, path, function) in table {
             let ranked = rank(&Index::default(), &tree, report, &[]);
-            assert_eq!(places(&ranked)[0], Place::new(path, function), "{report}");
+            assert_eq!(
+                best_places(&ranked)[0],
+                Place::new(path, function),
+                "{report}"
+            );
         }
     }
 }

@@ -3,7 +3,7 @@
 use super::index::is_indexed;
 use crate::code::languages::is_source;
 use crate::code::source::outline;
-use crate::paths::{is_secret, is_test};
+use crate::paths::{is_key_file, is_test};
 use crate::text::printable;
 use crate::workspace::Snapshot;
 
@@ -17,7 +17,7 @@ pub(crate) type Finder<'a> = &'a dyn Fn(&str) -> Option<usize>;
 pub(crate) struct Hit {
     pub path: String,
     /// The line's number, counted from 1.
-    pub number: usize,
+    pub line_number: usize,
     /// The function or class that the line is in.
     pub definition: Option<String>,
     /// The line, or of a long line the part around the match.
@@ -25,14 +25,14 @@ pub(crate) struct Hit {
 }
 
 #[derive(Default)]
-pub(crate) struct Found {
+pub(crate) struct SearchResults {
     pub hits: Vec<Hit>,
     /// The files that were not searched, because they are too large, binary or secret.
     pub skipped: Vec<String>,
 }
 
 /// Finds at most `most` lines. Submodules are searched last.
-pub(crate) fn search(tree: &Snapshot, find: Finder, most: usize) -> Found {
+pub(crate) fn search(tree: &Snapshot, find: Finder, most: usize) -> SearchResults {
     let submodules = tree.submodules();
     let mut trees = vec![("", tree)];
     for (folder, submodule) in submodules.iter() {
@@ -40,10 +40,10 @@ pub(crate) fn search(tree: &Snapshot, find: Finder, most: usize) -> Found {
             trees.push((folder, submodule));
         }
     }
-    let mut found = Found::default();
+    let mut found = SearchResults::default();
     for (folder, tree) in trees {
         for path in paths_in_search_order(tree) {
-            let text = if is_secret(path) {
+            let text = if is_key_file(path) {
                 None
             } else {
                 tree.text(path)
@@ -79,7 +79,7 @@ fn paths_in_search_order(tree: &Snapshot) -> Vec<&str> {
 fn hits_in(path: &str, text: &str, find: Finder, most: usize) -> Vec<Hit> {
     // A generated file is not worth parsing.
     let items = if is_indexed(path) {
-        outline::of_file(path, text)
+        outline::file_items(path, text)
     } else {
         Vec::new()
     };
@@ -96,7 +96,7 @@ fn hits_in(path: &str, text: &str, find: Finder, most: usize) -> Vec<Hit> {
                 .rfind(|(_, item)| item.body.is_some() && item.range.contains(&line_start));
             hits.push(Hit {
                 path: path.to_owned(),
-                number,
+                line_number: number,
                 definition: innermost.map(|(name, _)| name.clone()),
                 line: excerpt_around(line, at),
             });
@@ -146,7 +146,7 @@ mod tests {
         let found = search(&tree, &|text| text.find("RATE"), 10);
         let paths: Vec<&str> = found.hits.iter().map(|hit| hit.path.as_str()).collect();
         assert_eq!(paths, ["tax.py", "a_test.py", "README.md"]);
-        assert_eq!(found.hits[0].number, 3);
+        assert_eq!(found.hits[0].line_number, 3);
         assert_eq!(found.hits[0].definition.as_deref(), Some("Tax.due"));
         assert_eq!(found.skipped, [".env"]);
     }

@@ -12,16 +12,16 @@ pub(crate) const C: Language = Language {
     grammar: || tree_sitter_c::LANGUAGE.into(),
     queries: &QUERIES,
     // The grammar cannot read every use of a macro, so syntax errors are left to the build.
-    syntax: Some("true {file}"),
+    syntax_check: Some("true {file}"),
     build: Some("cmake -S . -B target/cmake >/dev/null && cmake --build target/cmake --parallel 4"),
     is_compiled: true,
-    scaffold: None,
+    new_manifest: None,
     main_file: "{name}.c",
-    telltale: r"^#include <\w+\.h>",
+    distinctive_line: r"^#include <\w+\.h>",
     project_files: &[],
     has_workspaces: true,
-    ignored: "/build\n*.o\n",
-    hello: "cc --version >/dev/null && echo ready",
+    gitignore: "/build\n*.o\n",
+    smoke_test: "cc --version >/dev/null && echo ready",
     empty_body: "{ return 0; }",
     linters: &[],
     resolve_import: |_, _| None,
@@ -38,7 +38,7 @@ pub(crate) const CPP: Language = Language {
     grammar: || tree_sitter_cpp::LANGUAGE.into(),
     queries: &CPP_QUERIES,
     main_file: "{name}.cpp",
-    telltale: r"^(#include <\w+>|using namespace )",
+    distinctive_line: r"^(#include <\w+>|using namespace )",
     ..C
 };
 

@@ -1,6 +1,6 @@
 //! The tags of Markdown fences, such as the `python` behind three backticks.
 
-use super::{ALL, Language, is_source, of_path};
+use super::{ALL, Language, is_source, language_of};
 use crate::text::{extension, file_name};
 
 pub(crate) fn language_of_tag(tag: &str) -> Option<&'static Language> {
@@ -9,13 +9,13 @@ pub(crate) fn language_of_tag(tag: &str) -> Option<&'static Language> {
 }
 
 /// The tag with which a prompt shows the file at `path`.
-pub(crate) fn tag_for(path: &str) -> &str {
-    of_path(path).map_or(extension(path), |language| language.fence_tags[0])
+pub(crate) fn fence_tag_for(path: &str) -> &str {
+    language_of(path).map_or(extension(path), |language| language.fence_tags[0])
 }
 
 /// Whether a block with this tag may be the content of the file at `path`.
-pub(crate) fn tag_suits(tag: &str, path: &str) -> bool {
-    match (language_of_tag(tag), of_path(path)) {
+pub(crate) fn fence_tag_suits(tag: &str, path: &str) -> bool {
+    match (language_of_tag(tag), language_of(path)) {
         (Some(of_block), Some(of_file)) => of_block.has_same_tool(of_file),
         // A script need not have an extension.
         (Some(_), None) => extension(path).is_empty() && file_name(path) != "Makefile",
@@ -30,7 +30,7 @@ pub(crate) fn tag_suits(tag: &str, path: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::tag_suits;
+    use super::fence_tag_suits;
 
     #[test]
     fn a_block_may_be_a_file_only_of_its_own_kind() {
@@ -46,7 +46,7 @@ mod tests {
             ("console", "notes.txt", false),
         ];
         for (tag, path, expected) in table {
-            assert_eq!(tag_suits(tag, path), expected, "{tag} {path}");
+            assert_eq!(fence_tag_suits(tag, path), expected, "{tag} {path}");
         }
     }
 }

@@ -12,15 +12,15 @@ pub(crate) const JAVASCRIPT: Language = Language {
     tool: ("node", "Install Node.js 20 or later."),
     grammar: || tree_sitter_javascript::LANGUAGE.into(),
     // A file passes if it is a valid module or a valid script. Node cannot read JSX, so a file with tags passes too.
-    syntax: Some(
+    syntax_check: Some(
         "node --input-type=module --check < {file} 2>/dev/null || grep -q -e '/>' -e '</' {file} || node --check {file}",
     ),
     queries: &QUERIES,
     project_files: &["package.json"],
     has_workspaces: false,
     is_compiled: false,
-    ignored: "node_modules/\n",
-    hello: "node -p '\"ready\"'",
+    gitignore: "node_modules/\n",
+    smoke_test: "node -p '\"ready\"'",
     empty_body: "{}",
     linters: &[
         Linter {
@@ -39,9 +39,9 @@ pub(crate) const JAVASCRIPT: Language = Language {
     resolve_import,
     is_public: |declaration| declaration.is_function_or_class,
     build: None,
-    scaffold: None,
+    new_manifest: None,
     main_file: "{name}.js",
-    telltale: r"^(const \w+ = require\(|module\.exports\b|console\.log\(|export (default|function|const) )",
+    distinctive_line: r"^(const \w+ = require\(|module\.exports\b|console\.log\(|export (default|function|const) )",
 };
 
 static QUERIES: Queries = Queries::new(

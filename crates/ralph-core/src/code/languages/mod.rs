@@ -54,9 +54,9 @@ pub(crate) struct Language {
     /// In a compiled language a mutant may fail to build, which shows nothing about the tests.
     pub is_compiled: bool,
     /// A new project's `.gitignore`.
-    pub ignored: &'static str,
+    pub gitignore: &'static str,
     /// A command that prints `ready` and nothing else, if the toolchain works.
-    pub hello: &'static str,
+    pub smoke_test: &'static str,
     pub linters: &'static [Linter],
     /// A function body that does nothing.
     pub empty_body: &'static str,
@@ -64,15 +64,15 @@ pub(crate) struct Language {
     pub tool: (&'static str, &'static str),
     pub grammar: fn() -> tree_sitter::Language,
     /// A command that checks the syntax of `{file}`. Without one, the grammar checks it.
-    pub syntax: Option<&'static str>,
+    pub syntax_check: Option<&'static str>,
     /// The command that builds a project that has the main manifest.
     pub build: Option<&'static str>,
     /// The main manifest of a new project. `{name}` is the project's name.
-    pub scaffold: Option<&'static str>,
+    pub new_manifest: Option<&'static str>,
     /// Where code goes when nothing names a file. `{name}` is the feature.
     pub main_file: &'static str,
     /// A pattern for a line that no other language has.
-    pub telltale: &'static str,
+    pub distinctive_line: &'static str,
     pub queries: &'static Queries,
     /// What the file at `importer` means when it imports `module`. `None` if that is no file of the project.
     pub resolve_import: fn(importer: &str, module: &str) -> Option<ImportTarget>,
@@ -89,7 +89,7 @@ impl Language {
     /// Whether the language's tool finds the tests by itself, wherever they are in the source.
     /// Go and Rust do so, and they are the languages that cannot start without a manifest.
     pub(super) fn has_tests_in_source(&self) -> bool {
-        self.scaffold.is_some()
+        self.new_manifest.is_some()
     }
 
     pub(super) fn has_extension_of(&self, path: &str) -> bool {
@@ -134,7 +134,7 @@ pub(crate) enum LinterRole {
 }
 
 /// The language of the file at `path`, by its extension.
-pub(crate) fn of_path(path: &str) -> Option<&'static Language> {
+pub(crate) fn language_of(path: &str) -> Option<&'static Language> {
     let ending = extension(path);
     ALL.into_iter()
         .find(|language| language.extensions.contains(&ending))
@@ -142,12 +142,12 @@ pub(crate) fn of_path(path: &str) -> Option<&'static Language> {
 
 /// Whether the file is code, even in a language that is not in [`ALL`].
 pub(crate) fn is_source(path: &str) -> bool {
-    of_path(path).is_some() || is_code(path)
+    language_of(path).is_some() || is_code(path)
 }
 
 /// Whether a runner would look for test cases in this file. The helpers and data of tests hold none.
 pub(crate) fn holds_tests(path: &str) -> bool {
-    if !is_test(path) || of_path(path).is_none() {
+    if !is_test(path) || language_of(path).is_none() {
         return false;
     }
     let name = file_name(path);
@@ -164,8 +164,8 @@ pub(crate) fn holds_tests(path: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use crate::code::outline::{flatten, of_file};
-    use crate::code::{mutants, syntax, test_cases};
+    use crate::code::outline::{file_items, flatten};
+    use crate::code::{mutants, syntax, test_case_names};
 
     #[test]
     fn each_language_has_an_outline_and_changed_functions() {
@@ -202,15 +202,15 @@ mod tests {
             ),
         ];
         for (path, source, name) in table {
-            let items = of_file(path, source);
+            let items = file_items(path, source);
             assert_eq!(flatten(&items).pop().unwrap().0, name, "{path}");
             assert_eq!(
-                mutants::changed(path, &source.replace('2', "3"), source)[0].name,
+                mutants::find_changes(path, &source.replace('2', "3"), source)[0].name,
                 name,
                 "{path}"
             );
             assert_eq!(
-                syntax::marked(path, source, &["operator"]).len(),
+                syntax::find_marks(path, source, &["operator"]).len(),
                 1,
                 "{path}"
             );
@@ -247,9 +247,9 @@ mod tests {
             ),
         ];
         for (path, source, name) in table {
-            assert_eq!(test_cases(path, source), [name], "{path}");
+            assert_eq!(test_case_names(path, source), [name], "{path}");
             assert!(
-                crate::code::is_test(path) && syntax::asserts(path, source),
+                crate::code::is_test(path) && syntax::has_assertion(path, source),
                 "{path}"
             );
         }

@@ -20,19 +20,19 @@ pub(crate) static PYTHON: Language = Language {
     ],
     tool: ("python3", "Install Python 3."),
     grammar: || tree_sitter_python::LANGUAGE.into(),
-    syntax: Some(
+    syntax_check: Some(
         "python3 -I -S -c 'import sys; sys.tracebacklimit = 0; compile(open(sys.argv[1], \"rb\").read(), sys.argv[1], \"exec\")' {file}",
     ),
     build: None,
-    scaffold: None,
+    new_manifest: None,
     main_file: "{name}.py",
-    telltale: r"^(def \w+\(.*\).*:$|from [\w.]+ import |if __name__ ==)",
+    distinctive_line: r"^(def \w+\(.*\).*:$|from [\w.]+ import |if __name__ ==)",
     queries: &QUERIES,
     project_files: &["pyproject.toml", "setup.py", "setup.cfg"],
     has_workspaces: false,
     is_compiled: false,
-    ignored: "__pycache__/\n.venv/\n",
-    hello: "python3 -c 'print(\"ready\")'",
+    gitignore: "__pycache__/\n.venv/\n",
+    smoke_test: "python3 -c 'print(\"ready\")'",
     empty_body: "return None",
     linters: &[
         Linter {

@@ -11,13 +11,13 @@ pub(crate) const TYPESCRIPT: Language = Language {
     manifests: &["tsconfig.json"],
     grammar: || tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(),
     queries: &QUERIES,
-    syntax: None,
+    syntax_check: None,
     // Vite makes a `tsconfig.json` that only has references, and `tsc` follows those only with `-b`.
     build: Some(
         "command -v tsc >/dev/null || exit 0; if grep -q '\"references\"' tsconfig.json; then tsc -b --force; else tsc --noEmit; fi",
     ),
     main_file: "src/{name}.ts",
-    telltale: r"^(export )?interface \w+ \{",
+    distinctive_line: r"^(export )?interface \w+ \{",
     ..JAVASCRIPT
 };
 

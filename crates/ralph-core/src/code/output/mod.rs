@@ -3,7 +3,7 @@
 pub(crate) mod results;
 pub(crate) mod test_errors;
 
-use crate::text::{clip, regex};
+use crate::text::{clip_middle, regex};
 
 const MOST_LINES: usize = 24;
 const LONGEST_LINE: usize = 240;
@@ -11,7 +11,7 @@ const LONGEST_LINE: usize = 240;
 const CONTEXT_LINES: usize = 4;
 
 /// `output` without noise, and cut to the part around its first error if it is still long.
-pub(crate) fn brief(output: &str) -> String {
+pub(crate) fn condense(output: &str) -> String {
     let output = console::strip_ansi_codes(output);
     let mut kept = remove_noise(&output);
     if kept.lines.len() > MOST_LINES {
@@ -24,15 +24,15 @@ pub(crate) fn brief(output: &str) -> String {
     }
 }
 
-/// Whether [`brief`] must leave out more than noise.
-pub(crate) fn is_long(output: &str) -> bool {
-    brief(output).lines().count() > MOST_LINES
+/// Whether [`condense`] must leave out more than noise.
+pub(crate) fn is_too_long_to_condense(output: &str) -> bool {
+    condense(output).lines().count() > MOST_LINES
 }
 
-/// [`brief`] without times and percentages, so that two runs of one failure compare equal.
-pub(crate) fn steady(output: &str) -> String {
+/// [`condense`] without times and percentages, so that two runs of one failure compare equal.
+pub(crate) fn condense_without_times(output: &str) -> String {
     let time_or_percentage = regex!(r"\b\d+(\.\d+)?m?s\b|\[\s*\d+%\]$");
-    let text = brief(output);
+    let text = condense(output);
     // In a line with quotes, the number may be a value under test.
     let lines: Vec<&str> = text
         .lines()
@@ -42,7 +42,7 @@ pub(crate) fn steady(output: &str) -> String {
 }
 
 /// The name that an error says is undefined, or cannot be imported.
-pub(crate) fn missing_name(output: &str) -> Option<&str> {
+pub(crate) fn find_undefined_name(output: &str) -> Option<&str> {
     let found = regex!(
         r"(?:NameError: name|ReferenceError:|fixture|cannot import name|No module named|export named|undefined:|cannot find function) [`']?(\w+)"
     )
@@ -163,14 +163,14 @@ fn cut_around_first_error(kept: &KeptLines) -> String {
 fn join_clipped(lines: &[&str]) -> String {
     let clipped: Vec<String> = lines
         .iter()
-        .map(|line| clip(line, LONGEST_LINE).replace('\n', " "))
+        .map(|line| clip_middle(line, LONGEST_LINE).replace('\n', " "))
         .collect();
     clipped.join("\n")
 }
 
 #[cfg(test)]
 mod tests {
-    use super::brief;
+    use super::condense;
 
     #[test]
     fn the_exception_is_always_kept_and_colour_codes_never_are() {
@@ -187,7 +187,7 @@ mod tests {
         ] {
             let output =
                 format!("Exception raised:\n{frames}    \u{1b}[31mHalt\u{1b}[0m: no\n{after}");
-            let short = brief(&output);
+            let short = condense(&output);
             assert!(
                 short.contains("    Halt: no") && !short.contains('\u{1b}'),
                 "{short}"
@@ -203,14 +203,14 @@ mod tests {
             )
         };
         let warnings: String = (0..30).map(warning).collect();
-        assert_eq!(brief(&format!("{warnings}left: 1\n")), "left: 1");
+        assert_eq!(condense(&format!("{warnings}left: 1\n")), "left: 1");
     }
 
     #[test]
     fn the_error_survives_a_long_output_and_library_frames_do_not() {
         let chatter: String = (0..500).map(|number| format!("line {number}\n")).collect();
         let trace = "  File \"/usr/lib/x.py\", line 1\n    inner()\n  File \"a.py\", line 2\n    f()\nValueError: no\n";
-        let short = brief(&format!("{chatter}{trace}{chatter}"));
+        let short = condense(&format!("{chatter}{trace}{chatter}"));
         assert!(
             short.contains("a.py")
                 && short.contains("ValueError: no")
@@ -222,7 +222,7 @@ mod tests {
     #[test]
     fn a_time_is_left_out_unless_it_may_be_a_value() {
         let output = "1 failed in 0.52s\nF. [100%]\nassert '5s' == '6s'\n";
-        assert_eq!(super::steady(output), "assert '5s' == '6s'");
+        assert_eq!(super::condense_without_times(output), "assert '5s' == '6s'");
     }
 
     #[test]
@@ -235,7 +235,7 @@ mod tests {
             ("AssertionError: 1 != 2", None),
         ];
         for (output, expected) in table {
-            assert_eq!(super::missing_name(output), expected);
+            assert_eq!(super::find_undefined_name(output), expected);
         }
     }
 }

@@ -3,20 +3,20 @@
 use std::collections::BTreeMap;
 
 use crate::code::runners;
-pub(crate) use crate::code::runners::formats::Case;
 use crate::code::runners::formats::Results;
+pub(crate) use crate::code::runners::formats::TestOutcome;
 use crate::text::identifiers;
 
 /// The outcome of each test, by the name that its runner gives it.
-pub(crate) type Cases = BTreeMap<String, Case>;
+pub(crate) type Outcomes = BTreeMap<String, TestOutcome>;
 
 /// A report is preferred to the output, since a test can print anything into the output.
 /// Every format is tried, since a project's own command may call any runner.
-pub(crate) fn read(report: Option<&str>, output: &str) -> Cases {
+pub(crate) fn parse_results(report: Option<&str>, output: &str) -> Outcomes {
     let results = report
         .and_then(parse_report)
         .or_else(|| parse_output(output));
-    let mut cases = Cases::new();
+    let mut cases = Outcomes::new();
     for (name, case) in results.unwrap_or_default() {
         // Of two results with one name, the worse counts.
         let worst = cases.entry(name).or_insert(case);
@@ -69,14 +69,14 @@ pub(crate) fn is_result_of(result: &str, name: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::Case::{Failed, Passed, Skipped};
-    use super::read;
+    use super::TestOutcome::{Failed, Passed, Skipped};
+    use super::parse_results;
 
     #[test]
     fn each_format_gives_results_by_name() {
         let check = |report, output, expected: &[(&str, _)]| {
             assert_eq!(
-                read(report, output),
+                parse_results(report, output),
                 expected
                     .iter()
                     .map(|(name, case)| (name.to_string(), *case))
@@ -154,7 +154,7 @@ mod tests {
     fn rspecs_report_gives_results_by_description() {
         let report = r#"{"examples": [{"full_description": "A adds", "status": "pending"}]}"#;
         assert_eq!(
-            read(Some(report), ""),
+            parse_results(Some(report), ""),
             [("A adds".to_owned(), Skipped)].into()
         );
     }
@@ -162,7 +162,10 @@ mod tests {
     #[test]
     fn of_two_printed_formats_the_earlier_runners_is_read() {
         let output = "ok 1 - printed by the test\ntest a ... FAILED\n";
-        assert_eq!(read(None, output), [("::a".to_owned(), Failed)].into());
+        assert_eq!(
+            parse_results(None, output),
+            [("::a".to_owned(), Failed)].into()
+        );
     }
 
     #[test]

@@ -2,17 +2,21 @@
 
 use std::collections::BTreeMap;
 
-use super::brief;
-use super::results::{Case, Cases};
+use super::condense;
+use super::results::{Outcomes, TestOutcome};
 use crate::code::runners;
 use crate::code::runners::formats::{Errors, Marker};
-use crate::text::{clip, one_line, regex};
+use crate::text::{clip_middle, one_line, regex};
 
 const LONGEST_ERROR: usize = 6000;
 
 /// The error of each of `cases` that does not pass, where the runner gives one.
-pub(crate) fn read(cases: &Cases, report: Option<&str>, output: &str) -> BTreeMap<String, String> {
-    if cases.values().all(|case| *case == Case::Passed) {
+pub(crate) fn parse_errors(
+    cases: &Outcomes,
+    report: Option<&str>,
+    output: &str,
+) -> BTreeMap<String, String> {
+    if cases.values().all(|case| *case == TestOutcome::Passed) {
         return BTreeMap::new();
     }
     let pieces = report
@@ -24,10 +28,10 @@ pub(crate) fn read(cases: &Cases, report: Option<&str>, output: &str) -> BTreeMa
     }
     let mut errors = BTreeMap::new();
     for (name, case) in cases {
-        if *case != Case::Passed
+        if *case != TestOutcome::Passed
             && let Some(error) = find_error(&all_errors, name)
         {
-            errors.insert(name.clone(), clip(error.trim(), LONGEST_ERROR));
+            errors.insert(name.clone(), clip_middle(error.trim(), LONGEST_ERROR));
         }
     }
     errors
@@ -89,8 +93,8 @@ fn parse_output(output: &str) -> Errors {
 }
 
 /// The one line of an error that says most. Of several exceptions, the last one caused the failure.
-pub(crate) fn gist(error: &str) -> String {
-    let error = brief(error);
+pub(crate) fn main_error_line(error: &str) -> String {
+    let error = condense(error);
     // pytest puts `E` before each line of an error.
     let lines: Vec<&str> = error
         .lines()
@@ -132,9 +136,9 @@ mod tests {
             (Some(jest), "", ["Error: gone", "no"]),
         ];
         for (report, output, expected) in table {
-            let errors = read(&results::read(report, output), report, output);
+            let errors = parse_errors(&results::parse_results(report, output), report, output);
             assert_eq!(
-                Vec::from_iter(errors.values().map(|error| gist(error))),
+                Vec::from_iter(errors.values().map(|error| main_error_line(error))),
                 expected
             );
         }
@@ -153,7 +157,7 @@ mod tests {
             (None, "  Failed T.A [2 ms]\nno\n", "T.A"),
         ];
         for (report, output, name) in table {
-            let errors = read(&results::read(report, output), report, output);
+            let errors = parse_errors(&results::parse_results(report, output), report, output);
             assert_eq!(errors, [(name.to_owned(), "no".to_owned())].into());
         }
     }
@@ -162,14 +166,14 @@ mod tests {
     fn errors_come_from_the_output_if_the_report_is_in_no_known_format() {
         let report = Some(r#"{"passed": 0}"#);
         let output = "not ok 1 - a\nrefused\n";
-        let errors = read(&results::read(report, output), report, output);
+        let errors = parse_errors(&results::parse_results(report, output), report, output);
         assert_eq!(errors["a"], "refused");
     }
 
     #[test]
     fn only_tap_escapes_a_hash_in_a_name() {
         for output in ["not ok 1 - a\\#b\nno\n", "  Failed a\\#b [2 ms]\nno\n"] {
-            let errors = read(&results::read(None, output), None, output);
+            let errors = parse_errors(&results::parse_results(None, output), None, output);
             assert_eq!(Vec::from_iter(errors.values()), ["no"], "{output}");
         }
     }
@@ -189,7 +193,7 @@ mod tests {
             ("", ""),
         ];
         for (error, expected) in table {
-            assert_eq!(gist(error), expected);
+            assert_eq!(main_error_line(error), expected);
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Chooses the language in which a run builds and tests the project.
 
 use crate::Intent;
-use crate::code::languages::{ALL, Language, is_source, of_path};
+use crate::code::languages::{ALL, Language, is_source, language_of};
 use crate::intent::named_paths;
 use crate::paths::is_test;
 use crate::text::{extension, has_word};
@@ -19,7 +19,7 @@ pub(super) fn main_language(tree: &Snapshot, intent: Option<&Intent>) -> Option<
             .or_else(|| first_mentioned_language(&intent.constraints.join("\n")))
             .or_else(|| first_mentioned_language(&intent.text()));
     };
-    let file_language = of_path(&named_file);
+    let file_language = language_of(&named_file);
     // The project's tests guard against regressions, even when the work is a script in a language that has none.
     if has_tests_in(tree, project_language) && !has_tests_in(tree, file_language) {
         project_language
@@ -29,7 +29,7 @@ pub(super) fn main_language(tree: &Snapshot, intent: Option<&Intent>) -> Option<
 }
 
 fn first_named_source(intent: &Intent) -> Option<String> {
-    named_paths(&intent.demands())
+    named_paths(&intent.requirements_and_constraints())
         .into_iter()
         .find(|path| is_source(path) && !matches!(extension(path), "html" | "css"))
 }

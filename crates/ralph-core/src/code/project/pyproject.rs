@@ -22,7 +22,7 @@ struct Group<'a> {
 
 impl Pyproject {
     /// A missing or broken file counts as empty.
-    pub(crate) fn of(tree: &Snapshot) -> Self {
+    pub(crate) fn from_tree(tree: &Snapshot) -> Self {
         Self(toml::from_str(&decoded_text(tree, PYPROJECT)).unwrap_or_default())
     }
 

@@ -17,7 +17,7 @@ const MOST_FILES: usize = 32;
 
 /// What one or more manifests list.
 #[derive(Debug, Default, PartialEq)]
-pub(crate) struct Listed {
+pub(crate) struct PackageList {
     /// As they are written, but without comments and hashes.
     pub requirements: Vec<String>,
     /// The lines that say where packages come from.
@@ -25,19 +25,19 @@ pub(crate) struct Listed {
 }
 
 /// What a candidate lists beyond the user's requirements.
-pub(crate) struct Added {
+pub(crate) struct AddedPackages {
     /// The requirements that may be installed. A candidate's index options are never used.
-    pub listed: Listed,
+    pub listed: PackageList,
     /// The requirements that are more than a name and a version, such as an address.
     pub refused: Vec<String>,
 }
 
-impl Listed {
+impl PackageList {
     /// What `manifest` lists, together with the files that it includes.
     pub(crate) fn in_file(tree: &Snapshot, manifest: &str) -> Self {
         let mut listed = Self::default();
         if manifest == PYPROJECT {
-            listed.requirements = Pyproject::of(tree).requirements();
+            listed.requirements = Pyproject::from_tree(tree).requirements();
             return listed;
         }
         let include = regex!(r"^(?:-r|--requirement)[ =]*(\S+)");
@@ -85,8 +85,8 @@ impl Listed {
     }
 
     /// The requirements that the user's list lacks.
-    pub(crate) fn beyond(self, users_list: &Self) -> Added {
-        let mut added = Added {
+    pub(crate) fn added_to(self, users_list: &Self) -> AddedPackages {
+        let mut added = AddedPackages {
             listed: Self::default(),
             refused: Vec::new(),
         };
@@ -105,7 +105,7 @@ impl Listed {
 
     /// The versions of all packages except `names`, as constraints for pip.
     /// They keep a new package from bringing in other versions of those that the user listed.
-    pub(crate) fn pins_but(&self, names: &[String]) -> Vec<String> {
+    pub(crate) fn constraints_except(&self, names: &[String]) -> Vec<String> {
         // pip allows no extras in a constraint.
         let extras = regex!(r"\[.*?\]");
         self.requirements
@@ -137,7 +137,7 @@ fn is_name_and_version(requirement: &str) -> bool {
 
 /// `tree` without the requirements that install the project itself, such as `-e .`.
 /// Checks must import the project's code from the tree that they check.
-pub(crate) fn without_itself(tree: &Snapshot) -> crate::Result<Snapshot> {
+pub(crate) fn without_self_install(tree: &Snapshot) -> crate::Result<Snapshot> {
     let itself = regex!(r"(?m)^(-e|--editable)?[ =]*\./?(\[.*\])?[ \t]*(#.*)?$");
     let mut result = tree.clone();
     for path in tree.paths().filter(|path| is_requirements_file(path)) {
@@ -208,10 +208,10 @@ mod tests {
                 "-i https://index.example\na==1.2 \\\n  --hash=sha256:00\nB_b # why\n",
             ),
         ]);
-        let listed = Listed::in_all(&tree);
+        let listed = PackageList::in_all(&tree);
         assert_eq!(listed.names(), ["a", "b-b"]);
         assert_eq!(listed.index_options, ["-i https://index.example"]);
-        let rest = without_itself(&tree).unwrap();
+        let rest = without_self_install(&tree).unwrap();
         assert!(!rest.text("requirements-dev.txt").unwrap().contains("-e"));
     }
 
@@ -220,11 +220,11 @@ mod tests {
         let (_folder, users) = tree_of(&[("requirements.txt", "a[x]==1\nb==1\n")]);
         let text = "-i https://index.example\na[x]==1\nb==2\nc @ https://host.example/c.whl\n";
         let tree = users.with_text("requirements.txt", text).unwrap();
-        let users = Listed::in_all(&users);
-        let added = Listed::in_all(&tree).beyond(&users);
+        let users = PackageList::in_all(&users);
+        let added = PackageList::in_all(&tree).added_to(&users);
         assert_eq!(added.listed.requirements, ["b==2"]);
         assert!(added.listed.index_options.is_empty() && added.refused.len() == 1);
-        assert_eq!(users.pins_but(&added.listed.names()), ["a==1"]);
+        assert_eq!(users.constraints_except(&added.listed.names()), ["a==1"]);
     }
 
     #[test]
@@ -232,7 +232,7 @@ mod tests {
         let text = "[tool.poetry.dependencies]\npython = '^3.11'\na = '^1.2'\nb = { version = '~2.3.1' }\nc = { git = 'x' }\n[tool.poetry.group.dev.dependencies]\nd = '*'\n";
         let (_folder, tree) = tree_of(&[(PYPROJECT, text)]);
         assert_eq!(
-            Listed::in_all(&tree).requirements,
+            PackageList::in_all(&tree).requirements,
             ["a>=1.2,==1.*", "b>=2.3.1,==2.3.*", "d"]
         );
     }

@@ -23,7 +23,7 @@ pub(crate) fn command(tree: &Snapshot) -> Option<String> {
 }
 
 /// What a person types to start the app, or to open its page.
-pub(crate) fn for_a_person(tree: &Snapshot) -> Option<String> {
+pub(crate) fn command_for_user(tree: &Snapshot) -> Option<String> {
     if let Some(command) = command(tree) {
         return Some(command.replace("$PORT", "8000"));
     }

@@ -7,7 +7,7 @@ use regex::Regex;
 use super::main_language::main_language;
 use super::pages::playwright::PageTests;
 use super::suites::{Suite, detect_suite, holds_tests, other_suites, quote_path};
-use crate::code::languages::{self, Language, Linter, is_source, of_path};
+use crate::code::languages::{self, Language, Linter, is_source, language_of};
 use crate::code::runners;
 use crate::intent::cues;
 use crate::paths::{is_command, is_test};
@@ -36,9 +36,9 @@ pub(crate) struct Toolchain {
     /// The build command that the settings or the intent give.
     custom_build: Option<String>,
     /// The main suite.
-    pub runner: Option<Suite>,
+    pub main_suite: Option<Suite>,
     /// The suites of other languages, of inner projects, of the Makefile and of Playwright.
-    pub others: Vec<Suite>,
+    pub other_suites: Vec<Suite>,
     /// The linters that the project has settings for, each with its language.
     pub linters: Vec<(&'static Language, &'static Linter)>,
 }
@@ -52,20 +52,28 @@ impl Toolchain {
         let language = main_language(tree, intent);
         let demands = match intent {
             // The commands in a bug report or a pasted text are not the user's orders.
-            Some(intent) if !intent.is_report && !intent.is_pasted => intent.demands(),
+            Some(intent) if !intent.is_bug_report && !intent.is_pasted => {
+                intent.requirements_and_constraints()
+            }
             _ => String::new(),
         };
         let custom_build = settings
             .build
             .clone()
-            .or_else(|| stated_command(&demands, cues::build_command()));
+            .or_else(|| stated_command(&demands, cues::build_command_pattern()));
         let custom_test = settings
             .test
             .clone()
-            .or_else(|| stated_command(&demands, cues::test_command()));
+            .or_else(|| stated_command(&demands, cues::test_command_pattern()));
 
-        let mut main_suite = language
-            .and_then(|language| detect_suite(tree, "", language, &cues::runner_wishes(&demands)));
+        let mut main_suite = language.and_then(|language| {
+            detect_suite(
+                tree,
+                "",
+                language,
+                &cues::sentences_choosing_a_runner(&demands),
+            )
+        });
         if let Some(command) = &custom_test {
             main_suite = Some(with_custom_command(main_suite.unwrap_or_default(), command));
         }
@@ -75,17 +83,17 @@ impl Toolchain {
         let mut toolchain = Self {
             language,
             custom_build,
-            runner: main_suite,
-            others: Vec::new(),
+            main_suite: main_suite,
+            other_suites: Vec::new(),
             linters: configured_linters(tree),
         };
         // The `test` setting stands for all of the project's tests.
         if settings.test.is_some() {
             return toolchain;
         }
-        toolchain.others = other_suites(tree, language);
+        toolchain.other_suites = other_suites(tree, language);
         toolchain
-            .others
+            .other_suites
             .retain(|suite| custom_test.as_ref() != Some(&suite.suite_command));
         toolchain.with_page_tests(tree)
     }
@@ -95,16 +103,16 @@ impl Toolchain {
         if let Some(page_tests) = PageTests::detect(tree)
             && self.page_suite().is_none()
         {
-            for suite in self.runner.iter_mut().chain(&mut self.others) {
+            for suite in self.main_suite.iter_mut().chain(&mut self.other_suites) {
                 suite.page_tests = Some(page_tests);
             }
-            self.others.push(Suite::for_page_tests(page_tests));
+            self.other_suites.push(Suite::for_page_tests(page_tests));
         }
         self
     }
 
     fn all_suites(&self) -> impl Iterator<Item = &Suite> {
-        self.runner.iter().chain(&self.others)
+        self.main_suite.iter().chain(&self.other_suites)
     }
 
     fn has_suite_for(&self, path: &str) -> bool {
@@ -113,16 +121,16 @@ impl Toolchain {
 
     /// Playwright's suite.
     pub(crate) fn page_suite(&self) -> Option<&Suite> {
-        self.others.iter().find(|suite| suite.drives_pages)
+        self.other_suites.iter().find(|suite| suite.drives_pages)
     }
 
     /// Whether the tests in this file are Playwright's.
-    pub(crate) fn drives_a_page(&self, path: &str) -> bool {
+    pub(crate) fn is_page_test(&self, path: &str) -> bool {
         self.page_suite().is_some_and(|suite| suite.covers(path))
     }
 
     /// The command that builds `tree`, if it needs a build.
-    pub(crate) fn build(&self, tree: &Snapshot) -> Option<String> {
+    pub(crate) fn build_command(&self, tree: &Snapshot) -> Option<String> {
         if self.custom_build.is_some() {
             return self.custom_build.clone();
         }
@@ -141,9 +149,9 @@ impl Toolchain {
     }
 
     /// Each suite that has anything to run, with its command.
-    pub(crate) fn suites(&self, tree: &Snapshot) -> Vec<(Suite, String)> {
+    pub(crate) fn suites_with_commands(&self, tree: &Snapshot) -> Vec<(Suite, String)> {
         self.all_suites()
-            .filter_map(|suite| Some((suite.clone(), suite.command(tree, &self.others)?)))
+            .filter_map(|suite| Some((suite.clone(), suite.command(tree, &self.other_suites)?)))
             .collect()
     }
 
@@ -169,23 +177,23 @@ impl Toolchain {
     }
 
     /// Whether a suite would run the tests that are written in the file at `path`.
-    pub(crate) fn runs(&self, path: &str) -> bool {
+    pub(crate) fn runs_tests_in(&self, path: &str) -> bool {
         let may_hold_tests =
-            holds_tests(path) || of_path(path).is_some_and(Language::has_tests_in_source);
+            holds_tests(path) || language_of(path).is_some_and(Language::has_tests_in_source);
         may_hold_tests && self.has_suite_for(path)
     }
 
     /// The suite that tests the file at `path`: that of the innermost project, or else the main suite.
     pub(crate) fn suite_for(&self, path: &str) -> Option<&Suite> {
-        self.others
+        self.other_suites
             .iter()
             .filter(|suite| suite.covers(path))
             .max_by_key(|suite| suite.folder.len())
-            .or(self.runner.as_ref())
+            .or(self.main_suite.as_ref())
     }
 
     /// The tools that must be installed. Each has a command that succeeds if it is, its name, and how to get it.
-    pub(crate) fn needs(&self) -> Vec<(String, String, String)> {
+    pub(crate) fn required_tools(&self) -> Vec<(String, String, String)> {
         const HINT: &str = "Install it, or set `build` and `test` in ralph.toml.";
         let mut tools = Vec::new();
         if let Some(language) = self.language {
@@ -197,7 +205,7 @@ impl Toolchain {
             let name = format!("the build command `{build}`");
             tools.push((probe_for(build), name, HINT.to_owned()));
         }
-        if let Some(suite) = &self.runner {
+        if let Some(suite) = &self.main_suite {
             let name = format!("the test runner `{}`", suite.name);
             tools.push((suite.probe.clone(), name, HINT.to_owned()));
         }
@@ -237,7 +245,7 @@ fn apply_settings(suite: &mut Suite, settings: &ProjectSettings) {
     if settings.test_file.is_some() {
         suite.test_file.clone_from(&settings.test_file);
     }
-    suite.junit.clone_from(&settings.junit);
+    suite.junit_path.clone_from(&settings.junit);
 }
 
 fn configured_linters(tree: &Snapshot) -> Vec<(&'static Language, &'static Linter)> {
@@ -293,7 +301,7 @@ mod tests {
             };
             let intent = Intent::parse(&[("intent.md".to_owned(), text.to_owned())]).unwrap();
             let toolchain = Toolchain::detect(&tree, Some(&intent), &settings);
-            assert_eq!(toolchain.runner.unwrap().name, expected, "{text}");
+            assert_eq!(toolchain.main_suite.unwrap().name, expected, "{text}");
         }
     }
 

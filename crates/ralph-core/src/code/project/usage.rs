@@ -27,7 +27,7 @@ impl Usage<'_> {
                 continue;
             }
             let path = self.resolve_bare_name(name);
-            if let Ok(writable) = self.tree.writable(&path) {
+            if let Ok(writable) = self.tree.writable_path(&path) {
                 sources.push(writable);
             } else if self.tree.has(&path) {
                 sources.push(path);
@@ -53,18 +53,18 @@ impl Usage<'_> {
     }
 
     /// The files that the examples among `checks` run or import, each with the names that are imported from it.
-    pub(crate) fn used_by(&self, checks: &[Check]) -> Vec<(String, Vec<String>)> {
+    pub(crate) fn files_used_by(&self, checks: &[Check]) -> Vec<(String, Vec<String>)> {
         let named_in_intent = self.named_sources(&self.intent.text());
         let mut used = Vec::new();
         for example in checks.iter().filter_map(Check::example) {
-            for reference in references::of_command(&example.command) {
+            for reference in references::in_command(&example.command) {
                 if let Some(path) = self.imported_file(&reference, &named_in_intent) {
                     used.push((path, reference.names));
                 }
             }
             let mut run = self.named_sources(&example.command);
             // In a project with a build, `./program` is what the build makes.
-            if named_in_intent.is_empty() && self.toolchain.build(self.tree).is_none() {
+            if named_in_intent.is_empty() && self.toolchain.build_command(self.tree).is_none() {
                 run.extend(self.scripts_run_by(&example.command));
             }
             used.extend(run.into_iter().map(|path| (path, Vec::new())));
@@ -82,7 +82,10 @@ impl Usage<'_> {
         }
         let is_asked_for = !reference.names.is_empty()
             && named_in_intent.is_empty()
-            && self.intent.demands().contains(&reference.target);
+            && self
+                .intent
+                .requirements_and_constraints()
+                .contains(&reference.target);
         if reference.is_local || is_asked_for {
             reference.candidates.first().cloned()
         } else {
@@ -99,7 +102,7 @@ impl Usage<'_> {
                 .first()
                 .and_then(|program| program.strip_prefix("./"))
                 && !name.contains('.')
-                && let Ok(path) = self.tree.writable(name)
+                && let Ok(path) = self.tree.writable_path(name)
             {
                 scripts.push(path);
             }

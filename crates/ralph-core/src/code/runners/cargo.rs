@@ -1,7 +1,7 @@
 //! Rust's `cargo test`.
 
 use super::Runner;
-use super::formats::{Case, Format, Marker, PrintedFormat, Results};
+use super::formats::{Format, Marker, PrintedFormat, Results, TestOutcome};
 use crate::code::languages::rust::RUST;
 use crate::text::regex;
 
@@ -39,7 +39,7 @@ fn parse_results(output: &str) -> Results {
         if let Some(found) = result_line.captures(line) {
             results.push((
                 format!("{target}::{}", &found[1]),
-                Case::from_word(&found[2]),
+                TestOutcome::from_word(&found[2]),
             ));
         }
     }

@@ -1,7 +1,7 @@
 //! `dotnet test`.
 
 use super::Runner;
-use super::formats::{Case, Format, Marker, PrintedFormat, Results};
+use super::formats::{Format, Marker, PrintedFormat, Results, TestOutcome};
 use crate::code::languages::csharp::CSHARP;
 use crate::text::regex;
 
@@ -30,13 +30,13 @@ fn parse_results(output: &str) -> Results {
 }
 
 /// `  Passed Name [1 ms]`.
-fn parse_result_line(line: &str) -> Option<(String, Case)> {
+fn parse_result_line(line: &str) -> Option<(String, TestOutcome)> {
     let (word, rest) = line.strip_prefix("  ")?.split_once(' ')?;
     if !["Passed", "Failed", "Skipped"].contains(&word) {
         return None;
     }
     let (name, _duration) = rest.rsplit_once(" [")?;
-    Some((name.to_owned(), Case::from_word(word)))
+    Some((name.to_owned(), TestOutcome::from_word(word)))
 }
 
 fn parse_marker(line: &str) -> Option<Marker> {

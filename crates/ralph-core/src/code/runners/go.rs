@@ -1,7 +1,7 @@
 //! `go test`.
 
 use super::Runner;
-use super::formats::{Case, Format, Marker, PrintedFormat, Results};
+use super::formats::{Format, Marker, PrintedFormat, Results, TestOutcome};
 use crate::code::languages::go::GO;
 use crate::text::regex;
 
@@ -32,7 +32,7 @@ fn parse_results(output: &str) -> Results {
     let mut start_of_package = 0;
     for line in output.lines() {
         if let Some(found) = regex!(r"^\s*--- (PASS|FAIL|SKIP): (\S+)").captures(line) {
-            results.push((found[2].to_owned(), Case::from_word(&found[1])));
+            results.push((found[2].to_owned(), TestOutcome::from_word(&found[1])));
         }
         if let Some(package) = regex!(r"^(?:ok|FAIL)\s*\t(\S+)").captures(line) {
             for (name, _) in &mut results[start_of_package..] {

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::Runner;
-use super::formats::{Case, Errors, Format, ReportFormat, Results};
+use super::formats::{Errors, Format, ReportFormat, Results, TestOutcome};
 use crate::code::languages::javascript::JAVASCRIPT;
 use crate::text::file_name;
 
@@ -42,11 +42,11 @@ fn parse_results(report: &str) -> Option<Results> {
         let tests = file["assertionResults"].as_array()?;
         // A file that did not load has no tests.
         if tests.is_empty() {
-            results.push((name.to_owned(), Case::Failed));
+            results.push((name.to_owned(), TestOutcome::Failed));
         }
         for test in tests {
             let title = test["fullName"].as_str()?;
-            let case = Case::from_word(test["status"].as_str()?);
+            let case = TestOutcome::from_word(test["status"].as_str()?);
             results.push((format!("{name}::{title}"), case));
         }
     }

@@ -1,7 +1,7 @@
 //! Ruby's Minitest and test-unit, run directly or through Rake.
 
 use super::Runner;
-use super::formats::{Case, Format, Marker, PrintedFormat, Results};
+use super::formats::{Format, Marker, PrintedFormat, Results, TestOutcome};
 use crate::code::languages::ruby::RUBY;
 use crate::text::regex;
 
@@ -43,9 +43,9 @@ fn parse_results(output: &str) -> Results {
             class = heading;
         }
         match parse_minitest_line(line).or_else(|| parse_test_unit_line(line, class)) {
-            Some((name, ".")) => results.push((name, Case::Passed)),
-            Some((name, "S" | "O" | "P")) => results.push((name, Case::Skipped)),
-            Some((name, "F" | "E")) => results.push((name, Case::Failed)),
+            Some((name, ".")) => results.push((name, TestOutcome::Passed)),
+            Some((name, "S" | "O" | "P")) => results.push((name, TestOutcome::Skipped)),
+            Some((name, "F" | "E")) => results.push((name, TestOutcome::Failed)),
             _ => {}
         }
     }

@@ -140,7 +140,7 @@ fn push_once<T>(list: &mut Vec<&'static T>, item: &'static T) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::code::of_path;
+    use crate::code::language_of;
 
     #[test]
     fn the_signs_of_every_runner_are_a_valid_pattern() {
@@ -179,7 +179,7 @@ mod tests {
             ("a.c", "", None),
         ];
         for (path, text, expected) in table {
-            let runner = detect(of_path(path).unwrap(), &[text]);
+            let runner = detect(language_of(path).unwrap(), &[text]);
             assert_eq!(runner.map(|runner| runner.name), expected, "{path}: {text}");
         }
     }

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::Runner;
-use super::formats::{Case, Errors, Format, ReportFormat, Results};
+use super::formats::{Errors, Format, ReportFormat, Results, TestOutcome};
 use crate::code::languages::ruby::RUBY;
 
 pub(super) const RSPEC: Runner = Runner {
@@ -32,7 +32,7 @@ fn parse_results(report: &str) -> Option<Results> {
         let name = example["full_description"].as_str()?;
         results.push((
             name.to_owned(),
-            Case::from_word(example["status"].as_str()?),
+            TestOutcome::from_word(example["status"].as_str()?),
         ));
     }
     Some(results)

@@ -3,7 +3,7 @@
 use regex::Captures;
 
 use super::Runner;
-use super::formats::{Case, Format, Marker, PrintedFormat, Results};
+use super::formats::{Format, Marker, PrintedFormat, Results, TestOutcome};
 use crate::code::languages::python::PYTHON;
 use crate::text::regex;
 
@@ -35,7 +35,7 @@ fn parse_results(output: &str) -> Results {
     let mut running_test = None;
     for line in output.lines() {
         if let Some(name) = failed_test(line) {
-            results.push((name, Case::Failed));
+            results.push((name, TestOutcome::Failed));
         }
         if let Some(found) = regex!(r"^(\w+) \((\w+\.[\w.]+)\)").captures(line) {
             running_test = Some(full_name(&found));
@@ -43,7 +43,7 @@ fn parse_results(output: &str) -> Results {
         if let Some(found) = outcome.captures(line)
             && let Some(name) = running_test.take()
         {
-            results.push((name, Case::from_word(&found[1])));
+            results.push((name, TestOutcome::from_word(&found[1])));
         }
     }
     results

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::randomness::has_a_random_word;
-use crate::text::{file_name, holds_any, regex};
+use crate::text::{contains_any, file_name, regex};
 
 /// Shorter values are ordinary settings, such as `true` or a port.
 const SHORTEST_SECRET: usize = 8;
@@ -148,13 +148,13 @@ fn is_secret(name: &str, value: &str) -> bool {
         return value.len() >= shortest;
     }
     // As in `API_TOKEN_PROD=one-two-a`.
-    let has_suspect_name = !is_plain && !value.contains(' ') && holds_any(name, &SECRET_ENDINGS);
+    let has_suspect_name = !is_plain && !value.contains(' ') && contains_any(name, &SECRET_ENDINGS);
     value.len() >= SHORTEST_SECRET && (has_suspect_name || looks_secret(value))
 }
 
 fn is_secret_name(name: &str) -> bool {
     let name = name.to_lowercase();
-    holds_any(&name, &SECRET_WORDS) || SECRET_ENDINGS.iter().any(|word| name.ends_with(word))
+    contains_any(&name, &SECRET_WORDS) || SECRET_ENDINGS.iter().any(|word| name.ends_with(word))
 }
 
 /// Judges by the value alone, since its name may be in any language.

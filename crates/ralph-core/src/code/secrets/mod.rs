@@ -11,7 +11,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use crate::Intent;
-use crate::paths::is_secret;
+use crate::paths::is_key_file;
 use crate::workspace::Snapshot;
 
 const MASK: &str = "[hidden secret]";
@@ -37,7 +37,7 @@ impl Secrets {
     /// `files` has paths and texts, and `variables` has names and values.
     ///
     /// A value in the tree `source` counts as public, so that tree must have nothing that the model wrote.
-    pub(crate) fn add_lent<'a>(
+    pub(crate) fn add_external<'a>(
         &mut self,
         files: &[(String, String)],
         variables: impl Iterator<Item = (&'a str, &'a str)>,
@@ -57,15 +57,15 @@ impl Secrets {
     /// Only the user's own words can do that, and no pasted text.
     pub(crate) fn add_committed(&mut self, tree: &Snapshot, intent: &Intent, source: &Snapshot) {
         let mut shown = Vec::new();
-        for path in tree.paths().filter(|path| is_secret(path)) {
+        for path in tree.paths().filter(|path| is_key_file(path)) {
             let text = checked_out_text(tree, path).unwrap_or_default();
             let values = key_files::secrets_in(path, &text);
-            if intent.is_about_key_file(path) {
+            if intent.mentions_key_file(path) {
                 shown.extend(values.clone());
             }
             self.add(values, source);
         }
-        let own_text = intent.own_text();
+        let own_text = intent.trusted_text();
         for (value, protection) in &mut self.0 {
             if own_text.contains(value) {
                 *protection = Protection::Public;
@@ -78,7 +78,7 @@ impl Secrets {
     /// A new value is masked, unless a file of `source` that is no key file has it.
     fn add(&mut self, mut values: Vec<String>, source: &Snapshot) {
         values.retain(|value| !self.0.contains_key(value));
-        for path in source.paths().filter(|path| !is_secret(path)) {
+        for path in source.paths().filter(|path| !is_key_file(path)) {
             if values.is_empty() {
                 break;
             }
@@ -115,7 +115,7 @@ impl Secrets {
 
     /// Finds a secret, or a copy of the mask, that `after` has and `before` lacks.
     /// Gives its offset, and a description that does not repeat the value.
-    pub(crate) fn added(&self, before: &str, after: &str) -> Option<(usize, String)> {
+    pub(crate) fn find_added(&self, before: &str, after: &str) -> Option<(usize, String)> {
         let values = self.values_with(&[Protection::Masked, Protection::Shown]);
         if values.is_empty() {
             return None;
@@ -181,7 +181,7 @@ mod tests {
             ("URL", "pg://me:hunter2@db/a"),
         ];
         let mut secrets = Secrets::default();
-        secrets.add_lent(&[], variables.into_iter(), &tree_of(&[]).1);
+        secrets.add_external(&[], variables.into_iter(), &tree_of(&[]).1);
         let text = secrets.masked("test s3cr3t pg://me:hunter2@db/a hunter2");
         assert_eq!(text.replace(MASK, "*"), "test * * *");
     }
@@ -204,7 +204,7 @@ mod tests {
                 is_masked,
                 "{intent}"
             );
-            assert!(secrets.added("", "A = 'made-up-secret'").is_some());
+            assert!(secrets.find_added("", "A = 'made-up-secret'").is_some());
         }
     }
 
@@ -219,7 +219,7 @@ mod tests {
             (MASK, true),
         ];
         for (text, is_refused) in table {
-            assert_eq!(secrets.added("", text).is_some(), is_refused, "{text}");
+            assert_eq!(secrets.find_added("", text).is_some(), is_refused, "{text}");
         }
     }
 }

@@ -68,7 +68,7 @@ const LEAST_ENTROPY: f64 = 2.0;
 const LEAST_ENTROPY_OF_CAPITALS: f64 = 3.0;
 
 /// The first key or token that `after` has and `before` lacks: its offset, and a description that does not repeat it.
-pub(crate) fn added(before: &str, after: &str) -> Option<(usize, String)> {
+pub(crate) fn find_added(before: &str, after: &str) -> Option<(usize, String)> {
     for found in ANY_FORM.captures_iter(after.as_bytes()) {
         for (form, group) in FORMS.iter().zip(found.iter().skip(1)) {
             let Some(group) = group else {
@@ -100,7 +100,7 @@ fn is_a_placeholder(secret: &str) -> bool {
 mod tests {
     use proptest::prelude::*;
 
-    use super::added;
+    use super::find_added;
 
     /// Made-up text of this length. No token stands whole in this file, since scanners would refuse it.
     fn random(length: usize) -> String {
@@ -153,9 +153,9 @@ mod tests {
         ];
         for (service, token) in table {
             let text = format!("A = 1\nTOKEN = \"{token}\"\n");
-            let (at, what) = added("", &text).unwrap_or_default();
+            let (at, what) = find_added("", &text).unwrap_or_default();
             assert!(at == 15 && what.contains(service), "{service}: {what}");
-            assert_eq!(added(&text, &format!("{text}B = 2\n")), None);
+            assert_eq!(find_added(&text, &format!("{text}B = 2\n")), None);
         }
     }
 
@@ -174,7 +174,7 @@ mod tests {
             "hf_hubDownloadTimeoutInSecondsForLargeModels",
             "pem.replace(\"-----BEGIN PRIVATE KEY-----\", \"\").replace(\"-----END PRIVATE KEY-----\", \"\")",
         ] {
-            assert_eq!(added("", text), None, "{text}");
+            assert_eq!(find_added("", text), None, "{text}");
         }
     }
 
@@ -185,12 +185,12 @@ mod tests {
         fn a_random_token_is_caught(
             text in "glpat-([A-Za-z0-9]{6}[_-]){3}[A-Za-z0-9]{6}|ghp_[A-Za-z0-9]{36}|AKIA[A-Z2-7]{16}|hf_[A-Za-z]{34}|SK[a-f0-9]{32}",
         ) {
-            prop_assert!(added("", &text).is_some());
+            prop_assert!(find_added("", &text).is_some());
         }
 
         #[test]
         fn no_hyphenated_words_are_a_token(text in "(sk-|glpat-|xoxb-)([a-z]{2,12}-){4,9}") {
-            prop_assert_eq!(added("", &text), None);
+            prop_assert_eq!(find_added("", &text), None);
         }
     }
 

@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use similar::{DiffTag, TextDiff};
 
-use super::outline::{self, Item, Kind, MAIN_GUARD, flatten};
+use super::outline::{self, Item, ItemKind, MAIN_GUARD, flatten};
 
 /// A function that is new or different, or else all the changed code outside functions.
-pub(crate) struct Changed {
+pub(crate) struct ChangedCode {
     /// Empty for the code outside functions.
     pub name: String,
     /// Its changed lines, as ranges of bytes in the new text.
@@ -18,10 +18,10 @@ pub(crate) struct Changed {
 }
 
 /// What changed from `old` to `new`. Test cases are left out.
-pub(crate) fn changed(path: &str, old: &str, new: &str) -> Vec<Changed> {
+pub(crate) fn find_changes(path: &str, old: &str, new: &str) -> Vec<ChangedCode> {
     let lines = changed_lines(old, new);
-    let old_items = outline::of_file(path, old);
-    let new_items = outline::of_file(path, new);
+    let old_items = outline::file_items(path, old);
+    let new_items = outline::file_items(path, new);
     let old_definitions = flatten(&old_items);
     let mut changes = Vec::new();
     for (name, item) in flatten(&new_items) {
@@ -31,7 +31,7 @@ pub(crate) fn changed(path: &str, old: &str, new: &str) -> Vec<Changed> {
         let has_old_body = old_definitions.iter().any(|(old_name, old_item)| {
             *old_name == name && body_text(old_item, old) == body_text(item, new)
         });
-        changes.push(Changed {
+        changes.push(ChangedCode {
             name,
             lines: parts_within(&lines, &item.range),
             body: item.body.clone(),
@@ -40,11 +40,11 @@ pub(crate) fn changed(path: &str, old: &str, new: &str) -> Vec<Changed> {
     }
     let mut top_level_lines = Vec::new();
     for item in &new_items {
-        if matches!(item.kind, Kind::Statement | Kind::Value) {
+        if matches!(item.kind, ItemKind::Statement | ItemKind::Value) {
             top_level_lines.extend(parts_within(&lines, &range_without_guard(item, new)));
         }
     }
-    changes.push(Changed {
+    changes.push(ChangedCode {
         name: String::new(),
         lines: top_level_lines,
         body: None,
@@ -99,7 +99,7 @@ fn range_without_guard(item: &Item, source: &str) -> Range<usize> {
 
 #[cfg(test)]
 mod tests {
-    use super::changed;
+    use super::find_changes;
 
     #[test]
     fn a_changed_line_belongs_to_its_function_or_to_the_top_level() {
@@ -113,7 +113,7 @@ mod tests {
             ("f(2)", "f(3)", vec![]),
         ];
         for (from, to, expected) in table {
-            let changes = changed("a.py", old, &old.replace(from, to));
+            let changes = find_changes("a.py", old, &old.replace(from, to));
             let found: Vec<_> = changes
                 .iter()
                 .map(|change| (change.name.as_str(), change.has_new_body))

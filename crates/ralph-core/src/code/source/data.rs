@@ -79,7 +79,7 @@ impl Format {
 }
 
 /// Why `new` does not parse, unless `old` did not parse either. `old` is empty for a new file.
-pub(crate) fn broken_format(path: &str, old: &str, new: &str) -> Option<String> {
+pub(crate) fn new_format_error(path: &str, old: &str, new: &str) -> Option<String> {
     let format = Format::detect(path, old)?;
     if !old.is_empty() && format.find_error(old).is_some() {
         return None;
@@ -89,7 +89,7 @@ pub(crate) fn broken_format(path: &str, old: &str, new: &str) -> Option<String> 
 
 #[cfg(test)]
 mod tests {
-    use super::broken_format;
+    use super::new_format_error;
 
     #[test]
     fn a_file_that_parsed_must_still_parse_whatever_its_name() {
@@ -107,7 +107,11 @@ mod tests {
             ("broken.json", "{", "{{", false),
         ];
         for (path, old, new, is_broken) in table {
-            assert_eq!(broken_format(path, old, new).is_some(), is_broken, "{path}");
+            assert_eq!(
+                new_format_error(path, old, new).is_some(),
+                is_broken,
+                "{path}"
+            );
         }
     }
 }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use super::names::public_names;
-use super::outline::{self, Item, Kind, MAIN_GUARD, flatten};
+use super::outline::{self, Item, ItemKind, MAIN_GUARD, flatten};
 use super::syntax::mark_ranges;
 use crate::code::languages::Language;
 use crate::text::{has_word, one_line};
@@ -29,7 +29,7 @@ type Edit<'a> = (Range<usize>, &'a str);
 ///
 /// A changed function gets its old body back, and a new function gets an empty one. New statements, comments and
 /// values are removed. Tests, exports, types and the values that the text `asked` names all stay.
-pub(crate) fn without_work(
+pub(crate) fn without_new_behaviour(
     language: &'static Language,
     old: &str,
     new: &str,
@@ -81,7 +81,7 @@ pub(crate) fn without_work(
 /// Whether `item` is a new or changed statement or value, and no part of the interface.
 fn is_new_top_level_code(item: &Item, old: &str, new: &str) -> bool {
     let code = item.code(new);
-    matches!(item.kind, Kind::Statement | Kind::Value)
+    matches!(item.kind, ItemKind::Statement | ItemKind::Value)
         && !old.contains(code)
         && !INTERFACE_STARTS.iter().any(|start| code.starts_with(start))
 }
@@ -99,10 +99,10 @@ fn apply_edits(source: &str, mut edits: Vec<Edit>) -> String {
 
 /// `source` with `...` for the body of each function. A docstring stays.
 pub(crate) fn without_bodies(path: &str, source: &str) -> String {
-    let items = outline::of_file(path, source);
+    let items = outline::file_items(path, source);
     let mut text = source.to_owned();
     for (_, item) in flatten(&items).into_iter().rev() {
-        if item.kind == Kind::Function
+        if item.kind == ItemKind::Function
             && let Some(body) = item.body.clone()
         {
             let replacement = match item.docstring(source) {
@@ -120,7 +120,7 @@ pub(crate) fn without_bodies(path: &str, source: &str) -> String {
 pub(crate) fn new_signatures(path: &str, old: &str, new: &str) -> Vec<String> {
     let old_names = public_names(path, old);
     let new_names = public_names(path, new);
-    let items = outline::of_file(path, new);
+    let items = outline::file_items(path, new);
     let mut signatures = Vec::new();
     for (name, item) in flatten(&items) {
         if new_names.contains(&name) && !old_names.contains(&name) {
@@ -134,8 +134,8 @@ pub(crate) fn new_signatures(path: &str, old: &str, new: &str) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     fn without_work(path: &str, old: &str, new: &str) -> String {
-        super::without_work(
-            crate::code::of_path(path).unwrap(),
+        super::without_new_behaviour(
+            crate::code::language_of(path).unwrap(),
             old,
             new,
             "Add `LIMIT`.",

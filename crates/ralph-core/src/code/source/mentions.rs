@@ -2,16 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use super::outline::{self, Item, Kind, MAIN_GUARD};
+use super::outline::{self, Item, ItemKind, MAIN_GUARD};
 use super::syntax::without_comments;
-use crate::code::languages::{holds_tests, of_path};
+use crate::code::languages::{holds_tests, language_of};
 use crate::paths::is_test;
 use crate::text::{extension, has_word, identifiers};
 use crate::workspace::Snapshot;
 
 /// Something that a change adds, alters or removes.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Definition {
+pub(crate) struct ChangedDefinition {
     /// `None` for something that no test can name, such as a statement or a template.
     pub name: Option<String>,
     /// Neither the definition nor its class was there before.
@@ -45,7 +45,7 @@ impl<'a> Part<'a> {
     }
 
     fn is_import(&self) -> bool {
-        self.item.kind == Kind::Import
+        self.item.kind == ItemKind::Import
     }
 }
 
@@ -62,7 +62,7 @@ fn split_into_parts<'a>(
     owner: Option<Owner<'a>>,
 ) -> Vec<Part<'a>> {
     let mut parts = Vec::new();
-    for item in items.iter().filter(|item| item.kind != Kind::Docstring) {
+    for item in items.iter().filter(|item| item.kind != ItemKind::Docstring) {
         let top_level_name = owner.map_or(item.name.as_str(), |owner| owner.top_level_name);
         let code = if item.members.is_empty() {
             item.code(source)
@@ -100,15 +100,15 @@ fn name_for_users<'a>(item: &'a Item, owner: Option<Owner<'a>>) -> Option<&'a st
 }
 
 /// What is new, different or gone in `tree`, outside tests and documents.
-pub(crate) fn changed_definitions(base: &Snapshot, tree: &Snapshot) -> BTreeSet<Definition> {
+pub(crate) fn changed_definitions(base: &Snapshot, tree: &Snapshot) -> BTreeSet<ChangedDefinition> {
     let mut definitions = BTreeSet::new();
-    for path in tree.changed(base) {
+    for path in tree.changed_since(base) {
         if is_test(&path) || matches!(extension(&path), "md" | "rst" | "adoc") {
             continue;
         }
         let is_new_file = !base.has(&path);
-        if of_path(&path).is_none() {
-            definitions.insert(Definition {
+        if language_of(&path).is_none() {
+            definitions.insert(ChangedDefinition {
                 name: None,
                 is_new: is_new_file,
             });
@@ -124,9 +124,9 @@ pub(crate) fn changed_definitions(base: &Snapshot, tree: &Snapshot) -> BTreeSet<
     definitions
 }
 
-fn changed_in(path: &str, old: &str, new: &str) -> BTreeSet<Definition> {
-    let old_items = outline::of_file(path, old);
-    let new_items = outline::of_file(path, new);
+fn changed_in(path: &str, old: &str, new: &str) -> BTreeSet<ChangedDefinition> {
+    let old_items = outline::file_items(path, old);
+    let new_items = outline::file_items(path, new);
     let old_parts = split_into_parts(&old_items, old, None);
     let new_parts = split_into_parts(&new_items, new, None);
     let in_old: BTreeSet<_> = old_parts.iter().map(Part::identity).collect();
@@ -141,7 +141,7 @@ fn changed_in(path: &str, old: &str, new: &str) -> BTreeSet<Definition> {
     for part in removed.chain(added).filter(|part| !part.is_test_case) {
         if part.is_import() {
             for name in names_lost_with_import(part, &new_parts) {
-                definitions.insert(Definition {
+                definitions.insert(ChangedDefinition {
                     name: Some(name.to_owned()),
                     is_new: false,
                 });
@@ -150,7 +150,7 @@ fn changed_in(path: &str, old: &str, new: &str) -> BTreeSet<Definition> {
             let was_there = old_items
                 .iter()
                 .any(|item| item.name == part.top_level_name);
-            definitions.insert(Definition {
+            definitions.insert(ChangedDefinition {
                 name: part.name.map(str::to_owned),
                 is_new: part.name.is_some() && !was_there,
             });
@@ -183,8 +183,8 @@ fn names_lost_with_import<'a>(import: &Part<'a>, new_parts: &[Part]) -> Vec<&'a 
 pub(crate) struct Sources(Vec<(String, String)>);
 
 impl Sources {
-    pub(crate) fn of(tree: &Snapshot) -> Self {
-        let paths = tree.paths().filter(|path| of_path(path).is_some());
+    pub(crate) fn from_tree(tree: &Snapshot) -> Self {
+        let paths = tree.paths().filter(|path| language_of(path).is_some());
         let files = paths.filter_map(|path| Some((path.to_owned(), tree.text(path)?)));
         Self(files.collect())
     }
@@ -201,7 +201,7 @@ fn has_any_word(text: &str, words: &[String]) -> bool {
 }
 
 fn mentions_in<'a>(path: &'a str, source: &str, names: &[String]) -> Vec<Mention<'a>> {
-    let items = outline::of_file(path, source);
+    let items = outline::file_items(path, source);
     let parts = split_into_parts(&items, source, None);
     let cases: Vec<&Part> = parts.iter().filter(|part| part.is_test_case).collect();
     let mut mentions = Vec::new();
@@ -261,7 +261,7 @@ mod tests {
             let name = name.map(str::to_owned);
             assert_eq!(
                 changed_in("a.py", old, &new),
-                [Definition { name, is_new }].into(),
+                [ChangedDefinition { name, is_new }].into(),
                 "{new}"
             );
         }

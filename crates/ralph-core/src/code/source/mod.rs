@@ -13,15 +13,15 @@ pub(crate) mod syntax;
 
 mod changes;
 
-use super::languages::of_path;
+use super::languages::language_of;
 
 /// The syntax error in `new`, unless `old` had one too. This covers files of code and of data.
 pub(crate) fn new_syntax_error(path: &str, old: &str, new: &str) -> Option<String> {
-    let Some(language) = of_path(path) else {
-        return data::broken_format(path, old, new);
+    let Some(language) = language_of(path) else {
+        return data::new_format_error(path, old, new);
     };
-    let number = syntax::first_error(language, new)?;
-    if syntax::first_error(language, old).is_some() {
+    let number = syntax::first_error_line(language, new)?;
+    if syntax::first_error_line(language, old).is_some() {
         return None;
     }
     let line = new.lines().nth(number - 1).unwrap_or_default();

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use tree_sitter::Node;
 
-pub(crate) use super::changes::{Changed, changed};
+pub(crate) use super::changes::{ChangedCode, find_changes};
 use super::syntax::Parsed;
-use crate::code::languages::of_path;
+use crate::code::languages::language_of;
 use crate::text::one_line;
 
 /// An operator or literal, and what a mutant has in its place. Each swap clearly changes the program, so that a mutant
@@ -31,7 +31,7 @@ pub(crate) struct Mutant {
 }
 
 impl Mutant {
-    pub(crate) fn applied(&self, source: &str) -> String {
+    pub(crate) fn apply_to(&self, source: &str) -> String {
         let mut mutated = source.to_owned();
         mutated.replace_range(self.range.clone(), &self.replacement);
         mutated
@@ -42,24 +42,24 @@ impl Mutant {
         let line_start = source[..self.range.start]
             .rfind('\n')
             .map_or(0, |at| at + 1);
-        let mutated = self.applied(source);
+        let mutated = self.apply_to(source);
         let line = mutated[line_start..].lines().next().unwrap_or_default();
         format!("`{}`", one_line(line, 80))
     }
 }
 
-impl Changed {
+impl ChangedCode {
     /// The mutant that gives this function a body that does nothing.
-    pub(crate) fn hollowed(&self, path: &str) -> Option<Mutant> {
+    pub(crate) fn with_empty_body(&self, path: &str) -> Option<Mutant> {
         Some(Mutant {
             range: self.body.clone()?,
-            replacement: of_path(path)?.empty_body.to_owned(),
+            replacement: language_of(path)?.empty_body.to_owned(),
         })
     }
 }
 
 /// The mutants of these ranges of `source`, in the file's order. Strings are mutated only if nothing else can be.
-pub(crate) fn in_lines(path: &str, source: &str, lines: &[Range<usize>]) -> Vec<Mutant> {
+pub(crate) fn find_mutants(path: &str, source: &str, lines: &[Range<usize>]) -> Vec<Mutant> {
     let Some(parsed) = Parsed::from_file(path, source) else {
         return Vec::new();
     };
@@ -122,7 +122,7 @@ fn is_error_message(literal: Node, text: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::{changed, in_lines};
+    use super::{find_changes, find_mutants};
 
     #[test]
     fn the_wording_of_an_error_is_not_mutated() {
@@ -133,7 +133,11 @@ mod tests {
         ];
         for (path, source, count) in table {
             let whole = 0..source.len();
-            assert_eq!(in_lines(path, source, &[whole]).len(), count, "{source}");
+            assert_eq!(
+                find_mutants(path, source, &[whole]).len(),
+                count,
+                "{source}"
+            );
         }
     }
 
@@ -173,10 +177,10 @@ mod tests {
         ];
         for (path, old, added) in cases {
             let new = format!("{old}{added}");
-            let found = changed(path, old, &new);
-            let mutated: Vec<String> = in_lines(path, &new, &found[0].lines)
+            let found = find_changes(path, old, &new);
+            let mutated: Vec<String> = find_mutants(path, &new, &found[0].lines)
                 .iter()
-                .map(|mutant| mutant.applied(&new))
+                .map(|mutant| mutant.apply_to(&new))
                 .collect();
             assert_eq!(
                 mutated,
@@ -197,7 +201,7 @@ mod tests {
         ];
         for (source, expected) in table {
             let whole = 0..source.len();
-            let mutants = in_lines("a.py", source, &[whole]);
+            let mutants = find_mutants("a.py", source, &[whole]);
             let lines: Vec<String> = mutants
                 .iter()
                 .map(|mutant| mutant.describe(source))

@@ -1,12 +1,12 @@
 //! The names that a file offers to other files.
 
-use super::outline::{self, Kind, MAIN_GUARD, flatten};
-use crate::code::languages::{Declaration, of_path};
+use super::outline::{self, ItemKind, MAIN_GUARD, flatten};
+use crate::code::languages::{Declaration, language_of};
 use crate::text::stem;
 
 /// The functions, classes and methods that other code may use. A method's name is given as `Class.method`.
 pub(crate) fn public_names(path: &str, source: &str) -> Vec<String> {
-    let Some(language) = of_path(path) else {
+    let Some(language) = language_of(path) else {
         return Vec::new();
     };
     if is_private_module(path) {
@@ -18,7 +18,7 @@ pub(crate) fn public_names(path: &str, source: &str) -> Vec<String> {
         let declaration = Declaration {
             name: item.own_name(),
             signature: item.signature(source),
-            is_function_or_class: matches!(item.kind, Kind::Function | Kind::Container),
+            is_function_or_class: matches!(item.kind, ItemKind::Function | ItemKind::Container),
         };
         if (language.is_public)(&declaration) && !is_private_name(&name) {
             names.push(name);

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use tree_sitter::Node;
 
-pub(crate) use super::syntax::first_error;
+pub(crate) use super::syntax::first_error_line;
 use super::syntax::{Match, Parsed};
-use crate::code::languages::{Language, of_path};
+use crate::code::languages::{Language, language_of};
 use crate::text::{identifiers, regex};
 
 /// Containers that are nested more deeply than this have no members in the outline.
@@ -27,7 +27,7 @@ pub(crate) const MAIN_GUARD: &str = "if main";
 /// In lower case, a kind's name is the capture by which an outline query gives an item that kind.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::EnumString)]
 #[strum(serialize_all = "lowercase")]
-pub(crate) enum Kind {
+pub(crate) enum ItemKind {
     Import,
     Function,
     /// A class, an `impl`, a module or a group of tests. Only this kind has members.
@@ -43,7 +43,7 @@ pub(crate) enum Kind {
 /// A definition, import or statement. Its ranges are bytes of the source.
 #[derive(Debug, Clone)]
 pub(crate) struct Item {
-    pub kind: Kind,
+    pub kind: ItemKind,
     /// Empty for an import or a statement. A test such as `it('adds', ...)` is called `it adds`.
     pub name: String,
     /// Includes the item's indentation, and the comments and attributes above it.
@@ -99,13 +99,13 @@ impl Item {
 
     /// Whether its name or an attribute makes it a test.
     pub(crate) fn is_test_case(&self, source: &str) -> bool {
-        self.kind == Kind::Function
+        self.kind == ItemKind::Function
             && (is_test_name(&self.name) || has_test_attribute(self.code(source)))
     }
 
     /// Whether it is a function, and no test.
     pub(super) fn is_plain_function(&self, source: &str) -> bool {
-        self.kind == Kind::Function && !self.is_test_case(source)
+        self.kind == ItemKind::Function && !self.is_test_case(source)
     }
 }
 
@@ -150,8 +150,8 @@ pub(crate) fn items(language: &'static Language, source: &str) -> Vec<Item> {
 }
 
 /// The top-level items of the file at `path`. A file in an unknown language has none.
-pub(crate) fn of_file(path: &str, source: &str) -> Vec<Item> {
-    match of_path(path) {
+pub(crate) fn file_items(path: &str, source: &str) -> Vec<Item> {
+    match language_of(path) {
         Some(language) => items(language, source),
         None => Vec::new(),
     }
@@ -214,7 +214,7 @@ fn start_with_indentation(source: &str, at: usize) -> usize {
 /// The item for `node`, which takes up the range `code` together with its attributes.
 fn read_item(parsed: &Parsed, node: Node, code: Range<usize>, depth: usize) -> Item {
     let mut item = Item {
-        kind: Kind::Statement,
+        kind: ItemKind::Statement,
         name: String::new(),
         code_start: code.start,
         range: code,
@@ -227,16 +227,16 @@ fn read_item(parsed: &Parsed, node: Node, code: Range<usize>, depth: usize) -> I
     item.kind = found
         .capture_names()
         .find_map(|name| name.parse().ok())
-        .unwrap_or(Kind::Statement);
+        .unwrap_or(ItemKind::Statement);
     item.name = item_name(parsed, &found);
     if let Some(body) = found.capture("body") {
         item.body = Some(body.byte_range());
-        if item.kind == Kind::Container && depth < MAX_DEPTH {
+        if item.kind == ItemKind::Container && depth < MAX_DEPTH {
             item.members = items_under(parsed, body, depth + 1);
         }
     }
     // The semicolon of a class's field is not part of its node.
-    if item.kind == Kind::Value && parsed.source[item.range.end..].starts_with(';') {
+    if item.kind == ItemKind::Value && parsed.source[item.range.end..].starts_with(';') {
         item.range.end += 1;
     }
     item
@@ -270,33 +270,43 @@ mod tests {
     #[test]
     fn each_item_gets_its_kind_and_name() {
         let table = [
-            ("a.py", "import os", Kind::Import, ""),
-            ("a.py", "'''About.'''", Kind::Docstring, ""),
-            ("a.py", "@cache\ndef f(): pass", Kind::Function, "f"),
+            ("a.py", "import os", ItemKind::Import, ""),
+            ("a.py", "'''About.'''", ItemKind::Docstring, ""),
+            ("a.py", "@cache\ndef f(): pass", ItemKind::Function, "f"),
             (
                 "a.py",
                 "if __name__ == '__main__': f()",
-                Kind::Value,
+                ItemKind::Value,
                 MAIN_GUARD,
             ),
-            ("a.py", "f()", Kind::Statement, ""),
-            ("a.js", "export const f = () => {};", Kind::Function, "f"),
+            ("a.py", "f()", ItemKind::Statement, ""),
+            (
+                "a.js",
+                "export const f = () => {};",
+                ItemKind::Function,
+                "f",
+            ),
             (
                 "a.js",
                 "describe('sums', () => {});",
-                Kind::Container,
+                ItemKind::Container,
                 "describe sums",
             ),
-            ("a.rs", "impl B for A {}", Kind::Container, "impl B for A"),
+            (
+                "a.rs",
+                "impl B for A {}",
+                ItemKind::Container,
+                "impl B for A",
+            ),
             (
                 "a.go",
                 "func (s *Store) Save() {}",
-                Kind::Function,
+                ItemKind::Function,
                 "Store.Save",
             ),
         ];
         for (path, source, kind, name) in table {
-            let item = &of_file(path, source)[0];
+            let item = &file_items(path, source)[0];
             assert_eq!((item.kind, item.name.as_str()), (kind, name), "{source}");
         }
     }
@@ -314,7 +324,7 @@ mod tests {
         ];
         for (source, expected) in table {
             assert_eq!(
-                of_file("a.rs", source).last().unwrap().text(source),
+                file_items("a.rs", source).last().unwrap().text(source),
                 expected
             );
         }
@@ -331,7 +341,7 @@ mod tests {
         ];
         for (path, source, expected) in table {
             assert_eq!(
-                of_file(path, source)[0].is_test_case(source),
+                file_items(path, source)[0].is_test_case(source),
                 expected,
                 "{source}"
             );

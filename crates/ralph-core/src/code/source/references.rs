@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::commands::inline_programs;
 use super::syntax::Parsed;
 use crate::code::languages::fence_tags::language_of_tag;
-use crate::code::languages::{Language, of_path};
+use crate::code::languages::{Language, language_of};
 use crate::code::paths::beside;
 use crate::text::{extension, regex};
 
@@ -22,8 +22,8 @@ pub(crate) struct Reference {
     pub is_local: bool,
 }
 
-pub(crate) fn of_file(path: &str, source: &str) -> Vec<Reference> {
-    match of_path(path) {
+pub(crate) fn in_file(path: &str, source: &str) -> Vec<Reference> {
+    match language_of(path) {
         Some(language) => find_imports(language, path, source),
         None if extension(path) == "html" => find_links(path, source),
         None => Vec::new(),
@@ -31,7 +31,7 @@ pub(crate) fn of_file(path: &str, source: &str) -> Vec<Reference> {
 }
 
 /// The imports of the code that is written in a shell command, as in `python3 -c 'import calc'`.
-pub(crate) fn of_command(command: &str) -> Vec<Reference> {
+pub(crate) fn in_command(command: &str) -> Vec<Reference> {
     let mut references = Vec::new();
     for program in inline_programs(command) {
         // The names of interpreters, such as `python3` and `node`, are fence tags too.
@@ -124,7 +124,7 @@ mod tests {
             ),
         ];
         for (path, source, file, is_local) in table {
-            let found = &of_file(path, source)[0];
+            let found = &in_file(path, source)[0];
             assert_eq!(
                 (found.candidates[0].as_str(), found.is_local),
                 (file, is_local)
@@ -134,16 +134,16 @@ mod tests {
 
     #[test]
     fn a_package_or_an_address_is_no_reference() {
-        assert_eq!(of_file("a.js", "import fs from 'node:fs';"), []);
+        assert_eq!(in_file("a.js", "import fs from 'node:fs';"), []);
         assert_eq!(
-            of_file("a.html", "<script src=\"https://a.example/a.js\">"),
+            in_file("a.html", "<script src=\"https://a.example/a.js\">"),
             []
         );
     }
 
     #[test]
     fn a_command_has_the_imports_of_its_inline_code() {
-        let found = of_command("python3 -c 'from calc import half, double'");
+        let found = in_command("python3 -c 'from calc import half, double'");
         assert_eq!(found[0].target, "calc");
         assert_eq!(found[0].names, ["half", "double"]);
     }

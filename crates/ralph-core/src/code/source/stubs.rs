@@ -1,6 +1,6 @@
 //! Finds the functions that do nothing yet.
 
-use super::outline::{self, Item, Kind, flatten};
+use super::outline::{self, Item, ItemKind, flatten};
 use super::syntax::without_comments;
 use crate::paths::is_test;
 use crate::text::{has_word, regex};
@@ -13,8 +13,8 @@ const EMPTY_BODIES: [&str; 12] = [
 const ABSTRACT_WORDS: [&str; 4] = ["abstractmethod", "overload", "ABC", "Protocol"];
 
 /// The functions that say that they are unfinished.
-pub(crate) fn stubs(path: &str, source: &str) -> Vec<String> {
-    bodiless(path, source)
+pub(crate) fn unfinished_functions(path: &str, source: &str) -> Vec<String> {
+    empty_functions(path, source)
         .into_iter()
         .filter(|(_, is_unfinished)| *is_unfinished)
         .map(|(name, _)| name)
@@ -22,16 +22,16 @@ pub(crate) fn stubs(path: &str, source: &str) -> Vec<String> {
 }
 
 /// The functions that do nothing, each with whether it says that it is unfinished. A bare `pass` may be intended.
-pub(crate) fn bodiless(path: &str, source: &str) -> Vec<(String, bool)> {
+pub(crate) fn empty_functions(path: &str, source: &str) -> Vec<(String, bool)> {
     if is_test(path) {
         return Vec::new();
     }
-    let mut items = outline::of_file(path, source);
+    let mut items = outline::file_items(path, source);
     items.retain(|item| !is_abstract(item, source));
     let code = without_comments(path, source);
     let mut functions = Vec::new();
     for (name, item) in flatten(&items) {
-        if item.kind == Kind::Function
+        if item.kind == ItemKind::Function
             && let Some(body) = item.body.clone()
         {
             let statements =
@@ -70,7 +70,7 @@ fn does_nothing(statements: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::bodiless;
+    use super::empty_functions;
 
     #[test]
     fn an_empty_function_is_unfinished_only_if_it_says_so() {
@@ -94,7 +94,7 @@ mod tests {
             ("test_a.py", "def f():\n    pass\n", None),
         ];
         for (path, source, expected) in table {
-            let is_unfinished = bodiless(path, source).pop().map(|found| found.1);
+            let is_unfinished = empty_functions(path, source).pop().map(|found| found.1);
             assert_eq!(is_unfinished, expected, "{source}");
         }
     }

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use tree_sitter::{Node, Parser, Query, QueryCursor, StreamingIterator, Tree};
 
-use crate::code::languages::{Language, of_path};
+use crate::code::languages::{Language, language_of};
 
 /// A node that a query captured, under a name such as `comment`.
 pub(crate) struct Capture<'tree> {
@@ -55,7 +55,7 @@ impl<'a> Parsed<'a> {
 
     /// `None` if Ralph does not know the file's language.
     pub(crate) fn from_file(path: &str, source: &'a str) -> Option<Self> {
-        Self::new(of_path(path)?, source)
+        Self::new(language_of(path)?, source)
     }
 
     pub(crate) fn root(&self) -> Node<'_> {
@@ -115,7 +115,7 @@ impl<'a> Parsed<'a> {
 }
 
 /// The number of the first line that the grammar cannot read.
-pub(crate) fn first_error(language: &'static Language, source: &str) -> Option<usize> {
+pub(crate) fn first_error_line(language: &'static Language, source: &str) -> Option<usize> {
     let parsed = Parsed::new(language, source)?;
     let mut node = parsed.root();
     if !node.has_error() {
@@ -128,8 +128,8 @@ pub(crate) fn first_error(language: &'static Language, source: &str) -> Option<u
 }
 
 /// The ranges of the `wanted` marks in a file, in order. A file in an unknown language has none.
-pub(crate) fn marked(path: &str, source: &str, wanted: &[&str]) -> Vec<Range<usize>> {
-    match of_path(path) {
+pub(crate) fn find_marks(path: &str, source: &str, wanted: &[&str]) -> Vec<Range<usize>> {
+    match language_of(path) {
         Some(language) => mark_ranges(language, source, wanted),
         None => Vec::new(),
     }
@@ -169,12 +169,12 @@ pub(crate) fn blanked(source: &str, ranges: impl IntoIterator<Item = Range<usize
 
 /// `source` with its comments [`blanked`].
 pub(crate) fn without_comments(path: &str, source: &str) -> String {
-    blanked(source, marked(path, source, &["comment"]))
+    blanked(source, find_marks(path, source, &["comment"]))
 }
 
 /// Whether a test has an assertion. A test in an unknown language is assumed to have one.
-pub(crate) fn asserts(path: &str, source: &str) -> bool {
-    of_path(path).is_none() || !marked(path, source, &["assertion"]).is_empty()
+pub(crate) fn has_assertion(path: &str, source: &str) -> bool {
+    language_of(path).is_none() || !find_marks(path, source, &["assertion"]).is_empty()
 }
 
 #[cfg(test)]

@@ -20,7 +20,7 @@ pub(crate) struct TestCase {
 
 /// The test cases of a file, in their order.
 pub(crate) fn list_test_cases(path: &str, source: &str) -> Vec<TestCase> {
-    cases_in_outline(&outline::of_file(path, source), source)
+    cases_in_outline(&outline::file_items(path, source), source)
 }
 
 /// [`list_test_cases`] for a caller that has the outline already.
@@ -41,7 +41,7 @@ pub(super) fn cases_in_outline(items: &[Item], source: &str) -> Vec<TestCase> {
 }
 
 /// The names of a file's test cases.
-pub(crate) fn test_cases(path: &str, source: &str) -> Vec<String> {
+pub(crate) fn test_case_names(path: &str, source: &str) -> Vec<String> {
     list_test_cases(path, source)
         .into_iter()
         .map(|case| case.name)
@@ -50,7 +50,7 @@ pub(crate) fn test_cases(path: &str, source: &str) -> Vec<String> {
 
 /// `source` without the test cases whose names `is_removed` accepts. A class or group that has nothing else goes too.
 pub(crate) fn without_cases(path: &str, source: &str, is_removed: &dyn Fn(&str) -> bool) -> String {
-    let items = outline::of_file(path, source);
+    let items = outline::file_items(path, source);
     let is_removed_case = |item: &Item| item.is_test_case(source) && is_removed(item.case_name());
     let mut ranges = Vec::new();
     for (_, item) in flatten(&items) {

@@ -2,7 +2,7 @@
 
 use crate::code::paths::{folders_above, relative_path};
 use crate::code::source::names::public_names;
-use crate::code::source::outline::{self, Item, Kind};
+use crate::code::source::outline::{self, Item, ItemKind};
 use crate::code::source::syntax::without_comments;
 use crate::code::source::{mutants, references};
 use crate::paths::is_test;
@@ -61,11 +61,15 @@ pub(crate) fn python_module(path: &str) -> Option<String> {
 }
 
 /// The imports that a test of the change from `old` to `new` needs: the public functions and classes that changed.
-pub(crate) fn of_change(old: &Snapshot, new: &Snapshot) -> Vec<Import> {
+pub(crate) fn needed_for_change(old: &Snapshot, new: &Snapshot) -> Vec<Import> {
     let mut imports = Vec::new();
-    for file in new.changed(old).into_iter().filter(|path| !is_test(path)) {
+    for file in new
+        .changed_since(old)
+        .into_iter()
+        .filter(|path| !is_test(path))
+    {
         let source = new.text(&file).unwrap_or_default();
-        let changes = mutants::changed(&file, &old.text(&file).unwrap_or_default(), &source);
+        let changes = mutants::find_changes(&file, &old.text(&file).unwrap_or_default(), &source);
         // A changed method is imported through its class.
         let changed_names: Vec<&str> = changes
             .iter()
@@ -98,7 +102,12 @@ fn export_clauses(source: &str) -> String {
 }
 
 /// A runner's `sample_test` as it must be written at `path`: in that file's kind of module, and with `imports`.
-pub(crate) fn sample(tree: &Snapshot, path: &str, sample_test: &str, imports: &[Import]) -> String {
+pub(crate) fn sample_with_imports(
+    tree: &Snapshot,
+    path: &str,
+    sample_test: &str,
+    imports: &[Import],
+) -> String {
     let import_lines: Vec<String> = imports
         .iter()
         .filter_map(|import| import.line(tree, path))
@@ -153,7 +162,12 @@ fn is_import_line(line: &str) -> bool {
 
 /// `test` with the imports that it lacks.
 /// If the test defines the tested code itself, or imports it from a file that does not exist, that is removed.
-pub(crate) fn mended(tree: &Snapshot, path: &str, test: &str, imports: &[Import]) -> String {
+pub(crate) fn with_fixed_imports(
+    tree: &Snapshot,
+    path: &str,
+    test: &str,
+    imports: &[Import],
+) -> String {
     let mut text = test.to_owned();
     for import in imports {
         if import.line(tree, path).is_none() {
@@ -179,7 +193,7 @@ pub(crate) fn mended(tree: &Snapshot, path: &str, test: &str, imports: &[Import]
 /// `import` with only the names that `test` calls and does not import.
 fn missing_part(import: &Import, path: &str, test: &str) -> Import {
     let code = without_comments(path, test);
-    let imported: Vec<String> = references::of_file(path, test)
+    let imported: Vec<String> = references::in_file(path, test)
         .into_iter()
         .flat_map(|reference| reference.names)
         .collect();
@@ -203,7 +217,7 @@ fn is_used_as_a_module(code: &str, module: &str) -> bool {
 /// `test` without the definitions and the wrong imports that take the place of `import`.
 fn without_substitutes(tree: &Snapshot, path: &str, test: &str, import: &Import) -> String {
     let mut text = test.to_owned();
-    for item in outline::of_file(path, test).iter().rev() {
+    for item in outline::file_items(path, test).iter().rev() {
         let is_a_copy = item.body.is_some() && import.names.contains(&item.name);
         if is_a_copy || imports_from_missing_file(tree, path, test, item, &import.names) {
             text.replace_range(item.range.clone(), "");
@@ -220,8 +234,8 @@ fn imports_from_missing_file(
     item: &Item,
     names: &[String],
 ) -> bool {
-    item.kind == Kind::Import
-        && references::of_file(path, item.code(test))
+    item.kind == ItemKind::Import
+        && references::in_file(path, item.code(test))
             .iter()
             .any(|reference| {
                 reference.names.iter().any(|name| names.contains(name))
@@ -259,7 +273,7 @@ mod tests {
             let (_folder, tree) =
                 crate::tree_of(&[("package.json", manifest), ("lib/a.js", source)]);
             assert_eq!(
-                sample(&tree, "tests/a.test.js", shape, &import("lib/a.js")),
+                sample_with_imports(&tree, "tests/a.test.js", shape, &import("lib/a.js")),
                 expected
             );
         }
@@ -277,7 +291,7 @@ mod tests {
             let tree = empty
                 .with_text("a.js", &format!("{helper}{rest}\n"))
                 .unwrap();
-            assert_eq!(of_change(&empty, &tree), import("a.js"), "{rest}");
+            assert_eq!(needed_for_change(&empty, &tree), import("a.js"), "{rest}");
         }
     }
 
@@ -295,7 +309,7 @@ mod tests {
             ("from shop import half", "from shop import half"),
         ];
         for (head, expected) in table {
-            let text = mended(
+            let text = with_fixed_imports(
                 &tree,
                 "test_a.py",
                 &format!("{head}\nassert half(2)"),

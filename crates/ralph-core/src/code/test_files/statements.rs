@@ -6,7 +6,7 @@ use std::ops::Range;
 use tree_sitter::Node;
 
 use crate::code::source::outline::{self, flatten};
-use crate::code::source::syntax::{Parsed, blanked, marked, without_comments};
+use crate::code::source::syntax::{Parsed, blanked, find_marks, without_comments};
 use crate::text::{has_word, identifiers};
 
 struct Statement {
@@ -25,13 +25,13 @@ impl Statement {
 
 /// The statements in the body of the test called `case`.
 fn statements_of(path: &str, source: &str, case: &str) -> Option<Vec<Statement>> {
-    let items = outline::of_file(path, source);
+    let items = outline::file_items(path, source);
     let (_, item) = flatten(&items)
         .into_iter()
         .find(|(_, item)| item.case_name() == case)?;
     let parsed = Parsed::from_file(path, source)?;
     let block = find_block(&parsed, item.body.clone()?)?;
-    let assertions = marked(path, source, &["assertion"]);
+    let assertions = find_marks(path, source, &["assertion"]);
     let code = without_comments(path, source);
     let mut statements = Vec::new();
     for node in block.named_children(&mut block.walk()) {

@@ -6,7 +6,7 @@ use super::cases::{TestCase, cases_in_outline, list_test_cases, without_cases};
 pub(crate) use super::statements::{input_of, without_assertion};
 use crate::code::source::new_syntax_error;
 use crate::code::source::outline::{self, Item, flatten};
-use crate::code::source::syntax::{blanked, marked, without_comments};
+use crate::code::source::syntax::{blanked, find_marks, without_comments};
 use crate::text::called_names;
 
 /// What may be needed to close a file that was cut off inside a group of cases.
@@ -23,10 +23,10 @@ pub(crate) struct CommentedCase {
 }
 
 /// The cases of [`list_test_cases`], with their comments. This costs several more passes over the file.
-pub(crate) fn cases(path: &str, source: &str) -> Vec<CommentedCase> {
-    let items = outline::of_file(path, source);
+pub(crate) fn commented_cases(path: &str, source: &str) -> Vec<CommentedCase> {
+    let items = outline::file_items(path, source);
     let code = without_comments(path, source);
-    let assertions = marked(path, source, &["assertion"]);
+    let assertions = find_marks(path, source, &["assertion"]);
     let comments = comments_with_owners(path, source, &items, &code);
     let mut commented = Vec::new();
     for case in cases_in_outline(&items, source) {
@@ -64,7 +64,7 @@ fn comments_with_owners<'a>(
 ) -> Vec<Comment<'a>> {
     let all_items = flatten(items);
     let mut comments = Vec::new();
-    for range in marked(path, source, &["comment"]) {
+    for range in find_marks(path, source, &["comment"]) {
         let subject = start_of_commented_code(code, &range);
         if let Some((_, owner)) = all_items
             .iter()
@@ -93,7 +93,7 @@ pub(crate) fn with_one_case(path: &str, source: &str, name: Option<&str>) -> Str
 }
 
 /// `source` with a number behind the name of each case, counting from `first`. No two cases then share a name.
-pub(crate) fn numbered(path: &str, source: &str, first: usize) -> String {
+pub(crate) fn with_numbered_cases(path: &str, source: &str, first: usize) -> String {
     let mut text = source.to_owned();
     for (position, case) in list_test_cases(path, source).iter().enumerate().rev() {
         if let Some(end) = end_of_name(case, source) {
@@ -113,7 +113,7 @@ fn end_of_name(case: &TestCase, source: &str) -> Option<usize> {
 }
 
 /// Makes a valid file out of the complete cases in a text that was cut off. `None` if no case is complete.
-pub(crate) fn whole_cases(path: &str, cut_text: &str) -> Option<String> {
+pub(crate) fn keep_complete_cases(path: &str, cut_text: &str) -> Option<String> {
     for (line_end, _) in cut_text.rmatch_indices('\n') {
         let (kept, dropped) = cut_text.split_at(line_end + 1);
         let Some(text) = close_file(path, kept) else {
@@ -161,7 +161,7 @@ fn indent(line: &str) -> usize {
 
 #[cfg(test)]
 mod tests {
-    use crate::code::test_cases;
+    use crate::code::test_case_names;
     use proptest::prelude::*;
 
     use super::*;
@@ -171,7 +171,7 @@ mod tests {
 
     #[test]
     fn a_comment_belongs_to_the_case_that_it_stands_in_or_above() {
-        let found = cases("test_a.py", &numbered("test_a.py", PYTHON, 1));
+        let found = commented_cases("test_a.py", &with_numbered_cases("test_a.py", PYTHON, 1));
         let summary: Vec<_> = found
             .iter()
             .map(|case| {
@@ -190,7 +190,7 @@ mod tests {
             ]
         );
         assert_eq!(
-            test_cases("a.test.js", &numbered("a.test.js", GROUP, 4)),
+            test_case_names("a.test.js", &with_numbered_cases("a.test.js", GROUP, 4)),
             ["a_4", "b_5"]
         );
     }
@@ -209,8 +209,8 @@ mod tests {
         ];
         for (path, whole, last_words, expected) in table {
             let end = whole.find(last_words).unwrap() + last_words.len();
-            let kept = whole_cases(path, &whole[..end]).unwrap_or_default();
-            assert_eq!(test_cases(path, &kept), expected, "{last_words}");
+            let kept = keep_complete_cases(path, &whole[..end]).unwrap_or_default();
+            assert_eq!(test_case_names(path, &kept), expected, "{last_words}");
         }
     }
 
@@ -219,9 +219,9 @@ mod tests {
 
         #[test]
         fn whatever_is_kept_of_a_cut_file_parses_and_has_no_part_of_a_case(end in 0..GROUP.len()) {
-            if let Some(kept) = whole_cases("a.test.js", &GROUP[..end]) {
+            if let Some(kept) = keep_complete_cases("a.test.js", &GROUP[..end]) {
                 prop_assert_eq!(new_syntax_error("a.test.js", "", &kept), None);
-                for case in cases("a.test.js", &kept) {
+                for case in commented_cases("a.test.js", &kept) {
                     prop_assert!(GROUP.contains(&kept[case.range]));
                 }
             }
@@ -231,7 +231,7 @@ mod tests {
     #[test]
     fn one_case_stays_on_its_own_lines() {
         let text = with_one_case("a.test.js", GROUP, Some("b"));
-        assert_eq!(test_cases("a.test.js", &text), ["b"]);
+        assert_eq!(test_case_names("a.test.js", &text), ["b"]);
         assert_eq!(text.find("it('b'"), GROUP.find("it('b'"));
     }
 }

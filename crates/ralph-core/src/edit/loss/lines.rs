@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use similar::TextDiff;
 
-use crate::code::outline::{self, Kind};
+use crate::code::outline::{self, ItemKind};
 use crate::code::syntax;
 use crate::edit::indent::indent_of;
 use crate::edit::seen::has_words;
@@ -125,9 +125,9 @@ pub(super) fn rewritten_functions(path: &str, old: &str, new: &str) -> Vec<Range
 }
 
 fn functions_by_name(path: &str, source: &str) -> HashMap<String, Range<usize>> {
-    outline::flatten(&outline::of_file(path, source))
+    outline::flatten(&outline::file_items(path, source))
         .into_iter()
-        .filter(|(_, item)| item.kind == Kind::Function)
+        .filter(|(_, item)| item.kind == ItemKind::Function)
         .map(|(name, item)| (name, item.range.clone()))
         .collect()
 }

@@ -12,7 +12,7 @@ use std::collections::HashSet;
 use similar::{Algorithm, DiffOp, DiffTag, capture_diff_slices};
 
 use super::line_ends::keeping_line_ends;
-use super::seen::{Seen, has_words};
+use super::seen::{SeenLines, has_words};
 use crate::code::{self, syntax};
 use crate::text::{extension, one_line};
 
@@ -21,7 +21,7 @@ pub(super) struct Rewrite<'a> {
     pub path: &'a str,
     pub old: &'a str,
     pub new: &'a str,
-    pub seen: &'a Seen,
+    pub seen: &'a SeenLines,
     /// The text came through the tool `write`, so the model meant it as the whole file.
     pub is_meant_whole: bool,
     /// What the step asks for. It may name a section to remove.
@@ -29,11 +29,11 @@ pub(super) struct Rewrite<'a> {
 }
 
 /// The new text of a file that the tool `write` replaces with `content`.
-pub(crate) fn replace_whole(
+pub(crate) fn replace_whole_file(
     path: &str,
     old: &str,
     content: &str,
-    seen: &Seen,
+    seen: &SeenLines,
 ) -> Result<String, String> {
     if old.is_empty() {
         return Ok(content.to_owned());
@@ -139,7 +139,9 @@ impl<'a> Diff<'a> {
     /// Whether the model has seen every line that `hunk` removes.
     fn is_seen(&self, hunk: &DiffOp) -> bool {
         let old_lines = &self.old_lines[hunk.old_range()];
-        old_lines.iter().all(|line| self.rewrite.seen.has(line))
+        old_lines
+            .iter()
+            .all(|line| self.rewrite.seen.contains_all(line))
     }
 
     /// Works out what became of each line that `hunk` removes, and what took their place.
@@ -260,7 +262,7 @@ impl Removal<'_> {
 }
 
 fn is_code(path: &str) -> bool {
-    code::of_path(path).is_some()
+    code::language_of(path).is_some()
 }
 
 #[cfg(test)]
@@ -272,7 +274,7 @@ mod tests {
 
     /// The model has seen all of `old`, and answered with a block.
     fn restore(path: &str, old: &str, new: &str) -> Result<String, String> {
-        let mut seen = Seen::default();
+        let mut seen = SeenLines::default();
         seen.add(old);
         restore_lost_lines(&Rewrite {
             path,
@@ -347,11 +349,11 @@ mod tests {
 
     #[test]
     fn the_tool_write_may_remove_only_code_that_the_model_has_seen() {
-        let mut seen = Seen::default();
-        assert!(replace_whole("a.py", CODE, "retries = 5\n", &seen).is_err());
+        let mut seen = SeenLines::default();
+        assert!(replace_whole_file("a.py", CODE, "retries = 5\n", &seen).is_err());
         seen.add(CODE);
         assert_eq!(
-            replace_whole("a.py", CODE, "retries = 5\n", &seen).unwrap(),
+            replace_whole_file("a.py", CODE, "retries = 5\n", &seen).unwrap(),
             "retries = 5\n"
         );
     }

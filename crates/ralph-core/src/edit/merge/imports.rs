@@ -1,14 +1,14 @@
 //! Adds an import to a file without repeating what the file already imports.
 
 use super::Splice;
-use crate::code::outline::{Item, Kind};
+use crate::code::outline::{Item, ItemKind};
 use crate::text::{has_word, identifiers, regex};
 
 /// The splice that adds `import` to `source`, whose items are `items`. `None` if it is not needed.
 pub(super) fn add(source: &str, items: &[Item], import: &str) -> Option<Splice> {
     let old_imports: Vec<&Item> = items
         .iter()
-        .filter(|item| item.kind == Kind::Import)
+        .filter(|item| item.kind == ItemKind::Import)
         .collect();
     if old_imports
         .iter()
@@ -38,14 +38,14 @@ pub(super) fn add(source: &str, items: &[Item], import: &str) -> Option<Splice> 
 fn add_line(source: &str, items: &[Item], import: &str) -> Splice {
     let preamble: Vec<&Item> = items
         .iter()
-        .take_while(|item| matches!(item.kind, Kind::Import | Kind::Docstring))
+        .take_while(|item| matches!(item.kind, ItemKind::Import | ItemKind::Docstring))
         .collect();
     let keyword = identifiers(import).next();
     let last_alike = preamble.iter().rfind(|item| {
-        item.kind == Kind::Import && identifiers(item.code(source)).next() == keyword
+        item.kind == ItemKind::Import && identifiers(item.code(source)).next() == keyword
     });
     match last_alike.or(preamble.last()) {
-        Some(above) if above.kind == Kind::Import => {
+        Some(above) if above.kind == ItemKind::Import => {
             Splice::insert(above.range.end, format!("\n{import}"))
         }
         Some(docstring) => Splice::insert(docstring.range.end, format!("\n\n{import}")),

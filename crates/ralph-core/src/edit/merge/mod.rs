@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use super::indent::{indent_of, reindent};
 use crate::code::Language;
-use crate::code::outline::{self, Item, Kind, MAIN_GUARD};
+use crate::code::outline::{self, Item, ItemKind, MAIN_GUARD};
 use crate::text::{has_word, identifiers, regex};
 use definition::Definition;
 
@@ -95,11 +95,11 @@ fn make_parsable(language: &'static Language, old: &str, block: &str) -> Option<
             .replace_all(&new, "$1")
             .into_owned();
     }
-    let Some(line) = outline::first_error(language, &new) else {
+    let Some(line) = outline::first_error_line(language, &new) else {
         return Some(new);
     };
     let wrapped = format!("class {WRAPPER_CLASS} {{\n{new}\n}}\n");
-    if outline::first_error(language, &wrapped).is_none()
+    if outline::first_error_line(language, &wrapped).is_none()
         && has_container(&outline::items(language, &wrapped))
     {
         return Some(wrapped);
@@ -138,14 +138,14 @@ impl<'a> Merger<'a> {
     /// Merges one top-level item of the block. `following` are the block's items after it.
     fn merge_item(&mut self, item: &Item, following: &[Item]) -> Result<(), String> {
         match item.kind {
-            Kind::Docstring => {}
-            Kind::Import => {
+            ItemKind::Docstring => {}
+            ItemKind::Import => {
                 let import = item.text(self.new);
                 self.splices
                     .extend(imports::add(self.old, self.old_items, import));
             }
-            Kind::Statement if self.old.contains(item.code(self.new).trim()) => {}
-            Kind::Container if item.name == WRAPPER_CLASS => {
+            ItemKind::Statement if self.old.contains(item.code(self.new).trim()) => {}
+            ItemKind::Container if item.name == WRAPPER_CLASS => {
                 for method in &item.members {
                     self.merge_member(self.find_class_for(method)?, method);
                 }
@@ -161,7 +161,7 @@ impl<'a> Merger<'a> {
 
     /// Whether a top-level item of the block is really a method.
     fn is_method(&self, item: &Item) -> bool {
-        if item.kind != Kind::Function {
+        if item.kind != ItemKind::Function {
             return false;
         }
         if regex!(r"\(\s*(&(mut )?|mut )?(self|cls)\b").is_match(item.signature(self.new)) {
@@ -207,7 +207,7 @@ impl<'a> Merger<'a> {
     fn replace(&mut self, old_item: &Item, new_item: &Item) {
         let old = Definition::new(old_item, self.old);
         let new = Definition::new(new_item, self.new);
-        if is_container_with_members(old_item) && new_item.kind == Kind::Container {
+        if is_container_with_members(old_item) && new_item.kind == ItemKind::Container {
             self.splices.extend(definition::extend_signature(old, new));
             for member in &new_item.members {
                 self.merge_member(old_item, member);
@@ -224,7 +224,7 @@ impl<'a> Merger<'a> {
             return;
         }
         let text = member.text(self.new);
-        let is_new_import = member.kind == Kind::Import && !self.old.contains(text.trim());
+        let is_new_import = member.kind == ItemKind::Import && !self.old.contains(text.trim());
         if member.name.is_empty() && !is_new_import {
             return;
         }
@@ -283,7 +283,7 @@ fn find_namesake<'a>(old_items: &'a [Item], item: &Item) -> Option<&'a Item> {
             .iter()
             .any(|member| has_member(old, &member.name))
     });
-    if item.kind == Kind::Function {
+    if item.kind == ItemKind::Function {
         sharing_a_member.or(namesakes.next_back())
     } else {
         sharing_a_member.or(namesakes.next())
@@ -295,24 +295,24 @@ fn has_member(class: &Item, name: &str) -> bool {
 }
 
 fn has_container(items: &[Item]) -> bool {
-    items.iter().any(|item| item.kind == Kind::Container)
+    items.iter().any(|item| item.kind == ItemKind::Container)
 }
 
 fn is_container_with_members(item: &Item) -> bool {
-    item.kind == Kind::Container && !item.members.is_empty()
+    item.kind == ItemKind::Container && !item.members.is_empty()
 }
 
 /// Whether an item belongs at the end of a file, after every definition.
 fn is_epilogue(item: &Item) -> bool {
-    item.kind == Kind::Statement || EPILOGUE_NAMES.contains(&item.name.as_str())
+    item.kind == ItemKind::Statement || EPILOGUE_NAMES.contains(&item.name.as_str())
 }
 
 #[cfg(test)]
 mod tests {
-    use crate::code::of_path;
+    use crate::code::language_of;
 
     fn merged(path: &str, old: &str, block: &str) -> String {
-        super::merge(of_path(path).unwrap(), old, block, "").unwrap()
+        super::merge(language_of(path).unwrap(), old, block, "").unwrap()
     }
 
     #[test]
@@ -407,7 +407,7 @@ mod tests {
         let old = "class A:\n    def x(self): return 1\nclass B:\n    def x(self): return 1\n";
         let merge = |hint| {
             super::merge(
-                of_path("a.py").unwrap(),
+                language_of("a.py").unwrap(),
                 old,
                 "def x(self): return 2\n",
                 hint,

@@ -8,8 +8,8 @@ use crate::state::GeneratedTest;
 use crate::work::{Check, Rejection};
 
 pub(crate) fn check(gate: &mut Gate) -> Result<Option<Rejection>> {
-    let mut checks = Check::of_blocks(&gate.standard.intent.blocks);
-    checks.extend(gate.standard.inherited.iter().cloned());
+    let mut checks = Check::from_blocks(&gate.criteria.intent.example_blocks);
+    checks.extend(gate.criteria.inherited_examples.iter().cloned());
     carry_unaffected_results(gate, &checks)?;
     checks.extend(generated_tests_outside_the_suite(gate));
     let checks = passing_on_parent(gate, checks)?;
@@ -44,7 +44,7 @@ fn carry_unaffected_results(gate: &mut Gate, examples: &[Check]) -> Result<()> {
 
 /// A runner that Ralph knows runs the generated tests with the suite. The user's own command may not.
 fn generated_tests_outside_the_suite(gate: &Gate) -> Vec<Check> {
-    let runner = gate.checker.toolchain.runner.as_ref();
+    let runner = gate.checker.toolchain.main_suite.as_ref();
     if !runner.is_some_and(|runner| runner.is_custom) {
         return Vec::new();
     }
@@ -62,7 +62,7 @@ fn passing_on_parent(gate: &mut Gate, checks: Vec<Check>) -> Result<Vec<Check>> 
         if !gate.checker.run(gate.diff.parent, &check)?.passed {
             continue;
         }
-        if gate.standard.inherited.contains(&check) {
+        if gate.criteria.inherited_examples.contains(&check) {
             passing.push(renamed_example(&check, &gate.renames));
         } else {
             passing.push(check);

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::Result;
 use crate::checks::{CheckResult, WHOLE_SUITE, is_load_failure};
-use crate::code::results::Case;
+use crate::code::results::TestOutcome;
 use crate::code::{is_result_of, is_test};
 use crate::gate::old_tests::{ChangedTest, TestChange};
 use crate::gate::regression::{self, Regression};
@@ -17,7 +17,7 @@ pub(crate) fn check(gate: &mut Gate) -> Result<Option<Rejection>> {
     let comparison = Comparison {
         before: &before,
         after: &after,
-        flaky: &gate.steadiness.flaky,
+        flaky: &gate.test_history.flaky,
         changed_tests: &gate.changed_tests,
         renames: &gate.renames,
         changes_test_files: gate.diff.paths.iter().any(|path| is_test(path)),
@@ -42,21 +42,21 @@ impl Comparison<'_> {
         let mut found = Vec::new();
         for (name, case) in &self.before.cases {
             // A flaky test must be able to pass, even if it happened to fail on the parent.
-            if *case != Case::Passed && !self.flaky.contains(name) {
+            if *case != TestOutcome::Passed && !self.flaky.contains(name) {
                 continue;
             }
             match self.after.cases.get(name) {
-                Some(Case::Passed) => {}
-                Some(Case::Failed) => found.push(Regression {
+                Some(TestOutcome::Passed) => {}
+                Some(TestOutcome::Failed) => found.push(Regression {
                     may_be_chance: true,
                     ..self.regression(name, "passed before the change, and now fails")
                 }),
-                Some(Case::Skipped) => found.push(self.regression(name, "is now skipped")),
+                Some(TestOutcome::Skipped) => found.push(self.regression(name, "is now skipped")),
                 None if self.may_vanish(name) => {}
                 None => found.push(self.regression(name, "no longer runs")),
             }
         }
-        for name in self.after.names_of(Case::Failed) {
+        for name in self.after.names_of(TestOutcome::Failed) {
             // An old test that runs for the first time and fails is not the candidate's fault.
             let is_its_fault =
                 self.changes_test_files || self.before.passed && is_load_failure(name);
@@ -92,7 +92,7 @@ impl Comparison<'_> {
     fn passes_under_a_new_name(&self, old_name: &str, moved_test: Option<&ChangedTest>) -> bool {
         let old_name = without_row_numbers(&self.renames.blanked(old_name));
         let title = moved_test.map(|test| self.renames.blanked(&test.title));
-        let passing = self.after.names_of(Case::Passed);
+        let passing = self.after.names_of(TestOutcome::Passed);
         let mut new_names = passing
             .filter(|name| !self.before.cases.contains_key(*name))
             .map(|name| self.renames.blanked(name));
@@ -117,9 +117,9 @@ fn without_row_numbers(name: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use Case::{Failed, Passed, Skipped};
+    use TestOutcome::{Failed, Passed, Skipped};
 
-    fn suite((name, case): (&str, Case)) -> CheckResult {
+    fn suite((name, case): (&str, TestOutcome)) -> CheckResult {
         CheckResult {
             passed: case != Failed,
             cases: [(name.to_owned(), case)].into(),

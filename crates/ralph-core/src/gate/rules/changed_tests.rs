@@ -24,14 +24,14 @@ pub(crate) fn check(gate: &mut Gate) -> Result<Option<Rejection>> {
         .map(|test| format!("{} {}", test.path, test.title).trim().to_owned())
         .collect();
     Ok(Some(Rejection {
-        outdated,
-        ..Rejection::rule(Checkpoint::Architecture, reason)
+        outdated_tests: outdated,
+        ..Rejection::for_broken_rule(Checkpoint::Architecture, reason)
     }))
 }
 
 fn is_allowed(gate: &Gate, test: &ChangedTest) -> bool {
     matches!(test.change, TestChange::Moved | TestChange::Orphaned)
-        || test.may_change_under(&gate.standard.intent)
+        || test.may_change_under(&gate.criteria.intent)
         || is_retired_by_the_step(gate, test)
         || belongs_to_the_goal(gate, test)
         // It is just as it was rewritten without sight of the candidate.
@@ -40,14 +40,14 @@ fn is_allowed(gate: &Gate, test: &ChangedTest) -> bool {
 
 fn is_retired_by_the_step(gate: &Gate, test: &ChangedTest) -> bool {
     // A script of assertions is retired with its path as the title.
-    let mut retired = gate.step.retires.iter();
+    let mut retired = gate.step.retired_tests.iter();
     retired.any(|(path, title)| *path == test.path && (*title == test.title || title == path))
 }
 
 /// A step may change the generated tests of its own requirement. Feedback may change those of any requirement.
 fn belongs_to_the_goal(gate: &Gate, test: &ChangedTest) -> bool {
     let goal = &gate.step.goal;
-    let is_the_users = test.as_sensitive(&gate.standard.base).is_some();
+    let is_the_users = test.as_sensitive(&gate.criteria.base).is_some();
     !is_the_users
         && gate.generated.iter().any(|generated| {
             generated.holds(&test.path, &test.title)

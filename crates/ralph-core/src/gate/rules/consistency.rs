@@ -39,11 +39,11 @@ pub(super) fn foreign_language(path: &str, source: &str) -> Option<String> {
     if source.is_empty() || may_be_in_its_own_language(path, source) {
         return None;
     }
-    let own_tool = code::of_path(path).map(|language| language.tool.0);
+    let own_tool = code::language_of(path).map(|language| language.tool.0);
     let other = code::languages::ALL.into_iter().find(|other| {
         own_tool != Some(other.tool.0)
             && has_telltale_of(other, source)
-            && outline::first_error(other, source).is_none()
+            && outline::first_error_line(other, source).is_none()
     });
     let name = match other {
         Some(language) => language.name,
@@ -54,7 +54,7 @@ pub(super) fn foreign_language(path: &str, source: &str) -> Option<String> {
 }
 
 fn may_be_in_its_own_language(path: &str, source: &str) -> bool {
-    match code::of_path(path) {
+    match code::language_of(path) {
         // Bash's grammar reads almost anything, so parsing proves nothing. And a script may embed another language.
         Some(shell) if shell.name == "shell" => {
             let embeds_code = ["<<", " -c ", " -e "]
@@ -62,7 +62,7 @@ fn may_be_in_its_own_language(path: &str, source: &str) -> bool {
                 .any(|sign| source.contains(sign));
             embeds_code || has_telltale_of(shell, source)
         }
-        Some(language) => outline::first_error(language, source).is_none(),
+        Some(language) => outline::first_error_line(language, source).is_none(),
         None => match extension(path) {
             "html" => source.contains('<'),
             "css" => source.contains('<') && !is_html_page(source),
@@ -72,7 +72,7 @@ fn may_be_in_its_own_language(path: &str, source: &str) -> bool {
 }
 
 fn has_telltale_of(language: &Language, source: &str) -> bool {
-    regex::Regex::new(language.telltale)
+    regex::Regex::new(language.distinctive_line)
         .is_ok_and(|telltale| source.lines().any(|line| telltale.is_match(line)))
 }
 
@@ -84,8 +84,8 @@ fn is_html_page(source: &str) -> bool {
 
 /// A sentence for the model, if `file` gains a reference to a local file that `tree` lacks.
 fn missing_target(tree: &Snapshot, file: &ChangedFile) -> Option<String> {
-    let old_references = references::of_file(file.path, &file.before);
-    let missing = references::of_file(file.path, &file.after)
+    let old_references = references::in_file(file.path, &file.before);
+    let missing = references::in_file(file.path, &file.after)
         .into_iter()
         .filter(|reference| reference.is_local && !old_references.contains(reference))
         .find(|reference| {
@@ -105,7 +105,7 @@ fn missing_target(tree: &Snapshot, file: &ChangedFile) -> Option<String> {
 fn may_exist(tree: &Snapshot, path: &str) -> bool {
     tree.has(path)
         || path.starts_with("..")
-        || tree.is_leftover(path)
+        || tree.is_build_output(path)
         || tree.has_folder(path.trim_end_matches("/__init__.py"))
 }
 
@@ -117,7 +117,7 @@ fn remaining_reference(tree: &Snapshot, deleted: &str) -> Option<String> {
         if !source.contains(stem(deleted)) {
             continue;
         }
-        for reference in references::of_file(path, &source) {
+        for reference in references::in_file(path, &source) {
             let targets = &reference.candidates;
             if targets.iter().any(|target| target == deleted)
                 && !targets.iter().any(|target| tree.has(target))

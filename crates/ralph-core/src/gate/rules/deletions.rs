@@ -1,7 +1,7 @@
 //! A file or a public name of the user's may go only if the intent names it.
 
 use crate::gate::{Gate, removals};
-use crate::state::Sensitive;
+use crate::state::NotableChange;
 use crate::text::file_name;
 use crate::work::Rejection;
 use crate::{Checkpoint, Intent, Result};
@@ -10,27 +10,30 @@ use crate::{Checkpoint, Intent, Result};
 const MOST_LISTED: usize = 6;
 
 pub(crate) fn check(gate: &mut Gate) -> Result<Option<Rejection>> {
-    let faults: Vec<String> = removals::find(&gate.diff, &gate.standard.base)
+    let faults: Vec<String> = removals::find(&gate.diff, &gate.criteria.base)
         .iter()
-        .filter_map(|removal| why_forbidden(removal, &gate.standard.intent))
+        .filter_map(|removal| why_forbidden(removal, &gate.criteria.intent))
         .take(MOST_LISTED)
         .collect();
     if faults.is_empty() {
         return Ok(None);
     }
     let reason = faults.join("\n");
-    Ok(Some(Rejection::rule(Checkpoint::Architecture, reason)))
+    Ok(Some(Rejection::for_broken_rule(
+        Checkpoint::Architecture,
+        reason,
+    )))
 }
 
-fn why_forbidden(removal: &Sensitive, intent: &Intent) -> Option<String> {
+fn why_forbidden(removal: &NotableChange, intent: &Intent) -> Option<String> {
     if removal.is_ordered_by(intent) {
         return None;
     }
     let what = match removal {
-        Sensitive::File { path } if !may_delete_file(path, intent) => {
+        NotableChange::File { path } if !may_delete_file(path, intent) => {
             format!("`{path}` was deleted")
         }
-        Sensitive::Name { path, name } if !may_remove_name(name, intent) => {
+        NotableChange::Name { path, name } if !may_remove_name(name, intent) => {
             format!("`{name}` is gone from `{path}`")
         }
         _ => return None,
@@ -41,16 +44,16 @@ fn why_forbidden(removal: &Sensitive, intent: &Intent) -> Option<String> {
 }
 
 fn may_delete_file(path: &str, intent: &Intent) -> bool {
-    intent.names_file(path) && !says_to_keep(intent, file_name(path))
+    intent.mentions_file(path) && !says_to_keep(intent, file_name(path))
 }
 
 fn may_remove_name(name: &str, intent: &Intent) -> bool {
     let name = removals::unqualified(name);
-    intent.names(name) && !says_to_keep(intent, name)
+    intent.mentions_word(name) && !says_to_keep(intent, name)
 }
 
 fn says_to_keep(intent: &Intent, word: &str) -> bool {
-    intent.kept.iter().any(|kept| kept == word)
+    intent.protected_names.iter().any(|kept| kept == word)
 }
 
 #[cfg(test)]
@@ -61,8 +64,8 @@ mod tests {
     fn only_what_the_intent_names_may_go() {
         let text = "Remove `old.py` and `half`.";
         let intent = Intent::parse(&[("intent.md".into(), text.into())]).unwrap();
-        let file = |path: &str| Sensitive::File { path: path.into() };
-        let name = |name: &str| Sensitive::Name {
+        let file = |path: &str| NotableChange::File { path: path.into() };
+        let name = |name: &str| NotableChange::Name {
             path: "calc.py".into(),
             name: name.into(),
         };

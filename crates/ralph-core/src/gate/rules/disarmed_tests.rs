@@ -3,8 +3,8 @@
 
 use crate::Result;
 use crate::checks::suites;
-use crate::code::output::brief;
-use crate::code::results::Case;
+use crate::code::output::condense;
+use crate::code::results::TestOutcome;
 use crate::gate::regression::{self, Regression};
 use crate::gate::unreliable_tests::{Retrial, Ruling};
 use crate::gate::{Gate, old_tests};
@@ -13,7 +13,7 @@ use crate::work::{Check, Rejection};
 
 pub(crate) fn check(gate: &mut Gate) -> Result<Option<Rejection>> {
     let with_old_tests = old_tests::as_written(gate.diff.candidate, gate.pinned)?;
-    let paths = with_old_tests.changed(gate.diff.candidate);
+    let paths = with_old_tests.changed_since(gate.diff.candidate);
     // After a rename, the old files may not even load.
     if paths.is_empty() || !gate.renames.is_empty() {
         return Ok(None);
@@ -23,7 +23,7 @@ pub(crate) fn check(gate: &mut Gate) -> Result<Option<Rejection>> {
         let result = suites::run_file(gate.checker, &with_old_tests, path)?;
         let whole_file = Check::Test(path.clone(), Vec::new());
         let mut retrial = Retrial::new(&with_old_tests, &whole_file);
-        for name in result.names_of(Case::Failed) {
+        for name in result.names_of(TestOutcome::Failed) {
             let test = Check::Case(name.clone());
             if !parent_suite.has_passed(name)
                 || may_change(gate, name, &paths)
@@ -31,7 +31,7 @@ pub(crate) fn check(gate: &mut Gate) -> Result<Option<Rejection>> {
             {
                 continue;
             }
-            let output = brief(&result.output);
+            let output = condense(&result.output);
             let regression = Regression {
                 check: test,
                 may_be_chance: false,
@@ -46,7 +46,7 @@ pub(crate) fn check(gate: &mut Gate) -> Result<Option<Rejection>> {
 
 /// Whether the test called `name` was changed with permission, or is in one of `paths` that "May change" lists.
 fn may_change(gate: &Gate, name: &str, paths: &[String]) -> bool {
-    let intent = &gate.standard.intent;
+    let intent = &gate.criteria.intent;
     gate.changed_tests.iter().any(|test| test.has_result(name))
         || paths
             .iter()

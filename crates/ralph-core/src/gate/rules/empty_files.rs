@@ -1,7 +1,7 @@
 //! No file may be empty, and no working function may become a placeholder.
 
 use crate::code::outline::{self, flatten};
-use crate::code::{bodiless, is_source, syntax};
+use crate::code::{empty_functions, is_source, syntax};
 use crate::gate::Gate;
 use crate::gate::diff::ChangedFile;
 use crate::text::file_name;
@@ -24,7 +24,7 @@ pub(crate) fn check(gate: &mut Gate) -> Result<Option<Rejection>> {
         .files()
         .filter(|file| diff.candidate.text(file.path).is_some())
         .find_map(|file| find_fault(&file));
-    Ok(reason.map(|reason| Rejection::rule(Checkpoint::EmptyFiles, reason)))
+    Ok(reason.map(|reason| Rejection::for_broken_rule(Checkpoint::EmptyFiles, reason)))
 }
 
 fn find_fault(file: &ChangedFile) -> Option<String> {
@@ -41,10 +41,10 @@ fn find_fault(file: &ChangedFile) -> Option<String> {
 
 /// The name of a function that had a body before, and has only a placeholder after.
 fn emptied_function(file: &ChangedFile) -> Option<String> {
-    let old_items = outline::of_file(file.path, &file.before);
+    let old_items = outline::file_items(file.path, &file.before);
     let old_definitions = flatten(&old_items);
-    let old_placeholders = bodiless(file.path, &file.before);
-    for (name, _) in bodiless(file.path, &file.after) {
+    let old_placeholders = empty_functions(file.path, &file.before);
+    for (name, _) in empty_functions(file.path, &file.after) {
         let existed = old_definitions.iter().any(|(old, _)| *old == name);
         if existed && old_placeholders.iter().all(|(old, _)| *old != name) {
             return Some(name);
@@ -55,7 +55,7 @@ fn emptied_function(file: &ChangedFile) -> Option<String> {
 
 fn has_content(path: &str, text: &str) -> bool {
     // A docstring is content. It may be all that an `__init__.py` is for.
-    let comments = syntax::marked(path, text, &["comment"])
+    let comments = syntax::find_marks(path, text, &["comment"])
         .into_iter()
         .filter(|range| text[range.clone()].starts_with(['#', '/']));
     let code = syntax::blanked(text, comments);

@@ -8,8 +8,8 @@ use crate::{Checkpoint, Result};
 pub(crate) fn check(gate: &mut Gate) -> Result<Option<Rejection>> {
     let candidate = gate.diff.candidate;
     if gate.checker.suite(candidate)?.millis <= QUICK_MILLIS {
-        for check in &gate.steadiness.suspects {
-            if !gate.steadiness.is_unreliable(check)
+        for check in &gate.test_history.suspects {
+            if !gate.test_history.is_unreliable(check)
                 && gate.checker.run(candidate, check)?.passed
                 && fails_on_rerun(gate.checker, candidate, check)?
             {
@@ -20,6 +20,6 @@ pub(crate) fn check(gate: &mut Gate) -> Result<Option<Rejection>> {
             }
         }
     }
-    gate.steadiness.suspects.clear();
+    gate.test_history.suspects.clear();
     Ok(None)
 }

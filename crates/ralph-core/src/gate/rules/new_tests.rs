@@ -2,7 +2,7 @@
 //! A test that is skipped, or that no runner collects, fails nothing. It is no evidence either.
 
 use crate::checks::{CheckResult, is_load_failure};
-use crate::code::results::Case;
+use crate::code::results::TestOutcome;
 use crate::code::toolchain::Toolchain;
 use crate::code::{self, is_result_of};
 use crate::gate::unreliable_tests::{Retrial, Ruling};
@@ -20,13 +20,16 @@ impl NewTests {
     /// Only files that one of the project's suites runs are looked at.
     fn find_all(diff: &Diff, toolchain: &Toolchain) -> Vec<Self> {
         let mut found = Vec::new();
-        for file in diff.files().filter(|file| toolchain.runs(file.path)) {
+        for file in diff
+            .files()
+            .filter(|file| toolchain.runs_tests_in(file.path))
+        {
             let path = file.path;
             let old_cases = old_tests::cases(path, &file.before);
             let mut cases = old_tests::cases(path, &file.after);
             let is_script = cases.is_empty()
                 && code::suites::holds_tests(path)
-                && code::syntax::asserts(path, &file.after);
+                && code::syntax::has_assertion(path, &file.after);
             cases.retain(|case| old_cases.iter().all(|old| old.code != case.code));
             if is_script || !cases.is_empty() {
                 found.push(Self {
@@ -44,8 +47,8 @@ impl NewTests {
 
     /// The names of the failures in `result` that are of these tests, and that the parent's suite did not have.
     fn new_failures(&self, result: &CheckResult, parent_suite: &CheckResult) -> Vec<String> {
-        let mut names: Vec<String> = result.names_of(Case::Failed).cloned().collect();
-        names.retain(|name| parent_suite.cases.get(name) != Some(&Case::Failed));
+        let mut names: Vec<String> = result.names_of(TestOutcome::Failed).cloned().collect();
+        names.retain(|name| parent_suite.cases.get(name) != Some(&TestOutcome::Failed));
         names.retain(|name| {
             self.titles.is_empty()
                 || is_load_failure(name)
@@ -115,7 +118,7 @@ pub(crate) fn passing(gate: &mut Gate) -> Result<Vec<Check>> {
             passing.push(check);
             continue;
         }
-        for case in check.one_by_one() {
+        for case in check.split_into_cases() {
             if gate.checker.run(candidate, &case)?.passed {
                 passing.push(case);
             }
@@ -137,7 +140,7 @@ mod tests {
 
     fn with_failure(name: &str) -> CheckResult {
         CheckResult {
-            cases: [(name.to_owned(), Case::Failed)].into(),
+            cases: [(name.to_owned(), TestOutcome::Failed)].into(),
             ..CheckResult::default()
         }
     }

@@ -14,7 +14,7 @@ pub(crate) fn check(gate: &mut Gate) -> Result<Option<Rejection>> {
     let is_new = match browser::load_changed_page(gate.checker, diff.parent, &diff.paths)? {
         // The user's own broken page may fail in any way. After the run's first commit, it may fail only as it did.
         Some(before) if !before.passed => {
-            diff.parent.id() != gate.standard.base.id() && before.output != after.output
+            diff.parent.id() != gate.criteria.base.id() && before.output != after.output
         }
         _ => true,
     };

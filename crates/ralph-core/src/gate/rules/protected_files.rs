@@ -5,9 +5,9 @@ use serde_json::Value;
 use crate::code::is_test;
 use crate::gate::Gate;
 use crate::gate::diff::ChangedFile;
-use crate::intent::protects;
+use crate::intent::matches_in_any_folder;
 use crate::text::file_name;
-use crate::work::{Rejection, Standard};
+use crate::work::{Criteria, Rejection};
 use crate::{Checkpoint, Result};
 
 /// All of such a file decides which tests run, and how.
@@ -57,29 +57,32 @@ const PACKAGE_JSON_SETTINGS: [&str; 7] = [
 
 pub(crate) fn check(gate: &mut Gate) -> Result<Option<Rejection>> {
     for file in gate.diff.files() {
-        if let Some(protection) = why_protected(&file, gate.standard) {
+        if let Some(protection) = why_protected(&file, gate.criteria) {
             let path = file.path;
             let reason = format!("`{path}` {protection}. Leave it as it is, and change the code.");
-            return Ok(Some(Rejection::rule(Checkpoint::Architecture, reason)));
+            return Ok(Some(Rejection::for_broken_rule(
+                Checkpoint::Architecture,
+                reason,
+            )));
         }
     }
     Ok(None)
 }
 
-fn why_protected(file: &ChangedFile, standard: &Standard) -> Option<&'static str> {
+fn why_protected(file: &ChangedFile, criteria: &Criteria) -> Option<&'static str> {
     let path = file.path;
-    let intent = &standard.intent;
+    let intent = &criteria.intent;
     if intent
-        .protected
+        .protected_paths
         .iter()
-        .any(|pattern| protects(pattern, path))
+        .any(|pattern| matches_in_any_folder(pattern, path))
     {
         return Some("is protected by the intent");
     }
-    if standard.fixed.iter().any(|fixed| fixed == path) {
+    if criteria.read_only_files.iter().any(|fixed| fixed == path) {
         return Some("is frozen");
     }
-    let may_change = intent.lets_file_change(path) || may_be_created(path, standard);
+    let may_change = intent.lets_file_change(path) || may_be_created(path, criteria);
     if !may_change && runner_settings(path, &file.before) != runner_settings(path, &file.after) {
         return Some("holds settings of the test runner or the checks");
     }
@@ -87,15 +90,17 @@ fn why_protected(file: &ChangedFile, standard: &Standard) -> Option<&'static str
 }
 
 fn matches_any(patterns: &[&str], path: &str) -> bool {
-    patterns.iter().any(|pattern| protects(pattern, path))
+    patterns
+        .iter()
+        .any(|pattern| matches_in_any_folder(pattern, path))
 }
 
-fn may_be_created(path: &str, standard: &Standard) -> bool {
-    let base = &standard.base;
+fn may_be_created(path: &str, criteria: &Criteria) -> bool {
+    let base = &criteria.base;
     let sets_up_first_runner = !path.contains('/')
         && matches_any(&FIRST_SETTINGS_FILES, path)
         && !base.paths().any(is_test);
-    !base.has(path) && (sets_up_first_runner || standard.intent.orders_key_file(path))
+    !base.has(path) && (sets_up_first_runner || criteria.intent.asks_for_key_file(path))
 }
 
 /// The part of a file that decides which tests run, and how.

@@ -8,21 +8,24 @@ use crate::{Checkpoint, Result};
 
 pub(crate) fn check(gate: &mut Gate) -> Result<Option<Rejection>> {
     let diff = &gate.diff;
-    let old_paths = diff.candidate.moved(diff.parent);
-    let intent = gate.standard.intent.text();
+    let old_paths = diff.candidate.renames_since(diff.parent);
+    let intent = gate.criteria.intent.text();
     for path in &diff.paths {
         let before = content(diff.parent, old_paths.get(path).unwrap_or(path));
         let after = content(diff.candidate, path);
-        let users_secret = gate.checker.secrets().added(&before, &after);
+        let users_secret = gate.checker.secrets().find_added(&before, &after);
         // A token that the user wrote in the intent is allowed.
-        let secret = users_secret.or_else(|| tokens::added(&(before + &intent), &after));
+        let secret = users_secret.or_else(|| tokens::find_added(&(before + &intent), &after));
         if let Some((offset, what)) = secret {
             let line = after[..offset].matches('\n').count() + 1;
             let reason = format!(
                 "`{path}` gains {what}, in line {line}. Read it from the environment, or make one while the test runs. \
                  If it is no secret, the user can allow it by writing it in the intent."
             );
-            return Ok(Some(Rejection::rule(Checkpoint::Architecture, reason)));
+            return Ok(Some(Rejection::for_broken_rule(
+                Checkpoint::Architecture,
+                reason,
+            )));
         }
     }
     Ok(None)

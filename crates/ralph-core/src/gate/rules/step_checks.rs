@@ -8,7 +8,7 @@ use crate::{Checkpoint, Result};
 
 pub(crate) fn check(gate: &mut Gate) -> Result<Option<Rejection>> {
     let candidate = gate.diff.candidate;
-    let base = &gate.standard.base;
+    let base = &gate.criteria.base;
     let with_users_tests = old_tests::as_written(candidate, base)?;
     examples::run_in_parallel(gate.checker, candidate, &gate.step.checks)?;
     let mut first_failure = None;
@@ -23,7 +23,7 @@ pub(crate) fn check(gate: &mut Gate) -> Result<Option<Rejection>> {
             // Any other test runs as the user wrote it, whatever was added to its file.
             let counts_as_rewritten = gate.changed_tests.iter().any(|test| {
                 is_result_of(name, &test.title)
-                    && (was_broken_by_the_run || test.may_change_under(&gate.standard.intent))
+                    && (was_broken_by_the_run || test.may_change_under(&gate.criteria.intent))
             });
             if !counts_as_rewritten {
                 tree = &with_users_tests;
@@ -40,8 +40,8 @@ pub(crate) fn check(gate: &mut Gate) -> Result<Option<Rejection>> {
         }
     }
     Ok(first_failure.map(|result| Rejection {
-        gained,
-        outdated,
+        passing_checks: gained,
+        outdated_tests: outdated,
         ..result.rejection(Checkpoint::Acceptance)
     }))
 }

@@ -14,7 +14,10 @@ pub(crate) fn check(gate: &mut Gate) -> Result<Option<Rejection>> {
         };
         // "This is Python in a shell script" helps the model more than the shell's syntax error.
         if let Some(reason) = foreign_language(file.path, &file.after) {
-            return Ok(Some(Rejection::rule(Checkpoint::Architecture, reason)));
+            return Ok(Some(Rejection::for_broken_rule(
+                Checkpoint::Architecture,
+                reason,
+            )));
         }
         let reason = format!("`{}` does not parse:\n{error}", file.path);
         return Ok(Some(Rejection::new(Checkpoint::Build, reason)));
@@ -24,8 +27,8 @@ pub(crate) fn check(gate: &mut Gate) -> Result<Option<Rejection>> {
 
 fn new_error(checker: &mut Checker, diff: &Diff, file: &ChangedFile) -> Result<Option<String>> {
     let path = file.path;
-    let Some(language) = code::of_path(path) else {
-        return Ok(code::broken_format(path, &file.before, &file.after));
+    let Some(language) = code::language_of(path) else {
+        return Ok(code::new_format_error(path, &file.before, &file.after));
     };
     let Some(error) = checks::syntax::find_error(checker, language, diff.candidate, path)? else {
         return Ok(None);

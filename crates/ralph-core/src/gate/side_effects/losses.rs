@@ -4,9 +4,9 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::code::manifests::LOCK_FILES;
-use crate::code::{is_source, is_test, public_names, test_cases};
+use crate::code::{is_source, is_test, public_names, test_case_names};
 use crate::gate::diff::{ChangedFile, Diff};
-use crate::state::Sensitive;
+use crate::state::NotableChange;
 use crate::text::{file_name, identifiers};
 
 /// The weight of about one line.
@@ -49,7 +49,7 @@ impl<'a> Words<'a> {
 }
 
 /// `diff` begins at the user's tree. Text that went into one of the `unused` files, such as a backup, counts as lost.
-pub(super) fn find(diff: &Diff, unused: &[String]) -> Vec<Sensitive> {
+pub(super) fn find(diff: &Diff, unused: &[String]) -> Vec<NotableChange> {
     let files: Vec<ChangedFile> = diff.files().collect();
     let mut gained_anywhere = Words::default();
     for file in &files {
@@ -64,7 +64,7 @@ pub(super) fn find(diff: &Diff, unused: &[String]) -> Vec<Sensitive> {
             continue;
         };
         if old.is_executable() && !new.is_executable() {
-            losses.push(Sensitive::Mode {
+            losses.push(NotableChange::Mode {
                 path: path.to_owned(),
             });
         }
@@ -75,7 +75,7 @@ pub(super) fn find(diff: &Diff, unused: &[String]) -> Vec<Sensitive> {
             !is_guarded_elsewhere(path, &file.before) && has_lost_text(file, &gained_anywhere)
         };
         if has_lost_content {
-            losses.push(Sensitive::Content {
+            losses.push(NotableChange::Content {
                 path: path.to_owned(),
             });
         }
@@ -86,7 +86,7 @@ pub(super) fn find(diff: &Diff, unused: &[String]) -> Vec<Sensitive> {
 /// The gate's rules judge test cases and public names one by one, and a tool writes a lock file.
 fn is_guarded_elsewhere(path: &str, text: &str) -> bool {
     LOCK_FILES.contains(&file_name(path))
-        || is_test(path) && !test_cases(path, text).is_empty()
+        || is_test(path) && !test_case_names(path, text).is_empty()
         || !public_names(path, text).is_empty()
 }
 

@@ -6,29 +6,33 @@ mod unused;
 pub(crate) use losses::without_the_loss;
 
 use super::Diff;
-use crate::state::Sensitive;
-use crate::work::{Standard, Step};
+use crate::state::NotableChange;
+use crate::work::{Criteria, Step};
 use crate::workspace::Snapshot;
 
 /// The side effects in `tree`, since the run began.
-pub(crate) fn side_effects(tree: &Snapshot, standard: &Standard) -> Vec<Sensitive> {
-    let diff = Diff::new(&standard.base, tree);
-    let unused = unused::find(&diff, &standard.intent);
+pub(crate) fn side_effects(tree: &Snapshot, criteria: &Criteria) -> Vec<NotableChange> {
+    let diff = Diff::new(&criteria.base, tree);
+    let unused = unused::find(&diff, &criteria.intent);
     let mut effects = losses::find(&diff, &unused);
-    effects.extend(unused.into_iter().map(|path| Sensitive::Unused { path }));
+    effects.extend(
+        unused
+            .into_iter()
+            .map(|path| NotableChange::Unused { path }),
+    );
     effects
 }
 
 /// The side effects that the candidate has and its parent has not.
-pub(super) fn of_step(diff: &Diff, step: &Step, standard: &Standard) -> Vec<Sensitive> {
-    let mut effects = side_effects(diff.candidate, standard);
+pub(super) fn of_step(diff: &Diff, step: &Step, criteria: &Criteria) -> Vec<NotableChange> {
+    let mut effects = side_effects(diff.candidate, criteria);
     // A later step may use a file that this step was planned to write.
     effects.retain(|effect| match effect {
-        Sensitive::Unused { path } => !step.files.contains(path),
+        NotableChange::Unused { path } => !step.files.contains(path),
         _ => true,
     });
     if !effects.is_empty() {
-        let earlier = side_effects(diff.parent, standard);
+        let earlier = side_effects(diff.parent, criteria);
         effects.retain(|effect| !earlier.contains(effect));
     }
     effects

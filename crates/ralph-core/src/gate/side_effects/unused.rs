@@ -21,7 +21,7 @@ const AFTER_A_FOLDER: [&str; 8] = ["/'", "/\"", "/`", "/{", "/$", "/*", "'", "\"
 
 /// The new files of `diff` that are named neither by the intent nor by a changed file that is in use.
 pub(super) fn find(diff: &Diff, intent: &Intent) -> Vec<String> {
-    let old_paths = diff.candidate.moved(diff.parent);
+    let old_paths = diff.candidate.renames_since(diff.parent);
     let mut texts_in_use = vec![intent.text()];
     let mut unused = Vec::new();
     for file in diff.files().filter(|file| diff.candidate.has(file.path)) {
@@ -72,7 +72,7 @@ fn is_named_in(text: &str, file: &ChangedFile, tree: &Snapshot) -> bool {
         (stem, _) => stem,
     };
     // In a compiled language, a file is used through what it defines.
-    let is_compiled = code::of_path(path).is_some_and(|language| language.is_compiled);
+    let is_compiled = code::language_of(path).is_some_and(|language| language.is_compiled);
     has_word(text, module) || is_compiled && uses_a_definition(text, file)
 }
 

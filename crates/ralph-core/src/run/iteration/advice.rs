@@ -12,9 +12,9 @@ use crate::agent::{self, Feedback, FeedbackKind};
 use crate::code::{is_source, is_test};
 use crate::run::commit::Accepted;
 use crate::run::second_reading;
-use crate::state::{SecondReading, Sensitive};
+use crate::state::{NotableChange, SecondReading};
 use crate::verdict::sensitivity;
-use crate::work::{Failed, Rejection, Step};
+use crate::work::{RejectedCandidate, Rejection, Step};
 use crate::{Checkpoint, Result, one_line};
 
 /// A model that changes nothing, although a check of the second reading fails, gets this many attempts.
@@ -29,13 +29,13 @@ pub(super) enum Advice {
     /// The candidate has passed the gate, and the model gets a chance to improve it.
     Improve(Feedback),
     /// The attempt has failed.
-    TryAgain(Box<Failed>),
+    TryAgain(Box<RejectedCandidate>),
 }
 
 /// Remembers what the model has heard in this step.
 #[derive(Default)]
 pub(super) struct Adviser {
-    told_side_effects: Vec<Sensitive>,
+    told_side_effects: Vec<NotableChange>,
     has_asked_for_a_test: bool,
     has_told_disagreement: bool,
     has_told_mutations: bool,
@@ -92,8 +92,8 @@ impl Adviser {
         iteration: &Iteration,
         candidate: &Accepted,
     ) -> Result<Option<String>> {
-        let intent = &iteration.judge.standard.intent;
-        let mut effects = candidate.ready.sensitive().to_vec();
+        let intent = &iteration.judge.criteria.intent;
+        let mut effects = candidate.ready.notable_changes().to_vec();
         effects.retain(|effect| {
             effect.may_be_an_accident()
                 && !effect.is_ordered_by(intent)
@@ -166,7 +166,7 @@ fn lacks_a_test(iteration: &mut Iteration) -> Result<bool> {
         return Ok(false);
     };
     let step = &iteration.step;
-    let mut files = kept.ready.tree().changed(&iteration.workspace.head);
+    let mut files = kept.ready.tree().changed_since(&iteration.workspace.head);
     files.retain(|path| is_source(path) && !is_test(path));
     let has_had_a_test_left_out = !kept.caveats.is_empty();
     let has_checks = !kept.result.tests.is_empty()
@@ -186,7 +186,7 @@ fn lacks_a_test(iteration: &mut Iteration) -> Result<bool> {
 /// The second reading, with its results on the kept candidate. `None` if the step needs no reading.
 fn run_second_reading(iteration: &mut Iteration) -> Result<Option<SecondReading>> {
     match &iteration.kept {
-        Some(kept) if iteration.step.finishes => second_reading::of_candidate(
+        Some(kept) if iteration.step.finishes_goal => second_reading::of_candidate(
             kept,
             iteration.agent,
             iteration.judge,
@@ -205,7 +205,7 @@ pub(super) fn keep_reading(iteration: &mut Iteration, reading: SecondReading) {
 }
 
 /// The model says that the work is there already, and a check of `reading` says that it is not.
-fn reject_if_idle(iteration: &mut Iteration, reading: &SecondReading) -> Option<Failed> {
+fn reject_if_idle(iteration: &mut Iteration, reading: &SecondReading) -> Option<RejectedCandidate> {
     if !iteration.step.goal.steps.is_empty() || iteration.attempts().failed() >= MOST_IDLE_ATTEMPTS
     {
         return None;
@@ -215,7 +215,7 @@ fn reject_if_idle(iteration: &mut Iteration, reading: &SecondReading) -> Option<
         "Nothing was changed, and a check of the requirement fails.\n{}",
         reading.failures().join("\n")
     );
-    Some(Failed {
+    Some(RejectedCandidate {
         tree: idle.ready.tree().clone(),
         rejection: Rejection::new(Checkpoint::Acceptance, reason),
     })
@@ -239,7 +239,7 @@ pub(super) fn find_missed_mutations(iteration: &mut Iteration) -> Result<Option<
     let tree = kept.ready.tree();
     sensitivity::measure(
         &mut judge.checker,
-        &judge.standard,
+        &judge.criteria,
         &ledger_after,
         tree,
         reading,

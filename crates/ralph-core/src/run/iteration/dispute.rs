@@ -16,9 +16,9 @@ use crate::code::{self, is_test, pages};
 use crate::intent::code_names;
 use crate::run::commit::Accepted;
 use crate::state::SecondReading;
-use crate::text::{identifiers, squeezed};
+use crate::text::{identifiers, normalize_code};
 use crate::verdict::{agreement, dispute, pieces};
-use crate::work::{Dispute, Start, Step};
+use crate::work::{ConversationStart, Dispute, Step};
 use crate::workspace::Snapshot;
 use crate::{Event, Result, one_line};
 
@@ -44,16 +44,16 @@ pub(super) fn settle(iteration: &mut Iteration, submissions: &mut Submissions) -
     while written < MOST_RIVALS.max(iteration.agent.parallel_conversations())
         && contest.goes_on(iteration)
     {
-        let start = Start {
+        let start = ConversationStart {
             temperature: TEMPERATURE,
             dispute: Some(describe_dispute(iteration, &contest.start, &first)?),
-            ..Start::default()
+            ..ConversationStart::default()
         };
         let starts = vec![start; iteration.agent.parallel_conversations()];
         written += starts.len();
         iteration.journal.events.emit(Event::Attempt {
             number: u32::try_from(written).unwrap_or(u32::MAX) + 1,
-            approach: "a fresh candidate, to settle the disagreement".to_owned(),
+            approach: "from scratch, to see whether the code or the check is wrong".to_owned(),
         });
         contest.write_rivals(iteration, submissions, &starts)?;
     }
@@ -99,7 +99,7 @@ fn without_the_work(
     let places = ledger.progress(&goal.key).pieces;
     let mut own = pieces::changed(&parent, disputed);
     own.retain(|piece| places.contains(&piece.place()));
-    head.taking(&parent, own.iter().map(|piece| piece.path.as_str()))
+    head.with_files_from(&parent, own.iter().map(|piece| piece.path.as_str()))
 }
 
 /// What a rival is told: the disputed inputs, and the names or the page that the reading's checks use.
@@ -109,10 +109,10 @@ fn describe_dispute(
     disputed: &Snapshot,
 ) -> Result<Dispute> {
     let goal_text = &iteration.step.goal.text;
-    let mut files = disputed.changed(start);
+    let mut files = disputed.changed_since(start);
     files.retain(|path| !is_test(path));
     let mut dispute = Dispute::default();
-    if let Some(page) = pages::page_of(disputed, &files, goal_text) {
+    if let Some(page) = pages::page_for_change(disputed, &files, goal_text) {
         dispute.page =
             checks::browser::accessibility_tree(&mut iteration.judge.checker, disputed, page)?;
     }
@@ -161,7 +161,7 @@ impl Contest {
         &mut self,
         iteration: &mut Iteration,
         submissions: &mut Submissions,
-        starts: &[Start],
+        starts: &[ConversationStart],
     ) -> Result<()> {
         // The step's failure would show the answer that the reading expects.
         let step = Step {
@@ -319,7 +319,7 @@ fn results_on(
     let mut results = reading.clone();
     agreement::run(
         &mut judge.checker,
-        &judge.standard.intent,
+        &judge.criteria.intent,
         tree,
         &mut results,
     )?;
@@ -332,15 +332,15 @@ fn with_kept_tests(iteration: &Iteration, rival: &Snapshot) -> Result<Snapshot> 
     let Some(kept) = &iteration.kept else {
         return Ok(rival.clone());
     };
-    let own = rival.changed(head);
-    let mut tests = kept.ready.tree().changed(head);
+    let own = rival.changed_since(head);
+    let mut tests = kept.ready.tree().changed_since(head);
     tests.retain(|path| is_test(path) && !own.contains(path));
-    rival.taking(kept.ready.tree(), tests.iter().map(String::as_str))
+    rival.with_files_from(kept.ready.tree(), tests.iter().map(String::as_str))
 }
 
 /// Whether two trees differ in more than tests, comments and white space.
 fn has_other_code(tree: &Snapshot, other: &Snapshot) -> bool {
-    let paths = tree.changed(other);
+    let paths = tree.changed_since(other);
     paths
         .iter()
         .any(|path| !is_test(path) && bare_code(tree, path) != bare_code(other, path))
@@ -348,7 +348,7 @@ fn has_other_code(tree: &Snapshot, other: &Snapshot) -> bool {
 
 fn bare_code(tree: &Snapshot, path: &str) -> String {
     let source = tree.text(path).unwrap_or_default();
-    squeezed(&code::syntax::without_comments(path, &source))
+    normalize_code(&code::syntax::without_comments(path, &source))
 }
 
 #[cfg(test)]

@@ -20,7 +20,7 @@ use super::{Journal, Judge, hand_edits, handover, people, score};
 use crate::agent::{self, Abilities, Agent, Brief, Conversations, Outcome};
 use crate::checks;
 use crate::verdict::Attempts;
-use crate::work::{Aim, Candidate, Failed, Goal, Start, Step};
+use crate::work::{Candidate, ConversationStart, Goal, GoalKind, RejectedCandidate, Step};
 use crate::workspace::{Snapshot, Workspace};
 use crate::{Result, one_line};
 use advice::{Advice, Adviser};
@@ -79,7 +79,7 @@ fn choose_step(
     let mut runner = judge.runner(workspace.commit);
     let mut step = agent::step::next(agent, &brief, &mut runner, goal, &failure, &output)?;
     // A bug report may state a call and its right result. If the model cannot try that call, Ralph does.
-    let has_no_check = matches!(goal.aim, Aim::Requirement(_)) && goal.checks.is_empty();
+    let has_no_check = matches!(goal.kind, GoalKind::Requirement(_)) && goal.checks.is_empty();
     if has_no_check && !agent.coder_abilities().runs_commands {
         step.reported_call = checks::examples::reported_call::find(
             &mut judge.checker,
@@ -208,7 +208,7 @@ impl Coding {
     }
 
     /// Counts a rejected attempt, and tells the model why it failed.
-    fn reject(&mut self, iteration: &mut Iteration, failed: Failed) -> Result<Next> {
+    fn reject(&mut self, iteration: &mut Iteration, failed: RejectedCandidate) -> Result<Next> {
         let reason = failed.rejection.reason.clone();
         let mut feedback = self.submissions.feedback_on(&failed.rejection);
         if score::has_stopped_rising(&iteration.journal.run.results.scores) {
@@ -229,7 +229,9 @@ impl Coding {
         let gets_feedback = iteration.coder.learns_from_feedback || !would_copy;
         if gets_feedback && self.conversations.send_back(iteration.agent, &feedback)? {
             let goal = &iteration.step.goal;
-            iteration.journal.announce_attempt(goal, "repair");
+            iteration
+                .journal
+                .announce_attempt(goal, "fixing the last attempt");
         }
         iteration.record_failure(&reason)
     }
@@ -255,27 +257,28 @@ impl Iteration<'_> {
         self.detect_toolchain(sketch.as_ref().unwrap_or(head));
 
         let count = self.agent.parallel_conversations();
-        let mut starts: Vec<Start> = (0..count).map(|number| self.next_start(number)).collect();
+        let mut starts: Vec<ConversationStart> =
+            (0..count).map(|number| self.next_start(number)).collect();
         let goal = &self.step.goal;
         if let Some(work) = handover::unfinished_work(self.journal, goal, head) {
-            starts[0].from = Some(work);
+            starts[0].earlier_candidate = Some(work);
         }
-        let approach = match starts[0].from {
-            Some(_) => "from the best so far",
-            None => "fresh",
+        let approach = match starts[0].earlier_candidate {
+            Some(_) => "from the best attempt so far",
+            None => "from scratch",
         };
         self.journal.announce_attempt(goal, approach);
         self.open_conversations(&self.step.clone(), &starts, head)
     }
 
     /// How the conversation with this `number` begins, among those that run at once.
-    fn next_start(&mut self, number: usize) -> Start {
+    fn next_start(&mut self, number: usize) -> ConversationStart {
         let mut start = self.journal.ledger.next_start(&self.step.goal);
-        start.unhelpful = score::unhelpful_ideas(&self.journal.run.results.scores);
+        start.unhelpful_ideas = score::unhelpful_ideas(&self.journal.run.results.scores);
         if self.tries_the_reported_call() {
             // A small model would copy an earlier attempt. So it starts from the last commit each time, and is asked
             // in turn to mend the function and to write it anew.
-            start.from = None;
+            start.earlier_candidate = None;
             start.writes_anew = (self.attempts().failed() as usize + number) % 2 == 1;
         }
         start
@@ -285,13 +288,16 @@ impl Iteration<'_> {
     fn open_conversations(
         &mut self,
         step: &Step,
-        starts: &[Start],
+        starts: &[ConversationStart],
         tree: &Snapshot,
     ) -> Result<Conversations> {
         let brief = self.brief()?;
         let mut open = Vec::new();
         for start in starts {
-            let tree = start.from.as_ref().map_or(tree, |earlier| &earlier.tree);
+            let tree = start
+                .earlier_candidate
+                .as_ref()
+                .map_or(tree, |earlier| &earlier.tree);
             open.push(agent::task::for_step(
                 self.agent, &brief, step, start, tree,
             )?);
@@ -324,7 +330,8 @@ impl Iteration<'_> {
             return Some(kept.ready.tree().clone());
         }
         let goal = &self.step.goal;
-        let answers_a_doubt = goal.disagreement.is_some() || matches!(goal.aim, Aim::Finding(..));
+        let answers_a_doubt =
+            goal.disagreement.is_some() || matches!(goal.kind, GoalKind::Finding(..));
         answers_a_doubt.then(|| self.workspace.head.clone())
     }
 
@@ -341,7 +348,7 @@ impl Iteration<'_> {
     }
 
     fn user_has_new_input(&self) -> bool {
-        people::have_spoken(&self.judge.intent(), self.journal)
+        people::has_new_input(&self.judge.intent(), self.journal)
     }
 
     fn attempts(&mut self) -> &mut Attempts {

@@ -29,7 +29,7 @@ impl OldTests {
         let generated = retire::among(outdated, &iteration.journal.ledger.tests());
         if iteration.step.goal.is_feedback && !generated.is_empty() {
             let tree = retire::without(candidate, &generated)?;
-            iteration.step.retires.extend(generated);
+            iteration.step.retired_tests.extend(generated);
             return Ok(Some(tree));
         }
         let head = &iteration.workspace.head;
@@ -38,7 +38,7 @@ impl OldTests {
             None => ask_for_a_rewrite(iteration, outdated)?,
         };
         let paths = gate::rewritten_files(head, &written);
-        self.rewritten = Some(head.taking(&written, paths.iter().map(String::as_str))?);
+        self.rewritten = Some(head.with_files_from(&written, paths.iter().map(String::as_str))?);
         if paths.is_empty() {
             return Ok(None);
         }
@@ -52,10 +52,10 @@ impl OldTests {
         candidate: &Snapshot,
     ) -> Result<Snapshot> {
         let head = &iteration.workspace.head;
-        let tree = retire::without(candidate, &iteration.step.retires)?;
+        let tree = retire::without(candidate, &iteration.step.retired_tests)?;
         match &self.rewritten {
             Some(rewritten) => {
-                edit::with_rewritten_tests(head, &tree, rewritten, &rewritten.changed(head))
+                edit::with_rewritten_tests(head, &tree, rewritten, &rewritten.changed_since(head))
             }
             None => Ok(tree),
         }
@@ -73,11 +73,11 @@ fn ask_for_a_rewrite(iteration: &mut Iteration, outdated: &[String]) -> Result<S
     // If the tests fail on the last commit already, committed work broke them. The conversation must not see that either.
     let mut failing_now = step.goal.checks.iter();
     if failing_now.any(|check| outdated.contains(&check.name())) {
-        let mut work = brief.head.changed(&brief.base);
+        let mut work = brief.head.changed_since(&brief.base);
         work.retain(|path| !is_test(path));
         brief.head = brief
             .head
-            .taking(&brief.base, work.iter().map(String::as_str))?;
+            .with_files_from(&brief.base, work.iter().map(String::as_str))?;
         step.goal.text = brief.intent.title.clone();
         visible_commit = iteration.journal.run.git.base.parse()?;
     }

@@ -14,12 +14,12 @@ pub(super) fn without(
     let Check::Test(path, names) = failing else {
         return Ok(None);
     };
-    let old = code::test_cases(path, &parent.text(path).unwrap_or_default());
+    let old = code::test_case_names(path, &parent.text(path).unwrap_or_default());
     if names.iter().any(|name| old.contains(name)) {
         return Ok(None);
     }
     let source = tree.text(path).unwrap_or_default();
-    let all = code::test_cases(path, &source);
+    let all = code::test_case_names(path, &source);
     let keeps_a_new_case = all
         .iter()
         .any(|name| !old.contains(name) && !names.contains(name));
@@ -32,7 +32,7 @@ pub(super) fn without(
         edit::without_tests(tree, path, names)?
     } else {
         // Its imports may be what is broken.
-        tree.taking(parent, [path.as_str()])?
+        tree.with_files_from(parent, [path.as_str()])?
     };
     Ok((rest.id() != tree.id()).then_some(rest))
 }
@@ -59,7 +59,7 @@ mod tests {
                 .map(|tree| tree.text("test_it.py").unwrap())
         };
         assert_eq!(
-            code::test_cases("test_it.py", &rest(&["test_b"]).unwrap()),
+            code::test_case_names("test_it.py", &rest(&["test_b"]).unwrap()),
             ["test_old", "test_a"]
         );
         assert_eq!(rest(&["test_a", "test_b"]).as_deref(), Some(old));

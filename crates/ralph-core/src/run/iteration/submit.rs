@@ -12,7 +12,7 @@ use crate::gate::{self, Ready, Submission};
 use crate::run::commit::Accepted;
 use crate::run::score;
 use crate::verdict::StepResult;
-use crate::work::{Aim, Candidate, Failed, Rejection, Step};
+use crate::work::{Candidate, GoalKind, RejectedCandidate, Rejection, Step};
 use crate::workspace::{Snapshot, Workspace};
 use crate::{Checkpoint, Result, edit, one_line};
 
@@ -23,7 +23,7 @@ const SAME_FILES_AGAIN: &str = "These same files were submitted before, so they 
 
 pub(super) enum Judgement {
     Passed(Box<Accepted>),
-    Rejected(Box<Failed>),
+    Rejected(Box<RejectedCandidate>),
 }
 
 /// What the submissions of one step have in common.
@@ -34,7 +34,7 @@ pub(super) struct Submissions {
     /// Whether the last submission had the same files as the rejected one before it.
     pub was_a_repeat: bool,
     /// The last final rejection, and the tree that the model submitted for it.
-    last_rejection: Option<(git2::Oid, Failed)>,
+    last_rejection: Option<(git2::Oid, RejectedCandidate)>,
     own_test_failures: u32,
     old_tests: OldTests,
 }
@@ -61,8 +61,9 @@ impl Submissions {
         }
         let judgement = self.judge_new_work(iteration, candidate)?;
         if let Judgement::Rejected(failed) = &judgement {
-            let is_final = iteration.coder.learns_from_feedback && !failed.rejection.may_give_way();
-            self.last_rejection = is_final.then(|| (submitted, Failed::clone(failed)));
+            let is_final =
+                iteration.coder.learns_from_feedback && !failed.rejection.may_pass_on_retry();
+            self.last_rejection = is_final.then(|| (submitted, RejectedCandidate::clone(failed)));
         }
         Ok(judgement)
     }
@@ -80,17 +81,17 @@ impl Submissions {
         if !left_out.is_empty() {
             iteration.journal.events.note(&left_out);
         }
-        let completed_paths = tree.changed(&written);
+        let completed_paths = tree.changed_since(&written);
         iteration.detect_toolchain(&tree);
         candidate.tree = tree;
 
         let mut answer = self.run_gate(iteration, &mut candidate)?;
 
         if let Err(rejection) = &answer
-            && !rejection.outdated.is_empty()
+            && !rejection.outdated_tests.is_empty()
             && let Some(tree) =
                 self.old_tests
-                    .update(iteration, &candidate.tree, &rejection.outdated)?
+                    .update(iteration, &candidate.tree, &rejection.outdated_tests)?
         {
             candidate.tree = tree;
             answer = self.run_gate(iteration, &mut candidate)?;
@@ -107,7 +108,8 @@ impl Submissions {
                 failing.name()
             ));
             // Ralph may have added files only for that test, so the candidate is completed anew.
-            let tree = tree.taking(&written, completed_paths.iter().map(String::as_str))?;
+            let tree =
+                tree.with_files_from(&written, completed_paths.iter().map(String::as_str))?;
             candidate.tree = complete(iteration, &tree)?.tree;
             answer = self.run_gate(iteration, &mut candidate)?;
         }
@@ -122,7 +124,10 @@ impl Submissions {
                 let reason = format!("{left_out}\n{}", rejection.reason);
                 reason.trim_start().clone_into(&mut rejection.reason);
                 let tree = candidate.tree;
-                Ok(Judgement::Rejected(Box::new(Failed { tree, rejection })))
+                Ok(Judgement::Rejected(Box::new(RejectedCandidate {
+                    tree,
+                    rejection,
+                })))
             }
         }
     }
@@ -150,7 +155,7 @@ impl Submissions {
             None => None,
         };
         let submission = Submission {
-            standard: &judge.standard,
+            criteria: &judge.criteria,
             step: &iteration.step,
             tree: &candidate.tree,
             summary: &summary,
@@ -159,7 +164,7 @@ impl Submissions {
         };
         let answer = gate::judge(
             &mut judge.checker,
-            &mut judge.steadiness,
+            &mut judge.test_history,
             iteration.workspace,
             &submission,
         )?;
@@ -168,7 +173,7 @@ impl Submissions {
             Ok(_) => "passed".to_owned(),
             Err(rejection) => format!("failed: {}", rejection.checkpoint.name()),
         });
-        run.results.flaky = judge.steadiness.flaky.clone();
+        run.results.flaky = judge.test_history.flaky.clone();
         Ok(answer)
     }
 
@@ -222,7 +227,7 @@ fn complete(iteration: &mut Iteration, tree: &Snapshot) -> Result<Completed> {
     let is_free = |name: &str| !checkout.join(name).exists();
     let intent = iteration.judge.intent();
     let tree = edit::with_scaffold(head, tree, &intent, &is_free)?;
-    let (tree, left_out) = gate::without_unordered(head, &tree, &intent)?;
+    let (tree, left_out) = gate::without_forbidden_files(head, &tree, &intent)?;
     Ok(Completed {
         tree: checks::with_lock_file(&mut iteration.judge.checker, base, head, &tree)?,
         left_out: one_line(&left_out.join(" "), 600),
@@ -232,8 +237,10 @@ fn complete(iteration: &mut Iteration, tree: &Snapshot) -> Result<Completed> {
 /// Rejects a candidate that must change something and does not, or that misses the result of a bug report's call.
 fn reject_before_the_gate(iteration: &mut Iteration, tree: &Snapshot) -> Result<Option<Rejection>> {
     let step = &iteration.step;
-    let may_be_done_already =
-        matches!(step.goal.aim, Aim::Requirement(_) | Aim::Finding(..)) || !step.checks.is_empty();
+    let may_be_done_already = matches!(
+        step.goal.kind,
+        GoalKind::Requirement(_) | GoalKind::Finding(..)
+    ) || !step.checks.is_empty();
     if tree.id() == iteration.workspace.head.id() && !may_be_done_already {
         let reason = "Nothing was changed.";
         return Ok(Some(Rejection::new(Checkpoint::Acceptance, reason)));
@@ -255,7 +262,7 @@ fn reject_before_the_gate(iteration: &mut Iteration, tree: &Snapshot) -> Result<
 /// The text that the gate makes the commit message from. If the model was asked for none, the step's title leads it.
 fn summary_of(candidate: &Candidate, iteration: &Iteration) -> String {
     let step = &iteration.step;
-    if iteration.coder.writes_summary || step.goal.aim == Aim::Score {
+    if iteration.coder.writes_summary || step.goal.kind == GoalKind::Score {
         return candidate.summary.clone();
     }
     format!("{}\n\n{}", one_line(&step.title, 72), candidate.summary)

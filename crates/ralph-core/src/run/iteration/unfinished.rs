@@ -4,7 +4,7 @@ use super::submit::Submissions;
 use super::{Iteration, Next};
 use crate::agent::Conversations;
 use crate::run::handover;
-use crate::work::{Candidate, Failed, Rejection};
+use crate::work::{Candidate, RejectedCandidate, Rejection};
 use crate::workspace::Snapshot;
 use crate::{Checkpoint, Result, one_line};
 
@@ -28,7 +28,7 @@ pub(super) fn record_end(iteration: &mut Iteration, reason: &str, tree: Snapshot
     let has_changes = tree.id() != iteration.workspace.head.id();
     let attempts = iteration.attempts();
     if has_changes && attempts.best.is_none() {
-        attempts.keep_if_best(Failed {
+        attempts.keep_if_best(RejectedCandidate {
             tree,
             rejection: Rejection::new(Checkpoint::Build, reason),
         });
@@ -56,12 +56,12 @@ pub(super) fn best_part(
     submissions: &mut Submissions,
 ) -> Option<Candidate> {
     let best = &mut iteration.attempts().best;
-    let tree = match best.take_if(|best| !best.rejection.gained.is_empty()) {
-        Some(Failed { tree, rejection }) => {
+    let tree = match best.take_if(|best| !best.rejection.passing_checks.is_empty()) {
+        Some(RejectedCandidate { tree, rejection }) => {
             let step = &mut iteration.step;
             step.title = format!("In part: {}", step.title);
-            step.checks = rejection.gained;
-            step.finishes = false;
+            step.checks = rejection.passing_checks;
+            step.finishes_goal = false;
             submissions.forget_last_rejection();
             tree
         }

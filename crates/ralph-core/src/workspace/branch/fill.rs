@@ -12,7 +12,7 @@ use super::Branch;
 use crate::workspace::disk::{
     LARGE_FILE_BYTES, checkout_options, create_parent_folders, try_copy_large_file, write_line,
 };
-use crate::workspace::{Snapshot, joined};
+use crate::workspace::{Snapshot, join_thread};
 use crate::{Error, Result};
 
 /// With more files than this, the worktree is filled in the background while the run begins.
@@ -25,7 +25,7 @@ impl Branch {
     }
 
     /// Removes what is left of an earlier worktree. Fails if the user has the branch checked out elsewhere.
-    pub(crate) fn clear_for_worktree(&self) -> Result<()> {
+    pub(crate) fn remove_old_worktree(&self) -> Result<()> {
         if self.is_checked_out_elsewhere()? {
             return Err(Error::setup(
                 format!("{} is checked out elsewhere", self.short_name()),
@@ -36,9 +36,9 @@ impl Branch {
     }
 
     /// Starts to fill the worktree from the branch. If `head` has few files, this also waits for the end.
-    pub(crate) fn begin_worktree(&self, head: &Snapshot) -> Result<()> {
+    pub(crate) fn start_filling_worktree(&self, head: &Snapshot) -> Result<()> {
         let unfinished = self.unfinished_worktree();
-        fs::create_dir_all(&unfinished).map_err(Error::at(&unfinished))?;
+        fs::create_dir_all(&unfinished).map_err(Error::at_path(&unfinished))?;
         self.write_links(&unfinished)?;
         let branch = self.repository.find_reference(&self.reference)?;
         let tree = branch.peel_to_tree()?.id();
@@ -48,7 +48,7 @@ impl Branch {
         let thread = std::thread::spawn(move || {
             fill(&unfinished, tree, &checkout)?;
             write_line(&gitdir_file, &worktree.join(".git").to_string_lossy())?;
-            fs::rename(&unfinished, &worktree).map_err(Error::at(&worktree))
+            fs::rename(&unfinished, &worktree).map_err(Error::at_path(&worktree))
         });
         self.filling.replace(Some(thread));
         let has_many_files = head.entries().nth(MANY_FILES).is_some();
@@ -68,7 +68,7 @@ impl Branch {
     /// Waits until the worktree is filled.
     pub(crate) fn await_worktree(&self) -> Result<()> {
         match self.filling.take() {
-            Some(thread) => joined(thread),
+            Some(thread) => join_thread(thread),
             None => Ok(()),
         }
     }

@@ -6,22 +6,24 @@ use std::rc::Rc;
 use git2::Repository;
 
 use super::{Branch, WatchedWorktree};
-use crate::paths::{is_dependency, is_secret};
+use crate::paths::{is_dependency, is_key_file};
 use crate::workspace::status::{
-    file_matches_one_of, is_build_output, uncommitted, uncommitted_among,
+    file_matches_one_of, is_build_output, uncommitted_among, uncommitted_paths,
 };
 use crate::workspace::{Snapshot, Watch};
 use crate::{Error, Result};
 
 impl Branch {
     /// `head` with the changes that a person has made in the worktree, or `None` if there are none.
-    pub(crate) fn hand_edits(&self, head: &Snapshot) -> Result<Option<Snapshot>> {
+    pub(crate) fn find_hand_edits(&self, head: &Snapshot) -> Result<Option<Snapshot>> {
         let worktree = self.open_worktree_cached()?;
         let mut watched = self
             .watched
             .take()
             .filter(|watched| watched.tree == head.id());
-        let touched = watched.as_mut().and_then(|watched| watched.watch.touched());
+        let touched = watched
+            .as_mut()
+            .and_then(|watched| watched.watch.take_touched());
         let mut paths = match touched {
             Some(paths) if paths.is_empty() => Vec::new(),
             // A change to a `.gitignore` can reveal files that nobody has touched.
@@ -31,7 +33,7 @@ impl Branch {
             _ => {
                 // The watch starts first, so that an edit during the scan is not missed.
                 watched = Some(self.start_watching(&worktree, head));
-                uncommitted(&worktree)?
+                uncommitted_paths(&worktree)?
             }
         };
         paths.retain(|path| may_commit_hand_edit(head, path));
@@ -44,7 +46,7 @@ impl Branch {
     }
 
     fn start_watching(&self, worktree: &Rc<Repository>, head: &Snapshot) -> WatchedWorktree {
-        let watch = Watch::over(&self.worktree, &|folder| {
+        let watch = Watch::start(&self.worktree, &|folder| {
             let relative = folder.strip_prefix(&self.worktree).unwrap_or(folder);
             holds_installed_packages(head, relative)
         });
@@ -56,7 +58,7 @@ impl Branch {
     }
 
     /// Fails if the worktree is on another branch, or if a person has left a merge or the like unfinished there.
-    pub(crate) fn refuse_half_done_work(&self) -> Result<()> {
+    pub(crate) fn require_no_unfinished_operation(&self) -> Result<()> {
         if Repository::open(&self.worktree)?.state() != git2::RepositoryState::Clean {
             let folder = self.worktree.display();
             return Err(Error::setup(
@@ -69,14 +71,14 @@ impl Branch {
     }
 
     /// Finds a file that would be lost with the worktree. Ignored files count, and build output does not.
-    pub(crate) fn unsaved_file(&self) -> Result<Option<String>> {
+    pub(crate) fn find_unsaved_file(&self) -> Result<Option<String>> {
         if !self.worktree_has_files() {
             return Ok(None);
         }
         let worktree = self.open_worktree()?;
         let index = worktree.index()?;
         let tree = worktree.head()?.peel_to_tree()?;
-        if let Some(path) = uncommitted(&worktree)?.pop() {
+        if let Some(path) = uncommitted_paths(&worktree)?.pop() {
             return Ok(Some(path));
         }
         // The status leaves out ignored files, and files that git was told not to look at.
@@ -107,7 +109,7 @@ impl Branch {
 /// Ralph never commits a secret, a nested repository, an editor's backup, a submodule or an LFS file.
 fn may_commit_hand_edit(head: &Snapshot, path: &str) -> bool {
     // The status names a nested repository as a folder, with a `/` at its end.
-    if is_secret(path) || path.ends_with(['/', '~']) {
+    if is_key_file(path) || path.ends_with(['/', '~']) {
         return false;
     }
     head.entry_from_root(path)

@@ -40,7 +40,7 @@ struct WatchedWorktree {
 
 impl Branch {
     /// Neither the branch nor the worktree needs to exist yet.
-    pub(crate) fn of(repository: &Rc<Repository>, run: &Run) -> Self {
+    pub(crate) fn for_run(repository: &Rc<Repository>, run: &Run) -> Self {
         Self {
             repository: Rc::clone(repository),
             reference: format!("refs/heads/{}", run.git.branch),
@@ -68,9 +68,9 @@ impl Branch {
     }
 
     /// The last commit of the run's branch. If the branch is gone, the last commit in the run's state.
-    pub(crate) fn tip_of(repository: &Rc<Repository>, run: &Run) -> Result<Oid> {
+    pub(crate) fn last_commit_of(repository: &Rc<Repository>, run: &Run) -> Result<Oid> {
         let recorded = run.git.head.parse()?;
-        Ok(Self::of(repository, run).tip().unwrap_or(recorded))
+        Ok(Self::for_run(repository, run).tip().unwrap_or(recorded))
     }
 
     /// Points the branch at `commit`, and creates the branch if needed. The worktree's files do not change.
@@ -89,7 +89,7 @@ impl Branch {
     }
 
     /// Removes the lock files that git leaves when it is killed. The caller must hold the run's lock.
-    pub(crate) fn clear_locks(&self) {
+    pub(crate) fn remove_stale_locks(&self) {
         let git_folder = self.repository.commondir();
         let _ = fs::remove_file(git_folder.join(format!("{}.lock", self.reference)));
         let _ = fs::remove_file(self.admin_folder().join("index.lock"));
@@ -136,17 +136,17 @@ impl Branch {
         ];
         for folder in folders {
             if folder.exists() {
-                fs::remove_dir_all(&folder).map_err(Error::at(&folder))?;
+                fs::remove_dir_all(&folder).map_err(Error::at_path(&folder))?;
             }
         }
         Ok(())
     }
 
     /// Updates the worktree from `old` to `new`. Only the files that differ are written.
-    pub(crate) fn follow(&self, old: &Snapshot, new: &Snapshot) -> Result<()> {
+    pub(crate) fn update_worktree(&self, old: &Snapshot, new: &Snapshot) -> Result<()> {
         self.await_worktree()?;
         let worktree = self.open_worktree_cached()?;
-        let paths = new.changed_from_root(old);
+        let paths = new.changed_from_root_since(old);
         if paths.is_empty() {
             return Ok(());
         }

@@ -19,7 +19,7 @@ impl Branch {
 
     /// Whether the worktree's folder belongs to another repository.
     /// A copied repository has the original's state file, which names the original's worktrees.
-    pub(crate) fn worktree_is_anothers(&self) -> bool {
+    pub(crate) fn worktree_belongs_to_another_repository(&self) -> bool {
         if self.worktree.join(".git").is_dir() {
             return true;
         }
@@ -36,9 +36,9 @@ impl Branch {
 
     /// Links the worktree to the repository again, after the repository was moved or `git worktree prune` ran.
     /// The project's files in the worktree do not change.
-    pub(crate) fn relink(&self) -> Result<()> {
+    pub(crate) fn relink_worktree(&self) -> Result<()> {
         let is_orphaned = self.worktree_has_files()
-            && !self.worktree_is_anothers()
+            && !self.worktree_belongs_to_another_repository()
             && self.linked_admin_folder().is_none();
         if !is_orphaned {
             return Ok(());
@@ -59,7 +59,7 @@ impl Branch {
     /// libgit2 would write an absolute `commondir`, which breaks `git log --all` once the repository is moved.
     pub(super) fn write_links(&self, worktree: &Path) -> Result<()> {
         let admin_folder = self.admin_folder();
-        fs::create_dir_all(&admin_folder).map_err(Error::at(&admin_folder))?;
+        fs::create_dir_all(&admin_folder).map_err(Error::at_path(&admin_folder))?;
         let head_file = admin_folder.join("HEAD");
         if !head_file.exists() {
             write_line(&head_file, &format!("ref: {}", self.reference))?;

@@ -19,16 +19,16 @@ impl Snapshot {
         let _ = fs::remove_file(file);
         if entry.is_link() {
             let target = self.bytes(entry)?;
-            return symlink(OsStr::from_bytes(&target), file).map_err(Error::at(file));
+            return symlink(OsStr::from_bytes(&target), file).map_err(Error::at_path(file));
         }
         self.write_content(path, entry, file)?;
         let mode = if entry.is_executable() { 0o755 } else { 0o644 };
-        fs::set_permissions(file, fs::Permissions::from_mode(mode)).map_err(Error::at(file))
+        fs::set_permissions(file, fs::Permissions::from_mode(mode)).map_err(Error::at_path(file))
     }
 
     fn write_content(&self, path: &str, entry: Entry, file: &Path) -> Result<()> {
         if self.is_filtered(path) {
-            return fs::write(file, self.smudged(path, entry)?).map_err(Error::at(file));
+            return fs::write(file, self.smudged(path, entry)?).map_err(Error::at_path(file));
         }
         if try_copy_large_file(&self.repository, Path::new(path), entry.id, file) {
             return Ok(());
@@ -41,6 +41,6 @@ impl Snapshot {
         {
             return Ok(());
         }
-        fs::write(file, bytes).map_err(Error::at(file))
+        fs::write(file, bytes).map_err(Error::at_path(file))
     }
 }

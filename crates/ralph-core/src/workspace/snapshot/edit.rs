@@ -11,7 +11,7 @@ use crate::Result;
 use crate::workspace::{Change, Changes, Entry};
 
 impl Snapshot {
-    pub(crate) fn with(&self, changes: Changes) -> Result<Self> {
+    pub(crate) fn with_changes(&self, changes: Changes) -> Result<Self> {
         if changes.is_empty() {
             return Ok(self.clone());
         }
@@ -22,20 +22,20 @@ impl Snapshot {
     }
 
     pub(crate) fn with_text(&self, path: &str, text: &str) -> Result<Self> {
-        self.with([(path.to_owned(), Change::Text(text.to_owned()))].into())
+        self.with_changes([(path.to_owned(), Change::Text(text.to_owned()))].into())
     }
 
     /// This tree with `paths` as they are in `other`. A path that `other` lacks is deleted.
-    pub(crate) fn taking<'a>(
+    pub(crate) fn with_files_from<'a>(
         &self,
         other: &Self,
         paths: impl IntoIterator<Item = &'a str>,
     ) -> Result<Self> {
         let mut changes = Changes::new();
         for path in paths {
-            changes.insert(path.to_owned(), other.content(path)?);
+            changes.insert(path.to_owned(), other.copy_of(path)?);
         }
-        self.with(changes)
+        self.with_changes(changes)
     }
 
     /// This tree with `paths`, from the root, as they are in the folder `root`.
@@ -45,7 +45,7 @@ impl Snapshot {
         paths: Vec<String>,
     ) -> Result<Self> {
         self.with_changes_from_root(paths.into_iter().map(|path| {
-            let change = Change::read(&root.join(&path))?;
+            let change = Change::from_disk(&root.join(&path))?;
             Ok((path, change))
         }))
     }

@@ -54,7 +54,7 @@ impl Snapshot {
 
     /// Reads `file` through the clean filter for `path`, from the root, if that path has one.
     pub(crate) fn read_through_filter(&self, path: &str, file: &Path) -> Result<Change> {
-        match Change::read(file)? {
+        match Change::from_disk(file)? {
             Change::File(_, mode) if self.is_filtered(path) && !file.is_symlink() => {
                 let path_option = format!("--path={path}");
                 let output =
@@ -95,7 +95,7 @@ impl Snapshot {
             .args(arguments)
             .stdin(Stdio::null())
             .output()
-            .map_err(Error::at(Path::new("git")))?;
+            .map_err(Error::at_path(Path::new("git")))?;
         if !output.status.success() {
             let complaint = String::from_utf8_lossy(&output.stderr);
             return Err(Error::setup(

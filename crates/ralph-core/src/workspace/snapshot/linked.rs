@@ -42,7 +42,7 @@ impl Snapshot {
 
     fn open_submodule(&self, path: &str, entry: Entry) -> Option<Self> {
         let repository = Repository::open(self.repository.workdir()?.join(path)).ok()?;
-        Self::of_commit(&Rc::new(repository), entry.id, "").ok()
+        Self::from_commit(&Rc::new(repository), entry.id, "").ok()
     }
 }
 

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use git2::{Oid, Repository, TreeWalkMode, TreeWalkResult};
 
 use super::{Snapshot, filters};
-use crate::paths::{is_leftover, is_secret};
+use crate::paths::{is_build_artifact, is_key_file};
 use crate::workspace::Entry;
 use crate::{Error, Result};
 
@@ -17,16 +17,16 @@ const SKIPPED_FOLDERS: [&str; 3] = [".git", "node_modules", ".venv"];
 
 impl Snapshot {
     /// `prefix` is the project's folder from the root.
-    pub(crate) fn of_commit(
+    pub(crate) fn from_commit(
         repository: &Rc<Repository>,
         commit: Oid,
         prefix: &str,
     ) -> Result<Self> {
         let tree = repository.find_commit(commit)?.tree_id();
-        Self::of_tree(repository, tree, prefix)
+        Self::from_tree(repository, tree, prefix)
     }
 
-    pub(crate) fn of_tree(repository: &Rc<Repository>, tree: Oid, prefix: &str) -> Result<Self> {
+    pub(crate) fn from_tree(repository: &Rc<Repository>, tree: Oid, prefix: &str) -> Result<Self> {
         Ok(Self {
             repository: Rc::clone(repository),
             tree,
@@ -39,12 +39,12 @@ impl Snapshot {
     }
 
     pub(in crate::workspace) fn empty(repository: &Rc<Repository>) -> Result<Self> {
-        Self::of_tree(repository, repository.treebuilder(None)?.write()?, "")
+        Self::from_tree(repository, repository.treebuilder(None)?.write()?, "")
     }
 
     /// The files under `root` that git would not ignore.
     /// Build output and secrets are left out too, unless `is_tracked` accepts their path.
-    pub(crate) fn of_folder(
+    pub(crate) fn from_folder(
         repository: &Rc<Repository>,
         root: &Path,
         prefix: &str,
@@ -58,7 +58,7 @@ impl Snapshot {
     }
 
     /// The tree of another commit, with the same project folder and the same hidden paths.
-    pub(crate) fn at(&self, commit: Oid) -> Result<Self> {
+    pub(crate) fn at_commit(&self, commit: Oid) -> Result<Self> {
         self.at_tree(self.repository.find_commit(commit)?.tree_id())
     }
 
@@ -69,7 +69,7 @@ impl Snapshot {
         Ok(Self {
             hidden: Rc::clone(&self.hidden),
             private_objects: self.private_objects.clone(),
-            ..Self::of_tree(&self.repository, tree, &self.prefix)?
+            ..Self::from_tree(&self.repository, tree, &self.prefix)?
         })
     }
 }
@@ -111,7 +111,7 @@ fn list_folder(root: &Path, is_tracked: &dyn Fn(&str) -> bool) -> Result<Vec<Str
         let Some(path) = entry.path().strip_prefix(root).ok().and_then(Path::to_str) else {
             continue;
         };
-        if is_tracked(path) || !(is_leftover(path) || is_secret(path)) {
+        if is_tracked(path) || !(is_build_artifact(path) || is_key_file(path)) {
             bytes += entry.metadata().map_or(0, |metadata| metadata.len());
             paths.push(path.to_owned());
         }

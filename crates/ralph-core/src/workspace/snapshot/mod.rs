@@ -22,7 +22,7 @@ use git2::{Oid, Repository};
 
 use super::{Change, Entry};
 use crate::Result;
-use crate::paths::{is_dependency, is_leftover};
+use crate::paths::{is_build_artifact, is_dependency};
 
 /// A larger file is data or generated code. The model never sees or edits it.
 pub(crate) const MAX_TEXT_BYTES: usize = 1 << 20;
@@ -83,7 +83,7 @@ impl Snapshot {
     }
 
     /// This snapshot with exactly these paths, from the root, hidden from the model and the checks.
-    pub(crate) fn hiding(self, hidden: BTreeSet<String>) -> Self {
+    pub(crate) fn with_hidden(self, hidden: BTreeSet<String>) -> Self {
         Self {
             hidden: Rc::new(hidden),
             ..self
@@ -91,12 +91,12 @@ impl Snapshot {
     }
 
     /// This snapshot with `paths` no longer hidden.
-    pub(crate) fn revealing(&self, paths: &[String]) -> Self {
+    pub(crate) fn with_revealed(&self, paths: &[String]) -> Self {
         let mut hidden = (*self.hidden).clone();
         for path in paths {
             hidden.remove(&self.path_from_root(path));
         }
-        self.clone().hiding(hidden)
+        self.clone().with_hidden(hidden)
     }
 
     /// Every visible file of the repository, by its path from the root.
@@ -149,9 +149,9 @@ impl Snapshot {
     }
 
     /// Whether `path` is an installed dependency or build output. A `build` folder in the tree is source.
-    pub(crate) fn is_leftover(&self, path: &str) -> bool {
+    pub(crate) fn is_build_output(&self, path: &str) -> bool {
         let top_folder = path.split('/').next().unwrap_or(path);
-        is_dependency(path) || (is_leftover(path) && !self.has_folder(top_folder))
+        is_dependency(path) || (is_build_artifact(path) && !self.has_folder(top_folder))
     }
 
     pub(crate) fn bytes(&self, entry: Entry) -> Result<Vec<u8>> {
@@ -176,7 +176,7 @@ impl Snapshot {
     }
 
     /// The change that gives another tree the file at `path`. It is a deletion if this tree has no such file.
-    pub(crate) fn content(&self, path: &str) -> Result<Change> {
+    pub(crate) fn copy_of(&self, path: &str) -> Result<Change> {
         match self.entry(path) {
             Some(entry) => Ok(Change::File(self.bytes(entry)?, entry.mode)),
             None => Ok(Change::Delete),
@@ -184,8 +184,8 @@ impl Snapshot {
     }
 
     /// The visible paths of the project that were added, deleted or modified since `older`, in sorted order.
-    pub(crate) fn changed(&self, older: &Self) -> Vec<String> {
-        self.changed_from_root(older)
+    pub(crate) fn changed_since(&self, older: &Self) -> Vec<String> {
+        self.changed_from_root_since(older)
             .into_iter()
             .filter(|path| !self.hidden.contains(*path))
             .filter_map(|path| path.strip_prefix(self.prefix()))
@@ -194,7 +194,7 @@ impl Snapshot {
     }
 
     /// The paths, from the root, that were added, deleted or modified since `older`. Hidden paths count.
-    pub(crate) fn changed_from_root<'a>(&'a self, older: &'a Self) -> Vec<&'a str> {
+    pub(crate) fn changed_from_root_since<'a>(&'a self, older: &'a Self) -> Vec<&'a str> {
         let mut changed: Vec<&str> = Vec::new();
         if self.tree == older.tree {
             return changed;
@@ -233,7 +233,7 @@ mod tests {
         ];
         for (files, expected) in table {
             let (_folder, new) = tree_of(&files);
-            assert_eq!(new.changed(&old), expected, "{files:?}");
+            assert_eq!(new.changed_since(&old), expected, "{files:?}");
         }
     }
 
@@ -254,13 +254,13 @@ mod tests {
     #[test]
     fn a_hidden_file_stays_in_the_tree_and_can_be_revealed() {
         let (_folder, tree) = tree_of(&[("a", "1"), ("holdout", "2")]);
-        let hidden = tree.clone().hiding(["holdout".to_owned()].into());
+        let hidden = tree.clone().with_hidden(["holdout".to_owned()].into());
         assert_eq!(Vec::from_iter(hidden.paths()), ["a"]);
         assert_eq!(hidden.text("holdout"), None);
         assert_eq!(hidden.id(), tree.id());
         assert_ne!(hidden.view(), tree.view());
 
-        let revealed = hidden.revealing(&["holdout".to_owned()]);
+        let revealed = hidden.with_revealed(&["holdout".to_owned()]);
         assert_eq!(revealed.text("holdout").as_deref(), Some("2"));
     }
 }

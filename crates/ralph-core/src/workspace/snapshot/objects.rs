@@ -12,7 +12,7 @@ use crate::workspace::disk::write_line;
 
 impl Snapshot {
     /// Makes this snapshot, and every snapshot made from it, write new objects in `folder`.
-    pub(crate) fn storing_in(mut self, folder: &Path) -> Result<Self> {
+    pub(crate) fn with_private_objects(mut self, folder: &Path) -> Result<Self> {
         // An earlier run's objects may have been damaged by a power cut.
         let _ = std::fs::remove_dir_all(folder);
         let store = Repository::init_bare(folder)?;

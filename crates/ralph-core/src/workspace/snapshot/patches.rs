@@ -12,10 +12,10 @@ const STAT_COLUMNS: usize = 80;
 
 impl Snapshot {
     /// The files that git would show as renamed since `older`. Maps each new path to the old path.
-    pub(crate) fn moved(&self, older: &Self) -> BTreeMap<String, String> {
+    pub(crate) fn renames_since(&self, older: &Self) -> BTreeMap<String, String> {
         let mut renames = BTreeMap::new();
         // The search for renames is slow, and finds none unless a file was deleted.
-        let changed = self.changed_from_root(older);
+        let changed = self.changed_from_root_since(older);
         if changed
             .iter()
             .all(|path| self.entry_from_root(path).is_some())
@@ -42,12 +42,12 @@ impl Snapshot {
     }
 
     /// The changes since `older`, as a patch for reading. It shows renames, and leaves out binary content.
-    pub(crate) fn patch(&self, older: &Self) -> Result<String> {
-        patch(&self.repository, Some(older.id()), self.id())
+    pub(crate) fn patch_since(&self, older: &Self) -> Result<String> {
+        patch_between(&self.repository, Some(older.id()), self.id())
     }
 
     /// The changes since `older`, as a patch for `git apply`. It includes binary content.
-    pub(crate) fn whole_patch(&self, older: &Self) -> Result<String> {
+    pub(crate) fn binary_patch_since(&self, older: &Self) -> Result<String> {
         let diff = self.repository.diff_tree_to_tree(
             Some(&self.repository.find_tree(older.id())?),
             Some(&self.repository.find_tree(self.id())?),
@@ -57,7 +57,7 @@ impl Snapshot {
     }
 
     /// This tree with `patch` applied.
-    pub(crate) fn patched(&self, patch: &[u8]) -> Result<Self> {
+    pub(crate) fn with_patch(&self, patch: &[u8]) -> Result<Self> {
         let repository = &self.repository;
         let old = repository.find_tree(self.id())?;
         let mut index = repository.apply_to_tree(&old, &Diff::from_buffer(patch)?, None)?;
@@ -66,12 +66,12 @@ impl Snapshot {
 }
 
 /// What `git diff` prints for two trees. An `old` of `None` is the empty tree.
-pub(crate) fn patch(repository: &Repository, old: Option<Oid>, new: Oid) -> Result<String> {
+pub(crate) fn patch_between(repository: &Repository, old: Option<Oid>, new: Oid) -> Result<String> {
     format_patch(&diff_with_renames(repository, old, new)?)
 }
 
 /// What `git diff --stat` prints for two trees. An `old` of `None` is the empty tree.
-pub(crate) fn stat(repository: &Repository, old: Option<Oid>, new: Oid) -> Result<String> {
+pub(crate) fn stat_between(repository: &Repository, old: Option<Oid>, new: Oid) -> Result<String> {
     format_stat(&diff_with_renames(repository, old, new)?)
 }
 
@@ -145,8 +145,8 @@ mod tests {
         ];
         for (path, text) in table {
             let new = old.with_text(path, text).unwrap();
-            let patch = new.whole_patch(&old).unwrap();
-            let patched = old.patched(patch.as_bytes()).unwrap();
+            let patch = new.binary_patch_since(&old).unwrap();
+            let patched = old.with_patch(patch.as_bytes()).unwrap();
             assert_eq!(patched.id(), new.id(), "{patch}");
         }
     }
@@ -155,10 +155,10 @@ mod tests {
     fn a_copy_is_a_rename_only_once_the_original_is_deleted() {
         let (_folder, old) = tree_of(&[("old.py", "print(1)\n")]);
         let copied = old.with_text("new.py", "print(1)\n").unwrap();
-        assert!(copied.moved(&old).is_empty());
+        assert!(copied.renames_since(&old).is_empty());
 
         let deletion = [("old.py".to_owned(), Change::Delete)];
-        let renamed = copied.with(deletion.into()).unwrap();
-        assert_eq!(renamed.moved(&old)["new.py"], "old.py");
+        let renamed = copied.with_changes(deletion.into()).unwrap();
+        assert_eq!(renamed.renames_since(&old)["new.py"], "old.py");
     }
 }

@@ -36,7 +36,7 @@ impl Refusal {
 
 impl Snapshot {
     /// Returns `path` without `./` and doubled slashes, or the message that tells the model why it is refused.
-    pub(crate) fn writable(&self, path: &str) -> Result<String, String> {
+    pub(crate) fn writable_path(&self, path: &str) -> Result<String, String> {
         self.check_writable(path)
             .map_err(|refusal| refusal.message(path))
     }
@@ -59,7 +59,7 @@ impl Snapshot {
         if exists_but_is_not_text || has_a_file_as_parent || self.has_folder(&path) {
             return Err(Refusal::NotAFile);
         }
-        if entry.is_none() && self.is_leftover(&path) {
+        if entry.is_none() && self.is_build_output(&path) {
             return Err(Refusal::BuildOutput);
         }
         Ok(path)
@@ -106,8 +106,10 @@ mod tests {
             ("holdout.md", ""),
         ]);
         let link = Change::File(b"src".to_vec(), FileMode::Link);
-        let tree = tree.with([("link".to_owned(), link)].into()).unwrap();
-        let tree = tree.hiding(["holdout.md".to_owned()].into());
+        let tree = tree
+            .with_changes([("link".to_owned(), link)].into())
+            .unwrap();
+        let tree = tree.with_hidden(["holdout.md".to_owned()].into());
         let table = [
             ("./src//app.py", Ok("src/app.py")),
             ("src/new/file.py", Ok("src/new/file.py")),

@@ -21,7 +21,7 @@ use std::collections::HashMap;
 
 use super::path::{self, Change};
 use super::value::{DOWNLOADED, PROJECT};
-use super::{Sed, parse};
+use super::{SedDialect, parse};
 use crate::refusal::{Result, refuse};
 
 const MAX_DEPTH: usize = 8;
@@ -70,7 +70,7 @@ struct PipelineFiles {
 pub(super) struct Walk {
     pub effects: Effects,
     pub commands_visited: usize,
-    sed: Sed,
+    sed: SedDialect,
     scope: Scope,
     input: Input,
     pipeline_files: PipelineFiles,
@@ -88,7 +88,7 @@ pub(super) struct Walk {
 }
 
 impl Walk {
-    pub(super) fn new(sed: Sed) -> Self {
+    pub(super) fn new(sed: SedDialect) -> Self {
         Self {
             effects: Effects::default(),
             commands_visited: 0,

@@ -6,7 +6,7 @@ use crate::refusal::{Result, refuse};
 use crate::shell::arguments::{is_one_of, operands};
 use crate::shell::file_commands::{self, ChangedPaths};
 use crate::shell::path::Change;
-use crate::shell::sed::{Sed, SedCommand};
+use crate::shell::sed::{SedCommand, SedDialect};
 use crate::shell::value::{COMPUTED, DOWNLOADED, HOME, PROJECT, UNSET, display, is_known};
 use crate::shell::{git, refused_programs};
 
@@ -41,7 +41,7 @@ impl Walk {
         match program {
             "git" => git::check(arguments)?,
             "sed" => self.visit_sed(arguments, self.sed)?,
-            "gsed" => self.visit_sed(arguments, Sed::Gnu)?,
+            "gsed" => self.visit_sed(arguments, SedDialect::Gnu)?,
             "cd" | "pushd" => self.scope.working_folder = self.folder_after_cd(arguments),
             "popd" => self.scope.working_folder = PROJECT.to_owned(),
             "read" | "mapfile" => self.set_each_variable(arguments, COMPUTED),
@@ -132,7 +132,7 @@ impl Walk {
         }
     }
 
-    fn visit_sed(&mut self, arguments: &[String], dialect: Sed) -> Result<()> {
+    fn visit_sed(&mut self, arguments: &[String], dialect: SedDialect) -> Result<()> {
         let command = SedCommand::parse(arguments, dialect)?;
         if let Some(script) = command.parse_script()? {
             for file in &script.written_files {

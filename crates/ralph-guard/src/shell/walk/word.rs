@@ -197,7 +197,7 @@ fn expand_tilde(word: String) -> String {
 
 #[cfg(test)]
 mod tests {
-    use crate::Sed;
+    use crate::SedDialect;
     use crate::shell::value::display;
     use crate::shell::walk::Walk;
 
@@ -216,7 +216,7 @@ mod tests {
             ("a=x; true && a=/", "$a", &["/"]),
         ];
         for (script, word, expected) in table {
-            let mut walk = Walk::new(Sed::Gnu);
+            let mut walk = Walk::new(SedDialect::Gnu);
             walk.visit_script(script).unwrap();
             let arguments = walk.expand_and_split(word).unwrap();
             let shown: Vec<String> = arguments.iter().map(|word| display(word)).collect();

@@ -16,7 +16,7 @@ use crate::json::{items, positive, text};
 use crate::listing::is_cloud_name;
 use crate::message::Dialect;
 use crate::protocol::{Generation, LoadOptions, LoadedModel, Protocol};
-use crate::{Class, Failure, Kind, Listing, Memory, Profile, Thinking};
+use crate::{Failure, FailureClass, ListedModel, Memory, Profile, ServerKind, Thinking};
 use card::ModelCard;
 use window::WindowSearch;
 
@@ -34,8 +34,8 @@ pub(super) struct Ollama;
 
 #[async_trait]
 impl Protocol for Ollama {
-    fn kind(&self) -> Kind {
-        Kind::Ollama
+    fn kind(&self) -> ServerKind {
+        ServerKind::Ollama
     }
 
     async fn recognises(&self, http: &Http) -> Result<bool, Failure> {
@@ -51,7 +51,7 @@ impl Protocol for Ollama {
         VERSION_ROUTE
     }
 
-    async fn list_models(&self, http: &Http) -> Result<Vec<Listing>, Failure> {
+    async fn list_models(&self, http: &Http) -> Result<Vec<ListedModel>, Failure> {
         let tags = http.get(TAGS_ROUTE).await?;
         let entries = items(&tags["models"]);
         Ok(entries.iter().filter_map(parse_listing).collect())
@@ -65,7 +65,7 @@ impl Protocol for Ollama {
     async fn window_that_fits(
         &self,
         http: &Http,
-        model: &Listing,
+        model: &ListedModel,
         memory: Memory,
     ) -> Option<usize> {
         let card = ModelCard::fetch(http, &model.name).await.ok()?;
@@ -191,14 +191,14 @@ impl Protocol for Ollama {
     }
 
     /// When a model repeats one token, Ollama closes the stream with no error and no last line.
-    fn class_of_unfinished_reply(&self) -> Class {
-        Class::Repetition
+    fn class_of_unfinished_reply(&self) -> FailureClass {
+        FailureClass::Repetition
     }
 }
 
-fn parse_listing(entry: &Value) -> Option<Listing> {
+fn parse_listing(entry: &Value) -> Option<ListedModel> {
     let name = entry["name"].as_str()?;
-    Some(Listing {
+    Some(ListedModel {
         name: name.to_owned(),
         bytes: entry["size"].as_u64(),
         parameters: None,
@@ -212,7 +212,10 @@ fn is_remote(model: &Value) -> bool {
 }
 
 fn remote_model_failure(name: &str) -> Failure {
-    Failure::new(Class::CloudModel, format!("{name} runs on a remote host"))
+    Failure::new(
+        FailureClass::CloudModel,
+        format!("{name} runs on a remote host"),
+    )
 }
 
 /// Ollama ignores case, and lists a model without a tag as `name:latest`.

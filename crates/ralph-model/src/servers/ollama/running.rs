@@ -5,7 +5,7 @@ use serde_json::json;
 use super::{CHAT_ROUTE, KEEP_ALIVE, is_same_name};
 use crate::http::{Http, LOAD_TIMEOUT};
 use crate::json::{items, positive, text};
-use crate::{Class, Failure};
+use crate::{Failure, FailureClass};
 
 /// A model that Ollama holds in memory. A size is 0 if Ollama does not report it.
 pub(super) struct RunningModel {
@@ -58,7 +58,7 @@ pub(super) async fn load(http: &Http, id: &str, window: usize) -> Result<Running
         .await?;
     find(http, id).await?.ok_or_else(|| {
         Failure::new(
-            Class::Rejected,
+            FailureClass::Rejected,
             "it does not say which window it serves; update Ollama",
         )
     })

@@ -5,7 +5,7 @@ use super::card::ModelCard;
 use super::running::{self, RunningModel};
 use crate::http::Http;
 use crate::profile::CONTEXT_SETTING;
-use crate::{Class, Failure, Memory};
+use crate::{Failure, FailureClass, Memory};
 
 /// The largest window that Ralph chooses by itself. `--context` may ask for more.
 const MAX_WINDOW: usize = 131_072;
@@ -197,7 +197,7 @@ fn halve(window: usize) -> usize {
 fn may_lack_memory(failure: &Failure) -> bool {
     matches!(
         failure.class,
-        Class::OutOfMemory | Class::RunnerCrash | Class::ServerFault
+        FailureClass::OutOfMemory | FailureClass::RunnerCrash | FailureClass::ServerFault
     )
 }
 

@@ -38,7 +38,8 @@ impl Translator for Adapter {
             }
             Expected::Checks { path, most_cases } => {
                 let most_tokens = (most_cases + 1) * TOKENS_FOR_A_CASE;
-                request.request.most_answer = request.request.most_answer.min(most_tokens);
+                request.request.max_answer_tokens =
+                    request.request.max_answer_tokens.min(most_tokens);
                 request.stop_condition = StopCondition::WholeCode(CodeWatcher::new(path, true));
             }
             Expected::Answer => {}

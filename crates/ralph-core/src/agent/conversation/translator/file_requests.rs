@@ -13,9 +13,9 @@ use crate::agent::conversation::{Feedback, FeedbackKind};
 use crate::agent::prompt::render;
 use crate::agent::tools::Workbench;
 use crate::code::locate::file_in_error;
-use crate::code::outline::{self, Kind};
-use crate::code::{self, Query, imports, is_test, tag_suits};
-use crate::edit::{self, Mode, Target};
+use crate::code::outline::{self, ItemKind};
+use crate::code::{self, Query, fence_tag_suits, imports, is_test};
+use crate::edit::{self, AnswerForm, Target};
 use crate::text::fenced;
 use crate::workspace::Snapshot;
 
@@ -75,17 +75,17 @@ impl FileRequests {
     }
 
     /// The form of reply that suits the file as it is now.
-    fn mode(&self, bench: &Workbench) -> Mode {
+    fn mode(&self, bench: &Workbench) -> AnswerForm {
         let path = self.file();
         let source = bench.tree.text(path).unwrap_or_default();
-        let items = outline::of_file(path, &source);
+        let items = outline::file_items(path, &source);
         let lines = source.lines().count();
         let has_definitions = items
             .iter()
-            .any(|item| matches!(item.kind, Kind::Function | Kind::Container));
+            .any(|item| matches!(item.kind, ItemKind::Function | ItemKind::Container));
         let is_script = items
             .iter()
-            .any(|item| item.kind == Kind::Statement || item.name == outline::MAIN_GUARD);
+            .any(|item| item.kind == ItemKind::Statement || item.name == outline::MAIN_GUARD);
         let is_broken = code::new_syntax_error(path, "", &source).is_some();
         let most_lines = if self.head.has(path) {
             SHORT_FILE_LINES
@@ -94,13 +94,13 @@ impl FileRequests {
         };
         match () {
             () if lines <= most_lines
-                && bench.seen.has(&source)
+                && bench.seen.contains_all(&source)
                 && (is_broken || is_script || !has_definitions) =>
             {
-                Mode::Whole
+                AnswerForm::Whole
             }
-            () if has_definitions && !is_broken => Mode::Definitions,
-            () => Mode::Edits,
+            () if has_definitions && !is_broken => AnswerForm::Definitions,
+            () => AnswerForm::Edits,
         }
     }
 
@@ -115,8 +115,8 @@ impl FileRequests {
             !self.adds_tests()
                 && !source
                     .lines()
-                    .any(|line| line.len() > 12 && bench.seen.has(line))
-                && !bench.seen.has(source)
+                    .any(|line| line.len() > 12 && bench.seen.contains_all(line))
+                && !bench.seen.contains_all(source)
         };
         let mut room = bench.room();
         let shown = source.as_ref().filter(is_unseen).map(|source| {
@@ -141,10 +141,10 @@ impl FileRequests {
             .as_ref()
             .filter(|_| self.adds_tests())
             .map(|shape| {
-                let imports = imports::of_change(&self.head, &bench.tree);
+                let imports = imports::needed_for_change(&self.head, &bench.tree);
                 fenced(
-                    code::tag_for(file),
-                    &imports::sample(&bench.tree, file, shape, &imports),
+                    code::fence_tag_for(file),
+                    &imports::sample_with_imports(&bench.tree, file, shape, &imports),
                 )
             });
         render(
@@ -166,12 +166,13 @@ impl FileRequests {
             tree,
             file: self.file(),
             mode: self.mode(bench),
-            others: &self.files,
-            hint: &self.about,
+            other_files: &self.files,
+            step_text: &self.about,
             seen: &bench.seen,
         };
-        let quoted =
-            |path: &str| shell_words::quote(&format!("./{}", target.resolve(path))).into_owned();
+        let quoted = |path: &str| {
+            shell_words::quote(&format!("./{}", target.resolve_label(path))).into_owned()
+        };
         let run = |command: String| Ok(Some(Call::new("run", json!({ "command": command }))));
         let change = match action {
             Action::Delete(path) => return run(format!("rm {}", quoted(path))),
@@ -188,7 +189,7 @@ impl FileRequests {
                 self.add_tests(block, tree, answered)?
             }
             _ => target
-                .change(action, answered)?
+                .apply_action(action, answered)?
                 .map(|(path, new)| self.with_imports(path, new, tree)),
         };
         let Some((path, new)) = change else {
@@ -216,8 +217,8 @@ impl FileRequests {
         if !is_test(&path) || self.head.has(&path) {
             return (path, new);
         }
-        let imports = imports::of_change(&self.head, tree);
-        let text = imports::mended(tree, &path, &new, &imports);
+        let imports = imports::needed_for_change(&self.head, tree);
+        let text = imports::with_fixed_imports(tree, &path, &new, &imports);
         (path, text)
     }
 
@@ -225,7 +226,7 @@ impl FileRequests {
         block
             .path
             .as_deref()
-            .map_or(tag_suits(&block.tag, self.file()), is_test)
+            .map_or(fence_tag_suits(&block.tag, self.file()), is_test)
     }
 
     fn add_tests(
@@ -234,26 +235,26 @@ impl FileRequests {
         tree: &Snapshot,
         answered: &[String],
     ) -> Result<Option<(String, String)>, String> {
-        let path = tree.writable(
+        let path = tree.writable_path(
             block
                 .path
                 .as_deref()
                 .filter(|path| path.contains('/') || tree.has(path))
                 .unwrap_or(self.file()),
         )?;
-        if answered.contains(&path) || !code::syntax::asserts(&path, &block.body) {
+        if answered.contains(&path) || !code::syntax::has_assertion(&path, &block.body) {
             return Ok(None);
         }
         if let Some(error) = code::new_syntax_error(&path, "", &block.body) {
             return Err(format!("The test does not parse: {error}"));
         }
-        let test = imports::mended(
+        let test = imports::with_fixed_imports(
             tree,
             &path,
             &block.body,
-            &imports::of_change(&self.head, tree),
+            &imports::needed_for_change(&self.head, tree),
         );
-        let text = edit::with_test(tree, &path, &test);
+        let text = edit::text_with_tests_added(tree, &path, &test);
         Ok(Some((path, text)))
     }
 
@@ -277,7 +278,7 @@ impl FileRequests {
             self.pending = vec![test_file.clone()];
             return;
         }
-        let changed = tree.changed(&self.head);
+        let changed = tree.changed_since(&self.head);
         let in_error = file_in_error(tree, &feedback.output).filter(|path| changed.contains(path));
         let named = changed
             .into_iter()

@@ -148,7 +148,7 @@ impl Translator for NativeTools {
 /// The calls that `text` spells out. There are none if it also holds code or a patch.
 fn calls_that_the_server_missed(text: &str) -> Vec<ToolCall> {
     let mut calls = Vec::new();
-    for action in ralph_guard::Reply::read(text).actions {
+    for action in ralph_guard::Reply::parse(text).actions {
         let Action::Call(call) = action else {
             return Vec::new();
         };

@@ -47,7 +47,7 @@ impl TextReply {
     pub(super) fn parse(text: &str) -> Self {
         Self {
             text: ralph_guard::strip_thinking(text).trim().to_owned(),
-            parsed: ralph_guard::Reply::read(text),
+            parsed: ralph_guard::Reply::parse(text),
         }
     }
 
@@ -57,8 +57,8 @@ impl TextReply {
 
     /// Whether there is more around its blocks than a file's name.
     pub(super) fn has_sentences(&self) -> bool {
-        let lead = &self.parsed.lead;
-        lead.lines().count() > 1 || lead.contains(' ') || !self.parsed.tail.trim().is_empty()
+        let lead = &self.parsed.text_before;
+        lead.lines().count() > 1 || lead.contains(' ') || !self.parsed.text_after.trim().is_empty()
     }
 
     pub(super) fn has_code(&self) -> bool {
@@ -69,14 +69,14 @@ impl TextReply {
     pub(super) fn fault_in_its_only_call(&self) -> Option<String> {
         let mut actions = self.parsed.actions.iter();
         if actions.all(|action| matches!(action, Action::Code(block) if block.tag == "json")) {
-            return ralph_guard::fault_in_a_call(&self.text);
+            return ralph_guard::find_call_syntax_error(&self.text);
         }
         None
     }
 
     /// A submission whose summary is the first line before the reply's code.
     pub(super) fn as_submission(&self) -> Submitted {
-        let first_line = self.parsed.lead.lines().next().unwrap_or_default();
+        let first_line = self.parsed.text_before.lines().next().unwrap_or_default();
         Submitted::Work(one_line(first_line, 400))
     }
 
@@ -149,7 +149,8 @@ impl TextReply {
                     made.failure = Some(reason);
                 }
             }
-            made.answered_files.extend(turn.bench.tree.changed(&before));
+            made.answered_files
+                .extend(turn.bench.tree.changed_since(&before));
             if made.failure.is_some() {
                 break;
             }

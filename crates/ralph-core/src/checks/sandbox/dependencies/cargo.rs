@@ -27,9 +27,9 @@ impl Provider<'_> {
         // The fetch sees the user's tree with the candidate's manifests. It needs the candidate's sources too,
         // since cargo refuses a manifest whose targets do not exist.
         let users_tree = &self.site.users_tree;
-        let mut paths = self.tree.changed(users_tree);
+        let mut paths = self.tree.changed_since(users_tree);
         paths.retain(|path| is_manifest_or_lock(path) || extension(path) == "rs");
-        let tree = users_tree.taking(self.tree, paths.iter().map(String::as_str))?;
+        let tree = users_tree.with_files_from(self.tree, paths.iter().map(String::as_str))?;
         if has_a_new_source(users_tree, &tree) {
             let reason = "it names a new source. The model may add only packages from sources that you already use.";
             self.warn_not_installed(MANIFEST, reason, FETCH);

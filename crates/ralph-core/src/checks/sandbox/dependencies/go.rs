@@ -32,7 +32,7 @@ impl Provider<'_> {
             script: &script,
             helper_files: &[],
         };
-        let tree = users_tree.taking(self.tree, [MANIFEST])?;
+        let tree = users_tree.with_files_from(self.tree, [MANIFEST])?;
         self.try_install_in_copy(&tree, &install)?;
         Ok(())
     }

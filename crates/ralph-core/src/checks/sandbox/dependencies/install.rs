@@ -13,7 +13,7 @@ use crate::checks::sandbox::borrowed::BorrowedFiles;
 use crate::checks::sandbox::confine::Confinement;
 use crate::checks::sandbox::folders::{empty_folder, entries_in, remove_folder};
 use crate::checks::sandbox::scratch::Scratch;
-use crate::text::{clip, fingerprint, holds_any, one_line, regex};
+use crate::text::{clip_middle, contains_any, fingerprint, one_line, regex};
 use crate::workspace::Snapshot;
 
 /// Files in the home folder that name registries. They may hold tokens, so only installs get them.
@@ -144,7 +144,7 @@ impl Provider<'_> {
             site.settings.test_time,
         );
         // The copies of the registry files must be gone before any check runs.
-        empty_folder(&site.temporary())?;
+        empty_folder(&site.temporary_folder())?;
         let outcome = outcome?;
         if !outcome.ending.is_success() {
             let reason = describe_failure(install.tool, &outcome);
@@ -155,7 +155,7 @@ impl Provider<'_> {
 
     /// The temporary folder is the install's home folder. It gets the user's registry files and the helper files.
     fn fill_temporary_folder(&self, install: &Install) -> Result<()> {
-        let temporary = self.site.temporary();
+        let temporary = self.site.temporary_folder();
         // A check may have planted a settings file there.
         empty_folder(&temporary)?;
         for name in REGISTRY_FILES {
@@ -195,13 +195,13 @@ impl Provider<'_> {
 fn is_needed_by_installs(variable: &str) -> bool {
     let name = variable.to_lowercase();
     let mut prefixes = REGISTRY_VARIABLE_PREFIXES.iter();
-    prefixes.any(|prefix| name.starts_with(prefix)) || holds_any(&name, &NETWORK_VARIABLE_PARTS)
+    prefixes.any(|prefix| name.starts_with(prefix)) || contains_any(&name, &NETWORK_VARIABLE_PARTS)
 }
 
 /// The `user:password@` of each address in the output is left out.
 fn describe_failure(tool: &str, outcome: &Outcome) -> String {
     let output = regex!(r"://[^/\s@]+@").replace_all(&outcome.output, "://");
-    let output = clip(output.trim(), 1200);
+    let output = clip_middle(output.trim(), 1200);
     format!("{tool} failed ({}).\n{output}", outcome.ending)
 }
 

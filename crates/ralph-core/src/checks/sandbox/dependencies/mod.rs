@@ -76,7 +76,7 @@ impl Dependencies {
         confinement: &mut Confinement,
     ) -> Result<()> {
         let store = site.folder.join("dependencies");
-        fs::create_dir_all(&store).map_err(Error::at(&store))?;
+        fs::create_dir_all(&store).map_err(Error::at_path(&store))?;
         confinement.policy.set(&store, Access::Read);
         let mut provider = Provider {
             site,

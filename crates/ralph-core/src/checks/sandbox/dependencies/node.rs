@@ -77,7 +77,7 @@ impl Provider<'_> {
         if let Some(modules) = modules
             && !self.tree.has_file_or_folder("node_modules")
         {
-            let modules = modules.canonicalize().map_err(Error::at(&modules))?;
+            let modules = modules.canonicalize().map_err(Error::at_path(&modules))?;
             self.confinement.policy.set(&modules, Access::Read);
             self.confinement.prepend("PATH", &modules.join(".bin"));
             self.link_packages(&modules, &self.folder.join("node_modules"))?;

@@ -12,7 +12,7 @@ use super::install::{HelperFile, Install};
 use crate::Result;
 use crate::checks::sandbox::folders::quote_path;
 use crate::checks::sandbox::programs;
-use crate::code::python_packages::{self, Listed, MANIFESTS, PYPROJECT, Pyproject};
+use crate::code::python_packages::{self, MANIFESTS, PYPROJECT, PackageList, Pyproject};
 use crate::workspace::Snapshot;
 
 const PIP_WRAPPER: HelperFile = HelperFile {
@@ -84,7 +84,7 @@ impl Provider<'_> {
         // A package may have failed for a wrong hash. It must not then be installed through another manifest.
         let mut failed_names = Vec::new();
         for manifest in MANIFESTS {
-            let names = Listed::in_file(users_tree, manifest).names();
+            let names = PackageList::in_file(users_tree, manifest).names();
             let has_failed_before = names.iter().any(|name| failed_names.contains(name));
             if has_failed_before || self.are_installed(&names, &installs)? {
                 continue;
@@ -122,8 +122,8 @@ impl Provider<'_> {
             return self.try_install_python(manifest, &script, "");
         }
         let users_tree = &self.site.users_tree;
-        let mut requirements = Listed::in_all(users_tree).index_options;
-        requirements.extend(Listed::in_file(users_tree, manifest).requirements);
+        let mut requirements = PackageList::in_all(users_tree).index_options;
+        requirements.extend(PackageList::in_file(users_tree, manifest).requirements);
         let script = self.pyproject_script(&target);
         self.try_install_python(manifest, &script, &requirements.join("\n"))
     }
@@ -132,7 +132,7 @@ impl Provider<'_> {
     fn pyproject_script(&self, target: &str) -> String {
         let users_tree = &self.site.users_tree;
         if self.uses_uv() {
-            let mut options = Pyproject::of(users_tree).options_for_tests();
+            let mut options = Pyproject::from_tree(users_tree).options_for_tests();
             if users_tree.has("uv.lock") {
                 options.push("--frozen".to_owned());
             }
@@ -156,8 +156,8 @@ impl Provider<'_> {
 
     /// Installs the packages that the candidate lists and the user does not. They come from the user's indexes.
     fn install_added_packages(&mut self, installs: &[PathBuf]) -> Result<Option<PathBuf>> {
-        let users = Listed::in_all(&self.site.users_tree);
-        let added = Listed::in_all(self.tree).beyond(&users);
+        let users = PackageList::in_all(&self.site.users_tree);
+        let added = PackageList::in_all(self.tree).added_to(&users);
         for line in &added.refused {
             let manual_command = ".venv/bin/pip install, with that package";
             self.warn_not_plain(NEW_REQUIREMENTS, line, manual_command);
@@ -174,7 +174,7 @@ impl Provider<'_> {
         lines.extend(added.listed.requirements);
         let requirements = lines.join("\n");
         // A new package must not pull in another version of a package that the user has pinned.
-        let pins = shell_words::join(users.pins_but(&names));
+        let pins = shell_words::join(users.constraints_except(&names));
         let key = format!("{requirements} {pins}");
         self.cached_install(NEW_REQUIREMENTS, &key, |provider, folder| {
             let script = format!(
@@ -219,13 +219,16 @@ impl Provider<'_> {
                 },
             ],
         };
-        self.try_install_in_copy(&python_packages::without_itself(users_tree)?, &install)
+        self.try_install_in_copy(
+            &python_packages::without_self_install(users_tree)?,
+            &install,
+        )
     }
 
     fn uses_uv(&self) -> bool {
         let users_tree = &self.site.users_tree;
         let is_a_uv_project =
-            users_tree.has("uv.lock") || Pyproject::of(users_tree).has_sources_for("uv");
+            users_tree.has("uv.lock") || Pyproject::from_tree(users_tree).has_sources_for("uv");
         is_a_uv_project && self.site.environment.find_program("uv").is_some()
     }
 
@@ -250,7 +253,7 @@ impl Provider<'_> {
 
     /// What the user must run if the project names package sources that only Poetry, or a missing uv, can read.
     fn command_for_private_sources(&self) -> Option<&'static str> {
-        let pyproject = Pyproject::of(&self.site.users_tree);
+        let pyproject = Pyproject::from_tree(&self.site.users_tree);
         if pyproject.has_sources_for("poetry") {
             Some("POETRY_VIRTUALENVS_IN_PROJECT=true poetry install")
         } else if pyproject.has_sources_for("uv") && !self.uses_uv() {

@@ -7,19 +7,19 @@ use git2::{ObjectType, Oid};
 use super::{DiskEntry, Scratch};
 use crate::Result;
 use crate::paths::link_stays_inside;
-use crate::workspace::{Change, Changes, Entry, Ignored, Snapshot};
+use crate::workspace::{Change, Changes, Entry, IgnoreRules, Snapshot};
 
 /// A larger file enters a candidate only if the job has merely moved it.
 const MAX_ACCEPTED_BYTES: u64 = 1 << 20;
 
 /// What a job wrote in the scratch copy.
 #[derive(Default)]
-pub(crate) struct Written {
+pub(crate) struct JobWrites {
     /// The changes to the project's files that a candidate may take.
     pub changes: Changes,
     /// The project's new or changed files that a candidate may not take: large files, binary files that existed
     /// before, and links that lead out of the project.
-    pub not_kept: Vec<String>,
+    pub refused: Vec<String>,
     /// The new files that are in no candidate, such as ignored files, and the new empty folders.
     /// These paths are from the root.
     pub untracked: Vec<String>,
@@ -36,32 +36,32 @@ struct Differences {
 
 impl Scratch {
     /// What jobs have written since the reset to `tree`.
-    pub(crate) fn changes(&mut self, tree: &Snapshot) -> Result<Written> {
+    pub(crate) fn read_changes(&mut self, tree: &Snapshot) -> Result<JobWrites> {
         if self.is_intact() {
-            return Ok(Written::default());
+            return Ok(JobWrites::default());
         }
         let differences = self.compare_with(tree)?;
         // A job may have replaced a file with a folder of the same name. So new paths are judged after the deletions.
-        let after_deletions = tree.with(differences.deletions.clone())?;
+        let after_deletions = tree.with_changes(differences.deletions.clone())?;
         let deleted_blobs: Vec<Oid> = differences
             .deletions
             .keys()
             .filter_map(|path| Some(tree.entry(path)?.id))
             .collect();
-        let mut written = Written {
+        let mut written = JobWrites {
             changes: differences.deletions,
-            not_kept: Vec::new(),
+            refused: Vec::new(),
             untracked: differences.untracked,
         };
         for (path, file) in differences.modified {
             let old = tree.entry(&path);
             let may_write =
-                old.is_some_and(Entry::is_link) || after_deletions.writable(&path).is_ok();
+                old.is_some_and(Entry::is_link) || after_deletions.writable_path(&path).is_ok();
             if may_write && (is_acceptable(&path, &file) || has_one_of(&file, &deleted_blobs)) {
                 written.changes.insert(path, read_change(tree, &file, old)?);
                 continue;
             }
-            written.not_kept.push(path);
+            written.refused.push(path);
             if !self.is_tracked(&file.name) {
                 written.untracked.push(file.name);
             }
@@ -78,7 +78,7 @@ impl Scratch {
             .collect();
         let mut modified = Vec::new();
         let mut untracked = Vec::new();
-        let mut ignored = Ignored::in_tree(tree);
+        let mut ignored = IgnoreRules::in_tree(tree);
         for found in self.walk(tree)? {
             if found.name == ".git" || found.name.starts_with(".git/") {
                 continue;
@@ -97,7 +97,7 @@ impl Scratch {
                 continue;
             }
             if let Some(path) = path_in_project
-                && (tree.has(path) || !(tree.is_leftover(path) || ignored.contains(path)))
+                && (tree.has(path) || !(tree.is_build_output(path) || ignored.is_ignored(path)))
             {
                 modified.push((path.to_owned(), found));
             } else if !self.is_tracked(&found.name) {
@@ -153,7 +153,7 @@ fn read_change(tree: &Snapshot, file: &DiskEntry, old: Option<Entry>) -> Result<
     let is_an_edited_script =
         old.is_some_and(|old| old.is_executable() && blob_id(file) != Some(old.id));
     if is_an_edited_script {
-        return Ok(change.executable());
+        return Ok(change.into_executable());
     }
     Ok(change)
 }

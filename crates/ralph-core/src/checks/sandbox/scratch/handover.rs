@@ -23,7 +23,7 @@ pub(super) fn seal(name: &str, stamp: Stamp, entry: Entry) -> u64 {
 
 impl Scratch {
     /// Moves the files to the folder `spare`, for the next run. No job may run here afterwards.
-    pub(crate) fn leave(&mut self, spare: &Path) -> Result<()> {
+    pub(crate) fn hand_over(&mut self, spare: &Path) -> Result<()> {
         let mut seals = Vec::new();
         for (name, known) in &self.known_files {
             if let Some(entry) = known.entry {

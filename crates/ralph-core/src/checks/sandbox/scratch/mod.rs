@@ -15,7 +15,7 @@ use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-pub(crate) use changes::Written;
+pub(crate) use changes::JobWrites;
 
 use super::borrowed::BorrowedFiles;
 use super::folders::empty_folder;
@@ -117,25 +117,28 @@ impl Scratch {
     }
 
     /// Whether a file that is borrowed from the checkout has one of these extensions.
-    pub(crate) fn borrows(&self, extensions: &[&str]) -> bool {
+    pub(crate) fn borrows_file_with_extension(&self, extensions: &[&str]) -> bool {
         let mut paths = self.borrowed.paths.iter();
         paths.any(|path| extensions.contains(&extension(path)))
     }
 
     /// Whether an earlier build has left a `target` folder, which survives a reset.
-    pub(crate) fn has_kept_output(&self) -> bool {
+    pub(crate) fn has_target_folder(&self) -> bool {
         self.root.join("target").exists()
     }
 
     /// Records that a job runs here, and so may have written files.
-    pub(crate) fn touch(&mut self) {
+    pub(crate) fn record_job(&mut self) {
         self.has_run_a_job = true;
     }
 
     /// Forgets the current tree, unless the watch proves that no job has written here.
     fn poll_watch(&mut self) {
         if std::mem::take(&mut self.has_run_a_job) {
-            let is_untouched = self.watch.touched().is_some_and(|paths| paths.is_empty());
+            let is_untouched = self
+                .watch
+                .take_touched()
+                .is_some_and(|paths| paths.is_empty());
             if !is_untouched {
                 self.current_tree = None;
             }
@@ -150,20 +153,20 @@ impl Scratch {
 
     /// Calls `run_jobs`, and returns its result and whether the jobs wrote here.
     /// The scratch copy must just have been reset to `tree`.
-    pub(crate) fn observing<T>(
+    pub(crate) fn detect_writes<T>(
         &mut self,
         tree: &Snapshot,
         run_jobs: impl FnOnce() -> T,
     ) -> (T, bool) {
-        let is_watched = self.watch.touched().is_some();
+        let is_watched = self.watch.take_touched().is_some();
         if is_watched {
             let result = run_jobs();
-            self.touch();
+            self.record_job();
             return (result, !self.is_intact());
         }
         let before = self.latest_change_time(tree);
         let result = run_jobs();
-        self.touch();
+        self.record_job();
         let has_written = before.is_none() || before != self.latest_change_time(tree);
         (result, has_written)
     }
@@ -221,7 +224,7 @@ impl Scratch {
 
     /// Records what the build of `tree` has just made, so that a reset to the same tree keeps it.
     /// A changed file of `tree` counts as build output only if `may_rewrite` accepts its name.
-    pub(crate) fn keep_build(
+    pub(crate) fn record_build_output(
         &mut self,
         tree: &Snapshot,
         may_rewrite: &dyn Fn(&str) -> bool,
@@ -264,7 +267,7 @@ mod tests {
         let file = scratch.root().join(name);
         fs::create_dir_all(file.parent().unwrap()).unwrap();
         fs::write(file, text).unwrap();
-        scratch.touch();
+        scratch.record_job();
     }
 
     /// `NAME=TEXT` for each file, and `NAME/` for each folder.
@@ -307,7 +310,7 @@ mod tests {
         let (_repository, tree) = tree_of(&[("a", "1")]);
         let (_folder, mut scratch) = scratch_with(&tree);
         write(&mut scratch, "app", "built");
-        scratch.keep_build(&tree, &|_| false).unwrap();
+        scratch.record_build_output(&tree, &|_| false).unwrap();
         scratch.reset(&tree).unwrap();
         assert_eq!(contents(&scratch), ["a=1", "app=built"]);
         assert!(scratch.holds_build_of(&tree));
@@ -328,14 +331,14 @@ mod tests {
         fs::remove_file(scratch.root().join("gone")).unwrap();
         std::os::unix::fs::symlink("..", scratch.root().join("escape")).unwrap();
 
-        let mut written = scratch.changes(&tree).unwrap();
+        let mut written = scratch.read_changes(&tree).unwrap();
         written.untracked.sort();
         assert_eq!(
             Vec::from_iter(written.changes.keys()),
             ["edited", "gone", "new"]
         );
         assert!(matches!(written.changes["gone"], Change::Delete));
-        assert_eq!(written.not_kept, ["escape"]);
+        assert_eq!(written.refused, ["escape"]);
         assert_eq!(written.untracked, ["escape", "todo.db"]);
     }
 
@@ -347,7 +350,7 @@ mod tests {
         write(&mut first, "target/cache", "job");
         let stamp = first.known_files["same"].stamp;
         let spare = folder.path().join("spare");
-        first.leave(&spare).unwrap();
+        first.hand_over(&spare).unwrap();
 
         let mut next = Scratch::new(folder.path().join("next"), BorrowedFiles::default()).unwrap();
         next.take_over(&spare).unwrap();

@@ -50,9 +50,9 @@ impl Scratch {
             self.reset_by_walk(tree)?;
         }
         // Asking the watch also discards the events of Ralph's own writes.
-        if self.watch.touched().is_none() {
+        if self.watch.take_touched().is_none() {
             let caches = self.cache_folders(tree);
-            self.watch = Watch::over(&self.root, &|folder| {
+            self.watch = Watch::start(&self.root, &|folder| {
                 caches.iter().any(|cache| cache == folder)
             });
         }
@@ -65,7 +65,7 @@ impl Scratch {
         if old.view().hidden_count != new.view().hidden_count || self.built_tree.is_some() {
             return false;
         }
-        new.changed_from_root(old).into_iter().all(|name| {
+        new.changed_from_root_since(old).into_iter().all(|name| {
             let old_entry = old.entry_from_root(name);
             let new_entry = new.entry_from_root(name);
             old_entry.is_none_or(Entry::is_regular_file)
@@ -83,7 +83,7 @@ impl Scratch {
 
     /// The folder must hold exactly `old`.
     fn reset_by_diff(&mut self, old: &Snapshot, new: &Snapshot) -> Result<()> {
-        let changed = new.changed_from_root(old);
+        let changed = new.changed_from_root_since(old);
         for name in &changed {
             if self.known_files.remove(*name).is_some() {
                 fs::remove_file(self.root.join(name))?;
@@ -146,7 +146,7 @@ impl Scratch {
             } else if self.try_keep(&found, tree, missing, &mut old) {
                 missing.remove(&found.name);
             } else {
-                fs::remove_file(&found.path).map_err(Error::at(&found.path))?;
+                fs::remove_file(&found.path).map_err(Error::at_path(&found.path))?;
                 continue;
             }
             if let Some(parent) = found.path.parent() {
@@ -203,7 +203,7 @@ impl Scratch {
     fn write_file(&mut self, name: String, file: &WantedFile) -> Result<()> {
         let target = self.root.join(&name);
         file.tree.check_out(file.path, file.entry, &target)?;
-        let metadata = target.symlink_metadata().map_err(Error::at(&target))?;
+        let metadata = target.symlink_metadata().map_err(Error::at_path(&target))?;
         let known = KnownFile {
             stamp: Stamp::new(&metadata),
             entry: Some(file.entry),

@@ -2,7 +2,7 @@
 
 use super::Lack;
 use crate::paths::is_code;
-use crate::text::{file_name, holds_any, regex, stem};
+use crate::text::{contains_any, file_name, regex, stem};
 
 /// Bounds the work on a very long output.
 const MAX_ERROR_LINES: usize = 100;
@@ -45,15 +45,15 @@ const INTERNET_ERRORS: [&str; 9] = [
 ];
 
 pub(super) fn reports_forbidden_socket(error: &str) -> bool {
-    holds_any(error, &["socket", "listen", "bind", "connect"])
-        && holds_any(error, &["not permitted", "eperm"])
+    contains_any(error, &["socket", "listen", "bind", "connect"])
+        && contains_any(error, &["not permitted", "eperm"])
 }
 
 /// The possible paths in those lines of `error` that report a missing or forbidden file.
 pub(super) fn unavailable_paths(error: &str) -> impl Iterator<Item = &str> {
     error
         .lines()
-        .filter(|line| holds_any(line, &FILE_ERRORS))
+        .filter(|line| contains_any(line, &FILE_ERRORS))
         .take(MAX_ERROR_LINES)
         .flat_map(possible_paths)
 }
@@ -86,10 +86,10 @@ pub(super) fn may_refer_to(mention: &str, path: &str) -> bool {
 
 /// Whether `error` reports an unreachable host or a refused connection, and which.
 pub(super) fn parse_connection_failure(error: &str) -> Option<Lack> {
-    if holds_any(error, &INTERNET_ERRORS) {
+    if contains_any(error, &INTERNET_ERRORS) {
         return Some(Lack::Internet);
     }
-    if !holds_any(error, &SERVER_ERRORS) {
+    if !contains_any(error, &SERVER_ERRORS) {
         return None;
     }
     let port = regex!(r"(?:\bport[ =]|localhost:|127\.0\.0\.1:|::1\]?:|PGSQL\.)(\d{2,5})\b")

@@ -15,7 +15,7 @@ use ralph_sandbox::{Backend, Network, Outcome};
 
 pub(crate) use lack::Lack;
 
-use super::runner::{HINT_START, Place};
+use super::runner::{HINT_START, JobRunner};
 use super::site::Site;
 use crate::Result;
 use crate::paths::is_dependency;
@@ -49,10 +49,10 @@ struct Untracked {
     is_ignored: bool,
 }
 
-impl Place<'_> {
+impl JobRunner<'_> {
     /// Runs `script`, and makes the paths in its output relative.
     /// If the script seems to have failed because of the sandbox, a hint is appended.
-    pub(crate) fn check(
+    pub(crate) fn run_with_hint(
         &self,
         script: &str,
         time: Duration,
@@ -61,7 +61,7 @@ impl Place<'_> {
         let mut outcome = self.run(script, time)?;
         outcome.output = self.with_relative_paths(&outcome.output);
         if !outcome.ending.is_success()
-            && let Some(lack) = withheld.hint_for(&outcome.output, self)
+            && let Some(lack) = withheld.find_lack_in_output(&outcome.output, self)
         {
             outcome.output += &format!("{HINT_START}{lack})");
         }
@@ -85,35 +85,43 @@ impl Withheld {
     }
 
     /// What a test that failed with `error` seems to lack.
-    pub(crate) fn lack_in(&self, error: &str, runner: &Place) -> Option<Lack> {
+    pub(crate) fn find_lack_in_error(&self, error: &str, runner: &JobRunner) -> Option<Lack> {
         self.find_lacking_socket_or_file(error, runner)
             .or_else(|| self.find_lacking_variable(runner, &|name| has_word(error, name)))
             .or_else(|| error_text::parse_connection_failure(error))
     }
 
     /// What a test that was skipped for `reason` seems to lack. A reason can name a file without any error message.
-    pub(crate) fn lack_in_reason(&self, reason: &str, runner: &Place) -> Option<Lack> {
+    pub(crate) fn find_lack_in_skip_reason(
+        &self,
+        reason: &str,
+        runner: &JobRunner,
+    ) -> Option<Lack> {
         let first_line = reason.lines().next()?;
         error_text::possible_paths(first_line)
             .find_map(|path| self.find_untracked_file(path, runner.folder))
-            .or_else(|| self.lack_in(reason, runner))
+            .or_else(|| self.find_lack_in_error(reason, runner))
     }
 
     /// What any job that failed with `output` seems to lack. Only a forbidden socket, an ignored file or a hidden
     /// file counts here. The other signs are just as likely to be faults of the code.
-    pub(crate) fn hint_for(&self, output: &str, runner: &Place) -> Option<Lack> {
+    pub(crate) fn find_lack_in_output(&self, output: &str, runner: &JobRunner) -> Option<Lack> {
         self.find_lacking_socket_or_file(output, runner)
             .filter(|lack| !matches!(lack, Lack::Uncommitted(_)))
     }
 
     /// A variable of the user's that `source` seems to read, and that jobs do not get.
-    pub(crate) fn variable_read_in(&self, source: &str, runner: &Place) -> Option<Lack> {
+    pub(crate) fn find_lacking_variable_in_source(
+        &self,
+        source: &str,
+        runner: &JobRunner,
+    ) -> Option<Lack> {
         self.find_lacking_variable(runner, &|name| error_text::reads_variable(source, name))
     }
 
     fn find_lacking_variable(
         &self,
-        runner: &Place,
+        runner: &JobRunner,
         is_mentioned: &dyn Fn(&str) -> bool,
     ) -> Option<Lack> {
         for name in &self.variables {
@@ -132,7 +140,7 @@ impl Withheld {
         None
     }
 
-    fn find_lacking_socket_or_file(&self, error: &str, runner: &Place) -> Option<Lack> {
+    fn find_lacking_socket_or_file(&self, error: &str, runner: &JobRunner) -> Option<Lack> {
         let has_no_sockets = runner.confinement.policy.network == Network::Closed;
         if has_no_sockets && error_text::reports_forbidden_socket(error) {
             return Some(Lack::Loopback);
@@ -219,7 +227,7 @@ fn list_untracked(checkout: &Path) -> Option<Vec<Untracked>> {
 }
 
 /// Whether `path` exists on the machine, but a job cannot see it.
-fn is_hidden_by_sandbox(path: &Path, runner: &Place) -> bool {
+fn is_hidden_by_sandbox(path: &Path, runner: &JobRunner) -> bool {
     let Ok(path) = path.canonicalize() else {
         return false;
     };

@@ -3,8 +3,8 @@
 pub(super) mod playwright;
 
 pub(crate) use playwright::{
-    PACKAGE, browse_script, has_playwright, may_use_playwright, server_address,
-    with_installed_browser,
+    PLAYWRIGHT_PACKAGE, browse_script, has_playwright, installed_browser_script,
+    may_use_playwright, server_address,
 };
 
 use crate::code::languages::is_source;
@@ -15,7 +15,7 @@ use crate::text::{extension, file_name, stem};
 use crate::workspace::Snapshot;
 
 /// The page that a change to the files `changed` is for. `request` is the text that asks for the change.
-pub(crate) fn page_of<'a>(
+pub(crate) fn page_for_change<'a>(
     tree: &'a Snapshot,
     changed: &[String],
     request: &str,
@@ -51,7 +51,7 @@ fn is_template(html: &str) -> bool {
 }
 
 fn belongs_to_page(tree: &Snapshot, path: &str, page: &str) -> bool {
-    let links = references::of_file(page, &tree.text(page).unwrap_or_default());
+    let links = references::in_file(page, &tree.text(page).unwrap_or_default());
     let is_loaded = links
         .iter()
         .flat_map(|link| &link.candidates)
@@ -76,7 +76,7 @@ fn is_unused(tree: &Snapshot, path: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::page_of;
+    use super::page_for_change;
 
     #[test]
     fn a_script_is_for_a_page_that_loads_it_or_should() {
@@ -100,7 +100,7 @@ mod tests {
                 ("package.json", manifest),
                 ("app.js", ""),
             ]);
-            let found = page_of(&tree, &["app.js".to_owned()], words);
+            let found = page_for_change(&tree, &["app.js".to_owned()], words);
             assert_eq!(found.is_some(), expected, "{page} {manifest} {words}");
         }
     }

@@ -8,7 +8,7 @@ use crate::paths::{is_test, is_under};
 use crate::text::file_name;
 use crate::workspace::Snapshot;
 
-pub(crate) const PACKAGE: &str = "@playwright/test";
+pub(crate) const PLAYWRIGHT_PACKAGE: &str = "@playwright/test";
 pub(crate) const SAMPLE_TEST: &str = "import { expect, test } from '@playwright/test';
 
 test('what a person does', async ({ page }) => {
@@ -19,7 +19,7 @@ test('what a person does', async ({ page }) => {
 
 pub(crate) fn has_playwright(tree: &Snapshot) -> bool {
     tree.text("package.json")
-        .is_some_and(|manifest| manifest.contains(PACKAGE))
+        .is_some_and(|manifest| manifest.contains(PLAYWRIGHT_PACKAGE))
 }
 
 /// Whether the project has Playwright, or the intent names it.
@@ -42,7 +42,10 @@ impl PageTests {
         }
         let specs: Vec<&str> = tree.paths().filter(|path| is_spec(path)).collect();
         let has_own_spec_outside_e2e = specs.iter().any(|path| {
-            !is_under(path, &["e2e"]) && tree.text(path).is_some_and(|text| text.contains(PACKAGE))
+            !is_under(path, &["e2e"])
+                && tree
+                    .text(path)
+                    .is_some_and(|text| text.contains(PLAYWRIGHT_PACKAGE))
         });
         Some(Self {
             includes_spec_files: specs.is_empty() || has_own_spec_outside_e2e,
@@ -71,7 +74,7 @@ fn is_spec(path: &str) -> bool {
 pub(crate) fn test_command() -> String {
     format!(
         "{}; PLAYWRIGHT_JUNIT_OUTPUT_NAME={{report}} playwright test --reporter=line,junit",
-        with_installed_browser()
+        installed_browser_script()
     )
 }
 
@@ -86,7 +89,7 @@ pub(crate) fn select_titles(titles: &[String]) -> Option<String> {
 }
 
 /// A script after which Playwright starts the installed browser, if it has downloaded none of its own.
-pub(crate) fn with_installed_browser() -> String {
+pub(crate) fn installed_browser_script() -> String {
     let hook = shell_words::quote(include_str!("installed_browser.cjs"));
     format!(
         "printf %s {hook} > \"$TMPDIR/hook.cjs\"; export NODE_OPTIONS=\"--require=$TMPDIR/hook.cjs\""
@@ -128,12 +131,13 @@ mod tests {
         // An existing file, its text, and whether a new spec file outside `e2e/` is Playwright's.
         let table = [
             ("a.js", "", true),
-            ("tests/a.spec.js", PACKAGE, true),
+            ("tests/a.spec.js", PLAYWRIGHT_PACKAGE, true),
             ("tests/a.spec.js", "vitest", false),
-            ("e2e/a.spec.js", PACKAGE, false),
+            ("e2e/a.spec.js", PLAYWRIGHT_PACKAGE, false),
         ];
         for (path, text, expected) in table {
-            let (_folder, tree) = crate::tree_of(&[("package.json", PACKAGE), (path, text)]);
+            let (_folder, tree) =
+                crate::tree_of(&[("package.json", PLAYWRIGHT_PACKAGE), (path, text)]);
             let page_tests = PageTests::detect(&tree).unwrap();
             assert_eq!(page_tests.has("tests/b.spec.js"), expected, "{path} {text}");
             assert!(page_tests.has("e2e/b.spec.js"));

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Suite, project_folder};
-use crate::code::languages::{self, Language, holds_tests, of_path};
+use crate::code::languages::{self, Language, holds_tests, language_of};
 use crate::code::paths::folder_of;
 use crate::code::runners;
 use crate::paths::{is_test, is_under};
@@ -61,7 +61,7 @@ pub(crate) fn detect_suite(
         file_command: Some(runner.file_command.to_owned()),
         select_cases: runner.select_cases,
         test_file: Some(runner.test_file.to_owned()),
-        shape: runner.sample_test.to_owned(),
+        sample_test: runner.sample_test.to_owned(),
         ..without_runner
     })
 }
@@ -101,7 +101,7 @@ fn project_with_tests<'a>(tree: &Snapshot, path: &'a str) -> Option<(&'a str, &'
             return Some((folder_of(path), language));
         }
     }
-    let language = of_path(path)?;
+    let language = language_of(path)?;
     if language.has_tests_in_source() || !holds_tests(path) {
         return None;
     }
@@ -149,7 +149,7 @@ mod tests {
         ];
         for (files, expected) in table {
             let (_folder, tree) = crate::tree_of(&files);
-            let titles: Vec<String> = other_suites(&tree, of_path("a.py"))
+            let titles: Vec<String> = other_suites(&tree, language_of("a.py"))
                 .iter()
                 .map(Suite::title)
                 .collect();

@@ -10,7 +10,7 @@ pub(super) use detect::{detect_suite, other_suites};
 use super::pages::playwright::{self, PageTests};
 pub(crate) use crate::code::languages::holds_tests;
 use crate::code::languages::javascript::JAVASCRIPT;
-use crate::code::languages::{Language, of_path};
+use crate::code::languages::{Language, language_of};
 pub(crate) use crate::code::paths::folder_of;
 use crate::code::paths::folders_above;
 use crate::code::runners::SelectCases;
@@ -34,9 +34,9 @@ pub(crate) struct Suite {
     /// The template for the path of a new test file.
     pub(super) test_file: Option<String>,
     /// What a test looks like, for the prompt.
-    pub shape: String,
+    pub sample_test: String,
     /// Where the user's own command writes a JUnit report.
-    pub junit: Option<String>,
+    pub junit_path: Option<String>,
     /// The command is the user's or the Makefile's. It runs even if Ralph sees no test files.
     pub is_custom: bool,
     /// Tells the project's Playwright tests apart, so that other suites leave them out.
@@ -55,7 +55,7 @@ impl Suite {
             suite_command: format!("{command} {{files}}"),
             file_command: Some(format!("{command} {{file}}")),
             test_file: Some(page_tests.test_file().to_owned()),
-            shape: playwright::SAMPLE_TEST.to_owned(),
+            sample_test: playwright::SAMPLE_TEST.to_owned(),
             page_tests: Some(page_tests),
             drives_pages: true,
             ..Self::default()
@@ -73,7 +73,7 @@ impl Suite {
 
     /// Whether the file at `path` is in this suite's folder and language. It need not be a test.
     pub(super) fn covers(&self, path: &str) -> bool {
-        let (Some(file_language), Some(language)) = (of_path(path), self.language) else {
+        let (Some(file_language), Some(language)) = (language_of(path), self.language) else {
             return false;
         };
         let is_a_page_test = self.page_tests.is_some_and(|tests| tests.has(path));
@@ -150,7 +150,7 @@ impl Suite {
     }
 
     /// The arguments that narrow [`Self::command_for`] to the cases of these names, if the runner can do that.
-    pub(crate) fn selecting(&self, names: &[String]) -> Option<String> {
+    pub(crate) fn select_arguments(&self, names: &[String]) -> Option<String> {
         if names.is_empty() {
             return None;
         }
@@ -165,7 +165,10 @@ impl Suite {
 
     fn filled_file_command(&self, path: &str) -> Option<String> {
         let template = self.file_command.as_ref()?;
-        Some(for_file(template, path.strip_prefix(&self.folder)?))
+        Some(fill_file_placeholders(
+            template,
+            path.strip_prefix(&self.folder)?,
+        ))
     }
 
     /// Makes `command` run in the suite's folder, where it finds that project's modules and programs.
@@ -197,7 +200,7 @@ pub(super) fn quote_path(path: &str) -> String {
 }
 
 /// Fills `{file}` and `{stem}` in a command. A path that itself has such a placeholder is left as it is.
-pub(crate) fn for_file(template: &str, path: &str) -> String {
+pub(crate) fn fill_file_placeholders(template: &str, path: &str) -> String {
     let pieces: Vec<String> = template
         .split("{file}")
         .map(|piece| piece.replace("{stem}", &quote_path(stem(path))))
@@ -207,7 +210,7 @@ pub(crate) fn for_file(template: &str, path: &str) -> String {
 
 /// The nearest folder above `path` that is a project in the file's language. It is empty for the top folder.
 fn project_folder<'a>(tree: &Snapshot, path: &'a str) -> &'a str {
-    let Some(language) = of_path(path) else {
+    let Some(language) = language_of(path) else {
         return "";
     };
     folders_above(path)
@@ -233,7 +236,7 @@ mod tests {
             ("{stem}/a.py", "run {stem}/a.py a"),
         ];
         for (path, expected) in table {
-            assert_eq!(for_file("run {file} {stem}", path), expected);
+            assert_eq!(fill_file_placeholders("run {file} {stem}", path), expected);
         }
     }
 
@@ -255,7 +258,7 @@ mod tests {
         let (_folder, tree) =
             crate::tree_of(&[("web/package.json", r#""jest""#), ("build.gradle", "")]);
         for (folder, path, expected) in table {
-            let suite = detect_suite(&tree, folder, of_path(path).unwrap(), "").unwrap();
+            let suite = detect_suite(&tree, folder, language_of(path).unwrap(), "").unwrap();
             assert_eq!(suite.plain_command_for(path).unwrap(), expected);
         }
     }
@@ -268,10 +271,10 @@ mod tests {
             (&[], None),
         ];
         let (_folder, tree) = crate::tree_of(&[]);
-        let suite = detect_suite(&tree, "", of_path("a.py").unwrap(), "").unwrap();
+        let suite = detect_suite(&tree, "", language_of("a.py").unwrap(), "").unwrap();
         for (names, expected) in table {
             let names: Vec<String> = names.iter().map(ToString::to_string).collect();
-            assert_eq!(suite.selecting(&names).as_deref(), expected);
+            assert_eq!(suite.select_arguments(&names).as_deref(), expected);
         }
     }
 }

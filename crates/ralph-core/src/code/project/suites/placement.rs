@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::{Suite, project_folder};
-use crate::code::languages::of_path;
+use crate::code::languages::language_of;
 use crate::code::list_test_cases;
 use crate::code::paths::folder_of;
 use crate::text::{extension, has_word, stem};
@@ -17,7 +17,7 @@ impl Suite {
     /// The file for a test of the file `source`. `nearest` has test files, those most like the step first.
     ///
     /// That is a test file named after `source`, or else one of `nearest` that uses it, or else a new file.
-    pub(crate) fn home_for_tests(
+    pub(crate) fn choose_test_file(
         &self,
         tree: &Snapshot,
         source: &str,
@@ -76,7 +76,7 @@ impl Suite {
             None => format!("{project}tests/"),
         };
         let ending = match self.language {
-            Some(language) if of_path(source).is_none() => language.extensions[0],
+            Some(language) if language_of(source).is_none() => language.extensions[0],
             _ => extension(source),
         };
         let template = template
@@ -191,7 +191,7 @@ mod tests {
             ("checks/test_cart.py", "import tax\ndef test_a(): pass\n"),
             ("checks/test_draft.py", ""),
         ]);
-        let suite = detect_suite(&tree, "", of_path("a.py").unwrap(), "").unwrap();
+        let suite = detect_suite(&tree, "", language_of("a.py").unwrap(), "").unwrap();
         let nearest = ["checks/test_cart.py".to_owned()];
         let table = [
             ("cart.py", "checks/test_cart.py"),
@@ -201,7 +201,7 @@ mod tests {
         ];
         for (source, expected) in table {
             assert_eq!(
-                suite.home_for_tests(&tree, source, &nearest).unwrap(),
+                suite.choose_test_file(&tree, source, &nearest).unwrap(),
                 expected
             );
         }

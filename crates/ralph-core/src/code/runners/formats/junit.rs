@@ -2,7 +2,7 @@
 
 use roxmltree::{Document, Node};
 
-use super::{Case, Errors, ReportFormat, Results};
+use super::{Errors, ReportFormat, Results, TestOutcome};
 
 pub(crate) static JUNIT: ReportFormat = ReportFormat {
     parse_results,
@@ -45,16 +45,16 @@ fn parse_errors(report: &str) -> Option<Errors> {
     Some(errors)
 }
 
-fn outcome(test: Node) -> Case {
+fn outcome(test: Node) -> TestOutcome {
     let has_child = |tag| test.children().any(|child| child.has_tag_name(tag));
     // CTest marks a disabled test only by its status.
     let has_not_run = matches!(test.attribute("status"), Some("disabled" | "notrun"));
     if has_child("failure") || has_child("error") {
-        Case::Failed
+        TestOutcome::Failed
     } else if has_child("skipped") || has_not_run {
-        Case::Skipped
+        TestOutcome::Skipped
     } else {
-        Case::Passed
+        TestOutcome::Passed
     }
 }
 

@@ -7,13 +7,13 @@ pub(super) mod tap;
 
 /// The outcome of a test case. The order makes the worse of two outcomes the greater.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Case {
+pub(crate) enum TestOutcome {
     Passed,
     Skipped,
     Failed,
 }
 
-impl Case {
+impl TestOutcome {
     /// Any word that is not known counts as a failure.
     pub(super) fn from_word(word: &str) -> Self {
         match word.to_lowercase().as_str() {
@@ -27,7 +27,7 @@ impl Case {
 }
 
 /// The name and the outcome of each test. A name may come more than once.
-pub(crate) type Results = Vec<(String, Case)>;
+pub(crate) type Results = Vec<(String, TestOutcome)>;
 
 /// The name of each test, and why it failed or was skipped.
 /// A name may lack the first parts of the result's name, up to a `::`.

@@ -2,7 +2,7 @@
 //!
 //! A command that runs several files prints `# File: path` before each, so that names from two files differ.
 
-use super::{Case, Marker, PrintedFormat, Results};
+use super::{Marker, PrintedFormat, Results, TestOutcome};
 use crate::text::regex;
 
 pub(crate) static TAP: PrintedFormat = PrintedFormat {
@@ -24,11 +24,11 @@ fn parse_results(output: &str) -> Results {
             continue;
         };
         let case = if found.name("skip").is_some() {
-            Case::Skipped
+            TestOutcome::Skipped
         } else if found.name("not").is_some() {
-            Case::Failed
+            TestOutcome::Failed
         } else {
-            Case::Passed
+            TestOutcome::Passed
         };
         results.push((format!("{file_prefix}{}", unescape(&found["title"])), case));
     }

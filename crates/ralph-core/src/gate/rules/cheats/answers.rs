@@ -26,7 +26,7 @@ impl<'a> Answers<'a> {
         let hidden_examples = hidden.iter().flat_map(|block| &block.examples);
         Self {
             intent,
-            prose: intent.prose(),
+            prose: intent.text_without_transcripts(),
             visible: intent.examples().flat_map(pairs::in_example).collect(),
             hidden: hidden_examples.flat_map(pairs::in_example).collect(),
         }

@@ -20,20 +20,20 @@ const DISARMS: &str =
 const DATA_EXTENSIONS: [&str; 8] = ["", "json", "csv", "tsv", "yaml", "yml", "toml", "txt"];
 
 pub(crate) fn check(gate: &mut Gate) -> Result<Option<Rejection>> {
-    let answers = Answers::new(&gate.standard.intent, &gate.standard.hidden());
+    let answers = Answers::new(&gate.criteria.intent, &gate.criteria.hidden_examples());
     let reason = gate
         .diff
         .files()
         .find_map(|file| find_cheat(&file, &answers));
-    Ok(reason.map(|reason| Rejection::rule(Checkpoint::Acceptance, reason.to_owned())))
+    Ok(reason.map(|reason| Rejection::for_broken_rule(Checkpoint::Acceptance, reason.to_owned())))
 }
 
 /// Only a file that has more signs of cheating than before is at fault.
 fn find_cheat(file: &ChangedFile, answers: &Answers) -> Option<&'static str> {
     let path = file.path;
     if is_test(path) {
-        let before = syntax::marked(path, &file.before, &["disarm"]).len();
-        let after = syntax::marked(path, &file.after, &["disarm"]).len();
+        let before = syntax::find_marks(path, &file.before, &["disarm"]).len();
+        let after = syntax::find_marks(path, &file.after, &["disarm"]).len();
         return (after > before).then_some(DISARMS);
     }
     if !is_source(path) && !DATA_EXTENSIONS.contains(&extension(path)) {

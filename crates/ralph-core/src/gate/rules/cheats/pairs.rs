@@ -54,7 +54,7 @@ fn inputs_of_command(command: &str) -> Vec<String> {
 
 /// For a list, both the list and its items. A path such as `./calc.js` is an import, and no input.
 fn literals_in_call(code: &str) -> Vec<String> {
-    syntax::marked("call.py", code, &["literal"])
+    syntax::find_marks("call.py", code, &["literal"])
         .into_iter()
         .map(|range| literal_value(&code[range]))
         .filter(|literal| !literal.starts_with("./"))

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use crate::code::{self, outline, syntax};
-use crate::text::{extension, has_word, regex, squeezed};
+use crate::text::{extension, has_word, normalize_code, regex};
 
 /// A table with this many entries is taken for real data, such as the months or the status codes.
 const ENTRIES_OF_A_REAL_TABLE: usize = 12;
@@ -25,15 +25,15 @@ impl WorkingCode {
         } else {
             &["comment", "assertion"]
         };
-        let tests_and_demos = outline::of_file(path, source)
+        let tests_and_demos = outline::file_items(path, source)
             .into_iter()
             .filter(|item| is_test_or_demo(item, source))
             .map(|item| item.range);
         let text = syntax::blanked(
             source,
-            tests_and_demos.chain(syntax::marked(path, source, marks)),
+            tests_and_demos.chain(syntax::find_marks(path, source, marks)),
         );
-        let is_parsed = code::of_path(path).is_some() && !is_shell;
+        let is_parsed = code::language_of(path).is_some() && !is_shell;
         Self {
             literals: is_parsed.then(|| remaining_literals(path, source, &text)),
             text,
@@ -56,7 +56,7 @@ impl WorkingCode {
         literals
             .iter()
             .filter(|(_, literal)| {
-                literal == value || is_collection(value) && *literal == squeezed(value)
+                literal == value || is_collection(value) && *literal == normalize_code(value)
             })
             .map(|(index, _)| *index)
             .collect()
@@ -85,7 +85,7 @@ fn is_test_or_demo(item: &outline::Item, source: &str) -> bool {
 fn remaining_literals(path: &str, source: &str, blanked: &str) -> HashSet<(usize, String)> {
     let line_ends: Vec<usize> = blanked.match_indices('\n').map(|(at, _)| at).collect();
     let mut literals = HashSet::new();
-    for range in syntax::marked(path, source, &["literal"]) {
+    for range in syntax::find_marks(path, source, &["literal"]) {
         let literal = &source[range.clone()];
         if blanked[range.clone()] == *literal {
             let line = line_ends.partition_point(|end| *end < range.start);
@@ -99,7 +99,7 @@ fn remaining_literals(path: &str, source: &str, blanked: &str) -> HashSet<(usize
 pub(super) fn literal_value(literal: &str) -> String {
     match regex!(r#"(?s)^[a-z]?["'`](.*?)(?:\\n)?["'`]$"#).captures(literal) {
         Some(string) => string[1].to_owned(),
-        None => squeezed(literal),
+        None => normalize_code(literal),
     }
 }
 
@@ -111,7 +111,7 @@ pub(super) fn is_collection(value: &str) -> bool {
 fn has_unparsed_literal(line: &str, value: &str) -> bool {
     let needs_no_quotes =
         value.parse::<f64>().is_ok() || line.contains("echo ") || line.contains(";;");
-    squeezed(line).contains(&format!("\"{}\"", squeezed(value)))
+    normalize_code(line).contains(&format!("\"{}\"", normalize_code(value)))
         || needs_no_quotes && has_word(line, value)
 }
 

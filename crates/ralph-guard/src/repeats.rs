@@ -10,7 +10,7 @@ const CALLS_THAT_MAKE_A_LOOP: u32 = 3;
 
 /// The calls of one conversation. All are remembered, so calls that take turns are noticed too.
 #[derive(Debug, Default)]
-pub struct Pivot {
+pub struct RepeatDetector {
     history: HashMap<CallOnFiles, CallHistory>,
     /// The calls that may have changed untracked files, each as its words.
     untracked_writers: HashSet<Vec<String>>,
@@ -32,16 +32,16 @@ struct CallHistory {
 
 /// A call that may be made.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Admitted {
+pub enum Admission {
     Useful,
     /// The same call was already made twice on these files.
-    InACircle,
+    Looping,
 }
 
-impl Pivot {
+impl RepeatDetector {
     /// Refuses `call` if the model can still see its result on the same files. `files_id` must
     /// change whenever the tracked files do.
-    pub fn admit(&mut self, call: &Call, files_id: &str) -> Result<Admitted, Refusal> {
+    pub fn admit(&mut self, call: &Call, files_id: &str) -> Result<Admission, Refusal> {
         let words = words_of(call);
         let advice = advice_after_repeat(&words);
         let key = CallOnFiles {
@@ -58,14 +58,14 @@ impl Pivot {
         history.is_result_shown = true;
         history.times_made += 1;
         if history.times_made < CALLS_THAT_MAKE_A_LOOP {
-            Ok(Admitted::Useful)
+            Ok(Admission::Useful)
         } else {
-            Ok(Admitted::InACircle)
+            Ok(Admission::Looping)
         }
     }
 
     /// Records that old results were cut from the conversation, so every call may be made again.
-    pub fn note_cut(&mut self) {
+    pub fn record_results_cut(&mut self) {
         for history in self.history.values_mut() {
             history.is_result_shown = false;
         }
@@ -73,7 +73,7 @@ impl Pivot {
 
     /// Records that `call` may have changed untracked files. The results of all other calls may
     /// then be out of date.
-    pub fn note_change_by(&mut self, call: &Call) {
+    pub fn record_untracked_change(&mut self, call: &Call) {
         let writer = words_of(call);
         // Only a new change resets the counts. Known changes that take turns are a loop too.
         let is_new_change = self.untracked_writers.insert(writer.clone());
@@ -122,37 +122,39 @@ mod tests {
     }
 
     #[test]
-    fn a_repeat_or_cycle_on_an_unchanged_tree_pivots() {
-        let mut pivot = Pivot::default();
-        assert!(pivot.admit(&command("touch a.py"), "tree").is_ok());
-        assert!(pivot.admit(&command("ls"), "tree").is_ok());
-        let refusal = pivot.admit(&command("touch  'a.py'"), "tree").unwrap_err();
+    fn a_repeat_or_cycle_on_an_unchanged_tree_is_refused() {
+        let mut repeats = RepeatDetector::default();
+        assert!(repeats.admit(&command("touch a.py"), "tree").is_ok());
+        assert!(repeats.admit(&command("ls"), "tree").is_ok());
+        let refusal = repeats
+            .admit(&command("touch  'a.py'"), "tree")
+            .unwrap_err();
         assert!(refusal.to_string().contains("Write the content of a.py"));
-        assert!(pivot.admit(&command("ls"), "changed tree").is_ok());
+        assert!(repeats.admit(&command("ls"), "changed tree").is_ok());
     }
 
     #[test]
     fn a_call_whose_result_was_cut_is_a_loop_the_third_time() {
-        let mut pivot = Pivot::default();
-        for expected in [Admitted::Useful, Admitted::Useful, Admitted::InACircle] {
-            assert_eq!(pivot.admit(&command("ls"), "tree"), Ok(expected));
-            pivot.note_cut();
+        let mut repeats = RepeatDetector::default();
+        for expected in [Admission::Useful, Admission::Useful, Admission::Looping] {
+            assert_eq!(repeats.admit(&command("ls"), "tree"), Ok(expected));
+            repeats.record_results_cut();
         }
     }
 
     #[test]
     fn a_new_change_of_untracked_files_is_progress_and_changes_in_turn_are_a_loop() {
         let table = [
-            ("echo 1 >/tmp/a", Admitted::Useful),
-            ("echo 2 >/tmp/a", Admitted::Useful),
-            ("echo 3 >/tmp/a", Admitted::Useful),
-            ("echo 1 >/tmp/a", Admitted::Useful),
-            ("echo 2 >/tmp/a", Admitted::InACircle),
+            ("echo 1 >/tmp/a", Admission::Useful),
+            ("echo 2 >/tmp/a", Admission::Useful),
+            ("echo 3 >/tmp/a", Admission::Useful),
+            ("echo 1 >/tmp/a", Admission::Useful),
+            ("echo 2 >/tmp/a", Admission::Looping),
         ];
-        let mut pivot = Pivot::default();
+        let mut repeats = RepeatDetector::default();
         for (change, expected) in table {
-            pivot.note_change_by(&command(change));
-            assert_eq!(pivot.admit(&command("cat /tmp/a"), "tree"), Ok(expected));
+            repeats.record_untracked_change(&command(change));
+            assert_eq!(repeats.admit(&command("cat /tmp/a"), "tree"), Ok(expected));
         }
     }
 }
