@@ -27,7 +27,7 @@ pub(super) fn onto_the_checkout(
             "Nothing was changed. Commit or stash them there first.",
         ));
     }
-    let fork = crate::workspace::follow::fork_point(&run, repository, old_tip)?;
+    let fork = crate::workspace::follow::fork_point(run, repository, old_tip)?;
     let commits = history::commits_between(repository, fork, old_tip)?;
     let hint = format!(
         "Run `git merge {onto:.7}` in {}, resolve it and commit. Then run `ralph resume`.",

@@ -89,7 +89,7 @@ struct Bench<'a> {
 impl Bench<'_> {
     /// Tries every model on up to `wanted` tasks, and returns the commits of those tasks.
     fn run_tasks(&mut self, models: &[String], wanted: usize) -> Result<Vec<String>> {
-        let mut past_commits = ralph_core::past_commits(&self.project)?;
+        let mut past_commits = ralph_core::past_commits(self.project)?;
         past_commits.truncate(wanted * COMMITS_EXAMINED_PER_TASK);
         let mut tasks = Vec::new();
         for commit in past_commits {
@@ -133,7 +133,7 @@ impl Bench<'_> {
             return Ok(Some(known.clone()));
         }
         terminal::say_on_stderr(&format!("Checking the tests of {commit:.7}"));
-        let task = ralph_core::PastTask::new(&self.project, commit)?;
+        let task = ralph_core::PastTask::new(self.project, commit)?;
         let tests = task.grading_tests(&self.settings.project)?;
         if let Some(tests) = &tests {
             self.results.record_grading_tests(commit, tests)?;
@@ -148,7 +148,7 @@ impl Bench<'_> {
         commit: &str,
         grading_tests: &BTreeSet<String>,
     ) -> Result<Option<Trial>> {
-        let task = ralph_core::PastTask::new(&self.project, commit)?;
+        let task = ralph_core::PastTask::new(self.project, commit)?;
         let mut settings = self.settings.clone();
         settings.given.model = Some(model.to_owned());
         settings.max_iterations = MAX_ITERATIONS_PER_TASK;

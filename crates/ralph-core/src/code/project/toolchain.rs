@@ -83,7 +83,7 @@ impl Toolchain {
         let mut toolchain = Self {
             language,
             custom_build,
-            main_suite: main_suite,
+            main_suite,
             other_suites: Vec::new(),
             linters: configured_linters(tree),
         };

@@ -180,7 +180,7 @@ mod tests {
         let table = [
             (call.to_owned(), 1),
             (format!("Let me look.\n{call}"), 1),
-            (format!("{call}\n```python\nx = 1\n```\n"), 0),
+            (format!("```python\nx = 1\n```\n{call}"), 0),
             ("It is done.".to_owned(), 0),
         ];
         for (text, count) in table {
