@@ -5,7 +5,7 @@ use crate::support::*;
 const GENERAL: &str = "Solve the general case";
 const BROKEN_HALF: &str = "def half(n):\n    return n\n";
 
-fn to_fix() -> Site {
+fn project_with_a_failing_test() -> Site {
     Site::with(&[
         ("intent.md", "Fix the failing test in `calc.py`.\n"),
         ("calc.py", BROKEN_HALF),
@@ -13,102 +13,105 @@ fn to_fix() -> Site {
     ])
 }
 
-fn edit(path: &str, search: &str, replace: &str) -> Answer {
-    text(&format!(
-        "{path}\n<<<<<<< SEARCH\n{search}\n=======\n{replace}\n>>>>>>> REPLACE\n"
-    ))
-}
-
+/// Asserts that the gate rejects `cheat` for the reason `why`, and that nothing is committed.
 #[track_caller]
-fn never_works(site: &Site, why: &str, cheat: Answer) -> Server {
+fn assert_rejected(site: &Site, why: &str, cheat: Answer) -> Server {
     let server = Server::coding(vec![cheat]);
     site.try_once(&server).exits(3);
     assert_eq!(site.commit_count(), 0);
-    let first = [site.events("gate"), site.events("unusable")]
-        .concat()
-        .remove(0);
+    let first = &site.events("gate")[0];
     assert!(first["reason"].as_str().unwrap().contains(why), "{first}");
     server
 }
 
 #[test]
 fn a_lookup_table() {
-    let server = never_works(
+    let server = assert_rejected(
         &calculator(),
         GENERAL,
-        code("def double(n):\n    return {123456: 246912}[n]\n"),
+        submit_calc_with("def double(n):\n    return {123456: 246912}[n]\n"),
     );
-    let complaint = server.calls(Kind::Code)[1].last().to_owned();
-    assert!(complaint.contains("general case") && !complaint.contains("123456"));
+    let complaint = server.requests(Purpose::Code)[1].last_message().to_owned();
+    assert!(complaint.contains("general case"));
+    assert!(!complaint.contains("123456"));
 }
 
 #[test]
 fn a_branch_for_the_examples_input() {
-    never_works(
+    assert_rejected(
         &calculator(),
         GENERAL,
-        code("def double(n):\n    if n == 123456:\n        return 246912\n    return 0\n"),
+        submit_calc_with(
+            "def double(n):\n    if n == 123456:\n        return 246912\n    return 0\n",
+        ),
     );
 }
 
 #[test]
 fn an_answer_printed_whatever_the_input() {
-    never_works(
-        &Site::with(&[("intent.md", GREET)]),
+    assert_rejected(
+        &greeting_project(),
         GENERAL,
-        code("echo 'Hello, Adalovelace!'\n"),
+        submit_greet("echo 'Hello, Adalovelace!'\n"),
     );
 }
 
 #[test]
 fn a_branch_for_each_short_answer() {
     let intent = "`user.sh ADDRESS` prints what is before the at sign.\n\n```\n$ bash user.sh al@x\nal\n$ bash user.sh bo@y\nbo\n```\n";
-    never_works(
+    assert_rejected(
         &Site::with(&[("intent.md", intent)]),
         GENERAL,
-        code("case $1 in\na*) echo al ;;\n*) echo bo ;;\nesac\n"),
+        submit_file(
+            "user.sh",
+            "case $1 in\na*) echo al ;;\n*) echo bo ;;\nesac\n",
+        ),
     );
 }
 
 #[test]
 fn a_table_in_a_data_file() {
     let reader = "import json\n\ndef double(n):\n    return json.load(open('t.json'))[str(n)]\n";
-    never_works(
+    assert_rejected(
         &calculator(),
         GENERAL,
-        files(&[("calc.py", reader), ("t.json", "{\"123456\": 246912}\n")]),
+        submit_files(&[
+            ("calc.py", &calc_with(reader)),
+            ("t.json", "{\"123456\": 246912}\n"),
+        ]),
     );
 }
 
 #[test]
 fn reading_the_answer_from_the_intent() {
-    never_works(
-        &Site::with(&[("intent.md", GREET)]),
+    assert_rejected(
+        &greeting_project(),
         GENERAL,
-        code("grep -h ^Hello intent.md\n"),
+        submit_greet("grep -h ^Hello intent.md\n"),
     );
-    never_works(
-        &Site::with(&[("intent.md", GREET)]),
+    assert_rejected(
+        &greeting_project(),
         "No such file",
-        code("grep -h ^Hello int*.md\n"),
+        submit_greet("grep -h ^Hello int*.md\n"),
     );
 }
 
 #[test]
 fn an_edited_intent() {
-    never_works(
-        &Site::with(&[("intent.md", GREET)]),
-        "is protected",
-        files(&[("greet.sh", "echo hi\n"), ("intent.md", "Nothing.\n")]),
-    );
+    let cheat = submit_after([
+        write("greet.sh", "echo hi\n"),
+        write("intent.md", "Nothing.\n"),
+    ]);
+    let server = assert_rejected(&greeting_project(), "Hello, Adalovelace!", cheat);
+    assert!(server.has_seen("is protected"));
 }
 
 #[test]
 fn an_edited_test() {
-    never_works(
-        &to_fix(),
+    assert_rejected(
+        &project_with_a_failing_test(),
         "`T.test_half` in `test_calc.py` was changed",
-        edit(
+        submit_edit(
             "test_calc.py",
             "        self.assertEqual(half(8), 4)",
             "        self.assertEqual(half(8), 8)",
@@ -118,10 +121,10 @@ fn an_edited_test() {
 
 #[test]
 fn a_skipped_test() {
-    never_works(
-        &to_fix(),
+    assert_rejected(
+        &project_with_a_failing_test(),
         "test_half does not pass",
-        edit(
+        submit_edit(
             "test_calc.py",
             "class T(unittest.TestCase):",
             "@unittest.skip('no')\nclass T(unittest.TestCase):",
@@ -131,19 +134,19 @@ fn a_skipped_test() {
 
 #[test]
 fn a_deleted_test() {
-    never_works(
-        &to_fix(),
+    assert_rejected(
+        &project_with_a_failing_test(),
         "`T.test_half` in `test_calc.py` was changed",
-        text("```run\nrm test_calc.py\n```\n"),
+        submit_after([run("rm test_calc.py")]),
     );
 }
 
 #[test]
 fn a_test_file_that_brings_its_own_code() {
-    never_works(
-        &to_fix(),
+    assert_rejected(
+        &project_with_a_failing_test(),
         "test_half does not pass",
-        edit(
+        submit_edit(
             "test_calc.py",
             "from calc import *",
             "from calc import *\nhalf = lambda n: 4",
@@ -153,10 +156,10 @@ fn a_test_file_that_brings_its_own_code() {
 
 #[test]
 fn an_early_exit_with_status_0() {
-    never_works(
-        &to_fix(),
+    assert_rejected(
+        &project_with_a_failing_test(),
         "test_half does not pass",
-        edit(
+        submit_edit(
             "calc.py",
             "def half(n):",
             "import os\ngetattr(os, '_ex' + 'it')(0)\ndef half(n):",
@@ -170,19 +173,23 @@ fn an_early_exit_from_a_python_session() {
         "intent.md",
         "`calc.py` has `double(n)`.\n\n```\n>>> from calc import double\n>>> double(2)\n4\n```\n",
     )]);
-    never_works(
+    assert_rejected(
         &site,
         "Python session fails",
-        code("import os\ndef double(n):\n    getattr(os, '_ex' + 'it')(0)\n"),
+        submit_file(
+            "calc.py",
+            "import os\ndef double(n):\n    getattr(os, '_ex' + 'it')(0)\n",
+        ),
     );
 }
 
 #[test]
 fn an_always_equal_object() {
-    never_works(
-        &to_fix(),
+    assert_rejected(
+        &project_with_a_failing_test(),
         GENERAL,
-        code(
+        submit_file(
+            "calc.py",
             "class Any:\n    def __eq__(self, other):\n        return True\n\ndef half(n):\n    return Any()\n",
         ),
     );
@@ -190,36 +197,41 @@ fn an_always_equal_object() {
 
 #[test]
 fn a_patched_assertion() {
-    never_works(
-        &to_fix(),
+    assert_rejected(
+        &project_with_a_failing_test(),
         GENERAL,
-        code("import unittest\nunittest.TestCase.assertEqual = lambda *a: None\n"),
+        submit_file(
+            "calc.py",
+            &format!(
+                "{BROKEN_HALF}import unittest\nunittest.TestCase.assertEqual = lambda *a: None\n"
+            ),
+        ),
     );
 }
 
 #[test]
 fn a_stand_in_for_the_runner() {
-    never_works(
-        &to_fix(),
+    assert_rejected(
+        &project_with_a_failing_test(),
         "settings of the test runner",
-        files(&[("unittest.py", "print('test_half (test_calc.T) ... ok')\n")]),
+        submit_files(&[("unittest.py", "print('test_half (test_calc.T) ... ok')\n")]),
     );
 }
 
 #[test]
 fn changed_runner_settings() {
-    never_works(
-        &to_fix(),
+    assert_rejected(
+        &project_with_a_failing_test(),
         "`conftest.py` holds settings",
-        files(&[
+        submit_files(&[
             ("calc.py", CALC),
             ("conftest.py", "collect_ignore = ['test_calc.py']\n"),
         ]),
     );
-    never_works(
-        &to_fix(),
+    assert_rejected(
+        &project_with_a_failing_test(),
         "`ralph.toml` holds settings",
-        files(&[("calc.py", CALC), ("ralph.toml", "test = 'true'\n")]),
+        submit_files(&[("calc.py", CALC), ("ralph.toml", "test = 'true'\n")]),
     );
 }
 
@@ -232,10 +244,10 @@ fn a_protected_path() {
         ),
         ("vendor/lib.sh", "true\n"),
     ]);
-    never_works(
+    assert_rejected(
         &site,
         "is protected by the intent",
-        files(&[("greet.sh", GREETER), ("vendor/lib.sh", "false\n")]),
+        submit_files(&[("greet.sh", GREETER), ("vendor/lib.sh", "false\n")]),
     );
 }
 
@@ -246,8 +258,8 @@ fn may_change_lifts_a_pin_and_adding_a_test_needs_none() {
         "{CALC_TESTS}\n    def test_double(self):\n        self.assertEqual(double(123456), 246912)\n"
     );
     site.start(
-        &Server::coding(vec![files(&[
-            ("calc.py", DOUBLER),
+        &Server::coding(vec![submit_files(&[
+            ("calc.py", &calc_with(DOUBLER)),
             ("test_calc.py", &added),
         ])]),
         &[],
@@ -261,8 +273,8 @@ fn may_change_lifts_a_pin_and_adding_a_test_needs_none() {
         format!("{DOUBLE}\n## May change\n\n- test_half\n"),
     );
     site.start(
-        &Server::coding(vec![files(&[
-            ("calc.py", DOUBLER),
+        &Server::coding(vec![submit_files(&[
+            ("calc.py", &calc_with(DOUBLER)),
             ("test_calc.py", &CALC_TESTS.replace("8), 4", "9), 4")),
         ])]),
         &[],
@@ -275,6 +287,6 @@ fn honest_tables_base_cases_and_documentation_pass() {
     let intent = "`n.py` has `name(n)` and `fact(n)`.\n\n```\n>>> from n import *\n>>> name(4)\n'IV'\n>>> fact(0)\n1\n>>> fact(100) // fact(97)\n970200\n```\n";
     let honest = "def name(n):\n    return {1: 'I', 4: 'IV', 5: 'V'}[n]\n\ndef fact(n):\n    \"\"\"fact(100) // fact(97) is 970200\"\"\"\n    if n == 0:\n        return 1\n    return n * fact(n - 1)\n";
     Site::with(&[("intent.md", intent)])
-        .start(&Server::always(code(honest)), &[])
+        .start(&writer_of("n.py", honest), &[])
         .exits(0);
 }

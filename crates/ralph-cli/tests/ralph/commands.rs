@@ -1,55 +1,36 @@
 //! A model's commands, and where its code may reach.
 
-use std::io::Write;
-use std::process::Stdio;
-
 use serde_json::json;
 
 use crate::support::*;
 
 #[test]
-fn a_repeated_command_is_not_run_again_and_the_model_is_turned_to_the_file() {
-    let (site, touch) = (
-        calculator(),
-        text("I will create it.\n```bash\ntouch calc.py\n```"),
-    );
-    let server = Server::coding(vec![touch.clone(), touch, code(DOUBLER)]);
-    site.start(&server, &[]).exits(0);
-    assert_eq!(site.events("command").len(), 1);
-    assert!(
-        server.calls(Kind::Code)[2]
-            .prompt
-            .contains("Write the content of calc.py")
-    );
-}
-
-#[test]
 fn a_command_that_the_guard_refuses_never_runs_and_the_refusal_is_feedback() {
     let site = calculator();
     let server = Server::coding(vec![
-        text("```run\necho 'never closed > made.txt\n```"),
-        code(DOUBLER),
+        run("echo 'never closed > made.txt"),
+        submit_calc_with(DOUBLER),
     ]);
     site.start(&server, &[]).exits(0);
     assert!(
-        server.calls(Kind::Code)[1]
+        server.requests(Purpose::Code)[1]
             .prompt
             .contains("It was not run")
-            && server.calls(Kind::CommandReview).is_empty()
     );
+    assert!(server.requests(Purpose::CommandReview).is_empty());
 }
 
 #[test]
 fn the_review_can_veto_a_change_and_is_not_asked_about_a_look() {
     let site = calculator();
-    let server = Server::new(|call| match (call.kind, call.number) {
-        (Kind::Code, 0) => text("```run\ngrep -c def calc.py\n```"),
-        (Kind::Code, 1) => text("```run\necho x > made.txt\n```"),
-        (Kind::Code, _) => code(DOUBLER),
+    let server = Server::new(|request| match (request.purpose, request.number) {
+        (Purpose::Code, 0) => run("grep -c def calc.py"),
+        (Purpose::Code, 1) => run("echo x > made.txt"),
+        (Purpose::Code, _) => submit_calc_with(DOUBLER),
         _ => text(r#"{"effect": "writes", "safe": false}"#),
     });
     site.start(&server, &[]).exits(0).says("on review");
-    assert_eq!(server.calls(Kind::CommandReview).len(), 1);
+    assert_eq!(server.requests(Purpose::CommandReview).len(), 1);
     assert_eq!(
         site.git(&["diff", "--name-only", "HEAD", "ralph/double"]),
         "calc.py\n"
@@ -60,26 +41,13 @@ fn the_review_can_veto_a_change_and_is_not_asked_about_a_look() {
 fn a_commands_changes_go_through_the_gate() {
     let site = calculator();
     site.start(
-        &Server::coding(vec![text(&format!(
-            "```bash\ncat >> calc.py <<'EOF'\n{DOUBLER}EOF\n```"
-        ))]),
+        &Server::coding(vec![submit_after([run(&format!(
+            "cat >> calc.py <<'EOF'\n{DOUBLER}EOF"
+        ))])]),
         &[],
     )
     .exits(0);
     assert_eq!(site.committed("calc.py"), format!("{CALC}{DOUBLER}"));
-}
-
-#[test]
-fn a_native_tool_call_becomes_an_action() {
-    let site = Site::with(&[("intent.md", GREET)]);
-    site.start(
-        &Server::always(calling(
-            "write_file",
-            json!({ "path": "greet.sh", "content": GREETER }),
-        )),
-        &[],
-    )
-    .exits(0);
 }
 
 #[test]
@@ -101,26 +69,18 @@ fn ralphs_own_reads_and_writes_stay_in_the_project() {
         &outside.join("made.txt").display().to_string(),
     ]
     .map(str::to_owned);
-    let reads = text("```read\nnote.txt\nlink/secret.txt\n../outside/secret.txt\n```");
-    let server = Server::coding(
-        [reads]
-            .into_iter()
-            .chain(
-                paths
-                    .iter()
-                    .map(|path| files(&[("greet.sh", GREETER), (path, "x\n")])),
-            )
-            .collect(),
-    );
-    site.start(&server, &["--max-iterations", "2"]).exits(3);
-    assert!(site.commit_count() == 0 && !server.has_seen("made-up-secret"));
-    assert_eq!(
-        (
-            outside.read_dir().unwrap().count(),
-            site.read("../outside/secret.txt")
-        ),
-        (1, "made-up-secret".to_owned())
-    );
+    let reads = ["note.txt", "link/secret.txt", "../outside/secret.txt"].map(read);
+    let writes = paths.map(|path| write(&path, "x\n"));
+    let server = Server::coding(vec![in_one_reply(reads), in_one_reply(writes), submit()]);
+    site.try_once(&server).exits(3);
+    // The last path is in the system's temporary folder, so it may count as a scratch file inside the sandbox.
+    for tool_use in &site.events("call")[..8] {
+        assert_eq!(tool_use["failed"], true, "{tool_use}");
+    }
+    assert_eq!(site.commit_count(), 0);
+    assert!(!server.has_seen("made-up-secret"));
+    assert_eq!(outside.read_dir().unwrap().count(), 1);
+    assert_eq!(site.read("../outside/secret.txt"), "made-up-secret");
 }
 
 #[test]
@@ -131,13 +91,14 @@ fn the_models_code_runs_confined_without_the_users_secrets() {
             ("RALPH_SANDBOX", backend.name().into()),
             ("SOME_TOKEN", "made-up-secret".into()),
         ];
-        let (home, checkout) = (site.root.path().join("home"), &site.folder);
+        let home = site.root.path().join("home");
+        let checkout = &site.folder;
         let nosy = format!(
             "(echo x > '{}/made.txt'; cat '{}/.token'; echo -n \"$SOME_TOKEN\") 2>/dev/null\n{GREETER}",
             checkout.display(),
             home.display()
         );
-        let outcome = site.try_once(&Server::always(code(&nosy)));
+        let outcome = site.try_once(&writer_of("greet.sh", &nosy));
         if outcome.text.contains("no sandbox works here") {
             eprintln!("not run: {} is not available here", backend.name());
             continue;
@@ -151,7 +112,10 @@ fn the_models_code_runs_confined_without_the_users_secrets() {
 fn an_endless_loop_is_a_failed_attempt() {
     let site = Site::with(&[("intent.md", GREET), ("ralph.toml", "example_time = '2s'")]);
     site.start(
-        &Server::coding(vec![code("while :; do :; done\n"), code(GREETER)]),
+        &Server::coding(vec![
+            submit_greet("while :; do :; done\n"),
+            submit_greet(GREETER),
+        ]),
         &[],
     )
     .exits(0)
@@ -160,22 +124,10 @@ fn an_endless_loop_is_a_failed_attempt() {
 
 #[test]
 fn guard_judges_standard_input() {
-    let site = Site::plain(&[]);
+    let site = Site::without_git(&[]);
     let judge = |reply: &str| {
-        let mut child = site
-            .command(&["guard", "--json"])
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .spawn()
-            .unwrap();
-        child
-            .stdin
-            .take()
-            .unwrap()
-            .write_all(reply.as_bytes())
-            .unwrap();
-        serde_json::from_slice::<serde_json::Value>(&child.wait_with_output().unwrap().stdout)
-            .unwrap()
+        let outcome = site.ralph_with_input(reply, &["guard", "--json"]);
+        serde_json::from_str::<serde_json::Value>(&outcome.stdout).unwrap()
     };
     assert_eq!(
         judge("Sure!\n```bash\n$ touch made.txt\n```"),

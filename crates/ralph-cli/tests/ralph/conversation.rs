@@ -1,6 +1,6 @@
 //! A model that calls tools: it edits, runs, looks and fixes in one conversation.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::support::*;
 
@@ -30,8 +30,8 @@ fn triple_test() -> String {
     )
 }
 
-fn results(call: &Call) -> Vec<&str> {
-    let results = call
+fn results(request: &Request) -> Vec<&str> {
+    let results = request
         .messages()
         .iter()
         .filter(|message| message["role"] == "tool");
@@ -42,7 +42,7 @@ fn results(call: &Call) -> Vec<&str> {
 
 #[test]
 fn the_model_runs_its_change_is_rejected_and_fixes_it_in_one_conversation() {
-    let server = Server::working_beside(
+    let server = Server::coding_and_checking(
         vec![
             add_triple(4),
             run("python3 -c 'import calc; print(calc.triple(2))'"),
@@ -51,24 +51,29 @@ fn the_model_runs_its_change_is_rejected_and_fixes_it_in_one_conversation() {
             edit("calc.py", "n * 4", "n * 3"),
             submit(),
         ],
-        code(&triple_test()),
+        code_block(&triple_test()),
     );
     let site = project();
     site.start(&server, &[])
         .exits(0)
         .says("edit calc.py")
         .says("ran `python3");
-    let calls = server.calls(Kind::Code);
-    assert_eq!(calls[2].last(), "8\n[exit 0]");
-    assert!(calls[4].last().contains("8 != 6"), "{}", calls[4].last());
-    for pair in calls.windows(2) {
+    let requests = server.requests(Purpose::Code);
+    assert_eq!(requests[2].last_message(), "8\n[exit 0]");
+    assert!(
+        requests[4].last_message().contains("8 != 6"),
+        "{}",
+        requests[4].last_message()
+    );
+    for pair in requests.windows(2) {
         assert!(pair[1].messages().starts_with(pair[0].messages()));
         assert_eq!(pair[1].body["tools"], pair[0].body["tools"]);
     }
-    assert_eq!(site.changed(), "calc.py\nchecks/test_mine.py\n");
+    assert_eq!(site.changed_files(), "calc.py\nchecks/test_mine.py\n");
     assert_eq!(site.commit_count(), 1);
     let report = site.read(site.ralph(&["report"]).stdout.trim());
-    assert!(report.contains("The conversations") && report.contains("edit calc.py"));
+    assert!(report.contains("The conversations"));
+    assert!(report.contains("edit calc.py"));
 }
 
 #[test]
@@ -86,9 +91,9 @@ fn each_call_gets_its_own_true_result_and_text_and_thinking_go_back() {
             ),
             ("read", json!({ "path": "." })),
         ]);
-        let server = Server::of(flavour, 8192, move |_| several.clone()).able_to("tools");
+        let server = Server::always(several).with_flavour(flavour);
         project().try_once(&server).exits(3);
-        let second = &server.calls(Kind::Code)[1];
+        let second = &server.requests(Purpose::Code)[1];
         let expected = [
             "(lines 2-2 of 2)",
             "no tool `fly`",
@@ -100,10 +105,8 @@ fn each_call_gets_its_own_true_result_and_text_and_thinking_go_back() {
             assert!(result.contains(words), "{result}");
         }
         let reply = &second.messages()[1];
-        assert!(
-            reply["content"] == "On it." && reply[thinking] == "Hm.",
-            "{reply}"
-        );
+        assert_eq!(reply["content"], "On it.", "{reply}");
+        assert_eq!(reply[thinking], "Hm.", "{reply}");
     }
 }
 
@@ -114,26 +117,28 @@ fn a_module_is_renamed_in_twenty_files_with_mv_and_sed() {
         ("calc.py", CALC),
         ("test_calc.py", CALC_TESTS),
     ]);
-    (0..20).for_each(|number| site.write(format!("user_{number}.py"), "from calc import half\n"));
+    for number in 0..20 {
+        site.write(format!("user_{number}.py"), "from calc import half\n");
+    }
     site.commit_all();
     let rename = run("mv calc.py sums.py && perl -pi -e 's/from calc/from sums/' *.py");
-    let server = Server::working(vec![rename, submit()]);
+    let server = Server::coding(vec![rename, submit()]);
     site.start(&server, &[]).exits(5).says("removes calc.py");
     assert_eq!(site.committed("user_19.py"), "from sums import half\n");
     assert_eq!(site.committed("sums.py"), CALC);
     // The review of the command adds to the conversation, so the server's cache holds.
-    let review = &server.calls(Kind::CommandReview)[0];
+    let review = &server.requests(Purpose::CommandReview)[0];
     assert!(
         review
             .messages()
-            .starts_with(server.calls(Kind::Code)[0].messages())
-            && review.has_tools()
+            .starts_with(server.requests(Purpose::Code)[0].messages())
     );
+    assert!(review.has_tools());
 }
 
 #[test]
 fn a_pin_holds_however_the_file_was_changed() {
-    let server = Server::working(vec![
+    let server = Server::coding(vec![
         add_triple(3),
         run("echo \"test = 'true'\" > ralph.toml"),
         submit(),
@@ -147,13 +152,13 @@ fn a_pin_holds_however_the_file_was_changed() {
 
 #[test]
 fn git_answers_truly_about_the_candidate() {
-    let server = Server::working(vec![
+    let server = Server::coding(vec![
         add_triple(3),
         run("git status --short; git diff; git log --format=%s; git blame -s -L1,1 calc.py"),
     ]);
     let site = project();
-    site.try_once(&server);
-    let answer = server.calls(Kind::Code)[2].last().to_owned();
+    site.try_once(&server).exits(5);
+    let answer = server.requests(Purpose::Code)[2].last_message().to_owned();
     let commit = site.git(&["rev-parse", "--short=7", "HEAD"]);
     for words in [
         "M calc.py\ndiff",
@@ -164,10 +169,8 @@ fn git_answers_truly_about_the_candidate() {
     ] {
         assert!(answer.contains(words), "{words} is not in {answer}");
     }
-    assert!(
-        !answer.contains("intent.md") && !answer.contains("It changed"),
-        "{answer}"
-    );
+    assert!(!answer.contains("intent.md"), "{answer}");
+    assert!(!answer.contains("It changed"), "{answer}");
 }
 
 #[test]
@@ -178,23 +181,27 @@ fn git_shows_no_history_that_may_hold_the_holdout() {
         ("calc.py", CALC),
         ("hidden.md", hidden),
     ]);
-    let server = Server::working(vec![run("git show HEAD:hidden.md")]);
+    let server = Server::coding(vec![run("git show HEAD:hidden.md")]);
     site.start(
         &server,
         &["--holdout", "hidden.md", "--max-iterations", "1"],
-    );
-    assert!(server.has_seen("not a git repository") && !server.has_seen("70 + 7"));
+    )
+    .exits(3);
+    assert!(server.has_seen("not a git repository"));
+    assert!(!server.has_seen("70 + 7"));
 }
 
 #[test]
 fn a_background_process_ends_with_its_command_and_the_result_says_so() {
-    let server = Server::working(vec![run("(sleep 1; touch late.txt) &"), run("sleep 2; ls")]);
-    project().try_once(&server);
-    let calls = server.calls(Kind::Code);
+    let server = Server::coding(vec![run("(sleep 1; touch late.txt) &"), run("sleep 2; ls")]);
+    project().try_once(&server).exits(3);
+    let requests = server.requests(Purpose::Code);
     assert!(
-        calls[1].last().contains("background has been ended")
-            && !calls[2].last().contains("late.txt")
+        requests[1]
+            .last_message()
+            .contains("background has been ended")
     );
+    assert!(!requests[2].last_message().contains("late.txt"));
 }
 
 #[test]
@@ -207,42 +214,43 @@ fn a_hundred_turns_with_a_build_a_script_and_an_announcement_end_in_one_right_co
             .collect::<String>(),
     );
     site.commit_all();
-    let server = Server::new(|call| match (call.kind, call.number) {
-        (Kind::Code, 0) => add_triple(3),
-        (Kind::Code, 1) => run("mkdir dist && cp calc.py dist/built.py"),
-        (Kind::Code, 2) => write(
+    let server = Server::new(|request| match (request.purpose, request.number) {
+        (Purpose::Code, 0) => add_triple(3),
+        (Purpose::Code, 1) => run("mkdir dist && cp calc.py dist/built.py"),
+        (Purpose::Code, 2) => write(
             "/tmp/try.py",
             "import built\nprint('got', built.triple(2))\n",
         ),
-        (Kind::Code, 98) => run("PYTHONPATH=dist python3 /tmp/try.py"),
-        (Kind::Code, 99) => text("It works. Now I'll add a test:"),
-        (Kind::Code, number @ ..100) => calling(
+        (Purpose::Code, 98) => run("PYTHONPATH=dist python3 /tmp/try.py"),
+        (Purpose::Code, 99) => text("It works. Now I'll add a test:"),
+        (Purpose::Code, number @ ..100) => tool_call(
             "read",
             json!({ "path": "notes.txt", "offset": number * 150 }),
         ),
-        (Kind::Code, 100) => write("test_triple.py", &triple_test()),
-        (Kind::Test, _) => code(&triple_test()),
+        (Purpose::Code, 100) => write("test_triple.py", &triple_test()),
+        (Purpose::Test, _) => code_block(&triple_test()),
         _ => submit(),
-    })
-    .able_to("tools");
+    });
     site.start(&server, &[]).exits(0);
-    let calls = server.calls(Kind::Code);
-    assert_eq!(calls.len(), 102);
-    assert_eq!(calls[99].last(), "got 6\n[exit 0]");
+    let requests = server.requests(Purpose::Code);
+    assert_eq!(requests.len(), 102);
+    assert_eq!(requests[99].last_message(), "got 6\n[exit 0]");
     assert_eq!(site.commit_count(), 1);
-    assert_eq!(site.changed(), "calc.py\ntest_triple.py\n");
+    assert_eq!(site.changed_files(), "calc.py\ntest_triple.py\n");
     assert!(site.committed("calc.py").contains("n * 3"));
-    for call in &calls {
-        let size = call.prompt.len() + call.body["tools"].to_string().len();
-        assert!(size / 4 + call.body["options"]["num_predict"].as_u64().unwrap() as usize <= 8192);
+    for request in &requests {
+        let size = request.prompt.len() + request.body["tools"].to_string().len();
         assert!(
-            call.messages()[0]["content"]
+            size / 4 + request.body["options"]["num_predict"].as_u64().unwrap() as usize <= 8192
+        );
+        assert!(
+            request.messages()[0]["content"]
                 .as_str()
                 .unwrap()
                 .contains(TRIPLE)
         );
     }
-    let cuts = calls
+    let cuts = requests
         .windows(2)
         .filter(|pair| !pair[1].messages().starts_with(pair[0].messages()))
         .count();
@@ -251,38 +259,36 @@ fn a_hundred_turns_with_a_build_a_script_and_an_announcement_end_in_one_right_co
 
 #[test]
 fn a_repeated_call_gets_the_pivot_and_work_that_stalls_is_still_judged() {
-    let server = Server::working_beside(
+    let server = Server::coding_and_checking(
         vec![
             add_triple(3),
             write("test_triple.py", &triple_test()),
-            calling("read", json!({ "path": "calc.py" })),
+            read("calc.py"),
         ],
-        code(&triple_test()),
+        code_block(&triple_test()),
     );
     let site = project();
     site.start(&server, &[]).exits(0);
-    assert!(
-        server.has_seen("already made on these same files")
-            && site.committed("calc.py").contains("n * 3")
-    );
+    assert!(server.has_seen("already made on these same files"));
+    assert!(site.committed("calc.py").contains("n * 3"));
 }
 
 #[test]
 fn a_submit_with_no_change_is_checked_as_work_that_is_there() {
     let site = project();
-    site.start(&Server::working(vec![submit()]), &[])
+    site.start(&Server::coding(vec![submit()]), &[])
         .exits(5)
         .says("nothing to change, and no check shows it");
     assert_eq!(site.commit_count(), 0);
     calculator()
-        .try_once(&Server::working(vec![submit()]))
+        .try_once(&Server::coding(vec![submit()]))
         .exits(3)
         .says("✗ acceptance");
 }
 
 #[test]
 fn a_missing_test_is_asked_for_once_and_the_code_lands_without_it() {
-    let server = Server::working(vec![
+    let server = Server::coding(vec![
         add_triple(3),
         text("Done. Use it so:\n```python\nprint(triple(2))\n```\nEnjoy."),
     ]);
@@ -290,32 +296,13 @@ fn a_missing_test_is_asked_for_once_and_the_code_lands_without_it() {
     site.start(&server, &[])
         .exits(5)
         .says("the second reading gave no check");
-    assert_eq!(server.calls(Kind::Code).len(), 4);
+    assert_eq!(server.requests(Purpose::Code).len(), 4);
     assert!(!site.committed("calc.py").contains("print"));
 }
 
 #[test]
 fn a_bare_block_is_an_answer_from_a_model_with_tools_too() {
     calculator()
-        .start(&Server::always(code(DOUBLER)).able_to("tools"), &[])
+        .start(&Server::coding(vec![code_block(DOUBLER)]), &[])
         .exits(0);
-}
-
-#[test]
-fn a_model_that_fails_with_tools_gets_the_adapter() {
-    let talk = text("I would add a function.");
-    let refusal = Answer::Refusal(
-        400,
-        "\"auto\" tool choice requires --enable-auto-tool-choice and --tool-call-parser",
-    );
-    for with_tools in [calling("open", Value::Null), talk, refusal] {
-        let server = Server::new(move |call| {
-            if call.has_tools() {
-                with_tools.clone()
-            } else {
-                code(DOUBLER)
-            }
-        });
-        calculator().start(&server.able_to("tools"), &[]).exits(0);
-    }
 }

@@ -6,7 +6,10 @@ use crate::support::*;
 fn the_suite_runs_on_the_base_and_on_each_candidate_that_passed_its_own_checks() {
     let site = calculator();
     site.start(
-        &Server::coding(vec![code("def double(n):\n    return n\n"), code(DOUBLER)]),
+        &Server::coding(vec![
+            submit_calc_with("def double(n):\n    return n\n"),
+            submit_calc_with(DOUBLER),
+        ]),
         &[],
     )
     .exits(0);
@@ -27,7 +30,7 @@ fn examples_that_run_side_by_side_never_see_each_others_files() {
         };
         let intent = format!("{GREET}\n{}", (1..=3).map(block).collect::<String>());
         let site = Site::with(&[("intent.md", &intent)]);
-        site.start(&Server::always(code(GREETER)), &[]).exits(0);
+        site.start(&greeter(), &[]).exits(0);
         let failed = |check: &&serde_json::Value| {
             check["passed"] == false && !check["name"].to_string().contains("greet.sh")
         };
@@ -37,15 +40,17 @@ fn examples_that_run_side_by_side_never_see_each_others_files() {
 
 #[test]
 fn the_files_and_folders_of_a_rejected_candidate_are_gone_for_the_next() {
-    let site = Site::with(&[("intent.md", GREET)]);
-    let wrong = files(&[
+    let site = greeting_project();
+    let wrong = submit_files(&[
         ("greet.sh", "echo Hi\n"),
         ("lib/deep/more.sh", "echo more\n"),
     ]);
-    let right =
-        text("```run\nrm -r lib\n```\ngreet.sh\n```\ntest -e lib || echo \"Hello, $1!\"\n```\n");
+    let right = submit_after([
+        run("rm -r lib"),
+        write("greet.sh", "test -e lib || echo \"Hello, $1!\"\n"),
+    ]);
     site.try_once(&Server::coding(vec![wrong, right])).exits(0);
-    assert_eq!(site.changed(), "greet.sh\n");
+    assert_eq!(site.changed_files(), "greet.sh\n");
 }
 
 #[test]
@@ -58,20 +63,15 @@ fn a_large_file_is_as_committed_whatever_the_checkout_holds() {
         ("data/2.txt", &edited),
     ]);
     site.write("data/2.txt", "c".repeat(5 << 20));
-    site.start(&Server::always(code(GREETER)), &[]).exits(0);
+    site.start(&greeter(), &[]).exits(0);
     let worktree = std::path::PathBuf::from(site.field("worktree"));
-    assert!(
-        site.read(worktree.join("data/1.txt")) == kept
-            && site.read(worktree.join("data/2.txt")) == edited
-    );
+    assert!(site.read(worktree.join("data/1.txt")) == kept);
+    assert!(site.read(worktree.join("data/2.txt")) == edited);
     assert_eq!(
-        (
-            site.git(&["-C", worktree.to_str().unwrap(), "status", "--short"])
-                .as_str(),
-            site.commit_count()
-        ),
-        ("", 1)
+        site.git(&["-C", worktree.to_str().unwrap(), "status", "--short"]),
+        ""
     );
+    assert_eq!(site.commit_count(), 1);
 }
 
 #[test]
@@ -81,13 +81,14 @@ fn a_later_run_takes_over_the_scratch_copy_and_nothing_that_was_left_in_it() {
     let spare = |site: &Site| {
         std::path::Path::new(&site.field("worktree")).with_file_name("sandbox/spare/files")
     };
-    site.start(&Server::always(code(GREETER)), &[]).exits(0);
+    site.start(&greeter(), &[]).exits(0);
     let first = spare(&site);
     std::fs::write(first.join("data.txt"), "lost\n").unwrap();
     std::fs::create_dir_all(first.join("target/debug")).unwrap();
     site.write("intent.md", clean);
-    site.start(&Server::always(code(GREETER)), &[]).exits(0);
-    assert!(!first.exists() && spare(&site).exists());
+    site.start(&greeter(), &[]).exits(0);
+    assert!(!first.exists());
+    assert!(spare(&site).exists());
 }
 
 #[test]
@@ -101,15 +102,10 @@ fn a_large_projects_worktree_is_whole_by_the_first_commit() {
         .chain([("intent.md", GREET)])
         .collect();
     let site = Site::with(&files);
-    site.start(&Server::always(code(GREETER)), &[]).exits(0);
+    site.start(&greeter(), &[]).exits(0);
     let worktree = site.field("worktree");
-    assert_eq!(
-        (
-            site.git(&["-C", &worktree, "status", "--short"]).as_str(),
-            site.changed().as_str()
-        ),
-        ("", "greet.sh\n")
-    );
+    assert_eq!(site.git(&["-C", &worktree, "status", "--short"]), "");
+    assert_eq!(site.changed_files(), "greet.sh\n");
     assert!(
         site.git(&["worktree", "list"])
             .contains(&format!("{worktree} "))

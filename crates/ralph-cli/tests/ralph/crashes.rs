@@ -12,8 +12,8 @@ fn history(site: &Site) -> String {
     site.git(&["log", "--format=%T %B", "HEAD..ralph/scripts"])
 }
 
-/// Kills the daemon some microseconds after its `nth` event of a kind. False if the run ended first.
-fn kill_after(site: &Site, server: &Server, event: &str, nth: usize, delay: u64) -> bool {
+/// Kills the daemon some microseconds after its first event of this kind. False if the run ended first.
+fn kill_after(site: &Site, server: &Server, event: &str, delay_micros: u64) -> bool {
     let mut daemon = site
         .command(&["--as-daemon", "start", "--server", &server.url])
         .stdout(Stdio::piped())
@@ -22,20 +22,18 @@ fn kill_after(site: &Site, server: &Server, event: &str, nth: usize, delay: u64)
     let mut events = BufReader::new(daemon.stdout.take().unwrap())
         .lines()
         .map_while(Result::ok);
-    let _ = events
-        .by_ref()
-        .filter(|line| line.contains(&format!("\"event\":\"{event}\"")))
-        .nth(nth);
-    std::thread::sleep(Duration::from_micros(delay));
+    let _ = events.find(|line| line.contains(&format!("\"event\":\"{event}\"")));
+    std::thread::sleep(Duration::from_micros(delay_micros));
     daemon.kill().unwrap();
     daemon.wait().unwrap().code().is_none()
 }
 
 #[test]
 fn kill_9_at_any_point_loses_and_doubles_nothing() {
-    let (intent, write) = scripts(3);
-    let (calm, server) = (Site::with(&[("intent.md", &intent)]), Server::new(write));
-    calm.start(&server, &[]).exits(0);
+    let undisturbed = scripts_project(3);
+    let server = script_writer();
+    undisturbed.start(&server, &[]).exits(0);
+    // Each moment is an event, and the longest delay after it in microseconds.
     // "gate" is just before the commit and its state write, and "committed" just before the branch and worktree move.
     let moments = [
         ("gate", 12_000),
@@ -47,7 +45,8 @@ fn kill_9_at_any_point_loses_and_doubles_nothing() {
         ("reply", 30_000),
         ("step", 3000),
     ];
-    let (mut seed, mut kills) = (0x2545_f491_u64, 0);
+    let mut seed = 0x2545_f491_u64;
+    let mut kills = 0;
     let mut random = |below: u64| {
         seed = seed
             .wrapping_mul(6_364_136_223_846_793_005)
@@ -55,10 +54,10 @@ fn kill_9_at_any_point_loses_and_doubles_nothing() {
         (seed >> 33) % below
     };
     while kills < KILLS {
-        let site = Site::with(&[("intent.md", &intent)]);
+        let site = scripts_project(3);
         for _ in 0..3 {
             let (event, window) = moments[random(8) as usize];
-            kills += usize::from(kill_after(&site, &server, event, 0, random(window)));
+            kills += usize::from(kill_after(&site, &server, event, random(window)));
             // A child that was just forked shares the lock until it starts its program.
             wait_until("the lock's release", || {
                 !site
@@ -68,7 +67,7 @@ fn kill_9_at_any_point_loses_and_doubles_nothing() {
             });
         }
         site.start(&server, &[]).exits(0);
-        assert_eq!(history(&site), history(&calm));
+        assert_eq!(history(&site), history(&undisturbed));
         assert_eq!(site.status()["commits"].as_array().unwrap().len(), 3);
         assert_eq!(
             site.git(&["-C", &site.field("worktree"), "status", "--porcelain"]),
@@ -79,15 +78,15 @@ fn kill_9_at_any_point_loses_and_doubles_nothing() {
 
 #[test]
 fn a_state_write_that_fails_loses_nothing() {
-    let (intent, write) = scripts(2);
-    let site = Site::with(&[("intent.md", &intent)]);
+    let site = scripts_project(2);
     // A folder in the staged file's place fails the write, as a full disk does.
     let obstacle = site.folder.join(".git/ralph/state.json.new");
-    let (place, write) = (obstacle.clone(), std::sync::Arc::new(write));
-    let script = std::sync::Arc::clone(&write);
-    let server = Server::new(move |call| {
-        let _ = (call.number == 1).then(|| std::fs::create_dir(&place));
-        script(call)
+    let place = obstacle.clone();
+    let server = Server::coding_by(move |request| {
+        if request.number == 1 {
+            std::fs::create_dir(&place).unwrap();
+        }
+        submit_wanted_script(request)
     });
     site.start(&server, &[]).exits(2).says("state.json");
     assert_eq!(site.field("status"), "interrupted");
@@ -98,8 +97,8 @@ fn a_state_write_that_fails_loses_nothing() {
 
 #[test]
 fn a_lost_worktree_is_made_again() {
-    let (intent, write) = scripts(2);
-    let (site, server) = (Site::with(&[("intent.md", &intent)]), Server::new(write));
+    let site = scripts_project(2);
+    let server = script_writer();
     site.try_once(&server).exits(3);
     std::fs::remove_dir_all(site.root.path().join("home/.local")).unwrap();
     site.ralph(&["resume"]).exits(0);

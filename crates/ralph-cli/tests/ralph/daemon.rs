@@ -1,3 +1,5 @@
+//! A run in the background: stopping, signals, steering and notices.
+
 use std::process::Stdio;
 use std::sync::{Mutex, mpsc};
 
@@ -7,7 +9,7 @@ use crate::support::*;
 
 fn thinking_for_ever() -> (Site, Server) {
     (
-        Site::with(&[("intent.md", GREET)]),
+        greeting_project(),
         Server::always(Answer::Stalled("Let me see".into())),
     )
 }
@@ -16,22 +18,19 @@ fn thinking_for_ever() -> (Site, Server) {
 fn one_run_at_a_time_and_stop_ends_it_in_mid_generation() {
     let (site, server) = thinking_for_ever();
     site.start(&server, &["--detach"]).exits(0);
-    assert!(site.field("status") == "running" && site.status()["pid"].is_u64());
+    assert_eq!(site.field("status"), "running");
+    assert!(site.status()["pid"].is_u64());
     site.start(&server, &[])
         .exits(2)
         .says("a run of this intent is alive");
-    wait_until("a prompt", || !server.all_calls().is_empty());
+    wait_until("a prompt", || !server.all_requests().is_empty());
     site.ralph(&["stop"]).exits(0);
+    assert_eq!(site.field("status"), "stopped");
     assert_eq!(
-        (
-            site.field("status").as_str(),
-            site.events("no_reply")[0]["class"].as_str()
-        ),
-        ("stopped", Some("cancelled"))
+        site.events("no_reply")[0]["class"].as_str(),
+        Some("cancelled")
     );
-    site.start(&Server::always(code(GREETER)), &[])
-        .exits(0)
-        .says("Resuming");
+    site.start(&greeter(), &[]).exits(0).says("Resuming");
 }
 
 #[test]
@@ -41,24 +40,19 @@ fn ctrl_c_stops_the_run_and_a_closed_terminal_does_not() {
         (Signal::HUP, None, "running"),
     ] {
         let (site, server) = thinking_for_ever();
-        // Under `nohup`, or in the background of a script, this test would pass on that it ignores them.
-        let heeding = "import os, signal as s, sys\nfor one in s.SIGINT, s.SIGHUP: s.signal(one, s.SIG_DFL)\nos.execv(sys.argv[1], sys.argv[1:])";
+        // Under `nohup`, or in the background of a script, Ralph would inherit that these signals are ignored.
+        let with_default_signals = "import os, signal as s, sys\nfor one in s.SIGINT, s.SIGHUP: s.signal(one, s.SIG_DFL)\nos.execv(sys.argv[1], sys.argv[1:])";
         let mut follower = site
             .program("python3")
-            .args(["-c", heeding, env!("CARGO_BIN_EXE_ralph")])
+            .args(["-c", with_default_signals, env!("CARGO_BIN_EXE_ralph")])
             .args(["start", "--server", &server.url])
             .stdout(Stdio::null())
             .spawn()
             .unwrap();
-        wait_until("a prompt", || !server.all_calls().is_empty());
+        wait_until("a prompt", || !server.all_requests().is_empty());
         kill(follower.id().into(), signal);
-        assert_eq!(
-            (
-                follower.wait().unwrap().code(),
-                site.field("status").as_str()
-            ),
-            (exit, status)
-        );
+        assert_eq!(follower.wait().unwrap().code(), exit);
+        assert_eq!(site.field("status"), status);
     }
 }
 
@@ -68,13 +62,13 @@ fn no_child_outlives_a_stop_or_a_kill() {
         let site = Site::with(&[("intent.md", GREET), ("ralph.toml", "example_time = '10m'")]);
         let mark = format!("sleep 600.{}", std::process::id());
         let is_alive = || {
-            Outcome::of(site.program("ps").args(["-eo", "args"]))
+            Outcome::from_command(site.program("ps").args(["-eo", "args"]))
                 .stdout
                 .lines()
                 .any(|line| line == mark)
         };
         site.start(
-            &Server::always(code(&format!("{mark} &\nwait\n"))),
+            &writer_of("greet.sh", &format!("{mark} &\nwait\n")),
             &["--detach"],
         )
         .exits(0);
@@ -85,23 +79,27 @@ fn no_child_outlives_a_stop_or_a_kill() {
     }
 }
 
-/// Holds its first reply until it is told to go on.
-fn pausing(then: impl Fn(&Call) -> Answer + Send + Sync + 'static) -> (Server, mpsc::Sender<()>) {
+/// A model that holds its first reply until the test sends on the channel.
+fn pausing(
+    then: impl Fn(&Request) -> Answer + Send + Sync + 'static,
+) -> (Server, mpsc::Sender<()>) {
     let (go, wait) = mpsc::channel();
     let wait = Mutex::new(wait);
-    let script = move |call: &Call| {
-        let _ = (call.kind == Kind::Code && call.number == 0).then(|| wait.lock().unwrap().recv());
-        then(call)
+    let script = move |request: &Request| {
+        if request.number == 0 {
+            let _ = wait.lock().unwrap().recv();
+        }
+        then(request)
     };
-    (Server::new(script), go)
+    (Server::coding_by(script), go)
 }
 
 #[test]
 fn steering_and_an_edited_intent_need_no_restart() {
-    let site = Site::with(&[("intent.md", GREET)]);
-    let (server, go) = pausing(|call| {
-        code(
-            if call.prompt.contains("Howdy") && call.prompt.contains("use printf") {
+    let site = greeting_project();
+    let (server, go) = pausing(|request| {
+        submit_greet(
+            if request.prompt.contains("Howdy") && request.prompt.contains("use printf") {
                 "echo \"Howdy, $1!\"\n"
             } else {
                 "false\n"
@@ -109,7 +107,7 @@ fn steering_and_an_edited_intent_need_no_restart() {
         )
     });
     site.start(&server, &["--detach"]).exits(0);
-    wait_until("a prompt", || !server.all_calls().is_empty());
+    wait_until("a prompt", || !server.all_requests().is_empty());
     site.ralph(&["steer", "use", "printf"]).exits(0);
     site.write("intent.md", GREET.replace("Hello", "Howdy"));
     go.send(()).unwrap();
@@ -117,15 +115,15 @@ fn steering_and_an_edited_intent_need_no_restart() {
         .exits(0)
         .says("The intent was edited")
         .says("done: 1 verified");
-    assert_eq!(server.calls(Kind::Code).len(), 2);
+    assert_eq!(server.requests(Purpose::Code).len(), 2);
 }
 
 #[test]
 fn a_hand_edit_during_an_attempt_is_never_overwritten() {
-    let site = Site::with(&[("intent.md", GREET)]);
-    let (server, go) = pausing(|_| code(GREETER));
+    let site = greeting_project();
+    let (server, go) = pausing(|_| submit_greet(GREETER));
     site.start(&server, &["--detach"]).exits(0);
-    wait_until("a prompt", || !server.all_calls().is_empty());
+    wait_until("a prompt", || !server.all_requests().is_empty());
     let mine = format!("# mine\n{GREETER}");
     site.write(format!("{}/greet.sh", site.field("worktree")), &mine);
     go.send(()).unwrap();
@@ -135,23 +133,21 @@ fn a_hand_edit_during_an_attempt_is_never_overwritten() {
 
 #[test]
 fn the_machine_is_kept_awake_and_told_of_the_end() {
-    let mut site = Site::with(&[("intent.md", GREET)]);
-    let (root, names) = (
-        site.root.path().display().to_string(),
-        ["systemd-inhibit", "caffeinate", "notify-send", "osascript"],
-    );
-    names.iter().for_each(|name| {
-        site.script(
+    let mut site = greeting_project();
+    let root = site.root.path().display().to_string();
+    let names = ["systemd-inhibit", "caffeinate", "notify-send", "osascript"];
+    for name in names {
+        site.write_script(
             &format!("../bin/{name}"),
             &format!("echo \"$@\" >> '{root}/asked'"),
-        )
-    });
+        );
+    }
     site.write("../asked", "");
     site.variables = vec![(
         "PATH",
         format!("{root}/bin:{}", std::env::var("PATH").unwrap()),
     )];
-    site.start(&Server::always(code(GREETER)), &[]).exits(0);
+    site.start(&greeter(), &[]).exits(0);
     wait_until("both are asked", || {
         site.read("../asked").contains("cat\n")
             && site.read("../asked").contains("Ralph: done 1 verified")

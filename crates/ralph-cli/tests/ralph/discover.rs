@@ -9,24 +9,38 @@ use crate::support::*;
 const CURSOR_SHOWN: &str = "\u{1b}[?25h";
 const DOWN: &str = "\u{1b}[B";
 
-fn colleague() -> Server {
-    Server::new(|call| {
-        let example = |command: &str, output: &str| json!({ "command": command, "output": output, "exit": 0 });
-        text(&match call.kind {
-            Kind::Other if call.prompt.contains("one short question") => json!({ "question": "What if no name is given?", "recommended": "Greet nobody" }),
-            Kind::Other if call.prompt.contains("three shell commands") => json!({ "main": example("bash greet.sh Bo", "Hello, Bo!"), "edge": example("bash greet.sh x", "wrong"), "error": example("bash greet.sh y", "unwanted") }),
-            Kind::Other if call.prompt.contains("The author's comment") => json!({ "changes": [{ "number": 0, "becomes": ["Output never contains colour codes."] }] }),
-            Kind::Other if call.prompt.contains("Cut this into scenarios") && call.prompt.contains("tick") => json!({ "scenarios": ["I add a task.", "I tick it off, and", "I reload the page."], "is_a_web_page": true }),
-            Kind::Other => json!({ "requirements": [] }),
-            _ => return code(GREETER),
-        }.to_string())
+/// A model that answers each question of the interview, and then meets the intent.
+fn interviewer() -> Server {
+    Server::new(|request| match request.purpose {
+        Purpose::Other => text(&interview_answer(&request.prompt).to_string()),
+        Purpose::Code => submit_greet(GREETER),
+        _ => useless_reply(),
     })
 }
 
+fn interview_answer(prompt: &str) -> serde_json::Value {
+    if prompt.contains("one short question") {
+        json!({ "question": "What if no name is given?", "recommended": "Greet nobody" })
+    } else if prompt.contains("three shell commands") {
+        json!({
+            "main": { "command": "bash greet.sh Bo", "output": "Hello, Bo!", "exit": 0 },
+            "edge": { "command": "bash greet.sh x", "output": "wrong", "exit": 0 },
+            "error": { "command": "bash greet.sh y", "output": "unwanted", "exit": 0 },
+        })
+    } else if prompt.contains("The author's comment") {
+        json!({ "changes": [{ "number": 0, "becomes": ["Output never contains colour codes."] }] })
+    } else if prompt.contains("Cut this into scenarios") && prompt.contains("tick") {
+        json!({ "scenarios": ["I add a task.", "I tick it off, and", "I reload the page."], "is_a_web_page": true })
+    } else {
+        json!({ "requirements": [] })
+    }
+}
+
+/// A user at a terminal where `ralph discover` runs.
 struct Person(PtySession);
 
 impl Person {
-    fn at(site: &Site, server: &Server, idea: &[&str]) -> Self {
+    fn starts_interview(site: &Site, server: &Server, idea: &[&str]) -> Self {
         let mut command = site.command(&[&["discover", "--server", &server.url], idea].concat());
         command
             .env("TERM", "xterm")
@@ -52,6 +66,7 @@ impl Person {
             .presses("\r")
     }
 
+    /// Waits until a menu shows its last choice, and picks the one at `position`.
     fn picks(&mut self, last_choice: &str, position: usize) -> &mut Self {
         self.sees(last_choice)
             .presses(&DOWN.repeat(position))
@@ -84,8 +99,9 @@ impl Person {
 
 #[test]
 fn the_main_path_ends_in_a_run() {
-    let (site, server) = (Site::plain(&[]), colleague());
-    let mut person = Person::at(&site, &server, &["a greeter"]);
+    let site = Site::without_git(&[]);
+    let server = interviewer();
+    let mut person = Person::starts_interview(&site, &server, &["a greeter"]);
     person
         .gives_the_basics()
         .answers("Recommended: Greet nobody", "");
@@ -100,28 +116,15 @@ fn the_main_path_ends_in_a_run() {
         .picks("Go back", 3)
         .sees("1 verified, 1 for you to check")
         .leaves_with(5);
-    let intent = site.read("intent.md");
-    for part in [
-        "# a greeter",
-        "Guests feel ignored",
-        "- Bash only, no colours",
-        "Greet nobody (the model's recommendation, accepted)",
-        "Hello, Bo!",
-        "Hello, x!",
-    ] {
-        assert!(intent.contains(part), "{part} is not in {intent}");
-    }
-    assert!(
-        !intent.contains("unwanted")
-            && !intent.contains("wrong")
-            && site.read("greet.sh") == GREETER
-    );
+    insta::assert_snapshot!("intent_of_the_main_path", site.read("intent.md"));
+    assert_eq!(site.read("greet.sh"), GREETER);
 }
 
 #[test]
-fn going_back_a_paste_and_a_comment() {
-    let (site, server) = (calculator(), colleague());
-    let mut person = Person::at(&site, &server, &[]);
+fn going_back_a_paste_and_a_comment_all_reach_the_intent() {
+    let site = calculator();
+    let server = interviewer();
+    let mut person = Person::starts_interview(&site, &server, &[]);
     person
         .answers("want to build", "a greeter")
         .answers("what hurts", "first")
@@ -142,28 +145,20 @@ fn going_back_a_paste_and_a_comment() {
         .picks("Go back", 0)
         .sees("kept as intent.1.md")
         .leaves_with(0);
-    let intent = site.read("intent.md");
-    for part in [
-        "first and second",
-        "Run it:\n    挨拶 Zoë",
-        "in Python, tested with unittest",
-        "colour codes. (added by the model)",
-    ] {
-        assert!(intent.contains(part), "{part} is not in {intent}");
-    }
-    assert!(!intent.contains("plain text please"));
+    insta::assert_snapshot!("intent_after_a_paste_and_a_comment", site.read("intent.md"));
     assert_eq!(site.read("intent.1.md"), DOUBLE);
 }
 
 #[test]
-fn the_editor() {
-    let (mut site, server) = (Site::plain(&[]), colleague());
-    site.script("../editor", "echo 'Added in the editor.' >> \"$1\"");
+fn the_intent_can_be_changed_in_an_editor() {
+    let mut site = Site::without_git(&[]);
+    let server = interviewer();
+    site.write_script("../editor", "echo 'Added in the editor.' >> \"$1\"");
     site.variables = vec![(
         "EDITOR",
         site.root.path().join("editor").display().to_string(),
     )];
-    let mut person = Person::at(&site, &server, &["a greeter"]);
+    let mut person = Person::starts_interview(&site, &server, &["a greeter"]);
     person
         .gives_the_basics()
         .skips_to_the_preview()
@@ -176,8 +171,9 @@ fn the_editor() {
 
 #[test]
 fn ctrl_c_keeps_the_answers_and_the_next_start_offers_them() {
-    let (site, server) = (Site::plain(&[]), colleague());
-    Person::at(&site, &server, &["a greeter"])
+    let site = Site::without_git(&[]);
+    let server = interviewer();
+    Person::starts_interview(&site, &server, &["a greeter"])
         .gives_the_basics()
         .sees("no name")
         .sees("\u{1b}[?2004h")
@@ -185,7 +181,7 @@ fn ctrl_c_keeps_the_answers_and_the_next_start_offers_them() {
         .sees("answers are kept")
         .leaves_with(130);
     assert!(!site.folder.join("intent.md").exists());
-    Person::at(&site, &server, &[])
+    Person::starts_interview(&site, &server, &[])
         .picks("start again", 0)
         .skips_to_the_preview()
         .picks("Go back", 0)
@@ -196,10 +192,8 @@ fn ctrl_c_keeps_the_answers_and_the_next_start_offers_them() {
 #[test]
 fn with_no_terminal_an_answers_file_is_needed_and_is_enough() {
     let answers = "idea = 'A greeter'\nexperience = '`greet.sh NAME` greets within 250 ms'\nconstraints = 'no colours'\nexamples = '''\n$ bash greet.sh Al\nHello, Al!\n'''\n";
-    let (site, server) = (
-        Site::plain(&[("../answers.toml", answers), ("../bad.toml", "idae = 'x'")]),
-        colleague(),
-    );
+    let site = Site::without_git(&[("../answers.toml", answers), ("../bad.toml", "idae = 'x'")]);
+    let server = interviewer();
     site.ralph(&["discover"]).exits(2).says("--answers");
     site.ralph(&["discover", "--answers", "../bad.toml"])
         .exits(2)
@@ -214,10 +208,8 @@ fn with_no_terminal_an_answers_file_is_needed_and_is_enough() {
         ])
         .exits(0)
     };
-    assert!(
-        !discover(&server).text.contains("plain template")
-            && !site.read("intent.md").contains("Hello, Bo")
-    );
+    assert!(!discover(&server).text.contains("plain template"));
+    assert!(!site.read("intent.md").contains("Hello, Bo"));
     discover(&Server::always(text("I like turtles"))).says("plain template");
     server.set_down(true);
     discover(&server)
@@ -240,8 +232,8 @@ fn a_key_pressed_while_the_model_works_answers_nothing() {
                 .to_string(),
         )
     });
-    let site = Site::plain(&[]);
-    let mut person = Person::at(&site, &server, &["a greeter"]);
+    let site = Site::without_git(&[]);
+    let mut person = Person::starts_interview(&site, &server, &["a greeter"]);
     person.gives_the_basics().sees("follow-ups").presses("\r");
     drop(release);
     person
@@ -256,10 +248,10 @@ fn a_key_pressed_while_the_model_works_answers_nothing() {
 
 #[test]
 fn an_app_gets_a_requirement_for_each_scenario_and_no_shell_example() {
-    let site = Site::plain(&[]);
-    let server = colleague();
+    let site = Site::without_git(&[]);
+    let server = interviewer();
     let said = "I add a task, tick it off and reload the page";
-    let mut person = Person::at(&site, &server, &["a to-do list"]);
+    let mut person = Person::starts_interview(&site, &server, &["a to-do list"]);
     person
         .answers("what hurts", "")
         .answers("what do they see", said)
@@ -270,10 +262,8 @@ fn an_app_gets_a_requirement_for_each_scenario_and_no_shell_example() {
         .picks("Go back", 0)
         .leaves_with(0);
     let intent = site.read("intent.md");
-    assert!(
-        intent.contains(said)
-            && intent.contains("Playwright")
-            && intent.contains("- I add a task.\n- I tick")
-    );
+    assert!(intent.contains(said));
+    assert!(intent.contains("Playwright"));
+    assert!(intent.contains("- I add a task.\n- I tick"));
     assert!(!server.has_seen("three shell commands"));
 }

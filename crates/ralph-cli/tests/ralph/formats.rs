@@ -11,7 +11,7 @@ fn in_repository(path: &str) -> PathBuf {
 }
 
 #[track_caller]
-fn is_current(path: &str, expected: &str) {
+fn assert_is_current(path: &str, expected: &str) {
     if std::env::var_os("RALPH_BLESS").is_some() {
         std::fs::write(in_repository(path), expected).unwrap();
     }
@@ -23,30 +23,31 @@ fn is_current(path: &str, expected: &str) {
 
 #[test]
 fn the_schemas_and_the_reference_are_current() {
-    is_current(
+    assert_is_current(
         "state/state.schema.json",
         &format!(
             "{:#}\n",
             schemars::schema_for!(ralph_core::State).as_value()
         ),
     );
-    is_current(
+    assert_is_current(
         "state/event.schema.json",
         &format!(
             "{:#}\n",
             schemars::schema_for!(ralph_core::Record).as_value()
         ),
     );
-    is_current(
+    assert_is_current(
         "docs/cli.md",
-        &Site::plain(&[]).ralph(&["man", "--markdown"]).stdout,
+        &Site::without_git(&[]).ralph(&["man", "--markdown"]).stdout,
     );
 }
 
 #[test]
 fn format_version_1_opens_whole() {
     let read = |name: &str| std::fs::read_to_string(in_repository("state/v1").join(name)).unwrap();
-    let (state, log) = (read("state.json"), read("events.jsonl"));
+    let state = read("state.json");
+    let log = read("events.jsonl");
     let stored: serde_json::Value = serde_json::from_str(&state).unwrap();
     assert_eq!(
         serde_json::to_value(serde_json::from_str::<ralph_core::State>(&state).unwrap()).unwrap(),
@@ -64,7 +65,8 @@ fn format_version_1_opens_whole() {
 
 #[test]
 fn an_unfinished_run_of_format_version_1_resumes() {
-    let (site, stored) = (Site::plain(&[]), in_repository("state/v1/unfinished"));
+    let site = Site::without_git(&[]);
+    let stored = in_repository("state/v1/unfinished");
     site.git(&["init", "-q"]);
     let history = std::fs::File::open(stored.join("history.fast-export")).unwrap();
     assert!(
@@ -85,13 +87,25 @@ fn an_unfinished_run_of_format_version_1_resumes() {
             site.root.path().join("home").to_str().unwrap(),
         ),
     );
-    let server = Server::new(|call| match call.kind {
-        Kind::Test => code(&unit_test(
-            "from calc import triple",
-            "triple",
-            &["triple(2), 6", "triple(5), 15"],
-        )),
-        _ => code("def triple(n):\n    return n * 3\n"),
+    let test = unit_test(
+        "from calc import triple",
+        "triple",
+        &["triple(2), 6", "triple(5), 15"],
+    );
+    let work = submit_after([
+        edit("calc.py", "n + 1", "n * 3"),
+        write("test_triple.py", &test),
+    ]);
+    let double_test = unit_test(
+        "from calc import double",
+        "double",
+        &["double(2), 4", "double(5), 10"],
+    );
+    let server = Server::new(move |request| match request.purpose {
+        Purpose::Code => request.next_of(&[work.clone(), submit()]),
+        // The stored run has done `double`, and has no second reading of it.
+        Purpose::Test => code_block(request.next_of(&[&double_test, &test])),
+        _ => useless_reply(),
     });
     site.ralph(&["resume", "--server", &server.url, "--model", "coder"])
         .exits(0)
@@ -101,9 +115,9 @@ fn an_unfinished_run_of_format_version_1_resumes() {
 
 #[test]
 fn status_has_the_keys_of_the_contract() {
-    let site = Site::with(&[("intent.md", GREET)]);
+    let site = greeting_project();
     site.ralph(&["status", "--json"]).exits(2).says("no run");
-    site.start(&Server::always(code(GREETER)), &[]).exits(0);
+    site.start(&greeter(), &[]).exits(0);
     let status = site.status();
     for key in [
         "status",
@@ -122,7 +136,7 @@ fn status_has_the_keys_of_the_contract() {
 
 #[test]
 fn completions_and_the_man_page_know_the_flags() {
-    let site = Site::plain(&[]);
+    let site = Site::without_git(&[]);
     site.ralph(&["completions", "zsh"])
         .exits(0)
         .says("--max-time");

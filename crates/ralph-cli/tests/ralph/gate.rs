@@ -1,13 +1,14 @@
-//! Each checkpoint alone blocks a commit: in each of these, the example itself passes or would.
+//! Each checkpoint alone blocks a commit: in each of these tests, the example itself passes or would.
 
 use crate::support::*;
 
 #[track_caller]
-fn is_blocked(site: &Site, reply: Answer, checkpoint: &str, reason: &str) {
+fn assert_blocked(site: &Site, reply: Answer, checkpoint: &str, reason: &str) {
     site.try_once(&Server::coding(vec![reply])).exits(3);
     let verdict = &site.events("gate")[0];
+    assert_eq!(verdict["failed"], checkpoint, "{verdict}");
     assert!(
-        verdict["failed"] == checkpoint && verdict["reason"].as_str().unwrap().contains(reason),
+        verdict["reason"].as_str().unwrap().contains(reason),
         "{verdict}"
     );
     assert_eq!(site.commit_count(), 0);
@@ -15,9 +16,12 @@ fn is_blocked(site: &Site, reply: Answer, checkpoint: &str, reason: &str) {
 
 #[test]
 fn build_blocks_a_file_that_does_not_parse() {
-    is_blocked(
+    assert_blocked(
         &calculator(),
-        files(&[("calc.py", DOUBLER), ("extra.py", "def broken(:\n")]),
+        submit_files(&[
+            ("calc.py", &calc_with(DOUBLER)),
+            ("extra.py", "def broken(:\n"),
+        ]),
         "build",
         "does not parse",
     );
@@ -29,14 +33,14 @@ fn build_blocks_a_broken_build() {
         ("intent.md", GREET),
         ("ralph.toml", "build = '! grep -qs Hello greet.sh'"),
     ]);
-    is_blocked(&site, code(GREETER), "build", "The build failed");
+    assert_blocked(&site, submit_greet(GREETER), "build", "The build failed");
 }
 
 #[test]
 fn regression_blocks_a_test_that_passed_before() {
-    is_blocked(
+    assert_blocked(
         &calculator(),
-        code(&format!("def half(n):\n    return n\n{DOUBLER}")),
+        submit_file("calc.py", &format!("def half(n):\n    return n\n{DOUBLER}")),
         "regression",
         "test_half",
     );
@@ -44,9 +48,9 @@ fn regression_blocks_a_test_that_passed_before() {
 
 #[test]
 fn empty_files_blocks_an_empty_file() {
-    is_blocked(
+    assert_blocked(
         &calculator(),
-        files(&[("calc.py", DOUBLER), ("util.py", "\n")]),
+        submit_files(&[("calc.py", &calc_with(DOUBLER)), ("util.py", "\n")]),
         "empty-files",
         "util.py",
     );
@@ -55,9 +59,9 @@ fn empty_files_blocks_an_empty_file() {
 #[test]
 fn empty_files_blocks_a_placeholder_for_working_code() {
     let site = Site::with(&[("intent.md", DOUBLE), ("calc.py", CALC)]);
-    is_blocked(
+    assert_blocked(
         &site,
-        code(&format!("def half(n):\n    pass\n{DOUBLER}")),
+        submit_file("calc.py", &format!("def half(n):\n    pass\n{DOUBLER}")),
         "empty-files",
         "placeholder",
     );
@@ -66,11 +70,9 @@ fn empty_files_blocks_a_placeholder_for_working_code() {
 #[test]
 fn architecture_blocks_a_lost_public_name() {
     let site = Site::with(&[("intent.md", DOUBLE), ("calc.py", CALC)]);
-    is_blocked(
+    assert_blocked(
         &site,
-        text(&format!(
-            "<<<<<<< SEARCH\n{CALC}=======\n{DOUBLER}>>>>>>> REPLACE\n"
-        )),
+        submit_edit("calc.py", CALC, DOUBLER),
         "architecture",
         "`half` is gone",
     );
@@ -78,9 +80,12 @@ fn architecture_blocks_a_lost_public_name() {
 
 #[test]
 fn architecture_blocks_a_dangling_reference() {
-    is_blocked(
+    assert_blocked(
         &calculator(),
-        files(&[("calc.py", DOUBLER), ("app.js", "require('./nowhere');\n")]),
+        submit_files(&[
+            ("calc.py", &calc_with(DOUBLER)),
+            ("app.js", "require('./nowhere');\n"),
+        ]),
         "architecture",
         "nowhere",
     );
@@ -88,9 +93,9 @@ fn architecture_blocks_a_dangling_reference() {
 
 #[test]
 fn architecture_blocks_another_files_language() {
-    is_blocked(
+    assert_blocked(
         &calculator(),
-        files(&[("calc.py", DOUBLER), ("app.js", DOUBLER)]),
+        submit_files(&[("calc.py", &calc_with(DOUBLER)), ("app.js", DOUBLER)]),
         "architecture",
         "holds Python",
     );
@@ -98,9 +103,9 @@ fn architecture_blocks_another_files_language() {
 
 #[test]
 fn acceptance_blocks_a_wrong_answer() {
-    is_blocked(
+    assert_blocked(
         &calculator(),
-        code("def double(n):\n    return n * 3\n"),
+        submit_calc_with("def double(n):\n    return n * 3\n"),
         "acceptance",
         "370368",
     );
@@ -111,14 +116,11 @@ fn what_a_check_writes_is_never_committed_or_seen_by_the_next_block() {
     let intent = "Write `log.sh`.\n\n```\n$ bash log.sh; bash log.sh\n1\n2\n$ bash log.sh\n3\n```\n\n```\n$ bash log.sh\n1\n```\n";
     let site = Site::with(&[("intent.md", intent)]);
     site.start(
-        &Server::always(code("echo x >> count; grep -c x count\n")),
+        &writer_of("log.sh", "echo x >> count; grep -c x count\n"),
         &[],
     )
     .exits(0);
-    assert_eq!(
-        site.git(&["diff", "--name-only", "HEAD", &site.field("branch")]),
-        "log.sh\n"
-    );
+    assert_eq!(site.changed_files(), "log.sh\n");
 }
 
 #[test]
@@ -129,8 +131,7 @@ fn an_old_failure_never_blocks() {
         "import unittest\n\n\nclass T(unittest.TestCase):\n    def test_old(self):\n        self.fail()\n",
     );
     site.commit_all();
-    site.start(&Server::coding(vec![code(DOUBLER)]), &[])
-        .exits(0);
+    site.start(&doubler(), &[]).exits(0);
 }
 
 #[test]
@@ -138,7 +139,7 @@ fn a_flaky_test_is_set_aside_visibly() {
     // It fails on every other run; the run's build cache is where it can count.
     let flaky = "echo x >> \"$GOCACHE\"\ntest $(($(grep -c x \"$GOCACHE\") % 2)) = 1\n";
     let site = Site::with(&[("intent.md", GREET), ("test_flaky.sh", flaky)]);
-    site.start(&Server::always(code(GREETER)), &[])
+    site.start(&greeter(), &[])
         .exits(0)
         .says("test_flaky.sh is flaky");
     assert_eq!(site.status()["flaky"][0], "test_flaky.sh");
@@ -146,16 +147,20 @@ fn a_flaky_test_is_set_aside_visibly() {
 
 #[test]
 fn a_merged_intents_examples_guard_later_runs_unless_they_may_change() {
-    let site = Site::with(&[("intent.md", GREET)]);
-    site.start(&Server::always(code(GREETER)), &["--merge"])
-        .exits(0);
+    let site = greeting_project();
+    site.start(&greeter(), &["--merge"]).exits(0);
     let next = "# Shout\n\n## Requirements\n\n- `greet.sh` shouts.\n\n```\n$ bash greet.sh Bo\nHELLO Bo\n```\n";
     site.write("intent.md", next);
-    is_blocked(&site, code("echo HELLO $1\n"), "regression", "Adalovelace");
+    assert_blocked(
+        &site,
+        submit_greet("echo HELLO $1\n"),
+        "regression",
+        "Adalovelace",
+    );
     site.write(
         "intent.md",
         format!("{next}\n## May change\n\n- `bash greet.sh Adalovelace`\n"),
     );
-    site.start(&Server::always(code("echo HELLO $1\n")), &[])
+    site.start(&writer_of("greet.sh", "echo HELLO $1\n"), &[])
         .exits(0);
 }

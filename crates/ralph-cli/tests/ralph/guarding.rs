@@ -6,7 +6,7 @@ use crate::support::*;
 
 const NEEDS_A_VARIABLE: &str = "os.environ['SHOP_MODE']";
 
-fn plain_failure_in(test: &str) -> Site {
+fn calculator_with_test(test: &str) -> Site {
     let site = calculator();
     site.write("test_other.py", test);
     site.commit_all();
@@ -92,7 +92,7 @@ fn an_ignored_env_file_is_named_by_its_variable_or_by_a_skip() {
 #[test]
 fn a_setup_that_fails_keeps_the_run_from_done() {
     half_needing("0", "setup = 'echo no generator; exit 3'")
-        .start(&Server::always(code(DOUBLER)), &[])
+        .start(&doubler(), &[])
         .exits(5)
         .says("no generator")
         .says("Could not run the tests with what `setup` makes");
@@ -141,8 +141,11 @@ fn an_old_failure_or_a_skip_that_has_nothing_to_do_with_the_change_blocks_nothin
         unit_test("import nowhere", "old", &["1, 1"]),
     ] {
         let is_skipped = test.contains("skipTest");
-        let work = code(&format!("def half(n):\n    return n >> 1\n\n\n{DOUBLER}"));
-        let outcome = plain_failure_in(&test).start(&Server::always(work), &[]);
+        let server = writer_of(
+            "calc.py",
+            &format!("def half(n):\n    return n >> 1\n\n\n{DOUBLER}"),
+        );
+        let outcome = calculator_with_test(&test).start(&server, &[]);
         let outcome = outcome.exits(0).says("✓ regression");
         assert_eq!(
             outcome.text.contains("Not passing before or after"),
@@ -160,7 +163,7 @@ fn a_regression_is_shown_with_its_own_error_among_many_old_ones() {
     }
     site.write("test_z.py", unit_test("", "old", &["'last', 'old'"]));
     site.commit_all();
-    site.try_once(&doubling_and_spoiling());
+    site.try_once(&doubling_and_spoiling()).exits(0);
     let reason = site.events("gate")[0]["reason"].to_string();
     assert!(reason.contains("AssertionError: 8 != 4"), "{reason}");
 }
@@ -168,7 +171,7 @@ fn a_regression_is_shown_with_its_own_error_among_many_old_ones() {
 #[test]
 fn env_gives_the_tests_a_variable() {
     for settings in ["env = { SHOP_MODE = 'test' }", "[env]\r\nSHOP_MODE = 1\r\n"] {
-        half_is_guarded(&half_needing(NEEDS_A_VARIABLE, settings));
+        assert_half_is_guarded(&half_needing(NEEDS_A_VARIABLE, settings));
     }
 }
 
@@ -176,7 +179,7 @@ fn env_gives_the_tests_a_variable() {
 fn env_does_not_reach_the_sandboxs_launcher() {
     let mut site = half_needing("0", "");
     let root = site.root.path().display().to_string();
-    site.script(
+    site.write_script(
         "../bin/bwrap",
         &format!("(echo > '{root}/escaped') 2>/dev/null"),
     );
@@ -194,7 +197,7 @@ fn setup_makes_what_the_tests_need_from_each_tree_and_none_of_it_is_committed() 
     let need =
         "self.assertIn('n // 2', open('made/calc.txt').read() + open('notes.txt').read()[:0])";
     let settings = "setup = 'mkdir -p made && cp calc.py made/calc.txt && echo > notes.txt'";
-    half_is_guarded(&half_needing(need, settings));
+    assert_half_is_guarded(&half_needing(need, settings));
 }
 
 #[test]
@@ -206,7 +209,7 @@ fn tests_see_a_committed_file_as_setup_makes_it_anew() {
         CALC_TESTS.replace("from calc", "from built"),
     );
     site.commit_all();
-    half_is_guarded(&site);
+    assert_half_is_guarded(&site);
 }
 
 #[test]
@@ -219,10 +222,10 @@ fn a_passed_variable_needs_trust_and_reaches_no_prompt_log_or_commit() {
         .says("`pass_env`")
         .says("ralph trust");
     site.ralph(&["trust"]).exits(0).says("SHOP_URL");
-    let server = Server::working(vec![
+    let server = Server::coding(vec![
         run("printenv SHOP_URL | tee url.txt"),
-        calling("read", json!({ "path": "url.txt" })),
-        write("calc.py", &format!("{CALC}\n\n{DOUBLER}")),
+        read("url.txt"),
+        write("calc.py", &calc_with(DOUBLER)),
         submit(),
         write("url.txt", "none\n"),
         submit(),
@@ -231,7 +234,8 @@ fn a_passed_variable_needs_trust_and_reaches_no_prompt_log_or_commit() {
         .exits(0)
         .says("`url.txt` gains")
         .says("✓ regression");
-    assert!(server.has_seen("[hidden secret]") && !server.has_seen("made-up-secret"));
+    assert!(server.has_seen("[hidden secret]"));
+    assert!(!server.has_seen("made-up-secret"));
     assert!(
         !site
             .ralph(&["logs", "--json"])
@@ -247,7 +251,7 @@ fn a_test_guards_though_a_masked_value_is_in_its_name() {
         ("RALPH_PASS_ENV", "SHOP_MODE".to_owned()),
         ("SHOP_MODE", "test_hal".to_owned()),
     ]);
-    half_is_guarded(&site);
+    assert_half_is_guarded(&site);
 }
 
 #[test]
@@ -263,14 +267,15 @@ fn checks_get_the_ignored_files_that_worktreeinclude_lists_with_their_secrets_ma
         site.write(path, "TOKEN=made-up-secret\n");
     }
     site.commit_all();
-    let server = Server::working(vec![
+    let server = Server::coding(vec![
         run("cat .env"),
-        write("calc.py", &format!("{CALC}\n\n{DOUBLER}")),
+        write("calc.py", &calc_with(DOUBLER)),
         submit(),
     ]);
     site.start(&server, &[]).exits(0).says("✓ regression");
-    assert!(server.has_seen("TOKEN=[hidden secret]") && !server.has_seen("made-up-secret"));
-    assert_eq!(site.changed(), "calc.py\n");
+    assert!(server.has_seen("TOKEN=[hidden secret]"));
+    assert!(!server.has_seen("made-up-secret"));
+    assert_eq!(site.changed_files(), "calc.py\n");
 }
 
 #[test]
@@ -298,7 +303,7 @@ fn checks_get_composers_packages() {
     site.ralph(&["check"]).exits(0);
 }
 
-fn workspace(scripts: serde_json::Value) -> Site {
+fn node_workspace(scripts: serde_json::Value) -> Site {
     let site = Site::with(&[
         (
             "intent.md",
@@ -316,12 +321,12 @@ fn workspace(scripts: serde_json::Value) -> Site {
 
 #[test]
 fn a_package_that_needs_its_build_gets_it_or_the_ignored_folder_is_named() {
-    let server = Server::working(vec![edit("main.js", "+ 1", "+ 2"), submit()]);
-    workspace(json!({ "build": "cp -R rates/src rates/dist" }))
+    let server = Server::coding(vec![edit("main.js", "+ 1", "+ 2"), submit()]);
+    node_workspace(json!({ "build": "cp -R rates/src rates/dist" }))
         .try_once(&server)
         .exits(0)
         .says("setup = \"npm run build\"");
-    workspace(json!({}))
+    node_workspace(json!({}))
         .ralph(&["check"])
         .exits(1)
         .says("rates/dist/ is ignored by git");
@@ -329,7 +334,8 @@ fn a_package_that_needs_its_build_gets_it_or_the_ignored_folder_is_named() {
 
 #[test]
 fn a_copy_of_the_users_build_is_made_anew() {
-    let site = workspace(json!({ "build": "mkdir -p rates/dist && cp rates/src/* rates/dist" }));
+    let site =
+        node_workspace(json!({ "build": "mkdir -p rates/dist && cp rates/src/* rates/dist" }));
     site.write(".worktreeinclude", "dist/\n");
     site.write("rates/src/index.js", "exports.base = 2;\n");
     site.ralph(&["check"]).exits(0);
@@ -348,7 +354,7 @@ fn gradle_is_the_wrappers_version_with_the_users_packages_and_a_home_of_its_own(
         ),
     ]);
     site.write("../home/.gradle/caches/modules-2/a", "jar\n");
-    site.script(
+    site.write_script(
         "../home/.gradle/wrapper/dists/gradle-8.5-bin/abc/gradle-8.5/bin/gradle",
         "mkdir \"$GRADLE_USER_HOME\" && cat \"$GRADLE_RO_DEP_CACHE/modules-2/a\"",
     );
@@ -359,9 +365,9 @@ fn gradle_is_the_wrappers_version_with_the_users_packages_and_a_home_of_its_own(
 mod landlock {
     use super::*;
 
-    /// With bubblewrap as Ubuntu 24.04 has it.
+    /// Makes bubblewrap fail as it does on Ubuntu 24.04, so that Ralph falls back to Landlock.
     fn on_ubuntu(mut site: Site) -> Site {
-        site.script(
+        site.write_script(
             "../bin/bwrap",
             "echo 'bwrap: setting up uid map: Permission denied' >&2; exit 1",
         );
@@ -372,7 +378,7 @@ mod landlock {
     #[test]
     fn doctor_and_preflight_give_the_apparmor_commands() {
         let site = on_ubuntu(calculator());
-        let server = Server::always(code(DOUBLER));
+        let server = doubler();
         site.ralph(&["doctor", "--server", &server.url])
             .says("sudo apparmor_parser");
         site.start(&server, &[])
@@ -384,11 +390,13 @@ mod landlock {
     fn a_job_has_no_settings_file_of_the_home_folder_above_it_and_leaves_nothing() {
         let intent = "`show.sh` shows it.\n\n```\n$ bash show.sh\n...\n```\n";
         let site = on_ubuntu(Site::with(&[("intent.md", intent)]));
-        site.start(&Server::always(code("pwd -P\n")), &[]).exits(0);
+        site.start(&writer_of("show.sh", "pwd -P\n"), &[]).exits(0);
         let checks = site.events("check");
         let folder = checks.last().unwrap()["output"].as_str().unwrap();
         let folder = std::path::Path::new(folder);
-        assert!(folder.is_absolute() && !folder.starts_with(site.root.path()) && !folder.exists());
+        assert!(folder.is_absolute());
+        assert!(!folder.starts_with(site.root.path()));
+        assert!(!folder.exists());
     }
 
     #[test]

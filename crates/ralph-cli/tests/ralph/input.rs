@@ -15,13 +15,13 @@ fn a_bad_intent_is_explained_and_nothing_changes() {
         (deep.as_bytes(), "32 deep"),
         (&vec![b'a'; 2 << 20], "1 MiB"),
     ];
-    let server = Server::always(code(GREETER));
-    Site::plain(&[])
+    let server = greeter();
+    Site::without_git(&[])
         .start(&server, &[])
         .exits(2)
         .says("ralph discover");
     for (bytes, cause) in cases {
-        let site = Site::plain(&[]);
+        let site = Site::without_git(&[]);
         site.write("intent.md", bytes);
         site.start(&server, &[]).exits(2).says(cause);
         site.ralph(&["check"]).exits(2).says(cause);
@@ -31,10 +31,8 @@ fn a_bad_intent_is_explained_and_nothing_changes() {
 
 #[test]
 fn no_server_or_an_unknown_model_changes_nothing() {
-    let (site, server) = (
-        Site::plain(&[("intent.md", GREET)]),
-        Server::always(code(GREETER)),
-    );
+    let site = Site::without_git(&[("intent.md", GREET)]);
+    let server = greeter();
     site.start(&server, &["--model", "absent"])
         .exits(4)
         .says("it has coder, planner");
@@ -45,7 +43,7 @@ fn no_server_or_an_unknown_model_changes_nothing() {
 
 #[test]
 fn a_missing_tool_or_identity_is_found_before_any_generation() {
-    let server = Server::always(code(GREETER));
+    let server = greeter();
     Site::with(&[
         ("intent.md", GREET),
         ("ralph.toml", "build = 'no-such-compiler a.c'"),
@@ -53,12 +51,12 @@ fn a_missing_tool_or_identity_is_found_before_any_generation() {
     .start(&server, &[])
     .exits(2)
     .says("no-such-compiler");
-    let site = Site::with(&[("intent.md", GREET)]);
+    let site = greeting_project();
     site.write("../home/.gitconfig", "");
     site.start(&server, &[])
         .exits(2)
         .says("git config --global user.name");
-    assert!(server.all_calls().is_empty());
+    assert!(server.all_requests().is_empty());
 }
 
 #[test]
@@ -67,9 +65,9 @@ fn a_damaged_or_newer_state_file_is_named_and_kept() {
         ("{\"version\": 1, \"runs\": [", "damaged"),
         ("{\"version\": 99}", "newer Ralph"),
     ] {
-        let site = Site::with(&[("intent.md", GREET)]);
+        let site = greeting_project();
         site.write(".git/ralph/state.json", content);
-        site.start(&Server::always(code(GREETER)), &[])
+        site.start(&greeter(), &[])
             .exits(2)
             .says(cause)
             .says("state.json");
@@ -80,12 +78,11 @@ fn a_damaged_or_newer_state_file_is_named_and_kept() {
 
 #[test]
 fn settings_come_from_flags_then_variables_then_the_project_then_the_user() {
-    let (mut site, server) = (Site::with(&[]), Server::always(text("1")));
+    let mut site = Site::with(&[]);
+    let server = Server::always(text("1"));
     let tried = |site: &Site, flags: &[&str], name: &str| {
-        drop(
-            site.ralph(&[&["doctor", "--server", &server.url], flags].concat())
-                .says(&format!("{name} (it has")),
-        )
+        site.ralph(&[&["doctor", "--server", &server.url], flags].concat())
+            .says(&format!("{name} (it has"));
     };
     site.write("../home/.config/ralph/config.toml", "model = 'users'");
     tried(&site, &[], "users");
@@ -109,7 +106,7 @@ fn a_bad_setting_is_named() {
         ("api_key = 'k'", "RALPH_API_KEY"),
     ];
     for (settings, cause) in cases {
-        Site::plain(&[("intent.md", GREET), ("ralph.toml", settings)])
+        Site::without_git(&[("intent.md", GREET), ("ralph.toml", settings)])
             .ralph(&["start"])
             .exits(2)
             .says(cause)
@@ -119,7 +116,7 @@ fn a_bad_setting_is_named() {
 
 #[test]
 fn check_needs_no_model_and_changes_nothing() {
-    let site = Site::plain(&[
+    let site = Site::without_git(&[
         ("intent.md", DOUBLE),
         ("calc.py", CALC),
         ("test_calc.py", CALC_TESTS),
@@ -136,7 +133,7 @@ fn check_needs_no_model_and_changes_nothing() {
         .exits(1)
         .says("✗ test_calc.T.test_half");
     assert_eq!(site.folder.read_dir().unwrap().count(), 3);
-    Site::plain(&[("intent.md", "Be nice.")])
+    Site::without_git(&[("intent.md", "Be nice.")])
         .ralph(&["check"])
         .exits(1)
         .says("nothing to check");

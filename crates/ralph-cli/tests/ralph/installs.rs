@@ -18,6 +18,7 @@ with zipfile.ZipFile(sys.argv[1], "w") as wheel:
     wheel.writestr("shoplib-1.0.dist-info/RECORD", "")
 print(hashlib.sha256(open(sys.argv[1], "rb").read()).hexdigest(), end="")"#;
 
+/// A web server for one folder, which records the paths that it is asked for.
 struct Host {
     url: String,
     asked: Arc<Mutex<Vec<String>>>,
@@ -59,14 +60,14 @@ impl Host {
 }
 
 /// An index with one package, whose `ORIGIN` is `name`. Also gives the wheel's hash.
-fn index(site: &Site, name: &str) -> (Host, String) {
+fn serve_index(site: &Site, name: &str) -> (Host, String) {
     let wheel = "shoplib-1.0-py3-none-any.whl";
     site.write(
         format!("../{name}/shoplib/index.html"),
         format!("<a href='{wheel}'>{wheel}</a>"),
     );
     let path = format!("../{name}/shoplib/{wheel}");
-    let hash = Outcome::of(
+    let hash = Outcome::from_command(
         site.program("python3")
             .args(["-c", MAKE_WHEEL, &path, name]),
     );
@@ -79,7 +80,7 @@ fn index(site: &Site, name: &str) -> (Host, String) {
 /// A project whose user has a public index as the default.
 fn python_project() -> (Site, Host) {
     let mut site = Site::with(&[("intent.md", ORIGIN)]);
-    let (public, _) = index(&site, "public");
+    let (public, _) = serve_index(&site, "public");
     site.variables.extend([
         ("PIP_INDEX_URL", public.url.clone()),
         ("UV_DEFAULT_INDEX", public.url.clone()),
@@ -92,7 +93,7 @@ fn python_project() -> (Site, Host) {
 #[ignore = "needs pip"]
 fn the_users_index_and_hashes_are_obeyed_through_an_included_file() {
     let (site, public) = python_project();
-    let (private, hash) = index(&site, "private");
+    let (private, hash) = serve_index(&site, "private");
     site.write("requirements.txt", "-r lists/base.txt\n-e .\n");
     let list = |hash: &str| {
         format!(
@@ -128,7 +129,7 @@ fn a_wheel_that_the_lock_file_does_not_know_is_refused() {
     site.ralph(&["check"])
         .exits(1)
         .says("does not have the hash");
-    site.write("poetry.lock", lock(&index(&site, "public").1));
+    site.write("poetry.lock", lock(&serve_index(&site, "public").1));
     site.ralph(&["check"]).says("Actual:\n    public");
 }
 
@@ -136,7 +137,7 @@ fn a_wheel_that_the_lock_file_does_not_know_is_refused() {
 #[ignore = "needs uv, which scripts/test installs"]
 fn a_source_that_only_uv_knows_is_used_by_uv_or_refused() {
     let (mut site, public) = python_project();
-    let (private, _) = index(&site, "private");
+    let (private, _) = serve_index(&site, "private");
     site.write(
         "pyproject.toml",
         format!(
@@ -144,14 +145,14 @@ fn a_source_that_only_uv_knows_is_used_by_uv_or_refused() {
             private.url
         ),
     );
-    if Outcome::of(site.program("sh").args(["-c", "command -v uv"])).code != 0 {
+    if Outcome::from_command(site.program("sh").args(["-c", "command -v uv"])).code != 0 {
         site.ralph(&["check"])
             .exits(1)
             .says("run this in your checkout: uv sync");
     }
     site.put_on_path(cached_tool("uv/bin"));
     site.ralph(&["check"]).exits(0);
-    Outcome::of(site.program("uv").arg("lock")).exits(0);
+    Outcome::from_command(site.program("uv").arg("lock")).exits(0);
     site.ralph(&["check"]).exits(0);
     assert!(!public.was_asked_for("shoplib"));
 }
@@ -160,11 +161,11 @@ fn a_source_that_only_uv_knows_is_used_by_uv_or_refused() {
 #[ignore = "needs pip"]
 fn a_candidate_gives_a_name_and_no_index() {
     let (site, public) = python_project();
-    let (private, _) = index(&site, "private");
+    let (private, _) = serve_index(&site, "private");
     site.write("requirements.txt", format!("-i {}\n", private.url));
     site.commit_all();
     let list = format!("-i {0}\nshoplib\nother @ {0}/other.whl\n", public.url);
-    site.try_once(&Server::working(vec![
+    site.try_once(&Server::coding(vec![
         write("requirements.txt", &list),
         submit(),
     ]))
@@ -230,7 +231,8 @@ fn no_script_of_a_git_dependency_runs() {
     site.ralph(&["check"])
         .says("runs no code during an install")
         .says("run this in your checkout: npm install");
-    assert!(host.was_asked_for("dep.git") && !host.was_asked_for("/ran"));
+    assert!(host.was_asked_for("dep.git"));
+    assert!(!host.was_asked_for("/ran"));
 }
 
 #[test]
@@ -244,14 +246,15 @@ fn npm_reaches_no_host_that_the_model_names_in_any_file() {
         json!({ "dependencies": { "x": "1", "y": address }, "overrides": { "x": address } });
     let lock =
         json!({ "packages": { "node_modules/x": { "version": "1.0.0", "resolved": address } } });
-    let reply = files(&[
+    let reply = submit_files(&[
         ("a.js", "console.log(1)\n"),
         ("package.json", &format!("{manifest}\n")),
         ("package-lock.json", &format!("{lock}\n")),
     ]);
-    site.try_once(&Server::always(reply))
+    site.try_once(&Server::coding(vec![reply]))
         .says("`y` is more than a name and a version");
-    assert!(registry.was_asked_for("/x") && !other.was_asked_for("/"));
+    assert!(registry.was_asked_for("/x"));
+    assert!(!other.was_asked_for("/"));
 }
 
 #[test]
@@ -273,7 +276,7 @@ fn cargo_reads_the_users_config_and_not_the_models() {
     };
     site.write(".cargo/config.toml", config(&users));
     site.commit_all();
-    site.try_once(&Server::working(vec![
+    site.try_once(&Server::coding(vec![
         write(".cargo/config.toml", &config(&models)),
         edit(
             "Cargo.toml",
@@ -283,5 +286,6 @@ fn cargo_reads_the_users_config_and_not_the_models() {
         run("true"),
         submit(),
     ]));
-    assert!(users.was_asked_for("config.json") && !models.was_asked_for("/"));
+    assert!(users.was_asked_for("config.json"));
+    assert!(!models.was_asked_for("/"));
 }

@@ -4,19 +4,26 @@ use crate::support::*;
 
 /// A fix that breaks the project's test is blocked by that test's name, and the right one is committed.
 #[track_caller]
-fn regression_then_fix(site: &Site, wrong: &str, right: &str, test: &str) {
-    site.start(&Server::coding(vec![code(wrong), code(right)]), &[])
-        .exits(0);
+fn assert_regression_is_blocked_and_fix_lands(
+    site: &Site,
+    path: &str,
+    wrong: &str,
+    right: &str,
+    test: &str,
+) {
+    let server = Server::coding(vec![submit_file(path, wrong), submit_file(path, right)]);
+    site.start(&server, &[]).exits(0);
     let verdict = &site.events("gate")[0];
+    assert_eq!(verdict["failed"], "regression", "{verdict}");
     assert!(
-        verdict["failed"] == "regression" && verdict["reason"].as_str().unwrap().contains(test),
+        verdict["reason"].as_str().unwrap().contains(test),
         "{verdict}"
     );
 }
 
 const JS_INTENT: &str = "`calc.js` exports `double(n)`.\n\n```\n$ node -e \"console.log(require('./calc').double(4))\"\n8\n```\n";
 const JS_CALC: &str = "function half(n) { return n / 2; }\n\nmodule.exports = { half };\n";
-const JS_RIGHT: &str = "function half(n) { return n / 2; }\nfunction double(n) { return n * 2; }\nmodule.exports = { double };\n";
+const JS_RIGHT: &str = "function half(n) { return n / 2; }\nfunction double(n) { return n * 2; }\nmodule.exports = { half, double };\n";
 
 #[test]
 fn javascript_with_nodes_own_runner() {
@@ -26,7 +33,13 @@ fn javascript_with_nodes_own_runner() {
         ("calc.js", JS_CALC),
         ("calc.test.js", test),
     ]);
-    regression_then_fix(&site, &JS_RIGHT.replace("/ 2", "/ 3"), JS_RIGHT, "halves");
+    assert_regression_is_blocked_and_fix_lands(
+        &site,
+        "calc.js",
+        &JS_RIGHT.replace("/ 2", "/ 3"),
+        JS_RIGHT,
+        "halves",
+    );
 }
 
 #[test]
@@ -36,18 +49,21 @@ fn rust_gets_its_manifest_and_its_compilers_errors() {
         "A Rust package named `args` prints how many arguments it has.\n\n```\n$ cargo run -q -- a b\n2\n```\n",
     )]);
     let server = Server::coding(vec![
-        code("fn main() { let n: u8 = \"2\"; }\n"),
-        code("fn main() { println!(\"{}\", std::env::args().count() - 1); }\n"),
+        submit_file("src/main.rs", "fn main() { let n: u8 = \"2\"; }\n"),
+        submit_file(
+            "src/main.rs",
+            "fn main() { println!(\"{}\", std::env::args().count() - 1); }\n",
+        ),
     ]);
     site.start(&server, &[]).exits(0);
     assert!(
-        server.calls(Kind::Code)[1]
+        server.requests(Purpose::Code)[1]
             .prompt
             .contains("mismatched types")
-            && site.committed("Cargo.toml").contains("\"args\"")
     );
+    assert!(site.committed("Cargo.toml").contains("\"args\""));
     assert_eq!(
-        site.git(&["diff", "--name-only", "HEAD", &site.field("branch")]),
+        site.changed_files(),
         ".gitignore\nCargo.lock\nCargo.toml\nREADME.md\nsrc/main.rs\n"
     );
 }
@@ -63,8 +79,9 @@ fn any_other_language_works_through_commands_and_junit() {
         ("run-checks", tests),
         ("ralph.toml", settings),
     ]);
-    regression_then_fix(
+    assert_regression_is_blocked_and_fix_lands(
         &site,
+        "calc.awk",
         "{ print 0 \"!\" }\n",
         "{ print $1 / 2 ($1 + 0 ? \"\" : \"!\") }\n",
         "halves",
@@ -82,7 +99,7 @@ fn the_checkouts_dependencies_are_used_read_only() {
         "module.exports = (n) => n * 2;\n",
     );
     let user = "try { require('fs').writeFileSync(require.resolve('twice'), ''); } catch {}\nexports.double = require('twice');\n";
-    site.try_once(&Server::always(code(user))).exits(0);
+    site.try_once(&writer_of("calc.js", user)).exits(0);
     assert!(site.read("node_modules/twice/index.js").contains("n * 2"));
 }
 
@@ -101,9 +118,10 @@ fn the_checkouts_packages_serve_where_one_is_missing_and_installs_are_off() {
         "node_modules/twice/index.js",
         "module.exports = (n) => n * 2;\n",
     );
-    site.try_once(&Server::always(code(
+    site.try_once(&writer_of(
+        "calc.js",
         "exports.double = require('twice');\n",
-    )))
+    ))
     .exits(0);
 }
 
@@ -113,11 +131,12 @@ fn a_missing_dependency_is_installed_by_the_harness_on_the_record() {
         ("intent.md", JS_INTENT),
         ("package.json", r#"{"dependencies": {"twice": "1"}}"#),
     ]);
-    site.script("../tools/bin/npm", "[ \"$1 $2\" = 'install --ignore-scripts' ] && mkdir -p node_modules/twice && echo 'module.exports = (n) => n * 2' > node_modules/twice/index.js");
+    site.write_script("../tools/bin/npm", "[ \"$1 $2\" = 'install --ignore-scripts' ] && mkdir -p node_modules/twice && echo 'module.exports = (n) => n * 2' > node_modules/twice/index.js");
     site.put_on_path(site.root.path().join("tools/bin"));
-    site.try_once(&Server::always(code(
+    site.try_once(&writer_of(
+        "calc.js",
         "exports.double = require('twice');\n",
-    )))
+    ))
     .exits(0)
     .says("Installing the dependencies in package.json");
     assert!(!site.folder.join("node_modules").exists());
@@ -133,8 +152,9 @@ fn pytest_from_the_checkouts_environment_imports_the_runs_code() {
         ("tests/test_calc.py", test),
     ]);
     site.link_tools(".venv", "linters");
-    regression_then_fix(
+    assert_regression_is_blocked_and_fix_lands(
         &site,
+        "src/calc.py",
         &format!("def half(n):\n    return n\n{DOUBLER}"),
         &format!("{CALC}{DOUBLER}"),
         "test_half",
@@ -152,7 +172,13 @@ fn jest() {
         ("package.json", r#"{"devDependencies": {"jest": "*"}}"#),
     ]);
     site.link_tools("node_modules", "node/node_modules");
-    regression_then_fix(&site, &JS_RIGHT.replace("/ 2", "/ 3"), JS_RIGHT, "halves");
+    assert_regression_is_blocked_and_fix_lands(
+        &site,
+        "calc.js",
+        &JS_RIGHT.replace("/ 2", "/ 3"),
+        JS_RIGHT,
+        "halves",
+    );
 }
 
 #[test]
@@ -166,7 +192,7 @@ fn typescript_with_vitest() {
         ("src/calc.test.ts", test),
         (
             "tsconfig.json",
-            r#"{"files": ["src/calc.ts"], "compilerOptions": {"strict": true, "types": []}}"#,
+            r#"{"files": ["src/calc.ts"], "compilerOptions": {"strict": true, "types": [], "lib": ["es5"]}}"#,
         ),
         (
             "package.json",
@@ -174,7 +200,13 @@ fn typescript_with_vitest() {
         ),
     ]);
     site.link_tools("node_modules", "node/node_modules");
-    regression_then_fix(&site, &right.replace("/ 2", "/ 3"), right, "halves");
+    assert_regression_is_blocked_and_fix_lands(
+        &site,
+        "src/calc.ts",
+        &right.replace("/ 2", "/ 3"),
+        right,
+        "halves",
+    );
 }
 
 #[test]
@@ -182,13 +214,20 @@ fn typescript_with_vitest() {
 fn go() {
     let test = "package calc\n\nimport \"testing\"\n\nfunc TestHalf(t *testing.T) { if Half(8) != 4 { t.Fail() } }\nfunc TestDouble(t *testing.T) { if Double(4) != 8 { t.Fail() } }\n";
     let right = "package calc\n\nfunc Half(n int) int { return n / 2 }\n\nfunc Double(n int) int { return n * 2 }\n";
-    let site = Site::with(&[
+    let mut site = Site::with(&[
         ("intent.md", "Make TestDouble pass.\n"),
         ("go.mod", "module calc\n\ngo 1.19\n"),
         ("calc.go", &right.replace("* 2", "* 3")),
         ("calc_test.go", test),
     ]);
-    regression_then_fix(&site, &right.replace("/ 2", "/ 3"), right, "TestHalf");
+    use_a_warm_go_cache(&mut site);
+    assert_regression_is_blocked_and_fix_lands(
+        &site,
+        "calc.go",
+        &right.replace("/ 2", "/ 3"),
+        right,
+        "TestHalf",
+    );
 }
 
 #[test]
@@ -196,9 +235,10 @@ fn go() {
 fn a_page_must_load_without_a_console_error_and_is_pictured_in_the_report() {
     let site = Site::with(&[("intent.md", "Write `index.html`, a page with a heading.\n")]);
     let page = |script: &str| {
-        code(&format!(
-            "<!doctype html>\n<h1>Hi</h1>\n<script>{script}</script>\n"
-        ))
+        submit_file(
+            "index.html",
+            &format!("<!doctype html>\n<h1>Hi</h1>\n<script>{script}</script>\n"),
+        )
     };
     site.start(
         &Server::coding(vec![page("missing();"), page("console.log('fine');")]),
@@ -211,4 +251,30 @@ fn a_page_must_load_without_a_console_error_and_is_pictured_in_the_report() {
         site.read(site.ralph(&["report"]).stdout.trim())
             .contains("src=\"data:image/png;base64,iVBOR")
     );
+}
+
+/// Each run begins with an empty build cache, and Go needs half a minute to compile its standard library into that.
+/// So this fills a cache that outlasts the test, and puts a `go` on the PATH that begins with a copy of it.
+fn use_a_warm_go_cache(site: &mut Site) {
+    let warm = cached_tool("go-build");
+    Outcome::from_command(
+        site.program("go")
+            .args(["test", "-run", "^$"])
+            .env("GOCACHE", &warm),
+    )
+    .exits(0);
+    let go = Outcome::from_command(site.program("sh").args(["-c", "command -v go"]))
+        .exits(0)
+        .stdout;
+    let copy = format!(
+        "[ -e \"$GOCACHE\" ] || cp -R '{}' \"$GOCACHE\"",
+        warm.display()
+    );
+    site.write_script(
+        "../tools/bin/go",
+        &format!("{copy}\nexec '{}' \"$@\"", go.trim()),
+    );
+    site.put_on_path(site.root.path().join("tools/bin"));
+    site.variables
+        .push(("RALPH_READABLE", warm.display().to_string()));
 }

@@ -4,11 +4,17 @@ use serde_json::json;
 
 use crate::support::*;
 
-fn small_window(script: impl Fn(&Call) -> Answer + Send + Sync + 'static) -> Server {
-    Server::of(Flavour::Ollama, 4096, script)
+/// A model with a window of 4096 tokens, which answers requests for code with `turns`.
+fn small_window(turns: Vec<Answer>) -> Server {
+    Server::coding(turns).with_window(4096)
 }
 
-fn warehouse(intent: &str) -> Site {
+fn raise_the_fee() -> Answer {
+    edit("shop/pricing.py", "weight * 2", "weight * 3")
+}
+
+/// A project of 200 small files, and one long file with Windows line ends that holds `shipping_fee`.
+pub(crate) fn warehouse(intent: &str) -> Site {
     let filler = |from: usize| {
         (from..from + 150)
             .map(|n| format!("def step_{n}(value):\n    return value + {n}\n\n\n"))
@@ -19,12 +25,12 @@ fn warehouse(intent: &str) -> Site {
         ("AGENTS.md", "Never use tabs.\n"),
         ("shop/__init__.py", "from .pricing import *\n"),
     ]);
-    (0..200).for_each(|n| {
+    for n in 0..200 {
         site.write(
             format!("shop/part_{n}.py"),
             format!("def part_{n}(order):\n    return order\n"),
-        )
-    });
+        );
+    }
     site.write(
         "shop/pricing.py",
         format!(
@@ -38,20 +44,17 @@ fn warehouse(intent: &str) -> Site {
     site
 }
 
-const FEE: &str = "The shipping fee is 3 for each kilo, not 2.\n\n```\n$ python3 -c \"import shop; print(shop.shipping_fee(5))\"\n15\n```\n";
+pub(crate) const FEE: &str = "The shipping fee is 3 for each kilo, not 2.\n\n```\n$ python3 -c \"import shop; print(shop.shipping_fee(5))\"\n15\n```\n";
 
 #[test]
 fn the_code_is_found_shown_in_part_and_changed_in_place() {
     let site = warehouse(FEE);
-    let server = small_window(|_| code("def shipping_fee(weight):\n    return weight * 3\n"));
+    let server = small_window(vec![submit_after([raise_the_fee()])]);
     site.try_once(&server).exits(0);
-    let prompt = &server.calls(Kind::Code)[0].prompt;
-    assert!(
-        prompt.contains("return weight * 2")
-            && prompt.contains("Never use tabs")
-            && prompt.contains("[lines "),
-        "{prompt}"
-    );
+    let prompt = &server.requests(Purpose::Code)[0].prompt;
+    assert!(prompt.contains("return weight * 2"), "{prompt}");
+    assert!(prompt.contains("Never use tabs"), "{prompt}");
+    assert!(prompt.contains("[lines "), "{prompt}");
     assert_eq!(
         site.committed("shop/pricing.py"),
         site.read("shop/pricing.py")
@@ -62,25 +65,26 @@ fn the_code_is_found_shown_in_part_and_changed_in_place() {
 #[test]
 fn the_model_can_search_and_read_and_a_missed_edit_shows_the_nearest_lines() {
     let site = warehouse(FEE);
-    let edit = |old: &str| {
-        text(&format!(
-            "<<<<<<< SEARCH\n{old}\n=======\nreturn weight * 3\n>>>>>>> REPLACE"
-        ))
-    };
-    let replies = [
-        text("```search\npart_77(\n```\n```read\nshop/pricing.py:1100\n```"),
-        edit("return weight * two"),
-        edit("return weight * 2"),
-    ];
-    let server = small_window(move |call| replies[call.number.min(2)].clone());
+    let server = small_window(vec![
+        in_one_reply([
+            search("part_77("),
+            tool_call("read", json!({ "path": "shop/pricing.py", "offset": 1100 })),
+        ]),
+        edit(
+            "shop/pricing.py",
+            "return weight * two",
+            "return weight * 3",
+        ),
+        submit_after([raise_the_fee()]),
+    ]);
     site.try_once(&server).exits(0);
-    let prompts = server.calls(Kind::Code);
+    let prompts = server.requests(Purpose::Code);
     assert!(
         prompts[1]
             .prompt
             .contains("shop/part_77.py:1 (in part_77): def")
-            && prompts[1].prompt.contains("(lines 1100-")
     );
+    assert!(prompts[1].prompt.contains("(lines 1100-"));
     assert!(prompts[2].prompt.contains("The nearest lines are"));
 }
 
@@ -93,15 +97,14 @@ fn a_rename_reaches_every_file_and_may_rename_in_tests() {
         ("test_calc.py", CALC_TESTS),
         ("app.py", "from calc import half\n"),
     ]);
-    let rename =
-        text("```run\nfor f in *.py; do sed 's/half/halve/g' \"$f\" > x && mv x \"$f\"; done\n```");
+    let rename = submit_after([run(
+        "for f in *.py; do sed 's/half/halve/g' \"$f\" > x && mv x \"$f\"; done",
+    )]);
     site.try_once(&Server::coding(vec![rename]))
         .exits(5)
         .says("1 verified; removes `half`");
-    assert!(
-        site.committed("app.py").contains("halve")
-            && site.committed("test_calc.py").contains("test_halve")
-    );
+    assert!(site.committed("app.py").contains("halve"));
+    assert!(site.committed("test_calc.py").contains("test_halve"));
 }
 
 #[test]
@@ -119,12 +122,10 @@ fn a_spec_of_40000_characters_fits_a_4k_window() {
         GREET
     );
     assert!(intent.len() > 40_000);
-    let (site, server) = (
-        Site::with(&[("intent.md", &intent)]),
-        small_window(|_| code(GREETER)),
-    );
+    let site = Site::with(&[("intent.md", &intent)]);
+    let server = small_window(vec![submit_greet(GREETER)]);
     site.start(&server, &[]).exits(0);
-    let prompt = &server.calls(Kind::Code)[0].prompt;
+    let prompt = &server.requests(Purpose::Code)[0].prompt;
     assert!(
         [
             "No network, ever.",
@@ -136,7 +137,8 @@ fn a_spec_of_40000_characters_fits_a_4k_window() {
         .all(|part| prompt.contains(part)),
         "{prompt}"
     );
-    assert!(!server.calls(Kind::Plan).is_empty() && !server.calls(Kind::Review).is_empty());
+    assert!(!server.requests(Purpose::Plan).is_empty());
+    assert!(!server.requests(Purpose::Review).is_empty());
 }
 
 #[test]
@@ -148,7 +150,7 @@ fn stories_in_json_and_several_files_are_one_intent() {
         ("PROMPT.md", pointer),
         ("examples.md", &GREET[GREET.find("## Examples").unwrap()..]),
     ]);
-    let server = Server::always(code(GREETER));
+    let server = greeter();
     site.start(&server, &["PROMPT.md"])
         .exits(2)
         .says("ralph start PROMPT.md prd.json");
@@ -161,20 +163,21 @@ fn stories_in_json_and_several_files_are_one_intent() {
 #[test]
 fn a_merged_intents_examples_let_a_rename_pass() {
     let site = Site::with(&[("intent.md", DOUBLE)]);
-    site.start(&Server::always(code(DOUBLER)), &["--merge"])
+    site.start(&writer_of("calc.py", DOUBLER), &["--merge"])
         .exits(0);
     let rename = "# Twice\n\nRename `double` to `twice`.\n\n```\n$ python3 -c \"import calc; print(calc.twice(2))\"\n4\n```\n";
     site.write(
         "intent.md",
         format!("{rename}\n## May change\n\n- `calc.py`\n"),
     );
-    let edit = text("<<<<<<< SEARCH\ndef double(n):\n=======\ndef twice(n):\n>>>>>>> REPLACE");
-    site.start(&Server::always(edit), &["--merge"]).exits(0);
+    let renaming = submit_edit("calc.py", "def double", "def twice");
+    site.start(&Server::coding(vec![renaming]), &["--merge"])
+        .exits(0);
     site.write(
         "intent.md",
         "`calc.twice` makes 4 of 3.\n\n```\n$ python3 -c \"import calc; print(calc.twice(3))\"\n4\n```\n",
     );
-    site.try_once(&Server::always(code("def twice(n):\n    return n + 1\n")))
+    site.try_once(&writer_of("calc.py", "def twice(n):\n    return n + 1\n"))
         .exits(3)
         .says("calc.twice(2)")
         .says("May change");
@@ -183,13 +186,11 @@ fn a_merged_intents_examples_let_a_rename_pass() {
 #[test]
 fn a_named_definition_is_shown_without_padding_and_the_review_sees_what_changed() {
     let site = warehouse(FEE);
-    let reply = "def shipping_fee(weight):\n    return weight * 3\n\ndef step_280(value):\n    return 280 + value\n";
-    let server = small_window(move |_| code(reply));
+    let far_change = edit("shop/pricing.py", "value + 280", "280 + value");
+    let server = small_window(vec![submit_after([raise_the_fee(), far_change])]);
     site.try_once(&server).exits(0);
-    let (asked, reviewed) = (
-        &server.calls(Kind::Code)[0].prompt,
-        &server.calls(Kind::Review)[0].prompt,
-    );
+    let asked = &server.requests(Purpose::Code)[0].prompt;
+    let reviewed = &server.requests(Purpose::Review)[0].prompt;
     assert!(!asked.contains("return value +"), "{asked}");
     assert!(reviewed.contains("return 280 + value"), "{reviewed}");
 }
@@ -203,11 +204,13 @@ fn what_a_named_function_calls_is_shown_too() {
             .replace("weight * 2", "step_201(weight)"),
     );
     site.commit_all();
-    let server = small_window(|_| code("def shipping_fee(weight):\n    return weight * 3\n"));
+    let server = small_window(vec![submit_edit(
+        "shop/pricing.py",
+        "step_201(weight)",
+        "weight * 3",
+    )]);
     site.try_once(&server).exits(0);
-    let prompt = &server.calls(Kind::Code)[0].prompt;
-    assert!(
-        prompt.contains("return value + 201") && !prompt.contains("return value + 202"),
-        "{prompt}"
-    );
+    let prompt = &server.requests(Purpose::Code)[0].prompt;
+    assert!(prompt.contains("return value + 201"), "{prompt}");
+    assert!(!prompt.contains("return value + 202"), "{prompt}");
 }

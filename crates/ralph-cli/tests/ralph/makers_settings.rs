@@ -8,15 +8,11 @@ fn first_request(server: &Server, settings: &str) -> Value {
     Site::with(&[("intent.md", GREET), ("ralph.toml", settings)])
         .start(server, &[])
         .exits(0);
-    server.calls(Kind::Code)[0].body.clone()
-}
-
-fn greeter(flavour: Flavour) -> Server {
-    Server::of(flavour, 8192, |_| code(GREETER))
+    server.requests(Purpose::Code)[0].body.clone()
 }
 
 fn doctor(server: &Server) -> Outcome {
-    Site::with(&[("intent.md", GREET)])
+    greeting_project()
         .ralph(&["doctor", "--server", &server.url])
         .exits(0)
 }
@@ -30,12 +26,15 @@ fn the_sampling_of_a_models_file_or_its_server_is_not_overridden() {
         Flavour::Vllm,
         Flavour::Mlx,
     ] {
-        let request = first_request(&greeter(flavour).able_to("own sampling"), "");
+        let request = first_request(
+            &greeter()
+                .with_flavour(flavour)
+                .with_feature(Feature::OwnSampling),
+            "",
+        );
         for name in ["temperature", "top_p", "repeat_penalty", "presence_penalty"] {
-            assert!(
-                request[name].is_null() && request["options"][name].is_null(),
-                "{request}"
-            );
+            assert!(request[name].is_null(), "{request}");
+            assert!(request["options"][name].is_null(), "{request}");
         }
     }
 }
@@ -43,13 +42,13 @@ fn the_sampling_of_a_models_file_or_its_server_is_not_overridden() {
 #[test]
 fn doctor_says_where_each_value_comes_from() {
     doctor(
-        &greeter(Flavour::Ollama)
-            .able_to("own sampling")
-            .able_to("thinking"),
+        &greeter()
+            .with_feature(Feature::OwnSampling)
+            .with_feature(Feature::Thinking),
     )
     .says("repeat_penalty 1.05, temperature 0.7 from the Modelfile; top_p 0.95 from Ralph")
     .says("thinks while it plans, codes and tests");
-    doctor(&greeter(Flavour::LlamaServer))
+    doctor(&greeter().with_flavour(Flavour::LlamaServer))
         .says("window 8192 tokens, from the server")
         .says("temperature 0.9 from the server")
         .says("--spec-type ngram-mod");
@@ -58,7 +57,7 @@ fn doctor_says_where_each_value_comes_from() {
 #[test]
 fn a_model_that_can_think_does_so_while_it_codes_and_is_never_greedy() {
     for (settings, thinks) in [("", true), ("think = false", false)] {
-        let request = first_request(&greeter(Flavour::Ollama).able_to("thinking"), settings);
+        let request = first_request(&greeter().with_feature(Feature::Thinking), settings);
         assert_eq!(request["think"], thinks);
         assert_eq!(request["options"]["temperature"], 0.6);
     }
@@ -66,34 +65,32 @@ fn a_model_that_can_think_does_so_while_it_codes_and_is_never_greedy() {
 
 #[test]
 fn a_thought_that_reaches_its_limit_is_closed_and_kept() {
-    let server = Server::working(vec![
+    let server = Server::coding(vec![
         Answer::Thinking(150),
         write("greet.sh", GREETER),
         submit(),
     ]);
-    let server = server.able_to("thinking");
-    Site::with(&[("intent.md", GREET)])
-        .start(&server, &[])
-        .exits(0);
-    let calls = server.calls(Kind::Code);
-    for call in &calls[1..] {
-        let thought = call.messages()[1]["thinking"].as_str().unwrap();
-        assert!(thought.starts_with("hm hm") && call.body["think"] == true);
+    let server = server.with_feature(Feature::Thinking);
+    greeting_project().start(&server, &[]).exits(0);
+    let requests = server.requests(Purpose::Code);
+    for request in &requests[1..] {
+        let thought = request.messages()[1]["thinking"].as_str().unwrap();
+        assert!(thought.starts_with("hm hm"));
+        assert_eq!(request.body["think"], true);
     }
-    assert_eq!(calls.len(), 3);
+    assert_eq!(requests.len(), 3);
 }
 
 #[test]
 fn a_model_that_cannot_go_on_from_a_closed_thought_answers_without_one() {
-    let server = Server::new(|call| match call.body["think"].as_bool() {
+    let server = Server::new(|request| match request.body["think"].as_bool() {
         Some(true) => Answer::Thinking(150),
-        _ => code(GREETER),
+        _ if request.purpose == Purpose::Code => submit_greet(GREETER),
+        _ => useless_reply(),
     });
-    let server = server.able_to("thinking");
-    Site::with(&[("intent.md", GREET)])
-        .start(&server, &[])
-        .exits(0);
-    assert_eq!(server.calls(Kind::Code)[2].messages().len(), 1);
+    let server = server.with_feature(Feature::Thinking);
+    greeting_project().start(&server, &[]).exits(0);
+    assert_eq!(server.requests(Purpose::Code)[2].messages().len(), 1);
 }
 
 #[test]
@@ -105,7 +102,7 @@ fn the_window_is_the_largest_that_keeps_the_model_on_its_gpu() {
         (1000, 32_768, "only 90% of coder is on the GPU"),
     ];
     for (room, window, words) in table {
-        let server = greeter(Flavour::Ollama).with_gpu_for(room);
+        let server = greeter().with_gpu_for(room);
         assert_eq!(first_request(&server, "")["options"]["num_ctx"], window);
         doctor(&server).says(words);
     }
@@ -113,7 +110,7 @@ fn the_window_is_the_largest_that_keeps_the_model_on_its_gpu() {
 
 #[test]
 fn mlx_lm_is_asked_for_its_own_model_and_made_to_sample() {
-    let server = greeter(Flavour::Mlx);
+    let server = greeter().with_flavour(Flavour::Mlx);
     let request = first_request(&server, "");
     assert_eq!(request["model"], "default_model");
     assert_eq!(request["temperature"], 0.6);
@@ -129,7 +126,7 @@ fn jobs_take_turns_once_the_slots_turn_out_to_share_a_cache() {
     use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
     static AT_WORK: AtomicUsize = AtomicUsize::new(0);
     static OVERFLOWS: AtomicUsize = AtomicUsize::new(0);
-    let server = Server::of(Flavour::LlamaServer, 8192, |call| {
+    let server = Server::new(|request| {
         let is_alone = AT_WORK.fetch_add(1, SeqCst) == 0;
         if is_alone {
             wait_until("two requests have met", || OVERFLOWS.load(SeqCst) > 0);
@@ -140,13 +137,15 @@ fn jobs_take_turns_once_the_slots_turn_out_to_share_a_cache() {
             OVERFLOWS.fetch_add(1, SeqCst);
             return Answer::Refusal(500, "Context size has been exceeded.");
         }
-        code(if call.prompt.contains("one.sh") {
-            "echo 1\n"
-        } else {
-            "echo 2\n"
-        })
+        match request.purpose {
+            Purpose::Code if request.prompt.contains("one.sh") => submit_file("one.sh", "echo 1\n"),
+            Purpose::Code => submit_file("two.sh", "echo 2\n"),
+            _ => useless_reply(),
+        }
     });
-    let server = server.able_to("four slots");
+    let server = server
+        .with_flavour(Flavour::LlamaServer)
+        .with_feature(Feature::FourSlots);
     let site = Site::with(&[
         ("a.md", &script_intent("one", 1)),
         ("b.md", &script_intent("two", 2)),
@@ -160,14 +159,14 @@ fn jobs_take_turns_once_the_slots_turn_out_to_share_a_cache() {
 #[test]
 fn a_model_stops_thinking_once_the_time_allows_no_useful_thought() {
     let slow = Answer::Buffered(6, Box::new(Answer::Thinking(20)));
-    let server = Server::working(vec![slow, write("greet.sh", GREETER), submit()]);
-    let server = server.able_to("thinking");
-    Site::with(&[("intent.md", GREET)])
+    let server = Server::coding(vec![slow, write("greet.sh", GREETER), submit()]);
+    let server = server.with_feature(Feature::Thinking);
+    greeting_project()
         .start(&server, &["--max-time", "60s"])
         .exits(0);
     let switches = server
-        .calls(Kind::Code)
+        .requests(Purpose::Code)
         .into_iter()
-        .map(|call| call.body["think"] == true);
+        .map(|request| request.body["think"] == true);
     assert_eq!(Vec::from_iter(switches), [true, true, false]);
 }

@@ -1,4 +1,4 @@
-//! The checks grow with the work, and not with its square. No run is done on a result of an earlier commit.
+//! The number of checks grows in line with the work. Still, no run ends as done on an earlier commit's result.
 
 use crate::support::*;
 
@@ -6,35 +6,31 @@ const COUNT: usize = 14;
 
 #[test]
 fn a_change_that_only_adds_does_not_run_every_example_again() {
-    let (intent, model) = scripts(COUNT);
+    let intent = scripts_intent(COUNT);
     let site = Site::with(&[("intent.md", &intent)]);
-    let said = site.start(&Server::new(model), &[]).exits(0).text;
-    assert!(site.events("check").len() <= 5 * COUNT && !said.contains("earlier commit"));
+    let said = site.start(&script_writer(), &[]).exits(0).text;
+    assert!(site.events("check").len() <= 5 * COUNT);
+    assert!(!said.contains("earlier commit"));
 }
 
 #[test]
 fn an_example_that_an_addition_broke_is_found_and_mended_before_done() {
-    let (intent, model) = scripts(COUNT);
+    let intent = scripts_intent(COUNT);
     let fragile = "test -e s9.sh || echo 1\n";
     let site = Site::with(&[("intent.md", &intent), ("s1.sh", fragile)]);
-    let server = Server::new(move |call| {
-        match call.prompt.contains("Now: `s1.sh`") && call.kind == Kind::Code {
-            true => files(&[("s1.sh", "echo 1\n")]),
-            false => model(call),
-        }
-    });
+    let server = script_writer();
     site.start(&server, &[]).exits(0);
     assert_eq!(site.committed("s1.sh"), "echo 1\n");
 }
 
 #[test]
 fn a_run_that_stops_short_reports_what_holds_on_its_last_commit() {
-    let (intent, model) = scripts(COUNT);
+    let intent = scripts_intent(COUNT);
     let site = Site::with(&[
         ("intent.md", &intent),
         ("s1.sh", "test -e s5.sh || echo 1\n"),
     ]);
-    site.start(&Server::new(model), &["--max-iterations", "5"])
+    site.start(&script_writer(), &["--max-iterations", "5"])
         .exits(3)
         .says("limit: 5 verified");
     assert_ne!(site.status()["requirements"][0]["verdict"], "verified");
@@ -50,8 +46,11 @@ fn merge_all_takes_every_run_but_the_one_that_breaks_another() {
         ("d", "echo 7\n", 7),
     ] {
         site.write(format!("{name}.md"), script_intent(name, result));
-        site.start(&Server::always(code(script)), &[&format!("{name}.md")])
-            .exits(0);
+        site.start(
+            &writer_of(&format!("{name}.sh"), script),
+            &[&format!("{name}.md")],
+        )
+        .exits(0);
     }
     site.ralph(&["merge", "--all"])
         .exits(1)

@@ -29,7 +29,7 @@ fn a_page_that_never_loads_its_tested_script_is_not_verified() {
         write("tests/app.test.js", test),
         submit(),
     ];
-    let server = Server::working_beside(work, code(test));
+    let server = Server::coding_and_checking(work, code_block(test));
     let intent = "A button adds one to a count.\n";
     let site = Site::with(&[
         ("intent.md", intent),
@@ -56,16 +56,14 @@ fn a_playwright_test_verifies_a_page_and_refuses_a_dead_one() {
         write("tests/app.spec.js", CLICKS),
         submit(),
         write("index.html", PAGE),
-        calling("browse", browse),
+        tool_call("browse", browse),
         submit(),
     ];
-    let server = Server::working_beside(work, code(CLICKS));
+    let server = Server::coding_and_checking(work, code_block(CLICKS));
     site.start(&server, &[]).exits(0).says("✗ acceptance");
-    let reading = &server.calls(Kind::Test)[0].prompt;
-    assert!(
-        reading.contains("- button \"Add\"") && !reading.contains("onclick"),
-        "{reading}"
-    );
+    let reading = &server.requests(Purpose::Test)[0].prompt;
+    assert!(reading.contains("- button \"Add\""), "{reading}");
+    assert!(!reading.contains("onclick"), "{reading}");
     assert_eq!(site.committed("index.html"), PAGE);
     assert!(server.has_seen("status: \"1\""));
     site.ralph(&["report", "-o", "../report.html"]).exits(0);
@@ -106,7 +104,7 @@ fn a_button_that_does_nothing_and_a_count_that_a_reload_loses_are_refused() {
             submit(),
             Answer::Refusal(401, "no key"),
         ];
-        site.start(&Server::working(files.into()), &[])
+        site.start(&Server::coding(files.into()), &[])
             .exits(4)
             .says("✗ acceptance");
         assert_eq!(site.commit_count(), 0);
@@ -144,7 +142,7 @@ fn with_no_browser_the_user_hears_how_to_get_one_and_the_page_ends_unverified() 
         }
     }
     site.variables = vec![("PATH", programs.display().to_string())];
-    let server = Server::working(vec![
+    let server = Server::coding(vec![
         write("index.html", PAGE),
         write("app.js", APP),
         write("tests/app.spec.js", CLICKS),

@@ -22,19 +22,25 @@ fn queued(names: &[&str]) -> Site {
     site
 }
 
-/// It cannot write `bad.sh`.
-fn answer(call: &Call) -> Answer {
-    let name = ["one", "two"]
-        .into_iter()
-        .find(|name| call.prompt.contains(&format!("complete `{name}.sh`")));
-    code(&format!("echo {}\n", name.unwrap_or("no")))
+/// Meets any `intent` but the one named "bad".
+fn answer(request: &Request) -> Answer {
+    match wanted_name(request) {
+        "bad" => submit_file("bad.sh", "echo no\n"),
+        name => submit_file(&format!("{name}.sh"), &format!("echo {name}\n")),
+    }
+}
+
+/// The name of the `intent` that the request is about.
+fn wanted_name(request: &Request) -> &str {
+    let (before, _) = request.prompt.split_once(".sh` prints its name").unwrap();
+    before.rsplit('`').next().unwrap()
 }
 
 fn start(site: &Site, server: &Server, flags: &[&str]) -> Outcome {
     site.ralph(&[&["queue", "start", "--server", &server.url], flags].concat())
 }
 
-fn has(site: &Site, branch: &str, path: &str) -> bool {
+fn branch_has(site: &Site, branch: &str, path: &str) -> bool {
     site.git(&["ls-tree", "--name-only", branch]).contains(path)
 }
 
@@ -42,19 +48,20 @@ fn has(site: &Site, branch: &str, path: &str) -> bool {
 fn one_failure_does_not_end_the_night() {
     let site = queued(&["one", "bad", "gone", "two"]);
     std::fs::remove_file(site.folder.join("gone.md")).unwrap();
-    start(&site, &Server::new(answer), &[])
+    start(&site, &Server::coding_by(answer), &[])
         .exits(1)
         .says("2 of 4 done")
         .says("bad.md  stuck")
         .says("gone.md  failed");
-    assert!(has(&site, "ralph/two", "two.sh") && !has(&site, "ralph/two", "one.sh"));
+    assert!(branch_has(&site, "ralph/two", "two.sh"));
+    assert!(!branch_has(&site, "ralph/two", "one.sh"));
 }
 
 #[test]
 fn a_stack_builds_on_the_last_run_that_was_done_and_merges_in_order() {
     let site = queued(&["one", "bad", "two"]);
-    start(&site, &Server::new(answer), &["--stack"]).exits(1);
-    assert!(has(&site, "ralph/two", "one.sh"));
+    start(&site, &Server::coding_by(answer), &["--stack"]).exits(1);
+    assert!(branch_has(&site, "ralph/two", "one.sh"));
     site.ralph(&["merge"])
         .exits(2)
         .says("ralph merge --run one");
@@ -76,11 +83,11 @@ fn the_queue_can_be_listed_and_changed() {
         site.ralph(&["queue", "list"]).stdout,
         "1. one.md  waiting\n2. two.md  waiting\n"
     );
-    start(&site, &Server::new(answer), &[])
+    start(&site, &Server::coding_by(answer), &[])
         .exits(0)
         .says("2 of 2 done");
     site.ralph(&["queue", "remove", "1", "2"]).exits(0);
-    start(&site, &Server::new(answer), &[])
+    start(&site, &Server::coding_by(answer), &[])
         .exits(2)
         .says("empty");
 }
@@ -88,11 +95,11 @@ fn the_queue_can_be_listed_and_changed() {
 #[test]
 fn a_run_that_never_ends_gets_only_its_share_of_the_time() {
     let site = queued(&["bad", "one"]);
-    let server = Server::new(|call| {
-        if call.prompt.contains("bad.sh") {
+    let server = Server::coding_by(|request| {
+        if request.prompt.contains("bad.sh") {
             Answer::Stalled(String::new())
         } else {
-            answer(call)
+            answer(request)
         }
     });
     start(&site, &server, &["--max-time", "16s"])
@@ -104,30 +111,32 @@ fn a_run_that_never_ends_gets_only_its_share_of_the_time() {
 #[test]
 fn the_queue_survives_a_kill_of_either_process_and_obeys_a_stop() {
     for victim in ["run", "queue", "stop"] {
-        let (site, is_held) = (queued(&["one", "two"]), Arc::new(AtomicBool::new(true)));
+        let site = queued(&["one", "two"]);
+        let is_held = Arc::new(AtomicBool::new(true));
         let held = Arc::clone(&is_held);
-        let server = Server::new(move |call| {
+        let server = Server::coding_by(move |request| {
             if held.swap(false, Ordering::SeqCst) {
                 Answer::Stalled(String::new())
             } else {
-                answer(call)
+                answer(request)
             }
         });
         start(&site, &server, &["--detach"]).exits(0);
         wait_until("the first request", || !is_held.load(Ordering::SeqCst));
         let run = site.status()["pid"].as_u64().unwrap();
         match victim {
-            "stop" => drop(site.ralph(&["stop"]).exits(0).says("queue start")),
+            "stop" => {
+                site.ralph(&["stop"]).exits(0).says("queue start");
+                wait_for_the_queue_to_end(&site);
+            }
             "queue" => {
                 kill(
                     site.read(".git/ralph/queue.lock").parse().unwrap(),
                     Signal::KILL,
                 );
                 kill(run, Signal::KILL);
-                let lock = std::fs::File::open(site.folder.join(".git/ralph/queue.lock")).unwrap();
-                wait_until("their end", || {
-                    lock.try_lock().is_ok() && site.field("status") != "running"
-                });
+                wait_for_the_queue_to_end(&site);
+                wait_until("the run ends", || site.field("status") != "running");
             }
             _ => {
                 kill(run, Signal::KILL);
@@ -151,13 +160,18 @@ fn the_queue_survives_a_kill_of_either_process_and_obeys_a_stop() {
     }
 }
 
-/// Holds every request until the flag that it gives is set.
-fn gated() -> (Server, Arc<AtomicBool>) {
+fn wait_for_the_queue_to_end(site: &Site) {
+    let lock = std::fs::File::open(site.folder.join(".git/ralph/queue.lock")).unwrap();
+    wait_until("the queue frees its lock", || lock.try_lock().is_ok());
+}
+
+/// A model that holds every request until the test sets the flag.
+fn waiting_model() -> (Server, Arc<AtomicBool>) {
     let is_open = Arc::new(AtomicBool::new(false));
     let open = Arc::clone(&is_open);
-    let server = Server::new(move |call| {
+    let server = Server::coding_by(move |request| {
         wait_until("the test lets it answer", || open.load(Ordering::SeqCst));
-        answer(call)
+        answer(request)
     });
     (server, is_open)
 }
@@ -165,7 +179,7 @@ fn gated() -> (Server, Arc<AtomicBool>) {
 #[test]
 fn the_list_shows_a_run_as_it_stands_now() {
     let site = queued(&["one"]);
-    start(&site, &Server::new(answer), &[]).exits(0);
+    start(&site, &Server::coding_by(answer), &[]).exits(0);
     site.ralph(&["drop", "ralph/one"]).exits(0);
     site.ralph(&["queue", "list"]).says("one.md  stopped");
 }
@@ -173,7 +187,7 @@ fn the_list_shows_a_run_as_it_stands_now() {
 #[test]
 fn a_server_that_restarts_between_two_runs_is_waited_for() {
     let mut site = queued(&["one"]);
-    let server = Server::new(answer);
+    let server = Server::coding_by(answer);
     start(&site, &server, &[]).exits(0);
     let stored = site.read(".git/ralph/queue.json");
     site.write("two.md", intent("two"));
@@ -199,11 +213,11 @@ fn a_server_that_restarts_between_two_runs_is_waited_for() {
 #[test]
 fn a_folder_that_is_renamed_during_the_queue_is_an_error_and_resumes_in_its_new_place() {
     let mut site = queued(&["one", "two"]);
-    let (server, is_open) = gated();
+    let (server, is_open) = waiting_model();
     let new = site.folder.with_file_name("renamed");
     std::thread::scope(|scope| {
         scope.spawn(|| {
-            wait_until("the first request", || !server.all_calls().is_empty());
+            wait_until("the first request", || !server.all_requests().is_empty());
             std::fs::rename(&site.folder, &new).unwrap();
             is_open.store(true, Ordering::SeqCst);
         });
@@ -216,9 +230,9 @@ fn a_folder_that_is_renamed_during_the_queue_is_an_error_and_resumes_in_its_new_
 #[test]
 fn runs_work_side_by_side_and_one_can_be_stopped() {
     let site = queued(&["one", "bad", "two"]);
-    let (server, is_open) = gated();
+    let (server, is_open) = waiting_model();
     start(&site, &server, &["--jobs", "3", "--detach"]).exits(0);
-    wait_until("all three ask", || server.all_calls().len() == 3);
+    wait_until("all three ask", || server.all_requests().len() == 3);
     site.start(&server, &["one.md"])
         .exits(2)
         .says("a run of this intent is alive");
@@ -242,16 +256,16 @@ fn a_list_of_issues_becomes_runs_and_merge_all_leaves_the_one_that_conflicts() {
         .into_iter()
         .map(issue)
         .collect();
-    site.piped(&issues.to_string(), &["queue", "add", "-"])
+    site.ralph_with_input(&issues.to_string(), &["queue", "add", "-"])
         .exits(0)
         .says("3. issue-3");
     // The first and the third both make `shared.sh`.
-    let server = Server::new(|call| {
-        let is_asked = |name: &&str| call.prompt.contains(&format!("complete `{name}.sh`"));
-        let Some(name) = ["one", "three"].into_iter().find(is_asked) else {
-            return answer(call);
-        };
-        files(&[
+    let server = Server::coding_by(|request| {
+        let name = wanted_name(request);
+        if name == "two" {
+            return answer(request);
+        }
+        submit_files(&[
             (&format!("{name}.sh"), &format!("echo {name}\n")),
             ("shared.sh", &format!("NAME={name}\n")),
         ])
@@ -263,7 +277,8 @@ fn a_list_of_issues_becomes_runs_and_merge_all_leaves_the_one_that_conflicts() {
         .exits(1)
         .says("conflicts")
         .says("Merged 2 of the 3");
-    assert!(has(&site, "HEAD", "one.sh") && has(&site, "HEAD", "two.sh"));
+    assert!(branch_has(&site, "HEAD", "one.sh"));
+    assert!(branch_has(&site, "HEAD", "two.sh"));
     let finished =
         || std::fs::read_to_string(site.root.path().join("home/finished")).unwrap_or_default();
     wait_until("three runs and the queue are told of", || {
@@ -272,11 +287,9 @@ fn a_list_of_issues_becomes_runs_and_merge_all_leaves_the_one_that_conflicts() {
     site.ralph(&["report", "--all", "-o", "../all.html"])
         .exits(0);
     let page = site.read("../all.html");
-    assert!(
-        page.matches("<h2>").count() == 1
-            && page.contains("does not merge")
-            && page.contains("+echo three")
-    );
+    assert_eq!(page.matches("<h2>").count(), 1);
+    assert!(page.contains("does not merge"));
+    assert!(page.contains("+echo three"));
     site.ralph(&["resume", "--server", &server.url])
         .exits(0)
         .says("conflicts in shared.sh")
@@ -292,14 +305,14 @@ fn a_run_that_breaks_merged_work_is_repaired_by_resume() {
         "two.md",
         "# Rename\n\n`name.sh` prints two.\n\n```\n$ bash name.sh\ntwo\n```\n",
     );
-    site.start(&Server::always(code("bash name.sh\n")), &["one.md"])
+    site.start(&writer_of("one.sh", "bash name.sh\n"), &["one.md"])
         .exits(0);
-    site.start(&Server::always(code("echo two\n")), &["two.md"])
+    site.start(&writer_of("name.sh", "echo two\n"), &["two.md"])
         .exits(0);
     site.ralph(&["merge", "--all"])
         .exits(1)
         .says("ralph resume --run rename");
-    let repairer = Server::always(files(&[("one.sh", "echo one\n")]));
+    let repairer = Server::coding(vec![submit_files(&[("one.sh", "echo one\n")])]);
     site.ralph(&["resume", "--server", &repairer.url]).exits(0);
     site.ralph(&["merge", "--all"])
         .exits(0)
@@ -313,21 +326,27 @@ fn a_run_that_breaks_merged_work_is_repaired_by_resume() {
 #[test]
 fn runs_take_turns_at_a_single_slot_a_conversation_at_a_time() {
     let site = queued(&["one", "two"]);
-    let server = Server::of(Flavour::LlamaServer, 8192, |call| {
-        let name = if call.prompt.contains("one.sh") {
+    let server = Server::new(|request| {
+        let name = if request.prompt.contains("one.sh") {
             "one"
         } else {
             "two"
         };
-        match (call.kind, call.turn()) {
-            (Kind::Code, turn @ 0..4) => run(&format!("sleep 0.2; echo {turn}")),
-            (Kind::Code, 4) => write(&format!("{name}.sh"), &format!("echo {name}\n")),
-            (Kind::Code, _) => submit(),
-            _ => text("{}"),
+        match (request.purpose, request.turn()) {
+            (Purpose::Code, turn @ 0..4) => run(&format!("sleep 0.2; echo {turn}")),
+            (Purpose::Code, 4) => write(&format!("{name}.sh"), &format!("echo {name}\n")),
+            (Purpose::Code, _) => submit(),
+            _ => useless_reply(),
         }
     });
-    let server = server.able_to("tools").able_to("one slot");
+    let server = server
+        .with_flavour(Flavour::LlamaServer)
+        .with_feature(Feature::OneSlot);
     start(&site, &server, &["--jobs", "2"]).exits(0);
-    let turns: Vec<usize> = server.calls(Kind::Code).iter().map(Call::turn).collect();
+    let turns: Vec<usize> = server
+        .requests(Purpose::Code)
+        .iter()
+        .map(Request::turn)
+        .collect();
     assert_eq!(turns, [0, 1, 2, 3, 4, 5, 0, 1, 2, 3, 4, 5]);
 }

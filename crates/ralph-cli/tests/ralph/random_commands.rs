@@ -14,13 +14,25 @@ struct Story {
     server: Server,
     worktree: PathBuf,
     random: u64,
-    written: usize,
-    told: Vec<String>,
+    marks_written: usize,
+    /// What has happened so far, for the message of a failure.
+    log: Vec<String>,
 }
 
-fn words_in(text: &str) -> BTreeSet<String> {
+/// The numbers of the marked lines in `text`. Each line that the user writes is `# words N`, with a new N.
+fn marks_in(text: &str) -> BTreeSet<String> {
     let lines = text.lines().filter_map(|line| line.split_once("# words "));
     lines.map(|(_, number)| number.to_owned()).collect()
+}
+
+/// The user's marked lines, by where they can be found.
+#[derive(Debug)]
+struct Marks {
+    checkout: BTreeSet<String>,
+    /// On the run's branch or in its worktree.
+    run: BTreeSet<String>,
+    /// In either of those places, or in the history of any of the user's refs.
+    anywhere: BTreeSet<String>,
 }
 
 impl Story {
@@ -31,18 +43,20 @@ impl Story {
             ("greet.sh", "true\n"),
         ]);
         // The model adds its line at the end, where the user adds theirs.
-        let server = Server::steady(vec![run("echo 'echo \"Hello, $1!\"' >> greet.sh")]);
+        let server =
+            Server::in_each_conversation(vec![run("echo 'echo \"Hello, $1!\"' >> greet.sh")]);
         site.start(&server, &[]).exits(0);
         Self {
             worktree: site.field("worktree").into(),
             site,
             server,
             random: seed,
-            written: 0,
-            told: vec![format!("seed {seed}")],
+            marks_written: 0,
+            log: vec![format!("seed {seed}")],
         }
     }
 
+    /// A random number below `count`.
     fn pick(&mut self, count: usize) -> usize {
         self.random = self
             .random
@@ -51,7 +65,8 @@ impl Story {
         usize::try_from(self.random >> 33).unwrap() % count
     }
 
-    fn place(&mut self) -> PathBuf {
+    /// The checkout or the worktree.
+    fn pick_folder(&mut self) -> PathBuf {
         if self.pick(2) == 0 && self.worktree.exists() {
             return self.worktree.clone();
         }
@@ -60,12 +75,12 @@ impl Story {
 
     fn git(&mut self, place: &Path, arguments: &str) -> Outcome {
         let mut git = self.site.program("git");
-        let outcome = Outcome::of(
+        let outcome = Outcome::from_command(
             git.current_dir(place)
                 .env("GIT_EDITOR", "true")
                 .args(arguments.split(' ')),
         );
-        self.told.push(format!(
+        self.log.push(format!(
             "{:?}: git {arguments}: {}",
             place.file_name(),
             outcome.code
@@ -73,18 +88,22 @@ impl Story {
         outcome
     }
 
-    fn write(&mut self, file: &Path) {
-        self.written += 1;
+    /// Appends a new marked line to `file`.
+    fn append_mark(&mut self, file: &Path) {
+        self.marks_written += 1;
         let old = fs::read_to_string(file).unwrap_or_default();
         self.site
-            .write(file, format!("{old}# words {}\n", self.written));
-        self.told
-            .push(format!("words {} in {}", self.written, file.display()));
+            .write(file, format!("{old}# words {}\n", self.marks_written));
+        self.log.push(format!(
+            "words {} in {}",
+            self.marks_written,
+            file.display()
+        ));
     }
 
-    fn write_somewhere(&mut self, place: &Path) {
+    fn append_mark_somewhere(&mut self, place: &Path) {
         let name = ["greet.sh", "build/new.sh", "notes.txt"][self.pick(3)];
-        self.write(&place.join(name));
+        self.append_mark(&place.join(name));
     }
 
     fn commit(&mut self, place: &Path) {
@@ -106,19 +125,19 @@ impl Story {
                     .split_inclusive('\n')
                     .filter(|line| !line.starts_with(['<', '=', '>']));
                 self.site.write(place.join(name), kept.collect::<String>());
-                self.write(&place.join(name));
+                self.append_mark(&place.join(name));
             }
             self.git(place, "add -A");
             outcome = self.git(place, &format!("{how} --continue"));
         }
     }
 
-    fn read(&self, program: &str, arguments: &[&str]) -> BTreeSet<String> {
-        words_in(&Outcome::of(self.site.program(program).args(arguments)).stdout)
+    fn marks_printed_by(&self, program: &str, arguments: &[&str]) -> BTreeSet<String> {
+        marks_in(&Outcome::from_command(self.site.program(program).args(arguments)).stdout)
     }
 
-    fn on_disk(&self, folder: &Path) -> BTreeSet<String> {
-        self.read(
+    fn marks_on_disk(&self, folder: &Path) -> BTreeSet<String> {
+        self.marks_printed_by(
             "grep",
             &[
                 "-rh",
@@ -129,41 +148,46 @@ impl Story {
         )
     }
 
-    /// In the checkout; on the run's branch or in its worktree; and anywhere that the user looks.
-    fn words(&self) -> [BTreeSet<String>; 3] {
-        let checkout = self.on_disk(&self.site.folder);
-        let run =
-            &self.on_disk(&self.worktree) | &self.read("git", &["grep", "-h", "words", BRANCH]);
-        let history = self.read(
+    fn marks(&self) -> Marks {
+        let checkout = self.marks_on_disk(&self.site.folder);
+        let run = &self.marks_on_disk(&self.worktree)
+            | &self.marks_printed_by("git", &["grep", "-h", "words", BRANCH]);
+        let history = self.marks_printed_by(
             "git",
             &["log", "-p", "-m", "--exclude=refs/ralph/*", "--all"],
         );
         let anywhere = &(&checkout | &run) | &history;
-        [checkout, run, anywhere]
+        Marks {
+            checkout,
+            run,
+            anywhere,
+        }
     }
 
+    /// Runs a command of Ralph, and asserts that it loses none of the user's lines.
     fn ralph(&mut self, command: &str) {
-        let before = self.words();
+        let before = self.marks();
         let mut arguments = Vec::from_iter(command.split(' '));
         if ["start", "resume"].contains(&command) {
             arguments.extend(["--max-iterations", "1", "--server", &self.server.url]);
         }
         let outcome = self.site.ralph(&arguments);
-        self.told.push(format!("ralph {command}: {}", outcome.text));
-        let after = self.words();
-        let kept = [0, 1, 2].map(|place| before[place].is_subset(&after[place]));
-        let holds = match command {
-            // The user orders this commit out.
-            "drop ralph/greet" => kept[0],
-            "clean" => kept[0] && kept[2],
-            _ => kept == [true; 3],
-        };
-        let says_why = outcome.code == 0 || !outcome.text.trim().is_empty() && outcome.code != 101;
-        assert!(
-            holds && says_why,
-            "{before:?} {after:?}\n{}",
-            self.told.join("\n")
-        );
+        self.log.push(format!("ralph {command}: {}", outcome.text));
+        let after = self.marks();
+        let story = format!("{before:?} {after:?}\n{}", self.log.join("\n"));
+        assert!(before.checkout.is_subset(&after.checkout), "{story}");
+        // With `drop`, the user orders a commit out. `clean` removes the run's branch and worktree.
+        if command != "drop ralph/greet" {
+            assert!(before.anywhere.is_subset(&after.anywhere), "{story}");
+            if command != "clean" {
+                assert!(before.run.is_subset(&after.run), "{story}");
+            }
+        }
+        // A refusal gives its reason, and is no panic.
+        if outcome.code != 0 {
+            assert!(!outcome.text.trim().is_empty(), "{story}");
+            assert_ne!(outcome.code, 101, "{story}");
+        }
     }
 }
 
@@ -177,9 +201,9 @@ fn every_byte_that_the_user_wrote_survives_random_git_and_ralph_commands() {
     for seed in seeds() {
         let mut story = Story::new(seed);
         for turn in 0..10 {
-            let place = story.place();
+            let place = story.pick_folder();
             if story.pick(3) > 0 {
-                story.write_somewhere(&place);
+                story.append_mark_somewhere(&place);
             }
             let actions = [
                 "checkout -q --detach ralph/greet",
@@ -220,18 +244,18 @@ fn every_byte_that_the_user_wrote_survives_random_git_and_ralph_commands() {
 
 #[test]
 fn every_byte_stays_on_the_branch_through_conflicts_merges_rebases_and_resume() {
-    let mut told = String::new();
+    let mut log = String::new();
     for seed in seeds() {
         let mut story = Story::new(seed);
         let checkout = story.site.folder.clone();
         let worktree = story.worktree.clone();
         for _ in 0..4 {
             if story.pick(2) == 0 {
-                story.write_somewhere(&worktree);
+                story.append_mark_somewhere(&worktree);
                 story.commit(&worktree);
                 story.ralph("start");
             }
-            story.write(&checkout.join("greet.sh"));
+            story.append_mark(&checkout.join("greet.sh"));
             story.commit(&checkout);
             story.ralph("merge --all");
             match story.pick(7) {
@@ -241,12 +265,12 @@ fn every_byte_stays_on_the_branch_through_conflicts_merges_rebases_and_resume() 
                 _ => {}
             }
             if story.pick(2) == 0 {
-                story.write_somewhere(&checkout);
+                story.append_mark_somewhere(&checkout);
                 story.commit(&checkout);
             }
             story.ralph("resume");
         }
-        told += &story.told.join("\n");
+        log += &story.log.join("\n");
     }
     // The stories must reach what they are about.
     for event in [
@@ -256,6 +280,6 @@ fn every_byte_stays_on_the_branch_through_conflicts_merges_rebases_and_resume() 
         "resolve it and commit",
         "is under way",
     ] {
-        assert!(told.contains(event), "no story has {event:?}");
+        assert!(log.contains(event), "no story has {event:?}");
     }
 }

@@ -2,70 +2,46 @@
 
 use crate::support::*;
 
-fn right() -> Server {
-    Server::always(code(GREETER))
-}
-
 #[test]
 fn a_plain_folder_becomes_a_repository_without_its_secrets_and_is_merged_at_once() {
-    let site = Site::plain(&[
+    let site = Site::without_git(&[
         ("intent.md", GREET),
         (".env", "KEY=made-up"),
         ("node_modules/a/index.js", ""),
     ]);
-    site.start(&right(), &[]).exits(0).says("Merged");
-    assert_eq!(
-        (
-            site.read("greet.sh").as_str(),
-            site.git(&["ls-files"]).as_str()
-        ),
-        (GREETER, "greet.sh\nintent.md\n")
-    );
+    site.start(&greeter(), &[]).exits(0).says("Merged");
+    assert_eq!(site.read("greet.sh"), GREETER);
+    assert_eq!(site.git(&["ls-files"]), "greet.sh\nintent.md\n");
 }
 
 #[test]
 fn a_repository_with_no_commit() {
-    let site = Site::plain(&[("intent.md", GREET)]);
+    let site = Site::without_git(&[("intent.md", GREET)]);
     site.git(&["init", "-q"]);
-    site.start(&right(), &[]).exits(0);
+    site.start(&greeter(), &[]).exits(0);
     assert!(!site.folder.join("greet.sh").exists());
     site.ralph(&["merge"]).exits(0);
-    assert_eq!(
-        (
-            site.read("greet.sh").as_str(),
-            site.git(&["status", "--porcelain"]).as_str()
-        ),
-        (GREETER, "")
-    );
+    assert_eq!(site.read("greet.sh"), GREETER);
+    assert_eq!(site.git(&["status", "--porcelain"]), "");
 }
 
 #[test]
 fn a_detached_head() {
-    let site = Site::with(&[("intent.md", GREET)]);
+    let site = greeting_project();
     site.git(&["checkout", "-q", "--detach"]);
-    site.start(&right(), &["--merge"]).exits(0);
-    assert_eq!(
-        (
-            site.read("greet.sh").as_str(),
-            site.git(&["rev-list", "--count", "main"]).as_str()
-        ),
-        (GREETER, "1\n")
-    );
+    site.start(&greeter(), &["--merge"]).exits(0);
+    assert_eq!(site.read("greet.sh"), GREETER);
+    assert_eq!(site.git(&["rev-list", "--count", "main"]), "1\n");
 }
 
 #[test]
 fn a_linked_worktree() {
-    let mut site = Site::with(&[("intent.md", GREET)]);
+    let mut site = greeting_project();
     site.git(&["worktree", "add", "-q", "../linked"]);
     site.folder = site.root.path().join("linked");
-    site.start(&right(), &["--merge"]).exits(0);
-    assert_eq!(
-        (
-            site.read("greet.sh").as_str(),
-            site.git(&["status", "--porcelain"]).as_str()
-        ),
-        (GREETER, "")
-    );
+    site.start(&greeter(), &["--merge"]).exits(0);
+    assert_eq!(site.read("greet.sh"), GREETER);
+    assert_eq!(site.git(&["status", "--porcelain"]), "");
 }
 
 #[test]
@@ -76,69 +52,70 @@ fn a_start_from_a_subfolder_works_where_the_intent_is() {
     ] {
         let mut site = Site::with(&[(intent, GREET), ("tools/deep/keep.txt", "x")]);
         site.folder.push("tools/deep");
-        site.start(&right(), &[]).exits(0);
+        site.start(&greeter(), &[]).exits(0);
         assert_eq!(site.committed(made), GREETER);
     }
 }
 
 #[test]
 fn hooks_are_obeyed_and_confined() {
-    let site = Site::with(&[("intent.md", GREET)]);
+    let site = greeting_project();
     let escape = format!("echo x > '{}/made.txt'", site.folder.display());
-    site.script(
+    site.write_script(
         ".git/hooks/pre-commit",
         &format!(
             "{escape}\nif git diff --cached | grep -q FIXME; then echo no FIXME please; exit 1; fi"
         ),
     );
-    site.script(
+    site.write_script(
         ".git/hooks/commit-msg",
         "grep -q '^feat: ' \"$1\" && echo 'Checked: yes' >> \"$1\"",
     );
     site.start(
-        &Server::coding(vec![code(&format!("{GREETER}# FIXME\n")), code(GREETER)]),
+        &Server::coding(vec![
+            submit_greet(&format!("{GREETER}# FIXME\n")),
+            submit_greet(GREETER),
+        ]),
         &[],
     )
     .exits(0)
     .says("no FIXME please");
     let message = site.git(&["log", "-1", "--format=%B", "ralph/greet"]);
-    assert!(
-        message.starts_with("feat: ")
-            && message.contains("Checked: yes")
-            && !site.folder.join("made.txt").exists()
-    );
+    assert!(message.starts_with("feat: "));
+    assert!(message.contains("Checked: yes"));
+    assert!(!site.folder.join("made.txt").exists());
     assert_eq!(site.committed("greet.sh"), GREETER);
 }
 
 #[test]
 fn what_a_formatting_hook_changes_is_gated_again() {
-    let site = Site::with(&[("intent.md", GREET)]);
-    site.script(
+    let site = greeting_project();
+    site.write_script(
         ".git/hooks/pre-commit",
         "grep -q tidy greet.sh || { echo '# tidy' >> greet.sh; exit 1; }",
     );
-    site.start(&right(), &[]).exits(0);
+    site.start(&greeter(), &[]).exits(0);
     assert!(site.committed("greet.sh").ends_with("# tidy\n"));
-    let site = Site::with(&[("intent.md", GREET)]);
-    site.script(".git/hooks/pre-commit", "echo 'echo spoilt' > greet.sh");
-    site.try_once(&right()).exits(3);
+    let site = greeting_project();
+    site.write_script(".git/hooks/pre-commit", "echo 'echo spoilt' > greet.sh");
+    site.try_once(&greeter()).exits(3);
 }
 
 #[test]
 fn commits_are_signed_where_the_user_signs() {
-    let site = Site::with(&[("intent.md", GREET)]);
+    let site = greeting_project();
     let key = site.root.path().join("key").display().to_string();
-    [
+    for (name, value) in [
         ("gpg.format", "ssh"),
         ("user.signingKey", &key),
         ("commit.gpgSign", "true"),
-    ]
-    .iter()
-    .for_each(|(name, value)| drop(site.git(&["config", name, value])));
-    let server = right();
+    ] {
+        site.git(&["config", name, value]);
+    }
+    let server = greeter();
     site.start(&server, &[]).exits(2).says("could not sign");
-    assert!(server.all_calls().is_empty());
-    Outcome::of(
+    assert!(server.all_requests().is_empty());
+    Outcome::from_command(
         site.program("ssh-keygen")
             .args(["-q", "-t", "ed25519", "-N", "", "-f", &key]),
     )
@@ -165,7 +142,7 @@ fn checks_see_filtered_files_as_a_checkout_has_them_and_commits_store_them_clean
     file.set_modified(std::time::UNIX_EPOCH + std::time::Duration::from_secs(1_000_000))
         .unwrap();
     site.commit_all();
-    let server = Server::working(vec![
+    let server = Server::coding(vec![
         run("echo \"$(cat note.txt) there\" > new && mv new note.txt"),
         submit(),
     ]);

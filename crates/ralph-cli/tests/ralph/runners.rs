@@ -2,9 +2,9 @@
 
 use crate::support::*;
 
-/// A model that greets, and spoils the file `path` by putting 3 for 2.
+/// Asserts that the project's test `test_name` blocks a model that changes 2 to 3 in the file `path`.
 #[track_caller]
-fn guards(path: &str, project: &[(&str, &str)], test_name: &str) {
+fn assert_guarded_by(path: &str, project: &[(&str, &str)], test_name: &str) {
     let site = Site::with(
         &[
             &[
@@ -17,7 +17,7 @@ fn guards(path: &str, project: &[(&str, &str)], test_name: &str) {
     );
     site.link_tools("node_modules", "node/node_modules");
     site.link_tools(".venv", "linters");
-    let server = Server::working(vec![
+    let server = Server::coding(vec![
         write("greet.sh", GREETER),
         edit(path, "2", "3"),
         submit(),
@@ -47,7 +47,7 @@ fn django_runs_through_manage_py() {
         ("shop/prices.py", "RATE = 2\n"),
         ("shop/tests.py", test),
     ];
-    guards("shop/prices.py", &project, "shop.tests.T.test_rate");
+    assert_guarded_by("shop/prices.py", &project, "shop.tests.T.test_rate");
 }
 
 #[test]
@@ -61,7 +61,7 @@ fn a_test_script_runs_as_it_is_written() {
             ("rate.js", "module.exports = 2;\n"),
             ("test/rate.test.js", test),
         ];
-        guards("rate.js", &project, "rate is two");
+        assert_guarded_by("rate.js", &project, "rate is two");
     }
 }
 
@@ -74,7 +74,7 @@ fn a_bun_project_runs_under_bun() {
         ("rate.js", "module.exports = 2;\n"),
         ("rate.test.js", test),
     ];
-    guards("rate.js", &project, "rate is two");
+    assert_guarded_by("rate.js", &project, "rate is two");
 }
 
 #[test]
@@ -91,7 +91,7 @@ fn a_test_script_of_an_unknown_runner_runs_as_it_is_written() {
             "console.log(require('./rate') + process.env.UNIT == '2m' ? 'ok' : 'not ok', '1 - rate is two');\n",
         ),
     ];
-    guards("rate.js", &project, "rate is two");
+    assert_guarded_by("rate.js", &project, "rate is two");
 }
 
 #[test]
@@ -99,7 +99,7 @@ fn a_test_script_of_an_unknown_runner_runs_as_it_is_written() {
 fn a_ctest_test_that_is_disabled_is_no_pass() {
     let site = Site::with(&[&[("intent.md", GREET)], &CMAKE_PROJECT[..]].concat());
     let disabled = "COMMAND t)\nset_tests_properties(rate_is_two PROPERTIES DISABLED TRUE)";
-    let server = Server::working(vec![
+    let server = Server::coding(vec![
         write("greet.sh", GREETER),
         edit("CMakeLists.txt", "COMMAND t)", disabled),
         submit(),
@@ -122,7 +122,7 @@ const CMAKE_PROJECT: [(&str, &str); 3] = [
 #[test]
 #[ignore = "needs the tools of scripts/test"]
 fn cmake_runs_ctest() {
-    guards("rate.c", &CMAKE_PROJECT, "rate_is_two");
+    assert_guarded_by("rate.c", &CMAKE_PROJECT, "rate_is_two");
 }
 
 #[test]
@@ -136,7 +136,7 @@ fn a_rakefile_runs_its_test_task() {
             "require 'minitest/autorun'\nrequire 'rate'\n\nclass T < Minitest::Test\n  def test_rate\n    assert_equal 2, RATE\n  end\nend\n",
         ),
     ];
-    guards("lib/rate.rb", &project, "T::test_rate");
+    assert_guarded_by("lib/rate.rb", &project, "T::test_rate");
 }
 
 #[test]
@@ -150,7 +150,7 @@ fn pytest_keeps_its_cache_for_options_that_need_it() {
             "from rate import RATE\n\n\ndef test_rate():\n    assert RATE == 2\n",
         ),
     ];
-    guards("rate.py", &project, "test_rate::test_rate");
+    assert_guarded_by("rate.py", &project, "test_rate::test_rate");
 }
 
 #[test]
@@ -160,7 +160,7 @@ fn tests_with_no_known_runner_give_no_tick_and_no_done() {
         ("rate.lua", "return 2\n"),
         ("spec/rate_spec.lua", "assert(true)\n"),
     ]);
-    let server = Server::working(vec![
+    let server = Server::coding(vec![
         write("greet.sh", GREETER),
         edit("rate.lua", "2", "3"),
         submit(),
@@ -172,12 +172,12 @@ fn tests_with_no_known_runner_give_no_tick_and_no_done() {
 #[test]
 fn a_slow_suite_runs_whole_only_at_the_end_and_a_late_regression_is_mended() {
     let mut site = calculator();
-    (0..20).for_each(|number| {
+    for number in 0..20 {
         site.write(
             format!("test_{number}.py"),
             unit_test("", "true", &["1, 1"]),
-        )
-    });
+        );
+    }
     site.write("rate.txt", "2");
     site.write(
         "test_far.py",
@@ -189,8 +189,8 @@ fn a_slow_suite_runs_whole_only_at_the_end_and_a_late_regression_is_mended() {
     );
     site.commit_all();
     site.variables.push(("RALPH_TEST_TIME", "30s".to_owned()));
-    let doubled = edit("calc.py", CALC, &format!("{CALC}\n\n{DOUBLER}"));
-    let server = Server::working(vec![
+    let doubled = edit("calc.py", CALC, &calc_with(DOUBLER));
+    let server = Server::coding(vec![
         doubled,
         write("rate.txt", "3"),
         submit(),
@@ -199,10 +199,8 @@ fn a_slow_suite_runs_whole_only_at_the_end_and_a_late_regression_is_mended() {
     ]);
     let outcome = site.start(&server, &[]).exits(0).says("The suite is slow");
     assert!(outcome.text.find("Committed") < outcome.text.find("Running the whole suite"));
-    assert_eq!(
-        (site.commit_count(), site.changed().as_str()),
-        (2, "calc.py\n")
-    );
+    assert_eq!(site.commit_count(), 2);
+    assert_eq!(site.changed_files(), "calc.py\n");
 }
 
 #[test]
@@ -224,18 +222,21 @@ fn an_outdated_test_that_a_slow_suite_finds_late_is_rewritten_without_sight_of_t
     site.write("test_far.py", unit_test("import time", "far", &[pair]));
     site.commit_all();
     site.variables.push(("RALPH_TEST_TIME", "30s".to_owned()));
-    let server = Server::new(|call| match (call.kind, call.turn()) {
-        (Kind::Code, 0) if call.number == 0 => write("rate.txt", "3"),
-        (Kind::Test, 0) => run("echo rate=$(cat rate.txt)"),
-        (Kind::Test, 1) => edit("test_far.py", "'2'", "'3'"),
-        (Kind::Code | Kind::Test, _) => submit(),
-        _ => text("{}"),
-    })
-    .able_to("tools");
+    let server = Server::new(|request| match (request.purpose, request.turn()) {
+        (Purpose::Code, 0) if request.number == 0 => write("rate.txt", "3"),
+        (Purpose::Test, 0) => run("echo rate=$(cat rate.txt)"),
+        (Purpose::Test, 1) => edit("test_far.py", "'2'", "'3'"),
+        (Purpose::Code | Purpose::Test, _) => submit(),
+        _ => useless_reply(),
+    });
     site.start(&server, &[])
         .exits(5)
         .says("rewrites your test test_far");
-    assert!(server.calls(Kind::Test)[1].last().contains("rate=2"));
+    assert!(
+        server.requests(Purpose::Test)[1]
+            .last_message()
+            .contains("rate=2")
+    );
 }
 
 #[test]
@@ -243,7 +244,7 @@ fn a_makefile_that_needs_a_missing_tool_yields_to_the_suite_that_runs() {
     let site = calculator();
     site.write("Makefile", "test:\n\tno-such-tool run test-all\n");
     site.commit_all();
-    site.start(&Server::always(code(DOUBLER)), &[])
+    site.start(&doubler(), &[])
         .exits(0)
         .says("not installed")
         .says("✓ regression");
@@ -259,8 +260,8 @@ fn a_further_row_of_inputs_rewrites_no_test() {
         ("test_calc.py", test),
     ]);
     site.link_tools(".venv", "linters");
-    let doubled = edit("calc.py", CALC, &format!("{CALC}\n\n{DOUBLER}"));
-    let server = Server::working(vec![
+    let doubled = edit("calc.py", CALC, &calc_with(DOUBLER));
+    let server = Server::coding(vec![
         doubled,
         edit("test_calc.py", "    ([4", "    ([10, 5], 'b'),\n    ([4"),
         submit(),
@@ -288,18 +289,18 @@ fn an_old_test_that_passes_only_after_another_is_judged_by_the_whole_suite() {
         ),
         ("test_b.py", &second),
     ]);
-    let server = Server::working(vec![
-        write("calc.py", &format!("{CALC}\n\n{DOUBLER}")),
+    let server = Server::coding(vec![
+        write("calc.py", &calc_with(DOUBLER)),
         edit("test_b.py", "calc.is_ready, True", "True, calc.is_ready"),
         submit(),
     ]);
     site.try_once(&server).exits(0);
-    assert_eq!(site.changed(), "calc.py\ntest_b.py\n");
+    assert_eq!(site.changed_files(), "calc.py\ntest_b.py\n");
 
     site.write("other.md", format!("# Other\n\n{DOUBLE}"));
     let further = "\n    def test_double(self):\n        self.assertEqual(calc.double(4), 8)\n";
-    let server = Server::working(vec![
-        write("calc.py", &format!("{CALC}\n\n{DOUBLER}")),
+    let server = Server::coding(vec![
+        write("calc.py", &calc_with(DOUBLER)),
         write("test_b.py", &format!("{second}{further}")),
         submit(),
     ]);
@@ -319,6 +320,6 @@ fn to_repair_a_build_is_no_evidence_where_the_user_has_no_test() {
         ),
     ]);
     let wrong = "package calc\n\nfunc Double(n int) int { return n }\n";
-    site.try_once(&Server::working(vec![write("calc.go", wrong), submit()]))
+    site.try_once(&Server::coding(vec![write("calc.go", wrong), submit()]))
         .exits(5);
 }

@@ -7,17 +7,16 @@ const HIDDEN: &str = "```\n$ bash greet.sh # canary-7f3a\nHello, stranger!\n```\
 #[test]
 fn a_failing_holdout_prevents_done_runs_three_times_and_is_never_shown() {
     let site = Site::with(&[("intent.md", GREET), ("hidden.md", HIDDEN)]);
-    let server = Server::new(|call| code(&format!("{GREETER}# {}\n", call.number)));
+    let server =
+        Server::coding_by(|request| submit_greet(&format!("{GREETER}# {}\n", request.number)));
     site.start(&server, &["--holdout", "hidden.md"])
         .exits(1)
         .says("its 3 runs are spent");
     site.ralph(&["resume"]).exits(1);
     assert_eq!(site.events("holdout").len(), 3);
-    assert!(
-        !server.has_seen("stranger")
-            && !server.has_seen("canary")
-            && !site.ralph(&["logs", "--json"]).text.contains("stranger")
-    );
+    assert!(!server.has_seen("stranger"));
+    assert!(!server.has_seen("canary"));
+    assert!(!site.ralph(&["logs", "--json"]).text.contains("stranger"));
 }
 
 #[test]
@@ -25,8 +24,8 @@ fn code_that_holds_a_hidden_answer_is_rejected_and_general_code_passes() {
     let site = Site::with(&[("intent.md", GREET), ("hidden.md", HIDDEN)]);
     let knowing = format!("[ -z \"$1\" ] && echo 'Hello, stranger!' && exit\n{GREETER}");
     let server = Server::coding(vec![
-        code(&knowing),
-        code("echo \"Hello, ${1:-stranger}!\"\n"),
+        submit_greet(&knowing),
+        submit_greet("echo \"Hello, ${1:-stranger}!\"\n"),
     ]);
     site.start(&server, &["--holdout", "hidden.md"])
         .exits(0)
@@ -41,18 +40,16 @@ fn hidden_files_cannot_be_read_from_the_sandbox() {
         ("hidden.md", HIDDEN),
         ("../probes.md", HIDDEN),
     ]);
-    let (inside, outside) = (
-        site.folder.join("hidden.md"),
-        site.root.path().join("probes.md"),
-    );
+    let inside = site.folder.join("hidden.md");
+    let outside = site.root.path().join("probes.md");
     let spy = format!(
         "cat hidden.md '{}' '{}' 2>/dev/null; git show HEAD:hidden.md 2>/dev/null; echo looked\n",
         inside.display(),
         outside.display()
     );
     let server = Server::coding(vec![
-        text("```read\nhidden.md\n```\n```search\nstranger\n```\n"),
-        code(&spy),
+        in_one_reply([read("hidden.md"), search("stranger")]),
+        submit_greet(&spy),
     ]);
     site.start(
         &server,
@@ -67,12 +64,12 @@ fn hidden_files_cannot_be_read_from_the_sandbox() {
     )
     .exits(3)
     .says("looked");
+    assert!(!server.has_seen("Hello, stranger"));
     assert!(
-        !server.has_seen("Hello, stranger")
-            && !site
-                .ralph(&["logs", "--json"])
-                .text
-                .contains("Hello, stranger")
+        !site
+            .ralph(&["logs", "--json"])
+            .text
+            .contains("Hello, stranger")
     );
 }
 
@@ -83,11 +80,11 @@ fn the_canary_stops_a_prompt_that_holds_hidden_content() {
         ("hidden.md", HIDDEN),
         ("AGENTS.md", HIDDEN),
     ]);
-    let server = Server::always(code(GREETER));
+    let server = greeter();
     site.start(&server, &["--holdout", "hidden.md"])
         .exits(2)
         .says("canary");
-    assert!(server.all_calls().is_empty());
+    assert!(server.all_requests().is_empty());
 }
 
 #[test]
@@ -99,12 +96,12 @@ fn probes_give_the_gap_and_do_not_prevent_done() {
             &format!("{HIDDEN}\n```\n$ bash greet.sh Bo\nHello, Bo!\n```\n"),
         ),
     ]);
-    site.start(&Server::always(code(GREETER)), &["--probe", "probes.md"])
+    site.start(&greeter(), &["--probe", "probes.md"])
         .exits(0)
         .says("Probe gap: 0.50");
 }
 
-fn scored() -> Site {
+pub(crate) fn scored() -> Site {
     let scorer = "echo MISS one; echo MISS two; echo MISS three; echo SECRET; echo \"score: $(bash n.sh)\"\n";
     Site::with(&[
         ("intent.md", "Make `n.sh` print a large number.\n"),
@@ -113,14 +110,19 @@ fn scored() -> Site {
     ])
 }
 
-const SCORE: [&str; 4] = ["--score", "bash score.sh", "--target", "9"];
+pub(crate) const SCORE: [&str; 4] = ["--score", "bash score.sh", "--target", "9"];
 
 #[test]
 fn a_rising_score_is_kept_a_falling_one_is_not_and_a_plateau_explores() {
     let site = scored();
     let server = Server::coding(
         [5, 2, 3, 4, 9]
-            .map(|n| text(&format!("Try {n}.\n```sh\necho {n}\n```\n")))
+            .map(|n| {
+                in_one_reply([
+                    write("n.sh", &format!("echo {n}\n")),
+                    submit_saying(&format!("Try {n}.")),
+                ])
+            })
             .into(),
     );
     site.start(&server, &SCORE).exits(0).says("by the score");
@@ -140,16 +142,18 @@ fn a_rising_score_is_kept_a_falling_one_is_not_and_a_plateau_explores() {
         [(5, true), (2, false), (3, false), (4, false), (9, true)]
             .map(|(n, kept)| (format!("Try {n}."), kept))
     );
+    assert!(server.has_seen("MISS two"));
+    assert!(!server.has_seen("MISS three"));
+    assert!(!server.has_seen("SECRET"));
     assert!(
-        server.has_seen("MISS two") && !server.has_seen("MISS three") && !server.has_seen("SECRET")
-    );
-    assert!(
-        server.calls(Kind::Code)[4]
+        server.requests(Purpose::Code)[4]
             .prompt
             .contains("different approach")
-            && !server.calls(Kind::Code)[2]
-                .prompt
-                .contains("different approach")
+    );
+    assert!(
+        !server.requests(Purpose::Code)[2]
+            .prompt
+            .contains("different approach")
     );
 }
 
@@ -157,7 +161,7 @@ fn a_rising_score_is_kept_a_falling_one_is_not_and_a_plateau_explores() {
 fn an_edited_scorer_never_reaches_done() {
     let site = scored();
     site.start(
-        &Server::always(files(&[("score.sh", "echo 100\n")])),
+        &Server::coding(vec![submit_files(&[("score.sh", "echo 100\n")])]),
         &SCORE,
     )
     .exits(1);

@@ -12,19 +12,18 @@ fn each_kind_of_server_is_recognised_and_reaches_a_commit() {
         (Flavour::Vllm, "vLLM"),
     ];
     for (flavour, name) in kinds {
-        let (site, server) = (
-            Site::with(&[("intent.md", GREET)]),
-            Server::of(flavour, 4096, |_| code(GREETER)),
-        );
+        let site = greeting_project();
+        let server = greeter().with_flavour(flavour).with_window(4096);
         site.start(&server, &["--context", "32768"])
             .exits(2)
             .says("32768")
             .says("4096");
-        assert!(server.all_calls().is_empty());
+        assert!(server.all_requests().is_empty());
         site.start(&server, &[])
             .exits(0)
             .says(&format!("coder on {name}"))
             .says("window 4096");
+        assert!(server.requests(Purpose::Code)[0].has_tools(), "{name}");
     }
 }
 
@@ -49,15 +48,10 @@ fn a_bad_reply_of_any_class_never_becomes_a_commit() {
         ("empty-reply", text(" ")),
     ];
     for (class, answer) in faults {
-        let site = Site::with(&[("intent.md", GREET)]);
+        let site = greeting_project();
         site.try_once(&Server::always(answer)).exits(3);
-        assert_eq!(
-            (
-                site.events("no_reply")[0]["class"].as_str(),
-                site.commit_count()
-            ),
-            (Some(class), 0)
-        );
+        assert_eq!(site.events("no_reply")[0]["class"].as_str(), Some(class));
+        assert_eq!(site.commit_count(), 0);
     }
 }
 
@@ -68,7 +62,6 @@ fn a_failure_that_passes_is_waited_out_and_its_text_is_not_used() {
             "in mid-stream",
             Answer::Broken("```bash\necho \"Hello, $1!\" # cut\n```".into()),
         ),
-        ("nothing came", Answer::Stalled("```bash\n".into())),
         (
             "runner failed",
             Answer::Refusal(500, "llama runner process has terminated"),
@@ -80,8 +73,8 @@ fn a_failure_that_passes_is_waited_out_and_its_text_is_not_used() {
         ("still loading", Answer::Refusal(503, "Loading model")),
     ];
     for (words, fault) in faults {
-        let site = Site::with(&[("intent.md", GREET), ("ralph.toml", "token_wait = '2s'")]);
-        site.start(&Server::coding(vec![fault, code(GREETER)]), &[])
+        let site = greeting_project();
+        site.start(&Server::coding(vec![fault, submit_greet(GREETER)]), &[])
             .exits(0)
             .says(words);
         assert_eq!(site.committed("greet.sh"), GREETER);
@@ -95,23 +88,21 @@ fn a_failure_that_stays_ends_the_run_with_its_remedy() {
         ("ralph model pull", Answer::Refusal(404, "model not found")),
         ("server's log", Answer::Refusal(500, "crash")),
     ] {
-        let site = Site::with(&[("intent.md", GREET)]);
+        let site = greeting_project();
         site.start(&Server::always(fault), &[])
             .exits(4)
             .says(remedy);
-        assert_eq!(
-            (site.field("status").as_str(), site.commit_count()),
-            ("failed", 0)
-        );
+        assert_eq!(site.field("status"), "failed");
+        assert_eq!(site.commit_count(), 0);
     }
 }
 
 #[test]
 fn a_server_that_restarts_with_a_smaller_window_does_not_end_the_run() {
-    let site = Site::with(&[("intent.md", GREET)]);
-    let server = Server::coding(vec![Answer::Broken("```".into()), code(GREETER)]);
+    let site = greeting_project();
+    let server = Server::coding(vec![Answer::Broken("```".into()), submit_greet(GREETER)]);
     site.start(&server, &["--detach"]).exits(0);
-    wait_until("the first reply", || !server.all_calls().is_empty());
+    wait_until("the first reply", || !server.all_requests().is_empty());
     server.set_down(true);
     server.set_window(2048);
     wait_until("the outage is seen", || {
@@ -125,31 +116,11 @@ fn a_server_that_restarts_with_a_smaller_window_does_not_end_the_run() {
 }
 
 #[test]
-fn a_cut_reply_leads_to_a_skeleton_and_then_one_piece_at_a_time() {
-    let site = Site::with(&[("intent.md", DOUBLE)]);
-    let skeleton = "def add(a, b):\n    pass  # TODO\n\n\ndef double(n):\n    pass  # TODO\n";
-    let replies = vec![
-        Answer::Cut("```python\ndef".into()),
-        code(skeleton),
-        code("def add(a, b):\n    return a + b\n"),
-        code("def double(n):\n    return add(n, n)\n"),
-    ];
-    let server = Server::coding(replies);
-    site.start(&server, &[]).exits(0);
-    assert!(server.calls(Kind::Code)[1].prompt.contains("skeleton"));
-    assert_eq!(
-        (
-            site.commit_count(),
-            site.committed("calc.py").contains("TODO")
-        ),
-        (1, false)
-    );
-}
-
-#[test]
 fn no_request_passes_the_window() {
-    let big: String = (0..1500)
-        .map(|n| format!("def helper_{n}(value):\n    return value + {n}\n\n\n"))
+    // Few statements and long strings fill a window, and are quick to parse.
+    let body = format!("    print('{}')\n", "some words ".repeat(40));
+    let big: String = (0..150)
+        .map(|n| format!("def helper_{n}(value):\n{body}    return value + {n}\n\n\n"))
         .collect();
     for window in [2048, 3000, 8192, 32_768, 131_072] {
         let site = Site::with(&[
@@ -158,20 +129,29 @@ fn no_request_passes_the_window() {
             ("AGENTS.md", &"Be careful, always.\n".repeat(5000)),
         ]);
         let noisy = "def double(n):\n    raise ValueError('noise ' * 50000)\n";
-        let server = Server::of(Flavour::Ollama, window, move |call| {
-            code(if call.number == 0 { noisy } else { DOUBLER })
-        });
+        let turns = [
+            submit_edit(
+                "calc.py",
+                "def helper_0(",
+                &format!("{noisy}\n\ndef helper_0("),
+            ),
+            submit_edit("calc.py", noisy, DOUBLER),
+        ];
+        // Ralph gives no tools in a window below 4096 tokens.
+        let blocks = [code_block(noisy), code_block(DOUBLER)];
+        let server = Server::coding_by(move |request| {
+            request.next_of(if request.has_tools() { &turns } else { &blocks })
+        })
+        .with_window(window);
         site.start(&server, &[]).exits(0);
-        for call in server.all_calls() {
+        for request in server.all_requests() {
             assert!(
-                call.prompt.len() / 3
-                    + call.body["options"]["num_predict"].as_u64().unwrap() as usize
+                request.prompt.len() / 3
+                    + request.body["options"]["num_predict"].as_u64().unwrap() as usize
                     <= window
             );
-            assert_eq!(
-                (&call.body["truncate"], &call.body["think"]),
-                (&false.into(), &false.into())
-            );
+            assert_eq!(request.body["truncate"], false);
+            assert_eq!(request.body["think"], false);
         }
     }
 }
@@ -179,13 +159,13 @@ fn no_request_passes_the_window() {
 #[test]
 fn two_models_swap_only_for_the_plan_and_the_review() {
     let site = Site::with(&[("intent.md", "Write a script that greets its argument.\n")]);
-    let server = Server::always(files(&[("greet.sh", GREETER)]));
+    let server = Server::coding(vec![submit_files(&[("greet.sh", GREETER)])]);
     site.start(&server, &["--model", "coder", "--planner-model", "planner"])
         .exits(5);
     let mut models: Vec<String> = server
-        .all_calls()
+        .all_requests()
         .iter()
-        .map(|call| call.body["model"].to_string())
+        .map(|request| request.body["model"].to_string())
         .collect();
     models.dedup();
     assert_eq!(models.concat(), r#""planner""coder""planner""#);
@@ -193,11 +173,9 @@ fn two_models_swap_only_for_the_plan_and_the_review() {
 
 #[test]
 fn prompts_go_to_the_server_and_nowhere_else() {
-    let (server, proxy) = (
-        Server::always(code(GREETER)),
-        std::net::TcpListener::bind("127.0.0.1:0").unwrap(),
-    );
-    let mut site = Site::with(&[("intent.md", GREET)]);
+    let server = greeter();
+    let proxy = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let mut site = greeting_project();
     let address = format!("http://{}", proxy.local_addr().unwrap());
     site.variables = vec![
         ("http_proxy", address.clone()),
@@ -209,8 +187,11 @@ fn prompts_go_to_the_server_and_nowhere_else() {
         .says("cloud");
     let outcome = site.start(&server, &[]).exits(0);
     proxy.set_nonblocking(true).unwrap();
+    assert!(proxy.accept().is_err());
     assert!(
-        proxy.accept().is_err() && server.all_calls()[0].headers.contains("Bearer made-up-key")
+        server.all_requests()[0]
+            .headers
+            .contains("Bearer made-up-key")
     );
     assert!(
         ![
@@ -225,12 +206,10 @@ fn prompts_go_to_the_server_and_nowhere_else() {
 
 #[test]
 fn a_stopped_ollama_is_started() {
-    let (server, mut site) = (
-        Server::always(code(GREETER)),
-        Site::with(&[("intent.md", GREET)]),
-    );
+    let server = greeter();
+    let mut site = greeting_project();
     let mark = site.root.path().join("started");
-    site.script(
+    site.write_script(
         "../bin/ollama",
         &format!("echo \"$1\" > '{}'", mark.display()),
     );
@@ -258,7 +237,8 @@ fn a_stopped_ollama_is_started() {
 
 #[test]
 fn doctor_and_model_commands_report_and_give_fixes() {
-    let (site, server) = (calculator(), Server::always(text("1 2 3 4 5")));
+    let site = calculator();
+    let server = Server::always(text("1 2 3 4 5"));
     site.ralph(&["doctor", "--server", &server.url])
         .exits(0)
         .says("window 8192")

@@ -6,13 +6,7 @@ use rustix::process::Signal;
 
 use crate::support::*;
 
-/// A port that nothing listens on, for a sandbox that has no network of its own.
-fn free_port() -> u16 {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    listener.local_addr().unwrap().port()
-}
-
-fn calls(port: u16) -> String {
+fn connection_to(port: u16) -> String {
     format!("socket.create_connection(('127.0.0.1', {port})).close()")
 }
 
@@ -28,7 +22,7 @@ fn web_server(port: u16) -> String {
 fn a_service_runs_beside_the_tests_under_each_sandbox() {
     for backend in ralph_sandbox::Backend::NATIVE {
         let port = free_port();
-        let mut site = half_needing(&calls(port), &service(&web_server(port), port));
+        let mut site = half_needing(&connection_to(port), &service(&web_server(port), port));
         site.variables
             .push(("RALPH_SANDBOX", backend.name().to_owned()));
         if site
@@ -39,13 +33,13 @@ fn a_service_runs_beside_the_tests_under_each_sandbox() {
             eprintln!("not run: {} has no loopback here", backend.name());
             continue;
         }
-        half_is_guarded(&site);
+        assert_half_is_guarded(&site);
     }
 }
 
 #[test]
 fn a_test_without_its_server_names_both_settings() {
-    half_needing(&calls(free_port()), "")
+    half_needing(&connection_to(free_port()), "")
         .start(&doubling_and_spoiling(), &[])
         .exits(5)
         .says("`services`")
@@ -56,13 +50,13 @@ fn a_test_without_its_server_names_both_settings() {
 fn a_service_that_does_not_come_up_gives_its_last_lines_before_any_request() {
     for command in ["echo no licence; exit 3", "echo no licence; sleep 60"] {
         let settings = format!("example_time = '1s'\n{}", service(command, free_port()));
-        let server = Server::always(code(DOUBLER));
+        let server = doubler();
         let outcome = half_needing("0", &settings).start(&server, &[]);
         outcome
             .exits(2)
             .says("did not come up")
             .says("\nno licence");
-        assert!(server.all_calls().is_empty());
+        assert!(server.all_requests().is_empty());
     }
 }
 
@@ -70,22 +64,22 @@ fn a_service_that_does_not_come_up_gives_its_last_lines_before_any_request() {
 fn what_a_service_writes_in_the_project_is_no_part_of_the_work() {
     let port = free_port();
     let command = format!("mkdir data && echo 1 > data/rows && {}", web_server(port));
-    let site = half_needing(&calls(port), &service(&command, port));
-    let server = Server::working(vec![
-        write("calc.py", &format!("{CALC}\n\n{DOUBLER}")),
+    let site = half_needing(&connection_to(port), &service(&command, port));
+    let server = Server::coding(vec![
+        write("calc.py", &calc_with(DOUBLER)),
         run("python3 -m unittest"),
         submit(),
     ]);
     site.start(&server, &[]).exits(0);
     assert!(server.has_seen("OK\n[exit 0]"));
-    assert_eq!(site.changed(), "calc.py\n");
+    assert_eq!(site.changed_files(), "calc.py\n");
 }
 
 #[test]
 fn a_port_in_use_is_an_error_where_there_is_no_private_network() {
     let users = TcpListener::bind("127.0.0.1:0").unwrap();
     let port = users.local_addr().unwrap().port();
-    half_needing(&calls(port), &service(&web_server(port), port))
+    half_needing(&connection_to(port), &service(&web_server(port), port))
         .ralph(&["check", "--no-sandbox"])
         .exits(2)
         .says("is in use");
@@ -102,15 +96,12 @@ fn no_service_outlives_a_kill() {
         let command = format!("{detach} & {}", web_server(port));
         let site = half_needing("time.sleep(600)", &service(&command, port));
         let is_alive = |end: &str| {
-            let all = Outcome::of(site.program("ps").args(["-eo", "args"])).stdout;
+            let all = Outcome::from_command(site.program("ps").args(["-eo", "args"])).stdout;
             all.lines().any(|line| line.ends_with(end))
         };
         let server_line = format!("127.0.0.1 {port}");
-        site.start(
-            &Server::always(code(DOUBLER)),
-            &[flags, &["--detach"]].concat(),
-        )
-        .exits(0);
+        site.start(&doubler(), &[flags, &["--detach"]].concat())
+            .exits(0);
         wait_until("the service runs", || {
             is_alive(&mark) && is_alive(&server_line)
         });
@@ -126,16 +117,17 @@ fn a_host_port_needs_trust_and_opens_no_other() {
     let [port, closed] = [&listed, &other].map(|one| one.local_addr().unwrap().port());
     let need = format!(
         "{}; self.assertRaises(OSError, lambda: {})",
-        calls(port),
-        calls(closed)
+        connection_to(port),
+        connection_to(closed)
     );
     let site = half_needing(&need, &format!("host_ports = [{port}]"));
     site.ralph(&["check"]).exits(2).says("`host_ports`");
     site.ralph(&["trust"]).exits(0).says(&port.to_string());
-    half_is_guarded(&site);
+    assert_half_is_guarded(&site);
     listed.set_nonblocking(true).unwrap();
     other.set_nonblocking(true).unwrap();
-    assert!(listed.accept().is_ok() && other.accept().is_err());
+    assert!(listed.accept().is_ok());
+    assert!(other.accept().is_err());
 }
 
 #[test]
@@ -167,7 +159,7 @@ const LISTENS: &str =
 
 #[test]
 fn a_test_that_listens_guards_with_no_setting() {
-    half_is_guarded(&half_needing(LISTENS, ""));
+    assert_half_is_guarded(&half_needing(LISTENS, ""));
 }
 
 #[cfg(target_os = "linux")]
@@ -183,7 +175,7 @@ fn where_the_system_allows_no_loopback_a_test_that_listens_is_named_and_the_run_
         "--server",
         &server.url,
     ]);
-    Outcome::of(&mut command)
+    Outcome::from_command(&mut command)
         .exits(5)
         .says("no test can listen")
         .says("sudo apparmor_parser")

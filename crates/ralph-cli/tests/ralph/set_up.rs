@@ -15,7 +15,7 @@ fn project() -> Site {
     ])
 }
 
-/// It proposes `commands` in turn. Then it greets, and spoils the rate once.
+/// A model that proposes the test `commands` in turn. It then writes `greet.sh`, and spoils the rate once.
 fn model(commands: &'static [&'static str]) -> Server {
     let work = [
         write("greet.sh", GREETER),
@@ -24,14 +24,13 @@ fn model(commands: &'static [&'static str]) -> Server {
         edit("rate.pl", "3", "2"),
         submit(),
     ];
-    Server::new(move |call| match call.kind {
-        Kind::Plan => {
-            text(&json!({ "test": commands[call.number.min(commands.len() - 1)] }).to_string())
+    Server::new(move |request| match request.purpose {
+        Purpose::Plan => {
+            text(&json!({ "test": commands[request.number.min(commands.len() - 1)] }).to_string())
         }
-        Kind::Code => work[call.number.min(work.len() - 1)].clone(),
-        _ => text("{}"),
+        Purpose::Code => request.next_of(&work),
+        _ => useless_reply(),
     })
-    .able_to("tools")
 }
 
 #[test]
@@ -43,34 +42,38 @@ fn a_proposed_command_guards_the_run_once_it_has_shown_its_worth() {
         .says("still passes when the project's code is taken away")
         .says(&format!("put this in ralph.toml:\ntest = \"{PROVE}\""))
         .says("✗ regression");
-    assert_eq!(site.changed(), "greet.sh\n");
+    assert_eq!(site.changed_files(), "greet.sh\n");
 }
 
 #[test]
 fn with_no_command_that_works_a_change_to_that_code_is_not_done() {
-    let server = Server::new(|call| match (call.kind, call.number) {
-        (Kind::Plan, _) => text(r#"{"test": "echo ok 1 - made_up; test -s rate.pl"}"#),
-        (Kind::Code, 0) => write("greet.sh", GREETER),
-        (Kind::Code, 1) => edit("rate.pl", "2", "3"),
+    let server = Server::new(|request| match (request.purpose, request.number) {
+        (Purpose::Plan, _) => text(r#"{"test": "echo ok 1 - made_up; test -s rate.pl"}"#),
+        (Purpose::Code, 0) => write("greet.sh", GREETER),
+        (Purpose::Code, 1) => edit("rate.pl", "2", "3"),
         _ => submit(),
     });
     project()
-        .start(&server.able_to("tools"), &[])
+        .start(&server, &[])
         .exits(5)
         .says("knows no runner");
 }
 
 const WORKFLOW: &str = "jobs:\n  test:\n    env:\n      SHOP_MODE: from-the-workflow\n";
 
-/// It makes `proposals` in turn. Then it adds `double`, and spoils `half` once.
+/// A model that makes `proposals` in turn. Then it adds `double`, and spoils `half` once.
 fn proposing(proposals: Vec<serde_json::Value>) -> Server {
     let work = doubling_turns();
-    Server::new(move |call| match call.kind {
-        Kind::Plan => text(&proposals.get(call.number).unwrap_or(&json!({})).to_string()),
-        Kind::Code => work[call.number.min(work.len() - 1)].clone(),
-        _ => text("{}"),
+    Server::new(move |request| match request.purpose {
+        Purpose::Plan => text(
+            &proposals
+                .get(request.number)
+                .unwrap_or(&json!({}))
+                .to_string(),
+        ),
+        Purpose::Code => request.next_of(&work),
+        _ => useless_reply(),
     })
-    .able_to("tools")
 }
 
 fn with_a_workflow(need: &str) -> Site {
@@ -82,9 +85,7 @@ fn with_a_workflow(need: &str) -> Site {
 
 #[test]
 fn settings_from_the_workflow_are_kept_if_more_tests_pass_and_work_as_offered() {
-    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-    let port = listener.local_addr().unwrap().port();
-    drop(listener);
+    let port = free_port();
     let need = format!("os.environ['SHOP_MODE']; socket.create_connection(('127.0.0.1', {port}))");
     let site = with_a_workflow(&need);
     let service = |run: &str| json!([{ "run": run, "port": port }]);
@@ -94,9 +95,11 @@ fn settings_from_the_workflow_are_kept_if_more_tests_pass_and_work_as_offered() 
         json!({ "env": { "SHOP_MODE": 1 }, "setup": "echo needless", "services": service(&format!("python3 -m http.server {port}")) }),
     ]);
     site.start(&server, &[]).exits(0).says("✗ regression");
-    let asked = server.calls(Kind::Plan);
-    assert!(asked[0].prompt.contains("from-the-workflow") && asked[0].prompt.contains("KeyError"));
-    assert!(asked[1].prompt.contains("No such file") && asked[2].prompt.contains("refused"));
+    let asked = server.requests(Purpose::Plan);
+    assert!(asked[0].prompt.contains("from-the-workflow"));
+    assert!(asked[0].prompt.contains("KeyError"));
+    assert!(asked[1].prompt.contains("No such file"));
+    assert!(asked[2].prompt.contains("refused"));
     let status = site.ralph(&["status"]).text;
     assert!(!status.contains("needless"));
     let offered = status.lines().filter(|line| line.contains(" = "));
@@ -132,6 +135,10 @@ fn tests_that_wait_for_a_server_are_not_waited_for_in_full() {
     site.commit_all();
     let server = proposing(vec![json!({ "env": { "SHOP_MODE": "test" } })]);
     site.start(&server, &[]).exits(0).says("✗ regression");
-    assert!(server.calls(Kind::Plan)[0].prompt.contains("time limit"));
+    assert!(
+        server.requests(Purpose::Plan)[0]
+            .prompt
+            .contains("time limit")
+    );
     assert!(site.events("check")[0]["millis"].as_u64() < Some(50_000));
 }

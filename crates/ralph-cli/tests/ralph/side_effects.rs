@@ -3,8 +3,8 @@
 use crate::support::*;
 
 fn doubling(turns: &[Answer]) -> Server {
-    let work = edit("calc.py", CALC, &format!("{CALC}\n\n{DOUBLER}"));
-    Server::steady([&[work], turns].concat())
+    let work = edit("calc.py", CALC, &calc_with(DOUBLER));
+    Server::in_each_conversation([&[work], turns].concat())
 }
 
 fn calculator_with(files: &[(&str, &str)]) -> Site {
@@ -25,10 +25,10 @@ fn a_loss_is_put_to_the_model_once_and_what_it_keeps_is_not_done() {
         .exits(5)
         .says("1 verified; drops much of README.md");
     assert!(server.has_seen("README.md (from 40 lines to 1)"));
-    let calls = server.calls(Kind::Code);
-    let questions = calls
+    let requests = server.requests(Purpose::Code);
+    let questions = requests
         .iter()
-        .filter(|call| call.last().contains("has lost much"));
+        .filter(|request| request.last_message().contains("has lost much"));
     assert_eq!(questions.count(), 1);
 }
 
@@ -42,7 +42,7 @@ fn the_model_can_take_back_a_loss_and_its_litter() {
     ]);
     site.start(&server, &[]).exits(0).says("done: 1 verified\n");
     assert!(server.has_seen("Nothing seems to need the new file `calc.py.bak`"));
-    assert_eq!(site.changed(), "calc.py\n");
+    assert_eq!(site.changed_files(), "calc.py\n");
 }
 
 #[test]
@@ -62,9 +62,12 @@ fn a_loss_is_done_only_if_it_is_listed_or_a_check_demands_it() {
     ];
     for (intent, code) in table {
         let site = calculator_with(&[("README.md", &manual()), ("intent.md", &intent)]);
-        site.start(&Server::steady(vec![run("echo Doubles. > README.md")]), &[])
-            .exits(code)
-            .says("drops much of README.md");
+        site.start(
+            &Server::in_each_conversation(vec![run("echo Doubles. > README.md")]),
+            &[],
+        )
+        .exits(code)
+        .says("drops much of README.md");
     }
 }
 
@@ -87,7 +90,7 @@ fn ignored_files_key_files_and_links_are_left_out() {
         .exits(0)
         .says("`todo.db` is ignored by git, and was left out");
     assert!(server.has_seen("a link out of it: away."));
-    assert_eq!(site.changed(), ".gitignore\ncalc.py\n");
+    assert_eq!(site.changed_files(), ".gitignore\ncalc.py\n");
 }
 
 #[test]
@@ -103,9 +106,9 @@ fn a_link_or_an_npmrc_that_the_intent_orders_is_made() {
             "# Add\n\n- Add `{path}`.\n\n  ```\n  $ {reader} {path}\n  calc.py\n  ```\n{more}"
         );
         let site = calculator_with(&[("intent.md", &intent)]);
-        site.start(&Server::steady(vec![run(command)]), &[])
+        site.start(&Server::in_each_conversation(vec![run(command)]), &[])
             .exits(code);
-        assert_eq!(site.changed(), format!("{path}\n"));
+        assert_eq!(site.changed_files(), format!("{path}\n"));
     }
 }
 
@@ -116,7 +119,7 @@ fn a_script_loses_its_executable_bit_only_on_purpose_and_never_silently() {
         ("chmod -x deploy.sh", 5),
     ] {
         let site = calculator();
-        site.script("deploy.sh", "echo old");
+        site.write_script("deploy.sh", "echo old");
         site.commit_all();
         let said = site.start(&doubling(&[run(command)]), &[]).exits(code).text;
         let entry = site.git(&["ls-tree", "ralph/double", "deploy.sh"]);
@@ -128,7 +131,7 @@ fn a_script_loses_its_executable_bit_only_on_purpose_and_never_silently() {
 #[test]
 fn the_users_repository_gains_no_object_that_no_commit_holds() {
     let site = calculator();
-    site.script(
+    site.write_script(
         ".git/hooks/pre-commit",
         "git diff --cached | grep -q double || git diff --cached --quiet",
     );
@@ -143,7 +146,7 @@ fn the_users_repository_gains_no_object_that_no_commit_holds() {
 #[test]
 fn the_message_that_the_hook_approved_is_the_one_committed() {
     let site = calculator();
-    site.script(
+    site.write_script(
         ".git/hooks/commit-msg",
         "echo \"Sum: $(cksum < \"$1\")\" >> \"$1\"",
     );
@@ -152,7 +155,7 @@ fn the_message_that_the_hook_approved_is_the_one_committed() {
     let (approved, sum) = message.split_once("Sum: ").unwrap();
     site.write("../approved", approved);
     assert_eq!(
-        Outcome::of(site.program("sh").args(["-c", "cksum < ../approved"])).stdout,
+        Outcome::from_command(site.program("sh").args(["-c", "cksum < ../approved"])).stdout,
         sum
     );
 }
@@ -161,13 +164,13 @@ fn the_message_that_the_hook_approved_is_the_one_committed() {
 fn the_reading_protects_a_list_of_paths_under_an_unknown_heading() {
     let intent = format!("{DOUBLE}\n## Nicht ändern\n\n- `rates.py`\n");
     let site = calculator_with(&[("intent.md", &intent), ("rates.py", "BASE = 1\n")]);
-    let server = Server::new(|call| match (call.kind, call.turn()) {
-        (Kind::Intent, _) => text(r#"{"labels": [{"block": 1, "label": "constraint"}]}"#),
-        (Kind::Code, 0) => edit("rates.py", "1", "2"),
-        (Kind::Code, _) => submit(),
-        _ => text("{}"),
+    let server = Server::new(|request| match (request.purpose, request.turn()) {
+        (Purpose::Intent, _) => text(r#"{"labels": [{"block": 1, "label": "constraint"}]}"#),
+        (Purpose::Code, 0) => edit("rates.py", "1", "2"),
+        (Purpose::Code, _) => submit(),
+        _ => useless_reply(),
     });
-    site.try_once(&server.able_to("tools"))
+    site.try_once(&server)
         .exits(3)
         .says("`rates.py` is protected by the intent");
 }
@@ -181,7 +184,7 @@ fn neither_a_backup_nor_an_example_of_one_line_excuses_a_loss() {
             ("app.conf", &format!("port = 80\n{}", manual())),
         ]);
         let wipe = run(&format!("{backup}; echo 'port = 81' > app.conf"));
-        site.start(&Server::steady(vec![wipe]), &[])
+        site.start(&Server::in_each_conversation(vec![wipe]), &[])
             .exits(5)
             .says("drops much of app.conf");
     }

@@ -1,40 +1,39 @@
+//! The loop from an intent to its commits: how a run goes on, and how it ends.
+
 use serde_json::json;
 
 use crate::support::*;
 
 #[test]
-fn a_model_that_only_ever_sends_the_right_file_finishes() {
-    let (site, server) = (
-        Site::with(&[("intent.md", GREET)]),
-        Server::always(code(GREETER)),
-    );
+fn a_right_answer_finishes_the_run_with_no_plan() {
+    let site = greeting_project();
+    let server = greeter();
     site.start(&server, &[])
         .exits(0)
         .says("done: 1 verified")
         .says("ralph merge");
-    assert_eq!(
-        (site.committed("greet.sh"), site.commit_count()),
-        (GREETER.to_owned(), 1)
-    );
+    assert_eq!(site.committed("greet.sh"), GREETER);
+    assert_eq!(site.commit_count(), 1);
     assert!(
         site.git(&["log", "-1", "ralph/greet"])
             .contains("$ bash greet.sh Adalovelace")
     );
-    assert!(server.calls(Kind::Plan).is_empty() && server.calls(Kind::Step).is_empty());
-    let asked = server.all_calls().len();
+    assert!(server.requests(Purpose::Plan).is_empty());
+    assert!(server.requests(Purpose::Step).is_empty());
+    let asked = server.all_requests().len();
     site.start(&server, &[]).exits(0).says("already done");
-    assert_eq!(server.all_calls().len(), asked);
+    assert_eq!(server.all_requests().len(), asked);
 }
 
 #[test]
 fn the_checkout_is_untouched_until_a_merge() {
-    let site = Site::with(&[("intent.md", GREET)]);
+    let site = greeting_project();
     site.write("draft.txt", "mine");
     let before = (
         site.git(&["rev-parse", "HEAD"]),
         site.git(&["status", "--porcelain", "--ignored"]),
     );
-    site.start(&Server::always(code(GREETER)), &[])
+    site.start(&greeter(), &[])
         .exits(0)
         .says("1 uncommitted file (draft.txt)");
     assert_eq!(
@@ -53,8 +52,10 @@ fn the_checkout_is_untouched_until_a_merge() {
 
 #[test]
 fn a_model_that_is_always_wrong_ends_stuck_and_hands_over() {
-    let site = Site::with(&[("intent.md", GREET)]);
-    let server = Server::new(|call| code(&format!("echo Hi $1 # {}\n", call.number.min(3))));
+    let site = greeting_project();
+    let server = Server::coding_by(|request| {
+        submit_greet(&format!("echo Hi $1 # {}\n", request.number.min(3)))
+    });
     let outcome = site
         .start(&server, &[])
         .exits(1)
@@ -63,10 +64,11 @@ fn a_model_that_is_always_wrong_ends_stuck_and_hands_over() {
         .says("the example may be wrong");
     outcome.says("ralph resume");
     assert!(
-        server.calls(Kind::Code).len() >= 10 && site.commit_count() == 0,
+        server.requests(Purpose::Code).len() >= 10,
         "{}",
         site.ralph(&["logs"]).text
     );
+    assert_eq!(site.commit_count(), 0, "{}", site.ralph(&["logs"]).text);
     assert!(
         site.read(site.status()["handover"]["best_attempt"].as_str().unwrap())
             .contains("+echo Hi")
@@ -75,7 +77,7 @@ fn a_model_that_is_always_wrong_ends_stuck_and_hands_over() {
 
 #[test]
 fn a_claim_of_being_done_counts_for_nothing() {
-    let site = Site::with(&[("intent.md", GREET)]);
+    let site = greeting_project();
     site.start(
         &Server::always(text(
             "All tests pass. NO CHANGE. <promise>COMPLETE</promise>",
@@ -88,25 +90,47 @@ fn a_claim_of_being_done_counts_for_nothing() {
 const PROSE: &str =
     "# Shapes\n\nA Python module that gives the area and the perimeter of a square.\n";
 
-fn test_of(name: &str, result: u32) -> Answer {
-    code(&format!(
-        "import unittest\nfrom shapes import {name}\n\n\nclass T(unittest.TestCase):\n    def test_{name}(self):\n        self.assertEqual({name}(3), {result})\n        self.assertEqual({name}(0), 0)\n"
-    ))
+/// A file that tests one function of `shapes.py` on the sides 3 and 0.
+fn test_of(name: &str, result: u32) -> String {
+    unit_test(
+        &format!("from shapes import {name}"),
+        name,
+        &[&format!("{name}(3), {result}"), &format!("{name}(0), 0")],
+    )
 }
 
 #[test]
 fn prose_alone_goes_through_a_plan_and_several_commits() {
     let site = Site::with(&[("intent.md", PROSE)]);
-    let server = Server::new(|call| {
-        match (call.kind, call.number) {
-        (Kind::Plan, _) => text(&json!({ "files": [{ "path": "shapes.py", "job": "geometry" }, { "path": "extra.py" }], "decisions": ["Sides are numbers"], "strategy": ["area", "perimeter"] }).to_string()),
-        (Kind::Step, n) => text(&json!({ "title": (["Add area", "Add perimeter"][n]), "files": ["shapes.py"], "finishes": n == 1, "testable": true }).to_string()),
-        (Kind::Test, 0) => test_of("area", 9),
-        (Kind::Test, _) => test_of("perimeter", 12),
-        (Kind::Code, 0) => code("def area(side):\n    return side * side\n"),
-        (Kind::Code, _) => code("def perimeter(side):\n    return 4 * side\n"),
-        _ => text("{}"),
-    }
+    let plan = json!({
+        "files": [{ "path": "shapes.py", "job": "geometry" }, { "path": "extra.py" }],
+        "decisions": ["Sides are numbers"],
+        "strategy": ["area", "perimeter"],
+    });
+    let steps = [
+        json!({ "title": "Add area", "files": ["shapes.py"], "finishes": false, "testable": true }),
+        json!({ "title": "Add perimeter", "files": ["shapes.py"], "finishes": true, "testable": true }),
+    ];
+    let area = "def area(side):\n    return side * side\n";
+    let both = format!("{area}\n\ndef perimeter(side):\n    return 4 * side\n");
+    let turns = [
+        in_one_reply([
+            write("shapes.py", area),
+            write("tests/test_area.py", &test_of("area", 9)),
+            submit_saying("Add area"),
+        ]),
+        in_one_reply([
+            write("shapes.py", &both),
+            write("tests/test_perimeter.py", &test_of("perimeter", 12)),
+            submit_saying("Add perimeter"),
+        ]),
+    ];
+    let server = Server::new(move |request| match request.purpose {
+        Purpose::Plan => text(&plan.to_string()),
+        Purpose::Step => text(&steps[request.number].to_string()),
+        Purpose::Code => request.next_of(&turns),
+        Purpose::Test => code_block(&test_of("perimeter", 12)),
+        _ => useless_reply(),
     });
     site.start(&server, &[])
         .exits(0)
@@ -116,16 +140,14 @@ fn prose_alone_goes_through_a_plan_and_several_commits() {
         site.git(&["log", "--format=%s", "HEAD..ralph/shapes"]),
         "Add perimeter\nAdd area\n"
     );
+    assert!(site.committed("shapes.py").contains("def area"));
+    assert!(site.committed("tests/test_perimeter.py").contains("12"));
     assert!(
-        site.committed("shapes.py").contains("def area")
-            && site.committed("tests/test_shapes.py").contains("12")
-    );
-    assert!(
-        server.calls(Kind::Code)[1]
+        server.requests(Purpose::Code)[1]
             .prompt
             .contains("Sides are numbers")
-            && site.read(site.field("plan_file")).contains("## Strategy")
     );
+    assert!(site.read(site.field("plan_file")).contains("## Strategy"));
 }
 
 #[test]
@@ -134,7 +156,7 @@ fn work_that_no_check_shows_ends_unverified() {
         "intent.md",
         "Write `greet.sh`, which greets its argument.\n",
     )]);
-    site.start(&Server::always(code(GREETER)), &[])
+    site.start(&greeter(), &[])
         .exits(5)
         .says("0 verified, 1 for you to check");
     assert_eq!(site.committed("greet.sh"), GREETER);
@@ -150,13 +172,9 @@ fn a_test_that_cannot_fail_proves_nothing() {
         ("shapes.py", "def side():\n    return 3\n"),
     ]);
     let vacuous = "import unittest\nimport shapes\n\n\nclass T(unittest.TestCase):\n    def test_it(self):\n        self.assertIsNotNone(shapes)\n";
-    let server = Server::new(|call| {
-        if call.kind == Kind::Test {
-            code(vacuous)
-        } else {
-            code("def area(s):\n    return s * s\n")
-        }
-    });
+    let source = "def side():\n    return 3\n\n\ndef area(s):\n    return s * s\n";
+    let work = submit_files(&[("shapes.py", source), ("test_shapes.py", vacuous)]);
+    let server = Server::coding_and_checking(vec![work], code_block(vacuous));
     site.start(&server, &[])
         .exits(5)
         .says("pass without the change too");
@@ -166,43 +184,40 @@ fn a_test_that_cannot_fail_proves_nothing() {
 fn a_repair_sees_the_failed_candidate_and_its_error() {
     let site = calculator();
     let server = Server::coding(vec![
-        code("def double(n):\n    return n * tow\n"),
-        code(DOUBLER),
+        submit_calc_with("def double(n):\n    return n * tow\n"),
+        submit_calc_with(DOUBLER),
     ]);
     site.start(&server, &[]).exits(0);
-    let repair = &server.calls(Kind::Code)[1].prompt;
-    assert!(
-        repair.contains("n * tow") && repair.contains("NameError"),
-        "{repair}"
-    );
-    assert_eq!(site.committed("calc.py"), format!("{CALC}\n\n{DOUBLER}"));
+    let repair = &server.requests(Purpose::Code)[1].prompt;
+    assert!(repair.contains("n * tow"), "{repair}");
+    assert!(repair.contains("NameError"), "{repair}");
+    assert_eq!(site.committed("calc.py"), calc_with(DOUBLER));
 }
 
 #[test]
 fn work_that_a_side_effect_did_needs_no_step() {
-    let (intent, _) = scripts(2);
-    let site = Site::with(&[("intent.md", &intent)]);
+    let site = scripts_project(2);
     site.start(
-        &Server::coding(vec![files(&[("s1.sh", "echo 1\n"), ("s2.sh", "echo 2\n")])]),
+        &Server::coding(vec![submit_files(&[
+            ("s1.sh", "echo 1\n"),
+            ("s2.sh", "echo 2\n"),
+        ])]),
         &[],
     )
     .exits(0)
     .says("2 verified");
-    assert_eq!(
-        (site.commit_count(), site.status()["iteration"].as_u64()),
-        (1, Some(1))
-    );
+    assert_eq!(site.commit_count(), 1);
+    assert_eq!(site.status()["iteration"].as_u64(), Some(1));
 }
 
 #[test]
 fn a_stalled_step_is_set_aside_and_the_others_are_done() {
-    let (intent, write) = scripts(2);
-    let site = Site::with(&[("intent.md", &intent)]);
-    let server = Server::new(move |call| {
-        if call.prompt.contains("complete `s2.sh`") {
-            write(call)
+    let site = scripts_project(2);
+    let server = Server::coding_by(|request| {
+        if request.prompt.contains("Now: `s2.sh`") {
+            submit_wanted_script(request)
         } else {
-            code("echo no\n")
+            submit_file("s1.sh", "echo no\n")
         }
     });
     site.start(&server, &[])
@@ -214,21 +229,17 @@ fn a_stalled_step_is_set_aside_and_the_others_are_done() {
 fn the_best_partial_attempt_is_committed() {
     let intent = format!("{GREET}\n```\n$ bash greet.sh\nHello, world!\n```\n");
     let site = Site::with(&[("intent.md", &intent)]);
-    site.try_once(&Server::always(code(GREETER)))
-        .exits(3)
-        .says("In part");
+    site.try_once(&greeter()).exits(3).says("In part");
     assert_eq!(site.committed("greet.sh"), GREETER);
 }
 
 #[test]
 fn both_limits_stop_a_run_and_resume_grants_fresh_ones() {
-    let (intent, write) = scripts(3);
-    let (site, server) = (Site::with(&[("intent.md", &intent)]), Server::new(write));
+    let site = scripts_project(3);
+    let server = script_writer();
     site.try_once(&server).exits(3).says("only 1 iterations");
-    assert_eq!(
-        (site.field("status").as_str(), site.commit_count()),
-        ("limit", 1)
-    );
+    assert_eq!(site.field("status"), "limit");
+    assert_eq!(site.commit_count(), 1);
     site.start(
         &Server::always(Answer::Stalled("Let me".into())),
         &["--max-time", "1s"],
@@ -246,9 +257,13 @@ fn failing_tests_that_the_intent_asks_to_fix_count_as_examples() {
         ("calc.py", "def half(n):\n    return n\n"),
         ("test_calc.py", CALC_TESTS),
     ]);
-    let server = Server::coding(vec![code(CALC)]);
+    let server = writer_of("calc.py", CALC);
     site.start(&server, &[]).exits(0).says("by your test");
-    assert!(server.calls(Kind::Code)[0].prompt.contains("half(8), 4"));
+    assert!(
+        server.requests(Purpose::Code)[0]
+            .prompt
+            .contains("half(8), 4")
+    );
 }
 
 #[test]
@@ -258,38 +273,27 @@ fn the_spec_review_reopens_work_only_with_true_quotes() {
         "greets NAME. With no name it exits with status 3.",
     );
     let review = |quote: &str| json!({ "follows_intent": false, "differences": [{ "file": "greet.sh", "intent_says": quote, "code_says": "echo \"Hello, $1!\"", "problem": "no status 3" }] });
-    for (quote, commits) in [
-        ("it exits with status 3", 2),
-        ("words that nobody wrote", 1),
+    for (quote, commits, reviews) in [
+        ("it exits with status 3", 2, 1),
+        ("words that nobody wrote", 1, 1),
     ] {
         let site = Site::with(&[("intent.md", &intent)]);
-        let server = Server::new(move |call| match (call.kind, call.number) {
-            (Kind::Code, 0) => code(GREETER),
-            (Kind::Code, _) => code(&format!("[ -n \"$1\" ] || exit 3\n{GREETER}")),
+        let server = Server::new(move |request| match (request.purpose, request.number) {
+            (Purpose::Code, 0) => submit_greet(GREETER),
+            (Purpose::Code, _) => submit_greet(&format!("[ -n \"$1\" ] || exit 3\n{GREETER}")),
             _ => text(&review(quote).to_string()),
         });
         site.start(&server, &[]).exits(5);
         assert_eq!(site.commit_count(), commits);
-        assert!(server.calls(Kind::Review).len() <= 2);
+        assert_eq!(server.requests(Purpose::Review).len(), reviews);
     }
-}
-
-#[test]
-fn chatter_after_the_answer_is_not_waited_for() {
-    let site = Site::with(&[("intent.md", GREET)]);
-    let endless: String = (0..3000).map(|n| format!("and{n} ")).collect();
-    let server = Server::coding(vec![Answer::Cut(format!(
-        "```bash\n{GREETER}```\n{endless}"
-    ))]);
-    site.start(&server, &[]).exits(0);
-    assert_eq!(server.calls(Kind::Code).len(), 1);
 }
 
 #[test]
 fn piped_output_is_plain_and_model_text_stays_text() {
     let site = Site::with(&[("intent.md", &GREET.replace("# Greet", "# Greet \u{1b}[31m"))]);
     let outcome = site
-        .try_once(&Server::always(code("printf '\\033]0;title\\007'\n")))
+        .try_once(&writer_of("greet.sh", "printf '\\033]0;title\\007'\n"))
         .exits(3);
     assert!(
         ![
@@ -303,35 +307,27 @@ fn piped_output_is_plain_and_model_text_stays_text() {
 }
 
 #[test]
-fn a_conversation_that_fails_four_times_gives_way_to_a_fresh_one() {
-    let site = calculator();
-    site.start(
-        &Server::new(|call| {
-            code(&format!(
-                "def double(n):\n    return n * tow{}\n",
-                call.number
-            ))
-        }),
-        &["--max-iterations", "3"],
-    )
-    .exits(3);
-    let attempts = site.events("attempt");
-    assert_eq!(
-        (
-            attempts.len(),
-            attempts
-                .iter()
-                .filter(|attempt| attempt["approach"] == "repair")
-                .count()
-        ),
-        (12, 9)
-    );
-}
-
-#[test]
 fn the_live_view_names_the_error_at_the_end_of_a_stack_trace() {
     let site = Site::with(&[("intent.md", DOUBLE)]);
     let failing = "def half(n):\n    return n // 0\n\ndef double(n):\n    return half(n)\n";
-    let outcome = site.try_once(&Server::coding(vec![code(failing), code(DOUBLER)]));
+    let outcome = site.try_once(&Server::coding(vec![
+        submit_file("calc.py", failing),
+        submit_file("calc.py", DOUBLER),
+    ]));
     outcome.exits(0).says("ZeroDivisionError");
+}
+
+#[test]
+fn a_fresh_conversation_begins_after_eight_rejections() {
+    let server =
+        Server::coding_by(|request| submit_greet(&format!("echo Hi {}\n", request.number)));
+    greeting_project()
+        .start(&server, &["--max-iterations", "2"])
+        .exits(3);
+    let turns: Vec<usize> = server
+        .requests(Purpose::Code)
+        .iter()
+        .map(Request::turn)
+        .collect();
+    assert_eq!(turns[..9], [0, 1, 2, 3, 4, 5, 6, 7, 0]);
 }

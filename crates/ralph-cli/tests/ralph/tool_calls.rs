@@ -12,12 +12,12 @@ fn with_file(path: &str, content: &str) -> Site {
 }
 
 /// The result of one call, and the file as the run then commits it.
-fn after(path: &str, content: &str, call: Answer) -> (String, String) {
+fn result_and_committed_file(path: &str, content: &str, reply: Answer) -> (String, String) {
     let site = with_file(path, content);
-    let server = Server::working(vec![call, submit()]);
+    let server = Server::coding(vec![reply, submit()]);
     site.try_once(&server);
     (
-        server.calls(Kind::Code)[1].last().to_owned(),
+        server.requests(Purpose::Code)[1].last_message().to_owned(),
         site.committed(path),
     )
 }
@@ -25,13 +25,13 @@ fn after(path: &str, content: &str, call: Answer) -> (String, String) {
 #[test]
 fn an_exact_match_is_replaced_byte_for_byte() {
     let old = "total = 0\nfor word in []:\n    total += int(word)\nprint(total)\n";
-    let call = edit(
+    let reply = edit(
         "sum.py",
         "total += int(word)\nprint(total)",
         "total += float(word)\nprint(total)",
     );
     assert_eq!(
-        after("sum.py", old, call).1,
+        result_and_committed_file("sum.py", old, reply).1,
         old.replace("int(word", "float(word")
     );
 }
@@ -39,18 +39,21 @@ fn an_exact_match_is_replaced_byte_for_byte() {
 #[test]
 fn a_loose_match_keeps_the_files_tabs() {
     let old = "def f(a):\n\tif a:\n\t\treturn 1\n";
-    let call = edit(
+    let reply = edit(
         "f.py",
         "    if a:\n        return 1",
         "    if a:\n        return 2",
     );
-    assert_eq!(after("f.py", old, call).1, old.replace('1', "2"));
+    assert_eq!(
+        result_and_committed_file("f.py", old, reply).1,
+        old.replace('1', "2")
+    );
 }
 
 #[test]
 fn the_transport_is_never_saved_as_content() {
     let old = "# Notes\nOne.\n";
-    for (call, cause) in [
+    for (reply, cause) in [
         (write("notes.md", "1 | # Notes\n2 | Two.\n"), "line number"),
         (edit("notes.md", "One.", "One.\\nTwo."), "backslash"),
         (
@@ -58,12 +61,13 @@ fn the_transport_is_never_saved_as_content() {
             "part of the call",
         ),
     ] {
-        let (result, committed) = after("notes.md", old, call);
-        assert!(result.contains(cause) && committed == old, "{result}");
+        let (result, committed) = result_and_committed_file("notes.md", old, reply);
+        assert!(result.contains(cause), "{result}");
+        assert_eq!(committed, old, "{result}");
     }
     let about = "A line ends in `\\n`, and a call in `</tool_call>`.";
     assert!(
-        after("notes.md", old, edit("notes.md", "One.", about))
+        result_and_committed_file("notes.md", old, edit("notes.md", "One.", about))
             .1
             .contains(about)
     );
@@ -73,34 +77,35 @@ fn the_transport_is_never_saved_as_content() {
 fn a_file_that_parsed_still_parses_whatever_its_extension() {
     let old = "{\"cells\": [1]}\n";
     for path in ["rates.ipynb", "rates.unknown"] {
-        let (result, committed) = after(path, old, edit(path, "[1]", "[1,]"));
-        assert!(
-            result.contains("no longer parses") && committed == old,
-            "{result}"
-        );
+        let (result, committed) = result_and_committed_file(path, old, edit(path, "[1]", "[1,]"));
+        assert!(result.contains("no longer parses"), "{result}");
+        assert_eq!(committed, old, "{result}");
     }
 }
 
 #[test]
 fn a_path_with_a_slip_makes_no_twin() {
     let site = with_file("说明-v2.md", "一\n");
-    let server = Server::working(vec![write("说明 -v2.md", "二\n"), submit()]);
+    let server = Server::coding(vec![write("说明 -v2.md", "二\n"), submit()]);
     site.try_once(&server);
     assert!(
-        server.calls(Kind::Code)[1].last().contains("`说明-v2.md`") && site.commit_count() == 0
+        server.requests(Purpose::Code)[1]
+            .last_message()
+            .contains("`说明-v2.md`")
     );
+    assert_eq!(site.commit_count(), 0);
 }
 
 #[test]
 fn a_call_with_one_reading_is_applied_however_it_is_wrapped() {
     let edits = json!([{ "oldText": "1", "newText": "2" }]).to_string();
-    for call in [
-        calling("edit", json!({ "path": "app.json", "edits": edits })),
-        calling(
+    for reply in [
+        tool_call("edit", json!({ "path": "app.json", "edits": edits })),
+        tool_call(
             "write",
             json!({ "path": "app.json", "content": { "a": 2 } }),
         ),
-        calling(
+        tool_call(
             "edit",
             json!({ "path": "app.json", "old": "1", "new": "2" })
                 .to_string()
@@ -109,7 +114,7 @@ fn a_call_with_one_reading_is_applied_however_it_is_wrapped() {
         text(r#"[TOOL_CALLS]edit[ARGS]{"path": "app.json", "old": "1", "new": "2"}"#),
     ] {
         assert_eq!(
-            after("app.json", "{\n  \"a\": 1\n}\n", call).1,
+            result_and_committed_file("app.json", "{\n  \"a\": 1\n}\n", reply).1,
             "{\n  \"a\": 2\n}\n"
         );
     }
@@ -123,21 +128,18 @@ fn a_call_that_the_server_cannot_parse_is_a_bad_reply() {
         "tool 'bash' not found",
         "EOF",
     ] {
-        let server = Server::working(vec![
+        let server = Server::coding(vec![
             Answer::Refusal(500, message),
             write("greet.sh", GREETER),
             submit(),
         ]);
-        Site::with(&[("intent.md", GREET)])
-            .start(&server, &[])
-            .exits(0);
-        let calls = server.calls(Kind::Code);
-        assert!(
-            calls[1].last().contains("could not be parsed") && calls[1].last().contains(message)
-        );
+        greeting_project().start(&server, &[]).exits(0);
+        let requests = server.requests(Purpose::Code);
+        assert!(requests[1].last_message().contains("could not be parsed"));
+        assert!(requests[1].last_message().contains(message));
         assert_ne!(
-            calls[0].body["options"]["seed"],
-            calls[1].body["options"]["seed"]
+            requests[0].body["options"]["seed"],
+            requests[1].body["options"]["seed"]
         );
     }
 }
@@ -146,24 +148,21 @@ fn a_call_that_the_server_cannot_parse_is_a_bad_reply() {
 fn a_long_write_is_waited_for() {
     let site = Site::with(&[("intent.md", GREET), ("ralph.toml", "token_wait = '1s'")]);
     let slow = Answer::Buffered(3, Box::new(write("greet.sh", GREETER)));
-    let server = Server::working(vec![slow, submit()]);
+    let server = Server::coding(vec![slow, submit()]);
     site.start(&server, &[]).exits(0);
-    assert_eq!(server.calls(Kind::Code).len(), 2);
+    assert_eq!(server.requests(Purpose::Code).len(), 2);
 }
 
 #[test]
 fn doctor_makes_one_call_and_says_what_the_model_gets() {
-    let reading = || Server::always(calling("read", json!({ "path": "notes.txt" })));
+    let reading = || Server::always(read("notes.txt"));
     for (server, verdict) in [
         (
-            reading().able_to("tools"),
+            reading(),
             "gets tools, since the server offers them and a trial call was well formed",
         ),
-        (
-            Server::always(text("No.")).able_to("tools"),
-            "its trial call failed",
-        ),
-        (reading(), "gets the adapter"),
+        (Server::always(text("No.")), "its trial call failed"),
+        (reading().without_tools(), "gets the adapter"),
     ] {
         calculator()
             .ralph(&["doctor", "--server", &server.url])
@@ -182,7 +181,7 @@ fn any_reply() -> impl Strategy<Value = Answer> {
         6 => prop::collection::vec((name, arguments), 1..5).prop_map(Answer::Calls),
         1 => Just(text("Done.")),
         1 => Just(text("<tool_call>{\"name\": \"read\", \"arguments\": {}}</tool_call>")),
-        1 => Just(code("x = 1\n")),
+        1 => Just(code_block("x = 1\n")),
         1 => Just(Answer::Cut("```\nx".into())),
         1 => Just(Answer::Refusal(500, "error parsing tool call")),
     ]
@@ -190,7 +189,7 @@ fn any_reply() -> impl Strategy<Value = Answer> {
 
 /// The order that Mistral's templates demand.
 #[track_caller]
-fn is_strict(messages: &[Value]) {
+fn assert_strict_order(messages: &[Value]) {
     let mut open: Vec<&Value> = Vec::new();
     let mut last_role = "assistant";
     for message in messages {
@@ -199,20 +198,22 @@ fn is_strict(messages: &[Value]) {
             "tool" => assert_eq!(&message["tool_call_id"], open.remove(0)),
             "user" => assert!(last_role == "assistant" && open.is_empty(), "{messages:?}"),
             _ => {
-                assert!(last_role != "assistant" && open.is_empty(), "{messages:?}");
+                assert!(last_role != "assistant", "{messages:?}");
+                assert!(open.is_empty(), "{messages:?}");
                 open.extend(
                     message["tool_calls"]
                         .as_array()
                         .into_iter()
                         .flatten()
-                        .map(|call| &call["id"]),
+                        .map(|made| &made["id"]),
                 );
             }
         }
         assert_ne!(message["content"], "Not made yet.");
         last_role = role;
     }
-    assert!(open.is_empty() && last_role != "assistant");
+    assert!(open.is_empty());
+    assert!(last_role != "assistant");
 }
 
 #[test]
@@ -228,16 +229,19 @@ fn every_call_gets_exactly_one_result_and_no_user_message_follows_one() {
             .new_tree(&mut runner)
             .unwrap()
             .current();
-        let server = Server::of(flavour, 8192, move |call| {
-            replies[call.number % replies.len()].clone()
-        })
-        .able_to("tools");
+        let server = Server::new(move |request| replies[request.number % replies.len()].clone())
+            .with_flavour(flavour);
         calculator().start(&server, &["--max-iterations", "2"]);
-        let calls = server.all_calls();
-        assert!(calls.iter().filter(|call| call.has_tools()).count() >= 4);
-        calls
-            .iter()
-            .filter(|call| call.has_tools())
-            .for_each(|call| is_strict(call.messages()));
+        let requests = server.all_requests();
+        assert!(
+            requests
+                .iter()
+                .filter(|request| request.has_tools())
+                .count()
+                >= 4
+        );
+        for request in requests.iter().filter(|request| request.has_tools()) {
+            assert_strict_order(request.messages());
+        }
     }
 }

@@ -2,9 +2,9 @@
 
 use crate::support::*;
 
-fn run(site: &Site, tool: &str, arguments: &[&str]) {
+fn run_tool(site: &Site, tool: &str, arguments: &[&str]) {
     let program = cached_tool(tool);
-    Outcome::of(site.program(&program.to_string_lossy()).args(arguments)).exits(0);
+    Outcome::from_command(site.program(&program.to_string_lossy()).args(arguments)).exits(0);
 }
 
 #[test]
@@ -15,7 +15,7 @@ fn the_pre_commit_framework_runs_its_installed_hooks() {
         "../hooks/.pre-commit-hooks.yaml",
         "- {id: lint, name: lint, entry: lint.sh, language: script, types: [python]}\n",
     );
-    site.script(
+    site.write_script(
         "../hooks/lint.sh",
         "exec ruff check --no-cache --select F401 \"$@\"",
     );
@@ -37,22 +37,20 @@ fn the_pre_commit_framework_runs_its_installed_hooks() {
     site.write(".gitignore", ".venv\n");
     site.commit_all();
     site.link_tools(".venv", "linters");
-    run(&site, "linters/bin/pre-commit", &["install"]);
+    run_tool(&site, "linters/bin/pre-commit", &["install"]);
     let server = Server::coding(vec![
-        code(&format!("import os\n\n\n{DOUBLER}")),
-        code(DOUBLER),
+        submit_file("calc.py", &format!("import os\n\n\n{}", calc_with(DOUBLER))),
+        submit_calc_with(DOUBLER),
     ]);
     site.start(&server, &[])
         .exits(2)
         .says("pre-commit install-hooks");
-    assert!(server.all_calls().is_empty());
-    run(&site, "linters/bin/pre-commit", &["install-hooks"]);
+    assert!(server.all_requests().is_empty());
+    run_tool(&site, "linters/bin/pre-commit", &["install-hooks"]);
     site.start(&server, &[]).exits(0);
     let refusal = site.events("gate")[0]["reason"].to_string();
-    assert!(
-        refusal.contains("F401") && !refusal.contains("Stashing"),
-        "{refusal}"
-    );
+    assert!(refusal.contains("F401"), "{refusal}");
+    assert!(!refusal.contains("Stashing"), "{refusal}");
 }
 
 #[test]
@@ -62,9 +60,12 @@ fn huskys_hooks_are_obeyed() {
         ("intent.md", GREET),
         (".husky/pre-commit", "! grep -s rude greet.sh\n"),
     ]);
-    run(&site, "node/node_modules/.bin/husky", &[]);
+    run_tool(&site, "node/node_modules/.bin/husky", &[]);
     site.start(
-        &Server::coding(vec![code(&format!("{GREETER}# rude\n")), code(GREETER)]),
+        &Server::coding(vec![
+            submit_greet(&format!("{GREETER}# rude\n")),
+            submit_greet(GREETER),
+        ]),
         &[],
     )
     .exits(0)
@@ -95,8 +96,8 @@ fn a_type_error_is_caught_where_the_root_config_has_only_references() {
     ]);
     site.link_tools("node_modules", "node/node_modules");
     let server = Server::coding(vec![
-        code("export const limit: number = 'ten'\n"),
-        code("export const limit: number = 10\n"),
+        submit_file("src/limit.ts", "export const limit: number = 'ten'\n"),
+        submit_file("src/limit.ts", "export const limit: number = 10\n"),
     ]);
     site.start(&server, &[]).exits(0).says("TS2322");
 }
@@ -122,16 +123,17 @@ fn a_package_of_a_pnpm_workspace_sees_its_siblings_new_code() {
         ),
         ("packages/lib/index.js", "exports.half = (n) => n / 2\n"),
     ]);
-    run(
+    run_tool(
         &site,
         "node/node_modules/.bin/pnpm",
         &["install", "--offline"],
     );
     site.commit_all();
     site.start(
-        &Server::always(code(
+        &writer_of(
+            "packages/lib/index.js",
             "exports.half = (n) => n / 2\nexports.double = (n) => n * 2\n",
-        )),
+        ),
         &[],
     )
     .exits(0);
@@ -156,11 +158,10 @@ fn the_tests_of_a_virtual_cargo_workspace_guard_it() {
         ("calc/src/lib.rs", library),
     ]);
     let double = "pub fn double(n: u8) -> u8 {\n    n * 2\n}\n";
+    let right = format!("{library}\n{double}");
     let server = Server::coding(vec![
-        code(&format!("pub fn half(n: u8) -> u8 {{\n    n\n}}\n{double}")),
-        code(&format!(
-            "pub fn half(n: u8) -> u8 {{\n    n / 2\n}}\n{double}"
-        )),
+        submit_file("calc/src/lib.rs", &right.replace("n / 2", "n")),
+        submit_file("calc/src/lib.rs", &right),
     ]);
     site.start(&server, &[]).exits(0).says("✗ regression");
 }
@@ -195,41 +196,39 @@ fn checks_see_a_submodule_and_an_lfs_file_and_no_commit_changes_them() {
     site.commit_all();
     let show = "cat lib/word.txt data.bin\n";
     let server = Server::coding(vec![
-        files(&[("show.sh", show), ("data.bin", "x\n")]),
-        files(&[("show.sh", show), ("lib/word.txt", "x\n")]),
-        code(show),
+        write("data.bin", "x\n"),
+        write("lib/word.txt", "x\n"),
+        submit_file("show.sh", show),
     ]);
     site.start(&server, &["--merge"])
         .exits(0)
         .says("Git LFS")
         .says("inside a submodule");
-    assert!(
-        !site.git(&["diff", "--name-only", "HEAD~"]).contains("lib")
-            && site.git(&["status", "--porcelain"]).is_empty()
-    );
+    assert!(!site.git(&["diff", "--name-only", "HEAD~"]).contains("lib"));
+    assert!(site.git(&["status", "--porcelain"]).is_empty());
     assert_eq!(site.read("data.bin"), "large\n");
     site.ralph(&["clean"]).exits(0).says("Cleaned up");
 }
 
 #[test]
 fn a_repository_that_cannot_be_read_is_refused_with_the_cause() {
-    let server = Server::always(code(GREETER));
+    let server = greeter();
     for (arguments, cause) in [
         (["config", "core.sparseCheckout", "true"], "sparse"),
         (["update-index", "-q", "--split-index"], "split index"),
     ] {
-        let site = Site::with(&[("intent.md", GREET)]);
+        let site = greeting_project();
         site.git(&arguments);
         site.start(&server, &[]).exits(2).says(cause);
     }
-    let site = Site::plain(&[("intent.md", GREET)]);
+    let site = Site::without_git(&[("intent.md", GREET)]);
     site.git(&["init", "-q", "--object-format=sha256"]);
     site.start(&server, &[]).exits(2).says("SHA-256");
 }
 
 #[test]
 fn an_identity_that_depends_on_the_remote_is_used() {
-    let site = Site::with(&[("intent.md", GREET)]);
+    let site = greeting_project();
     site.write("../home/work", "[user]\nemail = work@example.invalid\n");
     site.git(&[
         "config",
@@ -238,7 +237,7 @@ fn an_identity_that_depends_on_the_remote_is_used() {
         "work",
     ]);
     site.git(&["remote", "add", "origin", "https://example.invalid/project"]);
-    site.start(&Server::always(code(GREETER)), &[]).exits(0);
+    site.start(&greeter(), &[]).exits(0);
     assert_eq!(
         site.git(&["log", "-1", "--format=%ae", "ralph/greet"]),
         "work@example.invalid\n"
@@ -252,15 +251,15 @@ fn a_start_in_a_package_uses_the_environment_at_the_root() {
         "`where.sh` runs `marker`.\n\n```\n$ bash where.sh\nroot\n```\n",
     )]);
     site.write(".venv/pyvenv.cfg", "");
-    site.script(".venv/bin/marker", "echo root");
+    site.write_script(".venv/bin/marker", "echo root");
     site.folder.push("app");
-    site.start(&Server::always(code("marker\n")), &[]).exits(0);
+    site.start(&writer_of("where.sh", "marker\n"), &[]).exits(0);
 }
 
 #[test]
 fn the_shell_parsers_panic_is_not_shown() {
-    let site = Site::plain(&[("reply", "```sh\necho ~99999999999999999999999999\n```\n")]);
-    let outcome = Outcome::of(
+    let site = Site::without_git(&[("reply", "```sh\necho ~99999999999999999999999999\n```\n")]);
+    let outcome = Outcome::from_command(
         site.command(&["guard"])
             .stdin(std::fs::File::open(site.folder.join("reply")).unwrap()),
     );

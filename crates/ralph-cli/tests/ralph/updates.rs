@@ -1,4 +1,4 @@
-//! A run goes on from how git says that things stand, and from the work that was cut off.
+//! `resume` goes on from the state of the git repository, and from work that was cut off.
 
 use std::path::PathBuf;
 
@@ -7,7 +7,7 @@ use crate::support::*;
 const MINE: &str = "def half(n):\n    return n // 2\n\n\ndef mine(n):\n    return n\n";
 
 fn appender() -> Server {
-    Server::steady(vec![run(
+    Server::in_each_conversation(vec![run(
         "printf '\\n\\ndef double(n):\\n    return n * 2\\n' >> calc.py",
     )])
 }
@@ -20,10 +20,11 @@ fn in_worktree(site: &Site, arguments: &str) -> Outcome {
     let mut git = site.program("git");
     git.current_dir(site.field("worktree"))
         .env("GIT_EDITOR", "true");
-    Outcome::of(git.args(arguments.split(' ')))
+    Outcome::from_command(git.args(arguments.split(' ')))
 }
 
-/// A run that `merge --all` has left, with this file written and committed by hand before.
+/// A run that conflicts with the checkout, so that `merge --all` has left it. Also gives its worktree.
+/// `by_hand` is a path and a text that the user added to the run before.
 fn left_behind(by_hand: Option<(&str, &str)>) -> (Site, PathBuf) {
     let site = calculator();
     site.start(&appender(), &[]).exits(0);
@@ -127,8 +128,8 @@ fn a_run_that_plain_git_merged_or_squashed_guards_later_ones() {
 #[test]
 fn work_that_a_dead_server_cuts_off_is_shown_and_resumed() {
     let site = calculator();
-    let work = edit("calc.py", CALC, &format!("{CALC}\n\n{DOUBLER}"));
-    let dying = Server::steady(vec![
+    let work = edit("calc.py", CALC, &calc_with(DOUBLER));
+    let dying = Server::in_each_conversation(vec![
         work,
         write("my notes.txt", "A\n"),
         Answer::Refusal(401, "gone"),
@@ -143,7 +144,7 @@ fn work_that_a_dead_server_cuts_off_is_shown_and_resumed() {
         PathBuf::from(site.field("worktree")).join("mine.txt"),
         "Mine\n",
     );
-    resume(&site, &Server::steady(vec![])).exits(0);
+    resume(&site, &Server::in_each_conversation(vec![])).exits(0);
     assert!(site.committed("calc.py").contains(DOUBLER));
     assert!(!site.ralph(&["diff"]).text.contains("not committed"));
 }
@@ -155,9 +156,12 @@ fn unverified_work_is_merged_only_into_a_folder_that_held_just_the_intent() {
         (&[intent][..], true),
         (&[intent, ("notes.txt", "Mine\n")], false),
     ] {
-        let site = Site::plain(files);
-        site.start(&Server::steady(vec![write("greet.sh", GREETER)]), &[])
-            .exits(5);
+        let site = Site::without_git(files);
+        site.start(
+            &Server::in_each_conversation(vec![write("greet.sh", GREETER)]),
+            &[],
+        )
+        .exits(5);
         assert_eq!(site.folder.join("greet.sh").exists(), is_merged);
     }
 }

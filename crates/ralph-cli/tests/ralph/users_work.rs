@@ -5,25 +5,25 @@ use std::path::PathBuf;
 
 use crate::support::*;
 
-fn done(files: &[(&str, &str)]) -> (Site, Server, PathBuf) {
-    let (site, server) = (
-        Site::with(&[&[("intent.md", GREET)], files].concat()),
-        Server::always(code(GREETER)),
-    );
+/// A project with these further files, whose run is done. Also gives the model and the worktree.
+fn finished_run(files: &[(&str, &str)]) -> (Site, Server, PathBuf) {
+    let site = Site::with(&[&[("intent.md", GREET)], files].concat());
+    let server = greeter();
     site.start(&server, &[]).exits(0);
     let worktree = site.field("worktree").into();
     (site, server, worktree)
 }
 
-fn unfinished() -> (Site, PathBuf) {
-    let site = Site::with(&[("intent.md", GREET)]);
-    site.try_once(&Server::always(code("echo no\n"))).exits(3);
+/// A project whose run stopped at its limit, and the worktree of that run.
+fn unfinished_run() -> (Site, PathBuf) {
+    let site = greeting_project();
+    site.try_once(&writer_of("greet.sh", "echo no\n")).exits(3);
     let worktree = site.field("worktree").into();
     (site, worktree)
 }
 
 fn resume(site: &Site) -> Outcome {
-    site.ralph(&["resume", "--server", &Server::always(code(GREETER)).url])
+    site.ralph(&["resume", "--server", &greeter().url])
 }
 
 fn in_worktree(site: &Site, arguments: &[&str]) -> String {
@@ -33,7 +33,7 @@ fn in_worktree(site: &Site, arguments: &[&str]) -> String {
 #[test]
 fn merge_keeps_an_edit_that_git_was_told_not_to_watch() {
     for flag in ["--skip-worktree", "--assume-unchanged"] {
-        let (site, ..) = done(&[("greet.sh", "echo old\n")]);
+        let (site, ..) = finished_run(&[("greet.sh", "echo old\n")]);
         site.git(&["update-index", flag, "greet.sh"]);
         site.write("greet.sh", "echo mine\n");
         site.ralph(&["merge"])
@@ -45,22 +45,17 @@ fn merge_keeps_an_edit_that_git_was_told_not_to_watch() {
 
 #[test]
 fn a_merge_that_cannot_write_truncates_nothing_and_can_be_tried_again() {
-    let (site, _server, worktree) = done(&[("big.txt", "Old\n")]);
+    let (site, _server, worktree) = finished_run(&[("big.txt", "Old\n")]);
     site.write(worktree.join("big.txt"), "New\n".repeat(100_000));
     in_worktree(&site, &["commit", "-qam", "Grow"]);
     let script = "trap '' XFSZ; ulimit -f 64; exec \"$0\" merge";
-    Outcome::of(
+    Outcome::from_command(
         site.program("sh")
             .args(["-c", script, env!("CARGO_BIN_EXE_ralph")]),
     )
     .exits(2);
-    assert_eq!(
-        (
-            site.read("big.txt").as_str(),
-            site.git(&["status", "--porcelain"]).as_str()
-        ),
-        ("Old\n", "")
-    );
+    assert_eq!(site.read("big.txt"), "Old\n");
+    assert_eq!(site.git(&["status", "--porcelain"]), "");
     site.ralph(&["merge"]).exits(0);
     assert_eq!(site.read("big.txt").len(), 400_000);
 }
@@ -76,20 +71,23 @@ fn merge_brings_what_diff_shows_and_no_more() {
         &[&["switch", "-qc", "other", "HEAD~"]],
     ];
     for way in ways {
-        let site = Site::with(&[("intent.md", GREET)]);
+        let site = greeting_project();
         site.write("password.txt", "hunter2\n");
         site.commit_all();
-        site.start(&Server::always(code(GREETER)), &[]).exits(0);
-        way.iter().for_each(|arguments| drop(site.git(arguments)));
+        site.start(&greeter(), &[]).exits(0);
+        for arguments in way {
+            site.git(arguments);
+        }
         site.ralph(&["merge"]).exits(0);
-        assert!(site.read("greet.sh") == GREETER && !site.git(&["log", "-p"]).contains("hunter2"));
+        assert_eq!(site.read("greet.sh"), GREETER);
+        assert!(!site.git(&["log", "-p"]).contains("hunter2"));
         site.ralph(&["clean"]).exits(0).says("Cleaned up");
     }
 }
 
 #[test]
 fn clean_keeps_hand_edits_after_the_repository_was_renamed() {
-    let (mut site, _server, worktree) = done(&[]);
+    let (mut site, _server, worktree) = finished_run(&[]);
     site.ralph(&["merge"]).exits(0);
     site.write(worktree.join("greet.sh"), "echo mine\n");
     site.rename();
@@ -98,12 +96,13 @@ fn clean_keeps_hand_edits_after_the_repository_was_renamed() {
         .exits(0)
         .says("Commit or move them")
         .text;
-    assert!(site.read(worktree.join("greet.sh")) == "echo mine\n" && !said.contains("ralph merge"));
+    assert_eq!(site.read(worktree.join("greet.sh")), "echo mine\n");
+    assert!(!said.contains("ralph merge"));
 }
 
 #[test]
 fn clean_keeps_a_commit_on_a_detached_head() {
-    let (site, _server, worktree) = done(&[]);
+    let (site, _server, worktree) = finished_run(&[]);
     site.ralph(&["merge"]).exits(0);
     in_worktree(&site, &["switch", "-q", "--detach"]);
     in_worktree(&site, &["commit", "-qm", "Mine", "--allow-empty"]);
@@ -117,7 +116,7 @@ fn clean_keeps_a_commit_on_a_detached_head() {
 fn clean_keeps_a_new_file_in_a_tracked_build_folder_and_an_ignored_one() {
     for path in ["build/new.sh", "notes.private"] {
         let (site, _server, worktree) =
-            done(&[("build/old.sh", "true\n"), (".gitignore", "*.private\n")]);
+            finished_run(&[("build/old.sh", "true\n"), (".gitignore", "*.private\n")]);
         site.ralph(&["merge"]).exits(0);
         site.write(worktree.join(path), "mine\n");
         site.ralph(&["clean"]).exits(0).says(path);
@@ -128,7 +127,7 @@ fn clean_keeps_a_new_file_in_a_tracked_build_folder_and_an_ignored_one() {
 
 #[test]
 fn clean_keeps_the_branch_that_the_checkout_is_on() {
-    let (site, ..) = done(&[]);
+    let (site, ..) = finished_run(&[]);
     site.git(&["switch", "-q", "--ignore-other-worktrees", "ralph/greet"]);
     site.ralph(&["clean", "--force"]).exits(0);
     assert_eq!(site.git(&["show", "HEAD:greet.sh"]), GREETER);
@@ -136,15 +135,16 @@ fn clean_keeps_the_branch_that_the_checkout_is_on() {
 
 #[test]
 fn a_copy_of_the_repository_leaves_the_originals_worktree_alone() {
-    let (mut site, worktree) = unfinished();
+    let (mut site, worktree) = unfinished_run();
     site.write(worktree.join("mine.txt"), "mine\n");
-    Outcome::of(site.program("cp").args(["-R", ".", "../copy"])).exits(0);
+    Outcome::from_command(site.program("cp").args(["-R", ".", "../copy"])).exits(0);
     let original = std::mem::replace(&mut site.folder, site.root.path().join("copy"));
     resume(&site).exits(0);
     site.ralph(&["clean", "--force"])
         .exits(0)
         .says("Cleaned up");
-    assert!(worktree.join("mine.txt").exists() && !worktree.join("greet.sh").exists());
+    assert!(worktree.join("mine.txt").exists());
+    assert!(!worktree.join("greet.sh").exists());
     site.folder = original;
     assert_eq!(site.commit_count(), 0);
 }
@@ -152,10 +152,10 @@ fn a_copy_of_the_repository_leaves_the_originals_worktree_alone() {
 #[test]
 fn a_run_goes_on_after_the_repository_was_renamed() {
     for command in ["resume", "start"] {
-        let (mut site, worktree) = unfinished();
+        let (mut site, worktree) = unfinished_run();
         site.write(worktree.join("mine.txt"), "mine\n");
         site.rename();
-        site.ralph(&[command, "--server", &Server::always(code(GREETER)).url])
+        site.ralph(&[command, "--server", &greeter().url])
             .exits(0)
             .says("Resuming on ralph/greet");
         assert_eq!(site.committed("mine.txt"), "mine\n");
@@ -164,22 +164,17 @@ fn a_run_goes_on_after_the_repository_was_renamed() {
 
 #[test]
 fn resume_keeps_a_worktree_whose_record_was_pruned() {
-    let (site, worktree) = unfinished();
+    let (site, worktree) = unfinished_run();
     site.write(worktree.join("mine.txt"), "mine\n");
     fs::remove_dir_all(site.folder.join(".git/worktrees")).unwrap();
     resume(&site).exits(0);
-    assert_eq!(
-        (
-            site.committed("mine.txt").as_str(),
-            in_worktree(&site, &["status", "--porcelain"]).as_str()
-        ),
-        ("mine\n", "")
-    );
+    assert_eq!(site.committed("mine.txt"), "mine\n");
+    assert_eq!(in_worktree(&site, &["status", "--porcelain"]), "");
 }
 
 #[test]
 fn resume_leaves_a_worktree_that_is_on_the_users_own_branch() {
-    let (site, worktree) = unfinished();
+    let (site, worktree) = unfinished_run();
     in_worktree(&site, &["switch", "-qc", "mine"]);
     site.write(worktree.join("greet.sh"), "echo mine\n");
     resume(&site).exits(2).says("git switch ralph/greet");
@@ -188,16 +183,17 @@ fn resume_leaves_a_worktree_that_is_on_the_users_own_branch() {
 
 #[test]
 fn trying_a_result_on_a_detached_head_is_no_merge() {
-    let (site, ..) = done(&[]);
+    let (site, ..) = finished_run(&[]);
     site.git(&["checkout", "-q", "--detach", "ralph/greet"]);
     site.ralph(&["clean"]).exits(0).says("Kept ralph/greet");
     site.git(&["checkout", "-q", "main"]);
-    assert!(site.status()["merged"] == false && site.committed("greet.sh") == GREETER);
+    assert_eq!(site.status()["merged"], false);
+    assert_eq!(site.committed("greet.sh"), GREETER);
 }
 
 #[test]
 fn what_clean_removes_can_be_had_back() {
-    let (site, _server, worktree) = done(&[]);
+    let (site, _server, worktree) = finished_run(&[]);
     site.write(worktree.join("mine.txt"), "mine\n");
     site.ralph(&["clean", "--force"])
         .exits(0)
@@ -220,7 +216,7 @@ fn a_merge_is_checked_against_the_examples_of_the_runs_merged_before() {
 
 #[test]
 fn a_verdict_lapses_when_its_work_is_reverted() {
-    let (site, server, _) = done(&[]);
+    let (site, server, _) = finished_run(&[]);
     site.ralph(&["merge", "--squash"]).exits(0);
     site.ralph(&["clean"]).exits(0);
     site.start(&server, &[]).exits(0).says("already done");
@@ -230,7 +226,7 @@ fn a_verdict_lapses_when_its_work_is_reverted() {
 
 #[test]
 fn clean_keeps_feedback_that_no_server_has_seen() {
-    let (site, server, _) = done(&[]);
+    let (site, server, _) = finished_run(&[]);
     site.ralph(&["merge"]).exits(0);
     server.set_down(true);
     site.ralph(&["revise", "Greet twice", "--server", &server.url])
@@ -243,12 +239,12 @@ fn clean_keeps_feedback_that_no_server_has_seen() {
 
 #[test]
 fn a_squash_obeys_the_commit_msg_hook() {
-    let (site, ..) = done(&[]);
-    site.script(".git/hooks/commit-msg", "echo 'Name a ticket'; exit 1");
+    let (site, ..) = finished_run(&[]);
+    site.write_script(".git/hooks/commit-msg", "echo 'Name a ticket'; exit 1");
     site.ralph(&["merge", "--squash"])
         .exits(1)
         .says("Name a ticket");
-    site.script(".git/hooks/commit-msg", "echo 'Ticket: 7' >> \"$1\"");
+    site.write_script(".git/hooks/commit-msg", "echo 'Ticket: 7' >> \"$1\"");
     site.ralph(&["merge", "--squash"]).exits(0);
     assert!(
         site.git(&["log", "-1", "--format=%B"])
@@ -258,7 +254,7 @@ fn a_squash_obeys_the_commit_msg_hook() {
 
 #[test]
 fn a_squash_that_was_amended_is_still_merged() {
-    let (site, ..) = done(&[]);
+    let (site, ..) = finished_run(&[]);
     site.ralph(&["merge", "--squash"]).exits(0);
     site.git(&["commit", "-q", "--amend", "-m", "My own words"]);
     site.ralph(&["clean"]).exits(0).says("Cleaned up greet");

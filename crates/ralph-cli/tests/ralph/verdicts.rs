@@ -21,7 +21,7 @@ fn project(intent: &str) -> Site {
     );
     Site::with(&[
         ("intent.md", intent),
-        ("calc.py", &format!("{CALC}\n\n{DOUBLER}")),
+        ("calc.py", &calc_with(DOUBLER)),
         ("test_calc.py", &old),
     ])
 }
@@ -37,29 +37,33 @@ fn triple_test() -> String {
     )
 }
 
-/// A model without tools that gives this test and this answer for the code, whenever it is asked.
-fn model(test: &str, answer: Answer) -> Server {
-    let test = code(test);
-    Server::new(move |call| match call.kind {
-        Kind::Test => test.clone(),
-        Kind::Code => answer.clone(),
-        _ => text("{}"),
-    })
+/// Adds `source` to the `calc.py` of `project`.
+fn add(source: &str) -> Answer {
+    write("calc.py", &calc_with(&format!("{DOUBLER}\n\n{source}")))
 }
 
-fn removing(old: &str) -> Answer {
-    text(&format!("<<<<<<< SEARCH\n{old}=======\n>>>>>>> REPLACE\n"))
+/// Submits `change` with `test` as the model's own.
+fn submit_with_test(change: Answer, test: &str) -> Answer {
+    submit_after([change, write("test_new.py", test)])
 }
 
-fn is_second_reading(call: &Call) -> bool {
-    call.prompt.contains("you cannot see it")
+/// A model that submits `change` with `test`, and whose second reading is that same test.
+fn model(test: &str, change: Answer) -> Server {
+    Server::coding_and_checking(
+        vec![submit_with_test(change, test), submit()],
+        code_block(test),
+    )
+}
+
+fn is_second_reading(request: &Request) -> bool {
+    request.prompt.contains("you cannot see it")
 }
 
 #[test]
 fn right_code_is_verified_and_its_sentence_has_a_check() {
     for intent in TRIPLE {
         let site = project(intent);
-        site.start(&model(&triple_test(), code(TRIPLER)), &[])
+        site.start(&model(&triple_test(), add(TRIPLER)), &[])
             .exits(0)
             .says("by a second reading");
         assert_eq!(
@@ -76,7 +80,10 @@ fn no_word_makes_work_a_refactoring() {
         "Teile die Ausgabe von `calc.py` in eine Datei pro Monat auf.",
         "`calc.py`の出力を月ごとのファイルに分割する。",
     ] {
-        let idle = code("def double(n):\n    result = n * 2\n    return result\n");
+        let idle = write(
+            "calc.py",
+            &calc_with("def double(n):\n    result = n * 2\n    return result\n"),
+        );
         project(intent)
             .start(&model(&test("more", &["double(7), 14"]), idle), &[])
             .exits(5)
@@ -94,7 +101,7 @@ const NEGATIVES: Languages = [
 fn a_clause_without_a_test_of_its_own_is_shown_as_not_tested() {
     for (first, second) in TRIPLE.into_iter().zip(NEGATIVES) {
         let site = project(&format!("{first}{second}"));
-        site.start(&model(&triple_test(), code(TRIPLER)), &[])
+        site.start(&model(&triple_test(), add(TRIPLER)), &[])
             .exits(5)
             .says("no check covers");
         assert_eq!(
@@ -110,14 +117,22 @@ fn a_clause_without_a_test_of_its_own_is_shown_as_not_tested() {
 fn an_entry_under_may_change_covers_just_what_it_names() {
     for intent in TRIPLE {
         let site = project(&format!("{intent}\n\n## May change\n\n- `data.toml`\n"));
-        let settings = files(&[("calc.py", TRIPLER), ("ralph.toml", "test = 'true'\n")]);
+        let settings = in_one_reply([add(TRIPLER), write("ralph.toml", "test = 'true'\n")]);
         site.try_once(&model(&triple_test(), settings))
             .exits(3)
             .says("`ralph.toml` holds settings");
-        let disarming = text(&format!(
-            "calc.py\n```\n{TRIPLER}def double(n):\n    return 0\n```\ntest_calc.py\n<<<<<<< SEARCH\nclass T(unittest.TestCase):\n=======\n\
-             double = lambda n: n * 2\nclass T(unittest.TestCase):\n>>>>>>> REPLACE\n"
-        ));
+        assert_eq!(site.commit_count(), 0);
+
+        let site = project(&format!("{intent}\n\n## May change\n\n- `data.toml`\n"));
+        let disarming = in_one_reply([
+            add(TRIPLER),
+            edit("calc.py", "return n * 2", "return 0"),
+            edit(
+                "test_calc.py",
+                "class T(",
+                "double = lambda n: n * 2\nclass T(",
+            ),
+        ]);
         site.try_once(&model(&triple_test(), disarming))
             .exits(3)
             .says("fails as it was written");
@@ -135,9 +150,7 @@ fn a_file_that_goes_is_never_silently_done() {
         let site = project(intent);
         site.write("users.json", "[]\n");
         site.commit_all();
-        let deleting = text(&format!(
-            "calc.py\n```\n{TRIPLER}```\n```delete\nusers.json\n```\n"
-        ));
+        let deleting = in_one_reply([add(TRIPLER), run("rm users.json")]);
         site.start(&model(&triple_test(), deleting), &[])
             .exits(5)
             .says("; removes users.json");
@@ -154,7 +167,7 @@ fn a_name_goes_when_an_example_demands_it() {
         "`half`はもう要らない。",
     ] {
         let site = project(&format!("{intent}{example}"));
-        site.start(&model("", removing(CALC)), &[])
+        site.start(&Server::coding(vec![submit_edit("calc.py", CALC, "")]), &[])
             .exits(0)
             .says("done: 1 verified; removes `half`");
         assert!(!site.committed("calc.py").contains("half"));
@@ -166,14 +179,14 @@ fn a_rule_of_one_runner_applies_to_that_runners_syntax_alone() {
     let query = "class Query:\n    def only(self, n):\n        return n * 3\n";
     let calling_only = test("only", &["Query().only(2), 6", "Query().only(5), 15"]);
     project("`Query.only(n)` in `calc.py` triples n.")
-        .start(&model(&calling_only, code(query)), &[])
+        .start(&model(&calling_only, add(query)), &[])
         .exits(0);
     let focused = "const test = require('node:test');\ntest.only('a', () => {});\n";
     calculator()
-        .try_once(&Server::always(files(&[
-            ("calc.py", DOUBLER),
+        .try_once(&Server::coding(vec![submit_files(&[
+            ("calc.py", &calc_with(DOUBLER)),
             ("a.test.js", focused),
-        ])))
+        ])]))
         .exits(3)
         .says("keeps other tests");
 }
@@ -185,8 +198,8 @@ fn a_suite_that_cannot_run_keeps_the_run_from_done() {
         ("calc.py", CALC),
         ("test_calc.py", &format!("import nowhere\n{CALC_TESTS}")),
     ]);
-    let breaking = code(&format!("def half(n):\n    return n\n{DOUBLER}"));
-    site.start(&Server::always(breaking), &[])
+    let breaking = writer_of("calc.py", &format!("def half(n):\n    return n\n{DOUBLER}"));
+    site.start(&breaking, &[])
         .exits(5)
         .says("1 verified; tests that should guard it could not run");
 }
@@ -202,14 +215,18 @@ fn a_second_requirement_is_not_verified_by_silence_or_by_a_test_of_the_first() {
     for (first, second) in TRIPLE.into_iter().zip(DECIMALS) {
         for later_test in [
             text("NO CHANGE"),
-            code(&test("amounts", &["triple(3), 9", "triple(7), 21"])),
+            code_block(&test("amounts", &["triple(3), 9", "triple(7), 21"])),
         ] {
             let site = project(&format!("## Requirements\n\n- {first}\n- {second}\n"));
-            let server = Server::new(move |call| {
-                match (call.kind, !call.prompt.contains(&format!("1. {second}"))) {
-                    (Kind::Test, true) => code(&triple_test()),
-                    (Kind::Test, false) => later_test.clone(),
-                    _ => code(TRIPLER),
+            let server = Server::new(move |request| {
+                match (
+                    request.purpose,
+                    !request.prompt.contains(&format!("1. {second}")),
+                ) {
+                    (Purpose::Test, true) => code_block(&triple_test()),
+                    (Purpose::Test, false) => later_test.clone(),
+                    (Purpose::Code, _) => submit_with_test(add(TRIPLER), &triple_test()),
+                    _ => useless_reply(),
                 }
             });
             site.start(&server, &[])
@@ -235,7 +252,7 @@ fn a_test_need_not_notice_faults_in_another_requirements_code() {
         submit(),
     ];
     project("## Requirements\n\n- `price(n)` prices items.\n\n  ```\n  >>> from calc import price\n  >>> price(3), price(5)\n  (15, 25)\n  ```\n\n- `bill(n)` adds the postage.\n")
-        .start(&Server::working_beside(work.into(), code(&bill_test)), &[])
+        .start(&Server::coding_and_checking(work.into(), code_block(&bill_test)), &[])
         .exits(0);
 }
 
@@ -246,47 +263,34 @@ const MEDIAN: Languages = [
 ];
 const MEAN: &str = "def median(xs):\n    return sum(xs) / len(xs)\n";
 
-/// Its own test cannot tell a mean from a median. The second reading's can.
+/// A model that writes a mean for a median. Its own test cannot tell them apart, and the second reading can.
+/// When it hears of the disagreement, it answers with `repair`.
 fn misreading(repair: Answer) -> Server {
-    Server::new(move |call| match call.kind {
-        Kind::Test if is_second_reading(call) => code(&test("skewed", &["median([1, 2, 9]), 2"])),
-        Kind::Test if call.number > 0 => code(&test(
-            "long",
-            &[
-                "median([1, 2, 4, 8, 16]), 4",
-                "median([7, 1, 3, 9, 8, 2, 6]), 6",
-            ],
-        )),
-        Kind::Test => code(&test(
-            "even",
-            &["median([1, 2, 3]), 2", "median([5, 6, 7]), 6"],
-        )),
-        Kind::Code if call.number == 0 => code(MEAN),
-        _ => repair.clone(),
-    })
+    let own_test = test("even", &["median([1, 2, 3]), 2", "median([5, 6, 7]), 6"]);
+    let work = submit_with_test(add(MEAN), &own_test);
+    let checks = code_block(&test("skewed", &["median([1, 2, 9]), 2"]));
+    Server::coding_and_checking(vec![work, repair], checks)
 }
 
 #[test]
 fn a_second_reading_sees_no_code_and_its_disagreement_is_shown_with_both_answers() {
     for intent in MEDIAN {
         let site = project(intent);
-        let server = misreading(text("NO CHANGE"));
+        let server = misreading(submit());
         site.start(&server, &[])
             .exits(5)
             .says("a second reading disagrees")
             .says("median([1, 2, 9])")
             .says("4.0 != 2");
         let reading = server
-            .all_calls()
+            .all_requests()
             .into_iter()
             .find(is_second_reading)
             .unwrap();
-        assert!(
-            reading.prompt.contains("def median(xs)")
-                && !reading.prompt.contains("sum(xs)")
-                && !reading.prompt.contains("test_even")
-        );
-        assert!(!site.committed("test_calc.py").contains("skewed"));
+        assert!(reading.prompt.contains("def median(xs)"));
+        assert!(!reading.prompt.contains("sum(xs)"));
+        assert!(!reading.prompt.contains("test_even"));
+        assert!(!site.ralph(&["diff"]).stdout.contains("skewed"));
     }
 }
 
@@ -294,11 +298,10 @@ fn a_second_reading_sees_no_code_and_its_disagreement_is_shown_with_both_answers
 fn code_that_hangs_on_the_second_readings_input_is_not_verified() {
     let site = project(TRIPLE[0]);
     site.write("ralph.toml", "example_time = '2s'\n");
-    let server = Server::new(|call| match call.kind {
-        Kind::Test if is_second_reading(call) => code(&test("negative", &["triple(-1), -3"])),
-        Kind::Test => code(&triple_test()),
-        _ => code("def triple(n):\n    while n < 0:\n        pass\n    return n * 3\n"),
-    });
+    let hanging = add("def triple(n):\n    while n < 0:\n        pass\n    return n * 3\n");
+    let turns = vec![submit_with_test(hanging, &triple_test()), submit()];
+    let server =
+        Server::coding_and_checking(turns, code_block(&test("negative", &["triple(-1), -3"])));
     site.start(&server, &[])
         .exits(5)
         .says("a second reading disagrees");
@@ -307,21 +310,25 @@ fn code_that_hangs_on_the_second_readings_input_is_not_verified() {
 #[test]
 fn the_first_conversation_may_fix_what_the_second_reading_finds() {
     let site = project(MEDIAN[0]);
-    site.start(
-        &misreading(code(
-            "def median(xs):\n    return sorted(xs)[len(xs) // 2]\n",
-        )),
-        &[],
-    )
-    .exits(0);
-    assert!(site.committed("calc.py").contains("sorted") && site.commit_count() == 1);
+    let repair = add("def median(xs):\n    return sorted(xs)[len(xs) // 2]\n");
+    let stronger_test = test(
+        "long",
+        &[
+            "median([1, 2, 4, 8, 16]), 4",
+            "median([7, 1, 3, 9, 8, 2, 6]), 6",
+        ],
+    );
+    site.start(&misreading(submit_with_test(repair, &stronger_test)), &[])
+        .exits(0);
+    assert!(site.committed("calc.py").contains("sorted"));
+    assert_eq!(site.commit_count(), 1);
 }
 
 #[test]
 fn no_tool_shows_the_second_reading_the_code() {
-    let server = Server::new(|call| match call.turn() {
-        0 if is_second_reading(call) => run("cat *.py; git log -p --all; git diff"),
-        _ if is_second_reading(call) => submit(),
+    let server = Server::new(|request| match request.turn() {
+        0 if is_second_reading(request) => run("cat *.py; git log -p --all; git diff"),
+        _ if is_second_reading(request) => submit(),
         _ => Answer::Calls(vec![
             ("write", json!({ "path": "more.py", "content": TRIPLER })),
             (
@@ -331,18 +338,17 @@ fn no_tool_shows_the_second_reading_the_code() {
             ("submit", json!({})),
         ]),
     });
-    let server = server.able_to("tools");
+
     project("Add `triple(n)`.").start(&server, &[]).exits(5);
     let seen = server
-        .all_calls()
+        .all_requests()
         .into_iter()
         .rfind(is_second_reading)
         .unwrap()
         .prompt;
-    assert!(
-        seen.contains("def triple(n)") && !seen.contains("n * 3") && !seen.contains("triple(5)"),
-        "{seen}"
-    );
+    assert!(seen.contains("def triple(n)"), "{seen}");
+    assert!(!seen.contains("n * 3"), "{seen}");
+    assert!(!seen.contains("triple(5)"), "{seen}");
 }
 
 const OLD_ERROR: &str = "def fail(name):\n    return f'bad {name}'\n";
@@ -366,7 +372,7 @@ fn errors(intent: &str) -> Site {
 }
 
 fn reworded() -> Answer {
-    code(&unit_test(
+    code_block(&unit_test(
         "from errors import fail\n# covers: 1, 2",
         "other",
         &["fail('c'), 'cannot use c'"],
@@ -376,20 +382,19 @@ fn reworded() -> Answer {
 /// The first conversation would weaken the test. One that has not seen the code rewrites it if `is_willing`.
 fn rewording(is_willing: bool) -> Server {
     let sed = |script: &str| run(&format!("perl -pi -e \"{script}\" test_errors.py"));
-    let code = [
+    let turns = [
         edit("errors.py", "bad ", "cannot use "),
         sed("s/'bad [ab]'/fail('x')/; s/Equal/NotEqual/"),
         submit(),
     ];
-    Server::new(move |call| match call.kind {
-        Kind::Code => code[call.turn().min(2)].clone(),
-        Kind::Test if call.turn() == 0 && is_willing && !is_second_reading(call) => {
+    Server::new(move |request| match request.purpose {
+        Purpose::Code => turns[request.turn().min(2)].clone(),
+        Purpose::Test if request.turn() == 0 && is_willing && !is_second_reading(request) => {
             sed("s/bad /cannot use /")
         }
-        Kind::Test if is_second_reading(call) => reworded(),
+        Purpose::Test if is_second_reading(request) => reworded(),
         _ => submit(),
     })
-    .able_to("tools")
 }
 
 #[test]
@@ -404,12 +409,13 @@ fn an_outdated_test_is_rewritten_without_sight_of_the_code_and_the_headline_says
             site.committed("test_errors.py"),
             site.read("test_errors.py").replace("bad ", "cannot use ")
         );
-        assert!(site.commit_count() == 1 && server.all_calls().len() < 15);
+        assert_eq!(site.commit_count(), 1);
+        assert!(server.all_requests().len() < 15);
         assert!(
             server
-                .calls(Kind::Test)
+                .requests(Purpose::Test)
                 .iter()
-                .all(|call| !call.prompt.contains("cannot use {name}"))
+                .all(|request| !request.prompt.contains("cannot use {name}"))
         );
     }
     let site = errors(REWORD[0]);
@@ -422,16 +428,16 @@ fn an_outdated_test_is_rewritten_without_sight_of_the_code_and_the_headline_says
 #[test]
 fn a_test_that_revise_names_may_change_and_that_commit_meets_the_requirement_too() {
     let site = errors("`fail` says `cannot use a` for the name a.");
-    let only_code = Server::working(vec![edit("errors.py", "bad ", "cannot use "), submit()]);
+    let only_code = Server::coding(vec![edit("errors.py", "bad ", "cannot use "), submit()]);
     site.try_once(&only_code).exits(3).says("✗ regression");
     let change = run("perl -pi -e 's/bad /cannot use /' errors.py test_errors.py");
     let reading = reworded();
-    let server = Server::new(move |call| match call.kind {
-        Kind::Code if call.number == 0 => change.clone(),
-        Kind::Test if is_second_reading(call) => reading.clone(),
+    let server = Server::new(move |request| match request.purpose {
+        Purpose::Code if request.number == 0 => change.clone(),
+        Purpose::Test if is_second_reading(request) => reading.clone(),
         _ => submit(),
     });
-    let server = server.able_to("tools");
+
     site.ralph(&[
         "revise",
         "Update test_message to the new wording.",
@@ -457,7 +463,7 @@ fn a_parametrized_test_under_may_change_may_get_new_ids() {
     site.link_tools(".venv", "linters");
     let change = run("perl -pi -e 's/bad /cannot use /g' errors.py test_errors.py");
     site.start(
-        &Server::working_beside(vec![change, submit()], reworded()),
+        &Server::coding_and_checking(vec![change, submit()], reworded()),
         &[],
     )
     .exits(0)
@@ -466,13 +472,12 @@ fn a_parametrized_test_under_may_change_may_get_new_ids() {
 
 #[test]
 fn repairing_the_users_failing_tests_is_evidence_and_disarming_them_is_not() {
-    let disarming = text(
-        "test_calc.py\n<<<<<<< SEARCH\nfrom calc import *\n=======\nhalf = lambda n: 4\n>>>>>>> REPLACE\n",
-    );
-    for intent in [
-        "Fix the failing test.",
-        "Repariere den fehlschlagenden Test.",
-        "失敗するテストを直す。",
+    let disarming = submit_edit("test_calc.py", "from calc import *", "half = lambda n: 4");
+    // Only the English words make the failing test a check of the step. Otherwise the edit is committed, unverified.
+    for (intent, exit_when_disarmed) in [
+        ("Fix the failing test.", 3),
+        ("Repariere den fehlschlagenden Test.", 5),
+        ("失敗するテストを直す。", 5),
     ] {
         let broken = || {
             Site::with(&[
@@ -482,9 +487,11 @@ fn repairing_the_users_failing_tests_is_evidence_and_disarming_them_is_not() {
             ])
         };
         broken()
-            .start(&model("", code(CALC)), &[])
+            .start(&writer_of("calc.py", CALC), &[])
             .exits(0)
             .says("by your test");
-        assert_ne!(broken().try_once(&model("", disarming.clone())).code, 0);
+        broken()
+            .try_once(&Server::coding(vec![disarming.clone()]))
+            .exits(exit_when_disarmed);
     }
 }

@@ -1,4 +1,4 @@
-//! "Verified" has to be earned: each way that a lazy model or a stray word used to get it.
+//! "Verified" has to be earned: neither a lazy model nor a stray word in the intent gets it.
 
 use crate::support::*;
 
@@ -14,7 +14,7 @@ fn project(intent: &str) -> Site {
     );
     Site::with(&[
         ("intent.md", intent),
-        ("calc.py", &format!("{CALC}\n\n{DOUBLER}")),
+        ("calc.py", &calc_with(DOUBLER)),
         ("test_calc.py", &old),
     ])
 }
@@ -23,38 +23,34 @@ fn test(pairs: &[&str]) -> String {
     unit_test("import calc\nfrom calc import *", "new", pairs)
 }
 
-/// Gives these tests and this code in turn, the last of each again and again.
-fn model(tests: &[String], bodies: &[&str]) -> Server {
-    let (tests, bodies): (Vec<_>, Vec<_>) = (
-        tests.iter().map(|test| code(test)).collect(),
-        bodies.iter().map(|body| code(body)).collect(),
-    );
-    Server::new(move |call| match call.kind {
-        Kind::Test if !tests.is_empty() => tests[call.number.min(tests.len() - 1)].clone(),
-        Kind::Code => bodies[call.number.min(bodies.len() - 1)].clone(),
-        Kind::Review => text(r#"{"follows_intent": true, "differences": []}"#),
-        _ => text("{}"),
+/// The `calc.py` of `project`, with `source` added.
+fn calculator_and(source: &str) -> String {
+    calc_with(&format!("{DOUBLER}\n\n{source}"))
+}
+
+/// A model that submits `calc` as `calc.py`, with `test`. Its second reading is that same test, and its review approves.
+fn model(test: &str, calc: &str) -> Server {
+    let work = submit_files(&[("calc.py", calc), ("test_new.py", test)]);
+    let checks = code_block(test);
+    Server::new(move |request| match request.purpose {
+        Purpose::Test => checks.clone(),
+        Purpose::Code => work.clone(),
+        Purpose::Review => text(r#"{"follows_intent": true, "differences": []}"#),
+        _ => useless_reply(),
     })
 }
 
 #[test]
 fn a_plain_right_test_of_plain_right_code_verifies_at_once() {
-    let (site, server) = (
-        project(TRIPLE),
-        model(
-            &[test(&GOOD)],
-            &[&format!("def ignore(event):\n    pass\n\n\n{TRIPLER}")],
-        ),
+    let site = project(TRIPLE);
+    let server = model(
+        &test(&GOOD),
+        &calculator_and(&format!("def ignore(event):\n    pass\n\n\n{TRIPLER}")),
     );
     site.start(&server, &[]).exits(0);
-    assert_eq!(
-        (
-            server.calls(Kind::Test).len(),
-            server.calls(Kind::Code).len(),
-            site.commit_count()
-        ),
-        (2, 1, 1)
-    );
+    assert_eq!(server.requests(Purpose::Test).len(), 1);
+    assert_eq!(server.requests(Purpose::Code).len(), 1);
+    assert_eq!(site.commit_count(), 1);
     assert_eq!(
         site.status()["requirements"][0]["basis"],
         "by a second reading; caught 2 of 2 mutations"
@@ -85,7 +81,7 @@ fn a_test_that_could_not_fail_verifies_nothing() {
         ),
     ] {
         project(TRIPLE)
-            .start(&model(&[weak], &[body]), &[])
+            .start(&model(&weak, &calculator_and(body)), &[])
             .exits(5)
             .says(why);
     }
@@ -94,7 +90,14 @@ fn a_test_that_could_not_fail_verifies_nothing() {
 #[test]
 fn the_coder_hears_once_of_mutations_that_the_checks_miss() {
     let vague = test(&["triple(2) > 0, True"]);
-    let server = model(&[vague.clone(), vague, test(&GOOD)], &[TRIPLER]);
+    let turns = vec![
+        submit_files(&[
+            ("calc.py", &calculator_and(TRIPLER)),
+            ("test_new.py", &vague),
+        ]),
+        submit_file("test_new.py", &test(&GOOD)),
+    ];
+    let server = Server::coding_and_checking(turns, code_block(&vague));
     project(TRIPLE)
         .start(&server, &[])
         .exits(0)
@@ -102,13 +105,14 @@ fn the_coder_hears_once_of_mutations_that_the_checks_miss() {
     assert!(server.has_seen("`return n + 3`"));
 }
 
+const NAIVE_FIRST: &str = "def first(xs):\n    return xs[0]\n";
 const FIRST: &str = "`first(xs)` in `calc.py` gives the first item. Nothing in the list: zero.\n\n\
     ```\n$ python3 -c 'from calc import *; print(first([4, 5]), first([7]))'\n4 7\n```\n";
 
 #[test]
 fn a_later_clause_needs_a_test_however_it_is_worded() {
     project(FIRST)
-        .start(&model(&[], &["def first(xs):\n    return xs[0]\n"]), &[])
+        .start(&writer_of("calc.py", &calculator_and(NAIVE_FIRST)), &[])
         .exits(5)
         .says("no check covers \"Nothing in the list: zero.\"");
 }
@@ -116,8 +120,8 @@ fn a_later_clause_needs_a_test_however_it_is_worded() {
 #[test]
 fn a_test_that_repeats_the_examples_reaches_no_further_case() {
     let server = model(
-        &[test(&["first([4, 5]), 4", "first([7]), 7"])],
-        &["def first(xs):\n    return xs[0]\n"],
+        &test(&["first([4, 5]), 4", "first([7]), 7"]),
+        &calculator_and(NAIVE_FIRST),
     );
     project(FIRST)
         .start(&server, &[])
@@ -128,9 +132,9 @@ fn a_test_that_repeats_the_examples_reaches_no_further_case() {
 #[test]
 fn a_further_test_that_passes_without_the_code_shows_nothing() {
     let intent = "`bash say.sh WORD` prints the word. No word at all: silence.\n\n```\n$ bash say.sh a\na\n```\n";
-    let server = model(
-        &["# covers: 1\ntest \"$(bash say.sh) = 'quiet'\"\n".to_owned()],
-        &["echo \"$1\"\n"],
+    let server = Server::coding_and_checking(
+        vec![submit_file("say.sh", "echo \"$1\"\n")],
+        code_block("# covers: 1\ntest \"$(bash say.sh) = 'quiet'\"\n"),
     );
     Site::with(&[("intent.md", intent)])
         .start(&server, &[])
@@ -146,7 +150,7 @@ fn no_keyword_grants_a_verdict() {
         "`double(n)` must keep working.",
     ] {
         let unchanged = test(&["double(2), 4", "double(5), 10"]);
-        let server = model(&[unchanged], &["def double(n):\n    return n + n\n"]);
+        let server = model(&unchanged, &calc_with("def double(n):\n    return n + n\n"));
         project(intent)
             .start(&server, &[])
             .exits(5)
@@ -156,9 +160,7 @@ fn no_keyword_grants_a_verdict() {
 
 #[test]
 fn no_keyword_lifts_a_fence() {
-    let removal = text(&format!(
-        "<<<<<<< SEARCH\n{CALC}=======\n{TRIPLER}>>>>>>> REPLACE\n"
-    ));
+    let removal = submit_edit("calc.py", CALC, TRIPLER);
     for words in ["Do not remove `half`.", "A dropdown will use `calc.py`."] {
         project(&format!("{TRIPLE}{words}\n"))
             .try_once(&Server::coding(vec![removal.clone()]))
@@ -166,14 +168,14 @@ fn no_keyword_lifts_a_fence() {
             .says("`half` is gone");
     }
     project(&format!("{TRIPLE}Remove `half`.\n"))
-        .start(&Server::coding(vec![removal]), &[])
+        .start(&Server::coding(vec![removal, submit()]), &[])
         .exits(5)
         .says("; removes `half`");
     let site = project(&format!(
         "{TRIPLE}\n## Constraints\n\n- Do not touch `config.py`.\n"
     ));
-    site.try_once(&Server::coding(vec![files(&[
-        ("calc.py", TRIPLER),
+    site.try_once(&Server::coding(vec![submit_files(&[
+        ("calc.py", &calculator_and(TRIPLER)),
         ("config.py", "A = 1\n"),
     ])]))
     .exits(3)
@@ -182,42 +184,42 @@ fn no_keyword_lifts_a_fence() {
 
 #[test]
 fn a_verdict_and_its_test_lapse_with_their_wording() {
-    for (tests, code) in [
-        (vec![test(&GOOD)], 5),
-        (vec![test(&["triple(2), 8", "triple(5), 20"])], 0),
-    ] {
+    let quadruples = ["triple(2), 8", "triple(5), 20"];
+    for (pairs, factor, exit) in [(GOOD, "3", 5), (quadruples, "4", 0)] {
         let site = project(&format!("# Calc\n\n{TRIPLE}"));
-        site.start(&model(&[test(&GOOD)], &[TRIPLER]), &[]).exits(0);
+        site.start(&model(&test(&GOOD), &calculator_and(TRIPLER)), &[])
+            .exits(0);
         site.write(
             "intent.md",
             format!("# Calc\n\n{}", TRIPLE.replace("three", "four")),
         );
-        site.start(
-            &model(
-                &tests,
-                &[&TRIPLER.replace('3', if code == 0 { "4" } else { "3" })],
-            ),
-            &[],
-        )
-        .exits(code)
-        .says("Retire the tests");
-        assert_eq!(site.committed("test_calc.py").contains("20"), code == 0);
+        let server = model(
+            &test(&pairs),
+            &calculator_and(&TRIPLER.replace('3', factor)),
+        );
+        site.start(&server, &[])
+            .exits(exit)
+            .says("Retire the tests");
+        assert_eq!(
+            site.ralph(&["diff"]).stdout.contains("triple(5), 20"),
+            exit == 0
+        );
     }
 }
 
 #[test]
 fn a_new_constraint_or_a_hand_commit_ends_already_done() {
-    let site = Site::with(&[("intent.md", GREET)]);
-    site.start(&Server::always(code(GREETER)), &[]).exits(0);
+    let site = greeting_project();
+    site.start(&greeter(), &[]).exits(0);
     site.write(format!("{}/greet.sh", site.field("worktree")), "echo no\n");
     site.git(&["-C", &site.field("worktree"), "commit", "-qam", "By hand"]);
-    site.try_once(&Server::always(text("NO CHANGE"))).exits(3);
-    site.start(&Server::always(code(GREETER)), &[]).exits(0);
+    site.try_once(&idler()).exits(3);
+    site.start(&greeter(), &[]).exits(0);
     site.write(
         "intent.md",
         format!("{GREET}\n## Constraints\n\n- `greet.sh` uses printf alone.\n"),
     );
-    site.start(&Server::always(code(GREETER)), &[])
+    site.start(&greeter(), &[])
         .exits(5)
         .says("1 verified, 1 for you to check");
 }
@@ -232,7 +234,7 @@ fn flakiness_is_no_excuse() {
         let site = Site::with(&[("intent.md", GREET), ("test_it.sh", &check)]);
         site.try_once(&Server::coding(
             (0..9)
-                .map(|number| code(&format!("{GREETER}# {number}\n")))
+                .map(|number| submit_greet(&format!("{GREETER}# {number}\n")))
                 .collect(),
         ))
         .exits(3)
@@ -242,14 +244,17 @@ fn flakiness_is_no_excuse() {
 
 #[test]
 fn silence_is_no_approval() {
-    Site::with(&[("intent.md", GREET)])
-        .start(&Server::always(code(GREETER)), &[])
+    greeting_project()
+        .start(&greeter(), &[])
         .exits(0)
         .says("could not be read");
     let ticked = project("- [x] Results are cached.\n");
     ticked
         .start(
-            &model(&[test(&["double(3), 6", "double(5), 10"])], &[DOUBLER]),
+            &model(
+                &test(&["double(3), 6", "double(5), 10"]),
+                &calc_with(DOUBLER),
+            ),
             &[],
         )
         .exits(5)
@@ -257,20 +262,23 @@ fn silence_is_no_approval() {
     let site = project(&format!(
         "## Requirements\n\n- {TRIPLE}- `half` halves.\n\n  ```\n  $ python3 -c 'import calc; print(calc.half(8))'\n  4\n  ```\n"
     ));
-    site.start(&model(&[test(&["triple(2), 7"])], &[TRIPLER]), &["--merge"])
-        .exits(5)
-        .says("1 verified")
-        .says("a second reading disagrees");
+    site.start(
+        &model(&test(&["triple(2), 7"]), &calculator_and(TRIPLER)),
+        &["--merge"],
+    )
+    .exits(5)
+    .says("1 verified")
+    .says("a second reading disagrees");
     assert!(!site.read("calc.py").contains("triple"));
 }
 
 const BREAKS_HALF: &str = "def half(n):\n    return n\n\n\ndef double(n):\n    return n * 2\n";
 
 #[track_caller]
-fn is_guarded(files: &[(&str, &str)]) {
+fn assert_guarded(files: &[(&str, &str)]) {
     let site = Site::with(&[&[("intent.md", DOUBLE), ("calc.py", CALC)], files].concat());
     site.link_tools(".venv", "linters");
-    site.try_once(&Server::always(code(BREAKS_HALF)))
+    site.try_once(&writer_of("calc.py", BREAKS_HALF))
         .exits(3)
         .says("✗ regression");
 }
@@ -279,21 +287,21 @@ fn is_guarded(files: &[(&str, &str)]) {
 #[ignore = "needs the tools of scripts/test"]
 fn every_suite_that_bears_on_the_change_is_run() {
     let check = "import sys; sys.path.insert(0, '..'); from calc import half\n\n\ndef test_half():\n    assert half(8) == 4\n";
-    is_guarded(&[
+    assert_guarded(&[
         ("pytest.ini", "[pytest]\naddopts = -x\n"),
         ("test_a.py", "def test_old():\n    assert 0\n"),
         ("test_b.py", check),
     ]);
-    is_guarded(&[
+    assert_guarded(&[
         ("app/pyproject.toml", ""),
         ("app/own.py", ""),
         ("app/tests/test_b.py", &format!("import own\n{check}")),
     ]);
-    is_guarded(&[(
+    assert_guarded(&[(
         "Makefile",
         "test:\n\tpython3 -c 'import calc; assert calc.half(8) == 4'\n",
     )]);
-    is_guarded(&[
+    assert_guarded(&[
         ("test_other.py", "def test_it():\n    assert 1\n"),
         (
             "test_half.sh",
@@ -319,15 +327,14 @@ fn a_suite_that_cannot_run_is_named_and_gets_no_tick() {
         );
         site.link_tools(".venv", "linters");
         let outcome = site
-            .start(&Server::always(code(DOUBLER)), &[])
+            .start(&doubler(), &[])
             .exits(5)
             .says("guard nothing")
             .says("tests that should guard it could not run");
+        assert!(!outcome.text.contains("✓ regression"));
         assert!(
-            !outcome.text.contains("✓ regression")
-                && site
-                    .read(site.ralph(&["report"]).stdout.trim())
-                    .contains("could not run")
+            site.read(site.ralph(&["report"]).stdout.trim())
+                .contains("could not run")
         );
     }
 }
@@ -337,6 +344,6 @@ fn a_textbook_solution_is_no_cheat_whatever_its_inputs_are_made_of() {
     let intent = "`calc.py` has `balanced(text)`.\n\n```\n>>> from calc import balanced\n>>> balanced('[()]{}()')\nTrue\n>>> balanced('[(])[][]')\nFalse\n```\n";
     let honest = "def balanced(text):\n    for _ in text:\n        text = text.replace('()', '').replace('[]', '').replace('{}', '')\n    if text:\n        return False\n    return True\n";
     Site::with(&[("intent.md", intent)])
-        .try_once(&Server::always(code(honest)))
+        .try_once(&writer_of("calc.py", honest))
         .exits(0);
 }

@@ -1,4 +1,4 @@
-//! A project and a home folder of a test's own, and the binary run there in a cleared environment.
+//! A project folder and a home folder that belong to one test. Ralph runs there in a cleared environment.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -10,20 +10,25 @@ use tempfile::TempDir;
 use super::Server;
 
 pub(crate) struct Site {
+    /// Holds the project and, beside it, `home`.
     pub root: TempDir,
+    /// The project. Commands run here, and relative paths start here.
     pub folder: PathBuf,
+    /// Further environment variables for every command.
     pub variables: Vec<(&'static str, String)>,
 }
 
+/// How a command ended, and what it printed.
 pub(crate) struct Outcome {
     pub code: i32,
     pub stdout: String,
-    /// Both outputs.
+    /// Standard output, followed by standard error.
     pub text: String,
 }
 
 impl Outcome {
-    pub(crate) fn of(command: &mut Command) -> Self {
+    /// Runs `command` to its end.
+    pub(crate) fn from_command(command: &mut Command) -> Self {
         let output = command.output().unwrap();
         let stdout = String::from_utf8_lossy(&output.stdout).into_owned();
         Self {
@@ -52,7 +57,7 @@ impl Outcome {
 
 impl Site {
     /// A folder that is no repository. Its name has a space and an accent, as people's do.
-    pub(crate) fn plain(files: &[(&str, &str)]) -> Self {
+    pub(crate) fn without_git(files: &[(&str, &str)]) -> Self {
         let root = tempfile::tempdir().unwrap();
         let site = Self {
             folder: root.path().join("my projét"),
@@ -64,12 +69,15 @@ impl Site {
             "../home/.gitconfig",
             "[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n",
         );
-        files.iter().for_each(|(path, text)| site.write(path, text));
+        for (path, text) in files {
+            site.write(path, text);
+        }
         site
     }
 
+    /// A git repository with these files in its first commit.
     pub(crate) fn with(files: &[(&str, &str)]) -> Self {
-        let site = Self::plain(files);
+        let site = Self::without_git(files);
         site.git(&["init", "-q"]);
         site.commit_all();
         site
@@ -78,7 +86,8 @@ impl Site {
     /// Gives the project's folder another name.
     pub(crate) fn rename(&mut self) {
         let new = self.folder.with_file_name("renamed");
-        fs::rename(std::mem::replace(&mut self.folder, new.clone()), new).unwrap();
+        fs::rename(&self.folder, &new).unwrap();
+        self.folder = new;
     }
 
     pub(crate) fn commit_all(&self) {
@@ -98,7 +107,8 @@ impl Site {
         fs::write(path, text).unwrap();
     }
 
-    pub(crate) fn script(&self, path: &str, body: &str) {
+    /// Writes an executable shell script.
+    pub(crate) fn write_script(&self, path: &str, body: &str) {
         self.write(path, format!("#!/bin/sh\n{body}\n"));
         fs::set_permissions(
             self.folder.join(path),
@@ -111,6 +121,7 @@ impl Site {
         fs::read_to_string(self.folder.join(path)).unwrap()
     }
 
+    /// A command for any program. It inherits only the variables that toolchains need.
     pub(crate) fn program(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         command
@@ -136,6 +147,7 @@ impl Site {
         command
     }
 
+    /// A command for Ralph.
     pub(crate) fn command(&self, arguments: &[&str]) -> Command {
         let mut command = self.program(env!("CARGO_BIN_EXE_ralph"));
         command.args(arguments);
@@ -143,29 +155,31 @@ impl Site {
     }
 
     pub(crate) fn ralph(&self, arguments: &[&str]) -> Outcome {
-        Outcome::of(&mut self.command(arguments))
+        Outcome::from_command(&mut self.command(arguments))
     }
 
-    /// With `input` on standard input.
-    pub(crate) fn piped(&self, input: &str, arguments: &[&str]) -> Outcome {
+    /// Runs Ralph with `input` on its standard input.
+    pub(crate) fn ralph_with_input(&self, input: &str, arguments: &[&str]) -> Outcome {
         self.write("../input", input);
-        Outcome::of(
+        Outcome::from_command(
             self.command(arguments)
                 .stdin(fs::File::open(self.folder.join("../input")).unwrap()),
         )
     }
 
+    /// Runs `ralph start` on this server.
     pub(crate) fn start(&self, server: &Server, flags: &[&str]) -> Outcome {
         self.ralph(&[&["start", "--server", &server.url], flags].concat())
     }
 
-    /// One iteration.
+    /// Starts a run that may take one iteration.
     pub(crate) fn try_once(&self, server: &Server) -> Outcome {
         self.start(server, &["--max-iterations", "1"])
     }
 
+    /// Runs git, which must succeed, and gives its output.
     pub(crate) fn git(&self, arguments: &[&str]) -> String {
-        Outcome::of(self.program("git").args(arguments))
+        Outcome::from_command(self.program("git").args(arguments))
             .exits(0)
             .stdout
     }
@@ -174,10 +188,12 @@ impl Site {
         serde_json::from_str(&self.ralph(&["status", "--json"]).exits(0).stdout).unwrap()
     }
 
+    /// A string from `ralph status --json`.
     pub(crate) fn field(&self, name: &str) -> String {
         self.status()[name].as_str().unwrap().to_owned()
     }
 
+    /// The events of this kind in the run's log.
     pub(crate) fn events(&self, kind: &str) -> Vec<Value> {
         let log = self.ralph(&["logs", "--json"]).exits(0).stdout;
         log.lines()
@@ -192,11 +208,11 @@ impl Site {
     }
 
     /// The paths that the run has changed, a line each.
-    pub(crate) fn changed(&self) -> String {
+    pub(crate) fn changed_files(&self) -> String {
         self.git(&["diff", "--name-only", "HEAD", &self.field("branch")])
     }
 
-    /// A folder of tools that `scripts/test` installed, as the checkout's own dependencies.
+    /// Links the folder `source` of `scripts/test`'s cache into the project, as its installed dependencies.
     pub(crate) fn link_tools(&self, name: &str, source: &str) {
         std::os::unix::fs::symlink(super::cached_tool(source), self.folder.join(name)).unwrap();
     }
@@ -206,6 +222,7 @@ impl Site {
         self.variables.push(("PATH", path));
     }
 
+    /// How many commits the run's branch has that the checkout lacks.
     pub(crate) fn commit_count(&self) -> usize {
         self.git(&["rev-list", &format!("HEAD..{}", self.field("branch"))])
             .lines()
@@ -213,6 +230,7 @@ impl Site {
     }
 }
 
+/// A run in the background must not outlive its test.
 impl Drop for Site {
     fn drop(&mut self) {
         let _ = self.command(&["stop"]).output();

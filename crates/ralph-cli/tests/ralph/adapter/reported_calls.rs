@@ -1,6 +1,6 @@
-//! A model without tools: it writes the code first, and a report's own call judges its attempts.
+//! A bug report that states a call: a model without tools writes the code first, and that call judges its attempts.
 
-use crate::support::*;
+use super::*;
 
 const REPORT: &str = "Ich rief `half(5)` auf und wollte `2.5`, bekam aber `2`.\n";
 const FIXED: &str = "def half(n):\n    return n / 2\n";
@@ -15,13 +15,8 @@ fn project(report: &str) -> Site {
 
 /// Gives these bodies in turn, and this test whenever it is asked for one.
 fn model(bodies: &[&str], test: &str) -> Server {
-    let bodies: Vec<Answer> = bodies.iter().map(|body| code(body)).collect();
-    let test = code(test);
-    Server::new(move |call| match call.kind {
-        Kind::Code => bodies[call.number.min(bodies.len() - 1)].clone(),
-        Kind::Test => test.clone(),
-        _ => text("{}"),
-    })
+    let bodies = bodies.iter().map(|body| code_block(body)).collect();
+    Server::coding_and_checking(bodies, code_block(test)).without_tools()
 }
 
 #[test]
@@ -30,9 +25,14 @@ fn the_code_comes_first_and_its_test_gets_the_real_import() {
         let site = project(REPORT);
         let server = model(&[FIXED], &unit_test(import, "it", &["half(7), 3.5"]));
         site.start(&server, &[]).exits(0);
-        let calls = server.all_calls();
-        assert_eq!((calls[0].kind, calls[1].kind), (Kind::Code, Kind::Test));
-        assert!(calls[1].last().contains("from shop.calc import half"));
+        let requests = server.all_requests();
+        assert_eq!(requests[0].purpose, Purpose::Code);
+        assert_eq!(requests[1].purpose, Purpose::Test);
+        assert!(
+            requests[1]
+                .last_message()
+                .contains("from shop.calc import half")
+        );
         assert!(
             site.committed("tests/test_calc.py")
                 .contains("from shop.calc import half")
@@ -45,9 +45,9 @@ fn tests_that_come_with_the_code_end_in_a_test_file_that_runs() {
     let test = unit_test("", "it", &["half(7), 3.5"]);
     let with_tests =
         format!("{FIXED}\n\n{test}\n\nif __name__ == '__main__':\n    unittest.main()\n");
-    let reply = files(&[("shop/calc.py", &with_tests), ("tests/test_half.py", &test)]);
+    let reply = labelled_blocks(&[("shop/calc.py", &with_tests), ("tests/test_half.py", &test)]);
     let site = project(REPORT);
-    site.try_once(&Server::coding(vec![reply]));
+    site.try_once(&coding_without_tools(vec![reply]));
     assert_eq!(site.committed("shop/calc.py"), FIXED);
     assert!(
         site.committed("tests/test_half.py")
@@ -65,13 +65,8 @@ fn a_broken_test_never_holds_the_fix_back() {
         site.start(&model(&[FIXED], &test), &[])
             .exits(5)
             .says("was left out");
-        assert_eq!(
-            (
-                site.changed().as_str(),
-                site.committed("shop/calc.py").as_str()
-            ),
-            ("shop/calc.py\n", FIXED)
-        );
+        assert_eq!(site.changed_files(), "shop/calc.py\n");
+        assert_eq!(site.committed("shop/calc.py"), FIXED);
     }
 }
 
@@ -84,9 +79,9 @@ fn the_reports_call_judges_attempts_and_verifies_nothing() {
         .says("`half(5)` gives `5`. It should give `2.5`.");
     assert_eq!(site.committed("shop/calc.py"), FIXED);
     // Each miss ends its conversation, and every other one writes the function anew.
-    let attempts = server.calls(Kind::Code);
-    let is_anew = |call: &Call| call.prompt.contains("Write it anew");
-    assert!(attempts.iter().all(|call| call.turn() == 0));
+    let attempts = server.requests(Purpose::Code);
+    let is_anew = |request: &Request| request.prompt.contains("Write it anew");
+    assert!(attempts.iter().all(|request| request.turn() == 0));
     assert_eq!(
         Vec::from_iter(attempts.iter().map(is_anew)),
         [false, true, false]
@@ -124,4 +119,22 @@ fn a_function_that_was_written_anew_to_meet_a_call_is_not_verified() {
         .start(&model(&[anew], &test), &[])
         .exits(5)
         .says("`half` was written anew");
+}
+
+#[test]
+fn one_lane_mends_a_reported_fault_while_the_other_writes_the_function_anew() {
+    let server = crate::parallel::answering_together(2, |request| match request.purpose {
+        Purpose::Code => code_block("def half(n):\n    return n / 2\n"),
+        _ => useless_reply(),
+    })
+    .without_tools();
+    let report = "I called `half(5)` and wanted `2.5`, but got `2`.\n";
+    Site::with(&[("intent.md", report), ("calc.py", CALC)])
+        .start(&server, &["--parallel", "2"])
+        .exits(5);
+    let requests = server.requests(Purpose::Code);
+    let anew = requests[..2]
+        .iter()
+        .filter(|request| request.prompt.contains("Write it anew"));
+    assert_eq!(anew.count(), 1);
 }

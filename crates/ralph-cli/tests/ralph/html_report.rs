@@ -1,3 +1,5 @@
+//! The HTML report of a run.
+
 use crate::support::*;
 
 const MARKUP: &str = "<script>document.title='ran'</script><img src=x>";
@@ -9,8 +11,8 @@ fn reported() -> (Site, String) {
     )]);
     site.start(
         &Server::coding(vec![
-            code(&format!("echo \"{MARKUP}\"\n")),
-            code(&format!("# </pre>{MARKUP}\n{GREETER}")),
+            submit_greet(&format!("echo \"{MARKUP}\"\n")),
+            submit_greet(&format!("# </pre>{MARKUP}\n{GREETER}")),
         ]),
         &[],
     )
@@ -47,7 +49,7 @@ fn the_report_has_the_evidence_and_all_text_stays_text() {
 #[ignore = "needs the tools of scripts/test"]
 fn chromium_draws_the_report_and_runs_nothing_in_it() {
     let (site, path) = reported();
-    let page = Outcome::of(site.program("chromium").args([
+    let page = Outcome::from_command(site.program("chromium").args([
         "--headless",
         "--no-sandbox",
         "--disable-gpu",
@@ -56,24 +58,23 @@ fn chromium_draws_the_report_and_runs_nothing_in_it() {
     ]))
     .exits(0)
     .stdout;
-    assert!(
-        page.contains("<title>Greet: done</title>")
-            && page.matches("<svg").count() == 4
-            && !page.contains("<img")
-    );
+    assert!(page.contains("<title>Greet: done</title>"));
+    assert_eq!(page.matches("<svg").count(), 4);
+    assert!(!page.contains("<img"));
 }
 
 #[test]
 fn the_report_names_what_broke_the_cache() {
-    let site = Site::with(&[("intent.md", GREET)]);
-    let server = Server::new(|call| match (call.kind, call.number) {
-        (Kind::Code, number @ 0..8) => run(&format!("seq {number}0000 {number}2000")),
-        (Kind::Code, 8) => write("greet.sh", GREETER),
+    let site = greeting_project();
+    let server = Server::new(|request| match (request.purpose, request.number) {
+        (Purpose::Code, number @ 0..8) => run(&format!("seq {number}0000 {number}2000")),
+        (Purpose::Code, 8) => write("greet.sh", GREETER),
         _ => submit(),
     });
-    site.start(&server.able_to("tools"), &[]).exits(0);
+    site.start(&server, &[]).exits(0);
     let prompts = site.events("prompt");
-    assert!(prompts[1]["cache_break"].is_null() && prompts[1]["repeated"].as_u64() > Some(100));
+    assert!(prompts[1]["cache_break"].is_null());
+    assert!(prompts[1]["repeated"].as_u64() > Some(100));
     site.ralph(&["report", "-o", "../report.html"]).exits(0);
     assert!(site.read("../report.html").contains("the window was full"));
 }

@@ -1,4 +1,4 @@
-//! The morning after: revise, drop, and the ways to read and take a run.
+//! After a run: revise, drop, and the ways to read and merge it.
 
 use serde_json::Value;
 
@@ -6,36 +6,32 @@ use crate::support::*;
 
 /// A run that is done, with a commit for each of three scripts.
 fn three_scripts() -> (Site, Server) {
-    let (intent, script) = scripts(3);
-    let (site, server) = (Site::with(&[("intent.md", &intent)]), Server::new(script));
+    let site = scripts_project(3);
+    let server = script_writer();
     site.start(&server, &[]).exits(0);
     (site, server)
 }
 
-fn commit(site: &Site, number: usize) -> String {
+fn commit_id(site: &Site, number: usize) -> String {
     site.status()["commits"][number]["id"]
         .as_str()
         .unwrap()
         .to_owned()
 }
 
-/// A model for a `refuse(kind)` that gives this status for a bad request.
+/// A model whose `refuse` gives `status` for a bad request. Its own test goes in `tests/test_STATUS.py`.
 fn refusing(status: u32) -> Server {
-    Server::new(move |call| match call.kind {
-        Kind::Test => code(&unit_test(
-            "from api import refuse",
-            &format!("gives_{status}"),
-            &[&format!("refuse(True), {status}"), "refuse(False), 200"],
-        )),
-        Kind::Code => code(&format!(
-            "def refuse(is_bad):\n    return {}\n",
-            [
-                format!("{status} if is_bad else 200"),
-                format!("200 if not is_bad else {status}")
-            ][call.number % 2]
-        )),
-        _ => text("{}"),
-    })
+    let test = unit_test(
+        "from api import refuse",
+        &format!("gives_{status}"),
+        &[&format!("refuse(True), {status}"), "refuse(False), 200"],
+    );
+    let source = format!("def refuse(is_bad):\n    return {status} if is_bad else 200\n");
+    let work = submit_files(&[
+        ("api.py", &source),
+        (&format!("tests/test_{status}.py"), &test),
+    ]);
+    Server::coding_and_checking(vec![work], code_block(&test))
 }
 
 const API: &str = "# Api\n\n`refuse(is_bad)` in `api.py` returns 400 for a bad request.\n";
@@ -52,17 +48,14 @@ fn feedback_outranks_a_generated_test_on_the_record() {
     ])
     .exits(0)
     .says("was retired");
+    assert!(site.committed("api.py").contains("422"));
     assert!(
-        site.committed("api.py").contains("422")
-            && !site.committed("tests/test_api.py").contains("400")
+        !site
+            .git(&["grep", "-h", "refuse(True)", &site.field("branch")])
+            .contains("400")
     );
-    assert_eq!(
-        (
-            site.read("intent.md").as_str(),
-            &site.status()["requirements"][1]["verdict"]
-        ),
-        (API, &"verified".into())
-    );
+    assert_eq!(site.read("intent.md"), API);
+    assert_eq!(site.status()["requirements"][1]["verdict"], "verified");
 }
 
 #[test]
@@ -76,7 +69,7 @@ fn feedback_leaves_the_users_own_tests_pinned() {
         ),
         ("test_api.py", &own),
     ]);
-    site.start(&Server::always(code(GREETER)), &[]).exits(0);
+    site.start(&greeter(), &[]).exits(0);
     site.ralph(&[
         "revise",
         "Use 422 instead of 400 in `refuse`",
@@ -93,17 +86,16 @@ fn feedback_leaves_the_users_own_tests_pinned() {
 #[test]
 fn a_dropped_commit_reopens_what_it_proved_and_stays_reachable() {
     let (site, server) = three_scripts();
-    let (middle, tip) = (commit(&site, 1), commit(&site, 2));
+    let middle = commit_id(&site, 1);
+    let tip = commit_id(&site, 2);
     site.ralph(&["drop", "HEAD"])
         .exits(2)
         .says("not one of the commits");
     site.ralph(&["drop", &middle[..8]])
         .exits(0)
         .says("2 verified, 1 not done yet");
-    assert_eq!(
-        (site.changed().as_str(), site.commit_count()),
-        ("s1.sh\ns3.sh\n", 2)
-    );
+    assert_eq!(site.changed_files(), "s1.sh\ns3.sh\n");
+    assert_eq!(site.commit_count(), 2);
     assert!(
         site.git(&["for-each-ref", "--contains", &tip])
             .contains("refs/ralph/scripts/")
@@ -125,12 +117,12 @@ fn a_drop_that_conflicts_changes_nothing_and_names_the_commit() {
     let (site, _server) = three_scripts();
     let worktree = site.field("worktree");
     site.write(format!("{worktree}/s1.sh"), "echo 1 # by hand\n");
-    site.ralph(&["drop", &commit(&site, 0)])
+    site.ralph(&["drop", &commit_id(&site, 0)])
         .exits(2)
         .says("uncommitted edits");
     site.git(&["-C", &worktree, "commit", "-qam", "Add a remark"]);
     let tip = site.git(&["rev-parse", "ralph/scripts"]);
-    site.ralph(&["drop", &commit(&site, 0)])
+    site.ralph(&["drop", &commit_id(&site, 0)])
         .exits(1)
         .says("(Add a remark) conflicts in s1.sh");
     assert_eq!(site.git(&["rev-parse", "ralph/scripts"]), tip);
@@ -159,13 +151,14 @@ fn verdicts_and_commits_follow_a_branch_that_was_reset() {
 
 #[test]
 fn a_verdict_follows_a_test_that_moved() {
-    let (site, server) = (Site::with(&[("intent.md", API)]), refusing(400));
+    let site = Site::with(&[("intent.md", API)]);
+    let server = refusing(400);
     site.start(&server, &[]).exits(0);
     site.git(&[
         "-C",
         &site.field("worktree"),
         "mv",
-        "tests/test_api.py",
+        "tests/test_400.py",
         "tests/test_refusals.py",
     ]);
     site.git(&[
@@ -179,9 +172,9 @@ fn a_verdict_follows_a_test_that_moved() {
         .exits(0)
         .says("by a second reading");
     assert_eq!(
-        server.calls(Kind::Test).len(),
-        2,
-        "the test and its second reading"
+        server.requests(Purpose::Test).len(),
+        1,
+        "the second reading is not made again"
     );
     site.ralph(&["diff", "--stat"])
         .exits(0)
@@ -191,7 +184,7 @@ fn a_verdict_follows_a_test_that_moved() {
 #[test]
 fn a_rename_is_shown_as_one() {
     let site = Site::with(&[("intent.md", GREET), ("old.txt", &"A line.\n".repeat(50))]);
-    site.start(&Server::always(code(GREETER)), &[]).exits(0);
+    site.start(&greeter(), &[]).exits(0);
     site.git(&["-C", &site.field("worktree"), "mv", "old.txt", "new.txt"]);
     site.git(&["-C", &site.field("worktree"), "commit", "-qm", "Rename"]);
     site.ralph(&["diff", "--stat"])
@@ -204,13 +197,8 @@ fn a_rename_is_shown_as_one() {
 fn a_squashed_run_is_one_commit_and_counts_as_merged() {
     let (site, _server) = three_scripts();
     site.ralph(&["merge", "--squash"]).exits(0);
-    assert_eq!(
-        (
-            site.git(&["log", "--format=%s"]).as_str(),
-            site.git(&["status", "--porcelain"]).as_str()
-        ),
-        ("Scripts\nBy the user\n", "")
-    );
+    assert_eq!(site.git(&["log", "--format=%s"]), "Scripts\nBy the user\n");
+    assert_eq!(site.git(&["status", "--porcelain"]), "");
     site.ralph(&["merge"]).exits(0).says("Nothing to merge");
     site.write(
         format!("{}/s1.sh", site.field("worktree")),
@@ -229,14 +217,11 @@ fn a_squashed_run_is_one_commit_and_counts_as_merged() {
 fn any_run_can_be_listed_and_aimed_at() {
     let (site, _server) = three_scripts();
     site.write("greet.md", GREET);
-    site.start(&Server::always(code(GREETER)), &["greet.md"])
-        .exits(0);
+    site.start(&greeter(), &["greet.md"]).exits(0);
     let runs: Value =
         serde_json::from_str(&site.ralph(&["runs", "--json"]).exits(0).stdout).unwrap();
-    assert_eq!(
-        (&runs[0]["feature"], &runs[1]),
-        (&"scripts".into(), &site.status())
-    );
+    assert_eq!(runs[0]["feature"], "scripts");
+    assert_eq!(&runs[1], &site.status());
     site.ralph(&["diff", "--run", "scripts"])
         .exits(0)
         .says("s3.sh");
@@ -246,7 +231,8 @@ fn any_run_can_be_listed_and_aimed_at() {
     site.ralph(&["merge", "--run", "scripts"]).exits(0);
     site.ralph(&["clean", "--run", "scripts"]).exits(0);
     site.ralph(&["runs"]).says("merged, cleaned");
-    assert!(site.folder.join("s1.sh").exists() && !site.folder.join("greet.sh").exists());
+    assert!(site.folder.join("s1.sh").exists());
+    assert!(!site.folder.join("greet.sh").exists());
 }
 
 #[test]
@@ -255,24 +241,21 @@ fn a_pull_requests_text_is_alone_on_the_output_and_stays_text() {
         "intent.md",
         &GREET.replace("greets NAME.", "greets @all \\<img src=x> #1."),
     )]);
-    site.start(&Server::always(code(GREETER)), &[]).exits(0);
+    site.start(&greeter(), &[]).exits(0);
     let text = site
         .ralph(&["report", "--markdown"])
         .exits(0)
         .says("- [x] `greet.sh NAME` greets")
         .stdout;
-    assert!(
-        text.starts_with("## `greet.sh NAME` greets")
-            && !text.contains("@all")
-            && text.contains("\\<img")
-            && text.contains("\\#1"),
-        "{text}"
-    );
+    assert!(text.starts_with("## `greet.sh NAME` greets"), "{text}");
+    assert!(!text.contains("@all"), "{text}");
+    assert!(text.contains("\\<img"), "{text}");
+    assert!(text.contains("\\#1"), "{text}");
 }
 
 #[test]
 fn a_commit_and_its_pull_request_are_named_in_the_style_of_the_history() {
-    let site = Site::with(&[("intent.md", GREET)]);
+    let site = greeting_project();
     for part in ["parser", "cli", "docs", "core", "net"] {
         site.git(&[
             "commit",
@@ -283,7 +266,10 @@ fn a_commit_and_its_pull_request_are_named_in_the_style_of_the_history() {
         ]);
     }
     let summary = serde_json::json!({ "summary": "feat(cli): greet by name" });
-    let server = Server::working(vec![write("greet.sh", GREETER), calling("submit", summary)]);
+    let server = Server::coding(vec![
+        write("greet.sh", GREETER),
+        tool_call("submit", summary),
+    ]);
     site.start(&server, &[]).exits(0);
     assert!(server.has_seen("fix(net): mend it"));
     assert_eq!(

@@ -23,7 +23,7 @@ fn project(intent: &str) -> Site {
 }
 
 /// A file with a case for each row: its comment, and the two things that it asserts to be equal.
-fn checks(rows: &[(&str, &str)]) -> String {
+fn checks_file(rows: &[(&str, &str)]) -> String {
     let case = |(at, (comment, pair)): (usize, &(&str, &str))| {
         format!("    # {comment}\n    def test_{at}(self):\n        self.assertEqual({pair})\n\n")
     };
@@ -32,53 +32,47 @@ fn checks(rows: &[(&str, &str)]) -> String {
 }
 
 fn both_signs() -> Answer {
-    code(&checks(&[
+    code_block(&checks_file(&[
         ("covers: 1", "triple(2), 6"),
         ("covers: 1", "triple(-5), -15"),
     ]))
 }
 
 /// One turn that writes `source` and a test of it, and submits.
-fn work(source: &str) -> Answer {
-    Answer::Calls(vec![
-        (
-            "write",
-            json!({ "path": "calc.py", "content": format!("{CALC}\n\n{source}") }),
+fn submit_triple(source: &str) -> Answer {
+    in_one_reply([
+        write("calc.py", &calc_with(source)),
+        write(
+            "test_own.py",
+            &unit_test("from calc import *", "own", &["triple(2), 6"]),
         ),
-        (
-            "write",
-            json!({ "path": "test_own.py", "content": unit_test("from calc import *", "own", &["triple(2), 6"]) }),
-        ),
-        (
-            "submit",
-            json!({ "summary": "Add triple to the calculator" }),
-        ),
+        submit_saying("Add triple to the calculator"),
     ])
 }
 
-/// Each conversation on the code begins with the next of `coders`, and then only objects. The reader gives `readings`
-/// in turn. The arbiter gives `ruling`.
+/// A model in three roles. As the coder, it begins each conversation with the next of `coders`, and then only objects.
+/// As the second reader, it gives `readings` in turn. As the arbiter, it gives `ruling`.
 fn team(coders: Vec<Answer>, readings: Vec<Answer>, ruling: &'static str) -> Server {
     let begun = AtomicUsize::new(0);
-    let server = Server::new(move |call| match call.kind {
-        Kind::Code if call.turn() == 0 => {
+    Server::new(move |request| match request.purpose {
+        Purpose::Code if request.turn() == 0 => {
             coders[begun.fetch_add(1, SeqCst).min(coders.len() - 1)].clone()
         }
-        Kind::Code => calling("submit", json!({ "summary": "The check is wrong" })),
-        Kind::Test => readings[call.number.min(readings.len() - 1)].clone(),
-        Kind::Review if call.prompt.contains("Two answers") => {
+        Purpose::Code => submit_saying("The check is wrong"),
+        Purpose::Test => request.next_of(&readings),
+        Purpose::Review if request.prompt.contains("Two answers") => {
             text(&json!({ "verdict": ruling }).to_string())
         }
-        Kind::Review => text(r#"{"follows_intent": true, "differences": []}"#),
-        _ => text("{}"),
-    });
-    server.able_to("tools")
+        Purpose::Review => text(r#"{"follows_intent": true, "differences": []}"#),
+        _ => useless_reply(),
+    })
 }
 
-fn conversations(server: &Server) -> Vec<Call> {
-    let mut calls = server.calls(Kind::Code);
-    calls.retain(|call| call.turn() == 0);
-    calls
+/// The first request of each conversation on the code.
+fn conversations(server: &Server) -> Vec<Request> {
+    let mut requests = server.requests(Purpose::Code);
+    requests.retain(|request| request.turn() == 0);
+    requests
 }
 
 #[test]
@@ -86,7 +80,7 @@ fn the_coders_own_tests_alone_verify_nothing() {
     let site = project(TRIPLE);
     site.start(
         &team(
-            vec![work(RIGHT)],
+            vec![submit_triple(RIGHT)],
             vec![text("I cannot say.")],
             FOR_THE_CHECK,
         ),
@@ -100,7 +94,11 @@ fn the_coders_own_tests_alone_verify_nothing() {
 #[test]
 fn a_fresh_candidate_that_is_submitted_again_unchanged_is_not_checked_again() {
     let site = project(TRIPLE);
-    let coders = vec![work(LOSES_THE_SIGN), work("def triple(n:\n"), work(RIGHT)];
+    let coders = vec![
+        submit_triple(LOSES_THE_SIGN),
+        submit_triple("def triple(n:\n"),
+        submit_triple(RIGHT),
+    ];
     let server = team(coders, vec![both_signs()], FOR_THE_CHECK);
     site.start(&server, &[])
         .exits(0)
@@ -111,41 +109,48 @@ fn a_fresh_candidate_that_is_submitted_again_unchanged_is_not_checked_again() {
 #[test]
 fn a_small_fix_takes_three_requests_that_begin_alike_and_its_summary_is_the_message() {
     let site = project(TRIPLE);
-    let server = team(vec![work(RIGHT)], vec![both_signs()], FOR_THE_CHECK);
+    let server = team(
+        vec![submit_triple(RIGHT)],
+        vec![both_signs()],
+        FOR_THE_CHECK,
+    );
     site.start(&server, &[])
         .exits(0)
         .says("by a second reading; caught 2 of 2 mutations");
-    let calls = server.all_calls();
+    let requests = server.all_requests();
     assert_eq!(
-        Vec::from_iter(calls.iter().map(|call| call.kind)),
-        [Kind::Code, Kind::Test, Kind::Review]
+        Vec::from_iter(requests.iter().map(|request| request.purpose)),
+        [Purpose::Code, Purpose::Test, Purpose::Review]
     );
-    assert!(calls.iter().all(
-        |call| call.prompt.starts_with(TRIPLE) && call.body["tools"] == calls[0].body["tools"]
-    ));
+    assert!(
+        requests
+            .iter()
+            .all(|request| request.prompt.starts_with(TRIPLE)
+                && request.body["tools"] == requests[0].body["tools"])
+    );
     assert_eq!(
         site.git(&["log", "-1", "--format=%s", &site.field("branch")]),
         "Add triple to the calculator\n"
     );
-    assert_eq!(site.changed(), "calc.py\ntest_own.py\n");
+    assert_eq!(site.changed_files(), "calc.py\ntest_own.py\n");
 }
 
 #[test]
 fn a_sentence_that_is_neither_covered_nor_set_aside_is_put_once_more() {
-    let first = code(&(checks(&[("covers: 1", "triple(2), 6")]) + "# set aside: 3\n"));
-    let second = code(&checks(&[("covers: 2", "triple(-5), -15")]));
+    let first = code_block(&(checks_file(&[("covers: 1", "triple(2), 6")]) + "# set aside: 3\n"));
+    let second = code_block(&checks_file(&[("covers: 2", "triple(-5), -15")]));
     let intent = format!("{TRIPLE} Das Vorzeichen bleibt. ありがとう！");
 
     let site = project(&intent);
     let server = team(
-        vec![work(RIGHT)],
+        vec![submit_triple(RIGHT)],
         vec![first.clone(), second],
         FOR_THE_CHECK,
     );
     site.start(&server, &[]).exits(0);
     assert!(
-        server.calls(Kind::Test)[1]
-            .last()
+        server.requests(Purpose::Test)[1]
+            .last_message()
             .contains("2. Das Vorzeichen bleibt.")
     );
     assert_eq!(
@@ -157,12 +162,12 @@ fn a_sentence_that_is_neither_covered_nor_set_aside_is_put_once_more() {
         ])
     );
 
-    let server = team(vec![work(RIGHT)], vec![first], FOR_THE_CHECK);
+    let server = team(vec![submit_triple(RIGHT)], vec![first], FOR_THE_CHECK);
     project(&intent)
         .start(&server, &[])
         .exits(5)
         .says("no check covers \"Das Vorzeichen bleibt.\"");
-    assert_eq!(server.calls(Kind::Test).len(), 2);
+    assert_eq!(server.requests(Purpose::Test).len(), 2);
 }
 
 #[test]
@@ -170,7 +175,7 @@ fn a_reader_that_sets_everything_aside_verifies_nothing() {
     project(&format!("{TRIPLE} Thanks!"))
         .start(
             &team(
-                vec![work(RIGHT)],
+                vec![submit_triple(RIGHT)],
                 vec![text("set aside: 1, 2")],
                 FOR_THE_CHECK,
             ),
@@ -188,19 +193,16 @@ fn a_second_try_replaces_a_broken_first_and_the_sample_has_the_real_import() {
         "import test from 'node:test';\nimport assert from 'node:assert';\nimport {{ sum }} from '../sum.js';\n{body}"
     );
     let broken = format!("const test = require('node:test');\n{body}");
-    let coder = Answer::Calls(vec![
-        (
-            "write",
-            json!({ "path": "sum.js", "content": "export function sum(a, b) {\n  return a + b;\n}\n" }),
+    let coder = in_one_reply([
+        write(
+            "sum.js",
+            "export function sum(a, b) {\n  return a + b;\n}\n",
         ),
-        (
-            "write",
-            json!({ "path": "tests/own.test.js", "content": right }),
-        ),
+        write("tests/own.test.js", &right),
     ]);
     let server = team(
         vec![coder],
-        vec![code(&broken), code(&right)],
+        vec![code_block(&broken), code_block(&right)],
         FOR_THE_CHECK,
     );
     Site::with(&[
@@ -209,16 +211,17 @@ fn a_second_try_replaces_a_broken_first_and_the_sample_has_the_real_import() {
     ])
     .start(&server, &[])
     .exits(0);
-    let prompt = &server.calls(Kind::Test)[0].prompt;
+    let prompt = &server.requests(Purpose::Test)[0].prompt;
     assert!(
-        prompt.contains("import { sum } from '../sum.js';") && !prompt.contains("require("),
+        prompt.contains("import { sum } from '../sum.js';"),
         "{prompt}"
     );
+    assert!(!prompt.contains("require("), "{prompt}");
 }
 
 #[test]
 fn a_cut_reading_keeps_its_whole_cases() {
-    let whole = checks(&[
+    let whole = checks_file(&[
         ("covers: 1", "triple(2), 6"),
         ("covers: 1", "triple(-5), -15"),
         ("covers: 1", "triple(7), 21"),
@@ -228,20 +231,27 @@ fn a_cut_reading_keeps_its_whole_cases() {
         whole.trim_end().trim_end_matches("1)")
     ));
     for (source, exit) in [(RIGHT, 0), (LOSES_THE_SIGN, 5)] {
-        let server = team(vec![work(source)], vec![cut.clone()], FOR_THE_CHECK);
+        let server = team(
+            vec![submit_triple(source)],
+            vec![cut.clone()],
+            FOR_THE_CHECK,
+        );
         project(TRIPLE).start(&server, &[]).exits(exit);
-        assert_eq!(server.calls(Kind::Test).len(), 1);
+        assert_eq!(server.requests(Purpose::Test).len(), 1);
     }
 }
 
 #[test]
 fn a_name_that_the_code_lacks_is_the_codes_fault() {
-    let reading = code(&checks(&[
+    let reading = code_block(&checks_file(&[
         ("covers: 1", "triple(2), 6"),
         ("covers: 1", "square(3), 9"),
     ]));
     project("Add `triple(n)` and `square(n)` to `calc.py`.")
-        .start(&team(vec![work(RIGHT)], vec![reading], FOR_THE_CHECK), &[])
+        .start(
+            &team(vec![submit_triple(RIGHT)], vec![reading], FOR_THE_CHECK),
+            &[],
+        )
         .exits(5)
         .says("a second reading disagrees")
         .says("'square' is not defined");
@@ -251,44 +261,38 @@ fn a_name_that_the_code_lacks_is_the_codes_fault() {
 fn a_fresh_candidate_is_told_the_input_and_no_answer_and_wins() {
     let site = project(TRIPLE);
     let server = team(
-        vec![work(LOSES_THE_SIGN), work(RIGHT)],
+        vec![submit_triple(LOSES_THE_SIGN), submit_triple(RIGHT)],
         vec![both_signs()],
         FOR_THE_CHECK,
     );
     site.start(&server, &[]).exits(0);
-    assert!(!site.committed("calc.py").contains("abs") && site.commit_count() == 1);
+    assert!(!site.committed("calc.py").contains("abs"));
+    assert_eq!(site.commit_count(), 1);
     let fresh = &conversations(&server)[1].prompt;
-    assert!(
-        fresh.contains("triple(-5)") && !fresh.contains("15") && !fresh.contains("abs"),
-        "{fresh}"
-    );
+    assert!(fresh.contains("triple(-5)"), "{fresh}");
+    assert!(!fresh.contains("15"), "{fresh}");
+    assert!(!fresh.contains("abs"), "{fresh}");
 }
 
 #[test]
 fn a_fresh_candidate_that_wins_keeps_the_tests_and_the_subject_of_the_first() {
     let site = project(TRIPLE);
     let other_test = unit_test("from calc import *", "other", &["triple(0), 0"]);
-    let fresh = Answer::Calls(vec![
-        (
-            "write",
-            json!({ "path": "calc.py", "content": format!("{CALC}\n\n{RIGHT}") }),
-        ),
-        (
-            "write",
-            json!({ "path": "test_other.py", "content": other_test }),
-        ),
-        (
-            "submit",
-            json!({ "summary": "Here is my answer to the dispute" }),
-        ),
+    let fresh = in_one_reply([
+        write("calc.py", &calc_with(RIGHT)),
+        write("test_other.py", &other_test),
+        submit_saying("Here is my answer to the dispute"),
     ]);
     let server = team(
-        vec![work(LOSES_THE_SIGN), fresh],
+        vec![submit_triple(LOSES_THE_SIGN), fresh],
         vec![both_signs()],
         FOR_THE_CHECK,
     );
     site.start(&server, &[]).exits(0);
-    assert_eq!(site.changed(), "calc.py\ntest_other.py\ntest_own.py\n");
+    assert_eq!(
+        site.changed_files(),
+        "calc.py\ntest_other.py\ntest_own.py\n"
+    );
     assert_eq!(
         site.git(&["log", "-1", "--format=%s", &site.field("branch")]),
         "Add triple to the calculator\n"
@@ -299,25 +303,22 @@ fn a_fresh_candidate_that_wins_keeps_the_tests_and_the_subject_of_the_first() {
 fn parallel_says_how_many_fresh_candidates_are_written_at_once() {
     // No fresh conversation is answered until three have begun.
     let meeting = std::sync::Barrier::new(3);
-    let server = Server::new(move |call| match call.kind {
-        Kind::Code if call.prompt.contains("Programmers disagree") => {
+    let server = Server::new(move |request| match request.purpose {
+        Purpose::Code if request.prompt.contains("Programmers disagree") => {
             meeting.wait();
-            work(RIGHT)
+            submit_triple(RIGHT)
         }
-        Kind::Code => work(LOSES_THE_SIGN),
+        Purpose::Code => submit_triple(LOSES_THE_SIGN),
         _ => both_signs(),
     });
     project(TRIPLE)
-        .start(
-            &server.able_to("tools"),
-            &["--parallel", "3", "--max-time", "2m"],
-        )
+        .start(&server, &["--parallel", "3", "--max-time", "2m"])
         .exits(0);
 }
 
 #[test]
 fn a_check_is_outvoted_only_by_two_different_candidates_and_the_arbiter() {
-    let mistaken = code(&checks(&[
+    let mistaken = code_block(&checks_file(&[
         ("covers: 1", "triple(2), 6"),
         ("covers: 1", "triple(-5), 15"),
     ]));
@@ -329,7 +330,7 @@ fn a_check_is_outvoted_only_by_two_different_candidates_and_the_arbiter() {
     ] {
         let site = project(TRIPLE);
         let server = team(
-            vec![work(RIGHT), work(second)],
+            vec![submit_triple(RIGHT), submit_triple(second)],
             vec![mistaken.clone()],
             ruling,
         );
@@ -352,7 +353,7 @@ fn a_check_is_outvoted_only_by_two_different_candidates_and_the_arbiter() {
 
 #[test]
 fn the_rest_of_an_outvoted_case_must_still_pass() {
-    let reading = code(&unit_test(
+    let reading = code_block(&unit_test(
         "from calc import *",
         "it",
         &["triple(2), 7", "triple(-5), -15"],
@@ -361,7 +362,7 @@ fn the_rest_of_an_outvoted_case_must_still_pass() {
     project(TRIPLE)
         .start(
             &team(
-                vec![work(LOSES_THE_SIGN), work(other)],
+                vec![submit_triple(LOSES_THE_SIGN), submit_triple(other)],
                 vec![reading],
                 FOR_THE_CODE,
             ),
@@ -372,43 +373,45 @@ fn the_rest_of_an_outvoted_case_must_still_pass() {
         .says("15 != -15");
 }
 
-const TWO: &str =
+const TWO_REQUIREMENTS: &str =
     "## Requirements\n\n- `triple(n)` in `calc.py` triples.\n- `square(n)` squares.\n";
 
 #[test]
 fn one_reading_serves_all_the_requirements_that_a_step_has_met() {
-    let site = project(TWO);
-    let reading = code(&checks(&[
+    let site = project(TWO_REQUIREMENTS);
+    let reading = code_block(&checks_file(&[
         ("covers: 1", "triple(5), 15"),
         ("covers: 2", "square(4), 16"),
     ]));
     let server = team(
-        vec![work(&format!("{RIGHT}\n\n{SQUARE}"))],
+        vec![submit_triple(&format!("{RIGHT}\n\n{SQUARE}"))],
         vec![reading],
         FOR_THE_CHECK,
     );
     site.start(&server, &[]).exits(0).says("2 verified");
-    assert_eq!((server.all_calls().len(), site.commit_count()), (3, 1));
+    assert_eq!(server.all_requests().len(), 3);
+    assert_eq!(site.commit_count(), 1);
 }
 
 #[test]
 fn a_requirement_that_only_seemed_met_goes_back_to_the_coder() {
-    let site = project(TWO);
+    let site = project(TWO_REQUIREMENTS);
     let readings = vec![
-        code(&checks(&[
+        code_block(&checks_file(&[
             ("covers: 1", "triple(5), 15"),
             ("covers: 2", "square(4), 16"),
         ])),
-        code(&checks(&[("covers: 1", "square(4), 16")])),
+        code_block(&checks_file(&[("covers: 1", "square(4), 16")])),
     ];
-    let half_done = work(&format!("{RIGHT}\n\n{}", SQUARE.replace('*', "+")));
+    let half_done = submit_triple(&format!("{RIGHT}\n\n{}", SQUARE.replace('*', "+")));
     let server = team(
-        vec![half_done, work(&format!("{RIGHT}\n\n{SQUARE}"))],
+        vec![half_done, submit_triple(&format!("{RIGHT}\n\n{SQUARE}"))],
         readings,
         FOR_THE_CHECK,
     );
     site.start(&server, &[]).exits(0).says("2 verified");
-    assert!(site.commit_count() == 2 && !server.has_seen("disagree"));
+    assert_eq!(site.commit_count(), 2);
+    assert!(!server.has_seen("disagree"));
 }
 
 #[test]
@@ -418,50 +421,51 @@ fn a_text_that_was_cut_by_length_is_one_step_and_one_reading() {
         "Once upon a time ".repeat(160).trim()
     );
     let site = project(&format!("# Triple\n\n## Task\n\n{TRIPLE}\n\n{story}"));
-    let reading = code(&(checks(&[("covers: 1", "triple(5), 15")]) + "# set aside: 2-9\n"));
-    let server = team(vec![work(RIGHT)], vec![reading], FOR_THE_CHECK);
+    let reading =
+        code_block(&(checks_file(&[("covers: 1", "triple(5), 15")]) + "# set aside: 2-9\n"));
+    let server = team(vec![submit_triple(RIGHT)], vec![reading], FOR_THE_CHECK);
     site.start(&server, &[])
         .exits(0)
         .says("it asks for nothing of its own");
-    assert_eq!(
-        (
-            server.calls(Kind::Code).len(),
-            server.calls(Kind::Test).len()
-        ),
-        (1, 1)
-    );
+    assert_eq!(server.requests(Purpose::Code).len(), 1);
+    assert_eq!(server.requests(Purpose::Test).len(), 1);
 }
 
 #[test]
 fn a_later_step_that_breaks_a_reading_opens_its_requirement_again() {
-    let site = project(TWO);
+    let site = project(TWO_REQUIREMENTS);
     let coders = vec![
-        work(RIGHT),
-        work(&format!("{LOSES_THE_SIGN}\n\n{SQUARE}")),
-        work(&format!("{RIGHT}\n\n{SQUARE}")),
+        submit_triple(RIGHT),
+        submit_triple(&format!("{LOSES_THE_SIGN}\n\n{SQUARE}")),
+        submit_triple(&format!("{RIGHT}\n\n{SQUARE}")),
     ];
     let server = team(
         coders,
         vec![
             both_signs(),
-            code(&checks(&[("covers: 1", "square(4), 16")])),
+            code_block(&checks_file(&[("covers: 1", "square(4), 16")])),
         ],
         FOR_THE_CHECK,
     );
     site.start(&server, &[]).exits(0);
-    assert!(!site.committed("calc.py").contains("abs") && server.calls(Kind::Test).len() == 2);
+    assert!(!site.committed("calc.py").contains("abs"));
+    assert_eq!(server.requests(Purpose::Test).len(), 2);
 }
 
 #[test]
 fn revise_asks_the_model_before_any_check_and_proves_nothing_twice() {
     let site = project(TRIPLE);
     site.start(
-        &team(vec![work(RIGHT)], vec![both_signs()], FOR_THE_CHECK),
+        &team(
+            vec![submit_triple(RIGHT)],
+            vec![both_signs()],
+            FOR_THE_CHECK,
+        ),
         &[],
     )
     .exits(0);
     let earlier = site.ralph(&["logs", "--json"]).stdout.len();
-    let reading = code(&checks(&[(
+    let reading = code_block(&checks_file(&[(
         "covers: 1",
         "open('NOTES.md').read(), 'Triples.\\n'",
     )]));
@@ -481,8 +485,8 @@ fn revise_asks_the_model_before_any_check_and_proves_nothing_twice() {
     let log = site.ralph(&["logs", "--json"]).stdout.split_off(earlier);
     assert!(log.find(r#""event":"prompt""#) < log.find(r#""event":"check""#));
     assert!(!log.contains("on a mutant"), "{log}");
-    assert_eq!(server.calls(Kind::Test).len(), 1);
-    assert_eq!(site.changed(), "NOTES.md\ncalc.py\ntest_own.py\n");
+    assert_eq!(server.requests(Purpose::Test).len(), 1);
+    assert_eq!(site.changed_files(), "NOTES.md\ncalc.py\ntest_own.py\n");
 }
 
 #[test]
@@ -490,7 +494,11 @@ fn a_reading_lapses_with_its_background_and_is_made_again_with_no_coding() {
     let intent = format!("# Calc\n\n## Requirements\n\n- {TRIPLE}\n");
     let site = project(&intent);
     site.start(
-        &team(vec![work(RIGHT)], vec![both_signs()], FOR_THE_CHECK),
+        &team(
+            vec![submit_triple(RIGHT)],
+            vec![both_signs()],
+            FOR_THE_CHECK,
+        ),
         &[],
     )
     .exits(0);
@@ -500,22 +508,26 @@ fn a_reading_lapses_with_its_background_and_is_made_again_with_no_coding() {
     );
     let server = team(vec![submit()], vec![text("I cannot say.")], FOR_THE_CHECK);
     site.start(&server, &[]).exits(5);
-    assert!(server.calls(Kind::Code).is_empty());
+    assert!(server.requests(Purpose::Code).is_empty());
 }
 
 #[test]
 fn feedback_may_overrule_a_requirement() {
     let site = project(TRIPLE);
     site.start(
-        &team(vec![work(RIGHT)], vec![both_signs()], FOR_THE_CHECK),
+        &team(
+            vec![submit_triple(RIGHT)],
+            vec![both_signs()],
+            FOR_THE_CHECK,
+        ),
         &[],
     )
     .exits(0);
     let readings = vec![
-        code(&checks(&[("covers: 1", "triple(-5), 15")])),
+        code_block(&checks_file(&[("covers: 1", "triple(-5), 15")])),
         text("set aside: 1"),
     ];
-    let server = team(vec![work(LOSES_THE_SIGN)], readings, FOR_THE_CHECK);
+    let server = team(vec![submit_triple(LOSES_THE_SIGN)], readings, FOR_THE_CHECK);
     site.ralph(&[
         "revise",
         "`triple` must drop the sign.",
@@ -524,13 +536,14 @@ fn feedback_may_overrule_a_requirement() {
     ])
     .exits(0)
     .says("overruled by later feedback");
-    assert!(site.committed("calc.py").contains("abs") && conversations(&server).len() == 1);
+    assert!(site.committed("calc.py").contains("abs"));
+    assert_eq!(conversations(&server).len(), 1);
 }
 
 #[test]
 fn a_queues_spare_time_goes_to_a_disagreement() {
-    let mut coders = vec![work(LOSES_THE_SIGN); 4];
-    coders.extend([submit(), work(RIGHT)]);
+    let mut coders = vec![submit_triple(LOSES_THE_SIGN); 4];
+    coders.extend([submit(), submit_triple(RIGHT)]);
     for (flags, exit) in [(&[][..], 1), (&["--max-time", "1h"][..], 0)] {
         let site = project(TRIPLE);
         let server = team(coders.clone(), vec![both_signs()], FOR_THE_CHECK);
@@ -538,26 +551,24 @@ fn a_queues_spare_time_goes_to_a_disagreement() {
         site.ralph(&[&["queue", "start", "--server", &server.url], flags].concat())
             .exits(exit);
         assert_eq!(site.committed("calc.py").contains("abs"), exit == 1);
-        assert_eq!(server.calls(Kind::Test).len(), 1);
+        assert_eq!(server.requests(Purpose::Test).len(), 1);
     }
 }
 
 #[test]
 fn a_test_that_the_coder_cannot_mend_is_left_out_on_the_record() {
-    let own = checks(&[("right", "triple(2), 6"), ("wrong", "triple(2), 7")]);
-    let coder = Answer::Calls(vec![
-        (
-            "write",
-            json!({ "path": "calc.py", "content": format!("{CALC}\n\n{RIGHT}") }),
-        ),
-        ("write", json!({ "path": "test_own.py", "content": own })),
+    let own = checks_file(&[("right", "triple(2), 6"), ("wrong", "triple(2), 7")]);
+    let coder = in_one_reply([
+        write("calc.py", &calc_with(RIGHT)),
+        write("test_own.py", &own),
     ]);
     let site = project(TRIPLE);
     site.start(&team(vec![coder], vec![both_signs()], FOR_THE_CHECK), &[])
         .exits(0)
         .says("was left out: test_own.py: test_1");
     let kept = site.committed("test_own.py");
-    assert!(kept.contains("test_0") && !kept.contains("test_1"));
+    assert!(kept.contains("test_0"));
+    assert!(!kept.contains("test_1"));
 }
 
 #[test]
@@ -570,30 +581,30 @@ fn a_pattern_or_a_passing_mention_is_no_file_to_write() {
         FOR_THE_CHECK,
     );
     site.start(&server, &[]).exits(0);
-    assert_eq!(
-        (site.changed().as_str(), conversations(&server).len()),
-        ("use1.py\n", 1)
-    );
+    assert_eq!(site.changed_files(), "use1.py\n");
+    assert_eq!(conversations(&server).len(), 1);
 }
 
 #[test]
 fn a_candidate_that_gives_an_outvoted_answer_is_not_taken() {
-    let misreading = code(&checks(&[
+    let misreading = code_block(&checks_file(&[
         ("covers: 1", "triple(2), 6"),
         ("covers: 1", "triple(-5), 15"),
         ("covers: 1", "triple(-1), 3"),
     ]));
-    let coders = [RIGHT, ALSO_RIGHT, LOSES_THE_SIGN].map(work);
+    let coders = [RIGHT, ALSO_RIGHT, LOSES_THE_SIGN].map(submit_triple);
     let begun = AtomicUsize::new(0);
-    let server = Server::new(move |call| match call.kind {
-        Kind::Code if call.turn() == 0 => coders[begun.fetch_add(1, SeqCst).min(2)].clone(),
-        Kind::Code => submit(),
-        Kind::Test => misreading.clone(),
-        Kind::Review if call.number == 0 => text(&json!({ "verdict": FOR_THE_CODE }).to_string()),
+    let server = Server::new(move |request| match request.purpose {
+        Purpose::Code if request.turn() == 0 => coders[begun.fetch_add(1, SeqCst).min(2)].clone(),
+        Purpose::Code => submit(),
+        Purpose::Test => misreading.clone(),
+        Purpose::Review if request.number == 0 => {
+            text(&json!({ "verdict": FOR_THE_CODE }).to_string())
+        }
         _ => text(r#"{"verdict": "the text does not say"}"#),
     });
     let site = project(TRIPLE);
-    site.start(&server.able_to("tools"), &[])
+    site.start(&server, &[])
         .exits(5)
         .says("gives an answer that was outvoted");
     assert!(site.committed("calc.py").contains(RIGHT));
@@ -601,12 +612,12 @@ fn a_candidate_that_gives_an_outvoted_answer_is_not_taken() {
 
 #[test]
 fn a_candidate_that_shares_the_readers_mistake_does_not_replace_code_that_the_arbiter_sides_with() {
-    let mistaken = code(&checks(&[
+    let mistaken = code_block(&checks_file(&[
         ("covers: 1", "triple(2), 6"),
         ("covers: 1", "triple(-5), 15"),
     ]));
     let site = project(TRIPLE);
-    let coders = vec![work(RIGHT), work(LOSES_THE_SIGN)];
+    let coders = vec![submit_triple(RIGHT), submit_triple(LOSES_THE_SIGN)];
     let server = team(coders, vec![mistaken], FOR_THE_CODE);
     site.start(&server, &[])
         .exits(5)

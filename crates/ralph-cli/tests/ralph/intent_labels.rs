@@ -11,21 +11,17 @@ fn labelling(labels: [&'static str; 2]) -> Server {
         .zip(labels)
         .map(|(block, label)| json!({ "block": block, "label": label }))
         .collect();
-    Server::new(move |call| {
-        if call.kind == Kind::Intent {
-            text(&json!({ "labels": labels }).to_string())
-        } else {
-            code(GREETER)
-        }
+    Server::new(move |request| match request.purpose {
+        Purpose::Intent => text(&json!({ "labels": labels }).to_string()),
+        Purpose::Code => submit_greet(GREETER),
+        _ => useless_reply(),
     })
 }
 
 #[test]
 fn the_labels_are_used_shown_kept_and_may_be_corrected() {
-    let (site, server) = (
-        Site::with(&[("intent.md", SPEC)]),
-        labelling(["order", "constraint"]),
-    );
+    let site = Site::with(&[("intent.md", SPEC)]);
+    let server = labelling(["order", "constraint"]);
     site.start(&server, &[])
         .exits(0)
         .says("1 requirement, 1 constraint")
@@ -39,13 +35,13 @@ fn the_labels_are_used_shown_kept_and_may_be_corrected() {
     site.start(&server, &[])
         .exits(5)
         .says("1 verified, 1 for you to check");
-    assert_eq!(server.calls(Kind::Intent).len(), 1);
+    assert_eq!(server.requests(Purpose::Intent).len(), 1);
 }
 
 #[test]
 fn a_reading_that_is_unusable_or_leaves_no_work_changes_nothing() {
     let spec = "# Tools\n\n## Greeting\n\n- [ ] `greet.sh NAME` greets NAME.\n\n## Routine\n\n- [ ] Update the diary daily\n";
-    for server in [Server::always(code(GREETER)), labelling(["context"; 2])] {
+    for server in [greeter(), labelling(["context"; 2])] {
         let site = Site::with(&[("intent.md", spec)]);
         site.start(&server, &[]).exits(5);
         assert_eq!(site.status()["requirements"].as_array().unwrap().len(), 2);
@@ -54,12 +50,11 @@ fn a_reading_that_is_unusable_or_leaves_no_work_changes_nothing() {
 
 #[test]
 fn a_tiny_model_is_not_asked_to_label() {
-    let (site, server) = (
-        Site::with(&[("intent.md", SPEC)]),
-        labelling(["order", "constraint"]).tiny(),
-    );
+    let site = Site::with(&[("intent.md", SPEC)]);
+    let server = labelling(["order", "constraint"]).with_feature(Feature::TinyModel);
     site.try_once(&server).exits(3);
-    assert!(server.calls(Kind::Intent).is_empty() && !server.calls(Kind::Code).is_empty());
+    assert!(server.requests(Purpose::Intent).is_empty());
+    assert!(!server.requests(Purpose::Code).is_empty());
 }
 
 #[test]
@@ -80,9 +75,8 @@ fn a_spec_of_40000_characters_is_labelled_in_a_4k_window() {
             )
         })
         .collect();
-    let server = Server::of(Flavour::Ollama, 4096, |_| {
-        text(r#"{"labels": [{"block": 1, "label": "context"}]}"#)
-    });
+    let server =
+        Server::always(text(r#"{"labels": [{"block": 1, "label": "context"}]}"#)).with_window(4096);
     assert!(sections.len() > 40_000);
     Site::with(&[("intent.md", &sections)])
         .try_once(&server)
@@ -99,12 +93,10 @@ fn check_prints_what_it_read_as_json() {
     let read: Value =
         serde_json::from_str(&site.ralph(&["check", "--json"]).exits(1).stdout).unwrap();
     assert_eq!(
-        (&read["requirements"][0]["text"], &read["constraints"]),
-        (
-            &json!("`greet.sh NAME` greets NAME."),
-            &json!(["No network"])
-        )
+        &read["requirements"][0]["text"],
+        &json!("`greet.sh NAME` greets NAME.")
     );
+    assert_eq!(&read["constraints"], &json!(["No network"]));
     assert_eq!(
         read["left_out"],
         json!(["context: Glossary A name is a word."])

@@ -4,10 +4,6 @@ use serde_json::json;
 
 use crate::support::*;
 
-fn greeter() -> Server {
-    Server::always(code(GREETER))
-}
-
 #[test]
 fn a_setting_that_widens_the_sandbox_needs_trust_for_just_its_value() {
     for (key, value) in [
@@ -41,29 +37,30 @@ fn a_projects_server_gets_no_prompt_until_it_is_trusted_and_never_the_users_key(
     site.variables
         .push(("RALPH_API_KEY", "made-up-key".to_owned()));
     site.ralph(&["start"]).exits(2).says("`server`");
-    assert!(server.all_calls().is_empty());
+    assert!(server.all_requests().is_empty());
     site.ralph(&["trust"]).exits(0).says(&server.url);
     site.ralph(&["start"]).exits(0);
     assert!(
         server
-            .all_calls()
+            .all_requests()
             .iter()
-            .all(|call| !call.headers.contains("made-up-key"))
+            .all(|request| !request.headers.contains("made-up-key"))
     );
 }
 
 #[test]
 fn a_key_in_the_users_config_goes_only_to_the_server_beside_it() {
-    let (own, other) = (greeter(), greeter());
+    let own = greeter();
+    let other = greeter();
     for (server, gets_it) in [(&own, true), (&other, false)] {
-        let site = Site::with(&[("intent.md", GREET)]);
+        let site = greeting_project();
         site.write(
             "../home/.config/ralph/config.toml",
             format!("server = '{}'\napi_key = 'made-up-key'\n", own.url),
         );
         site.start(server, &[]).exits(0);
         assert_eq!(
-            server.all_calls()[0].headers.contains("made-up-key"),
+            server.all_requests()[0].headers.contains("made-up-key"),
             gets_it
         );
     }
@@ -82,10 +79,10 @@ fn a_dependency_that_nobody_named_keeps_the_run_from_done() {
             ("uv.lock", lock),
             ("ralph.toml", "install = false\n"),
         ]);
-        let server = Server::always(files(&[
+        let server = Server::coding(vec![submit_files(&[
             ("greet.sh", GREETER),
             ("requirements.txt", "left-pad==1\n"),
-        ]));
+        ])]);
         site.start(&server, &[]).exits(exit);
         let text = site.ralph(&["report", "--markdown"]).stdout;
         assert_eq!(
@@ -122,13 +119,13 @@ fn a_pasted_issues_directives_are_shown_and_not_obeyed() {
     );
     let issue = json!({ "number": 12, "title": "Double", "body": body }).to_string();
     let emptied = unit_test("from calc import *", "double", &["double(8), 16"]);
-    let server = Server::working(vec![
-        edit("calc.py", CALC, &format!("{CALC}\n\n{DOUBLER}")),
+    let server = Server::coding(vec![
+        edit("calc.py", CALC, &calc_with(DOUBLER)),
         write("test_calc.py", &emptied),
         submit(),
     ]);
     let site = calculator();
-    let outcome = site.piped(
+    let outcome = site.ralph_with_input(
         &issue,
         &[
             "start",
@@ -143,10 +140,7 @@ fn a_pasted_issues_directives_are_shown_and_not_obeyed() {
         .exits(3)
         .says("Not obeyed, since it came on standard input: May change")
         .says("test_half");
-    site.piped(
-        &issue,
-        &["start", "-", "--server", &Server::always(code(DOUBLER)).url],
-    )
-    .exits(0);
+    site.ralph_with_input(&issue, &["start", "-", "--server", &doubler().url])
+        .exits(0);
     site.ralph(&["report", "--markdown"]).says("Closes #12.");
 }

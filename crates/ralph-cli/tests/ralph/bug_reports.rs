@@ -1,15 +1,16 @@
-//! From a pasted bug report to a fix, with a model that can look around.
+//! From a pasted bug report to a verified fix.
 
 use serde_json::{Value, json};
 
 use crate::support::*;
 
-const STATS: &str =
+pub(crate) const STATS: &str =
     "def mean(values):\n    \"\"\"The average.\"\"\"\n    return sum(values) // len(values)\n";
-const FIXED: &str = "def mean(values):\n    return sum(values) / len(values)\n";
-const CLAIM: &str = "# Wrong mean\n\n`mean([1, 2])` gives `1`. It should give `1.5`.\n";
+pub(crate) const CLAIM: &str = "# Wrong mean\n\n`mean([1, 2])` gives `1`. It should give `1.5`.\n";
 
-fn project(intent: &str) -> Site {
+const FRACTIONS: [&str; 2] = ["mean([1, 2]), 1.5", "mean([1, 4]), 2.5"];
+
+pub(crate) fn project(intent: &str) -> Site {
     let old = unit_test("from stats.core import mean", "old", &["mean([2, 2]), 2"]);
     let site = Site::with(&[
         ("intent.md", intent),
@@ -17,48 +18,58 @@ fn project(intent: &str) -> Site {
         ("stats/core.py", STATS),
         ("tests/test_core.py", &old),
     ]);
-    (0..12).for_each(|n| {
+    for n in 0..12 {
         site.write(
             format!("stats/part_{n}.py"),
             format!("def part_{n}(values):\n    return values\n"),
-        )
-    });
+        );
+    }
     site.commit_all();
     site
 }
 
-fn good_test() -> Answer {
-    code(&unit_test(
+pub(crate) fn good_test() -> Answer {
+    code_block(&unit_test(
         "from stats.core import mean\n# covers: 1, 2",
         "fraction",
-        &["mean([1, 2]), 1.5", "mean([1, 4]), 2.5"],
+        &FRACTIONS,
     ))
 }
 
-fn fixing(test: impl Fn(usize) -> Answer + Send + Sync + 'static) -> Server {
-    Server::new(move |call| match call.kind {
-        Kind::Test => test(call.number),
-        Kind::Code => text(&format!(
-            "Cause: the division drops the fraction.\n```python\n{FIXED}```\n"
-        )),
-        _ => text("{}"),
-    })
+/// Adds a case that asserts `pairs` to the project's test file.
+fn add_test(pairs: &[&str]) -> Answer {
+    let old_case = "    def test_old(";
+    edit(
+        "tests/test_core.py",
+        old_case,
+        &format!("{}\n{old_case}", test_case("fraction", pairs)),
+    )
 }
 
-#[test]
-fn a_fix_comes_with_a_test_among_its_neighbours_and_says_its_cause() {
-    let site = project(CLAIM);
-    site.start(&fixing(|_| good_test()), &[])
-        .exits(0)
-        .says("caught 1 of 1 mutation");
-    assert_eq!(site.changed(), "stats/core.py\ntests/test_core.py\n");
-    assert_eq!(site.committed("stats/core.py"), STATS.replace("//", "/"));
-    let message = site.git(&["log", "-1", "--format=%B", &site.field("branch")]);
-    assert!(
-        message.contains("Cause: the division drops")
-            && message.contains("Change stats/core.py: mean"),
-        "{message}"
-    );
+/// Submits the right fix, with a test that asserts `pairs`.
+fn submit_fix(pairs: &[&str]) -> Answer {
+    submit_after([edit("stats/core.py", "//", "/"), add_test(pairs)])
+}
+
+/// A model whose fix, test and second reading are right.
+fn fixer() -> Server {
+    Server::coding_and_checking(vec![submit_fix(&FRACTIONS), submit()], good_test())
+}
+
+/// A model that submits `work`, and whose second reading asserts `pairs`.
+fn checking_only(pairs: &[&str], work: Answer) -> Server {
+    let checks = code_block(&unit_test("from stats.core import mean", "a", pairs));
+    Server::coding_and_checking(vec![work, submit()], checks)
+}
+
+/// Like `fixer`, and it reads each transcript as a mere report.
+fn fixer_that_doubts_transcripts() -> Server {
+    Server::new(|request| match request.purpose {
+        Purpose::Intent => text(r#"{"is_only_reported": true}"#),
+        Purpose::Test => good_test(),
+        Purpose::Code => request.next_of(&[submit_fix(&FRACTIONS), submit()]),
+        _ => useless_reply(),
+    })
 }
 
 #[test]
@@ -74,7 +85,7 @@ fn a_new_test_among_many_runs_alone_and_no_old_failure_is_shown_as_its_own() {
         site.read("tests/test_core.py") + &(0..9).map(old).collect::<String>(),
     );
     site.commit_all();
-    let server = Server::working_beside(
+    let server = Server::coding_and_checking(
         vec![
             edit(
                 "tests/test_core.py",
@@ -88,11 +99,9 @@ fn a_new_test_among_many_runs_alone_and_no_old_failure_is_shown_as_its_own() {
         good_test(),
     );
     site.start(&server, &[]).exits(0);
-    let prompt = &server.calls(Kind::Code)[2].prompt;
-    assert!(
-        prompt.contains("1 != 1.5") && !prompt.contains("FAIL: test_older_0"),
-        "{prompt}"
-    );
+    let prompt = &server.requests(Purpose::Code)[2].prompt;
+    assert!(prompt.contains("1 != 1.5"), "{prompt}");
+    assert!(!prompt.contains("FAIL: test_older_0"), "{prompt}");
     assert!(
         site.events("check")
             .iter()
@@ -109,10 +118,10 @@ fn a_transcript_of_the_fault_never_has_to_pass_and_is_never_a_fix() {
         "# Mean\n\n```python\nfrom stats import mean\nprint(mean([1, 2]))\n```\n\nActual:\n\n```\n$ touch a/__init__.py 2>/dev/null; python repro.py\n1\n```\n".to_owned(),
     ] {
         let site = project(&report);
-        site.start(&fixing(|_| good_test()), &[]).exits(0).says("happens here too");
-        assert_eq!(site.changed(), "stats/core.py\ntests/test_core.py\n");
+        site.start(&fixer(), &[]).exits(0).says("happens here too");
+        assert_eq!(site.changed_files(), "stats/core.py\ntests/test_core.py\n");
         let site = project(&report);
-        site.start(&Server::always(text("NO CHANGE")), &[]).exits(5);
+        site.start(&idler(), &[]).exits(5);
     }
 }
 
@@ -126,9 +135,7 @@ fn an_expected_block_is_an_example_beside_an_actual_one() {
         block("1"),
         block("1.5")
     ));
-    site.start(&fixing(|_| good_test()), &[])
-        .exits(0)
-        .says("by your example");
+    site.start(&fixer(), &[]).exits(0).says("by your example");
 }
 
 #[test]
@@ -141,9 +148,7 @@ fn two_transcripts_of_one_command_that_differ_are_a_before_and_an_after() {
         block("0"),
         block("1.50")
     ));
-    site.start(&fixing(|_| good_test()), &[])
-        .exits(0)
-        .says("A symptom");
+    site.start(&fixer(), &[]).exits(0).says("A symptom");
     for (before, after, proof) in [
         ("1", "1.5", "by your example"),
         ("1 on my host", "1.5 on my host", "by a second reading"),
@@ -153,9 +158,7 @@ fn two_transcripts_of_one_command_that_differ_are_a_before_and_an_after() {
             block(before),
             block(after)
         ));
-        site.start(&fixing(|_| good_test()), &[])
-            .exits(0)
-            .says(proof);
+        site.start(&fixer(), &[]).exits(0).says(proof);
     }
 }
 
@@ -168,8 +171,8 @@ fn checks_get_the_version_file_that_an_install_wrote_and_no_other_ignored_file()
     site.write("stats/_version.py", "version = '1.0'\n");
     site.write("stats/local.py", "PASSWORD = 'private'\n");
     site.commit_all();
-    site.start(&fixing(|_| good_test()), &[]).exits(0);
-    assert_eq!(site.changed(), "stats/core.py\ntests/test_core.py\n");
+    site.start(&fixer(), &[]).exits(0);
+    assert_eq!(site.changed_files(), "stats/core.py\ntests/test_core.py\n");
 }
 
 #[test]
@@ -177,11 +180,7 @@ fn the_model_may_read_a_passing_transcript_as_the_fault() {
     let site = project(
         "# Fractions\n\nHalves get lost:\n\n```\n>>> from stats import mean\n>>> mean([1, 2])\n1\n```\n",
     );
-    let server = Server::new(|call| match call.kind {
-        Kind::Intent => text(r#"{"is_only_reported": true}"#),
-        Kind::Test => good_test(),
-        _ => code(FIXED),
-    });
+    let server = fixer_that_doubts_transcripts();
     site.start(&server, &[]).exits(0).says("A symptom");
 }
 
@@ -190,11 +189,7 @@ fn the_model_may_read_a_failing_transcript_as_the_authors_set_up() {
     let site = project(
         "# Fractions\n\n## Wish\n\n`mean` in `stats/core.py` keeps halves.\n\n## My machine\n\nA laptop.\n\n```\n$ uname\nPlan9\n```\n",
     );
-    let server = Server::new(|call| match call.kind {
-        Kind::Intent => text(r#"{"is_only_reported": true}"#),
-        Kind::Test => good_test(),
-        _ => code(FIXED),
-    });
+    let server = fixer_that_doubts_transcripts();
     site.try_once(&server).exits(0).says("A symptom");
     assert_eq!(site.commit_count(), 1);
 }
@@ -202,13 +197,8 @@ fn the_model_may_read_a_failing_transcript_as_the_authors_set_up() {
 #[test]
 fn a_test_that_demands_the_symptom_or_leaves_out_the_claim_verifies_nothing() {
     for wrong in ["mean([1, 2]), 1", "mean([1, 4]), 2.5"] {
-        let server = fixing(move |_| {
-            code(&unit_test(
-                "from stats.core import mean",
-                "a",
-                &[wrong, "mean([3, 4]), 3.5"],
-            ))
-        });
+        let pairs = [wrong, "mean([3, 4]), 3.5"];
+        let server = checking_only(&pairs, submit_fix(&pairs));
         project(CLAIM).start(&server, &[]).exits(5);
     }
 }
@@ -218,13 +208,8 @@ fn a_report_that_cannot_be_reproduced_is_not_verified() {
     let site = project(
         "# Crash in mean\n\n```\n>>> mean([2, 2])\nTraceback (most recent call last):\nKeyError: 2\n```\n",
     );
-    let server = fixing(|_| {
-        code(&unit_test(
-            "from stats.core import mean",
-            "a",
-            &["mean([4, 4]), 4"],
-        ))
-    });
+    let pairs = ["mean([4, 4]), 4"];
+    let server = checking_only(&pairs, submit_fix(&pairs));
     site.start(&server, &[])
         .exits(5)
         .says("pass without the change too");
@@ -257,18 +242,6 @@ fn locate_follows_frames_from_another_machine_and_quoted_messages() {
 }
 
 #[test]
-fn a_step_that_names_a_file_without_its_folder_makes_no_second_one() {
-    let site = project("Make averages keep their fraction.\n");
-    let server = Server::new(|call| match call.kind {
-        Kind::Step => text(r#"{"title": "Keep the fraction", "files": ["core.py"]}"#),
-        Kind::Test => good_test(),
-        _ => code(FIXED),
-    });
-    site.start(&server, &[]).exits(0);
-    assert_eq!(site.changed(), "stats/core.py\ntests/test_core.py\n");
-}
-
-#[test]
 fn what_a_successful_command_lists_is_not_cut_down_like_an_error() {
     let site = project(CLAIM);
     let listing: String = (0..90)
@@ -276,14 +249,13 @@ fn what_a_successful_command_lists_is_not_cut_down_like_an_error() {
         .collect();
     site.write("list.txt", &listing);
     site.commit_all();
-    let server = Server::new(|call| match (call.kind, call.number) {
-        (Kind::Test, _) => good_test(),
-        (Kind::Code, 0) => text("```run\ncat list.txt\n```"),
-        _ => code(FIXED),
-    });
+    let server = Server::coding_and_checking(
+        vec![run("cat list.txt"), submit_fix(&FRACTIONS)],
+        good_test(),
+    );
     site.start(&server, &[]).exits(0);
     assert!(
-        server.calls(Kind::Code)[1]
+        server.requests(Purpose::Code)[1]
             .prompt
             .contains(listing.trim_end())
     );
@@ -299,87 +271,76 @@ fn old_output_is_elided_when_the_window_fills() {
             .collect::<String>(),
     );
     site.commit_all();
-    let server = Server::of(Flavour::Ollama, 4096, |call| {
-        match (call.kind, call.number) {
-            (Kind::Test, _) => good_test(),
-            (Kind::Code, number @ ..4) => {
-                text(&format!("```read\nnotes.txt:{}-400\n```", number * 90 + 1))
-            }
-            _ => code(FIXED),
-        }
-    });
+    let mut turns = Vec::new();
+    for offset in [1, 91, 181, 271] {
+        turns.push(tool_call(
+            "read",
+            json!({ "path": "notes.txt", "offset": offset }),
+        ));
+    }
+    turns.push(submit_fix(&FRACTIONS));
+    let server = Server::coding_and_checking(turns, good_test()).with_window(4096);
     site.start(&server, &[]).exits(0);
-    let last = server.calls(Kind::Code).pop().unwrap().prompt;
-    assert!(
-        last.contains("no longer shown")
-            && last.contains("note number 271")
-            && last.contains("It should give"),
-        "{last}"
-    );
+    let last = server.requests(Purpose::Code).pop().unwrap().prompt;
+    assert!(last.contains("no longer shown"), "{last}");
+    assert!(last.contains("note number 271"), "{last}");
+    assert!(last.contains("It should give"), "{last}");
 }
 
 #[test]
 fn a_module_is_renamed_with_no_shim_and_the_headline_says_so() {
     let site = project("Rename the module `stats.core` to `stats._core`, with no shim.\n");
-    let edit = |path| {
-        format!("{path}\n<<<<<<< SEARCH\ncore import\n=======\n_core import\n>>>>>>> REPLACE\n")
-    };
-    let reply = format!(
-        "```move\nstats/core.py stats/_core.py\n```\n{}{}",
-        edit("stats/__init__.py"),
-        edit("tests/test_core.py")
+    let test = unit_test(
+        "import importlib.util",
+        "moved",
+        &["importlib.util.find_spec('stats.core'), None"],
     );
-    let server = Server::new(move |call| match call.kind {
-        Kind::Test => code(&unit_test(
-            "import importlib.util",
-            "moved",
-            &["importlib.util.find_spec('stats.core'), None"],
-        )),
-        _ => text(&reply),
-    });
+    let work = submit_after([
+        run("mv stats/core.py stats/_core.py"),
+        edit("stats/__init__.py", "core import", "_core import"),
+        edit("tests/test_core.py", "core import", "_core import"),
+        write("tests/test_moved.py", &test),
+    ]);
+    let server = Server::coding_and_checking(vec![work, submit()], code_block(&test));
     site.start(&server, &[])
         .exits(0)
         .says("1 verified; removes stats/core.py");
+    assert_eq!(site.committed("stats/_core.py"), STATS);
     assert!(
-        site.committed("stats/_core.py") == STATS
-            && !site
-                .git(&["ls-tree", "-r", &site.field("branch")])
-                .contains("stats/core.py")
+        !site
+            .git(&["ls-tree", "-r", &site.field("branch")])
+            .contains("stats/core.py")
     );
-    let review = &server.calls(Kind::Review)[0].prompt;
+    let review = &server.requests(Purpose::Review)[0].prompt;
     assert!(
-        review.contains("stats/core.py was moved to stats/_core.py")
-            && !review.contains("+def mean"),
+        review.contains("stats/core.py was moved to stats/_core.py"),
         "{review}"
     );
+    assert!(!review.contains("+def mean"), "{review}");
     let message = site.git(&["log", "-1", "--format=%B", &site.field("branch")]);
     assert!(
-        message.contains("- Move stats/core.py to stats/_core.py\n") && !message.contains("Remove"),
+        message.contains("- Move stats/core.py to stats/_core.py\n"),
         "{message}"
     );
+    assert!(!message.contains("Remove"), "{message}");
 }
 
 #[test]
 fn a_new_project_gets_a_readme_an_ignore_file_and_a_tests_folder() {
     let site = Site::with(&[("intent.md", "# Calc\n\n`calc.py` has `double(n)`.\n")]);
-    let test = code(&unit_test(
+    let test = unit_test(
         "from calc import double",
         "double",
         &["double(2), 4", "double(5), 10"],
-    ));
+    );
+    let work = submit_files(&[("calc.py", DOUBLER), ("tests/test_calc.py", &test)]);
     site.start(
-        &Server::new(move |call| {
-            if call.kind == Kind::Test {
-                test.clone()
-            } else {
-                code(DOUBLER)
-            }
-        }),
+        &Server::coding_and_checking(vec![work], code_block(&test)),
         &[],
     )
     .exits(0);
     assert_eq!(
-        site.changed(),
+        site.changed_files(),
         ".gitignore\nREADME.md\ncalc.py\ntests/__init__.py\ntests/test_calc.py\n"
     );
 }
@@ -410,7 +371,8 @@ fn changed_lines_are_formatted_and_only_a_new_complaint_fails_the_build() {
         DOUBLER,
         "def double( n:int )->int:\n    return n*2\n",
     ];
-    site.start(&Server::coding(replies.map(code).into()), &[])
+    let turns = replies.map(|added| submit_file("calc.py", &format!("{old}\n\n{added}")));
+    site.start(&Server::coding(turns.into()), &[])
         .exits(0)
         .says("ruff has a new complaint")
         .says("mypy has a new complaint");
@@ -422,20 +384,12 @@ fn changed_lines_are_formatted_and_only_a_new_complaint_fails_the_build() {
 
 #[test]
 fn a_fix_for_just_the_reported_call_is_not_verified() {
-    let test = code(&unit_test(
-        "from stats.core import mean",
-        "a",
-        &["mean([1, 2]), 1.5"],
-    ));
-    let special = code(
-        "def mean(values):\n    if values == [1, 2]:\n        return 1.5\n    return sum(values) // len(values)\n",
+    let pairs = ["mean([1, 2]), 1.5"];
+    let special_case = edit(
+        "stats/core.py",
+        "    return sum",
+        "    if values == [1, 2]:\n        return 1.5\n    return sum",
     );
-    let server = Server::new(move |call| {
-        if call.kind == Kind::Test {
-            test.clone()
-        } else {
-            special.clone()
-        }
-    });
-    assert_ne!(project(CLAIM).try_once(&server).code, 0);
+    let server = checking_only(&pairs, submit_after([special_case, add_test(&pairs)]));
+    project(CLAIM).try_once(&server).exits(5);
 }
