@@ -61,6 +61,16 @@ need_python() {
     python3 -m venv "$folder" && "$folder/bin/pip" install -q --disable-pip-version-check "$@" && echo "$*" > "$folder/ready"
 }
 
+# The tests start Python thousands of times, so they get an environment of their own at $CACHE/python.
+# It has no shim and none of the user's packages. A Linux distribution's build starts a third sooner than pyenv's.
+need_quick_python() {
+    if [ "$(uname)" = Linux ] && /usr/bin/python3 -c 'import ensurepip' 2>/dev/null; then
+        PATH=/usr/bin:$PATH need_python python pip
+    else
+        need_python python pip
+    fi
+}
+
 cpu_build() { if [ "$(uname)" = Linux ]; then echo "$1=*=cpu*"; else echo "$1"; fi; }
 
 need_ollama() {
@@ -128,4 +138,12 @@ PYTHON
     ollama show "$name" >/dev/null 2>&1 && return
     echo "FROM ./$name.gguf" >"$CACHE/Modelfile"
     ollama create "$name" -f "$CACHE/Modelfile" >"$CACHE/create.log" 2>&1 || die "see $CACHE/create.log"
+}
+
+# Gets Ollama, llama-server and the small model that the tests of real servers use.
+need_real_servers() {
+    need_llama_server
+    start_ollama
+    import_smollm 135m
+    stop_started
 }
