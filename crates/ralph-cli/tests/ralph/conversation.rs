@@ -283,7 +283,7 @@ fn a_submit_with_no_change_is_checked_as_work_that_is_there() {
     calculator()
         .try_once(&Server::coding(vec![submit()]))
         .exits(3)
-        .says("✗ acceptance");
+        .says("✗ a check of this step fails");
 }
 
 #[test]

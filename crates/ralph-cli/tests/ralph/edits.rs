@@ -65,7 +65,7 @@ fn run_case(case: &Path) -> (Site, Outcome) {
     }
     site.commit_all();
     let reply = read(&case.join("reply.txt"));
-    let model_without_tools = Server::coding(vec![text(&reply)]);
+    let model_without_tools = Server::coding(vec![text(&reply)]).without_tools();
     let outcome = site.try_once(&model_without_tools);
     (site, outcome)
 }

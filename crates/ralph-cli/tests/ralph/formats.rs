@@ -43,24 +43,72 @@ fn the_schemas_and_the_reference_are_current() {
     );
 }
 
-#[test]
-fn format_version_1_opens_whole() {
-    let read = |name: &str| std::fs::read_to_string(in_repository("state/v1").join(name)).unwrap();
-    let state = read("state.json");
-    let log = read("events.jsonl");
-    let stored: serde_json::Value = serde_json::from_str(&state).unwrap();
-    assert_eq!(
-        serde_json::to_value(serde_json::from_str::<ralph_core::State>(&state).unwrap()).unwrap(),
-        stored
-    );
+fn fixture(path: &str) -> String {
+    std::fs::read_to_string(in_repository("state").join(path)).unwrap()
+}
+
+fn json(text: &str) -> serde_json::Value {
+    serde_json::from_str(text).unwrap()
+}
+
+/// `state` as Ralph would write it again.
+fn rewritten(state: &str) -> serde_json::Value {
+    serde_json::to_value(serde_json::from_str::<ralph_core::State>(state).unwrap()).unwrap()
+}
+
+/// Checks that `status`, `logs` and `report` open a project with this state and log.
+fn commands_open(state: &str, log: &str) -> Site {
     let site = Site::with(&[]);
-    site.write(".git/ralph/state.json", &state);
-    site.write(
-        format!(".git/ralph/runs/{}/events.jsonl", site.field("feature")),
-        &log,
-    );
+    site.write(".git/ralph/state.json", state);
+    let feature = site.field("feature");
+    site.write(format!(".git/ralph/runs/{feature}/events.jsonl"), log);
     assert_eq!(site.ralph(&["logs", "--json"]).stdout, log);
     site.ralph(&["report"]).exits(0);
+    site
+}
+
+#[test]
+fn format_version_1_opens_whole() {
+    let state = fixture("v1/state.json");
+    // Version 2 has no place for these fields. No command showed them, and this fixture has no draft.
+    let mut expected = json(&state);
+    let run = &mut expected["runs"][0];
+    for progress in run["progress"].as_object_mut().unwrap().values_mut() {
+        let progress = progress.as_object_mut().unwrap();
+        progress.remove("dropped_tests");
+        assert!(progress.remove("draft").unwrap().is_null());
+    }
+    for test in run["tests"].as_array_mut().unwrap() {
+        test.as_object_mut().unwrap().remove("cases");
+    }
+    assert_eq!(rewritten(&state), expected);
+    commands_open(&state, &fixture("v1/events.jsonl"));
+}
+
+#[test]
+fn a_draft_of_format_version_1_is_in_the_report() {
+    let mut state = json(&fixture("v1/state.json"));
+    let goals = state["runs"][0]["progress"].as_object_mut().unwrap();
+    goals.values_mut().next().unwrap()["draft"] =
+        serde_json::json!({ "path": "test_a.py", "body": "assert total() == 7", "blocked": 1 });
+    commands_open(&state.to_string(), &fixture("v1/events.jsonl"))
+        .ralph(&["report", "--markdown"])
+        .says("assert total() == 7");
+}
+
+#[test]
+fn a_prompt_of_format_version_1_keeps_its_opening_in_the_json_log() {
+    let prompt = r#"{"time":1,"event":"prompt","purpose":"code","model":"m","text":"Add it.","opening":"def add(","tokens":9,"window":4096}"#;
+    commands_open(&fixture("v1/state.json"), &format!("{prompt}\n"))
+        .ralph(&["logs", "--full"])
+        .says("Add it.");
+}
+
+#[test]
+fn format_version_2_opens_whole() {
+    let state = fixture("v2/state.json");
+    assert_eq!(rewritten(&state), json(&state));
+    commands_open(&state, &fixture("v2/events.jsonl"));
 }
 
 #[test]

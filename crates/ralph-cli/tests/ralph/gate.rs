@@ -164,3 +164,35 @@ fn a_merged_intents_examples_guard_later_runs_unless_they_may_change() {
     site.start(&writer_of("greet.sh", "echo HELLO $1\n"), &[])
         .exits(0);
 }
+
+#[test]
+fn a_test_that_needs_the_suite_must_pass_in_the_suite() {
+    let ready = "import sys\n\n\ndef ready():\n    return 'test_a' in sys.modules\n";
+    let site = Site::with(&[
+        ("intent.md", DOUBLE),
+        ("calc.py", ready),
+        ("test_a.py", &unit_test("import calc", "a", &["1, 1"])),
+        (
+            "test_b.py",
+            &unit_test("import calc", "ready", &["calc.ready(), True"]),
+        ),
+    ]);
+    let passes_only_alone = ready.replace(" in ", " not in ");
+    let answer = code(&format!("{passes_only_alone}\n\n{DOUBLER}"));
+    is_blocked(&site, answer, "regression", "test_ready");
+}
+
+#[test]
+fn a_flaky_example_does_not_hide_a_broken_test() {
+    let flaky = "echo x >> \"$GOCACHE\"\ntest $(($(grep -c x \"$GOCACHE\") % 2)) = 1 && echo up\n";
+    let site = Site::with(&[
+        (
+            "intent.md",
+            &format!("{GREET}\n```\n$ bash ping.sh\nup\n```\n"),
+        ),
+        ("ping.sh", flaky),
+        ("test_silent.sh", "test ! -e greet.sh\n"),
+    ]);
+    is_blocked(&site, code(GREETER), "regression", "test_silent.sh");
+    assert_eq!(site.status()["flaky"].as_array().unwrap().len(), 1);
+}

@@ -41,9 +41,9 @@ fn a_test_that_the_sandbox_fails_or_skips_is_named_and_the_run_is_not_done() {
         let doctor = site.ralph(&["doctor", "--server", &server.url]);
         doctor.exits(2).says("test_half").says(error).says(setting);
         let outcome = site.start(&server, &[]).exits(5);
-        let outcome =
-            outcome.says("before any change, these tests guard nothing: test_calc.T.test_half");
-        assert!(!outcome.text.contains("✓ regression"));
+        let outcome = outcome
+            .says("before any change, so they cannot catch a regression: test_calc.T.test_half");
+        assert!(!outcome.text.contains("✓ no regression found"));
         site.ralph(&["status"])
             .says("Could not run test_calc.T.test_half")
             .says(error)
@@ -146,7 +146,7 @@ fn an_old_failure_or_a_skip_that_has_nothing_to_do_with_the_change_blocks_nothin
             &format!("def half(n):\n    return n >> 1\n\n\n{DOUBLER}"),
         );
         let outcome = calculator_with_test(&test).start(&server, &[]);
-        let outcome = outcome.exits(0).says("✓ regression");
+        let outcome = outcome.exits(0).says("✓ no regression found");
         assert_eq!(
             outcome.text.contains("Not passing before or after"),
             !is_skipped
@@ -233,7 +233,7 @@ fn a_passed_variable_needs_trust_and_reaches_no_prompt_log_or_commit() {
     site.start(&server, &[])
         .exits(0)
         .says("`url.txt` gains")
-        .says("✓ regression");
+        .says("✓ no regression found");
     assert!(server.has_seen("[hidden secret]"));
     assert!(!server.has_seen("made-up-secret"));
     assert!(
@@ -272,7 +272,9 @@ fn checks_get_the_ignored_files_that_worktreeinclude_lists_with_their_secrets_ma
         write("calc.py", &calc_with(DOUBLER)),
         submit(),
     ]);
-    site.start(&server, &[]).exits(0).says("✓ regression");
+    site.start(&server, &[])
+        .exits(0)
+        .says("✓ no regression found");
     assert!(server.has_seen("TOKEN=[hidden secret]"));
     assert!(!server.has_seen("made-up-secret"));
     assert_eq!(site.changed_files(), "calc.py\n");

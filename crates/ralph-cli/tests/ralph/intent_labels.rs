@@ -25,7 +25,7 @@ fn the_labels_are_used_shown_kept_and_may_be_corrected() {
     site.start(&server, &[])
         .exits(0)
         .says("1 requirement, 1 constraint")
-        .says("Left out as order, by the reading: Routine");
+        .says("Not a requirement (an order to the agent, says reading.md): Routine");
     assert!(
         site.read(site.ralph(&["report"]).stdout.trim())
             .contains("Update the diary")

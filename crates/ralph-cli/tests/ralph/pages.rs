@@ -60,7 +60,9 @@ fn a_playwright_test_verifies_a_page_and_refuses_a_dead_one() {
         submit(),
     ];
     let server = Server::coding_and_checking(work, code_block(CLICKS));
-    site.start(&server, &[]).exits(0).says("✗ acceptance");
+    site.start(&server, &[])
+        .exits(0)
+        .says("✗ a check of this step fails");
     let reading = &server.requests(Purpose::Test)[0].prompt;
     assert!(reading.contains("- button \"Add\""), "{reading}");
     assert!(!reading.contains("onclick"), "{reading}");
@@ -106,7 +108,7 @@ fn a_button_that_does_nothing_and_a_count_that_a_reload_loses_are_refused() {
         ];
         site.start(&Server::coding(files.into()), &[])
             .exits(4)
-            .says("✗ acceptance");
+            .says("✗ a check of this step fails");
         assert_eq!(site.commit_count(), 0);
     }
 }

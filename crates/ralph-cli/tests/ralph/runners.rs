@@ -28,7 +28,7 @@ fn assert_guarded_by(path: &str, project: &[(&str, &str)], test_name: &str) {
         .exits(0)
         .says("✗ regression")
         .says(test_name)
-        .says("✓ regression");
+        .says("✓ no regression found");
 }
 
 #[test]
@@ -166,7 +166,7 @@ fn tests_with_no_known_runner_give_no_tick_and_no_done() {
         submit(),
     ]);
     let outcome = site.start(&server, &[]).exits(5).says("knows no runner");
-    assert!(!outcome.text.contains("✓ regression"));
+    assert!(!outcome.text.contains("✓ no regression found"));
 }
 
 #[test]
@@ -247,7 +247,7 @@ fn a_makefile_that_needs_a_missing_tool_yields_to_the_suite_that_runs() {
     site.start(&doubler(), &[])
         .exits(0)
         .says("not installed")
-        .says("✓ regression");
+        .says("✓ no regression found");
 }
 
 #[test]

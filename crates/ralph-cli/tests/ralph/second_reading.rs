@@ -345,7 +345,7 @@ fn a_check_is_outvoted_only_by_two_different_candidates_and_the_arbiter() {
             outcome
                 .says("triple(-5)")
                 .says("-15 != 15")
-                .says("The coder objects: The check is wrong");
+                .says("The model objects to this check: The check is wrong");
             assert_eq!(conversations(&server).len(), 4);
         }
     }

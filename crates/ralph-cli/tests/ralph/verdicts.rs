@@ -201,7 +201,7 @@ fn a_suite_that_cannot_run_keeps_the_run_from_done() {
     let breaking = writer_of("calc.py", &format!("def half(n):\n    return n\n{DOUBLER}"));
     site.start(&breaking, &[])
         .exits(5)
-        .says("1 verified; tests that should guard it could not run");
+        .says("1 verified; tests of the changed code could not run");
 }
 
 const DECIMALS: Languages = [

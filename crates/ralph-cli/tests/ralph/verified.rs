@@ -329,9 +329,9 @@ fn a_suite_that_cannot_run_is_named_and_gets_no_tick() {
         let outcome = site
             .start(&doubler(), &[])
             .exits(5)
-            .says("guard nothing")
-            .says("tests that should guard it could not run");
-        assert!(!outcome.text.contains("✓ regression"));
+            .says("could not check it")
+            .says("tests of the changed code could not run");
+        assert!(!outcome.text.contains("✓ no regression found"));
         assert!(
             site.read(site.ralph(&["report"]).stdout.trim())
                 .contains("could not run")

@@ -54,6 +54,6 @@ pub(crate) fn assert_half_is_guarded(site: &Site) {
     site.start(&doubling_and_spoiling(), &[])
         .exits(0)
         .says("✗ regression")
-        .says("✓ regression");
+        .says("✓ no regression found");
     assert_eq!(site.changed_files(), "calc.py\n");
 }

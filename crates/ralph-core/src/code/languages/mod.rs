@@ -22,7 +22,7 @@ use crate::paths::{is_code, is_test, is_under};
 use crate::text::{extension, file_name};
 
 /// If a project has the manifests of two languages, the later one here is taken for its main language.
-pub(crate) static ALL: [&Language; 13] = [
+pub(crate) static ALL: &[&Language] = &[
     &c::CPP,
     &c::C,
     &csharp::CSHARP,
