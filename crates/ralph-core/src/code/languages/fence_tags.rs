@@ -4,7 +4,8 @@ use super::{ALL, Language, is_source, language_of};
 use crate::text::{extension, file_name};
 
 pub(crate) fn language_of_tag(tag: &str) -> Option<&'static Language> {
-    ALL.into_iter()
+    ALL.iter()
+        .copied()
         .find(|language| language.fence_tags.contains(&tag))
 }
 

@@ -136,7 +136,8 @@ pub(crate) enum LinterRole {
 /// The language of the file at `path`, by its extension.
 pub(crate) fn language_of(path: &str) -> Option<&'static Language> {
     let ending = extension(path);
-    ALL.into_iter()
+    ALL.iter()
+        .copied()
         .find(|language| language.extensions.contains(&ending))
 }
 

@@ -37,7 +37,8 @@ fn first_named_source(intent: &Intent) -> Option<String> {
 fn language_of_manifest(tree: &Snapshot) -> Option<&'static Language> {
     // A dialect such as TSX has no words of its own, and leaves the manifest to its parent language.
     let mut languages = ALL
-        .into_iter()
+        .iter()
+        .copied()
         .filter(|language| !language.intent_words.is_empty());
     languages.rfind(|language| language.manifests.iter().any(|manifest| tree.has(manifest)))
 }
@@ -45,7 +46,7 @@ fn language_of_manifest(tree: &Snapshot) -> Option<&'static Language> {
 fn most_used_language(tree: &Snapshot) -> Option<&'static Language> {
     let mut most_used = None;
     let mut most_files = 0;
-    for language in ALL {
+    for &language in ALL {
         let files = tree
             .paths()
             .filter(|path| language.has_extension_of(path))
@@ -61,7 +62,7 @@ fn most_used_language(tree: &Snapshot) -> Option<&'static Language> {
 fn first_mentioned_language(text: &str) -> Option<&'static Language> {
     let text = text.to_lowercase();
     let mut mentions = Vec::new();
-    for language in ALL {
+    for &language in ALL {
         for word in language.intent_words {
             if has_word(&text, word)
                 && let Some(at) = text.find(word)

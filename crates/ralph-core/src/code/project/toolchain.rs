@@ -255,7 +255,7 @@ fn configured_linters(tree: &Snapshot) -> Vec<(&'static Language, &'static Linte
     }
     text.extend(SETTINGS_FILES.iter().filter_map(|path| tree.text(path)));
     let mut linters = Vec::new();
-    for language in languages::ALL {
+    for &language in languages::ALL {
         for linter in language.linters {
             if Regex::new(linter.signs).is_ok_and(|signs| signs.is_match(&text)) {
                 linters.push((language, linter));

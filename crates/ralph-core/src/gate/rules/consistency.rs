@@ -40,7 +40,7 @@ pub(super) fn foreign_language(path: &str, source: &str) -> Option<String> {
         return None;
     }
     let own_tool = code::language_of(path).map(|language| language.tool.0);
-    let other = code::languages::ALL.into_iter().find(|other| {
+    let other = code::languages::ALL.iter().copied().find(|other| {
         own_tool != Some(other.tool.0)
             && has_telltale_of(other, source)
             && outline::first_error_line(other, source).is_none()

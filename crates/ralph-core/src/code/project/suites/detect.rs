@@ -96,7 +96,7 @@ pub(crate) fn other_suites(
 /// The folder and the language of a project, if the file at `path` shows that this project may have tests.
 fn project_with_tests<'a>(tree: &Snapshot, path: &'a str) -> Option<(&'a str, &'static Language)> {
     // Where tests may be in any source file, the manifest is the only sign of them.
-    for language in languages::ALL {
+    for &language in languages::ALL {
         if language.has_tests_in_source() && language.project_files.contains(&file_name(path)) {
             return Some((folder_of(path), language));
         }
