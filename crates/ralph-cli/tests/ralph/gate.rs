@@ -178,8 +178,8 @@ fn a_test_that_needs_the_suite_must_pass_in_the_suite() {
         ),
     ]);
     let passes_only_alone = ready.replace(" in ", " not in ");
-    let answer = code(&format!("{passes_only_alone}\n\n{DOUBLER}"));
-    is_blocked(&site, answer, "regression", "test_ready");
+    let answer = submit_file("calc.py", &format!("{passes_only_alone}\n\n{DOUBLER}"));
+    assert_blocked(&site, answer, "regression", "test_ready");
 }
 
 #[test]
@@ -193,6 +193,6 @@ fn a_flaky_example_does_not_hide_a_broken_test() {
         ("ping.sh", flaky),
         ("test_silent.sh", "test ! -e greet.sh\n"),
     ]);
-    is_blocked(&site, code(GREETER), "regression", "test_silent.sh");
+    assert_blocked(&site, submit_greet(GREETER), "regression", "test_silent.sh");
     assert_eq!(site.status()["flaky"].as_array().unwrap().len(), 1);
 }
