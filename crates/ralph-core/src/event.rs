@@ -1,8 +1,10 @@
-//! The one event enum that feeds the terminal, the log and the report.
+//! The events of a run. The terminal, the log and the report are all made from them.
 
 use std::cell::RefCell;
+use std::collections::HashSet;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Write};
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::{SystemTime, UNIX_EPOCH};
@@ -35,8 +37,9 @@ impl Checkpoint {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "event", rename_all = "snake_case")]
 pub enum Event {
-    /// What was parsed, at the start and after each edit.
+    /// The intent was parsed, at the start or after an edit.
     Intent(IntentSummary),
+    /// A model was chosen for a role.
     Model {
         role: String,
         server: String,
@@ -58,23 +61,28 @@ pub enum Event {
     Warning {
         text: String,
     },
+    /// The model has written the plan.
     Planned {
         files: Vec<String>,
         plan: PathBuf,
     },
+    /// The intent's examples ran on the last commit.
     Observed {
         passing: usize,
         total: usize,
     },
+    /// A step begins.
     Step {
         iteration: u32,
         title: String,
         files: Vec<String>,
     },
+    /// An attempt at the step begins.
     Attempt {
         number: u32,
         approach: String,
     },
+    /// A request is sent to the model.
     Prompt {
         purpose: String,
         model: String,
@@ -85,14 +93,15 @@ pub enum Event {
         /// How many of the tokens are the start of the request before, and so can come from the server's cache.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         repeated: Option<usize>,
-        /// Why earlier turns of its conversation cannot.
+        /// Why the conversation's earlier turns cannot come from that cache.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         cache_break: Option<String>,
     },
-    /// Shown live and never logged.
+    /// A reply is arriving. This event is shown, and never logged.
     Writing {
         tokens: usize,
     },
+    /// The model's reply has arrived.
     Reply {
         text: String,
         #[serde(default, skip_serializing_if = "String::is_empty")]
@@ -102,7 +111,7 @@ pub enum Event {
         millis: u64,
         writing_millis: u64,
     },
-    /// `text` is what had arrived; it is never applied.
+    /// A request has failed. `text` is the part of the reply that had arrived, which is never used.
     NoReply {
         class: String,
         message: String,
@@ -114,7 +123,7 @@ pub enum Event {
         tool: String,
         /// The path, text or command that it is about.
         subject: String,
-        /// As JSON, cut if they are long.
+        /// The arguments as JSON, cut if they are long.
         arguments: String,
         result: String,
         failed: bool,
@@ -125,6 +134,7 @@ pub enum Event {
         refusal: Option<String>,
         output: String,
     },
+    /// A check ran.
     Check {
         name: String,
         passed: bool,
@@ -137,31 +147,36 @@ pub enum Event {
         failed: Option<Checkpoint>,
         reason: String,
     },
-    /// An attempt that gave nothing to gate.
+    /// An attempt gave no candidate.
     Unusable {
         reason: String,
     },
     Committed(Commit),
+    /// The scoring command ran on a candidate.
     Scored {
         score: f64,
         target: f64,
         hypothesis: String,
         accepted: bool,
     },
+    /// The holdout examples ran.
     Holdout {
         run: usize,
         passed: usize,
         total: usize,
     },
+    /// The probe examples ran.
     Probed {
         passed: usize,
         total: usize,
         gap: f64,
     },
+    /// The run has ended.
     Finished {
         status: Status,
         headline: String,
     },
+    /// The run has ended with an error.
     Failed {
         message: String,
         hint: String,
@@ -177,6 +192,7 @@ pub struct Record {
     pub event: Event,
 }
 
+/// Milliseconds since 1970.
 pub(crate) fn now() -> u64 {
     SystemTime::now()
         .duration_since(UNIX_EPOCH)
@@ -187,7 +203,7 @@ pub(crate) fn millis(time: std::time::Duration) -> u64 {
     u64::try_from(time.as_millis()).unwrap_or(u64::MAX)
 }
 
-/// The records of a log. A line that a crash cut short is passed over.
+/// The records of a log. A line that a crash cut short is skipped.
 pub fn read_log(path: &Path) -> Result<impl Iterator<Item = Record> + use<>> {
     let lines = BufReader::new(File::open(path).map_err(Error::at_path(path))?).split(b'\n');
     Ok(lines
@@ -196,7 +212,7 @@ pub fn read_log(path: &Path) -> Result<impl Iterator<Item = Record> + use<>> {
 }
 
 enum Sink {
-    /// Preflight comes before there is a run to log for.
+    /// During preflight the run has no log yet, so its records wait here.
     Waiting(Vec<Record>),
     File(File),
 }
@@ -206,7 +222,8 @@ enum Sink {
 pub(crate) struct Events {
     observer: Rc<dyn Fn(&Record)>,
     sink: Rc<RefCell<Sink>>,
-    told: Rc<RefCell<std::collections::HashSet<String>>>,
+    /// The texts that `note_once` and `warn_once` have sent.
+    sent_once: Rc<RefCell<HashSet<String>>>,
 }
 
 impl Events {
@@ -214,11 +231,16 @@ impl Events {
         Self {
             observer: Rc::new(observer),
             sink: Rc::new(RefCell::new(Sink::Waiting(Vec::new()))),
-            told: Rc::default(),
+            sent_once: Rc::default(),
         }
     }
 
-    /// For a command that follows no log. The list gets each warning.
+    /// Events that nobody is shown.
+    pub(crate) fn silent() -> Self {
+        Self::new(|_| ())
+    }
+
+    /// Events that nobody is shown, and a list that collects their warnings.
     pub(crate) fn keeping_warnings() -> (Self, Rc<RefCell<Vec<String>>>) {
         let warnings = Rc::<RefCell<Vec<String>>>::default();
         let kept = Rc::clone(&warnings);
@@ -230,6 +252,7 @@ impl Events {
         (events, warnings)
     }
 
+    /// Appends all events to the file at `path`, starting with those that were waiting.
     pub(crate) fn log_to(&self, path: &Path) -> Result<()> {
         let mut file = File::options()
             .create(true)
@@ -237,15 +260,13 @@ impl Events {
             .append(true)
             .open(path)
             .map_err(Error::at_path(path))?;
-        let mut last = [b'\n'];
-        if let Some(end) = file.metadata()?.len().checked_sub(1) {
-            std::os::unix::fs::FileExt::read_exact_at(&file, &mut last, end)?;
-        }
-        if last != [b'\n'] {
+        if ends_in_mid_line(&file)? {
             file.write_all(b"\n").map_err(Error::at_path(path))?;
         }
         if let Sink::Waiting(early) = self.sink.replace(Sink::File(file)) {
-            early.iter().for_each(|record| self.store(record));
+            for record in &early {
+                self.store(record);
+            }
         }
         Ok(())
     }
@@ -263,7 +284,7 @@ impl Events {
     }
 
     pub(crate) fn note_once(&self, text: String) {
-        if self.told.borrow_mut().insert(text.clone()) {
+        if self.sent_once.borrow_mut().insert(text.clone()) {
             self.note(text);
         }
     }
@@ -273,23 +294,59 @@ impl Events {
     }
 
     pub(crate) fn warn_once(&self, text: String) {
-        if self.told.borrow_mut().insert(text.clone()) {
+        if self.sent_once.borrow_mut().insert(text.clone()) {
             self.warn(text);
         }
     }
 
-    /// A full disk stops the run at its next state write; the log need not.
+    /// A failure to log does not stop the run. A full disk will, when the state is next saved.
     fn store(&self, record: &Record) {
         match &mut *self.sink.borrow_mut() {
             Sink::Waiting(early) => early.push(record.clone()),
             Sink::File(file) => {
-                let line = serde_json::to_string(record).map_err(std::io::Error::other);
-                if let Err(error) =
-                    line.and_then(|line| file.write_all(format!("{line}\n").as_bytes()))
-                {
+                if let Err(error) = append_record(file, record) {
                     tracing::warn!(%error, "an event was not logged");
                 }
             }
+        }
+    }
+}
+
+/// A crash may have cut the last line of a log short.
+fn ends_in_mid_line(file: &File) -> std::io::Result<bool> {
+    let Some(last_position) = file.metadata()?.len().checked_sub(1) else {
+        return Ok(false);
+    };
+    let mut last_byte = [0];
+    file.read_exact_at(&mut last_byte, last_position)?;
+    Ok(last_byte != *b"\n")
+}
+
+fn append_record(file: &mut File, record: &Record) -> std::io::Result<()> {
+    let line = serde_json::to_string(record)?;
+    file.write_all(format!("{line}\n").as_bytes())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_log_gets_early_events_even_after_a_line_that_was_cut_short() {
+        for old_text in ["", r#"{"time": 1, "eve"#] {
+            let log = tempfile::NamedTempFile::new().unwrap();
+            std::fs::write(&log, old_text).unwrap();
+            let events = Events::silent();
+            events.note("early");
+            events.log_to(log.path()).unwrap();
+            events.emit(Event::Writing { tokens: 1 });
+            events.note_once("late".to_owned());
+            events.note_once("late".to_owned());
+            let logged = read_log(log.path()).unwrap().map(|record| record.event);
+            let expected = ["early", "late"].map(|text| Event::Note {
+                text: text.to_owned(),
+            });
+            assert_eq!(Vec::from_iter(logged), expected, "{old_text}");
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The plain data that rooms pass to each other, in the manual's words.
+//! The plain data that the other modules pass to each other: checks, goals, steps and candidates.
 
 use std::rc::Rc;
 
@@ -9,8 +9,9 @@ use crate::{Checkpoint, Example, ExampleBlock, Intent};
 /// Something that passes or fails on a tree.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Check {
+    /// A block of examples, and the position of one in it.
     Example(Rc<ExampleBlock>, usize),
-    /// A file, and the cases in it that are meant. No names stand for all.
+    /// A test file, and the names of cases in it. An empty list means every case.
     Test(String, Vec<String>),
     /// One of the suite's tests, by name.
     Case(String),
@@ -20,10 +21,14 @@ pub(crate) enum Check {
 
 impl Check {
     pub(crate) fn from_blocks(blocks: &[ExampleBlock]) -> Vec<Self> {
-        let each = |block: Rc<ExampleBlock>| {
-            (0..block.examples.len()).map(move |index| Self::Example(Rc::clone(&block), index))
-        };
-        blocks.iter().cloned().map(Rc::new).flat_map(each).collect()
+        let mut checks = Vec::new();
+        for block in blocks {
+            let block = Rc::new(block.clone());
+            for index in 0..block.examples.len() {
+                checks.push(Self::Example(Rc::clone(&block), index));
+            }
+        }
+        checks
     }
 
     pub(crate) fn example(&self) -> Option<&Example> {
@@ -42,7 +47,7 @@ impl Check {
         }
     }
 
-    /// A check for each test case in it.
+    /// One check for each test case that this check names.
     pub(crate) fn split_into_cases(&self) -> Vec<Self> {
         match self {
             Self::Test(path, names) if !names.is_empty() => names
@@ -60,14 +65,16 @@ impl GeneratedTest {
     }
 }
 
-/// What a run is held to, beside the project's own tests.
+/// What a run's work must satisfy, besides the project's own tests.
 pub(crate) struct Criteria {
     pub intent: Rc<Intent>,
     /// The tree that the run began from.
     pub base: Snapshot,
     /// The examples of intents that were merged before this one.
     pub inherited_examples: Vec<Check>,
+    /// Examples that the model never sees. They run when the work is done.
     pub holdout: Vec<ExampleBlock>,
+    /// Examples that the model never sees. They run after each commit.
     pub probes: Vec<ExampleBlock>,
     /// The score that "done" needs.
     pub target_score: Option<f64>,
@@ -84,45 +91,47 @@ impl Criteria {
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) enum GoalKind {
+    /// The requirement's position in the intent.
     Requirement(usize),
-    /// Examples that prove no one requirement, or tests that have come to fail.
+    /// Examples that belong to no single requirement, or tests that have begun to fail.
     #[default]
     Checks,
     /// A file, and its functions that have no body yet.
     Stubs(String, Vec<String>),
-    /// One of the spec review's, and its file.
+    /// The position of a finding of the spec review, and its file.
     Finding(usize, String),
     Holdout,
     Score,
 }
 
-/// What came of running the transcripts and scripts of a report.
+/// The results of running the transcripts and scripts of a bug report.
 #[derive(Debug, Default)]
 pub(crate) struct Reproduction {
     pub tried: usize,
     /// How many gave what the report shows.
     pub matching: usize,
-    /// What one of them printed: in short, and whole.
+    /// What one of them printed, in short.
     pub output: String,
+    /// The same output in full.
     pub trace: String,
-    /// The functions that it ran.
+    /// The functions that were called while it ran.
     pub called_functions: Vec<Place>,
 }
 
 /// Something that is still to do.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Goal {
-    /// It came after the work began, and so outranks what is older.
+    /// The goal came after the work began, so it outranks older goals.
     pub is_feedback: bool,
-    /// The same from one iteration to the next.
+    /// Identifies the goal from one iteration to the next.
     pub key: String,
     pub kind: GoalKind,
     pub text: String,
-    /// Those that fail now.
+    /// The goal's checks that fail on the last commit.
     pub checks: Vec<Check>,
     /// How a check of the second reading fails on the last commit.
     pub disagreement: Option<String>,
-    /// How often the attempts at it have reached a plateau.
+    /// How many rounds of failed attempts the goal has had.
     pub plateaus: usize,
     /// The titles of its committed steps.
     pub steps: Vec<String>,
@@ -137,20 +146,20 @@ pub(crate) struct Step {
     pub title: String,
     /// Where the work is likeliest to be. They are a hint, and no limit.
     pub files: Vec<String>,
-    /// Its acceptance.
+    /// The checks that a candidate must pass.
     pub checks: Vec<Check>,
-    /// Generated tests that it takes out, by their files and names.
+    /// Generated tests that the step removes, by their paths and names.
     pub retired_tests: Vec<(String, String)>,
     /// The definitions in its files that are likeliest to matter.
     pub places: Vec<Place>,
     /// How the first of the goal's checks fails on the last commit.
     pub failure: String,
-    /// The planner chose it, so its title says more than its goal does.
+    /// The planner chose the step, so the title says more than the goal does.
     pub is_planned: bool,
     /// No further step is needed for its goal.
     pub finishes_goal: bool,
     pub is_testable: bool,
-    /// Its goal stands for all that the intent asks: the only requirement, or the first part of one text.
+    /// The step is to do all that the intent asks. Its goal is the only requirement, or the first part of a single text.
     pub is_whole_intent: bool,
     pub reported_call: Option<ReportedCall>,
 }
@@ -167,28 +176,28 @@ impl Step {
 pub(crate) struct ConversationStart {
     pub asks_planner: bool,
     pub temperature: f64,
-    /// The candidate that it goes on from, in place of the last commit.
+    /// The candidate that the conversation begins from, in place of the last commit.
     pub earlier_candidate: Option<RejectedCandidate>,
     /// The ideas that have not raised the score since it last rose.
     pub unhelpful_ideas: Vec<String>,
-    /// The faulty function is to be written again, and not mended.
+    /// The faulty function is to be written from scratch, and not patched.
     pub writes_anew: bool,
     /// Set for a fresh candidate, which is to settle a disagreement.
     pub dispute: Option<Dispute>,
 }
 
-/// What a fresh candidate is told of a disagreement. It holds no answer.
+/// What a fresh candidate is told of a disagreement. It never includes the expected answers.
 #[derive(Clone, Default, serde::Serialize)]
 pub(crate) struct Dispute {
     /// The inputs on which the code and the second reading disagree.
     pub inputs: Vec<String>,
     /// The new definitions that the reading's checks call.
     pub signatures: Vec<String>,
-    /// The accessibility tree that its checks drive.
+    /// The accessibility tree of the page that the reading's checks use.
     pub page: Option<String>,
 }
 
-/// A call that a report states, and the result that it seems to want. That is a guess, and verifies nothing.
+/// A call that a bug report shows, and the result that it seems to want. That is a guess, and verifies nothing.
 #[derive(Debug, Clone)]
 pub(crate) struct ReportedCall {
     /// The file that defines the function.
@@ -197,20 +206,21 @@ pub(crate) struct ReportedCall {
     pub wanted: String,
 }
 
+/// The tree that an attempt would commit.
 #[derive(Clone)]
 pub(crate) struct Candidate {
     pub tree: Snapshot,
-    /// What the model said of it.
+    /// The model's own description of the change.
     pub summary: String,
 }
 
-/// What a model's command gave.
+/// The result of a command that the model ran.
 pub(crate) struct CommandRun {
     pub output: String,
     pub ending: ralph_sandbox::Ending,
     /// The candidate, with what the command changed.
     pub tree: Snapshot,
-    /// Files that it wrote, and that a candidate cannot take.
+    /// Files that the command wrote, and that cannot be part of a candidate.
     pub not_kept: Vec<String>,
 }
 
@@ -234,9 +244,9 @@ pub(crate) struct Rejection {
     pub breaks_a_rule: bool,
     /// The step's checks that do pass.
     pub passing_checks: Vec<Check>,
-    /// The cases that came with the candidate and fail, if those are what stopped it.
+    /// The candidate's own new test cases, if their failure is the reason.
     pub own_failing_tests: Option<Check>,
-    /// Old tests that the candidate changed, or that have stopped an earlier one too.
+    /// Old tests that the candidate changed, or that an earlier candidate failed too.
     pub outdated_tests: Vec<String>,
 }
 
@@ -254,10 +264,11 @@ impl Rejection {
         }
     }
 
-    /// A test that stops the same files again may be rewritten, or left out if it is the model's own.
+    /// Whether the same candidate may pass if it is submitted again. An old test may then be rewritten, and a failing
+    /// test of the model's own may be left out.
     pub(crate) fn may_pass_on_retry(&self) -> bool {
         self.own_failing_tests.is_some()
-            || self.checkpoint == Checkpoint::Regression && self.outdated_tests.is_empty()
+            || (self.checkpoint == Checkpoint::Regression && self.outdated_tests.is_empty())
     }
 
     pub(crate) fn for_broken_rule(checkpoint: Checkpoint, reason: String) -> Self {

@@ -1,7 +1,8 @@
-//! `ralph check`: an intent's examples and the project's tests, on a copy of the folder as it is.
+//! `ralph check`: runs an intent's examples and the project's tests on a copy of the folder, with no model.
 
 use super::site;
-use crate::checks::{self, Checker, NotPassing};
+use crate::checks::suites::not_passing;
+use crate::checks::{Checker, NotPassing, build, proposed_settings, tools};
 use crate::code::results::TestOutcome;
 use crate::code::toolchain::Toolchain;
 use crate::event::Events;
@@ -9,12 +10,13 @@ use crate::work::Check;
 use crate::workspace::Snapshot;
 use crate::{Error, Intent, Project, ProjectSettings, Result};
 
+/// The results of the examples and tests on one tree.
 #[derive(Debug, Clone, Default)]
 pub struct FolderReport {
     /// Each example by name, and why it fails if it does.
     pub examples: Vec<(String, Option<String>)>,
     pub tests_passed: usize,
-    /// The tests that fail, and those that are skipped for what the sandbox withholds.
+    /// The tests that fail, and those that are skipped because the sandbox lacks something.
     pub not_passing: Vec<NotPassing>,
     /// Each suite that cannot run, with the reason.
     pub unguarded: Vec<String>,
@@ -29,6 +31,7 @@ impl FolderReport {
         self.not_passing.iter().filter(|test| !test.is_skipped)
     }
 
+    /// Whether there was nothing to run.
     pub fn is_empty(&self) -> bool {
         self.examples.is_empty() && self.tests_passed == 0 && self.not_passing.is_empty()
     }
@@ -56,12 +59,12 @@ pub fn check_folder(
         &events,
     )?;
     let mut checker = Checker::new(site, Toolchain::detect(&tree, Some(intent), settings))?;
-    let report = checks::tools::require(&mut checker, &tree)
-        .and_then(|()| report_on(&mut checker, &tree, Some(intent)));
+    let report = tools::require(&mut checker, &tree)
+        .and_then(|()| run_all_checks(&mut checker, &tree, Some(intent)));
     with_warnings(report, warnings.take())
 }
 
-/// An install that failed may be why a tool is missing, so an error gets the warnings too.
+/// Adds `warnings` to a report. An error gets them too, since a failed install may be why a tool is missing.
 pub(super) fn with_warnings(
     report: Result<FolderReport>,
     mut warnings: Vec<String>,
@@ -82,26 +85,23 @@ pub(super) fn with_warnings(
 }
 
 /// Runs the examples of `intent` and the project's tests, as a run would before its first step.
-pub(super) fn report_on(
+pub(super) fn run_all_checks(
     checker: &mut Checker,
     tree: &Snapshot,
     intent: Option<&Intent>,
 ) -> Result<FolderReport> {
     let mut report = FolderReport::default();
-    if let Some(found) = checks::proposed_settings::try_build_script(checker, tree, intent)? {
+    if let Some(found) = proposed_settings::try_build_script(checker, tree, intent)? {
         let line = found.as_toml();
         report.warnings.push(format!(
-            "the checks need the project's build, so it ran first. To save the search, put this in ralph.toml: {line}"
+            "the checks need the project's build, so it ran first. To skip this search next time, put this in ralph.toml: {line}"
         ));
     }
-    for check in intent
-        .iter()
-        .flat_map(|intent| Check::from_blocks(&intent.example_blocks))
-    {
-        let ran = checker.run(tree, &check)?;
-        report
-            .examples
-            .push((check.name(), (!ran.passed).then(|| ran.failure.clone())));
+    let blocks = intent.map_or(&[][..], |intent| &intent.example_blocks);
+    for check in Check::from_blocks(blocks) {
+        let result = checker.run(tree, &check)?;
+        let failure = (!result.passed).then(|| result.failure.clone());
+        report.examples.push((check.name(), failure));
     }
     let suite = checker.suite(tree)?;
     let passed = suite
@@ -109,17 +109,47 @@ pub(super) fn report_on(
         .values()
         .filter(|case| **case == TestOutcome::Passed);
     report.tests_passed = passed.count();
-    report.not_passing = checks::suites::not_passing::list(checker, tree)?;
+    report.not_passing = not_passing::list(checker, tree)?;
     report.not_passing.retain(NotPassing::is_worth_reporting);
     report.unguarded = suite
         .unrunnable
         .iter()
         .map(|suite| suite.reason.clone())
         .collect();
-    report.failure = checks::build::run(checker, tree)?
-        .into_iter()
-        .chain([suite])
-        .find(|ran| !ran.passed)
-        .map(|ran| ran.failure.clone());
+    if let Some(build) = build::run(checker, tree)?
+        && !build.passed
+    {
+        report.failure = Some(build.failure.clone());
+    } else if !suite.passed {
+        report.failure = Some(suite.failure.clone());
+    }
     Ok(report)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_folder_passes_only_if_something_ran_and_nothing_failed() {
+        // How the example fails if there is one, how many tests pass, and how the suite fails.
+        let table = [
+            (None, 0, None, false),
+            (None, 1, None, true),
+            (Some(None), 0, None, true),
+            (Some(Some("3 != 4")), 1, None, false),
+            (Some(None), 1, Some("1 failed"), false),
+        ];
+        for (example, tests_passed, failure, expected) in table {
+            let example = example
+                .map(|failure: Option<&str>| ("f(1)".to_owned(), failure.map(str::to_owned)));
+            let report = FolderReport {
+                examples: Vec::from_iter(example),
+                tests_passed,
+                failure: failure.map(str::to_owned),
+                ..FolderReport::default()
+            };
+            assert_eq!(report.passed(), expected, "{report:?}");
+        }
+    }
 }

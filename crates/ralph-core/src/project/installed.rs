@@ -1,4 +1,4 @@
-//! Installed copies of the project itself. They hold its later code, so a past task must not see them.
+//! Finds installed copies of the project itself, for `ralph bench`. They hold the answer to a past task, so it must not see them.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -7,6 +7,7 @@ use crate::Environment;
 use crate::text::stem;
 use crate::workspace::Snapshot;
 
+/// The paths in `folder`. Empty if it cannot be read.
 fn entries(folder: PathBuf) -> impl Iterator<Item = PathBuf> {
     let entries = folder.read_dir().into_iter().flatten().flatten();
     entries.map(|entry| entry.path())
@@ -35,7 +36,7 @@ fn python_folders(checkout: &Path, environment: &Environment) -> Vec<PathBuf> {
         .collect()
 }
 
-/// The modules that `tree` gives to an import.
+/// The top-level Python modules and packages of `tree`.
 fn python_modules(tree: &Snapshot) -> BTreeSet<&str> {
     let paths = tree.paths().map(|path| path.trim_start_matches("src/"));
     paths
@@ -47,7 +48,7 @@ fn python_modules(tree: &Snapshot) -> BTreeSet<&str> {
         .collect()
 }
 
-/// `tree` is the project as it was.
+/// The installed Python modules and the npm package that have the names of the project's own in `tree`.
 pub(super) fn installed_copies(
     tree: &Snapshot,
     checkout: &Path,
@@ -64,12 +65,27 @@ pub(super) fn installed_copies(
     });
     let manifest: serde_json::Value =
         serde_json::from_str(&tree.text("package.json").unwrap_or_default()).unwrap_or_default();
-    copies.extend(
-        manifest["name"]
-            .as_str()
-            .map(|name| checkout.join("node_modules").join(name)),
-    );
-    // A link leads to the checkout, which is hidden as it is.
+    if let Some(name) = manifest["name"].as_str() {
+        copies.push(checkout.join("node_modules").join(name));
+    }
+    // A link leads to the checkout, which is hidden anyway.
     copies.retain(|path| !path.is_symlink());
     copies
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_top_level_modules_can_be_installed() {
+        let paths = [
+            "calc.py",
+            "src/shapes/__init__.py",
+            "src/shapes/square.py",
+            "README.md",
+        ];
+        let (_folder, tree) = crate::tree_of(&paths.map(|path| (path, "x = 1\n")));
+        assert_eq!(python_modules(&tree), ["calc", "shapes"].into());
+    }
 }

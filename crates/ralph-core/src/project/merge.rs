@@ -1,9 +1,9 @@
-//! Taking runs into the checkout. Several are merged as one: all of them, or none.
+//! `ralph merge`: merges runs into the checkout. Of several runs, either all are merged or none.
 
 use git2::Oid;
 
 use super::{Project, merge_check, site};
-use crate::checks::{self, Checker, has_hooks};
+use crate::checks::{Checker, has_hooks, hooks};
 use crate::code::toolchain::Toolchain;
 use crate::event::Events;
 use crate::state::Copied;
@@ -32,25 +32,26 @@ fn squash_message(run: &Run) -> String {
     )
 }
 
-/// Merges these runs of one project, in order.
-/// False if the checkout already had their commits.
+/// Merges the runs with these names, in order. Returns false if the checkout already had their commits.
 pub fn merge_runs(
     project: &Project,
     features: &[&str],
     settings: &ProjectSettings,
     style: MergeStyle,
 ) -> Result<bool> {
-    let locks = features
-        .iter()
-        .map(|feature| project.store().lock_run(feature));
-    let _locks = locks.collect::<Result<Vec<_>>>()?;
-    let mut runs = project.runs().state()?.runs;
-    runs.retain(|run| features.contains(&run.feature.as_str()));
-    runs.sort_by_key(|run| features.iter().position(|feature| *feature == run.feature));
-    let runs = runs.into_iter().map(|run| project.runs().refresh(run));
-    let mut runs = runs.collect::<Result<Vec<_>>>()?;
-    let had_commits = merge_loaded_runs(project, &mut runs, settings, style, &Events::new(|_| ()))?;
-    project.store().change(|state| {
+    let mut locks = Vec::new();
+    for feature in features {
+        locks.push(project.store().lock_run(feature)?);
+    }
+    let mut stored = project.runs().state()?.runs;
+    stored.retain(|run| features.contains(&run.feature.as_str()));
+    stored.sort_by_key(|run| features.iter().position(|feature| *feature == run.feature));
+    let mut runs = Vec::new();
+    for run in stored {
+        runs.push(project.runs().refresh(run)?);
+    }
+    let had_commits = merge_loaded_runs(project, &mut runs, settings, style, &Events::silent())?;
+    project.store().update(|state| {
         for stored in &mut state.runs {
             if let Some(run) = runs.iter().find(|run| run.feature == stored.feature) {
                 stored.git.merged = run.git.merged;
@@ -61,7 +62,7 @@ pub fn merge_runs(
     Ok(had_commits)
 }
 
-/// The same for runs that the caller has locked. It marks them as merged, and does not save them.
+/// Like [`merge_runs`], for runs that the caller has locked. They are marked as merged, and the caller must save them.
 pub(crate) fn merge_loaded_runs(
     project: &Project,
     runs: &mut [Run],
@@ -69,17 +70,17 @@ pub(crate) fn merge_loaded_runs(
     style: MergeStyle,
     events: &Events,
 ) -> Result<bool> {
-    let _turn = project.store().wait_for("merge")?;
-    let mut due = Vec::new();
+    let _merge_lock = project.store().wait_for_lock("merge")?;
+    let mut unmerged = Vec::new();
     for run in runs {
         let tip = project.work_of(run).tip()?;
         if project.work_of(run).has_unmerged_commits()? {
-            due.push((run, tip));
+            unmerged.push((run, tip));
         } else {
             run.git.merged |= !run.git.cleaned && tip.to_string() != run.git.base;
         }
     }
-    let Some((first, _)) = due.first() else {
+    let Some((first, _)) = unmerged.first() else {
         return Ok(false);
     };
     let project = &project.for_run(first);
@@ -88,26 +89,22 @@ pub(crate) fn merge_loaded_runs(
     let identity = Identity::from_git_settings(Some(git), &project.environment)?;
     let mut merge = MergePlan::begin(git, first)?;
     let mut commits = Vec::new();
-    for (position, (run, tip)) in due.iter().enumerate() {
-        let is_earlier = |other: &Run| {
-            due[..position]
-                .iter()
-                .any(|(run, _)| run.feature == other.feature)
-        };
-        refuse_out_of_order(project, run, &state, &is_earlier)?;
+    for (position, (run, tip)) in unmerged.iter().enumerate() {
+        let earlier = Vec::from_iter(unmerged[..position].iter().map(|(run, _)| &**run));
+        refuse_out_of_order(project, run, &state, &earlier)?;
         merge = if style == MergeStyle::Squash {
-            squashed(project, &merge, &identity, run, *tip, settings, events)?
+            with_squashed_run(project, &merge, &identity, run, *tip, settings, events)?
         } else {
             merge.with_run(&identity, run, *tip, None)?
         };
         commits.push(merge.commit);
     }
     merge.require_no_work_at_risk()?;
-    let taken = Vec::from_iter(due.iter().map(|(run, _)| &**run));
-    merge_check::refuse_new_failures(project, &taken, &merge, &state, settings, events)?;
-    let branches = Vec::from_iter(taken.iter().map(|run| run.git.branch.as_str()));
+    let runs = Vec::from_iter(unmerged.iter().map(|(run, _)| &**run));
+    merge_check::refuse_new_failures(project, &runs, &merge, &state, settings, events)?;
+    let branches = Vec::from_iter(runs.iter().map(|run| run.git.branch.as_str()));
     merge.apply(&branches.join(" "))?;
-    for ((run, tip), commit) in due.into_iter().zip(commits) {
+    for ((run, tip), commit) in unmerged.into_iter().zip(commits) {
         run.git.merged |= !run.git.cleaned;
         run.git.copied = (!history::contains(git, commit, tip)).then(|| Copied {
             tip: tip.to_string(),
@@ -117,8 +114,8 @@ pub(crate) fn merge_loaded_runs(
     Ok(true)
 }
 
-/// `merge`, and then the work of `run` as one commit that the repository's hooks accept.
-fn squashed(
+/// Adds the work of `run` to `merge`, as one commit. The repository's hooks may refuse it, or change its message.
+fn with_squashed_run(
     project: &Project,
     merge: &MergePlan,
     identity: &Identity,
@@ -141,7 +138,7 @@ fn squashed(
         events,
     )?;
     let mut checker = Checker::new(site, Toolchain::detect(&squashed.after, None, settings))?;
-    let message = checks::hooks::run_on_squash(
+    let message = hooks::run_on_squash(
         &mut checker,
         identity,
         merge.commit,
@@ -151,35 +148,31 @@ fn squashed(
     merge.with_run(identity, run, tip, Some(&message))
 }
 
-/// A run that builds on another's work would not be whole without it.
+/// Fails if `run` builds on a run that is neither merged nor among the `earlier` runs of this merge.
 fn refuse_out_of_order(
     project: &Project,
     run: &Run,
     state: &State,
-    is_earlier: &dyn Fn(&Run) -> bool,
+    earlier: &[&Run],
 ) -> Result<()> {
-    for below in state
-        .runs
-        .iter()
-        .filter(|other| other.feature != run.feature)
-    {
-        if below
-            .git
-            .commits
-            .iter()
-            .any(|commit| commit.id == run.git.base)
-            && !is_earlier(below)
+    for other in &state.runs {
+        let mut commits = other.git.commits.iter();
+        let builds_on_it =
+            other.feature != run.feature && commits.any(|commit| commit.id == run.git.base);
+        let is_earlier = earlier.iter().any(|run| run.feature == other.feature);
+        if builds_on_it
+            && !is_earlier
             && !is_merged(project.git()?, run.git.base.parse()?)?
-            && project.work_of(below).has_unmerged_commits()?
+            && project.work_of(other).has_unmerged_commits()?
         {
             return Err(Error::setup(
                 format!(
                     "{} builds on {}, which is not merged",
-                    run.git.branch, below.git.branch
+                    run.git.branch, other.git.branch
                 ),
                 format!(
                     "Take that first, with `ralph merge --run {}`.",
-                    below.feature
+                    other.feature
                 ),
             ));
         }

@@ -1,9 +1,9 @@
-//! Whatever passes in the checkout or on a run's branch must pass on the merged tree.
+//! Checks a merge before it is made. Whatever passes in the checkout or on a run's branch must pass on the merged tree.
 
 use std::rc::Rc;
 
 use super::{Project, site};
-use crate::checks::{self, CheckResult, Checker, inherited_examples};
+use crate::checks::{CheckResult, Checker, build, inherited_examples};
 use crate::code::results::TestOutcome;
 use crate::code::toolchain::Toolchain;
 use crate::event::Events;
@@ -13,11 +13,22 @@ use crate::workspace::merge::MergePlan;
 use crate::workspace::{self, Snapshot};
 use crate::{Error, ErrorKind, ProjectSettings, Result, Run, State};
 
-/// Runs that check in the same way share a checker, and so its results.
+/// How a run's checks are run. Runs with the same setup share a checker, and so its cached results.
 #[derive(PartialEq)]
-struct Method {
+struct CheckSetup {
     found: FoundSettings,
     commands: Vec<String>,
+}
+
+impl CheckSetup {
+    fn new(found: FoundSettings, toolchain: &Toolchain, tree: &Snapshot) -> Self {
+        let mut commands = Vec::new();
+        for (_, command) in toolchain.suites_with_commands(tree) {
+            commands.push(command);
+        }
+        commands.extend(toolchain.build_command(tree));
+        Self { found, commands }
+    }
 }
 
 pub(super) fn refuse_new_failures(
@@ -30,25 +41,18 @@ pub(super) fn refuse_new_failures(
 ) -> Result<()> {
     let git = project.git()?;
     let folder = tempfile::tempdir()?;
-    let mut shared: Option<(Method, Checker)> = None;
+    let mut shared: Option<(CheckSetup, Checker)> = None;
     for run in runs {
-        let own = merge.after.at_commit(project.work_of(run).tip()?)?;
-        if own.id() == merge.after.id() {
+        let branch = merge.after.at_commit(project.work_of(run).tip()?)?;
+        if branch.id() == merge.after.id() {
             continue;
         }
         let intent = run.intent()?;
         let found = run.found_settings.clone().unwrap_or_default();
         let settings = settings.clone().with_found(&found);
         let toolchain = Toolchain::detect(&merge.after, Some(&intent), &settings);
-        let mut commands = Vec::from_iter(
-            toolchain
-                .suites_with_commands(&merge.after)
-                .into_iter()
-                .map(|(_, command)| command),
-        );
-        commands.extend(toolchain.build_command(&merge.after));
-        let method = Method { found, commands };
-        let mut checker = match shared.take().filter(|(known, _)| *known == method) {
+        let setup = CheckSetup::new(found, &toolchain, &merge.after);
+        let mut checker = match shared.take().filter(|(last_setup, _)| *last_setup == setup) {
             Some((_, checker)) => checker,
             None => {
                 let site = site::create(
@@ -64,43 +68,41 @@ pub(super) fn refuse_new_failures(
             }
         };
         let head = workspace::head_commit(git)?.unwrap_or(run.git.base.parse()?);
-        let sides = [
-            (&own, Check::from_blocks(&intent.example_blocks)),
-            (
-                &merge.before,
-                inherited_examples(git, state, head, &run.git.prefix, &intent),
-            ),
-        ];
-        for (side, examples) in sides {
-            if let Some(ran) = first_loss(&mut checker, run, side, &examples, &merge.after)? {
-                return Err(Error::new(
-                    ErrorKind::Checks,
-                    format!(
-                        "the base has moved, and a check fails on the merged code:\n{}",
-                        ran.failure
-                    ),
-                    format!(
-                        "Nothing was changed. To take the work anyway, run `git merge {:.7}`.",
-                        merge.commit
-                    ),
-                ));
+        let inherited = inherited_examples(git, state, head, &run.git.prefix, &intent);
+        let runs_examples = Check::from_blocks(&intent.example_blocks);
+        for (side, examples) in [(&branch, runs_examples), (&merge.before, inherited)] {
+            if let Some(result) =
+                first_new_failure(&mut checker, run, side, &examples, &merge.after)?
+            {
+                return Err(refusal(merge, &result.failure));
             }
         }
-        shared = Some((method, checker));
+        shared = Some((setup, checker));
     }
     Ok(())
 }
 
-/// The first check that passes on `side` and not on `merged`. `side` is checked only where `merged` falls short.
-fn first_loss(
+fn refusal(merge: &MergePlan, failure: &str) -> Error {
+    Error::new(
+        ErrorKind::Checks,
+        format!("the base has moved, and a check fails on the merged code:\n{failure}"),
+        format!(
+            "Nothing was changed. To take the work anyway, run `git merge {:.7}`.",
+            merge.commit
+        ),
+    )
+}
+
+/// The first check that passes on `side` and not on `merged`. To save time, `side` runs only what `merged` does not pass.
+fn first_new_failure(
     checker: &mut Checker,
     run: &Run,
     side: &Snapshot,
     examples: &[Check],
     merged: &Snapshot,
 ) -> Result<Option<Rc<CheckResult>>> {
-    if let Some(build) = checks::build::run(checker, merged)?.filter(|ran| !ran.passed)
-        && checks::build::run(checker, side)?.is_some_and(|ran| ran.passed)
+    if let Some(build) = build::run(checker, merged)?.filter(|ran| !ran.passed)
+        && build::run(checker, side)?.is_some_and(|ran| ran.passed)
     {
         return Ok(Some(build));
     }
@@ -110,17 +112,14 @@ fn first_loss(
         }
     }
     let suite = checker.suite(merged)?;
-    if suite.passed
-        && suite
-            .cases
-            .values()
-            .all(|case| *case == TestOutcome::Passed)
-    {
+    let mut outcomes = suite.cases.values();
+    if suite.passed && outcomes.all(|outcome| *outcome == TestOutcome::Passed) {
         return Ok(None);
     }
     for (name, case) in &checker.suite(side)?.cases {
-        let is_at_stake = suite.cases.contains_key(name) || !suite.passed;
-        if *case == TestOutcome::Passed && is_at_stake && !run.results.flaky.contains(name) {
+        // A test that a passing suite no longer has was removed on purpose.
+        let must_pass = suite.cases.contains_key(name) || !suite.passed;
+        if *case == TestOutcome::Passed && must_pass && !run.results.flaky.contains(name) {
             let ran = checker.run(merged, &Check::Case(name.clone()))?;
             if !ran.passed {
                 return Ok(Some(ran));

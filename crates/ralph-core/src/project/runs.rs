@@ -115,7 +115,7 @@ impl Runs<'_> {
     pub fn mark_behind(self, feature: &str) -> Result<()> {
         let store = self.project.store();
         let _lock = store.lock_run(feature)?;
-        store.change(|state| {
+        store.update(|state| {
             for run in state.runs.iter_mut().filter(|run| run.feature == feature) {
                 run.git.is_behind = true;
             }

@@ -1,16 +1,20 @@
-//! What can be told of a project by looking, for `discover` and `doctor`.
+//! Describes a project and tries its tools, for `ralph discover` and `ralph doctor`.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
-use super::check::{report_on, with_warnings};
+use super::check::{run_all_checks, with_warnings};
 use super::{FolderReport, Project, site};
-use crate::checks::{self, Checker};
+use crate::checks::{Checker, hooks, tools};
 use crate::code::is_source;
 use crate::code::toolchain::Toolchain;
 use crate::event::Events;
 use crate::workspace::{self, Identity, Snapshot};
 use crate::{Intent, ProjectSettings, Result};
 
+const MOST_LAYOUT_ENTRIES: usize = 12;
+
+/// What a project's files show about it. Nothing is run to find this out.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Survey {
     pub language: Option<String>,
@@ -21,7 +25,7 @@ pub struct Survey {
 }
 
 /// The files of the last commit, or else of the folder.
-fn current_tree(project: &Project, temporary: &std::path::Path) -> Result<Snapshot> {
+fn current_tree(project: &Project, temporary: &Path) -> Result<Snapshot> {
     if let Some(git) = &project.repository
         && let Some(head) = workspace::head_commit(git)?
     {
@@ -35,25 +39,26 @@ impl Survey {
         let temporary = tempfile::tempdir()?;
         let tree = current_tree(project, temporary.path())?;
         let toolchain = Toolchain::detect(&tree, None, settings);
-        let top = |path: &str| path.split_inclusive('/').next().unwrap_or(path).to_owned();
-        let layout: BTreeSet<String> = tree
-            .paths()
-            .filter(|path| is_source(path))
-            .map(top)
-            .collect();
+        let suites = toolchain.suites_with_commands(&tree);
         Ok(Survey {
             language: toolchain.language.map(|language| language.name.to_owned()),
-            test_runner: toolchain
-                .suites_with_commands(&tree)
-                .into_iter()
-                .next()
-                .map(|(suite, _)| suite.name),
-            layout: layout.into_iter().take(12).collect(),
+            test_runner: suites.into_iter().next().map(|(suite, _)| suite.name),
+            layout: top_level_code(&tree),
         })
     }
 }
 
-/// Who would commit, if the repository is one that Ralph can work in.
+/// The top-level files and folders that hold code. A folder's name ends in `/`.
+fn top_level_code(tree: &Snapshot) -> Vec<String> {
+    let mut entries = BTreeSet::new();
+    for path in tree.paths().filter(|path| is_source(path)) {
+        let first_part = path.split_inclusive('/').next().unwrap_or(path);
+        entries.insert(first_part.to_owned());
+    }
+    entries.into_iter().take(MOST_LAYOUT_ENTRIES).collect()
+}
+
+/// Fails if Ralph cannot work in the repository. Returns the name and address that commits would have.
 pub fn check_git(project: &Project) -> Result<String> {
     let identity =
         Identity::from_git_settings(project.repository.as_deref(), &project.environment)?;
@@ -63,15 +68,12 @@ pub fn check_git(project: &Project) -> Result<String> {
     Ok(format!("{} <{}>", identity.name, identity.email))
 }
 
-/// The tools that the project needs, each of which ran in the sandbox.
+/// Tries each tool that the project needs in the sandbox, and returns their names.
 pub fn check_tools(project: &Project, settings: &ProjectSettings) -> Result<Vec<String>> {
     let temporary = tempfile::tempdir()?;
     let tree = current_tree(project, temporary.path())?;
-    let toolchain = Toolchain::detect(
-        &tree,
-        Intent::load(&project.intents).ok().as_ref(),
-        settings,
-    );
+    let intent = Intent::load(&project.intents).ok();
+    let toolchain = Toolchain::detect(&tree, intent.as_ref(), settings);
     let names = toolchain
         .required_tools()
         .into_iter()
@@ -85,7 +87,7 @@ pub fn check_tools(project: &Project, settings: &ProjectSettings) -> Result<Vec<
         temporary.path().join("site"),
         &events,
     )?;
-    let tried = checks::tools::require(&mut Checker::new(site, toolchain)?, &tree);
+    let tried = tools::require(&mut Checker::new(site, toolchain)?, &tree);
     with_warnings(tried.map(|()| FolderReport::default()), warnings.take())?;
     Ok(names)
 }
@@ -109,12 +111,20 @@ pub fn check_last_commit(project: &Project, settings: &ProjectSettings) -> Resul
         &events,
     )?;
     let mut checker = Checker::new(site, Toolchain::detect(&tree, None, settings))?;
-    checks::hooks::require_working(
-        &mut checker,
-        &Identity::from_git_settings(Some(git), &project.environment)?,
-        head,
-        &tree,
-    )?;
-    let report = report_on(&mut checker, &tree, None);
+    let identity = Identity::from_git_settings(Some(git), &project.environment)?;
+    hooks::require_working(&mut checker, &identity, head, &tree)?;
+    let report = run_all_checks(&mut checker, &tree, None);
     with_warnings(report, warnings.take())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_layout_has_each_top_level_entry_with_code_once() {
+        let paths = ["main.py", "src/a.py", "src/deep/b.py", "docs/guide.md"];
+        let (_folder, tree) = crate::tree_of(&paths.map(|path| (path, "x = 1\n")));
+        assert_eq!(top_level_code(&tree), ["main.py", "src/"]);
+    }
 }

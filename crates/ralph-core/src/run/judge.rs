@@ -1,4 +1,4 @@
-//! What a run judges with: its checks, the standard that it is held to, and what is known of flaky tests.
+//! The part of a run that runs checks and commands.
 
 use std::rc::Rc;
 
@@ -6,6 +6,7 @@ use git2::Oid;
 use ralph_guard::Approved;
 
 use crate::agent::RunCommand;
+use crate::checks::examples::reproduce;
 use crate::checks::{self, Checker};
 use crate::code::is_source;
 use crate::code::toolchain::Toolchain;
@@ -14,9 +15,11 @@ use crate::work::{CommandRun, ConversationFiles, Criteria, Reproduction};
 use crate::workspace::Snapshot;
 use crate::{Intent, ProjectSettings, Result};
 
+/// All that is needed to judge a tree.
 pub(super) struct Judge {
     pub checker: Checker,
     pub criteria: Criteria,
+    /// What the run has learnt about tests that fail only at times.
     pub test_history: TestHistory,
 }
 
@@ -30,9 +33,9 @@ impl Judge {
         gate::canaries(&self.criteria.hidden_examples(), &self.criteria.intent)
     }
 
-    /// What a report's transcripts give on the tree that the run began from.
+    /// Runs a bug report's transcripts on the tree that the run began from, to see whether the bug shows.
     pub(super) fn reproduction(&mut self) -> Result<Rc<Reproduction>> {
-        checks::examples::reproduce::run(
+        reproduce::run(
             &mut self.checker,
             &self.criteria.intent,
             &self.criteria.base,
@@ -55,13 +58,13 @@ impl Judge {
         }
     }
 
-    /// Runs a model's commands, with `head` as git's last commit.
+    /// A runner for the model's commands, in which git shows `head` as the last commit.
     pub(super) fn runner(&mut self, head: Oid) -> CommandRunner<'_> {
         let has_secrets =
             !self.criteria.hidden_examples().is_empty() || self.checker.scorer.is_some();
         CommandRunner {
             checker: &mut self.checker,
-            head: (!has_secrets).then_some(head),
+            head: if has_secrets { None } else { Some(head) },
         }
     }
 }
@@ -77,8 +80,8 @@ impl RunCommand for CommandRunner<'_> {
         &mut self,
         tree: &Snapshot,
         command: &Approved,
-        own: &mut ConversationFiles,
+        files: &mut ConversationFiles,
     ) -> Result<CommandRun> {
-        checks::run_command(self.checker, self.head, tree, command, own)
+        checks::run_command(self.checker, self.head, tree, command, files)
     }
 }

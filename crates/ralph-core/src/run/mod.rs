@@ -7,19 +7,19 @@
 //! - The [`Workspace`] makes the commits.
 //! - The [`Journal`] saves the state and tells the user what happens.
 
+mod assembly;
 mod commit;
-mod drop;
+mod drop_commit;
 mod ending;
 mod hand_edits;
 mod handover;
 mod holdout;
+mod intent_labels;
 mod iteration;
 mod journal;
 mod judge;
-mod parts;
 mod people;
 mod preflight;
-mod read;
 mod retire;
 mod score;
 mod second_reading;
@@ -36,10 +36,10 @@ use crate::verdict::Rerun;
 use crate::work::Goal;
 use crate::workspace::Workspace;
 use crate::{Project, Record, Result, Run, Settings, Status, plural};
-pub use drop::drop_commit;
+pub use drop_commit::drop_commit;
 use journal::Journal;
 use judge::Judge;
-use preflight::{Begun, ReadyRun};
+use preflight::{Outcome, ReadyRun};
 
 /// All that is needed to start or resume a run.
 pub struct Launch<'a> {
@@ -61,8 +61,8 @@ pub fn run(launch: Launch) -> Result<Run> {
         mut journal,
         stop,
     } = match preflight::begin(launch)? {
-        Begun::AlreadyFinished(run) => return Ok(*run),
-        Begun::Ready(ready) => *ready,
+        Outcome::AlreadyFinished(run) => return Ok(*run),
+        Outcome::Ready(ready) => *ready,
     };
     let status = work(&mut agent, &mut judge, &mut workspace, &mut journal, &stop);
     ending::end(status, judge, workspace, journal)
@@ -77,7 +77,7 @@ fn work(
 ) -> Result<Status> {
     people::take_changes(agent, judge, workspace, journal)?;
     set_up::prepare_tests(agent, judge, workspace, journal)?;
-    read::label_intent(agent, judge, workspace, journal)?;
+    intent_labels::label_intent(agent, judge, workspace, journal)?;
     let mut iterations = 0;
     loop {
         // Observe: take in what the user has changed, and find out what is still to do.
@@ -132,7 +132,7 @@ fn open_goals(
         if assessment.unread.is_empty() {
             return Ok(assessment.goals);
         }
-        second_reading::of_committed_work(&assessment.unread, agent, judge, workspace, journal)?;
+        second_reading::read_committed_work(&assessment.unread, agent, judge, workspace, journal)?;
     }
 }
 

@@ -1,8 +1,8 @@
-//! Generated tests go when the words that they came from have changed, or later feedback contradicts them.
+//! Removes generated tests whose requirement has been reworded, or that later feedback contradicts.
 
 use super::commit::{self, Accepted};
 use super::{Journal, Judge, hand_edits};
-use crate::code::is_result_of;
+use crate::code::{is_result_of, test_case_names};
 use crate::gate::{self, Submission};
 use crate::state::GeneratedTest;
 use crate::verdict::{StepResult, generated_tests};
@@ -10,10 +10,10 @@ use crate::work::{Check, Goal, Step};
 use crate::workspace::{Snapshot, Workspace};
 use crate::{Requirement, Result, edit};
 
-/// A test case by its file and its title. A script of assertions has its file twice.
+/// A test case, by its path and its name. A file that is a single test has its path as its name.
 type Case = (String, String);
 
-fn cases(check: Check) -> Vec<Case> {
+fn cases_of(check: Check) -> Vec<Case> {
     match check {
         Check::Test(path, names) if names.is_empty() => vec![(path.clone(), path)],
         Check::Test(path, names) => names.into_iter().map(|name| (path.clone(), name)).collect(),
@@ -21,95 +21,60 @@ fn cases(check: Check) -> Vec<Case> {
     }
 }
 
-pub(super) fn without(tree: &Snapshot, retired: &[Case]) -> Result<Snapshot> {
-    retired.iter().try_fold(tree.clone(), |tree, (path, name)| {
-        edit::without_tests(
-            &tree,
-            path,
-            if name == path {
-                &[]
-            } else {
-                std::slice::from_ref(name)
-            },
-        )
-    })
+pub(super) fn without_cases(tree: &Snapshot, cases: &[Case]) -> Result<Snapshot> {
+    let mut tree = tree.clone();
+    for (path, name) in cases {
+        // An empty list of names removes the whole file.
+        let names = if name == path {
+            &[]
+        } else {
+            std::slice::from_ref(name)
+        };
+        tree = edit::without_tests(&tree, path, names)?;
+    }
+    Ok(tree)
 }
 
-/// The generated cases behind these results. None, if a test of the user's is among them.
-pub(super) fn among(results: &[String], tests: &[GeneratedTest]) -> Vec<Case> {
-    let all: Vec<Case> = tests.iter().flat_map(|test| cases(test.check())).collect();
-    let case_of = |result: &String| {
-        all.iter()
-            .find(|(_, name)| is_result_of(result, name))
-            .cloned()
-    };
-    let mut found: Vec<Case> = results
+/// The generated cases that a test runner reports as `result_names`. Empty if any of the names is a test of the user's.
+pub(super) fn generated_cases(result_names: &[String], tests: &[GeneratedTest]) -> Vec<Case> {
+    let generated: Vec<Case> = tests
         .iter()
-        .map(case_of)
-        .collect::<Option<_>>()
-        .unwrap_or_default();
+        .flat_map(|test| cases_of(test.check()))
+        .collect();
+    let mut found = Vec::new();
+    for result in result_names {
+        match generated
+            .iter()
+            .find(|(_, name)| is_result_of(result, name))
+        {
+            Some(case) => found.push(case.clone()),
+            None => return Vec::new(),
+        }
+    }
     found.dedup();
     found
 }
 
-/// A requirement that has become part of a longer one takes its tests along.
-fn follow_joined_requirements(requirements: &[Requirement], journal: &mut Journal) {
-    for report in journal.run.results.requirements.clone() {
-        let old = Requirement {
-            text: report.text,
-            ticked: false,
-        };
-        let holder = requirements.iter().find(|now| now.text.contains(&old.text));
-        if let Some(holder) =
-            holder.filter(|_| requirements.iter().all(|now| now.key() != old.key()))
-        {
-            journal.ledger.move_tests(&old.key(), &holder.key());
-        }
-    }
-}
-
-/// Takes out, in a commit of its own, the tests of wordings that the intent no longer has.
+/// Removes the tests of requirements that the intent no longer has, in a commit of its own.
 pub(super) fn remove_outdated_tests(
     judge: &mut Judge,
     workspace: &mut Workspace,
     journal: &mut Journal,
 ) -> Result<()> {
-    let intent = judge.intent();
-    follow_joined_requirements(&intent.requirements, journal);
-    let keys: Vec<String> = intent.requirements.iter().map(Requirement::key).collect();
-    let mut retires = Vec::new();
-    for test in journal
-        .ledger
-        .tests()
-        .iter()
-        .filter(|test| !keys.contains(&test.requirement))
-    {
-        retires.extend(
-            generated_tests::as_check(test, &judge.checker.toolchain, &workspace.head)
-                .into_iter()
-                .flat_map(cases),
-        );
-        journal.ledger.reopen(&test.requirement);
-    }
-    // A test of the user's that the run rewrote is still theirs.
-    retires.retain(|(path, name)| {
-        !workspace.base.text(path).is_some_and(|text| {
-            name == path || crate::code::test_case_names(path, &text).contains(name)
-        })
-    });
-    if retires.is_empty() {
+    follow_joined_requirements(&judge.criteria.intent.requirements, journal);
+    let outdated = forget_outdated_cases(judge, workspace, journal);
+    if outdated.is_empty() {
         return Ok(());
     }
-    let tree = without(&workspace.head, &retires)?;
-    let text = "The requirements that they were written for have changed.".to_owned();
+    let tree = without_cases(&workspace.head, &outdated)?;
     let step = Step {
         goal: Goal {
             key: "lapsed tests".to_owned(),
-            text,
+            text: "The requirements that they were written for have changed.".to_owned(),
             ..Goal::default()
         },
         title: "Retire the tests of an earlier wording".to_owned(),
-        retired_tests: retires,
+        retired_tests: outdated,
         finishes_goal: true,
         ..Step::default()
     };
@@ -121,15 +86,15 @@ pub(super) fn remove_outdated_tests(
         generated: &journal.ledger.tests(),
         rewritten: None,
     };
-    let Ok(ready) = gate::judge(
+    let judged = gate::judge(
         &mut judge.checker,
         &mut judge.test_history,
         workspace,
         &submission,
-    )?
-    else {
+    )?;
+    let Ok(ready) = judged else {
         journal.add_caveat(
-            "tests of an earlier wording could not be taken out, and still guard the code"
+            "the tests of a reworded requirement could not be removed, so the code must still pass them"
                 .to_owned(),
         );
         return Ok(());
@@ -147,4 +112,67 @@ pub(super) fn remove_outdated_tests(
         caveats: Vec::new(),
     };
     commit::commit_step(&accepted, judge, workspace, journal)
+}
+
+/// A requirement that has become part of a longer one passes its tests on to that one.
+fn follow_joined_requirements(requirements: &[Requirement], journal: &mut Journal) {
+    for report in &journal.run.results.requirements {
+        let old = Requirement {
+            text: report.text.clone(),
+            ticked: false,
+        };
+        if requirements.iter().any(|new| new.key() == old.key()) {
+            continue;
+        }
+        if let Some(longer) = requirements.iter().find(|new| new.text.contains(&old.text)) {
+            journal.ledger.move_tests(&old.key(), &longer.key());
+        }
+    }
+}
+
+/// Makes the ledger forget the requirements that are gone and had tests. Returns the cases to remove.
+fn forget_outdated_cases(judge: &Judge, workspace: &Workspace, journal: &mut Journal) -> Vec<Case> {
+    let requirements = &judge.criteria.intent.requirements;
+    let keys: Vec<String> = requirements.iter().map(Requirement::key).collect();
+    let mut outdated = Vec::new();
+    for test in journal.ledger.tests() {
+        if keys.contains(&test.requirement) {
+            continue;
+        }
+        if let Some(check) =
+            generated_tests::as_check(&test, &judge.checker.toolchain, &workspace.head)
+        {
+            outdated.extend(cases_of(check));
+        }
+        journal.ledger.reopen(&test.requirement);
+    }
+    // A test of the user's that the run rewrote is still theirs.
+    outdated.retain(|case| !has_case(&workspace.base, case));
+    outdated
+}
+
+fn has_case(tree: &Snapshot, (path, name): &Case) -> bool {
+    tree.text(path)
+        .is_some_and(|text| name == path || test_case_names(path, &text).contains(name))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_case_is_found_by_its_name_or_as_a_whole_file() {
+        let (_folder, tree) =
+            crate::tree_of(&[("test_a.py", "def test_one():\n    assert f(1)\n")]);
+        let table = [
+            ("test_a.py", "test_one", true),
+            ("test_a.py", "test_two", false),
+            ("test_a.py", "test_a.py", true),
+            ("test_b.py", "test_b.py", false),
+        ];
+        for (path, name, expected) in table {
+            let case = (path.to_owned(), name.to_owned());
+            assert_eq!(has_case(&tree, &case), expected, "{case:?}");
+        }
+    }
 }

@@ -1,12 +1,16 @@
-//! Has a second reading made: which sentences it gets, what it is shown, and its two further chances.
+//! Has the model write a second reading: checks made from the intent, without sight of the code.
+//!
+//! This file chooses the sentences, prepares what the reader is shown, and runs its checks. The reader may correct a
+//! broken file once, and is asked once about sentences that it left out.
 
 use super::commit::Accepted;
 use super::{Journal, Judge};
 use crate::agent::{Agent, Assignment, Brief, Reader};
-use crate::checks;
+use crate::checks::browser;
 use crate::code::{imports, is_source, is_test, pages};
 use crate::intent::code_names;
 use crate::state::{SecondReading, Sentence};
+use crate::text::has_word;
 use crate::verdict::{Ledger, agreement, pieces, readers_view, sentences, users_checks};
 use crate::work::{GoalKind, Step};
 use crate::workspace::{Snapshot, Workspace};
@@ -16,20 +20,20 @@ use crate::{Result, one_line};
 const MOST_SENTENCES: usize = 40;
 const FILE_NAME: &str = "second_reading";
 
-/// Work that is to be read.
-struct Subject<'a> {
+/// The work that a reading is to check, and the sentences that ask for it.
+struct Work<'a> {
     tree: &'a Snapshot,
     /// The tree without the first requirement's own work, if it has any.
     before: Option<Snapshot>,
     /// The files that the work is in, or is likeliest to be in.
     files: Vec<String>,
     sentences: Vec<Sentence>,
-    /// The keys of the requirements that only seem to be met.
-    hoped_for: Vec<String>,
+    /// The keys of further requirements that the work seems to meet, though no step was made for them.
+    presumed_met: Vec<String>,
 }
 
-/// Reads requirements whose work is committed already.
-pub(super) fn of_committed_work(
+/// Makes one reading of requirements whose work is committed already. `unread` are their positions in the intent.
+pub(super) fn read_committed_work(
     unread: &[usize],
     agent: &mut Agent,
     judge: &mut Judge,
@@ -39,7 +43,7 @@ pub(super) fn of_committed_work(
     let mut sentences = Vec::new();
     for index in unread {
         if sentences.len() < MOST_SENTENCES {
-            sentences.extend(open_sentences(
+            sentences.extend(sentences_to_read(
                 judge,
                 &journal.ledger,
                 &workspace.head,
@@ -50,21 +54,21 @@ pub(super) fn of_committed_work(
     let has_own_work = sentences
         .first()
         .is_some_and(|first| !journal.ledger.progress(&first.requirement).steps.is_empty());
-    let subject = Subject {
+    let work = Work {
         tree: &workspace.head,
         before: has_own_work.then(|| workspace.base.clone()),
         files: work_files(&workspace.base, &workspace.head),
         sentences,
-        hoped_for: Vec::new(),
+        presumed_met: Vec::new(),
     };
-    let reading = read(&subject, agent, judge, workspace, journal)?;
+    let reading = write_reading(&work, agent, judge, workspace, journal)?;
     journal.ledger.keep_reading(reading);
     journal.save()
 }
 
-/// The step's reading, with its results on `candidate`. A reading that exists is run again, and else one is made.
+/// The step's reading, with its results on `candidate`. An existing reading is run again. Otherwise one is written.
 /// `None` if the user's own checks leave no sentence to read.
-pub(super) fn of_candidate(
+pub(super) fn read_candidate(
     candidate: &Accepted,
     agent: &mut Agent,
     judge: &mut Judge,
@@ -89,48 +93,48 @@ pub(super) fn of_candidate(
     }
 
     let head = &workspace.head;
-    let ledger_after = journal.ledger.after(step, &candidate.result);
+    let ledger_after = journal.ledger.after_step(step, &candidate.result);
     let files = work_files(head, tree);
-    let mut subject = Subject {
+    let mut work = Work {
         tree,
         before: (!files.is_empty()).then(|| head.clone()),
         files,
-        sentences: open_sentences(judge, &ledger_after, tree, index)?,
-        hoped_for: Vec::new(),
+        sentences: sentences_to_read(judge, &ledger_after, tree, index)?,
+        presumed_met: Vec::new(),
     };
-    if subject.sentences.is_empty() && !step.is_whole_intent {
+    if work.sentences.is_empty() && !step.is_whole_intent {
         return Ok(None);
     }
     add_other_requirements(
-        &mut subject,
+        &mut work,
         step,
         head,
         &ledger_after,
         judge,
         &mut journal.ledger,
     )?;
-    if subject.sentences.is_empty() {
+    if work.sentences.is_empty() {
         return Ok(None);
     }
-    if subject.files.is_empty() {
-        subject.files = [step.files.clone(), work_files(&workspace.base, tree)].concat();
-        subject.files.dedup();
+    if work.files.is_empty() {
+        work.files = [step.files.clone(), work_files(&workspace.base, tree)].concat();
+        work.files.dedup();
     }
-    let reading = read(&subject, agent, judge, workspace, journal)?;
+    let reading = write_reading(&work, agent, judge, workspace, journal)?;
 
     // The ledger keeps the reading for later candidates too, but only for the step's own requirements.
-    let mut own = reading.clone();
-    for key in &subject.hoped_for {
-        own.release(key);
+    let mut own_reading = reading.clone();
+    for key in &work.presumed_met {
+        own_reading.release(key);
     }
-    journal.ledger.keep_reading(own);
+    journal.ledger.keep_reading(own_reading);
     journal.save()?;
     Ok(Some(reading))
 }
 
 /// Adds the open requirements that `step` seems to have met too. That is a guess, and their checks decide.
 fn add_other_requirements(
-    subject: &mut Subject,
+    work: &mut Work,
     step: &Step,
     head: &Snapshot,
     ledger_after: &Ledger,
@@ -138,7 +142,7 @@ fn add_other_requirements(
     ledger: &mut Ledger,
 ) -> Result<()> {
     let intent = judge.intent();
-    let changed = pieces::changed(head, subject.tree);
+    let changed = pieces::changed(head, work.tree);
     let is_new = |name: &&str| changed.iter().any(|piece| piece.own_name() == *name);
     for (index, requirement) in intent.requirements.iter().enumerate() {
         let key = requirement.key();
@@ -149,31 +153,31 @@ fn add_other_requirements(
         let is_named = names.iter().any(is_new)
             && names
                 .iter()
-                .all(|name| is_in_files(subject.tree, &subject.files, name));
-        // Where one step finds its work done, the next ones often would too.
-        let seems_met = subject.before.is_none() || is_named;
-        let has_room = subject.sentences.len() < MOST_SENTENCES;
-        let joins = step.is_whole_intent || seems_met && has_room && ledger.may_read_early(&key);
+                .all(|name| is_in_files(work.tree, &work.files, name));
+        // If this step found its work already done, the next requirements are often done too.
+        let seems_met = work.before.is_none() || is_named;
+        let has_room = work.sentences.len() < MOST_SENTENCES;
+        let joins =
+            step.is_whole_intent || (seems_met && has_room && ledger.claim_early_reading(&key));
         if !joins {
             continue;
         }
-        let sentences = open_sentences(judge, ledger_after, subject.tree, index)?;
-        subject.sentences.extend(sentences);
+        let sentences = sentences_to_read(judge, ledger_after, work.tree, index)?;
+        work.sentences.extend(sentences);
         if !step.is_whole_intent {
-            subject.hoped_for.push(key);
+            work.presumed_met.push(key);
         }
     }
     Ok(())
 }
 
 fn is_in_files(tree: &Snapshot, files: &[String], name: &str) -> bool {
-    files.iter().any(|path| {
-        tree.text(path)
-            .is_some_and(|text| crate::text::has_word(&text, name))
-    })
+    files
+        .iter()
+        .any(|path| tree.text(path).is_some_and(|text| has_word(&text, name)))
 }
 
-/// The files that changed and are no tests, the source files first.
+/// The changed files other than tests, with the source files first.
 fn work_files(before: &Snapshot, tree: &Snapshot) -> Vec<String> {
     let mut files = tree.changed_since(before);
     files.retain(|path| !is_test(path));
@@ -181,8 +185,8 @@ fn work_files(before: &Snapshot, tree: &Snapshot) -> Vec<String> {
     files
 }
 
-/// The sentences of a requirement for which no check of the user's stands. None while one of those checks fails.
-fn open_sentences(
+/// The sentences of a requirement that no check of the user's covers. Empty while one of the user's checks fails.
+fn sentences_to_read(
     judge: &mut Judge,
     ledger: &Ledger,
     tree: &Snapshot,
@@ -215,169 +219,159 @@ fn open_sentences(
     Ok(open)
 }
 
-fn read(
-    subject: &Subject,
+/// The conversation with the reader. Each file that it writes is run on the work.
+fn write_reading(
+    work: &Work,
     agent: &mut Agent,
     judge: &mut Judge,
     workspace: &Workspace,
     journal: &mut Journal,
 ) -> Result<SecondReading> {
-    let mut reading = SecondReading::new(&judge.criteria.intent, subject.sentences.clone());
+    let intent = judge.intent();
+    let mut reading = SecondReading::new(&intent, work.sentences.clone());
     let brief = journal.brief(judge, workspace)?;
-    let Some((assignment, spare_path)) = assignment(subject, judge, &brief)? else {
+    let Some((assignment, spare_path)) = prepare_assignment(work, judge, &brief)? else {
         return Ok(reading);
     };
     journal.events.note(
         "The model writes checks from the intent, without seeing the code (the second reading).",
     );
     let mut reader = Reader::new(agent, &brief, &assignment)?;
-    // Git must not show it the run's commits.
+    // Git must not show the reader the run's commits.
     let base = journal.run.git.base.parse()?;
     let mut path = &assignment.path;
-    let (mut may_retry, mut may_ask_again) = (true, true);
-    loop {
-        let mut runner = judge.runner(base);
-        let Some(written) = reader.write(agent, &mut runner)? else {
-            break;
-        };
-        reading.note_set_aside(&written.words);
+    let mut may_correct = true;
+    let mut may_ask_again = true;
+    while let Some(written) = reader.write(agent, &mut judge.runner(base))? {
+        reading.mark_set_aside(&written.words);
         if let Some(source) = &written.source {
             reading.remove_file(path);
-            reading.add_file(&judge.criteria.intent, path, source);
+            reading.add_file(&intent, path, source);
         }
-        let fault = agreement::run(
-            &mut judge.checker,
-            &judge.criteria.intent,
-            subject.tree,
-            &mut reading,
-        )?;
-        cover_a_sole_sentence(subject, judge, &mut reading)?;
-        release_unmet(subject, &mut reading, false);
+        let fault = agreement::run(&mut judge.checker, &intent, work.tree, &mut reading)?;
+        cover_only_sentence(work, judge, &mut reading)?;
+        release_failing(&work.presumed_met, &mut reading);
         let unanswered = reading.unanswered();
-        if let Some(fault) = fault.filter(|_| may_retry) {
-            may_retry = false;
+        if may_correct && let Some(fault) = fault {
+            may_correct = false;
             reader.answer(format!(
                 "Your file has a fault of its own:\n{fault}\n\nWrite the whole file again."
             ))?;
-        } else if !unanswered.is_empty() && may_ask_again && !reading.disagrees() {
+        } else if may_ask_again && !unanswered.is_empty() && !reading.disagrees() {
             may_ask_again = false;
             if reading.files.contains_key(path) {
                 path = &spare_path;
             }
-            reader.answer(question_on(&reading, &unanswered))?;
+            reader.answer(ask_about_unanswered(&reading, &unanswered))?;
         } else {
             break;
         }
     }
-    release_unmet(subject, &mut reading, true);
+    release_unproven(&work.presumed_met, &mut reading);
     Ok(reading)
 }
 
 /// What the reader is shown, and a path for a second file of checks. `None` if the project has no way to run a test.
-fn assignment(
-    subject: &Subject,
+fn prepare_assignment(
+    work: &Work,
     judge: &mut Judge,
     brief: &Brief,
 ) -> Result<Option<(Assignment, String)>> {
-    let sentences: Vec<String> = subject
+    let sentences: Vec<String> = work
         .sentences
         .iter()
         .map(|sentence| sentence.text.clone())
         .collect();
     let words = sentences.join("\n");
-    let blind = readers_view::without_work(&judge.criteria, subject.tree)?;
-    let Some(suite) = brief.suite_for(subject.tree, &subject.files, &words) else {
+    let blind = readers_view::without_work(&judge.criteria, work.tree)?;
+    let Some(suite) = brief.suite_for(work.tree, &work.files, &words) else {
         return Ok(None);
     };
-    let source = subject.files.first().map_or("", String::as_str);
+    let source = work.files.first().map_or("", String::as_str);
     let paths = [FILE_NAME.to_owned(), format!("{FILE_NAME}_more")]
         .map(|name| suite.new_test_file(&blind, source, &name));
     let [Some(path), Some(spare_path)] = paths else {
         return Ok(None);
     };
     let mut page = None;
-    if let Some(name) = pages::page_for_change(subject.tree, &subject.files, &words) {
-        page = checks::browser::accessibility_tree(&mut judge.checker, subject.tree, name)?
+    if let Some(name) = pages::page_for_change(work.tree, &work.files, &words) {
+        page = browser::accessibility_tree(&mut judge.checker, work.tree, name)?
             .map(|tree| (name.to_owned(), tree));
     }
-    let mut imports = imports::needed_for_change(&judge.criteria.base, subject.tree);
-    imports.retain(|import| page.is_none() && subject.files.contains(&import.file));
-    let files = subject.files.clone();
-    Ok(Some((
-        Assignment {
-            sentences,
-            blind,
-            files,
-            imports,
-            page,
-            path,
-        },
-        spare_path,
-    )))
+    let mut imports = imports::needed_for_change(&judge.criteria.base, work.tree);
+    imports.retain(|import| page.is_none() && work.files.contains(&import.file));
+    let files = work.files.clone();
+    let assignment = Assignment {
+        sentences,
+        blind,
+        files,
+        imports,
+        page,
+        path,
+    };
+    Ok(Some((assignment, spare_path)))
 }
 
-/// Checks with no list can only be about a sole sentence. Beside other requirements they must also fail without
-/// its own work, or they may be about one of those.
-fn cover_a_sole_sentence(
-    subject: &Subject,
-    judge: &mut Judge,
-    reading: &mut SecondReading,
-) -> Result<()> {
+/// If the reading has only one sentence, checks without a `covers:` comment are taken to cover it.
+///
+/// If the intent has other requirements, the checks may be about those. So they must then fail without this work.
+fn cover_only_sentence(work: &Work, judge: &mut Judge, reading: &mut SecondReading) -> Result<()> {
     let intent = &judge.criteria.intent;
     let mut read = intent
         .requirements
         .iter()
         .filter(|requirement| reading.requirements.contains(&requirement.key()));
-    let is_sole =
+    let has_one_sentence =
         reading.sentences.len() == 1 && read.all(|requirement| requirement.sentences().len() == 1);
-    if !is_sole || reading.checks.iter().all(|check| !check.covers.is_empty()) {
+    if !has_one_sentence || reading.checks.iter().all(|check| !check.covers.is_empty()) {
         return Ok(());
     }
-    let is_evident = match &subject.before {
-        _ if intent.requirements.len() == 1 => true,
-        Some(before) => agreement::fails_on(
-            &mut judge.checker,
-            before,
-            reading,
-            &Vec::from_iter(&reading.checks),
-        )?,
-        None => false,
+    let is_about_the_sentence = if intent.requirements.len() == 1 {
+        true
+    } else if let Some(before) = &work.before {
+        let checks = Vec::from_iter(&reading.checks);
+        agreement::fails_on(&mut judge.checker, before, reading, &checks)?
+    } else {
+        false
     };
-    if is_evident {
-        reading
-            .checks
-            .iter_mut()
-            .for_each(|check| check.covers = vec![0]);
+    if is_about_the_sentence {
+        for check in &mut reading.checks {
+            check.covers = vec![0];
+        }
     }
     Ok(())
 }
 
-/// A requirement that only seemed to be met goes back to the coder if a check of it fails, or in the end if it has none.
-fn release_unmet(subject: &Subject, reading: &mut SecondReading, is_the_end: bool) {
-    for key in &subject.hoped_for {
-        let fails = reading
+/// A requirement that was presumed met needs a step of its own if one of its checks fails.
+fn release_failing(presumed_met: &[String], reading: &mut SecondReading) {
+    for key in presumed_met {
+        if reading
             .checks_of(key)
-            .any(|check| check.failure().is_some());
-        if fails
-            || is_the_end && (!reading.agrees_on(key) || reading.checks_of(key).next().is_none())
+            .any(|check| check.failure().is_some())
         {
             reading.release(key);
         }
     }
 }
 
-fn question_on(reading: &SecondReading, unanswered: &[usize]) -> String {
-    let line = |at: &usize| {
-        format!(
-            "{}. {}\n",
-            at + 1,
-            one_line(&reading.sentences[*at].text, 300)
-        )
-    };
+/// When the reader has finished, a requirement that was presumed met stays only if checks show that it is.
+fn release_unproven(presumed_met: &[String], reading: &mut SecondReading) {
+    for key in presumed_met {
+        if !reading.agrees_on(key) || reading.checks_of(key).next().is_none() {
+            reading.release(key);
+        }
+    }
+}
+
+fn ask_about_unanswered(reading: &SecondReading, unanswered: &[usize]) -> String {
+    let mut list = String::new();
+    for position in unanswered {
+        let text = one_line(&reading.sentences[*position].text, 300);
+        list += &format!("{}. {text}\n", position + 1);
+    }
     format!(
-        "No test case covers these sentences, and they are not set aside:\n{}\n\
+        "No test case covers these sentences, and they are not set aside:\n{list}\n\
          Does such a sentence state a result or a rule of its own? If not, reply only `set aside: ` and its number. \
-         If so, reply with one code block: a new file with a test case for it, under a `covers:` comment.",
-        unanswered.iter().map(line).collect::<String>()
+         If so, reply with one code block: a new file with a test case for it, under a `covers:` comment."
     )
 }

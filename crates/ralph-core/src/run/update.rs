@@ -1,23 +1,23 @@
-//! Brings a run that `merge --all` has left onto the checkout's last commit. No commit of a person's is dropped.
+//! Moves a run onto the checkout's last commit, after `merge --all` has left it out. A person's commits are never dropped.
 
 use git2::{Oid, Repository};
 
 use crate::event::Events;
-use crate::workspace::{self, Branch, Identity, history};
+use crate::workspace::{Branch, Identity, follow, head_commit, history};
 use crate::{Error, ErrorKind, Project, Result, Run};
 
-/// The old tip stays under `refs/ralph/`. Only the state changes; recovery then moves the branch.
-pub(super) fn onto_the_checkout(
+/// Changes only the run's record. [`super::commit::recover`] then moves the branch. The old tip stays under `refs/ralph/`.
+pub(super) fn move_onto_checkout(
     project: &Project,
     run: &mut Run,
     identity: &Identity,
     events: &Events,
 ) -> Result<()> {
     let repository = project.git()?;
-    let Some((old_tip, onto)) = Branch::for_run(repository, run)
-        .tip()
-        .zip(workspace::head_commit(repository)?)
-    else {
+    let Some(onto) = head_commit(repository)? else {
+        return Ok(());
+    };
+    let Some(old_tip) = Branch::for_run(repository, run).tip() else {
         return Ok(());
     };
     if project.work_of(run).has_hand_edits() {
@@ -27,45 +27,33 @@ pub(super) fn onto_the_checkout(
             "Nothing was changed. Commit or stash them there first.",
         ));
     }
-    let fork = crate::workspace::follow::fork_point(run, repository, old_tip)?;
+    let fork = follow::fork_point(run, repository, old_tip)?;
     let commits = history::commits_between(repository, fork, old_tip)?;
     let hint = format!(
         "Run `git merge {onto:.7}` in {}, resolve it and commit. Then run `ralph resume`.",
         run.git.worktree.display()
     );
-    let kept = format!("refs/ralph/{}/before-update-{old_tip:.7}", run.feature);
-    let mut caveat = None;
+    let backup = format!("refs/ralph/{}/before-update-{old_tip:.7}", run.feature);
+    let mut conflict = None;
     let tip = if history::has_a_merge(repository, &commits) {
-        // A replay would lose how the person resolved that merge, and a merge would bring back a base that is gone.
-        if !history::contains(repository, onto, fork) {
-            return Err(Error::setup(
-                format!(
-                    "{} has a merge, and your branch no longer has its base",
-                    run.git.branch
-                ),
-                format!(
-                    "Nothing was changed. Run `git rebase --rebase-merges --onto {onto:.7} {fork:.7}` in {}, then `ralph resume`.",
-                    run.git.worktree.display()
-                ),
-            ));
-        }
+        // A replay would lose how the person resolved that merge, so the checkout is merged in.
+        require_base_in_checkout(repository, run, fork, onto)?;
         let message = format!("Bring {} up to date\n", run.git.branch);
         history::merge(repository, identity, [old_tip, onto], &message, &hint)
-            .map_err(for_the_user)?
+            .map_err(as_setup_error)?
     } else {
-        let (tip, conflict) = replay(repository, identity, run, &commits, onto, &hint)?;
-        caveat = conflict.map(|conflict| {
-            format!(
-                "{conflict}. It and the model's later commits were left in {kept}, and their requirements done anew"
-            )
-        });
-        tip
+        let replayed = replay(repository, identity, run, &commits, onto, &hint)?;
+        conflict = replayed.conflict;
+        replayed.tip
     };
-    repository.reference(&kept, old_tip, true, "ralph resume")?;
+    repository.reference(&backup, old_tip, true, "ralph resume")?;
     events.note(format!(
-        "The run goes on from your last commit. Its branch as it was is kept as {kept}."
+        "The run goes on from your last commit. Its branch as it was is kept as {backup}."
     ));
-    if let Some(caveat) = caveat {
+    if let Some(conflict) = conflict {
+        let caveat = format!(
+            "{conflict}. It and the model's later commits were left in {backup}, and their requirements done anew"
+        );
         events.warn(&caveat);
         run.results.caveats.push(caveat);
     }
@@ -76,8 +64,35 @@ pub(super) fn onto_the_checkout(
     Ok(())
 }
 
-/// Makes `commits` again on `onto`. The model's are left out from the first that conflicts, which is given too.
-/// A person's commit that conflicts is an error.
+/// If the user has rewritten the run's base away, a merge would bring it back.
+fn require_base_in_checkout(
+    repository: &Repository,
+    run: &Run,
+    fork: Oid,
+    onto: Oid,
+) -> Result<()> {
+    if history::contains(repository, onto, fork) {
+        return Ok(());
+    }
+    Err(Error::setup(
+        format!(
+            "{} has a merge, and your branch no longer has its base",
+            run.git.branch
+        ),
+        format!(
+            "Nothing was changed. Run `git rebase --rebase-merges --onto {onto:.7} {fork:.7}` in {}, then `ralph resume`.",
+            run.git.worktree.display()
+        ),
+    ))
+}
+
+struct Replayed {
+    tip: Oid,
+    /// The first conflict in a commit of the model's. That commit and the model's later ones were left out.
+    conflict: Option<Error>,
+}
+
+/// Makes `commits` again on `onto`. A conflict in a person's commit is an error.
 fn replay(
     repository: &Repository,
     identity: &Identity,
@@ -85,7 +100,7 @@ fn replay(
     commits: &[Oid],
     onto: Oid,
     hint: &str,
-) -> Result<(Oid, Option<Error>)> {
+) -> Result<Replayed> {
     let mut tip = onto;
     let mut conflict = None;
     for commit in commits {
@@ -101,13 +116,13 @@ fn replay(
             Err(error) if is_the_models && error.kind == ErrorKind::Checks => {
                 conflict = Some(error);
             }
-            Err(error) => return Err(for_the_user(error)),
+            Err(error) => return Err(as_setup_error(error)),
         }
     }
-    Ok((tip, conflict))
+    Ok(Replayed { tip, conflict })
 }
 
-/// A conflict that only the user can resolve is no failed check.
-fn for_the_user(conflict: Error) -> Error {
+/// The user must resolve this conflict, so the exit code should not say that a check failed.
+fn as_setup_error(conflict: Error) -> Error {
     Error::setup(conflict.message, conflict.hint)
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 #[derive(Clone)]
 pub struct Environment {
+    /// The folder that Ralph was started in.
     pub folder: PathBuf,
     pub home: PathBuf,
     /// Where worktrees and caches go.
@@ -13,6 +14,7 @@ pub struct Environment {
 }
 
 impl Environment {
+    /// An empty variable counts as not set.
     pub fn variable(&self, name: &str) -> Option<&str> {
         self.variables
             .get(name)
@@ -30,13 +32,15 @@ impl Environment {
     /// The Chromium or Chrome that is installed.
     pub(crate) fn browser(&self) -> Option<PathBuf> {
         const ON_A_MAC: &str = "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome";
-        ["chromium", "chromium-browser", "google-chrome", "chrome"]
-            .iter()
-            .find_map(|name| self.find_program(name))
-            .or(Some(PathBuf::from(ON_A_MAC)).filter(|path| path.exists()))
+        let names = ["chromium", "chromium-browser", "google-chrome", "chrome"];
+        if let Some(path) = names.iter().find_map(|name| self.find_program(name)) {
+            return Some(path);
+        }
+        let on_a_mac = PathBuf::from(ON_A_MAC);
+        on_a_mac.exists().then_some(on_a_mac)
     }
 
-    /// Why no test can drive a page here, and how to mend that. `None` if there is a browser.
+    /// A warning for the user if no browser is installed.
     pub fn lack_of_a_browser(&self) -> Option<&'static str> {
         let has_playwrights_own = self.variable("PLAYWRIGHT_BROWSERS_PATH").is_some()
             || [".cache", "Library/Caches"]

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{ProjectSettings, Service};
 
+/// Settings that a run has found for the project's tests. Each has the meaning that it has in `ralph.toml`.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub(crate) struct FoundSettings {
@@ -85,5 +86,21 @@ mod tests {
             ..FoundSettings::default()
         };
         assert_eq!(toml::from_str(&found.as_toml()), Ok(found));
+    }
+
+    #[test]
+    fn the_users_own_settings_win_over_those_that_were_found() {
+        let found: FoundSettings =
+            toml::from_str("test = 'found'\nsetup = 'found'\nenv = { A = 'found', B = 'found' }")
+                .unwrap();
+        let given = ProjectSettings {
+            test: Some("own".to_owned()),
+            env: [("A".to_owned(), "own".to_owned())].into(),
+            ..ProjectSettings::default()
+        };
+        let settings = given.with_found(&found);
+        assert_eq!(settings.test.as_deref(), Some("own"));
+        assert_eq!(settings.setup.as_deref(), Some("found"));
+        assert_eq!(Vec::from_iter(settings.env.values()), ["own", "found"]);
     }
 }

@@ -15,6 +15,7 @@ pub use environment::Environment;
 pub(crate) use found::FoundSettings;
 pub use project::{ProjectSettings, Service, variable_fault};
 
+/// The settings of one start of a run.
 #[derive(Debug, Clone)]
 pub struct Settings {
     pub credential: Option<Credential>,
@@ -22,12 +23,13 @@ pub struct Settings {
     pub waits_for_server: bool,
     /// A finished run goes on if a second reading disagrees with its code.
     pub retries_disagreements: bool,
+    /// How long to wait for the model's server.
     pub patience: Timeouts,
     /// The models that `ralph bench` saw solve tasks in this repository, the best first.
     pub proven_models: Vec<String>,
-    /// Given for this start; these override what a resumed run recorded.
+    /// The flags of this start. They override the flags that a resumed run has stored.
     pub given: Options,
-    /// From variables and files.
+    /// The options from variables and settings files. Flags override them.
     pub configured: Options,
     pub max_iterations: u32,
     pub max_time: Option<Duration>,
@@ -37,9 +39,9 @@ pub struct Settings {
 /// An API key, and the servers that it may be sent to.
 #[derive(Debug, Clone)]
 pub enum Credential {
-    /// It was set beside these servers.
+    /// The key was set together with these servers, and goes only to them.
     For(ApiKey, Vec<String>),
-    /// It is for whichever server the user names, and not for these, which only the project names.
+    /// The key goes to any server except these, which only the project's files name.
     NotFor(ApiKey, Vec<String>),
 }
 
@@ -54,7 +56,7 @@ impl Credential {
     }
 }
 
-/// Choices for a run. It records those given as flags, so that `resume` needs none.
+/// Choices for a run. The run stores those that were given as flags, so that `resume` needs none.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Options {
@@ -67,10 +69,14 @@ pub struct Options {
     pub parallel: Option<usize>,
     pub model: Option<String>,
     pub planner_model: Option<String>,
+    /// The size of the context window, in tokens.
     pub context: Option<usize>,
+    /// A file of examples that the model never sees. They run when the work is done.
     pub holdout: Option<PathBuf>,
+    /// A file of examples that the model never sees. They run after each commit.
     pub probe: Option<PathBuf>,
     pub score: Option<Scoring>,
+    /// Whether a run that is done is merged at once.
     pub merge: bool,
     /// Whether a model that can think does. By default it thinks while it plans and codes.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -100,8 +106,32 @@ impl Options {
     }
 }
 
+/// A command that prints a score, and the score that the run must reach.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Scoring {
     pub command: String,
     pub target: f64,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn further_servers_come_from_the_options_that_name_the_first() {
+        let configured = Options {
+            server: Some("a".to_owned()),
+            more_servers: vec!["b".to_owned()],
+            ..Options::default()
+        };
+        for (flag, server, further) in [(None, "a", 1), (Some("c"), "c", 0)] {
+            let flags = Options {
+                server: flag.map(str::to_owned),
+                ..Options::default()
+            };
+            let options = flags.or(configured.clone());
+            assert_eq!(options.server.as_deref(), Some(server));
+            assert_eq!(options.more_servers.len(), further);
+        }
+    }
 }

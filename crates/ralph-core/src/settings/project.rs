@@ -19,8 +19,11 @@ pub struct ProjectSettings {
     pub test_file: Option<String>,
     /// The JUnit XML file that `test` writes.
     pub junit: Option<String>,
+    /// The time limit of one example.
     pub example_time: Duration,
+    /// The time limit of a test suite.
     pub test_time: Duration,
+    /// Whether Ralph may install the project's packages.
     pub install: bool,
     pub loopback: bool,
     /// Variables for every check.
@@ -44,15 +47,15 @@ pub struct ProjectSettings {
 pub struct Service {
     pub run: String,
     pub port: u16,
-    /// Runs once. Each start gets a copy of what it leaves in `$TMPDIR`.
+    /// A command that runs once. Each start gets a copy of what it leaves in `$TMPDIR`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub prepare: Option<String>,
-    /// Is tried until it succeeds, once the port is open.
+    /// A command that is tried until it succeeds, once the port is open.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ready: Option<String>,
 }
 
-/// Why checks cannot be given this variable.
+/// Why checks cannot be given this variable. `None` if they can.
 pub fn variable_fault(name: &str, value: &str) -> Option<String> {
     let is_a_name = name.starts_with(|letter: char| !letter.is_ascii_digit())
         && name
@@ -63,10 +66,10 @@ pub fn variable_fault(name: &str, value: &str) -> Option<String> {
         Some(format!("`{name}` is no name for a variable"))
     } else if name == "TMPDIR" {
         Some("Ralph sets TMPDIR itself".to_owned())
+    } else if value.contains('\0') {
+        Some(format!("the value of {name} holds a null character"))
     } else {
-        value
-            .contains('\0')
-            .then(|| format!("the value of {name} holds a null character"))
+        None
     }
 }
 
@@ -90,6 +93,26 @@ impl Default for ProjectSettings {
             host_ports: Vec::new(),
             readable: Vec::new(),
             sandboxes: ralph_sandbox::Backend::NATIVE.to_vec(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_variable_needs_a_valid_name_and_value() {
+        let table = [
+            ("DB_URL", "x", true),
+            ("", "x", false),
+            ("1A", "x", false),
+            ("A-B", "x", false),
+            ("TMPDIR", "x", false),
+            ("A", "\0", false),
+        ];
+        for (name, value, is_valid) in table {
+            assert_eq!(variable_fault(name, value).is_none(), is_valid, "{name}");
         }
     }
 }

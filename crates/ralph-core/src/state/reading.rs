@@ -5,17 +5,18 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+/// Checks that the model wrote from the intent, without sight of the code.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub(crate) struct SecondReading {
-    /// The keys of the requirements that it read. It was asked for the first; the others only seemed to be met too.
+    /// The keys of the requirements that were read. The reading was made for the first. The others seemed to be met too.
     pub requirements: Vec<String>,
-    /// A fingerprint of the constraints and the background. The reading lapses when they change.
+    /// A fingerprint of the constraints and the background. The reading is outdated when they change.
     pub context: String,
-    /// A fingerprint of the whole intent. When that changes, the reading lapses if it disagrees with the code.
+    /// A fingerprint of the whole intent. When that changes, a reading that disagrees with the code is outdated.
     pub intent: String,
     pub sentences: Vec<Sentence>,
-    /// Its test files, by path. They are never committed.
+    /// The reading's test files, by path. They are never committed.
     pub files: BTreeMap<String, String>,
     pub checks: Vec<ReadingCheck>,
     /// The tree on which the checks last ran.
@@ -26,15 +27,18 @@ pub(crate) struct SecondReading {
     pub sensitivity: Option<Sensitivity>,
     /// The coder has seen the disagreement, and fresh candidates have had their turn.
     pub was_argued: bool,
+    /// Why the coder thinks that a failing check is wrong.
     pub objection: Option<String>,
 }
 
+/// A sentence of a requirement, as the reader was given it.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub(crate) struct Sentence {
     /// The key of its requirement.
     pub requirement: String,
     pub text: String,
+    /// The reader found that the sentence asks for nothing, so it needs no check.
     pub is_set_aside: bool,
 }
 
@@ -45,10 +49,10 @@ pub(crate) struct ReadingCheck {
     pub path: String,
     /// `None` for a script of assertions, which is one check.
     pub name: Option<String>,
-    /// Positions in the reading's sentences.
+    /// The positions of the sentences that the case checks.
     pub covers: Vec<usize>,
     pub outcome: CheckOutcome,
-    /// How each of its assertions failed that was outvoted, and taken out.
+    /// The failure of each assertion that was removed because fresh candidates outvoted it.
     pub outvoted: Vec<String>,
 }
 
@@ -58,11 +62,11 @@ pub(crate) enum CheckOutcome {
     #[default]
     NotRun,
     Passed,
-    /// With the input and both answers.
+    /// The text has the input, the expected answer and the actual one.
     Failed(String),
     /// The check has a fault of its own, or was skipped.
     Broken,
-    /// Nothing is left of it to run.
+    /// Every assertion of the check was outvoted, so nothing is left to run.
     Outvoted,
 }
 
@@ -76,6 +80,6 @@ pub(crate) struct Sensitivity {
     pub gaps: BTreeMap<String, String>,
     /// How many mutations were caught.
     pub caught: usize,
-    /// The line of each mutation that was not.
+    /// The line of each mutation that was not caught.
     pub survivors: Vec<String>,
 }

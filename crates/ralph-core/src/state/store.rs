@@ -1,5 +1,6 @@
 //! The state file, the locks, and the files of each run, under the repository's git directory.
 
+use std::fmt::Display;
 use std::fs::{self, File, TryLockError};
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
@@ -8,6 +9,9 @@ use std::time::Duration;
 use super::inbox::Inbox;
 use super::{Run, State, Status, VERSION, migrate};
 use crate::{Error, Result, write_atomically};
+
+/// `ralph status` holds a lock for an instant when it looks, so a taken lock is tried again.
+const LOCK_TRIES: u32 = 20;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Store {
@@ -19,7 +23,8 @@ pub(crate) struct Store {
 pub(crate) struct Lock(Vec<File>);
 
 impl Lock {
-    pub(crate) fn and(mut self, other: Self) -> Self {
+    /// One value that holds both locks.
+    pub(crate) fn combined_with(mut self, other: Self) -> Self {
         self.0.extend(other.0);
         self
     }
@@ -40,23 +45,23 @@ impl Store {
         self.folder.join("runs").join(feature).join(name)
     }
 
+    fn locks_folder(&self) -> PathBuf {
+        self.folder.join("locks")
+    }
+
     fn open_lock(&self, name: &str) -> Result<File> {
-        let path = self.folder.join("locks").join(name);
-        let open = || {
-            // A project that was moved away is not made again.
-            self.folder
-                .ancestors()
-                .nth(2)
-                .map(fs::metadata)
-                .transpose()?;
-            fs::create_dir_all(self.folder.join("locks"))?;
-            File::options().create(true).append(true).open(&path)
-        };
-        open().map_err(Error::at_path(&path))
+        let path = self.locks_folder().join(name);
+        // If the project was moved away, its folder must not be made again.
+        if let Some(project) = self.folder.ancestors().nth(2) {
+            fs::metadata(project).map_err(Error::at_path(&path))?;
+        }
+        fs::create_dir_all(self.locks_folder()).map_err(Error::at_path(&path))?;
+        let file = File::options().create(true).append(true).open(&path);
+        file.map_err(Error::at_path(&path))
     }
 
     /// Waits for a lock that is never held for long.
-    pub(crate) fn wait_for(&self, name: &str) -> Result<File> {
+    pub(crate) fn wait_for_lock(&self, name: &str) -> Result<File> {
         let file = self.open_lock(name)?;
         file.lock()?;
         Ok(file)
@@ -66,10 +71,10 @@ impl Store {
         self.lock(&format!("run-{feature}"))
     }
 
+    /// Takes a lock, and writes this process's id into it. Fails if another process holds it.
     pub(crate) fn lock(&self, name: &str) -> Result<Lock> {
         let mut file = self.open_lock(name)?;
-        // `status` holds the lock for an instant when it looks.
-        for _ in 0..20 {
+        for _ in 0..LOCK_TRIES {
             match file.try_lock() {
                 Ok(()) => {
                     file.set_len(0)?;
@@ -88,7 +93,7 @@ impl Store {
 
     /// The process that holds the lock `name`.
     pub(crate) fn holder(&self, name: &str) -> Option<u32> {
-        let path = self.folder.join("locks").join(name);
+        let path = self.locks_folder().join(name);
         match File::open(&path).ok()?.try_lock_shared() {
             Err(TryLockError::WouldBlock) => fs::read_to_string(path).ok()?.parse().ok(),
             _ => None,
@@ -98,8 +103,7 @@ impl Store {
     /// The processes that hold a lock whose name starts with `prefix`.
     pub(crate) fn holders(&self, prefix: &str) -> Vec<u32> {
         let entries = self
-            .folder
-            .join("locks")
+            .locks_folder()
             .read_dir()
             .into_iter()
             .flatten()
@@ -113,19 +117,16 @@ impl Store {
 
     /// The state, with a run whose process is gone shown as interrupted.
     pub(crate) fn load(&self) -> Result<State> {
-        // Asked before and after, so that a run which starts or ends meanwhile is not taken for dead.
+        // The locks are read before and after the state, so that a run which starts or ends meanwhile is not taken for dead.
         let mut alive = self.holders("run-");
         let mut state = self.read()?;
         alive.extend(self.holders("run-"));
-        for run in state
-            .runs
-            .iter_mut()
-            .filter(|run| run.status == Status::Running)
-        {
-            if run
+        for run in &mut state.runs {
+            // If this process has the run's id, the id was reused.
+            let is_alive = run
                 .pid
-                .is_none_or(|pid| !alive.contains(&pid) || pid == std::process::id())
-            {
+                .is_some_and(|pid| alive.contains(&pid) && pid != std::process::id());
+            if run.status == Status::Running && !is_alive {
                 run.status = Status::Interrupted;
                 run.pid = None;
             }
@@ -139,52 +140,21 @@ impl Store {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(State::default()),
             read => read.map_err(Error::at_path(&path))?,
         };
-        let damaged = |error: String| {
-            let hint = "Move it away and start again. The commits of earlier runs are safe on their ralph/ branches.";
-            Error::setup(
-                format!("the state file {} is damaged: {error}", path.display()),
-                hint,
-            )
-        };
-        let mut value: serde_json::Value =
-            serde_json::from_slice(&bytes).map_err(|error| damaged(error.to_string()))?;
-        if let Some(version) = value["version"]
-            .as_u64()
-            .filter(|version| *version > VERSION.into())
-        {
-            return Err(Error::setup(
-                format!(
-                    "{} has format version {version}, from a newer Ralph",
-                    path.display()
-                ),
-                "Update Ralph.",
-            ));
-        }
-        migrate::to_current_version(&mut value);
-        let state: State =
-            serde_json::from_value(value).map_err(|error| damaged(error.to_string()))?;
-        if state.runs.iter().all(names_agree) {
-            Ok(state)
-        } else {
-            Err(damaged(
-                "a run's name, branch and worktree disagree".to_owned(),
-            ))
-        }
+        parse_state(&bytes, &path)
     }
 
-    /// Changes the state as it is now, since other runs save theirs meanwhile.
-    pub(crate) fn change(&self, change: impl FnOnce(&mut State)) -> Result<()> {
-        let _turn = self.wait_for("state")?;
+    /// Reads, changes and writes the state under a lock, since other runs save theirs meanwhile.
+    pub(crate) fn update(&self, change: impl FnOnce(&mut State)) -> Result<()> {
+        let _state_lock = self.wait_for_lock("state")?;
         let mut state = self.read()?;
         change(&mut state);
-        write_atomically(
-            &self.state_file(),
-            &serde_json::to_vec_pretty(&state).map_err(std::io::Error::other)?,
-        )
+        let json = serde_json::to_vec_pretty(&state).map_err(std::io::Error::other)?;
+        write_atomically(&self.state_file(), &json)
     }
 
+    /// Saves `run`. The lock is only asked for to prove that the caller holds it.
     pub(crate) fn save(&self, run: &Run, _proof: &Lock) -> Result<()> {
-        self.change(|state| {
+        self.update(|state| {
             match state
                 .runs
                 .iter_mut()
@@ -196,9 +166,9 @@ impl Store {
         })
     }
 
-    /// Saves `run` as the one that commands are about.
+    /// Saves `run` as the latest run, which commands work on by default.
     pub(crate) fn save_as_latest(&self, run: &Run, _proof: &Lock) -> Result<()> {
-        self.change(|state| {
+        self.update(|state| {
             state.runs.retain(|stored| stored.feature != run.feature);
             state.runs.push(run.clone());
         })
@@ -209,6 +179,36 @@ impl Store {
             folder: self.run_file(feature, "inbox"),
         }
     }
+}
+
+/// Parses a state file of this or an earlier format version. `path` is only for errors.
+fn parse_state(bytes: &[u8], path: &Path) -> Result<State> {
+    let mut value: serde_json::Value =
+        serde_json::from_slice(bytes).map_err(|error| damaged(path, error))?;
+    if let Some(version) = value["version"].as_u64()
+        && version > VERSION.into()
+    {
+        return Err(Error::setup(
+            format!(
+                "{} has format version {version}, from a newer Ralph",
+                path.display()
+            ),
+            "Update Ralph.",
+        ));
+    }
+    migrate::to_current_version(&mut value);
+    let state: State = serde_json::from_value(value).map_err(|error| damaged(path, error))?;
+    if !state.runs.iter().all(names_agree) {
+        return Err(damaged(path, "a run's name, branch and worktree disagree"));
+    }
+    Ok(state)
+}
+
+fn damaged(path: &Path, reason: impl Display) -> Error {
+    Error::setup(
+        format!("the state file {} is damaged: {reason}", path.display()),
+        "Move it away and start again. The commits of earlier runs are safe on their ralph/ branches.",
+    )
 }
 
 /// `clean` deletes the branch and the worktree that a run names, so they must be the run's own.
@@ -241,6 +241,19 @@ mod tests {
             run.git.branch = branch.to_owned();
             run.git.worktree = worktree.into();
             assert_eq!(names_agree(&run), agree, "{feature} {branch} {worktree}");
+        }
+    }
+
+    #[test]
+    fn a_state_that_cannot_be_read_is_refused_with_the_reason() {
+        let table = [
+            ("{", "is damaged"),
+            (r#"{"version": 2}"#, "is damaged"),
+            (r#"{"version": 99, "runs": []}"#, "from a newer Ralph"),
+        ];
+        for (text, reason) in table {
+            let error = parse_state(text.as_bytes(), Path::new("state.json")).unwrap_err();
+            assert!(error.message.contains(reason), "{text}: {error}");
         }
     }
 }

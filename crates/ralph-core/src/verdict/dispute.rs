@@ -1,29 +1,35 @@
-//! Where the code and a second reading disagree, either may be wrong. This says when a check may be outvoted.
+//! Where the code and a second reading disagree, either may be wrong. Fresh candidates, the rivals, then vote.
+//!
+//! Each [`SecondReading`] here is the same reading, with the results of one candidate. `held` has the results of the
+//! candidate that would be committed so far.
 
 use super::agreement::NEVER_ENDS;
 use crate::code::{Query, test_source};
 use crate::state::{CheckOutcome, ReadingCheck, SecondReading};
+use crate::text::file_name;
 
+/// How many of the disputed inputs a rival is shown.
 const MOST_INPUTS: usize = 3;
 
-/// The rival that takes the place of `held`: it passes more checks, and loses none. If it still fails some, another
-/// rival must give the same answers.
-pub(crate) fn winner(held: &SecondReading, rivals: &[SecondReading]) -> Option<usize> {
+/// The position of the rival that replaces `held`. It must pass more checks, and all that `held` passes. If it still
+/// fails some, another rival must give the same answers.
+pub(crate) fn find_winner(held: &SecondReading, rivals: &[SecondReading]) -> Option<usize> {
     let has_a_twin = |rival: &SecondReading| {
         let alike = rivals.iter().filter(|other| other.checks == rival.checks);
         alike.count() > 1
     };
     rivals
         .iter()
-        .position(|rival| rival.mends(held) && (!rival.disagrees() || has_a_twin(rival)))
+        .position(|rival| rival.improves_on(held) && (!rival.disagrees() || has_a_twin(rival)))
 }
 
-/// The position of the first check to which `held` gives another answer, and that `winner` passes.
-pub(crate) fn overturned(held: &SecondReading, winner: &SecondReading) -> Option<usize> {
+/// The position of the first check that `held` fails with a wrong answer, and that `winner` passes.
+pub(crate) fn find_overturned_check(held: &SecondReading, winner: &SecondReading) -> Option<usize> {
     let mut pairs = held.checks.iter().zip(&winner.checks);
     pairs.position(|(old, new)| fails_with_an_answer(old) && new.outcome == CheckOutcome::Passed)
 }
 
+/// A check that hangs, or that printed nothing, gives no answer to compare.
 fn fails_with_an_answer(check: &ReadingCheck) -> bool {
     check
         .failure()
@@ -31,22 +37,21 @@ fn fails_with_an_answer(check: &ReadingCheck) -> bool {
 }
 
 /// The positions of the checks that `held` fails just as a rival does, and that no rival passes.
-/// Each reading has the results of one candidate.
-pub(crate) fn seconded(held: &SecondReading, rivals: &[&SecondReading]) -> Vec<usize> {
-    let is_seconded = |at: &usize| {
-        let outcome = &held.checks[*at].outcome;
-        fails_with_an_answer(&held.checks[*at])
-            && rivals
-                .iter()
-                .any(|rival| rival.checks[*at].outcome == *outcome)
-            && rivals
-                .iter()
-                .all(|rival| rival.checks[*at].outcome != CheckOutcome::Passed)
-    };
-    (0..held.checks.len()).filter(is_seconded).collect()
+pub(crate) fn confirmed_failures(held: &SecondReading, rivals: &[&SecondReading]) -> Vec<usize> {
+    let mut positions = Vec::new();
+    for (position, check) in held.checks.iter().enumerate() {
+        let outcomes = Vec::from_iter(rivals.iter().map(|rival| &rival.checks[position].outcome));
+        if fails_with_an_answer(check)
+            && outcomes.contains(&&check.outcome)
+            && !outcomes.contains(&&CheckOutcome::Passed)
+        {
+            positions.push(position);
+        }
+    }
+    positions
 }
 
-/// Takes out the assertion at which a check fails. The rest of the check must still pass, so the reading is to be run again.
+/// Takes out the assertion at which a check fails. The rest of the check must still pass, so run the reading again.
 pub(crate) fn outvote(reading: &mut SecondReading, position: usize) {
     let check = &mut reading.checks[position];
     let source = &reading.files[&check.path];
@@ -57,13 +62,15 @@ pub(crate) fn outvote(reading: &mut SecondReading, position: usize) {
         .and_then(|name| test_source::without_assertion(&check.path, source, name, &lines));
     check.outvoted.extend(check.failure().map(str::to_owned));
     match rest {
-        Some(rest) => drop(reading.files.insert(check.path.clone(), rest)),
+        Some(rest) => {
+            reading.files.insert(check.path.clone(), rest);
+        }
         None => check.outcome = CheckOutcome::Outvoted,
     }
     reading.tree.clear();
 }
 
-/// `results` are a candidate's, on the reading as it was before the votes.
+/// Whether a candidate passes a check that lost a vote. `results` are its results on the reading before the votes.
 pub(crate) fn passes_an_outvoted_check(results: &SecondReading, voted: &SecondReading) -> bool {
     let mut pairs = results.checks.iter().zip(&voted.checks);
     pairs.any(|(before, after)| {
@@ -71,32 +78,33 @@ pub(crate) fn passes_an_outvoted_check(results: &SecondReading, voted: &SecondRe
     })
 }
 
-/// What the failing checks do to the definitions of `names`, without the answers that they expect.
-pub(crate) fn inputs(reading: &SecondReading, names: &[String]) -> Vec<String> {
-    let input = |check: &ReadingCheck| {
-        let source = &reading.files[&check.path];
-        test_source::input_of(
-            &check.path,
-            source,
-            check.name.as_ref()?,
-            &failing_lines(check),
-            names,
-        )
-    };
-    let failing = reading
-        .checks
-        .iter()
-        .filter(|check| check.failure().is_some());
-    failing.filter_map(input).take(MOST_INPUTS).collect()
+/// How the failing checks call the definitions of `names`. The answers that they expect are left out.
+pub(crate) fn failing_inputs(reading: &SecondReading, names: &[String]) -> Vec<String> {
+    let mut inputs = Vec::new();
+    for check in &reading.checks {
+        if inputs.len() < MOST_INPUTS
+            && check.failure().is_some()
+            && let Some(name) = &check.name
+        {
+            let source = &reading.files[&check.path];
+            let lines = failing_lines(check);
+            inputs.extend(test_source::input_of(
+                &check.path,
+                source,
+                name,
+                &lines,
+                names,
+            ));
+        }
+    }
+    inputs
 }
 
 /// The lines of its own file that a check's failure points at.
 fn failing_lines(check: &ReadingCheck) -> Vec<usize> {
-    let places = Query::new(check.failure().unwrap_or_default()).places;
-    let own = places
-        .into_iter()
-        .filter(|(path, _)| crate::text::file_name(path) == crate::text::file_name(&check.path));
-    own.map(|(_, line)| line).collect()
+    let mut places = Query::new(check.failure().unwrap_or_default()).places;
+    places.retain(|(path, _)| file_name(path) == file_name(&check.path));
+    places.into_iter().map(|(_, line)| line).collect()
 }
 
 #[cfg(test)]
@@ -118,7 +126,7 @@ mod tests {
     }
 
     #[test]
-    fn a_check_is_seconded_only_by_the_same_answer_and_by_no_pass() {
+    fn a_failure_is_confirmed_only_by_the_same_answer_and_by_no_pass() {
         let table = [
             (failed("3 != 4"), vec![failed("3 != 4")], true),
             (
@@ -138,7 +146,7 @@ mod tests {
         ];
         for (row, (held, rivals, expected)) in table.iter().enumerate() {
             let rivals: Vec<SecondReading> = rivals.iter().map(giving).collect();
-            let found = seconded(&giving(held), &Vec::from_iter(&rivals));
+            let found = confirmed_failures(&giving(held), &Vec::from_iter(&rivals));
             assert_eq!(!found.is_empty(), *expected, "row {row}");
         }
     }
@@ -165,7 +173,7 @@ mod tests {
         ];
         for (row, (held, rivals, expected)) in table.into_iter().enumerate() {
             let rivals: Vec<SecondReading> = rivals.into_iter().map(results).collect();
-            assert_eq!(winner(&results(held), &rivals), expected, "row {row}");
+            assert_eq!(find_winner(&results(held), &rivals), expected, "row {row}");
         }
     }
 
@@ -178,7 +186,7 @@ mod tests {
             (CheckOutcome::Passed, CheckOutcome::Passed, None),
         ];
         for (row, (held, winner, expected)) in table.into_iter().enumerate() {
-            let found = overturned(&giving(&held), &giving(&winner));
+            let found = find_overturned_check(&giving(&held), &giving(&winner));
             assert_eq!(found, expected, "row {row}");
         }
     }
@@ -202,7 +210,7 @@ mod tests {
     #[test]
     fn a_vote_takes_out_one_assertion_at_a_time() {
         let mut reading = giving(&failed("test_a.py:2: 3 != 4"));
-        assert_eq!(inputs(&reading, &["f".to_owned()]), ["f(1)"]);
+        assert_eq!(failing_inputs(&reading, &["f".to_owned()]), ["f(1)"]);
         outvote(&mut reading, 0);
         let rest = &reading.files["test_a.py"];
         assert!(!rest.contains("f(1)") && rest.contains("f(2)") && reading.disagrees());

@@ -219,7 +219,7 @@ fn cover_by_reading(sentence: &mut ClauseReport, key: &str, reading: &SecondRead
     let Some(position) = position.filter(|position| reading.is_answered(*position)) else {
         return false;
     };
-    match reading.check_of(position) {
+    match reading.first_check_covering(position) {
         Some(check) => {
             let name = check.name.as_ref().unwrap_or(&check.path);
             sentence.check = Some(format!("second reading: {name}"));

@@ -1,4 +1,4 @@
-//! The one home of each goal's state, and of the second readings. Nothing here runs a check or asks a model.
+//! The ledger remembers each goal's progress, and the second readings. Nothing here runs a check or asks a model.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -9,40 +9,50 @@ use crate::state::{Finding, GeneratedTest, NotableChange, Progress, SecondReadin
 use crate::work::{ConversationStart, Goal, GoalKind, Step};
 use crate::workspace::Snapshot;
 
-/// A review's finding may be mistaken, so it gets few.
+/// A finding of the spec review may be mistaken, so it gets few attempts.
 const ATTEMPTS_AT_A_FINDING: u32 = 2;
 
 #[derive(Default)]
 struct GoalState {
     progress: Progress,
     tests: Vec<GeneratedTest>,
-    /// Not stored: a new start begins with none, which is what gives it fresh limits.
+    /// Attempts are not stored, so a resumed run counts them from zero.
     attempts: Attempts,
 }
 
 impl GoalState {
-    /// Each is a file and a title.
-    fn forget_tests(&mut self, gone: &[(String, String)]) {
+    /// Whether the goal has one of `cases`, each of which is a path and a title.
+    fn has_any_test(&self, cases: &[(String, String)]) -> bool {
+        self.tests.iter().any(|test| holds_any(test, cases))
+    }
+
+    /// Forgets `cases`, and each test that has no case left.
+    fn forget_tests(&mut self, cases: &[(String, String)]) {
         self.tests.retain_mut(|test| {
-            let is_hit = gone.iter().any(|(path, title)| test.holds(path, title));
-            test.names.retain(|name| {
-                !gone
-                    .iter()
-                    .any(|(path, title)| *path == test.path && title == name)
-            });
-            !is_hit || !test.names.is_empty()
+            if !holds_any(test, cases) {
+                return true;
+            }
+            test.names
+                .retain(|name| !cases.contains(&(test.path.clone(), name.clone())));
+            !test.names.is_empty()
         });
     }
 }
 
+fn holds_any(test: &GeneratedTest, cases: &[(String, String)]) -> bool {
+    cases.iter().any(|(path, title)| test.holds(path, title))
+}
+
 #[derive(Default)]
 pub(crate) struct Ledger {
+    /// By the goal's key.
     goals: BTreeMap<String, GoalState>,
     readings: Vec<SecondReading>,
-    /// The requirements that were read beside another, in the hope that its step had met them too.
+    /// The requirements that were read before any step of their own, since another's step seemed to meet them.
     read_early: BTreeSet<String>,
     findings: Vec<Finding>,
-    sensitive: Vec<NotableChange>,
+    notable_changes: Vec<NotableChange>,
+    /// How many steps in a row had no check, added no test and did not finish their goal.
     groundwork_in_a_row: u32,
 }
 
@@ -53,14 +63,14 @@ impl Ledger {
             readings: stored.readings.clone(),
             read_early: BTreeSet::new(),
             findings: stored.findings.clone(),
-            sensitive: stored.sensitive.clone(),
+            notable_changes: stored.sensitive.clone(),
             groundwork_in_a_row: stored.groundwork_in_a_row,
         };
         for (key, progress) in &stored.progress {
-            ledger.state(key).progress = progress.clone();
+            ledger.state_mut(key).progress = progress.clone();
         }
         for test in &stored.tests {
-            ledger.state(&test.requirement).tests.push(test.clone());
+            ledger.state_mut(&test.requirement).tests.push(test.clone());
         }
         ledger
     }
@@ -77,19 +87,19 @@ impl Ledger {
             tests: self.tests(),
             readings: self.readings.clone(),
             findings: self.findings.clone(),
-            sensitive: self.sensitive.clone(),
+            sensitive: self.notable_changes.clone(),
             groundwork_in_a_row: self.groundwork_in_a_row,
         }
     }
 
     /// A copy of the ledger, as it would be once this step is committed.
-    pub(crate) fn after(&self, step: &Step, result: &StepResult) -> Self {
+    pub(crate) fn after_step(&self, step: &Step, result: &StepResult) -> Self {
         let mut after = Self::from_stored(&self.to_stored());
         after.record_step(step, result);
         after
     }
 
-    fn state(&mut self, key: &str) -> &mut GoalState {
+    fn state_mut(&mut self, key: &str) -> &mut GoalState {
         self.goals.entry(key.to_owned()).or_default()
     }
 
@@ -121,7 +131,7 @@ impl Ledger {
     }
 
     pub(super) fn notable_changes(&self) -> &[NotableChange] {
-        &self.sensitive
+        &self.notable_changes
     }
 
     pub(super) fn attempts_at(&self, key: &str) -> Option<&Attempts> {
@@ -129,26 +139,26 @@ impl Ledger {
     }
 
     pub(crate) fn attempts(&mut self, goal: &Goal) -> &mut Attempts {
-        &mut self.state(&goal.key).attempts
+        &mut self.state_mut(&goal.key).attempts
     }
 
-    /// What was learnt about each goal no longer holds.
+    /// Gives every goal a fresh count of attempts.
     pub(crate) fn forget_attempts(&mut self) {
-        self.goals
-            .values_mut()
-            .for_each(|state| state.attempts = Attempts::default());
+        for state in self.goals.values_mut() {
+            state.attempts = Attempts::default();
+        }
     }
 
     pub(crate) fn next_start(&mut self, goal: &Goal) -> ConversationStart {
-        let state = self.state(&goal.key);
+        let state = self.state_mut(&goal.key);
         state
             .attempts
             .next_start(state.progress.failed_attempts > 0)
     }
 
-    /// Counts an attempt that gave no commit. True if the goal is given up.
+    /// Counts an attempt that gave no commit. Returns whether the goal is given up.
     pub(crate) fn record_failure(&mut self, goal: &Goal) -> bool {
-        let state = self.state(&goal.key);
+        let state = self.state_mut(&goal.key);
         let is_given_up = matches!(goal.kind, GoalKind::Finding(..))
             && state.attempts.failed() >= ATTEMPTS_AT_A_FINDING;
         state.progress.failed_attempts += 1;
@@ -173,12 +183,13 @@ impl Ledger {
         self.readings.iter().filter(is_settled).cloned().collect()
     }
 
-    /// It takes the place of any other reading of its requirements.
+    /// Stores `reading`, in place of any other reading of its requirements.
     pub(crate) fn keep_reading(&mut self, reading: SecondReading) {
         self.release(&reading.requirements);
         self.readings.push(reading);
     }
 
+    /// Takes these requirements out of every reading.
     fn release(&mut self, keys: &[String]) {
         for reading in &mut self.readings {
             for key in keys {
@@ -190,8 +201,8 @@ impl Ledger {
         self.forget_readings(|reading| reading.requirements.is_empty());
     }
 
-    pub(super) fn forget_readings(&mut self, goes: impl Fn(&SecondReading) -> bool) {
-        self.readings.retain(|reading| !goes(reading));
+    pub(super) fn forget_readings(&mut self, should_forget: impl Fn(&SecondReading) -> bool) {
+        self.readings.retain(|reading| !should_forget(reading));
     }
 
     /// Opens each disagreement again, for more fresh candidates. A reading that left sentences out is made anew.
@@ -202,18 +213,15 @@ impl Ledger {
         }
     }
 
-    /// True the first time for each requirement, so that a run reads none more than twice.
-    pub(crate) fn may_read_early(&mut self, key: &str) -> bool {
+    /// Returns whether a requirement may be read before its own step. That is allowed once, so none is read more than twice.
+    pub(crate) fn claim_early_reading(&mut self, key: &str) -> bool {
         self.reading_of(key).is_none() && self.read_early.insert(key.to_owned())
     }
 
     /// The tree from before the reading's first requirement was asked for.
-    pub(crate) fn parent_of(&self, reading: &SecondReading, base: &Snapshot) -> Result<Snapshot> {
-        match reading
-            .requirements
-            .first()
-            .and_then(|key| self.progress(key).since)
-        {
+    pub(crate) fn tree_before(&self, reading: &SecondReading, base: &Snapshot) -> Result<Snapshot> {
+        let first = reading.requirements.first();
+        match first.and_then(|key| self.progress(key).since) {
             Some(commit) => base.at_commit(commit.parse()?),
             None => Ok(base.clone()),
         }
@@ -228,24 +236,26 @@ impl Ledger {
             .collect()
     }
 
-    /// Gives the tests of the goal `from` to the goal `to`, whose text holds the other's.
+    /// Gives the tests of the goal `from` to the goal `to`, whose text contains that of `from`.
     pub(crate) fn move_tests(&mut self, from: &str, to: &str) {
         let tests = self.reopen(from).into_iter();
-        self.state(to).tests.extend(tests.map(|test| GeneratedTest {
-            requirement: to.to_owned(),
-            ..test
-        }));
+        self.state_mut(to)
+            .tests
+            .extend(tests.map(|test| GeneratedTest {
+                requirement: to.to_owned(),
+                ..test
+            }));
     }
 
-    /// The requirement `key` was worded when the run was at `commit`.
+    /// Records that the requirement `key` first appeared when the run was at `commit`.
     pub(crate) fn record_new_wording(&mut self, key: &str, commit: &str) {
-        self.state(key)
+        self.state_mut(key)
             .progress
             .since
             .get_or_insert_with(|| commit.to_owned());
     }
 
-    /// Forgets a goal's work, which opens it again. Gives the tests that it had.
+    /// Forgets a goal's work, which opens it again. Returns the tests that it had.
     pub(crate) fn reopen(&mut self, key: &str) -> Vec<GeneratedTest> {
         self.release(&[key.to_owned()]);
         self.goals
@@ -254,16 +264,16 @@ impl Ledger {
             .unwrap_or_default()
     }
 
-    /// The keys of the goals for which a step with this title was committed.
-    pub(crate) fn goals_with_step(&self, is_its_title: &dyn Fn(&str) -> bool) -> Vec<String> {
+    /// The keys of the goals that have a committed step whose title `matches`.
+    pub(crate) fn goals_with_step(&self, matches: &dyn Fn(&str) -> bool) -> Vec<String> {
         self.goals
             .iter()
-            .filter(|(_, state)| state.progress.steps.iter().any(|title| is_its_title(title)))
+            .filter(|(_, state)| state.progress.steps.iter().any(|title| matches(title)))
             .map(|(key, _)| key.clone())
             .collect()
     }
 
-    /// `step` is over, and any commit of it is about to be made.
+    /// Records a step that is over. Call this before its commit, so that both are saved together.
     pub(crate) fn record_step(&mut self, step: &Step, result: &StepResult) {
         let is_groundwork =
             step.checks.is_empty() && result.tests.is_empty() && !step.finishes_goal;
@@ -273,40 +283,19 @@ impl Ledger {
             0
         };
         for change in &result.notable_changes {
-            if !self.sensitive.contains(change) {
-                self.sensitive.push(change.clone());
+            if !self.notable_changes.contains(change) {
+                self.notable_changes.push(change.clone());
             }
         }
-        for (key, state) in &mut self.goals {
+        for state in self.goals.values_mut() {
             state.attempts.forget_candidates();
-            let is_replaced = |test: &GeneratedTest| {
-                result
-                    .replaced_tests
-                    .iter()
-                    .any(|(path, title)| test.holds(path, title))
-            };
-            if *key == step.goal.key {
-                state.forget_tests(&result.replaced_tests);
-            } else if step.goal.is_feedback && state.tests.iter().any(is_replaced) {
-                state.progress.is_outranked = true;
-                state.forget_tests(&result.replaced_tests);
-            }
         }
+        self.forget_replaced_tests(&step.goal, &result.replaced_tests);
         if let Some(reading) = &result.reading {
             self.keep_reading(reading.clone());
-            for key in reading
-                .requirements
-                .iter()
-                .filter(|key| **key != step.goal.key)
-            {
-                let progress = &mut self.state(key).progress;
-                if result.has_commit && !progress.settled {
-                    progress.steps.push(step.title.clone());
-                }
-                progress.settled = true;
-            }
+            self.settle_other_requirements(reading, step, result);
         }
-        let state = self.state(&step.goal.key);
+        let state = self.state_mut(&step.goal.key);
         state.attempts = Attempts::default();
         state.progress.settled = step.finishes_goal;
         state.progress.was_chosen_by_its_call |= step.reported_call.is_some();
@@ -322,13 +311,107 @@ impl Ledger {
         }
     }
 
-    /// False if the review has said this before.
+    /// A step may replace tests of its own goal. Feedback may also replace another goal's, and then outranks that goal.
+    fn forget_replaced_tests(&mut self, goal: &Goal, replaced: &[(String, String)]) {
+        for (key, state) in &mut self.goals {
+            if *key == goal.key {
+                state.forget_tests(replaced);
+            } else if goal.is_feedback && state.has_any_test(replaced) {
+                state.progress.is_outranked = true;
+                state.forget_tests(replaced);
+            }
+        }
+    }
+
+    /// The step has met the other requirements of its reading too, so they need no step of their own.
+    fn settle_other_requirements(
+        &mut self,
+        reading: &SecondReading,
+        step: &Step,
+        result: &StepResult,
+    ) {
+        for key in &reading.requirements {
+            if *key == step.goal.key {
+                continue;
+            }
+            let progress = &mut self.state_mut(key).progress;
+            if result.has_commit && !progress.settled {
+                progress.steps.push(step.title.clone());
+            }
+            progress.settled = true;
+        }
+    }
+
+    /// Returns false if the spec review has reported this before.
     pub(crate) fn add_finding(&mut self, finding: Finding) -> bool {
-        let is_new = !self
-            .findings
-            .iter()
-            .any(|known| known.quote == finding.quote && known.file == finding.file);
-        self.findings.extend(is_new.then_some(finding));
-        is_new
+        let mut known = self.findings.iter();
+        if known.any(|known| known.quote == finding.quote && known.file == finding.file) {
+            return false;
+        }
+        self.findings.push(finding);
+        true
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn goal(key: &str, kind: GoalKind) -> Goal {
+        Goal {
+            key: key.to_owned(),
+            kind,
+            ..Goal::default()
+        }
+    }
+
+    #[test]
+    fn only_a_finding_is_given_up_after_two_failures() {
+        let finding = GoalKind::Finding(0, "a.py".to_owned());
+        let table = [
+            (finding.clone(), 1, false),
+            (finding, 2, true),
+            (GoalKind::Requirement(0), 2, false),
+        ];
+        for (kind, failures, is_given_up) in table {
+            let goal = goal("a", kind);
+            let mut ledger = Ledger::default();
+            for _ in 0..failures {
+                ledger.attempts(&goal).record_unusable();
+            }
+            assert_eq!(ledger.record_failure(&goal), is_given_up, "{goal:?}");
+        }
+    }
+
+    #[test]
+    fn a_step_settles_every_requirement_of_its_reading() {
+        let step = Step {
+            goal: goal("a", GoalKind::Requirement(0)),
+            title: "Triple".to_owned(),
+            finishes_goal: true,
+            ..Step::default()
+        };
+        let reading = SecondReading {
+            requirements: vec!["a".to_owned(), "b".to_owned()],
+            ..SecondReading::default()
+        };
+        let result = StepResult {
+            has_commit: true,
+            reading: Some(reading),
+            ..StepResult::default()
+        };
+        let ledger = Ledger::default().after_step(&step, &result);
+        assert_eq!(
+            ["a", "b", "c"].map(|key| ledger.progress(key).settled),
+            [true, true, false]
+        );
+        assert_eq!(ledger.progress("b").steps, ["Triple"]);
+    }
+
+    #[test]
+    fn a_requirement_is_read_early_only_once() {
+        let mut ledger = Ledger::default();
+        assert!(ledger.claim_early_reading("a"));
+        assert!(!ledger.claim_early_reading("a"));
     }
 }

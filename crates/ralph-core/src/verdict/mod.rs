@@ -20,6 +20,7 @@ mod evidence;
 pub(crate) mod generated_tests;
 mod goals;
 mod ledger;
+mod new_packages;
 mod notices;
 pub(crate) mod pieces;
 pub(crate) mod readers_view;
@@ -27,6 +28,7 @@ pub(crate) mod reading;
 mod regression;
 mod rules;
 pub(crate) mod sensitivity;
+mod sentence_lists;
 pub(crate) mod sentences;
 mod step_result;
 pub(crate) mod users_checks;
@@ -143,8 +145,8 @@ fn run_readings(
     let intent = &criteria.intent;
     ledger.forget_readings(|reading| reading.is_outdated(intent));
     for mut reading in ledger.settled_readings() {
-        let parent = ledger.parent_of(&reading, &criteria.base)?;
-        let own_code = pieces::at(&parent, head, &ledger.places_of(&reading));
+        let parent = ledger.tree_before(&reading, &criteria.base)?;
+        let own_code = pieces::changed_at(&parent, head, &ledger.places_of(&reading));
         let code = pieces::fingerprint_of(&own_code);
         if rerun == Rerun::Everything || reading.code != code || reading.disagrees() {
             agreement::run(checker, intent, head, &mut reading)?;

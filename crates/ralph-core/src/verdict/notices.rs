@@ -1,21 +1,27 @@
-//! Changes that are often right and never silent: what went, which of the user's tests changed, and
-//! which packages and unused files came.
+//! Lists the changes that the user must be told of, though they are often right.
+//!
+//! They are removals, changes to the user's tests, new packages and unused files. A notice "needs a look" unless the
+//! intent asks for the change, or a check shows that the change is needed.
 
 use std::cell::LazyCell;
-use std::collections::BTreeSet;
 
-use super::Ledger;
 use super::agreement::with_reading;
+use super::{Ledger, new_packages};
 use crate::checks::Checker;
-use crate::code::manifests::{self, LOCK_FILES};
 use crate::code::outline::{self, flatten};
-use crate::code::{is_key_file, new_syntax_error, pages};
+use crate::code::{is_key_file, new_syntax_error};
 use crate::gate::{side_effects, without_the_loss};
-use crate::state::NotableChange;
-use crate::text::file_name;
+use crate::state::{NotableChange, ReadingCheck};
 use crate::work::{Check, Criteria};
 use crate::workspace::Snapshot;
 use crate::{Notice, Result};
+
+/// Something of the user's that the run has removed or changed.
+struct Loss {
+    text: String,
+    /// The last commit with this change undone, in each possible way. Empty if no check could justify the change.
+    undone: Vec<Snapshot>,
+}
 
 /// A notice for each such change that `head` still has.
 pub(super) fn find(
@@ -24,179 +30,161 @@ pub(super) fn find(
     ledger: &Ledger,
     head: &Snapshot,
 ) -> Result<Vec<Notice>> {
-    let base = criteria.base.clone();
-    let adds = |name| Notice {
-        text: format!("adds the dependency {name}"),
-        needs_a_look: true,
-    };
-    let mut notices: Vec<Notice> = new_packages(&base, head, &criteria.intent.text())
-        .into_iter()
-        .map(adds)
-        .collect();
-    let mut paths = head.changed_since(&base);
-    paths.retain(|path| {
-        is_key_file(path) && !base.has(path) && !criteria.intent.lets_file_change(path)
-    });
-    notices.extend(paths.iter().map(|path| Notice {
-        text: format!("adds {path}"),
-        needs_a_look: true,
-    }));
-    // A later step may have mended a loss, or come to use a file.
-    let lasting = LazyCell::new(|| side_effects(head, criteria));
+    let mut notices = unrequested_additions(criteria, head);
+    // A later step may have undone an accident, or come to use a file.
+    let remaining = LazyCell::new(|| side_effects(head, criteria));
     for change in ledger.notable_changes() {
-        let (text, restored) = match change {
-            _ if change.may_be_an_accident() && !lasting.contains(change) => continue,
-            NotableChange::Unused { path } => {
-                let why = if head.text(path).is_some() {
-                    "which no other file names"
-                } else {
-                    "a binary file"
-                };
-                notices.push(Notice {
-                    text: format!("adds {path}, {why}"),
-                    needs_a_look: false,
-                });
-                continue;
-            }
-            NotableChange::Content { path } => match base.text(path) {
-                Some(before) => (
-                    format!("drops much of {path}"),
-                    with_content(&before, head, path)?,
-                ),
-                None => (
-                    format!("replaces {path}"),
-                    vec![head.with_files_from(&base, [path.as_str()])?],
-                ),
-            },
-            NotableChange::Mode { path } => (
-                format!("makes {path} not executable"),
-                vec![head.with_changes(
-                    [(path.clone(), head.copy_of(path)?.into_executable())].into(),
-                )?],
-            ),
-            NotableChange::File { path } if !head.has(path) => (
-                format!("removes {path}"),
-                vec![head.with_files_from(&base, [path.as_str()])?],
-            ),
-            NotableChange::Name { path, name } => match with_definition(&base, head, path, name) {
-                Some(source) => (
-                    format!("removes `{name}`"),
-                    vec![head.with_text(path, &source)?],
-                ),
-                None => continue,
-            },
-            NotableChange::Test { path, title, .. } if head.entry(path) != base.entry(path) => {
-                let is_there = head
-                    .text(path)
-                    .is_some_and(|text| text.contains(title.as_str()));
-                let verb = if is_there { "rewrites" } else { "removes" };
-                (
-                    format!(
-                        "{verb} your test {}",
-                        if title.is_empty() { path } else { title }
-                    ),
-                    Vec::new(),
-                )
-            }
-            _ => continue,
-        };
-        let is_ordered = change.is_ordered_by(&criteria.intent);
-        let mut is_demanded = !is_ordered && !restored.is_empty();
-        for tree in &restored {
-            is_demanded = is_demanded && blind_check_fails(checker, criteria, ledger, head, tree)?;
+        if change.may_be_an_accident() && !remaining.contains(change) {
+            continue;
         }
-        notices.push(Notice {
-            text,
-            needs_a_look: !is_ordered && !is_demanded,
-        });
+        if let NotableChange::Unused { path } = change {
+            notices.push(unused_file(head, path));
+        } else if let Some(loss) = describe_loss(change, &criteria.base, head)? {
+            let is_justified = change.is_ordered_by(&criteria.intent)
+                || is_needed_by_a_check(checker, criteria, ledger, head, &loss)?;
+            notices.push(Notice {
+                text: loss.text,
+                needs_a_look: !is_justified,
+            });
+        }
     }
     Ok(notices)
 }
 
-/// Whether a check that was written without sight of the code passes on `head` and fails on `restored`.
-fn blind_check_fails(
+/// The new packages and key files that the intent does not name.
+fn unrequested_additions(criteria: &Criteria, head: &Snapshot) -> Vec<Notice> {
+    let Criteria { base, intent, .. } = criteria;
+    let mut texts = Vec::new();
+    for name in new_packages::find(base, head, &intent.text()) {
+        texts.push(format!("adds the dependency {name}"));
+    }
+    for path in head.changed_since(base) {
+        if is_key_file(&path) && !base.has(&path) && !intent.lets_file_change(&path) {
+            texts.push(format!("adds {path}"));
+        }
+    }
+    texts
+        .into_iter()
+        .map(|text| Notice {
+            text,
+            needs_a_look: true,
+        })
+        .collect()
+}
+
+fn unused_file(head: &Snapshot, path: &str) -> Notice {
+    let detail = match head.text(path) {
+        Some(_) => "which no other file names",
+        None => "a binary file",
+    };
+    Notice {
+        text: format!("adds {path}, {detail}"),
+        needs_a_look: false,
+    }
+}
+
+/// `None` if `change` is no loss, or if `head` no longer has it.
+fn describe_loss(change: &NotableChange, base: &Snapshot, head: &Snapshot) -> Result<Option<Loss>> {
+    let loss = match change {
+        NotableChange::Content { path } => match base.text(path) {
+            Some(before) => Loss {
+                text: format!("drops much of {path}"),
+                undone: with_content_restored(&before, head, path)?,
+            },
+            None => Loss {
+                text: format!("replaces {path}"),
+                undone: vec![head.with_files_from(base, [path.as_str()])?],
+            },
+        },
+        NotableChange::Mode { path } => {
+            let executable = head.copy_of(path)?.into_executable();
+            Loss {
+                text: format!("makes {path} not executable"),
+                undone: vec![head.with_changes([(path.clone(), executable)].into())?],
+            }
+        }
+        NotableChange::File { path } if !head.has(path) => Loss {
+            text: format!("removes {path}"),
+            undone: vec![head.with_files_from(base, [path.as_str()])?],
+        },
+        NotableChange::Name { path, name } => {
+            let Some(source) = with_definition(base, head, path, name) else {
+                return Ok(None);
+            };
+            Loss {
+                text: format!("removes `{name}`"),
+                undone: vec![head.with_text(path, &source)?],
+            }
+        }
+        NotableChange::Test { path, title, .. } if head.entry(path) != base.entry(path) => {
+            let is_there = head.text(path).is_some_and(|text| text.contains(title));
+            let verb = if is_there { "rewrites" } else { "removes" };
+            let test = if title.is_empty() { path } else { title };
+            Loss {
+                text: format!("{verb} your test {test}"),
+                undone: Vec::new(),
+            }
+        }
+        _ => return Ok(None),
+    };
+    Ok(Some(loss))
+}
+
+/// Whether each way of undoing `loss` breaks an example or a check of a second reading.
+fn is_needed_by_a_check(
     checker: &mut Checker,
     criteria: &Criteria,
     ledger: &Ledger,
     head: &Snapshot,
-    restored: &Snapshot,
+    loss: &Loss,
 ) -> Result<bool> {
-    let mut trials = vec![(
-        head.clone(),
-        restored.clone(),
-        Check::from_blocks(&criteria.intent.example_blocks),
-    )];
-    for reading in ledger.settled_readings() {
-        let checks = reading
-            .checks
-            .iter()
-            .map(|check| check.as_check())
-            .collect();
-        trials.push((
-            with_reading(head, &reading)?,
-            with_reading(restored, &reading)?,
-            checks,
-        ));
+    for undone in &loss.undone {
+        if !breaks_a_blind_check(checker, criteria, ledger, head, undone)? {
+            return Ok(false);
+        }
     }
-    for (head, restored, checks) in trials {
-        for check in checks {
-            if checker.run(&head, &check)?.passed && !checker.run(&restored, &check)?.passed {
-                return Ok(true);
-            }
+    Ok(!loss.undone.is_empty())
+}
+
+/// Whether a check that was written without sight of the code passes on `head` and fails on `undone`.
+fn breaks_a_blind_check(
+    checker: &mut Checker,
+    criteria: &Criteria,
+    ledger: &Ledger,
+    head: &Snapshot,
+    undone: &Snapshot,
+) -> Result<bool> {
+    let examples = Check::from_blocks(&criteria.intent.example_blocks);
+    if breaks_any(checker, &examples, head, undone)? {
+        return Ok(true);
+    }
+    for reading in ledger.settled_readings() {
+        let checks = Vec::from_iter(reading.checks.iter().map(ReadingCheck::as_check));
+        let head = with_reading(head, &reading)?;
+        let undone = with_reading(undone, &reading)?;
+        if breaks_any(checker, &checks, &head, &undone)? {
+            return Ok(true);
         }
     }
     Ok(false)
 }
 
-/// The packages that `head` asks for, which neither `base` nor the intent names. Models invent such names.
-fn new_packages(base: &Snapshot, head: &Snapshot, intent: &str) -> BTreeSet<String> {
-    let of_file = |tree: &Snapshot, path: &str| {
-        manifests::packages(path, &tree.text(path).unwrap_or_default())
-    };
-    let changed = head.changed_since(base);
-    let mut new: BTreeSet<String> = changed
-        .iter()
-        .filter(|path| manifests::is_manifest(path))
-        .flat_map(|path| of_file(head, path))
-        .collect();
-    if new.is_empty() {
-        return new;
-    }
-    let mut known = intent.to_owned();
-    for path in base.paths() {
-        if manifests::is_manifest(path) {
-            new = &new - &of_file(base, path);
-        } else if LOCK_FILES.contains(&file_name(path)) {
-            known += &base
-                .text(path)
-                .unwrap_or_default()
-                .replace("node_modules/", "");
+fn breaks_any(
+    checker: &mut Checker,
+    checks: &[Check],
+    head: &Snapshot,
+    undone: &Snapshot,
+) -> Result<bool> {
+    for check in checks {
+        if checker.run(head, check)?.passed && !checker.run(undone, check)?.passed {
+            return Ok(true);
         }
     }
-    let plain = |name: &str| name.to_lowercase().replace('_', "-");
-    let words =
-        known.split(|letter: char| !letter.is_ascii_alphanumeric() && !"@/._-".contains(letter));
-    let without_version = |word: &str| {
-        plain(
-            word.rfind('@')
-                .filter(|at| *at > 0)
-                .map_or(word, |at| &word[..at]),
-        )
-    };
-    let known: BTreeSet<String> = words
-        .map(|word| without_version(word.trim_end_matches('.')))
-        .collect();
-    // People say "Playwright" for its test runner.
-    let is_known = |name: &str| {
-        known.contains(&plain(name))
-            || name == pages::PLAYWRIGHT_PACKAGE && known.contains("playwright")
-    };
-    new.retain(|name| !is_known(name));
-    new
+    Ok(false)
 }
 
-/// `head` with the lost content of a file put back, in each way that parses. Any check could fail on another.
-fn with_content(before: &str, head: &Snapshot, path: &str) -> Result<Vec<Snapshot>> {
+/// `head` with the lost content of a file put back, in each way that parses. A syntax error would fail any check.
+fn with_content_restored(before: &str, head: &Snapshot, path: &str) -> Result<Vec<Snapshot>> {
     let Some(after) = head.text(path) else {
         return Ok(Vec::new());
     };
@@ -205,7 +193,7 @@ fn with_content(before: &str, head: &Snapshot, path: &str) -> Result<Vec<Snapsho
     ways.iter().map(|text| head.with_text(path, text)).collect()
 }
 
-/// The file at `head` with the definition `name` put back. `None` if it is there.
+/// The file at `head` with the definition `name` put back. `None` if the file has that definition.
 fn with_definition(base: &Snapshot, head: &Snapshot, path: &str, name: &str) -> Option<String> {
     let old = base.text(path)?;
     let mut source = head.text(path).unwrap_or_default();
@@ -218,6 +206,7 @@ fn with_definition(base: &Snapshot, head: &Snapshot, path: &str, name: &str) -> 
     if all.iter().any(|(known, _)| known == name) {
         return None;
     }
+    // A method goes after the last member of its class, and anything else at the end of the file.
     let owner = name
         .rsplit_once('.')
         .and_then(|(owner, _)| all.iter().find(|(known, _)| known == owner));
@@ -229,7 +218,7 @@ fn with_definition(base: &Snapshot, head: &Snapshot, path: &str, name: &str) -> 
 
 #[cfg(test)]
 mod tests {
-    use super::with_definition;
+    use super::*;
     use crate::workspace::tree_of;
 
     #[test]
@@ -243,5 +232,31 @@ mod tests {
             Some(format!("{kept}{gone}\nX = 1\n"))
         );
         assert_eq!(with_definition(&base, &head, "a.py", "A.b"), None);
+    }
+
+    #[test]
+    fn a_loss_is_described_only_while_the_last_commit_has_it() {
+        let (_folder, base) = tree_of(&[("test_a.py", "def test_a(): pass\ndef test_b(): pass\n")]);
+        let head = base.with_text("test_a.py", "def test_a(): f()\n").unwrap();
+        let test = |title: &str| NotableChange::Test {
+            path: "test_a.py".to_owned(),
+            name: title.to_owned(),
+            title: title.to_owned(),
+        };
+        let file = |path: &str| NotableChange::File {
+            path: path.to_owned(),
+        };
+        let table = [
+            (test("test_a"), &head, Some("rewrites your test test_a")),
+            (test("test_b"), &head, Some("removes your test test_b")),
+            (test("test_b"), &base, None),
+            (file("test_a.py"), &head, None),
+        ];
+        for (change, tree, expected) in table {
+            let text = describe_loss(&change, &base, tree)
+                .unwrap()
+                .map(|loss| loss.text);
+            assert_eq!(text.as_deref(), expected, "{change:?}");
+        }
     }
 }

@@ -1,44 +1,74 @@
-//! A second reading's checks and its list, both taken from the file that the reader wrote. Nothing here runs a check.
+//! What a second reading says: which checks it has, which sentences they cover, and whether they pass.
 //!
-//! The list is made of comments: `covers: 1, 2` at a test case, and `set aside: 3` anywhere in the reply.
+//! The checks are taken from the file that the reader wrote. `agreement.rs` runs them.
 
 use std::ops::Range;
 
-use super::sentences::called_by;
-use crate::Intent;
+use super::sentence_lists::{parse_covered, parse_set_aside};
+use super::sentences::sentences_naming_calls;
 use crate::code::syntax::{find_marks, has_assertion};
 use crate::code::test_source;
 use crate::state::{CheckOutcome, ReadingCheck, SecondReading, Sentence};
-use crate::text::{fingerprint, regex};
+use crate::text::fingerprint;
 use crate::work::Check;
+use crate::{Intent, Requirement};
 
-/// The numbers in a list such as `1, 3-5 and 7`, as positions below `count`.
-fn positions(list: &str, count: usize) -> Vec<usize> {
-    let mut found = Vec::new();
-    for item in regex!(r"(\d+)(?:\s*[-–]\s*(\d+))?").captures_iter(list) {
-        let first: usize = item[1].parse().unwrap_or(0);
-        let last = item
-            .get(2)
-            .and_then(|last| last.as_str().parse().ok())
-            .unwrap_or(first);
-        found.extend((first.max(1)..=last.min(count)).map(|number| number - 1));
+/// A test case in the reader's file.
+struct WrittenCase<'a> {
+    /// `None` for a file that is a plain script of assertions.
+    name: Option<String>,
+    /// The positions of the sentences that the case's name or comments list.
+    listed: Vec<usize>,
+    code: &'a str,
+}
+
+/// The cases of a file that assert or call something. `count` is the number of the reading's sentences.
+fn parse_cases<'a>(path: &str, source: &'a str, count: usize) -> Vec<WrittenCase<'a>> {
+    let cases = test_source::commented_cases(path, source);
+    let start_of_cases = cases.first().map_or(source.len(), |case| case.range.start);
+    let top_comments = comments_before(path, source, start_of_cases);
+    if cases.is_empty() && has_assertion(path, source) {
+        let listed = parse_covered(&top_comments, count);
+        return vec![WrittenCase {
+            name: None,
+            listed,
+            code: source,
+        }];
     }
-    found
+    // A list at the top of the file is for all of its cases, unless any case has its own.
+    let has_own_lists = cases
+        .iter()
+        .any(|case| !parse_covered(&case.comments.join("\n"), count).is_empty());
+    let mut written = Vec::new();
+    for case in cases.into_iter().filter(|case| case.does_something) {
+        // Ralph has added a number to the name, and that is no sentence's number.
+        let given_name = case.name.rsplit_once('_').map_or("", |(name, _)| name);
+        let comments = if has_own_lists {
+            case.comments.join("\n")
+        } else {
+            top_comments.clone()
+        };
+        written.push(WrittenCase {
+            listed: parse_covered(&format!("{given_name}\n{comments}"), count),
+            name: Some(case.name),
+            code: &source[case.range],
+        });
+    }
+    written
 }
 
-fn covered_in(label: &str, count: usize) -> Vec<usize> {
-    let lists =
-        regex!(r"(?i)(?:covers?|sentences?)[ :_#]*(\d[\d ,–-]*(?:and \d+)?)").captures_iter(label);
-    lists.flat_map(|list| positions(&list[1], count)).collect()
+fn comments_before(path: &str, source: &str, end: usize) -> String {
+    let mut comments = Vec::new();
+    for range in find_marks(path, source, &["comment"]) {
+        if range.end <= end {
+            comments.push(&source[range]);
+        }
+    }
+    comments.join("\n")
 }
 
-fn set_aside_in(reply: &str, count: usize) -> Vec<usize> {
-    let lists = regex!(r"(?i)set[ _-]aside[ :*]*(?:sentences? )?(\d[\d ,–-]*(?:and \d+)?)")
-        .captures_iter(reply);
-    lists.flat_map(|list| positions(&list[1], count)).collect()
-}
-
-fn context_of(intent: &Intent) -> String {
+/// A fingerprint of the parts of the intent that apply to every requirement.
+fn context_fingerprint(intent: &Intent) -> String {
     fingerprint(&[intent.constraints.concat(), intent.background.concat()].concat())
 }
 
@@ -54,8 +84,8 @@ impl ReadingCheck {
         }
     }
 
-    /// Whether it has run, and so speaks for or against its sentences.
-    fn counts(&self) -> bool {
+    /// Whether the check has run, and has no fault of its own.
+    fn has_result(&self) -> bool {
         !matches!(self.outcome, CheckOutcome::NotRun | CheckOutcome::Broken)
     }
 }
@@ -70,73 +100,35 @@ impl SecondReading {
         requirements.dedup();
         Self {
             requirements,
-            context: context_of(intent),
+            context: context_fingerprint(intent),
             intent: fingerprint(&intent.text()),
             sentences,
             ..Self::default()
         }
     }
 
-    /// Whether the words that it read have changed. Other new words may overrule it, so those end it if it disagrees.
+    /// Whether the text that the reading was made from has changed.
+    ///
+    /// A reading that disagrees with the code is outdated by any edit of the intent, which may be the user's answer.
     pub(super) fn is_outdated(&self, intent: &Intent) -> bool {
-        let keys: Vec<String> = intent
-            .requirements
-            .iter()
-            .map(|requirement| requirement.key())
-            .collect();
+        let keys = Vec::from_iter(intent.requirements.iter().map(Requirement::key));
         self.requirements.iter().any(|key| !keys.contains(key))
-            || self.context != context_of(intent)
-            || self.disagrees() && self.intent != fingerprint(&intent.text())
+            || self.context != context_fingerprint(intent)
+            || (self.disagrees() && self.intent != fingerprint(&intent.text()))
     }
 
-    /// Takes in a file of checks. A case with no list covers the sentence that alone names a function that it calls.
+    /// Adds a file that the reader wrote, and a check for each of its cases.
     pub(crate) fn add_file(&mut self, intent: &Intent, path: &str, written: &str) {
         let source = test_source::with_numbered_cases(path, written, self.checks.len() + 1);
-        let count = self.sentences.len();
-        let all: Vec<String> = intent
-            .requirements
-            .iter()
-            .flat_map(|requirement| requirement.sentences())
-            .collect();
-        let mut found = Vec::new();
-        let cases = test_source::commented_cases(path, &source);
-        let start_of_cases = cases.first().map_or(source.len(), |case| case.range.start);
-        let comments = find_marks(path, &source, &["comment"]).into_iter();
-        let heading: Vec<&str> = comments
-            .filter(|comment| comment.end <= start_of_cases)
-            .map(|comment| &source[comment])
-            .collect();
-        let heading = heading.join("\n");
-        let has_own_lists = cases
-            .iter()
-            .any(|case| !covered_in(&case.comments.join("\n"), count).is_empty());
-        if cases.is_empty() && has_assertion(path, &source) {
-            found.push((None, heading.clone(), source.as_str()));
-        }
-        for case in cases.into_iter().filter(|case| case.does_something) {
-            let own_name = case.name.rsplit_once('_').map_or("", |(name, _)| name);
-            // A list at the top of the file is for all of its cases, unless they have their own.
-            let comments = if has_own_lists {
-                case.comments.join("\n")
+        for case in parse_cases(path, &source, self.sentences.len()) {
+            let covers = if case.listed.is_empty() {
+                self.guess_covered(intent, case.code)
             } else {
-                heading.clone()
+                case.listed
             };
-            let label = format!("{own_name}\n{comments}");
-            found.push((Some(case.name), label, &source[case.range]));
-        }
-        for (name, label, code) in found {
-            let mut covers = covered_in(&label, count);
-            if covers.is_empty() {
-                let named = called_by(code, &all);
-                covers.extend((0..count).filter(|at| {
-                    named
-                        .iter()
-                        .any(|other| all[*other] == self.sentences[*at].text)
-                }));
-            }
             self.checks.push(ReadingCheck {
                 path: path.to_owned(),
-                name,
+                name: case.name,
                 covers,
                 ..ReadingCheck::default()
             });
@@ -145,19 +137,29 @@ impl SecondReading {
         self.tree.clear();
     }
 
+    /// A case with no list covers a sentence if it calls a function that only this sentence of the intent names.
+    fn guess_covered(&self, intent: &Intent, code: &str) -> Vec<usize> {
+        let all = Vec::from_iter(intent.requirements.iter().flat_map(Requirement::sentences));
+        let naming = sentences_naming_calls(code, &all);
+        let texts = Vec::from_iter(naming.into_iter().map(|position| &all[position]));
+        (0..self.sentences.len())
+            .filter(|position| texts.contains(&&self.sentences[*position].text))
+            .collect()
+    }
+
     pub(crate) fn remove_file(&mut self, path: &str) {
         self.files.remove(path);
         self.checks.retain(|check| check.path != path);
     }
 
-    /// Notes the sentences that `reply` sets aside.
-    pub(crate) fn note_set_aside(&mut self, reply: &str) {
-        for at in set_aside_in(reply, self.sentences.len()) {
+    /// Marks the sentences that `reply` sets aside.
+    pub(crate) fn mark_set_aside(&mut self, reply: &str) {
+        for at in parse_set_aside(reply, self.sentences.len()) {
             self.sentences[at].is_set_aside = true;
         }
     }
 
-    /// Where a check stands in its file.
+    /// The bytes of a check in its file.
     pub(super) fn range_of(&self, check: &ReadingCheck) -> Range<usize> {
         let source = &self.files[&check.path];
         let mut cases = test_source::commented_cases(&check.path, source).into_iter();
@@ -170,46 +172,44 @@ impl SecondReading {
     }
 
     /// The first check that ran for the sentence at `position`.
-    pub(super) fn check_of(&self, position: usize) -> Option<&ReadingCheck> {
+    pub(super) fn first_check_covering(&self, position: usize) -> Option<&ReadingCheck> {
         self.checks
             .iter()
-            .find(|check| check.counts() && check.covers.contains(&position))
+            .find(|check| check.has_result() && check.covers.contains(&position))
     }
 
     /// Whether the sentence is set aside, or each of its checks has run. A check that is broken may hide a fault.
     pub(super) fn is_answered(&self, position: usize) -> bool {
-        let mut own = self
-            .checks
-            .iter()
-            .filter(|check| check.covers.contains(&position))
-            .peekable();
-        match own.peek() {
-            Some(_) => own.all(ReadingCheck::counts),
-            None => self.sentences[position].is_set_aside,
+        let checks = self.checks.iter();
+        let covering = Vec::from_iter(checks.filter(|check| check.covers.contains(&position)));
+        if covering.is_empty() {
+            return self.sentences[position].is_set_aside;
         }
+        covering.iter().all(|check| check.has_result())
     }
 
     /// The positions of the sentences that have no check, and are not set aside.
     pub(crate) fn unanswered(&self) -> Vec<usize> {
-        let is_read = |at: &usize| self.requirements.contains(&self.sentences[*at].requirement);
-        (0..self.sentences.len())
-            .filter(is_read)
-            .filter(|at| !self.is_answered(*at))
-            .collect()
+        let mut positions = Vec::new();
+        for (position, sentence) in self.sentences.iter().enumerate() {
+            if self.requirements.contains(&sentence.requirement) && !self.is_answered(position) {
+                positions.push(position);
+            }
+        }
+        positions
     }
 
     /// The checks of one requirement. A check that covers no sentence is the first requirement's.
     pub(crate) fn checks_of(&self, key: &str) -> impl Iterator<Item = &ReadingCheck> {
         let is_first = self.requirements.first().is_some_and(|first| first == key);
         self.checks.iter().filter(move |check| {
-            check
-                .covers
-                .iter()
-                .any(|at| self.sentences[*at].requirement == key)
-                || is_first && check.covers.is_empty()
+            let mut covered = check.covers.iter().map(|at| &self.sentences[*at]);
+            covered.any(|sentence| sentence.requirement == key)
+                || (is_first && check.covers.is_empty())
         })
     }
 
+    /// Whether any of the reading's checks fails on the code.
     pub(crate) fn disagrees(&self) -> bool {
         self.checks.iter().any(|check| check.failure().is_some())
     }
@@ -221,40 +221,47 @@ impl SecondReading {
             && self.checks_of(key).all(|check| check.failure().is_none())
     }
 
-    /// Whether it passes each check that `earlier` passes, and one more. Both are one reading, run on two candidates.
-    pub(crate) fn mends(&self, earlier: &Self) -> bool {
-        let passes = |check: &ReadingCheck| check.outcome == CheckOutcome::Passed;
-        let mut pairs = self.checks.iter().zip(&earlier.checks);
-        pairs
-            .clone()
-            .all(|(now, then)| passes(now) || !passes(then))
-            && pairs.any(|(now, then)| passes(now) && !passes(then))
+    /// Whether every check that passed in `earlier` still passes, and one more. Both are one reading, run on two candidates.
+    pub(crate) fn improves_on(&self, earlier: &Self) -> bool {
+        let mut has_gained = false;
+        for (new, old) in self.checks.iter().zip(&earlier.checks) {
+            let passes = new.outcome == CheckOutcome::Passed;
+            let passed_before = old.outcome == CheckOutcome::Passed;
+            if passed_before && !passes {
+                return false;
+            }
+            has_gained |= passes && !passed_before;
+        }
+        has_gained
     }
 
-    /// How its checks fail: for each the input, and both answers.
+    /// How the failing checks fail. Each text has the input, the expected answer and the actual one.
     pub(crate) fn failures(&self) -> Vec<&str> {
         let failures = self.checks.iter().filter_map(ReadingCheck::failure);
         failures.filter(|failure| !failure.is_empty()).collect()
     }
 
-    /// Leaves a requirement to another reading. Its checks go, unless they pass and serve a requirement that stays.
+    /// Takes a requirement out of the reading. Its checks go too, unless they pass and cover a requirement that stays.
     pub(crate) fn release(&mut self, key: &str) {
         self.requirements.retain(|own| own != key);
-        let (sentences, requirements) = (&self.sentences, &self.requirements);
         self.checks.retain(|check| {
-            let mut keys = check.covers.iter().map(|at| &sentences[*at].requirement);
-            let is_its = keys.clone().any(|own| own == key);
-            !is_its
-                || check.outcome == CheckOutcome::Passed
-                    && keys.any(|own| requirements.contains(own))
+            let keys = Vec::from_iter(
+                check
+                    .covers
+                    .iter()
+                    .map(|at| &self.sentences[*at].requirement),
+            );
+            let covers_released = keys.iter().any(|covered| *covered == key);
+            let covers_remaining = keys
+                .iter()
+                .any(|covered| self.requirements.contains(covered));
+            !covers_released || (covers_remaining && check.outcome == CheckOutcome::Passed)
         });
     }
 }
 
 #[cfg(test)]
 pub(super) mod tests {
-    use proptest::prelude::*;
-
     use super::*;
 
     pub(in crate::verdict) fn intent(text: &str) -> Intent {
@@ -273,7 +280,7 @@ pub(super) mod tests {
         }
         let mut reading = SecondReading::new(intent, sentences);
         reading.add_file(intent, "test_a.py", source);
-        reading.note_set_aside(source);
+        reading.mark_set_aside(source);
         for check in &mut reading.checks {
             check.outcome = CheckOutcome::Passed;
         }
@@ -323,9 +330,9 @@ pub(super) mod tests {
     }
 
     #[test]
-    fn a_reading_lapses_with_the_words_that_it_read() {
+    fn a_reading_is_outdated_when_its_text_changes() {
         let old = "## Requirements\n\n- It triples.\n";
-        // The new intent, whether the reading disagrees with the code, and whether it lapses.
+        // The new intent, whether the reading disagrees with the code, and whether it is outdated.
         let table = [
             (old.to_owned(), true, false),
             (old.replace("triples", "halves"), false, true),
@@ -337,21 +344,32 @@ pub(super) mod tests {
             (format!("{old}- It halves.\n"), false, false),
             (format!("{old}- It halves.\n"), true, true),
         ];
-        for (new, disagrees, lapses) in table {
+        for (new, disagrees, is_outdated) in table {
             let mut reading = reading(&intent(old), "def test_a():\n    f()\n");
             if disagrees {
                 reading.checks[0].outcome = CheckOutcome::Failed(String::new());
             }
-            assert_eq!(reading.is_outdated(&intent(&new)), lapses, "{new}");
+            assert_eq!(reading.is_outdated(&intent(&new)), is_outdated, "{new}");
         }
     }
 
-    proptest! {
-        #![proptest_config(crate::seeded(33))]
-
-        #[test]
-        fn a_list_names_only_sentences_that_exist(list in "[0-9 ,-]{0,40}", count in 0..9_usize) {
-            prop_assert!(positions(&list, count).iter().all(|at| *at < count));
+    #[test]
+    fn a_released_requirement_leaves_only_passing_checks_that_another_needs() {
+        let intent = intent("## Requirements\n\n- It triples.\n- It halves.\n");
+        let table = [
+            ("1", CheckOutcome::Broken, true),
+            ("2", CheckOutcome::Passed, false),
+            ("1, 2", CheckOutcome::Passed, true),
+            ("1, 2", CheckOutcome::Broken, false),
+        ];
+        for (covers, outcome, stays) in table {
+            let mut reading = reading(
+                &intent,
+                &format!("# covers: {covers}\ndef test_a():\n    f()\n"),
+            );
+            reading.checks[0].outcome = outcome;
+            reading.release(&intent.requirements[1].key());
+            assert_eq!(!reading.checks.is_empty(), stays, "{covers}");
         }
     }
 }

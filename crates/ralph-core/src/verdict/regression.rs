@@ -1,4 +1,4 @@
-//! The work must leave the rest as it was.
+//! Finds the tests and earlier examples that the run's branch has broken, and counts the tests that ran.
 
 use crate::Result;
 use crate::checks::{Checker, is_load_failure};
@@ -7,7 +7,7 @@ use crate::gate::{Diff, Renames, renamed_example};
 use crate::work::{Check, Criteria};
 use crate::workspace::Snapshot;
 
-/// What passed when the run began and fails on `head`. The gate lets no such commit through, but a person's may be one.
+/// What passed when the run began and fails on `head`. The gate rejects such a change, but a person may commit one.
 pub(super) fn find(
     checker: &mut Checker,
     criteria: &Criteria,
@@ -19,6 +19,7 @@ pub(super) fn find(
     for (name, case) in &checker.suite(head)?.cases {
         let passed_before = match before.cases.get(name) {
             Some(case) => *case == TestOutcome::Passed,
+            // A file that no longer loads is reported under a new name.
             None => before.passed && is_load_failure(name),
         };
         if *case == TestOutcome::Failed && passed_before {

@@ -64,10 +64,10 @@ pub(crate) fn measure(
     tree: &Snapshot,
     reading: &mut SecondReading,
 ) -> Result<()> {
-    let parent = ledger.parent_of(reading, &criteria.base)?;
+    let parent = ledger.tree_before(reading, &criteria.base)?;
     let mut work = Work {
         intent: &criteria.intent,
-        pieces: pieces::at(&parent, tree, &ledger.places_of(reading)),
+        pieces: pieces::changed_at(&parent, tree, &ledger.places_of(reading)),
         parent,
         tree,
         other_checks: other_passing_checks(checker, criteria, ledger, tree, reading)?,
@@ -163,7 +163,7 @@ fn code_that_checks_notice(
     if !requirement.ticked {
         return Ok(None);
     }
-    let named = pieces::named(work.tree, &code_names(&requirement.text));
+    let named = pieces::find_by_name(work.tree, &code_names(&requirement.text));
     let is_called = !called_functions(&named, reading, checks).is_empty();
     Ok(is_called.then_some(named))
 }

@@ -1,36 +1,36 @@
-//! Which sentences of a requirement the user's own checks stand for.
+//! Decides which sentences of a requirement the user's own checks cover.
 
 use crate::Requirement;
 use crate::intent::code_names;
 use crate::text::called_names;
 use crate::work::Check;
 
-/// Each sentence of `requirement`, with the check of the user's that stands for it.
+/// Each sentence of `requirement`, with the check of the user's that covers it.
 ///
-/// A check stands for one sentence: the only one that names what it calls, or else the first. A last sentence that
-/// ends in a colon only leads up to an example.
+/// A check covers one sentence: the only one that names a function that it calls, or else the first. A last sentence
+/// that ends in a colon introduces an example, so that example covers it too.
 pub(crate) fn with_users_checks<'a>(
     requirement: &Requirement,
     checks: &'a [Check],
 ) -> Vec<(String, Option<&'a Check>)> {
     let sentences = requirement.sentences();
-    let mut standing: Vec<Option<&Check>> = vec![None; sentences.len()];
+    let mut covering: Vec<Option<&Check>> = vec![None; sentences.len()];
     for check in checks {
         let code = check.example().map_or("", |example| &example.command);
-        let named = called_by(code, &sentences);
-        standing[named.first().copied().unwrap_or(0)].get_or_insert(check);
+        let named = sentences_naming_calls(code, &sentences);
+        covering[named.first().copied().unwrap_or(0)].get_or_insert(check);
     }
     if let Some(last) = sentences.len().checked_sub(1)
         && sentences[last].ends_with([':', '：'])
         && let Some(example) = checks.iter().rfind(|check| check.example().is_some())
     {
-        standing[last].get_or_insert(example);
+        covering[last].get_or_insert(example);
     }
-    sentences.into_iter().zip(standing).collect()
+    sentences.into_iter().zip(covering).collect()
 }
 
-/// The positions of the sentences that each are alone in naming a function that `code` calls.
-pub(super) fn called_by(code: &str, sentences: &[String]) -> Vec<usize> {
+/// For each function that `code` calls and exactly one sentence names, the position of that sentence.
+pub(super) fn sentences_naming_calls(code: &str, sentences: &[String]) -> Vec<usize> {
     let names: Vec<Vec<&str>> = sentences
         .iter()
         .map(|sentence| code_names(sentence))
@@ -55,7 +55,7 @@ mod tests {
     use crate::Intent;
 
     #[test]
-    fn an_example_stands_for_one_sentence() {
+    fn an_example_covers_one_sentence() {
         // The requirement, the function that each example calls, and the sentences that are covered.
         let table: [(&str, &[&str], &[bool]); 6] = [
             ("It triples.", &["triple"], &[true]),

@@ -13,10 +13,12 @@ use crate::workspace::Snapshot;
 pub(crate) struct UsersChecks {
     /// Examples, and then tests, that prove the requirement if they pass.
     pub proving: Vec<Check>,
-    /// Tests that must pass, and are no evidence.
+    /// Tests that must pass, but do not verify the requirement.
     pub demanded: Vec<Check>,
 }
 
+/// The checks of the requirement at `index`.
+///
 /// `repaired_suite` says that a step of the requirement made the last of the user's failing tests pass.
 pub(crate) fn find(
     checker: &mut Checker,
@@ -26,14 +28,14 @@ pub(crate) fn find(
     repaired_suite: bool,
 ) -> Result<UsersChecks> {
     let text = &criteria.intent.requirements[index].text;
-    let mut proving = examples(checker, criteria, index)?;
+    let mut proving = proving_examples(checker, criteria, index)?;
     let failed = failing_at_the_start(checker, &criteria.base)?;
     let named = named_tests(&failed, text);
     let mut demanded = Vec::new();
     if named.is_empty() && cues::asks_to_fix_tests(text) {
         demanded.clone_from(&failed);
     }
-    // Whatever its words, a requirement whose own step made every failing test pass is shown by them.
+    // If the requirement's own step made every failing test pass, those tests prove it, whatever its words.
     if named.is_empty() && repaired_suite && checker.failing(tree, &failed)?.is_empty() {
         proving.extend(failed);
     }
@@ -54,30 +56,28 @@ pub(crate) fn repairs_suite(
         && checker.suite(&as_written(tree, base)?)?.passed)
 }
 
-/// What passed from the start shows no fix, and what was only taken for an example shows nothing unless it failed.
-fn examples(checker: &mut Checker, criteria: &Criteria, index: usize) -> Result<Vec<Check>> {
+/// The examples that prove a requirement. One that passed from the start counts only if the intent says that it may.
+fn proving_examples(
+    checker: &mut Checker,
+    criteria: &Criteria,
+    index: usize,
+) -> Result<Vec<Check>> {
     let intent = &criteria.intent;
-    let mut own = Vec::new();
+    let mut proving = Vec::new();
     for block in &intent.example_blocks {
-        if block
-            .examples
-            .iter()
-            .all(|example| !example.proves.contains(&index))
-        {
-            continue;
-        }
-        for check in Check::from_blocks(std::slice::from_ref(block)) {
-            if check
-                .example()
-                .is_some_and(|example| example.proves.contains(&index))
-                && (intent.counts_if_already_passing(block, index)
-                    || !checker.run(&criteria.base, &check)?.passed)
+        let checks = Check::from_blocks(std::slice::from_ref(block));
+        for (example, check) in block.examples.iter().zip(checks) {
+            if !example.proves.contains(&index) {
+                continue;
+            }
+            if intent.counts_if_already_passing(block, index)
+                || !checker.run(&criteria.base, &check)?.passed
             {
-                own.push(check);
+                proving.push(check);
             }
         }
     }
-    Ok(own)
+    Ok(proving)
 }
 
 fn failing_at_the_start(checker: &mut Checker, base: &Snapshot) -> Result<Vec<Check>> {
@@ -90,41 +90,42 @@ fn failing_at_the_start(checker: &mut Checker, base: &Snapshot) -> Result<Vec<Ch
         .collect();
     // Code that does not build fails its runner, though the user has written no test.
     if failed.is_empty()
-        || failed.iter().all(|name| is_load_failure(name))
-            && checker.settings().test.is_none()
-            && checker.toolchain.test_files(base).is_empty()
+        || (failed.iter().all(|name| is_load_failure(name)) && !has_tests(checker, base))
     {
         return Ok(Vec::new());
     }
     Ok(failed.into_iter().cloned().map(Check::Case).collect())
 }
 
+fn has_tests(checker: &Checker, tree: &Snapshot) -> bool {
+    checker.settings().test.is_some() || !checker.toolchain.test_files(tree).is_empty()
+}
+
 /// Those of `failed` that `text` names, or else those in a test file that it names.
 fn named_tests(failed: &[Check], text: &str) -> Vec<Check> {
-    let by_name = |name: &str| {
-        let own = identifiers(name).last().unwrap_or_default();
-        text.contains(name)
-            || own.to_lowercase().starts_with("test") && own.len() > 5 && has_word(text, own)
-    };
-    let files: Vec<String> = named_paths(text)
-        .into_iter()
-        .filter(|path| is_test(path))
-        .collect();
-    let by_file = |name: &str| {
-        files
-            .iter()
-            .any(|path| has_word(name, stem(path)) || name.contains(path.as_str()))
-    };
-    let those = |fits: &dyn Fn(&str) -> bool| {
-        failed
-            .iter()
-            .filter(|check| fits(&check.name()))
-            .cloned()
-            .collect::<Vec<_>>()
-    };
-    Some(those(&by_name))
-        .filter(|named| !named.is_empty())
-        .unwrap_or_else(|| those(&by_file))
+    let mut named = failed.to_vec();
+    named.retain(|check| names_test(text, &check.name()));
+    if !named.is_empty() {
+        return named;
+    }
+    let mut files = named_paths(text);
+    files.retain(|path| is_test(path));
+    let mut in_files = failed.to_vec();
+    in_files.retain(|check| files.iter().any(|path| is_in_file(&check.name(), path)));
+    in_files
+}
+
+/// Whether `text` has a test's full name, or its last part if that is like `test_half`.
+fn names_test(text: &str, full_name: &str) -> bool {
+    let last_part = identifiers(full_name).last().unwrap_or_default();
+    let is_distinct =
+        last_part.to_lowercase().starts_with("test") && last_part.len() > "tests".len();
+    text.contains(full_name) || (is_distinct && has_word(text, last_part))
+}
+
+/// A runner puts the file's path, or its stem, in a test's full name.
+fn is_in_file(full_name: &str, path: &str) -> bool {
+    has_word(full_name, stem(path)) || full_name.contains(path)
 }
 
 #[cfg(test)]

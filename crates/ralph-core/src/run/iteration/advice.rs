@@ -127,7 +127,7 @@ impl Adviser {
         // A repair that mends no check may have spoilt the work, so the candidate before it is kept.
         if let Some(earlier) = earlier
             && let Some(earlier_reading) = &earlier.result.reading
-            && !reading.mends(earlier_reading)
+            && !reading.improves_on(earlier_reading)
         {
             reading = earlier_reading.clone();
             iteration.kept = Some(earlier);
@@ -186,7 +186,7 @@ fn lacks_a_test(iteration: &mut Iteration) -> Result<bool> {
 /// The second reading, with its results on the kept candidate. `None` if the step needs no reading.
 fn run_second_reading(iteration: &mut Iteration) -> Result<Option<SecondReading>> {
     match &iteration.kept {
-        Some(kept) if iteration.step.finishes_goal => second_reading::of_candidate(
+        Some(kept) if iteration.step.finishes_goal => second_reading::read_candidate(
             kept,
             iteration.agent,
             iteration.judge,
@@ -228,7 +228,7 @@ pub(super) fn find_missed_mutations(iteration: &mut Iteration) -> Result<Option<
         return Ok(None);
     };
     let ledger = &iteration.journal.ledger;
-    let ledger_after = ledger.after(&kept.step, &kept.result);
+    let ledger_after = ledger.after_step(&kept.step, &kept.result);
     let Some(reading) = &mut kept.result.reading else {
         return Ok(None);
     };

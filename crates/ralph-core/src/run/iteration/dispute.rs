@@ -95,7 +95,7 @@ fn without_the_work(
         return Ok(head.clone());
     }
     let ledger = &iteration.journal.ledger;
-    let parent = ledger.parent_of(reading, &iteration.workspace.base)?;
+    let parent = ledger.tree_before(reading, &iteration.workspace.base)?;
     let places = ledger.progress(&goal.key).pieces;
     let mut own = pieces::changed(&parent, disputed);
     own.retain(|piece| places.contains(&piece.place()));
@@ -131,7 +131,7 @@ fn describe_dispute(
     }
     names.extend(code_names(goal_text).into_iter().map(str::to_owned));
     if let Some(reading) = kept_reading(iteration) {
-        dispute.inputs = dispute::inputs(reading, &names);
+        dispute.inputs = dispute::failing_inputs(reading, &names);
     }
     Ok(dispute)
 }
@@ -234,12 +234,13 @@ impl Contest {
         if !kept_results.disagrees() {
             return Ok(Round::Unchanged);
         }
-        let Some(winner) = dispute::winner(&kept_results, &rival_results) else {
+        let Some(winner) = dispute::find_winner(&kept_results, &rival_results) else {
             let round = self.vote(iteration, &mut kept_results, &rival_results)?;
             keep_reading(iteration, kept_results);
             return Ok(round);
         };
-        if let Some(position) = dispute::overturned(&kept_results, &rival_results[winner])
+        if let Some(position) =
+            dispute::find_overturned_check(&kept_results, &rival_results[winner])
             && self.arbiter_sides_with_the_code(iteration, &kept_results, position)?
         {
             iteration.journal.events.note(
@@ -262,7 +263,7 @@ impl Contest {
         reading: &mut SecondReading,
         rival_results: &[SecondReading],
     ) -> Result<Round> {
-        for position in dispute::seconded(reading, &Vec::from_iter(rival_results)) {
+        for position in dispute::confirmed_failures(reading, &Vec::from_iter(rival_results)) {
             if self.votes == MOST_VOTES {
                 break;
             }

@@ -26,9 +26,9 @@ impl OldTests {
         outdated: &[String],
     ) -> Result<Option<Snapshot>> {
         // Feedback outranks the tests that Ralph generated. The second reading of the old work still guards that work.
-        let generated = retire::among(outdated, &iteration.journal.ledger.tests());
+        let generated = retire::generated_cases(outdated, &iteration.journal.ledger.tests());
         if iteration.step.goal.is_feedback && !generated.is_empty() {
-            let tree = retire::without(candidate, &generated)?;
+            let tree = retire::without_cases(candidate, &generated)?;
             iteration.step.retired_tests.extend(generated);
             return Ok(Some(tree));
         }
@@ -52,7 +52,7 @@ impl OldTests {
         candidate: &Snapshot,
     ) -> Result<Snapshot> {
         let head = &iteration.workspace.head;
-        let tree = retire::without(candidate, &iteration.step.retired_tests)?;
+        let tree = retire::without_cases(candidate, &iteration.step.retired_tests)?;
         match &self.rewritten {
             Some(rewritten) => {
                 edit::with_rewritten_tests(head, &tree, rewritten, &rewritten.changed_since(head))
