@@ -1,4 +1,6 @@
-//! A fresh conversation that sees just the text, an input and two answers, and picks one.
+//! Asks the model who is right when a check of the second reading fails: the program or the check.
+//!
+//! The model sees the intent, the check and its failure. It does not see the program.
 
 use minijinja::context;
 use ralph_model::Purpose;
@@ -14,18 +16,18 @@ use crate::text::{clip_middle, fenced};
 use crate::work::Step;
 
 const ANSWER_TOKENS: usize = 300;
-const LONGEST_PART: usize = 1500;
+const MOST_QUOTED_BYTES: usize = 1500;
 
 #[derive(Deserialize, JsonSchema)]
 struct Ruling {
-    /// It comes first, so that the model thinks before it judges.
+    /// The reason comes first, so that the model thinks before it judges.
     #[schemars(length(max = 300))]
     #[serde(default, rename = "reason")]
     _reason: String,
     verdict: Verdict,
 }
 
-// Each is a whole sentence. A model that is asked to name a side often names the one that it blames.
+// Each choice is a whole sentence. A model that is asked to name a side often names the side that it blames.
 #[derive(PartialEq, Deserialize, JsonSchema)]
 enum Verdict {
     #[serde(rename = "the program is right")]
@@ -36,7 +38,7 @@ enum Verdict {
     Open,
 }
 
-/// Whether it picks the program's answer. `check` is the code of the test, and `failure` how it fails.
+/// Whether the model finds the program right. `check` is the code of the test, and `failure` is how it fails.
 pub(crate) fn sides_with_the_code(
     agent: &mut Agent,
     brief: &Brief,
@@ -46,8 +48,8 @@ pub(crate) fn sides_with_the_code(
 ) -> Result<bool> {
     let mut tokens = agent.allowance(Role::Planner);
     let task = context! {
-        check => fenced("", &clip_middle(check, LONGEST_PART)),
-        failure => fenced("", &clip_middle(failure, LONGEST_PART)),
+        check => fenced("", &clip_middle(check, MOST_QUOTED_BYTES)),
+        failure => fenced("", &clip_middle(failure, MOST_QUOTED_BYTES)),
     };
     let mut shown = brief.intent_parts(&Query::new(&step.goal.text), &[], &mut tokens);
     if !brief.shows_whole_intent(&tokens) {

@@ -20,8 +20,7 @@ pub(super) fn look_and_answer<T: DeserializeOwned + JsonSchema>(
     prompt: &Prompt,
 ) -> Result<Option<T>> {
     let has_tools = agent.has_tools(role);
-    let has_code = brief.sources().next().is_some();
-    let is_worth_a_look = brief.is_large_project() || has_tools && has_code;
+    let is_worth_a_look = brief.is_large_project() || has_tools && brief.has_code();
     if !is_worth_a_look {
         let room = agent.client.models.budget(role).code_room();
         return ask(agent, purpose, role, prompt, room);

@@ -1,4 +1,4 @@
-//! Has the model label the blocks of an intent that its structure leaves open. It writes no text.
+//! Has the model say what a block of the intent is, where the intent's structure does not show that.
 
 use minijinja::context;
 use ralph_model::Purpose;
@@ -13,26 +13,28 @@ use crate::text::{clip_middle, fenced, one_line};
 use crate::{ExampleBlock, Result};
 
 const BLOCKS_AT_ONCE: usize = 12;
-/// A block's start says what it is.
+/// The start of a block is enough to tell what it is.
 const SHOWN_LETTERS: usize = 220;
+const TOKENS_FOR_A_LABEL: usize = 24;
 const MOST_TRANSCRIPTS: usize = 4;
-/// Smaller models take real work for context, which would leave it undone.
+/// A smaller model mistakes requirements for background, which would leave them undone.
 const FEWEST_PARAMETERS: usize = 3_000_000_000;
 
 #[derive(Deserialize, JsonSchema)]
 struct LabelsReply {
     #[schemars(length(max = BLOCKS_AT_ONCE))]
-    labels: Vec<Labelled>,
+    labels: Vec<BlockLabel>,
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct Labelled {
+struct BlockLabel {
+    /// The block's number in the prompt, from 1.
     block: usize,
     label: Label,
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct Transcript {
+struct TranscriptReply {
     is_only_reported: bool,
 }
 
@@ -41,44 +43,35 @@ pub(crate) fn can_label(agent: &Agent) -> bool {
     parameters.is_none_or(|count| count >= FEWEST_PARAMETERS)
 }
 
-/// A line of the reading for each of `blocks`. An unusable answer leaves the label that structure gave.
+/// A line with the label of each of `blocks`. A block that the model does not label keeps the label that it has.
 pub(crate) fn of_blocks(
     agent: &mut Agent,
     brief: &Brief,
     mut blocks: Vec<UndecidedBlock>,
 ) -> Result<String> {
-    let intent = &brief.intent;
-    let mut tokens = agent.allowance_beside(Role::Planner, 24 * BLOCKS_AT_ONCE + 300);
+    let mut tokens =
+        agent.allowance_beside(Role::Planner, TOKENS_FOR_A_LABEL * BLOCKS_AT_ONCE + 300);
     let opening = brief.opening(&mut tokens);
-    let at_once = (tokens.left / (SHOWN_LETTERS / 2)).clamp(1, BLOCKS_AT_ONCE);
-    // A sole block must be the work, unless it is a list of paths.
+    let batch_size = (tokens.left / (SHOWN_LETTERS / 2)).clamp(1, BLOCKS_AT_ONCE);
+    let answer_tokens = TOKENS_FOR_A_LABEL * (batch_size + 1);
+    // An intent's only block must be the work, unless it is a list of paths.
     let lists_paths = blocks.iter().any(|block| block.lists_paths);
-    let is_asked = (intent.undecided.len() > 1 || lists_paths) && can_label(agent);
-    for batch in blocks.chunks_mut(at_once).filter(|_| is_asked) {
-        let shown: Vec<String> = batch
-            .iter()
-            .map(|block| one_line(&block.text.replacen('\n', ": ", 1), SHOWN_LETTERS))
-            .collect();
-        let prompt = Prompt::new(
-            opening.clone(),
-            "label",
-            context! { title => intent.title, blocks => shown, lists_paths },
-        )?;
-        let Some(answer) = json::ask::<LabelsReply>(
-            agent,
-            Purpose::Intent,
-            Role::Planner,
-            &prompt,
-            24 * at_once + 24,
-        )?
-        else {
-            break;
-        };
-        for Labelled { block, label } in answer.labels {
-            batch
-                .get_mut(block.wrapping_sub(1))
-                .into_iter()
-                .for_each(|block| block.label = label);
+    if (brief.intent.undecided.len() > 1 || lists_paths) && can_label(agent) {
+        for batch in blocks.chunks_mut(batch_size) {
+            let previews: Vec<String> = batch.iter().map(preview).collect();
+            let values = context! { title => brief.intent.title, blocks => previews, lists_paths };
+            let prompt = Prompt::new(opening.clone(), "label", values)?;
+            let reply = json::ask::<LabelsReply>(
+                agent,
+                Purpose::Intent,
+                Role::Planner,
+                &prompt,
+                answer_tokens,
+            )?;
+            let Some(reply) = reply else {
+                break;
+            };
+            apply_labels(reply, batch);
         }
     }
     Ok(blocks
@@ -87,33 +80,46 @@ pub(crate) fn of_blocks(
         .collect())
 }
 
-/// The same for transcripts that were only guessed to be examples. They may show what is wrong, or the author's machine.
+/// The start of a block, on one line.
+fn preview(block: &UndecidedBlock) -> String {
+    one_line(&block.text.replacen('\n', ": ", 1), SHOWN_LETTERS)
+}
+
+fn apply_labels(reply: LabelsReply, batch: &mut [UndecidedBlock]) {
+    for BlockLabel { block, label } in reply.labels {
+        if let Some(index) = block.checked_sub(1)
+            && let Some(block) = batch.get_mut(index)
+        {
+            block.label = label;
+        }
+    }
+}
+
+/// A line with the label of each transcript that was only guessed to be an example.
+/// Such a transcript may show the fault, or the author's machine, and not what is wanted.
 pub(crate) fn of_transcripts(
     agent: &mut Agent,
     brief: &Brief,
     blocks: &[ExampleBlock],
 ) -> Result<String> {
     let mut lines = String::new();
-    for text in blocks
-        .iter()
-        .take(MOST_TRANSCRIPTS)
-        .map(ExampleBlock::transcript)
-    {
-        let mut tokens = agent.allowance_beside(Role::Planner, 800);
-        let prompt = Prompt::new(
-            vec![tokens.take_start(&brief.intent.text(), tokens.window() * 3 / 10)],
-            "transcript",
-            context! { transcript => fenced("", &clip_middle(&text, 600)) },
-        )?;
-        let answer = json::ask::<Transcript>(agent, Purpose::Intent, Role::Planner, &prompt, 32)?;
-        lines += &Labels::format_line(
-            &text,
-            if answer.is_some_and(|answer| answer.is_only_reported) {
-                Label::Symptom
-            } else {
-                Label::Work
-            },
-        );
+    for block in blocks.iter().take(MOST_TRANSCRIPTS) {
+        let transcript = block.transcript();
+        let label = label_transcript(agent, brief, &transcript)?;
+        lines += &Labels::format_line(&transcript, label);
     }
     Ok(lines)
+}
+
+fn label_transcript(agent: &mut Agent, brief: &Brief, transcript: &str) -> Result<Label> {
+    let mut tokens = agent.allowance_beside(Role::Planner, 800);
+    let intent = tokens.take_start(&brief.intent.text(), tokens.window() * 3 / 10);
+    let values = context! { transcript => fenced("", &clip_middle(transcript, 600)) };
+    let prompt = Prompt::new(vec![intent], "transcript", values)?;
+    let reply = json::ask::<TranscriptReply>(agent, Purpose::Intent, Role::Planner, &prompt, 32)?;
+    if reply.is_some_and(|reply| reply.is_only_reported) {
+        Ok(Label::Symptom)
+    } else {
+        Ok(Label::Work)
+    }
 }

@@ -108,7 +108,8 @@ impl Agent {
     /// Whether a new conversation gets tools. If not, it goes through the adapter.
     fn has_tools(&self, role: Role) -> bool {
         let models = &self.client.models;
-        if !models.call_tools(role) || models.budget(role).window() < SMALLEST_WINDOW_FOR_TOOLS {
+        if !models.can_call_tools(role) || models.budget(role).window() < SMALLEST_WINDOW_FOR_TOOLS
+        {
             return false;
         }
         if self.tool_record.shows_failure() {
@@ -138,7 +139,7 @@ impl Agent {
     /// The tokens that a prompt may take, if its answer may have `answer_tokens`.
     fn allowance_beside(&self, role: Role, answer_tokens: usize) -> Allowance {
         Allowance::new(self.client.models.budget(role), answer_tokens)
-            .without_tools(&self.tools_for(role))
+            .minus_tools(&self.tools_for(role))
     }
 
     fn can_plan(&self) -> bool {

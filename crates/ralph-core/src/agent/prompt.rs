@@ -1,9 +1,10 @@
-//! A prompt is what the model is shown, and then what it is asked. What never changes comes first, for the server's cache.
+//! Builds the text of a prompt, from the templates in `prompts/`.
 
 use std::sync::LazyLock;
 
 use crate::{Error, Result};
 
+/// Pairs each name with the text of `prompts/NAME.j2`.
 macro_rules! templates {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("prompts/", $name, ".j2")))),*] };
 }
@@ -26,8 +27,10 @@ const TEMPLATES: &[(&str, &str)] = &templates![
     "transcript"
 ];
 
+/// What the model is shown, and then what it is asked.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Prompt {
+    /// The parts that change least come first, so that they stay in the server's cache.
     pub shown: Vec<String>,
     pub task: String,
 }
@@ -55,6 +58,7 @@ impl Prompt {
     }
 }
 
+/// Fills the template `name` with `values`.
 pub(crate) fn render(name: &str, values: minijinja::Value) -> Result<String> {
     static ENGINE: LazyLock<minijinja::Environment> = LazyLock::new(|| {
         let mut engine = minijinja::Environment::new();

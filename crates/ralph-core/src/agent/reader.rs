@@ -1,4 +1,4 @@
-//! The conversation of a second reading. It sees the text and the interface, and writes a file of checks.
+//! The conversation of a second reading. The model sees the intent and the interface, but no code, and writes checks.
 
 use minijinja::context;
 use ralph_guard::{Action, Reply};
@@ -18,32 +18,34 @@ use crate::workspace::Snapshot;
 
 const MOST_SHOWN_FILES: usize = 3;
 const INTERFACE_TOKENS: usize = 500;
-/// Where the whole intent is shown, its start is enough to tell a sentence.
+/// If the prompt shows the whole intent, this much of a sentence is enough to identify it.
 const SHOWN_LETTERS: usize = 70;
 const FEWEST_CASES: usize = 3;
 
 /// What a reader is to check.
 pub(crate) struct Assignment {
     pub sentences: Vec<String>,
-    /// The work with its new names, and with none of its code or tests.
+    /// The project with the names that the work adds, but without the work's code or tests.
     pub blind: Snapshot,
     /// The files that the work is in.
     pub files: Vec<String>,
+    /// How a test imports the work.
     pub imports: Vec<Import>,
     /// The page that the work is for, with its accessibility tree.
     pub page: Option<(String, String)>,
-    /// Where its file of checks goes.
+    /// The path for the file of checks.
     pub path: String,
 }
 
 /// One reply of the reader's.
-pub(crate) struct Written {
-    /// Its file of checks, if it has one.
+pub(crate) struct ReaderReply {
+    /// The file of checks, if the reply has one.
     pub source: Option<String>,
-    /// All that it said.
+    /// All the text of the reply: its prose, its summary and its checks.
     pub words: String,
 }
 
+/// A conversation that writes the checks for one assignment.
 pub(crate) struct Reader<'a> {
     assignment: &'a Assignment,
     conversation: Conversation,
@@ -58,7 +60,7 @@ impl<'a> Reader<'a> {
         let task = Task::new(
             Purpose::Test,
             Role::Coder,
-            prompt(agent, brief, assignment, most_cases)?,
+            build_prompt(agent, brief, assignment, most_cases)?,
             assignment.blind.clone(),
             Expected::Checks {
                 path: assignment.path.clone(),
@@ -72,8 +74,12 @@ impl<'a> Reader<'a> {
         })
     }
 
-    /// Its next reply. `None` if it gives none.
-    pub(crate) fn write(&mut self, agent: &mut Agent, runner: Runner) -> Result<Option<Written>> {
+    /// The model's next reply. `None` if the conversation stalls.
+    pub(crate) fn write(
+        &mut self,
+        agent: &mut Agent,
+        runner: Runner,
+    ) -> Result<Option<ReaderReply>> {
         let Outcome::Submitted(submitted) = self.conversation.run(agent, runner)? else {
             return Ok(None);
         };
@@ -86,8 +92,8 @@ impl<'a> Reader<'a> {
             ..
         } = self.assignment;
         let source = self
-            .checks_in(&Reply::parse(said))
-            .or_else(|| self.checks_written(&before, &self.tree));
+            .checks_in_reply(&Reply::parse(said))
+            .or_else(|| self.checks_in_changed_file(&before, &self.tree));
         let words = [
             said,
             &submitted.summary,
@@ -96,10 +102,10 @@ impl<'a> Reader<'a> {
         .join("\n");
         let source =
             source.map(|source| imports::with_fixed_imports(blind, path, &source, imports));
-        Ok(Some(Written { source, words }))
+        Ok(Some(ReaderReply { source, words }))
     }
 
-    /// Asks for another reply.
+    /// Answers the last reply with `text`, to ask for another.
     pub(crate) fn answer(&mut self, text: String) -> Result<()> {
         self.conversation.add_feedback(&Feedback {
             text,
@@ -108,7 +114,8 @@ impl<'a> Reader<'a> {
         })
     }
 
-    fn checks_in(&self, reply: &Reply) -> Option<String> {
+    /// The checks in a reply's fenced blocks or patches. If the reply was cut off, its whole cases are kept.
+    fn checks_in_reply(&self, reply: &Reply) -> Option<String> {
         let path = &self.assignment.path;
         for action in &reply.actions {
             let source = match action {
@@ -116,7 +123,7 @@ impl<'a> Reader<'a> {
                     Some(block.body.clone())
                 }
                 Action::Code(_) | Action::Call(_) => None,
-                patch => self.patched(patch),
+                patch => self.checks_in_patch(patch),
             };
             if source
                 .as_ref()
@@ -129,7 +136,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The cases that a diff adds to a file of tests.
-    fn patched(&self, patch: &Action) -> Option<String> {
+    fn checks_in_patch(&self, patch: &Action) -> Option<String> {
         let target = Target {
             tree: &self.tree,
             file: &self.assignment.path,
@@ -139,11 +146,11 @@ impl<'a> Reader<'a> {
             seen: &SeenLines::default(),
         };
         let (path, text) = target.apply_action(patch, &[]).ok()??;
-        self.checks_written(&self.tree, &self.tree.with_text(&path, &text).ok()?)
+        self.checks_in_changed_file(&self.tree, &self.tree.with_text(&path, &text).ok()?)
     }
 
     /// The first file of tests that changed, without the cases that the project had.
-    fn checks_written(&self, before: &Snapshot, after: &Snapshot) -> Option<String> {
+    fn checks_in_changed_file(&self, before: &Snapshot, after: &Snapshot) -> Option<String> {
         let is_a_test =
             |path: &String| is_test(path) && extension(path) == extension(&self.assignment.path);
         let path = after.changed_since(before).into_iter().find(is_a_test)?;
@@ -163,7 +170,7 @@ fn has_checks(path: &str, source: &str) -> bool {
     !code::test_case_names(path, source).is_empty() || code::syntax::has_assertion(path, source)
 }
 
-fn prompt(
+fn build_prompt(
     agent: &Agent,
     brief: &Brief,
     assignment: &Assignment,
@@ -192,28 +199,28 @@ fn prompt(
         has_tools => agent.has_tools(Role::Coder),
         comment => if matches!(extension(path), "py" | "rb" | "sh") { "#" } else { "//" },
         may_be_overruled => brief.intent.feedback_count > 0,
-        address => assignment.page.as_ref().map(|(page, _)| address_of(blind, page)),
+        address => assignment.page.as_ref().map(|(page, _)| page_address(blind, page)),
     };
     tokens.spend(&render("second_reading", task.clone())?);
     let mut shown = brief.intent_parts(&query, &[], &mut tokens);
     shown.extend(brief.guidance(None, &mut tokens));
-    shown.extend(interface(assignment, &query, &mut tokens));
+    shown.extend(describe_interface(assignment, &query, &mut tokens));
     let sample =
         task::sample_test(brief, blind, path, imports, &query, &mut tokens).unwrap_or_default();
-    let lines = imports.iter().filter_map(|import| import.line(blind, path));
-    let lines: Vec<String> = lines.filter(|line| !sample.contains(line)).collect();
+    let all_imports = imports.iter().filter_map(|import| import.line(blind, path));
+    let missing_imports: Vec<String> = all_imports.filter(|line| !sample.contains(line)).collect();
     shown.push(sample);
-    if !lines.is_empty() {
+    if !missing_imports.is_empty() {
         shown.push(format!(
             "The code is imported so:\n{}",
-            fenced("", &lines.join("\n"))
+            fenced("", &missing_imports.join("\n"))
         ));
     }
     Ok(Prompt::new(shown, "second_reading", task)?.text())
 }
 
 /// A page's address, as JavaScript.
-fn address_of(tree: &Snapshot, page: &str) -> String {
+fn page_address(tree: &Snapshot, page: &str) -> String {
     match pages::server_address(tree) {
         Some(address) => format!("'{address}'"),
         None => format!(
@@ -224,7 +231,11 @@ fn address_of(tree: &Snapshot, page: &str) -> String {
 }
 
 /// A page's accessibility tree, or else the definitions of the work without their bodies.
-fn interface(assignment: &Assignment, query: &Query, tokens: &mut Allowance) -> Vec<String> {
+fn describe_interface(
+    assignment: &Assignment,
+    query: &Query,
+    tokens: &mut Allowance,
+) -> Vec<String> {
     if let Some((page, tree)) = &assignment.page {
         let tree = tokens.take_start(tree, tokens.left / 3);
         return vec![format!(
@@ -237,12 +248,8 @@ fn interface(assignment: &Assignment, query: &Query, tokens: &mut Allowance) -> 
         query.require_name(name);
     }
     let mut views = Vec::new();
-    for path in assignment
-        .files
-        .iter()
-        .filter(|path| is_source(path))
-        .take(MOST_SHOWN_FILES)
-    {
+    let sources = assignment.files.iter().filter(|path| is_source(path));
+    for path in sources.take(MOST_SHOWN_FILES) {
         let source = code::without_bodies(path, &assignment.blind.text(path).unwrap_or_default());
         if code::language_of(path).is_some() && !source.trim().is_empty() {
             views.push(view::file(path, &source, &query, tokens, INTERFACE_TOKENS));

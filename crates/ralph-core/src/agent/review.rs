@@ -1,4 +1,4 @@
-//! The spec review: it compares code and intent, may reopen work, and can close none.
+//! The spec review: the model compares the run's diff with the intent. A finding reopens work, but an approval verifies nothing.
 
 use minijinja::context;
 use ralph_model::Purpose;
@@ -6,9 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use similar::TextDiff;
 
-use super::client::Role;
-use super::client::StopCondition;
-use super::client::{ModelRequest, first_json_object};
+use super::client::{ModelRequest, Role, StopCondition, first_json_object};
 use super::context::Allowance;
 use super::prompt::{Prompt, render};
 use super::{Agent, Brief, json};
@@ -19,6 +17,7 @@ use crate::state::Finding;
 use crate::text::{fenced, file_name, one_line};
 
 const MOST_PROMPTS: usize = 24;
+const MOST_FINDINGS_IN_A_REPLY: usize = 3;
 const HUNK_LINES: usize = 60;
 const ANSWER_TOKENS: usize = 512;
 
@@ -30,6 +29,7 @@ struct Review {
     differences: Vec<Difference>,
 }
 
+/// A place where the code departs from the intent, with a quote from each.
 #[derive(Deserialize, JsonSchema)]
 struct Difference {
     #[schemars(length(max = 200))]
@@ -42,8 +42,81 @@ struct Difference {
     problem: String,
 }
 
-/// An approval is cut short, since Ralph hangs up on it.
-fn read(reply: &str) -> Option<Review> {
+/// Reviews the run's diff. `None` if there is nothing to review. What the review did not cover is added to `caveats`.
+pub(crate) fn findings(
+    agent: &mut Agent,
+    brief: &Brief,
+    caveats: &mut Vec<String>,
+) -> Result<Option<Vec<Finding>>> {
+    let intent = brief.intent.text();
+    let mut files = brief.head.changed_since(&brief.base);
+    files.retain(|path| {
+        brief.head.text(path).is_some() && is_worth_reading(path, brief.base.has(path), &intent)
+    });
+    if files.is_empty() {
+        return Ok(None);
+    }
+    let room = agent.allowance_beside(Role::Planner, ANSWER_TOKENS);
+    let prompts = build_prompts(brief, &files, room)?;
+    if prompts.len() > MOST_PROMPTS {
+        caveats.push(format!(
+            "the spec review reads only {MOST_PROMPTS} of its {} parts; a larger window needs fewer",
+            prompts.len()
+        ));
+    }
+    let mut findings = Vec::new();
+    for prompt in prompts.iter().take(MOST_PROMPTS) {
+        let Some(review) = ask_for_review(agent, prompt)? else {
+            caveats.push(
+                "the spec review gave an answer that could not be read, so it approved nothing"
+                    .to_owned(),
+            );
+            continue;
+        };
+        if review.follows_intent {
+            continue;
+        }
+        for difference in review
+            .differences
+            .into_iter()
+            .take(MOST_FINDINGS_IN_A_REPLY)
+        {
+            if files.contains(&difference.file) && difference.has_true_quotes(brief) {
+                findings.push(difference.into_finding());
+            }
+        }
+    }
+    Ok(Some(findings))
+}
+
+impl Difference {
+    /// A difference that misquotes the intent or the code was imagined.
+    fn has_true_quotes(&self, brief: &Brief) -> bool {
+        let code = brief.head.text(&self.file).unwrap_or_default();
+        contains_quote(&brief.intent.text(), &self.intent_says)
+            && contains_quote(&code, &self.code_says)
+    }
+
+    fn into_finding(self) -> Finding {
+        Finding {
+            file: self.file,
+            quote: one_line(&self.intent_says, 200),
+            problem: one_line(&self.problem, 240),
+            fixed: false,
+        }
+    }
+}
+
+fn ask_for_review(agent: &mut Agent, prompt: &Prompt) -> Result<Option<Review>> {
+    let mut request =
+        ModelRequest::for_json::<Review>(Purpose::Review, Role::Planner, prompt, ANSWER_TOKENS);
+    request.stop_condition = StopCondition::Approval;
+    request.request.temperature = 0.0;
+    json::ask_and_parse(agent, request, parse_review)
+}
+
+fn parse_review(reply: &str) -> Option<Review> {
+    // Ralph stops a reply as soon as it approves, so an approval is not whole JSON.
     if StopCondition::Approval.is_reached(reply) {
         return Some(Review {
             follows_intent: true,
@@ -53,146 +126,94 @@ fn read(reply: &str) -> Option<Review> {
     first_json_object(reply)
 }
 
-fn quotes(text: &str, quote: &str) -> bool {
-    let plain = |text: &str| {
-        text.replace(['`', '*'], "")
-            .split_whitespace()
-            .collect::<String>()
-    };
-    plain(quote).len() >= 4 && plain(text).contains(&plain(quote))
+/// Whether `text` holds `quote`, apart from spaces and Markdown marks. A very short quote proves nothing.
+fn contains_quote(text: &str, quote: &str) -> bool {
+    let quote = without_formatting(quote);
+    quote.len() >= 4 && without_formatting(text).contains(&quote)
 }
 
-/// Tests and lock files are not. Neither are the files that Ralph gives a new project, unless the intent names them.
+fn without_formatting(text: &str) -> String {
+    text.replace(['`', '*'], "").split_whitespace().collect()
+}
+
+/// The review skips tests and lock files. It also skips a new README or `.gitignore`, unless the intent names that.
 fn is_worth_reading(path: &str, is_old: bool, intent: &str) -> bool {
-    let is_a_starter = match path {
+    let is_a_starter_file = match path {
         "README.md" => !is_old && !intent.contains("README"),
         ".gitignore" => !is_old && !intent.contains(path),
         _ => false,
     };
-    !is_test(path) && !LOCK_FILES.contains(&file_name(path)) && !is_a_starter
+    !is_test(path) && !LOCK_FILES.contains(&file_name(path)) && !is_a_starter_file
 }
 
-/// `None` if no review was made. What it did not cover is added to `caveats`.
-pub(crate) fn findings(
-    agent: &mut Agent,
-    brief: &Brief,
-    caveats: &mut Vec<String>,
-) -> Result<Option<Vec<Finding>>> {
-    let mut files = brief.head.changed_since(&brief.base);
-    let intent = brief.intent.text();
-    files.retain(|path| {
-        brief.head.text(path).is_some() && is_worth_reading(path, brief.base.has(path), &intent)
-    });
-    if files.is_empty() {
-        return Ok(None);
-    }
-    let mut findings = Vec::new();
-    let prompts = prompts(
-        brief,
-        &files,
-        agent.allowance_beside(Role::Planner, ANSWER_TOKENS),
-    )?;
-    if prompts.len() > MOST_PROMPTS {
-        caveats.push(format!(
-            "the spec review reads only {MOST_PROMPTS} of its {} parts; a larger window needs fewer",
-            prompts.len()
-        ));
-    }
-    for prompt in prompts.iter().take(MOST_PROMPTS) {
-        let mut question =
-            ModelRequest::for_json::<Review>(Purpose::Review, Role::Planner, prompt, ANSWER_TOKENS);
-        question.stop_condition = StopCondition::Approval;
-        question.request.temperature = 0.0;
-        let review = json::ask_and_parse(agent, question, read)?;
-        if review.is_none() {
-            caveats.push(
-                "the spec review gave an answer that could not be read, so it approved nothing"
-                    .to_owned(),
-            );
-        }
-        // A finding that misquotes either side was imagined.
-        let is_real = |found: &Difference| {
-            files.contains(&found.file)
-                && quotes(&brief.intent.text(), &found.intent_says)
-                && brief
-                    .head
-                    .text(&found.file)
-                    .is_some_and(|code| quotes(&code, &found.code_says))
-        };
-        let found = review
-            .into_iter()
-            .filter(|review| !review.follows_intent)
-            .flat_map(|review| review.differences);
-        findings.extend(found.take(3).filter(is_real).map(|found| Finding {
-            file: found.file,
-            quote: one_line(&found.intent_says, 200),
-            problem: one_line(&found.problem, 240),
-            fixed: false,
-        }));
-    }
-    Ok(Some(findings))
-}
-
-/// The run's diff, in as many prompts as it needs. Each hunk names its file, so it can stand alone.
-fn prompts(brief: &Brief, files: &[String], whole: Allowance) -> Result<Vec<Prompt>> {
-    let moved = brief.head.renames_since(&brief.base);
-    let gone = brief
-        .head
-        .changed_since(&brief.base)
-        .into_iter()
-        .filter(|path| !brief.head.has(path));
-    let gone = gone.map(|old| match moved.iter().find(|(_, from)| **from == old) {
-        Some((new, _)) => format!("{old} was moved to {new}."),
-        None => format!("{old} was deleted."),
-    });
-    let hunks = |path: &String| {
-        let old = brief
-            .base
-            .text(moved.get(path).unwrap_or(path))
-            .unwrap_or_default();
-        let new = brief.head.text(path).unwrap_or_default();
-        let diff = TextDiff::from_lines(&old, &new)
-            .unified_diff()
-            .context_radius(4)
-            .to_string();
-        diff.lines()
-            .collect::<Vec<_>>()
-            .chunks(HUNK_LINES)
-            .map(|lines| format!("{path}\n{}", fenced("diff", &lines.join("\n"))))
-            .collect::<Vec<_>>()
-    };
-    let (hunks, mut prompts, task): (Vec<String>, Vec<Prompt>, _) = (
-        gone.chain(files.iter().flat_map(hunks)).collect(),
-        Vec::new(),
-        render("review", context! {})?,
-    );
-    for intent in brief.intent_in_parts(whole.share(whole.left * 2 / 5)) {
-        let (mut empty, mut tokens) = (whole, whole.share(0));
-        empty.spend(&format!("{intent}{task}"));
-        for hunk in &hunks {
-            if !tokens.fits(hunk) {
-                tokens = empty;
+/// Pairs each part of the intent with the whole diff, in as many prompts as that takes.
+fn build_prompts(brief: &Brief, files: &[String], room: Allowance) -> Result<Vec<Prompt>> {
+    let changes = describe_changes(brief, files);
+    let task = render("review", context! {})?;
+    let mut prompts = Vec::new();
+    for intent_part in brief.split_intent(room.share(room.left * 2 / 5)) {
+        let mut room_for_changes = room;
+        room_for_changes.spend(&format!("{intent_part}{task}"));
+        let mut left_in_prompt = room.share(0);
+        for change in &changes {
+            if !left_in_prompt.fits(change) {
+                left_in_prompt = room_for_changes;
                 prompts.push(Prompt {
-                    shown: vec![intent.clone()],
+                    shown: vec![intent_part.clone()],
                     task: task.clone(),
                 });
             }
-            let shown = tokens.take_start(hunk, usize::MAX);
-            prompts
-                .last_mut()
-                .into_iter()
-                .for_each(|prompt| prompt.shown.push(shown.clone()));
+            if let Some(prompt) = prompts.last_mut() {
+                prompt
+                    .shown
+                    .push(left_in_prompt.take_start(change, usize::MAX));
+            }
         }
     }
     Ok(prompts)
 }
 
+/// A sentence for each file that was moved or deleted, and then the hunks of `files`.
+fn describe_changes(brief: &Brief, files: &[String]) -> Vec<String> {
+    let old_paths = brief.head.renames_since(&brief.base);
+    let mut changes = Vec::new();
+    for path in brief.head.changed_since(&brief.base) {
+        if brief.head.has(&path) {
+            continue;
+        }
+        changes.push(match old_paths.iter().find(|(_, old)| **old == path) {
+            Some((new, _)) => format!("{path} was moved to {new}."),
+            None => format!("{path} was deleted."),
+        });
+    }
+    for path in files {
+        let old_path = old_paths.get(path).unwrap_or(path);
+        let old = brief.base.text(old_path).unwrap_or_default();
+        let new = brief.head.text(path).unwrap_or_default();
+        changes.extend(hunks(path, &old, &new));
+    }
+    changes
+}
+
+/// A file's diff in pieces. Each piece names the file, so that it can go in any prompt.
+fn hunks(path: &str, old: &str, new: &str) -> Vec<String> {
+    let diff = TextDiff::from_lines(old, new)
+        .unified_diff()
+        .context_radius(4)
+        .to_string();
+    let lines: Vec<&str> = diff.lines().collect();
+    lines
+        .chunks(HUNK_LINES)
+        .map(|hunk| format!("{path}\n{}", fenced("diff", &hunk.join("\n"))))
+        .collect()
+}
+
 #[cfg(test)]
 mod tests {
-    use super::is_worth_reading;
+    use super::*;
 
     #[test]
-    fn the_review_reads_the_work_and_not_its_trimmings() {
+    fn the_review_skips_tests_lock_files_and_starter_files() {
         let table = [
             ("clock.py", false, "", true),
             ("web/package-lock.json", true, "", false),
@@ -203,6 +224,23 @@ mod tests {
         ];
         for (path, is_old, intent, expected) in table {
             assert_eq!(is_worth_reading(path, is_old, intent), expected, "{path}");
+        }
+    }
+
+    #[test]
+    fn a_quote_may_differ_only_in_formatting() {
+        let table = [
+            ("the total in cents", true),
+            ("the  **total**", true),
+            ("the sum", false),
+            ("the", false),
+        ];
+        for (quote, expected) in table {
+            assert_eq!(
+                contains_quote("Print the `total`\nin cents.", quote),
+                expected,
+                "{quote}"
+            );
         }
     }
 }

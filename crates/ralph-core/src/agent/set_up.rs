@@ -20,7 +20,7 @@ use crate::workspace::Snapshot;
 use crate::{Result, Service};
 
 const MOST_SHOWN_FILES: usize = 8;
-/// How the paths begin of the files that set up a machine for the tests.
+/// The starts of the paths of files that set up a machine for the tests.
 const CI_FILES: [&str; 7] = [
     ".github/workflows/",
     ".gitlab-ci",
@@ -31,11 +31,12 @@ const CI_FILES: [&str; 7] = [
     ".devcontainer",
 ];
 const VARIABLE_FILES: [&str; 2] = [".env.example", ".env.sample"];
-const OTHER_FILES: [&str; 5] = ["makefile", "justfile", "tox.ini", "contributing", "readme"];
+const GUIDE_FILES: [&str; 5] = ["makefile", "justfile", "tox.ini", "contributing", "readme"];
 
+/// Settings that the model proposes.
 pub(crate) struct Proposal {
     pub settings: FoundSettings,
-    /// Why they may not be tried.
+    /// Why the settings may not be tried, if they may not.
     pub refusal: Option<String>,
     /// Lines for `ralph.toml` that only the user may put there.
     pub needing_trust: Option<String>,
@@ -43,8 +44,8 @@ pub(crate) struct Proposal {
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
-struct Reply {
-    /// JSON with the key `command` would be read as a call of `run`.
+struct SettingsReply {
+    /// This is not called `command`, since JSON with that key would be read as a call of `run`.
     #[schemars(with = "String", length(max = 400))]
     test: Option<String>,
     #[schemars(with = "String", length(max = 200))]
@@ -74,18 +75,18 @@ struct ProposedService {
 }
 
 pub(crate) fn has_ci_files(tree: &Snapshot) -> bool {
-    tree.paths().any(|path| begins_as(path, &CI_FILES))
+    tree.paths().any(|path| starts_with_any(path, &CI_FILES))
 }
 
-/// Most CI systems, and compose files, list their servers under this key.
+/// Whether CI starts any servers. Most CI systems, and compose files, list them under the key `services`.
 pub(crate) fn ci_has_services(tree: &Snapshot) -> bool {
-    let files = tree.paths().filter(|path| begins_as(path, &CI_FILES));
+    let files = tree.paths().filter(|path| starts_with_any(path, &CI_FILES));
     files
         .filter_map(|path| tree.text(path))
         .any(|text| text.contains("services:"))
 }
 
-fn begins_as(path: &str, starts: &[&str]) -> bool {
+fn starts_with_any(path: &str, starts: &[&str]) -> bool {
     let path = path.to_lowercase();
     starts.iter().any(|start| path.starts_with(start))
 }
@@ -100,31 +101,39 @@ enum Rank {
 }
 
 fn rank(path: &str, tree: &Snapshot) -> Option<Rank> {
-    let is_ci_file = begins_as(path, &CI_FILES);
+    let is_ci_file = starts_with_any(path, &CI_FILES);
     if is_ci_file && path.starts_with(".github/") && !tree.text(path)?.contains("test") {
         Some(Rank::WorkflowWithoutTests)
-    } else if is_ci_file || begins_as(path, &VARIABLE_FILES) {
+    } else if is_ci_file || starts_with_any(path, &VARIABLE_FILES) {
         Some(Rank::SetsUpAMachine)
     } else if !path.contains('/') && is_manifest(path) {
         Some(Rank::Manifest)
     } else {
-        begins_as(path, &OTHER_FILES).then_some(Rank::Guide)
+        starts_with_any(path, &GUIDE_FILES).then_some(Rank::Guide)
     }
 }
 
-/// The files to show, and those only to name. A model with tools is shown the likeliest kind, and may read the rest.
-fn files_that_tell(tree: &Snapshot, has_tools: bool) -> (Vec<&str>, Vec<&str>) {
+/// The files that may say what the tests need.
+#[derive(Debug, PartialEq)]
+struct ChosenFiles<'a> {
+    shown: Vec<&'a str>,
+    /// The prompt gives only the paths of these.
+    named: Vec<&'a str>,
+}
+
+/// A model with tools is shown only the likeliest kind of file, since it can read the rest.
+fn choose_files(tree: &Snapshot, has_tools: bool) -> ChosenFiles<'_> {
     let paths = tree.paths();
     let mut ranked = Vec::from_iter(paths.filter_map(|path| Some((rank(path, tree)?, path))));
     ranked.sort_unstable();
     ranked.truncate(MOST_SHOWN_FILES);
-    let shown = ranked.partition_point(|(rank, _)| !has_tools || *rank == ranked[0].0);
-    let mut paths = Vec::from_iter(ranked.into_iter().map(|(_, path)| path));
-    let named = paths.split_off(shown);
-    (paths, named)
+    let shown_count = ranked.partition_point(|(rank, _)| !has_tools || *rank == ranked[0].0);
+    let mut shown = Vec::from_iter(ranked.into_iter().map(|(_, path)| path));
+    let named = shown.split_off(shown_count);
+    ChosenFiles { shown, named }
 }
 
-/// `fault` says how the tests fail, with the `last` proposal if there was one.
+/// Asks the model for settings. `fault` says how the tests fail, with the `last` proposal if there was one.
 pub(crate) fn propose(
     agent: &mut Agent,
     brief: &Brief,
@@ -132,32 +141,8 @@ pub(crate) fn propose(
     last: Option<&FoundSettings>,
     fault: &str,
 ) -> Result<Option<Proposal>> {
-    let whole = agent.allowance(Role::Planner);
-    let mut tokens = whole.share(whole.left / 2);
-    let mut shown = brief.opening(&mut tokens);
-    shown.push(brief.project_outline("", &mut tokens));
-    let tests = brief
-        .base
-        .paths()
-        .filter(|path| crate::code::is_test(path) && crate::code::is_source(path));
-    let tests = Vec::from_iter(tests.take(5));
-    let (files, further) = files_that_tell(&brief.base, agent.has_tools(Role::Planner));
-    for path in files {
-        let start = tokens.take_start(&brief.base.text(path).unwrap_or_default(), tokens.left / 3);
-        shown.push(format!("{path}\n{}", fenced("", &start)));
-    }
-    let runner_name = brief
-        .toolchain
-        .main_suite
-        .as_ref()
-        .map(|runner| &runner.name);
-    let last = last.and_then(|last| serde_json::to_string(last).ok());
-    let prompt = Prompt::new(
-        shown,
-        "set_up",
-        context! { tests, further, runner => runner_name, last, fault => clip_middle(fault, 2000) },
-    )?;
-    let reply = json::look_and_answer::<Reply>(
+    let prompt = build_prompt(agent, brief, last, fault)?;
+    let reply = json::look_and_answer::<SettingsReply>(
         agent,
         brief,
         runner,
@@ -168,32 +153,73 @@ pub(crate) fn propose(
     Ok(reply.map(|reply| reply.into_proposal(&brief.base)))
 }
 
-impl Reply {
+fn build_prompt(
+    agent: &Agent,
+    brief: &Brief,
+    last: Option<&FoundSettings>,
+    fault: &str,
+) -> Result<Prompt> {
+    let whole = agent.allowance(Role::Planner);
+    let mut tokens = whole.share(whole.left / 2);
+    let mut shown = brief.opening(&mut tokens);
+    shown.push(brief.project_outline("", &mut tokens));
+    let tests = brief
+        .base
+        .paths()
+        .filter(|path| crate::code::is_test(path) && crate::code::is_source(path));
+    let tests = Vec::from_iter(tests.take(5));
+    let files = choose_files(&brief.base, agent.has_tools(Role::Planner));
+    for path in files.shown {
+        let start = tokens.take_start(&brief.base.text(path).unwrap_or_default(), tokens.left / 3);
+        shown.push(format!("{path}\n{}", fenced("", &start)));
+    }
+    let runner_name = brief
+        .toolchain
+        .main_suite
+        .as_ref()
+        .map(|runner| &runner.name);
+    let last = last.and_then(|last| serde_json::to_string(last).ok());
+    let values = context! {
+        tests,
+        further => files.named,
+        runner => runner_name,
+        last,
+        fault => clip_middle(fault, 2000),
+    };
+    Prompt::new(shown, "set_up", values)
+}
+
+impl ProposedService {
+    fn into_service(self) -> Service {
+        Service {
+            run: self.run,
+            port: self.port,
+            prepare: non_blank(self.prepare),
+            ready: non_blank(self.ready),
+        }
+    }
+}
+
+impl SettingsReply {
     fn into_proposal(self, tree: &Snapshot) -> Proposal {
         let needing_trust = self.needing_trust();
-        let service = |service: ProposedService| Service {
-            run: service.run,
-            port: service.port,
-            prepare: unless_blank(service.prepare),
-            ready: unless_blank(service.ready),
-        };
-        let variable = |(name, value): (String, Value)| {
-            (
-                name,
-                value
-                    .as_str()
-                    .map_or_else(|| value.to_string(), str::to_owned),
-            )
-        };
         let settings = FoundSettings {
-            test: unless_blank(self.test),
+            test: non_blank(self.test),
             junit: self.junit.and_then(|path| tree.writable_path(&path).ok()),
-            env: self.env.into_iter().map(variable).collect(),
-            setup: unless_blank(self.setup),
-            services: self.services.into_iter().map(service).collect(),
+            env: self
+                .env
+                .into_iter()
+                .map(|(name, value)| (name, variable_text(value)))
+                .collect(),
+            setup: non_blank(self.setup),
+            services: self
+                .services
+                .into_iter()
+                .map(ProposedService::into_service)
+                .collect(),
         };
         Proposal {
-            refusal: refusal(&settings),
+            refusal: find_refusal(&settings),
             settings,
             needing_trust,
         }
@@ -213,28 +239,37 @@ impl Reply {
     }
 }
 
-fn unless_blank(text: Option<String>) -> Option<String> {
+fn non_blank(text: Option<String>) -> Option<String> {
     text.filter(|text| !text.trim().is_empty())
 }
 
-/// Each command must pass the guard, as any other of the model's does.
-fn refusal(settings: &FoundSettings) -> Option<String> {
-    let of_services = settings.services.iter().flat_map(|service| {
-        [
-            Some(&service.run),
-            service.prepare.as_ref(),
-            service.ready.as_ref(),
-        ]
-    });
-    let commands = [settings.test.as_ref(), settings.setup.as_ref()].into_iter();
-    let refused = commands.chain(of_services).flatten().find_map(|command| {
-        let refusal = ralph_guard::approve(command, SedDialect::NATIVE).err()?;
-        Some(format!("`{command}` was not run: {refusal}"))
-    });
-    refused.or_else(|| {
-        let mut variables = settings.env.iter();
-        variables.find_map(|(name, value)| variable_fault(name, value))
-    })
+/// A model may give a variable's value as a number or a boolean.
+fn variable_text(value: Value) -> String {
+    match value {
+        Value::String(text) => text,
+        other => other.to_string(),
+    }
+}
+
+/// Why `settings` may not be tried. Their commands must pass the guard, as all of the model's commands do.
+fn find_refusal(settings: &FoundSettings) -> Option<String> {
+    let mut commands = Vec::new();
+    commands.extend(&settings.test);
+    commands.extend(&settings.setup);
+    for service in &settings.services {
+        commands.push(&service.run);
+        commands.extend(&service.prepare);
+        commands.extend(&service.ready);
+    }
+    for command in commands {
+        if let Err(refusal) = ralph_guard::approve(command, SedDialect::NATIVE) {
+            return Some(format!("`{command}` was not run: {refusal}"));
+        }
+    }
+    settings
+        .env
+        .iter()
+        .find_map(|(name, value)| variable_fault(name, value))
 }
 
 #[cfg(test)]
@@ -257,7 +292,29 @@ mod tests {
         for (workflow, has_tools, shown, named) in table {
             let files = [(ci, workflow), ("README.md", "x"), ("go.mod", "x")];
             let (_folder, tree) = crate::workspace::tree_of(&files);
-            assert_eq!(files_that_tell(&tree, has_tools), (shown, named));
+            assert_eq!(choose_files(&tree, has_tools), ChosenFiles { shown, named });
+        }
+    }
+
+    #[test]
+    fn a_proposal_is_refused_if_the_guard_refuses_any_of_its_commands() {
+        use serde_json::json;
+        let table = [
+            (json!({ "test": "pytest", "env": { "PORT": 80 } }), false),
+            (json!({ "setup": "git commit" }), true),
+            (
+                json!({ "services": [{ "run": "redis-server", "port": 1, "ready": "git commit" }] }),
+                true,
+            ),
+        ];
+        let (_folder, tree) = crate::workspace::tree_of(&[]);
+        for (reply, is_refused) in table {
+            let parsed: SettingsReply = serde_json::from_value(reply.clone()).unwrap();
+            assert_eq!(
+                parsed.into_proposal(&tree).refusal.is_some(),
+                is_refused,
+                "{reply}"
+            );
         }
     }
 }

@@ -68,7 +68,7 @@ pub(crate) fn for_step(
         let topic = format!("{}\n{failure}", step.goal.text);
         shown.push(brief.project_outline(&topic, &mut tokens));
     }
-    shown.extend(brief.views(tree, step, &query, &mut tokens));
+    shown.extend(brief.file_views(tree, step, &query, &mut tokens));
     shown.extend(guidance);
     let prompt = Prompt::new(shown, "step_task", context! { failure, tests, ..task })?;
 
@@ -109,7 +109,7 @@ fn step_task_values(
         asks_for_cause => step.reported_call.is_some(),
         writes_anew => start.writes_anew,
         has_old_tests => brief.may_have_tests(),
-        is_new => brief.sources().next().is_none(),
+        is_new => !brief.has_code(),
         needs_playwright => pages::may_use_playwright(tree, &brief.intent) && !pages::has_playwright(tree),
         is_scored => step.goal.kind == GoalKind::Score,
         unhelpful => start.unhelpful_ideas,
@@ -203,7 +203,7 @@ pub(crate) fn for_old_tests(
     shown.extend(brief.guidance(None, &mut tokens));
     for path in files.iter().take(MOST_SHOWN_FILES) {
         let source = brief.head.text(path).unwrap_or_default();
-        let most = brief.share_of(path, &tokens);
+        let most = brief.tokens_for_file(path, &tokens);
         shown.push(view::file(path, &source, &query, &mut tokens, most));
     }
     let prompt = Prompt::new(shown, "old_tests", values)?.text();

@@ -1,89 +1,34 @@
-//! The planner and the coder, and which server takes the next question.
+//! A run's models on their servers, and which server takes the next request.
 
-use super::slots::Slots;
+use std::path::Path;
 use std::time::{Duration, Instant};
 
-use ralph_model::{Address, Budget, Failure, FailureClass, Memory, Model, Server, Thinking};
+use ralph_model::{Address, Budget, Model, Server, Thinking};
 use tokio::runtime::{Handle, Runtime};
 
+use super::connect::{connect_to, default_model};
+use super::slots::Slots;
 use crate::event::Events;
 use crate::stop::StopSignal;
-use crate::{Error, Event, Options, Result, Settings};
+use crate::{ErrorKind, Event, Options, Result, Settings};
 
-/// How long a lost server is left alone.
-const REST: Duration = Duration::from_secs(60);
+/// A lost server gets no request for this long.
+const PAUSE_AFTER_A_LOSS: Duration = Duration::from_secs(60);
 
-/// Finds the server that `options` name first, waking it if it is stopped.
-pub async fn connect(
-    settings: &Settings,
-    options: &Options,
-    wake: &dyn Fn(&Address) -> bool,
-) -> Result<Server> {
-    connect_to(options.server.as_deref(), settings, wake).await
-}
-
-async fn connect_to(
-    server: Option<&str>,
-    settings: &Settings,
-    wake: &dyn Fn(&Address) -> bool,
-) -> Result<Server> {
-    let named = server
-        .map(str::parse::<Address>)
-        .transpose()
-        .map_err(|fault| Error::setup(fault, "Correct the server's address."))?;
-    let address = named.unwrap_or_default();
-    let key = settings
-        .credential
-        .as_ref()
-        .and_then(|credential| credential.key_for(&address));
-    let reach =
-        async || Server::connect(address.clone(), key.clone(), Memory::of_this_machine()).await;
-    let is_down = |answer: &Result<Server, Failure>| {
-        answer
-            .as_ref()
-            .is_err_and(|failure| failure.class == FailureClass::Unreachable)
-    };
-    let mut answer = reach().await;
-    if is_down(&answer) && (wake(&address) || settings.waits_for_server) {
-        let began = Instant::now();
-        let patience = if settings.waits_for_server {
-            settings.patience.outage
-        } else {
-            Duration::from_secs(30)
-        };
-        while is_down(&answer) && began.elapsed() < patience {
-            tokio::time::sleep(Duration::from_millis(200)).await;
-            answer = reach().await;
-        }
-    }
-    Ok(answer?)
-}
-
-/// The model for a user who names none: the best in `ralph bench`, or else the server's best by its size.
-pub async fn default_model(server: &Server, settings: &Settings) -> Result<String> {
-    if !settings.proven_models.is_empty() {
-        let listed = server.list_models().await?;
-        let plain = |name: &str| name.trim_end_matches(":latest").to_owned();
-        let is_listed =
-            |name: &&String| listed.iter().any(|model| plain(&model.name) == plain(name));
-        if let Some(name) = settings.proven_models.iter().find(is_listed) {
-            return Ok(name.clone());
-        }
-    }
-    Ok(server.choose_model().await?)
-}
-
-/// With two models, the planner is kept for the plan, plateaus and the review, so that the server seldom swaps.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+/// Which model a request is for. One model has both roles, unless the user names a planner.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 pub(crate) enum Role {
+    /// Plans, reviews, and takes over when the work stalls. It is asked seldom, so that the server seldom swaps models.
     Planner,
     Coder,
 }
 
-/// Where a question goes.
+/// The model that a request goes to.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Destination {
+pub(super) enum Destination {
     Planner,
+    /// The coder on the host with this index.
     Coder(usize),
 }
 
@@ -91,51 +36,31 @@ pub(crate) enum Destination {
 struct Host {
     address: Address,
     model: Model,
-    lost: Option<Instant>,
+    /// When the server last failed, unless it has answered since.
+    lost_at: Option<Instant>,
 }
 
 impl Host {
     fn is_usable(&self) -> bool {
-        self.lost.is_none_or(|since| since.elapsed() > REST)
+        self.lost_at
+            .is_none_or(|time| time.elapsed() > PAUSE_AFTER_A_LOSS)
     }
 }
 
+/// The coder on each server, and the planner if that is another model.
 pub(crate) struct Models {
     runtime: Runtime,
     /// Never empty.
     hosts: Vec<Host>,
     planner: Option<Model>,
+    /// How many conversations to hold at once while every server works.
     parallel: usize,
     /// The setting `think`.
     pub(crate) think: Option<bool>,
 }
 
-async fn load(
-    server: &Server,
-    role: &str,
-    name: &str,
-    settings: &Settings,
-    options: &Options,
-    events: &Events,
-) -> Result<Model> {
-    let mut model = server.load_model(name, options.context).await?;
-    model.timeouts = settings.patience;
-    let profile = model.profile();
-    events.emit(Event::Model {
-        role: role.to_owned(),
-        server: format!("{} at {}", server.kind().name(), server.address()),
-        model: profile.id.clone(),
-        window: model.budget().window(),
-        thinks: matches!(profile.thinking, Thinking::OnRequest | Thinking::Always),
-    });
-    profile
-        .warnings
-        .iter()
-        .for_each(|warning| events.warn(warning));
-    Ok(model)
-}
-
 impl Models {
+    /// Loads the models on each server. A server that fails is left out, unless no other remains.
     pub(crate) fn open(
         settings: &Settings,
         options: &Options,
@@ -143,61 +68,45 @@ impl Models {
         stop: &StopSignal,
         events: &Events,
     ) -> Result<Self> {
-        // A worker of its own closes the socket the moment that Ralph hangs up.
+        // With a worker thread of its own, the runtime closes a socket as soon as its request is cancelled.
         let runtime = tokio::runtime::Builder::new_multi_thread()
             .worker_threads(1)
             .enable_all()
             .build()?;
-        let named: Vec<Option<&str>> = [options.server.as_deref()]
-            .into_iter()
-            .chain(
-                options
-                    .more_servers
-                    .iter()
-                    .map(|server| Some(server.as_str())),
-            )
-            .collect();
-        let (mut hosts, mut planner) = (Vec::new(), None);
-        for (index, address) in named.iter().enumerate() {
-            let handshake = async {
-                let server = connect_to(*address, settings, wake).await?;
-                let name = match &options.model {
-                    Some(name) => name.clone(),
-                    None => default_model(&server, settings).await?,
-                };
-                if let Some(name) = options
-                    .planner_model
-                    .as_ref()
-                    .filter(|planner| **planner != name && hosts.is_empty())
-                {
-                    planner =
-                        Some(load(&server, "planner", name, settings, options, events).await?);
+        let mut addresses = vec![options.server.as_deref()];
+        for address in &options.more_servers {
+            addresses.push(Some(address));
+        }
+        let mut loader = Loader {
+            settings,
+            options,
+            events,
+            hosts: Vec::new(),
+            planner: None,
+        };
+        for (index, address) in addresses.iter().enumerate() {
+            let loading = stop.run_until_stopped(loader.add_server(*address, wake));
+            if let Err(error) = runtime.block_on(loading)? {
+                let has_other_servers = !loader.hosts.is_empty() || index + 1 < addresses.len();
+                if error.kind != ErrorKind::Server || !has_other_servers {
+                    return Err(error);
                 }
-                let model = load(&server, "coder", &name, settings, options, events).await?;
-                Ok::<_, Error>(Host {
-                    address: server.address().clone(),
-                    model,
-                    lost: None,
-                })
-            };
-            match runtime.block_on(stop.run_until_stopped(handshake))? {
-                Ok(host) => hosts.push(host),
-                Err(error)
-                    if error.kind == crate::ErrorKind::Server
-                        && (!hosts.is_empty() || index + 1 < named.len()) =>
-                {
-                    events.warn(format!(
-                        "{} is left out: {error}",
-                        address.unwrap_or_default()
-                    ));
-                }
-                Err(error) => return Err(error),
+                events.warn(format!(
+                    "{} is left out: {error}",
+                    address.unwrap_or_default()
+                ));
             }
         }
+        let Loader { hosts, planner, .. } = loader;
         let parallel = options.parallel.unwrap_or(hosts.len());
         let slots: Option<usize> = hosts.iter().map(|host| host.model.profile().slots).sum();
-        if let Some(slots) = slots.filter(|slots| *slots < parallel) {
-            events.warn(format!("--parallel is {parallel}, but only {slots} can be written at once, so the others wait; llama-server's -np gives more slots"));
+        if let Some(slots) = slots
+            && slots < parallel
+        {
+            events.warn(format!(
+                "--parallel is {parallel}, but only {slots} can be written at once, so the others wait; \
+                 llama-server's -np gives more slots"
+            ));
         }
         Ok(Self {
             runtime,
@@ -208,87 +117,88 @@ impl Models {
         })
     }
 
-    /// They are shared only where a run has one conversation on one server that tells their number.
-    pub(crate) fn slots(&self, data: &std::path::Path) -> Result<Slots> {
-        match (self.hosts.as_slice(), self.hosts[0].model.profile().slots) {
-            ([host], Some(count)) if self.parallel == 1 => {
-                Slots::of(data, &host.address.to_string(), count)
-            }
-            _ => Ok(Slots::default()),
+    /// The slots that this run shares with other runs.
+    /// A run shares them only if it holds one conversation, on one server that says how many slots it has.
+    pub(crate) fn slots(&self, data: &Path) -> Result<Slots> {
+        if let [host] = self.hosts.as_slice()
+            && let Some(count) = host.model.profile().slots
+            && self.parallel == 1
+        {
+            return Slots::for_server(data, &host.address.to_string(), count);
         }
+        Ok(Slots::default())
     }
 
-    pub(crate) fn runtime(&self) -> Handle {
+    pub(super) fn runtime(&self) -> Handle {
         self.runtime.handle().clone()
     }
 
-    /// Each model that a question for `role` may reach.
-    fn of(&self, role: Role) -> Vec<&Model> {
-        match self.planner.as_ref().filter(|_| role == Role::Planner) {
-            Some(planner) => vec![planner],
-            None => self.hosts.iter().map(|host| &host.model).collect(),
+    /// Each model that a request for `role` may reach.
+    fn for_role(&self, role: Role) -> Vec<&Model> {
+        match (role, &self.planner) {
+            (Role::Planner, Some(planner)) => vec![planner],
+            _ => self.hosts.iter().map(|host| &host.model).collect(),
         }
     }
 
-    /// The smallest, so that a prompt fits wherever it goes.
+    /// The budget with the smallest window, so that a prompt fits whichever server gets it.
     pub(crate) fn budget(&self, role: Role) -> Budget {
-        let budgets = self.of(role).into_iter().map(Model::budget);
+        let budgets = self.for_role(role).into_iter().map(Model::budget);
         budgets
             .min_by_key(Budget::window)
             .unwrap_or(self.hosts[0].model.budget())
     }
 
-    /// The weights of the largest, if every server tells.
+    /// The number of parameters of the largest model. `None` if any server does not say.
     pub(crate) fn parameters(&self, role: Role) -> Option<usize> {
-        self.of(role)
-            .iter()
-            .map(|model| model.profile().parameters)
-            .collect::<Option<Vec<_>>>()?
-            .into_iter()
-            .max()
+        let mut most = 0;
+        for model in self.for_role(role) {
+            most = most.max(model.profile().parameters?);
+        }
+        Some(most)
     }
 
+    /// The coder's window, in tokens.
     pub(crate) fn window(&self) -> usize {
         self.budget(Role::Coder).window()
     }
 
-    pub(crate) fn call_tools(&self, role: Role) -> bool {
-        self.of(role).iter().all(|model| model.calls_tools())
+    pub(crate) fn can_call_tools(&self, role: Role) -> bool {
+        self.for_role(role).iter().all(|model| model.calls_tools())
     }
 
-    pub(crate) fn hold_one_conversation_on_each_server(&mut self) {
+    pub(super) fn limit_to_one_conversation_per_server(&mut self) {
         self.parallel = self.parallel.min(self.hosts.len());
     }
 
-    /// How many conversations to hold at once. A lost server takes its share with it.
+    /// How many conversations to hold at once. The number falls while a server is lost.
     pub(crate) fn parallel_conversations(&self) -> usize {
         let usable = self.hosts.iter().filter(|host| host.is_usable()).count();
         (self.parallel * usable).div_ceil(self.hosts.len()).max(1)
     }
 
-    /// The least busy destination for `role`, and whether another server could stand in for it.
-    pub(crate) fn destination(&self, role: Role, taken: &[Destination]) -> (Destination, bool) {
+    /// The destination for `role` that has the fewest requests. `busy` has the destination of each request in flight.
+    pub(super) fn least_busy(&self, role: Role, busy: &[Destination]) -> Destination {
         if role == Role::Planner && self.planner.is_some() {
-            return (Destination::Planner, false);
+            return Destination::Planner;
         }
         let usable = (0..self.hosts.len()).filter(|index| self.hosts[*index].is_usable());
-        let load = |index: &usize| {
-            taken
-                .iter()
-                .filter(|destination| **destination == Destination::Coder(*index))
-                .count()
-        };
-        let chosen = usable.min_by_key(load).unwrap_or(0);
-        (
-            Destination::Coder(chosen),
-            self.hosts
-                .iter()
-                .enumerate()
-                .any(|(index, host)| index != chosen && host.lost.is_none()),
-        )
+        usable
+            .map(Destination::Coder)
+            .min_by_key(|destination| busy.iter().filter(|other| *other == destination).count())
+            .unwrap_or(Destination::Coder(0))
     }
 
-    pub(crate) fn at(&mut self, destination: Destination) -> &mut Model {
+    /// Whether another server could take a request that fails at `destination`.
+    pub(super) fn has_fallback(&self, destination: Destination) -> bool {
+        let Destination::Coder(chosen) = destination else {
+            return false;
+        };
+        let mut hosts = self.hosts.iter().enumerate();
+        hosts.any(|(index, host)| index != chosen && host.lost_at.is_none())
+    }
+
+    pub(super) fn model_mut(&mut self, destination: Destination) -> &mut Model {
         match (destination, &mut self.planner) {
             (Destination::Planner, Some(planner)) => planner,
             (Destination::Planner, None) => &mut self.hosts[0].model,
@@ -296,13 +206,73 @@ impl Models {
         }
     }
 
-    /// Records whether a destination's server answered. Gives its address if this is the news of its loss.
-    pub(crate) fn note(&mut self, destination: Destination, is_lost: bool) -> Option<&Address> {
+    /// Records that a server has failed. Returns its address, unless it was lost already.
+    pub(super) fn mark_lost(&mut self, destination: Destination) -> Option<&Address> {
         let Destination::Coder(index) = destination else {
             return None;
         };
         let host = &mut self.hosts[index];
-        let was_lost = std::mem::replace(&mut host.lost, is_lost.then(Instant::now)).is_some();
-        (is_lost && !was_lost).then_some(&host.address)
+        let was_lost = host.lost_at.replace(Instant::now()).is_some();
+        if was_lost { None } else { Some(&host.address) }
+    }
+
+    pub(super) fn mark_reachable(&mut self, destination: Destination) {
+        if let Destination::Coder(index) = destination {
+            self.hosts[index].lost_at = None;
+        }
+    }
+}
+
+/// Loads the models, one server after another.
+struct Loader<'a> {
+    settings: &'a Settings,
+    options: &'a Options,
+    events: &'a Events,
+    hosts: Vec<Host>,
+    planner: Option<Model>,
+}
+
+impl Loader<'_> {
+    /// Loads the coder on the server at `address`. The first server that works gets the planner too.
+    async fn add_server(
+        &mut self,
+        address: Option<&str>,
+        wake: &dyn Fn(&Address) -> bool,
+    ) -> Result<()> {
+        let server = connect_to(address, self.settings, wake).await?;
+        let coder = match &self.options.model {
+            Some(name) => name.clone(),
+            None => default_model(&server, self.settings).await?,
+        };
+        if let Some(planner) = &self.options.planner_model
+            && *planner != coder
+            && self.hosts.is_empty()
+        {
+            self.planner = Some(self.load(&server, Role::Planner, planner).await?);
+        }
+        let model = self.load(&server, Role::Coder, &coder).await?;
+        self.hosts.push(Host {
+            address: server.address().clone(),
+            model,
+            lost_at: None,
+        });
+        Ok(())
+    }
+
+    async fn load(&self, server: &Server, role: Role, name: &str) -> Result<Model> {
+        let mut model = server.load_model(name, self.options.context).await?;
+        model.timeouts = self.settings.patience;
+        let profile = model.profile();
+        self.events.emit(Event::Model {
+            role: role.to_string(),
+            server: format!("{} at {}", server.kind().name(), server.address()),
+            model: profile.id.clone(),
+            window: model.budget().window(),
+            thinks: matches!(profile.thinking, Thinking::OnRequest | Thinking::Always),
+        });
+        for warning in &profile.warnings {
+            self.events.warn(warning);
+        }
+        Ok(model)
     }
 }

@@ -1,5 +1,6 @@
-//! Runs that share a server take turns at its slots, a conversation at a time, so that none evicts
-//! another's cache at every turn.
+//! Runs that share a server take turns at its slots. A slot is the server's cache for one conversation.
+//!
+//! A run keeps its slot for a whole conversation. Otherwise, runs would evict each other's cache at every turn.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -9,22 +10,22 @@ use crate::stop::StopSignal;
 use crate::text::fingerprint;
 use crate::{Error, Result};
 
-const PULSE: Duration = Duration::from_millis(25);
+const PAUSE_BETWEEN_TRIES: Duration = Duration::from_millis(25);
 const MOST_SLOTS: usize = 64;
-/// After this long, the server may have been started in another way.
-const SHARING_IS_REMEMBERED: Duration = Duration::from_secs(12 * 3600);
+/// An older marker of a shared cache is ignored, since the server may have been restarted with other flags.
+const MARKER_LIFETIME: Duration = Duration::from_secs(12 * 3600);
 
-/// The default is a server whose slots are not known, and nothing waits for that.
+/// The locks on one server's slots. The default has no locks, and never waits.
 #[derive(Default)]
 pub(crate) struct Slots {
-    /// A lock file for each.
+    /// A lock file for each slot.
     files: Vec<PathBuf>,
-    /// With its number.
+    /// The number of the slot that this run holds, and its locked file.
     held: Option<(usize, File)>,
 }
 
 impl Slots {
-    pub(crate) fn of(data: &Path, server: &str, count: usize) -> Result<Self> {
+    pub(crate) fn for_server(data: &Path, server: &str, count: usize) -> Result<Self> {
         let folder = data.join("slots");
         fs::create_dir_all(&folder).map_err(Error::at_path(&folder))?;
         let file = |number| folder.join(format!("{}-{number}", fingerprint(server)));
@@ -34,13 +35,13 @@ impl Slots {
         })
     }
 
-    /// Waits until this run has one.
-    pub(crate) fn take(&mut self, stop: &StopSignal) -> Result<()> {
-        let usable = self.usable();
+    /// Waits until this run holds a slot.
+    pub(crate) fn acquire(&mut self, stop: &StopSignal) -> Result<()> {
+        let usable = self.usable_count();
         self.held.take_if(|(number, _)| *number >= usable);
         while self.held.is_none() && !self.files.is_empty() {
             stop.check()?;
-            for (number, path) in self.files.iter().enumerate().take(self.usable()) {
+            for (number, path) in self.files.iter().enumerate().take(self.usable_count()) {
                 let file = File::create(path).map_err(Error::at_path(path))?;
                 match file.try_lock() {
                     Ok(()) => {
@@ -51,28 +52,29 @@ impl Slots {
                     Err(fs::TryLockError::Error(error)) => return Err(Error::at_path(path)(error)),
                 }
             }
-            std::thread::sleep(PULSE);
+            std::thread::sleep(PAUSE_BETWEEN_TRIES);
         }
         Ok(())
     }
 
     /// Tells every run that the slots share one cache, which holds only one of their conversations.
-    pub(crate) fn note_shared_cache(&self) -> Result<()> {
-        match self.sign_of_sharing() {
+    pub(crate) fn mark_cache_as_shared(&self) -> Result<()> {
+        match self.shared_cache_marker() {
             Some(path) => fs::write(&path, "shared").map_err(Error::at_path(&path)),
             None => Ok(()),
         }
     }
 
-    fn sign_of_sharing(&self) -> Option<PathBuf> {
+    fn shared_cache_marker(&self) -> Option<PathBuf> {
         Some(self.files.first()?.with_extension("shared"))
     }
 
-    fn usable(&self) -> usize {
+    /// How many slots may be in use at once.
+    fn usable_count(&self) -> usize {
         let age = self
-            .sign_of_sharing()
+            .shared_cache_marker()
             .and_then(|path| path.metadata().ok()?.modified().ok()?.elapsed().ok());
-        if age.is_some_and(|age| age < SHARING_IS_REMEMBERED) {
+        if age.is_some_and(|age| age < MARKER_LIFETIME) {
             1
         } else {
             self.files.len()
@@ -81,5 +83,19 @@ impl Slots {
 
     pub(crate) fn release(&mut self) {
         self.held = None;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_shared_cache_leaves_every_run_one_slot_on_that_server() {
+        let data = tempfile::tempdir().unwrap();
+        let open = |server| Slots::for_server(data.path(), server, 4).unwrap();
+        open("one").mark_cache_as_shared().unwrap();
+        assert_eq!(open("one").usable_count(), 1);
+        assert_eq!(open("other").usable_count(), 4);
     }
 }

@@ -4,27 +4,27 @@ use std::time::Duration;
 
 use ralph_model::{Purpose, ThinkingLimit};
 
-/// One thought may take this part of a run's remaining time.
-const SHARE_OF_THE_TIME: u32 = 12;
+/// The thinking for one reply may take the run's remaining time divided by this.
+const TIME_DIVISOR: u32 = 12;
 const TOKENS_FOR_A_COMMAND: usize = 128;
 
-/// `setting` is `think`. `None` if the model should not think.
+/// The limit on thinking for one request. `None` if the model should not think.
 pub(crate) fn limit(
     purpose: Purpose,
-    setting: Option<bool>,
+    think_setting: Option<bool>,
     time_left: Option<Duration>,
 ) -> Option<ThinkingLimit> {
-    let is_worth_it = !matches!(purpose, Purpose::Intent | Purpose::Review);
-    if !setting.unwrap_or(is_worth_it) {
+    let thinks_by_default = !matches!(purpose, Purpose::Intent | Purpose::Review);
+    if !think_setting.unwrap_or(thinks_by_default) {
         return None;
     }
     let mut limit = ThinkingLimit::UNLIMITED;
-    // The review of a command is part of a conversation. Switching thought off there could cost the server its cache.
+    // A command is reviewed inside a conversation. Switching thinking off there could break the server's cache.
     if purpose == Purpose::Command {
         limit.tokens = TOKENS_FOR_A_COMMAND;
     }
     if let Some(left) = time_left {
-        limit.time = left / SHARE_OF_THE_TIME;
+        limit.time = left / TIME_DIVISOR;
     }
     Some(limit)
 }
@@ -43,9 +43,9 @@ mod tests {
             (Purpose::Review, Some(true), true),
             (Purpose::Code, Some(false), false),
         ];
-        for (purpose, setting, thinks) in table {
+        for (purpose, think_setting, thinks) in table {
             assert_eq!(
-                limit(purpose, setting, None).is_some(),
+                limit(purpose, think_setting, None).is_some(),
                 thinks,
                 "{purpose:?}"
             );

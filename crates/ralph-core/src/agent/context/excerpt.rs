@@ -1,4 +1,4 @@
-//! The pieces that a long file is shown in, each weighed by how much it bears on the step.
+//! Cuts a long file into pieces, and weighs each by how well it matches the step. `view` shows the heaviest.
 
 use std::collections::HashSet;
 use std::ops::Range;
@@ -12,9 +12,9 @@ use crate::text::called_names;
 const PIECE_LINES: usize = 12;
 /// A longer docstring is shown only if there is room left after the code.
 const SHORT_DOCSTRING_LINES: usize = 12;
-/// For lines that an error points at, or that the text quotes.
+/// The extra weight of lines that an error points at, or that the query quotes.
 const POINTED_WEIGHT: f64 = 12.0;
-/// A shorter line may stand in any text by chance.
+/// A shorter line does not count as quoted, since any text may hold it by chance.
 const QUOTED_LINE_BYTES: usize = 24;
 
 /// Lines that are shown together or not at all.
@@ -23,12 +23,13 @@ pub(crate) struct Piece {
     /// The head of the function or class around them.
     pub heading: Range<usize>,
     pub weight: f64,
-    /// An import, or a function that the named one calls.
+    /// Whether the piece is worth showing at any weight: an import, or a function that a named function calls.
     pub is_needed: bool,
 }
 
 #[derive(Default)]
 pub(crate) struct Pieces {
+    /// Whole definitions, and the parts of those that are too long.
     pub whole: Vec<Piece>,
     /// The first line of each definition.
     pub signatures: Vec<Piece>,
@@ -38,14 +39,14 @@ struct File<'a> {
     path: &'a str,
     source: &'a str,
     lines: Vec<&'a str>,
-    /// Where each line begins.
+    /// The byte offset of each line.
     starts: Vec<usize>,
     query: &'a Query,
 }
 
 impl Pieces {
-    /// A definition that would take most of `tokens` is cut.
-    pub(crate) fn of(path: &str, source: &str, query: &Query, tokens: &Allowance) -> Self {
+    /// Cuts a file into its definitions. A definition that would take most of `tokens` is cut further.
+    pub(crate) fn from_file(path: &str, source: &str, query: &Query, tokens: &Allowance) -> Self {
         let ends = source.match_indices('\n').map(|(at, _)| at + 1);
         let file = File {
             path,
@@ -65,7 +66,7 @@ impl Pieces {
                 start.weight = heaviest;
             }
         }
-        let called = file.called_by_the_named(&items);
+        let called = file.names_called_by_named_functions(&items);
         for item in &items {
             if item.members.is_empty() {
                 pieces.add(&file, item, None, &called, tokens);
@@ -86,35 +87,37 @@ impl Pieces {
         tokens: &Allowance,
     ) {
         let is_called = called.contains(item.own_name());
-        let named = file.weight_of_name(item, container, is_called);
+        let name_weight = file.weight_of_name(item, container, is_called);
         let mut heading = container.map_or(0..0, |container| file.head(container));
         let first_line = file.first_line(item);
         if matches!(item.kind, ItemKind::Function | ItemKind::Container) {
             self.signatures.push(Piece {
                 lines: first_line..first_line + 1,
                 heading: heading.clone(),
-                weight: named,
+                weight: name_weight,
                 is_needed: false,
             });
         }
         let mut lines = file.lines_of(&item.range);
-        let whole_weight = file.weigh(&lines);
+        let whole_weight = file.weight_of_lines(&lines);
         if let Some(docstring) = file.long_docstring(item) {
             heading = file.head(item);
             lines.start = docstring.end;
             // Prose shares more words with a report than the faulty code does.
             let mut parts = file.cut(docstring, &heading, 0.0);
-            parts.iter_mut().for_each(|part| part.weight /= 4.0);
+            for part in &mut parts {
+                part.weight /= 4.0;
+            }
             self.whole.extend(parts);
         }
         if tokens.size(&file.text(&lines)) > tokens.left * 3 / 4 {
             self.whole
-                .extend(file.cut(lines, &file.head(item), named / 2.0));
+                .extend(file.cut(lines, &file.head(item), name_weight / 2.0));
             return;
         }
         let is_an_import = item.kind == ItemKind::Import;
         self.whole.push(Piece {
-            weight: whole_weight + named + f64::from(is_an_import),
+            weight: whole_weight + name_weight + f64::from(is_an_import),
             lines,
             heading,
             is_needed: is_an_import || is_called,
@@ -145,7 +148,7 @@ impl<'a> File<'a> {
         (lines.len() > SHORT_DOCSTRING_LINES).then_some(lines)
     }
 
-    /// Its signature, with its documentation if that is short.
+    /// The lines of the item's signature, with its documentation if that is short.
     fn head(&self, item: &Item) -> Range<usize> {
         let first = self.first_line(item);
         if let Some(docstring) = self.long_docstring(item) {
@@ -161,8 +164,8 @@ impl<'a> File<'a> {
         }
     }
 
-    /// What a named function calls is often where its fault is.
-    fn called_by_the_named(&self, items: &[Item]) -> HashSet<&'a str> {
+    /// The names that are called by the functions in the query. A fault is often in one of those.
+    fn names_called_by_named_functions(&self, items: &[Item]) -> HashSet<&'a str> {
         let named = flatten(items).into_iter().filter(|(_, item)| {
             item.kind == ItemKind::Function && self.query.weight_of_name(&item.name) >= NAMED_WEIGHT
         });
@@ -187,7 +190,7 @@ impl<'a> File<'a> {
         weight
     }
 
-    fn weigh(&self, lines: &Range<usize>) -> f64 {
+    fn weight_of_lines(&self, lines: &Range<usize>) -> f64 {
         let weight = self.query.weight_of_text(&self.text(lines));
         if lines.clone().any(|line| self.is_pointed_at(line)) {
             weight + POINTED_WEIGHT
@@ -197,28 +200,37 @@ impl<'a> File<'a> {
     }
 
     fn is_pointed_at(&self, line: usize) -> bool {
-        let mut places = self.query.places.iter();
-        let code = self.lines.get(line).map_or("", |code| code.trim());
-        places.any(|(path, number)| path == self.path && *number == line + 1)
-            || code.len() >= QUOTED_LINE_BYTES
-                && !code.starts_with(">>>")
-                && !code.contains("import ")
-                && self.query.contains_text(code)
+        let places = &self.query.places;
+        let is_in_an_error = places
+            .iter()
+            .any(|(path, number)| path == self.path && *number == line + 1);
+        is_in_an_error || self.is_quoted(line)
     }
 
-    /// `lines` in pieces. A word that few of them have tells most.
+    fn is_quoted(&self, line: usize) -> bool {
+        let code = self.lines.get(line).map_or("", |code| code.trim());
+        code.len() >= QUOTED_LINE_BYTES
+            && !code.starts_with(">>>")
+            && !code.contains("import ")
+            && self.query.contains_text(code)
+    }
+
+    /// Cuts `lines` into pieces of equal length. A word of the query weighs more if few of the pieces have it.
     fn cut(&self, lines: Range<usize>, heading: &Range<usize>, bonus: f64) -> Vec<Piece> {
         let starts = lines.clone().step_by(PIECE_LINES);
         let parts = Vec::from_iter(starts.map(|start| start..(start + PIECE_LINES).min(lines.end)));
         let texts = Vec::from_iter(parts.iter().map(|part| self.text(part)));
         let rarities = self.query.weights_by_rare_words(&texts);
-        let piece = |(lines, rarity): (Range<usize>, f64)| Piece {
-            weight: self.weigh(&lines) + rarity + bonus,
-            lines,
-            heading: heading.clone(),
-            is_needed: false,
-        };
-        parts.into_iter().zip(rarities).map(piece).collect()
+        let mut pieces = Vec::new();
+        for (lines, rarity) in parts.into_iter().zip(rarities) {
+            pieces.push(Piece {
+                weight: self.weight_of_lines(&lines) + rarity + bonus,
+                lines,
+                heading: heading.clone(),
+                is_needed: false,
+            });
+        }
+        pieces
     }
 }
 

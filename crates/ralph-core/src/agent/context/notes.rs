@@ -1,4 +1,4 @@
-//! What was learnt and what failed, in a short file that the harness keeps and a person may edit.
+//! `notes.md`: why earlier attempts failed. Ralph keeps the file short, and the user may edit it.
 
 use std::path::PathBuf;
 
@@ -8,6 +8,7 @@ use crate::{Error, Result};
 const MOST_NOTES: usize = 40;
 const NOTES_FOR_EACH_TOPIC: usize = 3;
 
+/// The file of notes. Each of Ralph's lines has the form `- [topic] note`.
 pub(crate) struct Notes {
     pub path: PathBuf,
 }
@@ -23,16 +24,14 @@ impl Notes {
     }
 
     fn save(&self, lines: &[String]) -> Result<()> {
-        std::fs::write(
-            &self.path,
-            lines[lines.len().saturating_sub(MOST_NOTES)..].join("\n") + "\n",
-        )
-        .map_err(Error::at_path(&self.path))
+        let newest = &lines[lines.len().saturating_sub(MOST_NOTES)..];
+        std::fs::write(&self.path, newest.join("\n") + "\n").map_err(Error::at_path(&self.path))
     }
 
-    /// A repeat is kept once, and a topic's oldest notes give way to its newest.
+    /// Adds a note, without repeating one. If the topic then has too many, its oldest is removed.
     pub(crate) fn add(&self, topic: &str, note: &str) -> Result<()> {
-        let (mut lines, tag) = (self.lines(), format!("- [{topic}] "));
+        let mut lines = self.lines();
+        let tag = format!("- [{topic}] ");
         let line = format!("{tag}{}", one_line(note, 240));
         lines.retain(|known| *known != line);
         lines.push(line);
@@ -44,15 +43,15 @@ impl Notes {
         self.save(&lines)
     }
 
-    /// Once a topic is done, how it failed no longer matters.
+    /// Removes the notes on a topic that is done.
     pub(crate) fn close(&self, topic: &str) -> Result<()> {
         let mut lines = self.lines();
         lines.retain(|line| !line.starts_with(&format!("- [{topic}] ")));
         self.save(&lines)
     }
 
-    /// The notes on `topic`, and those that have none.
-    pub(crate) fn on(&self, topic: &str) -> String {
+    /// The notes on `topic`, and the notes that have no topic.
+    pub(crate) fn for_topic(&self, topic: &str) -> String {
         let tag = format!("[{topic}] ");
         let lines = self
             .lines()
@@ -62,5 +61,30 @@ impl Notes {
             .map(|line| line.replacen(&tag, "", 1))
             .collect::<Vec<_>>()
             .join("\n")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_topic_keeps_its_newest_notes_once_each() {
+        let table: [(&[&str], &str); 3] = [
+            (&["a", "b"], "- a\n- b"),
+            (&["a", "b", "a"], "- b\n- a"),
+            (&["a", "b", "c", "d"], "- b\n- c\n- d"),
+        ];
+        for (added, expected) in table {
+            let folder = tempfile::tempdir().unwrap();
+            let notes = Notes {
+                path: folder.path().join("notes.md"),
+            };
+            notes.add("other", "x").unwrap();
+            for note in added {
+                notes.add("goal", note).unwrap();
+            }
+            assert_eq!(notes.for_topic("goal"), expected);
+        }
     }
 }

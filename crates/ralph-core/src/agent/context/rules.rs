@@ -9,7 +9,7 @@ use crate::paths::is_key_file;
 use crate::text::{plural, regex};
 use crate::workspace::Snapshot;
 
-const NAMES: [&str; 7] = [
+const FILE_NAMES: [&str; 7] = [
     "AGENTS.md",
     "Agents.md",
     "agents.md",
@@ -18,10 +18,10 @@ const NAMES: [&str; 7] = [
     "claude.md",
     ".claude/CLAUDE.md",
 ];
-/// Of imports and links.
-const MOST_DEPTH: usize = 5;
+/// How many imports and links in a row are followed.
+const MOST_IMPORT_DEPTH: usize = 5;
 
-/// Gives each file of rules once. Paths here start at the repository's root.
+/// Finds the files of rules, and gives each to the model once. Paths here start at the repository's root.
 #[derive(Clone)]
 pub(crate) struct Rules {
     tree: Snapshot,
@@ -32,10 +32,16 @@ pub(crate) struct Rules {
     given: HashSet<String>,
 }
 
-struct Content {
-    /// For a link, where it leads.
+struct RulesFile {
+    path: String,
     text: String,
-    is_a_link: bool,
+}
+
+/// What stands at a path.
+enum Content {
+    Text(String),
+    /// A symbolic link, with its target.
+    Link(String),
 }
 
 impl Rules {
@@ -48,28 +54,29 @@ impl Rules {
         }
     }
 
-    /// The tokens that one prompt or result gives to rules. It depends on the window alone, so that requests begin alike.
+    /// The tokens for rules in one prompt or result. Only the window decides, so that all requests begin alike.
     fn room(window: usize) -> usize {
         (window / 12).max(window.saturating_sub(8192) / 4)
     }
 
-    /// Those that hold for every file of the project.
-    pub(crate) fn of_the_project(&mut self, tokens: &mut Allowance) -> String {
+    /// The rules that apply to every file of the project.
+    pub(crate) fn top_level(&mut self, tokens: &mut Allowance) -> String {
         self.for_files(&[""], tokens)
     }
 
-    pub(crate) fn pass_over_those_of_the_project(&mut self) {
+    /// Marks the top-level rules as given.
+    pub(crate) fn skip_top_level(&mut self) {
         self.new_files(&[""]);
     }
 
-    /// Each is a path and a text.
-    fn new_files(&mut self, paths: &[impl AsRef<str>]) -> Vec<(String, String)> {
+    /// Reads the rules in each folder above `paths` that have not been given yet, and marks them as given.
+    fn new_files(&mut self, paths: &[impl AsRef<str>]) -> Vec<RulesFile> {
         let mut files = Vec::new();
         for path in paths {
             let path = format!("{}{}", self.tree.prefix(), path.as_ref());
             let ends = path.match_indices('/').map(|(at, _)| at + 1);
             for folder in [0].into_iter().chain(ends).map(|end| &path[..end]) {
-                for name in NAMES {
+                for name in FILE_NAMES {
                     self.gather(format!("{folder}{name}"), 0, &mut files);
                 }
             }
@@ -77,7 +84,7 @@ impl Rules {
         files
     }
 
-    /// Those for these files of the project that have not been given yet.
+    /// The text of the rules for `paths` that have not been given yet.
     pub(crate) fn for_files(
         &mut self,
         paths: &[impl AsRef<str>],
@@ -87,12 +94,12 @@ impl Rules {
         let mut share = tokens.share(Self::room(tokens.window()));
         // The shortest are sized first, so that one long file does not crowd out the others.
         let mut order = Vec::from_iter(0..files.len());
-        order.sort_by_key(|at| files[*at].1.len());
+        order.sort_by_key(|at| files[*at].text.len());
         let mut parts = vec![String::new(); files.len()];
         for (done, at) in order.into_iter().enumerate() {
             let most = share.left / (files.len() - done);
-            let (path, text) = &files[at];
-            parts[at] = self.shown(path, text, &mut share, most);
+            let RulesFile { path, text } = &files[at];
+            parts[at] = self.fit_file(path, text, &mut share, most);
         }
         let text = parts.join("\n\n");
         if !text.is_empty() {
@@ -102,77 +109,86 @@ impl Rules {
     }
 
     /// Adds the file at `path`, and then each that it imports.
-    fn gather(&mut self, path: String, depth: usize, files: &mut Vec<(String, String)>) {
-        if depth > MOST_DEPTH || is_key_file(&path) || !self.given.insert(path.clone()) {
+    fn gather(&mut self, path: String, depth: usize, files: &mut Vec<RulesFile>) {
+        if depth > MOST_IMPORT_DEPTH || is_key_file(&path) || !self.given.insert(path.clone()) {
             return;
         }
-        let Some(Content { text, is_a_link }) = self.content(&path, depth) else {
-            return;
+        let targets = match self.read_content(&path, depth) {
+            None => return,
+            Some(Content::Link(target)) => vec![target],
+            Some(Content::Text(text)) => {
+                let imports = imports(&text);
+                let has_own_words = text.split_whitespace().count() > imports.len();
+                if has_own_words && self.given.insert(text.trim().to_owned()) {
+                    files.push(RulesFile {
+                        path: path.clone(),
+                        text,
+                    });
+                }
+                imports
+            }
         };
-        let others = if is_a_link {
-            vec![text.clone()]
-        } else {
-            imports(&text)
-        };
-        let has_own_words = !is_a_link && text.split_whitespace().count() > others.len();
-        if has_own_words && self.given.insert(text.trim().to_owned()) {
-            files.push((path.clone(), text));
-        }
-        for other in others {
-            match beside(&path, &other) {
-                Some(other) => self.gather(other, depth + 1, files),
+        for target in targets {
+            match resolve_relative(&path, &target) {
+                Some(resolved) => self.gather(resolved, depth + 1, files),
                 None => self.events.warn_once(format!(
-                    "{path} leads to {other}, which is outside the repository and was not read"
+                    "{path} leads to {target}, which is outside the repository and was not read"
                 )),
             }
         }
     }
 
-    fn content(&self, path: &str, depth: usize) -> Option<Content> {
-        let unread = |why: &str| {
-            self.events
-                .warn_once(format!("the rules in {path} were not read, since {why}"));
-            None
+    /// Reads `path` from the commit, or else from the user's folder.
+    fn read_content(&self, path: &str, depth: usize) -> Option<Content> {
+        let Some(entry) = self.tree.entry_from_root(path) else {
+            return self.read_uncommitted(path, depth);
         };
-        if let Some(entry) = self.tree.entry_from_root(path) {
-            return match crate::decode(&self.tree.bytes(entry).ok()?) {
-                Some(text) => Some(Content {
-                    text,
-                    is_a_link: entry.is_link(),
-                }),
-                None => unread("it is not UTF-8 text"),
-            };
+        let Some(text) = crate::decode(&self.tree.bytes(entry).ok()?) else {
+            self.warn_not_read(path, "it is not UTF-8 text");
+            return None;
+        };
+        if entry.is_link() {
+            Some(Content::Link(text))
+        } else {
+            Some(Content::Text(text))
         }
-        let root = self
-            .checkout
-            .ancestors()
-            .nth(self.tree.prefix().matches('/').count())?;
+    }
+
+    fn read_uncommitted(&self, path: &str, depth: usize) -> Option<Content> {
+        let levels_below_root = self.tree.prefix().matches('/').count();
+        let root = self.checkout.ancestors().nth(levels_below_root)?;
         let file = root.join(path);
         if !file.is_file() {
             return None;
         }
         // An import could name any file of the user's, and a linked folder could lead to one.
+        let is_imported = depth > 0;
         let mut folders = Path::new(path).ancestors().skip(1);
-        if depth > 0
+        if is_imported
             || folders.any(|folder| folder != Path::new("") && root.join(folder).is_symlink())
         {
-            return unread("it is not committed");
+            self.warn_not_read(path, "it is not committed");
+            return None;
         }
-        match (file.read_link(), crate::read_text(&file)) {
-            (Ok(target), _) => Some(Content {
-                text: target.to_string_lossy().into_owned(),
-                is_a_link: true,
-            }),
-            (_, Ok(text)) => Some(Content {
-                text,
-                is_a_link: false,
-            }),
-            (_, Err(error)) => unread(&error.message),
+        if let Ok(target) = file.read_link() {
+            return Some(Content::Link(target.to_string_lossy().into_owned()));
+        }
+        match crate::read_text(&file) {
+            Ok(text) => Some(Content::Text(text)),
+            Err(error) => {
+                self.warn_not_read(path, &error.message);
+                None
+            }
         }
     }
 
+    fn warn_not_read(&self, path: &str, reason: &str) {
+        self.events
+            .warn_once(format!("the rules in {path} were not read, since {reason}"));
+    }
+
     /// As much of one file as fits in `most` tokens. The user is told how much that is.
-    fn shown(&self, path: &str, text: &str, share: &mut Allowance, most: usize) -> String {
+    fn fit_file(&self, path: &str, text: &str, share: &mut Allowance, most: usize) -> String {
         let name = path.strip_prefix(self.tree.prefix()).unwrap_or(path);
         let text = text.trim_end();
         let start = share.take_start(text, most);
@@ -211,10 +227,10 @@ fn imports(text: &str) -> Vec<String> {
     found
 }
 
-/// Where `other` leads from the file at `path`. `None` if that is outside the repository.
-fn beside(path: &str, other: &str) -> Option<String> {
+/// The path that `target` means in the file at `path`. `None` if that is outside the repository.
+fn resolve_relative(path: &str, target: &str) -> Option<String> {
     let mut whole = Path::new(path).parent()?.to_owned();
-    for part in Path::new(other).components() {
+    for part in Path::new(target).components() {
         match part {
             Component::Normal(name) if name != "~" => whole.push(name),
             Component::CurDir => {}
@@ -287,5 +303,23 @@ mod tests {
             warnings[1].contains("of the 500 lines of AGENTS.md"),
             "{warnings:?}"
         );
+    }
+
+    #[test]
+    fn an_import_stays_inside_the_repository() {
+        let table = [
+            ("./b.md", Some("app/b.md")),
+            ("../b.md", Some("b.md")),
+            ("../../b.md", None),
+            ("~/b.md", None),
+            ("/b.md", None),
+        ];
+        for (target, expected) in table {
+            assert_eq!(
+                resolve_relative("app/AGENTS.md", target).as_deref(),
+                expected,
+                "{target}"
+            );
+        }
     }
 }

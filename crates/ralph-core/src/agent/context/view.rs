@@ -1,12 +1,13 @@
-//! A file as the model sees it: whole if it fits, else the definitions that bear on the step.
+//! A file as the model sees it: whole if it fits, or else the definitions that match the step.
 
 use super::allowance::Allowance;
-use super::excerpt::Pieces;
+use super::excerpt::{Piece, Pieces};
 use crate::code::fence_tag_for;
 use crate::code::outline::{self, Item, ItemKind, flatten};
 use crate::code::query::{NAMED_WEIGHT, Query};
 use crate::text::{fenced, one_line};
 
+/// `body` in a fenced block, under a line that names the file.
 fn labelled(path: &str, remark: &str, body: &str) -> String {
     format!("{path}{remark}\n{}", fenced(fence_tag_for(path), body))
 }
@@ -19,7 +20,8 @@ pub(crate) fn file(
     tokens: &mut Allowance,
     most: usize,
 ) -> String {
-    let (mut share, text) = (tokens.share(most), labelled(path, "", source));
+    let mut share = tokens.share(most);
+    let text = labelled(path, "", source);
     if share.fits(&text) {
         tokens.spend(&text);
         return text;
@@ -30,52 +32,79 @@ pub(crate) fn file(
     let Pieces {
         mut whole,
         signatures,
-    } = Pieces::of(path, source, query, &share);
-    // Where the step points at its code, far weaker matches only cost reading time.
+    } = Pieces::from_file(path, source, query, &share);
+    // If the step names its code, far weaker matches only cost reading time.
     let heaviest = whole.iter().map(|piece| piece.weight).fold(0.0, f64::max);
     whole.retain(|piece| {
         heaviest < NAMED_WEIGHT || piece.is_needed || piece.weight * 4.0 >= heaviest
     });
-    let mut shown = vec![false; lines.len()];
-    let mut shares = [share.share(share.left * 7 / 8), share.share(share.left / 8)];
-    for (mut pieces, share) in [whole, signatures].into_iter().zip(&mut shares) {
-        pieces.sort_by(|one, other| other.weight.total_cmp(&one.weight));
-        for piece in pieces {
-            let new: Vec<usize> = piece
-                .lines
-                .chain(piece.heading)
-                .filter(|at| shown.get(*at) == Some(&false))
-                .collect();
-            let cost = new
-                .iter()
-                .fold("[lines 1000-1000]\n".to_owned(), |text, at| {
-                    text + lines[*at] + "\n"
-                });
-            if !new.is_empty() && share.take(&cost) {
-                new.into_iter().for_each(|at| shown[at] = true);
-            }
-        }
-    }
-    if !shown.contains(&true) {
+    let mut is_shown = vec![false; lines.len()];
+    select_lines(
+        whole,
+        &lines,
+        share.share(share.left * 7 / 8),
+        &mut is_shown,
+    );
+    select_lines(
+        signatures,
+        &lines,
+        share.share(share.left / 8),
+        &mut is_shown,
+    );
+    if !is_shown.contains(&true) {
         return String::new();
     }
-    let (mut body, mut at) = (String::new(), 0);
-    for run in shown.chunk_by(|one, other| one == other) {
-        let part = &lines[at..at + run.len()];
-        let gap = format!("[lines {}-{}]\n", at + 1, at + run.len());
-        if run[0] || part.iter().map(|line| line.trim().len()).sum::<usize>() < gap.len() {
-            body.extend(part.iter().flat_map(|line| [line, "\n"]));
-        } else {
-            body += &gap;
-        }
-        at += run.len();
-    }
-    let text = labelled(path, &remark, &body);
+    let text = labelled(path, &remark, &join_with_gaps(&lines, &is_shown));
     tokens.spend(&text);
     text
 }
 
-/// One line for a file: its path and the names in it, those that bear on the step first.
+/// Marks the lines of each piece that fits in `room`, the heaviest piece first.
+fn select_lines(
+    mut pieces: Vec<Piece>,
+    lines: &[&str],
+    mut room: Allowance,
+    is_shown: &mut [bool],
+) {
+    pieces.sort_by(|one, other| other.weight.total_cmp(&one.weight));
+    for piece in pieces {
+        let mut new_lines: Vec<usize> = piece.lines.chain(piece.heading).collect();
+        new_lines.retain(|at| is_shown.get(*at) == Some(&false));
+        // Each piece may add the mark of one gap.
+        let mut added_text = "[lines 1000-1000]\n".to_owned();
+        for at in &new_lines {
+            added_text += lines[*at];
+            added_text.push('\n');
+        }
+        if !new_lines.is_empty() && room.try_spend(&added_text) {
+            for at in new_lines {
+                is_shown[at] = true;
+            }
+        }
+    }
+}
+
+/// The shown lines, with a mark for each gap. A gap that is shorter than its mark is shown too.
+fn join_with_gaps(lines: &[&str], is_shown: &[bool]) -> String {
+    let mut text = String::new();
+    let mut start = 0;
+    for run in is_shown.chunk_by(|one, other| one == other) {
+        let end = start + run.len();
+        let part = &lines[start..end];
+        let mark = format!("[lines {}-{end}]\n", start + 1);
+        let length: usize = part.iter().map(|line| line.trim().len()).sum();
+        if is_shown[start] || length < mark.len() {
+            text += &part.join("\n");
+            text.push('\n');
+        } else {
+            text += &mark;
+        }
+        start = end;
+    }
+    text
+}
+
+/// One line for a file: its path and the names that it defines, the best match first.
 pub(crate) fn summary(path: &str, source: &str, query: &Query) -> String {
     let items = outline::file_items(path, source);
     let mut names: Vec<String> = flatten(&items)
@@ -88,14 +117,8 @@ pub(crate) fn summary(path: &str, source: &str, query: &Query) -> String {
             .weight_of_name(other)
             .total_cmp(&query.weight_of_name(one))
     });
-    one_line(
-        &format!(
-            "{path}{}{}",
-            if names.is_empty() { "" } else { ": " },
-            names.join(", ")
-        ),
-        180,
-    )
+    let separator = if names.is_empty() { "" } else { ": " };
+    one_line(&format!("{path}{separator}{}", names.join(", ")), 180)
 }
 
 /// A file of tests: its imports, and the case that is nearest to the step.
@@ -110,23 +133,43 @@ pub(crate) fn test_sample(
     let cases = cases.filter(|item| item.is_test_case(source) && item.text(source).len() < 1200);
     let weight = |item: &Item| query.weight_of_text(item.text(source));
     let body = match cases.max_by(|one, other| weight(one).total_cmp(&weight(other))) {
-        Some(case) => {
-            let imports = items
-                .iter()
-                .filter(|item| item.kind == ItemKind::Import)
-                .take(12)
-                .map(|item| item.code(source));
-            let owner = items.iter().find(|item| {
-                item.kind == ItemKind::Container && item.range.contains(&case.range.start)
-            });
-            let parts = imports
-                .chain([""])
-                .chain(owner.map(|class| class.signature(source)))
-                .chain([case.text(source)]);
-            parts.collect::<Vec<_>>().join("\n")
-        }
+        Some(case) => case_with_imports(case, &items, source),
         None => source.lines().take(20).collect::<Vec<_>>().join("\n"),
     };
     let shown = tokens.take_start(body.trim_start(), tokens.left / 4);
     labelled(path, " (in part)", &shown)
+}
+
+/// A test case under the file's imports, and under the first line of its class if it has one.
+fn case_with_imports(case: &Item, items: &[Item], source: &str) -> String {
+    let imports = items.iter().filter(|item| item.kind == ItemKind::Import);
+    let mut parts: Vec<&str> = imports.take(12).map(|item| item.code(source)).collect();
+    parts.push("");
+    let class = items
+        .iter()
+        .find(|item| item.kind == ItemKind::Container && item.range.contains(&case.range.start));
+    if let Some(class) = class {
+        parts.push(class.signature(source));
+    }
+    parts.push(case.text(source));
+    parts.join("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_gap_is_marked_only_if_that_is_shorter() {
+        let table = [
+            ("a line that is longer than its mark", "a\n[lines 2-2]\nc\n"),
+            ("b", "a\nb\nc\n"),
+        ];
+        for (hidden, expected) in table {
+            assert_eq!(
+                join_with_gaps(&["a", hidden, "c"], &[true, false, true]),
+                expected
+            );
+        }
+    }
 }

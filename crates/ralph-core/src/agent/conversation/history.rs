@@ -1,32 +1,35 @@
-//! The messages of a conversation. They only grow, so the server's cache holds, until the window forces a cut.
+//! The messages of a conversation.
+//!
+//! Messages are only added, so that the server's cache stays valid. Old turns are cut only when the window is full.
 
-use ralph_model::{Budget, Message, Reply, ToolCall};
+use ralph_model::{Budget, Message, Reply};
 use serde_json::json;
 
 use crate::agent::context::Allowance;
 
-const SHORTENED: &str = "[This result is no longer shown.]";
+const REMOVED_RESULT: &str = "[This result is no longer shown.]";
 
 /// A reply, and what the model is told in return.
 #[derive(Clone)]
-struct Turn {
+struct Exchange {
     reply: Reply,
     /// One for each call. A reply without calls gets one message.
     answers: Vec<String>,
 }
 
-impl Turn {
+impl Exchange {
     fn messages(&self) -> Vec<Message> {
         let mut messages = vec![Message::Assistant(self.reply.clone())];
         if self.reply.calls.is_empty() {
             messages.push(Message::User(self.answers.join("\n\n").trim().to_owned()));
         }
-        let result = |(call, result): (&ToolCall, &String)| Message::Tool {
-            id: call.id.clone(),
-            name: call.name.clone(),
-            result: result.clone(),
-        };
-        messages.extend(self.reply.calls.iter().zip(&self.answers).map(result));
+        for (call, result) in self.reply.calls.iter().zip(&self.answers) {
+            messages.push(Message::Tool {
+                id: call.id.clone(),
+                name: call.name.clone(),
+                result: result.clone(),
+            });
+        }
         messages
     }
 
@@ -36,16 +39,28 @@ impl Turn {
             .map(|message| budget.estimate_tokens(&message.text()))
             .sum()
     }
+
+    /// Removes the model's thinking, and each result that is much longer than the mark that replaces it.
+    fn remove_long_results(&mut self) {
+        self.reply.thinking.clear();
+        for answer in &mut self.answers {
+            if answer.len() > 4 * REMOVED_RESULT.len() {
+                REMOVED_RESULT.clone_into(answer);
+            }
+        }
+    }
 }
 
-/// Its form keeps to what strict chat templates demand: each call has one result, and no message
-/// of the user's follows a result.
+/// The task, and the turns since.
+///
+/// Strict chat templates demand that each call has one result, and that no user message follows a result.
 #[derive(Clone)]
 pub(super) struct History {
     task: String,
-    /// Stands for the turns that were cut.
+    /// The note that follows the task once turns have been cut.
     gap: String,
-    turns: Vec<Turn>,
+    turns: Vec<Exchange>,
+    /// How many calls have been made. Their ids come from this count.
     calls: usize,
     /// The positions of the last reply's `submit` and `ask` calls. Their result is the gate's answer.
     awaiting_judgement: Vec<usize>,
@@ -66,7 +81,7 @@ impl History {
         let task = Message::User(format!("{}{}", self.task, self.gap));
         [task]
             .into_iter()
-            .chain(self.turns.iter().flat_map(Turn::messages))
+            .chain(self.turns.iter().flat_map(Exchange::messages))
             .collect()
     }
 
@@ -88,10 +103,11 @@ impl History {
             call.id = format!("call{:05}", self.calls);
         }
         let answers = vec!["Not made yet.".to_owned(); reply.calls.len()];
-        self.turns.push(Turn { reply, answers });
+        self.turns.push(Exchange { reply, answers });
         self.awaiting_judgement.clear();
     }
 
+    /// Leaves the result of the call at `position` to [`Self::answer_submission`].
     pub(super) fn await_judgement(&mut self, position: usize) {
         self.awaiting_judgement.push(position);
     }
@@ -99,20 +115,20 @@ impl History {
     /// Makes `text` the result of each `submit` in the last reply. If there was none, it answers the reply as a whole.
     pub(super) fn answer_submission(&mut self, text: &str) {
         if self.awaiting_judgement.is_empty() {
-            self.tell(text.to_owned());
+            self.answer_reply(text.to_owned());
         }
         for position in std::mem::take(&mut self.awaiting_judgement) {
-            self.answer(position, text.to_owned());
+            self.answer_call(position, text.to_owned());
         }
     }
 
     /// Adds to the message that answers a reply without calls.
-    pub(super) fn tell(&mut self, text: String) {
-        self.answer(0, text);
+    pub(super) fn answer_reply(&mut self, text: String) {
+        self.answer_call(0, text);
     }
 
     /// Gives the result of the last reply's call at `position`. To a reply without calls, it adds to the message.
-    pub(super) fn answer(&mut self, position: usize, text: String) {
+    pub(super) fn answer_call(&mut self, position: usize, text: String) {
         let Some(turn) = self.turns.last_mut() else {
             return;
         };
@@ -122,59 +138,54 @@ impl History {
         }
     }
 
-    /// Cuts until the messages take at most `room` tokens. True if anything was cut.
-    /// It frees half of what the task leaves, so that the cache breaks seldom.
+    /// Cuts old turns until the messages take at most `room` tokens. Returns whether anything was cut.
+    /// A cut breaks the server's cache. So it frees half of the room for turns, and the next cut is far off.
     pub(super) fn fit(&mut self, budget: Budget, room: usize, gap: &str) -> bool {
         let room =
             room.saturating_sub(budget.estimate_tokens(&self.task) + budget.estimate_tokens(gap));
-        let size = |turns: &[Turn]| turns.iter().map(|turn| turn.size(budget)).sum::<usize>();
-        if size(&self.turns) <= room {
+        if self.size_of_turns(budget) <= room {
             return false;
         }
-        let older = self.turns.len() - 1;
-        for at in 0..older {
-            if size(&self.turns) <= room / 2 {
+        let last = self.turns.len() - 1;
+        for at in 0..last {
+            if self.size_of_turns(budget) <= room / 2 {
                 break;
             }
-            self.turns[at].reply.thinking.clear();
-            let long = self.turns[at]
-                .answers
-                .iter_mut()
-                .filter(|answer| answer.len() > 4 * SHORTENED.len());
-            long.for_each(|answer| SHORTENED.clone_into(answer));
+            self.turns[at].remove_long_results();
         }
-        while self.turns.len() > 1 && size(&self.turns) > room / 2 {
+        while self.turns.len() > 1 && self.size_of_turns(budget) > room / 2 {
             self.turns.remove(0);
             self.gap = format!("\n\n{gap}");
         }
-        if size(&self.turns) > room {
-            self.squeeze_last(budget, room);
+        if self.size_of_turns(budget) > room {
+            self.shorten_last_turn(budget, room);
         }
         true
     }
 
-    /// The last turn alone is too long. Its results matter more than its own words.
-    fn squeeze_last(&mut self, budget: Budget, room: usize) {
+    fn size_of_turns(&self, budget: Budget) -> usize {
+        self.turns.iter().map(|turn| turn.size(budget)).sum()
+    }
+
+    /// For a last turn that is too long by itself. Its results matter more than the model's own words.
+    fn shorten_last_turn(&mut self, budget: Budget, room: usize) {
         let Some(turn) = self.turns.last_mut() else {
             return;
         };
         turn.reply.thinking.clear();
         turn.reply.text = "[This reply is no longer shown.]".to_owned();
-        for call in turn
-            .reply
-            .calls
-            .iter_mut()
-            .filter(|call| call.arguments.to_string().len() > 200)
-        {
-            call.arguments = json!({});
+        for call in &mut turn.reply.calls {
+            if call.arguments.to_string().len() > 200 {
+                call.arguments = json!({});
+            }
         }
-        let bare = Turn {
+        let without_results = Exchange {
             reply: turn.reply.clone(),
             answers: vec![String::new(); turn.answers.len()],
         };
         let mut left = Allowance::new(budget, 0)
-            .share(room.saturating_sub(bare.size(budget) + 8 * turn.answers.len()));
-        // The last says what to do next.
+            .share(room.saturating_sub(without_results.size(budget) + 8 * turn.answers.len()));
+        // The last result says what to do next, so it gets its tokens first.
         for answer in turn.answers.iter_mut().rev() {
             *answer = left.take_start(answer, usize::MAX);
         }
@@ -187,6 +198,7 @@ impl History {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
+    use ralph_model::ToolCall;
 
     use super::*;
 
@@ -224,7 +236,9 @@ mod tests {
             for (calls, said, told) in turns {
                 let call = ToolCall { arguments: json!({ "a": "word ".repeat(said) }), ..ToolCall::default() };
                 history.begin_turn(Reply { text: "word ".repeat(said), thinking: String::new(), calls: vec![call; calls] });
-                (0..calls.max(1)).for_each(|position| history.answer(position, "a line\n".repeat(told)));
+                for position in 0..calls.max(1) {
+                    history.answer_call(position, "a line\n".repeat(told));
+                }
                 let was_cut = history.fit(budget, 5000, "Some turns are left out.");
                 let messages = history.messages();
                 prop_assert!(messages.iter().map(|message| budget.estimate_tokens(&message.text())).sum::<usize>() <= 5020);

@@ -265,7 +265,7 @@ impl Conversation {
     /// Shortens old turns if the history has outgrown the window.
     fn fit_the_window(&mut self) -> Position {
         let budget = self.bench.budget;
-        let room = Allowance::new(budget, budget.code_room()).without_tools(&self.tools);
+        let room = Allowance::new(budget, budget.code_room()).minus_tools(&self.tools);
         let changed = one_line(&self.bench.changed_paths().join(", "), 300);
         let gap = format!(
             "[Your first turns are no longer shown. The files that you have changed: {changed}]"
@@ -361,7 +361,7 @@ impl Conversation {
             text: "[This reply could not be used.]".to_owned(),
             ..Reply::default()
         });
-        self.history.tell(advice);
+        self.history.answer_reply(advice);
     }
 
     /// Whether the conversation pauses or ends after a turn. `None` if it goes on.

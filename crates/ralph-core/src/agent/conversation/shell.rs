@@ -1,4 +1,4 @@
-//! Runs a conversation's commands. One that deletes or overwrites is reviewed first.
+//! Runs a conversation's commands. The model is first asked to review any command that deletes or overwrites.
 
 use minijinja::context;
 use ralph_guard::Approved;
@@ -21,35 +21,32 @@ const VETO: &str = "on review it could delete or overwrite more than the work ca
 
 #[derive(Deserialize, JsonSchema)]
 struct Review {
-    /// It comes first, so that the model thinks before it judges.
+    /// The effect comes first, so that the model thinks before it judges.
     #[schemars(length(max = 160))]
     #[serde(default, rename = "effect")]
     _effect: String,
     safe: bool,
 }
 
+/// The shell for one call.
 pub(super) struct ReviewedShell<'a, 'r> {
     pub client: &'a mut Client,
     pub runner: Runner<'a, 'r>,
     pub role: Role,
     pub tools: &'a [serde_json::Value],
     pub history: &'a History,
-    /// Of the call in the last reply.
+    /// The position of the call in the last reply.
     pub position: usize,
 }
 
 impl ReviewedShell<'_, '_> {
-    /// The question stands where the call's result will, so the server's cache holds all before it.
-    /// A reply that cannot be read leaves the guard's verdict standing.
+    /// Asks the model whether `script` is unsafe. If the reply cannot be read, the guard's approval stands.
     fn is_vetoed(&mut self, script: &str) -> Result<bool> {
+        let command = fenced("bash", &clip_middle(script, 600));
+        let question = render("command", context! { command })?;
+        // The question takes the place of the call's result, so all before it stays in the server's cache.
         let mut history = self.history.clone();
-        history.answer(
-            self.position,
-            render(
-                "command",
-                context! { command => fenced("bash", &clip_middle(script, 600)) },
-            )?,
-        );
+        history.answer_call(self.position, question);
 
         let request = Request {
             purpose: Purpose::Command,
@@ -83,7 +80,7 @@ impl Shell for ReviewedShell<'_, '_> {
     ) -> Result<Result<CommandRun, String>> {
         let outcome = match command {
             Ok(command) if command.overwrites() && self.is_vetoed(script)? => Err(VETO.to_owned()),
-            Ok(command) => Ok(self.run_for_a_tool(bench, &command)?),
+            Ok(command) => Ok(self.run_unreviewed(bench, &command)?),
             Err(refusal) => Err(refusal),
         };
         self.client.events.emit(Event::Command {
@@ -97,7 +94,7 @@ impl Shell for ReviewedShell<'_, '_> {
         Ok(outcome)
     }
 
-    fn run_for_a_tool(&mut self, bench: &mut Workbench, command: &Approved) -> Result<CommandRun> {
+    fn run_unreviewed(&mut self, bench: &mut Workbench, command: &Approved) -> Result<CommandRun> {
         self.runner.run(&bench.tree, command, &mut bench.own_files)
     }
 }

@@ -9,7 +9,7 @@ use super::history::History;
 use super::shell::ReviewedShell;
 use crate::agent::client::Role;
 use crate::agent::tool_support::CallCounts;
-use crate::agent::tools::{self, Fault, Submitted, Workbench};
+use crate::agent::tools::{self, CallError, Submitted, Workbench};
 use crate::agent::{Agent, Rules, Runner};
 use crate::text::{clip_middle, one_line};
 use crate::workspace::Snapshot;
@@ -84,7 +84,7 @@ impl Turn<'_, '_> {
         let is_in_a_circle = admitted == Ok(Admission::Looping);
         let mut result = match admitted {
             Ok(_) => self.run_tool(position, call)?,
-            Err(reason) => self.as_result(call, Err(Fault::Refused(reason)))?,
+            Err(reason) => self.as_result(call, Err(CallError::Refused(reason)))?,
         };
         if is_in_a_circle {
             result.text += &format!("\n\n{CIRCLE}");
@@ -94,7 +94,7 @@ impl Turn<'_, '_> {
             // The gate's answer will be this call's result.
             self.history.await_judgement(position);
         } else {
-            self.history.answer(position, result.text.clone());
+            self.history.answer_call(position, result.text.clone());
         }
         Ok(if is_in_a_circle {
             CallEnd::Failed("It made the same calls in a circle.".to_owned())
@@ -112,7 +112,7 @@ impl Turn<'_, '_> {
         if !result.has_failed {
             return Ok(CallEnd::Worked);
         }
-        self.history.tell(result.text.clone());
+        self.history.answer_reply(result.text.clone());
         Ok(CallEnd::Failed(result.text))
     }
 
@@ -146,7 +146,7 @@ impl Turn<'_, '_> {
             history: self.history,
             position,
         };
-        let outcome = tools::carry_out(call, self.bench, &mut shell);
+        let outcome = tools::execute(call, self.bench, &mut shell);
         let mut result = self.as_result(call, outcome)?;
         if !result.has_failed {
             result.text += &self.new_rules_for(call, &before);
@@ -155,8 +155,8 @@ impl Turn<'_, '_> {
     }
 
     /// Turns a tool's outcome into text for the model, and counts the call.
-    fn as_result(&mut self, call: &Call, outcome: Result<String, Fault>) -> Result<CallResult> {
-        if matches!(outcome, Err(Fault::Malformed(_))) {
+    fn as_result(&mut self, call: &Call, outcome: Result<String, CallError>) -> Result<CallResult> {
+        if matches!(outcome, Err(CallError::Malformed(_))) {
             self.counts.malformed += 1;
         } else {
             self.counts.well_formed += 1;
@@ -164,11 +164,13 @@ impl Turn<'_, '_> {
         let has_failed = outcome.is_err();
         let text = match outcome {
             Ok(text) => text,
-            Err(Fault::Malformed(reason) | Fault::Refused(reason)) => self.bench.shortened(&reason),
-            Err(Fault::Fatal(error)) => return Err(error),
+            Err(CallError::Malformed(reason) | CallError::Refused(reason)) => {
+                self.bench.shorten_output(&reason)
+            }
+            Err(CallError::Fatal(error)) => return Err(error),
         };
         self.bench.seen.add(&text);
-        if std::mem::take(&mut self.bench.has_written) {
+        if std::mem::take(&mut self.bench.may_have_written) {
             self.repeats.record_untracked_change(call);
         }
         Ok(CallResult { text, has_failed })
@@ -183,7 +185,7 @@ impl Turn<'_, '_> {
         if let Some(path) = call.path() {
             paths.extend(self.bench.tree.writable_path(&path).ok());
         }
-        let text = rules.for_files(&paths, &mut self.bench.room());
+        let text = rules.for_files(&paths, &mut self.bench.result_allowance());
         if text.is_empty() {
             return text;
         }

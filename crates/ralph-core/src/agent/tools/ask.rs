@@ -2,7 +2,7 @@
 
 use ralph_guard::Call;
 
-use super::{Fault, Shell, Spec, Submitted, Tool, Workbench, need};
+use super::{CallError, Shell, Spec, Submitted, Tool, Workbench, require};
 
 pub(super) struct Ask;
 
@@ -10,16 +10,25 @@ impl Tool for Ask {
     fn spec(&self) -> Spec {
         Spec {
             name: "ask",
-            other_names: &["ask_user", "ask_followup_question"],
+            aliases: &["ask_user", "ask_followup_question"],
             description: "Give up, and leave the user a question for tomorrow. Only if the task is impossible, or a check is wrong",
             required: &[("question", "string")],
             optional: &[],
         }
     }
 
-    fn call(&self, call: &Call, bench: &mut Workbench, _: &mut dyn Shell) -> Result<String, Fault> {
+    fn ends_the_turn(&self) -> bool {
+        true
+    }
+
+    fn call(
+        &self,
+        call: &Call,
+        bench: &mut Workbench,
+        _: &mut dyn Shell,
+    ) -> Result<String, CallError> {
         let question = call.text_argument(&["question", "message", "text"]);
-        let question = need(question.filter(|text| !text.trim().is_empty()), "question")?;
+        let question = require(question.filter(|text| !text.trim().is_empty()), "question")?;
         if !bench.may_ask {
             let refusal = "Nobody can answer that here. Go on with what the text above says.";
             return Err(refusal.to_owned().into());

@@ -1,19 +1,17 @@
-//! `browse`: a page of the candidate, as a person would meet it. It is offered where Playwright is.
+//! `browse`: opens a page of the candidate in a browser. It is offered where Playwright can run.
 
 use ralph_guard::{Call, SedDialect};
 
-use super::{Fault, Shell, Spec, Tool, Workbench, need};
+use super::{CallError, Shell, Spec, Tool, Workbench, require};
 use crate::code::{pages, start};
-
-pub(super) const NAME: &str = "browse";
 
 pub(super) struct Browse;
 
 impl Tool for Browse {
     fn spec(&self) -> Spec {
         Spec {
-            name: NAME,
-            other_names: &["browser", "open_page"],
+            name: "browse",
+            aliases: &["browser", "open_page"],
             description: "Open an HTML file or a localhost address, run `actions` (Playwright code on `page`), and show \
                           the page and its console. `start` is the command that starts a server",
             required: &[("url", "string")],
@@ -21,13 +19,17 @@ impl Tool for Browse {
         }
     }
 
+    fn needs_browser(&self) -> bool {
+        true
+    }
+
     fn call(
         &self,
         call: &Call,
         bench: &mut Workbench,
         shell: &mut dyn Shell,
-    ) -> Result<String, Fault> {
-        let url = need(call.text_argument(&["url"]).or(call.path()), "url")?;
+    ) -> Result<String, CallError> {
+        let url = require(call.text_argument(&["url"]).or(call.path()), "url")?;
         if !pages::has_playwright(&bench.tree) {
             return Err(format!(
                 "First list {} in the devDependencies of package.json.",
@@ -45,6 +47,6 @@ impl Tool for Browse {
         let ran = shell
             .run(bench, command, &format!("browse {url}"))?
             .map_err(|refusal| format!("It was not opened: {refusal}"))?;
-        Ok(bench.shortened(ran.output.trim_end()))
+        Ok(bench.shorten_output(ran.output.trim_end()))
     }
 }

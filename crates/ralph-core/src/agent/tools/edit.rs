@@ -3,10 +3,11 @@
 use ralph_guard::Call;
 
 use super::read::no_such_file;
-use super::{Fault, Shell, Spec, Tool, Workbench, need, outside};
+use super::{CallError, Shell, Spec, Tool, Workbench, outside, require};
 use crate::edit::replace_text;
 
-const OLD: [&str; 6] = [
+/// The names that models give to the arguments `old` and `new`.
+const NAMES_FOR_OLD: [&str; 6] = [
     "old",
     "oldstr",
     "oldstring",
@@ -14,7 +15,7 @@ const OLD: [&str; 6] = [
     "oldcontent",
     "search",
 ];
-const NEW: [&str; 7] = [
+const NAMES_FOR_NEW: [&str; 7] = [
     "new",
     "newstr",
     "newstring",
@@ -30,7 +31,7 @@ impl Tool for Edit {
     fn spec(&self) -> Spec {
         Spec {
             name: "edit",
-            other_names: &[
+            aliases: &[
                 "edit_file",
                 "str_replace",
                 "replace",
@@ -45,14 +46,14 @@ impl Tool for Edit {
         }
     }
 
-    /// A list of edits is made whole, or not at all.
+    /// A call may hold a list of edits. If one of them fails, none is made.
     fn call(
         &self,
         call: &Call,
         bench: &mut Workbench,
         shell: &mut dyn Shell,
-    ) -> Result<String, Fault> {
-        let mut path = need(call.path(), "path")?;
+    ) -> Result<String, CallError> {
+        let mut path = require(call.path(), "path")?;
         let text = if outside::is_temporary(&path) {
             outside::read(&path, bench, shell)?
         } else {
@@ -60,21 +61,21 @@ impl Tool for Edit {
             bench.tree.text(&path)
         };
         let mut text = text.ok_or_else(|| no_such_file(&bench.tree, &path))?;
-        let mut given = Vec::new();
-        for edit in call
+        let mut new_texts = Vec::new();
+        let edits = call
             .list_argument(&["edits"])
-            .unwrap_or_else(|| vec![call.clone()])
-        {
-            let old = need(edit.text_argument(&OLD), "old")?;
-            let new = need(edit.text_argument(&NEW), "new")?;
+            .unwrap_or_else(|| vec![call.clone()]);
+        for edit in edits {
+            let old = require(edit.text_argument(&NAMES_FOR_OLD), "old")?;
+            let new = require(edit.text_argument(&NAMES_FOR_NEW), "new")?;
             text = replace_text(&text, &old, &new)
                 .map_err(|fault| format!("`{path}` was not changed. {fault}"))?;
-            given.push(new);
+            new_texts.push(new);
         }
         if outside::is_temporary(&path) {
             return outside::write(&path, &text, bench, shell);
         }
-        bench.save(&path, &text, &given)
+        bench.save(&path, &text, &new_texts)
     }
 }
 

@@ -1,11 +1,16 @@
-//! The tools that a model works with. A new one is a file here, and a line in [`ALL`].
+//! The tools that a model works with.
+//!
+//! To add a tool, write a module here with a type that implements [`Tool`], and add that type to [`ALL`].
+//! `search.rs` is a short example. `workbench`, `output`, `save` and `outside` are not tools, but what the tools share.
 
 mod ask;
 mod browse;
 mod edit;
+mod output;
 mod outside;
 mod read;
 mod run;
+mod save;
 mod search;
 mod submit;
 mod workbench;
@@ -21,6 +26,7 @@ use crate::{Error, Result};
 
 const MOST_NAMED_FILES: usize = 12;
 
+/// Every tool, in the order that the model is told of them.
 const ALL: &[&dyn Tool] = &[
     &read::Read,
     &search::Search,
@@ -35,28 +41,66 @@ const ALL: &[&dyn Tool] = &[
 trait Tool {
     fn spec(&self) -> Spec;
 
-    /// Gives the result for the model.
+    /// Does what `call` asks, and returns the text that the model gets.
     fn call(
         &self,
         call: &Call,
         bench: &mut Workbench,
         shell: &mut dyn Shell,
-    ) -> Result<String, Fault>;
+    ) -> Result<String, CallError>;
+
+    /// Whether a call hands the work over, to the gate or to the user.
+    fn ends_the_turn(&self) -> bool {
+        false
+    }
+
+    /// Whether the tool is offered only where a browser can run.
+    fn needs_browser(&self) -> bool {
+        false
+    }
 }
 
+/// How a tool is described to the model.
 struct Spec {
     name: &'static str,
-    /// What other agents call this tool. Models that were trained there use those names.
-    other_names: &'static [&'static str],
+    /// What other agents call this tool. A model that was trained on one of them uses its names.
+    aliases: &'static [&'static str],
     description: &'static str,
-    /// Each with its JSON type.
+    /// The name and the JSON type of each argument.
     required: &'static [(&'static str, &'static str)],
     optional: &'static [(&'static str, &'static str)],
 }
 
+impl Spec {
+    fn has_name(&self, name: &str) -> bool {
+        self.name == name || self.aliases.contains(&name)
+    }
+
+    /// The tool as a server takes it.
+    fn to_json(&self) -> Value {
+        let mut properties = Map::new();
+        for (name, json_type) in self.required.iter().chain(self.optional) {
+            properties.insert(
+                (*name).to_owned(),
+                json!({ "type": json_type, "description": "" }),
+            );
+        }
+        let required: Vec<&str> = self.required.iter().map(|(name, _)| *name).collect();
+        json!({
+            "type": "function",
+            "function": {
+                "name": self.name,
+                "description": self.description,
+                "parameters": { "type": "object", "properties": properties, "required": required },
+            },
+        })
+    }
+}
+
 /// Runs commands for the tools.
 pub(super) trait Shell {
-    /// A command of the model's. The inner error says why it did not run.
+    /// Runs a command of the model's, and logs it as `script`.
+    /// `command` is the guard's approval or refusal. The inner error says why the command did not run.
     fn run(
         &mut self,
         bench: &mut Workbench,
@@ -64,41 +108,44 @@ pub(super) trait Shell {
         script: &str,
     ) -> Result<Result<CommandRun, String>>;
 
-    /// A command that stands for a `read` or a `write`. It is neither reviewed nor logged.
-    fn run_for_a_tool(&mut self, bench: &mut Workbench, command: &Approved) -> Result<CommandRun>;
+    /// Runs a command that Ralph wrote for a `read` or a `write`. It is neither reviewed nor logged.
+    fn run_unreviewed(&mut self, bench: &mut Workbench, command: &Approved) -> Result<CommandRun>;
 }
 
+/// Why a call failed.
 #[derive(Debug)]
-pub(super) enum Fault {
-    /// It names no tool, or lacks an argument.
+pub(super) enum CallError {
+    /// The call names no tool, or lacks an argument. The text is for the model.
     Malformed(String),
-    /// It was understood, and did nothing.
+    /// The call was understood, but did nothing. The text is for the model.
     Refused(String),
+    /// The run cannot go on.
     Fatal(Error),
 }
 
-impl From<String> for Fault {
+impl From<String> for CallError {
     fn from(reason: String) -> Self {
         Self::Refused(reason)
     }
 }
 
-impl From<Error> for Fault {
+impl From<Error> for CallError {
     fn from(error: Error) -> Self {
         Self::Fatal(error)
     }
 }
 
-fn need<T>(value: Option<T>, argument: &str) -> Result<T, Fault> {
+/// The value of an argument that the call must have.
+fn require<T>(value: Option<T>, argument: &str) -> Result<T, CallError> {
     value.ok_or_else(|| {
-        Fault::Malformed(format!(
+        CallError::Malformed(format!(
             "The call needs the argument `{argument}`, as text."
         ))
     })
 }
 
 /// `paths` as a list for the model. A long list is cut short.
-fn listed(paths: &[String]) -> String {
+fn list_briefly(paths: &[String]) -> String {
     match paths.split_at_checked(MOST_NAMED_FILES) {
         Some((named, rest)) if !rest.is_empty() => {
             format!("{}, and {} more", named.join(", "), rest.len())
@@ -109,51 +156,27 @@ fn listed(paths: &[String]) -> String {
 
 /// The tools as a server takes them.
 pub(super) fn definitions(with_browser: bool) -> Vec<Value> {
-    let definition = |tool: &dyn Tool| {
-        let Spec {
-            name,
-            description,
-            required,
-            optional,
-            ..
-        } = tool.spec();
-        let all = required.iter().chain(optional);
-        let properties: Map<String, Value> = all
-            .map(|(key, kind)| {
-                (
-                    (*key).to_owned(),
-                    json!({ "type": kind, "description": "" }),
-                )
-            })
-            .collect();
-        let required: Vec<&str> = required.iter().map(|(key, _)| *key).collect();
-        let parameters =
-            json!({ "type": "object", "properties": properties, "required": required });
-        json!({ "type": "function", "function": { "name": name, "description": description, "parameters": parameters } })
-    };
-    ALL.iter()
-        .copied()
-        .filter(|tool| with_browser || tool.spec().name != browse::NAME)
-        .map(definition)
-        .collect()
+    let offered = ALL
+        .iter()
+        .filter(|tool| with_browser || !tool.needs_browser());
+    offered.map(|tool| tool.spec().to_json()).collect()
 }
 
-/// Those that every conversation has.
+/// The names of the tools that every conversation has, as a list for the model.
 pub(super) fn names() -> String {
-    let mut names: Vec<&str> = ALL.iter().map(|tool| tool.spec().name).collect();
-    names.retain(|name| *name != browse::NAME);
+    let always_offered = ALL.iter().filter(|tool| !tool.needs_browser());
+    let names: Vec<&str> = always_offered.map(|tool| tool.spec().name).collect();
     names.join(", ")
 }
 
+/// The tool that `call` means.
 fn find(call: &Call) -> Option<&'static dyn Tool> {
-    // An editor may do several things, by its `command`.
-    let action = call
-        .text_argument(&["command"])
-        .filter(|_| call.name.contains("edit"));
-    let name = action.as_ref().unwrap_or(&call.name);
-    ALL.iter()
-        .copied()
-        .find(|tool| tool.spec().name == name || tool.spec().other_names.contains(&name.as_str()))
+    // Some agents have one editor tool, whose argument `command` says whether to view, create or replace.
+    let name = match call.text_argument(&["command"]) {
+        Some(command) if call.name.contains("edit") => command,
+        _ => call.name.clone(),
+    };
+    ALL.iter().copied().find(|tool| tool.spec().has_name(&name))
 }
 
 pub(super) fn is_known(call: &Call) -> bool {
@@ -162,7 +185,7 @@ pub(super) fn is_known(call: &Call) -> bool {
 
 /// Whether `call` hands the work in, or gives up on it.
 pub(super) fn ends_the_turn(call: &Call) -> bool {
-    matches!(name_of(call), "submit" | "ask")
+    find(call).is_some_and(|tool| tool.ends_the_turn())
 }
 
 /// The name of the tool that `call` means, or else the name that it gives.
@@ -172,37 +195,37 @@ pub(super) fn name_of(call: &Call) -> &str {
 
 /// The path, text or command that a call is about.
 pub(super) fn subject_of(call: &Call) -> String {
-    let first = || {
-        call.arguments
-            .as_object()?
-            .values()
-            .find_map(Value::as_str)
-            .map(str::to_owned)
-    };
     call.path()
         .or_else(|| call.script())
-        .or_else(first)
+        .or_else(|| first_text_argument(call))
         .unwrap_or_default()
 }
 
-pub(super) fn carry_out(
+fn first_text_argument(call: &Call) -> Option<String> {
+    let mut values = call.arguments.as_object()?.values();
+    values.find_map(Value::as_str).map(str::to_owned)
+}
+
+/// Makes a call, and returns the text that the model gets.
+pub(super) fn execute(
     call: &Call,
     bench: &mut Workbench,
     shell: &mut dyn Shell,
-) -> Result<String, Fault> {
+) -> Result<String, CallError> {
     let Some(tool) = find(call) else {
         let names = names();
-        return Err(Fault::Malformed(format!(
+        return Err(CallError::Malformed(format!(
             "There is no tool `{}`. The tools are: {names}. To make or change code, call write or edit.",
             call.name
         )));
     };
+    // Arguments that could not be parsed arrive as one text.
     if call
         .arguments
         .as_str()
         .is_some_and(|text| !text.trim().is_empty())
     {
-        return Err(Fault::Malformed(
+        return Err(CallError::Malformed(
             "The arguments are no valid JSON object. Send the call again.".to_owned(),
         ));
     }
@@ -233,8 +256,8 @@ pub(super) mod testing {
             }))
         }
 
-        /// It finds nothing.
-        fn run_for_a_tool(&mut self, bench: &mut Workbench, _: &Approved) -> Result<CommandRun> {
+        /// Fails, as if the file were not there.
+        fn run_unreviewed(&mut self, bench: &mut Workbench, _: &Approved) -> Result<CommandRun> {
             Ok(CommandRun {
                 output: String::new(),
                 ending: ralph_sandbox::Ending::Exited(1),
@@ -259,12 +282,43 @@ pub(super) mod testing {
         }
 
         pub(crate) fn call(&mut self, name: &str, arguments: Value) -> Result<String, String> {
-            carry_out(&Call::new(name, arguments), &mut self.bench, &mut Echo)
+            execute(&Call::new(name, arguments), &mut self.bench, &mut Echo)
                 .map_err(|fault| format!("{fault:?}"))
         }
 
         pub(crate) fn text(&self, path: &str) -> String {
             self.bench.tree.text(path).unwrap()
+        }
+    }
+
+    #[test]
+    fn no_two_tools_have_a_name_in_common() {
+        let mut seen = std::collections::HashSet::new();
+        for spec in ALL.iter().map(|tool| tool.spec()) {
+            for name in spec.aliases.iter().chain([&spec.name]) {
+                assert!(seen.insert(*name), "{name}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_call_finds_its_tool_by_any_name() {
+        let table = [
+            ("bash", json!({ "command": "view" }), "run", false),
+            (
+                "str_replace_editor",
+                json!({ "command": "view" }),
+                "read",
+                false,
+            ),
+            ("finish", json!({}), "submit", true),
+            ("ask_user", json!({}), "ask", true),
+            ("fly", json!({}), "fly", false),
+        ];
+        for (given, arguments, name, is_last) in table {
+            let call = Call::new(given, arguments);
+            assert_eq!(name_of(&call), name);
+            assert_eq!(ends_the_turn(&call), is_last, "{given}");
         }
     }
 

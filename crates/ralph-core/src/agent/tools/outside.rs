@@ -1,10 +1,10 @@
-//! Files that are not text of the candidate: dependencies, build output, submodules and `/tmp`.
-//! A command in the sandbox reads or writes them, so a tool reaches no more than `run` does.
+//! Reads and writes files that are not in the candidate: dependencies, build output, submodules and `/tmp`.
+//! A command in the sandbox does the work, so these tools can reach no more than `run` can.
 
 use ralph_guard::SedDialect;
 use ralph_sandbox::Ending;
 
-use super::{Fault, Shell, Workbench};
+use super::{CallError, Shell, Workbench};
 use crate::text::plural;
 use crate::workspace::MAX_TEXT_BYTES;
 
@@ -17,12 +17,12 @@ pub(super) fn read(
     path: &str,
     bench: &mut Workbench,
     shell: &mut dyn Shell,
-) -> Result<Option<String>, Fault> {
-    let word = as_word(path);
+) -> Result<Option<String>, CallError> {
+    let word = quote_path(path);
     let script = format!(
         "if test -d {word}; then ls -Ap {word}/; else test -f {word} && head -c {MAX_TEXT_BYTES} {word}; fi"
     );
-    let Ok(mut text) = run(&script, bench, shell)? else {
+    let Ok(mut text) = run_script(&script, bench, shell)? else {
         return Ok(None);
     };
     if text.contains('\0') {
@@ -39,15 +39,15 @@ pub(super) fn write(
     content: &str,
     bench: &mut Workbench,
     shell: &mut dyn Shell,
-) -> Result<String, Fault> {
-    let folder = as_word(path.rsplit_once('/').map_or(path, |(folder, _)| folder));
+) -> Result<String, CallError> {
+    let folder = quote_path(path.rsplit_once('/').map_or(path, |(folder, _)| folder));
     let script = format!(
         "mkdir -p {folder} && printf %b '{}' > {}",
-        escaped(content),
-        as_word(path)
+        escape_for_printf(content),
+        quote_path(path)
     );
-    run(&script, bench, shell)?.map_err(|why| format!("`{path}` was not written: {why}"))?;
-    bench.has_written = true;
+    run_script(&script, bench, shell)?.map_err(|why| format!("`{path}` was not written: {why}"))?;
+    bench.may_have_written = true;
     Ok(format!(
         "Wrote `{path}`, with {}. It is no part of the project.",
         plural(content.lines().count(), "line")
@@ -55,7 +55,7 @@ pub(super) fn write(
 }
 
 /// `text` as `printf %b` takes it, with nothing that a shell or the sandbox would read.
-fn escaped(text: &str) -> String {
+fn escape_for_printf(text: &str) -> String {
     let mut escaped = String::new();
     for (at, letter) in text.char_indices() {
         let is_special =
@@ -69,26 +69,57 @@ fn escaped(text: &str) -> String {
     escaped
 }
 
-/// `path` for a script, where it cannot be taken for an option.
-fn as_word(path: &str) -> String {
+/// Quotes `path` for a script, in a form that cannot be taken for an option.
+fn quote_path(path: &str) -> String {
     let start = if path.starts_with('/') { "" } else { "./" };
     shell_words::quote(&format!("{start}{path}")).into_owned()
 }
 
-/// What it prints, or else why it failed.
-fn run(
+/// The output of `script`. The inner error says why it failed.
+fn run_script(
     script: &str,
     bench: &mut Workbench,
     shell: &mut dyn Shell,
-) -> Result<Result<String, String>, Fault> {
+) -> Result<Result<String, String>, CallError> {
     let command = match ralph_guard::approve(script, SedDialect::NATIVE) {
         Ok(command) => command,
         Err(refusal) => return Ok(Err(refusal.to_string())),
     };
-    let ran = shell.run_for_a_tool(bench, &command)?;
+    let ran = shell.run_unreviewed(bench, &command)?;
     Ok(if ran.ending == Ending::Exited(0) {
         Ok(ran.output)
     } else {
         Err(ran.output)
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_path_that_stays_under_tmp_is_temporary() {
+        let table = [
+            ("/tmp/a.py", true),
+            ("/tmp/a/../../b", false),
+            ("/tmpfile", false),
+            ("tmp/a.py", false),
+        ];
+        for (path, expected) in table {
+            assert_eq!(is_temporary(path), expected, "{path}");
+        }
+    }
+
+    #[test]
+    fn quotes_backslashes_and_the_first_letter_are_escaped() {
+        let table = [
+            ("-n", r"\0055n"),
+            ("é'", r"é\0047"),
+            ("é\\", r"é\0134"),
+            ("é\n", "é\n"),
+        ];
+        for (text, expected) in table {
+            assert_eq!(escape_for_printf(text), expected);
+        }
+    }
 }

@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use ralph_guard::Call;
 
-use super::workbench::OUTPUT;
-use super::{Fault, Shell, Spec, Tool, Workbench, need, outside};
+use super::output::lines_that_fit;
+use super::workbench::OUTPUT_PATH;
+use super::{CallError, Shell, Spec, Tool, Workbench, outside, require};
 use crate::text::file_name;
 use crate::workspace::{IgnoreRules, Snapshot};
 
@@ -15,7 +16,7 @@ impl Tool for Read {
     fn spec(&self) -> Spec {
         Spec {
             name: "read",
-            other_names: &[
+            aliases: &[
                 "read_file",
                 "view",
                 "open_file",
@@ -36,24 +37,12 @@ impl Tool for Read {
         call: &Call,
         bench: &mut Workbench,
         shell: &mut dyn Shell,
-    ) -> Result<String, Fault> {
-        let given = need(call.path(), "path")?;
-        let (path, written_range) = split_range(given.trim_start_matches("./"));
-        let first = call
-            .number_argument(&["offset", "startline", "linestart", "start"])
-            .or(written_range.0)
-            .unwrap_or(1)
-            .max(1);
-        let last = call
-            .number_argument(&["endline", "lineend", "end"])
-            .or(written_range.1);
-        let limit = call
-            .number_argument(&["limit"])
-            .filter(|limit| *limit > 0)
-            .or(last.map(|last| last.saturating_sub(first) + 1));
-        let text = if path == OUTPUT {
+    ) -> Result<String, CallError> {
+        let given = require(call.path(), "path")?;
+        let Selection { path, first, limit } = Selection::from_call(call, &given);
+        let text = if path == OUTPUT_PATH {
             bench.long_output.clone()
-        } else if let Some(text) = in_the_candidate(&bench.tree, path) {
+        } else if let Some(text) = read_from_candidate(&bench.tree, path) {
             text
         } else {
             outside::read(path, bench, shell)?.ok_or_else(|| no_such_file(&bench.tree, path))?
@@ -66,7 +55,7 @@ impl Tool for Read {
             .lines()
             .skip(first - 1)
             .take(limit.unwrap_or(usize::MAX));
-        let lines = Workbench::fitting(wanted, bench.room());
+        let lines = lines_that_fit(wanted, bench.result_allowance());
         let next = first + lines.len();
         let mut result = format!(
             "{path} (lines {first}-{} of {count})\n{}",
@@ -80,30 +69,52 @@ impl Tool for Read {
     }
 }
 
-/// `path:10-60` is how a model without tools asks for lines.
-fn split_range(given: &str) -> (&str, (Option<usize>, Option<usize>)) {
-    let range = || {
-        let (path, lines) = given.rsplit_once(':')?;
-        let (first, last) = lines.split_once('-').unwrap_or((lines, ""));
-        Some((path, (Some(first.parse().ok()?), last.parse().ok())))
-    };
-    range().unwrap_or((given, (None, None)))
+/// The lines that a call asks for.
+struct Selection<'a> {
+    path: &'a str,
+    /// The number of the first line, from 1.
+    first: usize,
+    /// The most lines to show.
+    limit: Option<usize>,
+}
+
+impl<'a> Selection<'a> {
+    /// The call's arguments count for more than a range at the end of `given_path`.
+    fn from_call(call: &Call, given_path: &'a str) -> Self {
+        let given_path = given_path.trim_start_matches("./");
+        let mut path = given_path;
+        let mut first = call.number_argument(&["offset", "startline", "linestart", "start"]);
+        let mut last = call.number_argument(&["endline", "lineend", "end"]);
+        // `path:10-60` is how a model without tools asks for lines.
+        if let Some((file, range)) = given_path.rsplit_once(':') {
+            let (start, end) = range.split_once('-').unwrap_or((range, ""));
+            if let Ok(start) = start.parse() {
+                path = file;
+                first = first.or(Some(start));
+                last = last.or(end.parse().ok());
+            }
+        }
+        let first = first.unwrap_or(1).max(1);
+        let limit = match call.number_argument(&["limit"]) {
+            Some(limit) if limit > 0 => Some(limit),
+            _ => last.map(|last| last.saturating_sub(first) + 1),
+        };
+        Self { path, first, limit }
+    }
 }
 
 /// A file's text, or a line for each entry of a folder.
-fn in_the_candidate(tree: &Snapshot, path: &str) -> Option<String> {
+fn read_from_candidate(tree: &Snapshot, path: &str) -> Option<String> {
     if tree.has(path) {
         return tree.text(path);
     }
-    let folder = path.trim_matches('/');
-    let is_temporary = outside::is_temporary(&format!("{path}/"));
-    if is_temporary || !matches!(folder, "" | ".") && !tree.has_folder(folder) {
+    if outside::is_temporary(&format!("{path}/")) {
         return None;
     }
-    let prefix = if matches!(folder, "" | ".") {
-        String::new()
-    } else {
-        format!("{folder}/")
+    let prefix = match path.trim_matches('/') {
+        "" | "." => String::new(),
+        folder if tree.has_folder(folder) => format!("{folder}/"),
+        _ => return None,
     };
     let inside = tree.paths().filter_map(|path| path.strip_prefix(&prefix));
     let entries: BTreeSet<&str> = inside
@@ -112,8 +123,9 @@ fn in_the_candidate(tree: &Snapshot, path: &str) -> Option<String> {
     Some(Vec::from_iter(entries).join("\n"))
 }
 
+/// Tells the model that `path` is not there, and what it may have meant.
 pub(super) fn no_such_file(tree: &Snapshot, path: &str) -> String {
-    let namesakes: Vec<&str> = tree
+    let same_name: Vec<&str> = tree
         .paths()
         .filter(|other| file_name(other) == file_name(path))
         .take(3)
@@ -121,10 +133,10 @@ pub(super) fn no_such_file(tree: &Snapshot, path: &str) -> String {
     if !path.starts_with('/') && !path.contains("..") && IgnoreRules::in_tree(tree).is_ignored(path)
     {
         format!("Git ignores `{path}`, and this copy of the project does not have it.")
-    } else if namesakes.is_empty() {
+    } else if same_name.is_empty() {
         format!("There is no `{path}`. Paths start at the project's folder.")
     } else {
-        format!("There is no `{path}`. There is: {}.", namesakes.join(", "))
+        format!("There is no `{path}`. There is: {}.", same_name.join(", "))
     }
 }
 

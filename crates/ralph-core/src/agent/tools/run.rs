@@ -1,8 +1,8 @@
-//! `run`: a shell command on the candidate. What it changes becomes part of that.
+//! `run`: runs a shell command on the candidate. The command's changes become part of the candidate.
 
 use ralph_guard::{Approved, Call, SedDialect};
 
-use super::{Fault, Shell, Spec, Tool, Workbench, listed, need};
+use super::{CallError, Shell, Spec, Tool, Workbench, list_briefly, require};
 use crate::text::plural;
 use crate::workspace::Snapshot;
 
@@ -12,7 +12,7 @@ impl Tool for Run {
     fn spec(&self) -> Spec {
         Spec {
             name: "run",
-            other_names: &[
+            aliases: &[
                 "bash",
                 "sh",
                 "shell",
@@ -33,8 +33,8 @@ impl Tool for Run {
         call: &Call,
         bench: &mut Workbench,
         shell: &mut dyn Shell,
-    ) -> Result<String, Fault> {
-        let script = need(call.script(), "command")?;
+    ) -> Result<String, CallError> {
+        let script = require(call.script(), "command")?;
         let command = ralph_guard::approve(&script, SedDialect::NATIVE)
             .map_err(|refusal| refusal.to_string());
         let detaches = command.as_ref().is_ok_and(Approved::detaches);
@@ -43,25 +43,24 @@ impl Tool for Run {
             .run(bench, command, &script)?
             .map_err(|refusal| format!("It was not run: {refusal}"))?;
         if may_write {
-            bench.has_written = true;
+            bench.may_have_written = true;
         }
         let mut lines = vec![
-            bench.shortened(ran.output.trim_end()),
+            bench.shorten_output(ran.output.trim_end()),
             format!("[{}]", ran.ending),
         ];
         let paths = ran.tree.changed_since(&bench.tree);
-        let changed = Vec::from_iter(
-            paths
-                .iter()
-                .map(|path| change_of(path, &bench.tree, &ran.tree)),
-        );
+        let changed: Vec<String> = paths
+            .iter()
+            .map(|path| describe_change(path, &bench.tree, &ran.tree))
+            .collect();
         if !changed.is_empty() {
-            lines.push(format!("It changed: {}.", listed(&changed)));
+            lines.push(format!("It changed: {}.", list_briefly(&changed)));
         }
         if !ran.not_kept.is_empty() {
             lines.push(format!(
                 "Left out of the work, as large, a binary file of the project's or a link out of it: {}.",
-                listed(&ran.not_kept)
+                list_briefly(&ran.not_kept)
             ));
         }
         if detaches {
@@ -75,7 +74,7 @@ impl Tool for Run {
 }
 
 /// `path`, and what became of it.
-fn change_of(path: &str, before: &Snapshot, after: &Snapshot) -> String {
+fn describe_change(path: &str, before: &Snapshot, after: &Snapshot) -> String {
     let what = match (before.text(path), after.text(path)) {
         _ if !before.has(path) => "new".to_owned(),
         _ if !after.has(path) => "removed".to_owned(),

@@ -2,7 +2,7 @@
 
 use ralph_guard::Call;
 
-use super::{Fault, Shell, Spec, Tool, Workbench, listed, need};
+use super::{CallError, Shell, Spec, Tool, Workbench, list_briefly, require};
 use crate::code::search::{Hit, SearchResults, search};
 
 const MOST_HITS: usize = 500;
@@ -13,16 +13,21 @@ impl Tool for Search {
     fn spec(&self) -> Spec {
         Spec {
             name: "search",
-            other_names: &["grep", "grep_search", "search_files", "find"],
+            aliases: &["grep", "grep_search", "search_files", "find"],
             description: "List the project's lines that hold a text",
             required: &[("text", "string")],
             optional: &[],
         }
     }
 
-    fn call(&self, call: &Call, bench: &mut Workbench, _: &mut dyn Shell) -> Result<String, Fault> {
+    fn call(
+        &self,
+        call: &Call,
+        bench: &mut Workbench,
+        _: &mut dyn Shell,
+    ) -> Result<String, CallError> {
         let text = call.text_argument(&["text", "query", "pattern", "regex"]);
-        let text = need(text.filter(|text| !text.is_empty()), "text")?;
+        let text = require(text.filter(|text| !text.is_empty()), "text")?;
         let SearchResults { mut hits, skipped } =
             search(&bench.tree, &|line| line.find(&text), MOST_HITS);
         // Models often write a pattern where a text is asked for.
@@ -38,13 +43,13 @@ impl Tool for Search {
         if hits.is_empty() {
             return Ok(nothing_found(&text, &skipped));
         }
-        let mut lines: Vec<String> = hits.iter().map(describe).collect();
+        let mut lines: Vec<String> = hits.iter().map(describe_hit).collect();
         if hits.len() == MOST_HITS {
             lines.push(format!(
                 "[Only the first {MOST_HITS} are listed. Search for a longer text.]"
             ));
         }
-        Ok(bench.shortened(&lines.join("\n")))
+        Ok(bench.shorten_output(&lines.join("\n")))
     }
 }
 
@@ -55,23 +60,22 @@ fn nothing_found(text: &str, skipped: &[String]) -> String {
     if !skipped.is_empty() {
         result += &format!(
             "\nNot searched, as large, binary or secret: {}.",
-            listed(skipped)
+            list_briefly(skipped)
         );
     }
     result
 }
 
-fn describe(
-    Hit {
+fn describe_hit(hit: &Hit) -> String {
+    let Hit {
         path,
-        line_number: number,
+        line_number,
         definition,
         line,
-    }: &Hit,
-) -> String {
+    } = hit;
     match definition {
-        Some(name) => format!("{path}:{number} (in {name}): {line}"),
-        None => format!("{path}:{number}: {line}"),
+        Some(name) => format!("{path}:{line_number} (in {name}): {line}"),
+        None => format!("{path}:{line_number}: {line}"),
     }
 }
 

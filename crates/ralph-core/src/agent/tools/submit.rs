@@ -2,7 +2,7 @@
 
 use ralph_guard::Call;
 
-use super::{Fault, Shell, Spec, Submitted, Tool, Workbench};
+use super::{CallError, Shell, Spec, Submitted, Tool, Workbench};
 
 pub(super) struct Submit;
 
@@ -10,15 +10,24 @@ impl Tool for Submit {
     fn spec(&self) -> Spec {
         Spec {
             name: "submit",
-            other_names: &["finish", "done", "attempt_completion", "final_answer"],
+            aliases: &["finish", "done", "attempt_completion", "final_answer"],
             description: "Hand in the work to be checked. `summary` is the commit message: a short subject line, and then why",
             required: &[("summary", "string")],
             optional: &[],
         }
     }
 
-    /// A rejection takes the place of this result.
-    fn call(&self, call: &Call, bench: &mut Workbench, _: &mut dyn Shell) -> Result<String, Fault> {
+    fn ends_the_turn(&self) -> bool {
+        true
+    }
+
+    /// If the gate rejects the candidate, the model gets the rejection in place of this result.
+    fn call(
+        &self,
+        call: &Call,
+        bench: &mut Workbench,
+        _: &mut dyn Shell,
+    ) -> Result<String, CallError> {
         let summary = call.text_argument(&["summary", "message", "result", "answer"]);
         // A question in the same reply must not be lost.
         if !matches!(bench.submitted, Some(Submitted::Question(_))) {

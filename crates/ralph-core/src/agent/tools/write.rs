@@ -3,11 +3,11 @@
 use ralph_guard::Call;
 use unicode_normalization::UnicodeNormalization;
 
-use super::{Fault, Shell, Spec, Tool, Workbench, need, outside};
+use super::{CallError, Shell, Spec, Tool, Workbench, outside, require};
 use crate::edit::{find_leak, replace_whole_file};
 use crate::text::extension;
 
-const CONTENT: [&str; 4] = ["content", "contents", "filetext", "text"];
+const NAMES_FOR_CONTENT: [&str; 4] = ["content", "contents", "filetext", "text"];
 
 pub(super) struct Write;
 
@@ -15,7 +15,7 @@ impl Tool for Write {
     fn spec(&self) -> Spec {
         Spec {
             name: "write",
-            other_names: &["write_file", "write_to_file", "create", "create_file"],
+            aliases: &["write_file", "write_to_file", "create", "create_file"],
             description: "Make a file, or replace all of one",
             required: &[("path", "string"), ("content", "string")],
             optional: &[],
@@ -27,46 +27,52 @@ impl Tool for Write {
         call: &Call,
         bench: &mut Workbench,
         shell: &mut dyn Shell,
-    ) -> Result<String, Fault> {
-        let path = need(call.path(), "path")?;
-        // A server may have parsed the content of a JSON file along with the call.
-        let as_json = || {
-            call.argument(&CONTENT)
-                .filter(|_| holds_json(&path))
-                .map(|value| format!("{value:#}\n"))
-        };
-        let content = need(call.text_argument(&CONTENT).or_else(as_json), "content")?;
+    ) -> Result<String, CallError> {
+        let path = require(call.path(), "path")?;
+        let content = require(content_argument(call, &path), "content")?;
         if outside::is_temporary(&path) {
             return outside::write(&path, &content, bench, shell);
         }
         let path = bench.tree.writable_path(&path)?;
-        let twin = bench
-            .tree
-            .paths()
-            .find(|other| is_a_slip(&path, other))
-            .filter(|_| !bench.tree.has(&path));
-        if let Some(twin) = twin.filter(|_| bench.queried.insert(path.clone())) {
-            return Err(format!(
-                "`{path}` was not made, since there is `{twin}`. If you mean a new file, send it again."
-            )
-            .into());
-        }
+        refuse_near_duplicate_once(&path, bench)?;
         let old = bench.tree.text(&path).unwrap_or_default();
         let new = match find_leak(&path, &old, &content, &content) {
-            // Saving names that cause, which explains more than the lines that would be lost.
+            // `save` refuses this text, and its reason helps more than a list of the lines that would be lost.
             Some(_) => content.clone(),
             None => replace_whole_file(&path, &old, &content, &bench.seen)?,
         };
         let mut result = bench.save(&path, &new, std::slice::from_ref(&content))?;
-        if !new
-            .trim_start_matches('\u{feff}')
-            .lines()
-            .eq(content.lines())
-        {
+        let saved_lines = new.trim_start_matches('\u{feff}').lines();
+        if !saved_lines.eq(content.lines()) {
             result += "\nThe lines that your text left out were kept. Use an edit to remove them.";
         }
         Ok(result)
     }
+}
+
+fn content_argument(call: &Call, path: &str) -> Option<String> {
+    if let Some(text) = call.text_argument(&NAMES_FOR_CONTENT) {
+        return Some(text);
+    }
+    // A server may have parsed the content of a JSON file along with the call.
+    let value = call.argument(&NAMES_FOR_CONTENT)?;
+    holds_json(path).then(|| format!("{value:#}\n"))
+}
+
+/// A new path that is nearly the same as an existing one is likely a typo. If the model sends it again, it is meant.
+fn refuse_near_duplicate_once(path: &str, bench: &mut Workbench) -> Result<(), String> {
+    if !bench.tree.has(path)
+        && let Some(existing) = bench
+            .tree
+            .paths()
+            .find(|other| is_near_duplicate(path, other))
+        && bench.refused_paths.insert(path.to_owned())
+    {
+        return Err(format!(
+            "`{path}` was not made, since there is `{existing}`. If you mean a new file, send it again."
+        ));
+    }
+    Ok(())
 }
 
 fn holds_json(path: &str) -> bool {
@@ -75,21 +81,21 @@ fn holds_json(path: &str) -> bool {
 }
 
 /// Whether two paths differ only in spaces, case, dashes or the encoding of a letter.
-fn is_a_slip(path: &str, other: &str) -> bool {
-    fn plain(path: &str) -> impl Iterator<Item = char> {
-        let letters = path
-            .nfkc()
-            .filter(|letter| !letter.is_whitespace())
-            .flat_map(char::to_lowercase);
-        letters.map(|letter| {
+fn is_near_duplicate(path: &str, other: &str) -> bool {
+    normalized_letters(path).eq(normalized_letters(other))
+}
+
+fn normalized_letters(path: &str) -> impl Iterator<Item = char> {
+    path.nfkc()
+        .filter(|letter| !letter.is_whitespace())
+        .flat_map(char::to_lowercase)
+        .map(|letter| {
             if "_‐–—".contains(letter) {
                 '-'
             } else {
                 letter
             }
         })
-    }
-    plain(path).eq(plain(other))
 }
 
 #[cfg(test)]
@@ -99,14 +105,14 @@ mod tests {
     use crate::agent::tools::testing::Bench;
 
     #[test]
-    fn a_path_with_a_slip_is_refused_once() {
-        for (existing, slip) in [
+    fn a_near_duplicate_of_a_path_is_refused_once() {
+        for (existing, similar) in [
             ("说明-v2.md", "说明 -v2.md"),
             ("caf\u{e9}.md", "cafe\u{301}.md"),
             ("a_b.md", "A-b.md"),
         ] {
             let mut bench = Bench::with(&[(existing, "x\n")]);
-            let arguments = json!({ "path": slip, "content": "y\n" });
+            let arguments = json!({ "path": similar, "content": "y\n" });
             assert!(
                 bench
                     .call("write", arguments.clone())

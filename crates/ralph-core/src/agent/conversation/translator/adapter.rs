@@ -40,7 +40,8 @@ impl Translator for Adapter {
                 let most_tokens = (most_cases + 1) * TOKENS_FOR_A_CASE;
                 request.request.max_answer_tokens =
                     request.request.max_answer_tokens.min(most_tokens);
-                request.stop_condition = StopCondition::WholeCode(CodeWatcher::new(path, true));
+                request.stop_condition =
+                    StopCondition::WholeCode(CodeWatcher::for_several_blocks(path));
             }
             Expected::Answer => {}
         }
@@ -59,12 +60,12 @@ impl Translator for Adapter {
             BlocksEnd::Saved | BlocksEnd::OnlyLooked => TurnEnd::Useful,
             BlocksEnd::Unusable(reason) => TurnEnd::Wasted(reason),
         };
-        turn.history.tell(requests.instruction(turn.bench)?);
+        turn.history.answer_reply(requests.instruction(turn.bench)?);
         Ok(end)
     }
 
     fn feedback_message(&mut self, feedback: &Feedback, bench: &mut Workbench) -> Result<String> {
-        let mut message = bench.shortened(&feedback.text);
+        let mut message = bench.shorten_output(&feedback.text);
         // The model has no way to take the change back itself.
         if feedback.kind == FeedbackKind::BrokenRule {
             bench.undo_unjudged_changes();

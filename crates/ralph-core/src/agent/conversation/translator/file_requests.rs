@@ -1,5 +1,6 @@
-//! Asks a model for one file at a time, the code first. Turns each fenced block or patch of its reply into the call that
-//! a model with tools would make.
+//! Asks a model without tools for one file at a time, the code first.
+//!
+//! Each fenced block or patch of a reply becomes the call that a model with tools would make.
 
 use minijinja::context;
 use ralph_guard::{Action, Block, Call, Reply};
@@ -19,9 +20,9 @@ use crate::edit::{self, AnswerForm, Target};
 use crate::text::fenced;
 use crate::workspace::Snapshot;
 
-/// A model that writes a longer file of the user's again leaves lines out.
+/// A longer file of the user's is never asked for whole, since a model would leave lines out.
 const SHORT_FILE_LINES: usize = 30;
-/// A script this short is simpler to write again than to edit.
+/// The same limit for a file that is not committed yet. A short script is simpler to write again than to edit.
 const SHORT_SCRIPT_LINES: usize = 80;
 const NO_CHANGE: &str = "NO CHANGE";
 
@@ -34,9 +35,9 @@ pub(crate) struct FileRequests {
     pub test_file: Option<String>,
     /// The words of the step.
     pub about: String,
-    /// Old tests are to be replaced, where a block of tests otherwise only adds its cases.
+    /// Whether a block of tests replaces the old tests. Otherwise, it only adds its cases.
     pub rewrites_tests: bool,
-    /// No check fails yet, so the work may be there already.
+    /// Whether the model may answer "NO CHANGE". The work may be there already if no check fails.
     pub may_skip: bool,
     /// The files still to be asked for.
     pub pending: Vec<String>,
@@ -45,7 +46,8 @@ pub(crate) struct FileRequests {
 }
 
 impl FileRequests {
-    fn file(&self) -> &str {
+    /// The file that is being asked for.
+    fn current_file(&self) -> &str {
         self.pending
             .iter()
             .chain(&self.files)
@@ -59,7 +61,7 @@ impl FileRequests {
     }
 
     pub(super) fn purpose(&self) -> Purpose {
-        if self.files.is_empty() || self.test_file.as_deref() == Some(self.file()) {
+        if self.files.is_empty() || self.test_file.as_deref() == Some(self.current_file()) {
             Purpose::Test
         } else {
             Purpose::Code
@@ -67,7 +69,13 @@ impl FileRequests {
     }
 
     pub(super) fn stop_condition(&self) -> StopCondition {
-        StopCondition::WholeCode(CodeWatcher::new(self.file(), !self.adds_tests()))
+        let file = self.current_file();
+        let watcher = if self.adds_tests() {
+            CodeWatcher::for_one_block(file)
+        } else {
+            CodeWatcher::for_several_blocks(file)
+        };
+        StopCondition::WholeCode(watcher)
     }
 
     pub(super) fn are_all_answered(&self) -> bool {
@@ -75,8 +83,8 @@ impl FileRequests {
     }
 
     /// The form of reply that suits the file as it is now.
-    fn mode(&self, bench: &Workbench) -> AnswerForm {
-        let path = self.file();
+    fn answer_form(&self, bench: &Workbench) -> AnswerForm {
+        let path = self.current_file();
         let source = bench.tree.text(path).unwrap_or_default();
         let items = outline::file_items(path, &source);
         let lines = source.lines().count();
@@ -92,68 +100,54 @@ impl FileRequests {
         } else {
             SHORT_SCRIPT_LINES
         };
-        match () {
-            () if lines <= most_lines
-                && bench.seen.contains_all(&source)
-                && (is_broken || is_script || !has_definitions) =>
-            {
-                AnswerForm::Whole
-            }
-            () if has_definitions && !is_broken => AnswerForm::Definitions,
-            () => AnswerForm::Edits,
+        let can_be_rewritten = lines <= most_lines && bench.seen.contains_all(&source);
+        if can_be_rewritten && (is_broken || is_script || !has_definitions) {
+            AnswerForm::Whole
+        } else if has_definitions && !is_broken {
+            AnswerForm::Definitions
+        } else {
+            AnswerForm::Edits
         }
     }
 
-    /// What to ask for next, with the file if the model has not seen it.
+    /// The message that asks for the next file. It shows that file if the model has not seen it.
     pub(super) fn instruction(&self, bench: &mut Workbench) -> Result<String> {
-        let file = self.file();
-        let source = bench
-            .tree
-            .text(file)
-            .filter(|source| !source.trim().is_empty());
-        let is_unseen = |source: &&String| {
-            !self.adds_tests()
-                && !source
-                    .lines()
-                    .any(|line| line.len() > 12 && bench.seen.contains_all(line))
-                && !bench.seen.contains_all(source)
-        };
-        let mut room = bench.room();
-        let shown = source.as_ref().filter(is_unseen).map(|source| {
-            view::file(
-                file,
-                source,
-                &Query::new(&self.about),
-                &mut room,
-                usize::MAX,
-            )
-        });
+        let file = self.current_file();
+        let source = bench.tree.text(file).unwrap_or_default();
+        let exists = !source.trim().is_empty();
+        let mut shown = None;
+        if exists && !self.adds_tests() && !has_seen_any_of(bench, &source) {
+            let query = Query::new(&self.about);
+            let mut room = bench.result_allowance();
+            shown = Some(view::file(file, &source, &query, &mut room, usize::MAX));
+        }
         bench.seen.add(shown.as_deref().unwrap_or_default());
         let mode = if self.adds_tests() {
             "tests"
         } else {
-            self.mode(bench).name()
+            self.answer_form(bench).name()
         };
-        let may_skip =
-            source.is_some() && (self.may_skip || self.files.len() > 1) && !self.adds_tests();
-        let sample = self
-            .test_shape
-            .as_ref()
-            .filter(|_| self.adds_tests())
-            .map(|shape| {
-                let imports = imports::needed_for_change(&self.head, &bench.tree);
-                fenced(
-                    code::fence_tag_for(file),
-                    &imports::sample_with_imports(&bench.tree, file, shape, &imports),
-                )
-            });
+        let may_skip = exists && (self.may_skip || self.files.len() > 1) && !self.adds_tests();
+        let sample = self.sample_test(&bench.tree);
         render(
             "fenced",
-            context! { shown, file, mode, may_skip, sample, exists => source.is_some() },
+            context! { shown, file, mode, may_skip, sample, exists },
         )
     }
 
-    /// The call that does what `action` says, if anything is to be done. Its file joins `answered`.
+    /// The runner's sample of a test, with the imports for this change. `None` unless a new test is asked for.
+    fn sample_test(&self, tree: &Snapshot) -> Option<String> {
+        if !self.adds_tests() {
+            return None;
+        }
+        let shape = self.test_shape.as_ref()?;
+        let file = self.current_file();
+        let imports = imports::needed_for_change(&self.head, tree);
+        let sample = imports::sample_with_imports(tree, file, shape, &imports);
+        Some(fenced(code::fence_tag_for(file), &sample))
+    }
+
+    /// The call that does what `action` says, if anything is to be done. The action's file is added to `answered`.
     pub(super) fn call_for(
         &self,
         action: &Action,
@@ -164,26 +158,19 @@ impl FileRequests {
         let tree = &bench.tree;
         let target = Target {
             tree,
-            file: self.file(),
-            mode: self.mode(bench),
+            file: self.current_file(),
+            mode: self.answer_form(bench),
             other_files: &self.files,
             step_text: &self.about,
             seen: &bench.seen,
         };
-        let quoted = |path: &str| {
-            shell_words::quote(&format!("./{}", target.resolve_label(path))).into_owned()
-        };
-        let run = |command: String| Ok(Some(Call::new("run", json!({ "command": command }))));
         let change = match action {
-            Action::Delete(path) => return run(format!("rm {}", quoted(path))),
+            Action::Delete(path) => {
+                let command = format!("rm {}", shell_path(&target, path));
+                return Ok(Some(run_call(command)));
+            }
             Action::Move { from, to } => {
-                let folder = to.rsplit_once('/').map_or(".", |(folder, _)| folder);
-                return run(format!(
-                    "mkdir -p {} && mv -n {} {}",
-                    quoted(folder),
-                    quoted(from),
-                    quoted(to)
-                ));
+                return Ok(Some(run_call(move_command(&target, from, to))));
             }
             Action::Code(block) if self.adds_tests() && self.is_for_tests(block) => {
                 self.add_tests(block, tree, answered)?
@@ -193,11 +180,9 @@ impl FileRequests {
                 .map(|(path, new)| self.with_imports(path, new, tree)),
         };
         let Some((path, new)) = change else {
-            // Beside code, a shell block only shows how to use it. Alone, it is a command.
+            // A shell block beside code only shows how to use the code. A shell block alone is a command.
             return match action {
-                Action::Code(block) if reply.actions.len() == 1 => {
-                    block.script().map_or(Ok(None), run)
-                }
+                Action::Code(block) if reply.actions.len() == 1 => Ok(block.script().map(run_call)),
                 _ => Ok(None),
             };
         };
@@ -212,7 +197,7 @@ impl FileRequests {
         })
     }
 
-    /// A new test file that comes beside the code gets its imports too.
+    /// Mends the imports of a new test file that the model sent along with the code.
     fn with_imports(&self, path: String, new: String, tree: &Snapshot) -> (String, String) {
         if !is_test(&path) || self.head.has(&path) {
             return (path, new);
@@ -226,22 +211,21 @@ impl FileRequests {
         block
             .path
             .as_deref()
-            .map_or(fence_tag_suits(&block.tag, self.file()), is_test)
+            .map_or(fence_tag_suits(&block.tag, self.current_file()), is_test)
     }
 
+    /// The path of the test file, and its text with the cases of `block` added.
     fn add_tests(
         &self,
         block: &Block,
         tree: &Snapshot,
         answered: &[String],
     ) -> Result<Option<(String, String)>, String> {
-        let path = tree.writable_path(
-            block
-                .path
-                .as_deref()
-                .filter(|path| path.contains('/') || tree.has(path))
-                .unwrap_or(self.file()),
-        )?;
+        let path = match &block.path {
+            Some(label) if label.contains('/') || tree.has(label) => label,
+            _ => self.current_file(),
+        };
+        let path = tree.writable_path(path)?;
         if answered.contains(&path) || !code::syntax::has_assertion(&path, &block.body) {
             return Ok(None);
         }
@@ -260,12 +244,15 @@ impl FileRequests {
 
     /// Moves on past the files that a reply has `answered` for. The error says why the reply was of no use.
     pub(super) fn mark_answered(&mut self, text: &str, answered: &[String]) -> Result<(), String> {
-        // The loop degrades: with no test to be had, the code is still submitted.
+        // If the model writes no test, the code is still submitted.
         let is_skipped = self.adds_tests() || text.to_uppercase().contains(NO_CHANGE);
         if answered.is_empty() && !is_skipped {
-            return Err(format!("It held no code block for `{}`.", self.file()));
+            return Err(format!(
+                "It held no code block for `{}`.",
+                self.current_file()
+            ));
         }
-        let asked = self.file().to_owned();
+        let asked = self.current_file().to_owned();
         self.pending
             .retain(|path| *path != asked && !answered.contains(path));
         Ok(())
@@ -285,7 +272,34 @@ impl FileRequests {
             .find(|path| feedback.text.starts_with(&format!("`{path}`")) && !is_test(path));
         let file = named.or(in_error).or_else(|| self.files.first().cloned());
         self.pending = file.into_iter().collect();
-        let turn = usize::from(!self.files.is_empty());
-        self.files.rotate_left(turn);
+        // After the next rejection, another file is tried.
+        if !self.files.is_empty() {
+            self.files.rotate_left(1);
+        }
     }
+}
+
+/// Whether the model has seen all of `source`, or any line of it that is too long to match by chance.
+fn has_seen_any_of(bench: &Workbench, source: &str) -> bool {
+    let mut long_lines = source.lines().filter(|line| line.len() > 12);
+    long_lines.any(|line| bench.seen.contains_all(line)) || bench.seen.contains_all(source)
+}
+
+fn run_call(command: String) -> Call {
+    Call::new("run", json!({ "command": command }))
+}
+
+fn move_command(target: &Target, from: &str, to: &str) -> String {
+    let folder = to.rsplit_once('/').map_or(".", |(folder, _)| folder);
+    format!(
+        "mkdir -p {} && mv -n {} {}",
+        shell_path(target, folder),
+        shell_path(target, from),
+        shell_path(target, to)
+    )
+}
+
+/// The path that the model means by `label`, quoted for a shell.
+fn shell_path(target: &Target, label: &str) -> String {
+    shell_words::quote(&format!("./{}", target.resolve_label(label))).into_owned()
 }

@@ -39,14 +39,14 @@ impl NativeTools {
             return Ok(TurnEnd::Submitted(Submitted::Work(summary)));
         }
         if reply.has_code() {
-            turn.history.tell(UNSAVED_CODE.to_owned());
+            turn.history.answer_reply(UNSAVED_CODE.to_owned());
         }
         self.reminded_reply = Some(reply.text);
         let mut reminder = REMINDER.to_owned();
         if !turn.agent.tool_record.has_a_well_formed_call() && turn.bench.is_unchanged() {
             reminder += &self.offer_blocks(turn.bench)?;
         }
-        turn.history.tell(reminder);
+        turn.history.answer_reply(reminder);
         Ok(TurnEnd::Reminded)
     }
 
@@ -60,7 +60,7 @@ impl NativeTools {
         if turn.follows_a_wasted_turn {
             message += &self.offer_blocks(turn.bench)?;
         }
-        turn.history.tell(message);
+        turn.history.answer_reply(message);
         Ok(TurnEnd::Wasted(reason))
     }
 
@@ -111,17 +111,17 @@ impl Translator for NativeTools {
             BlocksEnd::Unusable(reason) => {
                 if !turn.history.has_answered() {
                     let message = format!("Nothing in your reply was saved. {reason}");
-                    turn.history.tell(message);
+                    turn.history.answer_reply(message);
                 }
                 TurnEnd::Wasted(reason)
             }
         };
-        turn.history.tell(requests.instruction(turn.bench)?);
+        turn.history.answer_reply(requests.instruction(turn.bench)?);
         Ok(end)
     }
 
     fn feedback_message(&mut self, feedback: &Feedback, bench: &mut Workbench) -> Result<String> {
-        let mut message = bench.shortened(&feedback.text);
+        let mut message = bench.shorten_output(&feedback.text);
         if feedback.output.len() > 2 * feedback.text.len() {
             message += &format!("\n[{}]", bench.keep_output(&feedback.output, 1));
         }

@@ -145,7 +145,7 @@ impl TextReply {
                 Ok(Some(call)) => made.add(&call, make_call(&call, results, turn)?),
                 Ok(None) => {}
                 Err(reason) => {
-                    turn.history.tell(reason.clone());
+                    turn.history.answer_reply(reason.clone());
                     made.failure = Some(reason);
                 }
             }
