@@ -25,7 +25,7 @@ impl ModelSettings {
             ..RunFlags::default()
         };
         let settings = settings::resolve(project, &flags)?;
-        let options = settings.given.clone().or(settings.configured.clone());
+        let options = settings.flags.clone().or(settings.configured.clone());
         Ok(Self { settings, options })
     }
 

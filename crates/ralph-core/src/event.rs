@@ -193,7 +193,7 @@ pub struct Record {
 }
 
 /// Milliseconds since 1970.
-pub(crate) fn now() -> u64 {
+pub(crate) fn now_in_millis() -> u64 {
     SystemTime::now()
         .duration_since(UNIX_EPOCH)
         .map_or(0, millis)
@@ -272,7 +272,10 @@ impl Events {
     }
 
     pub(crate) fn emit(&self, event: Event) {
-        let record = Record { time: now(), event };
+        let record = Record {
+            time: now_in_millis(),
+            event,
+        };
         if !matches!(record.event, Event::Writing { .. }) {
             self.store(&record);
         }

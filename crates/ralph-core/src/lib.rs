@@ -37,7 +37,8 @@ pub use project::{
 pub use reply_schema::reply_schema;
 pub use run::{Launch, drop_commit, run};
 pub use settings::{
-    Credential, Environment, Options, ProjectSettings, Scoring, Service, Settings, variable_fault,
+    Credential, Environment, Options, ProjectSettings, Scoring, Service, Settings,
+    why_variable_is_invalid,
 };
 pub use state::{
     Activity, ClauseReport, Commit, GitRecord, Handover, HoldoutRun, Notice, Question,

@@ -113,7 +113,7 @@ pub(crate) struct Reproduction {
     /// What one of them printed, in short.
     pub output: String,
     /// The same output in full.
-    pub trace: String,
+    pub full_output: String,
     /// The functions that were called while it ran.
     pub called_functions: Vec<Place>,
 }
@@ -166,7 +166,7 @@ pub(crate) struct Step {
 
 impl Step {
     /// Whether the model is to add a test. A step that only repairs something has its checks already.
-    pub(crate) fn may_have_a_test(&self) -> bool {
+    pub(crate) fn should_add_a_test(&self) -> bool {
         matches!(self.goal.kind, GoalKind::Requirement(_)) && self.is_testable
     }
 }
@@ -181,7 +181,7 @@ pub(crate) struct ConversationStart {
     /// The ideas that have not raised the score since it last rose.
     pub unhelpful_ideas: Vec<String>,
     /// The faulty function is to be written from scratch, and not patched.
-    pub writes_anew: bool,
+    pub rewrites_from_scratch: bool,
     /// Set for a fresh candidate, which is to settle a disagreement.
     pub dispute: Option<Dispute>,
 }

@@ -28,7 +28,7 @@ pub(super) fn run(project: &Project, flags: &ModelFlags) -> Result<u8> {
     );
     check_sandbox_and_tests(&mut checklist, project, &model_settings.settings.project);
     // Most projects have no web page, so a missing browser is only a note.
-    if let Some(lack) = project.environment().lack_of_a_browser() {
+    if let Some(lack) = project.environment().missing_browser_warning() {
         terminal::say(&format!("  Note: {lack}"));
     }
     if let Some(ranking) = describe_ranking(&BenchResults::load(project)) {
@@ -157,10 +157,10 @@ fn describe_ranking(results: &BenchResults) -> Option<String> {
 
 /// An error if a suite cannot run, or a test lacks what the sandbox withholds. Other failing tests are only listed.
 fn judge_tests(report: FolderReport) -> Result<String> {
-    let useless_tests = if report.unguarded.is_empty() {
+    let useless_tests = if report.unrunnable_suites.is_empty() {
         NotPassing::describe(&report.not_passing)
     } else {
-        report.unguarded.clone()
+        report.unrunnable_suites.clone()
     };
     let mut notes = report.warnings.clone();
     for tests in useless_tests {
@@ -184,7 +184,7 @@ fn judge_tests(report: FolderReport) -> Result<String> {
         .not_passing
         .iter()
         .any(|test| test.remedy().is_some());
-    if has_remedy || !report.unguarded.is_empty() {
+    if has_remedy || !report.unrunnable_suites.is_empty() {
         return Err(Error::setup(
             finding,
             "Give the tests what they need in ralph.toml. Otherwise `ralph start` asks the model to find the settings.",
@@ -214,7 +214,7 @@ async fn try_model(
     let mut model = server.load_model(&name, options.context).await?;
     model.timeouts = Timeouts {
         outage: Duration::ZERO,
-        ..settings.patience
+        ..settings.timeouts
     };
     send_trial_request(&mut model).await?;
     let tools = ralph_core::try_tools(&mut model).await?;
@@ -316,7 +316,7 @@ mod tests {
             judge_tests(report.clone()).unwrap(),
             "2 of 2 tests pass in the sandbox"
         );
-        report.unguarded.push("npm test".to_owned());
+        report.unrunnable_suites.push("npm test".to_owned());
         assert!(
             judge_tests(report)
                 .unwrap_err()

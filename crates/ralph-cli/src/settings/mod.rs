@@ -37,8 +37,8 @@ pub(crate) fn resolve(project: &Project, flags: &RunFlags) -> Result<Settings> {
         waits_for_server: false,
         retries_disagreements: false,
         proven_models: BenchResults::load(project).proven_models(),
-        patience,
-        given,
+        timeouts: patience,
+        flags: given,
         configured,
         max_iterations: flags
             .max_iterations

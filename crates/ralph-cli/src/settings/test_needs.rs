@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use ralph_core::{Service, variable_fault};
+use ralph_core::{Service, why_variable_is_invalid};
 
 const MAX_PORTS: usize = 32;
 
@@ -19,7 +19,7 @@ pub(super) fn parse_variables(text: &str) -> Result<BTreeMap<String, String>, St
             }
             other => other.to_string(),
         };
-        if let Some(fault) = variable_fault(&name, &value) {
+        if let Some(fault) = why_variable_is_invalid(&name, &value) {
             return Err(fault);
         }
         variables.insert(name, value);
@@ -43,7 +43,7 @@ pub(super) fn parse_services(text: &str) -> Result<Vec<Service>, String> {
 pub(super) fn parse_variable_names(list: &str) -> Result<Vec<String>, String> {
     let mut names = Vec::new();
     for name in split_list(list) {
-        if let Some(fault) = variable_fault(name, "") {
+        if let Some(fault) = why_variable_is_invalid(name, "") {
             return Err(fault);
         }
         names.push(name.to_owned());

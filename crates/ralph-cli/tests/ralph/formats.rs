@@ -86,14 +86,14 @@ fn format_version_1_opens_whole() {
 }
 
 #[test]
-fn a_draft_of_format_version_1_is_in_the_report() {
+fn a_draft_of_format_version_1_becomes_a_caveat() {
     let mut state = json(&fixture("v1/state.json"));
     let goals = state["runs"][0]["progress"].as_object_mut().unwrap();
     goals.values_mut().next().unwrap()["draft"] =
         serde_json::json!({ "path": "test_a.py", "body": "assert total() == 7", "blocked": 1 });
-    commands_open(&state.to_string(), &fixture("v1/events.jsonl"))
-        .ralph(&["report", "--markdown"])
-        .says("assert total() == 7");
+    let site = commands_open(&state.to_string(), &fixture("v1/events.jsonl"));
+    let caveat = "this test was written for test_a.py, and not committed:\nassert total() == 7";
+    assert_eq!(site.status()["caveats"], serde_json::json!([caveat]));
 }
 
 #[test]

@@ -162,7 +162,7 @@ fn doctor_makes_one_call_and_says_what_the_model_gets() {
             "gets tools, since the server offers them and a trial call was well formed",
         ),
         (Server::always(text("No.")), "its trial call failed"),
-        (reading().without_tools(), "gets the adapter"),
+        (reading().without_tools(), "is asked for code blocks"),
     ] {
         calculator()
             .ralph(&["doctor", "--server", &server.url])

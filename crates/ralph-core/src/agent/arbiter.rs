@@ -39,7 +39,7 @@ enum Verdict {
 }
 
 /// Whether the model finds the program right. `check` is the code of the test, and `failure` is how it fails.
-pub(crate) fn sides_with_the_code(
+pub(crate) fn finds_program_right(
     agent: &mut Agent,
     brief: &Brief,
     step: &Step,

@@ -44,7 +44,7 @@ pub(crate) fn can_label(agent: &Agent) -> bool {
 }
 
 /// A line with the label of each of `blocks`. A block that the model does not label keeps the label that it has.
-pub(crate) fn of_blocks(
+pub(crate) fn label_blocks(
     agent: &mut Agent,
     brief: &Brief,
     mut blocks: Vec<UndecidedBlock>,
@@ -97,7 +97,7 @@ fn apply_labels(reply: LabelsReply, batch: &mut [UndecidedBlock]) {
 
 /// A line with the label of each transcript that was only guessed to be an example.
 /// Such a transcript may show the fault, or the author's machine, and not what is wanted.
-pub(crate) fn of_transcripts(
+pub(crate) fn label_transcripts(
     agent: &mut Agent,
     brief: &Brief,
     blocks: &[ExampleBlock],

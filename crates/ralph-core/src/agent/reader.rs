@@ -26,7 +26,7 @@ const FEWEST_CASES: usize = 3;
 pub(crate) struct Assignment {
     pub sentences: Vec<String>,
     /// The project with the names that the work adds, but without the work's code or tests.
-    pub blind: Snapshot,
+    pub tree_without_code: Snapshot,
     /// The files that the work is in.
     pub files: Vec<String>,
     /// How a test imports the work.
@@ -34,7 +34,7 @@ pub(crate) struct Assignment {
     /// The page that the work is for, with its accessibility tree.
     pub page: Option<(String, String)>,
     /// The path for the file of checks.
-    pub path: String,
+    pub checks_path: String,
 }
 
 /// One reply of the reader's.
@@ -42,7 +42,7 @@ pub(crate) struct ReaderReply {
     /// The file of checks, if the reply has one.
     pub source: Option<String>,
     /// All the text of the reply: its prose, its summary and its checks.
-    pub words: String,
+    pub full_text: String,
 }
 
 /// A conversation that writes the checks for one assignment.
@@ -61,21 +61,21 @@ impl<'a> Reader<'a> {
             Purpose::Test,
             Role::Coder,
             build_prompt(agent, brief, assignment, most_cases)?,
-            assignment.blind.clone(),
+            assignment.tree_without_code.clone(),
             Expected::Checks {
-                path: assignment.path.clone(),
+                path: assignment.checks_path.clone(),
                 most_cases,
             },
         );
         Ok(Self {
             assignment,
             conversation: Conversation::new(agent, task)?,
-            tree: assignment.blind.clone(),
+            tree: assignment.tree_without_code.clone(),
         })
     }
 
     /// The model's next reply. `None` if the conversation stalls.
-    pub(crate) fn write(
+    pub(crate) fn next_reply(
         &mut self,
         agent: &mut Agent,
         runner: Runner,
@@ -86,8 +86,8 @@ impl<'a> Reader<'a> {
         let said = self.conversation.last_reply();
         let before = std::mem::replace(&mut self.tree, submitted.tree);
         let Assignment {
-            blind,
-            path,
+            tree_without_code: blind,
+            checks_path: path,
             imports,
             ..
         } = self.assignment;
@@ -102,11 +102,14 @@ impl<'a> Reader<'a> {
         .join("\n");
         let source =
             source.map(|source| imports::with_fixed_imports(blind, path, &source, imports));
-        Ok(Some(ReaderReply { source, words }))
+        Ok(Some(ReaderReply {
+            source,
+            full_text: words,
+        }))
     }
 
     /// Answers the last reply with `text`, to ask for another.
-    pub(crate) fn answer(&mut self, text: String) -> Result<()> {
+    pub(crate) fn send_feedback(&mut self, text: String) -> Result<()> {
         self.conversation.add_feedback(&Feedback {
             text,
             output: String::new(),
@@ -116,7 +119,7 @@ impl<'a> Reader<'a> {
 
     /// The checks in a reply's fenced blocks or patches. If the reply was cut off, its whole cases are kept.
     fn checks_in_reply(&self, reply: &Reply) -> Option<String> {
-        let path = &self.assignment.path;
+        let path = &self.assignment.checks_path;
         for action in &reply.actions {
             let source = match action {
                 Action::Code(block) if fence_tag_suits(&block.tag, path) => {
@@ -139,7 +142,7 @@ impl<'a> Reader<'a> {
     fn checks_in_patch(&self, patch: &Action) -> Option<String> {
         let target = Target {
             tree: &self.tree,
-            file: &self.assignment.path,
+            file: &self.assignment.checks_path,
             mode: AnswerForm::Edits,
             other_files: &[],
             step_text: "",
@@ -151,10 +154,15 @@ impl<'a> Reader<'a> {
 
     /// The first file of tests that changed, without the cases that the project had.
     fn checks_in_changed_file(&self, before: &Snapshot, after: &Snapshot) -> Option<String> {
-        let is_a_test =
-            |path: &String| is_test(path) && extension(path) == extension(&self.assignment.path);
+        let is_a_test = |path: &String| {
+            is_test(path) && extension(path) == extension(&self.assignment.checks_path)
+        };
         let path = after.changed_since(before).into_iter().find(is_a_test)?;
-        let old = self.assignment.blind.text(&path).unwrap_or_default();
+        let old = self
+            .assignment
+            .tree_without_code
+            .text(&path)
+            .unwrap_or_default();
         let source = after.text(&path)?;
         let cases = test_source::commented_cases(&path, &source);
         let is_old = |name: &str| {
@@ -177,8 +185,8 @@ fn build_prompt(
     most_cases: usize,
 ) -> Result<String> {
     let Assignment {
-        blind,
-        path,
+        tree_without_code: blind,
+        checks_path: path,
         imports,
         ..
     } = assignment;
@@ -250,7 +258,10 @@ fn describe_interface(
     let mut views = Vec::new();
     let sources = assignment.files.iter().filter(|path| is_source(path));
     for path in sources.take(MOST_SHOWN_FILES) {
-        let source = code::without_bodies(path, &assignment.blind.text(path).unwrap_or_default());
+        let source = code::without_bodies(
+            path,
+            &assignment.tree_without_code.text(path).unwrap_or_default(),
+        );
         if code::language_of(path).is_some() && !source.trim().is_empty() {
             views.push(view::file(path, &source, &query, tokens, INTERFACE_TOKENS));
         }

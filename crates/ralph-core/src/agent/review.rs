@@ -43,7 +43,7 @@ struct Difference {
 }
 
 /// Reviews the run's diff. `None` if there is nothing to review. What the review did not cover is added to `caveats`.
-pub(crate) fn findings(
+pub(crate) fn review_diff(
     agent: &mut Agent,
     brief: &Brief,
     caveats: &mut Vec<String>,

@@ -14,7 +14,7 @@ use super::prompt::Prompt;
 use super::{Agent, Brief, Runner, json};
 use crate::code::manifests::is_manifest;
 use crate::settings::FoundSettings;
-use crate::settings::variable_fault;
+use crate::settings::why_variable_is_invalid;
 use crate::text::{clip_middle, fenced};
 use crate::workspace::Snapshot;
 use crate::{Result, Service};
@@ -39,7 +39,7 @@ pub(crate) struct Proposal {
     /// Why the settings may not be tried, if they may not.
     pub refusal: Option<String>,
     /// Lines for `ralph.toml` that only the user may put there.
-    pub needing_trust: Option<String>,
+    pub lines_needing_trust: Option<String>,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -221,13 +221,13 @@ impl SettingsReply {
         Proposal {
             refusal: find_refusal(&settings),
             settings,
-            needing_trust,
+            lines_needing_trust: needing_trust,
         }
     }
 
     fn needing_trust(&self) -> Option<String> {
         let mut names = self.pass_env.clone();
-        names.retain(|name| variable_fault(name, "").is_none());
+        names.retain(|name| why_variable_is_invalid(name, "").is_none());
         let mut lines = Vec::new();
         if !names.is_empty() {
             lines.push(format!("pass_env = {names:?}"));
@@ -269,7 +269,7 @@ fn find_refusal(settings: &FoundSettings) -> Option<String> {
     settings
         .env
         .iter()
-        .find_map(|(name, value)| variable_fault(name, value))
+        .find_map(|(name, value)| why_variable_is_invalid(name, value))
 }
 
 #[cfg(test)]

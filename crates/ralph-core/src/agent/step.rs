@@ -36,7 +36,7 @@ struct ProposedStep {
 }
 
 /// The next step for `goal`. `failure` and `output` come from the first of the goal's checks.
-pub(crate) fn next(
+pub(crate) fn choose_next(
     agent: &mut Agent,
     brief: &Brief,
     runner: Runner,
@@ -161,7 +161,7 @@ fn build_prompt(agent: &Agent, brief: &Brief, role: Role, step: &Step) -> Result
     let failure = tokens.take_start(&step.failure, tokens.left / 4);
     let topic = format!(
         "{}\n{}\n{}",
-        goal.text, step.failure, brief.reproduction.trace
+        goal.text, step.failure, brief.reproduction.full_output
     );
     shown.push(brief.project_outline(&topic, &mut tokens));
     shown.extend(guidance);

@@ -42,7 +42,7 @@ pub(crate) fn for_step(
         None => &step.failure,
     };
     let query = query_for(step, &format!("{failure}\n{}", brief.trace_of_the_report()));
-    let test_file = brief.test_home(step);
+    let test_file = brief.test_file_for(step);
 
     // Each part spends tokens from what is left, so the parts that matter most are taken first.
     let mut tokens = first_message_allowance(agent, role);
@@ -59,7 +59,7 @@ pub(crate) fn for_step(
     let mut tests = None;
     if let Some(test_file) = &test_file
         && has_tools
-        && step.may_have_a_test()
+        && step.should_add_a_test()
         && step.checks.is_empty()
     {
         tests = Some(how_to_test(brief, tree, test_file, &query, &mut tokens));
@@ -104,10 +104,10 @@ fn step_task_values(
         goal => brief.goal_text(step, tokens),
         title => step.is_planned.then_some(&step.title),
         dispute => start.dispute,
-        subjects => brief.subjects,
+        subjects => brief.commit_subjects,
         can_look => brief.is_large_project() && step.reported_call.is_none(),
         asks_for_cause => step.reported_call.is_some(),
-        writes_anew => start.writes_anew,
+        writes_anew => start.rewrites_from_scratch,
         has_old_tests => brief.may_have_tests(),
         is_new => !brief.has_code(),
         needs_playwright => pages::may_use_playwright(tree, &brief.intent) && !pages::has_playwright(tree),
@@ -173,7 +173,7 @@ fn file_requests(brief: &Brief, step: &Step, pending: Vec<String>) -> FileReques
     FileRequests {
         head: brief.head.clone(),
         files: Vec::new(),
-        test_file: brief.test_home(step),
+        test_file: brief.test_file_for(step),
         about: format!("{} {}", step.title, step.goal.text),
         rewrites_tests: false,
         may_skip: step.checks.is_empty() && step.reported_call.is_none(),

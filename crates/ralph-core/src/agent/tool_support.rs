@@ -112,7 +112,7 @@ pub async fn try_tools(model: &mut Model) -> Result<String> {
 }
 
 fn gets_the_adapter(reason: &str) -> String {
-    format!("gets the adapter, which asks for fenced blocks, since {reason}")
+    format!("is asked for code blocks in place of tool calls, since {reason}")
 }
 
 fn describe_trial(reply: &Reply) -> &'static str {
@@ -124,7 +124,7 @@ fn describe_trial(reply: &Reply) -> &'static str {
     if actions.any(|action| matches!(action, Action::Call(call) if reads_the_notes(&call))) {
         return "gets tools; its trial call came as text, which Ralph reads too";
     }
-    "gets tools at first, but its trial call failed; a run turns to the adapter if that goes on"
+    "gets tools at first, but its trial call failed; if that goes on, a run asks for code blocks instead"
 }
 
 fn reads_the_notes(call: &Call) -> bool {

@@ -59,7 +59,7 @@ pub(crate) fn accessibility_tree(
     page: &str,
 ) -> Result<Option<String>> {
     let environment = &checker.executor.site.environment;
-    if !pages::has_playwright(tree) || environment.lack_of_a_browser().is_some() {
+    if !pages::has_playwright(tree) || environment.missing_browser_warning().is_some() {
         return Ok(None);
     }
     let address = pages::server_address(tree).unwrap_or_else(|| page.to_owned());

@@ -19,7 +19,7 @@ pub struct FolderReport {
     /// The tests that fail, and those that are skipped because the sandbox lacks something.
     pub not_passing: Vec<NotPassing>,
     /// Each suite that cannot run, with the reason.
-    pub unguarded: Vec<String>,
+    pub unrunnable_suites: Vec<String>,
     /// What the build or the tests printed, if they failed.
     pub failure: Option<String>,
     /// What else the user should know, such as an install that failed.
@@ -111,7 +111,7 @@ pub(super) fn run_all_checks(
     report.tests_passed = passed.count();
     report.not_passing = not_passing::list(checker, tree)?;
     report.not_passing.retain(NotPassing::is_worth_reporting);
-    report.unguarded = suite
+    report.unrunnable_suites = suite
         .unrunnable
         .iter()
         .map(|suite| suite.reason.clone())

@@ -212,8 +212,8 @@ fn create_judge(
 fn create_journal(startup: Startup, locked: LockedRun) -> Result<Journal> {
     let LockedRun { run, lock } = locked;
     let prompt_stats = PromptStats {
-        samples: run.activity.samples,
-        last_size: run.activity.context_used,
+        prompts_sent: run.activity.samples,
+        last_prompt_tokens: run.activity.context_used,
         window: run.activity.context_window,
     };
     Ok(Journal {

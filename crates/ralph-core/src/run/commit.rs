@@ -30,7 +30,7 @@ pub(super) fn commit_step(
 ) -> Result<()> {
     let step = &accepted.step;
     journal.ledger.record_step(step, &accepted.result);
-    journal.notes().close(&step.goal.key)?;
+    journal.notes().remove_topic(&step.goal.key)?;
     if !accepted.result.has_commit {
         journal.events.note("The model found nothing to change.");
         return journal.save();
@@ -47,7 +47,7 @@ pub(super) fn commit_step(
     let tree = accepted.ready.tree();
     let mut sources = tree.changed_since(&workspace.head);
     sources.retain(|path| code::is_source(path));
-    journal.plan().amend(tree, &sources, &[])?;
+    journal.plan().update_files(tree, &sources, &[])?;
     journal.run.handover = None;
 
     commit_tree(tree, &accepted.ready.message, workspace, journal)?;

@@ -43,8 +43,8 @@ pub(super) fn label_intent(
     // New labels would change the requirements of work that is under way.
     if needs_labels && journal.run.activity.iteration == 0 {
         let brief = journal.brief(judge, workspace)?;
-        let mut lines = labels::of_blocks(agent, &brief, blocks)?;
-        lines += &labels::of_transcripts(agent, &brief, &transcripts.to_ask)?;
+        let mut lines = labels::label_blocks(agent, &brief, blocks)?;
+        lines += &labels::label_transcripts(agent, &brief, &transcripts.to_ask)?;
         lines += &transcripts.symptom_lines;
         let path = journal.file(Labels::FILE);
         append_labels(&path, &lines).map_err(Error::at_path(&path))?;

@@ -8,7 +8,7 @@ use super::Judge;
 use crate::agent::{Brief, Notes, PlanFile, PromptStats, Rules};
 use crate::checks::inherited_examples;
 use crate::code::Index;
-use crate::event::{Events, now};
+use crate::event::{Events, now_in_millis};
 use crate::intent::Labels;
 use crate::state::Lock;
 use crate::verdict::Ledger;
@@ -38,9 +38,9 @@ impl Journal {
     /// Writes the run to the state file.
     pub(super) fn save(&mut self) -> Result<()> {
         let stats = self.prompt_stats.get();
-        self.run.updated = now();
-        self.run.activity.samples = stats.samples;
-        self.run.activity.context_used = stats.last_size;
+        self.run.updated = now_in_millis();
+        self.run.activity.samples = stats.prompts_sent;
+        self.run.activity.context_used = stats.last_prompt_tokens;
         self.run.activity.context_window = stats.window;
         self.run.ledger = self.ledger.to_stored();
         self.project.store().save(&self.run, &self.lock)
@@ -88,7 +88,7 @@ impl Journal {
             plan: self.plan(),
             notes: self.notes(),
             steering: self.run.input.steering.clone(),
-            subjects: self.subjects.clone(),
+            commit_subjects: self.subjects.clone(),
             rules: Rules::new(
                 workspace.head.clone(),
                 self.project.folder.clone(),

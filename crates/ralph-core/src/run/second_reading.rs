@@ -239,11 +239,11 @@ fn write_reading(
     let mut reader = Reader::new(agent, &brief, &assignment)?;
     // Git must not show the reader the run's commits.
     let base = journal.run.git.base.parse()?;
-    let mut path = &assignment.path;
+    let mut path = &assignment.checks_path;
     let mut may_correct = true;
     let mut may_ask_again = true;
-    while let Some(written) = reader.write(agent, &mut judge.runner(base))? {
-        reading.mark_set_aside(&written.words);
+    while let Some(written) = reader.next_reply(agent, &mut judge.runner(base))? {
+        reading.mark_set_aside(&written.full_text);
         if let Some(source) = &written.source {
             reading.remove_file(path);
             reading.add_file(&intent, path, source);
@@ -254,7 +254,7 @@ fn write_reading(
         let unanswered = reading.unanswered();
         if may_correct && let Some(fault) = fault {
             may_correct = false;
-            reader.answer(format!(
+            reader.send_feedback(format!(
                 "Your file has a fault of its own:\n{fault}\n\nWrite the whole file again."
             ))?;
         } else if may_ask_again && !unanswered.is_empty() && !reading.disagrees() {
@@ -262,7 +262,7 @@ fn write_reading(
             if reading.files.contains_key(path) {
                 path = &spare_path;
             }
-            reader.answer(ask_about_unanswered(&reading, &unanswered))?;
+            reader.send_feedback(ask_about_unanswered(&reading, &unanswered))?;
         } else {
             break;
         }
@@ -303,11 +303,11 @@ fn prepare_assignment(
     let files = work.files.clone();
     let assignment = Assignment {
         sentences,
-        blind,
+        tree_without_code: blind,
         files,
         imports,
         page,
-        path,
+        checks_path: path,
     };
     Ok(Some((assignment, spare_path)))
 }

@@ -109,7 +109,7 @@ fn ask_the_model(
         else {
             break;
         };
-        if let Some(lines) = proposal.needing_trust {
+        if let Some(lines) = proposal.lines_needing_trust {
             journal.add_caveat(format!(
                 "the model thinks that the tests need more of your machine. If so, put this in ralph.toml and run `ralph trust`:\n{lines}"
             ));

@@ -17,7 +17,7 @@ pub(super) fn reopens_work(
     }
     let mut caveats = Vec::new();
     let brief = journal.brief(judge, workspace)?;
-    let findings = match review::findings(agent, &brief, &mut caveats) {
+    let findings = match review::review_diff(agent, &brief, &mut caveats) {
         // The verdicts rest on checks, so they stand without a review.
         Err(error) if matches!(error.kind, ErrorKind::OutOfTime | ErrorKind::Server) => {
             caveats.push(format!("the spec review did not finish: {error}"));

@@ -124,5 +124,5 @@ fn drop_unneeded_files_from_the_plan(workspace: &Workspace, journal: &Journal) -
         "Dropped from the plan, since no requirement needed them: {}",
         unneeded.join(", ")
     ));
-    journal.plan().amend(head, &[], &unneeded)
+    journal.plan().update_files(head, &[], &unneeded)
 }

@@ -41,7 +41,7 @@ impl Environment {
     }
 
     /// A warning for the user if no browser is installed.
-    pub fn lack_of_a_browser(&self) -> Option<&'static str> {
+    pub fn missing_browser_warning(&self) -> Option<&'static str> {
         let has_playwrights_own = self.variable("PLAYWRIGHT_BROWSERS_PATH").is_some()
             || [".cache", "Library/Caches"]
                 .iter()

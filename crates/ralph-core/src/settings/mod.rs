@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 pub use environment::Environment;
 pub(crate) use found::FoundSettings;
-pub use project::{ProjectSettings, Service, variable_fault};
+pub use project::{ProjectSettings, Service, why_variable_is_invalid};
 
 /// The settings of one start of a run.
 #[derive(Debug, Clone)]
@@ -24,11 +24,11 @@ pub struct Settings {
     /// A finished run goes on if a second reading disagrees with its code.
     pub retries_disagreements: bool,
     /// How long to wait for the model's server.
-    pub patience: Timeouts,
+    pub timeouts: Timeouts,
     /// The models that `ralph bench` saw solve tasks in this repository, the best first.
     pub proven_models: Vec<String>,
     /// The flags of this start. They override the flags that a resumed run has stored.
-    pub given: Options,
+    pub flags: Options,
     /// The options from variables and settings files. Flags override them.
     pub configured: Options,
     pub max_iterations: u32,

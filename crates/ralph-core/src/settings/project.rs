@@ -56,7 +56,7 @@ pub struct Service {
 }
 
 /// Why checks cannot be given this variable. `None` if they can.
-pub fn variable_fault(name: &str, value: &str) -> Option<String> {
+pub fn why_variable_is_invalid(name: &str, value: &str) -> Option<String> {
     let is_a_name = name.starts_with(|letter: char| !letter.is_ascii_digit())
         && name
             .chars()
@@ -112,7 +112,11 @@ mod tests {
             ("A", "\0", false),
         ];
         for (name, value, is_valid) in table {
-            assert_eq!(variable_fault(name, value).is_none(), is_valid, "{name}");
+            assert_eq!(
+                why_variable_is_invalid(name, value).is_none(),
+                is_valid,
+                "{name}"
+            );
         }
     }
 }

@@ -44,7 +44,7 @@ impl Inbox {
         fs::create_dir_all(&self.folder).map_err(Error::at_path(&self.folder))?;
         let name = format!(
             "{}-{}.{}",
-            crate::event::now(),
+            crate::event::now_in_millis(),
             std::process::id(),
             kind.extension()
         );

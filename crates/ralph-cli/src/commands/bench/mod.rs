@@ -64,7 +64,7 @@ pub(super) fn run(project: &Project, args: &BenchArgs) -> Result<u8> {
 
 /// The model that the settings name, or else all local models that the server has.
 async fn default_models(settings: &Settings) -> Result<Vec<String>> {
-    let options = settings.given.clone().or(settings.configured.clone());
+    let options = settings.flags.clone().or(settings.configured.clone());
     if let Some(model) = &options.model {
         return Ok(vec![model.clone()]);
     }
@@ -150,7 +150,7 @@ impl Bench<'_> {
     ) -> Result<Option<Trial>> {
         let task = ralph_core::PastTask::new(self.project, commit)?;
         let mut settings = self.settings.clone();
-        settings.given.model = Some(model.to_owned());
+        settings.flags.model = Some(model.to_owned());
         settings.max_iterations = MAX_ITERATIONS_PER_TASK;
         settings.max_time = Some(self.time_left().min(MAX_TIME_PER_TASK));
 

@@ -66,7 +66,7 @@ async fn load_model(environment: &Environment, model_settings: &ModelSettings) -
     let server = model_settings.connect(environment).await?;
     // The interview is planning, so the planner is preferred, unless `--model` names another.
     let chosen = settings
-        .given
+        .flags
         .model
         .as_ref()
         .or(options.planner_model.as_ref())
@@ -78,7 +78,7 @@ async fn load_model(environment: &Environment, model_settings: &ModelSettings) -
     let mut model = server.load_model(&name, options.context).await?;
     model.timeouts = Timeouts {
         outage: WAIT_FOR_SERVER,
-        ..settings.patience
+        ..settings.timeouts
     };
     Ok(model)
 }

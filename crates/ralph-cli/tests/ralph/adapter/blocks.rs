@@ -92,7 +92,7 @@ fn a_conversation_that_fails_four_times_gives_way_to_a_fresh_one() {
     assert_eq!(
         attempts
             .iter()
-            .filter(|attempt| attempt["approach"] == "repair")
+            .filter(|attempt| attempt["approach"] == "fixing the last attempt")
             .count(),
         9
     );

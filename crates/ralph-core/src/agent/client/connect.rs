@@ -41,7 +41,7 @@ pub(super) async fn connect_to(
     if is_down(&result) && (wake(&address) || settings.waits_for_server) {
         let began = Instant::now();
         let longest_wait = if settings.waits_for_server {
-            settings.patience.outage
+            settings.timeouts.outage
         } else {
             TIME_TO_START
         };

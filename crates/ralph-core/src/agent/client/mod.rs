@@ -47,9 +47,9 @@ struct InFlight {
 #[derive(Clone, Copy, Default)]
 pub(crate) struct PromptStats {
     /// How many prompts were sent. This is also the seed of the last.
-    pub samples: u32,
+    pub prompts_sent: u32,
     /// The tokens in the last prompt.
-    pub last_size: usize,
+    pub last_prompt_tokens: usize,
     pub window: usize,
 }
 
@@ -121,10 +121,10 @@ impl Client {
         self.mask_secrets(body);
         self.check_canaries(body)?;
         self.stats.update(|stats| PromptStats {
-            samples: stats.samples + 1,
+            prompts_sent: stats.prompts_sent + 1,
             ..stats
         });
-        let ticket = self.stats.get().samples;
+        let ticket = self.stats.get().prompts_sent;
         body.seed = ticket;
         body.thinking = thinking::limit(body.purpose, self.models.think, self.stop.time_left());
         self.dispatch(ticket, request);
@@ -282,7 +282,7 @@ impl Client {
         let cached_tokens = tokens * self.cache.shared_bytes(&whole_text) / whole_text.len().max(1);
         self.cache.replace(whole_text);
         self.stats.update(|stats| PromptStats {
-            last_size: tokens,
+            last_prompt_tokens: tokens,
             window,
             ..stats
         });

@@ -119,7 +119,7 @@ impl Models {
 
     /// The slots that this run shares with other runs.
     /// A run shares them only if it holds one conversation, on one server that says how many slots it has.
-    pub(crate) fn slots(&self, data: &Path) -> Result<Slots> {
+    pub(crate) fn shared_slots(&self, data: &Path) -> Result<Slots> {
         if let [host] = self.hosts.as_slice()
             && let Some(count) = host.model.profile().slots
             && self.parallel == 1
@@ -159,7 +159,7 @@ impl Models {
     }
 
     /// The coder's window, in tokens.
-    pub(crate) fn window(&self) -> usize {
+    pub(crate) fn coder_window(&self) -> usize {
         self.budget(Role::Coder).window()
     }
 
@@ -261,7 +261,7 @@ impl Loader<'_> {
 
     async fn load(&self, server: &Server, role: Role, name: &str) -> Result<Model> {
         let mut model = server.load_model(name, self.options.context).await?;
-        model.timeouts = self.settings.patience;
+        model.timeouts = self.settings.timeouts;
         let profile = model.profile();
         self.events.emit(Event::Model {
             role: role.to_string(),

@@ -44,7 +44,7 @@ impl Notes {
     }
 
     /// Removes the notes on a topic that is done.
-    pub(crate) fn close(&self, topic: &str) -> Result<()> {
+    pub(crate) fn remove_topic(&self, topic: &str) -> Result<()> {
         let mut lines = self.lines();
         lines.retain(|line| !line.starts_with(&format!("- [{topic}] ")));
         self.save(&lines)

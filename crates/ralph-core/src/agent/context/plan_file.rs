@@ -33,7 +33,7 @@ impl PlanFile {
     }
 
     /// Updates the plan's list of files after a step.
-    pub(crate) fn amend(
+    pub(crate) fn update_files(
         &self,
         tree: &Snapshot,
         added: &[String],

@@ -70,7 +70,11 @@ impl<'a> Clues<'a> {
         let goal_text = text_with_commands(goal);
         let named_in_goal = named_sources(brief, &goal.text);
         let topic = if intent.is_bug_report {
-            format!("{}\n{}\n{failure}", intent.text(), brief.reproduction.trace)
+            format!(
+                "{}\n{}\n{failure}",
+                intent.text(),
+                brief.reproduction.full_output
+            )
         } else {
             format!("{goal_text}\n{failure}")
         };

@@ -62,7 +62,7 @@ pub(crate) fn run(
         // The last trial that reproduces the report is kept, or else the last of all.
         if is_reproduced || reproduction.matching == 0 {
             reproduction.output = clip_middle(&condense(&trace.output), 1200);
-            reproduction.trace = clip_middle(&trace.output, 8000);
+            reproduction.full_output = clip_middle(&trace.output, 8000);
             reproduction.called_functions = trace.functions;
         }
         reproduction.tried += 1;

@@ -32,7 +32,7 @@ pub(super) fn run(
 ) -> Result<CheckResult> {
     let mut unrunnable = Vec::new();
     if suite.drives_pages
-        && let Some(lack) = checker.executor.site.environment.lack_of_a_browser()
+        && let Some(lack) = checker.executor.site.environment.missing_browser_warning()
     {
         unrunnable.push(UnrunnableSuite {
             folder: suite.folder.clone(),

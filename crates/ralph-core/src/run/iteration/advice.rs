@@ -140,7 +140,7 @@ impl Adviser {
 
     fn advise_on_mutations(&mut self, iteration: &mut Iteration) -> Result<Advice> {
         match find_missed_mutations(iteration)? {
-            Some(missed) if !self.has_told_mutations && iteration.step.may_have_a_test() => {
+            Some(missed) if !self.has_told_mutations && iteration.step.should_add_a_test() => {
                 self.has_told_mutations = true;
                 let text =
                     format!("The change passes, but {missed}. Add a test that would fail there.");
@@ -173,14 +173,14 @@ fn lacks_a_test(iteration: &mut Iteration) -> Result<bool> {
         || !step.checks.is_empty()
         || kept.result.repairs_suite
         || step.goal.disagreement.is_some();
-    if files.is_empty() || has_checks || has_had_a_test_left_out || !step.may_have_a_test() {
+    if files.is_empty() || has_checks || has_had_a_test_left_out || !step.should_add_a_test() {
         return Ok(false);
     }
     let step = Step {
         files,
         ..step.clone()
     };
-    Ok(iteration.brief()?.test_home(&step).is_some())
+    Ok(iteration.brief()?.test_file_for(&step).is_some())
 }
 
 /// The second reading, with its results on the kept candidate. `None` if the step needs no reading.

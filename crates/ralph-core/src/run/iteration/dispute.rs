@@ -295,7 +295,7 @@ impl Contest {
         let brief = iteration.brief()?;
         let code = reading.code_of(check);
         let step = &iteration.step;
-        if arbiter::sides_with_the_code(iteration.agent, &brief, step, code, &failure)? {
+        if arbiter::finds_program_right(iteration.agent, &brief, step, code, &failure)? {
             return Ok(true);
         }
         self.upheld.push(failure);

@@ -77,7 +77,7 @@ fn choose_step(
     }
     let brief = journal.brief(judge, workspace)?;
     let mut runner = judge.runner(workspace.commit);
-    let mut step = agent::step::next(agent, &brief, &mut runner, goal, &failure, &output)?;
+    let mut step = agent::step::choose_next(agent, &brief, &mut runner, goal, &failure, &output)?;
     // A bug report may state a call and its right result. If the model cannot try that call, Ralph does.
     let has_no_check = matches!(goal.kind, GoalKind::Requirement(_)) && goal.checks.is_empty();
     if has_no_check && !agent.coder_abilities().runs_commands {
@@ -279,7 +279,7 @@ impl Iteration<'_> {
             // A small model would copy an earlier attempt. So it starts from the last commit each time, and is asked
             // in turn to mend the function and to write it anew.
             start.earlier_candidate = None;
-            start.writes_anew = (self.attempts().failed() as usize + number) % 2 == 1;
+            start.rewrites_from_scratch = (self.attempts().failed() as usize + number) % 2 == 1;
         }
         start
     }

@@ -56,7 +56,7 @@ pub(super) fn take_from_state(startup: &mut Startup, intent: &Intent) -> Result<
     else {
         return Ok(None);
     };
-    let facts = gather_facts(project, &state.runs[position], intent, &settings.given)?;
+    let facts = gather_facts(project, &state.runs[position], intent, &settings.flags)?;
     if !should_continue(facts) {
         return Ok(None);
     }

@@ -63,7 +63,7 @@ pub(super) fn begin(launch: Launch) -> Result<Outcome> {
     let mut intent = Intent::load(&startup.project.intents)?;
 
     let mut earlier = earlier_run::take_from_state(&mut startup, &intent)?;
-    let mut flags = startup.settings.given.clone();
+    let mut flags = startup.settings.flags.clone();
     if let Some(earlier) = &earlier {
         flags = flags.or(earlier.run.input.options.clone());
     }
@@ -200,7 +200,7 @@ fn make_ready(
     if was_behind {
         update::move_onto_checkout(&startup.project, run, identity, &startup.events)?;
     }
-    mark_as_running(run, &intent, models.window());
+    mark_as_running(run, &intent, models.coder_window());
     let uncommitted = if is_resumed {
         None
     } else {
@@ -251,12 +251,12 @@ fn mark_as_running(run: &mut Run, intent: &Intent, context_window: usize) {
 }
 
 fn create_agent(models: Models, journal: &Journal, stop: &StopSignal) -> Result<Agent> {
-    let slots = models.slots(&journal.project.environment.data)?;
+    let slots = models.shared_slots(&journal.project.environment.data)?;
     Ok(Agent::new(Client::new(
         models,
         journal.events.clone(),
         stop.clone(),
-        journal.settings.patience.outage,
+        journal.settings.timeouts.outage,
         Rc::clone(&journal.prompt_stats),
         slots,
     )))

@@ -2,7 +2,7 @@
 
 use git2::{Oid, Repository};
 
-use crate::event::now;
+use crate::event::now_in_millis;
 use crate::run::assembly::{LockedRun, Startup};
 use crate::state::Lock;
 use crate::text::slug;
@@ -53,7 +53,7 @@ pub(super) fn create(
             ..UserInput::default()
         },
         feature,
-        started: now(),
+        started: now_in_millis(),
         ..Run::default()
     };
     Ok(LockedRun { run, lock })

@@ -40,7 +40,7 @@ pub(super) fn announce(journal: &Journal, resumed: bool) {
 /// Warns of what may keep the run from finishing: a missing browser, or too few iterations.
 pub(super) fn warn_of_limits(workspace: &Workspace, journal: &Journal, intent: &Intent) {
     if pages::may_use_playwright(&workspace.head, intent)
-        && let Some(warning) = journal.project.environment.lack_of_a_browser()
+        && let Some(warning) = journal.project.environment.missing_browser_warning()
     {
         journal.events.warn(warning);
     }

@@ -33,7 +33,7 @@ pub(crate) struct Brief {
     /// What the user has added while the run was working.
     pub steering: Vec<String>,
     /// The subjects of the project's latest commits, if there are enough to show a style.
-    pub subjects: Vec<String>,
+    pub commit_subjects: Vec<String>,
     /// The result of running a bug report's code on `base`.
     pub reproduction: Rc<Reproduction>,
     /// The project's rules, with none marked as given. Each prompt works on its own copy.
@@ -101,7 +101,7 @@ impl Brief {
     }
 
     /// The file that a test of the step belongs in; `None` if the project has no way to run one.
-    pub(crate) fn test_home(&self, step: &Step) -> Option<String> {
+    pub(crate) fn test_file_for(&self, step: &Step) -> Option<String> {
         let source = step.files.iter().find(|path| is_code(path))?;
         let names = definition_names(step).join(" ");
         let text = format!("{}\n{}\n{source} {names}", step.title, step.goal.text);

@@ -10,7 +10,7 @@ impl Brief {
         if self.has_commits() {
             ""
         } else {
-            &self.reproduction.trace
+            &self.reproduction.full_output
         }
     }
 
