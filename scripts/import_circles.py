@@ -13,7 +13,7 @@ USE = re.compile(r"^\s*(?:pub\S* )?use ([^;]+);", re.MULTILINE)
 PATH_IN_CODE = re.compile(r"\b[a-z_]+(?:::\w+)+")
 TEST_MODULE = re.compile(r"#\[cfg\(test\)\]\s*(?:pub\S* )?mod \w+ \{")
 COMMENT = re.compile(r"^\s*//.*$", re.MULTILINE)
-MOST_REEXPORTS = 8
+MAX_REEXPORTS = 8
 
 
 def expand(tree: str) -> list[str]:
@@ -66,7 +66,7 @@ class Crate:
                 module = module[:-1]
             elif (*module, name) in self.imports:
                 module = (*module, name)
-            elif imported and depth < MOST_REEXPORTS:
+            elif imported and depth < MAX_REEXPORTS:
                 return self.resolve(module, imported + path[position + 1 :], depth + 1)
             else:
                 break

@@ -12,9 +12,9 @@ pub(crate) enum Check {
     /// A block of examples, and the position of one in it.
     Example(Rc<ExampleBlock>, usize),
     /// A test file, and the names of cases in it. An empty list means every case.
-    Test(String, Vec<String>),
+    TestFile(String, Vec<String>),
     /// One of the suite's tests, by name.
-    Case(String),
+    SuiteTest(String),
     /// The score must be at least this.
     Score(f64),
 }
@@ -41,8 +41,10 @@ impl Check {
     pub(crate) fn name(&self) -> String {
         match self {
             Self::Example(block, index) => block.examples[*index].name(),
-            Self::Test(path, names) if !names.is_empty() => format!("{path}: {}", names.join(", ")),
-            Self::Test(name, _) | Self::Case(name) => name.clone(),
+            Self::TestFile(path, names) if !names.is_empty() => {
+                format!("{path}: {}", names.join(", "))
+            }
+            Self::TestFile(name, _) | Self::SuiteTest(name) => name.clone(),
             Self::Score(_) => "the score".to_owned(),
         }
     }
@@ -50,9 +52,9 @@ impl Check {
     /// One check for each test case that this check names.
     pub(crate) fn split_into_cases(&self) -> Vec<Self> {
         match self {
-            Self::Test(path, names) if !names.is_empty() => names
+            Self::TestFile(path, names) if !names.is_empty() => names
                 .iter()
-                .map(|name| Self::Test(path.clone(), vec![name.clone()]))
+                .map(|name| Self::TestFile(path.clone(), vec![name.clone()]))
                 .collect(),
             other => vec![other.clone()],
         }
@@ -61,7 +63,7 @@ impl Check {
 
 impl GeneratedTest {
     pub(crate) fn check(&self) -> Check {
-        Check::Test(self.path.clone(), self.names.clone())
+        Check::TestFile(self.path.clone(), self.names.clone())
     }
 }
 

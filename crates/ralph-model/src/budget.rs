@@ -41,7 +41,7 @@ impl Budget {
     }
 
     /// The room to reserve for an answer that is code.
-    pub fn code_room(&self) -> usize {
+    pub fn tokens_reserved_for_code(&self) -> usize {
         (self.window / 4).min(MAX_ANSWER_TOKENS / 2)
     }
 

@@ -245,3 +245,15 @@ fn every_call_gets_exactly_one_result_and_no_user_message_follows_one() {
         }
     }
 }
+
+#[test]
+fn a_submit_that_is_written_beside_a_block_gives_the_commit_message() {
+    let site = calculator();
+    let submit = r#"{"name": "submit", "arguments": {"summary": "Add double"}}"#;
+    let reply = format!(
+        "To fix this, we add a function.\n\n```python\n{DOUBLER}```\n\n```json\n{submit}\n```\n"
+    );
+    site.start(&Server::coding(vec![text(&reply)]), &[])
+        .exits(0);
+    assert_eq!(site.events("committed")[0]["subject"], "Add double");
+}

@@ -16,7 +16,7 @@ use crate::text::{clip_middle, fenced};
 use crate::work::Step;
 
 const ANSWER_TOKENS: usize = 300;
-const MOST_QUOTED_BYTES: usize = 1500;
+const MAX_QUOTED_BYTES: usize = 1500;
 
 #[derive(Deserialize, JsonSchema)]
 struct Ruling {
@@ -48,8 +48,8 @@ pub(crate) fn finds_program_right(
 ) -> Result<bool> {
     let mut tokens = agent.allowance(Role::Planner);
     let task = context! {
-        check => fenced("", &clip_middle(check, MOST_QUOTED_BYTES)),
-        failure => fenced("", &clip_middle(failure, MOST_QUOTED_BYTES)),
+        check => fenced("", &clip_middle(check, MAX_QUOTED_BYTES)),
+        failure => fenced("", &clip_middle(failure, MAX_QUOTED_BYTES)),
     };
     let mut shown = brief.intent_parts(&Query::new(&step.goal.text), &[], &mut tokens);
     if !brief.shows_whole_intent(&tokens) {

@@ -7,14 +7,14 @@ use serde::de::DeserializeOwned;
 use super::client::{ModelRequest, Role, first_json_object};
 use super::conversation::{Conversation, Expected, Outcome, Task};
 use super::prompt::{self, Prompt};
-use super::{Agent, Brief, Runner};
+use super::{Agent, Brief, CommandRunner};
 use crate::Result;
 
 /// Asks for a `T`, and lets the model look at the project first. `None` if the answer cannot be used.
 pub(super) fn look_and_answer<T: DeserializeOwned + JsonSchema>(
     agent: &mut Agent,
     brief: &Brief,
-    runner: Runner,
+    runner: CommandRunner,
     purpose: Purpose,
     role: Role,
     prompt: &Prompt,
@@ -22,7 +22,7 @@ pub(super) fn look_and_answer<T: DeserializeOwned + JsonSchema>(
     let has_tools = agent.has_tools(role);
     let is_worth_a_look = brief.is_large_project() || has_tools && brief.has_code();
     if !is_worth_a_look {
-        let room = agent.client.models.budget(role).code_room();
+        let room = agent.client.models.budget(role).tokens_reserved_for_code();
         return ask(agent, purpose, role, prompt, room);
     }
 
@@ -36,7 +36,7 @@ pub(super) fn look_and_answer<T: DeserializeOwned + JsonSchema>(
     }
 
     // A schema leaves the model no way to look, so it is only the second try.
-    let room = agent.client.models.budget(role).code_room();
+    let room = agent.client.models.budget(role).tokens_reserved_for_code();
     let request = ModelRequest::for_json::<T>(purpose, role, prompt, room);
     let answer = agent.client.ask(request)?.ok();
     Ok(answer.and_then(|answer| first_json_object(&answer.reply.text)))

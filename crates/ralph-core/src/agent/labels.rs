@@ -16,9 +16,9 @@ const BLOCKS_AT_ONCE: usize = 12;
 /// The start of a block is enough to tell what it is.
 const SHOWN_LETTERS: usize = 220;
 const TOKENS_FOR_A_LABEL: usize = 24;
-const MOST_TRANSCRIPTS: usize = 4;
+const MAX_TRANSCRIPTS: usize = 4;
 /// A smaller model mistakes requirements for background, which would leave them undone.
-const FEWEST_PARAMETERS: usize = 3_000_000_000;
+const MIN_PARAMETERS: usize = 3_000_000_000;
 
 #[derive(Deserialize, JsonSchema)]
 struct LabelsReply {
@@ -40,7 +40,7 @@ struct TranscriptReply {
 
 pub(crate) fn can_label(agent: &Agent) -> bool {
     let parameters = agent.client.models.parameters(Role::Planner);
-    parameters.is_none_or(|count| count >= FEWEST_PARAMETERS)
+    parameters.is_none_or(|count| count >= MIN_PARAMETERS)
 }
 
 /// A line with the label of each of `blocks`. A block that the model does not label keeps the label that it has.
@@ -50,7 +50,7 @@ pub(crate) fn label_blocks(
     mut blocks: Vec<UndecidedBlock>,
 ) -> Result<String> {
     let mut tokens =
-        agent.allowance_beside(Role::Planner, TOKENS_FOR_A_LABEL * BLOCKS_AT_ONCE + 300);
+        agent.allowance_reserving(Role::Planner, TOKENS_FOR_A_LABEL * BLOCKS_AT_ONCE + 300);
     let opening = brief.opening(&mut tokens);
     let batch_size = (tokens.left / (SHOWN_LETTERS / 2)).clamp(1, BLOCKS_AT_ONCE);
     let answer_tokens = TOKENS_FOR_A_LABEL * (batch_size + 1);
@@ -103,7 +103,7 @@ pub(crate) fn label_transcripts(
     blocks: &[ExampleBlock],
 ) -> Result<String> {
     let mut lines = String::new();
-    for block in blocks.iter().take(MOST_TRANSCRIPTS) {
+    for block in blocks.iter().take(MAX_TRANSCRIPTS) {
         let transcript = block.transcript();
         let label = label_transcript(agent, brief, &transcript)?;
         lines += &Labels::format_line(&transcript, label);
@@ -112,7 +112,7 @@ pub(crate) fn label_transcripts(
 }
 
 fn label_transcript(agent: &mut Agent, brief: &Brief, transcript: &str) -> Result<Label> {
-    let mut tokens = agent.allowance_beside(Role::Planner, 800);
+    let mut tokens = agent.allowance_reserving(Role::Planner, 800);
     let intent = tokens.take_start(&brief.intent.text(), tokens.window() * 3 / 10);
     let values = context! { transcript => fenced("", &clip_middle(transcript, 600)) };
     let prompt = Prompt::new(vec![intent], "transcript", values)?;

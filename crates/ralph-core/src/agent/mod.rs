@@ -2,7 +2,14 @@
 //!
 //! | Module | Its job |
 //! |---|---|
-//! | `task`, `reader`, `step`, `plan`, `review`, `arbiter`, `labels`, `set_up` | Each builds the prompt for one kind of request, and reads the answer |
+//! | `labels` | Asks what each block of the intent is |
+//! | `set_up` | Asks which settings the project's tests need |
+//! | `plan` | Asks for the run's plan |
+//! | `step` | Chooses the next step |
+//! | `task` | Opens the conversation that does a step |
+//! | `reader` | Asks for the tests of a second reading |
+//! | `arbiter` | Asks who is right, when the code and such a test disagree |
+//! | `review` | Asks whether the finished work contradicts the intent |
 //! | `context` | The parts that prompts are made of |
 //! | `conversation` | The loop over the model's turns |
 //! | `tools` | What the model can do in a turn |
@@ -28,7 +35,7 @@ use ralph_guard::Approved;
 
 pub(crate) use client::{Client, Models, PromptStats};
 pub use client::{connect, default_model};
-pub(crate) use context::{Brief, Notes, PlanFile, Rules};
+pub(crate) use context::{AgentsMd, Brief, Notes, PlanFile};
 pub(crate) use conversation::{Conversations, Feedback, FeedbackKind, Outcome};
 pub(crate) use reader::{Assignment, Reader};
 pub(crate) use tool_support::Abilities;
@@ -43,7 +50,7 @@ use context::Allowance;
 use tool_support::{SMALLEST_WINDOW_FOR_TOOLS, ToolRecord};
 
 /// After this many unusable plans or steps, Ralph chooses each step without asking the model.
-const MOST_PLANNER_FAILURES: u32 = 2;
+const MAX_PLANNER_FAILURES: u32 = 2;
 
 /// Runs a model's command on a tree, in the sandbox.
 pub(crate) trait RunCommand {
@@ -55,7 +62,7 @@ pub(crate) trait RunCommand {
     ) -> Result<CommandRun>;
 }
 
-pub(crate) type Runner<'a, 'r> = &'a mut (dyn RunCommand + 'r);
+pub(crate) type CommandRunner<'a, 'r> = &'a mut (dyn RunCommand + 'r);
 
 /// The run's models, and what the run has learnt about them.
 pub(crate) struct Agent {
@@ -75,7 +82,8 @@ impl Agent {
         }
     }
 
-    /// A prompt that holds one of the `canaries` is never sent. The `secrets` are masked in every prompt.
+    /// The `canaries` are strings from the hidden examples. A prompt that holds one is never sent.
+    /// The `secrets` are masked in every prompt.
     pub(crate) fn keep_out_of_prompts(&mut self, canaries: Vec<String>, secrets: Secrets) {
         self.client.canaries = canaries;
         self.client.secrets = secrets;
@@ -106,6 +114,7 @@ impl Agent {
     }
 
     /// Whether a new conversation gets tools. If not, it goes through the adapter.
+    /// The user is warned once if the model has lost its tools.
     fn has_tools(&self, role: Role) -> bool {
         let models = &self.client.models;
         if !models.can_call_tools(role) || models.budget(role).window() < SMALLEST_WINDOW_FOR_TOOLS
@@ -133,17 +142,20 @@ impl Agent {
 
     /// The tokens that a prompt may take, if its answer is code.
     fn allowance(&self, role: Role) -> Allowance {
-        self.allowance_beside(role, self.client.models.budget(role).code_room())
+        self.allowance_reserving(
+            role,
+            self.client.models.budget(role).tokens_reserved_for_code(),
+        )
     }
 
     /// The tokens that a prompt may take, if its answer may have `answer_tokens`.
-    fn allowance_beside(&self, role: Role, answer_tokens: usize) -> Allowance {
+    fn allowance_reserving(&self, role: Role, answer_tokens: usize) -> Allowance {
         Allowance::new(self.client.models.budget(role), answer_tokens)
             .minus_tools(&self.tools_for(role))
     }
 
     fn can_plan(&self) -> bool {
-        self.planner_failures < MOST_PLANNER_FAILURES
+        self.planner_failures < MAX_PLANNER_FAILURES
     }
 
     fn count_planner_failure(&mut self) {

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::client::Role;
 use super::context::{Allowance, FILES_HEADING, target};
 use super::prompt::{Prompt, render};
-use super::{Agent, Brief, Runner, json};
+use super::{Agent, Brief, CommandRunner, json};
 use crate::paths::is_key_file;
 use crate::text::one_line;
 use crate::work::Goal;
@@ -16,8 +16,8 @@ use crate::workspace::Snapshot;
 use crate::{Event, Result, write_atomically};
 
 /// A long intent is planned in parts, with one request for each.
-const MOST_PARTS: usize = 8;
-const MOST_LOCATED_GOALS: usize = 20;
+const MAX_PARTS: usize = 8;
+const MAX_LOCATED_GOALS: usize = 20;
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -45,7 +45,7 @@ struct PlannedFile {
 pub(crate) fn write_if_missing(
     agent: &mut Agent,
     brief: &Brief,
-    runner: Runner,
+    runner: CommandRunner,
     goals: &[Goal],
 ) -> Result<()> {
     let path = &brief.plan.0;
@@ -54,7 +54,7 @@ pub(crate) fn write_if_missing(
     }
     let mut plan = Plan::default();
     let mut knows_the_files = brief.has_short_intent();
-    for goal in goals.iter().take(MOST_LOCATED_GOALS) {
+    for goal in goals.iter().take(MAX_LOCATED_GOALS) {
         let mut located = target::locate(brief, goal, "");
         knows_the_files &= located.is_certain;
         plan.add_file(PlannedFile {
@@ -64,7 +64,7 @@ pub(crate) fn write_if_missing(
     }
 
     // One change to existing code needs no strategy. Neither does work that its checks lay out.
-    let is_one_job = goals.len() == 1 || brief.intent.is_one_job;
+    let is_one_job = goals.len() == 1 || brief.intent.is_one_split_text;
     let is_one_change = is_one_job && (knows_the_files || brief.has_code());
     let all_have_checks = goals.iter().all(|goal| !goal.checks.is_empty());
     let is_laid_out = knows_the_files && (plan.files.len() == 1 || all_have_checks);
@@ -83,11 +83,11 @@ pub(crate) fn write_if_missing(
 }
 
 /// The model's plan. `None` if it names no usable file.
-fn ask_for_plan(agent: &mut Agent, brief: &Brief, runner: Runner) -> Result<Option<Plan>> {
+fn ask_for_plan(agent: &mut Agent, brief: &Brief, runner: CommandRunner) -> Result<Option<Plan>> {
     let room = agent.allowance(Role::Planner);
     let intent_parts = brief.split_intent(room.share(room.left * 3 / 5));
     let mut plan = Plan::default();
-    for intent_part in intent_parts.into_iter().take(MOST_PARTS) {
+    for intent_part in intent_parts.into_iter().take(MAX_PARTS) {
         let prompt = build_prompt(brief, intent_part, &plan, room)?;
         let reply = json::look_and_answer::<Plan>(
             agent,

@@ -8,7 +8,7 @@ use super::client::Role;
 use super::context::{Allowance, view};
 use super::conversation::{Conversation, Expected, Feedback, FeedbackKind, Outcome, Task};
 use super::prompt::{Prompt, render};
-use super::{Agent, Brief, Runner, task};
+use super::{Agent, Brief, CommandRunner, task};
 use crate::Result;
 use crate::code::imports::{self, Import};
 use crate::code::{self, Query, fence_tag_suits, is_source, is_test, pages, test_source};
@@ -16,11 +16,11 @@ use crate::edit::{AnswerForm, SeenLines, Target};
 use crate::text::{extension, fenced, one_line};
 use crate::workspace::Snapshot;
 
-const MOST_SHOWN_FILES: usize = 3;
+const MAX_SHOWN_FILES: usize = 3;
 const INTERFACE_TOKENS: usize = 500;
 /// If the prompt shows the whole intent, this much of a sentence is enough to identify it.
 const SHOWN_LETTERS: usize = 70;
-const FEWEST_CASES: usize = 3;
+const MIN_CASES: usize = 3;
 
 /// What a reader is to check.
 pub(crate) struct Assignment {
@@ -56,7 +56,7 @@ pub(crate) struct Reader<'a> {
 impl<'a> Reader<'a> {
     pub(crate) fn new(agent: &Agent, brief: &Brief, assignment: &'a Assignment) -> Result<Self> {
         let cases_for_a_sentence = if agent.has_tools(Role::Coder) { 2 } else { 1 };
-        let most_cases = FEWEST_CASES.max(assignment.sentences.len()) * cases_for_a_sentence;
+        let most_cases = MIN_CASES.max(assignment.sentences.len()) * cases_for_a_sentence;
         let task = Task::new(
             Purpose::Test,
             Role::Coder,
@@ -78,7 +78,7 @@ impl<'a> Reader<'a> {
     pub(crate) fn next_reply(
         &mut self,
         agent: &mut Agent,
-        runner: Runner,
+        runner: CommandRunner,
     ) -> Result<Option<ReaderReply>> {
         let Outcome::Submitted(submitted) = self.conversation.run(agent, runner)? else {
             return Ok(None);
@@ -257,7 +257,7 @@ fn describe_interface(
     }
     let mut views = Vec::new();
     let sources = assignment.files.iter().filter(|path| is_source(path));
-    for path in sources.take(MOST_SHOWN_FILES) {
+    for path in sources.take(MAX_SHOWN_FILES) {
         let source = code::without_bodies(
             path,
             &assignment.tree_without_code.text(path).unwrap_or_default(),

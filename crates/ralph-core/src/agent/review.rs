@@ -16,8 +16,8 @@ use crate::code::manifests::LOCK_FILES;
 use crate::state::Finding;
 use crate::text::{fenced, file_name, one_line};
 
-const MOST_PROMPTS: usize = 24;
-const MOST_FINDINGS_IN_A_REPLY: usize = 3;
+const MAX_PROMPTS: usize = 24;
+const MAX_FINDINGS_IN_A_REPLY: usize = 3;
 const HUNK_LINES: usize = 60;
 const ANSWER_TOKENS: usize = 512;
 
@@ -56,16 +56,16 @@ pub(crate) fn review_diff(
     if files.is_empty() {
         return Ok(None);
     }
-    let room = agent.allowance_beside(Role::Planner, ANSWER_TOKENS);
+    let room = agent.allowance_reserving(Role::Planner, ANSWER_TOKENS);
     let prompts = build_prompts(brief, &files, room)?;
-    if prompts.len() > MOST_PROMPTS {
+    if prompts.len() > MAX_PROMPTS {
         caveats.push(format!(
-            "the spec review reads only {MOST_PROMPTS} of its {} parts; a larger window needs fewer",
+            "the spec review reads only {MAX_PROMPTS} of its {} parts; a larger window needs fewer",
             prompts.len()
         ));
     }
     let mut findings = Vec::new();
-    for prompt in prompts.iter().take(MOST_PROMPTS) {
+    for prompt in prompts.iter().take(MAX_PROMPTS) {
         let Some(review) = ask_for_review(agent, prompt)? else {
             caveats.push(
                 "the spec review gave an answer that could not be read, so it approved nothing"
@@ -76,11 +76,7 @@ pub(crate) fn review_diff(
         if review.follows_intent {
             continue;
         }
-        for difference in review
-            .differences
-            .into_iter()
-            .take(MOST_FINDINGS_IN_A_REPLY)
-        {
+        for difference in review.differences.into_iter().take(MAX_FINDINGS_IN_A_REPLY) {
             if files.contains(&difference.file) && difference.has_true_quotes(brief) {
                 findings.push(difference.into_finding());
             }

@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::client::Role;
 use super::prompt::Prompt;
-use super::{Agent, Brief, Runner, json};
+use super::{Agent, Brief, CommandRunner, json};
 use crate::code::manifests::is_manifest;
 use crate::settings::FoundSettings;
 use crate::settings::why_variable_is_invalid;
@@ -19,7 +19,7 @@ use crate::text::{clip_middle, fenced};
 use crate::workspace::Snapshot;
 use crate::{Result, Service};
 
-const MOST_SHOWN_FILES: usize = 8;
+const MAX_SHOWN_FILES: usize = 8;
 /// The starts of the paths of files that set up a machine for the tests.
 const CI_FILES: [&str; 7] = [
     ".github/workflows/",
@@ -126,7 +126,7 @@ fn choose_files(tree: &Snapshot, has_tools: bool) -> ChosenFiles<'_> {
     let paths = tree.paths();
     let mut ranked = Vec::from_iter(paths.filter_map(|path| Some((rank(path, tree)?, path))));
     ranked.sort_unstable();
-    ranked.truncate(MOST_SHOWN_FILES);
+    ranked.truncate(MAX_SHOWN_FILES);
     let shown_count = ranked.partition_point(|(rank, _)| !has_tools || *rank == ranked[0].0);
     let mut shown = Vec::from_iter(ranked.into_iter().map(|(_, path)| path));
     let named = shown.split_off(shown_count);
@@ -137,7 +137,7 @@ fn choose_files(tree: &Snapshot, has_tools: bool) -> ChosenFiles<'_> {
 pub(crate) fn propose(
     agent: &mut Agent,
     brief: &Brief,
-    runner: Runner,
+    runner: CommandRunner,
     last: Option<&FoundSettings>,
     fault: &str,
 ) -> Result<Option<Proposal>> {

@@ -10,7 +10,7 @@ use super::client::Role;
 use super::context::target::{self, Located};
 use super::context::{query_for, without_repeats};
 use super::prompt::{Prompt, render};
-use super::{Agent, Brief, Runner, json};
+use super::{Agent, Brief, CommandRunner, json};
 use crate::Result;
 use crate::code::{is_source, is_test};
 use crate::intent::{named_paths, split_sentences};
@@ -19,7 +19,7 @@ use crate::text::{clip_middle, one_line};
 use crate::work::{Goal, GoalKind, Step};
 
 /// A requirement with more sentences may be too much for one commit.
-const MOST_SENTENCES_IN_A_STEP: usize = 6;
+const MAX_SENTENCES_IN_A_STEP: usize = 6;
 
 #[derive(Debug, Deserialize, JsonSchema)]
 struct ProposedStep {
@@ -39,7 +39,7 @@ struct ProposedStep {
 pub(crate) fn choose_next(
     agent: &mut Agent,
     brief: &Brief,
-    runner: Runner,
+    runner: CommandRunner,
     goal: &Goal,
     failure: &str,
     output: &str,
@@ -76,7 +76,7 @@ fn default_step(
     failure: &str,
 ) -> Step {
     let intent = &brief.intent;
-    let is_one_job = intent.is_one_job
+    let is_one_job = intent.is_one_split_text
         && intent.feedback_count == 0
         && brief.shows_whole_intent(&agent.allowance(Role::Coder));
     let is_whole_intent =
@@ -109,7 +109,7 @@ fn is_worth_asking(agent: &Agent, brief: &Brief, step: &Step, located: &Located)
     let lacks_files =
         !agent.has_tools(Role::Coder) && (!located.is_certain || located.may_need_more_files);
     let is_broad =
-        step.is_whole_intent || split_sentences(&goal.text).len() > MOST_SENTENCES_IN_A_STEP;
+        step.is_whole_intent || split_sentences(&goal.text).len() > MAX_SENTENCES_IN_A_STEP;
     let may_need_several_steps = is_broad && brief.plan.guidance().is_some();
     // A model without tools plans badly. All that it could add is another file.
     let cannot_do_better = located.is_certain && !agent.has_tools(Role::Planner);
@@ -124,7 +124,7 @@ fn is_worth_asking(agent: &Agent, brief: &Brief, step: &Step, located: &Located)
 fn ask_for_step(
     agent: &mut Agent,
     brief: &Brief,
-    runner: Runner,
+    runner: CommandRunner,
     step: &Step,
 ) -> Result<Option<ProposedStep>> {
     let role = if step.goal.plateaus > 0 {

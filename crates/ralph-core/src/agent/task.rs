@@ -1,6 +1,6 @@
 //! The prompt of each conversation that changes files: a step, or a rewrite of old tests.
 //!
-//! A prompt shows the intent first and the task last, so that the server's cache holds the start.
+//! A prompt shows the intent first and the task last, so that the prompt's prefix stays in the server's cache.
 //! The wording of each task is a template in `prompts/`.
 
 use minijinja::context;
@@ -20,8 +20,8 @@ use crate::text::{clip_middle, fenced, has_word, stem};
 use crate::work::{ConversationStart, GoalKind, Step};
 use crate::workspace::Snapshot;
 
-const MOST_SHOWN_FILES: usize = 3;
-const MOST_SHOWN_FAILURES: usize = 3;
+const MAX_SHOWN_FILES: usize = 3;
+const MAX_SHOWN_FAILURES: usize = 3;
 
 /// Opens the conversation that does `step`. The model starts with the files of `tree`.
 pub(crate) fn for_step(
@@ -41,7 +41,7 @@ pub(crate) fn for_step(
         Some(earlier) => &earlier.rejection.reason,
         None => &step.failure,
     };
-    let query = query_for(step, &format!("{failure}\n{}", brief.trace_of_the_report()));
+    let query = query_for(step, &format!("{failure}\n{}", brief.bug_report_output()));
     let test_file = brief.test_file_for(step);
 
     // Each part spends tokens from what is left, so the parts that matter most are taken first.
@@ -49,7 +49,7 @@ pub(crate) fn for_step(
     let task = step_task_values(brief, step, start, tree, has_tools, &tokens);
     tokens.spend(&render("step_task", task.clone())?);
     let mut shown = brief.intent_parts(&query, &step.goal.checks, &mut tokens);
-    let mut rules = brief.further_rules();
+    let mut rules = brief.subfolder_rules();
     shown.push(rules.for_files(&step.files, &mut tokens));
     shown.extend(brief.findings_so_far(&mut tokens));
     // A small model that is shown its earlier failures repeats them.
@@ -198,10 +198,10 @@ pub(crate) fn for_old_tests(
     let files = find_named_tests(brief, &names, &mut query);
 
     let mut shown = brief.intent_parts(&query, &[], &mut tokens);
-    let mut rules = brief.further_rules();
+    let mut rules = brief.subfolder_rules();
     shown.push(rules.for_files(&files, &mut tokens));
     shown.extend(brief.guidance(None, &mut tokens));
-    for path in files.iter().take(MOST_SHOWN_FILES) {
+    for path in files.iter().take(MAX_SHOWN_FILES) {
         let source = brief.head.text(path).unwrap_or_default();
         let most = brief.tokens_for_file(path, &tokens);
         shown.push(view::file(path, &source, &query, &mut tokens, most));
@@ -246,7 +246,7 @@ fn find_named_tests(brief: &Brief, names: &str, query: &mut Query) -> Vec<String
 
 /// What the coder is told when checks of the second reading fail.
 pub(crate) fn describe_disagreement(agent: &Agent, failures: &[&str]) -> Result<String> {
-    let failures = &failures[..failures.len().min(MOST_SHOWN_FAILURES)];
+    let failures = &failures[..failures.len().min(MAX_SHOWN_FAILURES)];
     let has_tools = agent.has_tools(Role::Coder);
     render("disagreement", context! { failures, has_tools })
 }

@@ -9,9 +9,9 @@ use crate::Result;
 /// In a smaller window, the text of the tools leaves too little room for the work.
 pub(super) const SMALLEST_WINDOW_FOR_TOOLS: usize = 4096;
 /// A model loses its tools once this many of its calls were malformed, if those are most of its calls.
-const MOST_MALFORMED_CALLS: u32 = 4;
+const MAX_MALFORMED_CALLS: u32 = 4;
 /// A model loses its tools once this many conversations in a row have failed with no file changed by a call.
-const MOST_IDLE_CONVERSATIONS: u32 = 2;
+const MAX_IDLE_CONVERSATIONS: u32 = 2;
 
 /// What the coder can be expected to do. The loop asks this, and never whether the model has tools.
 #[derive(Debug, Clone, Copy)]
@@ -74,9 +74,9 @@ impl ToolRecord {
 
     /// Whether the model should go through the adapter from now on.
     pub(super) fn shows_failure(&self) -> bool {
-        let garbles_calls = self.calls.malformed >= MOST_MALFORMED_CALLS
+        let garbles_calls = self.calls.malformed >= MAX_MALFORMED_CALLS
             && self.calls.malformed > self.calls.well_formed;
-        garbles_calls || self.idle_conversations >= MOST_IDLE_CONVERSATIONS
+        garbles_calls || self.idle_conversations >= MAX_IDLE_CONVERSATIONS
     }
 }
 

@@ -11,7 +11,7 @@ use crate::text::{extension, file_name, regex};
 use crate::workspace::Snapshot;
 
 const TIME_LIMIT: Duration = Duration::from_secs(60);
-const MOST_ERRORS: usize = 4;
+const MAX_ERRORS: usize = 4;
 const BLANK_PAGE: &str = "blank-page.html";
 /// The browser's log does not tell an error from a message, so this script marks the errors.
 /// It is one line, so that the page keeps its line numbers.
@@ -151,7 +151,7 @@ fn parse_errors(log: &str) -> Vec<&str> {
         .filter_map(|line| line.split_once("PAGE-ERROR "));
     marked
         .filter_map(|(_, rest)| rest.split("\", source").next())
-        .take(MOST_ERRORS)
+        .take(MAX_ERRORS)
         .collect()
 }
 

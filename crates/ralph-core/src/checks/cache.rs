@@ -13,7 +13,7 @@ use crate::work::{Check, Reproduction};
 use crate::workspace::Snapshot;
 
 /// With this many results in the cache, `keep_only` drops failures too.
-const MOST_RESULTS: usize = 200;
+const MAX_RESULTS: usize = 200;
 
 /// A tree, and the name of a job. An example block is named by its transcript.
 type Key = (Oid, String);
@@ -74,7 +74,7 @@ impl Cache {
         for key in self.carried.extract_if(|(tree, _)| !trees.contains(tree)) {
             self.results.remove(&key);
         }
-        let has_room = self.results.len() < MOST_RESULTS;
+        let has_room = self.results.len() < MAX_RESULTS;
         self.results.retain(|(tree, _), results| {
             let has_failed = results.iter().any(|result| !result.passed);
             trees.contains(tree) || has_room && has_failed

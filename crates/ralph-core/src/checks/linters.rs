@@ -7,7 +7,7 @@ use crate::code::{self, Language, Linter, LinterRole};
 use crate::text::regex;
 use crate::workspace::Snapshot;
 
-const MOST_COMPLAINTS: usize = 8;
+const MAX_COMPLAINTS: usize = 8;
 
 /// A line of a linter's output that names a place in a file.
 struct Complaint {
@@ -63,7 +63,7 @@ pub(crate) fn new_complaints(
         let old_complaints = run(checker, linter, parent, &paths)?;
         remove_repeats(&mut complaints, &old_complaints, &deleted);
         if !complaints.is_empty() {
-            complaints.truncate(MOST_COMPLAINTS);
+            complaints.truncate(MAX_COMPLAINTS);
             let lines: Vec<String> = complaints.into_iter().map(|found| found.text).collect();
             return Ok(Some(format!(
                 "The project's {} has a new complaint:\n{}",

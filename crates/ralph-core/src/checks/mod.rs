@@ -87,8 +87,8 @@ impl Checker {
     pub(crate) fn run(&mut self, tree: &Snapshot, check: &Check) -> Result<Rc<CheckResult>> {
         match check {
             Check::Example(block, index) => examples::run(self, tree, block, *index),
-            Check::Test(path, titles) => suites::run_cases(self, tree, path, titles),
-            Check::Case(name) => Ok(Rc::new(self.suite(tree)?.for_case(name))),
+            Check::TestFile(path, titles) => suites::run_cases(self, tree, path, titles),
+            Check::SuiteTest(name) => Ok(Rc::new(self.suite(tree)?.for_case(name))),
             Check::Score(least) => score::run_with_target(self, tree, *least),
         }
     }
@@ -114,7 +114,7 @@ impl Checker {
     pub(crate) fn rerun_alone(&mut self, tree: &Snapshot, check: &Check) -> Result<CheckResult> {
         let cached = self.cache.take_results();
         let result = match check {
-            Check::Case(name) => suites::run_case_with_its_file(self, tree, name),
+            Check::SuiteTest(name) => suites::run_case_with_its_file(self, tree, name),
             _ => self.run(tree, check).map(Rc::unwrap_or_clone),
         };
         self.cache.restore_results(cached);

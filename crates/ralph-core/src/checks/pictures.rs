@@ -37,7 +37,7 @@ pub(crate) fn save(
 
 /// The command that runs the first case of `test`, if `test` drives a page.
 fn page_test_command(toolchain: &Toolchain, test: &Check) -> Option<String> {
-    let Check::Test(path, titles) = test else {
+    let Check::TestFile(path, titles) = test else {
         return None;
     };
     let suite = toolchain.suite_for(path)?;

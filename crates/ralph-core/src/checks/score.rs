@@ -12,7 +12,7 @@ use crate::workspace::{Change, Snapshot};
 use crate::{Intent, Result};
 
 /// How many of the scorer's `MISS` lines the model is shown.
-const MOST_MISSES: usize = 2;
+const MAX_MISSES: usize = 2;
 
 #[derive(Clone)]
 pub(crate) struct Scorer {
@@ -151,7 +151,7 @@ fn summarize(result: &CheckResult) -> String {
         .output
         .lines()
         .filter(|line| line.starts_with("MISS"));
-    lines.extend(misses.take(MOST_MISSES).map(|line| one_line(line, 300)));
+    lines.extend(misses.take(MAX_MISSES).map(|line| one_line(line, 300)));
     lines.join("\n")
 }
 

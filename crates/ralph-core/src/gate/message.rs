@@ -11,14 +11,14 @@ use crate::work::{Check, Step};
 const LONGEST_SUBJECT: usize = 72;
 const LONGEST_BODY: usize = 800;
 const LONGEST_ITEM: usize = 200;
-const MOST_FILES: usize = 20;
-const MOST_CHECKS: usize = 12;
+const MAX_FILES: usize = 20;
+const MAX_CHECKS: usize = 12;
 
 pub(super) fn write(step: &Step, summary: &str, diff: &Diff, new_tests: &[Check]) -> String {
     let (subject, body) = subject_and_body(summary, &step.title);
     let mut paragraphs = vec![subject];
     paragraphs.extend(body);
-    paragraphs.push(bullet_list(&describe_changes(diff), MOST_FILES));
+    paragraphs.push(bullet_list(&describe_changes(diff), MAX_FILES));
     let checks: Vec<String> = step
         .checks
         .iter()
@@ -30,7 +30,7 @@ pub(super) fn write(step: &Step, summary: &str, diff: &Diff, new_tests: &[Check]
     } else {
         paragraphs.push(format!(
             "Now passing:\n{}",
-            bullet_list(&checks, MOST_CHECKS)
+            bullet_list(&checks, MAX_CHECKS)
         ));
     }
     paragraphs.join("\n\n") + "\n"
@@ -136,7 +136,7 @@ mod tests {
             .unwrap()
             .with_text("notes.txt", "Halves.\n")
             .unwrap();
-        let tests = [Check::Case("test_half".to_owned())];
+        let tests = [Check::SuiteTest("test_half".to_owned())];
         let diff = Diff::new(&parent, &tree);
         assert_eq!(
             write(&Step::default(), "Fix half.", &diff, &tests),

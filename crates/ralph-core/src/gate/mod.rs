@@ -1,11 +1,11 @@
-//! The gate between a candidate and a commit. [`judge`] applies each of the [`RULES`], and then the
+//! The gate between a candidate and a commit. [`run`] applies each of the [`RULES`], and then the
 //! repository's own commit hooks. It gives the first rejection, or the [`Ready`] that a commit needs.
 //!
 //! To add a rule, write a file in `rules/` with a function `check`, and name it in `rules` and `RULES` below.
 
-mod additions;
 mod canaries;
 mod diff;
+mod example_choice;
 mod left_out;
 mod message;
 mod old_tests;
@@ -60,8 +60,11 @@ use old_tests::{ChangedTest, TestChange};
 /// Gives a rejection if the candidate breaks the rule.
 type Rule = fn(&mut Gate) -> Result<Option<Rejection>>;
 
-/// The rules in the order in which they apply, the cheap ones first. The user sees a checkpoint as passed
-/// once its last rule has passed.
+/// The rules in the order in which they apply, the cheap ones first.
+///
+/// A checkpoint only groups rules for the user, who sees it as passed once its last rule has passed. A rule gives its
+/// rejections the same checkpoint as here. It uses `Rejection::new` for a fault that the model can mend, and
+/// `Rejection::for_broken_rule` for a change that no later attempt may build on.
 const RULES: &[(Checkpoint, Rule)] = &[
     (Build, rules::syntax::check),
     (EmptyFiles, rules::empty_files::check),
@@ -85,7 +88,7 @@ const RULES: &[(Checkpoint, Rule)] = &[
 ];
 
 /// Hooks that change the files get this many runs to settle.
-const MOST_HOOK_RUNS: usize = 4;
+const MAX_HOOK_RUNS: usize = 4;
 
 /// What is put before the gate.
 pub(crate) struct Submission<'a> {
@@ -140,7 +143,7 @@ impl Ready {
 }
 
 /// Puts a candidate before the rules and the hooks, and emits the result as an event.
-pub(crate) fn judge(
+pub(crate) fn run(
     checker: &mut Checker,
     test_history: &mut TestHistory,
     workspace: &Workspace,
@@ -149,15 +152,15 @@ pub(crate) fn judge(
     let tree = submission.tree;
     let mut checkpoints = Vec::new();
     let gate = Gate::new(checker, test_history, &workspace.head, tree, submission);
-    let verdict = match gate.apply_rules(&mut checkpoints)? {
+    let result = match gate.apply_rules(&mut checkpoints)? {
         Ok(passed) => apply_hooks(checker, test_history, workspace, submission, passed)?,
         Err(rejection) => Err(rejection),
     };
 
-    let rejection = verdict.as_ref().err();
+    let rejection = result.as_ref().err();
     let failed = rejection.map(|rejection| rejection.checkpoint);
     checkpoints.retain(|checkpoint| Some(*checkpoint) != failed);
-    // Tests that cannot run have not been passed.
+    // The user is not shown this checkpoint as passed if tests of the changed code could not run.
     let base = &submission.criteria.base;
     if checkpoints.contains(&Regression) && !unguarded(checker, base, tree)?.blocking.is_empty() {
         checkpoints.retain(|checkpoint| *checkpoint != Regression);
@@ -167,7 +170,7 @@ pub(crate) fn judge(
         failed,
         reason: rejection.map_or(String::new(), |rejection| rejection.reason.clone()),
     });
-    Ok(verdict)
+    Ok(result)
 }
 
 /// All that a rule may use.
@@ -275,7 +278,7 @@ fn apply_hooks(
         return Ok(Ok(Ready { passed, message }));
     }
     let author = &workspace.identity;
-    for _ in 0..MOST_HOOK_RUNS {
+    for _ in 0..MAX_HOOK_RUNS {
         match hooks::run(checker, author, workspace.commit, &passed.tree, &message)? {
             HookOutcome::Accepted { message, tree } if tree.id() == passed.tree.id() => {
                 return Ok(Ok(Ready { passed, message }));

@@ -13,8 +13,8 @@ use crate::text::{has_word, stem};
 use crate::workspace::Snapshot;
 
 /// How many levels are searched for tests: the changed definition, its callers, their callers, and so on.
-const MOST_LEVELS: usize = 4;
-const MOST_CALLERS_PER_LEVEL: usize = 50;
+const MAX_LEVELS: usize = 4;
+const MAX_CALLERS_PER_LEVEL: usize = 50;
 
 /// The tests that do not guard the change from `base` to `tree`.
 pub(crate) fn unguarded(
@@ -95,7 +95,7 @@ fn blocking_tests<'a>(
     let mut is_reached = false;
     let mut names = Vec::from_iter(definition.name.clone());
     let mut seen = BTreeSet::from_iter(names.clone());
-    for _ in 0..MOST_LEVELS {
+    for _ in 0..MAX_LEVELS {
         let mut tests = Vec::new();
         let mut callers = Vec::new();
         for mention in sources.mentions(&names) {
@@ -116,7 +116,7 @@ fn blocking_tests<'a>(
                 blocking.insert(test);
             }
         }
-        callers.truncate(MOST_CALLERS_PER_LEVEL);
+        callers.truncate(MAX_CALLERS_PER_LEVEL);
         names = callers;
     }
     if !is_reached && !definition.is_new {

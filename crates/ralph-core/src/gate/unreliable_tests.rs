@@ -203,7 +203,7 @@ struct SandboxReruns<'a, 'b> {
 impl SandboxReruns<'_, '_> {
     fn run_in(&self, result: &CheckResult) -> Run {
         let passed = match self.test {
-            Check::Case(name) if self.test != self.retrial.check => result.has_passed(name),
+            Check::SuiteTest(name) if self.test != self.retrial.check => result.has_passed(name),
             _ => result.passed,
         };
         Run {

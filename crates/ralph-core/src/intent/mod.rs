@@ -95,7 +95,7 @@ pub struct Intent {
     /// The text has no list of requirements, so they were made from its prose.
     is_from_prose: bool,
     /// The requirements are pieces of one job, which was split only because its text is long.
-    pub(crate) is_one_job: bool,
+    pub(crate) is_one_split_text: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]

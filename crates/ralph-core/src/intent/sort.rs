@@ -200,7 +200,8 @@ fn needs_splitting(blocks: &[&Block], is_long_text: bool) -> bool {
 fn split_prose(blocks: &[&Block], intent: &mut Intent) -> Vec<Work> {
     let pieces = all_pieces(blocks);
     intent.is_from_prose = true;
-    intent.is_one_job = !are_separate_jobs(blocks) && pieces.concat().len() <= MAX_SINGLE_JOB_BYTES;
+    intent.is_one_split_text =
+        !are_separate_jobs(blocks) && pieces.concat().len() <= MAX_SINGLE_JOB_BYTES;
     intent.remarks.push(format!(
         "No list of requirements was found, so the text is split into {} parts, at its headings where it has them",
         pieces.len()

@@ -4,7 +4,7 @@ use super::Project;
 use crate::state::GuidanceKind;
 use crate::{Error, Result, Run};
 
-const MOST_BYTES: usize = 4000;
+const MAX_BYTES: usize = 4000;
 
 /// Leaves advice for the model. Returns the run that gets it.
 pub fn steer(project: &Project, advice: &str) -> Result<Run> {
@@ -29,9 +29,9 @@ pub fn revise(project: &Project, feedback: &str) -> Result<Run> {
 }
 
 fn recipient(project: &Project, text: &str) -> Result<Run> {
-    if text.trim().is_empty() || text.len() > MOST_BYTES {
+    if text.trim().is_empty() || text.len() > MAX_BYTES {
         return Err(Error::setup(
-            format!("guidance must be between 1 and {MOST_BYTES} bytes"),
+            format!("guidance must be between 1 and {MAX_BYTES} bytes"),
             "Say it in a sentence or two, or edit the intent.",
         ));
     }

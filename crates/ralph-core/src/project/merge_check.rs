@@ -120,7 +120,7 @@ fn first_new_failure(
         // A test that a passing suite no longer has was removed on purpose.
         let must_pass = suite.cases.contains_key(name) || !suite.passed;
         if *case == TestOutcome::Passed && must_pass && !run.results.flaky.contains(name) {
-            let ran = checker.run(merged, &Check::Case(name.clone()))?;
+            let ran = checker.run(merged, &Check::SuiteTest(name.clone()))?;
             if !ran.passed {
                 return Ok(Some(ran));
             }

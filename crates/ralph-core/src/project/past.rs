@@ -25,8 +25,8 @@ use crate::{Environment, Intent, ProjectSettings, Result, Run};
 
 const INTENT_FILE: &str = "task.pasted.md";
 const COMMITS_SEARCHED: usize = 500;
-const MOST_FILES: usize = 8;
-const MOST_LINES: usize = 300;
+const MAX_FILES: usize = 8;
+const MAX_LINES: usize = 300;
 /// The folders of installed packages, which a task borrows from the checkout.
 const PACKAGE_FOLDERS: [&str; 3] = [".venv", "venv", "node_modules"];
 
@@ -96,11 +96,11 @@ fn may_make_a_task(git: &Repository, commit: &Commit) -> Result<bool> {
         .collect();
     let changes_tests = paths.iter().any(|path| is_source(path) && is_test(path));
     let changes_code = paths.iter().any(|path| is_source(path) && !is_test(path));
-    if paths.len() > MOST_FILES || !changes_tests || !changes_code {
+    if paths.len() > MAX_FILES || !changes_tests || !changes_code {
         return Ok(false);
     }
     let stats = diff.stats()?;
-    Ok(stats.insertions() + stats.deletions() <= MOST_LINES)
+    Ok(stats.insertions() + stats.deletions() <= MAX_LINES)
 }
 
 /// The text of the test files among `paths`.

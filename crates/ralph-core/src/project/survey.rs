@@ -12,7 +12,7 @@ use crate::event::Events;
 use crate::workspace::{self, Identity, Snapshot};
 use crate::{Intent, ProjectSettings, Result};
 
-const MOST_LAYOUT_ENTRIES: usize = 12;
+const MAX_LAYOUT_ENTRIES: usize = 12;
 
 /// What a project's files show about it. Nothing is run to find this out.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -55,7 +55,7 @@ fn top_level_code(tree: &Snapshot) -> Vec<String> {
         let first_part = path.split_inclusive('/').next().unwrap_or(path);
         entries.insert(first_part.to_owned());
     }
-    entries.into_iter().take(MOST_LAYOUT_ENTRIES).collect()
+    entries.into_iter().take(MAX_LAYOUT_ENTRIES).collect()
 }
 
 /// Fails if Ralph cannot work in the repository. Returns the name and address that commits would have.

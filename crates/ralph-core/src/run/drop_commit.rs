@@ -42,10 +42,10 @@ pub fn drop_commit(project: &Project, settings: Settings, name: &str) -> Result<
         build::new_failure(&mut judge.checker, &workspace.base, &workspace.head)?.is_none();
     // A second reading or the holdout needs a resume.
     let has_work_left = !assessment.goals.is_empty()
-        || !assessment.unread.is_empty()
+        || !assessment.awaiting_reading.is_empty()
         || !judge.criteria.holdout.is_empty();
     if was_finished && builds && !has_work_left {
-        journal.run.status = assessment.final_status();
+        journal.run.status = assessment.done_or_unverified();
     }
     journal.save()?;
     journal.events.emit(Event::Finished {

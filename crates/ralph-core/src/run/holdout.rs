@@ -7,7 +7,7 @@ use crate::checks::{self, Count};
 use crate::workspace::Workspace;
 use crate::{Event, HoldoutRun, Result, Run};
 
-const MOST_HOLDOUT_RUNS: usize = 3;
+const MAX_HOLDOUT_RUNS: usize = 3;
 
 /// Runs the holdout on the last commit, unless it has run there or its runs are spent.
 pub(super) fn passes(
@@ -49,12 +49,12 @@ pub(super) fn reason_to_give_up(run: &Run) -> Option<String> {
         return None;
     }
     Some(format!(
-        "the holdout has not passed, and its {MOST_HOLDOUT_RUNS} runs are spent"
+        "the holdout has not passed, and its {MAX_HOLDOUT_RUNS} runs are spent"
     ))
 }
 
 fn has_runs_left(run: &Run) -> bool {
-    run.results.holdout_runs.len() < MOST_HOLDOUT_RUNS
+    run.results.holdout_runs.len() < MAX_HOLDOUT_RUNS
 }
 
 fn result_on_the_last_commit(run: &Run) -> Option<&HoldoutRun> {

@@ -6,7 +6,7 @@
 use std::io::Write;
 use std::path::Path;
 
-use super::{Journal, Judge, people};
+use super::{Journal, Judge, user_changes};
 use crate::agent::{Agent, labels};
 use crate::intent::{Label, Labels};
 use crate::work::Check;
@@ -48,7 +48,7 @@ pub(super) fn label_intent(
         lines += &transcripts.symptom_lines;
         let path = journal.file(Labels::FILE);
         append_labels(&path, &lines).map_err(Error::at_path(&path))?;
-        people::take_edited_intent(judge, workspace, journal)?;
+        user_changes::take_edited_intent(judge, workspace, journal)?;
         journal.events.note(format!(
             "To correct how the intent was read, edit {}",
             path.display()

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use super::Judge;
-use crate::agent::{Brief, Notes, PlanFile, PromptStats, Rules};
+use crate::agent::{AgentsMd, Brief, Notes, PlanFile, PromptStats};
 use crate::checks::inherited_examples;
 use crate::code::Index;
 use crate::event::{Events, now_in_millis};
@@ -89,7 +89,7 @@ impl Journal {
             notes: self.notes(),
             steering: self.run.input.steering.clone(),
             commit_subjects: self.subjects.clone(),
-            rules: Rules::new(
+            rules: AgentsMd::new(
                 workspace.head.clone(),
                 self.project.folder.clone(),
                 self.events.clone(),

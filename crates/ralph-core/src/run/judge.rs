@@ -59,23 +59,23 @@ impl Judge {
     }
 
     /// A runner for the model's commands, in which git shows `head` as the last commit.
-    pub(super) fn runner(&mut self, head: Oid) -> CommandRunner<'_> {
+    pub(super) fn runner(&mut self, head: Oid) -> SandboxRunner<'_> {
         let has_secrets =
             !self.criteria.hidden_examples().is_empty() || self.checker.scorer.is_some();
-        CommandRunner {
+        SandboxRunner {
             checker: &mut self.checker,
             head: if has_secrets { None } else { Some(head) },
         }
     }
 }
 
-pub(super) struct CommandRunner<'a> {
+pub(super) struct SandboxRunner<'a> {
     checker: &'a mut Checker,
     /// `None` hides git's history, which may hold what the model must not see.
     head: Option<Oid>,
 }
 
-impl RunCommand for CommandRunner<'_> {
+impl RunCommand for SandboxRunner<'_> {
     fn run(
         &mut self,
         tree: &Snapshot,

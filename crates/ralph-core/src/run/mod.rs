@@ -18,7 +18,6 @@ mod intent_labels;
 mod iteration;
 mod journal;
 mod judge;
-mod people;
 mod preflight;
 mod retire;
 mod score;
@@ -26,6 +25,7 @@ mod second_reading;
 mod set_up;
 mod spec_review;
 mod update;
+mod user_changes;
 mod verdicts;
 
 use ralph_model::{Address, CancellationToken};
@@ -75,13 +75,13 @@ fn work(
     journal: &mut Journal,
     stop: &StopSignal,
 ) -> Result<Status> {
-    people::take_changes(agent, judge, workspace, journal)?;
+    user_changes::apply(agent, judge, workspace, journal)?;
     set_up::prepare_tests(agent, judge, workspace, journal)?;
     intent_labels::label_intent(agent, judge, workspace, journal)?;
     let mut iterations = 0;
     loop {
         // Observe: take in what the user has changed, and find out what is still to do.
-        people::take_changes(agent, judge, workspace, journal)?;
+        user_changes::apply(agent, judge, workspace, journal)?;
         retire::remove_outdated_tests(judge, workspace, journal)?;
         let goals = open_goals(agent, judge, workspace, journal)?;
         if goals.is_empty() {
@@ -95,7 +95,7 @@ fn work(
         let Some(goal) = journal.ledger.next_goal(&goals) else {
             return Ok(stuck(journal));
         };
-        if rests_on_old_results(goal, judge, workspace)? {
+        if passes_after_rerun(goal, judge, workspace)? {
             continue;
         }
         if iterations == journal.settings.max_iterations {
@@ -114,7 +114,7 @@ fn work(
     }
 }
 
-/// What is still to do. Work that only lacks its second reading gets that here, so it needs no step.
+/// What is still to do. Committed work that lacks a second reading gets one first.
 fn open_goals(
     agent: &mut Agent,
     judge: &mut Judge,
@@ -129,16 +129,22 @@ fn open_goals(
     }
     loop {
         let assessment = verdicts::update(judge, workspace, journal, Rerun::WhatChanged)?;
-        if assessment.unread.is_empty() {
+        if assessment.awaiting_reading.is_empty() {
             return Ok(assessment.goals);
         }
-        second_reading::read_committed_work(&assessment.unread, agent, judge, workspace, journal)?;
+        second_reading::read_committed_work(
+            &assessment.awaiting_reading,
+            agent,
+            judge,
+            workspace,
+            journal,
+        )?;
     }
 }
 
 /// An example may keep its result from an earlier commit. Before a step is spent on `goal`, its checks run on the last
 /// commit. Returns whether one of them then passes, so that the goals must be found again.
-fn rests_on_old_results(goal: &Goal, judge: &mut Judge, workspace: &Workspace) -> Result<bool> {
+fn passes_after_rerun(goal: &Goal, judge: &mut Judge, workspace: &Workspace) -> Result<bool> {
     let head = &workspace.head;
     Ok(judge.checker.cache.forget_carried(head, &goal.checks)
         && judge.checker.failing(head, &goal.checks)? != goal.checks)

@@ -15,8 +15,10 @@ type Case = (String, String);
 
 fn cases_of(check: Check) -> Vec<Case> {
     match check {
-        Check::Test(path, names) if names.is_empty() => vec![(path.clone(), path)],
-        Check::Test(path, names) => names.into_iter().map(|name| (path.clone(), name)).collect(),
+        Check::TestFile(path, names) if names.is_empty() => vec![(path.clone(), path)],
+        Check::TestFile(path, names) => {
+            names.into_iter().map(|name| (path.clone(), name)).collect()
+        }
         _ => Vec::new(),
     }
 }
@@ -86,7 +88,7 @@ pub(super) fn remove_outdated_tests(
         generated: &journal.ledger.tests(),
         rewritten: None,
     };
-    let judged = gate::judge(
+    let judged = gate::run(
         &mut judge.checker,
         &mut judge.test_history,
         workspace,

@@ -5,7 +5,7 @@ use crate::checks;
 use crate::work::{Candidate, Rejection};
 use crate::{Checkpoint, Event, Result, ScoreEntry, one_line};
 
-const MOST_SHOWN_IDEAS: usize = 4;
+const MAX_SHOWN_IDEAS: usize = 4;
 /// After this many attempts with no rise, the model is told to try something else.
 const PLATEAU: usize = 3;
 
@@ -57,7 +57,7 @@ fn was_run(rejection: &Rejection) -> bool {
 pub(super) fn unhelpful_ideas(scores: &[ScoreEntry]) -> Vec<String> {
     let rejected = scores.iter().rev().take_while(|entry| !entry.accepted);
     rejected
-        .take(MOST_SHOWN_IDEAS)
+        .take(MAX_SHOWN_IDEAS)
         .map(|entry| entry.hypothesis.clone())
         .collect()
 }

@@ -17,7 +17,7 @@ use crate::workspace::{Snapshot, Workspace};
 use crate::{Result, one_line};
 
 /// Further requirements join a reading while it has fewer sentences than this.
-const MOST_SENTENCES: usize = 40;
+const MAX_SENTENCES: usize = 40;
 const FILE_NAME: &str = "second_reading";
 
 /// The work that a reading is to check, and the sentences that ask for it.
@@ -32,17 +32,17 @@ struct Work<'a> {
     presumed_met: Vec<String>,
 }
 
-/// Makes one reading of requirements whose work is committed already. `unread` are their positions in the intent.
+/// Makes one reading of requirements whose work is committed already. `awaiting_reading` are their positions in the intent.
 pub(super) fn read_committed_work(
-    unread: &[usize],
+    awaiting_reading: &[usize],
     agent: &mut Agent,
     judge: &mut Judge,
     workspace: &Workspace,
     journal: &mut Journal,
 ) -> Result<()> {
     let mut sentences = Vec::new();
-    for index in unread {
-        if sentences.len() < MOST_SENTENCES {
+    for index in awaiting_reading {
+        if sentences.len() < MAX_SENTENCES {
             sentences.extend(sentences_to_read(
                 judge,
                 &journal.ledger,
@@ -146,7 +146,9 @@ fn add_other_requirements(
     let is_new = |name: &&str| changed.iter().any(|piece| piece.own_name() == *name);
     for (index, requirement) in intent.requirements.iter().enumerate() {
         let key = requirement.key();
-        if step.goal.kind == GoalKind::Requirement(index) || ledger_after.progress(&key).settled {
+        if step.goal.kind == GoalKind::Requirement(index)
+            || ledger_after.progress(&key).work_is_finished
+        {
             continue;
         }
         let names = code_names(&requirement.text);
@@ -156,7 +158,7 @@ fn add_other_requirements(
                 .all(|name| is_in_files(work.tree, &work.files, name));
         // If this step found its work already done, the next requirements are often done too.
         let seems_met = work.before.is_none() || is_named;
-        let has_room = work.sentences.len() < MOST_SENTENCES;
+        let has_room = work.sentences.len() < MAX_SENTENCES;
         let joins =
             step.is_whole_intent || (seems_met && has_room && ledger.claim_early_reading(&key));
         if !joins {

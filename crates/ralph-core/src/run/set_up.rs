@@ -8,7 +8,7 @@ use crate::settings::FoundSettings;
 use crate::workspace::{Snapshot, Workspace};
 use crate::{ProjectSettings, Result};
 
-const MOST_PROPOSALS: usize = 3;
+const MAX_PROPOSALS: usize = 3;
 
 /// The failures that settings may fix.
 #[derive(Clone, Copy, PartialEq)]
@@ -44,7 +44,7 @@ fn find_settings(
     journal: &mut Journal,
 ) -> Result<()> {
     let base = &workspace.base;
-    slow::run_in_short_time(&mut judge.checker, base)?;
+    slow::run_with_short_timeout(&mut judge.checker, base)?;
     let given = journal.settings.project.clone();
     let intent = &judge.criteria.intent;
     if let Some(found) =
@@ -101,7 +101,7 @@ fn ask_the_model(
         "Some of the project's tests do not run or pass. The model looks for what they need.",
     );
     let mut last_proposal = None;
-    for _ in 0..MOST_PROPOSALS {
+    for _ in 0..MAX_PROPOSALS {
         let brief = journal.brief(judge, workspace)?;
         let mut runner = judge.runner(workspace.commit);
         let Some(proposal) =

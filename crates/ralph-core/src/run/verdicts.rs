@@ -1,6 +1,6 @@
 //! Stores each requirement's verdict in the run, and decides whether the run is done.
 
-use super::{Journal, Judge, holdout, people, spec_review};
+use super::{Journal, Judge, holdout, spec_review, user_changes};
 use crate::agent::Agent;
 use crate::checks;
 use crate::verdict::{self, Assessment, Rerun, generated_tests};
@@ -72,7 +72,7 @@ pub(super) fn final_status(
 ) -> Result<Option<Status>> {
     judge.checker.start_afresh(&workspace.head)?;
     let assessment = update(judge, workspace, journal, Rerun::Everything)?;
-    if !assessment.unread.is_empty() {
+    if !assessment.awaiting_reading.is_empty() {
         return Ok(None);
     }
     if !assessment.goals.is_empty() {
@@ -87,7 +87,7 @@ pub(super) fn final_status(
         return Ok(Some(journal.stop_with(Status::Stuck, &reason)));
     }
     if spec_review::reopens_work(agent, judge, workspace, journal)?
-        || people::take_changes(agent, judge, workspace, journal)?
+        || user_changes::apply(agent, judge, workspace, journal)?
     {
         return Ok(None);
     }
@@ -97,7 +97,7 @@ pub(super) fn final_status(
     }
     prepare_report(judge, workspace, journal)?;
     drop_unneeded_files_from_the_plan(workspace, journal)?;
-    Ok(Some(assessment.final_status()))
+    Ok(Some(assessment.done_or_unverified()))
 }
 
 /// Takes a picture of each requirement's web page, and finds the command that starts the app.

@@ -3,7 +3,7 @@
 use super::{Notice, Run, Verdict};
 use crate::plural;
 
-const MOST_NOTICES: usize = 3;
+const MAX_NOTICES: usize = 3;
 
 impl Run {
     pub fn headline(&self) -> String {
@@ -18,12 +18,12 @@ impl Run {
         }
         let mut notices: Vec<&Notice> = self.results.notices.iter().collect();
         notices.sort_by_key(|notice| !notice.needs_a_look);
-        for notice in notices.iter().take(MOST_NOTICES) {
+        for notice in notices.iter().take(MAX_NOTICES) {
             parts.push(notice.text.clone());
         }
         let mut headline = parts.join("; ");
-        if notices.len() > MOST_NOTICES {
-            headline += &format!(", and {} more", notices.len() - MOST_NOTICES);
+        if notices.len() > MAX_NOTICES {
+            headline += &format!(", and {} more", notices.len() - MAX_NOTICES);
         }
         headline
     }

@@ -27,13 +27,18 @@ pub(crate) struct StoredLedger {
 #[serde(default)]
 pub(crate) struct Progress {
     /// Its last step is over, or the work was found to be there already.
-    pub settled: bool,
+    #[serde(rename = "settled")]
+    pub work_is_finished: bool,
     /// The titles of its committed steps.
     pub steps: Vec<String>,
     pub failed_attempts: u32,
     /// A later requirement contradicts its tests.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub is_outranked: bool,
+    #[serde(
+        default,
+        rename = "is_outranked",
+        skip_serializing_if = "std::ops::Not::not"
+    )]
+    pub is_overridden_by_feedback: bool,
     /// For a requirement that was added or reworded during the run: the run's last commit at that time.
     /// The requirement's checks must fail on that commit.
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -110,8 +110,9 @@ fn fails_to_load(ran: &CheckResult) -> bool {
         .iter()
         .filter(|(_, case)| **case == TestOutcome::Failed);
     // A shell script is one test, so even a real failure has only the file's name.
-    let has_no_case = failed.all(|(name, _)| is_load_failure(name) && !name.ends_with(".sh"));
-    !ran.passed && !ran.ran_out_of_time && has_no_case
+    let has_only_load_errors =
+        failed.all(|(name, _)| is_load_failure(name) && !name.ends_with(".sh"));
+    !ran.passed && !ran.ran_out_of_time && has_only_load_errors
 }
 
 fn outcome_of(
@@ -130,10 +131,10 @@ fn outcome_of(
     let missing_name = output::find_undefined_name(&ran.output);
     let gave_a_wrong_answer = result == Some(TestOutcome::Failed) && missing_name.is_none();
     let crashed_in_the_code = file_in_error(tree, &ran.output).is_some();
-    let lacks_a_demanded_name = missing_name.is_some_and(|name| {
+    let lacks_a_required_name = missing_name.is_some_and(|name| {
         has_word(&intent.requirements_and_constraints(), name) && !is_in_the_code(tree, name)
     });
-    if gave_a_wrong_answer || !ran.passed && (crashed_in_the_code || lacks_a_demanded_name) {
+    if gave_a_wrong_answer || !ran.passed && (crashed_in_the_code || lacks_a_required_name) {
         CheckOutcome::Failed(output::condense_without_times(&ran.output))
     } else {
         CheckOutcome::Broken
@@ -149,7 +150,7 @@ fn is_in_the_code(tree: &Snapshot, name: &str) -> bool {
     })
 }
 
-/// The reader may see this. An error that points into the code makes a check `Failed`, so this one shows no code.
+/// This is safe to show to the reader: the error of a `Broken` check never quotes the code.
 fn error_of_broken_check(check: &ReadingCheck, ran: &CheckResult) -> String {
     if ran.passed {
         return format!("The test runner did not run {}.", check.as_check().name());

@@ -6,9 +6,9 @@ use crate::Checkpoint;
 use crate::work::{ConversationStart, RejectedCandidate};
 
 /// A goal is stuck after this many failures, if half of them were repeats.
-const FEWEST_BEFORE_STUCK: u32 = 12;
+const MIN_BEFORE_STUCK: u32 = 12;
 /// A goal is always stuck after this many failures.
-const MOST_BEFORE_STUCK: u32 = 40;
+const MAX_BEFORE_STUCK: u32 = 40;
 /// After this many failures the other goals get their turn, and the approach changes.
 const PLATEAU: u32 = 8;
 /// An example is doubted when this many different candidates give the same wrong output.
@@ -43,8 +43,8 @@ impl Attempts {
     pub(super) fn have_stalled(&self) -> bool {
         let mostly_repeats = self.repeats * 2 >= self.failed;
         self.is_set_aside
-            || self.failed >= MOST_BEFORE_STUCK
-            || (self.failed >= FEWEST_BEFORE_STUCK && mostly_repeats)
+            || self.failed >= MAX_BEFORE_STUCK
+            || (self.failed >= MIN_BEFORE_STUCK && mostly_repeats)
     }
 
     pub(crate) fn set_aside(&mut self) {

@@ -9,7 +9,7 @@ use crate::state::{CheckOutcome, ReadingCheck, SecondReading};
 use crate::text::file_name;
 
 /// How many of the disputed inputs a rival is shown.
-const MOST_INPUTS: usize = 3;
+const MAX_INPUTS: usize = 3;
 
 /// The position of the rival that replaces `held`. It must pass more checks, and all that `held` passes. If it still
 /// fails some, another rival must give the same answers.
@@ -82,7 +82,7 @@ pub(crate) fn passes_an_outvoted_check(results: &SecondReading, voted: &SecondRe
 pub(crate) fn failing_inputs(reading: &SecondReading, names: &[String]) -> Vec<String> {
     let mut inputs = Vec::new();
     for check in &reading.checks {
-        if inputs.len() < MOST_INPUTS
+        if inputs.len() < MAX_INPUTS
             && check.failure().is_some()
             && let Some(name) = &check.name
         {

@@ -98,8 +98,8 @@ pub(super) fn gather(
         return Ok(evidence);
     }
 
-    // Until the requirement's work is committed, its reading is of a candidate that may never be.
-    let reading = if progress.settled {
+    // Until the requirement's work is committed, its reading has only run on a candidate, which may be dropped.
+    let reading = if progress.work_is_finished {
         ledger.reading_of(&key)
     } else {
         None

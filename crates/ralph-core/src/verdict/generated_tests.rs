@@ -20,7 +20,7 @@ pub(crate) fn as_check(
         let mut others = toolchain.test_files(tree).into_iter();
         path = others.find(|path| has_cases(tree, path, &test.names))?;
     }
-    Some(Check::Test(path.to_owned(), test.names.clone()))
+    Some(Check::TestFile(path.to_owned(), test.names.clone()))
 }
 
 /// A check for each of `tests` that is still in `tree`.

@@ -9,9 +9,9 @@ use crate::work::{Check, Goal, GoalKind};
 use crate::workspace::Snapshot;
 use crate::{Intent, RequirementReport, Verdict};
 
-const MOST_STEPS_FOR_A_REQUIREMENT: usize = 12;
+const MAX_STEPS_FOR_A_REQUIREMENT: usize = 12;
 /// Groundwork is a step that has no check, and leaves the rest of its goal for later.
-const MOST_GROUNDWORK_IN_A_ROW: u32 = 3;
+const MAX_GROUNDWORK_IN_A_ROW: u32 = 3;
 
 /// What is wrong with the last commit, apart from its requirements.
 #[derive(Default)]
@@ -96,12 +96,12 @@ impl Ledger {
         reports: &[RequirementReport],
         evidence: &[Evidence],
     ) -> Vec<Goal> {
-        let unread = self.unread(intent, evidence);
+        let awaiting_reading = self.awaiting_reading(intent, evidence);
         let mut ranked = Vec::new();
         for (index, (report, evidence)) in reports.iter().zip(evidence).enumerate() {
             let is_to_do = matches!(report.verdict, Verdict::Open | Verdict::Failing);
             let is_scored = evidence.users_check == Some(UsersCheck::Score);
-            if !is_to_do || is_scored || unread.contains(&index) {
+            if !is_to_do || is_scored || awaiting_reading.contains(&index) {
                 continue;
             }
             let goal = Goal {
@@ -110,7 +110,7 @@ impl Ledger {
                 ..self.requirement_goal(intent, index)
             };
             let users_checks_pass = evidence.users_check.is_some() && goal.checks.is_empty();
-            let seems_done = users_checks_pass || self.progress(&goal.key).settled;
+            let seems_done = users_checks_pass || self.progress(&goal.key).work_is_finished;
             // Feedback comes first. Work that seems done, or that the user has ticked, comes last.
             let rank = (
                 !goal.is_feedback,
@@ -124,12 +124,14 @@ impl Ledger {
     }
 
     /// The positions of the requirements whose work is there, and that only lack a second reading.
-    pub(super) fn unread(&self, intent: &Intent, evidence: &[Evidence]) -> Vec<usize> {
-        let is_unread = |index: &usize| {
+    pub(super) fn awaiting_reading(&self, intent: &Intent, evidence: &[Evidence]) -> Vec<usize> {
+        let is_awaiting = |index: &usize| {
             evidence[*index].agreement == Agreement::Due
-                && self.progress(&intent.requirements[*index].key()).settled
+                && self
+                    .progress(&intent.requirements[*index].key())
+                    .work_is_finished
         };
-        (0..evidence.len()).filter(is_unread).collect()
+        (0..evidence.len()).filter(is_awaiting).collect()
     }
 
     /// Feedback that has no example, and has never been worked on.
@@ -138,7 +140,7 @@ impl Ledger {
             (0..intent.requirements.len()).filter(|index| intent.is_feedback(*index));
         let index = feedback.find(|index| {
             let progress = self.progress(&intent.requirements[*index].key());
-            !progress.settled && progress.failed_attempts == 0 && progress.steps.is_empty()
+            !progress.work_is_finished && progress.failed_attempts == 0 && progress.steps.is_empty()
         })?;
         if intent
             .examples()
@@ -159,7 +161,7 @@ impl Ledger {
                 finding.file, finding.quote, finding.problem
             );
             let key = fingerprint(&text);
-            if !self.progress(&key).settled {
+            if !self.progress(&key).work_is_finished {
                 let aim = GoalKind::Finding(index, finding.file.clone());
                 goals.push(self.goal(&key, aim, &text, Vec::new()));
             }
@@ -194,8 +196,8 @@ impl Ledger {
 
     fn goal(&self, key: &str, aim: GoalKind, text: &str, checks: Vec<Check>) -> Goal {
         let steps = self.progress(key).steps;
-        let may_split = steps.len() < MOST_STEPS_FOR_A_REQUIREMENT
-            && self.groundwork_in_a_row() < MOST_GROUNDWORK_IN_A_ROW;
+        let may_split = steps.len() < MAX_STEPS_FOR_A_REQUIREMENT
+            && self.groundwork_in_a_row() < MAX_GROUNDWORK_IN_A_ROW;
         Goal {
             key: key.to_owned(),
             kind: aim,
@@ -229,7 +231,7 @@ mod tests {
     fn regressions_come_first_and_ticked_requirements_last() {
         let intent = intent("## Requirements\n\n- [x] It halves.\n- [ ] It triples.\n");
         let shortfalls = Shortfalls {
-            regressions: vec![Check::Case("test_old".to_owned())],
+            regressions: vec![Check::SuiteTest("test_old".to_owned())],
             ..Shortfalls::default()
         };
         let goals = first_goals(&intent, &shortfalls);

@@ -162,7 +162,7 @@ impl Ledger {
         let is_given_up = matches!(goal.kind, GoalKind::Finding(..))
             && state.attempts.failed() >= ATTEMPTS_AT_A_FINDING;
         state.progress.failed_attempts += 1;
-        state.progress.settled |= is_given_up;
+        state.progress.work_is_finished |= is_given_up;
         is_given_up
     }
 
@@ -173,12 +173,12 @@ impl Ledger {
     }
 
     /// The readings whose work has been committed, or was found done.
-    pub(super) fn settled_readings(&self) -> Vec<SecondReading> {
+    pub(super) fn readings_of_finished_work(&self) -> Vec<SecondReading> {
         let is_settled = |reading: &&SecondReading| {
             reading
                 .requirements
                 .iter()
-                .any(|key| self.progress(key).settled)
+                .any(|key| self.progress(key).work_is_finished)
         };
         self.readings.iter().filter(is_settled).cloned().collect()
     }
@@ -297,7 +297,7 @@ impl Ledger {
         }
         let state = self.state_mut(&step.goal.key);
         state.attempts = Attempts::default();
-        state.progress.settled = step.finishes_goal;
+        state.progress.work_is_finished = step.finishes_goal;
         state.progress.was_chosen_by_its_call |= step.reported_call.is_some();
         state.progress.repaired_suite |= result.repairs_suite;
         state.progress.pieces.extend(result.pieces.clone());
@@ -317,7 +317,7 @@ impl Ledger {
             if *key == goal.key {
                 state.forget_tests(replaced);
             } else if goal.is_feedback && state.has_any_test(replaced) {
-                state.progress.is_outranked = true;
+                state.progress.is_overridden_by_feedback = true;
                 state.forget_tests(replaced);
             }
         }
@@ -335,10 +335,10 @@ impl Ledger {
                 continue;
             }
             let progress = &mut self.state_mut(key).progress;
-            if result.has_commit && !progress.settled {
+            if result.has_commit && !progress.work_is_finished {
                 progress.steps.push(step.title.clone());
             }
-            progress.settled = true;
+            progress.work_is_finished = true;
         }
     }
 
@@ -402,7 +402,7 @@ mod tests {
         };
         let ledger = Ledger::default().after_step(&step, &result);
         assert_eq!(
-            ["a", "b", "c"].map(|key| ledger.progress(key).settled),
+            ["a", "b", "c"].map(|key| ledger.progress(key).work_is_finished),
             [true, true, false]
         );
         assert_eq!(ledger.progress("b").steps, ["Triple"]);

@@ -61,7 +61,7 @@ pub(crate) struct Assessment {
     /// What is still to do, the most pressing first.
     pub goals: Vec<Goal>,
     /// The positions of the requirements whose work is there, and that only lack a second reading.
-    pub unread: Vec<usize>,
+    pub awaiting_reading: Vec<usize>,
     pub examples: Count,
     /// The user's tests that passed neither before nor after the change, and so could not check it.
     pub unguarded: Unguarded,
@@ -73,7 +73,7 @@ pub(crate) struct Assessment {
 
 impl Assessment {
     /// The status of a run that has no goal left.
-    pub(crate) fn final_status(&self) -> Status {
+    pub(crate) fn done_or_unverified(&self) -> Status {
         let mut verdicts = self.reports.iter().map(|report| report.verdict);
         let is_done = verdicts.all(|verdict| verdict == Verdict::Verified)
             && self.unguarded.blocking.is_empty()
@@ -122,7 +122,7 @@ pub(crate) fn assess(
     };
     Ok(Assessment {
         goals: ledger.goals(intent, &reports, &evidence, &shortfalls),
-        unread: ledger.unread(intent, &evidence),
+        awaiting_reading: ledger.awaiting_reading(intent, &evidence),
         reports,
         examples: Count {
             passed: examples.len() - failing_examples.len(),
@@ -144,7 +144,7 @@ fn run_readings(
 ) -> Result<()> {
     let intent = &criteria.intent;
     ledger.forget_readings(|reading| reading.is_outdated(intent));
-    for mut reading in ledger.settled_readings() {
+    for mut reading in ledger.readings_of_finished_work() {
         let parent = ledger.tree_before(&reading, &criteria.base)?;
         let own_code = pieces::changed_at(&parent, head, &ledger.places_of(&reading));
         let code = pieces::fingerprint_of(&own_code);
@@ -162,7 +162,8 @@ fn run_readings(
         }
         ledger.keep_reading(reading);
     }
-    // A reading that has come to disagree is outdated by any change to the intent.
+    // A reading may have failed just now. If the intent has changed since it was written, the new text may override
+    // it, so it is dropped and written again.
     ledger.forget_readings(|reading| reading.is_outdated(intent));
     Ok(())
 }
@@ -179,7 +180,7 @@ mod tests {
         Assessment {
             reports: verdicts.iter().map(report).collect(),
             goals: Vec::new(),
-            unread: Vec::new(),
+            awaiting_reading: Vec::new(),
             examples: Count {
                 passed: 0,
                 total: 0,
@@ -198,7 +199,11 @@ mod tests {
             ([Verdict::Open, Verdict::Verified], Status::Unverified),
         ];
         for (verdicts, status) in table {
-            assert_eq!(assessment(&verdicts).final_status(), status, "{verdicts:?}");
+            assert_eq!(
+                assessment(&verdicts).done_or_unverified(),
+                status,
+                "{verdicts:?}"
+            );
         }
     }
 
@@ -206,9 +211,9 @@ mod tests {
     fn a_test_that_could_not_check_the_change_keeps_a_run_from_done() {
         let mut found = assessment(&[Verdict::Verified]);
         found.unguarded.unrelated.push("test_other".to_owned());
-        assert_eq!(found.final_status(), Status::Done);
+        assert_eq!(found.done_or_unverified(), Status::Done);
         found.unguarded.blocking.push("test_triple".to_owned());
-        assert_eq!(found.final_status(), Status::Unverified);
+        assert_eq!(found.done_or_unverified(), Status::Unverified);
     }
 
     #[test]
@@ -217,7 +222,7 @@ mod tests {
             let mut found = assessment(&[Verdict::Verified]);
             let text = "removes a.py".to_owned();
             found.notices.push(Notice { text, needs_a_look });
-            assert_eq!(found.final_status(), status);
+            assert_eq!(found.done_or_unverified(), status);
         }
     }
 }

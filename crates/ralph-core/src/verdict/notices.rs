@@ -158,7 +158,7 @@ fn breaks_a_blind_check(
     if breaks_any(checker, &examples, head, undone)? {
         return Ok(true);
     }
-    for reading in ledger.settled_readings() {
+    for reading in ledger.readings_of_finished_work() {
         let checks = Vec::from_iter(reading.checks.iter().map(ReadingCheck::as_check));
         let head = with_reading(head, &reading)?;
         let undone = with_reading(undone, &reading)?;

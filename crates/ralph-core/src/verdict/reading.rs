@@ -74,7 +74,7 @@ fn context_fingerprint(intent: &Intent) -> String {
 
 impl ReadingCheck {
     pub(crate) fn as_check(&self) -> Check {
-        Check::Test(self.path.clone(), Vec::from_iter(self.name.clone()))
+        Check::TestFile(self.path.clone(), Vec::from_iter(self.name.clone()))
     }
 
     pub(crate) fn failure(&self) -> Option<&str> {

@@ -23,7 +23,7 @@ pub(super) fn find(
             None => before.passed && is_load_failure(name),
         };
         if *case == TestOutcome::Failed && passed_before {
-            checks.push(Check::Case(name.clone()));
+            checks.push(Check::SuiteTest(name.clone()));
         }
     }
     for check in checker.failing(head, &criteria.inherited_examples)? {

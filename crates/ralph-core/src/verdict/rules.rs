@@ -4,8 +4,10 @@
 //! |---|---|
 //! | `Open` | There is work left to do |
 //! | `Failing` | A check fails, although the requirement has been worked on |
-//! | `Unverified` | The work is finished, and the checks do not prove it |
+//! | `Unverified` | The work is finished, and the checks do not prove it. Or later feedback has overridden it |
 //! | `Verified` | The user's check or a second reading passes, and there is no gap |
+//!
+//! A requirement that asks for nothing has no check. `accept_those_that_ask_for_nothing` has its rule.
 
 use super::Ledger;
 use super::evidence::{Agreement, Evidence, UsersCheck};
@@ -71,7 +73,11 @@ fn verdict(evidence: &Evidence, progress: &Progress) -> (Verdict, String) {
     let mut doubts = Vec::from_iter(doubt);
     doubts.extend(evidence.gaps.iter().map(String::as_str));
     if !doubts.is_empty() {
-        let verdict = if progress.settled { Unverified } else { Open };
+        let verdict = if progress.work_is_finished {
+            Unverified
+        } else {
+            Open
+        };
         return (verdict, doubts.join("; "));
     }
     let mut proofs = Vec::from_iter(evidence.users_check.map(name_of));
@@ -128,7 +134,7 @@ fn accept_those_that_ask_for_nothing(
     for index in idle {
         let basis = if last_feedback.is_some_and(|feedback| *feedback > index) {
             "overruled by later feedback, which is verified"
-        } else if intent.is_one_job && !intent.is_feedback(index) {
+        } else if intent.is_one_split_text && !intent.is_feedback(index) {
             "it asks for nothing of its own, and the rest of the text is verified"
         } else {
             continue;
@@ -139,20 +145,20 @@ fn accept_those_that_ask_for_nothing(
 }
 
 fn verdict_with_failing_check(check: &Check, progress: &Progress) -> (Verdict, String) {
-    if progress.is_outranked {
+    if progress.is_overridden_by_feedback {
         return (
             Unverified,
             "later feedback outranks it, and its tests were changed or retired".to_owned(),
         );
     }
-    if progress.failed_attempts == 0 && !progress.settled {
+    if progress.failed_attempts == 0 && !progress.work_is_finished {
         return (Open, String::new());
     }
     let what = match check {
         Check::Example(..) => name_of(UsersCheck::Example),
-        Check::Case(_) => name_of(UsersCheck::Test),
+        Check::SuiteTest(_) => name_of(UsersCheck::Test),
         Check::Score(_) => name_of(UsersCheck::Score),
-        Check::Test(..) => "a generated test",
+        Check::TestFile(..) => "a generated test",
     };
     (Failing, format!("{what} fails"))
 }
@@ -163,7 +169,7 @@ mod tests {
 
     fn written() -> Progress {
         Progress {
-            settled: true,
+            work_is_finished: true,
             steps: vec!["Add it".into()],
             ..Progress::default()
         }
@@ -196,7 +202,7 @@ mod tests {
         ];
         for (row, (users_check, agreement, progress, expected)) in table.into_iter().enumerate() {
             // The coder's own test passes in every row.
-            let checks = vec![Check::Test("test_a.py".into(), Vec::new())];
+            let checks = vec![Check::TestFile("test_a.py".into(), Vec::new())];
             let mut evidence = Evidence {
                 users_check,
                 agreement,
@@ -220,12 +226,12 @@ mod tests {
             ..Progress::default()
         };
         let outranked = Progress {
-            is_outranked: true,
+            is_overridden_by_feedback: true,
             ..written()
         };
         let evidence = Evidence {
             agreement: Agreement::Agrees,
-            failing: vec![Check::Case("test_a".into())],
+            failing: vec![Check::SuiteTest("test_a".into())],
             ..Evidence::default()
         };
         for (progress, expected) in [

@@ -22,10 +22,10 @@ use crate::work::{Check, Criteria};
 use crate::workspace::Snapshot;
 use crate::{Intent, Requirement, Result};
 
-const MOST_MUTANTS: usize = 5;
-const FEWEST_LINES_OF_A_REWRITE: usize = 3;
+const MAX_MUTANTS: usize = 5;
+const MIN_LINES_OF_A_REWRITE: usize = 3;
 /// A mutant that survives costs one run of each of these checks.
-const MOST_OTHER_CHECKS: usize = 8;
+const MAX_OTHER_CHECKS: usize = 8;
 /// After this time the trial ends, once the checks have caught two more mutants than they have missed.
 const MUTATION_TIME: Duration = Duration::from_secs(12);
 
@@ -93,15 +93,14 @@ pub(crate) fn measure(
         }
         // Trial 1.
         let Some(older_code) =
-            code_that_checks_notice(checker, &work, reading, &checks, requirement)?
+            try_without_the_change(checker, &work, reading, &checks, requirement)?
         else {
             let gap = "its checks pass without the change too";
             found.gaps.insert(key, gap.to_owned());
             continue;
         };
         if ledger.progress(&key).was_chosen_by_its_call
-            && let Some(gap) =
-                doubt_of_a_chosen_fix(checker, &work, reading, &checks, &requirement.text)?
+            && let Some(gap) = overfitting_gap(checker, &work, reading, &checks, &requirement.text)?
         {
             found.gaps.insert(key, gap);
             continue;
@@ -140,17 +139,18 @@ fn other_passing_checks(
     tests.sort_by_key(|test| !reading.requirements.contains(&test.requirement));
     let mut checks = generated_tests::as_checks(&tests, &checker.toolchain, tree);
     checks.extend(Check::from_blocks(&criteria.intent.example_blocks));
-    checks.truncate(MOST_OTHER_CHECKS);
+    checks.truncate(MAX_OTHER_CHECKS);
     let failing = checker.failing(tree, &checks)?;
     checks.retain(|check| !failing.contains(check));
     Ok(checks)
 }
 
-/// `None` if the checks pass without the change. Otherwise it gives any older code that they are about too.
+/// `None` if the checks pass without the change. Otherwise it gives the unchanged functions that the later
+/// trials must use too. That list is empty unless the requirement is ticked.
 ///
 /// A ticked requirement says that its work was there before the run. So its checks may pass without the change, if
 /// they call a function that it names. The later trials then use that function.
-fn code_that_checks_notice(
+fn try_without_the_change(
     checker: &mut Checker,
     work: &Work,
     reading: &SecondReading,
@@ -170,7 +170,7 @@ fn code_that_checks_notice(
 
 fn tests_as_text(work: &Work) -> Vec<Option<String>> {
     let text = |check: &Check| match check {
-        Check::Test(path, _) => work.tree.text(path),
+        Check::TestFile(path, _) => work.tree.text(path),
         other => Some(other.name()),
     };
     work.other_checks.iter().map(text).collect()
@@ -187,8 +187,9 @@ fn passing_checks<'a>(
     if own.is_empty() || !reading.requirements.iter().any(|read| read == key) {
         return Vec::new();
     }
-    // A part of one text may only describe what stays as it was. So the checks of all its parts are tried together.
-    if intent.is_one_job {
+    // Ralph has split one long text into requirements. One part alone may only describe behaviour that does not
+    // change, so the checks of all parts are tried together.
+    if intent.is_one_split_text {
         return reading.checks.iter().filter(passes).collect();
     }
     own
@@ -203,13 +204,13 @@ fn by_file(checks: &[&ReadingCheck]) -> Vec<Check> {
     }
     files
         .into_iter()
-        .map(|(path, names)| Check::Test(path.to_owned(), names))
+        .map(|(path, names)| Check::TestFile(path.to_owned(), names))
         .collect()
 }
 
 /// Ralph may have tried the call that `text` states on each attempt, and taken the first that got it right. Such a fix
 /// may be right for that call alone. Gives the gap, unless a check with other values shows the fix too.
-fn doubt_of_a_chosen_fix(
+fn overfitting_gap(
     checker: &mut Checker,
     work: &Work,
     reading: &SecondReading,
@@ -241,7 +242,7 @@ fn is_written_anew(piece: &Piece) -> bool {
     };
     let changed: usize = piece.changed.lines.iter().map(count).sum();
     let body = piece.changed.body.as_ref();
-    changed >= FEWEST_LINES_OF_A_REWRITE && body.is_some_and(|body| 2 * changed > count(body))
+    changed >= MIN_LINES_OF_A_REWRITE && body.is_some_and(|body| 2 * changed > count(body))
 }
 
 /// Whether a check has a literal that `text` does not have.
@@ -305,7 +306,7 @@ fn try_mutants(
         let mutants = mutants::find_mutants(&piece.path, &piece.source, &piece.changed.lines);
         all.extend(mutants.into_iter().map(|mutant| (piece, mutant)));
     }
-    let count = all.len().min(MOST_MUTANTS);
+    let count = all.len().min(MAX_MUTANTS);
     let began = Instant::now();
     for number in 0..count {
         let missed = found.survivors.len();
@@ -314,6 +315,7 @@ fn try_mutants(
         if is_decided || is_late {
             break;
         }
+        // The mutant in the middle of each of `count` equal slices.
         let (piece, mutant) = &all[(2 * number + 1) * all.len() / (2 * count)];
         let mutated = tree.with_text(&piece.path, &mutant.apply_to(&piece.source))?;
         match checks::mutants::is_caught(checker, tree, &mutated, checks)? {

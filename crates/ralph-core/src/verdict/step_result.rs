@@ -38,7 +38,7 @@ impl StepResult {
         let tree = ready.tree();
         let mut tests = Vec::new();
         for check in ready.tests() {
-            if let (Check::Test(path, names), GoalKind::Requirement(_)) = (check, &goal.kind) {
+            if let (Check::TestFile(path, names), GoalKind::Requirement(_)) = (check, &goal.kind) {
                 tests.push(GeneratedTest {
                     path: path.clone(),
                     requirement: goal.key.clone(),

@@ -94,7 +94,7 @@ fn failing_at_the_start(checker: &mut Checker, base: &Snapshot) -> Result<Vec<Ch
     {
         return Ok(Vec::new());
     }
-    Ok(failed.into_iter().cloned().map(Check::Case).collect())
+    Ok(failed.into_iter().cloned().map(Check::SuiteTest).collect())
 }
 
 fn has_tests(checker: &Checker, tree: &Snapshot) -> bool {
@@ -139,7 +139,7 @@ mod tests {
             "test_a.T.test_third",
             "test_b.T.test_other",
         ]
-        .map(|name| Check::Case(name.into()));
+        .map(|name| Check::SuiteTest(name.into()));
         let table = [
             ("Repariere test_half in test_a.py.", 1),
             ("test_a.pyを直す `test_a.py`", 2),

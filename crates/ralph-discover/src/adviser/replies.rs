@@ -37,9 +37,9 @@ impl PromptReply for ProposedQuestion {
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub(super) struct ProposedRuns {
-    pub main: ProposedRun,
-    pub edge: ProposedRun,
-    pub error: ProposedRun,
+    pub main: ProposedExample,
+    pub edge: ProposedExample,
+    pub error: ProposedExample,
 }
 
 impl PromptReply for ProposedRuns {
@@ -51,7 +51,7 @@ impl PromptReply for ProposedRuns {
 /// A command that runs the finished program, with the result that the model expects.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
-pub(super) struct ProposedRun {
+pub(super) struct ProposedExample {
     #[schemars(length(max = 200))]
     command: String,
     #[schemars(length(max = 200))]
@@ -59,7 +59,7 @@ pub(super) struct ProposedRun {
     exit: i64,
 }
 
-impl ProposedRun {
+impl ProposedExample {
     /// The run as an intent writes an example.
     pub(super) fn transcript(&self) -> String {
         let mut example = Example::default();

@@ -11,7 +11,7 @@ use crate::text::fingerprint;
 use crate::{Error, Result};
 
 const PAUSE_BETWEEN_TRIES: Duration = Duration::from_millis(25);
-const MOST_SLOTS: usize = 64;
+const MAX_SLOTS: usize = 64;
 /// An older marker of a shared cache is ignored, since the server may have been restarted with other flags.
 const MARKER_LIFETIME: Duration = Duration::from_secs(12 * 3600);
 
@@ -30,7 +30,7 @@ impl Slots {
         fs::create_dir_all(&folder).map_err(Error::at_path(&folder))?;
         let file = |number| folder.join(format!("{}-{number}", fingerprint(server)));
         Ok(Self {
-            files: (0..count.min(MOST_SLOTS)).map(file).collect(),
+            files: (0..count.min(MAX_SLOTS)).map(file).collect(),
             held: None,
         })
     }

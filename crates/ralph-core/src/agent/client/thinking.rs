@@ -1,4 +1,4 @@
-//! Which requests a model may think about, and for how long.
+//! Which requests have the model's thinking switched on, and for how long.
 
 use std::time::Duration;
 

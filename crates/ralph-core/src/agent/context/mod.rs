@@ -1,21 +1,21 @@
 //! What a prompt shows the model, and how it is cut to fit the window.
 
+mod agents_md;
 mod allowance;
 mod brief;
 mod excerpt;
 mod notes;
 mod plan_file;
-mod rules;
 pub(super) mod target;
 pub(super) mod view;
 
+pub(crate) use agents_md::AgentsMd;
 pub(super) use allowance::Allowance;
 pub(crate) use brief::Brief;
 pub(super) use brief::query_for;
 pub(crate) use notes::Notes;
 pub(super) use plan_file::FILES_HEADING;
 pub(crate) use plan_file::PlanFile;
-pub(crate) use rules::Rules;
 
 /// `paths` in the same order, with only the first of any that are equal.
 pub(super) fn without_repeats(mut paths: Vec<String>) -> Vec<String> {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use crate::text::one_line;
 use crate::{Error, Result};
 
-const MOST_NOTES: usize = 40;
+const MAX_NOTES: usize = 40;
 const NOTES_FOR_EACH_TOPIC: usize = 3;
 
 /// The file of notes. Each of Ralph's lines has the form `- [topic] note`.
@@ -24,7 +24,7 @@ impl Notes {
     }
 
     fn save(&self, lines: &[String]) -> Result<()> {
-        let newest = &lines[lines.len().saturating_sub(MOST_NOTES)..];
+        let newest = &lines[lines.len().saturating_sub(MAX_NOTES)..];
         std::fs::write(&self.path, newest.join("\n") + "\n").map_err(Error::at_path(&self.path))
     }
 

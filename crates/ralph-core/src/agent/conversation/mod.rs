@@ -3,7 +3,7 @@
 //! In each turn the model gets the history, and replies with calls. `turn.rs` makes the calls on the workbench, which
 //! holds the candidate. Their results join the history. The loop ends when the model submits, asks the user or stalls.
 //!
-//! The loop does not know whether the model has tools. A [`Translator`] stands between them.
+//! The loop never asks whether the model has tools. A [`Translator`] stands between the loop and the model.
 
 mod history;
 mod shell;
@@ -17,7 +17,7 @@ use super::client::{Answer, ModelRequest, Position, Role, StopCondition, Ticket}
 use super::context::Allowance;
 use super::tool_support::CallCounts;
 use super::tools::{self, Submitted, Workbench};
-use super::{Agent, Rules, Runner};
+use super::{Agent, AgentsMd, CommandRunner};
 use crate::Result;
 use crate::text::one_line;
 use crate::work::Candidate;
@@ -27,13 +27,13 @@ use translator::Translator;
 pub(super) use translator::{Expected, FileRequests};
 use turn::{Turn, TurnEnd};
 
-const MOST_TURNS: u32 = 150;
+const MAX_TURNS: u32 = 150;
 /// A conversation has stalled after this many turns in a row in which no call worked.
-const MOST_WASTED_TURNS: u32 = 4;
+const MAX_WASTED_TURNS: u32 = 4;
 /// After this many rejections, a fresh conversation does better.
-const MOST_REJECTIONS: u32 = 8;
-/// The limit is lower for a model that has not used a tool, since it cannot look into a failure.
-const MOST_REJECTIONS_WITHOUT_TOOLS: u32 = 4;
+const MAX_REJECTIONS: u32 = 8;
+/// The limit is lower for a model that has not edited with a tool, since it cannot look into a failure.
+const MAX_REJECTIONS_WITHOUT_TOOLS: u32 = 4;
 /// At a lower temperature, a model that has failed once tends to say the same again.
 const TEMPERATURE_AFTER_A_FAILURE: f64 = 0.7;
 
@@ -47,7 +47,7 @@ pub(super) struct Task {
     pub start: Snapshot,
     pub expected: Expected,
     /// The `AGENTS.md` files that the prompt does not hold. Each is added to the first result about its folder.
-    pub rules: Option<Rules>,
+    pub rules: Option<AgentsMd>,
 }
 
 impl Task {
@@ -125,7 +125,7 @@ impl Conversations {
     pub(crate) fn next_outcome(
         &mut self,
         agent: &mut Agent,
-        runner: Runner,
+        runner: CommandRunner,
     ) -> Result<Option<Outcome>> {
         while !self.open.is_empty() {
             let mut tickets = Vec::new();
@@ -170,8 +170,9 @@ impl Conversations {
     /// The files of a conversation that has changes on which the gate has not ruled.
     pub(crate) fn unjudged_work(&self) -> Option<&Snapshot> {
         let mut all = self.waiting.iter().chain(&self.open);
-        let conversation = all.find(|conversation| conversation.bench.has_unjudged_changes())?;
-        Some(&conversation.bench.tree)
+        let conversation =
+            all.find(|conversation| conversation.workbench.has_unjudged_changes())?;
+        Some(&conversation.workbench.tree)
     }
 }
 
@@ -184,12 +185,12 @@ pub(crate) struct Conversation {
     /// The tools' definitions, as a server takes them.
     tools: Vec<serde_json::Value>,
     history: History,
-    bench: Workbench,
+    workbench: Workbench,
     /// Refuses a call that would only repeat an earlier result.
     repeats: RepeatDetector,
-    /// The task's rules. A cut of the history makes all of them unseen again.
-    rules: Option<Rules>,
-    unseen_rules: Option<Rules>,
+    /// The task's `AGENTS.md` files. They are sent again after the history has been truncated.
+    rules: Option<AgentsMd>,
+    unseen_rules: Option<AgentsMd>,
     turns: u32,
     wasted_turns: u32,
     rejections: u32,
@@ -199,12 +200,12 @@ pub(crate) struct Conversation {
 
 impl Conversation {
     pub(super) fn new(agent: &Agent, task: Task) -> Result<Self> {
-        let mut bench = Workbench::new(task.start, agent.client.models.budget(task.role));
-        bench.seen.add(&task.prompt);
-        bench.may_ask = task.purpose == Purpose::Code;
+        let mut workbench = Workbench::new(task.start, agent.client.models.budget(task.role));
+        workbench.seen.add(&task.prompt);
+        workbench.may_ask = task.purpose == Purpose::Code;
         let accepts_cut_reply = matches!(task.expected, Expected::Checks { .. });
         let mut translator = translator::choose(agent, task.role, task.expected);
-        let first_message = translator.first_message(task.prompt, &mut bench)?;
+        let first_message = translator.first_message(task.prompt, &mut workbench)?;
         Ok(Self {
             purpose: task.purpose,
             role: task.role,
@@ -213,7 +214,7 @@ impl Conversation {
             translator,
             tools: agent.tools_for(task.role),
             history: History::new(first_message),
-            bench,
+            workbench,
             repeats: RepeatDetector::default(),
             unseen_rules: task.rules.clone(),
             rules: task.rules,
@@ -225,7 +226,7 @@ impl Conversation {
     }
 
     /// Takes turns until the model submits, asks or stalls. This is for a conversation that runs alone.
-    pub(crate) fn run(&mut self, agent: &mut Agent, runner: Runner) -> Result<Outcome> {
+    pub(crate) fn run(&mut self, agent: &mut Agent, runner: CommandRunner) -> Result<Outcome> {
         loop {
             let ticket = self.send_request(agent)?;
             let (_, answer) = agent.client.next_answer(&[ticket])?;
@@ -240,7 +241,7 @@ impl Conversation {
         if let Some(ticket) = self.ticket {
             return Ok(ticket);
         }
-        self.bench.budget = agent.client.models.budget(self.role);
+        self.workbench.budget = agent.client.models.budget(self.role);
         let position = self.fit_the_window();
         let mut request = ModelRequest {
             role: self.role,
@@ -249,7 +250,7 @@ impl Conversation {
                 purpose: self.purpose,
                 messages: self.history.messages(),
                 tools: self.tools.clone(),
-                max_answer_tokens: self.bench.budget.longest_answer(),
+                max_answer_tokens: self.workbench.budget.longest_answer(),
                 temperature: self.temperature,
                 ..Request::default()
             },
@@ -264,13 +265,14 @@ impl Conversation {
 
     /// Shortens old turns if the history has outgrown the window.
     fn fit_the_window(&mut self) -> Position {
-        let budget = self.bench.budget;
-        let room = Allowance::new(budget, budget.code_room()).minus_tools(&self.tools);
-        let changed = one_line(&self.bench.changed_paths().join(", "), 300);
-        let gap = format!(
+        let budget = self.workbench.budget;
+        let room =
+            Allowance::new(budget, budget.tokens_reserved_for_code()).minus_tools(&self.tools);
+        let changed = one_line(&self.workbench.changed_paths().join(", "), 300);
+        let elision_note = format!(
             "[Your first turns are no longer shown. The files that you have changed: {changed}]"
         );
-        if !self.history.fit(budget, room.left, &gap) {
+        if !self.history.fit(budget, room.left, &elision_note) {
             return Position::InConversation;
         }
         self.repeats.record_results_cut();
@@ -283,7 +285,7 @@ impl Conversation {
         &mut self,
         answer: Answer,
         agent: &mut Agent,
-        runner: Runner,
+        runner: CommandRunner,
     ) -> Result<Option<Outcome>> {
         self.ticket = None;
         self.turns += 1;
@@ -308,7 +310,12 @@ impl Conversation {
     }
 
     /// Makes the calls of a reply. If it has only text, the translator finds the calls in that.
-    fn act_on_reply(&mut self, reply: Reply, agent: &mut Agent, runner: Runner) -> Result<TurnEnd> {
+    fn act_on_reply(
+        &mut self,
+        reply: Reply,
+        agent: &mut Agent,
+        runner: CommandRunner,
+    ) -> Result<TurnEnd> {
         let reply = self.translator.receive(reply);
         let text = reply.text.clone();
         let calls: Vec<Call> = reply
@@ -323,7 +330,7 @@ impl Conversation {
             role: self.role,
             tools: &self.tools,
             history: &mut self.history,
-            bench: &mut self.bench,
+            workbench: &mut self.workbench,
             repeats: &mut self.repeats,
             unseen_rules: self.unseen_rules.as_mut(),
             follows_a_wasted_turn: self.wasted_turns > 0,
@@ -378,20 +385,20 @@ impl Conversation {
             TurnEnd::Wasted(reason) => {
                 self.wasted_turns += 1;
                 self.raise_temperature();
-                if self.wasted_turns >= MOST_WASTED_TURNS {
+                if self.wasted_turns >= MAX_WASTED_TURNS {
                     return Some(self.submit_or_stall(reason));
                 }
             }
         }
-        if self.turns >= MOST_TURNS {
-            return Some(self.stall(format!("It reached its limit of {MOST_TURNS} turns.")));
+        if self.turns >= MAX_TURNS {
+            return Some(self.stall(format!("It reached its limit of {MAX_TURNS} turns.")));
         }
         None
     }
 
     /// A model's edits may be right though it never submits them, so Ralph submits them.
     fn submit_or_stall(&self, reason: String) -> Outcome {
-        if self.bench.has_edited_with_tools && self.bench.has_unjudged_changes() {
+        if self.workbench.has_edited_with_tools && self.workbench.has_unjudged_changes() {
             Outcome::Submitted(self.candidate(String::new()))
         } else {
             self.stall(reason)
@@ -404,8 +411,8 @@ impl Conversation {
         self.raise_temperature();
         let message = self
             .translator
-            .feedback_message(feedback, &mut self.bench)?;
-        self.bench.mark_judged();
+            .feedback_message(feedback, &mut self.workbench)?;
+        self.workbench.mark_judged();
         self.history.answer_submission(&message);
         Ok(())
     }
@@ -415,15 +422,15 @@ impl Conversation {
     }
 
     fn has_too_many_rejections(&self) -> bool {
-        if self.bench.has_edited_with_tools {
-            self.rejections >= MOST_REJECTIONS
+        if self.workbench.has_edited_with_tools {
+            self.rejections >= MAX_REJECTIONS
         } else {
-            self.rejections >= MOST_REJECTIONS_WITHOUT_TOOLS
+            self.rejections >= MAX_REJECTIONS_WITHOUT_TOOLS
         }
     }
 
     fn end_as_failed(self, agent: &mut Agent) {
-        self.translator.record_failure(&self.bench, agent);
+        self.translator.record_failure(&self.workbench, agent);
     }
 
     fn raise_temperature(&mut self) {
@@ -432,7 +439,7 @@ impl Conversation {
 
     fn candidate(&self, summary: String) -> Candidate {
         Candidate {
-            tree: self.bench.tree.clone(),
+            tree: self.workbench.tree.clone(),
             summary,
         }
     }
@@ -440,7 +447,7 @@ impl Conversation {
     fn stall(&self, reason: String) -> Outcome {
         Outcome::Stalled {
             reason,
-            tree: self.bench.tree.clone(),
+            tree: self.workbench.tree.clone(),
             failures: self.wasted_turns.max(1),
         }
     }

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::history::History;
-use crate::agent::Runner;
+use crate::agent::CommandRunner;
 use crate::agent::client::{
     Client, ModelRequest, Position, Role, StopCondition, first_json_object,
 };
@@ -31,7 +31,7 @@ struct Review {
 /// The shell for one call.
 pub(super) struct ReviewedShell<'a, 'r> {
     pub client: &'a mut Client,
-    pub runner: Runner<'a, 'r>,
+    pub runner: CommandRunner<'a, 'r>,
     pub role: Role,
     pub tools: &'a [serde_json::Value],
     pub history: &'a History,
@@ -74,13 +74,13 @@ impl ReviewedShell<'_, '_> {
 impl Shell for ReviewedShell<'_, '_> {
     fn run(
         &mut self,
-        bench: &mut Workbench,
+        workbench: &mut Workbench,
         command: Result<Approved, String>,
         script: &str,
     ) -> Result<Result<CommandRun, String>> {
         let outcome = match command {
             Ok(command) if command.overwrites() && self.is_vetoed(script)? => Err(VETO.to_owned()),
-            Ok(command) => Ok(self.run_unreviewed(bench, &command)?),
+            Ok(command) => Ok(self.run_unreviewed(workbench, &command)?),
             Err(refusal) => Err(refusal),
         };
         self.client.events.emit(Event::Command {
@@ -94,7 +94,12 @@ impl Shell for ReviewedShell<'_, '_> {
         Ok(outcome)
     }
 
-    fn run_unreviewed(&mut self, bench: &mut Workbench, command: &Approved) -> Result<CommandRun> {
-        self.runner.run(&bench.tree, command, &mut bench.own_files)
+    fn run_unreviewed(
+        &mut self,
+        workbench: &mut Workbench,
+        command: &Approved,
+    ) -> Result<CommandRun> {
+        self.runner
+            .run(&workbench.tree, command, &mut workbench.own_files)
     }
 }

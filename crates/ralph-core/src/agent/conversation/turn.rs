@@ -10,13 +10,13 @@ use super::shell::ReviewedShell;
 use crate::agent::client::Role;
 use crate::agent::tool_support::CallCounts;
 use crate::agent::tools::{self, CallError, Submitted, Workbench};
-use crate::agent::{Agent, Rules, Runner};
+use crate::agent::{Agent, AgentsMd, CommandRunner};
 use crate::text::{clip_middle, one_line};
 use crate::workspace::Snapshot;
 use crate::{Event, Result};
 
-const MOST_CALLS_IN_A_TURN: usize = 32;
-const CIRCLE: &str = "You are going in a circle: this is the third time for this call, and no file of the project has changed. \
+const MAX_CALLS_IN_A_TURN: usize = 32;
+const LOOP_WARNING: &str = "You are going in a circle: this is the third time for this call, and no file of the project has changed. \
     Make a change now, with what you see.";
 
 /// What came of one reply.
@@ -40,13 +40,13 @@ pub(super) enum CallEnd {
 /// The parts of a conversation that its calls work on.
 pub(super) struct Turn<'a, 'r> {
     pub agent: &'a mut Agent,
-    pub runner: Runner<'a, 'r>,
+    pub runner: CommandRunner<'a, 'r>,
     pub role: Role,
     pub tools: &'a [serde_json::Value],
     pub history: &'a mut History,
-    pub bench: &'a mut Workbench,
+    pub workbench: &'a mut Workbench,
     pub repeats: &'a mut RepeatDetector,
-    pub unseen_rules: Option<&'a mut Rules>,
+    pub unseen_rules: Option<&'a mut AgentsMd>,
     pub follows_a_wasted_turn: bool,
     /// The calls of this turn so far.
     pub counts: CallCounts,
@@ -61,17 +61,17 @@ struct CallResult {
 impl Turn<'_, '_> {
     /// Makes each call, in order. A call that fails does not stop the later ones.
     pub(super) fn make_calls(&mut self, calls: &[Call]) -> Result<TurnEnd> {
-        let before = self.bench.tree.id();
+        let before = self.workbench.tree.id();
         let mut failures = Vec::new();
         for (position, call) in calls.iter().enumerate() {
             if let CallEnd::Failed(reason) = self.make_call(position, call)? {
                 failures.push(reason);
             }
         }
-        if self.bench.tree.id() != before {
-            self.bench.has_edited_with_tools = true;
+        if self.workbench.tree.id() != before {
+            self.workbench.has_edited_with_tools = true;
         }
-        Ok(match self.bench.submitted.take() {
+        Ok(match self.workbench.submitted.take() {
             Some(submitted) => TurnEnd::Submitted(submitted),
             None if failures.len() == calls.len() => TurnEnd::Wasted(failures.swap_remove(0)),
             None => TurnEnd::Useful,
@@ -81,22 +81,22 @@ impl Turn<'_, '_> {
     /// Makes the call at `position` in the reply, and gives the model its result.
     pub(super) fn make_call(&mut self, position: usize, call: &Call) -> Result<CallEnd> {
         let admitted = self.admit(position, call);
-        let is_in_a_circle = admitted == Ok(Admission::Looping);
+        let is_looping = admitted == Ok(Admission::Looping);
         let mut result = match admitted {
             Ok(_) => self.run_tool(position, call)?,
             Err(reason) => self.as_result(call, Err(CallError::Refused(reason)))?,
         };
-        if is_in_a_circle {
-            result.text += &format!("\n\n{CIRCLE}");
+        if is_looping {
+            result.text += &format!("\n\n{LOOP_WARNING}");
         }
-        self.log(call, &mut result);
+        self.mask_and_log(call, &mut result);
         if tools::ends_the_turn(call) && !result.has_failed {
             // The gate's answer will be this call's result.
             self.history.await_judgement(position);
         } else {
             self.history.answer_call(position, result.text.clone());
         }
-        Ok(if is_in_a_circle {
+        Ok(if is_looping {
             CallEnd::Failed("It made the same calls in a circle.".to_owned())
         } else if result.has_failed {
             CallEnd::Failed(result.text)
@@ -108,7 +108,7 @@ impl Turn<'_, '_> {
     /// Makes an `edit` or a `write`. The model is told its result only if it fails.
     pub(super) fn save_quietly(&mut self, call: &Call) -> Result<CallEnd> {
         let mut result = self.run_tool(0, call)?;
-        self.log(call, &mut result);
+        self.mask_and_log(call, &mut result);
         if !result.has_failed {
             return Ok(CallEnd::Worked);
         }
@@ -118,15 +118,15 @@ impl Turn<'_, '_> {
 
     /// Whether the call may be made. The error is what the model is told instead.
     fn admit(&mut self, position: usize, call: &Call) -> Result<Admission, String> {
-        let admitted = if position >= MOST_CALLS_IN_A_TURN {
+        let admitted = if position >= MAX_CALLS_IN_A_TURN {
             Err(format!(
-                "Not made: a reply may have {MOST_CALLS_IN_A_TURN} calls."
+                "Not made: a reply may have {MAX_CALLS_IN_A_TURN} calls."
             ))
         } else if tools::ends_the_turn(call) {
             Ok(Admission::Useful)
         } else {
             self.repeats
-                .admit(call, &self.bench.version_for(call))
+                .admit(call, &self.workbench.version_for(call))
                 .map_err(|refusal| format!("Not made again: {refusal}"))
         };
         if admitted.is_err() && tools::name_of(call) == "run" {
@@ -137,7 +137,7 @@ impl Turn<'_, '_> {
     }
 
     fn run_tool(&mut self, position: usize, call: &Call) -> Result<CallResult> {
-        let before = self.bench.tree.clone();
+        let before = self.workbench.tree.clone();
         let mut shell = ReviewedShell {
             client: &mut self.agent.client,
             runner: self.runner,
@@ -146,7 +146,7 @@ impl Turn<'_, '_> {
             history: self.history,
             position,
         };
-        let outcome = tools::execute(call, self.bench, &mut shell);
+        let outcome = tools::execute(call, self.workbench, &mut shell);
         let mut result = self.as_result(call, outcome)?;
         if !result.has_failed {
             result.text += &self.new_rules_for(call, &before);
@@ -165,12 +165,12 @@ impl Turn<'_, '_> {
         let text = match outcome {
             Ok(text) => text,
             Err(CallError::Malformed(reason) | CallError::Refused(reason)) => {
-                self.bench.shorten_output(&reason)
+                self.workbench.shorten_output(&reason)
             }
             Err(CallError::Fatal(error)) => return Err(error),
         };
-        self.bench.seen.add(&text);
-        if std::mem::take(&mut self.bench.may_have_written) {
+        self.workbench.seen.add(&text);
+        if std::mem::take(&mut self.workbench.may_have_written) {
             self.repeats.record_untracked_change(call);
         }
         Ok(CallResult { text, has_failed })
@@ -181,11 +181,11 @@ impl Turn<'_, '_> {
         let Some(rules) = &mut self.unseen_rules else {
             return String::new();
         };
-        let mut paths = self.bench.tree.changed_since(before);
+        let mut paths = self.workbench.tree.changed_since(before);
         if let Some(path) = call.path() {
-            paths.extend(self.bench.tree.writable_path(&path).ok());
+            paths.extend(self.workbench.tree.writable_path(&path).ok());
         }
-        let text = rules.for_files(&paths, &mut self.bench.result_allowance());
+        let text = rules.for_files(&paths, &mut self.workbench.result_allowance());
         if text.is_empty() {
             return text;
         }
@@ -193,7 +193,7 @@ impl Turn<'_, '_> {
     }
 
     /// Masks the secrets in `result`, and logs the call.
-    fn log(&self, call: &Call, result: &mut CallResult) {
+    fn mask_and_log(&self, call: &Call, result: &mut CallResult) {
         let client = &self.agent.client;
         result.text = client.secrets.masked(&result.text);
         client.events.emit(Event::Call {

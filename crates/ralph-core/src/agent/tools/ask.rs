@@ -24,16 +24,16 @@ impl Tool for Ask {
     fn call(
         &self,
         call: &Call,
-        bench: &mut Workbench,
+        workbench: &mut Workbench,
         _: &mut dyn Shell,
     ) -> Result<String, CallError> {
         let question = call.text_argument(&["question", "message", "text"]);
         let question = require(question.filter(|text| !text.trim().is_empty()), "question")?;
-        if !bench.may_ask {
+        if !workbench.may_ask {
             let refusal = "Nobody can answer that here. Go on with what the text above says.";
             return Err(refusal.to_owned().into());
         }
-        bench.submitted = Some(Submitted::Question(question));
+        workbench.submitted = Some(Submitted::Question(question));
         Ok("Asked.".to_owned())
     }
 }

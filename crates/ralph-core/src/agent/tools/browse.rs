@@ -26,11 +26,11 @@ impl Tool for Browse {
     fn call(
         &self,
         call: &Call,
-        bench: &mut Workbench,
+        workbench: &mut Workbench,
         shell: &mut dyn Shell,
     ) -> Result<String, CallError> {
         let url = require(call.text_argument(&["url"]).or(call.path()), "url")?;
-        if !pages::has_playwright(&bench.tree) {
+        if !pages::has_playwright(&workbench.tree) {
             return Err(format!(
                 "First list {} in the devDependencies of package.json.",
                 pages::PLAYWRIGHT_PACKAGE
@@ -40,13 +40,13 @@ impl Tool for Browse {
         let actions = call.text_argument(&["actions"]).unwrap_or_default();
         let start = call
             .text_argument(&["start"])
-            .or_else(|| start::command(&bench.tree));
+            .or_else(|| start::command(&workbench.tree));
         let script = pages::browse_script(&url, &actions, start.as_deref());
         let command = ralph_guard::approve(&script, SedDialect::NATIVE)
             .map_err(|refusal| refusal.to_string());
         let ran = shell
-            .run(bench, command, &format!("browse {url}"))?
+            .run(workbench, command, &format!("browse {url}"))?
             .map_err(|refusal| format!("It was not opened: {refusal}"))?;
-        Ok(bench.shorten_output(ran.output.trim_end()))
+        Ok(workbench.shorten_output(ran.output.trim_end()))
     }
 }

@@ -50,17 +50,17 @@ impl Tool for Edit {
     fn call(
         &self,
         call: &Call,
-        bench: &mut Workbench,
+        workbench: &mut Workbench,
         shell: &mut dyn Shell,
     ) -> Result<String, CallError> {
         let mut path = require(call.path(), "path")?;
         let text = if outside::is_temporary(&path) {
-            outside::read(&path, bench, shell)?
+            outside::read(&path, workbench, shell)?
         } else {
-            path = bench.tree.writable_path(&path)?;
-            bench.tree.text(&path)
+            path = workbench.tree.writable_path(&path)?;
+            workbench.tree.text(&path)
         };
-        let mut text = text.ok_or_else(|| no_such_file(&bench.tree, &path))?;
+        let mut text = text.ok_or_else(|| no_such_file(&workbench.tree, &path))?;
         let mut new_texts = Vec::new();
         let edits = call
             .list_argument(&["edits"])
@@ -73,9 +73,9 @@ impl Tool for Edit {
             new_texts.push(new);
         }
         if outside::is_temporary(&path) {
-            return outside::write(&path, &text, bench, shell);
+            return outside::write(&path, &text, workbench, shell);
         }
-        bench.save(&path, &text, &new_texts)
+        workbench.save(&path, &text, &new_texts)
     }
 }
 
@@ -87,8 +87,8 @@ mod tests {
 
     #[test]
     fn the_result_shows_the_lines_and_a_new_syntax_error() {
-        let mut bench = Bench::with(&[("a.py", "x = 1\ny = 2\n")]);
-        let result = bench
+        let mut workbench = Bench::with(&[("a.py", "x = 1\ny = 2\n")]);
+        let result = workbench
             .call("edit", json!({ "path": "a.py", "old": "1", "new": "(1" }))
             .unwrap();
         assert!(
@@ -99,9 +99,9 @@ mod tests {
 
     #[test]
     fn the_result_of_a_long_edit_shows_its_ends() {
-        let mut bench = Bench::with(&[("a.txt", "first\nold\nlast\n")]);
+        let mut workbench = Bench::with(&[("a.txt", "first\nold\nlast\n")]);
         let new = "1\n2\n3\n4\n5\n6\n7\n8";
-        let result = bench.call("edit", json!({ "path": "a.txt", "old": "old", "new": new }));
+        let result = workbench.call("edit", json!({ "path": "a.txt", "old": "old", "new": new }));
         assert_eq!(
             result.unwrap(),
             "Changed `a.txt`.\nLines 1-10 are now:\nfirst\n1\n2\n[4 lines not shown]\n7\n8\nlast"
@@ -110,26 +110,26 @@ mod tests {
 
     #[test]
     fn a_list_of_edits_in_a_string_is_made_whole_or_not_at_all() {
-        let mut bench = Bench::with(&[("a.py", "x = 1\ny = 2\n")]);
+        let mut workbench = Bench::with(&[("a.py", "x = 1\ny = 2\n")]);
         let edits = |last| {
             json!([{ "oldText": "1", "newText": "3" }, { "oldText": last, "newText": "4" }])
                 .to_string()
         };
         assert!(
-            bench
+            workbench
                 .call("edit", json!({ "path": "a.py", "edits": edits("9") }))
                 .is_err()
         );
-        bench
+        workbench
             .call("edit", json!({ "path": "a.py", "edits": edits("2") }))
             .unwrap();
-        assert_eq!(bench.text("a.py"), "x = 3\ny = 4\n");
+        assert_eq!(workbench.text("a.py"), "x = 3\ny = 4\n");
     }
 
     #[test]
     fn escaped_line_ends_are_refused() {
-        let mut bench = Bench::with(&[("a.py", "x = 1\n")]);
-        let refusal = bench.call(
+        let mut workbench = Bench::with(&[("a.py", "x = 1\n")]);
+        let refusal = workbench.call(
             "edit",
             json!({ "path": "a.py", "old": "x = 1", "new": "x = 1\\ny = 2" }),
         );

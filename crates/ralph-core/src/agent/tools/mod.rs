@@ -24,7 +24,7 @@ pub(super) use workbench::{Submitted, Workbench};
 use crate::work::CommandRun;
 use crate::{Error, Result};
 
-const MOST_NAMED_FILES: usize = 12;
+const MAX_NAMED_FILES: usize = 12;
 
 /// Every tool, in the order that the model is told of them.
 const ALL: &[&dyn Tool] = &[
@@ -45,7 +45,7 @@ trait Tool {
     fn call(
         &self,
         call: &Call,
-        bench: &mut Workbench,
+        workbench: &mut Workbench,
         shell: &mut dyn Shell,
     ) -> Result<String, CallError>;
 
@@ -103,13 +103,17 @@ pub(super) trait Shell {
     /// `command` is the guard's approval or refusal. The inner error says why the command did not run.
     fn run(
         &mut self,
-        bench: &mut Workbench,
+        workbench: &mut Workbench,
         command: Result<Approved, String>,
         script: &str,
     ) -> Result<Result<CommandRun, String>>;
 
     /// Runs a command that Ralph wrote for a `read` or a `write`. It is neither reviewed nor logged.
-    fn run_unreviewed(&mut self, bench: &mut Workbench, command: &Approved) -> Result<CommandRun>;
+    fn run_unreviewed(
+        &mut self,
+        workbench: &mut Workbench,
+        command: &Approved,
+    ) -> Result<CommandRun>;
 }
 
 /// Why a call failed.
@@ -146,7 +150,7 @@ fn require<T>(value: Option<T>, argument: &str) -> Result<T, CallError> {
 
 /// `paths` as a list for the model. A long list is cut short.
 fn list_briefly(paths: &[String]) -> String {
-    match paths.split_at_checked(MOST_NAMED_FILES) {
+    match paths.split_at_checked(MAX_NAMED_FILES) {
         Some((named, rest)) if !rest.is_empty() => {
             format!("{}, and {} more", named.join(", "), rest.len())
         }
@@ -209,7 +213,7 @@ fn first_text_argument(call: &Call) -> Option<String> {
 /// Makes a call, and returns the text that the model gets.
 pub(super) fn execute(
     call: &Call,
-    bench: &mut Workbench,
+    workbench: &mut Workbench,
     shell: &mut dyn Shell,
 ) -> Result<String, CallError> {
     let Some(tool) = find(call) else {
@@ -229,7 +233,7 @@ pub(super) fn execute(
             "The arguments are no valid JSON object. Send the call again.".to_owned(),
         ));
     }
-    tool.call(call, bench, shell)
+    tool.call(call, workbench, shell)
 }
 
 #[cfg(test)]
@@ -242,11 +246,11 @@ pub(super) mod testing {
     impl Shell for Echo {
         fn run(
             &mut self,
-            bench: &mut Workbench,
+            workbench: &mut Workbench,
             command: Result<Approved, String>,
             script: &str,
         ) -> Result<Result<CommandRun, String>> {
-            let tree = bench.tree.with_text("made.txt", "x")?;
+            let tree = workbench.tree.with_text("made.txt", "x")?;
             let ending = ralph_sandbox::Ending::Exited(0);
             Ok(command.map(|_| CommandRun {
                 output: script.replace(';', "\n"),
@@ -257,18 +261,22 @@ pub(super) mod testing {
         }
 
         /// Fails, as if the file were not there.
-        fn run_unreviewed(&mut self, bench: &mut Workbench, _: &Approved) -> Result<CommandRun> {
+        fn run_unreviewed(
+            &mut self,
+            workbench: &mut Workbench,
+            _: &Approved,
+        ) -> Result<CommandRun> {
             Ok(CommandRun {
                 output: String::new(),
                 ending: ralph_sandbox::Ending::Exited(1),
-                tree: bench.tree.clone(),
+                tree: workbench.tree.clone(),
                 not_kept: Vec::new(),
             })
         }
     }
 
     pub(crate) struct Bench {
-        pub bench: Workbench,
+        pub workbench: Workbench,
         _folder: tempfile::TempDir,
     }
 
@@ -276,18 +284,18 @@ pub(super) mod testing {
         pub(crate) fn with(files: &[(&str, &str)]) -> Self {
             let (_folder, tree) = crate::workspace::tree_of(files);
             Self {
-                bench: Workbench::new(tree, ralph_model::Budget::new(4096)),
+                workbench: Workbench::new(tree, ralph_model::Budget::new(4096)),
                 _folder,
             }
         }
 
         pub(crate) fn call(&mut self, name: &str, arguments: Value) -> Result<String, String> {
-            execute(&Call::new(name, arguments), &mut self.bench, &mut Echo)
+            execute(&Call::new(name, arguments), &mut self.workbench, &mut Echo)
                 .map_err(|fault| format!("{fault:?}"))
         }
 
         pub(crate) fn text(&self, path: &str) -> String {
-            self.bench.tree.text(path).unwrap()
+            self.workbench.tree.text(path).unwrap()
         }
     }
 
@@ -324,21 +332,21 @@ pub(super) mod testing {
 
     #[test]
     fn a_call_that_cannot_be_read_says_why() {
-        let mut bench = Bench::with(&[]);
+        let mut workbench = Bench::with(&[]);
         assert!(
-            bench
+            workbench
                 .call("fly", json!({}))
                 .unwrap_err()
                 .contains("read, search, edit")
         );
         assert!(
-            bench
+            workbench
                 .call("read", json!({}))
                 .unwrap_err()
                 .contains("`path`")
         );
         assert!(
-            bench
+            workbench
                 .call("read", json!("{\"path\": "))
                 .unwrap_err()
                 .contains("JSON")

@@ -5,12 +5,12 @@ use crate::agent::context::Allowance;
 use crate::text::plural;
 
 const LONGEST_LINE: usize = 2000;
-const MOST_RESULT_TOKENS: usize = 3000;
+const MAX_RESULT_TOKENS: usize = 3000;
 
 impl Workbench {
     /// The tokens that one result may take.
     pub(crate) fn result_allowance(&self) -> Allowance {
-        Allowance::new(self.budget, 0).share((self.budget.window() / 6).min(MOST_RESULT_TOKENS))
+        Allowance::new(self.budget, 0).share((self.budget.window() / 6).min(MAX_RESULT_TOKENS))
     }
 
     /// `output` if it fits in a result. Else its start and its end, and how to get the rest.

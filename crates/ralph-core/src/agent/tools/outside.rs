@@ -15,14 +15,14 @@ pub(super) fn is_temporary(path: &str) -> bool {
 /// A file's text, or a line for each entry of a folder. `None` if a command finds nothing there.
 pub(super) fn read(
     path: &str,
-    bench: &mut Workbench,
+    workbench: &mut Workbench,
     shell: &mut dyn Shell,
 ) -> Result<Option<String>, CallError> {
     let word = quote_path(path);
     let script = format!(
         "if test -d {word}; then ls -Ap {word}/; else test -f {word} && head -c {MAX_TEXT_BYTES} {word}; fi"
     );
-    let Ok(mut text) = run_script(&script, bench, shell)? else {
+    let Ok(mut text) = run_script(&script, workbench, shell)? else {
         return Ok(None);
     };
     if text.contains('\0') {
@@ -37,7 +37,7 @@ pub(super) fn read(
 pub(super) fn write(
     path: &str,
     content: &str,
-    bench: &mut Workbench,
+    workbench: &mut Workbench,
     shell: &mut dyn Shell,
 ) -> Result<String, CallError> {
     let folder = quote_path(path.rsplit_once('/').map_or(path, |(folder, _)| folder));
@@ -46,8 +46,9 @@ pub(super) fn write(
         escape_for_printf(content),
         quote_path(path)
     );
-    run_script(&script, bench, shell)?.map_err(|why| format!("`{path}` was not written: {why}"))?;
-    bench.may_have_written = true;
+    run_script(&script, workbench, shell)?
+        .map_err(|why| format!("`{path}` was not written: {why}"))?;
+    workbench.may_have_written = true;
     Ok(format!(
         "Wrote `{path}`, with {}. It is no part of the project.",
         plural(content.lines().count(), "line")
@@ -78,14 +79,14 @@ fn quote_path(path: &str) -> String {
 /// The output of `script`. The inner error says why it failed.
 fn run_script(
     script: &str,
-    bench: &mut Workbench,
+    workbench: &mut Workbench,
     shell: &mut dyn Shell,
 ) -> Result<Result<String, String>, CallError> {
     let command = match ralph_guard::approve(script, SedDialect::NATIVE) {
         Ok(command) => command,
         Err(refusal) => return Ok(Err(refusal.to_string())),
     };
-    let ran = shell.run_unreviewed(bench, &command)?;
+    let ran = shell.run_unreviewed(workbench, &command)?;
     Ok(if ran.ending == Ending::Exited(0) {
         Ok(ran.output)
     } else {

@@ -35,17 +35,18 @@ impl Tool for Read {
     fn call(
         &self,
         call: &Call,
-        bench: &mut Workbench,
+        workbench: &mut Workbench,
         shell: &mut dyn Shell,
     ) -> Result<String, CallError> {
         let given = require(call.path(), "path")?;
         let Selection { path, first, limit } = Selection::from_call(call, &given);
         let text = if path == OUTPUT_PATH {
-            bench.long_output.clone()
-        } else if let Some(text) = read_from_candidate(&bench.tree, path) {
+            workbench.long_output.clone()
+        } else if let Some(text) = read_from_candidate(&workbench.tree, path) {
             text
         } else {
-            outside::read(path, bench, shell)?.ok_or_else(|| no_such_file(&bench.tree, path))?
+            outside::read(path, workbench, shell)?
+                .ok_or_else(|| no_such_file(&workbench.tree, path))?
         };
         let count = text.lines().count();
         if first > count {
@@ -55,7 +56,7 @@ impl Tool for Read {
             .lines()
             .skip(first - 1)
             .take(limit.unwrap_or(usize::MAX));
-        let lines = lines_that_fit(wanted, bench.result_allowance());
+        let lines = lines_that_fit(wanted, workbench.result_allowance());
         let next = first + lines.len();
         let mut result = format!(
             "{path} (lines {first}-{} of {count})\n{}",
@@ -148,20 +149,20 @@ mod tests {
 
     #[test]
     fn offset_and_limit_choose_the_lines() {
-        let mut bench = Bench::with(&[("a.txt", "one\ntwo\nthree\nfour\n")]);
+        let mut workbench = Bench::with(&[("a.txt", "one\ntwo\nthree\nfour\n")]);
         let expected = "a.txt (lines 2-3 of 4)\ntwo\nthree\n[For the rest, read it with offset 4.]";
         for arguments in [
             json!({ "path": "a.txt", "offset": 2, "limit": "2" }),
             json!({ "path": "./a.txt:2-3" }),
         ] {
-            assert_eq!(bench.call("read", arguments).unwrap(), expected);
+            assert_eq!(workbench.call("read", arguments).unwrap(), expected);
         }
     }
 
     #[test]
     fn a_long_file_says_how_to_get_the_rest() {
-        let mut bench = Bench::with(&[("a.txt", &"a line of text\n".repeat(5000))]);
-        let result = bench.call("read", json!({ "path": "a.txt" })).unwrap();
+        let mut workbench = Bench::with(&[("a.txt", &"a line of text\n".repeat(5000))]);
+        let result = workbench.call("read", json!({ "path": "a.txt" })).unwrap();
         assert!(
             result.len() < 4000 && result.contains("read it with offset"),
             "{result}"
@@ -170,15 +171,15 @@ mod tests {
 
     #[test]
     fn a_folder_is_listed_and_a_wrong_path_names_its_namesake() {
-        let mut bench = Bench::with(&[("src/a/b.py", ""), ("src/c.py", "")]);
+        let mut workbench = Bench::with(&[("src/a/b.py", ""), ("src/c.py", "")]);
         assert!(
-            bench
+            workbench
                 .call("read", json!({ "path": "src" }))
                 .unwrap()
                 .ends_with("\na/\nc.py")
         );
         assert!(
-            bench
+            workbench
                 .call("read", json!({ "path": "c.py" }))
                 .unwrap_err()
                 .contains("src/c.py")

@@ -31,7 +31,7 @@ impl Tool for Run {
     fn call(
         &self,
         call: &Call,
-        bench: &mut Workbench,
+        workbench: &mut Workbench,
         shell: &mut dyn Shell,
     ) -> Result<String, CallError> {
         let script = require(call.script(), "command")?;
@@ -40,19 +40,19 @@ impl Tool for Run {
         let detaches = command.as_ref().is_ok_and(Approved::detaches);
         let may_write = command.as_ref().is_ok_and(|command| !command.only_reads());
         let ran = shell
-            .run(bench, command, &script)?
+            .run(workbench, command, &script)?
             .map_err(|refusal| format!("It was not run: {refusal}"))?;
         if may_write {
-            bench.may_have_written = true;
+            workbench.may_have_written = true;
         }
         let mut lines = vec![
-            bench.shorten_output(ran.output.trim_end()),
+            workbench.shorten_output(ran.output.trim_end()),
             format!("[{}]", ran.ending),
         ];
-        let paths = ran.tree.changed_since(&bench.tree);
+        let paths = ran.tree.changed_since(&workbench.tree);
         let changed: Vec<String> = paths
             .iter()
-            .map(|path| describe_change(path, &bench.tree, &ran.tree))
+            .map(|path| describe_change(path, &workbench.tree, &ran.tree))
             .collect();
         if !changed.is_empty() {
             lines.push(format!("It changed: {}.", list_briefly(&changed)));
@@ -68,7 +68,7 @@ impl Tool for Run {
                 "What it left in the background has been ended. Use a server in the command that starts it.".to_owned(),
             );
         }
-        bench.tree = ran.tree;
+        workbench.tree = ran.tree;
         Ok(lines.join("\n").trim_start().to_owned())
     }
 }
@@ -97,8 +97,8 @@ mod tests {
 
     #[test]
     fn what_a_command_changes_is_kept_and_named() {
-        let mut bench = Bench::with(&[]);
-        let result = bench
+        let mut workbench = Bench::with(&[]);
+        let result = workbench
             .call("bash", json!({ "command": "sleep 9 &" }))
             .unwrap();
         assert!(
@@ -106,19 +106,19 @@ mod tests {
                 && result.contains("background"),
             "{result}"
         );
-        assert_eq!(bench.text("made.txt"), "x");
+        assert_eq!(workbench.text("made.txt"), "x");
     }
 
     #[test]
     fn a_refused_command_changes_nothing() {
-        let mut bench = Bench::with(&[]);
+        let mut workbench = Bench::with(&[]);
         assert!(
-            bench
+            workbench
                 .call("run", json!({ "command": "git commit" }))
                 .unwrap_err()
                 .contains("not run")
         );
-        assert!(!bench.bench.tree.has("made.txt"));
+        assert!(!workbench.workbench.tree.has("made.txt"));
     }
 
     #[test]

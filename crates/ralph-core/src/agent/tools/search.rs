@@ -5,7 +5,7 @@ use ralph_guard::Call;
 use super::{CallError, Shell, Spec, Tool, Workbench, list_briefly, require};
 use crate::code::search::{Hit, SearchResults, search};
 
-const MOST_HITS: usize = 500;
+const MAX_HITS: usize = 500;
 
 pub(super) struct Search;
 
@@ -23,13 +23,13 @@ impl Tool for Search {
     fn call(
         &self,
         call: &Call,
-        bench: &mut Workbench,
+        workbench: &mut Workbench,
         _: &mut dyn Shell,
     ) -> Result<String, CallError> {
         let text = call.text_argument(&["text", "query", "pattern", "regex"]);
         let text = require(text.filter(|text| !text.is_empty()), "text")?;
         let SearchResults { mut hits, skipped } =
-            search(&bench.tree, &|line| line.find(&text), MOST_HITS);
+            search(&workbench.tree, &|line| line.find(&text), MAX_HITS);
         // Models often write a pattern where a text is asked for.
         if hits.is_empty()
             && let Ok(pattern) = regex::RegexBuilder::new(&text)
@@ -38,18 +38,18 @@ impl Tool for Search {
                 .build()
         {
             let find = |line: &str| Some(pattern.find(line)?.start());
-            hits = search(&bench.tree, &find, MOST_HITS).hits;
+            hits = search(&workbench.tree, &find, MAX_HITS).hits;
         }
         if hits.is_empty() {
             return Ok(nothing_found(&text, &skipped));
         }
         let mut lines: Vec<String> = hits.iter().map(describe_hit).collect();
-        if hits.len() == MOST_HITS {
+        if hits.len() == MAX_HITS {
             lines.push(format!(
-                "[Only the first {MOST_HITS} are listed. Search for a longer text.]"
+                "[Only the first {MAX_HITS} are listed. Search for a longer text.]"
             ));
         }
-        Ok(bench.shorten_output(&lines.join("\n")))
+        Ok(workbench.shorten_output(&lines.join("\n")))
     }
 }
 
@@ -87,11 +87,11 @@ mod tests {
 
     #[test]
     fn a_hit_names_its_definition_and_a_pattern_is_the_second_resort() {
-        let mut bench =
+        let mut workbench =
             Bench::with(&[("a.py", "class A:\n    def b(self):\n        return LIMIT\n")]);
         for text in ["LIMIT", "lim.t|other"] {
             assert_eq!(
-                bench.call("search", json!({ "text": text })).unwrap(),
+                workbench.call("search", json!({ "text": text })).unwrap(),
                 "a.py:3 (in A.b): return LIMIT"
             );
         }
@@ -113,21 +113,23 @@ mod tests {
     #[test]
     fn a_miss_names_what_was_not_searched() {
         let large = "needle\n".repeat(200_000);
-        let mut bench = Bench::with(&[("data.txt", &large), (".env", "needle")]);
-        let result = bench.call("search", json!({ "text": "needle" })).unwrap();
+        let mut workbench = Bench::with(&[("data.txt", &large), (".env", "needle")]);
+        let result = workbench
+            .call("search", json!({ "text": "needle" }))
+            .unwrap();
         assert!(result.ends_with("secret: data.txt, .env."), "{result}");
     }
 
     #[test]
     fn what_is_left_out_can_be_read() {
-        let mut bench = Bench::with(&[("a.txt", &"needle\n".repeat(300))]);
+        let mut workbench = Bench::with(&[("a.txt", &"needle\n".repeat(300))]);
         assert!(
-            bench
+            workbench
                 .call("search", json!({ "text": "needle" }))
                 .unwrap()
                 .contains("@output")
         );
-        let rest = bench.call(
+        let rest = workbench.call(
             "read",
             json!({ "path": "@output", "offset": 150, "limit": 1 }),
         );

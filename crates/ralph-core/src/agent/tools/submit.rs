@@ -25,13 +25,13 @@ impl Tool for Submit {
     fn call(
         &self,
         call: &Call,
-        bench: &mut Workbench,
+        workbench: &mut Workbench,
         _: &mut dyn Shell,
     ) -> Result<String, CallError> {
         let summary = call.text_argument(&["summary", "message", "result", "answer"]);
         // A question in the same reply must not be lost.
-        if !matches!(bench.submitted, Some(Submitted::Question(_))) {
-            bench.submitted = Some(Submitted::Work(summary.unwrap_or_default()));
+        if !matches!(workbench.submitted, Some(Submitted::Question(_))) {
+            workbench.submitted = Some(Submitted::Work(summary.unwrap_or_default()));
         }
         Ok("Submitted.".to_owned())
     }
@@ -43,10 +43,10 @@ mod tests {
 
     #[test]
     fn a_submit_needs_no_summary() {
-        let mut bench = Bench::with(&[]);
-        bench.call("finish", serde_json::json!("")).unwrap();
+        let mut workbench = Bench::with(&[]);
+        workbench.call("finish", serde_json::json!("")).unwrap();
         assert_eq!(
-            bench.bench.submitted,
+            workbench.workbench.submitted,
             Some(super::Submitted::Work(String::new()))
         );
     }

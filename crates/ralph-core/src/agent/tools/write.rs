@@ -25,23 +25,23 @@ impl Tool for Write {
     fn call(
         &self,
         call: &Call,
-        bench: &mut Workbench,
+        workbench: &mut Workbench,
         shell: &mut dyn Shell,
     ) -> Result<String, CallError> {
         let path = require(call.path(), "path")?;
         let content = require(content_argument(call, &path), "content")?;
         if outside::is_temporary(&path) {
-            return outside::write(&path, &content, bench, shell);
+            return outside::write(&path, &content, workbench, shell);
         }
-        let path = bench.tree.writable_path(&path)?;
-        refuse_near_duplicate_once(&path, bench)?;
-        let old = bench.tree.text(&path).unwrap_or_default();
+        let path = workbench.tree.writable_path(&path)?;
+        refuse_near_duplicate_once(&path, workbench)?;
+        let old = workbench.tree.text(&path).unwrap_or_default();
         let new = match find_leak(&path, &old, &content, &content) {
             // `save` refuses this text, and its reason helps more than a list of the lines that would be lost.
             Some(_) => content.clone(),
-            None => replace_whole_file(&path, &old, &content, &bench.seen)?,
+            None => replace_whole_file(&path, &old, &content, &workbench.seen)?,
         };
-        let mut result = bench.save(&path, &new, std::slice::from_ref(&content))?;
+        let mut result = workbench.save(&path, &new, std::slice::from_ref(&content))?;
         let saved_lines = new.trim_start_matches('\u{feff}').lines();
         if !saved_lines.eq(content.lines()) {
             result += "\nThe lines that your text left out were kept. Use an edit to remove them.";
@@ -60,13 +60,13 @@ fn content_argument(call: &Call, path: &str) -> Option<String> {
 }
 
 /// A new path that is nearly the same as an existing one is likely a typo. If the model sends it again, it is meant.
-fn refuse_near_duplicate_once(path: &str, bench: &mut Workbench) -> Result<(), String> {
-    if !bench.tree.has(path)
-        && let Some(existing) = bench
+fn refuse_near_duplicate_once(path: &str, workbench: &mut Workbench) -> Result<(), String> {
+    if !workbench.tree.has(path)
+        && let Some(existing) = workbench
             .tree
             .paths()
             .find(|other| is_near_duplicate(path, other))
-        && bench.refused_paths.insert(path.to_owned())
+        && workbench.refused_paths.insert(path.to_owned())
     {
         return Err(format!(
             "`{path}` was not made, since there is `{existing}`. If you mean a new file, send it again."
@@ -111,30 +111,30 @@ mod tests {
             ("caf\u{e9}.md", "cafe\u{301}.md"),
             ("a_b.md", "A-b.md"),
         ] {
-            let mut bench = Bench::with(&[(existing, "x\n")]);
+            let mut workbench = Bench::with(&[(existing, "x\n")]);
             let arguments = json!({ "path": similar, "content": "y\n" });
             assert!(
-                bench
+                workbench
                     .call("write", arguments.clone())
                     .unwrap_err()
                     .contains(existing)
             );
-            assert!(bench.call("write", arguments).is_ok());
+            assert!(workbench.call("write", arguments).is_ok());
         }
     }
 
     #[test]
     fn an_object_is_the_content_of_a_json_file_only() {
-        let mut bench = Bench::with(&[]);
-        bench
+        let mut workbench = Bench::with(&[]);
+        workbench
             .call(
                 "write",
                 json!({ "path": "app.json", "content": { "a": 1 } }),
             )
             .unwrap();
-        assert_eq!(bench.text("app.json"), "{\n  \"a\": 1\n}\n");
+        assert_eq!(workbench.text("app.json"), "{\n  \"a\": 1\n}\n");
         assert!(
-            bench
+            workbench
                 .call("write", json!({ "path": "a.py", "content": { "a": 1 } }))
                 .is_err()
         );
@@ -143,18 +143,18 @@ mod tests {
     #[test]
     fn lines_go_only_once_the_model_has_seen_them() {
         let old = "[server]\nport = 80\n\n[mail]\nhost = relay\n";
-        let mut bench = Bench::with(&[("app.ini", old)]);
+        let mut workbench = Bench::with(&[("app.ini", old)]);
         let short =
             |port| json!({ "path": "app.ini", "content": format!("[server]\nport = {port}\n") });
         assert!(
-            bench
+            workbench
                 .call("write", short(81))
                 .unwrap()
                 .contains("were kept")
         );
-        assert_eq!(bench.text("app.ini"), old.replace("80", "81"));
-        bench.bench.seen.add(old);
-        bench.call("write", short(82)).unwrap();
-        assert_eq!(bench.text("app.ini"), "[server]\nport = 82\n");
+        assert_eq!(workbench.text("app.ini"), old.replace("80", "81"));
+        workbench.workbench.seen.add(old);
+        workbench.call("write", short(82)).unwrap();
+        assert_eq!(workbench.text("app.ini"), "[server]\nport = 82\n");
     }
 }

@@ -13,7 +13,7 @@ use crate::work::Check;
 use crate::workspace::Snapshot;
 use crate::{ExampleBlock, Result};
 
-const MOST_THREADS: usize = 8;
+const MAX_THREADS: usize = 8;
 
 /// The outcomes of each block, by its position in the batch.
 type Outcomes = BTreeMap<usize, Vec<TimedOutcome>>;
@@ -26,7 +26,7 @@ pub(crate) fn run_in_parallel(
 ) -> Result<()> {
     let blocks = blocks_to_run(checker, tree, checks);
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    let threads = cores.min(MOST_THREADS).min(blocks.len());
+    let threads = cores.min(MAX_THREADS).min(blocks.len());
     // Jobs that share a network would fight over its ports, and build tools over their locks.
     if threads < 2
         || checker.executor.site.sandbox.shares_ports()

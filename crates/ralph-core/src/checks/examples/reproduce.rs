@@ -11,8 +11,8 @@ use crate::work::Reproduction;
 use crate::workspace::Snapshot;
 use crate::{Example, ExampleBlock, Intent, Place, Result};
 
-const MOST_SYMPTOMS: usize = 6;
-const MOST_SCRIPTS: usize = 3;
+const MAX_SYMPTOMS: usize = 6;
+const MAX_SCRIPTS: usize = 3;
 /// Replays a Python session. Reports leave out the imports, so it imports the project's own package.
 const REPLAY: &str = include_str!("replay.py");
 /// Makes Python list the project's functions that run.
@@ -117,7 +117,7 @@ fn find_trials(intent: &Intent, tree: &Snapshot) -> Vec<Trial> {
     // One session often goes on from the one before.
     let mut earlier_sessions = String::new();
     let mut trials = Vec::new();
-    for block in intent.symptoms.iter().take(MOST_SYMPTOMS) {
+    for block in intent.symptoms.iter().take(MAX_SYMPTOMS) {
         match block.examples.as_slice() {
             [session] if session.is_session => {
                 trials.push(session_trial(&session.command, package, &earlier_sessions));
@@ -136,7 +136,7 @@ fn script_trials(intent: &Intent) -> Vec<Trial> {
     }
     let text = intent.text();
     let exception = last_exception(&text).unwrap_or("(nothing to compare)");
-    let scripts = intent.python_blocks.iter().take(MOST_SCRIPTS);
+    let scripts = intent.python_blocks.iter().take(MAX_SCRIPTS);
     scripts
         .map(|code| Trial {
             script: python_command(code),

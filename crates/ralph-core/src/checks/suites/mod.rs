@@ -30,7 +30,7 @@ const LEAST_TIME_WITH_A_BUILD: Duration = Duration::from_secs(120);
 pub(super) enum Scope {
     Whole,
     /// All tests, but with a short time limit.
-    WholeInShortTime,
+    WholeWithShortTimeout,
     /// The suite is slow, so only the files nearest to the change run.
     Nearest {
         files: Vec<String>,
@@ -42,7 +42,7 @@ pub(super) enum Scope {
 pub(super) fn run_in_scope(checker: &mut Checker, tree: &Snapshot) -> Result<Rc<CheckResult>> {
     match checker.suite_scope.clone() {
         Scope::Whole => run_whole(checker, tree, checker.settings().test_time),
-        Scope::WholeInShortTime => run_whole(checker, tree, slow::short_time(checker)),
+        Scope::WholeWithShortTimeout => run_whole(checker, tree, slow::slow_threshold(checker)),
         Scope::Nearest {
             files,
             whole_timed_out,

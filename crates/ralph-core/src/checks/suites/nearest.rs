@@ -6,7 +6,7 @@ use crate::code::{self, is_source, is_test};
 use crate::text::{has_word, identifiers, stem};
 use crate::workspace::Snapshot;
 
-const MOST_UNCHANGED_FILES: usize = 4;
+const MAX_UNCHANGED_FILES: usize = 4;
 
 /// How near a test file is to a change. The first field counts most.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -41,7 +41,7 @@ pub(super) fn test_files(all_files: &[&str], base: &Snapshot, tree: &Snapshot) -
         }
     }
     ranked.sort_by_key(|(nearness, _)| Reverse(*nearness));
-    ranked.truncate(MOST_UNCHANGED_FILES);
+    ranked.truncate(MAX_UNCHANGED_FILES);
     chosen.extend(ranked.into_iter().map(|(_, path)| path.to_owned()));
     chosen
 }

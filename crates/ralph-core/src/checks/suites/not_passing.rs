@@ -9,8 +9,8 @@ use crate::code::{is_result_of, is_test, language_of, test_case_names, test_sour
 use crate::text::{has_word, plural, stem};
 use crate::workspace::Snapshot;
 
-const MOST_GROUPS: usize = 10;
-const MOST_NAMES_IN_A_GROUP: usize = 10;
+const MAX_GROUPS: usize = 10;
+const MAX_NAMES_IN_A_GROUP: usize = 10;
 
 /// A test that fails or is skipped.
 #[derive(Debug, Clone, PartialEq)]
@@ -61,9 +61,9 @@ impl NotPassing {
             }
         }
         groups.sort_by_key(|group| group[0].lack.is_none());
-        let shown = groups.iter().take(MOST_GROUPS);
+        let shown = groups.iter().take(MAX_GROUPS);
         let mut lines: Vec<String> = shown.map(|group| describe_group(group)).collect();
-        let not_shown: usize = groups.iter().skip(MOST_GROUPS).map(Vec::len).sum();
+        let not_shown: usize = groups.iter().skip(MAX_GROUPS).map(Vec::len).sum();
         if not_shown > 0 {
             let count = plural(not_shown, "further test");
             lines.push(format!("{count}, which `ralph check` lists"));
@@ -77,7 +77,7 @@ impl NotPassing {
 }
 
 fn describe_group(group: &[&NotPassing]) -> String {
-    let shown = group.iter().take(MOST_NAMES_IN_A_GROUP);
+    let shown = group.iter().take(MAX_NAMES_IN_A_GROUP);
     let names: Vec<&str> = shown.map(|test| test.name.as_str()).collect();
     let mut line = names.join(", ");
     if group.len() > names.len() {

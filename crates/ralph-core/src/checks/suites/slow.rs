@@ -12,10 +12,10 @@ use crate::workspace::Snapshot;
 /// A suite is slow if it takes longer than `test_time` divided by this.
 const TEST_TIME_DIVISOR: u32 = 10;
 /// With fewer test files, the nearest ones would be most of the suite.
-const FEWEST_FILES: usize = 20;
+const MIN_FILES: usize = 20;
 
-/// The longest that a suite takes which is not slow.
-pub(super) fn short_time(checker: &Checker) -> Duration {
+/// A suite that takes longer than this is slow.
+pub(super) fn slow_threshold(checker: &Checker) -> Duration {
     checker.settings().test_time / TEST_TIME_DIVISOR
 }
 
@@ -23,11 +23,11 @@ pub(super) fn is_slow(checker: &Checker) -> bool {
     matches!(checker.suite_scope, Scope::Nearest { .. })
 }
 
-/// Runs the suite within a short time. If it does not end, later runs get no longer, until `choose_scope`.
+/// Runs the suite within a short time. If it times out, later runs keep this short limit until `choose_scope`.
 /// Without this, tests that wait for a missing server would take all of `test_time` for each proposed setting.
-pub(crate) fn run_in_short_time(checker: &mut Checker, tree: &Snapshot) -> Result<()> {
-    if run_whole(checker, tree, short_time(checker))?.ran_out_of_time {
-        checker.suite_scope = Scope::WholeInShortTime;
+pub(crate) fn run_with_short_timeout(checker: &mut Checker, tree: &Snapshot) -> Result<()> {
+    if run_whole(checker, tree, slow_threshold(checker))?.ran_out_of_time {
+        checker.suite_scope = Scope::WholeWithShortTimeout;
     }
     Ok(())
 }
@@ -35,11 +35,11 @@ pub(crate) fn run_in_short_time(checker: &mut Checker, tree: &Snapshot) -> Resul
 /// Times the suite on the run's first tree, and decides whether all of it runs for each candidate.
 pub(crate) fn choose_scope(checker: &mut Checker, tree: &Snapshot) -> Result<()> {
     checker.suite_scope = Scope::Whole;
-    let has_many_files = files_that_run_alone(&checker.toolchain, tree).len() >= FEWEST_FILES;
+    let has_many_files = individually_runnable_files(&checker.toolchain, tree).len() >= MIN_FILES;
     if !has_many_files && checker.cache.get(tree, JOB_NAME).is_none() {
         return Ok(());
     }
-    let limit = short_time(checker);
+    let limit = slow_threshold(checker);
     let is_quick = time_whole_suite(checker, tree, limit)?.is_some_and(|took| took <= limit);
     if has_many_files && !is_quick {
         checker.events().note("The suite is slow. The tests nearest to each change run first, and all of them before the end.");
@@ -54,7 +54,7 @@ pub(crate) fn choose_scope(checker: &mut Checker, tree: &Snapshot) -> Result<()>
 /// If the suite is slow, chooses the test files that run for the change from `base` to `tree`.
 pub(crate) fn focus_on_change(checker: &mut Checker, base: &Snapshot, tree: &Snapshot) {
     if let Scope::Nearest { files, .. } = &mut checker.suite_scope {
-        let test_files = files_that_run_alone(&checker.toolchain, tree);
+        let test_files = individually_runnable_files(&checker.toolchain, tree);
         *files = nearest::test_files(&test_files, base, tree);
     }
 }
@@ -94,7 +94,7 @@ fn time_whole_suite(
     Ok(Some(Duration::from_millis(result.millis)))
 }
 
-fn files_that_run_alone<'a>(toolchain: &Toolchain, tree: &'a Snapshot) -> Vec<&'a str> {
+fn individually_runnable_files<'a>(toolchain: &Toolchain, tree: &'a Snapshot) -> Vec<&'a str> {
     let mut files = toolchain.test_files(tree);
     files.retain(|path| {
         toolchain

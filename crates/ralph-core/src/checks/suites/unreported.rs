@@ -12,7 +12,7 @@ use crate::text::{has_word, stem};
 use crate::workspace::Snapshot;
 
 /// A name that more test files use is a common word.
-const MOST_FILES: usize = 40;
+const MAX_FILES: usize = 40;
 
 /// A test case as its file has it.
 struct WrittenTest<'a> {
@@ -82,7 +82,7 @@ pub(crate) fn list(
         .iter()
         .filter(|(_, source)| names.iter().any(|name| has_word(source, name)));
     let mut unreported = Vec::new();
-    for (path, source) in related_files.take(MOST_FILES) {
+    for (path, source) in related_files.take(MAX_FILES) {
         if has_failed_to_load(path, cases) {
             continue;
         }

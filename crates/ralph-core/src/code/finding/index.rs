@@ -1,4 +1,4 @@
-//! Keeps the terms of a project's files, so that each version of a file is read only once.
+//! A search index: caches the stemmed words of a project's files, so that each version of a file is read only once.
 
 use std::cell::{Ref, RefCell};
 use std::collections::HashMap;
@@ -49,7 +49,7 @@ impl Files for SelectedFiles<'_> {
     }
 }
 
-/// A source file that is no test.
+/// A non-test source file.
 pub(super) struct SourceFile {
     pub path: String,
     id: Oid,
@@ -104,7 +104,7 @@ impl Index {
         Ref::map(self.sources.borrow(), Vec::as_slice)
     }
 
-    /// The files that `wanted` accepts, those most like `text` first.
+    /// The files that `wanted` accepts, sorted by their similarity to `text`.
     pub(crate) fn most_similar_files(
         &self,
         tree: &Snapshot,
@@ -127,7 +127,7 @@ impl Index {
     pub(crate) fn files_using(&self, tree: &Snapshot, name: &str) -> Vec<String> {
         let mut paths = Vec::new();
         for (path, terms) in self.terms_by_path(tree, &is_source) {
-            // The terms only rule files out, since hashes collide and names of one letter have no term.
+            // Terms are stored as hashes, which can collide, so a hit is confirmed in the text and names of one letter have no term.
             let may_have_name = name.len() < 2 || terms.has(name);
             if may_have_name && tree.text(path).is_some_and(|text| has_word(&text, name)) {
                 paths.push(path.to_owned());
@@ -180,7 +180,7 @@ mod tests {
     }
 
     #[test]
-    fn a_user_of_a_name_has_the_whole_word_and_is_not_generated() {
+    fn files_using_matches_whole_words_and_skips_generated_files() {
         let (_folder, tree) = crate::tree_of(&[
             ("a.js", "half(n)"),
             ("b.js", "half_up(m)"),

@@ -30,8 +30,8 @@ const SIDE_FOLDERS: [&str; 9] = [
     "vendored",
 ];
 const SIDE_FOLDER_FACTOR: f64 = 0.6;
-const MOST_PLACES: usize = 40;
-const MOST_PLACES_PER_FILE: usize = 6;
+const MAX_PLACES: usize = 40;
+const MAX_PLACES_PER_FILE: usize = 6;
 
 /// A file in a ranking.
 pub(crate) struct RankedFile {
@@ -347,7 +347,7 @@ pub(crate) fn best_places(ranked: &[RankedFile]) -> Vec<Place> {
         for (position, (score, name)) in file
             .definitions
             .iter()
-            .take(MOST_PLACES_PER_FILE)
+            .take(MAX_PLACES_PER_FILE)
             .enumerate()
         {
             let gap_to_best = file.best_function_score() - score;
@@ -358,7 +358,7 @@ pub(crate) fn best_places(ranked: &[RankedFile]) -> Vec<Place> {
     scored.sort_by(|(one, _), (other, _)| other.total_cmp(one));
     scored
         .into_iter()
-        .take(MOST_PLACES)
+        .take(MAX_PLACES)
         .map(|(_, place)| place)
         .collect()
 }

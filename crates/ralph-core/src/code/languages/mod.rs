@@ -21,7 +21,7 @@ use super::paths::folder_of;
 use crate::paths::{is_code, is_test, is_under};
 use crate::text::{extension, file_name};
 
-/// If a project has the manifests of two languages, the later one here is taken for its main language.
+/// If a project has the manifests of two languages, the one that is listed later is its main language.
 pub(crate) static ALL: &[&Language] = &[
     &c::CPP,
     &c::C,
@@ -73,8 +73,9 @@ pub(crate) struct Language {
     pub main_file: &'static str,
     /// A pattern for a line that no other language has.
     pub distinctive_line: &'static str,
+    /// Its tree-sitter queries.
     pub queries: &'static Queries,
-    /// What the file at `importer` means when it imports `module`. `None` if that is no file of the project.
+    /// Resolves `module`, as the file at `importer` imports it. `None` if that is no file of the project.
     pub resolve_import: fn(importer: &str, module: &str) -> Option<ImportTarget>,
     /// Whether other files may use a declaration.
     pub is_public: fn(&Declaration) -> bool,

@@ -5,7 +5,7 @@ pub(crate) mod test_errors;
 
 use crate::text::{clip_middle, regex};
 
-const MOST_LINES: usize = 24;
+const MAX_LINES: usize = 24;
 const LONGEST_LINE: usize = 240;
 /// A long output keeps this many lines before its first error, and at its end.
 const CONTEXT_LINES: usize = 4;
@@ -14,10 +14,10 @@ const CONTEXT_LINES: usize = 4;
 pub(crate) fn condense(output: &str) -> String {
     let output = console::strip_ansi_codes(output);
     let mut kept = remove_noise(&output);
-    if kept.lines.len() > MOST_LINES {
+    if kept.lines.len() > MAX_LINES {
         remove_warnings(&mut kept.lines);
     }
-    if kept.lines.len() > MOST_LINES {
+    if kept.lines.len() > MAX_LINES {
         cut_around_first_error(&kept)
     } else {
         join_clipped(&kept.lines)
@@ -26,7 +26,7 @@ pub(crate) fn condense(output: &str) -> String {
 
 /// Whether [`condense`] must leave out more than noise.
 pub(crate) fn is_too_long_to_condense(output: &str) -> bool {
-    condense(output).lines().count() > MOST_LINES
+    condense(output).lines().count() > MAX_LINES
 }
 
 /// [`condense`] without times and percentages, so that two runs of one failure compare equal.
@@ -129,19 +129,19 @@ fn remove_warnings(lines: &mut Vec<&str>) {
     });
 }
 
-/// The lines from just before the first error, and the last few. There must be more than [`MOST_LINES`].
+/// The lines from just before the first error, and the last few. There must be more than [`MAX_LINES`].
 fn cut_around_first_error(kept: &KeptLines) -> String {
     let lines = &kept.lines;
     let error = regex!(
         r"^(FAIL:|ERROR:|E  |error\b|\s*not ok|--- FAIL|\s*●|---- )|: error\b|Error:|panicked at"
     );
-    let left_out = lines.len() - MOST_LINES;
+    let left_out = lines.len() - MAX_LINES;
     let first_error = lines
         .iter()
         .position(|line| error.is_match(line))
         .unwrap_or(0);
     let head_start = first_error.saturating_sub(CONTEXT_LINES).min(left_out);
-    let head = head_start..head_start + MOST_LINES - CONTEXT_LINES;
+    let head = head_start..head_start + MAX_LINES - CONTEXT_LINES;
     let tail_start = lines.len() - CONTEXT_LINES;
     let mut tail = lines[tail_start..].to_vec();
     // A long message, or a runner's summary, may have pushed the last exception out of the tail.

@@ -13,7 +13,7 @@ use crate::workspace::Snapshot;
 
 pub(crate) const MANIFESTS: [&str; 3] = ["requirements.txt", "requirements-dev.txt", PYPROJECT];
 /// Ends a circle of files that include each other.
-const MOST_FILES: usize = 32;
+const MAX_FILES: usize = 32;
 
 /// What one or more manifests list.
 #[derive(Debug, Default, PartialEq)]
@@ -44,7 +44,7 @@ impl PackageList {
         let index_option =
             regex!(r"^(-[if]|--(index-url|extra-index-url|no-index|find-links|trusted-host))");
         let mut files = vec![manifest.to_owned()];
-        for position in 0..MOST_FILES {
+        for position in 0..MAX_FILES {
             let Some(path) = files.get(position).cloned() else {
                 break;
             };

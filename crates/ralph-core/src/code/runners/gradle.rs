@@ -1,18 +1,18 @@
 //! Java tests that Gradle runs. They are written as for Maven.
 
 use super::Runner;
-use super::formats::junit::with_joined_reports;
+use super::formats::junit::then_concatenate_reports;
 use super::maven::MAVEN;
 
 pub(super) const GRADLE: Runner = Runner {
     name: "gradle test",
     signs: r"(?m)^build\.gradle",
     probe: "true",
-    suite_command: with_joined_reports!(
+    suite_command: then_concatenate_reports!(
         "gradle --offline --no-daemon --continue test",
         "test-results"
     ),
-    file_command: with_joined_reports!(
+    file_command: then_concatenate_reports!(
         "gradle --offline --no-daemon test --tests '*'{stem}",
         "test-results"
     ),

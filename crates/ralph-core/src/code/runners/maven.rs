@@ -2,7 +2,7 @@
 
 use super::Runner;
 use super::formats::Format;
-use super::formats::junit::{JUNIT, with_joined_reports};
+use super::formats::junit::{JUNIT, then_concatenate_reports};
 use crate::code::languages::java::JAVA;
 
 pub(super) const MAVEN: Runner = Runner {
@@ -11,8 +11,8 @@ pub(super) const MAVEN: Runner = Runner {
     signs: r"(?m)^pom\.xml$",
     replaces: &[],
     probe: "command -v mvn",
-    suite_command: with_joined_reports!("mvn -o -q -B --fail-at-end test", "surefire-reports"),
-    file_command: with_joined_reports!(
+    suite_command: then_concatenate_reports!("mvn -o -q -B --fail-at-end test", "surefire-reports"),
+    file_command: then_concatenate_reports!(
         "mvn -o -q -B test -Dsurefire.failIfNoSpecifiedTests=false -Dtest={stem}",
         "surefire-reports"
     ),

@@ -1,6 +1,8 @@
 //! One file for each test runner. To add a runner, write its file and list it in [`ALL`].
 //!
 //! `cargo.rs` is a whole example for a runner that prints its results, and `rspec.rs` for one that writes a report.
+//! A format's parser must find nothing in the output of other runners. A runner that needs another program or manifest
+//! than its language has also needs an entry in `code/languages`.
 
 mod bun;
 mod cargo;
@@ -31,6 +33,8 @@ use super::languages::Language;
 use crate::text::has_word;
 
 /// A project gets the first runner of its language whose signs it shows.
+/// So the entries that need real use come first (`_IN_USE`), then those that a script in `package.json` names
+/// (`_SCRIPT`). Each language's default comes last.
 /// Output is read in the first format here that finds results in it.
 static ALL: &[&Runner] = &[
     &pytest::PYTEST_IN_USE,

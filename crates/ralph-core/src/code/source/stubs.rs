@@ -12,17 +12,23 @@ const EMPTY_BODIES: [&str; 12] = [
 /// In an item with one of these words, empty bodies are intended.
 const ABSTRACT_WORDS: [&str; 4] = ["abstractmethod", "overload", "ABC", "Protocol"];
 
-/// The functions that say that they are unfinished.
+pub(crate) struct Stub {
+    pub name: String,
+    /// It has a TODO, or raises a not-implemented error.
+    pub is_unfinished: bool,
+}
+
+/// The stubs that have a TODO or raise a not-implemented error.
 pub(crate) fn unfinished_functions(path: &str, source: &str) -> Vec<String> {
-    empty_functions(path, source)
+    find_stubs(path, source)
         .into_iter()
-        .filter(|(_, is_unfinished)| *is_unfinished)
-        .map(|(name, _)| name)
+        .filter(|stub| stub.is_unfinished)
+        .map(|stub| stub.name)
         .collect()
 }
 
-/// The functions that do nothing, each with whether it says that it is unfinished. A bare `pass` may be intended.
-pub(crate) fn empty_functions(path: &str, source: &str) -> Vec<(String, bool)> {
+/// The functions that are marked as unfinished, or whose body is only `pass` or `...`. The latter may be intended.
+pub(crate) fn find_stubs(path: &str, source: &str) -> Vec<Stub> {
     if is_test(path) {
         return Vec::new();
     }
@@ -39,7 +45,10 @@ pub(crate) fn empty_functions(path: &str, source: &str) -> Vec<(String, bool)> {
             let is_unfinished = throws_not_implemented(statements)
                 || (has_todo_comment(item.code(source)) && does_nothing(statements));
             if is_unfinished || matches!(statements, "pass" | "...") {
-                functions.push((name, is_unfinished));
+                functions.push(Stub {
+                    name,
+                    is_unfinished,
+                });
             }
         }
     }
@@ -70,7 +79,7 @@ fn does_nothing(statements: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::empty_functions;
+    use super::find_stubs;
 
     #[test]
     fn an_empty_function_is_unfinished_only_if_it_says_so() {
@@ -94,7 +103,9 @@ mod tests {
             ("test_a.py", "def f():\n    pass\n", None),
         ];
         for (path, source, expected) in table {
-            let is_unfinished = empty_functions(path, source).pop().map(|found| found.1);
+            let is_unfinished = find_stubs(path, source)
+                .pop()
+                .map(|found| found.is_unfinished);
             assert_eq!(is_unfinished, expected, "{source}");
         }
     }

@@ -11,7 +11,7 @@ use crate::workspace::Snapshot;
 
 /// The modules that a Python test often uses and forgets to import.
 const USUAL_MODULES: [&str; 3] = ["unittest", "pytest", "math"];
-const MOST_NAMES: usize = 8;
+const MAX_NAMES: usize = 8;
 
 /// The names that a test imports from one file.
 #[derive(Debug, Clone, PartialEq)]
@@ -81,7 +81,7 @@ pub(crate) fn needed_for_change(old: &Snapshot, new: &Snapshot) -> Vec<Import> {
             let exports = export_clauses(&source);
             names.retain(|name| has_word(&exports, name));
         }
-        names.truncate(MOST_NAMES);
+        names.truncate(MAX_NAMES);
         if !names.is_empty() {
             imports.push(Import { file, names });
         }

@@ -3,7 +3,7 @@
 use crate::Result;
 use crate::checks::examples;
 use crate::gate::regression::{self, Regression};
-use crate::gate::{Gate, additions, renamed_example};
+use crate::gate::{Gate, example_choice, renamed_example};
 use crate::state::GeneratedTest;
 use crate::work::{Check, Rejection};
 
@@ -35,7 +35,7 @@ pub(crate) fn check(gate: &mut Gate) -> Result<Option<Rejection>> {
 fn carry_unaffected_results(gate: &mut Gate, examples: &[Check]) -> Result<()> {
     let diff = &gate.diff;
     let failing = gate.checker.failing(diff.parent, examples)?;
-    if let Some(must_run) = additions::examples_to_run(diff, examples, &failing) {
+    if let Some(must_run) = example_choice::examples_to_run(diff, examples, &failing) {
         let cache = &mut gate.checker.cache;
         cache.carry(diff.parent, diff.candidate, examples, &must_run);
     }

@@ -69,7 +69,7 @@ impl Comparison<'_> {
 
     fn regression(&self, name: &str, what_happened: &str) -> Regression {
         Regression {
-            check: Check::Case(name.to_owned()),
+            check: Check::SuiteTest(name.to_owned()),
             may_be_chance: false,
             reason: format!(
                 "The test {name} {what_happened}.\n{}",

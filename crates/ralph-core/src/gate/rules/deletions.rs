@@ -7,13 +7,13 @@ use crate::work::Rejection;
 use crate::{Checkpoint, Intent, Result};
 
 /// The model hears of several at once, since it mends only those that it hears of.
-const MOST_LISTED: usize = 6;
+const MAX_LISTED: usize = 6;
 
 pub(crate) fn check(gate: &mut Gate) -> Result<Option<Rejection>> {
     let faults: Vec<String> = removals::find(&gate.diff, &gate.criteria.base)
         .iter()
         .filter_map(|removal| why_forbidden(removal, &gate.criteria.intent))
-        .take(MOST_LISTED)
+        .take(MAX_LISTED)
         .collect();
     if faults.is_empty() {
         return Ok(None);

@@ -21,10 +21,10 @@ pub(crate) fn check(gate: &mut Gate) -> Result<Option<Rejection>> {
     let parent_suite = gate.checker.suite(gate.diff.parent)?;
     for path in &paths {
         let result = suites::run_file(gate.checker, &with_old_tests, path)?;
-        let whole_file = Check::Test(path.clone(), Vec::new());
+        let whole_file = Check::TestFile(path.clone(), Vec::new());
         let mut retrial = Retrial::new(&with_old_tests, &whole_file);
         for name in result.names_of(TestOutcome::Failed) {
-            let test = Check::Case(name.clone());
+            let test = Check::SuiteTest(name.clone());
             if !parent_suite.has_passed(name)
                 || may_change(gate, name, &paths)
                 || retrial.rule_on(gate, &test)? == Ruling::Excused

@@ -1,7 +1,7 @@
 //! No file may be empty, and no working function may become a placeholder.
 
 use crate::code::outline::{self, flatten};
-use crate::code::{empty_functions, is_source, syntax};
+use crate::code::{find_stubs, is_source, syntax};
 use crate::gate::Gate;
 use crate::gate::diff::ChangedFile;
 use crate::text::file_name;
@@ -43,10 +43,11 @@ fn find_fault(file: &ChangedFile) -> Option<String> {
 fn emptied_function(file: &ChangedFile) -> Option<String> {
     let old_items = outline::file_items(file.path, &file.before);
     let old_definitions = flatten(&old_items);
-    let old_placeholders = empty_functions(file.path, &file.before);
-    for (name, _) in empty_functions(file.path, &file.after) {
+    let old_placeholders = find_stubs(file.path, &file.before);
+    for stub in find_stubs(file.path, &file.after) {
+        let name = stub.name;
         let existed = old_definitions.iter().any(|(old, _)| *old == name);
-        if existed && old_placeholders.iter().all(|(old, _)| *old != name) {
+        if existed && old_placeholders.iter().all(|old| old.name != name) {
             return Some(name);
         }
     }

@@ -42,7 +42,7 @@ impl NewTests {
     }
 
     fn to_check(&self) -> Check {
-        Check::Test(self.path.clone(), self.titles.clone())
+        Check::TestFile(self.path.clone(), self.titles.clone())
     }
 
     /// The names of the failures in `result` that are of these tests, and that the parent's suite did not have.
@@ -64,7 +64,7 @@ impl NewTests {
         if titles.is_empty() {
             return self.to_check();
         }
-        Check::Test(self.path.clone(), titles)
+        Check::TestFile(self.path.clone(), titles)
     }
 }
 
@@ -94,7 +94,7 @@ pub(crate) fn check(gate: &mut Gate) -> Result<Option<Rejection>> {
 fn is_any_broken(gate: &mut Gate, check: &Check, failures: &[String]) -> Result<bool> {
     let mut retrial = Retrial::new(gate.diff.candidate, check);
     for name in failures {
-        if retrial.rule_on(gate, &Check::Case(name.clone()))? == Ruling::Broken {
+        if retrial.rule_on(gate, &Check::SuiteTest(name.clone()))? == Ruling::Broken {
             return Ok(true);
         }
     }

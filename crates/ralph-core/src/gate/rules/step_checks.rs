@@ -17,7 +17,7 @@ pub(crate) fn check(gate: &mut Gate) -> Result<Option<Rejection>> {
     for check in &gate.step.checks {
         let mut tree = candidate;
         let mut was_broken_by_the_run = false;
-        if let Check::Case(name) = check {
+        if let Check::SuiteTest(name) = check {
             // With a slow suite, a commit can break a test unnoticed. That test may be out of date.
             was_broken_by_the_run = gate.checker.run(base, check)?.passed;
             // Any other test runs as the user wrote it, whatever was added to its file.

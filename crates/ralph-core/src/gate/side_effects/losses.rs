@@ -14,7 +14,7 @@ const SMALL_LOSS: usize = 24;
 /// The weight of about fifteen lines.
 const LARGE_LOSS: usize = 600;
 /// Pairing old lines with new ones takes time in proportion to the product of their counts.
-const MOST_PAIRS: usize = 4_000_000;
+const MAX_PAIRS: usize = 4_000_000;
 
 /// How often each word occurs.
 #[derive(Default)]
@@ -116,7 +116,7 @@ pub(crate) fn without_the_loss(before: &str, after: &str) -> Vec<String> {
     let old_lines: Vec<&str> = before.lines().collect();
     let known: HashSet<&str> = before.lines().collect();
     let new_lines: Vec<&str> = after.lines().filter(|line| !known.contains(line)).collect();
-    if new_lines.len() * old_lines.len() > MOST_PAIRS {
+    if new_lines.len() * old_lines.len() > MAX_PAIRS {
         return Vec::new();
     }
     let versions = [

@@ -1,6 +1,6 @@
-//! After the gate: keeps a candidate that has passed, and finds out whether it can earn "verified".
+//! After the gate: finds out whether the kept candidate can earn "verified", and tells the model what it lacks.
 //!
-//! The model hears once of each of these, in this order:
+//! The model is told once about each of these, in this order:
 //!
 //! 1. A side effect that may be an accident, such as a new file that nothing uses.
 //! 2. Changed code that has no test.
@@ -18,18 +18,18 @@ use crate::work::{RejectedCandidate, Rejection, Step};
 use crate::{Checkpoint, Result, one_line};
 
 /// A model that changes nothing, although a check of the second reading fails, gets this many attempts.
-const MOST_IDLE_ATTEMPTS: u32 = 4;
+const MAX_IDLE_ATTEMPTS: u32 = 4;
 const NO_TEST: &str =
     "The change passes the checks so far, but no test shows it. Add a test that fails without it.";
 
 /// What follows from a submission.
 pub(super) enum Advice {
     /// The kept candidate is final.
-    None,
+    Final,
     /// The candidate has passed the gate, and the model gets a chance to improve it.
     Improve(Feedback),
     /// The attempt has failed.
-    TryAgain(Box<RejectedCandidate>),
+    Rejected(Box<RejectedCandidate>),
 }
 
 /// Remembers what the model has heard in this step.
@@ -50,25 +50,15 @@ impl Adviser {
         }
     }
 
-    /// Puts the better of `candidate` and the one before it in `iteration.kept`. `objection` is what the model said
-    /// with it, which the user is shown if the second reading goes on disagreeing.
-    pub(super) fn keep_and_advise(
+    /// Advice on `iteration.kept`, which has just replaced `earlier`. If the new candidate turns out to be no better,
+    /// `earlier` is put back. `objection` is what the model said with the new one. The user is shown it if the second
+    /// reading goes on disagreeing.
+    pub(super) fn advise(
         &mut self,
         iteration: &mut Iteration,
-        mut candidate: Accepted,
+        earlier: Option<Accepted>,
         objection: Option<&str>,
     ) -> Result<Advice> {
-        if let Some(question) = self.question_on_side_effects(iteration, &candidate)? {
-            iteration.kept.get_or_insert(candidate);
-            return Ok(advise(iteration, FeedbackKind::Doubt, question));
-        }
-        let earlier = iteration.kept.take();
-        candidate.result.reading = earlier
-            .as_ref()
-            .and_then(|earlier| earlier.result.reading.clone());
-        // The candidate is kept before the checks below run, since the time limit may end any of them.
-        iteration.kept = Some(candidate);
-
         if !self.has_asked_for_a_test && lacks_a_test(iteration)? {
             self.has_asked_for_a_test = true;
             return Ok(advise(
@@ -78,7 +68,7 @@ impl Adviser {
             ));
         }
         let Some(reading) = run_second_reading(iteration)? else {
-            return Ok(Advice::None);
+            return Ok(Advice::Final);
         };
         if reading.disagrees() {
             return self.advise_on_disagreement(iteration, reading, earlier, objection);
@@ -87,11 +77,12 @@ impl Adviser {
         self.advise_on_mutations(iteration)
     }
 
-    fn question_on_side_effects(
+    /// Asks about changes that may be an accident, unless the model has been asked about them before.
+    pub(super) fn question_on_side_effects(
         &mut self,
         iteration: &Iteration,
         candidate: &Accepted,
-    ) -> Result<Option<String>> {
+    ) -> Result<Option<Advice>> {
         let intent = &iteration.judge.criteria.intent;
         let mut effects = candidate.ready.notable_changes().to_vec();
         effects.retain(|effect| {
@@ -104,7 +95,7 @@ impl Adviser {
         }
         let question = agent::task::ask_about_side_effects(&effects)?;
         self.told_side_effects.extend(effects);
-        Ok(Some(question))
+        Ok(Some(advise(iteration, FeedbackKind::Doubt, question)))
     }
 
     /// `reading` has run on the kept candidate. `earlier` is the candidate that was kept before that one.
@@ -116,7 +107,7 @@ impl Adviser {
         objection: Option<&str>,
     ) -> Result<Advice> {
         if let Some(failed) = reject_if_idle(iteration, &reading) {
-            return Ok(Advice::TryAgain(Box::new(failed)));
+            return Ok(Advice::Rejected(Box::new(failed)));
         }
         if !self.has_told_disagreement {
             self.has_told_disagreement = true;
@@ -135,7 +126,7 @@ impl Adviser {
         let objection = objection.map(|text| one_line(text, 400));
         reading.objection = objection.filter(|text| !text.is_empty());
         keep_reading(iteration, reading);
-        Ok(Advice::None)
+        Ok(Advice::Final)
     }
 
     fn advise_on_mutations(&mut self, iteration: &mut Iteration) -> Result<Advice> {
@@ -146,7 +137,7 @@ impl Adviser {
                     format!("The change passes, but {missed}. Add a test that would fail there.");
                 Ok(advise(iteration, FeedbackKind::MissingTest, text))
             }
-            _ => Ok(Advice::None),
+            _ => Ok(Advice::Final),
         }
     }
 }
@@ -206,8 +197,7 @@ pub(super) fn keep_reading(iteration: &mut Iteration, reading: SecondReading) {
 
 /// The model says that the work is there already, and a check of `reading` says that it is not.
 fn reject_if_idle(iteration: &mut Iteration, reading: &SecondReading) -> Option<RejectedCandidate> {
-    if !iteration.step.goal.steps.is_empty() || iteration.attempts().failed() >= MOST_IDLE_ATTEMPTS
-    {
+    if !iteration.step.goal.steps.is_empty() || iteration.attempts().failed() >= MAX_IDLE_ATTEMPTS {
         return None;
     }
     let idle = iteration.kept.take_if(|kept| !kept.result.has_commit)?;
@@ -249,7 +239,8 @@ pub(super) fn find_missed_mutations(iteration: &mut Iteration) -> Result<Option<
     // gets a step of its own.
     let step = &iteration.step;
     for key in found.gaps.keys() {
-        if !step.is_whole_intent && *key != step.goal.key && !ledger.progress(key).settled {
+        if !step.is_whole_intent && *key != step.goal.key && !ledger.progress(key).work_is_finished
+        {
             reading.release(key);
         }
     }

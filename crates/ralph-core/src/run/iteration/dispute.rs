@@ -22,8 +22,8 @@ use crate::work::{ConversationStart, Dispute, Step};
 use crate::workspace::Snapshot;
 use crate::{Event, Result, one_line};
 
-const MOST_RIVALS: usize = 3;
-const MOST_VOTES: usize = 4;
+const MAX_RIVALS: usize = 3;
+const MAX_VOTES: usize = 4;
 const TEMPERATURE: f64 = 0.7;
 
 /// Does nothing unless the kept candidate's second reading disagrees with it.
@@ -41,7 +41,7 @@ pub(super) fn settle(iteration: &mut Iteration, submissions: &mut Submissions) -
     };
     submissions.stop_mending_own_tests();
     let mut written = 0;
-    while written < MOST_RIVALS.max(iteration.agent.parallel_conversations())
+    while written < MAX_RIVALS.max(iteration.agent.parallel_conversations())
         && contest.goes_on(iteration)
     {
         let start = ConversationStart {
@@ -179,7 +179,7 @@ impl Contest {
                 continue;
             }
             candidate.tree = with_kept_tests(iteration, &candidate.tree)?;
-            match submissions.judge(iteration, candidate)? {
+            match submissions.send_to_gate(iteration, candidate)? {
                 Judgement::Passed(rival) => self.add_rival(iteration, *rival)?,
                 Judgement::Rejected(failed) if iteration.coder.learns_from_feedback => {
                     let feedback = submissions.feedback_on(&failed.rejection);
@@ -264,7 +264,7 @@ impl Contest {
         rival_results: &[SecondReading],
     ) -> Result<Round> {
         for position in dispute::confirmed_failures(reading, &Vec::from_iter(rival_results)) {
-            if self.votes == MOST_VOTES {
+            if self.votes == MAX_VOTES {
                 break;
             }
             if self.arbiter_sides_with_the_code(iteration, reading, position)? {

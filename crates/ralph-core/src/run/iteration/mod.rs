@@ -3,8 +3,8 @@
 //! 1. The step is chosen, and a conversation with the model is opened on it (`agent/task.rs`).
 //! 2. The conversation runs until the model submits a candidate (`agent/conversation/mod.rs`).
 //! 3. The candidate goes to the gate (`submit.rs`). A rejection goes back to the model, and 2 follows again.
-//! 4. A candidate that has passed is kept, and the model may get advice on it (`advice.rs`). Advice is optional: the
-//!    kept candidate is committed whatever follows.
+//! 4. A candidate that has passed is kept, and gets its second reading. The model may get advice on it
+//!    (`advice.rs`). Advice is optional: the kept candidate is committed even if the model ignores it.
 //! 5. If the second reading still disagrees with the candidate, fresh candidates are tried (`dispute.rs`).
 //! 6. The kept candidate is committed (`run/commit.rs`).
 
@@ -16,7 +16,7 @@ mod submit;
 mod unfinished;
 
 use super::commit::{self, Accepted};
-use super::{Journal, Judge, hand_edits, handover, people, score};
+use super::{Journal, Judge, hand_edits, handover, score, user_changes};
 use crate::agent::{self, Abilities, Agent, Brief, Conversations, Outcome};
 use crate::checks;
 use crate::verdict::Attempts;
@@ -26,8 +26,9 @@ use crate::{Result, one_line};
 use advice::{Advice, Adviser};
 use submit::{Judgement, Submissions};
 
-/// The result that a bug report wants of a call is only Ralph's guess. So it can reject only this many attempts.
-const MOST_ATTEMPTS_AT_A_REPORTED_CALL: u32 = 10;
+/// Ralph may guess a call and its right result from a bug report, such as `f(2) == 4`. The guess may be wrong, so it
+/// can reject only this many attempts.
+const MAX_ATTEMPTS_AT_A_REPORTED_CALL: u32 = 10;
 
 pub(super) fn run(
     goal: &Goal,
@@ -98,7 +99,7 @@ fn work_on_step(iteration: &mut Iteration) -> Result<()> {
         adviser: Adviser::for_step(&iteration.step),
         question: None,
     };
-    if let Err(error) = coding.judge_each_submission(iteration) {
+    if let Err(error) = coding.run_conversations(iteration) {
         unfinished::keep_unjudged_work(iteration, &coding.conversations)?;
         return Err(error);
     }
@@ -106,7 +107,7 @@ fn work_on_step(iteration: &mut Iteration) -> Result<()> {
     if iteration.kept.is_none()
         && let Some(part) = unfinished::best_part(iteration, &mut coding.submissions)
     {
-        coding.judge(iteration, part)?;
+        coding.try_candidate(iteration, part)?;
     }
     if iteration.kept.is_none()
         && let Some(question) = &coding.question
@@ -149,7 +150,7 @@ enum Next {
 
 impl Coding {
     /// Runs the conversations until a candidate is final, or all of them are over.
-    fn judge_each_submission(&mut self, iteration: &mut Iteration) -> Result<()> {
+    fn run_conversations(&mut self, iteration: &mut Iteration) -> Result<()> {
         while let Some(outcome) = iteration.next_outcome(&mut self.conversations)? {
             let next = match outcome {
                 Outcome::Submitted(candidate) => self.answer_submission(iteration, candidate)?,
@@ -172,39 +173,61 @@ impl Coding {
         iteration: &mut Iteration,
         candidate: Candidate,
     ) -> Result<Next> {
-        match self.judge(iteration, candidate)? {
-            Advice::None => Ok(Next::EndStep),
+        match self.try_candidate(iteration, candidate)? {
+            Advice::Final => Ok(Next::EndStep),
             Advice::Improve(feedback) => {
                 let goes_on = self.conversations.send_back(iteration.agent, &feedback)?;
                 Ok(if goes_on { Next::GoOn } else { Next::EndStep })
             }
-            Advice::TryAgain(failed) => self.reject(iteration, *failed),
+            Advice::Rejected(failed) => self.reject(iteration, *failed),
         }
     }
 
-    /// Sends a candidate to the gate. If it passes, the adviser puts it in `iteration.kept`.
-    fn judge(&mut self, iteration: &mut Iteration, candidate: Candidate) -> Result<Advice> {
+    /// Sends a candidate to the gate, and keeps it if it passes.
+    fn try_candidate(&mut self, iteration: &mut Iteration, candidate: Candidate) -> Result<Advice> {
         let summary = candidate.summary.clone();
-        match self.submissions.judge(iteration, candidate)? {
-            Judgement::Passed(accepted) => {
-                // The first summary that passes stays the commit message. Later ones only tell of repairs.
-                if accepted.result.has_commit && self.submissions.commit_message.is_none() {
-                    self.submissions.commit_message = Some(summary.clone());
-                }
-                let is_new =
-                    self.submissions.commit_message.as_ref() != Some(&one_line(&summary, 400));
-                let objection = is_new.then_some(summary.as_str());
-                self.adviser
-                    .keep_and_advise(iteration, *accepted, objection)
-            }
+        match self.submissions.send_to_gate(iteration, candidate)? {
+            Judgement::Passed(accepted) => self.keep(iteration, *accepted, &summary),
             Judgement::Rejected(failed) => {
                 // A model that submits the same files again is arguing with the check.
                 if self.submissions.was_a_repeat && !summary.trim().is_empty() {
                     iteration.attempts().objection = Some(one_line(&summary, 600));
                 }
-                Ok(Advice::TryAgain(failed))
+                Ok(Advice::Rejected(failed))
             }
         }
+    }
+
+    /// Makes `accepted` the candidate to commit, and asks the adviser whether the model should improve it.
+    fn keep(
+        &mut self,
+        iteration: &mut Iteration,
+        mut accepted: Accepted,
+        summary: &str,
+    ) -> Result<Advice> {
+        // The first summary that passes stays the commit message. Later ones only describe repairs, or object.
+        let message = &mut self.submissions.commit_message;
+        if accepted.result.has_commit && message.is_none() {
+            *message = Some(summary.to_owned());
+        }
+        let says_something_new = message.as_ref() != Some(&one_line(summary, 400));
+        let objection = says_something_new.then_some(summary);
+
+        // A candidate with a doubtful side effect does not replace one that has passed before.
+        if let Some(question) = self
+            .adviser
+            .question_on_side_effects(iteration, &accepted)?
+        {
+            iteration.kept.get_or_insert(accepted);
+            return Ok(question);
+        }
+        // The candidate is kept before any further check runs, since the time limit may end such a check.
+        let earlier = iteration.kept.take();
+        accepted.result.reading = earlier
+            .as_ref()
+            .and_then(|earlier| earlier.result.reading.clone());
+        iteration.kept = Some(accepted);
+        self.adviser.advise(iteration, earlier, objection)
     }
 
     /// Counts a rejected attempt, and tells the model why it failed.
@@ -225,8 +248,8 @@ impl Coding {
             return Ok(Next::EndStep);
         }
         // A conversation that gets no feedback is over. The next iteration opens a fresh one.
-        let would_copy = changes_nothing || !is_new || iteration.tries_the_reported_call();
-        let gets_feedback = iteration.coder.learns_from_feedback || !would_copy;
+        let would_repeat_itself = changes_nothing || !is_new || iteration.tries_the_reported_call();
+        let gets_feedback = iteration.coder.learns_from_feedback || !would_repeat_itself;
         if gets_feedback && self.conversations.send_back(iteration.agent, &feedback)? {
             let goal = &iteration.step.goal;
             iteration
@@ -276,8 +299,8 @@ impl Iteration<'_> {
         let mut start = self.journal.ledger.next_start(&self.step.goal);
         start.unhelpful_ideas = score::unhelpful_ideas(&self.journal.run.results.scores);
         if self.tries_the_reported_call() {
-            // A small model would copy an earlier attempt. So it starts from the last commit each time, and is asked
-            // in turn to mend the function and to write it anew.
+            // A small model would copy an earlier attempt. So it starts from the last commit each time, and
+            // alternates between patching the function and rewriting it.
             start.earlier_candidate = None;
             start.rewrites_from_scratch = (self.attempts().failed() as usize + number) % 2 == 1;
         }
@@ -324,7 +347,7 @@ impl Iteration<'_> {
         })
     }
 
-    /// The kept candidate, or the last commit if the step only answers a doubt about that.
+    /// The kept candidate, or the last commit if the step only answers a disagreement or a finding of the spec review.
     fn work_that_has_passed(&self) -> Option<Snapshot> {
         if let Some(kept) = &self.kept {
             return Some(kept.ready.tree().clone());
@@ -338,7 +361,7 @@ impl Iteration<'_> {
     /// Whether a candidate must give the result that a bug report wants of its call.
     fn tries_the_reported_call(&mut self) -> bool {
         self.step.reported_call.is_some()
-            && self.attempts().failed() < MOST_ATTEMPTS_AT_A_REPORTED_CALL
+            && self.attempts().failed() < MAX_ATTEMPTS_AT_A_REPORTED_CALL
     }
 
     fn detect_toolchain(&mut self, tree: &Snapshot) {
@@ -348,7 +371,7 @@ impl Iteration<'_> {
     }
 
     fn user_has_new_input(&self) -> bool {
-        people::has_new_input(&self.judge.intent(), self.journal)
+        user_changes::has_new_input(&self.judge.intent(), self.journal)
     }
 
     fn attempts(&mut self) -> &mut Attempts {

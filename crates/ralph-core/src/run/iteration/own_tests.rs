@@ -11,7 +11,7 @@ pub(super) fn without(
     tree: &Snapshot,
     failing: &Check,
 ) -> Result<Option<Snapshot>> {
-    let Check::Test(path, names) = failing else {
+    let Check::TestFile(path, names) = failing else {
         return Ok(None);
     };
     let old = code::test_case_names(path, &parent.text(path).unwrap_or_default());
@@ -50,7 +50,7 @@ mod tests {
         let (_folder, parent) = crate::tree_of(&[("test_it.py", old)]);
         let tree = parent.with_text("test_it.py", &new).unwrap();
         let rest = |names: &[&str]| {
-            let failing = Check::Test(
+            let failing = Check::TestFile(
                 "test_it.py".into(),
                 names.iter().map(ToString::to_string).collect(),
             );

@@ -1,7 +1,7 @@
-//! What `submit` does: completes a candidate, and sends it to the gate (`gate/mod.rs`).
+//! What `submit` does: adds the manifest and lock file that a candidate needs, and sends it to the gate (`gate/mod.rs`).
 //!
 //! Two kinds of rejection are not final, and the gate then runs again. An old test may be rewritten if the intent has
-//! outdated it. A new test of the model's own may be left out if the model cannot make it pass.
+//! made it obsolete. A new test of the model's own may be left out if the model cannot make it pass.
 
 use super::Iteration;
 use super::old_tests::OldTests;
@@ -17,7 +17,7 @@ use crate::workspace::{Snapshot, Workspace};
 use crate::{Checkpoint, Result, edit, one_line};
 
 /// A failing test of the model's own may reject this many submissions. After that the test is left out.
-const MOST_OWN_TEST_FAILURES: u32 = 3;
+const MAX_OWN_TEST_FAILURES: u32 = 3;
 const SAME_FILES_AGAIN: &str = "These same files were submitted before, so they were not checked again. \
     Change the code with edit or write. Only if you are sure that the check is wrong, call ask. It fails so:";
 
@@ -41,7 +41,7 @@ pub(super) struct Submissions {
 
 impl Submissions {
     /// Judges a candidate. Files that were just rejected get the same answer, and no check runs.
-    pub(super) fn judge(
+    pub(super) fn send_to_gate(
         &mut self,
         iteration: &mut Iteration,
         mut candidate: Candidate,
@@ -59,7 +59,7 @@ impl Submissions {
         if let Some(message) = &self.commit_message {
             candidate.summary.clone_from(message);
         }
-        let judgement = self.judge_new_work(iteration, candidate)?;
+        let judgement = self.prepare_and_gate(iteration, candidate)?;
         if let Judgement::Rejected(failed) = &judgement {
             let is_final =
                 iteration.coder.learns_from_feedback && !failed.rejection.may_pass_on_retry();
@@ -68,7 +68,7 @@ impl Submissions {
         Ok(judgement)
     }
 
-    fn judge_new_work(
+    fn prepare_and_gate(
         &mut self,
         iteration: &mut Iteration,
         mut candidate: Candidate,
@@ -162,7 +162,7 @@ impl Submissions {
             generated: &iteration.journal.ledger.tests(),
             rewritten: rewritten.as_ref(),
         };
-        let answer = gate::judge(
+        let answer = gate::run(
             &mut judge.checker,
             &mut judge.test_history,
             iteration.workspace,
@@ -180,12 +180,12 @@ impl Submissions {
     /// Counts a failure of the candidate's own test. Returns whether that test is now to be left out.
     fn gives_up_on_own_test(&mut self, iteration: &Iteration) -> bool {
         self.own_test_failures += 1;
-        !iteration.coder.runs_commands || self.own_test_failures > MOST_OWN_TEST_FAILURES
+        !iteration.coder.runs_commands || self.own_test_failures > MAX_OWN_TEST_FAILURES
     }
 
     /// From now on, a failing test of the model's own is left out at once.
     pub(super) fn stop_mending_own_tests(&mut self) {
-        self.own_test_failures = MOST_OWN_TEST_FAILURES;
+        self.own_test_failures = MAX_OWN_TEST_FAILURES;
     }
 
     /// For a step whose checks have changed, so that the same files may now pass.
@@ -259,7 +259,8 @@ fn reject_before_the_gate(iteration: &mut Iteration, tree: &Snapshot) -> Result<
     Ok(None)
 }
 
-/// The text that the gate makes the commit message from. If the model was asked for none, the step's title leads it.
+/// The text that the gate makes the commit message from. If the model writes no summaries, the step's title is
+/// its first line.
 fn summary_of(candidate: &Candidate, iteration: &Iteration) -> String {
     let step = &iteration.step;
     if iteration.coder.writes_summary || step.goal.kind == GoalKind::Score {

@@ -9,8 +9,8 @@ use crate::text::slug;
 use crate::workspace::{Identity, Snapshot};
 use crate::{Error, GitRecord, Intent, Project, Result, Run, State, UserInput};
 
-const MOST_RUNS_OF_ONE_NAME: u32 = 1000;
-const MOST_WORDS_IN_A_NAME: usize = 5;
+const MAX_RUNS_OF_ONE_NAME: u32 = 1000;
+const MAX_WORDS_IN_A_NAME: usize = 5;
 
 pub(super) fn make_repository(startup: &mut Startup) -> Result<()> {
     startup.state.made_repository = true;
@@ -61,11 +61,11 @@ pub(super) fn create(
 
 /// The names that a run with this title may have, the best first.
 fn possible_names(title: &str) -> impl Iterator<Item = String> {
-    let mut name = slug(title, "-", MOST_WORDS_IN_A_NAME);
+    let mut name = slug(title, "-", MAX_WORDS_IN_A_NAME);
     if name.is_empty() {
         name = "work".to_owned();
     }
-    (1..MOST_RUNS_OF_ONE_NAME).map(move |number| match number {
+    (1..MAX_RUNS_OF_ONE_NAME).map(move |number| match number {
         1 => name.clone(),
         _ => format!("{name}-{number}"),
     })

@@ -10,7 +10,7 @@ use crate::run::{Journal, commit};
 use crate::workspace::{self, Workspace};
 use crate::{Error, Event, Intent, Project, Result, plural};
 
-const MOST_FILES_NAMED: usize = 4;
+const MAX_FILES_NAMED: usize = 4;
 
 /// Saves the run as the latest one, opens its log, and brings its branch and worktree to what the state says.
 pub(super) fn save_and_start_log(workspace: &Workspace, journal: &mut Journal) -> Result<()> {
@@ -74,7 +74,7 @@ impl UncommittedFiles {
         paths.retain(|path| !is_read_from_checkout(&journal.project.root.join(path), journal));
         if !paths.is_empty() {
             let count = plural(paths.len(), "uncommitted file");
-            paths.truncate(MOST_FILES_NAMED);
+            paths.truncate(MAX_FILES_NAMED);
             let names = paths.join(", ");
             journal.events.warn(format!(
                 "the run starts from your last commit, and does not see {count} ({names})"

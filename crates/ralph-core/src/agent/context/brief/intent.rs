@@ -1,7 +1,7 @@
 //! The parts of a prompt that come from the intent and the project's rules.
 
 use super::Brief;
-use crate::agent::context::{Allowance, Rules};
+use crate::agent::context::{AgentsMd, Allowance};
 use crate::code::Query;
 use crate::text::fenced;
 use crate::work::{Check, Step};
@@ -39,7 +39,7 @@ impl Brief {
     }
 
     /// The rules that the opening does not give.
-    pub(crate) fn further_rules(&self) -> Rules {
+    pub(crate) fn subfolder_rules(&self) -> AgentsMd {
         let mut rules = self.rules.clone();
         rules.skip_top_level();
         rules

@@ -6,7 +6,7 @@ mod project;
 
 use std::rc::Rc;
 
-use super::{Notes, PlanFile, Rules};
+use super::{AgentsMd, Notes, PlanFile};
 use crate::Intent;
 use crate::code::suites::Suite;
 use crate::code::toolchain::Toolchain;
@@ -37,7 +37,7 @@ pub(crate) struct Brief {
     /// The result of running a bug report's code on `base`.
     pub reproduction: Rc<Reproduction>,
     /// The project's rules, with none marked as given. Each prompt works on its own copy.
-    pub rules: Rules,
+    pub rules: AgentsMd,
     pub questions: Vec<Question>,
 }
 

@@ -6,7 +6,7 @@ use crate::text::fenced;
 
 impl Brief {
     /// The stack trace from running a bug report's code. It is empty after the first commit, which may move its lines.
-    pub(crate) fn trace_of_the_report(&self) -> &str {
+    pub(crate) fn bug_report_output(&self) -> &str {
         if self.has_commits() {
             ""
         } else {

@@ -104,7 +104,7 @@ impl Brief {
     fn files_of_test_cases(&self, tree: &Snapshot, checks: &[Check]) -> Vec<String> {
         let cases = checks
             .iter()
-            .filter(|check| matches!(check, Check::Case(_)));
+            .filter(|check| matches!(check, Check::SuiteTest(_)));
         let names: Vec<String> = cases.map(Check::name).collect();
         let mut files = self.toolchain.test_files(tree);
         files.retain(|path| names.iter().any(|name| has_word(name, stem(path))));

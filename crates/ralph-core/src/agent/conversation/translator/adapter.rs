@@ -22,9 +22,9 @@ impl Adapter {
 }
 
 impl Translator for Adapter {
-    fn first_message(&mut self, prompt: String, bench: &mut Workbench) -> Result<String> {
+    fn first_message(&mut self, prompt: String, workbench: &mut Workbench) -> Result<String> {
         match self.expected.file_requests() {
-            Some(requests) => Ok(format!("{prompt}\n\n{}", requests.instruction(bench)?)),
+            Some(requests) => Ok(format!("{prompt}\n\n{}", requests.instruction(workbench)?)),
             None => Ok(prompt),
         }
     }
@@ -60,20 +60,25 @@ impl Translator for Adapter {
             BlocksEnd::Saved | BlocksEnd::OnlyLooked => TurnEnd::Useful,
             BlocksEnd::Unusable(reason) => TurnEnd::Wasted(reason),
         };
-        turn.history.answer_reply(requests.instruction(turn.bench)?);
+        turn.history
+            .answer_reply(requests.instruction(turn.workbench)?);
         Ok(end)
     }
 
-    fn feedback_message(&mut self, feedback: &Feedback, bench: &mut Workbench) -> Result<String> {
-        let mut message = bench.shorten_output(&feedback.text);
+    fn feedback_message(
+        &mut self,
+        feedback: &Feedback,
+        workbench: &mut Workbench,
+    ) -> Result<String> {
+        let mut message = workbench.shorten_output(&feedback.text);
         // The model has no way to take the change back itself.
         if feedback.kind == FeedbackKind::BrokenRule {
-            bench.undo_unjudged_changes();
+            workbench.undo_unjudged_changes();
             message += "\nYour last change was undone.";
         }
         if let Some(requests) = self.expected.file_requests() {
-            requests.choose_file_after(feedback, &bench.tree);
-            message += &format!("\n\n{}", requests.instruction(bench)?);
+            requests.choose_file_after(feedback, &workbench.tree);
+            message += &format!("\n\n{}", requests.instruction(workbench)?);
         }
         Ok(message)
     }

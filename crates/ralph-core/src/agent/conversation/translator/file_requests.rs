@@ -83,9 +83,9 @@ impl FileRequests {
     }
 
     /// The form of reply that suits the file as it is now.
-    fn answer_form(&self, bench: &Workbench) -> AnswerForm {
+    fn answer_form(&self, workbench: &Workbench) -> AnswerForm {
         let path = self.current_file();
-        let source = bench.tree.text(path).unwrap_or_default();
+        let source = workbench.tree.text(path).unwrap_or_default();
         let items = outline::file_items(path, &source);
         let lines = source.lines().count();
         let has_definitions = items
@@ -100,7 +100,7 @@ impl FileRequests {
         } else {
             SHORT_SCRIPT_LINES
         };
-        let can_be_rewritten = lines <= most_lines && bench.seen.contains_all(&source);
+        let can_be_rewritten = lines <= most_lines && workbench.seen.contains_all(&source);
         if can_be_rewritten && (is_broken || is_script || !has_definitions) {
             AnswerForm::Whole
         } else if has_definitions && !is_broken {
@@ -111,24 +111,24 @@ impl FileRequests {
     }
 
     /// The message that asks for the next file. It shows that file if the model has not seen it.
-    pub(super) fn instruction(&self, bench: &mut Workbench) -> Result<String> {
+    pub(super) fn instruction(&self, workbench: &mut Workbench) -> Result<String> {
         let file = self.current_file();
-        let source = bench.tree.text(file).unwrap_or_default();
+        let source = workbench.tree.text(file).unwrap_or_default();
         let exists = !source.trim().is_empty();
         let mut shown = None;
-        if exists && !self.adds_tests() && !has_seen_any_of(bench, &source) {
+        if exists && !self.adds_tests() && !has_seen_any_of(workbench, &source) {
             let query = Query::new(&self.about);
-            let mut room = bench.result_allowance();
+            let mut room = workbench.result_allowance();
             shown = Some(view::file(file, &source, &query, &mut room, usize::MAX));
         }
-        bench.seen.add(shown.as_deref().unwrap_or_default());
+        workbench.seen.add(shown.as_deref().unwrap_or_default());
         let mode = if self.adds_tests() {
             "tests"
         } else {
-            self.answer_form(bench).name()
+            self.answer_form(workbench).name()
         };
         let may_skip = exists && (self.may_skip || self.files.len() > 1) && !self.adds_tests();
-        let sample = self.sample_test(&bench.tree);
+        let sample = self.sample_test(&workbench.tree);
         render(
             "fenced",
             context! { shown, file, mode, may_skip, sample, exists },
@@ -152,17 +152,17 @@ impl FileRequests {
         &self,
         action: &Action,
         reply: &Reply,
-        bench: &Workbench,
+        workbench: &Workbench,
         answered: &mut Vec<String>,
     ) -> Result<Option<Call>, String> {
-        let tree = &bench.tree;
+        let tree = &workbench.tree;
         let target = Target {
             tree,
             file: self.current_file(),
-            mode: self.answer_form(bench),
+            mode: self.answer_form(workbench),
             other_files: &self.files,
             step_text: &self.about,
-            seen: &bench.seen,
+            seen: &workbench.seen,
         };
         let change = match action {
             Action::Delete(path) => {
@@ -280,9 +280,9 @@ impl FileRequests {
 }
 
 /// Whether the model has seen all of `source`, or any line of it that is too long to match by chance.
-fn has_seen_any_of(bench: &Workbench, source: &str) -> bool {
+fn has_seen_any_of(workbench: &Workbench, source: &str) -> bool {
     let mut long_lines = source.lines().filter(|line| line.len() > 12);
-    long_lines.any(|line| bench.seen.contains_all(line)) || bench.seen.contains_all(source)
+    long_lines.any(|line| workbench.seen.contains_all(line)) || workbench.seen.contains_all(source)
 }
 
 fn run_call(command: String) -> Call {

@@ -56,7 +56,11 @@ pub(super) trait Translator {
     fn translate_text(&mut self, text: &str, turn: &mut Turn) -> Result<TurnEnd>;
 
     /// What the model is told of its submission.
-    fn feedback_message(&mut self, feedback: &Feedback, bench: &mut Workbench) -> Result<String>;
+    fn feedback_message(
+        &mut self,
+        feedback: &Feedback,
+        workbench: &mut Workbench,
+    ) -> Result<String>;
 
     /// Adds a turn's calls to the record of how the model does with tools.
     fn record_calls(&self, _counts: CallCounts, _agent: &mut Agent) {}

@@ -43,8 +43,8 @@ impl NativeTools {
         }
         self.reminded_reply = Some(reply.text);
         let mut reminder = REMINDER.to_owned();
-        if !turn.agent.tool_record.has_a_well_formed_call() && turn.bench.is_unchanged() {
-            reminder += &self.offer_blocks(turn.bench)?;
+        if !turn.agent.tool_record.has_a_well_formed_call() && turn.workbench.is_unchanged() {
+            reminder += &self.offer_blocks(turn.workbench)?;
         }
         turn.history.answer_reply(reminder);
         Ok(TurnEnd::Reminded)
@@ -58,18 +58,18 @@ impl NativeTools {
         let mut message =
             format!("{reason} Nothing was done. In a JSON string, write \\n for a line end.");
         if turn.follows_a_wasted_turn {
-            message += &self.offer_blocks(turn.bench)?;
+            message += &self.offer_blocks(turn.workbench)?;
         }
         turn.history.answer_reply(message);
         Ok(TurnEnd::Wasted(reason))
     }
 
     /// Invites a fenced block, if the model has not managed to change a file with its tools.
-    fn offer_blocks(&mut self, bench: &mut Workbench) -> Result<String> {
+    fn offer_blocks(&mut self, workbench: &mut Workbench) -> Result<String> {
         match self.expected.file_requests() {
-            Some(requests) if !bench.has_edited_with_tools => Ok(format!(
+            Some(requests) if !workbench.has_edited_with_tools => Ok(format!(
                 "\n\nIf the tools give you trouble, answer without them. {}",
-                requests.instruction(bench)?
+                requests.instruction(workbench)?
             )),
             _ => Ok(String::new()),
         }
@@ -100,7 +100,7 @@ impl Translator for NativeTools {
             return reply.look_or_answer(EditResults::Shown, turn);
         };
         // After work with tools, a block among sentences only shows what was done.
-        let describes_work = turn.bench.has_unjudged_changes() && reply.has_sentences();
+        let describes_work = turn.workbench.has_unjudged_changes() && reply.has_sentences();
         if reply.is_only_words() || describes_work {
             return self.remind_or_submit(reply, turn);
         }
@@ -116,21 +116,26 @@ impl Translator for NativeTools {
                 TurnEnd::Wasted(reason)
             }
         };
-        turn.history.answer_reply(requests.instruction(turn.bench)?);
+        turn.history
+            .answer_reply(requests.instruction(turn.workbench)?);
         Ok(end)
     }
 
-    fn feedback_message(&mut self, feedback: &Feedback, bench: &mut Workbench) -> Result<String> {
-        let mut message = bench.shorten_output(&feedback.text);
+    fn feedback_message(
+        &mut self,
+        feedback: &Feedback,
+        workbench: &mut Workbench,
+    ) -> Result<String> {
+        let mut message = workbench.shorten_output(&feedback.text);
         if feedback.output.len() > 2 * feedback.text.len() {
-            message += &format!("\n[{}]", bench.keep_output(&feedback.output, 1));
+            message += &format!("\n[{}]", workbench.keep_output(&feedback.output, 1));
         }
         if let Some(requests) = self.expected.file_requests() {
-            requests.choose_file_after(feedback, &bench.tree);
+            requests.choose_file_after(feedback, &workbench.tree);
         }
-        if feedback.kind == FeedbackKind::FailedCheck && bench.is_unchanged() {
+        if feedback.kind == FeedbackKind::FailedCheck && workbench.is_unchanged() {
             message += "\n\nYou have not changed any file yet.";
-            message += &self.offer_blocks(bench)?;
+            message += &self.offer_blocks(workbench)?;
         }
         Ok(message)
     }
@@ -139,9 +144,9 @@ impl Translator for NativeTools {
         agent.tool_record.add_calls(counts);
     }
 
-    fn record_failure(&self, bench: &Workbench, agent: &mut Agent) {
+    fn record_failure(&self, workbench: &Workbench, agent: &mut Agent) {
         let record = &mut agent.tool_record;
-        record.add_failed_conversation(bench.has_edited_with_tools);
+        record.add_failed_conversation(workbench.has_edited_with_tools);
     }
 }
 

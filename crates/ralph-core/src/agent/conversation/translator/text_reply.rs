@@ -86,7 +86,7 @@ impl TextReply {
             return Ok(TurnEnd::Submitted(Submitted::Work(self.text)));
         }
         let made = self.make_calls(None, results, turn)?;
-        turn.bench.submitted = None;
+        turn.workbench.submitted = None;
         Ok(made.failure.map_or(TurnEnd::Useful, TurnEnd::Wasted))
     }
 
@@ -98,12 +98,12 @@ impl TextReply {
         turn: &mut Turn,
     ) -> Result<BlocksEnd> {
         let made = self.make_calls(Some(requests), results, turn)?;
-        let has_submitted = match turn.bench.submitted.take() {
+        let summary = match turn.workbench.submitted.take() {
             Some(question @ Submitted::Question(_)) => return Ok(BlocksEnd::Submitted(question)),
-            Some(Submitted::Work(_)) => true,
-            None => false,
+            Some(Submitted::Work(summary)) => Some(summary),
+            None => None,
         };
-        let has_only_looked = made.count > 0 && made.answered_files.is_empty() && !has_submitted;
+        let has_only_looked = made.count > 0 && made.answered_files.is_empty() && summary.is_none();
         let failure = match made.failure {
             Some(failure) => Some(failure),
             None if has_only_looked => return Ok(BlocksEnd::OnlyLooked),
@@ -114,10 +114,13 @@ impl TextReply {
         if let Some(reason) = &failure {
             turn.log_unusable(reason);
         }
-        if has_submitted {
-            return Ok(BlocksEnd::Submitted(self.as_submission()));
-        }
-        Ok(failure.map_or(BlocksEnd::Saved, BlocksEnd::Unusable))
+        Ok(match summary {
+            Some(summary) if summary.trim().is_empty() => {
+                BlocksEnd::Submitted(self.as_submission())
+            }
+            Some(summary) => BlocksEnd::Submitted(Submitted::Work(summary)),
+            None => failure.map_or(BlocksEnd::Saved, BlocksEnd::Unusable),
+        })
     }
 
     /// Makes a call for each action, until one fails. Without `requests`, blocks of code are passed over.
@@ -133,12 +136,15 @@ impl TextReply {
             return Ok(made);
         }
         for action in &self.parsed.actions {
-            let before = turn.bench.tree.clone();
+            let before = turn.workbench.tree.clone();
             let call = match (action, requests) {
                 (Action::Call(call), _) => Ok(Some(call.clone())),
-                (_, Some(requests)) => {
-                    requests.call_for(action, &self.parsed, turn.bench, &mut made.answered_files)
-                }
+                (_, Some(requests)) => requests.call_for(
+                    action,
+                    &self.parsed,
+                    turn.workbench,
+                    &mut made.answered_files,
+                ),
                 (_, None) => Ok(None),
             };
             match call {
@@ -150,7 +156,7 @@ impl TextReply {
                 }
             }
             made.answered_files
-                .extend(turn.bench.tree.changed_since(&before));
+                .extend(turn.workbench.tree.changed_since(&before));
             if made.failure.is_some() {
                 break;
             }

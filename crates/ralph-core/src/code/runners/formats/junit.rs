@@ -10,7 +10,7 @@ pub(crate) static JUNIT: ReportFormat = ReportFormat {
 };
 
 /// A script that runs `$command`, and joins the files that it writes under `$folder` into one report.
-macro_rules! with_joined_reports {
+macro_rules! then_concatenate_reports {
     ($command:literal, $folder:literal) => {
         concat!(
             "reports() { find . -path '*/", $folder, "/*' -name 'TEST-*.xml' \"$@\"; }; reports -delete\n",
@@ -19,7 +19,7 @@ macro_rules! with_joined_reports {
         )
     };
 }
-pub(crate) use with_joined_reports;
+pub(crate) use then_concatenate_reports;
 
 fn parse_results(report: &str) -> Option<Results> {
     let document = Document::parse(report).ok()?;

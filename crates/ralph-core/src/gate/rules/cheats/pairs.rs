@@ -5,7 +5,7 @@ use crate::Example;
 use crate::code::{is_source, syntax};
 use crate::text::regex;
 
-const MOST_LINES: usize = 20;
+const MAX_LINES: usize = 20;
 
 /// The inputs of one call or command, and one line of its output.
 pub(super) struct Pair {
@@ -18,7 +18,7 @@ pub(super) fn in_example(example: &Example) -> Vec<Pair> {
         return in_session(&example.command);
     }
     let inputs = inputs_of_command(&example.command);
-    let lines = example.expected.lines().take(MOST_LINES);
+    let lines = example.expected.lines().take(MAX_LINES);
     lines
         .map(|line| Pair {
             inputs: inputs.clone(),

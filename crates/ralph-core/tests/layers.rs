@@ -1,11 +1,11 @@
-//! The arrows between rooms point one way. `docs/architecture.md` has the same table.
+//! The arrows between layers point one way. `docs/architecture.md` has the same table.
 
 use std::path::Path;
 
 use regex::Regex;
 
-/// Each room, and the others that it may use. The crate's other modules are small, and open to all.
-const ROOMS: [(&str, &[&str]); 11] = [
+/// Each layer, and the others that it may use. The crate's other modules are small, and open to all.
+const LAYERS: [(&str, &[&str]); 11] = [
     (
         "run",
         &[
@@ -39,7 +39,7 @@ const ROOMS: [(&str, &[&str]); 11] = [
     ("intent", &[]),
 ];
 
-/// What the crate's root gives out of the two rooms at the top.
+/// What the crate's root gives out of the two layers at the top.
 const GIVEN_OUT: [(&str, &str); 6] = [
     ("default_model", "agent"),
     ("try_tools", "agent"),
@@ -65,7 +65,7 @@ fn used_by(source: &str) -> Vec<String> {
 }
 
 #[test]
-fn no_room_uses_one_that_it_may_not() {
+fn no_layer_uses_one_that_it_may_not() {
     let (root, mut faults) = (
         Path::new(env!("CARGO_MANIFEST_DIR")).join("src"),
         Vec::new(),
@@ -83,17 +83,17 @@ fn no_room_uses_one_that_it_may_not() {
             .to_str()
             .unwrap()
             .trim_end_matches(".rs");
-        let allowed = ROOMS
+        let allowed = LAYERS
             .iter()
-            .find(|(room, _)| *room == own)
+            .find(|(layer, _)| *layer == own)
             .map_or(&[][..], |(_, allowed)| allowed);
         for name in used_by(&std::fs::read_to_string(entry.path()).unwrap()) {
             let used = GIVEN_OUT
                 .iter()
                 .find(|(given, _)| *given == name)
-                .map_or(name.as_str(), |(_, room)| room);
+                .map_or(name.as_str(), |(_, layer)| layer);
             if used != own
-                && ROOMS.iter().any(|(room, _)| *room == used)
+                && LAYERS.iter().any(|(layer, _)| *layer == used)
                 && !allowed.contains(&used)
             {
                 faults.push(format!("{} uses {used}", path.display()));

@@ -12,7 +12,7 @@ use crate::workspace::Workspace;
 use crate::{Event, Intent, Result, read_text};
 
 /// Takes in all that the user has changed since the last call. Returns whether there was anything.
-pub(super) fn take_changes(
+pub(super) fn apply(
     agent: &mut Agent,
     judge: &mut Judge,
     workspace: &mut Workspace,

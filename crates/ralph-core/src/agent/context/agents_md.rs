@@ -19,11 +19,11 @@ const FILE_NAMES: [&str; 7] = [
     ".claude/CLAUDE.md",
 ];
 /// How many imports and links in a row are followed.
-const MOST_IMPORT_DEPTH: usize = 5;
+const MAX_IMPORT_DEPTH: usize = 5;
 
 /// Finds the files of rules, and gives each to the model once. Paths here start at the repository's root.
 #[derive(Clone)]
-pub(crate) struct Rules {
+pub(crate) struct AgentsMd {
     tree: Snapshot,
     /// The user's own folder, for rules that are not committed.
     checkout: PathBuf,
@@ -44,7 +44,7 @@ enum Content {
     Link(String),
 }
 
-impl Rules {
+impl AgentsMd {
     pub(crate) fn new(tree: Snapshot, checkout: PathBuf, events: Events) -> Self {
         Self {
             tree,
@@ -54,7 +54,7 @@ impl Rules {
         }
     }
 
-    /// The tokens for rules in one prompt or result. Only the window decides, so that all requests begin alike.
+    /// The tokens for rules in one prompt or result. It depends only on the window's size, so the cached prefix of the prompts stays the same.
     fn room(window: usize) -> usize {
         (window / 12).max(window.saturating_sub(8192) / 4)
     }
@@ -66,11 +66,11 @@ impl Rules {
 
     /// Marks the top-level rules as given.
     pub(crate) fn skip_top_level(&mut self) {
-        self.new_files(&[""]);
+        self.take_unsent_files(&[""]);
     }
 
-    /// Reads the rules in each folder above `paths` that have not been given yet, and marks them as given.
-    fn new_files(&mut self, paths: &[impl AsRef<str>]) -> Vec<RulesFile> {
+    /// Reads the unsent rules of each folder above `paths`, and marks them as given.
+    fn take_unsent_files(&mut self, paths: &[impl AsRef<str>]) -> Vec<RulesFile> {
         let mut files = Vec::new();
         for path in paths {
             let path = format!("{}{}", self.tree.prefix(), path.as_ref());
@@ -90,7 +90,7 @@ impl Rules {
         paths: &[impl AsRef<str>],
         tokens: &mut Allowance,
     ) -> String {
-        let files = self.new_files(paths);
+        let files = self.take_unsent_files(paths);
         let mut share = tokens.share(Self::room(tokens.window()));
         // The shortest are sized first, so that one long file does not crowd out the others.
         let mut order = Vec::from_iter(0..files.len());
@@ -110,7 +110,7 @@ impl Rules {
 
     /// Adds the file at `path`, and then each that it imports.
     fn gather(&mut self, path: String, depth: usize, files: &mut Vec<RulesFile>) {
-        if depth > MOST_IMPORT_DEPTH || is_key_file(&path) || !self.given.insert(path.clone()) {
+        if depth > MAX_IMPORT_DEPTH || is_key_file(&path) || !self.given.insert(path.clone()) {
             return;
         }
         let targets = match self.read_content(&path, depth) {
@@ -250,7 +250,7 @@ mod tests {
         let (events, warnings) = Events::keeping_warnings();
         let mut tokens = Allowance::new(ralph_model::Budget::new(8192), 0);
         let text =
-            Rules::new(tree, folder.path().join("none"), events).for_files(&[path], &mut tokens);
+            AgentsMd::new(tree, folder.path().join("none"), events).for_files(&[path], &mut tokens);
         (text, warnings.take())
     }
 
@@ -279,7 +279,7 @@ mod tests {
     }
 
     #[test]
-    fn other_folders_code_and_key_files_give_no_rules() {
+    fn ignores_sibling_folders_code_spans_and_key_files() {
         let files = [
             ("AGENTS.md", "Run `@a.md`, and see @.env\n```\n@a.md\n```\n"),
             ("a.md", "Use cents."),
