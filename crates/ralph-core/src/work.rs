@@ -133,7 +133,7 @@ pub(crate) struct Goal {
     pub checks: Vec<Check>,
     /// How a check of the second reading fails on the last commit.
     pub disagreement: Option<String>,
-    /// How many rounds of failed attempts the goal has had.
+    /// How many plateaus the goal has reached: its failed attempts divided by `PLATEAU` in `verdict/attempts.rs`.
     pub plateaus: usize,
     /// The titles of its committed steps.
     pub steps: Vec<String>,
@@ -146,7 +146,7 @@ pub(crate) struct Goal {
 pub(crate) struct Step {
     pub goal: Goal,
     pub title: String,
-    /// Where the work is likeliest to be. They are a hint, and no limit.
+    /// The files that the work is likeliest to be in. The model may change others too.
     pub files: Vec<String>,
     /// The checks that a candidate must pass.
     pub checks: Vec<Check>,
@@ -227,7 +227,7 @@ pub(crate) struct CommandRun {
 }
 
 /// What the commands of one conversation leave beside its candidate: a temporary folder, and ignored files.
-/// No check and no other conversation sees them, and they go when this is dropped.
+/// No check and no other conversation sees them, and they are deleted when this is dropped.
 #[derive(Default)]
 pub(crate) struct ConversationFiles {
     /// Made for the first command.

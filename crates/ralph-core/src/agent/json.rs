@@ -35,7 +35,7 @@ pub(super) fn look_and_answer<T: DeserializeOwned + JsonSchema>(
         return Ok(Some(found));
     }
 
-    // A schema leaves the model no way to look, so it is only the second try.
+    // A request with a schema cannot call tools, so it is only the fallback.
     let room = agent.client.models.budget(role).tokens_reserved_for_code();
     let request = ModelRequest::for_json::<T>(purpose, role, prompt, room);
     let answer = agent.client.ask(request)?.ok();
@@ -56,8 +56,8 @@ pub(super) fn ask<T: DeserializeOwned + JsonSchema>(
 
 /// Sends `with_schema`, and gives what `parse` makes of the reply.
 ///
-/// Servers take no schema together with tools. So a model with tools is first asked with its tools and no schema.
-/// That request begins as all the others do, which keeps the server's cache.
+/// Servers do not accept a schema together with tools. So a model with tools is first asked without the schema.
+/// That request has the same prefix as the others, so the server's prompt cache stays valid.
 pub(super) fn ask_and_parse<T>(
     agent: &mut Agent,
     with_schema: ModelRequest,

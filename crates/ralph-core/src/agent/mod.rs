@@ -131,7 +131,7 @@ impl Agent {
         true
     }
 
-    /// The tools for a new request, as a server takes them. A model without tools gets none.
+    /// The tool definitions for a new request, in the server's format. A model without tools gets none.
     fn tools_for(&self, role: Role) -> Vec<serde_json::Value> {
         if self.has_tools(role) {
             tools::definitions(self.offers_browser)
@@ -140,7 +140,7 @@ impl Agent {
         }
     }
 
-    /// The tokens that a prompt may take, if its answer is code.
+    /// The prompt's token budget, after reserving room for a reply that holds code.
     fn allowance(&self, role: Role) -> Allowance {
         self.allowance_reserving(
             role,
@@ -148,7 +148,7 @@ impl Agent {
         )
     }
 
-    /// The tokens that a prompt may take, if its answer may have `answer_tokens`.
+    /// The prompt's token budget, after reserving `answer_tokens` for the reply.
     fn allowance_reserving(&self, role: Role, answer_tokens: usize) -> Allowance {
         Allowance::new(self.client.models.budget(role), answer_tokens)
             .minus_tools(&self.tools_for(role))

@@ -1,4 +1,4 @@
-//! Writes `plan.md`: the files, decisions and strategy of a run. Prompts show the plan, but steps are not taken from it.
+//! Writes `plan.md`: a run's files, decisions and strategy. Prompts show the plan, but steps are not taken from it.
 
 use minijinja::context;
 use ralph_model::Purpose;

@@ -63,7 +63,7 @@ pub(crate) fn render(name: &str, values: minijinja::Value) -> Result<String> {
     static ENGINE: LazyLock<minijinja::Environment> = LazyLock::new(|| {
         let mut engine = minijinja::Environment::new();
         engine.set_trim_blocks(true);
-        // A template is sized before all of its values are known.
+        // A template is rendered to measure its size before all of its values are known.
         engine.set_undefined_behavior(minijinja::UndefinedBehavior::Chainable);
         for (name, source) in TEMPLATES {
             engine.add_template(name, source).expect("a valid template");

@@ -1,4 +1,5 @@
-//! The spec review: the model compares the run's diff with the intent. A finding reopens work, but an approval verifies nothing.
+//! The spec review: the model compares the run's diff with the intent.
+//! A finding reopens work, but an approval verifies nothing.
 
 use minijinja::context;
 use ralph_model::Purpose;
@@ -112,7 +113,7 @@ fn ask_for_review(agent: &mut Agent, prompt: &Prompt) -> Result<Option<Review>> 
 }
 
 fn parse_review(reply: &str) -> Option<Review> {
-    // Ralph stops a reply as soon as it approves, so an approval is not whole JSON.
+    // Ralph stops a reply as soon as it approves, so an approval is incomplete JSON.
     if StopCondition::Approval.is_reached(reply) {
         return Some(Review {
             follows_intent: true,

@@ -6,7 +6,7 @@ use ralph_model::{CancellationToken, FailureClass, Message, Model, Reply, Reques
 use super::tools;
 use crate::Result;
 
-/// In a smaller window, the text of the tools leaves too little room for the work.
+/// In a smaller window, the tool definitions leave too little room for the work.
 pub(super) const SMALLEST_WINDOW_FOR_TOOLS: usize = 4096;
 /// A model loses its tools once this many of its calls were malformed, if those are most of its calls.
 const MAX_MALFORMED_CALLS: u32 = 4;

@@ -55,7 +55,7 @@ pub fn clean_runs(
     for listed in runs.into_iter().filter(|run| !run.git.cleaned) {
         let lock = match project.store().lock_run(&listed.feature) {
             Ok(lock) => lock,
-            // A run that is alive does not keep the others from being cleaned.
+            // A running run is skipped, so that the others can still be cleaned.
             Err(_) if has_other_runs_to_clean(project)? => continue,
             Err(error) => return Err(error),
         };

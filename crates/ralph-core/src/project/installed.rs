@@ -1,4 +1,5 @@
-//! Finds installed copies of the project itself, for `ralph bench`. They hold the answer to a past task, so it must not see them.
+//! Finds installed copies of the project itself, for `ralph bench`.
+//! They hold the solution to a past task, so they must be hidden from the run.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -68,7 +69,7 @@ pub(super) fn installed_copies(
     if let Some(name) = manifest["name"].as_str() {
         copies.push(checkout.join("node_modules").join(name));
     }
-    // A link leads to the checkout, which is hidden anyway.
+    // A symlink leads to the checkout, which is hidden anyway.
     copies.retain(|path| !path.is_symlink());
     copies
 }

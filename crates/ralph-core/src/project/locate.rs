@@ -41,7 +41,7 @@ impl Folder {
 }
 
 impl Files for Folder {
-    /// The index wants an id for each file's content. This one is used once, so the hash of the path serves.
+    /// The index needs an id for each file's content. This index is used only once, so a hash of the path is enough.
     fn list(&self) -> Vec<(&str, Oid)> {
         let mut files = Vec::new();
         for path in &self.paths {

@@ -1,4 +1,4 @@
-//! Checks a merge before it is made. Whatever passes in the checkout or on a run's branch must pass on the merged tree.
+//! Checks a merge before it is made. What passes in the checkout or on a run's branch must pass on the merged tree.
 
 use std::rc::Rc;
 
@@ -93,7 +93,8 @@ fn refusal(merge: &MergePlan, failure: &str) -> Error {
     )
 }
 
-/// The first check that passes on `side` and not on `merged`. To save time, `side` runs only what `merged` does not pass.
+/// The first check that passes on `side` and not on `merged`.
+/// To save time, only the checks that do not pass on `merged` are run on `side`.
 fn first_new_failure(
     checker: &mut Checker,
     run: &Run,

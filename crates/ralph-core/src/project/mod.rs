@@ -40,7 +40,7 @@ use crate::{Environment, Error, Result, Run};
 #[derive(Clone)]
 pub struct Project {
     pub(crate) environment: Environment,
-    /// `None` in a folder that is no git repository.
+    /// `None` outside a git repository.
     pub(crate) repository: Option<Rc<Repository>>,
     /// The repository's top folder.
     pub(crate) root: PathBuf,

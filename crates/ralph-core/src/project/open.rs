@@ -104,7 +104,7 @@ fn nearest_intent(folders: &[&Path]) -> Option<PathBuf> {
         .find(|path| path.exists())
 }
 
-/// Resolves the links in a file's folder. The file itself may be a link, and still belongs to that folder.
+/// Resolves symlinks in the file's folder only. A file that is itself a symlink still belongs to that folder.
 fn absolute(path: &Path) -> PathBuf {
     let folder = path.parent().and_then(|folder| folder.canonicalize().ok());
     match (folder, path.file_name()) {

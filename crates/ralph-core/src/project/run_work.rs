@@ -64,7 +64,8 @@ impl RunWork<'_> {
         Ok(self.has_commits(tip) && !self.is_in_the_checkout(tip)?)
     }
 
-    /// Whether the checkout has the run's work on a branch of the user's. Checking out the run's branch is no merge.
+    /// Whether the checkout has the run's work on a branch of the user's.
+    /// Checking out the run's branch does not count.
     pub(crate) fn is_merged(self) -> Result<bool> {
         let tip = self.tip()?;
         Ok(self.has_commits(tip)

@@ -1,4 +1,4 @@
-//! Reads the stored runs, as they stand now. The repository may have moved since they were saved, and so may a branch.
+//! Reads the stored runs, and updates them if the repository or a branch has moved since they were saved.
 
 use std::path::{Path, PathBuf};
 

@@ -26,7 +26,7 @@ use crate::{
 /// How many of the project's commit subjects the model is shown, as examples of their style.
 const SAMPLE_SUBJECTS: usize = 5;
 
-/// What a command has in hand before it has a run.
+/// What a command has loaded before it has a run.
 pub(super) struct Startup {
     pub project: Project,
     pub settings: Settings,
@@ -36,7 +36,7 @@ pub(super) struct Startup {
     pub stop: StopSignal,
 }
 
-/// A run, and the right to change it.
+/// A run, and the lock that lets this process change it.
 pub(super) struct LockedRun {
     pub run: Run,
     pub lock: Lock,
@@ -259,7 +259,7 @@ fn paths_with_answers(project: &Project, intent: &Intent, options: &Options) -> 
     relative_paths(&paths, &project.root).into_iter().collect()
 }
 
-/// A file with another name, such as a README, belongs to the project too. So does a file that an example uses.
+/// Whether the file serves only as an intent: its name contains "intent", and no example's command mentions it.
 fn is_only_an_intent(path: &Path, intent: &Intent) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let is_used = intent

@@ -97,7 +97,7 @@ pub(super) fn move_branch(
     journal.save()
 }
 
-/// Brings the branch and the worktree to what the state says, wherever the last process was cut off.
+/// Makes the branch and the worktree match the saved state, wherever the last process was interrupted.
 pub(super) fn recover(workspace: &Workspace, journal: &mut Journal) -> Result<()> {
     let branch = &workspace.branch;
     branch.remove_stale_locks();

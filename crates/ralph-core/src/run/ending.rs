@@ -15,11 +15,11 @@ pub(super) fn end(
     mut journal: Journal,
 ) -> Result<Run> {
     if judge.checker.cache.forget_all_carried() {
-        // If a stop cuts this short, the verdicts still say that they are from an earlier commit.
+        // If this is interrupted, the verdicts stay marked as coming from an earlier commit.
         let _ = verdicts::update(&mut judge, &workspace, &mut journal, Rerun::WhatChanged);
     }
     judge.checker.leave_scratch();
-    // The next start or `ralph clean` removes the folder too, so a failure is no error.
+    // The next start or `ralph clean` removes the folder too, so a failure can be ignored.
     let _ = crate::checks::remove_folder(&journal.run.git.objects_folder());
     let worktree = workspace.branch.await_worktree();
 

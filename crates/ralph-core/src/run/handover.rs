@@ -13,7 +13,7 @@ const BEST_ATTEMPT_FILE: &str = "best-attempt.patch";
 const UNFINISHED_FILE: &str = "cut-off.patch";
 const CUT_OFF: &str = "The attempt was cut off before it was checked.";
 
-/// Keeps why an attempt at `step` failed, and the best attempt so far as a patch against `head`.
+/// Saves why an attempt at `step` failed, and the best attempt so far as a patch against `head`.
 pub(super) fn keep_failure(
     journal: &mut Journal,
     step: &Step,
@@ -62,7 +62,7 @@ pub(super) fn keep_unfinished_work(
     journal.save()
 }
 
-/// The unfinished work that was kept for `goal`, if its patch still fits `head`.
+/// The unfinished work that was saved for `goal`, if its patch still applies to `head`.
 pub(super) fn unfinished_work(
     journal: &mut Journal,
     goal: &Goal,

@@ -64,7 +64,7 @@ fn result_on_the_last_commit(run: &Run) -> Option<&HoldoutRun> {
         .filter(|last| last.commit == run.git.head)
 }
 
-/// Runs the probes on the last commit, if the run has any, and tells the probe gap.
+/// Runs any probes on the last commit. Reports the probe gap: the examples' pass rate minus the probes'.
 pub(super) fn run_probes(
     judge: &mut Judge,
     workspace: &Workspace,

@@ -1,7 +1,7 @@
 //! Before the first step, the model labels the parts of the intent whose purpose the structure does not show.
 //!
-//! In a bug report, for example, a transcript may show the bug or the wanted behaviour. The labels go into a file, where
-//! the user can correct them.
+//! In a bug report, for example, a transcript may show the bug or the wanted behaviour. The labels go into a file,
+//! where the user can correct them.
 
 use std::io::Write;
 use std::path::Path;
@@ -32,7 +32,7 @@ pub(super) fn label_intent(
     let known = journal.reading();
     let mut blocks = judge.intent().undecided.clone();
     blocks.retain(|block| known.label_for(&block.text).is_none());
-    // A text of several parts may hold any output, such as a list of the author's packages.
+    // In an intent of several blocks, a transcript may be any output, such as a list of the author's packages.
     let doubts_all = blocks.len() > 1 && labels::can_label(agent);
     let transcripts = find_doubtful_transcripts(judge, workspace, &known, doubts_all)?;
 
@@ -57,7 +57,8 @@ pub(super) fn label_intent(
     report_reproduction(judge, journal)
 }
 
-/// A transcript that passes before any change may show the bug. With `doubts_all`, one that fails is doubted too.
+/// Finds the transcripts that may not show the wanted behaviour. One that passes before any change may show the bug.
+/// With `doubts_all`, failing ones are included too.
 fn find_doubtful_transcripts(
     judge: &mut Judge,
     workspace: &Workspace,

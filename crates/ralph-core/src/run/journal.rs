@@ -1,4 +1,4 @@
-//! What a run saves and tells: its record in the state file, its ledger, its files and its events.
+//! What a run saves and reports: its record in the state file, its ledger, its files and its events.
 
 use std::cell::Cell;
 use std::path::PathBuf;

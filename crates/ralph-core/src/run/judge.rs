@@ -19,7 +19,7 @@ use crate::{Intent, ProjectSettings, Result};
 pub(super) struct Judge {
     pub checker: Checker,
     pub criteria: Criteria,
-    /// What the run has learnt about tests that fail only at times.
+    /// What the run has learnt about flaky tests.
     pub test_history: TestHistory,
 }
 

@@ -116,7 +116,7 @@ pub(super) fn remove_outdated_tests(
     commit::commit_step(&accepted, judge, workspace, journal)
 }
 
-/// A requirement that has become part of a longer one passes its tests on to that one.
+/// If a requirement has become part of a longer one, moves its tests to the longer one.
 fn follow_joined_requirements(requirements: &[Requirement], journal: &mut Journal) {
     for report in &journal.run.results.requirements {
         let old = Requirement {

@@ -32,7 +32,8 @@ struct Work<'a> {
     presumed_met: Vec<String>,
 }
 
-/// Makes one reading of requirements whose work is committed already. `awaiting_reading` are their positions in the intent.
+/// Makes one reading of requirements whose work is committed already.
+/// `awaiting_reading` holds their positions in the intent.
 pub(super) fn read_committed_work(
     awaiting_reading: &[usize],
     agent: &mut Agent,
@@ -344,7 +345,7 @@ fn cover_only_sentence(work: &Work, judge: &mut Judge, reading: &mut SecondReadi
     Ok(())
 }
 
-/// A requirement that was presumed met needs a step of its own if one of its checks fails.
+/// Drops a `presumed_met` requirement from the reading if one of its checks fails. It then needs its own step.
 fn release_failing(presumed_met: &[String], reading: &mut SecondReading) {
     for key in presumed_met {
         if reading
@@ -356,7 +357,7 @@ fn release_failing(presumed_met: &[String], reading: &mut SecondReading) {
     }
 }
 
-/// When the reader has finished, a requirement that was presumed met stays only if checks show that it is.
+/// Once the reader has finished, drops each `presumed_met` requirement that the checks do not show to be met.
 fn release_unproven(presumed_met: &[String], reading: &mut SecondReading) {
     for key in presumed_met {
         if !reading.agrees_on(key) || reading.checks_of(key).next().is_none() {

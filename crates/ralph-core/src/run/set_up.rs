@@ -192,7 +192,7 @@ fn try_proposal(
     Ok(Err(refusal))
 }
 
-/// The parts of a proposal, the smallest first. A `test` command is avoided, since only a runner that Ralph knows can
+/// Subsets of a proposal, the smallest first. A `test` command is avoided, since only a runner that Ralph knows can
 /// run a single case. `setup` is avoided, since it costs time on each candidate.
 fn parts_to_try(proposed: &FoundSettings) -> Vec<FoundSettings> {
     let without_command = FoundSettings {

@@ -1,4 +1,4 @@
-//! Moves a run onto the checkout's last commit, after `merge --all` has left it out. A person's commits are never dropped.
+//! Moves a run that `merge --all` left out onto the checkout's last commit. A person's commits are never dropped.
 
 use git2::{Oid, Repository};
 
@@ -6,7 +6,8 @@ use crate::event::Events;
 use crate::workspace::{Branch, Identity, follow, head_commit, history};
 use crate::{Error, ErrorKind, Project, Result, Run};
 
-/// Changes only the run's record. [`super::commit::recover`] then moves the branch. The old tip stays under `refs/ralph/`.
+/// Changes only the run's record. [`super::commit::recover`] then moves the branch.
+/// The old tip stays under `refs/ralph/`.
 pub(super) fn move_onto_checkout(
     project: &Project,
     run: &mut Run,
@@ -64,7 +65,7 @@ pub(super) fn move_onto_checkout(
     Ok(())
 }
 
-/// If the user has rewritten the run's base away, a merge would bring it back.
+/// If the user has rewritten history to drop the run's base, a merge would bring that commit back.
 fn require_base_in_checkout(
     repository: &Repository,
     run: &Run,
@@ -92,7 +93,7 @@ struct Replayed {
     conflict: Option<Error>,
 }
 
-/// Makes `commits` again on `onto`. A conflict in a person's commit is an error.
+/// Replays `commits` on `onto`. A conflict in a person's commit is an error.
 fn replay(
     repository: &Repository,
     identity: &Identity,

@@ -100,7 +100,7 @@ pub(super) fn final_status(
     Ok(Some(assessment.done_or_unverified()))
 }
 
-/// Takes a picture of each requirement's web page, and finds the command that starts the app.
+/// Takes a screenshot of each requirement's web page, and finds the command that starts the app.
 fn prepare_report(judge: &mut Judge, workspace: &Workspace, journal: &mut Journal) -> Result<()> {
     let head = &workspace.head;
     for requirement in &judge.criteria.intent.requirements {

@@ -19,7 +19,7 @@ const TIME_FOR_SINGLE_RUNS: Duration = Duration::from_secs(8);
 pub(super) const NEVER_ENDS: &str = "does not end in time.";
 
 /// Runs the reading's checks on `tree`, unless they last ran there, and stores their outcomes in `reading`.
-/// Returns the error of the first broken check, so that its writer can mend it.
+/// Returns the error of the first broken check, so that the reader can fix it.
 pub(crate) fn run(
     checker: &mut Checker,
     intent: &Intent,

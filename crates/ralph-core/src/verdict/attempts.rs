@@ -81,7 +81,7 @@ impl Attempts {
         }
     }
 
-    /// Counts an attempt that gave nothing to judge.
+    /// Counts an attempt that produced no candidate.
     pub(crate) fn record_unusable(&mut self) {
         self.failed += 1;
         self.repeats += 1;
@@ -119,7 +119,7 @@ impl Attempts {
         self.best = None;
     }
 
-    /// Tells the user why the check may be wrong, and not the code.
+    /// A message for the user on why the check, rather than the code, may be wrong.
     pub(crate) fn doubt(&self) -> Option<String> {
         let mut doubts = Vec::from_iter(self.doubt_from_rejections());
         if let Some(said) = &self.objection {
@@ -147,7 +147,7 @@ impl Attempts {
     }
 }
 
-/// More passing checks are better. With as many, a candidate that builds is better.
+/// Ranks a candidate by its number of passing checks, and then by whether it builds.
 fn merit(candidate: &RejectedCandidate) -> (usize, bool) {
     let rejection = &candidate.rejection;
     let builds = rejection.checkpoint != Checkpoint::Build;

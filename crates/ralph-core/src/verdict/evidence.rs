@@ -173,7 +173,7 @@ impl Evidence {
     }
 
     fn agreement_of(&self, key: &str, reading: &SecondReading) -> Agreement {
-        // A check that was not run alone has no text for its failure, so any other is shown first.
+        // A check that was not run alone has no failure message, so prefer one that has.
         let failures = reading.checks_of(key).filter_map(|check| check.failure());
         if let Some(failure) = failures.min_by_key(|failure| failure.is_empty()) {
             return Agreement::Disagrees {

@@ -111,7 +111,7 @@ impl Ledger {
             };
             let users_checks_pass = evidence.users_check.is_some() && goal.checks.is_empty();
             let seems_done = users_checks_pass || self.progress(&goal.key).work_is_finished;
-            // Feedback comes first. Work that seems done, or that the user has ticked, comes last.
+            // Feedback comes first. Work that seems done, or whose checkbox the user has ticked, comes last.
             let rank = (
                 !goal.is_feedback,
                 seems_done,

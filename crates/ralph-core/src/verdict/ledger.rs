@@ -213,7 +213,8 @@ impl Ledger {
         }
     }
 
-    /// Returns whether a requirement may be read before its own step. That is allowed once, so none is read more than twice.
+    /// Returns whether a requirement may be read before its own step.
+    /// That is allowed once, so no requirement is read more than twice.
     pub(crate) fn claim_early_reading(&mut self, key: &str) -> bool {
         self.reading_of(key).is_none() && self.read_early.insert(key.to_owned())
     }

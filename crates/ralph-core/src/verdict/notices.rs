@@ -83,7 +83,7 @@ fn unused_file(head: &Snapshot, path: &str) -> Notice {
     }
 }
 
-/// `None` if `change` is no loss, or if `head` no longer has it.
+/// `None` if `change` does not remove or alter anything of the user's, or if `head` no longer has the change.
 fn describe_loss(change: &NotableChange, base: &Snapshot, head: &Snapshot) -> Result<Option<Loss>> {
     let loss = match change {
         NotableChange::Content { path } => match base.text(path) {

@@ -48,7 +48,7 @@ pub(crate) fn changed(parent: &Snapshot, tree: &Snapshot) -> Vec<Piece> {
     pieces
 }
 
-/// The changed pieces at `places`, or all changed pieces if none is there. Work with no commit of its own has no places.
+/// The changed pieces at `places`. If none match, as for work with no commit of its own, all changed pieces.
 pub(super) fn changed_at(parent: &Snapshot, tree: &Snapshot, places: &[String]) -> Vec<Piece> {
     let mut pieces = changed(parent, tree);
     if pieces.iter().any(|piece| places.contains(&piece.place())) {

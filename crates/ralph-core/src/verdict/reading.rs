@@ -41,7 +41,7 @@ fn parse_cases<'a>(path: &str, source: &'a str, count: usize) -> Vec<WrittenCase
         .any(|case| !parse_covered(&case.comments.join("\n"), count).is_empty());
     let mut written = Vec::new();
     for case in cases.into_iter().filter(|case| case.does_something) {
-        // Ralph has added a number to the name, and that is no sentence's number.
+        // Strip the number that Ralph appended to the name, so that it is not read as a sentence's number.
         let given_name = case.name.rsplit_once('_').map_or("", |(name, _)| name);
         let comments = if has_own_lists {
             case.comments.join("\n")
@@ -152,7 +152,7 @@ impl SecondReading {
         self.checks.retain(|check| check.path != path);
     }
 
-    /// Marks the sentences that `reply` sets aside.
+    /// Marks the sentences that `reply` sets aside as asking for nothing.
     pub(crate) fn mark_set_aside(&mut self, reply: &str) {
         for at in parse_set_aside(reply, self.sentences.len()) {
             self.sentences[at].is_set_aside = true;
@@ -221,7 +221,8 @@ impl SecondReading {
             && self.checks_of(key).all(|check| check.failure().is_none())
     }
 
-    /// Whether every check that passed in `earlier` still passes, and one more. Both are one reading, run on two candidates.
+    /// Whether every check that passed in `earlier` still passes, and another one too.
+    /// Both are the same reading, run on two candidates.
     pub(crate) fn improves_on(&self, earlier: &Self) -> bool {
         let mut has_gained = false;
         for (new, old) in self.checks.iter().zip(&earlier.checks) {
@@ -241,7 +242,7 @@ impl SecondReading {
         failures.filter(|failure| !failure.is_empty()).collect()
     }
 
-    /// Takes a requirement out of the reading. Its checks go too, unless they pass and cover a requirement that stays.
+    /// Removes a requirement and its checks. A check stays if it passes and covers a remaining requirement.
     pub(crate) fn release(&mut self, key: &str) {
         self.requirements.retain(|own| own != key);
         self.checks.retain(|check| {

@@ -115,7 +115,7 @@ fn describe_proof(proofs: &[&str], evidence: &Evidence) -> String {
 }
 
 /// The second reading may find that a requirement asks for nothing. Once all the others are verified, so is that one,
-/// in two cases: later feedback has overruled it, or it is only a part that Ralph cut from one text.
+/// in two cases: later feedback has overruled it, or it is only one part of a long text that Ralph split.
 fn accept_those_that_ask_for_nothing(
     intent: &Intent,
     evidence: &[Evidence],

@@ -26,7 +26,7 @@ const MAX_MUTANTS: usize = 5;
 const MIN_LINES_OF_A_REWRITE: usize = 3;
 /// A mutant that survives costs one run of each of these checks.
 const MAX_OTHER_CHECKS: usize = 8;
-/// After this time the trial ends, once the checks have caught two more mutants than they have missed.
+/// After this long, trial 3 ends early if the checks have caught two more mutants than they have missed.
 const MUTATION_TIME: Duration = Duration::from_secs(12);
 
 /// The work that a reading's checks are tried against.
@@ -148,7 +148,7 @@ fn other_passing_checks(
 /// `None` if the checks pass without the change. Otherwise it gives the unchanged functions that the later
 /// trials must use too. That list is empty unless the requirement is ticked.
 ///
-/// A ticked requirement says that its work was there before the run. So its checks may pass without the change, if
+/// A ticked checkbox says that the requirement was met before the run. So its checks may pass without the change, if
 /// they call a function that it names. The later trials then use that function.
 fn try_without_the_change(
     checker: &mut Checker,
@@ -208,8 +208,8 @@ fn by_file(checks: &[&ReadingCheck]) -> Vec<Check> {
         .collect()
 }
 
-/// Ralph may have tried the call that `text` states on each attempt, and taken the first that got it right. Such a fix
-/// may be right for that call alone. Gives the gap, unless a check with other values shows the fix too.
+/// Ralph may have run the call in the bug report `text` on each attempt, and kept the first that got it right. Such a
+/// fix may be overfitted to that call. Returns the gap, unless a check with other values shows the fix too.
 fn overfitting_gap(
     checker: &mut Checker,
     work: &Work,
@@ -281,7 +281,7 @@ fn fails_on_empty_bodies(
         .iter()
         .filter_map(|piece| Some((*piece, piece.changed.with_empty_body(&piece.path)?)))
         .collect();
-    // From the end of each file, so that the ranges before stay right.
+    // Edit each file from its end, so that the earlier byte ranges stay valid.
     mutants.sort_by_key(|(piece, mutant)| (&piece.path, std::cmp::Reverse(mutant.range.start)));
     mutants.dedup_by_key(|(piece, mutant)| (piece.path.clone(), mutant.range.start));
     let real = with_reading(tree, reading)?;

@@ -20,7 +20,7 @@ pub(crate) struct StepResult {
     pub notable_changes: Vec<NotableChange>,
     /// Some of the user's tests failed before the step, and none fails after it.
     pub repairs_suite: bool,
-    /// The place of each piece of code that it changes.
+    /// The `Piece::place` of each piece of code that the step changes.
     pub pieces: Vec<String>,
     /// Its second reading, with the results on its files. The step meets every requirement of that reading.
     pub reading: Option<SecondReading>,

@@ -50,7 +50,7 @@ pub(crate) fn repairs_suite(
     parent: &Snapshot,
     tree: &Snapshot,
 ) -> Result<bool> {
-    // The gate has run the first two, so only the last costs time.
+    // The gate has already run the first two suites, so only the last costs time.
     Ok(!checker.suite(parent)?.passed
         && checker.suite(tree)?.passed
         && checker.suite(&as_written(tree, base)?)?.passed)

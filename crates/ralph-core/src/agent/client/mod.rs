@@ -46,7 +46,7 @@ struct InFlight {
 /// What a run stores about its prompts.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct PromptStats {
-    /// How many prompts were sent. This is also the seed of the last.
+    /// How many prompts were sent. This is also the sampling seed of the last prompt.
     pub prompts_sent: u32,
     /// The tokens in the last prompt.
     pub last_prompt_tokens: usize,

@@ -12,14 +12,14 @@ use crate::event::Events;
 use crate::stop::StopSignal;
 use crate::{ErrorKind, Event, Options, Result, Settings};
 
-/// A lost server gets no request for this long.
+/// A server that has failed gets no request for this long.
 const PAUSE_AFTER_A_LOSS: Duration = Duration::from_secs(60);
 
 /// Which model a request is for. One model has both roles, unless the user names a planner.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "lowercase")]
 pub(crate) enum Role {
-    /// Plans, reviews, and takes over when the work stalls. It is asked seldom, so that the server seldom swaps models.
+    /// Plans, reviews, and takes over when the work stalls. It is used rarely, so the server rarely swaps models.
     Planner,
     Coder,
 }

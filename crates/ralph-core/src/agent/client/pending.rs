@@ -104,7 +104,7 @@ impl Reporter {
     }
 }
 
-/// The client hears that the thread has ended, even after a panic.
+/// Notifies the client that the thread has ended, even after a panic.
 impl Drop for Reporter {
     fn drop(&mut self) {
         self.report(Progress::Finished);

@@ -15,7 +15,7 @@ impl PromptCache {
         self.text = text;
     }
 
-    /// The length of the start that `text` shares with the last request.
+    /// The length of the prefix that `text` shares with the last request.
     pub(super) fn shared_bytes(&self, text: &str) -> usize {
         let pairs = text.bytes().zip(self.text.bytes());
         pairs.take_while(|(new, cached)| new == cached).count()

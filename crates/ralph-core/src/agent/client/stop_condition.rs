@@ -5,7 +5,7 @@ use ralph_guard::{Action, Block, Reply};
 use crate::code::{fence_tag_suits, is_source};
 use crate::intent::named_paths;
 
-/// A reply that names another file gets this much prose to start a block for it.
+/// If a reply names another file, this much prose may follow before a block for that file must start.
 const LONG_TAIL_BYTES: usize = 400;
 /// A model that labels its blocks, or may send several, gets a line or two to start the next.
 const SHORT_TAIL_BYTES: usize = 60;
@@ -144,7 +144,7 @@ fn summarize<'a>(reply: &'a Reply, text: &str, file: &'a str) -> Received<'a> {
     };
     for action in &reply.actions {
         let Action::Code(block) = action else {
-            // A patch outside a fence has no end that could be seen.
+            // A patch outside a fence has no end marker.
             let may_go_on = matches!(action, Action::Hunk { .. })
                 && !text.contains("```")
                 && !text.contains("*** End");

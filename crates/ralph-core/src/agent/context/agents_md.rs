@@ -28,7 +28,7 @@ pub(crate) struct AgentsMd {
     /// The user's own folder, for rules that are not committed.
     checkout: PathBuf,
     events: Events,
-    /// The paths and the texts that have been given.
+    /// The paths already visited and the texts already sent, so that no rule is sent twice.
     given: HashSet<String>,
 }
 
@@ -54,7 +54,8 @@ impl AgentsMd {
         }
     }
 
-    /// The tokens for rules in one prompt or result. It depends only on the window's size, so the cached prefix of the prompts stays the same.
+    /// The token budget for rules in one prompt or result.
+    /// It depends only on the window's size, so the cached prompt prefix is stable.
     fn room(window: usize) -> usize {
         (window / 12).max(window.saturating_sub(8192) / 4)
     }
@@ -64,12 +65,12 @@ impl AgentsMd {
         self.for_files(&[""], tokens)
     }
 
-    /// Marks the top-level rules as given.
+    /// Marks the top-level rules as sent.
     pub(crate) fn skip_top_level(&mut self) {
         self.take_unsent_files(&[""]);
     }
 
-    /// Reads the unsent rules of each folder above `paths`, and marks them as given.
+    /// Reads the unsent rules of each ancestor folder of `paths`, and marks them as sent.
     fn take_unsent_files(&mut self, paths: &[impl AsRef<str>]) -> Vec<RulesFile> {
         let mut files = Vec::new();
         for path in paths {
@@ -84,7 +85,7 @@ impl AgentsMd {
         files
     }
 
-    /// The text of the rules for `paths` that have not been given yet.
+    /// The text of the unsent rules that apply to `paths`.
     pub(crate) fn for_files(
         &mut self,
         paths: &[impl AsRef<str>],

@@ -1,4 +1,4 @@
-//! Counts the tokens of a prompt while it is built. The parts that are taken first get the room.
+//! Counts the tokens of a prompt while it is built. Parts that are added first have priority.
 
 use ralph_model::Budget;
 

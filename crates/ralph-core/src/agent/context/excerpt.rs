@@ -103,7 +103,7 @@ impl Pieces {
         if let Some(docstring) = file.long_docstring(item) {
             heading = file.head(item);
             lines.start = docstring.end;
-            // Prose shares more words with a report than the faulty code does.
+            // A docstring tends to share more words with a bug report than the faulty code does.
             let mut parts = file.cut(docstring, &heading, 0.0);
             for part in &mut parts {
                 part.weight /= 4.0;
@@ -164,7 +164,7 @@ impl<'a> File<'a> {
         }
     }
 
-    /// The names that are called by the functions in the query. A fault is often in one of those.
+    /// The functions called by those that the query names. A bug is often in one of these callees.
     fn names_called_by_named_functions(&self, items: &[Item]) -> HashSet<&'a str> {
         let named = flatten(items).into_iter().filter(|(_, item)| {
             item.kind == ItemKind::Function && self.query.weight_of_name(&item.name) >= NAMED_WEIGHT

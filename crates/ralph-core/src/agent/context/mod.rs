@@ -17,7 +17,7 @@ pub(crate) use notes::Notes;
 pub(super) use plan_file::FILES_HEADING;
 pub(crate) use plan_file::PlanFile;
 
-/// `paths` in the same order, with only the first of any that are equal.
+/// `paths` without duplicates, in the same order.
 pub(super) fn without_repeats(mut paths: Vec<String>) -> Vec<String> {
     let mut seen = std::collections::HashSet::new();
     paths.retain(|path| seen.insert(path.clone()));

@@ -33,7 +33,7 @@ pub(crate) fn file(
         mut whole,
         signatures,
     } = Pieces::from_file(path, source, query, &share);
-    // If the step names its code, far weaker matches only cost reading time.
+    // If the step names its code, much weaker matches would only make the prompt slower to process.
     let heaviest = whole.iter().map(|piece| piece.weight).fold(0.0, f64::max);
     whole.retain(|piece| {
         heaviest < NAMED_WEIGHT || piece.is_needed || piece.weight * 4.0 >= heaviest
@@ -70,7 +70,7 @@ fn select_lines(
     for piece in pieces {
         let mut new_lines: Vec<usize> = piece.lines.chain(piece.heading).collect();
         new_lines.retain(|at| is_shown.get(*at) == Some(&false));
-        // Each piece may add the mark of one gap.
+        // Each piece may add one placeholder for omitted lines.
         let mut added_text = "[lines 1000-1000]\n".to_owned();
         for at in &new_lines {
             added_text += lines[*at];
@@ -84,7 +84,7 @@ fn select_lines(
     }
 }
 
-/// The shown lines, with a mark for each gap. A gap that is shorter than its mark is shown too.
+/// The shown lines, with a placeholder for each omitted range. A range shorter than its placeholder is shown.
 fn join_with_gaps(lines: &[&str], is_shown: &[bool]) -> String {
     let mut text = String::new();
     let mut start = 0;

@@ -40,7 +40,7 @@ impl Exchange {
             .sum()
     }
 
-    /// Removes the model's thinking, and each result that is much longer than the mark that replaces it.
+    /// Removes the model's thinking, and each result that is much longer than the placeholder that replaces it.
     fn remove_long_results(&mut self) {
         self.reply.thinking.clear();
         for answer in &mut self.answers {
@@ -139,7 +139,7 @@ impl History {
     }
 
     /// Cuts old turns until the messages take at most `room` tokens. Returns whether anything was cut.
-    /// A cut breaks the server's cache. So it frees half of the room for turns, and the next cut is far off.
+    /// A cut invalidates the server's cache. So it frees half of the room for turns, to put off the next cut.
     pub(super) fn fit(&mut self, budget: Budget, room: usize, gap: &str) -> bool {
         let room =
             room.saturating_sub(budget.estimate_tokens(&self.task) + budget.estimate_tokens(gap));

@@ -182,7 +182,7 @@ pub(crate) struct Conversation {
     temperature: f64,
     accepts_cut_reply: bool,
     translator: Box<dyn Translator>,
-    /// The tools' definitions, as a server takes them.
+    /// The tool definitions, in the server's format.
     tools: Vec<serde_json::Value>,
     history: History,
     workbench: Workbench,

@@ -44,7 +44,7 @@ impl ReviewedShell<'_, '_> {
     fn is_vetoed(&mut self, script: &str) -> Result<bool> {
         let command = fenced("bash", &clip_middle(script, 600));
         let question = render("command", context! { command })?;
-        // The question takes the place of the call's result, so all before it stays in the server's cache.
+        // The question takes the place of the call's result, so the prompt prefix stays cached.
         let mut history = self.history.clone();
         history.answer_call(self.position, question);
 
@@ -52,7 +52,7 @@ impl ReviewedShell<'_, '_> {
             purpose: Purpose::Command,
             messages: history.messages(),
             tools: self.tools.to_vec(),
-            // Servers take no schema together with tools.
+            // Servers do not accept a schema together with tools.
             schema: self.tools.is_empty().then(crate::reply_schema::<Review>),
             max_answer_tokens: 96,
             ..Request::default()

@@ -76,7 +76,7 @@ impl Spec {
         self.name == name || self.aliases.contains(&name)
     }
 
-    /// The tool as a server takes it.
+    /// The tool's definition, in the server's format.
     fn to_json(&self) -> Value {
         let mut properties = Map::new();
         for (name, json_type) in self.required.iter().chain(self.optional) {
@@ -158,7 +158,7 @@ fn list_briefly(paths: &[String]) -> String {
     }
 }
 
-/// The tools as a server takes them.
+/// The tool definitions, in the server's format.
 pub(super) fn definitions(with_browser: bool) -> Vec<Value> {
     let offered = ALL
         .iter()
@@ -223,7 +223,7 @@ pub(super) fn execute(
             call.name
         )));
     };
-    // Arguments that could not be parsed arrive as one text.
+    // Arguments that could not be parsed arrive as a single string.
     if call
         .arguments
         .as_str()

@@ -55,7 +55,7 @@ pub(super) fn write(
     ))
 }
 
-/// `text` as `printf %b` takes it, with nothing that a shell or the sandbox would read.
+/// Escapes `text` for `printf %b`, leaving nothing that a shell or the sandbox would interpret.
 fn escape_for_printf(text: &str) -> String {
     let mut escaped = String::new();
     for (at, letter) in text.char_indices() {

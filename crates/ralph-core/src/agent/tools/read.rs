@@ -80,7 +80,7 @@ struct Selection<'a> {
 }
 
 impl<'a> Selection<'a> {
-    /// The call's arguments count for more than a range at the end of `given_path`.
+    /// The call's arguments override a line range at the end of `given_path`.
     fn from_call(call: &Call, given_path: &'a str) -> Self {
         let given_path = given_path.trim_start_matches("./");
         let mut path = given_path;

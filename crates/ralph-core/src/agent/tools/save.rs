@@ -42,7 +42,7 @@ impl Workbench {
             ),
             None => format!("Made `{path}`, with {lines}."),
         };
-        // What a file defines cannot be told while it does not parse.
+        // A file's definitions cannot be listed while it has a syntax error.
         if let Some(error) = code::new_syntax_error(path, before, new) {
             return Ok(format!(
                 "{result}\nIt no longer parses: {}",

@@ -30,7 +30,7 @@ impl Tool for Search {
         let text = require(text.filter(|text| !text.is_empty()), "text")?;
         let SearchResults { mut hits, skipped } =
             search(&workbench.tree, &|line| line.find(&text), MAX_HITS);
-        // Models often write a pattern where a text is asked for.
+        // Models often pass a regex where literal text is expected.
         if hits.is_empty()
             && let Ok(pattern) = regex::RegexBuilder::new(&text)
                 .case_insensitive(true)

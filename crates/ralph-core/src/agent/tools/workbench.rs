@@ -85,7 +85,7 @@ impl Workbench {
         self.tree = self.judged.clone();
     }
 
-    /// A text that changes whenever `call` could give another result. Repeated calls are found with it.
+    /// A version key that changes whenever `call` could give another result. It is used to detect repeated calls.
     pub(crate) fn version_for(&self, call: &Call) -> String {
         let reads_output = call
             .path()

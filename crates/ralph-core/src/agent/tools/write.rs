@@ -59,7 +59,7 @@ fn content_argument(call: &Call, path: &str) -> Option<String> {
     holds_json(path).then(|| format!("{value:#}\n"))
 }
 
-/// A new path that is nearly the same as an existing one is likely a typo. If the model sends it again, it is meant.
+/// A new path that is nearly the same as an existing one is likely a typo. It is accepted on the second try.
 fn refuse_near_duplicate_once(path: &str, workbench: &mut Workbench) -> Result<(), String> {
     if !workbench.tree.has(path)
         && let Some(existing) = workbench

@@ -115,7 +115,7 @@ impl Adviser {
             keep_reading(iteration, reading);
             return Ok(advise(iteration, FeedbackKind::Doubt, text));
         }
-        // A repair that mends no check may have spoilt the work, so the candidate before it is kept.
+        // A repair that fixes no check may have broken something else, so the earlier candidate is kept.
         if let Some(earlier) = earlier
             && let Some(earlier_reading) = &earlier.result.reading
             && !reading.improves_on(earlier_reading)
@@ -195,7 +195,7 @@ pub(super) fn keep_reading(iteration: &mut Iteration, reading: SecondReading) {
     }
 }
 
-/// The model says that the work is there already, and a check of `reading` says that it is not.
+/// Rejects a kept candidate that changes nothing, although a check of `reading` fails.
 fn reject_if_idle(iteration: &mut Iteration, reading: &SecondReading) -> Option<RejectedCandidate> {
     if !iteration.step.goal.steps.is_empty() || iteration.attempts().failed() >= MAX_IDLE_ATTEMPTS {
         return None;

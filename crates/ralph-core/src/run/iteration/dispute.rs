@@ -210,7 +210,7 @@ impl Contest {
         Ok(())
     }
 
-    /// A rival that shares the reading's mistake would pass all the checks that are left.
+    /// Whether `rival` passes an outvoted check. If so, it shares the reading's mistake, which no other check catches.
     fn contradicts_a_vote(&self, iteration: &mut Iteration, rival: &Accepted) -> Result<bool> {
         if self.votes == 0 {
             return Ok(false);

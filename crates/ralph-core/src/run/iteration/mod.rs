@@ -189,7 +189,7 @@ impl Coding {
         match self.submissions.send_to_gate(iteration, candidate)? {
             Judgement::Passed(accepted) => self.keep(iteration, *accepted, &summary),
             Judgement::Rejected(failed) => {
-                // A model that submits the same files again is arguing with the check.
+                // Resubmitting the same files means that the model objects to the check.
                 if self.submissions.was_a_repeat && !summary.trim().is_empty() {
                     iteration.attempts().objection = Some(one_line(&summary, 600));
                 }
@@ -244,7 +244,7 @@ impl Coding {
             let trees = [workspace.base.id(), workspace.head.id()];
             iteration.judge.checker.cache.keep_only(&trees);
         } else if !iteration.coder.undoes_changes {
-            // The model has spoilt a candidate that passed, and has no way back to it.
+            // The model has broken a candidate that passed, and cannot undo its change.
             return Ok(Next::EndStep);
         }
         // A conversation that gets no feedback is over. The next iteration opens a fresh one.
@@ -259,7 +259,7 @@ impl Coding {
         iteration.record_failure(&reason)
     }
 
-    /// A question about work that has passed the gate is taken as an objection, and holds nothing up.
+    /// A question about work that has passed the gate counts as an objection, and does not block the commit.
     fn answer_question(&mut self, iteration: &mut Iteration, asked: Candidate) -> Result<Next> {
         let Some(tree) = iteration.work_that_has_passed() else {
             self.question = Some(asked.clone());

@@ -1,4 +1,4 @@
-//! Old tests that the intent has outdated. A conversation that never sees the candidate rewrites them.
+//! Old tests that the intent has made obsolete. A conversation that never sees the candidate rewrites them.
 
 use super::Iteration;
 use crate::agent::{self, Outcome};
@@ -45,7 +45,7 @@ impl OldTests {
         edit::with_rewritten_tests(head, candidate, &written, &paths).map(Some)
     }
 
-    /// The coder's own files never get the updates, so each later candidate gets them again here.
+    /// The rewritten tests never reach the coder's own files, so this applies them to each later candidate.
     pub(super) fn apply_earlier_updates(
         &self,
         iteration: &Iteration,
@@ -62,7 +62,8 @@ impl OldTests {
     }
 }
 
-/// Asks a fresh conversation whether the intent outdates these tests. Gives its files, which start as the last commit.
+/// Asks a fresh conversation to rewrite these tests if they are obsolete. It starts from the last commit.
+/// Returns its files.
 fn ask_for_a_rewrite(iteration: &mut Iteration, outdated: &[String]) -> Result<Snapshot> {
     iteration.journal.events.note(
         "Old tests may be out of date. A conversation that has not seen the code looks at them.",
@@ -70,7 +71,7 @@ fn ask_for_a_rewrite(iteration: &mut Iteration, outdated: &[String]) -> Result<S
     let mut brief = iteration.brief()?;
     let mut step = iteration.step.clone();
     let mut visible_commit = iteration.workspace.commit;
-    // If the tests fail on the last commit already, committed work broke them. The conversation must not see that either.
+    // If the tests already fail on the last commit, committed work broke them. Hide that work too.
     let mut failing_now = step.goal.checks.iter();
     if failing_now.any(|check| outdated.contains(&check.name())) {
         let mut work = brief.head.changed_since(&brief.base);

@@ -31,7 +31,7 @@ pub(super) fn without(
     } else if keeps_a_new_case {
         edit::without_tests(tree, path, names)?
     } else {
-        // Its imports may be what is broken.
+        // The file's imports may be what is broken.
         tree.with_files_from(parent, [path.as_str()])?
     };
     Ok((rest.id() != tree.id()).then_some(rest))

@@ -1,4 +1,4 @@
-//! What `submit` does: adds the manifest and lock file that a candidate needs, and sends it to the gate (`gate/mod.rs`).
+//! What `submit` does: adds any manifest and lock file, and sends the candidate to the gate (`gate/mod.rs`).
 //!
 //! Two kinds of rejection are not final, and the gate then runs again. An old test may be rewritten if the intent has
 //! made it obsolete. A new test of the model's own may be left out if the model cannot make it pass.
@@ -107,7 +107,7 @@ impl Submissions {
                 "a test of the model's own fails, and was left out: {}",
                 failing.name()
             ));
-            // Ralph may have added files only for that test, so the candidate is completed anew.
+            // Ralph may have added files only for that test, so `complete` runs again.
             let tree =
                 tree.with_files_from(&written, completed_paths.iter().map(String::as_str))?;
             candidate.tree = complete(iteration, &tree)?.tree;

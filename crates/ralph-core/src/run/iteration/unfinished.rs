@@ -81,7 +81,7 @@ pub(super) fn set_step_aside(
     submissions: &Submissions,
 ) -> Result<()> {
     // After a repeated submission, Ralph itself suggests `ask`. A question that follows may only show that the model
-    // is at a loss, so the first time a fresh conversation gets a try.
+    // is stuck, so the first time a fresh conversation tries instead.
     let attempts = iteration.attempts();
     if submissions.was_a_repeat && !attempts.has_given_up {
         attempts.has_given_up = true;

@@ -149,7 +149,7 @@ fn labels_give_same_requirements(project: &Project, run: &Run) -> bool {
     current.eq(reported)
 }
 
-/// A run that has made nothing yet begins again from what the user has committed since.
+/// A run that has made nothing yet restarts from the user's latest commit.
 fn restart_if_empty(project: &Project, state: &State, run: &mut Run) -> Result<()> {
     let has_work = run.git.base != run.git.head || project.work_of(run).has_hand_edits();
     if run.status.is_finished() || has_work {

@@ -107,7 +107,7 @@ fn lock_intent(project: &Project) -> Result<Lock> {
     project.store().lock(&project.runs().intent_lock())
 }
 
-/// Does the little that is left for a settled run: a merge, if the flags ask for one.
+/// Reports a run that has no work left (see `earlier_run::is_settled`), and merges it if the flags ask for that.
 fn report_as_finished(startup: &Startup, settled: LockedRun, flags: Options) -> Result<Outcome> {
     let Startup {
         project,

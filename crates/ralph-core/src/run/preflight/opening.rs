@@ -53,7 +53,8 @@ pub(super) fn warn_of_limits(workspace: &Workspace, journal: &Journal, intent: &
     }
 }
 
-/// The checkout's uncommitted files. A thread lists them, since in a large project that takes as long as the rest of preflight.
+/// The checkout's uncommitted files. They are listed on a thread, since in a large project that takes as long as
+/// the rest of preflight.
 pub(super) struct UncommittedFiles(JoinHandle<Result<Vec<String>>>);
 
 impl UncommittedFiles {

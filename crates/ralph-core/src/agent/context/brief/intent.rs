@@ -38,7 +38,7 @@ impl Brief {
         vec![intent, self.rules.clone().top_level(tokens)]
     }
 
-    /// The rules that the opening does not give.
+    /// The `AGENTS.md` rules that `opening` does not include.
     pub(crate) fn subfolder_rules(&self) -> AgentsMd {
         let mut rules = self.rules.clone();
         rules.skip_top_level();

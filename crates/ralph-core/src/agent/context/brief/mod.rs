@@ -1,4 +1,4 @@
-//! The `Brief`: all that a prompt may tell the model. Each child module cuts some parts of a prompt from it.
+//! The `Brief`: all that a prompt may tell the model. Each child module builds some parts of a prompt from it.
 
 mod intent;
 mod progress;
@@ -36,7 +36,7 @@ pub(crate) struct Brief {
     pub commit_subjects: Vec<String>,
     /// The result of running a bug report's code on `base`.
     pub reproduction: Rc<Reproduction>,
-    /// The project's rules, with none marked as given. Each prompt works on its own copy.
+    /// The `AGENTS.md` rules, with none marked as sent. Each prompt works on its own copy.
     pub rules: AgentsMd,
     pub questions: Vec<Question>,
 }

@@ -9,7 +9,7 @@ use crate::text::{extension, has_word, stem};
 use crate::work::{Check, Step};
 use crate::workspace::Snapshot;
 
-/// Reading is most of a local model's time, so more of a file than this is shown only when the model asks.
+/// Prompt processing is most of a local model's time, so more of a file than this is shown only on request.
 const EXCERPT_TOKENS: usize = 1200;
 /// A file is not shown at all unless it can have more tokens than this.
 const USELESS_EXCERPT_TOKENS: usize = 60;

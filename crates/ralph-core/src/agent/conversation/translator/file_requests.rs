@@ -197,7 +197,7 @@ impl FileRequests {
         })
     }
 
-    /// Mends the imports of a new test file that the model sent along with the code.
+    /// Fixes the imports of a new test file that the model sent along with the code.
     fn with_imports(&self, path: String, new: String, tree: &Snapshot) -> (String, String) {
         if !is_test(&path) || self.head.has(&path) {
             return (path, new);

@@ -1,4 +1,4 @@
-//! A model with tools. Its calls need no translation, so this file deals with the replies that have none.
+//! A model with tools. Its calls need no translation, so this file handles the replies that have no calls.
 //!
 //! Small models with tools often write a call as text, or write their code in a fenced block. Both are taken.
 
@@ -50,7 +50,7 @@ impl NativeTools {
         Ok(TurnEnd::Reminded)
     }
 
-    /// Answers a call that came as text, and is no valid JSON.
+    /// Answers a call that was written as text and is not valid JSON.
     fn refuse_broken_call(&mut self, fault: &str, turn: &mut Turn) -> Result<TurnEnd> {
         turn.counts.malformed += 1;
         let reason = format!("Your tool call is not valid JSON: {fault}.");
@@ -99,7 +99,7 @@ impl Translator for NativeTools {
         let Some(requests) = self.expected.file_requests() else {
             return reply.look_or_answer(EditResults::Shown, turn);
         };
-        // After work with tools, a block among sentences only shows what was done.
+        // After edits with tools, a code block amid prose only describes those edits.
         let describes_work = turn.workbench.has_unjudged_changes() && reply.has_sentences();
         if reply.is_only_words() || describes_work {
             return self.remind_or_submit(reply, turn);
@@ -166,7 +166,7 @@ fn calls_that_the_server_missed(text: &str) -> Vec<ToolCall> {
     calls
 }
 
-/// The reply that got the reminder tells more than the answer to the reminder, unless it only announces something.
+/// Prefers the reply before the reminder as the summary, unless that reply only announces something.
 fn better_summary(first: String, second: String) -> String {
     if first.is_empty() || first.ends_with([':', '：']) {
         second

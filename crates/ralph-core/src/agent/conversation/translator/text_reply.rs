@@ -80,7 +80,7 @@ impl TextReply {
         Submitted::Work(one_line(first_line, 400))
     }
 
-    /// For a conversation that expects an answer. A reply with calls is a look at the project. Any other is the answer.
+    /// For a conversation that expects an answer. A reply with calls explores the project. Any other is the answer.
     pub(super) fn look_or_answer(self, results: EditResults, turn: &mut Turn) -> Result<TurnEnd> {
         if !self.parsed.actions.iter().any(is_a_call) {
             return Ok(TurnEnd::Submitted(Submitted::Work(self.text)));
@@ -164,7 +164,7 @@ impl TextReply {
         Ok(made)
     }
 
-    /// An open block after other code, with no file's name, only shows how to use that code.
+    /// An unclosed, unlabelled block after other code is only a usage example.
     fn ends_in_an_open_block(&self) -> bool {
         let open_block = self.parsed.unclosed.as_ref();
         open_block.is_some_and(|block| block.path.is_some() || self.parsed.actions.is_empty())
