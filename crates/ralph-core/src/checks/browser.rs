@@ -13,7 +13,7 @@ use crate::workspace::Snapshot;
 const TIME_LIMIT: Duration = Duration::from_secs(60);
 const MAX_ERRORS: usize = 4;
 const BLANK_PAGE: &str = "blank-page.html";
-/// The browser's log does not tell an error from a message, so this script marks the errors.
+/// The browser's log does not distinguish errors from other messages, so this script marks the errors.
 /// It is one line, so that the page keeps its line numbers.
 const ERROR_REPORTER: &str = "<script>(() => { const say = console.log, fail = (what) => say('PAGE-ERROR ' + what); \
     console.error = (...parts) => fail(parts.join(' ')); \

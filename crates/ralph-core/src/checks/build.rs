@@ -58,7 +58,7 @@ pub(super) fn setup_error(checker: &mut Checker, tree: &Snapshot) -> Result<Opti
     }
 }
 
-/// Lays out `tree` with what its build makes, and has its services ready to start.
+/// Checks out `tree` in the scratch copy with its build output, and has its services ready to start.
 pub(super) fn enter_built(checker: &mut Checker, tree: &Snapshot) -> Result<()> {
     checker.executor.enter(tree)?;
     if is_needed(checker, tree) && !checker.executor.scratch.holds_build_of(tree) {
@@ -73,7 +73,7 @@ pub(super) fn enter_built(checker: &mut Checker, tree: &Snapshot) -> Result<()> 
     Ok(())
 }
 
-/// Lays out `tree` for a job that needs what `setup` makes, but needs no other build.
+/// Checks out `tree` in the scratch copy, for a job that needs the output of `setup` but no other build.
 pub(super) fn enter_set_up(checker: &mut Checker, tree: &Snapshot) -> Result<()> {
     if checker.settings().setup.is_some() {
         enter_built(checker, tree)
@@ -103,7 +103,7 @@ fn run_uncached(checker: &mut Checker, tree: &Snapshot) -> Result<CheckResult> {
     Ok(result)
 }
 
-/// A `setup` that works only beside the services, such as a migration, then runs after each start of them.
+/// If `setup` works only while the services run, as a migration does, it is rerun each time that they start.
 fn run_setup(executor: &mut Executor, command: &str) -> Result<Outcome> {
     let time = executor.site.settings.test_time;
     if executor.runs_setup_with_services() {

@@ -1,4 +1,4 @@
-//! The results of checks, each by the tree that gave it.
+//! Caches the results of checks, keyed by the tree that they ran on.
 //!
 //! An example's result can also be *carried*: copied from a parent to a later tree without running there.
 //! A run never ends as done on a carried result.
@@ -25,7 +25,7 @@ pub(super) type Results = HashMap<Key, Vec<Rc<CheckResult>>>;
 pub(crate) struct Cache {
     results: Results,
     carried: HashSet<Key>,
-    /// By the tree, and a fingerprint of the intent.
+    /// Keyed by the tree and a fingerprint of the intent.
     pub(super) reproductions: HashMap<Key, Rc<Reproduction>>,
     last_unguarded: Option<CachedUnguarded>,
 }
@@ -135,7 +135,7 @@ impl Cache {
         had_any
     }
 
-    /// What `keep_unguarded` was last given, if that was for these very runs of the suite.
+    /// The value last passed to `keep_unguarded`, if it was computed from these same two runs of the suite.
     pub(crate) fn unguarded(
         &self,
         before: &Rc<CheckResult>,

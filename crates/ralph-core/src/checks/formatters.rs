@@ -125,7 +125,7 @@ fn touches_any(lines: &Range<usize>, others: &[Range<usize>]) -> bool {
 }
 
 /// Whether both texts have the same words, in any order, and leave as many brackets open.
-/// That is not so after half of an edit that moves a line or wraps a block.
+/// This is false if only half of an edit that moves a line or wraps a block was applied.
 fn has_the_same_code(one: &str, other: &str) -> bool {
     sorted_words(one) == sorted_words(other) && open_brackets(one) == open_brackets(other)
 }

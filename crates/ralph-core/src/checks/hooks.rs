@@ -68,7 +68,7 @@ impl InstalledHooks {
         if let Some(environment) = self.pre_commit_environment() {
             confinement.policy.set(&environment, Access::Read);
         }
-        // Some hook managers do nothing on a build server.
+        // Some hook managers do nothing when `CI` is set.
         confinement.unset("CI");
         Ok(())
     }
@@ -244,7 +244,7 @@ pub(crate) fn require_working(
     Ok(())
 }
 
-/// Whether a hook's output tells of a missing program, file, permission or network.
+/// Whether a hook's output reports a missing program, file, permission or network.
 fn is_caused_by_the_sandbox(output: &str) -> bool {
     regex!(
         r"(?i)not found|\s/\S+: No such file|No such file.*['\x22]/|No module named|Read-only file system|Permission denied|resolve host|unable to access|unexpected error"

@@ -110,7 +110,7 @@ impl Checker {
         suites::run_in_scope(self, tree)
     }
 
-    /// Runs a check past the cache, with as few other tests as its runner allows. The cache stays as it was.
+    /// Runs a check with as few other tests as its runner allows. It bypasses the cache, and leaves it unchanged.
     pub(crate) fn rerun_alone(&mut self, tree: &Snapshot, check: &Check) -> Result<CheckResult> {
         let cached = self.cache.take_results();
         let result = match check {

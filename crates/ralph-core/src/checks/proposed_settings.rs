@@ -103,7 +103,7 @@ fn has_build_script(tree: &Snapshot) -> bool {
     manifest["scripts"]["build"].is_string()
 }
 
-/// How many of `examples` fail for want of a file that git ignores.
+/// How many of `examples` fail because a git-ignored file is missing.
 fn count_lacking_ignored_files(
     checker: &mut Checker,
     base: &Snapshot,
@@ -174,7 +174,7 @@ fn find_objection(
     Ok(None)
 }
 
-/// The passing tests whose names stand in the project's test files. A proposed command could print any name.
+/// The passing tests whose names appear in the project's test files. A proposed command could print any name.
 fn passing_tests(checker: &mut Checker, tree: &Snapshot) -> Result<BTreeSet<String>> {
     let sources: Vec<String> = tree
         .paths()

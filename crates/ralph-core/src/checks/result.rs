@@ -158,7 +158,7 @@ impl CheckResult {
 
 /// A command's output without colour codes, for checks that parse or compare it.
 pub(super) struct PlainOutput {
-    /// A verdict rests on this. It must not be shown or stored.
+    /// Pass or fail is decided from this text. It must not be shown or stored.
     pub unmasked: String,
     /// The same with each secret masked.
     pub masked: String,
@@ -191,7 +191,7 @@ fn is_python_test_module(name: &str) -> bool {
     is_module_path && (module.starts_with("test_") || module.ends_with("_test"))
 }
 
-/// Whether a failed result of this name means that tests never ran. A shell script is a test itself.
+/// Whether a failed result of this name means that tests never ran. Not so for a shell script, which is itself a test.
 pub(crate) fn did_not_load(name: &str) -> bool {
     is_load_failure(name) && !name.ends_with(".sh")
 }

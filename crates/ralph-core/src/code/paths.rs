@@ -1,4 +1,4 @@
-//! Arithmetic on the paths of a tree, which are strings with `/` between their parts.
+//! Operations on the paths of a tree, which are strings with `/` between their parts.
 
 use crate::text::file_name;
 

@@ -7,10 +7,10 @@ use crate::code::{is_source, is_test};
 use crate::text::{extension, has_word, stem};
 use crate::work::Check;
 
-/// Up to this many examples all run for every candidate.
+/// With at most this many examples, all of them run for every candidate.
 const FEW_EXAMPLES: usize = 8;
 
-/// Those of `examples` that must run on the candidate. `None` if all must. `failing` fail on the parent.
+/// The `examples` that must run on the candidate, or `None` if all must. `failing` lists those that fail on the parent.
 pub(super) fn examples_to_run(
     diff: &Diff,
     examples: &[Check],

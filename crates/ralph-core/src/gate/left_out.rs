@@ -46,7 +46,7 @@ pub(crate) fn without_forbidden_files(
     Ok((tree, sentences))
 }
 
-/// A broad pattern in `.gitignore`, such as `lib/` or `*.log`, must not cost the work its code or an example its input.
+/// A broad pattern in `.gitignore`, such as `lib/` or `*.log`, must not exclude new code or an example's input.
 fn is_part_of_the_work(tree: &Snapshot, path: &str, intent: &Intent) -> bool {
     if intent.lets_file_change(path) {
         return true;

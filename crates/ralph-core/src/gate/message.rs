@@ -36,7 +36,7 @@ pub(super) fn write(step: &Step, summary: &str, diff: &Diff, new_tests: &[Check]
     paragraphs.join("\n\n") + "\n"
 }
 
-/// The summary's first line is the subject. If that says nothing, like "Done." or "Here is the fix:", `title` is.
+/// The subject is the summary's first line, or `title` if that line says nothing, like "Done." or "Here is the fix:".
 fn subject_and_body(summary: &str, title: &str) -> (String, Option<String>) {
     let summary = summary.trim();
     let (first_line, other_lines) = summary.split_once('\n').unwrap_or((summary, ""));

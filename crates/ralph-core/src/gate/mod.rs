@@ -87,10 +87,10 @@ const RULES: &[(Checkpoint, Rule)] = &[
     (Regression, rules::new_flakiness::check),
 ];
 
-/// Hooks that change the files get this many runs to settle.
+/// Hooks that change files are rerun until the files stop changing, at most this many times.
 const MAX_HOOK_RUNS: usize = 4;
 
-/// What is put before the gate.
+/// A candidate, with the context that the gate needs to check it.
 pub(crate) struct Submission<'a> {
     pub criteria: &'a Criteria,
     pub step: &'a Step,
@@ -142,7 +142,7 @@ impl Ready {
     }
 }
 
-/// Puts a candidate before the rules and the hooks, and emits the result as an event.
+/// Runs the rules and the hooks on a candidate, and emits the result as an event.
 pub(crate) fn run(
     checker: &mut Checker,
     test_history: &mut TestHistory,
@@ -160,7 +160,7 @@ pub(crate) fn run(
     let rejection = result.as_ref().err();
     let failed = rejection.map(|rejection| rejection.checkpoint);
     checkpoints.retain(|checkpoint| Some(*checkpoint) != failed);
-    // The user is not shown this checkpoint as passed if tests of the changed code could not run.
+    // Regression is not shown as passed if tests of the changed code pass neither before nor after the change.
     let base = &submission.criteria.base;
     if checkpoints.contains(&Regression) && !unguarded(checker, base, tree)?.blocking.is_empty() {
         checkpoints.retain(|checkpoint| *checkpoint != Regression);
@@ -187,7 +187,7 @@ pub(crate) struct Gate<'a> {
     renames: Renames,
     /// The old tests that the candidate changes or removes.
     changed_tests: Vec<ChangedTest>,
-    /// Changed tests that failed alone, and that `unreliable_tests` let through. They are no evidence.
+    /// Changed tests that failed when run alone, but that `unreliable_tests` excused. They do not count as evidence.
     unreliable_tests: Vec<String>,
 }
 
@@ -247,7 +247,7 @@ impl<'a> Gate<'a> {
         }))
     }
 
-    /// What the rules allow, and the user must still be told of.
+    /// The changes that the rules allow, but that must still be reported to the user.
     fn sensitive_changes(&self) -> Vec<NotableChange> {
         let base = &self.criteria.base;
         let mut changes = removals::find(&self.diff, base);

@@ -9,9 +9,9 @@ use crate::workspace::Snapshot;
 use crate::{Intent, Result};
 
 pub(super) struct TestCase {
-    /// With its class.
+    /// The name, qualified by its class.
     pub name: String,
-    /// As its runner calls it.
+    /// The name that its runner reports.
     pub title: String,
     /// Without white space.
     pub code: String,
@@ -72,9 +72,9 @@ pub(super) enum TestChange {
 /// An old test that a candidate changes. With no name and title, it is the file's lines outside any test case.
 pub(super) struct ChangedTest {
     pub path: String,
-    /// With its class.
+    /// The name, qualified by its class.
     pub name: String,
-    /// As its runner calls it.
+    /// The name that its runner reports.
     pub title: String,
     pub change: TestChange,
 }
@@ -103,7 +103,7 @@ impl ChangedTest {
         Some(cases.find(|case| case.name == self.name)?.code)
     }
 
-    /// Whether a runner's result of this name is this test's.
+    /// Whether the result that the runner calls `result_name` belongs to this test.
     pub(super) fn has_result(&self, result_name: &str) -> bool {
         match self.title.as_str() {
             "" => has_word(result_name, stem(&self.path)),

@@ -1,4 +1,4 @@
-//! What the rules of the `regression` checkpoint share: from checks that no longer pass to a rejection.
+//! Shared by the rules of the `regression` checkpoint: turns checks that no longer pass into a rejection.
 
 use super::Gate;
 use super::unreliable_tests::{Retrial, Ruling};
@@ -30,7 +30,7 @@ pub(super) fn reject(gate: &mut Gate, regressions: &[Regression]) -> Result<Opti
     rejection.output = first.output.clone();
     let suspects = &mut gate.test_history.suspects;
     if suspects.contains(&first.check) {
-        // When a test stops a second candidate, the test may be what is out of date.
+        // If the same test rejects a second candidate, the test itself may be out of date.
         rejection.outdated_tests = remaining.iter().map(|one| one.check.name()).collect();
     } else if first.may_be_chance {
         suspects.push(first.check.clone());

@@ -1,4 +1,4 @@
-//! Finds the files and public names that a candidate takes away.
+//! Finds the files and public names that a candidate removes.
 
 use super::Diff;
 use crate::Intent;
@@ -7,8 +7,8 @@ use crate::state::NotableChange;
 use crate::text::{identifiers, stem};
 use crate::workspace::Snapshot;
 
-/// The files and public names that `base` had, and that the candidate takes away.
-/// What the run has made since `base`, it may drop again.
+/// The files and public names that `base` had, and that the candidate removes.
+/// Anything that the run itself has added since `base` may be removed freely.
 pub(super) fn find(diff: &Diff, base: &Snapshot) -> Vec<NotableChange> {
     let remaining: Vec<String> = diff
         .files()
@@ -51,7 +51,7 @@ pub(super) fn find(diff: &Diff, base: &Snapshot) -> Vec<NotableChange> {
     removals
 }
 
-/// The words by which code refers to each file and name that the parent has, and the candidate takes away.
+/// The words by which code refers to each file and name that the candidate removes from the parent.
 pub(super) fn removed_names(diff: &Diff) -> Vec<String> {
     let mut names = Vec::new();
     for removal in find(diff, diff.parent) {

@@ -12,7 +12,7 @@ use crate::work::Check;
 use crate::workspace::Snapshot;
 use crate::{ExampleBlock, Intent};
 
-/// The names of definitions and modules that went, and of those that came. The intent mentions each.
+/// The names of the removed definitions and modules, and of the added ones. The intent mentions each.
 /// Which old name became which new name is not known.
 #[derive(Default)]
 pub(crate) struct Renames {

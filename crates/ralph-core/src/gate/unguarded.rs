@@ -31,7 +31,7 @@ pub(crate) fn unguarded(
     }
     let before = checker.suite(base)?;
     let after = checker.suite(tree)?;
-    // The gate asks this of a candidate, and the loop asks again once that is the last commit.
+    // The gate computes this for a candidate, and the loop needs it again once that candidate is committed.
     if let Some(cached) = checker.cache.unguarded(&before, &after) {
         return Ok(cached);
     }
@@ -104,7 +104,7 @@ fn blocking_tests<'a>(
                 Mention::Definition(name) if seen.insert(name.clone()) => callers.push(name),
                 Mention::Definition(_) => {}
             }
-            // Nothing more can block, and searching on is slow.
+            // No further test can block, and continuing the search is slow.
             if results.may_pass_outside.is_empty() && results.any_passes(&tests) {
                 return blocking;
             }

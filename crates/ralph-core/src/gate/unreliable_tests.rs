@@ -31,9 +31,9 @@ pub(crate) struct TestHistory {
     /// The names of checks that both passed and failed on one tree.
     pub flaky: BTreeSet<String>,
     need_the_suite: HashSet<String>,
-    /// Each with the parent on which it passed every time.
+    /// The checks that passed every rerun on a parent, each with that parent's id.
     steady: HashSet<(Oid, String)>,
-    /// Checks that have failed a candidate since the last one passed. A later candidate may pass them by luck.
+    /// Checks that a candidate has failed since the last accepted one. A later candidate may pass them by luck.
     pub(super) suspects: Vec<Check>,
 }
 

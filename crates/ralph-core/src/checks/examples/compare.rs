@@ -9,11 +9,11 @@ use crate::code::output::condense;
 use crate::code::secrets::Secrets;
 use crate::text::clip_middle;
 
-/// The last words of `session.py`, if all went well.
+/// What `session.py` prints last if the session passed.
 const SESSION_PASSED: &str = "the session ran to its end";
 const SHOWN_BYTES: usize = 1200;
 
-/// The verdict rests on the raw output. The result holds it without secrets and colour codes.
+/// The comparison uses the raw output. The result stores that output without secrets and colour codes.
 pub(super) fn with_expected(
     example: &Example,
     outcome: &Outcome,

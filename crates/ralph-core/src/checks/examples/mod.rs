@@ -50,7 +50,7 @@ pub(super) fn run(
     Ok(Rc::clone(&results[index]))
 }
 
-/// Runs examples that the model must not learn of. Nothing of them is logged, or stays in the scratch copy.
+/// Runs examples that are hidden from the model. They leave nothing in the log or in the scratch copy.
 pub(crate) fn count_in_secret(
     checker: &mut Checker,
     tree: &Snapshot,
@@ -87,7 +87,7 @@ fn run_uncached(
     })
 }
 
-/// Lays out and builds `tree`, so that its examples can run.
+/// Checks out and builds `tree`, so that its examples can run.
 fn prepare_runner(checker: &mut Checker, tree: &Snapshot) -> Result<BlockRunner> {
     build::enter_built(checker, tree)?;
     let settings = checker.settings();
@@ -116,7 +116,7 @@ fn compare_and_cache(
     results
 }
 
-/// Each time is divided by the number of `threads`, so that the logged times add up to the time that passed.
+/// Each duration is divided by `threads`, so that the logged durations add up to the wall-clock time.
 fn log(checker: &Checker, block: &ExampleBlock, results: &[Rc<CheckResult>], threads: u32) {
     for (example, result) in block.examples.iter().zip(results) {
         let took = Duration::from_millis(result.millis) / threads;

@@ -1,4 +1,4 @@
-//! Runs blocks of examples side by side in one folder. The results count only if no block wrote in that folder.
+//! Runs blocks of examples in parallel in one folder. The results count only if no block wrote in that folder.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -27,7 +27,7 @@ pub(crate) fn run_in_parallel(
     let blocks = blocks_to_run(checker, tree, checks);
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let threads = cores.min(MAX_THREADS).min(blocks.len());
-    // Jobs that share a network would fight over its ports, and build tools over their locks.
+    // Jobs that share a network would contend for its ports, and build tools for their locks.
     if threads < 2
         || checker.executor.site.sandbox.shares_ports()
         || build::is_needed(checker, tree)

@@ -114,7 +114,7 @@ fn find_trials(intent: &Intent, tree: &Snapshot) -> Vec<Trial> {
         return script_trials(intent);
     }
     let package = top_package(tree).unwrap_or_default();
-    // One session often goes on from the one before.
+    // A session often continues the previous one.
     let mut earlier_sessions = String::new();
     let mut trials = Vec::new();
     for block in intent.symptoms.iter().take(MAX_SYMPTOMS) {
@@ -129,7 +129,7 @@ fn find_trials(intent: &Intent, tree: &Snapshot) -> Vec<Trial> {
     trials
 }
 
-/// A report tells only the exception that a bare script raises.
+/// For a script without a transcript, a bug report gives only the exception that it raises.
 fn script_trials(intent: &Intent) -> Vec<Trial> {
     if !intent.is_bug_report {
         return Vec::new();

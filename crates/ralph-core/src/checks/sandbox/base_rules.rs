@@ -133,7 +133,7 @@ pub(super) fn base_confinement(site: &Site) -> Confinement {
     confinement.with_temporary(&site.temporary_folder())
 }
 
-/// For the same path, a later rule replaces an earlier one. So what the site hides wins over all else.
+/// For the same path, a later rule replaces an earlier one. So `site.hidden` overrides every other rule.
 fn base_policy(site: &Site) -> Policy {
     let mut policy = Policy::new(&site.temporary_folder());
     for path in toolchain_paths(&site.environment) {

@@ -14,7 +14,7 @@ use crate::{Error, Result, read_text};
 
 /// The file in which the user lists ignored files for checks, in the syntax of `.gitignore`.
 const INCLUDE_FILE: &str = ".worktreeinclude";
-/// `dependencies` provides the installed packages without a copy.
+/// These are never copied. `dependencies` provides the installed packages in another way.
 const NEVER_COPIED: [&str; 4] = [".git", "node_modules", ".venv", "venv"];
 const MAX_FILES: usize = 200_000;
 const MAX_BYTES: u64 = 2 << 30;

@@ -1,4 +1,4 @@
-//! Writes the lock file of a project that the run itself begins.
+//! Writes the lock file of a project that the run itself creates.
 
 use super::dependencies::NPM_LOCK;
 use super::executor::Executor;

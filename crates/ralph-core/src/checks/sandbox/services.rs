@@ -19,7 +19,7 @@ use crate::{Error, Result, Service};
 pub(super) const PREPARED_FOLDER: &str = "prepared";
 const SHELL_FUNCTIONS: &str = include_str!("services.sh");
 const MAX_START_TIME: Duration = Duration::from_secs(60);
-/// To start its services, a job gets twice the time that the trial took, plus this.
+/// To start its services, a job gets twice the time that the trial start took, plus this.
 const START_TIME_MARGIN: Duration = Duration::from_secs(2);
 /// How long the previous job's servers may take to release their ports.
 const PORT_RELEASE_TIME: Duration = Duration::from_secs(2);
@@ -124,7 +124,7 @@ pub(super) fn prepare_script(number: usize, service: &Service) -> Option<String>
     ))
 }
 
-/// Starts all services side by side, and then waits for each.
+/// Starts all services in parallel, and then waits for each.
 fn start_script(site: &Site) -> String {
     let mut starts = String::new();
     // Under bubblewrap, a server's shared memory is freed with the job's namespaces.

@@ -97,7 +97,7 @@ fn run_whole(checker: &mut Checker, tree: &Snapshot, time: Duration) -> Result<R
     Ok(result)
 }
 
-/// For a suite that reported no tests. If the user has tests for it, it would pass any change.
+/// For a suite that reported no tests. If the user has tests that it should have run, it would pass any change.
 fn missed_tests(suite: &Suite, tree: &Snapshot, users_tree: &Snapshot) -> Option<UnrunnableSuite> {
     let path = suite.files(tree).into_iter().find(|path| {
         let source = users_tree.text(path).unwrap_or_default();
@@ -151,7 +151,7 @@ fn run_selection(
         return Ok(CheckResult::default());
     };
     command += selection;
-    // Each page test that fails waits out its time, and on a mutant one failure is enough.
+    // Each failing page test waits for its timeout, and on a mutant one failure is enough.
     if suite.drives_pages && checker.mutant_time_limit.is_some() {
         command += " --max-failures=1";
     }
@@ -170,7 +170,7 @@ fn time_for_one_file(checker: &Checker, tree: &Snapshot) -> Duration {
     time.min(settings.test_time)
 }
 
-/// Passes only if each case with one of these `titles` ran and passed. No titles mean all cases of the file.
+/// Passes only if each case with one of these `titles` ran and passed. Empty `titles` means all cases of the file.
 pub(super) fn run_cases(
     checker: &mut Checker,
     tree: &Snapshot,

@@ -43,7 +43,7 @@ impl NotPassing {
         self.lack.is_some() || !self.is_skipped && did_not_load(&self.name)
     }
 
-    /// The user knows of a test that is skipped in their own shell too.
+    /// A test that is also skipped in the user's own shell is not worth reporting: they already know of it.
     pub(crate) fn is_worth_reporting(&self) -> bool {
         !self.is_skipped || self.lack.is_some()
     }
@@ -116,7 +116,7 @@ pub(crate) fn list(checker: &mut Checker, tree: &Snapshot) -> Result<Vec<NotPass
     Ok(tests)
 }
 
-/// A test that skips itself for want of a variable seldom names the variable in its message. Its source does.
+/// A test that skips itself when a variable is unset seldom names it in its message, so the source is searched.
 fn add_withheld_variables(executor: &Executor, path: &str, source: &str, tests: &mut [NotPassing]) {
     if withheld_variable(executor, source).is_none() {
         return;

@@ -15,7 +15,7 @@ use crate::text::{clip_middle, contains_any};
 use crate::workspace::Snapshot;
 
 const LONGEST_ERROR: usize = 12_000;
-/// Some runners fail when they find no tests. That is no failure of the code.
+/// Some runners fail when they find no tests. That does not count as a failure of the code.
 const NO_TESTS: [&str; 4] = [
     "no tests ran",
     "no tests found",

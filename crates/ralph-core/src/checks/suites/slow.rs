@@ -36,6 +36,7 @@ pub(crate) fn run_with_short_timeout(checker: &mut Checker, tree: &Snapshot) -> 
 pub(crate) fn choose_scope(checker: &mut Checker, tree: &Snapshot) -> Result<()> {
     checker.suite_scope = Scope::Whole;
     let has_many_files = individually_runnable_files(&checker.toolchain, tree).len() >= MIN_FILES;
+    // A small suite always runs whole. It is timed only if cached, so that a timed-out result is dropped.
     if !has_many_files && checker.cache.get(tree, JOB_NAME).is_none() {
         return Ok(());
     }

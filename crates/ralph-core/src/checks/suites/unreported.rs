@@ -1,4 +1,4 @@
-//! Finds tests that stand in the project's files, and for which the runner gives no result.
+//! Finds tests that are defined in the project's files, but for which the runner gives no result.
 //! That happens to a test that is defined only if a variable is set, or whose group is skipped.
 
 use std::cell::LazyCell;
@@ -11,7 +11,7 @@ use crate::code::{is_result_of, test_case_names};
 use crate::text::{has_word, stem};
 use crate::workspace::Snapshot;
 
-/// A name that more test files use is a common word.
+/// A name that appears in more test files than this is treated as a common word.
 const MAX_FILES: usize = 40;
 
 /// A test case as its file has it.
@@ -106,7 +106,7 @@ pub(crate) fn list(
     unreported
 }
 
-/// Such a file has one result for all its tests.
+/// A file that fails to load has one result for all its tests.
 fn has_failed_to_load(path: &str, cases: &Outcomes) -> bool {
     cases.iter().any(|(name, case)| {
         *case != TestOutcome::Passed && did_not_load(name) && has_word(name, stem(path))
@@ -118,7 +118,7 @@ fn should_have_a_result(title: &str, source: &str) -> bool {
     let is_computed_or_escaped = title.contains(['$', '%', '\\', '#', '\n']);
     let is_called = source.matches(&format!("{title}(")).count() >= 2;
     let is_passed_on = source.contains(&format!("({title})"));
-    // Go's `TestMain` runs the tests, and is none itself.
+    // Go's `TestMain` runs the tests, and is not a test itself.
     !is_computed_or_escaped && !is_called && !is_passed_on && title != "TestMain"
 }
 

@@ -75,7 +75,7 @@ impl Clues {
 
 /// The frames that are in the project, the innermost first.
 fn parse_trace(trace: &str, is_in_project: &dyn Fn(&Frame) -> bool) -> Vec<Frame> {
-    // A path, and behind it one of `", line 3, in f`, `:3:7: in f` and ` in f(`.
+    // A path, followed by one of `", line 3, in f`, `:3:7: in f` and ` in f(`.
     let pattern = regex!(
         r#"([\w.\\/-]+\.\w+)(?:", line \d+, in (\w+)|:\d+(?::\d+)?(?::? in (\w+))?| in (\w+)\()"#
     );
@@ -134,9 +134,9 @@ fn without_python_frames(text: &str) -> String {
     lines.join("\n")
 }
 
-/// Gives each identifier the greatest weight of the places in which it stands.
+/// Gives each identifier the greatest weight of the places in which it appears.
 fn weigh_names(title: &str, prose: &str) -> BTreeMap<String, f64> {
-    // Text in backticks, a call, snake_case, camelCase, or a name behind a dot.
+    // Text in backticks, a call, snake_case, camelCase, or a name after a dot.
     let code = regex!(r"`[^`\n]+`|\w+\(|\w*_\w+|\b\w*[a-z][A-Z]\w+|\.\w+");
     let mut places = vec![(prose, WORD_IN_PROSE), (title, WORD_IN_TITLE)];
     places.extend(

@@ -80,7 +80,7 @@ impl Index {
         Terms::from_text(text, &mut self.stems.borrow_mut())
     }
 
-    /// The source files that are no tests, sorted by path.
+    /// The non-test source files, sorted by path.
     pub(super) fn sources(&self, files: &dyn Files) -> Ref<'_, [SourceFile]> {
         let mut listed = files.list();
         listed.sort_unstable_by_key(|(path, _)| *path);
@@ -127,7 +127,7 @@ impl Index {
     pub(crate) fn files_using(&self, tree: &Snapshot, name: &str) -> Vec<String> {
         let mut paths = Vec::new();
         for (path, terms) in self.terms_by_path(tree, &is_source) {
-            // Terms are stored as hashes, which can collide, so a hit is confirmed in the text and names of one letter have no term.
+            // Terms are hashes, which can collide, so a hit is confirmed in the text. A one-letter name has no term.
             let may_have_name = name.len() < 2 || terms.has(name);
             if may_have_name && tree.text(path).is_some_and(|text| has_word(&text, name)) {
                 paths.push(path.to_owned());

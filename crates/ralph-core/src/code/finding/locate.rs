@@ -4,7 +4,7 @@ use super::query::Query;
 use crate::paths::is_test;
 use crate::workspace::Snapshot;
 
-/// The file of the innermost frame in `output` that is in the project, and is no test.
+/// The file of the innermost frame in `output` that is in one of the project's non-test files.
 pub(crate) fn file_in_error(tree: &Snapshot, output: &str) -> Option<String> {
     let paths = Query::new(output).places.into_iter().map(|(path, _)| path);
     let mut own_paths = paths.filter(|path| tree.has(path) && !is_test(path));

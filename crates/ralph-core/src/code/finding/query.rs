@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use super::terms::words;
 use crate::text::{identifiers, regex};
 
-/// These words are in so many steps that they tell nothing.
+/// Stop words: they appear in too many steps to show relevance.
 const COMMON_WORDS: &str = "the and for with that this from are was not but has have its into when then than each any all one may must should can will \
     returns return print prints import def function const let self none true false python3 node test tests file expected actual exit line error";
 
@@ -60,7 +60,7 @@ impl Query {
         for_words + for_whole_name
     }
 
-    /// How many of the step's words and names `text` has. A long text gets less, since it has many by chance.
+    /// How many of the step's words and names `text` has. A long text is penalized, since it has many by chance.
     pub(crate) fn weight_of_text(&self, text: &str) -> f64 {
         let shared_names: BTreeSet<&str> = identifiers(text)
             .filter(|name| self.code_names.contains(*name))

@@ -1,4 +1,4 @@
-//! Ranks a project's files, and the functions in them, by how likely a report is about them.
+//! Ranks a project's files, and the functions in them, by how likely a bug report is about them.
 //!
 //! Each file gets a weighted sum of signals. The best files are then parsed, and their functions are scored likewise.
 
@@ -296,7 +296,7 @@ fn score_functions(ranked: &mut [RankedFile], index: &Index, files: &dyn Files, 
         let signals = FunctionSignals {
             has_report_words: by_report_words[position],
             has_title_words: by_title_words[position],
-            // Every class has a method such as `__init__`, so that name tells nothing.
+            // Every class has a method such as `__init__`, so that name does not identify one.
             is_named: if name.starts_with("__") {
                 0.0
             } else {

@@ -1,4 +1,4 @@
-//! The tags of Markdown fences, such as the `python` behind three backticks.
+//! The tags of Markdown fences, such as the `python` after three backticks.
 
 use super::{ALL, Language, is_source, language_of};
 use crate::text::{extension, file_name};

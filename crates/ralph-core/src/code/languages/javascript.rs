@@ -96,7 +96,7 @@ pub(super) const MARKS: &str = r#"
 [(string) (template_string) (number) (true) (false) (null) (array) (object)] @literal
 "#;
 
-/// What Node and bundlers try behind an import that does not name a file in full.
+/// The suffixes that Node and bundlers try on an import that does not name a file in full.
 const IMPLIED_ENDINGS: [&str; 12] = [
     ".js",
     ".ts",

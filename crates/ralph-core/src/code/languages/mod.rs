@@ -75,7 +75,7 @@ pub(crate) struct Language {
     pub distinctive_line: &'static str,
     /// Its tree-sitter queries.
     pub queries: &'static Queries,
-    /// Resolves `module`, as the file at `importer` imports it. `None` if that is no file of the project.
+    /// Resolves an import of `module` in the file `importer` to candidate paths. `None` if it is not a project file.
     pub resolve_import: fn(importer: &str, module: &str) -> Option<ImportTarget>,
     /// Whether other files may use a declaration.
     pub is_public: fn(&Declaration) -> bool,
@@ -118,7 +118,7 @@ pub(crate) struct Declaration<'a> {
 /// A linter or formatter. It runs only if the project has settings for it, and it is installed.
 pub(crate) struct Linter {
     pub name: &'static str,
-    /// A pattern that shows such settings, in the names of the project's top files or in its manifests.
+    /// A pattern that detects such settings, in the names of the files in the project's root or in its manifests.
     pub signs: &'static str,
     pub role: LinterRole,
     /// A checker lists its complaints about `{files}`. A formatter prints `{file}` as it should be.
@@ -158,7 +158,7 @@ pub(crate) fn holds_tests(path: &str) -> bool {
     let is_a_script =
         matches!(extension(path), "js" | "cjs" | "mjs") && is_under(path, &["test", "__tests__"]);
     let is_a_helper = name.starts_with('_') || is_under(path, &["fixtures", "support", "helpers"]);
-    // In Rust and C, each file right under `tests/` is a program of tests.
+    // In Rust and C, each file directly under `tests/` is a test program.
     let is_a_program = matches!(extension(path), "rs" | "c" | "cc" | "cpp")
         && folder_of(path).rsplit('/').nth(1) == Some("tests");
     is_named_as_a_test || (is_a_script && !is_a_helper) || is_a_program

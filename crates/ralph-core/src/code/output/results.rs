@@ -60,7 +60,7 @@ pub(crate) fn is_result_of(result: &str, name: &str) -> bool {
     } else {
         without_parameters(result)
     };
-    // Gradle puts brackets behind a method's name.
+    // Gradle puts parentheses after a method's name.
     let prefix = result
         .strip_suffix(name)
         .or_else(|| result.strip_suffix("()")?.strip_suffix(name));

@@ -92,7 +92,7 @@ fn parse_output(output: &str) -> Errors {
     errors
 }
 
-/// The one line of an error that says most. Of several exceptions, the last one caused the failure.
+/// The most informative line of an error. Of several exceptions, the last one caused the failure.
 pub(crate) fn main_error_line(error: &str) -> String {
     let error = condense(error);
     // pytest puts `E` before each line of an error.

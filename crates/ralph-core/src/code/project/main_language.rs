@@ -35,7 +35,7 @@ fn first_named_source(intent: &Intent) -> Option<String> {
 }
 
 fn language_of_manifest(tree: &Snapshot) -> Option<&'static Language> {
-    // A dialect such as TSX has no words of its own, and leaves the manifest to its parent language.
+    // A dialect such as TSX has no `intent_words`, and leaves the manifest to its parent language.
     let mut languages = ALL
         .iter()
         .copied()

@@ -119,7 +119,7 @@ fn poetry_requirement(name: &str, entry: &Value) -> Option<String> {
     Some(format!("{name}{constraint}"))
 }
 
-/// The versions from `least` on that keep its first `fixed_parts` numbers.
+/// The versions that are at least `least`, and share its first `fixed_parts` numbers.
 fn compatible_versions(least: &str, fixed_parts: usize) -> String {
     let fixed: Vec<&str> = least.split('.').take(fixed_parts).collect();
     format!(">={least},=={}.*", fixed.join("."))

@@ -12,7 +12,7 @@ use crate::text::regex;
 use crate::workspace::Snapshot;
 
 pub(crate) const MANIFESTS: [&str; 3] = ["requirements.txt", "requirements-dev.txt", PYPROJECT];
-/// Ends a circle of files that include each other.
+/// Stops a cycle of files that include each other.
 const MAX_FILES: usize = 32;
 
 /// What one or more manifests list.

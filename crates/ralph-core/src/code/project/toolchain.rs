@@ -87,7 +87,7 @@ impl Toolchain {
             other_suites: Vec::new(),
             linters: configured_linters(tree),
         };
-        // The `test` setting stands for all of the project's tests.
+        // The `test` setting is assumed to run all of the project's tests.
         if settings.test.is_some() {
             return toolchain;
         }
@@ -214,7 +214,7 @@ impl Toolchain {
 }
 
 /// A command that the intent spells out, as in "The tests run with `make check`".
-/// `None` for a command of which Ralph has its own form.
+/// `None` if Ralph has its own version of that command.
 fn stated_command(demands: &str, pattern: &Regex) -> Option<String> {
     let command = pattern.captures(demands)?.get(1)?.as_str();
     let program = command.split(' ').next()?;

@@ -1,4 +1,4 @@
-//! Java tests that Maven runs.
+//! Java tests that Maven runs. It runs offline (`-o`), since checks have no internet access.
 
 use super::Runner;
 use super::formats::Format;

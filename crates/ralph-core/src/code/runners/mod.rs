@@ -32,8 +32,8 @@ use regex::Regex;
 use super::languages::Language;
 use crate::text::has_word;
 
-/// A project gets the first runner of its language whose signs it shows.
-/// So the entries that need real use come first (`_IN_USE`), then those that a script in `package.json` names
+/// A project gets the first runner of its language whose `signs` pattern matches.
+/// So entries that need proof of actual use come first (`_IN_USE`), then those that a script in `package.json` names
 /// (`_SCRIPT`). Each language's default comes last.
 /// Output is read in the first format here that finds results in it.
 static ALL: &[&Runner] = &[

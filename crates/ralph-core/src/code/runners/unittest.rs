@@ -68,7 +68,7 @@ fn failed_test(line: &str) -> Option<String> {
     Some(full_name(&found))
 }
 
-/// `found` has a method and its class. Newer versions of Python repeat the method behind the class.
+/// `found` has a method and its class. Newer versions of Python repeat the method after the class.
 fn full_name(found: &Captures) -> String {
     let method = &found[1];
     let class = found[2].trim_end_matches(&format!(".{method}"));

@@ -7,7 +7,7 @@ use crate::text::{contains_any, file_name, regex};
 
 /// Shorter values are ordinary settings, such as `true` or a port.
 const SHORTEST_SECRET: usize = 8;
-/// Under a name that says that it is secret, a value counts from this length.
+/// The minimum length of a secret whose name marks it as one.
 const SHORTEST_PASSWORD: usize = 5;
 /// A name with one of these anywhere in it is that of a secret.
 const SECRET_WORDS: [&str; 4] = ["passw", "secret", "passphrase", "credential"];
@@ -109,7 +109,7 @@ fn parse_words<'a>(words: impl Iterator<Item = &'a str>) -> Vec<Setting> {
     settings
 }
 
-/// A line of `.env`, INI, YAML or PEM. A setting counts even behind `export`, or in a comment.
+/// A line of `.env`, INI, YAML or PEM. A setting counts even after `export`, or in a comment.
 fn parse_line(line: &str) -> Vec<Setting> {
     let setting = regex!(
         r#"(?x) (?:^|[\s\#;]) "? (?<name> //\S+:\w+ | [\w.-]+ ) "? \s* (?: =\s* | :\s+ )

@@ -15,7 +15,7 @@ use crate::paths::is_key_file;
 use crate::workspace::Snapshot;
 
 const MASK: &str = "[hidden secret]";
-/// A value of only letters, up to this many, may be a common word.
+/// A value of only letters, and no longer than this, may be a common word.
 const LONGEST_WORD: usize = 12;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -24,7 +24,7 @@ enum Protection {
     Masked,
     /// The intent is about the value's file, so the model may see it. No commit may copy it.
     Shown,
-    /// The source or the intent has the value already, so it is no secret.
+    /// The source or the intent has the value already, so it is not secret.
     Public,
 }
 
@@ -54,7 +54,7 @@ impl Secrets {
     }
 
     /// Adds the secrets in the key files of `tree`, and lowers the protection of any value where the intent asks for it.
-    /// Only the user's own words can do that, and no pasted text.
+    /// Only the user's own words can lower it. Pasted text cannot.
     pub(crate) fn add_committed(&mut self, tree: &Snapshot, intent: &Intent, source: &Snapshot) {
         let mut shown = Vec::new();
         for path in tree.paths().filter(|path| is_key_file(path)) {
@@ -75,7 +75,7 @@ impl Secrets {
         }
     }
 
-    /// A new value is masked, unless a file of `source` that is no key file has it.
+    /// A new value is masked, unless it also appears in a file of `source` other than a key file.
     fn add(&mut self, mut values: Vec<String>, source: &Snapshot) {
         values.retain(|value| !self.0.contains_key(value));
         for path in source.paths().filter(|path| !is_key_file(path)) {

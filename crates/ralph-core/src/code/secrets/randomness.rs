@@ -1,4 +1,4 @@
-//! Tells random text, as in a key, from words and names.
+//! Distinguishes random text, as in a key, from words and names.
 
 use std::collections::HashMap;
 

@@ -102,7 +102,7 @@ mod tests {
 
     use super::find_added;
 
-    /// Made-up text of this length. No token stands whole in this file, since scanners would refuse it.
+    /// Made-up text of this length. This file holds no complete token, since secret scanners would flag it.
     fn random(length: usize) -> String {
         "x7Kq2mZp9Lw4Rt8Yb3NcVd5Hf6Js"
             .chars()

@@ -58,7 +58,7 @@ impl Format {
             // A template need not be YAML until it is filled in.
             Self::Yaml if text.contains("{{") => return None,
             Self::Yaml => {
-                // Aliases are not followed, since a few lines of them can fill any memory.
+                // Aliases are not expanded, since a few nested ones can exhaust memory.
                 let without_aliases = regex!(r"(^|[\s\[])\*[\w-]+").replace_all(text, "${1}alias");
                 yaml_rust2::YamlLoader::load_from_str(&without_aliases)
                     .err()?

@@ -78,7 +78,7 @@ pub(crate) fn without_new_behaviour(
     apply_edits(new, edits)
 }
 
-/// Whether `item` is a new or changed statement or value, and no part of the interface.
+/// Whether `item` is a new or changed statement or value that is not part of the interface.
 fn is_new_top_level_code(item: &Item, old: &str, new: &str) -> bool {
     let code = item.code(new);
     matches!(item.kind, ItemKind::Statement | ItemKind::Value)

@@ -23,7 +23,7 @@ pub(crate) struct ChangedDefinition {
 pub(crate) enum Mention<'a> {
     /// The path of a test file, and the name of a case in it. Without a name, the whole file is the test.
     Test(&'a str, Option<String>),
-    /// The name of a definition that is no test.
+    /// The name of a non-test definition.
     Definition(String),
 }
 
@@ -159,7 +159,7 @@ fn changed_in(path: &str, old: &str, new: &str) -> BTreeSet<ChangedDefinition> {
     definitions
 }
 
-/// The names whose meaning may change when `import` goes: its last word, and those of its words that the code uses.
+/// The names that removing `import` may affect: its last word, and those of its words that the code uses.
 /// There are none if an import in `new_parts` has all of its words.
 fn names_lost_with_import<'a>(import: &Part<'a>, new_parts: &[Part]) -> Vec<&'a str> {
     let mut words: Vec<&str> = identifiers(import.code).collect();

@@ -103,7 +103,7 @@ impl Item {
             && (is_test_name(&self.name) || has_test_attribute(self.code(source)))
     }
 
-    /// Whether it is a function, and no test.
+    /// Whether it is a non-test function.
     pub(super) fn is_plain_function(&self, source: &str) -> bool {
         self.kind == ItemKind::Function && !self.is_test_case(source)
     }
@@ -160,7 +160,7 @@ pub(crate) fn file_items(path: &str, source: &str) -> Vec<Item> {
 fn items_under(parsed: &Parsed, parent: Node, depth: usize) -> Vec<Item> {
     let source = parsed.source;
     let mut items = Vec::new();
-    // Where the comments and the attributes begin that belong to the next item.
+    // The start of the next item's comments and attributes.
     let mut comments_start: Option<usize> = None;
     let mut attributes_start: Option<usize> = None;
     let mut previous_end = 0;

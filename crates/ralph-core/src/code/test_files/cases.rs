@@ -9,7 +9,7 @@ use crate::code::source::outline::{self, Item, flatten};
 pub(crate) struct TestCase {
     /// The name by which a runner reports it: `test_adds`, or `adds`.
     pub name: String,
-    /// Its name in the outline, behind those of its classes or groups: `Sums.test_adds`, or `describe sums.it adds`.
+    /// Its outline name, qualified by its classes or groups: `Sums.test_adds`, or `describe sums.it adds`.
     pub full_name: String,
     /// The whole case, with the comments above it.
     pub range: Range<usize>,
@@ -48,7 +48,7 @@ pub(crate) fn test_case_names(path: &str, source: &str) -> Vec<String> {
         .collect()
 }
 
-/// `source` without the test cases whose names `is_removed` accepts. A class or group that has nothing else goes too.
+/// `source` without the test cases whose names `is_removed` accepts. A class or group left empty is removed too.
 pub(crate) fn without_cases(path: &str, source: &str, is_removed: &dyn Fn(&str) -> bool) -> String {
     let items = outline::file_items(path, source);
     let is_removed_case = |item: &Item| item.is_test_case(source) && is_removed(item.case_name());

@@ -161,7 +161,7 @@ fn is_import_line(line: &str) -> bool {
 }
 
 /// `test` with the imports that it lacks.
-/// If the test defines the tested code itself, or imports it from a file that does not exist, that is removed.
+/// If the test defines the tested code itself, or imports it from a missing file, that definition or import is removed.
 pub(crate) fn with_fixed_imports(
     tree: &Snapshot,
     path: &str,

@@ -68,7 +68,7 @@ fn find_block<'tree>(parsed: &'tree Parsed, body: Range<usize>) -> Option<Node<'
     }
 }
 
-/// `source` with the assertion of `case` blanked that stands on one of `lines`.
+/// Blanks the assertion of `case` that is on one of `lines`, and returns the new source.
 /// `None` if there is no such assertion, or if the case has no other.
 pub(crate) fn without_assertion(
     path: &str,

@@ -92,7 +92,7 @@ pub(crate) fn with_one_case(path: &str, source: &str, name: Option<&str>) -> Str
     blanked(source, others.into_iter().map(|case| case.range))
 }
 
-/// `source` with a number behind the name of each case, counting from `first`. No two cases then share a name.
+/// `source` with a number appended to the name of each case, counting from `first`. No two cases then share a name.
 pub(crate) fn with_numbered_cases(path: &str, source: &str, first: usize) -> String {
     let mut text = source.to_owned();
     for (position, case) in list_test_cases(path, source).iter().enumerate().rev() {

@@ -55,7 +55,7 @@ fn generated_tests_outside_the_suite(gate: &Gate) -> Vec<Check> {
     unchanged.map(GeneratedTest::check).collect()
 }
 
-/// An inherited example is given back with the new name of whatever the candidate renames.
+/// An inherited example (from an earlier, merged intent) is returned with the candidate's rename applied.
 fn passing_on_parent(gate: &mut Gate, checks: Vec<Check>) -> Result<Vec<Check>> {
     let mut passing = Vec::new();
     for check in checks {

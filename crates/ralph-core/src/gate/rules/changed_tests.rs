@@ -34,7 +34,7 @@ fn is_allowed(gate: &Gate, test: &ChangedTest) -> bool {
         || test.may_change_under(&gate.criteria.intent)
         || is_retired_by_the_step(gate, test)
         || belongs_to_the_goal(gate, test)
-        // It is just as it was rewritten without sight of the candidate.
+        // The test matches the version that was rewritten without sight of the candidate.
         || test.code_in(gate.pinned) == test.code_in(gate.diff.candidate)
 }
 

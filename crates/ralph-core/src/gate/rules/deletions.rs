@@ -1,4 +1,4 @@
-//! A file or a public name of the user's may go only if the intent names it.
+//! A file or a public name of the user's may be deleted only if the intent names it.
 
 use crate::gate::{Gate, removals};
 use crate::state::NotableChange;
@@ -6,7 +6,7 @@ use crate::text::file_name;
 use crate::work::Rejection;
 use crate::{Checkpoint, Intent, Result};
 
-/// The model hears of several at once, since it mends only those that it hears of.
+/// A rejection lists up to this many deletions, since the model restores only those that are listed.
 const MAX_LISTED: usize = 6;
 
 pub(crate) fn check(gate: &mut Gate) -> Result<Option<Rejection>> {

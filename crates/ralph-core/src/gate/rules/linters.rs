@@ -1,4 +1,4 @@
-//! The project's linters may have no new complaint.
+//! The project's linters must report nothing new.
 
 use crate::checks::linters;
 use crate::gate::Gate;

@@ -1,4 +1,4 @@
-//! A steady check that failed an earlier candidate must not pass this one by luck, so it runs a few more times.
+//! Reruns a non-flaky check that an earlier candidate failed, so that this candidate cannot pass it by luck.
 
 use crate::gate::Gate;
 use crate::gate::unreliable_tests::{QUICK_MILLIS, fails_on_rerun};

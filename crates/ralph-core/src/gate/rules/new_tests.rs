@@ -1,5 +1,5 @@
 //! The tests that the candidate adds or changes must not fail.
-//! A test that is skipped, or that no runner collects, fails nothing. It is no evidence either.
+//! A test that is skipped, or that no runner collects, causes no rejection. It does not count as evidence either.
 
 use crate::checks::{CheckResult, is_load_failure};
 use crate::code::results::TestOutcome;
@@ -10,7 +10,7 @@ use crate::gate::{Diff, Gate, old_tests};
 use crate::work::{Check, Rejection};
 use crate::{Checkpoint, Result};
 
-/// The new and changed test cases of one file. No titles mean that the file is a script of assertions.
+/// The new and changed test cases of one file. If there are no titles, the file is a script of assertions.
 struct NewTests {
     path: String,
     titles: Vec<String>,

@@ -48,7 +48,7 @@ impl<'a> Words<'a> {
     }
 }
 
-/// `diff` begins at the user's tree. Text that went into one of the `unused` files, such as a backup, counts as lost.
+/// `diff` begins at the user's tree. Text moved into one of the `unused` files, such as a backup, counts as lost.
 pub(super) fn find(diff: &Diff, unused: &[String]) -> Vec<NotableChange> {
     let files: Vec<ChangedFile> = diff.files().collect();
     let mut gained_anywhere = Words::default();
@@ -99,7 +99,7 @@ fn has_lost_text(file: &ChangedFile, gained_anywhere: &Words) -> bool {
     if has_lost_most && has_shrunk_to_a_third && (lost >= SMALL_LOSS || after.weight() == 0) {
         return true;
     }
-    // Code is often written anew.
+    // Code is often rewritten.
     if is_source(file.path) {
         return false;
     }

@@ -62,7 +62,7 @@ fn is_named_in(text: &str, file: &ChangedFile, tree: &Snapshot) -> bool {
     let path = file.path;
     let folder = path.rsplit('/').nth(1);
     if !is_source(path) {
-        // A binary file is never in use. An app may name its database, but it makes that when it runs.
+        // A binary file never counts as used. An app may name its database file, but creates that file at run time.
         let is_named = has_word(text, file_name(path))
             || folder.is_some_and(|folder| names_folder(text, folder));
         return is_named && tree.text(path).is_some();

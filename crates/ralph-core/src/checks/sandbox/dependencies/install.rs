@@ -28,7 +28,7 @@ const REGISTRY_FILES: [&str; 9] = [
     ".config/uv/uv.toml",
     ".config/go/env",
 ];
-/// How the variables that configure registries begin, in lower case.
+/// The lower-case prefixes of the variables that configure registries.
 const REGISTRY_VARIABLE_PREFIXES: [&str; 9] = [
     "pip_",
     "uv_",

@@ -38,11 +38,11 @@ pub(super) fn required_names(manifest: &Value) -> Vec<&String> {
 
 pub(super) struct MergedManifest {
     pub manifest: Value,
-    /// The names of the candidate's new packages that are not plain, and so were left out.
+    /// The names of the candidate's new packages that were left out because they fail `is_plain`.
     pub refused: Vec<String>,
 }
 
-/// The user's manifest, plus the candidate's plain packages. Nothing else is taken from the candidate.
+/// The user's manifest, plus the candidate's registry packages (`is_plain`). Nothing else comes from the candidate.
 pub(super) fn add_plain_packages(users: Option<Value>, candidate: &Value) -> MergedManifest {
     let mut manifest = users.unwrap_or_else(|| name_and_version(candidate));
     let mut refused = Vec::new();

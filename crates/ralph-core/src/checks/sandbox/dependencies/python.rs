@@ -31,7 +31,7 @@ const LOCK_FILES: [&str; 2] = ["uv.lock", "poetry.lock"];
 /// Fails unless every package in its arguments is installed.
 const REQUIRE_PACKAGES: &str =
     "python3 -c 'import sys, importlib.metadata as m; [m.version(name) for name in sys.argv[1:]]'";
-/// Stands for a manifest's name, for the packages that a candidate adds.
+/// Used in place of a manifest's name when installing the packages that a candidate adds.
 const NEW_REQUIREMENTS: &str = "the new Python requirements";
 
 impl Provider<'_> {

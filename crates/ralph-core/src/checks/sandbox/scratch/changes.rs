@@ -149,7 +149,7 @@ fn has_one_of(file: &DiskEntry, blobs: &[Oid]) -> bool {
 /// The change that puts `file` into `tree`, where `old` is the entry that it replaces.
 fn read_change(tree: &Snapshot, file: &DiskEntry, old: Option<Entry>) -> Result<Change> {
     let change = tree.read_through_filter(&file.name, &file.path)?;
-    // `sed … > copy && mv copy script` drops the executable bit by accident. A plain `chmod -x` is meant.
+    // `sed … > copy && mv copy script` drops the executable bit by accident. A plain `chmod -x` is deliberate.
     let is_an_edited_script =
         old.is_some_and(|old| old.is_executable() && blob_id(file) != Some(old.id));
     if is_an_edited_script {

@@ -1,7 +1,7 @@
 //! Passes the scratch copy from one run to the next, which then need not write a large project again.
 //!
-//! Beside the files, a run leaves a seal for each file that it wrote. The next run keeps a file only if the file
-//! still matches its seal.
+//! Beside the files, a run leaves a seal (a hash, see `seal`) for each file that it wrote. The next run keeps a file
+//! only if the file still matches its seal.
 
 use std::fs;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};

@@ -76,12 +76,12 @@ pub(crate) struct Scratch {
     known_files: HashMap<String, KnownFile>,
     /// The tree of the last reset. It becomes `None` once a job is found to have written here.
     current_tree: Option<Snapshot>,
-    /// Whether a job has run since `watch` was last asked.
+    /// Whether a job has run since `watch` was last polled.
     has_run_a_job: bool,
     watch: Watch,
     /// The tree whose build output is here.
     built_tree: Option<View>,
-    /// The seals of the files that an earlier run left here. The first reset uses them up.
+    /// The seals (see `handover.rs`) of the files that an earlier run left here. The first reset consumes them.
     inherited_seals: Option<HashSet<u64>>,
 }
 

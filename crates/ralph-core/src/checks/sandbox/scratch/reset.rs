@@ -49,7 +49,7 @@ impl Scratch {
             self.clear()?;
             self.reset_by_walk(tree)?;
         }
-        // Asking the watch also discards the events of Ralph's own writes.
+        // Polling the watch also discards the events of Ralph's own writes.
         if self.watch.take_touched().is_none() {
             let caches = self.cache_folders(tree);
             self.watch = Watch::start(&self.root, &|folder| {
@@ -70,7 +70,7 @@ impl Scratch {
             let new_entry = new.entry_from_root(name);
             old_entry.is_none_or(Entry::is_regular_file)
                 && new_entry.is_none_or(Entry::is_regular_file)
-                // On a disk that ignores letter case, a new path may lead through an old link.
+                // On a case-insensitive file system, a new path may lead through an old link.
                 && (old_entry.is_some() || !self.leads_through_a_link(name))
         })
     }

@@ -23,7 +23,7 @@ const FILE_ERRORS: [&str; 14] = [
     "eacces",
     "not permitted",
 ];
-/// How they say that nothing listens on a port.
+/// How systems and runtimes say that nothing listens on a port.
 const SERVER_ERRORS: [&str; 5] = [
     "connection refused",
     "econnrefused",
@@ -31,7 +31,7 @@ const SERVER_ERRORS: [&str; 5] = [
     "can't connect",
     "connection to server",
 ];
-/// How they say that another host cannot be reached.
+/// How systems and runtimes say that another host cannot be reached.
 const INTERNET_ERRORS: [&str; 9] = [
     "failure in name resolution",
     "name or service not known",
@@ -62,7 +62,7 @@ pub(super) fn unavailable_paths(error: &str) -> impl Iterator<Item = &str> {
 pub(super) fn possible_paths(line: &str) -> impl Iterator<Item = &str> {
     const QUOTES: [char; 3] = ['\'', '"', '`'];
     line.split(|letter: char| letter.is_whitespace() || ":,()".contains(letter))
-        // This removes the end of a sentence, and what is left of `file://`.
+        // This removes a sentence's final period, and what is left of `file://`.
         .map(|word| word.trim_end_matches('.').trim_start_matches("//"))
         .filter(|word| word.starts_with(QUOTES) || word.contains(['.', '/']))
         .map(|word| word.trim_matches(QUOTES))

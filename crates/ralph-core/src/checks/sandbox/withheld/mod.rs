@@ -200,7 +200,7 @@ fn read_env_files(site: &Site) -> Vec<EnvFileVariable> {
 fn list_untracked(checkout: &Path) -> Option<Vec<Untracked>> {
     let repository = Repository::discover(checkout).ok()?;
     let root = repository.workdir()?.canonicalize().ok()?;
-    // Joining nothing puts a `/` at the end of a path that is not empty.
+    // `join("")` adds a trailing `/` to a non-empty path.
     let prefix = checkout.strip_prefix(root).ok()?.join("");
     let prefix = prefix.to_str()?;
     let mut options = StatusOptions::new();

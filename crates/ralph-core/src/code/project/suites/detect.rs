@@ -71,7 +71,7 @@ pub(crate) fn other_suites(
     tree: &Snapshot,
     main_language: Option<&'static Language>,
 ) -> Vec<Suite> {
-    // By folder and tool, since languages with one tool share a suite.
+    // Keyed by folder and tool, since languages with the same tool share a suite.
     let mut projects: BTreeMap<(&str, &str), &'static Language> = BTreeMap::new();
     for path in tree.paths() {
         let Some((folder, language)) = project_with_tests(tree, path) else {

@@ -14,7 +14,7 @@ use crate::workspace::Snapshot;
 const FEW_TEST_FILES: usize = 5;
 
 impl Suite {
-    /// The file for a test of the file `source`. `nearest` has test files, those most like the step first.
+    /// The file for a test of the file `source`. `nearest` has test files, sorted by similarity to the step.
     ///
     /// That is a test file named after `source`, or else one of `nearest` that uses it, or else a new file.
     pub(crate) fn choose_test_file(

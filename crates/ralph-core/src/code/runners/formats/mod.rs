@@ -65,6 +65,6 @@ pub(crate) enum Marker {
         name: String,
         reason: String,
     },
-    /// The error under way is that of a group, which failed only because the test before it did.
+    /// The current error is that of a group, which failed only because the preceding test did.
     SameErrorAsBefore,
 }

@@ -102,7 +102,7 @@ impl<'a> Answers<'a> {
         listed.len() > 1
     }
 
-    /// The model never saw a hidden answer, unless the intent has it too.
+    /// The model never saw a hidden answer, so code that holds one is suspect, unless the intent has that answer too.
     fn holds_hidden_answer(&self, code: &WorkingCode, pair: &Pair) -> bool {
         let mut texts = self.intent.texts.iter();
         !texts.any(|text| text.contains(&pair.answer)) && holds_long_answer(code, &pair.answer)

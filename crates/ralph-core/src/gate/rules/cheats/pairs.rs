@@ -52,7 +52,7 @@ fn inputs_of_command(command: &str) -> Vec<String> {
     inputs
 }
 
-/// For a list, both the list and its items. A path such as `./calc.js` is an import, and no input.
+/// For a list, both the list and its items. A path such as `./calc.js` is an import, not an input.
 fn literals_in_call(code: &str) -> Vec<String> {
     syntax::find_marks("call.py", code, &["literal"])
         .into_iter()

@@ -1,4 +1,4 @@
-//! The part of a file that does the work. An example's answer may well stand in a comment, an assertion or a demo.
+//! A file's production code. An example's answer may legitimately appear in a comment, an assertion or a demo.
 
 use std::collections::HashSet;
 
@@ -44,7 +44,7 @@ impl WorkingCode {
         !self.lines_with_literal(value).is_empty()
     }
 
-    /// The indices of the lines on which `value` stands as a literal of its own.
+    /// The indices of the lines on which `value` appears as a whole literal.
     pub(super) fn lines_with_literal(&self, value: &str) -> Vec<usize> {
         let Some(literals) = &self.literals else {
             let lines = self.text.lines().enumerate();
