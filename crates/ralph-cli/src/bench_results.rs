@@ -123,7 +123,7 @@ impl BenchResults {
         }
     }
 
-    /// Every model's totals over all that it has tried, the best first. A wrong "done" cancels one solved task.
+    /// Every model's totals over all its trials, the best first. Each false "done" cancels one solved task.
     pub(crate) fn ranking(&self) -> Vec<ModelScore<'_>> {
         let commits: Vec<String> = self.grading_tests.keys().cloned().collect();
         let models = self.trials.keys();

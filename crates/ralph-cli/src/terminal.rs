@@ -1,7 +1,7 @@
 //! Writes to the terminal.
 //!
 //! Text from a model or a project may hold escape codes, so it must pass through [`say`] or [`paint`], which make it
-//! safe. Write errors are ignored, since a closed pipe, as in `ralph diff | head`, is no fault.
+//! safe. Write errors are ignored, since a closed pipe, as in `ralph diff | head`, is normal.
 
 use std::io::{IsTerminal, Write};
 use std::time::Duration;

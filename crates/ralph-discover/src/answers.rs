@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::file::write_atomically;
 
-/// The whole state of an interview. It is saved as JSON, so that a stopped interview can go on.
+/// The whole state of an interview. It is saved as JSON, so that a stopped interview can resume.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Answers {

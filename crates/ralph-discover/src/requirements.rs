@@ -73,7 +73,7 @@ impl Answers {
     fn replace_own_requirement(&mut self, position: usize, texts: Vec<String>) {
         for example in &mut self.confirmed_examples {
             example.requirement = match example.requirement {
-                // The requirement is split or removed, so the example has no single one left.
+                // The requirement is split or removed, so the example no longer belongs to a single one.
                 Some(shown) if shown == position && texts.len() != 1 => None,
                 Some(shown) if shown > position => Some(shown + texts.len() - 1),
                 unchanged => unchanged,

@@ -127,7 +127,7 @@ fn append_block(item: &str, block: &str) -> String {
     joined.replace("\n\n\n  `", "\n\n  `")
 }
 
-/// The question and its answer become one sentence, which one test can then show.
+/// The question and its answer become one sentence, so that one test can cover it.
 fn follow_up_sentence(follow_up: &FollowUp) -> String {
     let question = one_line(&follow_up.question, 300);
     let question = question.trim_end_matches(['?', '？']);

@@ -1,5 +1,5 @@
-//! Tells an English sentence from a shell command. Most sentences are valid shell, so a parser
-//! cannot do it.
+//! Distinguishes an English sentence from a shell command. A shell parser cannot, since most sentences are valid
+//! shell.
 
 const SENTENCE_OPENERS: [&str; 18] = [
     "i", "i'll", "i'm", "i’ll", "we", "we'll", "let's", "now", "first", "next", "here", "here's",

@@ -4,11 +4,11 @@ use std::collections::{HashMap, HashSet};
 
 use crate::{Call, Refusal};
 
-/// A call that is made this often is a loop. The second time, the model may only need back a
-/// result that was cut from the conversation.
+/// A call that is made this often is a loop. Twice is not enough: the model may only be fetching a result again after
+/// the history was truncated.
 const CALLS_THAT_MAKE_A_LOOP: u32 = 3;
 
-/// The calls of one conversation. All are remembered, so calls that take turns are noticed too.
+/// The calls of one conversation. All are remembered, so a loop of alternating calls is noticed too.
 #[derive(Debug, Default)]
 pub struct RepeatDetector {
     history: HashMap<CallOnFiles, CallHistory>,
@@ -75,7 +75,7 @@ impl RepeatDetector {
     /// then be out of date.
     pub fn record_untracked_change(&mut self, call: &Call) {
         let writer = words_of(call);
-        // Only a new change resets the counts. Known changes that take turns are a loop too.
+        // Only a new change resets the counts, since alternating between known changes is a loop too.
         let is_new_change = self.untracked_writers.insert(writer.clone());
         if is_new_change {
             self.history.retain(|key, _| key.words == writer);
@@ -88,7 +88,7 @@ impl RepeatDetector {
     }
 }
 
-/// A call in a form that can be compared. Spacing and quoting do not make a command new.
+/// A call normalised for comparison. Spacing and quoting are ignored.
 fn words_of(call: &Call) -> Vec<String> {
     if let Some(script) = call.script()
         && let Ok(words) = shell_words::split(&script)

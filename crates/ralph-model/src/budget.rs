@@ -103,8 +103,8 @@ impl Budget {
         self.scale.is_some()
     }
 
-    /// Corrects the estimates by the server's count of `prompt`. A low estimate is corrected at
-    /// once, and a high one only by half.
+    /// Corrects the estimates by the server's count of `prompt`. An underestimate could overflow the window, so it is
+    /// corrected fully. An overestimate is corrected only halfway.
     pub(crate) fn calibrate(&mut self, prompt: &str, counted: usize) {
         let estimated = rough_tokens(prompt) + TEMPLATE_TOKENS as f64 / 2.0;
         let measured_scale = (counted as f64 / estimated).clamp(0.7, 8.0);

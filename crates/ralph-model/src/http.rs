@@ -25,7 +25,7 @@ pub(crate) struct Http {
 
 impl Http {
     pub(crate) fn new(address: Address, key: Option<ApiKey>) -> Result<Self, Failure> {
-        // An error means that a provider is installed already.
+        // This fails only if a TLS provider is already installed, which is harmless.
         #[expect(
             deprecated,
             reason = "the other provider needs a C toolchain with CMake to build"
@@ -36,7 +36,7 @@ impl Http {
             .no_proxy()
             .redirect(reqwest::redirect::Policy::none())
             .connect_timeout(CONNECT_TIMEOUT)
-            // After a restart of the server, an idle connection would fail the next request.
+            // No connection pool: after a server restart, a stale idle connection would fail the next request.
             .pool_max_idle_per_host(0);
         if !address.is_https() {
             // Reading the system's certificates is slow, and plain HTTP needs none.

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::Failure;
 
-/// Is told of a request's progress. `()` is the listener that ignores everything.
+/// Receives a request's progress. `()` is the listener that ignores everything.
 pub trait Listener {
     /// Is called with all the text so far, each time that the reply grows. Returns true once the
     /// text holds the whole answer, so that Ralph can hang up on a model that keeps talking.

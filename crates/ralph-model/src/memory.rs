@@ -1,9 +1,9 @@
 //! Which models and windows fit in this machine's memory.
 
 const GIB: u64 = 1 << 30;
-/// The server's working buffers, beyond the weights and the cache.
+/// The server's working buffers, beyond the weights and the KV cache.
 const BUFFER_BYTES: u64 = GIB / 2;
-/// The cache that a recommended model must leave room for.
+/// The size of KV cache that a recommended model must leave room for.
 const RECOMMENDED_CACHE_BYTES: u64 = 2 * GIB;
 
 /// Models that code well for their size, largest first.

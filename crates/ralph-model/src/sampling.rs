@@ -22,7 +22,7 @@ pub(crate) const SAMPLING_NAMES: [&str; 6] = [
     "presence_penalty",
 ];
 
-// A model that thinks loops at a low temperature. Most makers of such models advise these values.
+// Reasoning models tend to loop at a low temperature. Most of their makers advise these values.
 const THINKING_TEMPERATURE: f64 = 0.6;
 const THINKING_TOP_P: f64 = 0.95;
 
@@ -37,8 +37,7 @@ pub(crate) enum Sampling {
         modelfile: SamplingValues,
         gguf: SamplingValues,
     },
-    /// Ralph decides. The server would always take the likeliest token, so every attempt would
-    /// be the same.
+    /// Ralph decides. The server would decode greedily, so every attempt would be the same.
     Ralph,
 }
 

@@ -76,7 +76,7 @@ impl Backend {
         Ok(())
     }
 
-    /// Runs `job` until it exits, passes a limit or is cancelled.
+    /// Runs `job` until it exits, exceeds a limit or is cancelled.
     /// No process of the job outlives this call, even if Ralph itself is killed.
     pub fn run(
         self,

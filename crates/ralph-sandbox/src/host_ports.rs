@@ -38,8 +38,8 @@ impl HostPorts {
         Ok(rustix::net::sockopt::set_socket_passcred(lifeline, true)?)
     }
 
-    /// Opens `ports` in the job's network. The job's launcher writes a line to `lifeline`, and the sender's
-    /// process id leads to that network. The launcher then waits for a line in return.
+    /// Opens `ports` in the job's network. The job's launcher writes a line to `lifeline`, and the sender's process id
+    /// identifies that network namespace. The launcher then waits for a line in return.
     pub(crate) fn open(mut lifeline: &UnixStream, ports: &[u16]) -> io::Result<Self> {
         let Received::Sender(pid) = receive(lifeline)? else {
             // The sandbox did not start, and its output says why.

@@ -18,7 +18,7 @@ pub struct Job<'a> {
     pub limits: Limits,
 }
 
-/// A job that passes one of these limits is killed.
+/// A job that exceeds one of these limits is killed.
 #[derive(Debug, Clone, Copy)]
 pub struct Limits {
     pub time: Duration,

@@ -95,8 +95,8 @@ fn landlock_ruleset(policy: &Policy) -> Result<RulesetCreated, RulesetError> {
         .add_rules(path_beneath_rules(writable, full_access))
 }
 
-/// Adds `path` to `granted`. Landlock has no rule that denies, so a folder with something hidden in it is
-/// granted entry by entry.
+/// Adds `path` to `granted`. Landlock has no deny rule, so a folder with something hidden in it is granted entry by
+/// entry.
 fn grant_all_but_hidden(path: &Path, policy: &Policy, granted: &mut Vec<PathBuf>) {
     let first_hidden = policy
         .rules()
@@ -119,11 +119,12 @@ fn grant_all_but_hidden(path: &Path, policy: &Policy, granted: &mut Vec<PathBuf>
 }
 
 fn seccomp_filters(network: Network) -> Result<Vec<BpfProgram>, BackendError> {
-    // Tools that make these calls go on working, and yet no child can leave the process group.
+    // These calls are faked: tools that make them keep working, and no child can leave the process group.
     let group_calls = [libc::SYS_setsid, libc::SYS_setpgid];
     let mut filters = vec![seccomp_filter(&group_calls, None, PRETEND_SUCCESS)?];
     if network != Network::Open {
-        // A private network contains every socket but Unix sockets, which are files. Without one, all are denied.
+        // A private network confines all but Unix sockets, so only those are denied. Without one, all sockets are
+        // denied.
         let denied_family = network.is_loopback_only().then_some(libc::AF_UNIX);
         filters.push(seccomp_filter(&[libc::SYS_socket], denied_family, DENY)?);
         // io_uring can open a socket without the `socket` call.

@@ -21,7 +21,7 @@ impl Output {
         let (done_sender, reader_done) = channel::<()>();
         let shared_bytes = Arc::clone(&bytes);
         std::thread::spawn(move || {
-            // One byte more than the limit shows that the limit was passed.
+            // Reading one byte more than the limit shows whether the limit was exceeded.
             let mut pipe = pipe.take(limit as u64 + 1);
             let mut chunk = [0; 16 * 1024];
             while let Ok(length @ 1..) = pipe.read(&mut chunk) {

@@ -145,7 +145,7 @@ impl Policy {
         &self.temporary
     }
 
-    /// The rules that differ from the access to their parent folder. A folder comes before its contents.
+    /// The rules whose access differs from that of their parent folder. A folder comes before its contents.
     pub(crate) fn rules(&self) -> impl Iterator<Item = (&Path, Access)> {
         self.rules
             .iter()

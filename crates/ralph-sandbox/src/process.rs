@@ -88,7 +88,7 @@ impl RunningJob {
     }
 }
 
-/// Waits until the job exits, passes a limit or is cancelled. It kills nothing.
+/// Waits until the job exits, exceeds a limit or is cancelled. It kills nothing.
 fn wait_within_limits(
     mut child: Child,
     output: &Output,

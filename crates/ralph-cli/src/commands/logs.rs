@@ -15,14 +15,14 @@ use crate::{exit_code, view};
 
 /// A daemon that is killed writes no last event, so its lock is checked this often.
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
-/// A time in the year 6429. Formatting fails after the year 9999, and a damaged log may hold any number.
+/// Caps timestamps at the year 6429. Formatting fails after the year 9999, and a damaged log may hold any number.
 const MAX_TIME_MILLIS: u64 = 1 << 47;
 
 pub(super) fn run(project: &Project, args: &LogsArgs) -> Result<u8> {
     let run = project.runs().latest()?;
     let path = project.run_file(&run, "events.jsonl");
     let mut log = BufReader::new(File::open(&path).map_err(Error::at_path(&path))?);
-    // `sender` stays alive here, so that the wait below still sleeps where there is no watcher.
+    // Keep `sender` alive: with no file watcher, a closed channel would make the wait below return at once.
     let (sender, changes) = mpsc::channel();
     let _watcher = if args.follow {
         watch_file(&path, sender.clone())

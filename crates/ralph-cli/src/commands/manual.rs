@@ -45,7 +45,7 @@ pub(super) fn print_man_page() -> Result<u8> {
     Ok(exit_code::SUCCESS)
 }
 
-/// `\&` keeps a line that begins with a dot from being read as a request.
+/// `\&` keeps a line that begins with a dot from being read as a roff command.
 fn escape_roff_line(line: &str) -> String {
     format!("\\&{}\n", line.replace('\\', "\\e").replace('-', "\\-"))
 }

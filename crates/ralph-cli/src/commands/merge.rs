@@ -53,7 +53,7 @@ pub(super) fn merge_all(project: &Project, args: &MergeArgs) -> Result<u8> {
 
 /// Returns how many were merged.
 ///
-/// Runs that are merged together are checked only once. If that fails, each half is tried, down to the run at fault.
+/// The runs are checked together, once. If that fails, they are bisected to find the run at fault.
 fn merge_as_many_as_possible(project: &Project, runs: &[Run], args: &MergeArgs) -> Result<usize> {
     let Err(error) = merge_together(project, runs, args) else {
         return Ok(runs.len());

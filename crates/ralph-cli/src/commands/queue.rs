@@ -13,7 +13,7 @@ use crate::{exit_code, machine, report, settings, stdin, terminal, view};
 const HOW_TO_ADD: &str = "Add to it with `ralph queue add INTENT...`.";
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
-/// `queue start` runs as three kinds of process: the foreground, the supervisor, and one for each turn.
+/// `queue start` runs as three kinds of process: the foreground, the supervisor, and a worker for each run.
 pub(super) fn run(
     project: &Project,
     command: QueueCommand,

@@ -52,7 +52,7 @@ pub(crate) fn follow_run(
     let Some(end) = start_and_show_events(project, arguments, after_start)? else {
         return Ok(exit_code::SUCCESS);
     };
-    // The daemon of a run that is finished already exits without a start and without an error.
+    // If the run had already finished, its daemon exits with neither a `Started` event nor an error.
     let has_exited_quietly = end.last_failure.is_none() && end.status.code().is_some();
     if end.has_started_a_run || has_exited_quietly {
         print_summary(project)?;

@@ -15,7 +15,7 @@ use crate::{machine, model_server};
 const MAX_WAITING_EVENTS: usize = 4096;
 const TIME_TO_FLUSH: Duration = Duration::from_secs(1);
 
-/// Does one run. If `prepared` is an error, the reader gets it as an event, like any other error of the run.
+/// Does one run. If `prepared` is an error, it is sent as an event, like any other error of the run.
 pub(crate) fn serve(
     environment: &Environment,
     prepared: Result<(Project, Settings)>,

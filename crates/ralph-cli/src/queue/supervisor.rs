@@ -16,9 +16,9 @@ use crate::args::QueueStartArgs;
 use crate::on_finish::{self, Ended};
 use crate::{exit_code, machine, settings};
 
-/// A run whose process dies this often is given up.
+/// The queue gives up on a run whose process dies this many times.
 const MAX_DEATHS: u32 = 3;
-/// With less time left than this, no run gets a spare turn.
+/// With less time left than this, no run gets a spare turn: an extra turn from the queue's leftover time.
 const SHORTEST_TURN: Duration = Duration::from_secs(30);
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
@@ -108,7 +108,7 @@ impl Supervisor<'_> {
         })
     }
 
-    /// A run outlives a supervisor that was killed, so a run may be at work without being a job of this one.
+    /// A run outlives a killed supervisor, so it may be running without being one of this supervisor's jobs.
     fn is_running(&self, entry: &Entry) -> bool {
         self.jobs.iter().any(|job| job.intent == entry.intent)
             || entry
@@ -138,7 +138,7 @@ impl Supervisor<'_> {
         for mut job in std::mem::take(&mut self.jobs) {
             match job.process.try_wait()? {
                 None => self.jobs.push(job),
-                // The whole queue is being stopped, so the entry goes on waiting.
+                // The whole queue is being stopped, so the entry stays queued.
                 Some(_) if self.cancel.is_cancelled() => {}
                 Some(status) => self.handle_exit(&job.intent, status)?,
             }
@@ -146,7 +146,7 @@ impl Supervisor<'_> {
         Ok(())
     }
 
-    /// Deals with a process that ended without recording an outcome. An entry that gets none here is started again.
+    /// Handles a process that ended without recording an outcome. If none is recorded here, the entry is restarted.
     fn handle_exit(&mut self, intent: &Path, status: ExitStatus) -> Result<()> {
         let entries = self.queue.entries()?;
         let lacks_outcome = entries
@@ -199,7 +199,7 @@ impl Supervisor<'_> {
     }
 }
 
-/// The time for the next run. It is computed again for each run, so time that one leaves goes to those after it.
+/// The time for the next run. It is recomputed for each run, so later runs get the time that earlier ones left.
 fn share_of_time(time_left: Duration, runs_left: usize, max_jobs: usize) -> Duration {
     let rounds = runs_left.div_ceil(max_jobs);
     time_left / u32::try_from(rounds).unwrap_or(u32::MAX)

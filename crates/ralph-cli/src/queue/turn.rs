@@ -32,7 +32,7 @@ pub(crate) fn take_turn(project: &Project, flags: RunFlags, turn_json: &str) -> 
         on_finish::run_command(project, Ended::Run(run));
     }
     let code = exit_code::for_run(&result);
-    // If the whole queue was stopped, the entry must go on waiting. Only the supervisor can tell.
+    // If the whole queue was stopped, the entry must stay queued. Only the supervisor knows whether it was.
     if code != exit_code::STOPPED {
         Queue::for_project(project).record_outcome(&turn.entry.intent, &to_outcome(result))?;
     }
@@ -47,7 +47,7 @@ fn prepare_run(repository: &Project, flags: RunFlags, turn: &Turn) -> Result<(Pr
     };
     let mut settings = settings::resolve(&project, &flags)?;
 
-    // If the run before reached the server, the address is right, and an outage is worth waiting for.
+    // If the previous run reached the server, the address is right, so an outage is worth waiting out.
     let entries = Queue::for_project(repository).entries()?;
     let last_ended = entries.iter().rfind(|entry| entry.has_ended());
     settings.waits_for_server = last_ended.is_some_and(|entry| entry.run_name().is_some());

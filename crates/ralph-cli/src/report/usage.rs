@@ -11,7 +11,7 @@ const BYTES_PER_TOKEN: usize = 3;
 #[derive(Default, Serialize)]
 pub(super) struct Usage {
     by_purpose: BTreeMap<String, RequestTotals>,
-    /// For each cause, how often it made the server read a whole conversation again.
+    /// For each cause, how often it invalidated the server's prompt cache for a whole conversation.
     cache_breaks: BTreeMap<String, usize>,
     pub reading_millis: u64,
     pub writing_millis: u64,
@@ -93,7 +93,7 @@ impl Usage {
         self.total_millis() - self.attributed_millis()
     }
 
-    /// Never 0, so that it can be divided by.
+    /// Never 0, so it is safe as a divisor.
     pub(super) fn total_millis(&self) -> u64 {
         self.working_millis.max(self.attributed_millis()).max(1)
     }

@@ -7,8 +7,8 @@ use crate::terminal::{Tone, paint};
 const CHECKPOINTS_PER_LINE: usize = 3;
 const MAX_REASON_LINES: usize = 6;
 
-/// A checkpoint also passes where it has nothing to run. So these words say what was not found, and never that
-/// something works.
+/// A checkpoint also passes when it has nothing to run. So these words say which problems were not found, and never
+/// claim that something works.
 fn describe_passed_checkpoint(checkpoint: Checkpoint) -> &'static str {
     match checkpoint {
         Checkpoint::EmptyFiles => "no file was emptied",

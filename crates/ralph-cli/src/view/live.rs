@@ -88,7 +88,7 @@ impl CurrentRequest {
         )
     }
 
-    /// The time before the first tokens is not counted, since the model spent it on reading.
+    /// The time before the first tokens is not counted, since the model spent it on processing the prompt.
     fn tokens_per_second(&mut self, tokens: usize) -> f64 {
         let (began, tokens_then) = *self.first_tokens.get_or_insert((Instant::now(), tokens));
         let seconds = began.elapsed().as_secs_f64().max(MIN_SECONDS_FOR_A_SPEED);

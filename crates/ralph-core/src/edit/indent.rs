@@ -23,8 +23,8 @@ pub(super) fn reindent(text: &str, from: &str, to: &str) -> String {
 
 /// Indents a model's `replace` as the file `source` would.
 ///
-/// The model wrote `search` for the lines that the file has as `found`. This looks for a change of
-/// unit and depth that turns `search` into `found`, and makes that same change to `replace`.
+/// `search` is the model's version of the file's lines `found`. This looks for a change of indent unit and depth that
+/// turns `search` into `found`, and applies the same change to `replace`.
 pub(super) fn match_indentation(
     source: &str,
     found: &str,
@@ -88,7 +88,7 @@ fn indent_unit(text: &str) -> String {
         steps.push(indent.len().abs_diff(previous_width));
         previous_width = indent.len();
     }
-    // A step of one space aligns something, such as the stars of a comment.
+    // A step of one space is alignment, as for the stars of a block comment, and not an indent level.
     let smallest_step = steps.into_iter().filter(|step| *step > 1).min();
     " ".repeat(smallest_step.unwrap_or(4))
 }

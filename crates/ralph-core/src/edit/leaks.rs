@@ -18,8 +18,8 @@ const TABLE_EXTENSIONS: [&str; 4] = ["csv", "tsv", "psv", "dat"];
 /// Each escape costs a scan of its line, so only this many are looked at.
 const MAX_ESCAPES_IN_LINE: usize = 20;
 
-/// Why an edit must not be saved, if something leaked into it. The model `sent` some text, which
-/// turns the file `old` into `new`.
+/// The reason to refuse an edit, if something leaked into it. `sent` is the model's text, and `old` and `new` are the
+/// file before and after the edit.
 pub(crate) fn find_leak(path: &str, old: &str, new: &str, sent: &str) -> Option<String> {
     if has_line_numbers(path, sent) && !has_line_numbers(path, old) {
         return Some(

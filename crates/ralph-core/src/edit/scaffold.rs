@@ -25,7 +25,7 @@ pub(crate) fn with_scaffold(
         .any(|path| code::is_source(path) && !is_shell_script(path));
     if adds_code && !parent.paths().any(code::is_source) {
         let mut files = Vec::new();
-        // An intent that mentions a README leaves it to the model.
+        // If the intent mentions a README, the model writes it.
         if !intent.text().contains("README") {
             files.push(("README.md", readme(&tree, intent)));
         }

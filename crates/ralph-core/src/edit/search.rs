@@ -67,7 +67,7 @@ pub(super) fn apply_search_block(
             return replace_lines(source, &longer_search, below, &no_hint);
         }
     }
-    // The file's own underline would end up below the new one.
+    // The divider may be a heading's underline. The file's own underline would then end up below the new one.
     if replace.contains(DIVIDER) && source.contains(&format!("{search}{DIVIDER}")) {
         return Err(
             "It is not clear which `=======` is the divider. Search for lines without one, or send a unified diff."

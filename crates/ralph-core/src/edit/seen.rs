@@ -1,4 +1,4 @@
-//! Remembers which lines a model knows. It cannot mean to delete a line that it has never seen.
+//! Remembers which lines a model has seen. If it deletes a line that it never saw, that is an accident.
 
 use std::collections::HashSet;
 

@@ -68,8 +68,8 @@ impl Target<'_> {
         Ok(Some((path, new)))
     }
 
-    /// The path that a label means. A bare name means the step's file of that name, unless the
-    /// project's root has such a file.
+    /// Resolves a block's label to a path. A bare name means the step's file of that name, unless the project's root
+    /// has such a file.
     pub(crate) fn resolve_label<'a>(&'a self, label: &'a str) -> &'a str {
         if self.tree.has(label) {
             return label;

@@ -35,7 +35,7 @@ pub(super) struct Block {
     /// The transcripts among the paragraphs, as indexes into `Intent::example_blocks`.
     transcripts: Vec<usize>,
     pub label: Label,
-    /// Structure settles the label, so a reading cannot change it.
+    /// The text's structure settles the label, so `reading.md` cannot change it.
     pub is_decided: bool,
 }
 
@@ -105,15 +105,15 @@ pub(super) fn total_length(blocks: &[Block]) -> usize {
 
 /// Splits sections into blocks, by what the text as a whole looks like.
 pub(super) struct Splitter<'a> {
-    /// The text is an issue form or a bug report, so its boxes and stories are not tasks.
+    /// The text is an issue form or a bug report, so its checkboxes and user stories are not tasks.
     pub is_form: bool,
     /// See `has_stray_box`.
     pub has_stray_box: bool,
-    /// Receives the boxes of a form.
+    /// Collects an issue form's checkboxes, which are not requirements.
     pub left_out: &'a mut Vec<LeftOut>,
 }
 
-/// Whether the text has just one box, which follows a plain item. That is no checklist.
+/// Whether the text has just one checkbox, and it follows a plain item. Such a list is not a checklist.
 pub(super) fn has_stray_box(sections: &[Section]) -> bool {
     let mut pairs = sections.iter().flat_map(|section| section.parts.windows(2));
     sections.iter().flat_map(Section::checkboxes).count() == 1
@@ -183,7 +183,7 @@ impl Splitter<'_> {
         [list, rest]
     }
 
-    /// Whether `item` is a box that an issue form made its reporter answer.
+    /// Whether `item` is a checkbox that an issue form made its reporter answer.
     fn is_form_box(&self, section: &Section, item: &Item) -> bool {
         if item.checkbox.is_none() || section.topic == Topic::Requirements {
             return false;
@@ -205,7 +205,7 @@ impl Splitter<'_> {
     }
 }
 
-/// Whether a list is work beyond doubt. Boxes alone might be chores or ideas.
+/// Whether a list certainly holds requirements. Checkboxes alone might be chores or ideas.
 fn is_surely_work(section: &Section, items: &[Work]) -> bool {
     section.topic == Topic::Requirements
         || is_numbered_work(&section.heading)
@@ -219,7 +219,7 @@ fn is_surely_work(section: &Section, items: &[Work]) -> bool {
             .any(|part| matches!(part, Part::Story(_)))
 }
 
-/// A story is one requirement, or several if it is long. The first gets the tick and the transcripts.
+/// A story is one requirement, or several if it is long. The first gets the story's checkbox state and transcripts.
 fn story_to_block(section: &Section) -> Block {
     let mut lines = vec![section.heading.as_str()];
     lines.extend(section.texts());

@@ -1,6 +1,6 @@
-//! Recognises a bug report, and tells its symptoms from its examples.
+//! Recognises a bug report, and separates its symptoms (transcripts that show the bug) from its examples.
 //!
-//! Both are guesses, so they only ever withhold evidence. A symptom never has to pass, and proves nothing.
+//! Both are guesses, so they can only discount evidence, never add it. A symptom need not pass, and proves nothing.
 
 use std::collections::HashMap;
 
@@ -121,7 +121,7 @@ impl LeadIn {
         }
     }
 
-    /// A caption such as "Expected:" or "Actual:" outranks the topic of the section.
+    /// A caption such as "Expected:" or "Actual:" overrides the topic of the section.
     fn declares_example(&self, topic: Topic) -> bool {
         if self.is_caption && self.starts_with_expected {
             true
@@ -155,7 +155,7 @@ fn find_contradictions(blocks: &[ExampleBlock], guesses: &[Guess]) -> Vec<usize>
     contradicting
 }
 
-/// Whether no output could match all of `expected`, going by the part of each before its first `...`.
+/// Whether no single output could match all of `expected`. Only the text before each first `...` is compared.
 fn outputs_disagree(expected: &[&str]) -> bool {
     let prefixes: Vec<String> = expected
         .iter()

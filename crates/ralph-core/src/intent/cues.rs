@@ -1,4 +1,4 @@
-//! The patterns over English prose.
+//! Heuristic patterns that match English prose.
 //!
 //! A match is only a guess. It may shape a prompt or add a protection, but never gives a verdict or a permission.
 //! So a text in another language loses nothing but a hint.
@@ -23,7 +23,7 @@ fn trim_leading_symbols(text: &str) -> &str {
     text.trim_start_matches(|sign: char| !sign.is_alphanumeric())
 }
 
-// Orders that protect a file or a name
+// Instructions that protect a file or a name
 
 /// An order such as "do not edit or rename `a.py` and `b.py`".
 struct Prohibition {
@@ -148,7 +148,7 @@ pub(super) fn starts_with_expected(sentence: &str) -> bool {
     first_word.is_some_and(|word| word.eq_ignore_ascii_case("expected"))
 }
 
-/// Whether `heading` is a form's question, such as "Would you like to help?". Its boxes are answers, not tasks.
+/// Whether `heading` is a form's question, such as "Would you like to help?". Its checkboxes are not tasks.
 pub(super) fn is_question_to_the_reporter(heading: &str) -> bool {
     let first_words: Vec<&str> = identifiers(heading).take(2).collect();
     let openings = [
@@ -164,7 +164,7 @@ pub(super) fn is_question_to_the_reporter(heading: &str) -> bool {
     heading.contains('?') && contains_phrase(&first_words.join(" "), &openings)
 }
 
-/// Whether a box is one that a form makes the reporter tick, such as "I have searched the issues".
+/// Whether a checkbox is one that a form makes the reporter tick, such as "I have searched the issues".
 pub(super) fn is_reporters_confirmation(text: &str) -> bool {
     let mut words = text.split_whitespace();
     let subject = words.next().unwrap_or_default();

@@ -1,4 +1,4 @@
-//! The label that a block of prose gets from the structure of the text, before any reading.
+//! The label that a block of prose gets from the structure of the text, before `reading.md` is applied.
 
 use super::blocks::{Block, total_length};
 use super::cues::forbids_changing_what_follows;
@@ -9,7 +9,7 @@ use super::reading::Label;
 /// What kind of text an intent is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Genre {
-    /// It lists its requirements, as items, boxes or stories.
+    /// It lists its requirements, as items, checkboxes or user stories.
     List,
     /// An issue form or a bug report. All of it is about one fault.
     Report,
@@ -19,7 +19,7 @@ pub(super) enum Genre {
 
 enum DefaultLabel {
     Decided(Label),
-    /// A reading may change the label.
+    /// `reading.md` may override the label.
     Guessed(Label),
 }
 
@@ -111,7 +111,7 @@ impl Outline {
         } else if !self.has_long_body && is_opening(block) {
             DefaultLabel::Decided(Label::Work)
         } else {
-            // In a long text, even the words under the title may only lead up to the job.
+            // In a long text, even the words under the title may be only an introduction, so the label is a guess.
             DefaultLabel::Guessed(Label::Work)
         }
     }

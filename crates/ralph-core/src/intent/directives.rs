@@ -67,8 +67,8 @@ impl Intent {
             || (self.mentions_word(name) && has_word(&self.trusted_text(), name))
     }
 
-    /// Whether the user asks for a file that may hold secrets. "Read it from `.env`" does not, so only
-    /// "May change" counts. The exception is `.npmrc`, which most often holds plain settings.
+    /// Whether the user asks for a file that may hold secrets. A mention such as "Read it from `.env`" is not a
+    /// request, so only "May change" counts. The exception is `.npmrc`, which most often holds plain settings.
     pub(crate) fn asks_for_key_file(&self, path: &str) -> bool {
         self.lets_file_change(path) || (file_name(path) == ".npmrc" && self.asks_for_file(path))
     }
@@ -95,7 +95,7 @@ impl Intent {
             })
     }
 
-    /// Whether a requirement has this word.
+    /// Whether a requirement contains this word.
     pub(crate) fn mentions_word(&self, word: &str) -> bool {
         self.requirements
             .iter()

@@ -57,12 +57,12 @@ impl ListItem {
         blocks
     }
 
-    /// Whether this item, or one nested in it, has a box.
+    /// Whether this item, or one nested in it, has a checkbox.
     pub(super) fn contains_box(&self) -> bool {
         self.checkbox.is_some() || self.children.iter().any(Self::contains_box)
     }
 
-    /// Whether this item, or one nested in it, has a box that is not ticked.
+    /// Whether this item, or one nested in it, has an unticked checkbox.
     pub(super) fn contains_open_box(&self) -> bool {
         self.checkbox == Some(Checkbox::Open) || self.children.iter().any(Self::contains_open_box)
     }
@@ -97,7 +97,7 @@ struct Collector<'a> {
     open_items: Vec<ListItem>,
     open_code: Option<CodeBlock>,
     open_quotes: usize,
-    /// How far the line ends have been counted, and how many there were.
+    /// The offset up to which newlines have been counted, and their count.
     counted_bytes: usize,
     counted_lines: usize,
 }
@@ -185,7 +185,7 @@ impl Collector<'_> {
         }
     }
 
-    /// `offset` must not be before that of the last call.
+    /// `offset` must not decrease from one call to the next, since lines are counted incrementally.
     fn line_number_at(&mut self, offset: usize) -> usize {
         self.counted_lines += self.text[self.counted_bytes..offset].matches('\n').count();
         self.counted_bytes = offset;

@@ -8,7 +8,7 @@ pub struct ExampleBlock {
     pub examples: Vec<Example>,
     /// The index of the requirement that the block stands under.
     pub(crate) parent_requirement: Option<usize>,
-    /// A requirement or a heading above the block makes it an example. Otherwise that is only a guess.
+    /// A requirement or a heading above the block marks it as an example. If false, Ralph only guessed that it is one.
     pub(crate) is_declared: bool,
 }
 

@@ -1,4 +1,4 @@
-//! The feedback of `ralph revise`. Each piece becomes a requirement that outranks those before it.
+//! The feedback of `ralph revise`. Each piece becomes a requirement that overrides the earlier ones.
 
 use super::markdown::read_sections;
 use super::section::Section;

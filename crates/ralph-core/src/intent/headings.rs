@@ -7,7 +7,7 @@ use strum::EnumString;
 
 use crate::text::regex;
 
-/// A pattern such as `*stack` fits "Tech stack", but not a whole sentence that ends in the word.
+/// Limits suffix patterns: `*stack` matches "Tech stack", but not a whole sentence that ends in "stack".
 const MAX_WORDS_FOR_SUFFIX: usize = 3;
 
 static KNOWN_HEADINGS: LazyLock<KnownHeadings> =
@@ -78,7 +78,7 @@ impl Topic {
         }
     }
 
-    /// Whether a story or a list in such a section can be the work.
+    /// Whether a story or a list in such a section can supply requirements.
     pub(super) fn may_hold_work(self) -> bool {
         matches!(self, Self::Other | Self::Requirements)
     }
@@ -178,7 +178,7 @@ impl KnownHeadings {
         }
     }
 
-    /// The meaning of the first pattern that fits `heading`.
+    /// The meaning of the first pattern that matches `heading`.
     fn find(&self, heading: &str) -> Option<Meaning> {
         let words = normalize(heading);
         let word_count = words.split(' ').count();

@@ -16,7 +16,7 @@ pub(super) enum Reason {
     Structure(Label),
     /// The model or the user gave it this label, in `reading.md`.
     Reading(Label),
-    /// It is a box that an issue form makes its reporter tick.
+    /// It is a checkbox that an issue form makes its reporter tick.
     FormBox,
     /// It is a JSON story with a status such as "cancelled".
     Status(String),

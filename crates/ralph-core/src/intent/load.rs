@@ -65,7 +65,7 @@ impl Intent {
         Ok(intent)
     }
 
-    /// Reads one file, and returns the sections that are still to be sorted. A JSON file has none.
+    /// Reads one file, and returns the sections that `sort.rs` has yet to classify. A JSON file has none.
     fn add_file(&mut self, name: &str, text: &str) -> Result<Vec<Section>> {
         self.texts.push(text.trim().to_owned());
         if name.to_lowercase().ends_with(".json") {

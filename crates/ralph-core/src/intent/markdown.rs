@@ -256,7 +256,7 @@ impl Reader<'_> {
     }
 }
 
-/// The text of an item without its bullet or number, and without its box.
+/// The text of an item without its bullet or number, and without its checkbox.
 fn strip_marker(item: &str) -> &str {
     let marker = regex!(r"^([-*+]|\d+[.)])\s*(\[[ xX]\]\s*)?").find(item);
     &item[marker.map_or(0, |marker| marker.end())..]

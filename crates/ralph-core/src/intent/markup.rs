@@ -56,7 +56,7 @@ pub(super) fn find_code_spans(text: &str) -> Vec<CodeSpan<'_>> {
     let flat = flatten(text);
     let mut spans = Vec::new();
     for (event, range) in Parser::new(&flat).into_offset_iter() {
-        // The parser joins the lines of a span, so only a span of one line is found again.
+        // The parser joins the lines of a span, so only a one-line span can be located in the source text.
         if let Event::Code(code) = event
             && let Some(offset) = flat[range.clone()].find(&*code)
         {

@@ -4,7 +4,7 @@
 //!
 //! 1. `markdown.rs` reads each file into sections, and `stories.rs` reads a file of JSON.
 //! 2. `sort.rs` decides which text is work, which is a constraint, and which is neither.
-//! 3. `bug_report.rs` tells the examples from the symptoms of a bug.
+//! 3. `bug_report.rs` separates the examples from the symptoms of a bug.
 //! 4. `proofs.rs` links each example to the requirements that it proves.
 //! 5. `directives.rs` records what may change and what is protected.
 
@@ -81,16 +81,16 @@ pub struct Intent {
     /// The blocks of text that the model may label.
     pub(crate) undecided: Vec<UndecidedBlock>,
 
-    /// The text reads as a bug report. That is a guess, so it only shapes prompts and withholds evidence.
+    /// The text looks like a bug report. That is a guess, so it only shapes prompts and discounts evidence.
     pub(crate) is_bug_report: bool,
     /// Transcripts that show the bug. They are run to locate it, and never have to pass.
     pub(crate) symptoms: Vec<ExampleBlock>,
-    /// The blocks of Python code. In a report they may show the bug too.
+    /// The blocks of Python code. In a bug report they may reproduce the bug too.
     pub(crate) python_blocks: Vec<String>,
 
     /// The text came on standard input. A stranger may have written it, so the commands that it names are not used.
     pub(crate) is_pasted: bool,
-    /// How many of the last requirements, and of the last `texts`, are feedback.
+    /// How many entries at the end of `requirements`, and of `texts`, came from feedback.
     pub(crate) feedback_count: usize,
     /// The text has no list of requirements, so they were made from its prose.
     is_from_prose: bool,
@@ -101,7 +101,7 @@ pub struct Intent {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Requirement {
     pub text: String,
-    /// The user has ticked its box. That is a claim, and proves nothing.
+    /// The user has ticked its checkbox. That is a claim, and proves nothing.
     pub ticked: bool,
 }
 
@@ -147,7 +147,7 @@ impl Intent {
     }
 
     /// Whether `block` counts as evidence for a requirement even though it passed before any work was done.
-    /// In a bug report such an example shows no fix, unless it came with feedback.
+    /// In a bug report, an example that already passed cannot show the fix. It counts only for feedback.
     pub(crate) fn counts_if_already_passing(
         &self,
         block: &ExampleBlock,
@@ -213,7 +213,7 @@ impl Intent {
         unfenced.replace_all(&rest, "").into_owned()
     }
 
-    /// The requirements and constraints as one text. A file that it names is demanded, and not only mentioned.
+    /// The requirements and constraints as one text. A file named here counts as required, not just mentioned.
     pub(crate) fn requirements_and_constraints(&self) -> String {
         let requirements = self
             .requirements

@@ -24,7 +24,7 @@ pub(super) fn matches_from_root(pattern: &str, path: &str) -> bool {
 
 /// Whether `pattern` matches `path` from the root or from any folder. A leading `/` or `./` means the root only.
 ///
-/// It is safe for a protection to reach further than the user meant. A permission must not.
+/// Suits protections, which may safely match more than the user meant. A permission must not.
 pub(crate) fn matches_in_any_folder(pattern: &str, path: &str) -> bool {
     if matches_from_root(pattern, path) {
         return true;

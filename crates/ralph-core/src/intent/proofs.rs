@@ -78,7 +78,7 @@ impl<'a> Subject<'a> {
     /// Adds the messages, names and source files that the requirement only mentions.
     fn add_mentions(&mut self, text: &str, spans: &[&'a str]) {
         for span in spans {
-            // A message needs two words, because `0` or `true` could be the answer to anything.
+            // A message needs at least two words, because `0` or `true` could be the output of anything.
             if span.contains(' ') {
                 self.messages.push(span);
             } else if is_dotted_name(span) {

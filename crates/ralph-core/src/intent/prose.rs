@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use crate::text::clip_middle;
 
-/// A requirement must fit a window of 4,096 tokens beside its code.
+/// Small enough that a requirement and its code fit together in a context window of 4,096 tokens.
 pub(super) const MAX_PIECE_BYTES: usize = 2500;
 /// How much of a clipped paragraph is kept, from its start and its end together.
 const EXCERPT_BYTES: usize = 500;

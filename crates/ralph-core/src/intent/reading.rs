@@ -10,7 +10,7 @@ use strum::{Display, EnumString, IntoStaticStr};
 
 use crate::text::{fingerprint, one_line, regex};
 
-// A doc comment on a variant would change the schema that the model is given.
+// The variants have plain comments, since a doc comment would change the schema that the model is given.
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema, Display, EnumString, IntoStaticStr,
 )]

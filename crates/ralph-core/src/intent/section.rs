@@ -25,7 +25,7 @@ pub(super) enum Part {
 #[derive(Debug, PartialEq)]
 pub(super) struct Item {
     pub written: String,
-    /// The text without its marker and its box.
+    /// The text without its list marker and its checkbox.
     pub words: String,
     pub checkbox: Option<Checkbox>,
 }
@@ -80,7 +80,7 @@ impl Section {
         self.parts.iter().any(|part| part.as_item().is_some())
     }
 
-    /// Whether the section is one story or task. All of it, boxes included, is then one requirement.
+    /// Whether the section is one story or task. All of it, checkboxes included, is then one requirement.
     pub(super) fn is_story(&self) -> bool {
         self.topic.may_hold_work()
             && !self.parts.is_empty()

@@ -4,7 +4,7 @@ use unicode_segmentation::UnicodeSegmentation;
 
 use super::markup::{find_code_spans, item_text, without_fenced_blocks};
 
-/// Stands in for code. It is a capital, so that a sentence can begin with code.
+/// Replaces code during splitting. It is a capital letter, so that a sentence can begin with code.
 const MASK: char = 'X';
 
 /// The sentences and nested items of `text`. A semicolon ends a sentence too. Fenced blocks are left out.

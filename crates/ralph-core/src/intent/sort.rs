@@ -9,7 +9,7 @@ use super::reading::{Label, Labels, UndecidedBlock};
 use super::section::Section;
 use super::{Intent, Requirement, bug_report, path_lists, prose};
 
-/// A longer text describes more than one commit can do.
+/// A longer text is assumed to describe more than one commit's worth of work.
 const MAX_SINGLE_JOB_BYTES: usize = 10_000;
 
 /// If another section lists the work, "System requirements" says what the program runs on, and not what it does.
@@ -94,7 +94,7 @@ fn has_form_sections(sections: &[Section]) -> bool {
         && sections.iter().any(|section| section.topic == Topic::Fault)
 }
 
-/// Whether the text has requirements, an open box or a story.
+/// Whether the text has requirements, an unticked checkbox or a story.
 fn lists_tasks(sections: &[Section]) -> bool {
     let mut checkboxes = sections.iter().flat_map(Section::checkboxes);
     has_requirements_section(sections)
@@ -144,7 +144,7 @@ fn sort_blocks<'a>(blocks: &'a [Block], reading: &Labels, intent: &mut Intent) -
     sorted
 }
 
-/// The label of each block, with the reading applied. A reading that leaves no work is ignored.
+/// The label of each block, with `reading` applied. If that would leave no block as work, `reading` is ignored.
 fn final_labels(blocks: &[Block], reading: &Labels) -> Vec<Label> {
     let mut labels = Vec::new();
     for block in blocks {
@@ -215,7 +215,7 @@ fn join_prose(blocks: &[&Block], intent: &mut Intent) -> Option<Work> {
         return None;
     }
     let mut paragraphs = all_pieces(blocks);
-    // A report is about one fault however long it is, so it is shortened and not split.
+    // A bug report is about one fault however long it is, so it is shortened and not split.
     if paragraphs.concat().len() > prose::MAX_PIECE_BYTES {
         paragraphs.clear();
         for block in blocks {

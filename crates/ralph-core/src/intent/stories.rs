@@ -19,7 +19,7 @@ const BOOKKEEPING_KEYS: [&str; 7] = [
     "createdAt",
     "dependencies",
 ];
-/// The keys whose value `true` ticks a story.
+/// The keys whose value `true` marks a story as done.
 const TICK_KEYS: [&str; 3] = ["passes", "complete", "completed"];
 const DONE_STATUSES: [&str; 3] = ["done", "complete", "completed"];
 const ABANDONED_STATUSES: [&str; 3] = ["cancelled", "canceled", "deferred"];
@@ -62,7 +62,7 @@ pub(super) fn read_file(name: &str, text: &str, intent: &mut Intent) -> Result<(
     Ok(())
 }
 
-/// The stories in a fenced block. The block may be sample data with titles, so each must have criteria or a tick.
+/// The stories in a fenced block. Sample data may have titles too, so each story must have criteria or a done flag.
 pub(super) fn parse_block(text: &str) -> Vec<Requirement> {
     let values: Vec<Value> = serde_json::Deserializer::from_str(text)
         .into_iter()

@@ -1,4 +1,4 @@
-//! Writes the files of a working folder, and keeps its git index in step.
+//! Writes the files of a working folder, and keeps its git index in sync.
 
 use std::fs;
 use std::path::Path;
@@ -45,7 +45,7 @@ pub(super) fn try_copy_large_file(
     if !is_large {
         return false;
     }
-    // The copy is hashed, and not the source, which the user may be editing.
+    // Hash the copy and not the source, since the user may be editing the source.
     let is_copied =
         fs::copy(source, target).is_ok() && Oid::hash_file(ObjectType::Blob, target) == Ok(blob);
     if !is_copied {

@@ -7,8 +7,8 @@ use crate::{Commit, Result, Run};
 
 /// The commit that `run` begins from, if its branch is at `tip`.
 ///
-/// After a merge or a rebase, that is where the branch leaves the checkout's history. But if the checkout has merged
-/// the run's own work, the run keeps its old base.
+/// After a merge or a rebase, that is where the branch diverges from the checkout's history. But if the checkout has
+/// merged the run's own work, the run keeps its old base.
 pub(crate) fn fork_point(run: &Run, repository: &Repository, tip: Oid) -> Result<Oid> {
     let base: Oid = run.git.base.parse()?;
     let checkout = head_commit(repository)?;
@@ -26,7 +26,7 @@ pub(crate) fn fork_point(run: &Run, repository: &Repository, tip: Oid) -> Result
     }
 }
 
-/// Makes the branch's commits up to `tip` the commits of `run`. Returns those that it had before, and that are gone.
+/// Records the branch's commits up to `tip` as the commits of `run`. Returns the earlier commits that are now gone.
 pub(crate) fn adopt_commits(
     run: &mut Run,
     repository: &Repository,

@@ -71,7 +71,7 @@ impl Identity {
 /// Reads the user's git settings as the `git` command would, where libgit2 alone falls short.
 struct GitSettings<'a> {
     environment: &'a Environment,
-    /// The first that has a key wins.
+    /// In order of precedence: the first config that has a key wins.
     configs: Vec<Config>,
     /// Set if the settings use `includeIf "hasconfig:…"`. libgit2 skips those, so `git config` is asked first.
     needs_git_command: Option<&'a Repository>,

@@ -82,7 +82,7 @@ impl TreeRules {
         self.match_nearest(path, Kind::File)
     }
 
-    /// The verdict of the nearest `.gitignore` that has a rule for `path`.
+    /// The result from the nearest `.gitignore` that has a rule for `path`.
     fn match_nearest(&mut self, path: &str, kind: Kind) -> Match<()> {
         let is_folder = kind == Kind::Folder;
         let folder_lengths = path.rmatch_indices('/').map(|(slash, _)| slash + 1);

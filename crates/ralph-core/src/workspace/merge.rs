@@ -195,7 +195,7 @@ impl MergePlan {
 
     /// Carries out the merge: writes the checkout's files and moves its branch. `branches` is for the reflog.
     pub(crate) fn apply(self, branches: &str) -> Result<()> {
-        // The checks since the planning may have taken minutes, in which the user may have gone on working.
+        // Check again: minutes may have passed since the planning, and the user may have edited files meanwhile.
         self.require_no_work_at_risk()?;
         if head_commit(&self.repository)? != self.old_head {
             return Err(Error::setup(

@@ -57,7 +57,7 @@ pub(crate) fn require_supported_repository(repository: &Repository) -> Result<()
     let config = repository.config()?;
     let object_format = config.get_string("extensions.objectFormat");
     if object_format.is_ok_and(|format| format == "sha256") {
-        // The conversion to `Error` knows this word, and explains it to the user.
+        // The conversion to `Error` recognises "sha256", and turns it into an explanation for the user.
         return Err(git2::Error::from_str("sha256").into());
     }
     // Checks would see more files than the user has, so their results could not be trusted.

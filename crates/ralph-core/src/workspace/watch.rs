@@ -1,7 +1,7 @@
 //! Finds which files of a folder were touched, without a walk over all of them.
 //!
 //! On Linux, inotify queues each event before the write returns. So an empty queue proves that nothing changed.
-//! On other systems a watch knows nothing, and the caller must walk the folder.
+//! On other systems nothing is watched, and the caller must walk the folder.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -101,7 +101,7 @@ mod platform {
     use std::collections::BTreeSet;
     use std::path::Path;
 
-    /// Has no values, since these systems cannot prove that nothing changed.
+    /// Cannot be constructed, since these systems cannot prove that nothing changed.
     pub(super) enum Watcher {}
 
     impl Watcher {

@@ -1,6 +1,6 @@
 //! Asks the model for follow-up questions, examples, and requirements that the user left unsaid.
 //!
-//! Every suggestion is optional. With no server or a useless model, the interview goes on alone.
+//! Every suggestion is optional. With no server or a useless model, the interview continues without them.
 
 mod replies;
 
@@ -35,7 +35,7 @@ pub type SendRequest<'a> = Box<dyn FnMut(&str, &Request) -> Result<Option<String
 pub struct Adviser<'a> {
     ask: SendRequest<'a>,
     project: Option<&'a Project>,
-    /// The error with which the server was lost. The model is not asked again after it.
+    /// The error that ended contact with the server. Once it is set, the model is not asked again.
     server_error: Option<String>,
     /// Whether any reply has been usable.
     has_helped: bool,
@@ -198,7 +198,7 @@ impl<'a> Adviser<'a> {
         }
     }
 
-    /// `None` if the server is lost or the reply is unusable. The only error is the user's stop.
+    /// `None` if the server is unreachable or the reply is unusable. Fails only if the user stops the interview.
     fn ask_model<T: PromptReply>(
         &mut self,
         answers: &Answers,

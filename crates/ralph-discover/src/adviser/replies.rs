@@ -60,7 +60,7 @@ pub(super) struct ProposedExample {
 }
 
 impl ProposedExample {
-    /// The run as an intent writes an example.
+    /// Formats this as an example in `intent.md`.
     pub(super) fn transcript(&self) -> String {
         let mut example = Example::default();
         example.command = self.command.trim().trim_start_matches("$ ").to_owned();

@@ -37,7 +37,7 @@ impl Interview<'_> {
             Input::Skip | Input::Done => answer.clear(),
         }
 
-        // The scenarios came from the earlier answers.
+        // The scenarios were derived from the earlier answers, so they are now stale.
         self.answers.scenarios.clear();
         self.answers.is_revised = false;
 

@@ -1,6 +1,6 @@
 //! The order of the questions. Each part of the interview has a file of its own.
 //!
-//! The answers are saved after every question, so that a stopped interview can go on.
+//! The answers are saved after every question, so that a stopped interview can resume.
 
 mod basics;
 mod examples;

@@ -6,7 +6,7 @@ use crate::prose::is_prose;
 
 /// The Markdown and punctuation that models put around a path.
 const DECORATION: &[char] = &['`', '*', '"', '\'', ':', ',', '(', ')', '[', ']', ' ', '\t'];
-/// Words that may stand before the path, as in `File: a.py`. The first that fits is used.
+/// Words that may precede the path, as in `File: a.py`. The first that matches is used.
 const INTRODUCTIONS: [&str; 9] = [
     "filename",
     "file",
@@ -50,7 +50,7 @@ pub(super) fn parse_path_line(line: &str) -> Option<String> {
     if !path.contains(' ') {
         return Some(path.to_owned());
     }
-    // A path with spaces must be set apart. Otherwise every short sentence would be a path.
+    // A path with spaces must be delimited, as by backticks. Otherwise every short sentence would be a path.
     let is_in_backticks = line.contains(&format!("`{path}`"));
     let follows_a_colon = introduced.is_some() && line.contains(": ");
     let is_short_heading =

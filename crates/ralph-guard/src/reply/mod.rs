@@ -1,6 +1,6 @@
 //! Parses a model's reply into actions.
 //!
-//! A reply is read as the first of these that fits:
+//! A reply is parsed as the first of these forms that matches:
 //!
 //! 1. Tool calls that are written as text (`tool_call`).
 //! 2. A `*** Begin Patch` envelope (`patch`).

@@ -185,7 +185,7 @@ fn parse_diff_path(text: &str) -> Option<String> {
     Some(without_prefix.unwrap_or(path).to_owned())
 }
 
-/// Whether `line` is context that lost its leading space. It is, if the hunk soon goes on.
+/// Whether `line` is context that lost its leading space. It is if more hunk lines follow shortly.
 fn is_unmarked_context(line: &str, following: &[&str]) -> bool {
     if line.starts_with("*** ") || line.starts_with("diff ") || line.starts_with("```") {
         return false;

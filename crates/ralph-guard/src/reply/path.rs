@@ -1,4 +1,4 @@
-//! Tells a file's path from other words with a dot in them.
+//! Distinguishes a file's path from other words with a dot in them.
 
 const NAMES_WITHOUT_EXTENSION: [&str; 6] = [
     "Makefile",
@@ -37,7 +37,7 @@ fn has_extension(name: &str) -> bool {
     let Some((stem, extension)) = name.rsplit_once('.') else {
         return false;
     };
-    // All of a name such as `.gitattributes` stands after the dot.
+    // In a dotfile such as `.gitattributes`, the whole name is the extension, so it may be longer.
     let max_length = if stem.is_empty() { 14 } else { 6 };
     (extension.len() <= max_length || LONG_EXTENSIONS.contains(&extension))
         && extension.starts_with(|c: char| c.is_ascii_lowercase())

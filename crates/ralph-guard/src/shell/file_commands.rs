@@ -53,7 +53,7 @@ pub(super) fn changed_paths<'a>(
     Some(paths)
 }
 
-/// What a command such as `mv` or `ln` takes from: all operands but the last.
+/// The sources of a command such as `mv` or `ln`: all operands but the last.
 pub(super) fn sources(arguments: &[String]) -> Vec<&str> {
     let mut sources = operands(arguments);
     sources.pop();

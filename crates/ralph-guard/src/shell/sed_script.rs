@@ -87,7 +87,7 @@ impl Parser<'_> {
                 self.parse_replacement(delimiter)?;
                 self.parse_replacement(delimiter)?;
             }
-            // Their text goes on for as long as its lines end in a backslash.
+            // The text of these commands continues for as long as its lines end in a backslash.
             'a' | 'i' | 'c' => while self.take_line().ends_with('\\') && self.skip('\n') {},
             '#' | 'r' | 'R' => {
                 self.take_line();

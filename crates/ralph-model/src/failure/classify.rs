@@ -46,12 +46,12 @@ const PHRASES: [(FailureClass, &[&str]); 5] = [
     ),
 ];
 
-/// Phrases by which status 500 names the process that runs the model.
+/// In a status 500, these phrases refer to the process that runs the model.
 const RUNNER_PHRASES: &[&str] = &["runner", "running the model", "cuda"];
 
 pub(super) fn classify(status: u16, message: &str) -> FailureClass {
-    // A server that cannot parse a tool call answers 500 and quotes the call. The model wrote
-    // that call, so it may hold any phrase.
+    // A server that cannot parse a tool call answers 500 and quotes the call. The model wrote that call and it may
+    // contain any phrase, so the quotation is not searched.
     let message = if status == 500 {
         before_first_quotation(message)
     } else {

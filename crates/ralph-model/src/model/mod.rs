@@ -26,7 +26,7 @@ use partial_reply::Thought;
 
 /// The speed that is assumed until a reply has been timed, in tokens a second.
 const MIN_SPEED: f64 = 2.0;
-/// A higher speed is not believed, since the timing of a short reply is unreliable.
+/// The measured speed is capped at this, since the timing of a short reply is unreliable.
 const MAX_SPEED: f64 = 50.0;
 
 /// How long to wait for a server.
@@ -64,7 +64,7 @@ pub struct Model {
     can_answer_from_thought: bool,
     /// A time limit that has proved too short for a useful thought.
     too_short_to_think: Duration,
-    /// Whether the server has ever reported that the cache of its slots is full.
+    /// Whether the server has ever reported that the KV cache which its slots share is full.
     has_seen_full_cache: bool,
     pub timeouts: Timeouts,
 }

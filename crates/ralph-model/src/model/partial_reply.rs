@@ -10,8 +10,8 @@ use crate::frame::{Frame, StopReason};
 use crate::repetition::is_looping;
 use crate::{Completion, Failure, FailureClass, Listener, Reply, ThinkingLimit};
 
-// Once the listener has its answer, the reply may go on for this time and this many tokens. The
-// model may be about to name another file.
+// Once the listener has its answer, the reply may continue for this time and this many tokens, since the model may be
+// about to begin another file.
 const GRACE_TIME: Duration = Duration::from_millis(600);
 const GRACE_TOKENS: usize = 8;
 
@@ -20,14 +20,14 @@ const MAX_REPLY_BYTES: usize = 1 << 20;
 /// The search for a loop is too slow to run on every token.
 const TOKENS_BETWEEN_LOOP_CHECKS: usize = 16;
 
-/// What a reply is held to.
+/// The limits and expectations that apply to a reply.
 pub(super) struct ReplyRules {
     /// The most tokens that the server was asked for.
     pub output_cap: usize,
     pub thinking_limit: ThinkingLimit,
     /// Whether the request has a schema.
     pub expects_json: bool,
-    /// Whether to read on after the answer is whole, for the counts in the last frame.
+    /// Whether to keep reading after the answer is complete, to get the token counts in the last frame.
     pub waits_for_counts: bool,
     /// What went wrong if the reply begins, and then ends with no stop reason.
     pub class_if_unfinished: FailureClass,
@@ -37,7 +37,7 @@ pub(super) struct ReplyRules {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum NextStep {
     KeepReading,
-    /// The answer is whole, and the model is only chattering.
+    /// The answer is complete, and the rest of the reply is not needed.
     HangUp,
 }
 
@@ -188,7 +188,7 @@ impl PartialReply {
         Ok(())
     }
 
-    /// An answer that was whole can become open again, when the model begins another file.
+    /// A complete answer can become incomplete again, when the model begins another file.
     fn update_answer_end(&mut self, listener: &mut dyn Listener) {
         if !listener.is_answer_complete(&self.text, self.tokens) {
             self.answer_end = None;

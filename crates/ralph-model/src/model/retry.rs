@@ -21,7 +21,7 @@ impl Model {
     ) -> Result<Completion, FailedTry> {
         let mut backoff = Backoff::new(self.timeouts.outage);
         loop {
-            // The same seed would meet the same fault.
+            // Change the seed, since the same seed would reproduce the same fault.
             let seed = request.seed.wrapping_add(backoff.faults * SEED_STRIDE);
             let mut failed = match self.send_once(request, seed, mode, listener).await {
                 Ok(completion) => return Ok(completion),
@@ -42,8 +42,8 @@ impl Model {
                 if mode == ThinkingMode::AnswerFromThought {
                     return Err(failed);
                 }
-                // Each of a server's parsers has its own words for a call that it cannot read.
-                // So if the server is healthy, an unknown error is blamed on the call.
+                // Each of a server's parsers words its error for a malformed tool call differently. So if the server
+                // is healthy, an unknown error is blamed on the call.
                 if !request.tools.is_empty() && self.is_server_healthy().await {
                     failure.class = FailureClass::BadCall;
                 }

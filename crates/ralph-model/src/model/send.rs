@@ -38,8 +38,8 @@ impl Model {
             seed,
             output_cap,
             thinking_cap: budget.thinking_room(),
-            // The switch stays on for an answer from a thought. Some templates put it at the start
-            // of the prompt, where a change would discard the server's cache.
+            // Thinking stays enabled when the model answers from a cut-off thought. Some templates put the switch at
+            // the start of the prompt, where a change would invalidate the cached prefix.
             enable_thinking: mode != ThinkingMode::AnswerDirectly,
         };
         let mut reply = PartialReply::new(ReplyRules {
@@ -49,7 +49,7 @@ impl Model {
                 time: limit.time,
             },
             expects_json: request.schema.is_some(),
-            // Waiting costs time, and an exact count matters only once prompts near the window.
+            // Waiting for token counts costs time, and calibration matters only once prompts fill half the window.
             waits_for_counts: !budget.is_calibrated() && prompt_tokens > budget.window() / 2,
             class_if_unfinished: self.protocol.class_of_unfinished_reply(),
         });
@@ -111,7 +111,7 @@ impl Model {
         self.tokens_per_second = speed.clamp(MIN_SPEED, MAX_SPEED);
     }
 
-    /// Changes what is assumed about the model, so that the next request does not fail alike.
+    /// Updates what is assumed about the model, so that the next request does not fail in the same way.
     fn learn_from_failure(
         &mut self,
         class: FailureClass,

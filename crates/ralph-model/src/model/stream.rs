@@ -1,4 +1,4 @@
-//! Reads the lines of a streamed reply, and tells a slow server from a dead one.
+//! Reads the lines of a streamed reply, and distinguishes a slow server from a dead one.
 
 use std::time::Duration;
 

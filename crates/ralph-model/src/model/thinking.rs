@@ -41,7 +41,7 @@ impl Model {
             Err(failed) => failed,
         };
         match failure.class {
-            // Without the room for thinking, the prompt may fit.
+            // The prompt may fit if no room is reserved for thinking.
             FailureClass::WindowFull => Ok(None),
             FailureClass::ThinkingSpent => {
                 if thought.duration > limit.time && thought.tokens < MIN_USEFUL_THOUGHT_TOKENS {

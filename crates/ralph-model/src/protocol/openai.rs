@@ -92,7 +92,7 @@ pub(crate) fn chat_body(model: &LoadedModel, generation: &Generation) -> Value {
     body
 }
 
-/// Some servers do not batch requests that carry a seed. Without a seed, each try differs anyway.
+/// Some servers do not batch requests that carry a seed. Omitting it is safe, since unseeded tries differ anyway.
 pub(crate) fn chat_body_without_seed(model: &LoadedModel, generation: &Generation) -> Value {
     let mut body = chat_body(model, generation);
     if let Some(fields) = body.as_object_mut() {

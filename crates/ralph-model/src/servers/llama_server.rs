@@ -11,8 +11,7 @@ use crate::protocol::{Generation, LoadedModel, ModelProperties, Protocol, openai
 use crate::sampling::{SAMPLING_NAMES, Sampling, SamplingValues};
 use crate::{Failure, FailureClass, Request, ServerKind, Thinking};
 
-/// The slots of a server that was started without `-np`. They share one cache, and no route
-/// reports that.
+/// The slots of a server that was started without `-np`. They share one KV cache, which no route reports.
 const DEFAULT_SLOTS: usize = 4;
 /// A thinking budget of 0 has no effect, so a small positive one is sent instead.
 const MIN_THINKING_BUDGET: usize = 16;

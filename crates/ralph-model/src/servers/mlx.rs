@@ -86,8 +86,8 @@ impl Protocol for Mlx {
     }
 }
 
-/// The server takes the likeliest token unless it was started with `--temp`. No route reports
-/// that setting, so two samples are compared.
+/// The server decodes greedily unless it was started with `--temp`. No route reports that setting, so two samples are
+/// compared.
 async fn samples_greedily(http: &Http, id: &str) -> Result<bool, Failure> {
     let first = sample_text(http, id).await?;
     let second = sample_text(http, id).await?;

@@ -19,7 +19,7 @@ use crate::{exit_code, machine, settings, terminal};
 
 const MAX_TIME_PER_TASK: Duration = Duration::from_secs(30 * 60);
 const MAX_ITERATIONS_PER_TASK: u32 = 6;
-/// Not every commit makes a task. For each task that is wanted, this many commits are examined at most.
+/// Not every commit is usable as a task. At most this many commits are examined for each task that is wanted.
 const COMMITS_EXAMINED_PER_TASK: usize = 5;
 
 pub(super) fn run(project: &Project, args: &BenchArgs) -> Result<u8> {
@@ -127,7 +127,7 @@ impl Bench<'_> {
         self.cancel.is_cancelled() || self.time_left().is_zero()
     }
 
-    /// The tests that fail before the commit and pass after it. Without any, the commit makes no task.
+    /// The tests that fail before the commit and pass after it. Without any, the commit is not usable as a task.
     fn find_grading_tests(&mut self, commit: &str) -> Result<Option<BTreeSet<String>>> {
         if let Some(known) = self.results.grading_tests(commit) {
             return Ok(Some(known.clone()));

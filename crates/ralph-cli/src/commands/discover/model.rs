@@ -10,7 +10,7 @@ use super::stopped_error;
 use crate::machine;
 use crate::model_server::ModelSettings;
 
-/// A person is waiting, so a server that is down is given up soon.
+/// Short, because a person is waiting at the terminal.
 const WAIT_FOR_SERVER: Duration = Duration::from_secs(2);
 
 /// A model that is loaded at its first use, so that the first questions need no server.

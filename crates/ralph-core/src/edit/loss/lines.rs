@@ -103,7 +103,7 @@ fn is_heading(line: &str) -> bool {
     line.starts_with(['[', '#'])
 }
 
-/// The old line ranges of the functions that were written anew.
+/// The line ranges, in the old text, of the functions that were rewritten.
 ///
 /// A diff cuts such a function into hunks wherever two lines happen to agree. One of those hunks
 /// can look like a loss, although the function as a whole has lost nothing.

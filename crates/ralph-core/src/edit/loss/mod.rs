@@ -150,8 +150,8 @@ impl<'a> Diff<'a> {
         let old_lines = &self.old_lines[hunk.old_range()];
         let new_lines = &self.new_lines[hunk.new_range()];
         let edited_into = lines::pair_edited_lines(path, old_lines, new_lines);
-        // A reply that changes some line may be a fragment. One that only removes lines is not, so
-        // there the step's text can account for a removal.
+        // A reply that changes any line may be only a fragment of the file. A reply that only removes lines is not, so
+        // in that case the step's text can justify a removal.
         let only_removes = self.added_lines.is_empty();
         let is_in_named_section = lines::in_named_sections(old_lines, self.rewrite.step_text);
 
@@ -194,11 +194,11 @@ impl<'a> Diff<'a> {
 /// What one hunk of the diff loses, and what it adds in that place.
 #[derive(Default)]
 struct Removal<'a> {
-    /// The removed lines that were not edited, moved or asked to go.
+    /// The removed lines that were not edited or moved, and whose removal the step did not ask for.
     lost_lines: Vec<&'a str>,
-    /// How many lost lines are more than a comment in code.
+    /// How many lines were lost, not counting comments in code.
     content_lost: usize,
-    /// How many wholly new lines are more than a remark.
+    /// How many wholly new lines were added, not counting remarks (see `lines::is_remark`).
     content_added: usize,
     /// A wholly new line is a comment or an ellipsis.
     adds_remark: bool,
@@ -229,7 +229,7 @@ impl Removal<'_> {
             return lost <= added || (lost == added + 1 && added > 1 && !self.has_placeholder());
         }
         if added == 0 {
-            // A comment may be replaced by another, but may not simply go.
+            // A comment may be replaced by another, but not simply deleted.
             return if lost == 0 {
                 self.adds_remark
             } else {
@@ -246,9 +246,9 @@ impl Removal<'_> {
     }
 
     fn can_be_restored(&self, path: &str) -> bool {
-        // Code that is simply left out may have been meant to go. Only the model can say.
+        // Code that is omitted without a placeholder may have been deleted on purpose, so it is not restored.
         let omits_code = is_code(path) && self.content_lost > 0 && !self.has_placeholder();
-        // The order of restored and new content would be a guess, and so would JSON's commas.
+        // Restoring would mean guessing the order of old and new content or, in JSON, where the commas belong.
         self.content_added == 0 && extension(path) != "json" && !omits_code
     }
 

@@ -101,7 +101,7 @@ fn replacement_text(old: Definition, new: Definition, start: usize) -> String {
     reindent(&text, new_indent, old_indent)
 }
 
-/// If a new `module.exports` would drop an old name, this is one that has the names of both.
+/// If the new `module.exports` would drop an old name, returns one that exports the names of both.
 fn join_exports(old: &str, new: &str) -> Option<String> {
     let old_names = exported_names(old)?;
     let mut new_names = exported_names(new)?;

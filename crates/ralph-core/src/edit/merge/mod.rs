@@ -31,7 +31,7 @@ pub(super) fn merge(
     step_text: &str,
 ) -> Result<String, String> {
     let Some(new) = make_parsable(language, old, block) else {
-        // The compiler's message helps the model more than ours, so the block goes on to the gate.
+        // The compiler's error helps the model more than ours would, so append the block for the gate to check.
         return Ok(format!("{}\n\n{block}", old.trim_end()));
     };
     let old_items = outline::items(language, old);
@@ -174,8 +174,8 @@ impl<'a> Merger<'a> {
         item.text(self.new).contains("@staticmethod") && owners.count() == 1
     }
 
-    /// A new item goes above the next item of the block that the file has too, so that a constant
-    /// stands above the code that uses it. Otherwise it goes last, but above the file's epilogue.
+    /// A new item is inserted above the next item of the block that the file also has, so that a constant precedes the
+    /// code that uses it. Otherwise it is added last, but above the file's epilogue.
     fn add_top_level(&mut self, item: &Item, following: &[Item]) {
         let text = item.text(self.new);
         let uses_two_blank_lines = self.old.contains("\n\n\n") || self.new.contains("def ");

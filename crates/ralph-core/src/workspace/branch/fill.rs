@@ -35,7 +35,7 @@ impl Branch {
         self.remove_worktree()
     }
 
-    /// Starts to fill the worktree from the branch. If `head` has few files, this also waits for the end.
+    /// Starts to fill the worktree from the branch. If `head` has few files, this blocks until it is filled.
     pub(crate) fn start_filling_worktree(&self, head: &Snapshot) -> Result<()> {
         let unfinished = self.unfinished_worktree();
         fs::create_dir_all(&unfinished).map_err(Error::at_path(&unfinished))?;

@@ -15,7 +15,7 @@ impl Snapshot {
     /// Writes `entry` to `file`. `path` is the entry's path from the root.
     pub(crate) fn check_out(&self, path: &str, entry: Entry, file: &Path) -> Result<()> {
         create_parent_folders(file)?;
-        // On a disk that ignores letter case, `file` may be another entry's link. A write would follow that link.
+        // On a case-insensitive disk, `file` may be another entry's symlink. A write would follow that link.
         let _ = fs::remove_file(file);
         if entry.is_link() {
             let target = self.bytes(entry)?;

@@ -1,6 +1,6 @@
 //! One git tree, seen from the project's folder.
 //!
-//! A snapshot never changes: an edit returns a new snapshot. So to roll back a candidate is to drop it.
+//! A snapshot is immutable: an edit returns a new one. So a candidate is rolled back by dropping it.
 //!
 //! The project may be a subfolder of its repository. Paths are relative to the project's folder, unless a
 //! name or a comment says "from the root", which means the repository's root.

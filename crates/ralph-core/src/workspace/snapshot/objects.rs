@@ -45,7 +45,7 @@ impl Snapshot {
     }
 
     fn copy_object(&self, id: Oid, target: &Odb) -> Result<()> {
-        // A tree is written after its entries. So if `target` has a tree, it has all that is in the tree.
+        // A tree is written after its entries. So if `target` has a tree, it also has everything beneath it.
         if target.exists(id) {
             return Ok(());
         }

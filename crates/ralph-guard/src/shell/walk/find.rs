@@ -10,7 +10,7 @@ use crate::shell::value::is_known;
 /// The tests that make `find` select some files, and not all.
 const NARROWING_TESTS: &str =
     "-name -iname -path -ipath -regex -iregex -empty -newer -size -mtime -mmin";
-/// These two limits keep nested `-exec` commands from multiplying.
+/// These two limits keep nested `-exec` commands from taking exponential time to judge.
 const MAX_EXEC_SAMPLES: usize = 8;
 const MAX_PLACEHOLDERS_IN_WORD: usize = 4;
 

@@ -26,7 +26,7 @@ use crate::refusal::{Result, refuse};
 
 const MAX_DEPTH: usize = 8;
 const MAX_COMMANDS: usize = 2000;
-/// Loops and variables can make the walk read a short script many times over.
+/// Bounds the work, since loops and variables can make the walk read a short script many times over.
 const MAX_BYTES_READ: usize = 512 * 1024;
 
 /// What a script does, as far as the walk can tell.

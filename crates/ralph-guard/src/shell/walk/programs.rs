@@ -46,7 +46,7 @@ impl Walk {
             "popd" => self.scope.working_folder = PROJECT.to_owned(),
             "read" | "mapfile" => self.set_each_variable(arguments, COMPUTED),
             "unset" => self.set_each_variable(arguments, UNSET),
-            // `refused_programs` has checked whom it signals.
+            // `refused_programs` has already checked which processes it signals.
             "kill" => {}
             _ if is_interpreter(program) => self.visit_interpreter(program, arguments)?,
             _ => self.effects.may_change_files |= !is_one_of(program, READ_ONLY_PROGRAMS),

@@ -134,7 +134,7 @@ impl Walk {
             }
             return Ok(value);
         }
-        // Other operations are not worked out. A dangerous value is taken to survive them.
+        // Other operations are not evaluated. A dangerous value is assumed to stay dangerous.
         let is_dangerous = !name.is_empty() && value.starts_with([UNSET, '/']);
         if is_dangerous || operation.starts_with(":?") {
             return Ok(value);

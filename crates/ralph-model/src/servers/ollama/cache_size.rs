@@ -6,7 +6,7 @@ use crate::json::text;
 
 /// The cache holds 16-bit numbers.
 const BYTES_PER_NUMBER: u64 = 2;
-/// Bounds the work on a card with an absurd number of layers.
+/// Bounds the work if a model card claims an absurd number of layers.
 const MAX_LAYERS: u64 = 1024;
 
 /// The bytes of KV cache for each token. `None` if `model_info` lacks a number that is needed.

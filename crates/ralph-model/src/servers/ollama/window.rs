@@ -9,14 +9,14 @@ use crate::{Failure, FailureClass, Memory};
 
 /// The largest window that Ralph chooses by itself. `--context` may ask for more.
 const MAX_WINDOW: usize = 131_072;
-/// Halving stops here. A smaller window would cost more than a model that is partly on the CPU.
+/// Halving the window stops here. A smaller window would hurt more than running partly on the CPU.
 const MODEST_WINDOW: usize = 8192;
 /// Ralph asks for at least this, even if the memory seems too small for it.
 const MIN_WINDOW_BY_MEMORY: usize = 4096;
-/// For a model that is partly on the CPU whatever its window is.
+/// The window for a model that stays partly on the CPU however small its window is.
 const WINDOW_PARTLY_ON_CPU: usize = 32_768;
-/// For a card that does not give the size of the cache, as with MLX models. A dense model of 14B
-/// parameters takes this much.
+/// Used if the model card does not give the size of the KV cache, as with MLX models. A dense model of 14B parameters
+/// takes this much.
 const ASSUMED_CACHE_BYTES_PER_TOKEN: u64 = 160 << 10;
 
 /// The window that a model was loaded with.
@@ -90,8 +90,8 @@ impl<'a> WindowSearch<'a> {
 
     async fn load_largest(&self) -> Result<ChosenWindow, Failure> {
         if self.fitting_window.is_none() {
-            // If the memory is not known, only a GPU shows when a window is too large. So a larger
-            // window is tried only for a model that is wholly on a GPU.
+            // If the memory is not known, the only sign of too large a window is that the model spills off the GPU. So
+            // a larger window is tried only for a model that is wholly on a GPU.
             let window = MODEST_WINDOW.min(self.trained_window);
             let running = running::load(self.http, self.id, window).await?;
             if running.bytes_on_gpu == 0 || running.is_partly_on_gpu() {
@@ -165,7 +165,7 @@ impl<'a> WindowSearch<'a> {
         }
     }
 
-    /// Goes by what the model really took, since the estimate knows only the usual kinds of cache.
+    /// Uses the memory that the model really took, since the estimate covers only the usual kinds of KV cache.
     fn would_swap(&self, running: &RunningModel) -> bool {
         self.memory
             .is_some_and(|memory| !memory.fits(running.bytes))
