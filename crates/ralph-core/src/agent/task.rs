@@ -168,7 +168,7 @@ pub(super) fn first_message_allowance(agent: &Agent, role: Role) -> Allowance {
     whole.share(whole.left * 2 / 3)
 }
 
-/// Asks for the files of `pending`, if the model replies with fenced blocks.
+/// Tells the adapter which files (`pending`) to ask a model without tools for.
 fn file_requests(brief: &Brief, step: &Step, pending: Vec<String>) -> FileRequests {
     FileRequests {
         head: brief.head.clone(),

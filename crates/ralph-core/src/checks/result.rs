@@ -127,9 +127,7 @@ impl CheckResult {
     /// The output in short. If the output is too long for that, only the error of the test called `name`.
     pub(crate) fn error_of(&self, name: &str) -> String {
         match self.case_errors.get(name) {
-            Some(error)
-                if !error.text.is_empty() && output::is_too_long_to_condense(&self.output) =>
-            {
+            Some(error) if !error.text.is_empty() && output::is_cut_by_condense(&self.output) => {
                 output::condense(&error.text)
             }
             _ => output::condense(&self.output),

@@ -30,7 +30,7 @@ pub(crate) use output::results::{is_result_of, last_word};
 pub(crate) use output::{results, test_errors};
 pub(crate) use project::{manifests, pages, python_packages, start, suites, toolchain, usage};
 pub(crate) use secrets::tokens;
-pub(crate) use source::data::new_format_error;
+pub(crate) use source::data::introduced_parse_error;
 pub(crate) use source::interface::{new_signatures, without_bodies, without_new_behaviour};
 pub(crate) use source::names::public_names;
 pub(crate) use source::stubs::{find_stubs, unfinished_functions};

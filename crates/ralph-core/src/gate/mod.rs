@@ -103,7 +103,7 @@ pub(crate) struct Submission<'a> {
     pub rewritten: Option<&'a Snapshot>,
 }
 
-/// A tree that passed every rule and hook, with its commit message. Only this file can make one.
+/// A tree that passed every rule and hook, with its commit message. Only the `gate` module can make one.
 pub(crate) struct Ready {
     passed: Passed,
     pub message: String,
@@ -114,7 +114,7 @@ struct Passed {
     tree: Snapshot,
     new_tests: Vec<Check>,
     changed_tests: Vec<ChangedTest>,
-    sensitive: Vec<NotableChange>,
+    notable_changes: Vec<NotableChange>,
 }
 
 impl Ready {
@@ -129,7 +129,7 @@ impl Ready {
 
     /// The changes that the user must be told of.
     pub(crate) fn notable_changes(&self) -> &[NotableChange] {
-        &self.passed.sensitive
+        &self.passed.notable
     }
 
     /// The file and the title of each old test that was rewritten or removed.
@@ -182,8 +182,8 @@ pub(crate) struct Gate<'a> {
     /// The run's generated tests so far. They must go on passing.
     generated: &'a [GeneratedTest],
     diff: Diff<'a>,
-    /// The old tests as the candidate must keep them: the parent, or `Submission::rewritten`.
-    pinned: &'a Snapshot,
+    /// The tree whose old tests the candidate must keep: `Submission::rewritten` if there is one, or else the last commit.
+    required_old_tests: &'a Snapshot,
     renames: Renames,
     /// The old tests that the candidate changes or removes.
     changed_tests: Vec<ChangedTest>,
@@ -202,13 +202,13 @@ impl<'a> Gate<'a> {
         let criteria = submission.criteria;
         suites::slow::focus_on_change(checker, &criteria.base, candidate);
         let diff = Diff::new(parent, candidate);
-        let pinned = submission.rewritten.unwrap_or(parent);
+        let required_old_tests = submission.rewritten.unwrap_or(parent);
         let renames = Renames::in_diff(&diff, &criteria.intent);
         let removed_names = removals::removed_names(&diff);
         let changed_tests = old_tests::find_changed(
             &diff,
             &renames,
-            &pinned.changed_since(parent),
+            &required_old_tests.changed_since(parent),
             &removed_names,
         );
         Self {
@@ -218,7 +218,7 @@ impl<'a> Gate<'a> {
             step: submission.step,
             generated: submission.generated,
             diff,
-            pinned,
+            required_old_tests,
             renames,
             changed_tests,
             unreliable_tests: Vec::new(),
@@ -241,19 +241,19 @@ impl<'a> Gate<'a> {
         }
         Ok(Ok(Passed {
             tree: self.diff.candidate.clone(),
-            sensitive: self.sensitive_changes(),
+            notable_changes: self.notable_changes(),
             new_tests: rules::new_tests::passing(&mut self)?,
             changed_tests: self.changed_tests,
         }))
     }
 
     /// The changes that the rules allow, but that must still be reported to the user.
-    fn sensitive_changes(&self) -> Vec<NotableChange> {
+    fn notable_changes(&self) -> Vec<NotableChange> {
         let base = &self.criteria.base;
         let mut changes = removals::find(&self.diff, base);
         changes.extend(side_effects::of_step(&self.diff, self.step, self.criteria));
         let tests = self.changed_tests.iter();
-        changes.extend(tests.filter_map(|test| test.as_sensitive(base)));
+        changes.extend(tests.filter_map(|test| test.as_notable_change(base)));
         changes
     }
 }

@@ -81,7 +81,7 @@ pub(super) struct ChangedTest {
 
 impl ChangedTest {
     /// What the user must be told, if the test is theirs and its meaning may have changed.
-    pub(super) fn as_sensitive(&self, base: &Snapshot) -> Option<NotableChange> {
+    pub(super) fn as_notable_change(&self, base: &Snapshot) -> Option<NotableChange> {
         let is_the_users = base.text(&self.path).is_some() && self.code_in(base).is_some();
         if !is_the_users || self.change == TestChange::Moved {
             return None;

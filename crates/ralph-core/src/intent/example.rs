@@ -2,7 +2,7 @@
 
 use crate::text::{one_line, regex};
 
-/// The examples of one code block. They start from a clean tree and share its files.
+/// The examples of one code block. They run in order in one fresh copy of the project, so each sees the files that earlier ones wrote.
 #[derive(Debug, Clone, PartialEq)]
 pub struct ExampleBlock {
     pub examples: Vec<Example>,

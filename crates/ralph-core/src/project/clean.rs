@@ -8,7 +8,7 @@ use crate::{Result, Run};
 const BACKUPS: &str = "refs/ralph/cleaned";
 const DAYS_KEPT: u64 = 30;
 
-/// What cleaning up `run` would lose, and how to save it. An error while looking counts as such a loss.
+/// What cleaning up `run` would lose, and how to save it. If that cannot be found out, it returns the error as the warning.
 pub fn what_cleaning_would_lose(project: &Project, run: &Run) -> Option<String> {
     find_unsaved_work(project, run)
         .unwrap_or_else(|error| Some(format!("{error}. Save what you need from there")))
@@ -76,7 +76,7 @@ pub fn clean_runs(
     Ok(cleaned)
 }
 
-/// The command that brings back what `clean` removed of the run named `feature`, in a sentence.
+/// A sentence that tells the user how to restore the cleaned run `feature`.
 pub fn how_to_undo_cleaning(feature: &str) -> String {
     format!("For {DAYS_KEPT} days, `git branch {feature} {BACKUPS}/{feature}` brings it back.")
 }
@@ -115,7 +115,7 @@ fn back_up(project: &Project, run: &Run, branch: &Branch) -> Result<()> {
         return Ok(());
     };
     let committed = Snapshot::from_commit(git, tip, "")?;
-    // If the worktree cannot be read, the user has been told so and has agreed.
+    // If the worktree cannot be read, only the commits are backed up. `what_cleaning_would_lose` reports that error beforehand.
     let edited = branch.find_hand_edits(&committed).ok().flatten();
     let tree = git.find_tree(edited.unwrap_or(committed).id())?;
     let author = git2::Signature::now("Ralph", "ralph@localhost")?;

@@ -77,7 +77,7 @@ impl Runs<'_> {
             return Ok(run);
         };
         let is_at_rest =
-            run.status != Status::Running && run.git.pending_from.is_none() && !run.git.cleaned;
+            run.status != Status::Running && run.git.branch_still_at.is_none() && !run.git.cleaned;
         if is_at_rest
             && let Some(tip) = Branch::for_run(git, &run).tip()
             && tip.to_string() != run.git.head

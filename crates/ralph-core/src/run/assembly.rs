@@ -132,7 +132,7 @@ pub(super) fn assemble(
 /// The commit that the run's work starts from. A person may have merged or rebased the branch since the last save.
 fn find_base_commit(repository: &Rc<Repository>, run: &Run) -> Result<Oid> {
     if let Some(tip) = Branch::for_run(repository, run).tip()
-        && run.git.pending_from.is_none()
+        && run.git.branch_still_at.is_none()
         && tip.to_string() != run.git.head
     {
         return follow::fork_point(run, repository, tip);

@@ -77,7 +77,7 @@ pub(super) fn commit_tree(
         subject: message.lines().next().unwrap_or_default().to_owned(),
         iteration: run.activity.iteration,
     };
-    run.git.pending_from = Some(run.git.head.clone());
+    run.git.branch_still_at = Some(run.git.head.clone());
     run.git.head = commit.id.clone();
     run.git.commits.push(commit.clone());
     run.git.merged = false;
@@ -93,7 +93,7 @@ pub(super) fn move_branch(
     journal: &mut Journal,
 ) -> Result<()> {
     workspace.update_branch_and_worktree(old_tree)?;
-    journal.run.git.pending_from = None;
+    journal.run.git.branch_still_at = None;
     journal.save()
 }
 
@@ -115,7 +115,7 @@ pub(super) fn recover(workspace: &Workspace, journal: &mut Journal) -> Result<()
         journal.save()?;
         branch.start_filling_worktree(&workspace.head)?;
     }
-    let Some(old_commit) = &journal.run.git.pending_from else {
+    let Some(old_commit) = &journal.run.git.branch_still_at else {
         return Ok(());
     };
     let old_commit = old_commit.parse()?;
@@ -124,6 +124,6 @@ pub(super) fn recover(workspace: &Workspace, journal: &mut Journal) -> Result<()
         return move_branch(&workspace.head.at_commit(old_commit)?, workspace, journal);
     }
     // A person has moved the branch since, and the run follows them.
-    journal.run.git.pending_from = None;
+    journal.run.git.branch_still_at = None;
     Ok(())
 }

@@ -176,7 +176,7 @@ fn switch_to(
     hand_edits::follow_new_tip(judge, workspace, journal)?;
     let reason = format!("the commit \"{subject}\" was dropped");
     journal.run.status = journal.stop_with(Status::Stopped, &reason);
-    journal.run.git.pending_from = Some(old_tip.to_string());
+    journal.run.git.branch_still_at = Some(old_tip.to_string());
     journal.run.results.requirements.clear();
     journal.save()?;
     commit::move_branch(&old_tree, workspace, journal)?;

@@ -143,7 +143,7 @@ fn open_goals(
 }
 
 /// An example may keep its result from an earlier commit. Before a step is spent on `goal`, its checks run on the last
-/// commit. Returns whether one of them then passes, so that the goals must be found again.
+/// commit. Returns true if one of them now passes. The caller must then recompute the goals.
 fn passes_after_rerun(goal: &Goal, judge: &mut Judge, workspace: &Workspace) -> Result<bool> {
     let head = &workspace.head;
     Ok(judge.checker.cache.forget_carried(head, &goal.checks)

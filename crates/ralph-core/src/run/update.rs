@@ -60,7 +60,7 @@ pub(super) fn move_onto_checkout(
     }
     run.git.base = onto.to_string();
     run.git.head = tip.to_string();
-    run.git.pending_from = Some(old_tip.to_string());
+    run.git.branch_still_at = Some(old_tip.to_string());
     run.reviews = 0;
     Ok(())
 }

@@ -51,7 +51,8 @@ pub(crate) struct Progress {
     pub pieces: Vec<String>,
     /// Its text states a call and a result, and Ralph took the attempt that gave that result. So the call proves nothing.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub was_chosen_by_its_call: bool,
+    #[serde(rename = "was_chosen_by_its_call")]
+    pub was_picked_by_reported_call: bool,
 }
 
 /// Tests that the model wrote, and that were committed.

@@ -26,7 +26,8 @@ pub(crate) struct SecondReading {
     /// `None` until the checks have passed, and been tried on wrong code.
     pub sensitivity: Option<Sensitivity>,
     /// The coder has seen the disagreement, and fresh candidates have had their turn.
-    pub was_argued: bool,
+    #[serde(rename = "was_argued")]
+    pub dispute_is_over: bool,
     /// Why the coder thinks that a failing check is wrong.
     pub objection: Option<String>,
 }

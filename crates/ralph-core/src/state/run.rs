@@ -162,7 +162,8 @@ pub struct GitRecord {
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub(crate) models_commits: BTreeSet<String>,
     /// The commit before `head`, while the branch and the worktree are being moved from it to `head`.
-    pub(crate) pending_from: Option<String>,
+    #[serde(rename = "pending_from")]
+    pub(crate) branch_still_at: Option<String>,
     /// Whether the folder at `worktree` is this run's own.
     pub(crate) worktree_ready: bool,
     pub merged: bool,

@@ -11,7 +11,7 @@ use crate::{ClauseReport, Requirement, Result};
 
 /// The kind of check that the user gave for a requirement.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum UsersCheck {
+pub(super) enum UsersCheckKind {
     Example,
     Test,
     Score,
@@ -34,7 +34,7 @@ pub(super) enum Agreement {
         /// How a check fails: the input, and both answers.
         failure: String,
         /// The coder has seen the failure, and fresh candidates have been tried.
-        was_argued: bool,
+        dispute_is_over: bool,
         /// What the coder said against the check.
         objection: Option<String>,
     },
@@ -42,7 +42,7 @@ pub(super) enum Agreement {
 
 #[derive(Debug, Default)]
 pub(super) struct Evidence {
-    pub users_check: Option<UsersCheck>,
+    pub users_check: Option<UsersCheckKind>,
     /// The user's checks, and the tests that the coder wrote. All of them must pass.
     pub checks: Vec<Check>,
     pub failing: Vec<Check>,
@@ -73,8 +73,8 @@ pub(super) fn gather(
     let users = users_checks::find(checker, criteria, head, index, progress.repaired_suite)?;
     let mut evidence = Evidence {
         users_check: users.proving.first().map(|check| match check {
-            Check::Example(..) => UsersCheck::Example,
-            _ => UsersCheck::Test,
+            Check::Example(..) => UsersCheckKind::Example,
+            _ => UsersCheckKind::Test,
         }),
         checks: users.proving.clone(),
         ..Evidence::default()
@@ -82,19 +82,19 @@ pub(super) fn gather(
     if evidence.users_check.is_none()
         && let Some(target) = criteria.target_score
     {
-        evidence.users_check = Some(UsersCheck::Score);
+        evidence.users_check = Some(UsersCheckKind::Score);
         evidence.checks.push(Check::Score(target));
     }
     let coders_tests = generated_tests::as_checks(ledger.tests_of(&key), &checker.toolchain, head);
     evidence.checks.extend(coders_tests);
 
-    let must_pass = [evidence.checks.clone(), users.demanded].concat();
+    let must_pass = [evidence.checks.clone(), users.must_pass].concat();
     evidence.failing = checker.failing(head, &must_pass)?;
     evidence.has_an_old_result = evidence
         .checks
         .iter()
         .any(|check| checker.cache.is_carried(head, check));
-    if evidence.users_check == Some(UsersCheck::Score) || !evidence.failing.is_empty() {
+    if evidence.users_check == Some(UsersCheckKind::Score) || !evidence.failing.is_empty() {
         return Ok(evidence);
     }
 
@@ -178,7 +178,7 @@ impl Evidence {
         if let Some(failure) = failures.min_by_key(|failure| failure.is_empty()) {
             return Agreement::Disagrees {
                 failure: failure.to_owned(),
-                was_argued: reading.was_argued,
+                dispute_is_over: reading.dispute_is_over,
                 objection: reading.objection.clone(),
             };
         }
@@ -250,7 +250,7 @@ fn page_that_no_check_opens(
     ))
 }
 
-/// Whether the transcripts of a bug report showed the fault before the run, and all of those still do.
+/// Whether some of the bug report's transcripts reproduced before the run, and just as many still do.
 fn symptom_remains(checker: &mut Checker, criteria: &Criteria, head: &Snapshot) -> Result<bool> {
     let before = checks::examples::reproduce::run(checker, &criteria.intent, &criteria.base)?;
     Ok(before.matching > 0
@@ -280,7 +280,7 @@ mod tests {
     fn a_reading_agrees_only_by_a_check_that_passes() {
         let disagrees = Agreement::Disagrees {
             failure: "5 != 6".to_owned(),
-            was_argued: false,
+            dispute_is_over: false,
             objection: None,
         };
         let covering = format!("# covers: 1\n{CASE}# set aside: 2\n");

@@ -2,7 +2,7 @@
 
 use super::Ledger;
 use super::attempts::Attempts;
-use super::evidence::{Agreement, Evidence, UsersCheck};
+use super::evidence::{Agreement, Evidence, UsersCheckKind};
 use crate::code::unfinished_functions;
 use crate::text::fingerprint;
 use crate::work::{Check, Goal, GoalKind};
@@ -100,7 +100,7 @@ impl Ledger {
         let mut ranked = Vec::new();
         for (index, (report, evidence)) in reports.iter().zip(evidence).enumerate() {
             let is_to_do = matches!(report.verdict, Verdict::Open | Verdict::Failing);
-            let is_scored = evidence.users_check == Some(UsersCheck::Score);
+            let is_scored = evidence.users_check == Some(UsersCheckKind::Score);
             if !is_to_do || is_scored || awaiting_reading.contains(&index) {
                 continue;
             }

@@ -209,7 +209,7 @@ impl Ledger {
     pub(crate) fn retry_readings(&mut self) {
         self.forget_readings(|reading| !reading.disagrees() && !reading.unanswered().is_empty());
         for reading in &mut self.readings {
-            reading.was_argued = false;
+            reading.dispute_is_over = false;
         }
     }
 
@@ -299,7 +299,7 @@ impl Ledger {
         let state = self.state_mut(&step.goal.key);
         state.attempts = Attempts::default();
         state.progress.work_is_finished = step.finishes_goal;
-        state.progress.was_chosen_by_its_call |= step.reported_call.is_some();
+        state.progress.was_picked_by_reported_call |= step.reported_call.is_some();
         state.progress.repaired_suite |= result.repairs_suite;
         state.progress.pieces.extend(result.pieces.clone());
         state.tests.extend(result.tests.clone());

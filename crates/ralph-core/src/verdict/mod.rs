@@ -1,4 +1,4 @@
-//! What earns "verified". The results of checks go in. Verdicts and the goals that are left come out.
+//! Decides which requirements are verified. The results of checks go in. Verdicts and the goals that are left come out.
 //!
 //! A requirement is verified by the user's own example or test, or by a second reading: checks that a fresh
 //! conversation wrote from the intent, without sight of the code. The tests that the coder wrote never verify it.

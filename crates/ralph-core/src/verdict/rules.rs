@@ -4,13 +4,15 @@
 //! |---|---|
 //! | `Open` | There is work left to do |
 //! | `Failing` | A check fails, although the requirement has been worked on |
-//! | `Unverified` | The work is finished, and the checks do not prove it. Or later feedback has overridden it |
+//! | `Unverified` | The work is finished, and the checks do not prove it. Or one of its checks fails, and later feedback has overridden it |
 //! | `Verified` | The user's check or a second reading passes, and there is no gap |
+//!
+//! "Finished" is `Progress::work_is_finished`: the requirement's last step is committed, or found nothing to change.
 //!
 //! A requirement that asks for nothing has no check. `accept_those_that_ask_for_nothing` has its rule.
 
 use super::Ledger;
-use super::evidence::{Agreement, Evidence, UsersCheck};
+use super::evidence::{Agreement, Evidence, UsersCheckKind};
 use crate::Verdict::{self, Failing, Open, Unverified, Verified};
 use crate::state::Progress;
 use crate::text::plural;
@@ -60,7 +62,8 @@ fn verdict(evidence: &Evidence, progress: &Progress) -> (Verdict, String) {
     let doubt = match &evidence.agreement {
         Agreement::Due
         | Agreement::Disagrees {
-            was_argued: false, ..
+            dispute_is_over: false,
+            ..
         } => return (Open, String::new()),
         Agreement::Disagrees { .. } => Some("a second reading disagrees with the code"),
         Agreement::NoChecks if progress.steps.is_empty() => {
@@ -90,11 +93,11 @@ fn verdict(evidence: &Evidence, progress: &Progress) -> (Verdict, String) {
     (Verified, describe_proof(&proofs, evidence))
 }
 
-fn name_of(check: UsersCheck) -> &'static str {
+fn name_of(check: UsersCheckKind) -> &'static str {
     match check {
-        UsersCheck::Example => "your example",
-        UsersCheck::Test => "your test",
-        UsersCheck::Score => "the score",
+        UsersCheckKind::Example => "your example",
+        UsersCheckKind::Test => "your test",
+        UsersCheckKind::Score => "the score",
     }
 }
 
@@ -114,8 +117,8 @@ fn describe_proof(proofs: &[&str], evidence: &Evidence) -> String {
     parts.join("; ")
 }
 
-/// The second reading may find that a requirement asks for nothing. Once all the others are verified, so is that one,
-/// in two cases: later feedback has overruled it, or it is only one part of a long text that Ralph split.
+/// The second reading may find that a requirement asks for nothing. Such a requirement is verified
+/// if all the others are, and one of these holds: later feedback has overruled it, or it is only one part of a long text that Ralph split.
 fn accept_those_that_ask_for_nothing(
     intent: &Intent,
     evidence: &[Evidence],
@@ -155,9 +158,9 @@ fn verdict_with_failing_check(check: &Check, progress: &Progress) -> (Verdict, S
         return (Open, String::new());
     }
     let what = match check {
-        Check::Example(..) => name_of(UsersCheck::Example),
-        Check::SuiteTest(_) => name_of(UsersCheck::Test),
-        Check::Score(_) => name_of(UsersCheck::Score),
+        Check::Example(..) => name_of(UsersCheckKind::Example),
+        Check::SuiteTest(_) => name_of(UsersCheckKind::Test),
+        Check::Score(_) => name_of(UsersCheckKind::Score),
         Check::TestFile(..) => "a generated test",
     };
     (Failing, format!("{what} fails"))
@@ -175,17 +178,17 @@ mod tests {
         }
     }
 
-    fn disagrees(was_argued: bool) -> Agreement {
+    fn disagrees(dispute_is_over: bool) -> Agreement {
         Agreement::Disagrees {
             failure: "4 != 2".into(),
-            was_argued,
+            dispute_is_over,
             objection: None,
         }
     }
 
     #[test]
     fn only_a_reading_or_a_check_of_the_users_verifies() {
-        let example = Some(UsersCheck::Example);
+        let example = Some(UsersCheckKind::Example);
         let untouched = Progress::default();
         let table = [
             (example, Agreement::NotNeeded, &untouched, Verified),

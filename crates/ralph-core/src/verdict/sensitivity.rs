@@ -99,7 +99,7 @@ pub(crate) fn measure(
             found.gaps.insert(key, gap.to_owned());
             continue;
         };
-        if ledger.progress(&key).was_chosen_by_its_call
+        if ledger.progress(&key).was_picked_by_reported_call
             && let Some(gap) = overfitting_gap(checker, &work, reading, &checks, &requirement.text)?
         {
             found.gaps.insert(key, gap);
@@ -145,8 +145,8 @@ fn other_passing_checks(
     Ok(checks)
 }
 
-/// `None` if the checks pass without the change. Otherwise it gives the unchanged functions that the later
-/// trials must use too. That list is empty unless the requirement is ticked.
+/// Trial 1. Returns `None` if the trial finds a gap. Otherwise it returns the extra functions for trials 2 and 3.
+/// There are none unless the requirement is ticked and its checks pass without the change.
 ///
 /// A ticked checkbox says that the requirement was met before the run. So its checks may pass without the change, if
 /// they call a function that it names. The later trials then use that function.
@@ -229,7 +229,7 @@ fn overfitting_gap(
         return Ok(None);
     }
     Ok(Some(
-        "only the call that the text states shows the fix".to_owned(),
+        "the fix was checked only with the call in the bug report".to_owned(),
     ))
 }
 
@@ -257,7 +257,7 @@ fn has_a_new_value(reading: &SecondReading, check: &ReadingCheck, text: &str) ->
         .any(|range| !text.contains(&normalize_code(&code[range])))
 }
 
-/// The functions with a new body that these checks name.
+/// The functions that these checks name and whose body has changed.
 fn called_functions<'a>(
     pieces: &'a [Piece],
     reading: &SecondReading,

@@ -14,7 +14,7 @@ pub(crate) struct UsersChecks {
     /// Examples, and then tests, that prove the requirement if they pass.
     pub proving: Vec<Check>,
     /// Tests that must pass, but do not verify the requirement.
-    pub demanded: Vec<Check>,
+    pub must_pass: Vec<Check>,
 }
 
 /// The checks of the requirement at `index`.
@@ -31,16 +31,16 @@ pub(crate) fn find(
     let mut proving = proving_examples(checker, criteria, index)?;
     let failed = failing_at_the_start(checker, &criteria.base)?;
     let named = named_tests(&failed, text);
-    let mut demanded = Vec::new();
+    let mut must_pass = Vec::new();
     if named.is_empty() && cues::asks_to_fix_tests(text) {
-        demanded.clone_from(&failed);
+        must_pass.clone_from(&failed);
     }
     // If the requirement's own step made every failing test pass, those tests prove it, whatever its words.
     if named.is_empty() && repaired_suite && checker.failing(tree, &failed)?.is_empty() {
         proving.extend(failed);
     }
     proving.extend(named);
-    Ok(UsersChecks { proving, demanded })
+    Ok(UsersChecks { proving, must_pass })
 }
 
 /// Whether some test fails on `parent`, and none on `tree` with the test files as the user wrote them.

@@ -108,7 +108,7 @@ fn a_reading_that_only_repeats_the_call_which_chose_the_fix_verifies_nothing() {
             &[],
         )
         .exits(5)
-        .says("only the call that the text states shows the fix");
+        .says("the fix was checked only with the call in the bug report");
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! The one loop over a model's turns. Plans, tests and code all come from it.
+//! The only loop that runs a model's turns. Plans, tests and code all come from it.
 //!
 //! In each turn the model gets the history, and replies with calls. `turn.rs` makes the calls on the workbench, which
 //! holds the candidate. Their results join the history. The loop ends when the model submits, asks the user or stalls.
@@ -190,7 +190,7 @@ pub(crate) struct Conversation {
     repeats: RepeatDetector,
     /// The task's `AGENTS.md` files. They are sent again after the history has been truncated.
     rules: Option<AgentsMd>,
-    unseen_rules: Option<AgentsMd>,
+    unsent_agents_md: Option<AgentsMd>,
     turns: u32,
     wasted_turns: u32,
     rejections: u32,
@@ -216,7 +216,7 @@ impl Conversation {
             history: History::new(first_message),
             workbench,
             repeats: RepeatDetector::default(),
-            unseen_rules: task.rules.clone(),
+            unsent_agents_md: task.rules.clone(),
             rules: task.rules,
             turns: 0,
             wasted_turns: 0,
@@ -276,7 +276,7 @@ impl Conversation {
             return Position::InConversation;
         }
         self.repeats.record_results_cut();
-        self.unseen_rules.clone_from(&self.rules);
+        self.unsent_agents_md.clone_from(&self.rules);
         Position::AfterCut
     }
 
@@ -332,7 +332,7 @@ impl Conversation {
             history: &mut self.history,
             workbench: &mut self.workbench,
             repeats: &mut self.repeats,
-            unseen_rules: self.unseen_rules.as_mut(),
+            unsent_agents_md: self.unsent_agents_md.as_mut(),
             follows_a_wasted_turn: self.wasted_turns > 0,
             counts: CallCounts::default(),
         };

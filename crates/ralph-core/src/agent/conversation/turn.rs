@@ -46,7 +46,7 @@ pub(super) struct Turn<'a, 'r> {
     pub history: &'a mut History,
     pub workbench: &'a mut Workbench,
     pub repeats: &'a mut RepeatDetector,
-    pub unseen_rules: Option<&'a mut AgentsMd>,
+    pub unsent_agents_md: Option<&'a mut AgentsMd>,
     pub follows_a_wasted_turn: bool,
     /// The calls of this turn so far.
     pub counts: CallCounts,
@@ -178,7 +178,7 @@ impl Turn<'_, '_> {
 
     /// The `AGENTS.md` rules that the model has not seen, for the files that `call` named or changed.
     fn new_rules_for(&mut self, call: &Call, before: &Snapshot) -> String {
-        let Some(rules) = &mut self.unseen_rules else {
+        let Some(rules) = &mut self.unsent_agents_md else {
             return String::new();
         };
         let mut paths = self.workbench.tree.changed_since(before);

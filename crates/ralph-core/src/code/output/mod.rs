@@ -25,11 +25,11 @@ pub(crate) fn condense(output: &str) -> String {
 }
 
 /// Whether [`condense`] must leave out more than noise.
-pub(crate) fn is_too_long_to_condense(output: &str) -> bool {
+pub(crate) fn is_cut_by_condense(output: &str) -> bool {
     condense(output).lines().count() > MAX_LINES
 }
 
-/// [`condense`] without times and percentages, so that two runs of one failure compare equal.
+/// [`condense`] without the lines that hold a time or a percentage, so that two runs of one failure compare equal.
 pub(crate) fn condense_without_times(output: &str) -> String {
     let time_or_percentage = regex!(r"\b\d+(\.\d+)?m?s\b|\[\s*\d+%\]$");
     let text = condense(output);
@@ -94,7 +94,7 @@ fn is_noise(line: &str) -> bool {
     noise.is_match(line)
 }
 
-/// One call in a Python traceback. Its source lines are indented more than it is, and the exception less.
+/// One call in a Python traceback. Its source lines are indented further than its `File` line. The exception's line is indented less.
 #[derive(Clone, Copy)]
 struct PythonFrame {
     indent: usize,

@@ -2,7 +2,7 @@
 
 use crate::workspace::Snapshot;
 
-/// The command that the project's own files give. In it, `$PORT` is the port that a server is to listen on.
+/// The start command, from `Procfile`, `package.json` or `manage.py`. In it, `$PORT` is the port that a server is to listen on.
 pub(crate) fn command(tree: &Snapshot) -> Option<String> {
     let procfile = tree.text("Procfile").unwrap_or_default();
     if let Some(command) = procfile.lines().find_map(|line| line.strip_prefix("web:")) {
@@ -38,7 +38,7 @@ pub(crate) fn command_for_user(tree: &Snapshot) -> Option<String> {
     Some(format!("{opener} index.html"))
 }
 
-/// The port of the first address in `text` that is on this machine.
+/// The port after the first `localhost:` in `text`, or else after the first `127.0.0.1:`.
 pub(crate) fn port_in(text: &str) -> Option<u16> {
     let (_, rest) = text
         .split_once("localhost:")

@@ -13,7 +13,7 @@ const JSON_WITH_COMMENTS: [&str; 6] = [
     "eslintrc",
     ".jsonc",
 ];
-/// A file with one of these extensions may be well-formed XML by chance, and need not stay so.
+/// Files with these extensions are never checked as XML, even if they begin with `<`.
 const LOOSE_MARKUP: [&str; 6] = ["html", "htm", "vue", "svelte", "md", "txt"];
 
 #[derive(Clone, Copy)]
@@ -79,7 +79,7 @@ impl Format {
 }
 
 /// Why `new` does not parse, unless `old` did not parse either. `old` is empty for a new file.
-pub(crate) fn new_format_error(path: &str, old: &str, new: &str) -> Option<String> {
+pub(crate) fn introduced_parse_error(path: &str, old: &str, new: &str) -> Option<String> {
     let format = Format::detect(path, old)?;
     if !old.is_empty() && format.find_error(old).is_some() {
         return None;
@@ -89,7 +89,7 @@ pub(crate) fn new_format_error(path: &str, old: &str, new: &str) -> Option<Strin
 
 #[cfg(test)]
 mod tests {
-    use super::new_format_error;
+    use super::introduced_parse_error;
 
     #[test]
     fn a_file_that_parsed_must_still_parse_whatever_its_name() {
@@ -108,7 +108,7 @@ mod tests {
         ];
         for (path, old, new, is_broken) in table {
             assert_eq!(
-                new_format_error(path, old, new).is_some(),
+                introduced_parse_error(path, old, new).is_some(),
                 is_broken,
                 "{path}"
             );

@@ -18,7 +18,7 @@ use super::languages::language_of;
 /// The syntax error in `new`, unless `old` had one too. This covers files of code and of data.
 pub(crate) fn new_syntax_error(path: &str, old: &str, new: &str) -> Option<String> {
     let Some(language) = language_of(path) else {
-        return data::new_format_error(path, old, new);
+        return data::introduced_parse_error(path, old, new);
     };
     let number = syntax::first_error_line(language, new)?;
     if syntax::first_error_line(language, old).is_some() {

@@ -35,7 +35,7 @@ fn is_allowed(gate: &Gate, test: &ChangedTest) -> bool {
         || is_retired_by_the_step(gate, test)
         || belongs_to_the_goal(gate, test)
         // The test matches the version that was rewritten without sight of the candidate.
-        || test.code_in(gate.pinned) == test.code_in(gate.diff.candidate)
+        || test.code_in(gate.required_old_tests) == test.code_in(gate.diff.candidate)
 }
 
 fn is_retired_by_the_step(gate: &Gate, test: &ChangedTest) -> bool {
@@ -47,7 +47,7 @@ fn is_retired_by_the_step(gate: &Gate, test: &ChangedTest) -> bool {
 /// A step may change the generated tests of its own requirement. Feedback may change those of any requirement.
 fn belongs_to_the_goal(gate: &Gate, test: &ChangedTest) -> bool {
     let goal = &gate.step.goal;
-    let is_the_users = test.as_sensitive(&gate.criteria.base).is_some();
+    let is_the_users = test.as_notable_change(&gate.criteria.base).is_some();
     !is_the_users
         && gate.generated.iter().any(|generated| {
             generated.holds(&test.path, &test.title)

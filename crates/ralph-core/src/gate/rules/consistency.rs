@@ -1,4 +1,4 @@
-//! The tree must agree with itself: each file holds its own language, and each file that is referred to exists.
+//! The tree must agree with itself: each file's code is in the language of its extension, and each file that is referred to exists.
 
 use crate::code::{self, Language, outline, references};
 use crate::gate::Gate;
@@ -15,7 +15,8 @@ pub(crate) fn check(gate: &mut Gate) -> Result<Option<Rejection>> {
 
 fn find_fault(diff: &Diff) -> Option<String> {
     for file in diff.files() {
-        let fault = new_foreign_language(&file).or_else(|| missing_target(diff.candidate, &file));
+        let fault =
+            introduced_wrong_language(&file).or_else(|| missing_target(diff.candidate, &file));
         if fault.is_some() {
             return fault;
         }
@@ -27,8 +28,8 @@ fn find_fault(diff: &Diff) -> Option<String> {
     deleted_sources.find_map(|deleted| remaining_reference(diff.candidate, deleted))
 }
 
-/// Ralph's grammar may have misread the old text in the same way.
-fn new_foreign_language(file: &ChangedFile) -> Option<String> {
+/// Like `foreign_language`, but `None` if the file had the same fault before the change, since Ralph's parser may be wrong.
+fn introduced_wrong_language(file: &ChangedFile) -> Option<String> {
     let reason = foreign_language(file.path, &file.after)?;
     let is_new = foreign_language(file.path, &file.before).as_ref() != Some(&reason);
     is_new.then_some(reason)
@@ -42,7 +43,7 @@ pub(super) fn foreign_language(path: &str, source: &str) -> Option<String> {
     let own_tool = code::language_of(path).map(|language| language.tool.0);
     let other = code::languages::ALL.iter().copied().find(|other| {
         own_tool != Some(other.tool.0)
-            && has_telltale_of(other, source)
+            && has_distinctive_line_of(other, source)
             && outline::first_error_line(other, source).is_none()
     });
     let name = match other {
@@ -60,7 +61,7 @@ fn may_be_in_its_own_language(path: &str, source: &str) -> bool {
             let embeds_code = ["<<", " -c ", " -e "]
                 .iter()
                 .any(|sign| source.contains(sign));
-            embeds_code || has_telltale_of(shell, source)
+            embeds_code || has_distinctive_line_of(shell, source)
         }
         Some(language) => outline::first_error_line(language, source).is_none(),
         None => match extension(path) {
@@ -71,7 +72,7 @@ fn may_be_in_its_own_language(path: &str, source: &str) -> bool {
     }
 }
 
-fn has_telltale_of(language: &Language, source: &str) -> bool {
+fn has_distinctive_line_of(language: &Language, source: &str) -> bool {
     regex::Regex::new(language.distinctive_line)
         .is_ok_and(|telltale| source.lines().any(|line| telltale.is_match(line)))
 }

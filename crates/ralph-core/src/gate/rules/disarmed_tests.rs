@@ -12,7 +12,7 @@ use crate::text::{has_word, stem};
 use crate::work::{Check, Rejection};
 
 pub(crate) fn check(gate: &mut Gate) -> Result<Option<Rejection>> {
-    let with_old_tests = old_tests::as_written(gate.diff.candidate, gate.pinned)?;
+    let with_old_tests = old_tests::as_written(gate.diff.candidate, gate.required_old_tests)?;
     let paths = with_old_tests.changed_since(gate.diff.candidate);
     // After a rename, the old files may not even load.
     if paths.is_empty() || !gate.renames.is_empty() {

@@ -28,7 +28,11 @@ pub(crate) fn check(gate: &mut Gate) -> Result<Option<Rejection>> {
 fn new_error(checker: &mut Checker, diff: &Diff, file: &ChangedFile) -> Result<Option<String>> {
     let path = file.path;
     let Some(language) = code::language_of(path) else {
-        return Ok(code::new_format_error(path, &file.before, &file.after));
+        return Ok(code::introduced_parse_error(
+            path,
+            &file.before,
+            &file.after,
+        ));
     };
     let Some(error) = checks::syntax::find_error(checker, language, diff.candidate, path)? else {
         return Ok(None);

@@ -59,7 +59,7 @@ pub(super) fn settle(iteration: &mut Iteration, submissions: &mut Submissions) -
     }
     match disputed(iteration) {
         Some((_, mut reading)) => {
-            reading.was_argued = true;
+            reading.dispute_is_over = true;
             keep_reading(iteration, reading);
         }
         None => {

@@ -93,7 +93,7 @@ fn choose_step(
 }
 
 fn work_on_step(iteration: &mut Iteration) -> Result<()> {
-    let mut coding = Coding {
+    let mut coding = StepConversations {
         conversations: iteration.open_first_conversations()?,
         submissions: Submissions::default(),
         adviser: Adviser::for_step(&iteration.step),
@@ -105,7 +105,7 @@ fn work_on_step(iteration: &mut Iteration) -> Result<()> {
     }
     iteration.agent.cancel_requests();
     if iteration.kept.is_none()
-        && let Some(part) = unfinished::best_part(iteration, &mut coding.submissions)
+        && let Some(part) = unfinished::best_partial_candidate(iteration, &mut coding.submissions)
     {
         coding.try_candidate(iteration, part)?;
     }
@@ -133,7 +133,7 @@ struct Iteration<'a> {
 }
 
 /// The conversations on a step, and what they have submitted and been told.
-struct Coding {
+struct StepConversations {
     conversations: Conversations,
     submissions: Submissions,
     adviser: Adviser,
@@ -148,7 +148,7 @@ enum Next {
     EndStep,
 }
 
-impl Coding {
+impl StepConversations {
     /// Runs the conversations until a candidate is final, or all of them are over.
     fn run_conversations(&mut self, iteration: &mut Iteration) -> Result<()> {
         while let Some(outcome) = iteration.next_outcome(&mut self.conversations)? {
@@ -205,7 +205,7 @@ impl Coding {
         mut accepted: Accepted,
         summary: &str,
     ) -> Result<Advice> {
-        // The first summary that passes stays the commit message. Later ones only describe repairs, or object.
+        // The first summary that passes stays the commit message. A later summary only describes a repair, or is the model's objection to a check.
         let message = &mut self.submissions.commit_message;
         if accepted.result.has_commit && message.is_none() {
             *message = Some(summary.to_owned());
@@ -248,7 +248,8 @@ impl Coding {
             return Ok(Next::EndStep);
         }
         // A conversation that gets no feedback is over. The next iteration opens a fresh one.
-        let would_repeat_itself = changes_nothing || !is_new || iteration.tries_the_reported_call();
+        let would_repeat_itself =
+            changes_nothing || !is_new || iteration.must_satisfy_reported_call();
         let gets_feedback = iteration.coder.learns_from_feedback || !would_repeat_itself;
         if gets_feedback && self.conversations.send_back(iteration.agent, &feedback)? {
             let goal = &iteration.step.goal;
@@ -259,7 +260,7 @@ impl Coding {
         iteration.record_failure(&reason)
     }
 
-    /// A question about work that has passed the gate counts as an objection, and does not block the commit.
+    /// If work has already passed the gate, the question becomes a caveat for the user, and that work is submitted again.
     fn answer_question(&mut self, iteration: &mut Iteration, asked: Candidate) -> Result<Next> {
         let Some(tree) = iteration.work_that_has_passed() else {
             self.question = Some(asked.clone());
@@ -298,7 +299,7 @@ impl Iteration<'_> {
     fn next_start(&mut self, number: usize) -> ConversationStart {
         let mut start = self.journal.ledger.next_start(&self.step.goal);
         start.unhelpful_ideas = score::unhelpful_ideas(&self.journal.run.results.scores);
-        if self.tries_the_reported_call() {
+        if self.must_satisfy_reported_call() {
             // A small model would copy an earlier attempt. So it starts from the last commit each time, and
             // alternates between patching the function and rewriting it.
             start.earlier_candidate = None;
@@ -358,8 +359,8 @@ impl Iteration<'_> {
         answers_a_doubt.then(|| self.workspace.head.clone())
     }
 
-    /// Whether a candidate must give the result that a bug report wants of its call.
-    fn tries_the_reported_call(&mut self) -> bool {
+    /// Whether the call that the bug report quotes, such as `f(2) == 4`, must give its expected result on a candidate.
+    fn must_satisfy_reported_call(&mut self) -> bool {
         self.step.reported_call.is_some()
             && self.attempts().failed() < MAX_ATTEMPTS_AT_A_REPORTED_CALL
     }

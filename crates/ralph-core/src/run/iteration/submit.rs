@@ -26,7 +26,7 @@ pub(super) enum Judgement {
     Rejected(Box<RejectedCandidate>),
 }
 
-/// What the submissions of one step have in common.
+/// The state that is kept between the submissions of one step.
 #[derive(Default)]
 pub(super) struct Submissions {
     /// Once it is set, it replaces the summary of each later candidate.
@@ -77,7 +77,7 @@ impl Submissions {
         let written = self
             .old_tests
             .apply_earlier_updates(iteration, &candidate.tree)?;
-        let Completed { tree, left_out } = complete(iteration, &written)?;
+        let Completed { tree, left_out } = with_support_files(iteration, &written)?;
         if !left_out.is_empty() {
             iteration.journal.events.note(&left_out);
         }
@@ -110,7 +110,7 @@ impl Submissions {
             // Ralph may have added files only for that test, so `complete` runs again.
             let tree =
                 tree.with_files_from(&written, completed_paths.iter().map(String::as_str))?;
-            candidate.tree = complete(iteration, &tree)?.tree;
+            candidate.tree = with_support_files(iteration, &tree)?.tree;
             answer = self.run_gate(iteration, &mut candidate)?;
         }
 
@@ -221,7 +221,7 @@ struct Completed {
 
 /// Adds the files that `tree` needs, such as a manifest and a lock file. Takes out the files that no commit may hold,
 /// such as a key file that the intent does not ask for.
-fn complete(iteration: &mut Iteration, tree: &Snapshot) -> Result<Completed> {
+fn with_support_files(iteration: &mut Iteration, tree: &Snapshot) -> Result<Completed> {
     let Workspace { base, head, .. } = iteration.workspace;
     let checkout = &iteration.journal.project.folder;
     let is_free = |name: &str| !checkout.join(name).exists();
@@ -245,7 +245,7 @@ fn reject_before_the_gate(iteration: &mut Iteration, tree: &Snapshot) -> Result<
         let reason = "Nothing was changed.";
         return Ok(Some(Rejection::new(Checkpoint::Acceptance, reason)));
     }
-    if iteration.tries_the_reported_call()
+    if iteration.must_satisfy_reported_call()
         && let Some(call) = &iteration.step.reported_call
         && let Some(miss) = checks::examples::reported_call::describe_mismatch(
             &mut iteration.judge.checker,

@@ -51,7 +51,7 @@ pub(super) fn keep_unjudged_work(
 ///
 /// If the best attempt passed some of the step's checks, the step shrinks to those checks, and that attempt is the
 /// candidate. If the step was only to answer a second reading, the last commit is the candidate.
-pub(super) fn best_part(
+pub(super) fn best_partial_candidate(
     iteration: &mut Iteration,
     submissions: &mut Submissions,
 ) -> Option<Candidate> {

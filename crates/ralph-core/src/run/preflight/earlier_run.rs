@@ -165,7 +165,7 @@ fn restart_if_empty(project: &Project, state: &State, run: &mut Run) -> Result<(
     let start = start.to_string();
     let must_stay = project.start.is_none() && builds_on_unmerged_run(run, state);
     if start != run.git.base && !must_stay {
-        run.git.pending_from = Some(run.git.head.clone());
+        run.git.branch_still_at = Some(run.git.head.clone());
         run.git.head = start.clone();
         run.git.base = start;
     }

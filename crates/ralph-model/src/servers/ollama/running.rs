@@ -1,4 +1,4 @@
-//! Loads a model in Ollama, and reads from `/api/ps` what the model really got.
+//! Loads a model in Ollama, and reads from `/api/ps` its actual context window and memory use.
 
 use serde_json::json;
 

@@ -38,11 +38,11 @@ pub(super) fn required_names(manifest: &Value) -> Vec<&String> {
 
 pub(super) struct MergedManifest {
     pub manifest: Value,
-    /// The names of the candidate's new packages that were left out because they fail `is_plain`.
+    /// The names of the candidate's new packages that were left out because they fail `is_registry_dependency`.
     pub refused: Vec<String>,
 }
 
-/// The user's manifest, plus the candidate's registry packages (`is_plain`). Nothing else comes from the candidate.
+/// The user's manifest, plus the candidate's registry packages (`is_registry_dependency`). Nothing else comes from the candidate.
 pub(super) fn add_plain_packages(users: Option<Value>, candidate: &Value) -> MergedManifest {
     let mut manifest = users.unwrap_or_else(|| name_and_version(candidate));
     let mut refused = Vec::new();
@@ -53,7 +53,7 @@ pub(super) fn add_plain_packages(users: Option<Value>, candidate: &Value) -> Mer
             }
             if !version
                 .as_str()
-                .is_some_and(|version| is_plain(name, version))
+                .is_some_and(|version| is_registry_dependency(name, version))
             {
                 refused.push(name.clone());
                 continue;
@@ -79,8 +79,8 @@ fn name_and_version(manifest: &Value) -> Value {
 }
 
 /// Whether a dependency only asks the registry for a range or a tag.
-/// Other versions choose a source: `owner/name` is a git repository, and `a.tgz` is a file.
-fn is_plain(name: &str, version: &str) -> bool {
+/// Any other version string says where to fetch from: `owner/name` is a git repository, and `a.tgz` is a file.
+fn is_registry_dependency(name: &str, version: &str) -> bool {
     let package_name = regex!(r"(?-u)^(@\w[\w.-]*/)?\w[\w.-]*$");
     let range_or_tag = regex!(r"(?-u)^([\w ^~<>=*][\w .^~<>=|*+-]*)?$");
     let archive = regex!(r"(?i)\.(tgz|tar|tar\.gz) *$");
@@ -136,7 +136,7 @@ mod tests {
     #[test]
     fn only_a_range_or_a_tag_is_plain() {
         for version in ["1", "^1.2.3", ">=1 <2 || 3.x", "latest", "*", ""] {
-            assert!(is_plain("@a/b", version), "{version}");
+            assert!(is_registry_dependency("@a/b", version), "{version}");
         }
         let others = [
             "owner/name",
@@ -149,10 +149,10 @@ mod tests {
             "a@b:c",
         ];
         for version in others {
-            assert!(!is_plain("a", version), "{version}");
+            assert!(!is_registry_dependency("a", version), "{version}");
         }
         for name in ["http://a/b", "../a"] {
-            assert!(!is_plain(name, "1"), "{name}");
+            assert!(!is_registry_dependency(name, "1"), "{name}");
         }
     }
 
