@@ -127,9 +127,7 @@ impl CheckResult {
     /// The output in short. If the output is too long for that, only the error of the test called `name`.
     pub(crate) fn error_of(&self, name: &str) -> String {
         match self.case_errors.get(name) {
-            Some(error)
-                if !error.text.is_empty() && output::is_too_long_to_condense(&self.output) =>
-            {
+            Some(error) if !error.text.is_empty() && output::is_cut_by_condense(&self.output) => {
                 output::condense(&error.text)
             }
             _ => output::condense(&self.output),
@@ -158,7 +156,7 @@ impl CheckResult {
 
 /// A command's output without colour codes, for checks that parse or compare it.
 pub(super) struct PlainOutput {
-    /// A verdict rests on this. It must not be shown or stored.
+    /// Pass or fail is decided from this text. It must not be shown or stored.
     pub unmasked: String,
     /// The same with each secret masked.
     pub masked: String,
@@ -191,7 +189,7 @@ fn is_python_test_module(name: &str) -> bool {
     is_module_path && (module.starts_with("test_") || module.ends_with("_test"))
 }
 
-/// Whether a failed result of this name means that tests never ran. A shell script is a test itself.
+/// Whether a failed result of this name means that tests never ran. Not so for a shell script, which is itself a test.
 pub(crate) fn did_not_load(name: &str) -> bool {
     is_load_failure(name) && !name.ends_with(".sh")
 }

@@ -87,10 +87,10 @@ const RULES: &[(Checkpoint, Rule)] = &[
     (Regression, rules::new_flakiness::check),
 ];
 
-/// Hooks that change the files get this many runs to settle.
+/// Hooks that change files are rerun until the files stop changing, at most this many times.
 const MAX_HOOK_RUNS: usize = 4;
 
-/// What is put before the gate.
+/// A candidate, with the context that the gate needs to check it.
 pub(crate) struct Submission<'a> {
     pub criteria: &'a Criteria,
     pub step: &'a Step,
@@ -103,7 +103,7 @@ pub(crate) struct Submission<'a> {
     pub rewritten: Option<&'a Snapshot>,
 }
 
-/// A tree that passed every rule and hook, with its commit message. Only this file can make one.
+/// A tree that passed every rule and hook, with its commit message. Only the `gate` module can make one.
 pub(crate) struct Ready {
     passed: Passed,
     pub message: String,
@@ -114,7 +114,7 @@ struct Passed {
     tree: Snapshot,
     new_tests: Vec<Check>,
     changed_tests: Vec<ChangedTest>,
-    sensitive: Vec<NotableChange>,
+    notable_changes: Vec<NotableChange>,
 }
 
 impl Ready {
@@ -129,7 +129,7 @@ impl Ready {
 
     /// The changes that the user must be told of.
     pub(crate) fn notable_changes(&self) -> &[NotableChange] {
-        &self.passed.sensitive
+        &self.passed.notable
     }
 
     /// The file and the title of each old test that was rewritten or removed.
@@ -142,7 +142,7 @@ impl Ready {
     }
 }
 
-/// Puts a candidate before the rules and the hooks, and emits the result as an event.
+/// Runs the rules and the hooks on a candidate, and emits the result as an event.
 pub(crate) fn run(
     checker: &mut Checker,
     test_history: &mut TestHistory,
@@ -160,7 +160,7 @@ pub(crate) fn run(
     let rejection = result.as_ref().err();
     let failed = rejection.map(|rejection| rejection.checkpoint);
     checkpoints.retain(|checkpoint| Some(*checkpoint) != failed);
-    // The user is not shown this checkpoint as passed if tests of the changed code could not run.
+    // Regression is not shown as passed if tests of the changed code pass neither before nor after the change.
     let base = &submission.criteria.base;
     if checkpoints.contains(&Regression) && !unguarded(checker, base, tree)?.blocking.is_empty() {
         checkpoints.retain(|checkpoint| *checkpoint != Regression);
@@ -182,12 +182,12 @@ pub(crate) struct Gate<'a> {
     /// The run's generated tests so far. They must go on passing.
     generated: &'a [GeneratedTest],
     diff: Diff<'a>,
-    /// The old tests as the candidate must keep them: the parent, or `Submission::rewritten`.
-    pinned: &'a Snapshot,
+    /// The tree whose old tests the candidate must keep: `Submission::rewritten` if there is one, or else the last commit.
+    required_old_tests: &'a Snapshot,
     renames: Renames,
     /// The old tests that the candidate changes or removes.
     changed_tests: Vec<ChangedTest>,
-    /// Changed tests that failed alone, and that `unreliable_tests` let through. They are no evidence.
+    /// Changed tests that failed when run alone, but that `unreliable_tests` excused. They do not count as evidence.
     unreliable_tests: Vec<String>,
 }
 
@@ -202,13 +202,13 @@ impl<'a> Gate<'a> {
         let criteria = submission.criteria;
         suites::slow::focus_on_change(checker, &criteria.base, candidate);
         let diff = Diff::new(parent, candidate);
-        let pinned = submission.rewritten.unwrap_or(parent);
+        let required_old_tests = submission.rewritten.unwrap_or(parent);
         let renames = Renames::in_diff(&diff, &criteria.intent);
         let removed_names = removals::removed_names(&diff);
         let changed_tests = old_tests::find_changed(
             &diff,
             &renames,
-            &pinned.changed_since(parent),
+            &required_old_tests.changed_since(parent),
             &removed_names,
         );
         Self {
@@ -218,7 +218,7 @@ impl<'a> Gate<'a> {
             step: submission.step,
             generated: submission.generated,
             diff,
-            pinned,
+            required_old_tests,
             renames,
             changed_tests,
             unreliable_tests: Vec::new(),
@@ -241,19 +241,19 @@ impl<'a> Gate<'a> {
         }
         Ok(Ok(Passed {
             tree: self.diff.candidate.clone(),
-            sensitive: self.sensitive_changes(),
+            notable_changes: self.notable_changes(),
             new_tests: rules::new_tests::passing(&mut self)?,
             changed_tests: self.changed_tests,
         }))
     }
 
-    /// What the rules allow, and the user must still be told of.
-    fn sensitive_changes(&self) -> Vec<NotableChange> {
+    /// The changes that the rules allow, but that must still be reported to the user.
+    fn notable_changes(&self) -> Vec<NotableChange> {
         let base = &self.criteria.base;
         let mut changes = removals::find(&self.diff, base);
         changes.extend(side_effects::of_step(&self.diff, self.step, self.criteria));
         let tests = self.changed_tests.iter();
-        changes.extend(tests.filter_map(|test| test.as_sensitive(base)));
+        changes.extend(tests.filter_map(|test| test.as_notable_change(base)));
         changes
     }
 }

@@ -2,13 +2,13 @@
 
 use crate::text::{one_line, regex};
 
-/// The examples of one code block. They start from a clean tree and share its files.
+/// The examples of one code block. They run in order in one fresh copy of the project, so each sees the files that earlier ones wrote.
 #[derive(Debug, Clone, PartialEq)]
 pub struct ExampleBlock {
     pub examples: Vec<Example>,
     /// The index of the requirement that the block stands under.
     pub(crate) parent_requirement: Option<usize>,
-    /// A requirement or a heading above the block makes it an example. Otherwise that is only a guess.
+    /// A requirement or a heading above the block marks it as an example. If false, Ralph only guessed that it is one.
     pub(crate) is_declared: bool,
 }
 

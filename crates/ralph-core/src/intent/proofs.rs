@@ -33,7 +33,7 @@ pub(super) fn link_examples(blocks: &mut [ExampleBlock], requirements: &[Require
     }
 }
 
-/// What a requirement is about. An example proves the requirement if it calls, runs or shows any of this.
+/// What a requirement is about. An example proves the requirement if it calls one of `functions`, runs one of `commands` or prints one of `messages`.
 #[derive(Debug)]
 struct Subject<'a> {
     functions: Vec<String>,
@@ -78,7 +78,7 @@ impl<'a> Subject<'a> {
     /// Adds the messages, names and source files that the requirement only mentions.
     fn add_mentions(&mut self, text: &str, spans: &[&'a str]) {
         for span in spans {
-            // A message needs two words, because `0` or `true` could be the answer to anything.
+            // A message needs at least two words, because `0` or `true` could be the output of anything.
             if span.contains(' ') {
                 self.messages.push(span);
             } else if is_dotted_name(span) {
@@ -107,7 +107,7 @@ fn fixed_words(command: &str) -> Vec<String> {
 /// The indexes of the subjects that `example` calls, runs or shows.
 fn find_exercised(subjects: &[Subject], example: &Example) -> Vec<usize> {
     let called: HashSet<&str> = called_names(&example.command).collect();
-    // These commands run a main file without naming it.
+    // `cargo run` and `go run .` do not name their main file. Add it, so that a requirement that names the file matches.
     let script = example
         .command
         .replace("cargo run", "cargo run src/main.rs")

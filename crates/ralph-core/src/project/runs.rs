@@ -1,4 +1,4 @@
-//! Reads the stored runs, as they stand now. The repository may have moved since they were saved, and so may a branch.
+//! Reads the stored runs, and updates them if the repository or a branch has moved since they were saved.
 
 use std::path::{Path, PathBuf};
 
@@ -77,7 +77,7 @@ impl Runs<'_> {
             return Ok(run);
         };
         let is_at_rest =
-            run.status != Status::Running && run.git.pending_from.is_none() && !run.git.cleaned;
+            run.status != Status::Running && run.git.branch_still_at.is_none() && !run.git.cleaned;
         if is_at_rest
             && let Some(tip) = Branch::for_run(git, &run).tip()
             && tip.to_string() != run.git.head

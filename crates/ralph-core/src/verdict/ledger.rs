@@ -209,11 +209,12 @@ impl Ledger {
     pub(crate) fn retry_readings(&mut self) {
         self.forget_readings(|reading| !reading.disagrees() && !reading.unanswered().is_empty());
         for reading in &mut self.readings {
-            reading.was_argued = false;
+            reading.dispute_is_over = false;
         }
     }
 
-    /// Returns whether a requirement may be read before its own step. That is allowed once, so none is read more than twice.
+    /// Returns whether a requirement may be read before its own step.
+    /// That is allowed once, so no requirement is read more than twice.
     pub(crate) fn claim_early_reading(&mut self, key: &str) -> bool {
         self.reading_of(key).is_none() && self.read_early.insert(key.to_owned())
     }
@@ -298,7 +299,7 @@ impl Ledger {
         let state = self.state_mut(&step.goal.key);
         state.attempts = Attempts::default();
         state.progress.work_is_finished = step.finishes_goal;
-        state.progress.was_chosen_by_its_call |= step.reported_call.is_some();
+        state.progress.was_picked_by_reported_call |= step.reported_call.is_some();
         state.progress.repaired_suite |= result.repairs_suite;
         state.progress.pieces.extend(result.pieces.clone());
         state.tests.extend(result.tests.clone());

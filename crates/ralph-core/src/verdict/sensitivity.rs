@@ -26,7 +26,7 @@ const MAX_MUTANTS: usize = 5;
 const MIN_LINES_OF_A_REWRITE: usize = 3;
 /// A mutant that survives costs one run of each of these checks.
 const MAX_OTHER_CHECKS: usize = 8;
-/// After this time the trial ends, once the checks have caught two more mutants than they have missed.
+/// After this long, trial 3 ends early if the checks have caught two more mutants than they have missed.
 const MUTATION_TIME: Duration = Duration::from_secs(12);
 
 /// The work that a reading's checks are tried against.
@@ -99,7 +99,7 @@ pub(crate) fn measure(
             found.gaps.insert(key, gap.to_owned());
             continue;
         };
-        if ledger.progress(&key).was_chosen_by_its_call
+        if ledger.progress(&key).was_picked_by_reported_call
             && let Some(gap) = overfitting_gap(checker, &work, reading, &checks, &requirement.text)?
         {
             found.gaps.insert(key, gap);
@@ -145,10 +145,10 @@ fn other_passing_checks(
     Ok(checks)
 }
 
-/// `None` if the checks pass without the change. Otherwise it gives the unchanged functions that the later
-/// trials must use too. That list is empty unless the requirement is ticked.
+/// Trial 1. Returns `None` if the trial finds a gap. Otherwise it returns the extra functions for trials 2 and 3.
+/// There are none unless the requirement is ticked and its checks pass without the change.
 ///
-/// A ticked requirement says that its work was there before the run. So its checks may pass without the change, if
+/// A ticked checkbox says that the requirement was met before the run. So its checks may pass without the change, if
 /// they call a function that it names. The later trials then use that function.
 fn try_without_the_change(
     checker: &mut Checker,
@@ -208,8 +208,8 @@ fn by_file(checks: &[&ReadingCheck]) -> Vec<Check> {
         .collect()
 }
 
-/// Ralph may have tried the call that `text` states on each attempt, and taken the first that got it right. Such a fix
-/// may be right for that call alone. Gives the gap, unless a check with other values shows the fix too.
+/// Ralph may have run the call in the bug report `text` on each attempt, and kept the first that got it right. Such a
+/// fix may be overfitted to that call. Returns the gap, unless a check with other values shows the fix too.
 fn overfitting_gap(
     checker: &mut Checker,
     work: &Work,
@@ -229,7 +229,7 @@ fn overfitting_gap(
         return Ok(None);
     }
     Ok(Some(
-        "only the call that the text states shows the fix".to_owned(),
+        "the fix was checked only with the call in the bug report".to_owned(),
     ))
 }
 
@@ -257,7 +257,7 @@ fn has_a_new_value(reading: &SecondReading, check: &ReadingCheck, text: &str) ->
         .any(|range| !text.contains(&normalize_code(&code[range])))
 }
 
-/// The functions with a new body that these checks name.
+/// The functions that these checks name and whose body has changed.
 fn called_functions<'a>(
     pieces: &'a [Piece],
     reading: &SecondReading,
@@ -281,7 +281,7 @@ fn fails_on_empty_bodies(
         .iter()
         .filter_map(|piece| Some((*piece, piece.changed.with_empty_body(&piece.path)?)))
         .collect();
-    // From the end of each file, so that the ranges before stay right.
+    // Edit each file from its end, so that the earlier byte ranges stay valid.
     mutants.sort_by_key(|(piece, mutant)| (&piece.path, std::cmp::Reverse(mutant.range.start)));
     mutants.dedup_by_key(|(piece, mutant)| (piece.path.clone(), mutant.range.start));
     let real = with_reading(tree, reading)?;

@@ -59,7 +59,7 @@ pub(super) fn settle(iteration: &mut Iteration, submissions: &mut Submissions) -
     }
     match disputed(iteration) {
         Some((_, mut reading)) => {
-            reading.was_argued = true;
+            reading.dispute_is_over = true;
             keep_reading(iteration, reading);
         }
         None => {
@@ -210,7 +210,7 @@ impl Contest {
         Ok(())
     }
 
-    /// A rival that shares the reading's mistake would pass all the checks that are left.
+    /// Whether `rival` passes an outvoted check. If so, it shares the reading's mistake, which no other check catches.
     fn contradicts_a_vote(&self, iteration: &mut Iteration, rival: &Accepted) -> Result<bool> {
         if self.votes == 0 {
             return Ok(false);

@@ -149,7 +149,7 @@ fn labels_give_same_requirements(project: &Project, run: &Run) -> bool {
     current.eq(reported)
 }
 
-/// A run that has made nothing yet begins again from what the user has committed since.
+/// A run that has made nothing yet restarts from the user's latest commit.
 fn restart_if_empty(project: &Project, state: &State, run: &mut Run) -> Result<()> {
     let has_work = run.git.base != run.git.head || project.work_of(run).has_hand_edits();
     if run.status.is_finished() || has_work {
@@ -165,7 +165,7 @@ fn restart_if_empty(project: &Project, state: &State, run: &mut Run) -> Result<(
     let start = start.to_string();
     let must_stay = project.start.is_none() && builds_on_unmerged_run(run, state);
     if start != run.git.base && !must_stay {
-        run.git.pending_from = Some(run.git.head.clone());
+        run.git.branch_still_at = Some(run.git.head.clone());
         run.git.head = start.clone();
         run.git.base = start;
     }
