@@ -161,7 +161,8 @@ pub(crate) struct Step {
     /// No further step is needed for its goal.
     pub finishes_goal: bool,
     pub is_testable: bool,
-    /// The step is to do all that the intent asks. Its goal is the only requirement, or the first part of a single text.
+    /// The step is to do all that the intent asks. Its goal is the only
+    /// requirement, or the first part of a single text.
     pub is_whole_intent: bool,
     pub reported_call: Option<ReportedCall>,
 }

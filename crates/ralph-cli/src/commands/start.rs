@@ -1,4 +1,5 @@
-//! `ralph start`, `resume` and `revise`. Each runs twice: in the foreground, and again as the daemon that does the work.
+//! `ralph start`, `resume` and `revise`. Each runs twice: in the
+//! foreground, and again as the daemon that does the work.
 
 use std::path::{Path, PathBuf};
 

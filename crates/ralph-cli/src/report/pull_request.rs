@@ -56,7 +56,8 @@ pub(crate) fn pull_request_text(project: &Project, run: &Run) -> Result<String> 
     Ok(text)
 }
 
-/// A commit's subject follows the project's style, so it is preferred. The intent's heading fits several commits better.
+/// A commit's subject follows the project's style, so it is preferred.
+/// The intent's heading fits several commits better.
 fn choose_title<'a>(project: &Project, run: &'a Run) -> &'a str {
     let has_heading = project
         .runs()

@@ -1,4 +1,5 @@
-//! Random git and Ralph commands. What the user wrote stays where they put it; a ref under `refs/ralph/` does not count.
+//! Random git and Ralph commands. What the user wrote stays where they
+//! put it; a ref under `refs/ralph/` does not count.
 
 use std::collections::BTreeSet;
 use std::fs;

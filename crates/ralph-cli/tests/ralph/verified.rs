@@ -28,7 +28,8 @@ fn calculator_and(source: &str) -> String {
     calc_with(&format!("{DOUBLER}\n\n{source}"))
 }
 
-/// A model that submits `calc` as `calc.py`, with `test`. Its second reading is that same test, and its review approves.
+/// A model that submits `calc` as `calc.py`, with `test`. Its second
+/// reading is that same test, and its review approves.
 fn model(test: &str, calc: &str) -> Server {
     let work = submit_files(&[("calc.py", calc), ("test_new.py", test)]);
     let checks = code_block(test);

@@ -84,7 +84,7 @@ fn readme(tree: &Snapshot, intent: &Intent) -> String {
             one_line(&requirement.text, MAX_REQUIREMENT_LENGTH)
         );
     }
-    let first_example = intent.examples().find(|example| !example.is_session);
+    let first_example = intent.examples().find(|example| !example.is_doctest);
     let example_command = first_example.map(|example| example.command.clone());
     if let Some(command) = code::start::command_for_user(tree).or(example_command) {
         text += &format!("\n## Run it\n\n{}\n", fenced("sh", &command));

@@ -129,7 +129,7 @@ impl Ready {
 
     /// The changes that the user must be told of.
     pub(crate) fn notable_changes(&self) -> &[NotableChange] {
-        &self.passed.notable
+        &self.passed.notable_changes
     }
 
     /// The file and the title of each old test that was rewritten or removed.
@@ -182,7 +182,8 @@ pub(crate) struct Gate<'a> {
     /// The run's generated tests so far. They must go on passing.
     generated: &'a [GeneratedTest],
     diff: Diff<'a>,
-    /// The tree whose old tests the candidate must keep: `Submission::rewritten` if there is one, or else the last commit.
+    /// The tree whose old tests the candidate must keep:
+    /// `Submission::rewritten` if there is one, or else the last commit.
     required_old_tests: &'a Snapshot,
     renames: Renames,
     /// The old tests that the candidate changes or removes.

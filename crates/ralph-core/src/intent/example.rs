@@ -2,7 +2,8 @@
 
 use crate::text::{one_line, regex};
 
-/// The examples of one code block. They run in order in one fresh copy of the project, so each sees the files that earlier ones wrote.
+/// The examples of one code block. They run in order in one fresh copy of the
+/// project, so each sees the files that earlier ones wrote.
 #[derive(Debug, Clone, PartialEq)]
 pub struct ExampleBlock {
     pub examples: Vec<Example>,
@@ -21,7 +22,7 @@ pub struct Example {
     pub expected: String,
     pub exit_status: i32,
     /// `command` is a Python session, which holds its own expected output.
-    pub is_session: bool,
+    pub is_doctest: bool,
     /// The indexes of the requirements that the example proves.
     pub(crate) proves: Vec<usize>,
 }
@@ -53,13 +54,13 @@ impl Example {
 
     /// The command on one line, for lists and messages.
     pub(crate) fn name(&self) -> String {
-        let prompt = if self.is_session { "" } else { "$ " };
+        let prompt = if self.is_doctest { "" } else { "$ " };
         one_line(&format!("{prompt}{}", self.command), 200)
     }
 
     /// The example as it would be written in an intent.
     pub fn transcript(&self) -> String {
-        if self.is_session {
+        if self.is_doctest {
             return self.command.clone();
         }
         let command = self.command.replace('\n', "\n> ");

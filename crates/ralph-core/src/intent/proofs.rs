@@ -33,7 +33,8 @@ pub(super) fn link_examples(blocks: &mut [ExampleBlock], requirements: &[Require
     }
 }
 
-/// What a requirement is about. An example proves the requirement if it calls one of `functions`, runs one of `commands` or prints one of `messages`.
+/// What a requirement is about. An example proves the requirement if it calls one of
+/// `functions`, runs one of `commands` or prints one of `messages`.
 #[derive(Debug)]
 struct Subject<'a> {
     functions: Vec<String>,
@@ -107,7 +108,8 @@ fn fixed_words(command: &str) -> Vec<String> {
 /// The indexes of the subjects that `example` calls, runs or shows.
 fn find_exercised(subjects: &[Subject], example: &Example) -> Vec<usize> {
     let called: HashSet<&str> = called_names(&example.command).collect();
-    // `cargo run` and `go run .` do not name their main file. Add it, so that a requirement that names the file matches.
+    // `cargo run` and `go run .` do not name their main file. Add it, so
+    // that a requirement that names the file matches.
     let script = example
         .command
         .replace("cargo run", "cargo run src/main.rs")

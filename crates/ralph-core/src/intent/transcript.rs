@@ -43,7 +43,7 @@ pub(super) fn parse(file_name: &str, code: &CodeBlock, placement: Placement) -> 
     if code.body.trim_start().starts_with(">>>") {
         return Ok(Parsed::Examples(vec![Example {
             command: lines.join("\n").trim().to_owned(),
-            is_session: true,
+            is_doctest: true,
             ..Example::default()
         }]));
     }

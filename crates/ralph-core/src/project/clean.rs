@@ -8,7 +8,8 @@ use crate::{Result, Run};
 const BACKUPS: &str = "refs/ralph/cleaned";
 const DAYS_KEPT: u64 = 30;
 
-/// What cleaning up `run` would lose, and how to save it. If that cannot be found out, it returns the error as the warning.
+/// What cleaning up `run` would lose, and how to save it. If that cannot be
+/// found out, it returns the error as the warning.
 pub fn what_cleaning_would_lose(project: &Project, run: &Run) -> Option<String> {
     find_unsaved_work(project, run)
         .unwrap_or_else(|error| Some(format!("{error}. Save what you need from there")))
@@ -115,7 +116,8 @@ fn back_up(project: &Project, run: &Run, branch: &Branch) -> Result<()> {
         return Ok(());
     };
     let committed = Snapshot::from_commit(git, tip, "")?;
-    // If the worktree cannot be read, only the commits are backed up. `what_cleaning_would_lose` reports that error beforehand.
+    // If the worktree cannot be read, only the commits are backed up.
+    // `what_cleaning_would_lose` reports that error beforehand.
     let edited = branch.find_hand_edits(&committed).ok().flatten();
     let tree = git.find_tree(edited.unwrap_or(committed).id())?;
     let author = git2::Signature::now("Ralph", "ralph@localhost")?;

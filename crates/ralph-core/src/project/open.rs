@@ -11,7 +11,8 @@ use crate::{Environment, Error, Result, Run};
 const USUAL_NAMES: [&str; 3] = ["intent.md", "INTENT.md", "Intent.md"];
 
 impl Project {
-    /// The project around the current folder. With no `intents`, it has the nearest `intent.md` at or above that folder.
+    /// The project around the current folder. With no `intents`, it has the
+    /// nearest `intent.md` at or above that folder.
     pub fn open(environment: Environment, intents: &[PathBuf]) -> Result<Self> {
         let folder = &environment.folder;
         let here = folder.canonicalize().map_err(Error::at_path(folder))?;

@@ -1,6 +1,7 @@
 //! Turns the repository's past commits into tasks for `ralph bench`.
 //!
-//! A task is a new repository with the files of the commit's parent, and no history. The commit's message is the intent,
+//! A task is a new repository with the files of the commit's parent, and
+//! no history. The commit's message is the intent,
 //! and the commit's tests grade the result.
 
 use std::collections::BTreeSet;

@@ -15,7 +15,8 @@ pub(super) fn to_current_version(state: &mut Value) {
     }
 }
 
-/// Version 1 also had the count `dropped_tests`, and the `cases` of each test. No command showed them. The parser passes
+/// Version 1 also had the count `dropped_tests`, and the `cases` of each
+/// test. No command showed them. The parser passes
 /// over them.
 fn run_from_version_1(run: &mut Object) {
     if let Some(settings) = run.remove("test_command") {

@@ -49,7 +49,8 @@ pub(crate) struct Progress {
     /// The pieces of code that its own commits changed, each as a path and a name.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub pieces: Vec<String>,
-    /// Its text states a call and a result, and Ralph took the attempt that gave that result. So the call proves nothing.
+    /// Its text states a call and a result, and Ralph took the attempt that
+    /// gave that result. So the call proves nothing.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     #[serde(rename = "was_chosen_by_its_call")]
     pub was_picked_by_reported_call: bool,

@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub(crate) struct SecondReading {
-    /// The keys of the requirements that were read. The reading was made for the first. The others seemed to be met too.
+    /// The keys of the requirements that were read. The reading was made
+    /// for the first. The others seemed to be met too.
     pub requirements: Vec<String>,
     /// A fingerprint of the constraints and the background. The reading is outdated when they change.
     pub context: String,

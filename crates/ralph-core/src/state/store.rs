@@ -117,7 +117,8 @@ impl Store {
 
     /// The state, with a run whose process is gone shown as interrupted.
     pub(crate) fn load(&self) -> Result<State> {
-        // The locks are read before and after the state, so that a run which starts or ends meanwhile is not taken for dead.
+        // The locks are read before and after the state, so that a run which
+        // starts or ends meanwhile is not taken for dead.
         let mut alive = self.holders("run-");
         let mut state = self.read()?;
         alive.extend(self.holders("run-"));

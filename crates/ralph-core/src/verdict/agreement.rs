@@ -14,7 +14,8 @@ use crate::text::has_word;
 use crate::workspace::{Change, Snapshot};
 use crate::{Intent, Result};
 
-/// Each failing check is run alone, to see why it fails. Once this long has passed since the first failure, the rest are marked as failed without a run of their own.
+/// Each failing check is run alone, to see why it fails. Once this long has passed since the
+/// first failure, the rest are marked as failed without a run of their own.
 const TIME_FOR_SINGLE_RUNS: Duration = Duration::from_secs(8);
 pub(super) const NEVER_ENDS: &str = "does not end in time.";
 

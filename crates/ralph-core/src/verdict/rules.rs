@@ -118,7 +118,8 @@ fn describe_proof(proofs: &[&str], evidence: &Evidence) -> String {
 }
 
 /// The second reading may find that a requirement asks for nothing. Such a requirement is verified
-/// if all the others are, and one of these holds: later feedback has overruled it, or it is only one part of a long text that Ralph split.
+/// if all the others are, and one of these holds: later feedback has overruled it,
+/// or it is only one part of a long text that Ralph split.
 fn accept_those_that_ask_for_nothing(
     intent: &Intent,
     evidence: &[Evidence],

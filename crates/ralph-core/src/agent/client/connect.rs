@@ -10,7 +10,8 @@ use crate::{Error, Options, Result, Settings};
 const TIME_TO_START: Duration = Duration::from_secs(30);
 const PAUSE_BETWEEN_TRIES: Duration = Duration::from_millis(200);
 
-/// Connects to the first server in `options`. If that is down, `wake` is called, and says whether it started the server.
+/// Connects to the first server in `options`. If that is down, `wake` is
+/// called, and says whether it started the server.
 pub async fn connect(
     settings: &Settings,
     options: &Options,

@@ -92,7 +92,7 @@ impl BlockRunner {
 }
 
 fn script_for(example: &Example) -> String {
-    if example.is_session {
+    if example.is_doctest {
         shell_words::join(["python3", "-c", SESSION_RUNNER, &example.command])
     } else {
         example.command.clone()
@@ -102,11 +102,11 @@ fn script_for(example: &Example) -> String {
 /// Whether the example puts a process in the background.
 fn starts_a_server(example: &Example) -> bool {
     let mut words = example.command.split_whitespace();
-    !example.is_session && words.any(|word| word.ends_with('&') && !word.ends_with("&&"))
+    !example.is_doctest && words.any(|word| word.ends_with('&') && !word.ends_with("&&"))
 }
 
 fn called_port(example: &Example) -> Option<u16> {
-    if example.is_session || starts_a_server(example) {
+    if example.is_doctest || starts_a_server(example) {
         return None;
     }
     start::port_in(&example.command)

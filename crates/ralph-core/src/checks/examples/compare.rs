@@ -23,7 +23,7 @@ pub(super) fn with_expected(
     let ending = outcome.ending;
     let plain = PlainOutput::new(raw, secrets);
     let output = clip_middle(plain.masked.trim_end(), KEPT_OUTPUT_BYTES);
-    if example.is_session {
+    if example.is_doctest {
         return CheckResult {
             passed: ending == Ending::Exited(0) && raw.trim_end().ends_with(SESSION_PASSED),
             failure: format!(

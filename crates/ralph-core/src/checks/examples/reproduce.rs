@@ -119,7 +119,7 @@ fn find_trials(intent: &Intent, tree: &Snapshot) -> Vec<Trial> {
     let mut trials = Vec::new();
     for block in intent.symptoms.iter().take(MAX_SYMPTOMS) {
         match block.examples.as_slice() {
-            [session] if session.is_session => {
+            [session] if session.is_doctest => {
                 trials.push(session_trial(&session.command, package, &earlier_sessions));
                 earlier_sessions += &format!("{}\n\n", session.command);
             }

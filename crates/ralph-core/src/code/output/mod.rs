@@ -94,7 +94,8 @@ fn is_noise(line: &str) -> bool {
     noise.is_match(line)
 }
 
-/// One call in a Python traceback. Its source lines are indented further than its `File` line. The exception's line is indented less.
+/// One call in a Python traceback. Its source lines are indented further than
+/// its `File` line. The exception's line is indented less.
 #[derive(Clone, Copy)]
 struct PythonFrame {
     indent: usize,

@@ -2,7 +2,8 @@
 
 use crate::workspace::Snapshot;
 
-/// The start command, from `Procfile`, `package.json` or `manage.py`. In it, `$PORT` is the port that a server is to listen on.
+/// The start command, from `Procfile`, `package.json` or `manage.py`. In it,
+/// `$PORT` is the port that a server is to listen on.
 pub(crate) fn command(tree: &Snapshot) -> Option<String> {
     let procfile = tree.text("Procfile").unwrap_or_default();
     if let Some(command) = procfile.lines().find_map(|line| line.strip_prefix("web:")) {

@@ -155,7 +155,8 @@ impl Toolchain {
             .collect()
     }
 
-    /// A test file that no suite runs, in the language of a `changed` file. A custom command is assumed to run all tests.
+    /// A test file that no suite runs, in the language of a `changed` file.
+    /// A custom command is assumed to run all tests.
     pub(crate) fn test_without_runner<'a>(
         &self,
         tree: &'a Snapshot,

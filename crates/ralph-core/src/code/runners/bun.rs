@@ -8,9 +8,9 @@ use crate::code::languages::javascript::JAVASCRIPT;
 pub(super) const BUN: Runner = Runner {
     name: "bun test",
     language: &JAVASCRIPT,
-    signs: r"\bbun[: ]test\b",
+    detection_pattern: r"\bbun[: ]test\b",
     replaces: &["bun test"],
-    probe: "command -v bun",
+    install_check: "command -v bun",
     suite_command: "bun test --reporter=junit --reporter-outfile={report}",
     file_command: "bun test --reporter=junit --reporter-outfile={report} ./{file}",
     select_cases: None,
@@ -21,7 +21,7 @@ pub(super) const BUN: Runner = Runner {
 
 /// For a `test` script that is one call of `bun test`. The script runs as it is written, with a reporter added.
 pub(super) const BUN_SCRIPT: Runner = Runner {
-    signs: r#""test"\s*:\s*"[^"&|;]*\bbun test\b[^"&|;]*""#,
+    detection_pattern: r#""test"\s*:\s*"[^"&|;]*\bbun test\b[^"&|;]*""#,
     suite_command: "bun run --silent test --reporter=junit --reporter-outfile={report}",
     file_command: "bun run --silent test --reporter=junit --reporter-outfile={report} ./{file}",
     ..BUN

@@ -8,9 +8,9 @@ use crate::text::regex;
 pub(super) const CARGO_TEST: Runner = Runner {
     name: "cargo test",
     language: &RUST,
-    signs: "",
+    detection_pattern: "",
     replaces: &["cargo test", "cargo build"],
-    probe: "cargo --version",
+    install_check: "cargo --version",
     suite_command: "cargo test --workspace --no-fail-fast",
     file_command: "cd \"$(dirname {file})\" && cargo test --test {stem}",
     select_cases: Some(|names| format!(" -- {}", names.join(" "))),

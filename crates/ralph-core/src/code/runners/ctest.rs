@@ -8,9 +8,9 @@ use crate::code::languages::c::C;
 pub(super) const CTEST: Runner = Runner {
     name: "ctest",
     language: &C,
-    signs: r"(?i)enable_testing|include\s*\(\s*CTest",
+    detection_pattern: r"(?i)enable_testing|include\s*\(\s*CTest",
     replaces: &[],
-    probe: "command -v ctest",
+    install_check: "command -v ctest",
     suite_command: BUILD_AND_TEST,
     // CTest does not know which file a test comes from.
     file_command: BUILD_AND_TEST,

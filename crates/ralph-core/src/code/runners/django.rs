@@ -5,8 +5,8 @@ use super::unittest::UNITTEST;
 
 pub(super) const DJANGO: Runner = Runner {
     name: "manage.py test",
-    signs: r"(?m)^manage\.py$",
-    probe: "python3 -c 'import django'",
+    detection_pattern: r"(?m)^manage\.py$",
+    install_check: "python3 -c 'import django'",
     suite_command: "python3 manage.py test --noinput -v 2",
     file_command: "python3 manage.py test --noinput -v 2 $(echo {file} | sed 's/[.]py$//' | tr / .)",
     test_file: "{beside}test_{name}.py",

@@ -8,9 +8,9 @@ use crate::text::regex;
 pub(super) const DOTNET_TEST: Runner = Runner {
     name: "dotnet test",
     language: &CSHARP,
-    signs: "",
+    detection_pattern: "",
     replaces: &[],
-    probe: "command -v dotnet",
+    install_check: "command -v dotnet",
     suite_command: "dotnet test --nologo --logger 'console;verbosity=normal'",
     file_command: "dotnet test --nologo --logger 'console;verbosity=normal' --filter {stem}",
     select_cases: None,

@@ -8,9 +8,9 @@ use crate::text::regex;
 pub(super) const GO_TEST: Runner = Runner {
     name: "go test",
     language: &GO,
-    signs: "",
+    detection_pattern: "",
     replaces: &["go test", "go build"],
-    probe: "go version",
+    install_check: "go version",
     suite_command: "go test -v ./...",
     // Go runs packages and not files, so this selects the functions that the file defines.
     file_command: "go test -v -run \"^($(sed -n 's/^func \\(Test[A-Za-z0-9_]*\\).*/\\1/p' {file} | paste -sd '|' -))$\" \"./$(dirname {file})\"",

@@ -6,8 +6,8 @@ use super::maven::MAVEN;
 
 pub(super) const GRADLE: Runner = Runner {
     name: "gradle test",
-    signs: r"(?m)^build\.gradle",
-    probe: "true",
+    detection_pattern: r"(?m)^build\.gradle",
+    install_check: "true",
     suite_command: then_concatenate_reports!(
         "gradle --offline --no-daemon --continue test",
         "test-results"

@@ -10,9 +10,9 @@ use crate::text::file_name;
 pub(super) const JEST: Runner = Runner {
     name: "jest",
     language: &JAVASCRIPT,
-    signs: r#""jest"|\b[Jj]est\b"#,
+    detection_pattern: r#""jest"|\b[Jj]est\b"#,
     replaces: &["jest"],
-    probe: "command -v jest",
+    install_check: "command -v jest",
     suite_command: "jest --ci --json --outputFile={report}",
     file_command: "jest --ci --json --outputFile={report} --runTestsByPath {file}",
     select_cases: None,
@@ -23,7 +23,7 @@ pub(super) const JEST: Runner = Runner {
 
 /// For a `test` script that is one call of Jest. The script runs as it is written, with a reporter added.
 pub(super) const JEST_SCRIPT: Runner = Runner {
-    signs: r#""test"\s*:\s*"[^"&|;]*\bjest\b[^"&|;]*""#,
+    detection_pattern: r#""test"\s*:\s*"[^"&|;]*\bjest\b[^"&|;]*""#,
     suite_command: "npm test --silent -- --ci --json --outputFile={report}",
     file_command: "npm test --silent -- --ci --json --outputFile={report} --runTestsByPath {file}",
     ..JEST

@@ -8,9 +8,9 @@ use crate::code::languages::java::JAVA;
 pub(super) const MAVEN: Runner = Runner {
     name: "mvn test",
     language: &JAVA,
-    signs: r"(?m)^pom\.xml$",
+    detection_pattern: r"(?m)^pom\.xml$",
     replaces: &[],
-    probe: "command -v mvn",
+    install_check: "command -v mvn",
     suite_command: then_concatenate_reports!("mvn -o -q -B --fail-at-end test", "surefire-reports"),
     file_command: then_concatenate_reports!(
         "mvn -o -q -B test -Dsurefire.failIfNoSpecifiedTests=false -Dtest={stem}",

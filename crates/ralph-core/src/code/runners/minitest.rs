@@ -8,9 +8,9 @@ use crate::text::regex;
 pub(super) const MINITEST: Runner = Runner {
     name: "minitest",
     language: &RUBY,
-    signs: "",
+    detection_pattern: "",
     replaces: &[],
-    probe: "ruby --version",
+    install_check: "ruby --version",
     suite_command: "for test in {files}; do ruby -Ilib -Itest \"$test\" -v || status=1; done; exit ${status:-0}",
     file_command: "ruby -Ilib -Itest {file} -v",
     select_cases: None,
@@ -21,8 +21,8 @@ pub(super) const MINITEST: Runner = Runner {
 
 pub(super) const RAKE: Runner = Runner {
     name: "rake test",
-    signs: "TestTask",
-    probe: "command -v rake",
+    detection_pattern: "TestTask",
+    install_check: "command -v rake",
     suite_command: "rake test TESTOPTS=-v",
     ..MINITEST
 };

@@ -8,9 +8,9 @@ use crate::code::languages::javascript::JAVASCRIPT;
 pub(super) const MOCHA: Runner = Runner {
     name: "mocha",
     language: &JAVASCRIPT,
-    signs: r#""mocha""#,
+    detection_pattern: r#""mocha""#,
     replaces: &["mocha"],
-    probe: "command -v mocha",
+    install_check: "command -v mocha",
     suite_command: "mocha --reporter=tap {files}",
     file_command: "mocha --reporter=tap {file}",
     select_cases: None,
@@ -21,7 +21,7 @@ pub(super) const MOCHA: Runner = Runner {
 
 /// For a `test` script that is one call of Mocha. The script runs as it is written, with a reporter added.
 pub(super) const MOCHA_SCRIPT: Runner = Runner {
-    signs: r#""test"\s*:\s*"[^"&|;]*\bmocha\b[^"&|;]*""#,
+    detection_pattern: r#""test"\s*:\s*"[^"&|;]*\bmocha\b[^"&|;]*""#,
     suite_command: "npm test --silent -- --reporter=tap",
     file_command: "npm test --silent -- --reporter=tap {file}",
     ..MOCHA

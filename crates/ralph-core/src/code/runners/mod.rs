@@ -77,11 +77,11 @@ pub(super) struct Runner {
     pub language: &'static Language,
     /// A pattern that is looked for in the names and texts of the manifests and the first test files, and in the
     /// intent. An empty pattern makes the runner its language's default.
-    pub signs: &'static str,
+    pub detection_pattern: &'static str,
     /// If an intent or a Makefile gives a command with one of these phrases, Ralph runs its own commands instead.
     pub replaces: &'static [&'static str],
     /// A command that succeeds if the runner is installed.
-    pub probe: &'static str,
+    pub install_check: &'static str,
     /// Runs all tests. `{files}` is every test file, and `{ignored}` is `--ignore=FOLDER` for each inner project.
     pub suite_command: &'static str,
     /// Runs the tests in `{file}`, whose name without the extension is `{stem}`.
@@ -103,7 +103,8 @@ pub(super) fn detect(language: &Language, texts: &[&str]) -> Option<&'static Run
         .copied()
         .filter(|runner| runner.language.has_same_tool(language));
     runners.find(|runner| {
-        Regex::new(runner.signs).is_ok_and(|signs| texts.iter().any(|text| signs.is_match(text)))
+        Regex::new(runner.detection_pattern)
+            .is_ok_and(|signs| texts.iter().any(|text| signs.is_match(text)))
     })
 }
 
@@ -149,7 +150,11 @@ mod tests {
     #[test]
     fn the_signs_of_every_runner_are_a_valid_pattern() {
         for runner in ALL {
-            assert!(Regex::new(runner.signs).is_ok(), "{}", runner.name);
+            assert!(
+                Regex::new(runner.detection_pattern).is_ok(),
+                "{}",
+                runner.name
+            );
         }
     }
 

@@ -8,9 +8,9 @@ use crate::code::languages::javascript::JAVASCRIPT;
 pub(super) const NODE_TEST: Runner = Runner {
     name: "node --test",
     language: &JAVASCRIPT,
-    signs: "",
+    detection_pattern: "",
     replaces: &["node --test"],
-    probe: "node -e \"require('node:test')\"",
+    install_check: "node -e \"require('node:test')\"",
     suite_command: "for test in {files}; do echo \"# File: $test\"; node --test --test-reporter=tap \"$test\" || status=1; done; exit ${status:-0}",
     file_command: "echo '# File:' {file}; node --test --test-reporter=tap {file}",
     select_cases: None,
@@ -22,6 +22,6 @@ pub(super) const NODE_TEST: Runner = Runner {
 /// Is tried before an unknown `test` script. It also takes the projects whose script runs no unit tests:
 /// the `echo` that `npm init` writes, or Playwright.
 pub(super) const NODE_TEST_IN_USE: Runner = Runner {
-    signs: r#"node:test|--test\b|"test"\s*:\s*"(?:echo|[^"]*playwright)"#,
+    detection_pattern: r#"node:test|--test\b|"test"\s*:\s*"(?:echo|[^"]*playwright)"#,
     ..NODE_TEST
 };

@@ -6,14 +6,14 @@ use super::node::NODE_TEST;
 /// For a script that calls one of a few small runners, or runs a file with Node.
 pub(super) const SMALL_RUNNER_SCRIPT: Runner = Runner {
     name: "npm test",
-    signs: r#""test"\s*:\s*"(?:\w+=\S+ )*(?:ava|tap|tape|uvu|jasmine|node [^-])"#,
+    detection_pattern: r#""test"\s*:\s*"(?:\w+=\S+ )*(?:ava|tap|tape|uvu|jasmine|node [^-])"#,
     replaces: &["npm test", "npm run test"],
-    probe: "command -v npm",
+    install_check: "command -v npm",
     suite_command: "npm test --silent",
     ..NODE_TEST
 };
 
 pub(super) const ANY_SCRIPT: Runner = Runner {
-    signs: r#""scripts"\s*:\s*\{[^}]*"test"\s*:\s*"\w"#,
+    detection_pattern: r#""scripts"\s*:\s*\{[^}]*"test"\s*:\s*"\w"#,
     ..SMALL_RUNNER_SCRIPT
 };

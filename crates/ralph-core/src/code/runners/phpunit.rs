@@ -8,9 +8,9 @@ use crate::code::languages::php::PHP;
 pub(super) const PHPUNIT: Runner = Runner {
     name: "phpunit",
     language: &PHP,
-    signs: "(?i)phpunit",
+    detection_pattern: "(?i)phpunit",
     replaces: &[],
-    probe: "true",
+    install_check: "true",
     suite_command: "PATH=vendor/bin:$PATH phpunit --log-junit {report}",
     file_command: "PATH=vendor/bin:$PATH phpunit --log-junit={report} {file}",
     select_cases: None,

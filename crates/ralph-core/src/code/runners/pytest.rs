@@ -8,9 +8,9 @@ use crate::code::languages::python::PYTHON;
 pub(super) const PYTEST: Runner = Runner {
     name: "pytest",
     language: &PYTHON,
-    signs: r"(?m)\bpytest\b|^def test_|^conftest\.py$",
+    detection_pattern: r"(?m)\bpytest\b|^def test_|^conftest\.py$",
     replaces: &["pytest"],
-    probe: "python3 -c 'import pytest'",
+    install_check: "python3 -c 'import pytest'",
     suite_command: "python3 -m pytest -q --tb=short --override-ini=cache_dir={report}.cache --maxfail=0 --continue-on-collection-errors --junitxml={report}{ignored}",
     file_command: "python3 -m pytest -q --tb=short --override-ini=cache_dir={report}.cache --maxfail=0 --junitxml={report} {file}",
     select_cases: Some(|names| format!(" -k '{}'", names.join(" or "))),
@@ -22,6 +22,6 @@ pub(super) const PYTEST: Runner = Runner {
 /// Has stricter signs, and is tried before Django's runner.
 /// A Django project may list pytest among its packages, and still run its tests through `manage.py`.
 pub(super) const PYTEST_IN_USE: Runner = Runner {
-    signs: r"(?m)pytest[-_]django|^(conftest\.py|pytest\.ini)$|^\[(tool[.:])?pytest|^def test_|^import pytest",
+    detection_pattern: r"(?m)pytest[-_]django|^(conftest\.py|pytest\.ini)$|^\[(tool[.:])?pytest|^def test_|^import pytest",
     ..PYTEST
 };

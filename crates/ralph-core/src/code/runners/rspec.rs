@@ -9,9 +9,9 @@ use crate::code::languages::ruby::RUBY;
 pub(super) const RSPEC: Runner = Runner {
     name: "rspec",
     language: &RUBY,
-    signs: r"(?m)^\.rspec$|RSpec\.describe",
+    detection_pattern: r"(?m)^\.rspec$|RSpec\.describe",
     replaces: &[],
-    probe: "command -v rspec",
+    install_check: "command -v rspec",
     suite_command: "rspec --format=progress --format=json --out={report}",
     file_command: "rspec --format=progress --format=json --out={report} {file}",
     select_cases: None,

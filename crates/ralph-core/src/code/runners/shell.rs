@@ -8,9 +8,9 @@ use crate::code::languages::shell::SHELL;
 pub(super) const SHELL_TESTS: Runner = Runner {
     name: "shell tests",
     language: &SHELL,
-    signs: "",
+    detection_pattern: "",
     replaces: &[],
-    probe: "true",
+    install_check: "true",
     suite_command: "for test in {files}; do bash -e \"$test\" && echo \"ok - $test\" || echo \"not ok - $test\"; done",
     file_command: "bash -e {file} && echo ok - {file} || echo not ok - {file}",
     select_cases: None,

@@ -10,9 +10,9 @@ use crate::text::regex;
 pub(super) const UNITTEST: Runner = Runner {
     name: "unittest",
     language: &PYTHON,
-    signs: "",
+    detection_pattern: "",
     replaces: &["unittest"],
-    probe: "python3 -c 'import unittest'",
+    install_check: "python3 -c 'import unittest'",
     suite_command: "python3 -m unittest -v -b {files}",
     file_command: "python3 -m unittest -v -b {file}",
     select_cases: Some(|names| format!(" -k {}", names.join(" -k "))),

@@ -8,9 +8,9 @@ use crate::code::languages::javascript::JAVASCRIPT;
 pub(super) const VITEST: Runner = Runner {
     name: "vitest",
     language: &JAVASCRIPT,
-    signs: r"(?i)\bvitest\b",
+    detection_pattern: r"(?i)\bvitest\b",
     replaces: &["vitest"],
-    probe: "command -v vitest",
+    install_check: "command -v vitest",
     suite_command: "vitest run --reporter=default --reporter=junit --outputFile.junit={report}",
     file_command: "vitest run --reporter=default --reporter=junit --outputFile.junit={report} {file}",
     select_cases: None,
@@ -21,7 +21,7 @@ pub(super) const VITEST: Runner = Runner {
 
 /// For a `test` script that is one call of Vitest. The script runs as it is written, with a reporter added.
 pub(super) const VITEST_SCRIPT: Runner = Runner {
-    signs: r#""test"\s*:\s*"[^"&|;]*\bvitest\b[^"&|;]*""#,
+    detection_pattern: r#""test"\s*:\s*"[^"&|;]*\bvitest\b[^"&|;]*""#,
     suite_command: "npm test --silent -- --reporter=default --reporter=junit --outputFile.junit={report}",
     file_command: "npm test --silent -- --reporter=default --reporter=junit --outputFile.junit={report} {file}",
     ..VITEST

@@ -53,7 +53,8 @@ impl Secrets {
         self.add(values, source);
     }
 
-    /// Adds the secrets in the key files of `tree`, and lowers the protection of any value where the intent asks for it.
+    /// Adds the secrets in the key files of `tree`, and lowers the
+    /// protection of any value where the intent asks for it.
     /// Only the user's own words can lower it. Pasted text cannot.
     pub(crate) fn add_committed(&mut self, tree: &Snapshot, intent: &Intent, source: &Snapshot) {
         let mut shown = Vec::new();

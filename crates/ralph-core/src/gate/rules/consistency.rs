@@ -1,4 +1,5 @@
-//! The tree must agree with itself: each file's code is in the language of its extension, and each file that is referred to exists.
+//! The tree must agree with itself: each file's code is in the language of its
+//! extension, and each file that is referred to exists.
 
 use crate::code::{self, Language, outline, references};
 use crate::gate::Gate;
@@ -28,7 +29,8 @@ fn find_fault(diff: &Diff) -> Option<String> {
     deleted_sources.find_map(|deleted| remaining_reference(diff.candidate, deleted))
 }
 
-/// Like `foreign_language`, but `None` if the file had the same fault before the change, since Ralph's parser may be wrong.
+/// Like `foreign_language`, but `None` if the file had the same fault
+/// before the change, since Ralph's parser may be wrong.
 fn introduced_wrong_language(file: &ChangedFile) -> Option<String> {
     let reason = foreign_language(file.path, &file.after)?;
     let is_new = foreign_language(file.path, &file.before).as_ref() != Some(&reason);

@@ -205,7 +205,8 @@ impl StepConversations {
         mut accepted: Accepted,
         summary: &str,
     ) -> Result<Advice> {
-        // The first summary that passes stays the commit message. A later summary only describes a repair, or is the model's objection to a check.
+        // The first summary that passes stays the commit message. A later summary only
+        // describes a repair, or is the model's objection to a check.
         let message = &mut self.submissions.commit_message;
         if accepted.result.has_commit && message.is_none() {
             *message = Some(summary.to_owned());
@@ -260,7 +261,8 @@ impl StepConversations {
         iteration.record_failure(&reason)
     }
 
-    /// If work has already passed the gate, the question becomes a caveat for the user, and that work is submitted again.
+    /// If work has already passed the gate, the question becomes a caveat
+    /// for the user, and that work is submitted again.
     fn answer_question(&mut self, iteration: &mut Iteration, asked: Candidate) -> Result<Next> {
         let Some(tree) = iteration.work_that_has_passed() else {
             self.question = Some(asked.clone());

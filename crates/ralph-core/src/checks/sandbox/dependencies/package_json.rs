@@ -42,7 +42,8 @@ pub(super) struct MergedManifest {
     pub refused: Vec<String>,
 }
 
-/// The user's manifest, plus the candidate's registry packages (`is_registry_dependency`). Nothing else comes from the candidate.
+/// The user's manifest, plus the candidate's registry packages
+/// (`is_registry_dependency`). Nothing else comes from the candidate.
 pub(super) fn add_plain_packages(users: Option<Value>, candidate: &Value) -> MergedManifest {
     let mut manifest = users.unwrap_or_else(|| name_and_version(candidate));
     let mut refused = Vec::new();

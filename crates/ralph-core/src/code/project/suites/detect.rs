@@ -56,7 +56,7 @@ pub(crate) fn detect_suite(
     let runner = runners::detect(language, &[&files, wishes])?;
     Some(Suite {
         name: runner.name.to_owned(),
-        probe: runner.probe.to_owned(),
+        probe: runner.install_check.to_owned(),
         suite_command: runner.suite_command.to_owned(),
         file_command: Some(runner.file_command.to_owned()),
         select_cases: runner.select_cases,

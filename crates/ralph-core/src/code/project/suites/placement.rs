@@ -60,7 +60,8 @@ impl Suite {
         self.new_test_file(tree, source, module)
     }
 
-    /// An unused path for tests of the file `source`, beside the project's other tests. The file is called after `name`.
+    /// An unused path for tests of the file `source`, beside the project's
+    /// other tests. The file is called after `name`.
     pub(crate) fn new_test_file(
         &self,
         tree: &Snapshot,

@@ -74,7 +74,8 @@ impl<'a> Answers<'a> {
             && !is_stated
     }
 
-    /// Whether the code holds a whole answer that must be computed: one made of its input's words, or of several numbers.
+    /// Whether the code holds a whole answer that must be computed: one made
+    /// of its input's words, or of several numbers.
     fn spells_out_computed_answer(&self, code: &WorkingCode, pair: &Pair) -> bool {
         let answer = &pair.answer;
         let answer_words: HashSet<String> = identifiers(answer).map(str::to_lowercase).collect();

@@ -14,7 +14,7 @@ pub(super) struct Pair {
 }
 
 pub(super) fn in_example(example: &Example) -> Vec<Pair> {
-    if example.is_session {
+    if example.is_doctest {
         return in_session(&example.command);
     }
     let inputs = inputs_of_command(&example.command);
