@@ -3,29 +3,34 @@
 use std::io::{IsTerminal, Read};
 use std::path::{Path, PathBuf};
 
-use ralph_core::{Error, Intent, PastedIntent, Project, Result};
+use ralph_core::{Error, PastedIntent, Project, Result};
 
 use crate::terminal;
 
 const MAX_BYTES: u64 = 32 << 20;
-const BYTE_ORDER_MARK: char = '\u{feff}';
 
 pub(crate) fn is_dash(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
-/// Reads standard input, saves each intent in it as a file, and returns their paths.
-pub(crate) fn save_intents(project: &Project) -> Result<Vec<PathBuf>> {
-    let intents = PastedIntent::parse(read_to_end()?.trim_start_matches(BYTE_ORDER_MARK))?;
+/// Reads standard input, and saves each intent in it as a file. Each item gives its path, or why it cannot be used.
+pub(crate) fn save_intents(project: &Project) -> Result<Vec<Result<PathBuf>>> {
+    let intents = PastedIntent::parse(&read_to_end()?)?;
     let folder = project.pasted_folder();
     std::fs::create_dir_all(&folder).map_err(Error::at_path(&folder))?;
-    let mut paths = Vec::new();
-    for PastedIntent { name, text } in intents {
-        let path = folder.join(&name);
-        // An intent that does not parse is not saved.
-        Intent::parse(&[(name, text.clone())])?;
-        ralph_core::write_atomically(&path, text.as_bytes())?;
-        paths.push(path);
+    let mut paths: Vec<Result<PathBuf>> = Vec::new();
+    for (position, intent) in (1..).zip(intents) {
+        paths.push(intent.and_then(|PastedIntent { name, text }| {
+            let path = folder.join(&name);
+            if paths.iter().flatten().any(|earlier| *earlier == path) {
+                return Err(Error::setup(
+                    format!("item {position}: an earlier item has the same number or text"),
+                    "Send each issue once, and from one repository.",
+                ));
+            }
+            ralph_core::write_atomically(&path, text.as_bytes())?;
+            Ok(path)
+        }));
     }
     Ok(paths)
 }
@@ -44,5 +49,6 @@ fn read_to_end() -> Result<String> {
             "Send fewer issues at a time.",
         ));
     }
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
+    // A pasted log may have stray bytes in it.
+    Ok(ralph_core::decode(&bytes).unwrap_or_else(|| String::from_utf8_lossy(&bytes).into_owned()))
 }

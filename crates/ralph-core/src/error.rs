@@ -11,6 +11,8 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum ErrorKind {
     /// Bad input, usage or set-up.
     Setup,
+    /// The input holds only tasks that are finished or dropped.
+    NothingToDo,
     /// Checks that had to pass did not.
     Checks,
     /// The model's server failed.
@@ -56,7 +58,7 @@ impl Error {
     pub fn exit_code(&self) -> u8 {
         match self.kind {
             ErrorKind::Checks => 1,
-            ErrorKind::Setup => 2,
+            ErrorKind::Setup | ErrorKind::NothingToDo => 2,
             ErrorKind::OutOfTime => 3,
             ErrorKind::Server => 4,
             ErrorKind::Stopped => 130,

@@ -75,8 +75,10 @@ fn one_box_in_a_plain_list_does_not_displace_the_rest() {
 #[test]
 fn prose_is_a_requirement_and_asides_give_nothing() {
     let intent = parse("---\ntitle: Other\n---\n<!--\n- [ ] hidden\n-->\nMake a clock.\n");
-    assert_eq!(intent.title, "Make a clock.");
-    assert_eq!(intent.requirements.len(), 1);
+    assert_eq!(
+        intent.summary().requirements,
+        [("Make a clock.".to_owned(), 0)]
+    );
 }
 
 #[test]

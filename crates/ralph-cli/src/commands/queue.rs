@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use ralph_core::{Error, Intent, Project, Result, Run, Status};
+use ralph_core::{Error, ErrorKind, Intent, Project, Result, Run, Status};
 
 use crate::args::{QueueCommand, RunFlags};
 use crate::daemon::{self, AfterStart, Role};
@@ -36,21 +36,57 @@ pub(super) fn run(
     Ok(exit_code::SUCCESS)
 }
 
+/// Queues each intent that can be used, and reports the others while the user is present to mend them.
 fn add(project: &Project, intents: &[PathBuf]) -> Result<()> {
+    let mut new_entries = Vec::new();
+    let mut faults = Vec::new();
+    for path in expand_dash(project, intents) {
+        match path.and_then(|path| checked_entry(project, &path)) {
+            Ok(entry) => new_entries.push(entry),
+            Err(error) if error.kind == ErrorKind::NothingToDo => {
+                terminal::say_on_stderr(&format!("Not queued: {error}"));
+            }
+            Err(error) => faults.push(error),
+        }
+    }
+    // With nothing to queue, the last fault is the command's own error.
+    let fatal = if new_entries.is_empty() {
+        faults.pop()
+    } else {
+        None
+    };
+    for fault in faults {
+        terminal::say_on_stderr(&format!("Not queued: {fault}\n  {}", fault.hint));
+    }
+    if let Some(error) = fatal {
+        return Err(error);
+    }
+    if new_entries.is_empty() {
+        terminal::say("There is no open issue or task to add.");
+    }
+    store(project, new_entries)
+}
+
+/// `intents`, with the items of standard input in place of `-`.
+fn expand_dash(project: &Project, intents: &[PathBuf]) -> Vec<Result<PathBuf>> {
     let mut paths = Vec::new();
     for path in intents {
         if stdin::is_dash(path) {
-            paths.extend(stdin::save_intents(project)?);
+            paths.extend(stdin::save_intents(project).unwrap_or_else(|error| vec![Err(error)]));
         } else {
-            paths.push(path.clone());
+            paths.push(Ok(path.clone()));
         }
     }
-    let mut new_entries = Vec::new();
-    for path in &paths {
-        // A faulty intent is refused here, while the user is present to mend it.
-        Intent::load(std::slice::from_ref(path))?;
-        new_entries.push(new_entry(project, path)?);
-    }
+    paths
+}
+
+fn checked_entry(project: &Project, intent: &Path) -> Result<Entry> {
+    Intent::load(&[intent.to_owned()])?;
+    new_entry(project, intent)
+}
+
+/// A queue that ran to its end is replaced, even by nothing. Otherwise `queue start` would repeat the last night.
+fn store(project: &Project, new_entries: Vec<Entry>) -> Result<()> {
     let queue = Queue::for_project(project);
     queue.update(|entries| {
         let is_queue_finished =

@@ -66,16 +66,7 @@ pub(super) fn revise(
 
 /// The daemon has no standard input. So the intent is saved as a file, whose path takes the place of `-`.
 pub(super) fn start_from_stdin(project: &Project, args: &StartArgs) -> Result<u8> {
-    let saved = stdin::save_intents(project)?;
-    let [file] = saved.as_slice() else {
-        return Err(Error::setup(
-            format!(
-                "standard input holds {} issues, and a run takes one",
-                saved.len()
-            ),
-            "Pipe them to `ralph queue add -`, then run `ralph queue start`.",
-        ));
-    };
+    let file = &only_intent(stdin::save_intents(project)?)?;
     let intents: Vec<PathBuf> = args
         .intents
         .iter()
@@ -87,6 +78,24 @@ pub(super) fn start_from_stdin(project: &Project, args: &StartArgs) -> Result<u8
         .collect();
     let project = Project::open(project.environment().clone(), &intents)?;
     daemon::follow_run(&project, arguments, AfterStart::from_flags(&args.flags))
+}
+
+fn only_intent(mut saved: Vec<Result<PathBuf>>) -> Result<PathBuf> {
+    if saved.len() > 1 {
+        return Err(Error::setup(
+            format!(
+                "standard input holds {} issues, and a run takes one",
+                saved.len()
+            ),
+            "Pipe them to `ralph queue add -`, then run `ralph queue start`.",
+        ));
+    }
+    saved.pop().unwrap_or_else(|| {
+        Err(Error::setup(
+            "standard input holds an empty list",
+            "Pipe in one issue, or a text.",
+        ))
+    })
 }
 
 fn replace_dash(path: &Path, file: &Path) -> PathBuf {

@@ -18,7 +18,7 @@ pub(super) enum Reason {
     Reading(Label),
     /// It is a checkbox that an issue form makes its reporter tick.
     FormBox,
-    /// It is a JSON story with a status such as "cancelled".
+    /// It is a task with a status such as "cancelled".
     Status(String),
 }
 
@@ -27,6 +27,14 @@ impl LeftOut {
         Self {
             reason,
             excerpt: one_line(text, 60),
+        }
+    }
+
+    /// The status of a task that was left out because it is closed.
+    pub(super) fn status(&self) -> Option<&str> {
+        match &self.reason {
+            Reason::Status(status) => Some(status),
+            _ => None,
         }
     }
 

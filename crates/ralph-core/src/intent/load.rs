@@ -1,10 +1,12 @@
 //! Builds an intent from its files.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use super::left_out::LeftOut;
 use super::reading::Labels;
 use super::section::Section;
-use super::{ExampleBlock, Intent, cues, markdown, pasted, path_lists, proofs, sort, stories};
+use super::{ExampleBlock, Intent, cues, markdown, pasted, path_lists, proofs, sort, tasks};
 use crate::text::{one_line, read_text};
 use crate::{Error, Result, Run};
 
@@ -65,14 +67,14 @@ impl Intent {
         Ok(intent)
     }
 
-    /// Reads one file, and returns the sections that `sort.rs` has yet to classify. A JSON file has none.
+    /// Reads one file, and returns the sections that `sort.rs` has yet to classify. A list of tasks has none.
     fn add_file(&mut self, name: &str, text: &str) -> Result<Vec<Section>> {
         self.texts.push(text.trim().to_owned());
-        if name.to_lowercase().ends_with(".json") {
-            stories::read_file(name, text, self)?;
+        if tasks::is_list_file(name) {
+            tasks::read_list_file(name, text, self)?;
             return Ok(Vec::new());
         }
-        let mut sections = markdown::read_sections(name, text, self)?;
+        let mut sections = markdown::read_with_front_matter(name, text, self)?;
         if pasted::is_pasted(name) {
             self.is_pasted = true;
             self.drop_untrusted_directives(&mut sections);
@@ -82,6 +84,13 @@ impl Intent {
 
     fn check_size(&self, file_names: &str) -> Result<()> {
         if self.requirements.is_empty() {
+            let statuses = BTreeSet::from_iter(self.left_out.iter().filter_map(LeftOut::status));
+            if !statuses.is_empty() {
+                return Err(tasks::nothing_to_do(format!(
+                    "nothing is left to do in {file_names}: every task is {}",
+                    Vec::from_iter(statuses).join(" or ")
+                )));
+            }
             return Err(Error::setup(
                 format!("{file_names} is empty: it asks for nothing"),
                 "Say what you want built (one paragraph is enough), or run `ralph discover`.",

@@ -7,12 +7,37 @@ use super::markup::text_around;
 use super::respell::respell;
 use super::section::{Item, Part, Section};
 use super::transcript::{self, Parsed, Placement};
-use super::{Intent, cues, stories, tables};
+use super::{Intent, cues, tables, tasks};
 use crate::text::{one_line, regex};
 use crate::{Error, Result};
 
 /// The level of a bold line that serves as a heading. It is deeper than any real heading.
 const BOLD_LEVEL: usize = 7;
+
+/// Like `read_sections`, for a file that may be one task of a tracker. A task that is closed has no sections.
+pub(super) fn read_with_front_matter(
+    file_name: &str,
+    text: &str,
+    intent: &mut Intent,
+) -> Result<Vec<Section>> {
+    let Some(task) = tasks::read_front_matter(file_name, text, intent) else {
+        return Ok(Vec::new());
+    };
+    let mut sections = read_sections(file_name, text, intent)?;
+    if intent.title.is_empty() && !task.title.is_empty() {
+        intent.title = one_line(&task.title, 100);
+        intent.has_front_matter_title = true;
+    }
+    // Without a status, front matter describes the file and not a task.
+    if task.status.is_some() {
+        if task.has_body() {
+            sections.splice(..0, read_sections(file_name, &task.to_markdown(), intent)?);
+        } else if sections.iter().all(|section| section.parts.is_empty()) {
+            sections = read_sections(file_name, &task.title, intent)?;
+        }
+    }
+    Ok(sections)
+}
 
 /// The sections of one file. Its title, transcripts, scripts and asides go straight into `intent`.
 pub(super) fn read_sections(
@@ -158,8 +183,7 @@ impl Reader<'_> {
     }
 
     fn add_code_block(&mut self, code: &CodeBlock) -> Result<()> {
-        let stories = self.read_stories(code);
-        if !stories.is_empty() {
+        if let Some(stories) = self.read_stories(code) {
             self.section.parts.extend(stories);
         } else if let Some(transcript) = self.read_transcript(code)? {
             self.section.parts.push(transcript);
@@ -171,19 +195,19 @@ impl Reader<'_> {
     }
 
     /// The stories in a code block, which has them as paragraphs or as JSON.
-    fn read_stories(&self, code: &CodeBlock) -> Vec<Part> {
+    fn read_stories(&mut self, code: &CodeBlock) -> Option<Vec<Part>> {
         let paragraphs: Vec<&str> = regex!(r"\n\s*\n").split(code.body.trim()).collect();
         if paragraphs.len() > 1 && paragraphs.iter().all(|text| cues::is_user_story(text)) {
-            return paragraphs.into_iter().map(paragraph_to_item).collect();
+            return Some(paragraphs.into_iter().map(paragraph_to_item).collect());
         }
         // After a requirement, JSON is that requirement's data.
         let follows_requirement = self.section.checkboxes().next().is_some()
             || (self.section.topic == Topic::Requirements && self.section.has_items());
         if code.language != "json" || follows_requirement || !self.section.topic.may_hold_work() {
-            return Vec::new();
+            return None;
         }
-        let stories = stories::parse_block(&code.body);
-        stories.into_iter().map(Part::Story).collect()
+        let stories = tasks::read_block(&code.body, self.intent)?;
+        Some(stories.into_iter().map(Part::Story).collect())
     }
 
     /// Adds the examples in `code` to the intent, and returns the part that refers to them.

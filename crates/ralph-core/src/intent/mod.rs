@@ -2,7 +2,7 @@
 //!
 //! `load.rs` takes a text through these stages:
 //!
-//! 1. `markdown.rs` reads each file into sections, and `stories.rs` reads a file of JSON.
+//! 1. `markdown.rs` reads each file into sections, and `tasks/` reads the task files of other tools.
 //! 2. `sort.rs` decides which text is work, which is a constraint, and which is neither.
 //! 3. `bug_report.rs` separates the examples from the symptoms of a bug.
 //! 4. `proofs.rs` links each example to the requirements that it proves.
@@ -32,8 +32,8 @@ mod respell;
 mod section;
 mod sentences;
 mod sort;
-mod stories;
 mod tables;
+mod tasks;
 mod transcript;
 
 use std::collections::BTreeMap;
@@ -92,6 +92,8 @@ pub struct Intent {
     pub(crate) is_pasted: bool,
     /// How many entries at the end of `requirements`, and of `texts`, came from feedback.
     pub(crate) feedback_count: usize,
+    /// The title is the one that front matter gives.
+    has_front_matter_title: bool,
     /// The text has no list of requirements, so they were made from its prose.
     is_from_prose: bool,
     /// The requirements are pieces of one job, which was split only because its text is long.
@@ -190,7 +192,7 @@ impl Intent {
 
     /// Whether a file begins with a title. Otherwise `title` is the start of the first requirement.
     pub fn has_title(&self) -> bool {
-        self.texts.iter().any(|text| text.starts_with("# "))
+        self.has_front_matter_title || self.texts.iter().any(|text| text.starts_with("# "))
     }
 
     /// The whole text: every file, and then the feedback.
