@@ -330,9 +330,9 @@ fn a_long_code_block_is_not_cut_into_requirements() {
 }
 
 #[test]
-fn a_list_under_the_title_that_is_not_work_is_shown_as_left_out() {
+fn a_list_under_the_title_is_work_beside_a_checklist() {
     let intent = parse("# To do\n\n- Fix the crash\n\n## Features\n\n- [ ] Add login\n");
-    assert!(intent.summary().remarks.concat().contains("Fix the crash"));
+    assert_eq!(intent.requirements[0].text, "- Fix the crash");
 }
 
 #[test]

@@ -93,6 +93,33 @@ fn the_queue_can_be_listed_and_changed() {
 }
 
 #[test]
+fn a_bad_item_or_file_is_reported_and_the_others_are_queued() {
+    let site = Site::with(&[("one.md", &intent("one"))]);
+    let lines = "{\"number\": 1}\n{\"number\": 2, \"title\": \"Sort\", \"body\": \"By name.\"}\n";
+    site.ralph_with_input(lines, &["queue", "add", "absent.md", "-", "one.md"])
+        .exits(0)
+        .says("Not queued: there is no absent.md")
+        .says("Not queued: item 1 (#1): it has no title")
+        .says("1. issue-2.pasted.md  waiting\n2. one.md  waiting");
+}
+
+#[test]
+fn adding_nothing_is_an_error_only_if_an_item_is_bad() {
+    let site = Site::with(&[("notes.txt", "Notes\n")]);
+    let table = [
+        ("[]", 0, "no open issue"),
+        ("Title,Status\nFax,Canceled\n", 0, "its status is canceled"),
+        (r#"[{"number": 1}]"#, 2, "no title"),
+        (r#"[{"number": 1, "ti"#, 2, "line 1 column 18"),
+    ];
+    for (input, code, words) in table {
+        site.ralph_with_input(input, &["queue", "add", "-"])
+            .exits(code)
+            .says(words);
+    }
+}
+
+#[test]
 fn a_run_that_never_ends_gets_only_its_share_of_the_time() {
     let site = queued(&["bad", "one"]);
     let server = Server::coding_by(|request| {

@@ -54,9 +54,9 @@ pub(crate) fn label_blocks(
     let opening = brief.opening(&mut tokens);
     let batch_size = (tokens.left / (SHOWN_LETTERS / 2)).clamp(1, BLOCKS_AT_ONCE);
     let answer_tokens = TOKENS_FOR_A_LABEL * (batch_size + 1);
-    // An intent's only block must be the work, unless it is a list of paths.
     let lists_paths = blocks.iter().any(|block| block.lists_paths);
-    if (brief.intent.undecided.len() > 1 || lists_paths) && can_label(agent) {
+    let is_doubtful = blocks.iter().any(UndecidedBlock::is_doubtful_alone);
+    if (brief.intent.undecided.len() > 1 || is_doubtful) && can_label(agent) {
         for batch in blocks.chunks_mut(batch_size) {
             let previews: Vec<String> = batch.iter().map(preview).collect();
             let values = context! { title => brief.intent.title, blocks => previews, lists_paths };

@@ -8,6 +8,9 @@ use super::reading::Label;
 use super::section::{Item, Part, Section};
 use super::{Requirement, cues, path_lists, prose};
 
+/// The first line of a requirement that stands under "Removed requirements".
+const REMOVAL: &str = "Remove this from the project, and do not build it:";
+
 /// A requirement, and the transcripts that stand under it.
 #[derive(Clone)]
 pub(super) struct Work {
@@ -37,6 +40,8 @@ pub(super) struct Block {
     pub label: Label,
     /// The text's structure settles the label, so `reading.md` cannot change it.
     pub is_decided: bool,
+    /// The block is prose that stands above a checklist.
+    pub is_above_checklist: bool,
 }
 
 impl Block {
@@ -49,6 +54,7 @@ impl Block {
             transcripts: Vec::new(),
             label,
             is_decided: true,
+            is_above_checklist: false,
         }
     }
 
@@ -84,6 +90,15 @@ impl Block {
         prose::split_under_heading(heading, &self.paragraphs)
     }
 
+    fn mark_as_removal(&mut self) {
+        for item in &mut self.items {
+            item.requirement.text = format!("{REMOVAL}\n{}", item.requirement.text);
+        }
+        if self.topic == Topic::Requirements && !self.paragraphs.is_empty() {
+            self.heading = format!("{REMOVAL} {}", self.heading);
+        }
+    }
+
     /// The block's items, or else one requirement for each piece. The last piece gets the transcripts.
     pub(super) fn to_work(&self) -> Vec<Work> {
         if self.is_list() {
@@ -109,7 +124,7 @@ pub(super) struct Splitter<'a> {
     pub is_form: bool,
     /// See `has_stray_box`.
     pub has_stray_box: bool,
-    /// Collects an issue form's checkboxes, which are not requirements.
+    /// Collects an issue form's checkboxes and the headings without text, which are not requirements.
     pub left_out: &'a mut Vec<LeftOut>,
 }
 
@@ -126,10 +141,17 @@ impl Splitter<'_> {
     pub(super) fn split(&mut self, sections: &[Section]) -> Vec<Block> {
         let mut blocks = Vec::new();
         for section in sections {
+            let start = blocks.len();
             if section.is_story() && !self.is_form {
                 blocks.push(story_to_block(section));
+            } else if section.is_bare && section.topic == Topic::Other && !self.is_form {
+                let reason = Reason::Structure(Label::Context);
+                self.left_out.push(LeftOut::new(reason, &section.heading));
             } else {
                 blocks.extend(self.split_section(section));
+            }
+            if section.is_removal {
+                blocks[start..].iter_mut().for_each(Block::mark_as_removal);
             }
         }
         blocks.retain(|block| block.is_list() || !block.paragraphs.is_empty());
@@ -140,6 +162,7 @@ impl Splitter<'_> {
     fn split_section(&mut self, section: &Section) -> [Block; 2] {
         let mut list = Block::new(section, Label::Work);
         let mut rest = Block::new(section, Label::Context);
+        rest.is_above_checklist = section.is_above_checklist;
         // Whether the last item was a requirement. Transcripts and prose after it may then belong to it.
         let mut is_under_requirement = false;
         for part in &section.parts {

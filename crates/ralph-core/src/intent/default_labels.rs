@@ -5,6 +5,7 @@ use super::cues::forbids_changing_what_follows;
 use super::headings::{Topic, is_numbered_work};
 use super::prose::MAX_PIECE_BYTES;
 use super::reading::Label;
+use super::sentences::split_sentences;
 
 /// What kind of text an intent is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -85,8 +86,19 @@ impl Outline {
         }
     }
 
-    /// The work is stated elsewhere, so this block is context.
+    /// The work is stated elsewhere, so this block is context, unless it stands above a checklist.
     fn label_beside_requirements(&self, block: &Block) -> DefaultLabel {
+        if block.is_above_checklist
+            && (!self.has_requirements_section || block.topic == Topic::Requirements)
+        {
+            // A checklist often lists only a part of what the prose asks. So the prose is work until a reading says otherwise.
+            let is_context = block.topic == Topic::Introduction || only_leads_into_list(block);
+            return DefaultLabel::Guessed(if is_context {
+                Label::Context
+            } else {
+                Label::Work
+            });
+        }
         let may_be_more_work = if is_opening(block) {
             false
         } else if self.has_requirements_section {
@@ -122,6 +134,12 @@ fn is_opening(block: &Block) -> bool {
     block.heading.is_empty() || block.topic == Topic::Introduction
 }
 
+/// Whether `block` is one sentence that the list completes, such as "It must:".
+fn only_leads_into_list(block: &Block) -> bool {
+    let text = block.paragraphs.join("\n\n");
+    text.trim_end_matches(['*', '_']).ends_with([':', '：']) && split_sentences(&text).len() <= 1
+}
+
 fn lists_forbidden_paths(block: &Block) -> bool {
     forbids_changing_what_follows(&block.heading) && !block.listed_paths().is_empty()
 }
@@ -133,7 +151,15 @@ mod tests {
 
     #[test]
     fn only_blocks_that_structure_leaves_open_are_undecided() {
-        let table: [(&str, &[Label]); 6] = [
+        let table: [(&str, &[Label]); 11] = [
+            ("Add it.\n\n- [ ] A", &[Label::Work, Label::Work]),
+            ("It must:\n\n- [ ] A", &[Label::Work, Label::Context]),
+            ("Add it. Then:\n\n- [ ] A", &[Label::Work, Label::Work]),
+            (
+                "## Overview\n\nA shop.\n\n## Tasks\n\n- [ ] A",
+                &[Label::Context, Label::Work],
+            ),
+            ("## Requirements\n\nAdd it.\n\n- [ ] A", &[Label::Work]),
             ("Add it.", &[]),
             ("Add it.\n\n## Export\n\nAs CSV.", &[Label::Work]),
             ("## Requirements\n\n- A\n\n## Export\n\nAs CSV.", &[]),

@@ -56,8 +56,11 @@ impl Topic {
     pub(super) fn from_heading(heading: &str, parent: Self) -> Self {
         // "Story 2: Future dates" is a story, whatever words follow the number.
         let is_numbered = is_numbered_work(heading);
-        let meaning = if is_numbered && !heading.to_lowercase().contains("requirement") {
+        let names_requirement = heading.to_lowercase().contains("requirement");
+        let meaning = if is_numbered && !names_requirement {
             None
+        } else if is_story_heading(heading) {
+            Some(Meaning::Topic(Self::Requirements))
         } else {
             KNOWN_HEADINGS.find(heading)
         };
@@ -100,6 +103,11 @@ impl Topic {
 /// Whether `heading` is "System requirements" or the like.
 pub(super) fn is_platform_heading(heading: &str) -> bool {
     KNOWN_HEADINGS.find(heading) == Some(Meaning::Platform)
+}
+
+/// Whether the requirements under `heading` are to be taken out of the project, as in a change of OpenSpec.
+pub(super) fn is_removal_heading(heading: &str) -> bool {
+    normalize(heading) == "removed requirements"
 }
 
 /// Whether `heading` names one story or task, as "US-001: Pin a note", "Task 3" and "Requirement: Export" do.
@@ -210,6 +218,8 @@ mod tests {
             ("Haystack", Topic::Other),
             ("Push it on the stack", Topic::Other),
             ("Story 2: Future work", Topic::Other),
+            ("Requirement: API version", Topic::Requirements),
+            ("RENAMED Requirements", Topic::Context),
             ("Steps to reproduce", Topic::Fault),
             ("", Topic::Other),
         ];

@@ -2,10 +2,10 @@
 
 use super::elements::{Checkbox, CodeBlock, Element, ListItem, MAX_NESTING, parse_elements};
 use super::example::ExampleBlock;
-use super::headings::{Topic, can_be_title, is_story_heading};
+use super::headings::{Topic, can_be_title, is_removal_heading, is_story_heading};
 use super::markup::text_around;
 use super::respell::respell;
-use super::section::{Item, Part, Section};
+use super::section::{Item, Part, Section, mark_prose_above_checklists};
 use super::transcript::{self, Parsed, Placement};
 use super::{Intent, cues, tables, tasks};
 use crate::text::{one_line, regex};
@@ -31,7 +31,8 @@ pub(super) fn read_with_front_matter(
     // Without a status, front matter describes the file and not a task.
     if task.status.is_some() {
         if task.has_body() {
-            sections.splice(..0, read_sections(file_name, &task.to_markdown(), intent)?);
+            sections.extend(read_sections(file_name, &task.to_markdown(), intent)?);
+            mark_prose_above_checklists(&mut sections);
         } else if sections.iter().all(|section| section.parts.is_empty()) {
             sections = read_sections(file_name, &task.title, intent)?;
         }
@@ -69,7 +70,9 @@ pub(super) fn read_sections(
             Element::Aside(range) => reader.intent.background.push(text[range].trim().to_owned()),
         }
     }
+    reader.mark_if_bare(0);
     reader.finished.push(reader.section);
+    mark_prose_above_checklists(&mut reader.finished);
     Ok(reader.finished)
 }
 
@@ -87,6 +90,7 @@ struct Reader<'a> {
 struct OpenHeading {
     level: usize,
     topic: Topic,
+    is_removal: bool,
 }
 
 impl Reader<'_> {
@@ -100,6 +104,7 @@ impl Reader<'_> {
             return;
         }
         let is_title = self.open_headings.is_empty() && level == 1 && can_be_title(&text);
+        self.mark_if_bare(level);
         self.open_headings.retain(|open| open.level < level);
         let section = if is_title {
             if self.intent.title.is_empty() {
@@ -109,14 +114,26 @@ impl Reader<'_> {
         } else {
             let parent = self.open_headings.last();
             let topic = Topic::from_heading(&text, parent.map_or(Topic::Other, |open| open.topic));
-            Section::new(text, topic)
+            Section {
+                is_removal: is_removal_heading(&text) || parent.is_some_and(|open| open.is_removal),
+                ..Section::new(text, topic)
+            }
         };
         self.open_headings.push(OpenHeading {
             level,
             topic: section.topic,
+            is_removal: section.is_removal,
         });
         let previous = std::mem::replace(&mut self.section, section);
         self.finished.push(previous);
+    }
+
+    /// Called where the section ends, with the level of the next heading.
+    fn mark_if_bare(&mut self, next_level: usize) {
+        let last_heading = self.open_headings.last();
+        self.section.is_bare = !self.section.heading.is_empty()
+            && self.section.parts.is_empty()
+            && last_heading.is_some_and(|open| next_level <= open.level);
     }
 
     /// Whether a heading, such as "Acceptance criteria", only divides the story that is being read.
@@ -213,7 +230,8 @@ impl Reader<'_> {
     /// Adds the examples in `code` to the intent, and returns the part that refers to them.
     /// A block without examples may leave a remark or a script in the intent instead.
     fn read_transcript(&mut self, code: &CodeBlock) -> Result<Option<Part>> {
-        if matches!(self.section.topic, Topic::Later | Topic::Exclusions) {
+        if self.section.is_removal || matches!(self.section.topic, Topic::Later | Topic::Exclusions)
+        {
             return Ok(None);
         }
         let placement = if self.section.topic.declares_examples() {
@@ -249,10 +267,13 @@ impl Reader<'_> {
             if !rest.trim().is_empty() {
                 self.add_paragraph(rest.trim());
             }
-        } else if let Some(rows) = tables::parse_items(text)
-            && self.is_table_of_work(&rows)
+        } else if let Some(table) = tables::parse_table(text)
+            && self.is_table_of_work(&table)
         {
-            self.section.parts.extend(rows.into_iter().map(Part::Item));
+            self.section
+                .parts
+                .extend(table.items.into_iter().map(Part::Item));
+            self.intent.left_out.extend(table.dropped);
         } else if !cues::is_order_to_the_agent(text) {
             self.section.parts.push(Part::Prose(text.to_owned()));
         }
@@ -269,12 +290,14 @@ impl Reader<'_> {
         (names_topic || follows_bold_heading) && !self.section.is_story()
     }
 
-    fn is_table_of_work(&self, rows: &[Item]) -> bool {
+    fn is_table_of_work(&self, table: &tables::Table) -> bool {
         // After an item, a table is that item's data.
         let lists_requirements =
             self.section.topic == Topic::Requirements && !self.section.has_items();
         lists_requirements
-            || rows
+            || table.lists_work
+            || table
+                .items
                 .iter()
                 .any(|row| row.checkbox.is_some() || cues::is_user_story(&row.words))
     }

@@ -36,6 +36,14 @@ pub(crate) struct UndecidedBlock {
     pub label: Label,
     /// The block is a list of paths. The label `constraint` protects them.
     pub lists_paths: bool,
+    pub is_above_checklist: bool,
+}
+
+impl UndecidedBlock {
+    /// Whether the label is in doubt even if no other is. Otherwise an intent's only undecided block is its work.
+    pub(crate) fn is_doubtful_alone(&self) -> bool {
+        self.lists_paths || self.is_above_checklist
+    }
 }
 
 /// The labels of blocks and transcripts, by the fingerprint of their text.

@@ -9,6 +9,12 @@ pub(super) struct Section {
     pub heading: String,
     pub topic: Topic,
     pub parts: Vec<Part>,
+    /// The section stands under "Removed requirements".
+    pub is_removal: bool,
+    /// The heading has nothing beneath it, not even another heading.
+    pub is_bare: bool,
+    /// The section's prose comes before the first checklist of its file, or before a checklist of its own.
+    pub is_above_checklist: bool,
 }
 
 pub(super) enum Part {
@@ -62,6 +68,9 @@ impl Section {
             heading,
             topic,
             parts: Vec::new(),
+            is_removal: false,
+            is_bare: false,
+            is_above_checklist: false,
         }
     }
 
@@ -82,9 +91,18 @@ impl Section {
 
     /// Whether the section is one story or task. All of it, checkboxes included, is then one requirement.
     pub(super) fn is_story(&self) -> bool {
-        self.topic.may_hold_work()
-            && !self.parts.is_empty()
-            && (is_story_heading(&self.heading) || self.has_body_of_one_story())
+        if !self.topic.may_hold_work() {
+            return false;
+        }
+        if self.is_bare {
+            return is_story_heading(&self.heading) || self.is_subheading_of_requirements();
+        }
+        !self.parts.is_empty() && (is_story_heading(&self.heading) || self.has_body_of_one_story())
+    }
+
+    fn is_subheading_of_requirements(&self) -> bool {
+        self.topic == Topic::Requirements
+            && Topic::from_heading(&self.heading, Topic::Other) == Topic::Other
     }
 
     fn has_body_of_one_story(&self) -> bool {
@@ -94,5 +112,18 @@ impl Section {
         });
         let stories = self.texts().filter(|text| cues::contains_story(text));
         !self.heading.is_empty() && has_story_or_criteria && stories.count() <= 1
+    }
+}
+
+/// Sets `is_above_checklist` in the sections of one file.
+pub(super) fn mark_prose_above_checklists(sections: &mut [Section]) {
+    let has_checklist = |section: &Section| {
+        let may_hold_tasks = section.topic.may_hold_work() || section.topic == Topic::Introduction;
+        may_hold_tasks && section.checkboxes().next().is_some()
+    };
+    let first = sections.iter().position(has_checklist).unwrap_or(0);
+    for (index, section) in sections.iter_mut().enumerate() {
+        let starts_with_prose = matches!(section.parts.first(), Some(Part::Prose(_)));
+        section.is_above_checklist = index < first || (starts_with_prose && has_checklist(section));
     }
 }

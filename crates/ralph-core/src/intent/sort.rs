@@ -119,6 +119,7 @@ fn sort_blocks<'a>(blocks: &'a [Block], reading: &Labels, intent: &mut Intent) -
             intent.undecided.push(UndecidedBlock {
                 text: block.text(),
                 label,
+                is_above_checklist: block.is_above_checklist,
                 lists_paths: !block.listed_paths().is_empty(),
             });
         }
@@ -166,9 +167,8 @@ fn leave_out(block: &Block, label: Label, intent: &mut Intent) {
     if label == Label::Context {
         intent.background.extend(prose::split(&text));
     }
-    // Nobody would expect the words under the title, or between the examples, to be requirements.
-    let could_be_missed =
-        (block.has_plain_items() || !block.heading.is_empty()) && block.topic != Topic::Examples;
+    // Nobody would expect the words between the examples to be requirements.
+    let could_be_missed = block.topic != Topic::Examples;
     if label != block.label {
         intent
             .left_out

@@ -6,26 +6,70 @@ use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
 use super::cues::is_work_column;
 use super::elements::Checkbox;
+use super::left_out::{LeftOut, Reason};
 use super::section::Item;
+use super::tasks::{Field, Progress};
+
+pub(super) struct Table {
+    /// One for each row below the header, but for the dropped ones.
+    pub items: Vec<Item>,
+    /// The rows with a status such as "cancelled".
+    pub dropped: Vec<LeftOut>,
+    /// The header and the statuses show that the rows are tasks.
+    pub lists_work: bool,
+}
 
 struct Row<'a> {
     written: &'a str,
-    /// The cells that are not empty, as written.
+    /// As written.
     cells: Vec<&'a str>,
 }
 
-/// One item for each row below the header, if the whole of `paragraph` is a table.
-pub(super) fn parse_items(paragraph: &str) -> Option<Vec<Item>> {
-    let rows = parse_rows(paragraph)?;
-    let (header, body) = rows.split_first()?;
-    let lists_work = header.cells.iter().any(|cell| is_work_column(cell));
-    let mut items: Vec<Item> = body.iter().map(row_to_item).collect();
-    if lists_work {
-        for item in &mut items {
-            item.checkbox.get_or_insert(Checkbox::Open);
+/// The table, if the whole of `paragraph` is one.
+pub(super) fn parse_table(paragraph: &str) -> Option<Table> {
+    let mut rows = parse_rows(paragraph)?.into_iter();
+    let header = rows.next()?;
+    let columns = Vec::from_iter(header.cells.iter().map(|cell| Field::from_name(cell)));
+    let rows: Vec<Row> = rows.collect();
+    let status_column = find_status_column(&columns, &rows);
+    let has_titles = columns.iter().any(|column| column.is_title());
+    let mut table = Table {
+        items: Vec::new(),
+        dropped: Vec::new(),
+        lists_work: header.cells.iter().any(|cell| is_work_column(cell))
+            || (has_titles && status_column.is_some()),
+    };
+    for mut row in rows {
+        // The status is no part of the text, so that a requirement stays the same when its status changes.
+        let status_cell = status_column.and_then(|column| row.cells.get_mut(column));
+        let status = status_cell.map(std::mem::take).unwrap_or_default();
+        let mut item = row_to_item(&row);
+        match Progress::from_status(status) {
+            Progress::Dropped => {
+                let reason = Reason::Status(status.to_lowercase());
+                table.dropped.push(LeftOut::new(reason, &item.words));
+                continue;
+            }
+            Progress::Finished => item.checkbox = item.checkbox.or(Some(Checkbox::Ticked)),
+            Progress::Open if table.lists_work => {
+                item.checkbox = item.checkbox.or(Some(Checkbox::Open));
+            }
+            Progress::Open => {}
         }
+        table.items.push(item);
     }
-    Some(items)
+    Some(table)
+}
+
+/// A column "Status" may hold HTTP codes, or any other data. So it counts only if it shows a task as closed.
+fn find_status_column(columns: &[Field], rows: &[Row]) -> Option<usize> {
+    let index = columns.iter().position(|column| *column == Field::Status)?;
+    let mut statuses = rows.iter().filter_map(|row| row.cells.get(index));
+    let lists_tasks = columns
+        .iter()
+        .any(|column| column.is_title() || *column == Field::Description);
+    (lists_tasks && statuses.any(|status| Progress::from_status(status) != Progress::Open))
+        .then_some(index)
 }
 
 fn parse_rows(paragraph: &str) -> Option<Vec<Row<'_>>> {
@@ -59,8 +103,7 @@ fn read_row<'a>(text: &'a str, row: Range<usize>, cells: &[Range<usize>]) -> Row
         .iter()
         .map(|cell| &text[cell.clone()])
         .chain(surplus.split('|'))
-        .map(str::trim)
-        .filter(|cell| !cell.is_empty());
+        .map(str::trim);
     Row {
         written: text[row].trim_end_matches('\n'),
         cells: cells.collect(),
@@ -69,7 +112,7 @@ fn read_row<'a>(text: &'a str, row: Range<usize>, cells: &[Range<usize>]) -> Row
 
 fn row_to_item(row: &Row) -> Item {
     let mut words = row.cells.clone();
-    words.retain(|cell| parse_checkbox(cell).is_none());
+    words.retain(|cell| !cell.is_empty() && parse_checkbox(cell).is_none());
     Item {
         written: row.written.to_owned(),
         words: words.join(" | "),
@@ -101,7 +144,9 @@ mod tests {
             ("| Add | ☐ |", "Add", Some(Checkbox::Open)),
         ];
         for (row, words, checkbox) in table {
-            let items = parse_items(&format!("| A | B |\n|---|:-:|\n{row}")).unwrap();
+            let items = parse_table(&format!("| A | B |\n|---|:-:|\n{row}"))
+                .unwrap()
+                .items;
             let expected = Item {
                 written: row.to_owned(),
                 words: words.to_owned(),
@@ -113,14 +158,31 @@ mod tests {
 
     #[test]
     fn a_column_of_tasks_makes_each_row_an_open_box() {
-        let items = parse_items("| Task | Size |\n|---|---|\n| Add | 1 |").unwrap();
+        let items = parse_table("| Task | Size |\n|---|---|\n| Add | 1 |")
+            .unwrap()
+            .items;
         assert_eq!(items[0].checkbox, Some(Checkbox::Open));
+    }
+
+    #[test]
+    fn a_status_column_counts_only_in_a_table_of_tasks() {
+        let table = [
+            ("Feature", "Done", "Add", Some(Checkbox::Ticked)),
+            ("Requirement", "✅", "Add", Some(Checkbox::Ticked)),
+            ("Name", "404", "Add | 404", None),
+            ("Event", "closed", "Add | closed", None),
+        ];
+        for (column, status, words, checkbox) in table {
+            let text = format!("| {column} | Status |\n|---|---|\n| Add | {status} |");
+            let item = &parse_table(&text).unwrap().items[0];
+            assert_eq!((item.words.as_str(), item.checkbox), (words, checkbox));
+        }
     }
 
     #[test]
     fn a_paragraph_with_other_text_is_no_table() {
         for text in ["a | b\nc | d", "See:\n| a | b |\n|---|---|\n| 1 | 2 |"] {
-            assert_eq!(parse_items(text), None, "{text}");
+            assert!(parse_table(text).is_none(), "{text}");
         }
     }
 }

@@ -8,7 +8,7 @@ use std::path::Path;
 
 use super::{Journal, Judge, user_changes};
 use crate::agent::{Agent, labels};
-use crate::intent::{Label, Labels};
+use crate::intent::{Label, Labels, UndecidedBlock};
 use crate::work::Check;
 use crate::workspace::Workspace;
 use crate::{Error, ExampleBlock, Intent, Result};
@@ -37,7 +37,7 @@ pub(super) fn label_intent(
     let transcripts = find_doubtful_transcripts(judge, workspace, &known, doubts_all)?;
 
     let needs_labels = blocks.len() > 1
-        || blocks.iter().any(|block| block.lists_paths)
+        || blocks.iter().any(UndecidedBlock::is_doubtful_alone)
         || !transcripts.to_ask.is_empty()
         || !transcripts.symptom_lines.is_empty();
     // New labels would change the requirements of work that is under way.

@@ -35,7 +35,8 @@ impl Field {
         let joined = words.concat();
         match joined.as_str() {
             "title" => Self::Title,
-            "summary" | "name" | "subject" | "task" | "taskname" | "feature" => Self::OtherTitle,
+            "summary" | "name" | "subject" | "task" | "taskname" | "feature" | "requirement"
+            | "story" | "userstory" => Self::OtherTitle,
             "description" | "body" => Self::Description,
             "details" | "notes" | "design" | "teststrategy" => Self::Detail,
             "subtasks" | "checklist" => Self::Criteria,
