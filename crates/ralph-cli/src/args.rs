@@ -50,7 +50,7 @@ pub(crate) enum Command {
     },
     /// Ask for a change to a run's work; it becomes a requirement that overrides older ones
     Revise {
-        /// The change that you want
+        /// The change that you want; `-` reads a pull request's review, a CI log or text from standard input
         #[arg(required = true)]
         text: Vec<String>,
         #[command(flatten)]
@@ -237,8 +237,11 @@ pub(crate) struct ReportArgs {
     /// Print the text for a pull request instead
     #[arg(long, conflicts_with = "output")]
     pub markdown: bool,
+    /// Print the title for a pull request instead
+    #[arg(long, conflicts_with_all = ["markdown", "output"])]
+    pub title: bool,
     /// Write one page that covers all runs that are not merged
-    #[arg(long, conflicts_with_all = ["markdown", "run"])]
+    #[arg(long, conflicts_with_all = ["markdown", "title", "run"])]
     pub all: bool,
     #[command(flatten)]
     pub which: WhichRun,

@@ -23,6 +23,15 @@ pub(crate) fn for_run(result: &Result<Run>) -> u8 {
     }
 }
 
+/// For a command that leaves a run as it is. A run that is in progress is no failure.
+pub(crate) fn for_unchanged(status: Status) -> u8 {
+    if status == Status::Running {
+        SUCCESS
+    } else {
+        for_status(status)
+    }
+}
+
 fn for_status(status: Status) -> u8 {
     match status {
         Status::Done => SUCCESS,

@@ -40,6 +40,8 @@ pub(crate) fn for_run(project: &Project, run: &Run) -> Value {
         "flaky": run.results.flaky,
         "handover": run.handover,
         "merged": run.git.merged,
+        "cleaned": run.git.cleaned,
+        "discussion": run.results.discussion.as_ref().map(|it| json!({ "asked": it.asked, "turned_down": it.turned_down })),
         "start_command": run.results.start_command,
     })
 }

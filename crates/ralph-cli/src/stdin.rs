@@ -1,9 +1,10 @@
-//! Intents that come on standard input, for which `-` stands in a list of files.
+//! Standard input, for which `-` stands among the arguments.
 
+use std::collections::BTreeSet;
 use std::io::{IsTerminal, Read};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use ralph_core::{Error, PastedIntent, Project, Result};
+use ralph_core::{Error, PastedIntent, Project, Result, SavedIntent};
 
 use crate::terminal;
 
@@ -13,31 +14,29 @@ pub(crate) fn is_dash(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
-/// Reads standard input, and saves each intent in it as a file. Each item gives its path, or why it cannot be used.
-pub(crate) fn save_intents(project: &Project) -> Result<Vec<Result<PathBuf>>> {
-    let intents = PastedIntent::parse(&read_to_end()?)?;
-    let folder = project.pasted_folder();
-    std::fs::create_dir_all(&folder).map_err(Error::at_path(&folder))?;
-    let mut paths: Vec<Result<PathBuf>> = Vec::new();
+/// Reads standard input, and saves each intent in it as a file. An item that cannot be used gives an error.
+pub(crate) fn save_intents(project: &Project) -> Result<Vec<Result<SavedIntent>>> {
+    let intents = PastedIntent::parse(&read_to_end("the intent")?)?;
+    let mut names = BTreeSet::new();
+    let mut saved = Vec::new();
     for (position, intent) in (1..).zip(intents) {
-        paths.push(intent.and_then(|PastedIntent { name, text }| {
-            let path = folder.join(&name);
-            if paths.iter().flatten().any(|earlier| *earlier == path) {
+        saved.push(intent.and_then(|intent| {
+            if !names.insert(intent.name.clone()) {
                 return Err(Error::setup(
                     format!("item {position}: an earlier item has the same number or text"),
                     "Send each issue once, and from one repository.",
                 ));
             }
-            ralph_core::write_atomically(&path, text.as_bytes())?;
-            Ok(path)
+            ralph_core::save_pasted(project, &intent)
         }));
     }
-    Ok(paths)
+    Ok(saved)
 }
 
-fn read_to_end() -> Result<String> {
+/// `what` names the input, for a user who is to type it.
+pub(crate) fn read_to_end(what: &str) -> Result<String> {
     if std::io::stdin().is_terminal() {
-        terminal::say("Type or paste the intent, and end it with Ctrl-D.");
+        terminal::say(&format!("Type or paste {what}, and end it with Ctrl-D."));
     }
     let mut bytes = Vec::new();
     std::io::stdin()
@@ -46,7 +45,7 @@ fn read_to_end() -> Result<String> {
     if bytes.len() as u64 > MAX_BYTES {
         return Err(Error::setup(
             "standard input is over 32 MiB",
-            "Send fewer issues at a time.",
+            "Send fewer issues at a time, or only the end of a log.",
         ));
     }
     // A pasted log may have stray bytes in it.

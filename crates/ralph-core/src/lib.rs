@@ -7,6 +7,7 @@ mod code;
 mod edit;
 mod error;
 mod event;
+mod forge_text;
 mod gate;
 mod intent;
 mod paths;
@@ -26,13 +27,17 @@ pub use atomic_write::write_atomically;
 pub use checks::{NotPassing, Sandbox, choose_sandbox};
 pub use error::{Error, ErrorKind, Result};
 pub use event::{Checkpoint, Event, Record, read_log};
+pub use forge_text::{without_closing, without_pings};
+pub use gate::explanation_in;
 pub use intent::{
-    Example, ExampleBlock, Intent, PastedIntent, Requirement, Summary as IntentSummary,
+    Example, ExampleBlock, Intent, PastedIntent, Requirement, Revision, Source,
+    Summary as IntentSummary,
 };
 pub use project::{
-    DiffStyle, FolderReport, MergeStyle, PastTask, Project, RunWork, Runs, Survey, check_folder,
-    check_git, check_last_commit, check_tools, clean_runs, how_to_undo_cleaning, locate,
-    merge_runs, past_commits, revise, show_commit, steer, what_cleaning_would_lose,
+    DiffStyle, FolderReport, MergeStyle, PastTask, Project, Revised, RunWork, Runs, SavedIntent,
+    Survey, check_folder, check_git, check_last_commit, check_tools, clean_runs,
+    how_to_undo_cleaning, locate, merge_runs, past_commits, revise, revise_from_input, save_pasted,
+    show_commit, steer, what_cleaning_would_lose,
 };
 pub use reply_schema::reply_schema;
 pub use run::{Launch, drop_commit, run};
@@ -41,8 +46,9 @@ pub use settings::{
     why_variable_is_invalid,
 };
 pub use state::{
-    Activity, ClauseReport, Commit, GitRecord, Handover, HoldoutRun, Notice, Question,
-    RequirementReport, Results, Run, ScoreEntry, State, Status, UserInput, Verdict,
+    Activity, ClauseReport, Commit, Description, Discussion, GitRecord, Handover, HoldoutRun,
+    Notice, Question, RequirementReport, Results, Run, ScoreEntry, State, Status, UserInput,
+    Verdict,
 };
 pub use text::{decode, one_line, plural, printable, read_text};
 pub use work::Place;

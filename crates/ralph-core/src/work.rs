@@ -38,6 +38,16 @@ impl Check {
         }
     }
 
+    /// The command of this check, if it is an example of `intent` that is older than some feedback.
+    pub(crate) fn outranked_command(&self, intent: &Intent) -> Option<String> {
+        match self {
+            Self::Example(block, index) if intent.is_outranked(block) => {
+                Some(block.examples[*index].command.clone())
+            }
+            _ => None,
+        }
+    }
+
     pub(crate) fn name(&self) -> String {
         match self {
             Self::Example(block, index) => block.examples[*index].name(),
@@ -251,6 +261,8 @@ pub(crate) struct Rejection {
     pub own_failing_tests: Option<Check>,
     /// Old tests that the candidate changed, or that an earlier candidate failed too.
     pub outdated_tests: Vec<String>,
+    /// The command of the example that fails, if that example is older than some feedback.
+    pub outranked_example: Option<String>,
 }
 
 impl Rejection {
@@ -264,13 +276,15 @@ impl Rejection {
             passing_checks: Vec::new(),
             own_failing_tests: None,
             outdated_tests: Vec::new(),
+            outranked_example: None,
         }
     }
 
-    /// Whether the same candidate may pass if it is submitted again. An old test may then be rewritten, and a failing
-    /// test of the model's own may be left out.
+    /// Whether the same candidate may pass if it is submitted again. An old test may then be rewritten, an old
+    /// example withdrawn, and a failing test of the model's own left out.
     pub(crate) fn may_pass_on_retry(&self) -> bool {
         self.own_failing_tests.is_some()
+            || self.outranked_example.is_some()
             || (self.checkpoint == Checkpoint::Regression && self.outdated_tests.is_empty())
     }
 

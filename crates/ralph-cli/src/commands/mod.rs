@@ -21,13 +21,14 @@ mod steer;
 mod stop;
 mod trust;
 
+use std::cell::OnceCell;
 use std::path::PathBuf;
 
 use ralph_core::{Environment, Project, Result};
 
 use crate::args::{Arguments, Command, StartArgs, WhichRun};
 use crate::daemon::Role;
-use crate::stdin;
+use crate::{stdin, view};
 
 /// Whether a command prints for a person or for a program.
 #[derive(Clone, Copy, PartialEq)]
@@ -43,7 +44,19 @@ impl Format {
 }
 
 pub(crate) fn dispatch(arguments: Arguments, environment: &Environment) -> Result<u8> {
-    let open = ProjectOpener { environment };
+    let open = ProjectOpener {
+        environment,
+        named_run: OnceCell::new(),
+    };
+    run_command(arguments, &open).map_err(|mut error| {
+        if let Some((project, name)) = open.named_run.get() {
+            error.hint = view::aim_hints(project, name, &error.hint);
+        }
+        error
+    })
+}
+
+fn run_command(arguments: Arguments, open: &ProjectOpener) -> Result<u8> {
     let role = if arguments.as_daemon {
         Role::Daemon
     } else {
@@ -51,7 +64,7 @@ pub(crate) fn dispatch(arguments: Arguments, environment: &Environment) -> Resul
     };
     match arguments.command {
         Command::Discover(args) => discover::run(&open.here()?, &args),
-        Command::Start(args) => dispatch_start(&open, &args, role),
+        Command::Start(args) => dispatch_start(open, &args, role),
         Command::Resume { which, flags } => start::resume(&open.for_run(&which)?, &flags, role),
         Command::Revise { text, which, flags } => {
             start::revise(&open.for_run(&which)?, &text.join(" "), &flags, role)
@@ -104,6 +117,8 @@ fn dispatch_start(open: &ProjectOpener, args: &StartArgs, role: Role) -> Result<
 /// The ways in which a command finds its project.
 struct ProjectOpener<'a> {
     environment: &'a Environment,
+    /// The run that `--run` has named. An error's hint names it too.
+    named_run: OnceCell<(Project, String)>,
 }
 
 impl ProjectOpener<'_> {
@@ -125,6 +140,9 @@ impl ProjectOpener<'_> {
     /// The checkout, narrowed to the run that `--run` names, or else to the run in whose worktree the user is.
     fn for_run(&self, which: &WhichRun) -> Result<Project> {
         let (checkout, run_of_worktree) = self.here()?.main_checkout()?;
+        if let Some(name) = &which.run {
+            let _ = self.named_run.set((checkout.clone(), name.clone()));
+        }
         Ok(checkout.with_run(which.run.clone().or(run_of_worktree)))
     }
 }

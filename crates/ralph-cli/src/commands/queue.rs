@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use ralph_core::{Error, ErrorKind, Intent, Project, Result, Run, Status};
+use ralph_core::{Error, ErrorKind, Intent, Project, Result, Run, SavedIntent, Status};
 
 use crate::args::{QueueCommand, RunFlags};
 use crate::daemon::{self, AfterStart, Role};
-use crate::queue::{self, Entry, Queue};
+use crate::queue::{self, Entry, Outcome, Queue};
 use crate::{exit_code, machine, report, settings, stdin, terminal, view};
 
 const HOW_TO_ADD: &str = "Add to it with `ralph queue add INTENT...`.";
@@ -40,8 +40,8 @@ pub(super) fn run(
 fn add(project: &Project, intents: &[PathBuf]) -> Result<()> {
     let mut new_entries = Vec::new();
     let mut faults = Vec::new();
-    for path in expand_dash(project, intents) {
-        match path.and_then(|path| checked_entry(project, &path)) {
+    for intent in expand_dash(project, intents) {
+        match intent.and_then(|intent| checked_entry(project, &intent)) {
             Ok(entry) => new_entries.push(entry),
             Err(error) if error.kind == ErrorKind::NothingToDo => {
                 terminal::say_on_stderr(&format!("Not queued: {error}"));
@@ -68,21 +68,29 @@ fn add(project: &Project, intents: &[PathBuf]) -> Result<()> {
 }
 
 /// `intents`, with the items of standard input in place of `-`.
-fn expand_dash(project: &Project, intents: &[PathBuf]) -> Vec<Result<PathBuf>> {
+fn expand_dash(project: &Project, intents: &[PathBuf]) -> Vec<Result<SavedIntent>> {
     let mut paths = Vec::new();
     for path in intents {
         if stdin::is_dash(path) {
             paths.extend(stdin::save_intents(project).unwrap_or_else(|error| vec![Err(error)]));
         } else {
-            paths.push(Ok(path.clone()));
+            paths.push(Ok(SavedIntent {
+                path: path.clone(),
+                run_without_news: None,
+            }));
         }
     }
     paths
 }
 
-fn checked_entry(project: &Project, intent: &Path) -> Result<Entry> {
-    Intent::load(&[intent.to_owned()])?;
-    new_entry(project, intent)
+fn checked_entry(project: &Project, intent: &SavedIntent) -> Result<Entry> {
+    Intent::load(std::slice::from_ref(&intent.path))?;
+    let mut entry = new_entry(project, &intent.path)?;
+    if let Some(run) = &intent.run_without_news {
+        entry.outcome = Some(Outcome::of_run(run));
+        entry.has_no_news = true;
+    }
+    Ok(entry)
 }
 
 /// A queue that ran to its end is replaced, even by nothing. Otherwise `queue start` would repeat the last night.
@@ -110,6 +118,7 @@ fn new_entry(project: &Project, intent: &Path) -> Result<Entry> {
         intent: relative_if_inside(&opened.intents[0], project.root()),
         folder: relative_if_inside(&opened.folder, project.root()),
         outcome: None,
+        has_no_news: false,
     })
 }
 
@@ -151,8 +160,9 @@ fn print_list(project: &Project) -> Result<()> {
     }
     for (number, entry) in (1..).zip(&entries) {
         let name = relative_if_inside(&entry.intent, &project.pasted_folder());
+        let news = if entry.has_no_news { "no news; " } else { "" };
         let status = describe_entry(project, entry, &runs);
-        terminal::say(&format!("{number}. {}  {status}", name.display()));
+        terminal::say(&format!("{number}. {}  {news}{status}", name.display()));
     }
     Ok(())
 }
@@ -190,7 +200,11 @@ fn start(project: &Project, flags: &RunFlags) -> Result<u8> {
         }
     } else {
         prepare_entries(&queue)?;
-        let after_start = AfterStart::from_flags(flags);
+        let after_start = if flags.detach {
+            AfterStart::DetachFromQueue
+        } else {
+            AfterStart::Follow
+        };
         let end = daemon::start_and_show_events(project, machine::own_arguments(), after_start)?;
         if end.is_none() {
             return Ok(exit_code::SUCCESS);
@@ -199,14 +213,14 @@ fn start(project: &Project, flags: &RunFlags) -> Result<u8> {
     print_results(project, &queue.entries()?)
 }
 
-/// A queue that was stopped continues where it was. One that ran to its end starts over.
+/// A queue that was stopped continues where it was. One that ran to its end starts over, apart from issues without news.
 fn prepare_entries(queue: &Queue) -> Result<()> {
     if queue.entries()?.is_empty() {
         return Err(Error::setup("the queue is empty", HOW_TO_ADD));
     }
     queue.update(|entries| {
         if entries.iter().all(Entry::has_ended) {
-            for entry in entries {
+            for entry in entries.iter_mut().filter(|entry| !entry.has_no_news) {
                 entry.outcome = None;
             }
         }

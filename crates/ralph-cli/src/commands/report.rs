@@ -8,7 +8,9 @@ use crate::{exit_code, report, terminal};
 pub(super) fn report_one(project: &Project, args: &ReportArgs) -> Result<u8> {
     let run = project.runs().latest()?;
     if args.markdown {
-        terminal::print_raw(&printable(&report::pull_request_text(project, &run)?));
+        terminal::print_raw(&printable(&report::pull_request_text(project, &run)));
+    } else if args.title {
+        terminal::say(&report::pull_request_title(project, &run));
     } else {
         let path = report::write_run_page(project, &run, args.output.clone())?;
         terminal::say(&path.display().to_string());

@@ -3,12 +3,12 @@
 
 use std::path::{Path, PathBuf};
 
-use ralph_core::{Error, Project, Result, Status};
+use ralph_core::{Error, Project, Result, SavedIntent, Status};
 
 use crate::args::{RunFlags, StartArgs};
 use crate::daemon::{self, AfterStart, Role};
 use crate::on_finish::{self, Ended};
-use crate::{exit_code, machine, settings, stdin, terminal};
+use crate::{exit_code, machine, settings, stdin, terminal, view};
 
 pub(super) fn start(project: &Project, flags: &RunFlags, role: Role) -> Result<u8> {
     match role {
@@ -51,14 +51,29 @@ pub(super) fn revise(
     role: Role,
 ) -> Result<u8> {
     let run = match role {
+        Role::Foreground if stdin::is_dash(Path::new(feedback)) => {
+            let input = stdin::read_to_end("the feedback")?;
+            let revised = ralph_core::revise_from_input(project, &input)?;
+            if let Some(note) = &revised.note {
+                terminal::say(note);
+            }
+            if !revised.has_new_work {
+                terminal::say(&format!(
+                    "Nothing to revise. {}",
+                    view::status_line(&revised.run)
+                ));
+                return Ok(exit_code::for_unchanged(revised.run.status));
+            }
+            revised.run
+        }
         Role::Foreground => ralph_core::revise(project, feedback)?,
         // The foreground has stored the feedback already.
         Role::Daemon => project.runs().latest()?,
     };
     if run.status == Status::Running {
-        terminal::say(
-            "The run is in progress, and will work on this next. Follow it with `ralph logs -f`.",
-        );
+        let text =
+            "The run is in progress, and will work on this next. Follow it with `ralph logs -f`.";
+        terminal::say(&view::aim_hints(project, &run.feature, text));
         return Ok(exit_code::SUCCESS);
     }
     start(&project.for_run(&run), flags, role)
@@ -66,7 +81,7 @@ pub(super) fn revise(
 
 /// The daemon has no standard input. So the intent is saved as a file, whose path takes the place of `-`.
 pub(super) fn start_from_stdin(project: &Project, args: &StartArgs) -> Result<u8> {
-    let file = &only_intent(stdin::save_intents(project)?)?;
+    let file = &only_intent(stdin::save_intents(project)?)?.path;
     let intents: Vec<PathBuf> = args
         .intents
         .iter()
@@ -80,7 +95,7 @@ pub(super) fn start_from_stdin(project: &Project, args: &StartArgs) -> Result<u8
     daemon::follow_run(&project, arguments, AfterStart::from_flags(&args.flags))
 }
 
-fn only_intent(mut saved: Vec<Result<PathBuf>>) -> Result<PathBuf> {
+fn only_intent(mut saved: Vec<Result<SavedIntent>>) -> Result<SavedIntent> {
     if saved.len() > 1 {
         return Err(Error::setup(
             format!(

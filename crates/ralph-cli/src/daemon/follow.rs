@@ -14,11 +14,17 @@ use crate::args::RunFlags;
 use crate::view::{self, LiveView};
 use crate::{exit_code, machine, terminal};
 
+const HOW_TO_WATCH_A_RUN: &str = "The run continues in the background. \
+    Watch it with `ralph status` or `ralph logs -f`; end it with `ralph stop`.";
+const HOW_TO_WATCH_THE_QUEUE: &str = "The queue continues in the background. Watch it with `ralph queue list`; end it with `ralph stop`.";
+
 /// What the foreground does once a run has begun.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum AfterStart {
     Follow,
     Detach,
+    /// Like `Detach`, for the queue. Its hints are about all of its runs.
+    DetachFromQueue,
 }
 
 impl AfterStart {
@@ -34,8 +40,18 @@ impl AfterStart {
 /// How a daemon ended.
 pub(crate) struct DaemonEnd {
     status: ExitStatus,
-    has_started_a_run: bool,
+    /// The name of the last run that it started.
+    started_run: Option<String>,
     last_failure: Option<Failure>,
+}
+
+impl DaemonEnd {
+    fn aim_hints(&self, project: &Project, text: &str) -> String {
+        match &self.started_run {
+            Some(name) => view::aim_hints(project, name, text),
+            None => text.to_owned(),
+        }
+    }
 }
 
 struct Failure {
@@ -54,13 +70,16 @@ pub(crate) fn follow_run(
     };
     // If the run had already finished, its daemon exits with neither a `Started` event nor an error.
     let has_exited_quietly = end.last_failure.is_none() && end.status.code().is_some();
-    if end.has_started_a_run || has_exited_quietly {
+    if end.started_run.is_some() || has_exited_quietly {
         print_summary(project)?;
     }
     if let Some(failure) = &end.last_failure {
-        terminal::print_error(&failure.message, &failure.hint);
+        terminal::print_error(&failure.message, &end.aim_hints(project, &failure.hint));
     }
-    exit_code_or_error(end.status, &log_path(project.environment()))
+    exit_code_or_error(end.status, &log_path(project.environment())).map_err(|error| Error {
+        hint: end.aim_hints(project, &error.hint),
+        ..error
+    })
 }
 
 /// Starts a daemon with these arguments, and shows its events until it ends. Returns `None` after detaching from it.
@@ -74,29 +93,34 @@ pub(crate) fn start_and_show_events(
     machine::on_interrupt(move || machine::send_signal(pid, Signal::TERM))?;
 
     let mut live_view = LiveView::new();
-    let mut has_started_a_run = false;
+    let mut started_run = None;
     let mut last_failure = None;
     for record in daemon.stdout.take().into_iter().flat_map(read_records) {
-        has_started_a_run |= matches!(record.event, Event::Started { .. });
+        if let Event::Started { feature, .. } = &record.event {
+            started_run = Some(feature.clone());
+        }
         match record.event {
             Event::Failed { message, hint } => last_failure = Some(Failure { message, hint }),
             // The summary says the same, and more.
             Event::Finished { .. } => {}
             event => live_view.show(&event),
         }
-        if has_started_a_run && after_start == AfterStart::Detach {
+        if let Some(name) = &started_run
+            && after_start != AfterStart::Follow
+        {
             drop(live_view);
-            terminal::say(
-                "The run continues in the background. Watch it with `ralph status` or `ralph logs -f`; \
-                 end it with `ralph stop`.",
-            );
+            if after_start == AfterStart::Detach {
+                terminal::say(&view::aim_hints(project, name, HOW_TO_WATCH_A_RUN));
+            } else {
+                terminal::say(HOW_TO_WATCH_THE_QUEUE);
+            }
             return Ok(None);
         }
     }
     drop(live_view);
     Ok(Some(DaemonEnd {
         status: daemon.wait()?,
-        has_started_a_run,
+        started_run,
         last_failure,
     }))
 }

@@ -4,7 +4,7 @@ use std::fs::{self, File, TryLockError};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use ralph_core::{Environment, Error, Project, Result, Status};
+use ralph_core::{Environment, Error, Project, Result, Run, Status};
 use serde::{Deserialize, Serialize};
 
 const FORMAT_VERSION: u32 = 1;
@@ -22,6 +22,9 @@ pub(crate) struct Entry {
     pub folder: PathBuf,
     /// `None` until its run has ended.
     pub outcome: Option<Outcome>,
+    /// It is an issue that has not changed since its run ended. The outcome is that run's, and no work is done.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_no_news: bool,
 }
 
 /// How an entry's run ended.
@@ -32,6 +35,16 @@ pub(crate) struct Outcome {
     pub feature: Option<String>,
     /// The run's headline, or why it failed.
     pub note: String,
+}
+
+impl Outcome {
+    pub(crate) fn of_run(run: &Run) -> Self {
+        Self {
+            status: run.status,
+            feature: Some(run.feature.clone()),
+            note: run.headline(),
+        }
+    }
 }
 
 impl Entry {

@@ -8,6 +8,6 @@ mod job;
 mod supervisor;
 mod turn;
 
-pub(crate) use file::{Entry, Queue, count_done};
+pub(crate) use file::{Entry, Outcome, Queue, count_done};
 pub(crate) use supervisor::supervise;
 pub(crate) use turn::take_turn;

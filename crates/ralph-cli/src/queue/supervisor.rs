@@ -186,7 +186,7 @@ impl Supervisor<'_> {
                 // A spare turn that made no commit does not earn another.
                 let has_stalled =
                     self.head_before_spare_turn.get(&entry.intent) == Some(&run.git.head);
-                if could_use_more_time(run) && !has_stalled {
+                if could_use_more_time(run) && !has_stalled && !entry.has_no_news {
                     self.head_before_spare_turn
                         .insert(entry.intent.clone(), run.git.head.clone());
                     entry.outcome = None;
@@ -269,6 +269,7 @@ mod tests {
         let entry = |name: &str, status: Status| Entry {
             intent: name.into(),
             folder: PathBuf::new(),
+            has_no_news: false,
             outcome: Some(Outcome {
                 status,
                 feature: Some(name.to_owned()),

@@ -49,7 +49,9 @@ fn prepare_run(repository: &Project, flags: RunFlags, turn: &Turn) -> Result<(Pr
 
     // If the previous run reached the server, the address is right, so an outage is worth waiting out.
     let entries = Queue::for_project(repository).entries()?;
-    let last_ended = entries.iter().rfind(|entry| entry.has_ended());
+    let last_ended = entries
+        .iter()
+        .rfind(|entry| entry.has_ended() && !entry.has_no_news);
     settings.waits_for_server = last_ended.is_some_and(|entry| entry.run_name().is_some());
     settings.retries_disagreements = turn.is_spare_time;
 
@@ -66,11 +68,7 @@ fn prepare_run(repository: &Project, flags: RunFlags, turn: &Turn) -> Result<(Pr
 
 fn to_outcome(result: Result<Run>) -> Outcome {
     match result {
-        Ok(run) => Outcome {
-            status: run.status,
-            note: run.headline(),
-            feature: Some(run.feature),
-        },
+        Ok(run) => Outcome::of_run(&run),
         Err(error) => Outcome {
             status: Status::Failed,
             note: format!("{error}. {}", error.hint),

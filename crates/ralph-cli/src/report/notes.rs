@@ -1,8 +1,8 @@
 //! What a reviewer should know about a run, beside the verdicts.
 
-use ralph_core::{Project, Run};
+use ralph_core::{Intent, Run, plural};
 
-pub(super) fn reviewer_notes(project: &Project, run: &Run) -> Vec<String> {
+pub(super) fn reviewer_notes(run: &Run, intent: &Intent) -> Vec<String> {
     let mut notes = Vec::new();
     for question in run.open_questions() {
         notes.push(format!("The model asks: {question}"));
@@ -33,10 +33,21 @@ pub(super) fn reviewer_notes(project: &Project, run: &Run) -> Vec<String> {
         notes.push(format!("Flaky before the run: {test}"));
     }
     notes.extend(run.results.caveats.iter().cloned());
-    if let Ok(intent) = project.runs().intent_of(run) {
-        for constraint in intent.constraints {
-            notes.push(format!("No test is tied to the constraint: {constraint}"));
-        }
+    for constraint in &intent.constraints {
+        notes.push(format!("No test is tied to the constraint: {constraint}"));
+    }
+    if intent.image_count() > 0 {
+        let images = plural(intent.image_count(), "image");
+        notes.push(format!("The model could not see the issue's {images}"));
+    }
+    if let Some(command) = &run.results.start_command {
+        notes.push(format!("Start the app with `{command}`"));
+    }
+    if run.has_pictures() {
+        notes.push(format!(
+            "`ralph report --run {}` has a picture of each page that a browser checked",
+            run.feature
+        ));
     }
     notes
 }

@@ -1,232 +1,195 @@
-//! The text of a pull request, in Markdown.
+//! The title and the text of a pull request. They are written from the work, and do not repeat the issue.
 
 use ralph_core::{
-    ClauseReport, Commit, Project, RequirementReport, Result, Run, Verdict, one_line,
+    Intent, Project, RequirementReport, Run, Verdict, explanation_in, one_line, plural,
+    without_closing, without_pings,
 };
 
+use super::markdown::{code_block, line, paragraph, section};
 use super::notes::reviewer_notes;
-use crate::view::indent;
 
-const ZERO_WIDTH_SPACE: char = '\u{200b}';
+const MAX_TITLE_CHARS: usize = 100;
+const MAX_REQUIREMENT_CHARS: usize = 400;
 
-pub(crate) fn pull_request_text(project: &Project, run: &Run) -> Result<String> {
-    let mut text = format!("## {}\n\n", escape_line(choose_title(project, run)));
+pub(crate) fn pull_request_title(project: &Project, run: &Run) -> String {
+    let intent = project.runs().intent_of(run).unwrap_or_default();
+    let described = description(run).and_then(|message| message.lines().next());
+    // A commit's subject follows the project's style. The user's own heading fits several commits better.
+    let title = match (described, run.git.commits.as_slice()) {
+        (Some(subject), _) => subject,
+        (None, [only]) => &only.subject,
+        (None, [first, ..]) if !intent.has_title() || run.issue_number().is_some() => {
+            &first.subject
+        }
+        (None, _) => &run.title,
+    };
+    let title = one_line(title, MAX_TITLE_CHARS);
+    without_pings(&without_closing(&title, closed_issue(run)))
+}
+
+pub(crate) fn pull_request_text(project: &Project, run: &Run) -> String {
+    let intent = project.runs().intent_of(run).unwrap_or_default();
+    let mut parts = describe_changes(project, run);
     if let Some(number) = run.issue_number() {
-        let relation = if run.status.is_finished() {
+        let relation = if closed_issue(run).is_some() {
             "Closes"
         } else {
             "Part of"
         };
-        text += &format!("{relation} #{number}.\n\n");
+        parts.push(format!("{relation} #{number}."));
     }
-    text += &format!(
-        "**{}**: {}. A requirement is ticked only if a check of it ran and passed.\n",
-        run.status.name(),
-        escape_line(&run.headline())
-    );
-
-    let requirements = run.results.requirements.iter().map(requirement_item);
-    text += &list_section("Requirements", requirements);
-    let checks = run
-        .results
-        .checks_run
-        .iter()
-        .map(|check| escape_line(check));
-    text += &list_section("Checks that ran", checks);
-    let notes = notes_and_hints(project, run);
-    text += &list_section(
-        "For the reviewer",
-        notes.iter().map(|note| escape_line(note)),
-    );
-    let commits = run
-        .git
-        .commits
-        .iter()
-        .map(|commit| commit_item(project, commit));
-    text += &list_section("Commits", commits);
-
-    text += "\n### Files\n\n";
-    for line in project
-        .work_of(run)
-        .diff(ralph_core::DiffStyle::Stat)?
-        .lines()
-    {
-        text += &format!("    {line}\n");
-    }
-    Ok(text)
+    parts.push(section("From the discussion", &discussion_items(run)));
+    parts.push(section("Requirements", &requirement_items(run, &intent)));
+    parts.push(section("Checks", &check_items(run)));
+    parts.push(section("Left to look at", &open_items(run, &intent)));
+    parts.retain(|part| !part.is_empty());
+    without_closing(&parts.join("\n\n"), closed_issue(run)) + "\n"
 }
 
-/// A commit's subject follows the project's style, so it is preferred.
-/// The intent's heading fits several commits better.
-fn choose_title<'a>(project: &Project, run: &'a Run) -> &'a str {
-    let has_heading = project
-        .runs()
-        .intent_of(run)
-        .is_ok_and(|intent| intent.has_title());
-    match run.git.commits.as_slice() {
-        [only] => &only.subject,
-        [first, ..] if !has_heading => &first.subject,
-        _ => &run.title,
-    }
-}
-
-fn requirement_item(requirement: &RequirementReport) -> String {
-    let tick = if requirement.verdict == Verdict::Verified {
-        'x'
+fn closed_issue(run: &Run) -> Option<u64> {
+    if run.status.is_finished() {
+        run.issue_number()
     } else {
-        ' '
-    };
-    let basis = match requirement.basis.as_str() {
-        "" => "not done yet",
-        basis => basis,
-    };
-    let mut item = format!(
-        "[{tick}] {} ({})",
-        escape_line(&requirement.text),
-        escape_line(basis)
-    );
-    for clause in &requirement.clauses {
-        let check = escape_line(describe_check(clause));
-        // The only sentence of a requirement is not repeated.
-        if requirement.clauses.len() == 1 {
-            item += &format!("\n  - {check}");
-        } else {
-            item += &format!("\n  - {} — {check}", escape_line(&clause.text));
+        None
+    }
+}
+
+/// The model's message for all commits together, unless the branch has moved since.
+fn description(run: &Run) -> Option<&str> {
+    let description = run.results.description.as_ref()?;
+    (description.head == run.git.head).then_some(&description.message)
+}
+
+/// What has changed and why, in paragraphs.
+fn describe_changes(project: &Project, run: &Run) -> Vec<String> {
+    if let Some(message) = description(run) {
+        return explanation_in(message)
+            .iter()
+            .map(|it| paragraph(it))
+            .collect();
+    }
+    let mut paragraphs = Vec::new();
+    for commit in &run.git.commits {
+        if run.git.commits.len() > 1 {
+            paragraphs.push(format!("**{}** ({:.7})", line(&commit.subject), commit.id));
         }
+        let (message, _patch) = ralph_core::show_commit(project, &commit.id).unwrap_or_default();
+        paragraphs.extend(explanation_in(&message).iter().map(|it| paragraph(it)));
     }
-    if let Some(failure) = &requirement.disagreement {
-        item += &code_block(
-            "The code fails a check that was written without seeing it (the second reading):",
-            failure,
-        );
-    }
-    if let Some(objection) = &requirement.objection {
-        item += &code_block("The model objects to this check:", objection);
-    }
-    for failure in &requirement.outvoted {
-        item += &code_block(
-            "Two separate solutions and a review by the model outvoted this check, so it does not count:",
-            failure,
-        );
-    }
-    item
+    paragraphs
 }
 
-fn describe_check(clause: &ClauseReport) -> &str {
-    match &clause.check {
-        Some(check) => check,
-        None if clause.set_aside => "no test: judged to ask for nothing, or overruled",
-        None => "not tested",
+/// Nothing needs saying unless the work departs from what was first proposed.
+fn discussion_items(run: &Run) -> Vec<String> {
+    let Some(discussion) = &run.results.discussion else {
+        return Vec::new();
+    };
+    if discussion.turned_down.is_empty() {
+        return Vec::new();
     }
+    let mut items = vec![format!("Asked: {}", line(&discussion.asked))];
+    for proposal in &discussion.turned_down {
+        items.push(format!("Turned down: {}", line(proposal)));
+    }
+    items
 }
 
-fn notes_and_hints(project: &Project, run: &Run) -> Vec<String> {
-    let mut notes = reviewer_notes(project, run);
-    if let Some(command) = &run.results.start_command {
-        notes.push(format!("Start the app with `{command}`"));
+/// A box for each requirement that the user has listed. It is ticked if the requirement is verified.
+fn requirement_items(run: &Run, intent: &Intent) -> Vec<String> {
+    let mut items = Vec::new();
+    for (index, requirement) in run.results.requirements.iter().enumerate() {
+        if intent.name_of_prose(index).is_some() {
+            continue;
+        }
+        let tick = if requirement.verdict == Verdict::Verified {
+            'x'
+        } else {
+            ' '
+        };
+        let basis = match requirement.basis.as_str() {
+            "" => "not done yet",
+            basis => basis,
+        };
+        let text = one_line(&requirement.text, MAX_REQUIREMENT_CHARS);
+        let mut item = format!("[{tick}] {} ({})", line(&text), line(basis));
+        for clause in &requirement.clauses {
+            let Some(check) = &clause.check else { continue };
+            // The only sentence of a requirement is not repeated.
+            if requirement.clauses.len() == 1 {
+                item += &format!("\n- {}", line(check));
+            } else {
+                item += &format!("\n- {} — {}", line(&clause.text), line(check));
+            }
+        }
+        items.push(item);
     }
-    if run.has_pictures() {
-        notes.push(format!(
-            "`ralph report --run {}` has a picture of each page that a browser checked",
-            run.feature
+    items
+}
+
+fn check_items(run: &Run) -> Vec<String> {
+    let checks = run.results.checks_run.iter();
+    checks.map(|check| line(check)).collect()
+}
+
+fn open_items(run: &Run, intent: &Intent) -> Vec<String> {
+    let mut items = Vec::new();
+    for (index, requirement) in run.results.requirements.iter().enumerate() {
+        if let Some(name) = intent.name_of_prose(index) {
+            items.extend(describe_shortfall(requirement, name).map(|text| line(&text)));
+        }
+        items.extend(disputes(requirement));
+    }
+    items.dedup();
+    items.extend(reviewer_notes(run, intent).iter().map(|note| line(note)));
+    items
+}
+
+/// Why a requirement from prose is not verified. The prose is not quoted, since it may be only a greeting.
+fn describe_shortfall(requirement: &RequirementReport, name: &str) -> Option<String> {
+    let mut reasons = requirement.doubts.clone();
+    let clauses = requirement.clauses.iter();
+    let untested = clauses
+        .filter(|clause| clause.check.is_none() && !clause.set_aside)
+        .count();
+    if untested > 0 {
+        let sentences = plural(requirement.clauses.len(), "sentence");
+        reasons.push(format!(
+            "no independent test covers {untested} of its {sentences}"
         ));
     }
-    notes
+    if reasons.is_empty() {
+        reasons.push(requirement.basis.clone());
+    }
+    match requirement.verdict {
+        Verdict::Verified => None,
+        Verdict::Open => Some(format!("Work on {name} is not finished")),
+        Verdict::Unverified | Verdict::Failing => Some(format!(
+            "Compare the change with {name} by hand: {}",
+            reasons.join("; ")
+        )),
+    }
 }
 
-fn commit_item(project: &Project, commit: &Commit) -> String {
-    let mut item = format!("{:.7} {}", commit.id, escape_line(&commit.subject));
-    let (message, _patch) = ralph_core::show_commit(project, &commit.id).unwrap_or_default();
-    if let Some(summary) = find_summary(&message) {
-        item += &format!(" — {}", escape_line(summary));
+/// The checks of the second reading that fail, or that were outvoted.
+fn disputes(requirement: &RequirementReport) -> Vec<String> {
+    let mut items = Vec::new();
+    if let Some(failure) = &requirement.disagreement {
+        items.push(format!(
+            "The code fails a check that was written without seeing it (the second reading):\n{}",
+            code_block(failure)
+        ));
     }
-    item
-}
-
-/// What the model said about a commit. It is the message's second paragraph, unless that is the list of files.
-fn find_summary(message: &str) -> Option<&str> {
-    let paragraph = message.split("\n\n").nth(1)?;
-    if paragraph.starts_with("- ") {
-        return None;
+    if let Some(objection) = &requirement.objection {
+        items.push(format!(
+            "The model objects to this check: {}",
+            line(objection)
+        ));
     }
-    Some(paragraph)
-}
-
-/// Empty if there are no items.
-fn list_section(heading: &str, items: impl Iterator<Item = String>) -> String {
-    let list: String = items.map(|item| format!("- {item}\n")).collect();
-    if list.is_empty() {
-        return list;
+    for failure in &requirement.outvoted {
+        items.push(format!(
+            "Two separate solutions and a review by the model outvoted this check, so it does not count:\n{}",
+            code_block(failure)
+        ));
     }
-    format!("\n### {heading}\n\n{list}")
-}
-
-/// An introduction and an indented code block, to stand under an item of a list.
-fn code_block(introduction: &str, text: &str) -> String {
-    format!("\n\n  {introduction}\n\n{}\n", indent(text, 6))
-}
-
-/// Makes one line of Markdown that shows `text` as it is, except that simple code spans stay code.
-fn escape_line(text: &str) -> String {
-    let line = one_line(text, 400);
-    let has_paired_backticks = line.matches('`').count().is_multiple_of(2) && !line.contains("``");
-    if !has_paired_backticks {
-        return escape_markup(&line);
-    }
-    let mut escaped = String::new();
-    for (index, piece) in line.split('`').enumerate() {
-        let is_code = index % 2 == 1;
-        if is_code {
-            escaped += &format!("`{piece}`");
-        } else {
-            escaped += &escape_markup(piece);
-        }
-    }
-    escaped
-}
-
-fn escape_markup(text: &str) -> String {
-    let mut escaped = String::new();
-    for character in text.chars() {
-        match character {
-            // On GitHub, `@name` would notify that user.
-            '@' => escaped.extend(['@', ZERO_WIDTH_SPACE]),
-            '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '#' | '|' | '&' | '~' => {
-                escaped.extend(['\\', character])
-            }
-            _ => escaped.push(character),
-        }
-    }
-    escaped
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn text_cannot_add_markup_or_mention_anyone() {
-        let table = [
-            ("a\n# b", r"a \# b"),
-            ("<img> and `<img>`", r"\<img\> and `<img>`"),
-            ("one ` and *", r"one \` and \*"),
-            ("``a``", r"\`\`a\`\`"),
-            ("ask @all", "ask @\u{200b}all"),
-        ];
-        for (text, expected) in table {
-            assert_eq!(escape_line(text), expected);
-        }
-    }
-
-    #[test]
-    fn a_list_of_files_is_not_a_summary() {
-        let table = [
-            ("Greet\n\nSays hello.\n\n- greet.sh", Some("Says hello.")),
-            ("Greet\n\n- greet.sh", None),
-            ("Greet", None),
-        ];
-        for (message, expected) in table {
-            assert_eq!(find_summary(message), expected);
-        }
-    }
+    items
 }

@@ -1,16 +1,23 @@
 //! Suggests what the user could type next, for the summary and the report.
 
+use std::borrow::Cow;
+
 use ralph_core::{Project, Run, Status};
 use serde::Serialize;
 
-#[derive(Clone, Copy, Serialize)]
+use super::hints::{aim_command, has_several_runs};
+
+#[derive(Clone, Serialize)]
 pub(crate) struct NextCommand {
-    pub command: &'static str,
+    pub command: Cow<'static, str>,
     pub purpose: &'static str,
 }
 
 const fn suggest(command: &'static str, purpose: &'static str) -> NextCommand {
-    NextCommand { command, purpose }
+    NextCommand {
+        command: Cow::Borrowed(command),
+        purpose,
+    }
 }
 
 const FOLLOW: NextCommand = suggest("ralph logs -f", "follow the run");
@@ -37,7 +44,13 @@ const ANSWER_BY_STEERING: NextCommand = suggest(
 
 pub(crate) fn next_commands(project: &Project, run: &Run) -> Vec<NextCommand> {
     let has_unmerged_commits = project.work_of(run).has_unmerged_commits().unwrap_or(false);
-    choose_commands(run, has_unmerged_commits)
+    let mut commands = choose_commands(run, has_unmerged_commits);
+    if has_several_runs(project) {
+        for next in &mut commands {
+            next.command = aim_command(&next.command, &run.feature).into();
+        }
+    }
+    commands
 }
 
 pub(super) fn choose_commands(run: &Run, has_unmerged_commits: bool) -> Vec<NextCommand> {
@@ -81,7 +94,8 @@ mod tests {
         for (status, has_unmerged_commits, expected) in table {
             let mut run = Run::default();
             run.status = status;
-            let verbs: Vec<&str> = choose_commands(&run, has_unmerged_commits)
+            let commands = choose_commands(&run, has_unmerged_commits);
+            let verbs: Vec<&str> = commands
                 .iter()
                 .filter_map(|next| next.command.split(' ').nth(1))
                 .collect();

@@ -3,6 +3,7 @@
 use ralph_core::{Handover, Project, RequirementReport, Run, Status, Verdict, one_line, plural};
 
 use super::format::{context_gauge, format_duration, indent};
+use super::hints::aim_hints;
 use super::next_commands::{NextCommand, next_commands};
 use crate::terminal::{Tone, paint};
 
@@ -12,7 +13,11 @@ pub(crate) fn status_line(run: &Run) -> String {
 }
 
 pub(crate) fn run_summary(project: &Project, run: &Run) -> String {
-    format_summary(run, &next_commands(project, run))
+    let mut run = run.clone();
+    run.reason = run
+        .reason
+        .map(|reason| aim_hints(project, &run.feature, &reason));
+    format_summary(&run, &next_commands(project, &run))
 }
 
 fn format_summary(run: &Run, next: &[NextCommand]) -> String {
@@ -21,6 +26,7 @@ fn format_summary(run: &Run, next: &[NextCommand]) -> String {
     for requirement in &run.results.requirements {
         summary.add_requirement(requirement);
     }
+    summary.add_discussion(run);
     summary.add_warnings(run);
     summary.add_scores(run);
     summary.add_totals(run);
@@ -85,6 +91,16 @@ impl Summary {
                 Tone::Faint,
                 format!("      The model objects to this check: {objection}"),
             );
+        }
+    }
+
+    fn add_discussion(&mut self, run: &Run) {
+        let Some(discussion) = &run.results.discussion else {
+            return;
+        };
+        self.add(Tone::Plain, format!("  Asked: {}", discussion.asked));
+        for proposal in &discussion.turned_down {
+            self.add(Tone::Plain, format!("  Turned down: {proposal}"));
         }
     }
 

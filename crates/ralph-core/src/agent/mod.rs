@@ -3,6 +3,7 @@
 //! | Module | Its job |
 //! |---|---|
 //! | `labels` | Asks what each block of the intent is |
+//! | `discussion` | Asks what an issue's discussion comes to |
 //! | `set_up` | Asks which settings the project's tests need |
 //! | `plan` | Asks for the run's plan |
 //! | `step` | Chooses the next step |
@@ -10,6 +11,7 @@
 //! | `reader` | Asks for the tests of a second reading |
 //! | `arbiter` | Asks who is right, when the code and such a test disagree |
 //! | `review` | Asks whether the finished work contradicts the intent |
+//! | `message` | Asks for a commit message, if the coder's summary is out of date |
 //! | `context` | The parts that prompts are made of |
 //! | `conversation` | The loop over the model's turns |
 //! | `tools` | What the model can do in a turn |
@@ -19,8 +21,10 @@ pub(crate) mod arbiter;
 mod client;
 mod context;
 mod conversation;
+pub(crate) mod discussion;
 mod json;
 pub(crate) mod labels;
+pub(crate) mod message;
 pub(crate) mod plan;
 mod prompt;
 mod reader;

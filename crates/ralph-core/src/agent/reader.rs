@@ -21,6 +21,8 @@ const INTERFACE_TOKENS: usize = 500;
 /// If the prompt shows the whole intent, this much of a sentence is enough to identify it.
 const SHOWN_LETTERS: usize = 70;
 const MIN_CASES: usize = 3;
+/// Most sentences of a discussion ask for nothing, or repeat another.
+const MAX_DEMANDS_IN_A_THREAD: usize = 6;
 
 /// What a reader is to check.
 pub(crate) struct Assignment {
@@ -56,7 +58,11 @@ pub(crate) struct Reader<'a> {
 impl<'a> Reader<'a> {
     pub(crate) fn new(agent: &Agent, brief: &Brief, assignment: &'a Assignment) -> Result<Self> {
         let cases_for_a_sentence = if agent.has_tools(Role::Coder) { 2 } else { 1 };
-        let most_cases = MIN_CASES.max(assignment.sentences.len()) * cases_for_a_sentence;
+        let mut sentences_to_check = MIN_CASES.max(assignment.sentences.len());
+        if brief.intent.thread.is_some() && brief.intent.requirements.len() == 1 {
+            sentences_to_check = sentences_to_check.min(MAX_DEMANDS_IN_A_THREAD);
+        }
+        let most_cases = sentences_to_check * cases_for_a_sentence;
         let task = Task::new(
             Purpose::Test,
             Role::Coder,
@@ -206,7 +212,8 @@ fn build_prompt(
         sentences, path, most_cases,
         has_tools => agent.has_tools(Role::Coder),
         comment => if matches!(extension(path), "py" | "rb" | "sh") { "#" } else { "//" },
-        may_be_overruled => brief.intent.feedback_count > 0,
+        has_feedback => !brief.intent.feedback.is_empty(),
+        has_a_maintainers_word => brief.intent.has_a_maintainers_word(),
         address => assignment.page.as_ref().map(|(page, _)| page_address(blind, page)),
     };
     tokens.spend(&render("second_reading", task.clone())?);

@@ -16,6 +16,7 @@ use crate::code::is_test;
 use crate::code::manifests::LOCK_FILES;
 use crate::state::Finding;
 use crate::text::{fenced, file_name, one_line};
+use crate::workspace::Snapshot;
 
 const MAX_PROMPTS: usize = 24;
 const MAX_FINDINGS_IN_A_REPLY: usize = 3;
@@ -145,7 +146,7 @@ fn is_worth_reading(path: &str, is_old: bool, intent: &str) -> bool {
 
 /// Pairs each part of the intent with the whole diff, in as many prompts as that takes.
 fn build_prompts(brief: &Brief, files: &[String], room: Allowance) -> Result<Vec<Prompt>> {
-    let changes = describe_changes(brief, files);
+    let changes = describe_changes(&brief.base, &brief.head, files);
     let task = render("review", context! {})?;
     let mut prompts = Vec::new();
     for intent_part in brief.split_intent(room.share(room.left * 2 / 5)) {
@@ -171,11 +172,15 @@ fn build_prompts(brief: &Brief, files: &[String], room: Allowance) -> Result<Vec
 }
 
 /// A sentence for each file that was moved or deleted, and then the hunks of `files`.
-fn describe_changes(brief: &Brief, files: &[String]) -> Vec<String> {
-    let old_paths = brief.head.renames_since(&brief.base);
+pub(super) fn describe_changes(
+    before: &Snapshot,
+    after: &Snapshot,
+    files: &[String],
+) -> Vec<String> {
+    let old_paths = after.renames_since(before);
     let mut changes = Vec::new();
-    for path in brief.head.changed_since(&brief.base) {
-        if brief.head.has(&path) {
+    for path in after.changed_since(before) {
+        if after.has(&path) {
             continue;
         }
         changes.push(match old_paths.iter().find(|(_, old)| **old == path) {
@@ -185,8 +190,8 @@ fn describe_changes(brief: &Brief, files: &[String]) -> Vec<String> {
     }
     for path in files {
         let old_path = old_paths.get(path).unwrap_or(path);
-        let old = brief.base.text(old_path).unwrap_or_default();
-        let new = brief.head.text(path).unwrap_or_default();
+        let old = before.text(old_path).unwrap_or_default();
+        let new = after.text(path).unwrap_or_default();
         changes.extend(hunks(path, &old, &new));
     }
     changes

@@ -77,7 +77,7 @@ fn default_step(
 ) -> Step {
     let intent = &brief.intent;
     let is_one_job = intent.is_one_split_text
-        && intent.feedback_count == 0
+        && intent.feedback.is_empty()
         && brief.shows_whole_intent(&agent.allowance(Role::Coder));
     let is_whole_intent =
         goal.kind == GoalKind::Requirement(0) && (intent.requirements.len() == 1 || is_one_job);

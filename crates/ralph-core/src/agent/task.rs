@@ -98,8 +98,17 @@ fn step_task_values(
     has_tools: bool,
     tokens: &Allowance,
 ) -> minijinja::Value {
+    let is_for_the_thread = matches!(
+        step.goal.kind,
+        GoalKind::Requirement(index) if brief.intent.is_from_thread(index)
+    );
+    // A rival is to read the text for itself.
+    let shows_discussion = is_for_the_thread && start.dispute.is_none();
+    let mut checks = step.checks.iter();
     context! {
         has_tools,
+        discussion => if shows_discussion { brief.discussion.as_ref() } else { None },
+        has_outranked_example => checks.any(|check| check.outranked_command(&brief.intent).is_some()),
         changed => tree.changed_since(&brief.head),
         goal => brief.goal_text(step, tokens),
         title => step.is_planned.then_some(&step.title),

@@ -4,7 +4,7 @@ use super::{CheckResult, Checker, build};
 use crate::Result;
 use crate::code::suites::fill_file_placeholders;
 use crate::code::{self, Language, Linter, LinterRole};
-use crate::text::regex;
+use crate::text::{plural, regex};
 use crate::workspace::Snapshot;
 
 const MAX_COMPLAINTS: usize = 8;
@@ -42,29 +42,26 @@ pub(super) fn is_written_in(language: &Language, path: &str) -> bool {
     code::language_of(path).is_some_and(|found| found.extensions == language.extensions)
 }
 
+/// What one linter says of the files that a change touches.
+struct Finding {
+    file_count: usize,
+    /// `None` if the linter is not installed, or failed without naming a place.
+    new_complaints: Option<Vec<Complaint>>,
+}
+
 /// What a linter says of `tree` and did not say of `parent`, as text for the model.
 pub(crate) fn new_complaints(
     checker: &mut Checker,
     parent: &Snapshot,
     tree: &Snapshot,
 ) -> Result<Option<String>> {
-    let changed = tree.changed_since(parent);
-    let deleted: Vec<&String> = changed.iter().filter(|path| !tree.has(path)).collect();
     for (language, linter) in checker.toolchain.linters.clone() {
-        let mut paths = changed.clone();
-        paths.retain(|path| is_written_in(language, path));
-        if linter.role == LinterRole::Formats || paths.is_empty() {
-            continue;
-        }
-        let mut complaints = run(checker, linter, tree, &paths)?;
-        if complaints.is_empty() {
-            continue;
-        }
-        let old_complaints = run(checker, linter, parent, &paths)?;
-        remove_repeats(&mut complaints, &old_complaints, &deleted);
-        if !complaints.is_empty() {
-            complaints.truncate(MAX_COMPLAINTS);
-            let lines: Vec<String> = complaints.into_iter().map(|found| found.text).collect();
+        if let Some(finding) = compare(checker, language, linter, parent, tree)?
+            && let Some(complaints) = finding.new_complaints
+            && !complaints.is_empty()
+        {
+            let shown = complaints.iter().take(MAX_COMPLAINTS);
+            let lines: Vec<&str> = shown.map(|found| found.text.as_str()).collect();
             return Ok(Some(format!(
                 "The project's {} has a new complaint:\n{}",
                 linter.name,
@@ -73,6 +70,55 @@ pub(crate) fn new_complaints(
         }
     }
     Ok(None)
+}
+
+/// A line for each linter that applies to the changes since `base`, for the reports.
+pub(crate) fn describe_results(
+    checker: &mut Checker,
+    base: &Snapshot,
+    head: &Snapshot,
+) -> Result<Vec<String>> {
+    let mut lines = Vec::new();
+    for (language, linter) in checker.toolchain.linters.clone() {
+        let Some(finding) = compare(checker, language, linter, base, head)? else {
+            continue;
+        };
+        let files = plural(finding.file_count, "changed file");
+        let result = match finding.new_complaints.map(|complaints| complaints.len()) {
+            None => "could not run".to_owned(),
+            Some(0) => format!("no new complaint on {files}"),
+            Some(count) => format!("{} on {files}", plural(count, "new complaint")),
+        };
+        lines.push(format!("{}: {result}", linter.name));
+    }
+    Ok(lines)
+}
+
+/// `None` for a formatter, and if no file in the linter's language has changed.
+fn compare(
+    checker: &mut Checker,
+    language: &Language,
+    linter: &Linter,
+    parent: &Snapshot,
+    tree: &Snapshot,
+) -> Result<Option<Finding>> {
+    let mut paths = tree.changed_since(parent);
+    paths.retain(|path| is_written_in(language, path));
+    if linter.role == LinterRole::Formats || paths.is_empty() {
+        return Ok(None);
+    }
+    let mut new_complaints = run(checker, linter, tree, &paths)?;
+    if let Some(complaints) = &mut new_complaints
+        && !complaints.is_empty()
+    {
+        let old_complaints = run(checker, linter, parent, &paths)?.unwrap_or_default();
+        let deleted: Vec<&String> = paths.iter().filter(|path| !tree.has(path)).collect();
+        remove_repeats(complaints, &old_complaints, &deleted);
+    }
+    Ok(Some(Finding {
+        file_count: paths.len(),
+        new_complaints,
+    }))
 }
 
 /// Each old complaint cancels one new complaint, so a second of the same kind is new.
@@ -87,33 +133,34 @@ fn remove_repeats(complaints: &mut Vec<Complaint>, old: &[Complaint], deleted_pa
     }
 }
 
-/// Runs `linter` on those of `paths` that `tree` has. A linter that is not installed has no complaints.
+/// Runs `linter` on those of `paths` that `tree` has. `None` if it could not run.
 fn run(
     checker: &mut Checker,
     linter: &Linter,
     tree: &Snapshot,
     paths: &[String],
-) -> Result<Vec<Complaint>> {
+) -> Result<Option<Vec<Complaint>>> {
     let files: Vec<String> = paths
         .iter()
         .filter(|path| tree.has(path))
         .map(|path| fill_file_placeholders("{file}", path))
         .collect();
     if files.is_empty() && linter.role == LinterRole::ChecksFiles {
-        return Ok(Vec::new());
+        return Ok(Some(Vec::new()));
     }
     let command = linter.command.replace("{files}", &files.join(" "));
     let result = checker.cached(tree, &command, |checker| {
         build::enter_set_up(checker, tree)?;
-        let script = format!(
-            "set -o pipefail; command -v {} >/dev/null || exit 0\n{command}",
-            linter.name
-        );
+        let script = format!("set -o pipefail; {command}");
         let time = checker.settings().test_time;
         let outcome = checker.executor.run(&script, time)?;
         Ok(CheckResult::from_outcome(linter.name, outcome))
     })?;
-    Ok(parse_complaints(&result.output))
+    let complaints = parse_complaints(&result.output);
+    if !result.passed && complaints.is_empty() {
+        return Ok(None);
+    }
+    Ok(Some(complaints))
 }
 
 /// Reads `path:1:2: text` lines, and indented `1:2 text` lines below the name of their file.

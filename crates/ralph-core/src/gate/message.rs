@@ -1,24 +1,39 @@
-//! Writes a commit's message: the model's summary, the changed files, and the checks that now pass.
+//! Writes a commit's message: the model's summary, and the checks that now pass.
 
 use unicode_segmentation::UnicodeSegmentation;
 
 use super::Diff;
-use crate::code;
 use crate::intent::split_sentences;
-use crate::text::one_line;
+use crate::text::{clip_middle, one_line, printable};
 use crate::work::{Check, Step};
+use crate::{Intent, code, forge_text};
 
 const LONGEST_SUBJECT: usize = 72;
-const LONGEST_BODY: usize = 800;
+const LINE_WIDTH: usize = 72;
+const MAX_BODY_BYTES: usize = 2000;
 const LONGEST_ITEM: usize = 200;
 const MAX_FILES: usize = 20;
 const MAX_CHECKS: usize = 12;
+/// These begin the paragraph that Ralph adds to each message.
+const NOW_PASSING: &str = "Now passing:";
+const NO_CHECK: &str = "No check shows this step; it builds, and breaks nothing.";
 
-pub(super) fn write(step: &Step, summary: &str, diff: &Diff, new_tests: &[Check]) -> String {
-    let (subject, body) = subject_and_body(summary, &step.title);
-    let mut paragraphs = vec![subject];
-    paragraphs.extend(body);
-    paragraphs.push(bullet_list(&describe_changes(diff), MAX_FILES));
+pub(super) fn write(
+    intent: &Intent,
+    step: &Step,
+    summary: &str,
+    diff: &Diff,
+    new_tests: &[Check],
+) -> String {
+    let mut paragraphs = vec![if has_a_subject(summary) {
+        tidy_summary(summary)
+    } else {
+        one_line(&step.title, LONGEST_SUBJECT)
+    }];
+    // The changed files stand in for an explanation.
+    if paragraphs[0].lines().count() == 1 {
+        paragraphs.push(bullet_list(&describe_changes(diff), MAX_FILES));
+    }
     let checks: Vec<String> = step
         .checks
         .iter()
@@ -26,36 +41,60 @@ pub(super) fn write(step: &Step, summary: &str, diff: &Diff, new_tests: &[Check]
         .map(Check::name)
         .collect();
     if checks.is_empty() {
-        paragraphs.push("No check shows this step; it builds, and breaks nothing.".to_owned());
+        paragraphs.push(NO_CHECK.to_owned());
     } else {
-        paragraphs.push(format!(
-            "Now passing:\n{}",
-            bullet_list(&checks, MAX_CHECKS)
-        ));
+        let list = bullet_list(&checks, MAX_CHECKS);
+        paragraphs.push(format!("{NOW_PASSING}\n{list}"));
     }
-    paragraphs.join("\n\n") + "\n"
+    let message = paragraphs.join("\n\n") + "\n";
+    if !intent.has_outside_text() {
+        return message;
+    }
+    let own_issue = intent.thread.as_ref().and_then(|it| it.thread.number);
+    forge_text::without_pings(&forge_text::without_closing(&message, own_issue))
 }
 
-/// The subject is the summary's first line, or `title` if that line says nothing, like "Done." or "Here is the fix:".
-fn subject_and_body(summary: &str, title: &str) -> (String, Option<String>) {
-    let summary = summary.trim();
-    let (first_line, other_lines) = summary.split_once('\n').unwrap_or((summary, ""));
-    if first_line.unicode_words().count() < 2 || first_line.ends_with(':') {
-        return (one_line(title, LONGEST_SUBJECT), None);
-    }
+/// The paragraphs of a commit's message between its subject and its checks.
+pub fn explanation_in(message: &str) -> Vec<String> {
+    let paragraphs = message.trim().split("\n\n").skip(1);
+    paragraphs
+        .take_while(|text| !text.starts_with(NOW_PASSING) && !text.starts_with(NO_CHECK))
+        .map(str::to_owned)
+        .collect()
+}
+
+/// False if the summary's first line says nothing, like "Done." or "Here is the fix:".
+pub(crate) fn has_a_subject(summary: &str) -> bool {
+    let first_line = summary.trim().lines().next().unwrap_or_default();
+    first_line.unicode_words().count() >= 2 && !first_line.trim_end().ends_with(':')
+}
+
+/// A subject of one short line, and then the rest of `summary` in wrapped lines.
+pub(crate) fn tidy_summary(summary: &str) -> String {
+    let summary = printable(summary.trim());
+    let (first_line, other_lines) = summary.split_once('\n').unwrap_or((&summary, ""));
     let mut subject = first_line.to_owned();
-    let mut body = other_lines;
+    let mut body = other_lines.trim();
     if first_line.chars().count() > LONGEST_SUBJECT {
         subject = split_sentences(first_line)
             .into_iter()
             .next()
             .unwrap_or_default();
-        body = summary;
+        // A subject that is cut short is repeated whole.
+        body = match summary.strip_prefix(&subject) {
+            Some(rest) if subject.chars().count() <= LONGEST_SUBJECT => rest.trim(),
+            _ => &summary,
+        };
     }
     let subject = one_line(subject.trim_end_matches(['.', ';']), LONGEST_SUBJECT);
-    let body = one_line(body, LONGEST_BODY);
-    let says_something = !body.is_empty() && !body.ends_with(':');
-    (subject, says_something.then_some(body))
+    if body.is_empty() || body.ends_with(':') {
+        return subject;
+    }
+    let options = textwrap::Options::new(LINE_WIDTH)
+        .break_words(false)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation);
+    let body = textwrap::fill(&clip_middle(body, MAX_BODY_BYTES), options);
+    format!("{subject}\n\n{body}")
 }
 
 fn bullet_list(items: &[String], most: usize) -> String {
@@ -107,24 +146,43 @@ mod tests {
 
     #[test]
     fn the_summary_is_the_message_if_it_says_something() {
-        let long =
-            "Fix the sign of `triple`. It was lost for each negative number that was given to it.";
+        let reason = "It was lost for each negative number that was given to it, since the sum";
         let table = [
-            ("Add triple(n).", "Add triple(n)", None),
             (
-                "fix: keep the sign\n\nIt was\nlost.",
-                "fix: keep the sign",
-                Some("It was lost."),
+                "Add triple(n).".to_owned(),
+                Some("Add triple(n)".to_owned()),
             ),
-            (long, "Fix the sign of `triple`", Some(long)),
-            ("符号を保つ", "符号を保つ", None),
-            ("Done.", "The title", None),
-            ("Here is the fix:", "The title", None),
-            ("", "The title", None),
+            (
+                format!("fix: keep the sign\n\n{reason} was wrong."),
+                Some(format!("fix: keep the sign\n\n{reason}\nwas wrong.")),
+            ),
+            (
+                format!("Fix the sign of `triple`. {reason}"),
+                Some(format!("Fix the sign of `triple`\n\n{reason}")),
+            ),
+            ("符号を保つ".to_owned(), Some("符号を保つ".to_owned())),
+            ("Done.".to_owned(), None),
+            ("Here is the fix:".to_owned(), None),
+            (String::new(), None),
         ];
-        for (summary, subject, body) in table {
-            let found = subject_and_body(summary, "The title");
-            assert_eq!((found.0.as_str(), found.1.as_deref()), (subject, body));
+        for (summary, expected) in table {
+            let message = has_a_subject(&summary).then(|| tidy_summary(&summary));
+            assert_eq!(message, expected);
+        }
+    }
+
+    #[test]
+    fn the_explanation_is_what_stands_between_the_subject_and_the_checks() {
+        let table: [(&str, &[&str]); 3] = [
+            (
+                "Greet\n\nWhy.\n\nHow.\n\nNow passing:\n- a\n",
+                &["Why.", "How."],
+            ),
+            (&format!("Greet\n\n{NO_CHECK}\n\nSigned-off-by: A"), &[]),
+            ("Greet\n", &[]),
+        ];
+        for (message, expected) in table {
+            assert_eq!(explanation_in(message), expected);
         }
     }
 
@@ -139,7 +197,13 @@ mod tests {
         let tests = [Check::SuiteTest("test_half".to_owned())];
         let diff = Diff::new(&parent, &tree);
         assert_eq!(
-            write(&Step::default(), "Fix half.", &diff, &tests),
+            write(
+                &Intent::default(),
+                &Step::default(),
+                "Fix half.",
+                &diff,
+                &tests
+            ),
             "Fix half\n\n- Change calc.py: half\n- Add notes.txt\n\nNow passing:\n- test_half\n"
         );
     }

@@ -42,6 +42,8 @@ pub(crate) use crate::checks::Unguarded;
 pub(crate) use canaries::canaries;
 pub(crate) use diff::Diff;
 pub(crate) use left_out::without_forbidden_files;
+pub use message::explanation_in;
+pub(crate) use message::{has_a_subject, tidy_summary};
 pub(crate) use old_tests::{as_written, rewritten_files};
 pub(crate) use renames::{Renames, renamed_example};
 pub(crate) use side_effects::{side_effects, without_the_loss};
@@ -54,7 +56,7 @@ use crate::checks::{Checker, suites};
 use crate::state::{GeneratedTest, NotableChange};
 use crate::work::{Check, Criteria, Rejection, Step};
 use crate::workspace::{Snapshot, Workspace};
-use crate::{Error, Event, Result};
+use crate::{Error, Event, Intent, Result};
 use old_tests::{ChangedTest, TestChange};
 
 /// Gives a rejection if the candidate breaks the rule.
@@ -173,6 +175,27 @@ pub(crate) fn run(
     Ok(result)
 }
 
+/// Gives `ready` a message that is made from another `summary`, unless the repository's hooks refuse that message.
+pub(crate) fn reword(
+    checker: &mut Checker,
+    workspace: &Workspace,
+    intent: &Intent,
+    step: &Step,
+    ready: &mut Ready,
+    summary: &str,
+) -> Result<()> {
+    let diff = Diff::new(&workspace.head, ready.tree());
+    let message = message::write(intent, step, summary, &diff, ready.tests());
+    let author = &workspace.identity;
+    let outcome = hooks::run(checker, author, workspace.commit, ready.tree(), &message)?;
+    if let HookOutcome::Accepted { message, tree } = outcome
+        && tree.id() == ready.tree().id()
+    {
+        ready.message = message;
+    }
+    Ok(())
+}
+
 /// All that a rule may use.
 pub(crate) struct Gate<'a> {
     checker: &'a mut Checker,
@@ -270,6 +293,7 @@ fn apply_hooks(
     let parent = &workspace.head;
     let diff = Diff::new(parent, &passed.tree);
     let mut message = message::write(
+        &submission.criteria.intent,
         submission.step,
         submission.summary,
         &diff,

@@ -28,6 +28,10 @@ pub(super) fn reject(gate: &mut Gate, regressions: &[Regression]) -> Result<Opti
     };
     let mut rejection = Rejection::new(Checkpoint::Regression, &first.reason);
     rejection.output = first.output.clone();
+    rejection.outranked_example = first.check.outranked_command(&gate.criteria.intent);
+    if rejection.outranked_example.is_some() {
+        return Ok(Some(rejection));
+    }
     let suspects = &mut gate.test_history.suspects;
     if suspects.contains(&first.check) {
         // If the same test rejects a second candidate, the test itself may be out of date.

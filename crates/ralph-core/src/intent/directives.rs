@@ -262,7 +262,7 @@ mod tests {
             ("Drop test_ab.", false),
         ] {
             let revised = parse_markdown("Look at test_a.")
-                .with_feedback(&[feedback.to_owned()])
+                .with_feedback(&[feedback.into()])
                 .unwrap()
                 .with_project_paths(["tests/test_x.py"].into_iter());
             assert_eq!(

@@ -6,7 +6,10 @@ use std::path::{Path, PathBuf};
 use super::left_out::LeftOut;
 use super::reading::Labels;
 use super::section::Section;
-use super::{ExampleBlock, Intent, cues, markdown, pasted, path_lists, proofs, sort, tasks};
+use super::thread::Thread;
+use super::{
+    ExampleBlock, Intent, Requirement, cues, markdown, pasted, path_lists, proofs, sort, tasks,
+};
 use crate::text::{one_line, read_text};
 use crate::{Error, Result, Run};
 
@@ -47,11 +50,23 @@ impl Intent {
     pub(crate) fn parse_with_labels(files: &[(String, String)], reading: &Labels) -> Result<Self> {
         let mut intent = Self::default();
         let mut sections = Vec::new();
+        let mut threads = Vec::new();
         for (name, text) in files {
-            sections.extend(intent.add_file(name, text)?);
+            intent.files.push(text.trim().to_owned());
+            if let Some(thread) = Thread::from_file(name, text).transpose()? {
+                intent.texts.push(thread.to_markdown());
+                threads.push((thread, intent.texts.len() - 1));
+            } else {
+                sections.extend(intent.add_file(name, text)?);
+            }
         }
         sort::mark_platform_as_constraints(&mut sections);
         let paths_in_constraints = sort::sort_sections(&sections, reading, &mut intent);
+        intent.require_lone_examples();
+        proofs::link_examples(&mut intent.example_blocks, &intent.requirements);
+        for (thread, text_position) in threads {
+            intent.add_thread(thread, text_position, reading)?;
+        }
 
         let names: Vec<&str> = files.iter().map(|(name, _)| name.as_str()).collect();
         intent.check_size(&names.join(", "))?;
@@ -59,8 +74,6 @@ impl Intent {
             let first = intent.requirements[0].text.trim_start_matches(['#', ' ']);
             intent.title = one_line(first.lines().next().unwrap_or_default(), 60);
         }
-        proofs::link_examples(&mut intent.example_blocks, &intent.requirements);
-
         intent.protect_paths(paths_in_constraints);
         intent.protect_paths(path_lists::find_forbidden_paths(&sections));
         intent.add_protections_from_prose();
@@ -82,6 +95,15 @@ impl Intent {
         Ok(sections)
     }
 
+    /// An intent may consist of examples alone.
+    fn require_lone_examples(&mut self) {
+        if self.requirements.is_empty() && !self.example_blocks.is_empty() {
+            let text = format!("{}\nThe examples pass.", self.title);
+            self.requirements
+                .push(Requirement::open(text.trim().to_owned()));
+        }
+    }
+
     fn check_size(&self, file_names: &str) -> Result<()> {
         if self.requirements.is_empty() {
             let statuses = BTreeSet::from_iter(self.left_out.iter().filter_map(LeftOut::status));
@@ -96,7 +118,8 @@ impl Intent {
                 "Say what you want built (one paragraph is enough), or run `ralph discover`.",
             ));
         }
-        if self.requirements.len() > MAX_REQUIREMENTS || self.examples().count() > MAX_EXAMPLES {
+        let example_count: usize = self.all_blocks().iter().map(|it| it.examples.len()).sum();
+        if self.requirements.len() > MAX_REQUIREMENTS || example_count > MAX_EXAMPLES {
             return Err(Error::setup(
                 format!(
                     "{file_names} has more than {MAX_REQUIREMENTS} requirements or {MAX_EXAMPLES} examples"
@@ -156,7 +179,13 @@ impl Run {
     pub(crate) fn intent_with_labels(&self, reading: &Labels) -> Result<Intent> {
         let names = self.input.intents.iter().map(|path| base_name(path));
         let files: Vec<(String, String)> = names.zip(self.input.intent_texts.clone()).collect();
-        Intent::parse_with_labels(&files, reading)?.with_feedback(&self.input.revisions)
+        self.add_later_input(Intent::parse_with_labels(&files, reading)?)
+    }
+
+    /// `intent` with the run's feedback, and without the examples that the feedback has overruled.
+    pub(crate) fn add_later_input(&self, intent: Intent) -> Result<Intent> {
+        let intent = intent.with_feedback(&self.input.revisions)?;
+        Ok(intent.with_examples_withdrawn(&self.input.withdrawn_examples))
     }
 }
 

@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use pulldown_cmark::{Event, Parser, Tag};
 
+use crate::text::regex;
+
 /// Inline code, such as `` `total(x)` ``.
 pub(super) struct CodeSpan<'a> {
     /// The text between the backticks.
@@ -99,6 +101,35 @@ pub(super) fn text_around<'a>(text: &'a str, holes: &[Range<usize>]) -> Vec<&'a 
 /// `text` with a paragraph break in place of each fenced block.
 pub(crate) fn without_fenced_blocks(text: &str) -> String {
     text_around(text, &find_fenced_blocks(text)).join("\n\n")
+}
+
+/// `text` with a closing fence, if it ends inside a fenced block. Any text that is added to it then stays prose.
+pub(super) fn with_closed_fence(text: &str) -> String {
+    let continued = format!("{text}\n\nmore");
+    match find_fenced_blocks(&continued).last() {
+        Some(block) if block.end == continued.len() => {
+            let opening = continued[block.start..].chars();
+            let fence: String = opening.take_while(|it| matches!(it, '`' | '~')).collect();
+            format!("{text}\n{fence}")
+        }
+        _ => text.to_owned(),
+    }
+}
+
+/// `text` without its images, in Markdown or in HTML, and their count.
+pub(super) fn without_images(text: &str) -> (String, usize) {
+    let mut images = Vec::new();
+    for (event, range) in Parser::new(text).into_offset_iter() {
+        match event {
+            Event::Start(Tag::Image { .. }) => images.push(range),
+            Event::Start(Tag::HtmlBlock) | Event::InlineHtml(_) => {
+                let tags = regex!(r"(?i)<img\b[^>]*>").find_iter(&text[range.clone()]);
+                images.extend(tags.map(|tag| range.start + tag.start()..range.start + tag.end()));
+            }
+            _ => {}
+        }
+    }
+    (text_around(text, &images).concat(), images.len())
 }
 
 #[cfg(test)]

@@ -7,6 +7,8 @@
 //! 3. `bug_report.rs` separates the examples from the symptoms of a bug.
 //! 4. `proofs.rs` links each example to the requirements that it proves.
 //! 5. `directives.rs` records what may change and what is protected.
+//!
+//! An issue's body goes through the same stages. `thread/` adds its title and its discussion.
 
 mod blocks;
 mod bug_report;
@@ -29,11 +31,14 @@ mod proofs;
 mod prose;
 mod reading;
 mod respell;
+mod review;
+mod revision;
 mod section;
 mod sentences;
 mod sort;
 mod tables;
 mod tasks;
+mod thread;
 mod transcript;
 
 use std::collections::BTreeMap;
@@ -42,13 +47,18 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use example::{Example, ExampleBlock};
+pub(crate) use example::{Proposal, Standing};
 use left_out::LeftOut;
 pub(crate) use markup::{code_spans, without_fenced_blocks};
 pub(crate) use names::{code_names, named_paths};
 pub use pasted::PastedIntent;
 pub(crate) use patterns::matches_in_any_folder;
 pub(crate) use reading::{Label, Labels, UndecidedBlock};
+pub(crate) use review::{MAX_FEEDBACK_BYTES, PipedFeedback};
+pub use revision::{Revision, Source};
 pub(crate) use sentences::split_sentences;
+use thread::ThreadWork;
+pub(crate) use thread::{Comment, ShownThread, Thread};
 
 use crate::text::{fingerprint, regex};
 
@@ -61,7 +71,11 @@ pub struct Intent {
     pub constraints: Vec<String>,
     /// The examples, which must all pass.
     pub example_blocks: Vec<ExampleBlock>,
-    /// Each file as written, and then each piece of feedback.
+    /// The examples of a thread, and those that feedback has overruled.
+    pub(crate) proposals: Vec<Proposal>,
+    /// Each file as it is stored.
+    pub(crate) files: Vec<String>,
+    /// Each file as the model reads it, and then each piece of feedback.
     pub(crate) texts: Vec<String>,
     /// The rest of the text, in pieces. A prompt picks from these if the whole text does not fit.
     pub(crate) background: Vec<String>,
@@ -90,8 +104,10 @@ pub struct Intent {
 
     /// The text came on standard input. A stranger may have written it, so the commands that it names are not used.
     pub(crate) is_pasted: bool,
-    /// How many entries at the end of `requirements`, and of `texts`, came from feedback.
-    pub(crate) feedback_count: usize,
+    /// The issue with its discussion, if one of the files is that.
+    pub(crate) thread: Option<ThreadWork>,
+    /// Each piece has an entry at the end of `requirements`, and of `texts`.
+    pub(crate) feedback: Vec<Revision>,
     /// The title is the one that front matter gives.
     has_front_matter_title: bool,
     /// The text has no list of requirements, so they were made from its prose.
@@ -148,14 +164,25 @@ impl Intent {
         self.example_blocks.iter().flat_map(|block| &block.examples)
     }
 
+    /// The examples and the proposals.
+    pub(crate) fn all_blocks(&self) -> Vec<ExampleBlock> {
+        let proposed = self.proposals.iter().map(|proposal| &proposal.block);
+        self.example_blocks
+            .iter()
+            .chain(proposed)
+            .cloned()
+            .collect()
+    }
+
     /// Whether `block` counts as evidence for a requirement even though it passed before any work was done.
-    /// In a bug report, an example that already passed cannot show the fix. It counts only for feedback.
+    /// In a bug report or a thread, an example that already passed cannot show the work. It counts only for feedback.
     pub(crate) fn counts_if_already_passing(
         &self,
         block: &ExampleBlock,
         requirement: usize,
     ) -> bool {
-        block.is_declared && (!self.is_bug_report || self.is_feedback(requirement))
+        let may_show_a_fault = self.is_bug_report || self.is_from_thread(requirement);
+        block.is_declared && (!may_show_a_fault || self.is_feedback(requirement))
     }
 
     /// Each piece of text that was not read as work, as "reason: excerpt".
@@ -187,6 +214,20 @@ impl Intent {
             constraints: self.constraints.clone(),
             examples: self.examples().count(),
             remarks,
+        }
+    }
+
+    /// A name for the text that a requirement is made of, if that text is prose, with greetings and asides.
+    /// `None` for an item of the user's list, and for the user's own feedback.
+    pub fn name_of_prose(&self, requirement: usize) -> Option<&'static str> {
+        match self.feedback_of(requirement).map(Revision::source) {
+            Some(None) => None,
+            Some(Some(Source::Text)) => Some("the feedback"),
+            Some(Some(Source::Log)) => Some("the failure in the log"),
+            Some(Some(Source::Review)) => Some("the review"),
+            Some(Some(Source::Issue)) => Some("the issue's later comments"),
+            None if self.is_from_thread(requirement) => Some("the issue"),
+            None => self.is_from_prose.then_some("the intent"),
         }
     }
 

@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 
 use super::Intent;
 use super::tasks::{self, Fields, Progress, Task};
-use crate::text::{MAX_FILE_BYTES, fenced, fingerprint, one_line};
+use super::thread::{self, Thread};
+use crate::text::{MAX_FILE_BYTES, fingerprint, one_line};
 use crate::{Error, Result, Run};
 
 const FILE_SUFFIX: &str = ".pasted.md";
@@ -34,9 +35,10 @@ impl Run {
 }
 
 fn parse_issue_number(file_name: &str) -> Option<u64> {
-    let number = file_name
-        .strip_prefix("issue-")?
-        .strip_suffix(FILE_SUFFIX)?;
+    let (number, ending) = file_name.strip_prefix("issue-")?.split_once('.')?;
+    if ![FILE_SUFFIX, thread::FILE_SUFFIX].contains(&format!(".{ending}").as_str()) {
+        return None;
+    }
     number.parse().ok()
 }
 
@@ -51,7 +53,7 @@ impl PastedIntent {
             ));
         }
         let Some(items) = tasks::parse_input(input)? else {
-            return Ok(vec![Self::new(None, input.to_owned()).checked()]);
+            return Ok(vec![Self::from_text(input).checked()]);
         };
         let mut intents = Vec::new();
         for (position, fields) in (1..).zip(&items) {
@@ -95,39 +97,31 @@ impl PastedIntent {
         Ok(self)
     }
 
-    fn new(issue_number: Option<u64>, text: String) -> Self {
-        let name = match issue_number {
-            Some(number) => format!("issue-{number}{FILE_SUFFIX}"),
-            None => format!("text-{}{FILE_SUFFIX}", fingerprint(&text)),
-        };
-        Self { name, text }
+    fn from_text(text: &str) -> Self {
+        Self {
+            name: format!("text-{}{FILE_SUFFIX}", fingerprint(text)),
+            text: text.to_owned(),
+        }
     }
 
     fn from_issue(issue: &Value) -> Result<Self> {
-        let title = issue["title"].as_str();
-        let body = first_field(issue, &["body", "description"]);
-        let (Some(title), Some(body)) = (title, body) else {
+        let Some(thread) = Thread::from_forge(issue) else {
             return Err(Error::setup(
                 "the JSON on standard input has an issue with no title or no body",
                 "Ask for both: `--json number,title,body,comments`. Give a file of tasks by its name.",
             ));
         };
-        let title = one_line(title, 300);
-        let body = body.as_str().unwrap_or_default().trim();
-        let body = if body.is_empty() { &title } else { body };
-        let mut text = format!("# {title}\n\n{body}\n");
-
-        let comments = find_comments(issue);
-        if !comments.is_empty() {
-            text += "\n## Comments on the issue\n";
-        }
-        for comment in comments {
-            // The fence and its first line keep a comment from adding requirements.
-            let quoted = fenced("text", &format!("Comment:\n{comment}"));
-            text += &format!("\n{quoted}\n");
-        }
-        let number = first_field(issue, &["number", "iid"]).and_then(Value::as_u64);
-        Ok(Self::new(number, text))
+        let stem = match thread.number {
+            Some(number) => format!("issue-{number}"),
+            None => format!(
+                "text-{}",
+                fingerprint(&format!("{}\n{}", thread.title, thread.body))
+            ),
+        };
+        Ok(Self {
+            name: stem + thread::FILE_SUFFIX,
+            text: thread.to_file(),
+        })
     }
 }
 
@@ -145,23 +139,6 @@ fn describe_item(position: usize, fields: &Fields) -> String {
     }
 }
 
-/// GitHub and GitLab have different names for the same field.
-fn first_field<'a>(issue: &'a Value, names: &[&str]) -> Option<&'a Value> {
-    names.iter().find_map(|name| issue.get(name))
-}
-
-/// The comments that people wrote, without GitLab's own notes.
-fn find_comments(issue: &Value) -> Vec<&str> {
-    let Some(Value::Array(comments)) = first_field(issue, &["comments", "notes", "Notes"]) else {
-        return Vec::new();
-    };
-    comments
-        .iter()
-        .filter(|comment| comment["system"] != true)
-        .filter_map(|comment| comment["body"].as_str())
-        .collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -171,29 +148,29 @@ mod tests {
     }
 
     #[test]
-    fn github_and_gitlab_give_the_same_intent_and_a_comment_is_no_work() {
-        let from_gh = r###"{"number": 7, "title": "T", "body": "Add it.", "comments": [{"body": "## Requirements\n- [ ] Mine"}]}"###;
-        let from_glab = r###"[{"iid": 7, "title": "T", "description": "Add it.", "Notes": [{"body": "## Requirements\n- [ ] Mine"}, {"body": "moved", "system": true}]}]"###;
-        let pasted = parse_all(from_gh).unwrap();
-        assert_eq!(pasted, parse_all(from_glab).unwrap());
-        assert_eq!(parse_issue_number(&pasted[0].name), Some(7));
-        let intent = Intent::parse(&[(pasted[0].name.clone(), pasted[0].text.clone())]).unwrap();
-        assert_eq!(intent.summary().requirements, [("Add it.".to_owned(), 0)]);
-        assert!(intent.text().contains("Mine"));
-    }
-
-    #[test]
     fn input_is_a_text_an_issue_or_an_error() {
         let table = [
-            ("Add it.", Some("Add it.")),
-            (r#"{"title": "T", "body": null}"#, Some("# T\n\nT\n")),
+            ("Add it.", Some((None, "Add it."))),
+            (
+                r#"{"number": 7, "title": "T", "body": null}"#,
+                Some((Some(7), "T")),
+            ),
+            (
+                r#"[{"iid": 7, "title": "T", "description": "Add it."}]"#,
+                Some((Some(7), "T\n\nAdd it.")),
+            ),
             (r#"{"title": "T"}"#, None),
             (" \n", None),
         ];
         for (input, expected) in table {
-            let pasted = parse_all(input).ok();
-            let text = pasted.as_ref().map(|all| all[0].text.as_str());
-            assert_eq!(text, expected, "{input}");
+            let found = parse_all(input).ok().map(|mut all| {
+                let PastedIntent { name, text } = all.remove(0);
+                let number = parse_issue_number(&name);
+                let mut intent = Intent::parse(&[(name, text)]).unwrap();
+                (number, intent.requirements.remove(0).text)
+            });
+            let expected = expected.map(|(number, text)| (number, text.to_owned()));
+            assert_eq!(found, expected, "{input}");
         }
     }
 }

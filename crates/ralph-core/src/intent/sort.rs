@@ -10,7 +10,7 @@ use super::section::Section;
 use super::{Intent, Requirement, bug_report, path_lists, prose};
 
 /// A longer text is assumed to describe more than one commit's worth of work.
-const MAX_SINGLE_JOB_BYTES: usize = 10_000;
+pub(super) const MAX_SINGLE_JOB_BYTES: usize = 10_000;
 
 /// If another section lists the work, "System requirements" says what the program runs on, and not what it does.
 pub(super) fn mark_platform_as_constraints(sections: &mut [Section]) {
@@ -242,13 +242,6 @@ fn add_requirements(work: Vec<Work>, intent: &mut Intent) {
             intent.example_blocks[index].parent_requirement = Some(intent.requirements.len());
         }
         intent.requirements.push(requirement);
-    }
-    // An intent may consist of examples alone.
-    if intent.requirements.is_empty() && !intent.example_blocks.is_empty() {
-        let text = format!("{}\nThe examples pass.", intent.title);
-        intent
-            .requirements
-            .push(Requirement::open(text.trim().to_owned()));
     }
 }
 

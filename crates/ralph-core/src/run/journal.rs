@@ -95,6 +95,7 @@ impl Journal {
                 self.events.clone(),
             ),
             questions: self.run.questions.clone(),
+            discussion: self.run.results.discussion.clone(),
         })
     }
 

@@ -9,6 +9,7 @@
 
 mod assembly;
 mod commit;
+mod description;
 mod drop_commit;
 mod ending;
 mod hand_edits;
@@ -78,6 +79,7 @@ fn work(
     user_changes::apply(agent, judge, workspace, journal)?;
     set_up::prepare_tests(agent, judge, workspace, journal)?;
     intent_labels::label_intent(agent, judge, workspace, journal)?;
+    description::read_discussion(agent, judge, workspace, journal)?;
     let mut iterations = 0;
     loop {
         // Observe: take in what the user has changed, and find out what is still to do.

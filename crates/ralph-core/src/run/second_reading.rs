@@ -210,7 +210,7 @@ fn sentences_to_read(
         return Ok(Vec::new());
     }
     let mut open = Vec::new();
-    for (text, check) in sentences::with_users_checks(requirement, &users) {
+    for (text, check) in sentences::with_users_checks(&judge.criteria.intent, index, &users) {
         if check.is_none() {
             open.push(Sentence {
                 requirement: requirement.key(),

@@ -6,10 +6,10 @@ use super::{Journal, Judge, hand_edits};
 use crate::agent::Agent;
 use crate::code::pages;
 use crate::code::toolchain::Toolchain;
-use crate::state::GuidanceKind;
+use crate::state::Guidance;
 use crate::text::one_line;
 use crate::workspace::Workspace;
-use crate::{Event, Intent, Result, read_text};
+use crate::{Event, Intent, Result, Revision};
 
 /// Takes in all that the user has changed since the last call. Returns whether there was anything.
 pub(super) fn apply(
@@ -42,8 +42,8 @@ pub(super) fn has_new_input(intent: &Intent, journal: &Journal) -> bool {
 }
 
 fn load_intent(journal: &Journal) -> Result<Intent> {
-    Intent::load_with_labels(&journal.project.intents, &journal.reading())?
-        .with_feedback(&journal.run.input.revisions)
+    let intent = Intent::load_with_labels(&journal.project.intents, &journal.reading())?;
+    journal.run.add_later_input(intent)
 }
 
 fn differ(one: &Intent, other: &Intent) -> bool {
@@ -63,7 +63,7 @@ pub(super) fn take_edited_intent(
     let has_work = workspace.head.id() != workspace.base.id();
     if has_work
         && let Ok(now) = load_intent(journal)
-        && now.file_texts() != old.file_texts()
+        && now.files != old.files
     {
         require_new_constraints(&old, &now, &mut journal.run.input.revisions);
     }
@@ -76,7 +76,7 @@ pub(super) fn take_edited_intent(
             return Ok(false);
         }
     };
-    if intent.file_texts() != old.file_texts() {
+    if intent.files != old.files {
         journal.events.note("The intent was edited.");
     }
     journal.events.emit(Event::Intent(intent.summary()));
@@ -90,7 +90,7 @@ pub(super) fn take_edited_intent(
     }
     judge.checker.toolchain =
         Toolchain::detect(&workspace.head, Some(&intent), &journal.settings.project);
-    journal.run.input.intent_texts = intent.file_texts().to_owned();
+    journal.run.input.intent_texts = intent.files.clone();
     journal.run.title = intent.title.clone();
     journal.run.reviews = 0;
     judge.criteria.inherited_examples = journal.inherited_examples(&intent)?;
@@ -100,14 +100,16 @@ pub(super) fn take_edited_intent(
 
 /// The code so far was written without a constraint that is added now. So that constraint becomes a requirement too,
 /// until it is taken out of the intent again.
-fn require_new_constraints(old: &Intent, now: &Intent, revisions: &mut Vec<String>) {
+fn require_new_constraints(old: &Intent, now: &Intent, revisions: &mut Vec<Revision>) {
     for constraint in &now.constraints {
         if !old.constraints.contains(constraint) {
-            revisions.push(constraint.clone());
+            revisions.push(Revision::Typed(constraint.clone()));
         }
     }
-    revisions
-        .retain(|text| !old.constraints.contains(text) || now.texts[0].contains(text.as_str()));
+    revisions.retain(|revision| {
+        let text = revision.text();
+        !old.constraints.iter().any(|it| it == text) || now.texts[0].contains(text)
+    });
 }
 
 /// Moves what `steer` and `revise` have left in the inbox to the run. Returns whether there was anything.
@@ -117,24 +119,34 @@ fn take_guidance(journal: &mut Journal) -> Result<bool> {
         .store()
         .inbox(&journal.run.feature)
         .waiting();
-    for guidance in &waiting {
-        let text = read_text(&guidance.path)?;
+    for path in &waiting {
+        let guidance = Guidance::read(path)?;
         for question in &mut journal.run.questions {
-            question.answer.get_or_insert_with(|| text.clone());
+            question
+                .answer
+                .get_or_insert_with(|| guidance.text().to_owned());
         }
-        let (label, texts) = match guidance.kind {
-            GuidanceKind::Feedback => ("Feedback", &mut journal.run.input.revisions),
-            GuidanceKind::Steering => ("Steering", &mut journal.run.input.steering),
-        };
-        journal
-            .events
-            .note(format!("{label}: {}", one_line(&text, 200)));
-        texts.retain(|known| *known != text);
-        texts.push(text);
+        let excerpt = one_line(guidance.text(), 200);
+        let input = &mut journal.run.input;
+        match guidance {
+            Guidance::Feedback(revision) => {
+                journal.events.note(format!("Feedback: {excerpt}"));
+                add_as_latest(&mut input.revisions, revision);
+            }
+            Guidance::Steering(text) => {
+                journal.events.note(format!("Steering: {excerpt}"));
+                add_as_latest(&mut input.steering, text);
+            }
+        }
         journal.save()?;
-        std::fs::remove_file(&guidance.path)?;
+        std::fs::remove_file(path)?;
     }
     Ok(!waiting.is_empty())
+}
+
+fn add_as_latest<T: PartialEq>(list: &mut Vec<T>, new: T) {
+    list.retain(|known| *known != new);
+    list.push(new);
 }
 
 #[cfg(test)]
@@ -150,10 +162,10 @@ mod tests {
     fn a_constraint_that_is_added_later_is_a_requirement_until_it_is_removed() {
         let first = intent_with("- Use Python.\n");
         let second = intent_with("- Use Python.\n- Use no floats.\n");
-        let mut revisions = vec!["Rename it.".to_owned()];
+        let mut revisions = vec!["Rename it.".into()];
         require_new_constraints(&first, &second, &mut revisions);
-        assert_eq!(revisions, ["Rename it.", "Use no floats."]);
+        assert_eq!(revisions, ["Rename it.".into(), "Use no floats.".into()]);
         require_new_constraints(&second, &first, &mut revisions);
-        assert_eq!(revisions, ["Rename it."]);
+        assert_eq!(revisions, ["Rename it.".into()]);
     }
 }

@@ -1,6 +1,6 @@
 //! Stores each requirement's verdict in the run, and decides whether the run is done.
 
-use super::{Journal, Judge, holdout, spec_review, user_changes};
+use super::{Journal, Judge, description, holdout, spec_review, user_changes};
 use crate::agent::Agent;
 use crate::checks;
 use crate::verdict::{self, Assessment, Rerun, generated_tests};
@@ -44,7 +44,7 @@ fn store(assessment: &Assessment, journal: &mut Journal) -> Result<()> {
     run.results.unguarded = assessment.unguarded.blocking.clone();
     run.results.old_failures = assessment.unguarded.unrelated.clone();
     run.results.notices = assessment.notices.clone();
-    run.results.checks_run = Vec::from_iter(assessment.suite_counts.clone());
+    run.results.checks_run = assessment.test_counts.clone();
     for tests in &assessment.unguarded.blocking {
         journal.events.warn_once(format!(
             "these tests use the changed code, but could not check it: {tests}"
@@ -96,13 +96,16 @@ pub(super) fn final_status(
         return Ok(reason.map(|reason| journal.stop_with(Status::Stuck, &reason)));
     }
     prepare_report(judge, workspace, journal)?;
+    description::describe_run(agent, judge, workspace, journal)?;
     drop_unneeded_files_from_the_plan(workspace, journal)?;
     Ok(Some(assessment.done_or_unverified()))
 }
 
-/// Takes a screenshot of each requirement's web page, and finds the command that starts the app.
+/// Counts the linters' complaints, takes a screenshot of each requirement's web page, and finds how to start the app.
 fn prepare_report(judge: &mut Judge, workspace: &Workspace, journal: &mut Journal) -> Result<()> {
     let head = &workspace.head;
+    let linters = checks::linters::describe_results(&mut judge.checker, &workspace.base, head)?;
+    journal.run.results.checks_run.extend(linters);
     for requirement in &judge.criteria.intent.requirements {
         let tests = journal.ledger.tests_of(&requirement.key());
         let checks = generated_tests::as_checks(tests, &judge.checker.toolchain, head);

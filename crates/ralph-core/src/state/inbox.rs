@@ -3,36 +3,41 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::{Error, Result, write_atomically};
+use crate::{Error, Result, Revision, read_text, write_atomically};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum GuidanceKind {
+/// The extension of a file tells what it holds.
+const STEERING: &str = "txt";
+const TYPED_FEEDBACK: &str = "revise";
+const PIPED_FEEDBACK: &str = "json";
+
+/// One text from the user.
+#[derive(Debug, PartialEq)]
+pub(crate) enum Guidance {
     /// From `ralph steer`: advice for the model.
-    Steering,
+    Steering(String),
     /// From `ralph revise`: a new requirement.
-    Feedback,
+    Feedback(Revision),
 }
 
-impl GuidanceKind {
-    fn extension(self) -> &'static str {
+impl Guidance {
+    pub(crate) fn read(path: &Path) -> Result<Self> {
+        let text = read_text(path)?;
+        if has_extension(path, STEERING) {
+            return Ok(Self::Steering(text));
+        }
+        if has_extension(path, TYPED_FEEDBACK) {
+            return Ok(Self::Feedback(Revision::Typed(text)));
+        }
+        let revision = serde_json::from_str(&text).map_err(std::io::Error::other);
+        Ok(Self::Feedback(revision.map_err(Error::at_path(path))?))
+    }
+
+    pub(crate) fn text(&self) -> &str {
         match self {
-            Self::Steering => "txt",
-            Self::Feedback => "revise",
+            Self::Steering(text) => text,
+            Self::Feedback(revision) => revision.text(),
         }
     }
-
-    fn of_file(path: &Path) -> Option<Self> {
-        let extension = path.extension()?;
-        [Self::Steering, Self::Feedback]
-            .into_iter()
-            .find(|kind| extension == kind.extension())
-    }
-}
-
-/// One text that waits in the inbox.
-pub(crate) struct Guidance {
-    pub kind: GuidanceKind,
-    pub path: PathBuf,
 }
 
 pub(crate) struct Inbox {
@@ -40,28 +45,32 @@ pub(crate) struct Inbox {
 }
 
 impl Inbox {
-    pub(crate) fn post(&self, kind: GuidanceKind, text: &str) -> Result<()> {
+    /// The run takes the texts in this order.
+    pub(crate) fn post(&self, all: &[Guidance]) -> Result<()> {
         fs::create_dir_all(&self.folder).map_err(Error::at_path(&self.folder))?;
-        let name = format!(
-            "{}-{}.{}",
-            crate::event::now_in_millis(),
-            std::process::id(),
-            kind.extension()
-        );
-        write_atomically(&self.folder.join(name), text.as_bytes())
+        let stem = format!("{}-{}", crate::event::now_in_millis(), std::process::id());
+        for (number, guidance) in all.iter().enumerate() {
+            let (extension, content) = match guidance {
+                Guidance::Steering(text) => (STEERING, text.clone()),
+                Guidance::Feedback(Revision::Typed(text)) => (TYPED_FEEDBACK, text.clone()),
+                Guidance::Feedback(piped) => {
+                    let json = serde_json::to_string(piped).map_err(std::io::Error::other)?;
+                    (PIPED_FEEDBACK, json)
+                }
+            };
+            let path = self.folder.join(format!("{stem}-{number:06}.{extension}"));
+            write_atomically(&path, content.as_bytes())?;
+        }
+        Ok(())
     }
 
-    /// All that is waiting, the oldest first.
-    pub(crate) fn waiting(&self) -> Vec<Guidance> {
-        let mut waiting = Vec::new();
-        for entry in fs::read_dir(&self.folder).into_iter().flatten().flatten() {
-            let path = entry.path();
-            if let Some(kind) = GuidanceKind::of_file(&path) {
-                waiting.push(Guidance { kind, path });
-            }
-        }
-        waiting.sort_by(|one, other| one.path.cmp(&other.path));
-        waiting
+    /// The files that are waiting, the oldest first.
+    pub(crate) fn waiting(&self) -> Vec<PathBuf> {
+        let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
+        let mut paths: Vec<PathBuf> = entries.map(|entry| entry.path()).collect();
+        paths.retain(|path| has_extension(path, STEERING) || is_feedback(path));
+        paths.sort();
+        paths
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -69,30 +78,40 @@ impl Inbox {
     }
 
     pub(crate) fn has_feedback(&self) -> bool {
-        let waiting = self.waiting();
-        waiting
-            .iter()
-            .any(|guidance| guidance.kind == GuidanceKind::Feedback)
+        self.waiting().iter().any(|path| is_feedback(path))
     }
+}
+
+fn is_feedback(path: &Path) -> bool {
+    has_extension(path, TYPED_FEEDBACK) || has_extension(path, PIPED_FEEDBACK)
+}
+
+fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|own| own == extension)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::Source;
 
     #[test]
-    fn a_text_is_found_by_its_kind_and_a_half_written_one_is_not() {
+    fn texts_are_read_as_they_were_posted_and_a_half_written_one_is_not() {
         let folder = tempfile::tempdir().unwrap();
         let inbox = Inbox {
             folder: folder.path().to_owned(),
         };
         fs::write(folder.path().join("1-1.revise.new"), "Round do").unwrap();
         assert!(inbox.is_empty());
-        inbox
-            .post(GuidanceKind::Steering, "Keep it short.")
-            .unwrap();
-        assert!(!inbox.is_empty() && !inbox.has_feedback());
-        inbox.post(GuidanceKind::Feedback, "Round down.").unwrap();
+        let posted = [
+            Guidance::Steering("Keep it short.".to_owned()),
+            Guidance::Feedback(Revision::from_piped(Source::Log, "FAILED".to_owned())),
+            Guidance::Feedback("Round down.".into()),
+        ];
+        inbox.post(&posted).unwrap();
         assert!(inbox.has_feedback());
+        let paths = inbox.waiting();
+        let read = paths.iter().map(|path| Guidance::read(path).unwrap());
+        assert_eq!(Vec::from_iter(read), posted);
     }
 }

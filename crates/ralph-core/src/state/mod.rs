@@ -12,11 +12,12 @@ mod store;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use inbox::GuidanceKind;
+pub(crate) use inbox::Guidance;
 pub(crate) use progress::{Finding, GeneratedTest, NotableChange, Progress, StoredLedger};
 pub(crate) use reading::{CheckOutcome, ReadingCheck, SecondReading, Sensitivity, Sentence};
 pub use results::{
-    ClauseReport, HoldoutRun, Notice, RequirementReport, Results, ScoreEntry, Verdict,
+    ClauseReport, Description, Discussion, HoldoutRun, Notice, RequirementReport, Results,
+    ScoreEntry, Verdict,
 };
 pub use run::{Activity, Commit, GitRecord, Handover, Question, Run, Status, UserInput};
 pub(crate) use run::{Copied, SCREENSHOT, picture_file};

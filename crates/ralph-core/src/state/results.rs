@@ -33,6 +33,28 @@ pub struct Results {
     /// The command that starts the app, if it has one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub start_command: Option<String>,
+    /// What the model took an issue's discussion to ask for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub discussion: Option<Discussion>,
+    /// The model's commit message for all of the run's commits together.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub description: Option<Description>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Discussion {
+    pub asked: String,
+    /// The proposals that a maintainer or the user has turned down.
+    pub turned_down: Vec<String>,
+    /// The fingerprint of the text that was read.
+    pub(crate) text: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Description {
+    /// The run's last commit at that time.
+    pub head: String,
+    pub message: String,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -63,6 +85,9 @@ pub struct RequirementReport {
     /// The failure of each check of the second reading that was outvoted.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub outvoted: Vec<String>,
+    /// The reasons in `basis` that quote no sentence of the requirement.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub doubts: Vec<String>,
 }
 
 impl RequirementReport {
@@ -76,6 +101,7 @@ impl RequirementReport {
             disagreement: None,
             objection: None,
             outvoted: Vec::new(),
+            doubts: Vec::new(),
         }
     }
 }

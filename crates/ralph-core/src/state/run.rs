@@ -8,8 +8,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{RequirementReport, Results, StoredLedger};
-use crate::Options;
 use crate::settings::FoundSettings;
+use crate::{Options, Revision};
 
 pub(crate) const SCREENSHOT: &str = "page.png";
 
@@ -143,7 +143,10 @@ pub struct UserInput {
     pub steering: Vec<String>,
     /// Requirements that came after the work began: review feedback, and constraints that were added.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub revisions: Vec<String>,
+    pub revisions: Vec<Revision>,
+    /// The commands of the examples that the model found to be overruled by feedback.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) withdrawn_examples: Vec<String>,
 }
 
 /// Where the run's work is in git.

@@ -4,15 +4,16 @@ use super::{Ledger, generated_tests, sentences, users_checks};
 use crate::checks::{self, Checker};
 use crate::code::pages;
 use crate::state::{CheckOutcome, SecondReading};
-use crate::text::one_line;
 use crate::work::{Check, Criteria};
 use crate::workspace::Snapshot;
-use crate::{ClauseReport, Requirement, Result};
+use crate::{ClauseReport, Intent, Requirement, Result};
 
 /// The kind of check that the user gave for a requirement.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum UsersCheckKind {
     Example,
+    /// An example in a thread.
+    Proposal,
     Test,
     Score,
 }
@@ -53,7 +54,9 @@ pub(super) struct Evidence {
     pub agreement: Agreement,
     /// The failure of each check of the reading that was outvoted.
     pub outvoted: Vec<String>,
-    /// Why the checks do not prove the requirement, although they pass.
+    /// The sentences that have no check, and are not set aside.
+    pub uncovered: Vec<String>,
+    /// Why else the checks do not prove the requirement, although they pass.
     pub gaps: Vec<String>,
     pub mutations_tried: usize,
     pub mutations_caught: usize,
@@ -73,6 +76,7 @@ pub(super) fn gather(
     let users = users_checks::find(checker, criteria, head, index, progress.repaired_suite)?;
     let mut evidence = Evidence {
         users_check: users.proving.first().map(|check| match check {
+            Check::Example(..) if criteria.intent.is_from_thread(index) => UsersCheckKind::Proposal,
             Check::Example(..) => UsersCheckKind::Example,
             _ => UsersCheckKind::Test,
         }),
@@ -104,7 +108,7 @@ pub(super) fn gather(
     } else {
         None
     };
-    evidence.add_sentences(requirement, &users.proving, reading);
+    evidence.add_sentences(&criteria.intent, index, &users.proving, reading);
     if let Some(reading) = reading
         && evidence.agreement == Agreement::Agrees
     {
@@ -125,11 +129,12 @@ impl Evidence {
     /// Finds the check that covers each sentence, and from those whether the reading agrees.
     fn add_sentences(
         &mut self,
-        requirement: &Requirement,
+        intent: &Intent,
+        index: usize,
         users_checks: &[Check],
         reading: Option<&SecondReading>,
     ) {
-        for (text, check) in sentences::with_users_checks(requirement, users_checks) {
+        for (text, check) in sentences::with_users_checks(intent, index, users_checks) {
             self.sentences.push(ClauseReport {
                 text,
                 check: check.map(Check::name),
@@ -149,7 +154,7 @@ impl Evidence {
             return;
         };
 
-        let key = requirement.key();
+        let key = intent.requirements[index].key();
         let mut uncovered = Vec::new();
         for sentence in self
             .sentences
@@ -157,10 +162,7 @@ impl Evidence {
             .filter(|sentence| sentence.check.is_none())
         {
             if !cover_by_reading(sentence, &key, reading) {
-                uncovered.push(format!(
-                    "no check covers \"{}\"",
-                    one_line(&sentence.text, 140)
-                ));
+                uncovered.push(sentence.text.clone());
             }
         }
         for check in reading.checks_of(&key) {
@@ -168,7 +170,7 @@ impl Evidence {
         }
         self.agreement = self.agreement_of(&key, reading);
         if self.agreement != Agreement::NoChecks {
-            self.gaps.extend(uncovered);
+            self.uncovered = uncovered;
         }
     }
 
@@ -197,7 +199,7 @@ impl Evidence {
     /// Adds what `sensitivity.rs` has found.
     fn add_sensitivity(&mut self, key: &str, reading: &SecondReading) {
         let Some(sensitivity) = &reading.sensitivity else {
-            if self.gaps.is_empty() {
+            if self.gaps.is_empty() && self.uncovered.is_empty() {
                 let gap = "its checks were not tried on wrong code";
                 self.gaps.push(gap.to_owned());
             }
@@ -272,7 +274,7 @@ mod tests {
             check.outcome = outcome.clone();
         }
         let mut evidence = Evidence::default();
-        evidence.add_sentences(&intent.requirements[0], &[], Some(&reading));
+        evidence.add_sentences(&intent, 0, &[], Some(&reading));
         evidence
     }
 
@@ -301,20 +303,20 @@ mod tests {
         for (source, outcome, agreement) in table {
             let evidence = evidence_from(source, outcome);
             assert_eq!(evidence.agreement, agreement);
-            assert_eq!(evidence.gaps, Vec::<String>::new());
+            assert_eq!(evidence.uncovered, Vec::<String>::new());
         }
     }
 
     #[test]
     fn a_sentence_that_is_neither_covered_nor_set_aside_is_a_gap() {
         let evidence = evidence_from(&format!("# covers: 1\n{CASE}"), CheckOutcome::Passed);
-        assert_eq!(evidence.gaps, ["no check covers \"Thanks a lot.\""]);
+        assert_eq!(evidence.uncovered, ["Thanks a lot."]);
     }
 
     #[test]
     fn without_a_check_of_the_users_a_reading_is_due() {
         let mut evidence = Evidence::default();
-        evidence.add_sentences(&intent("It triples.").requirements[0], &[], None);
+        evidence.add_sentences(&intent("It triples."), 0, &[], None);
         assert_eq!(evidence.agreement, Agreement::Due);
     }
 }

@@ -15,6 +15,7 @@
 
 pub(crate) mod agreement;
 mod attempts;
+mod counts;
 pub(crate) mod dispute;
 mod evidence;
 pub(crate) mod generated_tests;
@@ -23,6 +24,7 @@ mod ledger;
 mod new_packages;
 mod notices;
 pub(crate) mod pieces;
+pub(crate) mod proposals;
 pub(crate) mod readers_view;
 pub(crate) mod reading;
 mod regression;
@@ -67,8 +69,8 @@ pub(crate) struct Assessment {
     pub unguarded: Unguarded,
     /// Changes that the user must be told of, such as a file that was removed.
     pub notices: Vec<Notice>,
-    /// The suites that ran, with their counts.
-    pub suite_counts: Option<String>,
+    /// The tests that ran, with their counts.
+    pub test_counts: Vec<String>,
 }
 
 impl Assessment {
@@ -130,7 +132,7 @@ pub(crate) fn assess(
         },
         unguarded,
         notices: notices::find(checker, criteria, ledger, head)?,
-        suite_counts: regression::suite_counts(checker, head)?,
+        test_counts: counts::describe(checker, ledger, head)?,
     })
 }
 
@@ -187,7 +189,7 @@ mod tests {
             },
             unguarded: Unguarded::default(),
             notices: Vec::new(),
-            suite_counts: None,
+            test_counts: Vec::new(),
         }
     }
 

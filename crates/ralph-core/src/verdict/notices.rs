@@ -1,12 +1,12 @@
 //! Lists the changes that the user must be told of, though they are often right.
 //!
-//! They are removals, changes to the user's tests, new packages and unused files. A notice "needs a look" unless the
+//! They are removals, changes to the user's tests, new packages, unused files and proposals that fail. A notice "needs a look" unless the
 //! intent asks for the change, or a check shows that the change is needed.
 
 use std::cell::LazyCell;
 
 use super::agreement::with_reading;
-use super::{Ledger, new_packages};
+use super::{Ledger, new_packages, proposals};
 use crate::checks::Checker;
 use crate::code::outline::{self, flatten};
 use crate::code::{is_key_file, new_syntax_error};
@@ -31,6 +31,9 @@ pub(super) fn find(
     head: &Snapshot,
 ) -> Result<Vec<Notice>> {
     let mut notices = unrequested_additions(criteria, head);
+    for proposal in proposals::failing(checker, criteria, head)? {
+        notices.push(proposal.to_notice());
+    }
     // A later step may have undone an accident, or come to use a file.
     let remaining = LazyCell::new(|| side_effects(head, criteria));
     for change in ledger.notable_changes() {
@@ -154,7 +157,7 @@ fn breaks_a_blind_check(
     head: &Snapshot,
     undone: &Snapshot,
 ) -> Result<bool> {
-    let examples = Check::from_blocks(&criteria.intent.example_blocks);
+    let examples = Check::from_blocks(&criteria.intent.all_blocks());
     if breaks_any(checker, &examples, head, undone)? {
         return Ok(true);
     }

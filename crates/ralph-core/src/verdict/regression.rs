@@ -1,4 +1,4 @@
-//! Finds the tests and earlier examples that the run's branch has broken, and counts the tests that ran.
+//! Finds the tests and earlier examples that the run's branch has broken.
 
 use crate::Result;
 use crate::checks::{Checker, is_load_failure};
@@ -34,34 +34,4 @@ pub(super) fn find(
         }
     }
     Ok(checks)
-}
-
-/// The suites that ran on `head`, with their counts.
-pub(super) fn suite_counts(checker: &mut Checker, head: &Snapshot) -> Result<Option<String>> {
-    let ran = checker.suite(head)?;
-    let mut counts = Vec::new();
-    for (wanted, word) in [
-        (TestOutcome::Passed, "passed"),
-        (TestOutcome::Failed, "failed"),
-        (TestOutcome::Skipped, "skipped"),
-    ] {
-        let count = ran.cases.values().filter(|case| **case == wanted).count();
-        if count > 0 {
-            counts.push(format!("{count} {word}"));
-        }
-    }
-    if counts.is_empty() {
-        return Ok(None);
-    }
-    let suites: Vec<String> = checker
-        .toolchain
-        .suites_with_commands(head)
-        .iter()
-        .map(|(suite, _)| suite.title())
-        .collect();
-    Ok(Some(format!(
-        "{}: {}",
-        suites.join(", "),
-        counts.join(", ")
-    )))
 }

@@ -15,7 +15,7 @@ use super::Ledger;
 use super::evidence::{Agreement, Evidence, UsersCheckKind};
 use crate::Verdict::{self, Failing, Open, Unverified, Verified};
 use crate::state::Progress;
-use crate::text::plural;
+use crate::text::{one_line, plural};
 use crate::work::Check;
 use crate::{Intent, RequirementReport};
 
@@ -30,7 +30,7 @@ pub(super) fn reports(
         let progress = ledger.progress(&requirement.key());
         reports.push(report(&requirement.text, evidence, &progress));
     }
-    accept_those_that_ask_for_nothing(intent, evidence, &mut reports);
+    accept_those_that_ask_for_nothing(intent, evidence, ledger, &mut reports);
     reports
 }
 
@@ -42,6 +42,7 @@ fn report(text: &str, evidence: &Evidence, progress: &Progress) -> RequirementRe
         evidence: evidence.checks.iter().map(Check::name).collect(),
         clauses: evidence.sentences.clone(),
         outvoted: evidence.outvoted.clone(),
+        doubts: doubts(evidence, progress),
         ..RequirementReport::open(text)
     };
     if let Agreement::Disagrees {
@@ -59,22 +60,21 @@ fn verdict(evidence: &Evidence, progress: &Progress) -> (Verdict, String) {
     if let Some(check) = evidence.failing.first() {
         return verdict_with_failing_check(check, progress);
     }
-    let doubt = match &evidence.agreement {
+    let is_pending = matches!(
+        evidence.agreement,
         Agreement::Due
-        | Agreement::Disagrees {
-            dispute_is_over: false,
-            ..
-        } => return (Open, String::new()),
-        Agreement::Disagrees { .. } => Some("a second reading disagrees with the code"),
-        Agreement::NoChecks if progress.steps.is_empty() => {
-            Some("the model found nothing to change, and no check shows it")
-        }
-        Agreement::NoChecks => Some("written, but the second reading gave no check that shows it"),
-        Agreement::AsksForNothing => Some("the second reading found nothing in it to check"),
-        Agreement::Agrees | Agreement::NotNeeded => None,
-    };
-    let mut doubts = Vec::from_iter(doubt);
-    doubts.extend(evidence.gaps.iter().map(String::as_str));
+            | Agreement::Disagrees {
+                dispute_is_over: false,
+                ..
+            }
+    );
+    if is_pending {
+        return (Open, String::new());
+    }
+    let mut doubts = doubts(evidence, progress);
+    for sentence in &evidence.uncovered {
+        doubts.push(format!("no check covers \"{}\"", one_line(sentence, 140)));
+    }
     if !doubts.is_empty() {
         let verdict = if progress.work_is_finished {
             Unverified
@@ -93,9 +93,26 @@ fn verdict(evidence: &Evidence, progress: &Progress) -> (Verdict, String) {
     (Verified, describe_proof(&proofs, evidence))
 }
 
+/// Why the checks do not prove the requirement, apart from the sentences that have none.
+fn doubts(evidence: &Evidence, progress: &Progress) -> Vec<String> {
+    let doubt = match &evidence.agreement {
+        Agreement::Disagrees { .. } => Some("a second reading disagrees with the code"),
+        Agreement::NoChecks if progress.steps.is_empty() => {
+            Some("the model found nothing to change, and no check shows it")
+        }
+        Agreement::NoChecks => Some("written, but the second reading gave no check that shows it"),
+        Agreement::AsksForNothing => Some("the second reading found nothing in it to check"),
+        Agreement::Due | Agreement::Agrees | Agreement::NotNeeded => None,
+    };
+    let mut doubts = Vec::from_iter(doubt.map(str::to_owned));
+    doubts.extend_from_slice(&evidence.gaps);
+    doubts
+}
+
 fn name_of(check: UsersCheckKind) -> &'static str {
     match check {
         UsersCheckKind::Example => "your example",
+        UsersCheckKind::Proposal => "the issue's example",
         UsersCheckKind::Test => "your test",
         UsersCheckKind::Score => "the score",
     }
@@ -118,11 +135,15 @@ fn describe_proof(proofs: &[&str], evidence: &Evidence) -> String {
 }
 
 /// The second reading may find that a requirement asks for nothing. Such a requirement is verified
-/// if all the others are, and one of these holds: later feedback has overruled it,
-/// or it is only one part of a long text that Ralph split.
+/// if all the others are, and one of these holds:
+///
+/// - Later feedback has overruled it.
+/// - It is only one part of a long text or of a thread.
+/// - It is a maintainer's comment, such as a word of thanks, and the coder too found nothing to change.
 fn accept_those_that_ask_for_nothing(
     intent: &Intent,
     evidence: &[Evidence],
+    ledger: &Ledger,
     reports: &mut [RequirementReport],
 ) {
     let (idle, others): (Vec<usize>, Vec<usize>) = (0..reports.len())
@@ -136,15 +157,24 @@ fn accept_those_that_ask_for_nothing(
     }
     let last_feedback = others.iter().rfind(|index| intent.is_feedback(**index));
     for index in idle {
+        let is_a_part = intent.is_from_thread(index)
+            || (intent.is_one_split_text && !intent.is_feedback(index));
+        let is_a_comment = intent
+            .feedback_of(index)
+            .is_some_and(|feedback| !feedback.comments().is_empty());
+        let progress = ledger.progress(&intent.requirements[index].key());
         let basis = if last_feedback.is_some_and(|feedback| *feedback > index) {
             "overruled by later feedback, which is verified"
-        } else if intent.is_one_split_text && !intent.is_feedback(index) {
+        } else if is_a_part {
             "it asks for nothing of its own, and the rest of the text is verified"
+        } else if is_a_comment && progress.steps.is_empty() {
+            "the coder and a second reading both found that it asks for nothing"
         } else {
             continue;
         };
         reports[index].verdict = Verified;
         reports[index].basis = basis.to_owned();
+        reports[index].doubts.clear();
     }
 }
 

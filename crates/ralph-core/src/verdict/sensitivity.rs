@@ -138,7 +138,7 @@ fn other_passing_checks(
     let mut tests = ledger.tests();
     tests.sort_by_key(|test| !reading.requirements.contains(&test.requirement));
     let mut checks = generated_tests::as_checks(&tests, &checker.toolchain, tree);
-    checks.extend(Check::from_blocks(&criteria.intent.example_blocks));
+    checks.extend(Check::from_blocks(&criteria.intent.all_blocks()));
     checks.truncate(MAX_OTHER_CHECKS);
     let failing = checker.failing(tree, &checks)?;
     checks.retain(|check| !failing.contains(check));

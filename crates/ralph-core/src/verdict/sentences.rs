@@ -1,30 +1,37 @@
 //! Decides which sentences of a requirement the user's own checks cover.
 
-use crate::Requirement;
+use crate::Intent;
 use crate::intent::code_names;
 use crate::text::called_names;
 use crate::work::Check;
 
-/// Each sentence of `requirement`, with the check of the user's that covers it.
+/// Each sentence of the requirement at `index`, with the check of the user's that covers it.
 ///
 /// A check covers one sentence: the only one that names a function that it calls, or else the first. A last sentence
 /// that ends in a colon introduces an example, so that example covers it too.
 pub(crate) fn with_users_checks<'a>(
-    requirement: &Requirement,
+    intent: &Intent,
+    index: usize,
     checks: &'a [Check],
 ) -> Vec<(String, Option<&'a Check>)> {
-    let sentences = requirement.sentences();
+    let sentences = intent.requirements[index].sentences();
+    let coverable: Vec<usize> = (0..sentences.len())
+        .filter(|at| intent.may_example_cover(index, &sentences[*at]))
+        .collect();
+    let texts: Vec<String> = coverable.iter().map(|at| sentences[*at].clone()).collect();
     let mut covering: Vec<Option<&Check>> = vec![None; sentences.len()];
     for check in checks {
         let code = check.example().map_or("", |example| &example.command);
-        let named = sentences_naming_calls(code, &sentences);
-        covering[named.first().copied().unwrap_or(0)].get_or_insert(check);
+        let named = sentences_naming_calls(code, &texts);
+        if let Some(at) = coverable.get(named.first().copied().unwrap_or(0)) {
+            covering[*at].get_or_insert(check);
+        }
     }
-    if let Some(last) = sentences.len().checked_sub(1)
-        && sentences[last].ends_with([':', '：'])
+    if let Some(last) = coverable.last()
+        && sentences[*last].ends_with([':', '：'])
         && let Some(example) = checks.iter().rfind(|check| check.example().is_some())
     {
-        covering[last].get_or_insert(example);
+        covering[*last].get_or_insert(example);
     }
     sentences.into_iter().zip(covering).collect()
 }
@@ -52,7 +59,6 @@ pub(super) fn sentences_naming_calls(code: &str, sentences: &[String]) -> Vec<us
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Intent;
 
     #[test]
     fn an_example_covers_one_sentence() {
@@ -88,7 +94,7 @@ mod tests {
             )])
             .unwrap();
             let checks = Check::from_blocks(&intent.example_blocks);
-            let found = with_users_checks(&intent.requirements[0], &checks);
+            let found = with_users_checks(&intent, 0, &checks);
             let covered: Vec<bool> = found.iter().map(|(_, check)| check.is_some()).collect();
             assert_eq!(covered, expected, "{text}");
         }

@@ -28,7 +28,7 @@ pub(crate) fn find(
     repaired_suite: bool,
 ) -> Result<UsersChecks> {
     let text = &criteria.intent.requirements[index].text;
-    let mut proving = proving_examples(checker, criteria, index)?;
+    let mut proving = proving_examples(checker, criteria, tree, index)?;
     let failed = failing_at_the_start(checker, &criteria.base)?;
     let named = named_tests(&failed, text);
     let mut must_pass = Vec::new();
@@ -57,17 +57,23 @@ pub(crate) fn repairs_suite(
 }
 
 /// The examples that prove a requirement. One that passed from the start counts only if the intent says that it may.
+/// A proposal counts only while it passes on `tree`.
 fn proving_examples(
     checker: &mut Checker,
     criteria: &Criteria,
+    tree: &Snapshot,
     index: usize,
 ) -> Result<Vec<Check>> {
     let intent = &criteria.intent;
+    let examples = intent.example_blocks.iter().map(|block| (block, false));
+    let proposals = intent.proposals.iter().map(|it| (&it.block, true));
     let mut proving = Vec::new();
-    for block in &intent.example_blocks {
+    for (block, is_a_proposal) in examples.chain(proposals) {
         let checks = Check::from_blocks(std::slice::from_ref(block));
         for (example, check) in block.examples.iter().zip(checks) {
-            if !example.proves.contains(&index) {
+            if !example.proves.contains(&index)
+                || (is_a_proposal && !checker.run(tree, &check)?.passed)
+            {
                 continue;
             }
             if intent.counts_if_already_passing(block, index)

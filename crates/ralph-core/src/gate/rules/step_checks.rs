@@ -34,12 +34,13 @@ pub(crate) fn check(gate: &mut Gate) -> Result<Option<Rejection>> {
             gained.push(check.clone());
             continue;
         }
-        first_failure.get_or_insert(result);
+        first_failure.get_or_insert((check, result));
         if was_broken_by_the_run {
             outdated.push(check.name());
         }
     }
-    Ok(first_failure.map(|result| Rejection {
+    Ok(first_failure.map(|(check, result)| Rejection {
+        outranked_example: check.outranked_command(&gate.criteria.intent),
         passing_checks: gained,
         outdated_tests: outdated,
         ..result.rejection(Checkpoint::Acceptance)

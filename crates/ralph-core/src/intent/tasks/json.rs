@@ -9,7 +9,7 @@ use crate::text::regex;
 use crate::{Error, Result};
 
 /// Every value in `text`. The error names the line and the column.
-pub(super) fn parse_values(name: &str, text: &str) -> Result<Vec<Value>> {
+pub(crate) fn parse_values(name: &str, text: &str) -> Result<Vec<Value>> {
     let values: serde_json::Result<_> = Deserializer::from_str(text).into_iter().collect();
     values.map_err(|error| {
         let hint = if error.is_eof() {
@@ -28,7 +28,7 @@ pub(super) fn leading_values(text: &str) -> Vec<Value> {
 }
 
 /// Whether `text` is JSON, whole or broken. Prose may start with a bracket too, as in "[Bug] It crashes".
-pub(super) fn is_meant_as_json(text: &str) -> bool {
+pub(crate) fn is_meant_as_json(text: &str) -> bool {
     if !text.trim_start().starts_with(['[', '{']) {
         return false;
     }

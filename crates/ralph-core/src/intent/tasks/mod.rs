@@ -12,6 +12,7 @@ mod task;
 use serde_json::Value;
 
 pub(super) use field::Field;
+pub(super) use json::{is_meant_as_json, parse_values};
 pub(super) use status::Progress;
 pub(super) use task::{Fields, Task};
 

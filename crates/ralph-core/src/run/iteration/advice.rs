@@ -3,18 +3,20 @@
 //! The model is told once about each of these, in this order:
 //!
 //! 1. A side effect that may be an accident, such as a new file that nothing uses.
-//! 2. Changed code that has no test.
-//! 3. A check of the second reading that fails.
-//! 4. Mutations of the code that no check catches.
+//! 2. An example in an issue that fails, although nobody has spoken against it.
+//! 3. Changed code that has no test.
+//! 4. A check of the second reading that fails.
+//! 5. Mutations of the code that no check catches.
 
 use super::Iteration;
 use crate::agent::{self, Feedback, FeedbackKind};
 use crate::code::{is_source, is_test};
+use crate::intent::Standing;
 use crate::run::commit::Accepted;
 use crate::run::second_reading;
 use crate::state::{NotableChange, SecondReading};
-use crate::verdict::sensitivity;
-use crate::work::{RejectedCandidate, Rejection, Step};
+use crate::verdict::{proposals, sensitivity};
+use crate::work::{GoalKind, RejectedCandidate, Rejection, Step};
 use crate::{Checkpoint, Result, one_line};
 
 /// A model that changes nothing, although a check of the second reading fails, gets this many attempts.
@@ -36,6 +38,7 @@ pub(super) enum Advice {
 #[derive(Default)]
 pub(super) struct Adviser {
     told_side_effects: Vec<NotableChange>,
+    has_told_proposal: bool,
     has_asked_for_a_test: bool,
     has_told_disagreement: bool,
     has_told_mutations: bool,
@@ -59,6 +62,12 @@ impl Adviser {
         earlier: Option<Accepted>,
         objection: Option<&str>,
     ) -> Result<Advice> {
+        if !self.has_told_proposal
+            && let Some(text) = describe_failing_proposal(iteration)?
+        {
+            self.has_told_proposal = true;
+            return Ok(advise(iteration, FeedbackKind::Doubt, text));
+        }
         if !self.has_asked_for_a_test && lacks_a_test(iteration)? {
             self.has_asked_for_a_test = true;
             return Ok(advise(
@@ -149,6 +158,28 @@ fn advise(iteration: &Iteration, kind: FeedbackKind, text: String) -> Advice {
         text,
         output: String::new(),
     })
+}
+
+/// How the kept candidate fails an example of the step's requirement that was proposed, and never answered.
+fn describe_failing_proposal(iteration: &mut Iteration) -> Result<Option<String>> {
+    let (Some(kept), GoalKind::Requirement(index)) = (&iteration.kept, &iteration.step.goal.kind)
+    else {
+        return Ok(None);
+    };
+    let judge = &mut *iteration.judge;
+    let tree = kept.ready.tree();
+    for proposal in proposals::failing(&mut judge.checker, &judge.criteria, tree)? {
+        let example = proposal.check.example();
+        if proposal.standing == Standing::Unanswered
+            && example.is_some_and(|example| example.proves.contains(index))
+        {
+            let failure = &judge.checker.run(tree, &proposal.check)?.failure;
+            return Ok(Some(format!(
+                "An example in the issue fails:\n{failure}\nFix the code, unless that example is only a sketch."
+            )));
+        }
+    }
+    Ok(None)
 }
 
 /// Whether the kept candidate changes code, and neither the model nor the user has a test of that.

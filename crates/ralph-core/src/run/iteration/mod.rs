@@ -6,10 +6,13 @@
 //! 4. A candidate that has passed is kept, and gets its second reading. The model may get advice on it
 //!    (`advice.rs`). Advice is optional: the kept candidate is committed even if the model ignores it.
 //! 5. If the second reading still disagrees with the candidate, fresh candidates are tried (`dispute.rs`).
-//! 6. The kept candidate is committed (`run/commit.rs`).
+//! 6. If the work has changed since the model described it, the commit message is written anew (`message.rs`).
+//! 7. The kept candidate is committed (`run/commit.rs`).
 
 mod advice;
 mod dispute;
+mod message;
+mod old_examples;
 mod old_tests;
 mod own_tests;
 mod submit;
@@ -46,6 +49,7 @@ pub(super) fn run(
         workspace,
         journal,
         step,
+        continues_earlier_work: false,
         kept: None,
     };
     let outcome = work_on_step(&mut iteration);
@@ -117,7 +121,8 @@ fn work_on_step(iteration: &mut Iteration) -> Result<()> {
     if iteration.user_has_new_input() {
         return Ok(());
     }
-    dispute::settle(iteration, &mut coding.submissions)
+    dispute::settle(iteration, &mut coding.submissions)?;
+    message::describe_final_work(iteration, coding.submissions.first_work.as_ref())
 }
 
 /// The parts of the run, and the step that they work on.
@@ -128,6 +133,8 @@ struct Iteration<'a> {
     journal: &'a mut Journal,
     step: Step,
     coder: Abilities,
+    /// The conversation began with the files of an earlier attempt, and so does not know all of the work.
+    continues_earlier_work: bool,
     /// The best candidate that has passed the gate. It is committed when the iteration ends.
     kept: Option<Accepted>,
 }
@@ -205,13 +212,8 @@ impl StepConversations {
         mut accepted: Accepted,
         summary: &str,
     ) -> Result<Advice> {
-        // The first summary that passes stays the commit message. A later summary only
-        // describes a repair, or is the model's objection to a check.
-        let message = &mut self.submissions.commit_message;
-        if accepted.result.has_commit && message.is_none() {
-            *message = Some(summary.to_owned());
-        }
-        let says_something_new = message.as_ref() != Some(&one_line(summary, 400));
+        let first = self.submissions.first_work.as_ref();
+        let says_something_new = first.is_none_or(|first| first.summary != summary);
         let objection = says_something_new.then_some(summary);
 
         // A candidate with a doubtful side effect does not replace one that has passed before.
@@ -289,6 +291,7 @@ impl Iteration<'_> {
         if let Some(work) = handover::unfinished_work(self.journal, goal, head) {
             starts[0].earlier_candidate = Some(work);
         }
+        self.continues_earlier_work = starts[0].earlier_candidate.is_some();
         let approach = match starts[0].earlier_candidate {
             Some(_) => "from the best attempt so far",
             None => "from scratch",

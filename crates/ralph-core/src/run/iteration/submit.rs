@@ -1,13 +1,15 @@
 //! What `submit` does: adds any manifest and lock file, and sends the candidate to the gate (`gate/mod.rs`).
 //!
-//! Two kinds of rejection are not final, and the gate then runs again. An old test may be rewritten if the intent has
-//! made it obsolete. A new test of the model's own may be left out if the model cannot make it pass.
+//! Three kinds of rejection are not final, and the gate then runs again. An old example may be withdrawn if feedback
+//! has overruled it. An old test may be rewritten if the intent has made it obsolete. A new test of the model's own may be left out if the model cannot make it pass.
 
 use super::Iteration;
+use super::old_examples::OldExamples;
 use super::old_tests::OldTests;
 use super::own_tests;
 use crate::agent::{Feedback, FeedbackKind};
 use crate::checks;
+use crate::code::is_test;
 use crate::gate::{self, Ready, Submission};
 use crate::run::commit::Accepted;
 use crate::run::score;
@@ -29,13 +31,15 @@ pub(super) enum Judgement {
 /// The state that is kept between the submissions of one step.
 #[derive(Default)]
 pub(super) struct Submissions {
-    /// Once it is set, it replaces the summary of each later candidate.
-    pub commit_message: Option<String>,
+    /// The first submission that changed code. A later summary only describes a repair, or objects to a check.
+    /// So this one's summary replaces that of each later candidate.
+    pub first_work: Option<Candidate>,
     /// Whether the last submission had the same files as the rejected one before it.
     pub was_a_repeat: bool,
     /// The last final rejection, and the tree that the model submitted for it.
     last_rejection: Option<(git2::Oid, RejectedCandidate)>,
     own_test_failures: u32,
+    old_examples: OldExamples,
     old_tests: OldTests,
 }
 
@@ -56,16 +60,36 @@ impl Submissions {
             return Ok(Judgement::Rejected(Box::new(failed.clone())));
         }
         self.was_a_repeat = false;
-        if let Some(message) = &self.commit_message {
-            candidate.summary.clone_from(message);
+        if let Some(first) = &self.first_work {
+            candidate.summary.clone_from(&first.summary);
         }
+        let summary = candidate.summary.clone();
         let judgement = self.prepare_and_gate(iteration, candidate)?;
+        self.keep_if_first_work(iteration, &judgement, summary);
         if let Judgement::Rejected(failed) = &judgement {
             let is_final =
                 iteration.coder.learns_from_feedback && !failed.rejection.may_pass_on_retry();
             self.last_rejection = is_final.then(|| (submitted, RejectedCandidate::clone(failed)));
         }
         Ok(judgement)
+    }
+
+    fn keep_if_first_work(&mut self, iteration: &Iteration, judged: &Judgement, summary: String) {
+        let tree = match judged {
+            Judgement::Passed(accepted) => accepted.ready.tree(),
+            Judgement::Rejected(failed) => &failed.tree,
+        };
+        // Without tools, a summary is only the prose around a block of code. For a score, each names its own idea.
+        let is_a_message = iteration.coder.writes_summary
+            && iteration.step.goal.kind != GoalKind::Score
+            && gate::has_a_subject(&summary);
+        if self.first_work.is_none()
+            && is_a_message
+            && has_other_work(tree, &iteration.workspace.head)
+        {
+            let tree = tree.clone();
+            self.first_work = Some(Candidate { tree, summary });
+        }
     }
 
     fn prepare_and_gate(
@@ -86,6 +110,14 @@ impl Submissions {
         candidate.tree = tree;
 
         let mut answer = self.run_gate(iteration, &mut candidate)?;
+
+        while let Err(rejection) = &mut answer
+            && self
+                .old_examples
+                .withdraw(iteration, &candidate.tree, rejection)?
+        {
+            answer = self.run_gate(iteration, &mut candidate)?;
+        }
 
         if let Err(rejection) = &answer
             && !rejection.outdated_tests.is_empty()
@@ -211,6 +243,11 @@ impl Submissions {
             output: rejection.output.clone(),
         }
     }
+}
+
+/// Whether two trees differ in a file other than a test.
+pub(super) fn has_other_work(tree: &Snapshot, other: &Snapshot) -> bool {
+    tree.changed_since(other).iter().any(|path| !is_test(path))
 }
 
 struct Completed {

@@ -84,7 +84,7 @@ fn gather_facts(project: &Project, run: &Run, intent: &Intent, given: &Options) 
         Situation::Undone
     } else if is_settled(project, run, intent, &flags) {
         Situation::Settled
-    } else if run.input.intent_texts == intent.texts || has_feedback {
+    } else if run.input.intent_texts == intent.files || has_feedback {
         Situation::SameWork
     } else if run.title == intent.title || shares_a_requirement(run, intent) {
         Situation::EditedIntent
@@ -113,7 +113,7 @@ pub(super) fn is_settled(project: &Project, run: &Run, intent: &Intent, flags: &
     if !run.status.is_finished() || work.is_behind().unwrap_or(true) {
         return false;
     }
-    let asks_for_the_same = run.input.intent_texts == intent.texts
+    let asks_for_the_same = run.input.intent_texts == intent.files
         && flags.holdout == run.input.options.holdout
         && flags.score == run.input.options.score;
     if !asks_for_the_same {

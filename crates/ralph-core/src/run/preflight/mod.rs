@@ -245,7 +245,7 @@ fn mark_as_running(run: &mut Run, intent: &Intent, context_window: usize) {
     run.pid = Some(std::process::id());
     run.reason = None;
     run.title = intent.title.clone();
-    run.input.intent_texts = intent.file_texts().to_owned();
+    run.input.intent_texts = intent.files.clone();
     run.activity.context_window = context_window;
     run.git.is_behind = false;
 }

@@ -3,20 +3,49 @@
 use super::Brief;
 use crate::agent::context::{AgentsMd, Allowance};
 use crate::code::Query;
+use crate::intent::ShownThread;
 use crate::text::fenced;
 use crate::work::{Check, Step};
 
 /// The model can keep an intent of this size in mind whole.
 const SHORT_INTENT_BYTES: usize = 2500;
+/// A fixed estimate, so that every request shortens a thread alike, and the server's cache holds.
+const BYTES_IN_A_TOKEN: usize = 3;
+
+/// The most that the intent may take of a prompt.
+fn intent_tokens(tokens: &Allowance) -> usize {
+    tokens.window() * 3 / 10
+}
 
 impl Brief {
     pub(crate) fn has_short_intent(&self) -> bool {
         self.intent.texts.iter().map(String::len).sum::<usize>() <= SHORT_INTENT_BYTES
     }
 
-    /// Whether the intent is short enough for prompts to hold all of it.
+    /// Whether prompts hold all that the intent asks for. They may lack a thread's less important comments.
     pub(crate) fn shows_whole_intent(&self, tokens: &Allowance) -> bool {
-        tokens.size(&self.intent.text()) <= tokens.window() * 3 / 10
+        match self.shortened_thread(tokens) {
+            Some(thread) => thread.has_all_work && self.has_room_beside_thread(tokens),
+            None => tokens.size(&self.intent.text()) <= intent_tokens(tokens),
+        }
+    }
+
+    /// The intent's thread as prompts show it.
+    pub(crate) fn shortened_thread(&self, tokens: &Allowance) -> Option<ShownThread> {
+        let mut max_bytes = intent_tokens(tokens) * BYTES_IN_A_TOKEN;
+        if self.has_room_beside_thread(tokens) {
+            max_bytes -= self.bytes_beside_thread();
+        }
+        Some(self.intent.thread.as_ref()?.thread.shown_within(max_bytes))
+    }
+
+    /// Whether the other files and the feedback leave the thread at least half of the intent's room.
+    fn has_room_beside_thread(&self, tokens: &Allowance) -> bool {
+        self.bytes_beside_thread() <= intent_tokens(tokens) * BYTES_IN_A_TOKEN / 2
+    }
+
+    fn bytes_beside_thread(&self) -> usize {
+        self.intent.text_with_thread_as("").len()
     }
 
     /// The goal's text. `None` if the goal is the whole intent, and the prompt shows that already.
@@ -29,10 +58,13 @@ impl Brief {
 
     /// The intent and the top-level rules. Requests begin with these, so that they stay in the server's cache.
     pub(crate) fn opening(&self, tokens: &mut Allowance) -> Vec<String> {
-        let intent = if self.shows_whole_intent(tokens) {
-            self.intent.text()
-        } else {
-            self.title_and_constraints()
+        let intent = match self.shortened_thread(tokens) {
+            Some(thread) if self.has_room_beside_thread(tokens) => {
+                self.intent.text_with_thread_as(&thread.text)
+            }
+            Some(thread) => thread.text + "\n" + &self.constraints(),
+            None if self.shows_whole_intent(tokens) => self.intent.text(),
+            None => self.title_and_constraints(),
         };
         tokens.spend(&intent);
         vec![intent, self.rules.clone().top_level(tokens)]
@@ -69,8 +101,12 @@ impl Brief {
 
     /// The whole intent, in as many parts as are needed for each to fit in `room`.
     pub(crate) fn split_intent(&self, room: Allowance) -> Vec<String> {
-        if room.fits(&self.intent.text()) {
-            return vec![self.intent.text()];
+        let whole = match self.shortened_thread(&room) {
+            Some(thread) if thread.has_all_work => self.intent.text_with_thread_as(&thread.text),
+            _ => self.intent.text(),
+        };
+        if room.fits(&whole) {
+            return vec![whole];
         }
         let mut parts: Vec<String> = Vec::new();
         let mut left_in_part = room.share(0);
@@ -110,7 +146,11 @@ impl Brief {
 
     /// What a prompt always shows of the intent, however long that is.
     fn title_and_constraints(&self) -> String {
-        let mut text = format!("# {}\n", self.intent.title);
+        format!("# {}\n{}", self.intent.title, self.constraints())
+    }
+
+    fn constraints(&self) -> String {
+        let mut text = String::new();
         if !self.intent.constraints.is_empty() {
             text += "\nConstraints:\n";
         }

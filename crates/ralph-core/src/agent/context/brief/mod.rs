@@ -12,7 +12,7 @@ use crate::code::suites::Suite;
 use crate::code::toolchain::Toolchain;
 use crate::code::usage::Usage;
 use crate::code::{Index, Query, is_source, is_test, pages, test_case_names};
-use crate::state::Question;
+use crate::state::{Discussion, Question};
 use crate::work::{Check, Reproduction, Step};
 use crate::workspace::Snapshot;
 
@@ -39,6 +39,8 @@ pub(crate) struct Brief {
     /// The `AGENTS.md` rules, with none marked as sent. Each prompt works on its own copy.
     pub rules: AgentsMd,
     pub questions: Vec<Question>,
+    /// Only the coder is told this, so that the second reading stays independent.
+    pub discussion: Option<Discussion>,
 }
 
 /// The query that finds the code for `step`.

@@ -24,10 +24,12 @@ pub(super) struct Answers<'a> {
 impl<'a> Answers<'a> {
     pub(super) fn new(intent: &'a Intent, hidden: &[ExampleBlock]) -> Self {
         let hidden_examples = hidden.iter().flat_map(|block| &block.examples);
+        let visible = intent.all_blocks();
+        let visible_examples = visible.iter().flat_map(|block| &block.examples);
         Self {
             intent,
             prose: intent.text_without_transcripts(),
-            visible: intent.examples().flat_map(pairs::in_example).collect(),
+            visible: visible_examples.flat_map(pairs::in_example).collect(),
             hidden: hidden_examples.flat_map(pairs::in_example).collect(),
         }
     }

@@ -1,0 +1,53 @@
+//! Finds the proposed examples that the work does not follow. No commit waits for them, so the user must be told.
+
+use crate::checks::Checker;
+use crate::intent::Standing;
+use crate::text::one_line;
+use crate::work::{Check, Criteria};
+use crate::workspace::Snapshot;
+use crate::{Notice, Result};
+
+pub(crate) struct FailingProposal {
+    /// The first example of the block that fails.
+    pub check: Check,
+    pub standing: Standing,
+}
+
+pub(crate) fn failing(
+    checker: &mut Checker,
+    criteria: &Criteria,
+    tree: &Snapshot,
+) -> Result<Vec<FailingProposal>> {
+    let mut found = Vec::new();
+    for proposal in &criteria.intent.proposals {
+        let checks = Check::from_blocks(std::slice::from_ref(&proposal.block));
+        let Some(check) = checker.failing(tree, &checks)?.into_iter().next() else {
+            continue;
+        };
+        // A transcript that passed before the work may only have shown the fault.
+        let may_be_a_symptom = !proposal.block.is_declared
+            && proposal.standing != Standing::Withdrawn
+            && checker.run(&criteria.base, &check)?.passed;
+        if !may_be_a_symptom {
+            found.push(FailingProposal {
+                check,
+                standing: proposal.standing,
+            });
+        }
+    }
+    Ok(found)
+}
+
+impl FailingProposal {
+    pub(super) fn to_notice(&self) -> Notice {
+        let owner = match self.standing {
+            Standing::Withdrawn => "your",
+            Standing::Unanswered | Standing::MayBeOverruled => "the issue's",
+        };
+        let example = one_line(&self.check.name(), 80).replace('`', "'");
+        Notice {
+            text: format!("does not pass {owner} example `{example}`"),
+            needs_a_look: self.standing != Standing::MayBeOverruled,
+        }
+    }
+}
