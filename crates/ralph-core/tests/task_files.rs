@@ -1,7 +1,5 @@
 //! The task files of other tools, as files and on standard input.
 
-#![expect(clippy::unwrap_used, reason = "tests")]
-
 use proptest::prelude::*;
 use ralph_core::{ErrorKind, Intent, PastedIntent, Result};
 use serde_json::{Value, json};

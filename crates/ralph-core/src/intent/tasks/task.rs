@@ -5,11 +5,14 @@ use serde_json::{Map, Value};
 use super::field::Field;
 use super::status::Progress;
 use crate::intent::markup::item_text;
+use crate::text::regex;
 
 pub(in crate::intent) type Fields = Map<String, Value>;
 
 /// In a field that Ralph does not know, a shorter text is most often a tag, a date or a person.
 const MIN_WORDS_OF_SENTENCE: usize = 3;
+/// The same, for scripts such as Chinese, which have no spaces.
+const MIN_LETTERS_OF_SENTENCE: usize = 6;
 
 #[derive(Debug, Default)]
 pub(in crate::intent) struct Task {
@@ -72,7 +75,7 @@ impl Task {
             _ => return,
         };
         self.unread_fields.extend_from_slice(&part.unread_fields);
-        if part.status.is_some() || !part.text().is_empty() {
+        if part.status.is_some() || !part.is_blank() {
             self.parts.push(part);
         }
     }
@@ -106,6 +109,10 @@ impl Task {
 
     fn is_pending(&self) -> bool {
         self.status.is_some() && self.progress == Progress::Open
+    }
+
+    fn is_blank(&self) -> bool {
+        self.title.is_empty() && self.paragraphs.is_empty() && self.wanted_parts().next().is_none()
     }
 
     /// Whether the task says anything beside its title.
@@ -145,7 +152,7 @@ impl Task {
 
     fn wanted_parts(&self) -> impl Iterator<Item = &Self> {
         let parts = self.parts.iter();
-        parts.filter(|part| part.progress != Progress::Dropped && !part.text().is_empty())
+        parts.filter(|part| part.progress != Progress::Dropped && !part.is_blank())
     }
 
     /// The dropped subtasks, at any depth.
@@ -180,7 +187,8 @@ pub(super) fn texts_of(fields: &Fields, field: Field) -> impl Iterator<Item = &s
 fn is_sentence(text: &str) -> bool {
     let words = text.split_whitespace();
     let words = words.filter(|word| word.starts_with(char::is_alphabetic));
-    words.count() >= MIN_WORDS_OF_SENTENCE
+    let caseless_letters = regex!(r"\p{Lo}").find_iter(text);
+    words.count() >= MIN_WORDS_OF_SENTENCE || caseless_letters.count() >= MIN_LETTERS_OF_SENTENCE
 }
 
 #[cfg(test)]
@@ -219,12 +227,22 @@ mod tests {
     }
 
     #[test]
+    fn deep_subtasks_take_no_time() {
+        let json = r#"{"subtasks": "#.repeat(100) + r#""A""# + &"}".repeat(100);
+        assert!(parse(&json).text().ends_with('A'));
+    }
+
+    #[test]
     fn the_text_has_the_work_and_no_bookkeeping() {
         let table = [
             (r#"{"Description": "B", "Summary": "A"}"#, "A\nB"),
             (
                 r#"{"title": "A", "assignee": "Ana de la Cruz", "labels": ["ui"]}"#,
                 "A",
+            ),
+            (
+                r#"{"title": "A", "説明": "一行ずつ出力する"}"#,
+                "A\n一行ずつ出力する",
             ),
             (r#"{"title": "A", "seen": "12/Mar/24 2:15 PM"}"#, "A"),
             (
