@@ -28,6 +28,13 @@ pub(crate) fn describe_intent(intent: &IntentSummary, max_items: usize) -> Strin
     for remark in intent.remarks.iter().take(max_items) {
         lines.push(paint(Tone::Faint, &format!("  {remark}")));
     }
+    if intent.remarks.len() > max_items {
+        let more = plural(intent.remarks.len() - max_items, "more remark");
+        lines.push(paint(
+            Tone::Faint,
+            &format!("  and {more}; `ralph check` lists them"),
+        ));
+    }
     lines.join("\n")
 }
 
