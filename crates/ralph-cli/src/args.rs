@@ -287,7 +287,7 @@ pub(crate) struct BenchArgs {
 pub(crate) enum QueueCommand {
     /// Add intents; each gets a run and a branch of its own
     Add {
-        /// The intents' files; `-` reads text, or a JSON list of issues, from standard input
+        /// The intents' files; `-` reads text, or issues as JSON or CSV, from standard input
         #[arg(value_name = "INTENT", required = true)]
         intents: Vec<PathBuf>,
     },
