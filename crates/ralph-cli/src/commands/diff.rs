@@ -7,6 +7,7 @@ use ralph_core::{DiffStyle, Project, Result};
 use crate::args::DiffArgs;
 use crate::exit_code;
 use crate::terminal::{self, Tone};
+use crate::view::aim_hints;
 
 const BEST_ATTEMPT_HEADING: &str =
     "The best attempt at the next step, which is not committed and not merged:";
@@ -43,9 +44,8 @@ pub(super) fn run(project: &Project, args: &DiffArgs) -> Result<u8> {
         terminal::say("The run has changed nothing.");
     }
     if run.has_pictures() {
-        terminal::say(
-            "\n`ralph report` shows a picture of the page for each requirement that a browser checked.",
-        );
+        let hint = "\n`ralph report` shows a picture of the page for each requirement that a browser checked.";
+        terminal::say(&aim_hints(project, &run.feature, hint));
     }
     Ok(exit_code::SUCCESS)
 }

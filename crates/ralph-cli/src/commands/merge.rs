@@ -3,7 +3,7 @@
 use ralph_core::{Error, ErrorKind, MergeStyle, Project, Result, Run, Status};
 
 use crate::args::MergeArgs;
-use crate::view::status_line;
+use crate::view::{aim_hints, status_line};
 use crate::{exit_code, machine, settings, terminal};
 
 pub(super) fn merge_one(project: &Project, args: &MergeArgs) -> Result<u8> {
@@ -95,10 +95,12 @@ fn merge_together(project: &Project, runs: &[Run], args: &MergeArgs) -> Result<(
     let had_new_commits = ralph_core::merge_runs(project, &names, &settings.project, style)?;
     for run in runs {
         if had_new_commits {
+            let hint = "`ralph clean` removes its worktree and branch.";
             terminal::say(&format!(
-                "Merged {} ({}). `ralph clean` removes its worktree and branch.",
+                "Merged {} ({}). {}",
                 run.git.branch,
-                status_line(run)
+                status_line(run),
+                aim_hints(project, &run.feature, hint)
             ));
         } else {
             terminal::say(&format!(

@@ -2,10 +2,11 @@
 
 use std::time::{Duration, Instant};
 
-use ralph_core::{Error, Project, Result};
+use ralph_core::{Error, Project, Result, Status};
 use rustix::process::Signal;
 
 use crate::queue::Queue;
+use crate::view::aim_hints;
 use crate::{exit_code, machine, terminal};
 
 /// How long a process may take to stop by itself.
@@ -37,14 +38,21 @@ pub(super) fn stop_all(project: &Project) -> Result<u8> {
         machine::send_signal(pid, Signal::TERM);
     }
     let daemons = project.runs().daemon_pids();
+    let mut running = project.runs().all().unwrap_or_default();
+    running.retain(|run| run.status == Status::Running);
     stop_daemons(project, &daemons)?;
     if supervisor.is_some() {
         wait_until(TIME_TO_STOP, || queue.supervisor_pid() != supervisor);
         terminal::say("Stopped. Continue with `ralph queue start`.");
     } else if daemons.is_empty() {
         terminal::say("No run is in progress.");
+    } else if running.is_empty() {
+        terminal::say("Stopped.");
     } else {
-        terminal::say("Stopped. Continue with `ralph resume`.");
+        for run in running {
+            let text = "Stopped. Continue with `ralph resume`.";
+            terminal::say(&aim_hints(project, &run.feature, text));
+        }
     }
     Ok(exit_code::SUCCESS)
 }

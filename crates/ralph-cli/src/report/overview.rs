@@ -20,7 +20,7 @@ pub(crate) fn write_overview_page(project: &Project, output: Option<PathBuf>) ->
         let diff_stat = project.work_of(&run).diff(ralph_core::DiffStyle::Stat)?;
         cards.push(context! {
             headline => run.headline(),
-            notes => reviewer_notes(project, &run),
+            notes => reviewer_notes(&run, &project.runs().intent_of(&run).unwrap_or_default()),
             diff_totals => diff_stat.lines().last(),
             diff,
             run,

@@ -7,6 +7,8 @@ const PRECEDENCE: &str = "Where these differ, a maintainer's word outranks anyon
     and a later decision outranks an earlier one. What a maintainer turned down is not to be built.";
 /// For the heading, `PRECEDENCE`, and the lines on what was left out.
 const FRAME_BYTES: usize = 400;
+/// For the mark that stands for the middle of a clipped text.
+const CLIP_MARK_BYTES: usize = 8;
 /// A shorter piece of a comment says too little.
 const MIN_CLIPPED_BYTES: usize = 300;
 
@@ -31,7 +33,8 @@ impl Thread {
             .maintainers_comments()
             .map(|comment| comment.to_markdown().len() + 2)
             .sum();
-        let body = clip_middle(&self.body, room - maintainers_bytes.min(room / 2));
+        let body_room = room - maintainers_bytes.min(room / 2);
+        let body = clip_middle(&self.body, body_room.saturating_sub(CLIP_MARK_BYTES));
         room = room.saturating_sub(body.len());
 
         let mut shown: Vec<Option<String>> = vec![None; self.comments.len()];
