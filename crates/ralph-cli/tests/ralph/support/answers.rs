@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Answer, calc_with};
+use super::{Answer, DOUBLER, calc_with, double_checks};
 
 pub(crate) fn text(text: &str) -> Answer {
     Answer::Text(text.to_owned())
@@ -88,4 +88,13 @@ pub(crate) fn submit_greet(source: &str) -> Answer {
 /// Submits `calc.py` with `source` added after `half`.
 pub(crate) fn submit_calc_with(source: &str) -> Answer {
     submit_file("calc.py", &calc_with(source))
+}
+
+/// One reply that adds `double` and a test of it, and submits with this summary.
+pub(crate) fn submit_double(summary: &str) -> Answer {
+    in_one_reply([
+        write("calc.py", &calc_with(DOUBLER)),
+        write("test_double.py", &double_checks("", "")),
+        submit_saying(summary),
+    ])
 }

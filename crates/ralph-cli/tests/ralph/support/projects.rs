@@ -1,5 +1,7 @@
 //! Small intents and projects that many tests use.
 
+use serde_json::{Value, json};
+
 use super::{Site, writer_of};
 
 /// An intent with one requirement and one example. `GREETER` meets it.
@@ -94,4 +96,20 @@ pub(crate) fn test_case(name: &str, pairs: &[&str]) -> String {
         method += &format!("        self.assertEqual({pair})\n");
     }
     method
+}
+
+/// A test of `double`, under a comment that says which sentences it covers and which it sets aside.
+pub(crate) fn double_checks(covers: &str, set_aside: &str) -> String {
+    let cases = ["double(2), 4", "double(-7), -14", "double(0), 0"];
+    let test = unit_test("from calc import double", "double", &cases);
+    format!("# covers: {covers}\n{test}# set aside: {set_aside}\n")
+}
+
+/// Issue 3, as `gh issue view` prints it. Each comment is its author's association and its text.
+pub(crate) fn issue(title: &str, body: &str, comments: &[(&str, &str)]) -> String {
+    let comments: Vec<Value> = comments
+        .iter()
+        .map(|(association, text)| json!({ "authorAssociation": association, "body": text }))
+        .collect();
+    json!({ "number": 3, "title": title, "body": body, "comments": comments }).to_string()
 }

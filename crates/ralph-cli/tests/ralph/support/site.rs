@@ -172,6 +172,12 @@ impl Site {
         self.ralph(&[&["start", "--server", &server.url], flags].concat())
     }
 
+    /// Runs `ralph start -` on this server, with `input` on its standard input.
+    pub(crate) fn start_from(&self, input: &str, server: &Server) -> Outcome {
+        let flags = ["--server", &server.url, "--max-iterations", "3"];
+        self.ralph_with_input(input, &[&["start", "-"], &flags[..]].concat())
+    }
+
     /// Starts a run that may take one iteration.
     pub(crate) fn try_once(&self, server: &Server) -> Outcome {
         self.start(server, &["--max-iterations", "1"])

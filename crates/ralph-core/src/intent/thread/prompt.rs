@@ -83,8 +83,10 @@ impl Thread {
                 .is_some_and(Comment::is_by_a_maintainer)
         };
         let mut positions: Vec<usize> = (0..self.comments.len()).rev().collect();
-        positions
-            .sort_by_key(|position| (!is_maintainers(*position), !is_maintainers(position + 1)));
+        positions.sort_by_key(|position| {
+            let is_own = is_maintainers(*position);
+            (!is_own, !is_own && !is_maintainers(position + 1))
+        });
         positions
     }
 }

@@ -14,6 +14,7 @@ pub(crate) enum Purpose {
     Test,
     Code,
     Review,
+    Message,
     #[strum(serialize = "command")]
     CommandReview,
     Other,
