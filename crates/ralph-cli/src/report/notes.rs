@@ -38,7 +38,9 @@ pub(super) fn reviewer_notes(run: &Run, intent: &Intent) -> Vec<String> {
     }
     if intent.image_count() > 0 {
         let images = plural(intent.image_count(), "image");
-        notes.push(format!("The model could not see the issue's {images}"));
+        notes.push(format!(
+            "The issue has {images}, which the model could not see"
+        ));
     }
     if let Some(command) = &run.results.start_command {
         notes.push(format!("Start the app with `{command}`"));

@@ -383,6 +383,34 @@ fn changed_lines_are_formatted_and_only_a_new_complaint_fails_the_build() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
+fn a_module_with_a_stub_is_checked_by_its_stub() {
+    let site = calculator();
+    site.write("mypy.ini", "[mypy]\nstrict = true\n");
+    site.write("calc.pyi", "def half(n: int) -> int: ...\n");
+    site.commit_all();
+    site.link_tools(".venv", "linters");
+    site.try_once(&doubler()).exits(0);
+    site.ralph(&["report", "--markdown"])
+        .says("mypy: no new complaint on 1 changed file");
+}
+
+#[test]
+fn old_complaints_stay_old_however_many_there_are() {
+    let mut site = calculator();
+    site.write(".flake8", "");
+    // Each complaint names the file's size, so all of them move with a change.
+    let complaints =
+        "size=$(wc -c < \"$1\"); seq 20000 | sed \"s/.*/$1:$size: old complaint &/\"; exit 1";
+    site.write_script("tools/flake8", complaints);
+    site.commit_all();
+    site.put_on_path(site.folder.join("tools"));
+    site.try_once(&doubler()).exits(0);
+    site.ralph(&["report", "--markdown"])
+        .says("flake8: no new complaint");
+}
+
+#[test]
 fn a_fix_for_just_the_reported_call_is_not_verified() {
     let pairs = ["mean([1, 2]), 1.5"];
     let special_case = edit(

@@ -40,7 +40,7 @@ fn a_pull_request_tells_of_the_work_and_not_of_the_greetings() {
 
     - `unittest`: 2 passed
     - New or changed in `test_double.py`: `test_double`
-    - Tests written without sight of the code, and not committed: 2 of 2 passed
+    - Further tests, written from the request without seeing the code (not committed): 2 of 2 passed
     - ruff: no new complaint on 2 changed files
 
     ### Left to look at

@@ -198,7 +198,8 @@ fn build_prompt(
     } = assignment;
     let mut tokens = task::first_message_allowance(agent, Role::Coder);
     let query = Query::new(&assignment.sentences.join("\n"));
-    let letters = if brief.shows_whole_intent(&tokens) {
+    // In a thread, a sentence is hard to find again, and a decision often stands at its end.
+    let letters = if brief.shows_whole_intent(&tokens) && brief.intent.thread.is_none() {
         SHOWN_LETTERS
     } else {
         usize::MAX

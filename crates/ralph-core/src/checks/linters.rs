@@ -85,7 +85,7 @@ pub(crate) fn describe_results(
         };
         let files = plural(finding.file_count, "changed file");
         let result = match finding.new_complaints.map(|complaints| complaints.len()) {
-            None => "could not run".to_owned(),
+            None => "not run, since it is not installed or does not start".to_owned(),
             Some(0) => format!("no new complaint on {files}"),
             Some(count) => format!("{} on {files}", plural(count, "new complaint")),
         };
@@ -151,10 +151,15 @@ fn run(
     let command = linter.command.replace("{files}", &files.join(" "));
     let result = checker.cached(tree, &command, |checker| {
         build::enter_set_up(checker, tree)?;
-        let script = format!("set -o pipefail; {command}");
+        // A job's own output is cut if it is long. The cut would move, and so make old complaints look new.
+        let script = format!("set -o pipefail; ({command}) > \"$TMPDIR/complaints\" 2>&1");
         let time = checker.settings().test_time;
         let outcome = checker.executor.run(&script, time)?;
-        Ok(CheckResult::from_outcome(linter.name, outcome))
+        let output = checker.executor.read_temporary_file("complaints");
+        Ok(CheckResult {
+            output: String::from_utf8_lossy(&output.unwrap_or_default()).into_owned(),
+            ..CheckResult::from_outcome(linter.name, outcome)
+        })
     })?;
     let complaints = parse_complaints(&result.output);
     if !result.passed && complaints.is_empty() {

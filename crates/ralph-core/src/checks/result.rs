@@ -27,6 +27,8 @@ pub(crate) struct CheckResult {
     /// For each test that does not pass, if the runner says why.
     pub case_errors: BTreeMap<String, CaseError>,
     pub unrunnable: Vec<UnrunnableSuite>,
+    /// The suites that gave `cases`, if they ran whole.
+    pub suite_titles: Vec<String>,
     pub millis: u64,
     pub ran_out_of_time: bool,
     /// This is the result of the `setup` command, and no build ran after it.
@@ -92,6 +94,7 @@ impl CheckResult {
             joined.cases.extend(result.cases);
             joined.case_errors.extend(result.case_errors);
             joined.unrunnable.extend(result.unrunnable);
+            joined.suite_titles.extend(result.suite_titles);
             joined.millis += result.millis;
             joined.ran_out_of_time |= result.ran_out_of_time;
         }

@@ -63,7 +63,13 @@ fn find_idle_tests(
         idle.push(test);
     }
 
-    let mut blocking_names = BTreeSet::new();
+    // A skipped test that now fails turns the suite red, whatever it names.
+    let mut blocking_names: BTreeSet<&str> = BTreeSet::new();
+    for name in after.names_of(TestOutcome::Failed) {
+        if before.cases.get(name) == Some(&TestOutcome::Skipped) {
+            blocking_names.insert(name);
+        }
+    }
     if !changed.is_empty() && !idle.is_empty() {
         let results = Results::new(&cases, &idle);
         let sources = Sources::from_tree(base);

@@ -11,6 +11,8 @@ use super::{Intent, Requirement, bug_report, path_lists, prose};
 
 /// A longer text is assumed to describe more than one commit's worth of work.
 pub(super) const MAX_SINGLE_JOB_BYTES: usize = 10_000;
+pub(super) const WHOLE_TEXT_REMARK: &str =
+    "No list of requirements was found, so the whole text is the requirement";
 
 /// If another section lists the work, "System requirements" says what the program runs on, and not what it does.
 pub(super) fn mark_platform_as_constraints(sections: &mut [Section]) {
@@ -226,8 +228,7 @@ fn join_prose(blocks: &[&Block], intent: &mut Intent) -> Option<Work> {
         intent.background.extend(prose::shorten(&mut paragraphs));
     }
     intent.is_from_prose = true;
-    let remark = "No list of requirements was found, so the whole text is the requirement";
-    intent.remarks.push(remark.to_owned());
+    intent.remarks.push(WHOLE_TEXT_REMARK.to_owned());
     let text = paragraphs.join("\n\n").trim().to_owned();
     Some(Requirement::open(text).into())
 }

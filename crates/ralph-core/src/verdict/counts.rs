@@ -41,17 +41,12 @@ fn suite_counts(checker: &mut Checker, head: &Snapshot) -> Result<Option<String>
     if counts.is_empty() {
         return Ok(None);
     }
-    let suites: Vec<String> = checker
-        .toolchain
-        .suites_with_commands(head)
-        .iter()
-        .map(|(suite, _)| suite.title())
-        .collect();
-    Ok(Some(format!(
-        "{}: {}",
-        suites.join(", "),
-        counts.join(", ")
-    )))
+    let suites = if ran.suite_titles.is_empty() {
+        "The tests nearest to the change".to_owned()
+    } else {
+        ran.suite_titles.join(", ")
+    };
+    Ok(Some(format!("{suites}: {}", counts.join(", "))))
 }
 
 /// A line for each file with tests that the model wrote.
@@ -83,7 +78,7 @@ fn reading_counts(readings: &[SecondReading]) -> Option<String> {
     let ran = passed + checks.iter().filter_map(|check| check.failure()).count();
     (ran > 0).then(|| {
         format!(
-            "Tests written without sight of the code, and not committed: {passed} of {ran} passed"
+            "Further tests, written from the request without seeing the code (not committed): {passed} of {ran} passed"
         )
     })
 }

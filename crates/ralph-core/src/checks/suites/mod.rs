@@ -82,6 +82,7 @@ fn run_whole(checker: &mut Checker, tree: &Snapshot, time: Duration) -> Result<R
                 let users_tree = &checker.executor.site.users_tree;
                 result.unrunnable.extend(missed_tests(suite, tree, users_tree));
             }
+            result.suite_titles = vec![suite.title()];
             results.push(result);
         }
         // A Makefile often runs the same tests as another suite, through a tool that is not installed.

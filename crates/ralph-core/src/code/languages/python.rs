@@ -51,7 +51,15 @@ pub(crate) static PYTHON: Language = Language {
             name: "mypy",
             signs: r"mypy\.ini|\[(tool\.)?mypy",
             role: LinterRole::ChecksProject,
-            command: "mypy --no-pretty 2>/dev/null; [ $? -lt 2 ] || mypy --no-pretty {files}",
+            // Without files in its settings, mypy gets the changed ones. A stub stands for its module, as in a package.
+            command: "mypy --no-pretty 2>/dev/null; [ $? -lt 2 ] || { set --; for path in {files}; do \
+                [ -f \"$path\"i ] && path=\"$path\"i; set -- \"$@\" \"$path\"; done; mypy --no-pretty \"$@\"; }",
+        },
+        Linter {
+            name: "flake8",
+            signs: r"\.flake8|\[flake8\]",
+            role: LinterRole::ChecksFiles,
+            command: "flake8 {files}",
         },
     ],
     resolve_import,

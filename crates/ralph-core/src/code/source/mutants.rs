@@ -76,6 +76,7 @@ pub(crate) fn find_mutants(path: &str, source: &str, lines: &[Range<usize>]) -> 
         if !matches!(mark.name, "operator" | "literal")
             || !is_inside_any(&range, lines)
             || is_inside_any(&range, &comments)
+            || is_in_a_type(mark.node)
         {
             continue;
         }
@@ -104,6 +105,12 @@ fn is_inside_any(inner: &Range<usize>, ranges: &[Range<usize>]) -> bool {
         .any(|outer| outer.start <= inner.start && inner.end <= outer.end)
 }
 
+/// A type annotation does not run, so no test can notice a change to it.
+fn is_in_a_type(node: Node) -> bool {
+    let mut ancestors = std::iter::successors(node.parent(), Node::parent);
+    ancestors.any(|node| matches!(node.kind(), "type" | "type_annotation"))
+}
+
 /// The swap of an operator or a truth value, or the next integer.
 fn wrong_operator_or_value(text: &str) -> Option<String> {
     if let Some((_, swapped)) = SWAPS.iter().find(|(original, _)| *original == text) {
@@ -125,11 +132,13 @@ mod tests {
     use super::{find_changes, find_mutants};
 
     #[test]
-    fn the_wording_of_an_error_is_not_mutated() {
+    fn neither_a_type_nor_the_wording_of_an_error_is_mutated() {
         let table = [
             ("a.py", "raise ValueError('no dots here')\n", 0),
             ("a.js", "throw new Error('no dots here');\n", 0),
             ("a.py", "print('no dots here')\n", 1),
+            ("a.py", "def f(a: int | None): return a | b\n", 1),
+            ("a.ts", "let a: 1 | 2 = b;\n", 0),
         ];
         for (path, source, count) in table {
             let whole = 0..source.len();

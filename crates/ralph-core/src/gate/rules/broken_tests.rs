@@ -21,6 +21,7 @@ pub(crate) fn check(gate: &mut Gate) -> Result<Option<Rejection>> {
         changed_tests: &gate.changed_tests,
         renames: &gate.renames,
         changes_test_files: gate.diff.paths.iter().any(|path| is_test(path)),
+        finishes_intent: gate.step.is_whole_intent && gate.step.finishes_goal,
     };
     let regressions = comparison.regressions();
     regression::reject(gate, &regressions)
@@ -35,6 +36,8 @@ struct Comparison<'a> {
     changed_tests: &'a [ChangedTest],
     renames: &'a Renames,
     changes_test_files: bool,
+    /// No later step is to come that could mend a test which this one makes run.
+    finishes_intent: bool,
 }
 
 impl Comparison<'_> {
@@ -62,6 +65,16 @@ impl Comparison<'_> {
                 self.changes_test_files || self.before.passed && is_load_failure(name);
             if !self.before.cases.contains_key(name) && is_its_fault {
                 found.push(self.regression(name, "fails"));
+            }
+            // Such as a test that is marked as expected to fail, and whose fault is now mended.
+            if self.finishes_intent && self.before.cases.get(name) == Some(&TestOutcome::Skipped) {
+                found.push(Regression {
+                    may_be_chance: true,
+                    ..self.regression(
+                        name,
+                        "was skipped or expected to fail, and now fails the suite",
+                    )
+                });
             }
         }
         found
@@ -135,6 +148,7 @@ mod tests {
             (("m::a", Passed), ("m::a", Skipped), true),
             (("m::a", Passed), ("m::b", Passed), true),
             (("m::a", Failed), ("m::a", Failed), false),
+            (("m::a", Skipped), ("m::a", Failed), true),
             (("m::flaky", Failed), ("m::flaky", Failed), true),
             (("m::a[row0]", Passed), ("m::a[row1]", Passed), false),
             (("m::half", Passed), ("m::halve", Passed), false),
@@ -154,6 +168,7 @@ mod tests {
                 changed_tests: &[],
                 renames: &renames,
                 changes_test_files: false,
+                finishes_intent: true,
             };
             let found = comparison.regressions();
             assert_eq!(!found.is_empty(), is_regression, "{before:?}, {after:?}");

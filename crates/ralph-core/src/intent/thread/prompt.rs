@@ -58,7 +58,10 @@ impl Thread {
             .map(|position| &self.comments[position])
             .collect();
         let omission = describe_omission(&left_out, is_clipped);
-        let mut parts = vec![format!("# {}", self.title), body];
+        // Many changelogs cite the issue.
+        let number = self.number.map(|number| format!(" (issue #{number})"));
+        let heading = format!("# {}{}", self.title, number.unwrap_or_default());
+        let mut parts = vec![heading, body];
         if !self.comments.is_empty() {
             parts.push("## Comments on the issue".to_owned());
         }

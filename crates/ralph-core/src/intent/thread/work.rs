@@ -133,6 +133,9 @@ fn read_body(title: &str, text: &str, labels: &Labels) -> Result<Intent> {
     let mut sections = markdown::read_sections("the issue", text, &mut body)?;
     body.drop_untrusted_directives(&mut sections);
     sort::sort_sections(&sections, labels, &mut body);
+    // The body is never all of a thread's work.
+    body.remarks
+        .retain(|remark| remark != sort::WHOLE_TEXT_REMARK);
     Ok(body)
 }
 
