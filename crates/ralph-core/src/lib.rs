@@ -50,7 +50,7 @@ pub use state::{
     Notice, Question, RequirementReport, Results, Run, ScoreEntry, State, Status, UserInput,
     Verdict,
 };
-pub use text::{decode, one_line, plural, printable, read_text};
+pub use text::{decode, fenced, one_line, plural, printable, read_text};
 pub use work::Place;
 
 #[cfg(test)]

@@ -150,7 +150,7 @@ pub(crate) fn contains_any(text: &str, words: &[&str]) -> bool {
 }
 
 /// `body` as a Markdown code block. The fence is longer than any fence inside `body`.
-pub(crate) fn fenced(language: &str, body: &str) -> String {
+pub fn fenced(language: &str, body: &str) -> String {
     let mut fence_length = 3;
     for line in body.lines().map(str::trim_start) {
         let backticks = line.len() - line.trim_start_matches('`').len();

@@ -92,6 +92,8 @@ pub(crate) struct Criteria {
     pub target_score: Option<f64>,
     /// The user's files that no step may change: the intent's and the scorer's.
     pub read_only_files: Vec<String>,
+    /// A maintainer or the user has answered the intent's issue, and the model finds that they turned something down.
+    pub has_turned_down_proposal: bool,
 }
 
 impl Criteria {

@@ -73,11 +73,11 @@ fn a_bad_item_is_named_and_spoils_no_other() {
         .into_iter()
         .map(|item| item.map_or_else(|error| error.message, |intent| intent.name));
     let expected = [
-        "issue-1.pasted.md",
+        "issue-1.thread.json",
         "item 2 (#2): it has no title",
         "item 3 (#3 C): the text is larger than 1 MiB",
         "item 4 (#4 D): its status is not planned",
-        "issue-5.pasted.md",
+        "issue-5.thread.json",
     ];
     assert_eq!(Vec::from_iter(outcomes), expected);
 }

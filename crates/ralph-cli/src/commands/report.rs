@@ -10,7 +10,7 @@ pub(super) fn report_one(project: &Project, args: &ReportArgs) -> Result<u8> {
     if args.markdown {
         terminal::print_raw(&printable(&report::pull_request_text(project, &run)));
     } else if args.title {
-        terminal::say(&report::pull_request_title(project, &run));
+        terminal::say(&project.runs().title_of(&run));
     } else {
         let path = report::write_run_page(project, &run, args.output.clone())?;
         terminal::say(&path.display().to_string());

@@ -1,6 +1,6 @@
 //! Writes text from a model, an issue or a file as Markdown that shows just that text, and notifies nobody.
 
-use ralph_core::{one_line, without_pings};
+use ralph_core::{fenced, one_line, without_pings};
 
 use crate::view::indent;
 
@@ -47,25 +47,49 @@ fn escape(text: &str) -> String {
     escaped
 }
 
-/// A paragraph of a commit message. Its wrapped lines are joined, since a forge would keep each line end.
-pub(super) fn paragraph(text: &str) -> String {
-    if text.starts_with([' ', '\t']) || text.contains("```") {
-        let lines: Vec<&str> = text.lines().filter(|it| !it.starts_with("```")).collect();
-        return code_block(&lines.join("\n"));
+/// The body of a commit message, with its lists and its code. Wrapped lines are joined, since a forge keeps line ends.
+pub(super) fn prose(text: &str) -> String {
+    let mut parts = Vec::new();
+    for (index, part) in format!("\n{text}").split("\n```").enumerate() {
+        // The rest of a fence's own line is no content.
+        let (_, content) = part.split_once('\n').unwrap_or_default();
+        let is_code = index % 2 == 1;
+        if is_code {
+            parts.push(fenced("", content));
+        } else {
+            parts.extend(content.split("\n\n").map(paragraph));
+        }
     }
-    let text = format!("\n{text}").replace("\n* ", "\n- ");
-    let mut parts = text.split("\n- ");
-    let mut lines = Vec::from_iter(parts.next().map(line));
-    lines.retain(|lead| !lead.is_empty());
-    lines.extend(parts.map(|item| format!("- {}", line(item))));
+    parts.retain(|part| !part.is_empty());
+    parts.join("\n\n")
+}
+
+fn paragraph(text: &str) -> String {
+    if text.starts_with("    ") {
+        return fenced("", text);
+    }
+    // Each entry is the marker of an item, or none, and the words that follow it.
+    let mut entries: Vec<(&str, String)> = vec![("", String::new())];
+    for written in text.lines().map(str::trim) {
+        match (written.split_once(' '), entries.last_mut()) {
+            (Some((marker, words)), _) if is_list_marker(marker) => {
+                entries.push((marker, words.to_owned()));
+            }
+            (_, Some((_, words))) => *words += &format!(" {written}"),
+            (_, None) => {}
+        }
+    }
+    let lines: Vec<String> = entries
+        .iter()
+        .map(|(marker, words)| format!("{marker} {}", line(words)).trim().to_owned())
+        .filter(|text| !text.is_empty())
+        .collect();
     lines.join("\n")
 }
 
-/// `text` in a fence that nothing in it can close.
-pub(super) fn code_block(text: &str) -> String {
-    let longest_run = text.split(|it| it != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(3.max(longest_run + 1));
-    format!("{fence}\n{}\n{fence}", text.trim_matches('\n'))
+fn is_list_marker(word: &str) -> bool {
+    let number = word.strip_suffix(['.', ')']);
+    matches!(word, "-" | "*") || number.is_some_and(|number| number.parse::<u8>().is_ok())
 }
 
 /// A heading with a list of `items`, which are Markdown already. It is empty if there are none.
@@ -101,14 +125,18 @@ mod tests {
     }
 
     #[test]
-    fn a_paragraph_keeps_its_list_and_its_code() {
+    fn a_message_keeps_its_lists_and_its_code() {
         let table = [
             ("It was\nlost.", "It was lost."),
-            ("So:\n- one\n  more\n* two", "So:\n- one more\n- two"),
+            ("So:\n1. one\n  more\n2. two", "So:\n1. one more\n2. two"),
+            (
+                "So:\n```py\na\n\nb\n```\nDone.",
+                "So:\n\n```\na\n\nb\n```\n\nDone.",
+            ),
             ("    f(`a`)", "```\n    f(`a`)\n```"),
         ];
         for (text, expected) in table {
-            assert_eq!(paragraph(text), expected);
+            assert_eq!(prose(text), expected);
         }
     }
 }

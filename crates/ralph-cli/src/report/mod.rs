@@ -12,5 +12,5 @@ mod run_page;
 mod usage;
 
 pub(crate) use overview::write_overview_page;
-pub(crate) use pull_request::{pull_request_text, pull_request_title};
+pub(crate) use pull_request::pull_request_text;
 pub(crate) use run_page::write_run_page;

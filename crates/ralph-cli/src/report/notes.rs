@@ -17,7 +17,9 @@ pub(super) fn reviewer_notes(run: &Run, intent: &Intent) -> Vec<String> {
     {
         notes.push(format!("The run ended early: {reason}"));
     }
-    if let Some(handover) = &run.handover {
+    if let Some(handover) = &run.handover
+        && run.open_questions().next().is_none()
+    {
         notes.push(format!("What still fails: {}", handover.failure));
     }
     for notice in &run.results.notices {
@@ -32,7 +34,9 @@ pub(super) fn reviewer_notes(run: &Run, intent: &Intent) -> Vec<String> {
     for test in &run.results.flaky {
         notes.push(format!("Flaky before the run: {test}"));
     }
-    notes.extend(run.results.caveats.iter().cloned());
+    for caveat in &run.results.caveats {
+        notes.push(format!("Note: {caveat}"));
+    }
     for constraint in &intent.constraints {
         notes.push(format!("No test is tied to the constraint: {constraint}"));
     }

@@ -1,37 +1,20 @@
-//! The title and the text of a pull request. They are written from the work, and do not repeat the issue.
+//! The text of a pull request. It is written from the work, and does not repeat the issue.
 
 use ralph_core::{
-    Intent, Project, RequirementReport, Run, Verdict, explanation_in, one_line, plural,
-    without_closing, without_pings,
+    Intent, Project, RequirementReport, Run, Verdict, explanation_in, fenced, one_line, plural,
+    without_closing,
 };
 
-use super::markdown::{code_block, line, paragraph, section};
+use super::markdown::{line, prose, section};
 use super::notes::reviewer_notes;
 
-const MAX_TITLE_CHARS: usize = 100;
 const MAX_REQUIREMENT_CHARS: usize = 400;
-
-pub(crate) fn pull_request_title(project: &Project, run: &Run) -> String {
-    let intent = project.runs().intent_of(run).unwrap_or_default();
-    let described = description(run).and_then(|message| message.lines().next());
-    // A commit's subject follows the project's style. The user's own heading fits several commits better.
-    let title = match (described, run.git.commits.as_slice()) {
-        (Some(subject), _) => subject,
-        (None, [only]) => &only.subject,
-        (None, [first, ..]) if !intent.has_title() || run.issue_number().is_some() => {
-            &first.subject
-        }
-        (None, _) => &run.title,
-    };
-    let title = one_line(title, MAX_TITLE_CHARS);
-    without_pings(&without_closing(&title, closed_issue(run)))
-}
 
 pub(crate) fn pull_request_text(project: &Project, run: &Run) -> String {
     let intent = project.runs().intent_of(run).unwrap_or_default();
     let mut parts = describe_changes(project, run);
     if let Some(number) = run.issue_number() {
-        let relation = if closed_issue(run).is_some() {
+        let relation = if run.closed_issue().is_some() {
             "Closes"
         } else {
             "Part of"
@@ -43,30 +26,13 @@ pub(crate) fn pull_request_text(project: &Project, run: &Run) -> String {
     parts.push(section("Checks", &check_items(run)));
     parts.push(section("Left to look at", &open_items(run, &intent)));
     parts.retain(|part| !part.is_empty());
-    without_closing(&parts.join("\n\n"), closed_issue(run)) + "\n"
-}
-
-fn closed_issue(run: &Run) -> Option<u64> {
-    if run.status.is_finished() {
-        run.issue_number()
-    } else {
-        None
-    }
-}
-
-/// The model's message for all commits together, unless the branch has moved since.
-fn description(run: &Run) -> Option<&str> {
-    let description = run.results.description.as_ref()?;
-    (description.head == run.git.head).then_some(&description.message)
+    without_closing(&parts.join("\n\n"), run.closed_issue()) + "\n"
 }
 
 /// What has changed and why, in paragraphs.
 fn describe_changes(project: &Project, run: &Run) -> Vec<String> {
-    if let Some(message) = description(run) {
-        return explanation_in(message)
-            .iter()
-            .map(|it| paragraph(it))
-            .collect();
+    if let Some(message) = run.description() {
+        return vec![prose(&explanation_in(message))];
     }
     let mut paragraphs = Vec::new();
     for commit in &run.git.commits {
@@ -74,7 +40,7 @@ fn describe_changes(project: &Project, run: &Run) -> Vec<String> {
             paragraphs.push(format!("**{}** ({:.7})", line(&commit.subject), commit.id));
         }
         let (message, _patch) = ralph_core::show_commit(project, &commit.id).unwrap_or_default();
-        paragraphs.extend(explanation_in(&message).iter().map(|it| paragraph(it)));
+        paragraphs.push(prose(&explanation_in(&message)));
     }
     paragraphs
 }
@@ -113,7 +79,11 @@ fn requirement_items(run: &Run, intent: &Intent) -> Vec<String> {
         let text = one_line(&requirement.text, MAX_REQUIREMENT_CHARS);
         let mut item = format!("[{tick}] {} ({})", line(&text), line(basis));
         for clause in &requirement.clauses {
-            let Some(check) = &clause.check else { continue };
+            let check = match &clause.check {
+                Some(check) => check,
+                None if clause.set_aside => continue,
+                None => "not tested",
+            };
             // The only sentence of a requirement is not repeated.
             if requirement.clauses.len() == 1 {
                 item += &format!("\n- {}", line(check));
@@ -152,9 +122,9 @@ fn describe_shortfall(requirement: &RequirementReport, name: &str) -> Option<Str
         .filter(|clause| clause.check.is_none() && !clause.set_aside)
         .count();
     if untested > 0 {
-        let sentences = plural(requirement.clauses.len(), "sentence");
+        let sentences = plural(untested, "sentence");
         reasons.push(format!(
-            "no independent test covers {untested} of its {sentences}"
+            "it has {sentences} that no independent test covers"
         ));
     }
     if reasons.is_empty() {
@@ -176,7 +146,7 @@ fn disputes(requirement: &RequirementReport) -> Vec<String> {
     if let Some(failure) = &requirement.disagreement {
         items.push(format!(
             "The code fails a check that was written without seeing it (the second reading):\n{}",
-            code_block(failure)
+            fenced("", failure)
         ));
     }
     if let Some(objection) = &requirement.objection {
@@ -188,7 +158,7 @@ fn disputes(requirement: &RequirementReport) -> Vec<String> {
     for failure in &requirement.outvoted {
         items.push(format!(
             "Two separate solutions and a review by the model outvoted this check, so it does not count:\n{}",
-            code_block(failure)
+            fenced("", failure)
         ));
     }
     items

@@ -247,10 +247,9 @@ fn a_pull_requests_text_is_alone_on_the_output_and_stays_text() {
         .exits(0)
         .says("- [x] `greet.sh NAME` greets")
         .stdout;
-    assert!(text.starts_with("## `greet.sh NAME` greets"), "{text}");
+    assert!(text.starts_with("- Add greet.sh\n"), "{text}");
     assert!(!text.contains("@all"), "{text}");
     assert!(text.contains("\\<img"), "{text}");
-    assert!(text.contains("\\#1"), "{text}");
 }
 
 #[test]
@@ -276,7 +275,8 @@ fn a_commit_and_its_pull_request_are_named_in_the_style_of_the_history() {
         site.git(&["log", "-1", "--format=%s", "ralph/greet"]),
         "feat(cli): greet by name\n"
     );
+    site.ralph(&["report", "--title"])
+        .says("feat(cli): greet by name");
     site.ralph(&["report", "--markdown"])
-        .says("## feat(cli): greet by name")
         .says("examples: 1 of 1 passed");
 }

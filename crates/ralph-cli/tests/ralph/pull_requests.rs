@@ -26,7 +26,7 @@ fn a_pull_request_tells_of_the_work_and_not_of_the_greetings() {
     site.commit_all();
     site.put_on_path(site.folder.join("tools"));
     let body = "Hello!\n\nThanks for the library!";
-    site.start_from(&issue("Doubling", body, &[]), &server)
+    site.start_from(&issue("Doubling, which fixes #78", body, &[]), &server)
         .exits(5);
 
     assert_eq!(site.ralph(&["report", "--title"]).stdout, "Add double(n)\n");
@@ -45,10 +45,12 @@ fn a_pull_request_tells_of_the_work_and_not_of_the_greetings() {
 
     ### Left to look at
 
-    - Compare the change with the issue by hand: no independent test covers 2 of its 3 sentences
-    - the spec review gave an answer that could not be read, so it approved nothing
+    - Compare the change with the issue by hand: it has 2 sentences that no independent test covers
+    - Note: the spec review gave an answer that could not be read, so it approved nothing
     ");
     assert!(log(&site).contains("fixes the issue #77 for @\u{200b}someone"));
+    site.ralph(&["merge", "--squash"]).exits(0);
+    assert_eq!(site.git(&["log", "-1", "--format=%s"]), "Add double(n)\n");
 }
 
 #[test]

@@ -100,7 +100,7 @@ fn a_bad_item_or_file_is_reported_and_the_others_are_queued() {
         .exits(0)
         .says("Not queued: there is no absent.md")
         .says("Not queued: item 1 (#1): it has no title")
-        .says("1. issue-2.pasted.md  waiting\n2. one.md  waiting");
+        .says("1. issue-2.thread.json  waiting\n2. one.md  waiting");
 }
 
 #[test]
@@ -287,7 +287,10 @@ fn a_list_of_issues_becomes_runs_and_merge_all_leaves_the_one_that_conflicts() {
         .exits(0)
         .says("3. issue-3");
     // The first and the third both make `shared.sh`.
-    let server = Server::coding_by(|request| {
+    let server = Server::new(|request| {
+        if request.purpose != Purpose::Code {
+            return text("set aside: 1");
+        }
         let name = wanted_name(request);
         if name == "two" {
             return answer(request);

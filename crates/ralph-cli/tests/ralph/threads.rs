@@ -52,10 +52,13 @@ fn a_sketch_that_a_maintainer_turned_down_blocks_nothing_and_is_reported() {
 
 #[test]
 fn an_example_that_nobody_turned_down_is_shown_to_the_coder_once_and_then_left_to_the_user() {
-    let checks = code_block(&double_checks("1", "2-4"));
+    let checks = code_block(&double_checks("1", "2-5"));
     let server = Server::coding_and_checking(vec![submit_double("Add double(n)")], checks);
     calculator()
-        .start_from(&issue("Undo a half", SKETCH, &[]), &server)
+        .start_from(
+            &issue("Undo a half", SKETCH, &[("OWNER", "Patches are welcome.")]),
+            &server,
+        )
         .exits(5)
         .says("1 verified; does not pass the issue's example");
     let coding = server.requests(Purpose::Code);
@@ -122,8 +125,12 @@ fn only_a_maintainers_comment_is_news_and_thanks_leave_the_run_done() {
     night(&[("NONE", "+1")]).says("no news");
     assert_eq!(server.all_requests().len(), requests);
 
-    let comments = [("NONE", "+1"), ("OWNER", "Thank you all.")];
+    let comments = [
+        ("NONE", "It works for me now."),
+        ("OWNER", "Thank you all."),
+    ];
     night(&comments).says("waiting");
+    assert!(server.has_seen("It works for me now."));
     assert_eq!(site.status()["requirements"][1]["text"], "Thank you all.");
     assert_eq!(site.commit_count(), 1);
     night(&comments).says("no news");

@@ -140,7 +140,7 @@ fn a_pasted_issues_directives_are_shown_and_not_obeyed() {
         .exits(3)
         .says("Not obeyed, since it came on standard input: May change")
         .says("test_half");
-    site.ralph_with_input(&issue, &["start", "-", "--server", &doubler().url])
-        .exits(0);
+    let server = Server::coding_and_checking(vec![submit_double("Add it")], text("set aside: 1"));
+    site.start_from(&issue, &server).exits(0);
     site.ralph(&["report", "--markdown"]).says("Closes #12.");
 }

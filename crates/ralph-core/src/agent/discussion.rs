@@ -47,7 +47,7 @@ pub(crate) fn ask(agent: &mut Agent, brief: &Brief) -> Result<Option<Discussion>
             .map(|text| one_line(text, MAX_PROPOSAL_CHARS))
             .filter(|text| !text.is_empty())
             .collect(),
-        text: fingerprint(&brief.intent.text()),
+        fingerprint: fingerprint(&brief.intent.text()),
     }))
 }
 

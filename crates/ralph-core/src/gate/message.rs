@@ -54,13 +54,13 @@ pub(super) fn write(
     forge_text::without_pings(&forge_text::without_closing(&message, own_issue))
 }
 
-/// The paragraphs of a commit's message between its subject and its checks.
-pub fn explanation_in(message: &str) -> Vec<String> {
+/// What a commit's message says between its subject and its checks.
+pub fn explanation_in(message: &str) -> String {
     let paragraphs = message.trim().split("\n\n").skip(1);
-    paragraphs
+    let explanation: Vec<&str> = paragraphs
         .take_while(|text| !text.starts_with(NOW_PASSING) && !text.starts_with(NO_CHECK))
-        .map(str::to_owned)
-        .collect()
+        .collect();
+    explanation.join("\n\n")
 }
 
 /// False if the summary's first line says nothing, like "Done." or "Here is the fix:".
@@ -87,7 +87,13 @@ pub(crate) fn tidy_summary(summary: &str) -> String {
         };
     }
     let subject = one_line(subject.trim_end_matches(['.', ';']), LONGEST_SUBJECT);
-    if body.is_empty() || body.ends_with(':') {
+    // Such a last line introduces code that is not part of the summary.
+    if body.ends_with(':') {
+        body = body
+            .rsplit_once('\n')
+            .map_or("", |(rest, _)| rest.trim_end());
+    }
+    if body.is_empty() {
         return subject;
     }
     let options = textwrap::Options::new(LINE_WIDTH)
@@ -161,6 +167,10 @@ mod tests {
                 Some(format!("Fix the sign of `triple`\n\n{reason}")),
             ),
             ("符号を保つ".to_owned(), Some("符号を保つ".to_owned())),
+            (
+                "Add it\n\nWhy.\nLike so:".to_owned(),
+                Some("Add it\n\nWhy.".to_owned()),
+            ),
             ("Done.".to_owned(), None),
             ("Here is the fix:".to_owned(), None),
             (String::new(), None),
@@ -173,13 +183,13 @@ mod tests {
 
     #[test]
     fn the_explanation_is_what_stands_between_the_subject_and_the_checks() {
-        let table: [(&str, &[&str]); 3] = [
+        let table = [
             (
                 "Greet\n\nWhy.\n\nHow.\n\nNow passing:\n- a\n",
-                &["Why.", "How."],
+                "Why.\n\nHow.",
             ),
-            (&format!("Greet\n\n{NO_CHECK}\n\nSigned-off-by: A"), &[]),
-            ("Greet\n", &[]),
+            (&format!("Greet\n\n{NO_CHECK}\n\nSigned-off-by: A"), ""),
+            ("Greet\n", ""),
         ];
         for (message, expected) in table {
             assert_eq!(explanation_in(message), expected);

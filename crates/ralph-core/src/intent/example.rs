@@ -17,18 +17,8 @@ pub struct ExampleBlock {
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Proposal {
     pub block: ExampleBlock,
-    pub standing: Standing,
-}
-
-/// What it means if a proposal fails in the end.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Standing {
-    /// Nobody has spoken against it, so the user must look.
-    Unanswered,
-    /// A maintainer or the user has spoken since, and may have turned it down.
-    MayBeOverruled,
-    /// It was the user's own example, until the model found that feedback overrules it. The user must look.
-    Withdrawn,
+    /// It was the user's own example, until the model found that feedback overrules it.
+    pub is_withdrawn: bool,
 }
 
 /// A command and the result that it must give.

@@ -1,6 +1,6 @@
 //! The feedback of `ralph revise`. Each piece becomes a requirement that overrides the earlier ones.
 
-use super::example::{Proposal, Standing};
+use super::example::Proposal;
 use super::markdown::read_sections;
 use super::revision::{Revision, Source};
 use super::section::Section;
@@ -21,9 +21,6 @@ impl Intent {
         let mut feedback = Self::default();
         let sections = read_sections("the feedback", text, &mut feedback)?;
 
-        for proposal in &mut self.proposals {
-            proposal.standing = Standing::MayBeOverruled;
-        }
         // A transcript in a comment or a log often shows the fault, so it is no example.
         let is_plain = matches!(revision.source(), None | Some(Source::Text));
         if is_plain {
@@ -82,7 +79,7 @@ impl Intent {
         self.proposals
             .extend(withdrawn.into_iter().map(|block| Proposal {
                 block,
-                standing: Standing::Withdrawn,
+                is_withdrawn: true,
             }));
         self
     }

@@ -97,7 +97,8 @@ impl Intent {
 
     /// An intent may consist of examples alone.
     fn require_lone_examples(&mut self) {
-        if self.requirements.is_empty() && !self.example_blocks.is_empty() {
+        let has_transcripts = !self.example_blocks.is_empty() || !self.symptoms.is_empty();
+        if self.requirements.is_empty() && has_transcripts {
             let text = format!("{}\nThe examples pass.", self.title);
             self.requirements
                 .push(Requirement::open(text.trim().to_owned()));
@@ -172,7 +173,7 @@ impl Intent {
 impl Run {
     /// The intent from the texts that the run has stored, with its feedback.
     pub(crate) fn intent(&self) -> Result<Intent> {
-        self.intent_with_labels(&Labels::default())
+        self.intent_with_labels(&Labels::default().with_feedback(&self.input.revisions))
     }
 
     /// Like `intent`, with the labels of `reading`.

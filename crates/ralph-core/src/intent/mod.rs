@@ -46,8 +46,8 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use example::Proposal;
 pub use example::{Example, ExampleBlock};
-pub(crate) use example::{Proposal, Standing};
 use left_out::LeftOut;
 pub(crate) use markup::{code_spans, without_fenced_blocks};
 pub(crate) use names::{code_names, named_paths};
@@ -218,7 +218,7 @@ impl Intent {
     }
 
     /// A name for the text that a requirement is made of, if that text is prose, with greetings and asides.
-    /// `None` for an item of the user's list, and for the user's own feedback.
+    /// `None` for the user's own requirements and feedback.
     pub fn name_of_prose(&self, requirement: usize) -> Option<&'static str> {
         match self.feedback_of(requirement).map(Revision::source) {
             Some(None) => None,
@@ -227,7 +227,10 @@ impl Intent {
             Some(Some(Source::Review)) => Some("the review"),
             Some(Some(Source::Issue)) => Some("the issue's later comments"),
             None if self.is_from_thread(requirement) => Some("the issue"),
-            None => self.is_from_prose.then_some("the intent"),
+            None if self.is_from_prose && (self.is_pasted || self.is_bug_report) => {
+                Some("the report")
+            }
+            None => None,
         }
     }
 

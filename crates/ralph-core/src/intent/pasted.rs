@@ -32,6 +32,15 @@ impl Run {
             .iter()
             .find_map(|path| parse_issue_number(path.file_name()?.to_str()?))
     }
+
+    /// The issue that the run's work closes. Unfinished work closes none.
+    pub fn closed_issue(&self) -> Option<u64> {
+        if self.status.is_finished() {
+            self.issue_number()
+        } else {
+            None
+        }
+    }
 }
 
 fn parse_issue_number(file_name: &str) -> Option<u64> {

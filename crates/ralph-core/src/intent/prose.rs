@@ -2,6 +2,8 @@
 
 use std::cmp::Reverse;
 
+use unicode_segmentation::UnicodeSegmentation;
+
 use crate::text::clip_middle;
 
 /// Small enough that a requirement and its code fit together in a context window of 4,096 tokens.
@@ -29,7 +31,9 @@ pub(super) fn split_under_heading(heading: &str, paragraphs: &[String]) -> Vec<S
             current += part;
         }
     }
-    pieces.push(current);
+    if pieces.is_empty() || !current.trim().is_empty() {
+        pieces.push(current);
+    }
     pieces
         .iter()
         .map(|piece| format!("{heading}\n{piece}").trim().to_owned())
@@ -40,8 +44,16 @@ fn cut_if_too_long(paragraph: &str) -> Vec<&str> {
     if paragraph.len() <= MAX_PIECE_BYTES {
         return vec![paragraph];
     }
-    let lines = paragraph.split_inclusive('\n');
-    lines.flat_map(|line| line.split_inclusive(". ")).collect()
+    let mut parts = Vec::new();
+    for mut sentence in paragraph.split_sentence_bounds() {
+        while sentence.len() > MAX_PIECE_BYTES {
+            let (start, rest) = sentence.split_at(sentence.floor_char_boundary(MAX_PIECE_BYTES));
+            parts.push(start);
+            sentence = rest;
+        }
+        parts.push(sentence);
+    }
+    parts
 }
 
 fn is_code_block(paragraph: &str) -> bool {
@@ -106,10 +118,12 @@ mod tests {
 
     #[test]
     fn pieces_end_with_a_paragraph_or_else_with_a_sentence() {
-        let sentence = "a".repeat(998) + ". ";
+        let sentence = "A".to_owned() + &"a".repeat(997) + ". ";
         let table = [
             (vec!["a".repeat(1000); 3], vec![2002, 1000]),
             (vec![sentence.repeat(3)], vec![1999, 999]),
+            (vec!["長い本文です。".repeat(150)], vec![2499, 651]),
+            (vec!["a".repeat(5000)], vec![2500, 2500]),
         ];
         for (paragraphs, expected) in table {
             assert_eq!(lengths(&split_under_heading("", &paragraphs)), expected);

@@ -2,12 +2,13 @@
 //!
 //! Where structure does not decide what a block of text is, the model labels it. The user may correct the label.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 use strum::{Display, EnumString, IntoStaticStr};
 
+use super::revision::Revision;
 use crate::text::{fingerprint, one_line, regex};
 
 // The variants have plain comments, since a doc comment would change the schema that the model is given.
@@ -46,9 +47,14 @@ impl UndecidedBlock {
     }
 }
 
-/// The labels of blocks and transcripts, by the fingerprint of their text.
+/// What a run knows of the parts of its intent, beyond their structure.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub(crate) struct Labels(BTreeMap<String, Label>);
+pub(crate) struct Labels {
+    /// The labels of blocks and transcripts, by the fingerprint of their text.
+    by_text: BTreeMap<String, Label>,
+    /// The keys of the comments that the run has as feedback. They are not work a second time.
+    feedback_comments: BTreeSet<String>,
+}
 
 impl Labels {
     pub(crate) const FILE: &str = "reading.md";
@@ -65,12 +71,25 @@ impl Labels {
                 labels.insert(found["fingerprint"].to_owned(), label);
             }
         }
-        Self(labels)
+        Self {
+            by_text: labels,
+            feedback_comments: BTreeSet::new(),
+        }
+    }
+
+    pub(crate) fn with_feedback(mut self, revisions: &[Revision]) -> Self {
+        let keys = revisions.iter().flat_map(Revision::comments);
+        self.feedback_comments.extend(keys.cloned());
+        self
+    }
+
+    pub(super) fn is_feedback(&self, comment_key: &str) -> bool {
+        self.feedback_comments.contains(comment_key)
     }
 
     /// The label of the block with this text.
     pub(crate) fn label_for(&self, text: &str) -> Option<Label> {
-        self.0.get(&fingerprint(text)).copied()
+        self.by_text.get(&fingerprint(text)).copied()
     }
 
     /// The line of `reading.md` that gives `text` this label.

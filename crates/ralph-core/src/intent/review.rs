@@ -10,13 +10,18 @@ use crate::{Error, Result};
 
 /// The most that one piece of feedback may have. It must fit in a prompt beside its code.
 pub(crate) const MAX_FEEDBACK_BYTES: usize = 4000;
+const MAX_PROSE_BYTES: usize = 20_000;
 const MAX_LOG_LINE_BYTES: usize = 300;
 
 /// What `ralph revise -` has read.
 #[derive(Debug, PartialEq)]
 pub(crate) enum PipedFeedback {
-    /// The oldest first.
-    Comments(Vec<Comment>),
+    Review {
+        /// The oldest first.
+        comments: Vec<Comment>,
+        /// A review does not approve, and the input has no list of comments on lines.
+        lacks_line_comments: bool,
+    },
     /// The log of a failure, without the marks that a CI service puts on each line.
     Log(String),
     Text(String),
@@ -26,17 +31,33 @@ impl PipedFeedback {
     pub(crate) fn parse(input: &str) -> Result<Self> {
         if tasks::is_meant_as_json(input) {
             let values = tasks::parse_values("standard input", input)?;
-            return read_comments(&values).map(Self::Comments);
+            return Ok(Self::Review {
+                comments: read_comments(&values)?,
+                lacks_line_comments: values.iter().any(has_a_review_with_remarks)
+                    && !values.iter().any(Value::is_array),
+            });
         }
         // `gh run view --log` puts the job, the step and the time before each line.
         let line_start =
             regex!(r"(?m)^(?:[^\t\n]*\t[^\t\n]*\t)?\u{feff}?\d{4}-\d\d-\d\dT[\d:.]+Z ?");
         let has_marks = line_start.find_iter(input).count() * 2 > input.lines().count();
-        if has_marks || input.len() > MAX_FEEDBACK_BYTES {
+        if has_marks || (input.len() > MAX_FEEDBACK_BYTES && !may_be_prose(input)) {
             return Ok(Self::Log(line_start.replace_all(input, "").into_owned()));
         }
         Ok(Self::Text(input.trim().to_owned()))
     }
+}
+
+/// Prose has few digits and signs. A long text that may be prose is refused whole, since a log is cut to an excerpt.
+fn may_be_prose(text: &str) -> bool {
+    let is_of_words = |character: &char| character.is_alphabetic() || character.is_whitespace();
+    let word_characters = text.chars().filter(is_of_words).count();
+    text.len() <= MAX_PROSE_BYTES && word_characters * 100 >= text.chars().count() * 85
+}
+
+fn has_a_review_with_remarks(view: &Value) -> bool {
+    let mut reviews = view["reviews"].as_array().into_iter().flatten();
+    reviews.any(|review| review["state"] == "CHANGES_REQUESTED" || review["state"] == "COMMENTED")
 }
 
 /// Reads what `gh pr view --json reviews,comments` prints, and the lists of comments that `gh api` prints.
@@ -49,9 +70,10 @@ fn read_comments(values: &[Value]) -> Result<Vec<Comment>> {
             &value["latestReviews"],
             &value["comments"],
         ];
-        if lists.iter().any(|list| list.is_array()) {
-            items.extend(lists.into_iter().filter_map(Value::as_array).flatten());
-        } else {
+        let lists: Vec<&Vec<Value>> = lists.into_iter().filter_map(Value::as_array).collect();
+        let mut entries = lists.iter().copied().flatten();
+        items.extend(entries.clone());
+        if lists.is_empty() || entries.any(|entry| entry.get("body").is_none()) {
             return Err(Error::setup(
                 "the JSON on standard input has no reviews and no comments",
                 "Ask for them: `gh pr view 12 --json reviews,comments | ralph revise -`.",
@@ -75,7 +97,7 @@ impl Revision {
     ) -> Vec<Self> {
         let mut revisions = Vec::new();
         for comment in comments {
-            for piece in comment.to_pieces().into_iter().filter(|it| !it.is_empty()) {
+            for piece in comment.to_pieces() {
                 match revisions.last_mut() {
                     Some(Self::Piped { text, comments, .. })
                         if text.len() + piece.len() + 2 <= MAX_FEEDBACK_BYTES =>
@@ -123,7 +145,8 @@ mod tests {
 
     #[test]
     fn a_log_is_known_by_its_marks_or_its_length() {
-        let long = "ok\n".repeat(MAX_FEEDBACK_BYTES);
+        let long = "a.py::test_1 ok [12%]\n".repeat(300);
+        let prose = "Round down, please.".repeat(300);
         let table = [
             ("Round down.\n", PipedFeedback::Text("Round down.".into())),
             (
@@ -131,6 +154,7 @@ mod tests {
                 PipedFeedback::Log("FAILED a\n".into()),
             ),
             (&long, PipedFeedback::Log(long.clone())),
+            (&prose, PipedFeedback::Text(prose.clone())),
         ];
         for (input, expected) in table {
             assert_eq!(PipedFeedback::parse(input).unwrap(), expected);
@@ -148,6 +172,7 @@ mod tests {
         let texts = comments.iter().map(|comment| comment.text.as_str());
         assert_eq!(Vec::from_iter(texts), ["First", "Second", "Third"]);
         assert!(read_comments(&[json!({"title": "T", "body": "B"})]).is_err());
+        assert!(read_comments(&[json!([{"code": "E501"}])]).is_err());
     }
 
     #[test]

@@ -7,6 +7,9 @@ use crate::state::Guidance;
 use crate::text::plural;
 use crate::{Error, Result, Revision, Run, Source};
 
+const HOW_TO_GET_LINE_COMMENTS: &str = "A review may have comments on lines, which `gh pr view` leaves out. \
+    Pipe those in too: `gh api --paginate 'repos/{owner}/{repo}/pulls/NUMBER/comments'`.";
+
 /// What `ralph revise -` has made of its input.
 pub struct Revised {
     pub run: Run,
@@ -59,9 +62,16 @@ pub fn revise_from_input(project: &Project, input: &str) -> Result<Revised> {
             ));
             vec![Revision::from_log(&excerpt)]
         }
-        PipedFeedback::Comments(comments) => {
+        PipedFeedback::Review {
+            comments,
+            lacks_line_comments,
+        } => {
             let new = new_comments(project, &run, &comments)?;
-            note = Some(describe_comments(&comments, new.len()));
+            let mut text = describe_comments(&comments, new.len());
+            if lacks_line_comments {
+                text += &format!("\n{HOW_TO_GET_LINE_COMMENTS}");
+            }
+            note = Some(text);
             Revision::from_comments(Source::Review, new.into_iter())
         }
     };
@@ -74,13 +84,13 @@ pub fn revise_from_input(project: &Project, input: &str) -> Result<Revised> {
     })
 }
 
-pub(super) fn post_feedback(project: &Project, run: &Run, revisions: Vec<Revision>) -> Result<()> {
+fn post_feedback(project: &Project, run: &Run, revisions: Vec<Revision>) -> Result<()> {
     let all: Vec<Guidance> = revisions.into_iter().map(Guidance::Feedback).collect();
     project.store().inbox(&run.feature).post(&all)
 }
 
 /// The maintainers' comments that are in no feedback of `run`, and that do not wait in its inbox.
-pub(super) fn new_comments<'a>(
+fn new_comments<'a>(
     project: &Project,
     run: &Run,
     comments: &'a [Comment],

@@ -18,7 +18,14 @@ pub enum MergeStyle {
     Squash,
 }
 
-fn squash_message(run: &Run) -> String {
+fn squash_message(project: &Project, run: &Run) -> String {
+    // An issue's title is a stranger's text, and may name what was turned down.
+    let is_pasted = run.intent().is_ok_and(|intent| intent.is_pasted);
+    let title = if is_pasted {
+        project.runs().title_of(run)
+    } else {
+        run.title.clone()
+    };
     let steps: String = run
         .git
         .commits
@@ -27,7 +34,7 @@ fn squash_message(run: &Run) -> String {
         .collect();
     format!(
         "{}\n\n{steps}\nRequirements: {}.\n",
-        crate::one_line(&run.title, 72),
+        crate::one_line(&title, 72),
         run.headline()
     )
 }
@@ -124,7 +131,7 @@ fn with_squashed_run(
     settings: &ProjectSettings,
     events: &Events,
 ) -> Result<MergePlan> {
-    let message = squash_message(run);
+    let message = squash_message(project, run);
     let squashed = merge.with_run(identity, run, tip, Some(&message))?;
     if !has_hooks(project.git()?) {
         return Ok(squashed);

@@ -1,10 +1,10 @@
-//! Saves an intent that came on standard input. An issue that has a run already gives that run only its news.
+//! Saves an intent that came on standard input. An issue without news leaves its file, and so its run, as it is.
 
 use std::path::{Path, PathBuf};
 
-use super::{Project, guidance};
+use super::Project;
 use crate::intent::Thread;
-use crate::{Error, PastedIntent, Result, Revision, Run, Source, Status, write_atomically};
+use crate::{Error, PastedIntent, Result, Run, Status, write_atomically};
 
 pub struct SavedIntent {
     pub path: PathBuf,
@@ -15,60 +15,46 @@ pub struct SavedIntent {
 pub fn save_pasted(project: &Project, pasted: &PastedIntent) -> Result<SavedIntent> {
     let folder = project.pasted_folder();
     std::fs::create_dir_all(&folder).map_err(Error::at_path(&folder))?;
-    let mut saved = SavedIntent {
-        path: folder.join(&pasted.name),
-        run_without_news: None,
+    let path = folder.join(&pasted.name);
+    let Some((run, known_text)) = find_run_without_news(project, &path, pasted)? else {
+        write_atomically(&path, pasted.text.as_bytes())?;
+        return Ok(SavedIntent {
+            path,
+            run_without_news: None,
+        });
     };
-    let thread = Thread::from_file(&pasted.name, &pasted.text).transpose()?;
-    let (Some(thread), Some((run, known))) = (thread, find_earlier_run(project, &saved.path)?)
-    else {
-        write_atomically(&saved.path, pasted.text.as_bytes())?;
-        return Ok(saved);
-    };
-
-    let mut new_comments = guidance::new_comments(project, &run, &thread.comments)?;
-    new_comments.retain(|new| known.comments.iter().all(|old| old.key() != new.key()));
-    let has_news =
-        !new_comments.is_empty() || thread.title != known.title || thread.body != known.body;
-    let is_open_work = !run.git.commits.is_empty() && !run.git.merged && !run.git.cleaned;
-    let to_store = if is_open_work {
-        // As feedback, the comments leave the verdicts on the earlier work standing.
-        let revisions = Revision::from_comments(Source::Issue, new_comments.into_iter());
-        guidance::post_feedback(project, &run, revisions)?;
-        Thread {
-            comments: known.comments,
-            ..thread
-        }
-    } else if has_news {
-        thread
-    } else {
-        known
-    };
-    write_atomically(&saved.path, to_store.to_file().as_bytes())?;
-
+    write_atomically(&path, known_text.as_bytes())?;
+    let has_ended = run.status.is_finished() || run.status == Status::Stuck;
     let has_guidance = !project.store().inbox(&run.feature).is_empty();
-    let can_do_no_more = run.status.is_finished() || run.status == Status::Stuck;
-    if !has_news && !has_guidance && can_do_no_more {
-        saved.run_without_news = Some(run);
-    }
-    Ok(saved)
+    Ok(SavedIntent {
+        path,
+        run_without_news: (has_ended && !has_guidance).then_some(run),
+    })
 }
 
-/// The latest run of the thread at `path`, and the thread as that run has read it.
-/// A run that was cleaned away without a merge does not count, since its work must be done again.
-fn find_earlier_run(project: &Project, path: &Path) -> Result<Option<(Run, Thread)>> {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
+/// The latest run of the thread at `path`, with the text that it has read, if `pasted` has no news for it.
+fn find_run_without_news(
+    project: &Project,
+    path: &Path,
+    pasted: &PastedIntent,
+) -> Result<Option<(Run, String)>> {
     for run in project.runs().state()?.runs.into_iter().rev() {
-        let mut files = run.input.intents.iter().zip(&run.input.intent_texts);
-        let Some((_, text)) = files.find(|(own, _)| *own == path) else {
+        let mut files = run.input.intents.iter().zip(run.input.intent_texts.clone());
+        let Some((_, known_text)) = files.find(|(own, _)| *own == path) else {
             continue;
         };
-        let thread = Thread::from_file(&name, text).transpose()?;
+        let thread = Thread::from_file(&pasted.name, &pasted.text).transpose()?;
+        let known = Thread::from_file(&pasted.name, &known_text).transpose()?;
+        let (Some(thread), Some(known)) = (thread, known) else {
+            return Ok(None);
+        };
         let run = project.runs().refresh(run)?;
-        if run.git.cleaned && !run.git.merged {
+        // Work that was cleaned away without a merge must be done again.
+        let is_discarded = run.git.cleaned && !run.git.merged;
+        if is_discarded || thread.has_news_since(&known) {
             return Ok(None);
         }
-        return Ok(thread.map(|thread| (run, thread)));
+        return Ok(Some((run, known_text)));
     }
     Ok(None)
 }

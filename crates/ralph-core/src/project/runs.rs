@@ -3,10 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use super::Project;
+use crate::forge_text::{without_closing, without_pings};
 use crate::intent::Labels;
-use crate::text::fingerprint;
+use crate::text::{fingerprint, one_line};
 use crate::workspace::{Branch, follow};
 use crate::{Error, Intent, Result, Run, State, Status, Verdict, read_text};
+
+const MAX_TITLE_CHARS: usize = 100;
 
 #[derive(Clone, Copy)]
 pub struct Runs<'a> {
@@ -127,10 +130,26 @@ impl Runs<'_> {
         run.intent_with_labels(&self.labels_of(run))
     }
 
+    /// A title for all of the run's work. It closes no other issue, and notifies nobody.
+    pub fn title_of(self, run: &Run) -> String {
+        let intent = self.intent_of(run).unwrap_or_default();
+        // A commit's subject follows the project's style. The user's own heading fits several commits better.
+        let has_own_heading = intent.has_title() && !intent.is_pasted;
+        let described = run.description().and_then(|message| message.lines().next());
+        let title = match (described, run.git.commits.as_slice()) {
+            (Some(subject), _) => subject,
+            (None, [only]) => &only.subject,
+            (None, [first, ..]) if !has_own_heading => &first.subject,
+            (None, _) => &run.title,
+        };
+        let title = one_line(title, MAX_TITLE_CHARS);
+        without_pings(&without_closing(&title, run.closed_issue()))
+    }
+
     /// How the blocks of the run's intent are labelled, by the model or by the user.
     pub(crate) fn labels_of(self, run: &Run) -> Labels {
         let path = self.project.run_file(run, Labels::FILE);
-        Labels::parse(&read_text(&path).unwrap_or_default())
+        Labels::parse(&read_text(&path).unwrap_or_default()).with_feedback(&run.input.revisions)
     }
 
     /// The name of the lock that a run of this project's intent holds.

@@ -201,6 +201,7 @@ fn create_judge(
         probes,
         target_score: options.score.map(|scoring| scoring.target),
         read_only_files,
+        has_turned_down_proposal: run.results.has_turned_down_proposal(),
     };
     Ok(Judge {
         checker,

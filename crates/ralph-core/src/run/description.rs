@@ -25,13 +25,15 @@ pub(super) fn read_discussion(
         ));
     }
     let known = journal.run.results.discussion.as_ref();
-    if known.is_none_or(|known| known.text != fingerprint(&intent.text())) {
+    if known.is_none_or(|known| known.fingerprint != fingerprint(&intent.text())) {
         journal.run.results.discussion = None;
-        if intent.has_a_maintainers_word() && labels::can_label(agent) {
+        let is_answered = intent.has_a_maintainers_word() || !intent.feedback.is_empty();
+        if is_answered && labels::can_label(agent) {
             journal.run.results.discussion = agent::discussion::ask(agent, &brief)?;
         }
         journal.save()?;
     }
+    judge.criteria.has_turned_down_proposal = journal.run.results.has_turned_down_proposal();
     if let Some(discussion) = &journal.run.results.discussion {
         journal.events.note(format!("Asked: {}", discussion.asked));
         for proposal in &discussion.turned_down {
@@ -64,7 +66,7 @@ pub(super) fn describe_run(
         let commit = workspace.repository.find_commit(commit.id.parse()?)?;
         let message = String::from_utf8_lossy(commit.message_bytes());
         drafts.extend(message.lines().next().map(str::to_owned));
-        drafts.extend(gate::explanation_in(&message));
+        drafts.push(gate::explanation_in(&message));
     }
     let brief = journal.brief(judge, workspace)?;
     let summary = agent::message::ask(agent, &brief, &workspace.base, &workspace.head, &drafts)?;

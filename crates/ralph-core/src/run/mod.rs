@@ -79,11 +79,16 @@ fn work(
     user_changes::apply(agent, judge, workspace, journal)?;
     set_up::prepare_tests(agent, judge, workspace, journal)?;
     intent_labels::label_intent(agent, judge, workspace, journal)?;
-    description::read_discussion(agent, judge, workspace, journal)?;
+    let mut last_read_text = String::new();
     let mut iterations = 0;
     loop {
         // Observe: take in what the user has changed, and find out what is still to do.
         user_changes::apply(agent, judge, workspace, journal)?;
+        let text = judge.intent().text();
+        if text != last_read_text {
+            description::read_discussion(agent, judge, workspace, journal)?;
+            last_read_text = text;
+        }
         retire::remove_outdated_tests(judge, workspace, journal)?;
         let goals = open_goals(agent, judge, workspace, journal)?;
         if goals.is_empty() {

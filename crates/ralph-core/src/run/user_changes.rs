@@ -9,7 +9,7 @@ use crate::code::toolchain::Toolchain;
 use crate::state::Guidance;
 use crate::text::one_line;
 use crate::workspace::Workspace;
-use crate::{Event, Intent, Result, Revision};
+use crate::{Event, Intent, Result, Revision, Source};
 
 /// Takes in all that the user has changed since the last call. Returns whether there was anything.
 pub(super) fn apply(
@@ -65,7 +65,11 @@ pub(super) fn take_edited_intent(
         && let Ok(now) = load_intent(journal)
         && now.files != old.files
     {
-        require_new_constraints(&old, &now, &mut journal.run.input.revisions);
+        let revisions = &mut journal.run.input.revisions;
+        require_new_constraints(&old, &now, revisions);
+        // As feedback, an issue's new comments leave the verdicts on the earlier work standing.
+        let comments = now.comments_since(&old).into_iter();
+        revisions.extend(Revision::from_comments(Source::Issue, comments));
     }
     let intent = match load_intent(journal) {
         Ok(intent) if differ(&intent, &old) => intent,

@@ -41,13 +41,20 @@ pub struct Results {
     pub description: Option<Description>,
 }
 
+impl Results {
+    pub(crate) fn has_turned_down_proposal(&self) -> bool {
+        let discussion = self.discussion.as_ref();
+        discussion.is_some_and(|discussion| !discussion.turned_down.is_empty())
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Discussion {
     pub asked: String,
     /// The proposals that a maintainer or the user has turned down.
     pub turned_down: Vec<String>,
-    /// The fingerprint of the text that was read.
-    pub(crate) text: String,
+    /// Identifies the text that was read.
+    pub(crate) fingerprint: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -57,6 +57,12 @@ impl Run {
         open.map(|question| question.text.as_str())
     }
 
+    /// The model's message for all commits together, unless the branch has moved since it was written.
+    pub fn description(&self) -> Option<&str> {
+        let description = self.results.description.as_ref()?;
+        (description.head == self.git.head).then_some(&description.message)
+    }
+
     /// What the spec review has reported, and no commit has changed.
     pub fn open_findings(&self) -> Vec<String> {
         let open = self.ledger.findings.iter().filter(|finding| !finding.fixed);

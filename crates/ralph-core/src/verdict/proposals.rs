@@ -1,7 +1,6 @@
 //! Finds the proposed examples that the work does not follow. No commit waits for them, so the user must be told.
 
 use crate::checks::Checker;
-use crate::intent::Standing;
 use crate::text::one_line;
 use crate::work::{Check, Criteria};
 use crate::workspace::Snapshot;
@@ -10,7 +9,9 @@ use crate::{Notice, Result};
 pub(crate) struct FailingProposal {
     /// The first example of the block that fails.
     pub check: Check,
-    pub standing: Standing,
+    is_withdrawn: bool,
+    /// Nobody is known to have turned it down.
+    pub still_stands: bool,
 }
 
 pub(crate) fn failing(
@@ -26,12 +27,13 @@ pub(crate) fn failing(
         };
         // A transcript that passed before the work may only have shown the fault.
         let may_be_a_symptom = !proposal.block.is_declared
-            && proposal.standing != Standing::Withdrawn
+            && !proposal.is_withdrawn
             && checker.run(&criteria.base, &check)?.passed;
         if !may_be_a_symptom {
             found.push(FailingProposal {
                 check,
-                standing: proposal.standing,
+                is_withdrawn: proposal.is_withdrawn,
+                still_stands: !proposal.is_withdrawn && !criteria.has_turned_down_proposal,
             });
         }
     }
@@ -40,14 +42,15 @@ pub(crate) fn failing(
 
 impl FailingProposal {
     pub(super) fn to_notice(&self) -> Notice {
-        let owner = match self.standing {
-            Standing::Withdrawn => "your",
-            Standing::Unanswered | Standing::MayBeOverruled => "the issue's",
+        let owner = if self.is_withdrawn {
+            "your"
+        } else {
+            "the issue's"
         };
         let example = one_line(&self.check.name(), 80).replace('`', "'");
         Notice {
             text: format!("does not pass {owner} example `{example}`"),
-            needs_a_look: self.standing != Standing::MayBeOverruled,
+            needs_a_look: self.is_withdrawn || self.still_stands,
         }
     }
 }

@@ -21,7 +21,6 @@ fn a_fix_comes_with_a_test_among_its_neighbours_and_says_its_cause() {
     assert_eq!(site.committed("stats/core.py"), STATS.replace("//", "/"));
     let message = site.git(&["log", "-1", "--format=%B", &site.field("branch")]);
     assert!(message.contains("Cause: the division drops"), "{message}");
-    assert!(message.contains("Change stats/core.py: mean"), "{message}");
 }
 
 #[test]

@@ -3,15 +3,16 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::intent::markup::{with_closed_fence, without_fenced_blocks};
+use crate::intent::markup::{find_fenced_blocks, text_around, with_closed_fence};
 use crate::intent::prose;
 use crate::text::{fenced, fingerprint, one_line};
 
 /// GitHub's names for the people who may write to a repository.
 const MAINTAINERS: [&str; 3] = ["OWNER", "MEMBER", "COLLABORATOR"];
-/// A review that is not sent yet, or that was taken back.
-const VOID_REVIEWS: [&str; 2] = ["PENDING", "DISMISSED"];
+/// A review that is not sent yet, was taken back, or accepts the work as it is.
+const VOID_REVIEWS: [&str; 3] = ["PENDING", "DISMISSED", "APPROVED"];
 const MAX_NAME_CHARS: usize = 40;
+const MAX_EXCERPT_CHARS: usize = 100;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -83,20 +84,33 @@ impl Comment {
         }
     }
 
-    /// The comment without the lines that it quotes, which are someone else's words.
-    pub(crate) fn own_words(&self) -> String {
+    /// The start of the comment's own words, without the lines that it quotes.
+    pub(crate) fn excerpt(&self) -> String {
         let mut lines: Vec<&str> = self.text.lines().collect();
-        lines.retain(|line| !line.starts_with('>') || line.starts_with(">>>"));
-        lines.join("\n").trim().to_owned()
+        if !lines.iter().all(|line| line.starts_with('>')) {
+            lines.retain(|line| !line.starts_with('>'));
+        }
+        one_line(&lines.join("\n"), MAX_EXCERPT_CHARS)
     }
 
-    /// The comment's own words, in pieces that each fit in a requirement.
+    /// The whole comment, in pieces that each fit in a requirement. No piece ends inside a fenced block.
     pub(crate) fn to_pieces(&self) -> Vec<String> {
-        let words = self.own_words();
-        if words.len() <= prose::MAX_PIECE_BYTES {
-            return vec![with_closed_fence(&words)];
+        let text = with_closed_fence(&self.text);
+        if text.len() <= prose::MAX_PIECE_BYTES {
+            return vec![text];
         }
-        prose::split(&without_fenced_blocks(&words))
+        let blocks = find_fenced_blocks(&text);
+        let mut pieces = Vec::new();
+        for (position, words) in text_around(&text, &blocks).into_iter().enumerate() {
+            pieces.extend(prose::split(words));
+            if let Some(block) = blocks.get(position) {
+                let lines: Vec<&str> = text[block.clone()].lines().collect();
+                let code = lines.get(1..lines.len() - 1).unwrap_or_default().join("\n");
+                pieces.extend(prose::split(&code).iter().map(|code| fenced("", code)));
+            }
+        }
+        pieces.retain(|piece| !piece.is_empty());
+        pieces
     }
 }
 
@@ -151,6 +165,10 @@ mod tests {
             (json!({"author": null}), Some(Role::Other)),
             (json!({"system": true}), None),
             (
+                json!({"authorAssociation": "OWNER", "state": "APPROVED"}),
+                None,
+            ),
+            (
                 json!({"authorAssociation": "OWNER", "isMinimized": true}),
                 None,
             ),
@@ -167,9 +185,12 @@ mod tests {
     }
 
     #[test]
-    fn a_comment_asks_for_its_own_words_at_its_own_place() {
+    fn a_comment_keeps_its_quote_its_code_and_its_place() {
         let table = [
-            (json!({"body": "> Add a flag.\r\n\r\nNo."}), "No."),
+            (
+                json!({"body": "> A flag?\r\n\r\nYes."}),
+                "> A flag?\n\nYes.",
+            ),
             (
                 json!({"body": "So:\n```\n>>> f()"}),
                 "So:\n```\n>>> f()\n```",
@@ -183,5 +204,17 @@ mod tests {
             let pieces = Comment::from_json(&comment, None).unwrap().to_pieces();
             assert_eq!(pieces, [expected]);
         }
+    }
+
+    #[test]
+    fn a_long_comment_loses_no_line_of_its_code() {
+        let code: String = (0..400)
+            .map(|number| format!("step_{number}()\n"))
+            .collect();
+        let comment = json!({"body": format!("Use this:\n\n```python\n{code}```\n\nThanks.")});
+        let pieces = Comment::from_json(&comment, None).unwrap().to_pieces();
+        assert_eq!(pieces.len(), 4);
+        assert_eq!(pieces.concat().matches("step_").count(), 400);
+        assert_eq!(pieces[3], "Thanks.");
     }
 }

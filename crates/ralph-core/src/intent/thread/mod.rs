@@ -6,6 +6,8 @@ mod comment;
 mod prompt;
 mod work;
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -77,6 +79,21 @@ impl Thread {
         self.comments
             .iter()
             .filter(|comment| comment.is_by_a_maintainer())
+    }
+
+    /// The maintainers' comments that `earlier` lacks.
+    pub(crate) fn comments_since(&self, earlier: &Self) -> Vec<&Comment> {
+        let known: BTreeSet<String> = earlier.comments.iter().map(Comment::key).collect();
+        self.maintainers_comments()
+            .filter(|comment| !known.contains(&comment.key()))
+            .collect()
+    }
+
+    /// Whether this thread asks for anything that `earlier` did not.
+    pub(crate) fn has_news_since(&self, earlier: &Self) -> bool {
+        self.title != earlier.title
+            || self.body != earlier.body
+            || !self.comments_since(earlier).is_empty()
     }
 
     pub(crate) fn has_a_maintainers_word(&self) -> bool {

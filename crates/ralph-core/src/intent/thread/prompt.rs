@@ -87,8 +87,13 @@ impl Thread {
         };
         let mut positions: Vec<usize> = (0..self.comments.len()).rev().collect();
         positions.sort_by_key(|position| {
-            let is_own = is_maintainers(*position);
-            (!is_own, !is_own && !is_maintainers(position + 1))
+            if is_maintainers(*position) {
+                0
+            } else if is_maintainers(position + 1) {
+                1
+            } else {
+                2
+            }
         });
         positions
     }

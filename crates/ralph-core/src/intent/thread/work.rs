@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::Thread;
+use super::{Comment, Thread};
 use crate::Result;
-use crate::intent::example::{Proposal, Standing};
+use crate::intent::example::Proposal;
 use crate::intent::markup::{with_closed_fence, without_images};
 use crate::intent::reading::Labels;
 use crate::intent::{Intent, Requirement, markdown, proofs, prose, sort, split_sentences};
@@ -40,20 +40,18 @@ impl Intent {
             .collect();
 
         let first = self.requirements.len();
-        let requirements = join_requirements(&thread, &body);
+        let requirements = join_requirements(&thread, &body, labels);
         // The examples of a body without requirements belong to the title.
         let subjects = &requirements[..body.requirements.len().max(1)];
         proofs::link_examples(&mut body.example_blocks, subjects);
-        let standing = if thread.has_a_maintainers_word() {
-            Standing::MayBeOverruled
-        } else {
-            Standing::Unanswered
-        };
         for mut block in std::mem::take(&mut body.example_blocks) {
             for example in &mut block.examples {
                 example.proves.iter_mut().for_each(|index| *index += first);
             }
-            self.proposals.push(Proposal { block, standing });
+            self.proposals.push(Proposal {
+                block,
+                is_withdrawn: false,
+            });
         }
 
         let total_bytes: usize = requirements.iter().map(|it| it.text.len()).sum();
@@ -85,6 +83,14 @@ impl Intent {
         self.remarks.extend(body.remarks);
         self.is_bug_report |= body.is_bug_report;
         self.is_pasted = true;
+    }
+
+    /// The maintainers' comments that this intent's thread has, and that of `earlier` lacks.
+    pub(crate) fn comments_since(&self, earlier: &Self) -> Vec<&Comment> {
+        match (&self.thread, &earlier.thread) {
+            (Some(now), Some(earlier)) => now.thread.comments_since(&earlier.thread),
+            _ => Vec::new(),
+        }
     }
 
     /// Whether the requirement at this index comes from a thread.
@@ -140,7 +146,7 @@ fn read_body(title: &str, text: &str, labels: &Labels) -> Result<Intent> {
 }
 
 /// A short thread is one requirement. If the body has several, the title and the comments follow them.
-fn join_requirements(thread: &Thread, body: &Intent) -> Vec<Requirement> {
+fn join_requirements(thread: &Thread, body: &Intent, labels: &Labels) -> Vec<Requirement> {
     let mut requirements = Vec::new();
     let mut text = thread.title.clone();
     match body.requirements.as_slice() {
@@ -148,7 +154,10 @@ fn join_requirements(thread: &Thread, body: &Intent) -> Vec<Requirement> {
         [only] => text += &format!("\n\n{}", with_closed_fence(&only.text)),
         several => requirements = several.to_vec(),
     }
-    for piece in thread.maintainers_comments().flat_map(|it| it.to_pieces()) {
+    let comments = thread
+        .maintainers_comments()
+        .filter(|comment| !labels.is_feedback(&comment.key()));
+    for piece in comments.flat_map(Comment::to_pieces) {
         let piece = format!("A maintainer: {piece}");
         if text.len() + piece.len() > 2 * prose::MAX_PIECE_BYTES {
             requirements.push(Requirement::open(std::mem::replace(&mut text, piece)));
@@ -164,7 +173,7 @@ fn join_requirements(thread: &Thread, body: &Intent) -> Vec<Requirement> {
 fn describe_reading(thread: &Thread, proposal_count: usize, image_count: usize) -> Vec<String> {
     let mut remarks = Vec::new();
     for comment in thread.maintainers_comments() {
-        let words = one_line(&comment.own_words(), 100);
+        let words = comment.excerpt();
         remarks.push(format!("A maintainer outranks the reporter: {words}"));
     }
     let others = thread.comments.len() - remarks.len();
@@ -224,7 +233,7 @@ mod tests {
     fn only_a_maintainers_comment_is_work() {
         let comments = [
             ("NONE", "## Requirements\n- [ ] Mine"),
-            ("MEMBER", "> Add a flag.\n\nNo flag."),
+            ("MEMBER", "No flag."),
         ];
         let table: [(&str, &[&[&str]]); 3] = [
             (
@@ -249,17 +258,11 @@ mod tests {
 
     #[test]
     fn an_example_is_a_proposal_that_covers_only_the_body() {
-        let table = [
-            ("NONE", Standing::Unanswered),
-            ("OWNER", Standing::MayBeOverruled),
-        ];
-        for (association, standing) in table {
-            let intent = read(&format!("Like so:\n\n{SKETCH}"), &[(association, "Hm.")]);
-            assert!(intent.example_blocks.is_empty());
-            assert_eq!(intent.proposals[0].standing, standing);
-            assert!(intent.may_example_cover(0, "Like so:"));
-            assert!(!intent.may_example_cover(0, "Triple it"));
-        }
+        let intent = read(&format!("Like so:\n\n{SKETCH}"), &[]);
+        assert!(intent.example_blocks.is_empty());
+        assert_eq!(intent.proposals.len(), 1);
+        assert!(intent.may_example_cover(0, "Like so:"));
+        assert!(!intent.may_example_cover(0, "Triple it"));
     }
 
     #[test]

@@ -3,7 +3,7 @@
 //! The model is told once about each of these, in this order:
 //!
 //! 1. A side effect that may be an accident, such as a new file that nothing uses.
-//! 2. An example in an issue that fails, although nobody has spoken against it.
+//! 2. An example in an issue that fails, although nobody has turned it down.
 //! 3. Changed code that has no test.
 //! 4. A check of the second reading that fails.
 //! 5. Mutations of the code that no check catches.
@@ -11,7 +11,6 @@
 use super::Iteration;
 use crate::agent::{self, Feedback, FeedbackKind};
 use crate::code::{is_source, is_test};
-use crate::intent::Standing;
 use crate::run::commit::Accepted;
 use crate::run::second_reading;
 use crate::state::{NotableChange, SecondReading};
@@ -160,7 +159,7 @@ fn advise(iteration: &Iteration, kind: FeedbackKind, text: String) -> Advice {
     })
 }
 
-/// How the kept candidate fails an example of the step's requirement that was proposed, and never answered.
+/// How the kept candidate fails an example of the step's requirement that was proposed, and not turned down.
 fn describe_failing_proposal(iteration: &mut Iteration) -> Result<Option<String>> {
     let (Some(kept), GoalKind::Requirement(index)) = (&iteration.kept, &iteration.step.goal.kind)
     else {
@@ -170,12 +169,10 @@ fn describe_failing_proposal(iteration: &mut Iteration) -> Result<Option<String>
     let tree = kept.ready.tree();
     for proposal in proposals::failing(&mut judge.checker, &judge.criteria, tree)? {
         let example = proposal.check.example();
-        if proposal.standing == Standing::Unanswered
-            && example.is_some_and(|example| example.proves.contains(index))
-        {
+        if proposal.still_stands && example.is_some_and(|example| example.proves.contains(index)) {
             let failure = &judge.checker.run(tree, &proposal.check)?.failure;
             return Ok(Some(format!(
-                "An example in the issue fails:\n{failure}\nFix the code, unless that example is only a sketch."
+                "An example in the issue fails:\n{failure}\nFix the code, unless that example is only a sketch, or was turned down."
             )));
         }
     }

@@ -14,7 +14,8 @@ pub(super) fn describe_final_work(
         return Ok(());
     };
     let tree = kept.ready.tree().clone();
-    if !iteration.continues_earlier_work && !has_other_work(&tree, &first_work.tree) {
+    let is_outdated = iteration.continues_earlier_work || has_other_work(&tree, &first_work.tree);
+    if !is_outdated || !iteration.coder.writes_summary {
         return Ok(());
     }
     let brief = iteration.brief()?;

@@ -33,8 +33,10 @@ impl OldExamples {
         };
         let insists = if iteration.coder.learns_from_feedback {
             rejection.reason += &format!("\n{HOW_TO_INSIST}");
-            let this = Some((tree.id(), command.clone()));
-            std::mem::replace(&mut self.last_rejection, this.clone()) == this
+            let this_rejection = Some((tree.id(), command.clone()));
+            let is_a_repeat = self.last_rejection == this_rejection;
+            self.last_rejection = this_rejection;
+            is_a_repeat
         } else {
             iteration.attempts().failed() >= MAX_ATTEMPTS_WITHOUT_TOOLS
         };

@@ -75,18 +75,17 @@ impl Submissions {
     }
 
     fn keep_if_first_work(&mut self, iteration: &Iteration, judged: &Judgement, summary: String) {
-        let tree = match judged {
-            Judgement::Passed(accepted) => accepted.ready.tree(),
-            Judgement::Rejected(failed) => &failed.tree,
+        let (tree, would_commit) = match judged {
+            Judgement::Passed(accepted) => (accepted.ready.tree(), accepted.result.has_commit),
+            Judgement::Rejected(failed) => (&failed.tree, false),
         };
-        // Without tools, a summary is only the prose around a block of code. For a score, each names its own idea.
-        let is_a_message = iteration.coder.writes_summary
+        // A rejected candidate is most often repaired, so its summary still tells of the work. That is not so without
+        // tools, or for a score: there, each attempt is a new idea.
+        let tells_of_the_work = iteration.coder.writes_summary
             && iteration.step.goal.kind != GoalKind::Score
-            && gate::has_a_subject(&summary);
-        if self.first_work.is_none()
-            && is_a_message
-            && has_other_work(tree, &iteration.workspace.head)
-        {
+            && gate::has_a_subject(&summary)
+            && has_other_work(tree, &iteration.workspace.head);
+        if self.first_work.is_none() && (would_commit || tells_of_the_work) {
             let tree = tree.clone();
             self.first_work = Some(Candidate { tree, summary });
         }
