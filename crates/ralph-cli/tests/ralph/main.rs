@@ -27,6 +27,7 @@ mod languages;
 mod large;
 mod makers_settings;
 mod many_examples;
+mod nights;
 mod pages;
 mod parallel;
 mod pull_requests;
