@@ -73,11 +73,11 @@ fn a_bad_item_is_named_and_spoils_no_other() {
         .into_iter()
         .map(|item| item.map_or_else(|error| error.message, |intent| intent.name));
     let expected = [
-        "issue-1.pasted.md",
+        "issue-1.thread.json",
         "item 2 (#2): it has no title",
         "item 3 (#3 C): the text is larger than 1 MiB",
         "item 4 (#4 D): its status is not planned",
-        "issue-5.pasted.md",
+        "issue-5.thread.json",
     ];
     assert_eq!(Vec::from_iter(outcomes), expected);
 }
@@ -181,6 +181,114 @@ fn a_status_column_ticks_or_drops_its_row() {
     assert_eq!(work(&intent), ["A", "C"]);
     assert!(intent.requirements[0].ticked && !intent.requirements[1].ticked);
     assert_eq!(intent.left_out(), ["cancelled: B"]);
+}
+
+#[test]
+fn a_field_whose_name_ends_like_bookkeeping_is_read_or_named() {
+    let table = [
+        (
+            "expected_status",
+            json!("It returns 404 then"),
+            "A\nIt returns 404 then",
+            false,
+        ),
+        (
+            "return_type",
+            json!("A list of rows"),
+            "A\nA list of rows",
+            false,
+        ),
+        (
+            "sorted_by",
+            json!(["The name comes first"]),
+            "A\n- The name comes first",
+            false,
+        ),
+        ("expected_status", json!(404), "A", true),
+        ("return_type", json!("list"), "A", true),
+        ("created_by", json!("Ana de la Cruz"), "A", false),
+        ("depends_on", json!(["US-1"]), "A", false),
+    ];
+    for (name, value, text, is_named) in table {
+        let intent = parse(
+            "a.json",
+            &json!([{ "title": "A", name: value }]).to_string(),
+        )
+        .unwrap();
+        assert_eq!(work(&intent), [text], "{name}");
+        let remarks = intent.summary().remarks.join("\n");
+        assert_eq!(remarks.contains(name), is_named, "{name}");
+    }
+}
+
+#[test]
+fn only_a_list_of_stories_makes_a_task_a_plan() {
+    let whole: &[&str] = &["A\nB\n- C"];
+    let table = [
+        (
+            "files",
+            json!([{ "path": "a.py", "description": "C" }]),
+            whole,
+        ),
+        ("steps", json!([{ "description": "C" }]), whole),
+        ("steps", json!([{ "title": "C" }]), whole),
+        ("screen", json!({ "title": "C" }), whole),
+        ("userStories", json!([{ "description": "C" }]), &["C"]),
+        ("aufgaben", json!([{ "title": "C" }]), &["C"]),
+        ("backlog", json!({ "tasks": [{ "title": "C" }] }), &["C"]),
+    ];
+    for (name, value, expected) in table {
+        let task = json!({ "title": "A", "description": "B", name: value });
+        for root in [json!({ "tasks": [task] }), task] {
+            let intent = parse("a.json", &root.to_string()).unwrap();
+            assert_eq!(work(&intent), expected, "{root}");
+        }
+    }
+}
+
+#[test]
+fn an_issue_keeps_its_number_whatever_objects_it_holds() {
+    let app = json!({ "name": "Sync", "description": "It copies issues", "permissions": { "issues": "write" } });
+    let table = [
+        ("performed_via_github_app", app),
+        ("pulls", json!([{ "title": "A first try" }])),
+    ];
+    for (name, value) in table {
+        let issue = json!({ "number": 6, "title": "A", "body": "Add it.", name: value });
+        let items = PastedIntent::parse(&issue.to_string()).unwrap();
+        assert!(items[0].as_ref().unwrap().name.starts_with("issue-6."));
+    }
+}
+
+#[test]
+fn a_task_on_standard_input_keeps_its_comments_and_what_its_plan_says() {
+    let story = json!({ "title": "Export", "description": "Write a file.", "passes": false });
+    let table: [(Value, &str, &[&str]); 3] = [
+        (
+            json!({ "title": "Export", "status": "open", "comments": [{ "author": "ana", "text": "Use tabs." }] }),
+            "Use tabs.",
+            &[],
+        ),
+        (
+            json!({ "description": "A pantry app.", "constraints": ["No new dependency"], "userStories": [story, story] }),
+            "A pantry app.",
+            &["No new dependency"],
+        ),
+        (
+            json!({ "constraints": "No network", "epics": [{ "description": "All about files.", "stories": [story] }] }),
+            "All about files.",
+            &["No network"],
+        ),
+    ];
+    for (input, kept, constraints) in table {
+        for item in PastedIntent::parse(&input.to_string()).unwrap() {
+            let item = item.unwrap();
+            assert!(item.text.contains(kept), "{}", item.text);
+            let intent = parse(&item.name, &item.text).unwrap();
+            assert_eq!(intent.constraints, constraints, "{input}");
+            assert!(work(&intent)[0].contains("Export"), "{input}");
+        }
+    }
 }
 
 fn tasks() -> impl Strategy<Value = Vec<(String, &'static str)>> {

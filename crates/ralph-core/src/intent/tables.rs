@@ -8,7 +8,8 @@ use super::cues::is_work_column;
 use super::elements::Checkbox;
 use super::left_out::{LeftOut, Reason};
 use super::section::Item;
-use super::tasks::{Field, Progress};
+use super::tasks::{Field, Progress, is_status_of_work};
+use crate::text::contains_any;
 
 pub(super) struct Table {
     /// One for each row below the header, but for the dropped ones.
@@ -31,7 +32,7 @@ pub(super) fn parse_table(paragraph: &str) -> Option<Table> {
     let header = rows.next()?;
     let columns = Vec::from_iter(header.cells.iter().map(|cell| Field::from_name(cell)));
     let rows: Vec<Row> = rows.collect();
-    let status_column = find_status_column(&columns, &rows);
+    let status_column = find_status_column(&header, &columns, &rows);
     let has_titles = columns.iter().any(|column| column.is_title());
     let mut table = Table {
         items: Vec::new(),
@@ -61,15 +62,28 @@ pub(super) fn parse_table(paragraph: &str) -> Option<Table> {
     Some(table)
 }
 
-/// A column "Status" may hold HTTP codes, or any other data. So it counts only if it shows a task as closed.
-fn find_status_column(columns: &[Field], rows: &[Row]) -> Option<usize> {
+/// A column "Status" or "State" may be the specification itself, such as HTTP codes or the states of an order.
+/// So it counts only if it shows a task as closed, and the table is plainly about work.
+fn find_status_column(header: &Row, columns: &[Field], rows: &[Row]) -> Option<usize> {
     let index = columns.iter().position(|column| *column == Field::Status)?;
-    let mut statuses = rows.iter().filter_map(|row| row.cells.get(index));
-    let lists_tasks = columns
+    let statuses = Vec::from_iter(rows.iter().filter_map(|row| row.cells.get(index)));
+    let has_text = columns
         .iter()
         .any(|column| column.is_title() || *column == Field::Description);
-    (lists_tasks && statuses.any(|status| Progress::from_status(status) != Progress::Open))
-        .then_some(index)
+    let has_closed_row = statuses
+        .iter()
+        .any(|status| Progress::from_status(status) != Progress::Open);
+    let names_tasks = header.cells.iter().any(|cell| {
+        contains_any(&cell.to_lowercase(), &["task", "story"]) && Field::from_name(cell).is_title()
+    });
+    let has_status_of_work = statuses.iter().any(|status| is_status_of_work(status));
+    // "State" is more often said of the product, so it needs both signs.
+    let is_about_work = if header.cells.get(index)?.to_lowercase().contains("state") {
+        names_tasks && has_status_of_work
+    } else {
+        names_tasks || has_status_of_work
+    };
+    (has_text && has_closed_row && is_about_work).then_some(index)
 }
 
 fn parse_rows(paragraph: &str) -> Option<Vec<Row<'_>>> {
@@ -176,6 +190,32 @@ mod tests {
             let text = format!("| {column} | Status |\n|---|---|\n| Add | {status} |");
             let item = &parse_table(&text).unwrap().items[0];
             assert_eq!((item.words.as_str(), item.checkbox), (words, checkbox));
+        }
+    }
+
+    #[test]
+    fn a_state_that_may_be_the_specification_keeps_its_row_whole_and_open() {
+        let table = [
+            ("Requirement | State", "closed", "deleted", false),
+            ("Requirement | State", "done", "cancelled", false),
+            ("Requirement | Status", "closed", "deleted", false),
+            ("Description | Status", "completed", "rejected", false),
+            ("Task | State", "closed", "deleted", false),
+            ("Task | State", "done", "cancelled", true),
+            ("Task | Status", "closed", "deleted", true),
+            ("Requirement | Status", "done", "cancelled", true),
+        ];
+        for (header, first, second, is_progress) in table {
+            let text = format!("{header}\n---|---\nA | {first}\nB | {second}");
+            let items = parse_table(&text).unwrap().items;
+            let words = Vec::from_iter(items.iter().map(|item| item.words.clone()));
+            let expected = if is_progress {
+                vec!["A".to_owned()]
+            } else {
+                vec![format!("A | {first}"), format!("B | {second}")]
+            };
+            assert_eq!(words, expected, "{text}");
+            assert_eq!(items[0].checkbox == Some(Checkbox::Ticked), is_progress);
         }
     }
 

@@ -19,18 +19,34 @@ pub(in crate::intent) enum Field {
     Tick,
     /// Ids, dates, people and the like, which say nothing about the work.
     Bookkeeping,
+    /// Its name only ends like bookkeeping, as `return_type` does. Its value decides.
+    MaybeBookkeeping,
+    Comments,
+    /// What the plan around the task says. See `PLAN_KEY`.
+    Plan,
     Unknown,
 }
 
-/// A name that ends in one of these words is bookkeeping, as "Issue key" and `created_at` are.
+/// The key under which Ralph gives a task the Markdown of its plan. No tool uses such a name.
+pub(super) const PLAN_KEY: &str = "\0plan";
+
+/// The words that the name of bookkeeping ends in, as "Issue key" and `created_at` do.
 const BOOKKEEPING_WORDS: &str = "id ids iid uuid key number url link links references metadata \
     at on date created updated started triaged resolved canceled archived viewed changed due \
     by assignee assignees author creator reporter owner lead watchers participants name \
     type priority estimate points label labels tags category status team project milestone \
     sprint cycle iteration epic parent dependencies dependents blocks comment comments attachment";
+/// The other words that trackers put in such names.
+const QUALIFIERS: &str = "issue sla last closed completed deleted reviewed reported assigned \
+    blocked depends branch story custom field html web events repository timeline node";
+/// The names that plans give to their lists of tasks.
+const TASK_LISTS: &str = "tasks stories userstories features epics phases issues tickets";
 
 impl Field {
     pub(in crate::intent) fn from_name(name: &str) -> Self {
+        if name == PLAN_KEY {
+            return Self::Plan;
+        }
         let words = split_words(name);
         let joined = words.concat();
         match joined.as_str() {
@@ -43,11 +59,26 @@ impl Field {
             "status" | "state" | "statuscategory" => Self::Status,
             "resolution" | "statereason" | "closereason" => Self::Resolution,
             "passes" | "complete" | "completed" | "done" | "closed" => Self::Tick,
+            "comment" | "comments" => Self::Comments,
+            "performedviagithubapp" => Self::Bookkeeping,
             "parentsummary" | "projectdescription" | "projectitems" | "reactiongroups"
             | "deletereason" | "relatedto" | "duplicateof" | "timestats" => Self::Bookkeeping,
             _ if joined.contains("criteria") || joined.contains("acceptance") => Self::Criteria,
-            _ if words.last().is_some_and(|word| is_bookkeeping(word)) => Self::Bookkeeping,
-            _ => Self::Unknown,
+            _ => Self::from_other_words(&words),
+        }
+    }
+
+    fn from_other_words(words: &[String]) -> Self {
+        let is_bookkeeping = |word: &String| has_word(BOOKKEEPING_WORDS, word);
+        if !words.last().is_some_and(is_bookkeeping) {
+            Self::Unknown
+        } else if words
+            .iter()
+            .all(|word| is_bookkeeping(word) || has_word(QUALIFIERS, word))
+        {
+            Self::Bookkeeping
+        } else {
+            Self::MaybeBookkeeping
         }
     }
 
@@ -56,8 +87,12 @@ impl Field {
     }
 }
 
-fn is_bookkeeping(word: &str) -> bool {
-    BOOKKEEPING_WORDS.split(' ').any(|known| known == word)
+pub(super) fn names_a_task_list(name: &str) -> bool {
+    has_word(TASK_LISTS, &split_words(name).concat())
+}
+
+fn has_word(list: &str, word: &str) -> bool {
+    list.split(' ').any(|known| known == word)
 }
 
 /// The words of `Due Date`, `due_date` or `dueDate`, in lower case.
@@ -82,6 +117,8 @@ mod tests {
             ("Custom field (Acceptance Criteria)", Criteria),
             ("createdAt", Bookkeeping),
             ("Project ID", Bookkeeping),
+            ("expected_status", MaybeBookkeeping),
+            ("Sorted by", MaybeBookkeeping),
             ("Output format", Unknown),
             ("", Unknown),
         ];

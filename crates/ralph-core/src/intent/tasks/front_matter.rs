@@ -27,7 +27,12 @@ pub(super) fn parse(text: &str) -> Result<Task, String> {
     };
     let mut fields: Fields = value.as_object().cloned().unwrap_or_default();
     // Front matter also holds the settings of other tools.
-    fields.retain(|name, _| Field::from_name(name) != Field::Unknown);
+    fields.retain(|name, _| {
+        !matches!(
+            Field::from_name(name),
+            Field::Unknown | Field::MaybeBookkeeping
+        )
+    });
     Ok(Task::from_fields(&fields))
 }
 

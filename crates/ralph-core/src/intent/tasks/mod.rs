@@ -5,6 +5,7 @@
 mod field;
 mod front_matter;
 mod json;
+mod plan;
 mod rows;
 mod status;
 mod task;
@@ -13,7 +14,7 @@ use serde_json::Value;
 
 pub(super) use field::Field;
 pub(super) use json::{is_meant_as_json, parse_values};
-pub(super) use status::Progress;
+pub(super) use status::{Progress, is_status_of_work};
 pub(super) use task::{Fields, Task};
 
 use super::left_out::{LeftOut, Reason};
@@ -40,9 +41,13 @@ pub(super) fn read_list_file(name: &str, text: &str, intent: &mut Intent) -> Res
     } else {
         let values = json::parse_values(name, text)?;
         if let [root] = values.as_slice() {
-            read_plan(root, intent);
+            plan::read_root(root, intent);
         }
-        json::find_tasks(&values)
+        let entries = json::find_entries(&values);
+        for group in entries.iter().flat_map(|entry| &entry.plans) {
+            plan::read(group, intent);
+        }
+        entries.into_iter().map(|entry| entry.fields).collect()
     };
     if !list.iter().any(says_what_to_do) {
         return Err(Error::setup(
@@ -85,22 +90,6 @@ pub(super) fn read_list_file(name: &str, text: &str, intent: &mut Intent) -> Res
 
 fn says_what_to_do(fields: &Fields) -> bool {
     json::is_task(fields) || !Task::from_fields(fields).title.is_empty()
-}
-
-/// Takes the title, the description and the constraints of a plan such as `prd.json`.
-fn read_plan(root: &Value, intent: &mut Intent) {
-    if intent.title.is_empty() {
-        let keys = ["project", "name", "title"];
-        let title = keys.iter().find_map(|key| root[key].as_str());
-        intent.title = one_line(title.unwrap_or_default(), 100);
-    }
-    if let Some(description) = root["description"].as_str() {
-        intent.background.push(description.to_owned());
-    }
-    if let Some(constraints) = root["constraints"].as_array() {
-        let texts = constraints.iter().filter_map(Value::as_str);
-        intent.constraints.extend(texts.map(str::to_owned));
-    }
 }
 
 /// The task as a requirement, unless it is dropped. Whatever is dropped is listed in `intent`.
@@ -169,7 +158,9 @@ pub(super) fn parse_input(input: &str) -> Result<Option<Vec<Fields>>> {
     let name = "standard input";
     let input = input.trim_start_matches(BYTE_ORDER_MARK);
     if json::is_meant_as_json(input) {
-        Ok(Some(json::find_tasks(&json::parse_values(name, input)?)))
+        let values = json::parse_values(name, input)?;
+        let entries = json::find_entries(&values).into_iter();
+        Ok(Some(entries.map(plan::to_standalone_task).collect()))
     } else if rows::starts_with_header(input) {
         rows::find_tasks(name, input).map(Some)
     } else {
@@ -180,7 +171,7 @@ pub(super) fn parse_input(input: &str) -> Result<Option<Vec<Fields>>> {
 /// Whether `gh` or `glab` printed these fields. GitHub has a state and a body, where others have a status and a description.
 pub(super) fn is_forge_issue(fields: &Fields) -> bool {
     let is_of_other_tool = |(name, value): (&String, &Value)| match Field::from_name(name) {
-        Field::Criteria | Field::Detail => true,
+        Field::Criteria | Field::Detail | Field::Plan => true,
         Field::Description => name != "body",
         Field::Status => name != "state",
         Field::Tick => name != "closed",
@@ -203,6 +194,19 @@ pub(super) fn nothing_to_do(reason: String) -> Error {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_description_of_a_plan_or_an_epic_is_background() {
+        let table = [
+            r#"{"description": "B", "stories": [{"title": "C"}, {"title": "D"}]}"#,
+            r#"{"epics": [{"description": "B", "stories": [{"title": "C"}]}]}"#,
+        ];
+        for json in table {
+            let mut intent = Intent::default();
+            read_list_file("a.json", json, &mut intent).unwrap();
+            assert_eq!(intent.background, ["B"], "{json}");
+        }
+    }
 
     #[test]
     fn a_block_has_stories_only_if_each_has_criteria_or_a_tick() {

@@ -1,5 +1,7 @@
 //! What the status of a task means, in the words of any tracker.
 
+const TICKS: [char; 3] = ['✅', '✓', '✔'];
+
 /// How far a task has come.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(in crate::intent) enum Progress {
@@ -13,18 +15,29 @@ pub(in crate::intent) enum Progress {
 impl Progress {
     /// An unknown status is open, so that no work is lost to a guess.
     pub(in crate::intent) fn from_status(status: &str) -> Self {
-        let mut letters = status.to_lowercase();
-        letters.retain(char::is_alphabetic);
-        match letters.as_str() {
+        match to_letters(status).as_str() {
             "done" | "complete" | "completed" | "closed" | "finished" | "resolved" | "fixed"
             | "merged" | "shipped" | "released" | "implemented" => Self::Finished,
             "cancelled" | "canceled" | "deferred" | "dropped" | "removed" | "deleted"
             | "tombstone" | "archived" | "abandoned" | "obsolete" | "superseded" | "duplicate"
             | "rejected" | "declined" | "notplanned" | "wontdo" | "wontfix" => Self::Dropped,
-            "" if status.contains(['✅', '✓', '✔']) => Self::Finished,
+            "" if status.contains(TICKS) => Self::Finished,
             _ => Self::Open,
         }
     }
+}
+
+/// Whether `status` is said of work, and seldom of a thing. A door may be closed too, and a post deleted.
+pub(in crate::intent) fn is_status_of_work(status: &str) -> bool {
+    let words = "done implemented todo inprogress notstarted notplanned wontdo wontfix";
+    let letters = to_letters(status);
+    status.contains(TICKS) || words.split(' ').any(|word| word == letters)
+}
+
+fn to_letters(status: &str) -> String {
+    let mut letters = status.to_lowercase();
+    letters.retain(char::is_alphabetic);
+    letters
 }
 
 #[cfg(test)]

@@ -21,6 +21,9 @@ pub(in crate::intent) struct Task {
     paragraphs: Vec<String>,
     /// The criteria and subtasks.
     parts: Vec<Task>,
+    comments: Vec<String>,
+    /// What the plan around the task says, as Markdown.
+    plan: Option<String>,
     /// In lower case. It is `None` if the task has neither a status nor a tick.
     pub status: Option<String>,
     pub progress: Progress,
@@ -44,7 +47,7 @@ impl Task {
     }
 
     fn add_field(&mut self, name: &str, value: &Value) {
-        use Field::{Criteria, Description, Detail, Unknown};
+        use Field::{Comments, Criteria, Description, Detail, MaybeBookkeeping, Plan, Unknown};
 
         match (Field::from_name(name), value) {
             (_, Value::String(text)) if text.trim().is_empty() => {}
@@ -53,12 +56,34 @@ impl Task {
                     self.add_part(&item_text(line).unwrap_or(line).into());
                 }
             }
-            (Unknown, Value::String(text)) if !is_sentence(text) => {
+            (Comments, _) => self.add_comments(value),
+            (Plan, Value::String(text)) => self.plan = Some(text.clone()),
+            (Unknown | MaybeBookkeeping, Value::String(text)) if !is_sentence(text) => {
                 self.unread_fields.push(name.to_owned());
             }
-            (Detail | Unknown, Value::String(text)) => self.paragraphs.push(text.trim().to_owned()),
+            (Detail | Unknown | MaybeBookkeeping, Value::String(text)) => {
+                self.paragraphs.push(text.trim().to_owned())
+            }
+            (MaybeBookkeeping, _) if holds_a_sentence(value) => self.add_part(value),
+            (MaybeBookkeeping, _) if !value.is_null() => self.unread_fields.push(name.to_owned()),
             (Criteria | Description | Detail | Unknown, Value::Array(_) | Value::Object(_)) => {
                 self.add_part(value);
+            }
+            _ => {}
+        }
+    }
+
+    fn add_comments(&mut self, value: &Value) {
+        match value {
+            Value::Array(values) => values.iter().for_each(|value| self.add_comments(value)),
+            Value::Object(fields) => {
+                let keys = ["text", "body", "content", "comment", "comments", "nodes"];
+                for value in keys.iter().filter_map(|key| fields.get(*key)) {
+                    self.add_comments(value);
+                }
+            }
+            Value::String(text) if !text.trim().is_empty() => {
+                self.comments.push(text.trim().to_owned());
             }
             _ => {}
         }
@@ -143,6 +168,11 @@ impl Task {
             blocks.push("## Out of scope".to_owned());
         }
         blocks.extend(dropped.iter().map(|part| part.to_item("-")));
+        if !self.comments.is_empty() {
+            blocks.push("## Comments".to_owned());
+        }
+        blocks.extend_from_slice(&self.comments);
+        blocks.extend(self.plan.clone());
         blocks.join("\n\n")
     }
 
@@ -182,6 +212,15 @@ pub(super) fn texts_of(fields: &Fields, field: Field) -> impl Iterator<Item = &s
         .filter_map(|value| value.as_str().or(value["name"].as_str()))
         .map(str::trim)
         .filter(|text| !text.is_empty())
+}
+
+fn holds_a_sentence(value: &Value) -> bool {
+    match value {
+        Value::String(text) => is_sentence(text),
+        Value::Array(values) => values.iter().any(holds_a_sentence),
+        Value::Object(fields) => fields.values().any(holds_a_sentence),
+        _ => false,
+    }
 }
 
 fn is_sentence(text: &str) -> bool {
