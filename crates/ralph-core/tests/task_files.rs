@@ -287,6 +287,7 @@ fn a_task_on_standard_input_keeps_its_comments_and_what_its_plan_says() {
             let intent = parse(&item.name, &item.text).unwrap();
             assert_eq!(intent.constraints, constraints, "{input}");
             assert!(work(&intent)[0].contains("Export"), "{input}");
+            assert!(!work(&intent)[0].contains(kept), "{input}");
         }
     }
 }

@@ -90,8 +90,11 @@ impl PastedIntent {
         if tasks::is_forge_issue(fields) {
             return Self::from_issue(&Value::Object(fields.clone()));
         }
+        let comments = Vec::from_iter(task.background.iter().map(|text| json!({ "body": text })));
         // Another tool's number is left out, since a pull request would close the forge's issue of that number.
-        Self::from_issue(&json!({ "title": task.title, "body": task.to_markdown() }))
+        Self::from_issue(
+            &json!({ "title": task.title, "body": task.to_markdown(), "comments": comments }),
+        )
     }
 
     /// Refuses an intent that a run could not load.

@@ -27,7 +27,7 @@ pub(in crate::intent) enum Field {
     Unknown,
 }
 
-/// The key under which Ralph gives a task the Markdown of its plan. No tool uses such a name.
+/// The key under which Ralph gives a task what its plan says. No tool uses such a name.
 pub(super) const PLAN_KEY: &str = "\0plan";
 
 /// The words that the name of bookkeeping ends in, as "Issue key" and `created_at` do.

@@ -1,6 +1,6 @@
 //! What a plan such as `prd.json` says beside its list of tasks.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::field::{Field, PLAN_KEY};
 use super::json::Entry;
@@ -42,20 +42,12 @@ pub(super) fn to_standalone_task(entry: Entry) -> Fields {
     let mut constraints = Vec::new();
     for plan in entry.plans.iter().rev() {
         descriptions.extend(texts_of(plan, Field::Description));
-        for text in constraints_of(plan) {
-            constraints.push(format!("- {}", text.replace('\n', "\n  ")));
-        }
-    }
-    let mut blocks = Vec::new();
-    if !descriptions.is_empty() {
-        blocks.push(format!("## Background\n\n{}", descriptions.join("\n\n")));
-    }
-    if !constraints.is_empty() {
-        blocks.push(format!("## Constraints\n\n{}", constraints.join("\n")));
+        constraints.extend(constraints_of(plan));
     }
     let mut fields = entry.fields;
-    if !blocks.is_empty() {
-        fields.insert(PLAN_KEY.to_owned(), blocks.join("\n\n").into());
+    if !descriptions.is_empty() || !constraints.is_empty() {
+        let plan = json!({ "descriptions": descriptions, "constraints": constraints });
+        fields.insert(PLAN_KEY.to_owned(), plan);
     }
     fields
 }

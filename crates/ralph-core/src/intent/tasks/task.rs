@@ -21,9 +21,10 @@ pub(in crate::intent) struct Task {
     paragraphs: Vec<String>,
     /// The criteria and subtasks.
     parts: Vec<Task>,
-    comments: Vec<String>,
-    /// What the plan around the task says, as Markdown.
-    plan: Option<String>,
+    /// The task's comments, and the description of the plan around it.
+    pub background: Vec<String>,
+    /// The constraints of that plan.
+    constraints: Vec<String>,
     /// In lower case. It is `None` if the task has neither a status nor a tick.
     pub status: Option<String>,
     pub progress: Progress,
@@ -57,7 +58,14 @@ impl Task {
                 }
             }
             (Comments, _) => self.add_comments(value),
-            (Plan, Value::String(text)) => self.plan = Some(text.clone()),
+            (Plan, _) => {
+                self.add_comments(&value["descriptions"]);
+                let constraints = value["constraints"].as_array().into_iter().flatten();
+                self.constraints = constraints
+                    .filter_map(Value::as_str)
+                    .map(str::to_owned)
+                    .collect();
+            }
             (Unknown | MaybeBookkeeping, Value::String(text)) if !is_sentence(text) => {
                 self.unread_fields.push(name.to_owned());
             }
@@ -83,7 +91,7 @@ impl Task {
                 }
             }
             Value::String(text) if !text.trim().is_empty() => {
-                self.comments.push(text.trim().to_owned());
+                self.background.push(text.trim().to_owned());
             }
             _ => {}
         }
@@ -168,11 +176,12 @@ impl Task {
             blocks.push("## Out of scope".to_owned());
         }
         blocks.extend(dropped.iter().map(|part| part.to_item("-")));
-        if !self.comments.is_empty() {
-            blocks.push("## Comments".to_owned());
+        if !self.constraints.is_empty() {
+            blocks.push("## Constraints".to_owned());
         }
-        blocks.extend_from_slice(&self.comments);
-        blocks.extend(self.plan.clone());
+        for text in &self.constraints {
+            blocks.push(format!("- {}", text.replace('\n', "\n  ")));
+        }
         blocks.join("\n\n")
     }
 
