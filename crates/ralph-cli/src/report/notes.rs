@@ -23,7 +23,9 @@ pub(super) fn reviewer_notes(run: &Run, intent: &Intent) -> Vec<String> {
         notes.push(format!("What still fails: {}", handover.failure));
     }
     for notice in &run.results.notices {
-        notes.push(format!("This change {}", notice.text));
+        // The reviewer need not be the user.
+        let text = notice.text.replacen(" your ", " the existing ", 1);
+        notes.push(format!("This change {text}"));
     }
     for tests in &run.results.unguarded {
         notes.push(format!("Could not run {tests}"));

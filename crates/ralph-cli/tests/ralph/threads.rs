@@ -67,6 +67,17 @@ fn an_example_that_nobody_turned_down_is_shown_to_the_coder_once_and_then_left_t
 }
 
 #[test]
+fn a_session_without_its_imports_counts_neither_for_nor_against_the_work() {
+    let body = EXAMPLE.replace(">>> from calc import double\n", "");
+    let checks = code_block(&double_checks("1", ""));
+    let server = Server::coding_and_checking(vec![submit_double("Add double(n)")], checks);
+    calculator()
+        .start_from(&issue("Add `double(n)`", &body, &[]), &server)
+        .exits(0)
+        .says("(by a second reading");
+}
+
+#[test]
 fn an_example_in_the_body_does_not_prove_the_title() {
     let body = format!("Both are missing:\n\n{EXAMPLE}");
     let issue = issue("Add `double(n)` and `square(n)`", &body, &[]);

@@ -29,7 +29,8 @@ struct Reply {
 /// `None` if the answer cannot be used.
 pub(crate) fn ask(agent: &mut Agent, brief: &Brief) -> Result<Option<Discussion>> {
     let mut tokens = agent.allowance_reserving(Role::Planner, ANSWER_TOKENS);
-    let prompt = Prompt::new(brief.opening(&mut tokens), "discussion", context! {})?;
+    let values = context! { has_feedback => !brief.intent.feedback.is_empty() };
+    let prompt = Prompt::new(brief.opening(&mut tokens), "discussion", values)?;
     let reply = json::ask::<Reply>(
         agent,
         Purpose::Intent,

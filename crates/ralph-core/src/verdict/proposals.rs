@@ -1,7 +1,7 @@
 //! Finds the proposed examples that the work does not follow. No commit waits for them, so the user must be told.
 
 use crate::checks::Checker;
-use crate::text::one_line;
+use crate::text::{has_word, one_line};
 use crate::work::{Check, Criteria};
 use crate::workspace::Snapshot;
 use crate::{Notice, Result};
@@ -26,10 +26,10 @@ pub(crate) fn failing(
             continue;
         };
         // A transcript that passed before the work may only have shown the fault.
-        let may_be_a_symptom = !proposal.block.is_declared
-            && !proposal.is_withdrawn
-            && checker.run(&criteria.base, &check)?.passed;
-        if !may_be_a_symptom {
+        let may_be_a_symptom =
+            !proposal.block.is_declared && checker.run(&criteria.base, &check)?.passed;
+        let shows_nothing = may_be_a_symptom || lacks_its_imports(checker, tree, &check)?;
+        if proposal.is_withdrawn || !shows_nothing {
             found.push(FailingProposal {
                 check,
                 is_withdrawn: proposal.is_withdrawn,
@@ -38,6 +38,14 @@ pub(crate) fn failing(
         }
     }
     Ok(found)
+}
+
+/// Reporters often leave the imports out of a Python session. It then fails on any code, and shows nothing.
+fn lacks_its_imports(checker: &mut Checker, tree: &Snapshot, check: &Check) -> Result<bool> {
+    let has_no_import = check
+        .example()
+        .is_some_and(|example| example.is_doctest && !has_word(&example.command, "import"));
+    Ok(has_no_import && has_word(&checker.run(tree, check)?.output, "NameError"))
 }
 
 impl FailingProposal {

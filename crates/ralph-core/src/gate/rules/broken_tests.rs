@@ -9,6 +9,7 @@ use crate::code::{is_result_of, is_test};
 use crate::gate::old_tests::{ChangedTest, TestChange};
 use crate::gate::regression::{self, Regression};
 use crate::gate::{Gate, Renames};
+use crate::text::regex;
 use crate::work::{Check, Rejection};
 
 pub(crate) fn check(gate: &mut Gate) -> Result<Option<Rejection>> {
@@ -119,11 +120,12 @@ impl Comparison<'_> {
 }
 
 /// A runner may number the rows of a parametrized test, as in `test[row0-a]`. A new row then renames the later ones.
+/// A row may also be named after an object's address, which differs in each run.
 fn without_row_numbers(name: &str) -> String {
     let Some((test, row)) = name.split_once('[') else {
         return name.to_owned();
     };
-    let row = row.replace(|letter: char| letter.is_ascii_digit(), "");
+    let row = regex!(r"0x[[:xdigit:]]+|\d").replace_all(row, "");
     format!("{test}[{row}")
 }
 
@@ -151,6 +153,16 @@ mod tests {
             (("m::a", Skipped), ("m::a", Failed), true),
             (("m::flaky", Failed), ("m::flaky", Failed), true),
             (("m::a[row0]", Passed), ("m::a[row1]", Passed), false),
+            (
+                ("m::a[at 0x7fe5]", Passed),
+                ("m::a[at 0x7ab1]", Passed),
+                false,
+            ),
+            (
+                ("m::a[at 0x7fe5]", Passed),
+                ("m::a[at 0x7ab1]", Failed),
+                true,
+            ),
             (("m::half", Passed), ("m::halve", Passed), false),
             ((WHOLE_SUITE, Passed), ("m::a", Passed), false),
             (("test_m", Failed), ("test_m::a", Failed), false),
