@@ -11,7 +11,8 @@ const RULING: &str = "No flag. Add `double(n)` beside it.";
 
 #[test]
 fn a_sketch_that_a_maintainer_turned_down_blocks_nothing_and_is_reported() {
-    let reading = json!({ "asked": "A function `double(n)`.", "turned_down": ["an `undo` flag"] });
+    let reading =
+        json!({ "to_build": "A function `double(n)`.", "turned_down": ["an `undo` flag", "None"] });
     let server = Server::new(move |request| match request.purpose {
         Purpose::Code => submit_double("Add double(n)"),
         Purpose::Test => code_block(&double_checks("6", "1-5")),
@@ -43,6 +44,7 @@ fn a_sketch_that_a_maintainer_turned_down_blocks_nothing_and_is_reported() {
         text.contains("Turned down: an `undo` flag") && !text.contains("Hello"),
         "{text}"
     );
+    assert!(!text.contains("None"), "{text}");
     let page = site.ralph(&["report"]).stdout;
     assert!(
         site.read(page.trim())

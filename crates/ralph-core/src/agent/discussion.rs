@@ -4,6 +4,7 @@ use minijinja::context;
 use ralph_model::Purpose;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use unicode_segmentation::UnicodeSegmentation;
 
 use super::client::Role;
 use super::prompt::Prompt;
@@ -20,7 +21,7 @@ const MAX_PROPOSAL_CHARS: usize = 200;
 #[derive(Deserialize, JsonSchema)]
 struct Reply {
     #[schemars(length(max = MAX_ASKED_CHARS))]
-    asked: String,
+    to_build: String,
     #[schemars(length(max = MAX_TURNED_DOWN), inner(length(max = MAX_PROPOSAL_CHARS)))]
     #[serde(default)]
     turned_down: Vec<String>,
@@ -38,18 +39,23 @@ pub(crate) fn ask(agent: &mut Agent, brief: &Brief) -> Result<Option<Discussion>
         &prompt,
         ANSWER_TOKENS,
     )?;
-    let Some(reply) = reply.filter(|reply| !reply.asked.trim().is_empty()) else {
+    let Some(reply) = reply.filter(|reply| says_something(&reply.to_build)) else {
         return Ok(None);
     };
     let turned_down = reply.turned_down.iter().take(MAX_TURNED_DOWN);
     Ok(Some(Discussion {
-        asked: one_line(&reply.asked, MAX_ASKED_CHARS),
+        asked: one_line(&reply.to_build, MAX_ASKED_CHARS),
         turned_down: turned_down
             .map(|text| one_line(text, MAX_PROPOSAL_CHARS))
-            .filter(|text| !text.is_empty())
+            .filter(|text| says_something(text))
             .collect(),
         fingerprint: fingerprint(&brief.intent.text()),
     }))
+}
+
+/// A model may fill a field with "..." or "None".
+fn says_something(text: &str) -> bool {
+    text.unicode_words().nth(1).is_some()
 }
 
 /// What the coder's prompts leave out of the thread, if it is too long for them.
