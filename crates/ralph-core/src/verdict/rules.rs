@@ -156,8 +156,9 @@ fn accept_those_that_ask_for_nothing(
         return;
     }
     let last_feedback = others.iter().rfind(|index| intent.is_feedback(**index));
+    let has_verified_thread = others.iter().any(|index| intent.is_from_thread(*index));
     for index in idle {
-        let is_a_part = intent.is_from_thread(index)
+        let is_a_part = (intent.is_from_thread(index) && has_verified_thread)
             || (intent.is_one_split_text && !intent.is_feedback(index));
         let is_a_comment = intent
             .feedback_of(index)

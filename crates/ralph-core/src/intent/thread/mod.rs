@@ -141,4 +141,11 @@ mod tests {
         let stored = Thread::from_file("a.thread.json", &thread.to_file());
         assert_eq!(stored.unwrap().unwrap(), thread);
     }
+
+    #[test]
+    fn a_stored_thread_opens_whole() {
+        let stored = include_str!("../../../../../state/v2/issue-7.thread.json");
+        let thread = Thread::from_file("issue-7.thread.json", stored);
+        assert_eq!(thread.unwrap().unwrap().to_file(), stored.trim_end());
+    }
 }
