@@ -29,6 +29,19 @@ pub fn without_closing(text: &str, own_issue: Option<u64>) -> String {
     replaced.into_owned()
 }
 
+/// `text` without any sentence that only closes `issue`, such as "Fixes #7."
+pub fn without_closing_sentence(text: &str, issue: u64) -> String {
+    let sentence = regex!(
+        r"(?im)(?<before>^|[.!?])\s*(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+#(?<issue>\d+)(?:\.|$)"
+    );
+    let replaced = sentence.replace_all(text, |found: &Captures| {
+        let is_own = found["issue"] == issue.to_string();
+        let kept = if is_own { &found["before"] } else { &found[0] };
+        kept.to_owned()
+    });
+    replaced.trim().to_owned()
+}
+
 /// `text` with an invisible character after each `@` that begins a name.
 pub fn without_pings(text: &str) -> String {
     let mention = regex!(r"(^|[^A-Za-z0-9])@([A-Za-z0-9])");
@@ -58,6 +71,19 @@ mod tests {
         for (text, expected) in table {
             assert_eq!(without_closing(text, Some(3)), expected);
             assert_eq!(without_closing(expected, Some(3)), expected);
+        }
+    }
+
+    #[test]
+    fn only_a_whole_sentence_that_closes_the_issue_is_removed() {
+        let table = [
+            ("It adds. Fixes #3.", "It adds."),
+            ("It adds.\n\nCloses #3", "It adds."),
+            ("It adds. Fixes #33.", "It adds. Fixes #33."),
+            ("Fixes #3 by adding.", "Fixes #3 by adding."),
+        ];
+        for (text, expected) in table {
+            assert_eq!(without_closing_sentence(text, 3), expected);
         }
     }
 

@@ -27,7 +27,7 @@ pub use atomic_write::write_atomically;
 pub use checks::{NotPassing, Sandbox, choose_sandbox};
 pub use error::{Error, ErrorKind, Result};
 pub use event::{Checkpoint, Event, Record, read_log};
-pub use forge_text::{without_closing, without_pings};
+pub use forge_text::{without_closing, without_closing_sentence, without_pings};
 pub use gate::explanation_in;
 pub use intent::{
     Example, ExampleBlock, Intent, PastedIntent, Requirement, Revision, Source,

@@ -1,6 +1,6 @@
 //! What a reviewer should know about a run, beside the verdicts.
 
-use ralph_core::{Intent, Run, plural};
+use ralph_core::{Intent, Run};
 
 pub(super) fn reviewer_notes(run: &Run, intent: &Intent) -> Vec<String> {
     let mut notes = Vec::new();
@@ -31,10 +31,12 @@ pub(super) fn reviewer_notes(run: &Run, intent: &Intent) -> Vec<String> {
         notes.push(format!("Could not run {tests}"));
     }
     for tests in &run.results.old_failures {
-        notes.push(format!("Not passing before or after the run: {tests}"));
+        notes.push(format!("Not passing with or without this change: {tests}"));
     }
     for test in &run.results.flaky {
-        notes.push(format!("Flaky before the run: {test}"));
+        notes.push(format!(
+            "`{test}` is flaky: it fails at times without this change too"
+        ));
     }
     for caveat in &run.results.caveats {
         notes.push(format!("Note: {caveat}"));
@@ -43,9 +45,13 @@ pub(super) fn reviewer_notes(run: &Run, intent: &Intent) -> Vec<String> {
         notes.push(format!("No test is tied to the constraint: {constraint}"));
     }
     if intent.image_count() > 0 {
-        let images = plural(intent.image_count(), "image");
+        let images = if intent.image_count() == 1 {
+            "image"
+        } else {
+            "images"
+        };
         notes.push(format!(
-            "The issue has {images}, which the model could not see"
+            "No test compares the result with the {images} in the issue"
         ));
     }
     if let Some(command) = &run.results.start_command {

@@ -2,7 +2,7 @@
 
 use ralph_core::{
     Intent, Project, RequirementReport, Run, Verdict, explanation_in, fenced, one_line, plural,
-    without_closing,
+    without_closing, without_closing_sentence,
 };
 
 use super::markdown::{line, prose, section};
@@ -13,7 +13,11 @@ const MAX_REQUIREMENT_CHARS: usize = 400;
 pub(crate) fn pull_request_text(project: &Project, run: &Run) -> String {
     let intent = project.runs().intent_of(run).unwrap_or_default();
     let mut parts = describe_changes(project, run);
+    parts.extend(describe_turned_down(run));
     if let Some(number) = run.issue_number() {
+        for part in &mut parts {
+            *part = without_closing_sentence(part, number);
+        }
         let relation = if run.closed_issue().is_some() {
             "Closes"
         } else {
@@ -21,7 +25,6 @@ pub(crate) fn pull_request_text(project: &Project, run: &Run) -> String {
         };
         parts.push(format!("{relation} #{number}."));
     }
-    parts.push(section("From the discussion", &discussion_items(run)));
     parts.push(section("Requirements", &requirement_items(run, &intent)));
     parts.push(section("Checks", &check_items(run)));
     parts.push(section("Left to look at", &open_items(run, &intent)));
@@ -45,19 +48,16 @@ fn describe_changes(project: &Project, run: &Run) -> Vec<String> {
     paragraphs
 }
 
-/// Nothing needs saying unless the work departs from what was first proposed.
-fn discussion_items(run: &Run) -> Vec<String> {
-    let Some(discussion) = &run.results.discussion else {
-        return Vec::new();
-    };
-    if discussion.turned_down.is_empty() {
-        return Vec::new();
+fn describe_turned_down(run: &Run) -> Option<String> {
+    let proposals = &run.results.discussion.as_ref()?.turned_down;
+    if proposals.is_empty() {
+        return None;
     }
-    let mut items = vec![format!("Asked: {}", line(&discussion.asked))];
-    for proposal in &discussion.turned_down {
-        items.push(format!("Turned down: {}", line(proposal)));
-    }
-    items
+    let list = proposals.join("; ");
+    Some(line(&format!(
+        "Turned down in the discussion, and so left out: {}.",
+        list.trim_end_matches('.')
+    )))
 }
 
 /// A box for each requirement that the user has listed. It is ticked if the requirement is verified.

@@ -39,8 +39,7 @@ fn a_pull_request_tells_of_the_work_and_not_of_the_greetings() {
     ### Checks
 
     - `unittest`: 2 passed
-    - New or changed in `test_double.py`: `test_double`
-    - Further tests, written from the request without seeing the code (not committed): 2 of 2 passed
+    - Independent tests of the request, not committed: 2 of 2 passed
     - ruff: no new complaint on 2 changed files
 
     ### Left to look at

@@ -41,7 +41,7 @@ fn a_sketch_that_a_maintainer_turned_down_blocks_nothing_and_is_reported() {
 
     let text = site.ralph(&["report", "--markdown"]).stdout;
     assert!(
-        text.contains("Turned down: an `undo` flag") && !text.contains("Hello"),
+        text.contains("left out: an `undo` flag.") && !text.contains("Hello"),
         "{text}"
     );
     assert!(!text.contains("None"), "{text}");

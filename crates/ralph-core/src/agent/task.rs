@@ -108,6 +108,7 @@ fn step_task_values(
     context! {
         has_tools,
         discussion => if shows_discussion { brief.discussion.as_ref() } else { None },
+        is_for_an_issue => is_for_the_thread,
         has_outranked_example => checks.any(|check| check.outranked_command(&brief.intent).is_some()),
         changed => tree.changed_since(&brief.head),
         goal => brief.goal_text(step, tokens),

@@ -72,7 +72,7 @@ pub(crate) fn new_complaints(
     Ok(None)
 }
 
-/// A line for each linter that applies to the changes since `base`, for the reports.
+/// A line for each linter that ran on the changes since `base`, for the reports. The user is warned of any other.
 pub(crate) fn describe_results(
     checker: &mut Checker,
     base: &Snapshot,
@@ -85,7 +85,14 @@ pub(crate) fn describe_results(
         };
         let files = plural(finding.file_count, "changed file");
         let result = match finding.new_complaints.map(|complaints| complaints.len()) {
-            None => "not run, since it is not installed or does not start".to_owned(),
+            None => {
+                let name = linter.name;
+                let warning = format!(
+                    "{name} did not check the work, since it is not installed or does not start"
+                );
+                checker.events().warn_once(warning);
+                continue;
+            }
             Some(0) => format!("no new complaint on {files}"),
             Some(count) => format!("{} on {files}", plural(count, "new complaint")),
         };

@@ -49,8 +49,8 @@ impl Sensitivity {
 
     pub(crate) fn describe_survivors(&self) -> String {
         format!(
-            "the checks still pass with {} put in the code by mistake",
-            self.survivors.join(", or with ")
+            "the tests still pass with a line changed to {}",
+            self.survivors.join(", or to ")
         )
     }
 }
