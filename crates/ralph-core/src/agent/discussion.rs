@@ -1,4 +1,6 @@
-//! Has the model say what an issue's discussion comes to. The answer guides the coder, and verifies nothing.
+//! Has the model say what an issue's discussion comes to. The answer guides the coder, and verifies no requirement.
+//!
+//! If it names something that was turned down, the failing examples no longer keep the run from `done`.
 
 use minijinja::context;
 use ralph_model::Purpose;

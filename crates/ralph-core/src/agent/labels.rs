@@ -113,7 +113,7 @@ pub(crate) fn label_transcripts(
 
 fn label_transcript(agent: &mut Agent, brief: &Brief, transcript: &str) -> Result<Label> {
     let mut tokens = agent.allowance_reserving(Role::Planner, 800);
-    let intent = tokens.take_start(&brief.intent.text(), tokens.window() * 3 / 10);
+    let intent = tokens.take_start(&brief.intent.text(), tokens.most_for_intent());
     let values = context! { transcript => fenced("", &clip_middle(transcript, 600)) };
     let prompt = Prompt::new(vec![intent], "transcript", values)?;
     let reply = json::ask::<TranscriptReply>(agent, Purpose::Intent, Role::Planner, &prompt, 32)?;

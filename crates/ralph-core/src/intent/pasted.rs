@@ -44,11 +44,10 @@ impl Run {
 }
 
 fn parse_issue_number(file_name: &str) -> Option<u64> {
-    let (number, ending) = file_name.strip_prefix("issue-")?.split_once('.')?;
-    if ![FILE_SUFFIX, thread::FILE_SUFFIX].contains(&format!(".{ending}").as_str()) {
-        return None;
-    }
-    number.parse().ok()
+    let stem = file_name
+        .strip_suffix(FILE_SUFFIX)
+        .or(file_name.strip_suffix(thread::FILE_SUFFIX))?;
+    stem.strip_prefix("issue-")?.parse().ok()
 }
 
 impl PastedIntent {

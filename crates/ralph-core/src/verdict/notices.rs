@@ -1,7 +1,7 @@
 //! Lists the changes that the user must be told of, though they are often right.
 //!
-//! They are removals, changes to the user's tests, new packages, unused files and proposals that fail. A notice "needs a look" unless the
-//! intent asks for the change, or a check shows that the change is needed.
+//! They are removals, changes to the user's tests, new packages, unused files and proposals that fail. A notice
+//! "needs a look" unless the intent asks for the change, or a check shows that the change is needed.
 
 use std::cell::LazyCell;
 

@@ -33,6 +33,11 @@ impl Allowance {
         self.budget.window()
     }
 
+    /// The most tokens that the intent may take of a prompt.
+    pub(crate) fn most_for_intent(&self) -> usize {
+        self.window() * 3 / 10
+    }
+
     /// As many of the last `texts` as fit in `most` tokens.
     pub(crate) fn take_newest(&mut self, texts: &[String], most: usize) -> Vec<String> {
         let mut share = self.share(most);

@@ -69,12 +69,12 @@ impl Field {
     }
 
     fn from_other_words(words: &[String]) -> Self {
-        let is_bookkeeping = |word: &String| has_word(BOOKKEEPING_WORDS, word);
+        let is_bookkeeping = |word: &String| is_listed_in(BOOKKEEPING_WORDS, word);
         if !words.last().is_some_and(is_bookkeeping) {
             Self::Unknown
         } else if words
             .iter()
-            .all(|word| is_bookkeeping(word) || has_word(QUALIFIERS, word))
+            .all(|word| is_bookkeeping(word) || is_listed_in(QUALIFIERS, word))
         {
             Self::Bookkeeping
         } else {
@@ -88,10 +88,11 @@ impl Field {
 }
 
 pub(super) fn names_a_task_list(name: &str) -> bool {
-    has_word(TASK_LISTS, &split_words(name).concat())
+    is_listed_in(TASK_LISTS, &split_words(name).concat())
 }
 
-fn has_word(list: &str, word: &str) -> bool {
+/// The words of `list` are separated by spaces.
+pub(super) fn is_listed_in(list: &str, word: &str) -> bool {
     list.split(' ').any(|known| known == word)
 }
 

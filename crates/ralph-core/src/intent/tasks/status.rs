@@ -1,5 +1,7 @@
 //! What the status of a task means, in the words of any tracker.
 
+use super::field::is_listed_in;
+
 const TICKS: [char; 3] = ['✅', '✓', '✔'];
 
 /// How far a task has come.
@@ -30,8 +32,7 @@ impl Progress {
 /// Whether `status` is said of work, and seldom of a thing. A door may be closed too, and a post deleted.
 pub(in crate::intent) fn is_status_of_work(status: &str) -> bool {
     let words = "done implemented todo inprogress notstarted notplanned wontdo wontfix";
-    let letters = to_letters(status);
-    status.contains(TICKS) || words.split(' ').any(|word| word == letters)
+    status.contains(TICKS) || is_listed_in(words, &to_letters(status))
 }
 
 fn to_letters(status: &str) -> String {

@@ -1,7 +1,8 @@
 //! What `submit` does: adds any manifest and lock file, and sends the candidate to the gate (`gate/mod.rs`).
 //!
 //! Three kinds of rejection are not final, and the gate then runs again. An old example may be withdrawn if feedback
-//! has overruled it. An old test may be rewritten if the intent has made it obsolete. A new test of the model's own may be left out if the model cannot make it pass.
+//! has overruled it. An old test may be rewritten if the intent has made it obsolete. A new test of the model's
+//! own may be left out if the model cannot make it pass.
 
 use super::Iteration;
 use super::old_examples::OldExamples;

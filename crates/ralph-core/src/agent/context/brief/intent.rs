@@ -12,11 +12,6 @@ const SHORT_INTENT_BYTES: usize = 2500;
 /// A fixed estimate, so that every request shortens a thread alike, and the server's cache holds.
 const BYTES_IN_A_TOKEN: usize = 3;
 
-/// The most that the intent may take of a prompt.
-fn intent_tokens(tokens: &Allowance) -> usize {
-    tokens.window() * 3 / 10
-}
-
 impl Brief {
     pub(crate) fn has_short_intent(&self) -> bool {
         self.intent.texts.iter().map(String::len).sum::<usize>() <= SHORT_INTENT_BYTES
@@ -26,22 +21,23 @@ impl Brief {
     pub(crate) fn shows_whole_intent(&self, tokens: &Allowance) -> bool {
         match self.shortened_thread(tokens) {
             Some(thread) => thread.has_all_work && self.has_room_beside_thread(tokens),
-            None => tokens.size(&self.intent.text()) <= intent_tokens(tokens),
+            None => tokens.size(&self.intent.text()) <= tokens.most_for_intent(),
         }
     }
 
     /// The intent's thread as prompts show it.
     pub(crate) fn shortened_thread(&self, tokens: &Allowance) -> Option<ShownThread> {
-        let mut max_bytes = intent_tokens(tokens) * BYTES_IN_A_TOKEN;
+        let thread = &self.intent.thread.as_ref()?.thread;
+        let mut max_bytes = tokens.most_for_intent() * BYTES_IN_A_TOKEN;
         if self.has_room_beside_thread(tokens) {
             max_bytes -= self.bytes_beside_thread();
         }
-        Some(self.intent.thread.as_ref()?.thread.shown_within(max_bytes))
+        Some(thread.shown_within(max_bytes))
     }
 
     /// Whether the other files and the feedback leave the thread at least half of the intent's room.
     fn has_room_beside_thread(&self, tokens: &Allowance) -> bool {
-        self.bytes_beside_thread() <= intent_tokens(tokens) * BYTES_IN_A_TOKEN / 2
+        self.bytes_beside_thread() <= tokens.most_for_intent() * BYTES_IN_A_TOKEN / 2
     }
 
     fn bytes_beside_thread(&self) -> usize {
