@@ -32,7 +32,7 @@ pub(crate) struct Arguments {
     #[arg(long, hide = true)]
     pub turn: Option<String>,
     #[command(subcommand)]
-    pub command: Command,
+    pub command: Option<Command>,
 }
 
 #[derive(Subcommand)]
@@ -58,6 +58,16 @@ pub(crate) enum Command {
         #[command(flatten)]
         flags: RunFlags,
     },
+    /// Record that you have checked what Ralph could not; with nothing left, the run is done
+    Accept {
+        /// The requirements' numbers in `ralph status` [default: all that is left for you to check]
+        #[arg(value_name = "NUMBER", value_parser = parse::positive_number::<usize>)]
+        numbers: Vec<usize>,
+        #[command(flatten)]
+        which: WhichRun,
+    },
+    /// Watch, steer and review the runs in your browser
+    Ui(UiArgs),
     /// Remove one commit from a run, and check the rest again; needs no model
     Drop(DropArgs),
     /// Queue several intents, to be worked on while you are away
@@ -78,6 +88,9 @@ pub(crate) enum Command {
         /// Print one JSON object
         #[arg(long)]
         json: bool,
+        /// Print every line, even if they do not fit on one screen
+        #[arg(long, conflicts_with = "json")]
+        full: bool,
     },
     /// Show what the latest run has done, step by step
     Logs(LogsArgs),
@@ -94,7 +107,7 @@ pub(crate) enum Command {
         #[arg(required = true)]
         text: Vec<String>,
     },
-    /// Show everything that the latest run has changed
+    /// Show the changes of the latest run that are not merged yet
     Diff(DiffArgs),
     /// Merge the latest run's commits into your checkout
     Merge(MergeArgs),
@@ -169,8 +182,20 @@ pub(crate) struct StartArgs {
     /// The files that make up the intent; `-` reads text or an issue's JSON from standard input [default: intent.md]
     #[arg(value_name = "INTENT")]
     pub intents: Vec<PathBuf>,
+    /// The intent in words, such as "fix the typo in the README"
+    #[arg(short, long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub message: Option<String>,
     #[command(flatten)]
     pub flags: RunFlags,
+}
+
+#[derive(Args)]
+pub(crate) struct UiArgs {
+    /// Only print the page's address, and open no browser
+    #[arg(long)]
+    pub no_open: bool,
+    #[command(flatten)]
+    pub model_flags: ModelFlags,
 }
 
 #[derive(Args)]
@@ -204,6 +229,9 @@ pub(crate) struct DiffArgs {
     /// Print only one line for each changed file
     #[arg(long)]
     pub stat: bool,
+    /// Include the changes that are merged already
+    #[arg(long)]
+    pub whole: bool,
     #[command(flatten)]
     pub which: WhichRun,
 }
@@ -338,6 +366,18 @@ pub(crate) struct ModelFlags {
     /// The model [default: the best installed one that fits in memory]
     #[arg(long, value_name = "NAME")]
     pub model: Option<String>,
+}
+
+impl ModelFlags {
+    /// These flags, to be given to another command.
+    pub(crate) fn to_arguments(&self) -> Vec<String> {
+        let server = self
+            .server
+            .iter()
+            .map(|server| format!("--server={server}"));
+        let model = self.model.iter().map(|model| format!("--model={model}"));
+        server.chain(model).collect()
+    }
 }
 
 #[derive(Args, Default)]

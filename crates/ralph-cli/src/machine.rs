@@ -1,6 +1,7 @@
 //! What Ralph asks of the operating system: processes, signals, staying awake and desktop notifications.
 
 use std::ffi::{OsStr, OsString};
+use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 
 use ralph_core::Result;
@@ -102,6 +103,17 @@ impl Drop for KeepAwake {
             let _ = inhibitor.wait();
         }
     }
+}
+
+/// Opens `address` in the user's browser, if the system has a program for that.
+pub(crate) fn open_in_browser(address: &str) {
+    let opener = if cfg!(target_os = "macos") {
+        "open"
+    } else {
+        "xdg-open"
+    };
+    // In a group of its own, a browser that starts now is not ended by Ctrl-C.
+    let _ = silent_command(opener).arg(address).process_group(0).spawn();
 }
 
 /// Shows a desktop notification, if the system has a program for that.

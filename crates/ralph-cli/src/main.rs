@@ -7,7 +7,9 @@ mod daemon;
 mod exit_code;
 mod machine;
 mod model_server;
+mod now;
 mod on_finish;
+mod page;
 mod parse;
 mod queue;
 mod report;
@@ -15,6 +17,7 @@ mod settings;
 mod status_json;
 mod stdin;
 mod terminal;
+mod ui;
 mod view;
 
 use std::path::PathBuf;

@@ -5,6 +5,8 @@
 use ralph_core::{Project, Result, Run};
 use serde_json::{Value, json};
 
+use crate::now::Now;
+
 pub(crate) fn for_all_runs(project: &Project) -> Result<Value> {
     let runs = project.runs().all()?;
     Ok(runs.iter().map(|run| for_run(project, run)).collect())
@@ -43,5 +45,8 @@ pub(crate) fn for_run(project: &Project, run: &Run) -> Value {
         "cleaned": run.git.cleaned,
         "discussion": run.results.discussion.as_ref().map(|it| json!({ "asked": it.asked, "turned_down": it.turned_down })),
         "start_command": run.results.start_command,
+        "pages": run.results.pages,
+        "accepted_warnings": run.results.accepted_concerns(),
+        "now": Now::load(project, run).map(|now| now.describe()),
     })
 }

@@ -76,6 +76,23 @@ pub(crate) fn is_interactive() -> bool {
     std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
 }
 
+#[derive(Clone, Copy)]
+pub(crate) struct ScreenSize {
+    pub rows: usize,
+    pub columns: usize,
+}
+
+/// Outside a terminal, the screen has the usual 24 rows, and no line is too long for it.
+pub(crate) fn screen_size() -> ScreenSize {
+    let (rows, columns) = console::Term::stdout()
+        .size_checked()
+        .unwrap_or((24, u16::MAX));
+    ScreenSize {
+        rows: rows.into(),
+        columns: columns.into(),
+    }
+}
+
 /// Asks a yes-or-no question. Any answer but yes counts as no.
 pub(crate) fn confirm(question: &str) -> bool {
     dialoguer::Confirm::new()
@@ -95,7 +112,7 @@ pub(crate) fn spinner(message: &str) -> ProgressBar {
     if !std::io::stdout().is_terminal() {
         return ProgressBar::hidden();
     }
-    let style = ProgressStyle::with_template("{spinner} {wide_msg}")
+    let style = ProgressStyle::with_template("{spinner} {elapsed:>3} {wide_msg}")
         .unwrap_or_else(|_| ProgressStyle::default_spinner());
     let spinner = ProgressBar::new_spinner()
         .with_style(style)

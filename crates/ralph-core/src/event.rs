@@ -134,6 +134,12 @@ pub enum Event {
         refusal: Option<String>,
         output: String,
     },
+    /// A check or a command begins. This event is shown, and never logged.
+    Running {
+        name: String,
+        /// Its place in a series, such as "mutation 2 of 5".
+        series: Option<String>,
+    },
     /// A check ran.
     Check {
         name: String,
@@ -193,7 +199,7 @@ pub struct Record {
 }
 
 /// Milliseconds since 1970.
-pub(crate) fn now_in_millis() -> u64 {
+pub fn now_in_millis() -> u64 {
     SystemTime::now()
         .duration_since(UNIX_EPOCH)
         .map_or(0, millis)
@@ -276,7 +282,7 @@ impl Events {
             time: now_in_millis(),
             event,
         };
-        if !matches!(record.event, Event::Writing { .. }) {
+        if !matches!(record.event, Event::Writing { .. } | Event::Running { .. }) {
             self.store(&record);
         }
         (self.observer)(&record);

@@ -29,7 +29,7 @@ pub(crate) fn is_under(path: &str, names: &[&str]) -> bool {
 }
 
 /// Whether the file is a test, or lies among the tests.
-pub(crate) fn is_test(path: &str) -> bool {
+pub fn is_test(path: &str) -> bool {
     // This runs on every path of a tree, so most paths should be ruled out quickly.
     if !path.contains("est") && !path.contains("spec") {
         return false;

@@ -104,7 +104,7 @@ pub(crate) fn slug(text: &str, separator: &str, max_words: usize) -> String {
 }
 
 /// A short hash that is the same in every release, for keys in the state.
-pub(crate) fn fingerprint(text: &str) -> String {
+pub fn fingerprint(text: &str) -> String {
     git2::Oid::hash_object(git2::ObjectType::Blob, text.as_bytes())
         .map(|id| id.to_string()[..10].to_owned())
         .unwrap_or_default()

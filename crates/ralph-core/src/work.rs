@@ -177,6 +177,16 @@ pub(crate) struct Step {
     /// requirement, or the first part of a single text.
     pub is_whole_intent: bool,
     pub reported_call: Option<ReportedCall>,
+    /// The web page that its files belong to, as it is before the step.
+    pub page: Option<PageOnAPhone>,
+}
+
+#[derive(Debug, Clone, serde::Serialize)]
+pub(crate) struct PageOnAPhone {
+    pub name: String,
+    pub faults: Vec<String>,
+    #[serde(skip)]
+    pub picture: ralph_model::Png,
 }
 
 impl Step {

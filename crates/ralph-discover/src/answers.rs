@@ -33,6 +33,10 @@ pub struct Answers {
     pub(crate) is_revised: bool,
     /// Whether the model believes that a person uses the program in a browser.
     pub(crate) is_a_web_page: bool,
+    /// For a web page: who uses it, and on what.
+    pub(crate) audience: String,
+    /// For a web page: how it should look.
+    pub(crate) look: String,
     pub(crate) may_use_playwright: bool,
     /// The whole intent, once the user has edited it by hand.
     #[serde(rename = "edited")]
@@ -139,6 +143,8 @@ mod tests {
             "scenarios": ["l"],
             "is_revised": true,
             "is_a_web_page": true,
+            "audience": "n",
+            "look": "o",
             "may_use_playwright": true,
             "edited": "m",
             "position": 10,

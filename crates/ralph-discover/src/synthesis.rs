@@ -141,6 +141,15 @@ fn follow_up_sentence(follow_up: &FollowUp) -> String {
 
 fn constraints_section(answers: &Answers) -> String {
     let mut constraints = split_statements(&answers.constraints);
+    // No test can show a look, so it is a constraint. Every step of the run is told it.
+    for (label, answer) in [
+        ("Who uses it, and on what", &answers.audience),
+        ("How it should look", &answers.look),
+    ] {
+        if !answer.trim().is_empty() {
+            constraints.push(format!("{label}: {}", answer.trim()));
+        }
+    }
     if answers.may_use_playwright {
         constraints.push(PLAYWRIGHT_CONSTRAINT.to_owned());
     }

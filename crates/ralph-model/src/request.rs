@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use crate::message::Dialect;
+use crate::picture::{self, Png, picture_tokens};
 use crate::{Message, Reply};
 
 /// What a caller asks of a model, in a form that is the same for every server.
@@ -12,6 +13,8 @@ use crate::{Message, Reply};
 pub struct Request {
     pub purpose: Purpose,
     pub messages: Vec<Message>,
+    /// It is shown with the first message. Only a model that sees pictures may get one.
+    pub picture: Option<Png>,
     /// The tools that the model may call, as functions in the OpenAI format.
     pub tools: Vec<Value>,
     /// Constrains the reply to JSON. The model does not see the schema, so the prompt must
@@ -33,14 +36,17 @@ impl Request {
     pub fn text(&self) -> String {
         let tools = self.tools.iter().map(Value::to_string);
         let messages = self.messages.iter().map(Message::text);
-        tools.chain(messages).collect()
+        // The estimate counts each line end as one token.
+        let picture = "\n".repeat(picture_tokens(self.picture.as_ref()));
+        tools.chain([picture]).chain(messages).collect()
     }
 
     pub(crate) fn messages_to_json(&self, dialect: Dialect) -> Value {
-        self.messages
-            .iter()
-            .map(|message| message.to_json(dialect))
-            .collect()
+        let mut messages = Vec::from_iter(self.messages.iter().map(|it| it.to_json(dialect)));
+        if let (Some(picture), Some(first)) = (&self.picture, messages.first_mut()) {
+            picture::attach(picture, first, dialect);
+        }
+        messages.into()
     }
 }
 

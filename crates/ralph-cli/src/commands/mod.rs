@@ -1,5 +1,6 @@
 //! One module for each command. A command returns its exit code.
 
+mod accept;
 mod bench;
 mod check;
 mod clean;
@@ -20,6 +21,8 @@ mod status;
 mod steer;
 mod stop;
 mod trust;
+mod ui;
+mod welcome;
 
 use std::cell::OnceCell;
 use std::path::PathBuf;
@@ -62,13 +65,18 @@ fn run_command(arguments: Arguments, open: &ProjectOpener) -> Result<u8> {
     } else {
         Role::Foreground
     };
-    match arguments.command {
+    let Some(command) = arguments.command else {
+        return welcome::run(&open.checkout()?);
+    };
+    match command {
         Command::Discover(args) => discover::run(&open.here()?, &args),
         Command::Start(args) => dispatch_start(open, &args, role),
         Command::Resume { which, flags } => start::resume(&open.for_run(&which)?, &flags, role),
         Command::Revise { text, which, flags } => {
             start::revise(&open.for_run(&which)?, &text.join(" "), &flags, role)
         }
+        Command::Accept { numbers, which } => accept::run(&open.for_run(&which)?, &numbers),
+        Command::Ui(args) => ui::run(&open.checkout()?, &args),
         Command::Drop(args) => drop::run(&open.for_run(&args.which)?, &args),
         Command::Queue { command } => {
             queue::run(&open.here()?, command, role, arguments.turn.as_deref())
@@ -76,9 +84,10 @@ fn run_command(arguments: Arguments, open: &ProjectOpener) -> Result<u8> {
         Command::Runs { json } => {
             status::list_runs(&open.checkout()?, Format::from_json_flag(json))
         }
-        Command::Status { which, json } => {
-            status::show_run(&open.for_run(&which)?, Format::from_json_flag(json))
-        }
+        Command::Status {
+            which, json: true, ..
+        } => status::print_json(&open.for_run(&which)?),
+        Command::Status { which, full, .. } => status::show_run(&open.for_run(&which)?, full),
         Command::Logs(args) => logs::run(&open.for_run(&args.which)?, &args),
         Command::Stop { which } if which.run.is_none() => stop::stop_all(&open.here()?),
         Command::Stop { which } => stop::stop_one(&open.for_run(&which)?),
@@ -106,12 +115,19 @@ fn run_command(arguments: Arguments, open: &ProjectOpener) -> Result<u8> {
 
 fn dispatch_start(open: &ProjectOpener, args: &StartArgs, role: Role) -> Result<u8> {
     if args.intents.iter().any(|path| stdin::is_dash(path)) {
-        start::start_from_stdin(&open.here()?, args)
-    } else if args.intents.is_empty() {
-        start::start(&open.checkout()?, &args.flags, role)
-    } else {
-        start::start(&open.with_intents(&args.intents)?, &args.flags, role)
+        return start::start_from_stdin(&open.here()?, args);
     }
+    let project = if args.intents.is_empty() {
+        open.checkout()?
+    } else {
+        welcome::refuse_a_sentence(&args.intents)?;
+        open.here()?
+    };
+    start::start(
+        &start::with_intents(project, &args.intents, args)?,
+        &args.flags,
+        role,
+    )
 }
 
 /// The ways in which a command finds its project.

@@ -8,7 +8,7 @@ use ralph_core::{Error, ErrorKind, Intent, Project, Result, Run, SavedIntent, St
 use crate::args::{QueueCommand, RunFlags};
 use crate::daemon::{self, AfterStart, Role};
 use crate::queue::{self, Entry, Outcome, Queue};
-use crate::{exit_code, machine, report, settings, stdin, terminal, view};
+use crate::{exit_code, machine, page, settings, stdin, terminal, view};
 
 const HOW_TO_ADD: &str = "Add to it with `ralph queue add INTENT...`.";
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
@@ -38,6 +38,7 @@ pub(super) fn run(
 
 /// Queues each intent that can be used, and reports the others while the user is present to mend them.
 fn add(project: &Project, intents: &[PathBuf]) -> Result<()> {
+    super::welcome::refuse_a_sentence(intents)?;
     let mut new_entries = Vec::new();
     let mut faults = Vec::new();
     for intent in expand_dash(project, intents) {
@@ -234,9 +235,9 @@ fn print_results(project: &Project, entries: &[Entry]) -> Result<u8> {
     // A run may have made the folder a repository, so the project is opened again.
     let reopened = Project::open(project.environment().clone(), &[])?;
     print_list(&reopened)?;
-    let page = report::write_overview_page(&reopened, None)?;
+    let page = page::save_overview(&reopened, None)?;
     terminal::say(&format!(
-        "A report on the unmerged runs: {}",
+        "Review the runs with `ralph ui`, or in this report: {}",
         page.display()
     ));
     if !entries.iter().all(Entry::has_ended) {

@@ -3,7 +3,7 @@
 use ralph_core::{Project, Result, printable};
 
 use crate::args::ReportArgs;
-use crate::{exit_code, report, terminal};
+use crate::{exit_code, page, report, terminal};
 
 pub(super) fn report_one(project: &Project, args: &ReportArgs) -> Result<u8> {
     let run = project.runs().latest()?;
@@ -12,14 +12,14 @@ pub(super) fn report_one(project: &Project, args: &ReportArgs) -> Result<u8> {
     } else if args.title {
         terminal::say(&project.runs().title_of(&run));
     } else {
-        let path = report::write_run_page(project, &run, args.output.clone())?;
+        let path = page::save_run(project, &run, args.output.clone())?;
         terminal::say(&path.display().to_string());
     }
     Ok(exit_code::SUCCESS)
 }
 
 pub(super) fn report_all(project: &Project, args: &ReportArgs) -> Result<u8> {
-    let path = report::write_overview_page(project, args.output.clone())?;
+    let path = page::save_overview(project, args.output.clone())?;
     terminal::say(&path.display().to_string());
     Ok(exit_code::SUCCESS)
 }

@@ -91,8 +91,17 @@ pub(super) fn start_from_stdin(project: &Project, args: &StartArgs) -> Result<u8
         .iter()
         .map(|argument| replace_dash(Path::new(argument), file).into_os_string())
         .collect();
-    let project = Project::open(project.environment().clone(), &intents)?;
+    let project = with_intents(project.clone(), &intents, args)?;
     daemon::follow_run(&project, arguments, AfterStart::from_flags(&args.flags))
+}
+
+/// The project whose intent is `files`, and the text of `-m`. With neither, it is the nearest `intent.md`.
+pub(super) fn with_intents(here: Project, files: &[PathBuf], args: &StartArgs) -> Result<Project> {
+    let mut intents = files.to_vec();
+    if let Some(text) = &args.message {
+        intents.push(ralph_core::save_typed(&here, text)?);
+    }
+    Project::open(here.environment().clone(), &intents)
 }
 
 fn only_intent(mut saved: Vec<Result<SavedIntent>>) -> Result<SavedIntent> {

@@ -6,15 +6,20 @@ use super::Format;
 use crate::terminal::{self, Tone};
 use crate::{exit_code, status_json, view};
 
-pub(super) fn show_run(project: &Project, format: Format) -> Result<u8> {
+pub(super) fn print_json(project: &Project) -> Result<u8> {
+    terminal::print_json(&status_json::for_run(project, &project.runs().latest()?));
+    Ok(exit_code::SUCCESS)
+}
+
+pub(super) fn show_run(project: &Project, is_full: bool) -> Result<u8> {
     let run = project.runs().latest()?;
-    match format {
-        Format::Json => terminal::print_json(&status_json::for_run(project, &run)),
-        Format::Text => {
-            terminal::say_in(Tone::Strong, &run.title);
-            terminal::print_raw_line(&view::run_summary(project, &run));
-        }
-    }
+    terminal::say_in(Tone::Strong, &run.title);
+    let summary = if is_full {
+        view::run_summary(project, &run)
+    } else {
+        view::run_summary_for_screen(project, &run, terminal::screen_size())
+    };
+    terminal::print_raw_line(&summary);
     Ok(exit_code::SUCCESS)
 }
 

@@ -15,8 +15,8 @@ use crate::view::{self, LiveView};
 use crate::{exit_code, machine, terminal};
 
 const HOW_TO_WATCH_A_RUN: &str = "The run continues in the background. \
-    Watch it with `ralph status` or `ralph logs -f`; end it with `ralph stop`.";
-const HOW_TO_WATCH_THE_QUEUE: &str = "The queue continues in the background. Watch it with `ralph queue list`; end it with `ralph stop`.";
+    Watch it with `ralph ui`, `ralph status` or `ralph logs -f`; end it with `ralph stop`.";
+const HOW_TO_WATCH_THE_QUEUE: &str = "The queue continues in the background. Watch it with `ralph ui` or `ralph queue list`; end it with `ralph stop`.";
 
 /// What the foreground does once a run has begun.
 #[derive(Clone, Copy, PartialEq)]
@@ -103,7 +103,7 @@ pub(crate) fn start_and_show_events(
             Event::Failed { message, hint } => last_failure = Some(Failure { message, hint }),
             // The summary says the same, and more.
             Event::Finished { .. } => {}
-            event => live_view.show(&event),
+            _ => live_view.show(&record),
         }
         if let Some(name) = &started_run
             && after_start != AfterStart::Follow

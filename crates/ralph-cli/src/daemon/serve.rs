@@ -1,7 +1,8 @@
 //! The daemon's side: does the run, and writes its events to standard output.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::io::Write;
+use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::time::Duration;
@@ -9,6 +10,7 @@ use std::time::Duration;
 use ralph_core::{Environment, Event, Launch, Project, Record, Result, Run, Settings};
 use ralph_model::Address;
 
+use crate::now::{self, Now};
 use crate::{machine, model_server};
 
 /// How many events may wait for a reader that is slow or suspended. Further ones go only to the log.
@@ -35,11 +37,16 @@ pub(crate) fn serve(
     };
     let result = prepared.and_then(|(project, settings)| {
         let events = events.clone();
+        let now_file = RefCell::new(NowFile::new(project.clone()));
+        let observer = move |record: &Record| {
+            now_file.borrow_mut().add_record(record);
+            events.send(record);
+        };
         ralph_core::run(Launch {
             project,
             settings,
             cancel,
-            observer: Box::new(move |record: &Record| events.send(record)),
+            observer: Box::new(observer),
             wake_server: &start_server,
         })
     });
@@ -56,6 +63,35 @@ pub(crate) fn serve(
     drop(events);
     let _ = writer_ended.recv_timeout(TIME_TO_FLUSH);
     result
+}
+
+/// Keeps the file that tells other processes what the run is doing.
+struct NowFile {
+    project: Project,
+    now: Now,
+    /// `None` until the run has a name.
+    path: Option<PathBuf>,
+}
+
+impl NowFile {
+    fn new(project: Project) -> Self {
+        Self {
+            project,
+            now: Now::default(),
+            path: None,
+        }
+    }
+
+    fn add_record(&mut self, record: &Record) {
+        if let Event::Started { feature, .. } = &record.event {
+            self.path = Some(self.project.file_of_named_run(feature, now::FILE_NAME));
+        }
+        self.now.add_record(record);
+        if let Some(path) = &self.path {
+            // The run does not depend on this file.
+            let _ = self.now.save(path);
+        }
+    }
 }
 
 /// Hands events to a thread that writes them, so that a full pipe never blocks the run.

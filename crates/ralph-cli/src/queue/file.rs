@@ -112,6 +112,12 @@ impl Queue {
         }
     }
 
+    /// A text that changes when the queue is saved, and when its supervisor starts or ends.
+    pub(crate) fn change_stamp(&self) -> String {
+        let saved = fs::metadata(&self.path).and_then(|file| file.modified());
+        format!("{saved:?} {:?}", self.supervisor_pid())
+    }
+
     /// Reads, changes and writes the entries under a lock. Nothing is written if `change` fails.
     pub(crate) fn update(&self, change: impl FnOnce(&mut Vec<Entry>) -> Result<()>) -> Result<()> {
         let _lock = self.lock(EDIT_LOCK)?;

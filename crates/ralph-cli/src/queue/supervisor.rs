@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
-use ralph_core::{Project, Result, Run, Status, Verdict};
+use ralph_core::{Project, Result, Run, Status};
 use ralph_model::CancellationToken;
 use rustix::process::Signal;
 
@@ -239,7 +239,7 @@ fn could_use_more_time(run: &Run) -> bool {
             .results
             .requirements
             .iter()
-            .any(|requirement| requirement.verdict != Verdict::Verified),
+            .any(|requirement| !requirement.verdict.is_settled()),
         _ => false,
     }
 }

@@ -33,6 +33,7 @@ pub(super) fn reviewer_notes(run: &Run, intent: &Intent) -> Vec<String> {
     for tests in &run.results.old_failures {
         notes.push(format!("Not passing with or without this change: {tests}"));
     }
+    notes.extend(run.results.page_faults());
     for test in &run.results.flaky {
         notes.push(format!(
             "`{test}` is flaky: it fails at times without this change too"
@@ -56,12 +57,6 @@ pub(super) fn reviewer_notes(run: &Run, intent: &Intent) -> Vec<String> {
     }
     if let Some(command) = &run.results.start_command {
         notes.push(format!("Start the app with `{command}`"));
-    }
-    if run.has_pictures() {
-        notes.push(format!(
-            "`ralph report --run {}` has a picture of each page that a browser checked",
-            run.feature
-        ));
     }
     notes
 }

@@ -42,7 +42,7 @@ fn describe_changes(project: &Project, run: &Run) -> Vec<String> {
         if run.git.commits.len() > 1 {
             paragraphs.push(format!("**{}** ({:.7})", line(&commit.subject), commit.id));
         }
-        let (message, _patch) = ralph_core::show_commit(project, &commit.id).unwrap_or_default();
+        let message = ralph_core::commit_message(project, &commit.id).unwrap_or_default();
         paragraphs.push(prose(&explanation_in(&message)));
     }
     paragraphs
@@ -60,19 +60,20 @@ fn describe_turned_down(run: &Run) -> Option<String> {
     )))
 }
 
-/// A box for each requirement that the user has listed. It is ticked if the requirement is verified.
+/// A box for each requirement that the user has listed. It is ticked if the requirement is verified or accepted.
 fn requirement_items(run: &Run, intent: &Intent) -> Vec<String> {
     let mut items = Vec::new();
     for (index, requirement) in run.results.requirements.iter().enumerate() {
         if intent.name_of_prose(index).is_some() {
             continue;
         }
-        let tick = if requirement.verdict == Verdict::Verified {
+        let tick = if requirement.verdict.is_settled() {
             'x'
         } else {
             ' '
         };
         let basis = match requirement.basis.as_str() {
+            _ if requirement.verdict == Verdict::Accepted => "checked by hand",
             "" => "not done yet",
             basis => basis,
         };
@@ -132,6 +133,9 @@ fn describe_shortfall(requirement: &RequirementReport, name: &str) -> Option<Str
     }
     match requirement.verdict {
         Verdict::Verified => None,
+        Verdict::Accepted => Some(format!(
+            "The change was compared with {name} by hand, and not by a test"
+        )),
         Verdict::Open => Some(format!("Work on {name} is not finished")),
         Verdict::Unverified | Verdict::Failing => Some(format!(
             "Compare the change with {name} by hand: {}",

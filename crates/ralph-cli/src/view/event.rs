@@ -2,11 +2,14 @@
 
 use ralph_core::{Event, one_line, plural};
 
+use super::format::format_duration;
 use super::gate::describe_gate;
 use super::intent::describe_intent;
 use crate::terminal::{Tone, paint};
 
 const MAX_LISTED_REQUIREMENTS: usize = 12;
+/// A check that takes this long gets a line of its own.
+const MILLIS_OF_A_LONG_CHECK: u64 = 5000;
 /// A reply that was written faster than this gives no meaningful speed.
 const MIN_MILLIS_FOR_A_SPEED: u64 = 100;
 
@@ -15,6 +18,16 @@ pub(crate) fn describe_event(event: &Event) -> Option<String> {
     describe_run_event(event)
         .or_else(|| describe_step_event(event))
         .or_else(|| describe_conversation_event(event))
+}
+
+/// The lines of [`describe_event`] that are not empty, without colours.
+pub(crate) fn plain_lines(event: &Event) -> Vec<String> {
+    let text = describe_event(event).unwrap_or_default();
+    let text = console::strip_ansi_codes(&text);
+    text.lines()
+        .filter(|line| !line.is_empty())
+        .map(str::to_owned)
+        .collect()
 }
 
 /// The events that are about the run as a whole.
@@ -89,6 +102,11 @@ fn describe_step_event(event: &Event) -> Option<String> {
             failed,
             reason,
         } => describe_gate(passed, *failed, reason),
+        Event::Check { name, millis, .. } if *millis >= MILLIS_OF_A_LONG_CHECK => faint(format!(
+            "    {} took {}",
+            one_line(name, 80),
+            format_duration(*millis)
+        )),
         Event::Unusable { reason } => warning(format!(
             "    The attempt gave no usable change: {}",
             one_line(reason, 160)

@@ -1,5 +1,8 @@
 //! Small pieces of text that several views use.
 
+use crate::now::Now;
+use crate::terminal::{Tone, paint};
+
 const GAUGE_WIDTH: usize = 10;
 
 pub(crate) fn indent(text: &str, spaces: usize) -> String {
@@ -22,8 +25,37 @@ pub(crate) fn format_duration(millis: u64) -> String {
     }
 }
 
+/// What a run is doing, with the model's speed and how full its window is.
+pub(super) fn describe_now(now: &Now) -> String {
+    let mut parts = vec![now.describe()];
+    parts.extend(
+        now.tokens_per_second
+            .map(|speed| format!("{speed:.1} tokens/s")),
+    );
+    parts.extend(
+        now.context
+            .map(|(used, window)| format!("context {}", context_gauge(used, window))),
+    );
+    parts.join(" · ")
+}
+
+/// A line for each command and its purpose, with the purposes lined up.
+pub(crate) fn command_table(rows: &[[&str; 2]]) -> Vec<String> {
+    let width = rows
+        .iter()
+        .map(|[command, _]| command.len())
+        .max()
+        .unwrap_or(0);
+    let mut lines = Vec::new();
+    for [command, purpose] in rows {
+        let command = paint(Tone::Strong, &format!("{command:width$}"));
+        lines.push(format!("  {command}  {purpose}"));
+    }
+    lines
+}
+
 /// A bar that shows how full the context window is.
-pub(super) fn context_gauge(used: usize, window: usize) -> String {
+fn context_gauge(used: usize, window: usize) -> String {
     let filled = (used * GAUGE_WIDTH)
         .div_ceil(window.max(1))
         .min(GAUGE_WIDTH);

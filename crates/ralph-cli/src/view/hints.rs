@@ -3,9 +3,9 @@
 use ralph_core::Project;
 
 /// The commands that take `--run`.
-const RUN_COMMANDS: [&str; 11] = [
-    "clean", "diff", "drop", "logs", "merge", "report", "resume", "revise", "status", "steer",
-    "stop",
+const RUN_COMMANDS: [&str; 12] = [
+    "accept", "clean", "diff", "drop", "logs", "merge", "report", "resume", "revise", "status",
+    "steer", "stop",
 ];
 
 /// `text` with each of its commands in backticks aimed at the run `name`, if there are several runs.

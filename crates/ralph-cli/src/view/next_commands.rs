@@ -26,7 +26,8 @@ const START: NextCommand = suggest("ralph start", "begin a new run");
 const DIFF: NextCommand = suggest("ralph diff", "read the changes");
 const MERGE: NextCommand = suggest("ralph merge", "merge them into your checkout");
 const REVISE: NextCommand = suggest("ralph revise \"a change\"", "ask for more work");
-const REPORT: NextCommand = suggest("ralph report", "write a page with the details");
+const UI: NextCommand = suggest("ralph ui", "see it all in your browser");
+const ACCEPT: NextCommand = suggest("ralph accept", "say that you have checked the rest");
 const CLEAN: NextCommand = suggest("ralph clean", "remove the run's worktree and branch");
 const RESUME: NextCommand = suggest("ralph resume", "continue the run");
 const STEER: NextCommand = suggest(
@@ -59,13 +60,19 @@ pub(super) fn choose_commands(run: &Run, has_unmerged_commits: bool) -> Vec<Next
         .as_ref()
         .is_some_and(|handover| handover.best_attempt.is_some());
     if run.status == Status::Running {
-        vec![FOLLOW, STOP]
+        vec![UI, FOLLOW, STOP]
     } else if run.git.cleaned {
         vec![START]
-    } else if run.status.is_finished() && has_unmerged_commits {
-        vec![DIFF, MERGE, REVISE, REPORT]
     } else if run.status.is_finished() {
-        vec![REPORT, CLEAN]
+        let mut commands = if has_unmerged_commits {
+            vec![UI, DIFF, MERGE, REVISE]
+        } else {
+            vec![UI, REVISE, CLEAN]
+        };
+        if run.status == Status::Unverified {
+            commands.insert(2, ACCEPT);
+        }
+        commands
     } else if run.open_questions().next().is_some() {
         vec![ANSWER_BY_REVISING, ANSWER_BY_STEERING, RESUME]
     } else if run.status == Status::Stuck {
@@ -84,9 +91,10 @@ mod tests {
     #[test]
     fn the_suggestions_fit_the_status_and_the_unmerged_commits() {
         let table = [
-            (Status::Running, true, "logs stop"),
-            (Status::Done, true, "diff merge revise report"),
-            (Status::Unverified, false, "report clean"),
+            (Status::Running, true, "ui logs stop"),
+            (Status::Done, true, "ui diff merge revise"),
+            (Status::Unverified, true, "ui diff accept merge revise"),
+            (Status::Done, false, "ui revise clean"),
             (Status::Stuck, true, "steer resume"),
             (Status::Limit, true, "resume diff"),
             (Status::Stopped, false, "resume"),

@@ -258,12 +258,18 @@ fn an_app_gets_a_requirement_for_each_scenario_and_no_shell_example() {
         .answers("out of scope", "")
         .answers("no name", "/done");
     person
+        .answers("on what", "My family")
+        .answers("How should it look", "/back")
+        .answers("on what", ", on their phones")
+        .answers("How should it look", "Calm and green")
         .picks("check the page myself", 0)
         .picks("Go back", 0)
         .leaves_with(0);
     let intent = site.read("intent.md");
     assert!(intent.contains(said));
     assert!(intent.contains("Playwright"));
+    let wishes = "- Who uses it, and on what: My family, on their phones\n- How it should look: Calm and green\n";
+    assert!(intent.contains(wishes), "{intent}");
     assert!(intent.contains("- I add a task.\n- I tick"));
     assert!(!server.has_seen("three shell commands"));
 }

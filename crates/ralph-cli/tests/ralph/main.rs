@@ -2,6 +2,7 @@
 
 #![expect(clippy::unwrap_used, clippy::disallowed_methods, reason = "tests")]
 
+mod accepting;
 mod adapter;
 mod after_a_run;
 mod bench;
@@ -15,6 +16,7 @@ mod daemon;
 mod discover;
 mod edits;
 mod feedback;
+mod first_words;
 mod formats;
 mod gate;
 mod guarding;
@@ -25,6 +27,9 @@ mod installs;
 mod intent_labels;
 mod languages;
 mod large;
+mod live_page;
+mod live_status;
+mod looks;
 mod makers_settings;
 mod many_examples;
 mod nights;

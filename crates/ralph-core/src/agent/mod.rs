@@ -135,6 +135,10 @@ impl Agent {
         true
     }
 
+    fn sees_pictures(&self, role: Role) -> bool {
+        self.client.models.sees_pictures(role)
+    }
+
     /// The tool definitions for a new request, in the server's format. A model without tools gets none.
     fn tools_for(&self, role: Role) -> Vec<serde_json::Value> {
         if self.has_tools(role) {

@@ -4,7 +4,7 @@
 //! The wording of each task is a template in `prompts/`.
 
 use minijinja::context;
-use ralph_model::Purpose;
+use ralph_model::{Purpose, picture_tokens};
 
 use super::client::Role;
 use super::context::{Allowance, query_for, view};
@@ -14,9 +14,9 @@ use super::{Agent, Brief};
 use crate::Result;
 use crate::code::imports::{self, Import};
 use crate::code::suites::folder_of;
-use crate::code::{self, Query, is_test, pages};
+use crate::code::{self, Query, is_source, is_test, pages};
 use crate::state::NotableChange;
-use crate::text::{clip_middle, fenced, has_word, stem};
+use crate::text::{clip_middle, extension, fenced, has_word, stem};
 use crate::work::{ConversationStart, GoalKind, Step};
 use crate::workspace::Snapshot;
 
@@ -46,7 +46,15 @@ pub(crate) fn for_step(
 
     // Each part spends tokens from what is left, so the parts that matter most are taken first.
     let mut tokens = first_message_allowance(agent, role);
-    let task = step_task_values(brief, step, start, tree, has_tools, &tokens);
+    let picture = match &step.page {
+        Some(page) if agent.sees_pictures(role) => Some(page.picture.clone()),
+        _ => None,
+    };
+    tokens.left = tokens.left.saturating_sub(picture_tokens(picture.as_ref()));
+    let task = context! {
+        has_picture => picture.is_some(),
+        ..step_task_values(brief, step, start, tree, has_tools, &tokens)
+    };
     tokens.spend(&render("step_task", task.clone())?);
     let mut shown = brief.intent_parts(&query, &step.goal.checks, &mut tokens);
     let mut rules = brief.subfolder_rules();
@@ -82,6 +90,7 @@ pub(crate) fn for_step(
         role,
         temperature: start.temperature,
         prompt: prompt.text(),
+        picture,
         start: tree.clone(),
         expected: Expected::Changes(Box::new(requests)),
         rules: has_tools.then_some(rules),
@@ -120,10 +129,22 @@ fn step_task_values(
         writes_anew => start.rewrites_from_scratch,
         has_old_tests => brief.may_have_tests(),
         is_new => !brief.has_code(),
+        page => step.page,
+        makes_a_page => makes_a_page(brief, step),
         needs_playwright => pages::may_use_playwright(tree, &brief.intent) && !pages::has_playwright(tree),
         is_scored => step.goal.kind == GoalKind::Score,
         unhelpful => start.unhelpful_ideas,
     }
+}
+
+/// Whether the step is likely to work on a web page that the project did not have before this run.
+fn makes_a_page(brief: &Brief, step: &Step) -> bool {
+    let planned = brief.plan.files(&brief.head);
+    let mut files = step.files.iter().chain(&planned);
+    let names_a_new_page = files.any(|path| extension(path) == "html" && !brief.base.has(path));
+    let is_a_new_app =
+        !brief.base.paths().any(is_source) && pages::may_use_playwright(&brief.head, &brief.intent);
+    names_a_new_page || is_a_new_app
 }
 
 /// Where a new test goes, what one looks like, and the command that runs it.

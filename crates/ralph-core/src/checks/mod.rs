@@ -60,6 +60,7 @@ pub(crate) struct Checker {
     pub toolchain: Toolchain,
     pub scorer: Option<Scorer>,
     pub cache: Cache,
+    views: browser::Views,
     suite_scope: suites::Scope,
     /// Time limits grow with this.
     longest_suite_time: Duration,
@@ -67,6 +68,8 @@ pub(crate) struct Checker {
     writing_blocks: HashSet<String>,
     /// Set while checks run on a mutant, which may loop for ever.
     mutant_time_limit: Option<Duration>,
+    /// What the user is told of the series that the next checks belong to.
+    series: Option<String>,
 }
 
 impl Checker {
@@ -76,10 +79,12 @@ impl Checker {
             toolchain,
             scorer: None,
             cache: Cache::default(),
+            views: browser::Views::new(),
             suite_scope: suites::Scope::Whole,
             longest_suite_time: Duration::ZERO,
             writing_blocks: HashSet::new(),
             mutant_time_limit: None,
+            series: None,
         })
     }
 
@@ -97,12 +102,26 @@ impl Checker {
     pub(crate) fn failing(&mut self, tree: &Snapshot, checks: &[Check]) -> Result<Vec<Check>> {
         examples::run_in_parallel(self, tree, checks)?;
         let mut failing = Vec::new();
-        for check in checks {
-            if !self.run(tree, check)?.passed && !failing.contains(check) {
+        for (number, check) in (1..).zip(checks) {
+            let series = format!("check {number} of {}", checks.len());
+            let result = self.in_series(series, |checker| checker.run(tree, check))?;
+            if !result.passed && !failing.contains(check) {
                 failing.push(check.clone());
             }
         }
         Ok(failing)
+    }
+
+    /// Runs `checks`, and shows each to the user as a part of `series`.
+    pub(crate) fn in_series<T>(
+        &mut self,
+        series: String,
+        checks: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let outer = self.series.replace(series);
+        let result = checks(self);
+        self.series = outer;
+        result
     }
 
     /// Runs the project's tests on `tree`, unless their result is cached.
@@ -158,6 +177,12 @@ impl Checker {
         &self.executor.site.settings
     }
 
+    /// The command that starts the project's app.
+    fn start_command(&self, tree: &Snapshot) -> Option<String> {
+        let configured = self.settings().start.clone();
+        configured.or_else(|| crate::code::start::command(tree))
+    }
+
     pub(crate) fn secrets(&self) -> &Secrets {
         &self.executor.site.secrets
     }
@@ -176,9 +201,18 @@ impl Checker {
         if let Some(result) = self.cache.get(tree, name) {
             return Ok(result);
         }
+        self.announce(name);
         let began = Instant::now();
         let result = job(self)?;
         Ok(self.record(tree, name, result, began.elapsed()))
+    }
+
+    /// Tells the user that the job called `name` begins.
+    fn announce(&self, name: &str) {
+        self.events().emit(Event::Running {
+            name: self.secrets().masked(name),
+            series: self.series.clone(),
+        });
     }
 
     /// Logs a result and caches it.

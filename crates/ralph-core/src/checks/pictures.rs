@@ -1,27 +1,67 @@
-//! Takes a picture of the page for each requirement that a browser checked. The report shows it.
+//! Takes the pictures that the user reviews: of each changed page, and of each requirement that a browser checked.
 
-use super::{Checker, build};
+use super::{Checker, browser, build};
 use crate::code::toolchain::Toolchain;
-use crate::state::picture_file;
 use crate::work::Check;
 use crate::workspace::Snapshot;
-use crate::{Error, Result};
+use crate::{Error, PageReport, Picture, Result, Screen};
+
+/// Photographs each page that has changed from `base` to `head`, as it is in `before` and in `head`.
+pub(crate) fn save_pages(
+    checker: &mut Checker,
+    base: &Snapshot,
+    before: &Snapshot,
+    head: &Snapshot,
+) -> Result<Vec<PageReport>> {
+    let mut reports = Vec::new();
+    for page in browser::pages_affected_by(checker, head, &head.changed_since(base)) {
+        let Some(new) = browser::view(checker, head, &page)? else {
+            continue;
+        };
+        let old = browser::view(checker, before, &page)?;
+        for screen in [Screen::Laptop, Screen::Phone] {
+            let new = new.picture(screen);
+            let old = old.as_ref().map(|old| old.picture(screen));
+            store(checker, Picture::After(page.name(), screen), Some(new))?;
+            store(
+                checker,
+                Picture::Before(page.name(), screen),
+                old.filter(|old| *old != new),
+            )?;
+        }
+        reports.push(PageReport {
+            name: page.name().to_owned(),
+            faults: new.faults.iter().map(ToString::to_string).collect(),
+        });
+    }
+    Ok(reports)
+}
+
+/// With no `png`, an earlier picture is removed.
+fn store(checker: &Checker, picture: Picture, png: Option<&[u8]>) -> Result<()> {
+    let file = checker.executor.site.folder.join(picture.file_name());
+    let _ = std::fs::remove_file(&file);
+    match png {
+        Some(png) => std::fs::write(&file, png).map_err(Error::at_path(&file)),
+        None => Ok(()),
+    }
+}
 
 /// Runs the first of `tests` that drives a page, and saves a picture of the page as that test leaves it.
-pub(crate) fn save(
+pub(crate) fn save_for_requirement(
     checker: &mut Checker,
     tree: &Snapshot,
     requirement: &str,
     tests: &[Check],
 ) -> Result<()> {
-    let file = picture_file(&checker.executor.site.folder, requirement);
-    let _ = std::fs::remove_file(&file);
+    let picture = Picture::OfRequirement(requirement);
     let command = tests
         .iter()
         .find_map(|test| page_test_command(&checker.toolchain, test));
     let Some(command) = command else {
-        return Ok(());
+        return store(checker, picture, None);
     };
+    checker.announce("a page test, for its picture");
     build::enter_built(checker, tree)?;
     let script = format!(
         "export RALPH_PICTURE=\"$TMPDIR/page.png\"\n{}",
@@ -29,10 +69,8 @@ pub(crate) fn save(
     );
     let time = checker.settings().test_time;
     checker.executor.run_with_services(&script, time)?;
-    if let Some(picture) = checker.executor.read_temporary_file("page.png") {
-        std::fs::write(&file, picture).map_err(Error::at_path(&file))?;
-    }
-    Ok(())
+    let png = checker.executor.read_temporary_file("page.png");
+    store(checker, picture, png.as_deref())
 }
 
 /// The command that runs the first case of `test`, if `test` drives a page.

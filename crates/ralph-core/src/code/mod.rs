@@ -34,7 +34,9 @@ pub(crate) use source::data::introduced_parse_error;
 pub(crate) use source::interface::{new_signatures, without_bodies, without_new_behaviour};
 pub(crate) use source::names::public_names;
 pub(crate) use source::stubs::{find_stubs, unfinished_functions};
-pub(crate) use source::{mentions, mutants, new_syntax_error, outline, references, syntax};
+pub(crate) use source::{
+    colours, mentions, mutants, new_syntax_error, outline, references, syntax,
+};
 pub(crate) use test_files::cases::{list_test_cases, test_case_names, without_cases};
 pub(crate) use test_files::{imports, test_source};
 

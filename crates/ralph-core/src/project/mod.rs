@@ -3,6 +3,7 @@
 //! [`Project`] says where things are. [`Runs`] reads the stored runs, and [`RunWork`] asks git about one of them.
 //! Each other file is one command.
 
+mod accept;
 mod check;
 mod clean;
 mod guidance;
@@ -13,6 +14,7 @@ mod merge_check;
 mod open;
 mod past;
 mod pasted;
+mod patch;
 mod run_work;
 mod runs;
 pub(crate) mod site;
@@ -23,6 +25,7 @@ use std::rc::Rc;
 
 use git2::{Oid, Repository};
 
+pub use accept::accept;
 pub use check::{FolderReport, check_folder};
 pub use clean::{clean_runs, how_to_undo_cleaning, what_cleaning_would_lose};
 pub use guidance::{Revised, revise, revise_from_input, steer};
@@ -30,8 +33,9 @@ pub use locate::locate;
 pub(crate) use merge::merge_loaded_runs;
 pub use merge::{MergeStyle, merge_runs};
 pub use past::{PastTask, past_commits};
-pub use pasted::{SavedIntent, save_pasted};
-pub use run_work::{DiffStyle, RunWork, show_commit};
+pub use pasted::{SavedIntent, save_pasted, save_typed};
+pub use patch::{FileChange, Patch, PatchLine};
+pub use run_work::{RunWork, commit_message};
 pub use runs::Runs;
 pub use survey::{Survey, check_git, check_last_commit, check_tools};
 
@@ -145,7 +149,11 @@ impl Project {
 
     /// One of a run's own files, such as `events.jsonl`.
     pub fn run_file(&self, run: &Run, name: &str) -> PathBuf {
-        self.store().run_file(&run.feature, name)
+        self.file_of_named_run(&run.feature, name)
+    }
+
+    pub fn file_of_named_run(&self, feature: &str, name: &str) -> PathBuf {
+        self.store().run_file(feature, name)
     }
 
     /// Where an unfinished interview's answers are kept.
@@ -160,7 +168,12 @@ impl Project {
         self.environment.data.join("bench").join(self.id())
     }
 
-    /// Where the intents that came on standard input are kept.
+    /// Where `ralph ui` keeps the address of its page.
+    pub fn page_address_file(&self) -> PathBuf {
+        self.environment.data.join("ui").join(self.id())
+    }
+
+    /// Where the intents that came on standard input or with `-m` are kept.
     pub fn pasted_folder(&self) -> PathBuf {
         self.environment.data.join("pasted").join(self.id())
     }

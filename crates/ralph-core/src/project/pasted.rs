@@ -1,9 +1,10 @@
-//! Saves an intent that came on standard input. An issue without news leaves its file, and so its run, as it is.
+//! Saves an intent that came without a file. An issue without news leaves its file, and so its run, as it is.
 
 use std::path::{Path, PathBuf};
 
 use super::Project;
 use crate::intent::Thread;
+use crate::text::fingerprint;
 use crate::{Error, PastedIntent, Result, Run, Status, write_atomically};
 
 pub struct SavedIntent {
@@ -12,10 +13,27 @@ pub struct SavedIntent {
     pub run_without_news: Option<Run>,
 }
 
-pub fn save_pasted(project: &Project, pasted: &PastedIntent) -> Result<SavedIntent> {
+/// Saves the text of `ralph start -m`. These are the user's own words, so the file is not marked as pasted.
+pub fn save_typed(project: &Project, text: &str) -> Result<PathBuf> {
+    if text.trim().is_empty() {
+        return Err(Error::setup(
+            "the text after -m is empty",
+            "Say what you want: `ralph start -m \"fix the typo in the README\"`.",
+        ));
+    }
+    let path = new_file(project, &format!("text-{}.md", fingerprint(text.trim())))?;
+    write_atomically(&path, text.as_bytes())?;
+    Ok(path)
+}
+
+fn new_file(project: &Project, name: &str) -> Result<PathBuf> {
     let folder = project.pasted_folder();
     std::fs::create_dir_all(&folder).map_err(Error::at_path(&folder))?;
-    let path = folder.join(&pasted.name);
+    Ok(folder.join(name))
+}
+
+pub fn save_pasted(project: &Project, pasted: &PastedIntent) -> Result<SavedIntent> {
+    let path = new_file(project, &pasted.name)?;
     let Some((run, known_text)) = find_run_without_news(project, &path, pasted)? else {
         write_atomically(&path, pasted.text.as_bytes())?;
         return Ok(SavedIntent {

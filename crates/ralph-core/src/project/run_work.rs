@@ -2,17 +2,10 @@
 
 use git2::{Oid, Repository};
 
-use super::Project;
+use super::{Patch, Project};
 use crate::workspace::merge::{self, copied_tip, head_has_changes, is_only_viewing_run};
 use crate::workspace::{self, Branch, Snapshot, history};
 use crate::{Result, Run};
-
-#[derive(Clone, Copy)]
-pub enum DiffStyle {
-    Patch,
-    /// One line for each file.
-    Stat,
-}
 
 #[derive(Clone, Copy)]
 pub struct RunWork<'a> {
@@ -20,25 +13,47 @@ pub struct RunWork<'a> {
     pub(super) run: &'a Run,
 }
 
-impl RunWork<'_> {
+impl<'a> RunWork<'a> {
     /// The last commit of the run's branch.
     pub(super) fn tip(self) -> Result<Oid> {
         Branch::last_commit_of(self.project.git()?, self.run)
     }
 
     /// All that the run has committed.
-    pub fn diff(self, style: DiffStyle) -> Result<String> {
+    pub fn whole_patch(self) -> Result<Patch<'a>> {
+        self.patch_since(self.run.git.base.parse()?)
+    }
+
+    /// What the run has committed, and the checkout has not merged.
+    pub fn unmerged_patch(self) -> Result<Patch<'a>> {
+        self.patch_since(self.last_merged_commit()?)
+    }
+
+    fn patch_since(self, commit: Oid) -> Result<Patch<'a>> {
+        let repository = self.project.git()?;
+        let old = repository.find_commit(commit)?.tree_id();
+        let new = repository.find_commit(self.tip()?)?.tree_id();
+        let diff = workspace::diff_with_renames(repository, old, new)?;
+        Ok(Patch { repository, diff })
+    }
+
+    /// The run's latest commit that the checkout has merged, or else its base.
+    fn last_merged_commit(self) -> Result<Oid> {
         let git = self.project.git()?;
-        let old = git.find_commit(self.run.git.base.parse()?)?.tree_id();
-        let new = git.find_commit(self.tip()?)?.tree_id();
-        match style {
-            DiffStyle::Patch => workspace::patch_between(git, Some(old), new),
-            DiffStyle::Stat => workspace::stat_between(git, Some(old), new),
+        let base = self.run.git.base.parse()?;
+        for commit in history::commits_between(git, base, self.tip()?)?
+            .into_iter()
+            .rev()
+        {
+            if self.is_in_the_checkout(commit)? && !is_only_viewing_run(git, commit)? {
+                return Ok(commit);
+            }
         }
+        Ok(base)
     }
 
     /// The best attempt of a run that has stopped short. No commit holds it.
-    pub fn best_attempt(self, style: DiffStyle) -> Result<Option<String>> {
+    pub fn best_attempt(self) -> Result<Option<Patch<'a>>> {
         let handover = self.run.handover.as_ref();
         let Some(name) = handover.and_then(|handover| handover.best_attempt.as_ref()?.file_name())
         else {
@@ -50,9 +65,9 @@ impl RunWork<'_> {
         if patch.is_empty() {
             return Ok(None);
         }
-        Ok(Some(match style {
-            DiffStyle::Patch => String::from_utf8_lossy(&patch).into_owned(),
-            DiffStyle::Stat => workspace::stat_of_patch(&patch)?,
+        Ok(Some(Patch {
+            repository: self.project.git()?,
+            diff: git2::Diff::from_buffer(&patch)?,
         }))
     }
 
@@ -130,14 +145,7 @@ impl RunWork<'_> {
     }
 }
 
-/// One commit's message and patch.
-pub fn show_commit(project: &Project, commit: &str) -> Result<(String, String)> {
-    let git = project.git()?;
-    let commit = git.find_commit(commit.parse()?)?;
-    let parent = commit.parent(0).ok().map(|parent| parent.tree_id());
-    let message = String::from_utf8_lossy(commit.message_bytes()).into_owned();
-    Ok((
-        message,
-        workspace::patch_between(git, parent, commit.tree_id())?,
-    ))
+pub fn commit_message(project: &Project, commit: &str) -> Result<String> {
+    let commit = project.git()?.find_commit(commit.parse()?)?;
+    Ok(String::from_utf8_lossy(commit.message_bytes()).into_owned())
 }

@@ -19,6 +19,24 @@ pub struct Runs<'a> {
 impl Runs<'_> {
     /// The runs that commands work on, the latest last. If the project is aimed at one run, there is only that one.
     pub fn all(self) -> Result<Vec<Run>> {
+        let stored = self.as_stored()?.into_iter();
+        stored.map(|run| self.refresh(run)).collect()
+    }
+
+    pub fn latest(self) -> Result<Run> {
+        self.refresh(self.latest_as_stored()?)
+    }
+
+    pub(super) fn latest_as_stored(self) -> Result<Run> {
+        self.as_stored()?.pop().ok_or_else(|| {
+            Error::setup(
+                "there has been no run here",
+                "Begin one with `ralph start -m \"what you want\"`, or with `ralph discover`.",
+            )
+        })
+    }
+
+    fn as_stored(self) -> Result<Vec<Run>> {
         let mut runs = self.state()?.runs;
         if let Some(feature) = &self.project.feature {
             runs.retain(|run| run.feature == *feature);
@@ -29,16 +47,24 @@ impl Runs<'_> {
                 ));
             }
         }
-        runs.into_iter().map(|run| self.refresh(run)).collect()
+        Ok(runs)
     }
 
-    pub fn latest(self) -> Result<Run> {
-        self.all()?.pop().ok_or_else(|| {
-            Error::setup(
-                "there has been no run here",
-                "Write intent.md, or run `ralph discover`; then `ralph start`.",
-            )
-        })
+    /// A text that changes when a run is saved, starts or dies, and when its branch or the checkout moves.
+    /// It is far cheaper than reading the runs.
+    pub fn change_stamp(self) -> String {
+        let store = self.project.store();
+        let saved = std::fs::metadata(store.state_file()).and_then(|file| file.modified());
+        let mut commits = Vec::new();
+        if let Ok(git) = self.project.git() {
+            let branches = git.references_glob("refs/heads/ralph/*").into_iter();
+            let references = branches.flatten().chain([git.head()]).flatten();
+            commits.extend(references.map(|reference| reference.target()));
+        }
+        fingerprint(&format!(
+            "{saved:?} {:?} {commits:?}",
+            store.holders("run-")
+        ))
     }
 
     /// The state file. Its paths are corrected if the repository was moved or copied.
@@ -193,8 +219,9 @@ fn find_after_a_move(path: &Path, root: &Path) -> Option<PathBuf> {
 
 /// A verdict holds for one tree, so nothing is verified on a branch that a person has changed.
 fn withdraw_verdicts(run: &mut Run) {
+    run.results.acceptance = None;
     for report in &mut run.results.requirements {
-        if report.verdict == Verdict::Verified {
+        if report.verdict.is_settled() {
             report.verdict = Verdict::Unverified;
             report.basis = "not checked since the branch moved".to_owned();
         }

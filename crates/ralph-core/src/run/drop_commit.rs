@@ -34,6 +34,7 @@ pub fn drop_commit(project: &Project, settings: Settings, name: &str) -> Result<
 
     let (mut judge, mut workspace, mut journal) =
         open_run(project, settings, LockedRun { run, lock })?;
+    journal.run.take_up();
     let was_finished = journal.run.status.is_finished();
     let backup = switch_to(&new_history, &mut judge, &mut workspace, &mut journal)?;
 
@@ -45,7 +46,7 @@ pub fn drop_commit(project: &Project, settings: Settings, name: &str) -> Result<
         || !assessment.awaiting_reading.is_empty()
         || !judge.criteria.holdout.is_empty();
     if was_finished && builds && !has_work_left {
-        journal.run.status = assessment.done_or_unverified();
+        journal.run.status = journal.run.results.done_or_unverified();
     }
     journal.save()?;
     journal.events.emit(Event::Finished {

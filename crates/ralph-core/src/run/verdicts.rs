@@ -2,9 +2,9 @@
 
 use super::{Journal, Judge, description, holdout, spec_review, user_changes};
 use crate::agent::Agent;
-use crate::checks;
+use crate::checks::{self, pictures};
 use crate::verdict::{self, Assessment, Rerun, generated_tests};
-use crate::workspace::Workspace;
+use crate::workspace::{Snapshot, Workspace};
 use crate::{Event, Result, Status, code, plural};
 
 /// Runs the checks on the last commit, and saves the verdicts. `Run::headline` counts them.
@@ -34,17 +34,18 @@ pub(super) fn update(
                 .iter()
                 .any(|goal| goal.key == question.goal)
     });
-    store(&assessment, journal)?;
+    store(&assessment, &workspace.head, journal)?;
     Ok(assessment)
 }
 
-fn store(assessment: &Assessment, journal: &mut Journal) -> Result<()> {
+fn store(assessment: &Assessment, head: &Snapshot, journal: &mut Journal) -> Result<()> {
     let run = &mut journal.run;
     run.results.requirements = assessment.reports.clone();
     run.results.unguarded = assessment.unguarded.blocking.clone();
     run.results.old_failures = assessment.unguarded.unrelated.clone();
     run.results.notices = assessment.notices.clone();
     run.results.checks_run = assessment.test_counts.clone();
+    run.results.apply_acceptance(&head.id().to_string());
     for tests in &assessment.unguarded.blocking {
         journal.events.warn_once(format!(
             "these tests use the changed code, but could not check it: {tests}"
@@ -98,19 +99,30 @@ pub(super) fn final_status(
     prepare_report(judge, workspace, journal)?;
     description::describe_run(agent, judge, workspace, journal)?;
     drop_unneeded_files_from_the_plan(workspace, journal)?;
-    Ok(Some(assessment.done_or_unverified()))
+    Ok(Some(journal.run.results.done_or_unverified()))
 }
 
-/// Counts the linters' complaints, takes a screenshot of each requirement's web page, and finds how to start the app.
+/// Counts the linters' complaints, takes pictures of the web pages, and finds how to start the app.
 fn prepare_report(judge: &mut Judge, workspace: &Workspace, journal: &mut Journal) -> Result<()> {
     let head = &workspace.head;
     let linters = checks::linters::describe_results(&mut judge.checker, &workspace.base, head)?;
     journal.run.results.checks_run.extend(linters);
-    for requirement in &judge.criteria.intent.requirements {
+    let requirements = &judge.criteria.intent.requirements;
+    let mut before = workspace.base.clone();
+    for (number, requirement) in (1..).zip(requirements) {
         let tests = journal.ledger.tests_of(&requirement.key());
         let checks = generated_tests::as_checks(tests, &judge.checker.toolchain, head);
-        checks::pictures::save(&mut judge.checker, head, &requirement.text, &checks)?;
+        let series = format!("requirement {number} of {}", requirements.len());
+        judge.checker.in_series(series, |checker| {
+            pictures::save_for_requirement(checker, head, &requirement.text, &checks)
+        })?;
+        // The user has seen the work from before their latest feedback, so the pages are compared with that.
+        if let Some(commit) = journal.ledger.progress(&requirement.key()).since {
+            before = head.at_commit(commit.parse()?).unwrap_or(before);
+        }
     }
+    journal.run.results.pages =
+        pictures::save_pages(&mut judge.checker, &workspace.base, &before, head)?;
     let configured = journal.settings.project.start.clone();
     journal.run.results.start_command = configured.or_else(|| code::start::command_for_user(head));
     Ok(())

@@ -16,6 +16,14 @@ impl Run {
         if !self.results.unguarded.is_empty() {
             parts.push("tests of the changed code could not run".to_owned());
         }
+        let faults = self.results.page_faults().len();
+        if faults > 0 {
+            parts.push(format!("{} on a phone", plural(faults, "fault")));
+        }
+        let accepted = self.results.accepted_concerns().len();
+        if accepted > 0 {
+            parts.push(format!("{} accepted by you", plural(accepted, "warning")));
+        }
         let mut notices: Vec<&Notice> = self.results.notices.iter().collect();
         notices.sort_by_key(|notice| !notice.needs_a_look);
         for notice in notices.iter().take(MAX_NOTICES) {
@@ -31,6 +39,7 @@ impl Run {
     fn verdict_counts(&self) -> String {
         let words = [
             (Verdict::Verified, "verified"),
+            (Verdict::Accepted, "accepted by you"),
             (Verdict::Unverified, "for you to check"),
             (Verdict::Failing, "failing"),
             (Verdict::Open, "not done yet"),

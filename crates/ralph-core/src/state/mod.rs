@@ -1,8 +1,10 @@
 //! What is remembered between starts. `state/state.schema.json` is generated from these types.
 
+mod acceptance;
 mod headline;
 mod inbox;
 mod migrate;
+mod pictures;
 mod progress;
 mod reading;
 mod results;
@@ -13,14 +15,15 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use inbox::Guidance;
+pub use pictures::{Picture, Screen};
 pub(crate) use progress::{Finding, GeneratedTest, NotableChange, Progress, StoredLedger};
 pub(crate) use reading::{CheckOutcome, ReadingCheck, SecondReading, Sensitivity, Sentence};
 pub use results::{
-    ClauseReport, Description, Discussion, HoldoutRun, Notice, RequirementReport, Results,
-    ScoreEntry, Verdict,
+    ClauseReport, Description, Discussion, DisputedInput, HoldoutRun, Notice, PageReport,
+    RequirementReport, Results, ScoreEntry, Verdict,
 };
+pub(crate) use run::Copied;
 pub use run::{Activity, Commit, GitRecord, Handover, Question, Run, Status, UserInput};
-pub(crate) use run::{Copied, SCREENSHOT, picture_file};
 pub(crate) use store::{Lock, Store};
 
 /// The format version that this Ralph writes. `migrate.rs` reads the earlier ones.

@@ -5,6 +5,8 @@ use std::collections::BTreeSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::acceptance::Acceptance;
+
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Results {
     /// The verdict of each requirement.
@@ -39,9 +41,28 @@ pub struct Results {
     /// The model's commit message for all of the run's commits together.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub description: Option<Description>,
+    /// What the user has checked by hand.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) acceptance: Option<Acceptance>,
+    /// The web pages that the run has changed, as a browser found them on the last commit.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub pages: Vec<PageReport>,
 }
 
 impl Results {
+    /// A sentence for each fault that a changed page has at the width of a phone.
+    pub fn page_faults(&self) -> Vec<String> {
+        let mut sentences = Vec::new();
+        for PageReport { name, faults } in &self.pages {
+            sentences.extend(
+                faults
+                    .iter()
+                    .map(|fault| format!("On a phone, {name} {fault}")),
+            );
+        }
+        sentences
+    }
+
     pub(crate) fn has_turned_down_proposal(&self) -> bool {
         let discussion = self.discussion.as_ref();
         discussion.is_some_and(|discussion| !discussion.turned_down.is_empty())
@@ -68,9 +89,18 @@ pub struct Description {
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
     Verified,
+    /// It was unverified, and the user has checked it.
+    Accepted,
     Unverified,
     Failing,
     Open,
+}
+
+impl Verdict {
+    /// Whether the requirement needs no more work and no more review.
+    pub fn is_settled(self) -> bool {
+        matches!(self, Self::Verified | Self::Accepted)
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -86,6 +116,9 @@ pub struct RequirementReport {
     /// How a check of the second reading fails: the input, and both answers.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub disagreement: Option<String>,
+    /// Each such failure, taken apart.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub disputed_inputs: Vec<DisputedInput>,
     /// What the coder said against that check.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub objection: Option<String>,
@@ -106,11 +139,30 @@ impl RequirementReport {
             evidence: Vec::new(),
             clauses: Vec::new(),
             disagreement: None,
+            disputed_inputs: Vec::new(),
             objection: None,
             outvoted: Vec::new(),
             doubts: Vec::new(),
         }
     }
+}
+
+/// An input on which the code and a check of the second reading disagree.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct DisputedInput {
+    pub input: String,
+    /// The value that the check expects, or else its whole assertion.
+    pub checks_answer: String,
+    /// The value that the code gives, or else the runner's error.
+    pub codes_answer: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct PageReport {
+    /// The page's file, or "the app" for the front page of a server.
+    pub name: String,
+    /// What is wrong with the page at the width of a phone.
+    pub faults: Vec<String>,
 }
 
 /// One sentence of a requirement.

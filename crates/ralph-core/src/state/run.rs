@@ -1,17 +1,16 @@
 //! The record of one run. Its parts are stored side by side, as one JSON object.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use git2::Oid;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{RequirementReport, Results, StoredLedger};
+use super::{Results, StoredLedger};
+use crate::event::now_in_millis;
 use crate::settings::FoundSettings;
 use crate::{Options, Revision};
-
-pub(crate) const SCREENSHOT: &str = "page.png";
 
 /// One intent's work on one branch.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -27,6 +26,9 @@ pub struct Run {
     /// Milliseconds since 1970.
     pub started: u64,
     pub updated: u64,
+    /// The milliseconds between `started` and `updated` in which the run was not at work.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub(crate) paused: u64,
     #[serde(flatten)]
     pub input: UserInput,
     #[serde(flatten)]
@@ -47,7 +49,28 @@ pub struct Run {
     pub questions: Vec<Question>,
 }
 
+fn is_zero(number: &u64) -> bool {
+    *number == 0
+}
+
 impl Run {
+    /// How long the run has worked so far, without the pauses before each resume.
+    pub fn working_millis(&self) -> u64 {
+        let end = match self.status {
+            Status::Running => now_in_millis(),
+            _ => self.updated,
+        };
+        end.saturating_sub(self.started).saturating_sub(self.paused)
+    }
+
+    /// Prepares a stored run for more work. The time since its last save was a pause, and its pages may change.
+    pub(crate) fn take_up(&mut self) {
+        self.results.pages.clear();
+        let now = now_in_millis();
+        self.paused += now.saturating_sub(self.updated);
+        self.updated = now;
+    }
+
     /// The model's questions that wait for the user.
     pub fn open_questions(&self) -> impl Iterator<Item = &str> {
         let open = self
@@ -74,30 +97,6 @@ impl Run {
         })
         .collect()
     }
-
-    /// A picture of the page as the requirement's test left it, if a browser checked it.
-    pub fn picture_of(&self, requirement: &RequirementReport) -> Option<PathBuf> {
-        let file = picture_file(&self.git.sandbox_folder(), &requirement.text);
-        file.is_file().then_some(file)
-    }
-
-    pub fn has_pictures(&self) -> bool {
-        let mut requirements = self.results.requirements.iter();
-        requirements.any(|requirement| self.picture_of(requirement).is_some())
-    }
-
-    /// A picture of the run's web page, if it has one.
-    pub fn screenshot(&self) -> Option<Vec<u8>> {
-        std::fs::read(self.git.sandbox_folder().join(SCREENSHOT)).ok()
-    }
-}
-
-/// Where the picture of a requirement's page is kept, in a run's sandbox folder.
-pub(crate) fn picture_file(folder: &Path, requirement: &str) -> PathBuf {
-    folder.join(format!(
-        "page-{}.png",
-        crate::text::fingerprint(requirement)
-    ))
 }
 
 #[derive(

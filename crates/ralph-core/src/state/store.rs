@@ -182,13 +182,16 @@ impl Store {
     }
 }
 
+#[derive(serde::Deserialize)]
+struct Versioned {
+    version: u64,
+}
+
 /// Parses a state file of this or an earlier format version. `path` is only for errors.
 fn parse_state(bytes: &[u8], path: &Path) -> Result<State> {
-    let mut value: serde_json::Value =
+    let Versioned { version } =
         serde_json::from_slice(bytes).map_err(|error| damaged(path, error))?;
-    if let Some(version) = value["version"].as_u64()
-        && version > VERSION.into()
-    {
+    if version > VERSION.into() {
         return Err(Error::setup(
             format!(
                 "{} has format version {version}, from a newer Ralph",
@@ -197,8 +200,16 @@ fn parse_state(bytes: &[u8], path: &Path) -> Result<State> {
             "Update Ralph.",
         ));
     }
-    migrate::to_current_version(&mut value);
-    let state: State = serde_json::from_value(value).map_err(|error| damaged(path, error))?;
+    // A `Value` takes many times the memory of its text, so only a state that needs a migration becomes one.
+    let parsed = if version == u64::from(VERSION) {
+        serde_json::from_slice(bytes)
+    } else {
+        serde_json::from_slice(bytes).and_then(|mut value| {
+            migrate::to_current_version(&mut value);
+            serde_json::from_value(value)
+        })
+    };
+    let state: State = parsed.map_err(|error| damaged(path, error))?;
     if !state.runs.iter().all(names_agree) {
         return Err(damaged(path, "a run's name, branch and worktree disagree"));
     }

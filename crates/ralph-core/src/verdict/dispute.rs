@@ -101,7 +101,7 @@ pub(crate) fn failing_inputs(reading: &SecondReading, names: &[String]) -> Vec<S
 }
 
 /// The lines of its own file that a check's failure points at.
-fn failing_lines(check: &ReadingCheck) -> Vec<usize> {
+pub(super) fn failing_lines(check: &ReadingCheck) -> Vec<usize> {
     let mut places = Query::new(check.failure().unwrap_or_default()).places;
     places.retain(|(path, _)| file_name(path) == file_name(&check.path));
     places.into_iter().map(|(_, line)| line).collect()

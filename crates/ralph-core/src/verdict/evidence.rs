@@ -1,12 +1,12 @@
 //! Gathers all that counts for or against one requirement, on one commit. `rules.rs` turns it into a verdict.
 
-use super::{Ledger, generated_tests, sentences, users_checks};
+use super::{Ledger, disputed_input, generated_tests, sentences, users_checks};
 use crate::checks::{self, Checker};
 use crate::code::pages;
 use crate::state::{CheckOutcome, SecondReading};
 use crate::work::{Check, Criteria};
 use crate::workspace::Snapshot;
-use crate::{ClauseReport, Intent, Requirement, Result};
+use crate::{ClauseReport, DisputedInput, Intent, Requirement, Result};
 
 /// The kind of check that the user gave for a requirement.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -52,6 +52,8 @@ pub(super) struct Evidence {
     /// Each sentence, with the check that covers it.
     pub sentences: Vec<ClauseReport>,
     pub agreement: Agreement,
+    /// One for each check of the reading that fails.
+    pub disputed_inputs: Vec<DisputedInput>,
     /// The failure of each check of the reading that was outvoted.
     pub outvoted: Vec<String>,
     /// The sentences that have no check, and are not set aside.
@@ -109,6 +111,9 @@ pub(super) fn gather(
         None
     };
     evidence.add_sentences(&criteria.intent, index, &users.proving, reading);
+    if let Some(reading) = reading {
+        evidence.disputed_inputs = disputed_input::find(reading, requirement, &progress);
+    }
     if let Some(reading) = reading
         && evidence.agreement == Agreement::Agrees
     {

@@ -17,6 +17,7 @@ pub(crate) mod agreement;
 mod attempts;
 mod counts;
 pub(crate) mod dispute;
+mod disputed_input;
 mod evidence;
 pub(crate) mod generated_tests;
 mod goals;
@@ -45,7 +46,7 @@ use crate::checks::{self, Checker, Count};
 use crate::gate::{self, Unguarded};
 use crate::work::{Check, Criteria, Goal};
 use crate::workspace::Snapshot;
-use crate::{Notice, RequirementReport, Result, Status, Verdict};
+use crate::{Notice, RequirementReport, Result};
 use goals::Shortfalls;
 
 /// Which checks of the second readings are run again.
@@ -71,21 +72,6 @@ pub(crate) struct Assessment {
     pub notices: Vec<Notice>,
     /// The tests that ran, with their counts.
     pub test_counts: Vec<String>,
-}
-
-impl Assessment {
-    /// The status of a run that has no goal left.
-    pub(crate) fn done_or_unverified(&self) -> Status {
-        let mut verdicts = self.reports.iter().map(|report| report.verdict);
-        let is_done = verdicts.all(|verdict| verdict == Verdict::Verified)
-            && self.unguarded.blocking.is_empty()
-            && !self.notices.iter().any(|notice| notice.needs_a_look);
-        if is_done {
-            Status::Done
-        } else {
-            Status::Unverified
-        }
-    }
 }
 
 /// Runs the checks on `head`, the run's last commit. The `flaky` tests are left out of the goals.
@@ -168,63 +154,4 @@ fn run_readings(
     // it, so it is dropped and written again.
     ledger.forget_readings(|reading| reading.is_outdated(intent));
     Ok(())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn assessment(verdicts: &[Verdict]) -> Assessment {
-        let report = |verdict: &Verdict| RequirementReport {
-            verdict: *verdict,
-            ..RequirementReport::open("It triples.")
-        };
-        Assessment {
-            reports: verdicts.iter().map(report).collect(),
-            goals: Vec::new(),
-            awaiting_reading: Vec::new(),
-            examples: Count {
-                passed: 0,
-                total: 0,
-            },
-            unguarded: Unguarded::default(),
-            notices: Vec::new(),
-            test_counts: Vec::new(),
-        }
-    }
-
-    #[test]
-    fn a_run_is_done_only_if_every_requirement_is_verified() {
-        let table = [
-            ([Verdict::Verified, Verdict::Verified], Status::Done),
-            ([Verdict::Verified, Verdict::Unverified], Status::Unverified),
-            ([Verdict::Open, Verdict::Verified], Status::Unverified),
-        ];
-        for (verdicts, status) in table {
-            assert_eq!(
-                assessment(&verdicts).done_or_unverified(),
-                status,
-                "{verdicts:?}"
-            );
-        }
-    }
-
-    #[test]
-    fn a_test_that_could_not_check_the_change_keeps_a_run_from_done() {
-        let mut found = assessment(&[Verdict::Verified]);
-        found.unguarded.unrelated.push("test_other".to_owned());
-        assert_eq!(found.done_or_unverified(), Status::Done);
-        found.unguarded.blocking.push("test_triple".to_owned());
-        assert_eq!(found.done_or_unverified(), Status::Unverified);
-    }
-
-    #[test]
-    fn a_change_that_needs_a_look_keeps_a_run_from_done() {
-        for (needs_a_look, status) in [(false, Status::Done), (true, Status::Unverified)] {
-            let mut found = assessment(&[Verdict::Verified]);
-            let text = "removes a.py".to_owned();
-            found.notices.push(Notice { text, needs_a_look });
-            assert_eq!(found.done_or_unverified(), status);
-        }
-    }
 }

@@ -41,6 +41,7 @@ fn report(text: &str, evidence: &Evidence, progress: &Progress) -> RequirementRe
         basis,
         evidence: evidence.checks.iter().map(Check::name).collect(),
         clauses: evidence.sentences.clone(),
+        disputed_inputs: evidence.disputed_inputs.clone(),
         outvoted: evidence.outvoted.clone(),
         doubts: doubts(evidence, progress),
         ..RequirementReport::open(text)

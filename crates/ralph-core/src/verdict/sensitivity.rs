@@ -157,7 +157,10 @@ fn try_without_the_change(
     checks: &[&ReadingCheck],
     requirement: &Requirement,
 ) -> Result<Option<Vec<Piece>>> {
-    if fails_on(checker, &work.parent, reading, checks)? {
+    let series = "trying the checks without the change".to_owned();
+    if checker.in_series(series, |checker| {
+        fails_on(checker, &work.parent, reading, checks)
+    })? {
         return Ok(Some(Vec::new()));
     }
     if !requirement.ticked {
@@ -290,7 +293,11 @@ fn fails_on_empty_bodies(
         let source = hollow.text(&piece.path).unwrap_or_default();
         hollow = hollow.with_text(&piece.path, &mutant.apply_to(&source))?;
     }
-    Ok(checks::mutants::is_caught(checker, &real, &hollow, &by_file(checks))? != Some(false))
+    let series = "trying the checks on empty functions".to_owned();
+    let caught = checker.in_series(series, |checker| {
+        checks::mutants::is_caught(checker, &real, &hollow, &by_file(checks))
+    })?;
+    Ok(caught != Some(false))
 }
 
 /// Tries mutants that are spread evenly over the change, until more than half of them are caught or missed.
@@ -318,7 +325,11 @@ fn try_mutants(
         // The mutant in the middle of each of `count` equal slices.
         let (piece, mutant) = &all[(2 * number + 1) * all.len() / (2 * count)];
         let mutated = tree.with_text(&piece.path, &mutant.apply_to(&piece.source))?;
-        match checks::mutants::is_caught(checker, tree, &mutated, checks)? {
+        let series = format!("trying the checks on mutation {} of {count}", number + 1);
+        let caught = checker.in_series(series, |checker| {
+            checks::mutants::is_caught(checker, tree, &mutated, checks)
+        })?;
+        match caught {
             Some(true) => found.caught += 1,
             Some(false) => found.survivors.push(mutant.describe(&piece.source)),
             None => {}

@@ -34,8 +34,29 @@ pub(super) fn has_changes(
     base: Oid,
     tip: Oid,
 ) -> Result<bool> {
+    // A merge reads all three trees whole, and most commits can be ruled out without one.
+    if has_a_file_as_it_was(repository, commit, base, tip)? {
+        return Ok(false);
+    }
     let applied = apply_changes(repository, base, tip, commit)?;
     Ok(applied == MergeResult::Tree(repository.find_commit(commit)?.tree_id()))
+}
+
+/// Whether a file whose content changes from `base` to `tip` is in `commit` just as it is in `base`.
+fn has_a_file_as_it_was(repository: &Repository, commit: Oid, base: Oid, tip: Oid) -> Result<bool> {
+    let tree = repository.find_commit(commit)?.tree()?;
+    let old = repository.find_commit(base)?.tree()?;
+    let new = repository.find_commit(tip)?.tree()?;
+    if tree.id() == old.id() {
+        return Ok(old.id() != new.id());
+    }
+    let diff = repository.diff_tree_to_tree(Some(&old), Some(&new), None)?;
+    Ok(diff.deltas().any(|delta| {
+        let file = delta.old_file();
+        let entry = file.path().and_then(|path| tree.get_path(path).ok());
+        let blob = entry.map_or(Oid::ZERO_SHA1, |entry| entry.id());
+        blob == file.id() && blob != delta.new_file().id()
+    }))
 }
 
 /// The first line of the commit's message.

@@ -29,7 +29,7 @@ pub(crate) use identity::Identity;
 pub(crate) use ignored::IgnoreRules;
 pub(crate) use live::Workspace;
 pub(crate) use merged_work::contains_work;
-pub(crate) use snapshot::patches::{patch_between, stat_between, stat_of_patch};
+pub(crate) use snapshot::patches::{diff_with_renames, format_patch};
 pub(crate) use snapshot::{MAX_TEXT_BYTES, Snapshot, View};
 pub(crate) use status::uncommitted_paths;
 pub(crate) use watch::Watch;

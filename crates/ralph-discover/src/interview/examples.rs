@@ -2,6 +2,7 @@
 
 use ralph_core::{Result, one_line};
 
+use super::page::PageQuestions;
 use super::{FIRST_FOLLOW_UP, Interview, PREVIEW};
 use crate::Input;
 use crate::adviser::ProposedExample;
@@ -37,7 +38,9 @@ impl Interview<'_> {
         }
         // A shell command shows nothing of a web page, so a browser takes the place of examples.
         if self.answers.is_a_web_page {
-            self.ask_to_use_playwright()?;
+            if self.ask_about_the_page()? == PageQuestions::WentBack {
+                return Ok(self.last_question_before_the_checks());
+            }
             if self.answers.may_use_playwright {
                 return self.prepare_preview();
             }
@@ -54,23 +57,14 @@ impl Interview<'_> {
             match self.enter_example(OWN_COMMAND_QUESTION, "")? {
                 ExampleEntry::Confirmed => {}
                 ExampleEntry::Skipped => return self.prepare_preview(),
-                ExampleEntry::WentBack => {
-                    // That is the last follow-up, or the constraints if there was none.
-                    let last_question = FIRST_FOLLOW_UP + self.answers.follow_ups.len() - 1;
-                    return Ok(last_question);
-                }
+                ExampleEntry::WentBack => return Ok(self.last_question_before_the_checks()),
             }
         }
     }
 
-    fn ask_to_use_playwright(&mut self) -> Result<()> {
-        self.dialogue
-            .heading("Checks: \"done\" will mean that a browser has seen each requirement work");
-        let question =
-            "May the project have Playwright, as a development dependency, for its tests?";
-        let menu = [("Yes", true), ("No, I will check the page myself", false)];
-        self.answers.may_use_playwright = choose_value(self.dialogue, question, &menu, true)?;
-        Ok(())
+    /// The last follow-up, or the constraints if there was none.
+    fn last_question_before_the_checks(&self) -> usize {
+        FIRST_FOLLOW_UP + self.answers.follow_ups.len() - 1
     }
 
     /// Has the model add what is missing, and returns the position of the preview.

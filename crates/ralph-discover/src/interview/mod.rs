@@ -5,6 +5,7 @@
 mod basics;
 mod examples;
 mod follow_ups;
+mod page;
 mod preview;
 
 use std::path::PathBuf;

@@ -74,6 +74,8 @@ pub enum FailureClass {
     OutOfMemory,
     StillLoading,
     UnknownModel,
+    /// The server's list of local models is empty.
+    NoModel,
     KeyRefused,
     Cancelled,
     Unreachable,
@@ -122,6 +124,7 @@ impl FailureClass {
             Self::OutOfMemory => "the server ran out of memory",
             Self::StillLoading => "the server is still loading or busy",
             Self::UnknownModel => "the server does not have that model",
+            Self::NoModel => "the server has no model",
             Self::KeyRefused => "the server refused the API key",
             Self::Cancelled => "the request was cancelled",
             Self::Unreachable => "no model server answers",
@@ -160,6 +163,7 @@ impl FailureClass {
             Self::UnknownModel => {
                 "Choose a model with --model, or download one with `ralph model pull NAME`."
             }
+            Self::NoModel => "Download a model, then run the command again.",
             Self::KeyRefused => "Set RALPH_API_KEY to the key that the server was started with.",
             Self::Cancelled => "Run `ralph resume` to go on.",
             Self::Unreachable => "Start one (`ollama serve`), or name yours with --server URL.",

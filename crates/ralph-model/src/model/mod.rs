@@ -135,6 +135,11 @@ impl Model {
         self.loaded.calls_tools
     }
 
+    /// Whether the server reports that the model takes pictures.
+    pub fn sees_pictures(&self) -> bool {
+        self.loaded.sees_pictures
+    }
+
     /// Tells the user the sampling values of a first attempt, and where each comes from.
     pub fn describe_sampling(&self) -> String {
         self.loaded.sampling.describe(self.loaded.profile.thinking)

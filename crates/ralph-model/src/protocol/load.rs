@@ -56,6 +56,7 @@ pub(crate) async fn load_listed_model(
         },
         requested_window: window,
         calls_tools: properties.calls_tools,
+        sees_pictures: properties.sees_pictures,
         thinks_by_level: properties.thinks_by_level,
         sampling: properties.sampling,
     })

@@ -25,6 +25,7 @@ pub(crate) struct ModelProperties {
     pub sampling: Sampling,
     pub refuses_overflow: bool,
     pub calls_tools: bool,
+    pub sees_pictures: bool,
     pub warning: Option<String>,
 }
 
@@ -35,6 +36,7 @@ pub(crate) struct LoadedModel {
     /// Ollama needs the window in every request, and reloads the model if the number changes.
     pub requested_window: usize,
     pub calls_tools: bool,
+    pub sees_pictures: bool,
     /// Whether the model takes a level of thinking, such as "low", in place of on or off.
     pub thinks_by_level: bool,
     pub sampling: Sampling,
@@ -83,6 +85,7 @@ impl LoadedModel {
                 window_source: "the server",
                 thinking,
                 refuses_overflow: true,
+                sees_pictures: false,
                 warnings: Vec::new(),
             },
             requested_window: 8192,

@@ -13,8 +13,12 @@ impl Server {
         if let Some(name) = self.protocol.preloaded_model(&self.http).await {
             return Ok(name);
         }
+        let listed = self.list_models().await?;
+        if listed.is_empty() {
+            return Err(self.no_model());
+        }
         let mut usable = Vec::new();
-        for model in self.list_models().await? {
+        for model in listed {
             if self.is_usable(&model).await {
                 usable.push(model);
             }
@@ -34,6 +38,14 @@ impl Server {
         }
         let window = self.window_that_fits(model).await;
         window.is_none_or(|window| window >= MIN_FITTING_WINDOW)
+    }
+
+    pub(super) fn no_model(&self) -> Failure {
+        let detail = self.memory.map(|memory| {
+            let name = memory.recommendation().name;
+            format!("`ralph model pull {name}` gets one that suits this machine")
+        });
+        Failure::new(FailureClass::NoModel, detail.unwrap_or_default())
     }
 
     fn no_usable_model(&self) -> Failure {

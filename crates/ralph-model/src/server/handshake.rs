@@ -18,7 +18,11 @@ impl Server {
         let mut loaded = match result {
             Ok(loaded) => loaded,
             Err(failure) if failure.class == FailureClass::UnknownModel => {
-                let detail = format!("{name} (it has {})", self.local_model_names().await?);
+                let names = self.local_model_names().await?;
+                if names.is_empty() {
+                    return Err(self.no_model());
+                }
+                let detail = format!("{name} (it has {})", names.join(", "));
                 return Err(Failure::new(FailureClass::UnknownModel, detail));
             }
             Err(failure) => return Err(failure),
@@ -30,18 +34,15 @@ impl Server {
         Ok(Model::new(self.http.clone(), self.protocol, loaded, window))
     }
 
-    /// The models that the user could name instead, as a list to read.
-    async fn local_model_names(&self) -> Result<String, Failure> {
+    /// The models that the user could name instead.
+    async fn local_model_names(&self) -> Result<Vec<String>, Failure> {
         let mut names = Vec::new();
         for model in self.list_models().await? {
             if !model.is_cloud {
                 names.push(model.name);
             }
         }
-        if names.is_empty() {
-            return Ok("none".to_owned());
-        }
-        Ok(names.join(", "))
+        Ok(names)
     }
 }
 

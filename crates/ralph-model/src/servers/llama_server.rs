@@ -107,6 +107,7 @@ pub(super) fn parse_props(props: &Value) -> ModelProperties {
         sampling: Sampling::Server(sampling),
         refuses_overflow: true,
         calls_tools: props["chat_template_caps"]["supports_tools"] == true,
+        sees_pictures: props["modalities"]["vision"] == true,
         warning: None,
     }
 }
@@ -126,7 +127,8 @@ pub(super) async fn count_tokens(
     let route = format!("{prefix}/tokenize");
     let body = json!({ "model": id, "content": prompt, "add_special": true });
     let tokenized = http.post(&route, &body).await.ok()?;
-    tokenized["tokens"].as_array().map(Vec::len)
+    // The rendered prompt has only a marker for the picture.
+    Some(tokenized["tokens"].as_array()?.len() + crate::picture_tokens(request.picture.as_ref()))
 }
 
 fn thinking_in_template(template: &str) -> Thinking {

@@ -66,6 +66,7 @@ fn find_properties(models: &[Value], id: &str) -> Option<ModelProperties> {
                     window: positive(&instance["config"]["context_length"]),
                     thinking: parse_thinking(&capabilities["reasoning"]),
                     calls_tools: capabilities["trained_for_tool_use"] == true,
+                    sees_pictures: capabilities["vision"] == true,
                     ..ModelProperties::default()
                 });
             }

@@ -13,7 +13,7 @@ use ralph_discover::{
 };
 use ralph_model::Request;
 
-use crate::args::{DiscoverArgs, ModelFlags};
+use crate::args::DiscoverArgs;
 use crate::daemon::{self, AfterStart};
 use crate::model_server::ModelSettings;
 use crate::{exit_code, terminal};
@@ -61,11 +61,14 @@ pub(super) fn run(project: &Project, args: &DiscoverArgs) -> Result<u8> {
         return Ok(exit_code::SUCCESS);
     }
     terminal::say("Wrote intent.md.\n");
-    daemon::follow_run(
-        project,
-        start_arguments(&args.model_flags),
-        AfterStart::Follow,
-    )
+    let mut arguments = vec![OsString::from("start")];
+    arguments.extend(
+        args.model_flags
+            .to_arguments()
+            .into_iter()
+            .map(OsString::from),
+    );
+    daemon::follow_run(project, arguments, AfterStart::Follow)
 }
 
 fn interview(project: &Project, idea: String, adviser: Adviser, survey: Survey) -> Result<Outcome> {
@@ -130,18 +133,6 @@ fn combine_ideas(from_arguments: &str, from_file: &str) -> String {
         return from_arguments.to_owned();
     }
     format!("{from_arguments}\n{from_file}").trim().to_owned()
-}
-
-/// The arguments of a `ralph start` with the same server and model.
-fn start_arguments(flags: &ModelFlags) -> Vec<OsString> {
-    let mut arguments = vec!["start".into()];
-    if let Some(server) = &flags.server {
-        arguments.push(format!("--server={server}").into());
-    }
-    if let Some(model) = &flags.model {
-        arguments.push(format!("--model={model}").into());
-    }
-    arguments
 }
 
 fn stopped_error() -> Error {

@@ -167,6 +167,12 @@ impl Models {
         self.for_role(role).iter().all(|model| model.calls_tools())
     }
 
+    pub(crate) fn sees_pictures(&self, role: Role) -> bool {
+        self.for_role(role)
+            .iter()
+            .all(|model| model.sees_pictures())
+    }
+
     pub(super) fn limit_to_one_conversation_per_server(&mut self) {
         self.parallel = self.parallel.min(self.hosts.len());
     }

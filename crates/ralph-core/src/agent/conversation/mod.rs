@@ -11,7 +11,7 @@ mod translator;
 mod turn;
 
 use ralph_guard::{Call, RepeatDetector};
-use ralph_model::{Failure, FailureClass, Purpose, Reply, Request};
+use ralph_model::{Failure, FailureClass, Png, Purpose, Reply, Request, picture_tokens};
 
 use super::client::{Answer, ModelRequest, Position, Role, StopCondition, Ticket};
 use super::context::Allowance;
@@ -43,6 +43,8 @@ pub(super) struct Task {
     pub role: Role,
     pub temperature: f64,
     pub prompt: String,
+    /// It goes with the prompt.
+    pub picture: Option<Png>,
     /// The files that the model starts with.
     pub start: Snapshot,
     pub expected: Expected,
@@ -63,6 +65,7 @@ impl Task {
             role,
             temperature: 0.2,
             prompt,
+            picture: None,
             start,
             expected,
             rules: None,
@@ -185,6 +188,7 @@ pub(crate) struct Conversation {
     /// The tool definitions, in the server's format.
     tools: Vec<serde_json::Value>,
     history: History,
+    picture: Option<Png>,
     workbench: Workbench,
     /// Refuses a call that would only repeat an earlier result.
     repeats: RepeatDetector,
@@ -214,6 +218,7 @@ impl Conversation {
             translator,
             tools: agent.tools_for(task.role),
             history: History::new(first_message),
+            picture: task.picture,
             workbench,
             repeats: RepeatDetector::default(),
             unsent_agents_md: task.rules.clone(),
@@ -249,6 +254,7 @@ impl Conversation {
             request: Request {
                 purpose: self.purpose,
                 messages: self.history.messages(),
+                picture: self.picture.clone(),
                 tools: self.tools.clone(),
                 max_answer_tokens: self.workbench.budget.longest_answer(),
                 temperature: self.temperature,
@@ -266,8 +272,8 @@ impl Conversation {
     /// Shortens old turns if the history has outgrown the window.
     fn fit_the_window(&mut self) -> Position {
         let budget = self.workbench.budget;
-        let room =
-            Allowance::new(budget, budget.tokens_reserved_for_code()).minus_tools(&self.tools);
+        let reserved = budget.tokens_reserved_for_code() + picture_tokens(self.picture.as_ref());
+        let room = Allowance::new(budget, reserved).minus_tools(&self.tools);
         let changed = one_line(&self.workbench.changed_paths().join(", "), 300);
         let elision_note = format!(
             "[Your first turns are no longer shown. The files that you have changed: {changed}]"

@@ -13,7 +13,6 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use super::{CheckResult, Checker, build};
-use crate::code::start;
 use crate::workspace::Snapshot;
 use crate::{ExampleBlock, Result};
 use block::{BlockRunner, TimedOutcome};
@@ -44,6 +43,7 @@ pub(super) fn run(
     if let Some(results) = checker.cache.get_all(tree, &block.transcript()) {
         return Ok(Rc::clone(&results[index]));
     }
+    checker.announce(&block.examples[index].name());
     let outcomes = run_uncached(checker, tree, block)?;
     let results = compare_and_cache(checker, tree, block, outcomes);
     log(checker, block, &results, 1);
@@ -90,10 +90,9 @@ fn run_uncached(
 /// Checks out and builds `tree`, so that its examples can run.
 fn prepare_runner(checker: &mut Checker, tree: &Snapshot) -> Result<BlockRunner> {
     build::enter_built(checker, tree)?;
-    let settings = checker.settings();
     Ok(BlockRunner {
-        start_command: settings.start.clone().or_else(|| start::command(tree)),
-        time: settings.example_time,
+        start_command: checker.start_command(tree),
+        time: checker.settings().example_time,
         services: checker.executor.services()?.clone(),
     })
 }

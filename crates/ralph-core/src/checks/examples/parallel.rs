@@ -34,6 +34,7 @@ pub(crate) fn run_in_parallel(
     {
         return Ok(());
     }
+    checker.announce(&format!("{} blocks of examples", blocks.len()));
     let any_wrote = run_batch(checker, tree, &blocks, threads)?;
     if any_wrote {
         for block in blocks {

@@ -27,6 +27,7 @@ pub(crate) fn run_command(
     command: &Approved,
     own_files: &mut ConversationFiles,
 ) -> Result<CommandRun> {
+    checker.announce("the model's command");
     let time = time_limit(checker);
     let services = if command.only_reads() {
         checker.executor.enter(tree)?;

@@ -1,5 +1,6 @@
 //! Reads what a command printed. This file cuts output down to the lines that matter.
 
+pub(crate) mod compared_values;
 pub(crate) mod results;
 pub(crate) mod test_errors;
 

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::text::file_name;
 
-pub(crate) const LOCK_FILES: [&str; 9] = [
+pub const LOCK_FILES: [&str; 9] = [
     "package-lock.json",
     "pnpm-lock.yaml",
     "yarn.lock",

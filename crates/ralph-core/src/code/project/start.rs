@@ -2,6 +2,8 @@
 
 use crate::workspace::Snapshot;
 
+pub(super) const FRONT_PAGES: [&str; 2] = ["index.html", "public/index.html"];
+
 /// The start command, from `Procfile`, `package.json` or `manage.py`. In it,
 /// `$PORT` is the port that a server is to listen on.
 pub(crate) fn command(tree: &Snapshot) -> Option<String> {
@@ -28,15 +30,17 @@ pub(crate) fn command_for_user(tree: &Snapshot) -> Option<String> {
     if let Some(command) = command(tree) {
         return Some(command.replace("$PORT", "8000"));
     }
-    if !tree.has("index.html") {
-        return None;
-    }
+    let mut top_pages = tree
+        .paths()
+        .filter(|path| path.ends_with(".html") && !path.contains('/'));
+    let front_page = FRONT_PAGES.into_iter().find(|path| tree.has(path));
+    let page = front_page.or_else(|| top_pages.next())?;
     let opener = if cfg!(target_os = "macos") {
         "open"
     } else {
         "xdg-open"
     };
-    Some(format!("{opener} index.html"))
+    Some(format!("{opener} {}", shell_words::quote(page)))
 }
 
 /// The port after the first `localhost:` in `text`, or else after the first `127.0.0.1:`.

@@ -1,5 +1,6 @@
 //! Reads source files. `syntax.rs` wraps tree-sitter, `outline.rs` lists a file's items, and the rest builds on those.
 
+pub(crate) mod colours;
 pub(super) mod commands;
 pub(super) mod data;
 pub(super) mod interface;

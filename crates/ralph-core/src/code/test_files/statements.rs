@@ -87,6 +87,18 @@ pub(crate) fn without_assertion(
     Some(blanked(source, [assertion.range]))
 }
 
+/// The assertion of `case` that is on one of `lines`.
+pub(crate) fn assertion_on<'a>(
+    path: &str,
+    source: &'a str,
+    case: &str,
+    lines: &[usize],
+) -> Option<&'a str> {
+    let mut statements = statements_of(path, source, case)?.into_iter();
+    let found = statements.find(|it| it.has_assertion && it.is_on_any_line(source, lines))?;
+    Some(&source[found.range])
+}
+
 /// The code by which `case` calls any of `names`, without the results that it expects.
 /// If the case failed on one of `failing_lines`, the code ends there.
 pub(crate) fn input_of(

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::cases::{TestCase, cases_in_outline, list_test_cases, without_cases};
-pub(crate) use super::statements::{input_of, without_assertion};
+pub(crate) use super::statements::{assertion_on, input_of, without_assertion};
 use crate::code::source::new_syntax_error;
 use crate::code::source::outline::{self, Item, flatten};
 use crate::code::source::syntax::{blanked, find_marks, without_comments};

@@ -4,12 +4,14 @@
 //!
 //! 1. A side effect that may be an accident, such as a new file that nothing uses.
 //! 2. An example in an issue that fails, although nobody has turned it down.
-//! 3. Changed code that has no test.
-//! 4. A check of the second reading that fails.
-//! 5. Mutations of the code that no check catches.
+//! 3. A web page that has a new fault at the width of a phone.
+//! 4. Changed code that has no test.
+//! 5. A check of the second reading that fails.
+//! 6. Mutations of the code that no check catches.
 
 use super::Iteration;
 use crate::agent::{self, Feedback, FeedbackKind};
+use crate::checks::browser;
 use crate::code::{is_source, is_test};
 use crate::run::commit::Accepted;
 use crate::run::second_reading;
@@ -38,6 +40,7 @@ pub(super) enum Advice {
 pub(super) struct Adviser {
     told_side_effects: Vec<NotableChange>,
     has_told_proposal: bool,
+    has_told_page_faults: bool,
     has_asked_for_a_test: bool,
     has_told_disagreement: bool,
     has_told_mutations: bool,
@@ -65,6 +68,12 @@ impl Adviser {
             && let Some(text) = describe_failing_proposal(iteration)?
         {
             self.has_told_proposal = true;
+            return Ok(advise(iteration, FeedbackKind::Doubt, text));
+        }
+        if !self.has_told_page_faults
+            && let Some(text) = describe_page_faults(iteration)?
+        {
+            self.has_told_page_faults = true;
             return Ok(advise(iteration, FeedbackKind::Doubt, text));
         }
         if !self.has_asked_for_a_test && lacks_a_test(iteration)? {
@@ -177,6 +186,26 @@ fn describe_failing_proposal(iteration: &mut Iteration) -> Result<Option<String>
         }
     }
     Ok(None)
+}
+
+/// What the kept candidate has made worse at the width of a phone.
+fn describe_page_faults(iteration: &mut Iteration) -> Result<Option<String>> {
+    let Some(kept) = &iteration.kept else {
+        return Ok(None);
+    };
+    // A model that can only rewrite whole files is likelier to break the page than to mend it.
+    if !iteration.coder.undoes_changes {
+        return Ok(None);
+    }
+    let head = &iteration.workspace.head;
+    let faults = browser::new_faults(&mut iteration.judge.checker, head, kept.ready.tree())?;
+    if faults.is_empty() {
+        return Ok(None);
+    }
+    Ok(Some(format!(
+        "The change passes the checks so far. But on a phone:\n- {}\nMend that, and submit again.",
+        faults.join("\n- ")
+    )))
 }
 
 /// Whether the kept candidate changes code, and neither the model nor the user has a test of that.

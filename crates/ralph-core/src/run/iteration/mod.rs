@@ -21,11 +21,13 @@ mod unfinished;
 use super::commit::{self, Accepted};
 use super::{Journal, Judge, hand_edits, handover, score, user_changes};
 use crate::agent::{self, Abilities, Agent, Brief, Conversations, Outcome};
-use crate::checks;
+use crate::checks::{self, Checker, browser};
 use crate::verdict::Attempts;
-use crate::work::{Candidate, ConversationStart, Goal, GoalKind, RejectedCandidate, Step};
+use crate::work::{
+    Candidate, ConversationStart, Goal, GoalKind, PageOnAPhone, RejectedCandidate, Step,
+};
 use crate::workspace::{Snapshot, Workspace};
-use crate::{Result, one_line};
+use crate::{Result, Screen, one_line};
 use advice::{Advice, Adviser};
 use submit::{Judgement, Submissions};
 
@@ -93,7 +95,29 @@ fn choose_step(
             &goal.text,
         )?;
     }
+    if agent.coder_abilities().undoes_changes {
+        step.page = look_at_page(&mut judge.checker, head, &step.files)?;
+    }
     Ok(step)
+}
+
+/// The first page that a change to `files` would affect, as it is now.
+fn look_at_page(
+    checker: &mut Checker,
+    head: &Snapshot,
+    files: &[String],
+) -> Result<Option<PageOnAPhone>> {
+    let pages = browser::pages_affected_by(checker, head, files);
+    let Some(page) = pages.first() else {
+        return Ok(None);
+    };
+    Ok(
+        browser::view(checker, head, page)?.map(|view| PageOnAPhone {
+            name: page.name().to_owned(),
+            faults: view.faults.iter().map(ToString::to_string).collect(),
+            picture: view.picture(Screen::Phone).into(),
+        }),
+    )
 }
 
 fn work_on_step(iteration: &mut Iteration) -> Result<()> {

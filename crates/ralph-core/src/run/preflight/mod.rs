@@ -241,6 +241,7 @@ fn make_ready(
 }
 
 fn mark_as_running(run: &mut Run, intent: &Intent, context_window: usize) {
+    run.take_up();
     run.status = Status::Running;
     run.pid = Some(std::process::id());
     run.reason = None;

@@ -54,6 +54,7 @@ pub(super) fn create(
         },
         feature,
         started: now_in_millis(),
+        updated: now_in_millis(),
         ..Run::default()
     };
     Ok(LockedRun { run, lock })

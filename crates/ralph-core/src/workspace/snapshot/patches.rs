@@ -8,8 +8,6 @@ use git2::{Diff, DiffDelta, DiffFile, Oid, Repository};
 use super::Snapshot;
 use crate::Result;
 
-const STAT_COLUMNS: usize = 80;
-
 impl Snapshot {
     /// The files that git would show as renamed since `older`. Maps each new path to the old path.
     pub(crate) fn renames_since(&self, older: &Self) -> BTreeMap<String, String> {
@@ -22,7 +20,7 @@ impl Snapshot {
         {
             return renames;
         }
-        let Ok(diff) = diff_with_renames(&self.repository, Some(older.id()), self.id()) else {
+        let Ok(diff) = diff_with_renames(&self.repository, older.id(), self.id()) else {
             return renames;
         };
         for delta in diff.deltas() {
@@ -43,7 +41,7 @@ impl Snapshot {
 
     /// The changes since `older`, as a patch for reading. It shows renames, and leaves out binary content.
     pub(crate) fn patch_since(&self, older: &Self) -> Result<String> {
-        patch_between(&self.repository, Some(older.id()), self.id())
+        format_patch(&diff_with_renames(&self.repository, older.id(), self.id())?)
     }
 
     /// The changes since `older`, as a patch for `git apply`. It includes binary content.
@@ -65,39 +63,16 @@ impl Snapshot {
     }
 }
 
-/// What `git diff` prints for two trees. An `old` of `None` is the empty tree.
-pub(crate) fn patch_between(repository: &Repository, old: Option<Oid>, new: Oid) -> Result<String> {
-    format_patch(&diff_with_renames(repository, old, new)?)
-}
-
-/// What `git diff --stat` prints for two trees. An `old` of `None` is the empty tree.
-pub(crate) fn stat_between(repository: &Repository, old: Option<Oid>, new: Oid) -> Result<String> {
-    format_stat(&diff_with_renames(repository, old, new)?)
-}
-
-/// What `git apply --stat` prints for `patch`.
-pub(crate) fn stat_of_patch(patch: &[u8]) -> Result<String> {
-    format_stat(&Diff::from_buffer(patch)?)
-}
-
-fn diff_with_renames(repository: &Repository, old: Option<Oid>, new: Oid) -> Result<Diff<'_>> {
-    let old = match old {
-        Some(old) => Some(repository.find_tree(old)?),
-        None => None,
-    };
+pub(crate) fn diff_with_renames(repository: &Repository, old: Oid, new: Oid) -> Result<Diff<'_>> {
+    let old = repository.find_tree(old)?;
     let new = repository.find_tree(new)?;
-    let mut diff = repository.diff_tree_to_tree(old.as_ref(), Some(&new), None)?;
+    let mut diff = repository.diff_tree_to_tree(Some(&old), Some(&new), None)?;
     diff.find_similar(Some(git2::DiffFindOptions::new().renames(true)))?;
     Ok(diff)
 }
 
-fn format_stat(diff: &Diff) -> Result<String> {
-    let stats = diff.stats()?;
-    let lines = stats.to_buf(git2::DiffStatsFormat::FULL, STAT_COLUMNS)?;
-    Ok(String::from_utf8_lossy(&lines).into_owned())
-}
-
-fn format_patch(diff: &Diff) -> Result<String> {
+/// What `git diff` prints.
+pub(crate) fn format_patch(diff: &Diff) -> Result<String> {
     const FILE_HEADER: char = 'F';
     let mut bytes = Vec::new();
     diff.print(git2::DiffFormat::Patch, |delta, _hunk, line| {

@@ -25,6 +25,7 @@ pub(super) struct ModelCard {
     pub cache_bytes_per_token: Option<u64>,
     pub generates_text: bool,
     pub calls_tools: bool,
+    pub sees_pictures: bool,
     pub sampling: Sampling,
     pub thinking: Thinking,
     pub thinks_by_level: bool,
@@ -55,6 +56,7 @@ impl ModelCard {
             cache_bytes_per_token: cache_bytes_per_token(info),
             generates_text: has_capability(shown, "completion") || !lists_capabilities,
             calls_tools: has_capability(shown, "tools"),
+            sees_pictures: has_capability(shown, "vision"),
             sampling: Sampling::ModelFiles {
                 modelfile: modelfile_sampling(text(&shown["parameters"])),
                 gguf: gguf_sampling(info),

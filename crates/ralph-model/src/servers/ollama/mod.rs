@@ -111,6 +111,7 @@ impl Protocol for Ollama {
             },
             requested_window: window.requested,
             calls_tools: card.calls_tools,
+            sees_pictures: card.sees_pictures,
             thinks_by_level: card.thinks_by_level,
             sampling: card.sampling,
         })

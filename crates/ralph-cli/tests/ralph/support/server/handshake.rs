@@ -44,6 +44,7 @@ impl State {
 fn describe_ollama(state: &mut State, path: &str, body: &Value) -> Option<Value> {
     Some(match path {
         "/api/version" => json!({ "version": "0.12.0" }),
+        "/api/tags" | "/api/ps" if state.has(Feature::NoModel) => json!({ "models": [] }),
         "/api/tags" => json!({ "models": [
             { "name": "coder", "size": 2000 },
             { "name": "planner", "size": 1000 },
@@ -78,6 +79,9 @@ fn model_card(state: &State) -> Value {
     }
     if state.has(Feature::Thinking) {
         capabilities.push("thinking");
+    }
+    if state.has(Feature::Vision) {
+        capabilities.push("vision");
     }
     let mut card = json!({
         "capabilities": capabilities,

@@ -32,6 +32,9 @@ pub(crate) enum Flavour {
 pub(crate) enum Feature {
     Tools,
     Thinking,
+    Vision,
+    /// The server lists no model.
+    NoModel,
     /// The model comes with its own temperature and penalties.
     OwnSampling,
     /// The model has one billion parameters.

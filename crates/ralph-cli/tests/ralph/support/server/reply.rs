@@ -19,6 +19,8 @@ pub(crate) enum Answer {
     Broken(String),
     /// Text, and then nothing until the client hangs up.
     Stalled(String),
+    /// Twenty tokens a second, until the client hangs up. Only for Ollama.
+    Endless,
     /// This many tokens of thinking, which end at the output cap.
     Thinking(usize),
     /// The first token of the inner answer, silence for this many seconds, and then the rest.
@@ -46,6 +48,18 @@ pub(super) fn send(
             )?;
             std::thread::sleep(Duration::from_secs(*seconds));
             write!(stream, "{rest}")
+        }
+        Answer::Endless => {
+            write!(stream, "HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n")?;
+            for number in 0.. {
+                writeln!(
+                    stream,
+                    "{}",
+                    json!({ "message": { "content": format!("{number} ") } })
+                )?;
+                std::thread::sleep(Duration::from_millis(50));
+            }
+            Ok(())
         }
         Answer::Broken(_) | Answer::Stalled(_) => {
             // One chunk, without the empty chunk that would end the response.
@@ -116,7 +130,9 @@ fn deltas(flavour: Flavour, answer: &Answer) -> Vec<Value> {
             }
             deltas
         }
-        Answer::Buffered(..) | Answer::Refusal(..) => panic!("{answer:?} cannot be streamed"),
+        Answer::Buffered(..) | Answer::Refusal(..) | Answer::Endless => {
+            panic!("{answer:?} cannot be streamed")
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use super::Brief;
 use crate::agent::context::{Allowance, view, without_repeats};
 use crate::code::rank::{RankedFile, rank};
-use crate::code::{Query, is_key_file, is_source};
+use crate::code::{Query, is_key_file, is_source, pages};
 use crate::intent::named_paths;
 use crate::text::{extension, has_word, stem};
 use crate::work::{Check, Step};
@@ -86,13 +86,17 @@ impl Brief {
         views
     }
 
-    /// The step's first file, its tests, and the files that its goal names or uses. The most important comes first.
+    /// The step's first file, its tests, the files that its goal names or uses, and its page.
+    /// The most important comes first.
     fn paths_to_show(&self, tree: &Snapshot, step: &Step) -> Vec<String> {
         let first_file = &step.files[0];
         let mut paths = vec![first_file.clone()];
         paths.extend(self.files_of_test_cases(tree, &step.checks));
         paths.extend(named_paths(&step.goal.text));
         paths.extend(self.files_used_by(&step.goal.checks));
+        if let Some(page) = pages::page_for_change(tree, &step.files, &step.goal.text) {
+            paths.extend(pages::with_style_sheets(tree, page));
+        }
         if !self.is_large_project() && (step.is_planned || !tree.has(first_file)) {
             paths.extend(self.sources().map(str::to_owned));
         }

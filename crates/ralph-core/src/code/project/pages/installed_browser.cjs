@@ -1,4 +1,5 @@
 // Has Playwright start the Chromium or Chrome that is installed, where it has downloaded none of its own.
+/* global contentBox */
 const fs = require("node:fs");
 const path = require("node:path");
 
@@ -15,7 +16,11 @@ function photograph(browser, picture) {
     const context = await newContext(options);
     const close = context.close.bind(context);
     context.close = async (reason) => {
-      await context.pages().at(-1)?.screenshot({ path: picture }).catch(() => {});
+      const page = context.pages().at(-1);
+      await page
+        ?.evaluate(contentBox)
+        .then((clip) => page.screenshot({ path: picture, clip, fullPage: true }))
+        .catch(() => {});
       return close(reason);
     };
     return context;

@@ -90,7 +90,8 @@ pub(crate) fn select_titles(titles: &[String]) -> Option<String> {
 
 /// A script after which Playwright starts the installed browser, if it has downloaded none of its own.
 pub(crate) fn installed_browser_script() -> String {
-    let hook = shell_words::quote(include_str!("installed_browser.cjs"));
+    let hook = [super::CONTENT_BOX, include_str!("installed_browser.cjs")].concat();
+    let hook = shell_words::quote(&hook);
     format!(
         "printf %s {hook} > \"$TMPDIR/hook.cjs\"; export NODE_OPTIONS=\"--require=$TMPDIR/hook.cjs\""
     )

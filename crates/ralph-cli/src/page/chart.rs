@@ -8,6 +8,8 @@ const HEIGHT: f64 = 100.0;
 const MIN_BAR_HEIGHT: f64 = 1.5;
 /// With fewer values than this, the bars do not grow any wider.
 const MIN_SLOTS: usize = 6;
+/// Of more values than this, only evenly spaced ones get a bar.
+const MAX_BARS: usize = 150;
 /// The rest of a slot is the gap to the next bar.
 const BAR_SHARE_OF_SLOT: f64 = 0.8;
 
@@ -43,8 +45,9 @@ impl Chart {
         let bottom = values.iter().copied().fold(0.0, f64::min);
         let top = values.iter().copied().fold(goal, f64::max);
         let range = (top - bottom).max(f64::EPSILON);
+        let values = Vec::from_iter(values.iter().step_by(values.len().div_ceil(MAX_BARS)));
         let slot_width = WIDTH / values.len().max(MIN_SLOTS) as f64;
-        let bars = values.iter().enumerate().map(|(index, value)| Bar {
+        let bars = values.into_iter().enumerate().map(|(index, value)| Bar {
             left: index as f64 * slot_width,
             height: ((value - bottom) / range * HEIGHT).max(MIN_BAR_HEIGHT),
             label: value.to_string(),

@@ -1,22 +1,27 @@
 //! What Ralph and the model said to each other, grouped by step.
 
+use std::collections::VecDeque;
+
 use ralph_core::Event;
 use serde::Serialize;
 
 use crate::view::describe_failed_checkpoint;
 
-/// Longer messages are cut, so that the page of a long run still opens.
+/// Longer messages are cut, and only the latest are kept, so that the page of a long run still opens.
 const MAX_MESSAGE_CHARS: usize = 6000;
+const MAX_MESSAGES: usize = 1000;
 
 #[derive(Default, Serialize)]
 pub(super) struct Conversations {
-    steps: Vec<StepMessages>,
+    steps: VecDeque<StepMessages>,
+    /// How many messages there were, with those that are no longer kept.
+    total: usize,
 }
 
 #[derive(Serialize)]
 struct StepMessages {
     title: String,
-    messages: Vec<Message>,
+    messages: VecDeque<Message>,
 }
 
 /// A prompt, a reply, a call of a tool, or a rejection by the gate.
@@ -28,25 +33,24 @@ struct Message {
 }
 
 impl Conversations {
-    pub(super) fn add_event(&mut self, event: &Event) {
-        if let Event::Step {
-            iteration, title, ..
-        } = event
-        {
-            self.steps.push(StepMessages {
-                title: format!("Step {iteration}: {title}"),
-                messages: Vec::new(),
-            });
-        }
+    /// `step` is the title of the step that the event belongs to.
+    pub(super) fn add_event(&mut self, step: &str, event: &Event) {
         let Some(message) = Message::from_event(event) else {
             return;
         };
-        match self.steps.last_mut() {
-            Some(step) => step.messages.push(message),
-            None => self.steps.push(StepMessages {
-                title: "Before the first step".to_owned(),
-                messages: vec![message],
+        match self.steps.back_mut() {
+            Some(last) if last.title == step => last.messages.push_back(message),
+            _ => self.steps.push_back(StepMessages {
+                title: step.to_owned(),
+                messages: [message].into(),
             }),
+        }
+        self.total += 1;
+        if self.total > MAX_MESSAGES
+            && let Some(first) = self.steps.front_mut()
+        {
+            first.messages.pop_front();
+            self.steps.pop_front_if(|first| first.messages.is_empty());
         }
     }
 }

@@ -1,0 +1,89 @@
+//! What a newcomer types first: `ralph` alone, or a sentence.
+
+use crate::support::*;
+
+const SENTENCE: &str = "Add `double(n)` to `calc.py`.";
+
+fn doubler_with_a_reading() -> Server {
+    let reading = code_block(&double_checks("1", ""));
+    Server::coding_and_checking(vec![submit_double("Add double")], reading)
+}
+
+#[test]
+fn a_sentence_starts_a_run_and_the_same_sentence_finds_it_again() {
+    let site = Site::with(&[
+        ("intent.md", GREET),
+        ("calc.py", CALC),
+        ("test_calc.py", CALC_TESTS),
+    ]);
+    let server = doubler_with_a_reading();
+    site.start(&server, &["-m", SENTENCE])
+        .exits(0)
+        .says("1 verified");
+    assert!(!server.has_seen("greet.sh"));
+    assert_eq!(site.git(&["status", "--porcelain"]), "");
+    site.start(&server, &["-m", SENTENCE])
+        .exits(0)
+        .says("already done");
+    site.start(&server, &["-m", " "]).exits(2).says("is empty");
+}
+
+#[test]
+fn words_start_a_run_in_an_empty_folder_and_their_lists_are_obeyed() {
+    let site = Site::without_git(&[]);
+    let words = format!("{GREET}\n## Do not touch\n\n- `other.sh`\n");
+    let both = submit_files(&[("greet.sh", GREETER), ("other.sh", "echo\n")]);
+    let server = Server::coding(vec![both, submit_after([run("rm other.sh")]), submit()]);
+    site.start(&server, &["-m", &words])
+        .exits(0)
+        .says("forbidden");
+    assert_eq!(site.read("greet.sh"), GREETER);
+}
+
+#[test]
+fn a_sentence_where_a_file_belongs_gets_the_command_that_works() {
+    let site = Site::with(&[("README.md", "Helo\n")]);
+    let hint = "ralph start -m 'fix the typo in README.md'";
+    site.ralph(&["start", "fix the typo in README.md"])
+        .exits(2)
+        .says(hint);
+    site.ralph(&["start", "fix", "the", "typo", "in", "README.md"])
+        .exits(2)
+        .says(hint);
+    site.ralph(&["queue", "add", "fix the typo in README.md"])
+        .exits(2)
+        .says(hint);
+    let missing = site
+        .ralph(&["start", "plan.md"])
+        .exits(2)
+        .says("there is no");
+    assert!(!missing.text.contains("-m 'plan.md'"));
+}
+
+#[test]
+fn ralph_alone_says_where_to_begin() {
+    let site = Site::with(&[]);
+    site.ralph(&[])
+        .exits(0)
+        .says("ralph start -m")
+        .says("ralph discover");
+    site.write("intent.md", GREET);
+    site.ralph(&[]).exits(0).says("start on intent.md");
+    site.start(&greeter(), &[]).exits(0);
+    site.ralph(&[])
+        .exits(0)
+        .says("done: 1 verified")
+        .says("ralph ui");
+}
+
+#[test]
+fn a_server_with_no_model_says_just_that() {
+    let server = greeter().with_feature(Feature::NoModel);
+    for flags in [&[][..], &["--model", "any"]] {
+        let outcome = greeting_project()
+            .start(&server, flags)
+            .exits(4)
+            .says("the server has no model");
+        assert!(!outcome.text.contains("memory"), "{}", outcome.text);
+    }
+}
