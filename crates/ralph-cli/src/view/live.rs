@@ -3,8 +3,8 @@
 use indicatif::ProgressBar;
 use ralph_core::{Event, Record};
 
+use super::activity::describe_now;
 use super::event::describe_event;
-use super::format::describe_now;
 use crate::now::Now;
 use crate::terminal;
 

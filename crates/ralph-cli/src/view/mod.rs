@@ -1,5 +1,6 @@
 //! Turns events and runs into text for the terminal. The text is coloured, and safe to print.
 
+mod activity;
 mod details;
 mod event;
 mod format;

@@ -4,7 +4,8 @@ use ralph_core::{
     Handover, Project, RequirementReport, Run, Status, Verdict, now_in_millis, one_line, plural,
 };
 
-use super::format::{command_table, describe_now, format_duration, indent};
+use super::activity::describe_now;
+use super::format::{command_table, format_duration, indent};
 use super::hints::aim_hints;
 use super::next_commands::{NextCommand, next_commands};
 use super::one_screen::{self, Line, Rank};

@@ -134,10 +134,10 @@ test("a merge that would lose work says so, and then each way to merge works", a
   await expect(card(page, "Ready to merge", "two")).toHaveCount(0);
 
   await button(page, "Merge all that are done").click();
-  await expect(page.getByRole("alert")).toContainText("Merged 2 of the 2");
+  await expect(page.getByRole("alert")).toContainText("Merged 3 of the 3");
   expect(["two.sh", "square.py", "notes.md", "one.sh"].map(fs.existsSync)).toEqual([true, true, true, false]);
   await page.getByText("Earlier runs").click();
-  await expect(page.locator("#earlier li")).toHaveCount(3);
+  await expect(page.locator("#earlier li")).toHaveCount(4);
 
   await button(card(page, "Needs you", "asking"), "Merge as it is").click();
   await expect.poll(() => fs.existsSync("asking.sh")).toBe(true);

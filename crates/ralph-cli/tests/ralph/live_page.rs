@@ -106,7 +106,7 @@ fn a_person_reviews_the_morning_in_the_page() {
         ("e.md", &script_intent("one", 1)),
         ("f.md", &script_intent("two", 2)),
     ];
-    let site = Site::with(&intents);
+    let site = Site::with(&[&intents[..], &[("README.md", "Small things\n")]].concat());
     let server = Server::new(model_of_the_morning);
     site.ralph(&[&["queue", "add"][..], &intents.map(|(name, _)| name)].concat())
         .exits(0);

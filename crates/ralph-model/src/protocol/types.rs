@@ -85,11 +85,11 @@ impl LoadedModel {
                 window_source: "the server",
                 thinking,
                 refuses_overflow: true,
-                sees_pictures: false,
                 warnings: Vec::new(),
             },
             requested_window: 8192,
             calls_tools: true,
+            sees_pictures: false,
             thinks_by_level: false,
             sampling: Sampling::default(),
         }

@@ -1,4 +1,5 @@
 // Opens a page, acts on it, and prints what a person would meet there. Its arguments are the address and the actions.
+/* global withInstalledBrowser */
 const fs = require("node:fs");
 const { chromium } = require("@playwright/test");
 

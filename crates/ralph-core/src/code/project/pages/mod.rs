@@ -65,7 +65,13 @@ pub(crate) fn affected_files(tree: &Snapshot, changed: &[String]) -> Vec<Page> {
 /// Like [`affected_files`], for a project that has a start command. Its front page is opened through its server.
 pub(crate) fn affected_in_app(tree: &Snapshot, changed: &[String]) -> Vec<Page> {
     let mut pages = affected_files(tree, changed);
-    pages.retain(|page| !FRONT_PAGES.contains(&page.name()));
+    // The topmost `index.html` is taken to be the page that the server gives.
+    let indexes = tree
+        .paths()
+        .filter(|path| file_name(path) == "index.html" && !is_test(path));
+    let front_page =
+        indexes.min_by_key(|path| (!FRONT_PAGES.contains(path), path.matches('/').count()));
+    pages.retain(|page| Some(page.name()) != front_page);
     let has_a_front_page = FRONT_PAGES.iter().any(|path| tree.has(path));
     let changes_what_is_shown = changed.iter().any(|path| match extension(path) {
         "html" | "css" | "scss" | "jsx" | "tsx" | "vue" | "svelte" => !is_test(path),
