@@ -7,11 +7,11 @@ use std::io::{BufRead, BufReader, Write};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
-use std::time::{SystemTime, UNIX_EPOCH};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::clock::now_in_millis;
 use crate::{Commit, Error, IntentSummary, Result, Status};
 
 /// The five parts of the gate. A rejection names the one that failed.
@@ -196,17 +196,6 @@ pub struct Record {
     pub time: u64,
     #[serde(flatten)]
     pub event: Event,
-}
-
-/// Milliseconds since 1970.
-pub fn now_in_millis() -> u64 {
-    SystemTime::now()
-        .duration_since(UNIX_EPOCH)
-        .map_or(0, millis)
-}
-
-pub(crate) fn millis(time: std::time::Duration) -> u64 {
-    u64::try_from(time.as_millis()).unwrap_or(u64::MAX)
 }
 
 /// The records of a log. A line that a crash cut short is skipped.

@@ -3,6 +3,7 @@
 mod agent;
 mod atomic_write;
 mod checks;
+mod clock;
 mod code;
 mod edit;
 mod error;
@@ -25,10 +26,11 @@ mod workspace;
 pub use agent::{connect, default_model, try_tools};
 pub use atomic_write::write_atomically;
 pub use checks::{NotPassing, Sandbox, choose_sandbox};
+pub use clock::now_in_millis;
 pub use code::colours::{Colour, Span, colour_lines};
 pub use code::manifests::LOCK_FILES;
 pub use error::{Error, ErrorKind, Result};
-pub use event::{Checkpoint, Event, Record, now_in_millis, read_log};
+pub use event::{Checkpoint, Event, Record, read_log};
 pub use forge_text::{without_closing, without_closing_sentence, without_pings};
 pub use gate::explanation_in;
 pub use intent::{

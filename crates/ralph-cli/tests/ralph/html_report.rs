@@ -27,9 +27,9 @@ fn the_report_has_the_evidence_and_all_text_stays_text() {
     let page = site.read(path);
     for part in [
         "1 verified",
-        "What needs you",
+        "ralph merge",
         "bash greet.sh Adalovelace",
-        "+echo",
+        "<ins>",
         "Actual",
         "Context use",
         "Where the time went",
@@ -39,9 +39,11 @@ fn the_report_has_the_evidence_and_all_text_stays_text() {
         assert!(page.contains(part), "{part}");
     }
     assert!(
-        ["<script", "<img", "href=", "url(", "@import", "<link"]
-            .iter()
-            .all(|part| !page.contains(part))
+        [
+            "<script", "<img", "href=", "url(", "@import", "<link", "<button"
+        ]
+        .iter()
+        .all(|part| !page.contains(part))
     );
 }
 

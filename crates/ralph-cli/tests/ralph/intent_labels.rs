@@ -62,7 +62,7 @@ fn a_label_cannot_drop_an_example() {
     let site = Site::with(&[("intent.md", SPEC)]);
     site.start(&labelling(["later"; 2]), &[])
         .exits(0)
-        .says("✓ `greet.sh NAME` greets NAME.");
+        .says("✓ 1. `greet.sh NAME` greets NAME.");
 }
 
 #[test]

@@ -249,7 +249,7 @@ fn a_page_must_load_without_a_console_error_and_is_pictured_in_the_report() {
     assert!(site.committed("index.html").contains("fine"));
     assert!(
         site.read(site.ralph(&["report"]).stdout.trim())
-            .contains("src=\"data:image/png;base64,iVBOR")
+            .contains("src=\"data:image&#x2f;png;base64,iVBOR")
     );
 }
 

@@ -22,7 +22,7 @@ fn status_shows_a_long_check_with_its_count_and_its_time() {
     let site = Site::with(&[
         (
             "intent.md",
-            "Wait.\n\n## Examples\n\n```\n$ sleep 500\n```\n",
+            "Wait.\n\n## Examples\n\n```\n$ sleep 500\n[exit 0]\n```\n",
         ),
         ("ralph.toml", "example_time = '9m'\n"),
     ]);

@@ -317,9 +317,9 @@ fn a_list_of_issues_becomes_runs_and_merge_all_leaves_the_one_that_conflicts() {
     site.ralph(&["report", "--all", "-o", "../all.html"])
         .exits(0);
     let page = site.read("../all.html");
-    assert_eq!(page.matches("<h2>").count(), 1);
+    assert_eq!(page.matches("<article").count(), 1);
     assert!(page.contains("does not merge"));
-    assert!(page.contains("+echo three"));
+    assert!(page.contains("three</ins>"));
     site.ralph(&["resume", "--server", &server.url])
         .exits(0)
         .says("conflicts in shared.sh")

@@ -344,7 +344,7 @@ fn a_check_is_outvoted_only_by_two_different_candidates_and_the_arbiter() {
         } else {
             outcome
                 .says("triple(-5)")
-                .says("-15 != 15")
+                .says("the code gives  -15")
                 .says("The model objects to this check: The check is wrong");
             assert_eq!(conversations(&server).len(), 4);
         }
@@ -370,7 +370,7 @@ fn the_rest_of_an_outvoted_case_must_still_pass() {
         )
         .exits(5)
         .says("outvote a check")
-        .says("15 != -15");
+        .says("the check wants -15");
 }
 
 const TWO_REQUIREMENTS: &str =
@@ -622,7 +622,7 @@ fn a_candidate_that_shares_the_readers_mistake_does_not_replace_code_that_the_ar
     site.start(&server, &[])
         .exits(5)
         .says("a second reading disagrees with the code")
-        .says("-15 != 15");
+        .says("the code gives  -15");
     assert!(site.committed("calc.py").contains(RIGHT));
     assert_eq!(conversations(&server).len(), 2);
 }

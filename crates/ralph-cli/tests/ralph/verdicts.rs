@@ -281,7 +281,8 @@ fn a_second_reading_sees_no_code_and_its_disagreement_is_shown_with_both_answers
             .exits(5)
             .says("a second reading disagrees")
             .says("median([1, 2, 9])")
-            .says("4.0 != 2");
+            .says("the check wants 2")
+            .says("the code gives  4.0");
         let reading = server
             .all_requests()
             .into_iter()

@@ -38,9 +38,10 @@ use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
+use crate::clock::millis;
 use crate::code::secrets::Secrets;
 use crate::code::toolchain::Toolchain;
-use crate::event::{Events, millis};
+use crate::event::Events;
 use crate::text::clip_middle;
 use crate::work::Check;
 use crate::workspace::Snapshot;

@@ -130,7 +130,7 @@ fn back_up(project: &Project, run: &Run, branch: &Branch) -> Result<()> {
 }
 
 fn delete_old_backups(project: &Project) -> Result<()> {
-    let oldest = (crate::event::now_in_millis() / 1000).saturating_sub(DAYS_KEPT * 24 * 3600);
+    let oldest = (crate::clock::now_in_millis() / 1000).saturating_sub(DAYS_KEPT * 24 * 3600);
     for mut reference in project
         .git()?
         .references_glob(&format!("{BACKUPS}/*"))?

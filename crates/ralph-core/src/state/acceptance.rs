@@ -2,18 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
+use super::results::Acceptance;
 use super::{Results, Status, Verdict};
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub(crate) struct Acceptance {
-    /// The tree that the user checked. The acceptance holds for no other.
-    tree: String,
-    /// The text of each requirement and each concern that the user accepted.
-    texts: BTreeSet<String>,
-}
 
 impl Results {
     /// The status of a run that has no goal left.

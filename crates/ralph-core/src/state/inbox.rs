@@ -48,7 +48,7 @@ impl Inbox {
     /// The run takes the texts in this order.
     pub(crate) fn post(&self, all: &[Guidance]) -> Result<()> {
         fs::create_dir_all(&self.folder).map_err(Error::at_path(&self.folder))?;
-        let stem = format!("{}-{}", crate::event::now_in_millis(), std::process::id());
+        let stem = format!("{}-{}", crate::clock::now_in_millis(), std::process::id());
         for (number, guidance) in all.iter().enumerate() {
             let (extension, content) = match guidance {
                 Guidance::Steering(text) => (STEERING, text.clone()),

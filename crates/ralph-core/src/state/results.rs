@@ -5,8 +5,6 @@ use std::collections::BTreeSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::acceptance::Acceptance;
-
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Results {
     /// The verdict of each requirement.
@@ -47,6 +45,14 @@ pub struct Results {
     /// The web pages that the run has changed, as a browser found them on the last commit.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub pages: Vec<PageReport>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Acceptance {
+    /// The tree that the user checked. The acceptance holds for no other.
+    pub(super) tree: String,
+    /// The text of each requirement and each concern that the user accepted.
+    pub(super) texts: BTreeSet<String>,
 }
 
 impl Results {

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Results, StoredLedger};
-use crate::event::now_in_millis;
+use crate::clock::now_in_millis;
 use crate::settings::FoundSettings;
 use crate::{Options, Revision};
 

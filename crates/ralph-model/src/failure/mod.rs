@@ -190,7 +190,7 @@ mod tests {
             FailureClass::VARIANTS.join(" "),
             "window-full output-cap thinking-spent repetition empty-reply bad-call no-tools \
              dead-stream runner-crash server-fault cache-full out-of-memory still-loading \
-             unknown-model key-refused cancelled unreachable rejected cloud-model mismatch"
+             unknown-model no-model key-refused cancelled unreachable rejected cloud-model mismatch"
         );
     }
 

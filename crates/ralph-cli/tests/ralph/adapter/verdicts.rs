@@ -68,7 +68,8 @@ fn a_model_that_answers_a_disagreement_with_no_change_keeps_its_code_unverified(
     site.start(&server, &[])
         .exits(5)
         .says("a second reading disagrees")
-        .says("15 != -15");
+        .says("the check wants -15")
+        .says("the code gives  15");
     let reading = &server.requests(Purpose::Test)[1].prompt;
     assert!(reading.contains("def triple(n)"), "{reading}");
     assert!(!reading.contains("abs("), "{reading}");

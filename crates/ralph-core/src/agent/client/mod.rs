@@ -25,8 +25,9 @@ pub(crate) use pending::Ticket;
 pub(crate) use request::{Answer, ModelRequest, Position, first_json_object};
 pub(crate) use stop_condition::{CodeWatcher, StopCondition};
 
+use crate::clock::millis;
 use crate::code::secrets::Secrets;
-use crate::event::{Events, millis};
+use crate::event::Events;
 use crate::stop::StopSignal;
 use crate::{Error, ErrorKind, Event, Result};
 use models::Destination;

@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 use ralph_sandbox::{Ending, Outcome};
 
 use crate::checks::sandbox::services::Services;
+use crate::clock::millis;
 use crate::code::start;
-use crate::event::millis;
 use crate::{Example, ExampleBlock, Result};
 
 const SESSION_RUNNER: &str = include_str!("session.py");

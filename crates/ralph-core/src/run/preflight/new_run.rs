@@ -2,7 +2,7 @@
 
 use git2::{Oid, Repository};
 
-use crate::event::now_in_millis;
+use crate::clock::now_in_millis;
 use crate::run::assembly::{LockedRun, Startup};
 use crate::state::Lock;
 use crate::text::slug;
