@@ -6,6 +6,7 @@ const { chromium } = require("@playwright/test");
 /** @typedef {import("@playwright/test").Page} Page */
 
 const REPEATS = 5;
+const LARGE_FILE = '.file[data-path="large.py"]';
 const [url, program, ...words] = process.argv.slice(2);
 
 /**
@@ -26,7 +27,7 @@ async function timeOpening(page) {
   const steps = [
     ["all runs open", () => page.goto(url)],
     ["the large run opens", () => page.goto(`${url}?run=large`)],
-    ["its diff unfolds", () => page.evaluate(() => document.querySelector(".file")?.setAttribute("open", ""))],
+    ["its diff unfolds", () => page.locator(`${LARGE_FILE} > summary`).click()],
     ["its log unfolds", () => page.locator("#history > summary").click().then(() => page.waitForSelector("#history h3"))],
   ];
   /** @type {Record<string, number[]>} */
@@ -54,10 +55,11 @@ async function main() {
   const browser = await chromium.launch({ executablePath: process.env.CHROMIUM });
   const page = await browser.newPage();
   const opening = await timeOpening(page);
+  const diffLines = await page.locator(`${LARGE_FILE}[open] .added`).count();
   await page.goto(url);
   const watched = page.evaluate(watch);
   execFileSync(program, words, { stdio: "ignore" });
-  console.log(JSON.stringify({ opening, ...(await watched) }));
+  console.log(JSON.stringify({ opening, diffLines, ...(await watched) }));
   await browser.close();
 }
 

@@ -97,6 +97,7 @@ def main() -> None:
                 peak = read_peak_megabytes(ui.pid)
             finally:
                 ui.kill()
+        print(f"the unfolded diff has {measured['diffLines']} lines")
         for name, millis in measured["opening"].items():
             report(name, millis)
         report("an event reaches the page", delays(log, measured["ticks"]))
