@@ -89,6 +89,10 @@ impl<'a> Card<'a> {
         let is_left = |report: &&RequirementReport| {
             matches!(report.verdict, Verdict::Open | Verdict::Failing)
         };
+        // Until the run has finished, its next commit would end an acceptance.
+        let is_to_check = |report: &RequirementReport| {
+            report.verdict == Verdict::Unverified && run.status.is_finished()
+        };
         Self {
             name: &run.feature,
             title: &run.title,
@@ -106,7 +110,7 @@ impl<'a> Card<'a> {
             questions: run.open_questions().collect(),
             to_check: (1..)
                 .zip(reports)
-                .filter(|(_, it)| it.verdict == Verdict::Unverified)
+                .filter(|(_, report)| is_to_check(report))
                 .collect(),
             concerns: run.results.open_concerns(),
             step: is_running.then(|| Step {

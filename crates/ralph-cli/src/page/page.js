@@ -251,8 +251,13 @@ function openCommentBox(path, line) {
   const file = document.querySelector(`.file[data-path="${CSS.escape(path)}"]`);
   const row = [...(file?.querySelectorAll(`.hunk > div > button[value="${line}"]`) ?? [])].at(-1)?.parentElement;
   file?.setAttribute("open", "");
-  if (row) row.after(form);
-  else find("#diff").prepend(form);
+  if (row) {
+    const mark = { added: "+", removed: "-" }[row.className] ?? "";
+    find("[name=code]", form).setAttribute("value", mark + row.lastElementChild?.textContent);
+    row.after(form);
+  } else {
+    find("#diff").prepend(form);
+  }
   return find("textarea", form);
 }
 

@@ -18,7 +18,7 @@ pub(super) fn of_pages(run: &Run, mode: Mode) -> Vec<Value> {
         };
         pages.push(context! {
             name => page.name,
-            faults => page.faults,
+            warnings => page.warnings(),
             phone => on(Screen::Phone),
             laptop => on(Screen::Laptop),
         });

@@ -33,7 +33,7 @@ pub(super) fn reviewer_notes(run: &Run, intent: &Intent) -> Vec<String> {
     for tests in &run.results.old_failures {
         notes.push(format!("Not passing with or without this change: {tests}"));
     }
-    notes.extend(run.results.page_faults());
+    notes.extend(run.results.page_warnings());
     for test in &run.results.flaky {
         notes.push(format!(
             "`{test}` is flaky: it fails at times without this change too"

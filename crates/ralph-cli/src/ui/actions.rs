@@ -6,10 +6,12 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Stdio;
 
-use ralph_core::{DisputedInput, Error, Project, Result, Run, one_line};
+use ralph_core::{DisputedInput, Error, Project, Result, Run, fenced, one_line};
 use serde::Deserialize;
 
 use crate::machine;
+
+const MAX_QUOTED_CHARS: usize = 200;
 
 /// The fields of a form. `action` is the value of the button that sent it.
 #[derive(Deserialize)]
@@ -41,6 +43,8 @@ pub(super) enum Action {
         run: String,
         path: String,
         line: String,
+        /// That line as a diff has it. Its number alone would go stale with the next commit.
+        code: String,
         text: String,
     },
     Accept {
@@ -83,8 +87,12 @@ impl Commands<'_> {
     pub(super) fn perform(&self, action: Action) -> Result<String> {
         let message = match action {
             Action::Add { text } => {
-                self.run(&["queue", "add", "-"], &text)?;
-                self.start(&["queue", "start"], &[], "")?;
+                let (_, refusals) = self.output_of(&["queue", "add", "-"], &text)?;
+                let started = self.start(&["queue", "start"], &[], "");
+                if !refusals.is_empty() {
+                    return Err(Error::setup(refusals, "Any other item is in the queue."));
+                }
+                started?;
                 "The work is in the queue."
             }
             Action::Remove { intent } => {
@@ -116,8 +124,16 @@ impl Commands<'_> {
                 run,
                 path,
                 line,
+                code,
                 text,
-            } => self.revise(&run, &format!("In `{path}:{line}`: {text}"), "")?,
+            } => {
+                let code = fenced("diff", &one_line(&code, MAX_QUOTED_CHARS));
+                self.revise(
+                    &run,
+                    &format!("In `{path}`, line {line}: {text}\n\n{code}"),
+                    "",
+                )?
+            }
             Action::Accept { seen, number } => self.accept(&seen, number.as_deref())?,
             Action::Decide(decision) => self.decide(&decision)?,
             Action::Merge(seen) => {
@@ -155,10 +171,10 @@ impl Commands<'_> {
         let mut reports = (1..).zip(&run.results.requirements);
         let report = reports.find(|(own, _): &(usize, _)| own.to_string() == *number);
         let disputed = report.map_or(&[][..], |(_, report)| &report.disputed_inputs);
-        match corrections(disputed, picks)?.as_str() {
-            "" => self.accept(seen, Some(number)),
+        match corrections(disputed, picks)? {
+            None => self.accept(seen, Some(number)),
             // The text quotes what the model wrote. On standard input it is feedback, but lifts no protection.
-            text => self.revise(&seen.run, "-", text),
+            Some(text) => self.revise(&seen.run, "-", &text),
         }
     }
 
@@ -187,6 +203,11 @@ impl Commands<'_> {
 
     /// What the command printed. If it fails, that is the error.
     fn run(&self, arguments: &[&str], input: &str) -> Result<String> {
+        Ok(self.output_of(arguments, input)?.0)
+    }
+
+    /// The standard output and the standard error of a command that succeeds.
+    fn output_of(&self, arguments: &[&str], input: &str) -> Result<(String, String)> {
         let mut stdin = tempfile::tempfile()?;
         stdin.write_all(input.as_bytes())?;
         stdin.rewind()?;
@@ -205,7 +226,7 @@ impl Commands<'_> {
                 .to_owned()
         });
         match (output.status.success(), errors.is_empty()) {
-            (true, _) => Ok(printed),
+            (true, _) => Ok((printed, errors)),
             (false, true) => Err(Error::setup(printed, "")),
             (false, false) => Err(Error::setup(errors, "")),
         }
@@ -223,31 +244,43 @@ fn changed_meanwhile() -> Error {
     )
 }
 
-/// A sentence for each input on which the user sides with the check. It is empty if the code is right on all.
-fn corrections(disputed: &[DisputedInput], picks: &BTreeMap<String, String>) -> Result<String> {
+/// A sentence for each input. `None` if the user sides with the code on all of them.
+fn corrections(
+    disputed: &[DisputedInput],
+    picks: &BTreeMap<String, String>,
+) -> Result<Option<String>> {
     if disputed.is_empty() {
         return Err(changed_meanwhile());
     }
     let mut sentences = Vec::new();
+    let mut needs_a_change = false;
     for (position, disputed) in disputed.iter().enumerate() {
-        match picks.get(&format!("pick-{position}")).map(String::as_str) {
-            Some("code") => {}
-            Some("check") => sentences.push(format!(
-                "For {}, the right answer is {}, and not {}.",
-                code_span(&disputed.input),
-                code_span(&disputed.checks_answer),
-                code_span(&disputed.codes_answer)
-            )),
+        let input = code_span(&disputed.input, "; ");
+        let checks_answer = code_span(&disputed.checks_answer, " ");
+        let codes_answer = code_span(&disputed.codes_answer, " ");
+        let (right, wrong) = match picks.get(&format!("pick-{position}")).map(String::as_str) {
+            Some("code") => (codes_answer, checks_answer),
+            Some("check") => {
+                needs_a_change = true;
+                (checks_answer, codes_answer)
+            }
             _ => return Err(changed_meanwhile()),
-        }
+        };
+        sentences.push(format!(
+            "For {input}, the right answer is {right}, and not {wrong}."
+        ));
     }
-    Ok(sentences.join(" "))
+    Ok(needs_a_change.then(|| sentences.join(" ")))
 }
 
-/// Code on one line, so that it cannot become an example or a heading.
-fn code_span(code: &str) -> String {
+/// Code on one line, so that it cannot become an example or a heading. Within a line, each character is kept.
+fn code_span(code: &str, between_lines: &str) -> String {
     let lines = Vec::from_iter(code.lines().map(|line| line.trim().trim_end_matches(';')));
-    format!("`{}`", one_line(&lines.join("; ").replace('`', "'"), 400))
+    let code = lines.join(between_lines);
+    match code.split(|c| c != '`').map(str::len).max() {
+        None | Some(0) => format!("`{code}`"),
+        Some(longest) => format!("{0} {code} {0}", "`".repeat(longest + 1)),
+    }
 }
 
 #[cfg(test)]
@@ -258,14 +291,17 @@ mod tests {
     fn only_a_pick_of_the_check_asks_for_a_change_and_each_input_needs_a_pick() {
         let disputed = ["f(1)", "x = 2\nf(`x`)"].map(|input| DisputedInput {
             input: input.to_owned(),
-            checks_answer: "7".to_owned(),
-            codes_answer: "6".to_owned(),
+            checks_answer: "'a  b'".to_owned(),
+            codes_answer: "'a b'".to_owned(),
         });
         let table = [
             ("code code", Some("")),
             (
                 "code check",
-                Some("For `x = 2; f('x')`, the right answer is `7`, and not `6`."),
+                Some(
+                    "For `f(1)`, the right answer is `'a b'`, and not `'a  b'`. \
+                     For `` x = 2; f(`x`) ``, the right answer is `'a  b'`, and not `'a b'`.",
+                ),
             ),
             ("code", None),
             ("code neither", None),
@@ -274,7 +310,10 @@ mod tests {
             let numbered = sides.split(' ').enumerate();
             let picks = numbered.map(|(at, side)| (format!("pick-{at}"), side.to_owned()));
             assert_eq!(
-                corrections(&disputed, &picks.collect()).ok().as_deref(),
+                corrections(&disputed, &picks.collect())
+                    .ok()
+                    .map(Option::unwrap_or_default)
+                    .as_deref(),
                 expected
             );
         }

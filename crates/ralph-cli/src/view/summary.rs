@@ -181,6 +181,12 @@ impl Summary {
             );
             self.add(Rank::Detail, Tone::Plain, text);
         }
+        if requirement.disputed_inputs.is_empty()
+            && let Some(output) = &requirement.disagreement
+        {
+            let text = format!("      The check printed: {}", one_line(output, 400));
+            self.add(Rank::Detail, Tone::Plain, text);
+        }
         if let Some(objection) = &requirement.objection {
             let text = format!("      The model objects to this check: {objection}");
             self.add(Rank::Detail, Tone::Faint, text);
@@ -221,8 +227,8 @@ impl Summary {
                 "The model's review found a possible fault in {finding}"
             ));
         }
-        for fault in run.results.page_faults() {
-            self.add_warning(fault);
+        for warning in run.results.page_warnings() {
+            self.add_warning(warning);
         }
         for test in &run.results.flaky {
             self.add_warning(format!("Flaky before the run: {test}"));

@@ -107,7 +107,8 @@ test("a comment on a line outlives a reload, and becomes a revision", async ({ p
   await expect(page.locator("ins").last()).toContainText("printf");
   await expect(page.getByLabel(/Your comment/)).toHaveCount(0);
   await expect(page.getByText("To check", { exact: true }).first()).toBeVisible();
-  expect(statusOf("one").requirements[1].text).toBe("In `one.sh:2`: Use printf here");
+  expect(statusOf("one").requirements[1].text).toBe("In `one.sh`, line 2: Use printf here");
+  expect(ralph("logs", "--full", "--run", "one")).toMatch(/Use printf here\s+```diff\s+\+echo 1/);
 });
 
 test("a change that cannot be asked for says why, and keeps its text", async ({ page, ui }) => {

@@ -94,6 +94,14 @@ test("a hint reaches the model", async ({ page }) => {
   await expect(card(page, "Ready to merge", "slow.sh")).toContainText("1 verified");
 });
 
+test("an item that is refused is named, and its text stays", async ({ page }) => {
+  const items = JSON.stringify([{ id: 7, title: "Add old.sh", status: "done" }]);
+  await page.getByLabel("What should Ralph do?").fill(items);
+  await button(page, "Add the work").click();
+  await expect(page.getByRole("alert")).toContainText("Not queued");
+  await expect(page.getByLabel("What should Ralph do?")).toHaveValue(items);
+});
+
 test("work that cannot start says why, and loses no text", async ({ page, ui }) => {
   await ui.kill();
   await ui.start("--model", "missing");

@@ -95,3 +95,15 @@ fn a_false_alarm_about_a_change_can_be_cleared() {
         .says("done:")
         .says("Accepted by you: The run removes old.sh");
 }
+
+#[test]
+fn an_edit_in_the_worktree_stops_an_acceptance_and_a_new_file_does_not() {
+    let site = with_two_to_check();
+    let worktree = site.field("worktree");
+    site.write(Path::new(&worktree).join("data.json"), "{}");
+    site.ralph(&["accept", "1"]).exits(0);
+    site.write(Path::new(&worktree).join("notes.md"), "Other\n");
+    site.ralph(&["accept"])
+        .exits(2)
+        .says("notes.md has an edit");
+}

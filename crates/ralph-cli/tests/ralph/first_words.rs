@@ -10,7 +10,7 @@ fn doubler_with_a_reading() -> Server {
 }
 
 #[test]
-fn a_sentence_starts_a_run_and_the_same_sentence_finds_it_again() {
+fn a_sentence_starts_a_run_and_the_same_sentence_finds_it_until_it_is_merged() {
     let site = Site::with(&[
         ("intent.md", GREET),
         ("calc.py", CALC),
@@ -26,6 +26,11 @@ fn a_sentence_starts_a_run_and_the_same_sentence_finds_it_again() {
         .exits(0)
         .says("already done");
     site.start(&server, &["-m", " "]).exits(2).says("is empty");
+
+    let first = site.field("feature");
+    site.ralph(&["merge"]).exits(0);
+    site.start(&idler(), &["-m", SENTENCE]);
+    assert_ne!(site.field("feature"), first);
 }
 
 #[test]

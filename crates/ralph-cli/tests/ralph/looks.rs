@@ -144,6 +144,46 @@ fn the_page_of_a_server_is_checked_through_that_server() {
 
 #[test]
 #[ignore = "needs the tools of scripts/test"]
+fn a_server_that_gives_no_page_is_reported_as_not_checked() {
+    let gives_an_error = "python3 -c 'import http.server as h, os; \
+        h.test(h.BaseHTTPRequestHandler, port=int(os.environ[\"PORT\"]), bind=\"127.0.0.1\")'";
+    for command in ["false", gives_an_error] {
+        let site = Site::with(&[
+            ("Procfile", &format!("web: {command}\n")),
+            ("site/index.html", "<!doctype html>\n<p>Hello\n"),
+        ]);
+        let server = Server::coding(vec![
+            submit_edit("site/index.html", "Hello", "Welcome"),
+            submit(),
+        ]);
+        site.start(&server, &["-m", "`site/index.html` says welcome."])
+            .exits(5)
+            .says("A browser could not open the app");
+        assert_eq!(pictures(&site), []);
+    }
+}
+
+#[test]
+#[ignore = "needs the tools of scripts/test"]
+fn a_fault_on_a_phone_is_still_reported_after_another_commit_is_dropped() {
+    let site = with_a_page("<button></button>\n");
+    let server = Server::coding(vec![submit_edit("site.css", "teal", "navy"), submit()]);
+    site.start(&server, &["-m", "`site.css` uses navy."])
+        .says("1 fault on a phone");
+    let worktree = site.field("worktree");
+    site.write(
+        format!("{worktree}/site.css"),
+        "label { color: navy; margin: 0; }\n",
+    );
+    site.start(&idler(), &["-m", "`site.css` uses navy."]);
+    let last = site.git(&["-C", &worktree, "rev-parse", "HEAD"]);
+    site.ralph(&["drop", last.trim()])
+        .says("unverified")
+        .says("1 fault on a phone");
+}
+
+#[test]
+#[ignore = "needs the tools of scripts/test"]
 fn each_kind_of_error_on_each_changed_page_is_refused_and_a_dialog_is_none() {
     let table = [
         ("<script>alert('Hello')</script>", None),

@@ -556,6 +556,30 @@ fn a_queues_spare_time_goes_to_a_disagreement() {
 }
 
 #[test]
+fn a_queues_spare_time_does_not_overrule_the_users_acceptance() {
+    let mut coders = vec![submit_triple(LOSES_THE_SIGN); 4];
+    coders.extend([submit(), submit_triple(RIGHT)]);
+    let site = project(TRIPLE);
+    let server = team(coders, vec![both_signs()], FOR_THE_CHECK);
+    site.start(&server, &[]).exits(5);
+    site.ralph(&["accept"]).exits(0);
+    let idle = idler();
+    site.ralph(&["revise", "Be kind.", "--server", &idle.url])
+        .exits(5);
+    site.ralph(&["queue", "add", "intent.md"]).exits(0);
+    site.ralph(&[
+        "queue",
+        "start",
+        "--server",
+        &server.url,
+        "--max-time",
+        "1h",
+    ]);
+    assert_eq!(site.status()["requirements"][0]["verdict"], "accepted");
+    assert!(site.committed("calc.py").contains("abs"));
+}
+
+#[test]
 fn a_test_that_the_coder_cannot_mend_is_left_out_on_the_record() {
     let own = checks_file(&[("right", "triple(2), 6"), ("wrong", "triple(2), 7")]);
     let coder = in_one_reply([

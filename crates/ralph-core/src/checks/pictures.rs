@@ -15,23 +15,25 @@ pub(crate) fn save_pages(
 ) -> Result<Vec<PageReport>> {
     let mut reports = Vec::new();
     for page in browser::pages_affected_by(checker, head, &head.changed_since(base)) {
-        let Some(new) = browser::view(checker, head, &page)? else {
-            continue;
+        let new = browser::view(checker, head, &page)?;
+        let old = match new {
+            Some(_) => browser::view(checker, before, &page)?,
+            None => None,
         };
-        let old = browser::view(checker, before, &page)?;
         for screen in [Screen::Laptop, Screen::Phone] {
-            let new = new.picture(screen);
-            let old = old.as_ref().map(|old| old.picture(screen));
-            store(checker, Picture::After(page.name(), screen), Some(new))?;
+            let [new, old] = [&new, &old].map(|view| Some(view.as_ref()?.picture(screen)));
+            store(checker, Picture::After(page.name(), screen), new)?;
             store(
                 checker,
                 Picture::Before(page.name(), screen),
-                old.filter(|old| *old != new),
+                old.filter(|_| old != new),
             )?;
         }
+        let faults = new.iter().flat_map(|view| &view.faults);
         reports.push(PageReport {
             name: page.name().to_owned(),
-            faults: new.faults.iter().map(ToString::to_string).collect(),
+            faults: faults.map(ToString::to_string).collect(),
+            did_not_open: new.is_none(),
         });
     }
     Ok(reports)

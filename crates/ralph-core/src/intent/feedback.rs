@@ -19,7 +19,11 @@ impl Intent {
     fn add_feedback(&mut self, revision: &Revision) -> Result<()> {
         let text = revision.text();
         let mut feedback = Self::default();
-        let sections = read_sections("the feedback", text, &mut feedback)?;
+        let sections = read_sections(
+            "the feedback",
+            &revision.without_quoted_lines(),
+            &mut feedback,
+        )?;
 
         // A transcript in a comment or a log often shows the fault, so it is no example.
         let is_plain = matches!(revision.source(), None | Some(Source::Text));
@@ -97,7 +101,7 @@ impl Intent {
     /// The feedback that may allow a change.
     pub(super) fn feedback_text(&self) -> String {
         let directives = self.feedback.iter().filter(|it| it.is_a_directive());
-        Vec::from_iter(directives.map(Revision::text)).join("\n")
+        Vec::from_iter(directives.map(Revision::without_quoted_lines)).join("\n")
     }
 
     /// The text that the user surely wrote or ordered. If the intent was pasted, that is only feedback.
@@ -150,6 +154,21 @@ mod tests {
                 .with_examples_withdrawn(&commands);
             let left = intent.examples().map(|example| example.command.as_str());
             assert_eq!(Vec::from_iter(left), expected, "{feedback:?}");
+        }
+    }
+
+    #[test]
+    fn the_line_that_a_comment_quotes_frees_no_test_and_is_no_example() {
+        for text in [
+            "In `test_a.py`:\n```\nsee test_b.py\n```\nRename it",
+            "In `test_a.py`, line 2: Rename it\n\n```diff\n+$ see test_b.py\n```",
+        ] {
+            let intent = parse_markdown("Count.")
+                .with_feedback(&[text.into()])
+                .unwrap();
+            assert!(intent.example_blocks.is_empty());
+            assert!(intent.lets_test_change("test_a.py", "t", "title"));
+            assert!(!intent.lets_test_change("test_b.py", "t", "title"));
         }
     }
 

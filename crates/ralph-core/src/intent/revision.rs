@@ -3,6 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::text::regex;
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged)]
 pub enum Revision {
@@ -35,6 +37,13 @@ impl Revision {
         match self {
             Self::Typed(text) | Self::Piped { text, .. } => text,
         }
+    }
+
+    /// A comment on a line of a diff quotes that line. The model wrote it, so it asks for nothing and allows nothing.
+    pub(super) fn without_quoted_lines(&self) -> String {
+        // A pull request's comment has the line after the file's name. The page's comment has it as a diff.
+        let quoted_line = regex!(r"(?:(In `.+:\n)`{3,}|`{3,}diff)\n.*\n`{3,}");
+        quoted_line.replace_all(self.text(), "$1").into_owned()
     }
 
     /// `None` for the user's own words.

@@ -1,6 +1,9 @@
 //! `ralph accept`: records that the user has checked what Ralph could not.
 
 use std::collections::BTreeSet;
+use std::path::Path;
+
+use git2::Oid;
 
 use super::Project;
 use crate::{Error, Result, Run, Verdict, plural};
@@ -14,14 +17,7 @@ pub fn accept(project: &Project, numbers: &[usize]) -> Result<Run> {
     let project = project.clone().with_run(Some(name));
     let mut run = project.runs().latest_as_stored()?;
 
-    let git = project.git()?;
-    let checked_tree = git.find_commit(run.git.head.parse()?)?.tree_id();
-    if git.find_commit(project.work_of(&run).tip()?)?.tree_id() != checked_tree {
-        return Err(Error::setup(
-            "the run's branch has moved since it was checked",
-            "Run `ralph resume` to check it again.",
-        ));
-    }
+    let checked_tree = unchanged_tree(&project, &run)?;
     let texts = if numbers.is_empty() {
         all_left_to_check(&run)?
     } else {
@@ -33,6 +29,31 @@ pub fn accept(project: &Project, numbers: &[usize]) -> Result<Run> {
     }
     project.store().save(&run, &lock)?;
     project.runs().refresh(run)
+}
+
+/// The tree that Ralph checked. It fails if the user may have been looking at other code.
+fn unchanged_tree(project: &Project, run: &Run) -> Result<Oid> {
+    let git = project.git()?;
+    let work = project.work_of(run);
+    let tree = git.find_commit(run.git.head.parse()?)?.tree()?;
+    if git.find_commit(work.tip()?)?.tree_id() != tree.id() {
+        return Err(Error::setup(
+            "the run's branch has moved since it was checked",
+            "Run `ralph resume` to check it again.",
+        ));
+    }
+    // New files do not count, since an app that the user tries may store its data there.
+    let mut edits = work.hand_edits().into_iter();
+    if let Some(path) = edits.find(|path| tree.get_path(Path::new(path)).is_ok()) {
+        return Err(Error::setup(
+            format!(
+                "{} has an edit that is not committed",
+                run.git.worktree.join(path).display()
+            ),
+            "Run `ralph resume` to commit and check it, or undo the edit.",
+        ));
+    }
+    Ok(tree.id())
 }
 
 fn all_left_to_check(run: &Run) -> Result<BTreeSet<String>> {

@@ -21,9 +21,30 @@ pub fn save_typed(project: &Project, text: &str) -> Result<PathBuf> {
             "Say what you want: `ralph start -m \"fix the typo in the README\"`.",
         ));
     }
-    let path = new_file(project, &format!("text-{}.md", fingerprint(text.trim())))?;
+    // Words whose work is merged ask for that work anew, as "update the dependencies" does. A new file makes a new run.
+    let mut name = fingerprint(text.trim());
+    let path = loop {
+        let path = new_file(project, &format!("text-{name}.md"))?;
+        if !is_finished_and_merged(project, &path)? {
+            break path;
+        }
+        name = fingerprint(&name);
+    };
     write_atomically(&path, text.as_bytes())?;
     Ok(path)
+}
+
+/// Whether that holds for the latest run of `intent`.
+fn is_finished_and_merged(project: &Project, intent: &PathBuf) -> Result<bool> {
+    let runs = project.runs().state()?.runs;
+    let Some(run) = runs
+        .into_iter()
+        .rfind(|run| run.input.intents.contains(intent))
+    else {
+        return Ok(false);
+    };
+    let run = project.runs().refresh(run)?;
+    Ok(run.status.is_finished() && run.git.merged)
 }
 
 fn new_file(project: &Project, name: &str) -> Result<PathBuf> {

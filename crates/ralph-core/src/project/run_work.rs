@@ -117,10 +117,14 @@ impl<'a> RunWork<'a> {
 
     /// Whether a person has changed the run's worktree since its last commit.
     pub fn has_hand_edits(self) -> bool {
+        !self.hand_edits().is_empty()
+    }
+
+    pub(super) fn hand_edits(self) -> Vec<String> {
         let Ok(worktree) = Repository::open(&self.run.git.worktree) else {
-            return false;
+            return Vec::new();
         };
-        workspace::uncommitted_paths(&worktree).is_ok_and(|paths| !paths.is_empty())
+        workspace::uncommitted_paths(&worktree).unwrap_or_default()
     }
 
     fn base(self) -> Result<Snapshot> {

@@ -46,6 +46,7 @@ pub fn drop_commit(project: &Project, settings: Settings, name: &str) -> Result<
         || !assessment.awaiting_reading.is_empty()
         || !judge.criteria.holdout.is_empty();
     if was_finished && builds && !has_work_left {
+        verdicts::prepare_report(&mut judge, &workspace, &mut journal)?;
         journal.run.status = journal.run.results.done_or_unverified();
     }
     journal.save()?;

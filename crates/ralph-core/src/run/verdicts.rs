@@ -103,7 +103,11 @@ pub(super) fn final_status(
 }
 
 /// Counts the linters' complaints, takes pictures of the web pages, and finds how to start the app.
-fn prepare_report(judge: &mut Judge, workspace: &Workspace, journal: &mut Journal) -> Result<()> {
+pub(super) fn prepare_report(
+    judge: &mut Judge,
+    workspace: &Workspace,
+    journal: &mut Journal,
+) -> Result<()> {
     let head = &workspace.head;
     let linters = checks::linters::describe_results(&mut judge.checker, &workspace.base, head)?;
     journal.run.results.checks_run.extend(linters);

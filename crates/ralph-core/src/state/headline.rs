@@ -16,7 +16,12 @@ impl Run {
         if !self.results.unguarded.is_empty() {
             parts.push("tests of the changed code could not run".to_owned());
         }
-        let faults = self.results.page_faults().len();
+        let faults = self
+            .results
+            .pages
+            .iter()
+            .map(|page| page.faults.len())
+            .sum();
         if faults > 0 {
             parts.push(format!("{} on a phone", plural(faults, "fault")));
         }

@@ -56,17 +56,9 @@ pub(crate) struct Acceptance {
 }
 
 impl Results {
-    /// A sentence for each fault that a changed page has at the width of a phone.
-    pub fn page_faults(&self) -> Vec<String> {
-        let mut sentences = Vec::new();
-        for PageReport { name, faults } in &self.pages {
-            sentences.extend(
-                faults
-                    .iter()
-                    .map(|fault| format!("On a phone, {name} {fault}")),
-            );
-        }
-        sentences
+    /// A sentence for each fault that a changed page has at the width of a phone, and for each page that did not open.
+    pub fn page_warnings(&self) -> Vec<String> {
+        self.pages.iter().flat_map(PageReport::warnings).collect()
     }
 
     pub(crate) fn has_turned_down_proposal(&self) -> bool {
@@ -169,6 +161,25 @@ pub struct PageReport {
     pub name: String,
     /// What is wrong with the page at the width of a phone.
     pub faults: Vec<String>,
+    /// The browser got no page, so nothing was checked.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub did_not_open: bool,
+}
+
+impl PageReport {
+    pub fn warnings(&self) -> Vec<String> {
+        let name = &self.name;
+        if self.did_not_open {
+            return vec![format!(
+                "A browser could not open {name}, so it was not checked at the width of a phone"
+            )];
+        }
+        Vec::from_iter(
+            self.faults
+                .iter()
+                .map(|fault| format!("On a phone, {name} {fault}")),
+        )
+    }
 }
 
 /// One sentence of a requirement.

@@ -207,7 +207,8 @@ pub(super) fn subject_of(call: &Call) -> String {
 
 fn first_text_argument(call: &Call) -> Option<String> {
     let mut values = call.arguments.as_object()?.values();
-    values.find_map(Value::as_str).map(str::to_owned)
+    let text = values.find_map(Value::as_str)?;
+    text.trim().lines().next().map(str::to_owned)
 }
 
 /// Makes a call, and returns the text that the model gets.

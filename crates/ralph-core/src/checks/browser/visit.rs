@@ -137,7 +137,7 @@ fn open_app(browser: &mut Connection, log: &mut File, ports: &[u16]) -> Option<(
             .chain(ports)
         {
             if navigate(browser, &format!("http://localhost:{port}/"))? {
-                return Some(());
+                return shows_a_page(browser).then_some(());
             }
         }
         if printed.contains(APP_HAS_ENDED) {
@@ -146,6 +146,13 @@ fn open_app(browser: &mut Connection, log: &mut File, ports: &[u16]) -> Option<(
         std::thread::sleep(TIME_BETWEEN_TRIES);
     }
     None
+}
+
+/// An error's page is not the app, and nor is an answer in JSON.
+fn shows_a_page(browser: &mut Connection) -> bool {
+    let expression = "document.contentType === 'text/html' && \
+        !(performance.getEntriesByType('navigation')[0]?.responseStatus >= 400)";
+    evaluate(browser, expression) == Some(true.into())
 }
 
 /// The error that `event` reports: an exception, a call of `console.error`, or a file of the page that is missing.

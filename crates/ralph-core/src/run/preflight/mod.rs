@@ -67,6 +67,13 @@ pub(super) fn begin(launch: Launch) -> Result<Outcome> {
     if let Some(earlier) = &earlier {
         flags = flags.or(earlier.run.input.options.clone());
     }
+    // A disagreement that the user has settled is not the model's to reopen.
+    if earlier
+        .as_ref()
+        .is_some_and(|it| it.run.results.acceptance.is_some())
+    {
+        startup.settings.retries_disagreements = false;
+    }
     if !startup.settings.retries_disagreements
         && let Some(settled) = earlier
             .take_if(|it| earlier_run::is_settled(&startup.project, &it.run, &intent, &flags))
