@@ -252,7 +252,7 @@ function openCommentBox(path, line) {
   const row = [...(file?.querySelectorAll(`.hunk > div > button[value="${line}"]`) ?? [])].at(-1)?.parentElement;
   file?.setAttribute("open", "");
   if (row) {
-    const mark = { added: "+", removed: "-" }[row.className] ?? "";
+    const mark = new Map([["added", "+"], ["removed", "-"]]).get(row.className) ?? "";
     find("[name=code]", form).setAttribute("value", mark + row.lastElementChild?.textContent);
     row.after(form);
   } else {

@@ -137,8 +137,10 @@ test("a merge that would lose work says so, and then each way to merge works", a
   await button(page, "Merge all that are done").click();
   await expect(page.getByRole("alert")).toContainText("Merged 3 of the 3");
   expect(["two.sh", "square.py", "notes.md", "one.sh"].map(fs.existsSync)).toEqual([true, true, true, false]);
+  const finished = page.getByRole("region", { name: "Finished" }).getByRole("listitem");
+  await expect(finished).toHaveCount(3);
   await page.getByText("Earlier runs").click();
-  await expect(page.locator("#earlier li")).toHaveCount(4);
+  await expect(finished).toHaveCount(4);
 
   await button(card(page, "Needs you", "asking"), "Merge as it is").click();
   await expect.poll(() => fs.existsSync("asking.sh")).toBe(true);
