@@ -7,7 +7,7 @@ use super::{Suite, project_folder};
 use crate::code::languages::language_of;
 use crate::code::list_test_cases;
 use crate::code::paths::folder_of;
-use crate::text::{extension, has_word, stem};
+use crate::text::{extension, file_name, has_word, stem};
 use crate::workspace::Snapshot;
 
 /// With more test files than this, a test may well reach a module through its package, without naming the module.
@@ -49,9 +49,10 @@ impl Suite {
                 .map(String::as_str)
                 .filter(|path| test_files.contains(path));
             for path in similar.take(3) {
-                let uses_source = tree
-                    .text(path)
-                    .is_some_and(|text| has_word(&text, imported_name));
+                // A test opens a web page by the name of its file.
+                let uses_source = tree.text(path).is_some_and(|text| {
+                    has_word(&text, imported_name) || text.contains(file_name(source))
+                });
                 if allowed.contains(&path) && uses_source && has_cases(tree, path) {
                     return Some(path.to_owned());
                 }
@@ -189,7 +190,11 @@ mod tests {
             ("cart.py", ""),
             ("tax.py", ""),
             ("stock/__init__.py", ""),
-            ("checks/test_cart.py", "import tax\ndef test_a(): pass\n"),
+            ("index.html", ""),
+            (
+                "checks/test_cart.py",
+                "import tax\ndef test_a(): open('index.html')\n",
+            ),
             ("checks/test_draft.py", ""),
         ]);
         let suite = detect_suite(&tree, "", language_of("a.py").unwrap(), "").unwrap();
@@ -197,6 +202,7 @@ mod tests {
         let table = [
             ("cart.py", "checks/test_cart.py"),
             ("tax.py", "checks/test_cart.py"),
+            ("index.html", "checks/test_cart.py"),
             ("stock/__init__.py", "checks/test_stock.py"),
             ("draft.py", "checks/test_draft_2.py"),
         ];
