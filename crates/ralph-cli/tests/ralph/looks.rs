@@ -227,7 +227,7 @@ fn a_model_that_is_told_to_use_playwright_sees_no_sample_of_another_runner() {
     for (allowed, shows_sample) in [("", true), ("Tests may use Playwright.\n", false)] {
         let intent = format!("`app.js` draws a box for a name.\n{allowed}");
         let site = Site::without_git(&[("intent.md", &intent)]);
-        let server = Server::coding(vec![]);
+        let server = Server::coding(vec![submit()]);
         site.start(&server, &["--max-iterations", "1"]);
         let prompt = &server.requests(Purpose::Code)[0].prompt;
         assert_eq!(prompt.contains("node:test"), shows_sample, "{prompt}");
