@@ -34,6 +34,31 @@ fn a_sentence_starts_a_run_and_the_same_sentence_finds_it_until_it_is_merged() {
 }
 
 #[test]
+fn a_sentence_about_the_readme_is_not_taken_for_one_about_the_only_source_file() {
+    let start = |server: &Server, sentence: &str| {
+        let files = [("README.md", "A libary\n"), ("a.py", ""), ("calc.py", CALC)];
+        Site::with(&files).start(server, &["-m", sentence, "--max-iterations", "1"]);
+    };
+    let with_tools = idler();
+    start(&with_tools, "fix the typo in the README");
+    assert!(
+        with_tools.requests(Purpose::Code)[0]
+            .prompt
+            .contains("A libary")
+    );
+
+    // A model without tools must choose the file. In the second case, the first guess is the empty one.
+    for sentence in ["fix the typo in the README", "be quicker"] {
+        let without_tools = idler().without_tools();
+        start(&without_tools, sentence);
+        assert!(
+            !without_tools.requests(Purpose::Step).is_empty(),
+            "{sentence}"
+        );
+    }
+}
+
+#[test]
 fn words_start_a_run_in_an_empty_folder_and_their_lists_are_obeyed() {
     let site = Site::without_git(&[]);
     let words = format!("{GREET}\n## Do not touch\n\n- `other.sh`\n");

@@ -6,8 +6,9 @@ use crate::code::locate::file_in_error;
 use crate::code::rank::{RankedFile, rank};
 use crate::code::{Index, Query, SelectedFiles, is_source, is_test};
 use crate::intent::{named_paths, without_fenced_blocks};
-use crate::text::{identifiers, slug};
+use crate::text::{has_word, identifiers, slug, stem};
 use crate::work::{Check, Goal, GoalKind};
+use crate::workspace::Snapshot;
 
 /// Where the work on a goal is likely to be.
 pub(crate) struct Located {
@@ -60,6 +61,8 @@ struct Clues<'a> {
     used_by_examples: Vec<String>,
     /// The files that the goal names and that are not source code, such as settings or a page.
     documents: Vec<String>,
+    /// The goal may ask to change these, or only refer to them.
+    documents_by_title: Vec<String>,
     /// The source files, the best match first.
     ranked: Vec<RankedFile>,
 }
@@ -98,6 +101,7 @@ impl<'a> Clues<'a> {
             named_in_intent: named_sources(brief, &intent.text()),
             used_by_examples: brief.files_used_by(&goal.checks),
             documents: named_documents(brief, goal),
+            documents_by_title: documents_by_title(&brief.head, &goal.text),
             ranked,
         }
     }
@@ -146,6 +150,13 @@ impl<'a> Clues<'a> {
         if !self.used_by_examples.is_empty() && !self.brief.is_large_project() {
             return true;
         }
+        if !self.documents_by_title.is_empty() {
+            return false;
+        }
+        let is_empty = |file: &RankedFile| {
+            head.text(&file.path)
+                .is_none_or(|text| text.trim().is_empty())
+        };
         match self.ranked.as_slice() {
             [] => {
                 let language = self.brief.toolchain.language;
@@ -154,10 +165,7 @@ impl<'a> Clues<'a> {
                 has_standard_layout || self.documents.iter().any(|path| head.has(path))
             }
             [_] => true,
-            several => {
-                let texts = several.iter().filter_map(|file| head.text(&file.path));
-                texts.filter(|text| !text.trim().is_empty()).count() == 1
-            }
+            [first, others @ ..] => !is_empty(first) && others.iter().all(is_empty),
         }
     }
 
@@ -165,6 +173,7 @@ impl<'a> Clues<'a> {
     fn guessed_files(&self) -> Vec<String> {
         let mut files = self.documents.clone();
         files.extend(self.ranked.iter().take(3).map(|file| file.path.clone()));
+        files.extend_from_slice(&self.documents_by_title);
         files.extend_from_slice(&self.named_in_intent);
         files.extend(self.brief.plan.files(&self.brief.head));
         files
@@ -221,6 +230,20 @@ fn named_documents(brief: &Brief, goal: &Goal) -> Vec<String> {
     paths
 }
 
+/// The top-level documents that `text` names in capitals and without an extension, as in "the README".
+pub(super) fn documents_by_title(tree: &Snapshot, text: &str) -> Vec<String> {
+    let is_named = |path: &&str| {
+        let title = stem(path);
+        title.starts_with(char::is_uppercase)
+            && title == title.to_uppercase()
+            && has_word(text, title)
+    };
+    let documents = tree
+        .paths()
+        .filter(|path| !path.contains('/') && !is_source(path));
+    documents.filter(is_named).map(str::to_owned).collect()
+}
+
 /// Whether `file` has a function or a method called `name`.
 fn defines(file: &RankedFile, name: &str) -> bool {
     file.definitions
@@ -255,6 +278,31 @@ fn likely_definitions(file: &RankedFile) -> Vec<Place> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_document_is_named_by_its_title_in_capitals() {
+        let paths = [
+            "README.rst",
+            "LICENSE",
+            "package.json",
+            "docs/FAQ.md",
+            "A.py",
+            "1.txt",
+        ];
+        let (_folder, tree) = crate::tree_of(&paths.map(|path| (path, "")));
+        let table = [
+            ("Corrige el README.", "README.rst"),
+            ("Update the year in LICENSE", "LICENSE"),
+            ("A package with 1 FAQ needs a license", ""),
+        ];
+        for (text, expected) in table {
+            assert_eq!(
+                documents_by_title(&tree, text).join(" "),
+                expected,
+                "{text}"
+            );
+        }
+    }
 
     #[test]
     fn files_in_a_reports_code_or_stack_trace_are_not_named() {

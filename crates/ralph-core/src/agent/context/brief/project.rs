@@ -1,7 +1,7 @@
 //! The parts of a prompt that show the project: an outline of its files, and the code of a step.
 
 use super::Brief;
-use crate::agent::context::{Allowance, view, without_repeats};
+use crate::agent::context::{Allowance, target, view, without_repeats};
 use crate::code::rank::{RankedFile, rank};
 use crate::code::{Query, is_key_file, is_source, pages};
 use crate::intent::named_paths;
@@ -93,6 +93,7 @@ impl Brief {
         let mut paths = vec![first_file.clone()];
         paths.extend(self.files_of_test_cases(tree, &step.checks));
         paths.extend(named_paths(&step.goal.text));
+        paths.extend(target::documents_by_title(tree, &step.goal.text));
         paths.extend(self.files_used_by(&step.goal.checks));
         if let Some(page) = pages::page_for_change(tree, &step.files, &step.goal.text) {
             paths.extend(pages::with_style_sheets(tree, page));
