@@ -71,7 +71,7 @@ test("the check's answer has the code changed", async ({ page }) => {
 test("a requirement is accepted alone, and then the rest", async ({ page }) => {
   await card(page, "Needs you", "notes").getByRole("link", { name: "Review" }).click();
   await button(page, "Accept requirement 2").click();
-  await expect(page.getByText("1 accepted by you, 1 for you to check")).toBeVisible();
+  await expect(page.getByText("1 accepted by you, 2 for you to check")).toBeVisible();
   await button(page, "Accept all that is left").click();
   await expect(page.getByText("Done", { exact: true })).toBeVisible();
   await page.getByRole("link", { name: "All runs" }).click();

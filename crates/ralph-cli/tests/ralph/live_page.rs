@@ -101,7 +101,7 @@ fn a_person_reviews_the_morning_in_the_page() {
         ("c.md", "# cube\n\n`cube.py` has `cube(n)`.\n"),
         (
             "d.md",
-            "# notes\n\n## Requirements\n\n- `notes.md` greets.\n- `notes.md` takes leave.\n",
+            "# notes\n\n## Requirements\n\n- `notes.md` greets.\n- `notes.md` takes leave.\n- `notes.md` is short.\n",
         ),
         ("e.md", &script_intent("one", 1)),
         ("f.md", &script_intent("two", 2)),
