@@ -233,3 +233,12 @@ fn a_model_that_is_told_to_use_playwright_sees_no_sample_of_another_runner() {
         assert_eq!(prompt.contains("node:test"), shows_sample, "{prompt}");
     }
 }
+
+#[test]
+#[ignore = "needs the tools of scripts/test"]
+fn a_model_with_vision_gets_the_picture_even_if_it_has_no_tools() {
+    let server = idler().without_tools().with_feature(Feature::Vision);
+    let arguments = ["-m", "Centre index.html", "--max-iterations", "1"];
+    with_a_page(BOX).start(&server, &arguments);
+    assert!(server.requests(Purpose::Code)[0].messages()[0]["images"].is_array());
+}

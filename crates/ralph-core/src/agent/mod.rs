@@ -135,6 +135,10 @@ impl Agent {
         true
     }
 
+    pub(crate) fn coder_sees_pictures(&self) -> bool {
+        self.sees_pictures(Role::Coder)
+    }
+
     fn sees_pictures(&self, role: Role) -> bool {
         self.client.models.sees_pictures(role)
     }

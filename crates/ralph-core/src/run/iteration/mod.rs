@@ -95,7 +95,7 @@ fn choose_step(
             &goal.text,
         )?;
     }
-    if agent.coder_abilities().undoes_changes {
+    if agent.coder_abilities().undoes_changes || agent.coder_sees_pictures() {
         step.page = look_at_page(&mut judge.checker, head, &step.files)?;
     }
     Ok(step)
