@@ -121,21 +121,24 @@ fn a_change_of_look_shows_the_model_the_page_and_the_user_both_pictures() {
     }
 }
 
-#[test]
-#[ignore = "needs the tools of scripts/test"]
-fn the_page_of_a_server_is_checked_through_that_server() {
+fn change_a_page_served_by(command: &str) -> (Site, Outcome) {
     let site = Site::with(&[
-        (
-            "Procfile",
-            "web: python3 -m http.server $PORT --directory site\n",
-        ),
+        ("Procfile", &format!("web: {command}\n")),
         ("site/index.html", "<!doctype html>\n<p>Hello\n"),
     ]);
     let server = Server::coding(vec![
         submit_edit("site/index.html", "Hello", "Welcome"),
         submit(),
     ]);
-    site.start(&server, &["-m", "`site/index.html` says welcome."])
+    let outcome = site.start(&server, &["-m", "`site/index.html` says welcome."]);
+    (site, outcome)
+}
+
+#[test]
+#[ignore = "needs the tools of scripts/test"]
+fn the_page_of_a_server_is_checked_through_that_server() {
+    let (site, outcome) = change_a_page_served_by("python3 -m http.server $PORT --directory site");
+    outcome
         .exits(5)
         .says("On a phone, the app is shown shrunk")
         .says("&& python3 -m http.server 8000");
@@ -148,17 +151,8 @@ fn a_server_that_gives_no_page_is_reported_as_not_checked() {
     let gives_an_error = "python3 -c 'import http.server as h, os; \
         h.test(h.BaseHTTPRequestHandler, port=int(os.environ[\"PORT\"]), bind=\"127.0.0.1\")'";
     for command in ["false", gives_an_error] {
-        let site = Site::with(&[
-            ("Procfile", &format!("web: {command}\n")),
-            ("site/index.html", "<!doctype html>\n<p>Hello\n"),
-        ]);
-        let server = Server::coding(vec![
-            submit_edit("site/index.html", "Hello", "Welcome"),
-            submit(),
-        ]);
-        site.start(&server, &["-m", "`site/index.html` says welcome."])
-            .exits(5)
-            .says("A browser could not open the app");
+        let (site, outcome) = change_a_page_served_by(command);
+        outcome.exits(5).says("A browser could not open the app");
         assert_eq!(pictures(&site), []);
     }
 }
